@@ -1,0 +1,244 @@
+//! Boolean formulas over values that nobody knows.
+//!
+//! A [`Guard`] is a node of a reduced, ordered decision diagram, so equal formulas are the same
+//! guard, and one that cannot hold is [`Guard::NEVER`]. Each node asks about one [`Subject`]: is it
+//! one of these constants, and if not, is it truthy? That one value cannot equal two constants is
+//! therefore part of the shape.
+//!
+//! This crate is internal to flushline and has no stable API.
+
+mod diagram;
+mod wording;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use diagram::{Diagram, Node, Operator};
+
+/// A formula. It has meaning only with the [`Logic`] that made it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Guard(u32);
+
+impl Guard {
+    pub const NEVER: Self = Self(0);
+    pub const ALWAYS: Self = Self(1);
+
+    pub fn is_never(self) -> bool {
+        self == Self::NEVER
+    }
+
+    pub fn is_always(self) -> bool {
+        self == Self::ALWAYS
+    }
+
+    pub fn is_decided(self) -> bool {
+        self.0 <= 1
+    }
+}
+
+impl From<bool> for Guard {
+    fn from(holds: bool) -> Self {
+        Self(u32::from(holds))
+    }
+}
+
+/// An unknown value that formulas ask about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Subject(u32);
+
+/// A value that a subject may equal. The lowest bit says whether it is truthy.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Constant(u32);
+
+impl Constant {
+    /// The falsy constant that stands for having no value at all.
+    pub const UNDEFINED: Self = Self(0);
+
+    fn is_truthy(self) -> bool {
+        self.0 & 1 == 1
+    }
+}
+
+/// Makes and combines guards.
+pub struct Logic {
+    diagram: RefCell<Diagram>,
+    names: RefCell<Names>,
+    assumed: Cell<Guard>,
+    overflows: Cell<u32>,
+    wordings: RefCell<wording::Cache>,
+}
+
+#[derive(Default)]
+struct Names {
+    labels: Vec<Label>,
+    subjects: FxHashMap<u64, Subject>,
+    /// Subjects of a premise. Any unknown with the same label is taken to be that subject.
+    pinned: FxHashMap<Rc<str>, Subject>,
+    spellings: Vec<Rc<str>>,
+    constants: FxHashMap<Rc<str>, Constant>,
+}
+
+/// How a subject reads when it is truthy, and when it is not.
+#[derive(Clone)]
+struct Label {
+    plain: Rc<str>,
+    negated: Option<Rc<str>>,
+}
+
+impl Default for Logic {
+    fn default() -> Self {
+        Self {
+            diagram: RefCell::default(),
+            names: RefCell::new(Names { spellings: vec!["undefined".into()], ..Names::default() }),
+            assumed: Cell::new(Guard::ALWAYS),
+            overflows: Cell::new(0),
+            wordings: RefCell::default(),
+        }
+    }
+}
+
+impl Logic {
+    /// The subject with this identity. Its first label stays.
+    pub fn subject(&self, identity: u64, label: &Rc<str>, negated: Option<&Rc<str>>) -> Subject {
+        let names = &mut *self.names.borrow_mut();
+        if let Some(pinned) = names.pinned.get(label) {
+            return *pinned;
+        }
+        *names.subjects.entry(identity).or_insert_with(|| {
+            names.labels.push(Label { plain: label.clone(), negated: negated.cloned() });
+            Subject(names.labels.len() as u32 - 1)
+        })
+    }
+
+    /// The constant that is written as `spelling`.
+    pub fn constant(&self, spelling: &str, truthy: bool) -> Constant {
+        let names = &mut *self.names.borrow_mut();
+        if let Some(constant) = names.constants.get(spelling) {
+            return *constant;
+        }
+        let constant = Constant((names.spellings.len() as u32) << 1 | u32::from(truthy));
+        names.spellings.push(spelling.into());
+        names.constants.insert(spelling.into(), constant);
+        constant
+    }
+
+    pub fn truthy(&self, subject: Subject) -> Guard {
+        self.atom(Node { subject, truthy: Guard::ALWAYS, falsy: Guard::NEVER, cases: Vec::new() })
+    }
+
+    pub fn equals(&self, subject: Subject, constant: Constant) -> Guard {
+        let cases = vec![(constant, Guard::ALWAYS)];
+        self.atom(Node { subject, truthy: Guard::NEVER, falsy: Guard::NEVER, cases })
+    }
+
+    fn atom(&self, node: Node) -> Guard {
+        let guard = self.diagram.borrow_mut().intern(node);
+        self.decide(guard)
+    }
+
+    /// A guard that is related to no other.
+    pub fn fresh(&self, label: &str) -> Guard {
+        let subject = {
+            let labels = &mut self.names.borrow_mut().labels;
+            labels.push(Label { plain: label.into(), negated: None });
+            Subject(labels.len() as u32 - 1)
+        };
+        self.truthy(subject)
+    }
+
+    pub fn not(&self, guard: Guard) -> Guard {
+        self.diagram.borrow_mut().not(guard)
+    }
+
+    pub fn and(&self, left: Guard, right: Guard) -> Guard {
+        self.combine(Operator::And, left, right)
+    }
+
+    pub fn or(&self, left: Guard, right: Guard) -> Guard {
+        self.combine(Operator::Or, left, right)
+    }
+
+    /// `left` and not `right`.
+    pub fn without(&self, left: Guard, right: Guard) -> Guard {
+        self.and(left, self.not(right))
+    }
+
+    pub fn any(&self, guards: impl IntoIterator<Item = Guard>) -> Guard {
+        guards.into_iter().fold(Guard::NEVER, |sum, guard| self.or(sum, guard))
+    }
+
+    fn combine(&self, operator: Operator, left: Guard, right: Guard) -> Guard {
+        self.try_combine(operator, left, right).unwrap_or_else(|| {
+            self.overflows.set(self.overflows.get() + 1);
+            let opaque = self.fresh("(a condition too large to follow)");
+            self.diagram.borrow_mut().remember(operator, left, right, opaque);
+            opaque
+        })
+    }
+
+    fn try_combine(&self, operator: Operator, left: Guard, right: Guard) -> Option<Guard> {
+        self.diagram.borrow_mut().combine(operator, left, right)
+    }
+
+    /// How many formulas outgrew the budget and became opaque.
+    pub fn overflows(&self) -> u32 {
+        self.overflows.get()
+    }
+
+    /// Whether the two can hold together. Past the budget, they can.
+    pub fn compatible(&self, left: Guard, right: Guard) -> bool {
+        self.try_combine(Operator::And, left, right) != Some(Guard::NEVER)
+    }
+
+    pub fn implies(&self, premise: Guard, conclusion: Guard) -> bool {
+        !self.compatible(premise, self.not(conclusion))
+    }
+
+    /// A formula, usually smaller, that agrees with `guard` wherever `context` holds.
+    pub fn within(&self, guard: Guard, context: Guard) -> Guard {
+        if guard.is_decided() || context.is_always() {
+            guard
+        } else if !self.compatible(context, guard) {
+            Guard::NEVER
+        } else if self.implies(context, guard) {
+            Guard::ALWAYS
+        } else {
+            self.try_combine(Operator::Within, guard, context).unwrap_or(guard)
+        }
+    }
+
+    /// Takes `premise` to hold from now on. Returns false if it contradicts an earlier one.
+    pub fn assume(&self, premise: Guard) -> bool {
+        let both = self.and(self.assumed.get(), premise);
+        if !both.is_never() {
+            self.assumed.set(both);
+        }
+        !both.is_never()
+    }
+
+    /// Makes every later unknown that has the label of a subject so far be that subject, so that a
+    /// premise can speak of values that do not exist yet.
+    pub fn pin_labels(&self) {
+        let names = &mut *self.names.borrow_mut();
+        let subjects = (0..).map(Subject);
+        names.pinned = names.labels.iter().map(|label| label.plain.clone()).zip(subjects).collect();
+    }
+
+    /// `guard`, less what the premises settle.
+    pub fn decide(&self, guard: Guard) -> Guard {
+        self.within(guard, self.assumed.get())
+    }
+
+    /// The spelling of the constant that the premises give to whatever has this label.
+    pub fn forced(&self, label: &str) -> Option<Rc<str>> {
+        let subject = *self.names.borrow().pinned.get(label)?;
+        let candidates = self.names.borrow().constants.clone();
+        let is_forced = |constant| self.equals(subject, constant).is_always();
+        candidates.into_iter().find(|(_, constant)| is_forced(*constant)).map(|found| found.0)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,107 @@
+//! Many files in one text, each under a `-- path --` line.
+
+use crate::MemoryFiles;
+
+/// A text split at its headers.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Bundle<'a> {
+    /// Whatever stands before the first header.
+    pub preamble: &'a str,
+    pub files: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Bundle<'a> {
+    /// Splits at `-- path --` lines, or at the `==> path <==` that `tail -n+1` writes.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        Self::split(text, |line| {
+            let path = between(line, "-- ", " --").or_else(|| between(line, "==> ", " <=="))?;
+            Some(path.trim()).filter(|path| !path.is_empty())
+        })
+    }
+
+    /// Splits at comments that hold only a path, as in `# handlers/main.yml`, the way that roles
+    /// are quoted in posts. One such comment is just a comment, so it takes two.
+    pub fn parse_commented(text: &'a str) -> Option<Self> {
+        let bundle = Self::split(text, |line| {
+            let comment = line.strip_prefix('#')?.trim();
+            let path = comment.strip_prefix("file:").map_or(comment, str::trim);
+            let is_yaml = path.ends_with(".yml") || path.ends_with(".yaml");
+            (is_yaml && !path.contains([' ', ':'])).then_some(path)
+        })?;
+        let only_markers = bundle.preamble.lines().all(|line| matches!(line.trim(), "" | "---"));
+        (bundle.files.len() > 1 && only_markers).then_some(bundle)
+    }
+
+    fn split(text: &'a str, header: impl Fn(&'a str) -> Option<&'a str>) -> Option<Self> {
+        let mut headers = Vec::new();
+        let mut offset = 0;
+        for line in text.split_inclusive('\n') {
+            if let Some(path) = header(line.trim_end()) {
+                headers.push((path, offset, offset + line.len()));
+            }
+            offset += line.len();
+        }
+        let preamble = &text[..headers.first()?.1];
+        let ends = headers.iter().skip(1).map(|next| next.1).chain([text.len()]);
+        let files = headers.iter().zip(ends).map(|(&(path, _, at), end)| (path, &text[at..end]));
+        Some(Self { preamble, files: files.collect() })
+    }
+
+    /// A path that stands twice, if any: one of the two texts would be lost.
+    pub fn repeated_path(&self) -> Option<&'a str> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        self.files.iter().map(|file| file.0).find(|path| !seen.insert(crate::path::normalize(path)))
+    }
+
+    pub fn to_files(&self) -> MemoryFiles {
+        self.files.iter().copied().collect()
+    }
+}
+
+fn between<'a>(line: &'a str, opening: &str, closing: &str) -> Option<&'a str> {
+    line.strip_prefix(opening)?.strip_suffix(closing)
+}
+
+/// Undoes what copying from a page adds: a Markdown fence, and indentation common to all lines.
+pub fn tidy_paste(text: &str) -> String {
+    let mut lines: Vec<&str> = text.trim_start_matches('\u{feff}').lines().collect();
+    let is_fence = |line: &str| ["```", "~~~"].iter().any(|mark| line.trim().starts_with(mark));
+    let first = lines.iter().position(|line| !line.trim().is_empty());
+    let last = lines.iter().rposition(|line| !line.trim().is_empty());
+    if let (Some(first), Some(last)) = (first, last)
+        && first < last
+        && is_fence(lines[first])
+        && is_fence(lines[last])
+    {
+        lines = lines[first + 1..last].to_vec();
+    }
+    let indent = |line: &&str| line.len() - line.trim_start_matches(' ').len();
+    let common = lines.iter().filter(|line| !line.trim().is_empty()).map(indent).min();
+    lines.iter().flat_map(|line| [line.get(common.unwrap_or(0)..).unwrap_or(""), "\n"]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn splits_at_headers() {
+        let bundle = Bundle::parse("about\n-- a.yml --\r\n---\n- x\n==> b/c <==\n-- d --").unwrap();
+        assert_eq!(bundle.preamble, "about\n");
+        assert_eq!(bundle.files, [("a.yml", "---\n- x\n"), ("b/c", ""), ("d", "")]);
+        assert_eq!(Bundle::parse("---\n- x\n--  --\n"), None);
+    }
+
+    #[test]
+    fn comments_split_only_when_they_head_every_part() {
+        let role = "---\n# tasks/main.yml\n- a\n# handlers/main.yml\n- b\n";
+        assert_eq!(Bundle::parse_commented(role).unwrap().files.len(), 2);
+        assert_eq!(Bundle::parse_commented("# tasks/main.yml\n- a\n"), None);
+        assert_eq!(Bundle::parse_commented("- a\n# b.yml\n- b\n# c.yml\n- c\n"), None);
+    }
+
+    #[test]
+    fn a_paste_loses_its_fence_and_indent() {
+        assert_eq!(tidy_paste("\n  ```yaml\r\n  - a:\n\n      b\n  ```\n"), "- a:\n\n    b\n");
+    }
+}

@@ -1,0 +1,14 @@
+//! Where text comes from and where things stand in it. Knows no engine.
+//!
+//! This crate is internal to flushline and has no stable API.
+
+pub mod bundle;
+mod files;
+mod location;
+pub mod path;
+mod text;
+pub mod yaml;
+
+pub use files::{FileKind, Files, MemoryFiles, Overlay, ReadError};
+pub use location::{Location, Note};
+pub use text::decode;

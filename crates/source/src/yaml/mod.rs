@@ -1,0 +1,102 @@
+//! YAML 1.1 as PyYAML reads it, with a position on every node.
+
+mod advice;
+mod parse;
+mod scalar;
+
+use std::rc::Rc;
+
+pub use parse::parse;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    /// The line of the node's anchor if it has one, else of its first token.
+    pub line: u32,
+    pub kind: Kind,
+}
+
+/// An alias shares its anchor's node, and merge keys are already applied.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Null,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Text(Rc<str>),
+    /// Text under `!unsafe`, which must not be taken for a template.
+    Verbatim(Rc<str>),
+    /// A `!vault` value, whose text is a secret that we cannot and must not read.
+    Encrypted,
+    List(Rc<[Node]>),
+    Map(Rc<[(Node, Node)]>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    pub line: u32,
+    pub message: String,
+}
+
+impl Node {
+    pub fn as_text(&self) -> Option<&str> {
+        match &self.kind {
+            Kind::Text(text) | Kind::Verbatim(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// Any scalar but null, spelled as Python would print it.
+    pub fn to_text(&self) -> Option<String> {
+        match &self.kind {
+            Kind::Bool(true) => Some("True".into()),
+            Kind::Bool(false) => Some("False".into()),
+            Kind::Int(number) => Some(number.to_string()),
+            Kind::Float(number) => Some(format!("{number:?}")),
+            _ => self.as_text().map(str::to_owned),
+        }
+    }
+
+    pub fn as_list(&self) -> Option<&[Node]> {
+        match &self.kind {
+            Kind::List(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    pub fn as_map(&self) -> Option<&[(Node, Node)]> {
+        match &self.kind {
+            Kind::Map(entries) => Some(entries),
+            _ => None,
+        }
+    }
+
+    pub fn is_null(&self) -> bool {
+        self.kind == Kind::Null
+    }
+
+    /// The value of a mapping's key.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.as_map()?.iter().find(|entry| entry.0.as_text() == Some(key)).map(|entry| &entry.1)
+    }
+
+    /// The items of a list, none for null, and otherwise the node alone.
+    pub fn one_or_many(&self) -> &[Node] {
+        match &self.kind {
+            Kind::List(items) => items,
+            Kind::Null => &[],
+            _ => std::slice::from_ref(self),
+        }
+    }
+
+    /// What the node is, for messages: "a list".
+    pub fn describe(&self) -> &'static str {
+        match self.kind {
+            Kind::Null => "empty",
+            Kind::Bool(_) => "a boolean",
+            Kind::Int(_) | Kind::Float(_) => "a number",
+            Kind::Text(_) | Kind::Verbatim(_) | Kind::Encrypted => "text",
+            Kind::List(_) => "a list",
+            Kind::Map(_) => "a mapping",
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! What every engine is asked and what it answers: a [`Scenario`] in, a [`Trace`] out.
+//!
+//! The serialised form of these types is JSON format 1. This crate knows nothing of how a run is
+//! made. It is internal to flushline, which re-exports what is public.
+
+mod event;
+mod scenario;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use event::{
+    Event, EventId, EventKind, FalseCondition, Fate, FateKind, HandlerId, OriginId, Status,
+    ValueRead,
+};
+pub use flushline_source::{Location, Note};
+pub use scenario::{Assumption, Scenario, TaskOutcome};
+
+/// A loaded project that can be run any number of times.
+pub trait Engine {
+    /// A project that the real engine would refuse gives an aborted trace, not an error.
+    fn run(&self, scenario: &Scenario) -> Result<Trace, Error>;
+}
+
+/// A wrong request, or input that cannot be read at all.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Error {
+    pub at: Option<Location>,
+    pub text: String,
+}
+
+impl Error {
+    pub fn new(text: impl Into<String>) -> Self {
+        Self { at: None, text: text.into() }
+    }
+}
+
+impl From<Note> for Error {
+    fn from(note: Note) -> Self {
+        Self { at: Some(note.at), text: note.text }
+    }
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.at {
+            Some(at) => write!(f, "{at}: {}", self.text),
+            None => f.write_str(&self.text),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Everything that happened in one run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Trace {
+    pub format: u32,
+    pub engine: Release,
+    /// The file that was run.
+    pub entry: Arc<str>,
+    /// The text of the entry, when it was made up to run a lone role or task file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub generated: Option<Arc<str>>,
+    pub outcome: Outcome,
+    /// Why an aborted run stopped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Note>,
+    /// The hosts that took part, in order of appearance.
+    pub hosts: Vec<Arc<str>>,
+    /// Whether the one host stands in for an inventory that was not given.
+    pub stand_in: bool,
+    /// What could not be read, and so is missing from the run.
+    pub gaps: Vec<Note>,
+    /// Parts of the scenario that had no effect, such as an assumption that matched no task.
+    pub warnings: Vec<String>,
+    pub events: Vec<Event>,
+    /// The handlers that were notified, indexed by [`HandlerId`].
+    pub handlers: Vec<Handler>,
+    /// The roles, imports and includes that brought steps into the run, indexed by [`OriginId`].
+    pub origins: Vec<Origin>,
+    /// The files that were read.
+    pub files: Vec<Arc<str>>,
+}
+
+impl Trace {
+    pub fn new(engine: Release, entry: Arc<str>) -> Self {
+        Self {
+            format: 1,
+            engine,
+            entry,
+            generated: None,
+            outcome: Outcome::Completed,
+            error: None,
+            hosts: Vec::new(),
+            stand_in: false,
+            gaps: Vec::new(),
+            warnings: Vec::new(),
+            events: Vec::new(),
+            handlers: Vec::new(),
+            origins: Vec::new(),
+            files: Vec::new(),
+        }
+    }
+
+    /// An origin and those that brought it in turn, innermost first.
+    pub fn chain(&self, origin: Option<OriginId>) -> impl Iterator<Item = &Origin> {
+        let find = |id: Option<OriginId>| self.origins.get(id?.0);
+        std::iter::successors(find(origin), move |origin| find(origin.via))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Outcome {
+    /// The engine reached its recap, with or without failed hosts.
+    Completed,
+    Aborted,
+}
+
+/// The release that was simulated.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Release {
+    pub name: String,
+    pub version: String,
+    /// Whether the scenario named it. If not, it is the newest that accepts the project.
+    pub requested: bool,
+    /// What the next newer release does not accept.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub because: Option<Note>,
+}
+
+/// One copy of a handler. A role that is applied twice gives two copies of each of its handlers.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Handler {
+    pub name: Arc<str>,
+    #[serde(flatten)]
+    pub at: Location,
+    pub role: Option<Arc<str>>,
+    pub via: Option<OriginId>,
+}
+
+/// A statement that brought other steps with it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Origin {
+    /// The engine's word for the statement: `import_role`, `block`, `dependency`.
+    pub keyword: Arc<str>,
+    /// The role or file that it names, if any.
+    pub target: Option<Arc<str>>,
+    #[serde(flatten)]
+    pub at: Location,
+    /// The role that the statement stands in.
+    pub role: Option<Arc<str>>,
+    pub via: Option<OriginId>,
+}

@@ -1,0 +1,81 @@
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+/// Everything about a run that is not in the project's files. The fields mirror the command line.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Scenario {
+    /// Such as `2.19`. By default, the newest that accepts the project.
+    pub ansible_version: Option<String>,
+    /// Files, folders or comma-separated host lists.
+    pub inventories: Vec<String>,
+    /// Each is `key=value …`, JSON or YAML, or `@file`.
+    pub extra_vars: Vec<String>,
+    pub limit: Option<String>,
+    pub tags: Vec<String>,
+    pub skip_tags: Vec<String>,
+    pub check_mode: bool,
+    pub force_handlers: bool,
+    pub start_at_task: Option<String>,
+    /// The last one that matches a task decides its outcome.
+    pub assumptions: Vec<Assumption>,
+    /// Undecided conditions that are taken to be true.
+    pub givens: Vec<String>,
+}
+
+/// `TASK[@HOST]=OUTCOME`, where TASK is a name, `FILE:LINE` or `*`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Assumption {
+    /// `TASK[@HOST]`. It stays in one piece because a name may hold an `@`.
+    pub target: String,
+    pub outcome: TaskOutcome,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TaskOutcome {
+    Changed,
+    Ok,
+    Failed,
+    Unreachable,
+}
+
+const OUTCOMES: [(&str, TaskOutcome); 4] = [
+    ("changed", TaskOutcome::Changed),
+    ("ok", TaskOutcome::Ok),
+    ("failed", TaskOutcome::Failed),
+    ("unreachable", TaskOutcome::Unreachable),
+];
+
+impl Assumption {
+    /// Whether it speaks of this spelling of a task on this host.
+    pub fn matches(&self, task: &str, host: &str) -> bool {
+        let rest = self.target.strip_prefix(task);
+        rest.is_some_and(|rest| rest.is_empty() || rest.strip_prefix('@') == Some(host))
+    }
+}
+
+impl FromStr for Assumption {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        const FORM: &str = "write TASK[@HOST]=changed, ok, failed or unreachable";
+        let Some((target, word)) = text.rsplit_once('=').filter(|parts| !parts.0.is_empty()) else {
+            return Err(format!("it needs a task and an outcome; {FORM}"));
+        };
+        match OUTCOMES.iter().find(|known| known.0 == word) {
+            Some(&(_, outcome)) => Ok(Self { target: target.to_owned(), outcome }),
+            None => Err(format!("'{word}' is not an outcome; {FORM}")),
+        }
+    }
+}
+
+impl fmt::Display for Assumption {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let word = OUTCOMES.iter().find(|known| known.1 == self.outcome).map_or("", |it| it.0);
+        write!(f, "{}={word}", self.target)
+    }
+}
