@@ -1,0 +1,191 @@
+//! Chooses the rows: steps that matter are shown, and the stretches between them fold.
+
+use std::collections::BTreeSet;
+
+use flushline_trace::EventKind;
+
+use crate::{LaneId, StepId, Timeline, count};
+
+/// A fold with more steps than this opens by play or by role before it shows any.
+const MAX_FLAT_FOLD: usize = 12;
+
+/// How much of a run is shown unfolded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// What happens to one handler.
+    Lane(LaneId),
+    /// Every notify, flush, handler and failure.
+    Handlers,
+    All,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Row {
+    pub key: RowKey,
+    /// How many open folds it stands in.
+    pub depth: usize,
+    /// Whether it is a fold whose contents follow it.
+    pub open: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RowKey {
+    Step(StepId),
+    Fold(Stretch),
+}
+
+/// Steps that follow each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Stretch {
+    pub first: StepId,
+    pub last: StepId,
+}
+
+impl RowKey {
+    pub fn step(self) -> Option<StepId> {
+        match self {
+            Self::Step(step) => Some(step),
+            Self::Fold(_) => None,
+        }
+    }
+
+    pub fn stretch(self) -> Stretch {
+        match self {
+            Self::Step(step) => Stretch { first: step, last: step },
+            Self::Fold(stretch) => stretch,
+        }
+    }
+}
+
+impl Stretch {
+    pub fn contains(self, step: StepId) -> bool {
+        (self.first..=self.last).contains(&step)
+    }
+
+    pub(crate) fn steps(self) -> impl Iterator<Item = StepId> {
+        (self.first.0..=self.last.0).map(StepId)
+    }
+}
+
+impl Timeline {
+    pub(crate) fn rows(&self, detail: Detail, open: &BTreeSet<Stretch>) -> Vec<Row> {
+        let shown = self.shown(detail);
+        // An implicit flush that finds nothing pending is not worth a row, even in an open fold.
+        let is_idle = |step: &StepId| self.step(*step).implicit && !shown[step.0];
+        let steps: Vec<_> = self.step_ids().filter(|step| !is_idle(step)).collect();
+        let mut rows = Vec::new();
+        for stretch in steps.chunk_by(|one, next| !shown[one.0] && !shown[next.0]) {
+            self.push_rows(stretch, 0, open, &mut rows);
+        }
+        rows
+    }
+
+    fn push_rows(
+        &self,
+        steps: &[StepId],
+        depth: usize,
+        opened: &BTreeSet<Stretch>,
+        rows: &mut Vec<Row>,
+    ) {
+        match *steps {
+            [] => {}
+            [step] => rows.push(Row { key: RowKey::Step(step), depth, open: false }),
+            [first, .., last] => {
+                let stretch = Stretch { first, last };
+                let open = opened.contains(&stretch);
+                rows.push(Row { key: RowKey::Fold(stretch), depth, open });
+                if open {
+                    for part in self.split(steps) {
+                        self.push_rows(part, depth + 1, opened, rows);
+                    }
+                }
+            }
+        }
+    }
+
+    /// What a fold opens into: plays, else roles, else steps.
+    fn split<'a>(&self, steps: &'a [StepId]) -> Vec<&'a [StepId]> {
+        let by_play = steps.chunk_by(|one, next| self.step(*one).play == self.step(*next).play);
+        let by_role = steps.chunk_by(|one, next| {
+            let (one, next) = (self.step(*one), self.step(*next));
+            one.kind != EventKind::Play && one.role == next.role
+        });
+        let coarse: [Vec<_>; 2] = [by_play.collect(), by_role.collect()];
+        let coarse = coarse.into_iter().find(|it| steps.len() > MAX_FLAT_FOLD && it.len() > 1);
+        coarse.unwrap_or_else(|| steps.chunks(1).collect())
+    }
+
+    /// For each step, whether it stands outside every fold.
+    fn shown(&self, detail: Detail) -> Vec<bool> {
+        let stands_out = |id| {
+            let step = self.step(id);
+            let flushes = step.kind == EventKind::Flush && !step.implicit;
+            match detail {
+                Detail::Lane(_) => false,
+                Detail::Handlers => {
+                    step.kind == EventKind::Play
+                        || step.in_handler
+                        || flushes
+                        || self.notifies(id)
+                        || self.fails(id)
+                }
+                Detail::All => true,
+            }
+        };
+        let mut shown: Vec<_> = self.step_ids().map(stands_out).collect();
+        for (id, lane) in self.lanes() {
+            if matches!(detail, Detail::Lane(only) if only != id) {
+                continue;
+            }
+            let causes = lane.verdicts.iter().filter_map(|it| self.cause(&it.example)?.step);
+            for step in lane.journeys.iter().flat_map(|it| it.steps(self)).chain(causes) {
+                shown[step.0] = true;
+                shown[self.step(step).play.0] = true;
+            }
+        }
+        shown
+    }
+
+    fn notifies(&self, step: StepId) -> bool {
+        self.events(step).any(|(_, event)| event.kind == EventKind::Notify)
+    }
+
+    /// What a fold hides: "412 tasks in 9 roles, nothing notified".
+    pub fn describe_fold(&self, stretch: Stretch) -> String {
+        let steps = || stretch.steps().map(|id| self.step(id));
+        let is_task = |id: &StepId| {
+            let step = self.step(*id);
+            step.kind != EventKind::Play && !step.implicit
+        };
+        let tasks: Vec<_> = stretch.steps().filter(is_task).collect();
+        let plays: BTreeSet<_> = steps().map(|step| step.play).collect();
+        let roles: BTreeSet<_> = tasks.iter().map(|id| self.step(*id).role.as_deref()).collect();
+        let first = self.step(stretch.first);
+        let place = match (plays.len(), roles.iter().flatten().collect::<Vec<_>>().as_slice()) {
+            (2.., _) => format!(" in {}", count(plays.len(), "play")),
+            _ if first.kind == EventKind::Play => format!(" in play {}", first.title),
+            (_, [role]) if roles.len() == 1 => format!(" in {role}"),
+            (_, [] | [_]) => String::new(),
+            (_, roles) => format!(" in {}", count(roles.len(), "role")),
+        };
+        let notifying = tasks.iter().filter(|id| self.notifies(**id)).count();
+        let failing = tasks.iter().filter(|id| self.fails(**id)).count();
+        let news = match (failing, notifying) {
+            (1.., _) => format!("{failing} failed"),
+            (_, 1) => "1 notifies another handler".to_owned(),
+            (_, 2..) => format!("{notifying} notify other handlers"),
+            _ if tasks.iter().all(|id| self.is_skipped(*id)) => "all skipped".to_owned(),
+            _ => "nothing notified".to_owned(),
+        };
+        format!("{}{place}, {news}", count(tasks.len(), "task"))
+    }
+
+    /// The step numbers of a row: "8" or "10–12".
+    pub fn numbers(&self, row: RowKey) -> String {
+        let number = |step| self.step(step).number;
+        match row {
+            RowKey::Step(step) => number(step).to_string(),
+            RowKey::Fold(fold) => format!("{}–{}", number(fold.first), number(fold.last)),
+        }
+    }
+}

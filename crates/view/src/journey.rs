@@ -1,0 +1,145 @@
+//! Follows each notification to each of its fates, in steps rather than events.
+
+use std::sync::Arc;
+
+use flushline_trace::{Event, EventId, EventKind, Fate, FateKind};
+
+use crate::hosts::HostId;
+use crate::{StepId, Timeline};
+
+/// How a notification ended, from best to worst.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Ending {
+    Ran,
+    RanElsewhere,
+    /// By the handler's own condition, which is usually meant.
+    Skipped,
+    Failed,
+    Lost,
+    /// By a condition that was written for something else.
+    SkippedInherited,
+    Unmatched,
+}
+
+impl Ending {
+    /// Whether it is likely to surprise the playbook's author.
+    pub fn is_fault(self) -> bool {
+        self > Self::Skipped
+    }
+
+    pub(crate) fn has_run(self) -> bool {
+        matches!(self, Self::Ran | Self::RanElsewhere)
+    }
+
+    pub(crate) fn word(self, decided: bool) -> &'static str {
+        let (certain, possible) = match self {
+            Self::Ran => ("ran", "may run"),
+            Self::RanElsewhere => ("ran elsewhere", "may run elsewhere"),
+            Self::Skipped | Self::SkippedInherited => ("skipped", "may be skipped"),
+            Self::Failed => ("failed", "may fail"),
+            Self::Lost => ("lost", "may be lost"),
+            Self::Unmatched => ("no such handler", "may have no handler"),
+        };
+        if decided { certain } else { possible }
+    }
+}
+
+/// One notification's way to one of its fates.
+#[derive(Clone, Debug)]
+pub(crate) struct Journey {
+    pub host: HostId,
+    pub notify: EventId,
+    pub sent: StepId,
+    /// What must hold for the notification to be sent.
+    pub sent_if: Option<Arc<str>>,
+    pub flush: Option<StepId>,
+    /// Where its fate is settled: the handler's result, or the failure that loses it.
+    pub stop: StepId,
+    /// The earliest `stop` among the notification's fates. Until then it is pending for sure.
+    pub first_stop: StepId,
+    /// The handler's result, or the loss.
+    pub result: Option<EventId>,
+    pub ending: Ending,
+    /// What must hold for this fate, once the notification is sent.
+    pub only_if: Option<Arc<str>>,
+    /// Whether the notification ends in this way whenever it is sent, here or at another step.
+    pub decided: bool,
+}
+
+impl Journey {
+    /// One journey for each of `fates`, which are those of one notification at one handler.
+    pub(crate) fn follow(timeline: &Timeline, notify: EventId, fates: &[&Fate]) -> Vec<Self> {
+        let mut journeys: Vec<_> =
+            fates.iter().filter_map(|fate| Self::new(timeline, notify, fate)).collect();
+        let first_stop = journeys.iter().map(|journey| journey.stop).min();
+        let agree = journeys.len() > 1 && journeys.iter().all(|it| it.ending == journeys[0].ending);
+        for journey in &mut journeys {
+            journey.first_stop = first_stop.unwrap_or(journey.stop);
+            journey.decided |= agree;
+        }
+        journeys
+    }
+
+    fn new(timeline: &Timeline, notify: EventId, fate: &Fate) -> Option<Self> {
+        let event = timeline.event(Some(notify))?;
+        let sent = timeline.step_of(Some(notify))?;
+        let result = timeline.event(fate.event);
+        let loss = result.filter(|it| it.kind == EventKind::Lost).and_then(|it| it.source);
+        let stop = timeline.step_of(loss.or(fate.event).or(fate.flush)).unwrap_or(sent).max(sent);
+        Some(Self {
+            host: timeline.hosts.of(event)?,
+            notify,
+            sent,
+            sent_if: event.guard.clone(),
+            flush: timeline.step_of(fate.flush),
+            stop,
+            first_stop: stop,
+            result: fate.event,
+            ending: ending(timeline, fate),
+            only_if: fate.guard.clone(),
+            decided: fate.guard.is_none(),
+        })
+    }
+
+    /// Whether nothing unknown stands between the start of the run and this fate.
+    pub(crate) fn is_certain(&self) -> bool {
+        self.sent_if.is_none() && self.only_if.is_none()
+    }
+
+    /// Whether it may be waiting for its handler once `step` is done.
+    pub(crate) fn is_pending_after(&self, step: StepId) -> bool {
+        (self.sent..self.stop).contains(&step)
+    }
+
+    pub(crate) fn is_surely_pending_after(&self, step: StepId) -> bool {
+        self.sent_if.is_none() && (self.sent..self.first_stop).contains(&step)
+    }
+
+    /// Every step at which something happens to it.
+    pub(crate) fn steps(&self, timeline: &Timeline) -> impl Iterator<Item = StepId> + use<> {
+        [Some(self.sent), self.flush, Some(self.stop), timeline.step_of(self.result)]
+            .into_iter()
+            .flatten()
+    }
+}
+
+pub(crate) fn ending(timeline: &Timeline, fate: &Fate) -> Ending {
+    let result = timeline.event(fate.event);
+    match fate.fate {
+        FateKind::Ran => Ending::Ran,
+        FateKind::RanElsewhere => Ending::RanElsewhere,
+        FateKind::Skipped if result.is_some_and(|it| has_foreign_condition(timeline, it)) => {
+            Ending::SkippedInherited
+        }
+        FateKind::Skipped => Ending::Skipped,
+        FateKind::Failed => Ending::Failed,
+        FateKind::Lost => Ending::Lost,
+        FateKind::Unmatched => Ending::Unmatched,
+    }
+}
+
+/// A block around a handler, in the handler's own file, was written with that handler in mind.
+fn has_foreign_condition(timeline: &Timeline, handler: &Event) -> bool {
+    let origin = timeline.inherited_from(handler);
+    origin.is_some_and(|origin| origin.target.is_some() || origin.at.file != handler.at.file)
+}

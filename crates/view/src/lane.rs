@@ -1,0 +1,157 @@
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use flushline_trace::{EventId, EventKind, Fate, Handler, Location};
+
+use crate::hosts::HostSet;
+use crate::journey::Journey;
+use crate::track::{self, Mark};
+use crate::{Ending, StepId, Timeline};
+
+/// A lane's place among [`Timeline::lanes`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LaneId(pub usize);
+
+/// A notified handler with all its copies, or a notified name that no handler answers to.
+#[derive(Debug)]
+pub struct Lane {
+    pub name: Arc<str>,
+    /// Where the handler is written, if there is one.
+    pub at: Option<Location>,
+    /// Worst first, and never empty.
+    pub(crate) verdicts: Vec<Verdict>,
+    /// In the order of sending.
+    pub(crate) journeys: Vec<Journey>,
+    pub(crate) marks: BTreeMap<StepId, Vec<Mark>>,
+}
+
+/// The notifications of one lane that end alike, for the same reason.
+#[derive(Debug)]
+pub struct Verdict {
+    pub ending: Ending,
+    /// Whether they end like this whenever they are sent.
+    pub decided: bool,
+    /// Whether they are sure to be sent.
+    pub sent: bool,
+    pub(crate) hosts: HostSet,
+    /// The one that stands for them all.
+    pub(crate) example: Journey,
+}
+
+impl Lane {
+    pub fn worst(&self) -> &Verdict {
+        &self.verdicts[0]
+    }
+
+    pub fn verdicts(&self) -> &[Verdict] {
+        &self.verdicts
+    }
+
+    pub(crate) fn ever_runs(&self) -> bool {
+        self.verdicts.iter().any(|it| it.ending.has_run() || it.ending == Ending::Failed)
+    }
+
+    pub(crate) fn first_notified(&self) -> Option<StepId> {
+        self.journeys.first().map(|journey| journey.sent)
+    }
+
+    /// Whether a handler of this lane notifies the other lane.
+    pub(crate) fn notifies(&self, other: &Self) -> bool {
+        let ran_at = |step| self.journeys.iter().any(|it| it.ending.has_run() && it.stop == step);
+        other.marks.iter().any(|(step, marks)| marks.iter().any(Mark::is_notify) && ran_at(*step))
+    }
+}
+
+impl Verdict {
+    pub fn is_certain(&self) -> bool {
+        self.decided && self.sent
+    }
+
+    /// A fault that is sure to follow outranks one that may, however bad that one is.
+    fn rank(&self) -> impl Ord + use<> {
+        let fault = self.ending.is_fault();
+        Reverse((fault, fault && self.decided, self.ending, self.decided, self.sent))
+    }
+}
+
+impl Timeline {
+    /// A verdict in a few words: "lost on 1 of 3", "skipped if notified".
+    pub fn summary(&self, verdict: &Verdict) -> String {
+        let word = match verdict.ending {
+            Ending::Ran if verdict.decided && !verdict.sent => "runs",
+            ending => ending.word(verdict.decided),
+        };
+        match self.hosts.len() {
+            _ if verdict.ending == Ending::Unmatched => word.to_owned(),
+            _ if verdict.decided && !verdict.sent => format!("{word} if notified"),
+            1 => word.to_owned(),
+            all => format!("{word} on {} of {all}", verdict.hosts.len()),
+        }
+    }
+}
+
+type LaneKey<'a> = (&'a Arc<str>, Option<&'a Location>);
+
+pub(crate) fn lanes(timeline: &Timeline) -> Vec<Lane> {
+    let trace = timeline.trace();
+    let mut journeys: BTreeMap<LaneKey, Vec<Journey>> = BTreeMap::new();
+    let notifies = trace.events.iter().enumerate().filter(|it| it.1.kind == EventKind::Notify);
+    for (index, notify) in notifies {
+        let mut fates: BTreeMap<LaneKey, Vec<&Fate>> = BTreeMap::new();
+        for fate in &notify.fates {
+            let key = match fate.handler.and_then(|id| trace.handlers.get(id.0)) {
+                Some(Handler { name, at, .. }) => (name, Some(at)),
+                None => (&notify.name, None),
+            };
+            fates.entry(key).or_default().push(fate);
+        }
+        for (key, fates) in fates {
+            let followed = Journey::follow(timeline, EventId(index), &fates);
+            journeys.entry(key).or_default().extend(followed);
+        }
+    }
+    let mut lanes: Vec<_> = journeys
+        .into_iter()
+        .filter(|(_, journeys)| !journeys.is_empty())
+        .map(|((name, at), journeys)| Lane {
+            name: name.clone(),
+            at: at.cloned(),
+            verdicts: verdicts(timeline, &journeys),
+            marks: track::marks(timeline, &journeys),
+            journeys,
+        })
+        .collect();
+    lanes.sort_by_key(|lane| (lane.worst().rank(), lane.first_notified()));
+    lanes
+}
+
+fn verdicts(timeline: &Timeline, journeys: &[Journey]) -> Vec<Verdict> {
+    let mut verdicts: Vec<Verdict> = Vec::new();
+    let mut places = HashMap::new();
+    // The surest come first, so that they become the examples.
+    let mut journeys: Vec<_> = journeys.iter().collect();
+    journeys.sort_by_key(|it| (!it.decided, it.sent_if.is_some(), it.only_if.is_some()));
+    for journey in journeys {
+        let result = timeline.event(journey.result).filter(|_| !journey.ending.has_run());
+        let condition = result.and_then(|it| it.skipped_by.as_ref()).map(|it| &it.at);
+        let cause = result.and_then(|it| timeline.event(it.source)).map(|it| &it.at);
+        let alike = places.entry((journey.ending, condition, cause)).or_insert_with(Vec::new);
+        let (decided, sent) = (journey.decided, journey.sent_if.is_none());
+        // "It may run here" adds nothing to "it runs here".
+        if alike.iter().any(|&index: &usize| verdicts[index].hosts.contains(&journey.host)) {
+            continue;
+        }
+        let as_sure = |it: &Verdict| (it.decided, it.sent) == (decided, sent);
+        match alike.iter().find(|&&index| as_sure(&verdicts[index])) {
+            Some(&index) => _ = verdicts[index].hosts.insert(journey.host),
+            None => {
+                alike.push(verdicts.len());
+                let (ending, hosts) = (journey.ending, [journey.host].into());
+                verdicts.push(Verdict { ending, decided, sent, hosts, example: journey.clone() });
+            }
+        }
+    }
+    verdicts.sort_by_key(Verdict::rank);
+    verdicts
+}

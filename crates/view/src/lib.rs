@@ -1,0 +1,33 @@
+//! Lays a trace out as a timeline: steps run down, and each notified handler has a lane.
+//!
+//! A [`Timeline`] indexes one trace and answers questions about it. A [`Stepper`] is one reader's
+//! place in it: what is folded, what is selected and which handler is in focus. The page draws
+//! these two, and [`text`] prints them.
+//!
+//! This crate knows no engine and no DOM. It is internal to flushline and has no stable API.
+
+pub mod excerpt;
+mod explain;
+mod fold;
+mod headline;
+mod hosts;
+mod journey;
+mod lane;
+mod prose;
+mod stepper;
+mod story;
+pub mod text;
+mod timeline;
+mod track;
+
+pub use explain::{Outcome, Pending};
+pub use fold::{Detail, Row, RowKey, Stretch};
+pub use headline::{Headline, Tone};
+pub use hosts::{HostCell, HostState};
+pub use journey::Ending;
+pub use lane::{Lane, LaneId, Verdict};
+pub use prose::{Prose, Remark, Span, count};
+pub use stepper::{Move, Stepper};
+pub use story::{Cause, Story};
+pub use timeline::{Step, StepId, Timeline};
+pub use track::{Bar, Mark, MarkKind, Track};

@@ -1,0 +1,138 @@
+//! Sentences that keep users' names and code apart from our words, so that each shell can style
+//! them without parsing anything.
+
+use std::fmt;
+
+use flushline_trace::Location;
+
+use crate::StepId;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Prose(pub Vec<Span>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Span {
+    Plain(String),
+    /// The name of a task, a handler or a role.
+    Name(String),
+    Code(String),
+}
+
+/// Builds [`Prose`] from strings, spans and other prose.
+macro_rules! prose {
+    ($($part:expr),* $(,)?) => {
+        $crate::Prose([$($crate::Prose::from($part).0),*].concat())
+    };
+}
+pub(crate) use prose;
+
+pub(crate) fn name(text: &str) -> Span {
+    Span::Name(text.to_owned())
+}
+
+/// Conditions are often written over several lines, which means nothing in a sentence.
+pub(crate) fn code(text: &str) -> Span {
+    let lines: Vec<_> = text.lines().map(str::trim).collect();
+    Span::Code(lines.join(" "))
+}
+
+impl From<Span> for Prose {
+    fn from(span: Span) -> Self {
+        Self(vec![span])
+    }
+}
+
+impl From<String> for Prose {
+    fn from(text: String) -> Self {
+        Span::Plain(text).into()
+    }
+}
+
+impl From<&str> for Prose {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl<T: Into<Prose>> From<Option<T>> for Prose {
+    fn from(part: Option<T>) -> Self {
+        part.map(Into::into).unwrap_or_default()
+    }
+}
+
+impl fmt::Display for Prose {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|span| match span {
+            Span::Plain(text) | Span::Name(text) => f.write_str(text),
+            Span::Code(text) => write!(f, "`{text}`"),
+        })
+    }
+}
+
+/// A sentence, with the lines and the step that it speaks of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Remark {
+    pub text: Prose,
+    pub places: Vec<Location>,
+    pub step: Option<StepId>,
+}
+
+impl Remark {
+    pub(crate) fn new(text: Prose) -> Self {
+        Self { text, places: Vec::new(), step: None }
+    }
+
+    pub(crate) fn at(mut self, place: &Location) -> Self {
+        if !self.places.contains(place) {
+            self.places.push(place.clone());
+        }
+        self
+    }
+
+    pub(crate) fn on(self, step: Option<StepId>) -> Self {
+        Self { step, ..self }
+    }
+}
+
+/// "1 task", "2 tasks".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The text as a sentence of its own. The engine's reasons are clauses.
+pub(crate) fn sentence(text: &str) -> String {
+    let mut chars = text.trim_end().chars();
+    // A first word such as `meta:` or `run_once` is code, and keeps its case.
+    let is_word = text.split(' ').next().is_some_and(|it| it.chars().all(char::is_alphabetic));
+    let first = chars.next().map(|first| if is_word { first.to_ascii_uppercase() } else { first });
+    let mut text: String = first.into_iter().chain(chars).collect();
+    if !text.ends_with(['.', '?', '!']) {
+        text.push('.');
+    }
+    text
+}
+
+/// At most `limit` characters of the text, with an ellipsis for the rest.
+pub(crate) fn abridge(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}…", text[..end].trim_end()),
+        None => text.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clauses_become_sentences_but_code_keeps_its_case() {
+        assert_eq!(sentence("the host failed"), "The host failed.");
+        assert_eq!(sentence("run_once chose web1."), "run_once chose web1.");
+    }
+
+    #[test]
+    fn abridging_counts_characters() {
+        assert_eq!(abridge("größer als", 7), "größer…");
+        assert_eq!(abridge("größer", 6), "größer");
+    }
+}

@@ -1,0 +1,158 @@
+//! The chain of causes behind one handler's fate.
+
+use std::sync::Arc;
+
+use flushline_trace::{Event, EventKind, Location, ValueRead};
+
+use crate::explain::{values, when};
+use crate::journey::Journey;
+use crate::prose::{code, name, prose, sentence};
+use crate::timeline::statement;
+use crate::{Ending, LaneId, Remark, StepId, Timeline};
+
+/// How a handler came to its worst fate.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Story {
+    pub lane: LaneId,
+    /// From cause to effect. They are numbered from 1 wherever they are shown.
+    pub links: Vec<Remark>,
+    pub cause: Option<Cause>,
+    /// The step at which the fate is settled.
+    pub end: StepId,
+    /// What the condition that skipped it read.
+    pub values: Vec<ValueRead>,
+}
+
+/// A condition that was written for something else and landed on a handler.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cause {
+    pub condition: Arc<str>,
+    pub at: Location,
+    /// The statement that passed it down, if the run comes by there.
+    pub step: Option<StepId>,
+}
+
+impl Story {
+    /// The number of the first link that speaks of a step.
+    pub fn number_of(&self, step: StepId) -> Option<usize> {
+        self.links.iter().position(|link| link.step == Some(step)).map(|index| index + 1)
+    }
+
+    /// Each link's number and line.
+    pub fn places(&self) -> impl Iterator<Item = (usize, &Location)> {
+        (1..).zip(&self.links).filter_map(|(number, link)| Some((number, link.places.first()?)))
+    }
+}
+
+impl Timeline {
+    pub(crate) fn story(&self, lane: LaneId) -> Story {
+        let journey = &self.lane(lane).worst().example;
+        let result = self.event(journey.result);
+        let cause = self.cause(journey);
+        let links = [
+            cause.as_ref().zip(result).and_then(|(cause, result)| self.cause_link(cause, result)),
+            self.notify_link(journey),
+            journey.flush.map(|flush| self.flush_link(flush)),
+            result.and_then(|result| self.loss_link(result)),
+            Some(self.end_link(journey, result)),
+        ];
+        let is_skip = matches!(journey.ending, Ending::Skipped | Ending::SkippedInherited);
+        Story {
+            lane,
+            links: links.into_iter().flatten().collect(),
+            cause,
+            end: journey.stop,
+            values: result.filter(|_| is_skip).map(values).unwrap_or_default().to_vec(),
+        }
+    }
+
+    pub(crate) fn cause(&self, journey: &Journey) -> Option<Cause> {
+        let result = self.event(journey.result)?;
+        let skip = result.skipped_by.as_ref()?;
+        let origin = self.inherited_from(result)?;
+        if journey.ending != Ending::SkippedInherited {
+            return None;
+        }
+        // Handlers belong to a play, so the same line in another play is not the cause.
+        let play = self.step(journey.stop).play;
+        let steps = self.step_ids().skip(play.0).take_while(|id| self.step(*id).play == play);
+        let step = steps
+            .filter(|id| self.step(*id).at == origin.at)
+            .min_by_key(|id| (*id > journey.stop, id.0.abs_diff(journey.stop.0)));
+        Some(Cause { condition: skip.condition.clone(), at: skip.at.clone(), step })
+    }
+
+    fn cause_link(&self, cause: &Cause, handler: &Event) -> Option<Remark> {
+        let origin = self.inherited_from(handler)?;
+        let text = prose![
+            code(&statement(origin)),
+            " loads a copy of the handler and passes ",
+            when(&cause.condition),
+            " down to it."
+        ];
+        Some(Remark::new(text).at(&cause.at).at(&origin.at).on(cause.step))
+    }
+
+    fn notify_link(&self, journey: &Journey) -> Option<Remark> {
+        let notify = self.event(Some(journey.notify))?;
+        let task = self.event(notify.source)?;
+        let handler = self.event(journey.result).map(|result| &result.name);
+        let text = prose![
+            name(&task.name),
+            " changes and notifies ",
+            if handler == Some(&notify.name) { "it".into() } else { prose![code(&notify.name)] },
+            journey.sent_if.as_deref().map(|guard| prose![", if ", code(guard)]),
+            "."
+        ];
+        Some(Remark::new(text).at(&task.at).on(Some(journey.sent)))
+    }
+
+    fn flush_link(&self, id: StepId) -> Remark {
+        let flush = self.step(id);
+        let text = if flush.implicit {
+            prose!["The flush at the ", name(&flush.title), " picks it up."]
+        } else {
+            prose![code("meta: flush_handlers"), " picks it up."]
+        };
+        Remark::new(text).at(&flush.at).on(Some(id))
+    }
+
+    fn loss_link(&self, loss: &Event) -> Option<Remark> {
+        let cause = self.event(loss.source).filter(|_| loss.kind == EventKind::Lost)?;
+        let what = match cause.kind {
+            EventKind::Meta => " cuts the play short",
+            _ => " fails",
+        };
+        let host = self.hosts.on(&self.hosts.of(cause).into_iter().collect());
+        let text = prose![name(&cause.name), what, host, " before a flush can run it."];
+        Some(Remark::new(text).at(&cause.at).on(self.step_of(loss.source)))
+    }
+
+    fn end_link(&self, journey: &Journey, result: Option<&Event>) -> Remark {
+        let reason = result.and_then(|result| result.reason.as_deref()).map(sentence);
+        let reason = reason.map(|reason| format!(" {reason}"));
+        let skip = result.and_then(|result| result.skipped_by.as_ref());
+        let text = match (journey.ending, skip) {
+            (Ending::Ran, _) => prose![name("It runs.")],
+            (Ending::RanElsewhere, _) => prose![name("It runs once, on another host.")],
+            (Ending::SkippedInherited, _) => prose![
+                name("The condition is false, so it is skipped."),
+                " The notification is used up and no error is raised."
+            ],
+            (Ending::Skipped, Some(skip)) => {
+                prose![name("It is skipped"), " by its own ", when(&skip.condition), "."]
+            }
+            (Ending::Skipped, None) => prose![name("It is skipped."), reason],
+            (Ending::Failed, _) => prose![name("It runs and fails."), reason],
+            (Ending::Lost, _) => prose![name("The notification is lost."), reason],
+            (Ending::Unmatched, _) => prose![name("No handler has that name or listens for it.")],
+        };
+        let guard = journey.only_if.as_deref().map(|it| prose![" This happens if ", code(it), "."]);
+        let step = self.step_of(journey.result).unwrap_or(journey.stop);
+        let link = Remark::new(prose![text, guard]).on(Some(step));
+        match result {
+            Some(result) => link.at(&result.at),
+            None => link,
+        }
+    }
+}

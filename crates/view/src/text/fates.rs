@@ -1,0 +1,74 @@
+//! Each handler's fate. The worst come last, where a terminal leaves them in view.
+
+use flushline_trace::ValueRead;
+
+use super::page::{Page, Style};
+use crate::explain::values;
+use crate::{Ending, Lane, Timeline, Verdict};
+
+pub(super) fn write(page: &mut Page, timeline: &Timeline) {
+    page.heading("HANDLERS").end();
+    if timeline.lanes().len() == 0 {
+        page.indent(2).plain("No handler was notified.").end();
+    }
+    for (_, lane) in timeline.lanes().rev() {
+        for verdict in lane.verdicts().iter().rev() {
+            write_verdict(page, timeline, lane, verdict);
+            if !verdict.ending.has_run() {
+                write_reasons(page, timeline, verdict);
+            }
+        }
+    }
+}
+
+fn write_verdict(page: &mut Page, timeline: &Timeline, lane: &Lane, verdict: &Verdict) {
+    let (style, symbol) = match verdict.ending {
+        Ending::Ran | Ending::RanElsewhere => (Style::Green, "✓"),
+        Ending::Skipped => (Style::Plain, "⊘"),
+        Ending::SkippedInherited => (Style::Red, "⊘"),
+        Ending::Lost => (Style::Red, "✗"),
+        Ending::Failed | Ending::Unmatched => (Style::Red, "!"),
+    };
+    let word = match verdict.ending {
+        Ending::Ran if verdict.decided && !verdict.sent => "runs",
+        ending => ending.word(verdict.decided),
+    };
+    let doubt = if verdict.is_certain() { " " } else { "?" };
+    let proviso = if verdict.decided && !verdict.sent { " whenever it is notified" } else { "" };
+    page.indent(2).put(style, format!("{symbol}{doubt} ")).put(Style::Bold, &lane.name).plain(": ");
+    page.put(style, format!("{word}{}{proviso}", timeline.hosts.on(&verdict.hosts)));
+    if let Some(at) = &lane.at {
+        page.place(at);
+    }
+    page.end();
+}
+
+fn write_reasons(page: &mut Page, timeline: &Timeline, verdict: &Verdict) {
+    const INDENT: usize = 7;
+    let journey = &verdict.example;
+    let notifier = timeline.step(journey.sent);
+    page.indent(INDENT)
+        .plain(format!("Notified by {} at step {}.", notifier.title, notifier.number));
+    page.place(&notifier.at).end();
+    if let Some(guard) = journey.only_if.as_ref().filter(|_| !verdict.decided) {
+        page.indent(INDENT).plain("Only if `").code(guard).plain("`.").end();
+    }
+    let Some(result) = timeline.event(journey.result) else { return };
+    for remark in timeline.reasons(result, verdict.decided) {
+        page.indent(INDENT).prose(&remark.text);
+        for place in &remark.places {
+            page.place(place);
+        }
+        page.end();
+    }
+    for ValueRead { name, value, from, at } in values(result) {
+        page.indent(INDENT).code(&format!("{name} = {value}"));
+        if !from.is_empty() {
+            page.plain(format!(", from {from}"));
+        }
+        if let Some(at) = at {
+            page.place(at);
+        }
+        page.end();
+    }
+}

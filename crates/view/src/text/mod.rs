@@ -1,0 +1,68 @@
+//! The timeline as text, for a terminal.
+
+mod fates;
+mod page;
+mod steps;
+
+use flushline_trace::{Note, Trace};
+
+use crate::{Timeline, count};
+use page::{Page, Style};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// Use ANSI colours.
+    pub colour: bool,
+    /// Fold no steps and cut no conditions short.
+    pub all: bool,
+}
+
+/// What was run, its steps, what is missing from it, and last of all each handler's fate.
+pub fn render(trace: &Trace, options: &Options) -> String {
+    let timeline = Timeline::new(trace.clone());
+    let mut page = Page::new(options);
+    write_header(&mut page, &timeline);
+    steps::write(&mut page, &timeline, options.all);
+    write_caveats(&mut page, trace);
+    fates::write(&mut page, &timeline);
+    page.finish()
+}
+
+fn write_header(page: &mut Page, timeline: &Timeline) {
+    let trace = timeline.trace();
+    page.put(Style::Bold, &trace.entry).plain(" on ").plain(timeline.describe_release()).end();
+    if let Some(because) = &trace.engine.because {
+        page.plain("  not a newer one: ").plain(&because.text).place(&because.at).end();
+    }
+    page.plain(timeline.describe_hosts()).end();
+    if let Some(playbook) = &trace.generated {
+        page.heading("GENERATED PLAYBOOK").end();
+        for line in playbook.lines() {
+            page.indent(2).put(Style::Dim, line).end();
+        }
+    }
+}
+
+fn write_caveats(page: &mut Page, trace: &Trace) {
+    if !trace.gaps.is_empty() {
+        let gaps = count(trace.gaps.len(), "part");
+        page.heading("GAPS").plain(format!("  {gaps} of the project could not be simulated")).end();
+        for gap in &trace.gaps {
+            write_note(page, Style::Yellow, gap);
+        }
+    }
+    if !trace.warnings.is_empty() {
+        page.heading("WARNINGS").end();
+        for warning in &trace.warnings {
+            page.indent(2).put(Style::Yellow, warning).end();
+        }
+    }
+    if let Some(error) = &trace.error {
+        page.heading("ABORTED").end();
+        write_note(page, Style::Red, error);
+    }
+}
+
+fn write_note(page: &mut Page, style: Style, note: &Note) {
+    page.indent(2).plain(format!("{}: ", note.at)).put(style, &note.text).end();
+}

@@ -1,0 +1,115 @@
+//! The only way to the terminal. Everything that passes is stripped of control characters.
+
+use std::fmt::Write;
+
+use crate::prose::abridge;
+use crate::{Prose, Span};
+
+use super::Options;
+
+/// Conditions are cut to this many characters, unless everything was asked for.
+const MAX_CODE: usize = 140;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Style {
+    Plain,
+    Bold,
+    Dim,
+    Red,
+    Green,
+    Yellow,
+    Blue,
+    Magenta,
+}
+
+impl Style {
+    fn ansi(self) -> Option<u8> {
+        match self {
+            Self::Plain => None,
+            Self::Bold => Some(1),
+            Self::Dim => Some(2),
+            Self::Red => Some(31),
+            Self::Green => Some(32),
+            Self::Yellow => Some(33),
+            Self::Blue => Some(34),
+            Self::Magenta => Some(35),
+        }
+    }
+}
+
+pub(super) struct Page<'a> {
+    options: &'a Options,
+    text: String,
+}
+
+impl<'a> Page<'a> {
+    pub(super) fn new(options: &'a Options) -> Self {
+        Self { options, text: String::new() }
+    }
+
+    pub(super) fn put(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
+        let ansi = style.ansi().filter(|_| self.options.colour && !text.as_ref().is_empty());
+        if let Some(code) = ansi {
+            _ = write!(self.text, "\x1b[{code}m");
+        }
+        for character in text.as_ref().chars() {
+            match character {
+                '\n' | '\t' => self.text.push(' '),
+                _ if steers_the_terminal(character) => self.text.extend(character.escape_default()),
+                _ => self.text.push(character),
+            }
+        }
+        if ansi.is_some() {
+            self.text.push_str("\x1b[0m");
+        }
+        self
+    }
+
+    pub(super) fn plain(&mut self, text: impl AsRef<str>) -> &mut Self {
+        self.put(Style::Plain, text)
+    }
+
+    pub(super) fn indent(&mut self, columns: usize) -> &mut Self {
+        self.plain(" ".repeat(columns))
+    }
+
+    pub(super) fn code(&mut self, text: &str) -> &mut Self {
+        let limit = if self.options.all { usize::MAX } else { MAX_CODE };
+        self.put(Style::Magenta, abridge(text, limit))
+    }
+
+    pub(super) fn prose(&mut self, prose: &Prose) -> &mut Self {
+        for span in &prose.0 {
+            match span {
+                Span::Plain(text) => self.plain(text),
+                Span::Name(text) => self.put(Style::Bold, text),
+                Span::Code(text) => self.plain("`").code(text).plain("`"),
+            };
+        }
+        self
+    }
+
+    /// A `file:line` at the end of a line, where terminals and editors can follow it.
+    pub(super) fn place(&mut self, at: &impl ToString) -> &mut Self {
+        self.plain("  ").put(Style::Dim, at.to_string())
+    }
+
+    pub(super) fn end(&mut self) {
+        self.text.truncate(self.text.trim_end_matches(' ').len());
+        self.text.push('\n');
+    }
+
+    pub(super) fn heading(&mut self, text: &str) -> &mut Self {
+        self.end();
+        self.put(Style::Bold, text)
+    }
+
+    pub(super) fn finish(self) -> String {
+        self.text
+    }
+}
+
+/// Control characters, and the marks that reverse the direction of text.
+fn steers_the_terminal(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}

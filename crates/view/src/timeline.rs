@@ -1,0 +1,163 @@
+use std::ops::Range;
+use std::sync::Arc;
+
+use flushline_trace::{Event, EventId, EventKind, Location, Origin, Status, Trace};
+
+use crate::hosts::Hosts;
+use crate::lane::{self, Lane, LaneId};
+
+/// A trace, indexed by step, host and handler.
+#[derive(Debug)]
+pub struct Timeline {
+    trace: Trace,
+    steps: Vec<Step>,
+    pub(crate) hosts: Hosts,
+    lanes: Vec<Lane>,
+}
+
+/// An index into [`Timeline::steps`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct StepId(pub usize);
+
+/// One task, on all the hosts that do it together.
+#[derive(Debug)]
+pub struct Step {
+    /// As in the trace's JSON.
+    pub number: u32,
+    pub kind: EventKind,
+    pub title: Arc<str>,
+    pub role: Option<Arc<str>>,
+    pub at: Location,
+    /// Whether it is a handler or part of one.
+    pub in_handler: bool,
+    /// Whether it is a flush that the engine makes of its own accord.
+    pub implicit: bool,
+    /// Whether there is no host on which it is sure to happen.
+    pub undecided: bool,
+    pub(crate) play: StepId,
+    pub(crate) events: Range<usize>,
+}
+
+impl Timeline {
+    pub fn new(trace: Trace) -> Self {
+        let steps = steps(&trace);
+        let hosts = Hosts::new(&trace, &steps);
+        let mut timeline = Self { trace, steps, hosts, lanes: Vec::new() };
+        timeline.lanes = lane::lanes(&timeline);
+        timeline
+    }
+
+    pub fn trace(&self) -> &Trace {
+        &self.trace
+    }
+
+    pub fn steps(&self) -> &[Step] {
+        &self.steps
+    }
+
+    pub fn step(&self, id: StepId) -> &Step {
+        &self.steps[id.0]
+    }
+
+    /// The lanes, worst fate first.
+    pub fn lanes(&self) -> impl ExactSizeIterator<Item = (LaneId, &Lane)> + DoubleEndedIterator {
+        self.lanes.iter().enumerate().map(|(index, lane)| (LaneId(index), lane))
+    }
+
+    pub fn lane(&self, id: LaneId) -> &Lane {
+        &self.lanes[id.0]
+    }
+
+    /// What the engine says of a play, such as "batch 2 of 3".
+    pub fn play_note(&self, id: StepId) -> Option<&str> {
+        self.results(id).find(|event| event.kind == EventKind::Play)?.reason.as_deref()
+    }
+
+    /// Whether some host fails here, in a way that is not ignored.
+    pub fn fails(&self, id: StepId) -> bool {
+        self.results(id).any(is_failure)
+    }
+
+    /// Whether every host skips it.
+    pub fn is_skipped(&self, id: StepId) -> bool {
+        self.results(id).all(|event| event.status == Some(Status::Skipped))
+    }
+
+    pub(crate) fn step_ids(&self) -> impl DoubleEndedIterator<Item = StepId> + use<> {
+        (0..self.steps.len()).map(StepId)
+    }
+
+    pub(crate) fn event(&self, id: Option<EventId>) -> Option<&Event> {
+        self.trace.events.get(id?.0)
+    }
+
+    pub(crate) fn step_of(&self, event: Option<EventId>) -> Option<StepId> {
+        let event = event?.0;
+        let index = self.steps.partition_point(|step| step.events.end <= event);
+        (index < self.steps.len()).then_some(StepId(index))
+    }
+
+    pub(crate) fn events(&self, id: StepId) -> impl Iterator<Item = (EventId, &Event)> {
+        self.step(id).events.clone().map(|index| (EventId(index), &self.trace.events[index]))
+    }
+
+    /// A step's events, less the notifications that they send.
+    pub(crate) fn results(&self, id: StepId) -> impl Iterator<Item = &Event> {
+        self.events(id).map(|(_, event)| event).filter(|event| event.kind != EventKind::Notify)
+    }
+
+    /// The statement that passed down the condition that skipped an event.
+    pub(crate) fn inherited_from(&self, event: &Event) -> Option<&Origin> {
+        self.trace.origins.get(event.skipped_by.as_ref()?.inherited_from?.0)
+    }
+}
+
+pub(crate) fn is_failure(event: &Event) -> bool {
+    matches!(event.status, Some(Status::Failed | Status::Unreachable))
+}
+
+/// `import_role: runtime`, or `block`.
+pub(crate) fn statement(origin: &Origin) -> String {
+    match &origin.target {
+        Some(target) => format!("{}: {target}", origin.keyword),
+        None => origin.keyword.to_string(),
+    }
+}
+
+fn steps(trace: &Trace) -> Vec<Step> {
+    let mut steps = Vec::new();
+    let mut play = StepId(0);
+    let mut start = 0;
+    for events in trace.events.chunk_by(|one, next| one.step == next.step) {
+        let lead = &events[0];
+        if lead.kind == EventKind::Play {
+            play = StepId(steps.len());
+        }
+        let implicit = lead.kind == EventKind::Flush && lead.module.is_none();
+        steps.push(Step {
+            number: lead.step,
+            kind: lead.kind,
+            title: title(trace, lead),
+            role: lead.role.clone().filter(|_| lead.kind != EventKind::Lost),
+            at: lead.at.clone(),
+            in_handler: lead.handler.is_some() && lead.kind != EventKind::Lost,
+            implicit,
+            undecided: events.iter().all(|it| it.guard.is_some() || it.kind == EventKind::Notify),
+            play,
+            events: start..start + events.len(),
+        });
+        start += events.len();
+    }
+    steps
+}
+
+fn title(trace: &Trace, lead: &Event) -> Arc<str> {
+    match lead.kind {
+        EventKind::Import => {
+            let origin = trace.origins.iter().find(|origin| origin.at == lead.at);
+            origin.map_or_else(|| lead.name.clone(), |origin| statement(origin).into())
+        }
+        EventKind::Lost => "The play ends with handlers still pending".into(),
+        _ => lead.name.clone(),
+    }
+}
