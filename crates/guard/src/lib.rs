@@ -76,6 +76,8 @@ struct Names {
     subjects: FxHashMap<u64, Subject>,
     /// Subjects of a premise. Any unknown with the same label is taken to be that subject.
     pinned: FxHashMap<Rc<str>, Subject>,
+    /// The pinned subjects that no later unknown has turned out to be.
+    unmet: Vec<Subject>,
     spellings: Vec<Rc<str>>,
     constants: FxHashMap<Rc<str>, Constant>,
 }
@@ -104,6 +106,7 @@ impl Logic {
     pub fn subject(&self, identity: u64, label: &Rc<str>, negated: Option<&Rc<str>>) -> Subject {
         let names = &mut *self.names.borrow_mut();
         if let Some(pinned) = names.pinned.get(label) {
+            names.unmet.retain(|subject| subject != pinned);
             return *pinned;
         }
         *names.subjects.entry(identity).or_insert_with(|| {
@@ -224,6 +227,13 @@ impl Logic {
         let names = &mut *self.names.borrow_mut();
         let subjects = (0..).map(Subject);
         names.pinned = names.labels.iter().map(|label| label.plain.clone()).zip(subjects).collect();
+        names.unmet = (0..names.labels.len() as u32).map(Subject).collect();
+    }
+
+    /// The pinned labels that no unknown has had since.
+    pub fn unmet_labels(&self) -> Vec<Rc<str>> {
+        let names = self.names.borrow();
+        names.unmet.iter().map(|subject| names.labels[subject.0 as usize].plain.clone()).collect()
     }
 
     /// `guard`, less what the premises settle.
@@ -234,6 +244,7 @@ impl Logic {
     /// The spelling of the constant that the premises give to whatever has this label.
     pub fn forced(&self, label: &str) -> Option<Rc<str>> {
         let subject = *self.names.borrow().pinned.get(label)?;
+        self.names.borrow_mut().unmet.retain(|unmet| *unmet != subject);
         let candidates = self.names.borrow().constants.clone();
         let is_forced = |constant| self.equals(subject, constant).is_always();
         candidates.into_iter().find(|(_, constant)| is_forced(*constant)).map(|found| found.0)

@@ -44,7 +44,6 @@ fn build(text: &str) -> Result<Node, Error> {
 struct Builder {
     open: Vec<Open>,
     anchors: FxHashMap<usize, Measured>,
-    anchor_line: Option<u32>,
     root: Option<Node>,
 }
 
@@ -72,8 +71,11 @@ impl Builder {
             Event::DocumentStart { .. } if self.root.is_some() => {
                 Err("a second YAML document starts here, and a file may hold only one".into())
             }
-            Event::Anchor { .. } => {
-                self.anchor_line = Some(line);
+            // This event follows the start of the node that carries the anchor.
+            Event::Anchor { anchor_id, .. } => {
+                if let Some(open) = self.open.last_mut().filter(|open| open.anchor == anchor_id) {
+                    open.line = line;
+                }
                 Ok(())
             }
             Event::Alias { anchor_id, .. } => {
@@ -81,14 +83,13 @@ impl Builder {
                 self.add(target.ok_or("this alias stands inside the node that it names")?, 0)
             }
             Event::Scalar { value, style, anchor_id, tag, .. } => {
-                let line = self.anchor_line.take().unwrap_or(line);
                 let kind = self.scalar(&value, style, tag.as_deref())?;
                 self.add(Measured { node: Node { line, kind }, size: 1, depth: 0 }, anchor_id)
             }
             Event::SequenceStart { anchor_id, tag, .. }
             | Event::MappingStart { anchor_id, tag, .. } => {
                 self.open.push(Open {
-                    line: self.anchor_line.take().unwrap_or(line),
+                    line,
                     anchor: anchor_id,
                     verbatim: self.is_verbatim() || tag.is_some_and(|tag| tag.suffix() == "unsafe"),
                     children: Vec::new(),

@@ -1,0 +1,251 @@
+//! Choices: how values split on a guard, and how operations spread over the options.
+//!
+//! Failures are never symbolic. An option that fails becomes undefined, and whoever needs the
+//! value looks past it to the options that do not.
+
+use std::rc::Rc;
+
+use flushline_guard::{Constant, Guard, Subject};
+
+use super::Evaluator;
+use crate::plugin::Takes;
+use crate::{Args, Error, Part, Plugin, Result, Unknown, Value, filters, predicates};
+
+/// A choice among more values than this becomes one unknown.
+pub(super) const MAX_OPTIONS: usize = 24;
+
+impl Evaluator<'_> {
+    /// A value that is each option under its guard. The guards must exclude each other.
+    pub fn choose(&self, options: impl IntoIterator<Item = (Guard, Value)>) -> Value {
+        let mut kept: Vec<(Guard, Value)> = Vec::new();
+        let mut fingerprints = Vec::new();
+        let mut keep = |guard: Guard, value: &Value| {
+            if !self.logic.compatible(guard, self.care()) {
+                return;
+            }
+            let fingerprint = value.fingerprint();
+            match fingerprints.iter().position(|seen| *seen == fingerprint) {
+                Some(index) => kept[index].0 = self.logic.or(kept[index].0, guard),
+                None => {
+                    fingerprints.push(fingerprint);
+                    kept.push((guard, value.clone()));
+                }
+            }
+        };
+        for (guard, value) in options {
+            match &value {
+                _ if guard.is_always() => return value,
+                Value::Choice(inner) => {
+                    inner
+                        .iter()
+                        .for_each(|option| keep(self.logic.and(guard, option.0), &option.1));
+                }
+                _ => keep(guard, &value),
+            }
+        }
+        match kept.as_slice() {
+            [] => Value::Undefined("no case is left in which this has a value".into()),
+            [(_, only)] => only.clone(),
+            many if many.len() > MAX_OPTIONS => self.blur(&Value::Choice(kept.into())),
+            _ => Value::Choice(kept.into()),
+        }
+    }
+
+    /// `then` where `guard` holds, and `otherwise` elsewhere.
+    pub fn either(&self, guard: Guard, then: Value, otherwise: Value) -> Value {
+        self.choose([(guard, then), (self.logic.not(guard), otherwise)])
+    }
+
+    pub fn boolean(&self, guard: Guard) -> Value {
+        self.either(guard, true.into(), false.into())
+    }
+
+    /// Turns a choice into one unknown, which may be undefined if an option is.
+    pub fn blur(&self, value: &Value) -> Value {
+        let Value::Choice(options) = value else { return value.clone() };
+        let optional = options.iter().any(|option| option.1.is_undefined());
+        Unknown { optional, ..Unknown::opaque(value) }.into()
+    }
+
+    /// Drops the options that are no longer of interest.
+    pub(super) fn prune(&self, value: Value) -> Value {
+        match &value {
+            Value::Choice(options) if !self.care().is_always() => self.choose(options.to_vec()),
+            _ => value,
+        }
+    }
+
+    /// Does `work` on a value, or on each option of a choice.
+    pub fn each(
+        &self,
+        value: &Value,
+        mut work: impl FnMut(&Value) -> Result<Value>,
+    ) -> Result<Value> {
+        let Value::Choice(options) = value else { return work(value) };
+        let live = options.iter().filter(|option| self.logic.compatible(option.0, self.care()));
+        self.gather(live.map(|(guard, option)| (*guard, work(option))).collect())
+    }
+
+    /// Joins the results of branches. It fails only if every branch does.
+    pub(super) fn gather(&self, results: Vec<(Guard, Result<Value>)>) -> Result<Value> {
+        if let Some((_, Err(error))) = results.first()
+            && results.iter().all(|result| result.1.is_err())
+        {
+            return Err(error.clone());
+        }
+        let options = results.into_iter().map(|(guard, result)| match result {
+            Err(error) if error.is_certain() => Ok((guard, Value::Undefined(error.message))),
+            other => other.map(|value| (guard, value)),
+        });
+        Ok(self.choose(options.collect::<Result<Vec<_>>>()?))
+    }
+
+    /// Does `work` once for each way to pick among the choices in `args`.
+    pub fn each_way(&self, args: &Args, work: &dyn Fn(&Args) -> Result<Value>) -> Result<Value> {
+        let counts = args.all().into_iter().map(|value| match value {
+            Value::Choice(options) => options.len(),
+            _ => 1,
+        });
+        let counts: Vec<usize> = counts.collect();
+        let Some(index) = counts.iter().position(|count| *count > 1) else { return work(args) };
+        let mut picked = args.clone();
+        if counts.into_iter().fold(1, usize::saturating_mul) > MAX_OPTIONS * 2 {
+            picked.all_mut().for_each(|value| *value = self.blur(value));
+            return work(&picked);
+        }
+        self.each(args.all()[index], |option| {
+            picked.all_mut().skip(index).take(1).for_each(|slot| *slot = option.clone());
+            self.each_way(&picked, work)
+        })
+    }
+
+    /// The value without its undefined options. Fails if there is no other.
+    pub fn defined(&self, value: &Value) -> Result<Value> {
+        let fails = |value: &Value| matches!(value, Value::Undefined(why) if !why.is_empty());
+        match self.prune(value.clone()) {
+            Value::Undefined(why) if why.is_empty() => Ok(Value::Text(why)),
+            Value::Undefined(why) => Err(Error::undefined(why)),
+            Value::Choice(options) if options.iter().any(|option| fails(&option.1)) => {
+                let sound = options.iter().filter(|option| !fails(&option.1));
+                let context = self.logic.any(sound.clone().map(|option| option.0));
+                // Each option takes what the earlier ones leave, so they still exclude each other.
+                let mut left = Guard::ALWAYS;
+                Ok(self.choose(sound.map(|(guard, option)| {
+                    let widened = self.logic.and(left, self.logic.within(*guard, context));
+                    left = self.logic.without(left, widened);
+                    (widened, option.clone())
+                })))
+            }
+            other => Ok(other),
+        }
+    }
+
+    /// When the value is truthy.
+    pub fn truth(&self, value: &Value) -> Result<Guard> {
+        match value {
+            Value::Bool(flag) => Ok((*flag).into()),
+            Value::Choice(_) => match self.defined(value)? {
+                Value::Choice(options) => options.iter().try_fold(Guard::NEVER, |sum, option| {
+                    Ok(self.logic.or(sum, self.logic.and(option.0, self.truth(&option.1)?)))
+                }),
+                only => self.truth(&only),
+            },
+            Value::Unknown(unknown) => Ok(self.unknown_truth(unknown)),
+            Value::Map(map) if map.is_empty() => {
+                Ok(map.rest.as_ref().map_or(Guard::NEVER, |rest| self.unknown_truth(rest)))
+            }
+            _ => value.is_truthy().map(Guard::from),
+        }
+    }
+
+    fn unknown_truth(&self, unknown: &Unknown) -> Guard {
+        let mut parts = unknown.parts.iter().flat_map(|parts| parts.iter());
+        if parts.any(|part| matches!(part, Part::Text(_))) {
+            return Guard::ALWAYS;
+        }
+        self.logic.truthy(self.subject(unknown.length_of.as_deref().unwrap_or(unknown)))
+    }
+
+    /// When the value is defined.
+    pub fn definedness(&self, value: &Value) -> Guard {
+        match value {
+            Value::Undefined(_) => Guard::NEVER,
+            Value::Unknown(unknown) if unknown.optional => {
+                self.logic.not(self.logic.equals(self.subject(unknown), Constant::UNDEFINED))
+            }
+            Value::Choice(options) => self.logic.any(
+                options.iter().map(|option| self.logic.and(option.0, self.definedness(&option.1))),
+            ),
+            _ => Guard::ALWAYS,
+        }
+    }
+
+    pub(super) fn subject(&self, unknown: &Unknown) -> Subject {
+        self.logic.subject(unknown.id, &unknown.label, None)
+    }
+
+    /// The atom that a yes-or-no unknown stands for. `link` and `opposite` word its negation.
+    pub(super) fn atom(&self, unknown: &Unknown, link: &str, opposite: &str) -> Guard {
+        let unambiguous = unknown.label.matches(link).count() == 1;
+        let negated: Option<Rc<str>> =
+            unambiguous.then(|| unknown.label.replace(link, opposite).into());
+        self.logic.truthy(self.logic.subject(unknown.id, &unknown.label, negated.as_ref()))
+    }
+
+    pub fn filter(&self, name: &str, args: &Args) -> Result<Value> {
+        let plugin = self.scope.filter(name).or_else(|| filters::find(name));
+        let unknown = |args: &Args| self.admit(Unknown::applied(" | ", name, args));
+        self.apply(self.or_lacking(plugin, "filter", name)?, args, &unknown)
+    }
+
+    pub fn test(&self, name: &str, args: &Args) -> Result<Value> {
+        let plugin = self.scope.test(name).or_else(|| predicates::find(name));
+        let unknown = |args: &Args| {
+            self.boolean(self.atom(&Unknown::applied(" is ", name, args), " is ", " is not "))
+        };
+        self.apply(self.or_lacking(plugin, "test", name)?, args, &unknown)
+    }
+
+    fn or_lacking(&self, plugin: Option<Plugin>, kind: &str, name: &str) -> Result<Plugin> {
+        let lacking =
+            || self.scope.may_have_plugin(name).then_some(Plugin::anything(Plugin::UNKNOWN.run));
+        plugin
+            .or_else(lacking)
+            .ok_or_else(|| Error::failed(format!("there is no {kind} named '{name}'")))
+    }
+
+    /// Runs a plugin on as much as it can take, and falls back on `unknown` for the rest.
+    pub(super) fn apply(
+        &self,
+        plugin: Plugin,
+        args: &Args,
+        unknown: &dyn Fn(&Args) -> Value,
+    ) -> Result<Value> {
+        self.each_way(args, &|args| {
+            let mut args = args.clone();
+            if plugin.takes != Takes::Anything {
+                for (index, value) in args.all_mut().enumerate() {
+                    match &*value {
+                        Value::Proxy(proxy) if index == 0 => {
+                            *value = self.scope.whole(proxy, self)?
+                        }
+                        Value::Undefined(_) => *value = self.defined(value)?,
+                        _ if plugin.takes == Takes::Known => drop(value.require_defined()?),
+                        _ => {}
+                    }
+                }
+            }
+            let known = args.all().iter().all(|value| value.is_known());
+            if plugin.takes == Takes::Known && !known {
+                return Ok(unknown(&args));
+            }
+            match (plugin.run)(self, &args).and_then(Value::within_limits) {
+                Err(error) if !error.is_certain() || !known => {
+                    self.note(&error);
+                    Ok(unknown(&args))
+                }
+                other => other,
+            }
+        })
+    }
+}

@@ -1,0 +1,277 @@
+//! Walks expressions.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+
+use super::statement::Render;
+use crate::ast::{Argument, Comparison, Expr};
+use crate::{Args, Error, Plugin, Result, Unknown, Value, filters, methods, operators};
+
+impl Render<'_> {
+    /// The value of an expression, with nothing left to render.
+    pub(super) fn value(&mut self, expr: &Expr) -> Result<Value> {
+        let value = self.reference(expr)?;
+        self.evaluator.settle(&value)
+    }
+
+    pub(super) fn condition(&mut self, expr: &Expr) -> Result<Guard> {
+        let value = self.value(expr)?;
+        self.holds(&value)
+    }
+
+    fn holds(&self, value: &Value) -> Result<Guard> {
+        let (logic, truth) = (self.evaluator.logic, self.evaluator.truth(value)?);
+        let possible = |guard| logic.compatible(guard, self.evaluator.care());
+        Ok(match (possible(truth), possible(logic.not(truth))) {
+            (true, true) => truth,
+            (holds, _) => holds.into(),
+        })
+    }
+
+    /// The value of an expression, which may be a cell or have members yet to be rendered.
+    pub(super) fn reference(&mut self, expr: &Expr) -> Result<Value> {
+        let evaluator = self.evaluator;
+        evaluator.step(|| match expr {
+            Expr::Constant(value) => Ok(value.clone()),
+            Expr::Variable(name) => self.variable(name),
+            Expr::List(items) => self.sequence(items, false),
+            Expr::Tuple(items) => self.sequence(items, true),
+            Expr::Map(entries) => self.mapping(entries),
+            Expr::Attribute(target, name) => evaluator.attribute(&self.reference(target)?, name),
+            Expr::Item(target, key) => evaluator.item(&self.reference(target)?, &self.value(key)?),
+            Expr::Slice(target, bounds) => {
+                let parts = std::iter::once(&**target).chain(bounds.iter());
+                evaluator
+                    .slice(&Args::new(parts.map(|it| self.value(it)).collect::<Result<Vec<_>>>()?))
+            }
+            Expr::Not(operand) => {
+                Ok(evaluator.boolean(evaluator.logic.not(self.condition(operand)?)))
+            }
+            Expr::And(left, right) => self.short_circuit(left, true, right),
+            Expr::Or(left, right) => self.short_circuit(left, false, right),
+            Expr::Binary(left, operator, right) => {
+                operators::apply(evaluator, &self.value(left)?, *operator, &self.value(right)?)
+            }
+            Expr::Compare(first, links) => self.chain(first, links),
+            Expr::If { test, then, otherwise } => {
+                let guard = self.condition(test)?;
+                self.branch(guard, |this, holds| {
+                    this.reference(if holds { then } else { otherwise })
+                })
+            }
+            Expr::Filter(name, arguments) => evaluator.filter(name, &self.settled(arguments)?),
+            Expr::Test(name, arguments) => evaluator.test(name, &self.settled(arguments)?),
+            Expr::Call(callee, arguments) => self.call(callee, arguments),
+        })
+    }
+
+    /// Takes one side of a decided guard, or both sides of an undecided one.
+    pub(super) fn branch(
+        &mut self,
+        guard: Guard,
+        mut side: impl FnMut(&mut Self, bool) -> Result<Value>,
+    ) -> Result<Value> {
+        if guard.is_decided() {
+            return side(self, guard.is_always());
+        }
+        let (logic, outer) = (self.evaluator.logic, self.path);
+        let results = [(guard, true), (logic.not(guard), false)].map(|(guard, holds)| {
+            self.path = logic.and(outer, guard);
+            (guard, side(self, holds))
+        });
+        self.path = outer;
+        self.evaluator.gather(results.into())
+    }
+
+    /// `and` and `or`, which give one of their operands.
+    fn short_circuit(&mut self, left: &Expr, goes_on_if: bool, right: &Expr) -> Result<Value> {
+        let left = self.value(left)?;
+        let guard = self.holds(&left)?;
+        self.branch(guard, |this, holds| match holds == goes_on_if {
+            true => this.reference(right),
+            false => this.evaluator.defined(&left),
+        })
+    }
+
+    fn chain(&mut self, first: &Expr, links: &[(Comparison, Expr)]) -> Result<Value> {
+        let evaluator = self.evaluator;
+        let mut left = self.value(first)?;
+        let mut all = Guard::ALWAYS;
+        for (comparison, right) in links {
+            let right = self.value(right)?;
+            let result = evaluator.compare(&left, *comparison, &right)?;
+            if links.len() == 1 {
+                return Ok(result);
+            }
+            all = evaluator.logic.and(all, evaluator.truth(&result)?);
+            if all.is_never() {
+                break;
+            }
+            left = right;
+        }
+        Ok(evaluator.boolean(all))
+    }
+
+    fn sequence(&mut self, items: &[Expr], is_tuple: bool) -> Result<Value> {
+        let items = items.iter().map(|item| self.reference(item)).collect::<Result<_>>()?;
+        self.changeable(Value::sequence(items, is_tuple).within_limits()?)
+    }
+
+    fn mapping(&mut self, entries: &[(Expr, Expr)]) -> Result<Value> {
+        let keys = entries.iter().map(|entry| self.value(&entry.0)).collect::<Result<Vec<_>>>()?;
+        let values = entries.iter().map(|it| self.reference(&it.1)).collect::<Result<Vec<_>>>()?;
+        let map = self.evaluator.each_way(&Args::new(keys), &|keys| {
+            if !keys.positional.iter().all(Value::is_known) {
+                let all = Value::list(keys.positional.iter().chain(&values).cloned());
+                return Ok(Unknown::opaque(&self.evaluator.settle(&all)?).into());
+            }
+            let keys = keys.positional.iter().map(Value::to_key).collect::<Result<Vec<_>>>()?;
+            Value::map(keys.into_iter().zip(values.iter().cloned())).within_limits()
+        })?;
+        self.changeable(map)
+    }
+
+    /// In a template that changes containers in place, puts each container into a cell of its own.
+    pub(super) fn changeable(&self, value: Value) -> Result<Value> {
+        if !self.mutates || !matches!(value, Value::List(_) | Value::Map(_)) {
+            return Ok(value);
+        }
+        self.evaluator.spend(1)?;
+        let members = value.map_members(|member| self.changeable(member.clone()))?;
+        Ok(Value::Cell(Rc::new(RefCell::new(members))))
+    }
+
+    fn arguments(&mut self, arguments: &[Argument]) -> Result<Args> {
+        let mut args = Args::default();
+        for argument in arguments {
+            match argument {
+                Argument::Positional(expr) => args.positional.push(self.reference(expr)?),
+                Argument::Named(name, expr) => {
+                    args.named.push((name.clone(), self.reference(expr)?))
+                }
+                Argument::Spread(expr) => args.positional.extend(self.value(expr)?.items()?),
+                Argument::SpreadNamed(expr) => {
+                    for (key, value) in self.value(expr)?.closed_map()?.iter() {
+                        args.named.push((key.to_value().text()?.into(), value.clone()));
+                    }
+                }
+            }
+        }
+        Ok(args)
+    }
+
+    fn settled(&mut self, arguments: &[Argument]) -> Result<Args> {
+        let mut args = self.arguments(arguments)?;
+        self.settle_all(&mut args)?;
+        Ok(args)
+    }
+
+    fn settle_all(&self, args: &mut Args) -> Result<()> {
+        args.all_mut().try_for_each(|value| self.evaluator.settle(value).map(|it| *value = it))
+    }
+
+    fn call(&mut self, callee: &Expr, arguments: &[Argument]) -> Result<Value> {
+        match callee {
+            Expr::Attribute(target, name) => {
+                let target = self.reference(target)?;
+                let args = self.arguments(arguments)?;
+                self.call_method(target, name, args)
+            }
+            Expr::Variable(name) => {
+                let args = self.arguments(arguments)?;
+                match self.local(name) {
+                    Some(Value::Macro(definition)) => self.call_macro(&definition, &args),
+                    _ => self.call_function(name, args),
+                }
+            }
+            _ => Err(Error::undecided()),
+        }
+    }
+
+    fn call_function(&mut self, name: &str, mut args: Args) -> Result<Value> {
+        let evaluator = self.evaluator;
+        self.settle_all(&mut args)?;
+        let result = match filters::function(name) {
+            Some(plugin) => {
+                evaluator.apply(plugin, &args, &|it| evaluator.admit(Unknown::call(name, it)))
+            }
+            None => evaluator.scope.call(name, &args, evaluator).unwrap_or_else(|| {
+                evaluator.variable(name)?.require_defined()?;
+                Ok(evaluator.admit(Unknown::call(name, &args)))
+            }),
+        };
+        self.changeable(result?)
+    }
+
+    fn call_method(&mut self, target: Value, name: &Rc<str>, mut args: Args) -> Result<Value> {
+        let evaluator = self.evaluator;
+        if let Value::Cell(cell) = &target {
+            if methods::mutates(name) {
+                return self.mutate(cell, name, args);
+            }
+            // These hand out members, which must stay the cells that they are.
+            if matches!(&**name, "items" | "values") && matches!(*cell.borrow(), Value::Map(_)) {
+                return methods::call(evaluator, name, &Args::new([cell.borrow().clone()]));
+            }
+        } else if methods::mutates(name)
+            && !matches!(target, Value::Undefined(_) | Value::Unknown(_))
+        {
+            return Err(Error::undecided());
+        }
+        if &**name == "get" {
+            return self.get(&target, args);
+        }
+        args.positional.insert(0, target);
+        self.settle_all(&mut args)?;
+        args.positional.insert(0, Value::Text(name.clone()));
+        let dispatch = Plugin::anything(|evaluator, args| {
+            let rest = Args { positional: args.from(1).to_vec(), named: args.named.clone() };
+            methods::call(evaluator, args.input().text()?, &rest)
+        });
+        evaluator.apply(dispatch, &args, &|args| {
+            let rest = Args { positional: args.from(1).to_vec(), named: args.named.clone() };
+            evaluator.admit(Unknown::applied(".", name, &rest))
+        })
+    }
+
+    /// `mapping.get(key, default)`, which renders no more of the mapping than `mapping[key]` does.
+    fn get(&self, target: &Value, args: Args) -> Result<Value> {
+        let evaluator = self.evaluator;
+        let key = evaluator.settle(args.required(0, "key")?)?;
+        evaluator.each(target, |target| {
+            if !matches!(
+                target,
+                Value::Map(_) | Value::Cell(_) | Value::Proxy(_) | Value::Unknown(_)
+            ) {
+                return Err(target.mismatch("a mapping"));
+            }
+            let found = evaluator.item(target, &key)?;
+            let default = args.get(1, "default").cloned().unwrap_or(Value::None);
+            evaluator.each(&found, |it| {
+                Ok(evaluator.either(evaluator.definedness(it), it.clone(), default.clone()))
+            })
+        })
+    }
+
+    /// Changes a container, on the path that leads here only.
+    fn mutate(&self, cell: &RefCell<Value>, name: &str, args: Args) -> Result<Value> {
+        let evaluator = self.evaluator;
+        let contents = |value: &Value| match value {
+            Value::Cell(cell) if matches!(name, "extend" | "update") => cell.borrow().clone(),
+            _ => value.clone(),
+        };
+        let args = Args { positional: args.positional.iter().map(contents).collect(), ..args };
+        let before = cell.borrow().clone();
+        let mut returned = Vec::new();
+        let after = evaluator.each(&before, |container| {
+            let (changed, result) = methods::mutate(evaluator, container, name, &args)?;
+            returned.push(result);
+            changed.map_members(|member| self.changeable(member.clone()))
+        })?;
+        cell.replace(evaluator.either(self.path, after, before));
+        returned.dedup_by_key(|result| result.fingerprint());
+        <[Value; 1]>::try_from(returned).map(|[only]| only).map_err(|_| Error::undecided())
+    }
+}

@@ -1,0 +1,273 @@
+//! The evaluator: variables, deferred templates and the budget.
+
+mod branch;
+mod compare;
+mod expression;
+mod member;
+mod output;
+mod statement;
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use flushline_guard::{Guard, Logic};
+use rustc_hash::FxHashMap;
+
+use crate::unknown::Binding;
+use crate::value::digest;
+use crate::{Args, Error, ErrorKind, Plugin, Proxy, Result, Template, Unknown, Value, python};
+use statement::Render;
+
+/// The expressions and loop passes that one evaluator may work through.
+const FUEL: u32 = 2_000_000;
+/// How deep expressions, macros and variables that refer to variables may nest in all.
+const MAX_DEPTH: u32 = 400;
+
+/// What an engine supplies to templates.
+pub trait Scope {
+    /// A variable as it was written, or [`Value::undefined`].
+    fn variable(&self, name: &str, evaluator: &Evaluator<'_>) -> Result<Value>;
+
+    /// The engine's filter of this name. It comes before Jinja's own.
+    fn filter(&self, name: &str) -> Option<Plugin>;
+
+    fn test(&self, name: &str) -> Option<Plugin>;
+
+    /// Whether a filter or test that we lack may exist all the same.
+    fn may_have_plugin(&self, name: &str) -> bool;
+
+    /// Calls one of the engine's functions, if it has one of this name.
+    fn call(&self, name: &str, args: &Args, evaluator: &Evaluator<'_>) -> Option<Result<Value>>;
+
+    fn member(&self, proxy: &Proxy, key: &Value, evaluator: &Evaluator<'_>) -> Result<Value>;
+
+    /// The proxy as a mapping, for iteration and filters.
+    fn whole(&self, proxy: &Proxy, evaluator: &Evaluator<'_>) -> Result<Value>;
+}
+
+/// How an engine's templating departs from plain Jinja.
+#[derive(Clone, Copy, Debug)]
+pub struct Dialect {
+    /// A template that prints one value gives that value. Otherwise it gives text, which is read
+    /// back if it spells a list, a mapping, `True` or `False`.
+    pub native_types: bool,
+    /// The members of a variable are rendered one by one, so a bad one spoils only itself.
+    pub lazy_containers: bool,
+    /// A variable that refers to an undefined one is undefined rather than an error.
+    pub indirect_undefined: bool,
+}
+
+/// Evaluates templates against one unchanging set of variables.
+pub struct Evaluator<'a> {
+    scope: &'a dyn Scope,
+    pub logic: &'a Logic,
+    pub dialect: Dialect,
+    /// Only the cases in which this holds are of interest.
+    care: Cell<Guard>,
+    variables: RefCell<FxHashMap<Rc<str>, Value>>,
+    /// By address. The template is kept so that the address stays its own. No value yet means
+    /// that it is being rendered.
+    rendered: RefCell<FxHashMap<*const Template, (Rc<Template>, Option<Value>)>>,
+    fuel: Cell<u32>,
+    depth: Cell<u32>,
+    limit_hit: RefCell<Option<Rc<str>>>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(scope: &'a dyn Scope, logic: &'a Logic, dialect: Dialect, care: Guard) -> Self {
+        Self {
+            scope,
+            logic,
+            dialect,
+            care: Cell::new(care),
+            variables: RefCell::default(),
+            rendered: RefCell::default(),
+            fuel: Cell::new(FUEL),
+            depth: Cell::new(0),
+            limit_hit: RefCell::default(),
+        }
+    }
+
+    /// An evaluator for other variables that draws on this one's budget.
+    pub fn nested<T>(&self, scope: &dyn Scope, work: impl FnOnce(&Evaluator<'_>) -> T) -> T {
+        let inner = Evaluator::new(scope, self.logic, self.dialect, self.care());
+        inner.fuel.set(self.fuel.get());
+        inner.depth.set(self.depth.get());
+        let result = work(&inner);
+        self.fuel.set(inner.fuel.get());
+        if let Some(limit) = inner.limit_hit() {
+            self.limit_hit.replace(Some(limit));
+        }
+        result
+    }
+
+    pub fn care(&self) -> Guard {
+        self.care.get()
+    }
+
+    /// From now on, only the cases in which `guard` holds too are of interest.
+    pub fn narrow(&self, guard: Guard) {
+        self.care.set(self.logic.and(self.care(), guard));
+    }
+
+    /// The limit, if one turned a value into an unknown.
+    pub fn limit_hit(&self) -> Option<Rc<str>> {
+        self.limit_hit.borrow().clone()
+    }
+
+    /// Renders a template, or evaluates an expression. The result is never undefined.
+    pub fn render(&self, template: &Template) -> Result<Value> {
+        let value = self.run(template)?;
+        self.defined(&value)
+    }
+
+    /// Renders every template inside a value. No part of the result is undefined.
+    pub fn resolve(&self, value: &Value) -> Result<Value> {
+        let resolved = match value {
+            Value::Template(template) => self.render(template)?,
+            Value::List(_) | Value::Map(_) if value.is_deferred() => {
+                value.map_members(|member| self.resolve(member))?
+            }
+            _ => self.defined(&self.settle(value)?)?,
+        };
+        resolved.require_defined()?;
+        Ok(resolved)
+    }
+
+    /// A variable's value, fully rendered. It may be undefined.
+    pub fn variable(&self, name: &str) -> Result<Value> {
+        self.settle(&self.read(name)?)
+    }
+
+    /// A variable's value. With lazy containers its members may still be templates.
+    fn read(&self, name: &str) -> Result<Value> {
+        if let Some(value) = self.variables.borrow().get(name) {
+            return Ok(self.prune(value.clone()));
+        }
+        let written = self.scope.variable(name, self)?;
+        let rendered = self.each(&written, |option| match self.dialect.lazy_containers {
+            true => self.force(option),
+            false => self.settle(option),
+        });
+        let value = match rendered {
+            Err(error) if error.kind == ErrorKind::Undefined && self.dialect.indirect_undefined => {
+                Value::Undefined(error.message)
+            }
+            other => self.named(other?, name),
+        };
+        self.variables.borrow_mut().insert(name.into(), value.clone());
+        Ok(value)
+    }
+
+    /// Gives a variable's name to an unknown that has no good label.
+    fn named(&self, value: Value, name: &str) -> Value {
+        match value {
+            Value::Unknown(unknown) if unknown.vague => {
+                self.admit(unknown.relabelled(name.to_owned(), Binding::Primary))
+            }
+            Value::Unknown(unknown) => self.forced(&unknown).unwrap_or(Value::Unknown(unknown)),
+            other => other,
+        }
+    }
+
+    /// The unknown as a value, or the constant that the scenario's premises give it.
+    pub fn admit(&self, unknown: Unknown) -> Value {
+        self.forced(&unknown).unwrap_or_else(|| unknown.into())
+    }
+
+    fn forced(&self, unknown: &Unknown) -> Option<Value> {
+        python::literal(&self.logic.forced(&unknown.label)?)
+    }
+
+    /// Renders a value if it is itself a template, and leaves its members alone.
+    fn force(&self, value: &Value) -> Result<Value> {
+        let Value::Template(template) = value else { return Ok(value.clone()) };
+        let address = Rc::as_ptr(template);
+        match self.rendered.borrow().get(&address) {
+            Some((_, Some(value))) => return Ok(self.prune(value.clone())),
+            Some((_, None)) => {
+                let source = python::excerpt(&template.source().clone().into(), 60);
+                return Err(Error::failed(format!("the template {source} refers to itself")));
+            }
+            None => {}
+        }
+        self.rendered.borrow_mut().insert(address, (template.clone(), None));
+        let result = match self.run(template) {
+            Err(error) if error.kind == ErrorKind::Undefined && self.dialect.lazy_containers => {
+                Ok(Value::Undefined(error.message))
+            }
+            other => other,
+        };
+        match &result {
+            Ok(it) => {
+                self.rendered.borrow_mut().insert(address, (template.clone(), Some(it.clone())))
+            }
+            Err(_) => self.rendered.borrow_mut().remove(&address),
+        };
+        result
+    }
+
+    /// Renders every template in a value, and takes a snapshot of every cell.
+    pub(crate) fn settle(&self, value: &Value) -> Result<Value> {
+        if !value.is_deferred() {
+            return Ok(value.clone());
+        }
+        self.step(|| match value {
+            Value::Template(_) => self.force(value),
+            Value::Cell(cell) => self.settle(&cell.borrow()),
+            Value::Choice(_) => self.each(value, |option| self.settle(option)),
+            _ => value.map_members(|member| match self.settle(member) {
+                Err(error) if error.is_certain() && self.dialect.lazy_containers => {
+                    Ok(Value::Undefined(error.message))
+                }
+                other => other,
+            }),
+        })
+    }
+
+    fn run(&self, template: &Template) -> Result<Value> {
+        let result = template.parsed().and_then(|parsed| Render::run(self, template, parsed));
+        match result {
+            Err(error) if !error.is_certain() => {
+                self.note(&error);
+                Ok(self.unknown_result(template).into())
+            }
+            other => other,
+        }
+    }
+
+    /// Stands for a template that could not be followed. It is the same unknown for as long as the
+    /// variables that were read for it are the same.
+    fn unknown_result(&self, template: &Template) -> Unknown {
+        let variables = self.variables.borrow();
+        let read = template.names().iter().map(|name| variables.get(name).map(Value::fingerprint));
+        let identity = digest((template.source(), read.collect::<Vec<_>>()));
+        Unknown::opaque(&Value::Int(identity as i64))
+    }
+
+    fn note(&self, error: &Error) {
+        if error.kind == ErrorKind::Limit {
+            self.limit_hit.replace(Some(error.message.clone()));
+        }
+    }
+
+    /// Does one unit of nested work, if the budget allows.
+    fn step<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.spend(1)?;
+        if self.depth.get() == MAX_DEPTH {
+            return Err(Error::limit(format!("templates nest more than {MAX_DEPTH} levels deep")));
+        }
+        self.depth.set(self.depth.get() + 1);
+        let result = work();
+        self.depth.set(self.depth.get() - 1);
+        result
+    }
+
+    /// Charges for work that is about to be done, such as building a list of this length.
+    pub fn spend(&self, steps: usize) -> Result<()> {
+        let left = u32::try_from(steps).ok().and_then(|steps| self.fuel.get().checked_sub(steps));
+        let left = left.ok_or_else(|| Error::limit(format!("templates take over {FUEL} steps")))?;
+        self.fuel.set(left);
+        Ok(())
+    }
+}

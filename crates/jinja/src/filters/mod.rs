@@ -1,0 +1,214 @@
+//! Jinja's own filters and global functions.
+
+mod sequences;
+
+use std::rc::Rc;
+
+use crate::ast::Operator;
+use crate::{
+    Args, Error, Evaluator, Key, Plugin, Result, Unknown, Value, methods, operators, python,
+};
+
+pub(crate) fn find(name: &str) -> Option<Plugin> {
+    Some(match name {
+        "default" | "d" => Plugin::anything(default),
+        "length" | "count" => Plugin::partial(length),
+        "string" => {
+            Plugin::partial(|ev, args| ev.concatenate(args.positional.get(..1).unwrap_or_default()))
+        }
+        "safe" => Plugin::partial(|_, args| Ok(args.input().clone())),
+        "int" => Plugin::known(int),
+        "float" => Plugin::known(|_, args| {
+            let default = || args.get(1, "default").cloned().unwrap_or(Value::Float(0.0));
+            Ok(number(args.input()).map_or_else(default, Value::Float))
+        }),
+        "abs" => Plugin::known(|_, args| match args.input() {
+            Value::Float(number) => Ok(number.abs().into()),
+            other => other.int()?.checked_abs().map(Value::Int).ok_or_else(Error::undecided),
+        }),
+        "round" => Plugin::known(round),
+        "lower" => Plugin::known(|_, args| method(args, "lower")),
+        "upper" => Plugin::known(|_, args| method(args, "upper")),
+        "capitalize" => Plugin::known(|_, args| method(args, "capitalize")),
+        "trim" => Plugin::known(|_, args| method(args, "strip")),
+        "title" => Plugin::known(|_, args| {
+            let text = python::str(args.input());
+            let words = text.split_inclusive(|c: char| c.is_whitespace() || "-({[<".contains(c));
+            Ok(words.map(python::capitalize).collect::<String>().into())
+        }),
+        "replace" => Plugin::known(|_, args| {
+            let (old, new) =
+                (python::str(args.required(1, "old")?), python::str(args.required(2, "new")?));
+            methods::replace(&python::str(args.input()), &old, &new, args.int_or(3, "count", -1)?)
+        }),
+        "format" => Plugin::known(|_, args| {
+            let values = match args.named.is_empty() {
+                true => Value::tuple(args.from(1).to_vec()),
+                false => keywords(args),
+            };
+            python::percent_format(&python::str(args.input()), &values).map(Value::from)
+        }),
+        "indent" => Plugin::known(indent),
+        "wordcount" => Plugin::known(|_, args| {
+            let words = args.input().text()?.split(|c: char| !c.is_alphanumeric() && c != '_');
+            Ok(words.filter(|word| !word.is_empty()).count().into())
+        }),
+        "tojson" => Plugin::known(|_, args| {
+            let json = python::to_json(
+                args.input(),
+                args.given(1, "indent").map(Value::int).transpose()?,
+                true,
+            )?;
+            // Jinja escapes these four for HTML.
+            if json.contains(['<', '>', '&', '\'']) {
+                Err(Error::undecided())
+            } else {
+                Ok(json.into())
+            }
+        }),
+        "sum" => Plugin::known(|ev, args| {
+            let start = args.get(2, "start").cloned().unwrap_or(Value::Int(0));
+            let items = sequences::projected(ev, args, 1)?;
+            items
+                .iter()
+                .try_fold(start, |sum, item| operators::apply(ev, &sum, Operator::Add, item))
+        }),
+        "attr" | "center" | "e" | "escape" | "filesizeformat" | "forceescape" | "pprint"
+        | "random" | "slice" | "striptags" | "truncate" | "urlencode" | "urlize" | "wordwrap"
+        | "xmlattr" => Plugin::UNKNOWN,
+        _ => return sequences::find(name),
+    })
+}
+
+pub(crate) fn function(name: &str) -> Option<Plugin> {
+    Some(match name {
+        "range" => Plugin::known(range),
+        "dict" | "namespace" => Plugin::partial(|_, args| {
+            let mut entries = match args.positional.first() {
+                None => Vec::new(),
+                Some(map @ Value::Map(_)) => (**map.closed_map()?).clone().into_iter().collect(),
+                Some(pairs) => pairs.items()?.iter().map(pair).collect::<Result<_>>()?,
+            };
+            entries.extend(
+                args.named.iter().map(|(name, value)| (Key::Text(name.clone()), value.clone())),
+            );
+            Ok(Value::map(entries))
+        }),
+        "lipsum" | "cycler" | "joiner" => Plugin::UNKNOWN,
+        _ => return None,
+    })
+}
+
+fn pair(value: &Value) -> Result<(Key, Value)> {
+    match value.items()?.as_slice() {
+        [key, value] => Ok((key.to_key()?, value.clone())),
+        _ => Err(Error::failed("expected pairs of key and value")),
+    }
+}
+
+fn keywords(args: &Args) -> Value {
+    Value::map(args.named.iter().map(|(name, value)| (Key::Text(name.clone()), value.clone())))
+}
+
+fn method(args: &Args, name: &str) -> Result<Value> {
+    methods::of_text(&python::str(args.input()), name, args)
+}
+
+fn default(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    let input = args.input();
+    let mut keeps = evaluator.definedness(input);
+    if !keeps.is_never() && args.flag(2, "boolean")? {
+        keeps = evaluator.logic.and(keeps, evaluator.truth(input)?);
+    }
+    let fallback = args.get(1, "default_value").cloned().unwrap_or_else(|| "".into());
+    Ok(evaluator.either(keeps, input.clone(), fallback))
+}
+
+fn length(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    match args.input() {
+        Value::Text(text) => Ok(text.chars().count().into()),
+        Value::List(list) => Ok(list.len().into()),
+        Value::Unknown(unknown) => {
+            let length = Unknown::applied(" | ", "length", args);
+            Ok(evaluator.admit(Unknown { length_of: Some(Rc::clone(unknown)), ..length }))
+        }
+        other => Ok(other
+            .closed_map()
+            .map_err(|_| other.mismatch("something with a length"))?
+            .len()
+            .into()),
+    }
+}
+
+fn number(value: &Value) -> Option<f64> {
+    match value {
+        Value::Text(text) => text.trim().replace('_', "").parse().ok(),
+        other => other.float().ok(),
+    }
+}
+
+fn int(_: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    let exact = match args.input() {
+        Value::Text(text) => {
+            let base = u32::try_from(args.int_or(2, "base", 10)?)
+                .ok()
+                .filter(|base| (2..=36).contains(base));
+            let base = base.ok_or_else(Error::undecided)?;
+            let prefix = match base {
+                2 => "0b",
+                8 => "0o",
+                16 => "0x",
+                _ => "",
+            };
+            i64::from_str_radix(text.trim().strip_prefix(prefix).unwrap_or(text.trim()), base).ok()
+        }
+        other => other.int().ok(),
+    };
+    match (exact, number(args.input()).filter(|number| number.is_finite())) {
+        (Some(exact), _) => Ok(exact.into()),
+        (None, Some(number)) if number.abs() < 9e18 => Ok((number as i64).into()),
+        (None, Some(_)) => Err(Error::undecided()),
+        (None, None) => Ok(args.get(1, "default").cloned().unwrap_or(Value::Int(0))),
+    }
+}
+
+fn round(_: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    let (number, digits) =
+        (args.input().float()?, args.int_or(1, "precision", 0)?.clamp(-300, 300));
+    let scale = 10f64.powi(digits as i32);
+    match (args.text_or(2, "method", "common")?, usize::try_from(digits)) {
+        ("ceil", _) => Ok(((number * scale).ceil() / scale).into()),
+        ("floor", _) => Ok(((number * scale).floor() / scale).into()),
+        ("common", Ok(_)) if matches!(args.input(), Value::Int(_)) => Ok(args.input().clone()),
+        // Printing rounds the exact binary value, as Python does. Scaling first would not.
+        ("common", Ok(digits)) => Ok(format!("{number:.digits$}").parse().unwrap_or(number).into()),
+        _ => Err(Error::undecided()),
+    }
+}
+
+fn indent(_: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    let margin = match args.given(1, "width") {
+        Some(Value::Text(text)) => text.to_string(),
+        _ => " ".repeat(python::width(args.int_or(1, "width", 4)?)?),
+    };
+    let (first, blank) = (args.flag(2, "first")?, args.flag(3, "blank")?);
+    let lines = args.input().text()?.split('\n').enumerate().map(|(index, line)| {
+        let indented = if index == 0 { first } else { blank || !line.is_empty() };
+        format!("{}{line}", if indented { margin.as_str() } else { "" })
+    });
+    Ok(lines.collect::<Vec<_>>().join("\n").into())
+}
+
+fn range(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    let bounds = args.positional.iter().map(Value::int).collect::<Result<Vec<_>>>()?;
+    let (start, stop, step) = match bounds[..] {
+        [stop] => (0, stop, 1),
+        [start, stop] => (start, stop, 1),
+        [start, stop, step] if step != 0 => (start, stop, step),
+        _ => return Err(Error::failed("range takes a start, a stop and a step that is not zero")),
+    };
+    let (span, stride) = (i128::from(stop) - i128::from(start), i128::from(step));
+    let count = ((span + stride - stride.signum()) / stride).max(0);
+    evaluator.spend(usize::try_from(count).unwrap_or(usize::MAX))?;
+    Ok(Value::list((0..count).map(|index| Value::Int((i128::from(start) + index * stride) as i64))))
+}

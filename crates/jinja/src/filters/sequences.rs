@@ -1,0 +1,209 @@
+//! Jinja's filters over lists. Where Jinja gives a generator, these give a list.
+
+use std::cmp::Ordering;
+
+use flushline_guard::Guard;
+
+use crate::{Args, Error, Evaluator, Plugin, Result, Value, methods, python};
+
+pub(super) fn find(name: &str) -> Option<Plugin> {
+    Some(match name {
+        "list" => Plugin::partial(|_, args| match args.input() {
+            unknown @ Value::Unknown(_) => Ok(unknown.clone()),
+            other => Ok(Value::list(other.items()?)),
+        }),
+        "first" => Plugin::partial(|_, args| Ok(or_empty(args.input().items()?.first()))),
+        "last" => Plugin::partial(|_, args| Ok(or_empty(args.input().items()?.last()))),
+        "reverse" => Plugin::partial(|_, args| match args.input() {
+            Value::Text(text) => Ok(text.chars().rev().collect::<String>().into()),
+            other => Ok(Value::list(other.items()?.into_iter().rev())),
+        }),
+        "join" => Plugin::partial(|ev, args| {
+            let separator = args.get(1, "d").cloned().unwrap_or_else(|| "".into());
+            let pieces =
+                projected(ev, args, 2)?.into_iter().flat_map(|item| [separator.clone(), item]);
+            ev.concatenate(&pieces.skip(1).collect::<Vec<_>>())
+        }),
+        "items" => Plugin::partial(|ev, args| methods::call(ev, "items", args)),
+        "map" => Plugin::partial(map),
+        "select" => Plugin::partial(|ev, args| select(ev, args, false, true)),
+        "reject" => Plugin::partial(|ev, args| select(ev, args, false, false)),
+        "selectattr" => Plugin::partial(|ev, args| select(ev, args, true, true)),
+        "rejectattr" => Plugin::partial(|ev, args| select(ev, args, true, false)),
+        "sort" => Plugin::partial(|ev, args| {
+            let keyed =
+                keyed(ev, args, args.given(3, "attribute"), args.flag(2, "case_sensitive")?)?;
+            Ok(Value::list(sorted(keyed, args.flag(1, "reverse")?)?.into_iter().map(|pair| pair.1)))
+        }),
+        "dictsort" => Plugin::partial(|ev, args| {
+            let pairs = Args::new([methods::call(ev, "items", args)?]);
+            let by = Value::Int((args.text_or(2, "by", "key")? == "value").into());
+            let keyed = keyed(ev, &pairs, Some(&by), args.flag(1, "case_sensitive")?)?;
+            Ok(Value::list(sorted(keyed, args.flag(3, "reverse")?)?.into_iter().map(|pair| pair.1)))
+        }),
+        "min" => Plugin::partial(|ev, args| extreme(ev, args, false)),
+        "max" => Plugin::partial(|ev, args| extreme(ev, args, true)),
+        "unique" => Plugin::partial(|ev, args| {
+            let mut keyed =
+                keyed(ev, args, args.given(2, "attribute"), args.flag(1, "case_sensitive")?)?;
+            let mut seen = rustc_hash::FxHashSet::default();
+            keyed.retain(|(key, _)| seen.insert(python::equality_hash(key)));
+            Ok(Value::list(keyed.into_iter().map(|pair| pair.1)))
+        }),
+        "groupby" => Plugin::partial(|ev, args| {
+            let attribute = args.required(1, "attribute")?;
+            let keyed =
+                sorted(keyed(ev, args, Some(attribute), args.flag(3, "case_sensitive")?)?, false)?;
+            let groups = keyed.chunk_by(|a, b| python::equal(&a.0, &b.0)).map(|group| {
+                let members = Value::list(group.iter().map(|pair| pair.1.clone()));
+                Ok(Value::tuple([ev.path(&group[0].1, attribute)?, members]))
+            });
+            groups.collect::<Result<Vec<_>>>().map(Value::list)
+        }),
+        "batch" => Plugin::partial(|_, args| {
+            let size = python::width(args.required(1, "linecount")?.int()?)?.max(1);
+            let fill = args.given(2, "fill_with");
+            Ok(Value::list(args.input().items()?.chunks(size).map(|chunk| {
+                Value::list(chunk.iter().chain(fill.into_iter().cycle()).take(size).cloned())
+            })))
+        }),
+        _ => return None,
+    })
+}
+
+fn or_empty(item: Option<&Value>) -> Value {
+    item.cloned().unwrap_or_else(|| Value::Undefined("the list is empty".into()))
+}
+
+/// The input's items, or the attribute of each that the argument at `index` names.
+pub(super) fn projected(
+    evaluator: &Evaluator<'_>,
+    args: &Args,
+    index: usize,
+) -> Result<Vec<Value>> {
+    let items = args.input().items()?;
+    match args.given(index, "attribute") {
+        Some(attribute) => items.iter().map(|item| evaluator.path(item, attribute)).collect(),
+        None => Ok(items),
+    }
+}
+
+/// Jinja's `map` and `select` take anything falsy as an empty list.
+fn items_or_none(evaluator: &Evaluator<'_>, input: &Value) -> Result<Vec<Value>> {
+    let items = if input.is_truthy()? { input.items()? } else { Vec::new() };
+    evaluator.spend(items.len())?;
+    Ok(items)
+}
+
+/// The arguments for applying a filter or test to one item: those from `index` on.
+fn for_item(item: &Value, args: &Args, index: usize) -> Args {
+    let positional = std::iter::once(item).chain(args.from(index)).cloned().collect();
+    Args { positional, named: args.named.clone() }
+}
+
+fn map(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    let mapped = items_or_none(evaluator, args.input())?.into_iter().map(|item| {
+        if let Some(filter) = args.positional.get(1) {
+            return evaluator.filter(filter.text()?, &for_item(&item, args, 2));
+        }
+        let found = evaluator.path(&item, args.required(1, "attribute")?)?;
+        match args.keyword("default") {
+            Some(default) => evaluator.filter("default", &Args::new([found, default.clone()])),
+            None => Ok(found),
+        }
+    });
+    mapped.collect::<Result<Vec<_>>>().map(Value::list)
+}
+
+/// Each item whose test is undecided doubles the lists that may come out.
+fn select(
+    evaluator: &Evaluator<'_>,
+    args: &Args,
+    by_attribute: bool,
+    keep_if: bool,
+) -> Result<Value> {
+    let logic = evaluator.logic;
+    let test_at = if by_attribute { 2 } else { 1 };
+    let mut ways = vec![(Guard::ALWAYS, Vec::new())];
+    for item in items_or_none(evaluator, args.input())? {
+        let subject = if by_attribute {
+            evaluator.path(&item, args.required(1, "attribute")?)?
+        } else {
+            item.clone()
+        };
+        let holds = evaluator.truth(&match args.positional.get(test_at) {
+            Some(test) => evaluator.test(test.text()?, &for_item(&subject, args, test_at + 1))?,
+            None => subject,
+        })?;
+        let keeps = if keep_if { holds } else { logic.not(holds) };
+        let mut without = Vec::new();
+        ways.retain_mut(|(guard, kept)| {
+            let dropped = logic.without(*guard, keeps);
+            *guard = logic.and(*guard, keeps);
+            if !dropped.is_never() {
+                without.push((
+                    dropped,
+                    if guard.is_never() { std::mem::take(kept) } else { kept.clone() },
+                ));
+            }
+            kept.push(item.clone());
+            !guard.is_never()
+        });
+        ways.extend(without);
+        if ways.len() > 4 {
+            return Err(Error::undecided());
+        }
+    }
+    Ok(evaluator.choose(ways.into_iter().map(|(guard, kept)| (guard, Value::list(kept)))))
+}
+
+/// Each item of the input, behind the known key that it is compared by.
+fn keyed(
+    evaluator: &Evaluator<'_>,
+    args: &Args,
+    attribute: Option<&Value>,
+    case_sensitive: bool,
+) -> Result<Vec<(Value, Value)>> {
+    let fold = |key: Value| match key.require_defined()? {
+        Value::Text(text) if !case_sensitive => Ok(text.to_lowercase().into()),
+        _ if key.is_known() => Ok(key),
+        _ => Err(Error::undecided()),
+    };
+    let key_of = |item: &Value| match attribute {
+        Some(Value::Text(paths)) if paths.contains(',') => {
+            let keys = paths.split(',').map(|path| fold(evaluator.path(item, &path.into())?));
+            keys.collect::<Result<Vec<_>>>().map(Value::list)
+        }
+        Some(path) => fold(evaluator.path(item, path)?),
+        None => fold(item.clone()),
+    };
+    let items = args.input().items()?;
+    evaluator.spend(items.len())?;
+    items.into_iter().map(|item| Ok((key_of(&item)?, item))).collect()
+}
+
+/// A stable merge sort, because the standard sorts cannot take a comparison that fails.
+fn sorted(mut keyed: Vec<(Value, Value)>, reverse: bool) -> Result<Vec<(Value, Value)>> {
+    if keyed.len() < 2 {
+        return Ok(keyed);
+    }
+    let mut right = sorted(keyed.split_off(keyed.len() / 2), reverse)?.into_iter().peekable();
+    let goes_first = if reverse { Ordering::Greater } else { Ordering::Less };
+    let mut merged = Vec::new();
+    for left in sorted(keyed, reverse)? {
+        while right.peek().map(|next| python::order(&next.0, &left.0)).transpose()?
+            == Some(goes_first)
+        {
+            merged.extend(right.next());
+        }
+        merged.push(left);
+    }
+    merged.extend(right);
+    Ok(merged)
+}
+
+fn extreme(evaluator: &Evaluator<'_>, args: &Args, largest: bool) -> Result<Value> {
+    let keyed =
+        keyed(evaluator, args, args.given(2, "attribute"), args.flag(1, "case_sensitive")?)?;
+    Ok(or_empty(sorted(keyed, largest)?.first().map(|pair| &pair.1)))
+}

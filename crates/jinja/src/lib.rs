@@ -1,0 +1,27 @@
+//! Jinja over values that may be unknown. Knows neither YAML nor any engine.
+//!
+//! An [`Evaluator`] reads variables through a [`Scope`]. What it cannot work out becomes an
+//! [`Unknown`], and a branch on one gives a [`Value::Choice`], so that a condition comes out as a
+//! guard instead of a guess.
+//!
+//! This crate is internal to flushline and has no stable API.
+
+mod ast;
+mod error;
+mod eval;
+mod filters;
+mod methods;
+mod operators;
+mod parse;
+mod plugin;
+mod predicates;
+pub mod python;
+mod unknown;
+mod value;
+
+pub use error::{Error, ErrorKind, Result};
+pub use eval::{Dialect, Evaluator, Scope};
+pub use parse::{Template, is_template};
+pub use plugin::{Args, Plugin};
+pub use unknown::{Part, Unknown};
+pub use value::{Key, List, Map, Proxy, Value};

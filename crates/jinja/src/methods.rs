@@ -1,0 +1,244 @@
+//! Python's methods on text, lists and mappings.
+
+use crate::{Args, Error, Evaluator, Key, Result, Value, python};
+
+const CHANGING: [&str; 10] = [
+    "append",
+    "extend",
+    "insert",
+    "remove",
+    "pop",
+    "clear",
+    "sort",
+    "reverse",
+    "update",
+    "setdefault",
+];
+const OF_MAPPINGS: [&str; 11] = [
+    "items",
+    "keys",
+    "values",
+    "get",
+    "copy",
+    "update",
+    "pop",
+    "popitem",
+    "setdefault",
+    "clear",
+    "fromkeys",
+];
+
+/// Whether a method of this name changes its container in place.
+pub(crate) fn mutates(name: &str) -> bool {
+    CHANGING.contains(&name)
+}
+
+/// Whether `target.name` is a method that hides a key of the same name.
+pub(crate) fn exists(target: &Value, name: &str) -> bool {
+    matches!(target, Value::Map(_)) && OF_MAPPINGS.contains(&name)
+}
+
+/// Calls a method that changes nothing. Its owner is the first argument.
+pub(crate) fn call(evaluator: &Evaluator<'_>, name: &str, args: &Args) -> Result<Value> {
+    let owner = args.input();
+    match (owner, name) {
+        (Value::Proxy(_), _) => call(evaluator, name, &Args::new([evaluator.whole(owner)?])),
+        (Value::Map(_) | Value::List(_), "copy") => Ok(owner.clone()),
+        (Value::Map(_), "keys") => Ok(Value::list(owner.items()?)),
+        (Value::Map(_), "values") => Ok(Value::list(owner.closed_map()?.values().cloned())),
+        (Value::Map(_), "items") => {
+            let entries = owner.closed_map()?.iter();
+            Ok(Value::list(
+                entries.map(|(key, value)| Value::tuple([key.to_value(), value.clone()])),
+            ))
+        }
+        _ if !args.all().iter().all(|value| value.is_known()) => Err(Error::undecided()),
+        (Value::List(list), "count" | "index") => {
+            let wanted = args.required(1, "value")?;
+            let mut places = (0..list.len()).filter(|index| python::equal(&list[*index], wanted));
+            match name {
+                "count" => Ok(places.count().into()),
+                _ => places
+                    .next()
+                    .map(Value::from)
+                    .ok_or_else(|| Error::failed("it is not in the list")),
+            }
+        }
+        (Value::Text(text), _) => {
+            args.all().iter().try_for_each(|value| value.require_defined().map(drop))?;
+            of_text(text, name, args)
+        }
+        (Value::Undefined(_), _) => Err(owner.mismatch("a value")),
+        (Value::Map(_), _) if name == "cycle" => Err(Error::undecided()),
+        _ => Err(Error::undefined(format!("the {} has no method '{name}'", owner.type_name()))),
+    }
+}
+
+pub(crate) fn of_text(text: &str, name: &str, args: &Args) -> Result<Value> {
+    let other = || args.required(1, "text")?.text();
+    let every = |test: fn(char) -> bool| Value::from(!text.is_empty() && text.chars().all(test));
+    let characters = |offset: usize| text[..offset].chars().count() as i64;
+    // With bounds, the searching methods are rare enough to leave unknown.
+    let unbounded = args.positional.len() <= 2;
+    Ok(match name {
+        "lower" | "casefold" => text.to_lowercase().into(),
+        "upper" => text.to_uppercase().into(),
+        "capitalize" => python::capitalize(text).into(),
+        "title" => text
+            .split_inclusive(|c: char| !c.is_alphabetic())
+            .map(python::capitalize)
+            .collect::<String>()
+            .into(),
+        "strip" | "lstrip" | "rstrip" => {
+            let set = args.given(1, "chars").map(Value::text).transpose()?;
+            let strips = |c: char| set.map_or(c.is_whitespace(), |set| set.contains(c));
+            let text = if name == "rstrip" { text } else { text.trim_start_matches(strips) };
+            (if name == "lstrip" { text } else { text.trim_end_matches(strips) }).into()
+        }
+        "split" | "rsplit" => split(text, name == "rsplit", args)?,
+        "splitlines" if args.positional.len() == 1 => Value::list(text.lines().map(Value::from)),
+        "startswith" | "endswith" if unbounded => {
+            let affixes = match args.required(1, "prefix")? {
+                Value::List(many) => many.to_vec(),
+                one => vec![one.clone()],
+            };
+            let affixes = affixes.iter().map(Value::text).collect::<Result<Vec<_>>>()?;
+            let fits = |it: &&str| {
+                if name == "endswith" { text.ends_with(it) } else { text.starts_with(it) }
+            };
+            affixes.iter().any(fits).into()
+        }
+        "removeprefix" => text.strip_prefix(other()?).unwrap_or(text).into(),
+        "removesuffix" => text.strip_suffix(other()?).unwrap_or(text).into(),
+        "replace" => {
+            replace(text, other()?, args.required(2, "new")?.text()?, args.int_or(3, "count", -1)?)?
+        }
+        "find" if unbounded => text.find(other()?).map_or(-1, characters).into(),
+        "rfind" if unbounded => text.rfind(other()?).map_or(-1, characters).into(),
+        "index" if unbounded => {
+            characters(text.find(other()?).ok_or_else(|| Error::failed("the text was not found"))?)
+                .into()
+        }
+        "count" if unbounded => text.matches(other()?).count().into(),
+        "partition" | "rpartition" => {
+            let separator = other()?;
+            let parts = match name {
+                "partition" => {
+                    text.split_once(separator).map_or([text, "", ""], |(a, b)| [a, separator, b])
+                }
+                _ => text.rsplit_once(separator).map_or(["", "", text], |(a, b)| [a, separator, b]),
+            };
+            Value::tuple(parts.map(Value::from))
+        }
+        "join" => {
+            let items = args.required(1, "items")?.items()?;
+            items.iter().map(Value::text).collect::<Result<Vec<_>>>()?.join(text).into()
+        }
+        "format" => python::brace_format(text, args)?.into(),
+        "zfill" if !text.starts_with(['+', '-']) => {
+            format!("{text:0>0$}", python::width(args.required(1, "width")?.int()?)?).into()
+        }
+        "isdigit" | "isdecimal" | "isnumeric" => every(char::is_numeric),
+        "isalpha" => every(char::is_alphabetic),
+        "isalnum" => every(char::is_alphanumeric),
+        "isspace" => every(char::is_whitespace),
+        "islower" => {
+            (text.contains(char::is_lowercase) && !text.contains(char::is_uppercase)).into()
+        }
+        "isupper" => {
+            (text.contains(char::is_uppercase) && !text.contains(char::is_lowercase)).into()
+        }
+        "keys" | "values" | "items" => {
+            return Err(Error::undefined(format!("the str has no method '{name}'")));
+        }
+        _ => return Err(Error::undecided()),
+    })
+}
+
+pub(crate) fn replace(text: &str, old: &str, new: &str, count: i64) -> Result<Value> {
+    python::check_length(text.matches(old).count().saturating_mul(new.len()))?;
+    Ok(text.replacen(old, new, usize::try_from(count).unwrap_or(usize::MAX)).into())
+}
+
+fn split(text: &str, from_end: bool, args: &Args) -> Result<Value> {
+    let most = usize::try_from(args.int_or(2, "maxsplit", -1)?).map_or(usize::MAX, |cuts| cuts + 1);
+    let pieces: Vec<&str> = match args.given(1, "sep").map(Value::text).transpose()? {
+        Some("") => return Err(Error::failed("the separator is empty")),
+        Some(separator) if from_end => {
+            text.rsplitn(most, separator).collect::<Vec<_>>().into_iter().rev().collect()
+        }
+        Some(separator) => text.splitn(most, separator).collect(),
+        None if text.split_whitespace().count() < most => text.split_whitespace().collect(),
+        None if from_end => return Err(Error::undecided()),
+        None => {
+            let mut words: Vec<&str> = text.split_whitespace().take(most - 1).collect();
+            let rest = words.iter().fold(text, |rest, word| &rest.trim_start()[word.len()..]);
+            words.push(rest.trim_start());
+            words
+        }
+    };
+    Ok(Value::list(pieces.into_iter().map(Value::from)))
+}
+
+/// The container after a method that changes it, and what the method returns.
+pub(crate) fn mutate(
+    evaluator: &Evaluator<'_>,
+    container: &Value,
+    name: &str,
+    args: &Args,
+) -> Result<(Value, Value)> {
+    let mut returned = Value::None;
+    if let Value::List(list) = container {
+        let mut items = list.to_vec();
+        evaluator.spend(items.len() / 16)?;
+        let place = |index: i64| {
+            (if index < 0 { index + list.len() as i64 } else { index }).max(0) as usize
+        };
+        match name {
+            "append" => items.push(args.input().clone()),
+            "extend" => items.extend(args.input().items()?),
+            "insert" => items.insert(
+                place(args.input().int()?).min(list.len()),
+                args.required(1, "value")?.clone(),
+            ),
+            "pop" => match place(args.int_or(0, "index", -1)?) {
+                index if index < items.len() => returned = items.remove(index),
+                _ => return Err(Error::failed("there is nothing to pop")),
+            },
+            "remove"
+                if container.is_known() && !container.is_deferred() && args.input().is_known() =>
+            {
+                let found = items.iter().position(|item| python::equal(item, args.input()));
+                items.remove(found.ok_or_else(|| Error::failed("it is not in the list"))?);
+            }
+            "reverse" => items.reverse(),
+            "clear" => items.clear(),
+            _ => return Err(Error::undecided()),
+        }
+        return Ok((Value::list(items), returned));
+    }
+    let mut entries = (**container.closed_map()?).clone();
+    evaluator.spend(entries.len() / 16)?;
+    match name {
+        "update" => {
+            for source in &args.positional {
+                entries.extend((**source.closed_map().map_err(|_| Error::undecided())?).clone());
+            }
+            entries.extend(
+                args.named.iter().map(|(key, value)| (Key::Text(key.clone()), value.clone())),
+            );
+        }
+        "pop" => {
+            let removed =
+                entries.shift_remove(&args.input().to_key()?).or(args.get(1, "default").cloned());
+            returned = removed.ok_or_else(|| Error::failed("the mapping has no such key"))?;
+        }
+        "setdefault" => {
+            let default = args.get(1, "default").cloned().unwrap_or(Value::None);
+            returned = entries.entry(args.input().to_key()?).or_insert(default).clone();
+        }
+        "clear" => entries.clear(),
+        _ => return Err(Error::undecided()),
+    }
+    Ok((Value::map(entries), returned))
+}

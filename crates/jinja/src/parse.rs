@@ -1,0 +1,375 @@
+//! Parses with MiniJinja and converts its tree to ours. The only module that knows that parser.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use minijinja::machinery::{self, ast as theirs};
+use minijinja::syntax::SyntaxConfig;
+use minijinja::value::ValueKind;
+
+use crate::ast::{Argument, CAPTURED, Comparison, Expr, ForLoop, Macro, Operator, Statement};
+use crate::{Error, Result, Value, methods};
+
+/// The parser bounds brackets but not chains such as `a + a + …`, and trees are walked recursively.
+const MAX_DEPTH: u32 = 200;
+const MAX_SOURCE_BYTES: usize = 256 * 1024;
+
+pub fn is_template(text: &str) -> bool {
+    text.as_bytes().windows(2).any(|pair| matches!(pair, [b'{', b'{' | b'%' | b'#']))
+}
+
+/// A template or a bare expression. It is parsed when it is first used.
+#[derive(Debug)]
+pub struct Template {
+    source: Rc<str>,
+    form: Form,
+    parsed: OnceCell<Result<Parsed>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Form {
+    Inline,
+    File,
+    Expression,
+}
+
+#[derive(Debug)]
+pub(crate) struct Parsed {
+    pub(crate) body: Vec<Statement>,
+    /// Whether it may change a container in place.
+    pub(crate) mutates: bool,
+    names: Vec<Rc<str>>,
+}
+
+impl Template {
+    /// A template inside a YAML value, where a backslash between `{{` and `}}` is no escape.
+    pub fn inline(source: Rc<str>) -> Self {
+        Self { source, form: Form::Inline, parsed: OnceCell::new() }
+    }
+
+    /// A template as Jinja itself reads it.
+    pub fn file(source: Rc<str>) -> Self {
+        Self { source, form: Form::File, parsed: OnceCell::new() }
+    }
+
+    /// An expression with no braces round it.
+    pub fn expression(source: Rc<str>) -> Self {
+        Self { source, form: Form::Expression, parsed: OnceCell::new() }
+    }
+
+    pub fn source(&self) -> &Rc<str> {
+        &self.source
+    }
+
+    pub fn check_syntax(&self) -> Result<()> {
+        self.parsed().map(drop)
+    }
+
+    /// The names that it mentions, in order.
+    pub fn names(&self) -> &[Rc<str>] {
+        self.parsed().map_or(&[], |parsed| &parsed.names)
+    }
+
+    pub(crate) fn is_expression(&self) -> bool {
+        self.form == Form::Expression
+    }
+
+    pub(crate) fn parsed(&self) -> Result<&Parsed> {
+        self.parsed.get_or_init(|| self.parse()).as_ref().map_err(Clone::clone)
+    }
+
+    fn parse(&self) -> Result<Parsed> {
+        if self.source.len() > MAX_SOURCE_BYTES {
+            return Err(Error::limit(format!("a template is over {MAX_SOURCE_BYTES} bytes long")));
+        }
+        let mut lowering = Lowering::default();
+        let body = match self.form {
+            Form::Expression => {
+                let tree = machinery::parse_expr(&self.source).map_err(syntax_error)?;
+                vec![Statement::Print(lowering.expr(&tree)?)]
+            }
+            Form::Inline if self.source.contains('\\') => {
+                lowering.template(&double_backslashes(&self.source))?
+            }
+            Form::Inline | Form::File => lowering.template(&self.source)?,
+        };
+        Ok(Parsed { body, mutates: lowering.mutates, names: lowering.names })
+    }
+}
+
+fn syntax_error(error: minijinja::Error) -> Error {
+    Error::failed(format!("Jinja syntax error: {}", error.detail().unwrap_or("bad escape")))
+}
+
+/// Doubles each backslash in a quoted string between `{{` and `}}`.
+fn double_backslashes(source: &str) -> String {
+    let mut doubled = String::with_capacity(source.len() + 8);
+    let (mut printing, mut quote, mut escaped, mut previous) = (false, None, false, ' ');
+    for c in source.chars() {
+        match (quote, c) {
+            (Some(_), '\\') => doubled.push('\\'),
+            (Some(open), _) if c == open && !escaped => quote = None,
+            (None, '\'' | '"') if printing => quote = Some(c),
+            (None, '{') if previous == '{' => printing = true,
+            (None, '}') if previous == '}' => printing = false,
+            _ => {}
+        }
+        doubled.push(c);
+        escaped = c == '\\' && !escaped;
+        previous = c;
+    }
+    doubled
+}
+
+#[derive(Default)]
+struct Lowering {
+    depth: u32,
+    mutates: bool,
+    names: Vec<Rc<str>>,
+}
+
+impl Lowering {
+    fn template(&mut self, source: &str) -> Result<Vec<Statement>> {
+        let mut syntax = SyntaxConfig::builder();
+        let syntax = syntax.trim_blocks(true).keep_trailing_newline(true).build();
+        let tree = machinery::parse(source, "", syntax.map_err(syntax_error)?);
+        self.body(&[tree.map_err(syntax_error)?])
+    }
+
+    fn body(&mut self, statements: &[theirs::Stmt<'_>]) -> Result<Vec<Statement>> {
+        let mut body = Vec::with_capacity(statements.len());
+        for statement in statements {
+            self.statement(statement, &mut body)?;
+        }
+        Ok(body)
+    }
+
+    fn statement(&mut self, statement: &theirs::Stmt<'_>, body: &mut Vec<Statement>) -> Result<()> {
+        use theirs::Stmt;
+        let lowered = match statement {
+            Stmt::Template(template) => {
+                body.extend(self.body(&template.children)?);
+                return Ok(());
+            }
+            Stmt::EmitRaw(raw) if raw.raw.is_empty() => return Ok(()),
+            Stmt::EmitRaw(raw) => Statement::Text(raw.raw.into()),
+            Stmt::EmitExpr(emit) => Statement::Print(self.expr(&emit.expr)?),
+            Stmt::IfCond(branch) => Statement::If {
+                test: self.expr(&branch.expr)?,
+                then: self.body(&branch.true_body)?,
+                otherwise: self.body(&branch.false_body)?,
+            },
+            Stmt::ForLoop(each) if !each.recursive => Statement::For(Box::new(ForLoop {
+                target: self.expr(&each.target)?,
+                items: self.expr(&each.iter)?,
+                filter: each.filter_expr.as_ref().map(|filter| self.expr(filter)).transpose()?,
+                body: self.body(&each.body)?,
+                otherwise: self.body(&each.else_body)?,
+            })),
+            Stmt::Set(set) => self.assignment(&set.target, &set.expr)?,
+            Stmt::SetBlock(set) => {
+                body.push(Statement::Capture(self.body(&set.body)?));
+                let value = self.or_captured(set.filter.as_ref())?;
+                Statement::Set { target: self.expr(&set.target)?, value }
+            }
+            Stmt::FilterBlock(block) => {
+                body.push(Statement::Capture(self.body(&block.body)?));
+                Statement::Print(self.expr(&block.filter)?)
+            }
+            Stmt::WithBlock(with) => {
+                let sets = with.assignments.iter().map(|set| self.assignment(&set.0, &set.1));
+                let mut scoped = sets.collect::<Result<Vec<_>>>()?;
+                scoped.extend(self.body(&with.body)?);
+                Statement::Scoped(scoped)
+            }
+            Stmt::Macro(definition) => Statement::Macro(Rc::new(self.definition(definition)?)),
+            Stmt::Do(call) => Statement::Do(self.call(&call.call)?),
+            Stmt::Break(_) => Statement::Break,
+            Stmt::Continue(_) => Statement::Continue,
+            _ => Statement::Unsupported,
+        };
+        body.push(lowered);
+        Ok(())
+    }
+
+    fn assignment(
+        &mut self,
+        target: &theirs::Expr<'_>,
+        to: &theirs::Expr<'_>,
+    ) -> Result<Statement> {
+        self.mutates |= matches!(target, theirs::Expr::GetAttr(_));
+        Ok(Statement::Set { target: self.expr(target)?, value: self.expr(to)? })
+    }
+
+    fn definition(&mut self, definition: &theirs::Macro<'_>) -> Result<Macro> {
+        let required = definition.args.len().saturating_sub(definition.defaults.len());
+        let mut parameters = Vec::new();
+        for (index, parameter) in definition.args.iter().enumerate() {
+            let default = index.checked_sub(required).and_then(|at| definition.defaults.get(at));
+            if let theirs::Expr::Var(name) = parameter {
+                parameters.push((name.id.into(), default.map(|it| self.expr(it)).transpose()?));
+            }
+        }
+        Ok(Macro { name: definition.name.into(), parameters, body: self.body(&definition.body)? })
+    }
+
+    fn expr(&mut self, expr: &theirs::Expr<'_>) -> Result<Expr> {
+        if self.depth == MAX_DEPTH {
+            return Err(Error::limit(format!("an expression is over {MAX_DEPTH} levels deep")));
+        }
+        self.depth += 1;
+        let lowered = self.expr_unchecked(expr);
+        self.depth -= 1;
+        lowered
+    }
+
+    fn expr_unchecked(&mut self, expr: &theirs::Expr<'_>) -> Result<Expr> {
+        use theirs::Expr as Theirs;
+        Ok(match expr {
+            Theirs::Const(constant) => Expr::Constant(constant_value(&constant.value)?),
+            Theirs::Var(variable) => Expr::Variable(self.mention(variable.id)),
+            Theirs::List(list) => Expr::List(self.all(&list.items)?),
+            Theirs::Tuple(tuple) => Expr::Tuple(self.all(&tuple.items)?),
+            Theirs::Map(map) => {
+                Expr::Map(self.all(&map.keys)?.into_iter().zip(self.all(&map.values)?).collect())
+            }
+            Theirs::GetAttr(get) => Expr::Attribute(self.boxed(&get.expr)?, get.name.into()),
+            Theirs::GetItem(get) => {
+                Expr::Item(self.boxed(&get.expr)?, self.boxed(&get.subscript_expr)?)
+            }
+            Theirs::Slice(slice) => {
+                let target = self.boxed(&slice.expr)?;
+                let [start, stop, step] = [&slice.start, &slice.stop, &slice.step]
+                    .map(|bound| self.or_constant(bound.as_ref(), Value::None));
+                Expr::Slice(target, Box::new([start?, stop?, step?]))
+            }
+            Theirs::UnaryOp(unary) => match unary.op {
+                theirs::UnaryOpKind::Not => Expr::Not(self.boxed(&unary.expr)?),
+                theirs::UnaryOpKind::Neg => {
+                    let zero = Box::new(Expr::Constant(Value::Int(0)));
+                    Expr::Binary(zero, Operator::Subtract, self.boxed(&unary.expr)?)
+                }
+            },
+            Theirs::BinOp(it) => binary(self.boxed(&it.left)?, it.op, self.boxed(&it.right)?),
+            Theirs::Compare(chain) => {
+                let first = self.boxed(&chain.expr)?;
+                let links =
+                    chain.ops.iter().map(|it| Ok((comparison(it.op), self.expr(&it.expr)?)));
+                Expr::Compare(first, links.collect::<Result<_>>()?)
+            }
+            Theirs::IfExpr(branch) => Expr::If {
+                then: self.boxed(&branch.true_expr)?,
+                test: self.boxed(&branch.test_expr)?,
+                otherwise: Box::new(
+                    self.or_constant(branch.false_expr.as_ref(), Value::Undefined("".into()))?,
+                ),
+            },
+            Theirs::Filter(filter) => {
+                let subject = self.or_captured(filter.expr.as_ref())?;
+                Expr::Filter(filter.name.into(), self.arguments(Some(subject), &filter.args)?)
+            }
+            Theirs::Test(test) => {
+                let subject = self.expr(&test.expr)?;
+                Expr::Test(test.name.into(), self.arguments(Some(subject), &test.args)?)
+            }
+            Theirs::Call(call) => self.call(call)?,
+        })
+    }
+
+    fn call(&mut self, call: &theirs::Call<'_>) -> Result<Expr> {
+        let callee = match &call.expr {
+            // Not a mention: a function's name is no variable to show.
+            theirs::Expr::Var(function) => Box::new(Expr::Variable(function.id.into())),
+            other => self.boxed(other)?,
+        };
+        self.mutates |= matches!(&*callee, Expr::Attribute(_, name) if methods::mutates(name));
+        Ok(Expr::Call(callee, self.arguments(None, &call.args)?))
+    }
+
+    fn arguments(
+        &mut self,
+        subject: Option<Expr>,
+        arguments: &[theirs::CallArg<'_>],
+    ) -> Result<Vec<Argument>> {
+        let rest = arguments.iter().map(|argument| match argument {
+            theirs::CallArg::Pos(value) => self.expr(value).map(Argument::Positional),
+            theirs::CallArg::Kwarg(name, it) => Ok(Argument::Named((*name).into(), self.expr(it)?)),
+            theirs::CallArg::PosSplat(value) => self.expr(value).map(Argument::Spread),
+            theirs::CallArg::KwargSplat(value) => self.expr(value).map(Argument::SpreadNamed),
+        });
+        subject.map(|subject| Ok(Argument::Positional(subject))).into_iter().chain(rest).collect()
+    }
+
+    fn mention(&mut self, name: &str) -> Rc<str> {
+        let name: Rc<str> = name.into();
+        if !self.names.contains(&name) {
+            self.names.push(name.clone());
+        }
+        name
+    }
+
+    fn boxed(&mut self, expr: &theirs::Expr<'_>) -> Result<Box<Expr>> {
+        self.expr(expr).map(Box::new)
+    }
+
+    fn all(&mut self, exprs: &[theirs::Expr<'_>]) -> Result<Vec<Expr>> {
+        exprs.iter().map(|expr| self.expr(expr)).collect()
+    }
+
+    fn or_constant(&mut self, expr: Option<&theirs::Expr<'_>>, absent: Value) -> Result<Expr> {
+        expr.map_or(Ok(Expr::Constant(absent)), |expr| self.expr(expr))
+    }
+
+    fn or_captured(&mut self, expr: Option<&theirs::Expr<'_>>) -> Result<Expr> {
+        expr.map_or_else(|| Ok(Expr::Variable(CAPTURED.into())), |expr| self.expr(expr))
+    }
+}
+
+fn constant_value(value: &minijinja::Value) -> Result<Value> {
+    match value.kind() {
+        ValueKind::None => Some(Value::None),
+        ValueKind::Bool => Some(value.is_true().into()),
+        ValueKind::Number if value.is_integer() => value.as_i64().map(Value::Int),
+        ValueKind::Number => f64::try_from(value.clone()).ok().map(Value::Float),
+        _ => value.as_str().map(Value::from),
+    }
+    .ok_or_else(Error::undecided)
+}
+
+fn binary(left: Box<Expr>, kind: theirs::BinOpKind, right: Box<Expr>) -> Expr {
+    use theirs::BinOpKind as Kind;
+    let comparison = match kind {
+        Kind::ScAnd => return Expr::And(left, right),
+        Kind::ScOr => return Expr::Or(left, right),
+        Kind::Add => return Expr::Binary(left, Operator::Add, right),
+        Kind::Sub => return Expr::Binary(left, Operator::Subtract, right),
+        Kind::Mul => return Expr::Binary(left, Operator::Multiply, right),
+        Kind::Div => return Expr::Binary(left, Operator::Divide, right),
+        Kind::FloorDiv => return Expr::Binary(left, Operator::FloorDivide, right),
+        Kind::Rem => return Expr::Binary(left, Operator::Remainder, right),
+        Kind::Pow => return Expr::Binary(left, Operator::Power, right),
+        Kind::Concat => return Expr::Binary(left, Operator::Concatenate, right),
+        Kind::Eq => Comparison::Equal,
+        Kind::Ne => Comparison::NotEqual,
+        Kind::Lt => Comparison::Less,
+        Kind::Lte => Comparison::LessOrEqual,
+        Kind::Gt => Comparison::Greater,
+        Kind::Gte => Comparison::GreaterOrEqual,
+        Kind::In => Comparison::In,
+    };
+    Expr::Compare(left, vec![(comparison, *right)])
+}
+
+fn comparison(kind: theirs::CompareOpKind) -> Comparison {
+    use theirs::CompareOpKind as Kind;
+    match kind {
+        Kind::Eq => Comparison::Equal,
+        Kind::Ne => Comparison::NotEqual,
+        Kind::Lt => Comparison::Less,
+        Kind::Lte => Comparison::LessOrEqual,
+        Kind::Gt => Comparison::Greater,
+        Kind::Gte => Comparison::GreaterOrEqual,
+        Kind::In => Comparison::In,
+        Kind::NotIn => Comparison::NotIn,
+    }
+}

@@ -1,0 +1,116 @@
+//! The calling convention of filters, tests, methods and functions.
+
+use std::rc::Rc;
+
+use crate::unknown::{Binding, operand};
+use crate::{Error, Evaluator, Result, Value};
+
+type Run = fn(&Evaluator<'_>, &Args) -> Result<Value>;
+
+/// A filter or a test. It says how much uncertainty it can take; the evaluator handles the rest.
+#[derive(Clone, Copy)]
+pub struct Plugin {
+    pub(crate) run: Run,
+    pub(crate) takes: Takes,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Takes {
+    Known,
+    Partial,
+    Anything,
+}
+
+impl Plugin {
+    /// Is only called when every argument is wholly known and defined.
+    pub const fn known(run: Run) -> Self {
+        Self { run, takes: Takes::Known }
+    }
+
+    /// Is also called with unknowns, and with containers that hold unknowns or choices. If it then
+    /// fails, the result is unknown.
+    pub const fn partial(run: Run) -> Self {
+        Self { run, takes: Takes::Partial }
+    }
+
+    /// Like [`Plugin::partial`], and is called with undefined values too.
+    pub const fn anything(run: Run) -> Self {
+        Self { run, takes: Takes::Anything }
+    }
+
+    /// Exists in the engine, but its result is never known here.
+    pub const UNKNOWN: Self = Self::known(|_, _| Err(Error::undecided()));
+}
+
+/// Evaluated arguments. The subject of a filter, test or method is the first.
+#[derive(Clone, Debug, Default)]
+pub struct Args {
+    pub positional: Vec<Value>,
+    pub named: Vec<(Rc<str>, Value)>,
+}
+
+impl Args {
+    pub fn new(positional: impl IntoIterator<Item = Value>) -> Self {
+        Self { positional: positional.into_iter().collect(), named: Vec::new() }
+    }
+
+    pub fn input(&self) -> &Value {
+        self.positional.first().unwrap_or(&Value::None)
+    }
+
+    /// The positional arguments from `index` on.
+    pub fn from(&self, index: usize) -> &[Value] {
+        self.positional.get(index..).unwrap_or_default()
+    }
+
+    pub fn keyword(&self, name: &str) -> Option<&Value> {
+        self.named.iter().find(|entry| *entry.0 == *name).map(|entry| &entry.1)
+    }
+
+    /// The argument at `index`, or else the one called `name`.
+    pub fn get(&self, index: usize, name: &str) -> Option<&Value> {
+        self.positional.get(index).or_else(|| self.keyword(name))
+    }
+
+    /// Like [`Args::get`], with `none` counting as absent.
+    pub fn given(&self, index: usize, name: &str) -> Option<&Value> {
+        self.get(index, name).filter(|value| !matches!(value, Value::None))
+    }
+
+    pub fn required(&self, index: usize, name: &str) -> Result<&Value> {
+        self.get(index, name)
+            .ok_or_else(|| Error::failed(format!("the {name} argument is missing")))
+    }
+
+    pub fn flag(&self, index: usize, name: &str) -> Result<bool> {
+        self.get(index, name).map_or(Ok(false), Value::is_truthy)
+    }
+
+    pub fn int_or(&self, index: usize, name: &str, default: i64) -> Result<i64> {
+        self.given(index, name).map_or(Ok(default), Value::int)
+    }
+
+    pub fn text_or<'a>(&'a self, index: usize, name: &str, default: &'a str) -> Result<&'a str> {
+        self.given(index, name).map_or(Ok(default), Value::text)
+    }
+
+    pub fn all(&self) -> Vec<&Value> {
+        self.positional.iter().chain(self.named.iter().map(|entry| &entry.1)).collect()
+    }
+
+    pub(crate) fn all_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        self.positional.iter_mut().chain(self.named.iter_mut().map(|entry| &mut entry.1))
+    }
+
+    /// The arguments from `index` on, as they read in a label.
+    pub(crate) fn describe(&self, index: usize) -> String {
+        let word = |value| operand(value, Binding::Operator);
+        let named = self.named.iter().map(|(name, value)| format!("{name}={}", word(value)));
+        self.from(index).iter().map(word).chain(named).collect::<Vec<_>>().join(", ")
+    }
+
+    /// `name` with the names of the keyword arguments, which are part of a call's identity.
+    pub(crate) fn signature(&self, name: &str) -> String {
+        self.named.iter().fold(name.to_owned(), |signature, entry| signature + " " + &entry.0)
+    }
+}

@@ -1,0 +1,81 @@
+//! Python's ways with known values: printing, reading, comparing and formatting them.
+
+mod format;
+mod json;
+mod literal;
+mod print;
+mod regex;
+
+use std::cmp::Ordering;
+
+pub(crate) use format::{brace_format, percent_format};
+pub use json::{from_json, to_json};
+pub use literal::literal;
+pub use print::{excerpt, repr, str};
+pub use regex::{Pattern, glob_matches};
+
+use crate::{Error, Result, Value};
+
+/// `left == right`, for known values.
+pub fn equal(left: &Value, right: &Value) -> bool {
+    match (left, right) {
+        (Value::Text(left), Value::Text(right)) => left == right,
+        (Value::None, Value::None) => true,
+        (Value::Int(left), Value::Int(right)) => left == right,
+        (Value::List(left), Value::List(right)) => {
+            left.len() == right.len() && left.iter().zip(right.iter()).all(|(a, b)| equal(a, b))
+        }
+        (Value::Map(left), Value::Map(right)) => {
+            left.len() == right.len()
+                && left.iter().all(|(key, value)| right.get(key).is_some_and(|it| equal(value, it)))
+        }
+        _ => number(left).is_some_and(|left| number(right) == Some(left)),
+    }
+}
+
+/// The same for values that are [`equal`], as `1`, `1.0` and `True` are.
+pub fn equality_hash(value: &Value) -> u64 {
+    match number(value) {
+        Some(number) if number.abs() < 9e15 => Value::Float(number).fingerprint(),
+        _ => value.fingerprint(),
+    }
+}
+
+fn number(value: &Value) -> Option<f64> {
+    matches!(value, Value::Bool(_) | Value::Int(_) | Value::Float(_)).then(|| value.float().ok())?
+}
+
+/// How two known values are ordered. Unlike types are an error.
+pub fn order(left: &Value, right: &Value) -> Result<Ordering> {
+    match (left, right, number(left).zip(number(right))) {
+        (Value::Text(left), Value::Text(right), _) => Ok(left.cmp(right)),
+        (Value::Int(left), Value::Int(right), _) => Ok(left.cmp(right)),
+        (Value::List(left), Value::List(right), _) => {
+            let difference = left.iter().zip(right.iter()).find(|(a, b)| !equal(a, b));
+            difference.map_or(Ok(left.len().cmp(&right.len())), |(a, b)| order(a, b))
+        }
+        (_, _, Some((left, right))) => left.partial_cmp(&right).ok_or_else(Error::undecided),
+        _ => Err(Error::failed(format!(
+            "{} and {} have no order",
+            left.type_name(),
+            right.type_name()
+        ))),
+    }
+}
+
+pub(crate) fn capitalize(text: &str) -> String {
+    let mut characters = text.chars();
+    let first = characters.next().into_iter().flat_map(char::to_uppercase);
+    first.chain(characters.flat_map(char::to_lowercase)).collect()
+}
+
+/// A width to pad to, which must not be a way to fill the memory.
+pub(crate) fn width(width: i64) -> Result<usize> {
+    u16::try_from(width.max(0)).map(usize::from).map_err(|_| Error::limit("a width is over 65535"))
+}
+
+/// Refuses to build a text of this many bytes if that is far more than any project needs.
+pub(crate) fn check_length(bytes: usize) -> Result<()> {
+    const MAX_BYTES: usize = 16 << 20;
+    if bytes > MAX_BYTES { Err(Error::limit("a text is over 16 MiB long")) } else { Ok(()) }
+}

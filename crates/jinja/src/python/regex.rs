@@ -1,0 +1,149 @@
+//! Python's `re` and `fnmatch` on top of regex-lite. Where the two could differ, the answer is
+//! unknown: look-around, back-references, and text that is not ASCII.
+
+use regex_lite::{Captures, Regex, RegexBuilder};
+
+use crate::{Error, Result, Value};
+
+pub struct Pattern {
+    regex: Regex,
+    /// Python's `$` also matches before a final newline.
+    has_bare_dollar: bool,
+}
+
+impl Pattern {
+    pub fn new(pattern: &str, ignore_case: bool, multiline: bool) -> Result<Self> {
+        let translated = translate(pattern).ok_or_else(Error::undecided)?;
+        let regex = RegexBuilder::new(&translated)
+            .case_insensitive(ignore_case)
+            .multi_line(multiline)
+            .build();
+        let has_bare_dollar = !multiline && pattern.contains('$');
+        regex.map(|regex| Self { regex, has_bare_dollar }).map_err(|_| Error::undecided())
+    }
+
+    pub fn group_count(&self) -> usize {
+        self.regex.captures_len() - 1
+    }
+
+    /// Every match, from left to right.
+    pub fn matches<'t>(&self, text: &'t str) -> Result<Vec<Captures<'t>>> {
+        if !text.is_ascii() || (self.has_bare_dollar && text.ends_with('\n')) {
+            return Err(Error::undecided());
+        }
+        // Not `captures_iter`: Python also finds an empty match right after one that is not.
+        let mut found = Vec::new();
+        let mut from = 0;
+        while from <= text.len()
+            && let Some(captures) = self.regex.captures_at(text, from)
+            && let Some(whole) = captures.get(0)
+        {
+            from = whole.end() + usize::from(whole.is_empty());
+            found.push(captures);
+        }
+        Ok(found)
+    }
+
+    /// `re.sub`. A count of zero replaces every match.
+    pub fn replace(&self, text: &str, replacement: &str, count: usize) -> Result<Value> {
+        let mut replaced = String::new();
+        let mut from = 0;
+        for captures in self.matches(text)?.iter().take(if count == 0 { usize::MAX } else { count })
+        {
+            let range = captures.get(0).map_or(from..from, |whole| whole.range());
+            replaced.push_str(&text[from..range.start]);
+            self.expand(replacement, captures, &mut replaced)?;
+            super::check_length(replaced.len())?;
+            from = range.end;
+        }
+        Ok((replaced + &text[from..]).into())
+    }
+
+    fn expand(&self, replacement: &str, captures: &Captures<'_>, into: &mut String) -> Result<()> {
+        let mut rest = replacement;
+        while let Some((before, escape)) = rest.split_once('\\') {
+            into.push_str(before);
+            let digits = escape.bytes().take(2).take_while(u8::is_ascii_digit).count();
+            let (group, after) = match escape.strip_prefix("g<").and_then(|it| it.split_once('>')) {
+                Some(named) => named,
+                None if digits > 0 && !escape.starts_with('0') => escape.split_at(digits),
+                None => {
+                    let mut characters = escape.chars();
+                    match characters.next() {
+                        Some('n') => into.push('\n'),
+                        Some('t') => into.push('\t'),
+                        Some('\\') => into.push('\\'),
+                        Some(c) if !c.is_ascii_alphanumeric() => into.extend(['\\', c]),
+                        _ => return Err(Error::undecided()),
+                    }
+                    rest = characters.as_str();
+                    continue;
+                }
+            };
+            let found = match group.parse::<usize>() {
+                Ok(index) if index > self.group_count() => {
+                    return Err(Error::failed(format!("the pattern has no group {index}")));
+                }
+                Ok(index) => captures.get(index),
+                Err(_) => captures.name(group),
+            };
+            into.push_str(found.map_or("", |found| found.as_str()));
+            rest = after;
+        }
+        into.push_str(rest);
+        Ok(())
+    }
+}
+
+/// Respells what regex-lite would read differently from Python.
+fn translate(pattern: &str) -> Option<String> {
+    let mut translated = String::with_capacity(pattern.len());
+    let mut characters = pattern.chars();
+    let mut class_start = None;
+    while let Some(c) = characters.next() {
+        match (c, class_start) {
+            ('\\', _) => match characters.next()? {
+                'Z' => translated.push_str("\\z"),
+                plain @ ('<' | '>' | ' ') => translated.push(plain),
+                escaped => translated.extend(['\\', escaped]),
+            },
+            ('[', None) => {
+                translated.push('[');
+                class_start =
+                    Some(translated.len() + usize::from(characters.as_str().starts_with('^')));
+            }
+            (']', Some(start)) if translated.len() > start => {
+                translated.push(']');
+                class_start = None;
+            }
+            ('[' | ']' | '&' | '~', Some(_)) => translated.extend(['\\', c]),
+            _ => translated.push(c),
+        }
+    }
+    Some(translated)
+}
+
+/// `fnmatch.fnmatchcase`.
+pub fn glob_matches(glob: &str, text: &str) -> bool {
+    if !glob.contains(['*', '?', '[']) {
+        return glob == text;
+    }
+    let mut pattern = String::from("(?s)^");
+    let mut rest = glob;
+    while let Some(c) = rest.chars().next() {
+        rest = &rest[c.len_utf8()..];
+        match (c, rest.split_once(']').filter(|(class, _)| !class.is_empty())) {
+            ('*', _) => pattern.push_str(".*"),
+            ('?', _) => pattern.push('.'),
+            ('[', Some((class, after))) => {
+                let class = class.replace('\\', "\\\\").replace('[', "\\[").replace('^', "\\^");
+                pattern += &class
+                    .strip_prefix('!')
+                    .map_or_else(|| format!("[{class}]"), |it| format!("[^{it}]"));
+                rest = after;
+            }
+            _ => pattern.push_str(&regex_lite::escape(c.encode_utf8(&mut [0; 4]))),
+        }
+    }
+    Regex::new(&(pattern + "$")).is_ok_and(|regex| regex.is_match(text))
+}

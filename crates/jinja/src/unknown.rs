@@ -1,0 +1,189 @@
+//! Values that cannot be known, with an identity and a label.
+
+use std::hash::Hash;
+use std::rc::Rc;
+
+use crate::value::digest;
+use crate::{Args, Value, python};
+
+/// A longer label explains nothing, and gives way to the name of the variable that holds it.
+const MAX_LABEL: usize = 90;
+
+/// Two unknowns with one `id` are the same value, so conditions on them are related.
+#[derive(Clone, Debug)]
+pub struct Unknown {
+    pub(crate) id: u64,
+    pub(crate) label: Rc<str>,
+    pub(crate) binding: Binding,
+    /// It may turn out to be undefined.
+    pub(crate) optional: bool,
+    /// A user sets it, so it is taken to be true exactly when `| bool` of it is.
+    pub(crate) is_setting: bool,
+    /// The label does not say what it is.
+    pub(crate) vague: bool,
+    /// If it is text of which some parts are known: those parts.
+    pub(crate) parts: Option<Rc<[Part]>>,
+    /// If it is the length of another unknown: that one.
+    pub(crate) length_of: Option<Rc<Unknown>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Part {
+    Text(Rc<str>),
+    Unknown(Rc<Unknown>),
+}
+
+/// How tightly a label holds together, which says where it needs brackets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Binding {
+    Operator,
+    Filter,
+    Primary,
+}
+
+impl Unknown {
+    /// An unknown that reads as `name`. It is the same as any other with this name and `identity`.
+    pub fn named(name: &str, identity: impl Hash) -> Self {
+        Self::new(digest((name, identity)), name.to_owned(), Binding::Primary, false)
+    }
+
+    /// A variable that a user may or may not have set.
+    pub fn setting(name: &str) -> Self {
+        Self { is_setting: true, ..Self::named(name, "setting").optional() }
+    }
+
+    fn new(id: u64, label: String, binding: Binding, vague: bool) -> Self {
+        let (label, vague) = match label.char_indices().nth(MAX_LABEL) {
+            Some((cut, _)) => (format!("{}…", &label[..cut]), true),
+            None => (label, vague),
+        };
+        Self {
+            id,
+            label: label.into(),
+            binding,
+            optional: false,
+            is_setting: false,
+            vague,
+            parts: None,
+            length_of: None,
+        }
+    }
+
+    #[must_use]
+    pub fn optional(self) -> Self {
+        Self { optional: true, ..self }
+    }
+
+    /// The same value, for where it is known to be defined.
+    #[must_use]
+    pub fn defined(&self) -> Self {
+        Self { optional: false, ..self.clone() }
+    }
+
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    pub fn is_setting(&self) -> bool {
+        self.is_setting
+    }
+
+    /// The text as a pattern. An unknown with no known part is its own only part.
+    pub fn pattern(self: &Rc<Self>) -> Rc<[Part]> {
+        self.parts.clone().unwrap_or_else(|| Rc::new([Part::Unknown(self.clone())]))
+    }
+
+    /// The result of `operation` on values that are not all known.
+    pub(crate) fn derived(
+        operation: &str,
+        inputs: &[&Value],
+        label: String,
+        binding: Binding,
+    ) -> Self {
+        let id = digest((operation, inputs.iter().map(|it| it.fingerprint()).collect::<Vec<_>>()));
+        let vague = inputs.iter().any(|input| match input {
+            Value::Unknown(unknown) => unknown.vague,
+            other => matches!(other, Value::Choice(_)),
+        });
+        Self::new(id, label, binding, vague)
+    }
+
+    pub(crate) fn binary(left: &Value, operator: &str, right: &Value) -> Self {
+        let [first, second] = [left, right].map(|side| operand(side, Binding::Filter));
+        let label = format!("{first} {operator} {second}");
+        Self::derived(operator, &[left, right], label, Binding::Operator)
+    }
+
+    /// `target.key` or `target[key]`, which are one thing.
+    pub fn member(target: &Value, key: &Value) -> Self {
+        let owner = operand(target, Binding::Primary);
+        let label = match key.as_text().filter(|name| is_identifier(name)) {
+            Some(name) => format!("{owner}.{name}"),
+            None => format!("{owner}[{}]", operand(key, Binding::Operator)),
+        };
+        Self::derived("member", &[target, key], label, Binding::Primary).optional()
+    }
+
+    /// The result of a function.
+    pub fn call(name: &str, args: &Args) -> Self {
+        let label = format!("{name}({})", args.describe(0));
+        Self::derived(&args.signature(name), &args.all(), label, Binding::Primary)
+    }
+
+    /// The result of a filter, test or method, whose subject is the first argument.
+    pub(crate) fn applied(link: &str, name: &str, args: &Args) -> Self {
+        let binding = match link {
+            "." => Binding::Primary,
+            " | " => Binding::Filter,
+            _ => Binding::Operator,
+        };
+        let subject = operand(args.input(), binding.max(Binding::Filter));
+        let label = match args.describe(1) {
+            rest if rest.is_empty() && link != "." => format!("{subject}{link}{name}"),
+            rest => format!("{subject}{link}{name}({rest})"),
+        };
+        Self::derived(&args.signature(&format!("{link}{name}")), &args.all(), label, binding)
+    }
+
+    /// Text made of these parts, of which at least one is unknown.
+    pub(crate) fn joined(parts: Vec<Part>) -> Self {
+        let values: Vec<Value> = parts.iter().map(Part::to_value).collect();
+        let words: Vec<String> = values.iter().map(|it| operand(it, Binding::Filter)).collect();
+        let inputs: Vec<&Value> = values.iter().collect();
+        let text = Self::derived("~", &inputs, words.join(" ~ "), Binding::Operator);
+        Self { parts: Some(parts.into()), ..text }
+    }
+
+    /// Stands for a value that has grown too intricate to follow.
+    pub(crate) fn opaque(value: &Value) -> Self {
+        Self::new(digest(("opaque", value.fingerprint())), "…".into(), Binding::Primary, true)
+    }
+
+    /// The same value under another label.
+    pub(crate) fn relabelled(&self, label: String, binding: Binding) -> Self {
+        let Self { label, binding, vague, .. } = Self::new(self.id, label, binding, false);
+        Self { label, binding, vague, ..self.clone() }
+    }
+}
+
+impl Part {
+    fn to_value(&self) -> Value {
+        match self {
+            Self::Text(text) => Value::Text(text.clone()),
+            Self::Unknown(unknown) => Value::Unknown(unknown.clone()),
+        }
+    }
+}
+
+/// A value as it reads inside a label, in brackets if it binds less tightly than `needed`.
+pub(crate) fn operand(value: &Value, needed: Binding) -> String {
+    match value {
+        Value::Unknown(unknown) if unknown.binding < needed => format!("({})", unknown.label),
+        _ => python::excerpt(value, MAX_LABEL),
+    }
+}
+
+fn is_identifier(text: &str) -> bool {
+    text.starts_with(|first: char| !first.is_ascii_digit())
+        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+}

@@ -1,0 +1,443 @@
+use std::cell::{OnceCell, RefCell};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Deref;
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use indexmap::{Equivalent, IndexMap};
+use rustc_hash::FxBuildHasher;
+
+use crate::ast::Macro;
+use crate::{Error, Result, Template, Unknown};
+
+#[derive(Clone, Debug)]
+pub enum Value {
+    /// Holds the message for when it is used. An empty one marks the missing `else` of an inline
+    /// `if`, which prints as nothing.
+    Undefined(Rc<str>),
+    None,
+    Bool(bool),
+    Int(i64),
+    Float(f64),
+    Text(Rc<str>),
+    List(Rc<List>),
+    Map(Rc<Map>),
+    Unknown(Rc<Unknown>),
+    /// One of several values, under guards that exclude each other. Never nested directly.
+    Choice(Rc<[(Guard, Value)]>),
+    /// Text that is rendered when it is read.
+    Template(Rc<Template>),
+    /// A container that the running template may change in place.
+    Cell(Rc<RefCell<Value>>),
+    Proxy(Rc<Proxy>),
+    Macro(Rc<Macro>),
+    /// A method that was named but not called.
+    Method(Rc<str>),
+}
+
+/// A mapping too costly to build, whose members the [`Scope`](crate::Scope) supplies on demand.
+#[derive(Debug, Hash)]
+pub struct Proxy {
+    pub name: &'static str,
+    pub key: Option<Rc<str>>,
+}
+
+/// What a value holds at any depth. Containers keep this, so asking costs nothing.
+#[derive(Clone, Copy, Debug, Default)]
+struct Holds {
+    deferred: bool,
+    uncertain: bool,
+    undefined: bool,
+    /// How many values, counting shared ones each time.
+    weight: usize,
+    depth: usize,
+}
+
+impl Holds {
+    fn inside<'a>(values: impl Iterator<Item = &'a Value>) -> Self {
+        let empty = Self { weight: 1, depth: 1, ..Self::default() };
+        values.map(Value::holds).fold(empty, |sum, one| Self {
+            deferred: sum.deferred || one.deferred,
+            uncertain: sum.uncertain || one.uncertain,
+            undefined: sum.undefined || one.undefined,
+            weight: sum.weight.saturating_add(one.weight),
+            depth: sum.depth.max(one.depth + 1),
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct List {
+    items: Vec<Value>,
+    pub is_tuple: bool,
+    holds: Holds,
+    fingerprint: OnceCell<u64>,
+}
+
+impl Deref for List {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.items
+    }
+}
+
+pub(crate) type Entries = IndexMap<Key, Value, FxBuildHasher>;
+
+#[derive(Debug)]
+pub struct Map {
+    entries: Entries,
+    /// If set, the mapping has further keys that nobody knows.
+    pub rest: Option<Rc<Unknown>>,
+    holds: Holds,
+    fingerprint: OnceCell<u64>,
+}
+
+impl Map {
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        self.entries.get(&Name(name))
+    }
+}
+
+impl Deref for Map {
+    type Target = Entries;
+
+    fn deref(&self) -> &Entries {
+        &self.entries
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Key {
+    None,
+    Bool(bool),
+    Int(i64),
+    /// The bits of a float.
+    Float(u64),
+    Text(Rc<str>),
+}
+
+/// Looks up a text key without allocating one.
+#[derive(Hash)]
+struct Name<'a>(&'a str);
+
+impl Equivalent<Key> for Name<'_> {
+    fn equivalent(&self, key: &Key) -> bool {
+        matches!(key, Key::Text(text) if **text == *self.0)
+    }
+}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::None => {}
+            Self::Bool(flag) => flag.hash(state),
+            Self::Int(number) => number.hash(state),
+            Self::Float(bits) => bits.hash(state),
+            Self::Text(text) => Name(text).hash(state),
+        }
+    }
+}
+
+impl Key {
+    pub fn to_value(&self) -> Value {
+        match self {
+            Self::None => Value::None,
+            Self::Bool(flag) => Value::Bool(*flag),
+            Self::Int(number) => Value::Int(*number),
+            Self::Float(bits) => Value::Float(f64::from_bits(*bits)),
+            Self::Text(text) => Value::Text(text.clone()),
+        }
+    }
+}
+
+impl From<&str> for Key {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+impl Value {
+    pub fn list(items: impl IntoIterator<Item = Value>) -> Self {
+        Self::sequence(items.into_iter().collect(), false)
+    }
+
+    pub fn tuple(items: impl IntoIterator<Item = Value>) -> Self {
+        Self::sequence(items.into_iter().collect(), true)
+    }
+
+    pub(crate) fn sequence(items: Vec<Value>, is_tuple: bool) -> Self {
+        let holds = Holds::inside(items.iter());
+        Self::List(Rc::new(List { items, is_tuple, holds, fingerprint: OnceCell::new() }))
+    }
+
+    pub fn map<K: Into<Key>>(entries: impl IntoIterator<Item = (K, Value)>) -> Self {
+        Self::open_map(entries, None)
+    }
+
+    /// A mapping with further keys that `rest` stands for. An undefined entry rules a key out.
+    pub fn open_map<K: Into<Key>>(
+        entries: impl IntoIterator<Item = (K, Value)>,
+        rest: Option<Rc<Unknown>>,
+    ) -> Self {
+        let entries: Entries =
+            entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        let mut holds = Holds::inside(entries.values());
+        if rest.is_some() {
+            (holds.uncertain, holds.undefined) = (true, false);
+        }
+        Self::Map(Rc::new(Map { entries, rest, holds, fingerprint: OnceCell::new() }))
+    }
+
+    pub fn proxy(name: &'static str, key: Option<Rc<str>>) -> Self {
+        Self::Proxy(Rc::new(Proxy { name, key }))
+    }
+
+    pub fn undefined(name: &str) -> Self {
+        Self::Undefined(format!("'{name}' is undefined").into())
+    }
+
+    /// Text from a project's file: a template if it has Jinja's marks.
+    pub fn written(text: Rc<str>) -> Self {
+        if crate::is_template(&text) {
+            Self::Template(Rc::new(Template::inline(text)))
+        } else {
+            Self::Text(text)
+        }
+    }
+
+    fn holds(&self) -> Holds {
+        let plain = Holds { weight: 1, ..Holds::default() };
+        match self {
+            Self::List(list) => list.holds,
+            Self::Map(map) => map.holds,
+            Self::Text(text) => Holds { weight: 1 + text.len() / 16, ..plain },
+            Self::Undefined(message) => Holds { undefined: !message.is_empty(), ..plain },
+            Self::Template(_) | Self::Cell(_) => Holds { deferred: true, ..plain },
+            Self::Unknown(_) | Self::Proxy(_) => Holds { uncertain: true, ..plain },
+            Self::Choice(options) => {
+                let inner = Holds::inside(options.iter().map(|option| &option.1));
+                Holds { uncertain: true, undefined: false, ..inner }
+            }
+            _ => plain,
+        }
+    }
+
+    /// Whether no part of it is unknown or a choice.
+    pub fn is_known(&self) -> bool {
+        !self.holds().uncertain
+    }
+
+    /// Whether some part of it has yet to be rendered.
+    pub fn is_deferred(&self) -> bool {
+        self.holds().deferred
+    }
+
+    pub fn is_undefined(&self) -> bool {
+        matches!(self, Self::Undefined(_))
+    }
+
+    /// Refuses a value too large or too deep to walk.
+    pub(crate) fn within_limits(self) -> Result<Self> {
+        const MAX_WEIGHT: usize = 1_000_000;
+        const MAX_DEPTH: usize = 120;
+        match self.holds() {
+            Holds { weight, .. } if weight > MAX_WEIGHT => {
+                Err(Error::limit(format!("a value has more than {MAX_WEIGHT} parts")))
+            }
+            Holds { depth, .. } if depth > MAX_DEPTH => {
+                Err(Error::limit(format!("a value is nested more than {MAX_DEPTH} levels deep")))
+            }
+            _ => Ok(self),
+        }
+    }
+
+    /// Fails if the value is undefined, or certainly holds an undefined part.
+    pub fn require_defined(&self) -> Result<&Self> {
+        if self.holds().undefined {
+            match self {
+                Self::Undefined(message) => return Err(Error::undefined(message.clone())),
+                Self::List(list) => {
+                    list.iter().try_for_each(|it| it.require_defined().map(drop))?
+                }
+                Self::Map(map) => map.values().try_for_each(|it| it.require_defined().map(drop))?,
+                _ => {}
+            }
+        }
+        Ok(self)
+    }
+
+    /// Equal for values that are the same in type and content, unknowns included.
+    pub fn fingerprint(&self) -> u64 {
+        fn all<'a>(values: impl Iterator<Item = &'a Value>) -> Vec<u64> {
+            values.map(Value::fingerprint).collect()
+        }
+        match self {
+            Self::Undefined(message) => digest(("undefined", message.is_empty())),
+            Self::None => digest("none"),
+            Self::Bool(flag) => digest(("bool", flag)),
+            Self::Int(number) => digest(("int", number)),
+            Self::Float(number) => digest(("float", number.to_bits())),
+            Self::Text(text) => digest(("text", text)),
+            Self::List(list) => {
+                *list.fingerprint.get_or_init(|| digest(("list", all(list.iter()))))
+            }
+            Self::Map(map) => *map.fingerprint.get_or_init(|| {
+                // A sum, because the order of keys makes no difference to equality.
+                let entries = map.iter().map(|(key, value)| digest((key, value.fingerprint())));
+                digest(("map", entries.fold(0, u64::wrapping_add), map.rest.as_ref().map(|r| r.id)))
+            }),
+            Self::Unknown(unknown) => unknown.id,
+            Self::Choice(options) => {
+                let guards: Vec<Guard> = options.iter().map(|option| option.0).collect();
+                digest((guards, all(options.iter().map(|option| &option.1))))
+            }
+            Self::Template(template) => digest(("template", template.source())),
+            Self::Cell(cell) => digest(Rc::as_ptr(cell)),
+            Self::Proxy(proxy) => digest(proxy),
+            Self::Macro(definition) => digest(("macro", &definition.name)),
+            Self::Method(name) => digest(("method", name)),
+        }
+    }
+
+    /// Python's name for the type.
+    pub fn type_name(&self) -> &'static str {
+        match self {
+            Self::Undefined(_) => "undefined",
+            Self::None => "NoneType",
+            Self::Bool(_) => "bool",
+            Self::Int(_) => "int",
+            Self::Float(_) => "float",
+            Self::Text(_) | Self::Template(_) => "str",
+            Self::List(list) if list.is_tuple => "tuple",
+            Self::List(_) => "list",
+            Self::Map(_) | Self::Proxy(_) => "dict",
+            Self::Unknown(_) | Self::Choice(_) | Self::Cell(_) => "unknown",
+            Self::Macro(_) | Self::Method(_) => "function",
+        }
+    }
+
+    /// The error for finding this value where `wanted` was needed.
+    pub fn mismatch(&self, wanted: &str) -> Error {
+        match self {
+            Self::Undefined(message) => Error::undefined(message.clone()),
+            Self::Unknown(_) | Self::Choice(_) | Self::Proxy(_) => Error::undecided(),
+            _ => Error::failed(format!("expected {wanted}, not {}", self.type_name())),
+        }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    pub fn text(&self) -> Result<&str> {
+        self.as_text().ok_or_else(|| self.mismatch("text"))
+    }
+
+    pub fn int(&self) -> Result<i64> {
+        match self {
+            Self::Int(number) => Ok(*number),
+            Self::Bool(flag) => Ok(i64::from(*flag)),
+            _ => Err(self.mismatch("a whole number")),
+        }
+    }
+
+    pub fn float(&self) -> Result<f64> {
+        match self {
+            Self::Float(number) => Ok(*number),
+            _ => self.int().map(|number| number as f64).map_err(|_| self.mismatch("a number")),
+        }
+    }
+
+    /// The mapping, if all its keys are known.
+    pub fn closed_map(&self) -> Result<&Map> {
+        match self {
+            Self::Map(map) if map.rest.is_none() => Ok(map),
+            Self::Map(_) => Err(Error::undecided()),
+            _ => Err(self.mismatch("a mapping")),
+        }
+    }
+
+    /// What a `for` loop would visit.
+    pub fn items(&self) -> Result<Vec<Value>> {
+        match self {
+            Self::List(list) => Ok(list.to_vec()),
+            Self::Text(text) => Ok(text.chars().map(|c| c.to_string().into()).collect()),
+            Self::Map(_) => Ok(self.closed_map()?.keys().map(Key::to_value).collect()),
+            _ => Err(self.mismatch("a list")),
+        }
+    }
+
+    pub fn to_key(&self) -> Result<Key> {
+        match self {
+            Self::None => Ok(Key::None),
+            Self::Bool(flag) => Ok(Key::Bool(*flag)),
+            Self::Int(number) => Ok(Key::Int(*number)),
+            Self::Float(number) => Ok(Key::Float(number.to_bits())),
+            Self::Text(text) => Ok(Key::Text(text.clone())),
+            Self::List(list) if list.is_tuple => Err(Error::undecided()),
+            _ => Err(self.mismatch("a key")),
+        }
+    }
+
+    /// Python's truthiness, where it does not hang on an unknown.
+    pub fn is_truthy(&self) -> Result<bool> {
+        match self {
+            Self::Undefined(message) if message.is_empty() => Ok(false),
+            Self::None => Ok(false),
+            Self::Bool(flag) => Ok(*flag),
+            Self::Int(number) => Ok(*number != 0),
+            Self::Float(number) => Ok(*number != 0.0),
+            Self::Text(text) => Ok(!text.is_empty()),
+            Self::List(list) => Ok(!list.is_empty()),
+            Self::Map(map) if !map.is_empty() => Ok(true),
+            Self::Map(_) => self.closed_map().map(|_| false),
+            Self::Macro(_) | Self::Method(_) | Self::Proxy(_) => Ok(true),
+            _ => Err(self.mismatch("a value")),
+        }
+    }
+
+    /// The same container with each direct member changed. Anything else is returned as it is.
+    pub fn map_members(&self, mut change: impl FnMut(&Value) -> Result<Value>) -> Result<Value> {
+        Ok(match self {
+            Self::List(list) => {
+                Self::sequence(list.iter().map(change).collect::<Result<_>>()?, list.is_tuple)
+            }
+            Self::Map(map) => {
+                let entries = map.iter().map(|(key, value)| Ok((key.clone(), change(value)?)));
+                Self::open_map(entries.collect::<Result<Vec<_>>>()?, map.rest.clone())
+            }
+            _ => self.clone(),
+        })
+    }
+}
+
+pub(crate) fn digest(content: impl Hash) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    content.hash(&mut hasher);
+    hasher.finish()
+}
+
+macro_rules! value_from {
+    ($($source:ty => $convert:expr),* $(,)?) => {$(
+        impl From<$source> for Value {
+            fn from(source: $source) -> Self {
+                $convert(source)
+            }
+        }
+    )*};
+}
+
+value_from! {
+    bool => Value::Bool,
+    i64 => Value::Int,
+    usize => |count| Value::Int(count as i64),
+    f64 => Value::Float,
+    Rc<str> => Value::Text,
+    &str => |text| Value::Text(Rc::from(text)),
+    String => |text| Value::Text(Rc::from(text)),
+    Unknown => |unknown| Value::Unknown(Rc::new(unknown)),
+}
