@@ -1,0 +1,171 @@
+#!/bin/sh
+# Builds, serves and tests flushline. Tools that are missing go into .tools/.
+set -eu
+cd "$(dirname "$0")"
+
+TOOLS=$PWD/.tools
+WASM=wasm32-unknown-unknown
+TRUNK_VERSION=0.21.14
+CONDA_RUST=1.96.0
+PYTHON_LINTERS="ruff==0.14.10 mypy==1.19.1"
+
+usage() {
+  cat <<END
+usage: ./x COMMAND [ARGUMENT...]
+
+  serve   build the playground and serve it, rebuilding on changes (arguments go to trunk serve)
+  build   leave the static site in dist/ (arguments go to trunk build)
+  lint    check formatting, lints and types in every language
+  e2e     build the site and run the browser tests (arguments go to playwright test)
+  test    lint, run the Rust tests, then e2e
+END
+}
+
+say() { printf '\n== %s\n' "$*" >&2; }
+has() { command -v "$1" >/dev/null 2>&1; }
+die() {
+  printf 'x: %s\n' "$*" >&2
+  exit 1
+}
+
+# Installs a Debian package, where that needs no password.
+apt_install() {
+  has apt-get && [ "$(id -u)" = 0 ] || return 1
+  say "Installing $1"
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qqy "$1"
+}
+
+# Installs conda-forge packages into .tools/$1.
+conda_install() {
+  has micromamba || return 1
+  prefix=$TOOLS/$1
+  shift
+  say "Installing $* from conda-forge"
+  micromamba create -qy -p "$prefix" -c conda-forge "$@"
+}
+
+need_rust() {
+  has cargo || die "Rust is missing. Install it with rustup: https://rustup.rs"
+}
+
+has_wasm_target() {
+  [ -d "$(rustc --print target-libdir --target $WASM 2>/dev/null)" ]
+}
+
+# Puts a Rust that can build wasm on PATH.
+need_wasm_target() {
+  if has_wasm_target; then return; fi
+  [ -x "$TOOLS/rust/bin/rustc" ] || rustup target add $WASM 2>/dev/null ||
+    conda_install rust rust=$CONDA_RUST rust-std-$WASM=$CONDA_RUST ||
+    die "Rust's wasm target is missing. Run 'rustup target add $WASM', or install micromamba."
+  has_wasm_target || PATH=$TOOLS/rust/bin:$PATH
+}
+
+need_trunk() {
+  PATH=$PATH:$TOOLS/trunk/bin
+  if has trunk || conda_install trunk trunk=$TRUNK_VERSION binaryen=121; then return; fi
+  say "Compiling Trunk, which takes some minutes"
+  cargo install trunk --version $TRUNK_VERSION --locked --root "$TOOLS/trunk"
+}
+
+need_node_packages() {
+  has npm || die "Node.js 20 or later is missing, or its npm. Install it from https://nodejs.org"
+  if ! cmp -s package-lock.json node_modules/.installed; then
+    say "Installing npm packages"
+    npm ci --ignore-scripts --no-audit --no-fund
+    cp package-lock.json node_modules/.installed
+  fi
+}
+
+need_shellcheck() {
+  PATH=$PATH:$TOOLS/shellcheck/bin
+  has shellcheck || conda_install shellcheck shellcheck || apt_install shellcheck ||
+    die "ShellCheck is missing. Install the package 'shellcheck' with apt, dnf or brew."
+}
+
+need_python_linters() {
+  [ "$(cat "$TOOLS/python/installed" 2>/dev/null)" != "$PYTHON_LINTERS" ] || return 0
+  say "Installing $PYTHON_LINTERS"
+  python3 -m venv "$TOOLS/python" ||
+    die "Python 3.10 or later is missing, or its venv module. On Debian, install python3-venv."
+  # shellcheck disable=SC2086 # One argument for each package.
+  "$TOOLS/python/bin/pip" install -q --disable-pip-version-check $PYTHON_LINTERS
+  echo "$PYTHON_LINTERS" >"$TOOLS/python/installed"
+}
+
+find_chromium() {
+  for name in chromium google-chrome chromium-browser \
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome"; do
+    if command -v "$name"; then return; fi
+  done
+  return 1
+}
+
+need_chromium() {
+  if [ -z "${CHROMIUM:-}" ]; then
+    find_chromium >/dev/null || apt_install chromium ||
+      die "Chromium is missing. Install it or Chrome, or set CHROMIUM to the browser's path."
+    CHROMIUM=$(find_chromium)
+  fi
+  export CHROMIUM
+}
+
+# A subshell with its own target folder, so that a second Rust never touches the native builds.
+run_trunk() (
+  need_rust
+  need_wasm_target
+  need_trunk
+  export CARGO_TARGET_DIR="$PWD/target/site" TRUNK_SKIP_VERSION_CHECK=true
+  # Trunk goes online only to download wasm-opt. Offline, it keeps cargo offline too.
+  if has wasm-opt; then export TRUNK_OFFLINE=true; fi
+  cargo fetch --locked
+  cargo build --locked -p flushline-bindgen
+  PATH=$CARGO_TARGET_DIR/debug:$PATH
+  exec trunk "$@"
+)
+
+lint() {
+  need_rust
+  need_node_packages
+  need_shellcheck
+  need_python_linters
+  say "Rust"
+  cargo fmt --all --check
+  cargo clippy --locked --workspace --all-targets -- -D warnings
+  say "JavaScript and CSS"
+  npm run --silent lint
+  say "Shell"
+  shellcheck x .ci/run
+  say "Python"
+  "$TOOLS/python/bin/ruff" check tools
+  "$TOOLS/python/bin/ruff" format --check tools
+  "$TOOLS/python/bin/mypy" --strict tools
+}
+
+e2e() {
+  need_node_packages
+  need_chromium
+  say "Site"
+  run_trunk build
+  say "Browser tests"
+  npm run --silent e2e -- "$@"
+}
+
+command=${1:-help}
+[ $# = 0 ] || shift
+case $command in
+  serve | build) run_trunk "$command" "$@" ;;
+  lint) lint ;;
+  e2e) e2e "$@" ;;
+  test)
+    lint
+    say "Rust tests"
+    cargo test --locked --workspace
+    e2e
+    ;;
+  help | -h | --help) usage ;;
+  *)
+    usage >&2
+    exit 2
+    ;;
+esac
