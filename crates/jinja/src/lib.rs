@@ -20,7 +20,7 @@ mod unknown;
 mod value;
 
 pub use error::{Error, ErrorKind, Result};
-pub use eval::{Dialect, Evaluator, Scope};
+pub use eval::{Dialect, Evaluator, Scope, loop_state};
 pub use parse::{Template, is_template};
 pub use plugin::{Args, Plugin};
 pub use unknown::{Part, Unknown};

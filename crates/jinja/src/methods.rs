@@ -66,7 +66,7 @@ pub(crate) fn call(evaluator: &Evaluator<'_>, name: &str, args: &Args) -> Result
         }
         (Value::Text(text), _) => {
             args.all().iter().try_for_each(|value| value.require_defined().map(drop))?;
-            of_text(text, name, args)
+            text_method(text, name, args)
         }
         (Value::Undefined(_), _) => Err(owner.mismatch("a value")),
         (Value::Map(_), _) if name == "cycle" => Err(Error::undecided()),
@@ -74,7 +74,8 @@ pub(crate) fn call(evaluator: &Evaluator<'_>, name: &str, args: &Args) -> Result
     }
 }
 
-pub(crate) fn of_text(text: &str, name: &str, args: &Args) -> Result<Value> {
+/// Calls a method of `str`. The arguments start with the text itself.
+pub fn text_method(text: &str, name: &str, args: &Args) -> Result<Value> {
     let other = || args.required(1, "text")?.text();
     let every = |test: fn(char) -> bool| Value::from(!text.is_empty() && text.chars().all(test));
     let characters = |offset: usize| text[..offset].chars().count() as i64;

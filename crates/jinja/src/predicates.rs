@@ -27,8 +27,12 @@ pub(crate) fn find(name: &str) -> Option<Plugin> {
         "divisibleby" => Plugin::known(|_, args| {
             Ok((args.input().float()? % args.required(1, "num")?.float()? == 0.0).into())
         }),
-        "lower" => Plugin::known(|_, args| methods::of_text(args.input().text()?, "islower", args)),
-        "upper" => Plugin::known(|_, args| methods::of_text(args.input().text()?, "isupper", args)),
+        "lower" => {
+            Plugin::known(|_, args| methods::text_method(args.input().text()?, "islower", args))
+        }
+        "upper" => {
+            Plugin::known(|_, args| methods::text_method(args.input().text()?, "isupper", args))
+        }
         "eq" | "equalto" | "==" => Plugin::partial(|ev, args| compare(ev, args, Comparison::Equal)),
         "ne" | "!=" => Plugin::partial(|ev, args| compare(ev, args, Comparison::NotEqual)),
         "lt" | "lessthan" | "<" => Plugin::partial(|ev, args| compare(ev, args, Comparison::Less)),

@@ -88,6 +88,11 @@ impl Unknown {
         self.is_setting
     }
 
+    /// Whether it is known to be text.
+    pub fn is_text(&self) -> bool {
+        self.parts.is_some()
+    }
+
     /// The text as a pattern. An unknown with no known part is its own only part.
     pub fn pattern(self: &Rc<Self>) -> Rc<[Part]> {
         self.parts.clone().unwrap_or_else(|| Rc::new([Part::Unknown(self.clone())]))

@@ -193,12 +193,20 @@ impl Evaluator<'_> {
     }
 
     pub fn filter(&self, name: &str, args: &Args) -> Result<Value> {
+        let name = self.scope.plugin_name(name);
         let plugin = self.scope.filter(name).or_else(|| filters::find(name));
-        let unknown = |args: &Args| self.admit(Unknown::applied(" | ", name, args));
-        self.apply(self.or_lacking(plugin, "filter", name)?, args, &unknown)
+        self.apply(self.or_lacking(plugin, "filter", name)?, args, &|args| {
+            self.filtered(name, args)
+        })
+    }
+
+    /// The unknown that a filter gives.
+    pub fn filtered(&self, name: &str, args: &Args) -> Value {
+        self.admit(Unknown::applied(" | ", name, args))
     }
 
     pub fn test(&self, name: &str, args: &Args) -> Result<Value> {
+        let name = self.scope.plugin_name(name);
         let plugin = self.scope.test(name).or_else(|| predicates::find(name));
         let unknown = |args: &Args| {
             self.boolean(self.atom(&Unknown::applied(" is ", name, args), " is ", " is not "))

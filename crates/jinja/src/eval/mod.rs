@@ -17,6 +17,7 @@ use crate::unknown::Binding;
 use crate::value::digest;
 use crate::{Args, Error, ErrorKind, Plugin, Proxy, Result, Template, Unknown, Value, python};
 use statement::Render;
+pub use statement::loop_state;
 
 /// The expressions and loop passes that one evaluator may work through.
 const FUEL: u32 = 2_000_000;
@@ -27,6 +28,9 @@ const MAX_DEPTH: u32 = 400;
 pub trait Scope {
     /// A variable as it was written, or [`Value::undefined`].
     fn variable(&self, name: &str, evaluator: &Evaluator<'_>) -> Result<Value>;
+
+    /// The name of a filter or test without any prefix that changes nothing.
+    fn plugin_name<'n>(&self, name: &'n str) -> &'n str;
 
     /// The engine's filter of this name. It comes before Jinja's own.
     fn filter(&self, name: &str) -> Option<Plugin>;
@@ -134,9 +138,25 @@ impl<'a> Evaluator<'a> {
         Ok(resolved)
     }
 
+    /// Renders every template inside a value. One that needs an undefined value becomes undefined.
+    pub fn resolve_leniently(&self, value: &Value) -> Result<Value> {
+        match value {
+            Value::List(_) | Value::Map(_) => value.map_members(|it| self.resolve_leniently(it)),
+            _ => self.settle(value).or_else(|error| match error.kind {
+                ErrorKind::Undefined => Ok(Value::Undefined(error.message)),
+                _ => Err(error),
+            }),
+        }
+    }
+
     /// A variable's value, fully rendered. It may be undefined.
     pub fn variable(&self, name: &str) -> Result<Value> {
         self.settle(&self.read(name)?)
+    }
+
+    /// A variable's value, if a template has read it.
+    pub fn already_read(&self, name: &str) -> Option<Value> {
+        self.variables.borrow().get(name).cloned().map(|value| self.prune(value))
     }
 
     /// A variable's value. With lazy containers its members may still be templates.

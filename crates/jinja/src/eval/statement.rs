@@ -193,7 +193,7 @@ impl<'e> Render<'e> {
         for (index, item) in items.iter().enumerate() {
             let flow = self.scoped(|this| {
                 this.assign(&each.target, item.clone())?;
-                this.set("loop".into(), loop_state(items, index));
+                this.set("loop".into(), loop_state(items, index, []));
                 this.body(&each.body, output)
             })?;
             if flow == Flow::Break {
@@ -260,7 +260,12 @@ impl<'e> Render<'e> {
     }
 }
 
-fn loop_state(items: &[Value], index: usize) -> Value {
+/// What the `loop` variable holds for one item, with any further entries.
+pub fn loop_state<const N: usize>(
+    items: &[Value],
+    index: usize,
+    more: [(&str, Value); N],
+) -> Value {
     let length = items.len();
     let neighbours = [("previtem", index.checked_sub(1)), ("nextitem", Some(index + 1))];
     let neighbours =
@@ -274,5 +279,5 @@ fn loop_state(items: &[Value], index: usize) -> Value {
         ("last", (index + 1 == length).into()),
         ("length", length.into()),
     ];
-    Value::map(counts.into_iter().chain(neighbours))
+    Value::map(counts.into_iter().chain(neighbours).chain(more))
 }

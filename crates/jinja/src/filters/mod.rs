@@ -111,7 +111,7 @@ fn keywords(args: &Args) -> Value {
 }
 
 fn method(args: &Args, name: &str) -> Result<Value> {
-    methods::of_text(&python::str(args.input()), name, args)
+    methods::text_method(&python::str(args.input()), name, args)
 }
 
 fn default(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {

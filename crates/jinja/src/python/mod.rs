@@ -14,6 +14,7 @@ pub use literal::literal;
 pub use print::{excerpt, repr, str};
 pub use regex::{Pattern, glob_matches};
 
+pub use crate::methods::text_method;
 use crate::{Error, Result, Value};
 
 /// `left == right`, for known values.

@@ -1,0 +1,118 @@
+//! Tells what an entry is, and writes a playbook for one that is not.
+
+use flushline_source::yaml::Node;
+use flushline_source::{Files, ReadError, path};
+use flushline_trace::Error;
+
+use crate::project::{BARE_LAST, Project};
+use crate::survey::survey;
+use crate::syntax::short_name;
+
+const GENERATED: &str = "generated-playbook.yml";
+
+/// The playbook to run for `entry`.
+pub(crate) fn playbook_for(project: &mut Project<'_>, entry: &str) -> Result<String, Error> {
+    let place = project.join("", entry);
+    let body = if project.files.is_folder(&place) {
+        if !is_role(project.files, &place) {
+            return Err(not_a_role(project.files, entry));
+        }
+        role_body(&place)
+    } else {
+        match project.files.read(&place) {
+            Err(ReadError::NotFound) => {
+                return Err(Error::new(format!("'{entry}' does not exist")));
+            }
+            Err(error) => return Err(Error::new(format!("'{entry}' cannot be read: {error}"))),
+            Ok(_) if project.yaml(&place).is_ok_and(|tree| is_task_list(&tree)) => {
+                tasks_body(project, &place)
+            }
+            Ok(_) => return Ok(place),
+        }
+    };
+    project.generated = Some((GENERATED.into(), format!("- hosts: all\n{body}").into()));
+    Ok(GENERATED.into())
+}
+
+pub(crate) fn is_role(files: &dyn Files, folder: &str) -> bool {
+    let has_main = |part: &&str| {
+        BARE_LAST.iter().any(|it| files.is_file(&path::join(folder, &format!("{part}/main{it}"))))
+    };
+    ["tasks", "handlers", "meta"].iter().any(has_main)
+}
+
+/// A list of mappings of which none looks like a play.
+pub(crate) fn is_task_list(tree: &Node) -> bool {
+    let is_of_play = |key: &Node| {
+        let key = short_name(key.as_text().unwrap_or_default());
+        matches!(
+            key,
+            "hosts"
+                | "import_playbook"
+                | "roles"
+                | "tasks"
+                | "pre_tasks"
+                | "post_tasks"
+                | "handlers"
+        )
+    };
+    let is_task = |item: &Node| {
+        item.as_map().is_some_and(|entries| !entries.iter().any(|it| is_of_play(&it.0)))
+    };
+    tree.as_list().is_some_and(|items| !items.is_empty() && items.iter().all(is_task))
+}
+
+fn not_a_role(files: &dyn Files, entry: &str) -> Error {
+    let found: Vec<String> =
+        survey(files).entries.into_iter().take(3).map(|entry| entry.path).collect();
+    let hint = if found.is_empty() { String::new() } else { format!("; try {}", found.join(", ")) };
+    Error::new(format!("'{entry}' is a folder but not a role, as it has no tasks/main.yml{hint}"))
+}
+
+/// How a playbook in the working folder names the role at `folder`.
+fn role_name(folder: &str) -> String {
+    match folder.strip_prefix("roles/") {
+        Some(name) => quoted(name),
+        None if path::is_outside(folder) => quoted(folder),
+        None => quoted(&format!("./{folder}")),
+    }
+}
+
+fn role_body(folder: &str) -> String {
+    format!("  roles:\n    - {}\n", role_name(folder))
+}
+
+fn tasks_body(project: &Project<'_>, file: &str) -> String {
+    let folder = path::parent(file);
+    if path::file_name(folder) == "tasks" && is_role(project.files, path::parent(folder)) {
+        let (role, name) = (path::parent(folder), path::file_name(file));
+        if name.split('.').next() == Some("main") {
+            return role_body(role);
+        }
+        return format!(
+            "  tasks:\n    - import_role:\n        name: {}\n        tasks_from: {}\n",
+            role_name(role),
+            quoted(name)
+        );
+    }
+    let import =
+        |section, file: &str| format!("  {section}:\n    - import_tasks: {}\n", quoted(file));
+    let handlers = ["handlers", "handlers/main"]
+        .iter()
+        .flat_map(|name| project.find_named(folder, name, &BARE_LAST, false));
+    let handlers =
+        handlers.filter(|found| found != file).take(1).map(|found| import("handlers", &found));
+    import("tasks", file) + &handlers.collect::<String>()
+}
+
+/// A path as a YAML value.
+fn quoted(text: &str) -> String {
+    let is_word = |c: char| c.is_ascii_alphanumeric() || "./_-".contains(c);
+    let reads_back =
+        flushline_source::yaml::parse(text).is_ok_and(|node| node.as_text() == Some(text));
+    if text.chars().all(is_word) && reads_back {
+        text.to_owned()
+    } else {
+        format!("'{}'", text.replace('\'', "''"))
+    }
+}

@@ -1,0 +1,86 @@
+//! Inventories in INI form.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_jinja::{Value, python};
+use flushline_source::{Location, Note};
+
+use super::Inventory;
+
+pub(super) fn read(inventory: &mut Inventory, text: &str, file: &Arc<str>) -> Result<(), Note> {
+    let (mut group, mut section) = ("ungrouped", "hosts");
+    for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim)) {
+        let at = Location::new(file.clone(), number);
+        if line.is_empty() || line.starts_with(['#', ';']) {
+            continue;
+        }
+        if let Some(header) = header(line) {
+            (group, section) = header.split_once(':').unwrap_or((header, "hosts"));
+            if !matches!(section, "hosts" | "vars" | "children")
+                || group.contains(char::is_whitespace)
+            {
+                return Err(at.note(
+                    "a header must be [group], [group:vars] or [group:children], with no spaces",
+                ));
+            }
+            inventory.group_mut(group);
+        } else if section == "hosts" {
+            host_line(inventory, line, group, &at)?;
+        } else if section == "vars" {
+            let (name, value) =
+                line.split_once('=').ok_or_else(|| at.note("expected key=value"))?;
+            Rc::make_mut(&mut inventory.group_mut(group).vars).set(
+                name.trim(),
+                typed(value.trim()),
+                Some(at),
+            );
+        } else {
+            let child = line.split('#').next().unwrap_or(line).trim();
+            if !inventory.add_child(group, child) {
+                return Err(at.note(format!("this makes group '{child}' its own descendant")));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn header(line: &str) -> Option<&str> {
+    let (inside, after) = line.strip_prefix('[')?.split_once(']')?;
+    (after.is_empty() || after.trim_start().starts_with('#')).then_some(inside)
+}
+
+fn host_line(
+    inventory: &mut Inventory,
+    line: &str,
+    group: &str,
+    at: &Location,
+) -> Result<(), Note> {
+    let words = shlex::split(line).ok_or_else(|| at.note("a quote is never closed"))?;
+    let Some((name, assignments)) = words.split_first() else { return Ok(()) };
+    if name == "---" || name.ends_with(':') {
+        return Err(at.note("this looks like YAML; name the file *.yml to have it read as such"));
+    }
+    let hosts = inventory.add_named(name, group, at)?;
+    for assignment in assignments {
+        let refuse =
+            || at.note(format!("expected key=value after the host's name, not '{assignment}'"));
+        let (name, value) = assignment.split_once('=').ok_or_else(refuse)?;
+        for host in &hosts {
+            inventory.host_vars_mut(*host).set(name, typed(value), Some(at.clone()));
+        }
+    }
+    Ok(())
+}
+
+/// A Python literal, or else text.
+fn typed(text: &str) -> Value {
+    fn with_templates(value: &Value) -> flushline_jinja::Result<Value> {
+        match value {
+            Value::Text(text) => Ok(Value::written(text.clone())),
+            other => other.map_members(with_templates),
+        }
+    }
+    let value = python::literal(text).unwrap_or_else(|| text.into());
+    with_templates(&value).unwrap_or(value)
+}

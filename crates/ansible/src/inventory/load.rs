@@ -1,0 +1,161 @@
+//! Finds the sources of an inventory and hands each to its reader.
+
+use std::sync::Arc;
+
+use flushline_jinja::python::Pattern;
+use flushline_source::{Location, Note, path};
+use flushline_trace::Error;
+
+use super::{Inventory, LOCALHOST, ini, ranges, yaml};
+use crate::project::{LoadError, Project};
+use crate::release::{Release, Switch};
+
+const IGNORED_ENDINGS: [&str; 12] =
+    [".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst", ".orig", ".cfg", ".retry"];
+const MAX_FOLDER_DEPTH: usize = 16;
+
+impl Inventory {
+    /// Reads the sources, or else those that `ansible.cfg` names. With none that can be read, one
+    /// host stands in. Also returns the gaps.
+    pub(crate) fn load(
+        project: &Project<'_>,
+        release: Release,
+        sources: &[String],
+    ) -> Result<(Self, Vec<Note>), Error> {
+        let configured =
+            project.config.inventories.iter().filter(|it| project.files.kind(it).is_some());
+        let sources: Vec<&String> =
+            if sources.is_empty() { configured.collect() } else { sources.iter().collect() };
+        let mut loader = Loader { project, release, inventory: Self::new(), gaps: Vec::new() };
+        for source in &sources {
+            loader.source(source)?;
+        }
+        let Loader { mut inventory, gaps, .. } = loader;
+        if sources.is_empty() || (inventory.hosts.is_empty() && !gaps.is_empty()) {
+            return Ok((Self { folders: inventory.folders, ..Self::stand_in() }, gaps));
+        }
+        inventory.reconcile();
+        if LOCALHOST.iter().all(|name| inventory.find(name).is_none()) {
+            let localhost = inventory.add_host(LOCALHOST[0]);
+            inventory.hosts[localhost.0].is_unlisted = true;
+            inventory.host_vars_mut(localhost).set("ansible_connection", "local".into(), None);
+        }
+        Ok((inventory, gaps))
+    }
+
+    /// Adds the hosts that one name stands for, with its port, and returns them.
+    pub(super) fn add_named(
+        &mut self,
+        name: &str,
+        group: &str,
+        at: &Location,
+    ) -> Result<Vec<super::HostId>, Note> {
+        let (pattern, port) = ranges::split_port(name);
+        let names = ranges::expand(pattern).map_err(|why| at.note(why))?;
+        let added = names.iter().map(|name| {
+            let id = self.add_host(name);
+            self.hosts[id.0].source.get_or_insert_with(|| at.file.clone());
+            self.add_member(group, id);
+            if let Some(port) = port {
+                self.host_vars_mut(id).set("ansible_port", port.into(), Some(at.clone()));
+            }
+            id
+        });
+        Ok(added.collect())
+    }
+}
+
+struct Loader<'a> {
+    project: &'a Project<'a>,
+    release: Release,
+    inventory: Inventory,
+    gaps: Vec<Note>,
+}
+
+impl Loader<'_> {
+    fn source(&mut self, source: &str) -> Result<(), Error> {
+        let files = self.project.files;
+        let place = self.project.join("", source);
+        if files.is_folder(&place) {
+            self.inventory.folders.push(place.clone());
+            self.folder(&place, MAX_FOLDER_DEPTH)?;
+        } else if files.is_file(&place) {
+            self.inventory.folders.push(path::parent(&place).to_owned());
+            self.file(&place)?;
+        } else if source.contains(',') {
+            for name in source.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+                let added = self.inventory.add_named(name, "ungrouped", &Location::new(source, 1));
+                added.map_err(|note| Error::new(note.text))?;
+            }
+        } else {
+            return Err(Error::new(format!(
+                "the inventory '{source}' does not exist; for a list of hosts, end it with a comma"
+            )));
+        }
+        Ok(())
+    }
+
+    fn folder(&mut self, folder: &str, depth: usize) -> Result<(), Note> {
+        for name in self.project.files.list(folder) {
+            let entry = path::join(folder, &name);
+            if self.is_ignored(&name) {
+                continue;
+            }
+            if !self.project.files.is_folder(&entry) {
+                self.file(&entry)?;
+            } else if depth > 0 {
+                self.folder(&entry, depth - 1)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_ignored(&self, name: &str) -> bool {
+        let config = &self.project.config;
+        let by_ending = match &config.ignored_inventory_endings {
+            Some(endings) => endings.iter().any(|ending| name.ends_with(ending)),
+            None if name.ends_with(".ini") => !self.release.has(Switch::ReadsIniInDirectory),
+            None => IGNORED_ENDINGS.iter().any(|ending| name.ends_with(ending)),
+        };
+        let by_pattern = config.ignored_inventory_patterns.iter().any(|pattern| {
+            Pattern::new(pattern, false, false)
+                .and_then(|it| it.matches(name))
+                .is_ok_and(|it| !it.is_empty())
+        });
+        by_ending
+            || by_pattern
+            || name.starts_with('.')
+            || ["group_vars", "host_vars", "vars_plugins"].contains(&name)
+    }
+
+    fn file(&mut self, file: &str) -> Result<(), Note> {
+        let text = match self.project.text(file) {
+            Ok(text) => text,
+            Err(LoadError::Refused(note)) => return Err(note),
+            Err(LoadError::Gap(note)) => {
+                self.gaps.push(note);
+                return Ok(());
+            }
+        };
+        let (ending, name): (_, Arc<str>) = (path::extension(file), file.into());
+        let tree = match ending {
+            ".yml" | ".yaml" | ".json" => {
+                Some(self.project.yaml(file).map_err(LoadError::into_note)?)
+            }
+            "" => self.project.yaml(file).ok().filter(|tree| tree.as_map().is_some()),
+            _ => None,
+        };
+        if text.starts_with("#!")
+            || ending == ".toml"
+            || tree.as_ref().is_some_and(|it| it.get("plugin").is_some())
+        {
+            let why = "this inventory needs a script or a plugin, and none is ever run, so its hosts are missing";
+            self.gaps.push(Location::new(name, 1).note(why));
+            return Ok(());
+        }
+        match tree {
+            Some(tree) => yaml::read(&mut self.inventory, &tree, &name),
+            None => ini::read(&mut self.inventory, &text, &name),
+        }
+    }
+}

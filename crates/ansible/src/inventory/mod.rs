@@ -1,0 +1,247 @@
+//! Hosts, groups and the variables written beside them.
+
+mod ini;
+mod load;
+mod pattern;
+mod ranges;
+mod yaml;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Evaluator, Value};
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::FxBuildHasher;
+
+use crate::syntax::Vars;
+
+/// The name of the host that stands in for an inventory that was not given.
+const STAND_IN: &str = "host";
+pub(crate) const LOCALHOST: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct HostId(pub(crate) usize);
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Inventory {
+    hosts: IndexMap<Arc<str>, Host, FxBuildHasher>,
+    groups: IndexMap<Rc<str>, Group, FxBuildHasher>,
+    /// Memberships that a task has added, but under an undecided condition or an unknown name.
+    undecided: Vec<Membership>,
+    /// The folders that may hold `group_vars` and `host_vars`.
+    pub(crate) folders: Vec<String>,
+    pub(crate) is_stand_in: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Host {
+    pub(crate) vars: Rc<Vars>,
+    /// The file that first named it.
+    pub(crate) source: Option<Arc<str>>,
+    groups: Vec<Rc<str>>,
+    /// Not in `all`: the implicit `localhost`, or a host that may not have been added.
+    is_unlisted: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Group {
+    pub(crate) vars: Rc<Vars>,
+    hosts: IndexSet<HostId, FxBuildHasher>,
+    children: Vec<Rc<str>>,
+    parents: Vec<Rc<str>>,
+}
+
+#[derive(Clone, Debug)]
+struct Membership {
+    host: HostId,
+    group: Value,
+    guard: Guard,
+}
+
+impl Inventory {
+    fn new() -> Self {
+        let mut inventory = Self::default();
+        inventory.group_mut("all");
+        inventory.add_child("all", "ungrouped");
+        inventory
+    }
+
+    pub(crate) fn stand_in() -> Self {
+        let mut inventory = Self { is_stand_in: true, ..Self::new() };
+        inventory.add_host(STAND_IN);
+        inventory
+    }
+
+    pub(crate) fn host(&self, id: HostId) -> &Host {
+        &self.hosts[id.0]
+    }
+
+    pub(crate) fn name(&self, id: HostId) -> Arc<str> {
+        self.hosts.get_index(id.0).map(|entry| entry.0.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<HostId> {
+        let implicit =
+            || self.hosts.get_index_of(LOCALHOST[0]).filter(|_| LOCALHOST.contains(&name));
+        self.hosts.get_index_of(name).or_else(implicit).map(HostId)
+    }
+
+    pub(crate) fn listed(&self) -> impl Iterator<Item = HostId> {
+        self.hosts
+            .values()
+            .enumerate()
+            .filter(|entry| !entry.1.is_unlisted)
+            .map(|entry| HostId(entry.0))
+    }
+
+    pub(crate) fn group(&self, name: &str) -> Option<&Group> {
+        self.groups.get(name)
+    }
+
+    pub(crate) fn group_names(&self) -> impl Iterator<Item = &Rc<str>> {
+        self.groups.keys()
+    }
+
+    fn group_mut(&mut self, name: &str) -> &mut Group {
+        self.groups.entry(name.into()).or_default()
+    }
+
+    pub(crate) fn add_host(&mut self, name: &str) -> HostId {
+        let entry = self.hosts.entry(name.into());
+        let id = HostId(entry.index());
+        entry.or_default();
+        id
+    }
+
+    /// Adds a host that exists only where `guard` holds, so that it is in no group for certain.
+    pub(crate) fn add_possible_host(&mut self, name: &str, guard: Guard) -> HostId {
+        let is_new = !self.hosts.contains_key(name);
+        let id = self.add_host(name);
+        if is_new && !guard.is_always() {
+            self.hosts[id.0].is_unlisted = true;
+            self.undecided.extend(["all", name].map(|group| Membership {
+                host: id,
+                group: group.into(),
+                guard,
+            }));
+        }
+        id
+    }
+
+    pub(crate) fn host_vars_mut(&mut self, id: HostId) -> &mut Vars {
+        Rc::make_mut(&mut self.hosts[id.0].vars)
+    }
+
+    fn add_member(&mut self, group: &str, host: HostId) {
+        if self.group_mut(group).hosts.insert(host) {
+            self.hosts[host.0].groups.push(group.into());
+        }
+    }
+
+    /// Returns false, and does nothing, if the child is the parent or one of its ancestors.
+    pub(crate) fn add_child(&mut self, parent: &str, child: &str) -> bool {
+        if self.reach([parent.into()], |group| &group.parents).contains(child) {
+            return false;
+        }
+        if !self.group_mut(parent).children.iter().any(|known| **known == *child) {
+            self.group_mut(parent).children.push(child.into());
+            self.group_mut(child).parents.push(parent.into());
+        }
+        true
+    }
+
+    pub(crate) fn is_directly_in(&self, host: HostId, group: &Value) -> bool {
+        self.host(host).groups.iter().any(|name| Some(&**name) == group.as_text())
+    }
+
+    /// Puts a host into a group while the play runs.
+    pub(crate) fn join(&mut self, host: HostId, group: &Value, guard: Guard) {
+        match group.as_text() {
+            Some(name) if guard.is_always() => self.add_member(name, host),
+            _ => self.undecided.push(Membership { host, group: group.clone(), guard }),
+        }
+    }
+
+    /// Hangs parentless groups under `all`, and sorts out who is ungrouped.
+    pub(crate) fn reconcile(&mut self) {
+        let orphans = self.groups.iter().filter(|(_, group)| group.parents.is_empty());
+        for orphan in orphans.map(|entry| entry.0.clone()).collect::<Vec<_>>() {
+            self.add_child("all", &orphan);
+        }
+        for id in self.listed().collect::<Vec<_>>() {
+            if self.hosts[id.0].groups.iter().all(|group| matches!(&**group, "all" | "ungrouped")) {
+                self.add_member("ungrouped", id);
+            } else if self.group_mut("ungrouped").hosts.shift_remove(&id) {
+                self.hosts[id.0].groups.retain(|group| &**group != "ungrouped");
+            }
+        }
+    }
+
+    /// The groups reached from `start` by following `next`, breadth first, `start` included.
+    fn reach(
+        &self,
+        start: impl IntoIterator<Item = Rc<str>>,
+        next: fn(&Group) -> &Vec<Rc<str>>,
+    ) -> IndexSet<Rc<str>, FxBuildHasher> {
+        let mut reached: IndexSet<_, _> = start.into_iter().collect();
+        let mut index = 0;
+        while let Some(name) = reached.get_index(index) {
+            reached.extend(self.groups.get(name).map(next).into_iter().flatten().cloned());
+            index += 1;
+        }
+        reached
+    }
+
+    /// The hosts of a group and of its descendants.
+    pub(crate) fn members(&self, group: &str) -> Vec<HostId> {
+        let groups = self.reach([group.into()], |group| &group.children);
+        let hosts =
+            groups.iter().filter_map(|name| self.groups.get(name)).flat_map(|group| &group.hosts);
+        let hosts = hosts.copied().filter(|id| group != "all" || !self.host(*id).is_unlisted);
+        hosts.collect::<IndexSet<_, FxBuildHasher>>().into_iter().collect()
+    }
+
+    /// A host's groups but `all`, in the order in which their variables override each other.
+    pub(crate) fn groups_of(&self, host: HostId) -> Vec<Rc<str>> {
+        let reached = self.reach(self.host(host).groups.iter().cloned(), |group| &group.parents);
+        let mut groups: Vec<_> = reached.into_iter().filter(|name| &**name != "all").collect();
+        groups.sort_by_cached_key(|name| {
+            let priority =
+                self.group(name).and_then(|group| group.vars.get("ansible_group_priority"));
+            (
+                self.depth(name),
+                priority.and_then(|var| var.value.int().ok()).unwrap_or(1),
+                name.clone(),
+            )
+        });
+        groups
+    }
+
+    /// The length of the longest path up from a group.
+    fn depth(&self, name: &Rc<str>) -> usize {
+        let parents = |level: &IndexSet<Rc<str>, FxBuildHasher>| {
+            let groups = level.iter().filter_map(|name| self.groups.get(name));
+            Some(groups.flat_map(|group| &group.parents).cloned().collect::<IndexSet<_, _>>())
+                .filter(|above| !above.is_empty())
+        };
+        std::iter::successors(Some([name.clone()].into_iter().collect()), parents).count()
+    }
+
+    pub(crate) fn has_undecided(&self, host: Option<HostId>) -> bool {
+        self.undecided.iter().any(|membership| host.is_none_or(|host| membership.host == host))
+    }
+
+    /// The hosts that may be in a group besides its certain members, and when they are.
+    pub(crate) fn possible_members(
+        &self,
+        group: &str,
+        evaluator: &Evaluator<'_>,
+    ) -> Vec<(HostId, Guard)> {
+        let guarded = self.undecided.iter().map(|membership| {
+            let named = evaluator.equals(&membership.group, &group.into()).unwrap_or(Guard::NEVER);
+            (membership.host, evaluator.logic.and(membership.guard, named))
+        });
+        guarded.filter(|member| !member.1.is_never()).collect()
+    }
+}

@@ -1,0 +1,74 @@
+//! Inventories in YAML form.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_source::yaml::Node;
+use flushline_source::{Location, Note};
+
+use super::Inventory;
+use crate::syntax::Vars;
+
+pub(super) fn read(inventory: &mut Inventory, tree: &Node, file: &Arc<str>) -> Result<(), Note> {
+    named(tree, file)?
+        .into_iter()
+        .try_for_each(|(name, _, body)| group(inventory, &name, body, file))
+}
+
+fn group(
+    inventory: &mut Inventory,
+    name: &str,
+    body: Option<&Node>,
+    file: &Arc<str>,
+) -> Result<(), Note> {
+    inventory.group_mut(name);
+    let Some(body) = body else { return Ok(()) };
+    for (section, _, content) in named(body, file)? {
+        match (section.as_str(), content) {
+            ("vars", Some(vars)) => {
+                Rc::make_mut(&mut inventory.group_mut(name).vars).extend(&Vars::parse(vars, file)?);
+            }
+            ("hosts", Some(hosts)) => {
+                for (pattern, at, vars) in named(hosts, file)? {
+                    let vars =
+                        vars.map(|vars| Vars::parse(vars, file)).transpose()?.unwrap_or_default();
+                    for host in inventory.add_named(&pattern, name, &at)? {
+                        inventory.host_vars_mut(host).extend(&vars);
+                    }
+                }
+            }
+            ("children", Some(children)) => {
+                for (child, at, body) in named(children, file)? {
+                    group(inventory, &child, body, file)?;
+                    if !inventory.add_child(name, &child) {
+                        return Err(
+                            at.note(format!("this makes group '{child}' its own descendant"))
+                        );
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// The entries of a mapping. Text alone counts as one name with nothing under it.
+fn named<'a>(
+    node: &'a Node,
+    file: &Arc<str>,
+) -> Result<Vec<(String, Location, Option<&'a Node>)>, Note> {
+    let at = |node: &Node| Location::new(file.clone(), node.line);
+    match (node.as_map(), node.as_text()) {
+        (Some(entries), _) => Ok(entries
+            .iter()
+            .map(|(key, value)| (key.to_text().unwrap_or_default(), at(key), Some(value)))
+            .collect()),
+        (_, Some(name)) => Ok(vec![(name.to_owned(), at(node), None)]),
+        _ if node.is_null() => Ok(Vec::new()),
+        _ => {
+            Err(at(node)
+                .note(format!("an inventory needs a mapping here, not {}", node.describe())))
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! A simulator of ansible-core, held to records of the real one.
+//!
+//! Files are parsed into `syntax`, bound into a `plan` and stepped through by `run`, which has
+//! `task` work out each result. This crate is internal to flushline and has no stable API.
+
+mod config;
+mod entry;
+mod inventory;
+mod paste;
+mod plan;
+mod plugins;
+mod project;
+mod release;
+mod run;
+mod search;
+mod survey;
+mod syntax;
+mod task;
+mod vars;
+mod world;
+
+use flushline_source::Files;
+use flushline_trace::{Engine, Error, Scenario, Trace};
+
+pub use paste::unpack;
+pub use release::Release;
+pub use survey::{Entry, EntryKind, Survey, survey};
+
+use project::Project;
+use world::{Objection, Objections};
+
+/// A playbook, a role or a task file, with the project round it.
+pub struct Ansible<'a> {
+    project: Project<'a>,
+    playbook: String,
+}
+
+impl<'a> Ansible<'a> {
+    pub fn open(files: &'a dyn Files, entry: &str) -> Result<Self, Error> {
+        let mut project = Project::open(files)?;
+        let playbook = entry::playbook_for(&mut project, entry)?;
+        Ok(Self { project, playbook })
+    }
+
+    fn attempt(
+        &self,
+        scenario: &Scenario,
+        release: Release,
+        objections: Objections,
+    ) -> Result<(Trace, Option<Objection>), Error> {
+        run::run(&self.project, &self.playbook, scenario, release, objections)
+    }
+
+    /// Runs the newest release that accepts the project, or failing that the newest that loads it.
+    fn run_newest(&self, scenario: &Scenario) -> Result<Trace, Error> {
+        let mut refusals: Vec<(Release, Objection)> = Vec::new();
+        for release in Release::all().rev() {
+            if refusals
+                .iter()
+                .any(|(refuser, objection)| objection.holds_for_both(*refuser, release))
+            {
+                continue;
+            }
+            match self.attempt(scenario, release, Objections::Stop)? {
+                (_, Some(objection)) => refusals.push((release, objection)),
+                (mut trace, None) => {
+                    trace.engine.because = refusals.pop().map(|refusal| refusal.1.note);
+                    return Ok(trace);
+                }
+            }
+        }
+        let loading = refusals.iter().find(|refusal| !refusal.1.at_load).or(refusals.first());
+        let (release, objection) = loading.ok_or_else(|| Error::new("no release is supported"))?;
+        let (mut trace, _) = self.attempt(scenario, *release, Objections::LookPast)?;
+        let text = format!(
+            "no release accepts the project, so this is looked past: {}",
+            objection.note.text
+        );
+        trace.gaps.insert(0, objection.note.at.note(text));
+        Ok(trace)
+    }
+}
+
+impl Engine for Ansible<'_> {
+    fn run(&self, scenario: &Scenario) -> Result<Trace, Error> {
+        match &scenario.ansible_version {
+            Some(version) => {
+                let release = Release::parse(version).map_err(Error::new)?;
+                Ok(self.attempt(scenario, release, Objections::Enforce)?.0)
+            }
+            None => self.run_newest(scenario),
+        }
+    }
+}

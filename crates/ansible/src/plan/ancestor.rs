@@ -1,0 +1,296 @@
+//! What a task hangs under, and what it inherits from there.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_jinja::Value;
+use flushline_source::Location;
+
+use super::Role;
+use crate::syntax::{Condition, Keywords, Setting, Vars};
+
+/// A statement that brought other tasks with it.
+#[derive(Debug)]
+pub(crate) struct Origin {
+    pub(crate) keyword: Arc<str>,
+    pub(crate) target: Option<Arc<str>>,
+    pub(crate) at: Location,
+    /// The role that the statement stands in.
+    pub(crate) role: Option<Arc<str>>,
+    pub(crate) via: Option<Rc<Origin>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Inherited {
+    pub(crate) condition: Rc<Condition>,
+    pub(crate) from: Rc<Origin>,
+}
+
+/// A play, a block, an import, an include or an applied role.
+pub(crate) struct Ancestor {
+    parent: Option<Rc<Ancestor>>,
+    kind: Kind,
+    keywords: Rc<Keywords>,
+    /// What brought the tasks below. A block brings nothing, and passes its parent's on.
+    pub(crate) origin: Option<Rc<Origin>>,
+    /// The conditions that reach the tasks below, outermost first.
+    pub(crate) conditions: Vec<Inherited>,
+    pub(crate) tags: Vec<Value>,
+    /// The variables that an include passes on above facts, the strongest first.
+    pub(crate) parameters: Vec<Rc<Vars>>,
+}
+
+#[derive(Clone)]
+enum Kind {
+    /// A play, or the imports of its playbook.
+    Top,
+    Block(Rc<Origin>),
+    /// `file` is that of imported or included tasks, and none for a role.
+    Import {
+        file: Option<Arc<str>>,
+    },
+    /// Passes on its variables, but none of its keywords.
+    Include {
+        file: Option<Arc<str>>,
+    },
+    Role(Rc<Application>),
+}
+
+/// A role under the roles that depend on it or import it. Variables are listed strongest first.
+pub(crate) struct Application {
+    pub(crate) role: Rc<Role>,
+    /// Outermost first.
+    pub(crate) dependents: Vec<Rc<Role>>,
+    pub(crate) parameters: Vec<Rc<Vars>>,
+    pub(crate) vars: Vec<Rc<Vars>>,
+    pub(crate) defaults: Vec<Rc<Vars>>,
+}
+
+impl Application {
+    /// The dependents and then the role itself.
+    pub(crate) fn roles(&self) -> impl DoubleEndedIterator<Item = &Rc<Role>> {
+        self.dependents.iter().chain([&self.role])
+    }
+}
+
+impl Ancestor {
+    pub(crate) fn play(keywords: Rc<Keywords>) -> Rc<Self> {
+        let (tags, conditions, parameters) = (keywords.tags.clone(), Vec::new(), Vec::new());
+        Rc::new(Self {
+            parent: None,
+            kind: Kind::Top,
+            keywords,
+            origin: None,
+            conditions,
+            tags,
+            parameters,
+        })
+    }
+
+    fn child(
+        self: &Rc<Self>,
+        kind: Kind,
+        keywords: Rc<Keywords>,
+        origin: Option<Rc<Origin>>,
+        parameters: Vec<Rc<Vars>>,
+    ) -> Rc<Self> {
+        let mut conditions = Vec::new();
+        let mut tags = self.tags.clone();
+        let mut add = |keywords: &Keywords, from: &Rc<Origin>, conditions: &mut Vec<Inherited>| {
+            let is_new = |it: &&Rc<Condition>| {
+                !self.conditions.iter().any(|known| Rc::ptr_eq(&known.condition, it))
+            };
+            let new = keywords.when.iter().filter(is_new);
+            conditions
+                .extend(new.map(|it| Inherited { condition: it.clone(), from: from.clone() }));
+            tags.extend(keywords.tags.iter().cloned());
+        };
+        conditions.extend(self.conditions.iter().cloned());
+        match (&kind, &origin) {
+            (Kind::Role(application), _) => {
+                application
+                    .roles()
+                    .for_each(|role| add(&role.keywords, &role.origin, &mut conditions));
+            }
+            (Kind::Block(from), _) | (Kind::Top | Kind::Import { .. }, Some(from)) => {
+                add(&keywords, from, &mut conditions)
+            }
+            _ => {}
+        }
+        Rc::new(Self {
+            parent: Some(self.clone()),
+            kind,
+            keywords,
+            origin,
+            conditions,
+            tags,
+            parameters,
+        })
+    }
+
+    /// The origin of a statement that stands directly under this ancestor.
+    pub(crate) fn origin_of(
+        &self,
+        keyword: &str,
+        target: Option<&str>,
+        at: &Location,
+    ) -> Rc<Origin> {
+        Rc::new(Origin {
+            keyword: keyword.into(),
+            target: target.map(Arc::from),
+            at: at.clone(),
+            role: self.role().map(|role| role.name.clone()),
+            via: self.origin.clone(),
+        })
+    }
+
+    /// `keyword` is `block`, or `apply` for the block that an include puts round its tasks.
+    pub(crate) fn block(
+        self: &Rc<Self>,
+        keyword: &str,
+        keywords: &Rc<Keywords>,
+        at: &Location,
+    ) -> Rc<Self> {
+        self.child(
+            Kind::Block(self.origin_of(keyword, None, at)),
+            keywords.clone(),
+            self.origin.clone(),
+            Vec::new(),
+        )
+    }
+
+    pub(crate) fn playbook_import(
+        self: &Rc<Self>,
+        keywords: &Rc<Keywords>,
+        origin: Rc<Origin>,
+    ) -> Rc<Self> {
+        self.child(Kind::Top, keywords.clone(), Some(origin), Vec::new())
+    }
+
+    pub(crate) fn import(
+        self: &Rc<Self>,
+        keywords: &Rc<Keywords>,
+        origin: Rc<Origin>,
+        file: Option<Arc<str>>,
+        parameters: Vec<Rc<Vars>>,
+    ) -> Rc<Self> {
+        self.child(Kind::Import { file }, keywords.clone(), Some(origin), parameters)
+    }
+
+    pub(crate) fn include(
+        self: &Rc<Self>,
+        origin: Rc<Origin>,
+        file: Option<Arc<str>>,
+        parameters: Vec<Rc<Vars>>,
+    ) -> Rc<Self> {
+        self.child(Kind::Include { file }, Rc::default(), Some(origin), parameters)
+    }
+
+    pub(crate) fn apply(self: &Rc<Self>, application: Application) -> Rc<Self> {
+        let origin = Some(application.role.origin.clone());
+        self.child(Kind::Role(Rc::new(application)), Rc::default(), origin, Vec::new())
+    }
+
+    /// This ancestor and those above it.
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |ancestor| ancestor.parent.as_deref())
+    }
+
+    /// The `vars` of a block or import.
+    pub(crate) fn vars(&self) -> Option<&Rc<Vars>> {
+        matches!(self.kind, Kind::Block(_) | Kind::Import { .. }).then_some(&self.keywords.vars)
+    }
+
+    pub(crate) fn applications(&self) -> impl Iterator<Item = &Application> {
+        self.lineage().filter_map(|ancestor| match &ancestor.kind {
+            Kind::Role(application) => Some(&**application),
+            _ => None,
+        })
+    }
+
+    pub(crate) fn application(&self) -> Option<&Application> {
+        self.applications().next()
+    }
+
+    pub(crate) fn role(&self) -> Option<&Rc<Role>> {
+        self.application().map(|application| &application.role)
+    }
+
+    /// The roles whose imports and includes lead here, innermost first.
+    pub(crate) fn importing_roles(&self) -> impl Iterator<Item = &Rc<Role>> {
+        self.applications().skip(1).map(|application| &application.role)
+    }
+
+    /// The imported and included task files that lead here, innermost first.
+    pub(crate) fn files(&self) -> impl Iterator<Item = &Arc<str>> {
+        self.lineage().filter_map(Self::file)
+    }
+
+    pub(crate) fn file(&self) -> Option<&Arc<str>> {
+        match &self.kind {
+            Kind::Import { file } | Kind::Include { file } => file.as_ref(),
+            _ => None,
+        }
+    }
+
+    /// Whether an include stands between here and the nearest role or play.
+    pub(crate) fn is_in_included_file(&self) -> bool {
+        let mut within =
+            self.lineage().take_while(|ancestor| !matches!(ancestor.kind, Kind::Role(_)));
+        within.any(|ancestor| matches!(ancestor.kind, Kind::Include { .. }))
+    }
+
+    /// The ancestors that were loaded together with this one: those below the nearest include.
+    pub(crate) fn loaded_together(&self) -> impl Iterator<Item = &Self> {
+        self.lineage().take_while(|ancestor| !matches!(ancestor.kind, Kind::Include { .. }))
+    }
+
+    /// The values of a keyword that reach the tasks below, the strongest first.
+    pub(crate) fn settings(&self, setting: Setting, found: &mut Vec<Value>) {
+        let above =
+            |found: &mut Vec<Value>| self.parent.iter().for_each(|it| it.settings(setting, found));
+        let Kind::Role(application) = &self.kind else {
+            found.extend(self.keywords.get(setting).cloned());
+            return above(found);
+        };
+        // Ansible asks a block's parent before its role, and every parent asks the play.
+        let is_listed = self.parent.as_ref().is_some_and(|parent| matches!(parent.kind, Kind::Top));
+        if !is_listed {
+            above(found);
+        }
+        found.extend(
+            application.roles().rev().filter_map(|role| role.keywords.get(setting).cloned()),
+        );
+        if is_listed {
+            above(found);
+        }
+    }
+
+    /// The ancestor as it is while its role is being loaded, before anything has applied that role.
+    /// The handlers of an import hang here, so they miss what is round the importing role.
+    pub(crate) fn while_loading(
+        self: &Rc<Self>,
+        alone: &dyn Fn(&Rc<Role>) -> Application,
+    ) -> Rc<Self> {
+        match (&self.kind, &self.parent) {
+            (Kind::Role(application), Some(_)) => self.top().apply(alone(&application.role)),
+            (Kind::Block(_) | Kind::Import { .. }, Some(parent)) => {
+                let (keywords, origin) = (self.keywords.clone(), self.origin.clone());
+                parent.while_loading(alone).child(
+                    self.kind.clone(),
+                    keywords,
+                    origin,
+                    self.parameters.clone(),
+                )
+            }
+            _ => self.clone(),
+        }
+    }
+
+    fn top(self: &Rc<Self>) -> &Rc<Self> {
+        match (&self.kind, &self.parent) {
+            (Kind::Top, _) | (_, None) => self,
+            (_, Some(parent)) => parent.top(),
+        }
+    }
+}

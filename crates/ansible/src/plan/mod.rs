@@ -1,0 +1,92 @@
+//! A play as it will run: imports expanded, roles applied, tags filtered.
+//!
+//! A plan grows while it runs, as includes are loaded.
+
+mod ancestor;
+mod handlers;
+mod playbook;
+mod role;
+mod role_search;
+mod stage;
+mod tags;
+mod tasks;
+
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use rustc_hash::FxHashMap;
+
+pub(crate) use ancestor::{Ancestor, Origin};
+pub(crate) use handlers::{CopyId, HandlerCopy, HandlerList, Reach};
+pub(crate) use playbook::{Play, load};
+pub(crate) use role::{Role, RoleRequest};
+pub(crate) use stage::{Roster, Stage};
+pub(crate) use tasks::{Planner, task_search};
+
+use crate::inventory::HostId;
+use crate::syntax;
+
+#[derive(Clone)]
+pub(crate) enum Node {
+    Task(Rc<Task>),
+    Block(Rc<Block>),
+    /// Marks where a role begins that was applied at load time under a condition.
+    RoleStart(Rc<Origin>),
+    /// The hidden task that ends each application of a role.
+    RoleEnd(Rc<Role>),
+    /// An implicit flush, with its name.
+    Flush(&'static str),
+    /// A place in the handler list. Only a flush has these.
+    Handler(CopyId),
+}
+
+#[derive(Clone)]
+pub(crate) struct Task {
+    pub(crate) syntax: Rc<syntax::Task>,
+    pub(crate) parent: Rc<Ancestor>,
+}
+
+#[derive(Default)]
+pub(crate) struct Block {
+    pub(crate) body: Vec<Node>,
+    pub(crate) rescue: Vec<Node>,
+    pub(crate) always: Vec<Node>,
+    pub(crate) audience: Audience,
+}
+
+/// Who enters a block, and when.
+#[derive(Default)]
+pub(crate) enum Audience {
+    #[default]
+    Everyone,
+    When(Guard),
+    Hosts(FxHashMap<HostId, Guard>),
+}
+
+impl Block {
+    pub(crate) fn of(body: Vec<Node>) -> Self {
+        Self { body, ..Self::default() }
+    }
+
+    /// The block as a node, unless nothing is left in it.
+    fn into_node(self) -> Option<Node> {
+        let is_empty = self.body.is_empty() && self.rescue.is_empty() && self.always.is_empty();
+        (!is_empty).then(|| Node::Block(Rc::new(self)))
+    }
+
+    pub(crate) fn admits(&self, host: HostId) -> Guard {
+        match &self.audience {
+            Audience::Everyone => Guard::ALWAYS,
+            Audience::When(guard) => *guard,
+            Audience::Hosts(hosts) => hosts.get(&host).copied().unwrap_or(Guard::NEVER),
+        }
+    }
+}
+
+/// The nodes, to be entered only where `guard` holds.
+fn guarded(guard: Guard, nodes: Vec<Node>) -> Vec<Node> {
+    if guard.is_always() {
+        return nodes;
+    }
+    Block { audience: Audience::When(guard), ..Block::of(nodes) }.into_node().into_iter().collect()
+}

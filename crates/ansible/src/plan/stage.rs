@@ -1,0 +1,149 @@
+//! The state of a play that loading adds to and that variables are read from.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_jinja::Value;
+use flushline_source::{FileKind, Note, path};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{HandlerList, Role};
+use crate::inventory::HostId;
+use crate::release::Switch;
+use crate::search::Search;
+use crate::syntax::{self, Vars};
+use crate::vars::{Layer, Variables};
+use crate::world::World;
+
+/// Each batch of a play starts from its own copy of the stage as it was loaded.
+#[derive(Clone)]
+pub(crate) struct Stage {
+    pub(crate) play: Rc<syntax::Play>,
+    pub(crate) name: Arc<str>,
+    /// The play's variables, the strongest first.
+    pub(crate) vars: Vec<Rc<Vars>>,
+    /// What roles show to the whole play, the weakest first.
+    pub(crate) exposed_vars: Vec<Layer>,
+    pub(crate) exposed_defaults: Vec<Layer>,
+    pub(crate) roles: Vec<Rc<Role>>,
+    pub(crate) handlers: HandlerList,
+    /// The roles loaded so far by identity, in releases that load each only once.
+    pub(super) shared_roles: FxHashMap<u64, Rc<Role>>,
+    pub(crate) roster: Roster,
+    /// `vars_files` by host. Those under none are for when there is no host, or no difference.
+    vars_files: FxHashMap<Option<HostId>, Vec<Layer>>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Roster {
+    pub(crate) all: Vec<HostId>,
+    pub(crate) batch: Vec<HostId>,
+    /// Failed, unreachable or ended.
+    pub(crate) out: FxHashSet<HostId>,
+    /// Whether some host takes part only under an undecided condition.
+    pub(crate) is_undecided: bool,
+}
+
+impl Stage {
+    pub(super) fn new(play: Rc<syntax::Play>, vars: Vec<Rc<Vars>>) -> Self {
+        Self {
+            play,
+            name: "".into(),
+            vars,
+            exposed_vars: Vec::new(),
+            exposed_defaults: Vec::new(),
+            roles: Vec::new(),
+            handlers: HandlerList::default(),
+            shared_roles: FxHashMap::default(),
+            roster: Roster::default(),
+            vars_files: FxHashMap::default(),
+        }
+    }
+
+    /// Adds a role to the play. `public` is what its import or include says, or implies.
+    pub(super) fn add_role(
+        &mut self,
+        world: &World<'_>,
+        role: &Rc<Role>,
+        guard: Guard,
+        public: Option<bool>,
+    ) {
+        let private = world.project.config.private_role_vars;
+        let is_public = match public {
+            Some(public)
+                if !world.has(Switch::PrivateBeatsPublic)
+                    && world.has(Switch::PrivateHidesDefaults) =>
+            {
+                public
+            }
+            _ => public != Some(false) && !private,
+        };
+        let add = |layers: &mut Vec<Layer>, strongest_first: &[Rc<Vars>]| {
+            for vars in strongest_first.iter().rev() {
+                layers.retain(|layer| !guard.is_always() || !Rc::ptr_eq(&layer.vars, vars));
+                layers.push(Layer { guard, vars: vars.clone() });
+            }
+        };
+        if is_public {
+            add(&mut self.exposed_vars, &role.exported_vars);
+        }
+        if is_public || (public != Some(false) && !world.has(Switch::PrivateHidesDefaults)) {
+            add(&mut self.exposed_defaults, &role.exported_defaults);
+        }
+        self.roles.push(role.clone());
+    }
+
+    pub(crate) fn vars_files(&self, host: Option<HostId>) -> &[Layer] {
+        self.vars_files.get(&host).or_else(|| self.vars_files.get(&None)).map_or(&[], Vec::as_slice)
+    }
+
+    /// Reads `vars_files` as a host sees them now. Ansible does so for every task.
+    pub(crate) fn read_vars_files(
+        &mut self,
+        world: &World<'_>,
+        host: Option<HostId>,
+    ) -> Result<(), Note> {
+        let play = self.play.clone();
+        let Some((entries, at)) =
+            play.option("vars_files").filter(|it| host.is_none() || it.0.is_deferred())
+        else {
+            return Ok(());
+        };
+        let subfolder =
+            world.has(Switch::VarsFilesSearchVarsFolder).then(|| path::join(&world.folder, "vars"));
+        let folders = subfolder.into_iter().chain([world.folder.to_string()]).collect();
+        let search = Search::new(world.project, folders, Some(FileKind::File));
+        self.vars_files.insert(host, Vec::new());
+        for entry in one_or_many(entries) {
+            let variables = Variables { stage: Some(self), host, ..Variables::new(world) };
+            let evaluator = variables.evaluator(Guard::ALWAYS);
+            let mut layers = Vec::new();
+            let mut none_yet = Guard::ALWAYS;
+            let mut was_rendered = false;
+            for name in one_or_many(entry).iter().map_while(|name| evaluator.resolve(name).ok()) {
+                was_rendered = true;
+                for (guard, file) in search.possible(&name, &evaluator).unwrap_or_default() {
+                    let guard = world.logic.and(none_yet, guard);
+                    none_yet = world.logic.without(none_yet, guard);
+                    if !guard.is_never() {
+                        layers.push(Layer { guard, vars: world.vars_file(&file)? });
+                    }
+                }
+            }
+            if layers.is_empty() && was_rendered && (host.is_some() || !entry.is_deferred()) {
+                let name = flushline_jinja::python::excerpt(entry, 80);
+                world.missing_variables(at.note(format!("the vars file {name} was not found")));
+            }
+            self.vars_files.entry(host).or_default().extend(layers);
+        }
+        Ok(())
+    }
+}
+
+fn one_or_many(value: &Value) -> &[Value] {
+    match value {
+        Value::List(list) => list,
+        one => std::slice::from_ref(one),
+    }
+}

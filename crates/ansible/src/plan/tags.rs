@@ -1,0 +1,61 @@
+//! Which tasks `--tags` and `--skip-tags` leave in the plan.
+
+use flushline_guard::Guard;
+use flushline_jinja::{Value, python};
+
+use super::{Ancestor, Planner};
+use crate::release::Switch;
+use crate::world::World;
+
+impl World<'_> {
+    pub(crate) fn tags(&self) -> Vec<String> {
+        split(self.project.config.tags.iter().chain(&self.scenario.tags))
+    }
+
+    pub(crate) fn skip_tags(&self) -> Vec<String> {
+        split(self.project.config.skip_tags.iter().chain(&self.scenario.skip_tags))
+    }
+}
+
+fn split<'a>(lists: impl Iterator<Item = &'a String>) -> Vec<String> {
+    lists.flat_map(|list| list.split(',')).map(|tag| tag.trim().to_owned()).collect()
+}
+
+impl Planner<'_> {
+    pub(super) fn selects(&self, own: &[Value], parent: &Ancestor) -> bool {
+        let variables = self.variables(parent, None);
+        let evaluator = variables.evaluator(Guard::ALWAYS);
+        let mut tags = Vec::new();
+        for tag in own.iter().chain(&parent.tags).filter_map(|tag| evaluator.resolve(tag).ok()) {
+            match tag {
+                Value::List(several) => tags.extend(several.iter().cloned()),
+                one => tags.push(one),
+            }
+        }
+        let has = |wanted: &str| match tags.is_empty() {
+            true => wanted == "untagged",
+            false => tags.iter().any(|tag| {
+                tag.as_text().map_or_else(|| python::str(tag) == wanted, |it| it == wanted)
+            }),
+        };
+        let (only, skip) = (self.world.tags(), self.world.skip_tags());
+        let picks = |wanted: &String| match wanted.as_str() {
+            "all" if !has("never") => true,
+            "tagged" if !has("never") && !tags.is_empty() => true,
+            tag => has(tag),
+        };
+        let picked =
+            has("always") || if only.is_empty() { !has("never") } else { only.iter().any(picks) };
+        let skips = |wanted: &str| skip.iter().any(|tag| tag == wanted);
+        let dropped = match skips("all") {
+            true => !has("always") || skips("always"),
+            false => skip.iter().any(|tag| has(tag)) || (skips("tagged") && !tags.is_empty()),
+        };
+        picked && !dropped
+    }
+
+    /// Whether an implicit flush or the hidden end of a role stays.
+    pub(super) fn selects_implicit(&self, parent: &Ancestor) -> bool {
+        !self.world.has(Switch::ImplicitTasksObeyTags) || self.selects(&["always".into()], parent)
+    }
+}

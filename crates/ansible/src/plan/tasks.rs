@@ -1,0 +1,312 @@
+//! Binds lists of tasks to what they hang under, and expands their imports.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Value, python};
+use flushline_source::{FileKind, Location, path};
+
+use super::{Ancestor, Block, Node, Stage, Task, guarded};
+use crate::project::LoadError;
+use crate::release::Switch;
+use crate::search::Search;
+use crate::syntax::{self, Action, Statement, Vars};
+use crate::vars::Variables;
+use crate::world::{Objection, Stop, World};
+
+pub(crate) struct Planner<'a> {
+    pub(super) world: &'a World<'a>,
+    pub(super) stage: &'a mut Stage,
+    /// When what is being loaded is loaded at all.
+    pub(super) guard: Guard,
+    /// Whether this is a shared role's second application, which loads nothing anew.
+    pub(super) is_repeat: bool,
+}
+
+impl<'a> Planner<'a> {
+    pub(crate) fn new(world: &'a World<'a>, stage: &'a mut Stage, guard: Guard) -> Self {
+        Self { world, stage, guard, is_repeat: false }
+    }
+
+    pub(super) fn variables<'v>(
+        &'v self,
+        parent: &'v Ancestor,
+        task: Option<&'v syntax::Task>,
+    ) -> Variables<'v> {
+        Variables {
+            stage: Some(self.stage),
+            parent: Some(parent),
+            task,
+            ..Variables::new(self.world)
+        }
+    }
+
+    /// Does `work` for what is loaded only where `guard` holds as well.
+    pub(super) fn under<T>(&mut self, guard: Guard, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.guard;
+        self.guard = self.world.logic.and(outer, guard);
+        let result = work(self);
+        self.guard = outer;
+        result
+    }
+
+    /// The top level of a file or section, where each run of plain tasks is a block of its own.
+    pub(super) fn blocks(
+        &mut self,
+        statements: &[Statement],
+        parent: &Rc<Ancestor>,
+    ) -> Result<Vec<Node>, Stop> {
+        let mut blocks = Vec::new();
+        for run in runs(statements) {
+            let nodes = self.nodes(run, parent)?;
+            match run {
+                [Statement::Block(_)] => blocks.extend(nodes),
+                _ => blocks.extend(Block::of(nodes).into_node()),
+            }
+        }
+        Ok(blocks)
+    }
+
+    fn nodes(
+        &mut self,
+        statements: &[Statement],
+        parent: &Rc<Ancestor>,
+    ) -> Result<Vec<Node>, Stop> {
+        let mut nodes = Vec::with_capacity(statements.len());
+        for statement in statements {
+            match statement {
+                Statement::Task(task) => self.task(task, parent, &mut nodes)?,
+                Statement::Block(block) => {
+                    let parent = parent.block("block", &block.keywords, &block.at);
+                    let body = self.nodes(&block.body, &parent)?;
+                    let rescue = self.nodes(&block.rescue, &parent)?;
+                    let always = self.nodes(&block.always, &parent)?;
+                    nodes.extend(Block { rescue, always, ..Block::of(body) }.into_node());
+                }
+            }
+        }
+        Ok(nodes)
+    }
+
+    fn task(
+        &mut self,
+        task: &Rc<syntax::Task>,
+        parent: &Rc<Ancestor>,
+        nodes: &mut Vec<Node>,
+    ) -> Result<(), Stop> {
+        self.world.spend(&task.at)?;
+        if let Some((at, _)) = &task.listen {
+            return Err(at.note("'listen' is valid only on a handler").into());
+        }
+        if task.action == Action::ImportRole {
+            nodes.extend(self.import_role(task, parent)?);
+        } else if self.is_static_import(task, parent)? {
+            for (guard, statements, parent) in self.imported(task, parent, "tasks")? {
+                nodes.extend(guarded(
+                    guard,
+                    self.under(guard, |this| this.blocks(&statements, &parent))?,
+                ));
+            }
+        } else if self.selects(&task.keywords.tags, parent) {
+            nodes.push(Node::Task(Rc::new(Task { syntax: task.clone(), parent: parent.clone() })));
+        }
+        Ok(())
+    }
+
+    pub(super) fn is_static_import(
+        &self,
+        task: &syntax::Task,
+        parent: &Ancestor,
+    ) -> Result<bool, Stop> {
+        if task.action != Action::BareInclude {
+            return Ok(task.action == Action::ImportTasks);
+        }
+        self.world.require_bare_include(&task.at)?;
+        let is_fixed = task.target().is_some_and(|target| !target.is_deferred());
+        Ok(is_fixed && task.repeat.is_none() && !parent.is_in_included_file())
+    }
+
+    /// The files that an import may name: each one's guard, statements and place in the plan.
+    pub(super) fn imported(
+        &self,
+        task: &syntax::Task,
+        parent: &Rc<Ancestor>,
+        subfolder: &str,
+    ) -> Result<Vec<Imported>, Stop> {
+        let (world, at) = (self.world, &task.at);
+        let variables = self.variables(parent, Some(task));
+        let evaluator = variables.evaluator(self.guard);
+        let name = match evaluator.resolve(task.target().unwrap_or(&Value::None)) {
+            Ok(name) => name,
+            Err(error) => {
+                return self.refuse(
+                    at,
+                    format!("an import cannot use facts or inventory variables: {error}"),
+                );
+            }
+        };
+        let files = task_search(world, task, parent, subfolder, true)
+            .possible(&name, &evaluator)
+            .unwrap_or_default();
+        if files.is_empty() {
+            return self.refuse_missing(at, &name);
+        }
+        let mut imported = Vec::new();
+        for (guard, file) in files {
+            let holders: Vec<&str> =
+                parent.loaded_together().filter_map(Ancestor::file).map(|it| &**it).collect();
+            if holders.contains(&file.as_str()) || *at.file == *file {
+                let mut cycle: Vec<&str> =
+                    holders.into_iter().rev().skip_while(|holder| *holder != file).collect();
+                cycle.push(&file);
+                return self.refuse(
+                    at,
+                    format!("files import each other without end: {}", cycle.join(" → ")),
+                );
+            }
+            let parameters =
+                (task.action == Action::BareInclude).then(|| task.keywords.vars.clone());
+            let origin = parent.origin_of(&task.module, Some(&file), at);
+            let ancestor = parent.import(
+                &task.keywords,
+                origin,
+                Some((*file).into()),
+                parameters.into_iter().collect(),
+            );
+            imported.push((guard, self.read_tasks(&file, guard)?, ancestor));
+        }
+        Ok(imported)
+    }
+
+    /// Aborts, as Ansible would. If this may not be loaded at all, it is a gap instead.
+    pub(super) fn refuse<T: Default>(&self, at: &Location, why: String) -> Result<T, Stop> {
+        if self.guard.is_always() {
+            return Err(at.note(why).into());
+        }
+        self.world.missing_tasks(at.note(why));
+        Ok(T::default())
+    }
+
+    fn refuse_missing<T: Default>(&self, at: &Location, name: &Value) -> Result<T, Stop> {
+        let why = self.world.describe_missing("file", name);
+        if self.world.is_certainly_missing(name) {
+            return self.refuse(at, why);
+        }
+        self.world.missing_tasks(at.note(why));
+        Ok(T::default())
+    }
+
+    pub(super) fn read_tasks(&self, file: &str, guard: Guard) -> Result<Rc<[Statement]>, Stop> {
+        match self.world.project.tasks(file) {
+            Ok(statements) => Ok(statements),
+            Err(LoadError::Refused(note)) if guard.is_always() && self.guard.is_always() => {
+                Err(note.into())
+            }
+            Err(error) => {
+                self.world.missing_tasks(error.into_note());
+                Ok(Rc::new([]))
+            }
+        }
+    }
+
+    /// What one pass of `include_tasks` brings. `vars` are the include's own and its loop's.
+    pub(crate) fn include_tasks(
+        &mut self,
+        include: &Task,
+        file: &str,
+        vars: Rc<Vars>,
+        as_handlers: bool,
+    ) -> Result<Vec<Node>, Stop> {
+        let syntax = &include.syntax;
+        let origin = include.parent.origin_of(&syntax.module, Some(file), &syntax.at);
+        let parent =
+            with_apply(include.parent.include(origin, Some(file.into()), vec![vars]), syntax);
+        let statements = self.read_tasks(file, Guard::ALWAYS)?;
+        if as_handlers {
+            self.included_handlers(&statements, &parent)
+        } else {
+            self.blocks(&statements, &parent)
+        }
+    }
+}
+
+pub(super) type Imported = (Guard, Rc<[Statement]>, Rc<Ancestor>);
+
+/// Cuts a list into its blocks and the runs of plain tasks between them.
+pub(super) fn runs(statements: &[Statement]) -> impl Iterator<Item = &[Statement]> {
+    statements.chunk_by(|a, b| matches!((a, b), (Statement::Task(_), Statement::Task(_))))
+}
+
+pub(super) fn with_apply(parent: Rc<Ancestor>, include: &syntax::Task) -> Rc<Ancestor> {
+    include
+        .apply
+        .as_ref()
+        .map_or(parent.clone(), |keywords| parent.block("apply", keywords, &include.at))
+}
+
+/// Where a task file is looked for. `subfolder` is `tasks` or `handlers`.
+pub(crate) fn task_search<'a>(
+    world: &World<'a>,
+    task: &syntax::Task,
+    parent: &Ancestor,
+    subfolder: &str,
+    is_import: bool,
+) -> Search<'a> {
+    let beside = || parent.files().map(|file| path::parent(file).to_owned());
+    let playbook = [path::join(&world.folder, subfolder), world.folder.to_string()];
+    let folders = match parent.role() {
+        None => beside().chain([world.folder.to_string()]).collect(),
+        Some(role) => {
+            let has_main = || ["tasks", "meta"].iter().any(|part| role.has_main(world, part));
+            let skips_tasks = world.has(Switch::HandlerIncludeNeedsMain)
+                && subfolder == "handlers"
+                && !has_main();
+            let parts = [subfolder, if skips_tasks { subfolder } else { "tasks" }, ""];
+            let own = parts.map(|part| path::join(&role.folder, part)).into_iter().chain(playbook);
+            let inside = parent.files().take_while(|file| file.starts_with(&*role.folder)).count();
+            match is_import {
+                true => beside().take(inside.min(1)).chain(own).chain(beside()).collect(),
+                false => own.chain(beside()).collect(),
+            }
+        }
+    };
+    let mains = parent.role().into_iter().flat_map(|role| role.main_files());
+    let unlikely: Vec<Arc<str>> =
+        parent.files().cloned().chain([task.at.file.clone()]).chain(mains).collect();
+    Search::new(world.project, folders, Some(FileKind::File)).except(unlikely)
+}
+
+impl World<'_> {
+    pub(super) fn require_bare_include(&self, at: &Location) -> Result<(), Stop> {
+        if self.has(Switch::BareInclude) {
+            return Ok(());
+        }
+        let note = at
+            .note("'include' was removed in ansible-core 2.16; use import_tasks or include_tasks");
+        self.object(Objection {
+            note: note.clone(),
+            switch: Some(Switch::BareInclude),
+            at_load: true,
+        });
+        Err(note.into())
+    }
+
+    /// Whether a file that we did not find is missing for Ansible too. It may be there if its name
+    /// is unknown, if it lies outside the project, or if we were given only a piece of the project.
+    pub(crate) fn is_certainly_missing(&self, name: &Value) -> bool {
+        let is_inside =
+            |name: &str| !name.starts_with('~') && !self.project.join("", name).starts_with('/');
+        name.as_text().is_some_and(is_inside) && self.project.generated.is_none()
+    }
+
+    pub(crate) fn describe_missing(&self, kind: &str, name: &Value) -> String {
+        match name.as_text() {
+            Some(name) if name.starts_with('/') => {
+                format!("{kind} {} was not found", self.project.join("", name))
+            }
+            Some(name) => format!("{kind} {name} was not found"),
+            None => format!("the {kind} cannot be told from {}", python::excerpt(name, 100)),
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! Ansible's filters on lists and mappings.
+
+use flushline_jinja::{Args, Error, Evaluator, Key, Plugin, Result, Unknown, Value, python};
+use rustc_hash::FxHashSet;
+
+pub(super) fn filter(name: &str) -> Option<Plugin> {
+    Some(match name {
+        "flatten" => Plugin::partial(|_, args| {
+            let skip_nulls = args.get(2, "skip_nulls").map_or(Ok(true), Value::is_truthy)?;
+            flatten(&args.input().items()?, args.int_or(1, "levels", i64::MAX)?, skip_nulls)
+                .map(Value::list)
+        }),
+        "combine" => Plugin::partial(combine),
+        "dict2items" => Plugin::partial(|_, args| {
+            entries(
+                args.input(),
+                args.text_or(1, "key_name", "key")?,
+                args.text_or(2, "value_name", "value")?,
+            )
+            .map(Value::list)
+        }),
+        "items2dict" => Plugin::partial(|ev, args| {
+            let names =
+                [args.text_or(1, "key_name", "key")?, args.text_or(2, "value_name", "value")?];
+            let entries = args.input().items()?.into_iter().map(|item| {
+                let [key, value] = names.map(|name| ev.item(&item, &name.into()));
+                Ok((key?.to_key()?, value?))
+            });
+            entries.collect::<Result<Vec<_>>>().map(Value::map)
+        }),
+        "extract" => Plugin::partial(|ev, args| {
+            let more = args.given(2, "morekeys").map(one_or_many).unwrap_or_default();
+            let first = ev.item(args.required(1, "container")?, args.input())?;
+            more.iter().try_fold(first, |value, key| ev.item(&value, key))
+        }),
+        "subelements" => Plugin::partial(|ev, args| {
+            subelements(
+                ev,
+                args.input(),
+                args.required(1, "subelements")?,
+                args.flag(2, "skip_missing")?,
+            )
+            .map(Value::list)
+        }),
+        "union" => Plugin::known(|_, args| set_operation(args, |_, _| true)),
+        "intersect" => Plugin::known(|_, args| set_operation(args, |left, right| left && right)),
+        "difference" => Plugin::known(|_, args| set_operation(args, |left, right| left && !right)),
+        "symmetric_difference" => {
+            Plugin::known(|_, args| set_operation(args, |left, right| left != right))
+        }
+        "zip" => Plugin::partial(|_, args| zip(&args.positional, None).map(Value::list)),
+        "zip_longest" => Plugin::partial(|_, args| {
+            zip(&args.positional, Some(args.keyword("fillvalue").unwrap_or(&Value::None)))
+                .map(Value::list)
+        }),
+        "product" => Plugin::partial(|ev, args| match args.keyword("repeat") {
+            None => product(ev, &args.positional)
+                .map(|rows| Value::list(rows.into_iter().map(Value::tuple))),
+            Some(_) => Err(Error::undecided()),
+        }),
+        _ => return None,
+    })
+}
+
+pub(super) fn one_or_many(value: &Value) -> Vec<Value> {
+    match value {
+        Value::List(list) => list.to_vec(),
+        one => vec![one.clone()],
+    }
+}
+
+/// Fails as undecided on an item that may or may not be a list.
+pub(super) fn flatten(items: &[Value], levels: i64, skip_nulls: bool) -> Result<Vec<Value>> {
+    let mut flat = Vec::with_capacity(items.len());
+    for item in items {
+        match item {
+            Value::None if skip_nulls => {}
+            Value::Text(text) if skip_nulls && matches!(&**text, "None" | "null") => {}
+            Value::List(inner) if levels > 0 => {
+                flat.extend(flatten(inner, levels - 1, skip_nulls)?)
+            }
+            _ if levels > 0 && may_be_list(item) => return Err(Error::undecided()),
+            _ => flat.push(item.clone()),
+        }
+    }
+    Ok(flat)
+}
+
+fn may_be_list(value: &Value) -> bool {
+    match value {
+        Value::Unknown(unknown) => !unknown.is_text(),
+        Value::Choice(options) => options.iter().any(|option| may_be_list(&option.1)),
+        other => matches!(other, Value::List(_)),
+    }
+}
+
+pub(super) fn entries(map: &Value, key_name: &str, value_name: &str) -> Result<Vec<Value>> {
+    let entry = |(key, value): (&Key, &Value)| {
+        Value::map([(key_name, key.to_value()), (value_name, value.clone())])
+    };
+    Ok(map.closed_map()?.iter().map(entry).collect())
+}
+
+fn combine(_: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    let recursive = args.keyword("recursive").map_or(Ok(false), Value::is_truthy)?;
+    let list_merge = args.keyword("list_merge").map_or(Ok("replace"), Value::text)?;
+    let mut maps =
+        args.positional.iter().flat_map(one_or_many).filter(|it| !matches!(it, Value::None));
+    let first = maps.next().unwrap_or_else(|| Value::map::<Key>([]));
+    maps.try_fold(first, |low, high| merge(&low, &high, recursive, list_merge))
+}
+
+/// Lays one mapping over another.
+pub(crate) fn merge(low: &Value, high: &Value, recursive: bool, list_merge: &str) -> Result<Value> {
+    let (mut merged, rest) = match low {
+        Value::Map(map) => ((***map).clone(), map.rest.clone()),
+        Value::Unknown(unknown) => (Default::default(), Some(unknown.clone())),
+        other => return Err(other.mismatch("a mapping")),
+    };
+    for (key, new) in high.closed_map()?.iter() {
+        let hidden =
+            || Some(Value::from(Unknown::member(&Value::Unknown(rest.clone()?), &key.to_value())));
+        let value = match (merged.get(key).cloned().or_else(hidden), new) {
+            (Some(old @ (Value::Map(_) | Value::Unknown(_))), Value::Map(_)) if recursive => {
+                merge(&old, new, true, list_merge)?
+            }
+            (Some(Value::List(old)), Value::List(new)) => merge_lists(&old, new, list_merge)?,
+            (Some(old), _)
+                if (recursive || list_merge != "replace") && mixes_unknown(&old, new) =>
+            {
+                return Err(Error::undecided());
+            }
+            _ => new.clone(),
+        };
+        merged.insert(key.clone(), value);
+    }
+    Ok(Value::open_map(merged, rest))
+}
+
+/// Whether one is a container and the other might be.
+fn mixes_unknown(old: &Value, new: &Value) -> bool {
+    let is_open = |it: &Value| {
+        matches!(it, Value::Choice(_)) || matches!(it, Value::Unknown(it) if !it.is_text())
+    };
+    let may_hold = |it: &Value| is_open(it) || matches!(it, Value::Map(_) | Value::List(_));
+    (is_open(old) && may_hold(new)) || (is_open(new) && may_hold(old))
+}
+
+fn merge_lists(old: &[Value], new: &[Value], how: &str) -> Result<Value> {
+    let absent =
+        |item: &&Value| !how.ends_with("_rp") || !new.iter().any(|it| python::equal(it, item));
+    let old: Vec<Value> = old.iter().filter(absent).cloned().collect();
+    Ok(Value::list(match how {
+        "replace" => new.to_vec(),
+        "keep" => old,
+        "append" | "append_rp" => [&old, new].concat(),
+        "prepend" | "prepend_rp" => [new, &old].concat(),
+        _ => return Err(Error::failed(format!("'{how}' is no way to merge lists"))),
+    }))
+}
+
+pub(super) fn subelements(
+    evaluator: &Evaluator<'_>,
+    owners: &Value,
+    path: &Value,
+    skip_missing: bool,
+) -> Result<Vec<Value>> {
+    let owners = match owners {
+        Value::Map(_) => owners.closed_map()?.values().cloned().collect(),
+        _ => owners.items()?,
+    };
+    let mut pairs = Vec::new();
+    for owner in owners {
+        let follow = |value: Value, step: &Value| evaluator.path(&value, step);
+        match one_or_many(path).iter().try_fold(owner.clone(), follow)? {
+            Value::Undefined(_) if skip_missing => {}
+            Value::List(items) => {
+                pairs.extend(items.iter().map(|item| Value::tuple([owner.clone(), item.clone()])))
+            }
+            Value::Undefined(why) => return Err(Error::failed(why)),
+            other => return Err(other.mismatch("a list")),
+        }
+    }
+    Ok(pairs)
+}
+
+/// The distinct items for which `keep`, told whether each side has the item, says yes.
+fn set_operation(args: &Args, keep: fn(bool, bool) -> bool) -> Result<Value> {
+    let sides = [args.input().items()?, args.required(1, "b")?.items()?];
+    let [left, right] = sides
+        .each_ref()
+        .map(|side| side.iter().map(python::equality_hash).collect::<FxHashSet<_>>());
+    let mut seen = FxHashSet::default();
+    Ok(Value::list(sides.into_iter().flatten().filter(|item| {
+        let hash = python::equality_hash(item);
+        keep(left.contains(&hash), right.contains(&hash)) && seen.insert(hash)
+    })))
+}
+
+/// Stops at the shortest list or, with a filler, at the longest.
+pub(super) fn zip(lists: &[Value], filler: Option<&Value>) -> Result<Vec<Value>> {
+    let lists = lists.iter().map(Value::items).collect::<Result<Vec<_>>>()?;
+    let lengths = lists.iter().map(Vec::len);
+    let length = if filler.is_some() { lengths.max() } else { lengths.min() }.unwrap_or(0);
+    let row = |index| {
+        Value::tuple(
+            lists.iter().filter_map(|list: &Vec<Value>| list.get(index).or(filler).cloned()),
+        )
+    };
+    Ok((0..length).map(row).collect())
+}
+
+pub(super) fn product(evaluator: &Evaluator<'_>, lists: &[Value]) -> Result<Vec<Vec<Value>>> {
+    lists.iter().try_fold(vec![Vec::new()], |rows: Vec<Vec<Value>>, list| {
+        let items = list.items()?;
+        evaluator.spend(rows.len().saturating_mul(items.len()).saturating_mul(lists.len()))?;
+        let extended = rows
+            .iter()
+            .flat_map(|row| items.iter().map(|it| [row, std::slice::from_ref(it)].concat()));
+        Ok(extended.collect())
+    })
+}

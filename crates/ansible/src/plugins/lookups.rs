@@ -1,0 +1,264 @@
+//! The look-ups that only rearrange values or read the project. All others are unknown.
+
+use flushline_guard::Guard;
+use flushline_jinja::{Args, Error, Evaluator, Result, Template, Unknown, Value, python};
+use flushline_source::path;
+
+use super::collections::{entries, flatten, one_or_many, product, subelements, zip};
+use crate::syntax::{boolean, key_values, short_name};
+use crate::vars::Variables;
+
+/// `lookup()`, `query()` and `q()`.
+pub(crate) fn call_lookup(
+    function: &str,
+    args: &Args,
+    variables: &Variables<'_>,
+    evaluator: &Evaluator<'_>,
+) -> Result<Value> {
+    evaluator.each_way(args, &|args| {
+        let terms = Args { positional: args.from(1).to_vec(), named: args.named.clone() };
+        let wants_list =
+            function != "lookup" || args.keyword("wantlist").map_or(Ok(false), Value::is_truthy)?;
+        let forgives =
+            args.keyword("errors").is_some_and(|errors| errors.as_text() != Some("strict"));
+        match args
+            .input()
+            .text()
+            .and_then(|name| lookup(name, &terms, "files", variables, evaluator))
+        {
+            Err(error) if !error.is_certain() => Ok(evaluator.admit(Unknown::call(function, args))),
+            Err(_) if forgives => Ok(if wants_list { Value::list([]) } else { Value::None }),
+            found if wants_list => found,
+            found => evaluator.each(&found?, |list| joined(list, evaluator)),
+        }
+    })
+}
+
+/// What `lookup()` makes of a list: its only item, or its texts with commas between.
+fn joined(list: &Value, evaluator: &Evaluator<'_>) -> Result<Value> {
+    match list.items()?.as_slice() {
+        [only] => Ok(only.clone()),
+        many if !many.is_empty() && many.iter().all(|item| item.as_text().is_some()) => {
+            evaluator.filter("join", &Args::new([list.clone(), ",".into()]))
+        }
+        _ => Ok(list.clone()),
+    }
+}
+
+/// Runs a look-up, which gives a list. `subfolder` is where `first_found` looks first.
+pub(crate) fn lookup(
+    name: &str,
+    args: &Args,
+    subfolder: &str,
+    variables: &Variables<'_>,
+    evaluator: &Evaluator<'_>,
+) -> Result<Value> {
+    let terms = &args.positional;
+    let name = short_name(name);
+    if name == "first_found" {
+        return first_found(args, subfolder, variables, evaluator);
+    }
+    terms.iter().try_for_each(|term| term.require_defined().map(drop))?;
+    let each = |work: &dyn Fn(&Value) -> Result<Vec<Value>>| {
+        terms.iter().map(work).collect::<Result<Vec<_>>>().map(|lists| lists.concat())
+    };
+    let items = match name {
+        "list" => terms.clone(),
+        // An unknown among other items is taken for one item: a loop over it would run once too.
+        "items" => terms.iter().flat_map(one_or_many).collect(),
+        "flattened" | "community.general.flattened" => flatten(terms, i64::MAX, true)?,
+        "indexed_items" => {
+            let numbered = flatten(terms, 1, false)?.into_iter().enumerate();
+            numbered.map(|(index, item)| Value::tuple([index.into(), item])).collect()
+        }
+        "dict" => each(&|term| entries(term, "key", "value"))?,
+        "together" => zip(terms, Some(&Value::None))?,
+        "nested" | "cartesian" | "community.general.cartesian" => {
+            let rows = product(evaluator, terms)?.into_iter();
+            rows.map(|row| Value::list(row.iter().flat_map(one_or_many))).collect()
+        }
+        "subelements" => {
+            let flags = terms
+                .get(2)
+                .map(|flags| evaluator.item(flags, &"skip_missing".into()))
+                .transpose()?;
+            let skip_missing = flags.is_some_and(|flag| boolean(&python::str(&flag)) == Some(true));
+            subelements(evaluator, args.input(), args.required(1, "subkey")?, skip_missing)?
+        }
+        "sequence" => each(&|term| sequence(term.text()?, evaluator))?,
+        "vars" => each(&|term| {
+            let found = evaluator.variable(term.text()?)?;
+            Ok(vec![match args.keyword("default") {
+                Some(default) => {
+                    evaluator.filter("default", &Args::new([found, default.clone()]))?
+                }
+                None => evaluator.defined(&found)?,
+            }])
+        })?,
+        "inventory_hostnames" => variables.hosts_matching(terms, evaluator)?,
+        "file" if args.named.is_empty() => {
+            each(&|term| Ok(vec![read(term, "files", variables)?.trim_end().into()]))?
+        }
+        "template" if args.named.is_empty() => each(&|term| {
+            let source = read(term, "templates", variables)?;
+            if source.starts_with("#jinja2") {
+                return Err(Error::undecided());
+            }
+            Ok(vec![evaluator.render(&Template::file(source.into()))?])
+        })?,
+        "fileglob" => each(&|term| file_glob(term.text()?, variables))?,
+        _ => return Err(Error::undecided()),
+    };
+    Ok(Value::list(items))
+}
+
+/// A file of the project. One that is missing may be made by the run, so it is unknown.
+fn read(term: &Value, subfolder: &str, variables: &Variables<'_>) -> Result<String> {
+    let found =
+        variables.search(subfolder).find(term.text()?).filter(|file| !path::is_outside(file));
+    let text = found.and_then(|file| variables.world.project.text(&file).ok());
+    text.map(|text| text.to_string()).ok_or_else(Error::undecided)
+}
+
+fn file_glob(glob: &str, variables: &Variables<'_>) -> Result<Vec<Value>> {
+    let project = variables.world.project;
+    let search = variables.search("files");
+    let folders = search.folders().iter().map(|folder| project.join(folder, path::parent(glob)));
+    let folders: Vec<String> =
+        folders.filter(|it| !path::is_outside(it) && project.files.is_folder(it)).collect();
+    let pattern = path::file_name(glob);
+    let matches = folders.iter().map(|folder| {
+        let names = project.files.list(folder).into_iter();
+        let names = names.filter(|it| {
+            python::glob_matches(pattern, it) && it.starts_with('.') == pattern.starts_with('.')
+        });
+        let files =
+            names.map(|name| path::join(folder, &name)).filter(|file| project.files.is_file(file));
+        files.map(|file| project.absolute(&file).into()).collect::<Vec<Value>>()
+    });
+    matches
+        .reduce(|first, next| if first.is_empty() { next } else { first })
+        .ok_or_else(Error::undecided)
+}
+
+fn sequence(term: &str, evaluator: &Evaluator<'_>) -> Result<Vec<Value>> {
+    let (mut pairs, shorthand) = key_values(term, false).ok_or_else(Error::undecided)?;
+    if !shorthand.is_empty() {
+        let (start, end) = shorthand.split_once('-').unwrap_or(("1", &shorthand));
+        pairs.extend([("start".into(), start.into()), ("end".into(), end.into())]);
+    }
+    let option = |name: &str| pairs.iter().find(|pair| pair.0 == name).map(|pair| pair.1.as_str());
+    let number = |name| {
+        option(name)
+            .map(|it| it.parse::<i32>().map(i64::from).map_err(|_| Error::undecided()))
+            .transpose()
+    };
+    let (start, stride) = (number("start")?.unwrap_or(1), number("stride")?.unwrap_or(1));
+    let count = match (number("count")?, number("end")?) {
+        (Some(count), None) => count,
+        (None, Some(end)) if stride != 0 && (end - start) * stride >= 0 => {
+            (end - start) / stride + 1
+        }
+        _ => {
+            return Err(Error::failed(
+                "a sequence needs a count, or an end that its stride leads to",
+            ));
+        }
+    };
+    evaluator.spend(usize::try_from(count).unwrap_or(0))?;
+    let format = Value::from(option("format").unwrap_or("%d"));
+    let spell = |index| {
+        evaluator.filter("format", &Args::new([format.clone(), Value::Int(start + index * stride)]))
+    };
+    (0..count).map(spell).collect()
+}
+
+/// The first name that exists. A name with an unknown part is each file that it could be.
+fn first_found(
+    args: &Args,
+    subfolder: &str,
+    variables: &Variables<'_>,
+    evaluator: &Evaluator<'_>,
+) -> Result<Value> {
+    let (logic, project) = (evaluator.logic, variables.world.project);
+    let mut wanted = Wanted { names: Vec::new(), paths: Vec::new(), skip: false };
+    wanted.take_options(&|name| args.keyword(name), evaluator)?;
+    args.positional.iter().try_for_each(|term| wanted.take(term, evaluator))?;
+    let search = variables.search(subfolder);
+    let mut options = Vec::new();
+    let mut none_yet = Guard::ALWAYS;
+    for name in &wanted.names {
+        for (guard, file) in search.possible(name, evaluator).ok_or_else(Error::undecided)? {
+            options
+                .push((logic.and(none_yet, guard), Value::list([project.absolute(&file).into()])));
+            none_yet = logic.without(none_yet, guard);
+        }
+        if none_yet.is_never() {
+            break;
+        }
+    }
+    let nothing = "first_found found none of its files";
+    match wanted.skip {
+        true => options.push((none_yet, Value::list([]))),
+        false if none_yet.is_always() => return Err(Error::failed(nothing)),
+        false => options.push((none_yet, Value::Undefined(nothing.into()))),
+    }
+    Ok(evaluator.choose(options))
+}
+
+struct Wanted {
+    names: Vec<Value>,
+    paths: Vec<Value>,
+    skip: bool,
+}
+
+impl Wanted {
+    fn take(&mut self, term: &Value, evaluator: &Evaluator<'_>) -> Result<()> {
+        match term {
+            Value::List(terms) => terms.iter().try_for_each(|term| self.take(term, evaluator)),
+            Value::Map(options) => self.take_options(&|name| options.field(name), evaluator),
+            Value::Undefined(_) => Ok(()),
+            name if self.paths.is_empty() => {
+                self.names.extend(split(name, &[',', ';']));
+                Ok(())
+            }
+            _ => self.take_options(&|option| Some(term).filter(|_| option == "files"), evaluator),
+        }
+    }
+
+    fn take_options<'a>(
+        &mut self,
+        option: &dyn Fn(&str) -> Option<&'a Value>,
+        evaluator: &Evaluator<'_>,
+    ) -> Result<()> {
+        if let Some(skip) = option("skip") {
+            self.skip = boolean(&python::str(skip)) == Some(true);
+        }
+        if let Some(paths) = option("paths") {
+            self.paths = split(paths, &[',', ':', ';']);
+        }
+        let files = option("files").map(|files| split(files, &[',', ';'])).unwrap_or_default();
+        if self.paths.is_empty() {
+            self.names.extend(files.iter().cloned());
+        }
+        for folder in &self.paths {
+            for file in &files {
+                self.names.push(match file.as_text() {
+                    Some(absolute) if absolute.starts_with('/') => file.clone(),
+                    _ => evaluator.concatenate(&[folder.clone(), "/".into(), file.clone()])?,
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The defined items of a list, with each text cut at the separators.
+fn split(value: &Value, separators: &[char]) -> Vec<Value> {
+    match value {
+        Value::List(items) => items.iter().flat_map(|item| split(item, separators)).collect(),
+        Value::Text(text) => text.split(separators).map(Value::from).collect(),
+        Value::Undefined(_) | Value::None => Vec::new(),
+        other => vec![other.clone()],
+    }
+}

@@ -1,0 +1,16 @@
+//! What Ansible adds to Jinja: filters, tests and the look-ups that only read the project.
+
+mod collections;
+mod filters;
+mod lookups;
+mod predicates;
+mod regex;
+mod version;
+
+pub(crate) use collections::merge;
+pub(crate) use filters::filter;
+pub(crate) use lookups::{call_lookup, lookup};
+pub(crate) use predicates::test;
+
+/// The value of `omit`, which takes away the argument or keyword that it is given to.
+pub(crate) const OMIT: &str = "__omit_place_holder__";

@@ -1,0 +1,85 @@
+//! Ansible's filters and tests with regular expressions.
+
+use flushline_jinja::python::{self, Pattern};
+use flushline_jinja::{Args, Error, Plugin, Result, Value};
+
+pub(super) fn filter(name: &str) -> Option<Plugin> {
+    Some(match name {
+        "regex_replace" => Plugin::known(|_, args| {
+            if args.int_or(6, "mandatory_count", 0)? != 0 {
+                return Err(Error::undecided());
+            }
+            let pattern = Pattern::new(
+                args.text_or(1, "pattern", "")?,
+                args.flag(3, "ignorecase")?,
+                args.flag(4, "multiline")?,
+            )?;
+            let count = usize::try_from(args.int_or(5, "count", 0)?).unwrap_or(0);
+            pattern.replace(&python::str(args.input()), args.text_or(2, "replacement", "")?, count)
+        }),
+        "regex_search" => Plugin::known(|_, args| search(args)),
+        "regex_findall" => Plugin::known(|_, args| {
+            let regex = args.required(1, "regex")?.text()?;
+            let pattern =
+                Pattern::new(regex, args.flag(3, "ignorecase")?, args.flag(2, "multiline")?)?;
+            let text = python::str(args.input());
+            Ok(Value::list(pattern.matches(&text)?.iter().map(|captures| {
+                let group =
+                    |index| Value::from(captures.get(index).map_or("", |found| found.as_str()));
+                match pattern.group_count() {
+                    only @ (0 | 1) => group(only),
+                    several => Value::tuple((1..=several).map(group)),
+                }
+            })))
+        }),
+        "regex_escape" => Plugin::known(|_, args| {
+            if args.text_or(1, "re_type", "python")? != "python" {
+                return Err(Error::undecided());
+            }
+            let is_special = |c: char| c.is_ascii_whitespace() || "()[]{}?*+-|^$\\.&~#".contains(c);
+            let text = python::str(args.input());
+            let escaped =
+                text.chars().flat_map(|c| is_special(c).then_some('\\').into_iter().chain([c]));
+            Ok(escaped.collect::<String>().into())
+        }),
+        _ => return None,
+    })
+}
+
+fn search(args: &Args) -> Result<Value> {
+    let flag = |name| args.keyword(name).map_or(Ok(false), Value::is_truthy);
+    let pattern =
+        Pattern::new(args.required(1, "regex")?.text()?, flag("ignorecase")?, flag("multiline")?)?;
+    let text = python::str(args.input());
+    let Some(captures) = pattern.matches(&text)?.into_iter().next() else { return Ok(Value::None) };
+    if args.from(2).is_empty() {
+        return Ok(captures.get(0).map_or("", |whole| whole.as_str()).into());
+    }
+    let groups = args.from(2).iter().map(|reference| {
+        let name = reference
+            .text()?
+            .strip_prefix('\\')
+            .ok_or_else(|| Error::failed("expected a group such as \\1"))?;
+        let name = name.strip_prefix("g<").map_or(name, |name| name.trim_end_matches('>'));
+        let found = name.parse().map_or_else(|_| captures.name(name), |index| captures.get(index));
+        Ok(found.map_or(Value::None, |found| found.as_str().into()))
+    });
+    groups.collect::<Result<Vec<_>>>().map(Value::list)
+}
+
+/// The `match`, `search` and `regex` tests.
+pub(super) fn test(args: &Args, match_type: &str) -> Result<Value> {
+    let written = args.text_or(1, "pattern", "")?;
+    let pattern = Pattern::new(written, args.flag(2, "ignorecase")?, args.flag(3, "multiline")?)?;
+    let text = python::str(args.input());
+    let start = pattern
+        .matches(&text)?
+        .first()
+        .and_then(|captures| captures.get(0))
+        .map(|whole| whole.start());
+    match match_type {
+        "search" => Ok(start.is_some().into()),
+        "match" => Ok((start == Some(0)).into()),
+        _ => Err(Error::undecided()),
+    }
+}

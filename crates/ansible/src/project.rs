@@ -1,0 +1,170 @@
+//! The project's files, each read and parsed once however many runs need it.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_source::{Files, Location, Note, ReadError, path, yaml};
+use rustc_hash::FxHashMap;
+
+use crate::config::Config;
+use crate::syntax::{self, RoleMeta, Statement, Vars};
+
+/// How far folders of variables may nest, which also ends a loop of symbolic links.
+const MAX_FOLDER_DEPTH: usize = 16;
+
+pub(crate) struct Project<'a> {
+    pub(crate) files: &'a dyn Files,
+    pub(crate) config: Config,
+    /// The path and text of the playbook that was made up for a lone role or task file.
+    pub(crate) generated: Option<(Arc<str>, Arc<str>)>,
+    read: RefCell<BTreeSet<Arc<str>>>,
+    tasks: Cache<Rc<[Statement]>>,
+    vars: Cache<Rc<Vars>>,
+    metas: Cache<Rc<RoleMeta>>,
+}
+
+type Cache<T> = RefCell<FxHashMap<String, Result<T, LoadError>>>;
+
+#[derive(Clone, Debug)]
+pub(crate) enum LoadError {
+    /// Ansible could read it, but we cannot.
+    Gap(Note),
+    /// Ansible would refuse it too.
+    Refused(Note),
+}
+
+impl From<Note> for LoadError {
+    fn from(note: Note) -> Self {
+        Self::Refused(note)
+    }
+}
+
+impl LoadError {
+    pub(crate) fn into_note(self) -> Note {
+        let (Self::Gap(note) | Self::Refused(note)) = self;
+        note
+    }
+}
+
+impl<'a> Project<'a> {
+    pub(crate) fn open(files: &'a dyn Files) -> Result<Self, Note> {
+        let read = files.is_file("ansible.cfg").then(|| Arc::from("ansible.cfg"));
+        Ok(Self {
+            files,
+            config: Config::load(files)?,
+            generated: None,
+            read: RefCell::new(read.into_iter().collect()),
+            tasks: Cache::default(),
+            vars: Cache::default(),
+            metas: Cache::default(),
+        })
+    }
+
+    pub(crate) fn files_read(&self) -> Vec<Arc<str>> {
+        self.read.borrow().iter().cloned().collect()
+    }
+
+    /// `name` as seen from `folder`, relative to the working folder if it lies inside.
+    pub(crate) fn join(&self, folder: &str, name: &str) -> String {
+        path::relative_to(self.files.working_folder(), &path::join(folder, name))
+    }
+
+    pub(crate) fn absolute(&self, file: &str) -> String {
+        path::join(self.files.working_folder(), file)
+    }
+
+    pub(crate) fn text(&self, file: &str) -> Result<Arc<str>, LoadError> {
+        if let Some((_, text)) = self.generated.as_ref().filter(|generated| *generated.0 == *file) {
+            return Ok(text.clone());
+        }
+        let at = Location::new(file, 1);
+        match self.files.read(file) {
+            Ok(text) if text.starts_with("$ANSIBLE_VAULT;") => {
+                Err(LoadError::Gap(at.note("the file is encrypted, so what it holds is unknown")))
+            }
+            Ok(text) => {
+                self.read.borrow_mut().insert(at.file);
+                Ok(text)
+            }
+            Err(error @ ReadError::NotFound) => Err(at.note(error.to_string()).into()),
+            Err(error) => Err(LoadError::Gap(at.note(format!("the file was not read: {error}")))),
+        }
+    }
+
+    pub(crate) fn yaml(&self, file: &str) -> Result<yaml::Node, LoadError> {
+        yaml::parse(&self.text(file)?).map_err(|error| {
+            Location::new(file, error.line).note(format!("invalid YAML: {}", error.message)).into()
+        })
+    }
+
+    pub(crate) fn tasks(&self, file: &str) -> Result<Rc<[Statement]>, LoadError> {
+        self.cached(&self.tasks, file, |node, file| syntax::statements(node, file).map(Rc::from))
+    }
+
+    pub(crate) fn vars(&self, file: &str) -> Result<Rc<Vars>, LoadError> {
+        self.cached(&self.vars, file, |node, file| Vars::parse(node, file).map(Rc::new))
+    }
+
+    pub(crate) fn role_meta(&self, file: &str) -> Result<Rc<RoleMeta>, LoadError> {
+        self.cached(&self.metas, file, |node, file| RoleMeta::parse(node, file).map(Rc::new))
+    }
+
+    fn cached<T: Clone>(
+        &self,
+        cache: &Cache<T>,
+        file: &str,
+        parse: fn(&yaml::Node, &Arc<str>) -> Result<T, Note>,
+    ) -> Result<T, LoadError> {
+        if let Some(known) = cache.borrow().get(file) {
+            return known.clone();
+        }
+        let parsed = self.yaml(file).and_then(|node| Ok(parse(&node, &file.into())?));
+        cache.borrow_mut().insert(file.to_owned(), parsed.clone());
+        parsed
+    }
+
+    /// The first of `name` plus an ending that exists in `folder`: that file, or if it is a folder
+    /// and folders count, every file of variables under it.
+    pub(crate) fn find_named(
+        &self,
+        folder: &str,
+        name: &str,
+        endings: &[&str],
+        folders: bool,
+    ) -> Vec<String> {
+        let mut found = Vec::new();
+        for candidate in endings.iter().map(|ending| self.join(folder, &format!("{name}{ending}")))
+        {
+            if self.files.is_file(&candidate) {
+                return vec![candidate];
+            }
+            if folders && self.files.is_folder(&candidate) {
+                self.collect_vars_files(&candidate, MAX_FOLDER_DEPTH, &mut found);
+                break;
+            }
+        }
+        found
+    }
+
+    fn collect_vars_files(&self, folder: &str, depth: usize, found: &mut Vec<String>) {
+        for name in self.files.list(folder) {
+            let (entry, ending) = (path::join(folder, &name), path::extension(&name));
+            if name.starts_with('.') || name.ends_with('~') {
+                continue;
+            }
+            if self.files.is_folder(&entry) {
+                if ending.is_empty() && depth > 0 {
+                    self.collect_vars_files(&entry, depth - 1, found);
+                }
+            } else if BARE_FIRST.contains(&ending) {
+                found.push(entry);
+            }
+        }
+    }
+}
+
+/// The endings of a role's `main`, and of any other name, in the order they are tried.
+pub(crate) const BARE_LAST: [&str; 4] = [".yml", ".yaml", ".json", ""];
+pub(crate) const BARE_FIRST: [&str; 4] = ["", ".yml", ".yaml", ".json"];

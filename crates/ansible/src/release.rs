@@ -1,0 +1,133 @@
+//! The releases of ansible-core, and the one table of how they differ.
+
+use std::fmt;
+
+/// A series such as 2.19, by its minor number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Release(u8);
+
+/// The patch release on which each series was recorded, oldest first.
+const PATCHES: [u8; 12] = [12, 10, 13, 18, 13, 20, 14, 19, 15, 10, 6, 0];
+const OLDEST: u8 = 11;
+
+macro_rules! switches {
+    ($($(#[$doc:meta])* $name:ident: $releases:pat,)*) => {
+        /// A behaviour that some releases have and others lack.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Switch {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Release {
+            pub(crate) fn has(self, switch: Switch) -> bool {
+                match switch {
+                    $(Switch::$name => matches!(self.0, $releases),)*
+                }
+            }
+        }
+    };
+}
+
+switches! {
+    /// A handler name that cannot be rendered is passed over, and does not abort the run.
+    UndefinedNameTolerated: 12..,
+    /// `end_batch` exists, and `end_play` ends all batches rather than one.
+    EndBatch: 12..,
+    /// A `vars_files` entry is also looked for in `vars/`.
+    VarsFilesSearchVarsFolder: 12..,
+    /// A fourth implicit flush ends the play.
+    ExtraFlushAtPlayEnd: 11..=13,
+    /// The tasks of a file that a handler included can be notified from then on.
+    IncludedHandlersJoinList: 11..=13,
+    /// A false condition skips a flush.
+    FlushHonoursWhen: 14..,
+    /// A flush affects only the hosts that reach it, and its handlers are steps of those hosts.
+    FlushIsPerHost: 14..,
+    /// `meta` works as a handler.
+    MetaHandlers: 14..,
+    /// A nested block or a role among handlers is a load error.
+    HandlersCheckedAtLoad: 14..,
+    /// A variable that refers to an undefined one is undefined, not an error.
+    IndirectUndefined: 14..,
+    /// After a `run_once` handler, the other hosts stay due.
+    RunOnceHandlerRepeats: 14,
+    /// A handler that fails leaves the outermost block round the flush, not the innermost.
+    HandlerFailsOutermostBlock: 14,
+    /// The applications of a role that have one identity share one set of handler copies.
+    SharedRoleInstances: 11..=14,
+    /// The `vars` of a role's entry are visible to the whole play, and lose to the role's own.
+    RoleEntryVarsLeak: 11..=14,
+    /// A task's notification is bound to handler copies at the flush.
+    ResolveAtFlush: 15..,
+    /// Of the listeners that share a name, only one is notified.
+    ListenersUniqueByName: 15..,
+    /// A handler can notify itself.
+    MarkClearedBeforeRun: 15..,
+    /// The handlers of a nested import take the conditions of the importer's dependents.
+    ImportInheritsDependents: 15..,
+    /// `private_role_vars` hides defaults as well as vars.
+    PrivateHidesDefaults: 15..,
+    /// `private_role_vars` hides a `public` include too.
+    PrivateBeatsPublic: 15,
+    /// A handler's notification marks only the first copy that it finds.
+    ChainMarksFirstMatchOnly: 15,
+    /// A handler's include searches `tasks/` only if the role has a main file.
+    HandlerIncludeNeedsMain: 15,
+    /// `include:` is accepted.
+    BareInclude: 11..=15,
+    /// After a handler's failure is rescued, the next flush starts behind that handler.
+    FlushResumesAfterFailure: 16..,
+    /// `retries` works without `until`.
+    RetriesWithoutUntil: 16..,
+    /// `none | bool` is false rather than none.
+    BoolOfNoneIsFalse: 16 | 19..,
+    /// `role : topic` reaches that role's listeners.
+    QualifiedTopics: 17..,
+    /// `any_errors_fatal` fails each host where it stands, and does not break the play.
+    FatalFailsEachHost: 17..,
+    /// A host that a `meta` action ends while it is being rescued is not failed.
+    EndInRescueForgives: 18..,
+    /// `end_role` exists.
+    EndRole: 18..,
+    /// Implicit flushes and the hidden ends of roles are tasks tagged `always`.
+    ImplicitTasksObeyTags: 19..,
+    /// A condition must give a boolean.
+    StrictConditionals: 19..,
+    /// Templating keeps types and never converts text.
+    NativeTypes: 19..,
+    /// An undefined value spoils its own key, not the whole mapping.
+    LazyContainers: 19..,
+    /// The `*.ini` files of an inventory folder are read.
+    ReadsIniInDirectory: 19..,
+    /// A changed `add_host` or `group_by` notifies.
+    InventoryActionsNotify: 21..,
+}
+
+impl Release {
+    /// Every supported release, oldest first.
+    pub fn all() -> impl DoubleEndedIterator<Item = Self> {
+        (OLDEST..OLDEST + PATCHES.len() as u8).map(Self)
+    }
+
+    /// Reads `2.19` or `2.19.3`.
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let minor = text.strip_prefix("2.").and_then(|rest| rest.split('.').next()?.parse().ok());
+        Self::all().find(|release| Some(release.0) == minor).ok_or_else(|| {
+            let newest = usize::from(OLDEST) + PATCHES.len() - 1;
+            format!(
+                "ansible-core {text} is not supported; choose one from 2.{OLDEST} to 2.{newest}"
+            )
+        })
+    }
+
+    /// Major, minor and patch number.
+    pub(crate) fn numbers(self) -> [i64; 3] {
+        [2, self.0, PATCHES[usize::from(self.0 - OLDEST)]].map(i64::from)
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "2.{}", self.0)
+    }
+}

@@ -1,0 +1,308 @@
+//! One batch of a play: who takes which step next.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_guard::{Guard, Logic};
+use flushline_jinja::python::glob_matches;
+use flushline_trace::EventKind;
+use rustc_hash::FxHashMap;
+
+use super::Run;
+use super::cursor::Cursor;
+use super::hosts::Cast;
+use super::ledger::{Cause, Ledger};
+use crate::inventory::HostId;
+use crate::plan::{Block, Node, Play, Role, Roster, Stage, Task};
+use crate::release::Switch;
+use crate::syntax::Action;
+use crate::world::Stop;
+
+pub(super) struct Batch<'r, 'w> {
+    pub(super) run: &'r mut Run<'w>,
+    pub(super) play: &'r Play,
+    pub(super) cast: &'r Cast,
+    pub(super) stage: Stage,
+    pub(super) members: Vec<Member>,
+    pub(super) ending: Ending,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Ending {
+    /// A broken play ends the run after its last batch.
+    pub(super) is_broken: bool,
+    /// When `end_play` has ended the batches to come.
+    pub(super) play_ended: Guard,
+}
+
+/// A host as it takes part in the batch.
+pub(super) struct Member {
+    pub(super) host: HostId,
+    pub(super) name: Arc<str>,
+    /// At the step that it last took.
+    pub(super) cursor: Cursor,
+    /// When it is still in the play.
+    pub(super) live: Guard,
+    /// When `end_role` is taking it to the end of its role.
+    pub(super) leaving_role: Guard,
+    roles: FxHashMap<u64, Progress>,
+    pub(super) ledger: Ledger,
+    pub(super) is_unreachable: bool,
+    /// On the run's list of failed hosts. That can be so for one that still takes steps.
+    pub(super) is_listed_as_failed: bool,
+    /// Its latest failure, which explains a loss if the host does not recover.
+    pub(super) setback: Option<Cause>,
+}
+
+#[derive(Clone, Copy)]
+struct Progress {
+    worked: Guard,
+    completed: Guard,
+}
+
+/// A member's next step, not yet taken.
+pub(super) struct Upcoming {
+    pub(super) cursor: Cursor,
+    node: Node,
+    guard: Guard,
+}
+
+/// Members by index, each with the condition under which it takes a step.
+pub(super) type Takers = [(usize, Guard)];
+
+impl Member {
+    pub(super) fn upcoming(&self, logic: &Logic) -> Option<Upcoming> {
+        let mut cursor = self.cursor.clone();
+        loop {
+            let (node, reached) = cursor.advance(self.host, logic)?;
+            let wanted = match &node {
+                Node::Task(task) if !cursor.is_flushing() => {
+                    logic.not(logic.or(self.leaving_role, self.has_done(task.parent.role())))
+                }
+                Node::RoleStart(_) => logic.not(self.leaving_role),
+                Node::Handler(copy) => self.ledger.due(*copy, logic),
+                _ => Guard::ALWAYS,
+            };
+            let guard = logic.decide(logic.and(logic.and(reached, self.live), wanted));
+            if !guard.is_never() {
+                return Some(Upcoming { cursor, node, guard });
+            }
+        }
+    }
+
+    /// When the role has run already and may not run again.
+    fn has_done(&self, role: Option<&Rc<Role>>) -> Guard {
+        let progress = role
+            .filter(|role| !role.allows_duplicates.get())
+            .and_then(|it| self.roles.get(&it.identity));
+        progress.map_or(Guard::NEVER, |progress| progress.completed)
+    }
+
+    fn progress(&mut self, role: &Role) -> &mut Progress {
+        self.roles
+            .entry(role.identity)
+            .or_insert(Progress { worked: Guard::NEVER, completed: Guard::NEVER })
+    }
+
+    pub(super) fn has_worked(&mut self, role: &Role, guard: Guard, logic: &Logic) {
+        let progress = self.progress(role);
+        progress.worked = logic.or(progress.worked, guard);
+    }
+
+    fn end_role(&mut self, role: &Role, guard: Guard, logic: &Logic) {
+        let progress = self.progress(role);
+        progress.completed = logic.or(progress.completed, logic.and(guard, progress.worked));
+        self.leaving_role = logic.without(self.leaving_role, guard);
+    }
+
+    /// Moves to just before the first task that `--start-at-task` names, or else to the end.
+    fn seek(&mut self, pattern: &str, logic: &Logic) -> bool {
+        let is_wanted = |task: &Task| {
+            let label = &task.syntax.label;
+            let qualified =
+                task.parent.role().map(|role| format!("{} : {label}", role.full_name()));
+            [Some(&**label), qualified.as_deref()]
+                .into_iter()
+                .flatten()
+                .any(|it| it == pattern || glob_matches(pattern, it))
+        };
+        while let Some(upcoming) = self.upcoming(logic) {
+            if matches!(&upcoming.node, Node::Task(task) if is_wanted(task)) {
+                return true;
+            }
+            self.cursor = upcoming.cursor;
+        }
+        false
+    }
+}
+
+impl<'r, 'w> Batch<'r, 'w> {
+    pub(super) fn new(
+        run: &'r mut Run<'w>,
+        play: &'r Play,
+        cast: &'r Cast,
+        hosts: &[(HostId, Guard)],
+        unended: Guard,
+    ) -> Self {
+        let logic = &run.world.logic;
+        let facts =
+            play.gather_facts.clone().map(|task| Rc::new(Block::of(vec![Node::Task(task)])));
+        let mut has_started = false;
+        let members = hosts.iter().map(|&(host, guard)| {
+            let mut member = Member {
+                host,
+                name: run.world.inventory.name(host),
+                cursor: Cursor::new(play.body.clone()),
+                live: logic.and(guard, unended),
+                leaving_role: Guard::NEVER,
+                roles: FxHashMap::default(),
+                ledger: Ledger::default(),
+                is_unreachable: run.unreachable.contains(&host),
+                is_listed_as_failed: false,
+                setback: None,
+            };
+            let starts = run.start_at.is_none_or(|pattern| member.seek(pattern, logic));
+            has_started |= starts;
+            if run.failed.contains(&host) {
+                member.cursor = Cursor::new(play.body.clone());
+                member.cursor.fail(false);
+            } else if let Some(facts) = facts.clone().filter(|_| starts) {
+                member.cursor.enter(facts, None, 0);
+            }
+            member
+        });
+        let members = members.collect();
+        if has_started {
+            run.start_at = None;
+        }
+        let everyone = || cast.batches.iter().flatten();
+        let roster = Roster {
+            all: everyone().map(|host| host.0).collect(),
+            batch: hosts.iter().map(|host| host.0).collect(),
+            out: run.failed.union(&run.unreachable).copied().collect(),
+            is_undecided: everyone().any(|host| !host.1.is_always()),
+        };
+        let mut stage = play.stage.clone();
+        (stage.name, stage.roster) = (cast.name.clone(), roster);
+        Self {
+            run,
+            play,
+            cast,
+            stage,
+            members,
+            ending: Ending { is_broken: false, play_ended: Guard::NEVER },
+        }
+    }
+
+    pub(super) fn run(mut self) -> Result<Ending, Stop> {
+        let result = self.take_steps();
+        let last_word = result.as_ref().err().map(|stop| match stop {
+            Stop::Aborted(note) => format!("the run aborts at {}", note.at),
+            Stop::Exhausted(note) => format!("the run is not followed past {}", note.at),
+        });
+        for member in &mut self.members {
+            if !member.is_unreachable {
+                // One move lets a failure reach the blocks round it.
+                member.cursor.advance(member.host, &self.run.world.logic);
+            }
+            let has_failed = member.is_listed_as_failed || member.cursor.counts_as_failed();
+            for (set, is_in) in [
+                (&mut self.run.failed, has_failed),
+                (&mut self.run.unreachable, member.is_unreachable),
+            ] {
+                if is_in {
+                    set.insert(member.host)
+                } else {
+                    set.remove(&member.host)
+                };
+            }
+        }
+        self.close_ledgers(last_word)?;
+        result.map(|()| self.ending)
+    }
+
+    fn take_steps(&mut self) -> Result<(), Stop> {
+        while let Some((node, takers)) = self.next_step() {
+            let reachable = self.members.iter().filter(|member| !member.is_unreachable).count();
+            let overflows = self.run.world.logic.overflows();
+            self.take_step(&node, &takers)?;
+            if let Some(note) = self.run.world.inventory_view.refusal.get() {
+                return Err(note.clone().into());
+            }
+            if self.run.world.logic.overflows() > overflows {
+                let at = if let Node::Task(task) = &node {
+                    &task.syntax.at
+                } else {
+                    &self.stage.play.at
+                };
+                self.run.world.gap(
+                    at.note("a condition here is too large to follow, and is taken as unknown"),
+                );
+            }
+            self.apply_fail_percentage();
+            if self.ending.is_broken
+                && self.members.iter().filter(|it| it.is_listed_as_failed).count() >= reachable
+            {
+                return Ok(());
+            }
+        }
+        if self.has(Switch::ExtraFlushAtPlayEnd) {
+            self.final_flush()?;
+        }
+        Ok(())
+    }
+
+    /// Moves the members that are furthest behind to their next step, which they take together.
+    fn next_step(&mut self) -> Option<(Node, Vec<(usize, Guard)>)> {
+        let logic = &self.run.world.logic;
+        let reachable =
+            self.members.iter().enumerate().filter(|(_, member)| !member.is_unreachable);
+        let upcoming: Vec<(usize, Upcoming)> =
+            reachable.filter_map(|(index, it)| Some((index, it.upcoming(logic)?))).collect();
+        let first = &upcoming.iter().min_by(|a, b| a.1.cursor.compare(&b.1.cursor))?.1;
+        let (node, place) = (first.node.clone(), first.cursor.clone());
+        let takers = upcoming.into_iter().filter(|(_, it)| it.cursor.is_beside(&place)).map(
+            |(index, upcoming)| {
+                self.members[index].cursor = upcoming.cursor;
+                (index, upcoming.guard)
+            },
+        );
+        Some((node, takers.collect()))
+    }
+
+    fn take_step(&mut self, node: &Node, takers: &Takers) -> Result<(), Stop> {
+        match node {
+            Node::Task(task) => {
+                let handler = takers
+                    .first()
+                    .and_then(|taker| self.members[taker.0].cursor.including_handler());
+                match task.syntax.action {
+                    Action::Meta => self.meta(task, handler, takers).map(drop),
+                    _ => self.task(task, handler, takers).map(drop),
+                }
+            }
+            Node::Handler(copy) => self.handler(*copy, takers),
+            Node::Flush(name) => self.implicit_flush(name, takers),
+            Node::RoleStart(origin) => {
+                let Run { recorder, world, .. } = &mut *self.run;
+                recorder.next_step();
+                for &(index, guard) in takers {
+                    let event = recorder.about_origin(EventKind::Import, origin);
+                    recorder.record(event, &self.members[index].name, world.logic.describe(guard));
+                }
+                Ok(())
+            }
+            Node::RoleEnd(role) => {
+                takers.iter().for_each(|&(index, guard)| {
+                    self.members[index].end_role(role, guard, &self.run.world.logic)
+                });
+                Ok(())
+            }
+            Node::Block(_) => Ok(()),
+        }
+    }
+
+    pub(super) fn has(&self, switch: Switch) -> bool {
+        self.run.world.has(switch)
+    }
+}

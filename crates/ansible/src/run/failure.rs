@@ -1,0 +1,110 @@
+//! What one host's failure means for that host and for the others.
+
+use flushline_trace::{EventId, Status};
+
+use super::batch::Batch;
+use super::ledger::Cause;
+use super::step::Turn;
+use crate::release::Switch;
+
+impl Batch<'_, '_> {
+    pub(super) fn reachable(&self) -> Vec<usize> {
+        (0..self.members.len()).filter(|index| !self.members[*index].is_unreachable).collect()
+    }
+
+    /// Fails a member where it stands.
+    pub(super) fn fail(&mut self, index: usize, cause: Cause) {
+        let flush_fails_outermost = self.has(Switch::HandlerFailsOutermostBlock);
+        let member = &mut self.members[index];
+        if !member.cursor.can_be_rescued() {
+            self.stage.roster.out.insert(member.host);
+        }
+        if !member.cursor.counts_as_failed() {
+            member.setback = Some(cause);
+        }
+        member.cursor.fail(flush_fails_outermost);
+    }
+
+    /// A failed host is listed as such at once only if it has no rescue or always left to run.
+    pub(super) fn list_if_finished(&mut self, index: usize) {
+        let member = &mut self.members[index];
+        if member.cursor.counts_as_failed() && member.upcoming(&self.run.world.logic).is_none() {
+            member.is_listed_as_failed = true;
+        }
+    }
+
+    pub(super) fn lose_contact(&mut self, index: usize, event: EventId) {
+        let member = &mut self.members[index];
+        member.is_unreachable = true;
+        member.setback =
+            Some(Cause { event: Some(event), reason: "the host is unreachable".into() });
+        self.stage.roster.out.insert(member.host);
+    }
+
+    /// `any_errors_fatal`, once every host has finished the task.
+    pub(super) fn spread_failure(&mut self, turns: &[Turn], reachable: &[usize]) {
+        let fails_each = self.has(Switch::FatalFailsEachHost);
+        let has_failed = |turn: &&Turn| {
+            turn.status == Status::Failed
+                && (fails_each || self.members[turn.member].cursor.counts_as_failed())
+        };
+        let failed: Vec<usize> = turns.iter().filter(has_failed).map(|turn| turn.member).collect();
+        let Some(culprit) = turns
+            .iter()
+            .find(|turn| failed.contains(&turn.member) || turn.status == Status::Unreachable)
+        else {
+            return;
+        };
+        let (name, event) = (&self.members[culprit.member].name, Some(culprit.event));
+        let cause = Cause {
+            event,
+            reason: format!("{name} is {}, and any error is fatal", culprit.status.as_str()),
+        };
+        if !fails_each {
+            return self.break_play(reachable, &cause);
+        }
+        for index in reachable.iter().filter(|index| !failed.contains(index)) {
+            self.members[*index].is_listed_as_failed = true;
+            self.fail(*index, cause.clone());
+        }
+    }
+
+    /// Lists as failed each member whose next step is not in a rescue or an always.
+    pub(super) fn break_play(&mut self, reachable: &[usize], cause: &Cause) {
+        for index in reachable {
+            let member = &mut self.members[*index];
+            if !member
+                .upcoming(&self.run.world.logic)
+                .is_some_and(|it| it.cursor.is_in_rescue_or_always())
+            {
+                member.is_listed_as_failed = true;
+                self.ending.is_broken = true;
+                if !member.cursor.counts_as_failed() && !member.is_unreachable {
+                    member.setback = Some(cause.clone());
+                }
+            }
+        }
+    }
+
+    /// `max_fail_percentage`, after every step.
+    pub(super) fn apply_fail_percentage(&mut self) {
+        let Some(allowed) = self.cast.max_fail_percentage.filter(|_| !self.cast.is_free) else {
+            return;
+        };
+        let listed = || self.members.iter().filter(|member| member.is_listed_as_failed);
+        let (failed, size) = (listed().count(), self.members.len());
+        if failed as f64 / size as f64 <= allowed / 100.0 {
+            return;
+        }
+        let event = listed().filter_map(|member| member.setback.as_ref()?.event).max();
+        let reason = format!(
+            "{failed} of {size} hosts have failed, which is more than max_fail_percentage allows"
+        );
+        for index in self.reachable() {
+            if !std::mem::replace(&mut self.members[index].is_listed_as_failed, true) {
+                self.fail(index, Cause { event, reason: reason.clone() });
+            }
+        }
+        self.ending.is_broken = true;
+    }
+}

@@ -1,0 +1,150 @@
+//! Which hosts a play is for, and in which batches.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Value, python};
+use flushline_source::Note;
+
+use crate::inventory::HostId;
+use crate::plan::Play;
+use crate::project::LoadError;
+use crate::syntax::short_name;
+use crate::vars::Variables;
+use crate::world::World;
+
+/// A play's own keywords, rendered.
+pub(super) struct Cast {
+    pub(super) name: Arc<str>,
+    /// The play's pattern, if it is one plain name.
+    pub(super) group: Option<Rc<str>>,
+    pub(super) batches: Vec<Vec<(HostId, Guard)>>,
+    /// Whether each host is on its own.
+    pub(super) is_free: bool,
+    pub(super) max_fail_percentage: Option<f64>,
+}
+
+/// The patterns of `--limit`, with each `@file` read.
+pub(super) fn limit(world: &World<'_>) -> Result<Vec<String>, String> {
+    let Some(limit) = &world.scenario.limit else { return Ok(Vec::new()) };
+    let patterns = match limit.strip_prefix('@') {
+        Some(file) => {
+            let text =
+                world.project.text(&world.project.join("", file)).map_err(LoadError::into_note);
+            text.map_err(|note| format!("the limit's file {file}: {}", note.text))?
+                .lines()
+                .map(str::to_owned)
+                .collect()
+        }
+        None => vec![limit.clone()],
+    };
+    match world
+        .inventory
+        .select(&patterns, &Variables::new(world).evaluator(Guard::ALWAYS))?
+        .is_empty()
+    {
+        true => Err(format!("the limit '{limit}' leaves no host")),
+        false => Ok(patterns),
+    }
+}
+
+impl Cast {
+    pub(super) fn of(world: &World<'_>, play: &Play, limit: &[String]) -> Result<Self, Note> {
+        let (syntax, inventory) = (&play.stage.play, &world.inventory);
+        let variables = Variables { stage: Some(&play.stage), ..Variables::new(world) };
+        let evaluator = variables.evaluator(Guard::ALWAYS);
+        let option = |name: &str| match syntax.option(name) {
+            Some((value, at)) => evaluator
+                .resolve(value)
+                .map(Some)
+                .map_err(|it| at.note(format!("'{name}' cannot be rendered: {it}"))),
+            None => Ok(None),
+        };
+        let texts = |value: Option<Value>| match value.filter(Value::is_known) {
+            Some(Value::List(items)) => items.iter().map(python::str).collect(),
+            one => one.iter().map(python::str).collect::<Vec<_>>(),
+        };
+        let at = |name| syntax.option(name).map_or(&syntax.at, |option| option.1);
+
+        let patterns = texts(option("hosts")?);
+        let select = |patterns: &[String]| {
+            inventory.select(patterns, &evaluator).map_err(|why| at("hosts").note(why))
+        };
+        let mut hosts: Vec<(HostId, Guard)> = select(&patterns)?.into_iter().collect();
+        if patterns.is_empty() && !inventory.is_stand_in {
+            hosts.clear();
+            if option("hosts")?.is_some_and(|it| !it.is_known()) {
+                world.gap(at("hosts").note("the play is left out, because its hosts are unknown"));
+            }
+        }
+        if !limit.is_empty() {
+            let allowed = select(limit)?;
+            hosts.retain(|(host, _)| allowed.contains_key(host));
+        }
+        let order = texts(option("order")?).concat();
+        if order.ends_with("sorted") {
+            hosts.sort_by_cached_key(|(host, _)| inventory.name(*host));
+        }
+        if order.starts_with("reverse") {
+            hosts.reverse();
+        }
+
+        let sizes = texts(option("serial")?).into_iter().map(|size| {
+            batch_size(&size, hosts.len())
+                .ok_or_else(|| at("serial").note(format!("'{size}' is no number or percentage")))
+        });
+        let batches = cut(&hosts, &sizes.collect::<Result<Vec<_>, _>>()?);
+        let strategy =
+            texts(option("strategy")?).pop().or_else(|| world.project.config.strategy.clone());
+        let name = texts(option("name").unwrap_or(None)).pop().or_else(|| {
+            let written =
+                syntax.option("name").or(syntax.option("hosts").filter(|_| patterns.is_empty()))?.0;
+            Some(python::str(written).trim_matches(['\'', '"']).to_owned())
+        });
+        let is_plain =
+            |name: &&String| name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+        Ok(Self {
+            name: name.unwrap_or_else(|| patterns.join(",")).into(),
+            group: patterns
+                .first()
+                .filter(is_plain)
+                .filter(|_| patterns.len() == 1)
+                .map(|name| name.as_str().into()),
+            batches,
+            is_free: strategy
+                .is_some_and(|it| short_name(&it).ends_with("free") || it.ends_with("host_pinned")),
+            max_fail_percentage: texts(option("max_fail_percentage")?)
+                .concat()
+                .trim_end_matches('%')
+                .parse()
+                .ok(),
+        })
+    }
+}
+
+/// A percentage rounds down, to at least one host. A number that is not positive means all.
+fn batch_size(written: &str, hosts: usize) -> Option<usize> {
+    match written.trim().strip_suffix('%') {
+        Some(percentage) => {
+            Some(((percentage.parse::<f64>().ok()? / 100.0 * hosts as f64) as usize).max(1))
+        }
+        None => written
+            .trim()
+            .parse::<f64>()
+            .ok()
+            .map(|size| if size < 1.0 { usize::MAX } else { size as usize }),
+    }
+}
+
+/// The last size repeats.
+fn cut<T: Clone>(mut hosts: &[T], sizes: &[usize]) -> Vec<Vec<T>> {
+    let mut batches = Vec::new();
+    while !hosts.is_empty() {
+        let size = sizes.get(batches.len()).or(sizes.last()).copied().unwrap_or(usize::MAX);
+        let (batch, rest) = hosts.split_at(size.min(hosts.len()));
+        batches.push(batch.to_vec());
+        hosts = rest;
+    }
+    batches
+}

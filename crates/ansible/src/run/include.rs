@@ -1,0 +1,131 @@
+//! Loads what dynamic includes ask for, once for all the hosts that ask alike.
+
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use super::batch::Batch;
+use crate::plan::{Audience, Block, CopyId, Node, Planner, Task};
+use crate::release::Switch;
+use crate::syntax::{Action, Vars};
+use crate::task::Included;
+use crate::world::Stop;
+
+/// How often an include may lead back to itself, when it is certain to and when it only may.
+const MAX_RECURSION: usize = 100;
+const MAX_UNDECIDED_RECURSION: usize = 2;
+
+pub(super) struct Request {
+    pub(super) member: usize,
+    pub(super) guard: Guard,
+    pub(super) target: Included,
+    pub(super) loop_vars: Vars,
+}
+
+/// One loading of a file or role, with those who go through it.
+struct Pass {
+    target: Included,
+    loop_vars: Vars,
+    takers: Vec<(usize, Guard)>,
+}
+
+impl Batch<'_, '_> {
+    pub(super) fn include(
+        &mut self,
+        task: &Task,
+        handler: Option<CopyId>,
+        requests: Vec<Request>,
+    ) -> Result<(), Stop> {
+        let mut entering: Vec<usize> = requests.iter().map(|request| request.member).collect();
+        entering.dedup();
+        let mut blocks = Vec::new();
+        let mut task_count = 0;
+        for pass in passes(requests) {
+            let body = self.load(task, &pass, handler.is_some())?;
+            task_count += body.len();
+            if handler.is_some() && !self.has(Switch::FlushIsPerHost) {
+                self.run_included_handlers(&body, handler, &pass.takers)?;
+                continue;
+            }
+            let hosts = pass
+                .takers
+                .iter()
+                .map(|&(member, guard)| (self.members[member].host, guard))
+                .collect();
+            blocks.push(Node::Block(Rc::new(Block {
+                audience: Audience::Hosts(hosts),
+                ..Block::of(body)
+            })));
+        }
+        if !blocks.is_empty() {
+            let block = Rc::new(Block::of(blocks));
+            entering.iter().for_each(|member| {
+                self.members[*member].cursor.enter(block.clone(), handler, task_count)
+            });
+        }
+        Ok(())
+    }
+
+    fn load(&mut self, task: &Task, pass: &Pass, as_handlers: bool) -> Result<Vec<Node>, Stop> {
+        let (world, at) = (&self.run.world, &task.syntax.at);
+        let guard = world.logic.any(pass.takers.iter().map(|taker| taker.1));
+        let origins =
+            std::iter::successors(task.parent.origin.as_ref(), |origin| origin.via.as_ref());
+        let limit = if guard.is_always() { MAX_RECURSION } else { MAX_UNDECIDED_RECURSION };
+        if origins.filter(|origin| origin.at == *at).count() >= limit {
+            world.gap(
+                at.note(format!(
+                    "this include leads back to itself, and is followed {limit} times"
+                )),
+            );
+            return Ok(Vec::new());
+        }
+        let mut vars = task.syntax.keywords.vars.clone();
+        if !pass.loop_vars.is_empty() {
+            Rc::make_mut(&mut vars).extend(&pass.loop_vars);
+        }
+        let mut planner = Planner::new(world, &mut self.stage, guard);
+        match &pass.target {
+            Included::File(file) => planner.include_tasks(task, file, vars, as_handlers),
+            Included::Role(request) => planner.apply_role(task, request, vars),
+        }
+    }
+
+    /// Where a flush is not a part of each host's own path, a handler's include runs on the spot.
+    fn run_included_handlers(
+        &mut self,
+        nodes: &[Node],
+        handler: Option<CopyId>,
+        takers: &[(usize, Guard)],
+    ) -> Result<(), Stop> {
+        for node in nodes {
+            let takers: Vec<_> =
+                takers.iter().copied().filter(|taker| self.is_flushed(taker.0)).collect();
+            match node {
+                Node::Task(task) if task.syntax.action == Action::Meta => {
+                    self.meta(task, handler, &takers)?
+                }
+                Node::Task(task) => self.task(task, handler, &takers)?,
+                _ => Vec::new(),
+            };
+        }
+        Ok(())
+    }
+}
+
+/// Groups requests that are alike, in order of first appearance. A host that asks twice goes twice.
+fn passes(requests: Vec<Request>) -> impl Iterator<Item = Pass> {
+    let mut passes = IndexMap::new();
+    let mut repeats = FxHashMap::default();
+    for Request { member, guard, target, loop_vars } in requests {
+        let key = (target.clone(), loop_vars.to_value().fingerprint());
+        let repeat =
+            repeats.entry((member, key.clone())).and_modify(|count| *count += 1).or_insert(0);
+        let pass =
+            passes.entry((key, *repeat)).or_insert(Pass { target, loop_vars, takers: Vec::new() });
+        pass.takers.push((member, guard));
+    }
+    passes.into_values()
+}

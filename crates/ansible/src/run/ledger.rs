@@ -1,0 +1,172 @@
+//! One host's notifications in one batch, each followed from its source to its fate.
+
+use std::collections::BTreeMap;
+
+use flushline_guard::{Guard, Logic};
+use flushline_jinja::Value;
+use flushline_trace::{EventId, Fate, FateKind, HandlerId, Trace};
+
+use crate::plan::CopyId;
+
+#[derive(Default)]
+pub(super) struct Ledger {
+    sent: Vec<Sent>,
+    /// Notifications that are looked up afresh at the next flush.
+    texts: Vec<(Value, Mark)>,
+    marks: BTreeMap<CopyId, Vec<Mark>>,
+    /// Marks that were taken away without their handler running.
+    dropped: Vec<(CopyId, Mark, Cause)>,
+    /// The ways in which the host may have left the play without failing.
+    pub(super) exits: Vec<(Guard, Cause)>,
+    /// The flush that the host is in, or was in last.
+    pub(super) flush: Option<EventId>,
+}
+
+/// A notification that is still pending where the guard holds.
+#[derive(Clone, Copy)]
+pub(super) struct Mark {
+    sent: usize,
+    pub(super) guard: Guard,
+}
+
+/// Why a notification is lost.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Cause {
+    pub(super) event: Option<EventId>,
+    pub(super) reason: String,
+}
+
+struct Sent {
+    event: EventId,
+    guard: Guard,
+    by_handler: bool,
+    /// Each with the guard that its `if` is yet to be worded from.
+    fates: Vec<(Fate, Guard)>,
+}
+
+impl Mark {
+    pub(super) fn under(self, guard: Guard, logic: &Logic) -> Self {
+        Self { guard: logic.and(self.guard, guard), ..self }
+    }
+}
+
+impl Ledger {
+    pub(super) fn open(&mut self, event: EventId, guard: Guard, by_handler: bool) -> Mark {
+        self.sent.push(Sent { event, guard, by_handler, fates: Vec::new() });
+        Mark { sent: self.sent.len() - 1, guard }
+    }
+
+    pub(super) fn keep_text(&mut self, text: Value, mark: Mark) {
+        self.texts.push((text, mark));
+    }
+
+    /// Takes the texts that are pending, as far as `guard` holds.
+    pub(super) fn take_texts(&mut self, guard: Guard, logic: &Logic) -> Vec<(Value, Mark)> {
+        let taken = self
+            .texts
+            .iter()
+            .map(|(text, mark)| (text.clone(), mark.under(guard, logic)))
+            .collect();
+        self.texts.iter_mut().for_each(|(_, mark)| *mark = mark.under(logic.not(guard), logic));
+        self.texts.retain(|(_, mark)| !mark.guard.is_never());
+        taken
+    }
+
+    pub(super) fn mark(&mut self, copy: CopyId, mark: Mark) {
+        if !mark.guard.is_never() {
+            self.marks.entry(copy).or_default().push(mark);
+        }
+    }
+
+    pub(super) fn due(&self, copy: CopyId, logic: &Logic) -> Guard {
+        logic.any(self.marks.get(&copy).into_iter().flatten().map(|mark| mark.guard))
+    }
+
+    /// When a copy was first notified, of the notifications that are pending.
+    pub(super) fn due_since(&self, copy: CopyId) -> Option<EventId> {
+        Some(self.sent[self.marks.get(&copy)?.first()?.sent].event)
+    }
+
+    /// Takes a copy's marks, as far as `guard` holds.
+    pub(super) fn take(&mut self, copy: CopyId, guard: Guard, logic: &Logic) -> Vec<Mark> {
+        let marks = self.marks.remove(&copy).unwrap_or_default();
+        marks.iter().for_each(|mark| self.mark(copy, mark.under(logic.not(guard), logic)));
+        marks
+            .into_iter()
+            .map(|mark| mark.under(guard, logic))
+            .filter(|mark| !mark.guard.is_never())
+            .collect()
+    }
+
+    pub(super) fn drop_marks(&mut self, copy: CopyId, guard: Guard, cause: &Cause, logic: &Logic) {
+        let marks = self.take(copy, guard, logic);
+        self.dropped.extend(marks.into_iter().map(|mark| (copy, mark, cause.clone())));
+    }
+
+    pub(super) fn settle(
+        &mut self,
+        mark: Mark,
+        kind: FateKind,
+        handler: Option<HandlerId>,
+        event: Option<EventId>,
+    ) {
+        let flush = self.flush.filter(|_| !matches!(kind, FateKind::Lost | FateKind::Unmatched));
+        if !mark.guard.is_never() {
+            self.sent[mark.sent]
+                .fates
+                .push((Fate { fate: kind, handler, flush, event, guard: None }, mark.guard));
+        }
+    }
+
+    /// Takes all that is still marked, each with why. `fallback` is why if the host did not exit.
+    pub(super) fn take_losses(
+        &mut self,
+        fallback: Option<Cause>,
+        logic: &Logic,
+    ) -> Vec<(CopyId, Mark, Cause)> {
+        let mut losses = std::mem::take(&mut self.dropped);
+        for (copy, marks) in std::mem::take(&mut self.marks) {
+            for mut mark in marks {
+                for (exit, cause) in &self.exits {
+                    losses.push((copy, mark.under(*exit, logic), cause.clone()));
+                    mark = mark.under(logic.not(*exit), logic);
+                }
+                let reason = match self.sent[mark.sent].by_handler {
+                    true => {
+                        "a handler notifies it after the last flush has passed its place in the list"
+                    }
+                    false => "no flush follows that would run it",
+                };
+                losses.push((
+                    copy,
+                    mark,
+                    fallback
+                        .clone()
+                        .unwrap_or_else(|| Cause { event: None, reason: reason.into() }),
+                ));
+            }
+        }
+        losses.retain(|loss| !logic.decide(loss.1.guard).is_never());
+        losses
+    }
+
+    /// Writes each notification's fates into its event.
+    pub(super) fn close(self, trace: &mut Trace, logic: &Logic) {
+        for Sent { event, guard: sent, fates, .. } in self.sent {
+            let mut merged: Vec<(Fate, Guard)> = Vec::new();
+            for (fate, guard) in fates {
+                match merged.iter_mut().find(|known| known.0 == fate) {
+                    Some(known) => known.1 = logic.or(known.1, guard),
+                    None => merged.push((fate, guard)),
+                }
+            }
+            let relative = merged
+                .into_iter()
+                .map(|(fate, guard)| (fate, logic.decide(logic.within(guard, sent))));
+            let possible = relative.filter(|(_, guard)| !guard.is_never());
+            trace.events[event.0].fates = possible
+                .map(|(fate, guard)| Fate { guard: logic.describe(guard), ..fate })
+                .collect();
+        }
+    }
+}

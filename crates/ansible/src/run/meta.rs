@@ -1,0 +1,174 @@
+//! The `meta` actions.
+
+use flushline_guard::Guard;
+use flushline_jinja::python;
+use flushline_trace::{EventKind, Status};
+
+use super::batch::{Batch, Takers};
+use super::ledger::Cause;
+use super::step::Turn;
+use crate::plan::{CopyId, Task};
+use crate::release::Switch;
+use crate::world::{Objection, Stop};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Meta {
+    Nothing,
+    Flush,
+    EndHost,
+    EndRole,
+    EndBatch,
+    EndPlay,
+    ClearFacts,
+    ClearHostErrors,
+}
+
+impl Batch<'_, '_> {
+    pub(super) fn meta(
+        &mut self,
+        task: &Task,
+        handler: Option<CopyId>,
+        takers: &Takers,
+    ) -> Result<Vec<Turn>, Stop> {
+        self.begin(task, takers)?;
+        let at = &task.syntax.at;
+        let word = task.syntax.target().map(python::str).unwrap_or_default();
+        let meta = match self.meta_action(task, &word, handler.is_some()) {
+            Ok(meta) => meta,
+            Err(why) if takers.iter().any(|taker| taker.1.is_always()) => {
+                return Err(at.note(why).into());
+            }
+            Err(why) => {
+                self.run.world.gap(at.note(why));
+                Meta::Nothing
+            }
+        };
+        let is_for_all =
+            !matches!(meta, Meta::Nothing | Meta::Flush | Meta::EndHost | Meta::EndRole);
+        let has_condition =
+            meta != Meta::Nothing && (meta != Meta::Flush || self.has(Switch::FlushHonoursWhen));
+        let mut turns = Vec::new();
+        for &(member, guard) in takers.iter().take(if is_for_all { 1 } else { usize::MAX }) {
+            let executor = self.executor(task, (member, guard), handler.is_some());
+            let name = executor.name();
+            let condition = if has_condition { executor.condition() } else { Ok((guard, None)) };
+            let (ran, skip) = condition.map_err(|error| at.note(error.to_string()))?;
+            let status = if ran.is_never() { Status::Skipped } else { Status::Ok };
+            let recorder = &mut self.run.recorder;
+            let mut event = recorder.about_task(
+                if meta == Meta::Flush { EventKind::Flush } else { EventKind::Meta },
+                task,
+                name,
+            );
+            event.status = Some(status);
+            event.skipped_by = skip.map(|skip| recorder.false_condition(&skip));
+            event.handler = handler.map(|copy| recorder.handler(self.stage.handlers.copy(copy)));
+            let condition = self.run.world.logic.describe(if ran.is_never() { guard } else { ran });
+            turns.push(Turn {
+                member,
+                status,
+                ran,
+                event: recorder.record(event, &self.members[member].name, condition),
+            });
+        }
+        let acting = turns.iter().filter(|turn| !turn.ran.is_never());
+        if meta == Meta::Flush {
+            self.flush(
+                &acting.map(|turn| (turn.member, turn.ran, turn.event)).collect::<Vec<_>>(),
+            )?;
+        } else {
+            acting.for_each(|turn| self.act(meta, turn, &word));
+        }
+        Ok(turns)
+    }
+
+    fn meta_action(&self, task: &Task, word: &str, is_handler: bool) -> Result<Meta, String> {
+        let world = &self.run.world;
+        let needs = |switch, meta| {
+            let why = format!("ansible-core {} has no meta action '{word}'", world.release);
+            if !world.has(switch) {
+                world.object(Objection {
+                    note: task.syntax.at.note(&why),
+                    switch: Some(switch),
+                    at_load: false,
+                });
+            }
+            if world.has(switch) { Ok(meta) } else { Err(why) }
+        };
+        if is_handler && !world.has(Switch::MetaHandlers) {
+            world.gap(
+                task.syntax
+                    .at
+                    .note("this release sends a meta handler to the host as if it were a module"),
+            );
+            return Ok(Meta::Nothing);
+        }
+        match word {
+            "flush_handlers" | "end_role" if is_handler => {
+                Err(format!("{word} cannot be a handler"))
+            }
+            "end_role" if task.parent.role().is_none() => {
+                Err("end_role can be used only in a role".into())
+            }
+            "noop" | "refresh_inventory" | "reset_connection" => Ok(Meta::Nothing),
+            "flush_handlers" => Ok(Meta::Flush),
+            "end_host" => Ok(Meta::EndHost),
+            "end_play" => Ok(Meta::EndPlay),
+            "end_role" => needs(Switch::EndRole, Meta::EndRole),
+            "end_batch" => needs(Switch::EndBatch, Meta::EndBatch),
+            "clear_facts" => Ok(Meta::ClearFacts),
+            "clear_host_errors" => Ok(Meta::ClearHostErrors),
+            _ => Err(format!("there is no meta action '{word}'")),
+        }
+    }
+
+    fn act(&mut self, meta: Meta, turn: &Turn, word: &str) {
+        let logic = &self.run.world.logic;
+        let cause = Cause {
+            event: Some(turn.event),
+            reason: format!("meta: {word} ends the play for the host first"),
+        };
+        match meta {
+            Meta::Nothing | Meta::Flush => {}
+            Meta::EndHost => self.end(turn.member, turn.ran, cause),
+            Meta::EndRole => {
+                let member = &mut self.members[turn.member];
+                member.leaving_role = logic.or(member.leaving_role, turn.ran);
+            }
+            Meta::EndBatch | Meta::EndPlay => {
+                if meta == Meta::EndPlay && self.has(Switch::EndBatch) {
+                    self.ending.play_ended = logic.or(self.ending.play_ended, turn.ran);
+                }
+                self.reachable()
+                    .into_iter()
+                    .for_each(|member| self.end(member, turn.ran, cause.clone()));
+            }
+            Meta::ClearFacts => {
+                for member in &self.members {
+                    self.run.world.facts.entry(member.host).or_default().clear_gathered();
+                }
+            }
+            // Failures are never in doubt, so only a certain clearing clears them.
+            Meta::ClearHostErrors if turn.ran.is_always() => {
+                for member in &mut self.members {
+                    (member.is_unreachable, member.is_listed_as_failed) = (false, false);
+                    member.cursor.clear_failures();
+                }
+            }
+            Meta::ClearHostErrors => {}
+        }
+    }
+
+    fn end(&mut self, index: usize, guard: Guard, cause: Cause) {
+        let forgives = self.has(Switch::EndInRescueForgives);
+        let member = &mut self.members[index];
+        if !member.cursor.counts_as_failed() {
+            member.ledger.exits.push((guard, cause));
+        }
+        member.live = self.run.world.logic.without(member.live, guard);
+        if member.live.is_never() {
+            member.cursor.end(forgives);
+            self.stage.roster.out.insert(member.host);
+        }
+    }
+}

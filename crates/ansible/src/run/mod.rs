@@ -1,0 +1,148 @@
+//! Runs a plan: plays, batches, and the hosts that step through them together.
+
+mod batch;
+mod cursor;
+mod failure;
+mod flush;
+mod hosts;
+mod include;
+mod ledger;
+mod meta;
+mod recorder;
+mod step;
+
+use flushline_guard::Guard;
+use flushline_source::Location;
+use flushline_trace::{Error, Outcome, Scenario, Trace};
+use rustc_hash::FxHashSet;
+
+use crate::inventory::{HostId, Inventory};
+use crate::plan::{self, Play};
+use crate::project::Project;
+use crate::release::Release;
+use crate::vars::{InventoryView, assume_givens, extra_vars};
+use crate::world::{Objection, Objections, Stop, World};
+use batch::Batch;
+use recorder::Recorder;
+
+/// The state of a run between its batches.
+struct Run<'a> {
+    world: World<'a>,
+    recorder: Recorder,
+    failed: FxHashSet<HostId>,
+    unreachable: FxHashSet<HostId>,
+    /// `--start-at-task`, until a task has matched it.
+    start_at: Option<&'a str>,
+    used_assumptions: FxHashSet<usize>,
+}
+
+/// The trace, and the first sign that the project is written for another release.
+pub(crate) fn run(
+    project: &Project<'_>,
+    playbook: &str,
+    scenario: &Scenario,
+    release: Release,
+    objections: Objections,
+) -> Result<(Trace, Option<Objection>), Error> {
+    let (inventory, gaps) = Inventory::load(project, release, &scenario.inventories)?;
+    let mut world = World::new(project, scenario, release, inventory, objections);
+    gaps.into_iter().for_each(|gap| world.missing_variables(gap));
+    world.extra_vars = extra_vars(&world)?;
+    assume_givens(&world)?;
+    let requested = scenario.ansible_version.is_some();
+    let engine = flushline_trace::Release {
+        name: "ansible-core".into(),
+        version: release.to_string(),
+        requested,
+        because: None,
+    };
+    let mut run = Run {
+        world,
+        recorder: Recorder::new(Trace::new(engine, playbook.into())),
+        failed: FxHashSet::default(),
+        unreachable: FxHashSet::default(),
+        start_at: scenario.start_at_task.as_deref(),
+        used_assumptions: FxHashSet::default(),
+    };
+    let stop = run.playbook(playbook).err();
+    Ok(run.finish(stop))
+}
+
+impl Run<'_> {
+    fn playbook(&mut self, file: &str) -> Result<(), Stop> {
+        let plays = plan::load(&mut self.world, file)?;
+        let limit = hosts::limit(&self.world).map_err(|why| Location::new(file, 1).note(why))?;
+        for play in &plays {
+            if !self.play(play, &limit)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns whether the run goes on to the next play.
+    fn play(&mut self, play: &Play, limit: &[String]) -> Result<bool, Stop> {
+        self.world.folder = play.folder.clone();
+        let cast = hosts::Cast::of(&self.world, play, limit)?;
+        self.world.inventory_view = InventoryView::for_play(cast.group.clone());
+        if cast.batches.is_empty() {
+            self.recorder.play(&cast.name, &play.stage.play.at, Some("no host matches".into()));
+        }
+        let mut goes_on = true;
+        let mut unended = Guard::ALWAYS;
+        for (index, hosts) in cast.batches.iter().enumerate() {
+            let count = cast.batches.len();
+            self.recorder.play(
+                &cast.name,
+                &play.stage.play.at,
+                (count > 1).then(|| format!("batch {} of {count}", index + 1)),
+            );
+            let lost_before = self.failed.len() + self.unreachable.len();
+            let ending = Batch::new(self, play, &cast, hosts, unended).run()?;
+            unended = self.world.logic.without(unended, ending.play_ended);
+            if unended.is_never() {
+                break;
+            }
+            goes_on &= !ending.is_broken;
+            // Equal, not at least: a host can be counted as both failed and unreachable.
+            if self.failed.len() + self.unreachable.len() == lost_before + hosts.len() {
+                return Ok(false);
+            }
+        }
+        Ok(goes_on)
+    }
+
+    fn finish(self, stop: Option<Stop>) -> (Trace, Option<Objection>) {
+        let Self { world, recorder, start_at, used_assumptions, .. } = self;
+        let mut trace = recorder.trace;
+        match stop {
+            Some(Stop::Aborted(note)) => {
+                (trace.outcome, trace.error) = (Outcome::Aborted, Some(note))
+            }
+            Some(Stop::Exhausted(note)) => world.gap(note),
+            None => {
+                let unused = world
+                    .scenario
+                    .assumptions
+                    .iter()
+                    .enumerate()
+                    .filter(|it| !used_assumptions.contains(&it.0));
+                trace.warnings.extend(unused.map(|(_, it)| {
+                    format!("the assumption '{it}' matches no task that is reached")
+                }));
+                trace
+                    .warnings
+                    .extend(start_at.map(|name| format!("there is no task '{name}' to start at")));
+                let unmet = world.logic.unmet_labels();
+                trace.warnings.extend(unmet.iter().map(|it| {
+                    format!("a given condition speaks of {it}, which nothing undecided depends on")
+                }));
+            }
+        }
+        trace.generated = world.project.generated.as_ref().map(|generated| generated.1.clone());
+        trace.stand_in = world.inventory.is_stand_in;
+        trace.files = world.project.files_read();
+        trace.gaps = world.gaps.into_inner().into_iter().collect();
+        (trace, world.objection.into_inner())
+    }
+}

@@ -1,0 +1,119 @@
+//! Builds the trace, and keeps its tables free of repeats.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_source::Location;
+use flushline_trace::{
+    Event, EventId, EventKind, FalseCondition, Handler, HandlerId, OriginId, Trace,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::plan::{HandlerCopy, Origin, Task};
+use crate::task::Skip;
+
+pub(super) struct Recorder {
+    pub(super) trace: Trace,
+    /// The step that events are recorded for.
+    pub(super) step: u32,
+    hosts: FxHashSet<Arc<str>>,
+    origins: FxHashMap<flushline_trace::Origin, OriginId>,
+    /// By address. The origin is kept so that the address stays its own.
+    seen_origins: FxHashMap<*const Origin, (Rc<Origin>, OriginId)>,
+    handlers: FxHashMap<(Arc<str>, Location, Option<OriginId>), HandlerId>,
+}
+
+impl Recorder {
+    pub(super) fn new(trace: Trace) -> Self {
+        let (hosts, origins, seen_origins, handlers) = Default::default();
+        Self { trace, step: 0, hosts, origins, seen_origins, handlers }
+    }
+
+    /// Starts a step, unless nothing was recorded for the last.
+    pub(super) fn next_step(&mut self) {
+        self.step = self.trace.events.last().map_or(0, |event| event.step) + 1;
+    }
+
+    pub(super) fn play(&mut self, name: &Arc<str>, at: &Location, remark: Option<String>) {
+        self.next_step();
+        let mut event = Event::new(EventKind::Play, self.step, name.clone(), at.clone());
+        event.reason = remark.map(Arc::from);
+        self.trace.events.push(event);
+    }
+
+    pub(super) fn record(
+        &mut self,
+        mut event: Event,
+        host: &Arc<str>,
+        guard: Option<Arc<str>>,
+    ) -> EventId {
+        if self.hosts.insert(host.clone()) {
+            self.trace.hosts.push(host.clone());
+        }
+        (event.host, event.guard) = (Some(host.clone()), guard);
+        self.trace.events.push(event);
+        EventId(self.trace.events.len() - 1)
+    }
+
+    pub(super) fn about_task(&mut self, kind: EventKind, task: &Task, name: Arc<str>) -> Event {
+        let mut event = Event::new(kind, self.step, name, task.syntax.at.clone());
+        event.module = Some(task.syntax.module.clone());
+        event.role = task.parent.role().map(|role| role.name.clone());
+        event.via = task.parent.origin.as_ref().map(|origin| self.origin(origin));
+        event
+    }
+
+    pub(super) fn about_origin(&mut self, kind: EventKind, origin: &Origin) -> Event {
+        let keyword = if &*origin.keyword == "import_role" { "import_role" } else { "role" };
+        let name = format!("{keyword}: {}", origin.target.as_deref().unwrap_or_default());
+        let mut event = Event::new(kind, self.step, name.into(), origin.at.clone());
+        (event.module, event.role) = (Some(origin.keyword.clone()), origin.role.clone());
+        event.via = origin.via.as_ref().map(|via| self.origin(via));
+        event
+    }
+
+    fn origin(&mut self, origin: &Rc<Origin>) -> OriginId {
+        if let Some((_, id)) = self.seen_origins.get(&Rc::as_ptr(origin)) {
+            return *id;
+        }
+        let Origin { keyword, target, at, role, via } = &**origin;
+        let via = via.as_ref().map(|via| self.origin(via));
+        let entry = flushline_trace::Origin {
+            keyword: keyword.clone(),
+            target: target.clone(),
+            at: at.clone(),
+            role: role.clone(),
+            via,
+        };
+        let id = *self.origins.entry(entry).or_insert_with_key(|entry| {
+            self.trace.origins.push(entry.clone());
+            OriginId(self.trace.origins.len() - 1)
+        });
+        self.seen_origins.insert(Rc::as_ptr(origin), (origin.clone(), id));
+        id
+    }
+
+    pub(super) fn handler(&mut self, copy: &HandlerCopy) -> HandlerId {
+        let Task { syntax, parent } = &*copy.task;
+        let via = parent.origin.as_ref().map(|origin| self.origin(origin));
+        *self.handlers.entry((copy.label(), syntax.at.clone(), via)).or_insert_with(|| {
+            let role = parent.role().map(|role| role.name.clone());
+            self.trace.handlers.push(Handler {
+                name: copy.label(),
+                at: syntax.at.clone(),
+                role,
+                via,
+            });
+            HandlerId(self.trace.handlers.len() - 1)
+        })
+    }
+
+    pub(super) fn false_condition(&mut self, skip: &Skip) -> Arc<FalseCondition> {
+        Arc::new(FalseCondition {
+            condition: skip.condition.text.clone(),
+            at: skip.condition.at.clone(),
+            inherited_from: skip.inherited_from.as_ref().map(|origin| self.origin(origin)),
+            values: skip.values.clone(),
+        })
+    }
+}

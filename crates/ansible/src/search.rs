@@ -1,0 +1,127 @@
+//! Finds the files and roles that a name stands for, even a name that is partly unknown.
+
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Evaluator, Part, Value, python};
+use flushline_source::{FileKind, path};
+use indexmap::IndexSet;
+
+use crate::project::Project;
+use crate::vars::could_be;
+
+/// Folders to look in, in order.
+pub(crate) struct Search<'a> {
+    project: &'a Project<'a>,
+    folders: Vec<String>,
+    wanted: Option<FileKind>,
+    /// What an unknown name is not taken to mean, such as the file that holds it.
+    unlikely: Vec<Arc<str>>,
+}
+
+impl<'a> Search<'a> {
+    pub(crate) fn new(
+        project: &'a Project<'a>,
+        folders: Vec<String>,
+        wanted: Option<FileKind>,
+    ) -> Self {
+        Self { project, folders, wanted, unlikely: Vec::new() }
+    }
+
+    pub(crate) fn except(self, unlikely: Vec<Arc<str>>) -> Self {
+        Self { unlikely, ..self }
+    }
+
+    pub(crate) fn folders(&self) -> &[String] {
+        &self.folders
+    }
+
+    pub(crate) fn find(&self, name: &str) -> Option<String> {
+        let is_wanted = |kind| self.wanted.is_none_or(|wanted| wanted == kind);
+        let mut places = self.folders.iter().map(|folder| self.project.join(folder, name));
+        places.find(|place| self.project.files.kind(place).is_some_and(is_wanted))
+    }
+
+    /// The places that a name may lead to, each with the condition under which it does.
+    pub(crate) fn possible(
+        &self,
+        name: &Value,
+        evaluator: &Evaluator<'_>,
+    ) -> Option<Vec<(Guard, String)>> {
+        let names = self.spellings(name, evaluator)?;
+        Some(
+            names
+                .into_iter()
+                .filter_map(|(guard, name)| Some((guard, self.find(&name)?)))
+                .collect(),
+        )
+    }
+
+    /// The texts that a name may be, under guards that exclude each other. An unknown part is
+    /// filled in from what exists. A name with no known part could be anything, and gives nothing.
+    pub(crate) fn spellings(
+        &self,
+        name: &Value,
+        evaluator: &Evaluator<'_>,
+    ) -> Option<Vec<(Guard, String)>> {
+        let logic = evaluator.logic;
+        let mut spellings: Vec<(Guard, String)> = Vec::new();
+        match name {
+            Value::Choice(options) => {
+                for (outer, option) in options.iter().filter(|option| !option.1.is_undefined()) {
+                    let inner = self.spellings(option, evaluator)?.into_iter();
+                    spellings.extend(inner.map(|(guard, text)| (logic.and(*outer, guard), text)));
+                }
+            }
+            Value::Unknown(unknown) if unknown.is_text() => {
+                let pattern = unknown.pattern();
+                let mut none_yet = Guard::ALWAYS;
+                for text in self.existing(&pattern) {
+                    let guard = logic.and(none_yet, evaluator.spells(&pattern, &text, &could_be));
+                    none_yet = logic.without(none_yet, guard);
+                    spellings.push((guard, text));
+                }
+            }
+            _ if name.is_known() => spellings.push((Guard::ALWAYS, python::str(name))),
+            _ => return None,
+        }
+        spellings.retain(|spelling| logic.compatible(spelling.0, evaluator.care()));
+        Some(spellings)
+    }
+
+    /// The names that fit a pattern and exist. An unknown part stays within one segment.
+    fn existing(&self, pattern: &[Part]) -> IndexSet<String> {
+        let glob = pattern.iter().map(|part| match part {
+            Part::Text(text) => text,
+            Part::Unknown(_) => "*",
+        });
+        let glob: String = glob.collect();
+        let mut found = IndexSet::new();
+        for folder in &self.folders {
+            let mut heads = vec![String::new()];
+            for segment in glob.split_inclusive('/') {
+                heads = heads.iter().flat_map(|head| self.extend(folder, head, segment)).collect();
+            }
+            let is_likely =
+                |place: String| !self.unlikely.iter().any(|unlikely| **unlikely == *place);
+            found.extend(heads.into_iter().filter(|name| self.find(name).is_some_and(is_likely)));
+        }
+        found
+    }
+
+    /// `head` followed by each way to fill in the next segment.
+    fn extend(&self, folder: &str, head: &str, segment: &str) -> Vec<String> {
+        if !segment.contains('*') {
+            return vec![format!("{head}{segment}")];
+        }
+        let (glob, slash) = segment.split_at(segment.trim_end_matches('/').len());
+        let inside = self.project.join(folder, head);
+        if path::is_outside(&inside) && !path::is_outside(folder) {
+            return Vec::new();
+        }
+        let names = self.project.files.list(&inside).into_iter();
+        let fitting =
+            names.filter(|name| !name.starts_with('.') && python::glob_matches(glob, name));
+        fitting.map(|name| format!("{head}{name}{slash}")).collect()
+    }
+}

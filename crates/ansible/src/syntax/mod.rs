@@ -1,0 +1,83 @@
+//! What the files say, checked for shape. Nothing here depends on a release or on a variable.
+
+mod arguments;
+mod keywords;
+mod play;
+mod task;
+mod vars;
+
+use std::sync::Arc;
+
+use flushline_source::yaml::Node;
+use flushline_source::{Location, Note};
+
+pub(crate) use arguments::key_values;
+pub(crate) use keywords::{Condition, ConditionForm, Keywords, Setting};
+pub(crate) use play::{Play, PlaybookEntry, RoleEntry, RoleMeta, playbook};
+pub(crate) use task::{Action, Loop, Statement, Task, statements};
+pub(crate) use vars::{Var, Vars, value_of};
+
+/// What Ansible reads as a yes or a no in a keyword or a setting.
+pub(crate) fn boolean(text: &str) -> Option<bool> {
+    match text.trim().to_lowercase().as_str() {
+        "y" | "yes" | "on" | "1" | "true" | "t" => Some(true),
+        "n" | "no" | "off" | "0" | "false" | "f" => Some(false),
+        _ => None,
+    }
+}
+
+/// A module's or plugin's name without the prefixes that change nothing.
+pub(crate) fn short_name(name: &str) -> &str {
+    name.strip_prefix("ansible.builtin.").or(name.strip_prefix("ansible.legacy.")).unwrap_or(name)
+}
+
+fn at(file: &Arc<str>, node: &Node) -> Location {
+    Location::new(file.clone(), node.line)
+}
+
+/// The entries of a mapping, each with its key as text.
+fn entries<'a>(
+    node: &'a Node,
+    file: &Arc<str>,
+    what: &str,
+) -> Result<Vec<(&'a str, &'a Node, &'a Node)>, Note> {
+    let found = node.describe();
+    let map = node
+        .as_map()
+        .ok_or_else(|| at(file, node).note(format!("{what} must be a mapping, not {found}")))?;
+    let keyed = map.iter().map(|(key, value)| match key.as_text() {
+        Some(name) => Ok((name, key, value)),
+        None => {
+            Err(at(file, key).note(format!("a key of {what} must be text, not {}", key.describe())))
+        }
+    });
+    keyed.collect()
+}
+
+/// The items of a list. Null counts as an empty one.
+fn items<'a>(node: &'a Node, file: &Arc<str>, what: &str) -> Result<&'a [Node], Note> {
+    match node.as_list() {
+        Some(items) => Ok(items),
+        None if node.is_null() => Ok(&[]),
+        None => {
+            Err(at(file, node).note(format!("expected a list of {what}, not {}", node.describe())))
+        }
+    }
+}
+
+/// The error for a key that does not belong, with the valid key that it is nearest to.
+fn invalid_key(file: &Arc<str>, key: &Node, owner: &str, valid: &[&[&str]]) -> Note {
+    let name = key.as_text().unwrap_or_default();
+    let hint =
+        nearest(name, valid).map(|near| format!("; did you mean '{near}'?")).unwrap_or_default();
+    at(file, key).note(format!("'{name}' is not a valid keyword for {owner}{hint}"))
+}
+
+pub(crate) fn nearest<'a>(name: &str, valid: &[&[&'a str]]) -> Option<&'a str> {
+    let scored =
+        valid.iter().copied().flatten().map(|key| (strsim::damerau_levenshtein(name, key), *key));
+    scored
+        .filter(|(distance, key)| (1..=key.len().div_ceil(4)).contains(distance))
+        .min()
+        .map(|best| best.1)
+}

@@ -1,0 +1,189 @@
+//! Playbooks, plays and the entries that apply a role.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_jinja::{Unknown, Value};
+use flushline_source::yaml::Node;
+use flushline_source::{Location, Note};
+
+use super::keywords::{BELOW_PLAY, COMMON};
+use super::{
+    Keywords, Statement, Vars, at, boolean, entries, invalid_key, items, short_name, statements,
+    value_of,
+};
+
+const PLAY: &[&str] = &[
+    "fact_path",
+    "force_handlers",
+    "gather_facts",
+    "gather_subset",
+    "gather_timeout",
+    "handlers",
+    "hosts",
+    "max_fail_percentage",
+    "order",
+    "post_tasks",
+    "pre_tasks",
+    "roles",
+    "serial",
+    "strategy",
+    "tasks",
+    "user",
+    "validate_argspec",
+    "vars_files",
+    "vars_prompt",
+];
+
+#[derive(Debug)]
+pub(crate) enum PlaybookEntry {
+    Play(Rc<Play>),
+    Import { at: Location, file: Value, keywords: Rc<Keywords>, is_bare_include: bool },
+}
+
+#[derive(Debug)]
+pub(crate) struct Play {
+    pub(crate) at: Location,
+    pub(crate) keywords: Rc<Keywords>,
+    /// The play's own keywords, such as `hosts` and `serial`.
+    options: Vars,
+    pub(crate) prompts: Vars,
+    pub(crate) roles: Vec<Rc<RoleEntry>>,
+    pub(crate) pre_tasks: Vec<Statement>,
+    pub(crate) tasks: Vec<Statement>,
+    pub(crate) post_tasks: Vec<Statement>,
+    pub(crate) handlers: Vec<Statement>,
+}
+
+/// An item of `roles:` or `dependencies:`.
+#[derive(Debug)]
+pub(crate) struct RoleEntry {
+    pub(crate) at: Location,
+    pub(crate) name: Value,
+    pub(crate) keywords: Rc<Keywords>,
+    pub(crate) parameters: Rc<Vars>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct RoleMeta {
+    pub(crate) dependencies: Vec<Rc<RoleEntry>>,
+    pub(crate) allow_duplicates: bool,
+    pub(crate) collections: Vec<String>,
+}
+
+pub(crate) fn playbook(node: &Node, file: &Arc<str>) -> Result<Vec<PlaybookEntry>, Note> {
+    let plays = items(node, file, "plays")?;
+    if plays.is_empty() {
+        return Err(at(file, node).note("the playbook has no plays"));
+    }
+    plays.iter().map(|play| PlaybookEntry::parse(play, file)).collect()
+}
+
+impl PlaybookEntry {
+    fn parse(node: &Node, file: &Arc<str>) -> Result<Self, Note> {
+        let entries = entries(node, file, "a play")?;
+        let mut keywords = Keywords::default();
+        entries.iter().try_for_each(|&(name, _, value)| keywords.take(name, value, file))?;
+        let keywords = Rc::new(keywords);
+        match entries
+            .iter()
+            .find(|entry| matches!(short_name(entry.0), "import_playbook" | "include"))
+        {
+            Some(&(name, _, target)) => Ok(Self::Import {
+                at: at(file, node),
+                file: value_of(target, file),
+                keywords,
+                is_bare_include: short_name(name) == "include",
+            }),
+            None => Play::parse(node, keywords, file).map(|play| Self::Play(Rc::new(play))),
+        }
+    }
+}
+
+impl Play {
+    fn parse(node: &Node, keywords: Rc<Keywords>, file: &Arc<str>) -> Result<Self, Note> {
+        let mut options = Vars::default();
+        for (name, key, value) in entries(node, file, "a play")? {
+            if !COMMON.contains(&name) && !PLAY.contains(&name) {
+                return Err(invalid_key(file, key, "a play", &[COMMON, PLAY]));
+            }
+            if !value.is_null()
+                && !name.ends_with("tasks")
+                && !matches!(name, "handlers" | "roles" | "vars")
+            {
+                options.set(name, value_of(value, file), Some(at(file, key)));
+            }
+        }
+        if options.get("hosts").is_none() {
+            return Err(at(file, node).note("a play needs 'hosts'"));
+        }
+        let mut prompts = Vars::default();
+        for prompt in node.get("vars_prompt").map_or(&[][..], Node::one_or_many) {
+            if let Some(name) = prompt.get("name").and_then(Node::as_text) {
+                prompts.set(name, Unknown::setting(name).defined().into(), Some(at(file, prompt)));
+            }
+        }
+        let section = |key| node.get(key).map_or(Ok(Vec::new()), |list| statements(list, file));
+        Ok(Self {
+            at: at(file, node),
+            keywords,
+            options,
+            prompts,
+            roles: RoleEntry::list(node.get("roles"), file)?,
+            pre_tasks: section("pre_tasks")?,
+            tasks: section("tasks")?,
+            post_tasks: section("post_tasks")?,
+            handlers: section("handlers")?,
+        })
+    }
+
+    /// One of the play's own keywords, with its line.
+    pub(crate) fn option(&self, name: &str) -> Option<(&Value, &Location)> {
+        self.options.get(name).map(|var| (&var.value, var.at.as_ref().unwrap_or(&self.at)))
+    }
+}
+
+impl RoleEntry {
+    fn list(node: Option<&Node>, file: &Arc<str>) -> Result<Vec<Rc<Self>>, Note> {
+        let items = node.map_or(Ok(&[][..]), |node| items(node, file, "roles"))?;
+        items.iter().map(|item| Self::parse(item, file).map(Rc::new)).collect()
+    }
+
+    fn parse(node: &Node, file: &Arc<str>) -> Result<Self, Note> {
+        let name =
+            ["role", "name", "src"].iter().find_map(|key| node.get(key)).unwrap_or(node).to_text();
+        let name = name.ok_or_else(|| at(file, node).note("this entry names no role"))?;
+        let (mut keywords, mut parameters) = (Keywords::default(), Vars::default());
+        if node.as_map().is_some() {
+            for (name, key, value) in entries(node, file, "a role")? {
+                if COMMON.contains(&name) || BELOW_PLAY.contains(&name) {
+                    keywords.take(name, value, file)?;
+                } else if name != "role" {
+                    parameters.set(name, value_of(value, file), Some(at(file, key)));
+                }
+            }
+        }
+        let name = Value::written(name.into());
+        Ok(Self {
+            at: at(file, node),
+            name,
+            keywords: Rc::new(keywords),
+            parameters: Rc::new(parameters),
+        })
+    }
+}
+
+impl RoleMeta {
+    pub(crate) fn parse(node: &Node, file: &Arc<str>) -> Result<Self, Note> {
+        if !node.is_null() {
+            entries(node, file, "a role's meta file")?;
+        }
+        let collections = node.get("collections").map_or(&[][..], Node::one_or_many);
+        Ok(Self {
+            dependencies: RoleEntry::list(node.get("dependencies"), file)?,
+            allow_duplicates: node.get("allow_duplicates").and_then(|it| boolean(&it.to_text()?))
+                == Some(true),
+            collections: collections.iter().filter_map(Node::to_text).collect(),
+        })
+    }
+}

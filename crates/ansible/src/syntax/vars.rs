@@ -1,0 +1,91 @@
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_jinja::{Key, Unknown, Value};
+use flushline_source::yaml::{Kind, Node};
+use flushline_source::{Location, Note};
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::at;
+
+/// Variables from one place, in written order.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Vars(IndexMap<Rc<str>, Var, FxBuildHasher>);
+
+#[derive(Clone, Debug)]
+pub(crate) struct Var {
+    pub(crate) value: Value,
+    pub(crate) at: Option<Location>,
+}
+
+impl Vars {
+    /// Reads a mapping, or a list of mappings.
+    pub(crate) fn parse(node: &Node, file: &Arc<str>) -> Result<Self, Note> {
+        let mut vars = Self::default();
+        for part in node.one_or_many() {
+            let refuse = || {
+                at(file, part).note(format!("variables must be a mapping, not {}", part.describe()))
+            };
+            for (key, value) in part.as_map().ok_or_else(refuse)? {
+                vars.set(
+                    &key.to_text().unwrap_or_default(),
+                    value_of(value, file),
+                    Some(at(file, key)),
+                );
+            }
+        }
+        Ok(vars)
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&Var> {
+        self.0.get(name)
+    }
+
+    pub(crate) fn set(&mut self, name: &str, value: Value, at: Option<Location>) {
+        self.0.insert(name.into(), Var { value, at });
+    }
+
+    pub(crate) fn remove(&mut self, name: &str) {
+        self.0.shift_remove(name);
+    }
+
+    pub(crate) fn extend(&mut self, other: &Self) {
+        self.0.extend(other.0.iter().map(|(name, var)| (name.clone(), var.clone())));
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (&Rc<str>, &Var)> {
+        self.0.iter()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn to_value(&self) -> Value {
+        Value::map(self.iter().map(|(name, var)| (Key::Text(name.clone()), var.value.clone())))
+    }
+}
+
+/// The node as a value whose templates are yet to be rendered.
+pub(crate) fn value_of(node: &Node, file: &str) -> Value {
+    match &node.kind {
+        Kind::Null => Value::None,
+        Kind::Bool(flag) => Value::Bool(*flag),
+        Kind::Int(number) => Value::Int(*number),
+        Kind::Float(number) => Value::Float(*number),
+        Kind::Text(text) => Value::written(text.clone()),
+        Kind::Verbatim(text) => Value::Text(text.clone()),
+        Kind::Encrypted => {
+            Unknown::named(&format!("(the vault value at {file}:{})", node.line), ()).into()
+        }
+        Kind::List(items) => Value::list(items.iter().map(|item| value_of(item, file))),
+        Kind::Map(entries) => Value::map(entries.iter().map(|(key, value)| {
+            let key = match &key.kind {
+                Kind::Text(text) => Key::Text(text.clone()),
+                _ => value_of(key, file).to_key().unwrap_or(Key::None),
+            };
+            (key, value_of(value, file))
+        })),
+    }
+}

@@ -1,0 +1,259 @@
+//! The actions that run on the controller, and so can be simulated for real.
+
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Evaluator, Key, Result, Value, python};
+
+use super::attempt::{Ending, Report};
+use super::{Effect, Executor, Included, flag};
+use crate::plan::{RoleRequest, task_search};
+use crate::release::Switch;
+use crate::syntax::{Action, Condition, Setting, Var, Vars};
+use crate::vars::{FactLevel, Variables};
+use crate::world::{Objection, Objections};
+
+impl Executor<'_> {
+    /// Gives nothing for a module that runs on the host.
+    pub(super) fn controller_action(
+        &self,
+        args: &Vars,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+        is_assumed: bool,
+    ) -> Result<Option<Report>> {
+        let arg = |name| args.get(name).map(|var| &var.value);
+        let message = |names: &[&'static str], default: &str| {
+            names
+                .iter()
+                .find_map(|name| arg(name))
+                .map_or(default.to_owned(), |it| python::str(it).trim().to_owned())
+        };
+        Ok(Some(match &*self.task.syntax.module {
+            "assert" | "fail" if is_assumed => Report::default(),
+            "assert" => self.assert(evaluator, message(&["fail_msg", "msg"], ""))?,
+            "fail" => {
+                let inherited = self.task.parent.conditions.iter().map(|it| &it.condition);
+                let version =
+                    inherited.chain(&self.task.syntax.keywords.when).find(|it| reads_version(it));
+                self.refusal(
+                    version.filter(|_| evaluator.care() == self.guard),
+                    message(&["msg"], "it is a 'fail' task"),
+                    evaluator,
+                )
+            }
+            "debug"
+                if arg("verbosity")
+                    .is_some_and(|level| level.is_known() && python::str(level) != "0") =>
+            {
+                Report {
+                    ending: Ending::Skipped("its verbosity is not reached"),
+                    ..Report::default()
+                }
+            }
+            "debug" => Report {
+                fields: arg("msg").map(|msg| ("msg", msg.clone())).into_iter().collect(),
+                ..Report::default()
+            },
+            "set_fact" => self.set_fact(args, evaluator)?,
+            "include_vars" => self.include_vars(args, variables, evaluator)?,
+            "add_host" => self.add_host(args, evaluator),
+            "group_by" => self.group_by(args, evaluator),
+            _ => return Ok(None),
+        }))
+    }
+
+    fn assert(&self, evaluator: &Evaluator<'_>, message: String) -> Result<Report> {
+        let assertions = &self.task.syntax.assertions;
+        if !self.all_hold(assertions, evaluator)?.is_never() {
+            return Ok(Report::default());
+        }
+        let is_false = |it: &&Rc<Condition>| {
+            self.all_hold(std::slice::from_ref(it), evaluator) == Ok(Guard::NEVER)
+        };
+        let culprit = assertions.iter().find(is_false);
+        let text = culprit.map_or("the assertion", |condition| &condition.text);
+        let why = if message.is_empty() {
+            format!("{text} is false")
+        } else {
+            format!("{message} ({text} is false)")
+        };
+        Ok(self.refusal(culprit.filter(|it| reads_version(it)), why, evaluator))
+    }
+
+    /// The failure of an `assert` or `fail`. One that is about the release objects to it.
+    fn refusal(
+        &self,
+        about_version: Option<&Rc<Condition>>,
+        why: String,
+        evaluator: &Evaluator<'_>,
+    ) -> Report {
+        if let Some(condition) = about_version {
+            if self.world.objections == Objections::LookPast {
+                return Report::default();
+            }
+            let note = condition.at.note(format!(
+                "the project's own check refuses ansible-core {}",
+                self.world.release
+            ));
+            self.world.object(Objection { note, switch: None, at_load: false });
+        }
+        if evaluator.care().is_always() { Report::failure(why) } else { Report::default() }
+    }
+
+    /// The host that facts go to, if not this one.
+    pub(super) fn delegate(&self, evaluator: &Evaluator<'_>) -> Option<Value> {
+        self.setting_in(Setting::DelegateFacts, evaluator).filter(|on| on.is_always())?;
+        evaluator.resolve(self.settings(Setting::DelegateTo).first()?).ok()
+    }
+
+    fn set_fact(&self, args: &Vars, evaluator: &Evaluator<'_>) -> Result<Report> {
+        let cacheable =
+            args.get("cacheable").map(|it| flag(&it.value, evaluator)).transpose()?.flatten();
+        let cached = cacheable.filter(|on| on.is_always()).map(|_| FactLevel::Cached);
+        let mut report = Report::default();
+        let mut facts = Vec::new();
+        for (written, var) in
+            args.iter().filter(|arg| !matches!(&**arg.0, "cacheable" | "_raw_params"))
+        {
+            let name = self
+                .unless_in_doubt(evaluator.resolve(&Value::written(written.clone())), evaluator)?;
+            let Some(Value::Text(name)) = name else {
+                report.effects.push((evaluator.care(), Effect::UnknownFacts("")));
+                continue;
+            };
+            let value = evaluator.each(&var.value, |value| {
+                let word =
+                    value.as_text().filter(|it| it.len() <= 5 && !evaluator.dialect.native_types);
+                Ok(match word.map(str::to_lowercase).as_deref() {
+                    Some("true" | "yes") => true.into(),
+                    Some("false" | "no") => false.into(),
+                    _ => value.clone(),
+                })
+            })?;
+            for level in std::iter::once(FactLevel::Set).chain(cached) {
+                let var = Var { value: value.clone(), at: var.at.clone() };
+                let effect = Effect::Set {
+                    level,
+                    name: name.clone(),
+                    var,
+                    delegate: self.delegate(evaluator),
+                };
+                report.effects.push((evaluator.care(), effect));
+            }
+            facts.push((Key::Text(name), value));
+        }
+        report.fields.push(("ansible_facts", Value::map(facts)));
+        Ok(report)
+    }
+
+    fn add_host(&self, args: &Vars, evaluator: &Evaluator<'_>) -> Report {
+        const NAMES: [&str; 3] = ["name", "hostname", "host"];
+        const GROUPS: [&str; 3] = ["groupname", "groups", "group"];
+        let first = |names: [&str; 3]| {
+            names.iter().find_map(|name| args.get(name)).map(|var| var.value.clone())
+        };
+        let Some(name) = first(NAMES) else { return Report::failure("add_host needs a name") };
+        let groups = first(GROUPS).map(|groups| names(&groups)).unwrap_or_default();
+        let mut vars = args.clone();
+        NAMES.iter().chain(&GROUPS).for_each(|name| vars.remove(name));
+        let inventory = &self.world.inventory;
+        let is_as_asked =
+            name.as_text().and_then(|name| inventory.find(name)).is_some_and(|host| {
+                let has = |(name, var): (&Rc<str>, &Var)| {
+                    inventory
+                        .host(host)
+                        .vars
+                        .get(name)
+                        .is_some_and(|old| old.value.fingerprint() == var.value.fingerprint())
+                };
+                groups.iter().all(|group| inventory.is_directly_in(host, group))
+                    && vars.iter().all(has)
+            });
+        self.inventory_change(!is_as_asked, Effect::AddHost { name, groups, vars }, evaluator)
+    }
+
+    fn group_by(&self, args: &Vars, evaluator: &Evaluator<'_>) -> Report {
+        let Some(key) = args.get("key") else { return Report::failure("group_by needs a key") };
+        let group =
+            key.value.as_text().map_or(key.value.clone(), |name| name.replace(' ', "-").into());
+        let parents = args.get("parents").map(|parents| names(&parents.value)).unwrap_or_default();
+        let changed = !self.world.inventory.is_directly_in(self.host, &group);
+        self.inventory_change(changed, Effect::Join { group, parents }, evaluator)
+    }
+
+    fn inventory_change(&self, changed: bool, effect: Effect, evaluator: &Evaluator<'_>) -> Report {
+        Report { changed, effects: vec![(evaluator.care(), effect)], ..Report::default() }
+    }
+
+    /// Whether a change that this task reports sends its notifications.
+    pub(crate) fn can_notify(&self) -> bool {
+        let syntax = &self.task.syntax;
+        !matches!(&*syntax.module, "add_host" | "group_by")
+            || self.world.has(Switch::InventoryActionsNotify)
+            || !syntax.changed_when.is_empty()
+    }
+
+    /// A dynamic include only says what to load. A role that is missing is a gap, found at loading.
+    pub(super) fn include(&self, evaluator: &Evaluator<'_>, loop_vars: &Vars) -> Result<Report> {
+        let (world, syntax, parent) = (self.world, &self.task.syntax, &self.task.parent);
+        let name = evaluator.resolve(syntax.target().unwrap_or(&Value::None));
+        let name = self
+            .unless_in_doubt(name, evaluator)?
+            .unwrap_or_else(|| syntax.target().cloned().unwrap_or(Value::None));
+        let (kind, targets): (_, Vec<(Guard, Included)>) = if name.is_deferred() {
+            ("include", Vec::new())
+        } else if syntax.action == Action::IncludeRole {
+            let requests = self.unless_in_doubt(
+                RoleRequest::possible(syntax, parent, world, evaluator),
+                evaluator,
+            )?;
+            (
+                "role",
+                requests
+                    .into_iter()
+                    .flatten()
+                    .map(|(guard, it)| (guard, Included::Role(it)))
+                    .collect(),
+            )
+        } else {
+            let search = task_search(
+                world,
+                syntax,
+                parent,
+                if self.is_handler { "handlers" } else { "tasks" },
+                false,
+            );
+            let files = search.possible(&name, evaluator).into_iter().flatten();
+            ("file", files.map(|(guard, file)| (guard, Included::File(file))).collect())
+        };
+        if targets.is_empty() {
+            let why = world.describe_missing(kind, &name);
+            if kind == "file" && world.is_certainly_missing(&name) && evaluator.care().is_always() {
+                self.gap(why.clone());
+                return Ok(Report::failure(why));
+            }
+            world.missing_tasks(syntax.at.note(why));
+        }
+        let effects = targets.into_iter().map(|(guard, target)| {
+            (
+                world.logic.and(evaluator.care(), guard),
+                Effect::Include { target, loop_vars: loop_vars.clone() },
+            )
+        });
+        Ok(Report { effects: effects.collect(), ..Report::default() })
+    }
+}
+
+fn reads_version(condition: &Condition) -> bool {
+    condition.names().iter().any(|name| &**name == "ansible_version")
+}
+
+/// A list of names, or one text with commas between them.
+fn names(value: &Value) -> Vec<Value> {
+    match value {
+        Value::List(items) => items.to_vec(),
+        Value::Text(text) => text.split(',').map(|name| name.trim().into()).collect(),
+        other => vec![other.clone()],
+    }
+}

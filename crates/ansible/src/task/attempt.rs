@@ -1,0 +1,375 @@
+//! One pass of a task: its condition, its module, and the keywords that judge the result.
+
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Evaluator, Key, Result, Unknown, Value};
+use flushline_trace::{Status, TaskOutcome};
+
+use super::{Effect, Execution, Executor, modules};
+use crate::plugins::OMIT;
+use crate::release::Switch;
+use crate::syntax::{Action, Setting, Vars};
+use crate::vars::{FactLevel, Variables};
+
+/// A retry that differs only in `attempts` has shown what it can by then.
+const MAX_ATTEMPTS: i64 = 100;
+
+/// What a module says, before `changed_when` and the like have had their word.
+#[derive(Default)]
+pub(super) struct Report {
+    pub(super) changed: bool,
+    pub(super) ending: Ending,
+    pub(super) fields: Vec<(&'static str, Value)>,
+    /// Stands for the rest of what a module on the host returns.
+    pub(super) output: Option<Rc<Unknown>>,
+    pub(super) effects: Vec<(Guard, Effect)>,
+}
+
+#[derive(Default, PartialEq)]
+pub(super) enum Ending {
+    #[default]
+    Success,
+    Skipped(&'static str),
+    Failure(String),
+    Unreachable,
+}
+
+impl Report {
+    pub(super) fn failure(why: impl ToString) -> Self {
+        Self { ending: Ending::Failure(why.to_string()), ..Self::default() }
+    }
+
+    fn result(&self, changed: Value, attempts: Option<i64>) -> Value {
+        let mut entries = vec![
+            ("changed", changed),
+            ("failed", matches!(self.ending, Ending::Failure(_)).into()),
+        ];
+        if self.output.is_some() {
+            entries.extend(
+                ["skipped", "skip_reason", "unreachable"].map(|key| (key, Value::undefined(key))),
+            );
+        }
+        match &self.ending {
+            Ending::Failure(why) if self.output.is_none() => {
+                entries.push(("msg", why.as_str().into()))
+            }
+            Ending::Unreachable => entries.push(("unreachable", true.into())),
+            _ => {}
+        }
+        entries.extend(attempts.map(|count| ("attempts", count.into())));
+        Value::open_map(entries.into_iter().chain(self.fields.iter().cloned()), self.output.clone())
+    }
+}
+
+impl Executor<'_> {
+    /// `locals` carries what one item of a loop sets over to the next.
+    pub(super) fn attempt(
+        &self,
+        locals: &mut Vars,
+        loop_vars: &Vars,
+        guard: Guard,
+        item: usize,
+    ) -> Execution {
+        let mut skip = None;
+        let started = self.evaluate(Some(locals), guard, |variables, evaluator| {
+            let ran;
+            (ran, skip) = self.when(variables, evaluator)?;
+            if ran.is_never() {
+                return Ok(None);
+            }
+            let notifications = self.notifications(evaluator)?;
+            let report = self.report(variables, evaluator, loop_vars, item)?;
+            Ok(Some((evaluator.care(), notifications, report)))
+        });
+        let mut execution = match started {
+            Ok(None) => Execution::skipped(None),
+            Ok(Some((ran, notifications, report))) => {
+                Execution { notifications, ..self.judge(report, locals, ran) }
+            }
+            Err::<_, flushline_jinja::Error>(error) => Execution::failed(guard, error),
+        };
+        if matches!(execution.status, Status::Ok | Status::Changed | Status::Skipped) {
+            execution.skip = skip;
+        }
+        let result = with_item(&execution.result, loop_vars);
+        execution.result = match self.world.logic.within(execution.ran, guard) {
+            ran if ran.is_decided() || execution.status == Status::Failed => result,
+            ran => self.evaluate(None, guard, |_, evaluator| {
+                evaluator.either(
+                    ran,
+                    result,
+                    with_item(&Execution::skipped(None).result, loop_vars),
+                )
+            }),
+        };
+        self.unless_ignored(execution, Some(locals))
+    }
+
+    pub(super) fn unless_ignored(&self, execution: Execution, locals: Option<&Vars>) -> Execution {
+        let ignores = || {
+            self.evaluate(locals, self.guard, |_, it| self.setting_in(Setting::IgnoreErrors, it))
+        };
+        match execution.status {
+            Status::Failed if ignores().is_some_and(|on| !on.is_never()) => {
+                Execution { status: Status::Ignored, ..execution }
+            }
+            _ => execution,
+        }
+    }
+
+    /// An error that is not certain to be met is looked past, and gives nothing.
+    pub(super) fn unless_in_doubt<T>(
+        &self,
+        result: Result<T>,
+        evaluator: &Evaluator<'_>,
+    ) -> Result<Option<T>> {
+        match result {
+            Err(error) if error.is_certain() && evaluator.care().is_always() => Err(error),
+            other => Ok(other.ok()),
+        }
+    }
+
+    fn notifications(&self, evaluator: &Evaluator<'_>) -> Result<Vec<(Guard, Value)>> {
+        let mut texts = Vec::new();
+        for written in self.settings(Setting::Notify) {
+            let Some(value) = self.unless_in_doubt(evaluator.resolve(&written), evaluator)? else {
+                break;
+            };
+            if value.as_text() != Some(OMIT) {
+                collect_texts(&value, evaluator.care(), evaluator, &mut texts);
+                break;
+            }
+        }
+        Ok(texts)
+    }
+
+    fn report(
+        &self,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+        loop_vars: &Vars,
+        item: usize,
+    ) -> Result<Report> {
+        let syntax = &self.task.syntax;
+        if syntax.action != Action::Module {
+            return self.include(evaluator, loop_vars);
+        }
+        let assumed = self.assumption().map(|index| self.world.scenario.assumptions[index].outcome);
+        let args = self.arguments(evaluator)?;
+        let mut report =
+            match self.controller_action(&args, variables, evaluator, assumed.is_some())? {
+                Some(report) => report,
+                None => self.stand_in(evaluator, item),
+            };
+        if matches!(report.ending, Ending::Skipped(_)) {
+            return Ok(report);
+        }
+        if let Some(outcome) = assumed {
+            report.changed = outcome == TaskOutcome::Changed;
+            report.ending = match outcome {
+                TaskOutcome::Changed | TaskOutcome::Ok => Ending::Success,
+                TaskOutcome::Failed => Ending::Failure("it is assumed to fail".into()),
+                TaskOutcome::Unreachable => Ending::Unreachable,
+            };
+        }
+        Ok(report)
+    }
+
+    /// The rendered arguments. One that cannot be rendered, where that is not certain, is unknown.
+    fn arguments(&self, evaluator: &Evaluator<'_>) -> Result<Vars> {
+        let syntax = &self.task.syntax;
+        let render = |name: &str, written: &Value| -> Result<Value> {
+            let rendered = self.unless_in_doubt(evaluator.resolve(written), evaluator)?;
+            Ok(rendered.unwrap_or_else(|| Unknown::named(name, self.step).into()))
+        };
+        let mut args = Vars::default();
+        for computed in &syntax.computed_args {
+            if let Value::Map(map) = render("args", computed)? {
+                for (key, value) in map.iter() {
+                    args.set(key.to_value().as_text().unwrap_or_default(), value.clone(), None);
+                }
+            }
+        }
+        let written = syntax
+            .args
+            .iter()
+            .filter(|(name, _)| &***name != "that" || &*syntax.module != "assert");
+        for (name, var) in written {
+            match render(name, &var.value)? {
+                omitted if omitted.as_text() == Some(OMIT) => {}
+                value => args.set(name, value, var.at.clone()),
+            }
+        }
+        if let Some(written) = &syntax.free_form {
+            args.set("_raw_params", render("free_form", written)?, None);
+        }
+        Ok(args)
+    }
+
+    /// A module that would run on the host: it changes if it can, and its output is unknown.
+    fn stand_in(&self, evaluator: &Evaluator<'_>, item: usize) -> Report {
+        let syntax = &self.task.syntax;
+        let checks = self
+            .setting_in(Setting::CheckMode, evaluator)
+            .map_or(self.world.scenario.check_mode, Guard::is_always);
+        if checks && modules::is_skipped_in_check_mode(syntax) {
+            return Report {
+                ending: Ending::Skipped("the module does not run in check mode"),
+                ..Report::default()
+            };
+        }
+        let name = syntax.register.as_deref().unwrap_or("result");
+        let gathers =
+            matches!(&*syntax.module, "gather_facts" | "setup").then_some(Effect::Gathered);
+        let effects = gathers
+            .into_iter()
+            .chain(modules::fact_prefix(&syntax.module).map(Effect::UnknownFacts));
+        Report {
+            changed: modules::can_change(syntax),
+            output: Some(Rc::new(Unknown::named(name, (self.step, item)))),
+            effects: effects.map(|effect| (evaluator.care(), effect)).collect(),
+            ..Report::default()
+        }
+    }
+
+    /// Applies `changed_when`, `failed_when` and `until`, each of which sees the result so far.
+    fn judge(&self, mut report: Report, locals: &mut Vars, ran: Guard) -> Execution {
+        let (syntax, logic) = (&self.task.syntax, &self.world.logic);
+        if let Ending::Skipped(why) = report.ending {
+            let result = Report { fields: vec![("skipped", true.into())], ..Report::default() }
+                .result(false.into(), None);
+            return Execution { result, ..Execution::skipped(Some(why)) };
+        }
+        self.remember_facts(&report, locals);
+        let attempts = self.attempts(locals, ran);
+        let mut changed = Guard::from(report.changed);
+        let mut result = Value::None;
+        for attempt in 1..=attempts.unwrap_or(1) {
+            let mut test = |conditions, report: &Report, changed| {
+                let changed =
+                    self.evaluate(None, Guard::ALWAYS, |_, evaluator| evaluator.boolean(changed));
+                result = report.result(changed, attempts.and(Some(attempt)));
+                if let Some(name) = &syntax.register {
+                    locals.set(name, result.clone(), None);
+                }
+                let conditions = Some(conditions).filter(|it: &&Vec<_>| {
+                    !it.is_empty() && report.ending != Ending::Unreachable
+                })?;
+                Some(self.evaluate(Some(locals), ran, |_, evaluator| {
+                    self.all_hold(conditions, evaluator)
+                }))
+            };
+            match test(&syntax.changed_when, &report, changed) {
+                Some(Ok(holds)) => changed = holds,
+                Some(Err(error)) => return Execution::failed(ran, error),
+                None => {}
+            }
+            match test(&syntax.failed_when, &report, changed) {
+                Some(Ok(Guard::NEVER)) => report.ending = Ending::Success,
+                Some(Ok(Guard::ALWAYS)) if ran.is_always() => {
+                    report.ending = Ending::Failure("failed_when is true".into())
+                }
+                Some(Err(error)) => return Execution::failed(ran, error),
+                _ => {}
+            }
+            match test(&syntax.until, &report, changed) {
+                Some(Ok(Guard::NEVER)) if ran.is_always() && attempts.is_some() => {}
+                Some(Err(error)) if attempts.is_some() => return Execution::failed(ran, error),
+                _ => break,
+            }
+            if Some(attempt) == attempts {
+                report.ending =
+                    Ending::Failure("'until' is still false when the retries run out".into());
+                result = report.result(changed.is_always().into(), attempts.map(|count| count - 1));
+            }
+        }
+        let changed = logic.and(ran, changed);
+        let (status, reason) = match report.ending {
+            Ending::Failure(why) => (Status::Failed, Some(why)),
+            Ending::Unreachable => {
+                (Status::Unreachable, Some("it is assumed to be unreachable".into()))
+            }
+            _ => (if changed.is_never() { Status::Ok } else { Status::Changed }, None),
+        };
+        Execution {
+            changed,
+            reason,
+            effects: report.effects,
+            ..Execution::new(status, ran, result)
+        }
+    }
+
+    /// How often the task is tried, if it is retried at all.
+    fn attempts(&self, locals: &Vars, ran: Guard) -> Option<i64> {
+        let syntax = &self.task.syntax;
+        if syntax.until.is_empty()
+            && !(syntax.retries.is_some() && self.world.has(Switch::RetriesWithoutUntil))
+        {
+            return None;
+        }
+        let written = syntax
+            .retries
+            .as_ref()
+            .and_then(|it| self.evaluate(Some(locals), ran, |_, ev| ev.resolve(it)).ok());
+        let retries = written
+            .and_then(|it| it.int().ok().or_else(|| it.as_text()?.parse().ok()))
+            .unwrap_or(3);
+        (retries > 0).then(|| retries.min(MAX_ATTEMPTS) + 1)
+    }
+
+    /// Lets the task's own conditions, and the next item of its loop, see what it has set.
+    fn remember_facts(&self, report: &Report, locals: &mut Vars) {
+        for (guard, effect) in &report.effects {
+            let Effect::Set { level: FactLevel::Set, name, var, delegate: None } = effect else {
+                continue;
+            };
+            let value = self.evaluate(Some(locals), self.guard, |_, evaluator| {
+                let guard = evaluator.logic.within(*guard, self.guard);
+                let before = || {
+                    evaluator.variable(name).unwrap_or_else(|error| Value::Undefined(error.message))
+                };
+                if guard.is_always() {
+                    var.value.clone()
+                } else {
+                    evaluator.either(guard, var.value.clone(), before())
+                }
+            });
+            locals.set(name, value, var.at.clone());
+        }
+    }
+}
+
+/// A result with the item that it is for, as a loop registers it.
+fn with_item(result: &Value, loop_vars: &Vars) -> Value {
+    let Value::Map(map) = result else { return result.clone() };
+    let item = loop_vars.iter().map(|(name, var)| (Key::Text(name.clone()), var.value.clone()));
+    match loop_vars.is_empty() {
+        true => result.clone(),
+        false => Value::open_map(
+            map.iter().map(|(key, value)| (key.clone(), value.clone())).chain(item),
+            map.rest.clone(),
+        ),
+    }
+}
+
+fn collect_texts(
+    value: &Value,
+    guard: Guard,
+    evaluator: &Evaluator<'_>,
+    texts: &mut Vec<(Guard, Value)>,
+) {
+    match value {
+        Value::Choice(options) => {
+            options.iter().for_each(|it| {
+                collect_texts(&it.1, evaluator.logic.and(guard, it.0), evaluator, texts)
+            });
+        }
+        Value::List(items) => {
+            items.iter().for_each(|item| collect_texts(item, guard, evaluator, texts))
+        }
+        Value::None | Value::Undefined(_) => {}
+        _ if value.as_text() == Some(OMIT) || guard.is_never() => {}
+        _ => texts.push((guard, value.clone())),
+    }
+}

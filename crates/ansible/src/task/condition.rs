@@ -1,0 +1,193 @@
+//! Conditions: `when`, `changed_when`, `failed_when`, `until` and assertions.
+
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Error, Evaluator, Result, Template, Unknown, Value, python};
+use flushline_trace::ValueRead;
+
+use super::Executor;
+use crate::plan::Origin;
+use crate::release::Switch;
+use crate::syntax::{Condition, ConditionForm};
+use crate::vars::Variables;
+use crate::world::{Objection, Objections};
+
+const MAX_VALUE_LENGTH: usize = 60;
+
+/// The condition that is false, or else the first that may be.
+pub(crate) struct Skip {
+    pub(crate) condition: Rc<Condition>,
+    pub(crate) inherited_from: Option<Rc<Origin>>,
+    pub(crate) values: Vec<ValueRead>,
+}
+
+impl Executor<'_> {
+    /// When the task's own and inherited conditions hold, for a step that runs no module.
+    pub(crate) fn condition(&self) -> Result<(Guard, Option<Skip>)> {
+        self.evaluate(None, self.guard, |variables, evaluator| self.when(variables, evaluator))
+    }
+
+    /// Narrows the evaluator to where `when` holds, and returns that guard.
+    pub(super) fn when(
+        &self,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+    ) -> Result<(Guard, Option<Skip>)> {
+        let inherited =
+            self.task.parent.conditions.iter().map(|it| (&it.condition, Some(&it.from)));
+        let own = self.task.syntax.keywords.when.iter().map(|condition| (condition, None));
+        let mut skip = None;
+        for (condition, from) in inherited.chain(own) {
+            let before = evaluator.care();
+            let after = self
+                .world
+                .logic
+                .decide(self.world.logic.and(before, self.holds(condition, evaluator)?));
+            if after.is_never() || (after != before && skip.is_none()) {
+                let values = values_read(condition, variables, evaluator);
+                skip = Some(Skip {
+                    condition: condition.clone(),
+                    inherited_from: from.cloned(),
+                    values,
+                });
+            }
+            if after.is_never() {
+                return Ok((after, skip));
+            }
+            evaluator.narrow(after);
+        }
+        Ok((evaluator.care(), skip))
+    }
+
+    /// When every condition of a list holds. It stops at one that cannot.
+    pub(super) fn all_hold(
+        &self,
+        conditions: &[Rc<Condition>],
+        evaluator: &Evaluator<'_>,
+    ) -> Result<Guard> {
+        let logic = evaluator.logic;
+        let mut all = Guard::ALWAYS;
+        for condition in conditions {
+            let holds = match self.holds(condition, evaluator) {
+                Err(_) if !all.is_always() => undecided(condition, evaluator)?,
+                other => other?,
+            };
+            all = logic.within(logic.decide(logic.and(all, holds)), evaluator.care());
+            if all.is_never() {
+                break;
+            }
+        }
+        Ok(all)
+    }
+
+    /// An error counts only where it is certain to be met. Elsewhere the condition is undecided.
+    pub(super) fn holds(&self, condition: &Condition, evaluator: &Evaluator<'_>) -> Result<Guard> {
+        match self
+            .value_of(condition, evaluator)
+            .and_then(|value| self.truth(&value, condition, evaluator))
+        {
+            Err(error) if error.is_certain() && evaluator.care().is_always() => {
+                let message = format!("the condition at {} failed: {error}", condition.at);
+                Err(Error { message: message.into(), ..error })
+            }
+            Err(_) => undecided(condition, evaluator),
+            holds => holds,
+        }
+    }
+
+    fn is_strict(&self) -> bool {
+        self.world.has(Switch::StrictConditionals)
+            && !self.world.project.config.allow_broken_conditionals
+    }
+
+    fn value_of(&self, condition: &Condition, evaluator: &Evaluator<'_>) -> Result<Value> {
+        let (template, expression) = match &condition.form {
+            ConditionForm::Literal(Value::None) => return Ok(true.into()),
+            ConditionForm::Literal(Value::Text(_)) => {
+                return self.refuse_if_strict(condition, "is empty").map(|()| true.into());
+            }
+            ConditionForm::Literal(value) => return Ok(value.clone()),
+            ConditionForm::Expression(expression) => return evaluator.render(expression),
+            ConditionForm::Braced(template, expression) => (template, expression),
+        };
+        let source = template.source();
+        let is_whole = source.starts_with('{') && source.ends_with('}');
+        if !is_whole && self.is_strict() && expression.check_syntax().is_err() {
+            self.refuse_if_strict(condition, "has braces round an operand")?;
+        }
+        evaluator.each(&evaluator.render(template)?, |rendered| match rendered {
+            Value::Text(text) if text.trim().is_empty() => Ok(rendered.clone()),
+            Value::Text(text) => evaluator.render(&Template::expression(text.clone())),
+            Value::Unknown(unknown) if unknown.is_text() => {
+                Ok(Unknown::named(&condition.text, rendered.fingerprint()).into())
+            }
+            // `assert` takes a list of conditions from a variable.
+            Value::List(items)
+                if self.task.syntax.assertions.iter().any(|it| std::ptr::eq(&**it, condition)) =>
+            {
+                let conditions = items
+                    .iter()
+                    .map(|item| Rc::new(Condition::new(item.clone(), condition.at.clone())));
+                Ok(evaluator.boolean(self.all_hold(&conditions.collect::<Vec<_>>(), evaluator)?))
+            }
+            _ => Ok(rendered.clone()),
+        })
+    }
+
+    fn truth(
+        &self,
+        value: &Value,
+        condition: &Condition,
+        evaluator: &Evaluator<'_>,
+    ) -> Result<Guard> {
+        let checked = evaluator.each(value, |option| match option {
+            Value::Bool(_) | Value::Unknown(_) => Ok(option.clone()),
+            other => {
+                let problem = format!("gives a {}, not a boolean", other.type_name());
+                self.refuse_if_strict(condition, &problem).map(|()| other.clone())
+            }
+        });
+        evaluator.truth(&checked?)
+    }
+
+    fn refuse_if_strict(&self, condition: &Condition, problem: &str) -> Result<()> {
+        if !self.is_strict() || self.world.objections == Objections::LookPast {
+            return Ok(());
+        }
+        let note = condition
+            .at
+            .note(format!("this condition {problem}, which fails from ansible-core 2.19"));
+        self.world.object(Objection {
+            note,
+            switch: Some(Switch::StrictConditionals),
+            at_load: false,
+        });
+        Err(Error::failed(format!("it {problem}")))
+    }
+}
+
+fn undecided(condition: &Condition, evaluator: &Evaluator<'_>) -> Result<Guard> {
+    evaluator.truth(&Unknown::named(&format!("({})", condition.text), "undecided").into())
+}
+
+fn values_read(
+    condition: &Condition,
+    variables: &Variables<'_>,
+    evaluator: &Evaluator<'_>,
+) -> Vec<ValueRead> {
+    let read = condition.names().iter().filter_map(|name| {
+        let value = evaluator.already_read(name)?;
+        let (from, at) = variables.origin(name, evaluator.care()).unwrap_or(match value {
+            Value::Undefined(_) | Value::Unknown(_) => ("nothing that was read", None),
+            _ => ("Ansible", None),
+        });
+        let value = match value {
+            Value::Unknown(_) | Value::Choice(_) | Value::Proxy(_) => "unknown".to_owned(),
+            Value::Map(map) if map.rest.is_some() => "unknown".to_owned(),
+            known => python::excerpt(&known, MAX_VALUE_LENGTH),
+        };
+        Some(ValueRead { name: name.to_string(), value, from: from.to_owned(), at })
+    });
+    read.collect()
+}

@@ -1,0 +1,271 @@
+//! Loops: their items, and how the results of the items become one.
+
+use flushline_guard::Guard;
+use flushline_jinja::{Args, Error, ErrorKind, Evaluator, Result, Unknown, Value, python};
+use flushline_trace::Status;
+
+use super::{Effect, Execution, Executor};
+use crate::plugins;
+use crate::syntax::{Loop, Vars};
+use crate::vars::Variables;
+
+/// Longer loops are followed this far, with a gap.
+const MAX_ITEMS: usize = 10_000;
+
+struct Item {
+    guard: Guard,
+    value: Value,
+    /// The list that it is in, and its place there. Nothing if the list is unknown.
+    place: Option<(Value, usize)>,
+}
+
+impl Executor<'_> {
+    pub(super) fn run_loop(&self, repeat: &Loop) -> Execution {
+        let prepared = self.evaluate(None, self.guard, |variables, evaluator| {
+            let name = |written: &Value| evaluator.resolve(written).map(|name| python::str(&name));
+            let names =
+                (name(&repeat.variable)?, repeat.index_variable.as_ref().map(name).transpose()?);
+            let list = match self.loop_list(repeat, variables, evaluator) {
+                Err(error) if error.is_certain() => {
+                    self.after_error(error, variables, evaluator)?
+                }
+                other => Some(other.unwrap_or_else(|_| self.unknown_list())),
+            };
+            let mut items = Vec::new();
+            list.iter().try_for_each(|list| {
+                self.collect_items(list, &names.0, self.guard, evaluator, &mut items)
+            })?;
+            Ok::<_, Error>(list.map(|_| (names, items)))
+        });
+        let ((variable, index_variable), items) = match prepared {
+            Ok(Some(prepared)) => prepared,
+            Ok(None) => {
+                return Execution {
+                    skip: self.condition().ok().and_then(|it| it.1),
+                    ..Execution::skipped(None)
+                };
+            }
+            Err(error) => return self.unless_ignored(Execution::failed(self.guard, error), None),
+        };
+
+        let logic = &self.world.logic;
+        let mut locals = Vars::default();
+        let mut executions = Vec::with_capacity(items.len());
+        let mut unbroken = Guard::ALWAYS;
+        for (number, item) in items.iter().enumerate() {
+            let guard = logic.and(item.guard, unbroken);
+            if guard.is_never() || self.world.spend(&self.task.syntax.at).is_err() {
+                continue;
+            }
+            let loop_vars =
+                self.loop_vars(item, &variable, index_variable.as_deref(), repeat.extended);
+            locals.extend(&loop_vars);
+            let mut execution = self.attempt(&mut locals, &loop_vars, guard, number);
+            if item.place.is_none() {
+                blur_accumulated(&mut execution, self.step);
+            }
+            if !repeat.break_when.is_empty() {
+                let breaks = self
+                    .evaluate(Some(&locals), guard, |_, ev| self.all_hold(&repeat.break_when, ev));
+                unbroken =
+                    logic.without(unbroken, logic.and(guard, breaks.unwrap_or(Guard::NEVER)));
+            }
+            executions.push(execution);
+        }
+        self.combine(
+            executions,
+            items.iter().all(|item| item.guard == self.guard && item.place.is_some()),
+        )
+    }
+
+    /// A list that cannot be rendered fails the task, unless it is undefined and the task is
+    /// skipped anyway, which gives no list.
+    fn after_error(
+        &self,
+        error: Error,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+    ) -> Result<Option<Value>> {
+        let is_undefined = error.kind == ErrorKind::Undefined;
+        match is_undefined.then(|| self.when(variables, evaluator).ok()).flatten() {
+            Some((Guard::NEVER, _)) => Ok(None),
+            _ if evaluator.care().is_always() => Err(error),
+            _ => Ok(Some(self.unknown_list())),
+        }
+    }
+
+    fn unknown_list(&self) -> Value {
+        Unknown::named(&format!("(the loop at {} has items)", self.task.syntax.at), self.step)
+            .into()
+    }
+
+    fn loop_list(
+        &self,
+        repeat: &Loop,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+    ) -> Result<Value> {
+        let Some(lookup) = &repeat.lookup else { return evaluator.resolve(&repeat.items) };
+        let terms = match &**lookup {
+            "first_found" => evaluator.resolve_leniently(&repeat.items)?,
+            _ => evaluator.resolve(&repeat.items)?,
+        };
+        let module = &self.task.syntax.module;
+        let subfolder =
+            ["templates", "vars"].into_iter().find(|it| module.contains(it.trim_end_matches('s')));
+        let found = evaluator.each(&terms, |terms| {
+            let args = match terms {
+                Value::Unknown(unknown) if !unknown.is_text() && &**lookup != "first_found" => {
+                    return Ok(terms.clone());
+                }
+                Value::List(terms) => Args::new(terms.to_vec()),
+                one => Args::new([one.require_defined()?.clone()]),
+            };
+            let name = Value::Text(lookup.clone());
+            plugins::lookup(lookup, &args, subfolder.unwrap_or("files"), variables, evaluator)
+                .or_else(|error| {
+                    let call =
+                        Args::new(std::iter::once(name).chain(args.positional.iter().cloned()));
+                    if error.is_certain() {
+                        Err(error)
+                    } else {
+                        Ok(Unknown::call("query", &call).into())
+                    }
+                })
+        });
+        evaluator.defined(&found?)
+    }
+
+    /// An unknown list has one unknown item, if it has any.
+    fn collect_items(
+        &self,
+        list: &Value,
+        variable: &str,
+        guard: Guard,
+        evaluator: &Evaluator<'_>,
+        items: &mut Vec<Item>,
+    ) -> Result<()> {
+        let logic = evaluator.logic;
+        match list {
+            Value::Choice(options) => {
+                let live = options.iter().map(|(when, option)| (logic.and(guard, *when), option));
+                live.filter(|it| !it.0.is_never()).try_for_each(|it| {
+                    self.collect_items(it.1, variable, it.0, evaluator, items)
+                })?;
+            }
+            Value::List(values) => {
+                if values.len() > MAX_ITEMS {
+                    self.gap(format!("only the first {MAX_ITEMS} items of this loop are followed"));
+                }
+                let numbered = values.iter().take(MAX_ITEMS).enumerate();
+                items.extend(numbered.map(|(index, it)| Item {
+                    guard,
+                    value: it.clone(),
+                    place: Some((list.clone(), index)),
+                }));
+            }
+            Value::Unknown(_) => {
+                let value = Unknown::named(variable, list.fingerprint()).into();
+                items.push(Item {
+                    guard: logic.and(guard, evaluator.truth(list)?),
+                    value,
+                    place: None,
+                });
+            }
+            other if guard.is_always() => {
+                return Err(Error::failed(format!(
+                    "a loop needs a list, not a {}",
+                    other.type_name()
+                )));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn loop_vars(
+        &self,
+        item: &Item,
+        variable: &str,
+        index_variable: Option<&str>,
+        extended: bool,
+    ) -> Vars {
+        let at = || Some(self.task.syntax.at.clone());
+        let unknown = |name| Value::from(Unknown::named(name, self.step));
+        let mut vars = Vars::default();
+        vars.set(variable, item.value.clone(), at());
+        vars.set("ansible_loop_var", variable.into(), None);
+        if let Some(name) = index_variable {
+            vars.set(
+                name,
+                item.place.as_ref().map_or_else(|| unknown(name), |place| place.1.into()),
+                at(),
+            );
+            vars.set("ansible_index_var", name.into(), None);
+        }
+        if extended {
+            let state = match &item.place {
+                Some((list @ Value::List(items), index)) => {
+                    flushline_jinja::loop_state(items, *index, [("allitems", list.clone())])
+                }
+                _ => unknown("ansible_loop"),
+            };
+            vars.set("ansible_loop", state, None);
+        }
+        vars
+    }
+
+    /// Skipped if no item ran, failed if any failed, and otherwise changed if any changed.
+    fn combine(&self, executions: Vec<Execution>, is_whole: bool) -> Execution {
+        let logic = &self.world.logic;
+        let ran = logic.any(executions.iter().map(|execution| execution.ran));
+        let changed = logic.any(executions.iter().map(|execution| execution.changed));
+        let order =
+            [Status::Failed, Status::Ignored, Status::Unreachable, Status::Changed, Status::Ok];
+        let status =
+            order.into_iter().find(|status| executions.iter().any(|it| it.status == *status));
+        let status = status.unwrap_or(Status::Skipped);
+        let results = match is_whole {
+            true => Value::list(executions.iter().map(|execution| execution.result.clone())),
+            false => Unknown::named(
+                &format!("{}.results", self.task.syntax.register.as_deref().unwrap_or("result")),
+                self.step,
+            )
+            .into(),
+        };
+        let result = self.evaluate(None, Guard::ALWAYS, |_, evaluator| {
+            let flag = |guard| evaluator.boolean(logic.within(guard, self.guard));
+            let mut entries = vec![
+                ("changed", flag(changed)),
+                ("skipped", flag(logic.not(ran))),
+                ("results", results),
+            ];
+            entries.push(("msg", Unknown::named("msg", self.step).into()));
+            entries.extend(
+                matches!(status, Status::Failed | Status::Ignored).then(|| ("failed", true.into())),
+            );
+            entries.extend((status == Status::Unreachable).then(|| ("unreachable", true.into())));
+            Value::map(entries)
+        });
+        let mut whole = Execution { changed, ..Execution::new(status, ran, result) };
+        whole.reason = executions.is_empty().then(|| "its loop has no items".to_owned());
+        for execution in executions {
+            whole.reason = whole.reason.or(execution.reason.filter(|_| execution.status == status));
+            whole.skip = whole.skip.or(execution.skip.filter(|_| ran != self.guard));
+            whole.notifications.extend(execution.notifications);
+            whole.effects.extend(execution.effects);
+        }
+        whole
+    }
+}
+
+/// A fact that an unknown loop builds up would look as if the loop had exactly one item.
+fn blur_accumulated(execution: &mut Execution, step: u32) {
+    for (_, effect) in &mut execution.effects {
+        if let Effect::Set { name, var, .. } = effect
+            && !matches!(var.value, Value::Bool(_) | Value::Text(_))
+        {
+            var.value = Unknown::named(name, step).into();
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Works out what one task does on one host. It changes nothing itself: the caller applies it.
+
+mod actions;
+mod attempt;
+mod condition;
+mod include_vars;
+mod loops;
+mod modules;
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Evaluator, Result, Value, python};
+use flushline_trace::{Status, TaskOutcome};
+
+pub(crate) use condition::Skip;
+
+use crate::inventory::HostId;
+use crate::plan::{RoleRequest, Stage, Task};
+use crate::plugins::OMIT;
+use crate::syntax::{Setting, Var, Vars, boolean};
+use crate::vars::{FactLevel, Variables};
+use crate::world::World;
+
+pub(crate) struct Executor<'a> {
+    pub(crate) world: &'a World<'a>,
+    pub(crate) stage: &'a Stage,
+    pub(crate) task: &'a Task,
+    pub(crate) host: HostId,
+    /// When the host gets to the task at all.
+    pub(crate) guard: Guard,
+    /// Tells this step's unknown output from that of other steps.
+    pub(crate) step: u32,
+    pub(crate) is_handler: bool,
+}
+
+/// What a task, or one item of its loop, did. Its guards include the executor's.
+pub(crate) struct Execution {
+    pub(crate) status: Status,
+    pub(crate) ran: Guard,
+    pub(crate) changed: Guard,
+    /// What `register` stores.
+    pub(crate) result: Value,
+    pub(crate) reason: Option<String>,
+    pub(crate) skip: Option<Skip>,
+    /// The texts to send if the task as a whole has changed.
+    pub(crate) notifications: Vec<(Guard, Value)>,
+    pub(crate) effects: Vec<(Guard, Effect)>,
+}
+
+pub(crate) enum Effect {
+    Set {
+        level: FactLevel,
+        name: Rc<str>,
+        var: Var,
+        delegate: Option<Value>,
+    },
+    Gathered,
+    /// A module returned facts of which we know only how their names start.
+    UnknownFacts(&'static str),
+    AddHost {
+        name: Value,
+        groups: Vec<Value>,
+        vars: Vars,
+    },
+    Join {
+        group: Value,
+        parents: Vec<Value>,
+    },
+    Include {
+        target: Included,
+        loop_vars: Vars,
+    },
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Included {
+    File(String),
+    Role(RoleRequest),
+}
+
+impl Execution {
+    fn new(status: Status, ran: Guard, result: Value) -> Self {
+        let (notifications, effects) = (Vec::new(), Vec::new());
+        Self {
+            status,
+            ran,
+            changed: Guard::NEVER,
+            result,
+            reason: None,
+            skip: None,
+            notifications,
+            effects,
+        }
+    }
+
+    fn skipped(reason: Option<&str>) -> Self {
+        let why = reason.unwrap_or("Conditional result was False");
+        let result = Value::map([
+            ("changed", false.into()),
+            ("skipped", true.into()),
+            ("skip_reason", why.into()),
+        ]);
+        Self {
+            reason: reason.map(str::to_owned),
+            ..Self::new(Status::Skipped, Guard::NEVER, result)
+        }
+    }
+
+    fn failed(ran: Guard, why: impl ToString) -> Self {
+        let why = why.to_string();
+        let result = Value::map([
+            ("changed", false.into()),
+            ("failed", true.into()),
+            ("msg", why.as_str().into()),
+        ]);
+        Self { reason: Some(why), ..Self::new(Status::Failed, ran, result) }
+    }
+}
+
+/// A keyword or argument that is a yes or a no. Gives nothing if it is null or omitted.
+pub(crate) fn flag(value: &Value, evaluator: &Evaluator<'_>) -> Result<Option<Guard>> {
+    let value = evaluator.resolve(value)?;
+    if matches!(value, Value::None) || value.as_text() == Some(OMIT) {
+        return Ok(None);
+    }
+    let as_boolean = |option: &Value| {
+        Ok(option.as_text().map_or(option.clone(), |it| (boolean(it) == Some(true)).into()))
+    };
+    evaluator.truth(&evaluator.each(&value, as_boolean)?).map(Some)
+}
+
+impl Executor<'_> {
+    pub(crate) fn run(&self) -> Execution {
+        match &self.task.syntax.repeat {
+            Some(repeat) => self.run_loop(repeat),
+            None => self.attempt(&mut Vars::default(), &Vars::default(), self.guard, 0),
+        }
+    }
+
+    fn variables<'v>(&'v self, locals: Option<&'v Vars>) -> Variables<'v> {
+        let Task { syntax, parent } = self.task;
+        let (stage, host) = (Some(self.stage), Some(self.host));
+        Variables {
+            world: self.world,
+            stage,
+            host,
+            parent: Some(parent),
+            task: Some(syntax),
+            locals,
+        }
+    }
+
+    /// Does `work` with an evaluator for this task, and reports any limit that it ran into.
+    fn evaluate<T>(
+        &self,
+        locals: Option<&Vars>,
+        care: Guard,
+        work: impl FnOnce(&Variables<'_>, &Evaluator<'_>) -> T,
+    ) -> T {
+        let variables = self.variables(locals);
+        let evaluator = variables.evaluator(care);
+        let result = work(&variables, &evaluator);
+        if let Some(limit) = evaluator.limit_hit() {
+            self.gap(format!("a value is taken as unknown, because {limit}"));
+        }
+        result
+    }
+
+    fn gap(&self, text: String) {
+        self.world.gap(self.task.syntax.at.note(text));
+    }
+
+    /// The name as Ansible prints it. One that cannot be rendered stays as it was written.
+    pub(crate) fn name(&self) -> Arc<str> {
+        let syntax = &self.task.syntax;
+        let rendered = syntax.name.as_ref().filter(|name| name.is_deferred()).and_then(|name| {
+            self.evaluate(None, self.guard, |_, evaluator| evaluator.resolve(name))
+                .ok()
+                .filter(Value::is_known)
+        });
+        rendered.map_or_else(|| syntax.label.clone(), |name| python::str(&name).trim().into())
+    }
+
+    /// The values that the task has or inherits for a keyword, the strongest first.
+    fn settings(&self, setting: Setting) -> Vec<Value> {
+        let mut values: Vec<Value> =
+            self.task.syntax.keywords.get(setting).cloned().into_iter().collect();
+        self.task.parent.settings(setting, &mut values);
+        values
+    }
+
+    fn setting_in(&self, setting: Setting, evaluator: &Evaluator<'_>) -> Option<Guard> {
+        self.settings(setting).iter().find_map(|value| flag(value, evaluator).ok().flatten())
+    }
+
+    /// When a yes-or-no keyword is on, if anything sets it.
+    pub(crate) fn setting(&self, setting: Setting) -> Option<Guard> {
+        self.evaluate(None, self.guard, |_, evaluator| self.setting_in(setting, evaluator))
+    }
+
+    /// Whether the task runs on one host only, for the whole batch.
+    pub(crate) fn runs_once(&self) -> bool {
+        matches!(&*self.task.syntax.module, "add_host" | "pause")
+            || self.setting(Setting::RunOnce) == Some(Guard::ALWAYS)
+    }
+
+    /// The index of the last assumption that speaks of this task on this host.
+    pub(crate) fn assumption(&self) -> Option<usize> {
+        let (syntax, assumptions) = (&self.task.syntax, &self.world.scenario.assumptions);
+        if assumptions.is_empty() {
+            return None;
+        }
+        let (name, host) = (self.name(), self.world.inventory.name(self.host));
+        let mut spellings = vec![name.to_string(), syntax.label.to_string(), syntax.at.to_string()];
+        spellings
+            .extend(self.task.parent.role().map(|role| format!("{} : {name}", role.full_name())));
+        let on_host = modules::runs_on_host(&syntax.module);
+        assumptions.iter().rposition(|assumption| {
+            // A wildcard is about the modules that reach the host, and makes none change that cannot.
+            let can_have_it =
+                assumption.outcome != TaskOutcome::Changed || modules::can_change(syntax);
+            spellings.iter().any(|spelling| assumption.matches(spelling, &host))
+                || (on_host && can_have_it && assumption.matches("*", &host))
+        })
+    }
+}

@@ -1,0 +1,142 @@
+//! What belongs to a host and outlives the play: set facts, results, and facts nobody knows.
+
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Evaluator, Unknown, Value};
+use rustc_hash::FxHashMap;
+
+use super::Variables;
+use crate::syntax::Var;
+
+/// Facts that gathering gives on every host.
+const ALWAYS_GATHERED: [&str; 18] = [
+    "architecture",
+    "date_time",
+    "distribution",
+    "distribution_major_version",
+    "distribution_release",
+    "distribution_version",
+    "env",
+    "fqdn",
+    "hostname",
+    "kernel",
+    "machine",
+    "nodename",
+    "os_family",
+    "pkg_mgr",
+    "python",
+    "service_mgr",
+    "system",
+    "user_id",
+];
+const FAMILIES: &str = "aix almalinux alpine altlinux archlinux clearlinux darwin debian dragonfly flatcar freebsd \
+    gentoo hp-ux mandrake netbsd openbsd openeuler redhat rocky slackware smgl solaris suse windows";
+const DISTRIBUTIONS: &str = "alibaba amazon arch centos cloudlinux coreos cumulus deepin devuan elementary euleros \
+    fedora kali kylin leap linux macosx manjaro mint omnios openwrt opensuse oracle photon pop raspbian rhel \
+    scientific sled sles smartos ubuntu uniontech uos virtuozzo void xenserver";
+const PACKAGE_MANAGERS: &str =
+    "apk apt dnf homebrew macports opkg pacman pkg portage tdnf xbps yum zypper";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FactLevel {
+    Set,
+    Included,
+    /// A `cacheable` fact, as `ansible_facts` has it.
+    Cached,
+}
+
+impl FactLevel {
+    pub(super) fn describe(self) -> &'static str {
+        if self == Self::Included { "include_vars" } else { "set_fact or register" }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Facts {
+    /// Each variable with the condition under which it has been set at all.
+    levels: [FxHashMap<Rc<str>, (Guard, Var)>; 3],
+    pub(crate) gathered: bool,
+    /// A module has returned facts whose names we know only by how they start.
+    pub(crate) unknown_prefixes: Vec<&'static str>,
+}
+
+impl Facts {
+    pub(crate) fn get(&self, level: FactLevel, name: &str) -> Option<&(Guard, Var)> {
+        self.levels[level as usize].get(name)
+    }
+
+    /// What the variable is once `var` is set under `guard`.
+    pub(crate) fn overlaid(
+        old: Option<&(Guard, Var)>,
+        guard: Guard,
+        var: Var,
+        evaluator: &Evaluator<'_>,
+    ) -> (Guard, Var) {
+        let Some((old_guard, old)) = old else { return (guard, var) };
+        let either = evaluator.logic.or(guard, *old_guard);
+        let value =
+            evaluator.either(evaluator.logic.within(guard, either), var.value, old.value.clone());
+        (either, Var { value, at: var.at })
+    }
+
+    pub(crate) fn set(&mut self, level: FactLevel, name: Rc<str>, entry: (Guard, Var)) {
+        self.levels[level as usize].insert(name, entry);
+    }
+
+    pub(crate) fn clear_gathered(&mut self) {
+        self.gathered = false;
+        self.levels[FactLevel::Cached as usize].clear();
+    }
+
+    pub(super) fn may_hold(&self, name: &str) -> bool {
+        self.unknown_prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
+}
+
+/// `ansible_NAME`, which is the same unknown as `ansible_facts.NAME`.
+pub(super) fn unknown_fact(name: &str, facts: Option<&Facts>) -> Unknown {
+    let fact = match name {
+        "packages" | "services" => Unknown::named(&format!("ansible_facts.{name}"), ()),
+        _ => Unknown::named(&format!("ansible_{name}"), ()),
+    };
+    let is_there = facts.is_some_and(|facts| facts.gathered) && ALWAYS_GATHERED.contains(&name);
+    if is_there { fact } else { fact.optional() }
+}
+
+impl Variables<'_> {
+    /// A member of `ansible_facts`.
+    pub(super) fn gathered(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
+        let facts = self.host.and_then(|host| self.world.facts.get(&host));
+        let unknown = evaluator.admit(unknown_fact(name, facts));
+        match facts.and_then(|facts| facts.get(FactLevel::Cached, name)) {
+            Some((guard, var)) => evaluator.either(*guard, var.value.clone(), unknown),
+            None => unknown,
+        }
+    }
+}
+
+/// Whether an unknown part of a file's name can be this text. A fact about the system has few
+/// values, so `{{ ansible_os_family }}.yml` is not `install.yml`.
+pub(crate) fn could_be(unknown: &Unknown, text: &str) -> bool {
+    let (fact, filters) = unknown.label().split_once(" | ").unwrap_or((unknown.label(), ""));
+    let lower = text.to_lowercase();
+    let names_one = |lists: &[&str]| {
+        let words = || lists.iter().flat_map(|list| list.split_whitespace());
+        let is_word =
+            |part: &str| words().any(|word| part.trim_end_matches(char::is_numeric) == word);
+        words().any(|word| word == lower) || lower.split([' ', '-', '_']).all(is_word)
+    };
+    let is_version = text.starts_with(|first: char| first.is_ascii_digit());
+    !text.is_empty()
+        && (filters != "lower" || lower == text)
+        && match fact {
+            _ if !matches!(filters, "" | "lower") => true,
+            "ansible_os_family" | "ansible_distribution" => names_one(&[FAMILIES, DISTRIBUTIONS]),
+            "ansible_pkg_mgr" => {
+                PACKAGE_MANAGERS.split_whitespace().any(|name| lower.starts_with(name))
+            }
+            "ansible_distribution_version" | "ansible_distribution_major_version" => is_version,
+            _ => true,
+        }
+}

@@ -1,0 +1,248 @@
+//! The variables that come from the inventory: a host's own, `groups` and `hostvars`.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Error, Evaluator, Proxy, Result, Unknown, Value, python};
+use flushline_source::{Note, path};
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
+use super::{Layer, Variables};
+use crate::inventory::HostId;
+use crate::project::BARE_FIRST;
+use crate::world::World;
+
+/// What has been worked out from the inventory. It is replaced when that or the play changes.
+#[derive(Default)]
+pub(crate) struct InventoryView {
+    layers: RefCell<FxHashMap<HostId, Rc<[Layer]>>>,
+    files: RefCell<FxHashMap<(&'static str, Rc<str>), Vec<Layer>>>,
+    groups: OnceCell<Value>,
+    /// The group that the play is for, which the stand-in host is therefore in.
+    pub(crate) play_group: Option<Rc<str>>,
+    /// A file of variables that Ansible would refuse.
+    pub(crate) refusal: OnceCell<Note>,
+}
+
+impl InventoryView {
+    pub(crate) fn for_play(play_group: Option<Rc<str>>) -> Self {
+        Self { play_group, ..Self::default() }
+    }
+}
+
+impl World<'_> {
+    /// A host's variables from the inventory and from the files beside it, the weakest first.
+    pub(crate) fn inventory_layers(&self, host: HostId) -> Rc<[Layer]> {
+        if let Some(layers) = self.inventory_view.layers.borrow().get(&host) {
+            return layers.clone();
+        }
+        let inventory = &self.inventory;
+        let certain = inventory.groups_of(host);
+        let possible = self.possible_groups(host, &certain);
+        let groups: Vec<(Guard, Rc<str>)> =
+            certain.into_iter().map(|it| (Guard::ALWAYS, it)).chain(possible).collect();
+        let all = [(Guard::ALWAYS, Rc::from("all"))];
+        let inline = all.iter().chain(&groups).filter_map(|(guard, name)| {
+            Some(Layer { guard: *guard, vars: inventory.group(name)?.vars.clone() })
+        });
+        let mut layers: Vec<Layer> = inline.collect();
+        layers.extend(self.files_for("group_vars", &all));
+        layers.extend(self.files_for("group_vars", &groups));
+        layers.push(inventory.host(host).vars.clone().into());
+        if !inventory.is_stand_in {
+            layers.extend(
+                self.files_for("host_vars", &[(Guard::ALWAYS, (*inventory.name(host)).into())]),
+            );
+        }
+        layers.retain(|layer| !layer.vars.is_empty());
+        let layers: Rc<[Layer]> = layers.into();
+        self.inventory_view.layers.borrow_mut().insert(host, layers.clone());
+        layers
+    }
+
+    fn homes(&self) -> impl Iterator<Item = &str> {
+        self.inventory.folders.iter().map(String::as_str).chain([&*self.folder])
+    }
+
+    /// The groups with variables that the host may be in, but is not certain to be.
+    fn possible_groups(&self, host: HostId, certain: &[Rc<str>]) -> Vec<(Guard, Rc<str>)> {
+        if !self.inventory.is_stand_in && !self.inventory.has_undecided(Some(host)) {
+            return Vec::new();
+        }
+        let listed =
+            self.homes().flat_map(|home| self.project.files.list(&path::join(home, "group_vars")));
+        let named = listed.map(|file| Rc::from(&file[..file.len() - path::extension(&file).len()]));
+        let mut names: IndexSet<Rc<str>> =
+            named.chain(self.inventory.group_names().cloned()).collect();
+        names
+            .retain(|name| !matches!(&**name, "all" | "ungrouped" | "") && !certain.contains(name));
+        names.sort();
+        let variables = Variables::new(self);
+        let evaluator = variables.evaluator(Guard::ALWAYS);
+        let guarded =
+            names.into_iter().map(|name| (self.membership(host, &name, &evaluator), name));
+        guarded.filter(|group| !group.0.is_never()).collect()
+    }
+
+    fn membership(&self, host: HostId, group: &str, evaluator: &Evaluator<'_>) -> Guard {
+        if !self.inventory.is_stand_in {
+            let members = self.inventory.possible_members(group, evaluator).into_iter();
+            return self
+                .logic
+                .any(members.filter(|member| member.0 == host).map(|member| member.1));
+        }
+        if self.inventory_view.play_group.as_deref() == Some(group) {
+            return Guard::ALWAYS;
+        }
+        evaluator
+            .contains(&Unknown::named("group_names", ()).into(), &group.into())
+            .unwrap_or(Guard::NEVER)
+    }
+
+    /// The files of `kind` for these names: first beside each inventory, then beside the playbook.
+    fn files_for(&self, kind: &'static str, names: &[(Guard, Rc<str>)]) -> Vec<Layer> {
+        let mut layers = Vec::new();
+        for home in self.homes() {
+            for (guard, name) in names {
+                let key = (kind, Rc::from(format!("{home}\0{name}")));
+                let mut cache = self.inventory_view.files.borrow_mut();
+                let found = cache
+                    .entry(key)
+                    .or_insert_with(|| self.read_named(&path::join(home, kind), name));
+                layers.extend(
+                    found.iter().map(|layer| Layer { guard: *guard, vars: layer.vars.clone() }),
+                );
+            }
+        }
+        layers
+    }
+
+    fn read_named(&self, folder: &str, name: &str) -> Vec<Layer> {
+        let files = self.project.find_named(folder, name, &BARE_FIRST, true);
+        let read = files
+            .iter()
+            .map(|file| self.vars_file(file).map_err(|note| self.inventory_view.refusal.set(note)));
+        read.flatten().map(Layer::from).collect()
+    }
+}
+
+impl Variables<'_> {
+    pub(super) fn host_name(&self, host: HostId) -> Value {
+        match self.world.inventory.is_stand_in {
+            true => Unknown::named("inventory_hostname", ()).into(),
+            false => (*self.world.inventory.name(host)).into(),
+        }
+    }
+
+    pub(super) fn group_names(&self, host: HostId) -> Value {
+        let inventory = &self.world.inventory;
+        if inventory.is_stand_in || inventory.has_undecided(Some(host)) {
+            return Unknown::named("group_names", ()).into();
+        }
+        let mut names = inventory.groups_of(host);
+        names.sort();
+        Value::list(names.into_iter().map(Value::Text))
+    }
+
+    pub(super) fn groups(&self, evaluator: &Evaluator<'_>) -> Value {
+        let inventory = &self.world.inventory;
+        let unknown = Rc::new(Unknown::named("groups", ()));
+        if inventory.is_stand_in {
+            return Value::Unknown(unknown);
+        }
+        let build = || {
+            let settled = inventory
+                .group_names()
+                .filter(|name| inventory.possible_members(name, evaluator).is_empty());
+            let members = |name| {
+                Value::list(inventory.members(name).into_iter().map(|host| self.host_name(host)))
+            };
+            let rest = inventory.has_undecided(None).then_some(unknown);
+            Value::open_map(settled.map(|name| (&**name, members(name))), rest)
+        };
+        self.world.inventory_view.groups.get_or_init(build).clone()
+    }
+
+    pub(crate) fn hosts_matching(
+        &self,
+        patterns: &[Value],
+        evaluator: &Evaluator<'_>,
+    ) -> Result<Vec<Value>> {
+        let patterns =
+            patterns.iter().map(|it| it.text().map(str::to_owned)).collect::<Result<Vec<_>>>()?;
+        let selection =
+            self.world.inventory.select(&patterns, evaluator).map_err(|_| Error::undecided())?;
+        if self.world.inventory.is_stand_in || selection.values().any(|guard| !guard.is_always()) {
+            return Err(Error::undecided());
+        }
+        Ok(selection.into_keys().map(|host| self.host_name(host)).collect())
+    }
+
+    /// `hostvars[host]`, or a variable inside it.
+    pub(super) fn hostvars(
+        &self,
+        proxy: &Proxy,
+        key: &Value,
+        evaluator: &Evaluator<'_>,
+    ) -> Result<Value> {
+        let inventory = &self.world.inventory;
+        let this = Value::proxy(proxy.name, proxy.key.clone());
+        let unknown = || Ok(evaluator.admit(Unknown::member(&this, key)));
+        let Some(owner) = &proxy.key else {
+            let own =
+                self.host.filter(|host| self.host_name(*host).fingerprint() == key.fingerprint());
+            return match own
+                .or_else(|| inventory.find(key.as_text().filter(|_| !inventory.is_stand_in)?))
+            {
+                Some(host) => Ok(Value::proxy("hostvars", Some((*inventory.name(host)).into()))),
+                None if inventory.is_stand_in
+                    || inventory.has_undecided(None)
+                    || !key.is_known() =>
+                {
+                    unknown()
+                }
+                None => {
+                    Ok(Value::Undefined(format!("there is no host {}", python::repr(key)).into()))
+                }
+            };
+        };
+        let (Some(host), Some(name)) = (inventory.find(owner), key.as_text()) else {
+            return unknown();
+        };
+        let theirs = Variables { host: Some(host), ..Variables::new(self.world) };
+        let value = evaluator.nested(&theirs, |evaluator| evaluator.variable(name))?;
+        if self.host == Some(host) {
+            return Ok(value);
+        }
+        Ok(foreign(&value, &format!("hostvars['{owner}'].{name}"), evaluator))
+    }
+}
+
+/// A value as another host sees it. An unknown such as `ansible_hostname` always means "of the
+/// host at hand", so one that crosses over must become a different unknown.
+pub(crate) fn foreign(value: &Value, label: &str, evaluator: &Evaluator<'_>) -> Value {
+    let renamed = || Unknown::named(label, ("foreign", value.fingerprint()));
+    match value {
+        _ if value.is_known() => value.clone(),
+        Value::List(items) => Value::list(
+            items
+                .iter()
+                .enumerate()
+                .map(|(index, it)| foreign(it, &format!("{label}[{index}]"), evaluator)),
+        ),
+        Value::Map(map) => {
+            let member =
+                |key: &flushline_jinja::Key| format!("{label}.{}", python::str(&key.to_value()));
+            let entries =
+                map.iter().map(|(key, it)| (key.clone(), foreign(it, &member(key), evaluator)));
+            Value::open_map(entries, map.rest.as_ref().map(|_| Rc::new(renamed())))
+        }
+        Value::Proxy(proxy) if proxy.name == "hostvars" => value.clone(),
+        _ if evaluator.logic.implies(evaluator.care(), evaluator.definedness(value)) => {
+            evaluator.admit(renamed())
+        }
+        _ => evaluator.admit(renamed().optional()),
+    }
+}

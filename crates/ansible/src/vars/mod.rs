@@ -1,0 +1,284 @@
+//! The variables that a template sees, by Ansible's order of precedence.
+
+mod facts;
+mod hosts;
+mod magic;
+mod scenario;
+
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Args, Error, Evaluator, Plugin, Proxy, Result, Scope, Unknown, Value};
+use flushline_source::{Location, path};
+
+pub(crate) use facts::{FactLevel, Facts, could_be};
+pub(crate) use hosts::{InventoryView, foreign};
+pub(crate) use scenario::{assume_givens, extra_vars};
+
+use crate::inventory::HostId;
+use crate::plan::{Ancestor, Stage};
+use crate::plugins;
+use crate::search::Search;
+use crate::syntax::{self, Action, Var, Vars, short_name};
+use crate::world::World;
+
+/// Variables from one file or keyword, which count where the guard holds.
+#[derive(Clone, Debug)]
+pub(crate) struct Layer {
+    pub(crate) guard: Guard,
+    pub(crate) vars: Rc<Vars>,
+}
+
+impl From<Rc<Vars>> for Layer {
+    fn from(vars: Rc<Vars>) -> Self {
+        Self { guard: Guard::ALWAYS, vars }
+    }
+}
+
+/// A point of view on the variables. Whatever is left out adds none.
+#[derive(Clone, Copy)]
+pub(crate) struct Variables<'a> {
+    pub(crate) world: &'a World<'a>,
+    pub(crate) stage: Option<&'a Stage>,
+    pub(crate) host: Option<HostId>,
+    pub(crate) parent: Option<&'a Ancestor>,
+    pub(crate) task: Option<&'a syntax::Task>,
+    /// Loop variables, and what the task at hand has set so far.
+    pub(crate) locals: Option<&'a Vars>,
+}
+
+/// Is told of each definition: its guard, itself, and the kind of place that holds it.
+type Visit<'v> = dyn FnMut(Guard, &Var, &'static str) -> ControlFlow<()> + 'v;
+
+impl<'a> Variables<'a> {
+    pub(crate) fn new(world: &'a World<'a>) -> Self {
+        Self { world, stage: None, host: None, parent: None, task: None, locals: None }
+    }
+
+    pub(crate) fn evaluator(&self, care: Guard) -> Evaluator<'_> {
+        Evaluator::new(self, &self.world.logic, self.world.dialect(), care)
+    }
+
+    /// Visits the definitions of a name, the strongest first.
+    fn definitions(&self, name: &str, visit: &mut Visit<'_>) -> ControlFlow<()> {
+        let mut plain = |vars: &Vars, guard, level| {
+            vars.get(name).map_or(ControlFlow::Continue(()), |it| visit(guard, it, level))
+        };
+        let ancestors = || self.parent.into_iter().flat_map(Ancestor::lineage);
+        let role = self.parent.and_then(Ancestor::application);
+        let own = self.task.map(|task| &task.keywords.vars);
+        plain(&self.world.extra_vars, Guard::ALWAYS, "extra vars")?;
+        self.locals.into_iter().try_for_each(|vars| plain(vars, Guard::ALWAYS, "the task"))?;
+        let is_include = |task: &&syntax::Task| {
+            matches!(task.action, Action::IncludeTasks | Action::IncludeRole | Action::BareInclude)
+        };
+        let passed = self
+            .task
+            .filter(is_include)
+            .and(own)
+            .into_iter()
+            .chain(ancestors().flat_map(|it| &it.parameters));
+        let parameters = role.into_iter().flat_map(|role| &role.parameters);
+        passed.into_iter().try_for_each(|vars| plain(vars, Guard::ALWAYS, "include vars"))?;
+        parameters
+            .into_iter()
+            .try_for_each(|vars| plain(vars, Guard::ALWAYS, "role parameters"))?;
+
+        let facts = self.host.and_then(|host| self.world.facts.get(&host));
+        let fact =
+            |level, visit: &mut Visit<'_>| match facts.and_then(|facts| facts.get(level, name)) {
+                Some((guard, var)) => visit(*guard, var, level.describe()),
+                None => ControlFlow::Continue(()),
+            };
+        fact(FactLevel::Set, visit)?;
+        fact(FactLevel::Included, visit)?;
+
+        let mut layers = |layers: &mut dyn Iterator<Item = (Guard, &Rc<Vars>)>, level| {
+            for (guard, vars) in layers {
+                vars.get(name).map_or(ControlFlow::Continue(()), |var| visit(guard, var, level))?;
+            }
+            ControlFlow::Continue(())
+        };
+        fn certain<'v>(
+            vars: impl IntoIterator<Item = &'v Rc<Vars>>,
+        ) -> impl Iterator<Item = (Guard, &'v Rc<Vars>)> {
+            vars.into_iter().map(|vars| (Guard::ALWAYS, vars))
+        }
+        fn guarded(layers: &[Layer]) -> impl Iterator<Item = (Guard, &Rc<Vars>)> {
+            layers.iter().rev().map(|layer| (layer.guard, &layer.vars))
+        }
+        layers(&mut certain(own), "task vars")?;
+        layers(&mut certain(ancestors().filter_map(Ancestor::vars)), "block or import vars")?;
+        layers(&mut certain(role.into_iter().flat_map(|role| &role.vars)), "role vars")?;
+        if let Some(stage) = self.stage {
+            layers(&mut guarded(&stage.exposed_vars), "role vars")?;
+            layers(&mut guarded(stage.vars_files(self.host)), "vars_files")?;
+            layers(&mut certain(&stage.vars), "play vars")?;
+        }
+        if let Some(host) = self.host {
+            layers(&mut guarded(&self.world.inventory_layers(host)), "the inventory")?;
+        }
+        layers(&mut certain(role.into_iter().flat_map(|role| &role.defaults)), "role defaults")?;
+        layers(
+            &mut guarded(self.stage.map_or(&[], |stage| &stage.exposed_defaults)),
+            "role defaults",
+        )
+    }
+
+    /// Where a variable gets its value: the kind of place, and the line.
+    pub(crate) fn origin(
+        &self,
+        name: &str,
+        care: Guard,
+    ) -> Option<(&'static str, Option<Location>)> {
+        let mut found = None;
+        let _ = self.definitions(name, &mut |guard, var, level| {
+            if !self.world.logic.compatible(guard, care) {
+                return ControlFlow::Continue(());
+            }
+            found = Some((level, var.at.clone()));
+            ControlFlow::Break(())
+        });
+        found
+    }
+
+    /// With `hash_behaviour = merge`, a mapping takes in the weaker definitions of its name.
+    fn merged(&self, name: &str, strongest: Value) -> Value {
+        let mut value = strongest;
+        let _ = self.definitions(name, &mut |guard, var, _| {
+            if !guard.is_always() || !matches!(var.value, Value::Map(_)) {
+                return ControlFlow::Break(());
+            }
+            value = plugins::merge(&var.value, &value, true, "replace")
+                .unwrap_or_else(|_| value.clone());
+            ControlFlow::Continue(())
+        });
+        value
+    }
+
+    /// What a name means when nothing that we have read sets it.
+    fn unset(&self, name: &str) -> Value {
+        let facts = self.host.and_then(|host| self.world.facts.get(&host));
+        if magic::is_set_by_run(name) {
+            Value::undefined(name)
+        } else if let Some(fact) = name.strip_prefix("ansible_") {
+            match self.host {
+                Some(host) if fact == "host" && self.task.is_some() => self.host_name(host),
+                Some(_) => facts::unknown_fact(fact, facts).into(),
+                None => Value::undefined(name),
+            }
+        } else if self.world.inventory.is_stand_in
+            || self.world.lacks_variables.get()
+            || facts.is_some_and(|facts| facts.may_hold(name))
+        {
+            Unknown::setting(name).into()
+        } else {
+            Value::undefined(name)
+        }
+    }
+
+    /// Where a look-up or `include_vars` looks for a file, with `subfolder` tried first each time.
+    pub(crate) fn search(&self, subfolder: &str) -> Search<'a> {
+        let roles =
+            self.parent.and_then(Ancestor::application).into_iter().flat_map(|it| it.roles().rev());
+        let beside = self.task.map(|task| path::parent(&task.at.file));
+        let homes = roles.map(|role| &*role.folder).chain(beside).chain([&*self.world.folder]);
+        let folders = homes.flat_map(|home| [path::join(home, subfolder), home.to_owned()]);
+        let mains =
+            self.parent.and_then(Ancestor::role).into_iter().flat_map(|role| role.main_files());
+        let unlikely = mains.chain(self.task.map(|task| task.at.file.clone()));
+        Search::new(self.world.project, folders.collect(), None).except(unlikely.collect())
+    }
+}
+
+impl Scope for Variables<'_> {
+    fn variable(&self, name: &str, evaluator: &Evaluator<'_>) -> Result<Value> {
+        if let Some(value) = self.magic(name, evaluator) {
+            return Ok(value);
+        }
+        let logic = evaluator.logic;
+        let mut options = Vec::new();
+        let mut unset = Guard::ALWAYS;
+        let _ = self.definitions(name, &mut |guard, var, _| {
+            let guard = logic.within(guard, evaluator.care());
+            options.push((logic.and(unset, guard), var.value.clone()));
+            unset = logic.without(unset, guard);
+            if unset.is_never() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        if !unset.is_never() {
+            options.push((unset, self.unset(name)));
+        }
+        Ok(match evaluator.choose(options) {
+            map @ Value::Map(_) if self.world.project.config.merges_hashes => {
+                self.merged(name, map)
+            }
+            value => value,
+        })
+    }
+
+    fn plugin_name<'n>(&self, name: &'n str) -> &'n str {
+        short_name(name)
+    }
+
+    fn filter(&self, name: &str) -> Option<Plugin> {
+        plugins::filter(name, self.world.release)
+    }
+
+    fn test(&self, name: &str) -> Option<Plugin> {
+        plugins::test(name)
+    }
+
+    fn may_have_plugin(&self, name: &str) -> bool {
+        let (world, project) = (self.world, self.world.project);
+        let is_in = |folder: &str| {
+            let sources =
+                project.files.list(folder).into_iter().filter(|file| file.ends_with(".py"));
+            sources
+                .filter_map(|file| project.text(&path::join(folder, &file)).ok())
+                .any(|text| text.contains(name))
+        };
+        let homes = world.plugin_homes.borrow();
+        let mut folders = homes
+            .iter()
+            .flat_map(|home| ["filter_plugins", "test_plugins"].map(|it| path::join(home, it)));
+        world.inventory.is_stand_in
+            || world.lacks_handlers.get()
+            || name.contains('.')
+            || project.config.plugin_folders.iter().any(|folder| is_in(folder))
+            || folders.any(|folder| is_in(&folder))
+    }
+
+    fn call(&self, name: &str, args: &Args, evaluator: &Evaluator<'_>) -> Option<Result<Value>> {
+        Some(match name {
+            "lookup" | "query" | "q" => plugins::call_lookup(name, args, self, evaluator),
+            "now" => Ok(Unknown::call(name, args).into()),
+            "undef" => {
+                Ok(Value::Undefined(args.text_or(0, "hint", "undef() was used").ok()?.into()))
+            }
+            _ => return None,
+        })
+    }
+
+    fn member(&self, proxy: &Proxy, key: &Value, evaluator: &Evaluator<'_>) -> Result<Value> {
+        match (proxy.name, key.as_text()) {
+            ("hostvars", _) => self.hostvars(proxy, key, evaluator),
+            ("vars", Some(name)) => evaluator.variable(name),
+            (_, Some(name)) => Ok(self.gathered(name, evaluator)),
+            _ if key.is_known() => Err(Error::failed("a variable's name must be text")),
+            _ => Ok(Unknown::member(&Unknown::named(proxy.name, ()).into(), key).into()),
+        }
+    }
+
+    fn whole(&self, proxy: &Proxy, _: &Evaluator<'_>) -> Result<Value> {
+        let inventory = &self.world.inventory;
+        if proxy.name == "hostvars" && proxy.key.is_none() && !inventory.is_stand_in {
+            let names = inventory.listed().map(|host| inventory.name(host)).collect::<Vec<_>>();
+            return Ok(Value::map(
+                names.iter().map(|it| (&**it, Value::proxy("hostvars", Some((&**it).into())))),
+            ));
+        }
+        let label = flushline_jinja::python::repr(&Value::proxy(proxy.name, proxy.key.clone()));
+        Ok(Value::open_map::<&str>([], Some(Rc::new(Unknown::named(&label, ())))))
+    }
+}

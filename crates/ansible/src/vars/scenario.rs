@@ -1,0 +1,101 @@
+//! What the scenario says about values: extra variables and given conditions.
+
+use flushline_guard::Guard;
+use flushline_jinja::{Args, Evaluator, Plugin, Proxy, Result, Scope, Template, Unknown, Value};
+use flushline_source::yaml;
+use flushline_trace::Error;
+
+use super::{Variables, facts};
+use crate::syntax::{Vars, key_values};
+use crate::world::World;
+
+pub(crate) fn extra_vars(world: &World<'_>) -> std::result::Result<Vars, Error> {
+    let mut vars = Vars::default();
+    for text in world.scenario.extra_vars.iter().map(|text| text.trim()) {
+        let refuse = |why: &str| Error::new(format!("the extra vars '{text}' {why}"));
+        if let Some(file) = text.strip_prefix('@') {
+            let file = world.project.join("", file);
+            if !world.project.files.is_file(&file) {
+                return Err(refuse("name a file that does not exist"));
+            }
+            vars.extend(&*world.vars_file(&file)?);
+        } else if text.starts_with(['{', '[']) {
+            let tree = yaml::parse(text)
+                .map_err(|error| refuse(&format!("are invalid: {}", error.message)))?;
+            for (name, var) in
+                Vars::parse(&tree, &"".into()).map_err(|_| refuse("must be a mapping"))?.iter()
+            {
+                vars.set(name, var.value.clone(), None);
+            }
+        } else {
+            let (pairs, rest) = key_values(text, false)
+                .ok_or_else(|| refuse("have a quote that is never closed"))?;
+            if pairs.is_empty() && !rest.is_empty() {
+                return Err(refuse("must be key=value, JSON, YAML or @file"));
+            }
+            pairs
+                .into_iter()
+                .for_each(|(name, value)| vars.set(&name, Value::written(value.into()), None));
+        }
+    }
+    Ok(vars)
+}
+
+/// Takes the given conditions to be true. They speak of unknowns by their labels.
+pub(crate) fn assume_givens(world: &World<'_>) -> std::result::Result<(), Error> {
+    let scope = Premises(Variables::new(world));
+    let evaluator = Evaluator::new(&scope, &world.logic, world.dialect(), Guard::ALWAYS);
+    for given in &world.scenario.givens {
+        let value = evaluator.render(&Template::expression(given.as_str().into()));
+        let guard = value.and_then(|value| evaluator.truth(&value));
+        let guard = guard.map_err(|error| {
+            Error::new(format!("the given condition '{given}' is invalid: {error}"))
+        })?;
+        if !world.logic.assume(guard) {
+            return Err(Error::new(format!("the given condition '{given}' cannot be true")));
+        }
+    }
+    world.logic.pin_labels();
+    Ok(())
+}
+
+/// Ansible's filters and tests, over variables that are all unknown.
+struct Premises<'a>(Variables<'a>);
+
+impl Scope for Premises<'_> {
+    fn variable(&self, name: &str, _: &Evaluator<'_>) -> Result<Value> {
+        Ok(match (name, name.strip_prefix("ansible_")) {
+            ("ansible_facts", _) => Value::proxy("ansible_facts", None),
+            (_, Some(fact)) => facts::unknown_fact(fact, None).into(),
+            _ => Unknown::setting(name).into(),
+        })
+    }
+
+    fn plugin_name<'n>(&self, name: &'n str) -> &'n str {
+        self.0.plugin_name(name)
+    }
+
+    fn filter(&self, name: &str) -> Option<Plugin> {
+        self.0.filter(name)
+    }
+
+    fn test(&self, name: &str) -> Option<Plugin> {
+        self.0.test(name)
+    }
+
+    fn may_have_plugin(&self, _: &str) -> bool {
+        true
+    }
+
+    fn call(&self, name: &str, args: &Args, _: &Evaluator<'_>) -> Option<Result<Value>> {
+        Some(Ok(Unknown::call(name, args).into()))
+    }
+
+    fn member(&self, proxy: &Proxy, key: &Value, evaluator: &Evaluator<'_>) -> Result<Value> {
+        self.0.member(proxy, key, evaluator)
+    }
+
+    fn whole(&self, proxy: &Proxy, evaluator: &Evaluator<'_>) -> Result<Value> {
+        self.0.whole(proxy, evaluator)
+    }
+}

@@ -1,0 +1,170 @@
+//! What outlives a play: the inventory, each host's facts, and what we know that we lack.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+
+use flushline_guard::Logic;
+use flushline_jinja::Dialect;
+use flushline_source::{Location, Note};
+use flushline_trace::Scenario;
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+
+use crate::inventory::{HostId, Inventory};
+use crate::project::{LoadError, Project};
+use crate::release::{Release, Switch};
+use crate::syntax::Vars;
+use crate::vars::{Facts, InventoryView};
+
+/// How many tasks may be loaded, and how many results worked out, in one run.
+const MAX_WORK: u32 = 2_000_000;
+
+pub(crate) struct World<'a> {
+    pub(crate) project: &'a Project<'a>,
+    pub(crate) scenario: &'a Scenario,
+    pub(crate) release: Release,
+    pub(crate) logic: Logic,
+    pub(crate) inventory: Inventory,
+    pub(crate) inventory_view: InventoryView,
+    pub(crate) extra_vars: Vars,
+    pub(crate) facts: FxHashMap<HostId, Facts>,
+    /// The folder of the playbook whose play is being loaded or run.
+    pub(crate) folder: Rc<str>,
+    pub(crate) objections: Objections,
+    pub(crate) objection: RefCell<Option<Objection>>,
+    pub(crate) gaps: RefCell<IndexSet<Note>>,
+    /// Something that we could not read may have set any variable.
+    pub(crate) lacks_variables: Cell<bool>,
+    /// Something that we could not read may have brought any handler.
+    pub(crate) lacks_handlers: Cell<bool>,
+    /// The playbook and role folders seen so far, each of which may hold plugins.
+    pub(crate) plugin_homes: RefCell<IndexSet<Rc<str>>>,
+    work_left: Cell<u32>,
+}
+
+/// What to do when the project turns out to be written for another release.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Objections {
+    /// What Ansible does: the user asked for this release.
+    Enforce,
+    /// End the run, so that an older release can be tried.
+    Stop,
+    LookPast,
+}
+
+/// A sign that the project is written for another release.
+pub(crate) struct Objection {
+    pub(crate) note: Note,
+    /// The switch that causes it, if one does.
+    pub(crate) switch: Option<Switch>,
+    pub(crate) at_load: bool,
+}
+
+impl Objection {
+    pub(crate) fn holds_for_both(&self, one: Release, other: Release) -> bool {
+        self.switch.is_some_and(|switch| one.has(switch) == other.has(switch))
+    }
+}
+
+/// Why a run ends early.
+#[derive(Debug)]
+pub(crate) enum Stop {
+    /// Ansible aborts here.
+    Aborted(Note),
+    /// We give up here, and Ansible would not.
+    Exhausted(Note),
+}
+
+impl From<Note> for Stop {
+    fn from(note: Note) -> Self {
+        Self::Aborted(note)
+    }
+}
+
+impl<'a> World<'a> {
+    pub(crate) fn new(
+        project: &'a Project<'a>,
+        scenario: &'a Scenario,
+        release: Release,
+        inventory: Inventory,
+        objections: Objections,
+    ) -> Self {
+        Self {
+            project,
+            scenario,
+            release,
+            logic: Logic::default(),
+            inventory,
+            inventory_view: InventoryView::default(),
+            extra_vars: Vars::default(),
+            facts: FxHashMap::default(),
+            folder: "".into(),
+            objections,
+            objection: RefCell::default(),
+            gaps: RefCell::default(),
+            lacks_variables: Cell::new(false),
+            // The playbook that a lone role is really used from may define more.
+            lacks_handlers: Cell::new(project.generated.is_some()),
+            plugin_homes: RefCell::default(),
+            work_left: Cell::new(MAX_WORK),
+        }
+    }
+
+    pub(crate) fn has(&self, switch: Switch) -> bool {
+        self.release.has(switch)
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        Dialect {
+            native_types: self.has(Switch::NativeTypes) || self.project.config.jinja2_native,
+            lazy_containers: self.has(Switch::LazyContainers),
+            indirect_undefined: self.has(Switch::IndirectUndefined),
+        }
+    }
+
+    pub(crate) fn gap(&self, note: Note) {
+        self.gaps.borrow_mut().insert(note);
+    }
+
+    pub(crate) fn missing_variables(&self, note: Note) {
+        self.lacks_variables.set(true);
+        self.gap(note);
+    }
+
+    /// Records that tasks or a role are missing, with all that they might have set and brought.
+    pub(crate) fn missing_tasks(&self, note: Note) {
+        self.lacks_handlers.set(true);
+        self.missing_variables(note);
+    }
+
+    /// A file of variables. One that we cannot read is a gap, and empty.
+    pub(crate) fn vars_file(&self, file: &str) -> Result<Rc<Vars>, Note> {
+        match self.project.vars(file) {
+            Ok(vars) => Ok(vars),
+            Err(LoadError::Refused(note)) => Err(note),
+            Err(LoadError::Gap(note)) => {
+                self.missing_variables(note);
+                Ok(Rc::default())
+            }
+        }
+    }
+
+    pub(crate) fn object(&self, objection: Objection) {
+        self.objection.borrow_mut().get_or_insert(objection);
+    }
+
+    /// Charges for one task, loaded or run.
+    pub(crate) fn spend(&self, at: &Location) -> Result<(), Stop> {
+        if let (Objections::Stop, Some(objection)) = (self.objections, &*self.objection.borrow()) {
+            return Err(Stop::Aborted(objection.note.clone()));
+        }
+        let exhausted =
+            || {
+                Stop::Exhausted(at.note(format!(
+                    "the run has over {MAX_WORK} steps, and is not followed past here"
+                )))
+            };
+        self.work_left.set(self.work_left.get().checked_sub(1).ok_or_else(exhausted)?);
+        Ok(())
+    }
+}

@@ -1,0 +1,147 @@
+//! The command line.
+
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use flushline::{Assumption, Scenario};
+
+/// Predicts what Ansible's handlers do in a run, without any host.
+#[derive(Parser)]
+#[command(name = "flushline", version)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Show the timeline of one run, and what becomes of each notified handler
+    #[command(args_override_self = true, after_help = AFTER_HELP)]
+    Trace(TraceArgs),
+}
+
+const AFTER_HELP: &str = "The flags of ansible-playbook that mean nothing here (-b, -u, -v, --diff and so on) \
+    are accepted, so a real command line can be pasted.";
+
+#[derive(Args)]
+pub(crate) struct TraceArgs {
+    /// A playbook, a role's folder, a task file, a bundle of `-- path --` files, or - for standard input
+    pub(crate) entry: String,
+
+    /// How to print the trace
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub(crate) format: Format,
+
+    /// Show every step, not only those that bear on a handler
+    #[arg(long)]
+    pub(crate) all: bool,
+
+    #[command(flatten)]
+    pub(crate) scenario: ScenarioArgs,
+
+    #[command(flatten)]
+    _ignored: IgnoredArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Scenario")]
+pub(crate) struct ScenarioArgs {
+    /// An inventory file or folder, or hosts with a comma after each [default: one stand-in host]
+    #[arg(short, long, alias = "inventory-file")]
+    inventory: Vec<String>,
+
+    /// Variables as key=value, JSON, YAML or @file
+    #[arg(short, long, value_name = "VARS")]
+    extra_vars: Vec<String>,
+
+    /// Run only on the hosts that match this pattern
+    #[arg(short, long, value_name = "PATTERN")]
+    limit: Option<String>,
+
+    /// Run only the tasks with these tags
+    #[arg(short, long)]
+    tags: Vec<String>,
+
+    /// Leave out the tasks with these tags
+    #[arg(long, value_name = "TAGS")]
+    skip_tags: Vec<String>,
+
+    /// Simulate check mode
+    #[arg(short = 'C', long)]
+    check: bool,
+
+    /// Run handlers on hosts that have failed too
+    #[arg(long)]
+    force_handlers: bool,
+
+    /// Start at the first task with this name
+    #[arg(long, value_name = "NAME")]
+    start_at_task: Option<String>,
+
+    /// The release to simulate, 2.11 to 2.22 [default: the newest that accepts the project]
+    #[arg(long, value_name = "2.NN")]
+    ansible_version: Option<String>,
+
+    /// Make a task end as changed, ok, failed or unreachable. TASK is a name, FILE:LINE or *; the last match wins
+    #[arg(long, value_name = "TASK[@HOST]=OUTCOME")]
+    assume: Vec<Assumption>,
+
+    /// Take an undecided condition to be true, as in 'not old.stat.exists'
+    #[arg(long, value_name = "EXPR")]
+    given: Vec<String>,
+}
+
+impl ScenarioArgs {
+    pub(crate) fn to_scenario(&self) -> Scenario {
+        let mut scenario = Scenario::default();
+        scenario.inventories = self.inventory.clone();
+        scenario.extra_vars = self.extra_vars.clone();
+        scenario.limit = self.limit.clone();
+        scenario.tags = self.tags.clone();
+        scenario.skip_tags = self.skip_tags.clone();
+        scenario.check_mode = self.check;
+        scenario.force_handlers = self.force_handlers;
+        scenario.start_at_task = self.start_at_task.clone();
+        scenario.ansible_version = self.ansible_version.clone();
+        scenario.assumptions = self.assume.clone();
+        scenario.givens = self.given.clone();
+        scenario
+    }
+}
+
+/// The flags of `ansible-playbook` that have no bearing on a simulation.
+#[derive(Args)]
+struct IgnoredArgs {
+    #[arg(
+        hide = true,
+        action = ArgAction::Count,
+        short = 'v',
+        short_aliases = ['b', 'D', 'J', 'k', 'K'],
+        long = "verbose",
+        aliases = [
+            "ask-become-pass", "ask-pass", "ask-vault-pass", "ask-vault-password", "become", "diff", "flush-cache",
+            "step",
+        ],
+    )]
+    _switches: u8,
+
+    #[arg(
+        hide = true,
+        allow_hyphen_values = true,
+        value_name = "VALUE",
+        short = 'u',
+        short_aliases = ['c', 'f', 'M', 'T'],
+        long = "user",
+        aliases = [
+            "become-method", "become-pass-file", "become-password-file", "become-user", "conn-pass-file", "connection",
+            "connection-password-file", "forks", "key-file", "module-path", "private-key", "scp-extra-args",
+            "sftp-extra-args", "ssh-common-args", "ssh-extra-args", "timeout", "vault-id", "vault-pass-file",
+            "vault-password-file",
+        ],
+    )]
+    _options: Vec<String>,
+}

@@ -1,0 +1,78 @@
+//! The working folder as the library sees it.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use flushline::{Error, FileKind, Files, ReadError};
+use flushline_source::path;
+
+const MAX_FILE_BYTES: u64 = 32 << 20;
+
+pub(crate) struct Disk {
+    root: PathBuf,
+    root_text: String,
+}
+
+impl Disk {
+    pub(crate) fn working_folder() -> Result<Self, Error> {
+        let root = fs::canonicalize(".")
+            .map_err(|error| Error::new(format!("the working folder cannot be read: {error}")))?;
+        Ok(Self { root_text: with_slashes(&root), root })
+    }
+}
+
+pub(crate) fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+impl Files for Disk {
+    fn read(&self, file: &str) -> Result<Arc<str>, ReadError> {
+        let explain = |error: std::io::Error| match error.kind() {
+            ErrorKind::NotFound | ErrorKind::NotADirectory => ReadError::NotFound,
+            _ => ReadError::Unreadable(error.to_string()),
+        };
+        let place = self.root.join(file);
+        let metadata = fs::metadata(&place).map_err(explain)?;
+        // Reading a pipe or a device might never end.
+        if !metadata.is_file() {
+            return Err(ReadError::Unreadable("it is not a regular file".into()));
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            return Err(ReadError::Unreadable(format!(
+                "it is larger than {} MiB",
+                MAX_FILE_BYTES >> 20
+            )));
+        }
+        flushline::decode(&fs::read(place).map_err(explain)?).map(Arc::from)
+    }
+
+    fn kind(&self, place: &str) -> Option<FileKind> {
+        let metadata = fs::metadata(self.root.join(place)).ok()?;
+        Some(if metadata.is_dir() { FileKind::Folder } else { FileKind::File })
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let entries = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
+        let mut names: Vec<String> =
+            entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+        names.sort_unstable();
+        names
+    }
+
+    fn working_folder(&self) -> &str {
+        &self.root_text
+    }
+
+    fn real_path(&self, place: &str) -> String {
+        let real = fs::canonicalize(self.root.join(place))
+            .map(|it| path::relative_to(&self.root_text, &with_slashes(&it)));
+        // A path that leaves the working folder reads better as it was written.
+        real.ok().filter(|real| !path::is_outside(real)).unwrap_or_else(|| place.to_owned())
+    }
+
+    fn environment(&self, name: &str) -> Option<String> {
+        std::env::var(name).ok()
+    }
+}
