@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 /// The lines, counted from 1, of the list item or key that starts at `line`.
 pub fn extent(text: &str, line: u32) -> RangeInclusive<u32> {
-    let mut lines = (1..).zip(text.lines()).skip_while(|(number, _)| *number < line);
+    let mut lines = (1..).zip(text.lines()).skip_while(|(number, _)| *number != line);
     let Some((_, first)) = lines.next() else { return line..=line };
     let is_item = |text: &str| text.trim_start().starts_with("- ");
     // A list may stand as far left as its key.

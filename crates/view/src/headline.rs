@@ -1,11 +1,11 @@
 //! The answer in two lines: what happened, then why.
 
-use flushline_trace::{Event, Location, Note};
+use flushline_trace::{Event, EventKind, Location, Note};
 
 use crate::explain::when;
 use crate::prose::{code, name, prose, sentence};
 use crate::timeline::{is_failure, statement};
-use crate::{Ending, Lane, LaneId, Prose, Timeline, count};
+use crate::{Ending, Lane, LaneId, Prose, StepId, Timeline, count};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Headline {
@@ -29,15 +29,25 @@ pub enum Tone {
 impl Timeline {
     /// The headline about one handler, or about the whole run.
     pub fn headline(&self, lane: Option<LaneId>) -> Headline {
-        let failure = || self.trace().events.iter().find(|event| is_failure(event));
-        match (lane, &self.trace().error) {
-            (Some(lane), _) => self.lane_headline(self.lane(lane)),
-            (None, Some(error)) => self.abort_headline(error),
-            (None, None) => match failure().filter(|failure| self.is_last_word(failure)) {
-                Some(failure) => self.failure_headline(failure),
-                None => self.clean_headline(),
-            },
+        match (lane, &self.trace().error, self.first_failure()) {
+            (Some(lane), ..) => self.lane_headline(self.lane(lane)),
+            (None, Some(error), _) => self.abort_headline(error),
+            (None, None, Some(step)) => self.failure_headline(step),
+            (None, None, None) => self.clean_headline(),
         }
+    }
+
+    /// The handler that the run's first headline is about. An abort is bigger news than any fate,
+    /// and a failure than a skip that is probably meant.
+    pub(crate) fn worst_lane(&self) -> Option<LaneId> {
+        let (id, lane) = self.lanes().next().filter(|_| self.trace().error.is_none())?;
+        let ending = lane.worst().ending;
+        let is_news = ending == Ending::Skipped && self.first_failure().is_none();
+        (ending.is_fault() || is_news).then_some(id)
+    }
+
+    pub(crate) fn first_failure(&self) -> Option<StepId> {
+        self.step_ids().find(|step| self.fails(*step))
     }
 
     /// Which release was simulated, and why that one.
@@ -119,9 +129,9 @@ impl Timeline {
     }
 
     fn abort_headline(&self, error: &Note) -> Headline {
-        let title = match self.steps().last() {
-            Some(step) => format!("The run stops with an error after step {}", step.number),
-            None => format!("{} refuses to start this run", self.trace().engine.name),
+        let title = match self.steps() {
+            [] => format!("{} refuses to start this run", self.trace().engine.name),
+            _ => "The run is aborted part of the way through".to_owned(),
         };
         Headline {
             tone: Tone::Stopped,
@@ -132,21 +142,22 @@ impl Timeline {
         }
     }
 
-    /// Whether a failure took its host out of the run, rather than being rescued.
-    fn is_last_word(&self, failure: &Event) -> bool {
-        let later = self.trace().events.iter().rev().take_while(|it| it.step > failure.step);
-        !later.into_iter().any(|it| it.host == failure.host && it.status.is_some())
-    }
-
-    fn failure_headline(&self, failure: &Event) -> Headline {
-        let on = self.hosts.on(&self.hosts.of(failure).into_iter().collect());
-        let reason = failure.reason.as_deref().map(|reason| sentence(reason) + " ");
+    fn failure_headline(&self, id: StepId) -> Headline {
+        let step = self.step(id);
+        let failures = || self.results(id).filter(|result| is_failure(result));
+        let on = self.hosts.on(&failures().filter_map(|it| self.hosts.of(it)).collect());
+        let reason = failures().find_map(|it| it.reason.as_deref()).map(|it| sentence(it) + " ");
+        let goes_on = |failure: &Event| {
+            let later = &self.trace().events[step.events.end..];
+            later.iter().any(|it| it.kind == EventKind::Task && it.host == failure.host)
+        };
+        let sequel = failures().all(goes_on).then_some("Later tasks still run there. ");
         Headline {
             tone: Tone::Stopped,
-            undecided: failure.guard.is_some(),
-            title: prose![name(&failure.name), " fails", on],
-            detail: prose![reason, "No notification is lost to it."],
-            at: Some(failure.at.clone()),
+            undecided: failures().all(|failure| failure.guard.is_some()),
+            title: prose![name(&step.title), " fails", on],
+            detail: prose![reason, sequel, "No notification is lost to it."],
+            at: Some(step.at.clone()),
         }
     }
 
@@ -160,7 +171,11 @@ impl Timeline {
             0 => None,
             gaps => Some(format!(" It leaves out {} that could not be read.", count(gaps, "part"))),
         };
-        let detail = prose!["This assumes that every task that can change does.", gaps];
+        let basis = match self.hosts.len() {
+            0 => "No play has a host to run on.",
+            _ => "This assumes that every task that can change does.",
+        };
+        let detail = prose![basis, gaps];
         Headline { tone, undecided: false, title: title.into(), detail, at: None }
     }
 }

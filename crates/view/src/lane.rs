@@ -86,6 +86,7 @@ impl Timeline {
             _ if verdict.ending == Ending::Unmatched => word.to_owned(),
             _ if verdict.decided && !verdict.sent => format!("{word} if notified"),
             1 => word.to_owned(),
+            all if all == verdict.hosts.len() => format!("{word} on all"),
             all => format!("{word} on {} of {all}", verdict.hosts.len()),
         }
     }

@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use flushline_trace::EventKind;
 
-use crate::{Detail, Ending, LaneId, Row, RowKey, StepId, Story, Stretch, Timeline};
+use crate::{Detail, LaneId, Row, RowKey, StepId, Story, Stretch, Timeline};
 
 /// With more rows than this, a run opens on the handler in focus alone.
 const MAX_OPENING_ROWS: usize = 60;
@@ -50,17 +50,15 @@ impl Stepper {
             selected: 0,
             story: None,
         };
-        let worst = timeline.lanes().next().filter(|it| it.1.worst().ending >= Ending::Skipped);
-        if let Some((lane, _)) = worst {
+        if let Some(lane) = timeline.worst_lane() {
             if stepper.rows.len() > MAX_OPENING_ROWS {
                 stepper.detail = Detail::Lane(lane);
             }
             stepper.focus(timeline, lane);
         } else {
-            let failure = timeline.step_ids().find(|step| timeline.fails(*step));
             let last = timeline.step_ids().next_back().filter(|_| timeline.trace().error.is_some());
             let handler = timeline.step_ids().find(|step| timeline.step(*step).in_handler);
-            if let Some(step) = last.or(failure).or(handler) {
+            if let Some(step) = last.or(timeline.first_failure()).or(handler) {
                 stepper.reveal(timeline, step);
             }
         }

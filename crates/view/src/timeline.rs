@@ -157,7 +157,7 @@ fn title(trace: &Trace, lead: &Event) -> Arc<str> {
             let origin = trace.origins.iter().find(|origin| origin.at == lead.at);
             origin.map_or_else(|| lead.name.clone(), |origin| statement(origin).into())
         }
-        EventKind::Lost => "The play ends with handlers still pending".into(),
+        EventKind::Lost => "End of the play".into(),
         _ => lead.name.clone(),
     }
 }
