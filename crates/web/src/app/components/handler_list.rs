@@ -1,0 +1,48 @@
+use flushline_view::{Lane, LaneId, Move};
+use yew::prelude::*;
+
+use super::{glyph, use_store};
+use crate::state::Action;
+
+/// Every notified handler with its fate, worst first.
+#[component]
+pub(super) fn HandlerList() -> Html {
+    let store = use_store();
+    let Some(run) = store.run().filter(|run| run.timeline.lanes().len() > 0) else {
+        return Html::default();
+    };
+    let timeline = &run.timeline;
+    let focus = store.story().map(|story| story.lane);
+    let card = |(id, lane): (LaneId, &Lane)| {
+        let worst = lane.worst();
+        let mut fates: Vec<_> = lane.verdicts().iter().map(|it| timeline.summary(it)).collect();
+        fates.dedup();
+        html! {
+            <li>
+                <button
+                    class={glyph::colour(worst.ending)}
+                    aria-pressed={(focus == Some(id)).to_string()}
+                    onclick={store.on(move |_| Action::Step(Move::Focus(id)))}
+                >
+                    {glyph::ending(worst.ending, !worst.is_certain())}
+                    <strong>{&*lane.name}</strong>
+                    <span class="fates">{fates.join(" · ")}</span>
+                </button>
+            </li>
+        }
+    };
+    let faulty = timeline.lanes().filter(|(_, lane)| lane.worst().ending.is_fault()).count();
+    let tally = match (faulty, timeline.lanes().len()) {
+        (0, all) => format!("{all} notified"),
+        (_, all) => format!("{faulty} of {all} affected"),
+    };
+    html! {
+        <section class="handlers" aria-label="Handlers">
+            <header class="pane-title">
+                <h2>{"Handlers"}</h2>
+                <span>{tally}</span>
+            </header>
+            <ul>{for timeline.lanes().map(card)}</ul>
+        </section>
+    }
+}

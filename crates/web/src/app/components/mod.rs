@@ -1,0 +1,89 @@
+//! One component a file. Each reads the state and sends actions through [`use_store`].
+
+mod app;
+mod editor;
+mod file_list;
+mod files_pane;
+mod glyph;
+mod handler_list;
+mod headline;
+mod inspector;
+mod legend;
+mod notices;
+mod paste_dialog;
+mod pending_list;
+mod run_bar;
+mod select;
+mod step_bar;
+mod step_details;
+mod story;
+mod text;
+mod timeline;
+mod top_bar;
+
+use std::ops::Deref;
+use std::rc::Rc;
+
+use yew::prelude::*;
+
+use crate::state::{Action, State};
+pub(crate) use app::App;
+
+/// Holds the latest state. Every action makes a new one.
+struct Reducer(Rc<State>);
+
+impl Reducible for Reducer {
+    type Action = Action;
+
+    fn reduce(self: Rc<Self>, action: Action) -> Rc<Self> {
+        let mut next = State::clone(&self.0);
+        next.apply(action);
+        Rc::new(Self(Rc::new(next)))
+    }
+}
+
+/// The state as of one action, and the way to send the next.
+#[derive(Clone)]
+struct Store {
+    state: Rc<State>,
+    dispatcher: UseReducerDispatcher<Reducer>,
+}
+
+impl Store {
+    fn send(&self, action: Action) {
+        self.dispatcher.dispatch(action);
+    }
+
+    /// A callback that turns an event into an action.
+    fn on<E>(&self, action: impl Fn(E) -> Action + 'static) -> Callback<E> {
+        let dispatcher = self.dispatcher.clone();
+        Callback::from(move |event| dispatcher.dispatch(action(event)))
+    }
+}
+
+impl Deref for Store {
+    type Target = State;
+
+    fn deref(&self) -> &State {
+        &self.state
+    }
+}
+
+/// By identity, which spares comparing whole traces.
+impl PartialEq for Store {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.state, &other.state)
+    }
+}
+
+#[hook]
+fn use_new_store() -> Store {
+    let reducer = use_reducer(|| Reducer(Rc::new(State::new())));
+    Store { state: reducer.0.clone(), dispatcher: reducer.dispatcher() }
+}
+
+#[hook]
+#[expect(clippy::expect_used, reason = "no input can put a component outside App")]
+fn use_store() -> Store {
+    use_context().expect("App provides the store")
+}

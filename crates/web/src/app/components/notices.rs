@@ -1,0 +1,65 @@
+use flushline_trace::Note;
+use flushline_view::count;
+use yew::prelude::*;
+
+use super::text::place;
+use super::{Store, use_store};
+use crate::state::{Folder, Run};
+
+/// A short list of gaps is shown outright, and a longer one waits to be opened.
+const MAX_OPEN_GAPS: usize = 3;
+
+/// What a reader must know before believing the timeline.
+#[component]
+pub(super) fn Notices() -> Html {
+    let store = use_store();
+    html! {
+        <div class="notices">
+            if let Folder::Refused(why) = &store.folder {
+                <p class="notice bad" role="alert">{why}</p>
+            }
+            {for store.run().map(|run| about_run(&store, run))}
+        </div>
+    }
+}
+
+fn about_run(store: &Store, run: &Run) -> Html {
+    let trace = run.timeline.trace();
+    let note = |note: &Note| html! { <>{&note.text}{" "}{place(store, &note.at)}</> };
+    // Without a story to tell, the headline is about the abort.
+    let abort = trace.error.as_ref().filter(|_| run.stepper.story().is_some());
+    html! {
+        <>
+            if let Some(abort) = abort {
+                <p class="notice bad"><strong>{"The run is aborted: "}</strong>{note(abort)}</p>
+            }
+            if let Some(because) = &trace.engine.because {
+                <p class="notice">
+                    <strong>{run.timeline.describe_release()}{": "}</strong>{note(because)}
+                </p>
+            }
+            for warning in &trace.warnings {
+                <p class="notice lost">{warning}</p>
+            }
+            if !trace.gaps.is_empty() {
+                <details class="notice lost" open={trace.gaps.len() <= MAX_OPEN_GAPS}>
+                    <summary>
+                        <strong>{count(trace.gaps.len(), "gap")}</strong>
+                        {": what could not be simulated is missing from this run"}
+                    </summary>
+                    <ul aria-label="Gaps">
+                        for gap in &trace.gaps {
+                            <li>{note(gap)}</li>
+                        }
+                    </ul>
+                </details>
+            }
+            if let Some(playbook) = &trace.generated {
+                <details class="notice" aria-label="Generated playbook" open=true>
+                    <summary>{"There is no playbook here, so this one was generated"}</summary>
+                    <pre>{playbook.trim_end()}</pre>
+                </details>
+            }
+        </>
+    }
+}

@@ -1,0 +1,39 @@
+use flushline_view::{Move, Remark};
+use yew::prelude::*;
+
+use super::text::{remark, values};
+use super::use_store;
+use crate::state::Action;
+
+/// The numbered chain of causes behind the handler in focus.
+#[component]
+pub(super) fn Story() -> Html {
+    let store = use_store();
+    let (Some(run), Some(story)) = (store.run(), store.story()) else { return Html::default() };
+    let link = |(number, link): (usize, &Remark)| {
+        html! {
+            <li>
+                if let Some(step) = link.step {
+                    <button
+                        class="badge"
+                        aria-label={format!("Go to step {}", run.timeline.step(step).number)}
+                        onclick={store.on(move |_| Action::Step(Move::To(step)))}
+                    >{number}</button>
+                } else {
+                    <span class="badge">{number}</span>
+                }
+                {remark(&store, link)}
+            </li>
+        }
+    };
+    html! {
+        <section class="story" aria-label="Why">
+            <header class="pane-title">
+                <h2>{"Why"}</h2>
+                <span>{&*run.timeline.lane(story.lane).name}</span>
+            </header>
+            <ol>{for (1..).zip(&story.links).map(link)}</ol>
+            {values(&store, &story.values)}
+        </section>
+    }
+}

@@ -1,0 +1,51 @@
+import { expect } from "@playwright/test";
+import { test } from "./playground.js";
+
+test("the page opens on a broken example with its answer showing", async ({ app }) => {
+  await expect(app.headline).toHaveText(
+    "restart runtime is notified on all 3 hosts, but never runs",
+  );
+  await expect(app.answer).toContainText("when: runtime_reset");
+  await expect(app.selected).toHaveAccessibleName(/restart runtime.*Skipped on all 3 hosts/);
+  await expect(app.why).toContainText("import_role: runtime");
+  await expect(app.why).toContainText("runtime_reset = false", { ignoreCase: true });
+  await expect(app.editor("roles/validate/tasks/main.yml")).toHaveValue(/when: runtime_reset/);
+});
+
+for (const [example, headline] of [
+  ["A failure drops a pending reload", "reload nginx is notified, but lost on web2"],
+  ["A misspelt handler stops the run", "The run is aborted part of the way through"],
+  ["A role that depends on facts", "restart chrony may be skipped"],
+  ["A rolling update that works", "All 2 notified handlers run"],
+]) {
+  test(`the example "${example}" shows what it promises`, async ({ app }) => {
+    await app.menu("Project").selectOption({ label: example });
+    await expect(app.headline).toHaveText(headline);
+  });
+}
+
+test("choosing another handler tells its story", async ({ app }) => {
+  await app.handlers.getByRole("button", { name: /restart agent/ }).click();
+  await expect(app.headline).toHaveText("restart agent is notified, but lost on node3");
+  await expect(app.selected).toHaveAccessibleName(/Check firewall zone.*Failed on node3/);
+});
+
+test("an edit is analysed, and outlives a visit to another project", async ({ app }) => {
+  const editor = app.editor("roles/validate/tasks/main.yml");
+  await editor.fill((await editor.inputValue()).replace("import_role", "include_role"));
+  await expect(app.row(/handler restart runtime/)).toHaveAccessibleName(/Changed on all 3 hosts/);
+  await expect(editor).toBeFocused();
+
+  await app.menu("Project").selectOption({ label: "A rolling update that works" });
+  await app.menu("Project").selectOption({ label: "A restart that never runs (edited)" });
+  await expect(app.headline).toHaveText(/^restart agent/);
+});
+
+test("on a phone the answer fits, and the source is one tap away", async ({ app, page }) => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  await expect(app.headline).toBeInViewport();
+  await expect(app.timeline.getByRole("columnheader")).toHaveText([/Task/, /restart runtime/]);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+  await app.answer.getByRole("button", { name: "roles/validate/tasks/main.yml:14" }).click();
+  await expect(app.editor("roles/validate/tasks/main.yml")).toBeVisible();
+});

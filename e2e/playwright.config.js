@@ -1,0 +1,18 @@
+import { defineConfig } from "@playwright/test";
+
+const port = Number(process.env.PORT ?? 4817);
+const site = `http://127.0.0.1:${port}/some/sub-path/`;
+
+export default defineConfig({
+  outputDir: "../test-results",
+  forbidOnly: Boolean(process.env.CI),
+  reporter: "list",
+  expect: { timeout: 15_000 },
+  webServer: { command: `node serve.js ${site}`, url: site },
+  use: {
+    baseURL: site,
+    viewport: { width: 1440, height: 900 },
+    screenshot: "only-on-failure",
+    launchOptions: { executablePath: process.env.CHROMIUM },
+  },
+});

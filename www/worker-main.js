@@ -1,0 +1,14 @@
+import init, { answer } from "./worker.js";
+
+const ready = init();
+
+/** @param {MessageEvent<string>} request */
+self.onmessage = async (request) => {
+  try {
+    await ready;
+    self.postMessage(answer(request.data));
+  } catch (error) {
+    // A rejected promise would never reach the page. This arrives as the worker's error event.
+    self.reportError(error);
+  }
+};
