@@ -16,7 +16,7 @@ for (const [example, headline] of [
   ["A failure drops a pending reload", "reload nginx is notified, but lost on web2"],
   ["A misspelt handler stops the run", "The run is aborted part of the way through"],
   ["A role that depends on facts", "restart chrony may be skipped"],
-  ["A rolling update that works", "All 2 notified handlers run"],
+  ["A rolling update that works", "Both notified handlers run"],
 ]) {
   test(`the example "${example}" shows what it promises`, async ({ app }) => {
     await app.menu("Project").selectOption({ label: example });
@@ -39,6 +39,16 @@ test("an edit is analysed, and outlives a visit to another project", async ({ ap
   await app.menu("Project").selectOption({ label: "A rolling update that works" });
   await app.menu("Project").selectOption({ label: "A restart that never runs (edited)" });
   await expect(app.headline).toHaveText(/^restart agent/);
+});
+
+test("a worker that crashes is reported, and replaced", async ({ page }) => {
+  const crash = { contentType: "text/javascript", body: "onmessage = () => { throw 'boom'; };" };
+  await page.route("**/worker-main.js", (route) => route.fulfill(crash), { times: 1 });
+  await page.goto(".");
+  const answer = page.getByRole("region", { name: "Answer" });
+  await expect(answer).toContainText(/crashed.*boom/);
+  await page.getByRole("combobox", { name: "Project" }).selectOption({ index: 1 });
+  await expect(answer).toContainText("reload nginx");
 });
 
 test("on a phone the answer fits, and the source is one tap away", async ({ app, page }) => {

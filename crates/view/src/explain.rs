@@ -7,7 +7,7 @@ use flushline_trace::{Event, EventId, EventKind, Fate, Status, ValueRead};
 use crate::hosts::HostSet;
 use crate::journey;
 use crate::prose::{code, name, prose, sentence};
-use crate::timeline::statement;
+use crate::timeline::{describe, statement};
 use crate::{Bar, Ending, HostState, LaneId, Prose, Remark, RowKey, StepId, Timeline};
 
 /// How a step ended on some hosts that agree.
@@ -232,8 +232,7 @@ impl Timeline {
             remarks.push(Remark::new(prose![when(&skip.condition), verdict]).at(&skip.at));
         }
         if let Some(origin) = self.inherited_from(result) {
-            let role = origin.role.as_deref().map(|role| prose![" in role ", name(role)]);
-            let text = prose!["It is inherited from ", code(&statement(origin)), role, "."];
+            let text = prose!["It is inherited from ", describe(origin), "."];
             remarks.push(Remark::new(text).at(&origin.at));
         }
         remarks

@@ -177,7 +177,9 @@ impl Timeline {
             _ if tasks.iter().all(|id| self.is_skipped(*id)) => "all skipped".to_owned(),
             _ => "nothing notified".to_owned(),
         };
-        format!("{}{place}, {news}", count(tasks.len(), "task"))
+        let handlers = tasks.iter().all(|id| self.step(*id).in_handler);
+        let noun = if handlers && !tasks.is_empty() { "handler" } else { "task" };
+        format!("{}{place}, {news}", count(tasks.len(), noun))
     }
 
     /// The step numbers of a row: "8" or "10–12".

@@ -3,8 +3,8 @@
 use flushline_trace::{Event, EventKind, Location, Note};
 
 use crate::explain::when;
-use crate::prose::{code, name, prose, sentence};
-use crate::timeline::{is_failure, statement};
+use crate::prose::{name, prose, sentence};
+use crate::timeline::{describe, is_failure};
 use crate::{Ending, Lane, LaneId, Prose, StepId, Timeline, count};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,9 +77,14 @@ impl Timeline {
             Ending::Lost | Ending::SkippedInherited if never && verdict.sent => {
                 format!(" is notified{on}, but never runs")
             }
-            _ if never => " never runs, even when it is notified".to_owned(),
+            ending if lane.is_unanimous() && !verdict.sent => {
+                format!(" is {} every time it is notified", ending.word(true))
+            }
             ending if verdict.sent => format!(" is notified, but {}{on}", ending.word(true)),
-            ending => format!(" is {}{on} when it is notified", ending.word(true)),
+            ending => {
+                let step = self.step(verdict.example.sent).number;
+                format!(" is {}{on} if step {step} notifies it", ending.word(true))
+            }
         };
         let (detail, at) = self.why(lane);
         Headline {
@@ -113,8 +118,7 @@ impl Timeline {
                     "It inherited ",
                     when(&skip.condition),
                     " from ",
-                    code(&statement(origin)),
-                    origin.role.as_deref().map(|role| prose![" in role ", name(role)]),
+                    describe(origin),
                     ", and that ",
                     is_false
                 ];
@@ -165,6 +169,7 @@ impl Timeline {
         let (tone, title) = match self.lanes().len() {
             0 => (Tone::NothingNotified, "No handler is notified".to_owned()),
             1 => (Tone::Handler(Ending::Ran), "The one notified handler runs".to_owned()),
+            2 => (Tone::Handler(Ending::Ran), "Both notified handlers run".to_owned()),
             all => (Tone::Handler(Ending::Ran), format!("All {all} notified handlers run")),
         };
         let gaps = match self.trace().gaps.len() {

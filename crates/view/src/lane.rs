@@ -52,8 +52,25 @@ impl Lane {
         self.verdicts.iter().any(|it| it.ending.has_run() || it.ending == Ending::Failed)
     }
 
+    /// Whether all its notifications end alike.
+    pub(crate) fn is_unanimous(&self) -> bool {
+        self.verdicts.iter().all(|verdict| verdict.ending == self.worst().ending)
+    }
+
     pub(crate) fn first_notified(&self) -> Option<StepId> {
         self.journeys.first().map(|journey| journey.sent)
+    }
+
+    /// A fault that stops a handler every time outranks one that stops it only somewhere.
+    fn rank(&self) -> impl Ord + use<> {
+        let worst = self.worst();
+        let is_dead = worst.ending.is_fault() && worst.decided && !self.ever_runs();
+        (!is_dead, worst.rank(), self.first_notified())
+    }
+
+    pub(crate) fn shares_a_flush_with(&self, other: &Self) -> bool {
+        let flush = self.worst().example.flush;
+        flush.is_some() && other.journeys.iter().any(|journey| journey.flush == flush)
     }
 
     /// Whether a handler of this lane notifies the other lane.
@@ -123,7 +140,7 @@ pub(crate) fn lanes(timeline: &Timeline) -> Vec<Lane> {
             journeys,
         })
         .collect();
-    lanes.sort_by_key(|lane| (lane.worst().rank(), lane.first_notified()));
+    lanes.sort_by_key(Lane::rank);
     lanes
 }
 

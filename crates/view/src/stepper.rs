@@ -1,3 +1,4 @@
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use flushline_trace::EventKind;
@@ -89,14 +90,16 @@ impl Stepper {
     }
 
     /// At most `limit` lanes, in the order of their first notification. The one in focus is
-    /// chosen first, then those chained to it, then those with the worst fates.
+    /// chosen first, then those chained to it, then faults, then its neighbours at its flush.
     pub fn lanes(&self, timeline: &Timeline, limit: usize) -> Vec<LaneId> {
         let focus = self.story.as_ref().map(|story| story.lane);
         let mut lanes: Vec<_> = timeline.lanes().collect();
         if let Some(focus) = focus {
             let subject = timeline.lane(focus);
             lanes.sort_by_cached_key(|(id, lane)| {
-                (*id != focus, !subject.notifies(lane) && !lane.notifies(subject))
+                let chained = subject.notifies(lane) || lane.notifies(subject);
+                let faulty = lane.worst().ending.is_fault();
+                Reverse((*id == focus, chained, faulty, subject.shares_a_flush_with(lane)))
             });
         }
         if let Detail::Lane(_) = self.detail {

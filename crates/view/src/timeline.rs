@@ -5,6 +5,7 @@ use flushline_trace::{Event, EventId, EventKind, Location, Origin, Status, Trace
 
 use crate::hosts::Hosts;
 use crate::lane::{self, Lane, LaneId};
+use crate::prose::{Prose, code, name, prose};
 
 /// A trace, indexed by step, host and handler.
 #[derive(Debug)]
@@ -110,6 +111,17 @@ impl Timeline {
     pub(crate) fn inherited_from(&self, event: &Event) -> Option<&Origin> {
         self.trace.origins.get(event.skipped_by.as_ref()?.inherited_from?.0)
     }
+}
+
+/// "`import_role: runtime` in role validate", or "a block".
+pub(crate) fn describe(origin: &Origin) -> Prose {
+    prose![
+        match origin.target {
+            Some(_) => prose![code(&statement(origin))],
+            None => prose![format!("a {}", origin.keyword)],
+        },
+        origin.role.as_deref().map(|role| prose![" in role ", name(role)]),
+    ]
 }
 
 pub(crate) fn is_failure(event: &Event) -> bool {

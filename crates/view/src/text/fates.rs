@@ -34,7 +34,13 @@ fn write_verdict(page: &mut Page, timeline: &Timeline, lane: &Lane, verdict: &Ve
         ending => ending.word(verdict.decided),
     };
     let doubt = if verdict.is_certain() { " " } else { "?" };
-    let proviso = if verdict.decided && !verdict.sent { " whenever it is notified" } else { "" };
+    let proviso = match (verdict.decided && !verdict.sent, lane.is_unanimous()) {
+        (false, _) => String::new(),
+        (true, true) => " whenever it is notified".to_owned(),
+        (true, false) => {
+            format!(" if step {} notifies it", timeline.step(verdict.example.sent).number)
+        }
+    };
     page.indent(2).put(style, format!("{symbol}{doubt} ")).put(Style::Bold, &lane.name).plain(": ");
     page.put(style, format!("{word}{}{proviso}", timeline.hosts.on(&verdict.hosts)));
     if let Some(at) = &lane.at {

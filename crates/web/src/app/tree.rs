@@ -2,7 +2,7 @@
 
 use flushline_source::Files;
 
-#[derive(Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Line {
     pub path: String,
     /// A folder with one thing in it shares its line: `tasks/main.yml`.

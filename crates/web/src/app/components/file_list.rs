@@ -31,11 +31,15 @@ pub(super) fn FileList() -> Html {
 
     let files = &store.project().files;
     let shown = store.source.file.as_deref().unwrap_or_default();
-    let is_open = |folder: &str| {
-        let by_default = files.len() <= MAX_UNFOLDED_FILES || is_inside(shown, folder);
-        toggled.get(folder).copied().unwrap_or(by_default)
-    };
-    let mut lines = tree::lines(&**files, &is_open);
+    // A project's paths never change, and each project gets a list of its own.
+    let tree = use_memo((store.source.file.clone(), (*toggled).clone()), |_| {
+        let is_open = |folder: &str| {
+            let by_default = files.len() <= MAX_UNFOLDED_FILES || is_inside(shown, folder);
+            toggled.get(folder).copied().unwrap_or(by_default)
+        };
+        tree::lines(&**files, &is_open)
+    });
+    let mut lines = (*tree).clone();
     if let Some(trace) = store.trace().filter(|trace| trace.generated.is_some()) {
         let path = trace.entry.to_string();
         lines.insert(0, Line { label: path.clone(), path, depth: 0, open: None });

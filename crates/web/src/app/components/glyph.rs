@@ -77,7 +77,9 @@ pub(super) fn host(state: HostState, undecided: bool) -> Html {
         HostState::Absent => ("hollow", "", ""),
         HostState::Left => ("hollow faint", "", "m4 10 6-6m-4 8 6-6"),
         HostState::Skipped => ("hollow meant", "", "M4.5 8h7"),
-        HostState::Ok => ("solid meant", "M8 6.7a1.3 1.3 0 1 0 0 2.6 1.3 1.3 0 0 0 0-2.6", ""),
+        HostState::Ok => {
+            ("solid meant speck", "M8 6.7a1.3 1.3 0 1 0 0 2.6 1.3 1.3 0 0 0 0-2.6", "")
+        }
         HostState::Changed => ("solid ink", "M4.5 4.5h7v7h-7z", ""),
         HostState::Ignored => ("hollow meant", "", CROSS),
         HostState::Failed => ("hollow lost heavy", "", "m4 4 8 8m0-8-8 8"),

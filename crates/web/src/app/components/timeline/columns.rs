@@ -6,9 +6,10 @@ use crate::state::Run;
 
 const MAX_LANES: usize = 4;
 const MIN_LANE: usize = 120;
-const MAX_LANE: usize = 220;
+const MAX_LANE: usize = 200;
 /// With the step's number and badge.
 const MIN_TITLE: usize = 310;
+const DIGIT: usize = 7;
 const HOST: usize = 22;
 /// For hosts that are counted rather than listed.
 const HOST_COUNTS: usize = 110;
@@ -24,6 +25,7 @@ pub(super) struct Columns {
     pub compact: bool,
     lane_width: usize,
     hosts_width: usize,
+    numbers_width: usize,
 }
 
 impl Columns {
@@ -39,16 +41,21 @@ impl Columns {
         let lanes = run.stepper.lanes(&run.timeline, (room / MIN_LANE).clamp(1, MAX_LANES));
         let others =
             run.timeline.lanes().map(|it| it.0).filter(|id| !compact && !lanes.contains(id));
-        // Titles need the spare room more than a lone lane does.
-        let share = if compact { width * 3 / 8 } else { room / lanes.len().max(2) };
+        // Titles get half of the room that is spare.
+        let spare = (room / lanes.len().max(1)).saturating_sub(MIN_LANE);
+        let share = if compact { width * 3 / 8 } else { MIN_LANE + spare / 2 };
         let lane_width = share.clamp(MIN_LANE, MAX_LANE);
-        Self { others: others.collect(), lanes, compact, lane_width, hosts_width }
+        let digits = run.timeline.steps().len().to_string().len();
+        // A fold has two numbers and a dash.
+        let numbers_width = DIGIT * (2 * digits.max(2) + 1);
+        Self { others: others.collect(), lanes, compact, lane_width, hosts_width, numbers_width }
     }
 
     pub(super) fn style(&self) -> String {
-        let Self { lane_width, hosts_width, .. } = self;
+        let Self { lane_width, hosts_width, numbers_width, .. } = self;
         format!(
-            "--lane: {lane_width}px; --hosts: {hosts_width}px; --host: {HOST}px; --others: {OTHERS}px"
+            "--lane: {lane_width}px; --hosts: {hosts_width}px; --host: {HOST}px; \
+             --others: {OTHERS}px; --numbers: {numbers_width}px"
         )
     }
 }

@@ -34,11 +34,9 @@ pub(super) fn header(store: &Store, run: &Run, columns: &Columns) -> Html {
             if !columns.compact {
                 <div role="columnheader" class="hosts">
                     <span class="caption">{caption}</span>
-                    <span class="names">
-                        for host in hosts {
-                            <abbr title={host.to_string()}>{initials(host)}</abbr>
-                        }
-                    </span>
+                    if !hosts.is_empty() {
+                        <span>{for hosts.iter().map(|host| abbreviation(host))}</span>
+                    }
                 </div>
             }
             {for columns.lanes.iter().map(lane)}
@@ -47,6 +45,10 @@ pub(super) fn header(store: &Store, run: &Run, columns: &Columns) -> Html {
             }
         </div>
     }
+}
+
+fn abbreviation(host: &str) -> Html {
+    html! { <abbr title={host.to_owned()}>{initials(host)}</abbr> }
 }
 
 /// "w12" for "web12.example.com".

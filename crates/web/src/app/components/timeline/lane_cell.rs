@@ -87,10 +87,13 @@ fn marks(track: &Track) -> Html {
     if marks.len() > MAX_MARKS {
         marks.drain(1..marks.len() - 1);
     }
-    let is_loss =
-        |mark: &&Mark| matches!(mark.kind, MarkKind::End(Ending::Lost) | MarkKind::Dropped);
-    // A loss stands beside the bar, which may go on for other hosts.
-    let aside = marks.first().is_some_and(is_loss);
+    // A loss leaves the bar when that goes on for other hosts, or when dots are to follow it.
+    let branches = marks.iter().any(|mark| mark.kind == MarkKind::End(Ending::Lost))
+        && (track.below.is_some() || track.lost_below);
+    let aside = marks.first().is_some_and(|mark| match mark.kind {
+        MarkKind::End(Ending::Lost) => branches,
+        kind => kind == MarkKind::Dropped,
+    });
     let label = |mark: &&Mark| {
         html! {
             <span class={glyph::mark_colour(mark.kind)}>
@@ -101,7 +104,7 @@ fn marks(track: &Track) -> Html {
     };
     html! {
         if !marks.is_empty() {
-            if marks.iter().any(|mark| mark.kind == MarkKind::End(Ending::Lost)) {
+            if branches {
                 {stroke(classes!("branch"))}
             }
             <span class={classes!("marks", aside.then_some("aside"), (marks.len() > 1).then_some("several"))}>
