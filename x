@@ -135,7 +135,7 @@ lint() {
   say "JavaScript and CSS"
   npm run --silent lint
   say "Shell"
-  shellcheck x .ci/run
+  shellcheck x .ci/run tools/recorder/*.sh
   say "Python"
   "$TOOLS/python/bin/ruff" check tools
   "$TOOLS/python/bin/ruff" format --check tools

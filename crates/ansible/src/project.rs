@@ -104,7 +104,11 @@ impl<'a> Project<'a> {
     }
 
     pub(crate) fn vars(&self, file: &str) -> Result<Rc<Vars>, LoadError> {
-        self.cached(&self.vars, file, |node, file| Vars::parse(node, file).map(Rc::new))
+        self.cached(&self.vars, file, |node, file| match node.as_list() {
+            Some(_) => Err(Location::new(file.clone(), node.line)
+                .note("a file of variables must be a mapping, not a list")),
+            None => Vars::parse(node, file).map(Rc::new),
+        })
     }
 
     pub(crate) fn role_meta(&self, file: &str) -> Result<Rc<RoleMeta>, LoadError> {

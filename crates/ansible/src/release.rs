@@ -71,6 +71,8 @@ switches! {
     PrivateBeatsPublic: 15,
     /// A handler's notification marks only the first copy that it finds.
     ChainMarksFirstMatchOnly: 15,
+    /// Below an import or include, a handler's include searches `handlers/` too, not just `tasks/`.
+    NestedIncludeSearchesHandlers: 15..,
     /// A handler's include searches `tasks/` only if the role has a main file.
     HandlerIncludeNeedsMain: 15,
     /// `include:` is accepted.
@@ -97,6 +99,18 @@ switches! {
     NativeTypes: 19..,
     /// An undefined value spoils its own key, not the whole mapping.
     LazyContainers: 19..,
+    /// No test but `defined` takes an undefined value, and a missing `else` is no longer one.
+    StrictUndefined: 19..,
+    /// Free text after a module that takes none fails the task, and is no longer a load error.
+    StrayTextFailsTask: 19..,
+    /// `lookup('first_found')` looks in `files/` first, as it does for any action but those below.
+    LookupSearchesFiles: 11..=18 | 21..,
+    /// `lookup('first_found')` looks in `vars/` or `templates/` for an action of that name, as `with_first_found` does.
+    LookupFollowsAction: 21..,
+    /// Going through `hostvars` meets the implicit `localhost` too.
+    HostvarsListLocalhost: 16..=18,
+    /// A loop's result always has `failed` and has `skipped` only if it was, not the other way round.
+    LoopResultHasFailed: 21..,
     /// The `*.ini` files of an inventory folder are read.
     ReadsIniInDirectory: 19..,
     /// A changed `add_host` or `group_by` notifies.

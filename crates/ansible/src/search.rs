@@ -5,7 +5,6 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Part, Value, python};
 use flushline_source::{FileKind, path};
-use indexmap::IndexSet;
 
 use crate::project::Project;
 use crate::vars::could_be;
@@ -75,12 +74,10 @@ impl<'a> Search<'a> {
             }
             Value::Unknown(unknown) if unknown.is_text() => {
                 let pattern = unknown.pattern();
-                let mut none_yet = Guard::ALWAYS;
-                for text in self.existing(&pattern) {
-                    let guard = logic.and(none_yet, evaluator.spells(&pattern, &text, &could_be));
-                    none_yet = logic.without(none_yet, guard);
-                    spellings.push((guard, text));
-                }
+                // The nearest folder with a match is taken to be the one that is meant.
+                let mut by_folder =
+                    self.folders.iter().map(|folder| self.fitting(folder, &pattern, evaluator));
+                spellings = by_folder.find(|found| !found.is_empty()).unwrap_or_default();
             }
             _ if name.is_known() => spellings.push((Guard::ALWAYS, python::str(name))),
             _ => return None,
@@ -89,24 +86,31 @@ impl<'a> Search<'a> {
         Some(spellings)
     }
 
-    /// The names that fit a pattern and exist. An unknown part stays within one segment.
-    fn existing(&self, pattern: &[Part]) -> IndexSet<String> {
+    /// The names in a folder that fit a pattern. An unknown part stays within one segment.
+    fn fitting(
+        &self,
+        folder: &str,
+        pattern: &[Part],
+        evaluator: &Evaluator<'_>,
+    ) -> Vec<(Guard, String)> {
         let glob = pattern.iter().map(|part| match part {
             Part::Text(text) => text,
             Part::Unknown(_) => "*",
         });
-        let glob: String = glob.collect();
-        let mut found = IndexSet::new();
-        for folder in &self.folders {
-            let mut heads = vec![String::new()];
-            for segment in glob.split_inclusive('/') {
-                heads = heads.iter().flat_map(|head| self.extend(folder, head, segment)).collect();
-            }
-            let is_likely =
-                |place: String| !self.unlikely.iter().any(|unlikely| **unlikely == *place);
-            found.extend(heads.into_iter().filter(|name| self.find(name).is_some_and(is_likely)));
+        let mut names = vec![String::new()];
+        for segment in glob.collect::<String>().split_inclusive('/') {
+            names = names.iter().flat_map(|head| self.extend(folder, head, segment)).collect();
         }
-        found
+        let is_likely = |place: String| !self.unlikely.iter().any(|unlikely| **unlikely == *place);
+        let mut none_yet = Guard::ALWAYS;
+        let guarded =
+            names.into_iter().filter(|name| self.find(name).is_some_and(is_likely)).map(|name| {
+                let guard =
+                    evaluator.logic.and(none_yet, evaluator.spells(pattern, &name, &could_be));
+                none_yet = evaluator.logic.without(none_yet, guard);
+                (guard, name)
+            });
+        guarded.filter(|found| !found.0.is_never()).collect()
     }
 
     /// `head` followed by each way to fill in the next segment.

@@ -106,7 +106,8 @@ impl Walk<'_> {
         let named_like_inventory =
             ["hosts", "inventor"].iter().any(|word| path::file_name(file).contains(word))
                 || path::parent(file).split('/').any(|folder| folder.starts_with("inventor"));
-        if !is_yaml && !(named_like_inventory && matches!(ending, "" | ".ini")) {
+        let may_be_ini = named_like_inventory && matches!(ending, "" | ".ini");
+        if !is_yaml && !may_be_ini {
             return;
         }
         let Ok(text) = self.files.read(file) else { return };

@@ -17,7 +17,7 @@ use crate::syntax::Vars;
 use crate::vars::{Facts, InventoryView};
 
 /// How many tasks may be loaded, and how many results worked out, in one run.
-const MAX_WORK: u32 = 2_000_000;
+const MAX_WORK: u32 = 1_000_000;
 
 pub(crate) struct World<'a> {
     pub(crate) project: &'a Project<'a>,
@@ -118,6 +118,7 @@ impl<'a> World<'a> {
         Dialect {
             native_types: self.has(Switch::NativeTypes) || self.project.config.jinja2_native,
             lazy_containers: self.has(Switch::LazyContainers),
+            strict_undefined: self.has(Switch::StrictUndefined),
             indirect_undefined: self.has(Switch::IndirectUndefined),
         }
     }

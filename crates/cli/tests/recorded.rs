@@ -1,62 +1,41 @@
 //! Holds the command to what real Ansible did with each case in `tests/ansible`, on every release.
+#![cfg(test)]
 
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::process::Command;
+mod support;
 
 use flushline::{EventKind, Outcome, Trace};
-use flushline_source::bundle::Bundle;
+use support::Case;
 
 #[test]
 fn every_recorded_case_agrees_on_every_recorded_release() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/ansible");
-    let only = std::env::var("CASE").unwrap_or_default();
-    let mut cases: Vec<PathBuf> =
-        fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    cases.retain(|case| case.file_name().unwrap().to_string_lossy().contains(&only));
-    cases.sort();
-    assert!(!cases.is_empty(), "no case is named like '{only}'");
-
+    let cases = Case::all("../../tests/ansible");
     let share = cases.len().div_ceil(std::thread::available_parallelism().map_or(1, usize::from));
     let differences: Vec<String> = std::thread::scope(|scope| {
-        let check_all =
-            |cases: &[PathBuf]| cases.iter().flat_map(|case| check(case)).collect::<Vec<_>>();
+        let check_all = |cases: &[Case]| cases.iter().flat_map(check).collect::<Vec<_>>();
         let workers: Vec<_> =
-            cases.chunks(share).map(|cases| scope.spawn(move || check_all(cases))).collect();
+            cases.chunks(share.max(1)).map(|cases| scope.spawn(move || check_all(cases))).collect();
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     });
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
 /// The first difference for each span of releases.
-fn check(case: &Path) -> Vec<String> {
-    let (name, text) =
-        (case.file_stem().unwrap().to_string_lossy(), fs::read_to_string(case).unwrap());
-    let bundle = Bundle::parse(&text).unwrap();
-    let args =
-        shlex::split(bundle.preamble.lines().find_map(|line| line.strip_prefix("args: ")).unwrap())
-            .unwrap();
-    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("recorded").join(&*name);
-    let _ = fs::remove_dir_all(&folder);
-    let (records, files): (Vec<_>, Vec<_>) =
-        bundle.files.iter().partition(|file| file.0.starts_with("expected/"));
-    assert!(!records.is_empty(), "{name} has not been recorded");
-    for &(path, text) in files {
-        fs::create_dir_all(folder.join(path).parent().unwrap()).unwrap();
-        fs::write(folder.join(path), text).unwrap();
-    }
-    let first_difference = |&&(span, record): &&(&str, &str)| {
+fn check(case: &Case) -> Vec<String> {
+    let mut records = case.bundle().files;
+    records.retain(|file| file.0.starts_with("expected/"));
+    assert!(!records.is_empty(), "{} has not been recorded", case.name);
+    let first_difference = |(span, record): (&str, &str)| {
         let expected: Vec<&str> =
             record.lines().map(|line| line.split("  # ").next().unwrap()).collect();
         releases(span).find_map(|release| {
-            let actual = results(&folder, &release, &args);
-            let [left, right] = [expected.join("\n"), actual.join("\n")];
-            (left != right).then(|| {
-                format!("{name} on {release}\n-- Ansible\n{left}\n-- flushline\n{right}\n")
+            let (name, theirs, ours) =
+                (&case.name, expected.join("\n"), results(case, &release).join("\n"));
+            (theirs != ours).then(|| {
+                format!("{name} on {release}\n-- Ansible\n{theirs}\n-- flushline\n{ours}\n")
             })
         })
     };
-    records.iter().filter_map(first_difference).collect()
+    records.into_iter().filter_map(first_difference).collect()
 }
 
 fn releases(span: &str) -> impl Iterator<Item = String> {
@@ -66,10 +45,9 @@ fn releases(span: &str) -> impl Iterator<Item = String> {
 }
 
 /// Each host's results in order, and then the outcome. A result that is undecided matches no record.
-fn results(folder: &Path, release: &str, args: &[String]) -> Vec<String> {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_flushline"));
-    command.args(["trace", "--format", "json", "--ansible-version", release]).args(args);
-    let output = command.current_dir(folder).env_remove("HOME").output().unwrap();
+fn results(case: &Case, release: &str) -> Vec<String> {
+    let arguments = case.argument_lines().next().unwrap();
+    let output = case.trace(&format!("--format json --ansible-version {release} {arguments}"));
     let Ok(mut trace) = serde_json::from_slice::<Trace>(&output.stdout) else {
         return vec![String::from_utf8_lossy(&output.stderr).into_owned()];
     };

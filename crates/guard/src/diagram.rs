@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::{Constant, Guard, Subject};
 
 /// The nodes that one operation may visit, and the most that a run may hold.
-const MAX_STEPS: u32 = 20_000;
+const MAX_STEPS: u32 = 5_000;
 const MAX_NODES: usize = 1_000_000;
 /// Operations recurse once for each subject on a path, and a browser's stack is small.
 const MAX_HEIGHT: u32 = 400;
@@ -74,7 +74,7 @@ impl Diagram {
         self.nodes.get(guard.0.checked_sub(2)? as usize)
     }
 
-    fn height(&self, guard: Guard) -> u32 {
+    pub(crate) fn height(&self, guard: Guard) -> u32 {
         self.entry(guard).map_or(0, |entry| entry.1)
     }
 

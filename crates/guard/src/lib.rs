@@ -185,6 +185,11 @@ impl Logic {
         self.diagram.borrow_mut().combine(operator, left, right)
     }
 
+    /// The most questions that it can take to decide a guard.
+    pub fn height(&self, guard: Guard) -> u32 {
+        self.diagram.borrow().height(guard)
+    }
+
     /// How many formulas outgrew the budget and became opaque.
     pub fn overflows(&self) -> u32 {
         self.overflows.get()

@@ -190,7 +190,10 @@ impl Phrase {
     /// An `or` inside an `and` gets brackets. The other way round needs none.
     fn write(&self, inside_and: bool) -> String {
         let join = |parts: &[Self], word, inside_and| {
-            parts.iter().map(|part| part.write(inside_and)).collect::<Vec<_>>().join(word)
+            let mut texts: Vec<String> = parts.iter().map(|part| part.write(inside_and)).collect();
+            // Each attempt of a retry has its own result, but they all read alike.
+            texts.dedup();
+            texts.join(word)
         };
         match self {
             Self::Atom(text) => text.clone(),

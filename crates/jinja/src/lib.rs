@@ -7,6 +7,7 @@
 //! This crate is internal to flushline and has no stable API.
 
 mod ast;
+mod containers;
 mod error;
 mod eval;
 mod filters;
@@ -19,9 +20,10 @@ pub mod python;
 mod unknown;
 mod value;
 
+pub use containers::{Key, List, Map};
 pub use error::{Error, ErrorKind, Result};
 pub use eval::{Dialect, Evaluator, Scope, loop_state};
 pub use parse::{Template, is_template};
 pub use plugin::{Args, Plugin};
 pub use unknown::{Part, Unknown};
-pub use value::{Key, List, Map, Proxy, Value};
+pub use value::{Proxy, Value};

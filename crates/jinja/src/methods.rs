@@ -28,6 +28,33 @@ const OF_MAPPINGS: [&str; 11] = [
     "fromkeys",
 ];
 
+/// The methods of text that exist but are not worked out, or not with every argument.
+const OTHERS_OF_TEXT: [&str; 23] = [
+    "center",
+    "count",
+    "encode",
+    "endswith",
+    "expandtabs",
+    "find",
+    "format_map",
+    "index",
+    "isascii",
+    "isidentifier",
+    "isprintable",
+    "istitle",
+    "ljust",
+    "maketrans",
+    "rfind",
+    "rindex",
+    "rjust",
+    "splitlines",
+    "startswith",
+    "swapcase",
+    "translate",
+    "zfill",
+    "decode",
+];
+
 /// Whether a method of this name changes its container in place.
 pub(crate) fn mutates(name: &str) -> bool {
     CHANGING.contains(&name)
@@ -149,10 +176,8 @@ pub fn text_method(text: &str, name: &str, args: &Args) -> Result<Value> {
         "isupper" => {
             (text.contains(char::is_uppercase) && !text.contains(char::is_lowercase)).into()
         }
-        "keys" | "values" | "items" => {
-            return Err(Error::undefined(format!("the str has no method '{name}'")));
-        }
-        _ => return Err(Error::undecided()),
+        _ if OTHERS_OF_TEXT.contains(&name) => return Err(Error::undecided()),
+        _ => return Err(Error::undefined(format!("the str has no method '{name}'"))),
     })
 }
 

@@ -13,15 +13,19 @@ pub(crate) fn find(name: &str) -> Option<Plugin> {
         "true" => Plugin::anything(|ev, args| same(ev, args.input(), &true.into())),
         "false" => Plugin::anything(|ev, args| same(ev, args.input(), &false.into())),
         "sameas" => Plugin::anything(|ev, args| same(ev, args.input(), args.required(1, "other")?)),
-        "boolean" => Plugin::anything(|_, args| of_type(args, &["bool"])),
-        "integer" => Plugin::anything(|_, args| of_type(args, &["int"])),
-        "float" => Plugin::anything(|_, args| of_type(args, &["float"])),
-        "number" => Plugin::anything(|_, args| of_type(args, &["bool", "int", "float"])),
-        "string" => Plugin::anything(|_, args| of_type(args, &["str"])),
-        "mapping" => Plugin::anything(|_, args| of_type(args, &["dict"])),
-        "callable" => Plugin::anything(|_, args| of_type(args, &["function"])),
-        "sequence" => Plugin::anything(|_, args| of_type(args, &["str", "list", "tuple", "dict"])),
-        "iterable" => Plugin::partial(|_, args| of_type(args, &["str", "list", "tuple", "dict"])),
+        "boolean" => Plugin::anything(|ev, args| of_type(ev, args, &["bool"])),
+        "integer" => Plugin::anything(|ev, args| of_type(ev, args, &["int"])),
+        "float" => Plugin::anything(|ev, args| of_type(ev, args, &["float"])),
+        "number" => Plugin::anything(|ev, args| of_type(ev, args, &["bool", "int", "float"])),
+        "string" => Plugin::anything(|ev, args| of_type(ev, args, &["str"])),
+        "mapping" => Plugin::anything(|ev, args| of_type(ev, args, &["dict"])),
+        "callable" => Plugin::anything(|ev, args| of_type(ev, args, &["function"])),
+        "sequence" => {
+            Plugin::anything(|ev, args| of_type(ev, args, &["str", "list", "tuple", "dict"]))
+        }
+        "iterable" => {
+            Plugin::partial(|ev, args| of_type(ev, args, &["str", "list", "tuple", "dict"]))
+        }
         "even" => Plugin::known(|_, args| Ok((args.input().float()? % 2.0 == 0.0).into())),
         "odd" => Plugin::known(|_, args| Ok((args.input().float()?.abs() % 2.0 == 1.0).into())),
         "divisibleby" => Plugin::known(|_, args| {
@@ -53,6 +57,9 @@ fn compare(evaluator: &Evaluator<'_>, args: &Args, how: Comparison) -> Result<Va
 
 fn same(evaluator: &Evaluator<'_>, left: &Value, right: &Value) -> Result<Value> {
     match (left, right) {
+        (Value::Undefined(_), _) if evaluator.dialect.strict_undefined => {
+            Err(left.mismatch("a value"))
+        }
         (Value::Unknown(_), Value::None | Value::Bool(_)) => {
             Ok(evaluator.boolean(evaluator.equals(left, right)?))
         }
@@ -61,8 +68,11 @@ fn same(evaluator: &Evaluator<'_>, left: &Value, right: &Value) -> Result<Value>
     }
 }
 
-fn of_type(args: &Args, types: &[&str]) -> Result<Value> {
+fn of_type(evaluator: &Evaluator<'_>, args: &Args, types: &[&str]) -> Result<Value> {
     match args.input() {
+        undefined @ Value::Undefined(_) if evaluator.dialect.strict_undefined => {
+            Err(undefined.mismatch("a value"))
+        }
         Value::Unknown(unknown) if unknown.parts.is_some() => Ok(types.contains(&"str").into()),
         Value::Unknown(_) => Err(Error::undecided()),
         known => Ok(types.contains(&known.type_name()).into()),

@@ -184,7 +184,11 @@ impl Part {
 pub(crate) fn operand(value: &Value, needed: Binding) -> String {
     match value {
         Value::Unknown(unknown) if unknown.binding < needed => format!("({})", unknown.label),
-        _ => python::excerpt(value, MAX_LABEL),
+        _ => {
+            let text = python::excerpt(value, MAX_LABEL);
+            let name = value.name_slot().and_then(|slot| slot.get()).filter(|_| text.contains('…'));
+            name.map_or(text, |name| name.to_string())
+        }
     }
 }
 

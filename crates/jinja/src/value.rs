@@ -1,14 +1,13 @@
 use std::cell::{OnceCell, RefCell};
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::Deref;
+
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use indexmap::{Equivalent, IndexMap};
-use rustc_hash::FxBuildHasher;
 
 use crate::ast::Macro;
-use crate::{Error, Result, Template, Unknown};
+use crate::containers::{Entries, Holds};
+use crate::{Error, Key, List, Map, Result, Template, Unknown};
 
 #[derive(Clone, Debug)]
 pub enum Value {
@@ -42,121 +41,6 @@ pub struct Proxy {
     pub key: Option<Rc<str>>,
 }
 
-/// What a value holds at any depth. Containers keep this, so asking costs nothing.
-#[derive(Clone, Copy, Debug, Default)]
-struct Holds {
-    deferred: bool,
-    uncertain: bool,
-    undefined: bool,
-    /// How many values, counting shared ones each time.
-    weight: usize,
-    depth: usize,
-}
-
-impl Holds {
-    fn inside<'a>(values: impl Iterator<Item = &'a Value>) -> Self {
-        let empty = Self { weight: 1, depth: 1, ..Self::default() };
-        values.map(Value::holds).fold(empty, |sum, one| Self {
-            deferred: sum.deferred || one.deferred,
-            uncertain: sum.uncertain || one.uncertain,
-            undefined: sum.undefined || one.undefined,
-            weight: sum.weight.saturating_add(one.weight),
-            depth: sum.depth.max(one.depth + 1),
-        })
-    }
-}
-
-#[derive(Debug)]
-pub struct List {
-    items: Vec<Value>,
-    pub is_tuple: bool,
-    holds: Holds,
-    fingerprint: OnceCell<u64>,
-}
-
-impl Deref for List {
-    type Target = [Value];
-
-    fn deref(&self) -> &[Value] {
-        &self.items
-    }
-}
-
-pub(crate) type Entries = IndexMap<Key, Value, FxBuildHasher>;
-
-#[derive(Debug)]
-pub struct Map {
-    entries: Entries,
-    /// If set, the mapping has further keys that nobody knows.
-    pub rest: Option<Rc<Unknown>>,
-    holds: Holds,
-    fingerprint: OnceCell<u64>,
-}
-
-impl Map {
-    pub fn field(&self, name: &str) -> Option<&Value> {
-        self.entries.get(&Name(name))
-    }
-}
-
-impl Deref for Map {
-    type Target = Entries;
-
-    fn deref(&self) -> &Entries {
-        &self.entries
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Key {
-    None,
-    Bool(bool),
-    Int(i64),
-    /// The bits of a float.
-    Float(u64),
-    Text(Rc<str>),
-}
-
-/// Looks up a text key without allocating one.
-#[derive(Hash)]
-struct Name<'a>(&'a str);
-
-impl Equivalent<Key> for Name<'_> {
-    fn equivalent(&self, key: &Key) -> bool {
-        matches!(key, Key::Text(text) if **text == *self.0)
-    }
-}
-
-impl Hash for Key {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        match self {
-            Self::None => {}
-            Self::Bool(flag) => flag.hash(state),
-            Self::Int(number) => number.hash(state),
-            Self::Float(bits) => bits.hash(state),
-            Self::Text(text) => Name(text).hash(state),
-        }
-    }
-}
-
-impl Key {
-    pub fn to_value(&self) -> Value {
-        match self {
-            Self::None => Value::None,
-            Self::Bool(flag) => Value::Bool(*flag),
-            Self::Int(number) => Value::Int(*number),
-            Self::Float(bits) => Value::Float(f64::from_bits(*bits)),
-            Self::Text(text) => Value::Text(text.clone()),
-        }
-    }
-}
-
-impl From<&str> for Key {
-    fn from(text: &str) -> Self {
-        Self::Text(text.into())
-    }
-}
-
 impl Value {
     pub fn list(items: impl IntoIterator<Item = Value>) -> Self {
         Self::sequence(items.into_iter().collect(), false)
@@ -168,7 +52,13 @@ impl Value {
 
     pub(crate) fn sequence(items: Vec<Value>, is_tuple: bool) -> Self {
         let holds = Holds::inside(items.iter());
-        Self::List(Rc::new(List { items, is_tuple, holds, fingerprint: OnceCell::new() }))
+        Self::List(Rc::new(List {
+            items,
+            is_tuple,
+            holds,
+            fingerprint: OnceCell::new(),
+            name: OnceCell::new(),
+        }))
     }
 
     pub fn map<K: Into<Key>>(entries: impl IntoIterator<Item = (K, Value)>) -> Self {
@@ -186,7 +76,13 @@ impl Value {
         if rest.is_some() {
             (holds.uncertain, holds.undefined) = (true, false);
         }
-        Self::Map(Rc::new(Map { entries, rest, holds, fingerprint: OnceCell::new() }))
+        Self::Map(Rc::new(Map {
+            entries,
+            rest,
+            holds,
+            fingerprint: OnceCell::new(),
+            name: OnceCell::new(),
+        }))
     }
 
     pub fn proxy(name: &'static str, key: Option<Rc<str>>) -> Self {
@@ -206,7 +102,7 @@ impl Value {
         }
     }
 
-    fn holds(&self) -> Holds {
+    pub(crate) fn holds(&self) -> Holds {
         let plain = Holds { weight: 1, ..Holds::default() };
         match self {
             Self::List(list) => list.holds,
@@ -220,6 +116,15 @@ impl Value {
                 Holds { uncertain: true, undefined: false, ..inner }
             }
             _ => plain,
+        }
+    }
+
+    /// Where a container keeps the name of the variable that first held it, for use in labels.
+    pub(crate) fn name_slot(&self) -> Option<&OnceCell<Rc<str>>> {
+        match self {
+            Self::List(list) => Some(&list.name),
+            Self::Map(map) if map.rest.is_none() => Some(&map.name),
+            _ => None,
         }
     }
 

@@ -20,6 +20,11 @@ use crate::syntax::Vars;
 const STAND_IN: &str = "host";
 pub(crate) const LOCALHOST: [&str; 3] = ["localhost", "127.0.0.1", "::1"];
 
+/// Whether a pattern is one plain name, and not that of the controller.
+pub(crate) fn is_group_name(text: &str) -> bool {
+    text != LOCALHOST[0] && text.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct HostId(pub(crate) usize);
 

@@ -53,11 +53,11 @@ fn group(
     Ok(())
 }
 
+/// A name, its line, and what stands under it.
+type Named<'a> = (String, Location, Option<&'a Node>);
+
 /// The entries of a mapping. Text alone counts as one name with nothing under it.
-fn named<'a>(
-    node: &'a Node,
-    file: &Arc<str>,
-) -> Result<Vec<(String, Location, Option<&'a Node>)>, Note> {
+fn named<'a>(node: &'a Node, file: &Arc<str>) -> Result<Vec<Named<'a>>, Note> {
     let at = |node: &Node| Location::new(file.clone(), node.line);
     match (node.as_map(), node.as_text()) {
         (Some(entries), _) => Ok(entries

@@ -94,9 +94,15 @@ impl Ancestor {
         origin: Option<Rc<Origin>>,
         parameters: Vec<Rc<Vars>>,
     ) -> Rc<Self> {
-        let mut conditions = Vec::new();
-        let mut tags = self.tags.clone();
-        let mut add = |keywords: &Keywords, from: &Rc<Origin>, conditions: &mut Vec<Inherited>| {
+        let (mut conditions, mut tags) = (self.conditions.clone(), self.tags.clone());
+        if let (Kind::Import { file: None } | Kind::Include { file: None }, Some(origin)) =
+            (&kind, &origin)
+        {
+            // It is the import or include that hands a block's condition on to the role.
+            let from_blocks = conditions.iter_mut().filter(|it| &*it.from.keyword == "block");
+            from_blocks.for_each(|inherited| inherited.from = origin.clone());
+        }
+        let mut add = |keywords: &Keywords, from: &Rc<Origin>| {
             let is_new = |it: &&Rc<Condition>| {
                 !self.conditions.iter().any(|known| Rc::ptr_eq(&known.condition, it))
             };
@@ -105,15 +111,12 @@ impl Ancestor {
                 .extend(new.map(|it| Inherited { condition: it.clone(), from: from.clone() }));
             tags.extend(keywords.tags.iter().cloned());
         };
-        conditions.extend(self.conditions.iter().cloned());
         match (&kind, &origin) {
             (Kind::Role(application), _) => {
-                application
-                    .roles()
-                    .for_each(|role| add(&role.keywords, &role.origin, &mut conditions));
+                application.roles().for_each(|role| add(&role.keywords, &role.origin))
             }
             (Kind::Block(from), _) | (Kind::Top | Kind::Import { .. }, Some(from)) => {
-                add(&keywords, from, &mut conditions)
+                add(&keywords, from)
             }
             _ => {}
         }
@@ -231,6 +234,10 @@ impl Ancestor {
             Kind::Import { file } | Kind::Include { file } => file.as_ref(),
             _ => None,
         }
+    }
+
+    pub(crate) fn is_import_or_include(&self) -> bool {
+        matches!(self.kind, Kind::Import { .. } | Kind::Include { .. })
     }
 
     /// Whether an include stands between here and the nearest role or play.

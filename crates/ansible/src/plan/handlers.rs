@@ -104,8 +104,8 @@ impl HandlerCopy {
         evaluator: &Evaluator<'_>,
     ) -> Guard {
         if let (Some(word), Some(text)) = (word.as_text(), text.as_text()) {
-            let fits = |prefix| {
-                prefix == "" || (qualified && self.prefixes().iter().any(|it| it == prefix))
+            let fits = |prefix: &str| {
+                prefix.is_empty() || (qualified && self.prefixes().iter().any(|it| it == prefix))
             };
             return text.strip_suffix(word).is_some_and(fits).into();
         }

@@ -97,7 +97,11 @@ impl<'a> Planner<'a> {
     ) -> Result<(), Stop> {
         self.world.spend(&task.at)?;
         if let Some((at, _)) = &task.listen {
-            return Err(at.note("'listen' is valid only on a handler").into());
+            return self.refuse(at, "'listen' is valid only on a handler".into());
+        }
+        if let Some(why) = task.stray_text().filter(|_| !self.world.has(Switch::StrayTextFailsTask))
+        {
+            return self.refuse(&task.at, why);
         }
         if task.action == Action::ImportRole {
             nodes.extend(self.import_role(task, parent)?);
@@ -258,6 +262,10 @@ pub(crate) fn task_search<'a>(
     let folders = match parent.role() {
         None => beside().chain([world.folder.to_string()]).collect(),
         Some(role) => {
+            let is_nested = parent.lineage().any(Ancestor::is_import_or_include);
+            let in_tasks_only =
+                !is_import && is_nested && !world.has(Switch::NestedIncludeSearchesHandlers);
+            let subfolder = if in_tasks_only { "tasks" } else { subfolder };
             let has_main = || ["tasks", "meta"].iter().any(|part| role.has_main(world, part));
             let skips_tasks = world.has(Switch::HandlerIncludeNeedsMain)
                 && subfolder == "handlers"

@@ -5,6 +5,7 @@ use flushline_jinja::{Args, Error, Evaluator, Result, Template, Unknown, Value, 
 use flushline_source::path;
 
 use super::collections::{entries, flatten, one_or_many, product, subelements, zip};
+use crate::release::Switch;
 use crate::syntax::{boolean, key_values, short_name};
 use crate::vars::Variables;
 
@@ -17,6 +18,10 @@ pub(crate) fn call_lookup(
 ) -> Result<Value> {
     evaluator.each_way(args, &|args| {
         let terms = Args { positional: args.from(1).to_vec(), named: args.named.clone() };
+        let world = variables.world;
+        let plain = if world.has(Switch::LookupSearchesFiles) { "files" } else { "" };
+        let subfolder =
+            if world.has(Switch::LookupFollowsAction) { subfolder_for(variables) } else { plain };
         let wants_list =
             function != "lookup" || args.keyword("wantlist").map_or(Ok(false), Value::is_truthy)?;
         let forgives =
@@ -24,7 +29,7 @@ pub(crate) fn call_lookup(
         match args
             .input()
             .text()
-            .and_then(|name| lookup(name, &terms, "files", variables, evaluator))
+            .and_then(|name| lookup(name, &terms, subfolder, variables, evaluator))
         {
             Err(error) if !error.is_certain() => Ok(evaluator.admit(Unknown::call(function, args))),
             Err(_) if forgives => Ok(if wants_list { Value::list([]) } else { Value::None }),
@@ -32,6 +37,15 @@ pub(crate) fn call_lookup(
             found => evaluator.each(&found?, |list| joined(list, evaluator)),
         }
     })
+}
+
+/// Where `first_found` looks first, going by the name of the task's action.
+pub(crate) fn subfolder_for(variables: &Variables<'_>) -> &'static str {
+    let module = variables.task.map_or("", |task| &task.module);
+    ["templates", "vars"]
+        .into_iter()
+        .find(|it| module.contains(it.trim_end_matches('s')))
+        .unwrap_or("files")
 }
 
 /// What `lookup()` makes of a list: its only item, or its texts with commas between.

@@ -9,7 +9,7 @@ mod version;
 
 pub(crate) use collections::merge;
 pub(crate) use filters::filter;
-pub(crate) use lookups::{call_lookup, lookup};
+pub(crate) use lookups::{call_lookup, lookup, subfolder_for};
 pub(crate) use predicates::test;
 
 /// The value of `omit`, which takes away the argument or keyword that it is given to.

@@ -73,6 +73,20 @@ pub(super) type Takers = [(usize, Guard)];
 impl Member {
     pub(super) fn upcoming(&self, logic: &Logic) -> Option<Upcoming> {
         let mut cursor = self.cursor.clone();
+        self.advance(&mut cursor, logic).map(|(node, guard)| Upcoming { cursor, node, guard })
+    }
+
+    /// Moves on without taking the step, which lets a failure reach the blocks round it.
+    pub(super) fn unwind(&mut self, logic: &Logic) {
+        let mut cursor = self.cursor.clone();
+        if !self.is_unreachable {
+            self.advance(&mut cursor, logic);
+        }
+        self.cursor = cursor;
+    }
+
+    /// Moves a cursor to the next node that this member has reason to stop at.
+    fn advance(&self, cursor: &mut Cursor, logic: &Logic) -> Option<(Node, Guard)> {
         loop {
             let (node, reached) = cursor.advance(self.host, logic)?;
             let wanted = match &node {
@@ -85,7 +99,7 @@ impl Member {
             };
             let guard = logic.decide(logic.and(logic.and(reached, self.live), wanted));
             if !guard.is_never() {
-                return Some(Upcoming { cursor, node, guard });
+                return Some((node, guard));
             }
         }
     }
@@ -201,21 +215,12 @@ impl<'r, 'w> Batch<'r, 'w> {
             Stop::Exhausted(note) => format!("the run is not followed past {}", note.at),
         });
         for member in &mut self.members {
-            if !member.is_unreachable {
-                // One move lets a failure reach the blocks round it.
-                member.cursor.advance(member.host, &self.run.world.logic);
-            }
+            member.unwind(&self.run.world.logic);
             let has_failed = member.is_listed_as_failed || member.cursor.counts_as_failed();
-            for (set, is_in) in [
-                (&mut self.run.failed, has_failed),
-                (&mut self.run.unreachable, member.is_unreachable),
-            ] {
-                if is_in {
-                    set.insert(member.host)
-                } else {
-                    set.remove(&member.host)
-                };
-            }
+            self.run.failed.remove(&member.host);
+            self.run.failed.extend(has_failed.then_some(member.host));
+            self.run.unreachable.remove(&member.host);
+            self.run.unreachable.extend(member.is_unreachable.then_some(member.host));
         }
         self.close_ledgers(last_word)?;
         result.map(|()| self.ending)

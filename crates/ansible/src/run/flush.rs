@@ -1,118 +1,18 @@
-//! Notifying, flushing, and what is left over when a batch ends.
+//! Flushes, and the running of each handler that is due.
 
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Value, python};
 use flushline_trace::{Event, EventId, EventKind, FateKind, Status};
-use indexmap::IndexMap;
 
 use super::batch::{Batch, Takers};
 use super::ledger::{Cause, Mark};
-use crate::plan::{Block, CopyId, Node, Reach, Task};
+use crate::plan::{Block, CopyId, Node};
 use crate::release::Switch;
 use crate::syntax::Action;
-use crate::task::Execution;
 use crate::world::Stop;
 
-pub(super) struct Notification {
-    text: Value,
-    guard: Guard,
-    reach: Reach,
-}
-
 impl Batch<'_, '_> {
-    /// Looks up what a result notifies. A text that certainly finds nothing aborts the run.
-    pub(super) fn address(
-        &self,
-        task: &Task,
-        execution: &Execution,
-    ) -> Result<Vec<Notification>, Stop> {
-        let (world, logic) = (&self.run.world, &self.run.world.logic);
-        let mut texts = IndexMap::<u64, (&Value, Guard)>::new();
-        for (guard, text) in &execution.notifications {
-            let entry = texts.entry(text.fingerprint()).or_insert((text, Guard::NEVER));
-            entry.1 = logic.or(entry.1, logic.and(*guard, execution.changed));
-        }
-        let mut notifications = Vec::new();
-        for (text, guard) in texts.into_values().filter(|text| !text.1.is_never()) {
-            let reach = self.stage.reach(text, world)?;
-            if reach.unmatched.is_always() && world.project.config.error_on_missing_handler {
-                let missing =
-                    format!("no handler is named {0} or listens to it", python::repr(text));
-                if world.lacks_handlers.get() {
-                    world.gap(task.syntax.at.note(format!(
-                        "{missing}; Ansible aborts here unless what was not read has one"
-                    )));
-                } else if logic.decide(guard).is_always() {
-                    let near = self
-                        .stage
-                        .handlers
-                        .nearest(text)
-                        .map(|it| format!("; did you mean '{it}'?"));
-                    return Err(task.syntax.at.note(missing + &near.unwrap_or_default()).into());
-                }
-            }
-            notifications.push(Notification { text: text.clone(), guard, reach });
-        }
-        Ok(notifications)
-    }
-
-    pub(super) fn send(
-        &mut self,
-        index: usize,
-        source: EventId,
-        notification: Notification,
-        by_handler: bool,
-    ) {
-        let Notification { text, guard, mut reach } = notification;
-        let (world, recorder, member) =
-            (&self.run.world, &mut self.run.recorder, &mut self.members[index]);
-        let notifier = &recorder.trace.events[source.0];
-        let mut event = Event::new(
-            EventKind::Notify,
-            notifier.step,
-            python::str(&text).into(),
-            notifier.at.clone(),
-        );
-        (event.source, event.role, event.via) = (Some(source), notifier.role.clone(), notifier.via);
-        let id = recorder.record(event, &member.name, world.logic.describe(guard));
-        let mark = member.ledger.open(id, guard, by_handler);
-        member.ledger.settle(
-            mark.under(reach.unmatched, &world.logic),
-            FateKind::Unmatched,
-            None,
-            None,
-        );
-        if world.has(Switch::ResolveAtFlush) && !by_handler {
-            return member
-                .ledger
-                .keep_text(text, mark.under(world.logic.not(reach.unmatched), &world.logic));
-        }
-        if by_handler && world.has(Switch::ChainMarksFirstMatchOnly) {
-            let mut none_yet = Guard::ALWAYS;
-            for (_, guard) in &mut reach.copies {
-                (*guard, none_yet) =
-                    (world.logic.and(none_yet, *guard), world.logic.without(none_yet, *guard));
-            }
-        }
-        reach
-            .copies
-            .into_iter()
-            .for_each(|(copy, guard)| member.ledger.mark(copy, mark.under(guard, &world.logic)));
-    }
-
-    /// Binds a member's pending texts to the copies that answer to them now.
-    fn resolve_texts(&mut self, index: usize, guard: Guard) -> Result<(), Stop> {
-        let (world, ledger) = (&self.run.world, &mut self.members[index].ledger);
-        for (text, mark) in ledger.take_texts(guard, &world.logic) {
-            for (copy, guard) in self.stage.reach(&text, world)?.copies {
-                ledger.mark(copy, mark.under(guard, &world.logic));
-            }
-        }
-        Ok(())
-    }
-
     fn record_flush(&mut self, name: &str, takers: &Takers) -> Vec<(usize, Guard, EventId)> {
         let (recorder, logic) = (&mut self.run.recorder, &self.run.world.logic);
         recorder.next_step();
@@ -136,10 +36,7 @@ impl Batch<'_, '_> {
 
     /// The flush after the last section, which reaches hosts that have left the play too.
     pub(super) fn final_flush(&mut self) -> Result<(), Stop> {
-        let logic = &self.run.world.logic;
-        for member in self.members.iter_mut().filter(|member| !member.is_unreachable) {
-            member.cursor.advance(member.host, logic);
-        }
+        self.members.iter_mut().for_each(|member| member.unwind(&self.run.world.logic));
         let everyone: Vec<_> = (0..self.members.len())
             .filter(|it| self.is_flushed(*it))
             .map(|it| (it, Guard::ALWAYS))
@@ -271,41 +168,5 @@ impl Batch<'_, '_> {
             }
         }
         turns.map(drop)
-    }
-
-    /// Records each loss, and gives every notification its fates.
-    pub(super) fn close_ledgers(&mut self, last_word: Option<String>) -> Result<(), Stop> {
-        let mut losses = IndexMap::<(CopyId, usize, Cause), Vec<Mark>>::new();
-        for index in 0..self.members.len() {
-            self.resolve_texts(index, Guard::ALWAYS)?;
-            let member = &mut self.members[index];
-            let has_left = self.run.failed.contains(&member.host) || member.is_unreachable;
-            let aborted = last_word.clone().map(|reason| Cause { event: None, reason });
-            let fallback =
-                member.setback.clone().filter(|_| has_left).or(aborted).or(member.setback.clone());
-            for (copy, mark, cause) in member.ledger.take_losses(fallback, &self.run.world.logic) {
-                losses.entry((copy, index, cause)).or_default().push(mark);
-            }
-        }
-        losses.sort_by_cached_key(|key, _| (key.0, key.1));
-        let (recorder, logic) = (&mut self.run.recorder, &self.run.world.logic);
-        let mut previous = None;
-        for ((id, index, cause), marks) in losses {
-            if previous.replace(id) != Some(id) {
-                recorder.next_step();
-            }
-            let (copy, member) = (self.stage.handlers.copy(id), &mut self.members[index]);
-            let handler = Some(recorder.handler(copy));
-            let mut event = recorder.about_task(EventKind::Lost, &copy.task, copy.label());
-            (event.handler, event.source, event.reason) =
-                (handler, cause.event, Some(cause.reason.into()));
-            let guard = logic.decide(logic.any(marks.iter().map(|mark| mark.guard)));
-            let event = recorder.record(event, &member.name, logic.describe(guard));
-            marks
-                .into_iter()
-                .for_each(|mark| member.ledger.settle(mark, FateKind::Lost, handler, Some(event)));
-        }
-        self.members.drain(..).for_each(|member| member.ledger.close(&mut recorder.trace, logic));
-        Ok(())
     }
 }

@@ -7,7 +7,7 @@ use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_source::Note;
 
-use crate::inventory::HostId;
+use crate::inventory::{HostId, is_group_name};
 use crate::plan::Play;
 use crate::project::LoadError;
 use crate::syntax::short_name;
@@ -102,14 +102,11 @@ impl Cast {
                 syntax.option("name").or(syntax.option("hosts").filter(|_| patterns.is_empty()))?.0;
             Some(python::str(written).trim_matches(['\'', '"']).to_owned())
         });
-        let is_plain =
-            |name: &&String| name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
         Ok(Self {
             name: name.unwrap_or_else(|| patterns.join(",")).into(),
             group: patterns
                 .first()
-                .filter(is_plain)
-                .filter(|_| patterns.len() == 1)
+                .filter(|name| patterns.len() == 1 && is_group_name(name))
                 .map(|name| name.as_str().into()),
             batches,
             is_free: strategy

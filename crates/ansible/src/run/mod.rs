@@ -8,6 +8,7 @@ mod hosts;
 mod include;
 mod ledger;
 mod meta;
+mod notify;
 mod recorder;
 mod step;
 

@@ -15,8 +15,8 @@ use crate::plan::{CopyId, Task};
 use crate::release::Switch;
 use crate::syntax::{Action, Setting, Var};
 use crate::task::{Effect, Execution, Executor};
-use crate::vars::{FactLevel, Facts, InventoryView, Variables, foreign};
-use crate::world::Stop;
+use crate::vars::{FactLevel, InventoryView, Variables, foreign};
+use crate::world::{Stop, World};
 
 /// How a step went for one member.
 pub(super) struct Turn {
@@ -94,7 +94,7 @@ impl Batch<'_, '_> {
             }
             let event = self.report(task, handler, &work)?;
             let Worked { member, guard, execution, is_tolerated, .. } = work;
-            let Execution { status, ran, result, effects, .. } = execution;
+            let Execution { status, ran, result, effects, can_recover, .. } = execution;
             let receivers = if runs_once { reachable.clone() } else { vec![member] };
             if matches!(status, Status::Ok | Status::Changed) {
                 effects.into_iter().for_each(|(guard, it)| {
@@ -109,7 +109,9 @@ impl Batch<'_, '_> {
                 self.members[member].has_worked(role, ran, &self.run.world.logic);
             }
             match status {
-                Status::Failed => self.task_failed(member, task, result, event, &receivers),
+                Status::Failed => {
+                    self.task_failed(member, task, (result, can_recover), event, &receivers)
+                }
                 Status::Unreachable if !is_tolerated => self.lose_contact(member, event),
                 _ => {}
             }
@@ -142,7 +144,7 @@ impl Batch<'_, '_> {
         work: &Worked,
     ) -> Result<EventId, Stop> {
         let Worked { member, guard, name, execution, .. } = work;
-        let notifications = self.address(task, execution)?;
+        let notifications = self.address(*member, task, execution)?;
         let kind = match (task.syntax.action, &*task.syntax.module) {
             (Action::Module, "gather_facts") => EventKind::Facts,
             (Action::Module, _) if handler.is_some() => EventKind::Handler,
@@ -261,15 +263,20 @@ impl Batch<'_, '_> {
         guard: Guard,
         var: &Var,
     ) {
-        let world = &self.run.world;
-        let variables = Variables::new(world);
-        let evaluator = variables.evaluator(Guard::ALWAYS);
-        let value =
-            if from == to { var.value.clone() } else { foreign(&var.value, name, &evaluator) };
-        let old = world.facts.get(&to).and_then(|facts| facts.get(level, name));
-        let entry = Facts::overlaid(old, guard, Var { value, at: var.at.clone() }, &evaluator);
-        drop(evaluator);
-        self.run.world.facts.entry(to).or_default().set(level, name.clone(), entry);
+        let variables = Variables::new(&self.run.world);
+        let value = if from == to {
+            var.value.clone()
+        } else {
+            foreign(&var.value, name, &variables.evaluator(guard))
+        };
+        let World { facts, logic, .. } = &mut self.run.world;
+        facts.entry(to).or_default().set(
+            level,
+            name,
+            guard,
+            Var { value, at: var.at.clone() },
+            logic,
+        );
     }
 
     /// Fails the host, and with `run_once` all the others. A rescue learns what went wrong.
@@ -277,7 +284,7 @@ impl Batch<'_, '_> {
         &mut self,
         member: usize,
         task: &Task,
-        result: Value,
+        (result, can_recover): (Value, bool),
         event: EventId,
         affected: &[usize],
     ) {
@@ -309,8 +316,6 @@ impl Batch<'_, '_> {
             self.fail(index, Cause { event: Some(event), reason });
         }
         self.list_if_finished(member);
-        if task.syntax.action != Action::Module {
-            self.members[member].is_listed_as_failed = true;
-        }
+        self.members[member].is_listed_as_failed |= !can_recover;
     }
 }

@@ -51,10 +51,12 @@ pub(crate) struct Keywords {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Setting {
     AnyErrorsFatal,
+    BecomeUser,
     CheckMode,
     Collections,
     DelegateFacts,
     DelegateTo,
+    Environment,
     IgnoreErrors,
     IgnoreUnreachable,
     Notify,
@@ -66,6 +68,8 @@ impl Keywords {
     pub(super) fn take(&mut self, key: &str, node: &Node, file: &Arc<str>) -> Result<(), Note> {
         let setting = match key {
             "any_errors_fatal" => Setting::AnyErrorsFatal,
+            "become_user" => Setting::BecomeUser,
+            "environment" => Setting::Environment,
             "check_mode" => Setting::CheckMode,
             "collections" => Setting::Collections,
             "delegate_facts" => Setting::DelegateFacts,

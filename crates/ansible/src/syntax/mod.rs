@@ -1,5 +1,6 @@
 //! What the files say, checked for shape. Nothing here depends on a release or on a variable.
 
+mod action;
 mod arguments;
 mod keywords;
 mod play;
@@ -11,10 +12,11 @@ use std::sync::Arc;
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
 
+pub(crate) use action::Action;
 pub(crate) use arguments::key_values;
 pub(crate) use keywords::{Condition, ConditionForm, Keywords, Setting};
 pub(crate) use play::{Play, PlaybookEntry, RoleEntry, RoleMeta, playbook};
-pub(crate) use task::{Action, Loop, Statement, Task, statements};
+pub(crate) use task::{Loop, Statement, Task, statements};
 pub(crate) use vars::{Var, Vars, value_of};
 
 /// What Ansible reads as a yes or a no in a keyword or a setting.

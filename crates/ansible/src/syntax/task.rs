@@ -3,14 +3,14 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_jinja::{Value, is_template, python};
+use flushline_jinja::{Value, python};
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
 
+use super::Action;
 use super::keywords::{BELOW_PLAY, COMMON};
 use super::{
-    Condition, Keywords, Setting, Vars, at, entries, invalid_key, items, key_values, nearest,
-    short_name, value_of,
+    Condition, Keywords, Setting, Vars, at, entries, invalid_key, items, nearest, value_of,
 };
 
 const TASK: &[&str] = &[
@@ -50,8 +50,6 @@ const DYNAMIC_INCLUDE: &[&str] = &[
     "vars",
     "when",
 ];
-const COMMANDS: [&str; 6] = ["command", "shell", "raw", "script", "win_command", "win_shell"];
-
 #[derive(Clone, Debug)]
 pub(crate) enum Statement {
     Task(Rc<Task>),
@@ -95,31 +93,6 @@ pub(crate) struct Task {
     pub(crate) listen: Option<(Location, Vec<Rc<str>>)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Action {
-    Module,
-    Meta,
-    ImportTasks,
-    IncludeTasks,
-    ImportRole,
-    IncludeRole,
-    BareInclude,
-}
-
-impl Action {
-    fn of(module: &str) -> Self {
-        match module {
-            "meta" => Self::Meta,
-            "import_tasks" => Self::ImportTasks,
-            "include_tasks" => Self::IncludeTasks,
-            "import_role" => Self::ImportRole,
-            "include_role" => Self::IncludeRole,
-            "include" => Self::BareInclude,
-            _ => Self::Module,
-        }
-    }
-}
-
 #[derive(Debug)]
 pub(crate) struct Loop {
     /// The look-up of a `with_` keyword.
@@ -144,19 +117,16 @@ pub(crate) fn statements(node: &Node, file: &Arc<str>) -> Result<Vec<Statement>,
 impl Block {
     fn parse(node: &Node, file: &Arc<str>) -> Result<Self, Note> {
         let section = |key| node.get(key).map_or(Ok(Vec::new()), |list| statements(list, file));
-        if node.get("block").is_none() {
-            return Err(at(file, node).note("'rescue' and 'always' need a 'block' beside them"));
+        let (body, rescue, always) = (section("block")?, section("rescue")?, section("always")?);
+        if body.is_empty() && !(rescue.is_empty() && always.is_empty()) {
+            return Err(
+                at(file, node).note("'rescue' and 'always' need a 'block' with tasks beside them")
+            );
         }
-        Ok(Self {
-            at: at(file, node),
-            keywords: Self::keywords(node, file)?,
-            body: section("block")?,
-            rescue: section("rescue")?,
-            always: section("always")?,
-        })
+        Ok(Self { at: at(file, node), keywords: Self::keywords(node, file)?, body, rescue, always })
     }
 
-    fn keywords(node: &Node, file: &Arc<str>) -> Result<Rc<Keywords>, Note> {
+    pub(super) fn keywords(node: &Node, file: &Arc<str>) -> Result<Rc<Keywords>, Note> {
         let valid = [COMMON, BELOW_PLAY, BLOCK];
         let mut keywords = Keywords::default();
         for (name, key, value) in entries(node, file, "a block")? {
@@ -286,69 +256,6 @@ impl Task {
                 .map(|it| Condition::list(it, file))
                 .unwrap_or_default(),
         });
-        Ok(())
-    }
-
-    fn take_action(&mut self, key: &str, value: &Node, file: &Arc<str>) -> Result<(), Note> {
-        if !matches!(key, "action" | "local_action") {
-            self.module = short_name(key).into();
-            return self.take_arguments(value, file);
-        }
-        let line = value.get("module").unwrap_or(value).as_text().map(str::trim);
-        let line = line.ok_or_else(|| at(file, value).note(format!("{key} must name a module")))?;
-        // A templated module name may hold spaces of its own.
-        let name_end = if line.starts_with("{{") { line.find("}}").unwrap_or(0) } else { 0 };
-        let split =
-            line[name_end..].find(char::is_whitespace).map_or(line.len(), |at| at + name_end);
-        self.module = short_name(&line[..split]).into();
-        if value.as_map().is_some() {
-            self.take_arguments(value, file)?;
-            self.args.remove("module");
-        }
-        self.take_inline(&line[split..], at(file, value))
-    }
-
-    fn take_arguments(&mut self, node: &Node, file: &Arc<str>) -> Result<(), Note> {
-        match node.as_text() {
-            Some(text) => self.take_inline(text, at(file, node)),
-            None if node.as_map().is_none() && !node.is_null() => Err(at(file, node)
-                .note(format!("arguments must be a mapping or text, not {}", node.describe()))),
-            None => {
-                self.args.extend(&Vars::parse(node, file)?);
-                if let Some(that) = node.get("that") {
-                    self.assertions = Condition::list(that, file);
-                }
-                if let Some(apply) = node.get("apply").filter(|apply| apply.as_map().is_some()) {
-                    self.apply = Block::keywords(apply, file).map(Some).or_else(|error| {
-                        if self.module.starts_with("include_") { Err(error) } else { Ok(None) }
-                    })?;
-                }
-                Ok(())
-            }
-        }
-    }
-
-    fn take_inline(&mut self, text: &str, at: Location) -> Result<(), Note> {
-        let module = self.module.rsplit('.').next().unwrap_or_default();
-        let is_command = COMMANDS.contains(&module);
-        let (pairs, rest) = key_values(text, is_command).ok_or_else(|| {
-            at.note("the arguments have a quote or a Jinja block that is never closed")
-        })?;
-        let takes_free_form = is_command
-            || module == "meta"
-            || ["include", "import"].iter().any(|it| module.starts_with(it));
-        for (key, value) in pairs {
-            let value = Value::written(value.into());
-            if key == "that" {
-                self.assertions = vec![Rc::new(Condition::new(value.clone(), at.clone()))];
-            }
-            self.args.set(&key, value, Some(at.clone()));
-        }
-        if is_template(&rest) && !takes_free_form {
-            self.computed_args.push(Value::written(rest.into()));
-        } else if !rest.is_empty() {
-            self.free_form = Some(Value::written(rest.into()));
-        }
         Ok(())
     }
 

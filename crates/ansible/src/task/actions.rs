@@ -5,7 +5,7 @@ use std::rc::Rc;
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Key, Result, Value, python};
 
-use super::attempt::{Ending, Report};
+use super::report::{Ending, Report};
 use super::{Effect, Executor, Included, flag};
 use crate::plan::{RoleRequest, task_search};
 use crate::release::Switch;
@@ -34,8 +34,9 @@ impl Executor<'_> {
             "assert" => self.assert(evaluator, message(&["fail_msg", "msg"], ""))?,
             "fail" => {
                 let inherited = self.task.parent.conditions.iter().map(|it| &it.condition);
-                let version =
-                    inherited.chain(&self.task.syntax.keywords.when).find(|it| reads_version(it));
+                let version = inherited
+                    .chain(&self.task.syntax.keywords.when)
+                    .find(|it| self.reads_version(it));
                 self.refusal(
                     version.filter(|_| evaluator.care() == self.guard),
                     message(&["msg"], "it is a 'fail' task"),
@@ -78,7 +79,14 @@ impl Executor<'_> {
         } else {
             format!("{message} ({text} is false)")
         };
-        Ok(self.refusal(culprit.filter(|it| reads_version(it)), why, evaluator))
+        Ok(self.refusal(culprit.filter(|it| self.reads_version(it)), why, evaluator))
+    }
+
+    fn reads_version(&self, condition: &Condition) -> bool {
+        self.evaluate(None, self.guard, |_, evaluator| {
+            self.holds(condition, evaluator).is_ok()
+                && evaluator.already_read("ansible_version").is_some()
+        })
     }
 
     /// The failure of an `assert` or `fail`. One that is about the release objects to it.
@@ -231,7 +239,7 @@ impl Executor<'_> {
             let why = world.describe_missing(kind, &name);
             if kind == "file" && world.is_certainly_missing(&name) && evaluator.care().is_always() {
                 self.gap(why.clone());
-                return Ok(Report::failure(why));
+                return Ok(Report { ending: Ending::MissingFile(why), ..Report::default() });
             }
             world.missing_tasks(syntax.at.note(why));
         }
@@ -243,10 +251,6 @@ impl Executor<'_> {
         });
         Ok(Report { effects: effects.collect(), ..Report::default() })
     }
-}
-
-fn reads_version(condition: &Condition) -> bool {
-    condition.names().iter().any(|name| &**name == "ansible_version")
 }
 
 /// A list of names, or one text with commas between them.

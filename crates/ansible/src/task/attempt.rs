@@ -1,4 +1,4 @@
-//! One pass of a task: its condition, its module, and the keywords that judge the result.
+//! One pass of a task: its condition, its arguments and its module.
 
 use std::rc::Rc;
 
@@ -6,61 +6,11 @@ use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Key, Result, Unknown, Value};
 use flushline_trace::{Status, TaskOutcome};
 
+use super::report::{Ending, Report};
 use super::{Effect, Execution, Executor, modules};
 use crate::plugins::OMIT;
-use crate::release::Switch;
 use crate::syntax::{Action, Setting, Vars};
-use crate::vars::{FactLevel, Variables};
-
-/// A retry that differs only in `attempts` has shown what it can by then.
-const MAX_ATTEMPTS: i64 = 100;
-
-/// What a module says, before `changed_when` and the like have had their word.
-#[derive(Default)]
-pub(super) struct Report {
-    pub(super) changed: bool,
-    pub(super) ending: Ending,
-    pub(super) fields: Vec<(&'static str, Value)>,
-    /// Stands for the rest of what a module on the host returns.
-    pub(super) output: Option<Rc<Unknown>>,
-    pub(super) effects: Vec<(Guard, Effect)>,
-}
-
-#[derive(Default, PartialEq)]
-pub(super) enum Ending {
-    #[default]
-    Success,
-    Skipped(&'static str),
-    Failure(String),
-    Unreachable,
-}
-
-impl Report {
-    pub(super) fn failure(why: impl ToString) -> Self {
-        Self { ending: Ending::Failure(why.to_string()), ..Self::default() }
-    }
-
-    fn result(&self, changed: Value, attempts: Option<i64>) -> Value {
-        let mut entries = vec![
-            ("changed", changed),
-            ("failed", matches!(self.ending, Ending::Failure(_)).into()),
-        ];
-        if self.output.is_some() {
-            entries.extend(
-                ["skipped", "skip_reason", "unreachable"].map(|key| (key, Value::undefined(key))),
-            );
-        }
-        match &self.ending {
-            Ending::Failure(why) if self.output.is_none() => {
-                entries.push(("msg", why.as_str().into()))
-            }
-            Ending::Unreachable => entries.push(("unreachable", true.into())),
-            _ => {}
-        }
-        entries.extend(attempts.map(|count| ("attempts", count.into())));
-        Value::open_map(entries.into_iter().chain(self.fields.iter().cloned()), self.output.clone())
-    }
-}
+use crate::vars::Variables;
 
 impl Executor<'_> {
     /// `locals` carries what one item of a loop sets over to the next.
@@ -111,7 +61,9 @@ impl Executor<'_> {
             self.evaluate(locals, self.guard, |_, it| self.setting_in(Setting::IgnoreErrors, it))
         };
         match execution.status {
-            Status::Failed if ignores().is_some_and(|on| !on.is_never()) => {
+            Status::Failed
+                if execution.can_recover && ignores().is_some_and(|on| !on.is_never()) =>
+            {
                 Execution { status: Status::Ignored, ..execution }
             }
             _ => execution,
@@ -156,6 +108,17 @@ impl Executor<'_> {
             return self.include(evaluator, loop_vars);
         }
         let assumed = self.assumption().map(|index| self.world.scenario.assumptions[index].outcome);
+        for setting in [Setting::BecomeUser, Setting::DelegateTo, Setting::Environment] {
+            // Only an error matters here, and one that is in doubt would be looked past anyway.
+            if let Some(written) =
+                self.settings(setting).first().filter(|_| evaluator.care().is_always())
+            {
+                self.unless_in_doubt(evaluator.resolve(written), evaluator)?;
+            }
+        }
+        if let Some(why) = syntax.stray_text().filter(|_| evaluator.care().is_always()) {
+            return Ok(Report::failure(why));
+        }
         let args = self.arguments(evaluator)?;
         let mut report =
             match self.controller_action(&args, variables, evaluator, assumed.is_some())? {
@@ -230,112 +193,6 @@ impl Executor<'_> {
             output: Some(Rc::new(Unknown::named(name, (self.step, item)))),
             effects: effects.map(|effect| (evaluator.care(), effect)).collect(),
             ..Report::default()
-        }
-    }
-
-    /// Applies `changed_when`, `failed_when` and `until`, each of which sees the result so far.
-    fn judge(&self, mut report: Report, locals: &mut Vars, ran: Guard) -> Execution {
-        let (syntax, logic) = (&self.task.syntax, &self.world.logic);
-        if let Ending::Skipped(why) = report.ending {
-            let result = Report { fields: vec![("skipped", true.into())], ..Report::default() }
-                .result(false.into(), None);
-            return Execution { result, ..Execution::skipped(Some(why)) };
-        }
-        self.remember_facts(&report, locals);
-        let attempts = self.attempts(locals, ran);
-        let mut changed = Guard::from(report.changed);
-        let mut result = Value::None;
-        for attempt in 1..=attempts.unwrap_or(1) {
-            let mut test = |conditions, report: &Report, changed| {
-                let changed =
-                    self.evaluate(None, Guard::ALWAYS, |_, evaluator| evaluator.boolean(changed));
-                result = report.result(changed, attempts.and(Some(attempt)));
-                if let Some(name) = &syntax.register {
-                    locals.set(name, result.clone(), None);
-                }
-                let conditions = Some(conditions).filter(|it: &&Vec<_>| {
-                    !it.is_empty() && report.ending != Ending::Unreachable
-                })?;
-                Some(self.evaluate(Some(locals), ran, |_, evaluator| {
-                    self.all_hold(conditions, evaluator)
-                }))
-            };
-            match test(&syntax.changed_when, &report, changed) {
-                Some(Ok(holds)) => changed = holds,
-                Some(Err(error)) => return Execution::failed(ran, error),
-                None => {}
-            }
-            match test(&syntax.failed_when, &report, changed) {
-                Some(Ok(Guard::NEVER)) => report.ending = Ending::Success,
-                Some(Ok(Guard::ALWAYS)) if ran.is_always() => {
-                    report.ending = Ending::Failure("failed_when is true".into())
-                }
-                Some(Err(error)) => return Execution::failed(ran, error),
-                _ => {}
-            }
-            match test(&syntax.until, &report, changed) {
-                Some(Ok(Guard::NEVER)) if ran.is_always() && attempts.is_some() => {}
-                Some(Err(error)) if attempts.is_some() => return Execution::failed(ran, error),
-                _ => break,
-            }
-            if Some(attempt) == attempts {
-                report.ending =
-                    Ending::Failure("'until' is still false when the retries run out".into());
-                result = report.result(changed.is_always().into(), attempts.map(|count| count - 1));
-            }
-        }
-        let changed = logic.and(ran, changed);
-        let (status, reason) = match report.ending {
-            Ending::Failure(why) => (Status::Failed, Some(why)),
-            Ending::Unreachable => {
-                (Status::Unreachable, Some("it is assumed to be unreachable".into()))
-            }
-            _ => (if changed.is_never() { Status::Ok } else { Status::Changed }, None),
-        };
-        Execution {
-            changed,
-            reason,
-            effects: report.effects,
-            ..Execution::new(status, ran, result)
-        }
-    }
-
-    /// How often the task is tried, if it is retried at all.
-    fn attempts(&self, locals: &Vars, ran: Guard) -> Option<i64> {
-        let syntax = &self.task.syntax;
-        if syntax.until.is_empty()
-            && !(syntax.retries.is_some() && self.world.has(Switch::RetriesWithoutUntil))
-        {
-            return None;
-        }
-        let written = syntax
-            .retries
-            .as_ref()
-            .and_then(|it| self.evaluate(Some(locals), ran, |_, ev| ev.resolve(it)).ok());
-        let retries = written
-            .and_then(|it| it.int().ok().or_else(|| it.as_text()?.parse().ok()))
-            .unwrap_or(3);
-        (retries > 0).then(|| retries.min(MAX_ATTEMPTS) + 1)
-    }
-
-    /// Lets the task's own conditions, and the next item of its loop, see what it has set.
-    fn remember_facts(&self, report: &Report, locals: &mut Vars) {
-        for (guard, effect) in &report.effects {
-            let Effect::Set { level: FactLevel::Set, name, var, delegate: None } = effect else {
-                continue;
-            };
-            let value = self.evaluate(Some(locals), self.guard, |_, evaluator| {
-                let guard = evaluator.logic.within(*guard, self.guard);
-                let before = || {
-                    evaluator.variable(name).unwrap_or_else(|error| Value::Undefined(error.message))
-                };
-                if guard.is_always() {
-                    var.value.clone()
-                } else {
-                    evaluator.either(guard, var.value.clone(), before())
-                }
-            });
-            locals.set(name, value, var.at.clone());
         }
     }
 }

@@ -178,10 +178,13 @@ fn values_read(
 ) -> Vec<ValueRead> {
     let read = condition.names().iter().filter_map(|name| {
         let value = evaluator.already_read(name)?;
-        let (from, at) = variables.origin(name, evaluator.care()).unwrap_or(match value {
-            Value::Undefined(_) | Value::Unknown(_) => ("nothing that was read", None),
-            _ => ("Ansible", None),
-        });
+        let (from, at) = match (variables.origin(name, evaluator.care()), &value) {
+            (Some(origin), _) => origin,
+            // The condition already names it, and there is nothing to add.
+            (None, Value::Unknown(_) | Value::Proxy(_)) => return None,
+            (None, Value::Undefined(_)) => ("nowhere", None),
+            (None, _) => ("Ansible", None),
+        };
         let value = match value {
             Value::Unknown(_) | Value::Choice(_) | Value::Proxy(_) => "unknown".to_owned(),
             Value::Map(map) if map.rest.is_some() => "unknown".to_owned(),

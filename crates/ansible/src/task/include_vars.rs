@@ -5,7 +5,7 @@ use flushline_jinja::python::Pattern;
 use flushline_jinja::{Error, Evaluator, Result, Value};
 use flushline_source::path;
 
-use super::attempt::Report;
+use super::report::Report;
 use super::{Effect, Executor};
 use crate::syntax::Vars;
 use crate::vars::{FactLevel, Variables};

@@ -3,14 +3,19 @@
 use flushline_guard::Guard;
 use flushline_jinja::{Args, Error, ErrorKind, Evaluator, Result, Unknown, Value, python};
 use flushline_trace::Status;
+use indexmap::IndexMap;
 
 use super::{Effect, Execution, Executor};
 use crate::plugins;
+use crate::release::Switch;
 use crate::syntax::{Loop, Vars};
 use crate::vars::Variables;
 
 /// Longer loops are followed this far, with a gap.
 const MAX_ITEMS: usize = 10_000;
+
+/// A loop over one of this many possible lists, or fewer, goes through each list on its own.
+const MAX_LISTS: usize = 3;
 
 struct Item {
     guard: Guard,
@@ -110,9 +115,6 @@ impl Executor<'_> {
             "first_found" => evaluator.resolve_leniently(&repeat.items)?,
             _ => evaluator.resolve(&repeat.items)?,
         };
-        let module = &self.task.syntax.module;
-        let subfolder =
-            ["templates", "vars"].into_iter().find(|it| module.contains(it.trim_end_matches('s')));
         let found = evaluator.each(&terms, |terms| {
             let args = match terms {
                 Value::Unknown(unknown) if !unknown.is_text() && &**lookup != "first_found" => {
@@ -122,7 +124,7 @@ impl Executor<'_> {
                 one => Args::new([one.require_defined()?.clone()]),
             };
             let name = Value::Text(lookup.clone());
-            plugins::lookup(lookup, &args, subfolder.unwrap_or("files"), variables, evaluator)
+            plugins::lookup(lookup, &args, plugins::subfolder_for(variables), variables, evaluator)
                 .or_else(|error| {
                     let call =
                         Args::new(std::iter::once(name).chain(args.positional.iter().cloned()));
@@ -147,6 +149,9 @@ impl Executor<'_> {
     ) -> Result<()> {
         let logic = evaluator.logic;
         match list {
+            Value::Choice(options) if options.len() > MAX_LISTS => {
+                self.pool(options, variable, guard, evaluator, items)?
+            }
             Value::Choice(options) => {
                 let live = options.iter().map(|(when, option)| (logic.and(guard, *when), option));
                 live.filter(|it| !it.0.is_never()).try_for_each(|it| {
@@ -180,6 +185,35 @@ impl Executor<'_> {
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    /// Takes each item of many possible lists once, under the condition that some list has it.
+    fn pool(
+        &self,
+        lists: &[(Guard, Value)],
+        variable: &str,
+        guard: Guard,
+        evaluator: &Evaluator<'_>,
+        items: &mut Vec<Item>,
+    ) -> Result<()> {
+        let mut pooled = IndexMap::<Option<u64>, Item>::new();
+        for (when, list) in lists {
+            let mut found = Vec::new();
+            self.collect_items(
+                list,
+                variable,
+                evaluator.logic.and(guard, *when),
+                evaluator,
+                &mut found,
+            )?;
+            for Item { guard, value, place } in found {
+                let entry = pooled.entry(place.map(|_| value.fingerprint()));
+                let item = entry.or_insert(Item { guard, value, place: None });
+                item.guard = evaluator.logic.or(item.guard, guard);
+            }
+        }
+        items.extend(pooled.into_values());
         Ok(())
     }
 
@@ -235,14 +269,15 @@ impl Executor<'_> {
         };
         let result = self.evaluate(None, Guard::ALWAYS, |_, evaluator| {
             let flag = |guard| evaluator.boolean(logic.within(guard, self.guard));
-            let mut entries = vec![
-                ("changed", flag(changed)),
-                ("skipped", flag(logic.not(ran))),
-                ("results", results),
-            ];
-            entries.push(("msg", Unknown::named("msg", self.step).into()));
+            let msg = Unknown::named("msg", self.step).into();
+            let mut entries = vec![("changed", flag(changed)), ("results", results), ("msg", msg)];
+            let (failed, has_failed) = (
+                matches!(status, Status::Failed | Status::Ignored),
+                self.world.has(Switch::LoopResultHasFailed),
+            );
+            entries.extend((failed || has_failed).then(|| ("failed", failed.into())));
             entries.extend(
-                matches!(status, Status::Failed | Status::Ignored).then(|| ("failed", true.into())),
+                (ran != self.guard || !has_failed).then(|| ("skipped", flag(logic.not(ran)))),
             );
             entries.extend((status == Status::Unreachable).then(|| ("unreachable", true.into())));
             Value::map(entries)

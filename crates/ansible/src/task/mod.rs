@@ -6,6 +6,7 @@ mod condition;
 mod include_vars;
 mod loops;
 mod modules;
+mod report;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -43,6 +44,8 @@ pub(crate) struct Execution {
     /// What `register` stores.
     pub(crate) result: Value,
     pub(crate) reason: Option<String>,
+    /// If not, `ignore_errors` does nothing, and even a rescued host misses the next play.
+    pub(crate) can_recover: bool,
     pub(crate) skip: Option<Skip>,
     /// The texts to send if the task as a whole has changed.
     pub(crate) notifications: Vec<(Guard, Value)>,
@@ -89,6 +92,7 @@ impl Execution {
             changed: Guard::NEVER,
             result,
             reason: None,
+            can_recover: true,
             skip: None,
             notifications,
             effects,

@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
-use flushline_guard::Guard;
+use flushline_guard::{Guard, Logic};
 use flushline_jinja::{Evaluator, Unknown, Value};
 use rustc_hash::FxHashMap;
 
 use super::Variables;
 use crate::syntax::Var;
 
+/// Of more values than this that a variable may still have, the older ones become one unknown.
+const MAX_HISTORY: usize = 64;
 /// Facts that gathering gives on every host.
 const ALWAYS_GATHERED: [&str; 18] = [
     "architecture",
@@ -52,36 +54,45 @@ impl FactLevel {
     }
 }
 
+/// The values that a variable has been set to and may still have, the latest last.
+type History = Vec<(Guard, Var)>;
+
 #[derive(Debug, Default)]
 pub(crate) struct Facts {
-    /// Each variable with the condition under which it has been set at all.
-    levels: [FxHashMap<Rc<str>, (Guard, Var)>; 3],
+    levels: [FxHashMap<Rc<str>, History>; 3],
     pub(crate) gathered: bool,
     /// A module has returned facts whose names we know only by how they start.
     pub(crate) unknown_prefixes: Vec<&'static str>,
 }
 
 impl Facts {
-    pub(crate) fn get(&self, level: FactLevel, name: &str) -> Option<&(Guard, Var)> {
-        self.levels[level as usize].get(name)
+    /// The latest first. Each counts where its guard holds and no later one's does.
+    pub(crate) fn get(&self, level: FactLevel, name: &str) -> impl Iterator<Item = &(Guard, Var)> {
+        self.levels[level as usize].get(name).into_iter().flatten().rev()
     }
 
-    /// What the variable is once `var` is set under `guard`.
-    pub(crate) fn overlaid(
-        old: Option<&(Guard, Var)>,
+    pub(crate) fn set(
+        &mut self,
+        level: FactLevel,
+        name: &Rc<str>,
         guard: Guard,
         var: Var,
-        evaluator: &Evaluator<'_>,
-    ) -> (Guard, Var) {
-        let Some((old_guard, old)) = old else { return (guard, var) };
-        let either = evaluator.logic.or(guard, *old_guard);
-        let value =
-            evaluator.either(evaluator.logic.within(guard, either), var.value, old.value.clone());
-        (either, Var { value, at: var.at })
-    }
-
-    pub(crate) fn set(&mut self, level: FactLevel, name: Rc<str>, entry: (Guard, Var)) {
-        self.levels[level as usize].insert(name, entry);
+        logic: &Logic,
+    ) {
+        let history = self.levels[level as usize].entry(name.clone()).or_default();
+        history.retain(|(earlier, _)| !logic.implies(*earlier, guard));
+        if history.len() == MAX_HISTORY {
+            let values: Vec<u64> =
+                history.drain(..MAX_HISTORY / 2).map(|it| it.1.value.fingerprint()).collect();
+            history.insert(
+                0,
+                (
+                    Guard::ALWAYS,
+                    Var { value: Unknown::named(name, values).optional().into(), at: None },
+                ),
+            );
+        }
+        history.push((guard, var));
     }
 
     pub(crate) fn clear_gathered(&mut self) {
@@ -109,10 +120,12 @@ impl Variables<'_> {
     pub(super) fn gathered(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
         let facts = self.host.and_then(|host| self.world.facts.get(&host));
         let unknown = evaluator.admit(unknown_fact(name, facts));
-        match facts.and_then(|facts| facts.get(FactLevel::Cached, name)) {
-            Some((guard, var)) => evaluator.either(*guard, var.value.clone(), unknown),
-            None => unknown,
-        }
+        let cached: Vec<_> =
+            facts.iter().flat_map(|facts| facts.get(FactLevel::Cached, name)).collect();
+        cached
+            .iter()
+            .rev()
+            .fold(unknown, |older, (guard, var)| evaluator.either(*guard, var.value.clone(), older))
     }
 }
 
@@ -132,7 +145,9 @@ pub(crate) fn could_be(unknown: &Unknown, text: &str) -> bool {
         && (filters != "lower" || lower == text)
         && match fact {
             _ if !matches!(filters, "" | "lower") => true,
-            "ansible_os_family" | "ansible_distribution" => names_one(&[FAMILIES, DISTRIBUTIONS]),
+            "ansible_os_family" => names_one(&[FAMILIES]),
+            "ansible_distribution" => names_one(&[FAMILIES, DISTRIBUTIONS]),
+            "ansible_architecture" => !is_version,
             "ansible_pkg_mgr" => {
                 PACKAGE_MANAGERS.split_whitespace().any(|name| lower.starts_with(name))
             }

@@ -10,7 +10,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::{Layer, Variables};
-use crate::inventory::HostId;
+use crate::inventory::{HostId, is_group_name};
 use crate::project::BARE_FIRST;
 use crate::world::World;
 
@@ -18,7 +18,8 @@ use crate::world::World;
 #[derive(Default)]
 pub(crate) struct InventoryView {
     layers: RefCell<FxHashMap<HostId, Rc<[Layer]>>>,
-    files: RefCell<FxHashMap<(&'static str, Rc<str>), Vec<Layer>>>,
+    /// By the path that was looked for, without an ending.
+    files: RefCell<FxHashMap<String, Vec<Layer>>>,
     groups: OnceCell<Value>,
     /// The group that the play is for, which the stand-in host is therefore in.
     pub(crate) play_group: Option<Rc<str>>,
@@ -87,18 +88,18 @@ impl World<'_> {
     }
 
     fn membership(&self, host: HostId, group: &str, evaluator: &Evaluator<'_>) -> Guard {
-        if !self.inventory.is_stand_in {
-            let members = self.inventory.possible_members(group, evaluator).into_iter();
-            return self
-                .logic
-                .any(members.filter(|member| member.0 == host).map(|member| member.1));
+        if self.inventory.is_stand_in {
+            return self.stand_in_is_in(group, evaluator);
         }
-        if self.inventory_view.play_group.as_deref() == Some(group) {
+        let members = self.inventory.possible_members(group, evaluator).into_iter();
+        self.logic.any(members.filter(|member| member.0 == host).map(|member| member.1))
+    }
+
+    pub(super) fn stand_in_is_in(&self, group: &str, evaluator: &Evaluator<'_>) -> Guard {
+        if group == "all" || self.inventory_view.play_group.as_deref() == Some(group) {
             return Guard::ALWAYS;
         }
-        evaluator
-            .contains(&Unknown::named("group_names", ()).into(), &group.into())
-            .unwrap_or(Guard::NEVER)
+        evaluator.membership(&Unknown::named("group_names", ()).into(), &group.into())
     }
 
     /// The files of `kind` for these names: first beside each inventory, then beside the playbook.
@@ -106,7 +107,7 @@ impl World<'_> {
         let mut layers = Vec::new();
         for home in self.homes() {
             for (guard, name) in names {
-                let key = (kind, Rc::from(format!("{home}\0{name}")));
+                let key = format!("{home}/{kind}/{name}");
                 let mut cache = self.inventory_view.files.borrow_mut();
                 let found = cache
                     .entry(key)
@@ -217,6 +218,22 @@ impl Variables<'_> {
             return Ok(value);
         }
         Ok(foreign(&value, &format!("hostvars['{owner}'].{name}"), evaluator))
+    }
+}
+
+/// The group in `'web' in group_names` or in `inventory_hostname in groups.web`.
+pub(super) fn group_asked_about<'a>(container: &'a Unknown, item: &'a Value) -> Option<&'a str> {
+    match item {
+        Value::Text(group) if container.label() == "group_names" && &**group != "all" => {
+            Some(group)
+        }
+        Value::Unknown(host) if host.label() == "inventory_hostname" => {
+            let key = container.label().strip_prefix("groups")?;
+            let group =
+                key.strip_prefix('.').or_else(|| key.strip_prefix("['")?.strip_suffix("']"))?;
+            Some(group).filter(|group| is_group_name(group))
+        }
+        _ => None,
     }
 }
 

@@ -19,6 +19,7 @@ pub(crate) use scenario::{assume_givens, extra_vars};
 use crate::inventory::HostId;
 use crate::plan::{Ancestor, Stage};
 use crate::plugins;
+use crate::release::Switch;
 use crate::search::Search;
 use crate::syntax::{self, Action, Var, Vars, short_name};
 use crate::world::World;
@@ -86,13 +87,10 @@ impl<'a> Variables<'a> {
             .try_for_each(|vars| plain(vars, Guard::ALWAYS, "role parameters"))?;
 
         let facts = self.host.and_then(|host| self.world.facts.get(&host));
-        let fact =
-            |level, visit: &mut Visit<'_>| match facts.and_then(|facts| facts.get(level, name)) {
-                Some((guard, var)) => visit(*guard, var, level.describe()),
-                None => ControlFlow::Continue(()),
-            };
-        fact(FactLevel::Set, visit)?;
-        fact(FactLevel::Included, visit)?;
+        for level in [FactLevel::Set, FactLevel::Included] {
+            let mut history = facts.iter().flat_map(|facts| facts.get(level, name));
+            history.try_for_each(|(guard, var)| visit(*guard, var, level.describe()))?;
+        }
 
         let mut layers = |layers: &mut dyn Iterator<Item = (Guard, &Rc<Vars>)>, level| {
             for (guard, vars) in layers {
@@ -270,10 +268,25 @@ impl Scope for Variables<'_> {
         }
     }
 
+    fn contains(
+        &self,
+        container: &Unknown,
+        item: &Value,
+        evaluator: &Evaluator<'_>,
+    ) -> Option<Guard> {
+        let group = hosts::group_asked_about(container, item)
+            .filter(|_| self.world.inventory.is_stand_in)?;
+        Some(self.world.stand_in_is_in(group, evaluator))
+    }
+
     fn whole(&self, proxy: &Proxy, _: &Evaluator<'_>) -> Result<Value> {
         let inventory = &self.world.inventory;
         if proxy.name == "hostvars" && proxy.key.is_none() && !inventory.is_stand_in {
-            let names = inventory.listed().map(|host| inventory.name(host)).collect::<Vec<_>>();
+            let implicit = inventory
+                .find("localhost")
+                .filter(|_| self.world.has(Switch::HostvarsListLocalhost));
+            let names: Vec<_> =
+                inventory.listed().chain(implicit).map(|host| inventory.name(host)).collect();
             return Ok(Value::map(
                 names.iter().map(|it| (&**it, Value::proxy("hostvars", Some((&**it).into())))),
             ));

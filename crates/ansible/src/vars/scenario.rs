@@ -95,6 +95,15 @@ impl Scope for Premises<'_> {
         self.0.member(proxy, key, evaluator)
     }
 
+    fn contains(
+        &self,
+        container: &Unknown,
+        item: &Value,
+        evaluator: &Evaluator<'_>,
+    ) -> Option<Guard> {
+        self.0.contains(container, item, evaluator)
+    }
+
     fn whole(&self, proxy: &Proxy, evaluator: &Evaluator<'_>) -> Result<Value> {
         self.0.whole(proxy, evaluator)
     }

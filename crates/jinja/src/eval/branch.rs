@@ -12,7 +12,10 @@ use crate::plugin::Takes;
 use crate::{Args, Error, Part, Plugin, Result, Unknown, Value, filters, predicates};
 
 /// A choice among more values than this becomes one unknown.
-pub(super) const MAX_OPTIONS: usize = 24;
+pub(super) const MAX_OPTIONS: usize = 64;
+/// So does a variable whose value hangs on more questions than this. Its name then says more than
+/// the formula would, and formulas that are built from many variables stay small.
+const MAX_QUESTIONS: u32 = 6;
 
 impl Evaluator<'_> {
     /// A value that is each option under its guard. The guards must exclude each other.
@@ -67,6 +70,17 @@ impl Evaluator<'_> {
         Unknown { optional, ..Unknown::opaque(value) }.into()
     }
 
+    /// Blurs a choice that is too intricate to be worth following.
+    pub(super) fn tame(&self, value: Value) -> Value {
+        let questions = |guard| self.logic.height(self.logic.within(guard, self.care()));
+        match &value {
+            Value::Choice(options) if options.iter().any(|it| questions(it.0) > MAX_QUESTIONS) => {
+                self.blur(&value)
+            }
+            _ => value,
+        }
+    }
+
     /// Drops the options that are no longer of interest.
     pub(super) fn prune(&self, value: Value) -> Value {
         match &value {
@@ -109,7 +123,7 @@ impl Evaluator<'_> {
         let counts: Vec<usize> = counts.collect();
         let Some(index) = counts.iter().position(|count| *count > 1) else { return work(args) };
         let mut picked = args.clone();
-        if counts.into_iter().fold(1, usize::saturating_mul) > MAX_OPTIONS * 2 {
+        if counts.into_iter().fold(1, usize::saturating_mul) > MAX_OPTIONS {
             picked.all_mut().for_each(|value| *value = self.blur(value));
             return work(&picked);
         }
@@ -126,15 +140,7 @@ impl Evaluator<'_> {
             Value::Undefined(why) if why.is_empty() => Ok(Value::Text(why)),
             Value::Undefined(why) => Err(Error::undefined(why)),
             Value::Choice(options) if options.iter().any(|option| fails(&option.1)) => {
-                let sound = options.iter().filter(|option| !fails(&option.1));
-                let context = self.logic.any(sound.clone().map(|option| option.0));
-                // Each option takes what the earlier ones leave, so they still exclude each other.
-                let mut left = Guard::ALWAYS;
-                Ok(self.choose(sound.map(|(guard, option)| {
-                    let widened = self.logic.and(left, self.logic.within(*guard, context));
-                    left = self.logic.without(left, widened);
-                    (widened, option.clone())
-                })))
+                Ok(self.choose(options.iter().filter(|option| !fails(&option.1)).cloned()))
             }
             other => Ok(other),
         }
@@ -145,9 +151,16 @@ impl Evaluator<'_> {
         match value {
             Value::Bool(flag) => Ok((*flag).into()),
             Value::Choice(_) => match self.defined(value)? {
-                Value::Choice(options) => options.iter().try_fold(Guard::NEVER, |sum, option| {
-                    Ok(self.logic.or(sum, self.logic.and(option.0, self.truth(&option.1)?)))
-                }),
+                Value::Choice(options) => {
+                    let truths = options
+                        .iter()
+                        .map(|(guard, option)| Ok(self.logic.and(*guard, self.truth(option)?)));
+                    let truth = self.logic.any(truths.collect::<Result<Vec<_>>>()?);
+                    // Where no option is left the task would fail, so any answer will do there.
+                    Ok(self
+                        .logic
+                        .within(truth, self.logic.any(options.iter().map(|option| option.0))))
+                }
                 only => self.truth(&only),
             },
             Value::Unknown(unknown) => Ok(self.unknown_truth(unknown)),

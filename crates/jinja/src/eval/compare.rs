@@ -124,6 +124,11 @@ impl Evaluator<'_> {
 
     /// When `item` is in `container`.
     pub fn contains(&self, container: &Value, item: &Value) -> Result<Guard> {
+        if let Value::Unknown(unknown) = container
+            && let Some(guard) = self.scope.contains(unknown, item, self)
+        {
+            return Ok(guard);
+        }
         let among = |members: &[Value]| {
             members.iter().try_fold(Guard::NEVER, |any, member| match any {
                 Guard::ALWAYS => Ok(any),
@@ -150,11 +155,14 @@ impl Evaluator<'_> {
             {
                 Ok(Guard::ALWAYS)
             }
-            (Value::Unknown(_) | Value::Text(_), _) => {
-                Ok(self.atom(&Unknown::binary(item, "in", container), " in ", " not in "))
-            }
+            (Value::Unknown(_) | Value::Text(_), _) => Ok(self.membership(container, item)),
             _ => Err(container.mismatch("something to look in")),
         }
+    }
+
+    /// The atom for `item in container`.
+    pub fn membership(&self, container: &Value, item: &Value) -> Guard {
+        self.atom(&Unknown::binary(item, "in", container), " in ", " not in ")
     }
 
     fn less(&self, left: &Value, right: &Value) -> Result<Guard> {

@@ -45,6 +45,14 @@ pub trait Scope {
 
     fn member(&self, proxy: &Proxy, key: &Value, evaluator: &Evaluator<'_>) -> Result<Value>;
 
+    /// The engine's own form of `item in container`, where it has several spellings of one question.
+    fn contains(
+        &self,
+        container: &Unknown,
+        item: &Value,
+        evaluator: &Evaluator<'_>,
+    ) -> Option<Guard>;
+
     /// The proxy as a mapping, for iteration and filters.
     fn whole(&self, proxy: &Proxy, evaluator: &Evaluator<'_>) -> Result<Value>;
 }
@@ -59,7 +67,12 @@ pub struct Dialect {
     pub lazy_containers: bool,
     /// A variable that refers to an undefined one is undefined rather than an error.
     pub indirect_undefined: bool,
+    /// Type tests and `list` refuse undefined values, and a missing `else` is no longer one of them.
+    pub strict_undefined: bool,
 }
+
+/// A template, kept so that its address stays its own, with its value unless it is being rendered.
+type Rendered = (Rc<Template>, Option<Value>);
 
 /// Evaluates templates against one unchanging set of variables.
 pub struct Evaluator<'a> {
@@ -69,9 +82,7 @@ pub struct Evaluator<'a> {
     /// Only the cases in which this holds are of interest.
     care: Cell<Guard>,
     variables: RefCell<FxHashMap<Rc<str>, Value>>,
-    /// By address. The template is kept so that the address stays its own. No value yet means
-    /// that it is being rendered.
-    rendered: RefCell<FxHashMap<*const Template, (Rc<Template>, Option<Value>)>>,
+    rendered: RefCell<FxHashMap<*const Template, Rendered>>,
     fuel: Cell<u32>,
     depth: Cell<u32>,
     limit_hit: RefCell<Option<Rc<str>>>,
@@ -173,14 +184,17 @@ impl<'a> Evaluator<'a> {
             Err(error) if error.kind == ErrorKind::Undefined && self.dialect.indirect_undefined => {
                 Value::Undefined(error.message)
             }
-            other => self.named(other?, name),
+            other => self.named(self.tame(other?), name),
         };
         self.variables.borrow_mut().insert(name.into(), value.clone());
         Ok(value)
     }
 
-    /// Gives a variable's name to an unknown that has no good label.
+    /// Gives a variable's name to a value that would not read well in a label.
     fn named(&self, value: Value, name: &str) -> Value {
+        if let Some(slot) = value.name_slot() {
+            slot.get_or_init(|| name.into());
+        }
         match value {
             Value::Unknown(unknown) if unknown.vague => {
                 self.admit(unknown.relabelled(name.to_owned(), Binding::Primary))
@@ -262,7 +276,9 @@ impl<'a> Evaluator<'a> {
         let variables = self.variables.borrow();
         let read = template.names().iter().map(|name| variables.get(name).map(Value::fingerprint));
         let identity = digest((template.source(), read.collect::<Vec<_>>()));
-        Unknown::opaque(&Value::Int(identity as i64))
+        let unknown = Unknown::opaque(&Value::Int(identity as i64));
+        let source = template.source().split_whitespace().collect::<Vec<_>>().join(" ");
+        Unknown { vague: true, ..unknown.relabelled(format!("({source})"), Binding::Primary) }
     }
 
     fn note(&self, error: &Error) {

@@ -3,9 +3,12 @@
 use std::rc::Rc;
 
 use super::Evaluator;
-use super::branch::MAX_OPTIONS;
+
 use crate::ast::{Expr, Statement};
 use crate::{Part, Result, Unknown, Value, python};
+
+/// A choice that would make more texts than this is one unknown part of each.
+const MAX_TEXTS: usize = 16;
 
 /// After one of these filters, text stays text even if it spells a list or a mapping.
 const TEXT_FILTERS: [&str; 6] =
@@ -20,7 +23,7 @@ impl Evaluator<'_> {
             pieces.chunk_by(|a, b| !matches!(a, Value::Choice(_)) && !matches!(b, Value::Choice(_)))
         {
             text = match run {
-                [choice @ Value::Choice(options)] if ways * options.len() <= MAX_OPTIONS => {
+                [choice @ Value::Choice(options)] if ways * options.len() <= MAX_TEXTS => {
                     ways *= options.len();
                     self.each(choice, |it| {
                         self.each(&text, |head| self.join(head, std::slice::from_ref(it)))
@@ -72,7 +75,10 @@ impl Evaluator<'_> {
     }
 
     /// The result of a whole template, with the type that the dialect gives it.
-    pub(super) fn finish(&self, body: &[Statement], pieces: Vec<Value>) -> Result<Value> {
+    pub(super) fn finish(&self, body: &[Statement], mut pieces: Vec<Value>) -> Result<Value> {
+        if self.dialect.native_types {
+            pieces.retain(|piece| !matches!(piece, Value::None));
+        }
         if pieces.is_empty() && self.dialect.native_types {
             return Ok(Value::None);
         }
@@ -80,6 +86,10 @@ impl Evaluator<'_> {
         let stays_text = matches!(body, [Statement::Print(Expr::Filter(name, _))]
             if TEXT_FILTERS.contains(&name.rsplit('.').next().unwrap_or(name)));
         self.each(&self.printed(pieces)?, |value| match value {
+            // Here a missing `else` is no text but an object, which some users of it refuse.
+            Value::Undefined(why) if why.is_empty() && self.dialect.strict_undefined => {
+                Ok(Unknown::opaque(value).into())
+            }
             Value::Undefined(_) => self.defined(value),
             _ if self.dialect.native_types || stays_text => Ok(value.clone()),
             Value::Text(text) => Ok(read_back(text).unwrap_or_else(|| value.clone())),

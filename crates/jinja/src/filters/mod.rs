@@ -116,12 +116,24 @@ fn method(args: &Args, name: &str) -> Result<Value> {
 
 fn default(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     let input = args.input();
+    let is_missing_else = matches!(input, Value::Undefined(why) if why.is_empty());
+    if is_missing_else && evaluator.dialect.strict_undefined && !args.flag(2, "boolean")? {
+        return Ok(input.clone());
+    }
     let mut keeps = evaluator.definedness(input);
     if !keeps.is_never() && args.flag(2, "boolean")? {
         keeps = evaluator.logic.and(keeps, evaluator.truth(input)?);
     }
     let fallback = args.get(1, "default_value").cloned().unwrap_or_else(|| "".into());
-    Ok(evaluator.either(keeps, input.clone(), fallback))
+    Ok(match (input, &fallback) {
+        // Unset and empty come to the same, so the value need not split in two.
+        (Value::Unknown(unknown), Value::List(_) | Value::Map(_))
+            if fallback.is_truthy() == Ok(false) && !keeps.is_decided() =>
+        {
+            unknown.defined().into()
+        }
+        _ => evaluator.either(keeps, input.clone(), fallback),
+    })
 }
 
 fn length(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {

@@ -8,7 +8,12 @@ use crate::{Args, Error, Evaluator, Plugin, Result, Value, methods, python};
 
 pub(super) fn find(name: &str) -> Option<Plugin> {
     Some(match name {
-        "list" => Plugin::partial(|_, args| match args.input() {
+        "list" => Plugin::partial(|ev, args| match args.input() {
+            Value::List(items)
+                if ev.dialect.strict_undefined && items.iter().any(Value::is_undefined) =>
+            {
+                args.input().require_defined().cloned()
+            }
             unknown @ Value::Unknown(_) => Ok(unknown.clone()),
             other => Ok(Value::list(other.items()?)),
         }),

@@ -1,9 +1,10 @@
 //! The usual slips behind a syntax error, which the parser's own message does not name.
 
-/// Looks at the line of the error and the one before, where the slip often is.
-pub(super) fn advice(text: &str, line: u32) -> Option<&'static str> {
-    let before = text.lines().take(line as usize).collect::<Vec<_>>();
-    before.iter().rev().take(2).find_map(|line| slip(line))
+/// The slip and its line, which is that of the error or one beside it.
+pub(super) fn advice(text: &str, line: u32) -> Option<(u32, &'static str)> {
+    let slip_at =
+        |number: u32| Some((number, slip(text.lines().nth(number.checked_sub(1)? as usize)?)?));
+    [line, line - 1, line + 1].into_iter().find_map(slip_at)
 }
 
 fn slip(line: &str) -> Option<&'static str> {

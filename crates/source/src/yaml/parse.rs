@@ -18,7 +18,7 @@ pub fn parse(text: &str) -> Result<Node, Error> {
     build(text).map_err(|Error { line, message }| {
         let line = line.clamp(1, text.lines().count().max(1) as u32);
         match advice(text, line) {
-            Some(advice) => Error { line, message: format!("{message} ({advice})") },
+            Some((line, advice)) => Error { line, message: format!("{message} ({advice})") },
             None => Error { line, message },
         }
     })

@@ -53,8 +53,13 @@ fn write_reasons(page: &mut Page, timeline: &Timeline, verdict: &Verdict) {
     const INDENT: usize = 7;
     let journey = &verdict.example;
     let notifier = timeline.step(journey.sent);
-    page.indent(INDENT)
-        .plain(format!("Notified by {} at step {}.", notifier.title, notifier.number));
+    // A notification that aborts the run comes with no result of its task.
+    let by = timeline.results(journey.sent).next().map(|_| format!(" by {}", notifier.title));
+    page.indent(INDENT).plain(format!(
+        "Notified{} at step {}.",
+        by.unwrap_or_default(),
+        notifier.number
+    ));
     page.place(&notifier.at).end();
     if let Some(guard) = journey.only_if.as_ref().filter(|_| !verdict.decided) {
         page.indent(INDENT).plain("Only if `").code(guard).plain("`.").end();

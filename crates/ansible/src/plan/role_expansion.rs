@@ -1,0 +1,169 @@
+//! Expands each application of a role into tasks and handlers.
+
+use std::rc::Rc;
+
+use flushline_jinja::Value;
+
+use super::ancestor::Application;
+use super::role_search::{collections_for, find_role};
+use super::tasks::with_apply;
+use super::{Ancestor, Block, Node, Origin, Planner, Task, guarded};
+use crate::release::Switch;
+use crate::syntax::{self, Action, Vars};
+use crate::world::Stop;
+
+use super::role_loading::Applicant;
+use super::{Role, RoleRequest};
+
+/// Far more than any real chain of roles that apply each other.
+const MAX_NESTING: usize = 64;
+
+impl Planner<'_> {
+    /// The tasks of a role's dependencies, its own, and its hidden end.
+    pub(super) fn expand(
+        &mut self,
+        role: &Rc<Role>,
+        dependents: &[Rc<Role>],
+        parent: &Rc<Ancestor>,
+    ) -> Result<Vec<Node>, Stop> {
+        self.world.spend(&role.origin.at)?;
+        let outer = self.is_repeat;
+        self.is_repeat |= role.was_expanded.replace(true);
+        let chain = [dependents, std::slice::from_ref(role)].concat();
+        let mut nodes = Vec::new();
+        for (guard, dependency) in &role.dependencies {
+            nodes.extend(guarded(
+                *guard,
+                self.under(*guard, |this| this.expand(dependency, &chain, parent))?,
+            ));
+        }
+        let parent = parent.apply(role.under(dependents, self.world));
+        nodes.extend(self.blocks(&role.tasks, &parent)?);
+        self.is_repeat = outer;
+        if !role.keywords.when.is_empty() {
+            mark_start(&mut nodes, &role.origin);
+        }
+        if self.selects_implicit(&parent) {
+            nodes.extend(Block::of(vec![Node::RoleEnd(role.clone())]).into_node());
+        }
+        Ok(nodes)
+    }
+
+    pub(super) fn import_role(
+        &mut self,
+        task: &Rc<syntax::Task>,
+        parent: &Rc<Ancestor>,
+    ) -> Result<Vec<Node>, Stop> {
+        let variables = self.variables(parent, Some(task));
+        let requests =
+            match RoleRequest::possible(task, parent, self.world, &variables.evaluator(self.guard))
+            {
+                Ok(requests) => requests,
+                Err(error) => {
+                    return self.refuse(
+                        &task.at,
+                        format!("an import cannot use facts or inventory variables: {error}"),
+                    );
+                }
+            };
+        if requests.is_empty() {
+            self.world.missing_tasks(
+                task.at.note(
+                    self.world.describe_missing("role", task.target().unwrap_or(&Value::None)),
+                ),
+            );
+        }
+        let import = Task { syntax: task.clone(), parent: parent.clone() };
+        let mut nodes = Vec::new();
+        for (guard, request) in requests {
+            let vars = task.keywords.vars.clone();
+            nodes.extend(guarded(
+                guard,
+                self.under(guard, |this| this.apply_role(&import, &request, vars))?,
+            ));
+        }
+        Ok(nodes)
+    }
+
+    /// What an `import_role`, or one pass of an `include_role`, brings.
+    pub(crate) fn apply_role(
+        &mut self,
+        task: &Task,
+        request: &RoleRequest,
+        vars: Rc<Vars>,
+    ) -> Result<Vec<Node>, Stop> {
+        let (world, syntax, parent) = (self.world, &task.syntax, &task.parent);
+        if parent.applications().count() > MAX_NESTING {
+            let names: Vec<&str> = parent.applications().take(3).map(|it| &*it.role.name).collect();
+            return self.refuse(
+                &syntax.at,
+                format!("roles apply each other without end: {} ← …", names.join(" ← ")),
+            );
+        }
+        let origin = parent.origin_of(&syntax.module, Some(&request.name), &syntax.at);
+        // A lone role's siblings would be found through the playbook that we were not given.
+        let beside =
+            parent.role().filter(|_| world.project.generated.is_some()).map(|role| &*role.folder);
+        let found =
+            find_role(world, &request.name, &collections_for(world, Some(syntax), parent), beside);
+        let Some(role) = self.load_role(
+            found,
+            request,
+            Applicant::Task(vars.clone()),
+            origin.clone(),
+            &[],
+            parent,
+        )?
+        else {
+            return Ok(Vec::new());
+        };
+        role.allows_duplicates.set(request.allows_duplicates);
+
+        let is_import = syntax.action == Action::ImportRole;
+        let importer = parent.role().map(|role| role.parameters.clone());
+        let hang = |parent: &Rc<Ancestor>| match is_import {
+            true => parent.import(
+                &syntax.keywords,
+                origin.clone(),
+                None,
+                importer.iter().cloned().collect(),
+            ),
+            false => with_apply(
+                parent.include(
+                    origin.clone(),
+                    None,
+                    importer.iter().chain([&vars]).cloned().collect(),
+                ),
+                syntax,
+            ),
+        };
+        let dependents: Vec<Rc<Role>> =
+            parent.application().into_iter().flat_map(Application::roles).cloned().collect();
+        let hung = hang(parent);
+        let mut nodes = self.expand(&role, &dependents, &hung)?;
+        if is_import
+            && hung.conditions.iter().any(|it| Rc::ptr_eq(&it.from, &origin))
+            && nodes.len() > 1
+        {
+            mark_start(&mut nodes, &origin);
+        }
+        if !self.is_repeat {
+            self.stage.add_role(world, &role, self.guard, request.public);
+            let home = if is_import {
+                parent.while_loading(&|role| role.under(&[], world))
+            } else {
+                parent.clone()
+            };
+            let dependents =
+                if world.has(Switch::ImportInheritsDependents) { &dependents[..] } else { &[] };
+            self.contribute(&role, dependents, &hang(&home), true)?;
+        }
+        Ok(nodes)
+    }
+}
+
+fn mark_start(nodes: &mut Vec<Node>, origin: &Rc<Origin>) {
+    if !nodes.is_empty() {
+        nodes.splice(..0, Block::of(vec![Node::RoleStart(origin.clone())]).into_node());
+    }
+}

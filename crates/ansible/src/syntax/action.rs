@@ -1,0 +1,124 @@
+//! The ways to spell a task's action and its arguments.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_jinja::{Value, is_template, python};
+use flushline_source::yaml::Node;
+use flushline_source::{Location, Note};
+
+use super::{Condition, Vars, at, key_values, short_name};
+
+use super::task::{Block, Task};
+
+const COMMANDS: [&str; 6] = ["command", "shell", "raw", "script", "win_command", "win_shell"];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Action {
+    Module,
+    Meta,
+    ImportTasks,
+    IncludeTasks,
+    ImportRole,
+    IncludeRole,
+    BareInclude,
+}
+
+impl Action {
+    pub(super) fn of(module: &str) -> Self {
+        match module {
+            "meta" => Self::Meta,
+            "import_tasks" => Self::ImportTasks,
+            "include_tasks" => Self::IncludeTasks,
+            "import_role" => Self::ImportRole,
+            "include_role" => Self::IncludeRole,
+            "include" => Self::BareInclude,
+            _ => Self::Module,
+        }
+    }
+}
+
+impl Task {
+    pub(super) fn take_action(
+        &mut self,
+        key: &str,
+        value: &Node,
+        file: &Arc<str>,
+    ) -> Result<(), Note> {
+        if !matches!(key, "action" | "local_action") {
+            self.module = short_name(key).into();
+            return self.take_arguments(value, file);
+        }
+        let line = value.get("module").unwrap_or(value).as_text().map(str::trim);
+        let line = line.ok_or_else(|| at(file, value).note(format!("{key} must name a module")))?;
+        // A templated module name may hold spaces of its own.
+        let name_end = if line.starts_with("{{") { line.find("}}").unwrap_or(0) } else { 0 };
+        let split =
+            line[name_end..].find(char::is_whitespace).map_or(line.len(), |at| at + name_end);
+        self.module = short_name(&line[..split]).into();
+        if value.as_map().is_some() {
+            self.take_arguments(value, file)?;
+            self.args.remove("module");
+        }
+        self.take_inline(&line[split..], at(file, value))
+    }
+
+    pub(super) fn take_arguments(&mut self, node: &Node, file: &Arc<str>) -> Result<(), Note> {
+        match node.as_text() {
+            Some(text) => self.take_inline(text, at(file, node)),
+            None if node.as_map().is_none() && !node.is_null() => Err(at(file, node)
+                .note(format!("arguments must be a mapping or text, not {}", node.describe()))),
+            None => {
+                self.args.extend(&Vars::parse(node, file)?);
+                if let Some(that) = node.get("that") {
+                    self.assertions = Condition::list(that, file);
+                }
+                if let Some(apply) = node.get("apply").filter(|apply| apply.as_map().is_some()) {
+                    self.apply = Block::keywords(apply, file).map(Some).or_else(|error| {
+                        if self.module.starts_with("include_") { Err(error) } else { Ok(None) }
+                    })?;
+                }
+                Ok(())
+            }
+        }
+    }
+
+    fn take_inline(&mut self, text: &str, at: Location) -> Result<(), Note> {
+        let module = self.module.rsplit('.').next().unwrap_or_default();
+        let is_command = COMMANDS.contains(&module);
+        let (pairs, rest) = key_values(text, is_command).ok_or_else(|| {
+            at.note("the arguments have a quote or a Jinja block that is never closed")
+        })?;
+        let takes_free_form = takes_free_form(module);
+        for (key, value) in pairs {
+            let value = Value::written(value.into());
+            if key == "that" {
+                self.assertions = vec![Rc::new(Condition::new(value.clone(), at.clone()))];
+            }
+            self.args.set(&key, value, Some(at.clone()));
+        }
+        if is_template(&rest) && !takes_free_form {
+            self.computed_args.push(Value::written(rest.into()));
+        } else if !rest.is_empty() {
+            self.free_form = Some(Value::written(rest.into()));
+        }
+        Ok(())
+    }
+
+    /// The complaint about free text after a module that takes none.
+    pub(crate) fn stray_text(&self) -> Option<String> {
+        let (text, module) = (self.free_form.as_ref()?, self.module.rsplit('.').next()?);
+        let is_stray = !takes_free_form(module)
+            && !matches!(module, "add_host" | "group_by" | "set_fact")
+            && !is_template(&self.module);
+        is_stray.then(|| {
+            format!("{module} takes only key=value arguments, not {}", python::excerpt(text, 60))
+        })
+    }
+}
+
+fn takes_free_form(module: &str) -> bool {
+    COMMANDS.contains(&module)
+        || module == "meta"
+        || ["include", "import"].iter().any(|it| module.starts_with(it))
+}

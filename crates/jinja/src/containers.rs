@@ -1,0 +1,128 @@
+//! Lists, mappings and their keys.
+
+use std::cell::OnceCell;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::rc::Rc;
+
+use indexmap::{Equivalent, IndexMap};
+use rustc_hash::FxBuildHasher;
+
+use crate::{Unknown, Value};
+
+/// What a value holds at any depth. Containers keep this, so asking costs nothing.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Holds {
+    pub(crate) deferred: bool,
+    pub(crate) uncertain: bool,
+    pub(crate) undefined: bool,
+    /// How many values, counting shared ones each time.
+    pub(crate) weight: usize,
+    pub(crate) depth: usize,
+}
+
+impl Holds {
+    pub(crate) fn inside<'a>(values: impl Iterator<Item = &'a Value>) -> Self {
+        let empty = Self { weight: 1, depth: 1, ..Self::default() };
+        values.map(Value::holds).fold(empty, |sum, one| Self {
+            deferred: sum.deferred || one.deferred,
+            uncertain: sum.uncertain || one.uncertain,
+            undefined: sum.undefined || one.undefined,
+            weight: sum.weight.saturating_add(one.weight),
+            depth: sum.depth.max(one.depth + 1),
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct List {
+    pub(crate) items: Vec<Value>,
+    pub is_tuple: bool,
+    pub(crate) holds: Holds,
+    pub(crate) fingerprint: OnceCell<u64>,
+    pub(crate) name: OnceCell<Rc<str>>,
+}
+
+impl Deref for List {
+    type Target = [Value];
+
+    fn deref(&self) -> &[Value] {
+        &self.items
+    }
+}
+
+pub(crate) type Entries = IndexMap<Key, Value, FxBuildHasher>;
+
+#[derive(Debug)]
+pub struct Map {
+    pub(crate) entries: Entries,
+    /// If set, the mapping has further keys that nobody knows.
+    pub rest: Option<Rc<Unknown>>,
+    pub(crate) holds: Holds,
+    pub(crate) fingerprint: OnceCell<u64>,
+    pub(crate) name: OnceCell<Rc<str>>,
+}
+
+impl Map {
+    pub fn field(&self, name: &str) -> Option<&Value> {
+        self.entries.get(&Name(name))
+    }
+}
+
+impl Deref for Map {
+    type Target = Entries;
+
+    fn deref(&self) -> &Entries {
+        &self.entries
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Key {
+    None,
+    Bool(bool),
+    Int(i64),
+    /// The bits of a float.
+    Float(u64),
+    Text(Rc<str>),
+}
+
+/// Looks up a text key without allocating one.
+#[derive(Hash)]
+struct Name<'a>(&'a str);
+
+impl Equivalent<Key> for Name<'_> {
+    fn equivalent(&self, key: &Key) -> bool {
+        matches!(key, Key::Text(text) if **text == *self.0)
+    }
+}
+
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::None => {}
+            Self::Bool(flag) => flag.hash(state),
+            Self::Int(number) => number.hash(state),
+            Self::Float(bits) => bits.hash(state),
+            Self::Text(text) => Name(text).hash(state),
+        }
+    }
+}
+
+impl Key {
+    pub fn to_value(&self) -> Value {
+        match self {
+            Self::None => Value::None,
+            Self::Bool(flag) => Value::Bool(*flag),
+            Self::Int(number) => Value::Int(*number),
+            Self::Float(bits) => Value::Float(f64::from_bits(*bits)),
+            Self::Text(text) => Value::Text(text.clone()),
+        }
+    }
+}
+
+impl From<&str> for Key {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
