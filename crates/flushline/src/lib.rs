@@ -23,6 +23,9 @@
 //! Nothing here touches the disk or the network. Files come in through [`Files`]. Deeply nested
 //! projects recurse deeply, so call from a thread with a stack of 8 MB or more.
 
+pub mod diff;
+
+pub use diff::diff;
 use flushline_ansible::{Ansible, Release};
 pub use flushline_ansible::{Entry, EntryKind, Survey, survey, unpack};
 pub use flushline_source::{FileKind, Files, MemoryFiles, ReadError, decode};

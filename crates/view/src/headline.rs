@@ -1,6 +1,6 @@
 //! The answer in two lines: what happened, then why.
 
-use flushline_trace::{Event, EventKind, Location, Note};
+use flushline_trace::{Event, EventKind, Location, Note, Release};
 
 use crate::explain::when;
 use crate::prose::{name, prose, sentence};
@@ -52,13 +52,7 @@ impl Timeline {
 
     /// Which release was simulated, and why that one.
     pub fn describe_release(&self) -> String {
-        let release = &self.trace().engine;
-        let why = match (release.requested, &release.because) {
-            (true, _) => "as asked",
-            (false, None) => "the newest release",
-            (false, Some(_)) => "the newest that accepts this project",
-        };
-        format!("{} {}, {why}", release.name, release.version)
+        describe_release(&self.trace().engine)
     }
 
     fn lane_headline(&self, lane: &Lane) -> Headline {
@@ -183,4 +177,13 @@ impl Timeline {
         let detail = prose![basis, gaps];
         Headline { tone, undecided: false, title: title.into(), detail, at: None }
     }
+}
+
+pub(crate) fn describe_release(release: &Release) -> String {
+    let why = match (release.requested, &release.because) {
+        (true, _) => "as asked",
+        (false, None) => "the newest release",
+        (false, Some(_)) => "the newest that accepts this project",
+    };
+    format!("{} {}, {why}", release.name, release.version)
 }

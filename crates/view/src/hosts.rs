@@ -12,6 +12,7 @@ use crate::{RowKey, Step, StepId, Timeline, count};
 /// Up to this many hosts get a cell each. Beyond it, hosts that agree share one.
 const MAX_HOST_COLUMNS: usize = 8;
 const MAX_NAMED_HOSTS: usize = 4;
+pub(crate) const STAND_IN: &str = "no inventory, so one host stands in for all";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct HostId(usize);
@@ -115,25 +116,16 @@ impl Hosts {
         (0..self.len()).map(HostId)
     }
 
-    /// "web1, web2", or "web1, web2, web3 and 9 more".
-    pub(crate) fn list(&self, hosts: &HostSet) -> String {
-        let named = if hosts.len() > MAX_NAMED_HOSTS { MAX_NAMED_HOSTS - 1 } else { hosts.len() };
-        let names: Vec<&str> = hosts.iter().take(named).map(|host| &*self.names[host.0]).collect();
-        match hosts.len() - named {
-            0 => names.join(", "),
-            more => format!("{} and {more} more", names.join(", ")),
-        }
+    fn names_of(&self, hosts: &HostSet) -> Vec<&str> {
+        hosts.iter().map(|host| &*self.names[host.0]).collect()
     }
 
-    /// " on web1" or " on all 3 hosts". With only one host there is nothing to tell apart.
+    pub(crate) fn list(&self, hosts: &HostSet) -> String {
+        list_names(&self.names_of(hosts))
+    }
+
     pub(crate) fn on(&self, hosts: &HostSet) -> String {
-        match hosts.len() {
-            _ if self.len() == 1 => String::new(),
-            0 => String::new(),
-            2 if self.len() == 2 => " on both hosts".to_owned(),
-            all if all == self.len() => format!(" on all {all} hosts"),
-            _ => format!(" on {}", self.list(hosts)),
-        }
+        on_hosts(&self.names_of(hosts), self.len())
     }
 
     /// A word or two for a mark, unless it holds for every host.
@@ -150,6 +142,27 @@ impl Hosts {
     }
 }
 
+/// "web1, web2", or "web1, web2, web3 and 9 more".
+pub(crate) fn list_names(all: &[impl AsRef<str>]) -> String {
+    let named = if all.len() > MAX_NAMED_HOSTS { MAX_NAMED_HOSTS - 1 } else { all.len() };
+    let names: Vec<&str> = all.iter().take(named).map(AsRef::as_ref).collect();
+    match all.len() - named {
+        0 => names.join(", "),
+        more => format!("{} and {more} more", names.join(", ")),
+    }
+}
+
+/// " on web1" or " on all 3 hosts". With only one host there is nothing to tell apart.
+pub(crate) fn on_hosts(hosts: &[impl AsRef<str>], out_of: usize) -> String {
+    match hosts.len() {
+        _ if out_of == 1 => String::new(),
+        0 => String::new(),
+        2 if out_of == 2 => " on both hosts".to_owned(),
+        all if all == out_of => format!(" on all {all} hosts"),
+        _ => format!(" on {}", list_names(hosts)),
+    }
+}
+
 impl Timeline {
     /// The hosts that get a column each, or nothing if they are too many.
     pub fn host_columns(&self) -> Option<&[Arc<str>]> {
@@ -159,7 +172,7 @@ impl Timeline {
     /// "3 hosts: a, b, c", or what stands in for them.
     pub fn describe_hosts(&self) -> String {
         match self.hosts.len() {
-            _ if self.hosts.stand_in => "no inventory, so one host stands in for all".to_owned(),
+            _ if self.hosts.stand_in => STAND_IN.to_owned(),
             0 => "no hosts".to_owned(),
             all => {
                 format!("{}: {}", count(all, "host"), self.hosts.list(&self.hosts.all().collect()))

@@ -2,10 +2,11 @@
 //!
 //! A [`Timeline`] indexes one trace and answers questions about it. A [`Stepper`] is one reader's
 //! place in it: what is folded, what is selected and which handler is in focus. The page draws
-//! these two, and [`text`] prints them.
+//! these two, and [`text`] prints them. [`compare`] says how two timelines differ.
 //!
 //! This crate knows no engine and no DOM. It is internal to flushline and has no stable API.
 
+pub mod compare;
 pub mod excerpt;
 mod explain;
 mod fold;

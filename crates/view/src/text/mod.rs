@@ -1,5 +1,6 @@
 //! The timeline as text, for a terminal.
 
+mod diff;
 mod fates;
 mod page;
 mod steps;
@@ -7,6 +8,7 @@ mod steps;
 use flushline_trace::{Note, Trace};
 
 use crate::{Timeline, count};
+pub use diff::render_diff;
 use page::{Page, Style};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

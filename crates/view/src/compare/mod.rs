@@ -1,0 +1,90 @@
+//! Compares two runs: whose fate or order changed.
+//!
+//! Plays are paired first, then handlers, and then on each host each handler's turns. Nothing is
+//! paired by its line, so moving text about changes nothing.
+
+mod absence;
+mod condition;
+mod failure;
+mod host;
+mod milestones;
+mod order;
+mod pairing;
+mod report;
+mod run;
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+pub use report::{
+    Change, ChangeKind, Diff, Failure, Flush, HandlerDiff, Landmark, Passed, Reason, Runs, Side,
+    Turn,
+};
+
+use crate::Timeline;
+use pairing::Pairing;
+use run::{Notified, Run};
+
+type HandlerPair<'r, 'a> = (Option<&'r Notified<'a>>, Option<&'r Notified<'a>>);
+
+/// Each run comes with a label that says where its files are from.
+pub fn compare(before: (&str, &Timeline), after: (&str, &Timeline)) -> Diff {
+    let (old, new) = Run::pair(before.1, after.1);
+    let mut pairs = Pairing::new(&old.handlers, &new.handlers)
+        .by(|it| (it.role(), it.name))
+        .by(|it| it.name)
+        .by(|it| (it.role(), it.name.to_lowercase()))
+        .into_pairs();
+    pairs.sort_by_key(|(old, new)| new.or(*old).map(|it| it.first_notified));
+    let mut diff = Diff {
+        format: 1,
+        before: Side::new(before.0, before.1.trace(), old.failures()),
+        after: Side::new(after.0, after.1.trace(), new.failures()),
+        handlers: Vec::new(),
+        unchanged: 0,
+    };
+
+    let mut changes = vec![Vec::new(); pairs.len()];
+    for host in diff.hosts() {
+        for (handler, change) in host::changes((&old, &new), &pairs, &host) {
+            merge(&mut changes[handler], change, &host);
+        }
+    }
+    diff.handlers = pairs.iter().zip(changes).filter_map(|(pair, it)| report(*pair, it)).collect();
+    diff.handlers.sort_by_key(|handler| handler.changes.first().map(|change| change.kind.rank()));
+    diff.unchanged = pairs.len() - diff.handlers.len();
+    diff
+}
+
+impl Diff {
+    /// The hosts of the later run, and then those that only the earlier has.
+    pub(crate) fn hosts(&self) -> Vec<Arc<str>> {
+        let mut seen = HashSet::new();
+        let hosts = self.after.hosts.iter().chain(&self.before.hosts);
+        hosts.filter(|host| seen.insert(*host)).cloned().collect()
+    }
+}
+
+fn merge(changes: &mut Vec<Change>, change: Change, host: &Arc<str>) {
+    let agrees = |known: &&mut Change| {
+        (&known.kind, &known.before, &known.after) == (&change.kind, &change.before, &change.after)
+            && known.absent_because == change.absent_because
+            && known.hosts.last() != Some(host)
+    };
+    match changes.iter_mut().find(agrees) {
+        Some(known) => known.hosts.push(host.clone()),
+        None => changes.push(Change { hosts: vec![host.clone()], ..change }),
+    }
+}
+
+fn report((old, new): HandlerPair, mut changes: Vec<Change>) -> Option<HandlerDiff> {
+    let name = new.or(old).filter(|_| !changes.is_empty())?.name.clone();
+    let handler = new.and_then(|it| it.handler).or(old.and_then(|it| it.handler));
+    changes.sort_by_key(|change| change.kind.rank());
+    Some(HandlerDiff {
+        name,
+        role: handler.and_then(|handler| handler.role.clone()),
+        at: handler.map(|handler| handler.at.clone()),
+        changes,
+    })
+}

@@ -1,0 +1,211 @@
+//! What a comparison says. The serialised form of these types is JSON format 1.
+
+use std::sync::Arc;
+
+use flushline_trace::{Event, FateKind, Location, Note, Outcome, Release, Trace};
+use serde::{Deserialize, Serialize};
+
+use crate::Remark;
+
+/// Whose fate or order differs between two runs.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Diff {
+    pub format: u32,
+    pub before: Side,
+    pub after: Side,
+    /// The handlers that changed: by their weightiest kind of change, then in the order of the run.
+    pub handlers: Vec<HandlerDiff>,
+    /// How many other handlers are notified, and fare alike on both sides.
+    pub unchanged: usize,
+}
+
+/// One of the two runs, and how far it can be trusted.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Side {
+    /// Where its files came from: "revision v1.2".
+    pub label: String,
+    pub entry: Arc<str>,
+    pub engine: Release,
+    pub outcome: Outcome,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub error: Option<Note>,
+    pub hosts: Vec<Arc<str>>,
+    pub stand_in: bool,
+    /// The steps at which hosts fail for good. An outcome of `completed` may hide these.
+    pub failures: Vec<Failure>,
+    pub gaps: Vec<Note>,
+    pub warnings: Vec<String>,
+}
+
+impl Side {
+    pub(super) fn new(label: &str, trace: &Trace, failures: Vec<Failure>) -> Self {
+        Self {
+            label: label.to_owned(),
+            entry: trace.entry.clone(),
+            engine: trace.engine.clone(),
+            outcome: trace.outcome,
+            error: trace.error.clone(),
+            hosts: trace.hosts.clone(),
+            stand_in: trace.stand_in,
+            failures,
+            gaps: trace.gaps.clone(),
+            warnings: trace.warnings.clone(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Failure {
+    #[serde(flatten)]
+    pub step: Landmark,
+    pub hosts: Vec<Arc<str>>,
+    pub reason: Option<Arc<str>>,
+}
+
+/// A handler, or a notified name that no handler answers to, as the later side has it if it does.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HandlerDiff {
+    pub name: Arc<str>,
+    pub role: Option<Arc<str>>,
+    #[serde(flatten)]
+    pub at: Option<Location>,
+    pub changes: Vec<Change>,
+}
+
+/// One difference in one turn of a handler, on all the hosts that agree.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Change {
+    #[serde(flatten)]
+    pub kind: ChangeKind,
+    pub hosts: Vec<Arc<str>>,
+    pub before: Option<Turn>,
+    pub after: Option<Turn>,
+    /// Why one side lacks the turn. The lines are that side's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub absent_because: Vec<Reason>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "kebab-case")]
+pub enum ChangeKind {
+    /// The turn ends in another way.
+    Fate,
+    NoLongerNotified,
+    NewlyNotified,
+    /// It has a turn less, and keeps others.
+    FewerTurns(Runs),
+    /// It has a turn more, beside those that it had.
+    MoreTurns(Runs),
+    /// A handler of the same name in another role takes the turn.
+    Definition,
+    /// Another flush runs it, or the same flush has other tasks ahead of it.
+    Flush(Passed),
+    /// The undecided condition differs. These are the terms, joined by `and`, that one side lacks.
+    Condition {
+        added: Vec<String>,
+        removed: Vec<String>,
+    },
+    /// It has changed places with other handlers.
+    Order(Passed),
+    /// An abort or a failure ends one side before it comes to this turn.
+    Unreached,
+}
+
+impl ChangeKind {
+    /// The lower, the sooner an operator needs to hear of it.
+    pub(crate) fn rank(&self) -> u8 {
+        match self {
+            Self::Fate => 0,
+            Self::NoLongerNotified => 1,
+            Self::NewlyNotified => 2,
+            Self::FewerTurns(_) | Self::MoreTurns(_) => 3,
+            Self::Definition => 4,
+            Self::Flush(_) => 5,
+            Self::Condition { .. } => 6,
+            Self::Order(_) => 7,
+            Self::Unreached => 8,
+        }
+    }
+}
+
+/// How often a handler runs on a host in the whole run, undecided runs included.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Runs {
+    pub runs_before: usize,
+    pub runs_after: usize,
+}
+
+/// The steps that a turn has passed, in the order and with the lines of the later side.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Passed {
+    /// It used to follow these.
+    pub now_precedes: Vec<Landmark>,
+    /// It used to precede these.
+    pub now_follows: Vec<Landmark>,
+}
+
+impl Passed {
+    pub(super) fn is_empty(&self) -> bool {
+        self.now_precedes.is_empty() && self.now_follows.is_empty()
+    }
+}
+
+/// One time that a handler comes due, however many notifications led to it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Turn {
+    pub fate: FateKind,
+    /// The undecided condition under which this happens. Absent when it is certain.
+    #[serde(rename = "if")]
+    pub guard: Option<Arc<str>>,
+    /// Absent when no handler answers.
+    pub handler: Option<Landmark>,
+    pub play: Landmark,
+    /// The first step that is sure to notify it, or else the first that may.
+    pub notifier: Landmark,
+    pub flush: Option<Flush>,
+    /// Why it does not run, or may not.
+    pub reasons: Vec<Reason>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Flush {
+    #[serde(flatten)]
+    pub step: Landmark,
+    /// Whether the engine makes it of its own accord. Its line is then the play's.
+    pub implicit: bool,
+}
+
+/// A play, a task or a handler.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Landmark {
+    pub name: Arc<str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<Arc<str>>,
+    #[serde(flatten)]
+    pub at: Location,
+}
+
+impl From<&Event> for Landmark {
+    fn from(event: &Event) -> Self {
+        Self { name: event.name.clone(), role: event.role.clone(), at: event.at.clone() }
+    }
+}
+
+/// A sentence, with its line if it has one.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reason {
+    pub text: String,
+    #[serde(flatten)]
+    pub at: Option<Location>,
+}
+
+impl From<Remark> for Reason {
+    fn from(remark: Remark) -> Self {
+        Self { text: remark.text.to_string(), at: remark.places.into_iter().next() }
+    }
+}
