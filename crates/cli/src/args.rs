@@ -1,5 +1,6 @@
 //! The command line.
 
+use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use flushline::{Assumption, Scenario};
 
@@ -16,6 +17,10 @@ pub(crate) enum Command {
     /// Show the timeline of one run, and what becomes of each notified handler
     #[command(args_override_self = true, after_help = AFTER_HELP)]
     Trace(TraceArgs),
+
+    /// Show whose fate or order changed since another revision, folder or Ansible release
+    #[command(args_override_self = true, after_help = AFTER_HELP)]
+    Diff(DiffArgs),
 }
 
 const AFTER_HELP: &str = "The flags of ansible-playbook that mean nothing here (-b, -u, -v, --diff and so on) \
@@ -36,9 +41,38 @@ pub(crate) struct TraceArgs {
 
     #[command(flatten)]
     pub(crate) scenario: ScenarioArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct DiffArgs {
+    /// What to run on both sides: anything that `trace` takes
+    pub(crate) entry: String,
 
     #[command(flatten)]
-    _ignored: IgnoredArgs,
+    pub(crate) baseline: BaselineArgs,
+
+    /// How to print the changes
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub(crate) format: Format,
+
+    /// Cut no condition short
+    #[arg(long)]
+    pub(crate) all: bool,
+
+    #[command(flatten)]
+    pub(crate) scenario: ScenarioArgs,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub(crate) struct BaselineArgs {
+    /// The git revision or the folder to take as "before". The working folder is "after"
+    #[arg(long, value_name = "REV|DIR", value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) against: Option<String>,
+
+    /// The release to take as "before". --ansible-version is "after"
+    #[arg(long, value_name = "2.NN")]
+    pub(crate) against_version: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -93,6 +127,9 @@ pub(crate) struct ScenarioArgs {
     /// Take an undecided condition to be true, as in 'not old.stat.exists'
     #[arg(long, value_name = "EXPR")]
     given: Vec<String>,
+
+    #[command(flatten)]
+    _ignored: IgnoredArgs,
 }
 
 impl ScenarioArgs {

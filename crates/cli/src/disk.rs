@@ -1,4 +1,4 @@
-//! The working folder as the library sees it.
+//! A folder on disk as the library sees it.
 
 use std::fs;
 use std::io::ErrorKind;
@@ -8,8 +8,9 @@ use std::sync::Arc;
 use flushline::{Error, FileKind, Files, ReadError};
 use flushline_source::path;
 
-const MAX_FILE_BYTES: u64 = 32 << 20;
+pub(crate) const MAX_FILE_BYTES: u64 = 32 << 20;
 
+#[derive(Clone)]
 pub(crate) struct Disk {
     root: PathBuf,
     root_text: String,
@@ -17,14 +18,27 @@ pub(crate) struct Disk {
 
 impl Disk {
     pub(crate) fn working_folder() -> Result<Self, Error> {
-        let root = fs::canonicalize(".")
-            .map_err(|error| Error::new(format!("the working folder cannot be read: {error}")))?;
+        Self::open(".")
+    }
+
+    pub(crate) fn open(folder: &str) -> Result<Self, Error> {
+        let root = fs::canonicalize(folder).map_err(|error| {
+            Error::new(format!("the folder '{folder}' cannot be read: {error}"))
+        })?;
         Ok(Self { root_text: with_slashes(&root), root })
     }
 }
 
 pub(crate) fn with_slashes(path: &Path) -> String {
     path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+}
+
+pub(crate) fn not_a_regular_file() -> ReadError {
+    ReadError::Unreadable("it is not a regular file".into())
+}
+
+pub(crate) fn too_large() -> ReadError {
+    ReadError::Unreadable(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
 }
 
 impl Files for Disk {
@@ -37,13 +51,10 @@ impl Files for Disk {
         let metadata = fs::metadata(&place).map_err(explain)?;
         // Reading a pipe or a device might never end.
         if !metadata.is_file() {
-            return Err(ReadError::Unreadable("it is not a regular file".into()));
+            return Err(not_a_regular_file());
         }
         if metadata.len() > MAX_FILE_BYTES {
-            return Err(ReadError::Unreadable(format!(
-                "it is larger than {} MiB",
-                MAX_FILE_BYTES >> 20
-            )));
+            return Err(too_large());
         }
         flushline::decode(&fs::read(place).map_err(explain)?).map(Arc::from)
     }

@@ -7,29 +7,22 @@ use flushline::{Error, Files, MemoryFiles, Scenario};
 use flushline_source::bundle::{Bundle, tidy_paste};
 use flushline_source::{Overlay, path};
 
-use crate::disk::{Disk, with_slashes};
+use crate::disk::with_slashes;
 
 const STDIN: &str = "<stdin>";
 
-pub(crate) struct Input {
-    pub(crate) entry: String,
-    memory: MemoryFiles,
-    /// Absent for a bundle, which is a whole project.
-    disk: Option<Disk>,
+/// The ENTRY argument. Standard input can be read only once, but may be run in two folders.
+pub(crate) enum Source {
+    Path(String),
+    /// One piped file, which may use the roles and the inventory of the folder.
+    PipedFile(MemoryFiles),
+    PipedProject(MemoryFiles),
 }
 
-impl Input {
-    /// A bundle's own inventory is added to a scenario that names none.
-    pub(crate) fn open(entry: &str, scenario: &mut Scenario) -> Result<Self, Error> {
-        let disk = Disk::working_folder()?;
+impl Source {
+    pub(crate) fn read(entry: &str) -> Result<Self, Error> {
         if entry != "-" {
-            let entry = with_slashes(Path::new(entry));
-            return match disk.read(&path::normalize(&entry)) {
-                Ok(text) if is_bundle(&text) => {
-                    Self::project(flushline::unpack(&text)?, &disk, scenario)
-                }
-                _ => Ok(Self { entry, memory: MemoryFiles::default(), disk: Some(disk) }),
-            };
+            return Ok(Self::Path(with_slashes(Path::new(entry))));
         }
         let mut bytes = Vec::new();
         let unreadable = |why: &dyn ToString| {
@@ -38,26 +31,45 @@ impl Input {
         io::stdin().read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
         let text = flushline::decode(&bytes).map_err(|error| unreadable(&error))?;
         let files = flushline::unpack(&text)?;
-        let only = files
-            .iter()
-            .next()
-            .filter(|_| files.len() == 1 && !is_bundle(&tidy_paste(&text)))
-            .map(|it| it.1.clone());
-        match only {
-            // One piped file may use the roles and the inventory of the working folder.
-            Some(text) => Ok(Self {
-                entry: STDIN.into(),
-                memory: [(STDIN, text)].into_iter().collect(),
-                disk: Some(disk),
-            }),
-            None => Self::project(files, &disk, scenario),
+        if files.len() != 1 || is_bundle(&tidy_paste(&text)) {
+            return Ok(Self::PipedProject(files));
         }
+        Ok(Self::PipedFile(files.iter().map(|(_, text)| (STDIN, text.clone())).collect()))
+    }
+}
+
+pub(crate) struct Input<'a> {
+    pub(crate) entry: String,
+    pub(crate) scenario: Scenario,
+    memory: MemoryFiles,
+    /// Absent for a bundle, which is a whole project.
+    folder: Option<&'a dyn Files>,
+}
+
+impl<'a> Input<'a> {
+    pub(crate) fn open(
+        source: &Source,
+        folder: &'a dyn Files,
+        scenario: Scenario,
+    ) -> Result<Self, Error> {
+        let (entry, memory) = match source {
+            Source::Path(entry) => match folder.read(&path::normalize(entry)) {
+                Ok(text) if is_bundle(&text) => {
+                    return Self::project(flushline::unpack(&text)?, folder, scenario);
+                }
+                _ => (entry.clone(), MemoryFiles::default()),
+            },
+            Source::PipedFile(memory) => (STDIN.to_owned(), memory.clone()),
+            Source::PipedProject(memory) => return Self::project(memory.clone(), folder, scenario),
+        };
+        Ok(Self { entry, scenario, memory, folder: Some(folder) })
     }
 
+    /// A bundle's own inventory is added to a scenario that names none.
     fn project(
         mut memory: MemoryFiles,
-        disk: &Disk,
-        scenario: &mut Scenario,
+        folder: &dyn Files,
+        mut scenario: Scenario,
     ) -> Result<Self, Error> {
         let survey = flushline::survey(&memory);
         let entry = survey.entries.into_iter().next();
@@ -68,23 +80,26 @@ impl Input {
             scenario.inventories.extend(survey.default_inventory);
         }
         // The files that the flags name may be on disk rather than in the bundle.
-        let vars_files = scenario.extra_vars.iter().filter_map(|vars| vars.strip_prefix('@'));
-        for file in
-            scenario.inventories.iter().map(String::as_str).chain(vars_files).map(path::normalize)
-        {
-            if let (None, Ok(text)) = (memory.kind(&file), disk.read(&file)) {
+        for file in named_files(&scenario) {
+            if let (None, Ok(text)) = (memory.kind(&file), folder.read(&file)) {
                 memory.insert(&file, text);
             }
         }
-        Ok(Self { entry, memory, disk: None })
+        Ok(Self { entry, scenario, memory, folder: None })
     }
 
     pub(crate) fn with_files<T>(&self, work: impl FnOnce(&dyn Files) -> T) -> T {
-        match &self.disk {
-            Some(disk) => work(&Overlay { top: &self.memory, base: disk }),
+        match self.folder {
+            Some(base) => work(&Overlay { top: &self.memory, base }),
             None => work(&self.memory),
         }
     }
+}
+
+/// The paths in `-i` and `-e @FILE`.
+pub(crate) fn named_files(scenario: &Scenario) -> impl Iterator<Item = String> {
+    let vars_files = scenario.extra_vars.iter().filter_map(|vars| vars.strip_prefix('@'));
+    scenario.inventories.iter().map(String::as_str).chain(vars_files).map(path::normalize)
 }
 
 /// A playbook may have a line such as `-- Step one --` in a block of text, but then it is indented.

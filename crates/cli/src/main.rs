@@ -1,26 +1,32 @@
-//! The `flushline` command: arguments, disk and terminal. It knows no semantics.
+//! The `flushline` command: arguments, disk, git and terminal. It knows no semantics.
 
 mod args;
+mod baseline;
+mod diff;
 mod disk;
+mod git;
 mod input;
+mod output;
+mod revision;
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use flushline::Error;
+use flushline::{Error, Trace};
 use flushline_view::text;
 
-use args::{Cli, Command, Format, TraceArgs};
-use input::Input;
+use args::{Cli, Command, TraceArgs};
+use disk::Disk;
+use input::{Input, Source};
 
 /// Room for the deepest nesting that the library's own limits let through, in a debug build too.
 const STACK_BYTES: usize = 256 << 20;
 const WRONG_CALL: u8 = 2;
 
 fn main() -> ExitCode {
-    let Command::Trace(args) = Cli::parse().command;
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || trace(&args));
+    let command = Cli::parse().command;
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&command));
     match worker.map(std::thread::JoinHandle::join) {
         Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
         Ok(Ok(Err(error))) => fail(&error.to_string()),
@@ -37,27 +43,17 @@ fn fail(message: &str) -> ExitCode {
     ExitCode::from(WRONG_CALL)
 }
 
-fn trace(args: &TraceArgs) -> Result<(), Error> {
-    let mut scenario = args.scenario.to_scenario();
-    let input = Input::open(&args.entry, &mut scenario)?;
-    let trace = input.with_files(|files| flushline::trace(files, &input.entry, &scenario))?;
-    let mut output = BufWriter::new(io::stdout().lock());
-    let written = match args.format {
-        Format::Json => serde_json::to_writer(&mut output, &trace)
-            .map_err(io::Error::from)
-            .and_then(|()| writeln!(output)),
-        Format::Text => {
-            let colour = io::stdout().is_terminal()
-                && std::env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
-            output.write_all(
-                text::render(&trace, &text::Options { colour, all: args.all }).as_bytes(),
-            )
+fn run(command: &Command) -> Result<(), Error> {
+    match command {
+        Command::Trace(args) => output::print(&trace(args)?, text::render, args.format, args.all),
+        Command::Diff(args) => {
+            output::print(&diff::run(args)?, text::render_diff, args.format, args.all)
         }
-    };
-    match written.and_then(|()| output.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::new(format!("cannot write: {error}")))
-        }
-        _ => Ok(()),
     }
+}
+
+fn trace(args: &TraceArgs) -> Result<Trace, Error> {
+    let disk = Disk::working_folder()?;
+    let input = Input::open(&Source::read(&args.entry)?, &disk, args.scenario.to_scenario())?;
+    input.with_files(|files| flushline::trace(files, &input.entry, &input.scenario))
 }

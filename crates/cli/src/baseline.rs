@@ -1,0 +1,93 @@
+//! The files that `--against` names, standing in the working folder's place.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use flushline::{Error, FileKind, Files, ReadError, Scenario};
+use flushline_source::path;
+
+use crate::disk::Disk;
+use crate::git::Commit;
+use crate::input::named_files;
+use crate::revision::Revision;
+
+const SHORT_ID: usize = 9;
+
+pub(crate) struct Baseline {
+    pub(crate) label: String,
+    /// What the flags name and only the working folder has, such as a private inventory.
+    pub(crate) borrowed: Vec<String>,
+    own: Box<dyn Files>,
+    working: Disk,
+}
+
+impl Baseline {
+    /// A folder wins over a revision of the same name.
+    pub(crate) fn open(against: &str, scenario: &Scenario) -> Result<Self, Error> {
+        let working = Disk::working_folder()?;
+        let (label, own): (_, Box<dyn Files>) = if Path::new(against).is_dir() {
+            (format!("folder {against}"), Box::new(Disk::open(against)?))
+        } else {
+            let commit = Commit::find(against)?;
+            let label = match commit.id.starts_with(against) {
+                true => format!("revision {against}"),
+                false => format!("revision {against} ({:.SHORT_ID$})", commit.id),
+            };
+            (label, Box::new(Revision::open(&commit, working.clone())?))
+        };
+        let mut baseline = Self { label, borrowed: Vec::new(), own, working };
+        for file in named_files(scenario) {
+            baseline.borrow_if_missing(&file);
+        }
+        Ok(baseline)
+    }
+
+    /// A missing folder is taken whole, so that an inventory keeps the `group_vars` beside it.
+    fn borrow_if_missing(&mut self, file: &str) {
+        let file = self.local(file);
+        let ancestors = std::iter::successors(Some(file.as_str()), |it| Some(path::parent(it)));
+        let missing =
+            ancestors.take_while(|it| !matches!(*it, "" | "/") && self.kind(it).is_none());
+        if let Some(outermost) = missing.last().filter(|_| self.working.kind(&file).is_some()) {
+            self.borrowed.push(outermost.to_owned());
+        }
+    }
+
+    /// An absolute path into the working folder must not lead back to the later files.
+    fn local(&self, place: &str) -> String {
+        path::relative_to(self.working_folder(), place)
+    }
+
+    fn ask<T>(&self, place: &str, question: impl FnOnce(&dyn Files, &str) -> T) -> T {
+        let place = self.local(place);
+        let is_borrowed = self.borrowed.iter().any(|it| Path::new(&place).starts_with(it));
+        question(if is_borrowed { &self.working } else { &*self.own }, &place)
+    }
+}
+
+impl Files for Baseline {
+    fn read(&self, file: &str) -> Result<Arc<str>, ReadError> {
+        self.ask(file, |files, file| files.read(file))
+    }
+
+    fn kind(&self, place: &str) -> Option<FileKind> {
+        self.ask(place, |files, place| files.kind(place))
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        self.ask(folder, |files, folder| files.list(folder))
+    }
+
+    /// The same on both sides, or every use of `playbook_dir` would be a difference.
+    fn working_folder(&self) -> &str {
+        self.working.working_folder()
+    }
+
+    fn real_path(&self, place: &str) -> String {
+        self.ask(place, |files, place| files.real_path(place))
+    }
+
+    fn environment(&self, name: &str) -> Option<String> {
+        self.working.environment(name)
+    }
+}

@@ -1,0 +1,144 @@
+//! The few things that are asked of git. None of them touches the work tree or the index.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
+
+use flushline::{Error, ReadError};
+
+use crate::disk::{MAX_FILE_BYTES, too_large};
+
+/// A commit of the repository that holds the working folder.
+pub(crate) struct Commit {
+    pub(crate) id: String,
+    /// The absolute path of the work tree.
+    pub(crate) root: String,
+}
+
+/// What a commit has at a path.
+pub(crate) enum Node {
+    /// A submodule is a folder with nothing in it.
+    Folder,
+    File {
+        blob: String,
+    },
+    Link {
+        blob: String,
+    },
+}
+
+impl Commit {
+    pub(crate) fn find(revision: &str) -> Result<Self, Error> {
+        let refuse = |why: &str| Error::new(format!("'{revision}' is not a folder, and {why}"));
+        if revision.starts_with('-') {
+            return Err(refuse("a revision cannot start with '-'"));
+        }
+        let top = run(&["rev-parse", "--show-toplevel"]).map_err(|error| refuse(&error.text))?;
+        if !top.status.success() {
+            return Err(refuse(&format!(
+                "git cannot look for a revision here: {}",
+                complaint(&top)
+            )));
+        }
+        let id = run(&["rev-parse", "--verify", "--quiet", &format!("{revision}^{{commit}}")])?;
+        // `^REV` verifies too, and comes back with its caret.
+        if !id.status.success() || id.stdout.starts_with(b"^") {
+            return Err(refuse("this repository has no such revision"));
+        }
+        Ok(Self { id: first_line(&id.stdout), root: first_line(&top.stdout) })
+    }
+
+    /// Everything in the commit, by its path from the root.
+    pub(crate) fn list(&self) -> Result<Vec<(String, Node)>, Error> {
+        let listing = run(&["ls-tree", "-r", "-t", "-z", "--full-tree", &self.id])?;
+        if !listing.status.success() {
+            return Err(Error::new(format!(
+                "git cannot list {}: {}",
+                self.id,
+                complaint(&listing)
+            )));
+        }
+        Ok(listing.stdout.split(|byte| *byte == 0).filter_map(parse_node).collect())
+    }
+}
+
+/// Reads `MODE TYPE ID\tPATH`. A path that is not UTF-8 is left out, as it is on disk.
+fn parse_node(record: &[u8]) -> Option<(String, Node)> {
+    let (fields, path) = std::str::from_utf8(record).ok()?.split_once('\t')?;
+    let node = match fields.split(' ').collect::<Vec<_>>()[..] {
+        ["120000", "blob", id] => Node::Link { blob: id.to_owned() },
+        [_, "blob", id] => Node::File { blob: id.to_owned() },
+        _ => Node::Folder,
+    };
+    Some((path.to_owned(), node))
+}
+
+/// One `git cat-file` process that serves every read.
+pub(crate) struct Blobs {
+    process: Child,
+    answers: BufReader<ChildStdout>,
+}
+
+impl Blobs {
+    pub(crate) fn open() -> Result<Self, Error> {
+        let mut command = git(&["cat-file", "--batch"]);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+        let mut process = command.spawn().map_err(cannot_start)?;
+        let answers = process.stdout.take().ok_or_else(|| Error::new("git gives no output"))?;
+        Ok(Self { process, answers: BufReader::new(answers) })
+    }
+
+    pub(crate) fn read(&mut self, blob: &str) -> Result<Vec<u8>, ReadError> {
+        let explain = |error| ReadError::Unreadable(format!("git cannot read it: {error}"));
+        let size = self.request(blob).map_err(explain)?;
+        // The content and the newline behind it must be taken even if they are not wanted.
+        let mut answer = (&mut self.answers).take(size + 1);
+        if size > MAX_FILE_BYTES {
+            io::copy(&mut answer, &mut io::sink()).map_err(explain)?;
+            return Err(too_large());
+        }
+        let mut bytes = vec![0; size as usize + 1];
+        answer.read_exact(&mut bytes).map_err(explain)?;
+        bytes.pop();
+        Ok(bytes)
+    }
+
+    /// Asks for a blob, and returns the size that git announces.
+    fn request(&mut self, blob: &str) -> io::Result<u64> {
+        let requests = self.process.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?;
+        requests.write_all(format!("{blob}\n").as_bytes())?;
+        let mut header = String::new();
+        self.answers.read_line(&mut header)?;
+        let size = header.split_whitespace().nth(2).and_then(|size| size.parse().ok());
+        size.ok_or_else(|| io::Error::other("this clone lacks its content"))
+    }
+}
+
+impl Drop for Blobs {
+    fn drop(&mut self) {
+        // Waiting closes its input, at which it ends. How it ends no longer matters.
+        let _ = self.process.wait();
+    }
+}
+
+fn git(arguments: &[&str]) -> Command {
+    let mut command = Command::new("git");
+    // A partial clone would otherwise go to the network for what it lacks.
+    command.args(arguments).env("GIT_NO_LAZY_FETCH", "1");
+    command
+}
+
+fn run(arguments: &[&str]) -> Result<Output, Error> {
+    git(arguments).output().map_err(cannot_start)
+}
+
+fn cannot_start(error: io::Error) -> Error {
+    Error::new(format!("git cannot be started: {error}"))
+}
+
+fn complaint(output: &Output) -> String {
+    first_line(&output.stderr).trim_start_matches("fatal: ").to_owned()
+}
+
+fn first_line(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).lines().next().unwrap_or_default().to_owned()
+}

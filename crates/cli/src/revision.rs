@@ -1,0 +1,104 @@
+//! The working folder as it would be with another commit checked out.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use flushline::{Error, FileKind, Files, ReadError};
+use flushline_source::path;
+
+use crate::disk::{Disk, not_a_regular_file};
+use crate::git::{Blobs, Commit, Node};
+
+/// As on Linux. More than this many in one path are taken for a loop.
+const MAX_LINKS: usize = 40;
+
+pub(crate) struct Revision {
+    root: String,
+    /// By absolute path.
+    nodes: BTreeMap<String, Node>,
+    blobs: RefCell<Blobs>,
+    /// For what lies outside the repository, which no commit changes.
+    disk: Disk,
+}
+
+impl Revision {
+    pub(crate) fn open(commit: &Commit, disk: Disk) -> Result<Self, Error> {
+        let nodes = commit.list()?.into_iter().chain([(String::new(), Node::Folder)]);
+        let nodes = nodes.map(|(place, node)| (path::join(&commit.root, &place), node)).collect();
+        Ok(Self { root: commit.root.clone(), nodes, blobs: Blobs::open()?.into(), disk })
+    }
+
+    fn is_in_repository(&self, absolute: &str) -> bool {
+        !path::is_outside(&path::relative_to(&self.root, absolute))
+    }
+
+    /// The absolute path of `place`, with the commit's links followed.
+    fn resolve(&self, place: &str) -> Option<String> {
+        let backwards = |path: &str| path.rsplit('/').map(str::to_owned).collect::<Vec<_>>();
+        let start = if place.starts_with('/') { "/" } else { self.working_folder() };
+        let (mut resolved, mut ahead, mut links) =
+            (start.to_owned(), backwards(place), 0..MAX_LINKS);
+        while let Some(segment) = ahead.pop() {
+            let next = path::join(&resolved, &segment);
+            let Some(Node::Link { blob }) = self.nodes.get(&next) else {
+                resolved = next;
+                continue;
+            };
+            links.next()?;
+            let target = String::from_utf8(self.blobs.borrow_mut().read(blob).ok()?).ok()?;
+            if target.starts_with('/') {
+                resolved = "/".to_owned();
+            }
+            ahead.extend(backwards(&target));
+        }
+        Some(resolved)
+    }
+}
+
+impl Files for Revision {
+    fn read(&self, file: &str) -> Result<Arc<str>, ReadError> {
+        let file = self.resolve(file).ok_or(ReadError::NotFound)?;
+        match self.nodes.get(&file) {
+            Some(Node::File { blob }) => {
+                flushline::decode(&self.blobs.borrow_mut().read(blob)?).map(Arc::from)
+            }
+            Some(_) => Err(not_a_regular_file()),
+            None if self.is_in_repository(&file) => Err(ReadError::NotFound),
+            None => self.disk.read(&file),
+        }
+    }
+
+    fn kind(&self, place: &str) -> Option<FileKind> {
+        let place = self.resolve(place)?;
+        match self.nodes.get(&place) {
+            Some(Node::Folder) => Some(FileKind::Folder),
+            Some(_) => Some(FileKind::File),
+            None if self.is_in_repository(&place) => None,
+            None => self.disk.kind(&place),
+        }
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        let Some(folder) = self.resolve(folder) else { return Vec::new() };
+        if !self.is_in_repository(&folder) {
+            return self.disk.list(&folder);
+        }
+        let prefix = format!("{}/", folder.trim_end_matches('/'));
+        let below = self.nodes.range(prefix.clone()..).map_while(|it| it.0.strip_prefix(&prefix));
+        below.filter(|name| !name.is_empty() && !name.contains('/')).map(str::to_owned).collect()
+    }
+
+    fn working_folder(&self) -> &str {
+        self.disk.working_folder()
+    }
+
+    fn real_path(&self, place: &str) -> String {
+        let real = self.resolve(place).map(|it| path::relative_to(self.working_folder(), &it));
+        real.filter(|real| !path::is_outside(real)).unwrap_or_else(|| place.to_owned())
+    }
+
+    fn environment(&self, name: &str) -> Option<String> {
+        self.disk.environment(name)
+    }
+}
