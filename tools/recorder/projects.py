@@ -39,7 +39,12 @@ class Project:
         files = self.tree["files"]
         named = re.findall(r'"(r\d|base)"', json.dumps(list(files.values())))
         present = {path.split("/")[1] for path in files if path.startswith("roles/")}
-        return bool(files.get("site.yml") and self.tree["hosts"]) and present.issuperset(named)
+        has_empty_block = '"block": []' in json.dumps(files)
+        return (
+            not has_empty_block
+            and bool(files.get("site.yml") and self.tree["hosts"])
+            and present.issuperset(named)
+        )
 
 
 def dump(content: Any, indent: str = "") -> str:
@@ -89,11 +94,17 @@ class Generator:
             keywords["vars"] = {"v": self.random.choice(VALUES)}
         return keywords
 
+    def inheritable(self, odds: float = 1) -> Yaml:
+        """Keywords for a block or an import, which hands them down."""
+        notify = {"notify": self.notify()} if self.chance(0.1) else {}
+        return self.keywords(odds) | notify | self.failure_keywords("ignore_errors", "run_once")
+
     def failure_keywords(self, *names: str) -> Yaml:
         return {name: True for name in names if self.chance(0.05, "fail")}
 
     def notify(self) -> list[str]:
-        return self.random.sample(NAMES + TOPICS, self.random.choice([1, 1, 2]))
+        texts = self.random.sample(NAMES + TOPICS, self.random.choice([1, 1, 2]))
+        return [*texts, "base : h1"] if self.chance(0.05) else texts
 
     def command(self, name: str | None = None) -> Yaml:
         name = name or f"c{len(self.commands)}"
@@ -101,6 +112,15 @@ class Generator:
         task: Yaml = {"name": name, "command": "x"}
         if self.chance(0.2):
             task["changed_when"] = f"v | default('a') == '{self.random.choice(VALUES)}'"
+        if self.chance(0.08):
+            task |= {
+                "loop": self.random.choice([[], ["a", "b"]]),
+                "loop_control": {"loop_var": "v"},
+            }
+        if self.chance(0.08):
+            task["register"] = "done"
+        if self.chance(0.04, "fail"):
+            task["failed_when"] = self.condition()
         tolerance = ["ignore_errors", "ignore_unreachable", "run_once", "any_errors_fatal"]
         return task | self.failure_keywords(*tolerance)
 
@@ -114,7 +134,7 @@ class Generator:
             for section in ["rescue", "always"]:
                 if self.chance(0.5):
                     block[section] = self.tasks(role, depth + 1, 2)
-            return block | self.keywords() | self.failure_keywords("any_errors_fatal")
+            return block | self.inheritable() | self.failure_keywords("any_errors_fatal")
         if depth < 2 and self.chance(0.1):
             verb = self.random.choice(["import_tasks", "include_tasks"])
             folder = "" if role is None else f"roles/{ROLES[role]}/tasks/"
@@ -152,11 +172,12 @@ class Generator:
         )
 
     def loading(self, verb: str, options: Yaml) -> Yaml:
-        task: Yaml = {verb: options} | self.keywords(1.5)
+        keywords = self.inheritable if verb.startswith("import") else self.keywords
+        task: Yaml = {verb: options} | keywords(1.5)
         if verb.startswith("include") and self.chance(0.2):
             task |= {"loop": ["a", "b"], "loop_control": {"loop_var": "v"}}
         if verb.startswith("include") and self.chance(0.2):
-            options["apply"] = self.keywords(3)
+            options["apply"] = self.inheritable(3)
         return task
 
     def handlers(self, folder: str) -> list[Yaml]:
@@ -174,6 +195,12 @@ class Generator:
                 handler["notify"] = self.notify()
             if self.chance(0.35):
                 handler["listen"] = self.random.choice(TOPICS)
+            if self.chance(0.1):
+                handler = {"block": [handler]}
+            elif self.chance(0.1):
+                file = f"f{len(self.files)}.yml"
+                self.files[folder + file] = [handler]
+                handler = {"import_tasks": file}
             handlers.append(handler | ({"when": self.condition()} if self.chance(0.15) else {}))
         return handlers
 
@@ -201,6 +228,7 @@ class Generator:
             if self.chance(0.25):
                 play[section] = self.tasks(None, most=2)
         play["handlers"] = self.handlers("")
+        play |= {key: value for key, value in self.keywords().items() if key != "when"}
         if self.chance(0.15):
             play["serial"] = self.random.choice([1, 2])
         if self.chance(0.06, "fail"):
@@ -218,14 +246,21 @@ class Generator:
             self.role(index)
         last = {"hosts": "all", "tasks": [{"debug": None, "tags": "always"}]}
         self.files["site.yml"] = [self.play(), self.play() if self.chance(0.2) else last]
-        flags = []
+        if self.chance(0.15):
+            self.files["first.yml"] = [self.files["site.yml"][0]]
+            self.files["site.yml"][0] = {"import_playbook": "first.yml"} | self.keywords(2)
+        if self.chance(0.2):
+            self.files["group_vars/all.yml"] = {"v": self.random.choice(VALUES)}
+        flags = [f"--start-at-task c{self.random.randrange(20)}"] if self.chance(0.06) else []
         for name in self.random.sample(
             self.commands, min(len(self.commands), 2 * self.lean["fail"])
         ):
             outcome = self.random.choice(["failed", "failed", "failed", "unreachable", "ok"])
             flags.append(f"--assume {name}@{self.random.choice(self.hosts)}={outcome}")
         if self.chance(0.4, "tag"):
-            flags.append(self.random.choice(["--tags x", "--skip-tags x", "--tags x,untagged"]))
+            flags.append(
+                self.random.choice(["--tags x", "--skip-tags x", "--tags x,untagged", "--tags y"])
+            )
         return Project({"files": self.files, "hosts": self.hosts, "flags": flags})
 
 

@@ -22,8 +22,10 @@ impl Inventory {
         release: Release,
         sources: &[String],
     ) -> Result<(Self, Vec<Note>), Error> {
-        let configured =
-            project.config.inventories.iter().filter(|it| project.files.kind(it).is_some());
+        // A lone role lacks what its playbook would set, so it needs the stand-in to get far.
+        let is_usable =
+            |source: &&String| project.generated.is_none() && project.files.kind(source).is_some();
+        let configured = project.config.inventories.iter().filter(is_usable);
         let sources: Vec<&String> =
             if sources.is_empty() { configured.collect() } else { sources.iter().collect() };
         let mut loader = Loader { project, release, inventory: Self::new(), gaps: Vec::new() };

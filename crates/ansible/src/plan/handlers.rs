@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use flushline_guard::Guard;
+use flushline_guard::{Guard, Logic};
 use flushline_jinja::{Evaluator, Value};
 use flushline_source::Note;
 use rustc_hash::FxHashMap;
@@ -24,20 +24,35 @@ pub(crate) struct HandlerCopy {
     pub(crate) task: Rc<Task>,
     /// Why a flush aborts on reaching this place, in releases that do not refuse it at load.
     pub(crate) fault: Option<Note>,
+    /// Where a shared copy hung before, each with the condition under which it still does.
+    earlier: Vec<(Guard, Rc<Task>)>,
     present: Guard,
     /// The name, kept from when it was first rendered.
     name: OnceCell<Value>,
 }
 
-type Group = Vec<CopyId>;
+/// Copies that stand together in the list, where the guard holds.
+#[derive(Clone)]
+struct Group {
+    guard: Guard,
+    copies: Vec<CopyId>,
+}
 
 #[derive(Clone, Default)]
 pub(crate) struct HandlerList {
     copies: Vec<HandlerCopy>,
-    /// A copy can stand in more than one place.
+    /// A copy can stand in more than one.
     groups: Vec<Group>,
-    /// By role identity: the dependents of the first request, and the copies made for it.
-    shared: FxHashMap<u64, (Vec<Rc<Role>>, Vec<Group>)>,
+    /// By role identity. There are several sets only if it is undecided which request came first.
+    shared: FxHashMap<u64, Vec<SharedCopies>>,
+}
+
+/// The copies that were made for the first request for a role.
+#[derive(Clone)]
+struct SharedCopies {
+    guard: Guard,
+    dependents: Vec<Rc<Role>>,
+    groups: Vec<Group>,
 }
 
 /// What a notification reaches.
@@ -47,19 +62,29 @@ pub(crate) struct Reach {
     pub(crate) unmatched: Guard,
 }
 
+impl Group {
+    fn places(&self) -> impl Iterator<Item = (CopyId, Guard)> {
+        self.copies.iter().map(|id| (*id, self.guard))
+    }
+}
+
 impl HandlerList {
     pub(crate) fn copy(&self, id: CopyId) -> &HandlerCopy {
         &self.copies[id.0]
     }
 
     /// The places that a flush walks, in order.
-    pub(crate) fn places(&self) -> impl Iterator<Item = CopyId> {
-        self.groups.iter().flatten().copied()
+    pub(crate) fn places(&self) -> impl Iterator<Item = (CopyId, Guard)> {
+        self.groups.iter().flat_map(Group::places)
     }
 
     /// The order of a search: the last group first, but each group from its front.
-    fn search_order(&self) -> impl Iterator<Item = (CopyId, &HandlerCopy)> {
-        self.groups.iter().rev().flatten().map(|id| (*id, self.copy(*id)))
+    fn search_order<'l>(
+        &'l self,
+        logic: &'l Logic,
+    ) -> impl Iterator<Item = (CopyId, &'l HandlerCopy, Guard)> {
+        let places = self.groups.iter().rev().flat_map(Group::places);
+        places.map(|(id, guard)| (id, self.copy(id), logic.and(guard, self.copy(id).present)))
     }
 
     /// The name or topic that a text was most likely meant to be.
@@ -75,11 +100,24 @@ impl HandlerList {
     fn add(&mut self, copies: Vec<HandlerCopy>) -> Group {
         let start = self.copies.len();
         self.copies.extend(copies);
-        (start..self.copies.len()).map(CopyId).collect()
+        Group { guard: Guard::ALWAYS, copies: (start..self.copies.len()).map(CopyId).collect() }
     }
 }
 
 impl HandlerCopy {
+    /// The task under each parent that it may have, with guards that exclude each other.
+    pub(crate) fn hangings(&self, logic: &Logic) -> Vec<(Guard, Rc<Task>)> {
+        let latest = logic.not(logic.any(self.earlier.iter().map(|earlier| earlier.0)));
+        self.earlier.iter().cloned().chain([(latest, self.task.clone())]).collect()
+    }
+
+    /// Moves it under another parent, where `guard` holds.
+    fn rehang(&mut self, task: Rc<Task>, guard: Guard, logic: &Logic) {
+        let stays =
+            self.hangings(logic).into_iter().map(|(when, task)| (logic.without(when, guard), task));
+        self.earlier = stays.filter(|earlier| logic.compatible(earlier.0, self.present)).collect();
+        self.task = task;
+    }
     /// The name if it has been rendered, and otherwise as it was written.
     pub(crate) fn label(&self) -> std::sync::Arc<str> {
         self.name
@@ -127,11 +165,11 @@ impl Stage {
         let mut copies = Vec::new();
         let mut unnamed = Guard::ALWAYS;
         let mut in_doubt = !text.is_known();
-        for (id, copy) in self.handlers.search_order() {
+        for (id, copy, present) in self.handlers.search_order(logic) {
             let Some(name) = self.name_of(copy, world)? else { continue };
             let answers = copy.answers(name, text, true, &evaluator);
             in_doubt |= !answers.is_decided();
-            let guard = logic.and(unnamed, logic.and(copy.present, answers));
+            let guard = logic.and(unnamed, logic.and(present, answers));
             unnamed = logic.without(unnamed, guard);
             copies.push((id, guard));
             if unnamed.is_never() {
@@ -139,13 +177,13 @@ impl Stage {
             }
         }
         let mut taken = FxHashMap::<u64, Guard>::default();
-        for (id, copy) in self.handlers.search_order() {
+        for (id, copy, present) in self.handlers.search_order(logic) {
             let Some((_, topics)) = &copy.task.syntax.listen else { continue };
             let qualified = world.has(Switch::QualifiedTopics);
             let hears = topics.iter().map(|topic| {
                 copy.answers(&Value::Text(topic.clone()), text, qualified, &evaluator)
             });
-            let mut guard = logic.and(copy.present, logic.any(hears));
+            let mut guard = logic.and(present, logic.any(hears));
             let name = copy.name.get().or(copy.task.syntax.name.as_ref());
             if let Some(name) = name.filter(|_| world.has(Switch::ListenersUniqueByName)) {
                 let before = taken.entry(name.fingerprint()).or_insert(Guard::NEVER);
@@ -239,7 +277,13 @@ impl Planner<'_> {
                 continue;
             }
             let task = Rc::new(Task { syntax: task, parent: parent.clone() });
-            copies.push(HandlerCopy { task, fault, present: self.guard, name: OnceCell::new() });
+            copies.push(HandlerCopy {
+                task,
+                fault,
+                earlier: Vec::new(),
+                present: self.guard,
+                name: OnceCell::new(),
+            });
         }
         Ok(copies)
     }
@@ -253,33 +297,56 @@ impl Planner<'_> {
         parent: &Rc<Ancestor>,
         rehangs: bool,
     ) -> Result<(), Stop> {
-        let shared = self.stage.handlers.shared.get(&role.identity).cloned();
-        let dependents = shared.as_ref().map_or(dependents, |shared| &shared.0);
+        let logic = &self.world.logic;
+        let mut unserved = self.guard;
+        for shared in self.stage.handlers.shared.get(&role.identity).cloned().unwrap_or_default() {
+            let guard = logic.and(unserved, shared.guard);
+            unserved = logic.without(unserved, guard);
+            if guard.is_never() {
+                continue;
+            }
+            let fresh = self.under(guard, |this| {
+                this.own_handlers(role, &shared.dependents, parent, rehangs)
+            })?;
+            let list = &mut self.stage.handlers;
+            let places = shared.groups.iter().flat_map(Group::places);
+            for ((id, _), new) in places.zip(fresh.into_iter().flatten()).filter(|_| rehangs) {
+                list.copies[id.0].rehang(new.task, guard, logic);
+            }
+            list.groups.extend(shared.groups.into_iter().map(|group| Group { guard, ..group }));
+        }
+        if unserved.is_never() {
+            return Ok(());
+        }
+        let fresh =
+            self.under(unserved, |this| this.own_handlers(role, dependents, parent, rehangs))?;
+        let list = &mut self.stage.handlers;
+        let groups: Vec<Group> = fresh.into_iter().map(|copies| list.add(copies)).collect();
+        if self.world.has(Switch::SharedRoleInstances) {
+            let shared = SharedCopies {
+                guard: unserved,
+                dependents: dependents.to_vec(),
+                groups: groups.clone(),
+            };
+            list.shared.entry(role.identity).or_default().push(shared);
+        }
+        list.groups.extend(groups);
+        Ok(())
+    }
+
+    /// Appends the handlers of a role's dependencies, and returns its own.
+    fn own_handlers(
+        &mut self,
+        role: &Rc<Role>,
+        dependents: &[Rc<Role>],
+        parent: &Rc<Ancestor>,
+        rehangs: bool,
+    ) -> Result<Vec<Vec<HandlerCopy>>, Stop> {
         let chain = [dependents, std::slice::from_ref(role)].concat();
         for (guard, dependency) in &role.dependencies {
             self.under(*guard, |this| this.contribute(dependency, &chain, parent, rehangs))?;
         }
-        let fresh =
-            self.handler_groups(&role.handlers, &parent.apply(role.under(dependents, self.world)))?;
-        let list = &mut self.stage.handlers;
-        let groups: Vec<Group> = match &shared {
-            None => fresh.into_iter().map(|copies| list.add(copies)).collect(),
-            Some((_, groups)) => {
-                for (id, new) in groups.iter().flatten().zip(fresh.into_iter().flatten()) {
-                    let copy = &mut list.copies[id.0];
-                    copy.present = self.world.logic.or(copy.present, new.present);
-                    if rehangs {
-                        copy.task = new.task;
-                    }
-                }
-                groups.clone()
-            }
-        };
-        if shared.is_none() && self.world.has(Switch::SharedRoleInstances) {
-            list.shared.insert(role.identity, (dependents.to_vec(), groups.clone()));
-        }
-        list.groups.extend(groups);
-        Ok(())
+        self.handler_groups(&role.handlers, &parent.apply(role.under(dependents, self.world)))
     }
 
     /// Puts the handlers of `roles:` and then the play's own before those that imports have added.

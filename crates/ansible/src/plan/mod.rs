@@ -40,8 +40,8 @@ pub(crate) enum Node {
     RoleEnd(Rc<Role>),
     /// An implicit flush, with its name.
     Flush(&'static str),
-    /// A place in the handler list. Only a flush has these.
-    Handler(CopyId),
+    /// A place in the handler list. Only a flush has these. It is there where the guard holds.
+    Handler(CopyId, Guard),
 }
 
 #[derive(Clone)]

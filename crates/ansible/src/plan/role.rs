@@ -24,7 +24,7 @@ pub(crate) struct Role {
     pub(crate) folder: Rc<str>,
     /// Equal for applications of which only the first runs.
     pub(crate) identity: u64,
-    pub(crate) allows_duplicates: Cell<bool>,
+    pub(crate) allows_duplicates: Cell<Guard>,
     pub(crate) origin: Rc<Origin>,
     /// Those of its entry. An import or include keeps its own.
     pub(super) keywords: Rc<Keywords>,
@@ -38,7 +38,8 @@ pub(crate) struct Role {
     pub(super) entry_vars: Rc<Vars>,
     pub(super) own_vars: Vec<Rc<Vars>>,
     pub(super) own_defaults: Vec<Rc<Vars>>,
-    pub(super) was_expanded: Cell<bool>,
+    /// When it has been expanded before. A shared role loads its imports only the first time.
+    pub(super) was_expanded: Cell<Guard>,
 }
 
 impl Role {

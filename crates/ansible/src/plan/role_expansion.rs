@@ -4,6 +4,8 @@ use std::rc::Rc;
 
 use flushline_jinja::Value;
 
+use flushline_guard::Guard;
+
 use super::ancestor::Application;
 use super::role_search::{collections_for, find_role};
 use super::tasks::with_apply;
@@ -27,8 +29,9 @@ impl Planner<'_> {
         parent: &Rc<Ancestor>,
     ) -> Result<Vec<Node>, Stop> {
         self.world.spend(&role.origin.at)?;
-        let outer = self.is_repeat;
-        self.is_repeat |= role.was_expanded.replace(true);
+        let (logic, outer) = (&self.world.logic, self.is_repeat);
+        self.is_repeat = logic.or(outer, role.was_expanded.get());
+        role.was_expanded.set(logic.or(role.was_expanded.get(), self.guard));
         let chain = [dependents, std::slice::from_ref(role)].concat();
         let mut nodes = Vec::new();
         for (guard, dependency) in &role.dependencies {
@@ -117,7 +120,15 @@ impl Planner<'_> {
         else {
             return Ok(Vec::new());
         };
-        role.allows_duplicates.set(request.allows_duplicates);
+        let (logic, before) = (&world.logic, role.allows_duplicates.get());
+        let loads = logic.without(self.guard, self.is_repeat);
+        // The latest request for a shared role decides for all its applications.
+        let decides = if role.was_expanded.get().is_never() { Guard::ALWAYS } else { loads };
+        role.allows_duplicates.set(if request.allows_duplicates {
+            logic.or(before, decides)
+        } else {
+            logic.without(before, decides)
+        });
 
         let is_import = syntax.action == Action::ImportRole;
         let importer = parent.role().map(|role| role.parameters.clone());
@@ -147,8 +158,8 @@ impl Planner<'_> {
         {
             mark_start(&mut nodes, &origin);
         }
-        if !self.is_repeat {
-            self.stage.add_role(world, &role, self.guard, request.public);
+        if !loads.is_never() {
+            self.stage.add_role(world, &role, loads, request.public);
             let home = if is_import {
                 parent.while_loading(&|role| role.under(&[], world))
             } else {
@@ -156,7 +167,7 @@ impl Planner<'_> {
             };
             let dependents =
                 if world.has(Switch::ImportInheritsDependents) { &dependents[..] } else { &[] };
-            self.contribute(&role, dependents, &hang(&home), true)?;
+            self.under(loads, |this| this.contribute(&role, dependents, &hang(&home), true))?;
         }
         Ok(nodes)
     }

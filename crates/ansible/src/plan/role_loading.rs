@@ -188,8 +188,8 @@ impl Planner<'_> {
             exported_defaults: distinct(
                 own_defaults.iter().chain(inward().flat_map(|it| &it.exported_defaults)),
             ),
-            allows_duplicates: Cell::new(meta.allow_duplicates),
-            was_expanded: Cell::new(false),
+            allows_duplicates: Cell::new(meta.allow_duplicates.into()),
+            was_expanded: Cell::new(Guard::NEVER),
             name,
             collection,
             folder,

@@ -20,13 +20,13 @@ pub(crate) struct Planner<'a> {
     pub(super) stage: &'a mut Stage,
     /// When what is being loaded is loaded at all.
     pub(super) guard: Guard,
-    /// Whether this is a shared role's second application, which loads nothing anew.
-    pub(super) is_repeat: bool,
+    /// When this is a shared role's second application, which loads nothing anew.
+    pub(super) is_repeat: Guard,
 }
 
 impl<'a> Planner<'a> {
     pub(crate) fn new(world: &'a World<'a>, stage: &'a mut Stage, guard: Guard) -> Self {
-        Self { world, stage, guard, is_repeat: false }
+        Self { world, stage, guard, is_repeat: Guard::NEVER }
     }
 
     pub(super) fn variables<'v>(

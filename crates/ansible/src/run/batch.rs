@@ -91,10 +91,10 @@ impl Member {
             let (node, reached) = cursor.advance(self.host, logic)?;
             let wanted = match &node {
                 Node::Task(task) if !cursor.is_flushing() => {
-                    logic.not(logic.or(self.leaving_role, self.has_done(task.parent.role())))
+                    logic.not(logic.or(self.leaving_role, self.has_done(task.parent.role(), logic)))
                 }
                 Node::RoleStart(_) => logic.not(self.leaving_role),
-                Node::Handler(copy) => self.ledger.due(*copy, logic),
+                Node::Handler(copy, listed) => logic.and(*listed, self.ledger.due(*copy, logic)),
                 _ => Guard::ALWAYS,
             };
             let guard = logic.decide(logic.and(logic.and(reached, self.live), wanted));
@@ -105,11 +105,15 @@ impl Member {
     }
 
     /// When the role has run already and may not run again.
-    fn has_done(&self, role: Option<&Rc<Role>>) -> Guard {
-        let progress = role
-            .filter(|role| !role.allows_duplicates.get())
-            .and_then(|it| self.roles.get(&it.identity));
-        progress.map_or(Guard::NEVER, |progress| progress.completed)
+    fn has_done(&self, role: Option<&Rc<Role>>, logic: &Logic) -> Guard {
+        let done =
+            |role: &Rc<Role>| {
+                Some(logic.without(
+                    self.roles.get(&role.identity)?.completed,
+                    role.allows_duplicates.get(),
+                ))
+            };
+        role.and_then(done).unwrap_or(Guard::NEVER)
     }
 
     fn progress(&mut self, role: &Role) -> &mut Progress {
@@ -286,7 +290,7 @@ impl<'r, 'w> Batch<'r, 'w> {
                     _ => self.task(task, handler, takers).map(drop),
                 }
             }
-            Node::Handler(copy) => self.handler(*copy, takers),
+            Node::Handler(copy, _) => self.handler(*copy, takers),
             Node::Flush(name) => self.implicit_flush(name, takers),
             Node::RoleStart(origin) => {
                 let Run { recorder, world, .. } = &mut *self.run;

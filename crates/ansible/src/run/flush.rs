@@ -7,7 +7,7 @@ use flushline_trace::{Event, EventId, EventKind, FateKind, Status};
 
 use super::batch::{Batch, Takers};
 use super::ledger::{Cause, Mark};
-use crate::plan::{Block, CopyId, Node};
+use crate::plan::{Block, CopyId, Node, Task};
 use crate::release::Switch;
 use crate::syntax::Action;
 use crate::world::Stop;
@@ -51,8 +51,13 @@ impl Batch<'_, '_> {
     pub(super) fn flush(&mut self, flushing: &[(usize, Guard, EventId)]) -> Result<(), Stop> {
         let Some(&(first, _, event)) = flushing.first() else { return Ok(()) };
         if self.has(Switch::FlushIsPerHost) {
-            let handlers =
-                Rc::new(Block::of(self.stage.handlers.places().map(Node::Handler).collect()));
+            let handlers = Rc::new(Block::of(
+                self.stage
+                    .handlers
+                    .places()
+                    .map(|(copy, listed)| Node::Handler(copy, listed))
+                    .collect(),
+            ));
             let resumes = self.has(Switch::FlushResumesAfterFailure);
             for &(index, guard, event) in flushing {
                 self.resolve_texts(index, guard)?;
@@ -91,7 +96,8 @@ impl Batch<'_, '_> {
 
     /// A flush that runs the due handlers of hosts wherever they stand, in the order they notified.
     fn flush_together(&mut self, affected: &[usize], guard: Guard) -> Result<(), Stop> {
-        for copy in self.stage.handlers.places().collect::<Vec<_>>() {
+        for (copy, listed) in self.stage.handlers.places().collect::<Vec<_>>() {
+            let guard = self.run.world.logic.and(guard, listed);
             if let Some(fault) = &self.stage.handlers.copy(copy).fault {
                 return Err(fault.clone().into());
             }
@@ -120,18 +126,30 @@ impl Batch<'_, '_> {
 
     /// Runs a copy for the members on which it is due, and settles their marks.
     pub(super) fn handler(&mut self, copy: CopyId, takers: &Takers) -> Result<(), Stop> {
-        let task = self.stage.handlers.copy(copy).task.clone();
+        for (guard, task) in self.stage.handlers.copy(copy).hangings(&self.run.world.logic) {
+            let narrowed =
+                takers.iter().map(|taker| (taker.0, self.run.world.logic.and(taker.1, guard)));
+            let takers: Vec<_> = narrowed.filter(|taker| !taker.1.is_never()).collect();
+            if !takers.is_empty() {
+                self.handler_task(copy, &task, &takers)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn handler_task(&mut self, copy: CopyId, task: &Task, takers: &Takers) -> Result<(), Stop> {
         let take = |member: &mut super::batch::Member, guard| {
             member.ledger.take(copy, guard, &self.run.world.logic)
         };
         let marks: Vec<Vec<Mark>> =
             takers.iter().map(|&(index, guard)| take(&mut self.members[index], guard)).collect();
         let turns = match task.syntax.action {
-            Action::Meta => self.meta(&task, Some(copy), takers),
-            _ => self.task(&task, Some(copy), takers),
+            Action::Meta => self.meta(task, Some(copy), takers),
+            _ => self.task(task, Some(copy), takers),
         };
         let handler = Some(self.run.recorder.handler(self.stage.handlers.copy(copy)));
         let (world, logic) = (&self.run.world, &self.run.world.logic);
+        let taken = turns.as_deref().unwrap_or_default();
         for (&(index, guard), marks) in takers.iter().zip(marks) {
             let ledger = &mut self.members[index].ledger;
             if !world.has(Switch::MarkClearedBeforeRun) {
@@ -141,29 +159,45 @@ impl Batch<'_, '_> {
                 };
                 ledger.drop_marks(copy, guard, &cause, logic);
             }
-            let taken = turns.as_deref().unwrap_or_default();
+            let turn = taken.iter().find(|turn| turn.member == index);
             for mark in marks {
-                match (taken.iter().find(|turn| turn.member == index), taken.first()) {
-                    (Some(turn), _) => {
-                        let went_well = matches!(turn.status, Status::Ok | Status::Changed);
-                        let kind = if went_well { FateKind::Ran } else { FateKind::Failed };
-                        ledger.settle(mark.under(turn.ran, logic), kind, handler, Some(turn.event));
-                        ledger.settle(
-                            mark.under(logic.not(turn.ran), logic),
-                            FateKind::Skipped,
-                            handler,
-                            Some(turn.event),
-                        );
-                    }
-                    (None, Some(other)) if !world.has(Switch::RunOnceHandlerRepeats) => {
-                        let kind = if other.status == Status::Skipped {
-                            FateKind::Skipped
-                        } else {
-                            FateKind::RanElsewhere
-                        };
-                        ledger.settle(mark, kind, handler, Some(other.event));
-                    }
-                    _ => ledger.mark(copy, mark),
+                let Some(turn) = turn else {
+                    ledger.mark(copy, mark);
+                    continue;
+                };
+                let went_well = matches!(turn.status, Status::Ok | Status::Changed);
+                let kind = if went_well { FateKind::Ran } else { FateKind::Failed };
+                ledger.settle(mark.under(turn.ran, logic), kind, handler, Some(turn.event));
+                ledger.settle(
+                    mark.under(logic.not(turn.ran), logic),
+                    FateKind::Skipped,
+                    handler,
+                    Some(turn.event),
+                );
+            }
+        }
+        // A handler that runs once uses up the marks of all other hosts, in this flush or not.
+        if let Some(once) = taken
+            .first()
+            .filter(|turn| turn.is_for_all && !world.has(Switch::RunOnceHandlerRepeats))
+        {
+            let guard = takers.first().map_or(Guard::NEVER, |taker| taker.1);
+            for (_, member) in
+                self.members.iter_mut().enumerate().filter(|other| other.0 != once.member)
+            {
+                for mark in member.ledger.take(copy, guard, logic) {
+                    member.ledger.settle(
+                        mark.under(once.ran, logic),
+                        FateKind::RanElsewhere,
+                        handler,
+                        Some(once.event),
+                    );
+                    member.ledger.settle(
+                        mark.under(logic.not(once.ran), logic),
+                        FateKind::Skipped,
+                        handler,
+                        Some(once.event),
+                    );
                 }
             }
         }

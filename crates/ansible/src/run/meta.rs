@@ -68,6 +68,7 @@ impl Batch<'_, '_> {
                 member,
                 status,
                 ran,
+                is_for_all,
                 event: recorder.record(event, &self.members[member].name, condition),
             });
         }

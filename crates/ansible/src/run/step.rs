@@ -24,6 +24,8 @@ pub(super) struct Turn {
     pub(super) event: EventId,
     pub(super) status: Status,
     pub(super) ran: Guard,
+    /// Whether it ran once, in place of all hosts.
+    pub(super) is_for_all: bool,
 }
 
 /// What a task has done on one host, before any of it is applied.
@@ -67,7 +69,7 @@ impl Batch<'_, '_> {
     /// Runs a task, which is a handler or part of one if `handler` is set.
     pub(super) fn task(
         &mut self,
-        task: &Rc<Task>,
+        task: &Task,
         handler: Option<CopyId>,
         takers: &Takers,
     ) -> Result<Vec<Turn>, Stop> {
@@ -115,7 +117,7 @@ impl Batch<'_, '_> {
                 Status::Unreachable if !is_tolerated => self.lose_contact(member, event),
                 _ => {}
             }
-            turns.push(Turn { member, event, status, ran });
+            turns.push(Turn { member, event, status, ran, is_for_all: runs_once });
         }
         self.include(task, handler, requests)?;
         if is_fatal && !self.cast.is_free && (handler.is_none() || self.has(Switch::FlushIsPerHost))

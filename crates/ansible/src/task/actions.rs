@@ -73,12 +73,10 @@ impl Executor<'_> {
             self.all_hold(std::slice::from_ref(it), evaluator) == Ok(Guard::NEVER)
         };
         let culprit = assertions.iter().find(is_false);
-        let text = culprit.map_or("the assertion", |condition| &condition.text);
-        let why = if message.is_empty() {
-            format!("{text} is false")
-        } else {
-            format!("{message} ({text} is false)")
-        };
+        let failed = culprit.map_or("an assertion is false".to_owned(), |it| {
+            format!("the assertion \"{}\" is false", it.text)
+        });
+        let why = if message.is_empty() { failed } else { format!("{failed}: {message}") };
         Ok(self.refusal(culprit.filter(|it| self.reads_version(it)), why, evaluator))
     }
 
@@ -236,7 +234,8 @@ impl Executor<'_> {
             ("file", files.map(|(guard, file)| (guard, Included::File(file))).collect())
         };
         if targets.is_empty() {
-            let why = world.describe_missing(kind, &name);
+            let shown = if name.is_known() { &name } else { syntax.target().unwrap_or(&name) };
+            let why = world.describe_missing(kind, shown);
             if kind == "file" && world.is_certainly_missing(&name) && evaluator.care().is_always() {
                 self.gap(why.clone());
                 return Ok(Report { ending: Ending::MissingFile(why), ..Report::default() });
