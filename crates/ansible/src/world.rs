@@ -16,8 +16,12 @@ use crate::release::{Release, Switch};
 use crate::syntax::Vars;
 use crate::vars::{Facts, InventoryView};
 
-/// How many tasks may be loaded, and how many results worked out, in one run.
+/// The work of one run, in tasks loaded or results worked out.
 const MAX_WORK: u32 = 1_000_000;
+/// What else costs as much as one task.
+pub(crate) const TEMPLATE_STEPS_PER_TASK: u32 = 50;
+/// Loading a role or an include searches the disk and is kept in memory, so it counts as many tasks.
+pub(crate) const TASKS_PER_LOAD: u32 = 20;
 
 pub(crate) struct World<'a> {
     pub(crate) project: &'a Project<'a>,
@@ -73,6 +77,13 @@ pub(crate) enum Stop {
     Aborted(Note),
     /// We give up here, and Ansible would not.
     Exhausted(Note),
+}
+
+impl Stop {
+    pub(crate) fn into_note(self) -> Note {
+        let (Self::Aborted(note) | Self::Exhausted(note)) = self;
+        note
+    }
 }
 
 impl From<Note> for Stop {
@@ -154,17 +165,21 @@ impl<'a> World<'a> {
         self.objection.borrow_mut().get_or_insert(objection);
     }
 
+    /// Charges for work that is worth this many tasks. The next task finds out if it was too much.
+    pub(crate) fn charge(&self, tasks: u32) {
+        self.work_left.set(self.work_left.get().saturating_sub(tasks));
+    }
+
     /// Charges for one task, loaded or run.
     pub(crate) fn spend(&self, at: &Location) -> Result<(), Stop> {
         if let (Objections::Stop, Some(objection)) = (self.objections, &*self.objection.borrow()) {
             return Err(Stop::Aborted(objection.note.clone()));
         }
-        let exhausted =
-            || {
-                Stop::Exhausted(at.note(format!(
-                    "the run has over {MAX_WORK} steps, and is not followed past here"
-                )))
-            };
+        let exhausted = || {
+            Stop::Exhausted(at.note(format!(
+                "the run takes more work than {MAX_WORK} tasks would, and is not followed past here"
+            )))
+        };
         self.work_left.set(self.work_left.get().checked_sub(1).ok_or_else(exhausted)?);
         Ok(())
     }

@@ -1,13 +1,15 @@
 use crate::ReadError;
 
-/// Turns a file's bytes into text: UTF-8, or UTF-16 with a byte-order mark. The mark is dropped.
+/// Turns a file's bytes into text: UTF-8, or UTF-16 with a byte-order mark. The mark is dropped, and
+/// lines that end in a bare carriage return are read as Python reads them.
 pub fn decode(bytes: &[u8]) -> Result<String, ReadError> {
-    match bytes {
+    let text = match bytes {
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),
         [0xFE, 0xFF, rest @ ..] => utf16(rest, u16::from_be_bytes),
         [0xEF, 0xBB, 0xBF, rest @ ..] => utf8(rest),
         _ => utf8(bytes),
-    }
+    }?;
+    Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") })
 }
 
 fn utf8(bytes: &[u8]) -> Result<String, ReadError> {
@@ -32,6 +34,11 @@ mod tests {
         assert_eq!(decode(b"\xEF\xBB\xBFa: \xC3\xA9").unwrap(), "a: é");
         assert_eq!(decode(b"\xFF\xFEa\0\xE9\0").unwrap(), "aé");
         assert_eq!(decode(b"\xFE\xFF\0a\0\xE9").unwrap(), "aé");
+    }
+
+    #[test]
+    fn bare_carriage_returns_end_lines() {
+        assert_eq!(decode(b"[web]\rn1\r").unwrap(), "[web]\nn1\n");
     }
 
     #[test]

@@ -12,7 +12,7 @@ use super::tasks::with_apply;
 use super::{Ancestor, Block, Node, Origin, Planner, Task, guarded};
 use crate::release::Switch;
 use crate::syntax::{self, Action, Vars};
-use crate::world::Stop;
+use crate::world::{Stop, TASKS_PER_LOAD};
 
 use super::role_loading::Applicant;
 use super::{Role, RoleRequest};
@@ -28,6 +28,7 @@ impl Planner<'_> {
         dependents: &[Rc<Role>],
         parent: &Rc<Ancestor>,
     ) -> Result<Vec<Node>, Stop> {
+        self.world.charge(TASKS_PER_LOAD);
         self.world.spend(&role.origin.at)?;
         let (logic, outer) = (&self.world.logic, self.is_repeat);
         self.is_repeat = logic.or(outer, role.was_expanded.get());

@@ -14,7 +14,7 @@ use super::{Ancestor, Node, Origin, Planner, guarded};
 use crate::project::{BARE_FIRST, BARE_LAST, LoadError};
 use crate::release::Switch;
 use crate::syntax::{RoleEntry, RoleMeta, Vars};
-use crate::world::{Stop, World};
+use crate::world::{Stop, TASKS_PER_LOAD, World};
 
 use super::role::{Roles, distinct};
 use super::role_request::PARTS;
@@ -94,6 +94,7 @@ impl Planner<'_> {
         top: &Ancestor,
     ) -> Result<Option<Rc<Role>>, Stop> {
         let (world, at) = (self.world, &origin.at);
+        world.charge(TASKS_PER_LOAD);
         world.spend(at)?;
         let Some(FoundRole { name, collection, folder }) = found else {
             world.missing_tasks(at.note(format!("role {} was not found", request.name)));

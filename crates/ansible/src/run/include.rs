@@ -11,7 +11,7 @@ use crate::plan::{Audience, Block, CopyId, Node, Planner, Task};
 use crate::release::Switch;
 use crate::syntax::{Action, Vars};
 use crate::task::Included;
-use crate::world::Stop;
+use crate::world::{Stop, TASKS_PER_LOAD};
 
 /// How often an include may lead back to itself, when it is certain to and when it only may.
 const MAX_RECURSION: usize = 100;
@@ -82,6 +82,7 @@ impl Batch<'_, '_> {
             );
             return Ok(Vec::new());
         }
+        world.charge(TASKS_PER_LOAD);
         let mut vars = task.syntax.keywords.vars.clone();
         if !pass.loop_vars.is_empty() {
             Rc::make_mut(&mut vars).extend(&pass.loop_vars);

@@ -59,7 +59,11 @@ impl Executor<'_> {
         let mut unbroken = Guard::ALWAYS;
         for (number, item) in items.iter().enumerate() {
             let guard = logic.and(item.guard, unbroken);
-            if guard.is_never() || self.world.spend(&self.task.syntax.at).is_err() {
+            if let Err(stop) = self.world.spend(&self.task.syntax.at) {
+                self.world.gap(stop.into_note());
+                break;
+            }
+            if guard.is_never() {
                 continue;
             }
             let loop_vars =

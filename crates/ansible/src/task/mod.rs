@@ -22,7 +22,7 @@ use crate::plan::{RoleRequest, Stage, Task};
 use crate::plugins::OMIT;
 use crate::syntax::{Setting, Var, Vars, boolean};
 use crate::vars::{FactLevel, Variables};
-use crate::world::World;
+use crate::world::{TEMPLATE_STEPS_PER_TASK, World};
 
 pub(crate) struct Executor<'a> {
     pub(crate) world: &'a World<'a>,
@@ -166,6 +166,7 @@ impl Executor<'_> {
         let variables = self.variables(locals);
         let evaluator = variables.evaluator(care);
         let result = work(&variables, &evaluator);
+        self.world.charge(evaluator.steps_taken() / TEMPLATE_STEPS_PER_TASK);
         if let Some(limit) = evaluator.limit_hit() {
             self.gap(format!("a value is taken as unknown, because {limit}"));
         }

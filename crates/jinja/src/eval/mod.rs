@@ -125,6 +125,11 @@ impl<'a> Evaluator<'a> {
         self.care.set(self.logic.and(self.care(), guard));
     }
 
+    /// The steps that it has worked through.
+    pub fn steps_taken(&self) -> u32 {
+        FUEL - self.fuel.get()
+    }
+
     /// The limit, if one turned a value into an unknown.
     pub fn limit_hit(&self) -> Option<Rc<str>> {
         self.limit_hit.borrow().clone()
