@@ -88,6 +88,10 @@ pub(crate) struct ScenarioArgs {
     #[arg(short, long, alias = "inventory-file")]
     inventory: Vec<String>,
 
+    /// Use the stand-in host even if ansible.cfg names an inventory
+    #[arg(long, conflicts_with = "inventory")]
+    no_inventory: bool,
+
     /// Variables as key=value, JSON, YAML or @file
     #[arg(short, long, value_name = "VARS")]
     extra_vars: Vec<String>,
@@ -136,6 +140,7 @@ impl ScenarioArgs {
     pub(crate) fn to_scenario(&self) -> Scenario {
         let mut scenario = Scenario::default();
         scenario.inventories = self.inventory.clone();
+        scenario.no_inventory = self.no_inventory;
         scenario.extra_vars = self.extra_vars.clone();
         scenario.limit = self.limit.clone();
         scenario.tags = self.tags.clone();

@@ -76,7 +76,7 @@ impl<'a> Input<'a> {
         let entry = entry
             .ok_or_else(|| Error::new("the bundle holds no playbook, role or task file"))?
             .path;
-        if scenario.inventories.is_empty() {
+        if scenario.inventories.is_empty() && !scenario.no_inventory {
             scenario.inventories.extend(survey.default_inventory);
         }
         // The files that the flags name may be on disk rather than in the bundle.

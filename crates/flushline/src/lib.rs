@@ -23,8 +23,10 @@
 //! Nothing here touches the disk or the network. Files come in through [`Files`]. Deeply nested
 //! projects recurse deeply, so call from a thread with a stack of 8 MB or more.
 
+pub mod check;
 pub mod diff;
 
+pub use check::check;
 pub use diff::diff;
 use flushline_ansible::{Ansible, Release};
 pub use flushline_ansible::{Entry, EntryKind, Survey, survey, unpack};

@@ -4,6 +4,7 @@
 //! made. It is internal to flushline, which re-exports what is public.
 
 mod event;
+mod finding;
 mod scenario;
 
 use std::sync::Arc;
@@ -14,6 +15,7 @@ pub use event::{
     Event, EventId, EventKind, FalseCondition, Fate, FateKind, HandlerId, OriginId, Status,
     ValueRead,
 };
+pub use finding::{Coverage, Edit, Finding, Fix, Report, Severity};
 pub use flushline_source::{Location, Note};
 pub use scenario::{Assumption, Scenario, TaskOutcome};
 

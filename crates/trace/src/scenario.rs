@@ -4,7 +4,7 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 /// Everything about a run that is not in the project's files. The fields mirror the command line.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct Scenario {
@@ -12,6 +12,8 @@ pub struct Scenario {
     pub ansible_version: Option<String>,
     /// Files, folders or comma-separated host lists.
     pub inventories: Vec<String>,
+    /// Run on the stand-in host even if `ansible.cfg` names an inventory.
+    pub no_inventory: bool,
     /// Each is `key=value …`, JSON or YAML, or `@file`.
     pub extra_vars: Vec<String>,
     pub limit: Option<String>,
@@ -26,15 +28,47 @@ pub struct Scenario {
     pub givens: Vec<String>,
 }
 
+impl Scenario {
+    /// The command-line arguments that spell it.
+    pub fn arguments(&self) -> Vec<String> {
+        let assumptions: Vec<String> = self.assumptions.iter().map(ToString::to_string).collect();
+        let options: [(&str, &[String]); 9] = [
+            ("-i", &self.inventories),
+            ("-e", &self.extra_vars),
+            ("-l", self.limit.as_slice()),
+            ("-t", &self.tags),
+            ("--skip-tags", &self.skip_tags),
+            ("--start-at-task", self.start_at_task.as_slice()),
+            ("--ansible-version", self.ansible_version.as_slice()),
+            ("--assume", &assumptions),
+            ("--given", &self.givens),
+        ];
+        let mut arguments = Vec::new();
+        for (flag, value) in options.iter().flat_map(|it| it.1.iter().map(|value| (it.0, value))) {
+            match value.starts_with('-') {
+                true => arguments.push(format!("{flag}={value}")),
+                false => arguments.extend([flag.to_owned(), value.clone()]),
+            }
+        }
+        let switches = [
+            ("--no-inventory", self.no_inventory),
+            ("-C", self.check_mode),
+            ("--force-handlers", self.force_handlers),
+        ];
+        arguments.extend(switches.iter().filter(|it| it.1).map(|it| it.0.to_owned()));
+        arguments
+    }
+}
+
 /// `TASK[@HOST]=OUTCOME`, where TASK is a name, `FILE:LINE` or `*`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Assumption {
     /// `TASK[@HOST]`. It stays in one piece because a name may hold an `@`.
     pub target: String,
     pub outcome: TaskOutcome,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum TaskOutcome {
     Changed,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use flushline_jinja::python::Pattern;
 use flushline_source::{Location, Note, path};
-use flushline_trace::Error;
+use flushline_trace::{Error, Scenario};
 
 use super::{Inventory, LOCALHOST, ini, ranges, yaml};
 use crate::project::{LoadError, Project};
@@ -20,11 +20,12 @@ impl Inventory {
     pub(crate) fn load(
         project: &Project<'_>,
         release: Release,
-        sources: &[String],
+        scenario: &Scenario,
     ) -> Result<(Self, Vec<Note>), Error> {
         // A lone role lacks what its playbook would set, so it needs the stand-in to get far.
-        let is_usable =
-            |source: &&String| project.generated.is_none() && project.files.kind(source).is_some();
+        let is_wanted = project.generated.is_none() && !scenario.no_inventory;
+        let is_usable = |source: &&String| is_wanted && project.files.kind(source).is_some();
+        let sources = &scenario.inventories;
         let configured = project.config.inventories.iter().filter(is_usable);
         let sources: Vec<&String> =
             if sources.is_empty() { configured.collect() } else { sources.iter().collect() };

@@ -45,7 +45,7 @@ pub(crate) fn run(
     release: Release,
     objections: Objections,
 ) -> Result<(Trace, Option<Objection>), Error> {
-    let (inventory, gaps) = Inventory::load(project, release, &scenario.inventories)?;
+    let (inventory, gaps) = Inventory::load(project, release, scenario)?;
     let mut world = World::new(project, scenario, release, inventory, objections);
     gaps.into_iter().for_each(|gap| world.missing_variables(gap));
     world.extra_vars = extra_vars(&world)?;

@@ -1,0 +1,180 @@
+use std::fmt;
+use std::sync::Arc;
+
+use flushline_source::{Location, Note};
+use serde::{Deserialize, Serialize};
+
+use crate::Scenario;
+
+/// What a check found, and how much of the project it could read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    pub format: u32,
+    pub read: Coverage,
+    /// What could not be read, and so was not checked.
+    pub gaps: Vec<Note>,
+    /// By level, and within it those that happen with the defaults first.
+    pub findings: Vec<Finding>,
+    /// How many findings an `ignore` comment has silenced.
+    pub ignored: usize,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        let (read, gaps, findings) = Default::default();
+        Self { format: 1, read, gaps, findings, ignored: 0 }
+    }
+}
+
+/// Each thing counts once, however often it is run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The playbooks and lone roles that were run.
+    pub entries: usize,
+    pub files: usize,
+    pub tasks: usize,
+    pub handlers: usize,
+}
+
+/// One cause of trouble, with a run that shows it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Finding {
+    pub rule: String,
+    pub severity: Severity,
+    /// The handler, or the notification that has none.
+    pub name: Arc<str>,
+    /// What will happen on the hosts.
+    pub message: String,
+    /// The task to edit.
+    #[serde(flatten)]
+    pub at: Location,
+    /// The cause chain, in order.
+    pub because: Vec<Note>,
+    /// What to do about it.
+    pub advice: String,
+    /// The arguments of `flushline trace` that spell `entry` and `scenario`.
+    pub replay: Vec<String>,
+    pub entry: String,
+    /// The witness, which has been replayed and seen to show the fault.
+    pub scenario: Scenario,
+    /// Whether the witness overrides no variable and no task's outcome.
+    pub by_default: bool,
+    /// Only if fixes were asked for, and this one has been replayed and seen to work.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<Fix>,
+}
+
+impl Finding {
+    pub fn new(rule: &str, severity: Severity, name: Arc<str>, at: Location) -> Self {
+        Self {
+            rule: rule.to_owned(),
+            severity,
+            name,
+            message: String::new(),
+            at,
+            because: Vec::new(),
+            advice: String::new(),
+            replay: Vec::new(),
+            entry: String::new(),
+            scenario: Scenario::default(),
+            by_default: true,
+            fix: None,
+        }
+    }
+}
+
+/// Ordered from worst to mildest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Severity {
+    /// Goes wrong in every run that gets there.
+    Error,
+    /// Goes wrong in a plausible run.
+    Warning,
+    /// Fragile, or not provable.
+    Hint,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Hint => "hint",
+        })
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fix {
+    /// In the imperative: "use include_role".
+    pub title: String,
+    /// They do not overlap, and their lines are those of the files as they are now.
+    pub edits: Vec<Edit>,
+}
+
+/// Replaces whole lines, which leaves the comments and layout of all others as they are.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Edit {
+    /// The first line that is replaced, or the one before which the new lines go.
+    #[serde(flatten)]
+    pub at: Location,
+    pub removed: u32,
+    /// Without their line endings.
+    pub lines: Vec<String>,
+}
+
+impl Edit {
+    /// `text` with the edits made, in its own line endings. Gives nothing if two of them overlap
+    /// or one lies past the end. Equal edits count as one.
+    pub fn apply<'e>(text: &str, edits: impl IntoIterator<Item = &'e Self>) -> Option<String> {
+        let mut edits: Vec<&Self> = edits.into_iter().collect();
+        edits.sort();
+        edits.dedup();
+        let body = text.trim_start_matches('\u{feff}');
+        let old: Vec<&str> = body.split_inclusive('\n').collect();
+        let ending = if old.first().is_some_and(|it| it.ends_with("\r\n")) { "\r\n" } else { "\n" };
+        let mut new = text[..text.len() - body.len()].to_owned();
+        let mut next = 0;
+        for edit in edits {
+            let start = (edit.at.line as usize).checked_sub(1)?;
+            new.extend(old.get(next..start)?.iter().copied());
+            if start > 0 && !new.ends_with('\n') && !edit.lines.is_empty() {
+                new.push_str(ending);
+            }
+            new.extend(edit.lines.iter().flat_map(|line| [line, ending]));
+            next = start + edit.removed as usize;
+        }
+        new.extend(old.get(next..)?.iter().copied());
+        Some(new)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn edit(line: u32, removed: u32, text: &str) -> Edit {
+        Edit {
+            at: Location::new("f", line),
+            removed,
+            lines: text.lines().map(Into::into).collect(),
+        }
+    }
+
+    #[test]
+    fn edits_keep_the_mark_and_the_line_endings() {
+        let edits = [edit(4, 0, "d"), edit(1, 1, "A\nA"), edit(4, 0, "d")];
+        let edited = Edit::apply("\u{feff}a\r\nb\r\nc", &edits);
+        assert_eq!(edited.as_deref(), Some("\u{feff}A\r\nA\r\nb\r\nc\r\nd\r\n"));
+    }
+
+    #[test]
+    fn edits_that_overlap_or_miss_the_text_are_refused() {
+        assert_eq!(Edit::apply("a\nb\n", &[edit(1, 2, ""), edit(2, 1, "x")]), None);
+        assert_eq!(Edit::apply("a\nb\n", &[edit(2, 2, "")]), None);
+    }
+}
