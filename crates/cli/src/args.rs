@@ -2,6 +2,7 @@
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use flushline::check::Severity;
 use flushline::{Assumption, Scenario};
 
 /// Predicts what Ansible's handlers do in a run, without any host.
@@ -17,6 +18,10 @@ pub(crate) enum Command {
     /// Show the timeline of one run, and what becomes of each notified handler
     #[command(args_override_self = true, after_help = AFTER_HELP)]
     Trace(TraceArgs),
+
+    /// Find the handlers that can go wrong in any run, and prove each finding with a run
+    #[command(args_override_self = true, after_help = AFTER_HELP)]
+    Check(CheckArgs),
 
     /// Show whose fate or order changed since another revision, folder or Ansible release
     #[command(args_override_self = true, after_help = AFTER_HELP)]
@@ -41,6 +46,49 @@ pub(crate) struct TraceArgs {
 
     #[command(flatten)]
     pub(crate) scenario: ScenarioArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct CheckArgs {
+    /// Folders to search for playbooks and roles, or anything that `trace` takes [default: the working folder]
+    #[arg(value_name = "PATH")]
+    pub(crate) paths: Vec<String>,
+
+    /// How to print the findings
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub(crate) format: Format,
+
+    /// The least severe level to report
+    #[arg(long, value_enum, default_value_t = Level::Warning)]
+    pub(crate) level: Level,
+
+    /// Show the fixes that have been replayed and seen to work
+    #[arg(long)]
+    pub(crate) show_fixes: bool,
+
+    /// List every gap, and cut nothing short
+    #[arg(long)]
+    pub(crate) all: bool,
+
+    #[command(flatten)]
+    pub(crate) scenario: ScenarioArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Level {
+    Error,
+    Warning,
+    Hint,
+}
+
+impl From<Level> for Severity {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::Error => Self::Error,
+            Level::Warning => Self::Warning,
+            Level::Hint => Self::Hint,
+        }
+    }
 }
 
 #[derive(Args)]

@@ -27,6 +27,12 @@ impl Disk {
         })?;
         Ok(Self { root_text: with_slashes(&root), root })
     }
+
+    /// Where `place` really is: relative if that is in the working folder, and else absolute.
+    fn resolve(&self, place: &str) -> Option<String> {
+        let real = fs::canonicalize(self.root.join(place)).ok()?;
+        Some(with_slashes(real.strip_prefix(&self.root).unwrap_or(&real)))
+    }
 }
 
 pub(crate) fn with_slashes(path: &Path) -> String {
@@ -76,11 +82,22 @@ impl Files for Disk {
         &self.root_text
     }
 
+    /// A path that leaves the working folder reads better as it was written, so it keeps its way
+    /// out, be that `..` or a link, and only what follows is resolved.
     fn real_path(&self, place: &str) -> String {
-        let real = fs::canonicalize(self.root.join(place))
-            .map(|it| path::relative_to(&self.root_text, &with_slashes(&it)));
-        // A path that leaves the working folder reads better as it was written.
-        real.ok().filter(|real| !path::is_outside(real)).unwrap_or_else(|| place.to_owned())
+        let Some(real) = self.resolve(place) else { return place.to_owned() };
+        if Path::new(&real).is_relative() || Path::new(place).is_absolute() {
+            return real;
+        }
+        let ends = place.match_indices('/').map(|it| it.0).chain([place.len()]);
+        let spelled = ends.map(|end| &place[..end]).find_map(|way_out| {
+            let outside = self.resolve(way_out).filter(|it| Path::new(it).is_absolute())?;
+            let rest = with_slashes(Path::new(&real).strip_prefix(&outside).ok()?);
+            // A link to a folder above would pass off the whole disk as part of the project.
+            let is_link_upwards = !path::is_outside(way_out) && self.root.starts_with(&outside);
+            (!is_link_upwards).then(|| path::join(way_out, &rest))
+        });
+        spelled.unwrap_or(real)
     }
 
     fn environment(&self, name: &str) -> Option<String> {

@@ -2,6 +2,7 @@
 
 mod args;
 mod baseline;
+mod check;
 mod diff;
 mod disk;
 mod git;
@@ -28,7 +29,7 @@ fn main() -> ExitCode {
     let command = Cli::parse().command;
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&command));
     match worker.map(std::thread::JoinHandle::join) {
-        Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
+        Ok(Ok(Ok(status))) => status,
         Ok(Ok(Err(error))) => fail(&error.to_string()),
         Ok(Err(panic)) => std::panic::resume_unwind(panic),
         Err(error) => fail(&format!("cannot start: {error}")),
@@ -43,13 +44,15 @@ fn fail(message: &str) -> ExitCode {
     ExitCode::from(WRONG_CALL)
 }
 
-fn run(command: &Command) -> Result<(), Error> {
+fn run(command: &Command) -> Result<ExitCode, Error> {
     match command {
+        Command::Check(args) => return check::run(args),
         Command::Trace(args) => output::print(&trace(args)?, text::render, args.format, args.all),
         Command::Diff(args) => {
             output::print(&diff::run(args)?, text::render_diff, args.format, args.all)
         }
     }
+    .map(|()| ExitCode::SUCCESS)
 }
 
 fn trace(args: &TraceArgs) -> Result<Trace, Error> {

@@ -11,7 +11,7 @@ use crate::args::Format;
 /// Prints `result` as JSON, or as `render` words it. A reader that leaves early is no error.
 pub(crate) fn print<T: Serialize>(
     result: &T,
-    render: fn(&T, &Options) -> String,
+    render: impl FnOnce(&T, &Options) -> String,
     format: Format,
     all: bool,
 ) -> Result<(), Error> {

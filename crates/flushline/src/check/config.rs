@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use flushline_source::path;
+
 use super::Severity;
+use super::entries::Globs;
 
 /// The settings of a project.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -12,11 +15,17 @@ pub struct Config {
     pub levels: BTreeMap<String, Option<Severity>>,
     /// The releases of ansible-core that the project supports, oldest first, if it says so.
     pub releases: Vec<String>,
+    excluded: Globs,
+    working_folder: String,
 }
 
 impl Config {
     /// Whether a path is neither to be run nor reported on.
-    pub fn excludes(&self, _path: &str) -> bool {
-        false
+    pub fn excludes(&self, path: &str) -> bool {
+        self.covers(path, false)
+    }
+
+    pub(super) fn covers(&self, place: &str, is_folder: bool) -> bool {
+        self.excluded.covers(&path::join(&self.working_folder, place), is_folder)
     }
 }

@@ -1,9 +1,13 @@
 //! Finds what can be run in a project, by looking rather than by loading.
 
+mod imports;
+mod kind;
+mod project;
+
 use flushline_source::{Files, path};
 use serde::{Deserialize, Serialize};
 
-use crate::entry::{is_role, is_task_list};
+use crate::entry::is_role;
 
 const MAX_DEPTH: usize = 8;
 /// Folders that hold neither playbooks nor inventories.
@@ -101,53 +105,33 @@ impl Walk<'_> {
     }
 
     fn file(&mut self, file: &str, depth: usize) {
-        let ending = path::extension(file);
-        let is_yaml = matches!(ending, ".yml" | ".yaml");
-        let named_like_inventory =
-            ["hosts", "inventor"].iter().any(|word| path::file_name(file).contains(word))
-                || path::parent(file).split('/').any(|folder| folder.starts_with("inventor"));
-        let may_be_ini = named_like_inventory && matches!(ending, "" | ".ini");
-        if !is_yaml && !may_be_ini {
-            return;
-        }
-        let Ok(text) = self.files.read(file) else { return };
-        let keys = || text.lines().filter_map(key_of_list_item);
-        let is_list = text.lines().any(|line| line.starts_with("- "));
-        let imports = keys().filter(|(key, _)| key.ends_with("import_playbook"));
-        self.imported.extend(
-            imports.map(|(_, target)| {
-                path::join(path::parent(file), target.trim_matches(['"', '\'']))
-            }),
-        );
-        let kind = if is_list
-            && keys().any(|(key, _)| key == "hosts" || key.ends_with("import_playbook"))
-        {
-            EntryKind::Playbook
-        } else if named_like_inventory && !is_list {
-            if !text.starts_with("#!") && (!is_yaml || text.contains("hosts:")) {
-                self.inventories.push(file.to_owned());
+        let kind = match EntryKind::of(self.files, file) {
+            Some(EntryKind::Playbook) => {
+                self.imported.extend(Survey::imports_of(self.files, file).playbooks);
+                EntryKind::Playbook
             }
-            return;
-        } else if depth <= 1 && is_list && self.may_be_tasks(file, &text) {
-            EntryKind::Tasks
-        } else {
-            return;
+            Some(kind) if depth <= 1 && !is_another_list(file) => kind,
+            None if self.is_inventory(file) => return self.inventories.push(file.to_owned()),
+            _ => return,
         };
-        self.found.push((Entry { path: file.to_owned(), kind }, text.len()));
+        let size = self.files.read(file).map_or(0, |text| text.len());
+        self.found.push((Entry { path: file.to_owned(), kind }, size));
     }
 
-    /// Broken YAML counts, so that choosing it shows the error.
-    fn may_be_tasks(&self, file: &str, text: &str) -> bool {
-        let is_other = ["handlers.", "requirements."]
-            .iter()
-            .any(|name| path::file_name(file).starts_with(name));
-        !is_other && flushline_source::yaml::parse(text).map_or(true, |tree| is_task_list(&tree))
+    fn is_inventory(&self, file: &str) -> bool {
+        let is_named_so = ["hosts", "inventor"].iter().any(|it| path::file_name(file).contains(it))
+            || path::parent(file).split('/').any(|folder| folder.starts_with("inventor"));
+        let is_yaml = matches!(path::extension(file), ".yml" | ".yaml");
+        let has_its_form = |text: &str| {
+            let is_list = text.lines().any(|line| line.starts_with("- "));
+            !is_list && !text.starts_with("#!") && (!is_yaml || text.contains("hosts:"))
+        };
+        is_named_so
+            && (is_yaml || matches!(path::extension(file), "" | ".ini"))
+            && self.files.read(file).is_ok_and(|text| has_its_form(&text))
     }
 }
 
-/// The key and value on a line that belongs to an item of a top-level list.
-fn key_of_list_item(line: &str) -> Option<(&str, &str)> {
-    let (key, value) =
-        line.strip_prefix("- ").or_else(|| line.strip_prefix("  "))?.split_once(':')?;
-    Some((key.trim_start_matches('{'), value.trim()))
+fn is_another_list(file: &str) -> bool {
+    ["handlers.", "requirements."].iter().any(|name| path::file_name(file).starts_with(name))
 }

@@ -1,0 +1,50 @@
+//! Which playbooks a playbook imports, as far as its text tells.
+
+use flushline_source::yaml::{self, Node};
+use flushline_source::{Files, path};
+
+use super::Survey;
+use crate::syntax::short_name;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Imports {
+    /// In order, with symbolic links followed.
+    pub playbooks: Vec<String>,
+    /// Those among them that are given variables or a condition.
+    pub narrowed: Vec<String>,
+    /// Whether every import leads to one of them.
+    pub are_all_found: bool,
+    /// Whether there is no play, and no condition, tag or variable on an import.
+    pub are_all_there_is: bool,
+}
+
+impl Survey {
+    pub fn imports_of(files: &dyn Files, playbook: &str) -> Imports {
+        let tree = files.read(playbook).ok().and_then(|text| yaml::parse(&text).ok());
+        let Some(items) = tree.as_ref().and_then(Node::as_list) else { return Imports::default() };
+        let found = items.iter().filter_map(|it| Some((it, find(files, playbook, target(it)?))));
+        let found: Vec<(&Node, Option<String>)> = found.collect();
+        let narrowed = found.iter().filter(|it| it.0.get("vars").or(it.0.get("when")).is_some());
+        let is_plain = |item: &Node| {
+            let keys = item.as_map().map_or(0, <[_]>::len);
+            target(item).is_some() && keys == 1 + usize::from(item.get("name").is_some())
+        };
+        Imports {
+            narrowed: narrowed.filter_map(|it| it.1.clone()).collect(),
+            are_all_found: found.iter().all(|it| it.1.is_some()),
+            are_all_there_is: items.iter().all(is_plain),
+            playbooks: found.into_iter().filter_map(|it| it.1).collect(),
+        }
+    }
+}
+
+fn target(item: &Node) -> Option<&str> {
+    let is_import = |key| matches!(short_name(key), "import_playbook" | "include");
+    let (_, name) = item.as_map()?.iter().find(|entry| entry.0.as_text().is_some_and(is_import))?;
+    Some(name.as_text().unwrap_or_default().trim())
+}
+
+fn find(files: &dyn Files, playbook: &str, name: &str) -> Option<String> {
+    let file = path::relative_to(files.working_folder(), &path::join(path::parent(playbook), name));
+    files.is_file(&file).then(|| files.real_path(&file))
+}

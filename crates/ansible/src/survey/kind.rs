@@ -1,0 +1,74 @@
+//! Tells what a file or a folder is, without loading it.
+
+use flushline_source::yaml::{self, Node};
+use flushline_source::{Files, path};
+
+use super::EntryKind;
+use crate::entry::{is_role, is_task_list};
+use crate::syntax::short_name;
+
+/// Ansible takes a playbook with any ending, so only these spare us from opening a file: code,
+/// prose, templates, media, archives, keys and the leavings of editors.
+const OTHER_ENDINGS: &str = "7z a bak bin bmp box bz2 c cc cfg class conf cpp crt cs css csv db deb \
+    der diff dll dylib exe gif go gpg gz h htm html ico img ini iso j2 jar java jinja jinja2 jpeg \
+    jpg js key lock log md mo mp3 mp4 o orig otf ova patch pdf pem php pl png po ps1 pub py pyc \
+    qcow2 rb rej retry rlib rmeta rpm rs rst sh so sql sqlite svg swp tar tf tgz toml ts ttf vmdk \
+    war wasm webp whl woff woff2 xml xz zip zst";
+/// Longer lists are data, unless their ending says YAML.
+const MAX_UNLABELLED_BYTES: usize = 1 << 20;
+
+impl EntryKind {
+    /// What can be run at `place`. A YAML file that is broken counts as what it seems meant to be,
+    /// so that running it shows the error.
+    pub fn of(files: &dyn Files, place: &str) -> Option<Self> {
+        if files.is_folder(place) {
+            return is_role(files, place).then_some(Self::Role);
+        }
+        let ending = path::extension(place).trim_start_matches('.').to_ascii_lowercase();
+        if place.ends_with('~') || OTHER_ENDINGS.split(' ').any(|other| other == ending) {
+            return None;
+        }
+        let is_yaml = matches!(ending.as_str(), "yml" | "yaml");
+        let text = files.read(place).ok()?;
+        let may_have_plays =
+            ["hosts", "import_playbook", "include"].iter().any(|it| text.contains(it));
+        let is_worth_parsing = is_yaml || (may_have_plays && text.len() <= MAX_UNLABELLED_BYTES);
+        if !is_worth_parsing || !starts_as_a_list(&text) {
+            return None;
+        }
+        match yaml::parse(&text) {
+            Ok(tree) if tree.as_list()?.iter().any(is_play) => Some(Self::Playbook),
+            Ok(tree) => (is_yaml && is_task_list(&tree)).then_some(Self::Tasks),
+            Err(_) if !is_yaml && !path::file_name(place).contains(".yml.") => None,
+            Err(_) if has_line_of_a_play(&text) => Some(Self::Playbook),
+            Err(_) => is_yaml.then_some(Self::Tasks),
+        }
+    }
+}
+
+fn starts_as_a_list(text: &str) -> bool {
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    let mut content = lines.map(|line| line.strip_prefix("---").unwrap_or(line).trim());
+    let first = content.find(|line| !line.is_empty() && !line.starts_with(['#', '%']));
+    first.is_some_and(|line| line.starts_with(['-', '[']))
+}
+
+/// Other lists have `hosts` too, such as those of an ingress or a proxy's settings.
+fn is_play(item: &Node) -> bool {
+    const WORK: [&str; 5] = ["tasks", "roles", "pre_tasks", "post_tasks", "handlers"];
+    const SETTINGS: [&str; 7] =
+        ["hosts", "name", "gather_facts", "become", "connection", "tags", "vars"];
+    let keys = || item.as_map().into_iter().flatten().filter_map(|entry| entry.0.as_text());
+    let has_hosts = item.get("hosts").is_some();
+    keys().any(|key| short_name(key) == "import_playbook" || (has_hosts && WORK.contains(&key)))
+        || (has_hosts && keys().all(|key| SETTINGS.contains(&key)))
+}
+
+fn has_line_of_a_play(text: &str) -> bool {
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let margin = text.lines().find(|line| line.trim_start().starts_with("- ")).map_or(0, indent);
+    let outer = text.lines().filter(|line| indent(line) <= margin + 2);
+    let mut keys =
+        outer.filter_map(|line| line.trim_start_matches([' ', '-', '{']).split_once(':'));
+    keys.any(|(key, _)| matches!(short_name(key), "hosts" | "import_playbook"))
+}

@@ -1,0 +1,192 @@
+//! Decides what a check runs.
+
+mod globs;
+mod imports;
+mod walk;
+
+use std::collections::BTreeSet;
+
+use flushline_source::path;
+
+use super::Config;
+use crate::{EntryKind, Error, FileKind, Files, Survey};
+pub(super) use globs::Globs;
+use walk::{Listing, lies_in, walk};
+
+const USUAL_NAMES: [&str; 6] = ["site", "playbook", "main", "deploy", "cluster", "converge"];
+const TEST_FOLDERS: [&str; 9] =
+    ["ci", "doc", "docs", "example", "examples", "molecule", "test", "testing", "tests"];
+const PARTS_OF_A_ROLE: [&str; 7] =
+    ["defaults", "files", "handlers", "meta", "tasks", "templates", "vars"];
+
+pub(super) struct Discovery {
+    /// Always run, in this order.
+    pub(super) entries: Vec<String>,
+    /// Each is run on its own, in this order, unless an earlier run has read any of its tasks.
+    pub(super) roles: Vec<String>,
+    /// Every file in the working folder that may hold tasks or handlers, whether it is run or not.
+    pub(super) sources: Vec<String>,
+}
+
+pub(super) fn discover(
+    files: &dyn Files,
+    paths: &[String],
+    config: &Config,
+) -> Result<Discovery, Error> {
+    let mut places = paths.iter().map(|it| locate(files, it)).collect::<Result<Vec<_>, _>>()?;
+    if places.is_empty() {
+        places.push(String::new());
+    }
+    let mut projects: Vec<String> = places.iter().map(|it| project_of(files, it)).collect();
+    remove_repeats(&mut projects);
+    let contents: Vec<Contents> =
+        projects.iter().map(|it| Contents::of(files, it, config)).collect();
+
+    let mut found = Found::default();
+    for place in places.iter().filter(|it| !config.covers(it, files.is_folder(it))) {
+        match (role_round(files, place), projects.iter().position(|it| it == place)) {
+            (Some(role), _) => found.named.push(role),
+            _ if files.is_file(place) => found.named.push(place.clone()),
+            (_, Some(index)) => found.add(place, &contents[index]),
+            (_, None) => found.add(place, &Contents::of(files, place, config)),
+        }
+    }
+    let (mut entries, mut roles) = found.into_runs(files);
+    entries.retain(|entry| !config.covers(entry, files.is_folder(entry)));
+    roles.retain(|role| !entries.contains(role));
+
+    let listed = contents.into_iter().flat_map(|it| it.playbooks.into_iter().chain(it.task_files));
+    let named = places.into_iter().filter(|it| files.is_file(it) && !config.excludes(it));
+    let sources = listed.chain(named).collect::<BTreeSet<_>>().into_iter().collect();
+    let spell = |it: String| if it.is_empty() { ".".to_owned() } else { it };
+    let [entries, roles] = [entries, roles].map(|list| list.into_iter().map(spell).collect());
+    Ok(Discovery { entries, roles, sources })
+}
+
+/// A path that the user typed, as [`Files`] spells it.
+pub(super) fn locate(files: &dyn Files, typed: &str) -> Result<String, Error> {
+    let place = path::relative_to(files.working_folder(), &path::normalize(typed));
+    match files.kind(&place) {
+        Some(FileKind::Folder) => Ok(files.real_path(&place)),
+        // A playbook finds its roles beside the link, not beside its target.
+        Some(FileKind::File) => Ok(place),
+        None => Err(Error::new(format!("'{typed}' does not exist"))),
+    }
+}
+
+/// The folder whose files may use what is at `place`.
+fn project_of(files: &dyn Files, place: &str) -> String {
+    if !path::is_outside(place) {
+        return String::new();
+    }
+    let folder = if files.is_folder(place) { place } else { path::parent(place) };
+    Survey::folders_up_from(files, folder).pop().unwrap_or_default()
+}
+
+/// The role of which `place` is a part that cannot be run alone, such as its handlers.
+fn role_round(files: &dyn Files, place: &str) -> Option<String> {
+    let way_up =
+        std::iter::successors(Some(place), |it| Some(path::parent(it)).filter(|up| up != it));
+    let mut parts = way_up.filter(|it| PARTS_OF_A_ROLE.contains(&path::file_name(it)));
+    let part = parts.find(|it| EntryKind::of(files, path::parent(it)) == Some(EntryKind::Role))?;
+    let runs_alone = match EntryKind::of(files, place) {
+        Some(EntryKind::Tasks) => path::file_name(part) == "tasks",
+        other => other.is_some(),
+    };
+    (!runs_alone).then(|| path::parent(part).to_owned())
+}
+
+/// What a folder holds, each thing once and by its real path.
+#[derive(Default)]
+struct Contents {
+    playbooks: Vec<String>,
+    roles: Vec<String>,
+    task_files: Vec<String>,
+}
+
+impl Contents {
+    fn of(files: &dyn Files, folder: &str, config: &Config) -> Self {
+        let Listing { roles, files: listed } = walk(files, folder, config);
+        let mut contents = Self { roles, ..Self::default() };
+        for file in listed {
+            let list = match EntryKind::of(files, &file) {
+                Some(EntryKind::Playbook) => &mut contents.playbooks,
+                Some(_) => &mut contents.task_files,
+                None if is_main_of_a_role(&file) => &mut contents.task_files,
+                None => continue,
+            };
+            list.extend(Some(files.real_path(&file)).filter(|real| !config.excludes(real)));
+        }
+        remove_repeats(&mut contents.playbooks);
+        remove_repeats(&mut contents.task_files);
+        contents
+    }
+}
+
+/// Ansible loads these too, although they are not named as YAML.
+fn is_main_of_a_role(file: &str) -> bool {
+    matches!(path::file_name(file), "main" | "main.json")
+        && matches!(path::file_name(path::parent(file)), "tasks" | "handlers")
+}
+
+#[derive(Default)]
+struct Found {
+    named: Vec<String>,
+    playbooks: Vec<String>,
+    tests: Vec<String>,
+    roles: Vec<String>,
+    test_roles: Vec<String>,
+}
+
+impl Found {
+    fn add(&mut self, folder: &str, contents: &Contents) {
+        let is_test = |place: &&String| {
+            let inside = place.strip_prefix(folder).unwrap_or(place);
+            path::parent(inside).split('/').any(|name| TEST_FOLDERS.contains(&name))
+        };
+        self.tests.extend(contents.playbooks.iter().filter(is_test).cloned());
+        self.playbooks.extend(contents.playbooks.iter().filter(|it| !is_test(it)).cloned());
+        self.test_roles.extend(contents.roles.iter().filter(is_test).cloned());
+        self.roles.extend(contents.roles.iter().filter(|it| !is_test(it)).cloned());
+        if contents.playbooks.is_empty() && contents.roles.is_empty() {
+            self.named.extend(contents.task_files.iter().filter(|it| is_loose_tasks(it)).cloned());
+        }
+    }
+
+    /// The entries, and the roles to run if none of those has reached them.
+    fn into_runs(mut self, files: &dyn Files) -> (Vec<String>, Vec<String>) {
+        self.playbooks.sort_by_cached_key(|it| (likelihood(it), it.clone()));
+        self.tests.sort_by_cached_key(|it| (likelihood(it), it.clone()));
+        let mut entries = imports::in_pieces(files, &self.named);
+        entries.extend(imports::outermost(files, &self.playbooks));
+        if self.playbooks.is_empty() {
+            // A test pins variables, so it must not be the only run of the role that it tests.
+            let is_tested = |role: &&String| self.tests.iter().any(|test| lies_in(test, role));
+            entries.extend(self.roles.iter().filter(is_tested).cloned());
+        }
+        let reached = imports::reached(files, &entries);
+        self.tests.retain(|test| !reached.contains(test));
+        entries.extend(imports::outermost(files, &self.tests));
+        self.roles.extend(self.test_roles);
+        remove_repeats(&mut entries);
+        remove_repeats(&mut self.roles);
+        (entries, self.roles)
+    }
+}
+
+fn is_loose_tasks(file: &str) -> bool {
+    let mut names = file.split('/').map(|name| name.split('.').next().unwrap_or(name));
+    !names.any(|name| matches!(name, "handlers" | "requirements" | "vars" | "defaults"))
+}
+
+/// Sorts the likeliest first.
+fn likelihood(playbook: &str) -> (usize, usize) {
+    let stem = path::file_name(playbook).split('.').next();
+    let usual = USUAL_NAMES.iter().position(|name| Some(*name) == stem);
+    (playbook.matches('/').count(), usual.unwrap_or(USUAL_NAMES.len()))
+}
+
+fn remove_repeats(paths: &mut Vec<String>) {
+    let mut seen = BTreeSet::new();
+    paths.retain(|path| seen.insert(path.clone()));
+}
