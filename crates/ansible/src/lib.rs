@@ -5,7 +5,9 @@
 
 mod config;
 mod entry;
+mod explore;
 mod inventory;
+mod outline;
 mod paste;
 mod plan;
 mod plugins;
@@ -20,8 +22,9 @@ mod vars;
 mod world;
 
 use flushline_source::Files;
-use flushline_trace::{Engine, Error, Scenario, Trace};
+use flushline_trace::{Engine, Error, Inspection, Scenario, Stance, Trace};
 
+pub use outline::outline;
 pub use paste::unpack;
 pub use release::Release;
 pub use survey::{Entry, EntryKind, Survey, survey};
@@ -42,53 +45,50 @@ impl<'a> Ansible<'a> {
         Ok(Self { project, playbook })
     }
 
-    fn attempt(
-        &self,
-        scenario: &Scenario,
-        release: Release,
-        objections: Objections,
-    ) -> Result<(Trace, Option<Objection>), Error> {
-        run::run(&self.project, &self.playbook, scenario, release, objections)
+    fn simulate(&self, scenario: &Scenario, stance: Option<Stance>) -> Result<Inspection, Error> {
+        let attempt = |release, objections| {
+            run::run(&self.project, &self.playbook, scenario, release, objections, stance)
+        };
+        let Some(version) = &scenario.ansible_version else { return newest_accepting(&attempt) };
+        let explores = stance == Some(Stance::Explore);
+        let objections = if explores { Objections::LookPast } else { Objections::Enforce };
+        Ok(attempt(Release::parse(version).map_err(Error::new)?, objections)?.0)
     }
+}
 
-    /// Runs the newest release that accepts the project, or failing that the newest that loads it.
-    fn run_newest(&self, scenario: &Scenario) -> Result<Trace, Error> {
-        let mut refusals: Vec<(Release, Objection)> = Vec::new();
-        for release in Release::all().rev() {
-            if refusals
-                .iter()
-                .any(|(refuser, objection)| objection.holds_for_both(*refuser, release))
-            {
-                continue;
-            }
-            match self.attempt(scenario, release, Objections::Stop)? {
-                (_, Some(objection)) => refusals.push((release, objection)),
-                (mut trace, None) => {
-                    trace.engine.because = refusals.pop().map(|refusal| refusal.1.note);
-                    return Ok(trace);
-                }
+type Attempt<'a> =
+    dyn Fn(Release, Objections) -> Result<(Inspection, Option<Objection>), Error> + 'a;
+
+/// Runs the newest release that accepts the project, or failing that the newest that loads it.
+fn newest_accepting(attempt: &Attempt<'_>) -> Result<Inspection, Error> {
+    let mut refusals: Vec<(Release, Objection)> = Vec::new();
+    for release in Release::all().rev() {
+        if refusals.iter().any(|(refuser, objection)| objection.holds_for_both(*refuser, release)) {
+            continue;
+        }
+        match attempt(release, Objections::Stop)? {
+            (_, Some(objection)) => refusals.push((release, objection)),
+            (mut run, None) => {
+                run.trace.engine.because = refusals.pop().map(|refusal| refusal.1.note);
+                return Ok(run);
             }
         }
-        let loading = refusals.iter().find(|refusal| !refusal.1.at_load).or(refusals.first());
-        let (release, objection) = loading.ok_or_else(|| Error::new("no release is supported"))?;
-        let (mut trace, _) = self.attempt(scenario, *release, Objections::LookPast)?;
-        let text = format!(
-            "no release accepts the project, so this is looked past: {}",
-            objection.note.text
-        );
-        trace.gaps.insert(0, objection.note.at.note(text));
-        Ok(trace)
     }
+    let loading = refusals.iter().find(|refusal| !refusal.1.at_load).or(refusals.first());
+    let (release, objection) = loading.ok_or_else(|| Error::new("no release is supported"))?;
+    let (mut run, _) = attempt(*release, Objections::LookPast)?;
+    let text =
+        format!("no release accepts the project, so this is looked past: {}", objection.note.text);
+    run.trace.gaps.insert(0, objection.note.at.note(text));
+    Ok(run)
 }
 
 impl Engine for Ansible<'_> {
     fn run(&self, scenario: &Scenario) -> Result<Trace, Error> {
-        match &scenario.ansible_version {
-            Some(version) => {
-                let release = Release::parse(version).map_err(Error::new)?;
-                Ok(self.attempt(scenario, release, Objections::Enforce)?.0)
-            }
-            None => self.run_newest(scenario),
-        }
+        Ok(self.simulate(scenario, None)?.trace)
+    }
+
+    fn inspect(&self, scenario: &Scenario, stance: Stance) -> Result<Inspection, Error> {
+        self.simulate(scenario, Some(stance))
     }
 }

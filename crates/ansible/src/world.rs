@@ -6,10 +6,11 @@ use std::rc::Rc;
 use flushline_guard::Logic;
 use flushline_jinja::Dialect;
 use flushline_source::{Location, Note};
-use flushline_trace::Scenario;
+use flushline_trace::{Scenario, Stance};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+use crate::explore::Notebook;
 use crate::inventory::{HostId, Inventory};
 use crate::project::{LoadError, Project};
 use crate::release::{Release, Switch};
@@ -27,6 +28,9 @@ pub(crate) struct World<'a> {
     pub(crate) project: &'a Project<'a>,
     pub(crate) scenario: &'a Scenario,
     pub(crate) release: Release,
+    /// Set if the rules will read the run.
+    pub(crate) stance: Option<Stance>,
+    pub(crate) notebook: Notebook,
     pub(crate) logic: Logic,
     pub(crate) inventory: Inventory,
     pub(crate) inventory_view: InventoryView,
@@ -39,8 +43,10 @@ pub(crate) struct World<'a> {
     pub(crate) gaps: RefCell<IndexSet<Note>>,
     /// Something that we could not read may have set any variable.
     pub(crate) lacks_variables: Cell<bool>,
-    /// Something that we could not read may have brought any handler.
+    /// Something that we could not read may have brought any handler to the play at hand.
     pub(crate) lacks_handlers: Cell<bool>,
+    /// Something that we could not read may have brought any filter or test.
+    pub(crate) lacks_plugins: Cell<bool>,
     /// The playbook and role folders seen so far, each of which may hold plugins.
     pub(crate) plugin_homes: RefCell<IndexSet<Rc<str>>>,
     work_left: Cell<u32>,
@@ -99,8 +105,14 @@ impl<'a> World<'a> {
         release: Release,
         inventory: Inventory,
         objections: Objections,
+        stance: Option<Stance>,
     ) -> Self {
+        let mut notebook = Notebook::default();
+        notebook.levers.writes_givens = stance == Some(Stance::Replay);
+        notebook.levers.has_inventory = !inventory.is_stand_in;
         Self {
+            stance,
+            notebook,
             project,
             scenario,
             release,
@@ -114,8 +126,8 @@ impl<'a> World<'a> {
             objection: RefCell::default(),
             gaps: RefCell::default(),
             lacks_variables: Cell::new(false),
-            // The playbook that a lone role is really used from may define more.
-            lacks_handlers: Cell::new(project.generated.is_some()),
+            lacks_handlers: Cell::new(false),
+            lacks_plugins: Cell::new(project.generated.is_some()),
             plugin_homes: RefCell::default(),
             work_left: Cell::new(MAX_WORK),
         }
@@ -123,6 +135,10 @@ impl<'a> World<'a> {
 
     pub(crate) fn has(&self, switch: Switch) -> bool {
         self.release.has(switch)
+    }
+
+    pub(crate) fn explores(&self) -> bool {
+        self.stance == Some(Stance::Explore)
     }
 
     pub(crate) fn dialect(&self) -> Dialect {
@@ -146,6 +162,7 @@ impl<'a> World<'a> {
     /// Records that tasks or a role are missing, with all that they might have set and brought.
     pub(crate) fn missing_tasks(&self, note: Note) {
         self.lacks_handlers.set(true);
+        self.lacks_plugins.set(true);
         self.missing_variables(note);
     }
 

@@ -8,6 +8,7 @@
 //! This crate is internal to flushline and has no stable API.
 
 mod diagram;
+mod path;
 mod wording;
 
 use std::cell::{Cell, RefCell};
@@ -16,6 +17,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use diagram::{Diagram, Node, Operator};
+pub use path::{Answer, Price, Turn};
 
 /// A formula. It has meaning only with the [`Logic`] that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -246,13 +248,13 @@ impl Logic {
         self.within(guard, self.assumed.get())
     }
 
-    /// The spelling of the constant that the premises give to whatever has this label.
-    pub fn forced(&self, label: &str) -> Option<Rc<str>> {
+    /// The constant that the premises give to whatever has this label.
+    pub fn forced(&self, label: &str) -> Option<Constant> {
         let subject = *self.names.borrow().pinned.get(label)?;
         self.names.borrow_mut().unmet.retain(|unmet| *unmet != subject);
-        let candidates = self.names.borrow().constants.clone();
-        let is_forced = |constant| self.equals(subject, constant).is_always();
-        candidates.into_iter().find(|(_, constant)| is_forced(*constant)).map(|found| found.0)
+        let candidates: Vec<Constant> = self.names.borrow().constants.values().copied().collect();
+        let is_forced = |constant: &Constant| self.equals(subject, *constant).is_always();
+        candidates.into_iter().chain([Constant::UNDEFINED]).find(is_forced)
     }
 }
 

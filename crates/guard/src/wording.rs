@@ -39,7 +39,7 @@ impl Logic {
         Some(text)
     }
 
-    fn node(&self, guard: Guard) -> Option<Rc<Node>> {
+    pub(crate) fn node(&self, guard: Guard) -> Option<Rc<Node>> {
         self.diagram.borrow().node(guard)
     }
 

@@ -52,6 +52,11 @@ impl Unknown {
         Self { is_setting: true, ..Self::named(name, "setting").optional() }
     }
 
+    /// A variable with this default, which a user may have overridden.
+    pub fn overridable(name: &str, default: &Value) -> Self {
+        Self { is_setting: true, ..Self::named(name, default.fingerprint()) }
+    }
+
     fn new(id: u64, label: String, binding: Binding, vague: bool) -> Self {
         let (label, vague) = match label.char_indices().nth(MAX_LABEL) {
             Some((cut, _)) => (format!("{}…", &label[..cut]), true),

@@ -5,6 +5,8 @@
 
 mod event;
 mod finding;
+mod inspection;
+mod outline;
 mod scenario;
 
 use std::sync::Arc;
@@ -17,12 +19,20 @@ pub use event::{
 };
 pub use finding::{Coverage, Edit, Finding, Fix, Report, Severity};
 pub use flushline_source::{Location, Note};
+pub use inspection::{
+    Application, HandlerTraits, Inspection, Levers, Listed, Listing, Rehearsal, Stance, Steering,
+    Step, TaskTraits, Work,
+};
+pub use outline::{Outline, Placement, Wire};
 pub use scenario::{Assumption, Scenario, TaskOutcome};
 
 /// A loaded project that can be run any number of times.
 pub trait Engine {
     /// A project that the real engine would refuse gives an aborted trace, not an error.
     fn run(&self, scenario: &Scenario) -> Result<Trace, Error>;
+
+    /// The same run, or a wider one, with all that the rules read.
+    fn inspect(&self, scenario: &Scenario, stance: Stance) -> Result<Inspection, Error>;
 }
 
 /// A wrong request, or input that cannot be read at all.

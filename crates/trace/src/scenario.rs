@@ -1,6 +1,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use flushline_source::Location;
 use serde::{Deserialize, Serialize};
 
 /// Everything about a run that is not in the project's files. The fields mirror the command line.
@@ -85,6 +86,10 @@ const OUTCOMES: [(&str, TaskOutcome); 4] = [
 ];
 
 impl Assumption {
+    pub fn at(task: &Location, outcome: TaskOutcome) -> Self {
+        Self { target: task.to_string(), outcome }
+    }
+
     /// Whether it speaks of this spelling of a task on this host.
     pub fn matches(&self, task: &str, host: &str) -> bool {
         let rest = self.target.strip_prefix(task);

@@ -219,6 +219,30 @@ impl Ancestor {
         self.application().map(|application| &application.role)
     }
 
+    pub(crate) fn application_id(&self) -> flushline_trace::Application {
+        self.role().map(|role| Rc::as_ptr(role).addr())
+    }
+
+    /// The conditions that came with the nearest role, rather than from inside it.
+    pub(crate) fn conditions_of_application(&self) -> &[Inherited] {
+        let applied = self.lineage().find(|ancestor| matches!(ancestor.kind, Kind::Role(_)));
+        applied.map_or(&[], |ancestor| &ancestor.conditions)
+    }
+
+    pub(crate) fn has_conditions_within_role(&self) -> bool {
+        self.conditions.len() > self.conditions_of_application().len()
+    }
+
+    /// The nearest block, import or include that has a keyword.
+    pub(crate) fn holder_of(&self, setting: Setting) -> Option<Location> {
+        let holder = self.lineage().find(|ancestor| ancestor.keywords.get(setting).is_some())?;
+        match &holder.kind {
+            Kind::Block(origin) => Some(origin.at.clone()),
+            Kind::Import { .. } => holder.origin.as_ref().map(|origin| origin.at.clone()),
+            _ => None,
+        }
+    }
+
     /// The roles whose imports and includes lead here, innermost first.
     pub(crate) fn importing_roles(&self) -> impl Iterator<Item = &Rc<Role>> {
         self.applications().skip(1).map(|application| &application.role)

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use flushline_guard::{Guard, Logic};
 use flushline_jinja::{Evaluator, Value};
 use flushline_source::Note;
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::tasks::runs;
@@ -78,6 +79,11 @@ impl HandlerList {
         self.groups.iter().flat_map(Group::places)
     }
 
+    /// The places, each with when its copy is really there.
+    pub(crate) fn present(&self, logic: &Logic) -> impl Iterator<Item = (CopyId, Guard)> {
+        self.places().map(|(id, guard)| (id, logic.and(guard, self.copy(id).present)))
+    }
+
     /// The order of a search: the last group first, but each group from its front.
     fn search_order<'l>(
         &'l self,
@@ -90,8 +96,7 @@ impl HandlerList {
     /// The name or topic that a text was most likely meant to be.
     pub(crate) fn nearest(&self, text: &Value) -> Option<&str> {
         let words = self.copies.iter().flat_map(|copy| {
-            let topics =
-                copy.task.syntax.listen.iter().flat_map(|listen| &listen.1).map(|topic| &**topic);
+            let topics = copy.task.syntax.topics().iter().map(|topic| &**topic);
             topics.chain(copy.name.get().and_then(Value::as_text))
         });
         syntax::nearest(text.as_text()?, &[&words.collect::<Vec<_>>()])
@@ -164,7 +169,8 @@ impl Stage {
         let evaluator = variables.evaluator(Guard::ALWAYS);
         let mut copies = Vec::new();
         let mut unnamed = Guard::ALWAYS;
-        let mut in_doubt = !text.is_known();
+        let mut in_doubt = false;
+        let is_text = text.is_known() || matches!(text, Value::Unknown(it) if it.is_text());
         for (id, copy, present) in self.handlers.search_order(logic) {
             let Some(name) = self.name_of(copy, world)? else { continue };
             let answers = copy.answers(name, text, true, &evaluator);
@@ -193,32 +199,63 @@ impl Stage {
         }
         copies.retain(|copy| !copy.1.is_never());
         let matched = logic.any(copies.iter().map(|copy| copy.1));
+        // A text with an unknown part finds nothing only if no name or topic fits its known parts.
+        in_doubt |= !is_text || (!text.is_known() && !matched.is_never());
         Ok(Reach { copies, unmatched: if in_doubt { Guard::NEVER } else { logic.not(matched) } })
     }
 
-    /// A handler's name sees no host's variables.
+    /// The other copies that have this one's name, each with when it is in the list.
+    pub(crate) fn namesakes(&self, id: CopyId, world: &World<'_>) -> IndexMap<CopyId, Guard> {
+        let name = |id| {
+            let copy = self.handlers.copy(id);
+            let name = copy.name.get().cloned().or_else(|| self.render_name(copy, world)?.ok());
+            name.map(|name| name.fingerprint())
+        };
+        let (logic, wanted) = (&world.logic, name(id));
+        let mut found = IndexMap::new();
+        for (other, present) in self.handlers.present(logic) {
+            if other != id && wanted.is_some() && name(other) == wanted {
+                let guard = found.entry(other).or_insert(Guard::NEVER);
+                *guard = logic.or(*guard, present);
+            }
+        }
+        found
+    }
+
     fn name_of<'c>(
         &self,
         copy: &'c HandlerCopy,
         world: &World<'_>,
     ) -> Result<Option<&'c Value>, Note> {
+        if let Some(name) = copy.name.get() {
+            return Ok(Some(name));
+        }
+        match self.render_name(copy, world) {
+            None => Ok(None),
+            Some(Ok(name)) => Ok(Some(copy.name.get_or_init(|| name))),
+            Some(Err(_)) if world.has(Switch::UndefinedNameTolerated) => Ok(None),
+            Some(Err(error)) => Err(copy
+                .task
+                .syntax
+                .at
+                .note(format!("the handler's name cannot be rendered: {error}"))),
+        }
+    }
+
+    /// A handler's name sees no host's variables.
+    fn render_name(
+        &self,
+        copy: &HandlerCopy,
+        world: &World<'_>,
+    ) -> Option<flushline_jinja::Result<Value>> {
         let Task { syntax, parent } = &*copy.task;
-        let (Some(written), None) = (&syntax.name, copy.name.get()) else {
-            return Ok(copy.name.get());
-        };
         let variables = Variables {
             stage: Some(self),
             parent: Some(parent),
             task: Some(syntax),
             ..Variables::new(world)
         };
-        match variables.evaluator(Guard::ALWAYS).resolve(written) {
-            Ok(name) => Ok(Some(copy.name.get_or_init(|| name))),
-            Err(_) if world.has(Switch::UndefinedNameTolerated) => Ok(None),
-            Err(error) => {
-                Err(syntax.at.note(format!("the handler's name cannot be rendered: {error}")))
-            }
-        }
+        Some(variables.evaluator(Guard::ALWAYS).resolve(syntax.name.as_ref()?))
     }
 }
 

@@ -21,6 +21,7 @@ pub(crate) struct Play {
     pub(crate) gather_facts: Option<Rc<Task>>,
     pub(crate) body: Rc<Block>,
     pub(crate) forces_handlers: bool,
+    pub(crate) lacks_handlers: bool,
 }
 
 /// An `import_playbook` that leads to the playbook at hand.
@@ -136,6 +137,8 @@ fn find_playbook(
 
 impl Play {
     fn load(world: &World<'_>, play: Rc<syntax::Play>, imports: &[Import]) -> Result<Self, Stop> {
+        // The playbook that a lone role is really used from may define more.
+        world.lacks_handlers.set(world.project.generated.is_some());
         let passed = imports.iter().map(|import| import.keywords.vars.clone());
         let vars = passed.chain([Rc::new(play.prompts.clone()), play.keywords.vars.clone()]);
         let mut stage = Stage::new(play.clone(), vars.filter(|vars| !vars.is_empty()).collect());
@@ -192,6 +195,7 @@ impl Play {
             gather_facts,
             body: Rc::new(Block::of(body)),
             forces_handlers,
+            lacks_handlers: world.lacks_handlers.get(),
         })
     }
 }

@@ -82,7 +82,9 @@ impl<'a> Planner<'a> {
                     let body = self.nodes(&block.body, &parent)?;
                     let rescue = self.nodes(&block.rescue, &parent)?;
                     let always = self.nodes(&block.always, &parent)?;
-                    nodes.extend(Block { rescue, always, ..Block::of(body) }.into_node());
+                    let block = Block { rescue, always, ..Block::of(body) };
+                    self.world.notebook.note_block(&block);
+                    nodes.extend(block.into_node());
                 }
             }
         }
@@ -96,6 +98,9 @@ impl<'a> Planner<'a> {
         nodes: &mut Vec<Node>,
     ) -> Result<(), Stop> {
         self.world.spend(&task.at)?;
+        if self.world.explores() {
+            self.world.notebook.tasks.borrow_mut().insert(task.at.clone());
+        }
         if let Some((at, _)) = &task.listen {
             return self.refuse(at, "'listen' is valid only on a handler".into());
         }
@@ -114,6 +119,8 @@ impl<'a> Planner<'a> {
             }
         } else if self.selects(&task.keywords.tags, parent) {
             nodes.push(Node::Task(Rc::new(Task { syntax: task.clone(), parent: parent.clone() })));
+        } else {
+            self.world.notebook.note_unselected(task);
         }
         Ok(())
     }
@@ -287,7 +294,8 @@ pub(crate) fn task_search<'a>(
 
 impl World<'_> {
     pub(super) fn require_bare_include(&self, at: &Location) -> Result<(), Stop> {
-        if self.has(Switch::BareInclude) {
+        // A replay that gets here picks a release that has it.
+        if self.has(Switch::BareInclude) || self.explores() {
             return Ok(());
         }
         let note = at

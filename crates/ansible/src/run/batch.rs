@@ -227,6 +227,7 @@ impl<'r, 'w> Batch<'r, 'w> {
             self.run.unreachable.extend(member.is_unreachable.then_some(member.host));
         }
         self.close_ledgers(last_word)?;
+        self.list_handlers();
         result.map(|()| self.ending)
     }
 
@@ -297,7 +298,7 @@ impl<'r, 'w> Batch<'r, 'w> {
                 recorder.next_step();
                 for &(index, guard) in takers {
                     let event = recorder.about_origin(EventKind::Import, origin);
-                    recorder.record(event, &self.members[index].name, world.logic.describe(guard));
+                    recorder.record(event, &self.members[index].name, guard, &world.logic);
                 }
                 Ok(())
             }

@@ -24,7 +24,7 @@ impl Batch<'_, '_> {
                 self.stage.play.at.clone(),
             );
             event.status = Some(Status::Ok);
-            (index, guard, recorder.record(event, &self.members[index].name, logic.describe(guard)))
+            (index, guard, recorder.record(event, &self.members[index].name, guard, logic))
         });
         recorded.collect()
     }

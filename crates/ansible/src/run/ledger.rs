@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use flushline_guard::{Guard, Logic};
 use flushline_jinja::Value;
-use flushline_trace::{EventId, Fate, FateKind, HandlerId, Trace};
+use flushline_trace::{EventId, Fate, FateKind, HandlerId};
 
+use super::recorder::Recorder;
 use crate::plan::CopyId;
 
 #[derive(Default)]
@@ -151,7 +152,7 @@ impl Ledger {
     }
 
     /// Writes each notification's fates into its event.
-    pub(super) fn close(self, trace: &mut Trace, logic: &Logic) {
+    pub(super) fn close(self, recorder: &mut Recorder, logic: &Logic) {
         for Sent { event, guard: sent, fates, .. } in self.sent {
             let mut merged: Vec<(Fate, Guard)> = Vec::new();
             for (fate, guard) in fates {
@@ -160,13 +161,17 @@ impl Ledger {
                     None => merged.push((fate, guard)),
                 }
             }
-            let relative = merged
-                .into_iter()
-                .map(|(fate, guard)| (fate, logic.decide(logic.within(guard, sent))));
-            let possible = relative.filter(|(_, guard)| !guard.is_never());
-            trace.events[event.0].fates = possible
-                .map(|(fate, guard)| Fate { guard: logic.describe(guard), ..fate })
-                .collect();
+            for (fate, guard) in merged {
+                let relative = logic.decide(logic.within(guard, sent));
+                if !relative.is_never() {
+                    let fate = Fate { guard: recorder.describe(relative, logic), ..fate };
+                    recorder.trace.events[event.0].fates.push(fate);
+                    recorder
+                        .step_of(event)
+                        .into_iter()
+                        .for_each(|it| it.fates.push(logic.decide(guard)));
+                }
+            }
         }
     }
 }

@@ -49,6 +49,7 @@ impl Batch<'_, '_> {
             meta != Meta::Nothing && (meta != Meta::Flush || self.has(Switch::FlushHonoursWhen));
         let mut turns = Vec::new();
         for &(member, guard) in takers.iter().take(if is_for_all { 1 } else { usize::MAX }) {
+            let seen = self.observe(task, handler, (member, guard));
             let executor = self.executor(task, (member, guard), handler.is_some());
             let name = executor.name();
             let condition = if has_condition { executor.condition() } else { Ok((guard, None)) };
@@ -63,14 +64,11 @@ impl Batch<'_, '_> {
             event.status = Some(status);
             event.skipped_by = skip.map(|skip| recorder.false_condition(&skip));
             event.handler = handler.map(|copy| recorder.handler(self.stage.handlers.copy(copy)));
-            let condition = self.run.world.logic.describe(if ran.is_never() { guard } else { ran });
-            turns.push(Turn {
-                member,
-                status,
-                ran,
-                is_for_all,
-                event: recorder.record(event, &self.members[member].name, condition),
-            });
+            let shown = if ran.is_never() { guard } else { ran };
+            let event =
+                recorder.record(event, &self.members[member].name, shown, &self.run.world.logic);
+            self.annotate(event, seen, guard, ran);
+            turns.push(Turn { member, status, ran, is_for_all, event });
         }
         let acting = turns.iter().filter(|turn| !turn.ran.is_never());
         if meta == Meta::Flush {

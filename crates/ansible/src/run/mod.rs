@@ -6,6 +6,7 @@ mod failure;
 mod flush;
 mod hosts;
 mod include;
+mod inspect;
 mod ledger;
 mod meta;
 mod notify;
@@ -14,7 +15,7 @@ mod step;
 
 use flushline_guard::Guard;
 use flushline_source::Location;
-use flushline_trace::{Error, Outcome, Scenario, Trace};
+use flushline_trace::{Error, Inspection, Outcome, Scenario, Stance, Trace};
 use rustc_hash::FxHashSet;
 
 use crate::inventory::{HostId, Inventory};
@@ -37,16 +38,17 @@ struct Run<'a> {
     used_assumptions: FxHashSet<usize>,
 }
 
-/// The trace, and the first sign that the project is written for another release.
+/// The run, and the first sign that the project is written for another release.
 pub(crate) fn run(
     project: &Project<'_>,
     playbook: &str,
     scenario: &Scenario,
     release: Release,
     objections: Objections,
-) -> Result<(Trace, Option<Objection>), Error> {
+    stance: Option<Stance>,
+) -> Result<(Inspection, Option<Objection>), Error> {
     let (inventory, gaps) = Inventory::load(project, release, scenario)?;
-    let mut world = World::new(project, scenario, release, inventory, objections);
+    let mut world = World::new(project, scenario, release, inventory, objections, stance);
     gaps.into_iter().for_each(|gap| world.missing_variables(gap));
     world.extra_vars = extra_vars(&world)?;
     assume_givens(&world)?;
@@ -59,7 +61,7 @@ pub(crate) fn run(
     };
     let mut run = Run {
         world,
-        recorder: Recorder::new(Trace::new(engine, playbook.into())),
+        recorder: Recorder::new(Trace::new(engine, playbook.into()), stance),
         failed: FxHashSet::default(),
         unreachable: FxHashSet::default(),
         start_at: scenario.start_at_task.as_deref(),
@@ -87,6 +89,7 @@ impl Run<'_> {
         let cast = hosts::Cast::of(&self.world, play, limit)?;
         self.world.inventory_view = InventoryView::for_play(cast.group.clone());
         if cast.batches.is_empty() {
+            self.world.notebook.has_play_without_hosts.set(!self.world.inventory.is_stand_in);
             self.recorder.play(&cast.name, &play.stage.play.at, Some("no host matches".into()));
         }
         let mut goes_on = true;
@@ -98,6 +101,7 @@ impl Run<'_> {
                 &play.stage.play.at,
                 (count > 1).then(|| format!("batch {} of {count}", index + 1)),
             );
+            self.world.lacks_handlers.set(play.lacks_handlers);
             let lost_before = self.failed.len() + self.unreachable.len();
             let ending = Batch::new(self, play, &cast, hosts, unended).run()?;
             unended = self.world.logic.without(unended, ending.play_ended);
@@ -113,9 +117,9 @@ impl Run<'_> {
         Ok(goes_on)
     }
 
-    fn finish(self, stop: Option<Stop>) -> (Trace, Option<Objection>) {
+    fn finish(self, stop: Option<Stop>) -> (Inspection, Option<Objection>) {
         let Self { world, recorder, start_at, used_assumptions, .. } = self;
-        let mut trace = recorder.trace;
+        let Recorder { mut trace, steps, listings, .. } = recorder;
         match stop {
             Some(Stop::Aborted(note)) => {
                 (trace.outcome, trace.error) = (Outcome::Aborted, Some(note))
@@ -144,6 +148,18 @@ impl Run<'_> {
         trace.stand_in = world.inventory.is_stand_in;
         trace.files = world.project.files_read();
         trace.gaps = world.gaps.into_inner().into_iter().collect();
-        (trace, world.objection.into_inner())
+        let notebook = world.notebook;
+        let inspection = Inspection {
+            trace,
+            aborts_if_unmatched: world.project.config.error_on_missing_handler,
+            logic: world.logic,
+            steps,
+            listings,
+            detours: notebook.detours(world.scenario),
+            levers: Box::new(notebook.levers),
+            unset: notebook.unset.into_inner(),
+            tasks: notebook.tasks.into_inner().into_iter().collect(),
+        };
+        (inspection, world.objection.into_inner())
     }
 }

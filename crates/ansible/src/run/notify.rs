@@ -1,7 +1,10 @@
 //! Sends notifications, and accounts for those that are left when a batch ends.
 
+use std::rc::Rc;
+
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
+use flushline_source::Location;
 use flushline_trace::{Event, EventId, EventKind, FateKind};
 use indexmap::IndexMap;
 
@@ -16,13 +19,14 @@ pub(super) struct Notification {
     text: Value,
     guard: Guard,
     reach: Reach,
+    sender_has: Vec<(Rc<str>, Location)>,
 }
 
 impl Batch<'_, '_> {
     /// Looks up what a result notifies. A text that certainly finds nothing aborts the run.
     pub(super) fn address(
         &mut self,
-        index: usize,
+        taker: (usize, Guard),
         task: &Task,
         execution: &Execution,
     ) -> Result<Vec<Notification>, Stop> {
@@ -35,7 +39,8 @@ impl Batch<'_, '_> {
         let mut notifications = Vec::new();
         for (text, guard) in texts.into_values().filter(|text| !text.1.is_never()) {
             let reach = self.stage.reach(text, world)?;
-            if reach.unmatched.is_always() && world.project.config.error_on_missing_handler {
+            let is_fatal = world.project.config.error_on_missing_handler && !world.explores();
+            if reach.unmatched.is_always() && is_fatal {
                 let missing =
                     format!("no handler is named {0} or listens to it", python::repr(text));
                 if world.lacks_handlers.get() {
@@ -53,11 +58,18 @@ impl Batch<'_, '_> {
                         task,
                         python::str(text).into(),
                     );
-                    self.open(index, event, Guard::ALWAYS, reach.unmatched, false);
+                    world.notebook.levers.blocked_by(&task.syntax.at);
+                    self.open(taker.0, event, Guard::ALWAYS, reach.unmatched, false);
                     return Err(task.syntax.at.note(missing + &near.unwrap_or_default()).into());
                 }
             }
-            notifications.push(Notification { text: text.clone(), guard, reach });
+            let reached = reach.copies.iter().filter(|_| world.stance.is_some());
+            let sender_has = reached.flat_map(|(copy, _)| {
+                self.executor(task, taker, false)
+                    .has_for(&self.stage.handlers.copy(*copy).task.syntax)
+            });
+            let sender_has = sender_has.collect();
+            notifications.push(Notification { text: text.clone(), guard, reach, sender_has });
         }
         Ok(notifications)
     }
@@ -69,7 +81,7 @@ impl Batch<'_, '_> {
         notification: Notification,
         by_handler: bool,
     ) {
-        let Notification { text, guard, mut reach } = notification;
+        let Notification { text, guard, mut reach, sender_has } = notification;
         let notifier = &self.run.recorder.trace.events[source.0];
         let mut event = Event::new(
             EventKind::Notify,
@@ -79,6 +91,9 @@ impl Batch<'_, '_> {
         );
         (event.source, event.role, event.via) = (Some(source), notifier.role.clone(), notifier.via);
         let mark = self.open(index, event, guard, reach.unmatched, by_handler);
+        if let Some(step) = self.run.recorder.steps.last_mut() {
+            (step.sender_has, step.is_in_doubt) = (sender_has, self.run.world.lacks_handlers.get());
+        }
         let (world, member) = (&self.run.world, &mut self.members[index]);
         if world.has(Switch::ResolveAtFlush) && !by_handler {
             return member
@@ -108,7 +123,7 @@ impl Batch<'_, '_> {
         by_handler: bool,
     ) -> Mark {
         let (logic, member) = (&self.run.world.logic, &mut self.members[index]);
-        let id = self.run.recorder.record(event, &member.name, logic.describe(guard));
+        let id = self.run.recorder.record(event, &member.name, guard, logic);
         let mark = member.ledger.open(id, guard, by_handler);
         member.ledger.settle(mark.under(unmatched, logic), FateKind::Unmatched, None, None);
         mark
@@ -149,15 +164,17 @@ impl Batch<'_, '_> {
             let (copy, member) = (self.stage.handlers.copy(id), &mut self.members[index]);
             let handler = Some(recorder.handler(copy));
             let mut event = recorder.about_task(EventKind::Lost, &copy.task, copy.label());
+            let is_cut_short = Some(&cause.reason) == last_word.as_ref();
             (event.handler, event.source, event.reason) =
                 (handler, cause.event, Some(cause.reason.into()));
             let guard = logic.decide(logic.any(marks.iter().map(|mark| mark.guard)));
-            let event = recorder.record(event, &member.name, logic.describe(guard));
+            let event = recorder.record(event, &member.name, guard, logic);
+            recorder.step_of(event).into_iter().for_each(|step| step.is_in_doubt = is_cut_short);
             marks
                 .into_iter()
                 .for_each(|mark| member.ledger.settle(mark, FateKind::Lost, handler, Some(event)));
         }
-        self.members.drain(..).for_each(|member| member.ledger.close(&mut recorder.trace, logic));
+        self.members.drain(..).for_each(|member| member.ledger.close(recorder, logic));
         Ok(())
     }
 }

@@ -3,9 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use flushline_guard::{Guard, Logic};
 use flushline_source::Location;
 use flushline_trace::{
-    Event, EventId, EventKind, FalseCondition, Handler, HandlerId, OriginId, Trace,
+    Event, EventId, EventKind, FalseCondition, Handler, HandlerId, Listing, OriginId, Stance, Step,
+    Trace,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -14,6 +16,10 @@ use crate::task::Skip;
 
 pub(super) struct Recorder {
     pub(super) trace: Trace,
+    stance: Option<Stance>,
+    /// One for each event if the rules will read the run, and otherwise none.
+    pub(super) steps: Vec<Step>,
+    pub(super) listings: Vec<Listing>,
     /// The step that events are recorded for.
     pub(super) step: u32,
     hosts: FxHashSet<Arc<str>>,
@@ -24,9 +30,24 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    pub(super) fn new(trace: Trace) -> Self {
-        let (hosts, origins, seen_origins, handlers) = Default::default();
-        Self { trace, step: 0, hosts, origins, seen_origins, handlers }
+    pub(super) fn new(trace: Trace, stance: Option<Stance>) -> Self {
+        let (steps, listings, hosts, origins, seen_origins, handlers) = Default::default();
+        Self { trace, stance, steps, listings, step: 0, hosts, origins, seen_origins, handlers }
+    }
+
+    /// Nobody reads the guards of an exploration, and they are the costliest to word.
+    pub(super) fn describe(&self, guard: Guard, logic: &Logic) -> Option<Arc<str>> {
+        (self.stance != Some(Stance::Explore)).then(|| logic.describe(guard)).flatten()
+    }
+
+    pub(super) fn step_of(&mut self, event: EventId) -> Option<&mut Step> {
+        self.steps.get_mut(event.0)
+    }
+
+    fn push(&mut self, event: Event, guard: Guard) -> EventId {
+        self.steps.extend(self.stance.map(|_| Step::new(guard)));
+        self.trace.events.push(event);
+        EventId(self.trace.events.len() - 1)
     }
 
     /// Starts a step, unless nothing was recorded for the last.
@@ -38,21 +59,21 @@ impl Recorder {
         self.next_step();
         let mut event = Event::new(EventKind::Play, self.step, name.clone(), at.clone());
         event.reason = remark.map(Arc::from);
-        self.trace.events.push(event);
+        self.push(event, Guard::ALWAYS);
     }
 
     pub(super) fn record(
         &mut self,
         mut event: Event,
         host: &Arc<str>,
-        guard: Option<Arc<str>>,
+        guard: Guard,
+        logic: &Logic,
     ) -> EventId {
         if self.hosts.insert(host.clone()) {
             self.trace.hosts.push(host.clone());
         }
-        (event.host, event.guard) = (Some(host.clone()), guard);
-        self.trace.events.push(event);
-        EventId(self.trace.events.len() - 1)
+        (event.host, event.guard) = (Some(host.clone()), self.describe(guard, logic));
+        self.push(event, guard)
     }
 
     pub(super) fn about_task(&mut self, kind: EventKind, task: &Task, name: Arc<str>) -> Event {

@@ -9,6 +9,7 @@ use flushline_trace::{EventId, EventKind, Status};
 
 use super::batch::{Batch, Takers};
 use super::include::Request;
+use super::inspect::Observation;
 use super::ledger::Cause;
 use crate::inventory::HostId;
 use crate::plan::{CopyId, Task};
@@ -35,6 +36,7 @@ struct Worked {
     name: Arc<str>,
     execution: Execution,
     is_tolerated: bool,
+    seen: Observation,
 }
 
 impl Batch<'_, '_> {
@@ -87,7 +89,7 @@ impl Batch<'_, '_> {
         let reachable = self.reachable();
 
         let worked: Vec<Worked> =
-            takers.iter().map(|taker| self.work(task, *taker, handler.is_some())).collect();
+            takers.iter().map(|taker| self.work(task, *taker, handler)).collect();
         let mut turns = Vec::with_capacity(worked.len());
         let mut requests = Vec::new();
         for mut work in worked {
@@ -95,7 +97,9 @@ impl Batch<'_, '_> {
                 work.execution.notifications.clear();
             }
             let event = self.report(task, handler, &work)?;
-            let Worked { member, guard, execution, is_tolerated, .. } = work;
+            let Worked { member, guard, execution, is_tolerated, seen, .. } = work;
+            self.annotate(event, seen, guard, execution.ran);
+            self.note_obstacle(member, task, event);
             let Execution { status, ran, result, effects, can_recover, .. } = execution;
             let receivers = if runs_once { reachable.clone() } else { vec![member] };
             if matches!(status, Status::Ok | Status::Changed) {
@@ -127,14 +131,20 @@ impl Batch<'_, '_> {
         Ok(turns)
     }
 
-    fn work(&mut self, task: &Task, (member, guard): (usize, Guard), is_handler: bool) -> Worked {
-        let executor = self.executor(task, (member, guard), is_handler);
+    fn work(
+        &mut self,
+        task: &Task,
+        (member, guard): (usize, Guard),
+        handler: Option<CopyId>,
+    ) -> Worked {
+        let seen = self.observe(task, handler, (member, guard));
+        let executor = self.executor(task, (member, guard), handler.is_some());
         let (name, execution, assumption) =
             (executor.name(), executor.run(), executor.assumption());
         let is_tolerated = execution.status == Status::Unreachable
             && executor.setting(Setting::IgnoreUnreachable).is_some_and(|on| !on.is_never());
         self.run.used_assumptions.extend(assumption);
-        Worked { member, guard, name, execution, is_tolerated }
+        Worked { member, guard, name, execution, is_tolerated, seen }
     }
 
     /// Records a result and sends its notifications. One that finds no handler aborts the run
@@ -146,7 +156,7 @@ impl Batch<'_, '_> {
         work: &Worked,
     ) -> Result<EventId, Stop> {
         let Worked { member, guard, name, execution, .. } = work;
-        let notifications = self.address(*member, task, execution)?;
+        let notifications = self.address((*member, *guard), task, execution)?;
         let kind = match (task.syntax.action, &*task.syntax.module) {
             (Action::Module, "gather_facts") => EventKind::Facts,
             (Action::Module, _) if handler.is_some() => EventKind::Handler,
@@ -161,18 +171,20 @@ impl Batch<'_, '_> {
         event.skipped_by = execution.skip.as_ref().map(|skip| recorder.false_condition(skip));
         event.handler = handler.map(|copy| recorder.handler(self.stage.handlers.copy(copy)));
         if execution.status == Status::Changed {
-            event.changed_if = logic.describe(logic.within(execution.changed, execution.ran));
+            event.changed_if =
+                recorder.describe(logic.within(execution.changed, execution.ran), logic);
         }
         let happens = if execution.status == Status::Skipped { *guard } else { execution.ran };
-        let condition = logic.describe(logic.decide(happens));
+        let happens = logic.decide(happens);
+        let has_failed = matches!(execution.status, Status::Failed | Status::Unreachable);
         // A failure that the scenario asks for is no longer in doubt, and neither is what leads to it.
-        if let (Status::Failed | Status::Unreachable, Some(text)) = (execution.status, &condition) {
+        if let Some(text) = has_failed.then(|| logic.describe(happens)).flatten() {
             logic.assume(happens);
             recorder.trace.warnings.push(format!(
                 "so that '{name}' can fail as assumed, this is taken as given: {text}"
             ));
         }
-        let id = recorder.record(event, &self.members[*member].name, condition);
+        let id = recorder.record(event, &self.members[*member].name, happens, logic);
         for notification in notifications {
             self.send(*member, id, notification, handler.is_some());
         }

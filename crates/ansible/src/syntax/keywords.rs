@@ -51,6 +51,7 @@ pub(crate) struct Keywords {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Setting {
     AnyErrorsFatal,
+    Become,
     BecomeUser,
     CheckMode,
     Collections,
@@ -68,6 +69,7 @@ impl Keywords {
     pub(super) fn take(&mut self, key: &str, node: &Node, file: &Arc<str>) -> Result<(), Note> {
         let setting = match key {
             "any_errors_fatal" => Setting::AnyErrorsFatal,
+            "become" => Setting::Become,
             "become_user" => Setting::BecomeUser,
             "environment" => Setting::Environment,
             "check_mode" => Setting::CheckMode,
@@ -146,6 +148,11 @@ impl Condition {
             _ => (python::repr(&written), ConditionForm::Literal(written)),
         };
         Self { at, text: text.split_whitespace().collect::<Vec<_>>().join(" ").into(), form }
+    }
+
+    /// Its value, if it is written as a plain yes or no.
+    pub(crate) fn literal(&self) -> Option<bool> {
+        self.text.to_lowercase().parse().ok()
     }
 
     /// The variables that it mentions.

@@ -104,6 +104,10 @@ pub(crate) struct Loop {
     pub(crate) break_when: Vec<Rc<Condition>>,
 }
 
+pub(crate) fn is_task_keyword(name: &str) -> bool {
+    name.starts_with("with_") || [COMMON, BELOW_PLAY, TASK].iter().any(|list| list.contains(&name))
+}
+
 pub(crate) fn statements(node: &Node, file: &Arc<str>) -> Result<Vec<Statement>, Note> {
     let statement =
         |item: &Node| match ["block", "rescue", "always"].iter().any(|key| item.get(key).is_some())
@@ -173,10 +177,9 @@ impl Task {
         }
         let mut action_key: Option<&Node> = None;
         for &(name, key, value) in &entries {
-            let is_keyword = [COMMON, BELOW_PLAY, TASK].iter().any(|list| list.contains(&name));
             if name == "loop" || name.starts_with("with_") {
                 task.take_loop(name, value, node.get("loop_control"), file)?;
-            } else if is_keyword && !name.ends_with("action") {
+            } else if is_task_keyword(name) && !name.ends_with("action") {
                 task.take_keyword(name, value, file);
                 keywords.take(name, value, file)?;
             } else if let Some(first) = action_key.replace(key) {
@@ -288,6 +291,10 @@ impl Task {
 
     pub(crate) fn arg(&self, name: &str) -> Option<&Value> {
         self.args.get(name).map(|var| &var.value)
+    }
+
+    pub(crate) fn topics(&self) -> &[Rc<str>] {
+        self.listen.as_ref().map_or(&[], |listen| &listen.1)
     }
 
     /// The file or role that an import or include names, or the action of a `meta`.

@@ -6,10 +6,9 @@ use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Key, Result, Value, python};
 
 use super::report::{Ending, Report};
-use super::{Effect, Executor, Included, flag};
-use crate::plan::{RoleRequest, task_search};
+use super::{Effect, Executor, flag};
 use crate::release::Switch;
-use crate::syntax::{Action, Condition, Setting, Var, Vars};
+use crate::syntax::{Condition, Setting, Var, Vars};
 use crate::vars::{FactLevel, Variables};
 use crate::world::{Objection, Objections};
 
@@ -104,7 +103,10 @@ impl Executor<'_> {
             ));
             self.world.object(Objection { note, switch: None, at_load: false });
         }
-        if evaluator.care().is_always() { Report::failure(why) } else { Report::default() }
+        match evaluator.care().is_always() && !self.world.explores() {
+            true => Report::failure(why),
+            false => Report::default(),
+        }
     }
 
     /// The host that facts go to, if not this one.
@@ -198,57 +200,6 @@ impl Executor<'_> {
         !matches!(&*syntax.module, "add_host" | "group_by")
             || self.world.has(Switch::InventoryActionsNotify)
             || !syntax.changed_when.is_empty()
-    }
-
-    /// A dynamic include only says what to load. A role that is missing is a gap, found at loading.
-    pub(super) fn include(&self, evaluator: &Evaluator<'_>, loop_vars: &Vars) -> Result<Report> {
-        let (world, syntax, parent) = (self.world, &self.task.syntax, &self.task.parent);
-        let name = evaluator.resolve(syntax.target().unwrap_or(&Value::None));
-        let name = self
-            .unless_in_doubt(name, evaluator)?
-            .unwrap_or_else(|| syntax.target().cloned().unwrap_or(Value::None));
-        let (kind, targets): (_, Vec<(Guard, Included)>) = if name.is_deferred() {
-            ("include", Vec::new())
-        } else if syntax.action == Action::IncludeRole {
-            let requests = self.unless_in_doubt(
-                RoleRequest::possible(syntax, parent, world, evaluator),
-                evaluator,
-            )?;
-            (
-                "role",
-                requests
-                    .into_iter()
-                    .flatten()
-                    .map(|(guard, it)| (guard, Included::Role(it)))
-                    .collect(),
-            )
-        } else {
-            let search = task_search(
-                world,
-                syntax,
-                parent,
-                if self.is_handler { "handlers" } else { "tasks" },
-                false,
-            );
-            let files = search.possible(&name, evaluator).into_iter().flatten();
-            ("file", files.map(|(guard, file)| (guard, Included::File(file))).collect())
-        };
-        if targets.is_empty() {
-            let shown = if name.is_known() { &name } else { syntax.target().unwrap_or(&name) };
-            let why = world.describe_missing(kind, shown);
-            if kind == "file" && world.is_certainly_missing(&name) && evaluator.care().is_always() {
-                self.gap(why.clone());
-                return Ok(Report { ending: Ending::MissingFile(why), ..Report::default() });
-            }
-            world.missing_tasks(syntax.at.note(why));
-        }
-        let effects = targets.into_iter().map(|(guard, target)| {
-            (
-                world.logic.and(evaluator.care(), guard),
-                Effect::Include { target, loop_vars: loop_vars.clone() },
-            )
-        });
-        Ok(Report { effects: effects.collect(), ..Report::default() })
     }
 }
 

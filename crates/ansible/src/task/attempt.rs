@@ -35,7 +35,8 @@ impl Executor<'_> {
         let mut execution = match started {
             Ok(None) => Execution::skipped(None),
             Ok(Some((ran, notifications, report))) => {
-                Execution { notifications, ..self.judge(report, locals, ran) }
+                let changed = self.when_changed(&report, !notifications.is_empty());
+                Execution { notifications, ..self.judge(report, changed, locals, ran) }
             }
             Err::<_, flushline_jinja::Error>(error) => Execution::failed(guard, error),
         };
@@ -54,6 +55,21 @@ impl Executor<'_> {
             }),
         };
         self.unless_ignored(execution, Some(locals))
+    }
+
+    /// An exploration leaves open whether a module finds work to do, where anything hangs on that.
+    fn when_changed(&self, report: &Report, notifies: bool) -> Guard {
+        let (world, syntax) = (self.world, &self.task.syntax);
+        let is_open = world.explores()
+            && report.changed
+            && report.output.is_some()
+            && (notifies || syntax.register.is_some())
+            && !modules::always_changes(syntax)
+            && self.assumption().is_none();
+        match is_open {
+            true => world.notebook.levers.change(&syntax.at, self.step, &world.logic),
+            false => report.changed.into(),
+        }
     }
 
     pub(super) fn unless_ignored(&self, execution: Execution, locals: Option<&Vars>) -> Execution {
@@ -105,7 +121,7 @@ impl Executor<'_> {
     ) -> Result<Report> {
         let syntax = &self.task.syntax;
         if syntax.action != Action::Module {
-            return self.include(evaluator, loop_vars);
+            return self.include(variables, evaluator, loop_vars);
         }
         let assumed = self.assumption().map(|index| self.world.scenario.assumptions[index].outcome);
         for setting in [Setting::BecomeUser, Setting::DelegateTo, Setting::Environment] {
@@ -119,7 +135,7 @@ impl Executor<'_> {
         if let Some(why) = syntax.stray_text().filter(|_| evaluator.care().is_always()) {
             return Ok(Report::failure(why));
         }
-        let args = self.arguments(evaluator)?;
+        let args = self.arguments(variables, evaluator)?;
         let mut report =
             match self.controller_action(&args, variables, evaluator, assumed.is_some())? {
                 Some(report) => report,
@@ -140,10 +156,16 @@ impl Executor<'_> {
     }
 
     /// The rendered arguments. One that cannot be rendered, where that is not certain, is unknown.
-    fn arguments(&self, evaluator: &Evaluator<'_>) -> Result<Vars> {
+    fn arguments(&self, variables: &Variables<'_>, evaluator: &Evaluator<'_>) -> Result<Vars> {
         let syntax = &self.task.syntax;
         let render = |name: &str, written: &Value| -> Result<Value> {
-            let rendered = self.unless_in_doubt(evaluator.resolve(written), evaluator)?;
+            let rendered = match &*syntax.module {
+                "set_fact" => {
+                    self.with_open_flags(variables, evaluator, |_, it| it.resolve(written))
+                }
+                _ => evaluator.resolve(written),
+            };
+            let rendered = self.unless_in_doubt(rendered, evaluator)?;
             Ok(rendered.unwrap_or_else(|| Unknown::named(name, self.step).into()))
         };
         let mut args = Vars::default();

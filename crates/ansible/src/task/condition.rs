@@ -34,6 +34,20 @@ impl Executor<'_> {
         variables: &Variables<'_>,
         evaluator: &Evaluator<'_>,
     ) -> Result<(Guard, Option<Skip>)> {
+        let (ran, skip) = self.with_overrides(variables, evaluator, |variables, evaluator| {
+            self.first_false(variables, evaluator)
+        })?;
+        if !ran.is_never() {
+            evaluator.narrow(ran);
+        }
+        Ok((ran, skip))
+    }
+
+    fn first_false(
+        &self,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+    ) -> Result<(Guard, Option<Skip>)> {
         let inherited =
             self.task.parent.conditions.iter().map(|it| (&it.condition, Some(&it.from)));
         let own = self.task.syntax.keywords.when.iter().map(|condition| (condition, None));
@@ -171,7 +185,7 @@ fn undecided(condition: &Condition, evaluator: &Evaluator<'_>) -> Result<Guard> 
     evaluator.truth(&Unknown::named(&format!("({})", condition.text), "undecided").into())
 }
 
-fn values_read(
+pub(super) fn values_read(
     condition: &Condition,
     variables: &Variables<'_>,
     evaluator: &Evaluator<'_>,

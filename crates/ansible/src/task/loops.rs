@@ -30,7 +30,10 @@ impl Executor<'_> {
             let name = |written: &Value| evaluator.resolve(written).map(|name| python::str(&name));
             let names =
                 (name(&repeat.variable)?, repeat.index_variable.as_ref().map(name).transpose()?);
-            let list = match self.loop_list(repeat, variables, evaluator) {
+            let list = self.with_open_flags(variables, evaluator, |variables, evaluator| {
+                self.loop_list(repeat, variables, evaluator)
+            });
+            let list = match list {
                 Err(error) if error.is_certain() => {
                     self.after_error(error, variables, evaluator)?
                 }

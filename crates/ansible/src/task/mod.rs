@@ -3,10 +3,12 @@
 mod actions;
 mod attempt;
 mod condition;
+mod include;
 mod include_vars;
 mod loops;
 mod modules;
 mod report;
+mod traits;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,7 +18,9 @@ use flushline_jinja::{Evaluator, Result, Value, python};
 use flushline_trace::{Status, TaskOutcome};
 
 pub(crate) use condition::Skip;
+pub(crate) use traits::{always_changes, source_of, written_work};
 
+use crate::explore::with_open_flags;
 use crate::inventory::HostId;
 use crate::plan::{RoleRequest, Stage, Task};
 use crate::plugins::OMIT;
@@ -153,6 +157,7 @@ impl Executor<'_> {
             parent: Some(parent),
             task: Some(syntax),
             locals,
+            is_open: false,
         }
     }
 
@@ -165,12 +170,46 @@ impl Executor<'_> {
     ) -> T {
         let variables = self.variables(locals);
         let evaluator = variables.evaluator(care);
+        let subjects = self.world.logic.subject_count();
         let result = work(&variables, &evaluator);
+        if self.world.explores() && self.world.logic.subject_count() > subjects {
+            variables.note_usual_values(subjects, &variables.evaluator(care));
+        }
         self.world.charge(evaluator.steps_taken() / TEMPLATE_STEPS_PER_TASK);
         if let Some(limit) = evaluator.limit_hit() {
             self.gap(format!("a value is taken as unknown, because {limit}"));
         }
         result
+    }
+
+    /// Does `work` for any values that users may give the defaults, if the run explores those.
+    fn with_overrides<T>(
+        &self,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+        work: impl FnOnce(&Variables<'_>, &Evaluator<'_>) -> T,
+    ) -> T {
+        // Validation is looked past anyway, and one of the release must see the bounds as written.
+        if !self.world.explores() || modules::is_validation(&self.task.syntax) {
+            return work(variables, evaluator);
+        }
+        let open = Variables { is_open: true, ..*variables };
+        evaluator.nested(&open, |evaluator| work(&open, evaluator))
+    }
+
+    /// What `work` gives with the defaults, except for the flags in it, which users may change.
+    fn with_open_flags(
+        &self,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+        work: impl Fn(&Variables<'_>, &Evaluator<'_>) -> Result<Value>,
+    ) -> Result<Value> {
+        let written = work(variables, evaluator)?;
+        if !self.world.explores() || matches!(written, Value::Text(_) | Value::Unknown(_)) {
+            return Ok(written);
+        }
+        let open = self.with_overrides(variables, evaluator, work);
+        Ok(open.map_or_else(|_| written.clone(), |open| with_open_flags(&written, &open)))
     }
 
     fn gap(&self, text: String) {

@@ -35,7 +35,7 @@ const WITHOUT_CHECK_MODE: [&str; 6] =
     ["expect", "raw", "tempfile", "uri", "wait_for", "wait_for_connection"];
 const COMMANDS: [&str; 5] = ["command", "script", "shell", "win_command", "win_shell"];
 
-fn base_name(module: &str) -> &str {
+pub(super) fn base_name(module: &str) -> &str {
     module.rsplit('.').next().unwrap_or(module)
 }
 
@@ -51,10 +51,33 @@ pub(super) fn can_change(task: &Task) -> bool {
     }
 }
 
-pub(super) fn is_skipped_in_check_mode(task: &Task) -> bool {
+/// A name such as `*_facts` is only a convention, and the project's own modules may break it.
+pub(super) fn never_changes(task: &Task) -> bool {
     let name = base_name(&task.module);
-    let can_tell = task.arg("creates").or(task.arg("removes")).is_some();
-    WITHOUT_CHECK_MODE.contains(&name) || (COMMANDS.contains(&name) && !can_tell)
+    let is_published = name != &*task.module || matches!(name, "package_facts" | "service_facts");
+    let goes_by_name = name.ends_with("_info") || name.ends_with("_facts");
+    !can_change(task) && (is_published || !goes_by_name) && !matches!(name, "add_host" | "group_by")
+}
+
+pub(super) fn always_changes(task: &Task) -> bool {
+    match task.arg("state").and_then(|state| state.as_text()) {
+        Some("restarted" | "reloaded" | "touch") => true,
+        _ => is_blind_command(task) || &*task.module == "raw",
+    }
+}
+
+/// A command that has no way to tell whether it needs to run.
+fn is_blind_command(task: &Task) -> bool {
+    COMMANDS.contains(&base_name(&task.module))
+        && task.arg("creates").or(task.arg("removes")).is_none()
+}
+
+pub(super) fn is_validation(task: &Task) -> bool {
+    matches!(&*task.module, "assert" | "fail")
+}
+
+pub(super) fn is_skipped_in_check_mode(task: &Task) -> bool {
+    WITHOUT_CHECK_MODE.contains(&base_name(&task.module)) || is_blind_command(task)
 }
 
 /// How the names start of the variables that a module sets, besides those of `ansible_`.

@@ -66,7 +66,13 @@ impl Report {
 
 impl Executor<'_> {
     /// Applies `changed_when`, `failed_when` and `until`, each of which sees the result so far.
-    pub(super) fn judge(&self, mut report: Report, locals: &mut Vars, ran: Guard) -> Execution {
+    pub(super) fn judge(
+        &self,
+        mut report: Report,
+        mut changed: Guard,
+        locals: &mut Vars,
+        ran: Guard,
+    ) -> Execution {
         let (syntax, logic) = (&self.task.syntax, &self.world.logic);
         if let Ending::Skipped(why) = report.ending {
             let result = Report { fields: vec![("skipped", true.into())], ..Report::default() }
@@ -78,7 +84,6 @@ impl Executor<'_> {
         }
         self.remember_facts(&report, locals);
         let attempts = self.attempts(locals, ran);
-        let mut changed = Guard::from(report.changed);
         let mut result = Value::None;
         for attempt in 1..=attempts.unwrap_or(1) {
             let mut test = |conditions, report: &Report, changed| {

@@ -100,6 +100,10 @@ impl Facts {
         self.levels[FactLevel::Cached as usize].clear();
     }
 
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.levels.iter().any(|level| level.contains_key(name))
+    }
+
     pub(super) fn may_hold(&self, name: &str) -> bool {
         self.unknown_prefixes.iter().any(|prefix| name.starts_with(prefix))
     }

@@ -212,7 +212,8 @@ impl Variables<'_> {
         let (Some(host), Some(name)) = (inventory.find(owner), key.as_text()) else {
             return unknown();
         };
-        let theirs = Variables { host: Some(host), ..Variables::new(self.world) };
+        let theirs =
+            Variables { host: Some(host), is_open: self.is_open, ..Variables::new(self.world) };
         let value = evaluator.nested(&theirs, |evaluator| evaluator.variable(name))?;
         if self.host == Some(host) {
             return Ok(value);

@@ -24,6 +24,10 @@ use crate::search::Search;
 use crate::syntax::{self, Action, Var, Vars, short_name};
 use crate::world::World;
 
+/// The two kinds of place whose values are there for users to change.
+const DEFAULTS: &str = "role defaults";
+const INVENTORY: &str = "the inventory";
+
 /// Variables from one file or keyword, which count where the guard holds.
 #[derive(Clone, Debug)]
 pub(crate) struct Layer {
@@ -47,6 +51,8 @@ pub(crate) struct Variables<'a> {
     pub(crate) task: Option<&'a syntax::Task>,
     /// Loop variables, and what the task at hand has set so far.
     pub(crate) locals: Option<&'a Vars>,
+    /// Whether users may have overridden the defaults.
+    pub(crate) is_open: bool,
 }
 
 /// Is told of each definition: its guard, itself, and the kind of place that holds it.
@@ -54,7 +60,15 @@ type Visit<'v> = dyn FnMut(Guard, &Var, &'static str) -> ControlFlow<()> + 'v;
 
 impl<'a> Variables<'a> {
     pub(crate) fn new(world: &'a World<'a>) -> Self {
-        Self { world, stage: None, host: None, parent: None, task: None, locals: None }
+        Self {
+            world,
+            stage: None,
+            host: None,
+            parent: None,
+            task: None,
+            locals: None,
+            is_open: false,
+        }
     }
 
     pub(crate) fn evaluator(&self, care: Guard) -> Evaluator<'_> {
@@ -115,13 +129,10 @@ impl<'a> Variables<'a> {
             layers(&mut certain(&stage.vars), "play vars")?;
         }
         if let Some(host) = self.host {
-            layers(&mut guarded(&self.world.inventory_layers(host)), "the inventory")?;
+            layers(&mut guarded(&self.world.inventory_layers(host)), INVENTORY)?;
         }
-        layers(&mut certain(role.into_iter().flat_map(|role| &role.defaults)), "role defaults")?;
-        layers(
-            &mut guarded(self.stage.map_or(&[], |stage| &stage.exposed_defaults)),
-            "role defaults",
-        )
+        layers(&mut certain(role.into_iter().flat_map(|role| &role.defaults)), DEFAULTS)?;
+        layers(&mut guarded(self.stage.map_or(&[], |stage| &stage.exposed_defaults)), DEFAULTS)
     }
 
     /// Where a variable gets its value: the kind of place, and the line.
@@ -141,6 +152,19 @@ impl<'a> Variables<'a> {
         found
     }
 
+    pub(crate) fn is_default(&self, name: &str, care: Guard) -> bool {
+        matches!(self.origin(name, care), Some((DEFAULTS | INVENTORY, _)))
+    }
+
+    pub(crate) fn when_unset(&self, name: &str, evaluator: &Evaluator<'_>) -> Guard {
+        let mut unset = Guard::from(self.magic(name, evaluator).is_none());
+        let _ = self.definitions(name, &mut |guard, _, _| {
+            unset = evaluator.logic.without(unset, guard);
+            if unset.is_never() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        evaluator.logic.decide(unset)
+    }
+
     /// With `hash_behaviour = merge`, a mapping takes in the weaker definitions of its name.
     fn merged(&self, name: &str, strongest: Value) -> Value {
         let mut value = strongest;
@@ -156,9 +180,13 @@ impl<'a> Variables<'a> {
     }
 
     /// What a name means when nothing that we have read sets it.
-    fn unset(&self, name: &str) -> Value {
+    fn unset(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
         let facts = self.host.and_then(|host| self.world.facts.get(&host));
-        if magic::is_set_by_run(name) {
+        // A handler's name cannot see the variable that its author has set on the host.
+        let is_out_of_sight = self.host.is_none()
+            && self.task.is_some()
+            && self.world.facts.values().any(|facts| facts.has(name));
+        if magic::is_set_by_run(name) || is_out_of_sight {
             Value::undefined(name)
         } else if let Some(fact) = name.strip_prefix("ansible_") {
             match self.host {
@@ -171,6 +199,8 @@ impl<'a> Variables<'a> {
             || facts.is_some_and(|facts| facts.may_hold(name))
         {
             Unknown::setting(name).into()
+        } else if self.world.explores() && self.host.is_some() {
+            self.open_unset(name, evaluator)
         } else {
             Value::undefined(name)
         }
@@ -198,14 +228,21 @@ impl Scope for Variables<'_> {
         let logic = evaluator.logic;
         let mut options = Vec::new();
         let mut unset = Guard::ALWAYS;
-        let _ = self.definitions(name, &mut |guard, var, _| {
+        let _ = self.definitions(name, &mut |guard, var, level| {
             let guard = logic.within(guard, evaluator.care());
-            options.push((logic.and(unset, guard), var.value.clone()));
+            let value = match level {
+                DEFAULTS | INVENTORY if self.is_open => self.open(name, &var.value, evaluator),
+                _ => var.value.clone(),
+            };
+            options.push((logic.and(unset, guard), value));
             unset = logic.without(unset, guard);
             if unset.is_never() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         if !unset.is_never() {
-            options.push((unset, self.unset(name)));
+            options.push((unset, self.unset(name, evaluator)));
+        }
+        if unset.is_always() && self.world.explores() {
+            self.world.notebook.unset.borrow_mut().insert(name.into());
         }
         Ok(match evaluator.choose(options) {
             map @ Value::Map(_) if self.world.project.config.merges_hashes => {
@@ -241,7 +278,7 @@ impl Scope for Variables<'_> {
             .iter()
             .flat_map(|home| ["filter_plugins", "test_plugins"].map(|it| path::join(home, it)));
         world.inventory.is_stand_in
-            || world.lacks_handlers.get()
+            || world.lacks_plugins.get()
             || name.contains('.')
             || project.config.plugin_folders.iter().any(|folder| is_in(folder))
             || folders.any(|folder| is_in(&folder))

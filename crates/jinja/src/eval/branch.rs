@@ -193,7 +193,7 @@ impl Evaluator<'_> {
         }
     }
 
-    pub(super) fn subject(&self, unknown: &Unknown) -> Subject {
+    pub fn subject(&self, unknown: &Unknown) -> Subject {
         self.logic.subject(unknown.id, &unknown.label, None)
     }
 

@@ -10,7 +10,7 @@ mod statement;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use flushline_guard::{Guard, Logic};
+use flushline_guard::{Constant, Guard, Logic};
 use rustc_hash::FxHashMap;
 
 use crate::unknown::Binding;
@@ -215,7 +215,10 @@ impl<'a> Evaluator<'a> {
     }
 
     fn forced(&self, unknown: &Unknown) -> Option<Value> {
-        python::literal(&self.logic.forced(&unknown.label)?)
+        match self.logic.forced(&unknown.label)? {
+            Constant::UNDEFINED => Some(Value::undefined(&unknown.label)),
+            constant => python::literal(&self.logic.spelling(constant)),
+        }
     }
 
     /// Renders a value if it is itself a template, and leaves its members alone.

@@ -1,0 +1,204 @@
+//! Turns a guard into the `-e`, `--assume` and `--given` that make it hold.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use flushline_guard::{Answer, Constant, Guard, Logic, Price, Subject, Turn};
+use flushline_jinja::{Key, Template, Value, python};
+use flushline_source::Location;
+use flushline_trace::{Assumption, Levers, Steering, TaskOutcome};
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use crate::syntax::boolean;
+
+/// What it costs to depart from the defaults in each way. Hosts differ and tasks find nothing to
+/// do in any project, while an override takes a decision.
+const GIVEN: u32 = 1;
+const UNCHANGED: u32 = 5;
+const SET: u32 = 20;
+const OVERRIDE: u32 = 100;
+const REPLACE: u32 = 150;
+const OUT_OF_REACH: u32 = 10_000;
+
+#[derive(Default)]
+pub(crate) struct LeverBoard {
+    levers: RefCell<FxHashMap<Subject, Lever>>,
+    repair: OnceCell<Steering>,
+    pub(crate) writes_givens: bool,
+    pub(crate) has_inventory: bool,
+}
+
+pub(super) enum Lever {
+    /// Whether the task at this place changes.
+    Change(Location),
+    Variable {
+        variable: Variable,
+        usual: Value,
+    },
+    /// Something worked out from these defaults.
+    Derived {
+        roots: Vec<Rc<str>>,
+        usual: Value,
+    },
+}
+
+/// A variable, or the member of it that the path leads to.
+#[derive(Clone)]
+pub(super) struct Variable {
+    pub(super) name: Rc<str>,
+    pub(super) written: Value,
+    pub(super) path: Vec<Rc<str>>,
+}
+
+impl LeverBoard {
+    pub(super) fn has(&self, subject: Subject) -> bool {
+        self.levers.borrow().contains_key(&subject)
+    }
+
+    pub(super) fn fit(&self, subject: Subject, lever: Lever) {
+        self.levers.borrow_mut().entry(subject).or_insert(lever);
+    }
+
+    /// When the task at this step changes.
+    pub(crate) fn change(&self, at: &Location, step: u32, logic: &Logic) -> Guard {
+        let subject = logic.subject(step.into(), &format!("({at} changes)").into(), None);
+        self.fit(subject, Lever::Change(at.clone()));
+        logic.truthy(subject)
+    }
+
+    /// The run has ended at a task that would let it go on if it were `ok`.
+    pub(crate) fn blocked_by(&self, at: &Location) {
+        let assumptions = vec![Assumption::at(at, TaskOutcome::Ok)];
+        self.repair.get_or_init(|| Steering { assumptions, ..Steering::default() });
+    }
+
+    /// A task has failed for want of a variable that the user is to supply.
+    pub(crate) fn blocked_without(&self, name: &str, is_in_condition: bool) {
+        let value = if is_in_condition { false.into() } else { self.placeholder(name) };
+        let extra_vars = extra_var(name, &value).into_iter().collect();
+        self.repair.get_or_init(|| Steering { extra_vars, ..Steering::default() });
+    }
+
+    /// A value that a replay cannot know, for where we cannot make up one that would do.
+    fn placeholder(&self, name: &str) -> Value {
+        match self.has_inventory {
+            true => format!("{{{{ lookup('env', '{}') }}}}", name.to_uppercase()).into(),
+            false => format!("{{{{ your_{name} }}}}").into(),
+        }
+    }
+
+    fn price(&self, subject: Subject, logic: &Logic) -> Price {
+        let usual = |value: &Value| {
+            let truthy = value.is_truthy().unwrap_or(false);
+            let constant = match value {
+                Value::Undefined(_) => Constant::UNDEFINED,
+                _ => logic.constant(&python::excerpt(value, 200), truthy),
+            };
+            Some((constant, value.as_text().and_then(boolean).unwrap_or(truthy)))
+        };
+        match self.levers.borrow().get(&subject) {
+            None if can_be_given(&logic.label(subject)) => Price { usual: None, cost: GIVEN },
+            None => Price { usual: None, cost: UNCHANGED },
+            Some(Lever::Change(_)) => Price { usual: usual(&true.into()), cost: UNCHANGED },
+            Some(Lever::Variable { usual: value, .. }) => Price {
+                usual: usual(value),
+                cost: if value.is_undefined() { SET } else { OVERRIDE },
+            },
+            Some(Lever::Derived { roots, usual: value }) => Price {
+                usual: usual(value),
+                cost: if roots.is_empty() { OUT_OF_REACH } else { REPLACE },
+            },
+        }
+    }
+
+    /// A value that gives this answer, of the kind that the default is.
+    fn value_for(&self, answer: Answer, name: &str, usual: &Value, logic: &Logic) -> Value {
+        let is_switch = matches!(usual, Value::Bool(_) | Value::Undefined(_))
+            || usual.as_text().and_then(boolean).is_some();
+        match (answer, usual) {
+            (Answer::Is(constant), _) => {
+                python::literal(&logic.spelling(constant)).unwrap_or_else(|| self.placeholder(name))
+            }
+            (Answer::Other(truthy), _) if is_switch => truthy.into(),
+            (Answer::Other(false), Value::Int(_)) => Value::Int(0),
+            (Answer::Other(false), Value::Text(_)) => "".into(),
+            (Answer::Other(true), Value::Text(_)) => "other".into(),
+            (Answer::Other(false), Value::List(_)) => Value::list([]),
+            _ => self.placeholder(name),
+        }
+    }
+
+    fn overrides(&self, turns: &[Turn], logic: &Logic) -> Steering {
+        let mut steering = Steering::default();
+        let mut values = IndexMap::<Rc<str>, Value>::new();
+        let levers = self.levers.borrow();
+        for turn in turns.iter().filter(|turn| !turn.is_usual) {
+            match levers.get(&turn.subject) {
+                Some(Lever::Change(at)) => {
+                    steering.assumptions.push(Assumption::at(at, TaskOutcome::Ok))
+                }
+                Some(Lever::Variable { variable: Variable { name, written, path }, usual }) => {
+                    let whole = values.entry(name.clone()).or_insert_with(|| written.clone());
+                    *whole = replaced(whole, path, self.value_for(turn.answer, name, usual, logic));
+                }
+                Some(Lever::Derived { roots, .. }) => {
+                    values.extend(roots.first().map(|name| (name.clone(), self.placeholder(name))))
+                }
+                None => {}
+            }
+        }
+        steering.extra_vars.extend(values.iter().filter_map(|(name, it)| extra_var(name, it)));
+        steering
+    }
+}
+
+impl Levers for LeverBoard {
+    fn steer(&self, guard: Guard, logic: &Logic) -> Option<Steering> {
+        let (cost, turns) = logic.cheapest(guard, &|subject| self.price(subject, logic))?;
+        if !self.writes_givens {
+            return Some(Steering { cost, ..self.overrides(&turns, logic) });
+        }
+        let spoken = turns.iter().filter(|turn| can_be_given(&logic.label(turn.subject)));
+        let givens = spoken.filter_map(|turn| Some(logic.describe(turn.condition)?.to_string()));
+        Some(Steering { cost, givens: givens.collect(), ..Steering::default() })
+    }
+
+    fn repair(&self) -> Option<Steering> {
+        self.repair.get().cloned()
+    }
+}
+
+fn can_be_given(label: &Rc<str>) -> bool {
+    !label.contains('…') && Template::expression(label.clone()).check_syntax().is_ok()
+}
+
+fn replaced(whole: &Value, path: &[Rc<str>], new: Value) -> Value {
+    let (Value::Map(map), [first, rest @ ..]) = (whole, path) else { return new };
+    Value::map(map.iter().map(|(key, member)| match key {
+        Key::Text(name) if name == first => (key.clone(), replaced(member, rest, new.clone())),
+        _ => (key.clone(), member.clone()),
+    }))
+}
+
+/// `name=text` gives only text, so any other value takes JSON.
+fn extra_var(name: &str, value: &Value) -> Option<String> {
+    let is_word = |c: char| c.is_ascii_alphanumeric() || "._-/".contains(c);
+    match value.as_text() {
+        Some(text)
+            if text.starts_with("{{ ") || (!text.is_empty() && text.chars().all(is_word)) =>
+        {
+            Some(format!("{name}={text}"))
+        }
+        _ => python::to_json(&Value::map([(name, unrendered(value))]), None, false).ok(),
+    }
+}
+
+fn unrendered(value: &Value) -> Value {
+    match value {
+        Value::Template(template) => Value::Text(template.source().clone()),
+        Value::List(items) => Value::list(items.iter().map(unrendered)),
+        Value::Map(map) => Value::map(map.iter().map(|(key, it)| (key.clone(), unrendered(it)))),
+        other => other.clone(),
+    }
+}

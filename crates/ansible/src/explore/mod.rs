@@ -1,0 +1,86 @@
+//! What a run keeps for the rules: which unknowns a scenario can settle, and where else to look.
+
+mod levers;
+mod overrides;
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use flushline_source::Location;
+use flushline_trace::{Assumption, Scenario, TaskOutcome};
+use indexmap::IndexSet;
+
+pub(crate) use levers::LeverBoard;
+pub(crate) use overrides::with_open_flags;
+
+use crate::plan::{Block, Node};
+use crate::syntax::{Action, Setting, Task};
+
+#[derive(Default)]
+pub(crate) struct Notebook {
+    pub(crate) levers: LeverBoard,
+    pub(crate) unset: RefCell<BTreeSet<Rc<str>>>,
+    pub(crate) tasks: RefCell<IndexSet<Location>>,
+    /// For each rescue that may notify, a task whose failure leads into it.
+    rescued: RefCell<IndexSet<Location>>,
+    has_unselected_notifier: Cell<bool>,
+    pub(crate) has_play_without_hosts: Cell<bool>,
+}
+
+impl Notebook {
+    pub(crate) fn note_block(&self, block: &Block) {
+        if tasks_in(&block.rescue).into_iter().any(may_notify) {
+            let modules =
+                tasks_in(&block.body).into_iter().filter(|it| it.action == Action::Module);
+            let surest =
+                modules.min_by_key(|task| task.keywords.when.len() + task.failed_when.len());
+            self.rescued.borrow_mut().extend(surest.map(|task| task.at.clone()));
+        }
+    }
+
+    pub(crate) fn note_unselected(&self, task: &Task) {
+        self.has_unselected_notifier.set(self.has_unselected_notifier.get() || may_notify(task));
+    }
+
+    /// A choice that the scenario makes is the user's, and stays.
+    pub(crate) fn detours(&self, scenario: &Scenario) -> Vec<Scenario> {
+        let vary = |change: &dyn Fn(&mut Scenario)| {
+            let mut detour = scenario.clone();
+            change(&mut detour);
+            detour
+        };
+        let mut detours = Vec::new();
+        let picks_hosts = !scenario.inventories.is_empty() || scenario.limit.is_some();
+        if self.has_play_without_hosts.get() && !picks_hosts {
+            detours.push(vary(&|it| it.no_inventory = true));
+        }
+        if self.has_unselected_notifier.get()
+            && scenario.tags.is_empty()
+            && scenario.skip_tags.is_empty()
+        {
+            detours.push(vary(&|it| it.tags.push("all,never".into())));
+        }
+        detours.extend(
+            self.rescued
+                .borrow()
+                .iter()
+                .map(|at| vary(&|it| it.assumptions.push(Assumption::at(at, TaskOutcome::Failed)))),
+        );
+        detours
+    }
+}
+
+fn may_notify(task: &Task) -> bool {
+    task.keywords.get(Setting::Notify).is_some()
+        || matches!(task.action, Action::IncludeTasks | Action::IncludeRole | Action::BareInclude)
+}
+
+fn tasks_in(nodes: &[Node]) -> Vec<&Task> {
+    let inside = nodes.iter().map(|node| match node {
+        Node::Task(task) => vec![&*task.syntax],
+        Node::Block(block) => tasks_in(&block.body),
+        _ => Vec::new(),
+    });
+    inside.flatten().collect()
+}

@@ -1,0 +1,109 @@
+//! Defaults that users may override, as conditions see them.
+
+use std::rc::Rc;
+
+use flushline_jinja::{Evaluator, Key, Template, Unknown, Value, python};
+
+use super::levers::{Lever, Variable};
+use crate::vars::Variables;
+
+impl Variables<'_> {
+    /// The value of a default, with an unknown in the place of each thing that a user would set.
+    ///
+    /// A template is followed, so that a default derived from another stays true to it. A mapping
+    /// is a table to look things up in, and only its switches are open.
+    pub(crate) fn open(&self, name: &str, written: &Value, evaluator: &Evaluator<'_>) -> Value {
+        let variable = Variable { name: name.into(), written: written.clone(), path: Vec::new() };
+        self.open_part(variable, written, evaluator)
+    }
+
+    fn open_part(&self, variable: Variable, written: &Value, evaluator: &Evaluator<'_>) -> Value {
+        match written {
+            Value::Map(map) if !map.is_empty() => Value::map(map.iter().map(|(key, member)| {
+                let opened = match (key, member) {
+                    (Key::Text(name), Value::Bool(_) | Value::Map(_)) => {
+                        let path = [&variable.path[..], std::slice::from_ref(name)].concat();
+                        self.open_part(Variable { path, ..variable.clone() }, member, evaluator)
+                    }
+                    _ => member.clone(),
+                };
+                (key.clone(), opened)
+            })),
+            Value::Template(_) | Value::Unknown(_) => written.clone(),
+            Value::List(_) if written.is_deferred() => written.clone(),
+            _ => {
+                let unknown = Unknown::overridable(&variable.label(), written);
+                let subject = evaluator.subject(&unknown);
+                let lever = Lever::Variable { variable, usual: written.clone() };
+                self.world.notebook.levers.fit(subject, lever);
+                match written {
+                    Value::Bool(_) => evaluator.boolean(evaluator.logic.truthy(subject)),
+                    _ => unknown.into(),
+                }
+            }
+        }
+    }
+
+    /// A variable that nothing sets. A replay with an inventory has it undefined.
+    pub(crate) fn open_unset(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
+        let unknown = Unknown::setting(name);
+        let usual = Value::undefined(name);
+        let variable = Variable { name: name.into(), written: usual.clone(), path: Vec::new() };
+        let lever = Lever::Variable { variable, usual };
+        self.world.notebook.levers.fit(evaluator.subject(&unknown), lever);
+        unknown.into()
+    }
+
+    /// Finds out what the subjects since `count` come to with the defaults. A label is an
+    /// expression, so this evaluates it with everything as it is written.
+    pub(crate) fn note_usual_values(&self, count: usize, evaluator: &Evaluator<'_>) {
+        let levers = &self.world.notebook.levers;
+        for (subject, label) in evaluator.logic.subjects_since(count) {
+            if levers.has(subject) {
+                continue;
+            }
+            let expression = Template::expression(label);
+            let is_default = |name: &&Rc<str>| self.is_default(name, evaluator.care());
+            let roots: Vec<Rc<str>> =
+                expression.names().iter().filter(is_default).cloned().collect();
+            if let Some(usual) = evaluator.render(&expression).ok().filter(Value::is_known) {
+                levers.fit(subject, Lever::Derived { roots, usual });
+            }
+        }
+    }
+}
+
+/// A value as it is written, but for the flags and empty lists in it, which come from `open`.
+/// They are conditions in waiting, as in `loop: [{role: youki, enabled: "{{ youki_enabled }}"}]`.
+pub(crate) fn with_open_flags(written: &Value, open: &Value) -> Value {
+    match (written, open) {
+        (Value::List(items), _) if items.is_empty() => open.clone(),
+        (Value::List(items), Value::List(opened)) if items.len() == opened.len() => {
+            let pairs = items.iter().zip(opened.iter());
+            Value::list(pairs.map(|(item, opened)| with_open_flags(item, opened)))
+        }
+        (Value::Map(map), Value::Map(opened)) if map.rest.is_none() => {
+            Value::map(map.iter().map(|(key, member)| {
+                let merged = opened.get(key).map(|opened| with_open_flags(member, opened));
+                (key.clone(), merged.unwrap_or_else(|| member.clone()))
+            }))
+        }
+        _ if is_flag(written) => open.clone(),
+        _ => written.clone(),
+    }
+}
+
+fn is_flag(value: &Value) -> bool {
+    match value {
+        Value::Choice(options) => options.iter().all(|option| is_flag(&option.1)),
+        _ => matches!(value, Value::Bool(_)),
+    }
+}
+
+impl Variable {
+    fn label(&self) -> String {
+        self.path.iter().fold(self.name.to_string(), |label, key| {
+            format!("{label}[{}]", python::repr(&Value::Text(key.clone())))
+        })
+    }
+}

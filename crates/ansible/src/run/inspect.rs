@@ -1,0 +1,136 @@
+//! Keeps, beside the events, what the rules read.
+
+use flushline_guard::Guard;
+use flushline_trace::{
+    EventId, EventKind, HandlerTraits, Listed, Listing, Rehearsal, Status, TaskTraits,
+};
+use indexmap::IndexMap;
+
+use super::batch::Batch;
+use crate::plan::{CopyId, Task};
+use crate::syntax::Setting;
+use crate::task::{always_changes, source_of, written_work};
+
+/// What holds of a step before its result has changed any variable.
+#[derive(Default)]
+pub(super) struct Observation {
+    task: Option<Box<TaskTraits>>,
+    handler: Option<Box<HandlerTraits>>,
+}
+
+impl Batch<'_, '_> {
+    pub(super) fn observe(
+        &mut self,
+        task: &Task,
+        handler: Option<CopyId>,
+        taker: (usize, Guard),
+    ) -> Observation {
+        if self.run.world.stance.is_none() {
+            return Observation::default();
+        }
+        let is_own =
+            |copy: &CopyId| self.stage.handlers.copy(*copy).task.syntax.at == task.syntax.at;
+        let copy = handler.filter(is_own);
+        let is_rescued = self.members[taker.0].cursor.can_be_rescued();
+        Observation {
+            task: Some(Box::new(self.executor(task, taker, handler.is_some()).traits(is_rescued))),
+            handler: copy.map(|copy| Box::new(self.handler_traits(copy, task, taker))),
+        }
+    }
+
+    pub(super) fn annotate(
+        &mut self,
+        event: EventId,
+        seen: Observation,
+        reached: Guard,
+        ran: Guard,
+    ) {
+        let logic = &self.run.world.logic;
+        if let Some(step) = self.run.recorder.step_of(event) {
+            (step.reached, step.happens) = (reached, logic.decide(ran));
+            (step.task, step.handler) = (seen.task, seen.handler);
+        }
+    }
+
+    fn handler_traits(
+        &mut self,
+        copy: CopyId,
+        task: &Task,
+        taker: (usize, Guard),
+    ) -> HandlerTraits {
+        let executor = self.executor(task, taker, true);
+        let (reads, is_unprivileged) = (executor.reads(), executor.is_unprivileged());
+        let conditions = executor.inherited_conditions();
+        let mut namesakes = Vec::new();
+        for (other, listed) in self.stage.namesakes(copy, &self.run.world) {
+            let guard = self.run.world.logic.and(taker.1, listed);
+            if !guard.is_never() {
+                let task = self.stage.handlers.copy(other).task.clone();
+                namesakes.push(self.rehearse(other, &task, (taker.0, guard)));
+            }
+        }
+        let recorder = &mut self.run.recorder;
+        let inherited =
+            conditions.iter().map(|it| (recorder.false_condition(&it.0), it.1)).collect();
+        let copy = self.rehearse(copy, task, taker);
+        HandlerTraits { copy, inherited, namesakes, reads, is_unprivileged }
+    }
+
+    fn rehearse(&mut self, copy: CopyId, task: &Task, taker: (usize, Guard)) -> Rehearsal {
+        let executor = self.executor(task, taker, true);
+        let (would_run, work) = (executor.condition().map_or(taker.1, |it| it.0), executor.work());
+        Rehearsal {
+            handler: self.run.recorder.handler(self.stage.handlers.copy(copy)),
+            place: self.stage.handlers.places().position(|it| it.0 == copy).unwrap_or_default(),
+            application: task.parent.application_id(),
+            topics: task.syntax.topics().to_vec(),
+            would_run,
+            work,
+        }
+    }
+
+    pub(super) fn list_handlers(&mut self) {
+        let (recorder, world) = (&mut self.run.recorder, &self.run.world);
+        let play = recorder.trace.events.iter().rposition(|event| event.kind == EventKind::Play);
+        let (Some(play), Some(_)) = (play, world.stance) else { return };
+        let mut handlers = IndexMap::<_, Listed>::new();
+        for (id, present) in self.stage.handlers.present(&world.logic) {
+            let copy = self.stage.handlers.copy(id);
+            let (handler, syntax) = (recorder.handler(copy), &copy.task.syntax);
+            let listed = handlers.entry(handler).or_insert_with(|| Listed {
+                handler,
+                present,
+                name: syntax.name.as_ref().map(source_of),
+                topics: syntax.topics().to_vec(),
+                registers: syntax.register.clone(),
+                is_conditional: copy.task.parent.has_conditions_within_role()
+                    || !syntax.keywords.when.is_empty()
+                    || syntax.keywords.get(Setting::RunOnce).is_some(),
+                always_changes: always_changes(syntax),
+                work: written_work(syntax),
+            });
+            listed.present = world.logic.or(listed.present, present);
+        }
+        let handlers = handlers.into_values().collect();
+        recorder.listings.push(Listing { play: EventId(play), handlers });
+    }
+
+    /// Notes how a replay could get past a failure for want of input.
+    pub(super) fn note_obstacle(&self, member: usize, task: &Task, event: EventId) {
+        let (world, event) = (&self.run.world, &self.run.recorder.trace.events[event.0]);
+        if event.status != Some(Status::Failed)
+            || self.members[member].cursor.can_be_rescued()
+            || self.executor(task, (member, Guard::ALWAYS), false).assumption().is_some()
+        {
+            return;
+        }
+        let reason = event.reason.as_deref().unwrap_or_default();
+        let undefined = reason.strip_suffix("' is undefined").and_then(|it| it.rsplit('\'').next());
+        match undefined {
+            Some(name) => {
+                world.notebook.levers.blocked_without(name, reason.starts_with("the condition"))
+            }
+            None => world.notebook.levers.blocked_by(&task.syntax.at),
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! A dynamic include, which only says what to load.
+
+use flushline_guard::Guard;
+use flushline_jinja::{Evaluator, Result, Value};
+
+use super::report::{Ending, Report};
+use super::{Effect, Executor, Included};
+use crate::plan::{RoleRequest, task_search};
+use crate::syntax::{Action, Vars};
+use crate::vars::Variables;
+
+type Targets = Vec<(Guard, Included)>;
+
+impl Executor<'_> {
+    /// A role that is missing is a gap, found at loading.
+    pub(super) fn include(
+        &self,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+        loop_vars: &Vars,
+    ) -> Result<Report> {
+        let (world, syntax) = (self.world, &self.task.syntax);
+        let written = syntax.target().unwrap_or(&Value::None);
+        let name = self.unless_in_doubt(evaluator.resolve(written), evaluator)?;
+        let name = name.unwrap_or_else(|| written.clone());
+        let mut targets =
+            self.unless_in_doubt(self.targets(evaluator), evaluator)?.unwrap_or_default();
+        if world.explores() {
+            let open = self.with_overrides(variables, evaluator, |_, it| self.targets(it));
+            targets = self.widened(targets, open.unwrap_or_default());
+        }
+        if targets.is_empty() {
+            let kind = if syntax.action == Action::IncludeRole { "role" } else { "file" };
+            let why = world.describe_missing(kind, if name.is_known() { &name } else { written });
+            if kind == "file" && world.is_certainly_missing(&name) && evaluator.care().is_always() {
+                self.gap(why.clone());
+                return Ok(Report { ending: Ending::MissingFile(why), ..Report::default() });
+            }
+            world.missing_tasks(syntax.at.note(why));
+        }
+        let effects = targets.into_iter().map(|(guard, target)| {
+            let effect = Effect::Include { target, loop_vars: loop_vars.clone() };
+            (world.logic.and(evaluator.care(), guard), effect)
+        });
+        Ok(Report { effects: effects.collect(), ..Report::default() })
+    }
+
+    fn targets(&self, evaluator: &Evaluator<'_>) -> Result<Targets> {
+        let (world, syntax, parent) = (self.world, &self.task.syntax, &self.task.parent);
+        if syntax.action == Action::IncludeRole {
+            let requests = RoleRequest::possible(syntax, parent, world, evaluator)?.into_iter();
+            return Ok(requests.map(|(guard, it)| (guard, Included::Role(it))).collect());
+        }
+        let name = evaluator.resolve(syntax.target().unwrap_or(&Value::None))?;
+        let subfolder = if self.is_handler { "handlers" } else { "tasks" };
+        let files = task_search(world, syntax, parent, subfolder, false).possible(&name, evaluator);
+        Ok(files.into_iter().flatten().map(|(guard, file)| (guard, Included::File(file))).collect())
+    }
+
+    /// The targets under overrides. A default that is a whole path has no known part to search
+    /// by, so what the defaults name is kept wherever no other target is found.
+    fn widened(&self, usual: Targets, mut open: Targets) -> Targets {
+        let logic = &self.world.logic;
+        let found = logic.any(open.iter().map(|target| target.0));
+        for (guard, target) in usual {
+            if open.iter().all(|known| known.1 != target) {
+                open.push((logic.without(guard, found), target));
+            }
+        }
+        open.retain(|target| !target.0.is_never());
+        open
+    }
+}

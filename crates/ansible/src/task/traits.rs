@@ -1,0 +1,184 @@
+//! What the rules need to know of a task, beyond its result.
+
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Value, python};
+use flushline_source::{Location, Note};
+use flushline_trace::{TaskTraits, Work};
+use indexmap::IndexSet;
+
+use super::condition::{Skip, values_read};
+use super::{Executor, modules};
+use crate::plan::Task;
+use crate::syntax::{self, Action, Setting};
+
+impl Executor<'_> {
+    pub(crate) fn traits(&self, is_rescued: bool) -> TaskTraits {
+        let Task { syntax, parent } = self.task;
+        let holder = |setting| match syntax.keywords.get(setting) {
+            Some(_) => Some(syntax.at.clone()),
+            None => parent.holder_of(setting),
+        };
+        let texts = self.settings(Setting::Notify).first().map(written_texts).unwrap_or_default();
+        let notifies = syntax.action == Action::Module && !texts.is_empty();
+        let is_lent = notifies && syntax.keywords.get(Setting::Become).is_none();
+        TaskTraits {
+            application: parent.application_id(),
+            registers: syntax.register.clone(),
+            notify: holder(Setting::Notify).filter(|_| notifies).map(|at| (at, texts)),
+            inert: notifies.then(|| self.inert()).flatten(),
+            is_gate: modules::is_validation(syntax) || !syntax.until.is_empty(),
+            always_changes: always_changes(syntax),
+            is_assumed: self.assumption().is_some(),
+            is_rescued,
+            privileged_by: holder(Setting::Become)
+                .filter(|_| is_lent && self.setting(Setting::Become) == Some(Guard::ALWAYS)),
+        }
+    }
+
+    fn inert(&self) -> Option<Note> {
+        let Task { syntax, .. } = self.task;
+        let module = &syntax.module;
+        if let Some(never) = syntax.changed_when.iter().find(|it| it.literal() == Some(false)) {
+            Some(never.at.note("`changed_when: false` makes its result ok, whatever it does"))
+        } else if !self.can_notify() {
+            let release = self.world.release;
+            Some(syntax.at.note(format!("in ansible-core {release}, {module} notifies nothing")))
+        } else {
+            (syntax.changed_when.is_empty() && modules::never_changes(syntax))
+                .then(|| syntax.at.note(format!("{module} never reports a change")))
+        }
+    }
+
+    /// The conditions that a handler has from outside its role's handlers, each with when it is
+    /// the first that is false.
+    pub(crate) fn inherited_conditions(&self) -> Vec<(Skip, Guard)> {
+        self.evaluate(None, self.guard, |variables, evaluator| {
+            self.with_overrides(variables, evaluator, |variables, evaluator| {
+                let mut found = Vec::new();
+                for inherited in self.task.parent.conditions_of_application() {
+                    let (condition, from) = (inherited.condition.clone(), inherited.from.clone());
+                    let Ok(holds) = self.holds(&condition, evaluator) else { break };
+                    let fails =
+                        evaluator.logic.decide(evaluator.logic.without(evaluator.care(), holds));
+                    if !fails.is_never() {
+                        let values = values_read(&condition, variables, evaluator);
+                        found.push((Skip { condition, inherited_from: Some(from), values }, fails));
+                    }
+                    if !evaluator.logic.compatible(evaluator.care(), holds) {
+                        break;
+                    }
+                    evaluator.narrow(holds);
+                }
+                found
+            })
+        })
+    }
+
+    /// The module's call, rendered as far as it can be.
+    pub(crate) fn work(&self) -> Work {
+        self.evaluate(None, self.guard, |_, evaluator| {
+            work_of(&self.task.syntax, &|written| match evaluator.resolve(written) {
+                Ok(Value::Choice(_)) | Err(_) => source_of(written),
+                Ok(value) => python::str(&value),
+            })
+        })
+    }
+
+    /// The variables that the task mentions, each with when nothing sets it.
+    pub(crate) fn reads(&self) -> Vec<(Rc<str>, Guard)> {
+        self.evaluate(None, self.guard, |variables, evaluator| {
+            let names = mentioned(&self.task.syntax).into_iter();
+            names.map(|name| (name.clone(), variables.when_unset(&name, evaluator))).collect()
+        })
+    }
+
+    /// Where this task gets each of the variables that the handler mentions.
+    pub(crate) fn has_for(&self, handler: &syntax::Task) -> Vec<(Rc<str>, Location)> {
+        let (syntax, variables) = (&self.task.syntax, self.variables(None));
+        let place = |name: &str| match loop_variable(syntax) == Some(name) {
+            true => Some(syntax.at.clone()),
+            false => variables.origin(name, self.guard)?.1,
+        };
+        mentioned(handler).into_iter().filter_map(|it| Some((it.clone(), place(&it)?))).collect()
+    }
+
+    pub(crate) fn is_unprivileged(&self) -> bool {
+        let Task { syntax, parent } = self.task;
+        let is_stated = |at: Location| at.file == syntax.at.file && at != self.stage.play.at;
+        syntax.action == Action::Module
+            && modules::can_change(syntax)
+            && syntax.keywords.get(Setting::Become).is_none()
+            && !parent.holder_of(Setting::Become).is_some_and(is_stated)
+            && self
+                .setting(Setting::Become)
+                .map_or(!self.world.project.config.becomes, Guard::is_never)
+            && self.settings(Setting::DelegateTo).is_empty()
+            && self.variables(None).origin("ansible_become", self.guard).is_none()
+    }
+}
+
+pub(crate) fn always_changes(task: &syntax::Task) -> bool {
+    match task.changed_when.is_empty() {
+        true => modules::always_changes(task),
+        false => task.changed_when.iter().all(|it| it.literal() == Some(true)),
+    }
+}
+
+pub(crate) fn written_work(task: &syntax::Task) -> Work {
+    work_of(task, &source_of)
+}
+
+fn work_of(task: &syntax::Task, spell: &dyn Fn(&Value) -> String) -> Work {
+    let named = task.args.iter().map(|(name, var)| (&**name, &var.value));
+    let args = named
+        .chain(task.free_form.iter().map(|text| ("cmd", text)))
+        .chain(task.computed_args.iter().map(|text| ("args", text)))
+        .chain(task.repeat.iter().map(|repeat| ("loop", &repeat.items)));
+    Work {
+        module: modules::base_name(&task.module).to_owned(),
+        args: args.map(|(name, value)| (name.to_owned(), spell(value).trim().to_owned())).collect(),
+        notifies: task.keywords.get(Setting::Notify).map(written_texts).unwrap_or_default(),
+    }
+}
+
+pub(crate) fn source_of(value: &Value) -> String {
+    match value {
+        Value::Template(template) => template.source().to_string(),
+        other => python::str(other),
+    }
+}
+
+fn written_texts(notify: &Value) -> Vec<String> {
+    match notify {
+        Value::None => Vec::new(),
+        Value::List(items) => items.iter().flat_map(written_texts).collect(),
+        one => vec![source_of(one)],
+    }
+}
+
+fn loop_variable(task: &syntax::Task) -> Option<&str> {
+    task.repeat.as_ref()?.variable.as_text()
+}
+
+/// The names in a task's conditions, loop and arguments, other than those that it sets itself.
+fn mentioned(task: &syntax::Task) -> IndexSet<Rc<str>> {
+    fn collect(value: &Value, names: &mut IndexSet<Rc<str>>) {
+        match value {
+            Value::Template(template) => names.extend(template.names().iter().cloned()),
+            Value::List(items) => items.iter().for_each(|item| collect(item, names)),
+            Value::Map(map) => map.values().for_each(|member| collect(member, names)),
+            _ => {}
+        }
+    }
+    let mut names: IndexSet<_> =
+        task.keywords.when.iter().flat_map(|it| it.names()).cloned().collect();
+    let values =
+        task.args.iter().map(|arg| &arg.1.value).chain(&task.free_form).chain(&task.computed_args);
+    values.chain(task.repeat.iter().map(|it| &it.items)).for_each(|it| collect(it, &mut names));
+    names.retain(|name| {
+        Some(&**name) != loop_variable(task) && Some(name) != task.register.as_ref()
+    });
+    names
+}

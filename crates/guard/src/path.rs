@@ -1,0 +1,115 @@
+//! Finds the cheapest way to make a guard hold.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::diagram::Node;
+use crate::{Constant, Guard, Logic, Subject};
+
+/// What it costs to settle a subject.
+#[derive(Clone, Copy)]
+pub struct Price {
+    /// The value that it has if nobody does anything, which is free, and whether that counts as true.
+    pub usual: Option<(Constant, bool)>,
+    /// Of any other value.
+    pub cost: u32,
+}
+
+/// One subject, settled.
+pub struct Turn {
+    pub subject: Subject,
+    pub answer: Answer,
+    pub is_usual: bool,
+    /// Holds for every answer that would do as well as this one.
+    pub condition: Guard,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Is(Constant),
+    /// None of the constants that the guard asks about, but truthy or not.
+    Other(bool),
+}
+
+#[derive(Clone, Copy)]
+struct Way {
+    cost: u32,
+    answer: Answer,
+    is_usual: bool,
+    child: Guard,
+}
+
+impl Logic {
+    /// The cost and the answers, oldest subject first. Gives nothing if the guard cannot hold.
+    pub fn cheapest(
+        &self,
+        guard: Guard,
+        price: &dyn Fn(Subject) -> Price,
+    ) -> Option<(u32, Vec<Turn>)> {
+        let mut ways = FxHashMap::default();
+        let cost = self.cost(guard, price, &mut ways)?;
+        let mut turns = Vec::new();
+        let mut rest = guard;
+        while let (Some(node), Some(way)) = (self.node(rest), ways.get(&rest)) {
+            let question = node.map(|child| self.implies(way.child, child).into());
+            let condition = self.diagram.borrow_mut().intern(question);
+            let Way { answer, is_usual, .. } = *way;
+            turns.push(Turn { subject: node.subject, answer, is_usual, condition });
+            rest = way.child;
+        }
+        turns.retain(|turn| !turn.condition.is_always());
+        turns.reverse();
+        Some((cost, turns))
+    }
+
+    fn cost(
+        &self,
+        guard: Guard,
+        price: &dyn Fn(Subject) -> Price,
+        ways: &mut FxHashMap<Guard, Way>,
+    ) -> Option<u32> {
+        let Some(node) = self.node(guard) else { return guard.is_always().then_some(0) };
+        if let Some(way) = ways.get(&guard) {
+            return Some(way.cost);
+        }
+        let Price { usual, cost } = price(node.subject);
+        let usual = usual.map(|(constant, truthy)| answer_for(&node, constant, truthy));
+        let listed = node.cases.iter().map(|&(constant, child)| (Answer::Is(constant), child));
+        let answers = [(Answer::Other(true), node.truthy), (Answer::Other(false), node.falsy)];
+        let priced = listed.chain(answers).filter_map(|(answer, child)| {
+            let is_usual = usual == Some(answer);
+            let rest = self.cost(child, price, ways)?;
+            Some(Way { cost: rest + if is_usual { 0 } else { cost }, answer, is_usual, child })
+        });
+        let best = priced.min_by_key(|way| way.cost)?;
+        ways.insert(guard, best);
+        Some(best.cost)
+    }
+
+    /// The subjects that have come up since there were `count`.
+    pub fn subjects_since(&self, count: usize) -> Vec<(Subject, Rc<str>)> {
+        let names = self.names.borrow();
+        let all = (0..).map(Subject).zip(&names.labels);
+        all.skip(count).map(|(subject, label)| (subject, label.plain.clone())).collect()
+    }
+
+    pub fn subject_count(&self) -> usize {
+        self.names.borrow().labels.len()
+    }
+
+    pub fn label(&self, subject: Subject) -> Rc<str> {
+        self.names.borrow().labels[subject.0 as usize].plain.clone()
+    }
+
+    pub fn spelling(&self, constant: Constant) -> Rc<str> {
+        self.names.borrow().spellings[constant.0 as usize >> 1].clone()
+    }
+}
+
+fn answer_for(node: &Node, constant: Constant, truthy: bool) -> Answer {
+    match node.cases.iter().any(|case| case.0 == constant) {
+        true => Answer::Is(constant),
+        false => Answer::Other(truthy),
+    }
+}

@@ -1,0 +1,181 @@
+//! A run as the rules see it: the trace, with its guards still formulas, and what lies behind it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_guard::{Guard, Logic};
+use flushline_source::{Location, Note};
+
+use crate::{Assumption, EventId, FalseCondition, HandlerId, Scenario, Trace};
+
+/// How much a run takes as known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stance {
+    /// As much as [`Engine::run`](crate::Engine::run) does.
+    Replay,
+    /// Users may override defaults, tasks may or may not change, and validation is looked past.
+    Explore,
+}
+
+pub struct Inspection {
+    /// When exploring, its guards are not put into words.
+    pub trace: Trace,
+    pub logic: Logic,
+    /// One for each event.
+    pub steps: Vec<Step>,
+    /// One for each batch of each play.
+    pub listings: Vec<Listing>,
+    pub levers: Box<dyn Levers>,
+    /// Whether a notification that finds no handler ends the run, or is dropped.
+    pub aborts_if_unmatched: bool,
+    /// Scenarios that reach notifications which this one cannot, such as those in a rescue.
+    pub detours: Vec<Scenario>,
+    /// The variables that were read while nothing set them.
+    pub unset: BTreeSet<Rc<str>>,
+    /// The tasks that were loaded, whether they ran or not.
+    pub tasks: Vec<Location>,
+}
+
+/// Knows which parts of a scenario settle which unknowns of one run.
+pub trait Levers {
+    /// The least that makes `guard` hold. An exploration leaves unknown facts to the replay.
+    fn steer(&self, guard: Guard, logic: &Logic) -> Option<Steering>;
+
+    /// What would get the run past the first failure that it was not asked for.
+    fn repair(&self) -> Option<Steering>;
+}
+
+/// Additions to a scenario.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Steering {
+    /// Grows with the distance from the project's defaults.
+    pub cost: u32,
+    pub extra_vars: Vec<String>,
+    pub assumptions: Vec<Assumption>,
+    pub givens: Vec<String>,
+}
+
+impl Steering {
+    pub fn applied_to(&self, scenario: &Scenario) -> Scenario {
+        fn add<T: Clone + PartialEq>(list: &mut Vec<T>, more: &[T]) {
+            let new: Vec<T> = more.iter().filter(|it| !list.contains(it)).cloned().collect();
+            list.extend(new);
+        }
+        let mut steered = scenario.clone();
+        add(&mut steered.extra_vars, &self.extra_vars);
+        steered.assumptions.retain(|old| {
+            self.assumptions.iter().all(|new| new == old || new.target != old.target)
+        });
+        add(&mut steered.assumptions, &self.assumptions);
+        add(&mut steered.givens, &self.givens);
+        steered
+    }
+}
+
+pub struct Step {
+    /// When the host gets there.
+    pub reached: Guard,
+    /// When it gets there and is not skipped. For a notification, when that is sent.
+    pub happens: Guard,
+    /// When each of a notification's fates comes about.
+    pub fates: Vec<Guard>,
+    /// On a notification, that unread files may hold its handler. On a loss, that the run ends early.
+    pub is_in_doubt: bool,
+    pub task: Option<Box<TaskTraits>>,
+    pub handler: Option<Box<HandlerTraits>>,
+    /// On a notification: of the variables that its handlers read, those that its sender has.
+    pub sender_has: Vec<(Rc<str>, Location)>,
+}
+
+impl Step {
+    pub fn new(guard: Guard) -> Self {
+        let (fates, task, handler, sender_has) = Default::default();
+        Self {
+            reached: guard,
+            happens: guard,
+            fates,
+            is_in_doubt: false,
+            task,
+            handler,
+            sender_has,
+        }
+    }
+}
+
+/// Tells the applications of roles apart. Whatever stands in no role has none.
+pub type Application = Option<usize>;
+
+pub struct TaskTraits {
+    pub application: Application,
+    pub registers: Option<Rc<str>>,
+    /// The statement that has its `notify`, and the texts as written.
+    pub notify: Option<(Location, Vec<String>)>,
+    /// Why it can never notify, if that is certain from how it is written.
+    pub inert: Option<Note>,
+    /// It exists to fail when something is amiss, or retries until it does.
+    pub is_gate: bool,
+    /// It reports a change each time that it runs.
+    pub always_changes: bool,
+    /// The scenario says how it ends.
+    pub is_assumed: bool,
+    /// A rescue would catch its failure.
+    pub is_rescued: bool,
+    /// The block, import or include that gives it privileges.
+    pub privileged_by: Option<Location>,
+}
+
+/// What is known of a handler's copy as it gets its turn.
+pub struct HandlerTraits {
+    pub copy: Rehearsal,
+    /// The conditions from outside its role's handlers, each with when it is the first false one.
+    pub inherited: Vec<(Arc<FalseCondition>, Guard)>,
+    /// The other copies in the list that have its name.
+    pub namesakes: Vec<Rehearsal>,
+    /// The variables that it mentions, each with when nothing sets it.
+    pub reads: Vec<(Rc<str>, Guard)>,
+    /// It runs on the host without privileges, and does not say so itself.
+    pub is_unprivileged: bool,
+}
+
+/// What a copy would do if it ran now.
+pub struct Rehearsal {
+    pub handler: HandlerId,
+    /// Its first place in the list.
+    pub place: usize,
+    pub application: Application,
+    pub topics: Vec<Rc<str>>,
+    /// When it is in the list, and its conditions hold.
+    pub would_run: Guard,
+    pub work: Work,
+}
+
+/// A module's call. An argument that cannot be rendered is as it was written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Work {
+    /// Without its collection.
+    pub module: String,
+    /// Free text is under `cmd`, and a loop's list under `loop`.
+    pub args: BTreeMap<String, String>,
+    pub notifies: Vec<String>,
+}
+
+/// The handlers of a play, as they stood when a batch of it ended.
+pub struct Listing {
+    pub play: EventId,
+    pub handlers: Vec<Listed>,
+}
+
+pub struct Listed {
+    pub handler: HandlerId,
+    pub present: Guard,
+    /// As it was written. A handler need not have one.
+    pub name: Option<String>,
+    pub topics: Vec<Rc<str>>,
+    pub registers: Option<Rc<str>>,
+    /// It has a `when` of its own, or runs on one host only.
+    pub is_conditional: bool,
+    pub always_changes: bool,
+    /// As it was written.
+    pub work: Work,
+}

@@ -1,0 +1,34 @@
+//! What a file says about handlers, read without running or even accepting it.
+
+use flushline_source::Location;
+
+#[derive(Debug, Default)]
+pub struct Outline {
+    pub wires: Vec<Wire>,
+    /// The name and the place of whatever looks like a handler.
+    pub handlers: Vec<(String, Location)>,
+}
+
+/// A `notify` or a `listen`.
+#[derive(Debug)]
+pub struct Wire {
+    pub keyword: &'static str,
+    pub at: Location,
+    /// The task, block, role entry or play that it stands in.
+    pub owner: Location,
+    /// As they are written, each with its line.
+    pub texts: Vec<(String, u32)>,
+    pub placement: Placement,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Placement {
+    /// Among the keywords, though the engine may yet refuse it there.
+    Keyword,
+    /// Among the keywords of this statement, on which it has no effect.
+    IgnoredOn(String),
+    /// Among the arguments of a module that has no such argument.
+    ArgumentOf(String),
+    /// Under this key, where it may be meant as an argument or a variable.
+    Under(String),
+}
