@@ -1,12 +1,31 @@
 //! The rules, one to a file, and the search for runs that prove what they suspect.
 //!
+//! A rule reads one run and says what it suspects, and under which guard. The [`Examiner`] steers
+//! a replay towards that guard, and reports the finding only if the same rule sees it there too.
+//!
 //! This crate is internal to flushline, which re-exports what is public.
+
+mod edit;
+mod examiner;
+mod handlers;
+mod names;
+mod project;
+mod run;
+mod suspicion;
+mod witness;
+mod work;
 
 use flushline_trace::Severity;
 
+pub use examiner::{Examination, Examiner, Policy, Proven};
+pub use project::Project;
+pub use suspicion::Cause;
+
+use run::Run;
+use suspicion::Suspicion;
+
 /// A rule with its manual page. Each example is a bundle whose preamble says what it shows, and
 /// has an `args:` line with the arguments of `flushline check`.
-#[non_exhaustive]
 pub struct Rule {
     /// Permanent.
     pub name: &'static str,
@@ -20,7 +39,21 @@ pub struct Rule {
     pub fixed: &'static str,
     /// Projects that come close to the fault, and about which the rule stays silent.
     pub near_misses: &'static [&'static str],
+    check: fn(&Run<'_>) -> Vec<Suspicion>,
 }
 
 /// Every rule, in the order of the manual.
-pub static RULES: &[&Rule] = &[];
+pub static RULES: &[&Rule] = &[
+    &handlers::inherited_condition::RULE,
+    &handlers::unknown_handler::RULE,
+    &handlers::lost_notification::RULE,
+    &handlers::lost_on_failure::RULE,
+    &handlers::notify_never_fires::RULE,
+    &handlers::misplaced_notify::RULE,
+    &handlers::shadowed_handler::RULE,
+    &handlers::handler_context::RULE,
+    &handlers::unused_handler::RULE,
+    &handlers::relay_handler::RULE,
+    &handlers::distant_flush::RULE,
+    &handlers::release_dependent::RULE,
+];

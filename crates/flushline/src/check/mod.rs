@@ -1,14 +1,17 @@
 //! What [`check`](crate::check()) takes and what it answers.
 
+mod checker;
 mod config;
 mod entries;
 mod ignore;
+mod trial;
 
 pub use config::Config;
 pub use flushline_rules::{RULES, Rule};
 pub use flushline_trace::{Coverage, Edit, Finding, Fix, Report, Severity};
 
 use crate::{Error, Files, Scenario};
+use checker::Checker;
 
 /// What to check, and how.
 #[derive(Clone, Debug)]
@@ -33,7 +36,30 @@ impl Default for Request {
 }
 
 /// Finds the handlers that can go wrong in any run, and proves each finding with a run.
+///
+/// ```
+/// use flushline::check::Request;
+///
+/// let files = flushline::unpack(
+///     "
+///     hosts: all
+///     tasks: [{copy: {src: a, dest: /etc/a}, notify: restart ngnix}]
+///     handlers: [{name: restart nginx, service: {name: nginx, state: restarted}}]",
+/// )?;
+/// let report = flushline::check(&files, &Request::default())?;
+/// assert_eq!(report.findings[0].rule, "unknown-handler");
+/// # Ok::<(), flushline::Error>(())
+/// ```
 pub fn check(files: &dyn Files, request: &Request) -> Result<Report, Error> {
-    entries::discover(files, &request.paths, &request.config)?;
-    Ok(Report::default())
+    let found = entries::discover(files, &request.paths, &request.config)?;
+    let mut checker = Checker::new(files, request, &found.sources);
+    for entry in &found.entries {
+        checker.examine(entry)?;
+    }
+    for role in &found.roles {
+        if !checker.has_read_tasks_of(role) {
+            checker.examine(role)?;
+        }
+    }
+    Ok(checker.report())
 }

@@ -1,0 +1,107 @@
+//! Examines entry after entry, and keeps the best finding for each cause.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use flushline_ansible::Ansible;
+use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven};
+use flushline_source::path;
+use indexmap::{IndexMap, IndexSet};
+
+use super::trial::Trials;
+use super::{Report, Request, Severity, ignore};
+use crate::{Error, Files, Location, Note};
+
+pub(super) struct Checker<'a> {
+    pub(super) files: &'a dyn Files,
+    pub(super) request: &'a Request,
+    pub(super) sources: &'a [String],
+    project: Project<'a>,
+    /// By cause, and by whether a comment silences it.
+    pub(super) proven: IndexMap<(Cause, bool), Proven>,
+    pub(super) gaps: IndexSet<Note>,
+    /// The entries that were loaded, each with the files that it read.
+    pub(super) entries: Vec<(String, BTreeSet<Arc<str>>)>,
+    tasks: BTreeSet<Location>,
+    handlers: BTreeSet<Location>,
+    /// The variables that were read while nothing set them.
+    pub(super) unset: BTreeSet<std::rc::Rc<str>>,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn new(files: &'a dyn Files, request: &'a Request, sources: &'a [String]) -> Self {
+        let project =
+            Project::new(files, sources, &request.config.releases, flushline_ansible::outline);
+        let (proven, gaps, entries, tasks, handlers, unset) = Default::default();
+        Self { files, request, sources, project, proven, gaps, entries, tasks, handlers, unset }
+    }
+
+    pub(super) fn examine(&mut self, entry: &str) -> Result<(), Error> {
+        let engine = Ansible::open(self.files, entry)?;
+        let examiner = Examiner { engine: &engine, project: &self.project, policy: self, entry };
+        let Examination { proven, gaps, has_loaded, files, tasks, handlers, unset } =
+            examiner.examine(&self.request.scenario)?;
+        if has_loaded || !proven.is_empty() {
+            self.entries.push((entry.to_owned(), files));
+        }
+        self.proven.extend(proven.into_iter().map(|it| ((it.cause.clone(), it.is_ignored), it)));
+        self.gaps.extend(gaps);
+        self.tasks.extend(tasks);
+        self.handlers.extend(handlers);
+        self.unset.extend(unset);
+        Ok(())
+    }
+
+    pub(super) fn has_read_tasks_of(&self, role: &str) -> bool {
+        let role = self.files.real_path(&path::normalize(role));
+        let parts = ["tasks", "handlers", "meta"].map(|part| path::join(&role, part) + "/");
+        let has_part = |files: &BTreeSet<Arc<str>>, part: &String| {
+            files.range(Arc::from(&**part)..).next().is_some_and(|file| file.starts_with(part))
+        };
+        self.entries.iter().any(|(_, files)| parts.iter().any(|part| has_part(files, part)))
+    }
+
+    pub(super) fn report(self) -> Report {
+        let trials = Trials::new(&self);
+        let mut report = Report::default();
+        for Proven { finding, proposal, .. } in self.proven.values().filter(|it| !it.is_ignored) {
+            let mut finding = finding.clone();
+            finding.fix =
+                proposal.clone().filter(|fix| self.request.fixes && trials.passes(&finding, fix));
+            report.findings.push(finding);
+        }
+        report.findings.sort_by_key(|it| (it.severity, !it.by_default, it.at.clone()));
+        report.ignored = self.proven.len() - report.findings.len();
+        // A refusal that a finding explains is no gap in what we know.
+        let links = self.proven.values().flat_map(|it| &it.finding.because);
+        let is_explained = |gap: &Note| {
+            links.clone().any(|it| it.at.file == gap.at.file && gap.text.ends_with(&it.text))
+        };
+        let gaps = self.gaps.iter().filter(|gap| !is_explained(gap) && !self.excludes(&gap.at));
+        report.gaps = gaps.cloned().collect();
+        let files: BTreeSet<_> = self.entries.iter().flat_map(|entry| &entry.1).collect();
+        (report.read.entries, report.read.files) = (self.entries.len(), files.len());
+        (report.read.tasks, report.read.handlers) = (self.tasks.len(), self.handlers.len());
+        report
+    }
+}
+
+impl Policy for Checker<'_> {
+    fn level(&self, rule: &str, level: Severity) -> Option<Severity> {
+        let level = self.request.config.levels.get(rule).copied().unwrap_or(Some(level));
+        level.filter(|level| *level <= self.request.level)
+    }
+
+    fn excludes(&self, at: &Location) -> bool {
+        self.request.config.excludes(&at.file)
+    }
+
+    fn ignores(&self, rule: &str, at: &Location) -> bool {
+        ignore::is_ignored(self.files, at, rule)
+    }
+
+    fn knows(&self, cause: &Cause, is_ignored: bool, rank: (Severity, u32)) -> bool {
+        let known = self.proven.get(&(cause.clone(), is_ignored));
+        known.is_some_and(|it| (it.finding.severity, it.cost) <= rank)
+    }
+}

@@ -1,0 +1,247 @@
+//! Explores one entry, asks the rules, and proves one suspicion for each cause.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_source::{Location, Note};
+use flushline_trace::{
+    Engine, Error, EventKind, Finding, Fix, Inspection, Scenario, Severity, Stance, Status,
+    Steering,
+};
+use indexmap::{IndexMap, IndexSet};
+
+use crate::suspicion::{Cause, Suspicion};
+use crate::witness::{Replayer, Witness};
+use crate::{Project, RULES, Rule};
+
+const MAX_DETOURS: usize = 12;
+/// Of the suspicions with one cause, this many are replayed before the cause is given up.
+const MAX_ATTEMPTS: usize = 3;
+const MAX_ASIDES: usize = 4;
+
+/// What the caller wants to hear of.
+pub trait Policy {
+    /// The level at which a rule's finding is reported, if it is reported at all.
+    fn level(&self, rule: &str, level: Severity) -> Option<Severity>;
+
+    fn excludes(&self, at: &Location) -> bool;
+
+    fn ignores(&self, rule: &str, at: &Location) -> bool;
+
+    /// Whether the cause has been proven already, at this level or a worse one and as cheaply.
+    fn knows(&self, cause: &Cause, is_ignored: bool, rank: (Severity, u32)) -> bool;
+}
+
+pub struct Examiner<'a> {
+    pub engine: &'a dyn Engine,
+    pub project: &'a Project<'a>,
+    pub policy: &'a dyn Policy,
+    pub entry: &'a str,
+}
+
+#[derive(Default)]
+pub struct Examination {
+    pub proven: Vec<Proven>,
+    pub gaps: IndexSet<Note>,
+    /// Whether the engine got as far as a play.
+    pub has_loaded: bool,
+    pub files: BTreeSet<Arc<str>>,
+    pub tasks: BTreeSet<Location>,
+    pub handlers: BTreeSet<Location>,
+    /// The variables that were read while nothing set them.
+    pub unset: BTreeSet<Rc<str>>,
+}
+
+pub struct Proven {
+    pub cause: Cause,
+    pub finding: Finding,
+    /// How far its witness is from the defaults.
+    pub cost: u32,
+    pub is_ignored: bool,
+    /// A fix that has yet to be tried.
+    pub proposal: Option<Fix>,
+}
+
+struct Candidate {
+    suspicion: Suspicion,
+    steering: Steering,
+}
+
+impl Examiner<'_> {
+    pub fn examine(&self, scenario: &Scenario) -> Result<Examination, Error> {
+        let replayer = Replayer::new(self.engine, self.project);
+        let (base, release) = self.settle_release(&replayer, scenario)?;
+        let mut examination = Examination::default();
+        let mut scenarios = vec![base];
+        for index in 0..=MAX_DETOURS {
+            let Some(scenario) = scenarios.get(index).cloned() else { break };
+            let mut pinned = scenario.clone();
+            pinned.ansible_version = Some(release.clone());
+            let exploration = replayer.inspect(&pinned, Stance::Explore)?;
+            examination.take_stock(&exploration, index == 0);
+            if index == 0 {
+                scenarios.extend(exploration.detours.iter().cloned().map(|mut detour| {
+                    detour.ansible_version.clone_from(&scenario.ansible_version);
+                    detour
+                }));
+            }
+            for rule in RULES.iter().filter(|rule| self.is_wanted(rule)) {
+                let suspicions = replayer.consult(rule, &exploration, &pinned, Stance::Explore);
+                for ((cause, is_ignored), group) in self.by_cause(suspicions, &exploration) {
+                    if examination
+                        .proven
+                        .iter()
+                        .any(|it| it.cause == cause && it.is_ignored == is_ignored)
+                    {
+                        continue;
+                    }
+                    let found = self.prove(&replayer, rule, &group, &scenario, is_ignored);
+                    examination.proven.extend(found.map(|mut proven| {
+                        proven.finding.by_default &= index == 0;
+                        proven
+                    }));
+                }
+            }
+        }
+        Ok(examination)
+    }
+
+    /// The scenario that witnesses start from, and its release. One that is not the newest is
+    /// named, so that no override can move a replay to another.
+    fn settle_release(
+        &self,
+        replayer: &Replayer<'_>,
+        scenario: &Scenario,
+    ) -> Result<(Scenario, String), Error> {
+        let mut base = scenario.clone();
+        if let Some(requested) = &scenario.ansible_version {
+            return Ok((base, requested.clone()));
+        }
+        let chosen = replayer.furthest(scenario)?.trace.engine.clone();
+        let newest_supported = self.project.releases.last();
+        let release =
+            newest_supported.filter(|it| **it < chosen.version).unwrap_or(&chosen.version);
+        if chosen.because.is_some() || *release != chosen.version {
+            base.ansible_version = Some(release.clone());
+        }
+        Ok((base, release.clone()))
+    }
+
+    fn is_wanted(&self, rule: &Rule) -> bool {
+        rule.levels.iter().any(|level| self.policy.level(rule.name, *level).is_some())
+    }
+
+    /// Each group has its worst suspicion first, and among equals the one nearest to the defaults.
+    fn by_cause(
+        &self,
+        suspicions: Vec<Suspicion>,
+        exploration: &Inspection,
+    ) -> IndexMap<(Cause, bool), Vec<Candidate>> {
+        let mut groups = IndexMap::<_, Vec<Candidate>>::new();
+        for mut suspicion in suspicions {
+            let Finding { rule, severity, at, .. } = &suspicion.finding;
+            let level = self.policy.level(rule, *severity).filter(|_| !self.policy.excludes(at));
+            let steering =
+                level.and_then(|_| exploration.levers.steer(suspicion.when, &exploration.logic));
+            let (Some(level), Some(steering)) = (level, steering) else { continue };
+            let key = (suspicion.cause.clone(), self.policy.ignores(rule, at));
+            suspicion.finding.severity = level;
+            groups.entry(key).or_default().push(Candidate { suspicion, steering });
+        }
+        groups.values_mut().for_each(|group| group.sort_by_key(Candidate::rank));
+        groups
+    }
+
+    fn prove(
+        &self,
+        replayer: &Replayer<'_>,
+        rule: &Rule,
+        group: &[Candidate],
+        base: &Scenario,
+        is_ignored: bool,
+    ) -> Option<Proven> {
+        let mut tried = IndexSet::new();
+        let distinct =
+            group.iter().filter(|it| tried.insert((&it.suspicion.thread, &it.steering.extra_vars)));
+        let news = distinct
+            .take_while(|it| !self.policy.knows(&it.suspicion.cause, is_ignored, it.rank()));
+        let (chosen, witness) = news.take(MAX_ATTEMPTS).find_map(|it| {
+            Some((it, replayer.witness(rule, &it.suspicion, it.steering.applied_to(base))?))
+        })?;
+        Some(Proven {
+            cause: chosen.suspicion.cause.clone(),
+            finding: self.finding(chosen, witness, group),
+            cost: chosen.steering.cost,
+            is_ignored,
+            proposal: self.proposal(chosen, group),
+        })
+    }
+
+    fn finding(&self, chosen: &Candidate, witness: Witness, group: &[Candidate]) -> Finding {
+        let Candidate { suspicion, steering } = chosen;
+        let mut finding = suspicion.finding.clone();
+        // The replay knows the values that the exploration left open.
+        for link in &mut finding.because {
+            let mut seen = witness.seen.finding.because.iter().filter(|it| it.at == link.at);
+            if let (Some(only), None) = (seen.next(), seen.next()) {
+                link.clone_from(only);
+            }
+        }
+        let asides = group.iter().filter_map(|it| it.suspicion.aside.as_ref());
+        let asides: IndexSet<&Note> =
+            asides.filter(|it| Some(*it) != suspicion.aside.as_ref()).collect();
+        finding.because.extend(asides.into_iter().take(MAX_ASIDES).cloned());
+        let assumed = suspicion.needs.iter().chain([steering]).any(|it| !it.assumptions.is_empty());
+        finding.by_default = steering.extra_vars.is_empty() && !assumed;
+        finding.entry = self.entry.to_owned();
+        finding.replay = [vec![finding.entry.clone()], witness.scenario.arguments()].concat();
+        finding.scenario = witness.scenario;
+        finding
+    }
+
+    /// One cause may take an edit in each place where it shows.
+    fn proposal(&self, chosen: &Candidate, group: &[Candidate]) -> Option<Fix> {
+        let propose = |it: &Candidate| it.suspicion.remedy.as_ref()?(self.project);
+        let mut fix = propose(chosen)?;
+        let alike = group.iter().filter_map(propose).filter(|other| other.title == fix.title);
+        let edits: BTreeSet<_> = alike.flat_map(|other| other.edits).collect();
+        fix.edits = edits.into_iter().collect();
+        Some(fix)
+    }
+}
+
+impl Candidate {
+    fn rank(&self) -> (Severity, u32) {
+        (self.suspicion.finding.severity, self.steering.cost)
+    }
+}
+
+impl Examination {
+    /// The failures of a detour are of our own making.
+    fn take_stock(&mut self, exploration: &Inspection, is_main: bool) {
+        let Inspection { trace, steps, .. } = exploration;
+        self.has_loaded |= !trace.events.is_empty();
+        self.files.extend(trace.files.iter().cloned());
+        self.tasks.extend(exploration.tasks.iter().cloned());
+        self.handlers.extend(trace.handlers.iter().map(|handler| handler.at.clone()));
+        self.unset.extend(exploration.unset.iter().cloned());
+        self.gaps.extend(trace.gaps.iter().cloned());
+        if !is_main {
+            return;
+        }
+        let refusal =
+            trace.error.iter().map(|it| it.at.note(format!("Ansible stops here: {}", it.text)));
+        let failures = trace.events.iter().zip(steps).filter(|(event, step)| {
+            event.status == Some(Status::Failed)
+                && event.kind != EventKind::Handler
+                && step.task.as_ref().is_some_and(|task| !task.is_assumed && !task.is_rescued)
+        });
+        let failures =
+            failures.filter(|(event, _)| trace.gaps.iter().all(|gap| gap.at != event.at));
+        self.gaps.extend(refusal.chain(failures.map(|(event, _)| {
+            let why = event.reason.as_deref().unwrap_or_default();
+            event.at.note(format!("what follows this task is not checked, because it fails: {why}"))
+        })));
+    }
+}

@@ -1,0 +1,239 @@
+use flushline_guard::Guard;
+use flushline_source::Note;
+use flushline_trace::Severity::Warning;
+use flushline_trace::{HandlerTraits, Status, Steering};
+
+use crate::edit::{Item, fix};
+use crate::run::{Delivery, Moment};
+use crate::work::{command, is_idle};
+use crate::{Rule, Run, Suspicion};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "handler-context",
+    levels: &[Warning],
+    summary: "A handler counts on something that its notifier had and that it lacks.",
+    explanation: "\
+A handler runs later and elsewhere than the task that notified it, and takes nothing along from there.
+
+- It does not see the notifier's `item`, or the `vars` of that task or of a block or include round it, or the \
+result of another handler that was not notified. It fails on the undefined variable.
+- It sees the last result that was registered under a name, and a skipped task registers one too.
+- It does not get the `become` of a block or include round its notifier, so it runs as the login user.
+
+A variable that nothing in the play sets may come from an inventory, and is not reported.",
+    failing: "\
+The block's `become` covers the task but not the handler.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Set up nginx
+      become: true
+      block:
+        - name: Configure nginx
+          template: {src: nginx.conf.j2, dest: /etc/nginx/nginx.conf}
+          notify: reload nginx
+  handlers:
+    - name: reload nginx
+      service: {name: nginx, state: reloaded}
+",
+    fixed: "\
+The handler asks for privileges itself.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Set up nginx
+      become: true
+      block:
+        - name: Configure nginx
+          template: {src: nginx.conf.j2, dest: /etc/nginx/nginx.conf}
+          notify: reload nginx
+  handlers:
+    - name: reload nginx
+      become: true
+      service: {name: nginx, state: reloaded}
+",
+    near_misses: &[
+        "\
+The variable may come from outside.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/a}, notify: restart app}
+  handlers:
+    - {name: restart app, service: {name: '{{ app_service }}', state: restarted}}
+",
+        "\
+The handler has a default for the notifier's variable, and a loop of its own.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: '/etc/{{ item }}'}, loop: [a, b], vars: {verb: reloaded}, notify: restart}
+  handlers:
+    - name: restart
+      service: {name: '{{ item }}', state: \"{{ verb | default('restarted') }}\"}
+      loop: [a, b]
+",
+        "\
+The import's `become` reaches the role's handlers as well as its tasks.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {import_role: {name: app}, become: true}
+-- roles/app/tasks/main.yml --
+- {copy: {src: a, dest: /etc/a}, notify: restart app}
+-- roles/app/handlers/main.yml --
+- {name: restart app, service: {name: app, state: restarted}}
+",
+        "\
+The handler that registers the result is always notified with the one that reads it.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/a}, notify: [check app, restart app]}
+  handlers:
+    - {name: check app, command: app --check, register: checked}
+    - {name: restart app, service: {name: app, state: restarted}, when: checked.rc == 0}
+",
+    ],
+    check,
+};
+
+fn check(run: &Run<'_>) -> Vec<Suspicion> {
+    let mut found = Vec::new();
+    for delivery in run.deliveries() {
+        let Some((result, handler)) = delivery.result.and_then(|it| Some((it, it.as_handler()?)))
+        else {
+            continue;
+        };
+        found.extend(without_privileges(run, &delivery, result, handler));
+        for (name, unset) in &handler.reads {
+            found.extend(undefined(run, &delivery, result, name, *unset));
+            found.extend(overwritten(run, &delivery, result, name));
+        }
+    }
+    found
+}
+
+/// Only a failure of the handler shows that it cannot do without the variable.
+fn undefined<'a>(
+    run: &Run<'a>,
+    delivery: &Delivery<'a>,
+    result: Moment<'a>,
+    name: &str,
+    unset: Guard,
+) -> Option<Suspicion> {
+    let mut of_sender =
+        delivery.notification.behind.sender_has.iter().filter(|_| unset.is_always());
+    let mut handlers = run.listed_at(result).iter().filter(|_| !unset.is_never());
+    let (source, advice): (Note, _) = match of_sender.find(|it| *it.0 == *name) {
+        Some((_, at)) => (
+            at.note(format!("`{name}` is set here, for the notifier only")),
+            "register the notifier's result and read that, or set the variable for the whole role or play",
+        ),
+        None => {
+            let other =
+                run.handler(handlers.find(|it| it.registers.as_deref() == Some(name))?.handler);
+            (
+                other.at.note(format!(
+                    "`{name}` is registered by {}, which has not run by then",
+                    other.name
+                )),
+                "notify both handlers through one topic, or test that the variable is defined",
+            )
+        }
+    };
+    let has_failed = matches!(result.status, Some(Status::Failed | Status::Ignored))
+        && result.reason.as_ref().is_some_and(|it| it.contains(&format!("'{name}' is undefined")));
+    let needs = Steering { givens: vec![format!("{name} is not defined")], ..Steering::default() };
+    let suspicion = Suspicion::new(
+        &RULE,
+        Warning,
+        &result.name,
+        &result.at,
+        run.logic.and(delivery.when, unset),
+    )
+    .caused_by(format!("{} {name}", result.at))
+    .needing((!has_failed).then_some(needs))
+    .message(format!("{} fails, because `{name}` is not set when it runs", result.name))
+    .because(delivery.sending())
+    .because(source)
+    .pointing_to([result.at.note(format!("the handler reads `{name}`"))])
+    .advice(advice);
+    Some(suspicion)
+}
+
+fn overwritten<'a>(
+    run: &Run<'a>,
+    delivery: &Delivery<'a>,
+    result: Moment<'a>,
+    name: &str,
+) -> Option<Suspicion> {
+    let (logic, sender) = (&run.logic, delivery.sender);
+    let registers =
+        |it: &Moment<'_>| it.traits().is_some_and(|it| it.registers.as_deref() == Some(name));
+    if !registers(&sender) {
+        return None;
+    }
+    // The last task that was reached decides, so go back from the handler until one may be skipped.
+    let mut unreached = Guard::ALWAYS;
+    let later = run.before(result).take_while(|it| it.id > sender.id).filter(registers);
+    let mut skips = later.map(|task| {
+        let is_skipped =
+            logic.and(unreached, logic.without(task.behind.reached, task.behind.happens));
+        unreached = logic.without(unreached, task.behind.reached);
+        (task, logic.and(delivery.when, is_skipped))
+    });
+    let (skipped, when) = skips.find(|it| !it.1.is_never())?;
+    let suspicion = Suspicion::new(&RULE, Warning, &result.name, &skipped.at, when)
+        .message(format!("{} reads `{name}` after a skipped task has overwritten it", result.name))
+        .because(sender.at.note(format!(
+            "{} registers `{name}` and notifies '{}'",
+            sender.name, delivery.notification.name
+        )))
+        .because(
+            skipped.at.note(format!(
+                "{} is skipped, and registers that under the same name",
+                skipped.name
+            )),
+        )
+        .because(result.at.note("the handler sees the skipped result"))
+        .advice("register each result under a name of its own");
+    Some(suspicion)
+}
+
+fn without_privileges(
+    run: &Run<'_>,
+    delivery: &Delivery<'_>,
+    result: Moment<'_>,
+    handler: &HandlerTraits,
+) -> Option<Suspicion> {
+    let (lender, work) = (delivery.sender.traits()?.privileged_by.as_ref()?, &handler.copy.work);
+    let manages_alone = is_idle(work)
+        || work.args.get("scope").is_some_and(|scope| scope == "user")
+        || command(work).is_some_and(|words| words.contains(&"sudo"));
+    if !handler.is_unprivileged || manages_alone {
+        return None;
+    }
+    let at = result.at.clone();
+    let suspicion = Suspicion::new(
+        &RULE,
+        Warning,
+        &result.name,
+        &at,
+        run.logic.and(delivery.when, result.behind.happens),
+    )
+    .message(format!("{} runs without the `become` that its notifier has", result.name))
+    .because(lender.note("the `become` here covers the tasks below it, and no handler"))
+    .because(delivery.sending())
+    .pointing_to([at.note("the handler runs as the login user")])
+    .advice("put `become: true` on the handler");
+    Some(suspicion.remedy(move |project| {
+        fix("add `become: true`", vec![Item::at(project, &at)?.add_key("name", "become: true")])
+    }))
+}

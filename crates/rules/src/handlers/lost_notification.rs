@@ -1,0 +1,166 @@
+use flushline_source::Location;
+use flushline_trace::Severity::{Error, Warning};
+use flushline_trace::{EventKind, FateKind, Fix};
+
+use crate::edit::{Item, fix};
+use crate::run::Delivery;
+use crate::{Project, Rule, Run, Suspicion};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "lost-notification",
+    levels: &[Error, Warning],
+    summary: "Nothing fails, and yet the play ends with a notification still pending.",
+    explanation: "\
+What is pending when a play ends is dropped without a word, and the next run changes nothing and so notifies \
+nothing. There are three ways to get there:
+
+- `meta: end_play`, `end_batch` or `end_host` ends the play before the next flush.
+- A flush walks the list of handlers once. A handler that notifies an earlier one leaves it for the next flush, and \
+after the last there is none.
+- From ansible-core 2.19, `--skip-tags always` drops the flushes that end each section.
+
+It is an error if the notification is lost whenever it is sent, and a warning if it can be.",
+    failing: "\
+The host leaves the play with its restart pending.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  vars:
+    is_standby: true
+  tasks:
+    - name: Configure the database
+      template: {src: db.conf.j2, dest: /etc/db.conf}
+      notify: restart db
+    - name: Leave the rest to the primary
+      meta: end_host
+      when: is_standby
+    - name: Migrate
+      command: db migrate
+  handlers:
+    - name: restart db
+      service: {name: db, state: restarted}
+",
+    fixed: "\
+It runs its handlers before it leaves.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  vars:
+    is_standby: true
+  tasks:
+    - name: Configure the database
+      template: {src: db.conf.j2, dest: /etc/db.conf}
+      notify: restart db
+    - name: Run pending handlers
+      meta: flush_handlers
+      when: is_standby
+    - name: Leave the rest to the primary
+      meta: end_host
+      when: is_standby
+    - name: Migrate
+      command: db migrate
+  handlers:
+    - name: restart db
+      service: {name: db, state: restarted}
+",
+    near_misses: &[
+        "\
+The play ends only if nothing was notified.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/a}, notify: restart a, register: copied}
+    - {meta: end_host, when: copied is not changed}
+  handlers:
+    - {name: restart a, service: {name: a, state: restarted}}
+",
+        "\
+The earlier handler is picked up by the flush after `post_tasks`.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/a}, notify: check a}
+  handlers:
+    - {name: restart a, service: {name: a, state: restarted}}
+    - {name: check a, command: a --check, notify: restart a}
+",
+        "\
+This release has one more flush at the end of the play.
+args: site.yml --ansible-version 2.13
+-- site.yml --
+- hosts: all
+  post_tasks:
+    - {copy: {src: a, dest: /etc/a}, notify: check a}
+  handlers:
+    - {name: restart a, service: {name: a, state: restarted}}
+    - {name: check a, command: a --check, notify: restart a}
+",
+    ],
+    check,
+};
+
+fn check(run: &Run<'_>) -> Vec<Suspicion> {
+    let losses = run.deliveries().filter(|it| it.fate.fate == FateKind::Lost);
+    losses.filter_map(|loss| suspect(run, &loss)).collect()
+}
+
+fn suspect(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
+    let lost = loss.result.filter(|it| !it.behind.is_in_doubt)?;
+    let exit = lost.source.map(|id| run.moment(id));
+    if exit.is_some_and(|it| it.kind != EventKind::Meta) {
+        return None;
+    }
+    let (name, sent) = (&lost.name, loss.notification.behind.happens);
+    let (level, message) = match run.logic.implies(sent, loss.when) {
+        true => (Error, format!("{name} is notified, but the play ends before it runs")),
+        false => (Warning, format!("{name} is notified, but the play can end before it runs")),
+    };
+    let (at, handler) = (exit.unwrap_or(loss.sender).at.clone(), lost.at.clone());
+    let why = lost.reason.as_deref().unwrap_or_default();
+    let suspicion = Suspicion::new(&RULE, level, name, &at, loss.when)
+        .given(sent)
+        .message(message)
+        .because(loss.sending());
+    Some(match exit {
+        Some(_) => suspicion
+            .pointing_to([at.note(why)])
+            .because(handler.note(format!("{name} is still pending, and is dropped")))
+            .or_aside(handler.note(format!("{name} is lost in the same way")))
+            .advice("flush the handlers before the play is ended")
+            .remedy(move |project| flush_before(project, &at)),
+        None if loss.sender.handler.is_some() => suspicion
+            .because(handler.note(why))
+            .advice(format!("put {name} after the handler that notifies it"))
+            .remedy(move |project| move_behind(project, &handler, &at)),
+        None => suspicion
+            .caused_by(&run.moment(run.listings.iter().rfind(|it| it.play < lost.id)?.play).at)
+            .because(handler.note(why))
+            .advice(
+                "do not skip the tag `always`, or end the play with a flush that the tags select",
+            ),
+    })
+}
+
+/// The flush takes the exit's condition and tags, so that the hosts that stay are not affected.
+fn flush_before(project: &Project<'_>, exit: &Location) -> Option<Fix> {
+    let task = Item::at(project, exit)?;
+    let shared =
+        ["when", "tags"].iter().filter_map(|key| task.key(key)).flat_map(|it| task.text(it));
+    let lines = task.flush().into_iter().chain(shared).chain(task.gap()).collect();
+    fix("flush before the play is ended", vec![task.insert(task.whole().start, lines)])
+}
+
+fn move_behind(project: &Project<'_>, handler: &Location, notifier: &Location) -> Option<Fix> {
+    let (moved, anchor) = (Item::at(project, handler)?, Item::at(project, notifier)?);
+    if handler.file != notifier.file
+        || handler.line >= notifier.line
+        || moved.indent != anchor.indent
+    {
+        return None;
+    }
+    let lines = anchor.gap().into_iter().chain(moved.whole().map(|it| moved.line(it).to_owned()));
+    let edits = vec![moved.remove(moved.whole()), anchor.insert(anchor.span.end, lines.collect())];
+    fix("move the handler behind its notifier", edits)
+}

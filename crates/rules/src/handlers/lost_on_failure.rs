@@ -1,0 +1,210 @@
+use flushline_guard::Guard;
+use flushline_trace::Severity::{Hint, Warning};
+use flushline_trace::{Assumption, EventKind, FateKind, Status, Steering, TaskOutcome};
+
+use crate::edit::{Item, fix, flush_at_end_of};
+use crate::run::{Delivery, Moment};
+use crate::work::is_restart;
+use crate::{Rule, Run, Suspicion};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "lost-on-failure",
+    levels: &[Warning, Hint],
+    summary: "A failure drops a pending restart, and running the playbook again does not bring it back.",
+    explanation: "\
+A host that fails runs no more handlers. The file that the notifier wrote stays, so when the failure has been put \
+right and the playbook is run again, that task is `ok` and notifies nothing. The second run is green, and the \
+service has still not been restarted.
+
+It is a warning if the scenario has such a failure, as with `--assume 'TASK=failed'`. It is a hint if a task that \
+exists to fail stands in a later role, between the notification and its flush: `fail`, `assert` or a retry loop.
+
+`force_handlers: true` runs the handlers of failed hosts too. A flush at the end of the role leaves nothing pending.",
+    failing: "\
+The migration fails after the new configuration is in place.
+args: site.yml -i web1, --assume Migrate=failed
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Configure the app
+      template: {src: app.conf.j2, dest: /etc/app.conf}
+      notify: restart app
+    - name: Migrate
+      command: app migrate
+  handlers:
+    - name: restart app
+      service: {name: app, state: restarted}
+",
+    fixed: "\
+The handler runs in spite of the failure.
+args: site.yml -i web1, --assume Migrate=failed
+-- site.yml --
+- hosts: all
+  force_handlers: true
+  tasks:
+    - name: Configure the app
+      template: {src: app.conf.j2, dest: /etc/app.conf}
+      notify: restart app
+    - name: Migrate
+      command: app migrate
+  handlers:
+    - name: restart app
+      service: {name: app, state: restarted}
+",
+    near_misses: &[
+        "\
+A command changes every time, so the second run notifies again.
+args: site.yml --assume Migrate=failed
+-- site.yml --
+- hosts: all
+  tasks:
+    - {command: app build, notify: restart app}
+    - {name: Migrate, command: app migrate}
+  handlers:
+    - {name: restart app, service: {name: app, state: restarted}}
+",
+        "\
+A rescue catches the failure.
+args: site.yml --assume Migrate=failed
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/a}, notify: restart app}
+    - block: [{name: Migrate, command: app migrate}]
+      rescue: [{command: app roll-back}]
+  handlers:
+    - {name: restart app, service: {name: app, state: restarted}}
+",
+        "\
+A later role asserts, but handlers are forced.
+args: site.yml --force-handlers
+-- site.yml --
+- {hosts: all, roles: [app, audit]}
+-- roles/app/tasks/main.yml --
+- {copy: {src: a, dest: /etc/a}, notify: restart app}
+-- roles/app/handlers/main.yml --
+- {name: restart app, service: {name: app, state: restarted}}
+-- roles/audit/tasks/main.yml --
+- assert: {that: ansible_memtotal_mb > 512}
+",
+        "\
+The role's own assertion is there to keep a bad configuration from being loaded.
+args: roles/app
+-- roles/app/tasks/main.yml --
+- {copy: {src: a, dest: /etc/a}, notify: restart app}
+- assert: {that: app_port > 0}
+-- roles/app/handlers/main.yml --
+- {name: restart app, service: {name: app, state: restarted}}
+",
+    ],
+    check,
+};
+
+/// The first few gates are enough to find one that really fails the host.
+const MAX_GATES: usize = 3;
+
+fn check(run: &Run<'_>) -> Vec<Suspicion> {
+    let mut found = Vec::new();
+    for delivery in run.deliveries().filter(|it| !notifies_every_time(it.sender)) {
+        let Some(listed) = run.listed(&delivery) else { continue };
+        match delivery.fate.fate {
+            FateKind::Lost if !crate::work::is_idle(&listed.work) || is_restart(&listed.work) => {
+                found.extend(after_failure(run, &delivery))
+            }
+            FateKind::Ran if is_restart(&listed.work) => found.extend(behind_gates(run, &delivery)),
+            _ => {}
+        }
+    }
+    found
+}
+
+fn notifies_every_time(sender: Moment<'_>) -> bool {
+    sender.handler.is_none() && sender.traits().is_some_and(|it| it.always_changes)
+}
+
+/// When no task before `end` would notify the handler again in a second run.
+fn is_not_renewed(run: &Run<'_>, delivery: &Delivery<'_>, end: Moment<'_>) -> Guard {
+    let earlier = run.before(end).take_while(|it| it.kind != EventKind::Facts);
+    let others = earlier.flat_map(|it| run.deliveries_of(it));
+    let renewing =
+        others.filter(|it| it.fate.event == delivery.fate.event && notifies_every_time(it.sender));
+    run.logic.not(run.logic.any(renewing.map(|it| it.when)))
+}
+
+fn after_failure(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
+    let lost = loss.result?;
+    let failure = run.moment(lost.source?);
+    if !failure.traits()?.is_assumed || failure.kind == EventKind::Meta {
+        return None;
+    }
+    let when = run.logic.and(loss.when, is_not_renewed(run, loss, lost));
+    let message = format!(
+        "{} is lost when {} fails, and a second run will not notify it",
+        lost.name, failure.name
+    );
+    let play = run.moment(run.listings.iter().rfind(|it| it.play < lost.id)?.play).at.clone();
+    let suspicion =
+        chain(Suspicion::new(&RULE, Warning, &lost.name, &failure.at, when), loss, failure)?
+            .message(message)
+            .or_aside(lost.at.note(format!("{} is lost in the same way", lost.name)));
+    Some(match failure.status {
+        Some(Status::Unreachable) => suspicion.advice("flush the handlers before this task"),
+        _ => suspicion
+            .advice("set `force_handlers: true` on the play, or flush before this task")
+            .remedy(move |project| {
+                fix(
+                    "force the play's handlers",
+                    vec![Item::at(project, &play)?.add_key("hosts", "force_handlers: true")],
+                )
+            }),
+    })
+}
+
+fn behind_gates(run: &Run<'_>, delivery: &Delivery<'_>) -> Vec<Suspicion> {
+    let (Some(role), Some(flush), Some(result)) =
+        (&delivery.sender.role, delivery.flush, delivery.result)
+    else {
+        return Vec::new();
+    };
+    let between = run.after(delivery.notification).take_while(|it| it.id < flush.id);
+    let gates = between.filter(|it| {
+        it.traits().is_some_and(|it| it.is_gate && !it.is_rescued)
+            && it.role.is_some()
+            && !run
+                .trace
+                .chain(it.via)
+                .map(|origin| &origin.role)
+                .chain([&it.role])
+                .any(|it| it.as_ref() == Some(role))
+            && run.logic.compatible(delivery.when, it.behind.happens)
+    });
+    let suspect = |gate: Moment<'_>| {
+        let when = run.logic.and(
+            run.logic.and(delivery.when, gate.behind.happens),
+            is_not_renewed(run, delivery, gate),
+        );
+        let assumptions = vec![Assumption::at(&gate.at, TaskOutcome::Failed)];
+        let file = run.first_file_of_role(delivery.sender).to_owned();
+        let suspicion =
+            chain(Suspicion::new(&RULE, Hint, &result.name, &gate.at, when), delivery, gate)?
+                .caused_by(role)
+                .needing(Some(Steering { assumptions, ..Steering::default() }))
+                .message(format!("{} would be lost for good if {} failed", result.name, gate.name))
+                .advice(format!("flush at the end of role {role}, or set `force_handlers: true`"));
+        Some(suspicion.remedy(move |project| flush_at_end_of(project, &file)))
+    };
+    gates.take(MAX_GATES).filter_map(suspect).collect()
+}
+
+/// The same for both levels, so that the replay of a hint is known as the loss that it foretold.
+fn chain(suspicion: Suspicion, delivery: &Delivery<'_>, failure: Moment<'_>) -> Option<Suspicion> {
+    let handler = delivery.result?;
+    let suspicion = suspicion
+        .because(delivery.sending())
+        .because(failure.at.note(format!("{} fails before the handler's turn", failure.name)))
+        .because(handler.at.note(format!(
+            "{} is dropped; in a second run nothing changes, so nothing notifies it",
+            handler.name
+        )));
+    Some(suspicion)
+}

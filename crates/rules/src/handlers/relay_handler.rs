@@ -1,0 +1,161 @@
+use flushline_source::Location;
+use flushline_trace::Severity::Hint;
+use flushline_trace::{Edit, Fix, Listed};
+
+use crate::edit::{Item, fix, scalar};
+use crate::names::is_templated;
+use crate::work::is_idle;
+use crate::{Project, Rule, Run, Suspicion};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "relay-handler",
+    levels: &[Hint],
+    summary: "A handler does nothing but notify others.",
+    explanation: "\
+A handler that runs `/bin/true` in order to notify several others is a habit from before `listen` existed. It is \
+one more link that can break: if it is skipped or shadowed, or the run is in check mode, nothing behind it runs, \
+and a handler that stands before it has to wait for the next flush.
+
+Let the others `listen` to its name, and remove it. The tasks that notify it need no change.",
+    failing: "\
+The first handler only passes the notification on.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Install the binary
+      copy: {src: app, dest: /usr/bin/app}
+      notify: restart app
+  handlers:
+    - name: restart app
+      command: /bin/true
+      notify:
+        - restart the service
+        - warm the cache
+    - name: restart the service
+      service: {name: app, state: restarted}
+    - name: warm the cache
+      command: app warm
+",
+    fixed: "\
+The others listen.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Install the binary
+      copy: {src: app, dest: /usr/bin/app}
+      notify: restart app
+  handlers:
+    - name: restart the service
+      service: {name: app, state: restarted}
+      listen: restart app
+    - name: warm the cache
+      command: app warm
+      listen: restart app
+",
+    near_misses: &[
+        "\
+It has a condition, which holds for all that it notifies.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/a}, notify: app changed}
+  handlers:
+    - {name: app changed, command: /bin/true, when: may_restart, notify: restart app}
+    - {name: restart app, service: {name: app, state: restarted}}
+",
+        "\
+It does some work of its own.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/a}, notify: app changed}
+  handlers:
+    - {name: app changed, shell: echo 1 > /run/app/draining, notify: restart app}
+    - {name: restart app, service: {name: app, state: restarted}}
+",
+    ],
+    check,
+};
+
+fn check(run: &Run<'_>) -> Vec<Suspicion> {
+    let is_relay = |it: &&Listed| {
+        is_idle(&it.work)
+            && it.always_changes
+            && !it.is_conditional
+            && it.registers.is_none()
+            && !it.work.notifies.is_empty()
+            && !it.work.notifies.iter().any(|text| is_templated(text))
+    };
+    let lists = run.listings.iter().map(|listing| &listing.handlers);
+    lists
+        .flat_map(|all| all.iter().filter(is_relay).map(|relay| suspect(run, relay, all)))
+        .collect()
+}
+
+fn suspect(run: &Run<'_>, relay: &Listed, all: &[Listed]) -> Suspicion {
+    let (handler, texts) = (run.handler(relay.handler), &relay.work.notifies);
+    let answers = |it: &&Listed| {
+        texts.iter().any(|text| {
+            it.name.as_ref() == Some(text) || it.topics.iter().any(|topic| **topic == *text)
+        })
+    };
+    let mut targets: Vec<Location> =
+        all.iter().filter(answers).map(|it| run.handler(it.handler).at.clone()).collect();
+    targets.sort();
+    targets.dedup();
+    let topics: Vec<String> =
+        relay.name.iter().cloned().chain(relay.topics.iter().map(|it| it.to_string())).collect();
+    let at = handler.at.clone();
+    Suspicion::new(&RULE, Hint, &handler.name, &at, relay.present)
+        .message(format!("{} does nothing but notify other handlers", handler.name))
+        .pointing_to([
+            at.note(format!("if it is skipped, '{}' is not notified", texts.join("', '")))
+        ])
+        .advice(format!("remove it, and give the others `listen: {}`", handler.name))
+        .remedy(move |project| use_listen(project, &at, &targets, &topics))
+}
+
+/// Only within one file, as a handler elsewhere may serve plays that lack the relay.
+fn use_listen(
+    project: &Project<'_>,
+    relay: &Location,
+    targets: &[Location],
+    topics: &[String],
+) -> Option<Fix> {
+    if targets.is_empty()
+        || targets.iter().any(|it| it.file != relay.file)
+        || topics.iter().any(|it| is_templated(it))
+    {
+        return None;
+    }
+    let item = Item::at(project, relay)?;
+    let listening = targets.iter().map(|target| listen(project, target, topics));
+    fix(
+        "use listen",
+        std::iter::once(Some(item.remove(item.span.clone())))
+            .chain(listening)
+            .collect::<Option<_>>()?,
+    )
+}
+
+fn listen(project: &Project<'_>, target: &Location, topics: &[String]) -> Option<Edit> {
+    let (item, outline) = (Item::at(project, target)?, project.outline(&target.file));
+    let old = outline.wires.iter().filter(|it| it.keyword == "listen" && it.owner == *target);
+    let all: Vec<String> =
+        old.flat_map(|it| &it.texts).map(|it| &it.0).chain(topics).map(|it| scalar(it)).collect();
+    let value = if let [only] = &all[..] { only.clone() } else { format!("[{}]", all.join(", ")) };
+    let line = format!("{:1$}listen: {value}", "", item.indent);
+    match item.key("listen") {
+        Some(span)
+            if span.clone().any(|it| item.line(it).contains('#'))
+                || span.start == item.span.start =>
+        {
+            None
+        }
+        span => Some(item.replace(span.unwrap_or(item.span.end..item.span.end), vec![line])),
+    }
+}

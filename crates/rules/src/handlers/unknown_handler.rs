@@ -1,0 +1,181 @@
+use flushline_source::Note;
+use flushline_trace::Severity::{Error, Hint, Warning};
+use flushline_trace::{FateKind, Listed};
+
+use crate::edit::{fix, renotify};
+use crate::names::{is_near_miss, is_templated, may_equal};
+use crate::run::Delivery;
+use crate::{Rule, Run, Suspicion};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "unknown-handler",
+    levels: &[Error, Warning, Hint],
+    summary: "A task notifies a name or topic that no handler of its play has at that point.",
+    explanation: "\
+Ansible looks a notification up only when its task has changed something. If nothing answers, it aborts the whole \
+run, for every host and in spite of `ignore_errors`. The change has been made by then, so the next run is green and \
+never notifies at all.
+
+Names are compared exactly. A play sees only its own handlers and those of its roles, an included role's only once \
+it has been included, and a handler's name cannot use facts or inventory variables.
+
+It is a warning if the handler is there in some runs. It is a hint in a role that is checked on its own, or in a \
+play of which a part could not be read, unless a handler has nearly that name.",
+    failing: "\
+The names differ in a capital letter.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Configure nginx
+      template: {src: nginx.conf.j2, dest: /etc/nginx/nginx.conf}
+      notify: restart nginx
+  handlers:
+    - name: Restart nginx
+      service: {name: nginx, state: restarted}
+",
+    fixed: "\
+The names are equal.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Configure nginx
+      template: {src: nginx.conf.j2, dest: /etc/nginx/nginx.conf}
+      notify: Restart nginx
+  handlers:
+    - name: Restart nginx
+      service: {name: nginx, state: restarted}
+",
+    near_misses: &[
+        "\
+A templated name could match.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/a}, notify: restart nginx}
+  handlers:
+    - {name: 'restart {{ web_server }}', service: {name: '{{ web_server }}', state: restarted}}
+",
+        "\
+A templated notification could match.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/a}, notify: 'restart {{ item }}', loop: '{{ services }}'}
+  handlers:
+    - {name: restart nginx, service: {name: nginx, state: restarted}}
+",
+        "\
+The handler comes with a role that is included under the notifier's own condition.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {include_role: {name: nginx}, when: serves_web | bool}
+    - {copy: {src: a, dest: /etc/a}, notify: ['nginx : restart', web changed], when: serves_web}
+-- roles/nginx/handlers/main.yml --
+- {name: restart, listen: web changed, service: {name: nginx, state: restarted}}
+",
+    ],
+    check,
+};
+
+fn check(run: &Run<'_>) -> Vec<Suspicion> {
+    let unmatched = run.deliveries().filter(|it| it.fate.fate == FateKind::Unmatched);
+    unmatched.map(|it| suspect(run, &it)).collect()
+}
+
+fn suspect(run: &Run<'_>, unmatched: &Delivery<'_>) -> Suspicion {
+    let Delivery { notification, when, .. } = *unmatched;
+    let (text, at) = (&notification.name, &notification.at);
+    let (listed, sent) = (run.listed_at(notification), notification.behind.happens);
+    let namesake = namesake(run, text, listed);
+    let near = near_miss(run, text, listed).filter(|_| namesake.is_none());
+    let is_lone = run.trace.generated.is_some();
+    let level = match (notification.behind.is_in_doubt, &near) {
+        (true, None) => Hint,
+        (true, Some(_)) if !is_lone => Warning,
+        _ if run.logic.implies(sent, when) => Error,
+        _ => Warning,
+    };
+    let effect =
+        if run.aborts_if_unmatched { "the run aborts" } else { "the notification is dropped" };
+    let message = match level {
+        Hint => {
+            format!("no handler that was read answers to '{text}'; unless another does, {effect}")
+        }
+        Warning => format!("no handler may answer to '{text}', and then {effect}"),
+        Error => format!("no handler answers to '{text}', so {effect} when this task changes"),
+    };
+    let elsewhere = namesake.or_else(|| unloaded(run, text).filter(|_| near.is_none()));
+    let advice = match (&near, &elsewhere) {
+        (Some((meant, _)), _) => format!("notify '{meant}'"),
+        (None, Some(_)) => "have the play load that handler before this task runs".to_owned(),
+        _ if text.contains(',') => {
+            "write several notifications as a list; a comma does not part them".to_owned()
+        }
+        _ => "add a handler of that name, or remove the notification".to_owned(),
+    };
+    let suspicion = Suspicion::new(&RULE, level, text, at, when)
+        .given(sent)
+        .caused_by(format!("{} {text}", notification.role.as_ref().unwrap_or(&at.file)))
+        .message(message)
+        .pointing_to([at.note(format!("this task notifies '{text}'"))])
+        .pointing_to(elsewhere.into_iter().chain(near.clone().map(|near| near.1)))
+        .or_aside(at.note("this task notifies it too"))
+        .advice(advice);
+    let (text, at) = (text.clone(), at.clone());
+    suspicion.remedy(move |project| {
+        let meant = &near.as_ref()?.0;
+        fix(format!("notify '{meant}'"), vec![renotify(project, &at, &text, meant)?])
+    })
+}
+
+/// The name and the topics of a handler.
+fn words<'a>(run: &Run<'a>, listed: &'a Listed) -> impl Iterator<Item = &'a str> + use<'a> {
+    let name = listed.name.as_ref().map(|_| &*run.handler(listed.handler).name);
+    name.into_iter().chain(listed.topics.iter().map(|topic| &**topic))
+}
+
+/// A handler of this play that looks as if it should have answered.
+fn namesake(run: &Run<'_>, text: &str, listed: &[Listed]) -> Option<Note> {
+    listed.iter().find_map(|handler| {
+        let word = words(run, handler).find(|word| may_equal(word, text))?;
+        Some(run.handler(handler.handler).at.note(match is_templated(word) {
+            true => {
+                "this name cannot see facts or inventory variables, and a topic is never a template"
+            }
+            false => "this handler would answer, but its role has not been included by then",
+        }))
+    })
+}
+
+fn near_miss(run: &Run<'_>, text: &str, listed: &[Listed]) -> Option<(String, Note)> {
+    let all =
+        listed.iter().flat_map(|it| words(run, it).map(|word| (word, &run.handler(it.handler).at)));
+    let near = all.filter(|(word, _)| is_near_miss(text, word));
+    let (word, at) = near.min_by_key(|(word, _)| strsim::levenshtein(text, word))?;
+    Some((word.to_owned(), at.note(format!("this handler answers to '{word}'"))))
+}
+
+/// A handler of that name in another play, or in a file that this play does not load.
+fn unloaded(run: &Run<'_>, text: &str) -> Option<Note> {
+    let mut listed = run.listings.iter().flat_map(|listing| &listing.handlers);
+    if let Some(other) = listed.find(|it| words(run, it).any(|word| word == text)) {
+        return Some(
+            run.handler(other.handler).at.note("a handler of that name belongs to another play"),
+        );
+    }
+    let handlers = run.project.outlines().iter().flat_map(|outline| &outline.handlers);
+    let was_read = |at: &flushline_source::Location| run.trace.files.contains(&at.file);
+    let (_, at) = handlers.filter(|it| it.0 == text).max_by_key(|it| was_read(&it.1))?;
+    Some(at.note(match was_read(at) {
+        true => {
+            "this has the name, but a block, an import or a task of an included file is no handler"
+        }
+        false => "a handler of that name stands in this file, which the play never loads",
+    }))
+}

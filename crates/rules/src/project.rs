@@ -1,0 +1,46 @@
+//! The project as a whole, for what no single run can tell.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use flushline_source::Files;
+use flushline_trace::Outline;
+use rustc_hash::FxHashMap;
+
+pub struct Project<'a> {
+    pub(crate) files: &'a dyn Files,
+    /// The releases that it says it supports, oldest first.
+    pub(crate) releases: &'a [String],
+    sources: &'a [String],
+    read_outline: fn(&str, &str) -> Outline,
+    outlines: RefCell<FxHashMap<String, Rc<Outline>>>,
+    all: OnceCell<Vec<Rc<Outline>>>,
+}
+
+impl<'a> Project<'a> {
+    /// `sources` are the files that may hold tasks or handlers, and `read_outline` is the engine's
+    /// reader for a path and its text.
+    pub fn new(
+        files: &'a dyn Files,
+        sources: &'a [String],
+        releases: &'a [String],
+        read_outline: fn(&str, &str) -> Outline,
+    ) -> Self {
+        let (outlines, all) = Default::default();
+        Self { files, releases, sources, read_outline, outlines, all }
+    }
+
+    pub(crate) fn outline(&self, file: &str) -> Rc<Outline> {
+        let read = || self.files.read(file).map(|text| (self.read_outline)(file, &text));
+        let mut outlines = self.outlines.borrow_mut();
+        outlines.entry(file.to_owned()).or_insert_with(|| read().unwrap_or_default().into()).clone()
+    }
+
+    /// Of every file, whether anything loads it or not.
+    pub(crate) fn outlines(&self) -> &[Rc<Outline>] {
+        self.all.get_or_init(|| {
+            let all = self.sources.iter().map(|file| self.outline(file));
+            all.filter(|it| !it.wires.is_empty() || !it.handlers.is_empty()).collect()
+        })
+    }
+}

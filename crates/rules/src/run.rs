@@ -1,0 +1,157 @@
+//! The ways in which rules walk a run.
+
+use std::ops::Deref;
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use flushline_source::Note;
+use flushline_trace::{
+    Event, EventId, EventKind, Fate, Handler, HandlerId, HandlerTraits, Inspection, Listed,
+    Outline, Step, TaskTraits,
+};
+
+use crate::Project;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Run<'a> {
+    pub(crate) inspection: &'a Inspection,
+    pub(crate) project: &'a Project<'a>,
+    /// The same run on another release.
+    pub(crate) on_release: &'a dyn Fn(&str) -> Option<Rc<Inspection>>,
+}
+
+/// An event, with what lies behind it.
+#[derive(Clone, Copy)]
+pub(crate) struct Moment<'a> {
+    pub(crate) id: EventId,
+    event: &'a Event,
+    pub(crate) behind: &'a Step,
+}
+
+/// One notification and one of its fates.
+#[derive(Clone, Copy)]
+pub(crate) struct Delivery<'a> {
+    pub(crate) notification: Moment<'a>,
+    pub(crate) sender: Moment<'a>,
+    pub(crate) fate: &'a Fate,
+    /// When it is sent and has this fate.
+    pub(crate) when: Guard,
+    pub(crate) flush: Option<Moment<'a>>,
+    /// The handler's result, or the loss.
+    pub(crate) result: Option<Moment<'a>>,
+}
+
+impl Deref for Run<'_> {
+    type Target = Inspection;
+
+    fn deref(&self) -> &Inspection {
+        self.inspection
+    }
+}
+
+impl<'a> Deref for Moment<'a> {
+    type Target = &'a Event;
+
+    fn deref(&self) -> &&'a Event {
+        &self.event
+    }
+}
+
+impl<'a> Moment<'a> {
+    pub(crate) fn traits(self) -> Option<&'a TaskTraits> {
+        self.behind.task.as_deref()
+    }
+
+    pub(crate) fn as_handler(self) -> Option<&'a HandlerTraits> {
+        self.behind.handler.as_deref()
+    }
+}
+
+impl Delivery<'_> {
+    /// The first link of most chains.
+    pub(crate) fn sending(&self) -> Note {
+        self.sender.at.note(format!("{} notifies '{}'", self.sender.name, self.notification.name))
+    }
+}
+
+impl<'a> Run<'a> {
+    pub(crate) fn moment(self, id: EventId) -> Moment<'a> {
+        let Inspection { trace, steps, .. } = self.inspection;
+        Moment { id, event: &trace.events[id.0], behind: &steps[id.0] }
+    }
+
+    pub(crate) fn moments(self) -> impl Iterator<Item = Moment<'a>> {
+        (0..self.steps.len()).map(move |index| self.moment(EventId(index)))
+    }
+
+    /// What follows on the same host, as far as the end of its play.
+    pub(crate) fn after(self, start: Moment<'a>) -> impl Iterator<Item = Moment<'a>> {
+        let later = (start.id.0 + 1..self.steps.len()).map(move |it| self.moment(EventId(it)));
+        later.take_while(|it| it.kind != EventKind::Play).filter(move |it| it.host == start.host)
+    }
+
+    /// What came before on the same host, in any play, the latest first.
+    pub(crate) fn before(self, end: Moment<'a>) -> impl Iterator<Item = Moment<'a>> {
+        let earlier = (0..end.id.0).rev().map(move |index| self.moment(EventId(index)));
+        earlier.filter(move |it| it.host == end.host)
+    }
+
+    pub(crate) fn deliveries(self) -> impl Iterator<Item = Delivery<'a>> {
+        self.moments().flat_map(move |notification| self.deliveries_of(notification))
+    }
+
+    pub(crate) fn deliveries_of(
+        self,
+        notification: Moment<'a>,
+    ) -> impl Iterator<Item = Delivery<'a>> {
+        let fates = notification.event.fates.iter().zip(&notification.behind.fates);
+        fates.map(move |(fate, &when)| Delivery {
+            notification,
+            // A notification that aborts the run is all that is left of its task.
+            sender: notification.source.map_or(notification, |id| self.moment(id)),
+            fate,
+            when,
+            flush: fate.flush.map(|id| self.moment(id)),
+            result: fate.event.map(|id| self.moment(id)),
+        })
+    }
+
+    /// When a handler that `counts` runs after `start`, on its host and in its play.
+    pub(crate) fn runs_after(
+        self,
+        start: Moment<'a>,
+        counts: impl Fn(Moment<'a>) -> bool,
+    ) -> Guard {
+        let runs = self.after(start).filter(|it| it.as_handler().is_some() && counts(*it));
+        self.logic.any(runs.map(|it| it.behind.happens))
+    }
+
+    pub(crate) fn handler(self, id: HandlerId) -> &'a Handler {
+        &self.inspection.trace.handlers[id.0]
+    }
+
+    /// The handlers of the play in which something happens.
+    pub(crate) fn listed_at(self, moment: Moment<'a>) -> &'a [Listed] {
+        let listing = self.inspection.listings.iter().rfind(|listing| listing.play <= moment.id);
+        listing.map_or(&[], |listing| &listing.handlers)
+    }
+
+    pub(crate) fn listed(self, delivery: &Delivery<'a>) -> Option<&'a Listed> {
+        let mut listed = self.listed_at(delivery.notification).iter();
+        listed.find(|it| Some(it.handler) == delivery.fate.handler)
+    }
+
+    /// Of the files that have been read.
+    pub(crate) fn outlines(self) -> Vec<Rc<Outline>> {
+        self.trace.files.iter().map(|file| self.project.outline(file)).collect()
+    }
+
+    /// The file that a step's role starts with, as far as the step's own chain shows.
+    pub(crate) fn first_file_of_role(self, moment: Moment<'a>) -> &'a str {
+        let inside = self.inspection.trace.chain(moment.via).take_while(|it| {
+            it.role == moment.role
+                && matches!(&*it.keyword, "import_tasks" | "include_tasks" | "include")
+        });
+        inside.last().map_or(&moment.event.at.file, |origin| &origin.at.file)
+    }
+}

@@ -1,0 +1,99 @@
+//! What a rule says of one run.
+
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_source::{Location, Note};
+use flushline_trace::{Finding, Fix, Severity, Steering};
+
+use crate::{Project, Rule};
+
+/// Suspicions with one cause make one finding.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Cause {
+    rule: &'static str,
+    key: String,
+}
+
+type Remedy = Box<dyn Fn(&Project<'_>) -> Option<Fix>>;
+
+pub(crate) struct Suspicion {
+    pub(crate) finding: Finding,
+    pub(crate) cause: Cause,
+    /// The lines by which it is known again in a replay.
+    pub(crate) thread: Vec<Location>,
+    /// When it goes wrong.
+    pub(crate) when: Guard,
+    /// A replay that leaves something undecided still shows the fault if this implies `when`.
+    pub(crate) premise: Guard,
+    /// What a replay needs as well before the fault can be seen in it.
+    pub(crate) needs: Option<Steering>,
+    /// How it is mentioned if another suspicion with its cause is the one that is reported.
+    pub(crate) aside: Option<Note>,
+    pub(crate) remedy: Option<Remedy>,
+}
+
+impl Suspicion {
+    /// Its cause is the line that it sits on, unless it is given another.
+    pub(crate) fn new(
+        rule: &Rule,
+        severity: Severity,
+        name: &Arc<str>,
+        at: &Location,
+        when: Guard,
+    ) -> Self {
+        Self {
+            finding: Finding::new(rule.name, severity, name.clone(), at.clone()),
+            cause: Cause { rule: rule.name, key: at.to_string() },
+            thread: vec![at.clone()],
+            when,
+            premise: when,
+            needs: None,
+            aside: None,
+            remedy: None,
+        }
+    }
+
+    pub(crate) fn caused_by(mut self, key: impl ToString) -> Self {
+        self.cause.key = key.to_string();
+        self
+    }
+
+    pub(crate) fn message(mut self, text: impl Into<String>) -> Self {
+        self.finding.message = text.into();
+        self
+    }
+
+    /// A link of the chain, which a replay must show as well.
+    pub(crate) fn because(mut self, link: Note) -> Self {
+        self.thread.push(link.at.clone());
+        self.pointing_to([link])
+    }
+
+    /// Links that only help the reader.
+    pub(crate) fn pointing_to(mut self, links: impl IntoIterator<Item = Note>) -> Self {
+        self.finding.because.extend(links);
+        self
+    }
+
+    pub(crate) fn advice(mut self, text: impl Into<String>) -> Self {
+        self.finding.advice = text.into();
+        self
+    }
+
+    pub(crate) fn given(self, premise: Guard) -> Self {
+        Self { premise, ..self }
+    }
+
+    pub(crate) fn needing(self, needs: Option<Steering>) -> Self {
+        Self { needs, ..self }
+    }
+
+    pub(crate) fn or_aside(self, aside: Note) -> Self {
+        Self { aside: Some(aside), ..self }
+    }
+
+    pub(crate) fn remedy(self, propose: impl Fn(&Project<'_>) -> Option<Fix> + 'static) -> Self {
+        Self { remedy: Some(Box::new(propose)), ..self }
+    }
+}

@@ -1,0 +1,118 @@
+//! Searches for the scenario, nearest to the defaults, whose replay shows a fault.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use flushline_trace::{Engine, Error, Inspection, Scenario, Stance};
+use indexmap::IndexMap;
+
+use crate::run::Run;
+use crate::suspicion::Suspicion;
+use crate::{Project, Rule};
+
+/// Each round gets past one obstacle, or settles what the last one left undecided.
+const MAX_ROUNDS: usize = 16;
+/// Witnesses share their first rounds, but a large run takes much memory.
+const MAX_KEPT_RUNS: usize = 24;
+
+/// Runs one entry, and remembers the latest runs.
+pub(crate) struct Replayer<'a> {
+    engine: &'a dyn Engine,
+    project: &'a Project<'a>,
+    kept: RefCell<IndexMap<(Scenario, Stance), Rc<Inspection>>>,
+}
+
+/// A replay that shows the fault, and what the rule says of that replay.
+pub(crate) struct Witness {
+    pub(crate) scenario: Scenario,
+    pub(crate) seen: Suspicion,
+}
+
+impl<'a> Replayer<'a> {
+    pub(crate) fn new(engine: &'a dyn Engine, project: &'a Project<'a>) -> Self {
+        Self { engine, project, kept: RefCell::default() }
+    }
+
+    pub(crate) fn inspect(
+        &self,
+        scenario: &Scenario,
+        stance: Stance,
+    ) -> Result<Rc<Inspection>, Error> {
+        let key = (scenario.clone(), stance);
+        let kept = self.kept.borrow_mut().shift_remove(&key);
+        let run = kept.map_or_else(|| self.engine.inspect(scenario, stance).map(Rc::new), Ok)?;
+        let mut kept = self.kept.borrow_mut();
+        if kept.len() == MAX_KEPT_RUNS {
+            kept.shift_remove_index(0);
+        }
+        kept.insert(key, run.clone());
+        Ok(run)
+    }
+
+    /// What a rule suspects of a run, as far as that can happen.
+    pub(crate) fn consult(
+        &self,
+        rule: &Rule,
+        inspection: &Inspection,
+        scenario: &Scenario,
+        stance: Stance,
+    ) -> Vec<Suspicion> {
+        let on_release = |release: &str| {
+            let mut other = scenario.clone();
+            other.ansible_version = Some(release.to_owned());
+            self.inspect(&other, stance).ok()
+        };
+        let mut found =
+            (rule.check)(&Run { inspection, project: self.project, on_release: &on_release });
+        found.iter_mut().for_each(|it| it.when = inspection.logic.decide(it.when));
+        found.retain(|it| !it.when.is_never());
+        found
+    }
+
+    /// The replay that gets furthest with the defaults.
+    pub(crate) fn furthest(&self, scenario: &Scenario) -> Result<Rc<Inspection>, Error> {
+        let mut scenario = scenario.clone();
+        let mut replay = self.inspect(&scenario, Stance::Replay)?;
+        for _ in 0..MAX_ROUNDS {
+            let repaired = replay.levers.repair().map(|repair| repair.applied_to(&scenario));
+            let Some(repaired) = repaired.filter(|it| *it != scenario) else { break };
+            (replay, scenario) = (self.inspect(&repaired, Stance::Replay)?, repaired);
+        }
+        Ok(replay)
+    }
+
+    /// Adds to `scenario` until the fault is certain in its replay. Where some unknown cannot be
+    /// named on a command line, it is enough that the fault is certain once its premise holds.
+    pub(crate) fn witness(
+        &self,
+        rule: &Rule,
+        suspicion: &Suspicion,
+        mut scenario: Scenario,
+    ) -> Option<Witness> {
+        let mut best = None;
+        for _ in 0..MAX_ROUNDS {
+            let Ok(replay) = self.inspect(&scenario, Stance::Replay) else { break };
+            let (logic, levers) = (&replay.logic, &replay.levers);
+            let alike = self.consult(rule, &replay, &scenario, Stance::Replay).into_iter();
+            let alike = alike.filter(|it| {
+                it.thread == suspicion.thread && it.finding.name == suspicion.finding.name
+            });
+            let steered = alike.filter_map(|it| Some((levers.steer(it.when, logic)?, it)));
+            let ways =
+                match steered.min_by_key(|(steering, it)| (it.needs.is_some(), steering.cost)) {
+                    None => [levers.repair(), None],
+                    Some((givens, seen)) => {
+                        let needs = seen.needs.clone();
+                        if needs.is_none() && logic.implies(logic.decide(seen.premise), seen.when) {
+                            best = Some(Witness { scenario: scenario.clone(), seen });
+                        }
+                        [Some(givens), needs]
+                    }
+                };
+            let mut next = ways.into_iter().flatten().map(|way| way.applied_to(&scenario));
+            let Some(next) = next.find(|next| *next != scenario) else { break };
+            scenario = next;
+        }
+        best
+    }
+}
