@@ -6,6 +6,7 @@ use flushline_jinja::Value;
 use flushline_source::{FileKind, path};
 
 use super::Ancestor;
+use crate::config::collection_in;
 use crate::search::Search;
 use crate::syntax::{self, Setting};
 use crate::world::World;
@@ -18,13 +19,35 @@ pub(super) struct FoundRole {
 
 /// The folders that hold roles. `beside` is the folder of the role that depends on the one sought.
 pub(super) fn role_search<'a>(world: &World<'a>, beside: Option<&str>) -> Search<'a> {
+    let mut folders = searched_by_ansible(world, beside);
+    let nearby = &world.project.config.nearby;
+    folders.extend(nearby.role_folders(world.project.files, &starting_points(world, beside)));
+    Search::new(world.project, folders, Some(FileKind::Folder))
+}
+
+fn searched_by_ansible(world: &World<'_>, beside: Option<&str>) -> Vec<String> {
     let first = std::iter::once(path::join(&world.folder, "roles"))
         .chain(world.project.config.roles_path.clone());
     let last = beside
         .map(|folder| world.project.join(folder, ".."))
         .into_iter()
         .chain([world.folder.to_string(), String::new()]);
-    Search::new(world.project, first.chain(last).collect(), Some(FileKind::Folder))
+    first.chain(last).collect()
+}
+
+/// The folders round which to look when Ansible's own search fails: those of the playbook at hand,
+/// of the playbook that was started, and of the role that asks.
+fn starting_points(world: &World<'_>, beside: Option<&str>) -> Vec<String> {
+    let started = world.plugin_homes.borrow().first().cloned();
+    let playbooks = [Some(&*world.folder), started.as_deref()].into_iter().flatten();
+    let mut folders: Vec<String> = playbooks.chain(beside).map(str::to_owned).collect();
+    if world.project.generated.is_some() {
+        // A made-up playbook is nowhere, but its role is somewhere.
+        folders.extend(world.plugin_homes.borrow().get_index(1).map(|role| role.to_string()));
+        folders.reverse();
+    }
+    folders.dedup();
+    folders
 }
 
 pub(super) fn find_role(
@@ -33,31 +56,36 @@ pub(super) fn find_role(
     collections: &[String],
     beside: Option<&str>,
 ) -> Option<FoundRole> {
+    let project = world.project;
     let qualified = name.match_indices('.').nth(1).filter(|_| !name.contains('/'));
     let candidates: Vec<(&str, &str)> = match qualified {
         Some((dot, _)) => vec![(&name[..dot], &name[dot + 1..])],
         None => collections.iter().map(|collection| (collection.as_str(), name)).collect(),
     };
-    let in_collection = candidates.into_iter().find_map(|(collection, role)| {
-        let folder = path::join(
-            &collection_folder(world, collection)?,
-            &format!("roles/{}", role.replace('.', "/")),
-        );
-        let found =
-            FoundRole { name: role.to_owned(), collection: Some(collection.into()), folder };
-        world.project.files.is_folder(&found.folder).then_some(found)
-    });
-    let mut found = in_collection.or_else(|| {
-        let folder = role_search(world, beside).find(name)?;
-        let is_path = name.starts_with(['.', '/']);
-        let name = if is_path {
-            path::file_name(&world.project.absolute(&folder)).to_owned()
-        } else {
-            name.to_owned()
+    let in_collection = |find_collection: &dyn Fn(&str) -> Option<String>| {
+        candidates.iter().find_map(|&(collection, role)| {
+            let inside = format!("roles/{}", role.replace('.', "/"));
+            let folder = path::join(&find_collection(collection)?, &inside);
+            let found =
+                FoundRole { name: role.to_owned(), collection: Some(collection.into()), folder };
+            project.files.is_folder(&found.folder).then_some(found)
+        })
+    };
+    let at = |folder: String| {
+        let name = match name.starts_with(['.', '/']) {
+            true => path::file_name(&project.absolute(&folder)).to_owned(),
+            false => name.to_owned(),
         };
-        Some(FoundRole { name, collection: None, folder })
-    })?;
-    found.folder = world.project.files.real_path(&found.folder);
+        FoundRole { name, collection: None, folder }
+    };
+    let (nearby, starts) = (&project.config.nearby, || starting_points(world, beside));
+    let own_search =
+        || Search::new(project, searched_by_ansible(world, beside), Some(FileKind::Folder));
+    let mut found = in_collection(&|collection| installed_collection(world, collection))
+        .or_else(|| own_search().find(name).map(at))
+        .or_else(|| in_collection(&|collection| nearby.collection(project, &starts(), collection)))
+        .or_else(|| nearby.role(project, &starts(), name).map(at))?;
+    found.folder = project.files.real_path(&found.folder);
     Some(found)
 }
 
@@ -84,15 +112,16 @@ pub(super) fn collections_for(
 }
 
 pub(super) fn collection_folder(world: &World<'_>, name: &str) -> Option<String> {
-    let inside = name.replacen('.', "/", 1);
-    let roots = std::iter::once(path::join(&world.folder, "collections"))
-        .chain(world.project.config.collections_path.clone());
-    let mut places =
-        roots.chain(["collections".to_owned()]).map(|root| match path::file_name(&root) {
-            "ansible_collections" => path::join(&root, &inside),
-            _ => path::join(&root, &format!("ansible_collections/{inside}")),
-        });
-    let installed = places.find(|place| world.project.files.is_folder(place));
+    let nearby = &world.project.config.nearby;
+    installed_collection(world, name)
+        .or_else(|| nearby.collection(world.project, &starting_points(world, None), name))
+}
+
+fn installed_collection(world: &World<'_>, name: &str) -> Option<String> {
+    let mut roots = std::iter::once(path::join(&world.folder, "collections"))
+        .chain(world.project.config.collections_path.clone())
+        .chain(["collections".to_owned()]);
+    let installed = roots.find_map(|root| collection_in(world.project.files, &root, name));
     installed.or_else(|| {
         enclosing_collections(world).find(|collection| collection.0 == name).map(|it| it.1)
     })

@@ -4,6 +4,7 @@ use flushline_source::yaml::{self, Node};
 use flushline_source::{Files, path};
 
 use super::Survey;
+use crate::project::{BARE_FIRST, Project};
 use crate::syntax::short_name;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -45,6 +46,18 @@ fn target(item: &Node) -> Option<&str> {
 }
 
 fn find(files: &dyn Files, playbook: &str, name: &str) -> Option<String> {
-    let file = path::relative_to(files.working_folder(), &path::join(path::parent(playbook), name));
-    files.is_file(&file).then(|| files.real_path(&file))
+    let folder = path::parent(playbook);
+    let name = name.replace("{{ playbook_dir }}/", "");
+    let file = path::relative_to(files.working_folder(), &path::join(folder, &name));
+    let file = if files.is_file(&file) { file } else { in_collection(files, folder, &name)? };
+    Some(files.real_path(&file))
+}
+
+/// The playbook `namespace.collection.name`, if that collection is part of the project.
+fn in_collection(files: &dyn Files, folder: &str, name: &str) -> Option<String> {
+    let (dot, _) = name.match_indices('.').nth(1).filter(|_| !name.contains('/'))?;
+    let project = Project::open(files).ok()?;
+    let home = project.config.nearby.collection(&project, &[folder.to_owned()], &name[..dot])?;
+    let inside = name[dot + 1..].trim_end_matches(".yml").replace('.', "/");
+    project.find_named(&home, &format!("playbooks/{inside}"), &BARE_FIRST, false).pop()
 }

@@ -49,6 +49,11 @@ impl Case {
     pub(crate) fn trace(&self, arguments: &str) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_flushline"));
         command.arg("trace").args(shlex::split(arguments).unwrap());
-        command.current_dir(&self.folder).env_remove("HOME").output().unwrap()
+        command
+            .current_dir(&self.folder)
+            .env_remove("HOME")
+            .env_remove("VIRTUAL_ENV")
+            .output()
+            .unwrap()
     }
 }

@@ -1,13 +1,19 @@
 //! The settings of `ansible.cfg` that change what a run does.
 
-use flushline_source::{Files, Location, Note, ReadError, path};
-use rustc_hash::FxHashMap;
+mod expand;
+mod ini;
+mod molecule;
+mod nearby;
+
+use flushline_source::{Files, Location, Note, ReadError};
 
 use crate::syntax::boolean;
+use expand::search_path;
+use ini::Ini;
+pub(crate) use nearby::{Nearby, collection_in};
 
 const FILE: &str = "ansible.cfg";
 
-#[derive(Debug)]
 pub(crate) struct Config {
     pub(crate) inventories: Vec<String>,
     pub(crate) ignored_inventory_endings: Option<Vec<String>>,
@@ -27,6 +33,8 @@ pub(crate) struct Config {
     pub(crate) private_role_vars: bool,
     pub(crate) allow_broken_conditionals: bool,
     pub(crate) jinja2_native: bool,
+    /// Where to look for what the search paths do not lead to.
+    pub(crate) nearby: Nearby,
 }
 
 impl Config {
@@ -42,10 +50,10 @@ impl Config {
         let list = |text: Option<&str>| {
             text.map(|text| split(text, ',').map(str::to_owned).collect::<Vec<_>>())
         };
-        let paths = |text: &str, separator| -> Vec<String> {
-            split(text, separator).filter_map(|entry| expand(entry, files)).collect()
+        let paths = |text: &str, separator| {
+            search_path(text, separator, "", files, &|name| files.environment(name))
         };
-        let collections = setting("collections_path").or(setting("collections_paths"));
+        let collections = ini.collections_path();
         let plugins = ["filter_plugins", "test_plugins"].map(setting).into_iter().flatten();
         Ok(Self {
             inventories: paths(setting("inventory").unwrap_or_default(), ','),
@@ -79,6 +87,7 @@ impl Config {
             private_role_vars: flag("private_role_vars", false),
             allow_broken_conditionals: flag("allow_broken_conditionals", false),
             jinja2_native: flag("jinja2_native", false),
+            nearby: Nearby::default(),
         })
     }
 }
@@ -87,58 +96,4 @@ fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
     text.split(separator)
         .map(|entry| entry.trim().trim_matches(['"', '\'']))
         .filter(|it| !it.is_empty())
-}
-
-/// Fills in `~` and `$NAME`. A path with a variable that is not set leads nowhere.
-fn expand(entry: &str, files: &dyn Files) -> Option<String> {
-    let segments = entry.split('/').map(|segment| match segment.strip_prefix('$') {
-        _ if segment == "~" => files.environment("HOME"),
-        _ if segment == "{{CWD}}" => Some(".".to_owned()),
-        Some("PWD" | "{PWD}") => Some(".".to_owned()),
-        Some(name) => files.environment(name.trim_matches(['{', '}'])),
-        None => Some(segment.to_owned()),
-    });
-    let expanded = segments.collect::<Option<Vec<_>>>()?.join("/");
-    Some(path::relative_to(files.working_folder(), &path::normalize(&expanded)))
-}
-
-/// The file as Python's configparser reads it.
-#[derive(Default)]
-struct Ini(FxHashMap<String, String>);
-
-impl Ini {
-    fn parse(text: &str) -> Result<Self, Note> {
-        let mut entries = FxHashMap::<String, String>::default();
-        let mut section = None;
-        // The last key, with its indentation. Lines that are indented further continue its value.
-        let mut open: Option<(String, usize)> = None;
-        for (number, raw) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
-            let line = raw.split(" ;").next().unwrap_or(raw).trim();
-            let indent = raw.len() - raw.trim_start().len();
-            let refuse = |why| Location::new(FILE, number).note(why);
-            if line.is_empty() || line.starts_with(['#', ';']) {
-                continue;
-            }
-            if let Some((key, _)) = open.as_ref().filter(|open| indent > open.1) {
-                entries.entry(key.clone()).or_default().push_str(line);
-            } else if let Some((name, _)) = line.strip_prefix('[').and_then(|it| it.split_once(']'))
-            {
-                (section, open) = (Some(name), None);
-            } else {
-                let section = section.ok_or_else(|| {
-                    refuse("a setting needs a header such as [defaults] above it")
-                })?;
-                let (key, value) =
-                    line.split_once(['=', ':']).ok_or_else(|| refuse("expected key = value"))?;
-                let key = format!("{section}.{}", key.trim().to_lowercase());
-                entries.insert(key.clone(), value.trim().to_owned());
-                open = Some((key, indent));
-            }
-        }
-        Ok(Self(entries))
-    }
-
-    fn get(&self, section: &str, key: &str) -> Option<&str> {
-        self.0.get(&format!("{section}.{key}")).map(|value| value.trim_matches(['"', '\'']))
-    }
 }

@@ -1,0 +1,62 @@
+//! The search paths that molecule gives the playbooks of a scenario.
+
+use flushline_source::yaml::{self, Node};
+use flushline_source::{Files, path};
+
+use super::search_path;
+
+pub(super) const FILE: &str = "molecule.yml";
+
+pub(super) struct Molecule<'a> {
+    files: &'a dyn Files,
+    scenario: &'a str,
+    settings: Option<Node>,
+}
+
+impl<'a> Molecule<'a> {
+    /// The scenario that `folder` is, if it is one.
+    pub(super) fn at(files: &'a dyn Files, folder: &'a str) -> Option<Self> {
+        let text = files.read(&path::join(folder, FILE)).ok()?;
+        Some(Self { files, scenario: folder, settings: yaml::parse(&text).ok() })
+    }
+
+    /// The scenario's own folders, and then the one that holds the role under test.
+    pub(super) fn roles_path(&self) -> Vec<String> {
+        let mut folders = self.paths(&["ANSIBLE_ROLES_PATH"], &["roles_path"]);
+        let siblings = path::join(self.scenario, "../../..");
+        folders.push(path::relative_to(self.files.working_folder(), &siblings));
+        folders
+    }
+
+    pub(super) fn collections_path(&self) -> Vec<String> {
+        self.paths(
+            &["ANSIBLE_COLLECTIONS_PATH", "ANSIBLE_COLLECTIONS_PATHS"],
+            &["collections_path", "collections_paths"],
+        )
+    }
+
+    fn paths(&self, variables: &[&str], options: &[&str]) -> Vec<String> {
+        let places = (variables.iter().map(|name| vec!["provisioner", "env", name]))
+            .chain(variables.iter().map(|name| vec!["ansible", "env", name]))
+            .chain(options.iter().map(|it| vec!["provisioner", "config_options", "defaults", it]))
+            .chain(options.iter().map(|it| vec!["ansible", "cfg", "defaults", it]));
+        let texts = places.filter_map(|keys| {
+            keys.iter().try_fold(self.settings.as_ref()?, |node, key| node.get(key))?.as_text()
+        });
+        let variable = |name: &str| self.variable(name).or_else(|| self.files.environment(name));
+        texts
+            .flat_map(|text| search_path(text, ':', self.scenario, self.files, &variable))
+            .collect()
+    }
+
+    /// An environment variable that molecule sets.
+    fn variable(&self, name: &str) -> Option<String> {
+        let scenario = path::join(self.files.working_folder(), self.scenario);
+        match name {
+            "MOLECULE_SCENARIO_DIRECTORY" => Some(scenario),
+            "MOLECULE_SCENARIO_NAME" => Some(path::file_name(&scenario).to_owned()),
+            "MOLECULE_PROJECT_DIRECTORY" => Some(path::join(&scenario, "../..")),
+            _ => None,
+        }
+    }
+}
