@@ -146,10 +146,7 @@ fn class(rest: &mut std::str::Chars<'_>) -> Option<Token> {
 
 /// `fits` has no answer for a part that stands for any run of items. Only the latest such part is
 /// ever retried, so the cost is at most the product of the two lengths.
-fn matches<P, T>(parts: &[P], items: &[T], fits: impl Fn(&P, &T) -> Option<bool>) -> bool
-where
-    T: Default,
-{
+fn matches<P, T: Default>(parts: &[P], items: &[T], fits: impl Fn(&P, &T) -> Option<bool>) -> bool {
     let (mut part, mut item, mut retry) = (0, 0, None);
     while item < items.len() {
         match (parts.get(part).map(|it| fits(it, &items[item])), retry) {

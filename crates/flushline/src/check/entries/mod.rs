@@ -2,6 +2,8 @@
 
 mod globs;
 mod imports;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use std::collections::BTreeSet;
@@ -11,7 +13,8 @@ use flushline_source::path;
 use super::Config;
 use crate::{EntryKind, Error, FileKind, Files, Survey};
 pub(super) use globs::Globs;
-use walk::{Listing, lies_in, walk};
+pub(super) use walk::lies_in;
+use walk::{Listing, walk};
 
 const USUAL_NAMES: [&str; 6] = ["site", "playbook", "main", "deploy", "cluster", "converge"];
 const TEST_FOLDERS: [&str; 9] =
@@ -54,6 +57,9 @@ pub(super) fn discover(
     let (mut entries, mut roles) = found.into_runs(files);
     entries.retain(|entry| !config.covers(entry, files.is_folder(entry)));
     roles.retain(|role| !entries.contains(role));
+    if entries.is_empty() && roles.is_empty() {
+        return Err(nothing_found(files, paths, config));
+    }
 
     let listed = contents.into_iter().flat_map(|it| it.playbooks.into_iter().chain(it.task_files));
     let named = places.into_iter().filter(|it| files.is_file(it) && !config.excludes(it));
@@ -61,6 +67,18 @@ pub(super) fn discover(
     let spell = |it: String| if it.is_empty() { ".".to_owned() } else { it };
     let [entries, roles] = [entries, roles].map(|list| list.into_iter().map(spell).collect());
     Ok(Discovery { entries, roles, sources })
+}
+
+fn nothing_found(files: &dyn Files, paths: &[String], config: &Config) -> Error {
+    let place = match paths {
+        [] => "the working folder".to_owned(),
+        _ => format!("'{}'", paths.join("', '")),
+    };
+    let defaults = Config::default();
+    Error::new(match *config != defaults && discover(files, paths, &defaults).is_ok() {
+        true => format!("the settings exclude every playbook and role in {place}"),
+        false => format!("no playbook, role or task file was found in {place}"),
+    })
 }
 
 /// A path that the user typed, as [`Files`] spells it.
@@ -75,7 +93,7 @@ pub(super) fn locate(files: &dyn Files, typed: &str) -> Result<String, Error> {
 }
 
 /// The folder whose files may use what is at `place`.
-fn project_of(files: &dyn Files, place: &str) -> String {
+pub(super) fn project_of(files: &dyn Files, place: &str) -> String {
     if !path::is_outside(place) {
         return String::new();
     }

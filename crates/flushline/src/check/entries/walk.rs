@@ -68,7 +68,7 @@ fn is_passed_over(files: &dyn Files, folder: &str, is_in_role: bool) -> bool {
     NEVER_OF_THE_PROJECT.contains(&name) || (holds_data && EntryKind::of(files, folder).is_none())
 }
 
-pub(super) fn lies_in(place: &str, folder: &str) -> bool {
+pub(in crate::check) fn lies_in(place: &str, folder: &str) -> bool {
     match place.strip_prefix(folder.trim_end_matches('/')) {
         _ if folder.is_empty() => !path::is_outside(place),
         Some(rest) => rest.is_empty() || (rest.starts_with('/') && !rest.starts_with("/..")),

@@ -1,0 +1,27 @@
+//! Picks one of a few named choices, or says which was probably meant.
+
+/// A longer list of choices would bury the message.
+const MAX_LISTED: usize = 5;
+/// Below this likeness, from 0 to 1, a word is not a slip for a choice.
+const LIKENESS_OF_A_SLIP: f64 = 0.75;
+
+pub(super) fn choose<T: Copy>(noun: &str, typed: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    if let Some(choice) = choices.iter().find(|choice| choice.0 == typed) {
+        return Ok(choice.1);
+    }
+    let plain = typed.to_lowercase().replace(['_', ' '], "-");
+    let likeness = |name: &str| {
+        let is_part = plain.len() > 3 && name.contains(&plain);
+        strsim::jaro_winkler(&plain, name).max(if is_part { 0.9 } else { 0.0 })
+    };
+    let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
+    let nearest = names.iter().map(|it| (likeness(it), it)).max_by(|a, b| a.0.total_cmp(&b.0));
+    let help = match nearest {
+        Some((likeness, name)) if likeness >= LIKENESS_OF_A_SLIP => {
+            format!("did you mean '{name}'?")
+        }
+        Some((_, name)) if names.len() > MAX_LISTED => format!("the nearest is '{name}'"),
+        _ => format!("write one of {}", names.join(", ")),
+    };
+    Err(format!("there is no {noun} '{typed}'; {help}"))
+}
