@@ -26,6 +26,12 @@ pub(crate) enum Command {
     /// Show whose fate or order changed since another revision, folder or Ansible release
     #[command(args_override_self = true, after_help = AFTER_HELP)]
     Diff(DiffArgs),
+
+    /// Explain a rule with a failing and a fixed example, or list the rules
+    Explain {
+        /// The name in brackets after a finding's level
+        rule: Option<String>,
+    },
 }
 
 const AFTER_HELP: &str = "The flags of ansible-playbook that mean nothing here (-b, -u, -v, --diff and so on) \
@@ -35,6 +41,10 @@ const AFTER_HELP: &str = "The flags of ansible-playbook that mean nothing here (
 pub(crate) struct TraceArgs {
     /// A playbook, a role's folder, a task file, a bundle of `-- path --` files, or - for standard input
     pub(crate) entry: String,
+
+    /// What to run in a bundle [default: its likeliest playbook or role]
+    #[arg(long = "entry", value_name = "PATH")]
+    pub(crate) entry_in_bundle: Option<String>,
 
     /// How to print the trace
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -61,6 +71,14 @@ pub(crate) struct CheckArgs {
     /// The least severe level to report
     #[arg(long, value_enum, default_value_t = Level::Warning)]
     pub(crate) level: Level,
+
+    /// The settings to use [default: the nearest flushline.yml]
+    #[arg(long, value_name = "FILE")]
+    pub(crate) config: Option<String>,
+
+    /// Apply the fixes, and report what is left
+    #[arg(long)]
+    pub(crate) fix: bool,
 
     /// Show the fixes that have been replayed and seen to work
     #[arg(long)]

@@ -2,28 +2,103 @@
 
 use std::process::ExitCode;
 
-use flushline::Error;
-use flushline::check::{Report, Request, Severity};
-use flushline_view::text::Options;
+use flushline::check::{Config, Report, Request, Severity};
+use flushline::{Error, Files};
+use flushline_view::text::{self, CheckContext, Fixes, Options, Repair};
+use serde::Serialize;
 
 use crate::args::CheckArgs;
 use crate::disk::Disk;
-use crate::output;
+use crate::fix::{self, Watched};
+use crate::input::{Input, Source};
+use crate::{WRONG_CALL, output};
+
+#[derive(Serialize)]
+struct Outcome {
+    #[serde(flatten)]
+    report: Report,
+    /// Only with `--fix`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    repairs: Option<Vec<Repair>>,
+}
 
 pub(crate) fn run(args: &CheckArgs) -> Result<ExitCode, Error> {
+    let disk = Disk::working_folder()?;
     let mut request = Request::default();
-    request.paths.clone_from(&args.paths);
     request.scenario = args.scenario.to_scenario();
     request.level = args.level.into();
-    request.fixes = args.show_fixes;
-    let report = flushline::check(&Disk::working_folder()?, &request)?;
-    let render = |report: &Report, _: &Options| {
-        let lines = report.findings.iter().map(|it| {
-            format!("{}: {}[{}]: {}\n", it.at, it.severity, it.rule, it.message.escape_debug())
-        });
-        lines.collect()
+    request.fixes = args.show_fixes || args.fix;
+    let Some(typed) = args.paths.iter().find(|path| Source::is_text(path, &disk)) else {
+        request.paths = args.paths.iter().map(|path| Source::spell(path)).collect();
+        return check_folder(args, &disk, request);
     };
-    output::print(&report, render, args.format, args.all)?;
-    let is_faulty = report.findings.iter().any(|finding| finding.severity < Severity::Hint);
-    Ok(if is_faulty { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    let what = if typed == "-" { "standard input".into() } else { format!("the bundle '{typed}'") };
+    if args.paths.len() > 1 {
+        return Err(Error::new(format!("{what} must be the only PATH")));
+    }
+    if args.fix {
+        return Err(Error::new(format!("--fix cannot write to {what}; use --show-fixes")));
+    }
+    check_text(args, &disk, request, typed)
+}
+
+fn check_folder(args: &CheckArgs, disk: &Disk, mut request: Request) -> Result<ExitCode, Error> {
+    let config = args.config.as_deref().map(Source::spell);
+    request.config = Config::load(disk, &request.paths, config.as_deref())?;
+    let watched = Watched::new(disk);
+    let mut report = flushline::check(if args.fix { &watched } else { disk }, &request)?;
+    let repairs = args.fix.then(|| fix::apply(&report.findings, &watched, &request));
+    if repairs.iter().flatten().any(|repair| repair.left_because.is_none()) {
+        report = flushline::check(disk, &request)?;
+    }
+    for entry in report.findings.iter_mut().filter_map(|finding| finding.replay.first_mut()) {
+        if entry.starts_with('-') {
+            entry.insert_str(0, "./");
+        }
+    }
+    finish(args, disk, &Outcome { report, repairs })
+}
+
+/// Checks a bundle or standard input, which a replay has to name as it was `typed`.
+fn check_text(
+    args: &CheckArgs,
+    disk: &Disk,
+    mut request: Request,
+    typed: &str,
+) -> Result<ExitCode, Error> {
+    let input = Input::open(&Source::read(typed)?, disk, request.scenario.clone())?;
+    request.scenario = input.scenario.clone();
+    request.paths.extend((!input.is_bundle()).then(|| input.entry.clone()));
+    input.with_files(|files| {
+        request.config = match &args.config {
+            Some(file) => Config::load(disk, &[], Some(&Source::spell(file)))?,
+            None => Config::load(files, &[], None)?,
+        };
+        let mut report = flushline::check(files, &request)?;
+        for finding in &mut report.findings {
+            let choice =
+                (finding.entry != input.entry).then(|| format!("--entry={}", finding.entry));
+            let scenario = std::mem::take(&mut finding.replay).into_iter().skip(1);
+            finding.replay = [typed.to_owned()].into_iter().chain(choice).chain(scenario).collect();
+        }
+        finish(args, files, &Outcome { report, repairs: None })
+    })
+}
+
+fn finish(args: &CheckArgs, files: &dyn Files, outcome: &Outcome) -> Result<ExitCode, Error> {
+    let fixes = match (&outcome.repairs, args.show_fixes) {
+        (Some(repairs), show) => Fixes::Apply { repairs, show },
+        (None, true) => Fixes::Show,
+        (None, false) => Fixes::Nothing,
+    };
+    let context = CheckContext { source: &|file| files.read(file).ok(), fixes };
+    let render =
+        |it: &Outcome, options: &Options| text::render_check(&it.report, &context, options);
+    output::print(outcome, render, args.format, args.all)?;
+    let Report { findings, read, .. } = &outcome.report;
+    Ok(match findings.iter().any(|finding| finding.severity < Severity::Hint) {
+        true => ExitCode::FAILURE,
+        false if read.entries == 0 => ExitCode::from(WRONG_CALL),
+        false => ExitCode::SUCCESS,
+    })
 }

@@ -1,7 +1,7 @@
 //! A folder on disk as the library sees it.
 
 use std::fs;
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -9,6 +9,7 @@ use flushline::{Error, FileKind, Files, ReadError};
 use flushline_source::path;
 
 pub(crate) const MAX_FILE_BYTES: u64 = 32 << 20;
+const OPENING_BYTES: u64 = 8 << 10;
 
 #[derive(Clone)]
 pub(crate) struct Disk {
@@ -62,7 +63,15 @@ impl Files for Disk {
         if metadata.len() > MAX_FILE_BYTES {
             return Err(too_large());
         }
-        flushline::decode(&fs::read(place).map_err(explain)?).map(Arc::from)
+        // A search for playbooks opens files of all sorts, and need not load a program to refuse it.
+        let mut opened = fs::File::open(place).map_err(explain)?;
+        let mut bytes = Vec::with_capacity(OPENING_BYTES as usize);
+        opened.by_ref().take(OPENING_BYTES).read_to_end(&mut bytes).map_err(explain)?;
+        if bytes.windows(4).any(|run| run == [0; 4]) {
+            return Err(ReadError::Unreadable("it is not text; save the file as UTF-8".into()));
+        }
+        opened.read_to_end(&mut bytes).map_err(explain)?;
+        flushline::decode(&bytes).map(Arc::from)
     }
 
     fn kind(&self, place: &str) -> Option<FileKind> {

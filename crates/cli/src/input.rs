@@ -20,9 +20,20 @@ pub(crate) enum Source {
 }
 
 impl Source {
+    /// A path from the command line, as the library takes it.
+    pub(crate) fn spell(path: &str) -> String {
+        with_slashes(Path::new(path))
+    }
+
+    /// Whether `entry` is standard input or a bundle, and so no part of the folder's project.
+    pub(crate) fn is_text(entry: &str, folder: &dyn Files) -> bool {
+        let text = || folder.read(&path::normalize(&Self::spell(entry)));
+        entry == "-" || text().is_ok_and(|text| is_bundle(&text))
+    }
+
     pub(crate) fn read(entry: &str) -> Result<Self, Error> {
         if entry != "-" {
-            return Ok(Self::Path(with_slashes(Path::new(entry))));
+            return Ok(Self::Path(Self::spell(entry)));
         }
         let mut bytes = Vec::new();
         let unreadable = |why: &dyn ToString| {
@@ -86,6 +97,10 @@ impl<'a> Input<'a> {
             }
         }
         Ok(Self { entry, scenario, memory, folder: None })
+    }
+
+    pub(crate) fn is_bundle(&self) -> bool {
+        self.folder.is_none()
     }
 
     pub(crate) fn with_files<T>(&self, work: impl FnOnce(&dyn Files) -> T) -> T {

@@ -5,6 +5,8 @@ mod baseline;
 mod check;
 mod diff;
 mod disk;
+mod explain;
+mod fix;
 mod git;
 mod input;
 mod output;
@@ -47,6 +49,7 @@ fn fail(message: &str) -> ExitCode {
 fn run(command: &Command) -> Result<ExitCode, Error> {
     match command {
         Command::Check(args) => return check::run(args),
+        Command::Explain { rule } => explain::run(rule.as_deref()),
         Command::Trace(args) => output::print(&trace(args)?, text::render, args.format, args.all),
         Command::Diff(args) => {
             output::print(&diff::run(args)?, text::render_diff, args.format, args.all)
@@ -57,6 +60,16 @@ fn run(command: &Command) -> Result<ExitCode, Error> {
 
 fn trace(args: &TraceArgs) -> Result<Trace, Error> {
     let disk = Disk::working_folder()?;
-    let input = Input::open(&Source::read(&args.entry)?, &disk, args.scenario.to_scenario())?;
+    let mut input = Input::open(&Source::read(&args.entry)?, &disk, args.scenario.to_scenario())?;
+    match &args.entry_in_bundle {
+        Some(entry) if input.is_bundle() => input.entry.clone_from(entry),
+        Some(_) => {
+            return Err(Error::new(format!(
+                "--entry needs a bundle, and '{}' is none",
+                args.entry
+            )));
+        }
+        None => {}
+    }
     input.with_files(|files| flushline::trace(files, &input.entry, &input.scenario))
 }

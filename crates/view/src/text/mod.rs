@@ -1,14 +1,18 @@
-//! The timeline as text, for a terminal.
+//! Timelines, comparisons and findings as text, for a terminal.
 
+mod check;
 mod diff;
 mod fates;
+mod manual;
 mod page;
 mod steps;
 
 use flushline_trace::{Note, Trace};
 
 use crate::{Timeline, count};
+pub use check::{CheckContext, Fixes, Repair, render_check};
 pub use diff::render_diff;
+pub use manual::{Example, RulePage, render_rule, render_rules};
 use page::{Page, Style};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

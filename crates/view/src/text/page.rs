@@ -73,9 +73,32 @@ impl<'a> Page<'a> {
         self.plain(" ".repeat(columns))
     }
 
+    pub(super) fn shows_all(&self) -> bool {
+        self.options.all
+    }
+
     pub(super) fn code(&mut self, text: &str) -> &mut Self {
-        let limit = if self.options.all { usize::MAX } else { MAX_CODE };
-        self.put(Style::Magenta, abridge(text, limit))
+        self.source(Style::Magenta, text)
+    }
+
+    /// Text from a file, cut short if it is long.
+    pub(super) fn source(&mut self, style: Style, text: &str) -> &mut Self {
+        self.put(style, abridge(text, if self.options.all { usize::MAX } else { MAX_CODE }))
+    }
+
+    /// How many characters [`Self::source`] writes for a text.
+    pub(super) fn source_width(&self, text: &str) -> usize {
+        let options = Options { colour: false, ..*self.options };
+        Page::new(&options).source(Style::Plain, text).text.trim_end().chars().count()
+    }
+
+    /// A sentence with code between backticks.
+    pub(super) fn ticked(&mut self, text: &str) -> &mut Self {
+        for (index, piece) in text.split('`').enumerate() {
+            let style = if index % 2 == 1 { Style::Magenta } else { Style::Plain };
+            self.plain(if index > 0 { "`" } else { "" }).put(style, piece);
+        }
+        self
     }
 
     pub(super) fn prose(&mut self, prose: &Prose) -> &mut Self {
@@ -110,6 +133,6 @@ impl<'a> Page<'a> {
 }
 
 /// Control characters, and the marks that reverse the direction of text.
-fn steers_the_terminal(character: char) -> bool {
+pub(super) fn steers_the_terminal(character: char) -> bool {
     character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

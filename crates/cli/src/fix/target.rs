@@ -1,0 +1,116 @@
+//! A file that a fix may replace.
+
+use std::fs::{self, Metadata};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use flushline::Files;
+use flushline::check::Request;
+use tempfile::NamedTempFile;
+
+use super::Watched;
+use super::encoding::Encoding;
+
+/// Where fixes may be written.
+pub(super) struct Bounds<'a> {
+    files: &'a Watched<'a>,
+    request: &'a Request,
+    /// The real paths of the working folder and of what was named.
+    roots: Vec<PathBuf>,
+}
+
+impl<'a> Bounds<'a> {
+    pub(super) fn new(files: &'a Watched<'a>, request: &'a Request) -> Self {
+        let home = Path::new(files.working_folder());
+        let named = request.paths.iter().map(|path| home.join(path));
+        // Naming a link to a file is no leave to write wherever it points.
+        let named = named.filter(|path| path.is_dir() || !path.is_symlink());
+        let roots = named.chain([home.to_owned()]).filter_map(|it| fs::canonicalize(it).ok());
+        Self { files, request, roots: roots.collect() }
+    }
+
+    pub(super) fn open(&self, name: &str) -> Result<Target, String> {
+        let refuse = |why: &str| format!("{name} {why}");
+        let unreadable = |error: io::Error| refuse(&format!("cannot be read: {error}"));
+        let path = Path::new(self.files.working_folder()).join(name);
+        let path = fs::canonicalize(path).map_err(unreadable)?;
+        if !self.roots.iter().any(|root| path.starts_with(root)) {
+            return Err(refuse("lies outside the working folder and the paths that were named"));
+        }
+        if self.request.config.excludes(name) {
+            return Err(refuse("is excluded by the settings"));
+        }
+        let metadata = fs::metadata(&path).map_err(unreadable)?;
+        if metadata.permissions().readonly() {
+            return Err(refuse("is read-only"));
+        }
+        if has_other_names(&metadata) {
+            return Err(refuse("has hard links, which replacing it would cut"));
+        }
+        let (encoding, text) = Encoding::read(&fs::read(&path).map_err(unreadable)?)
+            .ok_or_else(|| refuse("cannot be written back in the encoding that it has"))?;
+        if !self.files.has_read(name, &text) {
+            return Err(refuse("has changed since it was checked"));
+        }
+        Ok(Target { name: name.to_owned(), path, text, encoding, metadata })
+    }
+}
+
+pub(super) struct Target {
+    pub(super) name: String,
+    /// With links followed, so that they stay links.
+    pub(super) path: PathBuf,
+    pub(super) text: String,
+    encoding: Encoding,
+    metadata: Metadata,
+}
+
+impl Target {
+    /// Writes `text` to a file that can take this one's place.
+    pub(super) fn stage(&self, text: &str) -> Result<NamedTempFile, String> {
+        let write = || {
+            let folder = self.path.parent().unwrap_or(&self.path);
+            let mut file = tempfile::Builder::new().prefix(".flushline-").tempfile_in(folder)?;
+            file.write_all(&self.encoding.write(text))?;
+            keep_owner(file.as_file(), &self.metadata)?;
+            file.as_file().set_permissions(self.metadata.permissions())?;
+            file.as_file().sync_all()?;
+            Ok(file)
+        };
+        write().map_err(|error| self.unwritable(&error))
+    }
+
+    /// Puts the old text back, and says whether that worked.
+    pub(super) fn restore(&self) -> bool {
+        self.stage(&self.text).is_ok_and(|file| file.persist(&self.path).is_ok())
+    }
+
+    pub(super) fn unwritable(&self, error: &io::Error) -> String {
+        format!("{} cannot be written: {}", self.name, error.kind())
+    }
+}
+
+#[cfg(unix)]
+fn has_other_names(metadata: &Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::nlink(metadata) > 1
+}
+
+#[cfg(unix)]
+fn keep_owner(file: &fs::File, old: &Metadata) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, fchown};
+    let new = file.metadata()?;
+    match (new.uid(), new.gid()) == (old.uid(), old.gid()) {
+        true => Ok(()),
+        false => fchown(file, Some(old.uid()), Some(old.gid())),
+    }
+}
+
+#[cfg(not(unix))]
+fn has_other_names(_: &Metadata) -> bool {
+    false
+}
+
+#[cfg(not(unix))]
+fn keep_owner(_: &fs::File, _: &Metadata) -> io::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,56 @@
+//! Remembers what a check read, as a fix is only right for that very text.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::Arc;
+
+use flushline::{FileKind, Files, ReadError};
+
+pub(crate) struct Watched<'a> {
+    files: &'a dyn Files,
+    hasher: RandomState,
+    /// The hash of each file as it was first read.
+    seen: RefCell<HashMap<String, u64>>,
+}
+
+impl<'a> Watched<'a> {
+    pub(crate) fn new(files: &'a dyn Files) -> Self {
+        Self { files, hasher: RandomState::new(), seen: RefCell::default() }
+    }
+
+    pub(super) fn has_read(&self, file: &str, text: &str) -> bool {
+        self.seen.borrow().get(file) == Some(&self.hasher.hash_one(text))
+    }
+}
+
+impl Files for Watched<'_> {
+    fn read(&self, file: &str) -> Result<Arc<str>, ReadError> {
+        let text = self.files.read(file)?;
+        self.seen
+            .borrow_mut()
+            .entry(file.to_owned())
+            .or_insert_with(|| self.hasher.hash_one(&*text));
+        Ok(text)
+    }
+
+    fn kind(&self, place: &str) -> Option<FileKind> {
+        self.files.kind(place)
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        self.files.list(folder)
+    }
+
+    fn working_folder(&self) -> &str {
+        self.files.working_folder()
+    }
+
+    fn real_path(&self, place: &str) -> String {
+        self.files.real_path(place)
+    }
+
+    fn environment(&self, name: &str) -> Option<String> {
+        self.files.environment(name)
+    }
+}

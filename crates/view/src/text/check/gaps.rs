@@ -1,0 +1,63 @@
+//! What a check could not read, with gaps of one kind kept together.
+
+use flushline_trace::Note;
+
+use crate::count;
+use crate::text::page::{Page, Style};
+
+const MAX_KINDS: usize = 8;
+const MAX_OF_A_KIND: usize = 3;
+
+pub(super) fn write(page: &mut Page, gaps: &[Note]) {
+    let parts = count(gaps.len(), "part");
+    page.put(Style::Bold, "GAPS")
+        .plain(format!("  {parts} of the project could not be checked"))
+        .end();
+    let (max_kinds, max_of_a_kind) = match page.shows_all() {
+        true => (usize::MAX, usize::MAX),
+        false => (MAX_KINDS, MAX_OF_A_KIND),
+    };
+    let mut listed = 0;
+    for kind in by_kind(gaps).iter().take(max_kinds) {
+        // One more gap takes no more room than saying that there is one.
+        let shown = if kind.len() - 1 <= max_of_a_kind { kind.len() } else { max_of_a_kind };
+        for gap in &kind[..shown] {
+            page.indent(2).plain(format!("{}: ", gap.at)).put(Style::Yellow, &gap.text).end();
+        }
+        if shown < kind.len() {
+            page.indent(4)
+                .put(Style::Dim, format!("… and {} more like these", kind.len() - shown))
+                .end();
+        }
+        listed += shown;
+    }
+    if listed < gaps.len() {
+        page.indent(2)
+            .put(Style::Dim, format!("--all lists the other {}.", gaps.len() - listed))
+            .end();
+    }
+}
+
+/// In the order in which they first appear. Within a kind, each wording comes before any repeat.
+fn by_kind(gaps: &[Note]) -> Vec<Vec<&Note>> {
+    let mut kinds: Vec<Vec<&Note>> = Vec::new();
+    for gap in gaps {
+        match kinds.iter_mut().find(|kind| are_alike(&kind[0].text, &gap.text)) {
+            Some(kind) => kind.push(gap),
+            None => kinds.push(vec![gap]),
+        }
+    }
+    for kind in &mut kinds {
+        let mut seen = std::collections::BTreeSet::new();
+        let (firsts, repeats): (Vec<_>, Vec<_>) = kind.iter().partition(|it| seen.insert(&it.text));
+        *kind = [firsts, repeats].concat();
+    }
+    kinds
+}
+
+/// Gaps are sentences round a name, so those of one kind share their opening or their close.
+fn are_alike(one: &str, other: &str) -> bool {
+    let opening = one.split(' ').zip(other.split(' ')).take_while(|it| it.0 == it.1).count();
+    let close = one.rsplit(' ').zip(other.rsplit(' ')).take_while(|it| it.0 == it.1).count();
+    one == other || (opening > 0 && opening + close >= 4)
+}

@@ -1,0 +1,132 @@
+//! The report of a check, laid out as a compiler's.
+
+mod finding;
+mod fix;
+mod gaps;
+mod shell;
+mod snippet;
+
+use std::sync::Arc;
+
+use flushline_trace::{Location, Report, Severity};
+use serde::Serialize;
+
+use super::Options;
+use super::page::{Page, Style};
+use crate::count;
+
+/// What the report is shown with.
+pub struct CheckContext<'a> {
+    /// The text of a file, for excerpts.
+    pub source: &'a dyn Fn(&str) -> Option<Arc<str>>,
+    pub fixes: Fixes<'a>,
+}
+
+/// What was asked about fixes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Fixes<'a> {
+    Nothing,
+    Show,
+    /// The report holds what is left after these.
+    Apply {
+        repairs: &'a [Repair],
+        show: bool,
+    },
+}
+
+/// What became of one fix.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Repair {
+    pub rule: String,
+    /// Where the finding was before any edit.
+    #[serde(flatten)]
+    pub at: Location,
+    pub title: String,
+    /// Nothing if it was applied.
+    pub left_because: Option<String>,
+}
+
+/// The findings, and then how far they can be trusted to be all.
+pub fn render_check(report: &Report, context: &CheckContext<'_>, options: &Options) -> String {
+    let mut page = Page::new(options);
+    for (number, finding) in (1..).zip(&report.findings) {
+        finding::write(&mut page, number, finding, context);
+        page.end();
+    }
+    if let Fixes::Apply { repairs: repairs @ [_, ..], .. } = context.fixes {
+        repairs.iter().for_each(|repair| write_repair(&mut page, repair));
+        page.end();
+    }
+    if !report.gaps.is_empty() {
+        gaps::write(&mut page, &report.gaps);
+        page.end();
+    }
+    write_summary(&mut page, report, context.fixes);
+    page.finish()
+}
+
+fn write_repair(page: &mut Page, repair: &Repair) {
+    let (style, word) = match repair.left_because {
+        None => (Style::Green, "fixed"),
+        Some(_) => (Style::Yellow, "not fixed"),
+    };
+    page.put(style, format!("{word}[{}]", repair.rule)).plain(": ").ticked(&repair.title);
+    page.place(&repair.at).end();
+    if let Some(reason) = &repair.left_because {
+        page.indent(2).plain(reason).end();
+    }
+}
+
+fn write_summary(page: &mut Page, report: &Report, fixes: Fixes<'_>) {
+    let read = report.read;
+    let (files, tasks) = (count(read.files, "file"), count(read.tasks, "task"));
+    let entries = match read.entries {
+        1 => "1 playbook or role".to_owned(),
+        number => format!("{number} playbooks and roles"),
+    };
+    let handlers = count(read.handlers, "handler");
+    page.plain(format!("Checked {entries}: {files}, {tasks}, {handlers}.")).end();
+
+    let tally = [Severity::Error, Severity::Warning, Severity::Hint].map(|level| {
+        (level, report.findings.iter().filter(|finding| finding.severity == level).count())
+    });
+    let mut tally = tally.iter().filter(|it| it.1 > 0).peekable();
+    match (tally.peek(), read.entries, report.gaps.len()) {
+        (Some(_), ..) => page.plain("Found "),
+        (None, 0, _) => page.put(Style::Red, "Nothing could be checked"),
+        (None, _, 0) => page.put(Style::Green, "No findings"),
+        (None, ..) => page.put(Style::Green, "No findings in what could be read"),
+    };
+    while let Some(&(level, number)) = tally.next() {
+        page.put(style_of(level), count(number, &level.to_string()));
+        page.plain(if tally.peek().is_some() { ", " } else { "" });
+    }
+    page.plain(".");
+    if report.ignored > 0 {
+        page.plain(format!(" {} ignored by a comment.", count(report.ignored, "finding")));
+    }
+    let fixable = report.findings.iter().filter(|finding| finding.fix.is_some()).count();
+    match fixes {
+        Fixes::Apply { repairs, .. } => {
+            let applied = repairs.iter().filter(|repair| repair.left_because.is_none()).count();
+            page.plain(format!(" Fixed {applied}."))
+        }
+        _ if report.findings.is_empty() => page,
+        Fixes::Show if fixable == 0 => page.plain(" None has a fix that --fix could apply."),
+        Fixes::Show => page.plain(format!(" --fix repairs {fixable}.")),
+        Fixes::Nothing => page,
+    }
+    .end();
+    if let (Fixes::Nothing, Some(first)) = (fixes, report.findings.first()) {
+        let more = format!("`flushline explain {}` says more", first.rule);
+        page.put(Style::Dim, format!("{more}, and --show-fixes looks for fixes.")).end();
+    }
+}
+
+pub(super) fn style_of(level: Severity) -> Style {
+    match level {
+        Severity::Error => Style::Red,
+        Severity::Warning => Style::Yellow,
+        Severity::Hint => Style::Blue,
+    }
+}
