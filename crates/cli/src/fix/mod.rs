@@ -2,6 +2,8 @@
 
 mod encoding;
 mod target;
+#[cfg(test)]
+mod tests;
 mod watched;
 
 use std::collections::BTreeMap;

@@ -45,15 +45,15 @@ impl Case {
         self.bundle().preamble.lines().filter_map(|line| line.strip_prefix("args: "))
     }
 
-    /// Without a home, so that no role that is installed on this machine is found.
     pub(crate) fn trace(&self, arguments: &str) -> Output {
+        self.command(&format!("trace {arguments}")).output().unwrap()
+    }
+
+    /// Without a home, so that no role that is installed on this machine is found.
+    pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_flushline"));
-        command.arg("trace").args(shlex::split(arguments).unwrap());
+        command.args(shlex::split(arguments).unwrap()).current_dir(&self.folder);
+        command.env_remove("HOME").env_remove("VIRTUAL_ENV");
         command
-            .current_dir(&self.folder)
-            .env_remove("HOME")
-            .env_remove("VIRTUAL_ENV")
-            .output()
-            .unwrap()
     }
 }
