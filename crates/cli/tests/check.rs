@@ -23,8 +23,8 @@ fn output_is_as_in_the_snapshots() {
             replay(&case, &printed);
             let (errors, status) =
                 (String::from_utf8(output.stderr).unwrap(), output.status.code().unwrap());
-            transcript += format!("\n$ flushline check {arguments}").trim_end();
-            transcript += &format!("\n{printed}{errors}[status {status}]\n");
+            transcript +=
+                &format!("\n$ flushline check {arguments}\n{printed}{errors}[status {status}]\n");
             for (path, text) in &mut files {
                 let now =
                     fs::read_to_string(command.get_current_dir().unwrap().join(&path)).unwrap();

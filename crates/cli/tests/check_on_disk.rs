@@ -12,7 +12,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 const PLAY: &str = "- hosts: all\n  roles: [app]\n";
-const TASKS: &str = "# größe\n- command: write\n  notify: restart ap\n";
+const TASKS: &str = "# größe\n- command: write\n  notify: restrat app\n";
 const FIXED: &str = "# größe\n- command: write\n  notify: restart app\n";
 const HANDLERS: &str = "- {name: restart app, command: restart}\n";
 const TASKS_FILE: &str = "repo/roles/app/tasks/main.yml";

@@ -56,7 +56,12 @@ pub fn render_rules(rules: &[RulePage<'_>], options: &Options) -> String {
 
 fn write_levels<'p, 'o>(page: &'p mut Page<'o>, levels: &[Severity]) -> &'p mut Page<'o> {
     for (index, level) in levels.iter().enumerate() {
-        page.plain(if index > 0 { " or " } else { "" }).put(style_of(*level), level.to_string());
+        let joint = match index {
+            0 => "",
+            _ if index + 1 == levels.len() => " or ",
+            _ => ", ",
+        };
+        page.plain(joint).put(style_of(*level), level.to_string());
     }
     page
 }
@@ -91,10 +96,8 @@ fn write_example(page: &mut Page, heading: &str, example: &Example<'_>, before: 
             }
         }
     }
-    let same = example.files.iter().filter(|file| before.contains(file)).map(|file| file.0);
-    let same = same.collect::<Vec<_>>().join(", ");
-    if !same.is_empty() {
-        page.indent(4).put(Style::Dim, format!("(as above: {same})")).end();
+    if example.files.iter().any(|file| before.contains(file)) {
+        page.indent(4).put(Style::Dim, "(the other files are as above)").end();
     }
     page.end();
     page.indent(4).plain(format!("$ flushline check {}", example.arguments)).end();

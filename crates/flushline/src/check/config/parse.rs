@@ -25,7 +25,10 @@ const LEVELS: [(&str, Option<Severity>); 4] = [
 pub(super) fn parse(file: &str, text: &str, mut config: Config) -> Result<Config, Note> {
     let reader = Reader { file, lines: text.lines().collect() };
     let tree = yaml::parse(text).map_err(|error| {
-        Location::new(file, error.line).note(format!("invalid YAML: {}", error.message))
+        let mut words = reader.line(error.line).split([' ', '[', ',']);
+        let is_glob = words.any(|word| word.starts_with('*')) && !error.message.ends_with(')');
+        let advice = if is_glob { " (a pattern that starts with * must be quoted)" } else { "" };
+        Location::new(file, error.line).note(format!("invalid YAML: {}{advice}", error.message))
     })?;
     for (key, value) in reader.mapping(&tree, "the file", "rules: {unused-handler: off}")? {
         reader.choice(key, "setting", &SECTIONS)?(&reader, value, &mut config)?;
@@ -105,7 +108,9 @@ fn ansible(reader: &Reader<'_>, section: &Node, config: &mut Config) -> Result<(
 fn no_release(typed: &str, series: &str, known: &[String]) -> String {
     let minor = |release: &str| release.strip_prefix("2.")?.parse::<u32>().ok();
     let distance = |release: &&String| Some(minor(release)?.abs_diff(minor(series)?));
-    let nearest = known.iter().filter(|it| distance(it).is_some()).min_by_key(distance);
+    let by_number = known.iter().filter(|it| distance(it).is_some()).min_by_key(distance);
+    // A tool that rewrites YAML turns 2.20 into 2.2.
+    let nearest = known.iter().find(|it| **it == format!("{series}0")).or(by_number);
     let [oldest, newest] = [known.first(), known.last()].map(|it| it.map_or("", String::as_str));
     let nearest = nearest.map(|it| format!("; the nearest is {it}")).unwrap_or_default();
     format!("must be a release of ansible-core from {oldest} to {newest}, not '{typed}'{nearest}")

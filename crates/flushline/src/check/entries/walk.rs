@@ -49,7 +49,8 @@ pub(super) fn walk(files: &dyn Files, top: &str, config: &Config) -> Listing {
                 listing.files.push(place);
             } else if depth < MAX_DEPTH && !is_passed_over(files, &place, is_role) {
                 let real = files.real_path(&place);
-                let stays = !path::is_outside(&real) || lies_in(&real, top);
+                let stays =
+                    lies_in(&real, top) || !(path::is_outside(&real) || lies_in(top, &real));
                 if stays && !config.covers(&real, true) && seen.insert(real.clone()) {
                     let own =
                         if real == place { ignores.clone() } else { ignores_above(files, &real) };
