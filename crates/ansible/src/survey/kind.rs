@@ -33,14 +33,16 @@ impl EntryKind {
         let may_have_plays =
             ["hosts", "import_playbook", "include"].iter().any(|it| text.contains(it));
         let is_worth_parsing = is_yaml || (may_have_plays && text.len() <= MAX_UNLABELLED_BYTES);
-        if !is_worth_parsing || !starts_as_a_list(&text) {
+        // A fence or a conflict marker above the first play must not hide it.
+        let has_plays_further_down = || is_yaml && has_line_of_a_play(&text, 0);
+        if !is_worth_parsing || !(starts_as_a_list(&text) || has_plays_further_down()) {
             return None;
         }
         match yaml::parse(&text) {
             Ok(tree) if tree.as_list()?.iter().any(is_play) => Some(Self::Playbook),
             Ok(tree) => (is_yaml && is_task_list(&tree)).then_some(Self::Tasks),
             Err(_) if !is_yaml && !path::file_name(place).contains(".yml.") => None,
-            Err(_) if has_line_of_a_play(&text) => Some(Self::Playbook),
+            Err(_) if has_line_of_a_play(&text, margin(&text)) => Some(Self::Playbook),
             Err(_) => is_yaml.then_some(Self::Tasks),
         }
     }
@@ -64,11 +66,19 @@ fn is_play(item: &Node) -> bool {
         || (has_hosts && keys().all(|key| SETTINGS.contains(&key)))
 }
 
-fn has_line_of_a_play(text: &str) -> bool {
-    let indent = |line: &str| line.len() - line.trim_start().len();
-    let margin = text.lines().find(|line| line.trim_start().starts_with("- ")).map_or(0, indent);
-    let outer = text.lines().filter(|line| indent(line) <= margin + 2);
-    let mut keys =
-        outer.filter_map(|line| line.trim_start_matches([' ', '-', '{']).split_once(':'));
+fn margin(text: &str) -> usize {
+    text.lines().find(|line| line.trim_start().starts_with("- ")).map_or(0, indent)
+}
+
+/// Whether a list that stands at this margin has an item with the key of a play.
+fn has_line_of_a_play(text: &str, margin: usize) -> bool {
+    let is_item = |line: &str| indent(line) == margin && line.trim_start().starts_with("- ");
+    let list = text.lines().skip_while(|line| !is_item(line));
+    let outer = list.filter(|line| indent(line) <= margin + 2);
+    let mut keys = outer.filter_map(|it| it.trim_start_matches([' ', '-', '{']).split_once(':'));
     keys.any(|(key, _)| matches!(short_name(key), "hosts" | "import_playbook"))
+}
+
+fn indent(line: &str) -> usize {
+    line.len() - line.trim_start().len()
 }

@@ -28,6 +28,8 @@ fn playbooks_are_told_by_what_they_hold() {
     let files = project(&[
         ("bare", "#!/usr/bin/env ansible-playbook\n- hosts: all\n"),
         ("broken.yml", "- name: a\n  hosts: all\n tasks: [\n"),
+        ("conflict.yml", "<<<<<<< HEAD\n- hosts: all\n=======\n"),
+        ("values.yml", "tls:\n- hosts: [example.org]\n"),
         ("flow.play", "--- [{hosts: all, roles: []}]"),
         ("indented.yaml", "\u{feff}%YAML 1.1\r\n---\r\n  - name: a\r\n    hosts: all\r\n"),
         ("json.json", "[\n {\"hosts\": \"all\", \"tasks\": []}\n]"),
@@ -44,7 +46,7 @@ fn playbooks_are_told_by_what_they_hold() {
     ]);
     assert_eq!(
         runs(&files, &[]),
-        "site.yml.sample bare broken.yml flow.play indented.yaml json.json |"
+        "site.yml.sample bare broken.yml conflict.yml flow.play indented.yaml json.json |"
     );
 }
 

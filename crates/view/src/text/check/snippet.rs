@@ -9,6 +9,10 @@ use crate::text::page::{Page, Style};
 
 /// What is kept of a task that is too long to show whole.
 const TELLING_KEYS: [&str; 4] = ["notify", "listen", "when", "changed_when"];
+/// Any key but these is taken for the module, whose first line is kept too.
+const ROUTINE_KEYS: &str = "args async become become_user check_mode delay delegate_to environment \
+    failed_when ignore_errors loop loop_control name no_log poll register retries run_once tags \
+    until vars";
 const LINES_OF_A_KEY: usize = 3;
 
 pub(super) struct Snippet {
@@ -34,14 +38,10 @@ impl Snippet {
             chosen.extend(own);
         } else {
             let depth = line(own[1]).map(indent);
-            let is_telling = |number: &u32| {
-                let key = line(*number).and_then(|it| it.trim().split_once(':'));
-                line(*number).map(indent) <= depth
-                    && key.is_some_and(|it| TELLING_KEYS.contains(&it.0))
-            };
             chosen.extend(own.iter().take(limit / 2));
-            for key in own.into_iter().filter(is_telling) {
-                chosen.extend(extent(text, key).filter(is_content).take(LINES_OF_A_KEY));
+            for number in own.into_iter().filter(|it| line(*it).map(indent) <= depth) {
+                let kept = line(number).map_or(0, lines_worth_keeping);
+                chosen.extend(extent(text, number).filter(is_content).take(kept));
             }
         }
         let margin = chosen.iter().filter_map(|it| line(*it)).map(indent).min().unwrap_or(0);
@@ -87,6 +87,16 @@ impl Snippet {
             }
         }
         bar(page, gutter).end();
+    }
+}
+
+/// Of the key that a line of a task starts.
+fn lines_worth_keeping(line: &str) -> usize {
+    let Some((key, _)) = line.trim().split_once(':') else { return 0 };
+    let is_routine = ROUTINE_KEYS.split(' ').any(|it| it == key) || key.starts_with("with_");
+    match TELLING_KEYS.contains(&key) {
+        true => LINES_OF_A_KEY,
+        false => usize::from(!is_routine && !key.starts_with('-')),
     }
 }
 
