@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use flushline_source::path;
 
 use super::Config;
-use crate::{EntryKind, Error, FileKind, Files, Survey};
+use crate::{EntryKind, Error, FileKind, Files, Location, Note, ReadError, Survey};
 pub(super) use globs::Globs;
 pub(super) use walk::lies_in;
 use walk::{Listing, walk};
@@ -29,6 +29,9 @@ pub(super) struct Discovery {
     pub(super) roles: Vec<String>,
     /// Every file in the working folder that may hold tasks or handlers, whether it is run or not.
     pub(super) sources: Vec<String>,
+    /// The YAML files under the paths that gave no text, any of which may be a playbook.
+    #[cfg_attr(not(test), expect(dead_code))]
+    pub(super) gaps: Vec<Note>,
 }
 
 pub(super) fn discover(
@@ -54,11 +57,13 @@ pub(super) fn discover(
             (_, None) => found.add(place, &Contents::of(files, place, config)),
         }
     }
+    let gaps = std::mem::take(&mut found.gaps);
     let (mut entries, mut roles) = found.into_runs(files);
     entries.retain(|entry| !config.covers(entry, files.is_folder(entry)));
     roles.retain(|role| !entries.contains(role));
     if entries.is_empty() && roles.is_empty() {
-        return Err(nothing_found(files, paths, config));
+        let unread = gaps.into_iter().next().map(Error::from);
+        return Err(unread.unwrap_or_else(|| nothing_found(files, paths, config)));
     }
 
     let listed = contents.into_iter().flat_map(|it| it.playbooks.into_iter().chain(it.task_files));
@@ -66,7 +71,7 @@ pub(super) fn discover(
     let sources = listed.chain(named).collect::<BTreeSet<_>>().into_iter().collect();
     let spell = |it: String| if it.is_empty() { ".".to_owned() } else { it };
     let [entries, roles] = [entries, roles].map(|list| list.into_iter().map(spell).collect());
-    Ok(Discovery { entries, roles, sources })
+    Ok(Discovery { entries, roles, sources, gaps })
 }
 
 fn nothing_found(files: &dyn Files, paths: &[String], config: &Config) -> Error {
@@ -120,6 +125,7 @@ struct Contents {
     playbooks: Vec<String>,
     roles: Vec<String>,
     task_files: Vec<String>,
+    gaps: Vec<Note>,
 }
 
 impl Contents {
@@ -131,7 +137,10 @@ impl Contents {
                 Some(EntryKind::Playbook) => &mut contents.playbooks,
                 Some(_) => &mut contents.task_files,
                 None if is_main_of_a_role(&file) => &mut contents.task_files,
-                None => continue,
+                None => {
+                    contents.gaps.extend(unread_yaml(files, &file));
+                    continue;
+                }
             };
             list.extend(Some(files.real_path(&file)).filter(|real| !config.excludes(real)));
         }
@@ -139,6 +148,12 @@ impl Contents {
         remove_repeats(&mut contents.task_files);
         contents
     }
+}
+
+fn unread_yaml(files: &dyn Files, file: &str) -> Option<Note> {
+    let is_yaml = matches!(path::extension(file), ".yml" | ".yaml");
+    let ReadError::Unreadable(why) = is_yaml.then(|| files.read(file))?.err()? else { return None };
+    Some(Location::new(file, 1).note(format!("the file was not read: {why}")))
 }
 
 /// Ansible loads these too, although they are not named as YAML.
@@ -154,6 +169,7 @@ struct Found {
     tests: Vec<String>,
     roles: Vec<String>,
     test_roles: Vec<String>,
+    gaps: Vec<Note>,
 }
 
 impl Found {
@@ -166,6 +182,7 @@ impl Found {
         self.playbooks.extend(contents.playbooks.iter().filter(|it| !is_test(it)).cloned());
         self.test_roles.extend(contents.roles.iter().filter(is_test).cloned());
         self.roles.extend(contents.roles.iter().filter(|it| !is_test(it)).cloned());
+        self.gaps.extend_from_slice(&contents.gaps);
         if contents.playbooks.is_empty() && contents.roles.is_empty() {
             self.named.extend(contents.task_files.iter().filter(|it| is_loose_tasks(it)).cloned());
         }

@@ -153,3 +153,28 @@ fn ignored_and_excluded_files_are_left_out() {
     let error = discover_in(&files, &["old"]).err().unwrap();
     assert_eq!(error.text, "the settings exclude every playbook and role in 'old'");
 }
+
+/// A project in which `latin.yml` is no UTF-8.
+struct WithLatin(MemoryFiles);
+
+impl Files for WithLatin {
+    fn read(&self, file: &str) -> Result<std::sync::Arc<str>, ReadError> {
+        if file == "latin.yml" { crate::decode(b"\xE9").map(Into::into) } else { self.0.read(file) }
+    }
+
+    fn kind(&self, place: &str) -> Option<FileKind> {
+        self.0.kind(place)
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        self.0.list(folder)
+    }
+}
+
+#[test]
+fn a_file_that_gives_no_text_is_not_passed_over_in_silence() {
+    let find = |files| discover(&WithLatin(project(files)), &[], &Config::default());
+    let gaps = find(&[("latin.yml", ""), ("site.yml", PLAY)]).unwrap().gaps;
+    assert_eq!(gaps.iter().map(|gap| &*gap.at.file).collect::<Vec<_>>(), ["latin.yml"]);
+    assert!(find(&[("latin.yml", "")]).err().unwrap().text.contains("not UTF-8"));
+}

@@ -44,7 +44,8 @@ pub(super) fn write(page: &mut Page, number: usize, finding: &Finding, context: 
         }
     }
     label(page, Style::Blue, "replay").plain(match finding.by_default {
-        true => "it happens with the project's defaults",
+        true if finding.scenario.givens.is_empty() => "it happens with the project's defaults",
+        true => "it happens with the project's defaults, wherever what is given here holds",
         false => "it does not happen with the project's defaults, but in this run",
     });
     page.end();
