@@ -1,5 +1,6 @@
 //! `flushline check` and `explain` with what a bundle cannot hold: links, bytes, modes and pipes.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 use std::fs::{self, Permissions};
 use std::io::Write;

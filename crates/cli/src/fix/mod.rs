@@ -29,6 +29,7 @@ pub(crate) fn apply(findings: &[Finding], files: &Watched<'_>, request: &Request
             rule: finding.rule.clone(),
             at: finding.at.clone(),
             title: fix.title.clone(),
+            files: fix.edits.iter().map(|edit| edit.at.file.clone()).collect(),
             left_because: plan.add(fix, &bounds).err(),
         })
         .collect();

@@ -6,6 +6,7 @@ mod gaps;
 mod shell;
 mod snippet;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use flushline_trace::{Location, Report, Severity};
@@ -42,6 +43,8 @@ pub struct Repair {
     #[serde(flatten)]
     pub at: Location,
     pub title: String,
+    /// The files that it edits, which need not be the finding's.
+    pub files: BTreeSet<Arc<str>>,
     /// Nothing if it was applied.
     pub left_because: Option<String>,
 }
@@ -72,6 +75,10 @@ fn write_repair(page: &mut Page, repair: &Repair) {
     };
     page.put(style, format!("{word}[{}]", repair.rule)).plain(": ").ticked(&repair.title);
     page.place(&repair.at).end();
+    if repair.files.iter().ne([&repair.at.file]) {
+        let files: Vec<&str> = repair.files.iter().map(|file| &**file).collect();
+        page.indent(2).plain(format!("in {}", files.join(", "))).end();
+    }
     if let Some(reason) = &repair.left_because {
         page.indent(2).plain(reason).end();
     }
