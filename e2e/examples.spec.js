@@ -2,19 +2,18 @@ import { expect } from "@playwright/test";
 import { test } from "./playground.js";
 
 test("the page opens on a broken example with its answer showing", async ({ app }) => {
-  await expect(app.headline).toHaveText(
-    "restart runtime is notified on all 3 hosts, but never runs",
-  );
+  await expect(app.headline).toHaveText("restart runtime is notified but never runs");
+  await expect(app.answer).toContainText("error inherited-condition");
   await expect(app.answer).toContainText("when: runtime_reset");
   await expect(app.selected).toHaveAccessibleName(/restart runtime.*Skipped on all 3 hosts/);
-  await expect(app.why).toContainText("import_role: runtime");
+  await expect(app.why).toContainText("the import of runtime");
   await expect(app.why).toContainText("runtime_reset = false", { ignoreCase: true });
   await expect(app.editor("roles/validate/tasks/main.yml")).toHaveValue(/when: runtime_reset/);
 });
 
 for (const [example, headline] of [
   ["A failure drops a pending reload", "reload nginx is notified, but lost on web2"],
-  ["A misspelt handler stops the run", "The run is aborted part of the way through"],
+  ["A misspelt handler stops the run", /^no handler answers to 'restart postgresql'/],
   ["A role that depends on facts", "restart chrony may be skipped"],
   ["A rolling update that works", "Both notified handlers run"],
 ]) {

@@ -7,6 +7,8 @@ class Playground {
     this.page = page;
     this.answer = region("Answer");
     this.headline = this.answer.getByRole("heading");
+    this.findings = region("Findings");
+    this.whatIf = region("What-if");
     this.handlers = region("Handlers");
     this.why = region("Why");
     this.step = region("Selected step");
@@ -21,6 +23,10 @@ class Playground {
 
   menu(name) {
     return this.page.getByRole("combobox", { name, exact: true });
+  }
+
+  finding(name) {
+    return this.findings.getByRole("button", { name });
   }
 
   row(name) {

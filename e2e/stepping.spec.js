@@ -4,7 +4,7 @@ import { test } from "./playground.js";
 test("the keys step, fold and jump without a click first", async ({ app, page }) => {
   for (const [key, row] of [
     ["ArrowUp", /handler reload proxy/],
-    ["[", /flush .*in role proxy/],
+    ["k", /flush .*in role proxy/],
     ["[", /Install binary.*restart runtime: notified/],
     ["j", /Write config.toml.*notified again/],
     ["ArrowDown", /2 tasks in runtime, nothing notified/],

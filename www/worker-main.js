@@ -6,7 +6,7 @@ const ready = init();
 self.onmessage = async (request) => {
   try {
     await ready;
-    self.postMessage(answer(request.data));
+    answer(request.data);
   } catch (error) {
     // A rejected promise would never reach the page. This arrives as the worker's error event.
     self.reportError(error);

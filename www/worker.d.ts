@@ -2,4 +2,5 @@
 
 export default function init(): Promise<unknown>;
 
-export function answer(request: string): string;
+/** Posts its responses itself, each as soon as it is known. */
+export function answer(request: string): void;

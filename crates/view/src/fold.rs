@@ -12,6 +12,8 @@ const MAX_FLAT_FOLD: usize = 12;
 /// How much of a run is shown unfolded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
+    /// Only the steps of a finding that follows no notification.
+    Chain,
     /// What happens to one handler.
     Lane(LaneId),
     /// Every notify, flush, handler and failure.
@@ -39,6 +41,13 @@ pub enum RowKey {
 pub struct Stretch {
     pub first: StepId,
     pub last: StepId,
+}
+
+impl Detail {
+    /// Whether it folds away what happens to other handlers.
+    pub(crate) fn is_narrow(self) -> bool {
+        matches!(self, Self::Chain | Self::Lane(_))
+    }
 }
 
 impl RowKey {
@@ -69,7 +78,21 @@ impl Stretch {
 
 impl Timeline {
     pub(crate) fn rows(&self, detail: Detail, open: &BTreeSet<Stretch>) -> Vec<Row> {
-        let shown = self.shown(detail);
+        self.rows_with(&[], detail, open)
+    }
+
+    /// The rows, with the `pinned` steps outside every fold.
+    pub(crate) fn rows_with(
+        &self,
+        pinned: &[StepId],
+        detail: Detail,
+        open: &BTreeSet<Stretch>,
+    ) -> Vec<Row> {
+        let mut shown = self.shown(detail);
+        for step in pinned {
+            shown[step.0] = true;
+            shown[self.step(*step).play.0] = true;
+        }
         // An implicit flush that finds nothing pending is not worth a row, even in an open fold.
         let is_idle = |step: &StepId| self.step(*step).implicit && !shown[step.0];
         let steps: Vec<_> = self.step_ids().filter(|step| !is_idle(step)).collect();
@@ -121,7 +144,7 @@ impl Timeline {
             let step = self.step(id);
             let flushes = step.kind == EventKind::Flush && !step.implicit;
             match detail {
-                Detail::Lane(_) => false,
+                Detail::Chain | Detail::Lane(_) => false,
                 Detail::Handlers => {
                     step.kind == EventKind::Play
                         || step.in_handler
@@ -134,7 +157,7 @@ impl Timeline {
         };
         let mut shown: Vec<_> = self.step_ids().map(stands_out).collect();
         for (id, lane) in self.lanes() {
-            if matches!(detail, Detail::Lane(only) if only != id) {
+            if detail.is_narrow() && detail != Detail::Lane(id) {
                 continue;
             }
             let causes = lane.verdicts.iter().filter_map(|it| self.cause(&it.example)?.step);

@@ -1,8 +1,9 @@
 //! The answer in two lines: what happened, then why.
 
-use flushline_trace::{Event, EventKind, Location, Note, Release};
+use flushline_trace::{Event, EventKind, Location, Note, Release, Severity};
 
 use crate::explain::when;
+use crate::journey::Journey;
 use crate::prose::{name, prose, sentence};
 use crate::timeline::{describe, is_failure};
 use crate::{Ending, Lane, LaneId, Prose, StepId, Timeline, count};
@@ -21,6 +22,7 @@ pub struct Headline {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tone {
     Handler(Ending),
+    Finding(Severity),
     /// The run or a host stopped early.
     Stopped,
     NothingNotified,
@@ -44,6 +46,19 @@ impl Timeline {
         let ending = lane.worst().ending;
         let is_news = ending == Ending::Skipped && self.first_failure().is_none();
         (ending.is_fault() || is_news).then_some(id)
+    }
+
+    /// Whether a finding of this level is bigger news than the run's own headline. A hint is not,
+    /// where something does stop, or a handler does not run.
+    pub fn is_outranked_by(&self, level: Severity) -> bool {
+        let is_missed = |lane: &Lane| {
+            let worst = lane.worst();
+            worst.ending.is_fault() || (worst.ending == Ending::Skipped && worst.decided)
+        };
+        let has_news = self.trace().error.is_some()
+            || self.first_failure().is_some()
+            || self.worst_lane().is_some_and(|lane| is_missed(self.lane(lane)));
+        level < Severity::Hint || !has_news
     }
 
     pub(crate) fn first_failure(&self) -> Option<StepId> {
@@ -80,7 +95,7 @@ impl Timeline {
                 format!(" is {}{on} if step {step} notifies it", ending.word(true))
             }
         };
-        let (detail, at) = self.why(lane);
+        let (detail, at) = self.why(&verdict.example);
         Headline {
             tone: Tone::Handler(verdict.ending),
             undecided: !verdict.decided,
@@ -90,13 +105,12 @@ impl Timeline {
         }
     }
 
-    fn why<'a>(&'a self, lane: &'a Lane) -> (Prose, Option<&'a Location>) {
-        let verdict = lane.worst();
-        let notify = self.event(Some(verdict.example.notify));
+    pub(crate) fn why(&self, journey: &Journey) -> (Prose, Option<&Location>) {
+        let notify = self.event(Some(journey.notify));
         let notifier = notify.and_then(|notify| self.event(notify.source));
-        let result = self.event(verdict.example.result);
-        let Some(result) = result.filter(|_| !verdict.ending.has_run()) else {
-            let text = notifier.map(|task| match verdict.ending {
+        let result = self.event(journey.result);
+        let Some(result) = result.filter(|_| !journey.ending.has_run()) else {
+            let text = notifier.map(|task| match journey.ending {
                 Ending::Unmatched => {
                     prose![name(&task.name), " sends a name that no handler has or listens for."]
                 }
@@ -104,9 +118,9 @@ impl Timeline {
             });
             return (text.into(), notifier.map(|task| &task.at));
         };
-        let is_false = if verdict.decided { "is false." } else { "may be false." };
+        let is_false = if journey.decided { "is false." } else { "may be false." };
         let reason = result.reason.as_deref().map(sentence);
-        match (verdict.ending, &result.skipped_by, self.inherited_from(result)) {
+        match (journey.ending, &result.skipped_by, self.inherited_from(result)) {
             (Ending::SkippedInherited, Some(skip), Some(origin)) => {
                 let text = prose![
                     "It inherited ",

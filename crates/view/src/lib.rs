@@ -7,6 +7,7 @@
 //! This crate knows no engine and no DOM. It is internal to flushline and has no stable API.
 
 pub mod compare;
+mod evidence;
 pub mod excerpt;
 mod explain;
 mod fold;
@@ -15,12 +16,14 @@ mod hosts;
 mod journey;
 mod lane;
 mod prose;
+mod setup;
 mod stepper;
 mod story;
 pub mod text;
 mod timeline;
 mod track;
 
+pub use evidence::{Evidence, finding_title};
 pub use explain::{Outcome, Pending};
 pub use fold::{Detail, Row, RowKey, Stretch};
 pub use headline::{Headline, Tone};
@@ -28,6 +31,7 @@ pub use hosts::{HostCell, HostState};
 pub use journey::Ending;
 pub use lane::{Lane, LaneId, Verdict};
 pub use prose::{Prose, Remark, Span, count};
+pub use setup::Setup;
 pub use stepper::{Move, Stepper};
 pub use story::{Cause, Story};
 pub use timeline::{Step, StepId, Timeline};

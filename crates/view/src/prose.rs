@@ -112,6 +112,35 @@ pub(crate) fn sentence(text: &str) -> String {
     text
 }
 
+/// A rule's words, which have code between backticks and may speak of `subject`.
+pub(crate) fn marked_up(text: &str, subject: &str) -> Prose {
+    // Elsewhere a name such as "restart" could be one of our own words.
+    let leading = text.strip_prefix(subject).filter(|rest| rest.starts_with(' '));
+    let quoted = || {
+        let start = text.find(&format!("'{subject}'"))? + 1;
+        Some((&text[..start], &text[start + subject.len()..]))
+    };
+    let parts = leading.map(|rest| ("", rest)).or_else(quoted);
+    // A name inside a piece of code belongs to that code.
+    match parts.filter(|(before, _)| before.matches('`').count() % 2 == 0) {
+        Some((before, after)) => prose![with_code(before), name(subject), with_code(after)],
+        None => with_code(text),
+    }
+}
+
+fn with_code(mut text: &str) -> Prose {
+    let mut spans = Vec::new();
+    while let Some((before, rest)) = text.split_once('`')
+        && let Some((inside, after)) = rest.split_once('`')
+    {
+        spans.extend([Span::Plain(before.to_owned()), code(inside)]);
+        text = after;
+    }
+    spans.push(Span::Plain(text.to_owned()));
+    spans.retain(|span| !matches!(span, Span::Plain(text) if text.is_empty()));
+    Prose(spans)
+}
+
 /// At most `limit` characters of the text, with an ellipsis for the rest.
 pub(crate) fn abridge(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
@@ -128,6 +157,14 @@ mod tests {
     fn clauses_become_sentences_but_code_keeps_its_case() {
         assert_eq!(sentence("the host failed"), "The host failed.");
         assert_eq!(sentence("run_once chose web1."), "run_once chose web1.");
+    }
+
+    #[test]
+    fn a_name_is_marked_whole_and_a_lone_backtick_stays() {
+        let marked = marked_up("a `b reads `x` or `", "a `b");
+        assert_eq!(marked, prose![name("a `b"), " reads ", code("x"), " or `"]);
+        assert_eq!(marked_up("notify 'no'", "no"), prose!["notify '", name("no"), "'"]);
+        assert_eq!(marked_up("`x == 'no'`", "no"), prose![code("x == 'no'")]);
     }
 
     #[test]

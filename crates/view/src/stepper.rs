@@ -1,9 +1,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use flushline_trace::EventKind;
+use flushline_trace::{EventKind, Finding, Location};
 
-use crate::{Detail, LaneId, Row, RowKey, StepId, Story, Stretch, Timeline};
+use crate::{
+    Detail, Evidence, Headline, LaneId, Remark, Row, RowKey, StepId, Story, Stretch, Timeline,
+};
 
 /// With more rows than this, a run opens on the handler in focus alone.
 const MAX_OPENING_ROWS: usize = 60;
@@ -17,6 +19,7 @@ pub struct Stepper {
     /// An index into `rows`.
     selected: usize,
     story: Option<Story>,
+    evidence: Option<Evidence>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,10 +36,10 @@ pub enum Move {
     To(StepId),
     NextFlush,
     PreviousFlush,
-    /// Along the numbered links of the story.
+    /// Along the numbered links of the chain.
     NextLink,
     PreviousLink,
-    /// Tells this handler's story and selects its end.
+    /// Tells this handler's story, in place of any finding, and selects its end.
     Focus(LaneId),
     Show(Detail),
 }
@@ -50,6 +53,7 @@ impl Stepper {
             rows: timeline.rows(Detail::Handlers, &BTreeSet::new()),
             selected: 0,
             story: None,
+            evidence: None,
         };
         if let Some(lane) = timeline.worst_lane() {
             if stepper.rows.len() > MAX_OPENING_ROWS {
@@ -62,6 +66,23 @@ impl Stepper {
             if let Some(step) = last.or(timeline.first_failure()).or(handler) {
                 stepper.reveal(timeline, step);
             }
+        }
+        stepper
+    }
+
+    /// Opens on a finding, in the replay of its witness.
+    pub fn on_finding(timeline: &Timeline, finding: &Finding) -> Self {
+        let (evidence, story) = timeline.evidence(finding);
+        let (step, lane) = (evidence.step, story.as_ref().map(|story| story.lane));
+        let (open, rows, selected) = Default::default();
+        let (detail, evidence) = (Detail::Handlers, Some(evidence));
+        let mut stepper = Self { detail, open, rows, selected, story, evidence };
+        stepper.lay_out(timeline);
+        if stepper.rows.len() > MAX_OPENING_ROWS {
+            stepper.show(timeline, lane.map_or(Detail::Chain, Detail::Lane));
+        }
+        if let Some(step) = step {
+            stepper.reveal(timeline, step);
         }
         stepper
     }
@@ -89,6 +110,44 @@ impl Stepper {
         self.story.as_ref()
     }
 
+    /// The finding in focus.
+    pub fn evidence(&self) -> Option<&Evidence> {
+        self.evidence.as_ref()
+    }
+
+    /// About the finding in focus, or else the handler, or else the run.
+    pub fn headline(&self, timeline: &Timeline) -> Headline {
+        match &self.evidence {
+            Some(evidence) => evidence.headline.clone(),
+            None => timeline.headline(self.story.as_ref().map(|story| story.lane)),
+        }
+    }
+
+    /// The causes behind the headline. They are numbered from 1 wherever they are shown.
+    pub fn chain(&self) -> &[Remark] {
+        match (&self.evidence, &self.story) {
+            (Some(evidence), _) => &evidence.links,
+            (None, Some(story)) => &story.links,
+            (None, None) => &[],
+        }
+    }
+
+    /// The number of the first link that speaks of a step.
+    pub fn number_of(&self, step: StepId) -> Option<usize> {
+        self.chain().iter().position(|link| link.step == Some(step)).map(|index| index + 1)
+    }
+
+    /// Each link's number and line.
+    pub fn places(&self) -> impl Iterator<Item = (usize, &Location)> {
+        (1..).zip(self.chain()).filter_map(|(number, link)| Some((number, link.places.first()?)))
+    }
+
+    /// The detail that shows only what the headline is about, if that is not the whole run.
+    pub fn narrowest(&self) -> Option<Detail> {
+        let lane = self.story.as_ref().map(|story| Detail::Lane(story.lane));
+        lane.or(self.evidence.as_ref().map(|_| Detail::Chain))
+    }
+
     /// At most `limit` lanes, in the order of their first notification. The one in focus is
     /// chosen first, then those chained to it, then faults, then its neighbours at its flush.
     pub fn lanes(&self, timeline: &Timeline, limit: usize) -> Vec<LaneId> {
@@ -102,7 +161,7 @@ impl Stepper {
                 Reverse((*id == focus, chained, faulty, subject.shares_a_flush_with(lane)))
             });
         }
-        if let Detail::Lane(_) = self.detail {
+        if self.detail.is_narrow() {
             // A lane that is idle in every row shown would only take up room.
             let is_seen = |id, row: &Row| !timeline.marks(id, row.key).is_empty();
             lanes.retain(|(id, _)| self.rows.iter().any(|row| is_seen(*id, row)));
@@ -179,7 +238,12 @@ impl Stepper {
     }
 
     fn links(&self) -> impl Iterator<Item = StepId> {
-        self.story.iter().flat_map(|story| &story.links).filter_map(|link| link.step)
+        self.chain().iter().filter_map(|link| link.step)
+    }
+
+    fn lay_out(&mut self, timeline: &Timeline) {
+        let pinned = self.evidence.iter().flat_map(|it| self.links().chain(it.step));
+        self.rows = timeline.rows_with(&pinned.collect::<Vec<_>>(), self.detail, &self.open);
     }
 
     fn toggle(&mut self, timeline: &Timeline) {
@@ -187,7 +251,7 @@ impl Stepper {
             if !self.open.remove(&stretch) {
                 self.open.insert(stretch);
             }
-            self.rows = timeline.rows(self.detail, &self.open);
+            self.lay_out(timeline);
         }
     }
 
@@ -205,12 +269,15 @@ impl Stepper {
     fn show(&mut self, timeline: &Timeline, detail: Detail) {
         self.detail = detail;
         self.open.clear();
-        self.rows = timeline.rows(detail, &self.open);
+        self.lay_out(timeline);
     }
 
     fn focus(&mut self, timeline: &Timeline, lane: LaneId) {
-        if let Detail::Lane(_) = self.detail {
+        let leaves_finding = self.evidence.take().is_some();
+        if self.detail.is_narrow() {
             self.show(timeline, Detail::Lane(lane));
+        } else if leaves_finding {
+            self.show(timeline, self.detail);
         }
         let story = timeline.story(lane);
         self.reveal(timeline, story.end);

@@ -10,11 +10,12 @@ use crate::prose::{code, name, prose, sentence};
 use crate::timeline::statement;
 use crate::{Ending, LaneId, Remark, StepId, Timeline};
 
-/// How a handler came to its worst fate.
+/// How a notification came to its fate.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Story {
     pub lane: LaneId,
-    /// From cause to effect. They are numbered from 1 wherever they are shown.
+    pub ending: Ending,
+    /// From cause to effect.
     pub links: Vec<Remark>,
     pub cause: Option<Cause>,
     /// The step at which the fate is settled.
@@ -32,21 +33,12 @@ pub struct Cause {
     pub step: Option<StepId>,
 }
 
-impl Story {
-    /// The number of the first link that speaks of a step.
-    pub fn number_of(&self, step: StepId) -> Option<usize> {
-        self.links.iter().position(|link| link.step == Some(step)).map(|index| index + 1)
-    }
-
-    /// Each link's number and line.
-    pub fn places(&self) -> impl Iterator<Item = (usize, &Location)> {
-        (1..).zip(&self.links).filter_map(|(number, link)| Some((number, link.places.first()?)))
-    }
-}
-
 impl Timeline {
     pub(crate) fn story(&self, lane: LaneId) -> Story {
-        let journey = &self.lane(lane).worst().example;
+        self.story_of(lane, &self.lane(lane).worst().example)
+    }
+
+    pub(crate) fn story_of(&self, lane: LaneId, journey: &Journey) -> Story {
         let result = self.event(journey.result);
         let cause = self.cause(journey);
         let links = [
@@ -59,6 +51,7 @@ impl Timeline {
         let is_skip = matches!(journey.ending, Ending::Skipped | Ending::SkippedInherited);
         Story {
             lane,
+            ending: journey.ending,
             links: links.into_iter().flatten().collect(),
             cause,
             end: journey.stop,

@@ -3,23 +3,67 @@
 //! Only the worker calls the engine, so the page loads without it and never waits for it.
 //! This crate is internal to flushline and has no stable API.
 
+pub mod engine;
+
 use std::rc::Rc;
 
 use flushline_source::MemoryFiles;
-use flushline_trace::{Error, Trace};
+use flushline_trace::{Error, Report, Trace};
+use flushline_view::Setup;
 use serde::{Deserialize, Serialize};
+
+/// A run of more steps than this is likely to have a slow check.
+const MAX_SMALL_RUN: u32 = 150;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     /// Turn pasted text into files.
     Unpack(String),
-    Trace(Rc<MemoryFiles>, Choices),
+    /// Make the plain run, and then check it.
+    Analyse(Rc<MemoryFiles>, Choices),
+    /// Make the run that shows a finding.
+    Replay(Rc<MemoryFiles>, Setup),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Response {
     Unpacked(Result<MemoryFiles, Error>),
-    Traced(Menu, Box<Result<Trace, Error>>),
+    Traced(Menu, Box<Result<Traced, Error>>),
+    /// Follows a run, once or twice. A second one repeats the findings of the first.
+    Checked(Box<Checked>),
+    Replayed(Box<Result<Trace, Error>>),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Traced {
+    pub setup: Setup,
+    pub trace: Trace,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Checked {
+    pub report: Result<Report, Error>,
+    /// The run that shows the worst finding, unless the page has it already.
+    pub witness: Option<Traced>,
+    /// A mistake in `flushline.yml`. The check then goes by the defaults.
+    pub config_error: Option<Error>,
+    pub is_last: bool,
+}
+
+impl Response {
+    /// Whether the worker is done with the request.
+    pub fn is_last(&self) -> bool {
+        match self {
+            Self::Traced(_, traced) => traced.is_err(),
+            Self::Checked(checked) => checked.is_last,
+            Self::Unpacked(_) | Self::Replayed(_) => true,
+        }
+    }
+}
+
+/// Whether a run is shown, and its worst findings are, before the check has ended.
+pub fn is_large(trace: &Trace) -> bool {
+    trace.events.last().is_some_and(|event| event.step > MAX_SMALL_RUN)
 }
 
 /// What the user has chosen. Whatever is absent is left to the worker.

@@ -24,30 +24,15 @@ fn cases_and_examples() {
     }
 }
 
-/// The page as it opens. `>` is the selected row, and a number is a link of the story.
+/// The page as it opens.
 fn draw(timeline: &Timeline) -> String {
     let stepper = Stepper::new(timeline);
-    let story = stepper.story();
-    let headline = timeline.headline(story.map(|story| story.lane));
+    let headline = stepper.headline(timeline);
     let mut page = format!("{}\n{}\n\n", headline.title, headline.detail);
 
-    let lanes = stepper.lanes(timeline, 4);
-    let names: String = lanes.iter().map(|id| format!("{:24}", timeline.lane(*id).name)).collect();
-    writeln!(page, "{}", format!("{:54}{names}", "").trim_end()).unwrap();
-    for row in stepper.rows() {
-        let cursor = if stepper.selected() == Some(row.key) { '>' } else { ' ' };
-        let link = story.zip(row.key.step()).and_then(|(story, step)| story.number_of(step));
-        let link = link.map(|number| number.to_string()).unwrap_or_default();
-        let title = match row.key {
-            RowKey::Step(step) => format!("{} {}", timeline.noun(step), timeline.step(step).title),
-            RowKey::Fold(fold) => format!("({})", timeline.describe_fold(fold)),
-        };
-        let cells: String = lanes.iter().map(|id| cell(&timeline.track(*id, row))).collect();
-        writeln!(page, "{}", format!("{cursor}{link:1} {title:50} {cells}").trim_end()).unwrap();
-    }
-
+    page += &grid(timeline, &stepper);
     page.push('\n');
-    for (number, link) in (1..).zip(story.iter().flat_map(|story| &story.links)) {
+    for (number, link) in (1..).zip(stepper.chain()) {
         let places: String = link.places.iter().map(|at| format!(" [{at}]")).collect();
         writeln!(page, "{number}. {}{places}", link.text).unwrap();
     }
@@ -55,6 +40,26 @@ fn draw(timeline: &Timeline) -> String {
         writeln!(page, "{}", timeline.row_sentence(row)).unwrap();
     }
     page
+}
+
+/// `>` is the selected row, and a number is a link of the chain.
+pub(crate) fn grid(timeline: &Timeline, stepper: &Stepper) -> String {
+    let mut grid = String::new();
+    let lanes = stepper.lanes(timeline, 4);
+    let names: String = lanes.iter().map(|id| format!("{:24}", timeline.lane(*id).name)).collect();
+    writeln!(grid, "{}", format!("{:54}{names}", "").trim_end()).unwrap();
+    for row in stepper.rows() {
+        let cursor = if stepper.selected() == Some(row.key) { '>' } else { ' ' };
+        let link = row.key.step().and_then(|step| stepper.number_of(step));
+        let link = link.map(|number| number.to_string()).unwrap_or_default();
+        let title = match row.key {
+            RowKey::Step(step) => format!("{} {}", timeline.noun(step), timeline.step(step).title),
+            RowKey::Fold(fold) => format!("({})", timeline.describe_fold(fold)),
+        };
+        let cells: String = lanes.iter().map(|id| cell(&timeline.track(*id, row))).collect();
+        writeln!(grid, "{}", format!("{cursor}{link:1} {title:50} {cells}").trim_end()).unwrap();
+    }
+    grid
 }
 
 /// `|` is a bar that goes on, `?` an undecided one, and `:` the dots after a loss.

@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod drawing;
+mod findings;
 mod stepping;
 mod terminal;
 

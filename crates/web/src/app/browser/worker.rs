@@ -14,13 +14,13 @@ const SCRIPT: &str = "./worker-main.js";
 #[derive(Default)]
 pub(crate) struct Analyser {
     worker: Option<Worker>,
-    /// Whether the worker has answered its last request, and so can take another.
+    /// Whether the worker is done with its request, and so can take another.
     idle: Rc<Cell<bool>>,
     listeners: Vec<EventListener>,
 }
 
 impl Analyser {
-    /// Cancels the request before it. `answer` gets the response, or why there is none.
+    /// Cancels the request before it. `answer` gets each response, or why there is no more.
     pub(crate) fn ask(&mut self, request: &Request, answer: &Callback<Result<Response, String>>) {
         if let Err(error) = self.post(request, answer) {
             answer.emit(Err(format!("the worker could not start: {error:?}")));
@@ -36,9 +36,9 @@ impl Analyser {
         let (idle, on_message, on_error) = (self.idle.clone(), answer.clone(), answer.clone());
         self.listeners = vec![
             EventListener::new(&worker, "message", move |event| {
-                idle.set(true);
                 let json = event.dyn_ref::<MessageEvent>().and_then(|it| it.data().as_string());
                 let response = serde_json::from_str(&json.unwrap_or_default());
+                idle.set(response.as_ref().is_ok_and(Response::is_last));
                 on_message.emit(response.map_err(|error| error.to_string()));
             }),
             EventListener::new(&worker, "error", move |event| {

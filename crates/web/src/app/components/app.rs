@@ -14,17 +14,23 @@ use super::run_bar::RunBar;
 use super::step_bar::StepBar;
 use super::timeline::Grid;
 use super::top_bar::TopBar;
+use super::witness::Witness;
 use super::{Store, use_new_store};
 use crate::browser::worker::Analyser;
 use crate::project::Project;
-use crate::state::{Action, Pane};
+use crate::state::{Action, Job, Pane};
 
 const TYPING_PAUSE_MS: u32 = 200;
+/// How long a small run waits for its findings before it is shown without them.
+const PATIENCE_MS: u32 = 500;
 
 #[component]
 pub(crate) fn App() -> Html {
     let store = use_new_store();
-    use_worker(&store);
+    use_worker(&store, store.job.clone());
+    // Replays have a worker of their own, so that they neither wait for a check nor end it.
+    use_worker(&store, store.replay.as_ref().map(|replay| replay.job.clone()));
+    use_patience(&store);
     use_leave_warning(store.projects.iter().any(Project::is_unsaved));
     let has_rows = store.run().is_some_and(|run| !run.stepper.rows().is_empty());
     html! {
@@ -33,8 +39,9 @@ pub(crate) fn App() -> Html {
             <RunBar />
             <main class={classes!((store.pane == Pane::Files).then_some("showing-files"))}>
                 <FilesPane />
-                <section class="run" aria-label="Run" aria-busy={store.job.is_some().to_string()}>
+                <section class="run" aria-label="Run" aria-busy={store.is_busy().to_string()}>
                     <Headline />
+                    <Witness />
                     <Notices />
                     if has_rows {
                         <Grid />
@@ -49,14 +56,13 @@ pub(crate) fn App() -> Html {
     }
 }
 
-/// Hands each new job to the worker.
+/// Hands each new job to one worker.
 #[hook]
-fn use_worker(store: &Store) {
+fn use_worker(store: &Store, job: Option<Rc<Job>>) {
     let analyser = use_mut_ref(Analyser::default);
     let store = store.clone();
     // The effect keeps its job alive, so no later job can have the same address.
-    use_effect_with(store.job.as_ref().map(Rc::as_ptr), move |_| {
-        let job = store.job.clone();
+    use_effect_with(job.as_ref().map(Rc::as_ptr), move |_| {
         let timer = job.clone().map(|job| {
             Timeout::new(if job.typed { TYPING_PAUSE_MS } else { 0 }, move || {
                 let asked = job.clone();
@@ -65,6 +71,16 @@ fn use_worker(store: &Store) {
             })
         });
         || drop((timer, job))
+    });
+}
+
+#[hook]
+fn use_patience(store: &Store) {
+    let waiting = store.job.clone().filter(|_| store.held.is_some());
+    let stop = store.on(Action::StopWaiting);
+    use_effect_with(waiting.as_ref().map(Rc::as_ptr), move |_| {
+        let timer = waiting.map(|job| Timeout::new(PATIENCE_MS, move || stop.emit(job)));
+        || drop(timer)
     });
 }
 

@@ -42,8 +42,10 @@ pub(super) fn Editor() -> Html {
     };
     let highlight = store.source.line.map(|line| extent(text, line));
     let fault = store.fault().filter(|(at, _)| at.file == path);
-    let places = store.story().into_iter().flat_map(|story| story.places());
-    let links = places.filter(|(_, at)| at.file == path);
+    let places = store.run().into_iter().flat_map(|run| run.stepper.places());
+    let mut links: Vec<_> = places.filter(|(_, at)| at.file == path).collect();
+    // Where links share a line the first lies on top, as it is the one that the timeline shows.
+    links.reverse();
     let sizes = format!("--line: {LINE_HEIGHT}px; --lines: {lines}");
     let readonly = store.project().files.get(&path).is_none();
     let oninput = store.on({
@@ -59,7 +61,7 @@ pub(super) fn Editor() -> Html {
                 <div class="backdrop" aria-hidden="true">
                     {for highlight.map(|it| band("current", *it.start(), *it.end(), Html::default()))}
                     {for fault.map(|(at, _)| band("fault", at.line, at.line, Html::default()))}
-                    {for links.map(|(number, at)| band("numbered", at.line, at.line, badge(number)))}
+                    {for links.into_iter().map(|(number, at)| band("numbered", at.line, at.line, badge(number)))}
                     <pre>{numbers}</pre>
                 </div>
                 <textarea

@@ -47,7 +47,7 @@ pub(super) fn FileList() -> Html {
 
     let item = |Line { path, label, depth, open }: Line| {
         let holds = |file: &str| file == path || (open == Some(false) && is_inside(file, &path));
-        let places = store.story().into_iter().flat_map(|story| story.places());
+        let places = store.run().into_iter().flat_map(|run| run.stepper.places());
         let badges: Html = places.filter(|it| holds(&it.1.file)).map(|it| badge(it.0)).collect();
         let is_shown = path == shown;
         let onclick = match open {

@@ -1,5 +1,6 @@
 //! Every symbol on the page. Each differs in shape, so none relies on colour.
 
+use flushline_trace::Severity;
 use flushline_view::{Ending, HostState, MarkKind, Tone};
 use yew::prelude::*;
 
@@ -7,6 +8,7 @@ const DISC: &str = "M8 1a7 7 0 1 0 0 14A7 7 0 0 0 8 1";
 const DOT: &str = "M8 3a5 5 0 1 0 0 10A5 5 0 0 0 8 3";
 const SQUARE: &str = "M4 2h8q2 0 2 2v8q0 2-2 2H4q-2 0-2-2V4q0-2 2-2";
 const TRIANGLE: &str = "M8 1.5 15 14H1z";
+const OCTAGON: &str = "M5.1 1h5.8L15 5.1v5.8L10.9 15H5.1L1 10.9V5.1z";
 const TICK: &str = "m4.8 8.2 2.3 2.3 4.2-4.7";
 const CROSS: &str = "m5.3 5.3 5.4 5.4m0-5.4-5.4 5.4";
 
@@ -64,9 +66,27 @@ pub(super) fn mark(kind: MarkKind, undecided: bool) -> Html {
     doubt(draw([fill, mark_colour(kind)], outline, sign), undecided)
 }
 
+pub(super) fn level_colour(level: Severity) -> &'static str {
+    match level {
+        Severity::Error => "bad",
+        Severity::Warning => "lost",
+        Severity::Hint => "notify",
+    }
+}
+
+pub(super) fn level(level: Severity) -> Html {
+    let (fill, outline, sign) = match level {
+        Severity::Error => ("solid", OCTAGON, "M8 4.4v4.4m0 2.7v.1"),
+        Severity::Warning => ("hollow", TRIANGLE, "M8 6.6v2.6m0 2.4v.1"),
+        Severity::Hint => ("hollow", DISC, "M8 7.6v3.8M8 4.8v.1"),
+    };
+    doubt(draw([fill, level_colour(level)], outline, sign), false)
+}
+
 pub(super) fn tone(tone: Tone, undecided: bool) -> Html {
     match tone {
         Tone::Handler(it) => ending(it, undecided),
+        Tone::Finding(it) => level(it),
         Tone::Stopped => ending(Ending::Failed, undecided),
         Tone::NothingNotified => doubt(draw("hollow meant", DISC, "M5 8h6"), undecided),
     }

@@ -26,7 +26,7 @@ pub(super) fn HandlerList() -> Html {
                 >
                     {glyph::ending(worst.ending, !worst.is_certain())}
                     <strong>{&*lane.name}</strong>
-                    <span class="fates">{fates.join(" · ")}</span>
+                    <span class="facts">{fates.join(" · ")}</span>
                 </button>
             </li>
         }
@@ -37,7 +37,7 @@ pub(super) fn HandlerList() -> Html {
         (_, all) => format!("{faulty} of {all} affected"),
     };
     html! {
-        <section class="handlers" aria-label="Handlers">
+        <section class="handlers cards" aria-label="Handlers">
             <header class="pane-title">
                 <h2>{"Handlers"}</h2>
                 <span>{tally}</span>

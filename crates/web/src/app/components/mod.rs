@@ -4,6 +4,7 @@ mod app;
 mod editor;
 mod file_list;
 mod files_pane;
+mod finding_list;
 mod glyph;
 mod handler_list;
 mod headline;
@@ -20,6 +21,7 @@ mod story;
 mod text;
 mod timeline;
 mod top_bar;
+mod witness;
 
 use std::ops::Deref;
 use std::rc::Rc;

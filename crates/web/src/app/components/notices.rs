@@ -1,10 +1,10 @@
-use flushline_trace::Note;
+use flushline_trace::{Error, Note};
 use flushline_view::count;
 use yew::prelude::*;
 
-use super::text::place;
+use super::text::{note, place};
 use super::{Store, use_store};
-use crate::state::{Folder, Run};
+use crate::state::{Analysis, Folder, Progress, Run};
 
 /// A short list of gaps is shown outright, and a longer one waits to be opened.
 const MAX_OPEN_GAPS: usize = 3;
@@ -18,16 +18,43 @@ pub(super) fn Notices() -> Html {
             if let Folder::Refused(why) = &store.folder {
                 <p class="notice bad" role="alert">{why}</p>
             }
+            {for store.analysis.iter().map(|analysis| about_check(&store, analysis))}
             {for store.run().map(|run| about_run(&store, run))}
         </div>
     }
 }
 
+fn about_check(store: &Store, analysis: &Analysis) -> Html {
+    let problem = |lead: &'static str, error: &Error| {
+        html! {
+            <p class="notice bad" role="alert">
+                <strong>{lead}</strong>
+                {&error.text}{" "}{for error.at.iter().map(|at| place(store, at))}
+            </p>
+        }
+    };
+    html! {
+        <>
+            if analysis.progress == Progress::Checking {
+                <p class="notice notify">
+                    <strong>{"Checking… "}</strong>
+                    {"This is the plain run. What can go wrong in any run is still being worked out."}
+                </p>
+            }
+            {for analysis.config_error.iter().map(|it| problem("The settings are not used: ", it))}
+            {for analysis.failure.iter().map(|it| problem("Findings are incomplete: ", it))}
+        </>
+    }
+}
+
 fn about_run(store: &Store, run: &Run) -> Html {
     let trace = run.timeline.trace();
-    let note = |note: &Note| html! { <>{&note.text}{" "}{place(store, &note.at)}</> };
-    // Without a story to tell, the headline is about the abort.
-    let abort = trace.error.as_ref().filter(|_| run.stepper.story().is_some());
+    let note = |it| note(store, it);
+    let is_headline = |abort: &Note| match run.finding() {
+        Some(finding) => finding.at == abort.at,
+        None => run.stepper.story().is_none(),
+    };
+    let abort = trace.error.as_ref().filter(|abort| !is_headline(abort));
     html! {
         <>
             if let Some(abort) = abort {

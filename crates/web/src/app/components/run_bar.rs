@@ -3,7 +3,7 @@ use yew::prelude::*;
 
 use super::select::{Group, Select};
 use super::use_store;
-use crate::state::{Action, Folder, Pane, State};
+use crate::state::{Action, Folder, Pane, Progress, State};
 
 /// What is run: the playbook, the inventory and the release.
 #[component]
@@ -79,17 +79,20 @@ fn blank(text: &str) -> Group {
 }
 
 fn automatic_release(state: &State) -> String {
-    match state.trace().map(|trace| &trace.engine).filter(|release| !release.requested) {
+    let release = state.analysis.as_ref().map(|analysis| &analysis.plain.trace().engine);
+    match release.filter(|release| !release.requested) {
         Some(release) => format!("{}, the newest that accepts it", release.version),
         None => "The newest that accepts it".to_owned(),
     }
 }
 
 fn progress(state: &State) -> String {
-    match (&state.folder, &state.job, state.run()) {
-        (Folder::Reading, ..) => "Reading the folder…".to_owned(),
-        (_, Some(_), _) => "Analysing…".to_owned(),
-        (.., Some(run)) => run.timeline.describe_hosts(),
+    match (state.analysis.as_ref().map(|analysis| analysis.progress), state.run()) {
+        _ if state.folder == Folder::Reading => "Reading the folder…".to_owned(),
+        _ if state.is_busy() => "Analysing…".to_owned(),
+        (Some(Progress::Checking), _) => "Checking…".to_owned(),
+        (Some(Progress::SeekingHints), _) => "Checking for hints…".to_owned(),
+        (_, Some(run)) => run.timeline.describe_hosts(),
         _ => String::new(),
     }
 }

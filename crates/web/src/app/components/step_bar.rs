@@ -27,6 +27,7 @@ pub(super) fn StepBar() -> Html {
         let onclick = store.on(move |_| Action::Step(Move::Show(detail)));
         html! { <button aria-pressed={(stepper.detail() == detail).to_string()} {onclick}>{name}</button> }
     };
+    let narrowest = if stepper.story().is_some() { "This handler" } else { "This finding" };
     let noun = if let RowKey::Step(_) = row { "Step" } else { "Steps" };
     html! {
         <div class="step-bar">
@@ -38,7 +39,7 @@ pub(super) fn StepBar() -> Html {
             </p>
             {button(Move::NextFlush, "", "Next flush", html! { <>{"Next flush"}<kbd>{"f"}</kbd></> })}
             <div class="segments" role="group" aria-label="Rows shown">
-                {for stepper.story().map(|story| level(Detail::Lane(story.lane), "This handler"))}
+                {for stepper.narrowest().map(|it| level(it, narrowest))}
                 {level(Detail::Handlers, "All handlers")}
                 {level(Detail::All, "Every step")}
             </div>

@@ -5,11 +5,15 @@ use super::text::{remark, values};
 use super::use_store;
 use crate::state::Action;
 
-/// The numbered chain of causes behind the handler in focus.
+/// The numbered chain of causes behind the finding or the handler in focus.
 #[component]
 pub(super) fn Story() -> Html {
     let store = use_store();
-    let (Some(run), Some(story)) = (store.run(), store.story()) else { return Html::default() };
+    let Some(run) = store.run() else { return Html::default() };
+    let handler = store.story().map(|story| &run.timeline.lane(story.lane).name);
+    let Some(subject) = run.finding().map(|finding| &finding.name).or(handler) else {
+        return Html::default();
+    };
     let link = |(number, link): (usize, &Remark)| {
         html! {
             <li>
@@ -30,10 +34,10 @@ pub(super) fn Story() -> Html {
         <section class="story" aria-label="Why">
             <header class="pane-title">
                 <h2>{"Why"}</h2>
-                <span>{&*run.timeline.lane(story.lane).name}</span>
+                <span>{&**subject}</span>
             </header>
-            <ol>{for (1..).zip(&story.links).map(link)}</ol>
-            {values(&store, &story.values)}
+            <ol>{for (1..).zip(run.stepper.chain()).map(link)}</ol>
+            {for store.story().map(|story| values(&store, &story.values))}
         </section>
     }
 }

@@ -1,6 +1,6 @@
 //! The small pieces of text that many components share. Users' text only ever becomes text nodes.
 
-use flushline_trace::{Location, ValueRead};
+use flushline_trace::{Location, Note, ValueRead};
 use flushline_view::{Prose, Remark, Span};
 use yew::prelude::*;
 
@@ -27,6 +27,10 @@ pub(super) fn place(store: &Store, at: &Location) -> Html {
     let at = at.clone();
     let onclick = store.on(move |_| Action::ShowLine(at.clone()));
     html! { <button class="place" aria-label={text.clone()} {onclick}>{for parts}</button> }
+}
+
+pub(super) fn note(store: &Store, note: &Note) -> Html {
+    html! { <>{&note.text}{" "}{place(store, &note.at)}</> }
 }
 
 pub(super) fn remark(store: &Store, remark: &Remark) -> Html {

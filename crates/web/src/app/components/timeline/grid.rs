@@ -2,6 +2,7 @@ use std::rc::Rc;
 
 use flushline_view::Move;
 use gloo::events::EventListener;
+use wasm_bindgen::JsCast;
 use web_sys::{Element, FocusOptions, HtmlElement};
 use yew::prelude::*;
 
@@ -18,6 +19,7 @@ const HEADER_HEIGHT: usize = 64;
 /// Only this many rows above and below the view are in the DOM.
 const OVERSCAN: usize = 30;
 const PAGE: isize = 15;
+const GRID_ID: &str = "timeline";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Viewport {
@@ -41,7 +43,7 @@ pub(in crate::components) fn Grid() -> Html {
             EventListener::new(&gloo::utils::window(), "resize", move |_| measure.emit(()));
         || drop(resize)
     });
-    use_effect_with(node.clone(), offer_focus);
+    use_effect_with((), |()| focus_timeline());
     let place = store
         .run()
         .map(|it| (Rc::as_ptr(&it.timeline), it.stepper.detail(), it.stepper.position()));
@@ -82,6 +84,7 @@ pub(in crate::components) fn Grid() -> Html {
     html! {
         <div
             ref={node}
+            id={GRID_ID}
             class={classes!("grid", columns.compact.then_some("compact"))}
             style={format!("{heights}; {}", columns.style())}
             role="treegrid"
@@ -109,10 +112,11 @@ impl Viewport {
 }
 
 /// Lets the arrow keys work at once, unless the user is busy in a field.
-fn offer_focus(grid: &NodeRef) {
+pub(in crate::components) fn focus_timeline() {
     let active = gloo::utils::document().active_element();
     let is_busy = active.is_some_and(|it| it.matches("select, textarea").unwrap_or(false));
-    if let Some(grid) = grid.cast::<HtmlElement>().filter(|_| !is_busy) {
+    let grid = gloo::utils::document().get_element_by_id(GRID_ID);
+    if let Some(grid) = grid.and_then(|it| it.dyn_into::<HtmlElement>().ok()).filter(|_| !is_busy) {
         let options = FocusOptions::new();
         options.set_prevent_scroll(true);
         _ = grid.focus_with_options(&options);

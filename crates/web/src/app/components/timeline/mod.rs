@@ -8,7 +8,7 @@ mod row;
 
 use flushline_view::Bar;
 
-pub(super) use grid::Grid;
+pub(super) use grid::{Grid, focus_timeline};
 
 pub(super) fn bar_class(bar: Bar) -> &'static str {
     match bar {

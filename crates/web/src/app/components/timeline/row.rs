@@ -32,11 +32,10 @@ impl<'a> RowContext<'a> {
     }
 
     pub(super) fn row(&self, index: usize) -> Html {
-        let Run { timeline, stepper } = self.run;
+        let Run { timeline, stepper, .. } = self.run;
         let row = &stepper.rows()[index];
         let key = row.key;
-        let number =
-            stepper.story().zip(key.step()).and_then(|(story, step)| story.number_of(step));
+        let number = key.step().and_then(|step| stepper.number_of(step));
         let lanes = self.columns.lanes.iter().enumerate();
         html! {
             <div
@@ -75,9 +74,8 @@ impl<'a> RowContext<'a> {
 
     fn classes(&self, index: usize, row: &Row) -> Classes {
         let Some(id) = row.key.step() else { return classes!("row", "fold") };
-        let Run { timeline, stepper } = self.run;
-        let ending = stepper.story().filter(|story| story.end == id);
-        let ending = ending.map(|story| timeline.lane(story.lane).worst().ending);
+        let Run { timeline, stepper, .. } = self.run;
+        let ending = stepper.story().filter(|story| story.end == id).map(|story| story.ending);
         classes!(
             "row",
             format!("is-{}", timeline.noun(id)),

@@ -1,25 +1,42 @@
 //! Everything that the page shows, and the one function that changes it.
 
+mod analysis;
+mod answers;
+#[cfg(test)]
+mod tests;
+
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_trace::{Error, Location, Trace};
-use flushline_view::{Move, Stepper, Story, Timeline};
+use flushline_trace::{Error, Finding, Location, Trace};
+use flushline_view::{Move, Remark, Stepper, Story, Timeline};
 use flushline_web::{Choices, Inventory, Menu, Request, Response};
 
-use crate::project::{Kind, Project};
+use crate::project::Project;
+pub(crate) use analysis::{Analysis, Progress};
 
 #[derive(Clone, Debug)]
 pub(crate) struct State {
     pub projects: Vec<Project>,
     /// An index into `projects`.
     pub current: usize,
-    /// What the worker is to answer next.
+    /// What the worker is to answer, until its last answer.
     pub job: Option<Rc<Job>>,
+    pub replay: Option<Replay>,
     pub menu: Rc<Menu>,
     /// Absent until the current project's first answer.
     pub run: Option<Result<Run, Error>>,
+    /// What `run` is taken from.
+    pub analysis: Option<Analysis>,
+    /// The next analysis, while it waits for its findings.
+    pub held: Option<Analysis>,
+    /// Whether `run` is older than the files or the choices.
+    pub is_stale: bool,
+    /// Whether the reader has picked a step or a finding, which later findings must not take away.
+    has_chosen: bool,
     pub source: Source,
+    /// Whether the editor goes to the line that a new headline blames.
+    source_follows: bool,
     pub pane: Pane,
     pub paste: Paste,
     pub folder: Folder,
@@ -28,14 +45,23 @@ pub(crate) struct State {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Job {
     pub request: Request,
-    /// Whether typing caused it. Then it waits for a pause, and leaves the editor where it is.
+    /// Whether typing caused it. Then it waits for a pause.
     pub typed: bool,
+}
+
+/// A finding that is shown as soon as its witness has been replayed.
+#[derive(Clone, Debug)]
+pub(crate) struct Replay {
+    pub job: Rc<Job>,
+    pub finding: Finding,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Run {
     pub timeline: Rc<Timeline>,
     pub stepper: Stepper,
+    /// How it differs from the plain run.
+    pub departures: Rc<[Remark]>,
 }
 
 /// What the editor shows.
@@ -81,7 +107,12 @@ pub(crate) enum Action {
     ShowLine(Location),
     ShowPane(Pane),
     Step(Move),
-    /// The worker's answer to a job, or why it crashed.
+    /// By its place among the findings.
+    ChooseFinding(usize),
+    ShowPlainRun,
+    /// Shows this job's run, though its findings have not come.
+    StopWaiting(Rc<Job>),
+    /// A worker's answer to a job, or why it crashed.
     Answer(Rc<Job>, Result<Response, String>),
 }
 
@@ -91,9 +122,15 @@ impl State {
             projects: Project::examples(),
             current: 0,
             job: None,
+            replay: None,
             menu: Rc::default(),
             run: None,
+            analysis: None,
+            held: None,
+            is_stale: true,
+            has_chosen: false,
             source: Source::default(),
+            source_follows: true,
             pane: Pane::Timeline,
             paste: Paste::default(),
             folder: Folder::Idle,
@@ -118,6 +155,15 @@ impl State {
         self.run()?.stepper.story()
     }
 
+    pub(crate) fn findings(&self) -> &[Finding] {
+        self.analysis.as_ref().map_or(&[], |analysis| &analysis.report.findings)
+    }
+
+    /// Whether another run is about to take the place of the one shown.
+    pub(crate) fn is_busy(&self) -> bool {
+        self.is_stale || self.replay.is_some()
+    }
+
     /// A file of the project, or the playbook that was generated for it.
     pub(crate) fn text(&self, path: &str) -> Option<&Arc<str>> {
         let generated = || self.trace().filter(|trace| *trace.entry == *path)?.generated.as_ref();
@@ -140,26 +186,27 @@ impl State {
             Action::ChooseInventory(inventory) => self.choose(|it| it.inventory = Some(inventory)),
             Action::ChooseRelease(release) => self.choose(|it| it.release = release),
             Action::ShowPaste(open) => self.paste = Paste { open, error: None },
-            Action::SubmitPaste(text) => {
-                self.job = Some(Rc::new(Job { request: Request::Unpack(text), typed: false }));
-            }
+            Action::SubmitPaste(text) => self.start(Request::Unpack(text), false),
             Action::ReadFolder => self.folder = Folder::Reading,
             Action::FolderRead(Ok(project)) => self.add(project),
             Action::FolderRead(Err(why)) => self.folder = Folder::Refused(why),
             Action::Edit(path, text) => self.edit(&path, text),
-            Action::ShowFile(path) => self.source = Source { file: Some(path), line: None },
+            Action::ShowFile(path) => {
+                self.source = Source { file: Some(path), line: None };
+                self.source_follows = false;
+            }
             Action::ShowLine(at) => {
                 self.show(Some(at));
+                self.source_follows = false;
                 self.pane = Pane::Files;
             }
             Action::ShowPane(pane) => self.pane = pane,
             Action::Step(to) => self.step(to),
-            Action::Answer(job, answer) => {
-                // An answer to an earlier job is about text that has changed since.
-                if self.job.take_if(|current| Rc::ptr_eq(current, &job)).is_some() {
-                    self.accept(&job, answer);
-                }
-            }
+            Action::ChooseFinding(index) => self.choose_finding(index),
+            Action::ShowPlainRun => self.show_plain_run(),
+            Action::StopWaiting(job) if self.is_current(&job) => self.release(),
+            Action::StopWaiting(_) => {}
+            Action::Answer(job, answer) => self.accept(&job, answer),
         }
     }
 
@@ -171,6 +218,7 @@ impl State {
     fn open(&mut self, index: usize) {
         self.current = index;
         self.run = None;
+        self.analysis = None;
         self.menu = Rc::default();
         self.source = Source::default();
         self.pane = Pane::Timeline;
@@ -195,48 +243,32 @@ impl State {
 
     fn analyse(&mut self, typed: bool) {
         let project = self.project();
-        let request = Request::Trace(project.files.clone(), project.choices.clone());
+        self.start(Request::Analyse(project.files.clone(), project.choices.clone()), typed);
+        self.source_follows = !typed;
+    }
+
+    fn start(&mut self, request: Request, typed: bool) {
         self.job = Some(Rc::new(Job { request, typed }));
+        (self.is_stale, self.held, self.replay) = (true, None, None);
     }
 
-    fn accept(&mut self, job: &Job, answer: Result<Response, String>) {
-        let crash =
-            |why| Error::new(format!("flushline crashed, through no fault of yours: {why}"));
-        let trace = match (answer, &job.request) {
-            (Ok(Response::Unpacked(Ok(files))), _) => {
-                let number = 1 + self.projects.iter().filter(|it| it.kind == Kind::Paste).count();
-                self.paste = Paste::default();
-                return self.add(Project::new(format!("Paste {number}"), Kind::Paste, files));
-            }
-            (Ok(Response::Unpacked(Err(error))), _) => return self.refuse_paste(error),
-            (Err(why), Request::Unpack(_)) => return self.refuse_paste(crash(why)),
-            (Err(why), Request::Trace(..)) => Err(crash(why)),
-            (Ok(Response::Traced(menu, trace)), _) => {
-                self.menu = Rc::new(menu);
-                *trace
-            }
-        };
-        self.run = Some(trace.map(|trace| {
-            let timeline = Timeline::new(trace);
-            Run { stepper: Stepper::new(&timeline), timeline: Rc::new(timeline) }
-        }));
-        if !job.typed {
-            self.show_answer();
-        }
+    fn choose_finding(&mut self, index: usize) {
+        let Some(finding) = self.findings().get(index).cloned() else { return };
+        (self.has_chosen, self.source_follows) = (true, true);
+        self.open_finding(finding);
     }
 
-    fn refuse_paste(&mut self, error: Error) {
-        self.paste = Paste { open: true, error: Some(error) };
-        // The paste may have taken the place of a job that was still under way.
-        self.analyse(self.run.is_some());
+    fn show_plain_run(&mut self) {
+        let Some(analysis) = &self.analysis else { return };
+        self.run = Some(Ok(analysis.plain_run()));
+        (self.has_chosen, self.replay) = (true, None);
+        self.show_answer();
     }
 
     /// Opens the line that the headline blames, or failing that any file.
     fn show_answer(&mut self) {
-        let blamed = self.run().and_then(|run| {
-            let lane = run.stepper.story().map(|story| story.lane);
-            run.timeline.headline(lane).at.or_else(|| run.selected_line())
-        });
+        let blamed = |run: &Run| run.stepper.headline(&run.timeline).at.or(run.selected_line());
+        let blamed = self.run().and_then(blamed);
         self.show(blamed.or_else(|| Some(self.fault()?.0.clone())));
         if self.source.file.is_none() {
             let files = &self.project().files;
@@ -249,6 +281,7 @@ impl State {
         let Some(Ok(run)) = &mut self.run else { return };
         run.stepper.apply(&run.timeline, to);
         let line = run.selected_line();
+        (self.has_chosen, self.replay) = (true, None);
         match to {
             Move::Focus(_) => self.show_answer(),
             _ => self.show(line),
@@ -263,45 +296,11 @@ impl State {
 }
 
 impl Run {
+    pub(crate) fn finding(&self) -> Option<&Finding> {
+        Some(&self.stepper.evidence()?.finding)
+    }
+
     pub(crate) fn selected_line(&self) -> Option<Location> {
         Some(self.timeline.step(self.stepper.selected()?.step()?).at.clone())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn answer(state: &mut State, answer: Result<Response, String>) {
-        state.apply(Action::Answer(state.job.clone().unwrap(), answer));
-    }
-
-    #[test]
-    fn edits_outlive_a_crash_and_a_visit_to_another_project() {
-        let mut state = State::new();
-        state.apply(Action::Edit("site.yml".into(), "mine".into()));
-        answer(&mut state, Err("out of memory".into()));
-        assert!(state.run.clone().unwrap().unwrap_err().text.ends_with("out of memory"));
-        state.apply(Action::ChooseProject(1));
-        state.apply(Action::ChooseProject(0));
-        assert_eq!(&**state.text("site.yml").unwrap(), "mine");
-    }
-
-    #[test]
-    fn an_answer_about_older_text_is_dropped() {
-        let mut state = State::new();
-        let old = state.job.clone().unwrap();
-        state.apply(Action::Edit("site.yml".into(), "newer".into()));
-        state.apply(Action::Answer(old, Err("late".into())));
-        assert!(state.run.is_none() && state.job.is_some());
-    }
-
-    #[test]
-    fn a_refused_paste_stays_open_and_the_project_is_still_analysed() {
-        let mut state = State::new();
-        state.apply(Action::SubmitPaste("?".into()));
-        answer(&mut state, Ok(Response::Unpacked(Err(Error::new("no tasks")))));
-        assert_eq!(state.paste, Paste { open: true, error: Some(Error::new("no tasks")) });
-        assert!(matches!(state.job.unwrap().request, Request::Trace(..)));
     }
 }

@@ -1,0 +1,104 @@
+//! Finds a finding in the replay of its witness.
+
+use std::cmp::Reverse;
+
+use flushline_trace::{EventKind, Finding, Location, Note};
+
+use crate::journey::Journey;
+use crate::prose::marked_up;
+use crate::{Headline, LaneId, Prose, Remark, StepId, Story, Timeline, Tone};
+
+/// A finding, tied to the steps that show it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Evidence {
+    pub finding: Finding,
+    pub headline: Headline,
+    pub advice: Prose,
+    /// The cause chain, numbered from 1 as the command line numbers it.
+    pub links: Vec<Remark>,
+    /// The step to open on. A handler that nothing notifies has none.
+    pub step: Option<StepId>,
+}
+
+impl Timeline {
+    /// Also gives the story of the notification that the finding is about, if one is sent.
+    pub(crate) fn evidence(&self, finding: &Finding) -> (Evidence, Option<Story>) {
+        let followed = self.journey_behind(finding);
+        let journey = followed.map(|(_, journey)| journey);
+        let link = |note: &Note| {
+            // Many start with the name of a task, so none is given a capital.
+            let step = self.step_at(&note.at, journey);
+            Remark::new(marked_up(&note.text, &finding.name)).at(&note.at).on(step)
+        };
+        let links: Vec<_> = finding.because.iter().map(link).collect();
+        let step = (journey.map(|journey| journey.stop))
+            .or_else(|| self.step_at(&finding.at, None))
+            .or_else(|| links.iter().find_map(|link| link.step));
+        let evidence = Evidence {
+            finding: finding.clone(),
+            headline: self.finding_headline(finding, journey),
+            advice: marked_up(&format!("{}.", finding.advice), &finding.name),
+            links,
+            step,
+        };
+        (evidence, followed.map(|(lane, journey)| self.story_of(lane, journey)))
+    }
+
+    fn finding_headline(&self, finding: &Finding, journey: Option<&Journey>) -> Headline {
+        // The message speaks for the finding's own line. One outside its chain is another fault.
+        let adds_to_it = |at: &Location| *at != finding.at && places(finding).any(|it| it == at);
+        let fault = journey.filter(|journey| journey.ending.is_fault());
+        let why = fault.map(|it| self.why(it)).filter(|(_, at)| at.is_some_and(adds_to_it));
+        let (detail, at) = why.unwrap_or_default();
+        Headline {
+            tone: Tone::Finding(finding.severity),
+            undecided: false,
+            title: finding_title(finding),
+            detail,
+            at: Some(at.unwrap_or(&finding.at).clone()),
+        }
+    }
+
+    /// The notification of the finding's handler that passes most of the finding's lines.
+    fn journey_behind(&self, finding: &Finding) -> Option<(LaneId, &Journey)> {
+        let lanes = self.lanes().filter(|(_, lane)| {
+            lane.name == finding.name || places(finding).any(|at| lane.at.as_ref() == Some(at))
+        });
+        let journeys = lanes.flat_map(|(id, lane)| lane.journeys.iter().map(move |it| (id, it)));
+        let passed = |journey: &Journey| {
+            let is_passed =
+                |at: &Location| journey.steps(self).any(|step| self.step(step).at == *at);
+            finding.because.iter().filter(|note| is_passed(&note.at)).count()
+        };
+        journeys.filter(|(_, journey)| passed(journey) > 0).min_by_key(|(id, journey)| {
+            let is_named = self.lane(*id).name == finding.name;
+            Reverse((is_named, passed(journey), journey.ending, journey.is_certain()))
+        })
+    }
+
+    /// A line may be run many times. This is the time that has most to do with the journey.
+    fn step_at(&self, at: &Location, journey: Option<&Journey>) -> Option<StepId> {
+        let is_there = |id: &StepId| self.step(*id).at == *at;
+        // What the engine does of its own accord borrows the line of a play or a handler.
+        let is_written =
+            |id: &StepId| !self.step(*id).implicit && self.step(*id).kind != EventKind::Lost;
+        let written = self.step_ids().filter(is_there).filter(is_written);
+        let Some(journey) = journey else {
+            return written.min_by_key(|id| self.is_skipped(*id));
+        };
+        let play = self.step(journey.stop).play;
+        let cause = self.cause(journey).filter(|cause| cause.at == *at);
+        journey.steps(self).find(is_there).or(cause.and_then(|it| it.step)).or_else(|| {
+            written.min_by_key(|id| (self.step(*id).play != play, id.0.abs_diff(journey.stop.0)))
+        })
+    }
+}
+
+/// A finding's message, with its handler's name and its code marked.
+pub fn finding_title(finding: &Finding) -> Prose {
+    marked_up(&finding.message, &finding.name)
+}
+
+fn places(finding: &Finding) -> impl Iterator<Item = &Location> {
+    finding.because.iter().map(|note| &note.at).chain([&finding.at])
+}

@@ -1,0 +1,213 @@
+//! The reducer, answered by the real engine in whatever order a browser might deliver.
+
+use flushline_web::engine;
+
+use super::*;
+use crate::project::Kind;
+
+/// Only an override makes the first fault show, and only another the second.
+const TWO_OVERRIDES: &str = "-- site.yml --
+- {hosts: all, roles: [app]}
+-- roles/app/defaults/main.yml --
+{tls: false, ipv6: false}
+-- roles/app/tasks/main.yml --
+- {name: Certificate, command: x, when: tls, notify: first}
+- {name: Address, command: x, when: ipv6, notify: second}
+";
+
+fn responses(job: &Rc<Job>) -> Vec<Action> {
+    let mut actions = Vec::new();
+    let reply = &mut |response| actions.push(Action::Answer(job.clone(), Ok(response)));
+    engine::answer(job.request.clone(), reply);
+    actions
+}
+
+fn pending(state: &State) -> std::vec::IntoIter<Action> {
+    responses(state.job.as_ref().unwrap()).into_iter()
+}
+
+fn settle(state: &mut State) {
+    while let Some(job) = state.job.clone().or_else(|| Some(state.replay.as_ref()?.job.clone())) {
+        responses(&job).into_iter().for_each(|action| state.apply(action));
+    }
+}
+
+fn answer(state: &mut State, answer: Result<Response, String>) {
+    state.apply(Action::Answer(state.job.clone().unwrap(), answer));
+}
+
+fn opening(bundle: &str) -> State {
+    let mut state = State::new();
+    let project = Project::new("test".into(), Kind::Folder, flushline::unpack(bundle).unwrap());
+    state.apply(Action::FolderRead(Ok(project)));
+    state
+}
+
+fn settled(bundle: &str) -> State {
+    let mut state = opening(bundle);
+    settle(&mut state);
+    state
+}
+
+fn headline(state: &State) -> String {
+    let run = state.run().unwrap();
+    run.stepper.headline(&run.timeline).title.to_string()
+}
+
+fn levels(state: &State) -> Vec<String> {
+    state.findings().iter().map(|finding| finding.severity.to_string()).collect()
+}
+
+/// A long run with a warning and a hint.
+fn large() -> String {
+    let filler = "  - command: x\n".repeat(200);
+    format!(
+        "-- site.yml --\n- hosts: all\n  tasks:\n{filler}  - {{stat: {{path: /a}}, notify: h}}
+  handlers:
+  - {{name: h, command: x}}
+  - {{name: idle, command: x}}"
+    )
+}
+
+#[test]
+fn edits_outlive_a_crash_and_a_visit_to_another_project() {
+    let mut state = State::new();
+    state.apply(Action::Edit("site.yml".into(), "mine".into()));
+    answer(&mut state, Err("out of memory".into()));
+    assert!(state.run.clone().unwrap().unwrap_err().text.ends_with("out of memory"));
+    state.apply(Action::ChooseProject(1));
+    state.apply(Action::ChooseProject(0));
+    assert_eq!(&**state.text("site.yml").unwrap(), "mine");
+}
+
+#[test]
+fn answers_about_older_text_are_dropped() {
+    let mut state = State::new();
+    let old_job = state.job.clone().unwrap();
+    let mut old = pending(&state);
+    state.apply(old.next().unwrap());
+    state.apply(Action::Edit("site.yml".into(), "newer".into()));
+    old.for_each(|action| state.apply(action));
+    state.apply(Action::StopWaiting(old_job));
+    assert!(state.run.is_none() && state.job.is_some());
+}
+
+#[test]
+fn a_refused_paste_stays_open_and_the_project_is_still_analysed() {
+    let mut state = State::new();
+    state.apply(Action::SubmitPaste("?".into()));
+    answer(&mut state, Ok(Response::Unpacked(Err(Error::new("no tasks")))));
+    assert_eq!(state.paste, Paste { open: true, error: Some(Error::new("no tasks")) });
+    assert!(matches!(state.job.unwrap().request, Request::Analyse(..)));
+}
+
+#[test]
+fn a_small_project_shows_nothing_before_its_worst_finding() {
+    let mut state = opening(TWO_OVERRIDES);
+    let mut answers = pending(&state);
+    state.apply(answers.next().unwrap());
+    assert!(state.run.is_none());
+    state.apply(answers.next().unwrap());
+    assert!(headline(&state).contains("first"));
+    assert_eq!(state.run().unwrap().departures[0].text.to_string(), "`tls` is set to `true`");
+    assert!(state.job.is_none() && state.replay.is_none());
+}
+
+#[test]
+fn a_small_run_does_not_wait_long_for_a_slow_check() {
+    let mut state = opening(TWO_OVERRIDES);
+    let mut answers = pending(&state);
+    state.apply(answers.next().unwrap());
+    state.apply(Action::StopWaiting(state.job.clone().unwrap()));
+    assert_eq!(headline(&state), "No handler is notified");
+    state.apply(answers.next().unwrap());
+    assert!(headline(&state).contains("first"));
+}
+
+#[test]
+fn a_large_project_gets_its_timeline_then_warnings_then_hints() {
+    let mut state = opening(&large());
+    let stages = pending(&state).map(|action| {
+        state.apply(action);
+        (state.analysis.as_ref().unwrap().progress, levels(&state).join(" "))
+    });
+    let expected = [
+        (Progress::Checking, String::new()),
+        (Progress::SeekingHints, "warning".into()),
+        (Progress::Done, "warning hint".into()),
+    ];
+    assert_eq!(stages.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn late_findings_leave_a_reader_where_they_are() {
+    let mut state = opening(&large());
+    let mut answers = pending(&state);
+    state.apply(answers.next().unwrap());
+    state.apply(Action::Step(Move::By(1)));
+    answers.for_each(|action| state.apply(action));
+    assert_eq!(headline(&state), "No handler is notified");
+    assert_eq!(state.findings().len(), 2);
+}
+
+#[test]
+fn a_check_that_crashes_leaves_the_timeline() {
+    let mut state = State::new();
+    state.apply(pending(&state).next().unwrap());
+    answer(&mut state, Err("out of memory".into()));
+    assert!(headline(&state).starts_with("restart runtime"));
+    assert!(state.analysis.unwrap().failure.unwrap().text.ends_with("out of memory"));
+}
+
+#[test]
+fn another_witness_is_replayed_once_and_only_shown_if_still_wanted() {
+    let mut state = settled(TWO_OVERRIDES);
+    state.apply(Action::ChooseFinding(1));
+    let unwanted = responses(&state.replay.as_ref().unwrap().job);
+    state.apply(Action::ShowPlainRun);
+    unwanted.into_iter().for_each(|action| state.apply(action));
+    assert_eq!(headline(&state), "No handler is notified");
+
+    state.apply(Action::ChooseFinding(1));
+    settle(&mut state);
+    state.apply(Action::ChooseFinding(0));
+    state.apply(Action::ChooseFinding(1));
+    assert!(headline(&state).contains("second"));
+    assert_eq!(state.source.line, Some(2));
+}
+
+#[test]
+fn findings_do_not_move_the_editor_while_typing() {
+    let mut state = settled(TWO_OVERRIDES);
+    state.apply(Action::ShowFile("site.yml".into()));
+    state.apply(Action::Edit("site.yml".into(), "- {hosts: web, roles: [app]}".into()));
+    settle(&mut state);
+    assert!(headline(&state).contains("first"));
+    assert_eq!(state.source.file.as_deref(), Some("site.yml"));
+}
+
+#[test]
+fn a_hint_leads_only_if_no_handler_is_missed() {
+    let project = |condition| {
+        settled(&format!(
+            "- hosts: all\n  tasks: [{{command: x, notify: h}}]
+  handlers:
+  - {{name: h, command: x, when: {condition}}}
+  - {{name: idle, command: x}}"
+        ))
+    };
+    assert!(headline(&project(true)).starts_with("idle never runs"));
+    assert_eq!(headline(&project(false)), "h is notified, then skipped");
+    assert_eq!(levels(&project(false)), ["hint"]);
+}
+
+#[test]
+fn settings_are_honoured_and_a_mistake_in_them_stops_nothing() {
+    let with = |settings| settled(&format!("{TWO_OVERRIDES}-- flushline.yml --\n{settings}\n"));
+    assert_eq!(levels(&with("rules: {unknown-handler: hint}")), ["hint", "hint"]);
+
+    let mistaken = with("# Ours.\nrulez: {}");
+    assert_eq!(levels(&mistaken), levels(&settled(TWO_OVERRIDES)));
+    let at = mistaken.analysis.unwrap().config_error.unwrap().at;
+    assert_eq!(at, Some(Location::new("flushline.yml", 2)));
+}

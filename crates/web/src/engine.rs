@@ -1,0 +1,89 @@
+//! Answers the page's requests. Only the worker calls this, so only its wasm holds the engine.
+
+use flushline::check::{Config, Severity};
+use flushline::{EntryKind, Error, MemoryFiles, Scenario, Survey, Trace};
+use flushline_view::Setup;
+
+use crate::{Checked, Choices, Inventory, Menu, Request, Response, Traced, is_large};
+
+/// Gives `reply` each response as soon as it is known.
+pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
+    match request {
+        Request::Unpack(text) => reply(Response::Unpacked(flushline::unpack(&text))),
+        Request::Analyse(files, choices) => analyse(&files, &choices, reply),
+        Request::Replay(files, setup) => reply(Response::Replayed(Box::new(run(&files, &setup)))),
+    }
+}
+
+fn analyse(files: &MemoryFiles, choices: &Choices, reply: &mut dyn FnMut(Response)) {
+    let menu = menu(flushline::survey(files), choices);
+    let traced = setup(&menu, choices).and_then(|setup| trace(files, setup));
+    reply(Response::Traced(menu, Box::new(traced.clone())));
+    let Ok(plain) = traced else { return };
+
+    let mut request = flushline::check::Request::default();
+    request.paths.push(plain.setup.entry.clone());
+    request.scenario = plain.setup.scenario.clone();
+    let config = Config::load(files, &request.paths, None);
+    let config_error = config.as_ref().err().cloned();
+    request.config = config.unwrap_or_default();
+
+    // Hints take most of a long check, so what is worse does not wait for them.
+    let first_pass = is_large(&plain.trace).then_some(Severity::Warning);
+    let mut sent = plain.setup.clone();
+    for level in first_pass.into_iter().chain([Severity::Hint]) {
+        request.level = level;
+        let report = flushline::check(files, &request);
+        let worst = report.as_ref().ok().and_then(|report| report.findings.first());
+        let witness = worst.map(|finding| plain.setup.witness(&plain.trace, finding));
+        let witness = witness.filter(|setup| *setup != sent && *setup != plain.setup);
+        let witness = witness.and_then(|setup| trace(files, setup).ok());
+        if let Some(witness) = &witness {
+            sent.clone_from(&witness.setup);
+        }
+        let is_last = level == Severity::Hint || report.is_err();
+        let config_error = config_error.clone();
+        reply(Response::Checked(Box::new(Checked { report, witness, config_error, is_last })));
+        if is_last {
+            break;
+        }
+    }
+}
+
+fn menu(survey: Survey, choices: &Choices) -> Menu {
+    let best = survey.entries.first().map(|entry| entry.path.clone());
+    let default_inventory = survey.default_inventory.map(Inventory::Path);
+    let mut menu = Menu {
+        inventories: survey.inventories,
+        releases: flushline::ansible_versions(),
+        entry: choices.entry.clone().or(best),
+        inventory: choices.inventory.clone().or(default_inventory).unwrap_or_default(),
+        ..Menu::default()
+    };
+    for entry in survey.entries {
+        match entry.kind {
+            EntryKind::Playbook => menu.playbooks.push(entry.path),
+            EntryKind::Role => menu.roles.push(entry.path),
+            EntryKind::Tasks => menu.task_files.push(entry.path),
+        }
+    }
+    menu
+}
+
+fn setup(menu: &Menu, choices: &Choices) -> Result<Setup, Error> {
+    let nothing = || Error::new("there is no playbook, role or task list among these files");
+    let mut scenario = Scenario::default();
+    scenario.ansible_version.clone_from(&choices.release);
+    if let Inventory::Path(path) = &menu.inventory {
+        scenario.inventories.push(path.clone());
+    }
+    Ok(Setup { entry: menu.entry.clone().ok_or_else(nothing)?, scenario })
+}
+
+fn trace(files: &MemoryFiles, setup: Setup) -> Result<Traced, Error> {
+    Ok(Traced { trace: run(files, &setup)?, setup })
+}
+
+fn run(files: &MemoryFiles, setup: &Setup) -> Result<Trace, Error> {
+    flushline::trace(files, &setup.entry, &setup.scenario)
+}
