@@ -27,7 +27,9 @@ use flushline_trace::{Engine, Error, Inspection, Scenario, Stance, Trace};
 pub use outline::outline;
 pub use paste::unpack;
 pub use release::Release;
-pub use survey::{Entry, EntryKind, Survey, survey};
+pub use survey::{
+    Entry, EntryKind, Imports, Survey, entry_kind, folders_up_from, imports_of, survey,
+};
 
 use project::Project;
 use world::{Objection, Objections};

@@ -79,6 +79,15 @@ impl<'a> Search<'a> {
                     self.folders.iter().map(|folder| self.fitting(folder, &pattern, evaluator));
                 spellings = by_folder.find(|found| !found.is_empty()).unwrap_or_default();
             }
+            // A look-up of the project's own that is handed a file's name is taken to find that file.
+            Value::Unknown(unknown)
+                if unknown.label().starts_with("lookup(")
+                    && self.wanted == Some(FileKind::File) =>
+            {
+                let mut terms = unknown.label().split('\'').skip(3).step_by(2);
+                let file = terms.find(|term| self.find(term).is_some())?;
+                spellings.push((evaluator.equals(name, &file.into()).ok()?, file.to_owned()));
+            }
             _ if name.is_known() => spellings.push((Guard::ALWAYS, python::str(name))),
             _ => return None,
         }

@@ -30,6 +30,7 @@ pub use check::check;
 pub use diff::diff;
 use flushline_ansible::{Ansible, Release};
 pub use flushline_ansible::{Entry, EntryKind, Survey, survey, unpack};
+use flushline_source::Cached;
 pub use flushline_source::{FileKind, Files, MemoryFiles, ReadError, decode};
 use flushline_trace::Engine;
 pub use flushline_trace::{
@@ -43,7 +44,7 @@ pub use flushline_trace::{
 /// A project that Ansible would refuse gives an aborted trace. An [`Error`] means that the entry
 /// or the scenario itself is wrong.
 pub fn trace(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
-    Ansible::open(files, entry)?.run(scenario)
+    Ansible::open(&Cached::new(files), entry)?.run(scenario)
 }
 
 /// The releases of ansible-core that can be simulated, oldest first.

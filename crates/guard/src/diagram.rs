@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Constant, Guard, Subject};
 
@@ -61,6 +61,7 @@ pub(crate) struct Diagram {
     nodes: Vec<(Rc<Node>, u32)>,
     unique: FxHashMap<Rc<Node>, Guard>,
     results: FxHashMap<(Operator, Guard, Guard), Guard>,
+    meetings: FxHashMap<(Guard, Guard), bool>,
     negations: FxHashMap<Guard, Guard>,
     steps_left: u32,
 }
@@ -76,6 +77,16 @@ impl Diagram {
 
     pub(crate) fn height(&self, guard: Guard) -> u32 {
         self.entry(guard).map_or(0, |entry| entry.1)
+    }
+
+    pub(crate) fn has_more_nodes_than(&self, guard: Guard, limit: usize) -> bool {
+        let (mut seen, mut queue) = (FxHashSet::default(), vec![guard]);
+        while let Some(guard) = queue.pop().filter(|_| seen.len() <= limit) {
+            if let Some((node, _)) = self.entry(guard).filter(|_| seen.insert(guard)) {
+                queue.extend(node.children());
+            }
+        }
+        seen.len() > limit
     }
 
     pub(crate) fn intern(&mut self, mut node: Node) -> Guard {
@@ -111,6 +122,44 @@ impl Diagram {
     pub(crate) fn combine(&mut self, op: Operator, left: Guard, right: Guard) -> Option<Guard> {
         self.steps_left = if self.nodes.len() < MAX_NODES { MAX_STEPS } else { 0 };
         self.apply(op, left, right).filter(|result| self.height(*result) <= MAX_HEIGHT)
+    }
+
+    /// Whether both can hold. It builds nothing and stops at the first way, so it is far cheaper
+    /// than their conjunction. Gives nothing if the budget does not cover the work.
+    pub(crate) fn meet(&mut self, left: Guard, right: Guard) -> Option<bool> {
+        self.steps_left = MAX_STEPS;
+        self.search(left, right)
+    }
+
+    fn search(&mut self, left: Guard, right: Guard) -> Option<bool> {
+        if let Some(both) = shortcut(Operator::And, left, right) {
+            return Some(!both.is_never());
+        }
+        let pair = (left.min(right), left.max(right));
+        if let Some(known) = self.meetings.get(&pair) {
+            return Some(*known);
+        }
+        self.steps_left = self.steps_left.checked_sub(1)?;
+        let (mut one, mut other) = (self.node(left)?, self.node(right)?);
+        let mut whole = right;
+        if one.subject < other.subject {
+            (one, other, whole) = (other, one, left);
+        }
+        let flattened = flat(one.subject, whole);
+        let other = if one.subject == other.subject { &*other } else { &flattened };
+        let constants = one.cases.iter().chain(&other.cases).map(|case| case.0);
+        let listed = constants.map(|constant| (one.case(constant), other.case(constant)));
+        let mut meets = false;
+        for (left, right) in
+            [(one.truthy, other.truthy), (one.falsy, other.falsy)].into_iter().chain(listed)
+        {
+            meets = self.search(left, right)?;
+            if meets {
+                break;
+            }
+        }
+        self.meetings.insert(pair, meets);
+        Some(meets)
     }
 
     pub(crate) fn remember(&mut self, op: Operator, left: Guard, right: Guard, result: Guard) {

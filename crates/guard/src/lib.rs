@@ -19,6 +19,8 @@ use rustc_hash::FxHashMap;
 use diagram::{Diagram, Node, Operator};
 pub use path::{Answer, Price, Turn};
 
+const UNWIELDY: usize = 200;
+
 /// A formula. It has meaning only with the [`Logic`] that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Guard(u32);
@@ -187,6 +189,11 @@ impl Logic {
         self.diagram.borrow_mut().combine(operator, left, right)
     }
 
+    /// Whether a guard has more nodes than are worth carrying through a run.
+    pub fn is_unwieldy(&self, guard: Guard) -> bool {
+        self.diagram.borrow().has_more_nodes_than(guard, UNWIELDY)
+    }
+
     /// The most questions that it can take to decide a guard.
     pub fn height(&self, guard: Guard) -> u32 {
         self.diagram.borrow().height(guard)
@@ -199,7 +206,7 @@ impl Logic {
 
     /// Whether the two can hold together. Past the budget, they can.
     pub fn compatible(&self, left: Guard, right: Guard) -> bool {
-        self.try_combine(Operator::And, left, right) != Some(Guard::NEVER)
+        self.diagram.borrow_mut().meet(left, right) != Some(false)
     }
 
     pub fn implies(&self, premise: Guard, conclusion: Guard) -> bool {
@@ -241,6 +248,10 @@ impl Logic {
     pub fn unmet_labels(&self) -> Vec<Rc<str>> {
         let names = self.names.borrow();
         names.unmet.iter().map(|subject| names.labels[subject.0 as usize].plain.clone()).collect()
+    }
+
+    pub fn premises(&self) -> Guard {
+        self.assumed.get()
     }
 
     /// `guard`, less what the premises settle.

@@ -79,8 +79,11 @@ impl Logic {
         let answers = [(Answer::Other(true), node.truthy), (Answer::Other(false), node.falsy)];
         let priced = listed.chain(answers).filter_map(|(answer, child)| {
             let is_usual = usual == Some(answer);
-            let rest = self.cost(child, price, ways)?;
-            Some(Way { cost: rest + if is_usual { 0 } else { cost }, answer, is_usual, child })
+            // A constant that the project names is likelier to be valid than one that we make up.
+            let is_made_up = matches!(answer, Answer::Other(_))
+                && usual.is_some_and(|it| matches!(it, Answer::Is(_)));
+            let own = if is_usual { 0 } else { cost * (1 + u32::from(is_made_up)) };
+            Some(Way { cost: own + self.cost(child, price, ways)?, answer, is_usual, child })
         });
         let best = priced.min_by_key(|way| way.cost)?;
         ways.insert(guard, best);

@@ -39,7 +39,7 @@ fn premises_decide_later_unknowns_with_the_same_label() {
     logic.pin_labels();
     let later = logic.subject(99, &"os".into(), None);
     assert_eq!(logic.equals(later, debian), Guard::ALWAYS);
-    assert_eq!(logic.forced("os").as_deref(), Some("'Debian'"));
+    assert_eq!(logic.forced("os"), Some(debian));
     assert!(!logic.assume(logic.not(logic.truthy(later))));
 }
 

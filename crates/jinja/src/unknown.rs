@@ -3,6 +3,8 @@
 use std::hash::Hash;
 use std::rc::Rc;
 
+use flushline_guard::{Logic, Subject};
+
 use crate::value::digest;
 use crate::{Args, Value, python};
 
@@ -87,6 +89,11 @@ impl Unknown {
 
     pub fn label(&self) -> &str {
         &self.label
+    }
+
+    /// What guards ask about when they ask about it.
+    pub fn subject(&self, logic: &Logic) -> Subject {
+        logic.subject(self.id, &self.label, None)
     }
 
     pub fn is_setting(&self) -> bool {

@@ -162,10 +162,10 @@ fn extent(lines: &[String], start: usize, is_inside: impl Fn(&str) -> bool) -> u
     later.take_while(|(_, line)| is_inside(line)).last().map_or(start, |last| last.0) + 1
 }
 
-pub(crate) fn flush_at_end_of(project: &Project<'_>, file: &str) -> Option<Fix> {
+pub(crate) fn flush_at_end_of(project: &Project<'_>, role: &str, file: &str) -> Option<Fix> {
     let last = Item::last_in(project, file)?;
     fix(
-        "flush at the end of the role",
+        format!("flush at the end of role {role}"),
         vec![last.insert(last.span.end, [last.gap(), last.flush()].concat())],
     )
 }

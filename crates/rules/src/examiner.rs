@@ -12,7 +12,7 @@ use flushline_trace::{
 use indexmap::{IndexMap, IndexSet};
 
 use crate::suspicion::{Cause, Suspicion};
-use crate::witness::{Replayer, Witness};
+use crate::witness::{Replayer, Witness, steer, stubborn_aborts};
 use crate::{Project, RULES, Rule};
 
 const MAX_DETOURS: usize = 12;
@@ -29,8 +29,8 @@ pub trait Policy {
 
     fn ignores(&self, rule: &str, at: &Location) -> bool;
 
-    /// Whether the cause has been proven already, at this level or a worse one and as cheaply.
-    fn knows(&self, cause: &Cause, is_ignored: bool, rank: (Severity, u32)) -> bool;
+    /// Whether the cause has been proven already, with a finding that ranks as high.
+    fn knows(&self, cause: &Cause, is_ignored: bool, rank: Rank) -> bool;
 }
 
 pub struct Examiner<'a> {
@@ -56,11 +56,19 @@ pub struct Examination {
 pub struct Proven {
     pub cause: Cause,
     pub finding: Finding,
-    /// How far its witness is from the defaults.
-    pub cost: u32,
+    pub rank: Rank,
     pub is_ignored: bool,
     /// A fix that has yet to be tried.
     pub proposal: Option<Fix>,
+}
+
+/// Of the findings with one cause, the lowest is reported.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank {
+    severity: Severity,
+    is_slight: bool,
+    /// How far its witness is from the defaults.
+    cost: u32,
 }
 
 struct Candidate {
@@ -73,11 +81,10 @@ impl Examiner<'_> {
         let replayer = Replayer::new(self.engine, self.project);
         let (base, release) = self.settle_release(&replayer, scenario)?;
         let mut examination = Examination::default();
-        let mut scenarios = vec![base];
+        let (mut scenarios, mut tried) = (vec![base], IndexSet::new());
         for index in 0..=MAX_DETOURS {
             let Some(scenario) = scenarios.get(index).cloned() else { break };
-            let mut pinned = scenario.clone();
-            pinned.ansible_version = Some(release.clone());
+            let pinned = scenario.on_release(&release);
             let exploration = replayer.inspect(&pinned, Stance::Explore)?;
             examination.take_stock(&exploration, index == 0);
             if index == 0 {
@@ -89,11 +96,7 @@ impl Examiner<'_> {
             for rule in RULES.iter().filter(|rule| self.is_wanted(rule)) {
                 let suspicions = replayer.consult(rule, &exploration, &pinned, Stance::Explore);
                 for ((cause, is_ignored), group) in self.by_cause(suspicions, &exploration) {
-                    if examination
-                        .proven
-                        .iter()
-                        .any(|it| it.cause == cause && it.is_ignored == is_ignored)
-                    {
+                    if !tried.insert((cause, is_ignored)) {
                         continue;
                     }
                     let found = self.prove(&replayer, rule, &group, &scenario, is_ignored);
@@ -114,36 +117,43 @@ impl Examiner<'_> {
         replayer: &Replayer<'_>,
         scenario: &Scenario,
     ) -> Result<(Scenario, String), Error> {
-        let mut base = scenario.clone();
         if let Some(requested) = &scenario.ansible_version {
-            return Ok((base, requested.clone()));
+            return Ok((scenario.clone(), requested.clone()));
         }
-        let chosen = replayer.furthest(scenario)?.trace.engine.clone();
-        let newest_supported = self.project.releases.last();
-        let release =
-            newest_supported.filter(|it| **it < chosen.version).unwrap_or(&chosen.version);
-        if chosen.because.is_some() || *release != chosen.version {
-            base.ansible_version = Some(release.clone());
-        }
-        Ok((base, release.clone()))
+        let newest = replayer.furthest(scenario)?;
+        let gets_further = |release: &&String| {
+            let older = replayer.furthest(&scenario.on_release(release));
+            older.is_ok_and(|older| {
+                older.fallback_release.is_none() && older.steps.len() > newest.steps.len()
+            })
+        };
+        let chosen = &newest.trace.engine;
+        let limits =
+            [self.project.releases.last(), newest.fallback_release.as_ref().filter(gets_further)];
+        let release = limits.into_iter().flatten().fold(&chosen.version, Ord::min);
+        let is_named = chosen.because.is_some() || *release != chosen.version;
+        Ok((
+            if is_named { scenario.on_release(release) } else { scenario.clone() },
+            release.clone(),
+        ))
     }
 
     fn is_wanted(&self, rule: &Rule) -> bool {
         rule.levels.iter().any(|level| self.policy.level(rule.name, *level).is_some())
     }
 
-    /// Each group has its worst suspicion first, and among equals the one nearest to the defaults.
+    /// Each group is in order of rank.
     fn by_cause(
         &self,
         suspicions: Vec<Suspicion>,
         exploration: &Inspection,
     ) -> IndexMap<(Cause, bool), Vec<Candidate>> {
-        let mut groups = IndexMap::<_, Vec<Candidate>>::new();
+        let (mut groups, aborts) =
+            (IndexMap::<_, Vec<Candidate>>::new(), stubborn_aborts(exploration));
         for mut suspicion in suspicions {
             let Finding { rule, severity, at, .. } = &suspicion.finding;
             let level = self.policy.level(rule, *severity).filter(|_| !self.policy.excludes(at));
-            let steering =
-                level.and_then(|_| exploration.levers.steer(suspicion.when, &exploration.logic));
+            let steering = level.and_then(|_| steer(&suspicion, &aborts, exploration));
             let (Some(level), Some(steering)) = (level, steering) else { continue };
             let key = (suspicion.cause.clone(), self.policy.ignores(rule, at));
             suspicion.finding.severity = level;
@@ -166,34 +176,42 @@ impl Examiner<'_> {
             group.iter().filter(|it| tried.insert((&it.suspicion.thread, &it.steering.extra_vars)));
         let news = distinct
             .take_while(|it| !self.policy.knows(&it.suspicion.cause, is_ignored, it.rank()));
-        let (chosen, witness) = news.take(MAX_ATTEMPTS).find_map(|it| {
-            Some((it, replayer.witness(rule, &it.suspicion, it.steering.applied_to(base))?))
+        let (chosen, steering, witness) = news.take(MAX_ATTEMPTS).find_map(|it| {
+            // What is worked out from a default can look as if it took an override when it does not.
+            let plain = it.steering.departs().then(Steering::default);
+            plain.into_iter().chain([it.steering.clone()]).find_map(|steering| {
+                let witness = replayer.witness(rule, &it.suspicion, steering.applied_to(base))?;
+                Some((it, steering, witness))
+            })
         })?;
         Some(Proven {
             cause: chosen.suspicion.cause.clone(),
-            finding: self.finding(chosen, witness, group),
-            cost: chosen.steering.cost,
+            finding: self.finding(&chosen.suspicion, &steering, witness, group),
+            rank: chosen.rank(),
             is_ignored,
             proposal: self.proposal(chosen, group),
         })
     }
 
-    fn finding(&self, chosen: &Candidate, witness: Witness, group: &[Candidate]) -> Finding {
-        let Candidate { suspicion, steering } = chosen;
+    fn finding(
+        &self,
+        suspicion: &Suspicion,
+        steering: &Steering,
+        witness: Witness,
+        group: &[Candidate],
+    ) -> Finding {
         let mut finding = suspicion.finding.clone();
         // The replay knows the values that the exploration left open.
-        for link in &mut finding.because {
-            let mut seen = witness.seen.finding.because.iter().filter(|it| it.at == link.at);
-            if let (Some(only), None) = (seen.next(), seen.next()) {
-                link.clone_from(only);
+        for (link, seen) in finding.because.iter_mut().zip(witness.seen.finding.because) {
+            if link.at == seen.at && suspicion.thread.contains(&link.at) {
+                *link = seen;
             }
         }
         let asides = group.iter().filter_map(|it| it.suspicion.aside.as_ref());
         let asides: IndexSet<&Note> =
             asides.filter(|it| Some(*it) != suspicion.aside.as_ref()).collect();
         finding.because.extend(asides.into_iter().take(MAX_ASIDES).cloned());
-        let assumed = suspicion.needs.iter().chain([steering]).any(|it| !it.assumptions.is_empty());
-        finding.by_default = steering.extra_vars.is_empty() && !assumed;
+        finding.by_default = !suspicion.needs.iter().chain([steering]).any(Steering::departs);
         finding.entry = self.entry.to_owned();
         finding.replay = [vec![finding.entry.clone()], witness.scenario.arguments()].concat();
         finding.scenario = witness.scenario;
@@ -212,13 +230,14 @@ impl Examiner<'_> {
 }
 
 impl Candidate {
-    fn rank(&self) -> (Severity, u32) {
-        (self.suspicion.finding.severity, self.steering.cost)
+    fn rank(&self) -> Rank {
+        let Suspicion { finding, is_grave, .. } = &self.suspicion;
+        Rank { severity: finding.severity, is_slight: !is_grave, cost: self.steering.cost }
     }
 }
 
 impl Examination {
-    /// The failures of a detour are of our own making.
+    /// The gaps and failures of a detour may be of our own making.
     fn take_stock(&mut self, exploration: &Inspection, is_main: bool) {
         let Inspection { trace, steps, .. } = exploration;
         self.has_loaded |= !trace.events.is_empty();
@@ -226,10 +245,10 @@ impl Examination {
         self.tasks.extend(exploration.tasks.iter().cloned());
         self.handlers.extend(trace.handlers.iter().map(|handler| handler.at.clone()));
         self.unset.extend(exploration.unset.iter().cloned());
-        self.gaps.extend(trace.gaps.iter().cloned());
         if !is_main {
             return;
         }
+        self.gaps.extend(trace.gaps.iter().cloned());
         let refusal =
             trace.error.iter().map(|it| it.at.note(format!("Ansible stops here: {}", it.text)));
         let failures = trace.events.iter().zip(steps).filter(|(event, step)| {

@@ -17,7 +17,7 @@ mod work;
 
 use flushline_trace::Severity;
 
-pub use examiner::{Examination, Examiner, Policy, Proven};
+pub use examiner::{Examination, Examiner, Policy, Proven, Rank};
 pub use project::Project;
 pub use suspicion::Cause;
 

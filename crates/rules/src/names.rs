@@ -70,7 +70,7 @@ pub(crate) fn is_near_miss(text: &str, name: &str) -> bool {
 fn is_slip(one: &str, other: &str) -> bool {
     let letters = |word: &str| word.replace(char::is_numeric, "");
     let length = one.len().max(other.len());
-    let allowed = usize::from(length > 3) + usize::from(length > 8);
+    let allowed = usize::from(length > 3 || one.len() != other.len()) + usize::from(length > 8);
     letters(one) != letters(other) && strsim::damerau_levenshtein(one, other) <= allowed
 }
 
@@ -105,6 +105,8 @@ mod tests {
             ("Restart_Nginx", "restart nginx", true),
             ("nginx restart", "restart nginx", true),
             ("restart kubelet", "Node | restart kubelet", true),
+            ("restart ap", "restart app", true),
+            ("restart ftp", "restart ntp", false),
             ("reload nginx", "restart nginx", false),
             ("restart sshd", "restart ntpd", false),
             ("restart php7", "restart php8", false),

@@ -2,15 +2,19 @@
 
 use std::ops::Deref;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use flushline_guard::Guard;
-use flushline_source::Note;
+use flushline_source::{Location, Note};
 use flushline_trace::{
     Event, EventId, EventKind, Fate, Handler, HandlerId, HandlerTraits, Inspection, Listed,
     Outline, Step, TaskTraits,
 };
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
 
 use crate::Project;
+use crate::work::is_restart;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Run<'a> {
@@ -68,6 +72,18 @@ impl<'a> Moment<'a> {
 }
 
 impl Delivery<'_> {
+    /// What a finding is about: the topic if there is one, as that is what the task's author knows
+    /// the handler by. With it come the words for a message, which name the handler as well.
+    pub(crate) fn subject(&self) -> (Arc<str>, String) {
+        let text = &self.notification.name;
+        match self.result.map(|result| &result.event.name) {
+            Some(name) if !text.ends_with(&**name) => {
+                (text.clone(), format!("{text} (handler {name})"))
+            }
+            name => (name.unwrap_or(text).clone(), name.unwrap_or(text).to_string()),
+        }
+    }
+
     /// The first link of most chains.
     pub(crate) fn sending(&self) -> Note {
         self.sender.at.note(format!("{} notifies '{}'", self.sender.name, self.notification.name))
@@ -126,6 +142,22 @@ impl<'a> Run<'a> {
         self.logic.any(runs.map(|it| it.behind.happens))
     }
 
+    /// The tasks whose changes lead to a handler's turn, through any chain. A task leads to itself.
+    pub(crate) fn causes_of(self, turn: Moment<'a>) -> IndexSet<&'a Location> {
+        let (mut tasks, mut handlers) = (IndexSet::new(), FxHashSet::default());
+        let mut note = |step: Moment<'a>, handlers: &mut FxHashSet<EventId>| match step.handler {
+            Some(_) => handlers.insert(step.id),
+            None => tasks.insert(&step.event.at),
+        };
+        note(turn, &mut handlers);
+        for delivery in self.before(turn).flat_map(|it| self.deliveries_of(it)) {
+            if delivery.fate.event.is_some_and(|id| handlers.contains(&id)) {
+                note(delivery.sender, &mut handlers);
+            }
+        }
+        tasks
+    }
+
     pub(crate) fn handler(self, id: HandlerId) -> &'a Handler {
         &self.inspection.trace.handlers[id.0]
     }
@@ -139,6 +171,10 @@ impl<'a> Run<'a> {
     pub(crate) fn listed(self, delivery: &Delivery<'a>) -> Option<&'a Listed> {
         let mut listed = self.listed_at(delivery.notification).iter();
         listed.find(|it| Some(it.handler) == delivery.fate.handler)
+    }
+
+    pub(crate) fn restarts(self, delivery: &Delivery<'a>) -> bool {
+        self.listed(delivery).is_some_and(|listed| is_restart(&listed.work))
     }
 
     /// Of the files that have been read.

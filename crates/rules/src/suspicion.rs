@@ -22,6 +22,8 @@ pub(crate) struct Suspicion {
     pub(crate) cause: Cause,
     /// The lines by which it is known again in a replay.
     pub(crate) thread: Vec<Location>,
+    /// Whether a service is affected, which makes it the best one to stand for its cause.
+    pub(crate) is_grave: bool,
     /// When it goes wrong.
     pub(crate) when: Guard,
     /// A replay that leaves something undecided still shows the fault if this implies `when`.
@@ -46,6 +48,7 @@ impl Suspicion {
             finding: Finding::new(rule.name, severity, name.clone(), at.clone()),
             cause: Cause { rule: rule.name, key: at.to_string() },
             thread: vec![at.clone()],
+            is_grave: false,
             when,
             premise: when,
             needs: None,
@@ -79,6 +82,10 @@ impl Suspicion {
     pub(crate) fn advice(mut self, text: impl Into<String>) -> Self {
         self.finding.advice = text.into();
         self
+    }
+
+    pub(crate) fn grave_if(self, is_grave: bool) -> Self {
+        Self { is_grave, ..self }
     }
 
     pub(crate) fn given(self, premise: Guard) -> Self {

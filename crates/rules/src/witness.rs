@@ -3,7 +3,9 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use flushline_trace::{Engine, Error, Inspection, Scenario, Stance};
+use flushline_guard::Guard;
+use flushline_source::Location;
+use flushline_trace::{Engine, Error, FateKind, Inspection, Scenario, Stance, Steering};
 use indexmap::IndexMap;
 
 use crate::run::Run;
@@ -11,7 +13,7 @@ use crate::suspicion::Suspicion;
 use crate::{Project, Rule};
 
 /// Each round gets past one obstacle, or settles what the last one left undecided.
-const MAX_ROUNDS: usize = 16;
+const MAX_ROUNDS: usize = 32;
 /// Witnesses share their first rounds, but a large run takes much memory.
 const MAX_KEPT_RUNS: usize = 24;
 
@@ -42,8 +44,13 @@ impl<'a> Replayer<'a> {
         let kept = self.kept.borrow_mut().shift_remove(&key);
         let run = kept.map_or_else(|| self.engine.inspect(scenario, stance).map(Rc::new), Ok)?;
         let mut kept = self.kept.borrow_mut();
-        if kept.len() == MAX_KEPT_RUNS {
+        while kept.len() >= MAX_KEPT_RUNS {
             kept.shift_remove_index(0);
+        }
+        // The choice of a release gives the run that naming it would, unless something is looked past.
+        let engine = &run.trace.engine;
+        if engine.because.is_some() {
+            kept.insert((scenario.on_release(&engine.version), stance), run.clone());
         }
         kept.insert(key, run.clone());
         Ok(run)
@@ -57,11 +64,7 @@ impl<'a> Replayer<'a> {
         scenario: &Scenario,
         stance: Stance,
     ) -> Vec<Suspicion> {
-        let on_release = |release: &str| {
-            let mut other = scenario.clone();
-            other.ansible_version = Some(release.to_owned());
-            self.inspect(&other, stance).ok()
-        };
+        let on_release = |release: &str| self.inspect(&scenario.on_release(release), stance).ok();
         let mut found =
             (rule.check)(&Run { inspection, project: self.project, on_release: &on_release });
         found.iter_mut().for_each(|it| it.when = inspection.logic.decide(it.when));
@@ -115,4 +118,30 @@ impl<'a> Replayer<'a> {
         }
         best
     }
+}
+
+/// The notifications that abort a replay whatever it assumes, each with when it does.
+pub(crate) fn stubborn_aborts(exploration: &Inspection) -> Vec<(&Location, Guard)> {
+    let Inspection { trace, steps, aborts_if_unmatched, .. } = exploration;
+    let notifications = trace.events.iter().zip(steps).filter(|(event, step)| {
+        let sender = event.source.and_then(|id| steps[id.0].task.as_ref());
+        *aborts_if_unmatched && !step.is_in_doubt && sender.is_some_and(|it| !it.heeds_assumptions)
+    });
+    let fates = notifications
+        .flat_map(|(event, step)| event.fates.iter().zip(&step.fates).map(|it| (&event.at, it)));
+    fates.filter(|(_, it)| it.0.fate == FateKind::Unmatched).map(|(at, it)| (at, *it.1)).collect()
+}
+
+/// The overrides that lead to a fault, and where they can, round the aborts that would hide it.
+pub(crate) fn steer(
+    suspicion: &Suspicion,
+    aborts: &[(&Location, Guard)],
+    exploration: &Inspection,
+) -> Option<Steering> {
+    let logic = &exploration.logic;
+    let others = aborts.iter().filter(|abort| !suspicion.thread.contains(abort.0));
+    let clear = others.fold(suspicion.when, |when, abort| {
+        Some(logic.without(when, abort.1)).filter(|it| !it.is_never()).unwrap_or(when)
+    });
+    exploration.levers.steer(clear, logic)
 }

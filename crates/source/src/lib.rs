@@ -3,12 +3,14 @@
 //! This crate is internal to flushline and has no stable API.
 
 pub mod bundle;
+mod cached;
 mod files;
 mod location;
 pub mod path;
 mod text;
 pub mod yaml;
 
+pub use cached::Cached;
 pub use files::{FileKind, Files, MemoryFiles, Overlay, ReadError};
 pub use location::{Location, Note};
 pub use text::decode;

@@ -19,7 +19,7 @@ pub enum Stance {
 }
 
 pub struct Inspection {
-    /// When exploring, its guards are not put into words.
+    /// Its guards are not put into words.
     pub trace: Trace,
     pub logic: Logic,
     /// One for each event.
@@ -31,6 +31,8 @@ pub struct Inspection {
     pub aborts_if_unmatched: bool,
     /// Scenarios that reach notifications which this one cannot, such as those in a rescue.
     pub detours: Vec<Scenario>,
+    /// An older release on which a task that failed here might not.
+    pub fallback_release: Option<String>,
     /// The variables that were read while nothing set them.
     pub unset: BTreeSet<Rc<str>>,
     /// The tasks that were loaded, whether they ran or not.
@@ -57,6 +59,11 @@ pub struct Steering {
 }
 
 impl Steering {
+    /// Whether it changes a variable or an outcome, and does not just say which hosts are meant.
+    pub fn departs(&self) -> bool {
+        !self.extra_vars.is_empty() || !self.assumptions.is_empty()
+    }
+
     pub fn applied_to(&self, scenario: &Scenario) -> Scenario {
         fn add<T: Clone + PartialEq>(list: &mut Vec<T>, more: &[T]) {
             let new: Vec<T> = more.iter().filter(|it| !list.contains(it)).cloned().collect();
@@ -80,8 +87,10 @@ pub struct Step {
     pub happens: Guard,
     /// When each of a notification's fates comes about.
     pub fates: Vec<Guard>,
-    /// On a notification, that unread files may hold its handler. On a loss, that the run ends early.
+    /// On a notification or its task, that unread files may hold the handler. On a loss, that the run ends early.
     pub is_in_doubt: bool,
+    /// On a task that reports no change: what it would notify, each with when no handler would answer.
+    pub unsent: Vec<(Arc<str>, Guard)>,
     pub task: Option<Box<TaskTraits>>,
     pub handler: Option<Box<HandlerTraits>>,
     /// On a notification: of the variables that its handlers read, those that its sender has.
@@ -90,12 +99,13 @@ pub struct Step {
 
 impl Step {
     pub fn new(guard: Guard) -> Self {
-        let (fates, task, handler, sender_has) = Default::default();
+        let (fates, unsent, task, handler, sender_has) = Default::default();
         Self {
             reached: guard,
             happens: guard,
             fates,
             is_in_doubt: false,
+            unsent,
             task,
             handler,
             sender_has,
@@ -117,6 +127,8 @@ pub struct TaskTraits {
     pub is_gate: bool,
     /// It reports a change each time that it runs.
     pub always_changes: bool,
+    /// Whether it changes is up to the scenario, as it has no `changed_when`.
+    pub heeds_assumptions: bool,
     /// The scenario says how it ends.
     pub is_assumed: bool,
     /// A rescue would catch its failure.

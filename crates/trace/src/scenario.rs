@@ -30,6 +30,11 @@ pub struct Scenario {
 }
 
 impl Scenario {
+    #[must_use]
+    pub fn on_release(&self, version: &str) -> Self {
+        Self { ansible_version: Some(version.to_owned()), ..self.clone() }
+    }
+
     /// The command-line arguments that spell it.
     pub fn arguments(&self) -> Vec<String> {
         let assumptions: Vec<String> = self.assumptions.iter().map(ToString::to_string).collect();

@@ -10,6 +10,7 @@ use flushline_source::{Files, Location, Note, ReadError};
 use crate::syntax::boolean;
 use expand::search_path;
 use ini::Ini;
+pub(crate) use molecule::Molecule;
 pub(crate) use nearby::{Nearby, collection_in};
 
 const FILE: &str = "ansible.cfg";

@@ -7,7 +7,7 @@ use super::search_path;
 
 pub(super) const FILE: &str = "molecule.yml";
 
-pub(super) struct Molecule<'a> {
+pub(crate) struct Molecule<'a> {
     files: &'a dyn Files,
     scenario: &'a str,
     settings: Option<Node>,
@@ -15,7 +15,7 @@ pub(super) struct Molecule<'a> {
 
 impl<'a> Molecule<'a> {
     /// The scenario that `folder` is, if it is one.
-    pub(super) fn at(files: &'a dyn Files, folder: &'a str) -> Option<Self> {
+    pub(crate) fn at(files: &'a dyn Files, folder: &'a str) -> Option<Self> {
         let text = files.read(&path::join(folder, FILE)).ok()?;
         Some(Self { files, scenario: folder, settings: yaml::parse(&text).ok() })
     }
@@ -50,7 +50,7 @@ impl<'a> Molecule<'a> {
     }
 
     /// An environment variable that molecule sets.
-    fn variable(&self, name: &str) -> Option<String> {
+    pub(crate) fn variable(&self, name: &str) -> Option<String> {
         let scenario = path::join(self.files.working_folder(), self.scenario);
         match name {
             "MOLECULE_SCENARIO_DIRECTORY" => Some(scenario),

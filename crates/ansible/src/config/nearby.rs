@@ -14,7 +14,7 @@ use super::molecule::{self, Molecule};
 use super::{FILE, Ini, search_path};
 use crate::entry::is_role;
 use crate::project::{BARE_LAST, Project};
-use crate::survey::Survey;
+use crate::survey::folders_up_from;
 
 /// The search of a whole project for collections goes this deep, through at most so many folders.
 const MAX_DEPTH: usize = 5;
@@ -105,7 +105,7 @@ impl Nearby {
         let mut known = self.above.borrow_mut();
         let look = || {
             let mut places = Places::default();
-            for folder in Survey::folders_up_from(files, start) {
+            for folder in folders_up_from(files, start) {
                 places.add_scenario(files, &folder);
                 places.add_role(files, &folder);
                 places.add_settings(files, &folder);
@@ -122,7 +122,7 @@ impl Nearby {
 
     /// The collections anywhere in the project that `start` is part of.
     fn below(&self, files: &dyn Files, start: &str) -> Rc<Places> {
-        let top = path::is_outside(start).then(|| Survey::folders_up_from(files, start).pop());
+        let top = path::is_outside(start).then(|| folders_up_from(files, start).pop());
         let mut known = self.below.borrow_mut();
         let places = known.entry(top.flatten().unwrap_or_default());
         places.or_insert_with_key(|top| Rc::new(Places::collections_under(files, top))).clone()

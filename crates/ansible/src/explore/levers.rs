@@ -4,10 +4,10 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use flushline_guard::{Answer, Constant, Guard, Logic, Price, Subject, Turn};
-use flushline_jinja::{Key, Template, Value, python};
+use flushline_jinja::{Key, Template, Unknown, Value, python};
 use flushline_source::Location;
 use flushline_trace::{Assumption, Levers, Steering, TaskOutcome};
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use crate::syntax::boolean;
@@ -15,11 +15,14 @@ use crate::syntax::boolean;
 /// What it costs to depart from the defaults in each way. Hosts differ and tasks find nothing to
 /// do in any project, while an override takes a decision.
 const GIVEN: u32 = 1;
-const UNCHANGED: u32 = 5;
+const ASSUME: u32 = 5;
 const SET: u32 = 20;
 const OVERRIDE: u32 = 100;
 const REPLACE: u32 = 150;
 const OUT_OF_REACH: u32 = 10_000;
+
+/// The text for a variable that must be none of the texts that it is compared with.
+pub(crate) const MADE_UP: &str = "other";
 
 #[derive(Default)]
 pub(crate) struct LeverBoard {
@@ -30,8 +33,8 @@ pub(crate) struct LeverBoard {
 }
 
 pub(super) enum Lever {
-    /// Whether the task at this place changes.
-    Change(Location),
+    /// Whether a task has the outcome that this would give it.
+    Outcome(Assumption),
     Variable {
         variable: Variable,
         usual: Value,
@@ -60,10 +63,11 @@ impl LeverBoard {
         self.levers.borrow_mut().entry(subject).or_insert(lever);
     }
 
-    /// When the task at this step changes.
-    pub(crate) fn change(&self, at: &Location, step: u32, logic: &Logic) -> Guard {
-        let subject = logic.subject(step.into(), &format!("({at} changes)").into(), None);
-        self.fit(subject, Lever::Change(at.clone()));
+    /// When the task at this step ends otherwise than a replay would have it by itself.
+    pub(crate) fn outcome(&self, assumption: Assumption, step: u32, logic: &Logic) -> Guard {
+        let label = format!("({assumption})");
+        let subject = Unknown::named(&label, step).subject(logic);
+        self.fit(subject, Lever::Outcome(assumption));
         logic.truthy(subject)
     }
 
@@ -99,8 +103,8 @@ impl LeverBoard {
         };
         match self.levers.borrow().get(&subject) {
             None if can_be_given(&logic.label(subject)) => Price { usual: None, cost: GIVEN },
-            None => Price { usual: None, cost: UNCHANGED },
-            Some(Lever::Change(_)) => Price { usual: usual(&true.into()), cost: UNCHANGED },
+            None => Price { usual: None, cost: ASSUME },
+            Some(Lever::Outcome(_)) => Price { usual: usual(&false.into()), cost: ASSUME },
             Some(Lever::Variable { usual: value, .. }) => Price {
                 usual: usual(value),
                 cost: if value.is_undefined() { SET } else { OVERRIDE },
@@ -123,7 +127,7 @@ impl LeverBoard {
             (Answer::Other(truthy), _) if is_switch => truthy.into(),
             (Answer::Other(false), Value::Int(_)) => Value::Int(0),
             (Answer::Other(false), Value::Text(_)) => "".into(),
-            (Answer::Other(true), Value::Text(_)) => "other".into(),
+            (Answer::Other(true), Value::Text(_)) => MADE_UP.into(),
             (Answer::Other(false), Value::List(_)) => Value::list([]),
             _ => self.placeholder(name),
         }
@@ -135,9 +139,7 @@ impl LeverBoard {
         let levers = self.levers.borrow();
         for turn in turns.iter().filter(|turn| !turn.is_usual) {
             match levers.get(&turn.subject) {
-                Some(Lever::Change(at)) => {
-                    steering.assumptions.push(Assumption::at(at, TaskOutcome::Ok))
-                }
+                Some(Lever::Outcome(assumption)) => steering.assumptions.push(assumption.clone()),
                 Some(Lever::Variable { variable: Variable { name, written, path }, usual }) => {
                     let whole = values.entry(name.clone()).or_insert_with(|| written.clone());
                     *whole = replaced(whole, path, self.value_for(turn.answer, name, usual, logic));
@@ -155,13 +157,16 @@ impl LeverBoard {
 
 impl Levers for LeverBoard {
     fn steer(&self, guard: Guard, logic: &Logic) -> Option<Steering> {
+        // A replay has its premises already. What an exploration has assumed must be brought about.
+        let guard = if self.writes_givens { guard } else { logic.and(guard, logic.premises()) };
         let (cost, turns) = logic.cheapest(guard, &|subject| self.price(subject, logic))?;
         if !self.writes_givens {
             return Some(Steering { cost, ..self.overrides(&turns, logic) });
         }
         let spoken = turns.iter().filter(|turn| can_be_given(&logic.label(turn.subject)));
         let givens = spoken.filter_map(|turn| Some(logic.describe(turn.condition)?.to_string()));
-        Some(Steering { cost, givens: givens.collect(), ..Steering::default() })
+        let givens: IndexSet<String> = givens.collect();
+        Some(Steering { cost, givens: givens.into_iter().collect(), ..Steering::default() })
     }
 
     fn repair(&self) -> Option<Steering> {

@@ -11,7 +11,7 @@ use flushline_source::Location;
 use flushline_trace::{Assumption, Scenario, TaskOutcome};
 use indexmap::IndexSet;
 
-pub(crate) use levers::LeverBoard;
+pub(crate) use levers::{LeverBoard, MADE_UP};
 pub(crate) use overrides::with_open_flags;
 
 use crate::plan::{Block, Node};
@@ -22,15 +22,16 @@ pub(crate) struct Notebook {
     pub(crate) levers: LeverBoard,
     pub(crate) unset: RefCell<BTreeSet<Rc<str>>>,
     pub(crate) tasks: RefCell<IndexSet<Location>>,
-    /// For each rescue that may notify, a task whose failure leads into it.
+    /// For each rescue that notifies, a task whose failure leads into it.
     rescued: RefCell<IndexSet<Location>>,
     has_unselected_notifier: Cell<bool>,
     pub(crate) has_play_without_hosts: Cell<bool>,
+    pub(crate) has_broken_template: Cell<bool>,
 }
 
 impl Notebook {
     pub(crate) fn note_block(&self, block: &Block) {
-        if tasks_in(&block.rescue).into_iter().any(may_notify) {
+        if tasks_in(&block.rescue).iter().any(|task| task.keywords.get(Setting::Notify).is_some()) {
             let modules =
                 tasks_in(&block.body).into_iter().filter(|it| it.action == Action::Module);
             let surest =

@@ -33,7 +33,7 @@ impl Variables<'_> {
             Value::List(_) if written.is_deferred() => written.clone(),
             _ => {
                 let unknown = Unknown::overridable(&variable.label(), written);
-                let subject = evaluator.subject(&unknown);
+                let subject = unknown.subject(evaluator.logic);
                 let lever = Lever::Variable { variable, usual: written.clone() };
                 self.world.notebook.levers.fit(subject, lever);
                 match written {
@@ -50,7 +50,7 @@ impl Variables<'_> {
         let usual = Value::undefined(name);
         let variable = Variable { name: name.into(), written: usual.clone(), path: Vec::new() };
         let lever = Lever::Variable { variable, usual };
-        self.world.notebook.levers.fit(evaluator.subject(&unknown), lever);
+        self.world.notebook.levers.fit(unknown.subject(evaluator.logic), lever);
         unknown.into()
     }
 

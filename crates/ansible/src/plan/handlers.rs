@@ -173,7 +173,7 @@ impl Stage {
         let is_text = text.is_known() || matches!(text, Value::Unknown(it) if it.is_text());
         for (id, copy, present) in self.handlers.search_order(logic) {
             let Some(name) = self.name_of(copy, world)? else { continue };
-            let answers = copy.answers(name, text, true, &evaluator);
+            let answers = copy.answers(&name, text, true, &evaluator);
             in_doubt |= !answers.is_decided();
             let guard = logic.and(unnamed, logic.and(present, answers));
             unnamed = logic.without(unnamed, guard);
@@ -222,17 +222,15 @@ impl Stage {
         found
     }
 
-    fn name_of<'c>(
-        &self,
-        copy: &'c HandlerCopy,
-        world: &World<'_>,
-    ) -> Result<Option<&'c Value>, Note> {
+    fn name_of(&self, copy: &HandlerCopy, world: &World<'_>) -> Result<Option<Value>, Note> {
         if let Some(name) = copy.name.get() {
-            return Ok(Some(name));
+            return Ok(Some(name.clone()));
         }
         match self.render_name(copy, world) {
             None => Ok(None),
-            Some(Ok(name)) => Ok(Some(copy.name.get_or_init(|| name))),
+            // What is unknown now may turn out to be out of the name's sight.
+            Some(Ok(name)) if !name.is_known() => Ok(Some(name)),
+            Some(Ok(name)) => Ok(Some(copy.name.get_or_init(|| name).clone())),
             Some(Err(_)) if world.has(Switch::UndefinedNameTolerated) => Ok(None),
             Some(Err(error)) => Err(copy
                 .task

@@ -5,6 +5,7 @@ use flushline_jinja::{Args, Error, Evaluator, Result, Template, Unknown, Value, 
 use flushline_source::path;
 
 use super::collections::{entries, flatten, one_or_many, product, subelements, zip};
+use crate::config::Molecule;
 use crate::release::Switch;
 use crate::syntax::{boolean, key_values, short_name};
 use crate::vars::Variables;
@@ -120,6 +121,19 @@ pub(crate) fn lookup(
             }
             Ok(vec![evaluator.render(&Template::file(source.into()))?])
         })?,
+        "env" => each(&|term| {
+            let (name, world) = (term.text()?, variables.world);
+            let molecule = name
+                .starts_with("MOLECULE_")
+                .then(|| Molecule::at(world.project.files, &world.folder));
+            Ok(vec![
+                molecule
+                    .flatten()
+                    .and_then(|it| it.variable(name))
+                    .ok_or_else(Error::undecided)?
+                    .into(),
+            ])
+        })?,
         "fileglob" => each(&|term| file_glob(term.text()?, variables))?,
         _ => return Err(Error::undecided()),
     };
@@ -211,9 +225,17 @@ fn first_found(
             break;
         }
     }
+    let is_elsewhere = |name: &Value| {
+        name.as_text()
+            .is_some_and(|it| it.starts_with('~') || project.join("", it).starts_with('/'))
+    };
     let nothing = "first_found found none of its files";
     match wanted.skip {
         true => options.push((none_yet, Value::list([]))),
+        // The user's own files, as under `/etc`, are on a machine that we cannot see.
+        false if none_yet.is_always() && wanted.names.iter().any(is_elsewhere) => {
+            return Err(Error::undecided());
+        }
         false if none_yet.is_always() => return Err(Error::failed(nothing)),
         false => options.push((none_yet, Value::Undefined(nothing.into()))),
     }

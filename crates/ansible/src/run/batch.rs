@@ -125,6 +125,12 @@ impl Member {
     pub(super) fn has_worked(&mut self, role: &Role, guard: Guard, logic: &Logic) {
         let progress = self.progress(role);
         progress.worked = logic.or(progress.worked, guard);
+        if logic.is_unwieldy(progress.worked) {
+            let unknown = || logic.fresh(&format!("(role {} has run before)", role.name));
+            let completed =
+                if progress.completed.is_decided() { progress.completed } else { unknown() };
+            *progress = Progress { worked: logic.or(unknown(), guard), completed };
+        }
     }
 
     fn end_role(&mut self, role: &Role, guard: Guard, logic: &Logic) {
@@ -174,7 +180,7 @@ impl<'r, 'w> Batch<'r, 'w> {
                 live: logic.and(guard, unended),
                 leaving_role: Guard::NEVER,
                 roles: FxHashMap::default(),
-                ledger: Ledger::default(),
+                ledger: Ledger::new(run.world.explores()),
                 is_unreachable: run.unreachable.contains(&host),
                 is_listed_as_failed: false,
                 setback: None,

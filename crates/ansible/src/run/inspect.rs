@@ -1,15 +1,17 @@
 //! Keeps, beside the events, what the rules read.
 
 use flushline_guard::Guard;
+use flushline_jinja::Value;
 use flushline_trace::{
     EventId, EventKind, HandlerTraits, Listed, Listing, Rehearsal, Status, TaskTraits,
 };
 use indexmap::IndexMap;
 
 use super::batch::Batch;
+use super::notify::spelled;
 use crate::plan::{CopyId, Task};
 use crate::syntax::Setting;
-use crate::task::{always_changes, source_of, written_work};
+use crate::task::{always_changes, is_validation, source_of, written_work};
 
 /// What holds of a step before its result has changed any variable.
 #[derive(Default)]
@@ -49,6 +51,16 @@ impl Batch<'_, '_> {
         if let Some(step) = self.run.recorder.step_of(event) {
             (step.reached, step.happens) = (reached, logic.decide(ran));
             (step.task, step.handler) = (seen.task, seen.handler);
+        }
+    }
+
+    pub(super) fn note_unsent(&mut self, event: EventId, texts: Vec<(Guard, Value)>) {
+        let world = &self.run.world;
+        let Some(step) = self.run.recorder.step_of(event) else { return };
+        step.is_in_doubt = world.lacks_handlers.get();
+        for (guard, text) in texts {
+            let unmatched = self.stage.reach(&text, world).map_or(Guard::NEVER, |it| it.unmatched);
+            step.unsent.push((spelled(&text), world.logic.and(guard, unmatched)));
         }
     }
 
@@ -118,10 +130,12 @@ impl Batch<'_, '_> {
     /// Notes how a replay could get past a failure for want of input.
     pub(super) fn note_obstacle(&self, member: usize, task: &Task, event: EventId) {
         let (world, event) = (&self.run.world, &self.run.recorder.trace.events[event.0]);
-        if event.status != Some(Status::Failed)
-            || self.members[member].cursor.can_be_rescued()
-            || self.executor(task, (member, Guard::ALWAYS), false).assumption().is_some()
-        {
+        if event.status != Some(Status::Failed) || self.members[member].cursor.can_be_rescued() {
+            return;
+        }
+        // A project that refuses a value of our own making has shown the witness to be wrong.
+        let executor = self.executor(task, (member, Guard::ALWAYS), false);
+        if executor.assumption().is_some() || executor.judges_made_up_value() {
             return;
         }
         let reason = event.reason.as_deref().unwrap_or_default();
@@ -130,7 +144,10 @@ impl Batch<'_, '_> {
             Some(name) => {
                 world.notebook.levers.blocked_without(name, reason.starts_with("the condition"))
             }
-            None => world.notebook.levers.blocked_by(&task.syntax.at),
+            None if is_validation(&task.syntax) => {
+                world.notebook.levers.blocked_by(&task.syntax.at)
+            }
+            None => world.notebook.has_broken_template.set(true),
         }
     }
 }

@@ -11,6 +11,9 @@ use crate::plan::CopyId;
 
 #[derive(Default)]
 pub(super) struct Ledger {
+    /// Whether a handler may be taken to be due when it is too intricate to say when it is. Its
+    /// notifications keep their own guards, and a replay refutes what follows wrongly from it.
+    may_round_up: bool,
     sent: Vec<Sent>,
     /// Notifications that are looked up afresh at the next flush.
     texts: Vec<(Value, Mark)>,
@@ -52,6 +55,10 @@ impl Mark {
 }
 
 impl Ledger {
+    pub(super) fn new(may_round_up: bool) -> Self {
+        Self { may_round_up, ..Self::default() }
+    }
+
     pub(super) fn open(&mut self, event: EventId, guard: Guard, by_handler: bool) -> Mark {
         self.sent.push(Sent { event, guard, by_handler, fates: Vec::new() });
         Mark { sent: self.sent.len() - 1, guard }
@@ -80,7 +87,10 @@ impl Ledger {
     }
 
     pub(super) fn due(&self, copy: CopyId, logic: &Logic) -> Guard {
-        logic.any(self.marks.get(&copy).into_iter().flatten().map(|mark| mark.guard))
+        self.marks.get(&copy).into_iter().flatten().fold(Guard::NEVER, |due, mark| {
+            let due = logic.or(due, mark.guard);
+            if self.may_round_up && logic.is_unwieldy(due) { Guard::ALWAYS } else { due }
+        })
     }
 
     /// When a copy was first notified, of the notifications that are pending.

@@ -21,7 +21,7 @@ use rustc_hash::FxHashSet;
 use crate::inventory::{HostId, Inventory};
 use crate::plan::{self, Play};
 use crate::project::Project;
-use crate::release::Release;
+use crate::release::{Release, Switch};
 use crate::vars::{InventoryView, assume_givens, extra_vars};
 use crate::world::{Objection, Objections, Stop, World};
 use batch::Batch;
@@ -149,7 +149,11 @@ impl Run<'_> {
         trace.files = world.project.files_read();
         trace.gaps = world.gaps.into_inner().into_iter().collect();
         let notebook = world.notebook;
+        let is_suspect =
+            notebook.has_broken_template.get() && world.release.has(Switch::NativeTypes);
+        let fallback = Release::all().rfind(|it| is_suspect && !it.has(Switch::NativeTypes));
         let inspection = Inspection {
+            fallback_release: fallback.map(|release| release.to_string()),
             trace,
             aborts_if_unmatched: world.project.config.error_on_missing_handler,
             logic: world.logic,

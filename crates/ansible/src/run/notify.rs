@@ -1,9 +1,10 @@
 //! Sends notifications, and accounts for those that are left when a batch ends.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Value, python};
+use flushline_jinja::{Part, Value, python};
 use flushline_source::Location;
 use flushline_trace::{Event, EventId, EventKind, FateKind};
 use indexmap::IndexMap;
@@ -41,8 +42,10 @@ impl Batch<'_, '_> {
             let reach = self.stage.reach(text, world)?;
             let is_fatal = world.project.config.error_on_missing_handler && !world.explores();
             if reach.unmatched.is_always() && is_fatal {
-                let missing =
-                    format!("no handler is named {0} or listens to it", python::repr(text));
+                let missing = format!(
+                    "no handler is named {0} or listens to it",
+                    python::repr(&(*spelled(text)).into())
+                );
                 if world.lacks_handlers.get() {
                     world.gap(task.syntax.at.note(format!(
                         "{missing}; Ansible aborts here unless what was not read has one"
@@ -53,11 +56,8 @@ impl Batch<'_, '_> {
                         .handlers
                         .nearest(text)
                         .map(|it| format!("; did you mean '{it}'?"));
-                    let event = self.run.recorder.about_task(
-                        EventKind::Notify,
-                        task,
-                        python::str(text).into(),
-                    );
+                    let event =
+                        self.run.recorder.about_task(EventKind::Notify, task, spelled(text));
                     world.notebook.levers.blocked_by(&task.syntax.at);
                     self.open(taker.0, event, Guard::ALWAYS, reach.unmatched, false);
                     return Err(task.syntax.at.note(missing + &near.unwrap_or_default()).into());
@@ -83,12 +83,8 @@ impl Batch<'_, '_> {
     ) {
         let Notification { text, guard, mut reach, sender_has } = notification;
         let notifier = &self.run.recorder.trace.events[source.0];
-        let mut event = Event::new(
-            EventKind::Notify,
-            notifier.step,
-            python::str(&text).into(),
-            notifier.at.clone(),
-        );
+        let mut event =
+            Event::new(EventKind::Notify, notifier.step, spelled(&text), notifier.at.clone());
         (event.source, event.role, event.via) = (Some(source), notifier.role.clone(), notifier.via);
         let mark = self.open(index, event, guard, reach.unmatched, by_handler);
         if let Some(step) = self.run.recorder.steps.last_mut() {
@@ -177,4 +173,14 @@ impl Batch<'_, '_> {
         self.members.drain(..).for_each(|member| member.ledger.close(recorder, logic));
         Ok(())
     }
+}
+
+/// The text of a notification, with what is unknown in it written as a template.
+pub(super) fn spelled(text: &Value) -> Arc<str> {
+    let Value::Unknown(unknown) = text else { return python::str(text).into() };
+    let word = |part: &Part| match part {
+        Part::Text(known) => known.to_string(),
+        Part::Unknown(unknown) => format!("{{{{ {} }}}}", unknown.label()),
+    };
+    unknown.pattern().iter().map(word).collect::<String>().into()
 }

@@ -35,9 +35,9 @@ impl Recorder {
         Self { trace, stance, steps, listings, step: 0, hosts, origins, seen_origins, handlers }
     }
 
-    /// Nobody reads the guards of an exploration, and they are the costliest to word.
+    /// The rules read guards as formulas, and wording them is costly.
     pub(super) fn describe(&self, guard: Guard, logic: &Logic) -> Option<Arc<str>> {
-        (self.stance != Some(Stance::Explore)).then(|| logic.describe(guard)).flatten()
+        self.stance.is_none().then(|| logic.describe(guard)).flatten()
     }
 
     pub(super) fn step_of(&mut self, event: EventId) -> Option<&mut Step> {

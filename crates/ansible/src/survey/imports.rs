@@ -3,7 +3,6 @@
 use flushline_source::yaml::{self, Node};
 use flushline_source::{Files, path};
 
-use super::Survey;
 use crate::project::{BARE_FIRST, Project};
 use crate::syntax::short_name;
 
@@ -19,23 +18,21 @@ pub struct Imports {
     pub are_all_there_is: bool,
 }
 
-impl Survey {
-    pub fn imports_of(files: &dyn Files, playbook: &str) -> Imports {
-        let tree = files.read(playbook).ok().and_then(|text| yaml::parse(&text).ok());
-        let Some(items) = tree.as_ref().and_then(Node::as_list) else { return Imports::default() };
-        let found = items.iter().filter_map(|it| Some((it, find(files, playbook, target(it)?))));
-        let found: Vec<(&Node, Option<String>)> = found.collect();
-        let narrowed = found.iter().filter(|it| it.0.get("vars").or(it.0.get("when")).is_some());
-        let is_plain = |item: &Node| {
-            let keys = item.as_map().map_or(0, <[_]>::len);
-            target(item).is_some() && keys == 1 + usize::from(item.get("name").is_some())
-        };
-        Imports {
-            narrowed: narrowed.filter_map(|it| it.1.clone()).collect(),
-            are_all_found: found.iter().all(|it| it.1.is_some()),
-            are_all_there_is: items.iter().all(is_plain),
-            playbooks: found.into_iter().filter_map(|it| it.1).collect(),
-        }
+pub fn imports_of(files: &dyn Files, playbook: &str) -> Imports {
+    let tree = files.read(playbook).ok().and_then(|text| yaml::parse(&text).ok());
+    let Some(items) = tree.as_ref().and_then(Node::as_list) else { return Imports::default() };
+    let found = items.iter().filter_map(|it| Some((it, find(files, playbook, target(it)?))));
+    let found: Vec<(&Node, Option<String>)> = found.collect();
+    let narrowed = found.iter().filter(|it| it.0.get("vars").or(it.0.get("when")).is_some());
+    let is_plain = |item: &Node| {
+        let keys = item.as_map().map_or(0, <[_]>::len);
+        target(item).is_some() && keys == 1 + usize::from(item.get("name").is_some())
+    };
+    Imports {
+        narrowed: narrowed.filter_map(|it| it.1.clone()).collect(),
+        are_all_found: found.iter().all(|it| it.1.is_some()),
+        are_all_there_is: items.iter().all(is_plain),
+        playbooks: found.into_iter().filter_map(|it| it.1).collect(),
     }
 }
 

@@ -17,34 +17,31 @@ const OTHER_ENDINGS: &str = "7z a bak bin bmp box bz2 c cc cfg class conf cpp cr
 /// Longer lists are data, unless their ending says YAML.
 const MAX_UNLABELLED_BYTES: usize = 1 << 20;
 
-impl EntryKind {
-    /// What can be run at `place`. A YAML file that is broken counts as what it seems meant to be,
-    /// so that running it shows the error.
-    pub fn of(files: &dyn Files, place: &str) -> Option<Self> {
-        if files.is_folder(place) {
-            return is_role(files, place).then_some(Self::Role);
-        }
-        let ending = path::extension(place).trim_start_matches('.').to_ascii_lowercase();
-        if place.ends_with('~') || OTHER_ENDINGS.split(' ').any(|other| other == ending) {
-            return None;
-        }
-        let is_yaml = matches!(ending.as_str(), "yml" | "yaml");
-        let text = files.read(place).ok()?;
-        let may_have_plays =
-            ["hosts", "import_playbook", "include"].iter().any(|it| text.contains(it));
-        let is_worth_parsing = is_yaml || (may_have_plays && text.len() <= MAX_UNLABELLED_BYTES);
-        // A fence or a conflict marker above the first play must not hide it.
-        let has_plays_further_down = || is_yaml && has_line_of_a_play(&text, 0);
-        if !is_worth_parsing || !(starts_as_a_list(&text) || has_plays_further_down()) {
-            return None;
-        }
-        match yaml::parse(&text) {
-            Ok(tree) if tree.as_list()?.iter().any(is_play) => Some(Self::Playbook),
-            Ok(tree) => (is_yaml && is_task_list(&tree)).then_some(Self::Tasks),
-            Err(_) if !is_yaml && !path::file_name(place).contains(".yml.") => None,
-            Err(_) if has_line_of_a_play(&text, margin(&text)) => Some(Self::Playbook),
-            Err(_) => is_yaml.then_some(Self::Tasks),
-        }
+/// What can be run at `place`. A YAML file that is broken counts as what it seems meant to be,
+/// so that running it shows the error.
+pub fn entry_kind(files: &dyn Files, place: &str) -> Option<EntryKind> {
+    if files.is_folder(place) {
+        return is_role(files, place).then_some(EntryKind::Role);
+    }
+    let ending = path::extension(place).trim_start_matches('.').to_ascii_lowercase();
+    if place.ends_with('~') || OTHER_ENDINGS.split(' ').any(|other| other == ending) {
+        return None;
+    }
+    let is_yaml = matches!(ending.as_str(), "yml" | "yaml");
+    let text = files.read(place).ok()?;
+    let may_have_plays = ["hosts", "import_playbook", "include"].iter().any(|it| text.contains(it));
+    let is_worth_parsing = is_yaml || (may_have_plays && text.len() <= MAX_UNLABELLED_BYTES);
+    // A fence or a conflict marker above the first play must not hide it.
+    let has_plays_further_down = || is_yaml && has_line_of_a_play(&text, 0);
+    if !is_worth_parsing || !(starts_as_a_list(&text) || has_plays_further_down()) {
+        return None;
+    }
+    match yaml::parse(&text) {
+        Ok(tree) if tree.as_list()?.iter().any(is_play) => Some(EntryKind::Playbook),
+        Ok(tree) => (is_yaml && is_task_list(&tree)).then_some(EntryKind::Tasks),
+        Err(_) if !is_yaml && !path::file_name(place).contains(".yml.") => None,
+        Err(_) if has_line_of_a_play(&text, margin(&text)) => Some(EntryKind::Playbook),
+        Err(_) => is_yaml.then_some(EntryKind::Tasks),
     }
 }
 

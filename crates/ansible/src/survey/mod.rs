@@ -8,6 +8,9 @@ use flushline_source::{Files, path};
 use serde::{Deserialize, Serialize};
 
 use crate::entry::is_role;
+pub use imports::{Imports, imports_of};
+pub use kind::entry_kind;
+pub use project::folders_up_from;
 
 const MAX_DEPTH: usize = 8;
 /// Folders that hold neither playbooks nor inventories.
@@ -105,9 +108,9 @@ impl Walk<'_> {
     }
 
     fn file(&mut self, file: &str, depth: usize) {
-        let kind = match EntryKind::of(self.files, file) {
+        let kind = match entry_kind(self.files, file) {
             Some(EntryKind::Playbook) => {
-                self.imported.extend(Survey::imports_of(self.files, file).playbooks);
+                self.imported.extend(imports_of(self.files, file).playbooks);
                 EntryKind::Playbook
             }
             Some(kind) if depth <= 1 && !is_another_list(file) => kind,

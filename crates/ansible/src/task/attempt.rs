@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Key, Result, Unknown, Value};
-use flushline_trace::{Status, TaskOutcome};
+use flushline_trace::{Assumption, Status, TaskOutcome};
 
 use super::report::{Ending, Report};
 use super::{Effect, Execution, Executor, modules};
@@ -34,8 +34,8 @@ impl Executor<'_> {
         });
         let mut execution = match started {
             Ok(None) => Execution::skipped(None),
-            Ok(Some((ran, notifications, report))) => {
-                let changed = self.when_changed(&report, !notifications.is_empty());
+            Ok(Some((ran, notifications, mut report))) => {
+                let changed = self.when_changed(&mut report);
                 Execution { notifications, ..self.judge(report, changed, locals, ran) }
             }
             Err::<_, flushline_jinja::Error>(error) => Execution::failed(guard, error),
@@ -57,17 +57,30 @@ impl Executor<'_> {
         self.unless_ignored(execution, Some(locals))
     }
 
-    /// An exploration leaves open whether a module finds work to do, where anything hangs on that.
-    fn when_changed(&self, report: &Report, notifies: bool) -> Guard {
+    /// An exploration leaves open how a module ends, where a condition may ask and the host goes on
+    /// either way. For a task that only notifies, a change is the case in which most can go wrong.
+    fn when_changed(&self, report: &mut Report) -> Guard {
         let (world, syntax) = (self.world, &self.task.syntax);
-        let is_open = world.explores()
-            && report.changed
-            && report.output.is_some()
-            && (notifies || syntax.register.is_some())
-            && !modules::always_changes(syntax)
-            && self.assumption().is_none();
-        match is_open {
-            true => world.notebook.levers.change(&syntax.at, self.step, &world.logic),
+        let is_read = report.output.is_some() && syntax.register.is_some();
+        if !world.explores() || !is_read || self.assumption().is_some() {
+            return report.changed.into();
+        }
+        let ends = |outcome| {
+            world.notebook.levers.outcome(
+                Assumption::at(&syntax.at, outcome),
+                self.step,
+                &world.logic,
+            )
+        };
+        if syntax.failed_when.is_empty()
+            && self.setting(Setting::IgnoreErrors) == Some(Guard::ALWAYS)
+        {
+            let failed =
+                self.evaluate(None, Guard::ALWAYS, |_, it| it.boolean(ends(TaskOutcome::Failed)));
+            report.fields.push(("failed", failed));
+        }
+        match report.changed && !modules::always_changes(syntax) {
+            true => world.logic.not(ends(TaskOutcome::Ok)),
             false => report.changed.into(),
         }
     }
@@ -135,7 +148,14 @@ impl Executor<'_> {
         if let Some(why) = syntax.stray_text().filter(|_| evaluator.care().is_always()) {
             return Ok(Report::failure(why));
         }
-        let args = self.arguments(variables, evaluator)?;
+        if self.world.explores() {
+            self.note_unset(variables, evaluator);
+        }
+        // A module on the host makes no use of its arguments here, so only a certain error matters.
+        let args = match modules::runs_on_host(&syntax.module) && !evaluator.care().is_always() {
+            true => Vars::default(),
+            false => self.arguments(variables, evaluator)?,
+        };
         let mut report =
             match self.controller_action(&args, variables, evaluator, assumed.is_some())? {
                 Some(report) => report,

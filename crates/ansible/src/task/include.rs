@@ -2,6 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Result, Value};
+use flushline_trace::Levers;
 
 use super::report::{Ending, Report};
 use super::{Effect, Executor, Included};
@@ -29,7 +30,12 @@ impl Executor<'_> {
             let open = self.with_overrides(variables, evaluator, |_, it| self.targets(it));
             targets = self.widened(targets, open.unwrap_or_default());
         }
-        if targets.is_empty() {
+        // What only a user's own value would name, as in a list of hooks, is no part of the project.
+        let is_users_own = || {
+            let steering = world.notebook.levers.steer(evaluator.care(), &world.logic);
+            world.explores() && !name.is_known() && steering.is_some_and(|it| it.departs())
+        };
+        if targets.is_empty() && !is_users_own() {
             let kind = if syntax.action == Action::IncludeRole { "role" } else { "file" };
             let why = world.describe_missing(kind, if name.is_known() { &name } else { written });
             if kind == "file" && world.is_certainly_missing(&name) && evaluator.care().is_always() {

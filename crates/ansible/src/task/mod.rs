@@ -18,6 +18,7 @@ use flushline_jinja::{Evaluator, Result, Value, python};
 use flushline_trace::{Status, TaskOutcome};
 
 pub(crate) use condition::Skip;
+pub(crate) use modules::is_validation;
 pub(crate) use traits::{always_changes, source_of, written_work};
 
 use crate::explore::with_open_flags;

@@ -72,7 +72,7 @@ fn is_blind_command(task: &Task) -> bool {
         && task.arg("creates").or(task.arg("removes")).is_none()
 }
 
-pub(super) fn is_validation(task: &Task) -> bool {
+pub(crate) fn is_validation(task: &Task) -> bool {
     matches!(&*task.module, "assert" | "fail")
 }
 

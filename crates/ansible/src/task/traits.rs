@@ -3,15 +3,17 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Value, python};
+use flushline_jinja::{Evaluator, Value, python};
 use flushline_source::{Location, Note};
 use flushline_trace::{TaskTraits, Work};
 use indexmap::IndexSet;
 
 use super::condition::{Skip, values_read};
 use super::{Executor, modules};
+use crate::explore::MADE_UP;
 use crate::plan::Task;
 use crate::syntax::{self, Action, Setting};
+use crate::vars::Variables;
 
 impl Executor<'_> {
     pub(crate) fn traits(&self, is_rescued: bool) -> TaskTraits {
@@ -30,6 +32,7 @@ impl Executor<'_> {
             inert: notifies.then(|| self.inert()).flatten(),
             is_gate: modules::is_validation(syntax) || !syntax.until.is_empty(),
             always_changes: always_changes(syntax),
+            heeds_assumptions: syntax.changed_when.is_empty() && self.can_notify(),
             is_assumed: self.assumption().is_some(),
             is_rescued,
             privileged_by: holder(Setting::Become)
@@ -102,6 +105,23 @@ impl Executor<'_> {
             false => variables.origin(name, self.guard)?.1,
         };
         mentioned(handler).into_iter().filter_map(|it| Some((it.clone(), place(&it)?))).collect()
+    }
+
+    /// Notes the variables that the task would find unset, without rendering anything.
+    pub(super) fn note_unset(&self, variables: &Variables<'_>, evaluator: &Evaluator<'_>) {
+        let mut names = mentioned(&self.task.syntax);
+        names.retain(|name| variables.origin(name, evaluator.care()).is_none());
+        self.world.notebook.unset.borrow_mut().extend(names);
+    }
+
+    /// Whether a condition of the task mentions a variable to which a witness gave a made-up value.
+    pub(crate) fn judges_made_up_value(&self) -> bool {
+        let syntax = &self.task.syntax;
+        let mut names =
+            syntax.keywords.when.iter().chain(&syntax.assertions).flat_map(|it| it.names());
+        names.any(|name| {
+            self.world.extra_vars.get(name).is_some_and(|it| it.value.as_text() == Some(MADE_UP))
+        })
     }
 
     pub(crate) fn is_unprivileged(&self) -> bool {

@@ -24,6 +24,9 @@ use crate::search::Search;
 use crate::syntax::{self, Action, Var, Vars, short_name};
 use crate::world::World;
 
+/// Which of its definitions a variable has is followed through this many questions.
+const MAX_QUESTIONS: u32 = 8;
+
 /// The two kinds of place whose values are there for users to change.
 const DEFAULTS: &str = "role defaults";
 const INVENTORY: &str = "the inventory";
@@ -179,6 +182,17 @@ impl<'a> Variables<'a> {
         value
     }
 
+    /// One unknown for a variable, which stays the same until the variable is set again.
+    fn blurred(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
+        let mut history = Vec::new();
+        let is_set = self.definitions(name, &mut |guard, var, _| {
+            history.push((guard, var.value.fingerprint()));
+            if guard.is_always() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        let unknown = Unknown::named(name, history);
+        evaluator.admit(if is_set.is_break() { unknown } else { unknown.optional() })
+    }
+
     /// What a name means when nothing that we have read sets it.
     fn unset(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
         let facts = self.host.and_then(|host| self.world.facts.get(&host));
@@ -228,6 +242,7 @@ impl Scope for Variables<'_> {
         let logic = evaluator.logic;
         let mut options = Vec::new();
         let mut unset = Guard::ALWAYS;
+        let is_too_intricate = |unset| logic.height(unset) > MAX_QUESTIONS;
         let _ = self.definitions(name, &mut |guard, var, level| {
             let guard = logic.within(guard, evaluator.care());
             let value = match level {
@@ -236,8 +251,12 @@ impl Scope for Variables<'_> {
             };
             options.push((logic.and(unset, guard), value));
             unset = logic.without(unset, guard);
-            if unset.is_never() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            let is_settled = unset.is_never() || is_too_intricate(unset);
+            if is_settled { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
+        if is_too_intricate(unset) {
+            return Ok(self.blurred(name, evaluator));
+        }
         if !unset.is_never() {
             options.push((unset, self.unset(name, evaluator)));
         }

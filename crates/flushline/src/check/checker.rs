@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use flushline_ansible::Ansible;
-use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven};
+use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank};
 use flushline_source::path;
 use indexmap::{IndexMap, IndexSet};
 
@@ -100,8 +100,8 @@ impl Policy for Checker<'_> {
         ignore::is_ignored(self.files, at, rule)
     }
 
-    fn knows(&self, cause: &Cause, is_ignored: bool, rank: (Severity, u32)) -> bool {
+    fn knows(&self, cause: &Cause, is_ignored: bool, rank: Rank) -> bool {
         let known = self.proven.get(&(cause.clone(), is_ignored));
-        known.is_some_and(|it| (it.finding.severity, it.cost) <= rank)
+        known.is_some_and(|it| it.rank <= rank)
     }
 }

@@ -8,6 +8,7 @@ mod trial;
 
 pub use config::Config;
 pub use flushline_rules::{RULES, Rule};
+use flushline_source::Cached;
 pub use flushline_trace::{Coverage, Edit, Finding, Fix, Report, Severity};
 
 use crate::{Error, Files, Scenario};
@@ -52,7 +53,9 @@ impl Default for Request {
 /// ```
 pub fn check(files: &dyn Files, request: &Request) -> Result<Report, Error> {
     let found = entries::discover(files, &request.paths, &request.config)?;
-    let mut checker = Checker::new(files, request, &found.sources);
+    let files = Cached::new(files);
+    let mut checker = Checker::new(&files, request, &found.sources);
+    checker.gaps.extend(found.gaps);
     for entry in &found.entries {
         checker.examine(entry)?;
     }

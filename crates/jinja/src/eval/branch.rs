@@ -193,8 +193,8 @@ impl Evaluator<'_> {
         }
     }
 
-    pub fn subject(&self, unknown: &Unknown) -> Subject {
-        self.logic.subject(unknown.id, &unknown.label, None)
+    pub(super) fn subject(&self, unknown: &Unknown) -> Subject {
+        unknown.subject(self.logic)
     }
 
     /// The atom that a yes-or-no unknown stands for. `link` and `opposite` word its negation.

@@ -47,6 +47,11 @@ impl Evaluator<'_> {
             {
                 self.equals_constant(unknown, other)
             }
+            (Value::Unknown(left), Value::Unknown(right))
+                if ends_differ(&left.pattern(), &right.pattern()) =>
+            {
+                Ok(Guard::NEVER)
+            }
             (Value::List(left), Value::List(right)) => {
                 let mut pairs = left.iter().zip(right.iter());
                 pairs.try_fold(Guard::from(left.len() == right.len()), |all, (left, right)| {
@@ -179,4 +184,16 @@ impl Evaluator<'_> {
             _ => Ok(self.atom(&Unknown::binary(left, "<", right), " < ", " >= ")),
         }
     }
+}
+
+/// Whether two patterns start or end in known texts that cannot both be so.
+fn ends_differ(left: &[Part], right: &[Part]) -> bool {
+    let differ = |ends, fits: fn(&str, &str) -> bool| match ends {
+        (Some(Part::Text(one)), Some(Part::Text(other))) => {
+            !fits(&one, &other) && !fits(&other, &one)
+        }
+        _ => false,
+    };
+    differ((left.first().cloned(), right.first().cloned()), |text, part| text.starts_with(part))
+        || differ((left.last().cloned(), right.last().cloned()), |text, part| text.ends_with(part))
 }

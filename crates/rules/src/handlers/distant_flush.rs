@@ -3,7 +3,6 @@ use flushline_trace::Severity::Hint;
 
 use crate::edit::flush_at_end_of;
 use crate::run::{Delivery, Moment};
-use crate::work::is_restart;
 use crate::{Rule, Run, Suspicion};
 
 pub(crate) static RULE: Rule = Rule {
@@ -96,18 +95,16 @@ fn suspect<'a>(run: &Run<'a>, delivery: &Delivery<'a>) -> Option<Suspicion> {
     let (role, other) = (sender.role.as_ref()?, flush.role.as_ref()?);
     let mut flushes = run.deliveries_of(delivery.notification).filter_map(|it| it.flush);
     if flushes.any(|it| is_within(run, it, sender) || is_within(run, sender, it))
-        || !is_restart(&run.listed(delivery)?.work)
+        || !run.restarts(delivery)
     {
         return None;
     }
-    let file = run.first_file_of_role(sender).to_owned();
+    let (own, file) = (role.clone(), run.first_file_of_role(sender).to_owned());
+    let (subject, words) = delivery.subject();
     let suspicion =
-        Suspicion::new(&RULE, Hint, &result.name, &sender.at, delivery.when)
+        Suspicion::new(&RULE, Hint, &subject, &sender.at, delivery.when)
             .caused_by(role)
-            .message(format!(
-                "{} runs late, when role {other} flushes in {}",
-                result.name, flush.at.file
-            ))
+            .message(format!("{words} runs late, when role {other} flushes in {}", flush.at.file))
             .because(delivery.sending())
             .because(flush.at.note(format!(
                 "role {role} does not flush, so this flush in role {other} is the first to come"
@@ -117,7 +114,7 @@ fn suspect<'a>(run: &Run<'a>, delivery: &Delivery<'a>) -> Option<Suspicion> {
                 result.name
             )))
             .advice(format!("flush at the end of role {role}"));
-    Some(suspicion.remedy(move |project| flush_at_end_of(project, &file)))
+    Some(suspicion.remedy(move |project| flush_at_end_of(project, &own, &file)))
 }
 
 /// Whether `inner` stands in the role of `outer`, or in one that this role has brought.

@@ -1,7 +1,8 @@
 use flushline_guard::Guard;
-use flushline_source::Note;
+use flushline_source::{Location, Note};
 use flushline_trace::Severity::Warning;
-use flushline_trace::{HandlerTraits, Status, Steering};
+use flushline_trace::{Assumption, HandlerTraits, Status, Steering, TaskOutcome};
+use indexmap::IndexSet;
 
 use crate::edit::{Item, fix};
 use crate::run::{Delivery, Moment};
@@ -130,15 +131,21 @@ fn undefined<'a>(
 ) -> Option<Suspicion> {
     let mut of_sender =
         delivery.notification.behind.sender_has.iter().filter(|_| unset.is_always());
-    let mut handlers = run.listed_at(result).iter().filter(|_| !unset.is_never());
+    let mut needs = Steering::default();
+    let has_turn = run.logic.and(delivery.notification.behind.happens, result.behind.reached);
+    let mut when = run.logic.and(has_turn, unset);
     let (source, advice): (Note, _) = match of_sender.find(|it| *it.0 == *name) {
         Some((_, at)) => (
             at.note(format!("`{name}` is set here, for the notifier only")),
             "register the notifier's result and read that, or set the variable for the whole role or play",
         ),
         None => {
-            let other =
-                run.handler(handlers.find(|it| it.registers.as_deref() == Some(name))?.handler);
+            let listed =
+                run.listed_at(result).iter().find(|it| it.registers.as_deref() == Some(name))?;
+            let other = run.handler(listed.handler);
+            if when.is_never() {
+                (when, needs.assumptions) = (has_turn, keeping_idle(run, delivery, &other.at)?);
+            }
             (
                 other.at.note(format!(
                     "`{name}` is registered by {}, which has not run by then",
@@ -150,22 +157,30 @@ fn undefined<'a>(
     };
     let has_failed = matches!(result.status, Some(Status::Failed | Status::Ignored))
         && result.reason.as_ref().is_some_and(|it| it.contains(&format!("'{name}' is undefined")));
-    let needs = Steering { givens: vec![format!("{name} is not defined")], ..Steering::default() };
-    let suspicion = Suspicion::new(
-        &RULE,
-        Warning,
-        &result.name,
-        &result.at,
-        run.logic.and(delivery.when, unset),
-    )
-    .caused_by(format!("{} {name}", result.at))
-    .needing((!has_failed).then_some(needs))
-    .message(format!("{} fails, because `{name}` is not set when it runs", result.name))
-    .because(delivery.sending())
-    .because(source)
-    .pointing_to([result.at.note(format!("the handler reads `{name}`"))])
-    .advice(advice);
+    needs.givens.extend(needs.assumptions.is_empty().then(|| format!("{name} is not defined")));
+    let suspicion = Suspicion::new(&RULE, Warning, &result.name, &result.at, when)
+        .caused_by(format!("{} {name}", result.at))
+        .needing((!has_failed).then_some(needs))
+        .message(format!("{} fails, because `{name}` is not set when it runs", result.name))
+        .because(delivery.sending())
+        .because(source)
+        .pointing_to([result.at.note(format!("the handler reads `{name}`"))])
+        .advice(advice);
     Some(suspicion)
+}
+
+/// The tasks that must find nothing to do for this delivery to be made without the handler at `idle`.
+fn keeping_idle<'a>(
+    run: &Run<'a>,
+    delivery: &Delivery<'a>,
+    idle: &Location,
+) -> Option<Vec<Assumption>> {
+    let earlier =
+        run.before(delivery.result?).filter(|it| it.as_handler().is_some() && it.at == *idle);
+    let theirs: IndexSet<&Location> = earlier.flat_map(|it| run.causes_of(it)).collect();
+    let is_apart = run.causes_of(delivery.sender).iter().any(|task| !theirs.contains(task));
+    (is_apart && !theirs.is_empty())
+        .then(|| theirs.iter().map(|at| Assumption::at(at, TaskOutcome::Ok)).collect())
 }
 
 fn overwritten<'a>(

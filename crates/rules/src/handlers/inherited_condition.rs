@@ -142,10 +142,20 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
     skips.flat_map(|skip| suspect(run, &skip)).flatten().collect()
 }
 
+/// Whether the task's notification ever runs this handler, in any application of its role.
+fn is_ever_served(run: &Run<'_>, skip: &Delivery<'_>, name: &str) -> bool {
+    let Delivery { notification, .. } = skip;
+    let mut alike = run.moments().filter(|it| {
+        it.kind == notification.kind && it.at == notification.at && it.name == notification.name
+    });
+    alike.any(|sent| {
+        run.logic.compatible(sent.behind.happens, run.runs_after(sent, |it| *it.name == *name))
+    })
+}
+
 fn suspect(run: &Run<'_>, skip: &Delivery<'_>) -> Option<Vec<Suspicion>> {
     let (logic, result) = (&run.logic, skip.result?);
     let inherited = Some(&result.as_handler()?.inherited).filter(|it| !it.is_empty())?;
-    let sent = skip.notification.behind.happens;
     let done = run.runs_after(skip.notification, |other| other.name == result.name);
     let undone = logic.without(skip.when, done);
     let culprits = inherited.iter().filter_map(|(condition, is_false)| {
@@ -153,13 +163,17 @@ fn suspect(run: &Run<'_>, skip: &Delivery<'_>) -> Option<Vec<Suspicion>> {
         Some((condition, origin, logic.and(undone, *is_false))).filter(|it| !it.2.is_never())
     });
     let culprits: Vec<_> = culprits.collect();
-    let is_always = !logic.compatible(sent, done)
-        && logic.implies(skip.when, logic.any(culprits.iter().map(|it| it.2)));
     // Where it never runs, the last condition is the one that leaves no way through.
     let (last, last_origin, _) = *culprits.last()?;
+    let is_always = logic.implies(skip.when, logic.any(culprits.iter().map(|it| it.2)))
+        && !is_ever_served(run, skip, &result.name);
     let suspicions = culprits.iter().map(|&(condition, origin, when)| {
         let suspicion = describe(skip, condition, origin, when, is_always && condition == last)?;
-        Some(suspicion.caused_by(if is_always { &last_origin.at } else { &origin.at }))
+        Some(suspicion.grave_if(run.restarts(skip)).caused_by(if is_always {
+            &last_origin.at
+        } else {
+            &origin.at
+        }))
     });
     suspicions.collect()
 }
@@ -172,10 +186,10 @@ fn describe(
     is_always: bool,
 ) -> Option<Suspicion> {
     let (result, text) = (skip.result?, &condition.condition);
-    let (name, at) = (&result.name, origin.at.clone());
+    let (name, (subject, words), at) = (&result.name, skip.subject(), origin.at.clone());
     let (level, message) = match is_always {
-        true => (Error, format!("{name} is notified but never runs")),
-        false => (Warning, format!("{name} is notified but skipped unless `{text}`")),
+        true => (Error, format!("{words} is notified but never runs")),
+        false => (Warning, format!("{words} is notified but can be skipped")),
     };
     let target = origin.target.as_deref().unwrap_or_default();
     let (statement, advice) = match &*origin.keyword {
@@ -195,7 +209,7 @@ fn describe(
     let values = condition.values.iter().filter(|it| it.value != "unknown");
     let values: String =
         values.map(|it| format!("; {} is {}, from {}", it.name, it.value, it.from)).collect();
-    let suspicion = Suspicion::new(&RULE, level, name, &at, when)
+    let suspicion = Suspicion::new(&RULE, level, &subject, &at, when)
         .given(skip.notification.behind.happens)
         .message(message)
         .because(skip.sending())

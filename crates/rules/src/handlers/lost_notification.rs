@@ -112,14 +112,16 @@ fn suspect(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
     if exit.is_some_and(|it| it.kind != EventKind::Meta) {
         return None;
     }
+    let (subject, words) = loss.subject();
     let (name, sent) = (&lost.name, loss.notification.behind.happens);
     let (level, message) = match run.logic.implies(sent, loss.when) {
-        true => (Error, format!("{name} is notified, but the play ends before it runs")),
-        false => (Warning, format!("{name} is notified, but the play can end before it runs")),
+        true => (Error, format!("{words} is notified, but the play ends before it runs")),
+        false => (Warning, format!("{words} is notified, but the play can end before it runs")),
     };
     let (at, handler) = (exit.unwrap_or(loss.sender).at.clone(), lost.at.clone());
     let why = lost.reason.as_deref().unwrap_or_default();
-    let suspicion = Suspicion::new(&RULE, level, name, &at, loss.when)
+    let suspicion = Suspicion::new(&RULE, level, &subject, &at, loss.when)
+        .grave_if(run.restarts(loss))
         .given(sent)
         .message(message)
         .because(loss.sending());

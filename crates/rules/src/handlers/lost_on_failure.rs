@@ -4,7 +4,7 @@ use flushline_trace::{Assumption, EventKind, FateKind, Status, Steering, TaskOut
 
 use crate::edit::{Item, fix, flush_at_end_of};
 use crate::run::{Delivery, Moment};
-use crate::work::is_restart;
+use crate::work::is_idle;
 use crate::{Rule, Run, Suspicion};
 
 pub(crate) static RULE: Rule = Rule {
@@ -106,12 +106,13 @@ const MAX_GATES: usize = 3;
 fn check(run: &Run<'_>) -> Vec<Suspicion> {
     let mut found = Vec::new();
     for delivery in run.deliveries().filter(|it| !notifies_every_time(it.sender)) {
-        let Some(listed) = run.listed(&delivery) else { continue };
+        let does_work = || {
+            run.listed(&delivery)
+                .is_some_and(|it| !is_idle(&it.work) || !it.work.notifies.is_empty())
+        };
         match delivery.fate.fate {
-            FateKind::Lost if !crate::work::is_idle(&listed.work) || is_restart(&listed.work) => {
-                found.extend(after_failure(run, &delivery))
-            }
-            FateKind::Ran if is_restart(&listed.work) => found.extend(behind_gates(run, &delivery)),
+            FateKind::Lost if does_work() => found.extend(after_failure(run, &delivery)),
+            FateKind::Ran if run.restarts(&delivery) => found.extend(behind_gates(run, &delivery)),
             _ => {}
         }
     }
@@ -145,6 +146,7 @@ fn after_failure(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
     let play = run.moment(run.listings.iter().rfind(|it| it.play < lost.id)?.play).at.clone();
     let suspicion =
         chain(Suspicion::new(&RULE, Warning, &lost.name, &failure.at, when), loss, failure)?
+            .grave_if(run.restarts(loss))
             .message(message)
             .or_aside(lost.at.note(format!("{} is lost in the same way", lost.name)));
     Some(match failure.status {
@@ -184,14 +186,14 @@ fn behind_gates(run: &Run<'_>, delivery: &Delivery<'_>) -> Vec<Suspicion> {
             is_not_renewed(run, delivery, gate),
         );
         let assumptions = vec![Assumption::at(&gate.at, TaskOutcome::Failed)];
-        let file = run.first_file_of_role(delivery.sender).to_owned();
+        let (own, file) = (role.clone(), run.first_file_of_role(delivery.sender).to_owned());
         let suspicion =
             chain(Suspicion::new(&RULE, Hint, &result.name, &gate.at, when), delivery, gate)?
                 .caused_by(role)
                 .needing(Some(Steering { assumptions, ..Steering::default() }))
                 .message(format!("{} would be lost for good if {} failed", result.name, gate.name))
                 .advice(format!("flush at the end of role {role}, or set `force_handlers: true`"));
-        Some(suspicion.remedy(move |project| flush_at_end_of(project, &file)))
+        Some(suspicion.remedy(move |project| flush_at_end_of(project, &own, &file)))
     };
     gates.take(MAX_GATES).filter_map(suspect).collect()
 }

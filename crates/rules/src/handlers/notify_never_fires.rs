@@ -100,19 +100,24 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
 fn suspect(task: Moment<'_>) -> Option<Suspicion> {
     let traits = task.traits()?;
     let ((holder, texts), why) = (traits.notify.as_ref()?, traits.inert.clone()?);
+    let is_skipped = task.behind.happens.is_never();
     let listed = texts.join("', '");
     let suspicion = Suspicion::new(
         &RULE,
         Warning,
         &texts.first()?.as_str().into(),
         holder,
-        task.behind.happens,
+        if is_skipped { task.behind.reached } else { task.behind.happens },
     )
-    .message(format!(
-        "'{listed}' is never notified from here, because the task never reports a change"
-    ))
+    .message(format!("this task never notifies '{listed}', because it never reports a change"))
     .pointing_to([holder.note(format!("this notifies '{listed}' if its result is changed"))])
     .because(why)
     .advice("have `changed_when` say when the handler is needed, or remove the `notify`");
-    Some(suspicion)
+    Some(match &task.skipped_by {
+        Some(condition) if is_skipped => {
+            suspicion.because(condition.at.note("as the project stands, this skips it as well"))
+        }
+        _ if is_skipped => return None,
+        _ => suspicion.grave_if(true),
+    })
 }

@@ -112,9 +112,7 @@ fn suspect(run: &Run<'_>, relay: &Listed, all: &[Listed]) -> Suspicion {
     let at = handler.at.clone();
     Suspicion::new(&RULE, Hint, &handler.name, &at, relay.present)
         .message(format!("{} does nothing but notify other handlers", handler.name))
-        .pointing_to([
-            at.note(format!("if it is skipped, '{}' is not notified", texts.join("', '")))
-        ])
+        .pointing_to([at.note(format!("all that it does is notify '{}'", texts.join("', '")))])
         .advice(format!("remove it, and give the others `listen: {}`", handler.name))
         .remedy(move |project| use_listen(project, &at, &targets, &topics))
 }

@@ -1,10 +1,13 @@
-use flushline_source::Note;
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_source::{Location, Note};
 use flushline_trace::Severity::{Error, Hint, Warning};
-use flushline_trace::{FateKind, Listed};
+use flushline_trace::{Assumption, FateKind, Listed, Placement, Steering, TaskOutcome};
 
 use crate::edit::{fix, renotify};
 use crate::names::{is_near_miss, is_templated, may_equal};
-use crate::run::Delivery;
+use crate::run::Moment;
 use crate::{Rule, Run, Suspicion};
 
 pub(crate) static RULE: Rule = Rule {
@@ -85,12 +88,35 @@ args: site.yml
 
 fn check(run: &Run<'_>) -> Vec<Suspicion> {
     let unmatched = run.deliveries().filter(|it| it.fate.fate == FateKind::Unmatched);
-    unmatched.map(|it| suspect(run, &it)).collect()
+    let sent = unmatched.map(|it| suspect(run, it.notification, &it.notification.name, it.when));
+    // A task that cannot change today is one edit away from aborting the run.
+    let inert = run.moments().filter(|it| it.traits().is_some_and(|it| it.inert.is_some()));
+    let unsent = inert.flat_map(|task| task.behind.unsent.iter().map(move |it| (task, it)));
+    let unsent = unsent.filter(|(_, it)| !it.1.is_never()).map(|(task, (text, when))| {
+        let can_be_forced = task.traits().is_some_and(|it| it.heeds_assumptions);
+        let assumptions = vec![Assumption::at(&task.at, TaskOutcome::Changed)];
+        suspect(run, task, text, *when)
+            .needing(can_be_forced.then(|| Steering { assumptions, ..Steering::default() }))
+    });
+    let mut found: Vec<Suspicion> = sent.chain(unsent).collect();
+    found.retain(|it| !has_misplaced_listener(run, &it.finding.name));
+    found
 }
 
-fn suspect(run: &Run<'_>, unmatched: &Delivery<'_>) -> Suspicion {
-    let Delivery { notification, when, .. } = *unmatched;
-    let (text, at) = (&notification.name, &notification.at);
+/// If so, that is the one fault, and another rule reports it.
+fn has_misplaced_listener(run: &Run<'_>, text: &str) -> bool {
+    let outlines = run.outlines();
+    let mut wires = outlines.iter().flat_map(|outline| &outline.wires);
+    wires.any(|it| {
+        it.keyword == "listen"
+            && it.placement != Placement::Keyword
+            && it.texts.iter().any(|it| it.0 == text)
+    })
+}
+
+/// `notification` is the task itself if it sends none.
+fn suspect(run: &Run<'_>, notification: Moment<'_>, text: &Arc<str>, when: Guard) -> Suspicion {
+    let at = &notification.at;
     let (listed, sent) = (run.listed_at(notification), notification.behind.happens);
     let namesake = namesake(run, text, listed);
     let near = near_miss(run, text, listed).filter(|_| namesake.is_none());
@@ -108,7 +134,9 @@ fn suspect(run: &Run<'_>, unmatched: &Delivery<'_>) -> Suspicion {
             format!("no handler that was read answers to '{text}'; unless another does, {effect}")
         }
         Warning => format!("no handler may answer to '{text}', and then {effect}"),
-        Error => format!("no handler answers to '{text}', so {effect} when this task changes"),
+        Error => {
+            format!("no handler answers to '{text}', so {effect} once this task reports a change")
+        }
     };
     let elsewhere = namesake.or_else(|| unloaded(run, text).filter(|_| near.is_none()));
     let advice = match (&near, &elsewhere) {
@@ -170,7 +198,7 @@ fn unloaded(run: &Run<'_>, text: &str) -> Option<Note> {
         );
     }
     let handlers = run.project.outlines().iter().flat_map(|outline| &outline.handlers);
-    let was_read = |at: &flushline_source::Location| run.trace.files.contains(&at.file);
+    let was_read = |at: &Location| run.trace.files.contains(&at.file);
     let (_, at) = handlers.filter(|it| it.0 == text).max_by_key(|it| was_read(&it.1))?;
     Some(at.note(match was_read(at) {
         true => {

@@ -1,5 +1,5 @@
 use flushline_trace::Severity::Hint;
-use flushline_trace::{FateKind, Listed, Outline};
+use flushline_trace::{FateKind, Listed, Outline, Placement};
 use rustc_hash::FxHashSet;
 
 use crate::names::{is_near_miss, is_templated, is_wholly_templated, may_equal};
@@ -81,9 +81,10 @@ args: site.yml
 
 fn check(run: &Run<'_>) -> Vec<Suspicion> {
     let fates = run.deliveries().filter_map(|it| it.fate.handler);
-    let mut used: FxHashSet<_> = fates.map(|id| &run.handler(id).at).chain(&run.tasks).collect();
+    let used: FxHashSet<_> = fates.map(|id| &run.handler(id).at).chain(&run.tasks).collect();
     let listed = run.listings.iter().flat_map(|listing| &listing.handlers);
-    let idle: Vec<&Listed> = listed.filter(|it| used.insert(&run.handler(it.handler).at)).collect();
+    let idle: Vec<&Listed> =
+        listed.filter(|it| !used.contains(&run.handler(it.handler).at)).collect();
     if idle.is_empty() {
         return Vec::new();
     }
@@ -103,14 +104,16 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
     };
     let suspect = |listed: &Listed| {
         let handler = run.handler(listed.handler);
-        let is_included = run
-            .trace
-            .chain(handler.via)
-            .next()
-            .is_some_and(|it| matches!(&*it.keyword, "include_tasks" | "include"));
+        let origin = run.trace.chain(handler.via).next();
+        let is_included =
+            origin.is_some_and(|it| matches!(&*it.keyword, "include_tasks" | "include"));
+        let is_miswired = near.iter().flat_map(|it| &it.wires).any(|wire| {
+            wire.placement != Placement::Keyword
+                && (wire.owner == handler.at || origin.is_some_and(|it| it.at == wire.owner))
+        });
         let mut words =
             listed.name.iter().map(String::as_str).chain(listed.topics.iter().map(|it| &**it));
-        (!is_included && !words.any(is_named)).then(|| {
+        (!is_included && !is_miswired && !words.any(is_named)).then(|| {
             Suspicion::new(&RULE, Hint, &handler.name, &handler.at, listed.present)
                 .message(format!("{} never runs, because nothing notifies it", handler.name))
                 .pointing_to([handler

@@ -5,11 +5,12 @@ mod spelling;
 
 use std::collections::BTreeMap;
 
+use flushline_ansible::folders_up_from;
 use flushline_source::path;
 
 use super::entries::{Globs, lies_in, locate, project_of};
 use super::{RULES, Rule, Severity};
-use crate::{Error, Files, Survey};
+use crate::{Error, Files};
 
 const NAMES: [&str; 2] = ["flushline.yml", "flushline.yaml"];
 
@@ -70,12 +71,12 @@ fn common_folder(files: &dyn Files, paths: &[String]) -> Result<String, Error> {
     let places = paths.iter().map(|it| locate(files, it)).collect::<Result<Vec<_>, _>>()?;
     let Some(first) = places.first() else { return Ok(String::new()) };
     let start = if files.is_folder(first) { first } else { path::parent(first) };
-    let mut way_up = Survey::folders_up_from(files, start).into_iter();
+    let mut way_up = folders_up_from(files, start).into_iter();
     Ok(way_up.find(|folder| places.iter().all(|it| lies_in(it, folder))).unwrap_or_default())
 }
 
 fn nearest_file(files: &dyn Files, start: &str) -> Option<String> {
-    let way_up = Survey::folders_up_from(files, start).into_iter();
+    let way_up = folders_up_from(files, start).into_iter();
     let mut places = way_up.flat_map(|folder| NAMES.map(|name| path::join(&folder, name)));
     places.find(|place| files.is_file(place))
 }

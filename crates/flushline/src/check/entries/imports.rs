@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use flushline_ansible::imports_of;
+
 use super::likelihood;
-use crate::{Files, Survey};
+use crate::Files;
 
 /// A mere list of imports that reaches more playbooks than this is run piece by piece, because
 /// every witness is replayed from the start of its entry.
@@ -37,7 +39,7 @@ impl Graph {
         let (mut nodes, mut open) = (BTreeMap::new(), playbooks.to_vec());
         while let Some(playbook) = open.pop() {
             nodes.entry(playbook).or_insert_with_key(|playbook| {
-                let imports = Survey::imports_of(files, playbook);
+                let imports = imports_of(files, playbook);
                 // Ansible refuses a playbook with a missing import, so it stands in for no other.
                 let mut children =
                     if imports.are_all_found { imports.playbooks } else { Vec::new() };

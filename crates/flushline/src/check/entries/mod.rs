@@ -8,10 +8,11 @@ mod walk;
 
 use std::collections::BTreeSet;
 
+use flushline_ansible::{entry_kind, folders_up_from};
 use flushline_source::path;
 
 use super::Config;
-use crate::{EntryKind, Error, FileKind, Files, Location, Note, ReadError, Survey};
+use crate::{EntryKind, Error, FileKind, Files, Location, Note, ReadError};
 pub(super) use globs::Globs;
 pub(super) use walk::lies_in;
 use walk::{Listing, walk};
@@ -30,7 +31,6 @@ pub(super) struct Discovery {
     /// Every file in the working folder that may hold tasks or handlers, whether it is run or not.
     pub(super) sources: Vec<String>,
     /// The YAML files under the paths that gave no text, any of which may be a playbook.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub(super) gaps: Vec<Note>,
 }
 
@@ -103,7 +103,7 @@ pub(super) fn project_of(files: &dyn Files, place: &str) -> String {
         return String::new();
     }
     let folder = if files.is_folder(place) { place } else { path::parent(place) };
-    Survey::folders_up_from(files, folder).pop().unwrap_or_default()
+    folders_up_from(files, folder).pop().unwrap_or_default()
 }
 
 /// The role of which `place` is a part that cannot be run alone, such as its handlers.
@@ -111,8 +111,8 @@ fn role_round(files: &dyn Files, place: &str) -> Option<String> {
     let way_up =
         std::iter::successors(Some(place), |it| Some(path::parent(it)).filter(|up| up != it));
     let mut parts = way_up.filter(|it| PARTS_OF_A_ROLE.contains(&path::file_name(it)));
-    let part = parts.find(|it| EntryKind::of(files, path::parent(it)) == Some(EntryKind::Role))?;
-    let runs_alone = match EntryKind::of(files, place) {
+    let part = parts.find(|it| entry_kind(files, path::parent(it)) == Some(EntryKind::Role))?;
+    let runs_alone = match entry_kind(files, place) {
         Some(EntryKind::Tasks) => path::file_name(part) == "tasks",
         other => other.is_some(),
     };
@@ -133,7 +133,7 @@ impl Contents {
         let Listing { roles, files: listed } = walk(files, folder, config);
         let mut contents = Self { roles, ..Self::default() };
         for file in listed {
-            let list = match EntryKind::of(files, &file) {
+            let list = match entry_kind(files, &file) {
                 Some(EntryKind::Playbook) => &mut contents.playbooks,
                 Some(_) => &mut contents.task_files,
                 None if is_main_of_a_role(&file) => &mut contents.task_files,

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
 
+use flushline_ansible::{entry_kind, folders_up_from};
 use flushline_source::path;
 
 use super::globs::Globs;
@@ -37,7 +38,7 @@ pub(super) fn walk(files: &dyn Files, top: &str, config: &Config) -> Listing {
             continue;
         }
         enter(files, &folder, &mut ignores);
-        let is_role = EntryKind::of(files, &folder) == Some(EntryKind::Role);
+        let is_role = entry_kind(files, &folder) == Some(EntryKind::Role);
         for name in names.iter().map(String::as_str).filter(|name| !name.starts_with('.')) {
             let place = path::join(&folder, name);
             let Some(kind) = files.kind(&place) else { continue };
@@ -66,7 +67,7 @@ pub(super) fn walk(files: &dyn Files, top: &str, config: &Config) -> Listing {
 fn is_passed_over(files: &dyn Files, folder: &str, is_in_role: bool) -> bool {
     let name = path::file_name(folder);
     let holds_data = DATA.contains(&name) || (is_in_role && DATA_OF_A_ROLE.contains(&name));
-    NEVER_OF_THE_PROJECT.contains(&name) || (holds_data && EntryKind::of(files, folder).is_none())
+    NEVER_OF_THE_PROJECT.contains(&name) || (holds_data && entry_kind(files, folder).is_none())
 }
 
 pub(in crate::check) fn lies_in(place: &str, folder: &str) -> bool {
@@ -94,7 +95,7 @@ fn is_ignored(files: &dyn Files, ignores: &Ignores, place: &str, is_folder: bool
 /// A folder that was asked for is searched even if git ignores it, as a project of its own.
 fn ignores_above(files: &dyn Files, top: &str) -> Ignores {
     let mut ignores = Ignores::new();
-    let way_up = crate::Survey::folders_up_from(files, top);
+    let way_up = folders_up_from(files, top);
     for pair in way_up.windows(2).rev() {
         enter(files, &pair[1], &mut ignores);
         if is_ignored(files, &ignores, &pair[0], true) {

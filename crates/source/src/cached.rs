@@ -1,0 +1,57 @@
+use std::cell::RefCell;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::{FileKind, Files, ReadError};
+
+/// Asks other files each question once. Many runs then see one state of a disk, and see it fast.
+pub struct Cached<'a> {
+    files: &'a dyn Files,
+    texts: Answers<Result<Arc<str>, ReadError>>,
+    kinds: Answers<Option<FileKind>>,
+    lists: Answers<Vec<String>>,
+    real_paths: Answers<String>,
+}
+
+type Answers<T> = RefCell<FxHashMap<String, T>>;
+
+impl<'a> Cached<'a> {
+    pub fn new(files: &'a dyn Files) -> Self {
+        let (texts, kinds, lists, real_paths) = Default::default();
+        Self { files, texts, kinds, lists, real_paths }
+    }
+}
+
+fn answer<T: Clone>(answers: &Answers<T>, path: &str, ask: impl FnOnce() -> T) -> T {
+    if let Some(known) = answers.borrow().get(path) {
+        return known.clone();
+    }
+    answers.borrow_mut().entry(path.to_owned()).or_insert_with(ask).clone()
+}
+
+impl Files for Cached<'_> {
+    fn read(&self, path: &str) -> Result<Arc<str>, ReadError> {
+        answer(&self.texts, path, || self.files.read(path))
+    }
+
+    fn kind(&self, path: &str) -> Option<FileKind> {
+        answer(&self.kinds, path, || self.files.kind(path))
+    }
+
+    fn list(&self, folder: &str) -> Vec<String> {
+        answer(&self.lists, folder, || self.files.list(folder))
+    }
+
+    fn working_folder(&self) -> &str {
+        self.files.working_folder()
+    }
+
+    fn real_path(&self, path: &str) -> String {
+        answer(&self.real_paths, path, || self.files.real_path(path))
+    }
+
+    fn environment(&self, name: &str) -> Option<String> {
+        self.files.environment(name)
+    }
+}
