@@ -197,7 +197,9 @@ impl Stage {
             }
             copies.push((id, guard));
         }
-        copies.retain(|copy| !copy.1.is_never());
+        // A text that could be anything is no ground for saying that it means any one handler.
+        let is_guess = |guard: Guard| world.explores() && !is_text && !guard.is_always();
+        copies.retain(|copy| !copy.1.is_never() && !is_guess(copy.1));
         let matched = logic.any(copies.iter().map(|copy| copy.1));
         // A text with an unknown part finds nothing only if no name or topic fits its known parts.
         in_doubt |= !is_text || (!text.is_known() && !matched.is_never());
@@ -297,10 +299,13 @@ impl Planner<'_> {
                 }
                 Statement::Task(task) => {
                     let is_role = matches!(task.action, Action::ImportRole | Action::IncludeRole);
+                    let unfit = self
+                        .ends_role(task)
+                        .then_some("end_role")
+                        .or(is_role.then_some(&task.module));
                     (
                         task.clone(),
-                        is_role
-                            .then(|| task.at.note(format!("{} cannot be a handler", task.module))),
+                        unfit.map(|it| task.at.note(format!("{it} cannot be a handler"))),
                     )
                 }
             };

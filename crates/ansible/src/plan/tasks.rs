@@ -108,6 +108,9 @@ impl<'a> Planner<'a> {
         {
             return self.refuse(&task.at, why);
         }
+        if self.ends_role(task) && parent.role().is_none() {
+            return self.refuse(&task.at, "end_role can be used only in a role".into());
+        }
         if task.action == Action::ImportRole {
             nodes.extend(self.import_role(task, parent)?);
         } else if self.is_static_import(task, parent)? {
@@ -123,6 +126,11 @@ impl<'a> Planner<'a> {
             self.world.notebook.note_unselected(task);
         }
         Ok(())
+    }
+
+    pub(super) fn ends_role(&self, task: &syntax::Task) -> bool {
+        let word = task.target().and_then(Value::as_text);
+        self.world.has(Switch::EndRole) && task.action == Action::Meta && word == Some("end_role")
     }
 
     pub(super) fn is_static_import(

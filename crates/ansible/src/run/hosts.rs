@@ -74,7 +74,8 @@ impl Cast {
         let mut hosts: Vec<(HostId, Guard)> = select(&patterns)?.into_iter().collect();
         if patterns.is_empty() && !inventory.is_stand_in {
             hosts.clear();
-            if option("hosts")?.is_some_and(|it| !it.is_known()) {
+            let has_detour = world.explores() && world.scenario.inventories.is_empty();
+            if option("hosts")?.is_some_and(|it| !it.is_known()) && !has_detour {
                 world.gap(at("hosts").note("the play is left out, because its hosts are unknown"));
             }
         }

@@ -103,12 +103,7 @@ impl Batch<'_, '_> {
             return Ok(Meta::Nothing);
         }
         match word {
-            "flush_handlers" | "end_role" if is_handler => {
-                Err(format!("{word} cannot be a handler"))
-            }
-            "end_role" if task.parent.role().is_none() => {
-                Err("end_role can be used only in a role".into())
-            }
+            "flush_handlers" if is_handler => Err(format!("{word} cannot be a handler")),
             "noop" | "refresh_inventory" | "reset_connection" => Ok(Meta::Nothing),
             "flush_handlers" => Ok(Meta::Flush),
             "end_host" => Ok(Meta::EndHost),

@@ -213,7 +213,7 @@ impl<'a> Variables<'a> {
             || facts.is_some_and(|facts| facts.may_hold(name))
         {
             Unknown::setting(name).into()
-        } else if self.world.explores() && self.host.is_some() {
+        } else if self.world.explores() && (self.host.is_some() || self.task.is_none()) {
             self.open_unset(name, evaluator)
         } else {
             Value::undefined(name)

@@ -1,7 +1,7 @@
 use flushline_guard::Guard;
 use flushline_source::Location;
 use flushline_trace::Severity::{Error, Warning};
-use flushline_trace::{FalseCondition, FateKind, Fix, Origin};
+use flushline_trace::{FalseCondition, FateKind, Fix, Origin, ValueRead};
 
 use crate::edit::{Item, fix, indent_of};
 use crate::run::Delivery;
@@ -207,8 +207,11 @@ fn describe(
         ),
     };
     let values = condition.values.iter().filter(|it| it.value != "unknown");
-    let values: String =
-        values.map(|it| format!("; {} is {}, from {}", it.name, it.value, it.from)).collect();
+    let word = |ValueRead { name, value, from, .. }: &ValueRead| match value.as_str() {
+        "undefined" => format!("; {name} is not set"),
+        _ => format!("; {name} is {value}, from {from}"),
+    };
+    let values: String = values.map(word).collect();
     let suspicion = Suspicion::new(&RULE, level, &subject, &at, when)
         .given(skip.notification.behind.happens)
         .message(message)
