@@ -4,6 +4,7 @@
 //! `task` work out each result. This crate is internal to flushline and has no stable API.
 
 mod config;
+mod effects;
 mod entry;
 mod explore;
 mod inventory;

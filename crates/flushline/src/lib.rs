@@ -34,9 +34,9 @@ use flushline_source::Cached;
 pub use flushline_source::{FileKind, Files, MemoryFiles, ReadError, decode};
 use flushline_trace::Engine;
 pub use flushline_trace::{
-    Assumption, Error, Event, EventId, EventKind, FalseCondition, Fate, FateKind, Handler,
-    HandlerId, Location, Note, Origin, OriginId, Outcome, Release as EngineRelease, Scenario,
-    Status, TaskOutcome, Trace, ValueRead,
+    Assumption, Effect, EffectKind, Error, Event, EventId, EventKind, FalseCondition, Fate,
+    FateKind, Handler, HandlerId, Location, Note, Origin, OriginId, Outcome,
+    Release as EngineRelease, Scenario, Status, TaskOutcome, Trace, ValueRead,
 };
 
 /// Simulates one run of `entry`: a playbook, a role's folder or a file of tasks.

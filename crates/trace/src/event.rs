@@ -3,6 +3,8 @@ use std::sync::Arc;
 use flushline_source::Location;
 use serde::{Deserialize, Serialize};
 
+use crate::Effect;
+
 /// An index into [`Trace::events`](crate::Trace::events).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct EventId(pub usize);
@@ -59,6 +61,9 @@ pub struct Event {
     /// fate is undecided.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fates: Vec<Fate>,
+    /// What a task or handler does to its host, as far as we know its module.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub effects: Vec<Effect>,
 }
 
 impl Event {
@@ -80,6 +85,7 @@ impl Event {
             handler: None,
             source: None,
             fates: Vec::new(),
+            effects: Vec::new(),
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use flushline_guard::{Guard, Logic};
 use flushline_source::{Location, Note};
 
-use crate::{Assumption, EventId, FalseCondition, HandlerId, Scenario, Trace};
+use crate::{Assumption, Deed, EventId, FalseCondition, HandlerId, Scenario, Trace};
 
 /// How much a run takes as known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -91,6 +91,9 @@ pub struct Step {
     pub is_in_doubt: bool,
     /// On a task that reports no change: what it would notify, each with when no handler would answer.
     pub unsent: Vec<(Arc<str>, Guard)>,
+    pub deeds: Vec<Deed>,
+    /// On a notification: what its handlers, and those that they notify, would do if they ran.
+    pub meant: Vec<Deed>,
     pub task: Option<Box<TaskTraits>>,
     pub handler: Option<Box<HandlerTraits>>,
     /// On a notification: of the variables that its handlers read, those that its sender has.
@@ -99,13 +102,15 @@ pub struct Step {
 
 impl Step {
     pub fn new(guard: Guard) -> Self {
-        let (fates, unsent, task, handler, sender_has) = Default::default();
+        let (fates, unsent, deeds, meant, task, handler, sender_has) = Default::default();
         Self {
             reached: guard,
             happens: guard,
             fates,
             is_in_doubt: false,
             unsent,
+            deeds,
+            meant,
             task,
             handler,
             sender_has,

@@ -3,6 +3,7 @@
 //! The serialised form of these types is JSON format 1. This crate knows nothing of how a run is
 //! made. It is internal to flushline, which re-exports what is public.
 
+mod effect;
 mod event;
 mod finding;
 mod inspection;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use effect::{Deed, Effect, EffectKind};
 pub use event::{
     Event, EventId, EventKind, FalseCondition, Fate, FateKind, HandlerId, OriginId, Status,
     ValueRead,

@@ -8,10 +8,9 @@ use flushline_trace::{
 use indexmap::IndexMap;
 
 use super::batch::Batch;
-use super::notify::spelled;
 use crate::plan::{CopyId, Task};
 use crate::syntax::Setting;
-use crate::task::{always_changes, is_validation, source_of, written_work};
+use crate::task::{always_changes, is_validation, source_of, spelled, written_work};
 
 /// What holds of a step before its result has changed any variable.
 #[derive(Default)]
@@ -47,18 +46,16 @@ impl Batch<'_, '_> {
         reached: Guard,
         ran: Guard,
     ) {
-        let logic = &self.run.world.logic;
-        if let Some(step) = self.run.recorder.step_of(event) {
-            (step.reached, step.happens) = (reached, logic.decide(ran));
-            (step.task, step.handler) = (seen.task, seen.handler);
-        }
+        let step = self.run.recorder.step_of(event);
+        (step.reached, step.happens) = (reached, self.run.world.logic.decide(ran));
+        (step.task, step.handler) = (seen.task, seen.handler);
     }
 
     pub(super) fn note_unsent(&mut self, event: EventId, texts: Vec<(Guard, Value)>) {
         let world = &self.run.world;
-        let Some(step) = self.run.recorder.step_of(event) else { return };
+        let step = self.run.recorder.step_of(event);
         step.is_in_doubt = world.lacks_handlers.get();
-        for (guard, text) in texts {
+        for (guard, text) in texts.into_iter().filter(|_| world.stance.is_some()) {
             let unmatched = self.stage.reach(&text, world).map_or(Guard::NEVER, |it| it.unmatched);
             step.unsent.push((spelled(&text), world.logic.and(guard, unmatched)));
         }

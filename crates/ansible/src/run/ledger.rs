@@ -176,10 +176,7 @@ impl Ledger {
                 if !relative.is_never() {
                     let fate = Fate { guard: recorder.describe(relative, logic), ..fate };
                     recorder.trace.events[event.0].fates.push(fate);
-                    recorder
-                        .step_of(event)
-                        .into_iter()
-                        .for_each(|it| it.fates.push(logic.decide(guard)));
+                    recorder.step_of(event).fates.push(logic.decide(guard));
                 }
             }
         }

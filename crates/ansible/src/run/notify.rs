@@ -1,19 +1,19 @@
 //! Sends notifications, and accounts for those that are left when a batch ends.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Part, Value, python};
+use flushline_jinja::{Value, python};
 use flushline_source::Location;
-use flushline_trace::{Event, EventId, EventKind, FateKind};
+use flushline_trace::{Deed, Event, EventId, EventKind, FateKind};
 use indexmap::IndexMap;
 
 use super::batch::Batch;
 use super::ledger::{Cause, Mark};
 use crate::plan::{CopyId, Reach, Task};
 use crate::release::Switch;
-use crate::task::Execution;
+use crate::syntax::Action;
+use crate::task::{Execution, Executor, spelled};
 use crate::world::Stop;
 
 pub(super) struct Notification {
@@ -21,6 +21,7 @@ pub(super) struct Notification {
     guard: Guard,
     reach: Reach,
     sender_has: Vec<(Rc<str>, Location)>,
+    meant: Vec<Deed>,
 }
 
 impl Batch<'_, '_> {
@@ -69,9 +70,38 @@ impl Batch<'_, '_> {
                     .has_for(&self.stage.handlers.copy(*copy).task.syntax)
             });
             let sender_has = sender_has.collect();
-            notifications.push(Notification { text: text.clone(), guard, reach, sender_has });
+            let meant = self.meant_by(&reach, taker.0, &mut Vec::new());
+            notifications.push(Notification {
+                text: text.clone(),
+                guard,
+                reach,
+                sender_has,
+                meant,
+            });
         }
         Ok(notifications)
+    }
+
+    /// What the copies would do, with those that they notify. `seen` ends a cycle.
+    fn meant_by(&self, reach: &Reach, member: usize, seen: &mut Vec<CopyId>) -> Vec<Deed> {
+        let (world, mut deeds) = (&self.run.world, Vec::new());
+        for &(copy, reached) in &reach.copies {
+            let task = &self.stage.handlers.copy(copy).task;
+            if seen.contains(&copy) || task.syntax.action != Action::Module {
+                continue;
+            }
+            seen.push(copy);
+            let executor = self.executor(task, (member, Guard::ALWAYS), true);
+            let rehearsal = Executor { is_rehearsal: true, ..executor }.run();
+            let chained =
+                rehearsal.notifications.iter().filter_map(|it| self.stage.reach(&it.1, world).ok());
+            let chained: Vec<Deed> =
+                chained.flat_map(|it| self.meant_by(&it, member, seen)).collect();
+            let all = rehearsal.deeds.into_iter().chain(chained);
+            deeds
+                .extend(all.map(|deed| Deed { when: world.logic.and(deed.when, reached), ..deed }));
+        }
+        deeds
     }
 
     pub(super) fn send(
@@ -81,13 +111,14 @@ impl Batch<'_, '_> {
         notification: Notification,
         by_handler: bool,
     ) {
-        let Notification { text, guard, mut reach, sender_has } = notification;
+        let Notification { text, guard, mut reach, sender_has, meant } = notification;
         let notifier = &self.run.recorder.trace.events[source.0];
         let mut event =
             Event::new(EventKind::Notify, notifier.step, spelled(&text), notifier.at.clone());
         (event.source, event.role, event.via) = (Some(source), notifier.role.clone(), notifier.via);
         let mark = self.open(index, event, guard, reach.unmatched, by_handler);
         if let Some(step) = self.run.recorder.steps.last_mut() {
+            step.meant = meant;
             (step.sender_has, step.is_in_doubt) = (sender_has, self.run.world.lacks_handlers.get());
         }
         let (world, member) = (&self.run.world, &mut self.members[index]);
@@ -165,7 +196,7 @@ impl Batch<'_, '_> {
                 (handler, cause.event, Some(cause.reason.into()));
             let guard = logic.decide(logic.any(marks.iter().map(|mark| mark.guard)));
             let event = recorder.record(event, &member.name, guard, logic);
-            recorder.step_of(event).into_iter().for_each(|step| step.is_in_doubt = is_cut_short);
+            recorder.step_of(event).is_in_doubt = is_cut_short;
             marks
                 .into_iter()
                 .for_each(|mark| member.ledger.settle(mark, FateKind::Lost, handler, Some(event)));
@@ -173,14 +204,4 @@ impl Batch<'_, '_> {
         self.members.drain(..).for_each(|member| member.ledger.close(recorder, logic));
         Ok(())
     }
-}
-
-/// The text of a notification, with what is unknown in it written as a template.
-pub(super) fn spelled(text: &Value) -> Arc<str> {
-    let Value::Unknown(unknown) = text else { return python::str(text).into() };
-    let word = |part: &Part| match part {
-        Part::Text(known) => known.to_string(),
-        Part::Unknown(unknown) => format!("{{{{ {} }}}}", unknown.label()),
-    };
-    unknown.pattern().iter().map(word).collect::<String>().into()
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use flushline_guard::{Guard, Logic};
 use flushline_source::Location;
 use flushline_trace::{
-    Event, EventId, EventKind, FalseCondition, Handler, HandlerId, Listing, OriginId, Stance, Step,
-    Trace,
+    Deed, Effect, Event, EventId, EventKind, FalseCondition, Handler, HandlerId, Listing, OriginId,
+    Stance, Step, Trace,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,7 +17,7 @@ use crate::task::Skip;
 pub(super) struct Recorder {
     pub(super) trace: Trace,
     stance: Option<Stance>,
-    /// One for each event if the rules will read the run, and otherwise none.
+    /// One for each event.
     pub(super) steps: Vec<Step>,
     pub(super) listings: Vec<Listing>,
     /// The step that events are recorded for.
@@ -40,12 +40,27 @@ impl Recorder {
         self.stance.is_none().then(|| logic.describe(guard)).flatten()
     }
 
-    pub(super) fn step_of(&mut self, event: EventId) -> Option<&mut Step> {
-        self.steps.get_mut(event.0)
+    pub(super) fn step_of(&mut self, event: EventId) -> &mut Step {
+        &mut self.steps[event.0]
+    }
+
+    pub(super) fn add_deeds(&mut self, event: EventId, deeds: &[Deed], ran: Guard, logic: &Logic) {
+        for deed in deeds {
+            let when = logic.decide(deed.when);
+            if !when.is_never() {
+                let guard = self.describe(logic.within(when, ran), logic);
+                self.trace.events[event.0].effects.push(Effect::new(
+                    deed.kind,
+                    deed.target.clone(),
+                    guard,
+                ));
+                self.steps[event.0].deeds.push(Deed { when, ..deed.clone() });
+            }
+        }
     }
 
     fn push(&mut self, event: Event, guard: Guard) -> EventId {
-        self.steps.extend(self.stance.map(|_| Step::new(guard)));
+        self.steps.push(Step::new(guard));
         self.trace.events.push(event);
         EventId(self.trace.events.len() - 1)
     }

@@ -55,6 +55,7 @@ impl Batch<'_, '_> {
             guard,
             step: self.run.recorder.step,
             is_handler,
+            is_rehearsal: false,
         }
     }
 
@@ -185,6 +186,7 @@ impl Batch<'_, '_> {
             ));
         }
         let id = recorder.record(event, &self.members[*member].name, happens, logic);
+        recorder.add_deeds(id, &execution.deeds, execution.ran, logic);
         for notification in notifications {
             self.send(*member, id, notification, handler.is_some());
         }

@@ -151,7 +151,7 @@ impl Executor<'_> {
         if self.world.explores() {
             self.note_unset(variables, evaluator);
         }
-        // A module on the host makes no use of its arguments here, so only a certain error matters.
+        // Of all the arguments of a module on the host, only a certain error matters here.
         let args = match modules::runs_on_host(&syntax.module) && !evaluator.care().is_always() {
             true => Vars::default(),
             false => self.arguments(variables, evaluator)?,
@@ -159,7 +159,7 @@ impl Executor<'_> {
         let mut report =
             match self.controller_action(&args, variables, evaluator, assumed.is_some())? {
                 Some(report) => report,
-                None => self.stand_in(evaluator, item),
+                None => self.stand_in(variables, evaluator, item),
             };
         if matches!(report.ending, Ending::Skipped(_)) {
             return Ok(report);
@@ -213,7 +213,12 @@ impl Executor<'_> {
     }
 
     /// A module that would run on the host: it changes if it can, and its output is unknown.
-    fn stand_in(&self, evaluator: &Evaluator<'_>, item: usize) -> Report {
+    fn stand_in(
+        &self,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+        item: usize,
+    ) -> Report {
         let syntax = &self.task.syntax;
         let checks = self
             .setting_in(Setting::CheckMode, evaluator)
@@ -234,6 +239,7 @@ impl Executor<'_> {
             changed: modules::can_change(syntax),
             output: Some(Rc::new(Unknown::named(name, (self.step, item)))),
             effects: effects.map(|effect| (evaluator.care(), effect)).collect(),
+            deeds: if checks { Vec::new() } else { self.deeds(variables, evaluator) },
             ..Report::default()
         }
     }

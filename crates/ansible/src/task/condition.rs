@@ -34,6 +34,9 @@ impl Executor<'_> {
         variables: &Variables<'_>,
         evaluator: &Evaluator<'_>,
     ) -> Result<(Guard, Option<Skip>)> {
+        if self.is_rehearsal {
+            return Ok((evaluator.care(), None));
+        }
         let (ran, skip) = self.with_overrides(variables, evaluator, |variables, evaluator| {
             self.first_false(variables, evaluator)
         })?;

@@ -3,6 +3,7 @@
 mod actions;
 mod attempt;
 mod condition;
+mod deeds;
 mod include;
 mod include_vars;
 mod loops;
@@ -15,9 +16,10 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Result, Value, python};
-use flushline_trace::{Status, TaskOutcome};
+use flushline_trace::{Deed, Status, TaskOutcome};
 
 pub(crate) use condition::Skip;
+pub(crate) use deeds::spelled;
 pub(crate) use modules::is_validation;
 pub(crate) use traits::{always_changes, source_of, written_work};
 
@@ -39,6 +41,8 @@ pub(crate) struct Executor<'a> {
     /// Tells this step's unknown output from that of other steps.
     pub(crate) step: u32,
     pub(crate) is_handler: bool,
+    /// Whether to work out what the task would do, whatever its conditions say.
+    pub(crate) is_rehearsal: bool,
 }
 
 /// What a task, or one item of its loop, did. Its guards include the executor's.
@@ -54,7 +58,10 @@ pub(crate) struct Execution {
     pub(crate) skip: Option<Skip>,
     /// The texts to send if the task as a whole has changed.
     pub(crate) notifications: Vec<(Guard, Value)>,
+    /// What it does to the run.
     pub(crate) effects: Vec<(Guard, Effect)>,
+    /// What it does to the host.
+    pub(crate) deeds: Vec<Deed>,
 }
 
 pub(crate) enum Effect {
@@ -90,7 +97,7 @@ pub(crate) enum Included {
 
 impl Execution {
     fn new(status: Status, ran: Guard, result: Value) -> Self {
-        let (notifications, effects) = (Vec::new(), Vec::new());
+        let (notifications, effects, deeds) = Default::default();
         Self {
             status,
             ran,
@@ -101,6 +108,7 @@ impl Execution {
             skip: None,
             notifications,
             effects,
+            deeds,
         }
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Unknown, Value};
-use flushline_trace::Status;
+use flushline_trace::{Deed, Status};
 
 use super::{Effect, Execution, Executor};
 use crate::release::Switch;
@@ -23,6 +23,7 @@ pub(super) struct Report {
     /// Stands for the rest of what a module on the host returns.
     pub(super) output: Option<Rc<Unknown>>,
     pub(super) effects: Vec<(Guard, Effect)>,
+    pub(super) deeds: Vec<Deed>,
 }
 
 #[derive(Default, PartialEq)]
@@ -83,6 +84,11 @@ impl Executor<'_> {
             return Execution { can_recover: false, ..Execution::failed(ran, why) };
         }
         self.remember_facts(&report, locals);
+        let mut deeds = std::mem::take(&mut report.deeds);
+        for deed in deeds.iter_mut().filter(|deed| deed.kind.is_a_change()) {
+            deed.when = logic.and(deed.when, changed);
+        }
+        deeds.retain(|deed| !deed.when.is_never() && report.ending == Ending::Success);
         let attempts = self.attempts(locals, ran);
         let mut result = Value::None;
         for attempt in 1..=attempts.unwrap_or(1) {
@@ -136,6 +142,7 @@ impl Executor<'_> {
             changed,
             reason,
             effects: report.effects,
+            deeds,
             ..Execution::new(status, ran, result)
         }
     }

@@ -1,0 +1,92 @@
+//! What steps do to a host, in words that are the same for every engine.
+
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Effect {
+    pub effect: EffectKind,
+    /// A path, a package or a unit. A part that is unknown is written as `{{ … }}`.
+    pub target: Option<Arc<str>>,
+    /// What must hold as well, given that the step runs.
+    #[serde(rename = "if")]
+    pub guard: Option<Arc<str>>,
+}
+
+impl Effect {
+    pub fn new(effect: EffectKind, target: Option<Arc<str>>, guard: Option<Arc<str>>) -> Self {
+        Self { effect, target, guard }
+    }
+}
+
+/// An effect as the rules see it.
+#[derive(Clone, Debug)]
+pub struct Deed {
+    pub kind: EffectKind,
+    /// A unit has no `.service` at its end.
+    pub target: Option<Arc<str>>,
+    pub when: Guard,
+    /// When the removal of a package leaves its unit masked.
+    pub masks: Guard,
+}
+
+macro_rules! effect_kinds {
+    ($($(#[$doc:meta])* $kind:ident: $word:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum EffectKind {
+            $($(#[$doc])* #[serde(rename = $word)] $kind,)*
+        }
+
+        impl EffectKind {
+            pub const ALL: &[Self] = &[$(Self::$kind,)*];
+
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$kind => $word,)*
+                }
+            }
+        }
+    };
+}
+
+effect_kinds! {
+    /// Puts content into the file at a path.
+    Writes: "writes",
+    Installs: "installs",
+    Removes: "removes",
+    AddsRepository: "adds-repository",
+    RefreshesCache: "refreshes-cache",
+    /// Makes sure that a unit runs, and does nothing to one that already does.
+    Starts: "starts",
+    Stops: "stops",
+    Restarts: "restarts",
+    Reloads: "reloads",
+    Masks: "masks",
+    Unmasks: "unmasks",
+    DaemonReload: "daemon-reload",
+    /// Asks a service on this host whether it is well. Its target is the unit that is meant, as
+    /// far as that can be told.
+    Probes: "probes",
+    /// Waits until something that Kubernetes runs is ready.
+    WaitsForWorkload: "waits-for-workload",
+    SetsFlag: "sets-flag",
+    ClearsFlag: "clears-flag",
+    Reboots: "reboots",
+}
+
+impl EffectKind {
+    /// Whether its target is a unit.
+    pub fn is_on_unit(self) -> bool {
+        use EffectKind::{Masks, Probes, Reloads, Restarts, Starts, Stops, Unmasks};
+        matches!(self, Starts | Stops | Restarts | Reloads | Masks | Unmasks | Probes)
+    }
+
+    /// Whether a step that finds nothing to do does not have it.
+    pub fn is_a_change(self) -> bool {
+        matches!(self, Self::Writes | Self::Installs | Self::Removes | Self::AddsRepository)
+    }
+}
