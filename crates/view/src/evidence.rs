@@ -89,7 +89,9 @@ impl Timeline {
         let play = self.step(journey.stop).play;
         let cause = self.cause(journey).filter(|cause| cause.at == *at);
         journey.steps(self).find(is_there).or(cause.and_then(|it| it.step)).or_else(|| {
-            written.min_by_key(|id| (self.step(*id).play != play, id.0.abs_diff(journey.stop.0)))
+            // The same handler may fare quite differently in another play.
+            let in_play = written.filter(|id| self.step(*id).play == play);
+            in_play.min_by_key(|id| id.0.abs_diff(journey.stop.0))
         })
     }
 }

@@ -84,6 +84,20 @@ fn a_link_to_a_handler_does_not_mark_the_end_of_the_play() {
 }
 
 #[test]
+fn a_link_marks_no_step_of_another_play() {
+    let bundle = "- hosts: all
+  tasks: [{command: x, notify: reload}]
+  handlers:
+    - {name: reload, command: x}
+- hosts: all
+  tasks:
+    - {command: x, notify: reload}";
+    let (_, stepper, _) = Checked::new(bundle, Scenario::default()).open("unknown-handler");
+    let marked: Vec<_> = stepper.chain().iter().map(|link| link.step.is_some()).collect();
+    assert_eq!(marked, [true, false]);
+}
+
+#[test]
 fn overrides_and_givens_are_put_into_words() {
     let bundle = "-- site.yml --
 - {hosts: all, roles: [app]}
