@@ -2,68 +2,113 @@
 
 mod call;
 mod commands;
+mod files;
+mod kubernetes;
+mod package_name;
+mod packages;
+mod probes;
+mod repositories;
+mod services;
+mod sketch;
 
 use flushline_guard::Guard;
-use flushline_trace::EffectKind::{
-    AddsRepository, DaemonReload, Installs, Masks, Probes, Reboots, RefreshesCache, Reloads,
-    Removes, Restarts, Starts, Stops, Unmasks, Writes,
-};
+use flushline_trace::EffectKind::Reboots;
 
-pub(crate) use call::Call;
+pub(crate) use call::{Call, Circumstances, or_else};
 
 type Reader = fn(&mut Call<'_>);
 
-/// By the module's name without its collection.
-pub(crate) fn reader(module: &str) -> Option<Reader> {
-    Some(match module {
-        "service" | "systemd" | "systemd_service" | "sysvinit" => service,
-        "apt" | "dnf" | "package" | "yum" => package,
-        "apt_repository" | "yum_repository" => repository,
-        "blockinfile" | "copy" | "lineinfile" | "replace" | "template" => file,
-        "uri" | "wait_for" => |call| call.does(Probes, Guard::ALWAYS),
-        "reboot" => |call| call.does(Reboots, Guard::ALWAYS),
-        "command" | "raw" | "shell" => commands::read,
+/// The collections that have published a module. A name without one is found through a redirect.
+type Homes = &'static [&'static str];
+
+const CORE: Homes = &[];
+const GENERAL: Homes = &["community.general"];
+const POSIX: Homes = &["ansible.posix"];
+const WINDOWS: Homes = &["ansible.windows", "community.windows"];
+const CHOCOLATEY: Homes = &["chocolatey.chocolatey"];
+const KUBERNETES: Homes = &[
+    "kubernetes.core",
+    "community.kubernetes",
+    "community.general",
+    "community.okd",
+    "redhat.openshift",
+];
+
+/// A module's short name, and how to read a call of it. `written` has no `ansible.builtin.`.
+pub(crate) fn look_up(written: &str) -> Option<(&str, Reader)> {
+    // `action: "{{ ansible_pkg_mgr }}"` is the old way to write `package`.
+    let written = match written.strip_prefix("{{").map(|it| it.trim_matches([' ', '}'])) {
+        Some("ansible_pkg_mgr" | "ansible_facts.pkg_mgr" | "ansible_facts['pkg_mgr']") => "package",
+        _ => written,
+    };
+    let (collection, name) = written.rsplit_once('.').unwrap_or(("", written));
+    let (homes, read) = entry(name)?;
+    (collection.is_empty() || homes.contains(&collection)).then_some((name, read))
+}
+
+fn entry(name: &str) -> Option<(Homes, Reader)> {
+    Some(match name {
+        "service" | "systemd" | "systemd_service" => (CORE, services::systemd),
+        "sysvinit" => (CORE, services::other),
+        "launchd" | "nosh" | "openwrt_init" | "runit" | "svc" => (GENERAL, services::other),
+        "win_service" => (WINDOWS, services::other),
+
+        "apt" | "dnf" | "dnf5" | "package" | "yum" => (CORE, packages::read),
+        "apk" | "apt_rpm" | "homebrew" | "openbsd_pkg" | "opkg" | "pacman" | "pkgin" | "pkgng"
+        | "portage" | "slackpkg" | "snap" | "urpmi" | "xbps" | "zypper" => {
+            (GENERAL, packages::read)
+        }
+        "win_chocolatey" => (CHOCOLATEY, packages::read),
+
+        "apt_repository" => (CORE, repositories::apt),
+        "apt_key" => (CORE, repositories::apt_key),
+        "deb822_repository" | "yum_repository" => (CORE, repositories::named),
+        "zypper_repository" => (GENERAL, repositories::zypper),
+        "copr" | "rhsm_repository" => (GENERAL, repositories::switched),
+
+        "copy" | "template" => (CORE, files::copy),
+        "win_copy" | "win_template" => (WINDOWS, files::copy),
+        "get_url" => (CORE, files::download),
+        "win_get_url" => (WINDOWS, files::download),
+        "assemble" | "unarchive" => (CORE, files::fill),
+        "win_unzip" => (WINDOWS, files::fill),
+        "blockinfile" | "lineinfile" | "replace" => (CORE, files::edit),
+        "htpasswd" | "ini_file" => (GENERAL, files::edit),
+        "win_lineinfile" => (WINDOWS, files::edit),
+        "xml" => (GENERAL, files::xml),
+        "win_xml" => (WINDOWS, files::xml),
+        "patch" => (POSIX, files::patch),
+        "synchronize" => (POSIX, files::synchronize),
+        "file" => (CORE, files::link),
+
+        "wait_for" => (CORE, probes::wait_for),
+        "win_wait_for" => (WINDOWS, probes::wait_for),
+        "uri" => (CORE, probes::uri),
+        "win_uri" => (WINDOWS, probes::uri),
+        "service_facts" => (CORE, probes::service_facts),
+
+        "reboot" => (CORE, reboot),
+        "win_reboot" => (WINDOWS, reboot),
+
+        "helm" => (KUBERNETES, kubernetes::helm),
+        "k8s" => (KUBERNETES, kubernetes::apply),
+        "k8s_facts" | "k8s_info" => (KUBERNETES, kubernetes::info),
+        "k8s_scale" => (KUBERNETES, kubernetes::scale),
+
+        "command" | "raw" | "shell" => (CORE, commands::read),
         _ => return None,
     })
 }
 
-/// In the order in which the systemd module works.
-fn service(call: &mut Call<'_>) {
-    call.does(DaemonReload, call.flag(&["daemon_reload", "daemon-reload"], false));
-    let Some(unit) = call.arg(&["name", "service", "unit"]) else { return };
-    call.does_to(Masks, &unit, call.flag(&["masked"], false));
-    call.does_to(Unmasks, &unit, call.logic().not(call.flag(&["masked"], true)));
-    for (state, kind) in
-        [("started", Starts), ("stopped", Stops), ("restarted", Restarts), ("reloaded", Reloads)]
-    {
-        call.does_to(kind, &unit, call.is(&["state"], &[state], false));
-    }
+fn reboot(call: &mut Call<'_>) {
+    call.does(Reboots, Guard::ALWAYS);
 }
 
-fn package(call: &mut Call<'_>) {
-    call.does(RefreshesCache, call.flag(&["update_cache", "update-cache"], false));
-    let Some(packages) = call.arg(&["name", "pkg", "package"]) else { return };
-    let removes = call.is(&["state"], &["absent", "removed"], false);
-    call.does_to(Installs, &packages, call.logic().not(removes));
-    let on_debian = match call.module {
-        "apt" => Guard::ALWAYS,
-        "package" => call.holds("ansible_os_family == 'Debian'"),
-        _ => Guard::NEVER,
-    };
-    let masks = call.logic().without(on_debian, call.flag(&["purge"], false));
-    call.does_to(Removes, &packages, removes).iter_mut().for_each(|deed| deed.masks = masks);
+/// Whether a list of words, with white space between them, has this one.
+fn among(word: &str, words: &str) -> bool {
+    words.split_whitespace().any(|it| it == word)
 }
 
-fn repository(call: &mut Call<'_>) {
-    call.does(AddsRepository, call.is(&["state"], &["present"], true));
-    call.does(
-        RefreshesCache,
-        call.flag(&["update_cache", "update-cache"], call.module == "apt_repository"),
-    );
-}
-
-fn file(call: &mut Call<'_>) {
-    if let Some(path) = call.arg(&["dest", "path", "destfile", "name"]) {
-        call.does_to(Writes, &path, Guard::ALWAYS);
-    }
+fn base_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
 }

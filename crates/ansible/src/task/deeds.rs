@@ -1,48 +1,110 @@
 //! Hands a task's arguments to the table of effects.
 
-use std::cell::OnceCell;
+use std::cell::LazyCell;
 use std::sync::Arc;
 
+use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Part, Unknown, Value, python};
 use flushline_trace::Deed;
 
-use super::{Executor, modules, source_of};
-use crate::effects::{self, Call};
+use super::{Executor, source_of};
+use crate::effects::{self, Call, Circumstances, or_else};
+use crate::inventory::LOCALHOST;
 use crate::plugins::OMIT;
+use crate::release::Switch;
+use crate::syntax::Setting;
 use crate::vars::Variables;
 
 impl Executor<'_> {
     pub(super) fn deeds(&self, variables: &Variables<'_>, evaluator: &Evaluator<'_>) -> Vec<Deed> {
         let syntax = &self.task.syntax;
-        let module = modules::base_name(&syntax.module);
-        let Some(read) = effects::reader(module) else { return Vec::new() };
-        let render = |written: &Value| {
-            let rendered = self.with_open_flags(variables, evaluator, |_, it| it.resolve(written));
-            rendered.unwrap_or_else(|_| {
-                Unknown::named(source_of(written).trim_matches(['{', '}', ' ']), self.step).into()
-            })
-        };
-        let computed = OnceCell::<Vec<Value>>::new();
+        let Some((module, read)) = effects::look_up(&syntax.module) else { return Vec::new() };
+        let render = |written: &Value| self.render_argument(written, variables, evaluator);
+        let computed =
+            LazyCell::new(|| syntax.computed_args.iter().rev().map(render).collect::<Vec<_>>());
         let argument = |name: &str| {
             let written =
                 if name == "_raw_params" { syntax.free_form.as_ref() } else { syntax.arg(name) };
-            let value = written.map(render).or_else(|| {
-                let mappings =
-                    computed.get_or_init(|| syntax.computed_args.iter().map(render).collect());
-                let mut known = mappings.iter().rev().filter(|it| !matches!(it, Value::Unknown(_)));
-                known.find_map(|it| {
-                    evaluator.item(it, &name.into()).ok().filter(|it| !it.is_undefined())
-                })
-            });
-            value.filter(|it| it.as_text() != Some(OMIT) && !matches!(it, Value::None))
+            let own = written.map_or_else(not_passed, |it| passed(&render(it), evaluator));
+            computed.iter().fold(own, |found, mapping| {
+                or_else(found, evaluator, || known_member(mapping, name, evaluator))
+            })
         };
-        let is_retried_read = !syntax.until.is_empty()
-            && syntax.changed_when.iter().any(|it| it.literal() == Some(false));
-        let mut call =
-            Call { module, argument: &argument, evaluator, is_retried_read, deeds: Vec::new() };
+        let hidden_argument = |name: &str| {
+            computed.iter().fold(not_passed(), |found, mapping| {
+                let member = || evaluator.item(mapping, &name.into());
+                or_else(found, evaluator, || {
+                    member().map_or_else(|_| not_passed(), |it| passed(&it, evaluator))
+                })
+            })
+        };
+        let host = self.world.inventory.name(self.host);
+        let circumstances = Circumstances {
+            argument: &argument,
+            hidden_argument: &hidden_argument,
+            host: &host,
+            runs_here: self.runs_here(&host, evaluator),
+            is_retried: !syntax.until.is_empty()
+                || (syntax.retries.is_some() && self.world.has(Switch::RetriesWithoutUntil)),
+            until: &syntax.until,
+            claims_no_change: syntax.changed_when.iter().any(|it| it.literal() == Some(false)),
+        };
+        let mut call = Call::new(module, circumstances, evaluator);
         read(&mut call);
         call.deeds
     }
+
+    fn render_argument(
+        &self,
+        written: &Value,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+    ) -> Value {
+        if !written.is_deferred() {
+            return written.clone();
+        }
+        let rendered = self.with_open_flags(variables, evaluator, |_, it| it.resolve(written));
+        rendered.unwrap_or_else(|_| {
+            Unknown::named(source_of(written).trim_matches(['{', '}', ' ']), self.step).into()
+        })
+    }
+
+    /// When the task is delegated to no other host. An unknown delegate counts as another.
+    fn runs_here(&self, host: &str, evaluator: &Evaluator<'_>) -> Guard {
+        let Some(written) = self.settings(Setting::DelegateTo).into_iter().next() else {
+            return Guard::ALWAYS;
+        };
+        let is_host = |delegate: &Value| {
+            let is_local = |name| LOCALHOST.contains(&name) && LOCALHOST.contains(&host);
+            let is_named = |name| [host, "", OMIT].contains(&name) || is_local(name);
+            Ok((matches!(delegate, Value::None) || delegate.as_text().is_some_and(is_named)).into())
+        };
+        let here = evaluator.resolve(&written).and_then(|it| evaluator.each(&it, is_host));
+        here.and_then(|it| evaluator.truth(&it)).unwrap_or(Guard::NEVER)
+    }
+}
+
+fn not_passed() -> Value {
+    Value::Undefined("the argument is not passed".into())
+}
+
+/// The value, but undefined wherever the module would not get it.
+fn passed(value: &Value, evaluator: &Evaluator<'_>) -> Value {
+    let kept = evaluator.each(value, |option| match option {
+        Value::None => Ok(not_passed()),
+        _ if option.as_text() == Some(OMIT) => Ok(not_passed()),
+        _ => Ok(option.clone()),
+    });
+    kept.unwrap_or_else(|_| not_passed())
+}
+
+/// What a mapping is known to hold. Its unknown part could hold any option, and is not asked.
+fn known_member(mapping: &Value, name: &str, evaluator: &Evaluator<'_>) -> Value {
+    let member = evaluator.each(mapping, |option| match option {
+        Value::Map(map) => Ok(map.field(name).cloned().unwrap_or_else(not_passed)),
+        _ => Ok(not_passed()),
+    });
+    member.map_or_else(|_| not_passed(), |it| passed(&it, evaluator))
 }
 
 /// A value as text, with what is unknown in it written as a template.

@@ -1,0 +1,67 @@
+//! What plain commands do.
+
+mod kubernetes;
+mod line;
+mod packages;
+mod reads;
+mod script;
+mod system;
+mod tokens;
+
+use flushline_guard::Guard;
+use flushline_jinja::Value;
+
+use super::Call;
+use line::Line;
+
+/// Of more ways than this to fill in an `argv`, none is read.
+const MAX_VARIANTS: usize = 16;
+
+pub(super) fn read(call: &mut Call<'_>) {
+    call.for_each(&call.arg(&["_raw_params", "cmd"]), |call, text| {
+        let lines = match call.module {
+            "command" => shlex::split(text).map(|words| line::unwrap(&words, true)),
+            _ => Some(script::lines(text, true)),
+        };
+        run(call, &lines.unwrap_or_default());
+    });
+    for (guard, words) in variants(call, &call.arg(&["argv"])) {
+        call.only_if(guard, |call| run(call, &line::unwrap(&words, true)));
+    }
+}
+
+/// Each list of words that an `argv` may be.
+fn variants(call: &Call<'_>, argv: &Value) -> Vec<(Guard, Vec<String>)> {
+    let mut variants = vec![(Guard::ALWAYS, Vec::new())];
+    for (guard, word) in call.texts(argv) {
+        let split = |(so_far, words): (Guard, Vec<String>)| {
+            let longer = [&words[..], std::slice::from_ref(&word)].concat();
+            [(call.logic.and(so_far, guard), longer), (call.logic.without(so_far, guard), words)]
+        };
+        variants = variants.into_iter().flat_map(split).filter(|it| !it.0.is_never()).collect();
+        if variants.len() > MAX_VARIANTS {
+            return Vec::new();
+        }
+    }
+    variants
+}
+
+fn run(call: &mut Call<'_>, lines: &[Line]) {
+    let before = call.deeds.len();
+    for line in lines.iter().filter(|line| line.is_certain) {
+        match line.program.as_str() {
+            "systemctl" => system::systemctl(call, line),
+            "service" | "invoke-rc.d" | "rc-service" => system::service(call, line),
+            "reboot" | "shutdown" => system::reboot(call, line),
+            "apt" | "apt-get" | "aptitude" | "apk" | "dnf" | "dnf5" | "yum" | "zypper" => {
+                packages::manager(call, line);
+            }
+            "helm" => kubernetes::helm(call, line),
+            "kubectl" | "oc" => kubernetes::kubectl(call, line, lines),
+            _ => {}
+        }
+    }
+    if call.task.is_retried && call.deeds.len() == before {
+        reads::probe(call, lines);
+    }
+}

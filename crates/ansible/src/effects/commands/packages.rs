@@ -1,0 +1,36 @@
+//! The commands of package managers.
+
+use flushline_guard::Guard;
+use flushline_trace::EffectKind::{Installs, RefreshesCache};
+
+use super::Line;
+use crate::effects::Call;
+use crate::effects::package_name::{self, Style};
+use crate::effects::packages::remove;
+
+const WITH_VALUES: &str = "-o --option -c --config -t --target-release -x --exclude --enablerepo \
+    --disablerepo --repo --releasever --setopt -r --from -X --repository --virtual";
+/// With one of these the host's packages stay as they are.
+const WITHOUT_EFFECT: &str = "-s --simulate --dry-run --just-print --assumeno --download-only \
+    --downloadonly --installroot --root --print-uris";
+
+pub(super) fn manager(call: &mut Call<'_>, line: &Line) {
+    let (style, operands) = (Style::of(&line.program), line.operands(WITH_VALUES));
+    let [verb, requests @ ..] = &operands[..] else { return };
+    if line.has(WITHOUT_EFFECT) || (style == Style::Apt && line.has("-d")) {
+        return;
+    }
+    let requests = requests.iter().filter(|it| !it.contains('$'));
+    let names = requests.flat_map(|it| package_name::all_in(it, style));
+    match *verb {
+        // To the others, `update` means an upgrade.
+        "update" if style != Style::Rpm => call.does(RefreshesCache, Guard::ALWAYS),
+        "makecache" | "refresh" | "ref" => call.does(RefreshesCache, Guard::ALWAYS),
+        "install" | "in" | "add" => names.for_each(|name| _ = call.add(Installs, name)),
+        "remove" | "purge" | "erase" | "rm" | "del" => {
+            let masks = style == Style::Apt && *verb == "remove" && !line.has("--purge");
+            names.for_each(|name| remove(call, name, masks.into()));
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,100 @@
+//! Commands that only ask, and that probe a service when they are tried until they succeed.
+
+use flushline_guard::Guard;
+use flushline_trace::EffectKind::Probes;
+
+use super::{Line, system};
+use crate::effects::probes::{host_of, is_own};
+use crate::effects::{Call, among};
+
+const STATUS_VERBS: &str = "is-active is-failed is-system-running status show";
+/// They ask about a service, and can change nothing.
+const QUERIES: &str = "pgrep pidof pg_isready ss netstat lsof";
+/// Programs that do many things, of which these only ask.
+const QUERY_VERBS: &str = "ping info status health version ps";
+const TESTS: &str = "test [ [[ grep egrep which type command ls stat cmp diff is-enabled";
+/// They shape the answer of another command.
+const FILTERS: &str = "set echo sleep true grep egrep awk cut head tail jq sort tr wc test [ [[";
+const CURL_WITH_VALUES: &str = "-o --output -O -H --header -u --user -X --request -d --data -w \
+    --write-out -m --max-time --connect-timeout --retry --cacert --cert --key";
+/// Retried because the network may fail, and so no probe, whatever `changed_when` says.
+const FETCHING_VERBS: &str = "install update upgrade pull push fetch clone download refresh";
+
+/// Whether what follows it after `&&` is meant to run only sometimes.
+pub(super) fn is_test(line: &Line) -> bool {
+    among(&line.program, TESTS)
+        || among(&line.program, QUERIES)
+        || system::verb_and_units(line)
+            .is_some_and(|it| among(it.0, STATUS_VERBS) || among(it.0, TESTS))
+}
+
+pub(super) fn probe(call: &mut Call<'_>, lines: &[Line]) {
+    let asking: Vec<&Line> = lines.iter().filter(|it| !among(&it.program, FILTERS)).collect();
+    let only_reads = match call.task.claims_no_change {
+        true => !lines.is_empty() && !lines.iter().any(fetches),
+        false => !asking.is_empty() && asking.iter().all(|line| is_query(line)),
+    };
+    if !only_reads {
+        return;
+    }
+    let own = match asking.is_empty() {
+        true => call.task.runs_here,
+        false => call.logic.any(asking.iter().map(|line| asks_own_host(call, line))),
+    };
+    let units: Vec<&str> = asking.iter().flat_map(|line| units_asked(line)).collect();
+    call.only_if(own, |call| {
+        units.iter().for_each(|unit| _ = call.add(Probes, unit));
+        call.does(Probes, units.is_empty().into());
+    });
+}
+
+fn fetches(line: &Line) -> bool {
+    line.operands("").iter().take(2).any(|verb| among(verb, FETCHING_VERBS)) || downloads(line)
+}
+
+fn downloads(line: &Line) -> bool {
+    let is_kept = |file: &str| !among(file, "- /dev/null");
+    match line.program.as_str() {
+        "curl" => line.has("-O --remote-name") || line.value("-o --output").is_some_and(is_kept),
+        "wget" => {
+            let prints = |word: &String| word.starts_with('-') && word.ends_with("O-");
+            !line.has("--spider")
+                && !line.arguments.iter().any(prints)
+                && line.value("-O -qO --output-document").is_none_or(is_kept)
+        }
+        _ => false,
+    }
+}
+
+fn is_query(line: &Line) -> bool {
+    match line.program.as_str() {
+        "curl" | "wget" => !downloads(line),
+        "nc" => line.arguments.iter().any(|it| it.starts_with('-') && it.contains('z')),
+        program if among(program, QUERIES) => true,
+        _ => match system::verb_and_units(line) {
+            Some((verb, _)) => among(verb, STATUS_VERBS),
+            None => {
+                !fetches(line) && line.arguments.last().is_some_and(|it| among(it, QUERY_VERBS))
+            }
+        },
+    }
+}
+
+fn units_asked(line: &Line) -> Vec<&str> {
+    system::verb_and_units(line).filter(|it| among(it.0, STATUS_VERBS)).map_or(vec![], |it| it.1)
+}
+
+fn asks_own_host(call: &Call<'_>, line: &Line) -> Guard {
+    let is_url = |word: &&String| word.contains("://") && !word.contains("unix://");
+    let url = line.arguments.iter().find(is_url).map(String::as_str);
+    let address = match line.program.as_str() {
+        "systemctl" if system::verb_and_units(line).is_none() => return Guard::NEVER,
+        // They ask the network, or another host.
+        "ping" | "ssh" | "dig" | "nslookup" | "host" => return Guard::NEVER,
+        "curl" if line.has("--unix-socket") => None,
+        "curl" | "wget" => url.or(line.operands(CURL_WITH_VALUES).first().copied()).map(host_of),
+        "nc" => line.operands("-w -i -p -s").first().copied(),
+        _ => url.map(host_of).or(line.value("-h --host")),
+    };
+    address.map_or(call.task.runs_here, |address| is_own(call, address))
+}

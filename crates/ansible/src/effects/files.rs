@@ -1,0 +1,81 @@
+//! Modules that put content into files.
+
+use flushline_guard::Guard;
+use flushline_trace::EffectKind::{AddsRepository, Writes};
+
+use super::repositories::lists_sources;
+use super::{Call, base_name};
+
+pub(super) fn copy(call: &mut Call<'_>) {
+    write_from(call, "src");
+}
+
+pub(super) fn download(call: &mut Call<'_>) {
+    write_from(call, "url");
+}
+
+/// The destination is the whole answer, even if it is a folder.
+pub(super) fn fill(call: &mut Call<'_>) {
+    write_to(call, &["dest"]);
+}
+
+pub(super) fn edit(call: &mut Call<'_>) {
+    let adds_text = match call.module {
+        "replace" => Guard::NEVER,
+        _ => call.state_is_not(&["absent"]),
+    };
+    let path = call.main_arg(&["path", "dest", "destfile", "name"]);
+    call.for_each(&path, |call, path| write(call, path, adds_text));
+}
+
+pub(super) fn xml(call: &mut Call<'_>) {
+    let asks =
+        [call.flag(&["count"], false), call.flag(&["print_match"], false), call.has(&["content"])];
+    let edits = call.logic.not(call.logic.any(asks));
+    call.only_if(edits, |call| write_to(call, &["path", "dest", "file"]));
+}
+
+pub(super) fn patch(call: &mut Call<'_>) {
+    write_to(call, &["dest", "originalfile", "basedir"]);
+}
+
+pub(super) fn synchronize(call: &mut Call<'_>) {
+    call.only_if(call.is(&call.arg(&["mode"]), &["push"], true), copy);
+}
+
+/// A link gives a path new content. A folder, a mode or a new date does not.
+pub(super) fn link(call: &mut Call<'_>) {
+    let links = call.is(&call.arg(&["state"]), &["link", "hard"], false);
+    call.only_if(links, |call| write_to(call, &["path", "dest", "name"]));
+}
+
+fn write_to(call: &mut Call<'_>, names: &[&str]) {
+    call.for_each(&call.main_arg(names), |call, path| write(call, path, Guard::ALWAYS));
+}
+
+/// A destination that ends in a slash is a folder, in which the file keeps its name.
+fn write_from(call: &mut Call<'_>, source: &str) {
+    call.for_each(&call.main_arg(&["dest"]), |call, destination| {
+        if !destination.ends_with(['/', '\\']) {
+            return write(call, destination, Guard::ALWAYS);
+        }
+        call.for_each(&call.main_arg(&[source]), |call, from| {
+            let from = if source == "url" { from.split('?').next().unwrap_or(from) } else { from };
+            write(call, &format!("{destination}{}", base_name(from)), Guard::ALWAYS);
+        });
+    });
+}
+
+fn write(call: &mut Call<'_>, path: &str, adds_text: Guard) {
+    let path = tidy(path);
+    call.add(Writes, &path);
+    if lists_sources(&path) {
+        call.only_if(adds_text, |call| _ = call.add(AddsRepository, &path));
+    }
+}
+
+/// One spelling for each path: no slash is doubled, and none is at the end.
+fn tidy(path: &str) -> String {
+    let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
+    format!("{}{}", if path.starts_with('/') { "/" } else { "" }, parts.join("/"))
+}

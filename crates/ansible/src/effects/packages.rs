@@ -1,0 +1,73 @@
+//! Modules that install and remove packages.
+
+use flushline_guard::Guard;
+use flushline_trace::EffectKind::{Installs, RefreshesCache, Removes};
+
+use super::Call;
+use super::package_name::{self, Style};
+
+pub(super) fn read(call: &mut Call<'_>) {
+    call.does(RefreshesCache, refreshes(call));
+    call.only_if(call.logic.not(call.flag(&["download_only"], false)), |call| {
+        let (logic, style) = (call.logic, Style::of(call.module));
+        let (packages, state) =
+            (call.main_arg(&["name", "pkg", "package", "formula"]), call.main_arg(&["state"]));
+        let (removing, neither) = states(call.module);
+        let removes_by_default = matches!(call.module, "dnf" | "dnf5" | "yum")
+            && call.flag(&["autoremove"], false).is_always();
+        let removes = call.is(&state, removing, removes_by_default);
+        let installs = logic.not(logic.or(removes, call.is(&state, neither, false)));
+        call.only_if(installs, |call| {
+            for source in [&packages, &call.arg(&["deb"])] {
+                call.for_each(source, |call, list| {
+                    package_name::all_in(list, style).for_each(|it| _ = call.add(Installs, it));
+                });
+            }
+            let upgrades = ["dist", "full", "safe"];
+            let upgrades = call.is(&call.arg(&["upgrade"]), &upgrades, false);
+            call.does(Installs, logic.or(upgrades, call.flag(&["upgrade"], false)));
+        });
+        call.only_if(removes, |call| {
+            let masks = logic.without(uses_apt(call), call.flag(&["purge"], false));
+            call.for_each(&packages, |call, list| {
+                package_name::all_in(list, style).for_each(|it| remove(call, it, masks));
+            });
+        });
+    });
+}
+
+pub(super) fn remove(call: &mut Call<'_>, package: &str, masks: Guard) {
+    if let Some(deed) = call.add(Removes, package) {
+        deed.masks = masks;
+    }
+}
+
+/// The states that remove the named packages, and those that neither remove nor install them.
+fn states(module: &str) -> (&'static [&'static str], &'static [&'static str]) {
+    match module {
+        "apt" => (&["absent"], &["build-dep"]),
+        "homebrew" => (&["absent", "removed", "uninstalled"], &["linked", "unlinked"]),
+        "portage" => (&["absent", "removed", "unmerged"], &[]),
+        "snap" => (&["absent"], &["enabled", "disabled"]),
+        _ => (&["absent", "removed"], &[]),
+    }
+}
+
+fn refreshes(call: &Call<'_>) -> Guard {
+    let names = ["update_cache", "update-cache", "expire-cache", "refresh"];
+    // For apt, any age but zero asks for a refresh by itself.
+    let has_age = call.when(&call.arg(&["cache_valid_time"]), false, &|age| {
+        call.texts(age).iter().any(|it| it.1 != "0").into()
+    });
+    call.logic.or(call.flag(&names, call.module == "xbps"), has_age)
+}
+
+fn uses_apt(call: &Call<'_>) -> Guard {
+    if call.module != "package" {
+        return (call.module == "apt").into();
+    }
+    let manager = call.arg(&["use"]);
+    let is_detected = call.is(&manager, &["auto"], true);
+    let on_debian = call.logic.and(is_detected, call.holds("ansible_os_family == 'Debian'"));
+    call.logic.or(on_debian, call.is(&manager, &["apt", "ansible.builtin.apt"], false))
+}

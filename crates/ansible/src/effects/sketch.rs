@@ -1,0 +1,51 @@
+//! Text in which each unknown part is one character, so that it can be cut up like any other.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use flushline_jinja::{Part, Unknown, Value, python};
+
+/// The start of a private-use plane, which no real name or command draws on.
+const FIRST_MARK: u32 = 0xF0000;
+
+/// Remembers which unknown each mark stands for.
+#[derive(Default)]
+pub(super) struct Sketcher(RefCell<Vec<Rc<Unknown>>>);
+
+impl Sketcher {
+    pub(super) fn sketch(&self, value: &Value) -> String {
+        let Value::Unknown(unknown) = value else { return python::str(value) };
+        let (mut text, mut unknowns) = (String::new(), self.0.borrow_mut());
+        for part in unknown.pattern().iter() {
+            match part {
+                Part::Text(known) => text.push_str(known),
+                Part::Unknown(unknown) => {
+                    text.extend(char::from_u32(FIRST_MARK + unknowns.len() as u32));
+                    unknowns.push(unknown.clone());
+                }
+            }
+        }
+        text
+    }
+
+    /// The text with a template in the place of each mark.
+    pub(super) fn spell(&self, sketch: &str) -> String {
+        let (mut text, unknowns) = (String::new(), self.0.borrow());
+        for character in sketch.chars() {
+            let index = u32::from(character).checked_sub(FIRST_MARK);
+            match index.and_then(|index| unknowns.get(index as usize)) {
+                Some(unknown) => text.extend(["{{ ", unknown.label(), " }}"]),
+                None => text.push(character),
+            }
+        }
+        text
+    }
+}
+
+pub(super) fn is_mark(character: char) -> bool {
+    u32::from(character) >= FIRST_MARK
+}
+
+pub(super) fn is_wholly_unknown(sketch: &str) -> bool {
+    !sketch.is_empty() && sketch.chars().all(is_mark)
+}
