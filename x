@@ -32,7 +32,7 @@ die() {
 apt_install() {
   has apt-get && [ "$(id -u)" = 0 ] || return 1
   say "Installing $1"
-  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qqy "$1"
+  apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qqy --no-install-recommends "$1"
 }
 
 # Installs conda-forge packages into .tools/$1.

@@ -48,6 +48,11 @@ impl<'a> Ansible<'a> {
         Ok(Self { project, playbook })
     }
 
+    /// Makes explorations read the files of `template` tasks too, which only the trial of a fix needs.
+    pub fn read_templates(&mut self, is_on: bool) {
+        self.project.reads_templates = is_on;
+    }
+
     fn simulate(&self, scenario: &Scenario, stance: Option<Stance>) -> Result<Inspection, Error> {
         let attempt = |release, objections| {
             run::run(&self.project, &self.playbook, scenario, release, objections, stance)

@@ -19,6 +19,8 @@ pub(crate) struct Project<'a> {
     pub(crate) config: Config,
     /// The path and text of the playbook that was made up for a lone role or task file.
     pub(crate) generated: Option<(Arc<str>, Arc<str>)>,
+    /// Whether an exploration also notes what the files of `template` tasks find unset.
+    pub(crate) reads_templates: bool,
     read: RefCell<BTreeSet<Arc<str>>>,
     tasks: Cache<Rc<[Statement]>>,
     vars: Cache<Rc<Vars>>,
@@ -55,6 +57,7 @@ impl<'a> Project<'a> {
             files,
             config: Config::load(files)?,
             generated: None,
+            reads_templates: false,
             read: RefCell::new(read.into_iter().collect()),
             tasks: Cache::default(),
             vars: Cache::default(),

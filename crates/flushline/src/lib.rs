@@ -33,6 +33,7 @@ pub use flushline_ansible::{Entry, EntryKind, Survey, survey, unpack};
 use flushline_source::Cached;
 pub use flushline_source::{FileKind, Files, MemoryFiles, ReadError, decode};
 use flushline_trace::Engine;
+pub use flushline_trace::units::{StaleUnit, UnitChange, UnitState};
 pub use flushline_trace::{
     Assumption, Effect, EffectKind, Error, Event, EventId, EventKind, FalseCondition, Fate,
     FateKind, Handler, HandlerId, Location, Note, Origin, OriginId, Outcome,

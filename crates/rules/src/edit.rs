@@ -33,13 +33,19 @@ fn has_content(line: &str) -> bool {
 }
 
 /// A text as a YAML value.
-pub(crate) fn scalar(text: &str) -> String {
+fn scalar(text: &str) -> String {
     let reads_back = flushline_source::yaml::parse(text).is_ok_and(|it| it.as_text() == Some(text));
     if reads_back && !text.contains(',') {
         text.to_owned()
     } else {
         format!("'{}'", text.replace('\'', "''"))
     }
+}
+
+/// One text as it is, and several as a list on one line.
+pub(crate) fn scalars<'t>(texts: impl IntoIterator<Item = &'t String>) -> String {
+    let values: Vec<String> = texts.into_iter().map(|text| scalar(text)).collect();
+    if let [only] = &values[..] { only.clone() } else { format!("[{}]", values.join(", ")) }
 }
 
 impl Item {
@@ -109,6 +115,16 @@ impl Item {
     pub(crate) fn add_key(&self, after: &str, entry: &str) -> Edit {
         let before = self.key(after).map_or(self.span.end, |span| span.end);
         self.insert(before, vec![format!("{:1$}{entry}", "", self.indent)])
+    }
+
+    /// Adds `key: value` to the mapping of arguments that these lines hold, unless it has that key.
+    pub(crate) fn add_argument(&self, module: Range<usize>, entry: &str) -> Option<Edit> {
+        let key = entry.split([':', '_']).next()?;
+        let first = self.line(module.clone().nth(1)?);
+        let is_mapping = self.line(module.start).trim_end().ends_with(':') && first.contains(": ");
+        let is_new = module.clone().all(|it| !self.line(it).trim_start().starts_with(key));
+        (is_mapping && is_new)
+            .then(|| self.insert(module.end, vec![format!("{:1$}{entry}", "", indent_of(first))]))
     }
 
     /// Its lines with the comments directly above them.
@@ -190,4 +206,27 @@ pub(crate) fn renotify(
     let new = if is_quoted { new.to_owned() } else { scalar(new) };
     let lines = vec![format!("{}{new}{}", &line[..at], &line[at + old.len()..])];
     Some(Edit { at: Location::new(sender.file.clone(), *number), removed: 1, lines })
+}
+
+/// Puts a flush before a task, with the task's own values for the `shared` keys.
+pub(crate) fn flush_before(project: &Project<'_>, task: &Location, shared: &[&str]) -> Option<Fix> {
+    let task = Item::at(project, task)?;
+    let shared = shared.iter().filter_map(|key| task.key(key)).flat_map(|it| task.text(it));
+    let lines = task.flush().into_iter().chain(shared).chain(task.gap()).collect();
+    fix("flush before this task", vec![task.insert(task.whole().start, lines)])
+}
+
+/// Moves a handler, with its comments, behind a later one of the same list.
+pub(crate) fn move_behind(
+    project: &Project<'_>,
+    handler: &Location,
+    later: &Location,
+) -> Option<Fix> {
+    let (moved, anchor) = (Item::at(project, handler)?, Item::at(project, later)?);
+    if handler.file != later.file || handler.line >= later.line || moved.indent != anchor.indent {
+        return None;
+    }
+    let lines = anchor.gap().into_iter().chain(moved.whole().map(|it| moved.line(it).to_owned()));
+    let edits = vec![moved.remove(moved.whole()), anchor.insert(anchor.span.end, lines.collect())];
+    fix("move the handler down", edits)
 }

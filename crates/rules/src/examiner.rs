@@ -186,7 +186,7 @@ impl Examiner<'_> {
         })?;
         Some(Proven {
             cause: chosen.suspicion.cause.clone(),
-            finding: self.finding(&chosen.suspicion, &steering, witness, group),
+            finding: self.finding(&chosen.suspicion, base, &steering, witness, group),
             rank: chosen.rank(),
             is_ignored,
             proposal: self.proposal(chosen, group),
@@ -196,6 +196,7 @@ impl Examiner<'_> {
     fn finding(
         &self,
         suspicion: &Suspicion,
+        base: &Scenario,
         steering: &Steering,
         witness: Witness,
         group: &[Candidate],
@@ -210,8 +211,13 @@ impl Examiner<'_> {
         let asides = group.iter().filter_map(|it| it.suspicion.aside.as_ref());
         let asides: IndexSet<&Note> =
             asides.filter(|it| Some(*it) != suspicion.aside.as_ref()).collect();
-        finding.because.extend(asides.into_iter().take(MAX_ASIDES).cloned());
-        finding.by_default = !suspicion.needs.iter().chain([steering]).any(Steering::departs);
+        finding.also.extend(asides.into_iter().take(MAX_ASIDES).cloned());
+        let is_plain = base.extra_vars.is_empty()
+            && base.assumptions.is_empty()
+            && base.tags.is_empty()
+            && base.skip_tags.is_empty();
+        finding.by_default =
+            is_plain && !suspicion.needs.iter().chain([steering]).any(Steering::departs);
         finding.entry = self.entry.to_owned();
         finding.replay = [vec![finding.entry.clone()], witness.scenario.arguments()].concat();
         finding.scenario = witness.scenario;

@@ -6,6 +6,7 @@
 //! This crate is internal to flushline, which re-exports what is public.
 
 mod edit;
+mod effects;
 mod examiner;
 mod handlers;
 mod names;
@@ -56,4 +57,10 @@ pub static RULES: &[&Rule] = &[
     &handlers::relay_handler::RULE,
     &handlers::distant_flush::RULE,
     &handlers::release_dependent::RULE,
+    &effects::use_before_flush::RULE,
+    &effects::early_flush::RULE,
+    &effects::handler_order::RULE,
+    &effects::missing_notify::RULE,
+    &effects::missing_daemon_reload::RULE,
+    &effects::masked_unit::RULE,
 ];

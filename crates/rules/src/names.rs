@@ -1,48 +1,6 @@
-//! Compares the texts of notifications with the names of handlers, as they are written.
+//! Tells a slip in a name from another name.
 
-/// Whether two texts can come out equal, whatever their templates give.
-pub(crate) fn may_equal(one: &str, other: &str) -> bool {
-    let (ones, others) = (literal_parts(one), literal_parts(other));
-    match (&ones[..], &others[..]) {
-        ([one], [other]) => one == other,
-        ([text], pattern) | (pattern, [text]) => fits(pattern, text),
-        ([head, .., tail], [other_head, .., other_tail]) => {
-            (head.starts_with(other_head) || other_head.starts_with(head))
-                && (tail.ends_with(other_tail) || other_tail.ends_with(tail))
-        }
-        _ => false,
-    }
-}
-
-/// Whether nothing is known of how a text starts or ends.
-pub(crate) fn is_wholly_templated(text: &str) -> bool {
-    matches!(&literal_parts(text.trim())[..], ["", .., ""])
-}
-
-pub(crate) fn is_templated(text: &str) -> bool {
-    literal_parts(text).len() > 1
-}
-
-/// The text round the templates. From a statement on, nothing is certain to be printed.
-fn literal_parts(text: &str) -> Vec<&str> {
-    let (mut rest, has_statement) = text.split_once("{%").map_or((text, false), |it| (it.0, true));
-    let mut parts = Vec::new();
-    while let Some((before, inside)) = rest.split_once("{{") {
-        parts.push(before);
-        rest = inside.split_once("}}").map_or("", |it| it.1);
-    }
-    parts.push(rest);
-    parts.extend(has_statement.then_some(""));
-    parts
-}
-
-fn fits(pattern: &[&str], text: &str) -> bool {
-    let [head, middle @ .., tail] = pattern else { return false };
-    let inside = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail));
-    inside.is_some_and(|inside| {
-        middle.iter().try_fold(inside, |rest, part| Some(rest.split_once(part)?.1)).is_some()
-    })
-}
+pub(crate) use flushline_trace::pattern::{is_templated, is_wholly_templated, may_equal};
 
 /// Whether `text` was probably meant to be `name`. Names of different services are often a letter
 /// or two apart, so a likeness must be close to count.
@@ -67,11 +25,15 @@ pub(crate) fn is_near_miss(text: &str, name: &str) -> bool {
     written == meant
 }
 
+/// A letter that is swapped, doubled or dropped. One that differs makes another service, as with
+/// smbd and nmbd, unless the word is long or a verb.
 fn is_slip(one: &str, other: &str) -> bool {
     let letters = |word: &str| word.replace(char::is_numeric, "");
-    let length = one.len().max(other.len());
-    let allowed = usize::from(length > 3 || one.len() != other.len()) + usize::from(length > 8);
-    letters(one) != letters(other) && strsim::damerau_levenshtein(one, other) <= allowed
+    let is_substitution = strsim::hamming(one, other) == Ok(1);
+    let is_distinctive = other.len() > 8 || ["reload", "restart"].contains(&other);
+    letters(one) != letters(other)
+        && strsim::damerau_levenshtein(one, other) <= 1 + usize::from(other.len() > 8)
+        && (is_distinctive || !is_substitution)
 }
 
 fn words(text: &str) -> Vec<String> {
@@ -84,21 +46,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn templates_stand_for_any_text() {
-        for (one, other, expected) in [
-            ("restart a", "restart a", true),
-            ("restart {{ x }}", "restart a", true),
-            ("restart {{ x }}", "reload a", false),
-            ("a {{ x }} b {{ y }} c", "a 1 c", false),
-            ("restart {{ x }} container", "restart {{ y }}", true),
-            ("reload {{ x }}", "restart {{ y }}", false),
-            ("{% if x %}a{% endif %}", "b", true),
-        ] {
-            assert_eq!(may_equal(one, other), expected, "{one} / {other}");
-        }
-    }
-
-    #[test]
     fn another_service_is_no_near_miss() {
         for (text, name, expected) in [
             ("restart ngnix", "restart nginx", true),
@@ -106,7 +53,9 @@ mod tests {
             ("nginx restart", "restart nginx", true),
             ("restart kubelet", "Node | restart kubelet", true),
             ("restart ap", "restart app", true),
-            ("restart ftp", "restart ntp", false),
+            ("restart wbe", "restart web", true),
+            ("restard web", "restart web", true),
+            ("restart nmbd", "restart smbd", false),
             ("reload nginx", "restart nginx", false),
             ("restart sshd", "restart ntpd", false),
             ("restart php7", "restart php8", false),

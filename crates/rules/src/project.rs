@@ -36,6 +36,11 @@ impl<'a> Project<'a> {
         outlines.entry(file.to_owned()).or_insert_with(|| read().unwrap_or_default().into()).clone()
     }
 
+    pub(crate) fn has_text_under(&self, folder: &str, wanted: &str) -> bool {
+        let mut inside = self.sources.iter().filter(|file| file.starts_with(folder));
+        inside.any(|file| self.files.read(file).is_ok_and(|text| text.contains(wanted)))
+    }
+
     /// Of every file, whether anything loads it or not.
     pub(crate) fn outlines(&self) -> &[Rc<Outline>] {
         self.all.get_or_init(|| {

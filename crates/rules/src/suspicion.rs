@@ -62,6 +62,12 @@ impl Suspicion {
         self
     }
 
+    /// Moves it to the line that is to be edited, which a replay may not know of.
+    pub(crate) fn placed_on(mut self, at: &Location) -> Self {
+        self.finding.at = at.clone();
+        self
+    }
+
     pub(crate) fn message(mut self, text: impl Into<String>) -> Self {
         self.finding.message = text.into();
         self

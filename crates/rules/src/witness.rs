@@ -106,7 +106,9 @@ impl<'a> Replayer<'a> {
                     None => [levers.repair(), None],
                     Some((givens, seen)) => {
                         let needs = seen.needs.clone();
-                        if needs.is_none() && logic.implies(logic.decide(seen.premise), seen.when) {
+                        let is_shown = givens.is_up_to_results
+                            || logic.implies(logic.decide(seen.premise), seen.when);
+                        if needs.is_none() && is_shown {
                             best = Some(Witness { scenario: scenario.clone(), seen });
                         }
                         [Some(givens), needs]

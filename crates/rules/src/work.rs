@@ -20,12 +20,7 @@ pub(crate) fn service_call(work: &Work) -> Option<ServiceCall<'_>> {
         |names: &[&str]| names.iter().find_map(|name| work.args.get(*name)).map(String::as_str);
     let (unit, verb, reloads_daemon) = if SERVICE_MODULES.contains(&&*work.module) {
         let verb = arg(&["state"]).map(|it| it.trim_end_matches("ped").trim_end_matches("ed"));
-        let reloads = arg(&["daemon_reload", "daemon-reload"]).map(str::to_lowercase);
-        (
-            arg(&["name", "service", "unit"]),
-            verb,
-            matches!(reloads.as_deref(), Some("true" | "yes")),
-        )
+        (arg(&["name", "service", "unit"]), verb, arg(&["daemon_reload"]) == Some("true"))
     } else {
         match command(work)?[..] {
             ["systemctl", "daemon-reload"] => (None, None, true),

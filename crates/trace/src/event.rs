@@ -4,6 +4,7 @@ use flushline_source::Location;
 use serde::{Deserialize, Serialize};
 
 use crate::Effect;
+use crate::units::UnitChange;
 
 /// An index into [`Trace::events`](crate::Trace::events).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -64,6 +65,9 @@ pub struct Event {
     /// What a task or handler does to its host, as far as we know its module.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub effects: Vec<Effect>,
+    /// The states that it leaves units in.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub units: Vec<UnitChange>,
 }
 
 impl Event {
@@ -86,6 +90,7 @@ impl Event {
             source: None,
             fates: Vec::new(),
             effects: Vec::new(),
+            units: Vec::new(),
         }
     }
 }

@@ -53,6 +53,9 @@ pub struct Finding {
     pub at: Location,
     /// The cause chain, in order.
     pub because: Vec<Note>,
+    /// A few other places where the same cause shows.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<Note>,
     /// What to do about it.
     pub advice: String,
     /// The arguments of `flushline trace` that spell `entry` and `scenario`.
@@ -76,6 +79,7 @@ impl Finding {
             message: String::new(),
             at,
             because: Vec::new(),
+            also: Vec::new(),
             advice: String::new(),
             replay: Vec::new(),
             entry: String::new(),

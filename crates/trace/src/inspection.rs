@@ -7,7 +7,8 @@ use std::sync::Arc;
 use flushline_guard::{Guard, Logic};
 use flushline_source::{Location, Note};
 
-use crate::{Assumption, Deed, EventId, FalseCondition, HandlerId, Scenario, Trace};
+use crate::units::Condition;
+use crate::{Assumption, Deed, EffectKind, EventId, FalseCondition, HandlerId, Scenario, Trace};
 
 /// How much a run takes as known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,6 +27,8 @@ pub struct Inspection {
     pub steps: Vec<Step>,
     /// One for each batch of each play.
     pub listings: Vec<Listing>,
+    /// What each host is left stale by.
+    pub left_stale: Vec<Condition>,
     pub levers: Box<dyn Levers>,
     /// Whether a notification that finds no handler ends the run, or is dropped.
     pub aborts_if_unmatched: bool,
@@ -56,6 +59,9 @@ pub struct Steering {
     pub extra_vars: Vec<String>,
     pub assumptions: Vec<Assumption>,
     pub givens: Vec<String>,
+    /// All that is left open is the output of tasks that register one name. Any answers are
+    /// possible, but no given condition can speak of one and not the other.
+    pub is_up_to_results: bool,
 }
 
 impl Steering {
@@ -92,8 +98,12 @@ pub struct Step {
     /// On a task that reports no change: what it would notify, each with when no handler would answer.
     pub unsent: Vec<(Arc<str>, Guard)>,
     pub deeds: Vec<Deed>,
-    /// On a notification: what its handlers, and those that they notify, would do if they ran.
-    pub meant: Vec<Deed>,
+    /// The changes that it would make if it found anything to do.
+    pub idle: Vec<Deed>,
+    /// On a notification, or on a task that does not send its own: what its handlers, and those that they notify, would do if they ran.
+    pub meant: Vec<(Location, Deed)>,
+    /// The stale and masked units that its deeds meet.
+    pub met: Vec<(EffectKind, Condition)>,
     pub task: Option<Box<TaskTraits>>,
     pub handler: Option<Box<HandlerTraits>>,
     /// On a notification: of the variables that its handlers read, those that its sender has.
@@ -101,8 +111,15 @@ pub struct Step {
 }
 
 impl Step {
+    /// The paths that it writes, or would write.
+    pub fn paths(&self) -> impl Iterator<Item = &Arc<str>> {
+        let writes = self.deeds.iter().chain(&self.idle).filter(|it| it.kind == EffectKind::Writes);
+        writes.filter_map(|deed| deed.target.as_ref())
+    }
+
     pub fn new(guard: Guard) -> Self {
-        let (fates, unsent, deeds, meant, task, handler, sender_has) = Default::default();
+        let (fates, unsent, deeds, idle, meant, met, task, handler, sender_has) =
+            Default::default();
         Self {
             reached: guard,
             happens: guard,
@@ -110,7 +127,9 @@ impl Step {
             is_in_doubt: false,
             unsent,
             deeds,
+            idle,
             meant,
+            met,
             task,
             handler,
             sender_has,
@@ -124,6 +143,10 @@ pub type Application = Option<usize>;
 pub struct TaskTraits {
     pub application: Application,
     pub registers: Option<Rc<str>>,
+    /// The variables that its conditions, loop and arguments name.
+    pub mentions: Vec<Rc<str>>,
+    /// The variables that it sets for the host, besides its result.
+    pub sets: Vec<Rc<str>>,
     /// The statement that has its `notify`, and the texts as written.
     pub notify: Option<(Location, Vec<String>)>,
     /// Why it can never notify, if that is certain from how it is written.
@@ -172,7 +195,7 @@ pub struct Rehearsal {
 pub struct Work {
     /// Without its collection.
     pub module: String,
-    /// Free text is under `cmd`, and a loop's list under `loop`.
+    /// Free text is under `cmd`, and a loop's list under `loop`. Names and booleans have one spelling.
     pub args: BTreeMap<String, String>,
     pub notifies: Vec<String>,
 }

@@ -8,7 +8,9 @@ mod event;
 mod finding;
 mod inspection;
 mod outline;
+pub mod pattern;
 mod scenario;
+pub mod units;
 
 use std::sync::Arc;
 
@@ -92,6 +94,9 @@ pub struct Trace {
     /// Parts of the scenario that had no effect, such as an assumption that matched no task.
     pub warnings: Vec<String>,
     pub events: Vec<Event>,
+    /// The services that still run without some change when the run ends.
+    #[serde(default)]
+    pub stale: Vec<units::StaleUnit>,
     /// The handlers that were notified, indexed by [`HandlerId`].
     pub handlers: Vec<Handler>,
     /// The roles, imports and includes that brought steps into the run, indexed by [`OriginId`].
@@ -114,6 +119,7 @@ impl Trace {
             gaps: Vec::new(),
             warnings: Vec::new(),
             events: Vec::new(),
+            stale: Vec::new(),
             handlers: Vec::new(),
             origins: Vec::new(),
             files: Vec::new(),

@@ -6,10 +6,11 @@ use std::rc::Rc;
 use flushline_guard::{Answer, Constant, Guard, Logic, Price, Subject, Turn};
 use flushline_jinja::{Key, Template, Unknown, Value, python};
 use flushline_source::Location;
-use flushline_trace::{Assumption, Levers, Steering, TaskOutcome};
+use flushline_trace::{Assumption, Levers, Steering, TaskOutcome, Work};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
+use super::theory;
 use crate::syntax::boolean;
 
 /// What it costs to depart from the defaults in each way. Hosts differ and tasks find nothing to
@@ -21,6 +22,8 @@ const OVERRIDE: u32 = 100;
 const REPLACE: u32 = 150;
 const OUT_OF_REACH: u32 = 10_000;
 
+const MAX_CONFLICTS: usize = 64;
+
 /// The text for a variable that must be none of the texts that it is compared with.
 pub(crate) const MADE_UP: &str = "other";
 
@@ -28,6 +31,8 @@ pub(crate) const MADE_UP: &str = "other";
 pub(crate) struct LeverBoard {
     levers: RefCell<FxHashMap<Subject, Lever>>,
     repair: OnceCell<Steering>,
+    /// By name: the first work whose result is registered so, and whether another's is too.
+    results: RefCell<FxHashMap<Rc<str>, (Work, bool)>>,
     pub(crate) writes_givens: bool,
     pub(crate) has_inventory: bool,
 }
@@ -133,6 +138,35 @@ impl LeverBoard {
         }
     }
 
+    fn cheapest_possible(&self, mut guard: Guard, logic: &Logic) -> Option<(u32, Vec<Turn>)> {
+        for _ in 0..MAX_CONFLICTS {
+            let (cost, turns) = logic.cheapest(guard, &|subject| self.price(subject, logic))?;
+            match theory::conflict(&turns, logic) {
+                Some(impossible) => guard = logic.without(guard, impossible),
+                None => return Some((cost, turns)),
+            }
+        }
+        None
+    }
+
+    /// Notes a task that registers a name. Its work tells it from a repeat of the same question.
+    pub(crate) fn note_result(&self, name: &Rc<str>, work: Work) {
+        let mut results = self.results.borrow_mut();
+        let (first, is_reused) = results.entry(name.clone()).or_insert((work.clone(), false));
+        *is_reused |= *first != work;
+    }
+
+    /// Whether the answer is about one of several tasks' results, which a label cannot tell apart.
+    fn is_ambiguous(&self, turn: &Turn, turns: &[Turn], logic: &Logic) -> bool {
+        let (label, results) = (logic.label(turn.subject), self.results.borrow());
+        let name = label.split(['.', ' ', '[']).next().unwrap_or_default();
+        let differs = |other: &Turn| {
+            logic.label(other.subject) == label
+                && logic.describe(other.condition) != logic.describe(turn.condition)
+        };
+        results.get(name).is_some_and(|it| it.1) && turns.iter().any(differs)
+    }
+
     fn overrides(&self, turns: &[Turn], logic: &Logic) -> Steering {
         let mut steering = Steering::default();
         let mut values = IndexMap::<Rc<str>, Value>::new();
@@ -159,14 +193,22 @@ impl Levers for LeverBoard {
     fn steer(&self, guard: Guard, logic: &Logic) -> Option<Steering> {
         // A replay has its premises already. What an exploration has assumed must be brought about.
         let guard = if self.writes_givens { guard } else { logic.and(guard, logic.premises()) };
-        let (cost, turns) = logic.cheapest(guard, &|subject| self.price(subject, logic))?;
+        let (cost, turns) = self.cheapest_possible(guard, logic)?;
         if !self.writes_givens {
             return Some(Steering { cost, ..self.overrides(&turns, logic) });
         }
-        let spoken = turns.iter().filter(|turn| can_be_given(&logic.label(turn.subject)));
+        let (ambiguous, clear): (Vec<_>, Vec<_>) =
+            turns.iter().partition(|it| self.is_ambiguous(it, &turns, logic));
+        let is_up_to_results = !ambiguous.is_empty() && clear.is_empty();
+        let spoken = clear.into_iter().filter(|turn| can_be_given(&logic.label(turn.subject)));
         let givens = spoken.filter_map(|turn| Some(logic.describe(turn.condition)?.to_string()));
         let givens: IndexSet<String> = givens.collect();
-        Some(Steering { cost, givens: givens.into_iter().collect(), ..Steering::default() })
+        Some(Steering {
+            cost,
+            givens: givens.into_iter().collect(),
+            is_up_to_results,
+            ..Steering::default()
+        })
     }
 
     fn repair(&self) -> Option<Steering> {

@@ -2,6 +2,7 @@
 
 mod levers;
 mod overrides;
+mod theory;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;

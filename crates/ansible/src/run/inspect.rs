@@ -29,6 +29,9 @@ impl Batch<'_, '_> {
         if self.run.world.stance.is_none() {
             return Observation::default();
         }
+        if let Some(name) = &task.syntax.register {
+            self.run.world.notebook.levers.note_result(name, written_work(&task.syntax));
+        }
         let is_own =
             |copy: &CopyId| self.stage.handlers.copy(*copy).task.syntax.at == task.syntax.at;
         let copy = handler.filter(is_own);
@@ -51,13 +54,20 @@ impl Batch<'_, '_> {
         (step.task, step.handler) = (seen.task, seen.handler);
     }
 
-    pub(super) fn note_unsent(&mut self, event: EventId, texts: Vec<(Guard, Value)>) {
+    pub(super) fn note_unsent(
+        &mut self,
+        event: EventId,
+        member: usize,
+        texts: Vec<(Guard, Value)>,
+    ) {
         let world = &self.run.world;
-        let step = self.run.recorder.step_of(event);
-        step.is_in_doubt = world.lacks_handlers.get();
-        for (guard, text) in texts.into_iter().filter(|_| world.stance.is_some()) {
-            let unmatched = self.stage.reach(&text, world).map_or(Guard::NEVER, |it| it.unmatched);
-            step.unsent.push((spelled(&text), world.logic.and(guard, unmatched)));
+        for (guard, text) in texts {
+            let Ok(reach) = self.stage.reach(&text, world) else { continue };
+            let meant = self.meant_by(&reach, member, &mut Vec::new());
+            let step = self.run.recorder.step_of(event);
+            step.is_in_doubt = world.lacks_handlers.get();
+            step.unsent.push((spelled(&text), world.logic.and(guard, reach.unmatched)));
+            step.meant.extend(meant);
         }
     }
 

@@ -118,7 +118,8 @@ impl Run<'_> {
     }
 
     fn finish(self, stop: Option<Stop>) -> (Inspection, Option<Objection>) {
-        let Self { world, recorder, start_at, used_assumptions, .. } = self;
+        let Self { world, mut recorder, start_at, used_assumptions, .. } = self;
+        let left_stale = recorder.follow_units(&world.logic);
         let Recorder { mut trace, steps, listings, .. } = recorder;
         match stop {
             Some(Stop::Aborted(note)) => {
@@ -159,6 +160,7 @@ impl Run<'_> {
             logic: world.logic,
             steps,
             listings,
+            left_stale,
             detours: notebook.detours(world.scenario),
             levers: Box::new(notebook.levers),
             unset: notebook.unset.into_inner(),

@@ -21,7 +21,7 @@ pub(super) struct Notification {
     guard: Guard,
     reach: Reach,
     sender_has: Vec<(Rc<str>, Location)>,
-    meant: Vec<Deed>,
+    meant: Vec<(Location, Deed)>,
 }
 
 impl Batch<'_, '_> {
@@ -83,7 +83,12 @@ impl Batch<'_, '_> {
     }
 
     /// What the copies would do, with those that they notify. `seen` ends a cycle.
-    fn meant_by(&self, reach: &Reach, member: usize, seen: &mut Vec<CopyId>) -> Vec<Deed> {
+    pub(super) fn meant_by(
+        &self,
+        reach: &Reach,
+        member: usize,
+        seen: &mut Vec<CopyId>,
+    ) -> Vec<(Location, Deed)> {
         let (world, mut deeds) = (&self.run.world, Vec::new());
         for &(copy, reached) in &reach.copies {
             let task = &self.stage.handlers.copy(copy).task;
@@ -95,11 +100,11 @@ impl Batch<'_, '_> {
             let rehearsal = Executor { is_rehearsal: true, ..executor }.run();
             let chained =
                 rehearsal.notifications.iter().filter_map(|it| self.stage.reach(&it.1, world).ok());
-            let chained: Vec<Deed> =
-                chained.flat_map(|it| self.meant_by(&it, member, seen)).collect();
-            let all = rehearsal.deeds.into_iter().chain(chained);
-            deeds
-                .extend(all.map(|deed| Deed { when: world.logic.and(deed.when, reached), ..deed }));
+            let chained: Vec<_> = chained.flat_map(|it| self.meant_by(&it, member, seen)).collect();
+            let own = rehearsal.deeds.into_iter().map(|deed| (task.syntax.at.clone(), deed));
+            for (at, deed) in own.chain(chained) {
+                deeds.push((at, Deed { when: world.logic.and(deed.when, reached), ..deed }));
+            }
         }
         deeds
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
 use flushline_source::Location;
+use flushline_trace::units::{self, Condition};
 use flushline_trace::{
     Deed, Effect, Event, EventId, EventKind, FalseCondition, Handler, HandlerId, Listing, OriginId,
     Stance, Step, Trace,
@@ -55,8 +56,16 @@ impl Recorder {
                     guard,
                 ));
                 self.steps[event.0].deeds.push(Deed { when, ..deed.clone() });
+            } else {
+                self.steps[event.0].idle.push(deed.clone());
             }
         }
+    }
+
+    pub(super) fn follow_units(&mut self, logic: &Logic) -> Vec<Condition> {
+        let is_worded = self.stance.is_none();
+        let describe = |guard| is_worded.then(|| logic.describe(guard)).flatten();
+        units::follow(&mut self.trace, &mut self.steps, logic, &describe)
     }
 
     fn push(&mut self, event: Event, guard: Guard) -> EventId {

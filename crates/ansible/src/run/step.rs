@@ -97,7 +97,7 @@ impl Batch<'_, '_> {
             let is_silent = !can_notify || work.execution.status != Status::Changed;
             let unsent = is_silent.then(|| std::mem::take(&mut work.execution.notifications));
             let event = self.report(task, handler, &work)?;
-            self.note_unsent(event, unsent.unwrap_or_default());
+            self.note_unsent(event, work.member, unsent.unwrap_or_default());
             let Worked { member, guard, execution, is_tolerated, seen, .. } = work;
             self.annotate(event, seen, guard, execution.ran);
             self.note_obstacle(member, task, event);

@@ -61,6 +61,7 @@ pub(crate) enum Setting {
     IgnoreErrors,
     IgnoreUnreachable,
     Notify,
+    RemoteUser,
     RunOnce,
 }
 
@@ -79,6 +80,7 @@ impl Keywords {
             "ignore_errors" => Setting::IgnoreErrors,
             "ignore_unreachable" => Setting::IgnoreUnreachable,
             "notify" => Setting::Notify,
+            "remote_user" => Setting::RemoteUser,
             "run_once" => Setting::RunOnce,
             _ => return self.take_other(key, node, file),
         };

@@ -88,7 +88,7 @@ impl Executor<'_> {
         for deed in deeds.iter_mut().filter(|deed| deed.kind.is_a_change()) {
             deed.when = logic.and(deed.when, changed);
         }
-        deeds.retain(|deed| !deed.when.is_never() && report.ending == Ending::Success);
+        deeds.retain(|_| report.ending == Ending::Success);
         let attempts = self.attempts(locals, ran);
         let mut result = Value::None;
         for attempt in 1..=attempts.unwrap_or(1) {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Evaluator, Value, python};
+use flushline_jinja::{Evaluator, Template, Value, python};
 use flushline_source::{Location, Note};
 use flushline_trace::{TaskTraits, Work};
 use indexmap::IndexSet;
@@ -28,6 +28,19 @@ impl Executor<'_> {
         TaskTraits {
             application: parent.application_id(),
             registers: syntax.register.clone(),
+            mentions: parent
+                .conditions
+                .iter()
+                .flat_map(|it| it.condition.names())
+                .cloned()
+                .chain(mentioned(syntax))
+                .collect(),
+            sets: syntax
+                .args
+                .iter()
+                .filter(|_| &*syntax.module == "set_fact")
+                .map(|it| it.0.clone())
+                .collect(),
             notify: holder(Setting::Notify).filter(|_| notifies).map(|at| (at, texts)),
             inert: notifies.then(|| self.inert()).flatten(),
             is_gate: modules::is_validation(syntax) || !syntax.until.is_empty(),
@@ -110,8 +123,22 @@ impl Executor<'_> {
     /// Notes the variables that the task would find unset, without rendering anything.
     pub(super) fn note_unset(&self, variables: &Variables<'_>, evaluator: &Evaluator<'_>) {
         let mut names = mentioned(&self.task.syntax);
+        if self.world.project.reads_templates && &*self.task.syntax.module == "template" {
+            names.extend(self.names_in_template(variables, evaluator).unwrap_or_default());
+        }
         names.retain(|name| variables.origin(name, evaluator.care()).is_none());
         self.world.notebook.unset.borrow_mut().extend(names);
+    }
+
+    fn names_in_template(
+        &self,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+    ) -> Option<Vec<Rc<str>>> {
+        let name = evaluator.resolve(self.task.syntax.arg("src")?).ok()?;
+        let file = variables.search("templates").find(name.as_text()?)?;
+        let text = self.world.project.files.read(&file).ok()?;
+        Some(Template::file((*text).into()).names().to_vec())
     }
 
     /// Whether a condition of the task mentions a variable to which a witness gave a made-up value.
@@ -127,8 +154,10 @@ impl Executor<'_> {
     pub(crate) fn is_unprivileged(&self) -> bool {
         let Task { syntax, parent } = self.task;
         let is_stated = |at: Location| at.file == syntax.at.file && at != self.stage.play.at;
+        let login = self.evaluate(None, self.guard, |_, it| it.variable("ansible_user").ok());
+        let mut logins = login.into_iter().chain(self.settings(Setting::RemoteUser));
         syntax.action == Action::Module
-            && modules::can_change(syntax)
+            && !logins.any(|user| user.as_text() == Some("root"))
             && syntax.keywords.get(Setting::Become).is_none()
             && !parent.holder_of(Setting::Become).is_some_and(is_stated)
             && self
@@ -151,6 +180,11 @@ pub(crate) fn written_work(task: &syntax::Task) -> Work {
 }
 
 fn work_of(task: &syntax::Task, spell: &dyn Fn(&Value) -> String) -> Work {
+    let plain = |text: &str| match text.to_lowercase().as_str() {
+        "yes" | "true" => "true".to_owned(),
+        "no" | "false" => "false".to_owned(),
+        _ => text.to_owned(),
+    };
     let named = task.args.iter().map(|(name, var)| (&**name, &var.value));
     let args = named
         .chain(task.free_form.iter().map(|text| ("cmd", text)))
@@ -158,7 +192,9 @@ fn work_of(task: &syntax::Task, spell: &dyn Fn(&Value) -> String) -> Work {
         .chain(task.repeat.iter().map(|repeat| ("loop", &repeat.items)));
     Work {
         module: modules::base_name(&task.module).to_owned(),
-        args: args.map(|(name, value)| (name.to_owned(), spell(value).trim().to_owned())).collect(),
+        args: args
+            .map(|(name, value)| (name.replace('-', "_"), plain(spell(value).trim())))
+            .collect(),
         notifies: task.keywords.get(Setting::Notify).map(written_texts).unwrap_or_default(),
     }
 }

@@ -37,7 +37,8 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn examine(&mut self, entry: &str) -> Result<(), Error> {
-        let engine = Ansible::open(self.files, entry)?;
+        let mut engine = Ansible::open(self.files, entry)?;
+        engine.read_templates(self.request.fixes);
         let examiner = Examiner { engine: &engine, project: &self.project, policy: self, entry };
         let Examination { proven, gaps, has_loaded, files, tasks, handlers, unset } =
             examiner.examine(&self.request.scenario)?;

@@ -35,7 +35,7 @@ impl<'a> Trials<'a> {
         let Checker { files, request, entries, .. } = self.checker;
         let Some(edited) = edited(*files, &fix.edits) else { return false };
         let patched = Overlay { top: &edited, base: *files };
-        let level = finding.severity.max(Severity::Warning);
+        let level = request.level.max(Severity::Warning);
         let (scenario, key) = (shifted(&request.scenario, &fix.edits), key(finding));
         let affected =
             entries.iter().filter(|(_, read)| edited.iter().any(|file| read.contains(file.0)));

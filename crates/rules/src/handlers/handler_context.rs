@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use crate::edit::{Item, fix};
 use crate::run::{Delivery, Moment};
-use crate::work::{command, is_idle};
+use crate::work::{command, is_idle, service_call};
 use crate::{Rule, Run, Suspicion};
 
 pub(crate) static RULE: Rule = Rule {
@@ -105,6 +105,9 @@ args: site.yml
     check,
 };
 
+const PRIVILEGED_MODULES: [&str; 8] =
+    ["apt", "dnf", "mount", "package", "reboot", "supervisorctl", "sysctl", "yum"];
+
 fn check(run: &Run<'_>) -> Vec<Suspicion> {
     let mut found = Vec::new();
     for delivery in run.deliveries() {
@@ -115,7 +118,7 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
         found.extend(without_privileges(run, &delivery, result, handler));
         for (name, unset) in &handler.reads {
             found.extend(undefined(run, &delivery, result, name, *unset));
-            found.extend(overwritten(run, &delivery, result, name));
+            found.extend(skipped_result(run, &delivery, result, name, *unset));
         }
     }
     found
@@ -129,44 +132,66 @@ fn undefined<'a>(
     name: &str,
     unset: Guard,
 ) -> Option<Suspicion> {
-    let mut of_sender =
-        delivery.notification.behind.sender_has.iter().filter(|_| unset.is_always());
-    let mut needs = Steering::default();
     let has_turn = run.logic.and(delivery.notification.behind.happens, result.behind.reached);
     let mut when = run.logic.and(has_turn, unset);
-    let (source, advice): (Note, _) = match of_sender.find(|it| *it.0 == *name) {
-        Some((_, at)) => (
-            at.note(format!("`{name}` is set here, for the notifier only")),
-            "register the notifier's result and read that, or set the variable for the whole role or play",
-        ),
-        None => {
-            let listed =
-                run.listed_at(result).iter().find(|it| it.registers.as_deref() == Some(name))?;
-            let other = run.handler(listed.handler);
-            if when.is_never() {
-                (when, needs.assumptions) = (has_turn, keeping_idle(run, delivery, &other.at)?);
-            }
-            (
-                other.at.note(format!(
-                    "`{name}` is registered by {}, which has not run by then",
-                    other.name
-                )),
-                "notify both handlers through one topic, or test that the variable is defined",
-            )
-        }
+    let mut needs = Steering::default();
+    let of_sender = delivery
+        .notification
+        .behind
+        .sender_has
+        .iter()
+        .find(|it| *it.0 == *name && unset.is_always());
+    let of_handler = run.listed_at(result).iter().find(|it| it.registers.as_deref() == Some(name));
+    let sets = |it: &Moment<'_>| {
+        registers(*it, name) || it.traits().is_some_and(|it| it.sets.iter().any(|it| **it == *name))
     };
-    let has_failed = matches!(result.status, Some(Status::Failed | Status::Ignored))
-        && result.reason.as_ref().is_some_and(|it| it.contains(&format!("'{name}' is undefined")));
+    let has_failed = has_failed_with(result, &format!("'{name}' is undefined"));
+    let (source, advice): (Option<Note>, _) = if let Some((_, at)) = of_sender {
+        (
+            Some(at.note(format!("`{name}` is set here, for the notifier only"))),
+            "register the notifier's result and read that, or set the variable for the whole role or play",
+        )
+    } else if let Some(other) = of_handler.map(|it| run.handler(it.handler)) {
+        if when.is_never() {
+            (when, needs.assumptions) = (has_turn, keeping_idle(run, delivery, &other.at)?);
+        }
+        (
+            Some(other.at.note(format!(
+                "`{name}` is registered by {}, which has not run by then",
+                other.name
+            ))),
+            "notify both handlers through one topic, or test that the variable is defined",
+        )
+    } else {
+        // A replay in which the handler fails never gets as far as the task that comes too late.
+        let late = run.after(result).find(sets).filter(|_| unset.is_always());
+        if late.is_none() && !has_failed {
+            return None;
+        }
+        (
+            late.map(|it| it.at.note(format!("`{name}` is set only here, after the flush"))),
+            "set the variable before the flush",
+        )
+    };
     needs.givens.extend(needs.assumptions.is_empty().then(|| format!("{name} is not defined")));
     let suspicion = Suspicion::new(&RULE, Warning, &result.name, &result.at, when)
         .caused_by(format!("{} {name}", result.at))
         .needing((!has_failed).then_some(needs))
         .message(format!("{} fails, because `{name}` is not set when it runs", result.name))
         .because(delivery.sending())
-        .because(source)
+        .pointing_to(source)
         .pointing_to([result.at.note(format!("the handler reads `{name}`"))])
         .advice(advice);
     Some(suspicion)
+}
+
+fn registers(task: Moment<'_>, name: &str) -> bool {
+    task.traits().is_some_and(|it| it.registers.as_deref() == Some(name))
+}
+
+fn has_failed_with(result: Moment<'_>, words: &str) -> bool {
+    matches!(result.status, Some(Status::Failed | Status::Ignored))
+        && result.reason.as_ref().is_some_and(|it| it.contains(words))
 }
 
 /// The tasks that must find nothing to do for this delivery to be made without the handler at `idle`.
@@ -183,42 +208,48 @@ fn keeping_idle<'a>(
         .then(|| theirs.iter().map(|at| Assumption::at(at, TaskOutcome::Ok)).collect())
 }
 
-fn overwritten<'a>(
+/// A skipped task registers a result too. That is a fault if it hides the notifier's own result,
+/// or if the handler fails on it.
+fn skipped_result<'a>(
     run: &Run<'a>,
     delivery: &Delivery<'a>,
     result: Moment<'a>,
     name: &str,
+    unset: Guard,
 ) -> Option<Suspicion> {
     let (logic, sender) = (&run.logic, delivery.sender);
-    let registers =
-        |it: &Moment<'_>| it.traits().is_some_and(|it| it.registers.as_deref() == Some(name));
-    if !registers(&sender) {
-        return None;
-    }
+    let has_turn = logic.and(delivery.notification.behind.happens, result.behind.reached);
     // The last task that was reached decides, so go back from the handler until one may be skipped.
-    let mut unreached = Guard::ALWAYS;
-    let later = run.before(result).take_while(|it| it.id > sender.id).filter(registers);
-    let mut skips = later.map(|task| {
+    let mut unreached = logic.without(has_turn, unset);
+    let earlier = run.before(result).take_while(|it| !registers(sender, name) || it.id > sender.id);
+    let mut skips = earlier.filter(|it| registers(*it, name)).map(|task| {
         let is_skipped =
             logic.and(unreached, logic.without(task.behind.reached, task.behind.happens));
         unreached = logic.without(unreached, task.behind.reached);
-        (task, logic.and(delivery.when, is_skipped))
+        (task, is_skipped)
     });
     let (skipped, when) = skips.find(|it| !it.1.is_never())?;
+    let (message, advice, is_shown) = match registers(sender, name) {
+        true => (
+            "reads `{}` after a skipped task has overwritten it",
+            "register each result under a name of its own",
+            true,
+        ),
+        false => (
+            "fails, because `{}` is the result of a task that was skipped",
+            "give the handler that task's condition, or a default for what it reads",
+            has_failed_with(result, "has no member"),
+        ),
+    };
     let suspicion = Suspicion::new(&RULE, Warning, &result.name, &skipped.at, when)
-        .message(format!("{} reads `{name}` after a skipped task has overwritten it", result.name))
-        .because(sender.at.note(format!(
-            "{} registers `{name}` and notifies '{}'",
-            sender.name, delivery.notification.name
-        )))
+        .needing((!is_shown).then(Steering::default))
+        .message(format!("{} {}", result.name, message.replace("{}", name)))
+        .because(delivery.sending())
         .because(
-            skipped.at.note(format!(
-                "{} is skipped, and registers that under the same name",
-                skipped.name
-            )),
+            skipped.at.note(format!("{} is skipped, and registers that as `{name}`", skipped.name)),
         )
         .because(result.at.note("the handler sees the skipped result"))
-        .advice("register each result under a name of its own");
+        .advice(advice);
     Some(suspicion)
 }
 
@@ -229,12 +260,17 @@ fn without_privileges(
     handler: &HandlerTraits,
 ) -> Option<Suspicion> {
     let (lender, work) = (delivery.sender.traits()?.privileged_by.as_ref()?, &handler.copy.work);
-    let manages_alone = is_idle(work)
-        || work.args.get("scope").is_some_and(|scope| scope == "user")
-        || command(work).is_some_and(|words| words.contains(&"sudo"));
-    if !handler.is_unprivileged || manages_alone {
+    let is_systems = match command(work) {
+        Some(words) => !words.contains(&"sudo") && !words.contains(&"--user") && !is_idle(work),
+        None => service_call(work).is_some() || PRIVILEGED_MODULES.contains(&&*work.module),
+    };
+    if !handler.is_unprivileged
+        || !is_systems
+        || work.args.get("scope").is_some_and(|it| it == "user")
+    {
         return None;
     }
+    let holder = lender.clone();
     let at = result.at.clone();
     let suspicion = Suspicion::new(
         &RULE,
@@ -247,8 +283,13 @@ fn without_privileges(
     .because(lender.note("the `become` here covers the tasks below it, and no handler"))
     .because(delivery.sending())
     .pointing_to([at.note("the handler runs as the login user")])
-    .advice("put `become: true` on the handler");
+    .advice("give the handler the same `become`");
     Some(suspicion.remedy(move |project| {
+        // Another user or method would have to come along, and may stand anywhere above.
+        let lender = Item::at(project, &holder)?;
+        if lender.text(lender.span.clone()).iter().any(|line| line.contains("become_")) {
+            return None;
+        }
         fix("add `become: true`", vec![Item::at(project, &at)?.add_key("name", "become: true")])
     }))
 }

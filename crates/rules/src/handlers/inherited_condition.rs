@@ -1,5 +1,5 @@
 use flushline_guard::Guard;
-use flushline_source::Location;
+use flushline_source::{Location, path};
 use flushline_trace::Severity::{Error, Warning};
 use flushline_trace::{FalseCondition, FateKind, Fix, Origin, ValueRead};
 
@@ -223,21 +223,28 @@ fn describe(
         .because(result.at.note(format!("{name} is skipped, and the notification is used up")))
         .or_aside(result.at.note(format!("{name} is skipped in the same way")))
         .advice(advice);
-    Some(suspicion.remedy(move |project| use_include(project, &at)))
+    let role = result.at.file.rsplit_once("handlers/").map_or("", |parts| parts.0).to_owned();
+    Some(suspicion.remedy(move |project| use_include(project, &at, &role)))
 }
 
-/// An include keeps its tags to itself, so they are repeated under `apply`.
-fn use_include(project: &Project<'_>, import: &Location) -> Option<Fix> {
+/// An include keeps its tags to itself, so they move under `apply`. It also hides the tags of the
+/// role's own tasks unless it is always selected.
+fn use_include(project: &Project<'_>, import: &Location, role: &str) -> Option<Fix> {
     let task = Item::at(project, import)?;
     let action = task.key("import_role")?;
     let renamed = task.line(action.start).replacen("import_role:", "include_role:", 1);
     let mut edits = vec![task.replace(action.start..action.start + 1, vec![renamed])];
-    if let Some(tags) = task.key("tags") {
+    let own_tags = task.key("tags");
+    if let Some(tags) = own_tags.clone() {
         let options = indent_of(task.line(action.clone().nth(1)?));
         let step = " ".repeat(options.checked_sub(task.indent)?);
         let apply = format!("{:options$}apply:", "");
         let tags = task.text(tags).into_iter().map(|line| format!("{step}{step}{line}"));
         edits.push(task.insert(action.end, std::iter::once(apply).chain(tags).collect()));
+    }
+    if project.has_text_under(&path::join(role, "tasks"), "tags:") {
+        let always = vec![format!("{:1$}tags: always", "", task.indent)];
+        edits.push(task.replace(own_tags.unwrap_or(task.span.end..task.span.end), always));
     }
     fix("use include_role", edits)
 }

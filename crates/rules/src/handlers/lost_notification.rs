@@ -1,10 +1,9 @@
-use flushline_source::Location;
 use flushline_trace::Severity::{Error, Warning};
-use flushline_trace::{EventKind, FateKind, Fix};
+use flushline_trace::{EventKind, FateKind};
 
-use crate::edit::{Item, fix};
+use crate::edit::{flush_before, move_behind};
 use crate::run::Delivery;
-use crate::{Project, Rule, Run, Suspicion};
+use crate::{Rule, Run, Suspicion};
 
 pub(crate) static RULE: Rule = Rule {
     name: "lost-notification",
@@ -131,7 +130,8 @@ fn suspect(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
             .because(handler.note(format!("{name} is still pending, and is dropped")))
             .or_aside(handler.note(format!("{name} is lost in the same way")))
             .advice("flush the handlers before the play is ended")
-            .remedy(move |project| flush_before(project, &at)),
+            // With the exit's condition, the hosts that stay are not affected.
+            .remedy(move |project| flush_before(project, &at, &["when", "tags"])),
         None if loss.sender.handler.is_some() => suspicion
             .because(handler.note(why))
             .advice(format!("put {name} after the handler that notifies it"))
@@ -143,26 +143,4 @@ fn suspect(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
                 "do not skip the tag `always`, or end the play with a flush that the tags select",
             ),
     })
-}
-
-/// The flush takes the exit's condition and tags, so that the hosts that stay are not affected.
-fn flush_before(project: &Project<'_>, exit: &Location) -> Option<Fix> {
-    let task = Item::at(project, exit)?;
-    let shared =
-        ["when", "tags"].iter().filter_map(|key| task.key(key)).flat_map(|it| task.text(it));
-    let lines = task.flush().into_iter().chain(shared).chain(task.gap()).collect();
-    fix("flush before the play is ended", vec![task.insert(task.whole().start, lines)])
-}
-
-fn move_behind(project: &Project<'_>, handler: &Location, notifier: &Location) -> Option<Fix> {
-    let (moved, anchor) = (Item::at(project, handler)?, Item::at(project, notifier)?);
-    if handler.file != notifier.file
-        || handler.line >= notifier.line
-        || moved.indent != anchor.indent
-    {
-        return None;
-    }
-    let lines = anchor.gap().into_iter().chain(moved.whole().map(|it| moved.line(it).to_owned()));
-    let edits = vec![moved.remove(moved.whole()), anchor.insert(anchor.span.end, lines.collect())];
-    fix("move the handler behind its notifier", edits)
 }

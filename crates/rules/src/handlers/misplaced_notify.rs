@@ -92,7 +92,7 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
 
 fn suspect(run: &Run<'_>, wire: &Wire, all: &[&Wire]) -> Option<Suspicion> {
     let keyword = wire.keyword;
-    let level_with = "indent it level with the module";
+    let level_with = "make it a key of the task, level with the module";
     let (why, advice) = match &wire.placement {
         Placement::Keyword => (
             refusal(run, wire)?,
@@ -111,10 +111,9 @@ fn suspect(run: &Run<'_>, wire: &Wire, all: &[&Wire]) -> Option<Suspicion> {
         Placement::ArgumentOf(module) => {
             (format!("here it is an argument of {module}, which has no such argument"), level_with)
         }
-        Placement::Under(key) if is_meant_as_keyword(run, wire, all) => (
-            format!("under {key} it is only a value, and no keyword"),
-            "put it on the task, level with the module",
-        ),
+        Placement::Under(key) if is_meant_as_keyword(run, wire, all) => {
+            (format!("under {key} it is only a value, and no keyword"), level_with)
+        }
         Placement::Under(_) => return None,
     };
     let text = wire.texts.first().map_or("", |text| &text.0);
@@ -132,7 +131,11 @@ fn suspect(run: &Run<'_>, wire: &Wire, all: &[&Wire]) -> Option<Suspicion> {
         .because(wire.at.note(why))
         .advice(advice);
     Some(suspicion.remedy(move |project| {
-        if is_ignored { use_include(project, &owner) } else { outdent(project, &owner, &at) }
+        if is_ignored {
+            use_include(project, &owner)
+        } else {
+            outdent(project, &owner, keyword, &at)
+        }
     }))
 }
 
@@ -169,10 +172,12 @@ fn is_meant_as_keyword(run: &Run<'_>, wire: &Wire, all: &[&Wire]) -> bool {
 }
 
 /// Moves the key out of the mapping that holds it, to just behind that mapping.
-fn outdent(project: &Project<'_>, owner: &Location, key: &Location) -> Option<Fix> {
+fn outdent(project: &Project<'_>, owner: &Location, keyword: &str, key: &Location) -> Option<Fix> {
     let (task, start) = (Item::at(project, owner)?, key.line as usize - 1);
     let column = indent_of(task.line(start));
-    let excess = column.checked_sub(task.indent).filter(|it| *it > 0)?;
+    // Of two keys with one name, YAML would keep only the last.
+    let excess =
+        column.checked_sub(task.indent).filter(|it| *it > 0 && task.key(keyword).is_none())?;
     let span = task.value_span(start, column);
     let lines = span
         .clone()

@@ -2,7 +2,7 @@ use flushline_source::Location;
 use flushline_trace::Severity::Hint;
 use flushline_trace::{Edit, Fix, Listed};
 
-use crate::edit::{Item, fix, scalar};
+use crate::edit::{Item, fix, scalars};
 use crate::names::is_templated;
 use crate::work::is_idle;
 use crate::{Project, Rule, Run, Suspicion};
@@ -143,9 +143,7 @@ fn use_listen(
 fn listen(project: &Project<'_>, target: &Location, topics: &[String]) -> Option<Edit> {
     let (item, outline) = (Item::at(project, target)?, project.outline(&target.file));
     let old = outline.wires.iter().filter(|it| it.keyword == "listen" && it.owner == *target);
-    let all: Vec<String> =
-        old.flat_map(|it| &it.texts).map(|it| &it.0).chain(topics).map(|it| scalar(it)).collect();
-    let value = if let [only] = &all[..] { only.clone() } else { format!("[{}]", all.join(", ")) };
+    let value = scalars(old.flat_map(|it| &it.texts).map(|it| &it.0).chain(topics));
     let line = format!("{:1$}listen: {value}", "", item.indent);
     match item.key("listen") {
         Some(span)

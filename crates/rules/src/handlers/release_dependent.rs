@@ -99,8 +99,20 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
         let other = Run { inspection: &inspection, ..*run };
         let theirs = notifications(&other);
         unexplained.retain(|identity, ours| {
-            let suspicion =
-                theirs.get(identity).and_then(|theirs| suspect(run, *ours, &other, *theirs));
+            let is_mute = |task: Moment<'_>| {
+                task.at == ours.at && task.traits().is_some_and(|it| it.inert.is_some())
+            };
+            let there = match theirs.get(identity) {
+                Some(theirs) => fates(&other, *theirs),
+                None => other.moments().any(is_mute).then(|| {
+                    vec![(
+                        ours.at.clone(),
+                        ours.name.clone(),
+                        "the task notifies nothing".to_owned(),
+                    )]
+                }),
+            };
+            let suspicion = there.and_then(|there| suspect(run, *ours, release, there));
             let is_alike = suspicion.is_none();
             found.extend(suspicion);
             is_alike
@@ -121,20 +133,23 @@ fn notifications<'a>(run: &Run<'a>) -> IndexMap<Identity, Moment<'a>> {
     found
 }
 
-fn suspect<'a, 'b>(
+/// A handler, and what becomes of it in words.
+type Worded = (Location, Arc<str>, String);
+
+fn suspect<'a>(
     run: &Run<'a>,
     ours: Moment<'a>,
-    other: &Run<'b>,
-    theirs: Moment<'b>,
+    release: &str,
+    there: Vec<Worded>,
 ) -> Option<Suspicion> {
-    let (here, there) = (fates(run, ours)?, fates(other, theirs)?);
+    let here = fates(run, ours)?;
     if here == there {
         return None;
     }
     let odd = here.iter().chain(&there).find(|it| !here.contains(it) || !there.contains(it));
     let (at, name, _) = odd.or(here.first())?;
-    let [own, release] = [run.inspection, other.inspection].map(|it| &it.trace.engine.version);
-    let summary = |release: &str, fates: &[(Location, Arc<str>, String)]| {
+    let own = &run.trace.engine.version;
+    let summary = |release: &str, fates: &[Worded]| {
         let texts: Vec<&str> = fates.iter().map(|fate| fate.2.as_str()).collect();
         at.note(format!("in {release}, {}", texts.join(", and ")))
     };
@@ -147,7 +162,7 @@ fn suspect<'a, 'b>(
 }
 
 /// Each handler with what becomes of it. Gives nothing if the run is cut short first.
-fn fates<'a>(run: &Run<'a>, notification: Moment<'a>) -> Option<Vec<(Location, Arc<str>, String)>> {
+fn fates<'a>(run: &Run<'a>, notification: Moment<'a>) -> Option<Vec<Worded>> {
     let word = |delivery: Delivery<'_>| {
         let Some(result) = delivery.result else {
             return Some((

@@ -211,6 +211,12 @@ fn suspect(
         .because(harm)
         .advice(advice);
     Some(suspicion.remedy(move |project| {
+        // A play's own handler of that name is an override, which a qualified name would go round.
+        let mut namesakes =
+            project.outlines().iter().flat_map(|it| &it.handlers).filter(|it| *it.0 == *text);
+        if namesakes.any(|(_, at)| !at.file.contains("/handlers/")) {
+            return None;
+        }
         let qualified = format!("{} : {text}", own_role.as_ref()?);
         fix(format!("notify '{qualified}'"), vec![renotify(project, &sender, &text, &qualified)?])
     }))

@@ -99,6 +99,13 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
             .needing(can_be_forced.then(|| Steering { assumptions, ..Steering::default() }))
     });
     let mut found: Vec<Suspicion> = sent.chain(unsent).collect();
+    // Where the text is known in one case, the same task with an unknown text is no news.
+    let known: Vec<Location> = found
+        .iter()
+        .filter(|it| !is_templated(&it.finding.name))
+        .map(|it| it.finding.at.clone())
+        .collect();
+    found.retain(|it| !is_templated(&it.finding.name) || !known.contains(&it.finding.at));
     found.retain(|it| !has_misplaced_listener(run, &it.finding.name));
     found
 }
@@ -116,7 +123,8 @@ fn has_misplaced_listener(run: &Run<'_>, text: &str) -> bool {
 
 /// `notification` is the task itself if it sends none.
 fn suspect(run: &Run<'_>, notification: Moment<'_>, text: &Arc<str>, when: Guard) -> Suspicion {
-    let at = &notification.at;
+    let task = notification.source.map_or(notification, |id| run.moment(id));
+    let at = task.traits().and_then(|it| it.notify.as_ref()).map_or(&task.at, |holder| &holder.0);
     let (listed, sent) = (run.listed_at(notification), notification.behind.happens);
     let namesake = namesake(run, text, listed);
     let near = near_miss(run, text, listed).filter(|_| namesake.is_none());
@@ -133,7 +141,7 @@ fn suspect(run: &Run<'_>, notification: Moment<'_>, text: &Arc<str>, when: Guard
         Hint => {
             format!("no handler that was read answers to '{text}'; unless another does, {effect}")
         }
-        Warning => format!("no handler may answer to '{text}', and then {effect}"),
+        Warning => format!("in some runs no handler answers to '{text}', and then {effect}"),
         Error => {
             format!("no handler answers to '{text}', so {effect} once this task reports a change")
         }
@@ -141,19 +149,23 @@ fn suspect(run: &Run<'_>, notification: Moment<'_>, text: &Arc<str>, when: Guard
     let elsewhere = namesake.or_else(|| unloaded(run, text).filter(|_| near.is_none()));
     let advice = match (&near, &elsewhere) {
         (Some((meant, _)), _) => format!("notify '{meant}'"),
-        (None, Some(_)) => "have the play load that handler before this task runs".to_owned(),
+        (None, Some((_, advice))) => advice.to_string(),
         _ if text.contains(',') => {
             "write several notifications as a list; a comma does not part them".to_owned()
         }
         _ => "add a handler of that name, or remove the notification".to_owned(),
     };
-    let suspicion = Suspicion::new(&RULE, level, text, at, when)
+    let suspicion = Suspicion::new(&RULE, level, text, &task.at, when)
+        .placed_on(at)
         .given(sent)
         .caused_by(format!("{} {text}", notification.role.as_ref().unwrap_or(&at.file)))
         .message(message)
-        .pointing_to([at.note(format!("this task notifies '{text}'"))])
-        .pointing_to(elsewhere.into_iter().chain(near.clone().map(|near| near.1)))
-        .or_aside(at.note("this task notifies it too"))
+        .pointing_to([match *at == task.at {
+            true => at.note(format!("this task notifies '{text}'")),
+            false => at.note(format!("the tasks under this notify '{text}'")),
+        }])
+        .pointing_to(elsewhere.map(|it| it.0).into_iter().chain(near.clone().map(|near| near.1)))
+        .or_aside(at.note("this notifies it too"))
         .advice(advice);
     let (text, at) = (text.clone(), at.clone());
     suspicion.remedy(move |project| {
@@ -168,16 +180,27 @@ fn words<'a>(run: &Run<'a>, listed: &'a Listed) -> impl Iterator<Item = &'a str>
     name.into_iter().chain(listed.topics.iter().map(|topic| &**topic))
 }
 
-/// A handler of this play that looks as if it should have answered.
-fn namesake(run: &Run<'_>, text: &str, listed: &[Listed]) -> Option<Note> {
+/// Where a handler is that looks as if it should have answered, and what to do about it.
+type Lead = (Note, &'static str);
+
+const LOAD_IT: &str = "have the play load that handler before this task runs";
+
+fn namesake(run: &Run<'_>, text: &str, listed: &[Listed]) -> Option<Lead> {
     listed.iter().find_map(|handler| {
-        let word = words(run, handler).find(|word| may_equal(word, text))?;
-        Some(run.handler(handler.handler).at.note(match is_templated(word) {
-            true => {
-                "this name cannot see facts or inventory variables, and a topic is never a template"
-            }
-            false => "this handler would answer, but its role has not been included by then",
-        }))
+        let (word, at) = (
+            words(run, handler).find(|word| may_equal(word, text))?,
+            &run.handler(handler.handler).at,
+        );
+        Some(match is_templated(word) {
+            true => (
+                at.note("this name cannot see a host's variables, and a topic is never a template"),
+                "give the handler a fixed name, and keep the variable in its arguments",
+            ),
+            false => (
+                at.note("this handler would answer, but its role has not been included by then"),
+                LOAD_IT,
+            ),
+        })
     })
 }
 
@@ -190,20 +213,22 @@ fn near_miss(run: &Run<'_>, text: &str, listed: &[Listed]) -> Option<(String, No
 }
 
 /// A handler of that name in another play, or in a file that this play does not load.
-fn unloaded(run: &Run<'_>, text: &str) -> Option<Note> {
+fn unloaded(run: &Run<'_>, text: &str) -> Option<Lead> {
     let mut listed = run.listings.iter().flat_map(|listing| &listing.handlers);
     if let Some(other) = listed.find(|it| words(run, it).any(|word| word == text)) {
-        return Some(
+        return Some((
             run.handler(other.handler).at.note("a handler of that name belongs to another play"),
-        );
+            LOAD_IT,
+        ));
     }
     let handlers = run.project.outlines().iter().flat_map(|outline| &outline.handlers);
     let was_read = |at: &Location| run.trace.files.contains(&at.file);
     let (_, at) = handlers.filter(|it| it.0 == text).max_by_key(|it| was_read(&it.1))?;
-    Some(at.note(match was_read(at) {
-        true => {
-            "this has the name, but a block, an import or a task of an included file is no handler"
-        }
-        false => "a handler of that name stands in this file, which the play never loads",
-    }))
+    Some(match was_read(at) {
+        true => (
+            at.note("this has the name, but a block, an import or a task of an included file is no handler"),
+            "let each handler that is to run `listen` to this name",
+        ),
+        false => (at.note("a handler of that name stands in this file, which the play never loads"), LOAD_IT),
+    })
 }

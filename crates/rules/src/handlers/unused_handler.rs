@@ -81,10 +81,15 @@ args: site.yml
 
 fn check(run: &Run<'_>) -> Vec<Suspicion> {
     let fates = run.deliveries().filter_map(|it| it.fate.handler);
-    let used: FxHashSet<_> = fates.map(|id| &run.handler(id).at).chain(&run.tasks).collect();
+    let identity = |id| (&run.handler(id).at, &run.handler(id).name);
+    let (used, tasks): (FxHashSet<_>, FxHashSet<_>) =
+        (fates.map(identity).collect(), run.tasks.iter().collect());
     let listed = run.listings.iter().flat_map(|listing| &listing.handlers);
-    let idle: Vec<&Listed> =
-        listed.filter(|it| !used.contains(&run.handler(it.handler).at)).collect();
+    let idle: Vec<&Listed> = listed
+        .filter(|it| {
+            !used.contains(&identity(it.handler)) && !tasks.contains(&run.handler(it.handler).at)
+        })
+        .collect();
     if idle.is_empty() {
         return Vec::new();
     }
@@ -99,7 +104,7 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
     let is_named = |word: &str| {
         let loose = is_templated(word).then_some(&plain).into_iter().flatten();
         plain.contains(word)
-            || misspelt.iter().any(|text| is_near_miss(text, word))
+            || misspelt.iter().any(|text| is_near_miss(text, word) || text.contains(word))
             || patterns.iter().chain(loose).any(|text| may_equal(text, word))
     };
     let suspect = |listed: &Listed| {

@@ -5,6 +5,7 @@ mod diff;
 mod fates;
 mod manual;
 mod page;
+mod services;
 mod steps;
 
 use flushline_trace::{Note, Trace};
@@ -23,7 +24,7 @@ pub struct Options {
     pub all: bool,
 }
 
-/// What was run, its steps, what is missing from it, and last of all each handler's fate.
+/// What was run, its steps, what is missing from it, each handler's fate, and what is left stale.
 pub fn render(trace: &Trace, options: &Options) -> String {
     let timeline = Timeline::new(trace.clone());
     let mut page = Page::new(options);
@@ -31,6 +32,7 @@ pub fn render(trace: &Trace, options: &Options) -> String {
     steps::write(&mut page, &timeline, options.all);
     write_caveats(&mut page, trace);
     fates::write(&mut page, &timeline);
+    services::write(&mut page, &timeline);
     page.finish()
 }
 

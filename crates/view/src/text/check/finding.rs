@@ -34,6 +34,9 @@ pub(super) fn write(page: &mut Page, number: usize, finding: &Finding, context: 
             false => snippet.write(page, gutter, None),
         }
     }
+    for note in &finding.also {
+        label(page, Style::Bold, "also").ticked(&note.text).place(&note.at).end();
+    }
     if !finding.advice.is_empty() {
         label(page, Style::Green, "help").ticked(&finding.advice).end();
     }
@@ -46,7 +49,7 @@ pub(super) fn write(page: &mut Page, number: usize, finding: &Finding, context: 
     label(page, Style::Blue, "replay").plain(match finding.by_default {
         true if finding.scenario.givens.is_empty() => "it happens with the project's defaults",
         true => "it happens with the project's defaults, wherever what is given here holds",
-        false => "it does not happen with the project's defaults, but in this run",
+        false => "it shows in this run, which departs from the project's defaults",
     });
     page.end();
     page.indent(gutter + 1).plain(shell::command("flushline trace", &finding.replay)).end();

@@ -1,0 +1,183 @@
+use flushline_guard::Guard;
+use flushline_source::Location;
+use flushline_trace::EffectKind::{DaemonReload, Reboots, Writes};
+use flushline_trace::Severity::Warning;
+use flushline_trace::units::unit_defined_by;
+use flushline_trace::{EventKind, Fix};
+
+use super::BRINGS_UP;
+use crate::edit::{Item, fix};
+use crate::run::Moment;
+use crate::{Project, Rule, Run, Suspicion};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "missing-daemon-reload",
+    levels: &[Warning],
+    summary: "A unit's file is written, and the unit is then started or restarted with no daemon-reload in between.",
+    explanation: "\
+systemd works from the copy of a unit that it has loaded. After a unit file or a drop-in has changed, a start or \
+restart uses the old command line and environment until `systemctl daemon-reload` has run. Neither the `service` \
+nor the `systemd` module does that by itself. A unit that systemd has never seen is loaded when it is first \
+started, so a fresh host hides the fault.
+
+A reload counts only if it really runs before the start: not one in a handler that is still pending, or that is \
+skipped.
+
+Give the task that starts the unit `daemon_reload: true`.",
+    failing: "\
+The restart uses the unit as it was before the drop-in.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Raise the limit on open files
+      copy: {src: limits.conf, dest: /etc/systemd/system/app.service.d/limits.conf}
+      notify: restart app
+  handlers:
+    - name: restart app
+      service:
+        name: app
+        state: restarted
+",
+    fixed: "\
+The restart reloads the daemon first.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Raise the limit on open files
+      copy: {src: limits.conf, dest: /etc/systemd/system/app.service.d/limits.conf}
+      notify: restart app
+  handlers:
+    - name: restart app
+      systemd:
+        name: app
+        state: restarted
+        daemon_reload: true
+",
+    near_misses: &[
+        "\
+A command reloads whenever the file has changed.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/systemd/system/app.service}, register: unit, notify: restart app}
+    - {command: systemctl daemon-reload, when: unit is changed}
+    - service: {name: app, state: started}
+  handlers:
+    - {name: restart app, service: {name: app, state: restarted}}
+",
+        "\
+A handler reloads first, on the hosts that have systemd.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/systemd/system/app.service}, notify: [reload systemd, restart app]}
+  handlers:
+    - {name: reload systemd, systemd: {daemon_reload: true}, when: ansible_service_mgr == 'systemd'}
+    - {name: restart app, service: {name: app, state: restarted}}
+",
+        "\
+The unit that is restarted is another.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/systemd/system/backup.service}, notify: restart app}
+  handlers:
+    - {name: restart app, service: {name: app, state: restarted}}
+",
+    ],
+    check,
+};
+
+fn check(run: &Run<'_>) -> Vec<Suspicion> {
+    let writes =
+        run.moments().flat_map(|step| step.doing(&[Writes]).map(move |write| (step, write)));
+    let units =
+        writes.filter_map(|(step, (path, when))| Some((step, unit_defined_by(path)?, when)));
+    units.flat_map(|(writer, unit, when)| suspect(run, writer, unit, when)).collect()
+}
+
+fn suspect<'a>(
+    run: &Run<'a>,
+    writer: Moment<'a>,
+    unit: &str,
+    mut unloaded: Guard,
+) -> Vec<Suspicion> {
+    let mut found = Vec::new();
+    for step in run.after(writer) {
+        unloaded = run.logic.without(unloaded, reloads(run, step));
+        if unloaded.is_never() {
+            break;
+        }
+        for (started, starts) in step.doing(BRINGS_UP).filter(|it| **it.0 == *unit) {
+            let at = step.at.clone();
+            let suspicion = Suspicion::new(
+                &RULE,
+                Warning,
+                started,
+                &at,
+                run.logic.and(unloaded, starts),
+            )
+            .caused_by(format!("{} {unit}", writer.role.as_ref().unwrap_or(&writer.at.file)))
+            .message(format!(
+                "{unit} is brought up from its old unit file, because no daemon-reload runs first"
+            ))
+            .because(writer.at.note(format!("{} changes the unit {unit}", writer.name)))
+            .pointing_to(
+                idle_reload(run, writer, step).map(|at| {
+                    at.note("this handler would reload the daemon, but has not run by then")
+                }),
+            )
+            .because(at.note(format!("{} uses the unit as systemd has it loaded", step.name)))
+            .or_aside(at.note(format!("{} does too", step.name)))
+            .advice("use the systemd module with `daemon_reload: true` here");
+            found.extend(
+                (!is_overtaken(run, step))
+                    .then(|| suspicion.remedy(move |project| reload_in(project, &at))),
+            );
+        }
+    }
+    found
+}
+
+/// A reload's own condition is taken to say when one is needed, unless it is about some task's
+/// change, which may be the wrong task's.
+fn reloads<'a>(run: &Run<'a>, step: Moment<'a>) -> Guard {
+    let done = run.logic.or(run.when_doing(step, DaemonReload), run.when_doing(step, Reboots));
+    let is_authors_call =
+        step.skipped_by.as_ref().is_some_and(|it| !it.condition.contains("changed"));
+    if done.is_never() || !is_authors_call {
+        return done;
+    }
+    let inherited = step.as_handler().into_iter().flat_map(|it| &it.inherited).map(|it| it.1);
+    run.logic.without(step.behind.reached, run.logic.any(inherited))
+}
+
+fn idle_reload<'a>(run: &Run<'a>, writer: Moment<'a>, start: Moment<'a>) -> Option<&'a Location> {
+    let mut meant = run.sent_by(writer).flat_map(|it| &it.behind.meant);
+    meant.find(|(at, deed)| deed.kind == DaemonReload && *at != start.at).map(|it| &it.0)
+}
+
+/// If the reload comes later in the same flush, the fault is in the order of the handlers.
+fn is_overtaken<'a>(run: &Run<'a>, start: Moment<'a>) -> bool {
+    let mut rest =
+        run.after(start).take_while(|it| it.handler.is_some() || it.kind == EventKind::Notify);
+    start.handler.is_some() && rest.any(|it| !run.when_doing(it, DaemonReload).is_never())
+}
+
+fn reload_in(project: &Project<'_>, start: &Location) -> Option<Fix> {
+    let task = Item::at(project, start)?;
+    let (module, span) = ["systemd", "systemd_service", "service"]
+        .iter()
+        .find_map(|it| Some((*it, task.key(it)?)))?;
+    let mut edits = vec![task.add_argument(span.clone(), "daemon_reload: true")?];
+    if module == "service" {
+        let renamed = task.line(span.start).replacen("service:", "systemd:", 1);
+        edits.push(task.replace(span.start..span.start + 1, vec![renamed]));
+    }
+    fix("reload the daemon first", edits)
+}

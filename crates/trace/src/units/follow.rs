@@ -1,0 +1,269 @@
+//! Walks the events once, and keeps each host's units up to date.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use flushline_guard::{Guard, Logic};
+use flushline_source::Location;
+
+use super::owners::Units;
+use super::{Condition, StaleUnit, UnitChange, UnitState};
+use crate::pattern::may_equal;
+use crate::{Deed, EffectKind, Event, EventId, EventKind, Status, Step, Trace};
+
+/// Fills in the units of each event and step, and what is left stale. Returns the latter for the rules.
+pub fn follow(
+    trace: &mut Trace,
+    steps: &mut [Step],
+    logic: &Logic,
+    describe: &dyn Fn(Guard) -> Option<Arc<str>>,
+) -> Vec<Condition> {
+    let known = Units::of(trace, steps);
+    let mut hosts = BTreeMap::<Arc<str>, Host<'_>>::new();
+    for index in 0..steps.len() {
+        let Some(name) = trace.events[index].host.clone() else {
+            hosts.values_mut().for_each(|host| host.started.clear());
+            continue;
+        };
+        let host = hosts.entry(name).or_insert_with(|| Host::new(logic, &known));
+        let subject = host.take(EventId(index), trace, &mut steps[index]);
+        for (unit, state, when) in std::mem::take(&mut host.changes) {
+            let guard = describe(logic.within(when, steps[subject.0].happens));
+            let (change, units) =
+                (UnitChange { unit, state, guard }, &mut trace.events[subject.0].units);
+            units.extend((!units.contains(&change)).then_some(change));
+        }
+    }
+    let mut left = Vec::new();
+    for (name, host) in hosts {
+        let stale: Vec<Condition> = host
+            .conditions
+            .into_iter()
+            .map(|it| it.0)
+            .filter(|it| it.state == UnitState::Stale)
+            .collect();
+        for unit in stale.iter().map(|it| &it.unit).collect::<BTreeSet<_>>() {
+            let causes = stale.iter().filter(|it| it.unit == *unit).map(|it| {
+                let happens = steps[it.since.0].happens;
+                (it.since, logic.decide(logic.within(it.when, happens)), happens)
+            });
+            let surest = causes
+                .filter(|it| !it.1.is_never())
+                .min_by_key(|it| (!it.1.is_always(), !it.2.is_always()));
+            trace.stale.extend(surest.map(|(since, when, _)| StaleUnit {
+                host: name.clone(),
+                unit: unit.clone(),
+                since,
+                guard: describe(when),
+            }));
+        }
+        left.extend(stale);
+    }
+    left
+}
+
+struct Host<'a> {
+    logic: &'a Logic,
+    known: &'a Units,
+    stopped: BTreeMap<Arc<str>, Guard>,
+    /// Each with the handler that was notified to end it, if one was.
+    conditions: Vec<(Condition, Option<Location>)>,
+    /// The unit that each role has started last in this play.
+    started: BTreeMap<Option<Arc<str>>, Arc<str>>,
+    changes: Vec<(Arc<str>, UnitState, Guard)>,
+}
+
+impl<'a> Host<'a> {
+    fn new(logic: &'a Logic, known: &'a Units) -> Self {
+        let (stopped, conditions, started, changes) = Default::default();
+        Self { logic, known, stopped, conditions, started, changes }
+    }
+
+    /// Returns the event that the changes belong to: that of a notification's task.
+    fn take(&mut self, id: EventId, trace: &mut Trace, step: &mut Step) -> EventId {
+        let event = &trace.events[id.0];
+        if let (EventKind::Notify, Some(sender)) = (event.kind, event.source) {
+            let is_first_link = trace.events[sender.0].handler.is_none();
+            for (handler, deed) in step.meant.iter().filter(|_| is_first_link) {
+                if let (EffectKind::Restarts | EffectKind::Reloads, Some(unit)) =
+                    (deed.kind, &deed.target)
+                {
+                    self.outdate(
+                        unit,
+                        sender,
+                        self.logic.and(step.happens, deed.when),
+                        Some(handler),
+                    );
+                }
+            }
+            return sender;
+        }
+        if is_for_other_hosts(event, trace) {
+            let passed = self.logic.without(step.reached, step.happens);
+            self.lift(passed, |_, handler| handler == Some(&event.at));
+        }
+        for (index, deed) in step.deeds.iter_mut().enumerate() {
+            if deed.kind == EffectKind::Probes && deed.target.is_none() {
+                deed.target = self.probed(id, trace);
+                trace.events[id.0].effects[index].target.clone_from(&deed.target);
+            }
+            let met = self
+                .conditions
+                .iter()
+                .map(|it| &it.0)
+                .filter(|it| deed.kind.is_on_unit() && Some(&it.unit) == deed.target.as_ref());
+            step.met.extend(met.map(|it| {
+                (deed.kind, Condition { when: self.logic.and(it.when, deed.when), ..it.clone() })
+            }));
+            self.apply(deed, id, &trace.events[id.0]);
+        }
+        id
+    }
+
+    /// The unit that the role has just started. A check of a port or an address needs no start,
+    /// if its own file has made exactly one unit stale.
+    fn probed(&self, id: EventId, trace: &Trace) -> Option<Arc<str>> {
+        let probe = &trace.events[id.0];
+        self.started.get(&probe.role).cloned().or_else(|| {
+            let is_command = matches!(probe.module.as_deref(), Some("command" | "raw" | "shell"));
+            let near = self.conditions.iter().filter(|(it, handler)| {
+                !is_command
+                    && handler.is_some()
+                    && trace.events[it.since.0].at.file == probe.at.file
+            });
+            let mut units: BTreeSet<_> = near.map(|it| it.0.unit.clone()).collect();
+            units.pop_first().filter(|_| units.is_empty())
+        })
+    }
+
+    fn apply(&mut self, deed: &Deed, id: EventId, event: &Event) {
+        let (logic, when) = (self.logic, deed.when);
+        let Some(target) = &deed.target else {
+            if deed.kind == EffectKind::Reboots {
+                let stale = self.conditions.iter().filter(|it| it.0.state == UnitState::Stale);
+                self.changes.extend(stale.map(|it| (it.0.unit.clone(), UnitState::Running, when)));
+                self.lift(when, |it, _| it.state == UnitState::Stale);
+            }
+            return;
+        };
+        let of_package = || self.known.of_package(target);
+        match deed.kind {
+            EffectKind::Writes => {
+                self.known.reading(target).for_each(|unit| self.outdate(unit, id, when, None));
+            }
+            EffectKind::Installs => {
+                let unit = of_package();
+                self.lift(when, |it, _| {
+                    it.state == UnitState::Masked && Some(&it.unit) == unit.as_ref()
+                });
+            }
+            EffectKind::Removes => {
+                if let Some(unit) = of_package() {
+                    self.stop(&unit, when);
+                    self.mask(&unit, id, logic.and(when, deed.masks));
+                }
+            }
+            EffectKind::Starts | EffectKind::Restarts => {
+                self.started.insert(event.role.clone(), target.clone());
+                self.run(target, when, deed.kind == EffectKind::Restarts);
+            }
+            EffectKind::Reloads => self.run(target, when, true),
+            EffectKind::Stops => self.stop(target, when),
+            EffectKind::Masks => self.mask(target, id, when),
+            EffectKind::Unmasks => self
+                .lift(when, |it, _| it.state == UnitState::Masked && may_equal(&it.unit, target)),
+            _ => {}
+        }
+    }
+
+    fn when_stopped(&self, unit: &str) -> Guard {
+        self.stopped.get(unit).copied().unwrap_or(Guard::NEVER)
+    }
+
+    fn outdate(
+        &mut self,
+        unit: &Arc<str>,
+        since: EventId,
+        when: Guard,
+        handler: Option<&Location>,
+    ) {
+        let when = self.logic.without(when, self.when_stopped(unit));
+        // The handler that the task notifies knows better than the path that it writes.
+        self.lift(when, |it, known| {
+            handler.is_some() && known.is_none() && (it.since, &it.unit) == (since, unit)
+        });
+        self.impose(
+            Condition { unit: unit.clone(), state: UnitState::Stale, since, when },
+            handler,
+        );
+    }
+
+    /// A start renews a unit only if it was stopped. A name that is partly unknown may renew many.
+    fn run(&mut self, unit: &Arc<str>, when: Guard, renews: bool) {
+        let (logic, stopped) = (self.logic, self.when_stopped(unit));
+        let renewed = if renews { when } else { logic.and(when, stopped) };
+        self.stopped.insert(unit.clone(), logic.without(stopped, when));
+        self.lift(renewed, |it, _| it.state == UnitState::Stale && may_equal(&it.unit, unit));
+        let troubled = self.conditions.iter().filter(|it| it.0.unit == *unit).map(|it| it.0.when);
+        self.note(
+            unit,
+            UnitState::Running,
+            troubled.fold(when, |well, it| logic.without(well, it)),
+        );
+    }
+
+    fn stop(&mut self, unit: &Arc<str>, when: Guard) {
+        self.stopped.insert(unit.clone(), self.logic.or(self.when_stopped(unit), when));
+        self.lift(when, |it, _| it.state == UnitState::Stale && may_equal(&it.unit, unit));
+        self.note(unit, UnitState::Stopped, when);
+    }
+
+    fn mask(&mut self, unit: &Arc<str>, since: EventId, when: Guard) {
+        self.impose(Condition { unit: unit.clone(), state: UnitState::Masked, since, when }, None);
+    }
+
+    fn impose(&mut self, condition: Condition, handler: Option<&Location>) {
+        if !condition.when.is_never() {
+            self.note(&condition.unit, condition.state, condition.when);
+            self.conditions.push((condition, handler.cloned()));
+        }
+    }
+
+    fn note(&mut self, unit: &Arc<str>, state: UnitState, when: Guard) {
+        self.changes.extend((!when.is_never()).then(|| (unit.clone(), state, when)));
+    }
+
+    /// Ends the conditions that `is_meant` picks, where `when` holds. What is left of one is
+    /// dropped if it is too intricate to mean anything.
+    fn lift(&mut self, when: Guard, is_meant: impl Fn(&Condition, Option<&Location>) -> bool) {
+        let logic = self.logic;
+        self.conditions.retain_mut(|(condition, handler)| {
+            if !is_meant(condition, handler.as_ref()) {
+                return true;
+            }
+            let overflows = logic.overflows();
+            condition.when = match logic.implies(condition.when, when) {
+                true => Guard::NEVER,
+                false => logic.without(condition.when, when),
+            };
+            !condition.when.is_never()
+                && logic.overflows() == overflows
+                && !logic.is_unwieldy(condition.when)
+        });
+    }
+}
+
+/// Whether a handler's own condition says on which hosts its unit exists, rather than whether it
+/// may be restarted. One that cannot be decided is given the benefit of the doubt.
+fn is_for_other_hosts(event: &Event, trace: &Trace) -> bool {
+    let Some(skip) = event.skipped_by.as_ref().filter(|_| event.kind == EventKind::Handler) else {
+        return false;
+    };
+    let is_own = trace
+        .chain(skip.inherited_from)
+        .next()
+        .is_none_or(|it| it.at.file == event.at.file && &*it.keyword == "block");
+    let is_about_hosts =
+        ["ansible_", "group", "inventory_hostname"].iter().any(|it| skip.condition.contains(it));
+    is_own && (is_about_hosts || event.status != Some(Status::Skipped))
+}

@@ -1,0 +1,132 @@
+//! Which unit a file or a package belongs to: by what the run's own tasks notify, and by the
+//! conventions of Linux distributions.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use flushline_source::path;
+
+use crate::pattern::is_wholly_templated;
+use crate::{EffectKind, Step, Trace};
+
+const UNIT_ENDINGS: [&str; 5] = [".service", ".socket", ".timer", ".mount", ".path"];
+const CONFIG_ENDINGS: [&str; 12] = [
+    ".cf",
+    ".cfg",
+    ".cnf",
+    ".conf",
+    ".env",
+    ".hcl",
+    ".ini",
+    ".json",
+    ".properties",
+    ".toml",
+    ".yaml",
+    ".yml",
+];
+
+/// The units that a run starts or restarts, each with the paths whose writers notify it. A mere
+/// name in a path is no unit.
+pub(super) struct Units(BTreeMap<Arc<str>, Vec<Arc<str>>>);
+
+impl Units {
+    pub(super) fn of(trace: &Trace, steps: &[Step]) -> Self {
+        use EffectKind::{Reloads, Restarts, Starts};
+        let mut units = BTreeMap::<_, Vec<_>>::new();
+        for (event, step) in trace.events.iter().zip(steps) {
+            let sender = event.source.map_or(step, |id| &steps[id.0]);
+            let own = step.deeds.iter().map(|deed| (deed, false));
+            for (deed, is_meant) in own.chain(step.meant.iter().map(|it| (&it.1, true))) {
+                if let (Starts | Restarts | Reloads, Some(unit)) = (deed.kind, &deed.target) {
+                    let paths = sender
+                        .paths()
+                        .filter(|it| is_meant && deed.kind != Starts && !is_wholly_templated(it));
+                    units.entry(unit.clone()).or_default().extend(paths.cloned());
+                }
+            }
+        }
+        Self(units)
+    }
+
+    /// A package owns the unit of its name, less any dotted suffix.
+    pub(super) fn of_package(&self, package: &str) -> Option<Arc<str>> {
+        self.0.get_key_value(package.split('.').next()?).map(|found| found.0.clone())
+    }
+
+    pub(super) fn reading(&self, file: &str) -> impl Iterator<Item = &Arc<str>> {
+        let is_settings = CONFIG_ENDINGS.contains(&path::extension(file));
+        let readers = self.0.iter().filter(move |(unit, notifying)| {
+            let is_in_own_folder = is_settings && path::parent(file).contains(&***unit);
+            let is_like = |other: &Arc<str>| {
+                **other == *file || (is_in_own_folder && are_of_a_kind(other, file))
+            };
+            is_read_by(file, unit) || notifying.iter().any(is_like)
+        });
+        readers.map(|found| found.0)
+    }
+}
+
+/// The unit that a unit file or a drop-in is for.
+pub fn unit_defined_by(path: &str) -> Option<&str> {
+    let (_, inside) = path.split_once("/systemd/system/")?;
+    let name = match inside.split_once('/') {
+        Some((folder, _)) => folder.strip_suffix(".d")?,
+        None => inside,
+    };
+    let is_unit = UNIT_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    is_unit.then(|| name.strip_suffix(".service").unwrap_or(name))
+}
+
+/// Whether the unit reads this file when it starts. Keys, certificates and scripts in its folder
+/// may be read at any time, and do not count.
+pub fn configures(path: &str, unit: &str) -> bool {
+    let Some((_, inside)) = path.split_once("/etc/") else { return false };
+    let (folder, name) = inside.rsplit_once('/').unwrap_or(("", inside));
+    let stem = CONFIG_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending));
+    let stem = stem.or(name.strip_suffix("_config"));
+    match folder.split('/').next() {
+        Some("default" | "sysconfig") => name == unit,
+        Some(top) if top == unit || top.strip_suffix(".d") == Some(unit) => {
+            (stem.is_some() && name != "ssh_config") || folder.contains("/sites-")
+        }
+        // Other programs keep a file for each service too, as in `/etc/logrotate.d`.
+        Some(top) => stem == Some(unit) && unit.starts_with(top),
+        None => false,
+    }
+}
+
+/// Whether a running unit has to be restarted to take up a write to this path.
+fn is_read_by(path: &str, unit: &str) -> bool {
+    let is_program = path.strip_suffix(unit).is_some_and(|folder| folder.ends_with("bin/"));
+    is_program || configures(path, unit) || unit_defined_by(path) == Some(unit)
+}
+
+/// Whether two files lie in one folder and have one ending.
+pub fn are_of_a_kind(one: &str, other: &str) -> bool {
+    path::parent(one) == path::parent(other) && path::extension(one) == path::extension(other)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_unit_reads_its_own_files_only() {
+        for (path, unit, expected) in [
+            ("/etc/systemd/system/app.service", "app", true),
+            ("/usr/lib/systemd/system/app.service.d/proxy.conf", "app", true),
+            ("/etc/systemd/system/app.timer", "app", false),
+            ("/etc/systemd/system/multi-user.target.wants/app.service", "app", false),
+            ("{{ prefix }}/etc/app/conf.d/{{ item }}.conf", "app", true),
+            ("/etc/app/server.key", "app", false),
+            ("/etc/ssh/sshd_config", "sshd", true),
+            ("/etc/ssh/ssh_config", "ssh", false),
+            ("/etc/default/app", "app", true),
+            ("/etc/logrotate.d/app", "app", false),
+            ("/usr/local/bin/app", "app", true),
+            ("/usr/local/bin/myapp", "app", false),
+        ] {
+            assert_eq!(is_read_by(path, unit), expected, "{path}");
+        }
+    }
+}
