@@ -25,7 +25,10 @@ impl Style {
 
 /// The names in a list with commas. One is empty where the packages cannot be named.
 pub(super) fn all_in(list: &str, style: Style) -> impl Iterator<Item = &str> {
-    list.split(',').map(str::trim).filter(|it| !it.is_empty()).map(move |it| name_of(it, style))
+    // To zypper a leading minus means the opposite of the state.
+    let requests =
+        list.split(',').map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('-'));
+    requests.map(move |it| name_of(it, style))
 }
 
 fn name_of(request: &str, style: Style) -> &str {

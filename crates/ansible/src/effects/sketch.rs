@@ -34,12 +34,17 @@ impl Sketcher {
         for character in sketch.chars() {
             let index = u32::from(character).checked_sub(FIRST_MARK);
             match index.and_then(|index| unknowns.get(index as usize)) {
-                Some(unknown) => text.extend(["{{ ", unknown.label(), " }}"]),
+                Some(unknown) => text.extend(["{{ ", label(unknown), " }}"]),
                 None => text.push(character),
             }
         }
         text
     }
+}
+
+/// Readers of a target find the end of an unknown part by its braces.
+fn label(unknown: &Unknown) -> &str {
+    Some(unknown.label()).filter(|it| !it.contains(['{', '}', '\n'])).unwrap_or("…")
 }
 
 pub(super) fn is_mark(character: char) -> bool {

@@ -95,4 +95,4 @@
 - command: kubectl get daemonset agent
   register: found
   until: found is succeeded
-  # => nothing
+  # => probes

@@ -19,6 +19,8 @@ const MAX_VARIANTS: usize = 16;
 
 pub(super) fn read(call: &mut Call<'_>) {
     call.for_each(&call.arg(&["_raw_params", "cmd"]), |call, text| {
+        // Ansible takes a backslash that stands alone to join lines, even those that YAML has folded.
+        let text = &text.replace(" \\ ", " ");
         let lines = match call.module {
             "command" => shlex::split(text).map(|words| line::unwrap(&words, true)),
             _ => Some(script::lines(text, true)),

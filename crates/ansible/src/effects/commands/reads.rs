@@ -7,34 +7,35 @@ use super::{Line, system};
 use crate::effects::probes::{host_of, is_own};
 use crate::effects::{Call, among};
 
-const STATUS_VERBS: &str = "is-active is-failed is-system-running status show";
+const STATUS_VERBS: &str = "is-active is-enabled is-failed is-system-running status show";
 /// They ask about a service, and can change nothing.
 const QUERIES: &str = "pgrep pidof pg_isready ss netstat lsof";
-/// Programs that do many things, of which these only ask.
-const QUERY_VERBS: &str = "ping info status health version ps";
-const TESTS: &str = "test [ [[ grep egrep which type command ls stat cmp diff is-enabled";
+/// With one of these, a program that does many things only asks.
+const QUERY_VERBS: &str = "ping info status health version ps ls list get";
+/// With one of these it is no read, whatever `changed_when` says.
+const ACTING_VERBS: &str = "install update upgrade pull push fetch clone download refresh add \
+    annotate apply create delete drain init join kill label patch remove rm set start stop";
+/// They are retried because the network may fail, or they ask another host.
+const REACHING_OUT: &str = "apt apt-get apt-key dnf yum zypper gem git gpg npm pip pip3 rsync scp \
+    ssh ping dig host nslookup";
+const TESTS: &str = "test [ [[ grep egrep which type command ls stat cmp diff getent id mountpoint";
 /// They shape the answer of another command.
 const FILTERS: &str = "set echo sleep true grep egrep awk cut head tail jq sort tr wc test [ [[";
 const CURL_WITH_VALUES: &str = "-o --output -O -H --header -u --user -X --request -d --data -w \
     --write-out -m --max-time --connect-timeout --retry --cacert --cert --key";
-/// Retried because the network may fail, and so no probe, whatever `changed_when` says.
-const FETCHING_VERBS: &str = "install update upgrade pull push fetch clone download refresh";
 
 /// Whether what follows it after `&&` is meant to run only sometimes.
 pub(super) fn is_test(line: &Line) -> bool {
-    among(&line.program, TESTS)
-        || among(&line.program, QUERIES)
-        || system::verb_and_units(line)
-            .is_some_and(|it| among(it.0, STATUS_VERBS) || among(it.0, TESTS))
+    among(&line.program, TESTS) || among(&line.program, QUERIES) || asks_init_system(line)
 }
 
 pub(super) fn probe(call: &mut Call<'_>, lines: &[Line]) {
     let asking: Vec<&Line> = lines.iter().filter(|it| !among(&it.program, FILTERS)).collect();
     let only_reads = match call.task.claims_no_change {
-        true => !lines.is_empty() && !lines.iter().any(fetches),
+        true => !lines.is_empty(),
         false => !asking.is_empty() && asking.iter().all(|line| is_query(line)),
     };
-    if !only_reads {
+    if !only_reads || asking.iter().any(|line| is_no_probe(line)) {
         return;
     }
     let own = match asking.is_empty() {
@@ -48,8 +49,18 @@ pub(super) fn probe(call: &mut Call<'_>, lines: &[Line]) {
     });
 }
 
-fn fetches(line: &Line) -> bool {
-    line.operands("").iter().take(2).any(|verb| among(verb, FETCHING_VERBS)) || downloads(line)
+fn is_no_probe(line: &Line) -> bool {
+    among(&line.program, REACHING_OUT) || has_verb(line, ACTING_VERBS) || downloads(line)
+}
+
+/// A verb may follow a noun, as in `etcdctl member list`, and the values of options we do not know.
+fn has_verb(line: &Line, verbs: &str) -> bool {
+    let is_word = |it: &&str| it.chars().all(|it| it.is_ascii_lowercase());
+    line.operands("").into_iter().filter(is_word).take(2).any(|verb| among(verb, verbs))
+}
+
+fn asks_init_system(line: &Line) -> bool {
+    system::verb_and_units(line).is_some_and(|it| among(it.0, STATUS_VERBS))
 }
 
 fn downloads(line: &Line) -> bool {
@@ -68,15 +79,10 @@ fn downloads(line: &Line) -> bool {
 
 fn is_query(line: &Line) -> bool {
     match line.program.as_str() {
-        "curl" | "wget" => !downloads(line),
+        "curl" | "wget" => true,
         "nc" => line.arguments.iter().any(|it| it.starts_with('-') && it.contains('z')),
-        program if among(program, QUERIES) => true,
-        _ => match system::verb_and_units(line) {
-            Some((verb, _)) => among(verb, STATUS_VERBS),
-            None => {
-                !fetches(line) && line.arguments.last().is_some_and(|it| among(it, QUERY_VERBS))
-            }
-        },
+        "systemctl" | "service" => asks_init_system(line),
+        program => among(program, QUERIES) || has_verb(line, QUERY_VERBS),
     }
 }
 
@@ -89,12 +95,10 @@ fn asks_own_host(call: &Call<'_>, line: &Line) -> Guard {
     let url = line.arguments.iter().find(is_url).map(String::as_str);
     let address = match line.program.as_str() {
         "systemctl" if system::verb_and_units(line).is_none() => return Guard::NEVER,
-        // They ask the network, or another host.
-        "ping" | "ssh" | "dig" | "nslookup" | "host" => return Guard::NEVER,
         "curl" if line.has("--unix-socket") => None,
         "curl" | "wget" => url.or(line.operands(CURL_WITH_VALUES).first().copied()).map(host_of),
         "nc" => line.operands("-w -i -p -s").first().copied(),
-        _ => url.map(host_of).or(line.value("-h --host")),
+        _ => url.map(host_of).or(line.value("-h --host")).filter(|it| !it.starts_with('/')),
     };
     address.map_or(call.task.runs_here, |address| is_own(call, address))
 }
