@@ -45,5 +45,5 @@
   # => nothing
 - ansible.posix.sysctl: {name: vm.swappiness, value: "1"}
   # => nothing
-- copy: {content: "", dest: "/etc/{{ unknown | combine({'a': {'b': 1}}) | to_json }}.conf"}
+- copy: {content: "", dest: "/etc/{{ unknown | regex_replace('a{2}', 'b') }}.conf"}
   # => writes /etc/{{ … }}.conf
