@@ -96,11 +96,13 @@
   register: unit
   until: unit.status.ActiveState == 'active'
   # => probes nginx
-- systemd: name=nginx state=started
-  retries: 5
-  # => starts nginx
 - service_facts:
   until: ansible_facts.services['nginx.service'].state == 'running'
   # => probes
 - service_facts:
   # => nothing
+
+# Last, because a probe that follows a start is taken to be about that unit.
+- systemd: name=nginx state=started
+  retries: 5
+  # => starts nginx

@@ -44,6 +44,10 @@
 - command: systemctl mask --now --no-reload nginx
   # => masks nginx
   # => stops nginx
+- command: systemctl kill auditd
+  # => stops auditd
+- command: systemctl kill -s HUP rsyslog
+  # => nothing
 - command: systemctl --user restart syncthing
   # => nothing
 - command: systemctl -H db1 restart postgresql

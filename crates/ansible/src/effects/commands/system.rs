@@ -30,9 +30,11 @@ pub(super) fn verb_and_units(line: &Line) -> Option<(&str, Vec<&str>)> {
 pub(super) fn systemctl(call: &mut Call<'_>, line: &Line) {
     let Some((verb, units)) = verb_and_units(line) else { return };
     let on_units = |call: &mut Call<'_>, kind| units.iter().for_each(|it| _ = call.add(kind, it));
+    let names_signal = |word: &String| word.starts_with("-s") || word.starts_with("--signal");
     match verb {
         "daemon-reload" | "daemon-reexec" => call.does(DaemonReload, Guard::ALWAYS),
         "reboot" => call.does(Reboots, Guard::ALWAYS),
+        "kill" if !line.arguments.iter().any(names_signal) => on_units(call, Stops),
         "mask" => on_units(call, Masks),
         "unmask" => on_units(call, Unmasks),
         _ => change_of(verb).into_iter().for_each(|kind| on_units(call, kind)),
