@@ -12,7 +12,7 @@ use crate::effects::{self, Call, Circumstances, or_else};
 use crate::inventory::LOCALHOST;
 use crate::plugins::OMIT;
 use crate::release::Switch;
-use crate::syntax::Setting;
+use crate::syntax::{Setting, short_name};
 use crate::vars::Variables;
 
 impl Executor<'_> {
@@ -22,11 +22,12 @@ impl Executor<'_> {
         let render = |written: &Value| self.render_argument(written, variables, evaluator);
         let computed =
             LazyCell::new(|| syntax.computed_args.iter().rev().map(render).collect::<Vec<_>>());
+        let defaults = LazyCell::new(|| self.module_defaults(module).map(|it| render(&it)));
         let argument = |name: &str| {
             let written =
                 if name == "_raw_params" { syntax.free_form.as_ref() } else { syntax.arg(name) };
             let own = written.map_or_else(not_passed, |it| passed(&render(it), evaluator));
-            computed.iter().fold(own, |found, mapping| {
+            computed.iter().chain(&*defaults).fold(own, |found, mapping| {
                 or_else(found, evaluator, || known_member(mapping, name, evaluator))
             })
         };
@@ -66,6 +67,23 @@ impl Executor<'_> {
         let rendered = self.with_open_flags(variables, evaluator, |_, it| it.resolve(written));
         rendered.unwrap_or_else(|_| {
             Unknown::named(source_of(written).trim_matches(['{', '}', ' ']), self.step).into()
+        })
+    }
+
+    /// The nearest entry for a module replaces those further out.
+    fn module_defaults(&self, module: &str) -> Option<Value> {
+        let is_for_it = |name: &Value| {
+            let found = name.as_text().map(short_name).and_then(effects::look_up);
+            found.is_some_and(|it| it.0 == module)
+        };
+        self.settings(Setting::ModuleDefaults).iter().find_map(|tables| {
+            let tables = match tables {
+                Value::List(tables) => &tables[..],
+                one => std::slice::from_ref(one),
+            };
+            let mut entries =
+                tables.iter().rev().filter_map(|it| it.closed_map().ok()).flat_map(|it| it.iter());
+            entries.find(|entry| is_for_it(&entry.0.to_value())).map(|entry| entry.1.clone())
         })
     }
 

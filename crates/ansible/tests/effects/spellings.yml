@@ -47,3 +47,14 @@
     - reboot:
   delegate_to: db1
   # => nothing
+
+- module_defaults:
+    ansible.builtin.systemd: {daemon_reload: true, state: started}
+    acme.cloud.systemd: {masked: true}
+  block:
+    - systemd: {name: a, state: restarted}
+    - systemd: {name: b}
+      module_defaults: {systemd: {state: stopped}}
+  # => daemon-reload
+  # => restarts a
+  # => stops b
