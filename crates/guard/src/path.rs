@@ -82,7 +82,10 @@ impl Logic {
             // A constant that the project names is likelier to be valid than one that we make up.
             let is_made_up = matches!(answer, Answer::Other(_))
                 && usual.is_some_and(|it| matches!(it, Answer::Is(_)));
-            let own = if is_usual { 0 } else { cost * (1 + u32::from(is_made_up)) };
+            // Of what nobody sets, a plain host is likelier than a particular one.
+            let is_particular = usual.is_none() && matches!(answer, Answer::Is(_));
+            let own =
+                if is_usual { 0 } else { cost * (1 + u32::from(is_made_up || is_particular)) };
             Some(Way { cost: own + self.cost(child, price, ways)?, answer, is_usual, child })
         });
         let best = priced.min_by_key(|way| way.cost)?;

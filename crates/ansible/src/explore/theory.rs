@@ -10,6 +10,7 @@ use flushline_guard::{Answer, Guard, Logic, Turn};
 const DEBIAN: [&str; 6] = ["Debian", "Devuan", "Kali", "Linux Mint", "Raspbian", "Ubuntu"];
 const RED_HAT: [&str; 8] =
     ["AlmaLinux", "Amazon", "CentOS", "Fedora", "OracleLinux", "RedHat", "Rocky", "Scientific"];
+const SUSE: [&str; 5] = ["SLES", "Suse", "openSUSE", "openSUSE Leap", "openSUSE Tumbleweed"];
 
 /// A guard that holds on no real host, if two of the answers make one.
 pub(super) fn conflict(turns: &[Turn], logic: &Logic) -> Option<Guard> {
@@ -50,6 +51,9 @@ fn consequences(turn: &Turn, logic: &Logic) -> Vec<(String, String)> {
             &[("os_family", "Debian"), ("pkg_mgr", "apt")]
         }
         "ansible_distribution" if is_among(&RED_HAT) => &[("os_family", "RedHat")],
+        "ansible_distribution" if is_among(&SUSE) => &[("os_family", "Suse")],
+        "ansible_distribution" if is_among(&["Alpine"]) => &[("os_family", "Alpine")],
+        "ansible_distribution" if is_among(&["Archlinux"]) => &[("os_family", "Archlinux")],
         "ansible_os_family" if is_among(&["Debian"]) => &[("pkg_mgr", "apt")],
         "ansible_pkg_mgr" if is_among(&["apt"]) => &[("os_family", "Debian")],
         "ansible_pkg_mgr" if is_among(&["dnf", "dnf5", "yum"]) => &[("os_family", "RedHat")],

@@ -182,6 +182,19 @@ impl<'a> Variables<'a> {
         value
     }
 
+    /// When a definition counts. An exploration puts one question in the place of many, so that
+    /// the variable's other values are still followed.
+    fn simplified(&self, name: &str, guard: Guard, evaluator: &Evaluator<'_>) -> Guard {
+        let logic = evaluator.logic;
+        match logic.within(guard, evaluator.care()) {
+            intricate if self.world.explores() && logic.height(intricate) > MAX_QUESTIONS / 2 => {
+                logic
+                    .truthy(Unknown::named(&format!("({name} has been set)"), guard).subject(logic))
+            }
+            plain => plain,
+        }
+    }
+
     /// One unknown for a variable, which stays the same until the variable is set again.
     fn blurred(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
         let mut history = Vec::new();
@@ -244,7 +257,7 @@ impl Scope for Variables<'_> {
         let mut unset = Guard::ALWAYS;
         let is_too_intricate = |unset| logic.height(unset) > MAX_QUESTIONS;
         let _ = self.definitions(name, &mut |guard, var, level| {
-            let guard = logic.within(guard, evaluator.care());
+            let guard = self.simplified(name, guard, evaluator);
             let value = match level {
                 DEFAULTS | INVENTORY if self.is_open => self.open(name, &var.value, evaluator),
                 _ => var.value.clone(),

@@ -122,7 +122,7 @@ fn suspect<'a>(
                 &at,
                 run.logic.and(unloaded, starts),
             )
-            .caused_by(format!("{} {unit}", writer.role.as_ref().unwrap_or(&writer.at.file)))
+            .caused_by(format!("{} {unit}", step.role.as_ref().unwrap_or(&step.at.file)))
             .message(format!(
                 "{unit} is brought up from its old unit file, because no daemon-reload runs first"
             ))

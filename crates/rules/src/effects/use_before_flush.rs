@@ -135,17 +135,17 @@ fn stale_probes<'a>(run: &Run<'a>, probe: Moment<'a>) -> Vec<Suspicion> {
         let renews = |it: &Moment<'_>| {
             targets(it.behind.meant.iter().map(|it| &it.1), RENEWS).any(|it| it.0 == unit)
         };
-        for pending in run
-            .sent_by(run.moment(stale.since))
-            .filter(renews)
-            .flat_map(|it| run.pending_at(it, probe))
-        {
-            let suspicion = describe(
-                &pending,
-                probe,
-                run.logic.and(stale.when, pending.when),
-                &format!("checks {unit}, which still runs as it was"),
-            );
+        for notification in run.sent_by(run.moment(stale.since)).filter(renews) {
+            let pending: Vec<Delivery<'_>> = run.pending_at(notification, probe).collect();
+            let when = run.logic.and(stale.when, run.logic.any(pending.iter().map(|it| it.when)));
+            let restarts =
+                |it: &&Delivery<'_>| it.result.is_some_and(|it| it.doing(RENEWS).next().is_some());
+            let harm = format!("checks {unit}, which still runs as it was");
+            let suspicion = pending
+                .iter()
+                .find(restarts)
+                .or(pending.first())
+                .and_then(|it| describe(it, probe, when, &harm));
             found.extend(suspicion.map(|it| {
                 // The first check of a role stands for those that follow it.
                 let it = it

@@ -222,7 +222,7 @@ fn skipped_result<'a>(
     // The last task that was reached decides, so go back from the handler until one may be skipped.
     let mut unreached = logic.without(has_turn, unset);
     let earlier = run.before(result).take_while(|it| !registers(sender, name) || it.id > sender.id);
-    let mut skips = earlier.filter(|it| registers(*it, name)).map(|task| {
+    let mut skips = earlier.filter(|it| it.handler.is_none() && registers(*it, name)).map(|task| {
         let is_skipped =
             logic.and(unreached, logic.without(task.behind.reached, task.behind.happens));
         unreached = logic.without(unreached, task.behind.reached);

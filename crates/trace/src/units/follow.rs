@@ -68,8 +68,8 @@ struct Host<'a> {
     stopped: BTreeMap<Arc<str>, Guard>,
     /// Each with the handler that was notified to end it, if one was.
     conditions: Vec<(Condition, Option<Location>)>,
-    /// The unit that each role has started last in this play.
-    started: BTreeMap<Option<Arc<str>>, Arc<str>>,
+    /// The units that each role has started in this play, in order.
+    started: BTreeMap<Option<Arc<str>>, Vec<Arc<str>>>,
     changes: Vec<(Arc<str>, UnitState, Guard)>,
 }
 
@@ -115,16 +115,22 @@ impl<'a> Host<'a> {
             step.met.extend(met.map(|it| {
                 (deed.kind, Condition { when: self.logic.and(it.when, deed.when), ..it.clone() })
             }));
-            self.apply(deed, id, &trace.events[id.0]);
+            // An installation's own condition is taken to say whether one is needed.
+            let when = if deed.kind == EffectKind::Installs { step.reached } else { deed.when };
+            self.apply(deed, when, id, &trace.events[id.0]);
         }
         id
     }
 
-    /// The unit that the role has just started. A check of a port or an address needs no start,
+    /// Of the units that the role has started, the one in the step's name, or else the last. A check of a port or an address needs no start,
     /// if its own file has made exactly one unit stale.
     fn probed(&self, id: EventId, trace: &Trace) -> Option<Arc<str>> {
         let probe = &trace.events[id.0];
-        self.started.get(&probe.role).cloned().or_else(|| {
+        let started = self.started.get(&probe.role).map_or(&[][..], Vec::as_slice);
+        let name = probe.name.to_lowercase();
+        let named =
+            started.iter().filter(|unit| name.contains(&***unit)).max_by_key(|unit| unit.len());
+        named.or(started.last()).cloned().or_else(|| {
             let is_command = matches!(probe.module.as_deref(), Some("command" | "raw" | "shell"));
             let near = self.conditions.iter().filter(|(it, handler)| {
                 !is_command
@@ -136,8 +142,8 @@ impl<'a> Host<'a> {
         })
     }
 
-    fn apply(&mut self, deed: &Deed, id: EventId, event: &Event) {
-        let (logic, when) = (self.logic, deed.when);
+    fn apply(&mut self, deed: &Deed, when: Guard, id: EventId, event: &Event) {
+        let logic = self.logic;
         let Some(target) = &deed.target else {
             if deed.kind == EffectKind::Reboots {
                 let stale = self.conditions.iter().filter(|it| it.0.state == UnitState::Stale);
@@ -146,25 +152,25 @@ impl<'a> Host<'a> {
             }
             return;
         };
-        let of_package = || self.known.of_package(target);
         match deed.kind {
             EffectKind::Writes => {
                 self.known.reading(target).for_each(|unit| self.outdate(unit, id, when, None));
             }
-            EffectKind::Installs => {
-                let unit = of_package();
-                self.lift(when, |it, _| {
-                    it.state == UnitState::Masked && Some(&it.unit) == unit.as_ref()
-                });
-            }
+            // A successor such as docker-ce brings the unit back too.
+            EffectKind::Installs => self.lift(when, |it, _| {
+                let is_successor =
+                    target.strip_prefix(&*it.unit).is_some_and(|rest| rest.starts_with(['-', '.']));
+                it.state == UnitState::Masked && (is_successor || may_equal(target, &it.unit))
+            }),
             EffectKind::Removes => {
-                if let Some(unit) = of_package() {
-                    self.stop(&unit, when);
+                if let Some(unit) = self.known.of_package(target) {
+                    // It is no stop, as the package may not have been the one that runs.
+                    self.lift(when, |it, _| it.state == UnitState::Stale && it.unit == unit);
                     self.mask(&unit, id, logic.and(when, deed.masks));
                 }
             }
             EffectKind::Starts | EffectKind::Restarts => {
-                self.started.insert(event.role.clone(), target.clone());
+                self.started.entry(event.role.clone()).or_default().push(target.clone());
                 self.run(target, when, deed.kind == EffectKind::Restarts);
             }
             EffectKind::Reloads => self.run(target, when, true),

@@ -10,6 +10,7 @@ use crate::pattern::is_wholly_templated;
 use crate::{EffectKind, Step, Trace};
 
 const UNIT_ENDINGS: [&str; 5] = [".service", ".socket", ".timer", ".mount", ".path"];
+const FOLDER_WRITERS: [&str; 4] = ["git", "synchronize", "unarchive", "unzip"];
 const CONFIG_ENDINGS: [&str; 12] = [
     ".cf",
     ".cfg",
@@ -35,12 +36,16 @@ impl Units {
         let mut units = BTreeMap::<_, Vec<_>>::new();
         for (event, step) in trace.events.iter().zip(steps) {
             let sender = event.source.map_or(step, |id| &steps[id.0]);
+            // An archive is unpacked into a folder that it may share with others.
+            let module = event.source.map_or(event, |id| &trace.events[id.0]).module.as_deref();
+            let writes_file =
+                !module.is_some_and(|it| FOLDER_WRITERS.iter().any(|name| it.ends_with(name)));
             let own = step.deeds.iter().map(|deed| (deed, false));
             for (deed, is_meant) in own.chain(step.meant.iter().map(|it| (&it.1, true))) {
                 if let (Starts | Restarts | Reloads, Some(unit)) = (deed.kind, &deed.target) {
-                    let paths = sender
-                        .paths()
-                        .filter(|it| is_meant && deed.kind != Starts && !is_wholly_templated(it));
+                    let paths = sender.paths().filter(|it| {
+                        is_meant && writes_file && deed.kind != Starts && !is_wholly_templated(it)
+                    });
                     units.entry(unit.clone()).or_default().extend(paths.cloned());
                 }
             }
