@@ -31,7 +31,9 @@ impl Executor<'_> {
             mentions: parent
                 .conditions
                 .iter()
-                .flat_map(|it| it.condition.names())
+                .map(|it| &it.condition)
+                .chain(&syntax.changed_when)
+                .flat_map(|it| it.names())
                 .cloned()
                 .chain(mentioned(syntax))
                 .collect(),

@@ -6,6 +6,7 @@ use flushline_trace::units::{Condition, UnitState};
 
 use super::BRINGS_UP;
 use crate::edit::{Item, fix};
+use crate::names::is_templated;
 use crate::run::Moment;
 use crate::{Project, Rule, Run, Suspicion};
 
@@ -99,6 +100,9 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
         run.moments().flat_map(|step| step.behind.met.iter().map(move |met| (step, met)));
     let starts =
         meetings.filter(|(_, met)| BRINGS_UP.contains(&met.0) && met.1.state == UnitState::Masked);
+    // A loop that takes both from its items is unlikely to be given both for one unit.
+    let starts =
+        starts.filter(|(start, met)| met.1.since != start.id || !is_templated(&met.1.unit));
     starts.map(|(start, met)| suspect(run, start, &met.1)).collect()
 }
 

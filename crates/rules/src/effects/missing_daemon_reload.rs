@@ -122,7 +122,8 @@ fn suspect<'a>(
                 &at,
                 run.logic.and(unloaded, starts),
             )
-            .caused_by(format!("{} {unit}", step.role.as_ref().unwrap_or(&step.at.file)))
+            .caused_by(unit)
+            .grave_if(step.handler.is_some())
             .message(format!(
                 "{unit} is brought up from its old unit file, because no daemon-reload runs first"
             ))
@@ -148,8 +149,9 @@ fn suspect<'a>(
 /// change, which may be the wrong task's.
 fn reloads<'a>(run: &Run<'a>, step: Moment<'a>) -> Guard {
     let done = run.logic.or(run.when_doing(step, DaemonReload), run.when_doing(step, Reboots));
-    let is_authors_call =
-        step.skipped_by.as_ref().is_some_and(|it| !it.condition.contains("changed"));
+    let is_authors_call = step.skipped_by.as_ref().is_some_and(|it| {
+        !it.condition.contains("changed") || it.condition.contains("service_mgr")
+    });
     if done.is_never() || !is_authors_call {
         return done;
     }

@@ -117,6 +117,9 @@ fn suspect<'a>(run: &Run<'a>, task: Moment<'a>, unit: &Arc<str>) -> Option<Suspi
     if task.traits()?.registers.as_ref().is_some_and(is_read) {
         return None;
     }
+    if is_special_case(run, task) {
+        return None;
+    }
     // The fault shows only in a run in which no sibling changes.
     let left =
         run.left_stale.iter().find(|it| it.since == task.id && it.unit == *unit).map(|it| it.when);
@@ -161,6 +164,16 @@ fn sibling<'a>(run: &Run<'a>, task: Moment<'a>, unit: &str) -> Option<(Moment<'a
             .doing(&[Writes])
             .find(|own| other.behind.paths().any(|it| are_alike(own.0, it)))?;
         run.renewed_by(other).any(|it| **it == *unit).then_some((other, when))
+    })
+}
+
+/// Whether the task deals, under a condition of its own, with a file that another task writes whole.
+fn is_special_case<'a>(run: &Run<'a>, task: Moment<'a>) -> bool {
+    let mut others = run.before(task).chain(run.after(task)).filter(|it| it.role == task.role);
+    others.any(|other| {
+        matches!(other.module.as_deref(), Some("copy" | "template"))
+            && other.behind.happens != task.behind.happens
+            && other.behind.paths().any(|path| task.behind.paths().any(|own| own == path))
     })
 }
 

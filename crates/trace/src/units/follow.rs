@@ -102,8 +102,9 @@ impl<'a> Host<'a> {
             let passed = self.logic.without(step.reached, step.happens);
             self.lift(passed, |_, handler| handler == Some(&event.at));
         }
+        let only_reads = event.status != Some(Status::Changed);
         for (index, deed) in step.deeds.iter_mut().enumerate() {
-            if deed.kind == EffectKind::Probes && deed.target.is_none() {
+            if deed.kind == EffectKind::Probes && deed.target.is_none() && only_reads {
                 deed.target = self.probed(id, trace);
                 trace.events[id.0].effects[index].target.clone_from(&deed.target);
             }
