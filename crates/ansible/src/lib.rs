@@ -22,8 +22,9 @@ mod task;
 mod vars;
 mod world;
 
+use flushline_jinja::Template;
 use flushline_source::Files;
-use flushline_trace::{Engine, Error, Inspection, Scenario, Stance, Trace};
+use flushline_trace::{Engine, Error, Inquiry, Inspection, Scenario, Stance, Trace};
 
 pub use outline::outline;
 pub use paste::unpack;
@@ -31,6 +32,7 @@ pub use release::Release;
 pub use survey::{
     Entry, EntryKind, Imports, Survey, entry_kind, folders_up_from, imports_of, survey,
 };
+pub use task::fault_in_condition;
 
 use project::Project;
 use world::{Objection, Objections};
@@ -51,6 +53,15 @@ impl<'a> Ansible<'a> {
     /// Makes explorations read the files of `template` tasks too, which only the trial of a fix needs.
     pub fn read_templates(&mut self, is_on: bool) {
         self.project.reads_templates = is_on;
+    }
+
+    /// The same project, with more asked of its inspections.
+    #[must_use]
+    pub fn asking(mut self, inquiry: Inquiry) -> Self {
+        let expressions = inquiry.conditions.iter().map(|it| Template::expression((**it).into()));
+        self.project.asked = expressions.collect();
+        self.project.inquiry = inquiry;
+        self
     }
 
     fn simulate(&self, scenario: &Scenario, stance: Option<Stance>) -> Result<Inspection, Error> {

@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use flushline_jinja::Template;
 use flushline_source::{Files, Location, Note, ReadError, path, yaml};
+use flushline_trace::Inquiry;
 use rustc_hash::FxHashMap;
 
 use crate::config::Config;
@@ -21,6 +23,9 @@ pub(crate) struct Project<'a> {
     pub(crate) generated: Option<(Arc<str>, Arc<str>)>,
     /// Whether an exploration also notes what the files of `template` tasks find unset.
     pub(crate) reads_templates: bool,
+    pub(crate) inquiry: Inquiry,
+    /// The conditions of the inquiry.
+    pub(crate) asked: Vec<Template>,
     read: RefCell<BTreeSet<Arc<str>>>,
     tasks: Cache<Rc<[Statement]>>,
     vars: Cache<Rc<Vars>>,
@@ -58,6 +63,8 @@ impl<'a> Project<'a> {
             config: Config::load(files)?,
             generated: None,
             reads_templates: false,
+            inquiry: Inquiry::default(),
+            asked: Vec::new(),
             read: RefCell::new(read.into_iter().collect()),
             tasks: Cache::default(),
             vars: Cache::default(),

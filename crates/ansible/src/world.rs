@@ -109,6 +109,8 @@ impl<'a> World<'a> {
     ) -> Self {
         let mut notebook = Notebook::default();
         notebook.levers.writes_givens = stance == Some(Stance::Replay);
+        notebook.wants_every_step = project.inquiry.wants_every_step;
+        notebook.lacks_steps.set(project.generated.is_some());
         notebook.levers.has_inventory = !inventory.is_stand_in;
         Self {
             stance,
@@ -161,6 +163,7 @@ impl<'a> World<'a> {
 
     /// Records that tasks or a role are missing, with all that they might have set and brought.
     pub(crate) fn missing_tasks(&self, note: Note) {
+        self.notebook.lacks_steps.set(true);
         self.lacks_handlers.set(true);
         self.lacks_plugins.set(true);
         self.missing_variables(note);

@@ -9,6 +9,7 @@
 
 mod diagram;
 mod path;
+mod projection;
 mod wording;
 
 use std::cell::{Cell, RefCell};
@@ -84,6 +85,8 @@ struct Names {
     unmet: Vec<Subject>,
     spellings: Vec<Rc<str>>,
     constants: FxHashMap<Rc<str>, Constant>,
+    /// How often each subject has been compared with each constant.
+    comparisons: FxHashMap<(Subject, Constant), u32>,
 }
 
 /// How a subject reads when it is truthy, and when it is not.
@@ -136,8 +139,23 @@ impl Logic {
     }
 
     pub fn equals(&self, subject: Subject, constant: Constant) -> Guard {
+        *self.names.borrow_mut().comparisons.entry((subject, constant)).or_default() += 1;
+        self.is(subject, constant)
+    }
+
+    /// The same as [`equals`](Self::equals), but it does not count as a comparison.
+    pub fn is(&self, subject: Subject, constant: Constant) -> Guard {
         let cases = vec![(constant, Guard::ALWAYS)];
         self.atom(Node { subject, truthy: Guard::NEVER, falsy: Guard::NEVER, cases })
+    }
+
+    /// The constants that a subject has been compared with, the least often first.
+    pub fn compared_with(&self, subject: Subject) -> Vec<Constant> {
+        let names = self.names.borrow();
+        let own = names.comparisons.iter().filter(|it| it.0.0 == subject);
+        let mut counted: Vec<_> = own.map(|((_, constant), count)| (*count, *constant)).collect();
+        counted.sort();
+        counted.into_iter().map(|it| it.1).collect()
     }
 
     fn atom(&self, node: Node) -> Guard {

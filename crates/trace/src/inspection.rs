@@ -40,6 +40,8 @@ pub struct Inspection {
     pub unset: BTreeSet<Rc<str>>,
     /// The tasks that were loaded, whether they ran or not.
     pub tasks: Vec<Location>,
+    /// Steps may be missing: a role or file was not read, or a lone role has no playbook round it.
+    pub lacks_steps: bool,
 }
 
 /// Knows which parts of a scenario settle which unknowns of one run.
@@ -49,6 +51,9 @@ pub trait Levers {
 
     /// What would get the run past the first failure that it was not asked for.
     fn repair(&self) -> Option<Steering>;
+
+    /// When `guard` holds on some host that the stand-in may stand for.
+    fn on_some_host(&self, guard: Guard, logic: &Logic) -> Guard;
 }
 
 /// Additions to a scenario.
@@ -62,6 +67,8 @@ pub struct Steering {
     /// All that is left open is the output of tasks that register one name. Any answers are
     /// possible, but no given condition can speak of one and not the other.
     pub is_up_to_results: bool,
+    /// The run without it is not among those that the settings allow.
+    pub is_required: bool,
 }
 
 impl Steering {
@@ -161,6 +168,10 @@ pub struct TaskTraits {
     pub is_assumed: bool,
     /// A rescue would catch its failure.
     pub is_rescued: bool,
+    /// Something on the host can make it fail, and that is not ignored.
+    pub can_fail: bool,
+    /// When each condition of the [`Inquiry`](crate::Inquiry) holds.
+    pub answers: Vec<Guard>,
     /// The block, import or include that gives it privileges.
     pub privileged_by: Option<Location>,
 }

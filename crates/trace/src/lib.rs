@@ -6,6 +6,7 @@
 mod effect;
 mod event;
 mod finding;
+mod inquiry;
 mod inspection;
 mod outline;
 pub mod pattern;
@@ -23,6 +24,7 @@ pub use event::{
 };
 pub use finding::{Coverage, Edit, Finding, Fix, Report, Severity};
 pub use flushline_source::{Location, Note};
+pub use inquiry::{Inquiry, Scalar};
 pub use inspection::{
     Application, HandlerTraits, Inspection, Levers, Listed, Listing, Rehearsal, Stance, Steering,
     Step, TaskTraits, Work,

@@ -11,6 +11,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::theory;
+use super::varied::Varied;
 use crate::syntax::boolean;
 
 /// What it costs to depart from the defaults in each way. Hosts differ and tasks find nothing to
@@ -27,8 +28,24 @@ const MAX_CONFLICTS: usize = 64;
 /// The text for a variable that must be none of the texts that it is compared with.
 pub(crate) const MADE_UP: &str = "other";
 
+/// A subject whose label has one of these tells the hosts of a run apart.
+const OF_IDENTITY: [&str; 8] = [
+    "inventory_hostname",
+    "group_names",
+    "hostvars",
+    "hostname",
+    "nodename",
+    "fqdn",
+    "ansible_host",
+    // What a label that was cut short speaks of is unknown.
+    "…",
+];
+
 #[derive(Default)]
 pub(crate) struct LeverBoard {
+    pub(super) varied: RefCell<IndexMap<Subject, Varied>>,
+    /// For each check of a variable against a list, when it passes.
+    pub(crate) validations: RefCell<IndexSet<Guard>>,
     levers: RefCell<FxHashMap<Subject, Lever>>,
     repair: OnceCell<Steering>,
     /// By name: the first work whose result is registered so, and whether another's is too.
@@ -61,7 +78,7 @@ pub(super) struct Variable {
 
 impl LeverBoard {
     pub(super) fn has(&self, subject: Subject) -> bool {
-        self.levers.borrow().contains_key(&subject)
+        self.levers.borrow().contains_key(&subject) || self.varied.borrow().contains_key(&subject)
     }
 
     pub(super) fn fit(&self, subject: Subject, lever: Lever) {
@@ -106,6 +123,9 @@ impl LeverBoard {
             };
             Some((constant, value.as_text().and_then(boolean).unwrap_or(truthy)))
         };
+        if let Some(varied) = self.varied.borrow().get(&subject) {
+            return Price { usual: varied.usual().and_then(usual), cost: SET };
+        }
         match self.levers.borrow().get(&subject) {
             None if can_be_given(&logic.label(subject)) => Price { usual: None, cost: GIVEN },
             None => Price { usual: None, cost: ASSUME },
@@ -167,6 +187,23 @@ impl LeverBoard {
         results.get(name).is_some_and(|it| it.1) && turns.iter().any(differs)
     }
 
+    /// If the project would refuse a made-up value: the valid one that it does least about.
+    fn valid_value(&self, turn: &Turn, logic: &Logic) -> Option<Value> {
+        let validations = self.validations.borrow();
+        let is_valid = |constant| {
+            let is = logic.is(turn.subject, constant);
+            validations.iter().all(|it| it.is_never() || logic.compatible(*it, is))
+        };
+        let made_up = logic.constant(&python::repr(&MADE_UP.into()), true);
+        if turn.answer != Answer::Other(true) || is_valid(made_up) {
+            return None;
+        }
+        let will_do = |it| logic.compatible(turn.condition, logic.is(turn.subject, it));
+        let named = logic.compared_with(turn.subject).into_iter();
+        let mut valid = named.filter(|it| will_do(*it) && is_valid(*it));
+        valid.find_map(|it| python::literal(&logic.spelling(it)))
+    }
+
     fn overrides(&self, turns: &[Turn], logic: &Logic) -> Steering {
         let mut steering = Steering::default();
         let mut values = IndexMap::<Rc<str>, Value>::new();
@@ -176,12 +213,24 @@ impl LeverBoard {
                 Some(Lever::Outcome(assumption)) => steering.assumptions.push(assumption.clone()),
                 Some(Lever::Variable { variable: Variable { name, written, path }, usual }) => {
                     let whole = values.entry(name.clone()).or_insert_with(|| written.clone());
-                    *whole = replaced(whole, path, self.value_for(turn.answer, name, usual, logic));
+                    let valid = self.valid_value(turn, logic);
+                    let value =
+                        valid.unwrap_or_else(|| self.value_for(turn.answer, name, usual, logic));
+                    *whole = replaced(whole, path, value);
                 }
                 Some(Lever::Derived { roots, .. }) => {
                     values.extend(roots.first().map(|name| (name.clone(), self.placeholder(name))))
                 }
                 None => {}
+            }
+        }
+        for (subject, varied) in self.varied.borrow().iter() {
+            let turn = turns.iter().find(|turn| turn.subject == *subject);
+            let has_usual = varied.usual().is_some();
+            if !has_usual || turn.is_some_and(|turn| !turn.is_usual) {
+                let value = varied.value_for(turn.map(|turn| turn.answer), logic);
+                values.extend(value.map(|value| (varied.name.clone(), value.clone())));
+                steering.is_required |= !has_usual;
             }
         }
         steering.extra_vars.extend(values.iter().filter_map(|(name, it)| extra_var(name, it)));
@@ -213,6 +262,14 @@ impl Levers for LeverBoard {
 
     fn repair(&self) -> Option<Steering> {
         self.repair.get().cloned()
+    }
+
+    fn on_some_host(&self, guard: Guard, logic: &Logic) -> Guard {
+        let tells_hosts_apart = |subject| {
+            let label = logic.label(subject);
+            OF_IDENTITY.iter().any(|word| label.contains(word))
+        };
+        if self.has_inventory { guard } else { logic.for_some(guard, &tells_hosts_apart) }
     }
 }
 

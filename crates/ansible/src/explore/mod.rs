@@ -3,6 +3,7 @@
 mod levers;
 mod overrides;
 mod theory;
+mod varied;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -23,16 +24,20 @@ pub(crate) struct Notebook {
     pub(crate) levers: LeverBoard,
     pub(crate) unset: RefCell<BTreeSet<Rc<str>>>,
     pub(crate) tasks: RefCell<IndexSet<Location>>,
-    /// For each rescue that notifies, a task whose failure leads into it.
+    /// For each rescue that notifies or is wanted, a task whose failure leads into it.
     rescued: RefCell<IndexSet<Location>>,
-    has_unselected_notifier: Cell<bool>,
+    /// Tags have left out a task that may notify or is wanted.
+    has_unselected: Cell<bool>,
+    pub(crate) wants_every_step: bool,
+    pub(crate) lacks_steps: Cell<bool>,
     pub(crate) has_play_without_hosts: Cell<bool>,
     pub(crate) has_broken_template: Cell<bool>,
 }
 
 impl Notebook {
     pub(crate) fn note_block(&self, block: &Block) {
-        if tasks_in(&block.rescue).iter().any(|task| task.keywords.get(Setting::Notify).is_some()) {
+        let notifies = |task: &&Task| task.keywords.get(Setting::Notify).is_some();
+        if tasks_in(&block.rescue).iter().any(|task| self.wants_every_step || notifies(task)) {
             let modules =
                 tasks_in(&block.body).into_iter().filter(|it| it.action == Action::Module);
             let surest =
@@ -42,7 +47,9 @@ impl Notebook {
     }
 
     pub(crate) fn note_unselected(&self, task: &Task) {
-        self.has_unselected_notifier.set(self.has_unselected_notifier.get() || may_notify(task));
+        if self.wants_every_step || may_notify(task) {
+            self.has_unselected.set(true);
+        }
     }
 
     /// A choice that the scenario makes is the user's, and stays.
@@ -57,10 +64,7 @@ impl Notebook {
         if self.has_play_without_hosts.get() && !picks_hosts {
             detours.push(vary(&|it| it.no_inventory = true));
         }
-        if self.has_unselected_notifier.get()
-            && scenario.tags.is_empty()
-            && scenario.skip_tags.is_empty()
-        {
+        if self.has_unselected.get() && scenario.tags.is_empty() && scenario.skip_tags.is_empty() {
             detours.push(vary(&|it| it.tags.push("all,never".into())));
         }
         detours.extend(

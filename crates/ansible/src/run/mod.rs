@@ -125,7 +125,7 @@ impl Run<'_> {
             Some(Stop::Aborted(note)) => {
                 (trace.outcome, trace.error) = (Outcome::Aborted, Some(note))
             }
-            Some(Stop::Exhausted(note)) => world.gap(note),
+            Some(Stop::Exhausted(note)) => world.missing_tasks(note),
             None => {
                 let unused = world
                     .scenario
@@ -163,6 +163,7 @@ impl Run<'_> {
             left_stale,
             detours: notebook.detours(world.scenario),
             levers: Box::new(notebook.levers),
+            lacks_steps: notebook.lacks_steps.get(),
             unset: notebook.unset.into_inner(),
             tasks: notebook.tasks.into_inner().into_iter().collect(),
         };

@@ -40,6 +40,10 @@ impl Executor<'_> {
         let (ran, skip) = self.with_overrides(variables, evaluator, |variables, evaluator| {
             self.first_false(variables, evaluator)
         })?;
+        let ran = match ran.is_never() && self.world.project.inquiry.doubts_conditions {
+            true => evaluator.logic.and(evaluator.care(), evaluator.logic.fresh("(it runs)")),
+            false => ran,
+        };
         if !ran.is_never() {
             evaluator.narrow(ran);
         }

@@ -6,6 +6,7 @@ mod condition;
 mod deeds;
 mod include;
 mod include_vars;
+mod inquiry;
 mod loops;
 mod modules;
 mod report;
@@ -20,6 +21,7 @@ use flushline_trace::{Deed, Status, TaskOutcome};
 
 pub(crate) use condition::Skip;
 pub(crate) use deeds::spelled;
+pub use inquiry::fault_in_condition;
 pub(crate) use modules::is_validation;
 pub(crate) use traits::{always_changes, source_of, written_work};
 
@@ -150,6 +152,7 @@ pub(crate) fn flag(value: &Value, evaluator: &Evaluator<'_>) -> Result<Option<Gu
 
 impl Executor<'_> {
     pub(crate) fn run(&self) -> Execution {
+        self.note_valid_values();
         match &self.task.syntax.repeat {
             Some(repeat) => self.run_loop(repeat),
             None => self.attempt(&mut Vars::default(), &Vars::default(), self.guard, 0),

@@ -50,6 +50,12 @@ impl Executor<'_> {
             heeds_assumptions: syntax.changed_when.is_empty() && self.can_notify(),
             is_assumed: self.assumption().is_some(),
             is_rescued,
+            can_fail: syntax.action == Action::Module
+                && (modules::runs_on_host(&syntax.module) || modules::is_validation(syntax))
+                && syntax.failed_when.iter().all(|it| it.literal() != Some(false))
+                && (self.settings(Setting::IgnoreErrors).is_empty()
+                    || self.setting(Setting::IgnoreErrors) == Some(Guard::NEVER)),
+            answers: self.answers(),
             privileged_by: holder(Setting::Become)
                 .filter(|_| is_lent && self.setting(Setting::Become) == Some(Guard::ALWAYS)),
         }

@@ -155,6 +155,17 @@ impl<'a> Variables<'a> {
         found
     }
 
+    /// The values that a variable can have here, as they are written.
+    pub(crate) fn written_values(&self, name: &str, care: Guard) -> Vec<Value> {
+        let mut values = Vec::new();
+        let _ = self.definitions(name, &mut |guard, var, _| {
+            let guard = self.world.logic.within(guard, care);
+            values.extend((!guard.is_never()).then(|| var.value.clone()));
+            if guard.is_always() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        });
+        values
+    }
+
     pub(crate) fn is_default(&self, name: &str, care: Guard) -> bool {
         matches!(self.origin(name, care), Some((DEFAULTS | INVENTORY, _)))
     }
@@ -249,7 +260,7 @@ impl<'a> Variables<'a> {
 
 impl Scope for Variables<'_> {
     fn variable(&self, name: &str, evaluator: &Evaluator<'_>) -> Result<Value> {
-        if let Some(value) = self.magic(name, evaluator) {
+        if let Some(value) = self.magic(name, evaluator).or_else(|| self.varied(name, evaluator)) {
             return Ok(value);
         }
         let logic = evaluator.logic;

@@ -1,0 +1,22 @@
+//! What a project's settings ask of its inspections.
+
+use std::sync::Arc;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Inquiry {
+    /// Variables, each with the only values that an exploration considers.
+    pub varied: Vec<(String, Vec<Scalar>)>,
+    /// Jinja expressions, to be asked at each task. The answers are in its traits.
+    pub conditions: Vec<Arc<str>>,
+    /// Whether detours are to lead to any step, and not just to those that notify.
+    pub wants_every_step: bool,
+    /// Whether an exploration takes a false condition as undecided, to see all that is written.
+    pub doubts_conditions: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Scalar {
+    Bool(bool),
+    Int(i64),
+    Text(String),
+}
