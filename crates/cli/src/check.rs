@@ -75,7 +75,7 @@ fn check_text(
             None => Config::load(files, &[], None)?,
         };
         let mut report = flushline::check(files, &request)?;
-        for finding in &mut report.findings {
+        for finding in report.findings.iter_mut().filter(|it| !it.replay.is_empty()) {
             let choice =
                 (finding.entry != input.entry).then(|| format!("--entry={}", finding.entry));
             let scenario = std::mem::take(&mut finding.replay).into_iter().skip(1);

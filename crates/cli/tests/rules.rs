@@ -55,7 +55,13 @@ fn a_failing_example_has_its_fault_once_and_a_fix_gives_the_fixed_example() {
         let finding = failing.finding_of(rule);
         assert!(rule.levels.contains(&finding.severity), "{}", rule.name);
         let Some(fix) = finding.fix else {
-            let has_none = ["notify-never-fires", "unused-handler", "release-dependent"];
+            let has_none = [
+                "notify-never-fires",
+                "unused-handler",
+                "release-dependent",
+                "wait-before-network",
+                "broken-contract",
+            ];
             assert!(has_none.contains(&rule.name), "{} offers no fix", rule.name);
             continue;
         };
@@ -82,7 +88,8 @@ fn a_near_miss_is_read_whole_and_passed() {
         let example = Example::new(text);
         let (mut report, about) = (example.check(), example.bundle.preamble);
         report.findings.retain(|finding| finding.rule == rule.name);
-        assert!(report.read.tasks > 0 && report.read.handlers > 0, "{about}");
+        assert!(report.read.tasks > 0, "{about}");
+        assert_eq!(report.read.handlers > 0, text.contains("handlers"), "{about}");
         assert_eq!((report.findings, report.gaps), (vec![], vec![]), "{}: {about}", rule.name);
     }
 }

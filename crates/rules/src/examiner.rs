@@ -178,7 +178,7 @@ impl Examiner<'_> {
             .take_while(|it| !self.policy.knows(&it.suspicion.cause, is_ignored, it.rank()));
         let (chosen, steering, witness) = news.take(MAX_ATTEMPTS).find_map(|it| {
             // What is worked out from a default can look as if it took an override when it does not.
-            let plain = it.steering.departs().then(Steering::default);
+            let plain = (it.steering.departs() && !it.steering.is_required).then(Steering::default);
             plain.into_iter().chain([it.steering.clone()]).find_map(|steering| {
                 let witness = replayer.witness(rule, &it.suspicion, steering.applied_to(base))?;
                 Some((it, steering, witness))
@@ -202,6 +202,10 @@ impl Examiner<'_> {
         group: &[Candidate],
     ) -> Finding {
         let mut finding = suspicion.finding.clone();
+        if suspicion.is_worded_by_replay {
+            finding = Finding::clone(&witness.seen.finding);
+            finding.severity = suspicion.finding.severity;
+        }
         // The replay knows the values that the exploration left open.
         for (link, seen) in finding.because.iter_mut().zip(witness.seen.finding.because) {
             if link.at == seen.at && suspicion.thread.contains(&link.at) {

@@ -5,6 +5,7 @@
 //!
 //! This crate is internal to flushline, which re-exports what is public.
 
+mod contracts;
 mod edit;
 mod effects;
 mod examiner;
@@ -12,12 +13,14 @@ mod handlers;
 mod names;
 mod project;
 mod run;
+pub mod settings;
 mod suspicion;
 mod witness;
 mod work;
 
 use flushline_trace::Severity;
 
+pub use contracts::{Census, Contract, language};
 pub use examiner::{Examination, Examiner, Policy, Proven, Rank};
 pub use project::Project;
 pub use suspicion::Cause;
@@ -63,4 +66,6 @@ pub static RULES: &[&Rule] = &[
     &effects::missing_notify::RULE,
     &effects::missing_daemon_reload::RULE,
     &effects::masked_unit::RULE,
+    &contracts::wait_before_network::RULE,
+    &contracts::broken_contract::RULE,
 ];

@@ -7,10 +7,13 @@ use flushline_source::Files;
 use flushline_trace::Outline;
 use rustc_hash::FxHashMap;
 
+use crate::Contract;
+
 pub struct Project<'a> {
     pub(crate) files: &'a dyn Files,
     /// The releases that it says it supports, oldest first.
     pub(crate) releases: &'a [String],
+    pub(crate) contracts: &'a [Contract],
     sources: &'a [String],
     read_outline: fn(&str, &str) -> Outline,
     outlines: RefCell<FxHashMap<String, Rc<Outline>>>,
@@ -27,7 +30,13 @@ impl<'a> Project<'a> {
         read_outline: fn(&str, &str) -> Outline,
     ) -> Self {
         let (outlines, all) = Default::default();
-        Self { files, releases, sources, read_outline, outlines, all }
+        Self { files, releases, contracts: &[], sources, read_outline, outlines, all }
+    }
+
+    /// The engine must have been given the [`inquiry`](Contract::inquiry) of these contracts.
+    #[must_use]
+    pub fn bound_by(self, contracts: &'a [Contract]) -> Self {
+        Self { contracts, ..self }
     }
 
     pub(crate) fn outline(&self, file: &str) -> Rc<Outline> {

@@ -33,6 +33,8 @@ pub(crate) struct Suspicion {
     /// How it is mentioned if another suspicion with its cause is the one that is reported.
     pub(crate) aside: Option<Note>,
     pub(crate) remedy: Option<Remedy>,
+    /// Its thread is enough to know it by, so its name and words can be those of the replay.
+    pub(crate) is_worded_by_replay: bool,
 }
 
 impl Suspicion {
@@ -54,6 +56,7 @@ impl Suspicion {
             needs: None,
             aside: None,
             remedy: None,
+            is_worded_by_replay: false,
         }
     }
 
@@ -100,6 +103,10 @@ impl Suspicion {
 
     pub(crate) fn needing(self, needs: Option<Steering>) -> Self {
         Self { needs, ..self }
+    }
+
+    pub(crate) fn worded_by_replay(self) -> Self {
+        Self { is_worded_by_replay: true, ..self }
     }
 
     pub(crate) fn or_aside(self, aside: Note) -> Self {

@@ -98,7 +98,8 @@ impl<'a> Replayer<'a> {
             let (logic, levers) = (&replay.logic, &replay.levers);
             let alike = self.consult(rule, &replay, &scenario, Stance::Replay).into_iter();
             let alike = alike.filter(|it| {
-                it.thread == suspicion.thread && it.finding.name == suspicion.finding.name
+                it.thread == suspicion.thread
+                    && (it.is_worded_by_replay || it.finding.name == suspicion.finding.name)
             });
             let steered = alike.filter_map(|it| Some((levers.steer(it.when, logic)?, it)));
             let ways =

@@ -8,6 +8,7 @@ use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Ran
 use flushline_source::path;
 use indexmap::{IndexMap, IndexSet};
 
+use super::census::unmatched_contracts;
 use super::trial::Trials;
 use super::{Report, Request, Severity, ignore};
 use crate::{Error, Files, Location, Note};
@@ -31,13 +32,14 @@ pub(super) struct Checker<'a> {
 impl<'a> Checker<'a> {
     pub(super) fn new(files: &'a dyn Files, request: &'a Request, sources: &'a [String]) -> Self {
         let project =
-            Project::new(files, sources, &request.config.releases, flushline_ansible::outline);
+            Project::new(files, sources, &request.config.releases, flushline_ansible::outline)
+                .bound_by(&request.config.contracts);
         let (proven, gaps, entries, tasks, handlers, unset) = Default::default();
         Self { files, request, sources, project, proven, gaps, entries, tasks, handlers, unset }
     }
 
     pub(super) fn examine(&mut self, entry: &str) -> Result<(), Error> {
-        let mut engine = Ansible::open(self.files, entry)?;
+        let mut engine = Ansible::open(self.files, entry)?.asking(self.request.config.inquiry());
         engine.read_templates(self.request.fixes);
         let examiner = Examiner { engine: &engine, project: &self.project, policy: self, entry };
         let Examination { proven, gaps, has_loaded, files, tasks, handlers, unset } =
@@ -71,8 +73,13 @@ impl<'a> Checker<'a> {
                 proposal.clone().filter(|fix| self.request.fixes && trials.passes(&finding, fix));
             report.findings.push(finding);
         }
-        report.findings.sort_by_key(|it| (it.severity, !it.by_default, it.at.clone()));
         report.ignored = self.proven.len() - report.findings.len();
+        for finding in unmatched_contracts(&self) {
+            let is_ignored = self.ignores(&finding.rule, &finding.at);
+            report.ignored += usize::from(is_ignored);
+            report.findings.extend((!is_ignored).then_some(finding));
+        }
+        report.findings.sort_by_key(|it| (it.severity, !it.by_default, it.at.clone()));
         // A refusal that a finding explains is no gap in what we know.
         let links = self.proven.values().flat_map(|it| &it.finding.because);
         let is_explained = |gap: &Note| {

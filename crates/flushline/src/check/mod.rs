@@ -1,5 +1,6 @@
 //! What [`check`](crate::check()) takes and what it answers.
 
+mod census;
 mod checker;
 mod config;
 mod entries;

@@ -1,12 +1,18 @@
 //! `flushline.yml`.
 
 mod parse;
-mod spelling;
+#[cfg(test)]
+mod schema;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
 use flushline_ansible::folders_up_from;
+use flushline_rules::Contract;
+use flushline_rules::settings::choose;
 use flushline_source::path;
+use flushline_trace::{Inquiry, Scalar};
 
 use super::entries::{Globs, lies_in, locate, project_of};
 use super::{RULES, Rule, Severity};
@@ -22,6 +28,10 @@ pub struct Config {
     pub levels: BTreeMap<String, Option<Severity>>,
     /// The releases of ansible-core that the project supports, oldest first, if it says so.
     pub releases: Vec<String>,
+    pub(super) contracts: Vec<Contract>,
+    varied: Vec<(String, Vec<Scalar>)>,
+    /// The folder that the settings are for.
+    pub(super) project: String,
     excluded: Globs,
     working_folder: String,
 }
@@ -45,9 +55,13 @@ impl Config {
         let base = Some(absolute(path::parent(&file)))
             .filter(|home| lies_in(&absolute(&common), home))
             .unwrap_or_else(|| absolute(&project_of(files, &common)));
-        let empty =
-            Self { excluded: Globs::new(&base), working_folder: absolute(""), ..Self::default() };
+        let (excluded, working_folder) = (Globs::new(&base), absolute(""));
+        let empty = Self { project: base, excluded, working_folder, ..Self::default() };
         Ok(parse::parse(&file, &text, empty)?)
+    }
+
+    pub(super) fn inquiry(&self) -> Inquiry {
+        Inquiry { varied: self.varied.clone(), ..Contract::inquiry(&self.contracts) }
     }
 
     /// Whether a path is neither to be run nor reported on.
@@ -62,7 +76,7 @@ impl Config {
     /// The rule of this name, or an error that names the nearest.
     pub fn rule(name: &str) -> Result<&'static Rule, Error> {
         let choices: Vec<_> = RULES.iter().map(|rule| (rule.name, *rule)).collect();
-        spelling::choose("rule", name, &choices).map_err(Error::new)
+        choose("rule", name, &choices).map_err(Error::new)
     }
 }
 

@@ -3,19 +3,35 @@
 //! This uses the YAML tree of playbooks and not serde_yaml, whose values have no line: a range that
 //! runs backwards could not be pointed at. It also adds no second parser to the page.
 
+use flushline_rules::language;
+use flushline_rules::settings::{Reader, word};
 use flushline_source::yaml::{self, Kind, Node};
+use flushline_trace::Scalar;
 
 use super::Config;
-use super::spelling::choose;
 use crate::check::Severity;
 use crate::{Location, Note};
 
-/// Reads the value of one top-level key.
-type Section = fn(&Reader<'_>, &Node, &mut Config) -> Result<(), Note>;
+#[derive(Clone, Copy)]
+pub(super) enum Section {
+    Rules,
+    Exclude,
+    Ansible,
+    Vary,
+    Contracts,
+}
 
-const SECTIONS: [(&str, Section); 3] =
-    [("rules", rules), ("exclude", exclude), ("ansible", ansible)];
-const LEVELS: [(&str, Option<Severity>); 4] = [
+pub(super) const SECTIONS: [(&str, Section); 5] = [
+    ("rules", Section::Rules),
+    ("exclude", Section::Exclude),
+    ("ansible", Section::Ansible),
+    ("vary", Section::Vary),
+    ("contracts", Section::Contracts),
+];
+pub(super) const ENDS: [(&str, usize); 2] = [("min", 0), ("max", 1)];
+/// Each is followed through every template that reads its variable.
+pub(super) const MAX_VALUES: usize = 16;
+pub(super) const LEVELS: [(&str, Option<Severity>); 4] = [
     ("error", Some(Severity::Error)),
     ("warning", Some(Severity::Warning)),
     ("hint", Some(Severity::Hint)),
@@ -23,7 +39,7 @@ const LEVELS: [(&str, Option<Severity>); 4] = [
 ];
 
 pub(super) fn parse(file: &str, text: &str, mut config: Config) -> Result<Config, Note> {
-    let reader = Reader { file, lines: text.lines().collect() };
+    let reader = Reader::new(file, text);
     let tree = yaml::parse(text).map_err(|error| {
         let mut words = reader.line(error.line).split([' ', '[', ',']);
         let is_glob = words.any(|word| word.starts_with('*')) && !error.message.ends_with(')');
@@ -31,7 +47,14 @@ pub(super) fn parse(file: &str, text: &str, mut config: Config) -> Result<Config
         Location::new(file, error.line).note(format!("invalid YAML: {}{advice}", error.message))
     })?;
     for (key, value) in reader.mapping(&tree, "the file", "rules: {unused-handler: off}")? {
-        reader.choice(key, "setting", &SECTIONS)?(&reader, value, &mut config)?;
+        let read = match reader.choice(key, "setting", &SECTIONS)? {
+            Section::Rules => rules,
+            Section::Exclude => exclude,
+            Section::Ansible => ansible,
+            Section::Vary => vary,
+            Section::Contracts => contracts,
+        };
+        read(&reader, value, &mut config)?;
     }
     Ok(config)
 }
@@ -88,7 +111,7 @@ fn ansible(reader: &Reader<'_>, section: &Node, config: &mut Config) -> Result<(
     let mut ends = [0, known.len().saturating_sub(1)];
     let entries = reader.mapping(section, "ansible", "{min: \"2.14\", max: \"2.19\"}")?;
     for (key, value) in entries {
-        let end = reader.choice(key, "setting of ansible", &[("min", 0), ("max", 1)])?;
+        let end = reader.choice(key, "setting of ansible", &ENDS)?;
         let typed = reader.as_typed(key, value);
         let series = typed.trim_start_matches('v').split('.').take(2).collect::<Vec<_>>().join(".");
         ends[end] = known.iter().position(|release| *release == series).ok_or_else(|| {
@@ -116,57 +139,46 @@ fn no_release(typed: &str, series: &str, known: &[String]) -> String {
     format!("must be a release of ansible-core from {oldest} to {newest}, not '{typed}'{nearest}")
 }
 
-struct Reader<'a> {
-    file: &'a str,
-    lines: Vec<&'a str>,
-}
-
-impl Reader<'_> {
-    fn mistake(&self, node: &Node, text: String) -> Note {
-        Location::new(self.file, node.line).note(text)
-    }
-
-    fn line(&self, number: u32) -> &str {
-        self.lines.get((number as usize).wrapping_sub(1)).copied().unwrap_or_default()
-    }
-
-    fn choice<T: Copy>(&self, node: &Node, noun: &str, choices: &[(&str, T)]) -> Result<T, Note> {
-        choose(noun, word(node).trim(), choices).map_err(|text| self.mistake(node, text))
-    }
-
-    fn mapping<'n>(
-        &self,
-        node: &'n Node,
-        name: &str,
-        example: &str,
-    ) -> Result<&'n [(Node, Node)], Note> {
-        let entries = node.as_map().or(node.is_null().then_some(&[])).ok_or_else(|| {
-            let found = node.describe();
-            self.mistake(node, format!("{name} must be a mapping such as `{example}`, not {found}"))
-        })?;
-        // The tree keeps only the last of two equal keys, which would drop settings unseen.
-        for (key, _) in entries {
-            let head = |number| self.line(number).split_once(':').map(|parts| parts.0);
-            let own = head(key.line).filter(|head| head.trim() == word(key));
-            if let Some(first) = (node.line..key.line).find(|it| own.is_some() && head(*it) == own)
-            {
-                let text = format!("{} is already set on line {first}", word(key));
-                return Err(self.mistake(key, text));
-            }
+fn vary(reader: &Reader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
+    for (key, listed) in reader.mapping(section, "vary", "database: [mysql, postgres]")? {
+        let (name, items) = (word(key), listed.one_or_many());
+        let is_name = name.starts_with(|it: char| !it.is_ascii_digit())
+            && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+        if !is_name {
+            return Err(reader.mistake(key, format!("'{name}' is not the name of a variable")));
         }
-        Ok(entries)
+        if !(1..=MAX_VALUES).contains(&items.len()) {
+            let text = format!("{name} must have 1 to {MAX_VALUES} values, not {}", items.len());
+            return Err(reader.mistake(key, text));
+        }
+        let mut values = Vec::new();
+        for item in items {
+            let value = scalar(item)
+                .map_err(|why| reader.mistake(item, format!("a value of {name} {why}")))?;
+            values.extend(Some(value).filter(|it| !values.contains(it)));
+        }
+        config.varied.push((name, values));
     }
+    Ok(())
+}
 
-    /// A value's own spelling, as YAML reads 2.20 as the number 2.2.
-    fn as_typed(&self, key: &Node, value: &Node) -> String {
-        let Kind::Float(number) = value.kind else { return word(value).trim().to_owned() };
-        let line = self.line(value.line);
-        let rest = line.split_once(&word(key)).filter(|_| key.line == value.line).map(|it| it.1);
-        let mut numbers = rest.unwrap_or(line).split(|c: char| !c.is_ascii_digit() && c != '.');
-        numbers.find(|text| text.parse() == Ok(number)).map_or_else(|| word(value), str::to_owned)
+fn scalar(node: &Node) -> Result<Scalar, String> {
+    match &node.kind {
+        Kind::Bool(flag) => Ok(Scalar::Bool(*flag)),
+        Kind::Int(number) => Ok(Scalar::Int(*number)),
+        Kind::Text(text) if text.contains("{{") || text.contains("{%") => {
+            Err("cannot be a template".to_owned())
+        }
+        Kind::Text(text) => Ok(Scalar::Text(text.to_string())),
+        Kind::Float(_) => Err("must be quoted, as YAML reads 1.30 as 1.3".to_owned()),
+        _ => Err(format!(
+            "must be text, a whole number or a boolean, but this is {}",
+            node.describe()
+        )),
     }
 }
 
-fn word(node: &Node) -> String {
-    node.to_text().unwrap_or_default()
+fn contracts(reader: &Reader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
+    config.contracts = language::contracts(reader, section, flushline_ansible::fault_in_condition)?;
+    Ok(())
 }

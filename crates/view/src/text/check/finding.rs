@@ -46,6 +46,9 @@ pub(super) fn write(page: &mut Page, number: usize, finding: &Finding, context: 
             fix::write(page, found, gutter, context);
         }
     }
+    if finding.replay.is_empty() {
+        return;
+    }
     label(page, Style::Blue, "replay").plain(match finding.by_default {
         true if finding.scenario.givens.is_empty() => "it happens with the project's defaults",
         true => "it happens with the project's defaults, wherever what is given here holds",

@@ -5,7 +5,7 @@ const MAX_LISTED: usize = 5;
 /// Below this likeness, from 0 to 1, a word is not a slip for a choice.
 const LIKENESS_OF_A_SLIP: f64 = 0.75;
 
-pub(super) fn choose<T: Copy>(noun: &str, typed: &str, choices: &[(&str, T)]) -> Result<T, String> {
+pub fn choose<T: Copy>(noun: &str, typed: &str, choices: &[(&str, T)]) -> Result<T, String> {
     if let Some(choice) = choices.iter().find(|choice| choice.0 == typed) {
         return Ok(choice.1);
     }

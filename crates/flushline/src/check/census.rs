@@ -1,0 +1,41 @@
+//! Looks through the whole project for the steps that its contracts speak of.
+
+use flushline_ansible::Ansible;
+use flushline_rules::{Census, Policy};
+use flushline_trace::Inquiry;
+use indexmap::IndexSet;
+
+use super::checker::Checker;
+use super::{Finding, entries};
+
+/// The contracts whose step is nowhere, whichever paths and scenario were asked for.
+pub(super) fn unmatched_contracts(checker: &Checker<'_>) -> Vec<Finding> {
+    let (files, config) = (checker.files, &checker.request.config);
+    let mut census = Census::new(&config.contracts, files);
+    if !census.is_wanted(checker) {
+        return Vec::new();
+    }
+    let checked = checker.entries.iter().map(|entry| entry.0.clone());
+    let others = std::iter::once_with(|| {
+        entries::discover(files, std::slice::from_ref(&config.project), config)
+    });
+    let others = others.flatten().flat_map(|found| found.entries.into_iter().chain(found.roles));
+    let inquiry = Inquiry { wants_every_step: true, doubts_conditions: true, ..Inquiry::default() };
+    let mut seen = IndexSet::new();
+    for entry in checked.chain(others).filter(|entry| seen.insert(entry.clone())) {
+        if let Ok(engine) = Ansible::open(files, &entry) {
+            census.count(&engine.asking(inquiry.clone()), &checker.request.scenario);
+        }
+        if census.is_complete() {
+            break;
+        }
+    }
+    let leveled = census.findings().into_iter().filter_map(|mut finding| {
+        finding.severity = checker.level(&finding.rule, finding.severity)?;
+        // A viewer that opens the finding needs some run to show beside it.
+        finding.entry = checker.entries.first().map(|it| it.0.clone()).unwrap_or_default();
+        finding.scenario = checker.request.scenario.clone();
+        Some(finding)
+    });
+    leveled.collect()
+}

@@ -1,0 +1,86 @@
+//! Finds the contracts whose step matches nothing, which would hold for ever.
+
+use flushline_source::Files;
+use flushline_trace::{Engine, Finding, Inspection, Scenario, Severity, Stance};
+
+use super::Contract;
+use super::broken_contract::RULE;
+use super::glob::Fit;
+use super::matching::Matcher;
+use crate::Policy;
+
+const MAX_DETOURS: usize = 64;
+
+pub struct Census<'a> {
+    unmatched: Vec<&'a Contract>,
+    files: &'a dyn Files,
+    /// Some steps were not seen, or could match through what is unknown in them.
+    doubted: Vec<&'a Contract>,
+}
+
+impl<'a> Census<'a> {
+    pub fn new(contracts: &'a [Contract], files: &'a dyn Files) -> Self {
+        Self { unmatched: contracts.iter().collect(), files, doubted: Vec::new() }
+    }
+
+    pub fn is_wanted(&self, policy: &dyn Policy) -> bool {
+        !self.is_complete() && policy.level(RULE.name, Severity::Warning).is_some()
+    }
+
+    pub fn is_complete(&self) -> bool {
+        self.unmatched.is_empty()
+    }
+
+    /// Looks through one entry. Of the user's scenario, only what helps to load it is kept.
+    pub fn count(&mut self, engine: &dyn Engine, asked: &Scenario) {
+        let mut scenario = Scenario::default();
+        scenario.no_inventory = true;
+        scenario.ansible_version.clone_from(&asked.ansible_version);
+        let mut scenarios = vec![scenario.clone()];
+        if !asked.extra_vars.is_empty() {
+            scenario.extra_vars.clone_from(&asked.extra_vars);
+            scenarios.push(scenario);
+        }
+        for index in 0..=MAX_DETOURS {
+            let Some(scenario) = scenarios.get(index).filter(|_| !self.is_complete()) else {
+                return;
+            };
+            let Ok(run) = engine.inspect(scenario, Stance::Explore) else { continue };
+            self.tick_off(&run);
+            if index == 0 {
+                scenarios.extend(run.detours);
+            }
+        }
+    }
+
+    fn tick_off(&mut self, run: &Inspection) {
+        let matcher = Matcher::new(run, self.files);
+        let is_partial =
+            run.trace.error.is_some() || (run.lacks_steps && !run.trace.gaps.is_empty());
+        self.unmatched.retain(|contract| {
+            let may_match = !matcher.find(&contract.step, Fit::Conceivable).is_empty();
+            if (is_partial || may_match) && !self.doubted.contains(contract) {
+                self.doubted.push(contract);
+            }
+            matcher.find(&contract.step, Fit::Likely).is_empty()
+        });
+    }
+
+    /// They have no replay, as no run shows that something is in none.
+    pub fn findings(&self) -> Vec<Finding> {
+        let finding = |contract: &&Contract| {
+            let Contract { why, step, .. } = contract;
+            let (severity, reach) = match self.doubted.contains(contract) {
+                true => (Severity::Hint, "that could be read and worked out"),
+                false => (Severity::Warning, "in the project"),
+            };
+            let mut finding =
+                Finding::new(RULE.name, severity, step.to_string().into(), step.at.clone());
+            finding.message =
+                format!("no step {reach} matches {step}, so nothing is held to \"{why}\"");
+            finding.advice = "select the step as it is now written, or drop the contract".into();
+            finding
+        };
+        self.unmatched.iter().map(finding).collect()
+    }
+}

@@ -1,0 +1,240 @@
+//! What a contract says, and how it is read from YAML.
+
+use std::fmt;
+use std::sync::Arc;
+
+use flushline_source::yaml::{Kind, Node};
+use flushline_source::{Location, Note};
+use flushline_trace::{EffectKind, Inquiry};
+
+use super::glob::{Fit, fit};
+use crate::settings::{Reader, choose, word};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Contract {
+    pub(super) why: String,
+    pub(super) step: Selection,
+    pub(super) needs: Option<Selection>,
+    pub(super) then: Option<Selection>,
+    pub(super) scope: Scope,
+    /// The `if`, with its place among the conditions of the inquiry.
+    pub(super) condition: Option<(usize, Arc<str>)>,
+}
+
+/// Selectors of which one must match.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Selection {
+    pub(super) at: Location,
+    pub(super) selectors: Vec<Selector>,
+}
+
+/// Keys that must all match, each with globs of which one must.
+pub(super) type Selector = Vec<(Key, Vec<String>)>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Clause {
+    Why,
+    Step,
+    Needs,
+    Then,
+    Scope,
+    If,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Key {
+    Name,
+    Role,
+    File,
+    Module,
+    Effect,
+    Unit,
+    Path,
+    Id,
+    Sls,
+    Function,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    Host,
+    Run,
+}
+
+pub const CLAUSES: [(&str, Clause); 6] = [
+    ("why", Clause::Why),
+    ("step", Clause::Step),
+    ("needs", Clause::Needs),
+    ("then", Clause::Then),
+    ("scope", Clause::Scope),
+    ("if", Clause::If),
+];
+pub const KEYS: [(&str, Key); 10] = [
+    ("name", Key::Name),
+    ("role", Key::Role),
+    ("file", Key::File),
+    ("module", Key::Module),
+    ("effect", Key::Effect),
+    ("unit", Key::Unit),
+    ("path", Key::Path),
+    ("id", Key::Id),
+    ("sls", Key::Sls),
+    ("function", Key::Function),
+];
+pub const SCOPES: [(&str, Scope); 2] = [("host", Scope::Host), ("run", Scope::Run)];
+
+const EXAMPLE: &str = "{why: …, step: {role: app}, needs: {role: database}}";
+
+impl Contract {
+    /// What the engine must work out for these contracts, which were read together.
+    pub fn inquiry(contracts: &[Self]) -> Inquiry {
+        let conditions = contracts.iter().filter_map(|it| Some(it.condition.clone()?.1)).collect();
+        Inquiry { conditions, wants_every_step: !contracts.is_empty(), ..Inquiry::default() }
+    }
+}
+
+impl Key {
+    /// Whether it asks about what a step does to its host.
+    pub(super) fn is_of_deed(self) -> bool {
+        matches!(self, Self::Effect | Self::Unit | Self::Path)
+    }
+}
+
+/// Reads a list of contracts. `fault_in` is the engine's check of a condition's syntax.
+pub fn contracts(
+    reader: &Reader<'_>,
+    list: &Node,
+    fault_in: fn(&str) -> Option<String>,
+) -> Result<Vec<Contract>, Note> {
+    let items = list.as_list().or(list.is_null().then_some(&[])).ok_or_else(|| {
+        let found = list.describe();
+        reader.mistake(list, format!("contracts must be a list of `{EXAMPLE}`, not {found}"))
+    })?;
+    let (mut contracts, mut asked) = (Vec::new(), 0);
+    for item in items {
+        let contract = contract(reader, item, asked, fault_in)?;
+        asked += usize::from(contract.condition.is_some());
+        contracts.push(contract);
+    }
+    Ok(contracts)
+}
+
+fn contract(
+    reader: &Reader<'_>,
+    node: &Node,
+    asked: usize,
+    fault_in: fn(&str) -> Option<String>,
+) -> Result<Contract, Note> {
+    let (mut why, mut step, mut needs, mut then, mut condition) = (None, None, None, None, None);
+    let mut scope = Scope::Host;
+    for (key, value) in reader.mapping(node, "a contract", EXAMPLE)? {
+        match reader.choice(key, "key of a contract", &CLAUSES)? {
+            Clause::Why => why = Some(sentence(reader, key, value)?),
+            Clause::Step => step = Some(selection(reader, key, value)?),
+            Clause::Needs => needs = Some(selection(reader, key, value)?),
+            Clause::Then => then = Some(selection(reader, key, value)?),
+            Clause::Scope => {
+                let typed = sentence(reader, key, value)?;
+                scope = choose("scope", &typed, &SCOPES).map_err(|it| reader.mistake(value, it))?;
+            }
+            Clause::If => condition = Some((asked, expression(reader, key, value, fault_in)?)),
+        }
+    }
+    let lack = |what: &str| reader.mistake(node, format!("the contract has no {what}"));
+    let why = why.ok_or_else(|| lack("`why`, which its findings quote"))?;
+    let step = step.ok_or_else(|| lack("`step`, which says what it is about"))?;
+    if needs.is_none() && then.is_none() {
+        return Err(lack("`needs` and no `then`, so nothing could break it"));
+    }
+    Ok(Contract { why, step, needs, then, scope, condition })
+}
+
+/// Text, on one line.
+fn sentence(reader: &Reader<'_>, key: &Node, value: &Node) -> Result<String, Note> {
+    let words: Vec<&str> = value.as_text().unwrap_or_default().split_whitespace().collect();
+    let found = value.as_text().map_or(value.describe(), |_| "empty");
+    match words.is_empty() {
+        true => Err(reader.mistake(key, format!("{} must be text, but is {found}", word(key)))),
+        false => Ok(words.join(" ")),
+    }
+}
+
+fn expression(
+    reader: &Reader<'_>,
+    key: &Node,
+    value: &Node,
+    fault_in: fn(&str) -> Option<String>,
+) -> Result<Arc<str>, Note> {
+    let text = sentence(reader, key, value)?;
+    let fault = match text.starts_with("{{") {
+        true => Some("write it without braces, as in `when`".to_owned()),
+        false => fault_in(&text),
+    };
+    match fault {
+        Some(fault) => Err(reader.mistake(value, format!("the condition is invalid: {fault}"))),
+        None => Ok(text.into()),
+    }
+}
+
+fn selection(reader: &Reader<'_>, key: &Node, value: &Node) -> Result<Selection, Note> {
+    let clause = word(key);
+    let read = value.one_or_many().iter().map(|item| selector(reader, &clause, item));
+    let selectors = read.collect::<Result<Vec<_>, _>>()?;
+    if selectors.is_empty() || selectors.iter().any(Vec::is_empty) {
+        let text = format!("{clause} is empty; select steps as in `{{role: database}}`");
+        return Err(reader.mistake(key, text));
+    }
+    Ok(Selection { at: reader.place(key), selectors })
+}
+
+fn selector(reader: &Reader<'_>, clause: &str, node: &Node) -> Result<Selector, Note> {
+    let mut selector = Selector::new();
+    for (name, values) in reader.mapping(node, clause, "{role: database}")? {
+        let key = reader.choice(name, "key of a selector", &KEYS)?;
+        let read = values.one_or_many().iter().map(|value| glob(reader, (key, name), value));
+        let globs = read.collect::<Result<Vec<_>, _>>()?;
+        if globs.is_empty() {
+            return Err(reader.mistake(name, format!("{} has no value", word(name))));
+        }
+        selector.push((key, globs));
+    }
+    let has = |wanted| selector.iter().any(|it| it.0 == wanted);
+    if has(Key::Unit) && has(Key::Path) {
+        let text = "no effect has both a unit and a path; for either, list two selectors";
+        return Err(reader.mistake(node, text.to_owned()));
+    }
+    Ok(selector)
+}
+
+fn glob(reader: &Reader<'_>, (key, name): (Key, &Node), value: &Node) -> Result<String, Note> {
+    let text = match value.kind {
+        Kind::Int(_) => word(value),
+        _ => sentence(reader, name, value)?,
+    };
+    if text.contains("{{") {
+        let why = format!("{} cannot be a template; write * for the part that varies", word(name));
+        return Err(reader.mistake(value, why));
+    }
+    let effects: Vec<_> = EffectKind::ALL.iter().map(|kind| (kind.as_str(), ())).collect();
+    if key == Key::Effect && effects.iter().all(|effect| fit(&text, effect.0) == Fit::No) {
+        choose("effect", &text, &effects).map_err(|why| reader.mistake(value, why))?;
+    }
+    Ok(text)
+}
+
+/// As it could have been written.
+impl fmt::Display for Selection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let entry = |(key, globs): &(Key, Vec<String>)| {
+            let name = KEYS.iter().find(|it| it.1 == *key).map_or("", |it| it.0);
+            match &globs[..] {
+                [one] => format!("{name}: {one}"),
+                many => format!("{name}: [{}]", many.join(", ")),
+            }
+        };
+        let braced = self.selectors.iter().map(|selector| {
+            format!("{{{}}}", selector.iter().map(entry).collect::<Vec<_>>().join(", "))
+        });
+        f.write_str(&braced.collect::<Vec<_>>().join(" or "))
+    }
+}

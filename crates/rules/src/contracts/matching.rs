@@ -1,0 +1,153 @@
+//! Finds the steps of a run that a selector means.
+
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_source::{Files, path};
+use flushline_trace::{Deed, EffectKind, Event, EventId, EventKind, Inspection, Status};
+
+use super::glob::{Fit, fit};
+use super::language::{Key, Selection, Selector};
+use super::roles::Roles;
+
+pub(super) struct Matcher<'a> {
+    run: &'a Inspection,
+    roles: Roles<'a>,
+    working_folder: &'a str,
+}
+
+/// A step that a selector matches.
+pub(super) struct Match {
+    pub(super) id: EventId,
+    /// When it runs and does what is asked for. For a skipped step, never.
+    pub(super) when: Guard,
+    pub(super) fit: Fit,
+    /// The deed that matched, or else the first on a unit.
+    pub(super) deed: Option<(EffectKind, Option<Arc<str>>)>,
+}
+
+impl<'a> Matcher<'a> {
+    pub(super) fn new(run: &'a Inspection, files: &'a dyn Files) -> Self {
+        Self { run, roles: Roles::new(&run.trace), working_folder: files.working_folder() }
+    }
+
+    /// Takes a role to mean all that it brings, its dependencies too.
+    pub(super) fn with_dependencies(self) -> Self {
+        Self { roles: Roles::with_dependencies(&self.run.trace), ..self }
+    }
+
+    /// The steps that fit at least as well as `least`, each once and in order.
+    pub(super) fn find(&self, selection: &Selection, least: Fit) -> Vec<Match> {
+        let joined = (0..self.run.steps.len()).filter_map(|index| {
+            let ways = selection.selectors.iter().flat_map(|it| self.ways(it, index, least));
+            ways.reduce(|first, other| Match {
+                when: self.run.logic.or(first.when, other.when),
+                fit: first.fit.min(other.fit),
+                ..first
+            })
+        });
+        joined.collect()
+    }
+
+    /// One for each deed that fits, or one for the step if the selector asks about no deed.
+    fn ways(&self, selector: &Selector, index: usize, least: Fit) -> Vec<Match> {
+        let (event, step) = (&self.run.trace.events[index], &self.run.steps[index]);
+        let asks_deed = selector.iter().any(|it| it.0.is_of_deed());
+        if !is_step(event, selector) || (asks_deed && step.deeds.is_empty()) {
+            return Vec::new();
+        }
+        let mut keys = selector.iter().filter(|it| !it.0.is_of_deed());
+        let Some(own) = keys.try_fold(Fit::Certain, |worst, (key, globs)| {
+            Some(worst.min(self.fit_of_step(*key, globs, event))).filter(|it| *it >= least)
+        }) else {
+            return Vec::new();
+        };
+        let has_run = !matches!(event.status, Some(Status::Skipped | Status::Unreachable));
+        let way = |fit, when, deed: Option<&Deed>| Match {
+            id: EventId(index),
+            when: if has_run { self.run.logic.and(step.happens, when) } else { Guard::NEVER },
+            fit,
+            deed: deed.map(|deed| (deed.kind, deed.target.clone())),
+        };
+        if !asks_deed {
+            let on_unit = step.deeds.iter().find(|deed| deed.kind.is_on_unit());
+            return vec![way(own, Guard::ALWAYS, on_unit)];
+        }
+        let fitting = step.deeds.iter().filter_map(|deed| {
+            let keys = selector.iter().filter(|it| it.0.is_of_deed());
+            let worst = keys.map(|(key, globs)| fit_of_deed(*key, globs, deed)).fold(own, Ord::min);
+            (worst >= least).then(|| way(worst, deed.when, Some(deed)))
+        });
+        fitting.collect()
+    }
+
+    fn fit_of_step(&self, key: Key, globs: &[String], event: &'a Event) -> Fit {
+        match key {
+            Key::Name => {
+                let name = event.name.to_lowercase();
+                best(globs.iter().map(|glob| fit(&glob.to_lowercase(), &name)))
+            }
+            Key::Role => best(self.roles.of(event).into_iter().flat_map(|role| {
+                // A role can be called by its path.
+                let name = role.rsplit_once("roles/").map_or(role, |it| it.1);
+                let name = name.trim_start_matches(['.', '/']);
+                globs.iter().map(move |glob| fit(glob, role).max(fit_in_collection(glob, name)))
+            })),
+            Key::File => {
+                let file = format!("/{}", path::join(self.working_folder, &event.at.file));
+                let end = |glob: &str| {
+                    format!("*/{}", glob.trim_start_matches("./").trim_start_matches('/'))
+                };
+                best(globs.iter().map(|glob| fit(&end(glob), &file)))
+            }
+            Key::Module => {
+                let module = event.module.as_deref().unwrap_or_default();
+                best(globs.iter().map(|glob| fit_in_collection(glob, module)))
+            }
+            // What is left is about deeds, or about the steps of another engine.
+            _ => Fit::No,
+        }
+    }
+}
+
+/// An include or a `meta` does no work for its role or file, so it is a step only if it is named.
+fn is_step(event: &Event, selector: &Selector) -> bool {
+    match event.kind {
+        EventKind::Task | EventKind::Handler => true,
+        EventKind::Include | EventKind::Meta | EventKind::Flush | EventKind::Facts => {
+            let is_written = event.module.is_some();
+            is_written && selector.iter().any(|it| matches!(it.0, Key::Name | Key::Module))
+        }
+        EventKind::Play | EventKind::Import | EventKind::Notify | EventKind::Lost => false,
+    }
+}
+
+fn fit_of_deed(key: Key, globs: &[String], deed: &Deed) -> Fit {
+    if key == Key::Effect {
+        return best(globs.iter().map(|glob| fit(glob, deed.kind.as_str())));
+    }
+    let has_path = matches!(deed.kind, EffectKind::Writes | EffectKind::AddsRepository);
+    match &deed.target {
+        _ if has_path != (key == Key::Path) => Fit::No,
+        Some(target) if has_path => best(globs.iter().map(|glob| fit(glob, target))),
+        Some(target) => best(globs.iter().map(|it| fit(it.trim_end_matches(".service"), target))),
+        // It is done to something, but to what could not be told.
+        None if has_path || deed.kind.is_on_unit() => Fit::Conceivable,
+        None if deed.kind == EffectKind::WaitsForWorkload => Fit::Conceivable,
+        None => Fit::No,
+    }
+}
+
+/// A collection counts only if both sides name one.
+fn fit_in_collection(glob: &str, name: &str) -> Fit {
+    let bare = |text: &'_ str| text.splitn(3, '.').nth(2).map(str::to_owned);
+    match (bare(glob), bare(name)) {
+        (None, Some(bare)) => fit(glob, name).max(fit(glob, &bare)),
+        (Some(bare), None) if bare != "*" => fit(&bare, name),
+        _ => fit(glob, name),
+    }
+}
+
+fn best(fits: impl Iterator<Item = Fit>) -> Fit {
+    fits.max().unwrap_or(Fit::No)
+}

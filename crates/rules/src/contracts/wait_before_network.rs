@@ -1,0 +1,146 @@
+use std::sync::LazyLock;
+
+use flushline_source::yaml;
+use flushline_trace::Severity::Hint;
+
+use super::glob::Fit;
+use super::language::{self, Contract};
+use super::matching::{Match, Matcher};
+use super::order::{Side, partnered};
+use crate::settings::Reader;
+use crate::{Rule, Run, Suspicion};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "wait-before-network",
+    levels: &[Hint],
+    summary: "A step waits for a Kubernetes workload while no pod network is in place.",
+    explanation: "\
+Until a network plugin is installed, nodes are not ready and ordinary pods get no address. `helm --wait`, `kubectl \
+wait` and `kubectl rollout status` then run into their timeout, and an atomic release is rolled back.
+
+The rule looks at runs that install a pod network on some path. It knows one by the name of a well-known plugin, such \
+as Calico, Cilium or Flannel, in a role, in the name of a task that runs a command or applies something, in a path that \
+is copied to, or in a release. A wait that is part of the network's own installation is left alone.
+
+It is a hint, because the cluster may have its network from elsewhere, and a pod on the host's network needs none. \
+The rule is a built-in contract. To be exact about your own project, write one in `flushline.yml`.",
+    failing: "\
+With any other network than Flannel, the users bring their own afterwards, but the release waits all the same.
+args: site.yml
+-- site.yml --
+- hosts: all
+  roles: [cluster]
+-- roles/cluster/defaults/main.yml --
+pod_network: flannel
+-- roles/cluster/tasks/main.yml --
+- name: Install Flannel
+  command: kubectl apply -f /etc/kubernetes/network.yml
+  when: pod_network == 'flannel'
+- name: Install the dashboard
+  command: helm upgrade --install dashboard charts/dashboard --wait
+",
+    fixed: "\
+The wait is left out where there is no network yet.
+args: site.yml
+-- site.yml --
+- hosts: all
+  roles: [cluster]
+-- roles/cluster/defaults/main.yml --
+pod_network: flannel
+-- roles/cluster/tasks/main.yml --
+- name: Install Flannel
+  command: kubectl apply -f /etc/kubernetes/network.yml
+  when: pod_network == 'flannel'
+- name: Install the dashboard
+  command: helm upgrade --install dashboard charts/dashboard
+- name: Wait for the dashboard
+  command: kubectl rollout status deployment/dashboard
+  when: pod_network == 'flannel'
+",
+    near_misses: &[
+        "\
+The run installs no network, so the cluster has one already.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - command: helm upgrade --install dashboard charts/dashboard --wait
+    - {name: Say how to install Calico, debug: {msg: Read the manual.}}
+",
+        "\
+The wait is the network's own.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - command: helm upgrade --install cilium cilium/cilium --wait
+    - command: helm upgrade --install dashboard charts/dashboard --wait
+",
+        "\
+The network's role installs its release through a dependency.
+args: site.yml
+-- site.yml --
+- {hosts: all, roles: [cilium]}
+-- roles/cilium/meta/main.yml --
+dependencies: [{role: chart, release: network}]
+-- roles/cilium/tasks/main.yml --
+- command: kubectl apply -f policies.yml
+-- roles/chart/tasks/main.yml --
+- command: helm upgrade --install {{ release }} charts/{{ release }} --wait
+",
+        "\
+One host installs the network for all.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Install Calico
+      command: kubectl apply -f /etc/kubernetes/network.yml
+      when: inventory_hostname == groups.control[0]
+    - command: kubectl rollout status deployment/dashboard
+",
+    ],
+    check,
+};
+
+static CONTRACT: LazyLock<Option<Contract>> = LazyLock::new(|| {
+    let text = include_str!("pod_network.yml");
+    let tree = yaml::parse(text).ok()?;
+    language::contracts(&Reader::new(RULE.name, text), &tree, |_| None).ok()?.pop()
+});
+
+fn check(run: &Run<'_>) -> Vec<Suspicion> {
+    let Some(Contract { why, step, needs: Some(needs), scope, .. }) = &*CONTRACT else {
+        return Vec::new();
+    };
+    let matcher = Matcher::new(run.inspection, run.project.files).with_dependencies();
+    let waits = matcher.find(step, Fit::Certain);
+    if waits.is_empty() {
+        return Vec::new();
+    }
+    // Nearly every run has some unknown path, which must not pass for a network.
+    let network = matcher.find(needs, Fit::Certain);
+    let met = partnered(run, &waits, &network, (Side::Before, *scope));
+    let suspect = |(wait, met): (&Match, _)| {
+        let moment = run.moment(wait.id);
+        let (installer, fate) = match network.iter().rfind(|it| it.id < wait.id) {
+            Some(earlier) => (earlier, "does not run here"),
+            None => (network.iter().find(|it| !it.when.is_never())?, "comes only later"),
+        };
+        let installer = run.moment(installer.id);
+        let workload = wait.deed.as_ref().and_then(|it| it.1.as_deref()).unwrap_or("a workload");
+        let when = run.logic.without(wait.when, met);
+        let suspicion = Suspicion::new(&RULE, Hint, &moment.name, &moment.at, when)
+            .worded_by_replay()
+            .message(format!(
+                "{} waits for {workload} before any pod network is in place: \"{why}\"",
+                moment.name
+            ))
+            .pointing_to([installer
+                .at
+                .note(format!("{} belongs to a pod network, but {fate}", installer.name))])
+            .advice("install the network first, or do not wait where the run installs none");
+        Some(suspicion)
+    };
+    waits.iter().zip(met).filter_map(suspect).collect()
+}

@@ -1,0 +1,7 @@
+//! Reads YAML that people write by hand, and says where and how it is wrong.
+
+mod reader;
+mod spelling;
+
+pub use reader::{Reader, word};
+pub use spelling::choose;
