@@ -12,6 +12,9 @@ test("the page opens on a broken example with its answer showing", async ({ app 
 });
 
 for (const [example, headline] of [
+  ["A health check passes against the old process", /checks the old crio/],
+  ["Removing a package masks the unit that replaces it", /^containerd /],
+  ["A release waits for a pod that cannot start", /Install|wait/i],
   ["A failure drops a pending reload", "reload nginx is notified, but lost on web2"],
   ["A misspelt handler stops the run", /^no handler answers to 'restart postgresql'/],
   ["A role that depends on facts", "restart chrony may be skipped"],

@@ -50,9 +50,9 @@ impl<'a> Ansible<'a> {
         Ok(Self { project, playbook })
     }
 
-    /// Makes explorations read the files of `template` tasks too, which only the trial of a fix needs.
-    pub fn read_templates(&mut self, is_on: bool) {
-        self.project.reads_templates = is_on;
+    /// Has runs note each variable that they read, which only the trial of a fix needs.
+    pub fn note_reads(&mut self, is_on: bool) {
+        self.project.notes_reads = is_on;
     }
 
     /// The same project, with more asked of its inspections.

@@ -21,8 +21,8 @@ pub(crate) struct Project<'a> {
     pub(crate) config: Config,
     /// The path and text of the playbook that was made up for a lone role or task file.
     pub(crate) generated: Option<(Arc<str>, Arc<str>)>,
-    /// Whether an exploration also notes what the files of `template` tasks find unset.
-    pub(crate) reads_templates: bool,
+    /// Whether runs note each variable that is read, also in the files of `template` tasks.
+    pub(crate) notes_reads: bool,
     pub(crate) inquiry: Inquiry,
     /// The conditions of the inquiry.
     pub(crate) asked: Vec<Template>,
@@ -62,7 +62,7 @@ impl<'a> Project<'a> {
             files,
             config: Config::load(files)?,
             generated: None,
-            reads_templates: false,
+            notes_reads: false,
             inquiry: Inquiry::default(),
             asked: Vec::new(),
             read: RefCell::new(read.into_iter().collect()),

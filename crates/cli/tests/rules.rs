@@ -56,6 +56,7 @@ fn a_failing_example_has_its_fault_once_and_a_fix_gives_the_fixed_example() {
         assert!(rule.levels.contains(&finding.severity), "{}", rule.name);
         let Some(fix) = finding.fix else {
             let has_none = [
+                "early-flush",
                 "notify-never-fires",
                 "unused-handler",
                 "release-dependent",

@@ -1,12 +1,11 @@
 //! Explores one entry, asks the rules, and proves one suspicion for each cause.
 
 use std::collections::BTreeSet;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_source::{Location, Note};
 use flushline_trace::{
-    Engine, Error, EventKind, Finding, Fix, Inspection, Scenario, Severity, Stance, Status,
+    Engine, Error, EventKind, Finding, Fix, Inspection, Reads, Scenario, Severity, Stance, Status,
     Steering,
 };
 use indexmap::{IndexMap, IndexSet};
@@ -49,8 +48,7 @@ pub struct Examination {
     pub files: BTreeSet<Arc<str>>,
     pub tasks: BTreeSet<Location>,
     pub handlers: BTreeSet<Location>,
-    /// The variables that were read while nothing set them.
-    pub unset: BTreeSet<Rc<str>>,
+    pub reads: Reads,
 }
 
 pub struct Proven {
@@ -254,7 +252,7 @@ impl Examination {
         self.files.extend(trace.files.iter().cloned());
         self.tasks.extend(exploration.tasks.iter().cloned());
         self.handlers.extend(trace.handlers.iter().map(|handler| handler.at.clone()));
-        self.unset.extend(exploration.unset.iter().cloned());
+        self.reads.extend(exploration.reads.iter().cloned());
         if !is_main {
             return;
         }

@@ -36,13 +36,16 @@ pub struct Inspection {
     pub detours: Vec<Scenario>,
     /// An older release on which a task that failed here might not.
     pub fallback_release: Option<String>,
-    /// The variables that were read while nothing set them.
-    pub unset: BTreeSet<Rc<str>>,
+    /// Only if the engine was asked to note them.
+    pub reads: Reads,
     /// The tasks that were loaded, whether they ran or not.
     pub tasks: Vec<Location>,
     /// Steps may be missing: a role or file was not read, or a lone role has no playbook round it.
     pub lacks_steps: bool,
 }
+
+/// The variables that were read, each with whether anything set it then. A name can have both.
+pub type Reads = BTreeSet<(Rc<str>, bool)>;
 
 /// Knows which parts of a scenario settle which unknowns of one run.
 pub trait Levers {

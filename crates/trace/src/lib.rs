@@ -26,8 +26,8 @@ pub use finding::{Coverage, Edit, Finding, Fix, Report, Severity};
 pub use flushline_source::{Location, Note};
 pub use inquiry::{Inquiry, Scalar};
 pub use inspection::{
-    Application, HandlerTraits, Inspection, Levers, Listed, Listing, Rehearsal, Stance, Steering,
-    Step, TaskTraits, Work,
+    Application, HandlerTraits, Inspection, Levers, Listed, Listing, Reads, Rehearsal, Stance,
+    Steering, Step, TaskTraits, Work,
 };
 pub use outline::{Outline, Placement, Wire};
 pub use scenario::{Assumption, Scenario, TaskOutcome};

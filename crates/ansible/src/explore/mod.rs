@@ -6,11 +6,9 @@ mod theory;
 mod varied;
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeSet;
-use std::rc::Rc;
 
 use flushline_source::Location;
-use flushline_trace::{Assumption, Scenario, TaskOutcome};
+use flushline_trace::{Assumption, Reads, Scenario, TaskOutcome};
 use indexmap::IndexSet;
 
 pub(crate) use levers::{LeverBoard, MADE_UP};
@@ -22,7 +20,7 @@ use crate::syntax::{Action, Setting, Task};
 #[derive(Default)]
 pub(crate) struct Notebook {
     pub(crate) levers: LeverBoard,
-    pub(crate) unset: RefCell<BTreeSet<Rc<str>>>,
+    pub(crate) reads: RefCell<Reads>,
     pub(crate) tasks: RefCell<IndexSet<Location>>,
     /// For each rescue that notifies or is wanted, a task whose failure leads into it.
     rescued: RefCell<IndexSet<Location>>,

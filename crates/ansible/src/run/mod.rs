@@ -164,7 +164,7 @@ impl Run<'_> {
             detours: notebook.detours(world.scenario),
             levers: Box::new(notebook.levers),
             lacks_steps: notebook.lacks_steps.get(),
-            unset: notebook.unset.into_inner(),
+            reads: notebook.reads.into_inner(),
             tasks: notebook.tasks.into_inner().into_iter().collect(),
         };
         (inspection, world.objection.into_inner())

@@ -148,8 +148,8 @@ impl Executor<'_> {
         if let Some(why) = syntax.stray_text().filter(|_| evaluator.care().is_always()) {
             return Ok(Report::failure(why));
         }
-        if self.world.explores() {
-            self.note_unset(variables, evaluator);
+        if self.world.project.notes_reads {
+            self.note_reads(variables, evaluator);
         }
         // Of all the arguments of a module on the host, only a certain error matters here.
         let args = match modules::runs_on_host(&syntax.module) && !evaluator.care().is_always() {

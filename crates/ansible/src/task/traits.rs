@@ -128,14 +128,15 @@ impl Executor<'_> {
         mentioned(handler).into_iter().filter_map(|it| Some((it.clone(), place(&it)?))).collect()
     }
 
-    /// Notes the variables that the task would find unset, without rendering anything.
-    pub(super) fn note_unset(&self, variables: &Variables<'_>, evaluator: &Evaluator<'_>) {
+    /// Notes the variables that the task and its template would read, without rendering them.
+    pub(super) fn note_reads(&self, variables: &Variables<'_>, evaluator: &Evaluator<'_>) {
         let mut names = mentioned(&self.task.syntax);
-        if self.world.project.reads_templates && &*self.task.syntax.module == "template" {
+        if &*self.task.syntax.module == "template" {
             names.extend(self.names_in_template(variables, evaluator).unwrap_or_default());
         }
-        names.retain(|name| variables.origin(name, evaluator.care()).is_none());
-        self.world.notebook.unset.borrow_mut().extend(names);
+        let is_set = |name: &str| variables.origin(name, evaluator.care()).is_some();
+        let reads: Vec<_> = names.into_iter().map(|name| (name.clone(), is_set(&name))).collect();
+        self.world.notebook.reads.borrow_mut().extend(reads);
     }
 
     fn names_in_template(

@@ -284,8 +284,8 @@ impl Scope for Variables<'_> {
         if !unset.is_never() {
             options.push((unset, self.unset(name, evaluator)));
         }
-        if unset.is_always() && self.world.explores() {
-            self.world.notebook.unset.borrow_mut().insert(name.into());
+        if self.world.project.notes_reads {
+            self.world.notebook.reads.borrow_mut().insert((name.into(), !unset.is_always()));
         }
         Ok(match evaluator.choose(options) {
             map @ Value::Map(_) if self.world.project.config.merges_hashes => {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use flushline_ansible::Ansible;
 use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank};
 use flushline_source::path;
+use flushline_trace::Reads;
 use indexmap::{IndexMap, IndexSet};
 
 use super::census::unmatched_contracts;
@@ -25,8 +26,7 @@ pub(super) struct Checker<'a> {
     pub(super) entries: Vec<(String, BTreeSet<Arc<str>>)>,
     tasks: BTreeSet<Location>,
     handlers: BTreeSet<Location>,
-    /// The variables that were read while nothing set them.
-    pub(super) unset: BTreeSet<std::rc::Rc<str>>,
+    pub(super) reads: Reads,
 }
 
 impl<'a> Checker<'a> {
@@ -34,15 +34,15 @@ impl<'a> Checker<'a> {
         let project =
             Project::new(files, sources, &request.config.releases, flushline_ansible::outline)
                 .bound_by(&request.config.contracts);
-        let (proven, gaps, entries, tasks, handlers, unset) = Default::default();
-        Self { files, request, sources, project, proven, gaps, entries, tasks, handlers, unset }
+        let (proven, gaps, entries, tasks, handlers, reads) = Default::default();
+        Self { files, request, sources, project, proven, gaps, entries, tasks, handlers, reads }
     }
 
     pub(super) fn examine(&mut self, entry: &str) -> Result<(), Error> {
         let mut engine = Ansible::open(self.files, entry)?.asking(self.request.config.inquiry());
-        engine.read_templates(self.request.fixes);
+        engine.note_reads(self.request.fixes);
         let examiner = Examiner { engine: &engine, project: &self.project, policy: self, entry };
-        let Examination { proven, gaps, has_loaded, files, tasks, handlers, unset } =
+        let Examination { proven, gaps, has_loaded, files, tasks, handlers, reads } =
             examiner.examine(&self.request.scenario)?;
         if has_loaded || !proven.is_empty() {
             self.entries.push((entry.to_owned(), files));
@@ -51,7 +51,7 @@ impl<'a> Checker<'a> {
         self.gaps.extend(gaps);
         self.tasks.extend(tasks);
         self.handlers.extend(handlers);
-        self.unset.extend(unset);
+        self.reads.extend(reads);
         Ok(())
     }
 

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_source::Overlay;
+use flushline_trace::Reads;
 
 use super::checker::Checker;
 use super::{Edit, Finding, Fix, Request, Severity};
@@ -22,7 +23,7 @@ pub(super) struct Trials<'a> {
 struct Tally {
     findings: BTreeMap<(String, Arc<str>, Arc<str>), usize>,
     gaps: usize,
-    unset: BTreeSet<Rc<str>>,
+    reads: Reads,
 }
 
 impl<'a> Trials<'a> {
@@ -30,7 +31,7 @@ impl<'a> Trials<'a> {
         Self { checker, before: RefCell::default() }
     }
 
-    /// Whether the finding goes, and nothing comes: no finding, no gap, and no variable left unset.
+    /// Whether the finding goes, and nothing comes: no finding, no gap, and no variable that loses its value.
     pub(super) fn passes(&self, finding: &Finding, fix: &Fix) -> bool {
         let Checker { files, request, entries, .. } = self.checker;
         let Some(edited) = edited(*files, &fix.edits) else { return false };
@@ -51,7 +52,10 @@ impl<'a> Trials<'a> {
             let count = |tally: &Tally, key| tally.findings.get(key).copied().unwrap_or(0);
             if after.findings.iter().any(|(key, now)| *now > count(&before, key))
                 || after.gaps > before.gaps
-                || !after.unset.is_subset(&before.unset)
+                || after
+                    .reads
+                    .difference(&before.reads)
+                    .any(|it| !it.1 && before.reads.contains(&(it.0.clone(), true)))
             {
                 return false;
             }
@@ -68,7 +72,7 @@ impl<'a> Trials<'a> {
         }
         let mut findings = BTreeMap::new();
         checker.proven.values().for_each(|it| *findings.entry(key(&it.finding)).or_default() += 1);
-        Tally { findings, gaps: checker.gaps.len(), unset: checker.unset }
+        Tally { findings, gaps: checker.gaps.len(), reads: checker.reads }
     }
 }
 

@@ -11,6 +11,9 @@ use super::{Condition, StaleUnit, UnitChange, UnitState};
 use crate::pattern::may_equal;
 use crate::{Deed, EffectKind, Event, EventId, EventKind, Status, Step, Trace};
 
+/// How far behind a start a check in another file is still taken to be about that start.
+const MAX_STEPS_TO_PROBE: u32 = 8;
+
 /// Fills in the units of each event and step, and what is left stale. Returns the latter for the rules.
 pub fn follow(
     trace: &mut Trace,
@@ -19,13 +22,23 @@ pub fn follow(
     describe: &dyn Fn(Guard) -> Option<Arc<str>>,
 ) -> Vec<Condition> {
     let known = Units::of(trace, steps);
+    let mut foreign = BTreeMap::<Arc<str>, BTreeSet<Location>>::new();
+    for event in trace
+        .events
+        .iter()
+        .filter(|it| it.status == Some(Status::Skipped) && is_for_other_hosts(it, trace))
+    {
+        foreign.entry(event.host.clone().unwrap_or_default()).or_default().insert(event.at.clone());
+    }
     let mut hosts = BTreeMap::<Arc<str>, Host<'_>>::new();
     for index in 0..steps.len() {
         let Some(name) = trace.events[index].host.clone() else {
             hosts.values_mut().for_each(|host| host.started.clear());
             continue;
         };
-        let host = hosts.entry(name).or_insert_with(|| Host::new(logic, &known));
+        let host = hosts
+            .entry(name.clone())
+            .or_insert_with(|| Host::new(logic, &known, foreign.remove(&name).unwrap_or_default()));
         let subject = host.take(EventId(index), trace, &mut steps[index]);
         for (unit, state, when) in std::mem::take(&mut host.changes) {
             let guard = describe(logic.within(when, steps[subject.0].happens));
@@ -65,18 +78,20 @@ pub fn follow(
 struct Host<'a> {
     logic: &'a Logic,
     known: &'a Units,
+    /// The handlers that turn out to be for other hosts.
+    foreign: BTreeSet<Location>,
     stopped: BTreeMap<Arc<str>, Guard>,
     /// Each with the handler that was notified to end it, if one was.
     conditions: Vec<(Condition, Option<Location>)>,
     /// The units that each role has started in this play, in order.
-    started: BTreeMap<Option<Arc<str>>, Vec<Arc<str>>>,
+    started: BTreeMap<Option<Arc<str>>, Vec<(Arc<str>, EventId)>>,
     changes: Vec<(Arc<str>, UnitState, Guard)>,
 }
 
 impl<'a> Host<'a> {
-    fn new(logic: &'a Logic, known: &'a Units) -> Self {
+    fn new(logic: &'a Logic, known: &'a Units, foreign: BTreeSet<Location>) -> Self {
         let (stopped, conditions, started, changes) = Default::default();
-        Self { logic, known, stopped, conditions, started, changes }
+        Self { logic, known, foreign, stopped, conditions, started, changes }
     }
 
     /// Returns the event that the changes belong to: that of a notification's task.
@@ -87,6 +102,7 @@ impl<'a> Host<'a> {
             for (handler, deed) in step.meant.iter().filter(|_| is_first_link) {
                 if let (EffectKind::Restarts | EffectKind::Reloads, Some(unit)) =
                     (deed.kind, &deed.target)
+                    && !self.foreign.contains(handler)
                 {
                     self.outdate(
                         unit,
@@ -129,9 +145,12 @@ impl<'a> Host<'a> {
         let probe = &trace.events[id.0];
         let started = self.started.get(&probe.role).map_or(&[][..], Vec::as_slice);
         let name = probe.name.to_lowercase();
-        let named =
-            started.iter().filter(|unit| name.contains(&***unit)).max_by_key(|unit| unit.len());
-        named.or(started.last()).cloned().or_else(|| {
+        let named = started.iter().filter(|it| name.contains(&*it.0)).max_by_key(|it| it.0.len());
+        let is_near = |start: &Event| {
+            start.at.file == probe.at.file || probe.step - start.step <= MAX_STEPS_TO_PROBE
+        };
+        let last = started.last().filter(|it| is_near(&trace.events[it.1.0]));
+        named.or(last).map(|it| it.0.clone()).or_else(|| {
             let is_command = matches!(probe.module.as_deref(), Some("command" | "raw" | "shell"));
             let near = self.conditions.iter().filter(|(it, handler)| {
                 !is_command
@@ -171,7 +190,7 @@ impl<'a> Host<'a> {
                 }
             }
             EffectKind::Starts | EffectKind::Restarts => {
-                self.started.entry(event.role.clone()).or_default().push(target.clone());
+                self.started.entry(event.role.clone()).or_default().push((target.clone(), id));
                 self.run(target, when, deed.kind == EffectKind::Restarts);
             }
             EffectKind::Reloads => self.run(target, when, true),

@@ -5,8 +5,11 @@ use flushline_source::bundle::Bundle;
 use flushline_web::Choices;
 
 /// Each is a bundle whose first line is its title. The page opens on the first.
-const EXAMPLES: [&str; 5] = [
+const EXAMPLES: [&str; 8] = [
     include_str!("../../../../www/examples/inherited-condition.txt"),
+    include_str!("../../../../www/examples/checked-before-restart.txt"),
+    include_str!("../../../../www/examples/masked-unit.txt"),
+    include_str!("../../../../www/examples/wait-before-network.txt"),
     include_str!("../../../../www/examples/lost-on-failure.txt"),
     include_str!("../../../../www/examples/misspelt-handler.txt"),
     include_str!("../../../../www/examples/depends-on-facts.txt"),
