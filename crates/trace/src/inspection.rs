@@ -173,6 +173,8 @@ pub struct TaskTraits {
     pub is_rescued: bool,
     /// Something on the host can make it fail, and that is not ignored.
     pub can_fail: bool,
+    /// When it validates and would stop the host. Known only if every step is wanted.
+    pub refuses: Guard,
     /// When each condition of the [`Inquiry`](crate::Inquiry) holds.
     pub answers: Vec<Guard>,
     /// The block, import or include that gives it privileges.

@@ -55,6 +55,7 @@ impl Executor<'_> {
                 && syntax.failed_when.iter().all(|it| it.literal() != Some(false))
                 && (self.settings(Setting::IgnoreErrors).is_empty()
                     || self.setting(Setting::IgnoreErrors) == Some(Guard::NEVER)),
+            refuses: self.when_refusing(),
             answers: self.answers(),
             privileged_by: holder(Setting::Become)
                 .filter(|_| is_lent && self.setting(Setting::Become) == Some(Guard::ALWAYS)),

@@ -20,7 +20,7 @@ pub(super) fn unmatched_contracts(checker: &Checker<'_>) -> Vec<Finding> {
         entries::discover(files, std::slice::from_ref(&config.project), config)
     });
     let others = others.flatten().flat_map(|found| found.entries.into_iter().chain(found.roles));
-    let inquiry = Inquiry { wants_every_step: true, doubts_conditions: true, ..Inquiry::default() };
+    let inquiry = Inquiry { doubts_conditions: true, ..config.inquiry() };
     let mut seen = IndexSet::new();
     for entry in checked.chain(others).filter(|entry| seen.insert(entry.clone())) {
         if let Ok(engine) = Ansible::open(files, &entry) {

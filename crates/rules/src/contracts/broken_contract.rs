@@ -26,7 +26,7 @@ A contract whose `step` matches nothing in the project could never be broken, an
 is only a hint if part of the project could not be read or worked out.",
     failing: "\
 The flush restarts the runtime before the next role has installed its plugin.
-args: site.yml
+args: site.yml -i node1,
 -- flushline.yml --
 contracts:
   - why: The runtime drops a plugin whose binary is missing when it starts.
@@ -49,7 +49,7 @@ contracts:
 ",
     fixed: "\
 The plugin comes first.
-args: site.yml
+args: site.yml -i node1,
 -- flushline.yml --
 contracts:
   - why: The runtime drops a plugin whose binary is missing when it starts.
@@ -97,6 +97,26 @@ use_tls: false
 -- roles/app/tasks/main.yml --
 - {copy: {src: a, dest: /etc/app.pem}, when: use_tls}
 - service: {name: app, state: started}
+",
+        "\
+The hosts and the choices for which nothing is installed are turned away first.
+args: site.yml
+-- flushline.yml --
+contracts:
+  - {why: The app needs a database., step: {unit: app}, needs: {effect: installs}}
+-- site.yml --
+- hosts: all
+  tasks:
+    - {fail: {msg: Only Debian is supported.}, when: ansible_os_family != 'Debian'}
+    - assert:
+        that: database in ['mysql', 'postgresql']
+    - when: ansible_os_family == 'Debian'
+      block:
+        - {apt: {name: mysql}, when: database == 'mysql'}
+        - {apt: {name: postgresql}, when: database == 'postgresql'}
+    - service: {name: app, state: started}
+-- group_vars/all.yml --
+database: mysql
 ",
         "\
 One host migrates for all, and the contract is about the run.
@@ -149,6 +169,10 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
         matches!(it.status, Some(Status::Failed | Status::Unreachable)) && it.traits().is_some()
     });
     let failures: Vec<Moment<'_>> = failures.collect();
+    let gates = run.moments().filter(|it| {
+        it.traits().is_some_and(|it| !it.refuses.is_never() && it.can_fail && !it.is_rescued)
+    });
+    let gates: Vec<Moment<'_>> = gates.collect();
     let mut found = Vec::new();
     for contract in run.project.contracts {
         let steps = matcher.find(&contract.step, Fit::Likely);
@@ -158,7 +182,15 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
             if partners.is_empty() && run.lacks_steps {
                 continue;
             }
-            let demand = Demand { run, contract, side, wanted, partners, failures: &failures };
+            let demand = Demand {
+                run,
+                contract,
+                side,
+                wanted,
+                partners,
+                failures: &failures,
+                gates: &gates,
+            };
             let met = partnered(run, &steps, &demand.partners, (side, contract.scope));
             found.extend(steps.iter().zip(met).flat_map(|(step, met)| demand.breaches(step, met)));
         }
@@ -174,6 +206,8 @@ struct Demand<'a> {
     wanted: &'a Selection,
     partners: Vec<Match>,
     failures: &'a [Moment<'a>],
+    /// The validations that can stop a host.
+    gates: &'a [Moment<'a>],
 }
 
 impl<'a> Demand<'a> {
@@ -192,7 +226,7 @@ impl<'a> Demand<'a> {
             && logic.implies(logic.decide(step.when), unmet);
         let plain = || {
             let severity = if is_sure { Error } else { Warning };
-            (!unmet.is_never()).then(|| self.plain(step, severity, unmet))
+            (!self.is_refused(moment, bound, unmet)).then(|| self.plain(step, severity, unmet))
         };
         if self.side == Side::Before || bound.is_never() {
             return plain().into_iter().collect();
@@ -215,6 +249,20 @@ impl<'a> Demand<'a> {
                 .needing(Some(Steering { assumptions, ..Steering::default() }))
         });
         plain().into_iter().chain(foretold).collect()
+    }
+
+    /// Whether earlier validations stop every run in which the demand is unmet. One that stops all
+    /// runs asks for input that we lack, and is looked past.
+    fn is_refused(&self, step: Moment<'_>, bound: Guard, mut unmet: Guard) -> bool {
+        let logic = &self.run.logic;
+        let earlier = self.gates.iter().filter(|it| it.id < step.id && it.host == step.host);
+        for refuses in earlier.filter_map(|it| Some(it.traits()?.refuses)) {
+            if !unmet.is_never() && !logic.implies(bound, refuses) {
+                let rest = logic.without(unmet, refuses);
+                unmet = if logic.is_unwieldy(rest) { unmet } else { rest };
+            }
+        }
+        logic.decide(unmet).is_never()
     }
 
     /// Steps whose failure may skip what must follow, each with when it runs before that. Only a

@@ -31,16 +31,13 @@ impl<'a> Census<'a> {
         self.unmatched.is_empty()
     }
 
-    /// Looks through one entry. Of the user's scenario, only what helps to load it is kept.
+    /// Looks through one entry: in full, and as the user's scenario has it, whose values may match.
     pub fn count(&mut self, engine: &dyn Engine, asked: &Scenario) {
         let mut scenario = Scenario::default();
         scenario.no_inventory = true;
         scenario.ansible_version.clone_from(&asked.ansible_version);
-        let mut scenarios = vec![scenario.clone()];
-        if !asked.extra_vars.is_empty() {
-            scenario.extra_vars.clone_from(&asked.extra_vars);
-            scenarios.push(scenario);
-        }
+        let mut scenarios = vec![scenario];
+        scenarios.extend((*asked != Scenario::default()).then(|| asked.clone()));
         for index in 0..=MAX_DETOURS {
             let Some(scenario) = scenarios.get(index).filter(|_| !self.is_complete()) else {
                 return;

@@ -26,7 +26,7 @@ It is a hint, because the cluster may have its network from elsewhere, and a pod
 The rule is a built-in contract. To be exact about your own project, write one in `flushline.yml`.",
     failing: "\
 With any other network than Flannel, the users bring their own afterwards, but the release waits all the same.
-args: site.yml
+args: site.yml -i node1,
 -- site.yml --
 - hosts: all
   roles: [cluster]
@@ -41,7 +41,7 @@ pod_network: flannel
 ",
     fixed: "\
 The wait is left out where there is no network yet.
-args: site.yml
+args: site.yml -i node1,
 -- site.yml --
 - hosts: all
   roles: [cluster]
