@@ -22,8 +22,10 @@ pub(crate) struct Notebook {
     pub(crate) levers: LeverBoard,
     pub(crate) reads: RefCell<Reads>,
     pub(crate) tasks: RefCell<IndexSet<Location>>,
-    /// For each rescue that notifies or is wanted, a task whose failure leads into it.
+    /// For each rescue that notifies, a task whose failure leads into it.
     rescued: RefCell<IndexSet<Location>>,
+    /// The same for the other rescues, if they are wanted. They come last, as detours are few.
+    quietly_rescued: RefCell<IndexSet<Location>>,
     /// Tags have left out a task that may notify or is wanted.
     has_unselected: Cell<bool>,
     pub(crate) wants_every_step: bool,
@@ -34,13 +36,15 @@ pub(crate) struct Notebook {
 
 impl Notebook {
     pub(crate) fn note_block(&self, block: &Block) {
-        let notifies = |task: &&Task| task.keywords.get(Setting::Notify).is_some();
-        if tasks_in(&block.rescue).iter().any(|task| self.wants_every_step || notifies(task)) {
+        let rescue = tasks_in(&block.rescue);
+        let notifies = rescue.iter().any(|task| task.keywords.get(Setting::Notify).is_some());
+        if notifies || (self.wants_every_step && !rescue.is_empty()) {
             let modules =
                 tasks_in(&block.body).into_iter().filter(|it| it.action == Action::Module);
             let surest =
                 modules.min_by_key(|task| task.keywords.when.len() + task.failed_when.len());
-            self.rescued.borrow_mut().extend(surest.map(|task| task.at.clone()));
+            let list = if notifies { &self.rescued } else { &self.quietly_rescued };
+            list.borrow_mut().extend(surest.map(|task| task.at.clone()));
         }
     }
 
@@ -68,7 +72,7 @@ impl Notebook {
         detours.extend(
             self.rescued
                 .borrow()
-                .iter()
+                .union(&self.quietly_rescued.borrow())
                 .map(|at| vary(&|it| it.assumptions.push(Assumption::at(at, TaskOutcome::Failed)))),
         );
         detours

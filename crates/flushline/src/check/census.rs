@@ -2,6 +2,7 @@
 
 use flushline_ansible::Ansible;
 use flushline_rules::{Census, Policy};
+use flushline_source::path;
 use flushline_trace::Inquiry;
 use indexmap::IndexSet;
 
@@ -23,6 +24,10 @@ pub(super) fn unmatched_contracts(checker: &Checker<'_>) -> Vec<Finding> {
     let inquiry = Inquiry { doubts_conditions: true, ..config.inquiry() };
     let mut seen = IndexSet::new();
     for entry in checked.chain(others).filter(|entry| seen.insert(entry.clone())) {
+        let mains = ["tasks/main.yml", "tasks/main.yaml"].map(|it| path::join(&entry, it));
+        if mains.iter().any(|main| census.has_read(main)) {
+            continue;
+        }
         if let Ok(engine) = Ansible::open(files, &entry) {
             census.count(&engine.asking(inquiry.clone()), &checker.request.scenario);
         }

@@ -1,7 +1,11 @@
 //! Finds the contracts whose step matches nothing, which would hold for ever.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use flushline_source::Files;
 use flushline_trace::{Engine, Finding, Inspection, Scenario, Severity, Stance};
+use rustc_hash::FxHashSet;
 
 use super::Contract;
 use super::broken_contract::RULE;
@@ -16,11 +20,15 @@ pub struct Census<'a> {
     files: &'a dyn Files,
     /// Some steps were not seen, or could match through what is unknown in them.
     doubted: Vec<&'a Contract>,
+    /// The detours that were taken. A rescue is the same from whichever entry it is reached.
+    taken: FxHashSet<Scenario>,
+    read: BTreeSet<Arc<str>>,
 }
 
 impl<'a> Census<'a> {
     pub fn new(contracts: &'a [Contract], files: &'a dyn Files) -> Self {
-        Self { unmatched: contracts.iter().collect(), files, doubted: Vec::new() }
+        let (doubted, taken, read) = Default::default();
+        Self { unmatched: contracts.iter().collect(), files, doubted, taken, read }
     }
 
     pub fn is_wanted(&self, policy: &dyn Policy) -> bool {
@@ -35,6 +43,7 @@ impl<'a> Census<'a> {
     pub fn count(&mut self, engine: &dyn Engine, asked: &Scenario) {
         let mut scenario = Scenario::default();
         scenario.no_inventory = true;
+        scenario.tags.push("all,never".into());
         scenario.ansible_version.clone_from(&asked.ansible_version);
         let mut scenarios = vec![scenario];
         scenarios.extend((*asked != Scenario::default()).then(|| asked.clone()));
@@ -45,12 +54,21 @@ impl<'a> Census<'a> {
             let Ok(run) = engine.inspect(scenario, Stance::Explore) else { continue };
             self.tick_off(&run);
             if index == 0 {
-                scenarios.extend(run.detours);
+                let mut fresh = run.detours;
+                fresh.retain(|it| self.taken.insert(it.clone()));
+                // Finding the release takes a run on each one that is refused.
+                let release = &run.trace.engine.version;
+                scenarios.extend(fresh.iter().map(|it| it.on_release(release)));
             }
         }
     }
 
+    pub fn has_read(&self, file: &str) -> bool {
+        self.read.contains(file)
+    }
+
     fn tick_off(&mut self, run: &Inspection) {
+        self.read.extend(run.trace.files.iter().cloned());
         let matcher = Matcher::new(run, self.files);
         let is_partial =
             run.trace.error.is_some() || (run.lacks_steps && !run.trace.gaps.is_empty());
