@@ -1,23 +1,17 @@
 use std::rc::Rc;
 
-use gloo::events::{EventListener, EventListenerOptions};
 use gloo::timers::callback::Timeout;
 use yew::prelude::*;
 
-use super::files_pane::FilesPane;
 use super::headline::Headline;
 use super::inspector::Inspector;
-use super::legend::Legend;
 use super::notices::Notices;
-use super::paste_dialog::PasteDialog;
 use super::run_bar::RunBar;
-use super::step_bar::StepBar;
-use super::timeline::Grid;
-use super::top_bar::TopBar;
+use super::timeline::TimelinePane;
 use super::witness::Witness;
+use super::workspace::{FilesPane, PasteDialog, TopBar};
 use super::{Store, use_new_store};
 use crate::browser::worker::Analyser;
-use crate::project::Project;
 use crate::state::{Action, Job, Pane};
 
 const TYPING_PAUSE_MS: u32 = 200;
@@ -31,8 +25,6 @@ pub(crate) fn App() -> Html {
     // Replays have a worker of their own, so that they neither wait for a check nor end it.
     use_worker(&store, store.replay.as_ref().map(|replay| replay.job.clone()));
     use_patience(&store);
-    use_leave_warning(store.projects.iter().any(Project::is_unsaved));
-    let has_rows = store.run().is_some_and(|run| !run.stepper.rows().is_empty());
     html! {
         <ContextProvider<Store> context={store.clone()}>
             <TopBar />
@@ -43,11 +35,7 @@ pub(crate) fn App() -> Html {
                     <Headline />
                     <Witness />
                     <Notices />
-                    if has_rows {
-                        <Grid />
-                        <StepBar />
-                        <Legend />
-                    }
+                    <TimelinePane />
                 </section>
                 <Inspector />
             </main>
@@ -81,23 +69,5 @@ fn use_patience(store: &Store) {
     use_effect_with(waiting.as_ref().map(Rc::as_ptr), move |_| {
         let timer = waiting.map(|job| Timeout::new(PATIENCE_MS, move || stop.emit(job)));
         || drop(timer)
-    });
-}
-
-/// Has the browser ask before it closes a tab that holds the only copy of some text.
-#[hook]
-fn use_leave_warning(unsaved: bool) {
-    use_effect_with(unsaved, |unsaved| {
-        let listener = unsaved.then(|| {
-            let options = EventListenerOptions::enable_prevent_default();
-            let window = gloo::utils::window();
-            EventListener::new_with_options(
-                &window,
-                "beforeunload",
-                options,
-                Event::prevent_default,
-            )
-        });
-        || drop(listener)
     });
 }

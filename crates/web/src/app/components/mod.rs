@@ -1,27 +1,21 @@
 //! One component a file. Each reads the state and sends actions through [`use_store`].
 
 mod app;
-mod editor;
-mod file_list;
-mod files_pane;
 mod finding_list;
 mod glyph;
 mod handler_list;
 mod headline;
 mod inspector;
-mod legend;
 mod notices;
-mod paste_dialog;
 mod pending_list;
 mod run_bar;
 mod select;
-mod step_bar;
 mod step_details;
 mod story;
 mod text;
 mod timeline;
-mod top_bar;
 mod witness;
+mod workspace;
 
 use std::ops::Deref;
 use std::rc::Rc;
@@ -52,14 +46,14 @@ struct Store {
 }
 
 impl Store {
-    fn send(&self, action: Action) {
-        self.dispatcher.dispatch(action);
+    fn send(&self, action: impl Into<Action>) {
+        self.dispatcher.dispatch(action.into());
     }
 
     /// A callback that turns an event into an action.
-    fn on<E>(&self, action: impl Fn(E) -> Action + 'static) -> Callback<E> {
+    fn on<E, A: Into<Action>>(&self, action: impl Fn(E) -> A + 'static) -> Callback<E> {
         let dispatcher = self.dispatcher.clone();
-        Callback::from(move |event| dispatcher.dispatch(action(event)))
+        Callback::from(move |event| dispatcher.dispatch(action(event).into()))
     }
 }
 

@@ -15,7 +15,7 @@ pub(super) fn Notices() -> Html {
     let store = use_store();
     html! {
         <div class="notices">
-            if let Folder::Refused(why) = &store.folder {
+            if let Folder::Refused(why) = &store.workspace.folder {
                 <p class="notice bad" role="alert">{why}</p>
             }
             {for store.analysis.iter().map(|analysis| about_check(&store, analysis))}

@@ -88,7 +88,7 @@ fn automatic_release(state: &State) -> String {
 
 fn progress(state: &State) -> String {
     match (state.analysis.as_ref().map(|analysis| analysis.progress), state.run()) {
-        _ if state.folder == Folder::Reading => "Reading the folder…".to_owned(),
+        _ if state.workspace.folder == Folder::Reading => "Reading the folder…".to_owned(),
         _ if state.is_busy() => "Analysing…".to_owned(),
         (Some(Progress::Checking), _) => "Checking…".to_owned(),
         (Some(Progress::SeekingHints), _) => "Checking for hints…".to_owned(),

@@ -5,8 +5,7 @@ use std::rc::Rc;
 use flushline_trace::{Error, Finding};
 use flushline_web::{Request, Response, Traced, is_large};
 
-use super::{Analysis, Job, Paste, Replay, Run, State};
-use crate::project::{Kind, Project};
+use super::{Analysis, Job, Replay, Run, State};
 
 impl State {
     /// An answer to any other job is about text that has changed since, or a finding that is no
@@ -25,14 +24,8 @@ impl State {
             self.job = None;
         }
         match (answer, &job.request) {
-            (Ok(Response::Unpacked(Ok(files))), _) => {
-                let number = 1 + self.projects.iter().filter(|it| it.kind == Kind::Paste).count();
-                self.paste = Paste::default();
-                self.add(Project::new(format!("Paste {number}"), Kind::Paste, files));
-            }
-            (Ok(Response::Unpacked(Err(error))) | Err(error), Request::Unpack(_)) => {
-                self.refuse_paste(error);
-            }
+            (Ok(Response::Unpacked(files)), _) => self.accept_paste(files),
+            (Err(error), Request::Unpack(_)) => self.accept_paste(Err(error)),
             (Ok(Response::Traced(menu, traced)), Request::Analyse(files, _)) => {
                 self.menu = Rc::new(menu);
                 match *traced {
@@ -125,12 +118,6 @@ impl State {
         (self.is_stale, self.analysis, self.replay) = (false, None, None);
         self.run = Some(Err(error));
         self.follow_answer();
-    }
-
-    fn refuse_paste(&mut self, error: Error) {
-        self.paste = Paste { open: true, error: Some(error) };
-        // The paste may have taken the place of a job that was still under way.
-        self.analyse(self.run.is_some());
     }
 
     fn follow_answer(&mut self) {

@@ -4,6 +4,7 @@ mod analysis;
 mod answers;
 #[cfg(test)]
 mod tests;
+mod workspace;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -14,12 +15,11 @@ use flushline_web::{Choices, Inventory, Menu, Request, Response};
 
 use crate::project::Project;
 pub(crate) use analysis::{Analysis, Progress};
+pub(crate) use workspace::{Folder, Workspace, WorkspaceAction};
 
 #[derive(Clone, Debug)]
 pub(crate) struct State {
-    pub projects: Vec<Project>,
-    /// An index into `projects`.
-    pub current: usize,
+    pub workspace: Workspace,
     /// What the worker is to answer, until its last answer.
     pub job: Option<Rc<Job>>,
     pub replay: Option<Replay>,
@@ -38,8 +38,6 @@ pub(crate) struct State {
     /// Whether the editor goes to the line that a new headline blames.
     source_follows: bool,
     pub pane: Pane,
-    pub paste: Paste,
-    pub folder: Folder,
 }
 
 #[derive(Debug, PartialEq)]
@@ -78,31 +76,12 @@ pub(crate) enum Pane {
     Files,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
-pub(crate) struct Paste {
-    pub open: bool,
-    pub error: Option<Error>,
-}
-
-/// How opening a folder is going.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Folder {
-    Idle,
-    Reading,
-    Refused(String),
-}
-
 #[derive(Debug)]
 pub(crate) enum Action {
-    ChooseProject(usize),
+    Workspace(WorkspaceAction),
     ChooseEntry(String),
     ChooseInventory(Inventory),
     ChooseRelease(Option<String>),
-    ShowPaste(bool),
-    SubmitPaste(String),
-    ReadFolder,
-    FolderRead(Result<Project, String>),
-    Edit(Arc<str>, String),
     ShowFile(Arc<str>),
     ShowLine(Location),
     ShowPane(Pane),
@@ -119,8 +98,7 @@ pub(crate) enum Action {
 impl State {
     pub(crate) fn new() -> Self {
         let mut state = Self {
-            projects: Project::examples(),
-            current: 0,
+            workspace: Workspace::new(),
             job: None,
             replay: None,
             menu: Rc::default(),
@@ -132,15 +110,13 @@ impl State {
             source: Source::default(),
             source_follows: true,
             pane: Pane::Timeline,
-            paste: Paste::default(),
-            folder: Folder::Idle,
         };
-        state.open(0);
+        state.start_afresh();
         state
     }
 
     pub(crate) fn project(&self) -> &Project {
-        &self.projects[self.current]
+        self.workspace.project()
     }
 
     pub(crate) fn run(&self) -> Option<&Run> {
@@ -178,19 +154,12 @@ impl State {
         }
     }
 
-    pub(crate) fn apply(&mut self, action: Action) {
-        match action {
-            Action::ChooseProject(index) if index < self.projects.len() => self.open(index),
-            Action::ChooseProject(_) => {}
+    pub(crate) fn apply(&mut self, action: impl Into<Action>) {
+        match action.into() {
+            Action::Workspace(action) => self.change_workspace(action),
             Action::ChooseEntry(path) => self.choose(|it| it.entry = Some(path)),
             Action::ChooseInventory(inventory) => self.choose(|it| it.inventory = Some(inventory)),
             Action::ChooseRelease(release) => self.choose(|it| it.release = release),
-            Action::ShowPaste(open) => self.paste = Paste { open, error: None },
-            Action::SubmitPaste(text) => self.start(Request::Unpack(text), false),
-            Action::ReadFolder => self.folder = Folder::Reading,
-            Action::FolderRead(Ok(project)) => self.add(project),
-            Action::FolderRead(Err(why)) => self.folder = Folder::Refused(why),
-            Action::Edit(path, text) => self.edit(&path, text),
             Action::ShowFile(path) => {
                 self.source = Source { file: Some(path), line: None };
                 self.source_follows = false;
@@ -210,35 +179,18 @@ impl State {
         }
     }
 
-    fn add(&mut self, project: Project) {
-        self.projects.push(project);
-        self.open(self.projects.len() - 1);
-    }
-
-    fn open(&mut self, index: usize) {
-        self.current = index;
+    fn start_afresh(&mut self) {
         self.run = None;
         self.analysis = None;
         self.menu = Rc::default();
         self.source = Source::default();
         self.pane = Pane::Timeline;
-        self.folder = Folder::Idle;
         self.analyse(false);
     }
 
     fn choose(&mut self, change: impl FnOnce(&mut Choices)) {
-        change(&mut self.projects[self.current].choices);
+        change(&mut self.workspace.project_mut().choices);
         self.analyse(false);
-    }
-
-    fn edit(&mut self, path: &str, text: String) {
-        let project = &mut self.projects[self.current];
-        Rc::make_mut(&mut project.files).insert(path, text);
-        project.edited = true;
-        // A half-typed playbook may not look like one, and another must not take its place.
-        project.choices.entry = project.choices.entry.take().or_else(|| self.menu.entry.clone());
-        self.source.line = None;
-        self.analyse(true);
     }
 
     fn analyse(&mut self, typed: bool) {

@@ -2,6 +2,7 @@
 
 use flushline_web::engine;
 
+use super::workspace::Paste;
 use super::*;
 use crate::project::Kind;
 
@@ -39,7 +40,7 @@ fn answer(state: &mut State, answer: Result<Response, String>) {
 fn opening(bundle: &str) -> State {
     let mut state = State::new();
     let project = Project::new("test".into(), Kind::Folder, flushline::unpack(bundle).unwrap());
-    state.apply(Action::FolderRead(Ok(project)));
+    state.apply(WorkspaceAction::FolderRead(Ok(project)));
     state
 }
 
@@ -72,11 +73,11 @@ fn large() -> String {
 #[test]
 fn edits_outlive_a_crash_and_a_visit_to_another_project() {
     let mut state = State::new();
-    state.apply(Action::Edit("site.yml".into(), "mine".into()));
+    state.apply(WorkspaceAction::Edit("site.yml".into(), "mine".into()));
     answer(&mut state, Err("out of memory".into()));
     assert!(state.run.clone().unwrap().unwrap_err().text.ends_with("out of memory"));
-    state.apply(Action::ChooseProject(1));
-    state.apply(Action::ChooseProject(0));
+    state.apply(WorkspaceAction::ChooseProject(1));
+    state.apply(WorkspaceAction::ChooseProject(0));
     assert_eq!(&**state.text("site.yml").unwrap(), "mine");
 }
 
@@ -86,7 +87,7 @@ fn answers_about_older_text_are_dropped() {
     let old_job = state.job.clone().unwrap();
     let mut old = pending(&state);
     state.apply(old.next().unwrap());
-    state.apply(Action::Edit("site.yml".into(), "newer".into()));
+    state.apply(WorkspaceAction::Edit("site.yml".into(), "newer".into()));
     old.for_each(|action| state.apply(action));
     state.apply(Action::StopWaiting(old_job));
     assert!(state.run.is_none() && state.job.is_some());
@@ -95,9 +96,9 @@ fn answers_about_older_text_are_dropped() {
 #[test]
 fn a_refused_paste_stays_open_and_the_project_is_still_analysed() {
     let mut state = State::new();
-    state.apply(Action::SubmitPaste("?".into()));
+    state.apply(WorkspaceAction::SubmitPaste("?".into()));
     answer(&mut state, Ok(Response::Unpacked(Err(Error::new("no tasks")))));
-    assert_eq!(state.paste, Paste { open: true, error: Some(Error::new("no tasks")) });
+    assert_eq!(state.workspace.paste, Paste { open: true, error: Some(Error::new("no tasks")) });
     assert!(matches!(state.job.unwrap().request, Request::Analyse(..)));
 }
 
@@ -180,7 +181,7 @@ fn another_witness_is_replayed_once_and_only_shown_if_still_wanted() {
 fn findings_do_not_move_the_editor_while_typing() {
     let mut state = settled(TWO_OVERRIDES);
     state.apply(Action::ShowFile("site.yml".into()));
-    state.apply(Action::Edit("site.yml".into(), "- {hosts: web, roles: [app]}".into()));
+    state.apply(WorkspaceAction::Edit("site.yml".into(), "- {hosts: web, roles: [app]}".into()));
     settle(&mut state);
     assert!(headline(&state).contains("first"));
     assert_eq!(state.source.file.as_deref(), Some("site.yml"));

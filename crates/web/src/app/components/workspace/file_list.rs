@@ -4,9 +4,9 @@ use std::sync::Arc;
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
-use super::text::badge;
-use super::{glyph, use_store};
 use crate::browser::scroll_to_show;
+use crate::components::text::badge;
+use crate::components::{glyph, use_store};
 use crate::state::Action;
 use crate::tree::{self, Line};
 
@@ -14,7 +14,7 @@ use crate::tree::{self, Line};
 const MAX_UNFOLDED_FILES: usize = 24;
 
 #[component]
-pub(super) fn FileList() -> Html {
+pub(crate) fn FileList() -> Html {
     let store = use_store();
     let (list, current) = (use_node_ref(), use_node_ref());
     // The folders that the user opened or closed. The others open to show the current file.

@@ -1,8 +1,8 @@
 use web_sys::{HtmlDialogElement, HtmlTextAreaElement};
 use yew::prelude::*;
 
-use super::use_store;
-use crate::state::Action;
+use crate::components::use_store;
+use crate::state::WorkspaceAction;
 
 const SAMPLE: &str = "\
 -- tasks/main.yml --
@@ -16,10 +16,10 @@ const SAMPLE: &str = "\
 
 /// It stays in the page while closed, so that its text does too.
 #[component]
-pub(super) fn PasteDialog() -> Html {
+pub(crate) fn PasteDialog() -> Html {
     let store = use_store();
     let (dialog, area) = (use_node_ref(), use_node_ref());
-    use_effect_with(store.paste.open, {
+    use_effect_with(store.workspace.paste.open, {
         let (dialog, area) = (dialog.clone(), area.clone());
         move |open| match dialog.cast::<HtmlDialogElement>() {
             Some(dialog) if *open => {
@@ -33,7 +33,7 @@ pub(super) fn PasteDialog() -> Html {
     let submit = store.on({
         let area = area.clone();
         move |()| {
-            Action::SubmitPaste(
+            WorkspaceAction::SubmitPaste(
                 area.cast().map(|it: HtmlTextAreaElement| it.value()).unwrap_or_default(),
             )
         }
@@ -47,7 +47,7 @@ pub(super) fn PasteDialog() -> Html {
         }
     };
     html! {
-        <dialog ref={dialog} aria-labelledby="paste-title" onclose={store.on(|_| Action::ShowPaste(false))}>
+        <dialog ref={dialog} aria-labelledby="paste-title" onclose={store.on(|_| WorkspaceAction::ShowPaste(false))}>
             <h2 id="paste-title">{"Paste a task list, a playbook or a role"}</h2>
             <p>
                 {"For several files, put a line such as "}<code>{"-- tasks/main.yml --"}</code>
@@ -62,11 +62,11 @@ pub(super) fn PasteDialog() -> Html {
                 autocapitalize="off"
                 {onkeydown}
             />
-            if let Some(error) = &store.paste.error {
+            if let Some(error) = &store.workspace.paste.error {
                 <p class="error" role="alert">{error.to_string()}</p>
             }
             <footer>
-                <button onclick={store.on(|_| Action::ShowPaste(false))}>{"Cancel"}</button>
+                <button onclick={store.on(|_| WorkspaceAction::ShowPaste(false))}>{"Cancel"}</button>
                 <button class="primary" onclick={submit.reform(|_| ())}>{"Analyse"}</button>
             </footer>
         </dialog>

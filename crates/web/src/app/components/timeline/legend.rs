@@ -1,11 +1,11 @@
 use flushline_view::{Bar, Ending, HostState, MarkKind};
 use yew::prelude::*;
 
-use super::glyph;
-use super::timeline::bar_class;
+use super::bar_class;
+use crate::components::glyph;
 
 #[component]
-pub(super) fn Legend() -> Html {
+pub(crate) fn Legend() -> Html {
     let entry = |symbol: Html, meaning: &str| html! { <li>{symbol}{meaning}</li> };
     let bar = |bar| html! { <span class={classes!("swatch", bar_class(bar))} /> };
     let results = [HostState::Changed, HostState::Ok, HostState::Skipped, HostState::Failed];

@@ -2,10 +2,10 @@ use flushline_view::excerpt::extent;
 use web_sys::{Element, HtmlTextAreaElement};
 use yew::prelude::*;
 
-use super::text::badge;
-use super::use_store;
 use crate::browser::scroll_to_show;
-use crate::state::Action;
+use crate::components::text::badge;
+use crate::components::use_store;
+use crate::state::WorkspaceAction;
 
 /// In pixels. The style sheet takes it from here.
 const LINE_HEIGHT: i32 = 20;
@@ -14,11 +14,11 @@ const CONTEXT: i32 = 6;
 
 /// A plain text area, laid over line numbers and highlights.
 #[component]
-pub(super) fn Editor() -> Html {
+pub(crate) fn Editor() -> Html {
     let store = use_store();
     let scroller = use_node_ref();
     // Typing clears the line, and must not scroll. So only a new file goes back to its top.
-    use_effect_with((store.current, store.source.file.clone()), {
+    use_effect_with((store.workspace.current, store.source.file.clone()), {
         let scroller = scroller.clone();
         move |_| _ = scroller.cast::<Element>().map(|it| it.set_scroll_top(0))
     });
@@ -51,7 +51,10 @@ pub(super) fn Editor() -> Html {
     let oninput = store.on({
         let path = path.clone();
         move |event: InputEvent| {
-            Action::Edit(path.clone(), event.target_unchecked_into::<HtmlTextAreaElement>().value())
+            WorkspaceAction::Edit(
+                path.clone(),
+                event.target_unchecked_into::<HtmlTextAreaElement>().value(),
+            )
         }
     });
     html! {

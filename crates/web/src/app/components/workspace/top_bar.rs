@@ -1,19 +1,21 @@
+use gloo::events::{EventListener, EventListenerOptions};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::select::{Group, Select};
-use super::{glyph, use_store};
 use crate::browser::folder;
+use crate::components::select::{Group, Select};
+use crate::components::{glyph, use_store};
 use crate::project::{Kind, Project};
-use crate::state::Action;
+use crate::state::WorkspaceAction;
 
 /// The name, and the ways to bring in a project.
 #[component]
-pub(super) fn TopBar() -> Html {
+pub(crate) fn TopBar() -> Html {
     let store = use_store();
+    use_leave_warning(store.workspace.projects.iter().any(Project::is_unsaved));
     let picker = use_node_ref();
     let group = |label, examples: bool| {
-        let projects = store.projects.iter().enumerate();
+        let projects = store.workspace.projects.iter().enumerate();
         let projects = projects.filter(|(_, it)| (it.kind == Kind::Example) == examples);
         Group::new(label, projects.map(|(index, it)| (index.to_string(), title(it))))
     };
@@ -28,8 +30,8 @@ pub(super) fn TopBar() -> Html {
             let Some(picked) = input.files().map(gloo::file::FileList::from) else { return };
             // Otherwise picking the same folder again would not count as a change.
             input.set_value("");
-            store.send(Action::ReadFolder);
-            let done = store.on(Action::FolderRead);
+            store.send(WorkspaceAction::ReadFolder);
+            let done = store.on(WorkspaceAction::FolderRead);
             yew::platform::spawn_local(async move { done.emit(folder::read(picked).await) });
         }
     };
@@ -38,13 +40,13 @@ pub(super) fn TopBar() -> Html {
             <h1>{glyph::logo()}{"flushline"}</h1>
             <Select
                 label="Project"
-                value={store.current.to_string()}
+                value={store.workspace.current.to_string()}
                 groups={vec![group("Examples", true), group("Yours", false)]}
-                onchange={store.on(|index: String| Action::ChooseProject(index.parse().unwrap_or(0)))}
+                onchange={store.on(|index: String| WorkspaceAction::ChooseProject(index.parse().unwrap_or(0)))}
             />
             <p class="privacy">{glyph::lock()}{"Analysed in this tab. Nothing is uploaded."}</p>
             <button onclick={pick}>{"Open folder…"}</button>
-            <button class="primary" onclick={store.on(|_| Action::ShowPaste(true))}>{"Paste…"}</button>
+            <button class="primary" onclick={store.on(|_| WorkspaceAction::ShowPaste(true))}>{"Paste…"}</button>
             <input ref={picker} type="file" webkitdirectory=true hidden=true onchange={read} />
         </header>
     }
@@ -52,4 +54,22 @@ pub(super) fn TopBar() -> Html {
 
 fn title(project: &Project) -> String {
     format!("{}{}", project.name, if project.edited { " (edited)" } else { "" })
+}
+
+/// Has the browser ask before it closes a tab that holds the only copy of some text.
+#[hook]
+fn use_leave_warning(unsaved: bool) {
+    use_effect_with(unsaved, |unsaved| {
+        let listener = unsaved.then(|| {
+            let options = EventListenerOptions::enable_prevent_default();
+            let window = gloo::utils::window();
+            EventListener::new_with_options(
+                &window,
+                "beforeunload",
+                options,
+                Event::prevent_default,
+            )
+        });
+        || drop(listener)
+    });
 }

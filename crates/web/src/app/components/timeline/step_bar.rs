@@ -1,12 +1,12 @@
 use flushline_view::{Detail, Move, RowKey};
 use yew::prelude::*;
 
-use super::{glyph, use_store};
+use crate::components::{glyph, use_store};
 use crate::state::Action;
 
 /// Stepping by button, and the choice of how much to unfold.
 #[component]
-pub(super) fn StepBar() -> Html {
+pub(crate) fn StepBar() -> Html {
     let store = use_store();
     let Some(run) = store.run() else { return Html::default() };
     let (timeline, stepper) = (&run.timeline, &run.stepper);

@@ -3,10 +3,10 @@ use yew::prelude::*;
 
 use super::editor::Editor;
 use super::file_list::FileList;
-use super::use_store;
+use crate::components::use_store;
 
 #[component]
-pub(super) fn FilesPane() -> Html {
+pub(crate) fn FilesPane() -> Html {
     let store = use_store();
     let project = store.project();
     html! {
@@ -15,7 +15,7 @@ pub(super) fn FilesPane() -> Html {
                 <h2>{"Files"}</h2>
                 <span>{count(project.files.len(), "file")}</span>
             </header>
-            <FileList key={store.current} />
+            <FileList key={store.workspace.current} />
             if !project.left_out.is_empty() {
                 <details class="left-out">
                     <summary>
