@@ -2,6 +2,7 @@
 
 mod browser;
 mod components;
+mod gallery;
 mod project;
 mod state;
 mod tree;

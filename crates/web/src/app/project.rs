@@ -1,20 +1,9 @@
 use std::rc::Rc;
 
 use flushline_source::MemoryFiles;
-use flushline_source::bundle::Bundle;
 use flushline_web::Choices;
 
-/// Each is a bundle whose first line is its title. The page opens on the first.
-const EXAMPLES: [&str; 8] = [
-    include_str!("../../../../www/examples/inherited-condition.txt"),
-    include_str!("../../../../www/examples/checked-before-restart.txt"),
-    include_str!("../../../../www/examples/masked-unit.txt"),
-    include_str!("../../../../www/examples/wait-before-network.txt"),
-    include_str!("../../../../www/examples/lost-on-failure.txt"),
-    include_str!("../../../../www/examples/misspelt-handler.txt"),
-    include_str!("../../../../www/examples/depends-on-facts.txt"),
-    include_str!("../../../../www/examples/clean-run.txt"),
-];
+use crate::gallery::{self, Example};
 
 /// An example, a paste or a folder. Opening one never closes another, so no text is lost.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,10 +31,11 @@ impl Project {
     }
 
     pub(crate) fn examples() -> Vec<Self> {
-        let bundles = EXAMPLES.into_iter().filter_map(Bundle::parse);
-        bundles
-            .map(|it| Self::new(it.preamble.trim().into(), Kind::Example, it.to_files()))
-            .collect()
+        let open = |it: Example| Self {
+            choices: it.choices,
+            ..Self::new(it.title, Kind::Example, it.files)
+        };
+        gallery::examples().into_iter().map(open).collect()
     }
 
     /// Whether it holds text that may exist nowhere else.
