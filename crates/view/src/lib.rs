@@ -34,5 +34,5 @@ pub use prose::{Prose, Remark, Span, count};
 pub use setup::Setup;
 pub use stepper::{Move, Stepper};
 pub use story::{Cause, Story};
-pub use timeline::{Step, StepId, Timeline};
+pub use timeline::{Step, StepId, Timeline, grid};
 pub use track::{Bar, Mark, MarkKind, Track};

@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 
 use flushline_trace::{EventKind, Finding, Location};
 
+use crate::grid::TaskLine;
 use crate::{
     Detail, Evidence, Headline, LaneId, Remark, Row, RowKey, StepId, Story, Stretch, Timeline,
 };
@@ -34,6 +35,9 @@ pub enum Move {
     Press(RowKey),
     /// Selects a step, opening the folds that hide it.
     To(StepId),
+    /// Selects the first step that runs a task, or the next if one of them is selected.
+    /// [`Timeline::task_on_line`] finds the task, and so says whether a line has a step.
+    ToLine(TaskLine),
     NextFlush,
     PreviousFlush,
     /// Along the numbered links of the chain.
@@ -198,6 +202,11 @@ impl Stepper {
                 self.toggle(timeline);
             }
             Move::To(step) => self.reveal(timeline, step),
+            Move::ToLine(task) => {
+                let steps = || timeline.steps_of(task);
+                let next = steps().skip_while(|step| current.key.step() != Some(*step)).nth(1);
+                self.reveal(timeline, next.or(steps().next()).unwrap_or(here));
+            }
             Move::NextFlush => {
                 self.select(self.flush(timeline, self.selected + 1..self.rows.len()));
             }

@@ -1,3 +1,5 @@
+pub mod grid;
+
 use std::ops::Range;
 use std::sync::Arc;
 

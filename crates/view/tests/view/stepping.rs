@@ -1,3 +1,4 @@
+use flushline_trace::Location;
 use flushline_view::{Detail, HostState, Move, Stepper, Timeline};
 
 use crate::{OPENING_EXAMPLE, trace};
@@ -103,4 +104,27 @@ fn many_hosts_are_counted_rather_than_listed() {
     let cells = timeline.host_cells(stepper.selected().unwrap());
     let cells: Vec<_> = cells.iter().map(|cell| &cell.description).collect();
     assert_eq!(cells, ["changed on web7", "skipped on web1, web2, web3 and 16 more"]);
+}
+
+#[test]
+fn a_line_leads_to_each_step_that_runs_its_task_in_turn() {
+    let text = "- hosts: all
+  serial: 1
+  tasks:
+    - ping:
+    - name: Look
+      stat: {path: /a}
+
+  handlers:
+    - name: unused
+      command: x
+";
+    let (timeline, mut stepper) = open(&format!("-- site.yml --\n{text}-- hosts --\na\nb\n"));
+    let task = |line| timeline.task_on_line(&Location::new("site.yml", line), text);
+    let held: Vec<_> = (1..=11).filter(|line| task(*line).is_some()).collect();
+    assert_eq!(held, [1, 2, 3, 4, 5, 6]);
+    for host in ["a", "b", "a"] {
+        let row = walk(&timeline, &mut stepper, &[Move::ToLine(task(6).unwrap())]);
+        assert!(row.ends_with(&format!("task Look. Ok on {host}.")), "{row}");
+    }
 }
