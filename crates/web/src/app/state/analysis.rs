@@ -73,7 +73,7 @@ impl Analysis {
 
     pub(super) fn plain_run(&self) -> Run {
         let (timeline, stepper) = (self.plain.clone(), Stepper::new(&self.plain));
-        Run { timeline, stepper, departures: Rc::default() }
+        Run { timeline, stepper, departures: Rc::default(), baseline: None }
     }
 
     /// The run that shows a finding, or else what has to be replayed for it.
@@ -87,6 +87,7 @@ impl Analysis {
             timeline: timeline.clone(),
             stepper: Stepper::on_finding(timeline, finding),
             departures: timeline.departures(&setup, &self.setup, self.plain.trace()).into(),
+            baseline: None,
         })
     }
 }

@@ -60,6 +60,8 @@ pub(crate) struct Run {
     pub stepper: Stepper,
     /// How it differs from the plain run.
     pub departures: Rc<[Remark]>,
+    /// The run that it is compared with, while a comparison is shown.
+    pub baseline: Option<Rc<Timeline>>,
 }
 
 /// What the editor shows.
