@@ -1,6 +1,7 @@
 //! Modules that install and remove packages.
 
 use flushline_guard::Guard;
+use flushline_jinja::Value;
 use flushline_trace::EffectKind::{Installs, RefreshesCache, Removes};
 
 use super::Call;
@@ -28,7 +29,10 @@ pub(super) fn read(call: &mut Call<'_>) {
             call.does(Installs, logic.or(upgrades, call.flag(&["upgrade"], false)));
         });
         call.only_if(removes, |call| {
-            let masks = logic.without(uses_apt(call), call.flag(&["purge"], false));
+            // A state that users are free to set is no sign that anybody removes the package.
+            let is_open = call.when(&state, false, &|it| matches!(it, Value::Unknown(_)).into());
+            let masks =
+                logic.without(uses_apt(call), logic.or(is_open, call.flag(&["purge"], false)));
             call.for_each(&packages, |call, list| {
                 package_name::all_in(list, style).for_each(|it| remove(call, it, masks));
             });

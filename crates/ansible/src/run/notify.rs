@@ -5,6 +5,7 @@ use std::rc::Rc;
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_source::Location;
+use flushline_trace::pattern::is_wholly_templated;
 use flushline_trace::{Deed, Event, EventId, EventKind, FateKind};
 use indexmap::IndexMap;
 
@@ -70,7 +71,7 @@ impl Batch<'_, '_> {
                     .has_for(&self.stage.handlers.copy(*copy).task.syntax)
             });
             let sender_has = sender_has.collect();
-            let meant = self.meant_by(&reach, taker.0, &mut Vec::new());
+            let meant = self.meant_by(text, &reach, taker.0, &mut Vec::new());
             notifications.push(Notification {
                 text: text.clone(),
                 guard,
@@ -85,12 +86,15 @@ impl Batch<'_, '_> {
     /// What the copies would do, with those that they notify. `seen` ends a cycle.
     pub(super) fn meant_by(
         &self,
+        text: &Value,
         reach: &Reach,
         member: usize,
         seen: &mut Vec<CopyId>,
     ) -> Vec<(Location, Deed)> {
         let (world, mut deeds) = (&self.run.world, Vec::new());
-        for &(copy, reached) in &reach.copies {
+        // A text that could be anything is meant for no handler in particular.
+        let is_anything = matches!(text, Value::Unknown(_)) && is_wholly_templated(&spelled(text));
+        for &(copy, reached) in reach.copies.iter().filter(|_| !is_anything) {
             let task = &self.stage.handlers.copy(copy).task;
             if seen.contains(&copy) || task.syntax.action != Action::Module {
                 continue;
@@ -98,9 +102,10 @@ impl Batch<'_, '_> {
             seen.push(copy);
             let executor = self.executor(task, (member, Guard::ALWAYS), true);
             let rehearsal = Executor { is_rehearsal: true, ..executor }.run();
-            let chained =
-                rehearsal.notifications.iter().filter_map(|it| self.stage.reach(&it.1, world).ok());
-            let chained: Vec<_> = chained.flat_map(|it| self.meant_by(&it, member, seen)).collect();
+            let chained = rehearsal.notifications.iter().filter_map(|(_, text)| {
+                Some(self.meant_by(text, &self.stage.reach(text, world).ok()?, member, seen))
+            });
+            let chained: Vec<_> = chained.flatten().collect();
             let own = rehearsal.deeds.into_iter().map(|deed| (task.syntax.at.clone(), deed));
             for (at, deed) in own.chain(chained) {
                 deeds.push((at, Deed { when: world.logic.and(deed.when, reached), ..deed }));

@@ -65,6 +65,18 @@ args: site.yml
     - {name: reload systemd, systemd: {daemon_reload: true}}
 ",
         "\
+An earlier listener reloads, on the hosts that have systemd.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/systemd/system/app.service}, notify: [restart, reload systemd]}
+  handlers:
+    - {listen: restart, systemd: {daemon_reload: true}, when: ansible_service_mgr == 'systemd'}
+    - {listen: restart, service: {name: app, state: restarted}}
+    - {name: reload systemd, systemd: {daemon_reload: true}}
+",
+        "\
 The daemon-reload is for another unit.
 args: site.yml
 -- site.yml --
@@ -162,8 +174,7 @@ fn suspect<'a>(
         purpose(second, needed.notification.id < restart.notification.id)?
     } else {
         let since = run.after(needed.sender).take_while(|it| it.id <= first.id);
-        when =
-            since.fold(when, |when, it| run.logic.without(when, run.when_doing(it, DaemonReload)));
+        when = since.fold(when, |when, it| run.logic.without(when, run.when_reloading(it)));
         "reloads systemd"
     };
     let again =

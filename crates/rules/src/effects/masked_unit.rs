@@ -81,6 +81,16 @@ args: site.yml
     - {name: start, service: {name: '{{ item }}', state: started}, loop: [a, b, c]}
 ",
         "\
+Nothing in the project asks for a removal.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {apt: {name: app, state: '{{ app_state | default(\"present\") }}'}, notify: restart app}
+  handlers:
+    - {name: restart app, service: {name: app, state: restarted}}
+",
+        "\
 It is masked where it is not wanted, and started where it is.
 args: roles/app
 -- roles/app/defaults/main.yml --

@@ -1,6 +1,6 @@
 use flushline_guard::Guard;
 use flushline_source::Location;
-use flushline_trace::EffectKind::{DaemonReload, Reboots, Writes};
+use flushline_trace::EffectKind::{DaemonReload, Writes};
 use flushline_trace::Severity::Warning;
 use flushline_trace::units::unit_defined_by;
 use flushline_trace::{EventKind, Fix};
@@ -107,9 +107,9 @@ fn suspect<'a>(
     unit: &str,
     mut unloaded: Guard,
 ) -> Vec<Suspicion> {
-    let mut found = Vec::new();
+    let (mut found, mut first_use) = (Vec::new(), None);
     for step in run.after(writer) {
-        unloaded = run.logic.without(unloaded, reloads(run, step));
+        unloaded = run.logic.without(unloaded, run.when_reloading(step));
         if unloaded.is_never() {
             break;
         }
@@ -122,7 +122,8 @@ fn suspect<'a>(
                 &at,
                 run.logic.and(unloaded, starts),
             )
-            .caused_by(unit)
+            // The first use stands for the later ones, and for the unit's other names.
+            .caused_by(first_use.get_or_insert(at.clone()))
             .grave_if(step.handler.is_some())
             .message(format!(
                 "{unit} is brought up from its old unit file, because no daemon-reload runs first"
@@ -143,20 +144,6 @@ fn suspect<'a>(
         }
     }
     found
-}
-
-/// A reload's own condition is taken to say when one is needed, unless it is about some task's
-/// change, which may be the wrong task's.
-fn reloads<'a>(run: &Run<'a>, step: Moment<'a>) -> Guard {
-    let done = run.logic.or(run.when_doing(step, DaemonReload), run.when_doing(step, Reboots));
-    let is_authors_call = step.skipped_by.as_ref().is_some_and(|it| {
-        !it.condition.contains("changed") || it.condition.contains("service_mgr")
-    });
-    if done.is_never() || !is_authors_call {
-        return done;
-    }
-    let inherited = step.as_handler().into_iter().flat_map(|it| &it.inherited).map(|it| it.1);
-    run.logic.without(step.behind.reached, run.logic.any(inherited))
 }
 
 fn idle_reload<'a>(run: &Run<'a>, writer: Moment<'a>, start: Moment<'a>) -> Option<&'a Location> {

@@ -2,9 +2,10 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_guard::Guard;
+use flushline_source::path;
 use flushline_trace::EffectKind::Writes;
 use flushline_trace::Severity::Warning;
-use flushline_trace::units::{UnitState, are_of_a_kind, unit_defined_by};
+use flushline_trace::units::{UnitState, are_of_a_kind, configures, unit_defined_by};
 use flushline_trace::{Assumption, Steering, TaskOutcome};
 
 use super::RENEWS;
@@ -22,7 +23,7 @@ On a fresh host every task changes, so some sibling notifies the restart and not
 only this one file changes, the run is green and the service goes on with its old settings.
 
 Many writes need no restart, so the rule wants evidence from the same role: a task that does notify, and that \
-writes the same file, or one of the same kind in the same folder of that service, or the same unit's file. It is \
+writes the same file, or one of the same kind among the settings of that service, or the same unit's file. It is \
 silent if the service is restarted anyway, or if the task's result is registered and a condition reads it.",
     failing: "\
 One of two settings in the same file notifies.
@@ -154,6 +155,9 @@ fn sibling<'a>(run: &Run<'a>, task: Moment<'a>, unit: &str) -> Option<(Moment<'a
     };
     let are_alike = |own: &str, theirs: &str| {
         own == theirs
+            || (configures(own, unit)
+                && configures(theirs, unit)
+                && path::extension(own) == path::extension(theirs))
             || unit_defined_by(own).map_or_else(
                 || are_of_a_kind(own, theirs) && !own.contains("bin/"),
                 |it| it == unit,

@@ -44,6 +44,23 @@ impl<'a> Run<'a> {
             .any(step.behind.deeds.iter().filter(|deed| deed.kind == kind).map(|deed| deed.when))
     }
 
+    /// When a step reloads systemd. Its own condition is taken to say when one is needed, unless it is about some task's
+    /// change, which may be the wrong task's.
+    fn when_reloading(self, step: Moment<'a>) -> Guard {
+        let done = self.logic.or(
+            self.when_doing(step, EffectKind::DaemonReload),
+            self.when_doing(step, EffectKind::Reboots),
+        );
+        let is_authors_call = step.skipped_by.as_ref().is_some_and(|it| {
+            !it.condition.contains("changed") || it.condition.contains("service_mgr")
+        });
+        if done.is_never() || !is_authors_call {
+            return done;
+        }
+        let inherited = step.as_handler().into_iter().flat_map(|it| &it.inherited).map(|it| it.1);
+        self.logic.without(step.behind.reached, self.logic.any(inherited))
+    }
+
     /// The notifications that a task sends.
     fn sent_by(self, task: Moment<'a>) -> impl Iterator<Item = Moment<'a>> {
         self.after(task)

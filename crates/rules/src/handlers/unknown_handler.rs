@@ -127,8 +127,10 @@ fn suspect(run: &Run<'_>, notification: Moment<'_>, text: &Arc<str>, when: Guard
     let at = task.traits().and_then(|it| it.notify.as_ref()).map_or(&task.at, |holder| &holder.0);
     let (listed, sent) = (run.listed_at(notification), notification.behind.happens);
     let namesake = namesake(run, text, listed);
-    let near = near_miss(run, text, listed).filter(|_| namesake.is_none());
     let is_lone = run.trace.generated.is_some();
+    // The play that a lone role is meant for may well load the handler of another.
+    let is_answered = namesake.is_some() || (is_lone && unloaded(run, text).is_some());
+    let near = near_miss(run, text, listed).filter(|_| !is_answered);
     let level = match (notification.behind.is_in_doubt, &near) {
         (true, None) => Hint,
         (true, Some(_)) if !is_lone => Warning,

@@ -8,7 +8,7 @@ use flushline_source::Location;
 
 use super::owners::Units;
 use super::{Condition, StaleUnit, UnitChange, UnitState};
-use crate::pattern::may_equal;
+use crate::pattern::{is_wholly_templated, may_equal};
 use crate::{Deed, EffectKind, Event, EventId, EventKind, Status, Step, Trace};
 
 /// How far behind a start a check in another file is still taken to be about that start.
@@ -21,7 +21,7 @@ pub fn follow(
     logic: &Logic,
     describe: &dyn Fn(Guard) -> Option<Arc<str>>,
 ) -> Vec<Condition> {
-    let known = Units::of(trace, steps);
+    let known = Units::of(trace, steps, logic);
     let mut foreign = BTreeMap::<Arc<str>, BTreeSet<Location>>::new();
     for event in trace
         .events
@@ -75,6 +75,8 @@ pub fn follow(
     left
 }
 
+type Start = (Arc<str>, EventId);
+
 struct Host<'a> {
     logic: &'a Logic,
     known: &'a Units,
@@ -84,7 +86,7 @@ struct Host<'a> {
     /// Each with the handler that was notified to end it, if one was.
     conditions: Vec<(Condition, Option<Location>)>,
     /// The units that each role has started in this play, in order.
-    started: BTreeMap<Option<Arc<str>>, Vec<(Arc<str>, EventId)>>,
+    started: BTreeMap<Option<Arc<str>>, Vec<Start>>,
     changes: Vec<(Arc<str>, UnitState, Guard)>,
 }
 
@@ -117,6 +119,15 @@ impl<'a> Host<'a> {
         if is_for_other_hosts(event, trace) {
             let passed = self.logic.without(step.reached, step.happens);
             self.lift(passed, |_, handler| handler == Some(&event.at));
+        }
+        if spares_a_fresh_start(event) {
+            let is_own = |it: &&(Condition, Option<Location>)| it.1.as_ref() == Some(&event.at);
+            let meant = self.conditions.iter().filter(is_own).map(|it| it.0.unit.clone());
+            let is_started =
+                |unit: &Arc<str>| self.started.values().flatten().any(|it| it.0 == *unit);
+            let fresh: BTreeSet<_> = meant.filter(is_started).collect();
+            let passed = self.logic.without(step.reached, step.happens);
+            self.lift(passed, |it, _| it.state == UnitState::Stale && fresh.contains(&it.unit));
         }
         let only_reads = event.status != Some(Status::Changed);
         for (index, deed) in step.deeds.iter_mut().enumerate() {
@@ -174,7 +185,9 @@ impl<'a> Host<'a> {
         };
         match deed.kind {
             EffectKind::Writes => {
-                self.known.reading(target).for_each(|unit| self.outdate(unit, id, when, None));
+                for (unit, named) in self.known.reading(target) {
+                    self.outdate(unit, id, logic.and(when, named), None);
+                }
             }
             // A successor such as docker-ce brings the unit back too.
             EffectKind::Installs => self.lift(when, |it, _| {
@@ -240,7 +253,9 @@ impl<'a> Host<'a> {
 
     fn stop(&mut self, unit: &Arc<str>, when: Guard) {
         self.stopped.insert(unit.clone(), self.logic.or(self.when_stopped(unit), when));
-        self.lift(when, |it, _| it.state == UnitState::Stale && may_equal(&it.unit, unit));
+        let is_meant =
+            |own: &str| own == &**unit || (!is_wholly_templated(unit) && may_equal(own, unit));
+        self.lift(when, |it, _| it.state == UnitState::Stale && is_meant(&it.unit));
         self.note(unit, UnitState::Stopped, when);
     }
 
@@ -292,4 +307,12 @@ fn is_for_other_hosts(event: &Event, trace: &Trace) -> bool {
     let is_about_hosts =
         ["ansible_", "group", "inventory_hostname"].iter().any(|it| skip.condition.contains(it));
     is_own && (is_about_hosts || event.status != Some(Status::Skipped))
+}
+
+/// Whether a handler's own condition reads as `not start is changed`. A start that reports a change
+/// has brought up a new process, which needs no restart.
+fn spares_a_fresh_start(event: &Event) -> bool {
+    let own = event.skipped_by.as_ref().filter(|it| it.inherited_from.is_none());
+    event.kind == EventKind::Handler
+        && own.is_some_and(|it| it.condition.contains("not ") && it.condition.contains("changed"))
 }

@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use flushline_guard::{Guard, Logic};
 use flushline_source::path;
 
 use crate::pattern::is_wholly_templated;
@@ -26,14 +27,20 @@ const CONFIG_ENDINGS: [&str; 12] = [
     ".yml",
 ];
 
-/// The units that a run starts or restarts, each with the paths whose writers notify it. A mere
-/// name in a path is no unit.
-pub(super) struct Units(BTreeMap<Arc<str>, Vec<Arc<str>>>);
+/// The units that a run starts or restarts. A mere name in a path is no unit.
+pub(super) struct Units(BTreeMap<Arc<str>, Unit>);
+
+struct Unit {
+    /// When it goes by this name, which may depend on the distribution.
+    named: Guard,
+    /// The paths whose writers notify it.
+    notifying: Vec<Arc<str>>,
+}
 
 impl Units {
-    pub(super) fn of(trace: &Trace, steps: &[Step]) -> Self {
+    pub(super) fn of(trace: &Trace, steps: &[Step], logic: &Logic) -> Self {
         use EffectKind::{Reloads, Restarts, Starts};
-        let mut units = BTreeMap::<_, Vec<_>>::new();
+        let mut units = BTreeMap::new();
         for (event, step) in trace.events.iter().zip(steps) {
             let sender = event.source.map_or(step, |id| &steps[id.0]);
             // An archive is unpacked into a folder that it may share with others.
@@ -46,7 +53,12 @@ impl Units {
                     let paths = sender.paths().filter(|it| {
                         is_meant && writes_file && deed.kind != Starts && !is_wholly_templated(it)
                     });
-                    units.entry(unit.clone()).or_default().extend(paths.cloned());
+                    let unseen = Unit { named: Guard::NEVER, notifying: Vec::new() };
+                    let unit = units.entry(unit.clone()).or_insert(unseen);
+                    unit.notifying.extend(paths.cloned());
+                    if !unit.named.is_always() {
+                        unit.named = logic.or(unit.named, logic.within(deed.when, step.happens));
+                    }
                 }
             }
         }
@@ -58,16 +70,16 @@ impl Units {
         self.0.get_key_value(package.split('.').next()?).map(|found| found.0.clone())
     }
 
-    pub(super) fn reading(&self, file: &str) -> impl Iterator<Item = &Arc<str>> {
+    pub(super) fn reading(&self, file: &str) -> impl Iterator<Item = (&Arc<str>, Guard)> {
         let is_settings = CONFIG_ENDINGS.contains(&path::extension(file));
-        let readers = self.0.iter().filter(move |(unit, notifying)| {
+        let readers = self.0.iter().filter(move |(unit, Unit { notifying, .. })| {
             let is_in_own_folder = is_settings && path::parent(file).contains(&***unit);
             let is_like = |other: &Arc<str>| {
                 **other == *file || (is_in_own_folder && are_of_a_kind(other, file))
             };
             is_read_by(file, unit) || notifying.iter().any(is_like)
         });
-        readers.map(|found| found.0)
+        readers.map(|(name, unit)| (name, unit.named))
     }
 }
 
