@@ -23,7 +23,8 @@ On a fresh host every task changes, so some sibling notifies the restart and not
 only this one file changes, the run is green and the service goes on with its old settings.
 
 Many writes need no restart, so the rule wants evidence from the same role: a task that does notify, and that \
-writes the same file, or one of the same kind among the settings of that service, or the same unit's file. It is \
+writes the same file, or one of the same kind in the same folder of that service, or the same unit's file. For a \
+file right in `/etc/SERVICE`, any other of the service's settings will do. It is \
 silent if the service is restarted anyway, or if the task's result is registered and a condition reads it.",
     failing: "\
 One of two settings in the same file notifies.
@@ -67,6 +68,17 @@ args: site.yml
     - template: {src: b, dest: /etc/nginx/htpasswd}
   handlers:
     - {name: reload nginx, service: {name: nginx, state: reloaded}}
+",
+        "\
+The silent file lies deeper than the service's main settings.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {template: {src: a, dest: /etc/app/config.toml}, notify: restart app}
+    - template: {src: b, dest: /etc/app/registries.d/hosts.toml}
+  handlers:
+    - {name: restart app, service: {name: app, state: restarted}}
 ",
         "\
 A restart follows anyway.
@@ -153,11 +165,12 @@ fn sibling<'a>(run: &Run<'a>, task: Moment<'a>, unit: &str) -> Option<(Moment<'a
     let is_near = |it: &Moment<'_>| {
         it.is_task() && it.role == task.role && (it.role.is_some() || it.at.file == task.at.file)
     };
+    // Deeper down are files that the service may read at any time.
+    let is_main_setting =
+        |own: &str| configures(own, unit) && path::parent(own).ends_with(&format!("etc/{unit}"));
     let are_alike = |own: &str, theirs: &str| {
         own == theirs
-            || (configures(own, unit)
-                && configures(theirs, unit)
-                && path::extension(own) == path::extension(theirs))
+            || (is_main_setting(own) && configures(theirs, unit))
             || unit_defined_by(own).map_or_else(
                 || are_of_a_kind(own, theirs) && !own.contains("bin/"),
                 |it| it == unit,
