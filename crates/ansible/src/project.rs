@@ -78,7 +78,10 @@ impl<'a> Project<'a> {
 
     /// `name` as seen from `folder`, relative to the working folder if it lies inside.
     pub(crate) fn join(&self, folder: &str, name: &str) -> String {
-        path::relative_to(self.files.working_folder(), &path::join(folder, name))
+        match path::join(folder, name) {
+            far if path::is_outside(&far) => path::relative_to(self.files.working_folder(), &far),
+            inside => inside,
+        }
     }
 
     pub(crate) fn absolute(&self, file: &str) -> String {

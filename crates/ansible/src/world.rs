@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use flushline_guard::Logic;
-use flushline_jinja::Dialect;
+use flushline_jinja::{Dialect, Memo};
 use flushline_source::{Location, Note};
 use flushline_trace::{Scenario, Stance};
 use indexmap::IndexSet;
@@ -32,6 +32,7 @@ pub(crate) struct World<'a> {
     pub(crate) stance: Option<Stance>,
     pub(crate) notebook: Notebook,
     pub(crate) logic: Logic,
+    pub(crate) memo: Memo,
     pub(crate) inventory: Inventory,
     pub(crate) inventory_view: InventoryView,
     pub(crate) extra_vars: Vars,
@@ -119,6 +120,7 @@ impl<'a> World<'a> {
             scenario,
             release,
             logic: Logic::default(),
+            memo: Memo::default(),
             inventory,
             inventory_view: InventoryView::default(),
             extra_vars: Vars::default(),

@@ -224,6 +224,9 @@ impl Logic {
 
     /// Whether the two can hold together. Past the budget, they can.
     pub fn compatible(&self, left: Guard, right: Guard) -> bool {
+        if left.is_decided() || right.is_decided() {
+            return !left.is_never() && !right.is_never();
+        }
         self.diagram.borrow_mut().meet(left, right) != Some(false)
     }
 

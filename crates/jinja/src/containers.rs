@@ -14,6 +14,7 @@ use crate::{Unknown, Value};
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Holds {
     pub(crate) deferred: bool,
+    pub(crate) cells: bool,
     pub(crate) uncertain: bool,
     pub(crate) undefined: bool,
     /// How many values, counting shared ones each time.
@@ -26,6 +27,7 @@ impl Holds {
         let empty = Self { weight: 1, depth: 1, ..Self::default() };
         values.map(Value::holds).fold(empty, |sum, one| Self {
             deferred: sum.deferred || one.deferred,
+            cells: sum.cells || one.cells,
             uncertain: sum.uncertain || one.uncertain,
             undefined: sum.undefined || one.undefined,
             weight: sum.weight.saturating_add(one.weight),

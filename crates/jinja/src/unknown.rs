@@ -87,6 +87,10 @@ impl Unknown {
         Self { optional: false, ..self.clone() }
     }
 
+    pub(crate) fn is_identical_to(&self, other: &Self) -> bool {
+        (self.id, self.optional, &self.label) == (other.id, other.optional, &other.label)
+    }
+
     pub fn label(&self) -> &str {
         &self.label
     }

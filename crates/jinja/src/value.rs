@@ -109,7 +109,8 @@ impl Value {
             Self::Map(map) => map.holds,
             Self::Text(text) => Holds { weight: 1 + text.len() / 16, ..plain },
             Self::Undefined(message) => Holds { undefined: !message.is_empty(), ..plain },
-            Self::Template(_) | Self::Cell(_) => Holds { deferred: true, ..plain },
+            Self::Template(_) => Holds { deferred: true, ..plain },
+            Self::Cell(_) => Holds { deferred: true, cells: true, ..plain },
             Self::Unknown(_) | Self::Proxy(_) => Holds { uncertain: true, ..plain },
             Self::Choice(options) => {
                 let inner = Holds::inside(options.iter().map(|option| &option.1));
@@ -202,6 +203,48 @@ impl Value {
             Self::Proxy(proxy) => digest(proxy),
             Self::Macro(definition) => digest(("macro", &definition.name)),
             Self::Method(name) => digest(("method", name)),
+        }
+    }
+
+    /// Where a template or a container lies in memory.
+    pub fn address(&self) -> *const () {
+        match self {
+            Self::List(list) => Rc::as_ptr(list).cast(),
+            Self::Map(map) => Rc::as_ptr(map).cast(),
+            Self::Template(template) => Rc::as_ptr(template).cast(),
+            _ => std::ptr::null(),
+        }
+    }
+
+    /// Whether nothing could tell the two apart, not even the order of keys or a message.
+    pub(crate) fn is_identical_to(&self, other: &Self) -> bool {
+        fn all<T>(
+            one: impl ExactSizeIterator<Item = T>,
+            other: impl ExactSizeIterator<Item = T>,
+            same: impl Fn(T, T) -> bool,
+        ) -> bool {
+            one.len() == other.len() && one.zip(other).all(|(a, b)| same(a, b))
+        }
+        match (self, other) {
+            _ if !self.address().is_null() && self.address() == other.address() => true,
+            (Self::Undefined(a), Self::Undefined(b)) | (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::None, Self::None) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
+            (Self::Unknown(a), Self::Unknown(b)) => a.is_identical_to(b),
+            (Self::Proxy(a), Self::Proxy(b)) => (a.name, &a.key) == (b.name, &b.key),
+            (Self::List(a), Self::List(b)) => {
+                a.is_tuple == b.is_tuple && all(a.iter(), b.iter(), Self::is_identical_to)
+            }
+            (Self::Map(a), Self::Map(b)) => {
+                a.rest.as_ref().map(|it| it.id) == b.rest.as_ref().map(|it| it.id)
+                    && all(a.iter(), b.iter(), |a, b| a.0 == b.0 && a.1.is_identical_to(b.1))
+            }
+            (Self::Choice(a), Self::Choice(b)) => {
+                all(a.iter(), b.iter(), |a, b| a.0 == b.0 && a.1.is_identical_to(&b.1))
+            }
+            _ => false,
         }
     }
 

@@ -2,6 +2,9 @@
 
 /// Removes `.`, doubled slashes and every `..` that has a segment to cancel.
 pub fn normalize(path: &str) -> String {
+    if is_normal(path) {
+        return path.to_owned();
+    }
     let absolute = path.starts_with('/');
     let mut segments = Vec::new();
     for segment in path.split('/') {
@@ -21,8 +24,15 @@ pub fn join(folder: &str, path: &str) -> String {
     if path.starts_with('/') || folder.is_empty() {
         normalize(path)
     } else {
-        normalize(&format!("{folder}/{path}"))
+        let joined = [folder, "/", path].concat();
+        if is_normal(&joined) { joined } else { normalize(&joined) }
     }
+}
+
+/// A quick test that most paths pass. One that fails it may still be normal.
+fn is_normal(path: &str) -> bool {
+    let has_odd_segment = path.as_bytes().windows(2).any(|it| matches!(it, b"//" | b"/."));
+    !(has_odd_segment || path.starts_with('.') || path.ends_with('/'))
 }
 
 pub fn parent(path: &str) -> &str {

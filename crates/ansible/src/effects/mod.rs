@@ -106,7 +106,7 @@ fn reboot(call: &mut Call<'_>) {
 
 /// Whether a list of words, with white space between them, has this one.
 fn among(word: &str, words: &str) -> bool {
-    words.split_whitespace().any(|it| it == word)
+    words.contains(word) && words.split_ascii_whitespace().any(|it| it == word)
 }
 
 fn base_name(path: &str) -> &str {

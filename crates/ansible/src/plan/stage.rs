@@ -13,7 +13,7 @@ use crate::inventory::HostId;
 use crate::release::Switch;
 use crate::search::Search;
 use crate::syntax::{self, Vars};
-use crate::vars::{Layer, Variables};
+use crate::vars::{Layer, Layers, Variables};
 use crate::world::World;
 
 /// Each batch of a play starts from its own copy of the stage as it was loaded.
@@ -23,9 +23,9 @@ pub(crate) struct Stage {
     pub(crate) name: Arc<str>,
     /// The play's variables, the strongest first.
     pub(crate) vars: Vec<Rc<Vars>>,
-    /// What roles show to the whole play, the weakest first.
-    pub(crate) exposed_vars: Vec<Layer>,
-    pub(crate) exposed_defaults: Vec<Layer>,
+    /// What roles show to the whole play.
+    pub(crate) exposed_vars: Layers,
+    pub(crate) exposed_defaults: Layers,
     pub(crate) roles: Vec<Rc<Role>>,
     pub(crate) handlers: HandlerList,
     /// The roles loaded so far by identity, in releases that load each only once.
@@ -51,8 +51,8 @@ impl Stage {
             play,
             name: "".into(),
             vars,
-            exposed_vars: Vec::new(),
-            exposed_defaults: Vec::new(),
+            exposed_vars: Layers::default(),
+            exposed_defaults: Layers::default(),
             roles: Vec::new(),
             handlers: HandlerList::default(),
             shared_roles: FxHashMap::default(),
@@ -79,11 +79,8 @@ impl Stage {
             }
             _ => public != Some(false) && !private,
         };
-        let add = |layers: &mut Vec<Layer>, strongest_first: &[Rc<Vars>]| {
-            for vars in strongest_first.iter().rev() {
-                layers.retain(|layer| !guard.is_always() || !Rc::ptr_eq(&layer.vars, vars));
-                layers.push(Layer { guard, vars: vars.clone() });
-            }
+        let add = |layers: &mut Layers, strongest_first: &[Rc<Vars>]| {
+            strongest_first.iter().rev().for_each(|vars| layers.raise(guard, vars));
         };
         if is_public {
             add(&mut self.exposed_vars, &role.exported_vars);

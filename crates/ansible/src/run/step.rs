@@ -81,16 +81,15 @@ impl Batch<'_, '_> {
         let leader = self.executor(task, *first, handler.is_some());
         let runs_once = !self.cast.is_free && leader.runs_once();
         let can_notify = leader.can_notify();
-        let is_fatal = leader
-            .setting(Setting::AnyErrorsFatal)
-            .map_or(leader.world.project.config.any_errors_fatal, Guard::is_always);
-        let is_fatal = (is_fatal || runs_once)
-            && leader.setting(Setting::IgnoreErrors).is_none_or(Guard::is_never);
         let takers = if runs_once { &takers[..1] } else { takers };
         let reachable = self.reachable();
 
         let worked: Vec<Worked> =
             takers.iter().map(|taker| self.work(task, *taker, handler)).collect();
+        let has_failed =
+            |it: &Worked| matches!(it.execution.status, Status::Failed | Status::Unreachable);
+        let is_fatal = worked.iter().any(has_failed)
+            && self.executor(task, *first, handler.is_some()).fails_all_hosts(runs_once);
         let mut turns = Vec::with_capacity(worked.len());
         let mut requests = Vec::new();
         for mut work in worked {

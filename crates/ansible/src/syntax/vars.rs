@@ -1,3 +1,4 @@
+use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -5,6 +6,7 @@ use flushline_jinja::{Key, Unknown, Value};
 use flushline_source::yaml::{Kind, Node};
 use flushline_source::{Location, Note};
 use indexmap::IndexMap;
+use indexmap::map::RawEntryApiV1;
 use rustc_hash::FxBuildHasher;
 
 use super::at;
@@ -17,6 +19,19 @@ pub(crate) struct Vars(IndexMap<Rc<str>, Var, FxBuildHasher>);
 pub(crate) struct Var {
     pub(crate) value: Value,
     pub(crate) at: Option<Location>,
+}
+
+/// A name that is hashed once, to be looked for in many places.
+#[derive(Clone, Copy)]
+pub(crate) struct Name<'a> {
+    text: &'a str,
+    hash: u64,
+}
+
+impl<'a> Name<'a> {
+    pub(crate) fn new(text: &'a str) -> Self {
+        Self { text, hash: FxBuildHasher.hash_one(text) }
+    }
 }
 
 impl Vars {
@@ -40,6 +55,13 @@ impl Vars {
 
     pub(crate) fn get(&self, name: &str) -> Option<&Var> {
         self.0.get(name)
+    }
+
+    pub(crate) fn find(&self, name: Name<'_>) -> Option<&Var> {
+        if self.0.is_empty() {
+            return None;
+        }
+        Some(self.0.raw_entry_v1().from_key_hashed_nocheck(name.hash, name.text)?.1)
     }
 
     pub(crate) fn set(&mut self, name: &str, value: Value, at: Option<Location>) {

@@ -262,6 +262,13 @@ impl Executor<'_> {
             || self.setting(Setting::RunOnce) == Some(Guard::ALWAYS)
     }
 
+    /// Whether its failure on one host is that of all.
+    pub(crate) fn fails_all_hosts(&self, runs_once: bool) -> bool {
+        let by_default = self.world.project.config.any_errors_fatal;
+        let is_fatal = self.setting(Setting::AnyErrorsFatal).map_or(by_default, Guard::is_always);
+        (is_fatal || runs_once) && self.setting(Setting::IgnoreErrors).is_none_or(Guard::is_never)
+    }
+
     /// The index of the last assumption that speaks of this task on this host.
     pub(crate) fn assumption(&self) -> Option<usize> {
         let (syntax, assumptions) = (&self.task.syntax, &self.world.scenario.assumptions);

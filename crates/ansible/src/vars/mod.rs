@@ -2,6 +2,7 @@
 
 mod facts;
 mod hosts;
+mod layers;
 mod magic;
 mod scenario;
 
@@ -9,11 +10,12 @@ use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Args, Error, Evaluator, Plugin, Proxy, Result, Scope, Unknown, Value};
+use flushline_jinja::{Args, Error, Evaluator, Memo, Plugin, Proxy, Result, Scope, Unknown, Value};
 use flushline_source::{Location, path};
 
 pub(crate) use facts::{FactLevel, Facts, could_be};
 pub(crate) use hosts::{InventoryView, foreign};
+pub(crate) use layers::{Layer, Layers};
 pub(crate) use scenario::{assume_givens, extra_vars};
 
 use crate::inventory::HostId;
@@ -21,7 +23,7 @@ use crate::plan::{Ancestor, Stage};
 use crate::plugins;
 use crate::release::Switch;
 use crate::search::Search;
-use crate::syntax::{self, Action, Var, Vars, short_name};
+use crate::syntax::{self, Action, Name, Var, Vars, short_name};
 use crate::world::World;
 
 /// Which of its definitions a variable has is followed through this many questions.
@@ -30,19 +32,6 @@ const MAX_QUESTIONS: u32 = 8;
 /// The two kinds of place whose values are there for users to change.
 const DEFAULTS: &str = "role defaults";
 const INVENTORY: &str = "the inventory";
-
-/// Variables from one file or keyword, which count where the guard holds.
-#[derive(Clone, Debug)]
-pub(crate) struct Layer {
-    pub(crate) guard: Guard,
-    pub(crate) vars: Rc<Vars>,
-}
-
-impl From<Rc<Vars>> for Layer {
-    fn from(vars: Rc<Vars>) -> Self {
-        Self { guard: Guard::ALWAYS, vars }
-    }
-}
 
 /// A point of view on the variables. Whatever is left out adds none.
 #[derive(Clone, Copy)]
@@ -80,62 +69,47 @@ impl<'a> Variables<'a> {
 
     /// Visits the definitions of a name, the strongest first.
     fn definitions(&self, name: &str, visit: &mut Visit<'_>) -> ControlFlow<()> {
-        let mut plain = |vars: &Vars, guard, level| {
-            vars.get(name).map_or(ControlFlow::Continue(()), |it| visit(guard, it, level))
+        let key = Name::new(name);
+        let mut look = |vars: &Vars, guard, level| {
+            vars.find(key).map_or(ControlFlow::Continue(()), |it| visit(guard, it, level))
         };
         let ancestors = || self.parent.into_iter().flat_map(Ancestor::lineage);
         let role = self.parent.and_then(Ancestor::application);
         let own = self.task.map(|task| &task.keywords.vars);
-        plain(&self.world.extra_vars, Guard::ALWAYS, "extra vars")?;
-        self.locals.into_iter().try_for_each(|vars| plain(vars, Guard::ALWAYS, "the task"))?;
-        let is_include = |task: &&syntax::Task| {
+        let is_include = self.task.is_some_and(|task| {
             matches!(task.action, Action::IncludeTasks | Action::IncludeRole | Action::BareInclude)
-        };
-        let passed = self
-            .task
-            .filter(is_include)
-            .and(own)
-            .into_iter()
-            .chain(ancestors().flat_map(|it| &it.parameters));
-        let parameters = role.into_iter().flat_map(|role| &role.parameters);
-        passed.into_iter().try_for_each(|vars| plain(vars, Guard::ALWAYS, "include vars"))?;
-        parameters
-            .into_iter()
-            .try_for_each(|vars| plain(vars, Guard::ALWAYS, "role parameters"))?;
+        });
+        let passed =
+            own.filter(|_| is_include).into_iter().chain(ancestors().flat_map(|it| &it.parameters));
+        look(&self.world.extra_vars, Guard::ALWAYS, "extra vars")?;
+        self.locals.into_iter().try_for_each(|vars| look(vars, Guard::ALWAYS, "the task"))?;
+        certain(passed, "include vars", &mut look)?;
+        certain(role.map_or(&[][..], |role| &role.parameters), "role parameters", &mut look)?;
 
-        let facts = self.host.and_then(|host| self.world.facts.get(&host));
-        for level in [FactLevel::Set, FactLevel::Included] {
-            let mut history = facts.iter().flat_map(|facts| facts.get(level, name));
-            history.try_for_each(|(guard, var)| visit(*guard, var, level.describe()))?;
-        }
-
-        let mut layers = |layers: &mut dyn Iterator<Item = (Guard, &Rc<Vars>)>, level| {
-            for (guard, vars) in layers {
-                vars.get(name).map_or(ControlFlow::Continue(()), |var| visit(guard, var, level))?;
+        if let Some(facts) = self.host.and_then(|host| self.world.facts.get(&host)) {
+            for level in [FactLevel::Set, FactLevel::Included] {
+                facts.get(level, name).try_for_each(|it| visit(it.0, &it.1, level.describe()))?;
             }
-            ControlFlow::Continue(())
+        }
+
+        let mut look = |vars: &Vars, guard, level| {
+            vars.find(key).map_or(ControlFlow::Continue(()), |it| visit(guard, it, level))
         };
-        fn certain<'v>(
-            vars: impl IntoIterator<Item = &'v Rc<Vars>>,
-        ) -> impl Iterator<Item = (Guard, &'v Rc<Vars>)> {
-            vars.into_iter().map(|vars| (Guard::ALWAYS, vars))
-        }
-        fn guarded(layers: &[Layer]) -> impl Iterator<Item = (Guard, &Rc<Vars>)> {
-            layers.iter().rev().map(|layer| (layer.guard, &layer.vars))
-        }
-        layers(&mut certain(own), "task vars")?;
-        layers(&mut certain(ancestors().filter_map(Ancestor::vars)), "block or import vars")?;
-        layers(&mut certain(role.into_iter().flat_map(|role| &role.vars)), "role vars")?;
+        certain(own, "task vars", &mut look)?;
+        certain(ancestors().filter_map(Ancestor::vars), "block or import vars", &mut look)?;
+        certain(role.map_or(&[][..], |role| &role.vars), "role vars", &mut look)?;
         if let Some(stage) = self.stage {
-            layers(&mut guarded(&stage.exposed_vars), "role vars")?;
-            layers(&mut guarded(stage.vars_files(self.host)), "vars_files")?;
-            layers(&mut certain(&stage.vars), "play vars")?;
+            guarded(&stage.exposed_vars.holding(name), "role vars", &mut look)?;
+            guarded(stage.vars_files(self.host), "vars_files", &mut look)?;
+            certain(&stage.vars, "play vars", &mut look)?;
         }
         if let Some(host) = self.host {
-            layers(&mut guarded(&self.world.inventory_layers(host)), INVENTORY)?;
+            guarded(&self.world.inventory_layers(host), INVENTORY, &mut look)?;
         }
-        layers(&mut certain(role.into_iter().flat_map(|role| &role.defaults)), DEFAULTS)?;
-        layers(&mut guarded(self.stage.map_or(&[], |stage| &stage.exposed_defaults)), DEFAULTS)
+        certain(role.map_or(&[][..], |role| &role.defaults), DEFAULTS, &mut look)?;
+        self.stage
+            .into_iter()
+            .try_for_each(|it| guarded(&it.exposed_defaults.holding(name), DEFAULTS, &mut look))
     }
 
     /// Where a variable gets its value: the kind of place, and the line.
@@ -258,6 +232,23 @@ impl<'a> Variables<'a> {
     }
 }
 
+/// Looks into sets of variables that are listed the strongest first.
+fn certain<'v>(
+    sets: impl IntoIterator<Item = &'v Rc<Vars>>,
+    level: &'static str,
+    look: &mut impl FnMut(&Vars, Guard, &'static str) -> ControlFlow<()>,
+) -> ControlFlow<()> {
+    sets.into_iter().try_for_each(|vars| look(vars, Guard::ALWAYS, level))
+}
+
+fn guarded(
+    layers: &[Layer],
+    level: &'static str,
+    look: &mut impl FnMut(&Vars, Guard, &'static str) -> ControlFlow<()>,
+) -> ControlFlow<()> {
+    layers.iter().rev().try_for_each(|layer| look(&layer.vars, layer.guard, level))
+}
+
 impl Scope for Variables<'_> {
     fn variable(&self, name: &str, evaluator: &Evaluator<'_>) -> Result<Value> {
         if let Some(value) = self.magic(name, evaluator).or_else(|| self.varied(name, evaluator)) {
@@ -357,6 +348,10 @@ impl Scope for Variables<'_> {
         let group = hosts::group_asked_about(container, item)
             .filter(|_| self.world.inventory.is_stand_in)?;
         Some(self.world.stand_in_is_in(group, evaluator))
+    }
+
+    fn memo(&self) -> &Memo {
+        &self.world.memo
     }
 
     fn whole(&self, proxy: &Proxy, _: &Evaluator<'_>) -> Result<Value> {

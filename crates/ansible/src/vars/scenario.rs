@@ -1,7 +1,9 @@
 //! What the scenario says about values: extra variables and given conditions.
 
 use flushline_guard::Guard;
-use flushline_jinja::{Args, Evaluator, Plugin, Proxy, Result, Scope, Template, Unknown, Value};
+use flushline_jinja::{
+    Args, Evaluator, Memo, Plugin, Proxy, Result, Scope, Template, Unknown, Value,
+};
 use flushline_source::yaml;
 use flushline_trace::Error;
 
@@ -102,6 +104,10 @@ impl Scope for Premises<'_> {
         evaluator: &Evaluator<'_>,
     ) -> Option<Guard> {
         self.0.contains(container, item, evaluator)
+    }
+
+    fn memo(&self) -> &Memo {
+        self.0.memo()
     }
 
     fn whole(&self, proxy: &Proxy, evaluator: &Evaluator<'_>) -> Result<Value> {

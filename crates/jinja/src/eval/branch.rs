@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use flushline_guard::{Constant, Guard, Subject};
 
-use super::Evaluator;
+use super::{Evaluator, Input};
 use crate::plugin::Takes;
 use crate::{Args, Error, Part, Plugin, Result, Unknown, Value, filters, predicates};
 
@@ -23,7 +23,7 @@ impl Evaluator<'_> {
         let mut kept: Vec<(Guard, Value)> = Vec::new();
         let mut fingerprints = Vec::new();
         let mut keep = |guard: Guard, value: &Value| {
-            if !self.logic.compatible(guard, self.care()) {
+            if !self.is_possible(guard) {
                 return;
             }
             let fingerprint = value.fingerprint();
@@ -72,19 +72,30 @@ impl Evaluator<'_> {
 
     /// Blurs a choice that is too intricate to be worth following.
     pub(super) fn tame(&self, value: Value) -> Value {
-        let questions = |guard| self.logic.height(self.logic.within(guard, self.care()));
-        match &value {
-            Value::Choice(options) if options.iter().any(|it| questions(it.0) > MAX_QUESTIONS) => {
-                self.blur(&value)
+        let is_intricate = |(guard, _): &(Guard, Value)| {
+            // The cases of interest can only make a guard simpler.
+            self.logic.height(*guard) > MAX_QUESTIONS && {
+                let answer = self.is_intricate(*guard);
+                self.depends_on(Input::Intricate(*guard, answer));
+                answer
             }
+        };
+        match &value {
+            Value::Choice(options) if options.iter().any(is_intricate) => self.blur(&value),
             _ => value,
         }
+    }
+
+    pub(super) fn is_intricate(&self, guard: Guard) -> bool {
+        self.logic.height(self.logic.within(guard, self.care())) > MAX_QUESTIONS
     }
 
     /// Drops the options that are no longer of interest.
     pub(super) fn prune(&self, value: Value) -> Value {
         match &value {
-            Value::Choice(options) if !self.care().is_always() => self.choose(options.to_vec()),
+            Value::Choice(options) if !options.iter().all(|it| self.is_possible(it.0)) => {
+                self.choose(options.iter().cloned())
+            }
             _ => value,
         }
     }
@@ -96,7 +107,7 @@ impl Evaluator<'_> {
         mut work: impl FnMut(&Value) -> Result<Value>,
     ) -> Result<Value> {
         let Value::Choice(options) = value else { return work(value) };
-        let live = options.iter().filter(|option| self.logic.compatible(option.0, self.care()));
+        let live = options.iter().filter(|option| self.is_possible(option.0));
         self.gather(live.map(|(guard, option)| (*guard, work(option))).collect())
     }
 
@@ -228,8 +239,13 @@ impl Evaluator<'_> {
     }
 
     fn or_lacking(&self, plugin: Option<Plugin>, kind: &str, name: &str) -> Result<Plugin> {
-        let lacking =
-            || self.scope.may_have_plugin(name).then_some(Plugin::anything(Plugin::UNKNOWN.run));
+        let lacking = || {
+            let may_exist = self.scope.may_have_plugin(name);
+            if !may_exist {
+                self.depends_on(Input::Untold);
+            }
+            may_exist.then_some(Plugin::anything(Plugin::UNKNOWN.run))
+        };
         plugin
             .or_else(lacking)
             .ok_or_else(|| Error::failed(format!("there is no {kind} named '{name}'")))
@@ -247,9 +263,7 @@ impl Evaluator<'_> {
             if plugin.takes != Takes::Anything {
                 for (index, value) in args.all_mut().enumerate() {
                     match &*value {
-                        Value::Proxy(proxy) if index == 0 => {
-                            *value = self.scope.whole(proxy, self)?
-                        }
+                        Value::Proxy(_) if index == 0 => *value = self.whole(value)?,
                         Value::Undefined(_) => *value = self.defined(value)?,
                         _ if plugin.takes == Takes::Known => drop(value.require_defined()?),
                         _ => {}

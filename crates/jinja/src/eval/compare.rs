@@ -130,7 +130,7 @@ impl Evaluator<'_> {
     /// When `item` is in `container`.
     pub fn contains(&self, container: &Value, item: &Value) -> Result<Guard> {
         if let Value::Unknown(unknown) = container
-            && let Some(guard) = self.scope.contains(unknown, item, self)
+            && let Some(guard) = self.scope_contains(unknown, item)
         {
             return Ok(guard);
         }

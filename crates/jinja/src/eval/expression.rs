@@ -23,7 +23,7 @@ impl Render<'_> {
 
     fn holds(&self, value: &Value) -> Result<Guard> {
         let (logic, truth) = (self.evaluator.logic, self.evaluator.truth(value)?);
-        let possible = |guard| logic.compatible(guard, self.evaluator.care());
+        let possible = |guard| self.evaluator.is_possible(guard);
         Ok(match (possible(truth), possible(logic.not(truth))) {
             (true, true) => truth,
             (holds, _) => holds.into(),
@@ -197,7 +197,7 @@ impl Render<'_> {
             Some(plugin) => {
                 evaluator.apply(plugin, &args, &|it| evaluator.admit(Unknown::call(name, it)))
             }
-            None => evaluator.scope.call(name, &args, evaluator).unwrap_or_else(|| {
+            None => evaluator.call_scope(name, &args).unwrap_or_else(|| {
                 evaluator.variable(name)?.require_defined()?;
                 Ok(evaluator.admit(Unknown::call(name, &args)))
             }),

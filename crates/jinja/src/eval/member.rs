@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 
-use super::Evaluator;
 use super::branch::MAX_OPTIONS;
+use super::{Evaluator, Input};
 use crate::unknown::{Binding, operand};
 use crate::{Args, Error, Map, Result, Unknown, Value, methods, python};
 
@@ -20,7 +20,10 @@ impl Evaluator<'_> {
             (Value::Undefined(_), _) => Some(target.clone()),
             (_, Value::Undefined(_)) => Some(key.clone()),
             (Value::Cell(cell), _) => Some(self.item(&cell.borrow(), key)?),
-            (Value::Proxy(proxy), _) => Some(self.scope.member(proxy, key, self)?),
+            (Value::Proxy(proxy), _) => Some(self.ask_for(
+                || self.scope.member(proxy, key, self),
+                |member| Input::Member(proxy.clone(), Box::new([key.clone(), member])),
+            )?),
             (Value::Map(map), Value::Unknown(_))
                 if map.rest.is_none() && map.len() < MAX_OPTIONS =>
             {
@@ -52,7 +55,9 @@ impl Evaluator<'_> {
     /// A proxy as a mapping. Any other value is returned as it is.
     pub fn whole(&self, value: &Value) -> Result<Value> {
         match value {
-            Value::Proxy(proxy) => self.scope.whole(proxy, self),
+            Value::Proxy(proxy) => {
+                self.ask_for(|| self.scope.whole(proxy, self), |_| Input::Untold)
+            }
             _ => Ok(value.clone()),
         }
     }

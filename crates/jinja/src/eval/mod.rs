@@ -4,6 +4,7 @@ mod branch;
 mod compare;
 mod expression;
 mod member;
+mod memo;
 mod output;
 mod statement;
 
@@ -16,6 +17,8 @@ use rustc_hash::FxHashMap;
 use crate::unknown::Binding;
 use crate::value::digest;
 use crate::{Args, Error, ErrorKind, Plugin, Proxy, Result, Template, Unknown, Value, python};
+pub use memo::Memo;
+use memo::{Input, Inputs};
 use statement::Render;
 pub use statement::loop_state;
 
@@ -23,6 +26,9 @@ pub use statement::loop_state;
 const FUEL: u32 = 2_000_000;
 /// How deep expressions, macros and variables that refer to variables may nest in all.
 const MAX_DEPTH: u32 = 400;
+
+/// A lighter container is not looked for in the [`Memo`]. Its members still are.
+const MIN_REMEMBERED_WEIGHT: usize = 8;
 
 /// What an engine supplies to templates.
 pub trait Scope {
@@ -53,6 +59,8 @@ pub trait Scope {
         evaluator: &Evaluator<'_>,
     ) -> Option<Guard>;
 
+    fn memo(&self) -> &Memo;
+
     /// The proxy as a mapping, for iteration and filters.
     fn whole(&self, proxy: &Proxy, evaluator: &Evaluator<'_>) -> Result<Value>;
 }
@@ -72,7 +80,9 @@ pub struct Dialect {
 }
 
 /// A template, kept so that its address stays its own, with its value unless it is being rendered.
-type Rendered = (Rc<Template>, Option<Value>);
+type Rendered = (Rc<Template>, Option<Known>);
+
+type Known = (Value, Rc<Inputs>);
 
 /// Evaluates templates against one unchanging set of variables.
 pub struct Evaluator<'a> {
@@ -81,11 +91,17 @@ pub struct Evaluator<'a> {
     pub dialect: Dialect,
     /// Only the cases in which this holds are of interest.
     care: Cell<Guard>,
-    variables: RefCell<FxHashMap<Rc<str>, Value>>,
+    variables: RefCell<FxHashMap<Rc<str>, Known>>,
     rendered: RefCell<FxHashMap<*const Template, Rendered>>,
     fuel: Cell<u32>,
     depth: Cell<u32>,
     limit_hit: RefCell<Option<Rc<str>>>,
+    /// What the work in hand has depended on so far.
+    pending: RefCell<Vec<Input>>,
+    /// How many pieces of work are being tracked.
+    tracked: Cell<u32>,
+    has_lost_track: Cell<bool>,
+    round: Cell<u64>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -100,6 +116,10 @@ impl<'a> Evaluator<'a> {
             fuel: Cell::new(FUEL),
             depth: Cell::new(0),
             limit_hit: RefCell::default(),
+            pending: RefCell::default(),
+            tracked: Cell::new(0),
+            has_lost_track: Cell::new(false),
+            round: Cell::new(scope.memo().next_round()),
         }
     }
 
@@ -123,6 +143,16 @@ impl<'a> Evaluator<'a> {
     /// From now on, only the cases in which `guard` holds too are of interest.
     pub fn narrow(&self, guard: Guard) {
         self.care.set(self.logic.and(self.care(), guard));
+        self.round.set(self.scope.memo().next_round());
+    }
+
+    /// Whether `guard` can hold in a case that is of interest.
+    fn is_possible(&self, guard: Guard) -> bool {
+        let answer = self.logic.compatible(guard, self.care());
+        if !guard.is_decided() {
+            self.depends_on(Input::Possible(guard, answer));
+        }
+        answer
     }
 
     /// The steps that it has worked through.
@@ -172,27 +202,48 @@ impl<'a> Evaluator<'a> {
 
     /// A variable's value, if a template has read it.
     pub fn already_read(&self, name: &str) -> Option<Value> {
-        self.variables.borrow().get(name).cloned().map(|value| self.prune(value))
+        self.variables.borrow().get(name).map(|known| self.prune(known.0.clone()))
     }
 
     /// A variable's value. With lazy containers its members may still be templates.
     fn read(&self, name: &str) -> Result<Value> {
-        if let Some(value) = self.variables.borrow().get(name) {
-            return Ok(self.prune(value.clone()));
+        if let Some(known) = self.variables.borrow().get(name) {
+            return Ok(self.reuse(known));
         }
-        let written = self.scope.variable(name, self)?;
+        let name = Rc::<str>::from(name);
+        let (value, inputs) = self.tracking(|| self.read_afresh(&name));
+        self.variables.borrow_mut().insert(name, (value.clone()?, inputs));
+        value
+    }
+
+    fn read_afresh(&self, name: &Rc<str>) -> Result<Value> {
+        let written = self
+            .ask_for(|| self.scope.variable(name, self), |it| Input::Variable(name.clone(), it))?;
         let rendered = self.each(&written, |option| match self.dialect.lazy_containers {
             true => self.force(option),
             false => self.settle(option),
         });
-        let value = match rendered {
+        match rendered {
             Err(error) if error.kind == ErrorKind::Undefined && self.dialect.indirect_undefined => {
-                Value::Undefined(error.message)
+                Ok(Value::Undefined(error.message))
             }
-            other => self.named(self.tame(other?), name),
-        };
-        self.variables.borrow_mut().insert(name.into(), value.clone());
-        Ok(value)
+            other => Ok(self.named(self.tame(other?), name)),
+        }
+    }
+
+    fn reuse(&self, (value, inputs): &Known) -> Value {
+        self.depends_on(Input::Those(inputs.clone()));
+        self.prune(value.clone())
+    }
+
+    fn call_scope(&self, name: &str, args: &Args) -> Option<Result<Value>> {
+        self.scope.call(name, args, self).inspect(|_| self.depends_on(Input::Untold))
+    }
+
+    fn scope_contains(&self, container: &Rc<Unknown>, item: &Value) -> Option<Guard> {
+        let answer = self.ask(|| self.scope.contains(container, item, self));
+        self.depends_on(Input::Contains(container.clone(), item.clone(), answer));
+        answer
     }
 
     /// Gives a variable's name to a value that would not read well in a label.
@@ -226,24 +277,27 @@ impl<'a> Evaluator<'a> {
         let Value::Template(template) = value else { return Ok(value.clone()) };
         let address = Rc::as_ptr(template);
         match self.rendered.borrow().get(&address) {
-            Some((_, Some(value))) => return Ok(self.prune(value.clone())),
+            Some((_, Some(known))) => return Ok(self.reuse(known)),
             Some((_, None)) => {
+                self.depends_on(Input::Untold);
                 let source = python::excerpt(&template.source().clone().into(), 60);
                 return Err(Error::failed(format!("the template {source} refers to itself")));
             }
             None => {}
         }
         self.rendered.borrow_mut().insert(address, (template.clone(), None));
-        let result = match self.run(template) {
+        let (result, inputs) = self.recalling(value, || self.run(template));
+        let result = match result {
             Err(error) if error.kind == ErrorKind::Undefined && self.dialect.lazy_containers => {
                 Ok(Value::Undefined(error.message))
             }
             other => other,
         };
         match &result {
-            Ok(it) => {
-                self.rendered.borrow_mut().insert(address, (template.clone(), Some(it.clone())))
-            }
+            Ok(it) => self
+                .rendered
+                .borrow_mut()
+                .insert(address, (template.clone(), Some((it.clone(), inputs)))),
             Err(_) => self.rendered.borrow_mut().remove(&address),
         };
         result
@@ -258,12 +312,19 @@ impl<'a> Evaluator<'a> {
             Value::Template(_) => self.force(value),
             Value::Cell(cell) => self.settle(&cell.borrow()),
             Value::Choice(_) => self.each(value, |option| self.settle(option)),
-            _ => value.map_members(|member| match self.settle(member) {
-                Err(error) if error.is_certain() && self.dialect.lazy_containers => {
-                    Ok(Value::Undefined(error.message))
-                }
-                other => other,
-            }),
+            _ if value.holds().weight < MIN_REMEMBERED_WEIGHT || value.holds().cells => {
+                self.settle_members(value)
+            }
+            _ => self.recalling(value, || self.settle_members(value)).0,
+        })
+    }
+
+    fn settle_members(&self, container: &Value) -> Result<Value> {
+        container.map_members(|member| match self.settle(member) {
+            Err(error) if error.is_certain() && self.dialect.lazy_containers => {
+                Ok(Value::Undefined(error.message))
+            }
+            other => other,
         })
     }
 
@@ -282,7 +343,8 @@ impl<'a> Evaluator<'a> {
     /// variables that were read for it are the same.
     fn unknown_result(&self, template: &Template) -> Unknown {
         let variables = self.variables.borrow();
-        let read = template.names().iter().map(|name| variables.get(name).map(Value::fingerprint));
+        let read =
+            template.names().iter().map(|name| variables.get(name).map(|it| it.0.fingerprint()));
         let identity = digest((template.source(), read.collect::<Vec<_>>()));
         let unknown = Unknown::opaque(&Value::Int(identity as i64));
         let source = template.source().split_whitespace().collect::<Vec<_>>().join(" ");
@@ -292,6 +354,7 @@ impl<'a> Evaluator<'a> {
     fn note(&self, error: &Error) {
         if error.kind == ErrorKind::Limit {
             self.limit_hit.replace(Some(error.message.clone()));
+            self.depends_on(Input::Untold);
         }
     }
 

@@ -125,8 +125,8 @@ fn translate(pattern: &str) -> Option<String> {
 
 /// `fnmatch.fnmatchcase`.
 pub fn glob_matches(glob: &str, text: &str) -> bool {
-    if !glob.contains(['*', '?', '[']) {
-        return glob == text;
+    if !glob.contains(['?', '[']) {
+        return fits(glob, text).is_some();
     }
     let mut pattern = String::from("(?s)^");
     let mut rest = glob;
@@ -146,4 +146,12 @@ pub fn glob_matches(glob: &str, text: &str) -> bool {
         }
     }
     Regex::new(&(pattern + "$")).is_ok_and(|regex| regex.is_match(text))
+}
+
+/// Matches a glob that has only stars, which is far quicker than compiling it.
+fn fits(glob: &str, text: &str) -> Option<()> {
+    let mut parts = glob.split('*');
+    let rest = text.strip_prefix(parts.next()?)?;
+    let Some(tail) = parts.next_back() else { return rest.is_empty().then_some(()) };
+    parts.try_fold(rest.strip_suffix(tail)?, |rest, part| Some(rest.split_once(part)?.1)).map(drop)
 }

@@ -107,7 +107,7 @@ fn suspect<'a>(
     unit: &str,
     mut unloaded: Guard,
 ) -> Vec<Suspicion> {
-    let (mut found, mut first_use) = (Vec::new(), None);
+    let mut found = Vec::new();
     for step in run.after(writer) {
         unloaded = run.logic.without(unloaded, run.when_reloading(step));
         if unloaded.is_never() {
@@ -122,8 +122,7 @@ fn suspect<'a>(
                 &at,
                 run.logic.and(unloaded, starts),
             )
-            // The first use stands for the later ones, and for the unit's other names.
-            .caused_by(first_use.get_or_insert(at.clone()))
+            .caused_by(first_name(run, step, started, starts))
             .grave_if(step.handler.is_some())
             .message(format!(
                 "{unit} is brought up from its old unit file, because no daemon-reload runs first"
@@ -144,6 +143,12 @@ fn suspect<'a>(
         }
     }
     found
+}
+
+/// A unit whose name depends on the distribution is still one cause.
+fn first_name<'a>(run: &Run<'a>, start: Moment<'a>, unit: &'a str, when: Guard) -> &'a str {
+    let others = start.doing(BRINGS_UP).filter(|it| !run.logic.compatible(it.1, when));
+    others.fold(unit, |first, it| first.min(it.0))
 }
 
 fn idle_reload<'a>(run: &Run<'a>, writer: Moment<'a>, start: Moment<'a>) -> Option<&'a Location> {
