@@ -55,10 +55,17 @@ pub(crate) enum Operator {
     Within,
 }
 
+struct Entry {
+    node: Rc<Node>,
+    height: u32,
+    /// A bit for each subject that it may ask about. Subjects share bits.
+    subjects: u128,
+}
+
 #[derive(Default)]
 pub(crate) struct Diagram {
-    /// Each node with its height. Guards 0 and 1 are the leaves, so node `n` is guard `n + 2`.
-    nodes: Vec<(Rc<Node>, u32)>,
+    /// Guards 0 and 1 are the leaves, so node `n` is guard `n + 2`.
+    nodes: Vec<Entry>,
     unique: FxHashMap<Rc<Node>, Guard>,
     results: FxHashMap<(Operator, Guard, Guard), Guard>,
     meetings: FxHashMap<(Guard, Guard), bool>,
@@ -68,21 +75,30 @@ pub(crate) struct Diagram {
 
 impl Diagram {
     pub(crate) fn node(&self, guard: Guard) -> Option<Rc<Node>> {
-        self.entry(guard).map(|entry| entry.0.clone())
+        self.entry(guard).map(|entry| entry.node.clone())
     }
 
-    fn entry(&self, guard: Guard) -> Option<&(Rc<Node>, u32)> {
+    fn entry(&self, guard: Guard) -> Option<&Entry> {
         self.nodes.get(guard.0.checked_sub(2)? as usize)
     }
 
     pub(crate) fn height(&self, guard: Guard) -> u32 {
-        self.entry(guard).map_or(0, |entry| entry.1)
+        self.entry(guard).map_or(0, |entry| entry.height)
+    }
+
+    fn subjects(&self, guard: Guard) -> u128 {
+        self.entry(guard).map_or(0, |entry| entry.subjects)
+    }
+
+    /// Whether it is plain that the two ask about different things.
+    pub(crate) fn are_unrelated(&self, left: Guard, right: Guard) -> bool {
+        self.subjects(left) & self.subjects(right) == 0
     }
 
     pub(crate) fn has_more_nodes_than(&self, guard: Guard, limit: usize) -> bool {
         let (mut seen, mut queue) = (FxHashSet::default(), vec![guard]);
         while let Some(guard) = queue.pop().filter(|_| seen.len() <= limit) {
-            if let Some((node, _)) = self.entry(guard).filter(|_| seen.insert(guard)) {
+            if let Some(Entry { node, .. }) = self.entry(guard).filter(|_| seen.insert(guard)) {
                 queue.extend(node.children());
             }
         }
@@ -100,8 +116,10 @@ impl Diagram {
         }
         let height = 1 + node.children().map(|child| self.height(child)).max().unwrap_or(0);
         let guard = Guard(self.nodes.len() as u32 + 2);
+        let own = 1 << (node.subject.0 % u128::BITS);
+        let subjects = node.children().fold(own, |all, child| all | self.subjects(child));
         let node = Rc::new(node);
-        self.nodes.push((node.clone(), height));
+        self.nodes.push(Entry { node: node.clone(), height, subjects });
         self.unique.insert(node, guard);
         guard
     }
@@ -134,6 +152,9 @@ impl Diagram {
     fn search(&mut self, left: Guard, right: Guard) -> Option<bool> {
         if let Some(both) = shortcut(Operator::And, left, right) {
             return Some(!both.is_never());
+        }
+        if self.are_unrelated(left, right) {
+            return Some(true);
         }
         let pair = (left.min(right), left.max(right));
         if let Some(known) = self.meetings.get(&pair) {

@@ -240,6 +240,8 @@ impl Logic {
             guard
         } else if !self.compatible(context, guard) {
             Guard::NEVER
+        } else if self.diagram.borrow().are_unrelated(guard, context) {
+            guard
         } else if self.implies(context, guard) {
             Guard::ALWAYS
         } else {

@@ -217,7 +217,7 @@ impl Value {
     }
 
     /// Whether nothing could tell the two apart, not even the order of keys or a message.
-    pub(crate) fn is_identical_to(&self, other: &Self) -> bool {
+    pub fn is_identical_to(&self, other: &Self) -> bool {
         fn all<T>(
             one: impl ExactSizeIterator<Item = T>,
             other: impl ExactSizeIterator<Item = T>,

@@ -6,19 +6,24 @@ mod theory;
 mod varied;
 
 use std::cell::{Cell, RefCell};
+use std::rc::Rc;
 
+use flushline_jinja::Value;
 use flushline_source::Location;
 use flushline_trace::{Assumption, Reads, Scenario, TaskOutcome};
 use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
 
 pub(crate) use levers::{LeverBoard, MADE_UP};
-pub(crate) use overrides::with_open_flags;
+pub(crate) use overrides::{has_flags, with_open_flags};
 
 use crate::plan::{Block, Node};
 use crate::syntax::{Action, Setting, Task};
 
 #[derive(Default)]
 pub(crate) struct Notebook {
+    /// The default that each name last had, and how conditions see it.
+    opened: RefCell<FxHashMap<Rc<str>, (Value, Value)>>,
     pub(crate) levers: LeverBoard,
     pub(crate) reads: RefCell<Reads>,
     pub(crate) tasks: RefCell<IndexSet<Location>>,

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Key, Template, Unknown, Value, python};
 
 use super::levers::{Lever, Variable};
@@ -12,9 +13,17 @@ impl Variables<'_> {
     ///
     /// A template is followed, so that a default derived from another stays true to it. A mapping
     /// is a table to look things up in, and only its switches are open.
-    pub(crate) fn open(&self, name: &str, written: &Value, evaluator: &Evaluator<'_>) -> Value {
+    pub(crate) fn open(&self, name: &str, written: &Value) -> Value {
+        let known = &self.world.notebook.opened;
+        if let Some((before, opened)) = known.borrow().get(name)
+            && before.is_identical_to(written)
+        {
+            return opened.clone();
+        }
         let variable = Variable { name: name.into(), written: written.clone(), path: Vec::new() };
-        self.open_part(variable, written, evaluator)
+        let opened = self.open_part(variable, written, &self.evaluator(Guard::ALWAYS));
+        known.borrow_mut().insert(name.into(), (written.clone(), opened.clone()));
+        opened
     }
 
     fn open_part(&self, variable: Variable, written: &Value, evaluator: &Evaluator<'_>) -> Value {
@@ -90,6 +99,15 @@ pub(crate) fn with_open_flags(written: &Value, open: &Value) -> Value {
         }
         _ if is_flag(written) => open.clone(),
         _ => written.clone(),
+    }
+}
+
+/// Whether [`with_open_flags`] could change it.
+pub(crate) fn has_flags(written: &Value) -> bool {
+    match written {
+        Value::List(items) => items.is_empty() || items.iter().any(has_flags),
+        Value::Map(map) => map.rest.is_none() && map.values().any(has_flags),
+        _ => is_flag(written),
     }
 }
 

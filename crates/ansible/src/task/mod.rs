@@ -25,7 +25,7 @@ pub use inquiry::fault_in_condition;
 pub(crate) use modules::is_validation;
 pub(crate) use traits::{always_changes, source_of, written_work};
 
-use crate::explore::with_open_flags;
+use crate::explore::{has_flags, with_open_flags};
 use crate::inventory::HostId;
 use crate::plan::{RoleRequest, Stage, Task};
 use crate::plugins::OMIT;
@@ -217,7 +217,7 @@ impl Executor<'_> {
         work: impl Fn(&Variables<'_>, &Evaluator<'_>) -> Result<Value>,
     ) -> Result<Value> {
         let written = work(variables, evaluator)?;
-        if !self.world.explores() || matches!(written, Value::Text(_) | Value::Unknown(_)) {
+        if !self.world.explores() || !has_flags(&written) {
             return Ok(written);
         }
         let open = self.with_overrides(variables, evaluator, work);

@@ -261,7 +261,7 @@ impl Scope for Variables<'_> {
         let _ = self.definitions(name, &mut |guard, var, level| {
             let guard = self.simplified(name, guard, evaluator);
             let value = match level {
-                DEFAULTS | INVENTORY if self.is_open => self.open(name, &var.value, evaluator),
+                DEFAULTS | INVENTORY if self.is_open => self.open(name, &var.value),
                 _ => var.value.clone(),
             };
             options.push((logic.and(unset, guard), value));
