@@ -75,7 +75,12 @@ struct Candidate {
 }
 
 impl Examiner<'_> {
-    pub fn examine(&self, scenario: &Scenario) -> Result<Examination, Error> {
+    /// Tells `hear` of each finding as soon as it is proven.
+    pub fn examine(
+        &self,
+        scenario: &Scenario,
+        hear: &mut dyn FnMut(&Proven),
+    ) -> Result<Examination, Error> {
         let replayer = Replayer::new(self.engine, self.project);
         let (base, release) = self.settle_release(&replayer, scenario)?;
         let mut examination = Examination::default();
@@ -100,6 +105,7 @@ impl Examiner<'_> {
                     let found = self.prove(&replayer, rule, &group, &scenario, is_ignored);
                     examination.proven.extend(found.map(|mut proven| {
                         proven.finding.by_default &= index == 0;
+                        hear(&proven);
                         proven
                     }));
                 }
@@ -140,7 +146,7 @@ impl Examiner<'_> {
         rule.levels.iter().any(|level| self.policy.level(rule.name, *level).is_some())
     }
 
-    /// Each group is in order of rank.
+    /// The groups, and each in itself, are in order of rank.
     fn by_cause(
         &self,
         suspicions: Vec<Suspicion>,
@@ -158,6 +164,7 @@ impl Examiner<'_> {
             groups.entry(key).or_default().push(Candidate { suspicion, steering });
         }
         groups.values_mut().for_each(|group| group.sort_by_key(Candidate::rank));
+        groups.sort_by_cached_key(|_, group| group.first().map(Candidate::rank));
         groups
     }
 

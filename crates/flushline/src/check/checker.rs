@@ -11,7 +11,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::census::unmatched_contracts;
 use super::trial::Trials;
-use super::{Report, Request, Severity, ignore};
+use super::{Finding, Report, Request, Severity, ignore};
 use crate::{Error, Files, Location, Note};
 
 pub(super) struct Checker<'a> {
@@ -38,12 +38,20 @@ impl<'a> Checker<'a> {
         Self { files, request, sources, project, proven, gaps, entries, tasks, handlers, reads }
     }
 
-    pub(super) fn examine(&mut self, entry: &str) -> Result<(), Error> {
+    pub(super) fn examine(
+        &mut self,
+        entry: &str,
+        hear: &mut dyn FnMut(&Finding),
+    ) -> Result<(), Error> {
         let mut engine = Ansible::open(self.files, entry)?.asking(self.request.config.inquiry());
         engine.note_reads(self.request.fixes);
         let examiner = Examiner { engine: &engine, project: &self.project, policy: self, entry };
-        let Examination { proven, gaps, has_loaded, files, tasks, handlers, reads } =
-            examiner.examine(&self.request.scenario)?;
+        let Examination { proven, gaps, has_loaded, files, tasks, handlers, reads } = examiner
+            .examine(&self.request.scenario, &mut |it| {
+                if !it.is_ignored {
+                    hear(&it.finding);
+                }
+            })?;
         if has_loaded || !proven.is_empty() {
             self.entries.push((entry.to_owned(), files));
         }

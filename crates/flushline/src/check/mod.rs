@@ -53,16 +53,27 @@ impl Default for Request {
 /// # Ok::<(), flushline::Error>(())
 /// ```
 pub fn check(files: &dyn Files, request: &Request) -> Result<Report, Error> {
+    check_with(files, request, &mut |_| {})
+}
+
+/// [`check`], which also tells `hear` of each finding as soon as it is proven.
+///
+/// The report has the last word. It adds the fixes, and may have a better finding for the same cause.
+pub fn check_with(
+    files: &dyn Files,
+    request: &Request,
+    hear: &mut dyn FnMut(&Finding),
+) -> Result<Report, Error> {
     let found = entries::discover(files, &request.paths, &request.config)?;
     let files = Cached::new(files);
     let mut checker = Checker::new(&files, request, &found.sources);
     checker.gaps.extend(found.gaps);
     for entry in &found.entries {
-        checker.examine(entry)?;
+        checker.examine(entry, hear)?;
     }
     for role in &found.roles {
         if !checker.has_read_tasks_of(role) {
-            checker.examine(role)?;
+            checker.examine(role, hear)?;
         }
     }
     Ok(checker.report())

@@ -67,7 +67,7 @@ impl<'a> Trials<'a> {
     fn tally(&self, files: &dyn Files, entry: &str, scenario: &Scenario, level: Severity) -> Tally {
         let request = Request { scenario: scenario.clone(), level, ..self.checker.request.clone() };
         let mut checker = Checker::new(files, &request, self.checker.sources);
-        if checker.examine(entry).is_err() {
+        if checker.examine(entry, &mut |_| {}).is_err() {
             return Tally { gaps: usize::MAX, ..Tally::default() };
         }
         let mut findings = BTreeMap::new();

@@ -221,7 +221,8 @@ fn skipped_result<'a>(
     let has_turn = logic.and(delivery.notification.behind.happens, result.behind.reached);
     // The last task that was reached decides, so go back from the handler until one may be skipped.
     let mut unreached = logic.without(has_turn, unset);
-    let earlier = run.before(result).take_while(|it| !registers(sender, name) || it.id > sender.id);
+    let is_senders = registers(sender, name);
+    let earlier = run.before(result).take_while(|it| !is_senders || it.id > sender.id);
     let mut skips = earlier.filter(|it| it.handler.is_none() && registers(*it, name)).map(|task| {
         let is_skipped =
             logic.and(unreached, logic.without(task.behind.reached, task.behind.happens));
@@ -229,7 +230,7 @@ fn skipped_result<'a>(
         (task, is_skipped)
     });
     let (skipped, when) = skips.find(|it| !it.1.is_never())?;
-    let (message, advice, is_shown) = match registers(sender, name) {
+    let (message, advice, is_shown) = match is_senders {
         true => (
             "reads `{}` after a skipped task has overwritten it",
             "register each result under a name of its own",
