@@ -24,6 +24,7 @@ mod world;
 
 use flushline_jinja::Template;
 use flushline_source::Files;
+use flushline_trace::testimony::{Script, Testimony};
 use flushline_trace::{Engine, Error, Inquiry, Inspection, Scenario, Stance, Trace};
 
 pub use outline::outline;
@@ -64,11 +65,38 @@ impl<'a> Ansible<'a> {
         self
     }
 
+    /// A run that a testimony steers, in place of what the scenario says was seen.
+    pub fn run_with(
+        &self,
+        scenario: &Scenario,
+        testimony: &mut dyn Testimony,
+    ) -> Result<Trace, Error> {
+        Ok(self.steered(scenario, None, Some(testimony))?.trace)
+    }
+
     fn simulate(&self, scenario: &Scenario, stance: Option<Stance>) -> Result<Inspection, Error> {
-        let attempt = |release, objections| {
-            run::run(&self.project, &self.playbook, scenario, release, objections, stance)
+        if scenario.seen.is_empty() && scenario.stand_ins.is_empty() {
+            return self.steered(scenario, stance, None);
+        }
+        let mut script = Script::new(scenario);
+        let mut run = self.steered(scenario, stance, Some(&mut script))?;
+        run.trace.warnings.extend(script.leftovers());
+        Ok(run)
+    }
+
+    fn steered(
+        &self,
+        scenario: &Scenario,
+        stance: Option<Stance>,
+        mut testimony: Option<&mut dyn Testimony>,
+    ) -> Result<Inspection, Error> {
+        let mut attempt = |release, objections| {
+            let (project, testimony) = (&self.project, testimony.as_deref_mut());
+            run::run(project, &self.playbook, scenario, release, objections, stance, testimony)
         };
-        let Some(version) = &scenario.ansible_version else { return newest_accepting(&attempt) };
+        let Some(version) = &scenario.ansible_version else {
+            return newest_accepting(&mut attempt);
+        };
         let explores = stance == Some(Stance::Explore);
         let objections = if explores { Objections::LookPast } else { Objections::Enforce };
         Ok(attempt(Release::parse(version).map_err(Error::new)?, objections)?.0)
@@ -76,10 +104,10 @@ impl<'a> Ansible<'a> {
 }
 
 type Attempt<'a> =
-    dyn Fn(Release, Objections) -> Result<(Inspection, Option<Objection>), Error> + 'a;
+    dyn FnMut(Release, Objections) -> Result<(Inspection, Option<Objection>), Error> + 'a;
 
 /// Runs the newest release that accepts the project, or failing that the newest that loads it.
-fn newest_accepting(attempt: &Attempt<'_>) -> Result<Inspection, Error> {
+fn newest_accepting(attempt: &mut Attempt<'_>) -> Result<Inspection, Error> {
     let mut refusals: Vec<(Release, Objection)> = Vec::new();
     for release in Release::all().rev() {
         if refusals.iter().any(|(refuser, objection)| objection.holds_for_both(*refuser, release)) {

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use flushline_guard::Logic;
+use flushline_guard::{Guard, Logic};
 use flushline_jinja::{Dialect, Memo};
 use flushline_source::{Location, Note};
 use flushline_trace::{Scenario, Stance};
@@ -50,7 +50,16 @@ pub(crate) struct World<'a> {
     pub(crate) lacks_plugins: Cell<bool>,
     /// The playbook and role folders seen so far, each of which may hold plugins.
     pub(crate) plugin_homes: RefCell<IndexSet<Rc<str>>>,
+    /// Only in a run that learns about each host on its own.
+    pub(crate) premises: Option<RefCell<HostPremises>>,
     work_left: Cell<u32>,
+}
+
+/// The premises that are not in force, by host. Those under no host hold for all.
+#[derive(Default)]
+pub(crate) struct HostPremises {
+    in_force: Option<HostId>,
+    shelved: FxHashMap<Option<HostId>, Guard>,
 }
 
 /// What to do when the project turns out to be written for another release.
@@ -133,12 +142,23 @@ impl<'a> World<'a> {
             lacks_handlers: Cell::new(false),
             lacks_plugins: Cell::new(project.generated.is_some()),
             plugin_homes: RefCell::default(),
+            premises: None,
             work_left: Cell::new(MAX_WORK),
         }
     }
 
     pub(crate) fn has(&self, switch: Switch) -> bool {
         self.release.has(switch)
+    }
+
+    /// Puts a host's premises in force. An unknown means "on the host at hand", so hosts can differ.
+    pub(crate) fn attend(&self, host: Option<HostId>) {
+        let Some(premises) = &self.premises else { return };
+        let HostPremises { in_force, shelved } = &mut *premises.borrow_mut();
+        shelved.insert(std::mem::replace(in_force, host), self.logic.premises());
+        if let Some(own) = shelved.get(&host).or(shelved.get(&None)) {
+            self.logic.replace_premises(*own);
+        }
     }
 
     pub(crate) fn explores(&self) -> bool {

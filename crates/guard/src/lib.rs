@@ -21,6 +21,8 @@ use diagram::{Diagram, Node, Operator};
 pub use path::{Answer, Price, Turn};
 
 const UNWIELDY: usize = 200;
+/// Each choice among many unknowns can double the size of the premises.
+const MAX_LEARNT_HEIGHT: u32 = 4;
 
 /// A formula. It has meaning only with the [`Logic`] that made it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -256,6 +258,21 @@ impl Logic {
             self.assumed.set(both);
         }
         !both.is_never()
+    }
+
+    /// The same, but it leaves out what would make the premises costly to ask.
+    pub fn learn(&self, premise: Guard) {
+        for &factor in self.factors(self.decide(premise)).iter() {
+            let is_simple = self.height(factor) <= MAX_LEARNT_HEIGHT;
+            let both =
+                is_simple.then(|| self.try_combine(Operator::And, self.assumed.get(), factor));
+            self.assumed.set(both.flatten().filter(|it| !it.is_never()).unwrap_or(self.premises()));
+        }
+    }
+
+    /// Puts other premises in force, and returns those that were.
+    pub fn replace_premises(&self, premises: Guard) -> Guard {
+        self.assumed.replace(premises)
     }
 
     /// Makes every later unknown that has the label of a subject so far be that subject, so that a

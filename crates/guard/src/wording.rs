@@ -93,7 +93,7 @@ impl Logic {
     }
 
     /// The formulas with no subject in common whose conjunction is `guard`, oldest first.
-    fn factors(&self, guard: Guard) -> Rc<[Guard]> {
+    pub(crate) fn factors(&self, guard: Guard) -> Rc<[Guard]> {
         let Some(node) = self.node(guard) else {
             return if guard.is_always() { Rc::new([]) } else { Rc::new([guard]) };
         };

@@ -3,6 +3,7 @@
 //! The serialised form of these types is JSON format 1. This crate knows nothing of how a run is
 //! made. It is internal to flushline, which re-exports what is public.
 
+mod account;
 mod effect;
 mod event;
 mod finding;
@@ -11,12 +12,15 @@ mod inspection;
 mod outline;
 pub mod pattern;
 mod scenario;
+mod seen;
+pub mod testimony;
 pub mod units;
 
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+pub use account::{Debt, DebtKind, DebtState, LogRemark, LogRemarkKind, LogReport};
 pub use effect::{Deed, Effect, EffectKind};
 pub use event::{
     Event, EventId, EventKind, FalseCondition, Fate, FateKind, HandlerId, OriginId, Status,
@@ -31,6 +35,7 @@ pub use inspection::{
 };
 pub use outline::{Outline, Placement, Wire};
 pub use scenario::{Assumption, Scenario, TaskOutcome};
+pub use seen::{Seen, Sight};
 
 /// A loaded project that can be run any number of times.
 pub trait Engine {

@@ -4,6 +4,8 @@ use std::str::FromStr;
 use flushline_source::Location;
 use serde::{Deserialize, Serialize};
 
+use crate::Seen;
+
 /// Everything about a run that is not in the project's files. The fields mirror the command line.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
@@ -27,6 +29,12 @@ pub struct Scenario {
     pub assumptions: Vec<Assumption>,
     /// Undecided conditions that are taken to be true.
     pub givens: Vec<String>,
+    /// What a real run did. An assumption about a task comes before what was seen of it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub seen: Vec<Seen>,
+    /// With no inventory, the hosts of each play in turn. The last list goes for all later plays.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stand_ins: Vec<Vec<String>>,
 }
 
 impl Scenario {
@@ -38,7 +46,9 @@ impl Scenario {
     /// The command-line arguments that spell it.
     pub fn arguments(&self) -> Vec<String> {
         let assumptions: Vec<String> = self.assumptions.iter().map(ToString::to_string).collect();
-        let options: [(&str, &[String]); 9] = [
+        let seen: Vec<String> = self.seen.iter().map(ToString::to_string).collect();
+        let stand_ins: Vec<String> = self.stand_ins.iter().map(|hosts| hosts.join(",")).collect();
+        let options: [(&str, &[String]); 11] = [
             ("-i", &self.inventories),
             ("-e", &self.extra_vars),
             ("-l", self.limit.as_slice()),
@@ -48,6 +58,8 @@ impl Scenario {
             ("--ansible-version", self.ansible_version.as_slice()),
             ("--assume", &assumptions),
             ("--given", &self.givens),
+            ("--play-hosts", &stand_ins),
+            ("--seen", &seen),
         ];
         let mut arguments = Vec::new();
         for (flag, value) in options.iter().flat_map(|it| it.1.iter().map(|value| (it.0, value))) {

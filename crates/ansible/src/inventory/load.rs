@@ -35,7 +35,10 @@ impl Inventory {
         }
         let Loader { mut inventory, gaps, .. } = loader;
         if sources.is_empty() || (inventory.hosts.is_empty() && !gaps.is_empty()) {
-            return Ok((Self { folders: inventory.folders, ..Self::stand_in() }, gaps));
+            return Ok((
+                Self { folders: inventory.folders, ..Self::stand_in(&scenario.stand_ins) },
+                gaps,
+            ));
         }
         inventory.reconcile();
         if LOCALHOST.iter().all(|name| inventory.find(name).is_none()) {

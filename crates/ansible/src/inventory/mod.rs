@@ -72,9 +72,15 @@ impl Inventory {
         inventory
     }
 
-    pub(crate) fn stand_in() -> Self {
+    /// Hosts of which nothing is known: those named, or else one for all.
+    pub(crate) fn stand_in(plays: &[Vec<String>]) -> Self {
         let mut inventory = Self { is_stand_in: true, ..Self::new() };
-        inventory.add_host(STAND_IN);
+        for name in plays.iter().flatten() {
+            inventory.add_host(name);
+        }
+        if plays.is_empty() {
+            inventory.add_host(STAND_IN);
+        }
         inventory
     }
 

@@ -220,6 +220,7 @@ impl<'r, 'w> Batch<'r, 'w> {
 
     pub(super) fn run(mut self) -> Result<Ending, Stop> {
         let result = self.take_steps();
+        self.attend(None);
         let last_word = result.as_ref().err().map(|stop| match stop {
             Stop::Aborted(note) => format!("the run aborts at {}", note.at),
             Stop::Exhausted(note) => format!("the run is not followed past {}", note.at),
@@ -273,8 +274,12 @@ impl<'r, 'w> Batch<'r, 'w> {
         let logic = &self.run.world.logic;
         let reachable =
             self.members.iter().enumerate().filter(|(_, member)| !member.is_unreachable);
-        let upcoming: Vec<(usize, Upcoming)> =
-            reachable.filter_map(|(index, it)| Some((index, it.upcoming(logic)?))).collect();
+        let upcoming = reachable.filter_map(|(index, member)| {
+            self.attend(Some(index));
+            Some((index, member.upcoming(logic)?))
+        });
+        let upcoming: Vec<(usize, Upcoming)> = upcoming.collect();
+        self.attend(None);
         let first = &upcoming.iter().min_by(|a, b| a.1.cursor.compare(&b.1.cursor))?.1;
         let (node, place) = (first.node.clone(), first.cursor.clone());
         let takers = upcoming.into_iter().filter(|(_, it)| it.cursor.is_beside(&place)).map(

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_source::Note;
+use flushline_trace::testimony::Testimony;
 
 use crate::inventory::{HostId, is_group_name};
 use crate::plan::Play;
@@ -50,7 +51,12 @@ pub(super) fn limit(world: &World<'_>) -> Result<Vec<String>, String> {
 }
 
 impl Cast {
-    pub(super) fn of(world: &World<'_>, play: &Play, limit: &[String]) -> Result<Self, Note> {
+    pub(super) fn of(
+        world: &World<'_>,
+        play: &Play,
+        limit: &[String],
+        testimony: Option<&mut (dyn Testimony + '_)>,
+    ) -> Result<Self, Note> {
         let (syntax, inventory) = (&play.stage.play, &world.inventory);
         let variables = Variables { stage: Some(&play.stage), ..Variables::new(world) };
         let evaluator = variables.evaluator(Guard::ALWAYS);
@@ -91,6 +97,19 @@ impl Cast {
             hosts.reverse();
         }
 
+        let name = texts(option("name").unwrap_or(None)).pop().or_else(|| {
+            let written =
+                syntax.option("name").or(syntax.option("hosts").filter(|_| patterns.is_empty()))?.0;
+            Some(python::str(written).trim_matches(['\'', '"']).to_owned())
+        });
+        let name = name.unwrap_or_else(|| patterns.join(","));
+        let has_batches = syntax.option("serial").is_some();
+        let stand_ins = testimony.and_then(|it| it.play(&name, &syntax.at, has_batches));
+        if let Some(names) = stand_ins.filter(|_| inventory.is_stand_in) {
+            let known = names.iter().filter_map(|name| inventory.find(name));
+            hosts = known.map(|host| (host, Guard::ALWAYS)).collect();
+        }
+
         let sizes = texts(option("serial")?).into_iter().map(|size| {
             batch_size(&size, hosts.len())
                 .ok_or_else(|| at("serial").note(format!("'{size}' is no number or percentage")))
@@ -98,13 +117,8 @@ impl Cast {
         let batches = cut(&hosts, &sizes.collect::<Result<Vec<_>, _>>()?);
         let strategy =
             texts(option("strategy")?).pop().or_else(|| world.project.config.strategy.clone());
-        let name = texts(option("name").unwrap_or(None)).pop().or_else(|| {
-            let written =
-                syntax.option("name").or(syntax.option("hosts").filter(|_| patterns.is_empty()))?.0;
-            Some(python::str(written).trim_matches(['\'', '"']).to_owned())
-        });
         Ok(Self {
-            name: name.unwrap_or_else(|| patterns.join(",")).into(),
+            name: name.into(),
             group: patterns
                 .first()
                 .filter(|name| patterns.len() == 1 && is_group_name(name))

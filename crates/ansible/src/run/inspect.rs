@@ -19,6 +19,12 @@ pub(super) struct Observation {
     handler: Option<Box<HandlerTraits>>,
 }
 
+impl Observation {
+    pub(super) fn take_as_assumed(&mut self) {
+        self.task.iter_mut().for_each(|task| task.is_assumed = true);
+    }
+}
+
 impl Batch<'_, '_> {
     pub(super) fn observe(
         &mut self,

@@ -7,8 +7,10 @@ use flushline_trace::{EventKind, Status};
 use super::batch::{Batch, Takers};
 use super::ledger::Cause;
 use super::step::Turn;
+use super::testify::Encounter;
 use crate::plan::{CopyId, Task};
 use crate::release::Switch;
+use crate::task::Passage;
 use crate::world::{Objection, Stop};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,11 +51,20 @@ impl Batch<'_, '_> {
             meta != Meta::Nothing && (meta != Meta::Flush || self.has(Switch::FlushHonoursWhen));
         let mut turns = Vec::new();
         for &(member, guard) in takers.iter().take(if is_for_all { 1 } else { usize::MAX }) {
+            self.attend(Some(member));
             let seen = self.observe(task, handler, (member, guard));
             let executor = self.executor(task, (member, guard), handler.is_some());
             let name = executor.name();
             let condition = if has_condition { executor.condition() } else { Ok((guard, None)) };
             let (ran, skip) = condition.map_err(|error| at.note(error.to_string()))?;
+            let (taker, is_handler) = ((member, guard), handler.is_some());
+            let encounter = Encounter { task, name: &name, taker, is_handler };
+            let Passage { reached: guard, ran } =
+                self.testify_to_meta(encounter, ran, skip.as_ref());
+            if guard.is_never() {
+                continue;
+            }
+            let skip = skip.filter(|_| ran != guard);
             let status = if ran.is_never() { Status::Skipped } else { Status::Ok };
             let recorder = &mut self.run.recorder;
             let mut event = recorder.about_task(
@@ -70,6 +81,7 @@ impl Batch<'_, '_> {
             self.annotate(event, seen, guard, ran);
             turns.push(Turn { member, status, ran, is_for_all, event });
         }
+        self.attend(None);
         let acting = turns.iter().filter(|turn| !turn.ran.is_never());
         if meta == Meta::Flush {
             self.flush(

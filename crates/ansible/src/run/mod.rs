@@ -12,11 +12,13 @@ mod meta;
 mod notify;
 mod recorder;
 mod step;
+mod testify;
 
 use flushline_guard::Guard;
 use flushline_source::Location;
+use flushline_trace::testimony::Testimony;
 use flushline_trace::{Error, Inspection, Outcome, Scenario, Stance, Trace};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inventory::{HostId, Inventory};
 use crate::plan::{self, Play};
@@ -36,6 +38,9 @@ struct Run<'a> {
     /// `--start-at-task`, until a task has matched it.
     start_at: Option<&'a str>,
     used_assumptions: FxHashSet<usize>,
+    testimony: Option<&'a mut dyn Testimony>,
+    /// How often each host has come to a task of each name. Only kept for a testimony.
+    turns: FxHashMap<(HostId, String), u32>,
 }
 
 /// The run, and the first sign that the project is written for another release.
@@ -46,12 +51,17 @@ pub(crate) fn run(
     release: Release,
     objections: Objections,
     stance: Option<Stance>,
+    mut testimony: Option<&mut (dyn Testimony + '_)>,
 ) -> Result<(Inspection, Option<Objection>), Error> {
     let (inventory, gaps) = Inventory::load(project, release, scenario)?;
     let mut world = World::new(project, scenario, release, inventory, objections, stance);
     gaps.into_iter().for_each(|gap| world.missing_variables(gap));
     world.extra_vars = extra_vars(&world)?;
     assume_givens(&world)?;
+    if let Some(testimony) = &mut testimony {
+        testimony.begin();
+        world.premises = Some(Default::default());
+    }
     let requested = scenario.ansible_version.is_some();
     let engine = flushline_trace::Release {
         name: "ansible-core".into(),
@@ -66,6 +76,8 @@ pub(crate) fn run(
         unreachable: FxHashSet::default(),
         start_at: scenario.start_at_task.as_deref(),
         used_assumptions: FxHashSet::default(),
+        testimony: testimony.map(|it| it as &mut dyn Testimony),
+        turns: FxHashMap::default(),
     };
     let stop = run.playbook(playbook).err();
     Ok(run.finish(stop))
@@ -86,7 +98,7 @@ impl Run<'_> {
     /// Returns whether the run goes on to the next play.
     fn play(&mut self, play: &Play, limit: &[String]) -> Result<bool, Stop> {
         self.world.folder = play.folder.clone();
-        let cast = hosts::Cast::of(&self.world, play, limit)?;
+        let cast = hosts::Cast::of(&self.world, play, limit, self.testimony.as_deref_mut())?;
         self.world.inventory_view = InventoryView::for_play(cast.group.clone());
         if cast.batches.is_empty() {
             self.world.notebook.has_play_without_hosts.set(!self.world.inventory.is_stand_in);

@@ -11,6 +11,7 @@ use super::batch::{Batch, Takers};
 use super::include::Request;
 use super::inspect::Observation;
 use super::ledger::Cause;
+use super::testify::Encounter;
 use crate::inventory::HostId;
 use crate::plan::{CopyId, Task};
 use crate::release::Switch;
@@ -56,6 +57,7 @@ impl Batch<'_, '_> {
             step: self.run.recorder.step,
             is_handler,
             is_rehearsal: false,
+            sight: None,
         }
     }
 
@@ -81,11 +83,10 @@ impl Batch<'_, '_> {
         let leader = self.executor(task, *first, handler.is_some());
         let runs_once = !self.cast.is_free && leader.runs_once();
         let can_notify = leader.can_notify();
-        let takers = if runs_once { &takers[..1] } else { takers };
         let reachable = self.reachable();
 
-        let worked: Vec<Worked> =
-            takers.iter().map(|taker| self.work(task, *taker, handler)).collect();
+        let worked = takers.iter().filter_map(|taker| self.work(task, *taker, handler));
+        let worked: Vec<Worked> = worked.take(if runs_once { 1 } else { usize::MAX }).collect();
         let has_failed =
             |it: &Worked| matches!(it.execution.status, Status::Failed | Status::Unreachable);
         let is_fatal = worked.iter().any(has_failed)
@@ -93,6 +94,7 @@ impl Batch<'_, '_> {
         let mut turns = Vec::with_capacity(worked.len());
         let mut requests = Vec::new();
         for mut work in worked {
+            self.attend(Some(work.member));
             let is_silent = !can_notify || work.execution.status != Status::Changed;
             let unsent = is_silent.then(|| std::mem::take(&mut work.execution.notifications));
             let event = self.report(task, handler, &work)?;
@@ -123,6 +125,7 @@ impl Batch<'_, '_> {
             }
             turns.push(Turn { member, event, status, ran, is_for_all: runs_once });
         }
+        self.attend(None);
         self.include(task, handler, requests)?;
         if is_fatal && !self.cast.is_free && (handler.is_none() || self.has(Switch::FlushIsPerHost))
         {
@@ -131,20 +134,29 @@ impl Batch<'_, '_> {
         Ok(turns)
     }
 
+    /// Gives nothing if the member was seen not to come to the task.
     fn work(
         &mut self,
         task: &Task,
         (member, guard): (usize, Guard),
         handler: Option<CopyId>,
-    ) -> Worked {
-        let seen = self.observe(task, handler, (member, guard));
+    ) -> Option<Worked> {
+        self.attend(Some(member));
+        let mut seen = self.observe(task, handler, (member, guard));
         let executor = self.executor(task, (member, guard), handler.is_some());
         let (name, execution, assumption) =
             (executor.name(), executor.run(), executor.assumption());
+        let (taker, is_handler) = ((member, guard), handler.is_some());
+        let (guard, execution, was_seen) =
+            self.testify(Encounter { task, name: &name, taker, is_handler }, execution);
+        let executor = self.executor(task, (member, guard), is_handler);
         let is_tolerated = execution.status == Status::Unreachable
             && executor.setting(Setting::IgnoreUnreachable).is_some_and(|on| !on.is_never());
         self.run.used_assumptions.extend(assumption);
-        Worked { member, guard, name, execution, is_tolerated, seen }
+        if was_seen && matches!(execution.status, Status::Failed | Status::Unreachable) {
+            seen.take_as_assumed();
+        }
+        (!guard.is_never()).then_some(Worked { member, guard, name, execution, is_tolerated, seen })
     }
 
     /// Records a result and sends its notifications. One that finds no handler aborts the run

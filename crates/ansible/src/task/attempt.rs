@@ -62,7 +62,7 @@ impl Executor<'_> {
     fn when_changed(&self, report: &mut Report) -> Guard {
         let (world, syntax) = (self.world, &self.task.syntax);
         let is_read = report.output.is_some() && syntax.register.is_some();
-        if !world.explores() || !is_read || self.assumption().is_some() {
+        if !world.explores() || !is_read || self.sight.is_some() || self.assumption().is_some() {
             return report.changed.into();
         }
         let ends = |outcome| {
@@ -137,6 +137,7 @@ impl Executor<'_> {
             return self.include(variables, evaluator, loop_vars);
         }
         let assumed = self.assumption().map(|index| self.world.scenario.assumptions[index].outcome);
+        let assumed = assumed.or_else(|| self.seen_outcome(item));
         for setting in [Setting::BecomeUser, Setting::DelegateTo, Setting::Environment] {
             // Only an error matters here, and one that is in doubt would be looked past anyway.
             if let Some(written) =
@@ -156,18 +157,22 @@ impl Executor<'_> {
             true => Vars::default(),
             false => self.arguments(variables, evaluator)?,
         };
-        let mut report =
-            match self.controller_action(&args, variables, evaluator, assumed.is_some())? {
-                Some(report) => report,
-                None => self.stand_in(variables, evaluator, item),
-            };
+        let is_overridden = self.sight.map_or(assumed.is_some(), |sight| sight.overrules);
+        let mut report = match self.controller_action(&args, variables, evaluator, is_overridden)? {
+            Some(report) => report,
+            None => self.stand_in(variables, evaluator, item),
+        };
         if matches!(report.ending, Ending::Skipped(_)) {
             return Ok(report);
         }
-        if let Some(outcome) = assumed {
+        if let Some(outcome) = assumed.filter(|_| is_overridden || report.ending == Ending::Success)
+        {
             report.changed = outcome == TaskOutcome::Changed;
             report.ending = match outcome {
                 TaskOutcome::Changed | TaskOutcome::Ok => Ending::Success,
+                TaskOutcome::Failed if self.sight.is_some() => {
+                    Ending::Failure("it was seen to fail".into())
+                }
                 TaskOutcome::Failed => Ending::Failure("it is assumed to fail".into()),
                 TaskOutcome::Unreachable => Ending::Unreachable,
             };

@@ -16,6 +16,7 @@ use crate::world::{Objection, Objections};
 const MAX_VALUE_LENGTH: usize = 60;
 
 /// The condition that is false, or else the first that may be.
+#[derive(Clone)]
 pub(crate) struct Skip {
     pub(crate) condition: Rc<Condition>,
     pub(crate) inherited_from: Option<Rc<Origin>>,

@@ -10,6 +10,7 @@ mod inquiry;
 mod loops;
 mod modules;
 mod report;
+mod sight;
 mod traits;
 
 use std::rc::Rc;
@@ -17,12 +18,13 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Result, Value, python};
-use flushline_trace::{Deed, Status, TaskOutcome};
+use flushline_trace::{Deed, Sight, Status, TaskOutcome};
 
 pub(crate) use condition::Skip;
 pub(crate) use deeds::spelled;
 pub use inquiry::fault_in_condition;
 pub(crate) use modules::is_validation;
+pub(crate) use sight::Passage;
 pub(crate) use traits::{always_changes, source_of, written_work};
 
 use crate::explore::{has_flags, with_open_flags};
@@ -33,6 +35,7 @@ use crate::syntax::{Setting, Var, Vars, boolean};
 use crate::vars::{FactLevel, Variables};
 use crate::world::{TEMPLATE_STEPS_PER_TASK, World};
 
+#[derive(Clone, Copy)]
 pub(crate) struct Executor<'a> {
     pub(crate) world: &'a World<'a>,
     pub(crate) stage: &'a Stage,
@@ -45,6 +48,8 @@ pub(crate) struct Executor<'a> {
     pub(crate) is_handler: bool,
     /// Whether to work out what the task would do, whatever its conditions say.
     pub(crate) is_rehearsal: bool,
+    /// How the task was seen to end.
+    pub(crate) sight: Option<&'a Sight>,
 }
 
 /// What a task, or one item of its loop, did. Its guards include the executor's.

@@ -90,6 +90,7 @@ impl Executor<'_> {
         }
         deeds.retain(|_| report.ending == Ending::Success);
         let attempts = self.attempts(locals, ran);
+        let is_overruled = self.sight.is_some_and(|sight| sight.overrules);
         let mut result = Value::None;
         for attempt in 1..=attempts.unwrap_or(1) {
             let mut test = |conditions, report: &Report, changed| {
@@ -100,7 +101,7 @@ impl Executor<'_> {
                     locals.set(name, result.clone(), None);
                 }
                 let conditions = Some(conditions).filter(|it: &&Vec<_>| {
-                    !it.is_empty() && report.ending != Ending::Unreachable
+                    !it.is_empty() && report.ending != Ending::Unreachable && !is_overruled
                 })?;
                 Some(self.evaluate(Some(locals), ran, |_, evaluator| {
                     self.all_hold(conditions, evaluator)
@@ -133,6 +134,9 @@ impl Executor<'_> {
         let changed = logic.and(ran, changed);
         let (status, reason) = match report.ending {
             Ending::Failure(why) => (Status::Failed, Some(why)),
+            Ending::Unreachable if self.sight.is_some() => {
+                (Status::Unreachable, Some("it was seen to be unreachable".into()))
+            }
             Ending::Unreachable => {
                 (Status::Unreachable, Some("it is assumed to be unreachable".into()))
             }

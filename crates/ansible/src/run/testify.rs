@@ -1,0 +1,135 @@
+//! Asks the run's testimony about each step, if it has any.
+
+use flushline_guard::Guard;
+use flushline_trace::testimony::{Cue, Forecast};
+use flushline_trace::{EventKind, Sight, Status};
+
+use super::batch::Batch;
+use crate::plan::Task;
+use crate::syntax::Action;
+use crate::task::{Execution, Executor, Passage, Skip, always_changes};
+
+/// A step as one member comes to it.
+#[derive(Clone, Copy)]
+pub(super) struct Encounter<'a> {
+    pub(super) task: &'a Task,
+    pub(super) name: &'a str,
+    pub(super) taker: (usize, Guard),
+    pub(super) is_handler: bool,
+}
+
+impl Batch<'_, '_> {
+    /// Works under what has been learnt about one member, or with none, about all hosts.
+    pub(super) fn attend(&self, member: Option<usize>) {
+        self.run.world.attend(member.map(|index| self.members[index].host));
+    }
+
+    /// When the member comes to a task and how that goes. Returns whether it was seen, too.
+    pub(super) fn testify(
+        &mut self,
+        encounter: Encounter<'_>,
+        forecast: Execution,
+    ) -> (Guard, Execution, bool) {
+        let Encounter { task, taker, is_handler, .. } = encounter;
+        if self.run.testimony.is_none() {
+            return (taker.1, forecast, false);
+        }
+        let mut seen = None;
+        let told = self.tell_task(taker.1, &forecast);
+        self.ask(encounter, &told, &mut |batch, sight| {
+            let executor: Executor<'_> = batch.executor(task, taker, is_handler);
+            let (reached, execution) = seen.insert(executor.run_as_seen(&forecast, sight));
+            batch.tell_task(*reached, execution)
+        });
+        seen.map_or((taker.1, forecast, false), |(reached, execution)| (reached, execution, true))
+    }
+
+    /// The same for a `meta` action, which has nothing but a condition.
+    pub(super) fn testify_to_meta(
+        &mut self,
+        encounter: Encounter<'_>,
+        ran: Guard,
+        skip: Option<&Skip>,
+    ) -> Passage {
+        let forecast = Passage { reached: encounter.taker.1, ran };
+        let mut seen = forecast;
+        if self.run.testimony.is_some() {
+            let told = self.tell(forecast, Status::Ok, skip);
+            self.ask(encounter, &told, &mut |batch, sight| {
+                seen = forecast.seen(sight, &batch.run.world.logic);
+                batch.tell(seen, Status::Ok, skip)
+            });
+        }
+        seen
+    }
+
+    fn tell(&self, passage: Passage, status: Status, skip: Option<&Skip>) -> Forecast {
+        let logic = &self.run.world.logic;
+        let (reached, ran) = (logic.decide(passage.reached), logic.decide(passage.ran));
+        let word = |guard: Guard| (!guard.is_decided()).then(|| logic.describe(guard)).flatten();
+        let blame = |skip: &Skip| format!("`{}` is false", skip.condition.text);
+        Forecast {
+            status: (!reached.is_never()).then_some(if ran.is_never() {
+                Status::Skipped
+            } else {
+                status
+            }),
+            reached_if: word(reached),
+            runs_if: word(ran),
+            may_not_change: false,
+            reason: skip.filter(|_| ran.is_never()).map(blame),
+        }
+    }
+
+    fn tell_task(&self, reached: Guard, execution: &Execution) -> Forecast {
+        let Execution { status, ran, changed, .. } = *execution;
+        let told = self.tell(Passage { reached, ran }, status, execution.skip.as_ref());
+        Forecast {
+            may_not_change: status == Status::Changed && changed != ran,
+            reason: told.reason.clone().or_else(|| execution.reason.clone()),
+            ..told
+        }
+    }
+
+    fn ask(
+        &mut self,
+        Encounter { task, name, taker, is_handler }: Encounter<'_>,
+        forecast: &Forecast,
+        attempt: &mut dyn FnMut(&Self, &Sight) -> Forecast,
+    ) {
+        let Some(testimony) = self.run.testimony.take() else { return };
+        let (syntax, role) = (&task.syntax, task.parent.role().map(|role| &*role.name));
+        let qualified = role.map_or_else(|| name.to_owned(), |role| format!("{role} : {name}"));
+        let turn = self.run.turns.entry((self.members[taker.0].host, qualified.clone()));
+        let turn = *turn.and_modify(|turn| *turn += 1).or_insert(1);
+        let mut origins = std::iter::successors(task.parent.origin.as_ref(), |it| it.via.as_ref());
+        let include = origins.find(|origin| origin.keyword.starts_with("include"));
+        let cue = Cue {
+            kind: match (syntax.action, &*syntax.module) {
+                (Action::Module, "gather_facts") => EventKind::Facts,
+                (Action::Module, _) => EventKind::Task,
+                (Action::Meta, _) => EventKind::Meta,
+                _ => EventKind::Include,
+            },
+            is_handler,
+            step: self.run.recorder.step,
+            host: &self.members[taker.0].name,
+            task: &qualified,
+            turn,
+            name,
+            written: &syntax.label,
+            module: &syntax.module,
+            role,
+            at: &syntax.at,
+            included: include
+                .filter(|origin| &*origin.keyword == "include_tasks")
+                .and_then(|origin| origin.target.as_deref()),
+            registers: syntax.register.as_deref(),
+            always_changes: always_changes(syntax),
+            is_assumed: self.executor(task, taker, is_handler).assumption().is_some(),
+            forecast,
+        };
+        testimony.step(&cue, &mut |sight| attempt(self, sight));
+        self.run.testimony = Some(testimony);
+    }
+}
