@@ -3,7 +3,7 @@
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use flushline::check::Severity;
-use flushline::{Assumption, Scenario};
+use flushline::{Assumption, Scenario, Seen};
 
 /// Predicts what Ansible's handlers do in a run, without any host.
 #[derive(Parser)]
@@ -45,6 +45,14 @@ pub(crate) struct TraceArgs {
     /// What to run in a bundle [default: its likeliest playbook or role]
     #[arg(long = "entry", value_name = "PATH")]
     pub(crate) entry_in_bundle: Option<String>,
+
+    /// Simulate the run that this output of ansible-playbook tells of, or - for standard input
+    #[arg(long, value_name = "FILE")]
+    pub(crate) from_log: Option<String>,
+
+    /// Show a second run, from the state that the first leaves behind
+    #[arg(long)]
+    pub(crate) again: bool,
 
     /// How to print the trace
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -198,6 +206,14 @@ pub(crate) struct ScenarioArgs {
     #[arg(long, value_name = "EXPR")]
     given: Vec<String>,
 
+    /// What one turn of a task did on some hosts, as --from-log and --again work it out
+    #[arg(long, value_name = "TASK@HOSTS[#N]=RESULT", hide_short_help = true)]
+    seen: Vec<Seen>,
+
+    /// With no inventory, the hosts of the next play. The last list goes for all later plays
+    #[arg(long, value_name = "HOSTS", hide_short_help = true)]
+    play_hosts: Vec<String>,
+
     #[command(flatten)]
     _ignored: IgnoredArgs,
 }
@@ -217,6 +233,9 @@ impl ScenarioArgs {
         scenario.ansible_version = self.ansible_version.clone();
         scenario.assumptions = self.assume.clone();
         scenario.givens = self.given.clone();
+        scenario.seen = self.seen.clone();
+        let names = |list: &String| list.split_terminator(',').map(str::to_owned).collect();
+        scenario.stand_ins = self.play_hosts.iter().map(names).collect();
         scenario
     }
 }

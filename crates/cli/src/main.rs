@@ -9,19 +9,19 @@ mod explain;
 mod fix;
 mod git;
 mod input;
+mod log;
 mod output;
 mod revision;
+mod trace;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use flushline::{Error, Trace};
+use flushline::Error;
 use flushline_view::text;
 
-use args::{Cli, Command, TraceArgs};
-use disk::Disk;
-use input::{Input, Source};
+use args::{Cli, Command};
 
 /// Room for the deepest nesting that the library's own limits let through, in a debug build too.
 const STACK_BYTES: usize = 256 << 20;
@@ -50,26 +50,10 @@ fn run(command: &Command) -> Result<ExitCode, Error> {
     match command {
         Command::Check(args) => return check::run(args),
         Command::Explain { rule } => explain::run(rule.as_deref()),
-        Command::Trace(args) => output::print(&trace(args)?, text::render, args.format, args.all),
+        Command::Trace(args) => trace::run(args),
         Command::Diff(args) => {
             output::print(&diff::run(args)?, text::render_diff, args.format, args.all)
         }
     }
     .map(|()| ExitCode::SUCCESS)
-}
-
-fn trace(args: &TraceArgs) -> Result<Trace, Error> {
-    let disk = Disk::working_folder()?;
-    let mut input = Input::open(&Source::read(&args.entry)?, &disk, args.scenario.to_scenario())?;
-    match &args.entry_in_bundle {
-        Some(entry) if input.is_bundle() => input.entry.clone_from(entry),
-        Some(_) => {
-            return Err(Error::new(format!(
-                "--entry needs a bundle, and '{}' is none",
-                args.entry
-            )));
-        }
-        None => {}
-    }
-    input.with_files(|files| flushline::trace(files, &input.entry, &input.scenario))
 }

@@ -23,9 +23,12 @@
 //! Nothing here touches the disk or the network. Files come in through [`Files`]. Deeply nested
 //! projects recurse deeply, so call from a thread with a stack of 8 MB or more.
 
+pub mod again;
 pub mod check;
 pub mod diff;
+pub mod log;
 
+pub use again::again;
 pub use check::check;
 pub use diff::diff;
 use flushline_ansible::{Ansible, Release};
@@ -37,8 +40,9 @@ pub use flushline_trace::units::{StaleUnit, UnitChange, UnitState};
 pub use flushline_trace::{
     Assumption, Effect, EffectKind, Error, Event, EventId, EventKind, FalseCondition, Fate,
     FateKind, Handler, HandlerId, Location, Note, Origin, OriginId, Outcome,
-    Release as EngineRelease, Scenario, Status, TaskOutcome, Trace, ValueRead,
+    Release as EngineRelease, Scenario, Seen, Sight, Status, TaskOutcome, Trace, ValueRead,
 };
+pub use log::read_log;
 
 /// Simulates one run of `entry`: a playbook, a role's folder or a file of tasks.
 ///

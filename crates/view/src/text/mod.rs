@@ -1,8 +1,10 @@
 //! Timelines, comparisons and findings as text, for a terminal.
 
+mod again;
 mod check;
 mod diff;
 mod fates;
+mod log;
 mod manual;
 mod page;
 mod services;
@@ -11,8 +13,10 @@ mod steps;
 use flushline_trace::{Note, Trace};
 
 use crate::{Timeline, count};
+pub use again::render_again;
 pub use check::{CheckContext, Fixes, Repair, render_check};
 pub use diff::render_diff;
+pub use log::render_log;
 pub use manual::{Example, RulePage, render_rule, render_rules};
 use page::{Page, Style};
 

@@ -101,6 +101,19 @@ impl<'a> Page<'a> {
         self
     }
 
+    /// The same, with long code cut short.
+    pub(super) fn abridged(&mut self, text: &str) -> &mut Self {
+        for (index, piece) in text.split('`').enumerate() {
+            self.plain(if index > 0 { "`" } else { "" });
+            if index % 2 == 1 {
+                self.code(piece)
+            } else {
+                self.plain(piece)
+            };
+        }
+        self
+    }
+
     pub(super) fn prose(&mut self, prose: &Prose) -> &mut Self {
         for span in &prose.0 {
             match span {

@@ -1,0 +1,91 @@
+//! `flushline trace`: one run, as it is asked for, as a log tells it, or for the second time.
+
+use flushline::again::Debt;
+use flushline::log::LogReport;
+use flushline::{Error, Scenario, Trace};
+use flushline_view::text::{self, Options};
+use serde::Serialize;
+
+use crate::args::TraceArgs;
+use crate::disk::Disk;
+use crate::input::{Input, Source};
+use crate::log::Log;
+use crate::output;
+
+#[derive(Serialize)]
+struct Outcome {
+    #[serde(flatten)]
+    trace: Trace,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    log: Option<LogReport>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    again: Option<Again>,
+    /// The flags that give this trace without `--from-log` and `--again`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    replay: Option<Vec<String>>,
+}
+
+#[derive(Serialize)]
+struct Again {
+    debts: Vec<Debt>,
+    verdict: String,
+}
+
+pub(crate) fn run(args: &TraceArgs) -> Result<(), Error> {
+    let disk = Disk::working_folder()?;
+    let log = Log::read(args.from_log.as_deref(), &args.entry)?;
+    let mut input = Input::open(&Source::read(&args.entry)?, &disk, args.scenario.to_scenario())?;
+    match &args.entry_in_bundle {
+        Some(entry) if input.is_bundle() => input.entry.clone_from(entry),
+        Some(_) => {
+            let text = format!("--entry needs a bundle, and '{}' is none", args.entry);
+            return Err(Error::new(text));
+        }
+        None => {}
+    }
+    let outcome = simulate(&input, log.as_ref(), args.again)?;
+    let render = |outcome: &Outcome, options: &Options| render(outcome, log.as_ref(), options);
+    output::print(&outcome, render, args.format, args.all)
+}
+
+fn simulate(input: &Input<'_>, log: Option<&Log>, again: bool) -> Result<Outcome, Error> {
+    let reading = log.map(|log| log.follow(input)).transpose()?;
+    let scenario = reading.as_ref().map_or(&input.scenario, |it| &it.scenario);
+    let retry = again.then(|| input.with_files(|it| flushline::again(it, &input.entry, scenario)));
+    let replay = |scenario: &Scenario| Some(scenario.arguments());
+    Ok(match (retry.transpose()?, reading) {
+        (Some(retry), reading) => Outcome {
+            trace: retry.trace,
+            log: reading.map(|it| it.report),
+            again: Some(Again { debts: retry.debts, verdict: retry.verdict }),
+            replay: replay(&retry.scenario),
+        },
+        (None, Some(it)) => Outcome {
+            trace: it.trace,
+            log: Some(it.report),
+            again: None,
+            replay: replay(&it.scenario),
+        },
+        (None, None) => {
+            let trace =
+                input.with_files(|it| flushline::trace(it, &input.entry, &input.scenario))?;
+            Outcome { trace, log: None, again: None, replay: None }
+        }
+    })
+}
+
+/// The log is that of the first run, so it comes before a second.
+fn render(outcome: &Outcome, log: Option<&Log>, options: &Options) -> String {
+    let Outcome { trace, log: report, again, .. } = outcome;
+    let account = report.as_ref().zip(log).map_or_else(String::new, |(report, log)| {
+        text::render_log(report, &log.name, trace.hosts.len(), options)
+    });
+    match again {
+        Some(Again { debts, verdict }) => {
+            let gap = if account.is_empty() { "" } else { "\n" };
+            let second = text::render_again(trace, debts, verdict, options);
+            format!("{}{gap}{second}", account.trim_start())
+        }
+        None => text::render(trace, options) + &account,
+    }
+}

@@ -1,0 +1,73 @@
+//! What is said of a log as a whole.
+
+use flushline_trace::{LogRemark, LogRemarkKind, LogReport, Outcome, Trace};
+
+use super::Reading;
+use super::follow::Found;
+use super::record::Record;
+use super::remarks::about_line;
+
+pub(super) const NO_LOG: &str = "the log has no line such as 'TASK [name] ***'; it must be the output of \
+    ansible-playbook with its default callback";
+pub(super) const DRY_RUN: &str = "The log is of a dry run, so check mode is on.";
+pub(super) const LIMITED: &str =
+    "The inventory has hosts that the log lacks, so the run is limited to the log's.";
+pub(super) const OTHER_INVENTORY: &str =
+    "The inventory has none of the log's hosts, so it is left out.";
+
+pub(super) fn not_this_playbook(Reading { trace, report, .. }: &Reading) -> String {
+    let first = report.of_kind(LogRemarkKind::Unmatched).next();
+    let hint = first.map(|it| format!("; its first is '{}', on line {}", it.name, it.log_line));
+    format!("no task of the log is in a run of {}{}", trace.entry, hint.unwrap_or_default())
+}
+
+pub(super) fn about_runs(runs: usize, report: &LogReport) -> Option<String> {
+    let LogReport { first_line, last_line, .. } = report;
+    (runs > 1).then(|| {
+        format!("The log holds {runs} runs. This is the last that fits, on lines {first_line} to {last_line}.")
+    })
+}
+
+pub(super) fn about_release(release: &str, is_known: bool) -> String {
+    let so = if is_known { "" } else { ", which cannot be simulated" };
+    format!("The log was written by ansible-core {release}{so}.")
+}
+
+pub(super) fn about_fit(newest: &Reading, older: &Reading) -> String {
+    let (newest, older) = (&newest.trace.engine.version, &older.trace.engine.version);
+    format!(
+        "The log names no release. It does not fit ansible-core {newest}; {older} is the newest that it fits."
+    )
+}
+
+pub(super) fn about_log(record: &Record, found: &Found, trace: &Trace) -> Vec<String> {
+    const DEFAULT: &str = "every task that can change is taken to";
+    let hidden = record.hidden();
+    let hides = if record.recap.is_some() { "hides" } else { "may hide" };
+    let notes = [
+        trace.stand_in.then(|| "With no inventory, each play has the hosts that it has in the log.".to_owned()),
+        hidden.ok.then(|| format!("The log {hides} the results that are ok, so a task with no line is taken not to change.")),
+        hidden.skipped.then(|| format!("The log {hides} skipped results, so a task with no line may have been skipped.")),
+        found.before.as_ref().map(|task| format!("The log begins after '{task}'. Up to its first line, {DEFAULT}.")),
+        found.after.as_ref().filter(|_| record.error.is_none() || trace.error.is_none()).map(|task| {
+            format!("The log ends before the result of '{task}'. From there on, {DEFAULT}.")
+        }),
+    ];
+    notes.into_iter().flatten().collect()
+}
+
+/// A disagreement about whether the run gets to its recap.
+pub(super) fn about_ending(record: &Record, trace: &Trace) -> Option<LogRemark> {
+    let (line, text) = match (&record.recap, &record.error, &trace.error) {
+        (Some(recap), _, Some(error)) => (
+            recap.line,
+            format!("In the log it ends in a recap. In the simulation it aborts: {}.", error.text),
+        ),
+        (_, Some((line, error)), _) if trace.outcome == Outcome::Completed => {
+            (*line, format!("In the log it aborts: `{error}`. In the simulation it does not."))
+        }
+        _ => return None,
+    };
+    let remark = about_line(LogRemarkKind::Disagrees, "The run", line, text);
+    Some(LogRemark { at: trace.error.as_ref().map(|error| error.at.clone()), ..remark })
+}

@@ -1,0 +1,112 @@
+//! A run as its log tells it, before any of it is matched with a project.
+
+use flushline_trace::Status;
+use indexmap::IndexSet;
+
+/// An index into [`Record::hosts`].
+pub(super) type Host = usize;
+
+#[derive(Default)]
+pub(super) struct Record {
+    pub(super) first_line: u32,
+    pub(super) last_line: u32,
+    /// In order of appearance.
+    pub(super) hosts: IndexSet<String>,
+    /// One for each batch.
+    pub(super) plays: Vec<Play>,
+    pub(super) sections: Vec<Section>,
+    pub(super) recap: Option<Recap>,
+    /// The error that ends a log with no recap.
+    pub(super) error: Option<(u32, String)>,
+    pub(super) release: Option<String>,
+    pub(super) is_dry_run: bool,
+}
+
+pub(super) struct Play {
+    /// Absent if the log begins after its header.
+    pub(super) name: Option<String>,
+    pub(super) line: u32,
+}
+
+/// A task's header and the results under it.
+pub(super) struct Section {
+    pub(super) name: String,
+    pub(super) is_handler: bool,
+    pub(super) line: u32,
+    pub(super) play: usize,
+    /// The task's file and line on the machine that ran it.
+    pub(super) path: Option<(String, u32)>,
+    pub(super) results: Vec<Outcome>,
+    /// Of a loop, `...ignoring` does not say which host it is about.
+    pub(super) ignores: bool,
+}
+
+pub(super) struct Outcome {
+    pub(super) host: Host,
+    pub(super) line: u32,
+    /// Never `Ignored`.
+    pub(super) status: Status,
+    pub(super) items: Vec<Status>,
+    pub(super) included: Vec<String>,
+    /// The line for the task as a whole has been read, so no item follows.
+    pub(super) is_closed: bool,
+}
+
+/// Sums over all hosts.
+#[derive(Default)]
+pub(super) struct Recap {
+    pub(super) line: u32,
+    pub(super) ok: usize,
+    pub(super) skipped: usize,
+}
+
+/// The results that Ansible was told not to print, or may have been.
+#[derive(Clone, Copy)]
+pub(super) struct Hidden {
+    pub(super) ok: bool,
+    pub(super) skipped: bool,
+}
+
+impl Record {
+    pub(super) fn results(&self) -> impl Iterator<Item = &Outcome> {
+        self.sections.iter().flat_map(|section| &section.results)
+    }
+
+    pub(super) fn is_cut_at_start(&self) -> bool {
+        self.plays.first().is_some_and(|play| play.name.is_none())
+    }
+
+    /// With no recap to count them, a kind of result that is never printed may be hidden.
+    pub(super) fn hidden(&self) -> Hidden {
+        let shows = |status| {
+            let is_it = |it: &Outcome| it.status == status || it.items.contains(&status);
+            self.results().any(|it| it.included.is_empty() && is_it(it))
+        };
+        // The recap counts changes, ignored failures and each included file as ok too.
+        let counted = self.sections.iter().flat_map(|section| {
+            section.results.iter().map(|it| match it.status {
+                Status::Changed => 1,
+                Status::Failed | Status::Unreachable => usize::from(section.ignores),
+                _ => it.included.len(),
+            })
+        });
+        let (counted, recap) = (counted.sum::<usize>(), self.recap.as_ref());
+        Hidden {
+            ok: !shows(Status::Ok) && recap.is_none_or(|it| it.ok > counted),
+            skipped: !shows(Status::Skipped) && recap.is_none_or(|it| it.skipped > 0),
+        }
+    }
+}
+
+impl Section {
+    pub(super) fn result(&self, host: Host) -> Option<&Outcome> {
+        self.results.iter().find(|result| result.host == host)
+    }
+
+    pub(super) fn status(&self, result: &Outcome) -> Status {
+        match result.status {
+            Status::Failed if self.ignores => Status::Ignored,
+            status => status,
+        }
+    }
+}
