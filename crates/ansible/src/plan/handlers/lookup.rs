@@ -1,0 +1,150 @@
+//! How a notification finds its way in the handler list.
+
+use flushline_guard::Guard;
+use flushline_jinja::{Evaluator, Value};
+use flushline_source::Note;
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use crate::plan::{Stage, Task};
+use crate::release::Switch;
+use crate::vars::Variables;
+use crate::world::World;
+
+use super::{CopyId, HandlerCopy};
+
+/// What a notification reaches.
+pub(crate) struct Reach {
+    pub(crate) copies: Vec<(CopyId, Guard)>,
+    /// When it reaches nothing. Never, if an unknown name leaves room for doubt.
+    pub(crate) unmatched: Guard,
+}
+
+impl HandlerCopy {
+    /// What may stand before its name or topic: nothing, its role, or its role with the collection.
+    fn prefixes(&self) -> Vec<String> {
+        let role = self.task.parent.role();
+        let names = role.into_iter().flat_map(|role| [role.name.to_string(), role.full_name()]);
+        std::iter::once(String::new()).chain(names.map(|name| name + " : ")).collect()
+    }
+
+    /// When `text` is `word`, bare or, if allowed, behind the role's name.
+    fn answers(
+        &self,
+        word: &Value,
+        text: &Value,
+        qualified: bool,
+        evaluator: &Evaluator<'_>,
+    ) -> Guard {
+        if let (Some(word), Some(text)) = (word.as_text(), text.as_text()) {
+            let fits = |prefix: &str| {
+                prefix.is_empty() || (qualified && self.prefixes().iter().any(|it| it == prefix))
+            };
+            return text.strip_suffix(word).is_some_and(fits).into();
+        }
+        let prefixes =
+            if qualified && text.is_known() { self.prefixes() } else { vec![String::new()] };
+        let spellings = prefixes
+            .into_iter()
+            .flat_map(|prefix| evaluator.concatenate(&[prefix.into(), word.clone()]));
+        evaluator.logic.any(spellings.flat_map(|spelling| evaluator.equals(&spelling, text)))
+    }
+}
+
+impl Stage {
+    /// The first copy that has the name, and every copy that listens to the topic.
+    pub(crate) fn reach(&self, text: &Value, world: &World<'_>) -> Result<Reach, Note> {
+        let logic = &world.logic;
+        let variables = Variables::new(world);
+        let evaluator = variables.evaluator(Guard::ALWAYS);
+        let mut copies = Vec::new();
+        let mut unnamed = Guard::ALWAYS;
+        let mut in_doubt = false;
+        let is_text = text.is_known() || matches!(text, Value::Unknown(it) if it.is_text());
+        for (id, copy, present) in self.handlers.search_order(logic) {
+            let Some(name) = self.name_of(copy, world)? else { continue };
+            let answers = copy.answers(&name, text, true, &evaluator);
+            in_doubt |= !answers.is_decided();
+            let guard = logic.and(unnamed, logic.and(present, answers));
+            unnamed = logic.without(unnamed, guard);
+            copies.push((id, guard));
+            if unnamed.is_never() {
+                break;
+            }
+        }
+        let mut taken = FxHashMap::<u64, Guard>::default();
+        for (id, copy, present) in self.handlers.search_order(logic) {
+            let Some((_, topics)) = &copy.task.syntax.listen else { continue };
+            let qualified = world.has(Switch::QualifiedTopics);
+            let hears = topics.iter().map(|topic| {
+                copy.answers(&Value::Text(topic.clone()), text, qualified, &evaluator)
+            });
+            let mut guard = logic.and(present, logic.any(hears));
+            let name = copy.name.get().or(copy.task.syntax.name.as_ref());
+            if let Some(name) = name.filter(|_| world.has(Switch::ListenersUniqueByName)) {
+                let before = taken.entry(name.fingerprint()).or_insert(Guard::NEVER);
+                (guard, *before) = (logic.without(guard, *before), logic.or(guard, *before));
+            }
+            copies.push((id, guard));
+        }
+        // A text that could be anything is no ground for saying that it means any one handler.
+        let is_guess = |guard: Guard| world.explores() && !is_text && !guard.is_always();
+        copies.retain(|copy| !copy.1.is_never() && !is_guess(copy.1));
+        let matched = logic.any(copies.iter().map(|copy| copy.1));
+        // A text with an unknown part finds nothing only if no name or topic fits its known parts.
+        in_doubt |= !is_text || (!text.is_known() && !matched.is_never());
+        Ok(Reach { copies, unmatched: if in_doubt { Guard::NEVER } else { logic.not(matched) } })
+    }
+
+    /// The other copies that have this one's name, each with when it is in the list.
+    pub(crate) fn namesakes(&self, id: CopyId, world: &World<'_>) -> IndexMap<CopyId, Guard> {
+        let name = |id| {
+            let copy = self.handlers.copy(id);
+            let name = copy.name.get().cloned().or_else(|| self.render_name(copy, world)?.ok());
+            name.map(|name| name.fingerprint())
+        };
+        let (logic, wanted) = (&world.logic, name(id));
+        let mut found = IndexMap::new();
+        for (other, present) in self.handlers.present(logic) {
+            if other != id && wanted.is_some() && name(other) == wanted {
+                let guard = found.entry(other).or_insert(Guard::NEVER);
+                *guard = logic.or(*guard, present);
+            }
+        }
+        found
+    }
+
+    fn name_of(&self, copy: &HandlerCopy, world: &World<'_>) -> Result<Option<Value>, Note> {
+        if let Some(name) = copy.name.get() {
+            return Ok(Some(name.clone()));
+        }
+        match self.render_name(copy, world) {
+            None => Ok(None),
+            // What is unknown now may turn out to be out of the name's sight.
+            Some(Ok(name)) if !name.is_known() => Ok(Some(name)),
+            Some(Ok(name)) => Ok(Some(copy.name.get_or_init(|| name).clone())),
+            Some(Err(_)) if world.has(Switch::UndefinedNameTolerated) => Ok(None),
+            Some(Err(error)) => Err(copy
+                .task
+                .syntax
+                .at
+                .note(format!("the handler's name cannot be rendered: {error}"))),
+        }
+    }
+
+    /// A handler's name sees no host's variables.
+    fn render_name(
+        &self,
+        copy: &HandlerCopy,
+        world: &World<'_>,
+    ) -> Option<flushline_jinja::Result<Value>> {
+        let Task { syntax, parent } = &*copy.task;
+        let variables = Variables {
+            stage: Some(self),
+            parent: Some(parent),
+            task: Some(syntax),
+            ..Variables::new(world)
+        };
+        Some(variables.evaluator(Guard::ALWAYS).resolve(syntax.name.as_ref()?))
+    }
+}

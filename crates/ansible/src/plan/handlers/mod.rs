@@ -1,0 +1,125 @@
+//! The handler list of a play.
+
+mod building;
+mod lookup;
+
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use flushline_guard::{Guard, Logic};
+use flushline_jinja::Value;
+use flushline_source::Note;
+use rustc_hash::FxHashMap;
+
+use super::{Role, Task};
+use crate::syntax::{self};
+pub(crate) use lookup::Reach;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct CopyId(usize);
+
+/// One handler as one application of its role has it.
+#[derive(Clone)]
+pub(crate) struct HandlerCopy {
+    pub(crate) task: Rc<Task>,
+    /// Why a flush aborts on reaching this place, in releases that do not refuse it at load.
+    pub(crate) fault: Option<Note>,
+    /// Where a shared copy hung before, each with the condition under which it still does.
+    earlier: Vec<(Guard, Rc<Task>)>,
+    present: Guard,
+    /// The name, kept from when it was first rendered.
+    name: OnceCell<Value>,
+}
+
+/// Copies that stand together in the list, where the guard holds.
+#[derive(Clone)]
+struct Group {
+    guard: Guard,
+    copies: Vec<CopyId>,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct HandlerList {
+    copies: Vec<HandlerCopy>,
+    /// A copy can stand in more than one.
+    groups: Vec<Group>,
+    /// By role identity. There are several sets only if it is undecided which request came first.
+    shared: FxHashMap<u64, Vec<SharedCopies>>,
+}
+
+/// The copies that were made for the first request for a role.
+#[derive(Clone)]
+struct SharedCopies {
+    guard: Guard,
+    dependents: Vec<Rc<Role>>,
+    groups: Vec<Group>,
+}
+
+impl Group {
+    fn places(&self) -> impl Iterator<Item = (CopyId, Guard)> {
+        self.copies.iter().map(|id| (*id, self.guard))
+    }
+}
+
+impl HandlerList {
+    pub(crate) fn copy(&self, id: CopyId) -> &HandlerCopy {
+        &self.copies[id.0]
+    }
+
+    /// The places that a flush walks, in order.
+    pub(crate) fn places(&self) -> impl Iterator<Item = (CopyId, Guard)> {
+        self.groups.iter().flat_map(Group::places)
+    }
+
+    /// The places, each with when its copy is really there.
+    pub(crate) fn present(&self, logic: &Logic) -> impl Iterator<Item = (CopyId, Guard)> {
+        self.places().map(|(id, guard)| (id, logic.and(guard, self.copy(id).present)))
+    }
+
+    /// The order of a search: the last group first, but each group from its front.
+    fn search_order<'l>(
+        &'l self,
+        logic: &'l Logic,
+    ) -> impl Iterator<Item = (CopyId, &'l HandlerCopy, Guard)> {
+        let places = self.groups.iter().rev().flat_map(Group::places);
+        places.map(|(id, guard)| (id, self.copy(id), logic.and(guard, self.copy(id).present)))
+    }
+
+    /// The name or topic that a text was most likely meant to be.
+    pub(crate) fn nearest(&self, text: &Value) -> Option<&str> {
+        let words = self.copies.iter().flat_map(|copy| {
+            let topics = copy.task.syntax.topics().iter().map(|topic| &**topic);
+            topics.chain(copy.name.get().and_then(Value::as_text))
+        });
+        syntax::nearest(text.as_text()?, &[&words.collect::<Vec<_>>()])
+    }
+
+    fn add(&mut self, copies: Vec<HandlerCopy>) -> Group {
+        let start = self.copies.len();
+        self.copies.extend(copies);
+        Group { guard: Guard::ALWAYS, copies: (start..self.copies.len()).map(CopyId).collect() }
+    }
+}
+
+impl HandlerCopy {
+    /// The task under each parent that it may have, with guards that exclude each other.
+    pub(crate) fn hangings(&self, logic: &Logic) -> Vec<(Guard, Rc<Task>)> {
+        let latest = logic.not(logic.any(self.earlier.iter().map(|earlier| earlier.0)));
+        self.earlier.iter().cloned().chain([(latest, self.task.clone())]).collect()
+    }
+
+    /// Moves it under another parent, where `guard` holds.
+    fn rehang(&mut self, task: Rc<Task>, guard: Guard, logic: &Logic) {
+        let stays =
+            self.hangings(logic).into_iter().map(|(when, task)| (logic.without(when, guard), task));
+        self.earlier = stays.filter(|earlier| logic.compatible(earlier.0, self.present)).collect();
+        self.task = task;
+    }
+    /// The name if it has been rendered, and otherwise as it was written.
+    pub(crate) fn label(&self) -> std::sync::Arc<str> {
+        self.name
+            .get()
+            .and_then(Value::as_text)
+            .map_or_else(|| self.task.syntax.label.clone(), Into::into)
+    }
+}
