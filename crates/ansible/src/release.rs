@@ -79,6 +79,8 @@ switches! {
     BareInclude: 11..=15,
     /// After a handler's failure is rescued, the next flush starts behind that handler.
     FlushResumesAfterFailure: 16..,
+    /// A host with nothing pending passes over an implicit flush, and so may be finished sooner.
+    IdleFlushIsNoStep: 16..,
     /// `retries` works without `until`.
     RetriesWithoutUntil: 16..,
     /// `none | bool` is false rather than none.

@@ -12,6 +12,7 @@ use super::Run;
 use super::cursor::Cursor;
 use super::hosts::Cast;
 use super::ledger::{Cause, Ledger};
+use super::step::Turn;
 use crate::inventory::HostId;
 use crate::plan::{Block, Node, Play, Role, Roster, Stage, Task};
 use crate::release::Switch;
@@ -74,6 +75,13 @@ impl Member {
     pub(super) fn upcoming(&self, logic: &Logic) -> Option<Upcoming> {
         let mut cursor = self.cursor.clone();
         self.advance(&mut cursor, logic).map(|(node, guard)| Upcoming { cursor, node, guard })
+    }
+
+    /// Whether it has any step left, or if `skips_flushes`, any but an implicit flush.
+    pub(super) fn has_step_left(&self, skips_flushes: bool, logic: &Logic) -> bool {
+        let mut cursor = self.cursor.clone();
+        std::iter::from_fn(|| self.advance(&mut cursor, logic))
+            .any(|(node, _)| !(skips_flushes && matches!(node, Node::Flush(_))))
     }
 
     /// Moves on without taking the step, which lets a failure reach the blocks round it.
@@ -242,7 +250,7 @@ impl<'r, 'w> Batch<'r, 'w> {
         while let Some((node, takers)) = self.next_step() {
             let reachable = self.members.iter().filter(|member| !member.is_unreachable).count();
             let overflows = self.run.world.logic.overflows();
-            self.take_step(&node, &takers)?;
+            let turns = self.take_step(&node, &takers)?;
             if let Some(note) = self.run.world.inventory_view.refusal.get() {
                 return Err(note.clone().into());
             }
@@ -256,7 +264,7 @@ impl<'r, 'w> Batch<'r, 'w> {
                     at.note("a condition here is too large to follow, and is taken as unknown"),
                 );
             }
-            self.apply_fail_percentage();
+            self.apply_fail_percentage(&turns);
             if self.ending.is_broken
                 && self.members.iter().filter(|it| it.is_listed_as_failed).count() >= reachable
             {
@@ -291,19 +299,20 @@ impl<'r, 'w> Batch<'r, 'w> {
         Some((node, takers.collect()))
     }
 
-    fn take_step(&mut self, node: &Node, takers: &Takers) -> Result<(), Stop> {
+    /// Gives the turns of a task.
+    fn take_step(&mut self, node: &Node, takers: &Takers) -> Result<Vec<Turn>, Stop> {
         match node {
             Node::Task(task) => {
                 let handler = takers
                     .first()
                     .and_then(|taker| self.members[taker.0].cursor.including_handler());
                 match task.syntax.action {
-                    Action::Meta => self.meta(task, handler, takers).map(drop),
-                    _ => self.task(task, handler, takers).map(drop),
+                    Action::Meta => drop(self.meta(task, handler, takers)?),
+                    _ => return self.task(task, handler, takers),
                 }
             }
-            Node::Handler(copy, _) => self.handler(*copy, takers),
-            Node::Flush(name) => self.implicit_flush(name, takers),
+            Node::Handler(copy, _) => self.handler(*copy, takers)?,
+            Node::Flush(name) => self.implicit_flush(name, takers)?,
             Node::RoleStart(origin) => {
                 let Run { recorder, world, .. } = &mut *self.run;
                 recorder.next_step();
@@ -311,16 +320,15 @@ impl<'r, 'w> Batch<'r, 'w> {
                     let event = recorder.about_origin(EventKind::Import, origin);
                     recorder.record(event, &self.members[index].name, guard, &world.logic);
                 }
-                Ok(())
             }
             Node::RoleEnd(role) => {
                 takers.iter().for_each(|&(index, guard)| {
                     self.members[index].end_role(role, guard, &self.run.world.logic)
                 });
-                Ok(())
             }
-            Node::Block(_) => Ok(()),
+            Node::Block(_) => {}
         }
+        Ok(Vec::new())
     }
 
     pub(super) fn has(&self, switch: Switch) -> bool {

@@ -27,8 +27,12 @@ impl Batch<'_, '_> {
 
     /// A failed host is listed as such at once only if it has no rescue or always left to run.
     pub(super) fn list_if_finished(&mut self, index: usize) {
+        let skips_flushes =
+            self.has(Switch::IdleFlushIsNoStep) && self.members[index].ledger.is_idle();
         let member = &mut self.members[index];
-        if member.cursor.counts_as_failed() && member.upcoming(&self.run.world.logic).is_none() {
+        if member.cursor.counts_as_failed()
+            && !member.has_step_left(skips_flushes, &self.run.world.logic)
+        {
             member.is_listed_as_failed = true;
         }
     }
@@ -86,8 +90,8 @@ impl Batch<'_, '_> {
         }
     }
 
-    /// `max_fail_percentage`, after every step.
-    pub(super) fn apply_fail_percentage(&mut self) {
+    /// `max_fail_percentage`, after every step. It leaves alone those who have failed in that step.
+    pub(super) fn apply_fail_percentage(&mut self, turns: &[Turn]) {
         let Some(allowed) = self.cast.max_fail_percentage.filter(|_| !self.cast.is_free) else {
             return;
         };
@@ -100,7 +104,10 @@ impl Batch<'_, '_> {
         let reason = format!(
             "{failed} of {size} hosts have failed, which is more than max_fail_percentage allows"
         );
-        for index in self.reachable() {
+        let has_just_failed = |index: &usize| {
+            turns.iter().any(|it| it.member == *index && it.status == Status::Failed)
+        };
+        for index in self.reachable().into_iter().filter(|it| !has_just_failed(it)) {
             if !std::mem::replace(&mut self.members[index].is_listed_as_failed, true) {
                 self.fail(index, Cause { event, reason: reason.clone() });
             }

@@ -64,6 +64,10 @@ impl Ledger {
         Mark { sent: self.sent.len() - 1, guard }
     }
 
+    pub(super) fn is_idle(&self) -> bool {
+        self.texts.is_empty() && self.marks.values().all(Vec::is_empty)
+    }
+
     pub(super) fn keep_text(&mut self, text: Value, mark: Mark) {
         self.texts.push((text, mark));
     }
