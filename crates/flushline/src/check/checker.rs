@@ -77,8 +77,9 @@ impl<'a> Checker<'a> {
         let mut report = Report::default();
         for Proven { finding, proposal, .. } in self.proven.values().filter(|it| !it.is_ignored) {
             let mut finding = finding.clone();
-            finding.fix =
-                proposal.clone().filter(|fix| self.request.fixes && trials.passes(&finding, fix));
+            let Request { fixes, fixes_at, .. } = self.request;
+            let is_wanted = *fixes && fixes_at.as_ref().is_none_or(|at| *at == finding.at);
+            finding.fix = proposal.clone().filter(|fix| is_wanted && trials.passes(&finding, fix));
             report.findings.push(finding);
         }
         report.ignored = self.proven.len() - report.findings.len();

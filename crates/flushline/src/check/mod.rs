@@ -12,7 +12,7 @@ pub use flushline_rules::{RULES, Rule};
 use flushline_source::Cached;
 pub use flushline_trace::{Coverage, Edit, Finding, Fix, Report, Severity};
 
-use crate::{Error, Files, Scenario};
+use crate::{Error, Files, Location, Scenario};
 use checker::Checker;
 
 /// What to check, and how.
@@ -28,12 +28,14 @@ pub struct Request {
     pub config: Config,
     /// Whether to work out fixes, each of which takes further runs.
     pub fixes: bool,
+    /// Spares the runs for all fixes but those of the findings at this line.
+    pub fixes_at: Option<Location>,
 }
 
 impl Default for Request {
     fn default() -> Self {
         let (paths, scenario, config) = Default::default();
-        Self { paths, scenario, level: Severity::Warning, config, fixes: false }
+        Self { paths, scenario, level: Severity::Warning, config, fixes: false, fixes_at: None }
     }
 }
 
