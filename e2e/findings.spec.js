@@ -54,6 +54,21 @@ test("the worst finding is the headline, and its chain leads to the source", asy
   await expect(app.editor("roles/runtime/handlers/main.yml")).toBeVisible();
 });
 
+test("the answer names the hosts, and the lines to look for in a log", async ({ app, page }) => {
+  await expect(app.answer).toContainText("never runs on all 3 hosts");
+  await expect(page.getByRole("region", { name: "Look for this in your log" })).toContainText(
+    "RUNNING HANDLER [runtime : restart runtime] skipping: [node1]",
+  );
+});
+
+test("a witness can be kept as what-ifs", async ({ app, page }) => {
+  await app.paste(OVERRIDES);
+  await app.button("Keep as what-ifs").click();
+  await expect(page.getByRole("list", { name: "What-ifs" })).toHaveText("web_tls = true");
+  await expect(app.whatIf).toHaveCount(0);
+  await expect(app.headline).toHaveText(/'reload ngnix'/);
+});
+
 test("a fault that takes an override is shown in its witness", async ({ app }) => {
   await app.paste(OVERRIDES);
   await expect(app.headline).toHaveText(/'reload ngnix'/);

@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
-use flushline_trace::{EventKind, Finding, Location, Note};
+use flushline_trace::{EventKind, Finding, Location, Note, Status};
 
+use crate::hosts::HostSet;
 use crate::journey::Journey;
 use crate::prose::marked_up;
 use crate::{Headline, LaneId, Prose, Remark, StepId, Story, Timeline, Tone};
@@ -13,6 +14,8 @@ use crate::{Headline, LaneId, Prose, Remark, StepId, Story, Timeline, Tone};
 pub struct Evidence {
     pub finding: Finding,
     pub headline: Headline,
+    /// "on web1, web2", unless the finding is about no step.
+    pub hosts: Option<String>,
     pub advice: Prose,
     /// The cause chain, numbered from 1 as the command line numbers it.
     pub links: Vec<Remark>,
@@ -37,11 +40,31 @@ impl Timeline {
         let evidence = Evidence {
             finding: finding.clone(),
             headline: self.finding_headline(finding, journey),
+            hosts: self.hosts_struck(followed, step),
             advice: marked_up(&format!("{}.", finding.advice), &finding.name),
             links,
             step,
         };
         (evidence, followed.map(|(lane, journey)| self.story_of(lane, journey)))
+    }
+
+    fn hosts_struck(&self, on: Option<(LaneId, &Journey)>, step: Option<StepId>) -> Option<String> {
+        let hosts: HostSet = match on {
+            Some((lane, shown)) => {
+                let alike = self.lane(lane).journeys.iter().filter(|it| it.ending == shown.ending);
+                let alike = alike.filter(|it| self.step(it.stop).at == self.step(shown.stop).at);
+                alike.map(|it| it.host).collect()
+            }
+            None => {
+                let results = self.results(step?).filter(|it| it.status != Some(Status::Skipped));
+                results.filter_map(|it| self.hosts.of(it)).collect()
+            }
+        };
+        (!hosts.is_empty()).then(|| match &self.trace().hosts[..] {
+            _ if self.trace().stand_in => "on any host that gets there".to_owned(),
+            [only] => format!("on {only}"),
+            _ => self.hosts.on(&hosts).trim_start().to_owned(),
+        })
     }
 
     fn finding_headline(&self, finding: &Finding, journey: Option<&Journey>) -> Headline {

@@ -1,12 +1,16 @@
 //! The answer in two lines: what happened, then why.
 
-use flushline_trace::{Event, EventKind, Location, Note, Release, Severity};
+use flushline_trace::{
+    Assumption, Event, EventKind, Location, Note, Release, Scenario, Severity, TaskOutcome,
+};
 
 use crate::explain::when;
 use crate::journey::Journey;
 use crate::prose::{name, prose, sentence};
 use crate::timeline::{describe, is_failure};
 use crate::{Ending, Lane, LaneId, Prose, StepId, Timeline, count};
+
+const EVERYTHING_CHANGES: &str = "This assumes that every task that can change does.";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Headline {
@@ -35,7 +39,7 @@ impl Timeline {
             (Some(lane), ..) => self.lane_headline(self.lane(lane)),
             (None, Some(error), _) => self.abort_headline(error),
             (None, None, Some(step)) => self.failure_headline(step),
-            (None, None, None) => self.clean_headline(),
+            (None, None, None) => self.clean_headline(EVERYTHING_CHANGES),
         }
     }
 
@@ -173,7 +177,41 @@ impl Timeline {
         }
     }
 
-    fn clean_headline(&self) -> Headline {
+    /// What a run takes for granted, which matters most when nothing goes wrong in it.
+    pub fn premises(&self, scenario: &Scenario) -> Vec<String> {
+        let trace = self.trace();
+        let is_blanket = |it: &&Assumption| it.target == "*" && it.outcome == TaskOutcome::Ok;
+        let changes = match scenario.assumptions.iter().find(is_blanket) {
+            Some(_) => "No task changes anything, unless a what-if or its own text says so.",
+            None => "Every task that can change does, unless a what-if says otherwise.",
+        };
+        let failures = "No task fails, unless it is certain to or a what-if says so.";
+        let mut premises = vec![changes.to_owned(), failures.to_owned()];
+        premises.push(sentence(&self.describe_hosts()));
+        premises.push(format!("It runs on {}.", self.describe_release()));
+        match self.steps().iter().filter(|step| step.undecided).count() {
+            0 => {}
+            steps => premises.push(format!("Unknown values decide {}.", count(steps, "step"))),
+        }
+        if !trace.gaps.is_empty() {
+            premises.push(format!("{} could not be read.", count(trace.gaps.len(), "part")));
+        }
+        premises
+    }
+
+    /// The run's own headline, if that says that all is well, worded for its scenario.
+    pub fn all_clear(&self, scenario: &Scenario) -> Option<Headline> {
+        let is_clean = self.trace().error.is_none()
+            && self.first_failure().is_none()
+            && self.worst_lane().is_none();
+        let basis = match scenario.assumptions.is_empty() {
+            true => EVERYTHING_CHANGES,
+            false => "This assumes that tasks end as the what-ifs say.",
+        };
+        is_clean.then(|| self.clean_headline(basis))
+    }
+
+    fn clean_headline(&self, basis: &str) -> Headline {
         let (tone, title) = match self.lanes().len() {
             0 => (Tone::NothingNotified, "No handler is notified".to_owned()),
             1 => (Tone::Handler(Ending::Ran), "The one notified handler runs".to_owned()),
@@ -186,7 +224,7 @@ impl Timeline {
         };
         let basis = match self.hosts.len() {
             0 => "No play has a host to run on.",
-            _ => "This assumes that every task that can change does.",
+            _ => basis,
         };
         let detail = prose![basis, gaps];
         Headline { tone, undecided: false, title: title.into(), detail, at: None }

@@ -6,6 +6,7 @@
 //!
 //! This crate knows no engine and no DOM. It is internal to flushline and has no stable API.
 
+mod aftermath;
 pub mod compare;
 mod evidence;
 pub mod excerpt;
@@ -15,6 +16,8 @@ mod headline;
 mod hosts;
 mod journey;
 mod lane;
+pub mod patch;
+mod printout;
 mod prose;
 mod setup;
 mod stepper;
@@ -22,6 +25,7 @@ mod story;
 pub mod text;
 mod timeline;
 mod track;
+mod what_if;
 
 pub use evidence::{Evidence, finding_title};
 pub use explain::{Outcome, Pending};
@@ -30,9 +34,14 @@ pub use headline::{Headline, Tone};
 pub use hosts::{HostCell, HostState};
 pub use journey::Ending;
 pub use lane::{Lane, LaneId, Verdict};
+pub use printout::Printout;
 pub use prose::{Prose, Remark, Span, count};
-pub use setup::Setup;
+pub use setup::{Setup, shell_command};
 pub use stepper::{Move, Stepper};
 pub use story::{Cause, Story};
 pub use timeline::{Step, StepId, Timeline, grid};
 pub use track::{Bar, Mark, MarkKind, Track};
+pub use what_if::{Offers, Revision, Variable, WhatIf};
+
+/// Gives the text of a file by its path.
+pub type Texts<'a> = &'a dyn Fn(&str) -> Option<std::sync::Arc<str>>;

@@ -1,10 +1,11 @@
 //! What is run, and how a witness differs from the run that the reader asked for.
 
-use flushline_trace::{Assumption, Finding, Location, Scenario, TaskOutcome, Trace};
+use flushline_trace::{Assumption, Finding, Scenario, TaskOutcome, Trace};
 use serde::{Deserialize, Serialize};
 
 use crate::prose::{code, name, prose};
-use crate::{Prose, Remark, Timeline};
+use crate::what_if::{parse_target, quoted};
+use crate::{Prose, Remark, Revision, Timeline, WhatIf};
 
 /// All that decides a run, besides the files.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -27,6 +28,64 @@ impl Setup {
             true => self.clone(),
             false => Self { entry: finding.entry.clone(), scenario: finding.scenario.clone() },
         }
+    }
+
+    /// This setup, departed from as `witness` departs from `plain`. What it has changed stands.
+    #[must_use]
+    pub fn departing_like(&self, witness: &Self, plain: &Self) -> Self {
+        if self.entry != plain.entry {
+            return self.clone();
+        }
+        let (theirs, base, mut ours) = (&witness.scenario, &plain.scenario, self.scenario.clone());
+        if ours.ansible_version == base.ansible_version {
+            ours.ansible_version.clone_from(&theirs.ansible_version);
+        }
+        if (&ours.inventories, ours.no_inventory) == (&base.inventories, base.no_inventory) {
+            ours.inventories.clone_from(&theirs.inventories);
+            ours.no_inventory = theirs.no_inventory;
+        }
+        ours.tags.extend(added(&theirs.tags, &base.tags).cloned());
+        ours.extra_vars.extend(added(&theirs.extra_vars, &base.extra_vars).cloned());
+        ours.assumptions.extend(added(&theirs.assumptions, &base.assumptions).cloned());
+        ours.givens.extend(added(&theirs.givens, &base.givens).cloned());
+        Self { entry: witness.entry.clone(), scenario: ours }
+    }
+
+    /// With each assumption still on its task after some edits, or gone with it.
+    #[must_use]
+    pub fn following(&self, revision: Revision<'_>) -> Self {
+        let mut setup = self.clone();
+        let follow = |it: &mut Assumption| revision.target(&it.target).map(|new| it.target = new);
+        setup.scenario.assumptions.retain_mut(|it| follow(it).is_some());
+        setup
+    }
+
+    /// The variables, outcomes and conditions that it adds to `plain`. `run` is its own.
+    pub fn what_ifs_beyond(&self, plain: &Self, run: &Timeline) -> Vec<WhatIf> {
+        let (ours, theirs) = (&self.scenario, &plain.scenario);
+        let values = added(&ours.extra_vars, &theirs.extra_vars).filter_map(|argument| {
+            let (name, value) = split_override(argument)?;
+            let value = if argument.starts_with('{') { value.to_owned() } else { quoted(value) };
+            Some(WhatIf::Value { name: name.to_owned(), value })
+        });
+        let outcomes = added(&ours.assumptions, &theirs.assumptions).map(|it| {
+            let place = parse_target(&it.target);
+            let task = place.as_ref().map_or_else(|| it.target.clone(), |(at, _)| at.to_string());
+            let title = place.as_ref().and_then(|(at, _)| run.title_at(at));
+            let name = title.unwrap_or(if task == "*" { "Any other task" } else { &task }).into();
+            let hosts = place.and_then(|(_, host)| host).map(str::to_owned).into_iter().collect();
+            WhatIf::Outcome { task, name, hosts, outcome: it.outcome }
+        });
+        let givens = added(&ours.givens, &theirs.givens).map(|it| WhatIf::given(it, true));
+        values.chain(outcomes).chain(givens).collect()
+    }
+
+    /// The words of the call of `flushline trace` or `flushline check` that does the same.
+    pub fn command(&self, verb: &str) -> Vec<String> {
+        // Otherwise it would be taken for a flag.
+        let lead = if self.entry.starts_with('-') { "./" } else { "" };
+        let call = ["flushline".to_owned(), verb.to_owned(), format!("{lead}{}", self.entry)];
+        call.into_iter().chain(self.scenario.arguments()).collect()
     }
 }
 
@@ -58,21 +117,14 @@ impl Timeline {
             TaskOutcome::Unreachable => " cannot reach its host",
         };
         let target = &assumption.target;
-        let found = self.step_ids().filter(|id| !self.step(*id).implicit).find_map(|id| {
-            let host = host_in(target, &self.step(id).at)?;
-            Some((id, (!host.is_empty()).then(|| format!(" on {host}"))))
+        let found = parse_target(target).and_then(|(at, host)| {
+            let mut written = self.step_ids().filter(|id| !self.step(*id).implicit);
+            Some((written.find(|id| self.step(*id).at == at)?, host.map(|it| format!(" on {it}"))))
         });
         let Some((id, on)) = found else { return Remark::new(prose![code(target), outcome]) };
         let step = self.step(id);
         Remark::new(prose![name(&step.title), outcome, on]).at(&step.at).on(Some(id))
     }
-}
-
-/// The host, or "" for all of them, if `target` is `FILE:LINE[@HOST]` for this line.
-fn host_in<'t>(target: &'t str, at: &Location) -> Option<&'t str> {
-    let rest = target.strip_prefix(&*at.file)?.strip_prefix(':')?;
-    let (line, host) = rest.split_once('@').unwrap_or((rest, ""));
-    (line.parse() == Ok(at.line)).then_some(host)
 }
 
 /// Each new item once.
@@ -83,13 +135,31 @@ fn added<'a, T: PartialEq>(now: &'a [T], before: &'a [T]) -> impl Iterator<Item 
 }
 
 /// A witness sets one variable at a time, as `name=word` or as `{"name": value}`.
-fn override_clause(argument: &str) -> Prose {
-    let pair = match argument.strip_prefix("{\"") {
-        Some(json) => json.strip_suffix('}').and_then(|json| json.split_once("\": ")),
+fn split_override(argument: &str) -> Option<(&str, &str)> {
+    match argument.strip_prefix("{\"") {
+        Some(json) => json.strip_suffix('}')?.split_once("\": "),
         None => argument.split_once('='),
-    };
-    match pair {
+    }
+}
+
+fn override_clause(argument: &str) -> Prose {
+    match split_override(argument) {
         Some((variable, value)) => prose![code(variable), " is set to ", code(value)],
         None => prose![code(argument), " is set"],
     }
+}
+
+/// A line for the clipboard, which any POSIX shell splits into these very words.
+pub fn shell_command(words: &[String]) -> String {
+    let quote = |word: &String| {
+        let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-./:,@=".contains(it);
+        match word.chars().all(is_plain) && word.starts_with(|it| it != '=') {
+            true => word.clone(),
+            false if word.contains('\'') && !word.contains(['"', '$', '`', '\\', '!']) => {
+                format!("\"{word}\"")
+            }
+            false => format!("'{}'", word.replace('\'', "'\\''")),
+        }
+    };
+    words.iter().map(quote).collect::<Vec<_>>().join(" ")
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use flushline_trace::{Event, EventKind, Location, ValueRead};
+use flushline_trace::{Event, EventId, EventKind, Location, ValueRead};
 
 use crate::explain::{values, when};
 use crate::journey::Journey;
@@ -22,6 +22,8 @@ pub struct Story {
     pub end: StepId,
     /// What the condition that skipped it read.
     pub values: Vec<ValueRead>,
+    pub(crate) notify: EventId,
+    pub(crate) result: Option<EventId>,
 }
 
 /// A condition that was written for something else and landed on a handler.
@@ -56,6 +58,8 @@ impl Timeline {
             cause,
             end: journey.stop,
             values: result.filter(|_| is_skip).map(values).unwrap_or_default().to_vec(),
+            notify: journey.notify,
+            result: journey.result,
         }
     }
 

@@ -1,8 +1,10 @@
 //! Answers the page's requests. Only the worker calls this, so only its wasm holds the engine.
 
-use flushline::check::{Config, Severity};
-use flushline::{EntryKind, Error, MemoryFiles, Scenario, Survey, Trace};
-use flushline_view::Setup;
+use flushline::check::{self, Config, Finding, Fix, Severity};
+use flushline::{EntryKind, Error, MemoryFiles, Survey, Trace};
+use flushline_source::yaml;
+use flushline_view::patch::Patch;
+use flushline_view::{Revision, Setup};
 
 use crate::{Checked, Choices, Inventory, Menu, Request, Response, Traced, is_large};
 
@@ -12,6 +14,9 @@ pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
         Request::Unpack(text) => reply(Response::Unpacked(flushline::unpack(&text))),
         Request::Analyse(files, choices) => analyse(&files, &choices, reply),
         Request::Replay(files, setup) => reply(Response::Replayed(Box::new(run(&files, &setup)))),
+        Request::Fix(files, plain, finding) => {
+            reply(Response::Fixed(Box::new(try_fix(&files, &plain, &finding))));
+        }
     }
 }
 
@@ -21,12 +26,7 @@ fn analyse(files: &MemoryFiles, choices: &Choices, reply: &mut dyn FnMut(Respons
     reply(Response::Traced(menu, Box::new(traced.clone())));
     let Ok(plain) = traced else { return };
 
-    let mut request = flushline::check::Request::default();
-    request.paths.push(plain.setup.entry.clone());
-    request.scenario = plain.setup.scenario.clone();
-    let config = Config::load(files, &request.paths, None);
-    let config_error = config.as_ref().err().cloned();
-    request.config = config.unwrap_or_default();
+    let (mut request, config_error) = check_request(files, &plain.setup);
 
     // Hints take most of a long check, so what is worse does not wait for them.
     let first_pass = is_large(&plain.trace).then_some(Severity::Warning);
@@ -48,6 +48,38 @@ fn analyse(files: &MemoryFiles, choices: &Choices, reply: &mut dyn FnMut(Respons
             break;
         }
     }
+}
+
+/// Also gives the mistake in `flushline.yml`, if the request goes by the defaults for that.
+fn check_request(files: &MemoryFiles, setup: &Setup) -> (check::Request, Option<Error>) {
+    let mut request = check::Request::default();
+    request.paths.push(setup.entry.clone());
+    request.scenario = setup.scenario.clone();
+    let config = Config::load(files, &request.paths, None);
+    let config_error = config.as_ref().err().cloned();
+    request.config = config.unwrap_or_default();
+    (request, config_error)
+}
+
+fn try_fix(
+    files: &MemoryFiles,
+    plain: &Setup,
+    finding: &Finding,
+) -> Result<Option<(Fix, Trace)>, Error> {
+    let (mut request, _) = check_request(files, plain);
+    (request.level, request.fixes) = (finding.severity, true);
+    request.fixes_at = Some(finding.at.clone());
+    let mut findings = flushline::check(files, &request)?.findings.into_iter();
+    let same = findings
+        .find(|it| (&it.rule, &it.name, &it.at) == (&finding.rule, &finding.name, &finding.at));
+    let Some(fix) = same.and_then(|it| it.fix) else { return Ok(None) };
+    let old = &|path: &str| files.get(path).cloned();
+    let Some(patch) = Patch::new(&fix, old) else { return Ok(None) };
+    let mut fixed = files.clone();
+    patch.0.into_iter().for_each(|file| fixed.insert(&file.path, file.text));
+    let witness = Setup { entry: finding.entry.clone(), scenario: finding.scenario.clone() };
+    let witness = witness.following(Revision { old, new: &|path| fixed.get(path).cloned() });
+    Ok(Some((fix, run(&fixed, &witness)?)))
 }
 
 fn menu(survey: Survey, choices: &Choices) -> Menu {
@@ -72,16 +104,16 @@ fn menu(survey: Survey, choices: &Choices) -> Menu {
 
 fn setup(menu: &Menu, choices: &Choices) -> Result<Setup, Error> {
     let nothing = || Error::new("there is no playbook, role or task list among these files");
-    let mut scenario = Scenario::default();
-    scenario.ansible_version.clone_from(&choices.release);
-    if let Inventory::Path(path) = &menu.inventory {
-        scenario.inventories.push(path.clone());
-    }
-    Ok(Setup { entry: menu.entry.clone().ok_or_else(nothing)?, scenario })
+    choices.setup(menu).ok_or_else(nothing)
 }
 
 fn trace(files: &MemoryFiles, setup: Setup) -> Result<Traced, Error> {
-    Ok(Traced { trace: run(files, &setup)?, setup })
+    let trace = run(files, &setup)?;
+    let is_malformed = trace.error.as_ref().is_some_and(|error| {
+        let text = files.get(&error.at.file);
+        trace.events.is_empty() || text.is_some_and(|text| yaml::parse(text).is_err())
+    });
+    Ok(Traced { setup, trace, is_malformed })
 }
 
 fn run(files: &MemoryFiles, setup: &Setup) -> Result<Trace, Error> {

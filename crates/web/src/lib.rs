@@ -3,14 +3,17 @@
 //! Only the worker calls the engine, so the page loads without it and never waits for it.
 //! This crate is internal to flushline and has no stable API.
 
+mod choices;
 pub mod engine;
 
 use std::rc::Rc;
 
 use flushline_source::MemoryFiles;
-use flushline_trace::{Error, Report, Trace};
+use flushline_trace::{Error, Finding, Fix, Report, Trace};
 use flushline_view::Setup;
 use serde::{Deserialize, Serialize};
+
+pub use choices::{Choices, Inventory};
 
 /// A run of more steps than this is likely to have a slow check.
 const MAX_SMALL_RUN: u32 = 150;
@@ -23,6 +26,8 @@ pub enum Request {
     Analyse(Rc<MemoryFiles>, Choices),
     /// Make the run that shows a finding.
     Replay(Rc<MemoryFiles>, Setup),
+    /// Work out the fix for a finding of this plain run, and try it.
+    Fix(Rc<MemoryFiles>, Setup, Box<Finding>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -32,12 +37,16 @@ pub enum Response {
     /// Follows a run, once or twice. A second one repeats the findings of the first.
     Checked(Box<Checked>),
     Replayed(Box<Result<Trace, Error>>),
+    /// The fix, if one works, with the finding's witness as it runs after that.
+    Fixed(Box<Result<Option<(Fix, Trace)>, Error>>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Traced {
     pub setup: Setup,
     pub trace: Trace,
+    /// Whether the run is aborted by text that cannot be loaded, as half-typed text does.
+    pub is_malformed: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -56,7 +65,7 @@ impl Response {
         match self {
             Self::Traced(_, traced) => traced.is_err(),
             Self::Checked(checked) => checked.is_last,
-            Self::Unpacked(_) | Self::Replayed(_) => true,
+            Self::Unpacked(_) | Self::Replayed(_) | Self::Fixed(_) => true,
         }
     }
 }
@@ -64,22 +73,6 @@ impl Response {
 /// Whether a run is shown, and its worst findings are, before the check has ended.
 pub fn is_large(trace: &Trace) -> bool {
     trace.events.last().is_some_and(|event| event.step > MAX_SMALL_RUN)
-}
-
-/// What the user has chosen. Whatever is absent is left to the worker.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Choices {
-    pub entry: Option<String>,
-    pub inventory: Option<Inventory>,
-    pub release: Option<String>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Inventory {
-    /// One host stands in for all.
-    #[default]
-    None,
-    Path(String),
 }
 
 /// What there is to choose from, and what was used.

@@ -7,13 +7,14 @@ use super::milestones::Milestones;
 use super::order::{self, SharedRun};
 use super::pairing::Pairing;
 use super::run::{Due, Notified, Placed, Run};
-use super::{Change, ChangeKind, HandlerPair, Runs, condition};
+use super::{Change, ChangeKind, HandlerPair, Ordered, Runs, condition};
 
 /// Every change on `host`, with the place of its handler in `handlers`. No change names a host.
 pub(super) fn changes<'a>(
     (before, after): (&Run<'a>, &Run<'a>),
     handlers: &[HandlerPair<'_, 'a>],
     host: &str,
+    ordered: Ordered,
 ) -> Vec<(usize, Change)> {
     let milestones = Milestones::new(before.steps(host), after.steps(host));
     let view = HostView { before, after, host, milestones };
@@ -27,9 +28,12 @@ pub(super) fn changes<'a>(
                 continue;
             };
             let kinds = view.differences(before, after);
-            if before.is_run() && after.is_run() {
-                let changed_flush = kinds.iter().any(|kind| matches!(kind, ChangeKind::Flush(_)));
-                shared_runs.push(SharedRun { handler, before, after, changed_flush });
+            let runs = [before, after].iter().filter(|due| due.is_run()).count();
+            let is_skipped = [before, after].iter().any(|due| due.fate == FateKind::Skipped);
+            if runs == 2 || (runs == 1 && is_skipped && ordered == Ordered::Rows) {
+                let is_suspect =
+                    runs == 1 || kinds.iter().any(|kind| matches!(kind, ChangeKind::Flush(_)));
+                shared_runs.push(SharedRun { handler, before, after, is_suspect });
             }
             changes.extend(kinds.into_iter().map(|kind| (handler, view.change(kind, turns))));
         }

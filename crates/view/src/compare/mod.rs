@@ -12,6 +12,7 @@ mod order;
 mod pairing;
 mod report;
 mod run;
+mod summary;
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -20,6 +21,7 @@ pub use report::{
     Change, ChangeKind, Diff, Failure, Flush, HandlerDiff, Landmark, Passed, Reason, Runs, Side,
     Turn,
 };
+pub use summary::{Comparison, Shift, Standing, Version};
 
 use crate::Timeline;
 use pairing::Pairing;
@@ -29,6 +31,19 @@ type HandlerPair<'r, 'a> = (Option<&'r Notified<'a>>, Option<&'r Notified<'a>>);
 
 /// Each run comes with a label that says where its files are from.
 pub fn compare(before: (&str, &Timeline), after: (&str, &Timeline)) -> Diff {
+    compare_ordering(before, after, Ordered::Runs)
+}
+
+/// Which turns of a handler can change places.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ordered {
+    /// Those that run on both sides.
+    Runs,
+    /// Also those that one side skips, as a timeline has a row for them.
+    Rows,
+}
+
+fn compare_ordering(before: (&str, &Timeline), after: (&str, &Timeline), ordered: Ordered) -> Diff {
     let (old, new) = Run::pair(before.1, after.1);
     let mut pairs = Pairing::new(&old.handlers, &new.handlers)
         .by(|it| (it.role(), it.name))
@@ -46,7 +61,7 @@ pub fn compare(before: (&str, &Timeline), after: (&str, &Timeline)) -> Diff {
 
     let mut changes = vec![Vec::new(); pairs.len()];
     for host in diff.hosts() {
-        for (handler, change) in host::changes((&old, &new), &pairs, &host) {
+        for (handler, change) in host::changes((&old, &new), &pairs, &host, ordered) {
             merge(&mut changes[handler], change, &host);
         }
     }

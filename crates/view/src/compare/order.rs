@@ -10,7 +10,8 @@ pub(super) struct SharedRun<'r, 'a> {
     pub handler: usize,
     pub before: &'r Due<'a>,
     pub after: &'r Due<'a>,
-    pub changed_flush: bool,
+    /// Whether it has another flush, or is skipped on one side.
+    pub is_suspect: bool,
 }
 
 /// Each run that has moved, with the runs of other handlers that it has passed.
@@ -19,8 +20,8 @@ pub(super) fn moved<'r, 'a>(mut runs: Vec<SharedRun<'r, 'a>>) -> Vec<(SharedRun<
     if runs.is_sorted_by_key(|run| run.before.end.id) {
         return Vec::new();
     }
-    // A run whose flush has changed is known to have moved, so it yields to any that has not.
-    let weight = |run: &SharedRun| if run.changed_flush { 1 } else { runs.len() };
+    // A run that has changed in other ways is the likeliest to have moved, so it yields to any that has not.
+    let weight = |run: &SharedRun| if run.is_suspect { 1 } else { runs.len() };
     let places: Vec<_> = runs.iter().map(|run| (run.before.end.id.0, weight(run))).collect();
     let (steady, movers): (Vec<_>, Vec<_>) =
         runs.into_iter().zip(heaviest_rising_chain(&places)).partition(|(_, stays)| *stays);

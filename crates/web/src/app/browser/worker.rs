@@ -1,6 +1,8 @@
-//! Runs one request at a time in a worker, which is replaced when it is stopped or crashes.
+//! Runs each request in a worker of its own, which goes back to a pool once it has answered.
+//!
+//! The engine can only be interrupted by ending its worker, so a spare one is kept ready.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use flushline_web::{Request, Response};
@@ -10,56 +12,108 @@ use web_sys::{ErrorEvent, MessageEvent, Worker, WorkerOptions, WorkerType};
 use yew::Callback;
 
 const SCRIPT: &str = "./worker-main.js";
+/// A worker never gives back the memory that a large project took.
+const MAX_IDLE: usize = 2;
 
-#[derive(Default)]
-pub(crate) struct Analyser {
-    worker: Option<Worker>,
-    /// Whether the worker is done with its request, and so can take another.
-    idle: Rc<Cell<bool>>,
-    listeners: Vec<EventListener>,
+thread_local! {
+    /// The last is the one that worked last, and so the one whose code is warmest.
+    static IDLE: RefCell<Vec<Engine>> = RefCell::default();
 }
 
-impl Analyser {
-    /// Cancels the request before it. `answer` gets each response, or why there is no more.
-    pub(crate) fn ask(&mut self, request: &Request, answer: &Callback<Result<Response, String>>) {
-        if let Err(error) = self.post(request, answer) {
-            answer.emit(Err(format!("the worker could not start: {error:?}")));
-        }
+/// A request under way. Dropping it cancels it.
+pub(crate) struct Errand {
+    _engine: Rc<Cell<Option<Engine>>>,
+    _listeners: [EventListener; 2],
+}
+
+impl Errand {
+    /// `answer` gets each response, or why there is no more.
+    pub(crate) fn start(
+        request: &Request,
+        answer: &Callback<Result<Response, String>>,
+    ) -> Option<Self> {
+        let refuse = |error| answer.emit(Err(format!("the worker could not start: {error:?}")));
+        Self::post(request, answer).map_err(refuse).ok()
     }
 
     fn post(
-        &mut self,
         request: &Request,
         answer: &Callback<Result<Response, String>>,
-    ) -> Result<(), JsValue> {
-        let worker = self.ready_worker()?;
-        let (idle, on_message, on_error) = (self.idle.clone(), answer.clone(), answer.clone());
-        self.listeners = vec![
+    ) -> Result<Self, JsValue> {
+        let json = serde_json::to_string(request).map_err(|error| error.to_string())?;
+        let engine = Engine::take()?;
+        let worker = engine.worker.clone();
+        let engine = Rc::new(Cell::new(Some(engine)));
+        let (busy, on_message, on_error) = (engine.clone(), answer.clone(), answer.clone());
+        let listeners = [
             EventListener::new(&worker, "message", move |event| {
+                // Once it is back in the pool, the worker's answers are for someone else.
+                let Some(engine) = busy.take() else { return };
                 let json = event.dyn_ref::<MessageEvent>().and_then(|it| it.data().as_string());
                 let response = serde_json::from_str(&json.unwrap_or_default());
-                idle.set(response.as_ref().is_ok_and(Response::is_last));
+                match response.as_ref().is_ok_and(Response::is_last) {
+                    true => engine.rest(),
+                    false => busy.set(Some(engine)),
+                }
                 on_message.emit(response.map_err(|error| error.to_string()));
+                Engine::keep_a_spare();
             }),
             EventListener::new(&worker, "error", move |event| {
                 let why = event.dyn_ref::<ErrorEvent>().map(ErrorEvent::message);
                 on_error.emit(Err(why.unwrap_or_else(|| "the worker could not be loaded".into())));
             }),
         ];
-        let json = serde_json::to_string(request).map_err(|error| error.to_string())?;
-        worker.post_message(&json.into())
+        worker.post_message(&json.into())?;
+        Ok(Self { _engine: engine, _listeners: listeners })
     }
+}
 
-    fn ready_worker(&mut self) -> Result<Worker, JsValue> {
-        let idle = self.idle.replace(false);
-        match self.worker.take() {
-            Some(worker) if idle => return Ok(self.worker.insert(worker).clone()),
-            // The engine cannot be interrupted in any other way.
-            Some(worker) => worker.terminate(),
-            None => {}
-        }
+/// A worker, which ends when this is dropped.
+struct Engine {
+    worker: Worker,
+    /// A spare that could not be loaded has told nobody, and would never answer.
+    is_broken: Rc<Cell<bool>>,
+    _watch: EventListener,
+}
+
+impl Engine {
+    fn new() -> Result<Self, JsValue> {
         let options = WorkerOptions::new();
         options.set_type(WorkerType::Module);
-        Ok(self.worker.insert(Worker::new_with_options(SCRIPT, &options)?).clone())
+        let worker = Worker::new_with_options(SCRIPT, &options)?;
+        let is_broken = Rc::new(Cell::new(false));
+        let flag = is_broken.clone();
+        let watch = EventListener::new(&worker, "error", move |_| flag.set(true));
+        Ok(Self { worker, is_broken, _watch: watch })
+    }
+
+    fn take() -> Result<Self, JsValue> {
+        let idle = IDLE.with_borrow_mut(|idle| {
+            idle.retain(|engine| !engine.is_broken.get());
+            idle.pop()
+        });
+        // The very first worker has the network to itself.
+        idle.inspect(|_| Self::keep_a_spare()).map_or_else(Self::new, Ok)
+    }
+
+    fn rest(self) {
+        IDLE.with_borrow_mut(|idle| {
+            idle.push(self);
+            idle.drain(..idle.len().saturating_sub(MAX_IDLE));
+        });
+    }
+
+    fn keep_a_spare() {
+        IDLE.with_borrow_mut(|idle| {
+            if idle.is_empty() {
+                idle.extend(Self::new());
+            }
+        });
+    }
+}
+
+impl Drop for Engine {
+    fn drop(&mut self) {
+        self.worker.terminate();
     }
 }

@@ -12,14 +12,14 @@ pub(super) fn FindingList() -> Html {
     let store = use_store();
     let Some(analysis) = &store.analysis else { return Html::default() };
     let shown = store.run().and_then(Run::finding);
-    let chosen = store.replay.as_ref().map(|replay| &replay.finding).or(shown);
+    let chosen = store.replay.as_ref().and_then(|replay| replay.finding.as_ref()).or(shown);
     let card = |(index, finding): (usize, &Finding)| {
         let onclick = store.on(move |_| {
             // In a single column the headline is far above this list.
             gloo::utils::document_element().set_scroll_top(0);
             Action::ChooseFinding(index)
         });
-        let what_if = if finding.by_default { "" } else { " · not by default" };
+        let what_if = if analysis.takes_an_override(finding) { " · needs a what-if" } else { "" };
         html! {
             <li>
                 <button

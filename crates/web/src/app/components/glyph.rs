@@ -117,6 +117,10 @@ pub(super) fn chevron() -> Html {
     draw("hollow chevron", "", "m6 4 4 4-4 4")
 }
 
+pub(super) fn close() -> Html {
+    draw("hollow", "", CROSS)
+}
+
 pub(super) fn file() -> Html {
     draw("hollow thin", "", "M4 2.5h5l3 3v8H4zM9 2.5v3h3")
 }

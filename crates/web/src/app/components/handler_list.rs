@@ -15,8 +15,6 @@ pub(super) fn HandlerList() -> Html {
     let focus = store.story().map(|story| story.lane);
     let card = |(id, lane): (LaneId, &Lane)| {
         let worst = lane.worst();
-        let mut fates: Vec<_> = lane.verdicts().iter().map(|it| timeline.summary(it)).collect();
-        fates.dedup();
         html! {
             <li>
                 <button
@@ -26,7 +24,7 @@ pub(super) fn HandlerList() -> Html {
                 >
                     {glyph::ending(worst.ending, !worst.is_certain())}
                     <strong>{&*lane.name}</strong>
-                    <span class="facts">{fates.join(" · ")}</span>
+                    <span class="facts">{timeline.standing(Some(id)).words}</span>
                 </button>
             </li>
         }

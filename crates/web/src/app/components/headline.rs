@@ -2,8 +2,10 @@ use flushline_trace::Location;
 use flushline_view::{Evidence, Tone};
 use yew::prelude::*;
 
+use super::setback::problem;
 use super::text::{place, prose};
 use super::{Store, glyph, use_store};
+use crate::state::Run;
 
 /// What happened and why, or why there is no answer.
 #[component]
@@ -12,14 +14,13 @@ pub(super) fn Headline() -> Html {
     let (tone, undecided, title, detail) = match &store.run {
         None => (Tone::NothingNotified, false, html! { {"Analysing…"} }, Html::default()),
         Some(Err(error)) => {
-            let detail = line(&store, html! { {&error.text} }, error.at.as_ref());
+            let detail = html! { <p>{problem(&store, error)}</p> };
             (Tone::Stopped, false, html! { {"This cannot be analysed"} }, detail)
         }
         Some(Ok(run)) => {
-            let it = run.stepper.headline(&run.timeline);
+            let it = run.headline();
             let detail = (!it.detail.0.is_empty()).then(|| prose(&it.detail));
-            let detail = detail.map(|detail| line(&store, detail, it.at.as_ref()));
-            (it.tone, it.undecided, prose(&it.title), detail.unwrap_or_default())
+            (it.tone, it.undecided, prose(&it.title), why(&store, run, detail, it.at.as_ref()))
         }
     };
     let colour = match tone {
@@ -28,30 +29,36 @@ pub(super) fn Headline() -> Html {
         Tone::Stopped => "bad",
         Tone::NothingNotified => "meant",
     };
-    let evidence = store.run().and_then(|run| run.stepper.evidence());
+    let hosts = store.run().and_then(|run| run.stepper.evidence()?.hosts.as_ref());
     html! {
         <section class={classes!("headline", colour)} aria-label="Answer" aria-live="polite">
             {glyph::tone(tone, undecided)}
             <div>
-                if let Some(Evidence { finding, .. }) = evidence {
-                    <p class="rule">
-                        <strong class="caption">{finding.severity.to_string()}</strong>
-                        {" "}{&finding.rule}
-                    </p>
-                }
                 <h2>{title}</h2>
+                if let Some(hosts) = hosts {
+                    {" "}<span class="struck">{hosts}</span>
+                }
                 {detail}
-                {for evidence.map(|evidence| advice(&store, evidence))}
             </div>
         </section>
     }
 }
 
-fn advice(store: &Store, evidence: &Evidence) -> Html {
-    let text = html! { <><strong>{"To fix it: "}</strong>{prose(&evidence.advice)}</> };
-    line(store, text, Some(&evidence.finding.at))
-}
-
-fn line(store: &Store, text: Html, at: Option<&Location>) -> Html {
-    html! { <p>{text}{" "}{for at.map(|at| place(store, at))}</p> }
+/// A finding whose title says it all has room for its advice.
+fn why(store: &Store, run: &Run, detail: Option<Html>, at: Option<&Location>) -> Html {
+    let evidence = run.stepper.evidence();
+    let advice = |it: &Evidence| html! { <><strong>{"To fix it: "}</strong>{prose(&it.advice)}</> };
+    html! {
+        <p>
+            {for detail.or_else(|| evidence.map(advice))}{" "}
+            {for at.map(|at| place(store, at))}
+            if let Some(Evidence { finding, .. }) = evidence {
+                {" "}
+                <span class="rule">
+                    <strong class="caption">{finding.severity.to_string()}</strong>
+                    {" "}{&finding.rule}
+                </span>
+            }
+        </p>
+    }
 }

@@ -1,34 +1,65 @@
+use web_sys::Element;
 use yew::prelude::*;
 
+use super::aftermath::{Aftermath, Premises};
+use super::comparison::ComparisonDetails;
 use super::finding_list::FindingList;
+use super::fix::Fix;
 use super::handler_list::HandlerList;
 use super::pending_list::PendingList;
+use super::printout::Printout;
 use super::step_details::StepDetails;
 use super::story::Story;
 use super::use_store;
+use crate::state::{Folder, Progress, Run, State};
 
 #[component]
 pub(super) fn Inspector() -> Html {
     let store = use_store();
     // On the step that settles a fate the chain of causes is the news, and elsewhere the step is.
-    let selected = store.run().and_then(|run| run.stepper.selected()?.step());
+    let selected = store.run().and_then(Run::selected_step);
     let evidence = store.run().and_then(|run| run.stepper.evidence());
     let at_story_end = match evidence {
         Some(evidence) => evidence.step.is_none() || evidence.step == selected,
         None => store.story().is_some_and(|story| Some(story.end) == selected),
     };
+    let node = use_node_ref();
+    let handler = store.run().zip(store.story()).map(|(run, it)| &run.timeline.lane(it.lane).name);
+    let finding = evidence.map(|it| it.finding.message.clone());
+    // What is said of a new subject starts at the top.
+    use_effect_with((finding, handler.cloned(), store.baseline.is_some()), {
+        let node = node.clone();
+        move |_| _ = node.cast::<Element>().map(|pane| pane.set_scroll_top(0))
+    });
     let class = classes!(
         "inspector",
         at_story_end.then_some("story-first"),
-        (!store.findings().is_empty()).then_some("has-findings"),
+        (!store.findings().is_empty() || store.baseline.is_some()).then_some("has-findings"),
     );
     html! {
-        <aside {class} aria-label="Inspector">
+        <aside ref={node} {class} aria-label="Inspector">
+            <ComparisonDetails />
             <FindingList />
             <HandlerList />
+            <Premises />
             <StepDetails />
             <PendingList />
             <Story />
+            <Fix />
+            <Printout />
+            <Aftermath />
+            <p class="progress" role="status">{progress(&store)}</p>
         </aside>
+    }
+}
+
+fn progress(state: &State) -> String {
+    match (state.analysis.as_ref().map(|analysis| analysis.progress), state.run()) {
+        _ if state.workspace.folder == Folder::Reading => "Reading the folder…".to_owned(),
+        _ if state.is_busy() => "Analysing…".to_owned(),
+        (Some(Progress::Checking), _) => "Checking…".to_owned(),
+        (Some(Progress::SeekingHints), _) => "Checking for hints…".to_owned(),
+        (_, Some(run)) => run.timeline.describe_hosts(),
+        _ => String::new(),
     }
 }

@@ -1,19 +1,29 @@
 //! One component a file. Each reads the state and sends actions through [`use_store`].
 
+mod aftermath;
 mod app;
+mod command;
+mod comparison;
+mod controls;
 mod finding_list;
+mod fix;
 mod glyph;
 mod handler_list;
 mod headline;
 mod inspector;
 mod notices;
 mod pending_list;
+mod printout;
 mod run_bar;
 mod select;
+mod setback;
 mod step_details;
+mod step_what_if;
 mod story;
 mod text;
 mod timeline;
+mod tools;
+mod values;
 mod witness;
 mod workspace;
 

@@ -2,7 +2,8 @@ use flushline_trace::{Error, Note};
 use flushline_view::count;
 use yew::prelude::*;
 
-use super::text::{note, place};
+use super::setback::problem;
+use super::text::note;
 use super::{Store, use_store};
 use crate::state::{Analysis, Folder, Progress, Run};
 
@@ -25,11 +26,11 @@ pub(super) fn Notices() -> Html {
 }
 
 fn about_check(store: &Store, analysis: &Analysis) -> Html {
-    let problem = |lead: &'static str, error: &Error| {
+    let alert = |lead: &'static str, error: &Error| {
         html! {
             <p class="notice bad" role="alert">
                 <strong>{lead}</strong>
-                {&error.text}{" "}{for error.at.iter().map(|at| place(store, at))}
+                {problem(store, error)}
             </p>
         }
     };
@@ -41,8 +42,8 @@ fn about_check(store: &Store, analysis: &Analysis) -> Html {
                     {"This is the plain run. What can go wrong in any run is still being worked out."}
                 </p>
             }
-            {for analysis.config_error.iter().map(|it| problem("The settings are not used: ", it))}
-            {for analysis.failure.iter().map(|it| problem("Findings are incomplete: ", it))}
+            {for analysis.config_error.iter().map(|it| alert("The settings are not used: ", it))}
+            {for analysis.failure.iter().map(|it| alert("Findings are incomplete: ", it))}
         </>
     }
 }

@@ -2,7 +2,9 @@ use flushline_view::excerpt::excerpt;
 use flushline_view::{Outcome, RowKey, StepId, Timeline};
 use yew::prelude::*;
 
-use super::text::{place, remark, values};
+use super::step_what_if::StepWhatIf;
+use super::text::{place, remark};
+use super::values::values;
 use super::{Store, glyph, use_store};
 
 const MAX_SOURCE_LINES: usize = 8;
@@ -55,6 +57,8 @@ fn about_step(store: &Store, timeline: &Timeline, id: StepId) -> Html {
             if outcomes.len() > MAX_OUTCOMES {
                 <p class="quiet">{format!("And {} more.", outcomes.len() - MAX_OUTCOMES)}</p>
             }
+            // Yew loses its place beside an empty component whose next sibling comes and goes.
+            <div class="slot"><StepWhatIf /></div>
             if !provenance.is_empty() {
                 <details>
                     <summary>{"How the run got here"}</summary>

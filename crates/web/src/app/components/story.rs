@@ -1,8 +1,9 @@
 use flushline_view::{Move, Remark};
 use yew::prelude::*;
 
-use super::text::{remark, values};
+use super::text::remark;
 use super::use_store;
+use super::values::values;
 use crate::state::Action;
 
 /// The numbered chain of causes behind the finding or the handler in focus.

@@ -1,11 +1,15 @@
 //! The small pieces of text that many components share. Users' text only ever becomes text nodes.
 
-use flushline_trace::{Location, Note, ValueRead};
+use flushline_trace::{Location, Note};
+use flushline_view::compare::Standing;
 use flushline_view::{Prose, Remark, Span};
 use yew::prelude::*;
 
-use super::Store;
+use super::{Store, glyph};
 use crate::state::Action;
+
+/// A longer path is shown from its role on: `role/tasks/main.yml`.
+const MAX_PATH_PARTS: usize = 4;
 
 pub(super) fn prose(prose: &Prose) -> Html {
     let span = |span: &Span| match span {
@@ -18,15 +22,19 @@ pub(super) fn prose(prose: &Prose) -> Html {
 
 /// A `file:line` that opens in the editor, if we have that file.
 pub(super) fn place(store: &Store, at: &Location) -> Html {
-    // Long paths may break after any folder.
     let text = at.to_string();
-    let parts = text.split_inclusive('/').map(|part| html! { <>{part}<wbr /></> });
+    let mut parts: Vec<_> = text.split_inclusive('/').collect();
+    if parts.len() > MAX_PATH_PARTS {
+        parts.splice(..=parts.len() - MAX_PATH_PARTS, ["…/"]);
+    }
+    // Long paths may break after any folder.
+    let parts = parts.into_iter().map(|part| html! { <>{part}<wbr /></> });
     if store.text(&at.file).is_none() {
-        return html! { <span class="place">{for parts}</span> };
+        return html! { <span class="place" title={text.clone()}>{for parts}</span> };
     }
     let at = at.clone();
     let onclick = store.on(move |_| Action::ShowLine(at.clone()));
-    html! { <button class="place" aria-label={text.clone()} {onclick}>{for parts}</button> }
+    html! { <button class="place" aria-label={text.clone()} title={text.clone()} {onclick}>{for parts}</button> }
 }
 
 pub(super) fn note(store: &Store, note: &Note) -> Html {
@@ -42,23 +50,19 @@ pub(super) fn remark(store: &Store, remark: &Remark) -> Html {
     }
 }
 
-pub(super) fn values(store: &Store, values: &[ValueRead]) -> Html {
-    let value = |value: &ValueRead| {
-        html! {
-            <li>
-                <p class="assignment">{&value.name}{" = "}<code>{&value.value}</code></p>
-                if !value.from.is_empty() {
-                    <span>{format!("from {} ", value.from)}</span>
-                }
-                {for value.at.iter().map(|at| place(store, at))}
-            </li>
-        }
-    };
+/// A handler's fate as a mark and a few words.
+pub(super) fn standing(standing: &Standing) -> Html {
     html! {
-        if !values.is_empty() {
-            <ul class="values" aria-label="Values read">{for values.iter().map(value)}</ul>
-        }
+        <span class="standing">
+            {for standing.ending.map(|ending| glyph::ending(ending, standing.undecided))}
+            {&standing.words}
+        </span>
     }
+}
+
+/// "skipped on all → ran on all".
+pub(super) fn change_of_fate(before: &Standing, after: &Standing) -> Html {
+    html! { <>{standing(before)}{" → "}<strong>{standing(after)}</strong></> }
 }
 
 /// The number of one link in the story.

@@ -1,61 +1,69 @@
-use flushline_view::Remark;
+use flushline_view::{Remark, count};
 use yew::prelude::*;
 
 use super::text::{place, prose};
 use super::timeline::focus_timeline;
-use super::use_store;
-use crate::state::Action;
+use super::{Store, use_store};
+use crate::state::{Action, CompareAction, Run, ScenarioAction};
 
 /// A longer list waits to be opened.
-const MAX_OPEN_DEPARTURES: usize = 4;
+const MAX_OPEN_DEPARTURES: usize = 2;
 
-/// Says how the run that is shown differs from the plain one, and leads back there.
+/// Says in one line how the run that is shown differs from the plain one, and leads back there.
 #[component]
 pub(super) fn Witness() -> Html {
     let store = use_store();
     let (Some(run), Some(analysis)) = (store.run(), &store.analysis) else {
         return Html::default();
     };
-    let back = |label: &'static str| {
-        let onclick = store.on(|_| {
-            // This button is about to go, and would take the keyboard's place with it.
-            focus_timeline();
-            Action::ShowPlainRun
-        });
-        html! { <button {onclick}>{label}</button> }
+    let is_aside = store.baseline.is_some() && run.comparison.is_none() && !store.is_busy();
+    let is_hint = run.finding().is_some() && analysis.lead().is_none();
+    let back = match (is_aside, run.departures.is_empty()) {
+        (true, _) => leave(&store, "Back to the comparison", || CompareAction::Show.into()),
+        _ if run.comparison.is_some() => Html::default(),
+        (_, false) => leave(&store, "Back to the plain run", || Action::ShowPlainRun),
+        (_, true) => leave(&store, "Back to the run's headline", || Action::ShowPlainRun),
     };
-    if run.departures.is_empty() {
-        return html! {
-            if run.finding().is_some() && analysis.lead().is_none() {
-                <section class="witness" aria-label="What-if">
-                    <p>{"This run has bigger news than this hint."}</p>
-                    {back("Back to the run's headline")}
-                </section>
-            }
-        };
-    }
+    let is_default = run.finding().is_some_and(|it| !analysis.takes_an_override(it));
+    let body = match (run.departures.is_empty(), is_aside, is_hint) {
+        (false, ..) => departures(&store, run, is_default),
+        (true, true, _) => html! { <p>{"This is not compared with the baseline."}</p> },
+        (true, _, true) => html! { <p>{"This run has bigger news than this hint."}</p> },
+        _ => return Html::default(),
+    };
+    html! { <section class="witness" aria-label="What-if">{body}{back}</section> }
+}
+
+fn departures(store: &Store, run: &Run, is_default: bool) -> Html {
     let clause = |it: &Remark| {
-        let places = it.places.iter().map(|at| html! { <>{" "}{place(&store, at)}</> });
+        let places = it.places.iter().map(|at| html! { <>{" "}{place(store, at)}</> });
         html! { <li>{prose(&it.text)}{for places}</li> }
     };
-    let (lead, sequel) = match run.finding().is_some_and(|finding| finding.by_default) {
-        true => ("This needs no override.", " Unlike the plain run, this replay assumes that:"),
-        false => ("Not the plain run.", " This is what happens if:"),
+    let (lead, sequel) = match (run.comparison.is_some(), is_default) {
+        (true, _) => ("Not the plain run.", " Like the baseline, it assumes"),
+        (_, true) => ("This needs no override.", " The replay assumes"),
+        (_, false) => ("Not the plain run.", " It assumes"),
     };
-    let (first, rest) = run.departures.split_at(run.departures.len().min(MAX_OPEN_DEPARTURES));
+    let lead = html! { <><strong>{lead}</strong>{sequel}</> };
+    let list = html! { <ul>{for run.departures.iter().map(clause)}</ul> };
+    let keep = leave(store, "Keep as what-ifs", || ScenarioAction::Adopt.into());
     html! {
-        <section class="witness" aria-label="What-if">
-            <p><strong>{lead}</strong>{sequel}</p>
-            {back("Back to the plain run")}
-            <div class="clauses">
-                <ul>{for first.iter().map(clause)}</ul>
-                if !rest.is_empty() {
-                    <details>
-                        <summary>{format!("and {} more", rest.len())}</summary>
-                        <ul>{for rest.iter().map(clause)}</ul>
-                    </details>
-                }
-            </div>
-        </section>
+        if run.departures.len() <= MAX_OPEN_DEPARTURES {
+            <div class="clauses">{lead}{" that "}{list}{" "}{keep}</div>
+        } else {
+            <details>
+                <summary>{lead}{" "}{count(run.departures.len(), "thing")}</summary>
+                {list}{keep}
+            </details>
+        }
     }
+}
+
+fn leave(store: &Store, label: &'static str, action: fn() -> Action) -> Html {
+    let onclick = store.on(move |_| {
+        // This button is about to go, and would take the keyboard's place with it.
+        focus_timeline();
+        action()
+    });
+    html! { <button class="link" {onclick}>{label}</button> }
 }

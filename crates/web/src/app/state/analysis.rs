@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use flushline_source::MemoryFiles;
-use flushline_trace::{Error, Finding, Note, Report};
+use flushline_trace::{Error, Finding, Note, Report, Severity, Trace};
 use flushline_view::{Setup, Stepper, Timeline};
 use flushline_web::{Checked, Traced};
 
 use super::Run;
+use super::fix::Sought;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Analysis {
@@ -20,7 +21,11 @@ pub(crate) struct Analysis {
     pub config_error: Option<Error>,
     /// Why the check, or the last replay, gave no answer.
     pub failure: Option<Error>,
-    setup: Setup,
+    /// The mildest level down to which the findings are complete.
+    pub(super) checked: Option<Severity>,
+    pub(super) is_malformed: bool,
+    pub(super) setup: Rc<Setup>,
+    pub(super) remedies: Vec<(Finding, Sought)>,
     witnesses: Vec<(Setup, Rc<Timeline>)>,
 }
 
@@ -34,19 +39,32 @@ pub(crate) enum Progress {
 }
 
 impl Analysis {
-    pub(super) fn new(files: Rc<MemoryFiles>, Traced { setup, trace }: Traced) -> Self {
-        let (report, config_error, failure, witnesses) = Default::default();
-        let (plain, progress) = (Rc::new(Timeline::new(trace)), Progress::Checking);
-        Self { files, plain, report, progress, config_error, failure, setup, witnesses }
+    pub(super) fn new(files: Rc<MemoryFiles>, traced: Traced) -> Self {
+        Self {
+            files,
+            plain: Rc::new(Timeline::new(traced.trace)),
+            report: Rc::default(),
+            progress: Progress::Checking,
+            config_error: None,
+            failure: None,
+            checked: None,
+            is_malformed: traced.is_malformed,
+            setup: Rc::new(traced.setup),
+            remedies: Vec::new(),
+            witnesses: Vec::new(),
+        }
     }
 
     pub(super) fn add_check(&mut self, checked: Checked) {
         let Checked { report, witness, config_error, is_last } = checked;
         self.config_error = config_error;
         self.progress = if is_last { Progress::Done } else { Progress::SeekingHints };
-        witness.into_iter().for_each(|witness| self.add_witness(witness));
+        witness.into_iter().for_each(|it| self.add_witness(it.setup, it.trace));
         match report {
-            Ok(report) => self.report = Rc::new(report),
+            Ok(report) => {
+                self.report = Rc::new(report);
+                self.checked = Some(if is_last { Severity::Hint } else { Severity::Warning });
+            }
             Err(error) => self.give_up(error),
         }
     }
@@ -55,7 +73,7 @@ impl Analysis {
         (self.progress, self.failure) = (Progress::Failed, Some(error));
     }
 
-    pub(super) fn add_witness(&mut self, Traced { setup, trace }: Traced) {
+    pub(super) fn add_witness(&mut self, setup: Setup, trace: Trace) {
         self.witnesses.push((setup, Rc::new(Timeline::new(trace))));
     }
 
@@ -71,23 +89,41 @@ impl Analysis {
         self.report.gaps.iter().filter(move |gap| !is_told(gap))
     }
 
-    pub(super) fn plain_run(&self) -> Run {
-        let (timeline, stepper) = (self.plain.clone(), Stepper::new(&self.plain));
-        Run { timeline, stepper, departures: Rc::default(), baseline: None }
+    /// Whether it shows only if some variable or outcome departs from the plain run.
+    pub(crate) fn takes_an_override(&self, finding: &Finding) -> bool {
+        let (own, plain) = (&finding.scenario, &self.setup.scenario);
+        !finding.by_default
+            && (own.extra_vars != plain.extra_vars
+                || own.assumptions != plain.assumptions
+                || own.tags != plain.tags)
     }
 
-    /// The run that shows a finding, or else what has to be replayed for it.
-    pub(super) fn run_of(&self, finding: &Finding) -> Result<Run, Box<Setup>> {
-        let setup = self.setup.witness(self.plain.trace(), finding);
-        let replayed = self.witnesses.iter().find(|it| it.0 == setup).map(|it| &it.1);
-        let Some(timeline) = replayed.or((setup == self.setup).then_some(&self.plain)) else {
-            return Err(Box::new(setup));
-        };
-        Ok(Run {
+    pub(super) fn witness(&self, finding: &Finding) -> Setup {
+        self.setup.witness(self.plain.trace(), finding)
+    }
+
+    pub(super) fn plain_run(&self) -> Run {
+        self.open(&self.setup, &self.plain, None)
+    }
+
+    /// Nothing if it has yet to be replayed.
+    pub(super) fn run_in(&self, setup: &Setup, finding: Option<&Finding>) -> Option<Run> {
+        let replayed = self.witnesses.iter().find(|it| it.0 == *setup).map(|it| &it.1);
+        let timeline = replayed.or((*setup == *self.setup).then_some(&self.plain))?;
+        Some(self.open(setup, timeline, finding))
+    }
+
+    fn open(&self, setup: &Setup, timeline: &Rc<Timeline>, finding: Option<&Finding>) -> Run {
+        Run {
             timeline: timeline.clone(),
-            stepper: Stepper::on_finding(timeline, finding),
-            departures: timeline.departures(&setup, &self.setup, self.plain.trace()).into(),
+            stepper: match finding {
+                Some(finding) => Stepper::on_finding(timeline, finding),
+                None => Stepper::new(timeline),
+            },
+            setup: Rc::new(setup.clone()),
+            departures: timeline.departures(setup, &self.setup, self.plain.trace()).into(),
             baseline: None,
-        })
+            comparison: None,
+        }
     }
 }

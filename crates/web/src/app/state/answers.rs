@@ -3,17 +3,26 @@
 use std::rc::Rc;
 
 use flushline_trace::{Error, Finding};
-use flushline_web::{Request, Response, Traced, is_large};
+use flushline_view::Setup;
+use flushline_web::{Request, Response, is_large};
 
 use super::{Analysis, Job, Replay, Run, State};
 
+const CRASH: &str = "flushline crashed, through no fault of yours";
+
 impl State {
+    /// Whether what stopped the analysis may not do so a second time.
+    pub(crate) fn is_crash(error: &Error) -> bool {
+        error.text.starts_with(CRASH)
+    }
+
     /// An answer to any other job is about text that has changed since, or a finding that is no
     /// longer wanted.
     pub(super) fn accept(&mut self, job: &Rc<Job>, answer: Result<Response, String>) {
-        let crash =
-            |why| Error::new(format!("flushline crashed, through no fault of yours: {why}"));
-        let answer = answer.map_err(crash);
+        let answer = answer.map_err(|why| Error::new(format!("{CRASH}: {why}")));
+        if self.fix_job.take_if(|sought| Rc::ptr_eq(sought, job)).is_some() {
+            return self.accept_fix(answer);
+        }
         if let Some(replay) = self.replay.take_if(|replay| Rc::ptr_eq(&replay.job, job)) {
             return self.accept_replay(&replay, answer);
         }
@@ -46,6 +55,12 @@ impl State {
 
     /// A small run waits for its findings, so that one headline does not flash before another.
     fn hold(&mut self, analysis: Analysis) {
+        let is_edited = |last: &Analysis| last.files != analysis.files || self.setback.is_some();
+        if let Some(abort) = analysis.plain.trace().error.as_ref().filter(|_| analysis.is_malformed)
+            && self.last_good().is_some_and(is_edited)
+        {
+            return self.refuse_run(abort.clone().into());
+        }
         let can_wait = !is_large(analysis.plain.trace());
         self.held = Some(analysis);
         if !can_wait {
@@ -55,25 +70,51 @@ impl State {
 
     pub(super) fn release(&mut self) {
         let Some(analysis) = self.held.take() else { return };
-        (self.is_stale, self.has_chosen, self.replay) = (false, false, None);
-        self.run = Some(Ok(analysis.plain_run()));
+        (self.is_stale, self.has_chosen, self.setback) = (false, false, None);
         self.analysis = Some(analysis);
-        self.follow_answer();
-        self.open_lead();
+        self.open_answer();
     }
 
     fn revise(&mut self, change: impl FnOnce(&mut Analysis)) {
-        let Some(analysis) = self.held.as_mut().or(self.analysis.as_mut()) else { return };
+        // The check of text that cannot be loaded says nothing of the last good run.
+        let shown = self.analysis.as_mut().filter(|_| self.setback.is_none());
+        let Some(analysis) = self.held.as_mut().or(shown) else { return };
         change(analysis);
         if self.held.is_some() {
             self.release();
+        } else if self.baseline.is_some() {
+            self.recount();
         } else if !self.has_chosen {
             self.open_lead();
         }
     }
 
+    /// Opens the comparison, or what a what-if has changed, or the worst finding.
+    pub(super) fn open_answer(&mut self) {
+        if self.baseline.is_some() {
+            return self.open_comparison();
+        }
+        let Some(mut run) = self.analysis.as_ref().map(Analysis::plain_run) else { return };
+        self.has_chosen = self.bookmark.earlier.as_ref().is_some_and(|it| run.open_on_news(&it.0));
+        self.present(run);
+        if !self.has_chosen {
+            self.open_lead();
+        }
+    }
+
     fn open_lead(&mut self) {
-        let lead = self.analysis.as_ref().and_then(Analysis::lead);
+        let Some(analysis) = &self.analysis else { return };
+        let resumed = self.bookmark.finding.as_ref().and_then(|old| {
+            let namesakes = analysis.report.findings.iter().filter(|it| it.name == old.name);
+            let alike = namesakes.filter(|it| it.rule == old.rule && it.at.file == old.at.file);
+            alike.min_by_key(|it| it.at.line.abs_diff(old.at.line))
+        });
+        let lead = match self.bookmark.earlier {
+            // Another witness could undo the very what-if that was asked for.
+            Some(_) => resumed.filter(|it| analysis.witness(it) == *analysis.setup),
+            None => resumed.or_else(|| analysis.lead()),
+        };
+        self.has_chosen |= resumed.is_some();
         let shown = self.run().and_then(Run::finding);
         if let Some(lead) = lead.filter(|lead| Some(*lead) != shown).cloned() {
             self.open_finding(lead);
@@ -82,17 +123,25 @@ impl State {
 
     pub(super) fn open_finding(&mut self, finding: Finding) {
         let Some(analysis) = &self.analysis else { return };
-        self.replay = None;
-        match analysis.run_of(&finding) {
-            Ok(run) => {
-                self.run = Some(Ok(run));
-                self.follow_answer();
-            }
-            Err(setup) => {
-                let request = Request::Replay(analysis.files.clone(), *setup);
-                self.replay = Some(Replay { job: Rc::new(Job { request, typed: false }), finding });
-            }
+        let setup = analysis.witness(&finding);
+        match analysis.run_in(&setup, Some(&finding)) {
+            Some(run) => self.present(run),
+            None => self.start_replay(setup, Some(finding)),
         }
+    }
+
+    pub(super) fn present(&mut self, mut run: Run) {
+        if let Some((earlier, Some(step))) = &self.bookmark.earlier {
+            run.select_like(earlier, *step);
+        }
+        (self.run, self.replay) = (Some(Ok(run)), None);
+        self.follow_answer();
+    }
+
+    pub(super) fn start_replay(&mut self, setup: Setup, finding: Option<Finding>) {
+        let Some(analysis) = &self.analysis else { return };
+        let request = Request::Replay(analysis.files.clone(), setup);
+        self.replay = Some(Replay { job: Rc::new(Job { request, pause_ms: 0 }), finding });
     }
 
     fn accept_replay(&mut self, replay: &Replay, answer: Result<Response, Error>) {
@@ -105,18 +154,32 @@ impl State {
             Ok(_) => return,
             Err(error) => Err(error),
         };
-        match trace {
-            Ok(trace) => {
-                analysis.add_witness(Traced { setup: setup.clone(), trace });
-                self.open_finding(replay.finding.clone());
+        match trace.map(|trace| analysis.add_witness(setup.clone(), trace)) {
+            Ok(()) => match replay.finding.clone() {
+                Some(finding) => self.open_finding(finding),
+                None => self.open_comparison(),
+            },
+            Err(error) => {
+                analysis.failure = Some(error);
+                // What is shown may still be the baseline's own run.
+                if replay.finding.is_none() {
+                    self.show_plain_run();
+                }
             }
-            Err(error) => analysis.failure = Some(error),
         }
     }
 
+    fn last_good(&self) -> Option<&Analysis> {
+        self.analysis.as_ref().filter(|analysis| !analysis.is_malformed)
+    }
+
     fn refuse_run(&mut self, error: Error) {
-        (self.is_stale, self.analysis, self.replay) = (false, None, None);
-        self.run = Some(Err(error));
+        (self.is_stale, self.replay) = (false, None);
+        if self.last_good().is_some() {
+            self.setback = Some(error);
+            return;
+        }
+        (self.run, self.analysis) = (Some(Err(error)), None);
         self.follow_answer();
     }
 

@@ -2,6 +2,9 @@
 
 mod analysis;
 mod answers;
+mod compare;
+mod fix;
+mod scenario;
 #[cfg(test)]
 mod tests;
 mod workspace;
@@ -9,13 +12,23 @@ mod workspace;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use flushline_source::MemoryFiles;
 use flushline_trace::{Error, Finding, Location, Trace};
-use flushline_view::{Move, Remark, Stepper, Story, Timeline};
-use flushline_web::{Choices, Inventory, Menu, Request, Response};
+use flushline_view::compare::Comparison;
+use flushline_view::{Headline, Move, Remark, Setup, StepId, Stepper, Story, Timeline};
+use flushline_web::{Menu, Request, Response, is_large};
 
 use crate::project::Project;
 pub(crate) use analysis::{Analysis, Progress};
+pub(crate) use compare::{Baseline, CompareAction};
+pub(crate) use fix::Remedy;
+use scenario::Bookmark;
+pub(crate) use scenario::ScenarioAction;
 pub(crate) use workspace::{Folder, Workspace, WorkspaceAction};
+
+/// Only a large project waits for a pause in the typing. A small one is done before the next key.
+const TYPING_PAUSE_MS: u32 = 200;
+const MAX_SMALL_PROJECT_FILES: usize = 200;
 
 #[derive(Clone, Debug)]
 pub(crate) struct State {
@@ -23,6 +36,7 @@ pub(crate) struct State {
     /// What the worker is to answer, until its last answer.
     pub job: Option<Rc<Job>>,
     pub replay: Option<Replay>,
+    pub fix_job: Option<Rc<Job>>,
     pub menu: Rc<Menu>,
     /// Absent until the current project's first answer.
     pub run: Option<Result<Run, Error>>,
@@ -32,6 +46,16 @@ pub(crate) struct State {
     pub held: Option<Analysis>,
     /// Whether `run` is older than the files or the choices.
     pub is_stale: bool,
+    /// Why the newest files or choices gave no run, so that `run` is the last good one.
+    pub setback: Option<Error>,
+    pub baseline: Option<Rc<Baseline>>,
+    /// The run that was shown before the project's first edit.
+    pub unedited: Option<Rc<Baseline>>,
+    /// The files whose lines the what-ifs speak of.
+    anchors: Option<Rc<MemoryFiles>>,
+    bookmark: Bookmark,
+    /// Whether typing caused the latest analysis.
+    is_typing: bool,
     /// Whether the reader has picked a step or a finding, which later findings must not take away.
     has_chosen: bool,
     pub source: Source,
@@ -43,25 +67,28 @@ pub(crate) struct State {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Job {
     pub request: Request,
-    /// Whether typing caused it. Then it waits for a pause.
-    pub typed: bool,
+    /// How long it waits, in case another takes its place.
+    pub pause_ms: u32,
 }
 
-/// A finding that is shown as soon as its witness has been replayed.
+/// A run that is shown as soon as it has been made.
 #[derive(Clone, Debug)]
 pub(crate) struct Replay {
     pub job: Rc<Job>,
-    pub finding: Finding,
+    /// What it is the witness of. Without one, it is the other side of the comparison.
+    pub finding: Option<Finding>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) struct Run {
     pub timeline: Rc<Timeline>,
     pub stepper: Stepper,
+    pub setup: Rc<Setup>,
     /// How it differs from the plain run.
     pub departures: Rc<[Remark]>,
     /// The run that it is compared with, while a comparison is shown.
     pub baseline: Option<Rc<Timeline>>,
+    pub comparison: Option<Rc<Comparison>>,
 }
 
 /// What the editor shows.
@@ -81,9 +108,10 @@ pub(crate) enum Pane {
 #[derive(Debug)]
 pub(crate) enum Action {
     Workspace(WorkspaceAction),
-    ChooseEntry(String),
-    ChooseInventory(Inventory),
-    ChooseRelease(Option<String>),
+    Scenario(ScenarioAction),
+    Compare(CompareAction),
+    /// Analyses again, after a crash.
+    Retry,
     ShowFile(Arc<str>),
     ShowLine(Location),
     ShowPane(Pane),
@@ -103,11 +131,18 @@ impl State {
             workspace: Workspace::new(),
             job: None,
             replay: None,
+            fix_job: None,
             menu: Rc::default(),
             run: None,
             analysis: None,
             held: None,
             is_stale: true,
+            setback: None,
+            baseline: None,
+            unedited: None,
+            anchors: None,
+            bookmark: Bookmark::default(),
+            is_typing: false,
             has_chosen: false,
             source: Source::default(),
             source_follows: true,
@@ -150,18 +185,18 @@ impl State {
 
     /// The line that stopped the run or the analysis, and why.
     pub(crate) fn fault(&self) -> Option<(&Location, &str)> {
-        match self.run.as_ref()? {
-            Ok(run) => run.timeline.trace().error.as_ref().map(|note| (&note.at, &*note.text)),
-            Err(error) => Some((error.at.as_ref()?, &error.text)),
+        match self.error() {
+            Some(error) => Some((error.at.as_ref()?, &error.text)),
+            None => self.trace()?.error.as_ref().map(|note| (&note.at, &*note.text)),
         }
     }
 
     pub(crate) fn apply(&mut self, action: impl Into<Action>) {
         match action.into() {
             Action::Workspace(action) => self.change_workspace(action),
-            Action::ChooseEntry(path) => self.choose(|it| it.entry = Some(path)),
-            Action::ChooseInventory(inventory) => self.choose(|it| it.inventory = Some(inventory)),
-            Action::ChooseRelease(release) => self.choose(|it| it.release = release),
+            Action::Scenario(action) => self.change_scenario(action),
+            Action::Compare(action) => self.change_comparison(action),
+            Action::Retry => self.analyse(false),
             Action::ShowFile(path) => {
                 self.source = Source { file: Some(path), line: None };
                 self.source_follows = false;
@@ -179,44 +214,58 @@ impl State {
             Action::StopWaiting(_) => {}
             Action::Answer(job, answer) => self.accept(&job, answer),
         }
+        self.seek_fix();
     }
 
     fn start_afresh(&mut self) {
         self.run = None;
         self.analysis = None;
+        (self.setback, self.baseline, self.unedited, self.anchors) = (None, None, None, None);
         self.menu = Rc::default();
         self.source = Source::default();
         self.pane = Pane::Timeline;
         self.analyse(false);
     }
 
-    fn choose(&mut self, change: impl FnOnce(&mut Choices)) {
-        change(&mut self.workspace.project_mut().choices);
-        self.analyse(false);
-    }
-
     fn analyse(&mut self, typed: bool) {
+        self.follow_edits();
+        self.keep_unedited();
         let project = self.project();
         self.start(Request::Analyse(project.files.clone(), project.choices.clone()), typed);
         self.source_follows = !typed;
+        let chosen = self.run().and_then(Run::finding).filter(|_| typed).cloned();
+        self.bookmark = Bookmark { finding: chosen.filter(|_| self.has_chosen), earlier: None };
     }
 
     fn start(&mut self, request: Request, typed: bool) {
-        self.job = Some(Rc::new(Job { request, typed }));
-        (self.is_stale, self.held, self.replay) = (true, None, None);
+        let is_slow = self.project().files.len() > MAX_SMALL_PROJECT_FILES
+            || self.trace().is_some_and(is_large);
+        let pause_ms = if typed && is_slow { TYPING_PAUSE_MS } else { 0 };
+        self.job = Some(Rc::new(Job { request, pause_ms }));
+        (self.is_stale, self.is_typing, self.held, self.replay) = (true, typed, None, None);
     }
 
     fn choose_finding(&mut self, index: usize) {
         let Some(finding) = self.findings().get(index).cloned() else { return };
-        (self.has_chosen, self.source_follows) = (true, true);
+        self.note_choice();
+        self.source_follows = true;
         self.open_finding(finding);
     }
 
     fn show_plain_run(&mut self) {
         let Some(analysis) = &self.analysis else { return };
-        self.run = Some(Ok(analysis.plain_run()));
-        (self.has_chosen, self.replay) = (true, None);
-        self.show_answer();
+        let run = analysis.plain_run();
+        self.note_choice();
+        self.source_follows = true;
+        self.present(run);
+    }
+
+    fn note_choice(&mut self) {
+        self.has_chosen = true;
+        // The run that is on its way has yet to be opened at it.
+        if !self.is_stale {
+            self.bookmark = Bookmark::default();
+        }
     }
 
     /// Opens the line that the headline blames, or failing that any file.
@@ -235,7 +284,8 @@ impl State {
         let Some(Ok(run)) = &mut self.run else { return };
         run.stepper.apply(&run.timeline, to);
         let line = run.selected_line();
-        (self.has_chosen, self.replay) = (true, None);
+        self.note_choice();
+        self.replay.take_if(|replay| replay.finding.is_some());
         match to {
             Move::Focus(_) => self.show_answer(),
             _ => self.show(line),
@@ -254,7 +304,19 @@ impl Run {
         Some(&self.stepper.evidence()?.finding)
     }
 
+    /// About the comparison, the finding, the handler or the run: the first that there is.
+    pub(crate) fn headline(&self) -> Headline {
+        let is_general = self.stepper.chain().is_empty() && self.finding().is_none();
+        let all_clear = || self.timeline.all_clear(&self.setup.scenario).filter(|_| is_general);
+        let comparison = self.comparison.as_ref().map(|comparison| comparison.headline());
+        comparison.or_else(all_clear).unwrap_or_else(|| self.stepper.headline(&self.timeline))
+    }
+
+    pub(crate) fn selected_step(&self) -> Option<StepId> {
+        self.stepper.selected()?.step()
+    }
+
     pub(crate) fn selected_line(&self) -> Option<Location> {
-        Some(self.timeline.step(self.stepper.selected()?.step()?).at.clone())
+        Some(self.timeline.step(self.selected_step()?).at.clone())
     }
 }

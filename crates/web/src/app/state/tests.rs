@@ -1,5 +1,6 @@
 //! The reducer, answered by the real engine in whatever order a browser might deliver.
 
+use flushline_view::WhatIf;
 use flushline_web::engine;
 
 use super::workspace::Paste;
@@ -211,4 +212,104 @@ fn settings_are_honoured_and_a_mistake_in_them_stops_nothing() {
     assert_eq!(levels(&mistaken), levels(&settled(TWO_OVERRIDES)));
     let at = mistaken.analysis.unwrap().config_error.unwrap().at;
     assert_eq!(at, Some(Location::new("flushline.yml", 2)));
+}
+
+/// Answers the search for a fix, which `settle` leaves alone.
+fn find_fix(state: &mut State) {
+    responses(&state.fix_job.clone().unwrap()).into_iter().for_each(|action| state.apply(action));
+}
+
+fn act(state: &mut State, action: impl Into<Action>) {
+    state.apply(action);
+    settle(state);
+}
+
+fn edit(path: &str, text: &str) -> WorkspaceAction {
+    WorkspaceAction::Edit(path.into(), text.into())
+}
+
+#[test]
+fn only_a_large_project_waits_for_a_pause_in_the_typing() {
+    let pause = |bundle: &str| {
+        let mut state = settled(bundle);
+        state.apply(edit("site.yml", "- hosts: all"));
+        state.job.unwrap().pause_ms
+    };
+    assert_eq!((pause(TWO_OVERRIDES), pause(&large())), (0, TYPING_PAUSE_MS));
+}
+
+#[test]
+fn half_typed_text_leaves_the_last_good_run_and_its_findings() {
+    let mut state = settled(TWO_OVERRIDES);
+    act(&mut state, edit("site.yml", "- hosts: all\n  roles: a: b"));
+    assert!(headline(&state).contains("first"));
+    assert_eq!(state.findings().len(), 2);
+    assert_eq!(state.fault().unwrap().0, &Location::new("site.yml", 2));
+    assert!(state.fix_job.is_none());
+
+    act(&mut state, edit("site.yml", "- hosts: all"));
+    assert_eq!(headline(&state), "No handler is notified");
+    assert_eq!(state.fault(), None);
+}
+
+#[test]
+fn the_finding_that_is_being_mended_stays_open() {
+    let mut state = settled(TWO_OVERRIDES);
+    act(&mut state, Action::ChooseFinding(1));
+    for hosts in ["a", "ab"] {
+        act(&mut state, edit("site.yml", &format!("- {{hosts: {hosts}, roles: [app]}}")));
+        assert!(headline(&state).contains("second"));
+    }
+}
+
+#[test]
+fn a_what_if_is_added_to_the_witness_that_is_shown() {
+    let mut state = settled(TWO_OVERRIDES);
+    act(&mut state, ScenarioAction::Suppose(WhatIf::value("other", "1")));
+    let expected = [WhatIf::value("tls", "true"), WhatIf::value("other", "1")];
+    assert_eq!(state.project().choices.what_ifs, expected);
+    assert!(state.run().unwrap().departures.is_empty());
+}
+
+#[test]
+fn a_fix_cannot_be_applied_to_newer_text_nor_undone_over_it() {
+    let mut state = State::new();
+    settle(&mut state);
+    find_fix(&mut state);
+    let mut typing = state.clone();
+    typing.apply(edit("roles/validate/tasks/main.yml", "- ping:"));
+    typing.apply(CompareAction::ApplyFix);
+    assert_eq!(&**typing.text("roles/validate/tasks/main.yml").unwrap(), "- ping:");
+
+    act(&mut state, CompareAction::ApplyFix);
+    assert_eq!(state.run().unwrap().headline().title.to_string(), "1 fixed, 0 new");
+    assert!(state.can_undo_fix());
+    act(&mut state, edit("notes.txt", "mine"));
+    act(&mut state, CompareAction::UndoFix);
+    assert!(state.text("roles/validate/tasks/main.yml").unwrap().contains("include_role"));
+}
+
+#[test]
+fn a_baseline_that_is_pinned_early_takes_in_the_late_findings() {
+    let mut state = opening(&large());
+    let mut answers = pending(&state);
+    state.apply(answers.next().unwrap());
+    state.apply(CompareAction::Pin);
+    answers.for_each(|action| state.apply(action));
+    act(&mut state, edit("site.yml", "- hosts: all"));
+    assert_eq!(state.run().unwrap().headline().title.to_string(), "2 fixed, 0 new");
+}
+
+#[test]
+fn stored_choices_stay_readable() {
+    let stored = r#"{"entry": "site.yml", "skip_tags": ["slow"], "nothing_changes": true,
+        "inventory": "None", "what_ifs": [
+        {"outcome": {"task": "a.yml:1", "name": "A", "hosts": ["web"], "outcome": "failed"}},
+        {"value": {"name": "x", "value": "1"}}, {"given": {"condition": "y"}}]}"#;
+    let choices: flushline_web::Choices = serde_json::from_str(stored).unwrap();
+    assert_eq!(
+        flushline_view::shell_command(&choices.setup(&Menu::default()).unwrap().command("trace")),
+        "flushline trace site.yml -e '{\"x\": 1}' --skip-tags slow --assume '*=ok' \
+         --assume a.yml:1@web=failed --given y --no-inventory"
+    );
 }

@@ -1,0 +1,150 @@
+//! One thing that a reader supposes of a run. Each is a chip on the page and a flag of the CLI.
+
+mod offers;
+mod target;
+
+use flushline_trace::{Assumption, Location, Scenario, TaskOutcome};
+use serde::{Deserialize, Serialize};
+
+use crate::prose::{code, name, prose};
+use crate::{Prose, Timeline};
+pub use offers::{Offers, Variable};
+pub use target::Revision;
+pub(crate) use target::parse_target;
+
+/// Drafts store these, so no name may change.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum WhatIf {
+    Outcome {
+        /// As `--assume` spells it: `FILE:LINE`, a name or `*`.
+        task: String,
+        /// What to call the task if the run does not come by it.
+        name: String,
+        /// Empty for all of them.
+        hosts: Vec<String>,
+        outcome: TaskOutcome,
+    },
+    Value {
+        name: String,
+        /// YAML on one line.
+        value: String,
+    },
+    Given {
+        condition: String,
+    },
+}
+
+impl WhatIf {
+    /// Takes what was typed as YAML if it looks like more than a word, and else as text.
+    pub fn value(name: &str, typed: &str) -> Self {
+        let typed = typed.trim();
+        let is_number = typed.parse::<i64>().is_ok_and(|number| number.to_string() == typed);
+        let value = match typed {
+            "True" | "true" => "true".to_owned(),
+            "False" | "false" => "false".to_owned(),
+            "None" | "null" => "null".to_owned(),
+            _ if typed.starts_with("{{") => quoted(typed),
+            _ if is_number || typed.starts_with(['[', '{', '"', '\'']) => typed.to_owned(),
+            _ => quoted(typed),
+        };
+        Self::Value { name: name.trim().to_owned(), value }
+    }
+
+    pub fn given(condition: &str, holds: bool) -> Self {
+        let condition = condition.trim();
+        Self::Given { condition: if holds { condition.into() } else { offers::negated(condition) } }
+    }
+
+    /// Adds it to a list, in the place of whatever it contradicts.
+    pub fn join(self, list: &mut Vec<Self>) {
+        list.retain_mut(|older| older.gives_way_to(&self));
+        list.push(self);
+    }
+
+    /// Gives up what `newer` speaks of, and says whether anything is left.
+    fn gives_way_to(&mut self, newer: &Self) -> bool {
+        match (self, newer) {
+            (Self::Outcome { task, hosts, .. }, Self::Outcome { task: same, hosts: taken, .. })
+                if task == same =>
+            {
+                let is_for_all = hosts.is_empty();
+                hosts.retain(|host| !taken.contains(host));
+                !taken.is_empty() && (is_for_all || !hosts.is_empty())
+            }
+            (Self::Value { name, .. }, Self::Value { name: other, .. }) => name != other,
+            (Self::Given { condition }, Self::Given { condition: other }) => {
+                condition != other && *condition != offers::negated(other)
+            }
+            _ => true,
+        }
+    }
+
+    pub fn apply(&self, scenario: &mut Scenario) {
+        match self {
+            Self::Outcome { task, hosts, outcome, .. } => {
+                let on_each = hosts.iter().map(|host| format!("{task}@{host}"));
+                let targets = on_each.chain(hosts.is_empty().then(|| task.clone()));
+                let outcome = *outcome;
+                scenario.assumptions.extend(targets.map(|target| Assumption { target, outcome }));
+            }
+            Self::Value { name, value } => {
+                scenario.extra_vars.push(format!("{{{}: {value}}}", quoted(name)));
+            }
+            Self::Given { condition } => scenario.givens.push(condition.clone()),
+        }
+    }
+
+    /// Keeps it on its task when lines come and go above that.
+    pub fn follow(&mut self, revision: Revision<'_>) {
+        if let Self::Outcome { task, name, .. } = self {
+            // The line of a deleted task is now another's. By name, it is found if it comes back.
+            *task = revision.target(task).unwrap_or_else(|| name.clone());
+        }
+    }
+
+    /// Whether an error or a warning of the engine is about this. Those quote the argument.
+    pub fn is_blamed_by(&self, message: &str) -> bool {
+        let mut own = Scenario::default();
+        self.apply(&mut own);
+        let unknown = message.strip_prefix("a given condition speaks of ");
+        let unknown = unknown.and_then(|rest| rest.rsplit_once(", which")).map(|parts| parts.0);
+        let assumptions = own.assumptions.iter().map(ToString::to_string);
+        let mut arguments = assumptions.chain(own.extra_vars).chain(own.givens.iter().cloned());
+        arguments.any(|argument| message.contains(&format!("'{argument}'")))
+            || unknown.is_some_and(|unknown| own.givens.iter().any(|it| it.contains(unknown)))
+    }
+
+    /// A clause that follows "what if". A task is called what it is called in `run`.
+    pub fn label(&self, run: Option<&Timeline>) -> Prose {
+        match self {
+            Self::Outcome { task, name: last_known, hosts, outcome } => {
+                let step = parse_target(task).zip(run).and_then(|((at, _), run)| run.title_at(&at));
+                let on = (!hosts.is_empty()).then(|| crate::hosts::list_names(hosts));
+                let on = on.map(|hosts| format!(" on {hosts}"));
+                prose![name(step.unwrap_or(last_known)), " ", Self::verb(*outcome), on]
+            }
+            Self::Value { name, value } => prose![code(&format!("{name} = {value}"))],
+            Self::Given { condition } => prose![code(condition), " holds"],
+        }
+    }
+
+    pub fn verb(outcome: TaskOutcome) -> &'static str {
+        match outcome {
+            TaskOutcome::Changed => "changes",
+            TaskOutcome::Ok => "does not change",
+            TaskOutcome::Failed => "fails",
+            TaskOutcome::Unreachable => "is unreachable",
+        }
+    }
+}
+
+impl Timeline {
+    pub(crate) fn title_at(&self, at: &Location) -> Option<&str> {
+        self.steps().iter().find(|step| step.at == *at && !step.implicit).map(|step| &*step.title)
+    }
+}
+
+pub(crate) fn quoted(text: &str) -> String {
+    format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))
+}

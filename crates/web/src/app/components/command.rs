@@ -1,0 +1,33 @@
+use flushline_view::shell_command;
+use yew::prelude::*;
+
+use super::controls::{CopyButton, drop_down};
+use super::use_store;
+
+/// The calls of the CLI that give the run that is shown, and the findings.
+#[component]
+pub(super) fn Command() -> Html {
+    let store = use_store();
+    let trace = store.setup().map(|setup| setup.command("trace"));
+    let plain = store.project().choices.setup(&store.menu);
+    let hints = ["--level", "hint"].map(String::from);
+    let check = plain.map(|setup| [&setup.command("check")[..], &hints].concat());
+    let call = |title: &'static str, label: &'static str, words: Vec<String>| {
+        let text = shell_command(&words);
+        html! {
+            <div class="call">
+                <h3>{title}</h3>
+                <pre class="excerpt">{text.clone()}</pre>
+                <div class="choices"><CopyButton {label} {text} /></div>
+            </div>
+        }
+    };
+    let panel = html! {
+        <>
+            {for trace.map(|words| call("The run that is shown", "Copy the trace command", words))}
+            {for check.map(|words| call("The findings", "Copy the check command", words))}
+            <p class="quiet">{"Run it in the project's folder. Edits made here are not on your disk."}</p>
+        </>
+    };
+    drop_down("command", "Command line", html! { {"CLI"} }, panel)
+}

@@ -1,0 +1,72 @@
+use flushline_view::patch::{Hunk, Sign};
+use yew::prelude::*;
+
+use super::controls::CopyButton;
+use super::text::{change_of_fate, place, prose};
+use super::timeline::focus_timeline;
+use super::{Store, use_store};
+use crate::state::{CompareAction, Remedy};
+
+/// What to do about the finding, and the edit for that if one has been seen to work.
+#[component]
+pub(super) fn Fix() -> Html {
+    let store = use_store();
+    let Some(evidence) = store.run().and_then(|run| run.stepper.evidence()) else {
+        return Html::default();
+    };
+    let by_hand = |note: &str| {
+        html! { <>{place(&store, &evidence.finding.at)}<p class="quiet">{note}</p></> }
+    };
+    let body = match store.remedy() {
+        Some(Ok(Some(found))) => remedy(&store, found),
+        Some(Ok(None)) => by_hand("No edit has been seen to work, so this takes one by hand."),
+        Some(Err(error)) => by_hand(&format!("No edit could be tried: {error}")),
+        None if store.setback.is_some() => by_hand("An edit can be tried once there is a new run."),
+        None => by_hand("Looking for an edit, and replaying it…"),
+    };
+    html! {
+        <section class="fix" aria-label="Fix">
+            <header class="pane-title"><h2>{"Fix"}</h2></header>
+            <p class="advice">{prose(&evidence.advice)}</p>
+            {body}
+        </section>
+    }
+}
+
+fn remedy(store: &Store, remedy: &Remedy) -> Html {
+    let apply = store.on(|_| {
+        // This button is about to go, and would take the keyboard's place with it.
+        focus_timeline();
+        CompareAction::ApplyFix
+    });
+    html! {
+        <>
+            <div class="hunks" role="group" aria-label={format!("Edit: {}", remedy.title)} tabindex="0">
+                {for remedy.patch.hunks().iter().map(|it| hunk(store, it))}
+            </div>
+            <p class="replayed">
+                <span class="quiet">{"Replayed: "}</span>
+                if let Some((before, after)) = &remedy.fates {
+                    {change_of_fate(before, after)}
+                } else {
+                    <strong>{"the finding goes, and no other comes"}</strong>
+                }
+            </p>
+            <div class="choices">
+                <button class="primary" onclick={apply}>{"Apply and compare"}</button>
+                <CopyButton label="Copy patch" text={remedy.patch.to_string()} />
+            </div>
+        </>
+    }
+}
+
+fn hunk(store: &Store, hunk: &Hunk<'_>) -> Html {
+    let line = |(sign, text): &(Sign, &str)| {
+        let text = format!("{} {text}", sign.symbol());
+        match sign {
+            Sign::Removed => html! { <del>{text}</del> },
+            Sign::Added | Sign::Kept => html! { <ins>{text}</ins> },
+        }
+    };
+    html! { <>{place(store, &hunk.at)}<pre>{for hunk.lines.iter().map(line)}</pre></> }
+}

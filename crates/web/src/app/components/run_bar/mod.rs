@@ -1,0 +1,132 @@
+//! What is run, and what is supposed of it.
+
+mod restriction;
+mod what_ifs;
+
+use flushline_web::Inventory;
+use yew::prelude::*;
+
+use super::select::{Group, Select};
+use super::{Store, use_store};
+use crate::state::{Action, Pane, ScenarioAction, State};
+use restriction::Restriction;
+use what_ifs::WhatIfs;
+pub(super) use what_ifs::withdraw;
+
+#[component]
+pub(super) fn RunBar() -> Html {
+    let store = use_store();
+    // A phone has no room for the whole scenario above the answer.
+    let is_open = use_state(|| false);
+    let toggle = {
+        let is_open = is_open.clone();
+        move |_| is_open.set(!*is_open)
+    };
+    let choices = &store.project().choices;
+    let switch = |flag: &'static str, is_on: bool, set: fn(bool) -> ScenarioAction| {
+        let onclick = store.on(move |_| set(!is_on));
+        html! { <button class="switch" role="switch" aria-checked={is_on.to_string()} {onclick}>{flag}</button> }
+    };
+    html! {
+        <section class={classes!("run-bar", is_open.then_some("open"))} aria-label="Scenario">
+            {panes(&store)}
+            <button class="opener unfold" aria-expanded={is_open.to_string()} onclick={toggle}>{"Scenario"}</button>
+            <span class="caption">{"Run"}</span>
+            {menus(&store)}
+            <Restriction />
+            <WhatIfs />
+            <div class="switches">
+                {switch("--force-handlers", choices.force_handlers, ScenarioAction::ForceHandlers)}
+                {switch("--check", choices.check_mode, ScenarioAction::CheckMode)}
+            </div>
+        </section>
+    }
+}
+
+/// The way to the files where they are not always in view: a drawer, or on a phone a tab.
+fn panes(store: &Store) -> Html {
+    let show = |pane| store.on(move |_| Action::ShowPane(pane));
+    let tab = |pane, name| {
+        html! { <button aria-pressed={(store.pane == pane).to_string()} onclick={show(pane)}>{name}</button> }
+    };
+    let is_out = store.pane == Pane::Files;
+    html! {
+        <>
+            <button
+                class="drawer"
+                aria-expanded={is_out.to_string()}
+                onclick={show(if is_out { Pane::Timeline } else { Pane::Files })}
+            >{super::glyph::file()}{"Files"}</button>
+            <div class="segments tabs" role="group" aria-label="Pane">
+                {tab(Pane::Timeline, "Timeline")}
+                {tab(Pane::Files, "Source")}
+            </div>
+        </>
+    }
+}
+
+fn menus(store: &Store) -> Html {
+    let (menu, choices) = (&store.menu, &store.project().choices);
+    let inventory = match choices.inventory.as_ref().unwrap_or(&menu.inventory) {
+        Inventory::None => String::new(),
+        Inventory::Path(path) => path.clone(),
+    };
+    let inventories = vec![blank("None: one stand-in host"), paths("", &menu.inventories)];
+    let choose_inventory = store.on(|path: String| {
+        let path = Some(path).filter(|path| !path.is_empty());
+        ScenarioAction::Inventory(path.map_or(Inventory::None, Inventory::Path))
+    });
+    let releases = menu.releases.iter().rev().map(|it| (it.clone(), format!("ansible-core {it}")));
+    html! {
+        <>
+            <Select
+                label="Playbook"
+                value={entry(store).cloned().unwrap_or_default()}
+                groups={entries(store)}
+                onchange={store.on(ScenarioAction::Entry)}
+            />
+            <Select
+                label="Release"
+                value={choices.release.clone().unwrap_or_default()}
+                groups={vec![blank(&automatic_release(store)), Group::new("", releases)]}
+                onchange={store.on(|it: String| ScenarioAction::Release((!it.is_empty()).then_some(it)))}
+            />
+            <Select label="Inventory" value={inventory} groups={inventories} onchange={choose_inventory} />
+        </>
+    }
+}
+
+fn entry(state: &State) -> Option<&String> {
+    state.project().choices.entry.as_ref().or(state.menu.entry.as_ref())
+}
+
+fn entries(state: &State) -> Vec<Group> {
+    let menu = &state.menu;
+    let is_listed =
+        |path| [&menu.playbooks, &menu.roles, &menu.task_files].iter().any(|it| it.contains(path));
+    // While it is being edited, the entry may be too broken to be recognised.
+    let unlisted = entry(state).filter(|path| !is_listed(*path));
+    vec![
+        paths("", unlisted),
+        paths("Playbooks", &menu.playbooks),
+        paths("Roles", &menu.roles),
+        paths("Task files", &menu.task_files),
+    ]
+}
+
+fn paths<'a>(label: &'static str, paths: impl IntoIterator<Item = &'a String>) -> Group {
+    let text = |path: &str| if path == "." { "This role" } else { path }.to_owned();
+    Group::new(label, paths.into_iter().map(|path| (path.clone(), text(path))))
+}
+
+fn blank(text: &str) -> Group {
+    Group::new("", [(String::new(), text.to_owned())])
+}
+
+fn automatic_release(state: &State) -> String {
+    let release = state.analysis.as_ref().map(|analysis| &analysis.plain.trace().engine);
+    match release.filter(|release| !release.requested) {
+        Some(release) => format!("ansible-core {} (auto)", release.version),
+        None => "Newest that accepts it".to_owned(),
+    }
+}

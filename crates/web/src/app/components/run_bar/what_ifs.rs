@@ -1,0 +1,89 @@
+use flushline_trace::Severity;
+use flushline_view::{Prose, WhatIf};
+use yew::prelude::*;
+
+use crate::components::controls::{drop_down, field, focus, form};
+use crate::components::select::{Group, Select};
+use crate::components::text::prose;
+use crate::components::{Store, glyph, use_store};
+use crate::state::ScenarioAction;
+
+const NOTHING: &str = "nothing";
+
+/// What tasks do by default, each what-if as a chip, and the way to add one.
+#[component]
+pub(super) fn WhatIfs() -> Html {
+    let store = use_store();
+    let choices = &store.project().choices;
+    let defaults = [("", "Every task that can change does"), (NOTHING, "Nothing changes")];
+    let chip = |(index, what_if): (usize, &WhatIf)| {
+        let label = what_if.label(store.analysis.as_ref().map(|analysis| &*analysis.plain));
+        chip(&label, store.objection_to(what_if), withdraw(&store, index))
+    };
+    html! {
+        <>
+            <span class="caption divided">{"What if"}</span>
+            <Select
+                label="By default"
+                value={if choices.nothing_changes { NOTHING } else { "" }}
+                groups={vec![Group::new("", defaults.map(|(key, text)| (key.into(), text.into())))]}
+                onchange={store.on(|key| ScenarioAction::NothingChanges(key == NOTHING))}
+            />
+            if !choices.what_ifs.is_empty() {
+                <ul class="chips" aria-label="What-ifs">{for choices.what_ifs.iter().enumerate().map(chip)}</ul>
+            }
+            {drop_down("add-what-if", "Add a what-if", html! { {"+ Add"} }, adder(&store))}
+        </>
+    }
+}
+
+fn chip(label: &Prose, objection: Option<&String>, remove: Callback<MouseEvent>) -> Html {
+    let text = label.to_string().replace('`', "");
+    let title = objection.map_or_else(|| text.clone(), |why| format!("{text}: {why}"));
+    html! {
+        <li class={if objection.is_some() { "chip wrong bad" } else { "chip lost" }} {title}>
+            if objection.is_some() {
+                {glyph::level(Severity::Error)}<em>{"No effect: "}</em>
+            }
+            <span>{prose(label)}</span>
+            <button aria-label={format!("Remove what-if: {text}")} onclick={remove}>{glyph::close()}</button>
+        </li>
+    }
+}
+
+pub(in crate::components) fn withdraw(store: &Store, index: usize) -> Callback<MouseEvent> {
+    store.on(move |_| {
+        // The button is about to go, and would take the keyboard's place with it.
+        focus("button.add-what-if");
+        ScenarioAction::Withdraw(index)
+    })
+}
+
+fn adder(store: &Store) -> Html {
+    let set = store
+        .on(|[name, value]: [String; 2]| ScenarioAction::Suppose(WhatIf::value(&name, &value)));
+    let give = store.on(|[it]: [String; 1]| ScenarioAction::Suppose(WhatIf::given(&it, true)));
+    let variable = html! {
+        <>
+            {field("Variable", "tls_enabled", "", true)}
+            {field("Value", "true", "", false)}
+            <button>{"Set it"}</button>
+        </>
+    };
+    let condition = html! {
+        <>
+            {field("Undecided condition", "ansible_os_family == 'Debian'", "", true)}
+            <button>{"Take it to hold"}</button>
+        </>
+    };
+    html! {
+        <>
+            {form(set, variable)}
+            {form(give, condition)}
+            <p class="quiet">
+                {"To make a task change or fail, select its row and press "}<kbd>{"w"}</kbd>
+                {", or choose under What if in the inspector."}
+            </p>
+        </>
+    }
+}

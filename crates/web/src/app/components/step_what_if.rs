@@ -1,0 +1,115 @@
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use flushline_trace::TaskOutcome;
+use flushline_view::{Offers, StepId, Variable, WhatIf};
+use web_sys::Element;
+use yew::prelude::*;
+
+use super::controls::focus;
+use super::values::{flip, suppose};
+use super::{Store, use_store};
+use crate::state::Run;
+
+const OUTCOMES: [TaskOutcome; 4] =
+    [TaskOutcome::Changed, TaskOutcome::Ok, TaskOutcome::Failed, TaskOutcome::Unreachable];
+
+/// What can be supposed of the selected step: how it ends, and how its conditions come out.
+#[component]
+pub(super) fn StepWhatIf() -> Html {
+    let store = use_store();
+    let picked = use_state(BTreeSet::new);
+    let Some((run, step)) = store.run().and_then(|run| Some((run, run.selected_step()?))) else {
+        return Html::default();
+    };
+    // The lines of the last good run are not those of the text as it is now.
+    let files = store.analysis.as_ref().map(|analysis| &analysis.files);
+    let offers = run.timeline.offers(step, &|path| files?.get(path).cloned());
+    if offers == Offers::default() {
+        return Html::default();
+    }
+    let variable = |it: &Variable| {
+        html! { <li><p class="assignment">{&it.name}</p>{flip(&store, it.clone())}</li> }
+    };
+    html! {
+        <div class="suppose" role="group" aria-label="What if">
+            if !offers.hosts.is_empty() {
+                {outcomes(&store, run, step, &offers.hosts, &picked)}
+            }
+            if !offers.undecided.is_empty() {
+                <ul class="values" aria-label="Undecided conditions">
+                    {for offers.undecided.iter().map(|condition| undecided(&store, condition))}
+                </ul>
+            }
+            if !offers.variables.is_empty() {
+                <ul class="values" aria-label="Variables in its conditions">
+                    {for offers.variables.iter().map(variable)}
+                </ul>
+            }
+        </div>
+    }
+}
+
+/// `w` in the timeline goes to the selected step's what-ifs.
+pub(super) fn focus_what_ifs(key: KeyboardEvent) {
+    let target = key.target_dyn_into::<Element>();
+    let in_grid = target.is_some_and(|it| it.matches("[role=treegrid]").unwrap_or(false));
+    if in_grid && key.key() == "w" && !(key.ctrl_key() || key.meta_key() || key.alt_key()) {
+        focus(".step :is(.suppose, .values) :is(button:not(.place), summary)");
+    }
+}
+
+fn outcomes(
+    store: &Store,
+    run: &Run,
+    step: StepId,
+    hosts: &[Arc<str>],
+    picked: &UseStateHandle<BTreeSet<Arc<str>>>,
+) -> Html {
+    let chosen: Vec<_> =
+        hosts.iter().filter(|host| picked.contains(*host)).map(ToString::to_string).collect();
+    let toggle = |label: &str, is_on: bool, next: BTreeSet<Arc<str>>| {
+        let picked = picked.setter();
+        let onclick = move |_| picked.set(next.clone());
+        html! { <button class="host-toggle" aria-pressed={is_on.to_string()} {onclick}>{label}</button> }
+    };
+    let host = |host: &Arc<str>| {
+        let toggled = &**picked ^ &BTreeSet::from([host.clone()]);
+        toggle(host, picked.contains(host), toggled)
+    };
+    let outcome = |outcome| {
+        let what_if = WhatIf::outcome(&run.timeline, step, chosen.clone(), outcome);
+        let onclick = store.on(move |_| suppose(what_if.clone()));
+        html! { <button {onclick}>{WhatIf::verb(outcome)}</button> }
+    };
+    html! {
+        <>
+            <h4>{"What if"}</h4>
+            if run.timeline.trace().hosts.len() > 1 {
+                <div class="choices host-toggles" role="group" aria-label="On which hosts">
+                    <span>{"on"}</span>
+                    {toggle("every host", chosen.is_empty(), BTreeSet::new())}
+                    {for hosts.iter().map(host)}
+                </div>
+            }
+            <div class="choices">
+                <span>{"it"}</span>
+                {for OUTCOMES.map(outcome)}
+            </div>
+        </>
+    }
+}
+
+fn undecided(store: &Store, condition: &str) -> Html {
+    let button = |holds: bool| {
+        let what_if = WhatIf::given(condition, holds);
+        let onclick = store.on(move |_| suppose(what_if.clone()));
+        html! { <button {onclick}>{format!("What if {holds}?")}</button> }
+    };
+    html! {
+        <li>
+            <p class="assignment"><code>{condition}</code></p>
+            <div class="choices">{button(true)}{button(false)}</div>
+        </li>
+    }
+}

@@ -1,0 +1,55 @@
+use yew::prelude::*;
+
+use super::command::Command;
+use super::controls::{close_panel, drop_down};
+use super::{Store, use_store};
+use crate::state::CompareAction;
+
+/// What can be done with any run.
+#[component]
+pub(super) fn Tools() -> Html {
+    let store = use_store();
+    html! {
+        <nav class="tools" aria-label="Tools">
+            {drop_down("compare", "Choose a baseline", html! { {"Compare"} }, baselines(&store))}
+            <Command />
+        </nav>
+    }
+}
+
+fn baselines(store: &Store) -> Html {
+    let Some(trace) = store.trace() else {
+        return html! { <p>{"There is no run to compare yet."}</p> };
+    };
+    let choose = |action: Box<dyn Fn() -> CompareAction>| {
+        store.on(move |click: MouseEvent| {
+            close_panel(&click);
+            action()
+        })
+    };
+    let release = |release: &String| {
+        let other = release.clone();
+        let onclick = choose(Box::new(move || CompareAction::WithRelease(other.clone())));
+        html! { <button aria-label={format!("ansible-core {release}")} {onclick}>{release}</button> }
+    };
+    let others = store.menu.releases.iter().rev().filter(|it| **it != trace.engine.version);
+    html! {
+        <>
+            <div class="call">
+                <button onclick={choose(Box::new(|| CompareAction::Pin))}>{"Pin this run"}</button>
+                <p class="quiet">{"Then edit a file or change the scenario, and see what differs."}</p>
+            </div>
+            if store.unedited.is_some() {
+                <div class="call">
+                    <button onclick={choose(Box::new(|| CompareAction::WithUnedited))}>
+                        {"Compare with the run before my edits"}
+                    </button>
+                </div>
+            }
+            <div class="call">
+                <h3>{format!("What changes from ansible-core {} to", trace.engine.version)}</h3>
+                <div class="choices">{for others.map(release)}</div>
+            </div>
+        </>
+    }
+}

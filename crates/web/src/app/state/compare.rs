@@ -1,0 +1,187 @@
+//! The pinned baseline, and the run that is shown beside it.
+
+use std::rc::Rc;
+
+use flushline_source::MemoryFiles;
+use flushline_trace::{Report, Severity};
+use flushline_view::compare::{Comparison, Version};
+use flushline_view::{Move, Setup, Timeline};
+
+use super::scenario::revise;
+use super::{Action, Analysis, Run, ScenarioAction, State, WorkspaceAction};
+
+#[derive(Debug)]
+pub(crate) enum CompareAction {
+    /// Makes the run that is shown the baseline.
+    Pin,
+    /// Pins it, and goes on to another release.
+    WithRelease(String),
+    WithUnedited,
+    /// Pins it, and makes the fix for its finding.
+    ApplyFix,
+    UndoFix,
+    /// Comes back from a finding.
+    Show,
+    Stop,
+}
+
+impl From<CompareAction> for Action {
+    fn from(action: CompareAction) -> Self {
+        Self::Compare(action)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Baseline {
+    /// Follows "the run".
+    pub label: &'static str,
+    pub timeline: Rc<Timeline>,
+    pub setup: Rc<Setup>,
+    pub files: Rc<MemoryFiles>,
+    /// Differs from `setup` if a witness was pinned. The other side then departs in the same way.
+    plain: Rc<Setup>,
+    report: Rc<Report>,
+    checked: Option<Severity>,
+    /// The files as the fix left them, if it was pinned for one.
+    fixed: Option<Rc<MemoryFiles>>,
+}
+
+impl Baseline {
+    fn new(label: &'static str, analysis: &Analysis, run: &Run) -> Self {
+        Self {
+            label,
+            timeline: run.timeline.clone(),
+            setup: run.setup.clone(),
+            files: analysis.files.clone(),
+            plain: analysis.setup.clone(),
+            report: analysis.report.clone(),
+            checked: analysis.checked,
+            fixed: None,
+        }
+    }
+
+    pub(super) fn forget_witness(&mut self) {
+        self.plain = self.setup.clone();
+    }
+
+    /// A check that was pinned half way goes on, and this takes in what it finds.
+    fn catch_up(&mut self, analysis: &Analysis) {
+        if Rc::ptr_eq(&self.plain, &analysis.setup) {
+            (self.report, self.checked) = (analysis.report.clone(), analysis.checked);
+        }
+    }
+
+    /// The paths whose text differs in `now`.
+    pub(crate) fn edited<'a>(&'a self, now: &'a MemoryFiles) -> impl Iterator<Item = &'a str> {
+        let changed = now.iter().filter(|(path, text)| self.files.get(path) != Some(text));
+        let deleted = self.files.iter().filter(|(path, _)| now.get(path).is_none());
+        changed.chain(deleted).map(|(path, _)| path)
+    }
+
+    fn counterpart(&self, analysis: &Analysis) -> Setup {
+        revise(&self.files, &analysis.files, |revision| {
+            let (witness, plain) = (self.setup.following(revision), self.plain.following(revision));
+            analysis.setup.departing_like(&witness, &plain)
+        })
+    }
+
+    fn compare(&self, analysis: &Analysis, run: &Timeline) -> Comparison {
+        let (findings, checked) = (&self.report.findings, self.checked);
+        let after = Version { run, findings: &analysis.report.findings, checked: analysis.checked };
+        Comparison::new(Version { run: &self.timeline, findings, checked }, after)
+    }
+}
+
+impl State {
+    /// Whether a fix was the last edit, so that taking it back loses nothing else.
+    pub(crate) fn can_undo_fix(&self) -> bool {
+        let fixed = self.baseline.as_ref().and_then(|baseline| baseline.fixed.as_ref());
+        fixed.is_some_and(|fixed| Rc::ptr_eq(fixed, &self.project().files))
+    }
+
+    pub(super) fn keep_unedited(&mut self) {
+        let is_edited = |analysis: &Analysis| !Rc::ptr_eq(&analysis.files, &self.project().files);
+        if self.unedited.is_none() && self.analysis.as_ref().is_some_and(is_edited) {
+            self.unedited = self.pinned("before your edits").map(Rc::new);
+        }
+    }
+
+    pub(super) fn change_comparison(&mut self, action: CompareAction) {
+        self.note_choice();
+        match action {
+            CompareAction::Pin => {
+                self.baseline = self.pinned("that you pinned").map(Rc::new);
+                self.open_comparison();
+            }
+            CompareAction::WithRelease(release) => {
+                self.baseline = self.pinned("on the other release").map(Rc::new);
+                self.change_scenario(ScenarioAction::Release(Some(release)));
+            }
+            CompareAction::WithUnedited => {
+                self.baseline = self.unedited.clone();
+                self.open_comparison();
+            }
+            CompareAction::ApplyFix => self.apply_fix(),
+            CompareAction::UndoFix => self.undo_fix(),
+            CompareAction::Show => self.open_comparison(),
+            CompareAction::Stop => {
+                (self.baseline, self.has_chosen, self.source_follows) = (None, false, true);
+                self.open_answer();
+            }
+        }
+    }
+
+    fn pinned(&self, label: &'static str) -> Option<Baseline> {
+        Some(Baseline::new(label, self.analysis.as_ref()?, self.run()?))
+    }
+
+    fn apply_fix(&mut self) {
+        let (Some(Ok(Some(remedy))), Some(mut baseline)) =
+            (self.remedy().cloned(), self.pinned("before the fix"))
+        else {
+            return;
+        };
+        for file in &remedy.patch.0 {
+            self.apply(WorkspaceAction::Edit(file.path.clone(), file.text.clone()));
+        }
+        baseline.fixed = Some(self.project().files.clone());
+        self.baseline = Some(Rc::new(baseline));
+        self.analyse(false);
+        self.show(remedy.patch.hunks().first().map(|hunk| hunk.at.clone()));
+        self.source_follows = false;
+    }
+
+    fn undo_fix(&mut self) {
+        let Some(baseline) = self.baseline.clone().filter(|_| self.can_undo_fix()) else { return };
+        self.baseline = None;
+        let now = self.project().files.clone();
+        for path in baseline.edited(&now) {
+            let text = baseline.files.get(path).map(ToString::to_string).unwrap_or_default();
+            self.apply(WorkspaceAction::Edit(path.into(), text));
+        }
+        self.analyse(false);
+    }
+
+    pub(super) fn open_comparison(&mut self) {
+        let (Some(baseline), Some(analysis)) = (&self.baseline, &self.analysis) else { return };
+        let setup = baseline.counterpart(analysis);
+        let Some(mut run) = analysis.run_in(&setup, None) else {
+            return self.start_replay(setup, None);
+        };
+        let comparison = baseline.compare(analysis, &run.timeline);
+        if let Some(lane) = comparison.shifts.iter().find_map(|shift| shift.lane) {
+            run.stepper.apply(&run.timeline, Move::Focus(lane));
+        }
+        (run.baseline, run.comparison) = (Some(baseline.timeline.clone()), Some(comparison.into()));
+        self.present(run);
+    }
+
+    /// Counts the findings again, and leaves the reader where they are.
+    pub(super) fn recount(&mut self) {
+        let (Some(baseline), Some(analysis)) = (&mut self.baseline, &self.analysis) else { return };
+        Rc::make_mut(baseline).catch_up(analysis);
+        if let Some(Ok(Run { timeline, comparison: Some(comparison), .. })) = &mut self.run {
+            *comparison = Rc::new(baseline.compare(analysis, timeline));
+        }
+    }
+}

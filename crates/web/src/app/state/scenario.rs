@@ -1,0 +1,155 @@
+//! Changes of the choices, and where they leave the reader.
+
+use std::rc::Rc;
+
+use flushline_source::MemoryFiles;
+use flushline_trace::{Error, Finding};
+use flushline_view::{Move, Revision, Setup, StepId, Timeline, WhatIf};
+use flushline_web::Inventory;
+
+use super::{Action, Run, State};
+
+#[derive(Debug)]
+pub(crate) enum ScenarioAction {
+    Entry(String),
+    Inventory(Inventory),
+    Release(Option<String>),
+    /// As typed: with commas between the tags, and blank for no restriction.
+    Restrict {
+        tags: String,
+        skip_tags: String,
+        limit: String,
+    },
+    CheckMode(bool),
+    ForceHandlers(bool),
+    NothingChanges(bool),
+    /// Adds to the run that is shown, which may be a witness.
+    Suppose(WhatIf),
+    /// By its place among the what-ifs.
+    Withdraw(usize),
+    /// Makes the witness that is shown the plain run.
+    Adopt,
+}
+
+impl From<ScenarioAction> for Action {
+    fn from(action: ScenarioAction) -> Self {
+        Self::Scenario(action)
+    }
+}
+
+/// What the next run opens on, in place of its worst finding.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Bookmark {
+    /// What was being read or mended, if it is still found.
+    pub finding: Option<Finding>,
+    /// The run to which a what-if was added, and its selected step.
+    pub earlier: Option<(Rc<Timeline>, Option<StepId>)>,
+}
+
+impl State {
+    /// The run that is shown, or else the one that is asked for.
+    pub(crate) fn setup(&self) -> Option<Setup> {
+        let shown = self.run().filter(|_| !self.is_stale && self.setback.is_none());
+        let shown = shown.map(|run| Setup::clone(&run.setup));
+        shown.or_else(|| self.project().choices.setup(&self.menu))
+    }
+
+    /// Why there is no run of the files and the choices as they are now.
+    pub(crate) fn error(&self) -> Option<&Error> {
+        self.setback.as_ref().or_else(|| self.run.as_ref()?.as_ref().err())
+    }
+
+    /// What the engine has against a what-if.
+    pub(crate) fn objection_to(&self, what_if: &WhatIf) -> Option<&String> {
+        let warnings = self.analysis.iter().flat_map(|it| &it.plain.trace().warnings);
+        let mut messages = self.error().map(|error| &error.text).into_iter().chain(warnings);
+        messages.find(|message| what_if.is_blamed_by(message))
+    }
+
+    pub(super) fn change_scenario(&mut self, action: ScenarioAction) {
+        let is_what_if = matches!(action, ScenarioAction::Suppose(_) | ScenarioAction::Adopt);
+        if is_what_if {
+            self.adopt_witness();
+        }
+        let choices = &mut self.workspace.project_mut().choices;
+        match action {
+            ScenarioAction::Entry(path) => choices.entry = Some(path),
+            ScenarioAction::Inventory(inventory) => choices.inventory = Some(inventory),
+            ScenarioAction::Release(release) => choices.release = release,
+            ScenarioAction::Restrict { tags, skip_tags, limit } => {
+                (choices.tags, choices.skip_tags) = (words(&tags), words(&skip_tags));
+                choices.limit = Some(limit.trim().to_owned()).filter(|it| !it.is_empty());
+            }
+            ScenarioAction::CheckMode(is_on) => choices.check_mode = is_on,
+            ScenarioAction::ForceHandlers(is_on) => choices.force_handlers = is_on,
+            ScenarioAction::NothingChanges(is_on) => choices.nothing_changes = is_on,
+            ScenarioAction::Suppose(what_if) => what_if.join(&mut choices.what_ifs),
+            ScenarioAction::Withdraw(index) if index < choices.what_ifs.len() => {
+                choices.what_ifs.remove(index);
+            }
+            ScenarioAction::Withdraw(_) | ScenarioAction::Adopt => {}
+        }
+        self.analyse(false);
+        if let Some(run) = self.run().filter(|_| is_what_if) {
+            let earlier = Some((run.timeline.clone(), run.selected_step()));
+            self.bookmark = Bookmark { finding: run.finding().cloned(), earlier };
+        }
+    }
+
+    fn adopt_witness(&mut self) {
+        let (Some(Ok(run)), Some(analysis)) = (&self.run, &self.analysis) else { return };
+        // What is on its way already has the witness in it, or something newer.
+        if run.setup == analysis.setup || self.is_stale || self.setback.is_some() {
+            return;
+        }
+        let choices = &mut self.workspace.project_mut().choices;
+        choices.adopt((&run.setup, &run.timeline), (&analysis.setup, &analysis.plain));
+        if let Some(baseline) = &mut self.baseline {
+            Rc::make_mut(baseline).forget_witness();
+        }
+    }
+
+    /// Keeps each what-if on its task, given the files as they were when that was last done.
+    pub(super) fn follow_edits(&mut self) {
+        let project = self.workspace.project_mut();
+        if let Some(old) = self.anchors.replace(project.files.clone()) {
+            revise(&old, &project.files, |revision| {
+                project.choices.what_ifs.iter_mut().for_each(|it| it.follow(revision));
+            });
+        }
+    }
+}
+
+impl Run {
+    /// Tells of the handler that fares otherwise than in `earlier`, if any, and says whether it does.
+    pub(super) fn open_on_news(&mut self, earlier: &Timeline) -> bool {
+        let lane = self.timeline.news_since(earlier);
+        lane.map(|lane| self.stepper.apply(&self.timeline, Move::Focus(lane))).is_some()
+    }
+
+    /// Selects the step that comes from the same line as one of another run, and as often.
+    pub(super) fn select_like(&mut self, other: &Timeline, step: StepId) {
+        let theirs = other.step(step);
+        let alike = |run: &Timeline| -> Vec<usize> {
+            let steps = run.steps().iter().enumerate();
+            let steps = steps.filter(|(_, it)| it.at == theirs.at && it.kind == theirs.kind);
+            steps.map(|it| it.0).collect()
+        };
+        let (rank, ours) = (alike(other).partition_point(|it| *it < step.0), alike(&self.timeline));
+        if let Some(index) = ours.get(rank).or(ours.last()) {
+            self.stepper.apply(&self.timeline, Move::To(StepId(*index)));
+        }
+    }
+}
+
+pub(super) fn revise<T>(
+    old: &MemoryFiles,
+    new: &MemoryFiles,
+    work: impl FnOnce(Revision<'_>) -> T,
+) -> T {
+    work(Revision { old: &|path| old.get(path).cloned(), new: &|path| new.get(path).cloned() })
+}
+
+fn words(list: &str) -> Vec<String> {
+    list.split(',').map(str::trim).filter(|word| !word.is_empty()).map(str::to_owned).collect()
+}

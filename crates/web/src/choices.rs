@@ -1,0 +1,71 @@
+//! What the user has chosen to run. Drafts store it, so no name here may change.
+
+use flushline_trace::{Assumption, Scenario, TaskOutcome};
+use flushline_view::{Setup, Timeline, WhatIf};
+use serde::{Deserialize, Serialize};
+
+use crate::Menu;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Choices {
+    /// While this, the inventory or the release is absent, the worker chooses it.
+    pub entry: Option<String>,
+    pub inventory: Option<Inventory>,
+    pub release: Option<String>,
+    pub tags: Vec<String>,
+    pub skip_tags: Vec<String>,
+    pub limit: Option<String>,
+    pub check_mode: bool,
+    pub force_handlers: bool,
+    /// Whether a task is `ok` unless a what-if says otherwise, as on hosts that are up to date.
+    pub nothing_changes: bool,
+    /// Oldest first. A later one wins.
+    pub what_ifs: Vec<WhatIf>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Inventory {
+    /// One host stands in for all.
+    #[default]
+    None,
+    Path(String),
+}
+
+impl Choices {
+    /// The plain run, with the menu's choices where there are none here.
+    pub fn setup(&self, menu: &Menu) -> Option<Setup> {
+        let mut scenario = Scenario::default();
+        match self.inventory.as_ref().unwrap_or(&menu.inventory) {
+            Inventory::Path(path) => scenario.inventories.push(path.clone()),
+            // Otherwise the inventory that `ansible.cfg` names would be used after all.
+            Inventory::None => scenario.no_inventory = self.inventory.is_some(),
+        }
+        scenario.ansible_version.clone_from(&self.release);
+        scenario.tags.clone_from(&self.tags);
+        scenario.skip_tags.clone_from(&self.skip_tags);
+        scenario.limit.clone_from(&self.limit);
+        (scenario.check_mode, scenario.force_handlers) = (self.check_mode, self.force_handlers);
+        if self.nothing_changes {
+            scenario.assumptions.push(Assumption { target: "*".into(), outcome: TaskOutcome::Ok });
+        }
+        self.what_ifs.iter().for_each(|what_if| what_if.apply(&mut scenario));
+        Some(Setup { entry: self.entry.clone().or(menu.entry.clone())?, scenario })
+    }
+
+    /// Makes a witness the plain run. Each setup comes with its run.
+    pub fn adopt(&mut self, witness: (&Setup, &Timeline), plain: (&Setup, &Timeline)) {
+        let (scenario, release) = (&witness.0.scenario, &witness.1.trace().engine.version);
+        self.entry = Some(witness.0.entry.clone());
+        if scenario.no_inventory {
+            self.inventory = Some(Inventory::None);
+        }
+        if *release != plain.1.trace().engine.version {
+            self.release = Some(release.clone());
+        }
+        self.tags.clone_from(&scenario.tags);
+        for what_if in witness.0.what_ifs_beyond(plain.0, witness.1) {
+            what_if.join(&mut self.what_ifs);
+        }
+    }
+}
