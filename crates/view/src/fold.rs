@@ -1,18 +1,21 @@
 //! Chooses the rows: steps that matter are shown, and the stretches between them fold.
 
+mod section;
+
 use std::collections::BTreeSet;
 
 use flushline_trace::EventKind;
 
 use crate::{LaneId, StepId, Timeline, count};
+pub(crate) use section::Section;
 
-/// A fold with more steps than this opens by play or by role before it shows any.
+/// A fold with more steps than this opens by role before it shows any.
 const MAX_FLAT_FOLD: usize = 12;
 
 /// How much of a run is shown unfolded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
-    /// Only the steps of a finding that follows no notification.
+    /// Only the steps of a finding's chain.
     Chain,
     /// What happens to one handler.
     Lane(LaneId),
@@ -45,7 +48,7 @@ pub struct Stretch {
 
 impl Detail {
     /// Whether it folds away what happens to other handlers.
-    pub(crate) fn is_narrow(self) -> bool {
+    pub fn is_narrow(self) -> bool {
         matches!(self, Self::Chain | Self::Lane(_))
     }
 }
@@ -78,29 +81,56 @@ impl Stretch {
 
 impl Timeline {
     pub(crate) fn rows(&self, detail: Detail, open: &BTreeSet<Stretch>) -> Vec<Row> {
-        self.rows_with(&[], detail, open)
+        self.fold_up(&self.shown(detail), &[], open)
     }
 
-    /// The rows, with the `pinned` steps outside every fold.
-    pub(crate) fn rows_with(
+    /// The rows, with the `pinned` steps outside every fold. Batches that repeat the one before
+    /// them share a fold, unless something in them is pinned.
+    pub(crate) fn rows_around(
         &self,
         pinned: &[StepId],
         detail: Detail,
         open: &BTreeSet<Stretch>,
     ) -> Vec<Row> {
         let mut shown = self.shown(detail);
+        let mut repeats = vec![None; shown.len()];
+        for section in self.sections.iter().filter(|it| it.repeats.is_some()) {
+            let is_pinned = pinned.iter().any(|step| section.steps.contains(&step.0));
+            if shown[section.play.0] && !is_pinned && detail != Detail::All {
+                shown[section.steps.clone()].fill(false);
+                repeats[section.steps.clone()].fill(section.repeats);
+            }
+        }
         for step in pinned {
             shown[step.0] = true;
             shown[self.step(*step).play.0] = true;
         }
-        // An implicit flush that finds nothing pending is not worth a row, even in an open fold.
-        let is_idle = |step: &StepId| self.step(*step).implicit && !shown[step.0];
-        let steps: Vec<_> = self.step_ids().filter(|step| !is_idle(step)).collect();
+        self.fold_up(&shown, &repeats, open)
+    }
+
+    /// Hidden steps fold together as far as they repeat the same batch, or none.
+    fn fold_up(
+        &self,
+        shown: &[bool],
+        repeats: &[Option<StepId>],
+        open: &BTreeSet<Stretch>,
+    ) -> Vec<Row> {
+        let is_listed = |id: &StepId| self.has_row(*id) || (shown[id.0] && self.takes_part(*id));
+        let steps: Vec<_> = self.step_ids().filter(is_listed).collect();
+        let fold_together = |one: &StepId, next: &StepId| {
+            !shown[one.0] && !shown[next.0] && repeats.get(one.0) == repeats.get(next.0)
+        };
         let mut rows = Vec::new();
-        for stretch in steps.chunk_by(|one, next| !shown[one.0] && !shown[next.0]) {
+        for stretch in steps.chunk_by(fold_together) {
             self.push_rows(stretch, 0, open, &mut rows);
         }
         rows
+    }
+
+    /// An implicit flush that finds nothing pending is not worth a row, even in an open fold.
+    pub(crate) fn has_row(&self, step: StepId) -> bool {
+        let is_idle = self.step(step).implicit && self.flushes().binary_search(&step).is_err();
+        !is_idle && self.takes_part(step)
     }
 
     fn push_rows(
@@ -133,8 +163,9 @@ impl Timeline {
             let (one, next) = (self.step(*one), self.step(*next));
             one.kind != EventKind::Play && one.role == next.role
         });
+        let by_role = by_role.filter(|_| steps.len() > MAX_FLAT_FOLD);
         let coarse: [Vec<_>; 2] = [by_play.collect(), by_role.collect()];
-        let coarse = coarse.into_iter().find(|it| steps.len() > MAX_FLAT_FOLD && it.len() > 1);
+        let coarse = coarse.into_iter().find(|parts| parts.len() > 1);
         coarse.unwrap_or_else(|| steps.chunks(1).collect())
     }
 
@@ -175,13 +206,16 @@ impl Timeline {
 
     /// What a fold hides: "412 tasks in 9 roles, nothing notified".
     pub fn describe_fold(&self, stretch: Stretch) -> String {
-        let steps = || stretch.steps().map(|id| self.step(id));
+        if let Some(repeats) = self.describe_repeats(stretch) {
+            return repeats;
+        }
+        let steps = || stretch.steps().filter(|id| self.takes_part(*id));
         let is_task = |id: &StepId| {
             let step = self.step(*id);
             step.kind != EventKind::Play && !step.implicit
         };
-        let tasks: Vec<_> = stretch.steps().filter(is_task).collect();
-        let plays: BTreeSet<_> = steps().map(|step| step.play).collect();
+        let tasks: Vec<_> = steps().filter(is_task).collect();
+        let plays: BTreeSet<_> = steps().map(|id| self.step(id).play).collect();
         let roles: BTreeSet<_> = tasks.iter().map(|id| self.step(*id).role.as_deref()).collect();
         let first = self.step(stretch.first);
         let place = match (plays.len(), roles.iter().flatten().collect::<Vec<_>>().as_slice()) {
@@ -195,8 +229,8 @@ impl Timeline {
         let failing = tasks.iter().filter(|id| self.fails(**id)).count();
         let news = match (failing, notifying) {
             (1.., _) => format!("{failing} failed"),
-            (_, 1) => "1 notifies another handler".to_owned(),
-            (_, 2..) => format!("{notifying} notify other handlers"),
+            (_, 1) => "1 notifies".to_owned(),
+            (_, 2..) => format!("{notifying} notify"),
             _ if tasks.iter().all(|id| self.is_skipped(*id)) => "all skipped".to_owned(),
             _ => "nothing notified".to_owned(),
         };

@@ -14,16 +14,19 @@ const MAX_HOST_COLUMNS: usize = 8;
 const MAX_NAMED_HOSTS: usize = 4;
 pub(crate) const STAND_IN: &str = "no inventory, so one host stands in for all";
 
+/// A host's place among those of the trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct HostId(usize);
+pub struct HostId(pub usize);
 
 pub(crate) type HostSet = BTreeSet<HostId>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Hosts {
     names: Vec<Arc<str>>,
     ids: HashMap<Arc<str>, HostId>,
     stand_in: bool,
+    /// The only one that is shown.
+    picked: Option<HostId>,
     /// For each host, the steps that it sat out after failing.
     absences: Vec<Vec<Range<usize>>>,
 }
@@ -86,7 +89,7 @@ impl Hosts {
         let names = trace.hosts.clone();
         let ids = names.iter().enumerate().map(|(id, name)| (name.clone(), HostId(id))).collect();
         let absences = vec![Vec::new(); names.len()];
-        let mut hosts = Self { names, ids, stand_in: trace.stand_in, absences };
+        let mut hosts = Self { names, ids, stand_in: trace.stand_in, picked: None, absences };
         for (index, step) in steps.iter().enumerate() {
             for event in &trace.events[step.events.clone()] {
                 let Some(host) = hosts.of(event).filter(|_| event.status.is_some()) else {
@@ -105,15 +108,39 @@ impl Hosts {
     }
 
     pub(crate) fn of(&self, event: &Event) -> Option<HostId> {
-        self.ids.get(event.host.as_ref()?).copied()
+        self.named(event.host.as_ref()?)
     }
 
+    pub(crate) fn named(&self, name: &str) -> Option<HostId> {
+        self.ids.get(name).copied()
+    }
+
+    pub(crate) fn narrowed_to(&self, host: HostId) -> Self {
+        Self { picked: Some(host), ..self.clone() }
+    }
+
+    pub(crate) fn picked(&self) -> Option<HostId> {
+        self.picked
+    }
+
+    /// A play's own event is for all hosts.
+    pub(crate) fn shows(&self, event: &Event) -> bool {
+        let is_picked =
+            |host: HostId| event.host.as_ref().is_none_or(|it| *it == self.names[host.0]);
+        self.picked.is_none_or(is_picked)
+    }
+
+    fn shown(&self) -> Range<usize> {
+        self.picked.map_or(0..self.names.len(), |host| host.0..host.0 + 1)
+    }
+
+    /// How many are shown.
     pub(crate) fn len(&self) -> usize {
-        self.names.len()
+        self.shown().len()
     }
 
-    pub(crate) fn all(&self) -> impl Iterator<Item = HostId> + use<> {
-        (0..self.len()).map(HostId)
+    pub(crate) fn all(&self) -> impl DoubleEndedIterator<Item = HostId> + use<> {
+        self.shown().map(HostId)
     }
 
     fn names_of(&self, hosts: &HostSet) -> Vec<&str> {
@@ -125,21 +152,29 @@ impl Hosts {
     }
 
     pub(crate) fn on(&self, hosts: &HostSet) -> String {
-        on_hosts(&self.names_of(hosts), self.len())
+        on_hosts(&self.names_of(hosts), self.names.len())
     }
 
-    /// A word or two for a mark, unless it holds for every host.
-    pub(crate) fn tag(&self, hosts: &HostSet) -> Option<String> {
-        match hosts.len() {
-            all if all == self.len() => None,
-            1 => Some(self.list(hosts)),
-            some => Some(count(some, "host")),
+    /// As short as a lane is narrow: "web3", "web1–4" or "5 hosts".
+    pub(crate) fn brief(&self, hosts: &HostSet) -> String {
+        match self.names_of(hosts).as_slice() {
+            [name] => (*name).to_owned(),
+            names => as_range(names).unwrap_or_else(|| count(names.len(), "host")),
         }
     }
 
     fn has_left(&self, host: HostId, step: StepId) -> bool {
         self.absences[host.0].iter().any(|absence| absence.contains(&step.0))
     }
+}
+
+/// "web1–3" for names that differ only in a number that counts up.
+fn as_range(names: &[&str]) -> Option<String> {
+    let (first, last) = (names.first()?, names.last()?);
+    let stem = first.trim_end_matches(|last: char| last.is_ascii_digit());
+    let number = |name: &str| name.strip_prefix(stem)?.parse::<u32>().ok().map(u64::from);
+    let counts_up = (number(first)?..).zip(names).all(|(next, name)| number(name) == Some(next));
+    counts_up.then(|| format!("{first}–{}", &last[stem.len()..]))
 }
 
 /// "web1, web2", or "web1, web2, web3 and 9 more".
@@ -164,9 +199,18 @@ pub(crate) fn on_hosts(hosts: &[impl AsRef<str>], out_of: usize) -> String {
 }
 
 impl Timeline {
+    /// A word or two for a mark, unless it holds for every host of its play or batch.
+    pub(crate) fn tag(&self, step: StepId, hosts: &HostSet) -> Option<String> {
+        match hosts.len() {
+            _ if self.section_of(step).is_some_and(|section| section.hosts == *hosts) => None,
+            1 => Some(self.hosts.list(hosts)),
+            some => Some(count(some, "host")),
+        }
+    }
+
     /// The hosts that get a column each, or nothing if they are too many.
     pub fn host_columns(&self) -> Option<&[Arc<str>]> {
-        (self.hosts.len() <= MAX_HOST_COLUMNS).then_some(&self.hosts.names)
+        (self.hosts.len() <= MAX_HOST_COLUMNS).then(|| &self.hosts.names[self.hosts.shown()])
     }
 
     /// "3 hosts: a, b, c", or what stands in for them.
@@ -218,9 +262,23 @@ impl Timeline {
             }
             if let (Some(host), Some(status)) = (self.hosts.of(event), event.status) {
                 let certain = event.guard.is_none() && event.changed_if.is_none();
-                states[host.0] = states[host.0].max((status.into(), certain));
+                let state = &mut states[host.0 - self.hosts.shown().start];
+                *state = (*state).max((status.into(), certain));
             }
         }
         states
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::as_range;
+
+    #[test]
+    fn only_names_that_count_up_make_a_range() {
+        assert_eq!(as_range(&["web09", "web10", "web11"]).as_deref(), Some("web09–11"));
+        assert_eq!(as_range(&["web1", "web3"]), None);
+        assert_eq!(as_range(&["web1", "db2"]), None);
+        assert_eq!(as_range(&["web", "web1"]), None);
     }
 }

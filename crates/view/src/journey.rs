@@ -106,6 +106,14 @@ impl Journey {
         self.sent_if.is_none() && self.only_if.is_none()
     }
 
+    /// The condition that stands between the start of the run and this fate.
+    pub(crate) fn doubt(&self, timeline: &Timeline) -> Option<&Arc<str>> {
+        // Notifications that are each undecided can add up to a run that is not.
+        let result = timeline.event(self.result);
+        let is_sure = self.ending.has_run() && result.is_some_and(|it| it.guard.is_none());
+        self.only_if.as_ref().or(self.sent_if.as_ref()).filter(|_| !is_sure)
+    }
+
     /// Whether it may be waiting for its handler once `step` is done.
     pub(crate) fn is_pending_after(&self, step: StepId) -> bool {
         (self.sent..self.stop).contains(&step)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use flushline_trace::{EventId, EventKind, Fate, Handler, Location};
 
-use crate::hosts::HostSet;
+use crate::hosts::{HostId, HostSet};
 use crate::journey::Journey;
 use crate::track::{self, Mark};
 use crate::{Ending, StepId, Timeline};
@@ -40,6 +40,22 @@ pub struct Verdict {
 }
 
 impl Lane {
+    /// Nothing if there are no journeys.
+    fn new(timeline: &Timeline, (name, at): LaneKey, journeys: Vec<Journey>) -> Option<Self> {
+        (!journeys.is_empty()).then(|| Self {
+            name: name.clone(),
+            at: at.cloned(),
+            verdicts: verdicts(timeline, &journeys),
+            marks: track::marks(timeline, &journeys),
+            journeys,
+        })
+    }
+
+    pub(crate) fn narrowed_to(&self, timeline: &Timeline, host: HostId) -> Option<Self> {
+        let journeys = self.journeys.iter().filter(|journey| journey.host == host).cloned();
+        Self::new(timeline, (&self.name, self.at.as_ref()), journeys.collect())
+    }
+
     pub fn worst(&self) -> &Verdict {
         &self.verdicts[0]
     }
@@ -62,7 +78,7 @@ impl Lane {
     }
 
     /// A fault that stops a handler every time outranks one that stops it only somewhere.
-    fn rank(&self) -> impl Ord + use<> {
+    pub(crate) fn rank(&self) -> impl Ord + use<> {
         let worst = self.worst();
         let is_dead = worst.ending.is_fault() && worst.decided && !self.ever_runs();
         (!is_dead, worst.rank(), self.first_notified())
@@ -129,17 +145,8 @@ pub(crate) fn lanes(timeline: &Timeline) -> Vec<Lane> {
             journeys.entry(key).or_default().extend(followed);
         }
     }
-    let mut lanes: Vec<_> = journeys
-        .into_iter()
-        .filter(|(_, journeys)| !journeys.is_empty())
-        .map(|((name, at), journeys)| Lane {
-            name: name.clone(),
-            at: at.cloned(),
-            verdicts: verdicts(timeline, &journeys),
-            marks: track::marks(timeline, &journeys),
-            journeys,
-        })
-        .collect();
+    let lanes = journeys.into_iter().filter_map(|(key, it)| Lane::new(timeline, key, it));
+    let mut lanes: Vec<_> = lanes.collect();
     lanes.sort_by_key(Lane::rank);
     lanes
 }

@@ -1,21 +1,28 @@
 pub mod grid;
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use flushline_trace::{Event, EventId, EventKind, Location, Origin, Status, Trace};
 
-use crate::hosts::Hosts;
+use crate::fold::Section;
+use crate::hosts::{HostId, Hosts};
 use crate::lane::{self, Lane, LaneId};
 use crate::prose::{Prose, code, name, prose};
 
 /// A trace, indexed by step, host and handler.
 #[derive(Debug)]
 pub struct Timeline {
-    trace: Trace,
+    trace: Arc<Trace>,
     steps: Vec<Step>,
     pub(crate) hosts: Hosts,
-    lanes: Vec<Lane>,
+    lanes: Vec<Arc<Lane>>,
+    /// The lanes in which something happens, worst fate first.
+    ranking: Vec<LaneId>,
+    flushes: Vec<StepId>,
+    pub(crate) sections: Vec<Section>,
+    /// The same run on each host alone, made when it is first asked for.
+    on_hosts: Vec<OnceLock<Timeline>>,
 }
 
 /// An index into [`Timeline::steps`].
@@ -23,7 +30,7 @@ pub struct Timeline {
 pub struct StepId(pub usize);
 
 /// One task, on all the hosts that do it together.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Step {
     /// As in the trace's JSON.
     pub number: u32,
@@ -45,9 +52,50 @@ impl Timeline {
     pub fn new(trace: Trace) -> Self {
         let steps = steps(&trace);
         let hosts = Hosts::new(&trace, &steps);
-        let mut timeline = Self { trace, steps, hosts, lanes: Vec::new() };
-        timeline.lanes = lane::lanes(&timeline);
-        timeline
+        let mut timeline = Self::without_lanes(Arc::new(trace), steps, hosts);
+        timeline.lanes = lane::lanes(&timeline).into_iter().map(Arc::new).collect();
+        timeline.ranking = (0..timeline.lanes.len()).map(LaneId).collect();
+        timeline.on_hosts.resize_with(timeline.hosts.len(), OnceLock::new);
+        timeline.with_flushes()
+    }
+
+    /// The run as one host saw it, or as all did. Steps and lanes keep their ids.
+    pub fn on_host(&self, host: Option<HostId>) -> &Self {
+        let cell = host.and_then(|host| Some((host, self.on_hosts.get(host.0)?)));
+        cell.map_or(self, |(host, cell)| cell.get_or_init(|| self.narrowed_to(host)))
+    }
+
+    fn narrowed_to(&self, host: HostId) -> Self {
+        let hosts = self.hosts.narrowed_to(host);
+        let mut seen = Self::without_lanes(self.trace.clone(), self.steps.clone(), hosts);
+        for id in self.step_ids() {
+            let undecided = seen.results(id).all(|event| event.guard.is_some());
+            seen.steps[id.0].undecided = undecided;
+        }
+        let mut ranking = Vec::new();
+        for (id, lane) in self.lanes() {
+            let narrowed = lane.narrowed_to(&seen, host);
+            ranking.extend(narrowed.is_some().then_some(id));
+            seen.lanes.push(narrowed.map_or_else(|| self.lanes[id.0].clone(), Arc::new));
+        }
+        ranking.sort_by_key(|id| seen.lane(*id).rank());
+        Self { ranking, ..seen }.with_flushes()
+    }
+
+    fn without_lanes(trace: Arc<Trace>, steps: Vec<Step>, hosts: Hosts) -> Self {
+        let (lanes, ranking, flushes, sections, on_hosts) = Default::default();
+        let timeline = Self { trace, steps, hosts, lanes, ranking, flushes, sections, on_hosts };
+        Self { sections: timeline.find_sections(), ..timeline }
+    }
+
+    fn with_flushes(self) -> Self {
+        let is_written = |step: &Step| step.kind == EventKind::Flush && !step.implicit;
+        let written = self.step_ids().filter(|id| is_written(self.step(*id)));
+        let busy = self.lanes().flat_map(|(_, lane)| &lane.journeys).filter_map(|it| it.flush);
+        let mut flushes: Vec<_> = written.filter(|id| self.takes_part(*id)).chain(busy).collect();
+        flushes.sort_unstable();
+        flushes.dedup();
+        Self { flushes, ..self }
     }
 
     pub fn trace(&self) -> &Trace {
@@ -64,11 +112,27 @@ impl Timeline {
 
     /// The lanes, worst fate first.
     pub fn lanes(&self) -> impl ExactSizeIterator<Item = (LaneId, &Lane)> + DoubleEndedIterator {
-        self.lanes.iter().enumerate().map(|(index, lane)| (LaneId(index), lane))
+        self.ranking.iter().map(|id| (*id, self.lane(*id)))
     }
 
     pub fn lane(&self, id: LaneId) -> &Lane {
         &self.lanes[id.0]
+    }
+
+    /// Whether the handler is notified on a host that is shown.
+    pub fn has_lane(&self, id: LaneId) -> bool {
+        self.ranking.contains(&id)
+    }
+
+    /// Those that are written and those that find something pending, in order.
+    pub fn flushes(&self) -> &[StepId] {
+        &self.flushes
+    }
+
+    /// Whether the step is for a host that is shown.
+    pub(crate) fn takes_part(&self, id: StepId) -> bool {
+        self.hosts.picked().is_none()
+            || (self.section_of(id).is_some() && self.events(id).next().is_some())
     }
 
     /// What the engine says of a play, such as "batch 2 of 3".
@@ -101,7 +165,8 @@ impl Timeline {
     }
 
     pub(crate) fn events(&self, id: StepId) -> impl Iterator<Item = (EventId, &Event)> {
-        self.step(id).events.clone().map(|index| (EventId(index), &self.trace.events[index]))
+        let events = self.step(id).events.clone().map(|it| (EventId(it), &self.trace.events[it]));
+        events.filter(|(_, event)| self.hosts.shows(event))
     }
 
     /// A step's events, less the notifications that they send.

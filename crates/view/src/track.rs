@@ -1,21 +1,24 @@
 //! What a lane shows in each row: bars that pass through it, and marks.
 
 use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+use std::sync::Arc;
 
 use crate::hosts::{HostId, HostSet};
 use crate::journey::Journey;
 use crate::{Ending, LaneId, Row, RowKey, StepId, Timeline};
 
 /// One lane in one row.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Track<'a> {
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Track {
     /// The bar that comes down from the row before.
     pub above: Option<Bar>,
     pub below: Option<Bar>,
-    /// Whether dots come down from a loss toward the end of its play.
+    /// Whether dots come down from a loss toward the flush that it missed.
     pub lost_above: bool,
     pub lost_below: bool,
-    pub marks: &'a [Mark],
+    /// A fold has one for each kind that it hides.
+    pub marks: Vec<Mark>,
 }
 
 /// A pending notification.
@@ -29,8 +32,12 @@ pub enum Bar {
 pub struct Mark {
     pub kind: MarkKind,
     pub undecided: bool,
-    /// "web3" or "2 hosts", unless it holds for every host.
+    /// "web3" or "2 hosts", unless it holds for every host of the play or batch.
     pub hosts: Option<String>,
+    /// The condition that leaves it undecided.
+    pub depends_on: Option<Arc<str>>,
+    /// How many steps of a fold it stands for.
+    pub times: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +64,8 @@ impl Mark {
             MarkKind::End(ending) => ending.word(true),
             MarkKind::Dropped => "never ran",
         };
-        format!("{word}{}", if self.undecided { "?" } else { "" })
+        let word = format!("{word}{}", if self.undecided { "?" } else { "" });
+        if self.times > 1 { format!("{word} ×{}", self.times) } else { word }
     }
 
     /// The same in full, to follow a handler's name.
@@ -71,23 +79,50 @@ impl Mark {
             (MarkKind::Dropped, false) => "never ran",
             (MarkKind::Dropped, true) => "may never run",
         };
-        self.hosts.as_ref().map_or(words.to_owned(), |hosts| format!("{words} on {hosts}"))
+        match &self.hosts {
+            _ if self.times > 1 => format!("{words} {} times", self.times),
+            Some(hosts) => format!("{words} on {hosts}"),
+            None => words.to_owned(),
+        }
+    }
+}
+
+impl Row {
+    /// The steps that pass in it. An open fold only heads its steps, so none does.
+    pub(crate) fn span(&self) -> Range<usize> {
+        let stretch = self.key.stretch();
+        stretch.first.0..if self.open { stretch.first.0 } else { stretch.last.0 + 1 }
     }
 }
 
 impl Timeline {
-    pub fn track(&self, lane: LaneId, row: &Row) -> Track<'_> {
-        let stretch = row.key.stretch();
-        let before = stretch.first.0.checked_sub(1).map(StepId);
-        // An open fold only heads its steps, so no time passes in it.
-        let after = if row.open { before } else { Some(stretch.last) };
+    /// A lane over the steps that pass in one row.
+    pub(crate) fn track(&self, lane: LaneId, steps: Range<usize>) -> Track {
+        let [before, after] = [steps.start, steps.end].map(|it| it.checked_sub(1).map(StepId));
         Track {
             above: before.and_then(|step| self.bar_after(lane, step)),
             below: after.and_then(|step| self.bar_after(lane, step)),
             lost_above: before.is_some_and(|step| self.is_lost_after(lane, step)),
             lost_below: after.is_some_and(|step| self.is_lost_after(lane, step)),
-            marks: self.marks(lane, row.key),
+            marks: self.marks_within(lane, steps),
         }
+    }
+
+    pub(crate) fn marks_within(&self, lane: LaneId, steps: Range<usize>) -> Vec<Mark> {
+        let within = self.lane(lane).marks.range(StepId(steps.start)..StepId(steps.end));
+        let mut marks: Vec<Mark> = Vec::new();
+        for mark in within.flat_map(|(_, marks)| marks) {
+            let is_alike = |it: &&mut Mark| (it.kind, it.undecided) == (mark.kind, mark.undecided);
+            match marks.iter_mut().find(is_alike) {
+                Some(known) => {
+                    *known =
+                        Mark { hosts: None, depends_on: None, times: known.times + 1, ..*known }
+                }
+                None => marks.push(mark.clone()),
+            }
+        }
+        marks.sort_by_key(|mark| (mark.kind, mark.undecided));
+        marks
     }
 
     pub fn marks(&self, lane: LaneId, row: RowKey) -> &[Mark] {
@@ -103,46 +138,55 @@ impl Timeline {
 
     fn is_lost_after(&self, lane: LaneId, step: StepId) -> bool {
         let mut lost = self.lane(lane).journeys.iter().filter(|it| it.ending == Ending::Lost);
-        lost.any(|it| self.step_of(it.result).is_some_and(|end| (it.stop..end).contains(&step)))
+        lost.any(|it| self.missed_flush(it).is_some_and(|end| (it.stop..end).contains(&step)))
+    }
+
+    /// The next flush after a loss, or the end of the play if none comes.
+    fn missed_flush(&self, lost: &Journey) -> Option<StepId> {
+        let end = self.step_of(lost.result)?;
+        let later = &self.flushes()[self.flushes().partition_point(|it| *it <= lost.stop)..];
+        let flush =
+            later.iter().copied().take_while(|it| *it < end).find(|it| !self.is_skipped(*it));
+        flush.or(Some(end))
     }
 }
 
 /// The marks of one lane, with the hosts that agree merged.
 pub(crate) fn marks(timeline: &Timeline, journeys: &[Journey]) -> BTreeMap<StepId, Vec<Mark>> {
-    let mut certainty: BTreeMap<(StepId, MarkKind, HostId), bool> = BTreeMap::new();
-    let mut pending: HashMap<_, std::ops::Range<StepId>> = HashMap::new();
+    // No doubt sorts first, so one certain notification settles a mark.
+    let mut doubts: BTreeMap<(StepId, MarkKind, HostId), Option<&Arc<str>>> = BTreeMap::new();
+    let mut pending: HashMap<_, Range<StepId>> = HashMap::new();
     for journey in journeys {
         let Journey { host, sent, stop, .. } = *journey;
-        let mut mark = |step, kind, certain: bool| {
-            *certainty.entry((step, kind, host)).or_default() |= certain;
+        let mut mark = |step, kind, doubt| {
+            let known = doubts.entry((step, kind, host)).or_insert(doubt);
+            *known = doubt.min(*known);
         };
         let guard = journey.sent_if.as_deref();
         let is_pending = |guard| {
             pending.get(&(host, guard)).is_some_and(|steps| steps.start < sent && sent < steps.end)
         };
         if is_pending(None) || is_pending(guard) {
-            mark(sent, MarkKind::Again, guard.is_none());
+            mark(sent, MarkKind::Again, journey.sent_if.as_ref());
         } else if journey.ending != Ending::Unmatched || stop != sent {
-            mark(sent, MarkKind::Notified, guard.is_none());
+            mark(sent, MarkKind::Notified, journey.sent_if.as_ref());
             pending.insert((host, guard), sent..journey.first_stop);
         }
-        // Notifications that are each undecided can add up to a result that is not.
-        let result = timeline.event(journey.result);
-        let sure_result = journey.ending.has_run() && result.is_some_and(|it| it.guard.is_none());
-        mark(stop, MarkKind::End(journey.ending), journey.is_certain() || sure_result);
+        mark(stop, MarkKind::End(journey.ending), journey.doubt(timeline));
         if let Some(end) = timeline.step_of(journey.result).filter(|end| *end > stop) {
-            mark(end, MarkKind::Dropped, journey.is_certain());
+            mark(end, MarkKind::Dropped, journey.doubt(timeline));
         }
     }
 
-    let mut merged: BTreeMap<_, HostSet> = BTreeMap::new();
-    for ((step, kind, host), certain) in certainty {
-        merged.entry((step, kind, !certain)).or_default().insert(host);
+    let mut merged: BTreeMap<_, (HostSet, _)> = BTreeMap::new();
+    for ((step, kind, host), doubt) in doubts {
+        let known = merged.entry((step, kind, doubt.is_some()));
+        known.or_insert((HostSet::new(), doubt)).0.insert(host);
     }
     let mut marks: BTreeMap<StepId, Vec<Mark>> = BTreeMap::new();
-    for ((step, kind, undecided), hosts) in merged {
-        let hosts = timeline.hosts.tag(&hosts);
-        marks.entry(step).or_default().push(Mark { kind, undecided, hosts });
+    for ((step, kind, undecided), (hosts, doubt)) in merged {
+        let (hosts, depends_on) = (timeline.tag(step, &hosts), doubt.cloned());
+        marks.entry(step).or_default().push(Mark { kind, undecided, hosts, depends_on, times: 1 });
     }
     marks
 }

@@ -3,7 +3,9 @@
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
+use std::rc::Rc;
 
+use flushline_view::grid::{Sheet, Side};
 use flushline_view::{Bar, RowKey, Stepper, Timeline, Track, text};
 
 #[test]
@@ -42,21 +44,41 @@ fn draw(timeline: &Timeline) -> String {
     page
 }
 
-/// `>` is the selected row, and a number is a link of the chain.
 pub(crate) fn grid(timeline: &Timeline, stepper: &Stepper) -> String {
-    let mut grid = String::new();
-    let lanes = stepper.lanes(timeline, 4);
-    let names: String = lanes.iter().map(|id| format!("{:24}", timeline.lane(*id).name)).collect();
-    writeln!(grid, "{}", format!("{:54}{names}", "").trim_end()).unwrap();
-    for row in stepper.rows() {
-        let cursor = if stepper.selected() == Some(row.key) { '>' } else { ' ' };
-        let link = row.key.step().and_then(|step| stepper.number_of(step));
-        let link = link.map(|number| number.to_string()).unwrap_or_default();
-        let title = match row.key {
-            RowKey::Step(step) => format!("{} {}", timeline.noun(step), timeline.step(step).title),
-            RowKey::Fold(fold) => format!("({})", timeline.describe_fold(fold)),
+    draw_sheet(&sheet(timeline, None, stepper))
+}
+
+pub(crate) fn sheet(timeline: &Timeline, baseline: Option<&Timeline>, stepper: &Stepper) -> Sheet {
+    let copy = |timeline: &Timeline| Rc::new(Timeline::new(timeline.trace().clone()));
+    Sheet::new(copy(timeline), baseline.map(copy), stepper.clone(), &[], 4)
+}
+
+/// `>` is the selected row, `-` one that only the baseline has, and a number a link of the chain.
+pub(crate) fn draw_sheet(sheet: &Sheet) -> String {
+    let (mut grid, stepper) = (String::new(), sheet.stepper());
+    let heads = sheet.columns().iter().flat_map(|&column| {
+        sheet.slots_of(column).map(move |slot| match slot.side {
+            Side::Before => format!("{:24}", "(before)"),
+            Side::After => format!("{:24}", sheet.name_of(column)),
+        })
+    });
+    writeln!(grid, "{}", format!("{:54}{}", "", heads.collect::<String>()).trim_end()).unwrap();
+    for line in sheet.lines() {
+        let (run, key) = (sheet.run(line.side), line.row.key);
+        let (cursor, link) = match line.side {
+            Side::Before => ('-', None),
+            Side::After => (
+                if stepper.selected() == Some(key) { '>' } else { ' ' },
+                key.step().and_then(|step| stepper.number_of(step)),
+            ),
         };
-        let cells: String = lanes.iter().map(|id| cell(&timeline.track(*id, row))).collect();
+        let link = link.map(|number| number.to_string()).unwrap_or_default();
+        let title = match key {
+            RowKey::Step(step) => format!("{} {}", run.noun(step), run.step(step).title),
+            RowKey::Fold(fold) => format!("({})", run.describe_fold(fold)),
+        };
+        let title = "  ".repeat(line.row.depth) + &title;
+        let cells: String = sheet.slots().map(|slot| cell(&sheet.track(line, slot))).collect();
         writeln!(grid, "{}", format!("{cursor}{link:1} {title:50} {cells}").trim_end()).unwrap();
     }
     grid

@@ -70,7 +70,7 @@ fn a_long_run_opens_on_one_handler_and_unfolds_by_role() {
     let (timeline, mut stepper) = open(&long_run());
     assert!(matches!(stepper.detail(), Detail::Lane(_)));
     let fold = walk(&timeline, &mut stepper, &[Move::By(isize::MIN), Move::By(1)]);
-    assert!(fold.ends_with("80 tasks in 2 roles, 80 notify other handlers."), "{fold}");
+    assert!(fold.ends_with("80 tasks in 2 roles, 80 notify."), "{fold}");
     let role = walk(&timeline, &mut stepper, &[Move::Unfold, Move::Unfold, Move::By(1)]);
     assert!(role.contains("40 tasks in two"), "{role}");
     assert_eq!(walk(&timeline, &mut stepper, &[Move::Fold, Move::Fold]), fold);

@@ -1,5 +1,23 @@
-//! What the page's tree grid needs beyond rows and lanes.
+//! What the page's tree grid needs beyond rows and lanes. A [`Sheet`] puts it all together.
 
+mod align;
+mod closing;
+mod columns;
+mod fates;
 mod line;
+mod overview;
+mod search;
+mod sentence;
+mod sheet;
+mod title;
+mod units;
 
+pub use crate::hosts::HostId;
+pub use closing::{LeftStale, Missed};
+pub use columns::{Column, Side, Slot};
+pub use fates::{FateCell, FateTable};
 pub use line::TaskLine;
+pub use overview::{Landmark, LandmarkKind, Overview};
+pub use sheet::{Line, Sheet};
+pub use title::Title;
+pub use units::{UnitNews, UnitNote};

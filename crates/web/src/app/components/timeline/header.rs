@@ -1,37 +1,31 @@
-use flushline_view::{LaneId, Move, count};
+use flushline_view::Move;
+use flushline_view::grid::{Column, Side, Slot};
 use yew::prelude::*;
 
-use super::columns::Columns;
-use crate::components::{Store, glyph};
-use crate::state::{Action, Run};
+use super::dialog::Topic;
+use super::drawing::{Drawing, Shared};
+use crate::components::glyph;
 
-pub(super) fn header(store: &Store, run: &Run, columns: &Columns) -> Html {
-    let timeline = &run.timeline;
-    let hosts = timeline.host_columns().filter(|hosts| hosts.len() > 1).unwrap_or_default();
-    let caption = if timeline.trace().hosts.len() == 1 { "Host" } else { "Hosts" };
-    let lane = |&id: &LaneId| {
-        let lane = timeline.lane(id);
-        let worst = lane.worst();
-        let focus = store.story().is_some_and(|story| story.lane == id);
-        html! {
-            <div
-                role="columnheader"
-                class={classes!("lane", glyph::colour(worst.ending), focus.then_some("focus"))}
-                title={format!("{}: {}", lane.name, timeline.summary(worst))}
-                onclick={store.on(move |_| Action::Step(Move::Focus(id)))}
-            >
-                <strong>{&*lane.name}</strong>
-                <span class="fate">
-                    {glyph::ending(worst.ending, !worst.is_certain())}
-                    <span>{timeline.summary(worst)}</span>
-                </span>
-            </div>
-        }
-    };
+#[derive(Properties, PartialEq)]
+pub(super) struct Props {
+    pub drawing: Shared<Drawing>,
+    pub top_line: usize,
+}
+
+/// The heads of the lanes, with the play and the role that the top line stands in.
+#[component]
+pub(super) fn Header(Props { drawing, top_line }: &Props) -> Html {
+    let (sheet, seen) = (&drawing.sheet, drawing.sheet.seen());
+    let hosts = seen.host_columns().filter(|_| seen.trace().hosts.len() > 1).unwrap_or_default();
+    let caption =
+        if seen.host_columns().is_some_and(|it| it.len() == 1) { "Host" } else { "Hosts" };
     html! {
         <div class="header" role="row" aria-rowindex="1">
-            <div role="columnheader" class="title"><span class="caption">{"Task"}</span></div>
-            if !columns.compact {
+            <div role="columnheader" class="title">
+                {drawing.surroundings(*top_line)}
+                <span class="caption">{"Task"}</span>
+            </div>
+            if !drawing.widths.compact {
                 <div role="columnheader" class="hosts">
                     <span class="caption">{caption}</span>
                     if !hosts.is_empty() {
@@ -39,11 +33,88 @@ pub(super) fn header(store: &Store, run: &Run, columns: &Columns) -> Html {
                     }
                 </div>
             }
-            {for columns.lanes.iter().map(lane)}
-            if !columns.others.is_empty() {
-                <div role="columnheader" class="others">{count(columns.others.len(), "other")}</div>
+            {for sheet.columns().iter().map(|column| drawing.column_head(*column))}
+            if drawing.has_others() {
+                {drawing.others_head()}
             }
         </div>
+    }
+}
+
+impl Drawing {
+    /// Each row's sentence has its role, so this is for the eye alone.
+    fn surroundings(&self, line: usize) -> Html {
+        let Some((play, role)) = self.sheet.surroundings(line) else { return Html::default() };
+        let seen = self.sheet.seen();
+        let note = seen.play_note(play).map(|note| format!(", {note}")).unwrap_or_default();
+        let parts = [
+            ("Play", Some(format!("{}{note}", seen.step(play).title))),
+            ("Role", role.map(str::to_owned)),
+        ];
+        html! {
+            <span class="surroundings" aria-hidden="true">
+                for (caption, text) in parts {
+                    if let Some(text) = text {
+                        <span title={text.clone()}><span class="caption">{caption}</span>{" "}{text}</span>
+                    }
+                }
+            </span>
+        }
+    }
+
+    fn column_head(&self, column: Column) -> Html {
+        let sheet = &self.sheet;
+        let name = sheet.name_of(column);
+        let after = Slot { side: Side::After, lane: column.after };
+        let content = html! {
+            <>
+                <strong>{name}</strong>
+                <span class="fates">{for sheet.slots_of(column).map(|slot| self.fate(slot))}</span>
+            </>
+        };
+        html! {
+            <div
+                role="columnheader"
+                class={classes!("lane-head", self.lane_classes(after))}
+                aria-colspan={sheet.compares().then_some("2")}
+                title={name.to_owned()}
+            >
+                if let Some(lane) = column.after {
+                    <button onclick={self.on_click(Move::Focus(lane))}>{content}</button>
+                } else {
+                    <div>{content}</div>
+                }
+            </div>
+        }
+    }
+
+    fn fate(&self, slot: Slot) -> Html {
+        let run = self.sheet.run(slot.side);
+        let worst = slot.lane.map(|lane| run.lane(lane).worst());
+        let summary = worst.map_or("not notified".to_owned(), |worst| run.summary(worst));
+        let side = if slot.side == Side::Before { "Before" } else { "After" };
+        html! {
+            <span class={worst.map_or("meant", |worst| glyph::colour(worst.ending))}>
+                if self.sheet.compares() {
+                    <span class="caption">{side}</span>
+                }
+                <span class="fate" title={summary.clone()}>
+                    {for worst.map(|worst| glyph::ending(worst.ending, !worst.is_certain()))}
+                    <span>{summary}</span>
+                </span>
+            </span>
+        }
+    }
+
+    fn others_head(&self) -> Html {
+        let (others, fate) = self.sheet.others_heading();
+        html! {
+            <div role="columnheader" class="others">
+                <button aria-haspopup="dialog" onclick={self.open.reform(|_| Topic::Fates)}>
+                    <strong>{others}</strong>{" "}<span>{fate}</span>
+                </button>
+            </div>
+        }
     }
 }
 

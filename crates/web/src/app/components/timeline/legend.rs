@@ -5,7 +5,7 @@ use super::bar_class;
 use crate::components::glyph;
 
 #[component]
-pub(crate) fn Legend() -> Html {
+pub(super) fn Legend() -> Html {
     let entry = |symbol: Html, meaning: &str| html! { <li>{symbol}{meaning}</li> };
     let bar = |bar| html! { <span class={classes!("swatch", bar_class(bar))} /> };
     let results = [HostState::Changed, HostState::Ok, HostState::Skipped, HostState::Failed];

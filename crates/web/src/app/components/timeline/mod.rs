@@ -1,27 +1,45 @@
 //! The tree grid. Each row draws its own slice of every bar, so any window of rows stands alone.
 
-mod columns;
+mod closing;
+mod dialog;
+mod drawing;
+mod fate_table;
 mod grid;
 mod header;
+mod keys;
 mod lane_cell;
 mod legend;
+mod overview;
 mod row;
+mod search;
 mod step_bar;
+mod symbols;
+mod tools;
+mod viewport;
+mod widths;
 
 use flushline_view::Bar;
 use yew::prelude::*;
 
 use super::use_store;
+use dialog::{Dialog, Topic};
 pub(super) use grid::focus_timeline;
 
 #[component]
 pub(super) fn TimelinePane() -> Html {
     let store = use_store();
+    let topic = use_state_eq(|| None);
+    let open = use_callback(topic.setter(), |topic: Topic, setter| setter.set(Some(topic)));
+    let onclose = use_callback(topic.setter(), |(), setter| setter.set(None));
     html! {
         if store.run().is_some_and(|run| !run.stepper.rows().is_empty()) {
-            <grid::Grid />
+            <tools::Tools open={open.clone()} />
+            <grid::Grid {open} />
             <step_bar::StepBar />
             <legend::Legend />
+            if let Some(topic) = *topic {
+                <Dialog {topic} {onclose} />
+            }
         }
     }
 }

@@ -1,155 +1,176 @@
 use flushline_trace::EventKind;
-use flushline_view::{HostCell, Mark, MarkKind, Move, Row, RowKey, StepId};
+use flushline_view::grid::{Line, Side, UnitNote};
+use flushline_view::{HostCell, LaneId, Mark, Move, RowKey, StepId};
 use yew::prelude::*;
 
-use super::columns::Columns;
+use super::drawing::{Drawing, Shared};
+use super::symbols;
+use crate::components::glyph;
 use crate::components::text::badge;
-use crate::components::{Store, glyph};
-use crate::state::{Action, Run};
 
 /// The column that the other lanes share has room for this many marks.
 const MAX_OTHER_MARKS: usize = 3;
+const MAX_BADGES: usize = 2;
+/// So many of the baseline's own lines are read out with the row that they stand beside.
+const MAX_DESCRIBING: usize = 4;
 
-/// What all rows of one drawing share.
-pub(super) struct RowContext<'a> {
-    store: &'a Store,
-    pub run: &'a Run,
-    pub columns: &'a Columns,
-    /// The rows of the story's cause and of its effect, if both are shown.
-    pub thread: Option<(usize, usize)>,
+#[derive(Properties, PartialEq)]
+pub(super) struct Props {
+    pub drawing: Shared<Drawing>,
+    pub index: usize,
+    pub selected: bool,
 }
 
 pub(super) fn row_id(index: usize) -> String {
     format!("row-{index}")
 }
 
-impl<'a> RowContext<'a> {
-    pub(super) fn new(store: &'a Store, run: &'a Run, columns: &'a Columns) -> Self {
-        let find = |step| run.stepper.rows().iter().position(|row| row.key == RowKey::Step(step));
-        let story = run.stepper.story();
-        let thread = story.and_then(|it| Some((find(it.cause.as_ref()?.step?)?, find(it.end)?)));
-        Self { store, run, columns, thread }
-    }
-
-    pub(super) fn row(&self, index: usize) -> Html {
-        let Run { timeline, stepper, .. } = self.run;
-        let row = &stepper.rows()[index];
-        let key = row.key;
-        let number = key.step().and_then(|step| stepper.number_of(step));
-        let lanes = self.columns.lanes.iter().enumerate();
-        html! {
-            <div
-                key={index}
-                id={row_id(index)}
-                class={self.classes(index, row)}
-                style={format!("--index: {index}; --depth: {}", row.depth)}
-                role="row"
-                aria-label={timeline.row_sentence(key)}
-                aria-rowindex={(index + 2).to_string()}
-                aria-level={(row.depth + 1).to_string()}
-                aria-selected={(index == stepper.position()).to_string()}
-                aria-expanded={key.step().is_none().then(|| row.open.to_string())}
-                onclick={self.store.on(move |_| Action::Step(Move::Press(key)))}
-            >
-                <div role="gridcell" class="title">
-                    <span class="link-number">{for number.map(badge)}</span>
-                    <span class="number">{timeline.numbers(key)}</span>
-                    {match key {
-                        RowKey::Step(step) => self.title(step),
-                        RowKey::Fold(fold) => html! {
-                            <>{glyph::chevron()}{name(&timeline.describe_fold(fold))}</>
-                        },
-                    }}
-                </div>
-                if !self.columns.compact {
-                    <div role="gridcell" class="hosts">{self.hosts(row)}</div>
-                }
-                {for lanes.map(|(column, lane)| self.lane_cell(index, column, *lane))}
-                if !self.columns.others.is_empty() {
-                    <div role="gridcell" class="others">{self.others(key)}</div>
-                }
+#[component]
+pub(super) fn Row(&Props { ref drawing, index, selected }: &Props) -> Html {
+    let sheet = &drawing.sheet;
+    let Some(line) = sheet.lines().get(index) else { return Html::default() };
+    let (row, is_own) = (line.row, line.side == Side::After);
+    let links = row.key.step().filter(|_| is_own).into_iter();
+    let links = links.flat_map(|step| sheet.stepper().numbers_of(step)).take(MAX_BADGES);
+    // The keys pass over the baseline's own lines, as there is nothing in them to select.
+    let beside = sheet.lines_beside(index).take(MAX_DESCRIBING).filter(|_| selected);
+    let beside: Vec<_> = beside.map(row_id).collect();
+    let hosts = drawing.hosts(line);
+    let spans_hosts = hosts.is_none() && !drawing.widths.compact;
+    html! {
+        <div
+            id={row_id(index)}
+            class={drawing.row_classes(index, line)}
+            style={format!("--index: {index}; --depth: {}", row.depth)}
+            role="row"
+            aria-label={sheet.sentence(line)}
+            aria-describedby={(!beside.is_empty()).then(|| beside.join(" "))}
+            aria-rowindex={(index + 2).to_string()}
+            aria-level={(row.depth + 1).to_string()}
+            aria-selected={is_own.then(|| selected.to_string())}
+            aria-expanded={row.key.step().is_none().then(|| row.open.to_string())}
+            onclick={is_own.then(|| drawing.on_click(Move::Press(row.key)))}
+        >
+            <div role="gridcell" class="title" aria-colspan={spans_hosts.then_some("2")}>
+                <span class="link-number">{for links.map(badge)}</span>
+                <span class="number">
+                    if is_own { {sheet.seen().numbers(row.key)} } else { {"was"} }
+                </span>
+                {match row.key {
+                    RowKey::Step(step) => drawing.title(line, step),
+                    RowKey::Fold(fold) => html! {
+                        <>{glyph::chevron()}{drawing.name(line, &sheet.seen().describe_fold(fold))}</>
+                    },
+                }}
             </div>
-        }
+            if let Some(hosts) = hosts {
+                <div role="gridcell" class="hosts">{hosts}</div>
+            }
+            {for sheet.slots().enumerate().map(|(place, slot)| drawing.lane_cell(index, place, slot))}
+            if drawing.has_others() {
+                <div role="gridcell" class="others">{drawing.others(line)}</div>
+            }
+        </div>
     }
+}
 
-    fn classes(&self, index: usize, row: &Row) -> Classes {
-        let Some(id) = row.key.step() else { return classes!("row", "fold") };
-        let Run { timeline, stepper, .. } = self.run;
-        let ending = stepper.story().filter(|story| story.end == id).map(|story| story.ending);
+impl Drawing {
+    fn row_classes(&self, index: usize, line: &Line) -> Classes {
+        let Some(id) = line.row.key.step() else { return classes!("row", "fold") };
+        let run = self.sheet.run(line.side);
+        let story = self.sheet.stepper().story().filter(|_| line.side == Side::After);
+        let ending = story.filter(|story| story.end == id).map(|story| story.ending);
         classes!(
             "row",
-            format!("is-{}", timeline.noun(id)),
-            timeline.step(id).undecided.then_some("maybe"),
-            timeline.is_skipped(id).then_some("skipped"),
+            format!("is-{}", run.noun(id)),
+            (line.side == Side::Before).then_some("gone"),
+            run.step(id).undecided.then_some("maybe"),
+            run.is_skipped(id).then_some("skipped"),
             self.thread.is_some_and(|(cause, _)| cause == index).then_some("is-cause"),
             ending.map(|ending| classes!("is-effect", glyph::colour(ending))),
         )
     }
 
-    fn title(&self, id: StepId) -> Html {
-        let timeline = &self.run.timeline;
-        let step = timeline.step(id);
-        let role = || step.role.as_deref().map(str::to_owned);
-        let owner = |text: &str| html! { <span class="owner" title={role()}>{text}</span> };
+    fn title(&self, line: &Line, id: StepId) -> Html {
+        let run = self.sheet.run(line.side);
+        let (step, title) = (run.step(id), run.short_title(id));
+        let name = self.name(line, title.name);
         match step.kind {
             EventKind::Play => html! {
                 <>
                     <span class="caption">{"Play"}</span>
-                    {name(&step.title)}
-                    {for timeline.play_note(id).map(|note| html! { <span class="note">{note}</span> })}
+                    {name}
+                    if let Some(note) = run.section_note(id) {
+                        <span class="note" title={note.clone()}>{note}</span>
+                    }
                 </>
             },
             EventKind::Flush => {
-                let skipped = if timeline.is_skipped(id) { "Flush skipped" } else { "Flush" };
+                let skipped = if run.is_skipped(id) { "Flush skipped" } else { "Flush" };
                 html! {
                     <span class="pill">
                         <span class="caption">{skipped}if step.undecided { {"?"} }</span>
-                        {name(&step.title)}
+                        {name}
                     </span>
                 }
             }
-            _ if step.in_handler => html! { <>{owner("handler")}{name(&step.title)}</> },
-            _ => {
-                let role = step.role.as_deref().and_then(|role| role.rsplit(['/', '.']).next());
-                html! { <>{for role.map(owner)}{name(&step.title)}</> }
-            }
+            _ => html! {
+                <>
+                    if let Some(owner) = title.owner {
+                        <span class="owner" title={step.role.as_deref().map(str::to_owned)}>{owner}</span>
+                    }
+                    {name}
+                </>
+            },
         }
     }
 
-    fn hosts(&self, row: &Row) -> Html {
-        let timeline = &self.run.timeline;
-        let kind = row.key.step().map(|step| timeline.step(step).kind);
-        if row.open || matches!(kind, Some(EventKind::Play | EventKind::Flush | EventKind::Import))
-        {
-            return Html::default();
+    /// With what becomes of services under it.
+    fn name(&self, line: &Line, text: &str) -> Html {
+        let notes = self.sheet.units(line);
+        let note = |note: &UnitNote| {
+            html! {
+                <span class={symbols::unit_colour(note.news)}>{symbols::unit(note.news)}{note.label()}</span>
+            }
+        };
+        html! {
+            <span class="words">
+                <span class="name" title={text.to_owned()}>{text}</span>
+                if notes.len() > UnitNote::MAX_TOLD {
+                    <span class="units">{UnitNote::tally(notes)}</span>
+                } else if !notes.is_empty() {
+                    <span class="units">{for notes.iter().map(note)}</span>
+                }
+            </span>
         }
-        let counted = timeline.host_columns().is_none();
+    }
+
+    /// Nothing for a line that has no results, whose title takes their room.
+    fn hosts(&self, line: &Line) -> Option<Html> {
+        let run = self.sheet.run(line.side);
+        let kind = line.row.key.step().map(|step| run.step(step).kind);
+        let has_none = matches!(kind, Some(EventKind::Play | EventKind::Flush | EventKind::Import));
+        if self.widths.compact || line.row.open || line.side == Side::Before || has_none {
+            return None;
+        }
+        let counted = run.host_columns().is_none();
         let cell = |cell: HostCell| {
             html! {
                 <span class="host" title={cell.description}>
                     {glyph::host(cell.state, cell.undecided)}
-                    if counted { {cell.hosts} }
+                    if counted { <span>{cell.hosts}</span> }
                 </span>
             }
         };
-        timeline.host_cells(row.key).into_iter().map(cell).collect()
+        Some(run.host_cells(line.row.key).into_iter().map(cell).collect())
     }
 
-    fn others(&self, row: RowKey) -> Html {
-        let timeline = &self.run.timeline;
-        let marks = self.columns.others.iter().flat_map(|lane| {
-            timeline.marks(*lane, row).iter().map(|mark| (&timeline.lane(*lane).name, mark))
-        });
-        let symbol = |(name, mark): (_, &Mark)| {
-            let title = format!("{name}: {}", mark.label());
+    fn others(&self, line: &Line) -> Html {
+        let symbol = |(lane, mark): (LaneId, Mark)| {
+            let title = format!("{}: {}", self.sheet.seen().lane(lane).name, mark.label());
             html! { <span {title}>{glyph::mark(mark.kind, mark.undecided)}</span> }
         };
-        let mut marks: Vec<_> = marks.filter(|it| it.1.kind != MarkKind::Dropped).collect();
-        marks.sort_by_key(|(_, mark)| std::cmp::Reverse(mark.kind));
+        let marks = line.row.key.step().map(|_| self.sheet.other_marks(line)).unwrap_or_default();
         marks.into_iter().take(MAX_OTHER_MARKS).map(symbol).collect()
     }
-}
-
-fn name(text: &str) -> Html {
-    html! { <span class="name" title={text.to_owned()}>{text}</span> }
 }

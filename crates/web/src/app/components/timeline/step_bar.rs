@@ -1,48 +1,53 @@
-use flushline_view::{Detail, Move, RowKey};
+use flushline_view::{Move, RowKey};
 use yew::prelude::*;
 
+use super::keys::finding_after;
+use super::overview::Strip;
 use crate::components::{glyph, use_store};
 use crate::state::Action;
 
-/// Stepping by button, and the choice of how much to unfold.
+/// Stepping by button, around the overview of the run.
 #[component]
-pub(crate) fn StepBar() -> Html {
+pub(super) fn StepBar() -> Html {
     let store = use_store();
     let Some(run) = store.run() else { return Html::default() };
     let (timeline, stepper) = (&run.timeline, &run.stepper);
     let (Some(row), Some(last)) = (stepper.selected(), timeline.steps().last()) else {
         return Html::default();
     };
-    let button = |to, class: &'static str, label: &'static str, content| {
-        // A button that turns `disabled` under the keyboard would drop the focus.
-        let disabled = (!stepper.can(timeline, to)).to_string();
-        let onclick = store.on(move |_| Action::Step(to));
-        html! {
-            <button {class} aria-label={label} title={label} aria-disabled={disabled} {onclick}>
-                {content}
-            </button>
-        }
+    let step = |to| stepper.can(timeline, to).then(|| store.on(move |_| Action::Step(to)));
+    let finding = finding_after(&store, 1).map(|it| store.on(move |_| Action::ChooseFinding(it)));
+    let with_key = |label, key, onclick| {
+        button("", label, onclick, html! { <>{label}<kbd aria-hidden="true">{key}</kbd></> })
     };
-    let level = |detail, name| {
-        let onclick = store.on(move |_| Action::Step(Move::Show(detail)));
-        html! { <button aria-pressed={(stepper.detail() == detail).to_string()} {onclick}>{name}</button> }
-    };
-    let narrowest = if stepper.story().is_some() { "This handler" } else { "This finding" };
     let noun = if let RowKey::Step(_) = row { "Step" } else { "Steps" };
+    let digits = last.number.to_string().len();
     html! {
         <div class="step-bar">
-            {button(Move::By(-1), "arrow up", "Previous step", glyph::chevron())}
-            {button(Move::By(1), "arrow down", "Next step", glyph::chevron())}
-            <p>
+            {button("arrow up", "Previous step", step(Move::By(-1)), glyph::chevron())}
+            {button("arrow down", "Next step", step(Move::By(1)), glyph::chevron())}
+            <p style={format!("--digits: {digits}")}>
                 <strong>{format!("{noun} {}", timeline.numbers(row))}</strong>
-                {format!(" of {}", last.number)}
+                if row.step().is_some() { {format!(" of {}", last.number)} }
             </p>
-            {button(Move::NextFlush, "", "Next flush", html! { <>{"Next flush"}<kbd>{"f"}</kbd></> })}
-            <div class="segments" role="group" aria-label="Rows shown">
-                {for stepper.narrowest().map(|it| level(it, narrowest))}
-                {level(Detail::Handlers, "All handlers")}
-                {level(Detail::All, "Every step")}
-            </div>
+            <Strip />
+            {with_key("Next flush", "f", step(Move::NextFlush))}
+            {with_key("Next finding", "n", finding)}
         </div>
+    }
+}
+
+fn button(
+    class: &'static str,
+    label: &'static str,
+    onclick: Option<Callback<MouseEvent>>,
+    content: Html,
+) -> Html {
+    // A button that turns `disabled` under the keyboard would drop the focus.
+    let disabled = onclick.is_none().to_string();
+    html! {
+        <button {class} aria-label={label} title={label} aria-disabled={disabled} {onclick}>
+            {content}
+        </button>
     }
 }

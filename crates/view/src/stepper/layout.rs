@@ -1,0 +1,120 @@
+//! All of a reader's place but the selection: what is in focus, and the rows that follow from it.
+
+use std::collections::BTreeSet;
+
+use crate::grid::HostId;
+use crate::{Detail, Evidence, LaneId, Remark, Row, RowKey, StepId, Story, Stretch, Timeline};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Layout {
+    pub detail: Detail,
+    pub host: Option<HostId>,
+    pub story: Option<Story>,
+    pub evidence: Option<Evidence>,
+    pub rows: Vec<Row>,
+    open: BTreeSet<Stretch>,
+    /// The open folds that only the last jump needed. Were they to stay open, a few jumps would
+    /// unfold a whole run.
+    peeked: Vec<Stretch>,
+}
+
+impl Layout {
+    /// It has no rows until it is shown.
+    pub(super) fn new(story: Option<Story>, evidence: Option<Evidence>) -> Self {
+        let (host, rows, open, peeked) = Default::default();
+        Self { detail: Detail::Handlers, host, story, evidence, rows, open, peeked }
+    }
+
+    pub(super) fn chain(&self) -> &[Remark] {
+        match (&self.evidence, &self.story) {
+            (Some(evidence), _) => &evidence.links,
+            (None, Some(story)) => &story.links,
+            (None, None) => &[],
+        }
+    }
+
+    /// The steps of the chain, in the order of the run.
+    pub(super) fn links(&self) -> Vec<StepId> {
+        let mut steps: Vec<_> = self.chain().iter().filter_map(|link| link.step).collect();
+        steps.sort_unstable();
+        steps
+    }
+
+    pub(super) fn narrowest(&self) -> Option<Detail> {
+        let chain = self.evidence.as_ref().map(|_| Detail::Chain);
+        chain.or(self.story.as_ref().map(|story| Detail::Lane(story.lane)))
+    }
+
+    /// The step's row, or else the innermost fold that holds it, or else the row before it.
+    pub(super) fn nearest(&self, step: StepId) -> usize {
+        self.rows.partition_point(|row| row.key.stretch().first <= step).saturating_sub(1)
+    }
+
+    pub(super) fn show(&mut self, timeline: &Timeline, detail: Detail) {
+        self.detail = detail;
+        self.open.clear();
+        self.peeked.clear();
+        self.lay_out(timeline);
+    }
+
+    pub(super) fn toggle(&mut self, timeline: &Timeline, fold: Stretch) {
+        if !self.open.remove(&fold) {
+            self.open.insert(fold);
+        }
+        // The reader has taken these folds in hand.
+        self.peeked.clear();
+        self.lay_out(timeline);
+    }
+
+    pub(super) fn is_peeking(&self) -> bool {
+        !self.peeked.is_empty()
+    }
+
+    /// Opens the folds around a step, and closes those of the last jump.
+    pub(super) fn peek(&mut self, timeline: &Timeline, step: StepId) {
+        for fold in self.peeked.drain(..) {
+            self.open.remove(&fold);
+        }
+        self.lay_out(timeline);
+        while let Some(&Row { key: RowKey::Fold(fold), open: false, .. }) =
+            self.rows.get(self.nearest(step))
+            && fold.contains(step)
+        {
+            self.open.insert(fold);
+            self.peeked.push(fold);
+            self.lay_out(timeline);
+        }
+    }
+
+    pub(super) fn focus(&mut self, timeline: &Timeline, lane: LaneId) {
+        self.host = self.host.filter(|_| timeline.on_host(self.host).has_lane(lane));
+        self.evidence = None;
+        self.story = Some(timeline.on_host(self.host).story(lane));
+        self.refocus(timeline);
+    }
+
+    /// A finding stays in focus. A handler's story is told anew for that host.
+    pub(super) fn pick(&mut self, timeline: &Timeline, host: Option<HostId>) {
+        self.host = host;
+        if self.evidence.is_none() {
+            let seen = timeline.on_host(host);
+            let kept = self.story.as_ref().map(|it| it.lane).filter(|lane| seen.has_lane(*lane));
+            self.story = kept.or(seen.worst_lane()).map(|lane| seen.story(lane));
+        }
+        self.refocus(timeline);
+    }
+
+    fn refocus(&mut self, timeline: &Timeline) {
+        match self.detail.is_narrow() {
+            true => self.show(timeline, self.narrowest().unwrap_or(Detail::Handlers)),
+            false => self.lay_out(timeline),
+        }
+    }
+
+    fn lay_out(&mut self, timeline: &Timeline) {
+        let story = self.story.iter().flat_map(|story| &story.links).filter_map(|link| link.step);
+        let finding = self.evidence.as_ref().and_then(|evidence| evidence.step);
+        let pinned: Vec<_> = story.chain(finding).chain(self.links()).collect();
+        self.rows = timeline.on_host(self.host).rows_around(&pinned, self.detail, &self.open);
+    }
+}

@@ -1,0 +1,116 @@
+//! What the run leaves behind: changes whose handler has not run, and services that are stale.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Sheet, Side};
+use crate::hosts::HostSet;
+use crate::{Ending, LaneId, StepId, Timeline};
+
+/// Hosts on which a change notified a handler that has not run since.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Missed {
+    /// The worst of the ways in which it was missed.
+    pub ending: Ending,
+    pub undecided: bool,
+    /// "web1–3" or "web4?".
+    pub label: String,
+    on: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LeftStale {
+    pub unit: Arc<str>,
+    pub undecided: bool,
+    /// "nginx on web1", or "maybe nginx on web1".
+    pub label: String,
+    /// The first change that it has not taken up.
+    pub since: StepId,
+}
+
+impl Missed {
+    pub const TITLE: &str = "Changed on disk, handler not run";
+}
+
+impl Timeline {
+    /// The hosts on which that is certain, then those on which it is not.
+    pub fn missed(&self, lane: LaneId) -> Vec<Missed> {
+        let journeys = &self.lane(lane).journeys;
+        let mut last_runs = BTreeMap::new();
+        for run in journeys.iter().filter(|it| it.ending.has_run()) {
+            let last = last_runs.entry((run.host, run.doubt(self).is_none())).or_insert(run.stop);
+            *last = run.stop.max(*last);
+        }
+        let mut sides = [(HostSet::new(), Ending::Ran), (HostSet::new(), Ending::Ran)];
+        for miss in journeys.iter().filter(|it| !it.ending.has_run()) {
+            let runs_later = |surely| last_runs.get(&(miss.host, surely)) > Some(&miss.sent);
+            if !runs_later(true) {
+                let side = &mut sides[usize::from(!miss.is_certain() || runs_later(false))];
+                side.0.insert(miss.host);
+                side.1 = side.1.max(miss.ending);
+            }
+        }
+        sides[1].0 = &sides[1].0 - &sides[0].0;
+        let sides = sides.into_iter().zip([false, true]).filter(|(side, _)| !side.0.is_empty());
+        let missed = |((hosts, ending), undecided): ((HostSet, _), _)| {
+            let hosts_named = !self.trace().stand_in;
+            let label = if hosts_named { self.hosts.brief(&hosts) } else { "not run".to_owned() };
+            let label = if undecided { label + "?" } else { label };
+            Missed { ending, undecided, label, on: self.hosts.on(&hosts) }
+        };
+        sides.map(missed).collect()
+    }
+
+    /// The certain ones first. Nothing if the run has no service that could be followed.
+    pub fn left_stale(&self) -> Option<Vec<LeftStale>> {
+        let trace = self.trace();
+        trace.events.iter().find(|event| !event.units.is_empty())?;
+        let mut groups: BTreeMap<_, (HostSet, StepId)> = BTreeMap::new();
+        for stale in &trace.stale {
+            let change = self.event(Some(stale.since)).filter(|event| self.hosts.shows(event));
+            let (Some(change), Some(since)) = (change, self.step_of(Some(stale.since))) else {
+                continue;
+            };
+            let undecided = stale.guard.is_some() || change.guard.is_some();
+            let group = groups.entry((undecided, &stale.unit)).or_insert((HostSet::new(), since));
+            group.0.extend(self.hosts.named(&stale.host));
+            group.1 = group.1.min(since);
+        }
+        let mut left: Vec<_> = (groups.into_iter())
+            .map(|((undecided, unit), (hosts, since))| {
+                let maybe = if undecided { "maybe " } else { "" };
+                let label = format!("{maybe}{unit}{}", self.hosts.on(&hosts));
+                LeftStale { unit: unit.clone(), undecided, label, since }
+            })
+            .collect();
+        left.sort_by_key(|it| (it.undecided, it.since));
+        Some(left)
+    }
+}
+
+impl Sheet {
+    /// How many of the handlers without a column have missed a change, or may have.
+    pub fn others_missed(&self) -> usize {
+        self.others().iter().filter(|lane| !self.seen().missed(**lane).is_empty()).count()
+    }
+
+    /// The closing row as it is read aloud.
+    pub fn missed_sentence(&self) -> String {
+        let mut parts = Vec::new();
+        for &column in self.columns() {
+            for slot in self.slots_of(column) {
+                let when = if slot.side == Side::Before { "before, " } else { "" };
+                for missed in slot.lane.iter().flat_map(|it| self.run(slot.side).missed(*it)) {
+                    let maybe = if missed.undecided { "maybe " } else { "" };
+                    parts.push(format!("{when}{maybe}{}{}", self.name_of(column), missed.on));
+                }
+            }
+        }
+        match self.others_missed() {
+            0 if parts.is_empty() => parts.push("none".to_owned()),
+            0 => {}
+            others => parts.push(format!("up to {others} of the other handlers")),
+        }
+        format!("{}: {}.", Missed::TITLE, parts.join("; "))
+    }
+}

@@ -1,0 +1,104 @@
+use flushline_view::Move;
+use flushline_view::grid::{LeftStale, Missed, Slot, UnitNews};
+use yew::prelude::*;
+
+use super::dialog::Topic;
+use super::drawing::{Drawing, Shared};
+use super::symbols;
+use crate::components::glyph;
+
+/// More services than this are left to the table.
+const MAX_STALE: usize = 3;
+
+#[derive(Properties, PartialEq)]
+pub(super) struct Props {
+    pub drawing: Shared<Drawing>,
+}
+
+/// How many rows [`Closing`] draws.
+pub(super) fn closing_rows(drawing: &Drawing) -> usize {
+    let sheet = &drawing.sheet;
+    usize::from(!sheet.columns().is_empty()) + usize::from(sheet.seen().left_stale().is_some())
+}
+
+/// What the run leaves behind. It stays in view under the rows.
+#[component]
+pub(super) fn Closing(Props { drawing }: &Props) -> Html {
+    let sheet = &drawing.sheet;
+    let last = 1 + sheet.lines().len() + closing_rows(drawing);
+    let stale = sheet.seen().left_stale();
+    html! {
+        if !sheet.columns().is_empty() || stale.is_some() {
+            <div class="closing" role="rowgroup">
+                if !sheet.columns().is_empty() {
+                    {drawing.missed_row(last - usize::from(stale.is_some()))}
+                }
+                {for stale.map(|stale| drawing.stale_row(&stale, last))}
+            </div>
+        }
+    }
+}
+
+impl Drawing {
+    fn missed_row(&self, index: usize) -> Html {
+        let sheet = &self.sheet;
+        let cell = |slot: Slot| {
+            let missed =
+                slot.lane.map(|lane| sheet.run(slot.side).missed(lane)).unwrap_or_default();
+            html! {
+                <div role="gridcell" class="missed">
+                    if missed.is_empty() { {"none"} }
+                    for Missed { ending, label, .. } in missed {
+                        <strong class={glyph::colour(ending)} title={label.clone()}>{label}</strong>
+                    }
+                </div>
+            }
+        };
+        html! {
+            <div role="row" aria-rowindex={index.to_string()} aria-label={sheet.missed_sentence()}>
+                <div role="rowheader" class="title" aria-colspan={(!self.widths.compact).then_some("2")}>
+                    <span>{Missed::TITLE}</span>
+                </div>
+                {for sheet.slots().map(cell)}
+                if self.has_others() {
+                    <div role="gridcell" class="others">
+                        {match sheet.others_missed() {
+                            0 => "none".to_owned(),
+                            some => format!("{some} of {}", sheet.others().len()),
+                        }}
+                    </div>
+                }
+            </div>
+        }
+    }
+
+    fn stale_row(&self, stale: &[LeftStale], index: usize) -> Html {
+        let sheet = &self.sheet;
+        let columns = 1
+            + usize::from(!self.widths.compact)
+            + sheet.slots().count()
+            + usize::from(self.has_others());
+        let unit = |unit: &LeftStale| {
+            let title = format!("Since step {}", sheet.seen().step(unit.since).number);
+            html! {
+                <button class="link" {title} onclick={self.on_click(Move::To(unit.since))}>
+                    {symbols::unit(UnitNews::Stale)}<span>{&unit.label}</span>
+                </button>
+            }
+        };
+        let named = if self.widths.compact { 1 } else { MAX_STALE };
+        html! {
+            <div role="row" aria-rowindex={index.to_string()}>
+                <div role="gridcell" class="title left-stale" aria-colspan={columns.to_string()}>
+                    <span>{if stale.is_empty() { "No service is left stale" } else { "Left stale:" }}</span>
+                    {for stale.iter().take(named).map(unit)}
+                    if stale.len() > named {
+                        <button class="link more" aria-haspopup="dialog" onclick={self.open.reform(|_| Topic::Fates)}>
+                            {format!("and {} more", stale.len() - named)}
+                        </button>
+                    }
+                </div>
+            </div>
+        }
+    }
+}
