@@ -1,5 +1,9 @@
 //! Snapshots of every case and example: the input, what the page would draw, and the text form.
 
+mod baselines;
+mod large_runs;
+mod services;
+
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
@@ -19,11 +23,15 @@ fn cases_and_examples() {
             let text = text::render(&trace, &text::Options::default());
             let page = draw(&Timeline::new(trace));
             let name = path.file_stem().unwrap().to_str().unwrap();
-            insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
-                insta::assert_snapshot!(name, format!("{input}\n==== page\n{page}\n==== text\n{text}"));
-            });
+            snapshot(name, &format!("{input}\n==== page\n{page}\n==== text\n{text}"));
         }
     }
+}
+
+fn snapshot(name: &str, text: &str) {
+    insta::with_settings!({ omit_expression => true, prepend_module_to_snapshot => false }, {
+        insta::assert_snapshot!(name, text);
+    });
 }
 
 /// The page as it opens.
@@ -48,13 +56,13 @@ pub(crate) fn grid(timeline: &Timeline, stepper: &Stepper) -> String {
     draw_sheet(&sheet(timeline, None, stepper))
 }
 
-pub(crate) fn sheet(timeline: &Timeline, baseline: Option<&Timeline>, stepper: &Stepper) -> Sheet {
+fn sheet(timeline: &Timeline, baseline: Option<&Timeline>, stepper: &Stepper) -> Sheet {
     let copy = |timeline: &Timeline| Rc::new(Timeline::new(timeline.trace().clone()));
     Sheet::new(copy(timeline), baseline.map(copy), stepper.clone(), &[], 4)
 }
 
 /// `>` is the selected row, `-` one that only the baseline has, and a number a link of the chain.
-pub(crate) fn draw_sheet(sheet: &Sheet) -> String {
+fn draw_sheet(sheet: &Sheet) -> String {
     let (mut grid, stepper) = (String::new(), sheet.stepper());
     let heads = sheet.columns().iter().flat_map(|&column| {
         sheet.slots_of(column).map(move |slot| match slot.side {
