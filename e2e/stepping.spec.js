@@ -38,7 +38,10 @@ test("a row says what becomes of a service, and the last rows what is left", asy
     "none",
     "node3",
   ]);
-  await app.row(/^Left stale/).getByRole("button", { name: "agent on node3" }).click();
+  await app
+    .row(/^Left stale/)
+    .getByRole("button", { name: "agent on node3" })
+    .click();
   await expect(app.selected).toHaveAccessibleName(/Write scrape config/);
 });
 
@@ -56,7 +59,10 @@ test("picking a host leaves only what happens there", async ({ app, page }) => {
   await expect(agent).toHaveText(/lost on 1 of 3$/);
 });
 
-test("the overview goes from mark to mark by key, and anywhere by a click", async ({ app, page }) => {
+test("the overview goes from mark to mark by key, and anywhere by a click", async ({
+  app,
+  page,
+}) => {
   const overview = page.getByRole("slider", { name: "Overview of the run" });
   for (const [key, step] of [
     ["ArrowLeft", /flush_handlers/],

@@ -84,8 +84,8 @@ impl Timeline {
         self.fold_up(&self.shown(detail), &[], open)
     }
 
-    /// The rows, with the `pinned` steps outside every fold. Batches that repeat the one before
-    /// them share a fold, unless something in them is pinned.
+    /// The rows, with the `pinned` steps outside every fold. Batches that repeat an earlier one
+    /// share a fold, unless something in them is pinned.
     pub(crate) fn rows_around(
         &self,
         pinned: &[StepId],

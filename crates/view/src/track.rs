@@ -109,6 +109,7 @@ impl Timeline {
     }
 
     pub(crate) fn marks_within(&self, lane: LaneId, steps: Range<usize>) -> Vec<Mark> {
+        let is_fold = steps.len() > 1;
         let within = self.lane(lane).marks.range(StepId(steps.start)..StepId(steps.end));
         let mut marks: Vec<Mark> = Vec::new();
         for mark in within.flat_map(|(_, marks)| marks) {
@@ -122,6 +123,8 @@ impl Timeline {
             }
         }
         marks.sort_by_key(|mark| (mark.kind, mark.undecided));
+        // In a summary, "it may happen" adds nothing to "it happens".
+        marks.dedup_by(|next, one| is_fold && next.kind == one.kind);
         marks
     }
 

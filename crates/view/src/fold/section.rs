@@ -8,12 +8,15 @@ use flushline_trace::{Event, EventKind};
 use crate::hosts::HostSet;
 use crate::{StepId, Stretch, Timeline};
 
+/// A batch is held against this many of the last that were new, which bounds the work.
+const MAX_MODELS: usize = 4;
+
 #[derive(Debug)]
 pub(crate) struct Section {
     pub play: StepId,
     pub steps: Range<usize>,
     pub hosts: HostSet,
-    /// The first of the batches right before it that went just as it did, on other hosts.
+    /// An earlier batch that went just as it did, on other hosts.
     pub repeats: Option<StepId>,
 }
 
@@ -30,8 +33,9 @@ impl Timeline {
                 continue;
             }
             let mut section = Section { play, steps, hosts, repeats: None };
-            let previous = sections.last().filter(|previous| self.go_alike(previous, &section));
-            section.repeats = previous.map(|previous| previous.repeats.unwrap_or(previous.play));
+            let models = sections.iter().rev().filter(|earlier| earlier.repeats.is_none());
+            let model = models.take(MAX_MODELS).find(|model| self.go_alike(model, &section));
+            section.repeats = model.map(|model| model.play);
             sections.push(section);
         }
         sections
@@ -70,6 +74,7 @@ impl Timeline {
     fn go_alike(&self, one: &Section, other: &Section) -> bool {
         let mut steps = one.steps.clone().zip(other.steps.clone()).skip(1);
         self.step(one.play).at == self.step(other.play).at
+            && self.play_note(one.play).is_some()
             && one.steps.len() == other.steps.len()
             && !other.hosts.is_empty()
             && one.hosts.is_disjoint(&other.hosts)

@@ -89,9 +89,17 @@ impl Timeline {
 }
 
 impl Sheet {
-    /// How many of the handlers without a column have missed a change, or may have.
-    pub fn others_missed(&self) -> usize {
-        self.others().iter().filter(|lane| !self.seen().missed(**lane).is_empty()).count()
+    /// How many of the handlers without a column have missed a change: "2", or "2 to 5" if some
+    /// may have.
+    pub fn others_missed(&self) -> Option<String> {
+        let missed =
+            self.others().iter().filter_map(|it| self.seen().missed(*it).into_iter().next());
+        let doubts: Vec<_> = missed.map(|surest| surest.undecided).collect();
+        match (doubts.iter().filter(|undecided| !**undecided).count(), doubts.len()) {
+            (_, 0) => None,
+            (certain, all) if certain == all => Some(all.to_string()),
+            (certain, all) => Some(format!("{certain} to {all}")),
+        }
     }
 
     /// The closing row as it is read aloud.
@@ -106,10 +114,9 @@ impl Sheet {
                 }
             }
         }
-        match self.others_missed() {
-            0 if parts.is_empty() => parts.push("none".to_owned()),
-            0 => {}
-            others => parts.push(format!("up to {others} of the other handlers")),
+        parts.extend(self.others_missed().map(|others| format!("{others} of the other handlers")));
+        if parts.is_empty() {
+            parts.push("none".to_owned());
         }
         format!("{}: {}.", Missed::TITLE, parts.join("; "))
     }

@@ -50,7 +50,7 @@ pub(super) fn choose(
     let leads = stepper.evidence().is_some() || stepper.detail().is_narrow();
     columns.sort_by_key(|column| {
         let first = column.after.and_then(|lane| seen.lane(lane).first_notified());
-        (!(leads && is_focus(column)), first.is_none(), first)
+        (!(leads && is_focus(column)), first.is_none(), first, column.after)
     });
     columns
 }

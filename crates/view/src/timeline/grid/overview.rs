@@ -7,7 +7,7 @@ use flushline_trace::{Finding, Severity};
 use crate::{Ending, StepId, Stepper, Timeline};
 
 /// The strip tells this many places apart.
-const RESOLUTION: usize = 120;
+const RESOLUTION: usize = 80;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Overview {

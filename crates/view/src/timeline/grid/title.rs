@@ -1,26 +1,41 @@
 //! A step's name as a narrow column shows it.
 
+use std::borrow::Cow;
+
 use flushline_trace::EventKind;
 
 use crate::{StepId, Timeline};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Title<'a> {
     /// "handler", or the last part of the role's name.
     pub owner: Option<&'a str>,
-    pub name: &'a str,
+    pub name: Cow<'a, str>,
 }
 
 impl Timeline {
     pub fn short_title(&self, id: StepId) -> Title<'_> {
         let step = self.step(id);
-        let role = step.role.as_deref().and_then(|role| role.rsplit(['/', '.']).next());
-        match step.kind {
-            EventKind::Play | EventKind::Flush => Title { owner: None, name: &step.title },
-            _ if step.in_handler => Title { owner: Some("handler"), name: &step.title },
-            _ => Title { owner: role, name: without_prefix(&step.title, role.unwrap_or_default()) },
-        }
+        let (title, role) = (&*step.title, step.role.as_deref().map(last_part));
+        let (owner, name) = match (step.kind, title.split_once(": ")) {
+            (EventKind::Play | EventKind::Flush, _) => (None, title.into()),
+            (EventKind::Import, Some((keyword, target))) => {
+                (role, format!("{keyword}: {}", last_part(target)).into())
+            }
+            (EventKind::Lost, _) => {
+                let handler = self.results(id).next().map_or("", |loss| &loss.name);
+                (None, format!("{title}: {handler}").into())
+            }
+            _ if step.in_handler => (Some("handler"), title.into()),
+            _ => (role, without_prefix(title, role.unwrap_or_default()).into()),
+        };
+        Title { owner, name }
     }
+}
+
+/// A role's name without its folder or collection.
+fn last_part(role: &str) -> &str {
+    role.rsplit(['/', '.']).find(|part| !part.is_empty()).unwrap_or(role)
 }
 
 /// Many projects name tasks `role | what it does`, and the role is shown already.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use flushline_trace::{Finding, Location, Note, Severity};
 use flushline_view::grid::{HostId, Overview, Sheet};
-use flushline_view::{Detail, Move, Stepper, Timeline};
+use flushline_view::{Detail, LaneId, Move, Stepper, Timeline};
 
 use super::{grid, sheet, snapshot};
 use crate::{OPENING_EXAMPLE, trace};
@@ -125,7 +125,7 @@ fn the_search_wants_every_word() {
 #[test]
 fn batches_that_go_alike_share_a_fold() {
     let timeline = Timeline::new(trace(ROLLING));
-    let moves = [Move::By(isize::MAX), Move::Unfold, Move::Pick(Some(HostId(6)))];
+    let moves = [Move::Pick(Some(HostId(6))), Move::Focus(LaneId(1))];
     snapshot("grid-batches", &film(&timeline, Stepper::new(&timeline), &moves));
 }
 

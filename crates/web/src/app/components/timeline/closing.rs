@@ -13,6 +13,8 @@ const MAX_STALE: usize = 3;
 #[derive(Properties, PartialEq)]
 pub(super) struct Props {
     pub drawing: Shared<Drawing>,
+    /// Whether it stays in view under the rows.
+    pub pinned: bool,
 }
 
 /// How many rows [`Closing`] draws.
@@ -21,15 +23,15 @@ pub(super) fn closing_rows(drawing: &Drawing) -> usize {
     usize::from(!sheet.columns().is_empty()) + usize::from(sheet.seen().left_stale().is_some())
 }
 
-/// What the run leaves behind. It stays in view under the rows.
+/// What the run leaves behind.
 #[component]
-pub(super) fn Closing(Props { drawing }: &Props) -> Html {
+pub(super) fn Closing(Props { drawing, pinned }: &Props) -> Html {
     let sheet = &drawing.sheet;
     let last = 1 + sheet.lines().len() + closing_rows(drawing);
     let stale = sheet.seen().left_stale();
     html! {
         if !sheet.columns().is_empty() || stale.is_some() {
-            <div class="closing" role="rowgroup">
+            <div class={classes!("closing", pinned.then_some("pinned"))} role="rowgroup">
                 if !sheet.columns().is_empty() {
                     {drawing.missed_row(last - usize::from(stale.is_some()))}
                 }
@@ -62,10 +64,7 @@ impl Drawing {
                 {for sheet.slots().map(cell)}
                 if self.has_others() {
                     <div role="gridcell" class="others">
-                        {match sheet.others_missed() {
-                            0 => "none".to_owned(),
-                            some => format!("{some} of {}", sheet.others().len()),
-                        }}
+                        {sheet.others_missed().unwrap_or_else(|| "none".to_owned())}
                     </div>
                 }
             </div>

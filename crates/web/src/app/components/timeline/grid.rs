@@ -78,7 +78,7 @@ pub(super) fn Grid(Props { open }: &Props) -> Html {
         >
             <Header drawing={drawing.clone()} top_line={viewport.top_line} />
             <div class="rows" role="rowgroup">{for lines.into_iter().map(row)}</div>
-            <Closing drawing={drawing.clone()} />
+            <Closing drawing={drawing.clone()} pinned={viewport.is_roomy()} />
         </div>
     }
 }

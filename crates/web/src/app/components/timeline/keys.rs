@@ -80,7 +80,7 @@ fn action(state: &State, key: &str) -> Option<Action> {
 /// The finding `by` places after the one that is shown or on its way. The list goes round.
 pub(super) fn finding_after(state: &State, by: isize) -> Option<usize> {
     let findings = state.findings();
-    let awaited = state.replay.as_ref().map(|replay| &replay.finding);
+    let awaited = state.replay.as_ref().and_then(|replay| replay.finding.as_ref());
     let current = awaited.or_else(|| state.run()?.finding());
     let last = findings.len().checked_sub(1)?;
     Some(match findings.iter().position(|finding| Some(finding) == current) {

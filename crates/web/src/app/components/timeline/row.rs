@@ -94,7 +94,7 @@ impl Drawing {
     fn title(&self, line: &Line, id: StepId) -> Html {
         let run = self.sheet.run(line.side);
         let (step, title) = (run.step(id), run.short_title(id));
-        let name = self.name(line, title.name);
+        let name = self.name(line, &title.name);
         match step.kind {
             EventKind::Play => html! {
                 <>
@@ -127,6 +127,7 @@ impl Drawing {
 
     /// With what becomes of services under it.
     fn name(&self, line: &Line, text: &str) -> Html {
+        let in_full = line.row.key.step().map(|step| &*self.sheet.run(line.side).step(step).title);
         let notes = self.sheet.units(line);
         let note = |note: &UnitNote| {
             html! {
@@ -135,7 +136,7 @@ impl Drawing {
         };
         html! {
             <span class="words">
-                <span class="name" title={text.to_owned()}>{text}</span>
+                <span class="name" title={in_full.unwrap_or(text).to_owned()}>{text}</span>
                 if notes.len() > UnitNote::MAX_TOLD {
                     <span class="units">{UnitNote::tally(notes)}</span>
                 } else if !notes.is_empty() {

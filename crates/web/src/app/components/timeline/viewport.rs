@@ -12,6 +12,8 @@ use crate::browser::scroll_to_show;
 pub(super) const ROW_HEIGHT: usize = 30;
 /// Only this many lines above and below the view are in the DOM.
 const OVERSCAN: usize = 10;
+/// In a lower view than this, the closing rows would crowd out the run.
+const ROOMY: usize = 13;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Viewport {
@@ -29,6 +31,10 @@ impl Viewport {
             top_line: (pixels(grid.scroll_top()) + ROW_HEIGHT / 2) / ROW_HEIGHT,
             lines: pixels(grid.client_height()) / ROW_HEIGHT,
         }
+    }
+
+    pub(super) fn is_roomy(self) -> bool {
+        self.lines >= ROOMY
     }
 
     /// The lines to draw, out of `total`.
@@ -65,7 +71,7 @@ pub(super) fn use_viewport(grid: &NodeRef) -> (Viewport, Callback<Event>) {
 pub(super) fn show_lines(grid: &NodeRef, lines: Range<usize>) {
     let Some(grid) = grid.cast::<Element>() else { return };
     let height = |part| grid.query_selector(part).ok().flatten().map_or(0, |it| it.client_height());
-    let covered = height(".header") + height(".closing");
+    let covered = height(".header") + height(".closing.pinned");
     let top = |line: usize| i32::try_from(line * ROW_HEIGHT).unwrap_or(i32::MAX - covered);
     scroll_to_show(&grid, top(lines.start), top(lines.end) + covered);
 }

@@ -43,7 +43,9 @@ impl Widths {
         let numbers = LETTER * (2 * seen.steps().len().to_string().len().max(2) + 1);
         let (owner, name) = usual_title(seen, stepper);
         let owner = owner.clamp(MIN_OWNER, MAX_OWNER);
-        let title = (BADGE_AND_GAPS + numbers + owner + name).min(width * 3 / 5).max(MIN_TITLE);
+        // Where all handlers are on show, lanes matter as much as names.
+        let share = if stepper.detail().is_narrow() { width * 3 / 5 } else { width / 2 };
+        let title = (BADGE_AND_GAPS + numbers + owner + name).min(share).max(MIN_TITLE);
         let min_lane = if compares { MIN_PAIR } else { MIN_LANE };
         let mut room = if compact { width * 3 / 8 } else { width.saturating_sub(title + hosts) };
         if !compact && seen.lanes().len() > MAX_LANES.min(room / min_lane) {
@@ -72,7 +74,7 @@ fn usual_title(seen: &Timeline, stepper: &Stepper) -> (usize, usize) {
     let is_plain = |kind| !matches!(kind, EventKind::Play | EventKind::Flush | EventKind::Import);
     let titles = steps.filter(|id| is_plain(seen.step(*id).kind)).map(|id| seen.short_title(id));
     let width = |text: &str| LETTER * text.chars().count();
-    let (owners, names) = titles.map(|it| (it.owner.map_or(0, width), width(it.name))).unzip();
+    let (owners, names) = titles.map(|it| (it.owner.map_or(0, width), width(&it.name))).unzip();
     let usual = |mut widths: Vec<usize>| {
         widths.sort_unstable();
         widths.get(widths.len() * 5 / 6).copied().unwrap_or(0)
