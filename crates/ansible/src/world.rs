@@ -6,7 +6,7 @@ use std::rc::Rc;
 use flushline_guard::{Guard, Logic};
 use flushline_jinja::{Dialect, Memo};
 use flushline_source::{Location, Note};
-use flushline_trace::{Scenario, Stance};
+use flushline_trace::{MissingRole, Scenario, Stance};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -42,6 +42,7 @@ pub(crate) struct World<'a> {
     pub(crate) objections: Objections,
     pub(crate) objection: RefCell<Option<Objection>>,
     pub(crate) gaps: RefCell<IndexSet<Note>>,
+    pub(crate) missing_roles: RefCell<Vec<MissingRole>>,
     /// Something that we could not read may have set any variable.
     pub(crate) lacks_variables: Cell<bool>,
     /// Something that we could not read may have brought any handler to the play at hand.
@@ -138,6 +139,7 @@ impl<'a> World<'a> {
             objections,
             objection: RefCell::default(),
             gaps: RefCell::default(),
+            missing_roles: RefCell::default(),
             lacks_variables: Cell::new(false),
             lacks_handlers: Cell::new(false),
             lacks_plugins: Cell::new(project.generated.is_some()),
@@ -181,6 +183,14 @@ impl<'a> World<'a> {
     pub(crate) fn missing_variables(&self, note: Note) {
         self.lacks_variables.set(true);
         self.gap(note);
+    }
+
+    pub(crate) fn missing_role(&self, role: MissingRole) {
+        self.missing_tasks(role.at.note(format!("role {} was not found", role.name)));
+        let mut known = self.missing_roles.borrow_mut();
+        if !known.iter().any(|it| it.name == role.name && it.folder == role.folder) {
+            known.push(role);
+        }
     }
 
     /// Records that tasks or a role are missing, with all that they might have set and brought.

@@ -39,7 +39,7 @@ use flushline_trace::Engine;
 pub use flushline_trace::units::{StaleUnit, UnitChange, UnitState};
 pub use flushline_trace::{
     Assumption, Effect, EffectKind, Error, Event, EventId, EventKind, FalseCondition, Fate,
-    FateKind, Handler, HandlerId, Location, Note, Origin, OriginId, Outcome,
+    FateKind, Handler, HandlerId, Location, MissingRole, Note, Origin, OriginId, Outcome,
     Release as EngineRelease, Scenario, Seen, Sight, Status, TaskOutcome, Trace, ValueRead,
 };
 pub use log::read_log;

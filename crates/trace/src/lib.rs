@@ -98,6 +98,9 @@ pub struct Trace {
     pub stand_in: bool,
     /// What could not be read, and so is missing from the run.
     pub gaps: Vec<Note>,
+    /// The roles that some of the gaps are about, each once.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub missing_roles: Vec<MissingRole>,
     /// Parts of the scenario that had no effect, such as an assumption that matched no task.
     pub warnings: Vec<String>,
     pub events: Vec<Event>,
@@ -124,6 +127,7 @@ impl Trace {
             hosts: Vec::new(),
             stand_in: false,
             gaps: Vec::new(),
+            missing_roles: Vec::new(),
             warnings: Vec::new(),
             events: Vec::new(),
             stale: Vec::new(),
@@ -158,6 +162,17 @@ pub struct Release {
     /// What the next newer release does not accept.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub because: Option<Note>,
+}
+
+/// A role that was asked for by name and not found.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct MissingRole {
+    pub name: String,
+    /// The first statement that asks for it.
+    #[serde(flatten)]
+    pub at: Location,
+    /// Where it would be found, unless its name leads out of the working folder.
+    pub folder: Option<String>,
 }
 
 /// One copy of a handler. A role that is applied twice gives two copies of each of its handlers.

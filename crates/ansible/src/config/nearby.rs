@@ -164,9 +164,13 @@ impl Places {
     }
 
     fn add_collection(&mut self, files: &dyn Files, folder: &str) {
-        let file = path::join(folder, "galaxy.yml");
-        let Some(galaxy) = tree(files, &file) else { return };
-        let field = |key| galaxy.get(key).and_then(Node::to_text);
+        // Building a collection replaces the first of these with the second.
+        let mut names = ["galaxy.yml", "MANIFEST.json"].iter().map(|it| path::join(folder, it));
+        let Some((galaxy, file)) = names.find_map(|it| Some((tree(files, &it)?, it))) else {
+            return;
+        };
+        let info = galaxy.get("collection_info").unwrap_or(&galaxy);
+        let field = |key| info.get(key).and_then(Node::to_text);
         if let (Some(namespace), Some(name)) = (field("namespace"), field("name")) {
             let place = Place { folder: folder.to_owned(), source: Some(file) };
             self.collections.push((format!("{namespace}.{name}"), place));

@@ -8,8 +8,9 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_source::{Note, path};
+use flushline_trace::MissingRole;
 
-use super::role_search::{FoundRole, collections_for, find_role, role_search};
+use super::role_search::{FoundRole, Vacancy, collections_for, find_role, role_search};
 use super::{Ancestor, Node, Origin, Planner, guarded};
 use crate::project::{BARE_FIRST, BARE_LAST, LoadError};
 use crate::release::Switch;
@@ -86,7 +87,7 @@ impl Planner<'_> {
 
     pub(super) fn load_role(
         &mut self,
-        found: Option<FoundRole>,
+        found: Result<FoundRole, Vacancy>,
         request: &RoleRequest,
         applicant: Applicant<'_>,
         origin: Rc<Origin>,
@@ -96,9 +97,13 @@ impl Planner<'_> {
         let (world, at) = (self.world, &origin.at);
         world.charge(TASKS_PER_LOAD);
         world.spend(at)?;
-        let Some(FoundRole { name, collection, folder }) = found else {
-            world.missing_tasks(at.note(format!("role {} was not found", request.name)));
-            return Ok(None);
+        let FoundRole { name, collection, folder } = match found {
+            Ok(found) => found,
+            Err(Vacancy(folder)) => {
+                let name = request.name.to_string();
+                world.missing_role(MissingRole { name, at: at.clone(), folder });
+                return Ok(None);
+            }
         };
         let folder: Rc<str> = folder.into();
         if let Some(start) = dependents.iter().position(|dependent| *dependent == folder) {

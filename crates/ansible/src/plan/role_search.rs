@@ -17,6 +17,9 @@ pub(super) struct FoundRole {
     pub(super) folder: String,
 }
 
+/// Where a role that was not found could be put, inside the working folder.
+pub(super) struct Vacancy(pub(super) Option<String>);
+
 /// The folders that hold roles. `beside` is the folder of the role that depends on the one sought.
 pub(super) fn role_search<'a>(world: &World<'a>, beside: Option<&str>) -> Search<'a> {
     let mut folders = searched_by_ansible(world, beside);
@@ -55,7 +58,7 @@ pub(super) fn find_role(
     name: &str,
     collections: &[String],
     beside: Option<&str>,
-) -> Option<FoundRole> {
+) -> Result<FoundRole, Vacancy> {
     let project = world.project;
     let qualified = name.match_indices('.').nth(1).filter(|_| !name.contains('/'));
     let candidates: Vec<(&str, &str)> = match qualified {
@@ -84,9 +87,34 @@ pub(super) fn find_role(
     let mut found = in_collection(&|collection| installed_collection(world, collection))
         .or_else(|| own_search().find(name).map(at))
         .or_else(|| in_collection(&|collection| nearby.collection(project, &starts(), collection)))
-        .or_else(|| nearby.role(project, &starts(), name).map(at))?;
+        .or_else(|| nearby.role(project, &starts(), name).map(at))
+        .ok_or_else(|| vacancy(world, name, qualified.and(candidates.first().copied()), beside))?;
     found.folder = project.files.real_path(&found.folder);
-    Some(found)
+    Ok(found)
+}
+
+/// In its collection if it names one, and otherwise among the roles that the project has.
+fn vacancy(
+    world: &World<'_>,
+    name: &str,
+    qualified: Option<(&str, &str)>,
+    beside: Option<&str>,
+) -> Vacancy {
+    let project = world.project;
+    let folder = if let Some((collection, role)) = qualified {
+        let installed = format!("collections/ansible_collections/{}", collection.replace('.', "/"));
+        let home = collection_folder(world, collection);
+        let home = home.unwrap_or_else(|| path::join(&world.folder, &installed));
+        project.join(&home, &format!("roles/{}", role.replace('.', "/")))
+    } else {
+        let own = path::join(&world.folder, "roles");
+        let nearby =
+            project.config.nearby.role_folders(project.files, &starting_points(world, beside));
+        let homes = [&own].into_iter().chain(&project.config.roles_path).chain(&nearby);
+        let mut homes = homes.filter(|it| !path::is_outside(it) && project.files.is_folder(it));
+        project.join(homes.next().unwrap_or(&own), name)
+    };
+    Vacancy(Some(folder).filter(|it| !path::is_outside(it)))
 }
 
 /// The collections in which a short name is looked for under `parent`.

@@ -161,6 +161,7 @@ impl Run<'_> {
         trace.stand_in = world.inventory.is_stand_in;
         trace.files = world.project.files_read();
         trace.gaps = world.gaps.into_inner().into_iter().collect();
+        trace.missing_roles = world.missing_roles.into_inner();
         let notebook = world.notebook;
         let is_suspect =
             notebook.has_broken_template.get() && world.release.has(Switch::NativeTypes);
