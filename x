@@ -7,6 +7,7 @@ TOOLS=$PWD/.tools
 WASM=wasm32-unknown-unknown
 TRUNK_VERSION=0.21.14
 CONDA_RUST=1.96.0
+CONDA_NODE=22
 PYTHON_LINTERS="ruff==0.14.10 mypy==1.19.1"
 
 usage() {
@@ -69,10 +70,12 @@ need_trunk() {
 }
 
 need_node_packages() {
-  has npm || die "Node.js 20 or later is missing, or its npm. Install it from https://nodejs.org"
+  PATH=$PATH:$TOOLS/node/bin
+  has npm || conda_install node nodejs=$CONDA_NODE ||
+    die "Node.js 20 or later is missing, or its npm. Install it from https://nodejs.org"
   if ! cmp -s package-lock.json node_modules/.installed; then
     say "Installing npm packages"
-    npm ci --ignore-scripts --no-audit --no-fund
+    npm ci --include=dev --ignore-scripts --no-audit --no-fund
     cp package-lock.json node_modules/.installed
   fi
 }
@@ -115,6 +118,7 @@ run_trunk() (
   need_rust
   need_wasm_target
   need_trunk
+  need_node_packages
   export CARGO_TARGET_DIR="$PWD/target/site" TRUNK_SKIP_VERSION_CHECK=true
   # Trunk goes online only to download wasm-opt. Offline, it keeps cargo offline too.
   if has wasm-opt; then export TRUNK_OFFLINE=true; fi

@@ -1,0 +1,150 @@
+// Keeps drafts in IndexedDB. What the texts mean is up to `crates/web/src/app/draft.rs`.
+//
+// A draft's original files are written once, and after that only what differs from them, so
+// typing in a large project stays cheap. Users keep these records: every release must read them.
+
+const DATABASE = "flushline";
+const DRAFTS = "drafts";
+const ORIGINALS = "originals";
+const OPEN = "flushline.open";
+
+/** @typedef {{id: string, created: number, about: string, changes: string}} Draft */
+
+/**
+ * The drafts that are not yet known, oldest first.
+ * @param {string[]} known
+ * @returns {Promise<Array<Draft & {original: string}>>}
+ */
+export function loadDrafts(known) {
+  return transact("readonly", async (drafts, originals) => {
+    /** @type {Draft[]} */
+    const all = await result(drafts.getAll());
+    const wanted = all.filter(({ id }) => !known.includes(id));
+    wanted.sort((one, other) => one.created - other.created);
+    const complete = async (/** @type {Draft} */ { id, created, about, changes }) => {
+      const original = await result(originals.get(id));
+      return { id, created, about: `${about}`, changes: `${changes}`, original: `${original}` };
+    };
+    return Promise.all(wanted.map(complete));
+  });
+}
+
+/**
+ * Writes a draft, and gives its id. That is a new one if another tab has changed the files since
+ * this tab saw them, so that both versions are kept.
+ * @param {string | undefined} id
+ * @param {string | undefined} seen The changes as this tab last read or wrote them.
+ * @param {string} about
+ * @param {string} changes
+ * @param {() => string} original Called only if it has to be written.
+ */
+export function saveDraft(id, seen, about, changes, original) {
+  return transact("readwrite", async (drafts, originals) => {
+    /** @type {Draft | undefined} */
+    const stored = id === undefined ? undefined : await result(drafts.get(id));
+    if (stored && (changes === seen || stored.changes === seen)) {
+      drafts.put({ ...stored, about, changes: changes === seen ? stored.changes : changes });
+      return stored.id;
+    }
+    const draft = { id: stored || !id ? randomId() : id, created: Date.now(), about, changes };
+    drafts.put(draft);
+    originals.put(original(), draft.id);
+    return draft.id;
+  });
+}
+
+/** @param {string[]} ids */
+export function removeDrafts(ids) {
+  return transact("readwrite", async (drafts, originals) => {
+    for (const id of ids) {
+      drafts.delete(id);
+      originals.delete(id);
+    }
+  });
+}
+
+/**
+ * A tab that is reloaded comes back to its own project, and a new tab to the latest of any.
+ * @param {string} project
+ */
+export function rememberOpen(project) {
+  try {
+    sessionStorage.setItem(OPEN, project);
+    localStorage.setItem(OPEN, project);
+  } catch {
+    // No text is at stake, and storage that is blocked is reported when a draft is saved.
+  }
+}
+
+export function recallOpen() {
+  try {
+    return sessionStorage.getItem(OPEN) ?? localStorage.getItem(OPEN);
+  } catch {
+    return null;
+  }
+}
+
+/**
+ * Resolves once the work is committed, and rejects with a reason that can be shown.
+ * @template T
+ * @param {IDBTransactionMode} mode
+ * @param {(drafts: IDBObjectStore, originals: IDBObjectStore) => Promise<T>} work
+ */
+async function transact(mode, work) {
+  let database;
+  try {
+    database = await connect();
+    const transaction = database.transaction([DRAFTS, ORIGINALS], mode);
+    const committed = new Promise((resolve, reject) => {
+      transaction.oncomplete = resolve;
+      transaction.onabort = () => reject(transaction.error);
+    });
+    const done = work(transaction.objectStore(DRAFTS), transaction.objectStore(ORIGINALS));
+    // Half a draft must not be committed.
+    done.catch(() => transaction.error || transaction.abort());
+    return (await Promise.all([done, committed]))[0];
+  } catch (error) {
+    throw new Error(explain(error));
+  } finally {
+    // A connection that stayed open would keep a later release from upgrading the database.
+    database?.close();
+  }
+}
+
+function connect() {
+  const request = indexedDB.open(DATABASE, 1);
+  request.onupgradeneeded = () => {
+    request.result.createObjectStore(DRAFTS, { keyPath: "id" });
+    request.result.createObjectStore(ORIGINALS);
+  };
+  return result(request);
+}
+
+/**
+ * @template T
+ * @param {IDBRequest<T>} request
+ * @returns {Promise<T>}
+ */
+function result(request) {
+  return new Promise((resolve, reject) => {
+    request.onsuccess = () => resolve(request.result);
+    request.onerror = () => reject(request.error);
+  });
+}
+
+/** @param {unknown} error */
+function explain(error) {
+  switch (error instanceof Error && error.name) {
+    case "QuotaExceededError":
+      return "this browser's storage is full";
+    case "VersionError":
+      return "a newer release of this page has taken over the storage";
+    default:
+      return "this browser does not let the page use its storage";
+  }
+}
+
+/** `crypto.randomUUID` is missing from pages that are served over plain HTTP. */
+function randomId() {
+  return Array.from(crypto.getRandomValues(new Uint32Array(3)), (it) => it.toString(36)).join("");
+}
