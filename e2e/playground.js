@@ -1,7 +1,7 @@
 import { test as base, expect } from "@playwright/test";
 
 /** The page's parts, found the way a screen reader finds them. */
-class Playground {
+export class Playground {
   constructor(page) {
     const region = (name) => page.getByRole("region", { name, exact: true });
     this.page = page;
@@ -12,6 +12,7 @@ class Playground {
     this.handlers = region("Handlers");
     this.why = region("Why");
     this.step = region("Selected step");
+    this.files = region("Files");
     this.pending = region("Pending");
     this.timeline = page.getByRole("treegrid", { name: "Timeline" });
     this.selected = this.timeline.getByRole("row", { selected: true });
@@ -33,8 +34,17 @@ class Playground {
     return this.timeline.getByRole("row", { name });
   }
 
+  /** Only the plain text area has a value. `text` reads either editor. */
   editor(path) {
     return this.page.getByRole("textbox", { name: `Text of ${path}` });
+  }
+
+  /** The text in the editor, of which CodeMirror has only the lines near the screen. */
+  text(path) {
+    return this.editor(path).evaluate((box) => {
+      const lines = Array.from(box.querySelectorAll(".cm-line"), (line) => line.textContent);
+      return box.value ?? lines.join("\n");
+    });
   }
 
   async paste(text) {
@@ -43,16 +53,44 @@ class Playground {
     await this.button("Analyse").click();
   }
 
-  async openFolder(path) {
+  openFolder(path) {
+    return this.#pick("Open folder…", path);
+  }
+
+  openArchive(files) {
+    return this.#pick("Open archive…", files);
+  }
+
+  /** Drags files and folders from the disk onto the middle of the page. */
+  async drop(...files) {
+    const browser = await this.page.context().newCDPSession(this.page);
+    const data = { items: [], files, dragOperationsMask: 1 };
+    for (const type of ["dragEnter", "dragOver", "drop"]) {
+      await browser.send("Input.dispatchDragEvent", { type, x: 180, y: 600, data });
+    }
+  }
+
+  /** Waits until the current draft would outlive the tab. */
+  saved() {
+    return expect(this.page.getByRole("banner")).toContainText("Saved in this browser");
+  }
+
+  async #pick(button, files) {
     const chooser = this.page.waitForEvent("filechooser");
-    await this.button("Open folder…").click();
-    await (await chooser).setFiles(path);
+    await this.button(button).click();
+    await (await chooser).setFiles(files);
   }
 }
 
+export const EDITOR_SCRIPT = "**/codemirror-*.js";
+
 /** Every test starts on the opening example, and fails on an error or a request to elsewhere. */
 export const test = base.extend({
-  app: async ({ page, baseURL }, use) => {
+  /** Whether CodeMirror loads. If not, the plain text area stays. */
+  codeMirror: [false, { option: true }],
+  app: async ({ page, baseURL, codeMirror }, use) => {
+    const failing = { contentType: "text/javascript", body: "throw new Error('kept away');" };
+    if (!codeMirror) await page.route(EDITOR_SCRIPT, (route) => route.fulfill(failing));
     const problems = [];
     page.on("pageerror", (error) => problems.push(error.message));
     page.on("console", (message) => message.type() === "error" && problems.push(message.text()));

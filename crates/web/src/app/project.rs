@@ -1,45 +1,141 @@
+//! An example or a draft: its files and choices, their history and their stored form.
+
+mod history;
+mod stored;
+
 use std::rc::Rc;
+use std::sync::atomic::{AtomicU32, Ordering};
 
-use flushline_source::MemoryFiles;
+use flushline_source::{Files, MemoryFiles};
 use flushline_web::Choices;
+use serde::{Deserialize, Serialize};
 
-use crate::gallery::{self, Example};
+use crate::gallery;
+pub(crate) use history::{Change, History, free_path, is_within};
+pub(crate) use stored::{Errand, Receipt, Record, Saved, Version, json};
 
-/// An example, a paste or a folder. Opening one never closes another, so no text is lost.
-#[derive(Clone, Debug, PartialEq)]
+/// Opening one never closes another, so no text is lost.
+#[derive(Clone, Debug)]
 pub(crate) struct Project {
+    pub key: Key,
     pub name: String,
     pub kind: Kind,
     pub files: Rc<MemoryFiles>,
-    /// Files of a folder that are binary, too large or unreadable.
+    /// The files as they came in.
+    pub original: Rc<MemoryFiles>,
+    /// What a folder or an archive held besides, each as a path and the reason.
     pub left_out: Rc<[String]>,
     pub choices: Choices,
-    pub edited: bool,
+    /// Of the example that this is, or has just been made from.
+    pub lesson: Option<Rc<Lesson>>,
+    pub history: History,
+    /// What the browser's storage holds of it.
+    pub saved: Option<Rc<Saved>>,
+    /// What the storage last refused to take, and why.
+    pub refused: Option<Rc<(Version, String)>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Tells a tab's projects apart, wherever they stand in its list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub(crate) struct Key(pub u32);
+
+/// All but examples are drafts. These names are stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
 pub(crate) enum Kind {
     Example,
+    EditedExample,
     Paste,
+    /// A folder, an archive or loose files.
     Folder,
+}
+
+#[derive(Debug)]
+pub(crate) struct Lesson {
+    pub group: &'static str,
+    pub text: String,
+    /// The example's place in the gallery.
+    pub number: usize,
+    /// The places of its broken and its fixed form, if it has both.
+    pub pair: Option<[usize; 2]>,
+    /// Those that the example comes with.
+    choices: Choices,
 }
 
 impl Project {
     pub(crate) fn new(name: String, kind: Kind, files: MemoryFiles) -> Self {
-        let (files, left_out) = (Rc::new(files), Rc::default());
-        Self { name, kind, files, left_out, choices: Choices::default(), edited: false }
+        let files = Rc::new(files);
+        let (key, original) = (Key::fresh(), files.clone());
+        let (left_out, choices, lesson, history, saved, refused) = Default::default();
+        Self {
+            key,
+            name,
+            kind,
+            files,
+            original,
+            left_out,
+            choices,
+            lesson,
+            history,
+            saved,
+            refused,
+        }
     }
 
     pub(crate) fn examples() -> Vec<Self> {
-        let open = |it: Example| Self {
-            choices: it.choices,
-            ..Self::new(it.title, Kind::Example, it.files)
-        };
-        gallery::examples().into_iter().map(open).collect()
+        let mut projects: Vec<Self> = Vec::new();
+        let mut examples = gallery::examples().into_iter().enumerate().peekable();
+        while let Some((number, example)) = examples.next() {
+            let broken = match example.is_fixed {
+                true => number.checked_sub(1),
+                false => examples.peek().filter(|next| next.1.is_fixed).map(|_| number),
+            };
+            let lesson = Lesson {
+                group: example.group,
+                text: example.lesson,
+                number,
+                pair: broken.map(|broken| [broken, broken + 1]),
+                choices: example.choices.clone(),
+            };
+            let mut name = example.title;
+            if projects.last().is_some_and(|last| last.name == name) {
+                name.push_str(" (fixed)");
+            }
+            let project = Self::new(name, Kind::Example, example.files);
+            let lesson = Some(Rc::new(lesson));
+            projects.push(Self { choices: example.choices, lesson, ..project });
+        }
+        projects
     }
 
-    /// Whether it holds text that may exist nowhere else.
-    pub(crate) fn is_unsaved(&self) -> bool {
-        self.edited || self.kind == Kind::Paste
+    pub(crate) fn is_draft(&self) -> bool {
+        self.kind != Kind::Example
+    }
+
+    /// Whether there is such a file or folder. `.` is the project itself.
+    pub(crate) fn has(&self, path: &str) -> bool {
+        path == "." || self.files.kind(path).is_some()
+    }
+
+    /// Makes a draft of an example, and leaves the example as the gallery has it. The draft takes
+    /// the key, so that the editor carries on undisturbed.
+    pub(crate) fn split_off(&mut self, name: String) -> Self {
+        let draft = Self { name, kind: Kind::EditedExample, ..self.clone() };
+        self.key = Key::fresh();
+        self.choices = self.lesson.as_ref().map(|it| it.choices.clone()).unwrap_or_default();
+        draft
+    }
+}
+
+impl Key {
+    fn fresh() -> Self {
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+impl Lesson {
+    pub(crate) fn is_fixed(&self) -> bool {
+        self.pair.is_some_and(|[_, fixed]| fixed == self.number)
     }
 }

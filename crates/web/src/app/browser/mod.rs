@@ -1,12 +1,22 @@
 //! Browser plumbing that draws nothing.
 
+pub(crate) mod editor;
 pub(crate) mod folder;
+pub(crate) mod storage;
 pub(crate) mod worker;
 
+use wasm_bindgen::{JsCast, JsValue};
+use wasm_bindgen_futures::JsFuture;
 use web_sys::Element;
+use web_sys::js_sys::{Error, Promise};
 
 /// Scrolls a box as little as it takes to show what lies between two heights of its content.
 pub(crate) fn scroll_to_show(scroller: &Element, top: i32, bottom: i32) {
     let lowest = bottom - scroller.client_height();
     scroller.set_scroll_top(scroller.scroll_top().max(lowest).min(top));
+}
+
+/// The page's JavaScript rejects with an error whose message can be shown.
+async fn settled(promise: Promise) -> Result<JsValue, String> {
+    JsFuture::from(promise).await.map_err(|error| error.unchecked_into::<Error>().message().into())
 }

@@ -1,85 +1,129 @@
+use std::cell::OnceCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
 use flushline_view::excerpt::extent;
-use web_sys::{Element, HtmlTextAreaElement};
+use serde::Serialize;
+use wasm_bindgen::closure::Closure;
+use web_sys::Element;
 use yew::prelude::*;
 
-use crate::browser::scroll_to_show;
-use crate::components::text::badge;
-use crate::components::use_store;
-use crate::state::WorkspaceAction;
+use crate::browser::editor;
+use crate::components::{Store, use_store};
+use crate::project::{Key, Project, json};
+use crate::state::{ScenarioAction, WorkspaceAction};
 
-/// In pixels. The style sheet takes it from here.
-const LINE_HEIGHT: i32 = 20;
-/// The lines kept in view around a highlight.
-const CONTEXT: i32 = 6;
+/// `Document` in `www/page/editor/index.js`.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Document<'a> {
+    project: Key,
+    path: &'a str,
+    read_only: bool,
+    former_path: Option<String>,
+    former_text: Option<&'a str>,
+}
 
-/// A plain text area, laid over line numbers and highlights.
+/// The file that is shown. JavaScript owns all that is inside the surface.
 #[component]
-pub(crate) fn Editor() -> Html {
+pub(super) fn Editor() -> Html {
     let store = use_store();
-    let scroller = use_node_ref();
-    // Typing clears the line, and must not scroll. So only a new file goes back to its top.
-    use_effect_with((store.workspace.current, store.source.file.clone()), {
-        let scroller = scroller.clone();
-        move |_| _ = scroller.cast::<Element>().map(|it| it.set_scroll_top(0))
-    });
-    use_effect_with((store.source.clone(), store.pane), {
-        let scroller = scroller.clone();
-        move |(source, _)| {
-            if let (Some(scroller), Some(line)) = (scroller.cast(), source.line) {
-                let height = |lines: i32| (line as i32 + lines) * LINE_HEIGHT;
-                scroll_to_show(&scroller, height(-CONTEXT), height(CONTEXT));
-            }
-        }
+    let (surface, cursor) = (use_node_ref(), use_state_eq(|| 1));
+    let editor = use_memo((), |()| OnceCell::new());
+    use_effect_with((), {
+        let (editor, surface, store, cursor) =
+            (editor.clone(), surface.clone(), store.clone(), cursor.setter());
+        move |()| _ = surface.cast().map(|host| editor.set(mount(&host, &store, cursor)))
     });
 
-    let Some(path) = store.source.file.clone() else { return Html::default() };
-    let Some(text) = store.text(&path) else { return Html::default() };
-    let lines = text.split('\n').count();
-    let numbers: String = (1..=lines).map(|line| format!("{line}\n")).collect();
-    let band = |class, first: u32, last: u32, content| {
-        let style = format!("--first: {first}; --last: {last}");
-        html! { <div class={classes!("band", class)} {style}>{content}</div> }
-    };
-    let highlight = store.source.line.map(|line| extent(text, line));
-    let fault = store.fault().filter(|(at, _)| at.file == path);
-    let places = store.run().into_iter().flat_map(|run| run.stepper.places());
-    let mut links: Vec<_> = places.filter(|(_, at)| at.file == path).collect();
-    // Where links share a line the first lies on top, as it is the one that the timeline shows.
-    links.reverse();
-    let sizes = format!("--line: {LINE_HEIGHT}px; --lines: {lines}");
-    let readonly = store.project().files.get(&path).is_none();
-    let oninput = store.on({
-        let path = path.clone();
-        move |event: InputEvent| {
-            WorkspaceAction::Edit(
-                path.clone(),
-                event.target_unchecked_into::<HtmlTextAreaElement>().value(),
-            )
-        }
+    let path = store.source.file.as_ref();
+    let file = path.and_then(|path| Some((path.clone(), store.text(path)?.clone())));
+    let project = store.project();
+    let shown = file.as_ref().map(|(path, text)| (json(&document(project, path)), text.clone()));
+    use_editor(&editor, shown, |editor, (document, text)| editor.show(document, text));
+    // Each file keeps its own marks, so equal ones are sent again for another.
+    let place = (project.key, path.cloned());
+    let marks = file.as_ref().map(|(path, text)| (json(&store.marks(path, text)), place.clone()));
+    use_editor(&editor, marks, |editor, (marks, _)| editor.mark(marks));
+    let lines = file.as_ref().zip(store.source.line).map(|((_, text), line)| extent(text, line));
+    let revealed = lines.map(|lines| (lines, place, store.pane));
+    use_editor(&editor, revealed, |editor, (lines, ..)| {
+        editor.reveal(*lines.start(), *lines.end())
     });
+    let added = Some(store.workspace.files_added).filter(|count| *count > 0);
+    use_editor(&editor, added, |editor, _| editor.focus_at_end());
+
+    let fault = store.fault().filter(|(at, _)| Some(&at.file) == path);
     html! {
-        <div class="editor">
-            <h3>{&*path}if readonly { <span>{" read-only"}</span> }</h3>
-            <div class="scroller" ref={scroller} style={sizes}>
-                <div class="backdrop" aria-hidden="true">
-                    {for highlight.map(|it| band("current", *it.start(), *it.end(), Html::default()))}
-                    {for fault.map(|(at, _)| band("fault", at.line, at.line, Html::default()))}
-                    {for links.into_iter().map(|(number, at)| band("numbered", at.line, at.line, badge(number)))}
-                    <pre>{numbers}</pre>
-                </div>
-                <textarea
-                    aria-label={format!("Text of {path}")}
-                    value={text.to_string()}
-                    wrap="off"
-                    spellcheck="false"
-                    autocapitalize="off"
-                    {readonly}
-                    {oninput}
-                />
-            </div>
+        <div class="editor" hidden={file.is_none()}>
+            <header>{for file.iter().map(|(path, _)| heading(&store, path, *cursor))}</header>
+            <div class="surface" ref={surface} />
             if let Some((at, why)) = fault {
                 <p class="error">{format!("Line {}: {why}", at.line)}</p>
             }
         </div>
+    }
+}
+
+fn mount(host: &Element, store: &Store, cursor: UseStateSetter<u32>) -> editor::Editor {
+    let typed = store.on(|(path, text): (String, String)| WorkspaceAction::Type(path.into(), text));
+    let jumped = store.on(WorkspaceAction::ShowStep);
+    let edited = Closure::<dyn Fn(String, String)>::new(move |path, text| typed.emit((path, text)));
+    let moved = Closure::<dyn Fn(u32)>::new(move |line| cursor.set(line));
+    let jumped = Closure::<dyn Fn(u32)>::new(move |line| jumped.emit(line));
+    editor::Editor::new(host, edited.into_js_value(), moved.into_js_value(), jumped.into_js_value())
+}
+
+/// Tells the editor of a value whenever it changes.
+#[hook]
+fn use_editor<T>(
+    editor: &Rc<OnceCell<editor::Editor>>,
+    value: Option<T>,
+    tell: fn(&editor::Editor, &T),
+) where
+    T: PartialEq + 'static,
+{
+    let editor = editor.clone();
+    use_effect_with(value, move |value| {
+        if let (Some(editor), Some(value)) = (editor.get(), value) {
+            tell(editor, value);
+        }
+    });
+}
+
+fn document<'a>(project: &'a Project, path: &'a str) -> Document<'a> {
+    let history = &project.history;
+    let mut latest = history.done.last().into_iter().chain(history.undone.last());
+    let mut former_texts = history.done.last().into_iter().flat_map(|step| step.reverse.texts());
+    Document {
+        project: project.key,
+        path,
+        read_only: project.files.get(path).is_none(),
+        former_path: latest.find_map(|step| step.reverse.moved(path)),
+        former_text: former_texts.find(|it| it.0 == path).map(|it| &**it.1),
+    }
+}
+
+fn heading(store: &Store, path: &Arc<str>, line: u32) -> Html {
+    let other_playbook = store.menu.playbooks.iter().find(|it| **it == **path).cloned();
+    let other_playbook = other_playbook.filter(|path| store.menu.entry.as_ref() != Some(path));
+    let has_step = store.move_to_line(line).is_some();
+    let title = match has_step {
+        true => format!("Select the step for line {line} (Ctrl+Enter)"),
+        false => format!("No step of this run comes from line {line}"),
+    };
+    html! {
+        <>
+            <h3>{&**path}if !store.project().has(path) { <span>{" read-only"}</span> }</h3>
+            if let Some(path) = other_playbook.filter(|_| !has_step) {
+                <button class="link" onclick={store.on(move |_| ScenarioAction::Entry(path.clone()))}>
+                    {"Run this playbook"}
+                </button>
+            } else {
+                <button class="link" {title} aria-disabled={(!has_step).to_string()} onclick={store.on(move |_| WorkspaceAction::ShowStep(line))}>
+                    {"Show step"}
+                </button>
+            }
+        </>
     }
 }

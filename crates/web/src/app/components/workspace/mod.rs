@@ -1,10 +1,17 @@
-//! Bringing projects in, and editing them.
+//! Bringing projects in, editing them and keeping them.
 
+mod dialog;
+mod drafts;
 mod editor;
 mod file_list;
 mod files_pane;
+mod gallery;
+mod keeping;
 mod paste_dialog;
+mod path_form;
+mod strips;
 mod top_bar;
+mod ways_in;
 
 pub(super) use files_pane::FilesPane;
 pub(super) use paste_dialog::PasteDialog;

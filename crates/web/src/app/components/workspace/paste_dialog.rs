@@ -1,6 +1,7 @@
-use web_sys::{HtmlDialogElement, HtmlTextAreaElement};
+use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
+use super::dialog::Dialog;
 use crate::components::use_store;
 use crate::state::WorkspaceAction;
 
@@ -18,18 +19,12 @@ const SAMPLE: &str = "\
 #[component]
 pub(crate) fn PasteDialog() -> Html {
     let store = use_store();
-    let (dialog, area) = (use_node_ref(), use_node_ref());
-    use_effect_with(store.workspace.paste.open, {
-        let (dialog, area) = (dialog.clone(), area.clone());
-        move |open| match dialog.cast::<HtmlDialogElement>() {
-            Some(dialog) if *open => {
-                _ = dialog.show_modal();
-                _ = area.cast::<HtmlTextAreaElement>().map(|area| area.select());
-            }
-            Some(dialog) => dialog.close(),
-            None => {}
-        }
+    let (area, open) = (use_node_ref(), store.workspace.paste.open);
+    use_effect_with(open, {
+        let area = area.clone();
+        move |open| _ = area.cast::<HtmlTextAreaElement>().filter(|_| *open).map(|it| it.select())
     });
+    let close = store.on(|()| WorkspaceAction::ShowPaste(false));
     let submit = store.on({
         let area = area.clone();
         move |()| {
@@ -47,8 +42,7 @@ pub(crate) fn PasteDialog() -> Html {
         }
     };
     html! {
-        <dialog ref={dialog} aria-labelledby="paste-title" onclose={store.on(|_| WorkspaceAction::ShowPaste(false))}>
-            <h2 id="paste-title">{"Paste a task list, a playbook or a role"}</h2>
+        <Dialog title="Paste a task list, a playbook or a role" class="paste" {open} onclose={&close}>
             <p>
                 {"For several files, put a line such as "}<code>{"-- tasks/main.yml --"}</code>
                 {" above each, or paste the output of "}<code>{"tail -n+1 */*.yml"}</code>{"."}
@@ -66,9 +60,9 @@ pub(crate) fn PasteDialog() -> Html {
                 <p class="error" role="alert">{error.to_string()}</p>
             }
             <footer>
-                <button onclick={store.on(|_| WorkspaceAction::ShowPaste(false))}>{"Cancel"}</button>
+                <button onclick={close.reform(|_| ())}>{"Cancel"}</button>
                 <button class="primary" onclick={submit.reform(|_| ())}>{"Analyse"}</button>
             </footer>
-        </dialog>
+        </Dialog>
     }
 }

@@ -1,22 +1,34 @@
-//! The open projects, and what changes their files.
+//! The open projects: bringing them in, changing their files and keeping them.
 
-use std::rc::Rc;
+mod drafts;
+mod files;
+mod marks;
+#[cfg(test)]
+mod tests;
+
 use std::sync::Arc;
 
 use flushline_source::MemoryFiles;
-use flushline_trace::Error;
+use flushline_trace::{Error, MissingRole};
 use flushline_web::Request;
 
-use super::{Action, State};
-use crate::project::{Kind, Project};
+use super::{Action, Pane, State};
+use crate::project::{Key, Kind, Project, Receipt};
+use drafts::Storage;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Workspace {
+    /// The drafts, newest first, and then the examples.
     pub projects: Vec<Project>,
     /// An index into `projects`.
     pub current: usize,
     pub paste: Paste,
     pub folder: Folder,
+    pub storage: Storage,
+    /// Counts the files that the user has added, each of which takes the focus.
+    pub files_added: u32,
+    /// Whether the last thing to change the files was a [`WorkspaceAction::Edit`].
+    is_amid_edits: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -25,7 +37,7 @@ pub(crate) struct Paste {
     pub error: Option<Error>,
 }
 
-/// How opening a folder is going.
+/// How opening a folder, an archive or loose files is going.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Folder {
     Idle,
@@ -40,7 +52,27 @@ pub(crate) enum WorkspaceAction {
     SubmitPaste(String),
     ReadFolder,
     FolderRead(Result<Project, String>),
+    /// A file's text, from the editor.
+    Type(Arc<str>, String),
+    /// A file's text, from anywhere else. Those that are sent together are undone together.
     Edit(Arc<str>, String),
+    /// These two do nothing unless [`free_path`](crate::project::free_path) takes the new path.
+    AddFile(String),
+    Rename(String, String),
+    /// A file, or a folder with all that it holds.
+    Delete(String),
+    AddRole(MissingRole),
+    Undo,
+    Redo,
+    /// Selects the step for a line of the file that is shown.
+    ShowStep(u32),
+    /// Looks for drafts that other tabs have made.
+    LoadDrafts,
+    DeleteDraft(Key),
+    ClearDrafts,
+    RetrySaving,
+    DismissNews,
+    ErrandDone(Receipt),
 }
 
 impl From<WorkspaceAction> for Action {
@@ -56,6 +88,9 @@ impl Workspace {
             current: 0,
             paste: Paste::default(),
             folder: Folder::Idle,
+            storage: Storage::new(),
+            files_added: 0,
+            is_amid_edits: false,
         }
     }
 
@@ -66,31 +101,68 @@ impl Workspace {
     pub(super) fn project_mut(&mut self) -> &mut Project {
         &mut self.projects[self.current]
     }
+
+    pub(crate) fn drafts(&self) -> &[Project] {
+        &self.projects[..self.projects.partition_point(Project::is_draft)]
+    }
+
+    pub(crate) fn examples(&self) -> &[Project] {
+        &self.projects[self.drafts().len()..]
+    }
+
+    /// `name`, or if that is taken, the first of "`name` 2", "`name` 3" and so on that is not.
+    fn free_name(&self, name: &str) -> String {
+        let numbered = (2..).map(|number| format!("{name} {number}"));
+        let mut names = std::iter::once(name.to_owned()).chain(numbered);
+        names.find(|name| self.projects.iter().all(|it| it.name != *name)).unwrap_or_default()
+    }
+
+    /// The current project, which is no example after this.
+    fn draft_mut(&mut self) -> &mut Project {
+        if !self.project().is_draft() {
+            let name = self.free_name(&format!("{} (edited)", self.project().name));
+            let draft = self.project_mut().split_off(name);
+            self.projects.insert(0, draft);
+            self.current = 0;
+        }
+        self.project_mut()
+    }
 }
 
 impl State {
     pub(super) fn change_workspace(&mut self, action: WorkspaceAction) {
         match action {
-            WorkspaceAction::ChooseProject(index) if index < self.workspace.projects.len() => {
-                self.open(index)
-            }
-            WorkspaceAction::ChooseProject(_) => {}
+            WorkspaceAction::ChooseProject(index) => self.open(index),
             WorkspaceAction::ShowPaste(open) => self.workspace.paste = Paste { open, error: None },
             WorkspaceAction::SubmitPaste(text) => self.start(Request::Unpack(text), false),
             WorkspaceAction::ReadFolder => self.workspace.folder = Folder::Reading,
-            WorkspaceAction::FolderRead(Ok(project)) => self.add(project),
-            WorkspaceAction::FolderRead(Err(why)) => self.workspace.folder = Folder::Refused(why),
+            WorkspaceAction::FolderRead(Ok(project)) => self.accept_folder(project),
+            WorkspaceAction::FolderRead(Err(why)) => {
+                (self.workspace.folder, self.pane) = (Folder::Refused(why), Pane::Timeline);
+            }
+            WorkspaceAction::Type(path, text) => self.type_in(&path, text),
             WorkspaceAction::Edit(path, text) => self.edit(&path, text),
+            WorkspaceAction::AddFile(path) => self.add_file(&path, ""),
+            WorkspaceAction::Rename(from, to) => self.rename(from, &to),
+            WorkspaceAction::Delete(path) => self.delete(&path),
+            WorkspaceAction::AddRole(role) => self.add_role(&role),
+            WorkspaceAction::Undo => self.travel(true),
+            WorkspaceAction::Redo => self.travel(false),
+            WorkspaceAction::ShowStep(line) => self.show_step(line),
+            WorkspaceAction::LoadDrafts => self.workspace.storage.wants_load = true,
+            WorkspaceAction::DeleteDraft(key) => self.delete_drafts(Some(key)),
+            WorkspaceAction::ClearDrafts => self.delete_drafts(None),
+            WorkspaceAction::RetrySaving => self.workspace.retry_saving(),
+            WorkspaceAction::DismissNews => self.workspace.storage.news = None,
+            WorkspaceAction::ErrandDone(receipt) => self.accept_receipt(receipt),
         }
     }
 
     pub(super) fn accept_paste(&mut self, files: Result<MemoryFiles, Error>) {
         match files {
             Ok(files) => {
-                let pastes = self.workspace.projects.iter().filter(|it| it.kind == Kind::Paste);
-                let name = format!("Paste {}", 1 + pastes.count());
                 self.workspace.paste = Paste::default();
-                self.add(Project::new(name, Kind::Paste, files));
+                self.add(Project::new("Paste".into(), Kind::Paste, files));
             }
             Err(error) => {
                 self.workspace.paste = Paste { open: true, error: Some(error) };
@@ -100,23 +172,28 @@ impl State {
         }
     }
 
+    /// Opening the same files again does not fill the storage with copies.
+    fn accept_folder(&mut self, project: Project) {
+        let is_same =
+            |it: &Project| it.name.starts_with(&project.name) && it.files == project.files;
+        self.workspace.paste.open = false;
+        match self.workspace.drafts().iter().position(is_same) {
+            Some(index) => self.open(index),
+            None => self.add(project),
+        }
+    }
+
     fn add(&mut self, project: Project) {
-        self.workspace.projects.push(project);
-        self.open(self.workspace.projects.len() - 1);
+        let name = self.workspace.free_name(&project.name);
+        self.workspace.projects.insert(0, Project { name, ..project });
+        self.open(0);
     }
 
     fn open(&mut self, index: usize) {
-        (self.workspace.current, self.workspace.folder) = (index, Folder::Idle);
-        self.start_afresh();
-    }
-
-    fn edit(&mut self, path: &str, text: String) {
-        let project = self.workspace.project_mut();
-        Rc::make_mut(&mut project.files).insert(path, text);
-        project.edited = true;
-        // A half-typed playbook may not look like one, and another must not take its place.
-        project.choices.entry = project.choices.entry.take().or_else(|| self.menu.entry.clone());
-        self.source.line = None;
-        self.analyse(true);
+        if index < self.workspace.projects.len() {
+            (self.workspace.current, self.workspace.folder) = (index, Folder::Idle);
+            self.workspace.is_amid_edits = false;
+            self.start_afresh();
+        }
     }
 }

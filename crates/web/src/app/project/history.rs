@@ -1,0 +1,156 @@
+//! Changes to a project's files that can be undone. Typing is left to the editor's own history.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_source::{Files, MemoryFiles, path};
+
+/// Paths with their texts. A path with none is deleted.
+pub(super) type Texts = Vec<(String, Option<Arc<str>>)>;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Change {
+    Write(Texts),
+    /// Of a file or a folder, to a path that is free.
+    Move {
+        from: String,
+        to: String,
+    },
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct History {
+    pub done: Vec<Rc<Step>>,
+    pub undone: Vec<Rc<Step>>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Step {
+    /// "Deleted site.yml".
+    pub label: String,
+    /// What reverses it, whether it is done or undone.
+    pub reverse: Change,
+}
+
+impl Change {
+    /// Gives the change that reverses it. That holds the texts as they were just now, so nothing
+    /// that was typed since a step is lost by undoing it.
+    pub(crate) fn apply(&self, files: &mut Rc<MemoryFiles>) -> Self {
+        let (changed, reverse) = match self {
+            Self::Write(texts) => {
+                let old = texts.iter().map(|(path, _)| (path.clone(), files.get(path).cloned()));
+                (written(files, texts), Self::Write(old.collect()))
+            }
+            Self::Move { from, to } => {
+                let mut moved = MemoryFiles::default();
+                for (path, text) in files.iter() {
+                    moved.insert(self.moved(path).as_deref().unwrap_or(path), text.clone());
+                }
+                (moved, Self::Move { from: to.clone(), to: from.clone() })
+            }
+        };
+        *files = Rc::new(changed);
+        reverse
+    }
+
+    /// Where it takes a path, if it moves it.
+    pub(crate) fn moved(&self, path: &str) -> Option<String> {
+        let Self::Move { from, to } = self else { return None };
+        is_within(path, from).then(|| format!("{to}{}", &path[from.len()..]))
+    }
+
+    /// The files that it writes, less those that it deletes.
+    pub(crate) fn texts(&self) -> impl Iterator<Item = (&str, &Arc<str>)> {
+        let texts = if let Self::Write(texts) = self { &texts[..] } else { &[] };
+        texts.iter().filter_map(|(path, text)| Some((path.as_str(), text.as_ref()?)))
+    }
+}
+
+impl History {
+    pub(crate) fn record(&mut self, label: String, reverse: Change) {
+        self.done.push(Rc::new(Step { label, reverse }));
+        self.undone.clear();
+    }
+
+    /// Makes a write part of the last step, as one fix may edit several files.
+    pub(crate) fn amend(&mut self, reverse: Change) {
+        let Some(last) = self.done.last_mut().map(Rc::make_mut) else { return };
+        if let (Change::Write(texts), Change::Write(mut more)) = (&mut last.reverse, reverse) {
+            more.retain(|(path, _)| texts.iter().all(|known| known.0 != *path));
+            texts.append(&mut more);
+            if texts.len() > 1 {
+                last.label = format!("Changed {} files", texts.len());
+            }
+        }
+    }
+
+    /// Undoes or redoes one step. `make` applies a change and gives its reverse.
+    pub(crate) fn travel(&mut self, back: bool, make: impl FnOnce(&Change) -> Change) {
+        let Self { done, undone } = self;
+        let (from, to) = if back { (done, undone) } else { (undone, done) };
+        if let Some(step) = from.pop() {
+            to.push(Rc::new(Step { label: step.label.clone(), reverse: make(&step.reverse) }));
+        }
+    }
+}
+
+pub(super) fn written(files: &MemoryFiles, texts: &Texts) -> MemoryFiles {
+    let mut result = MemoryFiles::default();
+    for (path, text) in files.iter() {
+        if !texts.iter().any(|it| it.1.is_none() && it.0 == path) {
+            result.insert(path, text.clone());
+        }
+    }
+    for (path, text) in texts {
+        text.iter().for_each(|text| result.insert(path, text.clone()));
+    }
+    result
+}
+
+/// Whether `path` is `place`, or lies in that folder.
+pub(crate) fn is_within(path: &str, place: &str) -> bool {
+    path.strip_prefix(place).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// What the user typed as the path of something new, or why it will not do.
+pub(crate) fn free_path(files: &MemoryFiles, typed: &str) -> Result<String, String> {
+    let typed = typed.trim().replace('\\', "/");
+    let path = path::normalize(&typed);
+    let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+    if path.is_empty() || typed.ends_with('/') {
+        Err("Give it a name, as in roles/web/tasks/main.yml.".into())
+    } else if path::is_outside(&path) {
+        Err(format!("{path} is outside the project."))
+    } else if files.kind(&path).is_some() {
+        Err(format!("{path} is there already."))
+    } else if let Some(file) = folders.find(|folder| files.is_file(folder)) {
+        Err(format!("{file} is a file, so nothing can be put in it."))
+    } else {
+        Ok(path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_new_path_is_tidied_and_takes_the_place_of_nothing() {
+        let files: MemoryFiles = [("a/b.yml", "")].into_iter().collect();
+        let refusal = |typed| free_path(&files, typed).unwrap_err();
+        assert_eq!(free_path(&files, " ./a\\c.yml ").unwrap(), "a/c.yml");
+        assert_eq!(refusal("x/../a/b.yml"), "a/b.yml is there already.");
+        assert_eq!(refusal("a"), "a is there already.");
+        assert_eq!(refusal("a/../../b"), "../b is outside the project.");
+        assert_eq!(refusal("/etc/hosts"), "/etc/hosts is outside the project.");
+        assert!(refusal("a/b.yml/c").starts_with("a/b.yml is a file"));
+        assert!(refusal("c/").starts_with("Give it a name"));
+    }
+
+    #[test]
+    fn a_move_leaves_alone_what_only_starts_alike() {
+        let change = Change::Move { from: "roles/a".into(), to: "roles/z".into() };
+        assert_eq!(change.moved("roles/a/x.yml").as_deref(), Some("roles/z/x.yml"));
+        assert_eq!(change.moved("roles/ab/x.yml"), None);
+    }
+}

@@ -1,0 +1,211 @@
+//! A draft as the browser's storage holds it, in three JSON texts. `www/page/drafts.js` keeps them.
+//!
+//! What users have stored must open in every later release. A new field needs a default, and any
+//! other change needs a new [`FORMAT`], read beside the old ones.
+
+use std::rc::Rc;
+
+use flushline_source::MemoryFiles;
+use flushline_web::Choices;
+use serde::{Deserialize, Serialize};
+
+use super::history::{Texts, written};
+use super::{Key, Kind, Project};
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Record {
+    pub id: String,
+    pub about: String,
+    /// How the files differ from the original ones.
+    pub changes: String,
+    pub original: String,
+}
+
+#[derive(Serialize, Deserialize)]
+struct About {
+    format: u32,
+    name: String,
+    kind: Kind,
+    left_out: Vec<String>,
+    choices: Choices,
+}
+
+/// What can change in a draft, as it was at one time.
+#[derive(Clone, Debug)]
+pub(crate) struct Version {
+    name: String,
+    files: Rc<MemoryFiles>,
+    choices: Choices,
+}
+
+#[derive(Debug)]
+pub(crate) struct Saved {
+    pub id: String,
+    pub version: Version,
+    /// As in the record. If that holds others by now, another tab has written it.
+    pub changes: String,
+}
+
+/// What the storage is asked to do.
+#[derive(Debug)]
+pub(crate) enum Errand {
+    /// All drafts but those with these ids.
+    Load(Vec<String>),
+    Remove(Vec<String>),
+    Save(Box<Project>),
+}
+
+/// What came of an [`Errand`].
+#[derive(Debug)]
+pub(crate) enum Receipt {
+    /// Oldest first, with the [`Project::bookmark`] of the project that was open last time.
+    Loaded(Result<Vec<Record>, String>, Option<String>),
+    Removed(Vec<String>, Result<(), String>),
+    Saved(Key, Box<Saved>),
+    Refused(Key, Box<Version>, String),
+}
+
+impl Record {
+    /// Gives nothing if it is damaged, or comes from a newer release.
+    pub(crate) fn open(self) -> Option<Project> {
+        let About { format, name, kind, left_out, choices } =
+            serde_json::from_str(&self.about).ok()?;
+        if format != FORMAT || kind == Kind::Example {
+            return None;
+        }
+        let mut project = Project::new(name, kind, serde_json::from_str(&self.original).ok()?);
+        let changes: Texts = serde_json::from_str(&self.changes).ok()?;
+        if !changes.is_empty() {
+            project.files = Rc::new(written(&project.original, &changes));
+        }
+        (project.left_out, project.choices) = (left_out.into(), choices);
+        let saved = Saved { id: self.id, version: project.version(), changes: self.changes };
+        Some(Project { saved: Some(Rc::new(saved)), ..project })
+    }
+}
+
+impl Project {
+    /// Names it in a way that outlasts the tab.
+    pub(crate) fn bookmark(&self) -> Option<String> {
+        match self.is_draft() {
+            true => Some(format!("draft {}", self.saved.as_ref()?.id)),
+            false => Some(format!("example {}", self.name)),
+        }
+    }
+
+    pub(crate) fn version(&self) -> Version {
+        Version {
+            name: self.name.clone(),
+            files: self.files.clone(),
+            choices: self.choices.clone(),
+        }
+    }
+
+    pub(crate) fn is_at(&self, version: &Version) -> bool {
+        let Version { name, files, choices } = version;
+        Rc::ptr_eq(files, &self.files) && *name == self.name && *choices == self.choices
+    }
+
+    /// Whether this tab holds the only copy of something in it.
+    pub(crate) fn is_unsaved(&self) -> bool {
+        self.is_draft() && !self.saved.as_ref().is_some_and(|saved| self.is_at(&saved.version))
+    }
+
+    pub(crate) fn stored_about(&self) -> String {
+        let (name, choices) = (self.name.clone(), self.choices.clone());
+        let left_out = self.left_out.to_vec();
+        json(&About { format: FORMAT, name, kind: self.kind, left_out, choices })
+    }
+
+    pub(crate) fn stored_changes(&self) -> String {
+        let (old, new) = (&self.original, &self.files);
+        let deleted = old.iter().filter(|(path, _)| new.get(path).is_none());
+        let changed = new.iter().filter(|(path, text)| old.get(path) != Some(text));
+        let texts =
+            deleted.chain(changed).map(|(path, _)| (path.to_owned(), new.get(path).cloned()));
+        json(&texts.collect::<Texts>())
+    }
+
+    pub(crate) fn stored_original(&self) -> String {
+        json(&*self.original)
+    }
+}
+
+/// Only a map whose keys are not text can fail.
+pub(crate) fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use flushline_view::WhatIf;
+    use flushline_web::Inventory;
+
+    use super::*;
+
+    /// As the first release with drafts stored it. It is never to be changed.
+    fn format_1() -> Record {
+        let pinned = include_str!("../../../../../e2e/draft-format-1.json");
+        let pinned: serde_json::Value = serde_json::from_str(pinned).unwrap();
+        let [id, about, changes, original] =
+            ["/draft/id", "/draft/about", "/draft/changes", "/original"]
+                .map(|field| pinned.pointer(field).unwrap().as_str().unwrap().to_owned());
+        Record { id, about, changes, original }
+    }
+
+    #[test]
+    fn a_draft_of_format_1_opens() {
+        let draft = format_1().open().unwrap();
+        assert_eq!((&*draft.name, draft.kind), ("deploy", Kind::Folder));
+        let paths: Vec<_> = draft.files.iter().map(|file| file.0).collect();
+        assert_eq!(paths, ["handlers.yml", "hosts", "ping.yml", "web.yml"]);
+        assert!(draft.files.get("web.yml").unwrap().contains("notify: restart café"));
+        assert_eq!(*draft.left_out, ["logo.png: not text"]);
+        assert_eq!(draft.choices.entry.as_deref(), Some("web.yml"));
+        assert_eq!(draft.choices.inventory, Some(Inventory::Path("hosts".into())));
+        assert_eq!(draft.choices.release.as_deref(), Some("2.16"));
+        assert!(!draft.is_unsaved());
+    }
+
+    #[test]
+    fn every_choice_of_format_1_keeps_its_meaning() {
+        let about = r#"{"format":1,"name":"a","kind":"edited-example","left_out":[],"choices":{
+            "entry":null,"inventory":"None","release":null,"tags":["web"],"skip_tags":["slow"],
+            "limit":"web1","check_mode":true,"force_handlers":true,"nothing_changes":true,
+            "what_ifs":[
+                {"outcome":{"task":"web.yml:3","name":"Deploy","hosts":["web1"],"outcome":"failed"}},
+                {"value":{"name":"tls","value":"true"}},
+                {"given":{"condition":"a > 1"}}]}}"#;
+        let choices = Record { about: about.into(), ..format_1() }.open().unwrap().choices;
+        assert_eq!(
+            (choices.inventory, choices.limit),
+            (Some(Inventory::None), Some("web1".into()))
+        );
+        assert_eq!([choices.tags, choices.skip_tags], [["web"], ["slow"]]);
+        assert!(choices.check_mode && choices.force_handlers && choices.nothing_changes);
+        assert_eq!(
+            choices.what_ifs[1..],
+            [WhatIf::value("tls", "true"), WhatIf::given("a > 1", true)]
+        );
+    }
+
+    #[test]
+    fn what_is_written_reads_back() {
+        let draft = format_1().open().unwrap();
+        let (about, changes) = (draft.stored_about(), draft.stored_changes());
+        assert!(!changes.contains("ping.yml"));
+        let record =
+            Record { id: String::new(), about, changes, original: draft.stored_original() };
+        let again = record.open().unwrap();
+        assert_eq!((again.files, again.choices), (draft.files, draft.choices));
+    }
+
+    #[test]
+    fn a_newer_or_damaged_draft_is_not_misread() {
+        let about = format_1().about.replace("\"format\":1", "\"format\":2");
+        assert!(Record { about, ..format_1() }.open().is_none());
+        assert!(Record { original: "undefined".into(), ..format_1() }.open().is_none());
+    }
+}

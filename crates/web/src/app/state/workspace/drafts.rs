@@ -1,0 +1,146 @@
+//! Decides what the browser's storage is to do next, and takes in what came of it.
+
+use std::rc::Rc;
+
+use flushline_view::count;
+
+use super::Workspace;
+use crate::project::{Errand, Key, Project, Receipt, Record, Saved};
+use crate::state::State;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Storage {
+    /// They are run one at a time, so that each starts from what the last one left.
+    pub errands_done: u32,
+    /// The ids of drafts that are damaged, or come from a newer release. They are left as they are.
+    pub unreadable: Vec<String>,
+    /// Something that the user should hear once.
+    pub news: Option<String>,
+    pub(super) wants_load: bool,
+    /// The ids of drafts that are still to be removed.
+    doomed: Vec<String>,
+}
+
+impl Storage {
+    pub(super) fn new() -> Self {
+        let (errands_done, unreadable, news, doomed) = Default::default();
+        Self { errands_done, unreadable, news, wants_load: true, doomed }
+    }
+}
+
+impl Workspace {
+    pub(crate) fn next_errand(&self) -> Option<Errand> {
+        let Storage { wants_load, doomed, unreadable, .. } = &self.storage;
+        if !doomed.is_empty() {
+            return Some(Errand::Remove(doomed.clone()));
+        }
+        if *wants_load {
+            let known = self.drafts().iter().filter_map(|draft| Some(&draft.saved.as_ref()?.id));
+            return Some(Errand::Load(known.chain(unreadable).cloned().collect()));
+        }
+        let was_refused = |it: &Project| it.refused.as_ref().is_some_and(|last| it.is_at(&last.0));
+        let draft = self.drafts().iter().find(|it| it.is_unsaved() && !was_refused(it))?;
+        Some(Errand::Save(Box::new(draft.clone())))
+    }
+
+    pub(super) fn retry_saving(&mut self) {
+        self.projects.iter_mut().for_each(|project| project.refused = None);
+    }
+
+    fn accept_saved(&mut self, key: Key, saved: Saved) {
+        let Some(index) = self.projects.iter().position(|it| it.key == key) else {
+            // It was deleted while it was being written.
+            return self.storage.doomed.push(saved.id);
+        };
+        let draft = &self.projects[index];
+        if draft.saved.as_ref().is_some_and(|before| before.id != saved.id) {
+            let name = self.free_name(&format!("{} (copy)", draft.name));
+            self.storage.news = Some(format!(
+                "Another tab has changed “{}” too. Both are kept, and this tab's is now “{name}”.",
+                draft.name
+            ));
+            self.projects[index].name = name;
+            self.storage.wants_load = true;
+        }
+        let draft = &mut self.projects[index];
+        (draft.saved, draft.refused) = (Some(Rc::new(saved)), None);
+    }
+
+    fn accept_records(&mut self, records: Vec<Record>) {
+        let (key, place) = (self.project().key, self.drafts().len());
+        let unreadable = self.storage.unreadable.len();
+        for record in records {
+            let id = record.id.clone();
+            match record.open() {
+                Some(draft) => self.projects.insert(place, draft),
+                None => self.storage.unreadable.push(id),
+            }
+        }
+        if self.storage.unreadable.len() > unreadable {
+            self.storage.news = Some(format!(
+                "This release cannot read {} in the browser's storage. Nothing has been deleted.",
+                count(self.storage.unreadable.len(), "draft")
+            ));
+        }
+        self.current = self.index_of(key).unwrap_or(0);
+    }
+
+    fn index_of(&self, key: Key) -> Option<usize> {
+        self.projects.iter().position(|project| project.key == key)
+    }
+}
+
+impl State {
+    pub(super) fn accept_receipt(&mut self, receipt: Receipt) {
+        let workspace = &mut self.workspace;
+        workspace.storage.errands_done += 1;
+        match receipt {
+            Receipt::Loaded(records, bookmark) => {
+                let is_untouched = workspace.current == 0 && workspace.drafts().is_empty();
+                let is_starting = workspace.storage.errands_done == 1;
+                workspace.storage.wants_load = false;
+                // Storage that is blocked is no news until there is something to save.
+                workspace.accept_records(records.unwrap_or_default());
+                let is_marked = |it: &Project| bookmark.is_some() && it.bookmark() == bookmark;
+                let marked = workspace.projects.iter().position(is_marked);
+                let elsewhere = marked.filter(|index| *index != workspace.current);
+                if let Some(index) = elsewhere.filter(|_| is_starting && is_untouched) {
+                    self.open(index);
+                }
+            }
+            Receipt::Removed(ids, outcome) => {
+                workspace.storage.doomed.retain(|id| !ids.contains(id));
+                workspace.retry_saving();
+                if let Err(why) = outcome {
+                    workspace.storage.news = Some(format!("Nothing was deleted: {why}."));
+                    workspace.storage.wants_load = true;
+                }
+            }
+            Receipt::Saved(key, saved) => workspace.accept_saved(key, *saved),
+            Receipt::Refused(key, version, why) => {
+                if let Some(index) = workspace.index_of(key) {
+                    workspace.projects[index].refused = Some(Rc::new((*version, why)));
+                }
+            }
+        }
+    }
+
+    /// Deletes one draft, or all that this tab knows of.
+    pub(super) fn delete_drafts(&mut self, only: Option<Key>) {
+        let workspace = &mut self.workspace;
+        let (current, storage) = (workspace.project().key, &mut workspace.storage);
+        workspace.projects.retain(|it| {
+            let is_doomed = it.is_draft() && only.is_none_or(|key| key == it.key);
+            storage.doomed.extend(it.saved.iter().filter(|_| is_doomed).map(|it| it.id.clone()));
+            !is_doomed
+        });
+        if only.is_none() {
+            storage.doomed.append(&mut storage.unreadable);
+            storage.news = None;
+        }
+        match workspace.index_of(current) {
+            Some(index) => workspace.current = index,
+            None => self.open(0),
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! Changes the current project's files, and keeps its choices and the editor in step with them.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_source::Files;
+use flushline_trace::MissingRole;
+use flushline_view::WhatIf;
+use flushline_web::Inventory;
+
+use crate::project::{Change, Project, free_path, is_within};
+use crate::state::{Pane, State};
+
+impl State {
+    pub(super) fn type_in(&mut self, path: &str, text: String) {
+        self.change_files(|draft| Rc::make_mut(&mut draft.files).insert(path, text));
+    }
+
+    pub(super) fn edit(&mut self, path: &str, text: String) {
+        let joins_last = self.workspace.is_amid_edits && self.is_stale;
+        self.change_files(|draft| {
+            let reverse = draft.make(&Change::Write(vec![(path.into(), Some(text.into()))]));
+            match joins_last {
+                true => draft.history.amend(reverse),
+                false => draft.history.record(format!("Changed {path}"), reverse),
+            }
+        });
+        self.workspace.is_amid_edits = true;
+    }
+
+    pub(super) fn add_file(&mut self, typed: &str, text: &str) {
+        let Ok(path) = free_path(&self.project().files, typed) else { return };
+        self.take_step(format!("Added {path}"), &Change::Write(vec![(path, Some(text.into()))]));
+        self.workspace.files_added += 1;
+        self.pane = Pane::Files;
+    }
+
+    pub(super) fn add_role(&mut self, role: &MissingRole) {
+        if let Some(folder) = &role.folder {
+            let text = format!("# The tasks of {} go here.\n", role.name.escape_debug());
+            self.add_file(&format!("{folder}/tasks/main.yml"), &text);
+        }
+    }
+
+    pub(super) fn rename(&mut self, from: String, typed: &str) {
+        let files = &self.project().files;
+        if let (Some(_), Ok(to)) = (files.kind(&from), free_path(files, typed)) {
+            self.take_step(format!("Renamed {from}"), &Change::Move { from, to });
+        }
+    }
+
+    pub(super) fn delete(&mut self, place: &str) {
+        let doomed = self.project().files.iter().filter(|(path, _)| is_within(path, place));
+        let doomed: Vec<_> = doomed.map(|(path, _)| (path.to_owned(), None)).collect();
+        if !doomed.is_empty() {
+            self.take_step(format!("Deleted {place}"), &Change::Write(doomed));
+        }
+    }
+
+    pub(super) fn travel(&mut self, back: bool) {
+        let mut history = self.project().history.clone();
+        history.travel(back, |change| self.make_and_show(change));
+        self.workspace.project_mut().history = history;
+    }
+
+    fn take_step(&mut self, label: String, change: &Change) {
+        let reverse = self.make_and_show(change);
+        self.workspace.project_mut().history.record(label, reverse);
+    }
+
+    /// Gives the reverse of the change.
+    fn make_and_show(&mut self, change: &Change) -> Change {
+        let reverse = self.change_files(|draft| draft.make(change));
+        let shown = self.source.file.as_deref().unwrap_or_default();
+        let moved = change.moved(shown);
+        let written = change.texts().map(|(path, _)| path).min_by_key(|path| *path != shown);
+        let Project { files, choices, .. } = self.project();
+        let wishes = [written, moved.as_deref(), Some(shown), choices.entry.as_deref()];
+        let wish = wishes.into_iter().flatten().find(|path| self.text(path).is_some());
+        self.source.file = wish.or_else(|| Some(files.iter().next()?.0)).map(Arc::from);
+        reverse
+    }
+
+    fn change_files<T>(&mut self, change: impl FnOnce(&mut Project) -> T) -> T {
+        let draft = self.workspace.draft_mut();
+        // A half-typed playbook may not look like one, and another must not take its place.
+        let running = self.menu.entry.as_ref().filter(|entry| draft.has(entry));
+        draft.choices.entry = draft.choices.entry.take().or_else(|| running.cloned());
+        let result = change(draft);
+        self.workspace.is_amid_edits = false;
+        self.source.line = None;
+        self.analyse(true);
+        result
+    }
+}
+
+impl Project {
+    /// Gives the reverse of the change. A choice follows its file, or goes with it.
+    fn make(&mut self, change: &Change) -> Change {
+        let reverse = change.apply(&mut self.files);
+        let follow = |path: &str| {
+            Some(change.moved(path).unwrap_or_else(|| path.to_owned())).filter(|it| self.has(it))
+        };
+        let entry = self.choices.entry.as_deref().and_then(follow);
+        if let Some(Inventory::Path(path)) = &self.choices.inventory {
+            self.choices.inventory = follow(path).map(Inventory::Path);
+        }
+        self.choices.entry = entry;
+        for what_if in &mut self.choices.what_ifs {
+            if let WhatIf::Outcome { task, .. } = what_if
+                && let Some((file, line)) = task.rsplit_once(':')
+                && let Some(file) = change.moved(file)
+            {
+                *task = format!("{file}:{line}");
+            }
+        }
+        reverse
+    }
+}
