@@ -14,7 +14,7 @@ test("a fix is shown with its replay, and its patch is copied", async ({ app, pa
   await app.button("Copy patch").click();
   await expect(fix).toContainText("Copied");
   expect(await page.evaluate(() => navigator.clipboard.readText())).toMatch(
-    /^--- a\/roles\/validate\/tasks\/main.yml\n.*\n-  import_role:\n\+  include_role:\n/s,
+    /^--- a\/roles\/validate\/tasks\/main.yml\n.*\n- {2}import_role:\n\+ {2}include_role:\n/s,
   );
 });
 

@@ -1,6 +1,6 @@
-import { mkdir, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { expect } from "@playwright/test";
+import { writeFolder } from "./disk.js";
 import { test } from "./playground.js";
 
 const ROLE = `-- tasks/main.yml --
@@ -14,6 +14,16 @@ const ROLE = `-- tasks/main.yml --
 -- defaults/main.yml --
 app_may_restart: false
 `;
+
+const DEPLOY = {
+  "site.yml": "- hosts: all\n  roles: [app]\n",
+  "ping.yml": "- hosts: all\n  tasks:\n    - ping:\n",
+  hosts: "web1\nweb2\n",
+  "roles/app/tasks/main.yml": "- {name: Deploy, command: x, notify: restart app}\n",
+  "roles/app/handlers/main.yml": "- {name: restart app, command: x}\n",
+  "logo.png": Buffer.from([0x89, 0x50, 0, 0xff]),
+  ".git/config": "[core]\n",
+};
 
 test("paste a role, step to its skipped handler and read the reason", async ({ app, page }) => {
   await app.paste(ROLE);
@@ -65,23 +75,9 @@ test("a folder opens, and its playbook and inventory can be chosen", async ({
   app,
   page,
 }, info) => {
-  const folder = info.outputPath("deploy");
-  for (const [path, content] of Object.entries({
-    "site.yml": "- hosts: all\n  roles: [app]\n",
-    "ping.yml": "- hosts: all\n  tasks:\n    - ping:\n",
-    hosts: "web1\nweb2\n",
-    "roles/app/tasks/main.yml": "- {name: Deploy, command: x, notify: restart app}\n",
-    "roles/app/handlers/main.yml": "- {name: restart app, command: x}\n",
-    "logo.png": Buffer.from([0x89, 0x50, 0, 0xff]),
-    ".git/config": "[core]\n",
-  })) {
-    await mkdir(dirname(join(folder, path)), { recursive: true });
-    await writeFile(join(folder, path), content);
-  }
-  await app.openFolder(folder);
-  const files = page.getByRole("region", { name: "Files" });
-  await expect(files).toContainText("5 files");
-  await expect(files).toContainText("1 file left out");
+  await app.openFolder(await writeFolder(info.outputPath("deploy"), DEPLOY));
+  await expect(app.files).toContainText("5 files");
+  await expect(app.files).toContainText("1 file left out");
 
   await app.menu("Playbook").selectOption("site.yml");
   await app.menu("Inventory").selectOption("hosts");
@@ -90,6 +86,50 @@ test("a folder opens, and its playbook and inventory can be chosen", async ({
   await expect(page.getByRole("status")).toContainText("no inventory");
   await app.menu("Playbook").selectOption("ping.yml");
   await expect(app.headline).toHaveText("No handler is notified");
+});
+
+test("the other playbooks of a project are offered", async ({ app, page }, info) => {
+  await app.openFolder(await writeFolder(info.outputPath("deploy"), DEPLOY));
+  const offer = page.getByRole("region", { name: "Playbooks to choose from" });
+  await expect(offer.getByRole("button", { pressed: true })).toHaveText("site.yml");
+  await app.button("Run ping.yml").click();
+  await expect(app.headline).toHaveText("No handler is notified");
+  await app.button("Hide the playbooks").click();
+  await expect(offer).toHaveCount(0);
+
+  await app.button("site.yml").click();
+  await app.button("Run this playbook").click();
+  await expect(app.row(/handler restart app/)).toBeVisible();
+});
+
+test("a dropped folder opens, however many files it has", async ({ app }, info) => {
+  const many = Array.from({ length: 150 }, (_, number) => [`host_vars/n${number}.yml`, "a: 1\n"]);
+  const latin = Buffer.from("a: 1\nb: caf\xe9\n", "latin1");
+  const files = { ...DEPLOY, ...Object.fromEntries(many), "notes.yml": latin };
+  await app.drop(await writeFolder(info.outputPath("deploy"), files));
+  await expect(app.row(/handler restart app/)).toBeVisible();
+  await expect(app.files).toContainText("155 files");
+  await expect(app.files).toContainText("notes.yml: line 2 is not UTF-8");
+});
+
+test("files and folders that are dropped together make one project", async ({ app }, info) => {
+  const folder = await writeFolder(info.outputPath("deploy"), DEPLOY);
+  await app.drop(join(folder, "site.yml"), join(folder, "roles"));
+  await expect(app.row(/handler restart app/)).toBeVisible();
+  await expect(app.files).toContainText("3 files · no missing roles");
+});
+
+test("a dropped text of several files is split as a paste is", async ({ app }, info) => {
+  const folder = await writeFolder(info.outputPath("case"), { "role.txt": ROLE });
+  await app.drop(join(folder, "role.txt"));
+  await expect(app.headline).toHaveText("restart app is notified, then skipped");
+});
+
+test("a drop with no text in it is refused, and the project stays", async ({ app, page }, info) => {
+  const folder = await writeFolder(info.outputPath("deploy"), DEPLOY);
+  await app.drop(join(folder, "logo.png"));
+  await expect(page.getByRole("alert")).toContainText("logo.png holds no text files");
+  await expect(app.headline).toHaveText(/^restart runtime/);
 });
 
 test("the release is the newest that accepts the project, until one is chosen", async ({
