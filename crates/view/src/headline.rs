@@ -181,7 +181,9 @@ impl Timeline {
     pub fn premises(&self, scenario: &Scenario) -> Vec<String> {
         let trace = self.trace();
         let is_blanket = |it: &&Assumption| it.target == "*" && it.outcome == TaskOutcome::Ok;
+        let is_seen = !scenario.seen.is_empty();
         let changes = match scenario.assumptions.iter().find(is_blanket) {
+            _ if is_seen => "Tasks go as the log or the first run has it, and the rest as usual.",
             Some(_) => "No task changes anything, unless a what-if or its own text says so.",
             None => "Every task that can change does, unless a what-if says otherwise.",
         };
@@ -205,6 +207,7 @@ impl Timeline {
             && self.first_failure().is_none()
             && self.worst_lane().is_none();
         let basis = match scenario.assumptions.is_empty() {
+            _ if !scenario.seen.is_empty() => "This takes the tasks' results from the log.",
             true => EVERYTHING_CHANGES,
             false => "This assumes that tasks end as the what-ifs say.",
         };

@@ -6,6 +6,7 @@
 //!
 //! This crate knows no engine and no DOM. It is internal to flushline and has no stable API.
 
+mod account;
 mod aftermath;
 pub mod compare;
 mod evidence;
@@ -27,6 +28,7 @@ mod timeline;
 mod track;
 mod what_if;
 
+pub use account::is_a_log;
 pub use evidence::{Evidence, finding_title};
 pub use explain::{Outcome, Pending};
 pub use fold::{Detail, Row, RowKey, Stretch};

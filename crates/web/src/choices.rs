@@ -1,5 +1,7 @@
 //! What the user has chosen to run. Drafts store it, so no name here may change.
 
+use std::rc::Rc;
+
 use flushline_trace::{Assumption, Scenario, TaskOutcome};
 use flushline_view::{Setup, Timeline, WhatIf};
 use serde::{Deserialize, Serialize};
@@ -22,6 +24,10 @@ pub struct Choices {
     pub nothing_changes: bool,
     /// Oldest first. A later one wins.
     pub what_ifs: Vec<WhatIf>,
+    /// The output of a real run, whose results the simulation takes over.
+    pub log: Option<Rc<str>>,
+    /// Whether a second run is shown, from the state that the first leaves behind.
+    pub again: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,7 +39,7 @@ pub enum Inventory {
 }
 
 impl Choices {
-    /// The plain run, with the menu's choices where there are none here.
+    /// What is checked, and run if there is no log and no retry. It has the menu's choices where there are none here.
     pub fn setup(&self, menu: &Menu) -> Option<Setup> {
         let mut scenario = Scenario::default();
         match self.inventory.as_ref().unwrap_or(&menu.inventory) {
@@ -51,6 +57,12 @@ impl Choices {
         }
         self.what_ifs.iter().for_each(|what_if| what_if.apply(&mut scenario));
         Some(Setup { entry: self.entry.clone().or(menu.entry.clone())?, scenario })
+    }
+
+    /// The flags of `flushline trace` that a [`Setup`] does not have.
+    pub fn further_flags(&self) -> Vec<String> {
+        let log = self.log.iter().flat_map(|_| ["--from-log", "ansible.log"]);
+        log.chain(self.again.then_some("--again")).map(String::from).collect()
     }
 
     /// Makes a witness the plain run. Each setup comes with its run.

@@ -1,16 +1,17 @@
 //! Answers the page's requests. Only the worker calls this, so only its wasm holds the engine.
 
-use flushline::check::{self, Config, Finding, Fix, Severity};
+use flushline::check::{self, Config, Finding, Fix, Report, Severity};
 use flushline::{EntryKind, Error, MemoryFiles, Survey, Trace};
 use flushline_source::yaml;
 use flushline_view::patch::Patch;
-use flushline_view::{Revision, Setup};
+use flushline_view::{Revision, Setup, is_a_log};
 
-use crate::{Checked, Choices, Inventory, Menu, Request, Response, Traced, is_large};
+use crate::{Checked, Choices, Inventory, Menu, Plain, Request, Response, Retry, Traced, is_large};
 
 /// Gives `reply` each response as soon as it is known.
 pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
     match request {
+        Request::Unpack(text) if is_a_log(&text) => reply(Response::IsLog),
         Request::Unpack(text) => reply(Response::Unpacked(flushline::unpack(&text))),
         Request::Analyse(files, choices) => analyse(&files, &choices, reply),
         Request::Replay(files, setup) => reply(Response::Replayed(Box::new(run(&files, &setup)))),
@@ -22,32 +23,73 @@ pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
 
 fn analyse(files: &MemoryFiles, choices: &Choices, reply: &mut dyn FnMut(Response)) {
     let menu = menu(flushline::survey(files), choices);
-    let traced = setup(&menu, choices).and_then(|setup| trace(files, setup));
-    reply(Response::Traced(menu, Box::new(traced.clone())));
-    let Ok(plain) = traced else { return };
+    let plain = setup(&menu, choices).and_then(|asked| plain_run(files, asked, choices));
+    reply(Response::Traced(menu, Box::new(plain.clone())));
+    if let Ok(plain) = plain {
+        check_in_stages(files, &plain, reply);
+    }
+}
 
-    let (mut request, config_error) = check_request(files, &plain.setup);
+fn plain_run(files: &MemoryFiles, asked: Setup, choices: &Choices) -> Result<Plain, Error> {
+    let (mut setup, mut trace, mut unlogged, mut retry) = (asked.clone(), None, None, None);
+    let log = choices.log.as_ref().map(|log| {
+        let reading = flushline::read_log(files, &asked.entry, &asked.scenario, log)?;
+        (setup.scenario, trace) = (reading.scenario, Some(reading.trace));
+        Ok(reading.report)
+    });
+    if choices.again {
+        let second = flushline::again(files, &setup.entry, &setup.scenario)?;
+        (setup.scenario, trace) = (second.scenario, Some(second.trace));
+        retry = Some(Retry { verdict: second.verdict, debts: second.debts });
+    } else if trace.is_some() {
+        let mut usual = setup.clone();
+        (usual.scenario.seen, usual.scenario.assumptions) = Default::default();
+        unlogged = run(files, &usual).ok();
+    }
+    let trace = trace.map_or_else(|| run(files, &setup), Ok)?;
+    let is_malformed = trace.error.as_ref().is_some_and(|error| {
+        let text = files.get(&error.at.file);
+        trace.events.is_empty() || text.is_some_and(|text| yaml::parse(text).is_err())
+    });
+    Ok(Plain { asked, run: Traced { setup, trace }, is_malformed, log, unlogged, retry })
+}
 
-    // Hints take most of a long check, so what is worse does not wait for them.
-    let first_pass = is_large(&plain.trace).then_some(Severity::Warning);
-    let mut sent = plain.setup.clone();
-    for level in first_pass.into_iter().chain([Severity::Hint]) {
-        request.level = level;
-        let report = flushline::check(files, &request);
+/// A large project is told of its first error, then of errors and warnings, then of hints.
+fn check_in_stages(files: &MemoryFiles, plain: &Plain, reply: &mut dyn FnMut(Response)) {
+    let (mut request, config_error) = check_request(files, &plain.asked);
+    // The page opens on a log or a retry, and not on a finding.
+    let needs_witness = plain.run.setup == plain.asked;
+    let mut sent = plain.asked.clone();
+    let mut tell = |report: Result<Report, Error>, level| {
         let worst = report.as_ref().ok().and_then(|report| report.findings.first());
-        let witness = worst.map(|finding| plain.setup.witness(&plain.trace, finding));
-        let witness = witness.filter(|setup| *setup != sent && *setup != plain.setup);
-        let witness = witness.and_then(|setup| trace(files, setup).ok());
+        let witness = worst.map(|finding| plain.asked.witness(&plain.run.trace, finding));
+        let witness = witness.filter(|it| needs_witness && *it != sent && *it != plain.asked);
+        let witness =
+            witness.and_then(|setup| Some(Traced { trace: run(files, &setup).ok()?, setup }));
         if let Some(witness) = &witness {
             sent.clone_from(&witness.setup);
         }
-        let is_last = level == Severity::Hint || report.is_err();
         let config_error = config_error.clone();
-        reply(Response::Checked(Box::new(Checked { report, witness, config_error, is_last })));
-        if is_last {
-            break;
+        reply(Response::Checked(Box::new(Checked { report, witness, config_error, level })));
+    };
+    if is_large(&plain.run.trace) {
+        request.level = Severity::Warning;
+        let mut early = Some(Report::default());
+        let report = check::check_with(files, &request, &mut |finding| {
+            let is_lead = finding.severity == Severity::Error && finding.by_default;
+            if let Some(mut report) = early.take_if(|_| is_lead) {
+                report.findings.push(finding.clone());
+                tell(Ok(report), None);
+            }
+        });
+        let has_failed = report.is_err();
+        tell(report, Some(Severity::Warning));
+        if has_failed {
+            return;
         }
     }
+    request.level = Severity::Hint;
+    tell(flushline::check(files, &request), Some(Severity::Hint));
 }
 
 /// Also gives the mistake in `flushline.yml`, if the request goes by the defaults for that.
@@ -105,15 +147,6 @@ fn menu(survey: Survey, choices: &Choices) -> Menu {
 fn setup(menu: &Menu, choices: &Choices) -> Result<Setup, Error> {
     let nothing = || Error::new("there is no playbook, role or task list among these files");
     choices.setup(menu).ok_or_else(nothing)
-}
-
-fn trace(files: &MemoryFiles, setup: Setup) -> Result<Traced, Error> {
-    let trace = run(files, &setup)?;
-    let is_malformed = trace.error.as_ref().is_some_and(|error| {
-        let text = files.get(&error.at.file);
-        trace.events.is_empty() || text.is_some_and(|text| yaml::parse(text).is_err())
-    });
-    Ok(Traced { setup, trace, is_malformed })
 }
 
 fn run(files: &MemoryFiles, setup: &Setup) -> Result<Trace, Error> {

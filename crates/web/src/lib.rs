@@ -9,7 +9,7 @@ pub mod engine;
 use std::rc::Rc;
 
 use flushline_source::MemoryFiles;
-use flushline_trace::{Error, Finding, Fix, Report, Trace};
+use flushline_trace::{Debt, Error, Finding, Fix, LogReport, Report, Severity, Trace};
 use flushline_view::Setup;
 use serde::{Deserialize, Serialize};
 
@@ -33,8 +33,10 @@ pub enum Request {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Response {
     Unpacked(Result<MemoryFiles, Error>),
-    Traced(Menu, Box<Result<Traced, Error>>),
-    /// Follows a run, once or twice. A second one repeats the findings of the first.
+    /// What was pasted is no project, but the output of a run.
+    IsLog,
+    Traced(Menu, Box<Result<Plain, Error>>),
+    /// Follows a run, once or more. A later one takes the place of those before it.
     Checked(Box<Checked>),
     Replayed(Box<Result<Trace, Error>>),
     /// The fix, if one works, with the finding's witness as it runs after that.
@@ -45,8 +47,28 @@ pub enum Response {
 pub struct Traced {
     pub setup: Setup,
     pub trace: Trace,
-    /// Whether the run is aborted by text that cannot be loaded, as half-typed text does.
+}
+
+/// The run that the choices ask for.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Plain {
+    /// What is checked. The setup of `run` adds to it what a log or a first run has settled.
+    pub asked: Setup,
+    pub run: Traced,
+    /// Whether it is aborted by text that cannot be loaded, as half-typed text does.
     pub is_malformed: bool,
+    /// If it is an error, the run is made without the log.
+    pub log: Option<Result<LogReport, Error>>,
+    /// The run on the log's hosts without the log's results.
+    pub unlogged: Option<Trace>,
+    pub retry: Option<Retry>,
+}
+
+/// What a second run does about all that the first has missed.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Retry {
+    pub verdict: String,
+    pub debts: Vec<Debt>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -56,7 +78,8 @@ pub struct Checked {
     pub witness: Option<Traced>,
     /// A mistake in `flushline.yml`. The check then goes by the defaults.
     pub config_error: Option<Error>,
-    pub is_last: bool,
+    /// The mildest level down to which the findings are complete, if there is one yet.
+    pub level: Option<Severity>,
 }
 
 impl Response {
@@ -64,8 +87,10 @@ impl Response {
     pub fn is_last(&self) -> bool {
         match self {
             Self::Traced(_, traced) => traced.is_err(),
-            Self::Checked(checked) => checked.is_last,
-            Self::Unpacked(_) | Self::Replayed(_) | Self::Fixed(_) => true,
+            Self::Checked(checked) => {
+                checked.level == Some(Severity::Hint) || checked.report.is_err()
+            }
+            Self::Unpacked(_) | Self::IsLog | Self::Replayed(_) | Self::Fixed(_) => true,
         }
     }
 }

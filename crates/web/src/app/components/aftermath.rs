@@ -1,10 +1,11 @@
 //! What a run leaves behind, and what a clean one takes for granted.
 
-use flushline_view::Remark;
+use flushline_trace::{Debt, DebtState};
+use flushline_view::{Ending, Remark};
 use yew::prelude::*;
 
 use super::text::remark;
-use super::use_store;
+use super::{glyph, use_store};
 
 /// The rest of a longer list waits to be opened.
 const MAX_OPEN_SERVICES: usize = 3;
@@ -12,7 +13,9 @@ const MAX_OPEN_SERVICES: usize = 3;
 #[component]
 pub(super) fn Aftermath() -> Html {
     let store = use_store();
-    let Some(stale) = store.run().and_then(|run| run.timeline.aftermath()) else {
+    // A second run's trace knows nothing of what the first has left.
+    let run = store.run().filter(|run| run.retry().is_none());
+    let Some(stale) = run.and_then(|run| run.timeline.aftermath()) else {
         return Html::default();
     };
     let (first, rest) = stale.split_at(stale.len().min(MAX_OPEN_SERVICES));
@@ -35,10 +38,35 @@ pub(super) fn Aftermath() -> Html {
     }
 }
 
+/// What the first run has missed, and whether the second makes up for it.
+#[component]
+pub(super) fn SecondRun() -> Html {
+    let store = use_store();
+    let Some((run, retry)) = store.run().and_then(|run| Some((run, run.retry()?))) else {
+        return Html::default();
+    };
+    let debt = |debt: &Debt| {
+        let ending = if debt.state == DebtState::Paid { Ending::Ran } else { Ending::Lost };
+        let mark = glyph::ending(ending, debt.state == DebtState::Undecided);
+        html! { <li>{mark}{remark(&store, &run.timeline.debt_remark(debt))}</li> }
+    };
+    html! {
+        <section class="account" aria-label="Second run">
+            <header class="pane-title"><h2>{"Second run"}</h2></header>
+            <p class="quiet">{"What changed before has nothing left to do, and what failed now works."}</p>
+            if !retry.debts.is_empty() {
+                <ul class="marked">{for retry.debts.iter().rev().map(debt)}</ul>
+            }
+        </section>
+    }
+}
+
 #[component]
 pub(super) fn Premises() -> Html {
     let store = use_store();
-    let run = store.run().filter(|run| run.finding().is_none() && run.comparison.is_none());
+    let run = store
+        .run()
+        .filter(|run| run.finding().is_none() && run.comparison.is_none() && run.retry().is_none());
     let Some(run) = run.filter(|run| run.timeline.all_clear(&run.setup.scenario).is_some()) else {
         return Html::default();
     };

@@ -6,6 +6,7 @@ use yew::prelude::*;
 
 use super::headline::Headline;
 use super::inspector::Inspector;
+use super::log_dialog::LogDialog;
 use super::notices::Notices;
 use super::run_bar::RunBar;
 use super::setback::Setback;
@@ -51,6 +52,7 @@ pub(crate) fn App() -> Html {
                 <Inspector />
             </main>
             <PasteDialog />
+            <LogDialog />
         </ContextProvider<Store>>
     }
 }

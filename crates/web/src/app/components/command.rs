@@ -8,7 +8,7 @@ use super::use_store;
 #[component]
 pub(super) fn Command() -> Html {
     let store = use_store();
-    let trace = store.setup().map(|setup| setup.command("trace"));
+    let trace = store.trace_command();
     let plain = store.project().choices.setup(&store.menu);
     let hints = ["--level", "hint"].map(String::from);
     let check = plain.map(|setup| [&setup.command("check")[..], &hints].concat());
@@ -26,6 +26,9 @@ pub(super) fn Command() -> Html {
         <>
             {for trace.map(|words| call("The run that is shown", "Copy the trace command", words))}
             {for check.map(|words| call("The findings", "Copy the check command", words))}
+            if store.project().choices.log.is_some() {
+                <p class="quiet">{"Save the log as "}<code>{"ansible.log"}</code>{" first."}</p>
+            }
             <p class="quiet">{"Run it in the project's folder. Edits made here are not on your disk."}</p>
         </>
     };

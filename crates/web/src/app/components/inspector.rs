@@ -1,11 +1,12 @@
 use web_sys::Element;
 use yew::prelude::*;
 
-use super::aftermath::{Aftermath, Premises};
+use super::aftermath::{Aftermath, Premises, SecondRun};
 use super::comparison::ComparisonDetails;
 use super::finding_list::FindingList;
 use super::fix::Fix;
 use super::handler_list::HandlerList;
+use super::log_report::LogDetails;
 use super::pending_list::PendingList;
 use super::printout::Printout;
 use super::step_details::StepDetails;
@@ -24,10 +25,12 @@ pub(super) fn Inspector() -> Html {
         None => store.story().is_some_and(|story| Some(story.end) == selected),
     };
     let node = use_node_ref();
+    let has_account =
+        store.run().and_then(|run| run.account.as_ref()).is_some_and(|it| !it.is_empty());
     let handler = store.run().zip(store.story()).map(|(run, it)| &run.timeline.lane(it.lane).name);
     let finding = evidence.map(|it| it.finding.message.clone());
     // What is said of a new subject starts at the top.
-    use_effect_with((finding, handler.cloned(), store.baseline.is_some()), {
+    use_effect_with((finding, handler.cloned(), store.baseline.is_some(), has_account), {
         let node = node.clone();
         move |_| _ = node.cast::<Element>().map(|pane| pane.set_scroll_top(0))
     });
@@ -39,6 +42,8 @@ pub(super) fn Inspector() -> Html {
     html! {
         <aside ref={node} {class} aria-label="Inspector">
             <ComparisonDetails />
+            <SecondRun />
+            <LogDetails />
             <FindingList />
             <HandlerList />
             <Premises />

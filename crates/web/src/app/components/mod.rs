@@ -11,6 +11,8 @@ mod glyph;
 mod handler_list;
 mod headline;
 mod inspector;
+mod log_dialog;
+mod log_report;
 mod notices;
 mod pending_list;
 mod printout;

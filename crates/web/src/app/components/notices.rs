@@ -2,6 +2,7 @@ use flushline_trace::{Error, Note};
 use flushline_view::count;
 use yew::prelude::*;
 
+use super::log_report::about_log;
 use super::setback::problem;
 use super::text::note;
 use super::{Store, use_store};
@@ -42,6 +43,7 @@ fn about_check(store: &Store, analysis: &Analysis) -> Html {
                     {"This is the plain run. What can go wrong in any run is still being worked out."}
                 </p>
             }
+            {for analysis.account.log.iter().map(|log| about_log(store, log))}
             {for analysis.config_error.iter().map(|it| alert("The settings are not used: ", it))}
             {for analysis.failure.iter().map(|it| alert("Findings are incomplete: ", it))}
         </>

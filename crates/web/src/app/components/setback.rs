@@ -30,7 +30,7 @@ pub(super) fn problem(store: &Store, error: &Error) -> Html {
             if let Some(index) = what_ifs.position(|it| it.is_blamed_by(&error.text)) {
                 <button class="link" onclick={withdraw(store, index)}>{"Remove that what-if"}</button>
             } else if State::is_crash(error) {
-                <button class="link" onclick={store.on(|_| Action::Retry)}>{"Try again"}</button>
+                <button class="link" onclick={store.on(|_| Action::Restart)}>{"Try again"}</button>
             }
         </>
     }

@@ -84,7 +84,7 @@ fn outcomes(
     };
     html! {
         <>
-            <h4>{"What if"}</h4>
+            <h4>{if run.retry().is_some() { "What if, in the first run," } else { "What if" }}</h4>
             if run.timeline.trace().hosts.len() > 1 {
                 <div class="choices host-toggles" role="group" aria-label="On which hosts">
                     <span>{"on"}</span>

@@ -3,7 +3,7 @@ use yew::prelude::*;
 use super::command::Command;
 use super::controls::{close_panel, drop_down};
 use super::{Store, use_store};
-use crate::state::CompareAction;
+use crate::state::{Action, CompareAction};
 
 /// What can be done with any run.
 #[component]
@@ -11,6 +11,7 @@ pub(super) fn Tools() -> Html {
     let store = use_store();
     html! {
         <nav class="tools" aria-label="Tools">
+            <button onclick={store.on(|_| Action::ShowLogDialog(true))}>{"Explain my run…"}</button>
             {drop_down("compare", "Choose a baseline", html! { {"Compare"} }, baselines(&store))}
             <Command />
         </nav>

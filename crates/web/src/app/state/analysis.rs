@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use flushline_source::MemoryFiles;
-use flushline_trace::{Error, Finding, Note, Report, Severity, Trace};
-use flushline_view::{Setup, Stepper, Timeline};
-use flushline_web::{Checked, Traced};
+use flushline_trace::{Error, Finding, LogReport, Note, Report, Severity, Trace};
+use flushline_view::{Remark, Setup, Stepper, Timeline};
+use flushline_web::{Checked, Plain, Retry};
 
 use super::Run;
 use super::fix::Sought;
@@ -15,6 +15,7 @@ pub(crate) struct Analysis {
     /// As they were analysed. The project's own may have been edited since.
     pub files: Rc<MemoryFiles>,
     pub plain: Rc<Timeline>,
+    pub account: Rc<Account>,
     pub report: Rc<Report>,
     pub progress: Progress,
     /// The mistake in `flushline.yml`, for which the check went by the defaults.
@@ -24,9 +25,27 @@ pub(crate) struct Analysis {
     /// The mildest level down to which the findings are complete.
     pub(super) checked: Option<Severity>,
     pub(super) is_malformed: bool,
-    pub(super) setup: Rc<Setup>,
+    /// What is checked, and what witnesses depart from.
+    pub(super) asked: Rc<Setup>,
+    /// That of the plain run.
+    setup: Rc<Setup>,
     pub(super) remedies: Vec<(Finding, Sought)>,
     witnesses: Vec<(Setup, Rc<Timeline>)>,
+}
+
+/// What there is to say of a plain run that follows a log, or an earlier run.
+#[derive(Debug)]
+pub(crate) struct Account {
+    pub log: Option<Result<LogReport, Error>>,
+    /// The handlers that the logged run gives no cause to run.
+    pub unnotified: Vec<Remark>,
+    pub retry: Option<Retry>,
+}
+
+impl Account {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.retry.is_none() && !matches!(self.log, Some(Ok(_)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,32 +58,38 @@ pub(crate) enum Progress {
 }
 
 impl Analysis {
-    pub(super) fn new(files: Rc<MemoryFiles>, traced: Traced) -> Self {
+    pub(super) fn new(files: Rc<MemoryFiles>, plain: Plain) -> Self {
+        let Plain { asked, run, is_malformed, log, unlogged, retry } = plain;
+        let timeline = Timeline::new(run.trace);
+        let unnotified = unlogged.map(|usual| timeline.unnotified(&Timeline::new(usual)));
         Self {
             files,
-            plain: Rc::new(Timeline::new(traced.trace)),
+            plain: Rc::new(timeline),
+            account: Rc::new(Account { log, unnotified: unnotified.unwrap_or_default(), retry }),
             report: Rc::default(),
             progress: Progress::Checking,
             config_error: None,
             failure: None,
             checked: None,
-            is_malformed: traced.is_malformed,
-            setup: Rc::new(traced.setup),
+            is_malformed,
+            asked: Rc::new(asked),
+            setup: Rc::new(run.setup),
             remedies: Vec::new(),
             witnesses: Vec::new(),
         }
     }
 
     pub(super) fn add_check(&mut self, checked: Checked) {
-        let Checked { report, witness, config_error, is_last } = checked;
+        let Checked { report, witness, config_error, level } = checked;
         self.config_error = config_error;
-        self.progress = if is_last { Progress::Done } else { Progress::SeekingHints };
+        self.progress = match level {
+            Some(Severity::Hint) => Progress::Done,
+            Some(_) => Progress::SeekingHints,
+            None => Progress::Checking,
+        };
         witness.into_iter().for_each(|it| self.add_witness(it.setup, it.trace));
         match report {
-            Ok(report) => {
-                self.report = Rc::new(report);
-                self.checked = Some(if is_last { Severity::Hint } else { Severity::Warning });
-            }
+            Ok(report) => (self.report, self.checked) = (Rc::new(report), level),
             Err(error) => self.give_up(error),
         }
     }
@@ -79,7 +104,8 @@ impl Analysis {
 
     /// The finding that the page opens on, unless the plain run has more to tell.
     pub(crate) fn lead(&self) -> Option<&Finding> {
-        self.report.findings.first().filter(|worst| self.plain.is_outranked_by(worst.severity))
+        let worst = self.report.findings.first().filter(|_| self.account.is_empty());
+        worst.filter(|worst| self.plain.is_outranked_by(worst.severity))
     }
 
     /// What the check could not read, besides the gaps of the plain run.
@@ -91,7 +117,7 @@ impl Analysis {
 
     /// Whether it shows only if some variable or outcome departs from the plain run.
     pub(crate) fn takes_an_override(&self, finding: &Finding) -> bool {
-        let (own, plain) = (&finding.scenario, &self.setup.scenario);
+        let (own, plain) = (&finding.scenario, &self.asked.scenario);
         !finding.by_default
             && (own.extra_vars != plain.extra_vars
                 || own.assumptions != plain.assumptions
@@ -99,7 +125,11 @@ impl Analysis {
     }
 
     pub(super) fn witness(&self, finding: &Finding) -> Setup {
-        self.setup.witness(self.plain.trace(), finding)
+        self.asked.witness(self.plain.trace(), finding)
+    }
+
+    pub(super) fn is_plain(&self, setup: &Setup) -> bool {
+        *setup == *self.setup
     }
 
     pub(super) fn plain_run(&self) -> Run {
@@ -109,7 +139,7 @@ impl Analysis {
     /// Nothing if it has yet to be replayed.
     pub(super) fn run_in(&self, setup: &Setup, finding: Option<&Finding>) -> Option<Run> {
         let replayed = self.witnesses.iter().find(|it| it.0 == *setup).map(|it| &it.1);
-        let timeline = replayed.or((*setup == *self.setup).then_some(&self.plain))?;
+        let timeline = replayed.or(self.is_plain(setup).then_some(&self.plain))?;
         Some(self.open(setup, timeline, finding))
     }
 
@@ -121,7 +151,11 @@ impl Analysis {
                 None => Stepper::new(timeline),
             },
             setup: Rc::new(setup.clone()),
-            departures: timeline.departures(setup, &self.setup, self.plain.trace()).into(),
+            departures: match self.is_plain(setup) {
+                true => Rc::default(),
+                false => timeline.departures(setup, &self.asked, self.plain.trace()).into(),
+            },
+            account: self.is_plain(setup).then(|| self.account.clone()),
             baseline: None,
             comparison: None,
         }

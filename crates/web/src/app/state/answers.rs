@@ -34,6 +34,7 @@ impl State {
         }
         match (answer, &job.request) {
             (Ok(Response::Unpacked(files)), _) => self.accept_paste(files),
+            (Ok(Response::IsLog), Request::Unpack(text)) => self.divert_paste(text),
             (Err(error), Request::Unpack(_)) => self.accept_paste(Err(error)),
             (Ok(Response::Traced(menu, traced)), Request::Analyse(files, _)) => {
                 self.menu = Rc::new(menu);
@@ -111,7 +112,7 @@ impl State {
         });
         let lead = match self.bookmark.earlier {
             // Another witness could undo the very what-if that was asked for.
-            Some(_) => resumed.filter(|it| analysis.witness(it) == *analysis.setup),
+            Some(_) => resumed.filter(|it| analysis.is_plain(&analysis.witness(it))),
             None => resumed.or_else(|| analysis.lead()),
         };
         self.has_chosen |= resumed.is_some();

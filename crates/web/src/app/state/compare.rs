@@ -5,7 +5,7 @@ use std::rc::Rc;
 use flushline_source::MemoryFiles;
 use flushline_trace::{Report, Severity};
 use flushline_view::compare::{Comparison, Version};
-use flushline_view::{Move, Setup, Timeline};
+use flushline_view::{Move, Revision, Setup, Timeline};
 
 use super::scenario::revise;
 use super::{Action, Analysis, Run, ScenarioAction, State, WorkspaceAction};
@@ -38,8 +38,9 @@ pub(crate) struct Baseline {
     pub timeline: Rc<Timeline>,
     pub setup: Rc<Setup>,
     pub files: Rc<MemoryFiles>,
-    /// Differs from `setup` if a witness was pinned. The other side then departs in the same way.
-    plain: Rc<Setup>,
+    asked: Rc<Setup>,
+    /// Whether `setup` departs from what was asked. The other side then departs in the same way.
+    is_witness: bool,
     report: Rc<Report>,
     checked: Option<Severity>,
     /// The files as the fix left them, if it was pinned for one.
@@ -53,7 +54,8 @@ impl Baseline {
             timeline: run.timeline.clone(),
             setup: run.setup.clone(),
             files: analysis.files.clone(),
-            plain: analysis.setup.clone(),
+            asked: analysis.asked.clone(),
+            is_witness: !analysis.is_plain(&run.setup),
             report: analysis.report.clone(),
             checked: analysis.checked,
             fixed: None,
@@ -61,12 +63,12 @@ impl Baseline {
     }
 
     pub(super) fn forget_witness(&mut self) {
-        self.plain = self.setup.clone();
+        self.is_witness = false;
     }
 
     /// A check that was pinned half way goes on, and this takes in what it finds.
     fn catch_up(&mut self, analysis: &Analysis) {
-        if Rc::ptr_eq(&self.plain, &analysis.setup) {
+        if Rc::ptr_eq(&self.asked, &analysis.asked) {
             (self.report, self.checked) = (analysis.report.clone(), analysis.checked);
         }
     }
@@ -78,11 +80,13 @@ impl Baseline {
         changed.chain(deleted).map(|(path, _)| path)
     }
 
-    fn counterpart(&self, analysis: &Analysis) -> Setup {
-        revise(&self.files, &analysis.files, |revision| {
-            let (witness, plain) = (self.setup.following(revision), self.plain.following(revision));
-            analysis.setup.departing_like(&witness, &plain)
-        })
+    /// What to compare it with, unless that is the plain run.
+    fn counterpart(&self, analysis: &Analysis) -> Option<Setup> {
+        let depart = |revision: Revision<'_>| {
+            let (witness, asked) = (self.setup.following(revision), self.asked.following(revision));
+            analysis.asked.departing_like(&witness, &asked)
+        };
+        self.is_witness.then(|| revise(&self.files, &analysis.files, depart))
     }
 
     fn compare(&self, analysis: &Analysis, run: &Timeline) -> Comparison {
@@ -164,9 +168,12 @@ impl State {
 
     pub(super) fn open_comparison(&mut self) {
         let (Some(baseline), Some(analysis)) = (&self.baseline, &self.analysis) else { return };
-        let setup = baseline.counterpart(analysis);
-        let Some(mut run) = analysis.run_in(&setup, None) else {
-            return self.start_replay(setup, None);
+        let mut run = match baseline.counterpart(analysis) {
+            None => analysis.plain_run(),
+            Some(setup) => match analysis.run_in(&setup, None) {
+                Some(run) => run,
+                None => return self.start_replay(setup, None),
+            },
         };
         let comparison = baseline.compare(analysis, &run.timeline);
         if let Some(lane) = comparison.shifts.iter().find_map(|shift| shift.lane) {

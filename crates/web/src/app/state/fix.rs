@@ -44,7 +44,7 @@ impl State {
         };
         let sought = self.fix_job.as_ref().map(|job| &job.request);
         if !matches!(sought, Some(Request::Fix(.., sought)) if **sought == *finding) {
-            let (files, plain) = (analysis.files.clone(), Setup::clone(&analysis.setup));
+            let (files, plain) = (analysis.files.clone(), Setup::clone(&analysis.asked));
             let request = Request::Fix(files, plain, Box::new(finding.clone()));
             let pause_ms = if self.is_typing { TYPING_PAUSE_MS } else { 0 };
             self.fix_job = Some(Rc::new(Job { request, pause_ms }));

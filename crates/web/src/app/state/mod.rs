@@ -16,10 +16,10 @@ use flushline_source::MemoryFiles;
 use flushline_trace::{Error, Finding, Location, Trace};
 use flushline_view::compare::Comparison;
 use flushline_view::{Headline, Move, Remark, Setup, StepId, Stepper, Story, Timeline};
-use flushline_web::{Menu, Request, Response, is_large};
+use flushline_web::{Menu, Request, Response, Retry, is_large};
 
 use crate::project::Project;
-pub(crate) use analysis::{Analysis, Progress};
+pub(crate) use analysis::{Account, Analysis, Progress};
 pub(crate) use compare::{Baseline, CompareAction};
 pub(crate) use fix::Remedy;
 use scenario::Bookmark;
@@ -62,6 +62,8 @@ pub(crate) struct State {
     /// Whether the editor goes to the line that a new headline blames.
     source_follows: bool,
     pub pane: Pane,
+    /// The text that the dialog for a log opens with, while it is open.
+    pub log_dialog: Option<Rc<str>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -86,6 +88,8 @@ pub(crate) struct Run {
     pub setup: Rc<Setup>,
     /// How it differs from the plain run.
     pub departures: Rc<[Remark]>,
+    /// Only the plain run has one.
+    pub account: Option<Rc<Account>>,
     /// The run that it is compared with, while a comparison is shown.
     pub baseline: Option<Rc<Timeline>>,
     pub comparison: Option<Rc<Comparison>>,
@@ -111,10 +115,11 @@ pub(crate) enum Action {
     Scenario(ScenarioAction),
     Compare(CompareAction),
     /// Analyses again, after a crash.
-    Retry,
+    Restart,
     ShowFile(Arc<str>),
     ShowLine(Location),
     ShowPane(Pane),
+    ShowLogDialog(bool),
     Step(Move),
     /// By its place among the findings.
     ChooseFinding(usize),
@@ -147,6 +152,7 @@ impl State {
             source: Source::default(),
             source_follows: true,
             pane: Pane::Timeline,
+            log_dialog: None,
         };
         state.start_afresh();
         state
@@ -196,7 +202,7 @@ impl State {
             Action::Workspace(action) => self.change_workspace(action),
             Action::Scenario(action) => self.change_scenario(action),
             Action::Compare(action) => self.change_comparison(action),
-            Action::Retry => self.analyse(false),
+            Action::Restart => self.analyse(false),
             Action::ShowFile(path) => {
                 self.source = Source { file: Some(path), line: None };
                 self.source_follows = false;
@@ -207,6 +213,10 @@ impl State {
                 self.pane = Pane::Files;
             }
             Action::ShowPane(pane) => self.pane = pane,
+            Action::ShowLogDialog(open) => {
+                let log = self.project().choices.log.clone().unwrap_or_default();
+                self.log_dialog = open.then_some(log);
+            }
             Action::Step(to) => self.step(to),
             Action::ChooseFinding(index) => self.choose_finding(index),
             Action::ShowPlainRun => self.show_plain_run(),
@@ -304,12 +314,30 @@ impl Run {
         Some(&self.stepper.evidence()?.finding)
     }
 
-    /// About the comparison, the finding, the handler or the run: the first that there is.
+    /// About the comparison, the retry, the finding, the handler or the run: the first that there is.
     pub(crate) fn headline(&self) -> Headline {
         let is_general = self.stepper.chain().is_empty() && self.finding().is_none();
         let all_clear = || self.timeline.all_clear(&self.setup.scenario).filter(|_| is_general);
+        let all_clear = || all_clear().map(|it| self.with_unnotified(it));
         let comparison = self.comparison.as_ref().map(|comparison| comparison.headline());
-        comparison.or_else(all_clear).unwrap_or_else(|| self.stepper.headline(&self.timeline))
+        let retry = || self.retry().map(|it| self.timeline.retry_headline(&it.verdict, &it.debts));
+        let general = comparison.or_else(retry).or_else(all_clear);
+        general.unwrap_or_else(|| self.stepper.headline(&self.timeline))
+    }
+
+    /// In a logged run, the likeliest reason why a handler did not run is that nothing notified it.
+    fn with_unnotified(&self, headline: Headline) -> Headline {
+        match self.account.as_ref().and_then(|account| account.unnotified.first()) {
+            Some(why) => {
+                Headline { detail: why.text.clone(), at: why.places.first().cloned(), ..headline }
+            }
+            None => headline,
+        }
+    }
+
+    /// If it is a second run.
+    pub(crate) fn retry(&self) -> Option<&Retry> {
+        self.account.as_ref()?.retry.as_ref()
     }
 
     pub(crate) fn selected_step(&self) -> Option<StepId> {

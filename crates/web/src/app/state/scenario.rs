@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use flushline_source::MemoryFiles;
 use flushline_trace::{Error, Finding};
-use flushline_view::{Move, Revision, Setup, StepId, Timeline, WhatIf};
+use flushline_view::{Move, Revision, StepId, Timeline, WhatIf};
 use flushline_web::Inventory;
 
-use super::{Action, Run, State};
+use super::{Action, Run, State, WorkspaceAction};
 
 #[derive(Debug)]
 pub(crate) enum ScenarioAction {
@@ -29,6 +29,8 @@ pub(crate) enum ScenarioAction {
     Withdraw(usize),
     /// Makes the witness that is shown the plain run.
     Adopt,
+    Again(bool),
+    Log(Option<Rc<str>>),
 }
 
 impl From<ScenarioAction> for Action {
@@ -47,11 +49,16 @@ pub(super) struct Bookmark {
 }
 
 impl State {
-    /// The run that is shown, or else the one that is asked for.
-    pub(crate) fn setup(&self) -> Option<Setup> {
+    /// The words of the call that traces the run that is shown, or else the one that is asked for.
+    pub(crate) fn trace_command(&self) -> Option<Vec<String>> {
+        let choices = &self.project().choices;
         let shown = self.run().filter(|_| !self.is_stale && self.setback.is_none());
-        let shown = shown.map(|run| Setup::clone(&run.setup));
-        shown.or_else(|| self.project().choices.setup(&self.menu))
+        match shown.filter(|run| run.account.is_none()) {
+            Some(witness) => Some(witness.setup.command("trace")),
+            None => Some(
+                [choices.setup(&self.menu)?.command("trace"), choices.further_flags()].concat(),
+            ),
+        }
     }
 
     /// Why there is no run of the files and the choices as they are now.
@@ -68,7 +75,7 @@ impl State {
 
     pub(super) fn change_scenario(&mut self, action: ScenarioAction) {
         let is_what_if = matches!(action, ScenarioAction::Suppose(_) | ScenarioAction::Adopt);
-        if is_what_if {
+        if is_what_if || matches!(action, ScenarioAction::Again(true)) {
             self.adopt_witness();
         }
         let choices = &mut self.workspace.project_mut().choices;
@@ -87,6 +94,8 @@ impl State {
             ScenarioAction::Withdraw(index) if index < choices.what_ifs.len() => {
                 choices.what_ifs.remove(index);
             }
+            ScenarioAction::Again(is_on) => choices.again = is_on,
+            ScenarioAction::Log(log) => (choices.log, self.log_dialog) = (log, None),
             ScenarioAction::Withdraw(_) | ScenarioAction::Adopt => {}
         }
         self.analyse(false);
@@ -96,14 +105,22 @@ impl State {
         }
     }
 
+    /// Takes a log from the dialog for projects to its own.
+    pub(super) fn divert_paste(&mut self, log: &str) {
+        self.apply(WorkspaceAction::ShowPaste(false));
+        self.log_dialog = Some(log.into());
+        // The paste may have taken the place of a job that was still under way.
+        self.analyse(false);
+    }
+
     fn adopt_witness(&mut self) {
         let (Some(Ok(run)), Some(analysis)) = (&self.run, &self.analysis) else { return };
         // What is on its way already has the witness in it, or something newer.
-        if run.setup == analysis.setup || self.is_stale || self.setback.is_some() {
+        if analysis.is_plain(&run.setup) || self.is_stale || self.setback.is_some() {
             return;
         }
         let choices = &mut self.workspace.project_mut().choices;
-        choices.adopt((&run.setup, &run.timeline), (&analysis.setup, &analysis.plain));
+        choices.adopt((&run.setup, &run.timeline), (&analysis.asked, &analysis.plain));
         if let Some(baseline) = &mut self.baseline {
             Rc::make_mut(baseline).forget_witness();
         }

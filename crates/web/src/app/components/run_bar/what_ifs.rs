@@ -5,6 +5,7 @@ use yew::prelude::*;
 use crate::components::controls::{drop_down, field, focus, form};
 use crate::components::select::{Group, Select};
 use crate::components::text::prose;
+use crate::components::timeline::focus_timeline;
 use crate::components::{Store, glyph, use_store};
 use crate::state::ScenarioAction;
 
@@ -16,10 +17,24 @@ pub(super) fn WhatIfs() -> Html {
     let store = use_store();
     let choices = &store.project().choices;
     let defaults = [("", "Every task that can change does"), (NOTHING, "Nothing changes")];
-    let chip = |(index, what_if): (usize, &WhatIf)| {
+    let what_if = |(index, what_if): (usize, &WhatIf)| {
         let label = what_if.label(store.analysis.as_ref().map(|analysis| &*analysis.plain));
         chip(&label, store.objection_to(what_if), withdraw(&store, index))
     };
+    let log = choices.log.as_ref().map(|_| {
+        let report = store.analysis.as_ref().and_then(|analysis| analysis.account.log.as_ref());
+        let objection = report.and_then(|report| Some(&report.as_ref().err()?.text));
+        chip(&"As in your log".into(), objection, remove(&store, || ScenarioAction::Log(None)))
+    });
+    let again = choices
+        .again
+        .then(|| chip(&"Second run".into(), None, remove(&store, || ScenarioAction::Again(false))));
+    let what_ifs = choices.what_ifs.iter().enumerate().map(what_if);
+    let chips: Vec<_> = log.into_iter().chain(what_ifs).chain(again).collect();
+    let run_again = store.on(|_| {
+        focus_timeline();
+        ScenarioAction::Again(true)
+    });
     html! {
         <>
             <span class="caption divided">{"What if"}</span>
@@ -29,10 +44,13 @@ pub(super) fn WhatIfs() -> Html {
                 groups={vec![Group::new("", defaults.map(|(key, text)| (key.into(), text.into())))]}
                 onchange={store.on(|key| ScenarioAction::NothingChanges(key == NOTHING))}
             />
-            if !choices.what_ifs.is_empty() {
-                <ul class="chips" aria-label="What-ifs">{for choices.what_ifs.iter().enumerate().map(chip)}</ul>
+            if !chips.is_empty() {
+                <ul class="chips" aria-label="What-ifs">{for chips}</ul>
             }
             {drop_down("add-what-if", "Add a what-if", html! { {"+ Add"} }, adder(&store))}
+            if !choices.again {
+                <button class="again" onclick={run_again}>{"Run it again"}</button>
+            }
         </>
     }
 }
@@ -52,10 +70,14 @@ fn chip(label: &Prose, objection: Option<&String>, remove: Callback<MouseEvent>)
 }
 
 pub(in crate::components) fn withdraw(store: &Store, index: usize) -> Callback<MouseEvent> {
+    remove(store, move || ScenarioAction::Withdraw(index))
+}
+
+fn remove(store: &Store, action: impl Fn() -> ScenarioAction + 'static) -> Callback<MouseEvent> {
     store.on(move |_| {
         // The button is about to go, and would take the keyboard's place with it.
         focus("button.add-what-if");
-        ScenarioAction::Withdraw(index)
+        action()
     })
 }
 

@@ -1,0 +1,94 @@
+//! What the page says of a run that follows a log, or an earlier run.
+
+use flushline_trace::{Debt, DebtKind, DebtState, LogRemark, Severity};
+
+use crate::compare::{ChangeKind, compare};
+use crate::hosts::on_hosts;
+use crate::prose::{marked_up, name, prose, sentence};
+use crate::{Ending, Headline, Prose, Remark, StepId, Timeline, Tone};
+
+impl Timeline {
+    /// The handlers that `usual` notifies and this run does not, each with the reason.
+    pub fn unnotified(&self, usual: &Self) -> Vec<Remark> {
+        let mut remarks = Vec::new();
+        for handler in compare(("", usual), ("", self)).handlers {
+            for change in
+                handler.changes.iter().filter(|it| it.kind == ChangeKind::NoLongerNotified)
+            {
+                let Some(why) = change.absent_because.first() else { continue };
+                let on = on_hosts(&change.hosts, self.trace().hosts.len());
+                let why_not = marked_up(&why.text, &handler.name);
+                let text = prose![name(&handler.name), format!(" is not notified{on}. "), why_not];
+                let remark = why.at.iter().fold(Remark::new(text), Remark::at);
+                if !remarks.contains(&remark) {
+                    remarks.push(remark);
+                }
+            }
+        }
+        remarks
+    }
+
+    pub fn log_remark(&self, remark: &LogRemark) -> Remark {
+        let on = on_hosts(&remark.hosts, self.trace().hosts.len());
+        let said = marked_up(&sentence(&remark.text), &remark.name);
+        let step = remark.step.and_then(|number| {
+            self.steps().binary_search_by_key(&number, |step| step.number).ok().map(StepId)
+        });
+        let text = prose![name(&remark.name), on, ": ", said];
+        remark.at.iter().fold(Remark::new(text).on(step), Remark::at)
+    }
+
+    pub fn debt_remark(&self, debt: &Debt) -> Remark {
+        let noun = if debt.kind == DebtKind::Service { "The service " } else { "" };
+        let on = on_hosts(&debt.hosts, self.trace().hosts.len());
+        let end = if debt.text.ends_with('.') { "" } else { "." };
+        let text = prose![noun, name(&debt.name), on, " ", marked_up(&debt.text, &debt.name), end];
+        Remark::new(text).at(&debt.since)
+    }
+
+    /// Of a second run. The worst debts come last.
+    pub fn retry_headline(&self, verdict: &str, debts: &[Debt]) -> Headline {
+        let worst = debts.iter().map(|debt| debt.state).max();
+        let alike = debts.iter().filter(|debt| Some(debt.state) == worst);
+        let debt = alike.min_by_key(|debt| debt.kind);
+        Headline {
+            tone: match worst {
+                Some(DebtState::Remains) => Tone::Finding(Severity::Error),
+                Some(DebtState::Undecided) => Tone::Finding(Severity::Warning),
+                Some(DebtState::Paid) | None => Tone::Handler(Ending::Ran),
+            },
+            undecided: false,
+            title: verdict.trim_end_matches('.').into(),
+            detail: Prose::from(debt.map(|debt| self.debt_remark(debt).text)),
+            at: debt.map(|debt| debt.since.clone()),
+        }
+    }
+}
+
+/// Whether some line is one of the banners that `ansible-playbook` prints, however it is decorated.
+pub fn is_a_log(text: &str) -> bool {
+    let is_banner = |line: &str| {
+        let start = ["PLAY [", "TASK [", "RUNNING HANDLER ["].iter().find_map(|it| line.find(it));
+        // A playbook may quote a banner, in a comment or a value.
+        let is_quoted = |before: &str| {
+            before.trim_start().starts_with(['#', '-'])
+                || before.contains(['"', '\''])
+                || (!before.is_empty() && before.trim().is_empty())
+        };
+        start.is_some_and(|start| !is_quoted(&line[..start]) && line[start..].contains("] ***"))
+    };
+    text.lines().any(is_banner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_log_is_told_from_a_playbook_that_quotes_one() {
+        assert!(is_a_log("$ ansible-playbook site.yml\n\nPLAY [web] *****"));
+        assert!(is_a_log("2025-01-02 10:00:00,1 p=7 u=me n=ansible | TASK [a : b] ***"));
+        assert!(!is_a_log("# TASK [a] ***\n- debug:\n    msg: |\n      TASK [a] ***"));
+        assert!(!is_a_log("- name: TASK [a]\n  shell: grep 'TASK [a] ***'"));
+    }
+}
