@@ -73,6 +73,7 @@ test("a handler that the logged run never notifies is explained too", async ({ a
   await expect(app.answer).toContainText(
     "reload nginx is not notified. Write site.conf reports no change. site.yml:4",
   );
+  await expect(app.selected).toHaveAccessibleName(/Write site.conf/);
 });
 
 test("where log and simulation disagree, that is listed", async ({ app, page }) => {

@@ -138,9 +138,10 @@ impl Shift {
     }
 
     fn sentence(&self) -> Prose {
-        let change = match self.notes.first().filter(|_| self.before == self.after) {
-            Some(note) => note.clone(),
-            None => format!("{} → {}", self.before.words, self.after.words).into(),
+        let fates = format!("{} → {}", self.before.words, self.after.words);
+        let change = match self.notes.first().cloned() {
+            Some(note) if self.before == self.after => note,
+            note => prose![fates, note.map(|note| prose![", and it ", note])],
         };
         prose![name(&self.name), ": ", change]
     }

@@ -11,7 +11,7 @@ pub(super) fn PendingList() -> Html {
     let store = use_store();
     let Some(run) = store.run() else { return Html::default() };
     let Some(row) = run.stepper.selected() else { return Html::default() };
-    let pending = run.timeline.pending(row.stretch().last);
+    let pending = run.stepper.view(&run.timeline).pending(row.stretch().last);
     let item = |&Pending { lane, bar, ref summary, since }: &Pending| {
         html! {
             <li>

@@ -14,7 +14,7 @@ pub(super) fn Setback() -> Html {
         if let Some(error) = &store.setback {
             <p class="notice setback bad" role="alert">
                 <strong>{"This is the last good run. "}</strong>
-                {"There is no newer one, because "}{problem(&store, error)}
+                {"There is no newer one: "}{problem(&store, error)}
             </p>
         }
     }

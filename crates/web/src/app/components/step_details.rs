@@ -17,7 +17,7 @@ pub(super) fn StepDetails() -> Html {
     let store = use_store();
     let Some(run) = store.run() else { return Html::default() };
     let Some(row) = run.stepper.selected() else { return Html::default() };
-    let timeline = &run.timeline;
+    let timeline = run.stepper.view(&run.timeline);
     let (heading, noun, body) = match row {
         RowKey::Step(step) => ("Step", timeline.noun(step), about_step(&store, timeline, step)),
         RowKey::Fold(fold) => {

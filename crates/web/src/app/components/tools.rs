@@ -48,7 +48,7 @@ fn baselines(store: &Store) -> Html {
                 </div>
             }
             <div class="call">
-                <h3>{format!("What changes from ansible-core {} to", trace.engine.version)}</h3>
+                <h3>{format!("Compare ansible-core {} with", trace.engine.version)}</h3>
                 <div class="choices">{for others.map(release)}</div>
             </div>
         </>

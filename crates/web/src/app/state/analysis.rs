@@ -133,7 +133,11 @@ impl Analysis {
     }
 
     pub(super) fn plain_run(&self) -> Run {
-        self.open(&self.setup, &self.plain, None)
+        let mut run = self.open(&self.setup, &self.plain, None);
+        if !self.account.is_empty() && run.stepper.story().is_none() {
+            run.select_blamed();
+        }
+        run
     }
 
     /// Nothing if it has yet to be replayed.

@@ -95,7 +95,11 @@ impl State {
                 choices.what_ifs.remove(index);
             }
             ScenarioAction::Again(is_on) => choices.again = is_on,
-            ScenarioAction::Log(log) => (choices.log, self.log_dialog) = (log, None),
+            ScenarioAction::Log(log) => {
+                // That would overrule every result in the log.
+                choices.nothing_changes &= log.is_none();
+                (choices.log, self.log_dialog) = (log, None);
+            }
             ScenarioAction::Withdraw(_) | ScenarioAction::Adopt => {}
         }
         self.analyse(false);
@@ -142,6 +146,14 @@ impl Run {
     pub(super) fn open_on_news(&mut self, earlier: &Timeline) -> bool {
         let lane = self.timeline.news_since(earlier);
         lane.map(|lane| self.stepper.apply(&self.timeline, Move::Focus(lane))).is_some()
+    }
+
+    /// A handler that nothing notifies has no row, so this selects the task that left it out.
+    pub(super) fn select_blamed(&mut self) {
+        let Some(at) = self.headline().at else { return };
+        if let Some(index) = self.timeline.steps().iter().position(|step| step.at == at) {
+            self.stepper.apply(&self.timeline, Move::To(StepId(index)));
+        }
     }
 
     /// Selects the step that comes from the same line as one of another run, and as often.

@@ -313,3 +313,27 @@ fn stored_choices_stay_readable() {
          --assume a.yml:1@web=failed --given y --no-inventory"
     );
 }
+
+#[test]
+fn a_large_project_shows_its_first_error_before_the_check_has_ended() {
+    let mut state =
+        opening(&large().replace("{stat: {path: /a}, notify: h}", "{command: x, notify: nobody}"));
+    let mut answers = pending(&state);
+    state.apply(answers.next().unwrap());
+    state.apply(answers.next().unwrap());
+    assert!(headline(&state).starts_with("no handler answers to 'nobody'"));
+    assert_eq!(state.analysis.unwrap().progress, Progress::Checking);
+}
+
+#[test]
+fn a_logged_run_leads_though_the_project_has_findings_of_its_own() {
+    let mut state = settled(TWO_OVERRIDES);
+    let log = "PLAY [all] ***\nTASK [app : Certificate] ***\nskipping: [web]";
+    act(&mut state, ScenarioAction::Log(Some(log.into())));
+    assert_eq!(headline(&state), "No handler is notified");
+    assert_eq!(state.trace().unwrap().hosts, ["web".into()]);
+
+    act(&mut state, Action::ChooseFinding(0));
+    assert!(headline(&state).contains("first"));
+    assert!(!state.trace_command().unwrap().contains(&"--from-log".into()));
+}

@@ -126,7 +126,7 @@ fn blank(text: &str) -> Group {
 fn automatic_release(state: &State) -> String {
     let release = state.analysis.as_ref().map(|analysis| &analysis.plain.trace().engine);
     match release.filter(|release| !release.requested) {
-        Some(release) => format!("ansible-core {} (auto)", release.version),
+        Some(release) => format!("core {} (auto)", release.version),
         None => "Newest that accepts it".to_owned(),
     }
 }
