@@ -41,7 +41,7 @@ fn answer(state: &mut State, answer: Result<Response, String>) {
 fn opening(bundle: &str) -> State {
     let mut state = State::new();
     let project = Project::new("test".into(), Kind::Folder, flushline::unpack(bundle).unwrap());
-    state.apply(WorkspaceAction::FolderRead(Ok(project)));
+    state.apply(WorkspaceAction::FolderRead(Ok(Box::new(project))));
     state
 }
 

@@ -19,7 +19,9 @@ pub(super) fn WaysIn() -> Html {
         Callback::from(move |reading: Promise| {
             start.emit(());
             let done = done.clone();
-            yew::platform::spawn_local(async move { done.emit(folder::finish(reading).await) });
+            yew::platform::spawn_local(async move {
+                done.emit(folder::finish(reading).await.map(Box::new));
+            });
         })
     };
     use_effect_with((), {

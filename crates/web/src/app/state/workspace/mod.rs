@@ -51,7 +51,7 @@ pub(crate) enum WorkspaceAction {
     ShowPaste(bool),
     SubmitPaste(String),
     ReadFolder,
-    FolderRead(Result<Project, String>),
+    FolderRead(Result<Box<Project>, String>),
     /// A file's text, from the editor.
     Type(Arc<str>, String),
     /// A file's text, from anywhere else. Those that are sent together are undone together.
@@ -136,7 +136,7 @@ impl State {
             WorkspaceAction::ShowPaste(open) => self.workspace.paste = Paste { open, error: None },
             WorkspaceAction::SubmitPaste(text) => self.start(Request::Unpack(text), false),
             WorkspaceAction::ReadFolder => self.workspace.folder = Folder::Reading,
-            WorkspaceAction::FolderRead(Ok(project)) => self.accept_folder(project),
+            WorkspaceAction::FolderRead(Ok(project)) => self.accept_folder(*project),
             WorkspaceAction::FolderRead(Err(why)) => {
                 (self.workspace.folder, self.pane) = (Folder::Refused(why), Pane::Timeline);
             }
