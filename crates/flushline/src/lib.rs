@@ -27,6 +27,7 @@ pub mod again;
 pub mod check;
 pub mod diff;
 pub mod log;
+pub mod share;
 
 pub use again::again;
 pub use check::check;
@@ -43,6 +44,7 @@ pub use flushline_trace::{
     Release as EngineRelease, Scenario, Seen, Sight, Status, TaskOutcome, Trace, ValueRead,
 };
 pub use log::read_log;
+pub use share::share;
 
 /// Simulates one run of `entry`: a playbook, a role's folder or a file of tasks.
 ///

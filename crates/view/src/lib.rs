@@ -17,6 +17,7 @@ mod headline;
 mod hosts;
 mod journey;
 mod lane;
+pub mod link;
 pub mod patch;
 mod printout;
 mod prose;

@@ -16,6 +16,8 @@ use crate::{Error, Files, Location, Note};
 
 pub(super) struct Checker<'a> {
     pub(super) files: &'a dyn Files,
+    /// The same files, as runs see them. Rules also read files that no run loads.
+    pub(super) loaded: &'a dyn Files,
     pub(super) request: &'a Request,
     pub(super) sources: &'a [String],
     project: Project<'a>,
@@ -35,7 +37,20 @@ impl<'a> Checker<'a> {
             Project::new(files, sources, &request.config.releases, flushline_ansible::outline)
                 .bound_by(&request.config.contracts);
         let (proven, gaps, entries, tasks, handlers, reads) = Default::default();
-        Self { files, request, sources, project, proven, gaps, entries, tasks, handlers, reads }
+        let loaded = files;
+        Self {
+            files,
+            loaded,
+            request,
+            sources,
+            project,
+            proven,
+            gaps,
+            entries,
+            tasks,
+            handlers,
+            reads,
+        }
     }
 
     pub(super) fn examine(
@@ -43,7 +58,7 @@ impl<'a> Checker<'a> {
         entry: &str,
         hear: &mut dyn FnMut(&Finding),
     ) -> Result<(), Error> {
-        let mut engine = Ansible::open(self.files, entry)?.asking(self.request.config.inquiry());
+        let mut engine = Ansible::open(self.loaded, entry)?.asking(self.request.config.inquiry());
         engine.note_reads(self.request.fixes);
         let examiner = Examiner { engine: &engine, project: &self.project, policy: self, entry };
         let Examination { proven, gaps, has_loaded, files, tasks, handlers, reads } = examiner

@@ -66,9 +66,20 @@ pub fn check_with(
     request: &Request,
     hear: &mut dyn FnMut(&Finding),
 ) -> Result<Report, Error> {
+    check_through(files, None, request, hear)
+}
+
+/// A check whose runs load their files through `loaded`, which can so tell what they need.
+pub(crate) fn check_through(
+    files: &dyn Files,
+    loaded: Option<&dyn Files>,
+    request: &Request,
+    hear: &mut dyn FnMut(&Finding),
+) -> Result<Report, Error> {
     let found = entries::discover(files, &request.paths, &request.config)?;
     let files = Cached::new(files);
     let mut checker = Checker::new(&files, request, &found.sources);
+    checker.loaded = loaded.unwrap_or(&files);
     checker.gaps.extend(found.gaps);
     for entry in &found.entries {
         checker.examine(entry, hear)?;

@@ -13,6 +13,7 @@ use flushline_rules::Contract;
 use flushline_rules::settings::choose;
 use flushline_source::path;
 use flushline_trace::{Inquiry, Scalar};
+use flushline_view::link::Site;
 
 use super::entries::{Globs, lies_in, locate, project_of};
 use super::{RULES, Rule, Severity};
@@ -28,8 +29,12 @@ pub struct Config {
     pub levels: BTreeMap<String, Option<Severity>>,
     /// The releases of ansible-core that the project supports, oldest first, if it says so.
     pub releases: Vec<String>,
+    /// Where the project's playground and rule pages are served.
+    pub site: Option<Site>,
     pub(super) contracts: Vec<Contract>,
     varied: Vec<(String, Vec<Scalar>)>,
+    /// The file that the settings were read from.
+    pub(crate) file: Option<String>,
     /// The folder that the settings are for.
     pub(super) project: String,
     excluded: Globs,
@@ -57,7 +62,8 @@ impl Config {
             .unwrap_or_else(|| absolute(&project_of(files, &common)));
         let (excluded, working_folder) = (Globs::new(&base), absolute(""));
         let empty = Self { project: base, excluded, working_folder, ..Self::default() };
-        Ok(parse::parse(&file, &text, empty)?)
+        let config = parse::parse(&file, &text, empty)?;
+        Ok(Self { file: Some(file), ..config })
     }
 
     pub(super) fn inquiry(&self) -> Inquiry {

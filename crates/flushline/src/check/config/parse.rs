@@ -7,6 +7,7 @@ use flushline_rules::language;
 use flushline_rules::settings::{Reader, word};
 use flushline_source::yaml::{self, Kind, Node};
 use flushline_trace::Scalar;
+use flushline_view::link::Site;
 
 use super::Config;
 use crate::check::Severity;
@@ -19,14 +20,16 @@ pub(super) enum Section {
     Ansible,
     Vary,
     Contracts,
+    Site,
 }
 
-pub(super) const SECTIONS: [(&str, Section); 5] = [
+pub(super) const SECTIONS: [(&str, Section); 6] = [
     ("rules", Section::Rules),
     ("exclude", Section::Exclude),
     ("ansible", Section::Ansible),
     ("vary", Section::Vary),
     ("contracts", Section::Contracts),
+    ("site", Section::Site),
 ];
 pub(super) const ENDS: [(&str, usize); 2] = [("min", 0), ("max", 1)];
 /// Each is followed through every template that reads its variable.
@@ -53,6 +56,7 @@ pub(super) fn parse(file: &str, text: &str, mut config: Config) -> Result<Config
             Section::Ansible => ansible,
             Section::Vary => vary,
             Section::Contracts => contracts,
+            Section::Site => site,
         };
         read(&reader, value, &mut config)?;
     }
@@ -180,5 +184,13 @@ fn scalar(node: &Node) -> Result<Scalar, String> {
 
 fn contracts(reader: &Reader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
     config.contracts = language::contracts(reader, section, flushline_ansible::fault_in_condition)?;
+    Ok(())
+}
+
+fn site(reader: &Reader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
+    if !section.is_null() {
+        let site = word(section).parse::<Site>();
+        config.site = Some(site.map_err(|why| reader.mistake(section, format!("site {why}")))?);
+    }
     Ok(())
 }

@@ -55,6 +55,10 @@ fn section(section: Section) -> Value {
             contract["anyOf"] = json!([{"required": ["needs"]}, {"required": ["then"]}]);
             (json!({"type": ["array"], "items": contract}), "Orderings that every run is held to.")
         }
+        Section::Site => (
+            json!({"type": ["string"], "minLength": 1}),
+            "Where the playground is served, for links to it and to the pages of rules.",
+        ),
     };
     schema["type"].as_array_mut().unwrap().push(json!("null"));
     described(schema, text)

@@ -11,13 +11,15 @@ const PAGES: [&str; 2] = [
     include_str!("../../../../../docs/check.md"),
     include_str!("../../../../../docs/contracts.md"),
 ];
-const RIGHT: [&str; 4] = [
+const RIGHT: [&str; 5] = [
     "",
+    "site: https://docs.example/flushline",
     "{rules: , exclude: , ansible: , vary: , contracts: }",
     "vary: {a: 1, b: [true, x]}",
     "contracts: [{why: w, step: [{effect: 're*'}, {id: a}], then: {sls: [a, b], function: c}}]",
 ];
-const WRONG: [&str; 18] = [
+const WRONG: [&str; 19] = [
+    "site: [a]",
     "contract: []",
     "rules: {unused-handlers: off}",
     "rules: {unused-handler: warn}",

@@ -1,0 +1,84 @@
+//! Permalinks: a project, a run of it and the verdict, all in the fragment of an address.
+//!
+//! `docs/sharing.md` specifies the format. Links are kept for ever, so a released format never
+//! changes. Reading and writing share no code that compresses, so a reader links none.
+
+mod error;
+mod frame;
+mod percent;
+mod records;
+mod selection;
+mod site;
+mod verdict;
+
+use flushline_source::MemoryFiles;
+
+use crate::Setup;
+pub use error::{Error, Fault};
+pub use selection::{FindingMark, Selection, StepMark};
+pub use site::Site;
+pub use verdict::{Found, Missed, Verdict};
+
+/// Chats cut longer links.
+pub const CHAT_LENGTH: usize = 2_000;
+/// Past this, a file travels better than a link.
+pub const LONG_LENGTH: usize = 32_000;
+/// The most that a link may inflate to.
+pub const MAX_BYTES: usize = 8 << 20;
+
+const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Link {
+    pub files: MemoryFiles,
+    /// What is checked. The witness of a selected finding adds to it.
+    pub setup: Setup,
+    pub verdict: Verdict,
+    pub selection: Selection,
+}
+
+impl Link {
+    /// What follows the `#`. It ends in a letter or a digit.
+    pub fn fragment(&self) -> Result<String, Error> {
+        let payload = frame::seal(&records::write(self)?);
+        Ok(format!("v{FORMAT}.{payload}{}", self.selection))
+    }
+
+    /// Reads a whole address or its fragment, as it comes out of a chat or a mail.
+    pub fn read(text: &str) -> Result<Self, Error> {
+        let (format, rest) = split_format(text).ok_or(Fault::NoLink)?;
+        if format != FORMAT {
+            return Err(if format > FORMAT { Fault::Newer } else { Fault::Damaged }.into());
+        }
+        let mut rest: String = rest.split_whitespace().collect();
+        // Some chats encode the whole fragment once more.
+        if !rest.contains('&') {
+            rest = percent::decode(&rest);
+        }
+        let (payload, fields) = rest.split_once('&').unwrap_or((&rest, ""));
+        let (body, fault) = frame::open(&percent::decode(payload));
+        let mut link = Self { selection: Selection::read(fields), ..Self::default() };
+        let read = records::read(&body, &mut link);
+        match fault.or(read.err()) {
+            None => Ok(link),
+            Some(fault) => Err(Error { fault, saved: link.files }),
+        }
+    }
+}
+
+/// Whether an address or a fragment is meant as a link, of any format and in any state.
+pub fn is_link(text: &str) -> bool {
+    split_format(text).is_some()
+}
+
+fn split_format(text: &str) -> Option<(u32, &str)> {
+    let after = |mark| after_format(text.split_once(mark)?.1);
+    after("#").or_else(|| after_format(text)).or_else(|| after("%23"))
+}
+
+fn after_format(fragment: &str) -> Option<(u32, &str)> {
+    let rest = fragment.trim_start().strip_prefix('v')?;
+    let (number, rest) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
+    let rest = [".", "%2E", "%2e"].iter().find_map(|dot| rest.strip_prefix(dot))?;
+    Some((number.parse().ok()?, rest))
+}
