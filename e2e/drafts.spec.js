@@ -119,8 +119,7 @@ test("drafts are deleted, singly or all at once, only after a question", async (
   await app.button("Delete for good").click();
   await app.button("Close").click();
   await expect(app.headline).toHaveText(/^restart runtime/);
-  const stored = () => page.evaluate(async () => (await import("./page.js")).loadDrafts([]));
-  await expect.poll(stored).toEqual([]);
+  await expect.poll(() => app.stored()).toEqual([]);
 });
 
 test("two tabs keep their own drafts, and each reloads to its own", async ({ app, page }) => {

@@ -115,10 +115,7 @@ test.describe("with CodeMirror", () => {
     await app.editor("site.yml").press("ControlOrMeta+End");
     await page.keyboard.type("# the quick brown fox\n");
     await app.saved();
-    const changes = await page.evaluate(async () => {
-      const drafts = await (await import("./page.js")).loadDrafts([]);
-      return JSON.parse(drafts.at(-1).changes);
-    });
+    const changes = JSON.parse((await app.stored()).at(-1).changes);
     expect(changes).toEqual([
       ["site.yml", expect.stringMatching(/x\r\n# the quick brown fox\r\n/)],
     ]);

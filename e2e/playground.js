@@ -75,6 +75,20 @@ export class Playground {
     return expect(this.page.getByRole("banner")).toContainText("Saved in this browser");
   }
 
+  /** The drafts as the browser's storage holds them, oldest first. */
+  stored() {
+    return this.page.evaluate(async () => {
+      const result = (request) =>
+        new Promise((resolve) =>
+          request.addEventListener("success", () => resolve(request.result)),
+        );
+      const database = await result(indexedDB.open("flushline"));
+      const drafts = await result(database.transaction("drafts").objectStore("drafts").getAll());
+      database.close();
+      return drafts.sort((one, other) => one.created - other.created);
+    });
+  }
+
   async #pick(button, files) {
     const chooser = this.page.waitForEvent("filechooser");
     await this.button(button).click();

@@ -1,10 +1,10 @@
-//! Gives the worker a stack that is deep enough for the engine, which recurses.
+//! Gives the engine, which recurses, a stack that is deep enough.
 
-const WORKER_STACK_BYTES: u32 = 16 << 20;
+const STACK_BYTES: u32 = 16 << 20;
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     if std::env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32") {
-        println!("cargo::rustc-link-arg-bin=worker=-zstack-size={WORKER_STACK_BYTES}");
+        println!("cargo::rustc-link-arg-bins=-zstack-size={STACK_BYTES}");
     }
 }

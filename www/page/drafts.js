@@ -1,4 +1,4 @@
-// Keeps drafts in IndexedDB. What the texts mean is up to `crates/web/src/app/draft.rs`.
+// Keeps drafts in IndexedDB. What the texts mean is up to `crates/web/src/app/project/stored.rs`.
 //
 // A draft's original files are written once, and after that only what differs from them, so
 // typing in a large project stays cheap. Users keep these records: every release must read them.
@@ -70,7 +70,8 @@ export function removeDrafts(ids) {
 export function rememberOpen(project) {
   try {
     sessionStorage.setItem(OPEN, project);
-    localStorage.setItem(OPEN, project);
+    // A link is in this tab's address only.
+    if (project !== "link") localStorage.setItem(OPEN, project);
   } catch {
     // No text is at stake, and storage that is blocked is reported when a draft is saved.
   }

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use flushline_order::Order;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Constant, Guard, Subject};
@@ -216,7 +217,7 @@ impl Diagram {
     /// Combines two nodes that ask about the same subject, answer by answer.
     fn pair(&mut self, op: Operator, left: &Node, right: &Node) -> Option<Guard> {
         let mut constants: Vec<_> = left.cases.iter().chain(&right.cases).map(|c| c.0).collect();
-        constants.sort_unstable();
+        constants.order();
         constants.dedup();
         let mut cases = Vec::with_capacity(constants.len());
         for constant in constants {

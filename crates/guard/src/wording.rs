@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use flushline_order::Order;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagram::{Node, Operator};
@@ -180,7 +181,7 @@ impl Logic {
                 queue.extend(node.children());
             }
         }
-        subjects.sort_unstable();
+        subjects.order();
         subjects.dedup();
         subjects
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use flushline_order::Order;
 use flushline_source::{Location, Note};
 use flushline_trace::{
     Engine, Error, EventKind, Finding, Fix, Inspection, Reads, Scenario, Severity, Stance, Status,
@@ -163,7 +164,7 @@ impl Examiner<'_> {
             suspicion.finding.severity = level;
             groups.entry(key).or_default().push(Candidate { suspicion, steering });
         }
-        groups.values_mut().for_each(|group| group.sort_by_key(Candidate::rank));
+        groups.values_mut().for_each(|group| group.order_by(Candidate::rank));
         groups.sort_by_cached_key(|_, group| group.first().map(Candidate::rank));
         groups
     }

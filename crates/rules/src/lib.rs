@@ -46,6 +46,11 @@ pub struct Rule {
     check: fn(&Run<'_>) -> Vec<Suspicion>,
 }
 
+/// The page shows no near miss, so it need not load any.
+const fn for_tests(near_misses: &'static [&'static str]) -> &'static [&'static str] {
+    if cfg!(target_family = "wasm") { &[] } else { near_misses }
+}
+
 /// Every rule, in the order of the manual.
 pub static RULES: &[&Rule] = &[
     &handlers::inherited_condition::RULE,

@@ -3,6 +3,7 @@ use std::fmt;
 use std::ops::Bound;
 use std::sync::Arc;
 
+use flushline_order::Order;
 use serde::{Deserialize, Serialize};
 
 use crate::path;
@@ -130,7 +131,7 @@ impl Files for MemoryFiles {
     fn list(&self, folder: &str) -> Vec<String> {
         let mut names: Vec<&str> =
             self.below(folder).filter_map(|rest| rest.split('/').next()).collect();
-        names.sort_unstable();
+        names.order();
         names.dedup();
         names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
@@ -154,7 +155,7 @@ impl Files for Overlay<'_> {
     fn list(&self, folder: &str) -> Vec<String> {
         let mut names = self.base.list(folder);
         names.extend(self.top.list(folder));
-        names.sort_unstable();
+        names.order();
         names.dedup();
         names
     }

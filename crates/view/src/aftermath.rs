@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use flushline_order::Order;
 use flushline_trace::units::StaleUnit;
 
 use crate::hosts::on_hosts;
@@ -15,7 +16,7 @@ impl Timeline {
         trace.events.iter().find(|event| !event.units.is_empty())?;
         let line = |it: &StaleUnit| self.event(Some(it.since)).map(|since| &since.at);
         let mut rest: Vec<&StaleUnit> = trace.stale.iter().collect();
-        rest.sort_by_key(|stale| stale.guard.is_some());
+        rest.order_by(|stale| stale.guard.is_some());
         let mut remarks = Vec::new();
         while let Some(&first) = rest.first() {
             let alike = rest.extract_if(.., |it| {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use flushline_order::Order;
 use flushline_trace::{Event, EventId, EventKind, Fate, Status, ValueRead};
 
 use crate::hosts::HostSet;
@@ -79,7 +80,7 @@ impl Timeline {
                 }
             }
         }
-        pending.sort_by_key(|pending| pending.since);
+        pending.order_by(|pending| pending.since);
         pending
     }
 

@@ -68,14 +68,8 @@ impl Setup {
             let value = if argument.starts_with('{') { value.to_owned() } else { quoted(value) };
             Some(WhatIf::Value { name: name.to_owned(), value })
         });
-        let outcomes = added(&ours.assumptions, &theirs.assumptions).map(|it| {
-            let place = parse_target(&it.target);
-            let task = place.as_ref().map_or_else(|| it.target.clone(), |(at, _)| at.to_string());
-            let title = place.as_ref().and_then(|(at, _)| run.title_at(at));
-            let name = title.unwrap_or(if task == "*" { "Any other task" } else { &task }).into();
-            let hosts = place.and_then(|(_, host)| host).map(str::to_owned).into_iter().collect();
-            WhatIf::Outcome { task, name, hosts, outcome: it.outcome }
-        });
+        let outcomes = added(&ours.assumptions, &theirs.assumptions);
+        let outcomes = outcomes.map(|it| WhatIf::assuming(it, Some(run)));
         let givens = added(&ours.givens, &theirs.givens).map(|it| WhatIf::given(it, true));
         values.chain(outcomes).chain(givens).collect()
     }
@@ -135,7 +129,7 @@ fn added<'a, T: PartialEq>(now: &'a [T], before: &'a [T]) -> impl Iterator<Item 
 }
 
 /// A witness sets one variable at a time, as `name=word` or as `{"name": value}`.
-fn split_override(argument: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_override(argument: &str) -> Option<(&str, &str)> {
     match argument.strip_prefix("{\"") {
         Some(json) => json.strip_suffix('}')?.split_once("\": "),
         None => argument.split_once('='),

@@ -1,5 +1,6 @@
 //! What the user has chosen to run. Drafts store it, so no name here may change.
 
+use std::mem::take;
 use std::rc::Rc;
 
 use flushline_trace::{Assumption, Scenario, TaskOutcome};
@@ -28,6 +29,8 @@ pub struct Choices {
     pub log: Option<Rc<str>>,
     /// Whether a second run is shown, from the state that the first leaves behind.
     pub again: bool,
+    /// What a link or an embed has asked for, and the page has no control for.
+    pub rest: Scenario,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,10 +41,34 @@ pub enum Inventory {
     Path(String),
 }
 
+impl From<Setup> for Choices {
+    fn from(Setup { entry, scenario: mut rest }: Setup) -> Self {
+        let is_nothing = |it: &Assumption| it.target == "*" && it.outcome == TaskOutcome::Ok;
+        let nothing_changes = rest.assumptions.first().is_some_and(is_nothing);
+        rest.assumptions.drain(..usize::from(nothing_changes));
+        let no_inventory = take(&mut rest.no_inventory).then_some(Inventory::None);
+        Self {
+            entry: Some(entry).filter(|entry| !entry.is_empty()),
+            inventory: no_inventory.or_else(|| rest.inventories.pop().map(Inventory::Path)),
+            release: rest.ansible_version.take(),
+            tags: take(&mut rest.tags),
+            skip_tags: take(&mut rest.skip_tags),
+            limit: rest.limit.take(),
+            check_mode: take(&mut rest.check_mode),
+            force_handlers: take(&mut rest.force_handlers),
+            nothing_changes,
+            what_ifs: WhatIf::take_from(&mut rest),
+            log: None,
+            again: false,
+            rest,
+        }
+    }
+}
+
 impl Choices {
     /// What is checked, and run if there is no log and no retry. It has the menu's choices where there are none here.
     pub fn setup(&self, menu: &Menu) -> Option<Setup> {
-        let mut scenario = Scenario::default();
+        let mut scenario = self.rest.clone();
         match self.inventory.as_ref().unwrap_or(&menu.inventory) {
             Inventory::Path(path) => scenario.inventories.push(path.clone()),
             // Otherwise the inventory that `ansible.cfg` names would be used after all.

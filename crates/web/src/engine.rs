@@ -1,4 +1,4 @@
-//! Answers the page's requests. Only the worker calls this, so only its wasm holds the engine.
+//! Answers the page's requests. Only workers call this.
 
 use flushline::check::{self, Config, Finding, Fix, Report, Severity};
 use flushline::{EntryKind, Error, MemoryFiles, Survey, Trace};

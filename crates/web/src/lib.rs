@@ -1,8 +1,9 @@
-//! The messages between the page (`app`) and its `worker`, which travel as JSON.
+//! The messages between the page and its workers, which travel as JSON.
 //!
-//! Only the worker calls the engine, so the page loads without it and never waits for it.
+//! Only workers call the engine, so the page never waits for it.
 //! This crate is internal to flushline and has no stable API.
 
+pub mod arguments;
 mod choices;
 pub mod engine;
 

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Value};
+use flushline_order::Order;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
@@ -217,7 +218,7 @@ impl Inventory {
     pub(crate) fn groups_of(&self, host: HostId) -> Vec<Rc<str>> {
         let reached = self.reach(self.host(host).groups.iter().cloned(), |group| &group.parents);
         let mut groups: Vec<_> = reached.into_iter().filter(|name| &**name != "all").collect();
-        groups.sort_by_cached_key(|name| {
+        groups.order_by(|name| {
             let priority =
                 self.group(name).and_then(|group| group.vars.get("ansible_group_priority"));
             (

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
+use flushline_order::Order;
 use flushline_source::Note;
 use flushline_trace::testimony::Testimony;
 
@@ -91,7 +92,7 @@ impl Cast {
         }
         let order = texts(option("order")?).concat();
         if order.ends_with("sorted") {
-            hosts.sort_by_cached_key(|(host, _)| inventory.name(*host));
+            hosts.order_by(|(host, _)| inventory.name(*host));
         }
         if order.starts_with("reverse") {
             hosts.reverse();

@@ -4,6 +4,7 @@ mod imports;
 mod kind;
 mod project;
 
+use flushline_order::Order;
 use flushline_source::{Files, path};
 use serde::{Deserialize, Serialize};
 
@@ -55,7 +56,7 @@ pub fn survey(files: &dyn Files) -> Survey {
     walk.folder("", 0);
     let Walk { mut found, imported, inventories, .. } = walk;
     let is_role_repository = is_role(files, "");
-    found.sort_by_cached_key(|(entry, size)| {
+    found.order_by(|(entry, size)| {
         let stem = path::file_name(&entry.path).split('.').next();
         let usual =
             USUAL_NAMES.iter().position(|name| Some(*name) == stem).unwrap_or(USUAL_NAMES.len());

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Error, Evaluator, Proxy, Result, Unknown, Value, python};
+use flushline_order::Order;
 use flushline_source::{Note, path};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -143,7 +144,7 @@ impl Variables<'_> {
             return Unknown::named("group_names", ()).into();
         }
         let mut names = inventory.groups_of(host);
-        names.sort();
+        names.order();
         Value::list(names.into_iter().map(Value::Text))
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use flushline_order::Order;
 use flushline_trace::pattern::may_equal;
 use flushline_trace::{
     Debt, DebtKind, DebtState, EffectKind, Event, EventKind, Fate, FateKind, Location, Status,
@@ -43,7 +44,7 @@ pub(super) fn of(first: &Trace, second: &Trace) -> Vec<Debt> {
         debts.extend((index == debts.len()).then_some(debt));
         debts[index].hosts.push(host.to_owned());
     }
-    debts.sort_by_key(|debt| (debt.state, debt.kind));
+    debts.order_by(|debt| (debt.state, debt.kind));
     debts
 }
 
@@ -55,7 +56,7 @@ pub(super) fn verdict(debts: &[Debt]) -> String {
                 .filter(|it| it.state == state && it.kind == kind)
                 .map(|it| &it.name)
                 .collect();
-            names.sort();
+            names.order();
             names.dedup();
             (!names.is_empty()).then(|| format!("{} {predicate}", count(names.len(), noun)))
         };
@@ -115,7 +116,7 @@ fn unrun_handlers(trace: &Trace) -> Vec<Owed<'_>> {
         }
     }
     let mut owed: Vec<Owed<'_>> = owed.into_values().collect();
-    owed.sort_by_key(|it| it.since.step);
+    owed.order_by(|it| it.since.step);
     owed
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use flushline_ansible::Ansible;
+use flushline_order::Order;
 use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank};
 use flushline_source::path;
 use flushline_trace::Reads;
@@ -103,7 +104,7 @@ impl<'a> Checker<'a> {
             report.ignored += usize::from(is_ignored);
             report.findings.extend((!is_ignored).then_some(finding));
         }
-        report.findings.sort_by_key(|it| (it.severity, !it.by_default, it.at.clone()));
+        report.findings.order_by(|it| (it.severity, !it.by_default, it.at.clone()));
         // A refusal that a finding explains is no gap in what we know.
         let links = self.proven.values().flat_map(|it| &it.finding.because);
         let is_explained = |gap: &Note| {

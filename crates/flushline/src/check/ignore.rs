@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use flushline_order::Order;
 use flushline_source::yaml::{self, Kind, Node};
 
 use crate::{Files, Location};
@@ -103,7 +104,7 @@ impl Source<'_> {
         let nodes = lists.map(|entry| &entry.1).chain([node]).filter_map(Node::as_list).flatten();
         // An alias has the line of its anchor, where the item has been seen already.
         let mut nodes: Vec<&Node> = nodes.filter(|it| within.contains(&it.line)).collect();
-        nodes.sort_by_key(|it| it.line);
+        nodes.order_by(|it| it.line);
         nodes.dedup_by_key(|it| it.line);
         let mut items: Vec<Item> = Vec::new();
         for (index, node) in nodes.iter().enumerate() {

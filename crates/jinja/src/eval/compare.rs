@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
+use flushline_order::Order;
 
 use super::Evaluator;
 use crate::ast::Comparison;
@@ -65,7 +66,7 @@ impl Evaluator<'_> {
             }
             _ => {
                 let mut sides = [left, right];
-                sides.sort_by_cached_key(|side| python::excerpt(side, 40));
+                sides.order_by(|side| python::excerpt(side, 40));
                 Ok(self.atom(&Unknown::binary(sides[0], "==", sides[1]), " == ", " != "))
             }
         }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
+use flushline_order::Order;
 use rustc_hash::FxHashMap;
 
 use super::Evaluator;
@@ -140,7 +141,7 @@ impl<'e> Render<'e> {
             })
         })?;
         let mut names: Vec<_> = assigned.iter().flat_map(Frame::keys).cloned().collect();
-        names.sort_unstable();
+        names.order();
         names.dedup();
         for name in names {
             let [otherwise, then] = assigned.each_ref().map(|frame| match frame.get(&name) {

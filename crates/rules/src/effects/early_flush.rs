@@ -55,7 +55,7 @@ args: site.yml -i web1,
     - name: restart app
       service: {name: app, state: restarted}
 ",
-    near_misses: &[
+    near_misses: crate::for_tests(&[
         "\
 The main configuration is written before the flush, and only an addition after it.
 args: roles/app
@@ -79,7 +79,7 @@ args: site.yml
 -- roles/site/tasks/main.yml --
 - {template: {src: a, dest: /etc/nginx/conf.d/site.conf}, notify: restart nginx}
 ",
-    ],
+    ]),
     check,
 };
 

@@ -52,7 +52,7 @@ args: site.yml -i web1,
     - name: restart app
       service: {name: app, state: restarted}
 ",
-    near_misses: &[
+    near_misses: crate::for_tests(&[
         "\
 The restart reloads the daemon itself.
 args: site.yml
@@ -99,7 +99,7 @@ args: site.yml
     - {name: restart app, service: {name: app, state: restarted}}
     - {name: check app, command: app check-health}
 ",
-    ],
+    ]),
     check,
 };
 

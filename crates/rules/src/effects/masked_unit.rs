@@ -54,7 +54,7 @@ args: site.yml -i web1,
         state: started
         masked: false
 ",
-    near_misses: &[
+    near_misses: crate::for_tests(&[
         "\
 The unit is masked during the upgrade only.
 args: site.yml
@@ -101,7 +101,7 @@ app_enabled: true
 -- roles/app/handlers/main.yml --
 - {name: restart app, service: {name: app, state: restarted}}
 ",
-    ],
+    ]),
     check,
 };
 

@@ -55,7 +55,7 @@ args: site.yml -i web1,
         state: restarted
         daemon_reload: true
 ",
-    near_misses: &[
+    near_misses: crate::for_tests(&[
         "\
 A command reloads whenever the file has changed.
 args: site.yml
@@ -89,7 +89,7 @@ args: site.yml
   handlers:
     - {name: restart app, service: {name: app, state: restarted}}
 ",
-    ],
+    ]),
     check,
 };
 

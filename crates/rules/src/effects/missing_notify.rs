@@ -57,7 +57,7 @@ args: site.yml -i web1,
     - name: restart sshd
       service: {name: sshd, state: restarted}
 ",
-    near_misses: &[
+    near_misses: crate::for_tests(&[
         "\
 No sibling shows the way: the other file is read on every request.
 args: site.yml
@@ -104,7 +104,7 @@ args: site.yml
   handlers:
     - {name: restart app, service: {name: app, state: restarted}}
 ",
-    ],
+    ]),
     check,
 };
 

@@ -62,7 +62,7 @@ args: site.yml -i web1,
     - name: restart db
       service: {name: db, state: restarted}
 ",
-    near_misses: &[
+    near_misses: crate::for_tests(&[
         "\
 The play ends only if nothing was notified.
 args: site.yml
@@ -96,7 +96,7 @@ args: site.yml --ansible-version 2.13
     - {name: restart a, service: {name: a, state: restarted}}
     - {name: check a, command: a --check, notify: restart a}
 ",
-    ],
+    ]),
     check,
 };
 

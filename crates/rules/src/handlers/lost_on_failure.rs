@@ -51,7 +51,7 @@ args: site.yml -i web1, --assume Migrate=failed
     - name: restart app
       service: {name: app, state: restarted}
 ",
-    near_misses: &[
+    near_misses: crate::for_tests(&[
         "\
 A command changes every time, so the second run notifies again.
 args: site.yml --assume Migrate=failed
@@ -96,7 +96,7 @@ args: roles/app
 -- roles/app/handlers/main.yml --
 - {name: restart app, service: {name: app, state: restarted}}
 ",
-    ],
+    ]),
     check,
 };
 

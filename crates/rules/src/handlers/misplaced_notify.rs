@@ -50,7 +50,7 @@ args: site.yml -i web1,
     - name: restart sshd
       service: {name: sshd, state: restarted}
 ",
-    near_misses: &[
+    near_misses: crate::for_tests(&[
         "\
 These modules have such arguments.
 args: site.yml
@@ -80,7 +80,7 @@ args: site.yml
 -- roles/deploy/tasks/main.yml --
 - {copy: {src: a, dest: /etc/a}, notify: '{{ notify }}'}
 ",
-    ],
+    ]),
     check,
 };
 

@@ -1,3 +1,4 @@
+use flushline_order::Order;
 use flushline_source::Location;
 use flushline_trace::Severity::Hint;
 use flushline_trace::{Edit, Fix, Listed};
@@ -54,7 +55,7 @@ args: site.yml -i web1,
       command: app warm
       listen: restart app
 ",
-    near_misses: &[
+    near_misses: crate::for_tests(&[
         "\
 It has a condition, which holds for all that it notifies.
 args: site.yml
@@ -77,7 +78,7 @@ args: site.yml
     - {name: app changed, shell: echo 1 > /run/app/draining, notify: restart app}
     - {name: restart app, service: {name: app, state: restarted}}
 ",
-    ],
+    ]),
     check,
 };
 
@@ -105,7 +106,7 @@ fn suspect(run: &Run<'_>, relay: &Listed, all: &[Listed]) -> Suspicion {
     };
     let mut targets: Vec<Location> =
         all.iter().filter(answers).map(|it| run.handler(it.handler).at.clone()).collect();
-    targets.sort();
+    targets.order();
     targets.dedup();
     let topics: Vec<String> =
         relay.name.iter().cloned().chain(relay.topics.iter().map(|it| it.to_string())).collect();

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use flushline_order::Order;
 use flushline_source::Location;
 use flushline_trace::Severity::Warning;
 use flushline_trace::{EventKind, FateKind};
@@ -58,7 +59,7 @@ ansible: {min: '2.14', max: '2.19'}
       listen: certificate changed
       service: {name: postfix, state: reloaded}
 ",
-    near_misses: &[
+    near_misses: crate::for_tests(&[
         "\
 A flush obeys its `when` in all of the releases that are supported.
 args: site.yml
@@ -83,7 +84,7 @@ args: site.yml
   handlers:
     - {name: restart a, service: {name: a, state: restarted}}
 ",
-    ],
+    ]),
     check,
 };
 
@@ -186,6 +187,6 @@ fn fates<'a>(run: &Run<'a>, notification: Moment<'a>) -> Option<Vec<Worded>> {
         Some((result.at.clone(), result.name.clone(), format!("{} {fate}", result.name)))
     };
     let mut fates: Vec<_> = run.deliveries_of(notification).map(word).collect::<Option<_>>()?;
-    fates.sort();
+    fates.order();
     Some(fates)
 }

@@ -50,7 +50,7 @@ args: site.yml -i web1,
     - name: Restart nginx
       service: {name: nginx, state: restarted}
 ",
-    near_misses: &[
+    near_misses: crate::for_tests(&[
         "\
 A templated name could match.
 args: site.yml
@@ -82,7 +82,7 @@ args: site.yml
 -- roles/nginx/handlers/main.yml --
 - {name: restart, listen: web changed, service: {name: nginx, state: restarted}}
 ",
-    ],
+    ]),
     check,
 };
 

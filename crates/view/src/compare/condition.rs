@@ -3,6 +3,8 @@
 //! A run words a guard's terms in the order in which it first met them. An unrelated edit can
 //! change that order, so it must not count.
 
+use flushline_order::Order;
+
 use super::ChangeKind;
 
 /// The terms that only one of the guards has, if there are any.
@@ -48,7 +50,7 @@ fn canonical(formula: &str) -> String {
 
 fn sorted(parts: impl Iterator<Item = String>, separator: &str) -> String {
     let mut parts: Vec<_> = parts.collect();
-    parts.sort_unstable();
+    parts.order();
     parts.join(separator)
 }
 

@@ -24,6 +24,7 @@ pub use report::{
 pub use summary::{Comparison, Shift, Standing, Version};
 
 use crate::Timeline;
+use flushline_order::Order;
 use pairing::Pairing;
 use run::{Notified, Run};
 
@@ -50,7 +51,7 @@ fn compare_ordering(before: (&str, &Timeline), after: (&str, &Timeline), ordered
         .by(|it| it.name)
         .by(|it| (it.role(), it.name.to_lowercase()))
         .into_pairs();
-    pairs.sort_by_key(|(old, new)| new.or(*old).map(|it| it.first_notified));
+    pairs.order_by(|(old, new)| new.or(*old).map(|it| it.first_notified));
     let mut diff = Diff {
         format: 1,
         before: Side::new(before.0, before.1.trace(), old.failures()),
@@ -66,7 +67,7 @@ fn compare_ordering(before: (&str, &Timeline), after: (&str, &Timeline), ordered
         }
     }
     diff.handlers = pairs.iter().zip(changes).filter_map(|(pair, it)| report(*pair, it)).collect();
-    diff.handlers.sort_by_key(|handler| handler.changes.first().map(|change| change.kind.rank()));
+    diff.handlers.order_by(|handler| handler.changes.first().map(|change| change.kind.rank()));
     diff.unchanged = pairs.len() - diff.handlers.len();
     diff
 }
@@ -95,7 +96,7 @@ fn merge(changes: &mut Vec<Change>, change: Change, host: &Arc<str>) {
 fn report((old, new): HandlerPair, mut changes: Vec<Change>) -> Option<HandlerDiff> {
     let name = new.or(old).filter(|_| !changes.is_empty())?.name.clone();
     let handler = new.and_then(|it| it.handler).or(old.and_then(|it| it.handler));
-    changes.sort_by_key(|change| change.kind.rank());
+    changes.order_by(|change| change.kind.rank());
     Some(HandlerDiff {
         name,
         role: handler.and_then(|handler| handler.role.clone()),

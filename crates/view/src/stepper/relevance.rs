@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use flushline_order::Order;
 use flushline_trace::Finding;
 
 use crate::{LaneId, Stepper, Timeline};
@@ -18,7 +19,7 @@ impl Stepper {
             // A lane that is idle in every row shown would only take up room.
             lanes.retain(|(_, lane)| lane.marks.keys().any(|it| self.position_of(*it).is_some()));
         }
-        lanes.sort_by_cached_key(|(id, lane)| {
+        lanes.order_by(|(id, lane)| {
             Reverse([
                 Some(*id) == focus,
                 subject.is_some_and(|it| it.notifies(lane) || lane.notifies(it)),

@@ -7,6 +7,7 @@ use flushline_trace::{Assumption, Location, Scenario, TaskOutcome};
 use serde::{Deserialize, Serialize};
 
 use crate::prose::{code, name, prose};
+use crate::setup::split_override;
 use crate::{Prose, Timeline};
 pub use offers::{Offers, Variable};
 pub use target::Revision;
@@ -54,6 +55,42 @@ impl WhatIf {
     pub fn given(condition: &str, holds: bool) -> Self {
         let condition = condition.trim();
         Self::Given { condition: if holds { condition.into() } else { offers::negated(condition) } }
+    }
+
+    /// Takes out of a scenario all that what-ifs can say. Applying them puts it back.
+    pub fn take_from(scenario: &mut Scenario) -> Vec<Self> {
+        // A later variable wins, so either all of them move or none does.
+        let values: Option<Vec<_>> =
+            scenario.extra_vars.iter().map(|it| Self::setting(it)).collect();
+        if values.is_some() {
+            scenario.extra_vars.clear();
+        }
+        let outcomes = scenario.assumptions.drain(..).map(|it| Self::assuming(&it, None));
+        let givens = scenario.givens.drain(..).map(|condition| Self::Given { condition });
+        values.into_iter().flatten().chain(outcomes).chain(givens).collect()
+    }
+
+    /// Nothing unless this argument of `-e` plainly sets one variable.
+    fn setting(argument: &str) -> Option<Self> {
+        let (name, value) = split_override(argument)?;
+        let is_word =
+            |text: &str| text.chars().all(|it| it.is_alphanumeric() || "_-./".contains(it));
+        let value = match argument.starts_with('{') {
+            true => value.to_owned(),
+            false => is_word(value).then(|| quoted(value))?,
+        };
+        is_word(name).then(|| Self::Value { name: name.to_owned(), value })
+    }
+
+    /// The task is called what it is called in `run`.
+    pub(crate) fn assuming(assumption: &Assumption, run: Option<&Timeline>) -> Self {
+        let Assumption { target, outcome } = assumption;
+        let place = parse_target(target);
+        let task = place.as_ref().map_or_else(|| target.clone(), |(at, _)| at.to_string());
+        let title = place.as_ref().zip(run).and_then(|((at, _), run)| run.title_at(at));
+        let name = title.unwrap_or(if task == "*" { "Any other task" } else { &task }).into();
+        let hosts = place.and_then(|(_, host)| host).map(str::to_owned).into_iter().collect();
+        Self::Outcome { task, name, hosts, outcome: *outcome }
     }
 
     /// Adds it to a list, in the place of whatever it contradicts.

@@ -18,6 +18,9 @@ fn cases_and_examples() {
     for folder in ["tests/view/cases", "../../www/examples"] {
         for entry in fs::read_dir(root.join(folder)).unwrap() {
             let path = entry.unwrap().path();
+            if path.is_dir() {
+                continue;
+            }
             let input = fs::read_to_string(&path).unwrap();
             let trace = crate::trace(&input);
             let text = text::render(&trace, &text::Options::default());

@@ -1,24 +1,54 @@
-//! The examples that the page offers.
+//! The examples that the page offers: our own stories, and then the two examples of each rule.
 
+use flushline::check::RULES;
 use flushline_source::MemoryFiles;
 use flushline_source::bundle::Bundle;
-use flushline_web::Choices;
+use flushline_web::{Choices, arguments};
 
-/// Each is a bundle whose first line is its title. The page opens on the first.
-const BUNDLES: [&str; 8] = [
-    include_str!("../../../../www/examples/inherited-condition.txt"),
-    include_str!("../../../../www/examples/checked-before-restart.txt"),
-    include_str!("../../../../www/examples/masked-unit.txt"),
-    include_str!("../../../../www/examples/wait-before-network.txt"),
-    include_str!("../../../../www/examples/lost-on-failure.txt"),
-    include_str!("../../../../www/examples/misspelt-handler.txt"),
-    include_str!("../../../../www/examples/depends-on-facts.txt"),
-    include_str!("../../../../www/examples/clean-run.txt"),
+macro_rules! bundle {
+    ($($path:literal),+) => {
+        include_str!(concat!("../../../../www/examples/", $($path),+, ".txt"))
+    };
+}
+
+macro_rules! example {
+    ($name:literal) => {
+        ($name, bundle!($name), None)
+    };
+    ($name:literal, fixed) => {
+        ($name, bundle!($name), Some(bundle!("fixed/", $name)))
+    };
+}
+
+/// A name, a bundle that starts with its title and its lesson, and one with the files that mend it.
+type Story = (&'static str, &'static str, Option<&'static str>);
+
+/// The page opens on the first.
+const STORIES: [(&str, &[Story]); 2] = [
+    (
+        "Real incidents",
+        &[
+            example!("inherited-condition", fixed),
+            example!("checked-before-restart", fixed),
+            example!("masked-unit", fixed),
+            example!("wait-before-network", fixed),
+        ],
+    ),
+    (
+        "Everyday runs",
+        &[
+            example!("lost-on-failure", fixed),
+            example!("misspelt-handler", fixed),
+            example!("depends-on-facts"),
+            example!("clean-run"),
+        ],
+    ),
 ];
 
-#[allow(dead_code, reason = "the page does not show groups and lessons yet")]
 pub(crate) struct Example {
     pub group: &'static str,
+    /// If a rule is so called, the example opens on its finding.
+    pub name: &'static str,
     pub title: String,
     /// What there is to learn from it, in a sentence or two.
     pub lesson: String,
@@ -29,13 +59,44 @@ pub(crate) struct Example {
 }
 
 pub(crate) fn examples() -> Vec<Example> {
-    let example = |bundle: Bundle| Example {
-        group: "Handlers",
-        title: bundle.preamble.trim().into(),
-        lesson: String::new(),
-        is_fixed: false,
-        files: bundle.to_files(),
+    let mut examples = Vec::new();
+    for (group, stories) in STORIES {
+        examples.extend(stories.iter().flat_map(|story| forms_of(group, *story)).flatten());
+    }
+    for rule in RULES {
+        examples.extend(of_rule(rule.name, rule.failing, Some(rule.summary)));
+        examples.extend(of_rule(rule.name, rule.fixed, None));
+    }
+    examples
+}
+
+fn forms_of(group: &'static str, (name, broken, fixed): Story) -> Option<Vec<Example>> {
+    let broken = Bundle::parse(broken)?;
+    let (title, lesson) = broken.preamble.split_once('\n')?;
+    let form = |lesson: &str, changes: &[(&str, &str)]| Example {
+        group,
+        name,
+        title: title.into(),
+        lesson: lesson.trim().into(),
+        is_fixed: !changes.is_empty(),
+        files: broken.files.iter().chain(changes).copied().collect(),
         choices: Choices::default(),
     };
-    BUNDLES.into_iter().filter_map(Bundle::parse).map(example).collect()
+    let fixed = fixed.and_then(Bundle::parse).map(|it| form(it.preamble, &it.files));
+    Some([form(lesson, &[])].into_iter().chain(fixed).collect())
+}
+
+/// Only the failing example comes with the rule's `summary`.
+fn of_rule(name: &'static str, text: &str, summary: Option<&str>) -> Option<Example> {
+    let bundle = Bundle::parse(text)?;
+    let (caption, line) = bundle.preamble.split_once("\nargs: ")?;
+    Some(Example {
+        group: "Every rule",
+        name,
+        title: name.into(),
+        lesson: summary.map_or_else(|| caption.into(), |summary| format!("{summary} {caption}")),
+        is_fixed: summary.is_none(),
+        files: bundle.to_files(),
+        choices: arguments::parse(line).ok()?.into(),
+    })
 }

@@ -1,5 +1,6 @@
-//! An example or a draft: its files and choices, their history and their stored form.
+//! An example, a link or a draft: its files and choices, their history and their stored form.
 
+mod arrival;
 mod history;
 mod stored;
 
@@ -11,6 +12,7 @@ use flushline_web::Choices;
 use serde::{Deserialize, Serialize};
 
 use crate::gallery;
+pub(crate) use arrival::Arrival;
 pub(crate) use history::{Change, History, free_path, is_within};
 pub(crate) use stored::{Errand, Receipt, Record, Saved, Version, json};
 
@@ -28,6 +30,8 @@ pub(crate) struct Project {
     pub choices: Choices,
     /// Of the example that this is, or has just been made from.
     pub lesson: Option<Rc<Lesson>>,
+    /// Of the link or example that this is, or has just been made from.
+    pub arrival: Option<Rc<Arrival>>,
     pub history: History,
     /// What the browser's storage holds of it.
     pub saved: Option<Rc<Saved>>,
@@ -39,12 +43,15 @@ pub(crate) struct Project {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Key(pub u32);
 
-/// All but examples are drafts. These names are stored.
+/// All but examples and links are drafts. These names are stored.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Kind {
     Example,
+    /// Or what an embed shows.
+    Link,
     EditedExample,
+    EditedLink,
     Paste,
     /// A folder, an archive or loose files.
     Folder,
@@ -58,15 +65,13 @@ pub(crate) struct Lesson {
     pub number: usize,
     /// The places of its broken and its fixed form, if it has both.
     pub pair: Option<[usize; 2]>,
-    /// Those that the example comes with.
-    choices: Choices,
 }
 
 impl Project {
     pub(crate) fn new(name: String, kind: Kind, files: MemoryFiles) -> Self {
         let files = Rc::new(files);
         let (key, original) = (Key::fresh(), files.clone());
-        let (left_out, choices, lesson, history, saved, refused) = Default::default();
+        let (left_out, choices, lesson, arrival, history, saved, refused) = Default::default();
         Self {
             key,
             name,
@@ -76,6 +81,7 @@ impl Project {
             left_out,
             choices,
             lesson,
+            arrival,
             history,
             saved,
             refused,
@@ -95,21 +101,21 @@ impl Project {
                 text: example.lesson,
                 number,
                 pair: broken.map(|broken| [broken, broken + 1]),
-                choices: example.choices.clone(),
             };
             let mut name = example.title;
             if projects.last().is_some_and(|last| last.name == name) {
                 name.push_str(" (fixed)");
             }
             let project = Self::new(name, Kind::Example, example.files);
-            let lesson = Some(Rc::new(lesson));
-            projects.push(Self { choices: example.choices, lesson, ..project });
+            let (rule, choices) = (Some(example.name.into()), example.choices);
+            let project = project.arriving(Arrival { rule, choices, ..Arrival::default() });
+            projects.push(Self { lesson: Some(Rc::new(lesson)), ..project });
         }
         projects
     }
 
     pub(crate) fn is_draft(&self) -> bool {
-        self.kind != Kind::Example
+        !matches!(self.kind, Kind::Example | Kind::Link)
     }
 
     /// Whether there is such a file or folder. `.` is the project itself.
@@ -117,12 +123,13 @@ impl Project {
         path == "." || self.files.kind(path).is_some()
     }
 
-    /// Makes a draft of an example, and leaves the example as the gallery has it. The draft takes
+    /// Makes a draft of an example or a link, and leaves that as it came. The draft takes
     /// the key, so that the editor carries on undisturbed.
     pub(crate) fn split_off(&mut self, name: String) -> Self {
-        let draft = Self { name, kind: Kind::EditedExample, ..self.clone() };
+        let kind = if self.kind == Kind::Link { Kind::EditedLink } else { Kind::EditedExample };
+        let draft = Self { name, kind, ..self.clone() };
         self.key = Key::fresh();
-        self.choices = self.lesson.as_ref().map(|it| it.choices.clone()).unwrap_or_default();
+        self.choices = self.arrival.as_ref().map(|it| it.choices.clone()).unwrap_or_default();
         draft
     }
 }

@@ -9,6 +9,7 @@ mod walk;
 use std::collections::BTreeSet;
 
 use flushline_ansible::{entry_kind, folders_up_from};
+use flushline_order::Order;
 use flushline_source::path;
 
 use super::Config;
@@ -190,8 +191,8 @@ impl Found {
 
     /// The entries, and the roles to run if none of those has reached them.
     fn into_runs(mut self, files: &dyn Files) -> (Vec<String>, Vec<String>) {
-        self.playbooks.sort_by_cached_key(|it| (likelihood(it), it.clone()));
-        self.tests.sort_by_cached_key(|it| (likelihood(it), it.clone()));
+        self.playbooks.order_by(|it| (likelihood(it), it.clone()));
+        self.tests.order_by(|it| (likelihood(it), it.clone()));
         let mut entries = imports::in_pieces(files, &self.named);
         entries.extend(imports::outermost(files, &self.playbooks));
         if self.playbooks.is_empty() {

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use flushline_order::Order;
+
 use super::{Sheet, Side};
 use crate::hosts::HostSet;
 use crate::{Ending, LaneId, StepId, Timeline};
@@ -83,7 +85,7 @@ impl Timeline {
                 LeftStale { unit: unit.clone(), undecided, label, since }
             })
             .collect();
-        left.sort_by_key(|it| (it.undecided, it.since));
+        left.order_by(|it| (it.undecided, it.since));
         Some(left)
     }
 }

@@ -3,6 +3,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
+use flushline_order::Order;
 use flushline_trace::{EventKind, Finding};
 
 use super::align::pair_steps;
@@ -156,7 +157,7 @@ impl Sheet {
         };
         let mut marks: Vec<_> = self.others.iter().flat_map(marks_of).collect();
         marks.retain(|(_, mark)| mark.kind != MarkKind::Dropped);
-        marks.sort_by_key(|(_, mark)| Reverse(mark.kind));
+        marks.order_by(|(_, mark)| Reverse(mark.kind));
         marks
     }
 

@@ -1,5 +1,6 @@
 //! Browser plumbing that draws nothing.
 
+pub(crate) mod address;
 pub(crate) mod editor;
 pub(crate) mod folder;
 pub(crate) mod storage;
@@ -7,8 +8,18 @@ pub(crate) mod worker;
 
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::Element;
 use web_sys::js_sys::{Error, Promise};
+use web_sys::{Element, HtmlElement};
+
+/// Looks in the embed that has the focus, or else in the page.
+pub(crate) fn find(selector: &str) -> Option<HtmlElement> {
+    let document = gloo::utils::document();
+    let found = match document.active_element().and_then(|it| it.shadow_root()) {
+        Some(embed) => embed.query_selector(selector),
+        None => document.query_selector(selector),
+    };
+    Some(found.ok()??.unchecked_into())
+}
 
 /// Scrolls a box as little as it takes to show what lies between two heights of its content.
 pub(crate) fn scroll_to_show(scroller: &Element, top: i32, bottom: i32) {

@@ -7,11 +7,16 @@ use std::rc::Rc;
 
 use flushline_web::{Request, Response};
 use gloo::events::EventListener;
-use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{ErrorEvent, MessageEvent, Worker, WorkerOptions, WorkerType};
+use wasm_bindgen::prelude::{JsCast, JsValue, wasm_bindgen};
+use web_sys::{ErrorEvent, MessageEvent, Worker};
 use yew::Callback;
 
-const SCRIPT: &str = "./worker-main.js";
+#[wasm_bindgen(raw_module = "./page.js")]
+extern "C" {
+    #[wasm_bindgen(js_name = startWorker, catch)]
+    fn start_worker(module: JsValue) -> Result<Worker, JsValue>;
+}
+
 /// A worker never gives back the memory that a large project took.
 const MAX_IDLE: usize = 2;
 
@@ -78,9 +83,7 @@ struct Engine {
 
 impl Engine {
     fn new() -> Result<Self, JsValue> {
-        let options = WorkerOptions::new();
-        options.set_type(WorkerType::Module);
-        let worker = Worker::new_with_options(SCRIPT, &options)?;
+        let worker = start_worker(wasm_bindgen::module())?;
         let is_broken = Rc::new(Cell::new(false));
         let flag = is_broken.clone();
         let watch = EventListener::new(&worker, "error", move |_| flag.set(true));
@@ -92,7 +95,7 @@ impl Engine {
             idle.retain(|engine| !engine.is_broken.get());
             idle.pop()
         });
-        // The very first worker has the network to itself.
+        // The very first worker has the processor to itself.
         idle.inspect(|_| Self::keep_a_spare()).map_or_else(Self::new, Ok)
     }
 

@@ -70,8 +70,7 @@ pub(super) fn field(label: &str, hint: &'static str, initial: &str, required: bo
 }
 
 pub(super) fn focus(selector: &str) {
-    let found = gloo::utils::document().query_selector(selector).ok().flatten();
-    _ = found.map(|it| it.unchecked_into::<HtmlElement>().focus());
+    _ = crate::browser::find(selector).map(|it| it.focus());
 }
 
 #[derive(Properties, PartialEq)]

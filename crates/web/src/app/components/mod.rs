@@ -5,12 +5,14 @@ mod app;
 mod command;
 mod comparison;
 mod controls;
+mod embed;
 mod finding_list;
 mod fix;
 mod glyph;
 mod handler_list;
 mod headline;
 mod inspector;
+mod jobs;
 mod log_dialog;
 mod log_report;
 mod notices;
@@ -36,6 +38,7 @@ use yew::prelude::*;
 
 use crate::state::{Action, State};
 pub(crate) use app::App;
+pub(crate) use embed::{Embed, EmbedProps};
 
 /// Holds the latest state. Every action makes a new one.
 struct Reducer(Rc<State>);
@@ -85,13 +88,13 @@ impl PartialEq for Store {
 }
 
 #[hook]
-fn use_new_store() -> Store {
-    let reducer = use_reducer(|| Reducer(Rc::new(State::new())));
+fn use_new_store(start: &dyn Fn() -> State) -> Store {
+    let reducer = use_reducer(|| Reducer(Rc::new(start())));
     Store { state: reducer.0.clone(), dispatcher: reducer.dispatcher() }
 }
 
 #[hook]
-#[expect(clippy::expect_used, reason = "no input can put a component outside App")]
+#[expect(clippy::expect_used, reason = "no input can put a component outside App and Embed")]
 fn use_store() -> Store {
-    use_context().expect("App provides the store")
+    use_context().expect("the root provides the store")
 }

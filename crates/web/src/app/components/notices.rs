@@ -4,7 +4,7 @@ use yew::prelude::*;
 
 use super::log_report::about_log;
 use super::setback::problem;
-use super::text::note;
+use super::text::{note, prose};
 use super::{Store, use_store};
 use crate::state::{Analysis, Folder, Progress, Run};
 
@@ -19,6 +19,11 @@ pub(super) fn Notices() -> Html {
         <div class="notices">
             if let Folder::Refused(why) = &store.workspace.folder {
                 <p class="notice bad" role="alert">{why}</p>
+            }
+            if let Some(change) = store.change_of_verdict() {
+                <p class="notice lost" role="alert">
+                    <strong>{"The answer has changed. "}</strong>{prose(&change)}
+                </p>
             }
             {for store.analysis.iter().map(|analysis| about_check(&store, analysis))}
             {for store.run().map(|run| about_run(&store, run))}

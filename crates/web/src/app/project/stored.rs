@@ -72,7 +72,7 @@ impl Record {
     pub(crate) fn open(self) -> Option<Project> {
         let About { format, name, kind, left_out, choices } =
             serde_json::from_str(&self.about).ok()?;
-        if format != FORMAT || kind == Kind::Example {
+        if format != FORMAT || matches!(kind, Kind::Example | Kind::Link) {
             return None;
         }
         let mut project = Project::new(name, kind, serde_json::from_str(&self.original).ok()?);
@@ -89,9 +89,10 @@ impl Record {
 impl Project {
     /// Names it in a way that outlasts the tab.
     pub(crate) fn bookmark(&self) -> Option<String> {
-        match self.is_draft() {
-            true => Some(format!("draft {}", self.saved.as_ref()?.id)),
-            false => Some(format!("example {}", self.name)),
+        match self.kind {
+            Kind::Example => Some(format!("example {}", self.name)),
+            Kind::Link => Some("link".into()),
+            _ => Some(format!("draft {}", self.saved.as_ref()?.id)),
         }
     }
 

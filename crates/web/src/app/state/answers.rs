@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use flushline_trace::{Error, Finding};
-use flushline_view::Setup;
+use flushline_view::{Move, Setup};
 use flushline_web::{Request, Response, is_large};
 
-use super::{Analysis, Job, Replay, Run, State};
+use super::{Analysis, Job, Progress, Replay, Run, State};
 
 const CRASH: &str = "flushline crashed, through no fault of yours";
 
@@ -110,10 +110,16 @@ impl State {
             let alike = namesakes.filter(|it| it.rule == old.rule && it.at.file == old.at.file);
             alike.min_by_key(|it| it.at.line.abs_diff(old.at.line))
         });
-        let lead = match self.bookmark.earlier {
+        let lead = match (&self.bookmark.earlier, &self.bookmark.arrival) {
             // Another witness could undo the very what-if that was asked for.
-            Some(_) => resumed.filter(|it| analysis.is_plain(&analysis.witness(it))),
-            None => resumed.or_else(|| analysis.lead()),
+            (Some(_), _) => resumed.filter(|it| analysis.is_plain(&analysis.witness(it))),
+            (_, Some(arrival)) if arrival.asks_for_a_finding() => {
+                let is_gone = analysis.progress == Progress::Done;
+                arrival.finding(&analysis.report.findings).or(analysis.lead().filter(|_| is_gone))
+            }
+            // A step without a finding is one of the plain run.
+            (_, Some(arrival)) if arrival.selection.step.is_some() => None,
+            _ => resumed.or_else(|| analysis.lead()),
         };
         self.has_chosen |= resumed.is_some();
         let shown = self.run().and_then(Run::finding);
@@ -134,6 +140,11 @@ impl State {
     pub(super) fn present(&mut self, mut run: Run) {
         if let Some((earlier, Some(step))) = &self.bookmark.earlier {
             run.select_like(earlier, *step);
+        }
+        let arrival = self.bookmark.arrival.as_ref();
+        let arrival = arrival.filter(|it| it.finding(self.findings()) == run.finding());
+        if let Some(step) = arrival.and_then(|it| it.selection.step.as_ref()?.find(&run.timeline)) {
+            run.stepper.apply(&run.timeline, Move::To(step));
         }
         (self.run, self.replay) = (Some(Ok(run)), None);
         self.follow_answer();

@@ -18,7 +18,7 @@ use flushline_view::compare::Comparison;
 use flushline_view::{Headline, Move, Remark, Setup, StepId, Stepper, Story, Timeline};
 use flushline_web::{Menu, Request, Response, Retry, is_large};
 
-use crate::project::Project;
+use crate::project::{Kind, Project};
 pub(crate) use analysis::{Account, Analysis, Progress};
 pub(crate) use compare::{Baseline, CompareAction};
 pub(crate) use fix::Remedy;
@@ -32,6 +32,7 @@ const MAX_SMALL_PROJECT_FILES: usize = 200;
 
 #[derive(Clone, Debug)]
 pub(crate) struct State {
+    pub mode: Mode,
     pub workspace: Workspace,
     /// What the worker is to answer, until its last answer.
     pub job: Option<Rc<Job>>,
@@ -64,6 +65,12 @@ pub(crate) struct State {
     pub pane: Pane,
     /// The text that the dialog for a log opens with, while it is open.
     pub log_dialog: Option<Rc<str>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mode {
+    Page,
+    Embed { is_editable: bool },
 }
 
 #[derive(Debug, PartialEq)]
@@ -132,8 +139,25 @@ pub(crate) enum Action {
 
 impl State {
     pub(crate) fn new() -> Self {
+        Self::with(Mode::Page, Project::examples())
+    }
+
+    /// Shows one project, or why there is none.
+    pub(crate) fn embedded(project: Result<Project, Error>, is_editable: bool) -> Self {
+        let with = |project| Self::with(Mode::Embed { is_editable }, vec![project]);
+        project.map_or_else(
+            |error| {
+                let empty = with(Project::new(String::new(), Kind::Link, MemoryFiles::default()));
+                Self { job: None, is_stale: false, run: Some(Err(error)), ..empty }
+            },
+            with,
+        )
+    }
+
+    fn with(mode: Mode, projects: Vec<Project>) -> Self {
         let mut state = Self {
-            workspace: Workspace::new(),
+            mode,
+            workspace: Workspace::new(projects),
             job: None,
             replay: None,
             fix_job: None,
@@ -224,7 +248,9 @@ impl State {
             Action::StopWaiting(_) => {}
             Action::Answer(job, answer) => self.accept(&job, answer),
         }
-        self.seek_fix();
+        if self.mode == Mode::Page {
+            self.seek_fix();
+        }
     }
 
     fn start_afresh(&mut self) {
@@ -244,7 +270,11 @@ impl State {
         self.start(Request::Analyse(project.files.clone(), project.choices.clone()), typed);
         self.source_follows = !typed;
         let chosen = self.run().and_then(Run::finding).filter(|_| typed).cloned();
-        self.bookmark = Bookmark { finding: chosen.filter(|_| self.has_chosen), earlier: None };
+        self.bookmark = Bookmark {
+            finding: chosen.filter(|_| self.has_chosen),
+            earlier: None,
+            arrival: self.project().as_arrived().cloned(),
+        };
     }
 
     fn start(&mut self, request: Request, typed: bool) {

@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use flushline_source::MemoryFiles;
-use flushline_trace::{Error, Finding};
+use flushline_trace::{Error, Finding, Scenario};
 use flushline_view::{Move, Revision, StepId, Timeline, WhatIf};
 use flushline_web::Inventory;
 
 use super::{Action, Run, State, WorkspaceAction};
+use crate::project::Arrival;
 
 #[derive(Debug)]
 pub(crate) enum ScenarioAction {
@@ -29,6 +30,8 @@ pub(crate) enum ScenarioAction {
     Withdraw(usize),
     /// Makes the witness that is shown the plain run.
     Adopt,
+    /// Forgets what a link has asked for beyond the page's controls.
+    DropRest,
     Again(bool),
     Log(Option<Rc<str>>),
 }
@@ -46,6 +49,7 @@ pub(super) struct Bookmark {
     pub finding: Option<Finding>,
     /// The run to which a what-if was added, and its selected step.
     pub earlier: Option<(Rc<Timeline>, Option<StepId>)>,
+    pub arrival: Option<Rc<Arrival>>,
 }
 
 impl State {
@@ -94,6 +98,7 @@ impl State {
             ScenarioAction::Withdraw(index) if index < choices.what_ifs.len() => {
                 choices.what_ifs.remove(index);
             }
+            ScenarioAction::DropRest => choices.rest = Scenario::default(),
             ScenarioAction::Again(is_on) => choices.again = is_on,
             ScenarioAction::Log(log) => {
                 // That would overrule every result in the log.
@@ -105,7 +110,7 @@ impl State {
         self.analyse(false);
         if let Some(run) = self.run().filter(|_| is_what_if) {
             let earlier = Some((run.timeline.clone(), run.selected_step()));
-            self.bookmark = Bookmark { finding: run.finding().cloned(), earlier };
+            self.bookmark = Bookmark { finding: run.finding().cloned(), earlier, arrival: None };
         }
     }
 

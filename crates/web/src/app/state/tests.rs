@@ -337,3 +337,24 @@ fn a_logged_run_leads_though_the_project_has_findings_of_its_own() {
     assert!(headline(&state).contains("first"));
     assert!(!state.trace_command().unwrap().contains(&"--from-log".into()));
 }
+
+/// Each rule's broken form opens on a finding of that rule, and a fixed form has hints at most.
+#[test]
+fn the_gallery_shows_what_it_teaches() {
+    let mut state = State::new();
+    let (mut table, mut taught) = (String::new(), Vec::new());
+    for (index, example) in state.workspace.projects.clone().iter().enumerate() {
+        state.apply(WorkspaceAction::ChooseProject(index));
+        settle(&mut state);
+        let shown = state.run().unwrap().finding().map(|finding| finding.rule.to_string());
+        if example.lesson.as_ref().unwrap().is_fixed() {
+            assert!(levels(&state).iter().all(|level| level == "hint"), "{}", example.name);
+        }
+        taught.extend(shown.clone().filter(|rule| *rule == example.name));
+        let rule = shown.map(|rule| format!(" [{rule}]")).unwrap_or_default();
+        table += &format!("{}\n    {}{rule}\n", example.name, headline(&state));
+    }
+    let rules: Vec<_> = flushline::check::RULES.iter().map(|rule| rule.name).collect();
+    insta::assert_snapshot!(table);
+    assert_eq!(taught, rules);
+}

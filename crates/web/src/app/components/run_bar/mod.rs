@@ -71,7 +71,10 @@ fn menus(store: &Store) -> Html {
         Inventory::None => String::new(),
         Inventory::Path(path) => path.clone(),
     };
-    let inventories = vec![blank("None: one stand-in host"), paths("", &menu.inventories)];
+    // A list of hosts, as in `-i web1,`, is no file.
+    let unlisted = Some(&inventory).filter(|it| !it.is_empty() && !menu.inventories.contains(it));
+    let inventories =
+        vec![blank("None: one stand-in host"), paths("", menu.inventories.iter().chain(unlisted))];
     let choose_inventory = store.on(|path: String| {
         let path = Some(path).filter(|path| !path.is_empty());
         ScenarioAction::Inventory(path.map_or(Inventory::None, Inventory::Path))

@@ -1,5 +1,5 @@
 use flushline_trace::Severity;
-use flushline_view::{Prose, WhatIf};
+use flushline_view::{Prose, Span, WhatIf, shell_command};
 use yew::prelude::*;
 
 use crate::components::controls::{drop_down, field, focus, form};
@@ -29,8 +29,12 @@ pub(super) fn WhatIfs() -> Html {
     let again = choices
         .again
         .then(|| chip(&"Second run".into(), None, remove(&store, || ScenarioAction::Again(false))));
+    let rest = Some(choices.rest.arguments()).filter(|it| !it.is_empty()).map(|words| {
+        let label = Prose(vec![Span::Code(shell_command(&words))]);
+        chip(&label, None, remove(&store, || ScenarioAction::DropRest))
+    });
     let what_ifs = choices.what_ifs.iter().enumerate().map(what_if);
-    let chips: Vec<_> = log.into_iter().chain(what_ifs).chain(again).collect();
+    let chips: Vec<_> = rest.into_iter().chain(log).chain(what_ifs).chain(again).collect();
     let run_again = store.on(|_| {
         focus_timeline();
         ScenarioAction::Again(true)

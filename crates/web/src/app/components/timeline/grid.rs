@@ -1,6 +1,6 @@
 use std::rc::Rc;
 
-use wasm_bindgen::JsCast;
+use flushline_order::Order;
 use web_sys::{FocusOptions, HtmlElement};
 use yew::prelude::*;
 
@@ -11,7 +11,9 @@ use super::header::Header;
 use super::keys::on_key;
 use super::row::{Row, row_id};
 use super::viewport::{ROW_HEIGHT, show_lines, use_viewport};
+use crate::browser::find;
 use crate::components::use_store;
+use crate::state::Mode;
 
 const GRID_ID: &str = "timeline";
 
@@ -36,7 +38,8 @@ pub(super) fn Grid(Props { open }: &Props) -> Html {
     let subject =
         store.run().map(|it| (Rc::as_ptr(&it.timeline), it.stepper.detail(), it.stepper.host()));
     let chain = store.run().and_then(|run| run.stepper.places().next().map(|it| it.1.clone()));
-    use_effect_with((), |()| focus_timeline());
+    // An embed is a guest, and leaves the focus where it is.
+    use_effect_with(store.mode, |mode| _ = (*mode == Mode::Page).then(focus_timeline));
     use_effect_with((subject, chain, viewport.lines), {
         let node = node.clone();
         move |_| show_lines(&node, place.chain.0..place.chain.1)
@@ -52,7 +55,7 @@ pub(super) fn Grid(Props { open }: &Props) -> Html {
     // The selected row is always there, with what describes it, for assistive technology to read.
     let mut lines: Vec<_> = viewport.window(total).chain([selected]).collect();
     lines.extend(sheet.lines_beside(selected).take(viewport.lines));
-    lines.sort_unstable();
+    lines.order();
     lines.dedup();
     let row = |index: usize| {
         html! { <Row key={index} drawing={drawing.clone()} {index} selected={index == selected} /> }
@@ -119,5 +122,5 @@ pub(super) fn focus_grid() {
 }
 
 pub(super) fn element(id: &str) -> Option<HtmlElement> {
-    gloo::utils::document().get_element_by_id(id)?.dyn_into().ok()
+    find(&format!("#{id}"))
 }

@@ -10,7 +10,7 @@ use crate::state::{Action, State};
 
 const PAGE: isize = 12;
 
-const KEYS: [(&[&str], &str); 12] = [
+const KEYS: [(&[&str], &str); 13] = [
     (&["↓", "j"], "Next row"),
     (&["↑", "k"], "Previous row"),
     (&["→", "←"], "Unfold, fold"),
@@ -20,6 +20,7 @@ const KEYS: [(&[&str], &str); 12] = [
     (&["]", "["], "Next, previous link of the cause chain"),
     (&["h", "Shift+h"], "Show only the next, previous host"),
     (&["Enter"], "Open the step's source"),
+    (&["w"], "Go to the step's what-ifs"),
     (&["/"], "Search the steps"),
     (&["t"], "Open the table of handlers by host"),
     (&["?"], "List the keys"),

@@ -102,6 +102,7 @@ pub(super) fn Drafts(props: &Shown) -> Html {
 fn describe(draft: &Project) -> String {
     let source = match draft.kind {
         Kind::Example | Kind::EditedExample => "from an example",
+        Kind::Link | Kind::EditedLink => "from a link",
         Kind::Paste => "pasted",
         Kind::Folder => "from your disk",
     };

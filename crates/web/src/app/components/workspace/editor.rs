@@ -10,8 +10,8 @@ use yew::prelude::*;
 
 use crate::browser::editor;
 use crate::components::{Store, use_store};
-use crate::project::{Key, Project, json};
-use crate::state::{ScenarioAction, WorkspaceAction};
+use crate::project::{Key, json};
+use crate::state::{Mode, ScenarioAction, WorkspaceAction};
 
 /// `Document` in `www/page/editor/index.js`.
 #[derive(Serialize)]
@@ -26,7 +26,7 @@ struct Document<'a> {
 
 /// The file that is shown. JavaScript owns all that is inside the surface.
 #[component]
-pub(super) fn Editor() -> Html {
+pub(crate) fn Editor() -> Html {
     let store = use_store();
     let (surface, cursor) = (use_node_ref(), use_state_eq(|| 1));
     let editor = use_memo((), |()| OnceCell::new());
@@ -39,7 +39,7 @@ pub(super) fn Editor() -> Html {
     let path = store.source.file.as_ref();
     let file = path.and_then(|path| Some((path.clone(), store.text(path)?.clone())));
     let project = store.project();
-    let shown = file.as_ref().map(|(path, text)| (json(&document(project, path)), text.clone()));
+    let shown = file.as_ref().map(|(path, text)| (json(&document(&store, path)), text.clone()));
     use_editor(&editor, shown, |editor, (document, text)| editor.show(document, text));
     // Each file keeps its own marks, so equal ones are sent again for another.
     let place = (project.key, path.cloned());
@@ -91,14 +91,16 @@ fn use_editor<T>(
     });
 }
 
-fn document<'a>(project: &'a Project, path: &'a str) -> Document<'a> {
+fn document<'a>(store: &'a Store, path: &'a str) -> Document<'a> {
+    let project = store.project();
     let history = &project.history;
     let mut latest = history.done.last().into_iter().chain(history.undone.last());
     let mut former_texts = history.done.last().into_iter().flat_map(|step| step.reverse.texts());
     Document {
         project: project.key,
         path,
-        read_only: project.files.get(path).is_none(),
+        read_only: project.files.get(path).is_none()
+            || store.mode == (Mode::Embed { is_editable: false }),
         former_path: latest.find_map(|step| step.reverse.moved(path)),
         former_text: former_texts.find(|it| it.0 == path).map(|it| &**it.1),
     }

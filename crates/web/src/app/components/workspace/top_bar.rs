@@ -3,12 +3,13 @@ use yew::prelude::*;
 use super::drafts::Drafts;
 use super::gallery::Gallery;
 use super::keeping::{Keeping, StorageNotices};
+use super::links::LinkStrip;
 use super::strips::{LessonStrip, PlaybookStrip};
 use super::ways_in::WaysIn;
 use crate::components::select::{Group, Select};
 use crate::components::{glyph, use_store};
 use crate::project::Project;
-use crate::state::WorkspaceAction;
+use crate::state::{Workspace, WorkspaceAction};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Shelf {
@@ -46,13 +47,14 @@ pub(crate) fn TopBar() -> Html {
                 <Select
                     label="Project"
                     value={store.workspace.current.to_string()}
-                    groups={groups(&store.workspace.projects)}
+                    groups={groups(&store.workspace)}
                     onchange={store.on(|index: String| WorkspaceAction::ChooseProject(index.parse().unwrap_or(0)))}
                 />
                 <Keeping />
                 <WaysIn />
             </header>
             <div class="strips">
+                <LinkStrip />
                 <StorageNotices />
                 <LessonStrip />
                 <PlaybookStrip />
@@ -63,15 +65,22 @@ pub(crate) fn TopBar() -> Html {
     }
 }
 
-fn groups(projects: &[Project]) -> Vec<Group> {
+/// The fixed form of an example is listed only while it is open.
+fn groups(workspace: &Workspace) -> Vec<Group> {
     let heading = |it: &Project| match &it.lesson {
         Some(lesson) if !it.is_draft() => lesson.group,
-        _ => "Drafts",
+        _ if it.is_draft() => "Drafts",
+        _ => "Links",
     };
-    let mut places = 0..;
-    let group = |projects: &[Project]| {
-        let option = |(it, place): (&Project, usize)| (place.to_string(), it.name.clone());
-        Group::new(heading(&projects[0]), projects.iter().zip(&mut places).map(option))
+    let is_listed = |(place, it): &(usize, &Project)| {
+        *place == workspace.current
+            || it.is_draft()
+            || !it.lesson.as_ref().is_some_and(|lesson| lesson.is_fixed())
     };
-    projects.chunk_by(|one, next| heading(one) == heading(next)).map(group).collect()
+    let listed: Vec<_> = workspace.projects.iter().enumerate().filter(is_listed).collect();
+    let group = |projects: &[(usize, &Project)]| {
+        let options = projects.iter().map(|(place, it)| (place.to_string(), it.name.clone()));
+        Group::new(heading(projects[0].1), options)
+    };
+    listed.chunk_by(|one, next| heading(one.1) == heading(next.1)).map(group).collect()
 }

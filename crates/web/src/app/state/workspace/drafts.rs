@@ -17,14 +17,16 @@ pub(crate) struct Storage {
     /// Something that the user should hear once.
     pub news: Option<String>,
     pub(super) wants_load: bool,
+    /// The project that gives way to the one that was open last time, if it is still shown.
+    pub(super) placeholder: Option<Key>,
     /// The ids of drafts that are still to be removed.
     doomed: Vec<String>,
 }
 
 impl Storage {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(placeholder: Option<Key>) -> Self {
         let (errands_done, unreadable, news, doomed) = Default::default();
-        Self { errands_done, unreadable, news, wants_load: true, doomed }
+        Self { errands_done, unreadable, news, wants_load: true, placeholder, doomed }
     }
 }
 
@@ -96,15 +98,17 @@ impl State {
         workspace.storage.errands_done += 1;
         match receipt {
             Receipt::Loaded(records, bookmark) => {
-                let is_untouched = workspace.current == 0 && workspace.drafts().is_empty();
-                let is_starting = workspace.storage.errands_done == 1;
+                let placeholder = workspace.storage.placeholder.take();
+                let is_untouched = placeholder == Some(workspace.project().key)
+                    && workspace.drafts().is_empty()
+                    && workspace.broken_link.is_none();
                 workspace.storage.wants_load = false;
                 // Storage that is blocked is no news until there is something to save.
                 workspace.accept_records(records.unwrap_or_default());
                 let is_marked = |it: &Project| bookmark.is_some() && it.bookmark() == bookmark;
                 let marked = workspace.projects.iter().position(is_marked);
                 let elsewhere = marked.filter(|index| *index != workspace.current);
-                if let Some(index) = elsewhere.filter(|_| is_starting && is_untouched) {
+                if let Some(index) = elsewhere.filter(|_| is_untouched) {
                     self.open(index);
                 }
             }

@@ -2,28 +2,34 @@
 
 mod drafts;
 mod files;
+mod links;
 mod marks;
 #[cfg(test)]
 mod tests;
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_source::MemoryFiles;
 use flushline_trace::{Error, MissingRole};
+use flushline_view::link;
 use flushline_web::Request;
 
 use super::{Action, Pane, State};
 use crate::project::{Key, Kind, Project, Receipt};
 use drafts::Storage;
+use links::is_pasted_link;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Workspace {
-    /// The drafts, newest first, and then the examples.
+    /// The drafts, newest first, then the examples, and then the links.
     pub projects: Vec<Project>,
     /// An index into `projects`.
     pub current: usize,
     pub paste: Paste,
     pub folder: Folder,
+    /// Why the latest link could not be opened.
+    pub broken_link: Option<Rc<link::Error>>,
     pub storage: Storage,
     /// Counts the files that the user has added, each of which takes the focus.
     pub files_added: u32,
@@ -50,6 +56,10 @@ pub(crate) enum WorkspaceAction {
     ChooseProject(usize),
     ShowPaste(bool),
     SubmitPaste(String),
+    OpenLink(String),
+    /// Opens the files that the broken link still holds.
+    SalvageLink,
+    DismissLink,
     ReadFolder,
     FolderRead(Result<Box<Project>, String>),
     /// A file's text, from the editor.
@@ -82,13 +92,15 @@ impl From<WorkspaceAction> for Action {
 }
 
 impl Workspace {
-    pub(super) fn new() -> Self {
+    /// It opens on the first of its projects.
+    pub(super) fn new(projects: Vec<Project>) -> Self {
         Self {
-            projects: Project::examples(),
+            storage: Storage::new(projects.first().map(|it| it.key)),
+            projects,
             current: 0,
             paste: Paste::default(),
             folder: Folder::Idle,
-            storage: Storage::new(),
+            broken_link: None,
             files_added: 0,
             is_amid_edits: false,
         }
@@ -117,7 +129,7 @@ impl Workspace {
         names.find(|name| self.projects.iter().all(|it| it.name != *name)).unwrap_or_default()
     }
 
-    /// The current project, which is no example after this.
+    /// The current project, which is a draft after this.
     fn draft_mut(&mut self) -> &mut Project {
         if !self.project().is_draft() {
             let name = self.free_name(&format!("{} (edited)", self.project().name));
@@ -134,7 +146,14 @@ impl State {
         match action {
             WorkspaceAction::ChooseProject(index) => self.open(index),
             WorkspaceAction::ShowPaste(open) => self.workspace.paste = Paste { open, error: None },
+            WorkspaceAction::SubmitPaste(text) if is_pasted_link(&text) => {
+                self.workspace.paste = Paste::default();
+                self.open_link(&text);
+            }
             WorkspaceAction::SubmitPaste(text) => self.start(Request::Unpack(text), false),
+            WorkspaceAction::OpenLink(address) => self.open_link(&address),
+            WorkspaceAction::SalvageLink => self.salvage_link(),
+            WorkspaceAction::DismissLink => self.workspace.broken_link = None,
             WorkspaceAction::ReadFolder => self.workspace.folder = Folder::Reading,
             WorkspaceAction::FolderRead(Ok(project)) => self.accept_folder(*project),
             WorkspaceAction::FolderRead(Err(why)) => {
@@ -192,7 +211,7 @@ impl State {
     fn open(&mut self, index: usize) {
         if index < self.workspace.projects.len() {
             (self.workspace.current, self.workspace.folder) = (index, Folder::Idle);
-            self.workspace.is_amid_edits = false;
+            (self.workspace.is_amid_edits, self.workspace.broken_link) = (false, None);
             self.start_afresh();
         }
     }

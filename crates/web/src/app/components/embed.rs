@@ -1,0 +1,147 @@
+//! What `<flushline-trace>` shows.
+
+use std::rc::Rc;
+
+use flushline_trace::Error;
+use flushline_view::link::{FindingMark, Link, Selection, StepMark, Verdict};
+use yew::prelude::*;
+
+use super::app::run_pane;
+use super::jobs::use_jobs;
+use super::select::{Group, Select};
+use super::story::Story;
+use super::timeline::TimelinePane;
+use super::workspace::Editor;
+use super::{Store, use_new_store, use_store};
+use crate::browser::address;
+use crate::project::Project;
+use crate::state::{Action, Pane, Progress, Run, State};
+
+/// The element's attributes. A link comes before a text.
+#[derive(Properties, PartialEq)]
+pub(crate) struct EmbedProps {
+    pub link: Option<String>,
+    pub text: String,
+    pub arguments: Option<String>,
+    pub rule: Option<String>,
+    pub is_editable: bool,
+}
+
+impl EmbedProps {
+    fn project(&self) -> Result<Project, Error> {
+        match &self.link {
+            Some(link) => Project::from_link(link, self.rule.clone())
+                .map_err(|error| Error::new(error.to_string())),
+            None => Project::from_text(&self.text, self.arguments.as_deref(), self.rule.clone()),
+        }
+    }
+}
+
+#[component]
+pub(crate) fn Embed(props: &EmbedProps) -> Html {
+    let store = use_new_store(&|| State::embedded(props.project(), props.is_editable));
+    use_jobs(&store);
+    let asks_why = use_state_eq(|| false);
+    // The badges of the chain lead to steps, and its places to files.
+    use_effect_with((store.run().and_then(Run::selected_step), store.pane), {
+        let asks_why = asks_why.setter();
+        move |(_, pane)| _ = (*pane == Pane::Timeline).then(|| asks_why.set(false))
+    });
+    let shows_why = *asks_why && store.pane == Pane::Timeline;
+    let tab = |name: &'static str, pane: Pane, is_why: bool| {
+        let asks_why = asks_why.setter();
+        let onclick = store.on(move |_| {
+            asks_why.set(is_why);
+            Action::ShowPane(pane)
+        });
+        let is_pressed = store.pane == pane && shows_why == is_why;
+        html! { <button aria-pressed={is_pressed.to_string()} {onclick}>{name}</button> }
+    };
+    let body = match store.pane {
+        Pane::Files => source(&store),
+        Pane::Timeline if shows_why => {
+            html! { <div class="inspector" tabindex="0"><Story /></div> }
+        }
+        Pane::Timeline => html! { <TimelinePane /> },
+    };
+    html! {
+        <ContextProvider<Store> context={store.clone()}>
+            {run_pane(&store, body)}
+            <div class="embed-bar">
+                if !store.project().files.is_empty() {
+                    <div class="segments" role="group" aria-label="Pane">
+                        {tab("Timeline", Pane::Timeline, false)}
+                        if store.run().is_some_and(|run| !run.stepper.chain().is_empty()) {
+                            {tab("Why", Pane::Timeline, true)}
+                        }
+                        {tab(if props.is_editable { "Edit" } else { "Source" }, Pane::Files, false)}
+                    </div>
+                }
+                <OpenInPlayground link={props.link.clone()} />
+            </div>
+        </ContextProvider<Store>>
+    }
+}
+
+fn source(store: &Store) -> Html {
+    let paths = store.project().files.iter().map(|(path, _)| (path.to_owned(), path.to_owned()));
+    html! {
+        <section class="files" aria-label="Files">
+            <Select
+                label="File"
+                value={store.source.file.as_deref().unwrap_or_default().to_owned()}
+                groups={vec![Group::new("", paths)]}
+                onchange={store.on(|path: String| Action::ShowFile(path.into()))}
+            />
+            <Editor />
+        </section>
+    }
+}
+
+#[derive(Properties, PartialEq)]
+struct OpenProps {
+    /// If it is broken, the playground offers what can be saved of it.
+    link: Option<String>,
+}
+
+/// Carries over the edits, the finding and the step. What an embed shows is public as it is.
+#[component]
+fn OpenInPlayground(OpenProps { link }: &OpenProps) -> Html {
+    let store = use_store();
+    let analysed = store.analysis.as_ref().map(|it| (Rc::as_ptr(&it.report), it.progress));
+    let files = Rc::as_ptr(&store.project().files);
+    let payload = use_memo((files, analysed, store.is_stale), |_| payload(&store));
+    let fragment = match (&*payload, link) {
+        (Some(payload), _) => format!("{payload}{}", selection(&store)),
+        (None, Some(link)) => link.split_once('#').map_or(&**link, |it| it.1).to_owned(),
+        (None, None) => return Html::default(),
+    };
+    html! {
+        <a href={format!("{}#{fragment}", address::site())} target="_blank" rel="noopener">
+            {"Open in playground"}
+        </a>
+    }
+}
+
+fn payload(state: &State) -> Option<String> {
+    let project = state.project();
+    if let Some(fragment) = project.as_arrived().and_then(|it| it.fragment.as_ref()) {
+        return fragment.split('&').next().map(Into::into);
+    }
+    let analysis = state.analysis.as_ref().filter(|it| it.progress == Progress::Done)?;
+    let link = Link {
+        files: (*analysis.files).clone(),
+        setup: project.choices.setup(&state.menu)?,
+        verdict: Verdict::new(analysis.plain.trace(), state.findings()),
+        selection: Selection::default(),
+    };
+    link.fragment().ok()
+}
+
+fn selection(state: &State) -> Selection {
+    let Some(run) = state.run() else { return Selection::default() };
+    Selection {
+        finding: run.finding().map(|it| FindingMark::new(it, state.findings())),
+        step: run.selected_step().map(|it| StepMark::new(&run.timeline, it)),
+    }
+}

@@ -1,0 +1,52 @@
+//! Has workers do what the state asks for.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use gloo::timers::callback::Timeout;
+use yew::prelude::*;
+
+use super::Store;
+use crate::browser::worker::Errand;
+use crate::state::{Action, Job};
+
+/// How long a small run waits for its findings before it is shown without them.
+const PATIENCE_MS: u32 = 500;
+
+/// Each job has a worker of its own, so that none waits for another or ends it.
+#[hook]
+pub(super) fn use_jobs(store: &Store) {
+    use_worker(store, store.job.clone());
+    use_worker(store, store.replay.as_ref().map(|replay| replay.job.clone()));
+    use_worker(store, store.fix_job.clone());
+    use_patience(store);
+}
+
+/// Hands each new job to a worker, and cancels the one before it.
+#[hook]
+fn use_worker(store: &Store, job: Option<Rc<Job>>) {
+    let store = store.clone();
+    // The effect keeps its job alive, so no later job can have the same address.
+    use_effect_with(job.as_ref().map(Rc::as_ptr), move |_| {
+        let errand = Rc::new(Cell::new(None));
+        let timer = job.clone().map(|job| {
+            let errand = errand.clone();
+            Timeout::new(job.pause_ms, move || {
+                let asked = job.clone();
+                let answer = store.on(move |answer| Action::Answer(asked.clone(), answer));
+                errand.set(Errand::start(&job.request, &answer));
+            })
+        });
+        || drop((timer, errand, job))
+    });
+}
+
+#[hook]
+fn use_patience(store: &Store) {
+    let waiting = store.job.clone().filter(|_| store.held.is_some());
+    let stop = store.on(Action::StopWaiting);
+    use_effect_with(waiting.as_ref().map(Rc::as_ptr), move |_| {
+        let timer = waiting.map(|job| Timeout::new(PATIENCE_MS, move || stop.emit(job)));
+        || drop(timer)
+    });
+}

@@ -1,0 +1,71 @@
+//! A project that has come by a link, in an embed or from the gallery, and what it is to open on.
+
+use std::rc::Rc;
+
+use flushline_source::bundle::Bundle;
+use flushline_trace::{Error, Finding};
+use flushline_view::link::{self, Link, Selection, Verdict};
+use flushline_web::{Choices, arguments};
+
+use super::{Kind, Project};
+
+#[derive(Debug, Default)]
+pub(crate) struct Arrival {
+    /// What follows the `#`, if it has come by a link.
+    pub fragment: Option<String>,
+    pub verdict: Option<Verdict>,
+    pub selection: Selection,
+    /// An embed or an example can ask for the first finding of a rule.
+    pub rule: Option<String>,
+    pub(super) choices: Choices,
+}
+
+impl Arrival {
+    pub(crate) fn asks_for_a_finding(&self) -> bool {
+        self.rule.is_some() || self.selection.finding.is_some()
+    }
+
+    pub(crate) fn finding<'a>(&self, findings: &'a [Finding]) -> Option<&'a Finding> {
+        match &self.rule {
+            Some(rule) => findings.iter().find(|it| it.rule == *rule),
+            None => findings.get(self.selection.finding.as_ref()?.find(findings)?),
+        }
+    }
+}
+
+impl Project {
+    pub(crate) fn from_link(address: &str, rule: Option<String>) -> Result<Self, link::Error> {
+        let Link { files, setup, verdict, selection } = Link::read(address)?;
+        let fragment = address.split_once('#').map_or(address, |parts| parts.1).trim().to_owned();
+        let project = Self::new(format!("Link: {}", setup.entry), Kind::Link, files);
+        let (fragment, verdict, choices) = (Some(fragment), Some(verdict), setup.into());
+        Ok(project.arriving(Arrival { fragment, verdict, selection, rule, choices }))
+    }
+
+    /// Takes whatever can be pasted. Without arguments, it is run as its preamble says.
+    pub(crate) fn from_text(
+        text: &str,
+        line: Option<&str>,
+        rule: Option<String>,
+    ) -> Result<Self, Error> {
+        let own = || arguments::in_preamble(Bundle::parse(text)?.preamble);
+        let setup = arguments::parse(line.or_else(own).unwrap_or_default());
+        let setup = setup.map_err(|why| Error::new(format!("its arguments are wrong: {why}")))?;
+        let project = Self::new("Embed".into(), Kind::Link, flushline::unpack(text)?);
+        Ok(project.arriving(Arrival { rule, choices: setup.into(), ..Arrival::default() }))
+    }
+
+    /// Its arrival, as long as nothing has been changed since.
+    pub(crate) fn as_arrived(&self) -> Option<&Rc<Arrival>> {
+        let is_unedited = Rc::ptr_eq(&self.files, &self.original);
+        self.arrival.as_ref().filter(|it| is_unedited && it.choices == self.choices)
+    }
+
+    pub(crate) fn fragment(&self) -> Option<&String> {
+        self.arrival.as_ref()?.fragment.as_ref()
+    }
+
+    pub(super) fn arriving(self, arrival: Arrival) -> Self {
+        Self { choices: arrival.choices.clone(), arrival: Some(Rc::new(arrival)), ..self }
+    }
+}

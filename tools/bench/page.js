@@ -1,0 +1,134 @@
+// Times the built site in Chromium: a large project as a folder and as an archive, an edit and a step.
+//
+//     node tools/bench/page.js FOLDER ARCHIVE PLAYBOOK
+//
+// Each time is taken inside the page, from the event to the frame that shows its result.
+
+import { withSite } from "../site/browser.js";
+
+/** @import { Locator, Page } from "@playwright/test" */
+
+const ROUNDS = 5;
+const EDITS = 21;
+const STEPS = 201;
+const HEADLINE = '[aria-label="Run"][aria-busy="false"] h2';
+const FINDING = '[aria-label="Run"][aria-busy="false"] .headline .rule';
+
+const [folder, archive, playbook] = process.argv.slice(2);
+if (!playbook) throw new Error("usage: node tools/bench/page.js FOLDER ARCHIVE PLAYBOOK");
+
+/** @type {Map<string, number[]>} */
+const times = new Map();
+/** @type {(what: string, ...ms: number[]) => void} */
+const record = (what, ...ms) => void times.set(what, [...(times.get(what) ?? []), ...ms]);
+
+await withSite(async (open) => {
+  for (const [way, path] of Object.entries({ folder, archive })) {
+    for (let round = 0; round < ROUNDS; round++) {
+      const page = await open({});
+      await openProject(page, way, path);
+      if (round === 0) await describe(page);
+      if (round === 0 && way === "folder") await step(page);
+      await page.context().close();
+    }
+  }
+  await edit(await open({}));
+});
+for (const [what, all] of times) {
+  const sorted = all.toSorted((one, other) => one - other);
+  const [median, worst] = [sorted[sorted.length >> 1], Math.max(...all)];
+  console.log(`${what}: median ${median.toFixed(1)} ms, worst ${worst.toFixed(1)} ms`);
+}
+
+/**
+ * Choosing a playbook starts from the files alone, in a fresh worker, as opening them does.
+ * @param {Page} page
+ * @param {string} way
+ * @param {string} path
+ */
+async function openProject(page, way, path) {
+  const chooser = page.waitForEvent("filechooser");
+  await page.getByRole("button", { name: `Open ${way}…` }).click();
+  await (await chooser).setFiles(path);
+  const menu = page.getByRole("combobox", { name: "Playbook", exact: true });
+  await menu.locator(`option[value="${playbook}"]`).waitFor({ state: "attached" });
+  const [headline, finding] = await timeChoice(menu, playbook, [HEADLINE, FINDING]);
+  record(`${way}, files read to headline`, headline);
+  record(`${way}, files read to the proven finding`, finding);
+}
+
+/** @param {Page} page */
+async function describe(page) {
+  const rows = await page.getByRole("treegrid").locator('.rows [role="row"]').count();
+  console.log(`${await page.locator(HEADLINE).first().innerText()} (${rows} rows)`);
+}
+
+/** @param {Page} page */
+async function edit(page) {
+  const editor = page.getByRole("textbox", { name: /^Text of / });
+  await page.locator(".cm-editor").waitFor();
+  await editor.press("ControlOrMeta+End");
+  await editor.press("ArrowLeft");
+  for (let count = 1; count <= EDITS; count++) {
+    const shown = page.evaluate(
+      async (wanted) => {
+        /** @type {Event} */
+        const key = await new Promise((then) =>
+          addEventListener("keydown", then, { capture: true }),
+        );
+        do await new Promise(requestAnimationFrame);
+        while (!document.querySelector('[role="treegrid"]')?.textContent?.includes(wanted));
+        return performance.now() - key.timeStamp;
+      },
+      `runtime_reset or ${"0".repeat(count)}`,
+    );
+    if (count === 1) await page.keyboard.insertText(" or ");
+    await page.keyboard.press("0");
+    record("a key in a small project to the new timeline", await shown);
+  }
+}
+
+/**
+ * With every step unfolded, and layout included.
+ * @param {Page} page
+ */
+async function step(page) {
+  await page.getByRole("status").filter({ hasNotText: "Checking" }).waitFor({ timeout: 120_000 });
+  await page.getByRole("button", { name: "Every step" }).click();
+  const taken = await page.getByRole("treegrid").evaluate(async (grid, steps) => {
+    const taken = [];
+    for (let count = 0; count < steps; count++) {
+      await new Promise(requestAnimationFrame);
+      const [start, before] = [performance.now(), grid.getAttribute("aria-activedescendant")];
+      grid.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowUp", bubbles: true }));
+      while (grid.getAttribute("aria-activedescendant") === before) await null;
+      grid.getBoundingClientRect();
+      taken.push(performance.now() - start);
+    }
+    return taken;
+  }, STEPS);
+  record("a step in the large project", ...taken);
+}
+
+/**
+ * Chooses an option, and gives the time until each selector has matched in turn.
+ * @param {Locator} field
+ * @param {string} value
+ * @param {string[]} selectors
+ */
+function timeChoice(field, value, selectors) {
+  return field.evaluate(
+    async (/** @type {HTMLSelectElement} */ field, { value, selectors }) => {
+      const [start, taken] = [performance.now(), /** @type {number[]} */ ([])];
+      field.value = value;
+      field.dispatchEvent(new Event("change", { bubbles: true }));
+      for (const selector of selectors) {
+        do await new Promise(requestAnimationFrame);
+        while (!document.querySelector(selector));
+        taken.push(performance.now() - start);
+      }
+      return taken;
+    },
+    { value, selectors },
+  );
+}

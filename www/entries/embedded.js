@@ -1,0 +1,36 @@
+// Brings embeds to life. All of a page's share one wasm module and its workers.
+
+import init, { startEmbed } from "wasm:app";
+import { compile } from "../page/wasm.js";
+
+/**
+ * The attributes of an embed, as `docs/embedding.md` gives them.
+ * @typedef {object} Options
+ * @property {string} [link]
+ * @property {string} text
+ * @property {string} [args]
+ * @property {string} [rule]
+ * @property {string} [theme]
+ * @property {boolean} editable
+ */
+
+const ready = Promise.all([styles(), init({ module_or_path: compile("app") })]);
+
+/**
+ * Takes the place of all that `root` holds, and gives the function that ends it.
+ * @param {ShadowRoot} root
+ * @param {Options} options
+ */
+export async function mount(root, { link, text, args, rule, theme, editable }) {
+  const [sheet] = await ready;
+  const stage = Object.assign(document.createElement("div"), { className: "embed", lang: "en" });
+  if (theme === "light" || theme === "dark") stage.style.colorScheme = theme;
+  if (!root.adoptedStyleSheets.includes(sheet)) root.adoptedStyleSheets.push(sheet);
+  root.replaceChildren(stage);
+  return startEmbed(stage, link, text, args, rule, editable);
+}
+
+async function styles() {
+  const response = await fetch(new URL("style.css", import.meta.url));
+  return new CSSStyleSheet().replace(await response.text());
+}

@@ -1,0 +1,14 @@
+// Starts the playground.
+
+import init, { startPage } from "wasm:app";
+import { keepOffline } from "../page/offline.js";
+import { compile } from "../page/wasm.js";
+
+try {
+  await init({ module_or_path: compile("app") });
+  startPage();
+  keepOffline();
+} catch (error) {
+  document.body.textContent = `flushline could not start. It needs WebAssembly. (${error})`;
+  throw error;
+}
