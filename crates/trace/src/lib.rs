@@ -94,7 +94,7 @@ pub struct Trace {
     pub error: Option<Note>,
     /// The hosts that took part, in order of appearance.
     pub hosts: Vec<Arc<str>>,
-    /// Whether the one host stands in for an inventory that was not given.
+    /// Whether the hosts stand in for an inventory that was not given.
     pub stand_in: bool,
     /// What could not be read, and so is missing from the run.
     pub gaps: Vec<Note>,
@@ -116,6 +116,11 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// Whether one host stands in for all. A log or a scenario may name several instead.
+    pub fn has_one_stand_in(&self) -> bool {
+        self.stand_in && self.hosts.iter().filter(|host| &***host != "localhost").count() <= 1
+    }
+
     pub fn new(engine: Release, entry: Arc<str>) -> Self {
         Self {
             format: 1,

@@ -61,7 +61,7 @@ impl Timeline {
             }
         };
         (!hosts.is_empty()).then(|| match &self.trace().hosts[..] {
-            _ if self.trace().stand_in => "on any host that gets there".to_owned(),
+            _ if self.trace().has_one_stand_in() => "on any host that gets there".to_owned(),
             [only] => format!("on {only}"),
             _ => self.hosts.on(&hosts).trim_start().to_owned(),
         })

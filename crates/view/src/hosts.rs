@@ -89,7 +89,8 @@ impl Hosts {
         let names = trace.hosts.clone();
         let ids = names.iter().enumerate().map(|(id, name)| (name.clone(), HostId(id))).collect();
         let absences = vec![Vec::new(); names.len()];
-        let mut hosts = Self { names, ids, stand_in: trace.stand_in, picked: None, absences };
+        let mut hosts =
+            Self { names, ids, stand_in: trace.has_one_stand_in(), picked: None, absences };
         for (index, step) in steps.iter().enumerate() {
             for event in &trace.events[step.events.clone()] {
                 let Some(host) = hosts.of(event).filter(|_| event.status.is_some()) else {

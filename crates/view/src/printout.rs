@@ -78,7 +78,7 @@ impl Timeline {
     }
 
     fn real_host<'e>(&self, event: &'e Event) -> Option<&'e str> {
-        event.host.as_deref().filter(|_| !self.trace().stand_in)
+        event.host.as_deref().filter(|_| !self.trace().has_one_stand_in())
     }
 }
 

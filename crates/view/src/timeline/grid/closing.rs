@@ -55,7 +55,7 @@ impl Timeline {
         sides[1].0 = &sides[1].0 - &sides[0].0;
         let sides = sides.into_iter().zip([false, true]).filter(|(side, _)| !side.0.is_empty());
         let missed = |((hosts, ending), undecided): ((HostSet, _), _)| {
-            let hosts_named = !self.trace().stand_in;
+            let hosts_named = !self.trace().has_one_stand_in();
             let label = if hosts_named { self.hosts.brief(&hosts) } else { "not run".to_owned() };
             let label = if undecided { label + "?" } else { label };
             Missed { ending, undecided, label, on: self.hosts.on(&hosts) }
