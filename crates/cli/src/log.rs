@@ -45,11 +45,5 @@ impl Log {
 
 /// PowerShell redirects into UTF-16, and a command's output may hold any bytes.
 fn decode(bytes: &[u8]) -> String {
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => {
-            let units = rest.chunks_exact(2).map(|pair| u16::from_le_bytes([pair[0], pair[1]]));
-            String::from_utf16_lossy(&units.collect::<Vec<_>>())
-        }
-        _ => String::from_utf8_lossy(bytes).into_owned(),
-    }
+    flushline::decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes).into_owned())
 }

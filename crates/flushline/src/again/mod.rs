@@ -17,7 +17,8 @@ use state::{FirstRun, SecondRun};
 pub struct Retry {
     /// The scenario of the second run. It replays on its own, and takes what-ifs.
     pub scenario: Scenario,
-    /// What [`trace`](crate::trace) gives for it. Its `stale` knows nothing of the first run.
+    /// What [`trace`](crate::trace) gives for it. Its `stale` knows nothing of the first run,
+    /// and its `files` are those of both.
     pub trace: Trace,
     /// The handlers that the first run left unrun and the services that it left stale, with what
     /// the second does about each. The worst come last.

@@ -33,10 +33,14 @@ pub(super) struct Margin {
 }
 
 impl Margin {
-    /// Goes by the last header, as the first line of a paste often loses its indentation.
+    /// Goes by the first and the last header, as a log may be cut inside a quotation. The first
+    /// line of a paste often loses its indentation, so it has no say.
     pub(super) fn of(lines: &[Cow<'_, str>]) -> Self {
-        let header = lines.iter().rev().find_map(|line| prefix(line, &MARKERS[..HEADERS]));
-        Self { spaces: header.map_or(0, trailing_spaces) }
+        let indentation =
+            |line: &Cow<'_, str>| prefix(line, &MARKERS[..HEADERS]).map(trailing_spaces);
+        let first = lines.iter().skip(1).find_map(indentation);
+        let last = lines.iter().rev().find_map(indentation).unwrap_or(0);
+        Self { spaces: first.map_or(last, |first| first.min(last)) }
     }
 
     /// The line from its marker on, if it has one.

@@ -10,6 +10,8 @@ use super::remarks::about_line;
 pub(super) const NO_LOG: &str = "the log has no line such as 'TASK [name] ***'; it must be the output of \
     ansible-playbook with its default callback";
 pub(super) const DRY_RUN: &str = "The log is of a dry run, so check mode is on.";
+pub(super) const WHAT_IF: &str =
+    "The log is held against the run as it was. The trace has the assumptions on top of that.";
 pub(super) const LIMITED: &str =
     "The inventory has hosts that the log lacks, so the run is limited to the log's.";
 pub(super) const OTHER_INVENTORY: &str =
@@ -41,9 +43,10 @@ pub(super) fn about_fit(newest: &Reading, older: &Reading) -> String {
 }
 
 pub(super) fn about_log(record: &Record, found: &Found, trace: &Trace) -> Vec<String> {
-    const DEFAULT: &str = "every task that can change is taken to";
+    const DEFAULT: &str = "every task that can change does";
     let hidden = record.hidden();
-    let hides = if record.recap.is_some() { "hides" } else { "may hide" };
+    let is_whole = record.recap.is_some() && found.before.is_none();
+    let hides = if is_whole { "hides" } else { "may hide" };
     let notes = [
         trace.stand_in.then(|| "With no inventory, each play has the hosts that it has in the log.".to_owned()),
         hidden.ok.then(|| format!("The log {hides} the results that are ok, so a task with no line is taken not to change.")),

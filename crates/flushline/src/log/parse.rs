@@ -18,6 +18,7 @@ pub(super) fn parse(text: &str) -> Vec<Record> {
     for (index, line) in lines.iter().enumerate() {
         reader.line = u32::try_from(index + 1).unwrap_or(u32::MAX);
         match margin.strip(line) {
+            _ if reader.line <= reader.header_end => {}
             Some(own) => reader.read(own, &lines[index + 1..]),
             None => reader.read_tally(line),
         }
@@ -31,17 +32,22 @@ struct Reader {
     runs: Vec<Record>,
     run: Record,
     line: u32,
+    /// The last line of the latest header. What a name quotes is not Ansible's own.
+    header_end: u32,
 }
 
 impl Reader {
     fn read(&mut self, line: &str, following: &[Cow<'_, str>]) {
         let after = |marker| line.strip_prefix(marker);
         if let Some(rest) = after("TASK [") {
-            self.section(&header(rest, following), false);
+            let name = self.header(rest, following);
+            self.section(&name, false);
         } else if let Some(rest) = after("RUNNING HANDLER [") {
-            self.section(&header(rest, following), true);
+            let name = self.header(rest, following);
+            self.section(&name, true);
         } else if let Some(rest) = after("PLAY [") {
-            self.play(header(rest, following));
+            let name = self.header(rest, following);
+            self.play(name);
         } else if after("PLAY *").is_some() {
             self.play(String::new());
         } else if after("PLAY RECAP").is_some() {
@@ -53,7 +59,8 @@ impl Reader {
             self.end_run();
             let mut numbers = rest.split(|it: char| !it.is_ascii_digit());
             self.run.release = numbers.next().zip(numbers.next()).map(|(a, b)| format!("{a}.{b}"));
-        } else if self.run.recap.is_some() {
+        } else if self.run.recap.is_some() || after("[ERROR]: Task failed").is_some() {
+            // From 2.19 that precedes the result of a task that fails, and ends no run.
         } else if let Some(text) = after("ERROR! ").or(after("[ERROR]: ")) {
             self.run.error = Some((self.line, text.to_owned()));
             self.touch();
@@ -63,11 +70,17 @@ impl Reader {
             if let Some((file, number)) = after("task path: ").and_then(|it| it.rsplit_once(':')) {
                 section.path = number.parse().ok().map(|number| (file.to_owned(), number));
             } else if after("...ignoring").is_some() {
-                section.ignores = true;
+                section.ignore_failure();
             } else if let Some((host, status, is_item)) = result(line) {
                 self.add(host, status, is_item);
             }
         }
+    }
+
+    fn header(&mut self, rest: &str, following: &[Cow<'_, str>]) -> String {
+        let (name, further) = header(rest, following);
+        self.header_end = self.line.saturating_add(further);
+        name
     }
 
     /// A line of the recap: `web1 : ok=2 changed=1 unreachable=0 …`.
@@ -99,7 +112,7 @@ impl Reader {
     }
 
     fn play(&mut self, name: String) {
-        // From 2.19 an error is printed for each failure too, but a result or a recap follows that.
+        // An error that a result or a recap follows has not ended the run.
         let has_aborted = self.run.error.is_some() && !self.run.sections.is_empty();
         if self.run.recap.is_some() || has_aborted {
             self.end_run();
@@ -180,17 +193,19 @@ fn gravity(status: Status) -> u8 {
     }
 }
 
-/// The name in a header, from just after its `[`.
-fn header(rest: &str, following: &[Cow<'_, str>]) -> String {
+/// The name in a header, from just after its `[`, and how many further lines it takes.
+fn header(rest: &str, following: &[Cow<'_, str>]) -> (String, u32) {
     let is_end = |line: &str| line.contains("] *");
     let further = following.iter().take(MAX_HEADER_LINES).take_while(|line| !line.is_empty());
     let is_open = !is_end(rest) && !rest.ends_with([']', '>']);
-    let more = further.clone().position(|line| is_end(line)).filter(|_| is_open);
+    let cut = following.len().checked_sub(1).filter(|_| further.clone().count() == following.len());
+    let more = further.clone().position(|line| is_end(line)).or(cut).filter(|_| is_open);
     let lines = further.take(more.map_or(0, |index| index + 1));
-    let whole = lines.fold(rest.to_owned(), |whole, line| whole + " " + line);
+    let (whole, count) =
+        lines.fold((rest.to_owned(), 0), |(whole, count), line| (whole + " " + line, count + 1));
     let end = whole.rfind("] *").or_else(|| whole.rfind(']')).unwrap_or(whole.len());
     let name = &whole[..end];
-    name.strip_suffix("] [CHECK MODE").unwrap_or(name).to_owned()
+    (name.strip_suffix("] [CHECK MODE").unwrap_or(name).to_owned(), count)
 }
 
 /// The host and status in a line such as `changed: [web1 -> db] => (item=a)`, and if it is an item's.

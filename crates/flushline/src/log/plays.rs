@@ -32,11 +32,19 @@ impl<'a> Plays<'a> {
         Self { record, current: Whereabouts::Before, next: 0, found: BTreeSet::new() }
     }
 
-    pub(super) fn advance(&mut self, name: &str, has_batches: bool) {
+    /// No host has come as far as the section `reached`.
+    pub(super) fn advance(&mut self, name: &str, has_batches: bool, reached: usize) {
         let (plays, name) = (&self.record.plays, tidy(name));
         let fits = |index: &usize| {
             plays[*index].name.as_ref().is_some_and(|it| may_equal(&name, &tidy(it)))
         };
+        // What looked like a further batch is a play of the same name, if no step was found in it.
+        let is_untouched = |index: &usize| {
+            let sections = self.sections(*index..index + 1);
+            !sections.is_empty() && sections.start >= reached
+        };
+        let untouched = self.batches().skip(1).filter(fits).find(is_untouched);
+        self.next = untouched.unwrap_or(self.next);
         let Some(first) = (self.next..plays.len()).find(fits) else {
             // A play with no hosts left cannot be told from a last batch of the one before.
             let last = self.next.saturating_sub(1)..self.next;

@@ -44,7 +44,6 @@ pub(super) struct Section {
 pub(super) struct Outcome {
     pub(super) host: Host,
     pub(super) line: u32,
-    /// Never `Ignored`.
     pub(super) status: Status,
     pub(super) items: Vec<Status>,
     pub(super) included: Vec<String>,
@@ -76,6 +75,15 @@ impl Record {
         self.plays.first().is_some_and(|play| play.name.is_none())
     }
 
+    /// Whether the log may have been cut before further items of this result, or its `...ignoring`.
+    pub(super) fn may_cut(&self, section: usize, result: &Outcome) -> bool {
+        let is_last_word = result.status == Status::Failed && result.line == self.last_line;
+        self.recap.is_none()
+            && self.error.is_none()
+            && section + 1 == self.sections.len()
+            && (!result.is_closed || is_last_word)
+    }
+
     /// With no recap to count them, a kind of result that is never printed may be hidden.
     pub(super) fn hidden(&self) -> Hidden {
         let shows = |status| {
@@ -85,7 +93,7 @@ impl Record {
         // The recap counts changes, ignored failures and each included file as ok too.
         let counted = self.sections.iter().flat_map(|section| {
             section.results.iter().map(|it| match it.status {
-                Status::Changed => 1,
+                Status::Changed | Status::Ignored => 1,
                 Status::Failed | Status::Unreachable => usize::from(section.ignores),
                 _ => it.included.len(),
             })
@@ -101,6 +109,16 @@ impl Record {
 impl Section {
     pub(super) fn result(&self, host: Host) -> Option<&Outcome> {
         self.results.iter().find(|result| result.host == host)
+    }
+
+    /// `...ignoring` follows the line that it is about, if the task as a whole has one.
+    pub(super) fn ignore_failure(&mut self) {
+        match self.results.iter_mut().max_by_key(|result| result.line) {
+            Some(last) if last.is_closed && last.status == Status::Failed => {
+                last.status = Status::Ignored
+            }
+            _ => self.ignores = true,
+        }
     }
 
     pub(super) fn status(&self, result: &Outcome) -> Status {

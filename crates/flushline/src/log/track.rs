@@ -1,6 +1,6 @@
 //! One host's way through the log.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -16,8 +16,12 @@ pub(super) struct Hindsight {
     pub(super) strays: Option<BTreeSet<(Host, usize)>>,
     /// A host's turn of a task, with a section that it took from a later step that needed it.
     pub(super) vetoes: BTreeSet<Claim>,
+    /// Sections that several steps could have left, with the one that is to have each.
+    pub(super) awards: BTreeMap<usize, Turn>,
 }
 
+/// A task, and which time it is that a host comes to it.
+pub(super) type Turn = (String, u32);
 pub(super) type Claim = (Host, usize, String, u32);
 
 pub(super) struct Track {
@@ -64,6 +68,10 @@ impl Track {
 
     pub(super) fn has_begun(&self) -> bool {
         self.next > 0
+    }
+
+    pub(super) fn reached(&self) -> usize {
+        self.next
     }
 
     /// The host's next result.
@@ -115,7 +123,10 @@ impl Track {
         let was_skipped = record.sections[section].result(self.host)?.status == Status::Skipped;
         let is_hidden = !search.is_due && cue.forecast.status == Some(Status::Skipped);
         let claim = (self.host, section, cue.task.to_owned(), cue.turn);
-        let is_vetoed = !search.is_due && hindsight.vetoes.contains(&claim);
+        let award = hindsight.awards.get(&section);
+        let is_anothers =
+            award.is_some_and(|(task, turn)| (&**task, *turn) != (cue.task, cue.turn));
+        let is_vetoed = !search.is_due && (is_anothers || hindsight.vetoes.contains(&claim));
         // A step that would leave no line takes none in the first pass, and later none that is vetoed.
         let is_spare = hindsight.strays.is_some();
         if is_vetoed || (is_hidden && !was_skipped && !is_spare) {
