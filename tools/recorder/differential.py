@@ -5,6 +5,9 @@
 
 Without --releases, each seed runs on one release of its own. A difference is shrunk and written as
 a case with no record, ready for `conform.py record`.
+
+With --logs, flushline is given what Ansible printed, in a style that the seed picks, and none of
+the assumptions. It must then also report no conflict. Such a case is ready for `logs.py`.
 """
 
 from __future__ import annotations
@@ -12,29 +15,44 @@ from __future__ import annotations
 import argparse
 import copy
 import os
+import random
+import re
+import shlex
 import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from conform import comparable, run_ansible, run_flushline
+import logs
+from conform import Case, comparable, run_ansible, run_flushline
 from projects import Project, generate
 
 # Taking these away would only make the project invalid.
 NEEDED = {"hosts", "role", "block", "name", "command", "debug", "fail", "meta", "set_fact"}
+LOG_STYLES = ["", "+colour+v", "+log_path", "+vv+ci", "+no_skipped", "+no_ok+no_skipped"]
 
 
 @dataclass
 class Rig:
     venvs: Path
     binary: Path
+    reads_logs: bool
 
     def differs(self, project: Project, release: str) -> bool:
         case = project.case()
+        if self.reads_logs:
+            return self.misreads(case, release)
         ours = run_flushline(case, self.binary, ["--ansible-version", release])
         return comparable(ours) != comparable(run_ansible(case, self.venvs / release))
+
+    def misreads(self, case: Case, run: str) -> bool:
+        real = logs.run(case, run, self.venvs, None)
+        flags = re.sub(r" --assume ('[^']*'|\S+)", "", shlex.join(case.args))
+        told = replace(case, header=f"args: {flags}\n", files=case.files | {"log": real.output})
+        extra = ["--ansible-version", run.split("+")[0], "--from-log", "log"]
+        return comparable(run_flushline(told, self.binary, extra)) != comparable(real.trace)
 
     def shrink(self, project: Project, release: str) -> Project:
         """Drops one part after another, for as long as the difference stays."""
@@ -74,8 +92,9 @@ def main() -> int:
     parser.add_argument("--seeds", default="0:300")
     parser.add_argument("--releases", type=lambda text: text.split(","))
     parser.add_argument("--no-shrink", action="store_true")
+    parser.add_argument("--logs", action="store_true")
     args = parser.parse_args()
-    rig = Rig(args.venvs.resolve(), args.binary.resolve())
+    rig = Rig(args.venvs.resolve(), args.binary.resolve(), args.logs)
     installed = sorted(venv.name for venv in rig.venvs.iterdir())
     first, last = map(int, args.seeds.split(":"))
     runs = [
@@ -87,9 +106,13 @@ def main() -> int:
     def agrees(run: tuple[int, str]) -> bool:
         seed, release = run
         project = generate(seed)
+        if args.logs:
+            release += random.Random(seed).choice(LOG_STYLES)
         if not rig.differs(project, release):
             return True
         case = (project if args.no_shrink else rig.shrink(project, release)).case()
+        if args.logs:
+            case.header += f"logs: {release}\n"
         args.out.mkdir(parents=True, exist_ok=True)
         case.path = args.out / f"seed-{seed}-on-{release}.txtar"
         case.write()
