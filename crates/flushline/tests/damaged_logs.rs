@@ -86,6 +86,18 @@ fn the_start_of_a_log_agrees_as_the_whole_does() {
     assert!(read > 200, "only {read} cuts could be read");
 }
 
+/// The failure that leads into the rescue lies before the cut.
+#[test]
+fn a_conflict_in_a_log_that_lacks_its_start_comes_with_a_caution() {
+    let log = Log::all().into_iter().find(|log| log.name == "failures on 2.11").unwrap();
+    let rescue = log.lines.iter().position(|line| line.starts_with("TASK [Roll back]")).unwrap();
+    for (start, has_conflict) in [(0, false), (rescue, true)] {
+        let report = log.read(&log.lines[start..]).unwrap().report;
+        let cautions = report.notes.iter().any(|note| note.contains("lacks the start"));
+        assert_eq!((report.conflicts() > 0, cautions), (has_conflict, has_conflict));
+    }
+}
+
 /// `ROUNDS=500` searches further than the test does by default.
 #[test]
 fn no_damage_to_a_log_panics_and_each_reading_replays() {

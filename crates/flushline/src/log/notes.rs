@@ -12,6 +12,8 @@ pub(super) const NO_LOG: &str = "the log has no line such as 'TASK [name] ***'; 
 pub(super) const DRY_RUN: &str = "The log is of a dry run, so check mode is on.";
 pub(super) const WHAT_IF: &str =
     "The log is held against the run as it was. The trace has the assumptions on top of that.";
+pub(super) const LATE_START: &str =
+    "The log lacks the start of the run, which may be why the two differ. Try the whole log.";
 pub(super) const LIMITED: &str =
     "The inventory has hosts that the log lacks, so the run is limited to the log's.";
 pub(super) const OTHER_INVENTORY: &str =

@@ -152,9 +152,13 @@ impl Reader<'_> {
         if let Some(remark) = notes::about_ending(self.record, &trace) {
             found.remarks.push(remark);
         }
+        let starts_late = found.before.is_some() || self.record.is_cut_at_start();
         let Found { transcript, mut casts, remarks, hindsight, rivals, hosts, other_hosts, .. } =
             found;
         report.remarks = remarks.finish();
+        if starts_late && report.conflicts() > 0 {
+            report.notes.push(notes::LATE_START.to_owned());
+        }
         while casts.len() > 1 && casts.last() == casts.get(casts.len() - 2) {
             casts.pop();
         }
