@@ -83,7 +83,7 @@ pub fn read_log(
             break;
         }
     }
-    let mut reading = best.ok_or_else(|| Error::new(notes::NO_LOG))?;
+    let mut reading = best.ok_or_else(|| Error::new(notes::no_run(log)))?;
     if reading.report.matched == 0 && reading.report.results > 0 && reading.trace.error.is_none() {
         return Err(Error::new(notes::not_this_playbook(&reading)));
     }

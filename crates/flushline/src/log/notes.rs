@@ -7,8 +7,9 @@ use super::follow::Found;
 use super::record::Record;
 use super::remarks::about_line;
 
-pub(super) const NO_LOG: &str = "the log has no line such as 'TASK [name] ***'; it must be the output of \
+const NO_LOG: &str = "the log has no line such as 'TASK [name] ***'; it must be the output of \
     ansible-playbook with its default callback";
+const NO_TASK: &str = "the log has a recap but shows no task, so there is nothing to explain";
 pub(super) const DRY_RUN: &str = "The log is of a dry run, so check mode is on.";
 pub(super) const WHAT_IF: &str =
     "The log is held against the run as it was. The trace has the assumptions on top of that.";
@@ -18,6 +19,10 @@ pub(super) const LIMITED: &str =
     "The inventory has hosts that the log lacks, so the run is limited to the log's.";
 pub(super) const OTHER_INVENTORY: &str =
     "The inventory has none of the log's hosts, so it is left out.";
+
+pub(super) fn no_run(log: &str) -> &'static str {
+    if log.contains("PLAY RECAP") { NO_TASK } else { NO_LOG }
+}
 
 pub(super) fn not_this_playbook(Reading { trace, report, .. }: &Reading) -> String {
     let first = report.of_kind(LogRemarkKind::Unmatched).next();
