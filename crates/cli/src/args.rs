@@ -55,8 +55,12 @@ pub(crate) struct TraceArgs {
     pub(crate) again: bool,
 
     /// How to print the trace
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    pub(crate) format: Format,
+    #[arg(long, value_enum, default_value_t = TraceFormat::Text)]
+    pub(crate) format: TraceFormat,
+
+    /// Keep comments, values and host names in an SVG or HTML report
+    #[arg(long)]
+    pub(crate) no_redact: bool,
 
     /// Show every step, not only those that bear on a handler
     #[arg(long)]
@@ -73,8 +77,12 @@ pub(crate) struct CheckArgs {
     pub(crate) paths: Vec<String>,
 
     /// How to print the findings
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    pub(crate) format: Format,
+    #[arg(long, value_enum, default_value_t = CheckFormat::Text)]
+    pub(crate) format: CheckFormat,
+
+    /// Keep comments, values and host names in an HTML report
+    #[arg(long)]
+    pub(crate) no_redact: bool,
 
     /// The least severe level to report
     #[arg(long, value_enum, default_value_t = Level::Warning)]
@@ -153,6 +161,21 @@ pub(crate) struct BaselineArgs {
 pub(crate) enum Format {
     Text,
     Json,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum TraceFormat {
+    Text,
+    Json,
+    Svg,
+    Html,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum CheckFormat {
+    Text,
+    Json,
+    Html,
 }
 
 #[derive(Args)]

@@ -4,14 +4,16 @@ use std::process::ExitCode;
 
 use flushline::check::{Config, Report, Request, Severity};
 use flushline::{Error, Files};
+use flushline_source::Overlay;
 use flushline_view::text::{self, CheckContext, Fixes, Options, Repair};
 use serde::Serialize;
 
-use crate::args::CheckArgs;
+use crate::args::{CheckArgs, CheckFormat, Format};
 use crate::disk::Disk;
 use crate::fix::{self, Watched};
 use crate::input::{Input, Source};
-use crate::{WRONG_CALL, output};
+use crate::report::Reporter;
+use crate::{WRONG_CALL, output, site};
 
 #[derive(Serialize)]
 struct Outcome {
@@ -56,7 +58,7 @@ fn check_folder(args: &CheckArgs, disk: &Disk, mut request: Request) -> Result<E
             entry.insert_str(0, "./");
         }
     }
-    finish(args, disk, &Outcome { report, repairs })
+    finish(args, disk, &request, &Outcome { report, repairs })
 }
 
 /// Checks a bundle or standard input, which a replay has to name as it was `typed`.
@@ -81,24 +83,50 @@ fn check_text(
             let scenario = std::mem::take(&mut finding.replay).into_iter().skip(1);
             finding.replay = [typed.to_owned()].into_iter().chain(choice).chain(scenario).collect();
         }
-        finish(args, files, &Outcome { report, repairs: None })
+        finish(args, files, &request, &Outcome { report, repairs: None })
     })
 }
 
-fn finish(args: &CheckArgs, files: &dyn Files, outcome: &Outcome) -> Result<ExitCode, Error> {
+fn finish(
+    args: &CheckArgs,
+    files: &dyn Files,
+    request: &Request,
+    outcome: &Outcome,
+) -> Result<ExitCode, Error> {
     let fixes = match (&outcome.repairs, args.show_fixes) {
         (Some(repairs), show) => Fixes::Apply { repairs, show },
         (None, true) => Fixes::Show,
         (None, false) => Fixes::Nothing,
     };
-    let context = CheckContext { source: &|file| files.read(file).ok(), fixes };
+    let site = site::configured(&request.config)?;
+    let context =
+        CheckContext { source: &|file| files.read(file).ok(), fixes, site: site.as_ref() };
     let render =
         |it: &Outcome, options: &Options| text::render_check(&it.report, &context, options);
-    output::print(outcome, render, args.format, args.all)?;
+    match args.format {
+        CheckFormat::Text => output::print(outcome, render, Format::Text, args.all),
+        CheckFormat::Json => output::print(outcome, render, Format::Json, args.all),
+        CheckFormat::Html => print_report(args, files, request, &outcome.report),
+    }?;
     let Report { findings, read, .. } = &outcome.report;
     Ok(match findings.iter().any(|finding| finding.severity < Severity::Hint) {
         true => ExitCode::FAILURE,
         false if read.entries == 0 => ExitCode::from(WRONG_CALL),
         false => ExitCode::SUCCESS,
     })
+}
+
+/// A redacted copy is checked with the settings that it holds, so `--config` becomes its own.
+fn print_report(
+    args: &CheckArgs,
+    files: &dyn Files,
+    request: &Request,
+    report: &Report,
+) -> Result<(), Error> {
+    let disk = Disk::working_folder()?;
+    let settings = args.config.iter().filter_map(|file| disk.read(&Source::spell(file)).ok());
+    let top = settings.map(|text| ("flushline.yml", text)).collect();
+    let files = Overlay { top: &top, base: files };
+    let reporter = Reporter::new(&files, &request.config, !args.no_redact, args.all)?;
+    reporter.print_findings(report, &request.scenario)
 }

@@ -2,18 +2,20 @@
 
 use flushline::Error;
 use flushline::check::{Config, RULES, Rule};
-use flushline_source::bundle::Bundle;
 use flushline_view::text::{self, Example, RulePage};
 
-use crate::output;
-
-const ARGUMENTS: &str = "args:";
+use crate::disk::Disk;
+use crate::{output, site};
 
 pub(crate) fn run(name: Option<&str>) -> Result<(), Error> {
     let options = output::options(false);
+    // The list of rules is what mends a wrong name in the settings, so a mistake there is passed over.
+    let config = Disk::working_folder().and_then(|disk| Config::load(&disk, &[], None));
+    let site = site::configured(&config.unwrap_or_default())?;
+    let pages: Vec<_> = RULES.iter().map(|rule| page(rule)).collect();
     output::write(&match name {
-        Some(name) => text::render_rule(&page(Config::rule(name)?), &options),
-        None => text::render_rules(&RULES.iter().map(|it| page(it)).collect::<Vec<_>>(), &options),
+        Some(name) => text::render_rule(&page(Config::rule(name)?), site.as_ref(), &options),
+        None => text::render_rules(&pages, site.as_ref(), &options),
     })
 }
 
@@ -23,15 +25,7 @@ fn page(rule: &Rule) -> RulePage<'_> {
         levels: rule.levels,
         summary: rule.summary,
         explanation: rule.explanation,
-        failing: example(rule.failing),
-        fixed: example(rule.fixed),
+        failing: Example::parse(rule.failing),
+        fixed: Example::parse(rule.fixed),
     }
-}
-
-fn example(text: &str) -> Example<'_> {
-    let Bundle { preamble, files } =
-        Bundle::parse(text).unwrap_or(Bundle { preamble: "", files: vec![("site.yml", text)] });
-    let caption: Vec<&str> = preamble.lines().filter(|it| !it.starts_with(ARGUMENTS)).collect();
-    let arguments = preamble.lines().find_map(|line| line.strip_prefix(ARGUMENTS));
-    Example { caption: caption.join(" "), arguments: arguments.unwrap_or_default().trim(), files }
 }

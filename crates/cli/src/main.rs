@@ -11,7 +11,9 @@ mod git;
 mod input;
 mod log;
 mod output;
+mod report;
 mod revision;
+mod site;
 mod trace;
 
 use std::io::{self, Write};

@@ -1,16 +1,19 @@
 //! `flushline trace`: one run, as it is asked for, as a log tells it, or for the second time.
 
 use flushline::again::Debt;
+use flushline::check::Config;
 use flushline::log::LogReport;
-use flushline::{Error, Scenario, Trace};
+use flushline::{Error, Scenario, Trace, report};
+use flushline_view::Setup;
 use flushline_view::text::{self, Options};
 use serde::Serialize;
 
-use crate::args::TraceArgs;
+use crate::args::{Format, TraceArgs, TraceFormat};
 use crate::disk::Disk;
 use crate::input::{Input, Source};
 use crate::log::Log;
 use crate::output;
+use crate::report::{Reporter, Writer};
 
 #[derive(Serialize)]
 struct Outcome {
@@ -23,6 +26,8 @@ struct Outcome {
     /// The flags that give this trace without `--from-log` and `--again`.
     #[serde(skip_serializing_if = "Option::is_none")]
     replay: Option<Vec<String>>,
+    #[serde(skip)]
+    scenario: Scenario,
 }
 
 #[derive(Serialize)]
@@ -44,8 +49,27 @@ pub(crate) fn run(args: &TraceArgs) -> Result<(), Error> {
         None => {}
     }
     let outcome = simulate(&input, log.as_ref(), args.again)?;
+    let format = match args.format {
+        TraceFormat::Text => Format::Text,
+        TraceFormat::Json => Format::Json,
+        TraceFormat::Svg => return print_report(args, &input, outcome, report::svg),
+        TraceFormat::Html => return print_report(args, &input, outcome, report::html),
+    };
     let render = |outcome: &Outcome, options: &Options| render(outcome, log.as_ref(), options);
-    output::print(&outcome, render, args.format, args.all)
+    output::print(&outcome, render, format, args.all)
+}
+
+fn print_report(
+    args: &TraceArgs,
+    input: &Input<'_>,
+    outcome: Outcome,
+    format: Writer,
+) -> Result<(), Error> {
+    let setup = Setup { entry: input.entry.clone(), scenario: outcome.scenario };
+    input.with_files(|files| {
+        let config = Config::load(files, std::slice::from_ref(&setup.entry), None)?;
+        Reporter::new(files, &config, !args.no_redact, args.all)?.print_run(&setup, format)
+    })
 }
 
 fn simulate(input: &Input<'_>, log: Option<&Log>, again: bool) -> Result<Outcome, Error> {
@@ -59,17 +83,25 @@ fn simulate(input: &Input<'_>, log: Option<&Log>, again: bool) -> Result<Outcome
             log: reading.map(|it| it.report),
             again: Some(Again { debts: retry.debts, verdict: retry.verdict }),
             replay: replay(&retry.scenario),
+            scenario: retry.scenario,
         },
         (None, Some(it)) => Outcome {
             trace: it.trace,
             log: Some(it.report),
             again: None,
             replay: replay(&it.scenario),
+            scenario: it.scenario,
         },
         (None, None) => {
             let trace =
                 input.with_files(|it| flushline::trace(it, &input.entry, &input.scenario))?;
-            Outcome { trace, log: None, again: None, replay: None }
+            Outcome {
+                trace,
+                log: None,
+                again: None,
+                replay: None,
+                scenario: input.scenario.clone(),
+            }
         }
     })
 }

@@ -156,6 +156,16 @@ impl Timeline {
         }
     }
 
+    /// The rows that opening a fold adds.
+    pub(crate) fn contents(&self, fold: Row) -> Vec<Row> {
+        let steps: Vec<_> = fold.key.stretch().steps().filter(|id| self.has_row(*id)).collect();
+        let mut rows = Vec::new();
+        for part in self.split(&steps) {
+            self.push_rows(part, fold.depth + 1, &BTreeSet::new(), &mut rows);
+        }
+        rows
+    }
+
     /// What a fold opens into: plays, else roles, else steps.
     fn split<'a>(&self, steps: &'a [StepId]) -> Vec<&'a [StepId]> {
         let by_play = steps.chunk_by(|one, next| self.step(*one).play == self.step(*next).play);

@@ -2,7 +2,8 @@
 //!
 //! A [`Timeline`] indexes one trace and answers questions about it. A [`Stepper`] is one reader's
 //! place in it: what is folded, what is selected and which handler is in focus. The page draws
-//! these two, and [`text`] prints them. [`compare`] says how two timelines differ.
+//! these two, [`text`] prints them, and [`report`] writes them to a file. [`compare`] says how two
+//! timelines differ.
 //!
 //! This crate knows no engine and no DOM. It is internal to flushline and has no stable API.
 
@@ -13,6 +14,7 @@ mod evidence;
 pub mod excerpt;
 mod explain;
 mod fold;
+mod glyph;
 mod headline;
 mod hosts;
 mod journey;
@@ -21,6 +23,7 @@ pub mod link;
 pub mod patch;
 mod printout;
 mod prose;
+pub mod report;
 mod setup;
 mod stepper;
 mod story;
@@ -33,6 +36,7 @@ pub use account::is_a_log;
 pub use evidence::{Evidence, finding_title};
 pub use explain::{Outcome, Pending};
 pub use fold::{Detail, Row, RowKey, Stretch};
+pub use glyph::Glyph;
 pub use headline::{Headline, Tone};
 pub use hosts::{HostCell, HostState};
 pub use journey::Ending;

@@ -15,6 +15,12 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// Nothing for a finding that no run shows, such as a contract that matches no step.
+    pub fn of_witness(finding: &Finding) -> Option<Self> {
+        let Finding { entry, scenario, .. } = finding;
+        (!entry.is_empty()).then(|| Self { entry: entry.clone(), scenario: scenario.clone() })
+    }
+
     /// The run that shows a finding, given the `trace` of this one. A witness may name the very
     /// release that this run came to by itself, which makes no difference.
     pub fn witness(&self, trace: &Trace, finding: &Finding) -> Self {

@@ -53,7 +53,7 @@ impl Case {
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_flushline"));
         command.args(shlex::split(arguments).unwrap()).current_dir(&self.folder);
-        command.env_remove("HOME").env_remove("VIRTUAL_ENV");
+        command.env_remove("HOME").env_remove("VIRTUAL_ENV").env_remove("FLUSHLINE_SITE");
         command
     }
 }

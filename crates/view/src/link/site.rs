@@ -14,6 +14,10 @@ impl Site {
     pub fn page(&self, path: &str) -> String {
         format!("{}/{path}", self.0.rsplit_once('/').map_or("", |it| it.0))
     }
+
+    pub fn rule_page(&self, rule: &str) -> String {
+        self.page(&format!("rules/{rule}/"))
+    }
 }
 
 impl FromStr for Site {

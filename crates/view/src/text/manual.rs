@@ -1,12 +1,15 @@
 //! A rule's manual page, and the list of all rules.
 
+use flushline_source::bundle::Bundle;
 use flushline_trace::Severity;
 
 use super::Options;
 use super::check::style_of;
 use super::page::{Page, Style};
+use crate::link::Site;
 
 const WIDTH: usize = 88;
+const ARGUMENTS: &str = "args:";
 
 pub struct RulePage<'a> {
     pub name: &'a str,
@@ -27,22 +30,56 @@ pub struct Example<'a> {
     pub files: Vec<(&'a str, &'a str)>,
 }
 
-pub fn render_rule(rule: &RulePage<'_>, options: &Options) -> String {
+impl<'a> Example<'a> {
+    /// Reads a bundle whose preamble has the caption and an `args:` line.
+    pub fn parse(text: &'a str) -> Self {
+        let Bundle { preamble, files } =
+            Bundle::parse(text).unwrap_or(Bundle { preamble: "", files: vec![("site.yml", text)] });
+        let caption: Vec<&str> = preamble.lines().filter(|it| !it.starts_with(ARGUMENTS)).collect();
+        let arguments = preamble.lines().find_map(|line| line.strip_prefix(ARGUMENTS));
+        Self { caption: caption.join(" "), arguments: arguments.unwrap_or_default().trim(), files }
+    }
+
+    /// The files that `before` does not have as they are, each line with whether it is new.
+    pub fn changes_from(&self, before: Option<&Example<'_>>) -> Vec<(&str, Vec<(bool, &str)>)> {
+        let known = before.map_or(&[][..], |it| &it.files);
+        let changed = self.files.iter().filter(|file| !known.contains(file));
+        let marked = changed.map(|&(path, text)| {
+            let old = known.iter().find(|file| file.0 == path).map_or("", |file| file.1);
+            let is_new = |line| before.is_some() && !old.lines().any(|it| it == line);
+            (path, text.lines().map(|line| (is_new(line), line)).collect())
+        });
+        marked.collect()
+    }
+}
+
+/// What each is for, and what to write.
+pub fn ways_to_silence(rule: &str) -> [(&'static str, String); 2] {
+    [
+        ("To silence it on one task", format!("# flushline: ignore[{rule}]")),
+        ("To turn it off, in flushline.yml", format!("rules: {{{rule}: off}}")),
+    ]
+}
+
+pub fn render_rule(rule: &RulePage<'_>, site: Option<&Site>, options: &Options) -> String {
     let mut page = Page::new(options);
     page.put(Style::Bold, rule.name).plain(" (");
     write_levels(&mut page, rule.levels).plain(")").end();
     write_markdown(&mut page, rule.summary);
     write_markdown(&mut page, rule.explanation);
-    write_example(&mut page, "FAILING EXAMPLE", &rule.failing, &[]);
-    write_example(&mut page, "FIXED EXAMPLE", &rule.fixed, &rule.failing.files);
-    let name = rule.name;
+    write_example(&mut page, "FAILING EXAMPLE", &rule.failing, None);
+    write_example(&mut page, "FIXED EXAMPLE", &rule.fixed, Some(&rule.failing));
     page.end();
-    page.plain(format!("To silence it on one task:  # flushline: ignore[{name}]")).end();
-    page.plain(format!("To turn it off, in flushline.yml:  rules: {{{name}: off}}")).end();
+    for (purpose, text) in ways_to_silence(rule.name) {
+        page.plain(format!("{purpose}:  {text}")).end();
+    }
+    if let Some(site) = site {
+        page.plain(format!("To step through the examples:  {}", site.rule_page(rule.name))).end();
+    }
     page.finish()
 }
 
-pub fn render_rules(rules: &[RulePage<'_>], options: &Options) -> String {
+pub fn render_rules(rules: &[RulePage<'_>], site: Option<&Site>, options: &Options) -> String {
     let mut page = Page::new(options);
     for rule in rules {
         page.put(Style::Bold, rule.name).plain(" (");
@@ -51,6 +88,9 @@ pub fn render_rules(rules: &[RulePage<'_>], options: &Options) -> String {
     }
     page.end();
     page.plain("`flushline explain RULE` explains one, with examples.").end();
+    if let Some(site) = site {
+        page.plain(format!("Each has a page under {}", site.page("rules/"))).end();
+    }
     page.finish()
 }
 
@@ -81,22 +121,26 @@ fn write_markdown(page: &mut Page, text: &str) {
     }
 }
 
-/// Of the files that `before` has too, only those that differ are shown, with their new lines marked.
-fn write_example(page: &mut Page, heading: &str, example: &Example<'_>, before: &[(&str, &str)]) {
+fn write_example(
+    page: &mut Page,
+    heading: &str,
+    example: &Example<'_>,
+    before: Option<&Example<'_>>,
+) {
     page.heading(heading).end();
     wrap(&example.caption, WIDTH).iter().for_each(|line| page.plain(line).end());
     page.end();
-    for (path, text) in example.files.iter().filter(|file| !before.contains(file)) {
-        let old = before.iter().find(|file| file.0 == *path).map_or("", |file| file.1);
+    let changes = example.changes_from(before);
+    for (path, lines) in &changes {
         page.indent(4).put(Style::Dim, format!("-- {path} --")).end();
-        for line in text.lines() {
-            match !before.is_empty() && !old.lines().any(|it| it == line) {
+        for (is_new, line) in lines {
+            match is_new {
                 true => page.put(Style::Green, format!("  + {line}")).end(),
                 false => page.indent(4).plain(line).end(),
             }
         }
     }
-    if example.files.iter().any(|file| before.contains(file)) {
+    if changes.len() < example.files.len() {
         page.indent(4).put(Style::Dim, "(the other files are as above)").end();
     }
     page.end();

@@ -52,13 +52,7 @@ impl<'a> Page<'a> {
         if let Some(code) = ansi {
             _ = write!(self.text, "\x1b[{code}m");
         }
-        for character in text.as_ref().chars() {
-            match character {
-                '\n' | '\t' => self.text.push(' '),
-                _ if steers_the_terminal(character) => self.text.extend(character.escape_default()),
-                _ => self.text.push(character),
-            }
-        }
+        self.text += &one_line(text.as_ref());
         if ansi.is_some() {
             self.text.push_str("\x1b[0m");
         }
@@ -143,6 +137,20 @@ impl<'a> Page<'a> {
     pub(super) fn finish(self) -> String {
         self.text
     }
+}
+
+/// The text, with what a reader cannot see or XML forbids spelled out.
+pub fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\n' | '\t' | '\u{2028}' | '\u{2029}' => line.push(' '),
+            '\u{fffe}' | '\u{ffff}' => line.extend(character.escape_default()),
+            _ if steers_the_terminal(character) => line.extend(character.escape_default()),
+            _ => line.push(character),
+        }
+    }
+    line
 }
 
 /// Control characters, and the marks that reverse the direction of text.

@@ -41,7 +41,7 @@ impl Checked {
 }
 
 /// The hosts and assumptions on the `args:` line of a rule's example.
-fn scenario_of(example: &str) -> Scenario {
+pub(crate) fn scenario_of(example: &str) -> Scenario {
     let line = example.lines().find_map(|line| line.strip_prefix("args: ")).unwrap();
     let words: Vec<_> = line.split(' ').collect();
     let mut scenario = Scenario::default();

@@ -3,6 +3,7 @@
 
 mod drawing;
 mod findings;
+mod reports;
 mod stepping;
 mod terminal;
 

@@ -46,6 +46,9 @@ pub(super) fn write(page: &mut Page, number: usize, finding: &Finding, context: 
             fix::write(page, found, gutter, context);
         }
     }
+    if let Some(site) = context.site {
+        label(page, Style::Blue, "rule").plain(site.rule_page(&finding.rule)).end();
+    }
     if finding.replay.is_empty() {
         return;
     }

@@ -3,7 +3,7 @@
 mod finding;
 mod fix;
 mod gaps;
-mod shell;
+pub(super) mod shell;
 mod snippet;
 
 use std::collections::BTreeSet;
@@ -15,12 +15,15 @@ use serde::Serialize;
 use super::Options;
 use super::page::{Page, Style};
 use crate::count;
+use crate::link::Site;
 
 /// What the report is shown with.
 pub struct CheckContext<'a> {
     /// The text of a file, for excerpts.
     pub source: &'a dyn Fn(&str) -> Option<Arc<str>>,
     pub fixes: Fixes<'a>,
+    /// With one, each finding links to its rule's page.
+    pub site: Option<&'a Site>,
 }
 
 /// What was asked about fixes.
@@ -84,7 +87,17 @@ fn write_repair(page: &mut Page, repair: &Repair) {
     }
 }
 
-fn write_summary(page: &mut Page, report: &Report, fixes: Fixes<'_>) {
+/// The two sentences that sum a check up, for other media than the terminal.
+pub(crate) fn verdict_and_coverage(report: &Report) -> [String; 2] {
+    [write_verdict, write_coverage].map(|write| {
+        let options = Options::default();
+        let mut page = Page::new(&options);
+        write(&mut page, report);
+        page.finish().trim_end().to_owned()
+    })
+}
+
+fn write_coverage(page: &mut Page, report: &Report) {
     let read = report.read;
     let (files, tasks) = (count(read.files, "file"), count(read.tasks, "task"));
     let entries = match read.entries {
@@ -92,13 +105,15 @@ fn write_summary(page: &mut Page, report: &Report, fixes: Fixes<'_>) {
         number => format!("{number} playbooks and roles"),
     };
     let handlers = count(read.handlers, "handler");
-    page.plain(format!("Checked {entries}: {files}, {tasks}, {handlers}.")).end();
+    page.plain(format!("Checked {entries}: {files}, {tasks}, {handlers}."));
+}
 
+fn write_verdict(page: &mut Page, report: &Report) {
     let tally = [Severity::Error, Severity::Warning, Severity::Hint].map(|level| {
         (level, report.findings.iter().filter(|finding| finding.severity == level).count())
     });
     let mut tally = tally.iter().filter(|it| it.1 > 0).peekable();
-    match (tally.peek(), read.entries, report.gaps.len()) {
+    match (tally.peek(), report.read.entries, report.gaps.len()) {
         (Some(_), ..) => page.plain("Found "),
         (None, 0, _) => page.put(Style::Red, "Nothing could be checked"),
         (None, _, 0) => page.put(Style::Green, "No findings"),
@@ -112,6 +127,12 @@ fn write_summary(page: &mut Page, report: &Report, fixes: Fixes<'_>) {
     if report.ignored > 0 {
         page.plain(format!(" {} ignored by a comment.", count(report.ignored, "finding")));
     }
+}
+
+fn write_summary(page: &mut Page, report: &Report, fixes: Fixes<'_>) {
+    write_coverage(page, report);
+    page.end();
+    write_verdict(page, report);
     let fixable = report.findings.iter().filter(|finding| finding.fix.is_some()).count();
     match fixes {
         Fixes::Apply { repairs, .. } => {

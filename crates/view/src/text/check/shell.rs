@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use crate::text::page::steers_the_terminal;
 
-pub(super) fn command(program: &str, arguments: &[String]) -> String {
+pub(crate) fn command(program: &str, arguments: &[String]) -> String {
     arguments.iter().fold(program.to_owned(), |line, argument| line + " " + &quote(argument))
 }
 

@@ -30,6 +30,13 @@ pub struct LeftStale {
     pub since: StepId,
 }
 
+impl LeftStale {
+    /// What stands before the list of them.
+    pub fn caption(all: &[Self]) -> &'static str {
+        if all.is_empty() { "No service is left stale" } else { "Left stale:" }
+    }
+}
+
 impl Missed {
     pub const TITLE: &str = "Changed on disk, handler not run";
 }

@@ -1,6 +1,7 @@
 //! What the page's tree grid needs beyond rows and lanes. A [`Sheet`] puts it all together.
 
 mod align;
+mod cell;
 mod closing;
 mod columns;
 mod fates;
@@ -13,6 +14,7 @@ mod title;
 mod units;
 
 pub use crate::hosts::HostId;
+pub use cell::{Arrangement, initials};
 pub use closing::{LeftStale, Missed};
 pub use columns::{Column, Side, Slot};
 pub use fates::{FateCell, FateTable};

@@ -39,6 +39,11 @@ pub struct Line {
 }
 
 impl Line {
+    /// For a row that the stepper does not have, in a sheet without a baseline.
+    pub(crate) fn of(row: Row) -> Self {
+        Self { side: Side::After, row, before: 0..0, after: row.span() }
+    }
+
     pub(super) fn span(&self, side: Side) -> Range<usize> {
         match side {
             Side::Before => self.before.clone(),

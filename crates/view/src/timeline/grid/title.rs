@@ -14,6 +14,12 @@ pub struct Title<'a> {
 }
 
 impl Timeline {
+    /// What labels the line of a flush.
+    pub fn flush_caption(&self, id: StepId) -> String {
+        let skipped = if self.is_skipped(id) { " skipped" } else { "" };
+        format!("Flush{skipped}{}", if self.step(id).undecided { "?" } else { "" })
+    }
+
     pub fn short_title(&self, id: StepId) -> Title<'_> {
         let step = self.step(id);
         let (title, role) = (&*step.title, step.role.as_deref().map(last_part));

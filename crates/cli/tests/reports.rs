@@ -1,0 +1,118 @@
+//! `--format svg` and `--format html`, and the links that a site address adds.
+#![cfg(test)]
+
+use std::fs;
+use std::process::Command;
+
+use flushline::share::Link;
+use tempfile::TempDir;
+
+const SITE: &str = "https://docs.example/flushline";
+const RULE_PAGE: &str = "https://docs.example/flushline/rules/lost-notification/";
+const REPORTS: [&str; 3] = [
+    "trace site.yml -i db7.corp.test, --format svg",
+    "trace site.yml -i db7.corp.test, --format html",
+    "check site.yml -i db7.corp.test, --format html",
+];
+const PLAYBOOK: &str = "
+- hosts: all
+  tasks:
+    - name: Configure  # ask Kim before you touch this
+      command: configure
+      notify: restart app
+    - meta: end_play
+  handlers:
+    - {name: restart app, service: {name: app, state: restarted}}
+";
+
+struct Project(TempDir);
+
+struct Printed {
+    status: i32,
+    output: String,
+    errors: String,
+}
+
+impl Project {
+    fn new(settings: &str) -> Self {
+        let folder = TempDir::new().unwrap();
+        fs::write(folder.path().join("site.yml"), PLAYBOOK).unwrap();
+        fs::write(folder.path().join("flushline.yml"), settings).unwrap();
+        Self(folder)
+    }
+
+    fn run(&self, call: &str, site: &str) -> Printed {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_flushline"));
+        command.args(call.split(' ')).current_dir(&self.0).env("FLUSHLINE_SITE", site);
+        let ended = command.env_remove("HOME").output().unwrap();
+        let [output, errors] =
+            [ended.stdout, ended.stderr].map(|it| String::from_utf8(it).unwrap());
+        Printed { status: ended.status.code().unwrap(), output, errors }
+    }
+}
+
+fn playground_link(report: &str) -> Link {
+    let address = &report[report.find(&format!("{SITE}/#")).expect("a link")..];
+    Link::read(&address[..address.find('"').unwrap()].replace("&amp;", "&")).unwrap()
+}
+
+#[test]
+fn a_report_has_the_status_of_its_command_and_no_address_unless_one_is_set() {
+    let project = Project::new("");
+    for call in REPORTS {
+        let Printed { status, output, .. } = project.run(call, "");
+        assert_eq!(status, i32::from(call.starts_with("check")), "{call}");
+        assert!(output.starts_with(if call.ends_with("svg") { "<svg" } else { "<!doctype html>" }));
+        assert!(output.contains("meta: end_play") && !output.contains("href=\"http"), "{call}");
+    }
+}
+
+#[test]
+fn a_report_links_to_the_playground_with_its_finding() {
+    let project = Project::new("");
+    for call in REPORTS {
+        let output = project.run(call, SITE).output;
+        let link = playground_link(&output);
+        assert!(link.files.get("site.yml").unwrap().contains("end_play"));
+        let rule = link.selection.finding.map(|it| it.rule);
+        assert_eq!(rule.as_deref(), call.starts_with("check").then_some("lost-notification"));
+        assert_eq!(output.contains(RULE_PAGE), rule.is_some());
+    }
+}
+
+#[test]
+fn findings_and_explanations_link_to_the_page_of_the_rule() {
+    for call in ["check", "explain lost-notification"] {
+        let set = Project::new(&format!("site: {SITE}"));
+        assert!(set.run(call, "").output.contains(RULE_PAGE), "{call}");
+        assert!(
+            set.run(call, "http://other.test").output.contains("http://other.test/rules/lost-")
+        );
+        assert!(!Project::new("").run(call, "").output.contains("://"), "{call}");
+        let Printed { status, errors, .. } = set.run(call, "docs.example");
+        assert_eq!(status, 2);
+        assert!(errors.starts_with("error: FLUSHLINE_SITE must be an address"), "{errors}");
+    }
+}
+
+#[test]
+fn a_mistake_in_the_settings_does_not_hide_the_list_of_rules() {
+    let project = Project::new("rules: {lost: off}");
+    assert_eq!(project.run("check", "").status, 2);
+    assert!(project.run("explain", "").output.contains("lost-notification"));
+}
+
+#[test]
+fn a_finding_that_no_redacted_run_shows_keeps_only_its_place() {
+    let project = Project::new("");
+    let contracts = "contracts:
+- {why: It is unmatched., step: {name: Absent}, then: {name: Configure}}
+- {why: It is broken., step: {name: Configure}, then: {name: restart app}}";
+    fs::write(project.0.path().join("ci.yml"), contracts).unwrap();
+    let Printed { output, errors, .. } = project.run("check --config ci.yml --format html", "");
+    assert!(output.contains("The details are withheld") && !output.contains("Absent"), "{errors}");
+    assert!(errors.contains("ci.yml:2: broken-contract has no redacted run"), "{errors}");
+    assert_eq!(errors.matches("has no redacted run").count(), 1, "{errors}");
+    let whole = project.run("check --config ci.yml --format html --no-redact", "");
+    assert!(whole.output.contains("Absent") && whole.errors.is_empty());
+}

@@ -1,0 +1,90 @@
+//! What a report is about, and the words that all its formats share.
+
+use std::rc::Rc;
+
+use flushline_trace::{Finding, Scenario, Trace};
+
+use crate::prose::prose;
+use crate::text::safe_command;
+use crate::{Evidence, Headline, Prose, Remark, Setup, Stepper, Timeline, count};
+
+/// The command has the rest.
+const MAX_ASSUMPTIONS: usize = 6;
+
+/// One run, opened where the playground opens it.
+pub struct Exhibit {
+    pub(super) timeline: Rc<Timeline>,
+    pub(super) stepper: Stepper,
+    pub(super) setup: Setup,
+}
+
+impl Exhibit {
+    /// With a finding, `setup` and `trace` are those of its witness.
+    pub fn new(setup: Setup, trace: Trace, finding: Option<&Finding>) -> Self {
+        let timeline = Rc::new(Timeline::new(trace));
+        let stepper = match finding {
+            Some(finding) => Stepper::on_finding(&timeline, finding),
+            None => Stepper::new(&timeline),
+        };
+        Self { timeline, stepper, setup }
+    }
+
+    pub fn headline(&self) -> Headline {
+        let is_general = self.stepper.chain().is_empty() && self.evidence().is_none();
+        let all_clear = self.timeline.all_clear(&self.setup.scenario).filter(|_| is_general);
+        all_clear.unwrap_or_else(|| self.stepper.headline(&self.timeline))
+    }
+
+    pub(super) fn evidence(&self) -> Option<&Evidence> {
+        self.stepper.evidence()
+    }
+
+    /// "error: inherited-condition, on all 3 hosts".
+    pub(super) fn verdict(&self) -> Option<String> {
+        let Evidence { finding, hosts, .. } = self.evidence()?;
+        let hosts = hosts.as_ref().map(|hosts| format!(", {hosts}")).unwrap_or_default();
+        Some(format!("{}: {}{hosts}", finding.severity, finding.rule))
+    }
+
+    pub(super) fn advice(&self) -> Option<Prose> {
+        let evidence = self.evidence().filter(|it| !it.finding.advice.is_empty())?;
+        Some(prose!["To fix it: ", evidence.advice.clone()])
+    }
+
+    /// The scenario's what-ifs as a sentence. Without it, a fault that needs them would seem sure.
+    pub(super) fn assumptions(&self) -> Option<Prose> {
+        let mut scenario = Scenario::default();
+        scenario.no_inventory = self.setup.scenario.no_inventory;
+        let plain = Setup { entry: self.setup.entry.clone(), scenario };
+        let mut clauses = self.timeline.departures(&self.setup, &plain, self.timeline.trace());
+        if clauses.len() > MAX_ASSUMPTIONS {
+            let rest = clauses.split_off(MAX_ASSUMPTIONS - 1).len();
+            clauses.push(Remark::new(format!("{rest} more things hold").into()));
+        }
+        let last = clauses.len().checked_sub(1)?;
+        let clauses = clauses.into_iter().enumerate().flat_map(|(index, clause)| {
+            let joint = match index {
+                0 => "This run assumes that ",
+                _ if index == last => " and ",
+                _ => ", ",
+            };
+            prose![joint, clause.text].0
+        });
+        Some(prose![Prose(clauses.collect()), "."])
+    }
+
+    /// The release, the hosts, and how much of the project is missing from the run.
+    pub(super) fn basis(&self) -> String {
+        let trace = self.timeline.trace();
+        let (engine, hosts) = (&trace.engine, self.timeline.describe_hosts());
+        let gaps = match trace.gaps.len() {
+            0 => String::new(),
+            gaps => format!(" {} could not be read.", count(gaps, "part")),
+        };
+        format!("Simulated by flushline for {} {}; {hosts}.{gaps}", engine.name, engine.version)
+    }
+
+    pub(super) fn command(&self) -> String {
+        safe_command("flushline", &self.setup.command("trace")[1..])
+    }
+}

@@ -1,0 +1,31 @@
+//! A run as a file that travels: an SVG picture, an HTML page to step through, or Markdown.
+//!
+//! All three tell of an [`Exhibit`]. The picture and the page draw its lanes with the same code.
+
+mod exhibit;
+mod font;
+mod html;
+mod legend;
+mod markdown;
+pub mod markup;
+mod rows;
+mod strip;
+mod svg;
+mod symbols;
+
+pub use exhibit::Exhibit;
+pub use html::{FindingsPage, Links, html};
+pub use markdown::markdown;
+pub use svg::{Picture, svg};
+
+/// The colours of every report, light and dark.
+pub const THEME: &str = include_str!("assets/theme.css");
+const MARKS: &str = include_str!("assets/marks.css");
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options<'a> {
+    /// Where the run can be opened in the playground.
+    pub link: Option<&'a str>,
+    /// Leave out no step, however large the run.
+    pub all: bool,
+}
