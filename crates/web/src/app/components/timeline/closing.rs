@@ -89,7 +89,7 @@ impl Drawing {
         html! {
             <div role="row" aria-rowindex={index.to_string()}>
                 <div role="gridcell" class="title left-stale" aria-colspan={columns.to_string()}>
-                    <span>{if stale.is_empty() { "No service is left stale" } else { "Left stale:" }}</span>
+                    <span>{LeftStale::caption(stale)}</span>
                     {for stale.iter().take(named).map(unit)}
                     if stale.len() > named {
                         <button class="link more" aria-haspopup="dialog" onclick={self.open.reform(|_| Topic::Fates)}>

@@ -1,5 +1,5 @@
 use flushline_view::Move;
-use flushline_view::grid::{Column, Side, Slot};
+use flushline_view::grid::{Column, Side, Slot, initials};
 use yew::prelude::*;
 
 use super::dialog::Topic;
@@ -120,20 +120,4 @@ impl Drawing {
 
 fn abbreviation(host: &str) -> Html {
     html! { <abbr title={host.to_owned()}>{initials(host)}</abbr> }
-}
-
-/// "w12" for "web12.example.com".
-fn initials(host: &str) -> String {
-    let is_address = host.starts_with(|first: char| first.is_ascii_digit());
-    let mut labels = host.split('.');
-    let name = if is_address { labels.next_back() } else { labels.next() }.unwrap_or(host);
-    let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
-    let number = name[stem.len()..].trim_start_matches('0');
-    let letters = if number.is_empty() { 2 } else { 1 };
-    stem.chars().take(letters).chain(number.chars()).take(3).collect()
-}
-
-#[test]
-fn initials_keep_what_tells_hosts_apart() {
-    assert_eq!(["web012.example.com", "10.0.0.7", "über"].map(initials), ["w12", "7", "üb"]);
 }

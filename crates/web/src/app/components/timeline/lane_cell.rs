@@ -1,13 +1,10 @@
-use flushline_view::grid::{Line, Side, Slot};
-use flushline_view::{Bar, Ending, Mark, MarkKind, Story, Track};
+use flushline_view::grid::{Arrangement, Line, Side, Slot};
+use flushline_view::{Bar, Mark, Story, Track};
 use yew::prelude::*;
 
 use super::bar_class;
 use super::drawing::Drawing;
 use crate::components::glyph;
-
-/// A cell has room for this many marks, each with a line of words.
-const MAX_MARKS: usize = 2;
 
 impl Drawing {
     /// One lane's slice of the line at `index`. `place` is the slot's among those shown.
@@ -16,9 +13,7 @@ impl Drawing {
         let track = self.sheet.track(line, slot);
         let bar =
             |half, bar: Option<Bar>| bar.map(|bar| stroke(classes!("bar", half, bar_class(bar))));
-        let is_sent =
-            |mark: &&Mark| mark.is_notify() || mark.kind == MarkKind::End(Ending::Unmatched);
-        let sent = track.marks.iter().find(is_sent).filter(|_| line.row.key.step().is_some());
+        let sent = track.sent().filter(|_| line.row.key.step().is_some());
         html! {
             <div role="gridcell" class={classes!("lane", self.lane_classes(slot))}>
                 {for sent.map(|mark| self.arrow(line, place, slot.side, mark))}
@@ -49,11 +44,7 @@ impl Drawing {
 
     /// From the task to its notification. A handler's arrow leaves from its own mark.
     fn arrow(&self, line: &Line, place: usize, side: Side, mark: &Mark) -> Html {
-        let has_run = |slot: Slot| {
-            let is_run = |mark: &Mark| mark.kind == MarkKind::End(Ending::Ran);
-            slot.side == side && self.sheet.track(line, slot).marks.iter().any(is_run)
-        };
-        let (class, lanes) = match self.sheet.slots().position(has_run).filter(|it| *it != place) {
+        let (class, lanes) = match self.sheet.sender(line, side).filter(|it| *it != place) {
             None => ("from-task", place),
             Some(sender) if sender < place => ("from-left", place - sender),
             Some(sender) => ("from-right", sender - place),
@@ -94,22 +85,7 @@ fn stroke(class: Classes) -> Html {
 }
 
 fn marks(track: &Track) -> Html {
-    // If they do not all fit, the first stays on the bar and the worst stands beside it.
-    let mut marks: Vec<_> = track.marks.iter().collect();
-    if marks.len() > MAX_MARKS {
-        marks.drain(1..marks.len() - 1);
-    }
-    // The bar splits where it ends in two ways, or goes on for other hosts. A loss also leaves it
-    // for the dots that follow.
-    let (branches, aside) = match marks.iter().map(|mark| mark.kind).collect::<Vec<_>>()[..] {
-        [MarkKind::End(_), MarkKind::End(_)] => (track.above.is_some(), false),
-        [MarkKind::End(ending)] => {
-            let leaves = track.below.is_some() || (ending == Ending::Lost && track.lost_below);
-            (leaves && track.above.is_some(), leaves)
-        }
-        [MarkKind::Dropped, ..] => (false, true),
-        _ => (false, false),
-    };
+    let Arrangement { marks, branches, aside } = track.arrangement();
     let class = classes!("marks", aside.then_some("aside"), (marks.len() > 1).then_some("several"));
     html! {
         if !marks.is_empty() {
@@ -126,9 +102,7 @@ fn marks(track: &Track) -> Html {
 
 /// The word, then the hosts that it holds for and the unknown that it depends on.
 fn label(mark: &Mark) -> Html {
-    let unknown = mark.depends_on.as_ref().map(|condition| format!("if {condition}"));
-    let small: Vec<_> = mark.hosts.iter().cloned().chain(unknown).collect();
-    let small = small.join(", ");
+    let small = mark.small_print();
     html! {
         <span class={glyph::mark_colour(mark.kind)} title={format!("{} {small}", mark.label())}>
             {mark.label()}

@@ -106,10 +106,9 @@ impl Drawing {
                 </>
             },
             EventKind::Flush => {
-                let skipped = if run.is_skipped(id) { "Flush skipped" } else { "Flush" };
                 html! {
                     <span class="pill">
-                        <span class="caption">{skipped}if step.undecided { {"?"} }</span>
+                        <span class="caption">{run.flush_caption(id)}</span>
                         {name}
                     </span>
                 }
