@@ -117,6 +117,9 @@ impl Timeline {
             TaskOutcome::Unreachable => " cannot reach its host",
         };
         let target = &assumption.target;
+        if target == "*" {
+            return Remark::new(prose!["every other task", outcome]);
+        }
         let found = parse_target(target).and_then(|(at, host)| {
             let mut written = self.step_ids().filter(|id| !self.step(*id).implicit);
             Some((written.find(|id| self.step(*id).at == at)?, host.map(|it| format!(" on {it}"))))

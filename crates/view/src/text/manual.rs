@@ -40,6 +40,12 @@ impl<'a> Example<'a> {
         Self { caption: caption.join(" "), arguments: arguments.unwrap_or_default().trim(), files }
     }
 
+    /// The call that checks it, for a rule whose findings have these levels.
+    pub fn command(&self, levels: &[Severity]) -> String {
+        let level = if levels == [Severity::Hint] { " --level hint" } else { "" };
+        format!("flushline check {}{level}", self.arguments)
+    }
+
     /// The files that `before` does not have as they are, each line with whether it is new.
     pub fn changes_from(&self, before: Option<&Example<'_>>) -> Vec<(&str, Vec<(bool, &str)>)> {
         let known = before.map_or(&[][..], |it| &it.files);
@@ -67,8 +73,13 @@ pub fn render_rule(rule: &RulePage<'_>, site: Option<&Site>, options: &Options) 
     write_levels(&mut page, rule.levels).plain(")").end();
     write_markdown(&mut page, rule.summary);
     write_markdown(&mut page, rule.explanation);
-    write_example(&mut page, "FAILING EXAMPLE", &rule.failing, None);
-    write_example(&mut page, "FIXED EXAMPLE", &rule.fixed, Some(&rule.failing));
+    for (heading, example, before) in [
+        ("FAILING EXAMPLE", &rule.failing, None),
+        ("FIXED EXAMPLE", &rule.fixed, Some(&rule.failing)),
+    ] {
+        write_example(page.heading(heading), example, before);
+        page.indent(4).plain(format!("$ {}", example.command(rule.levels))).end();
+    }
     page.end();
     for (purpose, text) in ways_to_silence(rule.name) {
         page.plain(format!("{purpose}:  {text}")).end();
@@ -121,13 +132,8 @@ fn write_markdown(page: &mut Page, text: &str) {
     }
 }
 
-fn write_example(
-    page: &mut Page,
-    heading: &str,
-    example: &Example<'_>,
-    before: Option<&Example<'_>>,
-) {
-    page.heading(heading).end();
+fn write_example(page: &mut Page, example: &Example<'_>, before: Option<&Example<'_>>) {
+    page.end();
     wrap(&example.caption, WIDTH).iter().for_each(|line| page.plain(line).end());
     page.end();
     let changes = example.changes_from(before);
@@ -144,7 +150,6 @@ fn write_example(
         page.indent(4).put(Style::Dim, "(the other files are as above)").end();
     }
     page.end();
-    page.indent(4).plain(format!("$ flushline check {}", example.arguments)).end();
 }
 
 fn wrap(text: &str, width: usize) -> Vec<String> {

@@ -14,6 +14,7 @@ use crate::{Glyph, Row, RowKey, StepId, Timeline};
 const NUMBER: Font = Font::mono(10).colour("meant");
 const QUIET: Font = Font::regular(12).colour("meant");
 const GAP: i32 = 10;
+const BADGE: i32 = 20;
 const MAX_OWNER: i32 = 110;
 const MIN_ROOM: i32 = 380;
 const MAX_ROOM: i32 = 520;
@@ -37,6 +38,11 @@ pub(super) fn flush_style(seen: &Timeline, id: StepId) -> &'static str {
     }
 }
 
+/// The numbers of the chain's links that stand on a row.
+fn links(strip: &Strip<'_>, row: Row) -> impl Iterator<Item = usize> {
+    row.key.step().into_iter().flat_map(|id| strip.sheet.stepper().numbers_of(id))
+}
+
 pub(super) struct Titles<'a> {
     strip: &'a Strip<'a>,
     /// Where they start, after the numbers.
@@ -48,21 +54,19 @@ pub(super) struct Titles<'a> {
 impl<'a> Titles<'a> {
     pub(super) fn new(strip: &'a Strip<'a>, rows: &[Row], end: i32) -> Self {
         let seen = strip.sheet.seen();
-        let numbers = rows.iter().map(|row| NUMBER.width(&seen.numbers(row.key))).max();
+        let second = |row: Row| links(strip, row).nth(1).map_or(0, |_| BADGE);
+        let numbers = rows.iter().map(|it| second(*it) + NUMBER.width(&seen.numbers(it.key))).max();
         let owners = rows.iter().filter_map(|row| seen.short_title(row.key.step()?).owner);
         let owner = owners.map(|it| QUIET.width(it).min(MAX_OWNER) + GAP).max().unwrap_or(0);
         Self { strip, indent: MARGIN + 22 + numbers.unwrap_or(0) + GAP, owner, end }
     }
 
     pub(super) fn draw(&self, row: Row) -> Vec<Element> {
-        let (sheet, seen) = (&self.strip.sheet, self.strip.sheet.seen());
+        let seen = self.strip.sheet.seen();
         let number = NUMBER.put(self.indent - GAP, MIDDLE, &seen.numbers(row.key));
         let mut parts = vec![number.attr("text-anchor", "end")];
-        // A second badge takes the room that a fold's two numbers need.
-        let links = row.key.step().into_iter().flat_map(|id| sheet.stepper().numbers_of(id));
-        let room = self.indent - GAP - NUMBER.width(&seen.numbers(row.key));
-        let places = [MARGIN - 1, MARGIN + 18].into_iter().filter(|x| x + 9 <= room);
-        parts.extend(links.zip(places).flat_map(|(number, x)| badge(x, MIDDLE, number)));
+        let places = [MARGIN - 1, MARGIN - 1 + BADGE];
+        parts.extend(links(self.strip, row).zip(places).flat_map(|(it, x)| badge(x, MIDDLE, it)));
         match row.key {
             RowKey::Fold(fold) => {
                 let spot = Spot(self.indent + 4, MIDDLE, 14);
@@ -123,7 +127,7 @@ impl<'a> Titles<'a> {
         let mut parts: Vec<_> = owner.into_iter().collect();
         parts.extend(self.name(row, x, font, &title.name));
         // The thread starts at the statement that causes it.
-        let (from, to) = (x + font.width(&title.name) + 6, self.end);
+        let (from, to) = (x + font.width(&title.name) + 6, self.end - 3);
         if self.strip.is_cause(row) && from < to {
             parts.push(stroke("thread", &format!("M{to} {MIDDLE}H{from}")));
         }
