@@ -43,7 +43,7 @@ impl<'a> Reporter<'a> {
         };
         request.all = self.all;
         request.link = copy.as_ref().and_then(|copy| self.link_to(copy));
-        if self.site.is_some() && request.link.is_none() {
+        if self.site.is_some() && copy.is_some() && request.link.is_none() {
             self.warn("the run is too large for a link, so the report has none");
         }
         output::write(&write(shown.map_or(self.files, |copy| &copy.files), &request)?)
@@ -69,7 +69,15 @@ impl<'a> Reporter<'a> {
             }
             self.add(&mut page, finding, copies.get(entry), scenario)?;
         }
-        output::write(&page.finish())
+        // The reason may quote a value, so a redacted page has only the place.
+        let (mut gaps, redact) = (report.gaps.clone(), self.redact);
+        for gap in gaps.iter_mut().filter(|_| redact) {
+            let reason = std::mem::take(&mut gap.text);
+            if report.read.entries == 0 {
+                self.warn(&format!("{}: {reason}", gap.at));
+            }
+        }
+        output::write(&page.finish(&gaps))
     }
 
     fn add(
@@ -107,12 +115,22 @@ impl<'a> Reporter<'a> {
     /// All that a run reads, if redaction or a link needs it.
     fn copy(&mut self, entry: &str, scenario: &Scenario) -> Result<Option<Shared>, Error> {
         let is_needed = self.redact || self.site.is_some();
-        is_needed.then(|| self.share(share::Request::new(entry, scenario.clone()))).transpose()
+        match is_needed.then(|| self.share(share::Request::new(entry, scenario.clone()))) {
+            Some(Err(error)) if !self.redact => {
+                self.warn(&format!("the report has no link: {error}"));
+                Ok(None)
+            }
+            copy => copy.transpose(),
+        }
     }
 
     fn share(&mut self, mut request: share::Request) -> Result<Shared, Error> {
         request.redact = self.redact;
-        let shared = flushline::share(self.files, &request)?;
+        let shared = flushline::share(self.files, &request).map_err(|mut error| {
+            let way_out = if self.redact { "; --no-redact needs none" } else { "" };
+            error.text = format!("no copy to share can be made, as {}{way_out}", error.text);
+            error
+        })?;
         for Warning { at, text } in &shared.warnings {
             self.warn(&at.as_ref().map_or_else(|| text.clone(), |at| format!("{at}: {text}")));
         }

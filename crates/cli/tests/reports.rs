@@ -116,3 +116,15 @@ fn a_finding_that_no_redacted_run_shows_keeps_only_its_place() {
     let whole = project.run("check --config ci.yml --format html --no-redact", "");
     assert!(whole.output.contains("Absent") && whole.errors.is_empty());
 }
+
+#[test]
+fn what_cannot_be_read_is_named_and_its_reason_stays_behind() {
+    let project = Project::new("");
+    fs::write(project.0.path().join("site.yml"), "- hosts: all\n  tasks: a: b").unwrap();
+    let Printed { status, output, errors } = project.run("check site.yml --format html", "");
+    assert_eq!(status, 2);
+    assert!(output.contains("site.yml:2") && !output.contains("invalid YAML"));
+    assert!(errors.starts_with("warning: site.yml:2: ") && errors.contains("YAML"), "{errors}");
+    let whole = project.run("check site.yml --format html --no-redact", "");
+    assert!(whole.output.contains("invalid YAML"));
+}

@@ -1,16 +1,16 @@
 //! The page of a check: a list of its findings, and each with the run that shows it.
 
-use flushline_trace::{Finding, Report};
+use flushline_trace::{Finding, Note, Report};
 
 use super::run::{Run, headline};
-use super::text::{caption, glyph, place, prose, remark, span};
+use super::text::{caption, gaps, glyph, place, prose, remark, span};
 use super::{Links, MAX_ROWS, banner, document};
 use crate::prose::{marked_up, prose};
 use crate::report::Exhibit;
 use crate::report::markup::{Element, tag};
 use crate::report::symbols::Symbols;
 use crate::text::verdict_and_coverage;
-use crate::{Headline, Remark, Texts, Tone, count, finding_title};
+use crate::{Headline, Remark, Texts, Tone, finding_title};
 
 /// The findings share these.
 const MAX_ROWS_OF_ALL: usize = 1200;
@@ -63,12 +63,11 @@ impl<'a> FindingsPage<'a> {
         self.add(&bare, None, &|_| None, links);
     }
 
-    pub fn finish(self) -> String {
-        let [verdict, mut coverage] = verdict_and_coverage(self.report);
-        if let gaps @ 1.. = self.report.gaps.len() {
-            coverage += &format!(" {} could not be read.", count(gaps, "part"));
-        }
+    /// `unread` are the report's gaps, as far as they may be told.
+    pub fn finish(self, unread: &[Note]) -> String {
+        let [verdict, coverage] = verdict_and_coverage(self.report);
         let summary = tag("header").child(tag("h2").text(&verdict)).child(tag("p").text(coverage));
+        let summary = summary.children(gaps(unread));
         let list = tag("nav").class("findings").attr("aria-label", "Findings");
         let list = list.child(summary).child(tag("ol").lines(self.list));
         let main = tag("main").lines([list]).lines(self.runs);

@@ -1,14 +1,12 @@
 //! One run on the page: its headline, its timeline, why, and how every handler fares.
 
 use super::Links;
-use super::text::{caption, glyph, place, prose, remark, source, span, values};
+use super::text::{caption, gaps, glyph, place, prose, remark, source, span, values};
 use crate::grid::FateCell;
 use crate::report::Exhibit;
 use crate::report::markup::{Element, tag};
 use crate::report::symbols::Symbols;
 use crate::{Glyph, Headline, Prose, Remark, StepId, Texts, count};
-
-const MAX_GAPS: usize = 20;
 
 pub(super) struct Run<'a> {
     pub exhibit: &'a Exhibit,
@@ -27,7 +25,8 @@ impl Run<'_> {
         let headline =
             headline(self.symbols, &exhibit.headline(), verdict, assumptions, self.links);
         let selection = tag("section").class("selection").attr("aria-label", "Selected step");
-        let footer = tag("footer").children(self.fates()).children(self.gaps());
+        let footer =
+            tag("footer").children(self.fates()).children(gaps(&exhibit.timeline.trace().gaps));
         let footer = footer.child(tag("p").text(exhibit.basis()));
         let footer = footer.child(tag("pre").class("command").text(exhibit.command()));
         let run = tag("article").class("run").attr("id", self.id).lines([headline]);
@@ -89,17 +88,6 @@ impl Run<'_> {
         let title = format!("{} by host", count(table.rows.len(), "handler"));
         let table = tag("div").class("fates").child(tag("table").child(heads).lines(rows));
         Some(tag("details").child(tag("summary").text(title)).child(table))
-    }
-
-    fn gaps(&self) -> Option<Element> {
-        let gaps = &self.exhibit.timeline.trace().gaps;
-        let title = format!("{} of the project could not be simulated", count(gaps.len(), "part"));
-        let told = gaps.iter().take(MAX_GAPS);
-        let told = told.map(|gap| remark(&Remark::new(gap.text.clone().into()).at(&gap.at)));
-        let more = gaps.len().checked_sub(MAX_GAPS).filter(|more| *more > 0);
-        let more = more.map(|more| tag("p").text(format!("And {more} more.")));
-        let list = tag("details").child(tag("summary").text(title)).children(told).children(more);
-        (!gaps.is_empty()).then_some(list)
     }
 }
 

@@ -1,7 +1,7 @@
 //! What there is to say of one row: its source, why it ended as it did, and what is pending.
 
 use super::run::Run;
-use super::text::{caption, glyph, icon, place, remark, source, values};
+use super::text::{caption, glyph, icon, more, place, remark, source, values};
 use crate::report::markup::{Element, tag};
 use crate::report::strip::bar_at;
 use crate::{Bar, Outcome, Pending, RowKey, StepId};
@@ -69,8 +69,4 @@ impl Run<'_> {
         let parts = [caption("Pending after it"), list].into_iter();
         parts.chain(more(pending.len(), MAX_PENDING)).collect()
     }
-}
-
-fn more(all: usize, shown: usize) -> Option<Element> {
-    (all > shown).then(|| tag("p").text(format!("And {} more.", all - shown)))
 }

@@ -1,13 +1,14 @@
 //! The small pieces that many parts of the page share.
 
-use flushline_trace::{Location, ValueRead};
+use flushline_trace::{Location, Note, ValueRead};
 
 use crate::excerpt::excerpt;
 use crate::prose::abridge;
 use crate::report::markup::{Element, tag};
 use crate::report::symbols::{Spot, Symbols};
-use crate::{Glyph, Prose, Remark, Span, Texts};
+use crate::{Glyph, Prose, Remark, Span, Texts, count};
 
+const MAX_GAPS: usize = 20;
 const MAX_SOURCE_LINES: usize = 10;
 /// Of one line of source, or of one condition.
 const MAX_CHARACTERS: usize = 400;
@@ -55,6 +56,18 @@ pub(super) fn values(values: &[ValueRead]) -> Option<Element> {
         tag("li").child(assignment).text(from).children(at.as_ref().map(place))
     };
     (!values.is_empty()).then(|| tag("ul").class("values").children(values.iter().map(value)))
+}
+
+pub(super) fn gaps(gaps: &[Note]) -> Option<Element> {
+    let title = format!("{} of the project could not be simulated", count(gaps.len(), "part"));
+    let told = gaps.iter().take(MAX_GAPS);
+    let told = told.map(|gap| remark(&Remark::new(gap.text.clone().into()).at(&gap.at)));
+    let list = tag("details").class("gaps").child(tag("summary").text(title)).children(told);
+    (!gaps.is_empty()).then(|| list.children(more(gaps.len(), MAX_GAPS)))
+}
+
+pub(super) fn more(all: usize, shown: usize) -> Option<Element> {
+    (all > shown).then(|| tag("p").text(format!("And {} more.", all - shown)))
 }
 
 /// A square of 16 for a glyph, which the style sheet may enlarge.
