@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use flushline_order::Order;
+
 use crate::grid::Sheet;
 use crate::{Row, RowKey, StepId, Stretch};
 
@@ -14,7 +16,7 @@ pub(super) fn within(sheet: &Sheet, limit: usize) -> Vec<Row> {
         return rows;
     }
     let mut order: Vec<_> = (0..rows.len()).collect();
-    order.sort_by_cached_key(|index| rank(sheet, rows[*index].key));
+    order.order_by(|index| rank(sheet, rows[*index].key));
     let mut kept = vec![false; rows.len()];
     let mut total = 1;
     for index in order {
