@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { test as base, expect } from "@playwright/test";
+import { expectAccessible } from "./axe.js";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
 const example = (name) => readFileSync(`${ROOT}www/examples/${name}.txt`, "utf8");
@@ -94,6 +95,12 @@ test("the report of a check goes from finding to finding", async ({ page, open }
   const findings = page.getByRole("navigation", { name: "Findings" }).getByRole("link");
   const shown = page.getByRole("article");
   await expect(shown).toContainText("error: inherited-condition");
+  // The chain starts with the notification, although the import comes first in the run.
+  await page.keyboard.press("[");
+  await expect(selected(page)).toContainText("import_role");
+  await page.keyboard.press("[");
+  await expect(selected(page)).toContainText("Install binary");
+  await expectAccessible(page);
   await page.keyboard.press("n");
   await expect(findings.nth(1)).toHaveAttribute("aria-current", "true");
   await expect(shown).not.toContainText("error: inherited-condition");
@@ -105,8 +112,9 @@ test("a phone gets one lane, and the step explained under its row", async ({ pag
   await page.setViewportSize({ width: 360, height: 740 });
   await open("trace --format html", OPENING);
   await expect(page.locator(".selected > .about")).toBeVisible();
-  await expect(selected(page).getByText("skipped")).toBeVisible();
+  await expect(selected(page).getByText("skipped", { exact: true })).toBeVisible();
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
+  await expectAccessible(page);
 });
 
 test.describe("without scripts", () => {

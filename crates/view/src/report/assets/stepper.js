@@ -14,6 +14,16 @@ const foldOf = (row) => /** @type {Row | null} */ (row.parentElement?.closest(".
 const summaryOf = (row) => /** @type {HTMLElement} */ (row.firstElementChild);
 
 /**
+ * The rows of the cause chain, in the order of its numbers.
+ * @param {Element} run
+ */
+function chainOf(run) {
+  const links = [...run.querySelectorAll(".why a")];
+  const rows = links.map((link) => run.querySelector(link.getAttribute("href") ?? ""));
+  return [...new Set(rows)].filter((row) => row instanceof HTMLDetailsElement);
+}
+
+/**
  * The row that a key leads to, if any.
  * @param {Element} run
  * @param {string} key
@@ -25,8 +35,9 @@ function target(run, key) {
   const by = (/** @type {number} */ rows) =>
     shown[Math.max(0, Math.min(shown.length - 1, shown.indexOf(here) + rows))];
   const [before, after] = [all.slice(0, all.indexOf(here)), all.slice(all.indexOf(here) + 1)];
-  const first = (/** @type {Row[]} */ rows, /** @type {string} */ kind) =>
-    rows.find((row) => row.matches(kind)) ?? here;
+  const flush = (/** @type {Row[]} */ rows) => rows.find((row) => row.matches(".at-flush")) ?? here;
+  const chain = chainOf(run);
+  const along = (/** @type {Row[]} */ rows) => rows[rows.indexOf(here) + 1] ?? here;
   /** @type {Record<string, (() => Row | undefined) | undefined>} */
   const moves = {
     j: () => by(1),
@@ -39,10 +50,10 @@ function target(run, key) {
     PageUp: () => by(-PAGE),
     Home: () => shown.at(0),
     End: () => shown.at(-1),
-    f: () => first(after, ".at-flush"),
-    F: () => first(before.reverse(), ".at-flush"),
-    "]": () => first(after, ".at-link"),
-    "[": () => first(before.reverse(), ".at-link"),
+    f: () => flush(after),
+    F: () => flush(before.reverse()),
+    "]": () => along(chain),
+    "[": () => along(chain.reverse()),
   };
   return moves[key]?.();
 }
@@ -63,7 +74,7 @@ function select(run, row) {
   run.querySelector("output")?.replaceChildren(about?.firstChild?.textContent ?? "");
   for (const button of run.querySelectorAll("button")) {
     const key = button.dataset.key ?? "";
-    button.hidden = key === "n" ? runs.length < 2 : key === "]" && !run.querySelector(".at-link");
+    button.hidden = key === "n" ? runs.length < 2 : key === "]" && chainOf(run).length === 0;
     button.ariaDisabled = String(target(run, key) === row);
   }
 }

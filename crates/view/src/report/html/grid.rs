@@ -59,10 +59,10 @@ impl Grid<'_> {
         let links: Vec<_> = step.iter().flat_map(|id| sheet.stepper().numbers_of(*id)).collect();
         let badges = tag("span").class("badges");
         let badges = badges.children(links.iter().take(2).map(|number| span("badge", number)));
-        let title = tag("span").class("title").child(badges);
+        let title = tag("span").class("title").attr("aria-hidden", true).child(badges);
         let title = title.child(span("number", seen.numbers(row.key))).children(self.title(row));
 
-        let summary = tag("summary").attr("aria-label", sheet.sentence(&Line::of(row)));
+        let summary = tag("summary").child(span("sentence", sheet.sentence(&Line::of(row))));
         let summary = step.into_iter().fold(summary, |summary, id| self.dress(summary, row, id));
         let lanes = self.lanes(class_if(inside.is_some(), "closed"), ROW, self.strip.row(row));
         let opened = || self.lanes("opened", ROW, self.strip.row(Row { open: true, ..row }));
@@ -72,7 +72,6 @@ impl Grid<'_> {
         let details = tag("details").attr_if("id", step.map(|id| self.run.anchor(id))).classes([
             if inside.is_some() { "fold" } else { "step" },
             class_if(is_flush, "at-flush"),
-            class_if(!links.is_empty(), "at-link"),
             class_if(self.strip.is_selected(row), "selected"),
         ]);
         let details = details.child(summary).child(self.run.about(row.key, inside.is_none()));

@@ -59,7 +59,7 @@ impl Run<'_> {
     /// A link that is no step has its lines here, as no row shows them.
     fn link(&self, number: usize, link: &Remark) -> Element {
         let badge = link.step.map_or(tag("span"), |step| {
-            let label = format!("Go to step {}", self.exhibit.timeline.step(step).number);
+            let label = format!("{number}: go to step {}", self.exhibit.timeline.step(step).number);
             tag("a").attr("href", format!("#{}", self.anchor(step))).attr("aria-label", label)
         });
         let lines = link.places.first().filter(|_| link.step.is_none());
