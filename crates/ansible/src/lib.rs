@@ -27,6 +27,8 @@ use flushline_source::Files;
 use flushline_trace::testimony::{Script, Testimony};
 use flushline_trace::{Engine, Error, Inquiry, Inspection, Scenario, Stance, Trace};
 
+pub use config::configured_inventories;
+pub use inventory::{bare_host, expand_hosts};
 pub use outline::outline;
 pub use paste::unpack;
 pub use release::Release;

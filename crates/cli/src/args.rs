@@ -1,5 +1,7 @@
 //! The command line.
 
+use std::num::NonZeroUsize;
+
 use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use flushline::check::Severity;
@@ -27,6 +29,10 @@ pub(crate) enum Command {
     #[command(args_override_self = true, after_help = AFTER_HELP)]
     Diff(DiffArgs),
 
+    /// Print a link to a run or to one finding, with secrets and host names left behind
+    #[command(args_override_self = true, after_help = AFTER_HELP)]
+    Share(ShareArgs),
+
     /// Explain a rule with a failing and a fixed example, or list the rules
     Explain {
         /// The name in brackets after a finding's level
@@ -39,7 +45,7 @@ const AFTER_HELP: &str = "The flags of ansible-playbook that mean nothing here (
 
 #[derive(Args)]
 pub(crate) struct TraceArgs {
-    /// A playbook, a role's folder, a task file, a bundle of `-- path --` files, or - for standard input
+    /// A playbook, a role's folder, a task file, a bundle of `-- path --` files, a link, or - for standard input
     pub(crate) entry: String,
 
     /// What to run in a bundle [default: its likeliest playbook or role]
@@ -140,6 +146,35 @@ pub(crate) struct DiffArgs {
     /// Cut no condition short
     #[arg(long)]
     pub(crate) all: bool,
+
+    #[command(flatten)]
+    pub(crate) scenario: ScenarioArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct ShareArgs {
+    /// Anything that `trace` takes
+    pub(crate) entry: String,
+
+    /// What to run in a bundle [default: its likeliest playbook or role]
+    #[arg(long = "entry", value_name = "PATH")]
+    pub(crate) entry_in_bundle: Option<String>,
+
+    /// Cut the project down to what this finding needs. They are numbered as `check ENTRY` prints them
+    #[arg(long, value_name = "N")]
+    pub(crate) finding: Option<NonZeroUsize>,
+
+    /// Where the playground is served [default: $FLUSHLINE_SITE, or `site:` in flushline.yml]
+    #[arg(long, value_name = "URL")]
+    pub(crate) base_url: Option<String>,
+
+    /// Print the files as text, with the commands that replay them, instead of a link
+    #[arg(long)]
+    pub(crate) bundle: bool,
+
+    /// Send values and host names as they are
+    #[arg(long)]
+    pub(crate) no_redact: bool,
 
     #[command(flatten)]
     pub(crate) scenario: ScenarioArgs,

@@ -70,7 +70,9 @@ fn check_text(
 ) -> Result<ExitCode, Error> {
     let input = Input::open(&Source::read(typed)?, disk, request.scenario.clone())?;
     request.scenario = input.scenario.clone();
-    request.paths.extend((!input.is_bundle()).then(|| input.entry.clone()));
+    request
+        .paths
+        .extend((!input.is_bundle() || input.is_entry_chosen).then(|| input.entry.clone()));
     input.with_files(|files| {
         request.config = match &args.config {
             Some(file) => Config::load(disk, &[], Some(&Source::spell(file)))?,

@@ -3,6 +3,7 @@
 use std::io::{self, Read};
 use std::path::Path;
 
+use flushline::share::link::{self, Link};
 use flushline::{Error, Files, MemoryFiles, Scenario};
 use flushline_source::bundle::{Bundle, tidy_paste};
 use flushline_source::{Overlay, path};
@@ -17,6 +18,7 @@ pub(crate) enum Source {
     /// One piped file, which may use the roles and the inventory of the folder.
     PipedFile(MemoryFiles),
     PipedProject(MemoryFiles),
+    Link(Box<Link>),
 }
 
 impl Source {
@@ -25,13 +27,16 @@ impl Source {
         with_slashes(Path::new(path))
     }
 
-    /// Whether `entry` is standard input or a bundle, and so no part of the folder's project.
+    /// Whether `entry` is standard input, a link or a bundle, and so no part of the folder's project.
     pub(crate) fn is_text(entry: &str, folder: &dyn Files) -> bool {
         let text = || folder.read(&path::normalize(&Self::spell(entry)));
-        entry == "-" || text().is_ok_and(|text| is_bundle(&text))
+        entry == "-" || is_link(entry) || text().is_ok_and(|text| is_bundle(&text))
     }
 
     pub(crate) fn read(entry: &str) -> Result<Self, Error> {
+        if is_link(entry) {
+            return Self::link(entry);
+        }
         if entry != "-" {
             return Ok(Self::Path(Self::spell(entry)));
         }
@@ -41,17 +46,26 @@ impl Source {
         };
         io::stdin().read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
         let text = flushline::decode(&bytes).map_err(|error| unreadable(&error))?;
+        if is_link(text.trim()) && !text.trim().contains(' ') {
+            return Self::link(&text);
+        }
         let files = flushline::unpack(&text)?;
         if files.len() != 1 || is_bundle(&tidy_paste(&text)) {
             return Ok(Self::PipedProject(files));
         }
         Ok(Self::PipedFile(files.iter().map(|(_, text)| (STDIN, text.clone())).collect()))
     }
+
+    fn link(text: &str) -> Result<Self, Error> {
+        Ok(Self::Link(Link::read(text).map_err(|error| Error::new(error.to_string()))?.into()))
+    }
 }
 
 pub(crate) struct Input<'a> {
     pub(crate) entry: String,
     pub(crate) scenario: Scenario,
+    /// In a bundle: by a flag or by a link, and not by a guess.
+    pub(crate) is_entry_chosen: bool,
     memory: MemoryFiles,
     /// Absent for a bundle, which is a whole project.
     folder: Option<&'a dyn Files>,
@@ -72,8 +86,13 @@ impl<'a> Input<'a> {
             },
             Source::PipedFile(memory) => (STDIN.to_owned(), memory.clone()),
             Source::PipedProject(memory) => return Self::project(memory.clone(), folder, scenario),
+            Source::Link(link) => {
+                let (entry, memory) = (link.setup.entry.clone(), link.files.clone());
+                let scenario = link.setup.scenario.followed_by(&scenario);
+                return Ok(Self { entry, scenario, is_entry_chosen: true, memory, folder: None });
+            }
         };
-        Ok(Self { entry, scenario, memory, folder: Some(folder) })
+        Ok(Self { entry, scenario, is_entry_chosen: false, memory, folder: Some(folder) })
     }
 
     /// A bundle's own inventory is added to a scenario that names none.
@@ -96,7 +115,18 @@ impl<'a> Input<'a> {
                 memory.insert(&file, text);
             }
         }
-        Ok(Self { entry, scenario, memory, folder: None })
+        Ok(Self { entry, scenario, is_entry_chosen: false, memory, folder: None })
+    }
+
+    /// With the `entry` that `--entry` names in the bundle that was `typed`.
+    pub(crate) fn choosing(self, entry: Option<&str>, typed: &str) -> Result<Self, Error> {
+        match entry {
+            None => Ok(self),
+            Some(_) if !self.is_bundle() => {
+                Err(Error::new(format!("--entry needs a bundle, and '{typed}' is none")))
+            }
+            Some(entry) => Ok(Self { entry: entry.to_owned(), is_entry_chosen: true, ..self }),
+        }
     }
 
     pub(crate) fn is_bundle(&self) -> bool {
@@ -115,6 +145,14 @@ impl<'a> Input<'a> {
 pub(crate) fn named_files(scenario: &Scenario) -> impl Iterator<Item = String> {
     let vars_files = scenario.extra_vars.iter().filter_map(|vars| vars.strip_prefix('@'));
     scenario.inventories.iter().map(String::as_str).chain(vars_files).map(path::normalize)
+}
+
+/// `v1.yml` has the form of a link, but is far too short for one.
+fn is_link(entry: &str) -> bool {
+    const SHORTEST: usize = 40;
+    link::is_link(entry)
+        && (entry.contains('#') || entry.len() >= SHORTEST)
+        && !Path::new(entry).exists()
 }
 
 /// A playbook may have a line such as `-- Step one --` in a block of text, but then it is indented.

@@ -13,10 +13,10 @@ mod log;
 mod output;
 mod report;
 mod revision;
+mod share;
 mod site;
 mod trace;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -41,10 +41,7 @@ fn main() -> ExitCode {
 }
 
 fn fail(message: &str) -> ExitCode {
-    let visible: String =
-        message.chars().map(|c| if c.is_control() { '\u{fffd}' } else { c }).collect();
-    // With standard error closed there is nobody left to tell.
-    let _ = writeln!(io::stderr(), "error: {visible}");
+    output::tell("error", message);
     ExitCode::from(WRONG_CALL)
 }
 
@@ -52,6 +49,7 @@ fn run(command: &Command) -> Result<ExitCode, Error> {
     match command {
         Command::Check(args) => return check::run(args),
         Command::Explain { rule } => explain::run(rule.as_deref()),
+        Command::Share(args) => share::run(args),
         Command::Trace(args) => trace::run(args),
         Command::Diff(args) => {
             output::print(&diff::run(args)?, text::render_diff, args.format, args.all)

@@ -1,4 +1,4 @@
-//! Standard output.
+//! Standard output and standard error.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
@@ -32,6 +32,11 @@ pub(crate) fn options(all: bool) -> Options {
 
 pub(crate) fn write(text: &str) -> Result<(), Error> {
     send(|output| output.write_all(text.as_bytes()))
+}
+
+/// Writes one line to standard error. With that closed there is nobody left to tell.
+pub(crate) fn tell(label: &str, message: &str) {
+    let _ = writeln!(io::stderr(), "{label}: {}", message.replace(char::is_control, "\u{fffd}"));
 }
 
 /// A reader that leaves early is no error.

@@ -39,15 +39,8 @@ struct Again {
 pub(crate) fn run(args: &TraceArgs) -> Result<(), Error> {
     let disk = Disk::working_folder()?;
     let log = Log::read(args.from_log.as_deref(), &args.entry)?;
-    let mut input = Input::open(&Source::read(&args.entry)?, &disk, args.scenario.to_scenario())?;
-    match &args.entry_in_bundle {
-        Some(entry) if input.is_bundle() => input.entry.clone_from(entry),
-        Some(_) => {
-            let text = format!("--entry needs a bundle, and '{}' is none", args.entry);
-            return Err(Error::new(text));
-        }
-        None => {}
-    }
+    let input = Input::open(&Source::read(&args.entry)?, &disk, args.scenario.to_scenario())?;
+    let input = input.choosing(args.entry_in_bundle.as_deref(), &args.entry)?;
     let outcome = simulate(&input, log.as_ref(), args.again)?;
     let format = match args.format {
         TraceFormat::Text => Format::Text,

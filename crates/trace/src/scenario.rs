@@ -43,6 +43,33 @@ impl Scenario {
         Self { ansible_version: Some(version.to_owned()), ..self.clone() }
     }
 
+    /// As if the flags of `later` stood after its own. One that it has already counts once.
+    #[must_use]
+    pub fn followed_by(&self, later: &Self) -> Self {
+        fn join<T: Clone + PartialEq>(first: &[T], later: &[T]) -> Vec<T> {
+            first.iter().filter(|it| !later.contains(it)).chain(later).cloned().collect()
+        }
+        let last = |pick: fn(&Self) -> &Option<String>| pick(later).clone().or(pick(self).clone());
+        let lists_hosts = if later.stand_ins.is_empty() { self } else { later };
+        let inventories = join(&self.inventories, &later.inventories);
+        Self {
+            ansible_version: last(|it| &it.ansible_version),
+            inventories: if later.no_inventory { Vec::new() } else { inventories },
+            no_inventory: later.no_inventory || (self.no_inventory && later.inventories.is_empty()),
+            extra_vars: join(&self.extra_vars, &later.extra_vars),
+            limit: last(|it| &it.limit),
+            tags: join(&self.tags, &later.tags),
+            skip_tags: join(&self.skip_tags, &later.skip_tags),
+            check_mode: self.check_mode || later.check_mode,
+            force_handlers: self.force_handlers || later.force_handlers,
+            start_at_task: last(|it| &it.start_at_task),
+            assumptions: join(&self.assumptions, &later.assumptions),
+            givens: join(&self.givens, &later.givens),
+            seen: join(&self.seen, &later.seen),
+            stand_ins: lists_hosts.stand_ins.clone(),
+        }
+    }
+
     /// The command-line arguments that spell it.
     pub fn arguments(&self) -> Vec<String> {
         let assumptions: Vec<String> = self.assumptions.iter().map(ToString::to_string).collect();

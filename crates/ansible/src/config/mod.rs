@@ -93,6 +93,11 @@ impl Config {
     }
 }
 
+/// The sources that `ansible.cfg` names.
+pub fn configured_inventories(files: &dyn Files) -> Vec<String> {
+    Config::load(files).map(|config| config.inventories).unwrap_or_default()
+}
+
 fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
     text.split(separator)
         .map(|entry| entry.trim().trim_matches(['"', '\'']))

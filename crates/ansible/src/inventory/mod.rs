@@ -16,6 +16,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use crate::syntax::Vars;
+pub use ranges::{bare_host, expand_hosts};
 
 /// The name of the host that stands in for an inventory that was not given.
 const STAND_IN: &str = "host";

@@ -3,6 +3,16 @@
 const MAX_HOSTS: usize = 100_000;
 const LETTERS: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
+/// The names that a name with ranges stands for, each with its port. A faulty one stands for itself.
+pub fn expand_hosts(name: &str) -> Vec<String> {
+    expand(name).unwrap_or_else(|_| vec![name.to_owned()])
+}
+
+/// Without its port.
+pub fn bare_host(name: &str) -> &str {
+    split_port(name).0
+}
+
 pub(super) fn split_port(name: &str) -> (&str, Option<i64>) {
     let Some((host, port)) = name.rsplit_once(':') else { return (name, None) };
     let bracketed = host

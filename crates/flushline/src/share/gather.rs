@@ -1,56 +1,113 @@
 //! Copies the files that a run and its check read.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use flushline_source::{Cached, path};
+use flushline_source::path;
 use flushline_view::Setup;
+use indexmap::IndexMap;
 
-use crate::check::{self, Config, Report, Severity};
-use crate::{Error, FileKind, Files, MemoryFiles, ReadError};
+use crate::check::{self, Config, Finding, Report, Severity};
+use crate::{Error, FileKind, Files, MemoryFiles, ReadError, Trace};
 
-pub(super) fn gather(files: &dyn Files, setup: &Setup) -> Result<MemoryFiles, Error> {
-    let files = Cached::new(files);
-    let watched = Watched { files: &files, used: RefCell::default() };
-    crate::trace(&watched, &setup.entry, &setup.scenario)?;
-    check(&files, &watched, setup)?;
-    let config = Config::load(&files, std::slice::from_ref(&setup.entry), None)?;
-    let used = watched.used.into_inner().into_iter().chain(config.file);
-    let inside = used.filter(|file| is_inside(&files, file));
-    Ok(inside.filter_map(|file| Some((file.clone(), files.read(&file).ok()?))).collect())
-}
-
-pub(super) fn check(files: &dyn Files, loaded: &dyn Files, setup: &Setup) -> Result<Report, Error> {
+/// Checks at every level. With `only`, no other rule is asked.
+pub(super) fn check(
+    files: &dyn Files,
+    loaded: &dyn Files,
+    setup: &Setup,
+    only: Option<&str>,
+) -> Result<Report, Error> {
     let paths = vec![setup.entry.clone()];
-    let (config, scenario) = (Config::load(files, &paths, None)?, setup.scenario.clone());
+    let (mut config, scenario) = (Config::load(files, &paths, None)?, setup.scenario.clone());
+    for rule in check::RULES.iter().filter(|rule| only.is_some_and(|only| only != rule.name)) {
+        config.levels.insert(rule.name.to_owned(), None);
+    }
     let level = Severity::Hint;
     let request = check::Request { paths, scenario, level, config, ..Default::default() };
     check::check_through(files, Some(loaded), &request, &mut |_| {})
 }
 
+/// Notes each file that is read or found. It follows no link, because a copy can hold none.
+pub(super) struct Watched<'a> {
+    files: &'a dyn Files,
+    /// With whether it was read, and not just found.
+    used: RefCell<IndexMap<String, bool>>,
+}
+
+pub(super) struct Gathered {
+    pub(super) files: MemoryFiles,
+    /// Those that are needed, but lie outside the working folder.
+    pub(super) outside: Vec<String>,
+}
+
+impl<'a> Watched<'a> {
+    pub(super) fn new(files: &'a dyn Files) -> Self {
+        Self { files, used: RefCell::default() }
+    }
+
+    pub(super) fn into_used(self) -> IndexMap<String, bool> {
+        self.used.into_inner()
+    }
+
+    /// A rule may point to a file that no run loads.
+    pub(super) fn add_chain(&self, finding: &Finding) {
+        for at in finding.because.iter().map(|it| &it.at).chain([&finding.at]) {
+            let is_known = self.used.borrow().keys().any(|it| self.files.real_path(it) == *at.file);
+            if !is_known {
+                _ = self.read(&at.file);
+            }
+        }
+    }
+
+    /// What has been used so far. `trace` is a run of `setup` on these files.
+    pub(super) fn copy(&self, setup: &Setup, trace: &Trace) -> Result<Gathered, Error> {
+        let config = Config::load(self.files, std::slice::from_ref(&setup.entry), None)?;
+        let mut gathered = Gathered { files: MemoryFiles::default(), outside: Vec::new() };
+        let used = self.used.borrow();
+        let used = used.iter().map(|(file, is_read)| (file, *is_read));
+        for (file, is_read) in used.chain(config.file.iter().map(|file| (file, true))) {
+            if !is_inside(self.files, file) {
+                gathered.outside.push(file.clone());
+                continue;
+            }
+            // What is not read may still have to be there, like the source of a `copy`.
+            let text = is_read.then(|| self.files.read(file).ok()).flatten();
+            gathered.files.insert(file, text.unwrap_or_default());
+        }
+        // A role need have no file that a run reads, and a folder with no file cannot be copied.
+        let copied = crate::trace(&gathered.files, &setup.entry, &setup.scenario).ok();
+        for role in copied.into_iter().flat_map(|it| it.missing_roles) {
+            let is_there =
+                |folder: &String| self.files.is_folder(folder) && is_inside(self.files, folder);
+            let is_new = trace.missing_roles.iter().all(|it| it.name != role.name);
+            if let Some(folder) = role.folder.filter(|it| is_new && is_there(it)) {
+                gathered.files.insert(&path::join(&folder, "meta/main.yml"), "");
+            }
+        }
+        Ok(gathered)
+    }
+}
+
 /// Whether neither `..` nor a symbolic link takes the path out of the working folder.
-fn is_inside(files: &dyn Files, place: &str) -> bool {
+pub(super) fn is_inside(files: &dyn Files, place: &str) -> bool {
     let root = files.working_folder();
     let real = path::relative_to(root, &files.real_path(&path::join(root, place)));
     !path::is_outside(place) && !path::is_outside(&real)
 }
 
-/// Notes each file that is read or found.
-struct Watched<'a> {
-    files: &'a dyn Files,
-    used: RefCell<BTreeSet<String>>,
-}
-
 impl Files for Watched<'_> {
     fn read(&self, path: &str) -> Result<Arc<str>, ReadError> {
-        self.kind(path);
+        if self.files.is_file(path) {
+            self.used.borrow_mut().insert(path.to_owned(), true);
+        }
         self.files.read(path)
     }
 
     fn kind(&self, path: &str) -> Option<FileKind> {
         let kind = self.files.kind(path);
-        self.used.borrow_mut().extend((kind == Some(FileKind::File)).then(|| path.to_owned()));
+        if kind == Some(FileKind::File) {
+            self.used.borrow_mut().entry(path.to_owned()).or_default();
+        }
         kind
     }
 
@@ -60,10 +117,6 @@ impl Files for Watched<'_> {
 
     fn working_folder(&self) -> &str {
         self.files.working_folder()
-    }
-
-    fn real_path(&self, path: &str) -> String {
-        self.files.real_path(path)
     }
 
     fn environment(&self, name: &str) -> Option<String> {

@@ -1,7 +1,21 @@
 //! What [`share`](crate::share()) takes and what it answers.
 
+mod bundle;
+mod credentials;
+mod draft;
+mod first_cut;
 mod gather;
+mod hosts;
+mod outcome;
+mod packer;
+mod redact;
+mod reduce;
+mod rename;
+mod search;
+mod vocabulary;
+mod warnings;
 
+use flushline_source::Cached;
 use flushline_view::Setup;
 pub use flushline_view::link::{self, Link, Site, Verdict};
 use flushline_view::link::{FindingMark, Selection};
@@ -79,23 +93,7 @@ pub struct Warning {
 
 /// Makes a copy of a run, or of one finding, that stands by itself and can be sent to others.
 pub fn share(files: &dyn Files, request: &Request) -> Result<Shared, Error> {
-    let setup = Setup { entry: request.entry.clone(), scenario: request.scenario.clone() };
-    let files = gather::gather(files, &setup)?;
-    let findings = gather::check(&files, &files, &setup)?.findings;
-    let trace = crate::trace(&files, &setup.entry, &setup.scenario)?;
-    let asked = request.finding.as_ref().map(|it| FindingMark::new(it, &findings));
-    let is_unmet = request.redact || request.scope == Scope::Finding;
-    let text = "these files are neither cut down nor redacted".to_owned();
-    Ok(Shared {
-        files,
-        entry: setup.entry,
-        scenario: setup.scenario,
-        verdict: Verdict::new(&trace, &findings),
-        finding: asked.and_then(|mark| mark.find(&findings)),
-        findings,
-        left_behind: LeftBehind::default(),
-        warnings: is_unmet.then_some(Warning { at: None, text }).into_iter().collect(),
-    })
+    packer::pack(&Cached::new(files), request)
 }
 
 impl Shared {

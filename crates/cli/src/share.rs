@@ -1,0 +1,155 @@
+//! `flushline share`: a link or a bundle on standard output, and all else on standard error.
+
+use flushline::check::{self, Config, Finding, Severity};
+use flushline::share::link::{CHAT_LENGTH, LONG_LENGTH};
+use flushline::share::{LeftBehind, Request, Scope, Shared, Site, Warning};
+use flushline::{Error, Files};
+
+use crate::args::ShareArgs;
+use crate::disk::Disk;
+use crate::input::{Input, Source};
+use crate::output;
+
+const SITE_VARIABLE: &str = "FLUSHLINE_SITE";
+const MAX_LISTED_HOSTS: usize = 10;
+
+pub(crate) fn run(args: &ShareArgs) -> Result<(), Error> {
+    let disk = Disk::working_folder()?;
+    let input = Input::open(&Source::read(&args.entry)?, &disk, args.scenario.to_scenario())?;
+    let input = input.choosing(args.entry_in_bundle.as_deref(), &args.entry)?;
+    let (shared, site) = input.with_files(|files| {
+        // `check` takes a whole bundle, and its numbers are those that count.
+        let is_whole = input.is_bundle() && !input.is_entry_chosen;
+        let paths = if is_whole { Vec::new() } else { vec![input.entry.clone()] };
+        let mut checked = check::Request::default();
+        checked.config = Config::load(files, &paths, None)?;
+        (checked.paths, checked.scenario) = (paths, input.scenario.clone());
+        let site = site(args.base_url.as_deref(), &checked.config)?;
+        let mut request = Request::new(&input.entry, input.scenario.clone());
+        request.redact = !args.no_redact;
+        if let Some(number) = args.finding {
+            let finding = numbered(files, checked, number.get())?;
+            request.entry.clone_from(&finding.entry);
+            (request.finding, request.scope) = (Some(finding), Scope::Finding);
+        }
+        Ok::<_, Error>((flushline::share(files, &request)?, site))
+    })?;
+    if args.bundle {
+        output::write(&shared.bundle()?)?;
+        account(&shared);
+        return Ok(());
+    }
+    let fragment = shared
+        .link()
+        .fragment()
+        .map_err(|it| Error::new(format!("{it}; use --finding or --bundle")))?;
+    let link = site.as_ref().map_or_else(|| format!("#{fragment}"), |site| site.link(&fragment));
+    output::write(&format!("{link}\n"))?;
+    account(&shared);
+    advise(&link, site.is_some(), args.finding.is_some());
+    Ok(())
+}
+
+fn site(flag: Option<&str>, config: &Config) -> Result<Option<Site>, Error> {
+    let variable = std::env::var(SITE_VARIABLE).ok().filter(|it| !it.is_empty());
+    let typed =
+        flag.map(|it| ("--base-url", it)).or(variable.as_deref().map(|it| (SITE_VARIABLE, it)));
+    let Some((name, address)) = typed else { return Ok(config.site.clone()) };
+    address.parse().map(Some).map_err(|why| Error::new(format!("{name} {why}")))
+}
+
+/// Findings are numbered by level, so the milder ones are looked for only if they are needed.
+fn numbered(
+    files: &dyn Files,
+    mut request: check::Request,
+    number: usize,
+) -> Result<Finding, Error> {
+    let mut count = 0;
+    for level in [Severity::Error, Severity::Warning, Severity::Hint] {
+        request.level = level;
+        let findings = flushline::check(files, &request)?.findings;
+        count = findings.len();
+        if let Some(finding) = findings.into_iter().nth(number - 1) {
+            return Ok(finding);
+        }
+    }
+    Err(Error::new(format!("there is no finding {number}: check reports {count}, with the hints")))
+}
+
+/// Tells what goes out and what does not.
+fn account(shared: &Shared) {
+    let files = counted(shared.files.len(), "file", "files");
+    output::tell(
+        "shared",
+        &match shared.finding.and_then(|it| shared.findings.get(it)) {
+            Some(it) => format!("{}[{}] for '{}', in {files}", it.severity, it.rule, it.name),
+            None => format!("the run of {}, in {files}", shared.entry),
+        },
+    );
+    let LeftBehind { files, comments, vaults, values, hosts, .. } = &shared.left_behind;
+    let counts = [
+        (*files, "file", "files"),
+        (*comments, "comment", "comments"),
+        (*vaults, "vault secret", "vault secrets"),
+        (*values, "value", "values"),
+        (hosts.len(), "host name", "host names"),
+    ];
+    let counts: Vec<_> =
+        counts.iter().filter(|it| it.0 > 0).map(|it| counted(it.0, it.1, it.2)).collect();
+    if !counts.is_empty() {
+        output::tell("left behind", &counts.join(", "));
+    }
+    let mut renamed: Vec<_> =
+        hosts.iter().take(MAX_LISTED_HOSTS).map(|(old, new)| format!("{old} as {new}")).collect();
+    renamed.extend(
+        (hosts.len() > MAX_LISTED_HOSTS)
+            .then(|| format!("and {} more", hosts.len() - MAX_LISTED_HOSTS)),
+    );
+    if !renamed.is_empty() {
+        output::tell("renamed", &renamed.join(", "));
+    }
+    warn(&shared.warnings);
+}
+
+pub(crate) fn warn(warnings: &[Warning]) {
+    for Warning { at, text } in warnings {
+        output::tell(
+            "warning",
+            &at.as_ref().map_or_else(|| text.clone(), |at| format!("{at}: {text}")),
+        );
+    }
+}
+
+fn advise(link: &str, has_site: bool, is_reduced: bool) {
+    let (length, shorter) = (link.len(), if is_reduced { "" } else { "--finding N or " });
+    if length > LONG_LENGTH {
+        let way =
+            format!("use {shorter}--bundle, or send the file that `check --format html` writes");
+        output::tell(
+            "warning",
+            &format!(
+                "the link has {length} characters, and few programs carry over {LONG_LENGTH}; {way}"
+            ),
+        );
+    } else if length > CHAT_LENGTH {
+        output::tell(
+            "warning",
+            &format!(
+                "the link has {length} characters, and chats cut those over {CHAT_LENGTH}; use {shorter}--bundle"
+            ),
+        );
+    }
+    if !has_site {
+        output::tell(
+            "note",
+            &format!(
+                "no site is set, so this is the end of a link: add it to the address of any flushline playground, \
+            or give it to `flushline trace` in quotes. For a whole link, set --base-url, {SITE_VARIABLE}, or `site:` in flushline.yml"
+            ),
+        );
+    }
+}
+
+fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
