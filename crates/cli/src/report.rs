@@ -1,7 +1,6 @@
 //! `--format svg` and `--format html`. Reports travel, so they are drawn from a redacted copy.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{self, Write};
 
 use flushline::check::{Config, Finding, Report};
 use flushline::share::link::{FindingMark, LONG_LENGTH};
@@ -156,8 +155,7 @@ impl<'a> Reporter<'a> {
 
     fn warn(&mut self, text: &str) {
         if self.told.insert(text.to_owned()) {
-            // With standard error closed there is nobody left to tell.
-            let _ = writeln!(io::stderr(), "warning: {}", one_line(text));
+            output::tell("warning", &one_line(text));
         }
     }
 }

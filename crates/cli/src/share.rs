@@ -8,9 +8,11 @@ use flushline::{Error, Files};
 use crate::args::ShareArgs;
 use crate::disk::Disk;
 use crate::input::{Input, Source};
-use crate::output;
+use crate::{output, site};
 
-const SITE_VARIABLE: &str = "FLUSHLINE_SITE";
+const NO_SITE: &str = "no site is set, so this is the end of a link: add it to the address of any \
+    flushline playground, or give it to `flushline trace` in quotes. For a whole link, set \
+    --base-url, FLUSHLINE_SITE, or `site:` in flushline.yml";
 const MAX_LISTED_HOSTS: usize = 10;
 
 pub(crate) fn run(args: &ShareArgs) -> Result<(), Error> {
@@ -51,11 +53,8 @@ pub(crate) fn run(args: &ShareArgs) -> Result<(), Error> {
 }
 
 fn site(flag: Option<&str>, config: &Config) -> Result<Option<Site>, Error> {
-    let variable = std::env::var(SITE_VARIABLE).ok().filter(|it| !it.is_empty());
-    let typed =
-        flag.map(|it| ("--base-url", it)).or(variable.as_deref().map(|it| (SITE_VARIABLE, it)));
-    let Some((name, address)) = typed else { return Ok(config.site.clone()) };
-    address.parse().map(Some).map_err(|why| Error::new(format!("{name} {why}")))
+    let Some(address) = flag else { return site::configured(config) };
+    address.parse().map(Some).map_err(|why| Error::new(format!("--base-url {why}")))
 }
 
 /// Findings are numbered by level, so the milder ones are looked for only if they are needed.
@@ -111,7 +110,7 @@ fn account(shared: &Shared) {
     warn(&shared.warnings);
 }
 
-pub(crate) fn warn(warnings: &[Warning]) {
+fn warn(warnings: &[Warning]) {
     for Warning { at, text } in warnings {
         output::tell(
             "warning",
@@ -140,13 +139,7 @@ fn advise(link: &str, has_site: bool, is_reduced: bool) {
         );
     }
     if !has_site {
-        output::tell(
-            "note",
-            &format!(
-                "no site is set, so this is the end of a link: add it to the address of any flushline playground, \
-            or give it to `flushline trace` in quotes. For a whole link, set --base-url, {SITE_VARIABLE}, or `site:` in flushline.yml"
-            ),
-        );
+        output::tell("note", NO_SITE);
     }
 }
 

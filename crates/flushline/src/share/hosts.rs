@@ -4,6 +4,7 @@ use std::net::{Ipv4Addr, Ipv6Addr};
 
 use flushline_ansible::bare_host;
 use flushline_jinja::python::glob_matches;
+use flushline_order::Order;
 use indexmap::{IndexMap, IndexSet};
 
 use super::draft::{Draft, Flag, Home, Role};
@@ -36,7 +37,7 @@ pub(super) fn renames(
     hosts.retain(|it| !among(it, NOBODY) && !it.is_empty());
     // In order, so that the new names sort as the old ones did.
     let mut hosts: Vec<String> = hosts.into_iter().map(str::to_owned).collect();
-    hosts.sort();
+    hosts.order();
     let stem = ["host", "node", "machine"].into_iter().find(|stem| {
         let mut numbered = taken
             .iter()

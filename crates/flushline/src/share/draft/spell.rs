@@ -34,11 +34,13 @@ pub(super) fn block_indicator(text: &str) -> Option<&'static str> {
 }
 
 fn is_plain(text: &str, is_in_flow: bool) -> bool {
+    let is_word = text.len() <= 5 && among(&text.to_lowercase(), "yes no true false on off null");
+    let has_syntax = text.ends_with([' ', ':'])
+        || [": ", " #"].iter().any(|it| text.contains(it))
+        || text.contains(|it| needs_escape(it) || (is_in_flow && ",[]{}:?".contains(it)));
     text.starts_with(|it: char| it.is_alphabetic() || "/_($".contains(it))
-        && !text.ends_with([' ', ':'])
-        && ![": ", " #"].iter().any(|it| text.contains(it))
-        && !text.contains(|it| needs_escape(it) || (is_in_flow && ",[]{}:?".contains(it)))
-        && !(text.len() <= 5 && among(&text.to_lowercase(), "yes no true false on off null"))
+        && !is_word
+        && !has_syntax
 }
 
 fn needs_escape(it: char) -> bool {
