@@ -8,7 +8,8 @@ WASM=wasm32-unknown-unknown
 TRUNK_VERSION=0.21.14
 CONDA_RUST=1.96.0
 CONDA_NODE=22
-PYTHON_LINTERS="ruff==0.14.10 mypy==1.19.1"
+PYTHON_TOOLS="ruff==0.14.10 mypy==1.19.1 mkdocs==1.6.1"
+MDBOOK_VERSION=0.5.2
 
 usage() {
   cat <<END
@@ -86,14 +87,29 @@ need_shellcheck() {
     die "ShellCheck is missing. Install the package 'shellcheck' with apt, dnf or brew."
 }
 
-need_python_linters() {
-  [ "$(cat "$TOOLS/python/installed" 2>/dev/null)" != "$PYTHON_LINTERS" ] || return 0
-  say "Installing $PYTHON_LINTERS"
+need_actionlint() {
+  PATH=$PATH:$TOOLS/actionlint/bin
+  has actionlint || conda_install actionlint actionlint ||
+    { has go && GOBIN=$TOOLS/actionlint/bin go install github.com/rhysd/actionlint/cmd/actionlint@v1.7.12; } ||
+    die "actionlint is missing. Install it, or micromamba, or Go."
+}
+
+need_mdbook() {
+  PATH=$PATH:$TOOLS/mdbook/bin
+  if has mdbook || conda_install mdbook mdbook=$MDBOOK_VERSION; then return; fi
+  say "Compiling mdBook, which takes some minutes"
+  cargo install mdbook --version $MDBOOK_VERSION --locked --root "$TOOLS/mdbook"
+}
+
+need_python_tools() {
+  PATH=$PATH:$TOOLS/python/bin
+  [ "$(cat "$TOOLS/python/installed" 2>/dev/null)" != "$PYTHON_TOOLS" ] || return 0
+  say "Installing $PYTHON_TOOLS"
   python3 -m venv "$TOOLS/python" ||
     die "Python 3.10 or later is missing, or its venv module. On Debian, install python3-venv."
   # shellcheck disable=SC2086 # One argument for each package.
-  "$TOOLS/python/bin/pip" install -q --disable-pip-version-check $PYTHON_LINTERS
-  echo "$PYTHON_LINTERS" >"$TOOLS/python/installed"
+  "$TOOLS/python/bin/pip" install -q --disable-pip-version-check $PYTHON_TOOLS
+  echo "$PYTHON_TOOLS" >"$TOOLS/python/installed"
 }
 
 find_chromium() {
@@ -123,7 +139,7 @@ run_trunk() (
   # Trunk goes online only to download wasm-opt. Offline, it keeps cargo offline too.
   if has wasm-opt; then export TRUNK_OFFLINE=true; fi
   cargo fetch --locked
-  cargo build --locked -p flushline-bindgen
+  cargo build --locked -p flushline-bindgen -p flushline-site
   PATH=$CARGO_TARGET_DIR/debug:$PATH
   exec trunk "$@"
 )
@@ -132,7 +148,8 @@ lint() {
   need_rust
   need_node_packages
   need_shellcheck
-  need_python_linters
+  need_actionlint
+  need_python_tools
   say "Rust"
   cargo fmt --all --check
   cargo clippy --locked --workspace --all-targets -- -D warnings
@@ -140,6 +157,8 @@ lint() {
   npm run --silent lint
   say "Shell"
   shellcheck x .ci/run tools/recorder/*.sh
+  say "Workflows"
+  actionlint
   say "Python"
   "$TOOLS/python/bin/ruff" check tools
   "$TOOLS/python/bin/ruff" format --check tools
@@ -149,6 +168,8 @@ lint() {
 e2e() {
   need_node_packages
   need_chromium
+  need_mdbook
+  need_python_tools
   say "Site"
   run_trunk build
   say "Browser tests"

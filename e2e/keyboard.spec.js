@@ -23,11 +23,19 @@ PLAY RECAP ***
 
 test.use({ codeMirror: true });
 
+function keyToward(target) {
+  if (target.matches(":focus")) return undefined;
+  const place = document.activeElement.compareDocumentPosition(target.getRootNode().host ?? target);
+  return place & Node.DOCUMENT_POSITION_PRECEDING ? "Shift+Tab" : "Tab";
+}
+
 async function tabTo(target) {
   await expect(target).toBeVisible();
-  const hasFocus = () => target.evaluate((it) => it.matches(":focus"));
-  for (let stops = 0; stops < MAX_TAB_STOPS && !(await hasFocus()); stops++) {
-    await target.page().keyboard.press("Tab");
+  const handle = await target.elementHandle();
+  for (let stops = 0; stops < MAX_TAB_STOPS; stops++) {
+    const key = await handle.evaluate(keyToward);
+    if (!key) break;
+    await target.page().keyboard.press(key);
   }
   await expect(target).toBeFocused();
 }
@@ -40,6 +48,7 @@ async function press(target, key = "Enter") {
 test("from a finding to its source, its fix and back", async ({ app, page }) => {
   await expect(page.locator(".cm-editor")).toBeVisible();
   await press(app.timeline, "[");
+  await page.keyboard.press("[");
   await expect(app.selected).toHaveAccessibleName(/import_role/);
   await page.keyboard.press("Enter");
   await expect(app.editor("roles/validate/tasks/main.yml")).toBeVisible();
@@ -71,7 +80,7 @@ test("a paste is explained by its log, run again, edited and cleared", async ({ 
   await tabTo(page.getByRole("textbox", { name: "Log of the run" }));
   await page.keyboard.insertText(LOG);
   await press(app.button("Explain"));
-  await expect(app.headline).toHaveText(/^reload nginx is notified, but lost/);
+  await expect(app.headline).toHaveText(/^reload nginx is notified, but never runs/);
   await press(app.button("Run it again"));
   await expect(app.headline).toHaveText(/^Running it again still leaves/);
   await press(app.button("Remove what-if: Second run"));

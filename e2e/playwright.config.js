@@ -7,11 +7,14 @@ export default defineConfig({
   outputDir: "../test-results",
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
+  timeout: 90_000,
   expect: { timeout: 15_000 },
   webServer: { command: `node serve.js ${site}`, url: site },
   use: {
     baseURL: site,
     viewport: { width: 1440, height: 900 },
+    // It would answer requests that tests mean to intercept.
+    serviceWorkers: "block",
     screenshot: "only-on-failure",
     launchOptions: { executablePath: process.env.CHROMIUM },
   },

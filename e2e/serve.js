@@ -1,16 +1,5 @@
-// Serves dist/ at the address given, and nothing outside that address's path.
-import { createServer } from "node:http";
-import { fileURLToPath } from "node:url";
-import sirv from "sirv";
+// Serves dist/ at the address given.
+import { DIST, host } from "./hosts.js";
 
-const site = new URL(process.argv[2]);
-const serve = sirv(fileURLToPath(new URL("../dist", import.meta.url)), { dev: true });
-
-createServer((request, response) => {
-  if (request.url.startsWith(site.pathname)) {
-    request.url = request.url.slice(site.pathname.length - 1);
-    serve(request, response);
-  } else {
-    response.writeHead(404).end();
-  }
-}).listen(site.port, site.hostname);
+const { port, pathname } = new URL(process.argv[2]);
+await host(DIST, { port: Number(port), path: pathname });

@@ -70,7 +70,8 @@ class TraceElement extends HTMLElement {
     const [link, src, args, rule, theme] = ["link", "src", "args", "rule", "theme"].map(
       (name) => this.getAttribute(name) ?? undefined,
     );
-    const inside = (this.querySelector("script, pre") ?? this).textContent ?? "";
+    const inside =
+      (this.querySelector("script, code") ?? this.querySelector("pre") ?? this).textContent ?? "";
     const text = link ? "" : src ? await download(src) : inside;
     return { link, text, args, rule, theme, editable: this.hasAttribute("editable") };
   }

@@ -11,8 +11,8 @@ import { build } from "esbuild";
 
 /** @import { BuildOptions, Plugin } from "esbuild" */
 
-const MODULES = ["app"];
-const ENTRIES = ["playground", "embedded", "frame", "worker-main"];
+const MODULES = ["app", "extras"];
+const ENTRIES = ["playground", "embedded", "frame", "worker-main", "worker-extras"];
 const PAGES = ["index.html", "embed.html"];
 const UNNAMED = "assets/BUILD";
 /** @type {BuildOptions} */
@@ -27,11 +27,12 @@ await rename(join(site, UNNAMED), join(site, assets));
 for (const page of PAGES.map((name) => join(site, name))) {
   await writeFile(page, (await readFile(page, "utf8")).replaceAll(UNNAMED, assets));
 }
+execFileSync("flushline-site", [site], { stdio: "inherit" });
 await buildRootScript("www/embed.js", "embed.js", { assets: `${assets}/` });
 await buildRootScript("www/service-worker/index.js", "service-worker.js", {
   assets: `${assets}/`,
   version: await digest(site),
-  files: (await filesIn(site)).filter((path) => !path.endsWith("extras.wasm.xz")),
+  files: await filesIn(site),
 });
 
 /** @param {string} folder */

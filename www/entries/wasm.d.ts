@@ -4,7 +4,6 @@ declare module "wasm:app" {
   export default function init(source: {
     module_or_path: Promise<WebAssembly.Module>;
   }): Promise<unknown>;
-  export function initSync(source: { module: WebAssembly.Module }): unknown;
   export function startPage(): void;
   export function startEmbed(
     root: Element,
@@ -14,6 +13,11 @@ declare module "wasm:app" {
     rule: string | undefined,
     isEditable: boolean,
   ): () => void;
+  export { answer, initSync } from "wasm:extras";
+}
+
+declare module "wasm:extras" {
+  export function initSync(source: { module: WebAssembly.Module }): unknown;
   /** Posts its responses itself, each as soon as it is known. */
   export function answer(request: string): void;
 }

@@ -1,9 +1,4 @@
-// A worker is first sent the page's wasm module, and then requests.
-
 import { answer, initSync } from "wasm:app";
+import { serve } from "../page/serve.js";
 
-/** @param {MessageEvent<string | WebAssembly.Module>} message */
-self.onmessage = ({ data }) => {
-  if (typeof data === "string") answer(data);
-  else initSync({ module: data });
-};
+serve({ answer, initSync });

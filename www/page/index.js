@@ -2,7 +2,8 @@
 // The wasm module's script imports it as page.js.
 
 export { currentFragment, isReload, showFragment, siteAddress } from "./address.js";
+export { saveFile } from "./download.js";
 export { loadDrafts, recallOpen, rememberOpen, removeDrafts, saveDraft } from "./drafts.js";
 export { Editor } from "./editor/index.js";
 export { readPicked, watchDrops } from "./intake/index.js";
-export { startWorker } from "./workers.js";
+export { startExtrasWorker, startWorker } from "./workers.js";

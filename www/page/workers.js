@@ -1,5 +1,7 @@
 // Starts the workers that run the engine.
 
+import { compile } from "./wasm.js";
+
 /**
  * @param {WebAssembly.Module} module The page's own, which need not be loaded or compiled again.
  * @returns {Worker}
@@ -7,6 +9,23 @@
 export function startWorker(module) {
   const worker = new Worker(workerAddress("worker-main.js"), { type: "module" });
   worker.postMessage(module);
+  return worker;
+}
+
+/** @type {Promise<WebAssembly.Module> | undefined} */
+let extras;
+
+/** Starts one that runs the second module, which is loaded now if it has not been. */
+export function startExtrasWorker() {
+  const worker = new Worker(workerAddress("worker-extras.js"), { type: "module" });
+  extras ??= compile("extras");
+  extras.then(
+    (module) => worker.postMessage(module),
+    () => {
+      extras = undefined;
+      worker.dispatchEvent(new Event("error"));
+    },
+  );
   return worker;
 }
 

@@ -10,7 +10,8 @@ use crate::example::Showpiece;
 
 pub(crate) const STYLE_SHEET: &str = "rules.css";
 const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
-    img-src 'self' data:; connect-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'";
+    style-src-attr 'unsafe-inline'; img-src 'self' data:; connect-src 'self'; worker-src 'self'; \
+    base-uri 'none'; form-action 'none'";
 const ABOUT: &str = "What `flushline check` looks for. It reports a finding only after it has \
     replayed a run that shows it.";
 

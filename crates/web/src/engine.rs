@@ -6,31 +6,57 @@ use flushline_source::yaml;
 use flushline_view::patch::Patch;
 use flushline_view::{Revision, Setup, is_a_log};
 
+use crate::sharing::pack;
 use crate::{Checked, Choices, Inventory, Menu, Plain, Request, Response, Retry, Traced, is_large};
 
-/// Gives `reply` each response as soon as it is known.
+const NO_EXTRAS: &str = "this takes a part of flushline that is not loaded";
+
+/// Gives `reply` each response as soon as it is known. The request must need no extras.
 pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
     match request {
         Request::Unpack(text) if is_a_log(&text) => reply(Response::IsLog),
         Request::Unpack(text) => reply(Response::Unpacked(flushline::unpack(&text))),
-        Request::Analyse(files, choices) => analyse(&files, &choices, reply),
+        Request::Analyse(files, choices) => analyse(&files, &choices, plain_run, reply),
         Request::Replay(files, setup) => reply(Response::Replayed(Box::new(run(&files, &setup)))),
         Request::Fix(files, plain, finding) => {
             reply(Response::Fixed(Box::new(try_fix(&files, &plain, &finding))));
         }
+        Request::Share(..) => reply(Response::Shared(Box::new(Err(Error::new(NO_EXTRAS))))),
     }
 }
 
-fn analyse(files: &MemoryFiles, choices: &Choices, reply: &mut dyn FnMut(Response)) {
+/// What only this calls is left out of the first wasm module.
+pub fn answer_with_extras(request: Request, reply: &mut dyn FnMut(Response)) {
+    match request {
+        Request::Share(files, wish) => reply(Response::Shared(Box::new(pack(&files, &wish)))),
+        Request::Analyse(files, choices) => analyse(&files, &choices, sequel, reply),
+        _ => answer(request, reply),
+    }
+}
+
+type Runner = fn(&MemoryFiles, Setup, &Choices) -> Result<Plain, Error>;
+
+fn analyse(
+    files: &MemoryFiles,
+    choices: &Choices,
+    runner: Runner,
+    reply: &mut dyn FnMut(Response),
+) {
     let menu = menu(flushline::survey(files), choices);
-    let plain = setup(&menu, choices).and_then(|asked| plain_run(files, asked, choices));
+    let plain = setup(&menu, choices).and_then(|asked| runner(files, asked, choices));
     reply(Response::Traced(menu, Box::new(plain.clone())));
     if let Ok(plain) = plain {
         check_in_stages(files, &plain, reply);
     }
 }
 
-fn plain_run(files: &MemoryFiles, asked: Setup, choices: &Choices) -> Result<Plain, Error> {
+fn plain_run(files: &MemoryFiles, asked: Setup, _: &Choices) -> Result<Plain, Error> {
+    let trace = run(files, &asked)?;
+    Ok(Plain::new(files, asked.clone(), Traced { setup: asked, trace }))
+}
+
+/// The run that follows a log, or an earlier run.
+fn sequel(files: &MemoryFiles, asked: Setup, choices: &Choices) -> Result<Plain, Error> {
     let (mut setup, mut trace, mut unlogged, mut retry) = (asked.clone(), None, None, None);
     let log = choices.log.as_ref().map(|log| {
         let reading = flushline::read_log(files, &asked.entry, &asked.scenario, log)?;
@@ -47,11 +73,17 @@ fn plain_run(files: &MemoryFiles, asked: Setup, choices: &Choices) -> Result<Pla
         unlogged = run(files, &usual).ok();
     }
     let trace = trace.map_or_else(|| run(files, &setup), Ok)?;
-    let is_malformed = trace.error.as_ref().is_some_and(|error| {
-        let text = files.get(&error.at.file);
-        trace.events.is_empty() || text.is_some_and(|text| yaml::parse(text).is_err())
-    });
-    Ok(Plain { asked, run: Traced { setup, trace }, is_malformed, log, unlogged, retry })
+    Ok(Plain { log, unlogged, retry, ..Plain::new(files, asked, Traced { setup, trace }) })
+}
+
+impl Plain {
+    fn new(files: &MemoryFiles, asked: Setup, run: Traced) -> Self {
+        let is_malformed = run.trace.error.as_ref().is_some_and(|error| {
+            let text = files.get(&error.at.file);
+            run.trace.events.is_empty() || text.is_some_and(|text| yaml::parse(text).is_err())
+        });
+        Self { asked, run, is_malformed, log: None, unlogged: None, retry: None }
+    }
 }
 
 /// A large project is told of its first error, then of errors and warnings, then of hints.

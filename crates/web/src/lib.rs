@@ -6,6 +6,8 @@
 pub mod arguments;
 mod choices;
 pub mod engine;
+pub mod sharing;
+pub mod worker;
 
 use std::rc::Rc;
 
@@ -15,6 +17,7 @@ use flushline_view::Setup;
 use serde::{Deserialize, Serialize};
 
 pub use choices::{Choices, Inventory};
+use sharing::{Parcel, Wish};
 
 /// A run of more steps than this is likely to have a slow check.
 const MAX_SMALL_RUN: u32 = 150;
@@ -29,6 +32,18 @@ pub enum Request {
     Replay(Rc<MemoryFiles>, Setup),
     /// Work out the fix for a finding of this plain run, and try it.
     Fix(Rc<MemoryFiles>, Setup, Box<Finding>),
+    /// Cut down and redact a run, and write it in each form.
+    Share(Rc<MemoryFiles>, Box<Wish>),
+}
+
+impl Request {
+    /// Whether it takes the second wasm module.
+    pub fn needs_extras(&self) -> bool {
+        match self {
+            Self::Analyse(_, choices) => choices.log.is_some() || choices.again,
+            _ => matches!(self, Self::Share(..)),
+        }
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -42,6 +57,7 @@ pub enum Response {
     Replayed(Box<Result<Trace, Error>>),
     /// The fix, if one works, with the finding's witness as it runs after that.
     Fixed(Box<Result<Option<(Fix, Trace)>, Error>>),
+    Shared(Box<Result<Parcel, Error>>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -91,7 +107,7 @@ impl Response {
             Self::Checked(checked) => {
                 checked.level == Some(Severity::Hint) || checked.report.is_err()
             }
-            Self::Unpacked(_) | Self::IsLog | Self::Replayed(_) | Self::Fixed(_) => true,
+            _ => true,
         }
     }
 }

@@ -58,6 +58,12 @@ export function watchDrops(onDrop) {
     const names = dropped.map(({ name }) => name);
     onDrop(open(names, () => listDropped(dropped)));
   });
+  // An element that is removed under the drag is never left. No pointer moves during a drag.
+  const end = () => {
+    depth = 0;
+    document.body.classList.remove("dropping");
+  };
+  addEventListener("pointermove", () => depth > 0 && end(), { signal: stop.signal });
   return () => stop.abort();
 }
 

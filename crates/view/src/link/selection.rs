@@ -3,6 +3,7 @@
 use std::fmt;
 
 use flushline_trace::{Finding, Location};
+use serde::{Deserialize, Serialize};
 
 use super::percent::{Encoded, decode};
 use crate::{StepId, Timeline};
@@ -23,7 +24,7 @@ pub struct FindingMark {
     pub turn: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct StepMark {
     pub file: String,
     pub task: String,

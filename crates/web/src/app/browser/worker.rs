@@ -15,8 +15,11 @@ use yew::Callback;
 extern "C" {
     #[wasm_bindgen(js_name = startWorker, catch)]
     fn start_worker(module: JsValue) -> Result<Worker, JsValue>;
+    #[wasm_bindgen(js_name = startExtrasWorker, catch)]
+    fn start_extras_worker() -> Result<Worker, JsValue>;
 }
 
+const UNLOADED: &str = "a part of this site could not be loaded; go online, or reload the page";
 /// A worker never gives back the memory that a large project took.
 const MAX_IDLE: usize = 2;
 
@@ -46,7 +49,7 @@ impl Errand {
         answer: &Callback<Result<Response, String>>,
     ) -> Result<Self, JsValue> {
         let json = serde_json::to_string(request).map_err(|error| error.to_string())?;
-        let engine = Engine::take()?;
+        let engine = Engine::take(request.needs_extras())?;
         let worker = engine.worker.clone();
         let engine = Rc::new(Cell::new(Some(engine)));
         let (busy, on_message, on_error) = (engine.clone(), answer.clone(), answer.clone());
@@ -65,7 +68,7 @@ impl Errand {
             }),
             EventListener::new(&worker, "error", move |event| {
                 let why = event.dyn_ref::<ErrorEvent>().map(ErrorEvent::message);
-                on_error.emit(Err(why.unwrap_or_else(|| "the worker could not be loaded".into())));
+                on_error.emit(Err(why.unwrap_or_else(|| UNLOADED.into())));
             }),
         ];
         worker.post_message(&json.into())?;
@@ -76,27 +79,32 @@ impl Errand {
 /// A worker, which ends when this is dropped.
 struct Engine {
     worker: Worker,
+    has_extras: bool,
     /// A spare that could not be loaded has told nobody, and would never answer.
     is_broken: Rc<Cell<bool>>,
     _watch: EventListener,
 }
 
 impl Engine {
-    fn new() -> Result<Self, JsValue> {
-        let worker = start_worker(wasm_bindgen::module())?;
+    fn new(has_extras: bool) -> Result<Self, JsValue> {
+        let worker = match has_extras {
+            true => start_extras_worker()?,
+            false => start_worker(wasm_bindgen::module())?,
+        };
         let is_broken = Rc::new(Cell::new(false));
         let flag = is_broken.clone();
         let watch = EventListener::new(&worker, "error", move |_| flag.set(true));
-        Ok(Self { worker, is_broken, _watch: watch })
+        Ok(Self { worker, has_extras, is_broken, _watch: watch })
     }
 
-    fn take() -> Result<Self, JsValue> {
+    fn take(needs_extras: bool) -> Result<Self, JsValue> {
         let idle = IDLE.with_borrow_mut(|idle| {
             idle.retain(|engine| !engine.is_broken.get());
-            idle.pop()
+            let place = idle.iter().rposition(|engine| engine.has_extras || !needs_extras);
+            place.map(|place| idle.remove(place))
         });
         // The very first worker has the processor to itself.
-        idle.inspect(|_| Self::keep_a_spare()).map_or_else(Self::new, Ok)
+        idle.inspect(|_| Self::keep_a_spare()).map_or_else(|| Self::new(needs_extras), Ok)
     }
 
     fn rest(self) {
@@ -109,7 +117,7 @@ impl Engine {
     fn keep_a_spare() {
         IDLE.with_borrow_mut(|idle| {
             if idle.is_empty() {
-                idle.extend(Self::new());
+                idle.extend(Self::new(false));
             }
         });
     }

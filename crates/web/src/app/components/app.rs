@@ -8,6 +8,7 @@ use super::log_dialog::LogDialog;
 use super::notices::Notices;
 use super::run_bar::RunBar;
 use super::setback::Setback;
+use super::share::ShareDialog;
 use super::step_what_if::focus_what_ifs;
 use super::timeline::TimelinePane;
 use super::tools::Tools;
@@ -39,6 +40,7 @@ pub(crate) fn App() -> Html {
             </main>
             <PasteDialog />
             <LogDialog />
+            <ShareDialog />
         </ContextProvider<Store>>
     }
 }

@@ -5,6 +5,7 @@ use yew::prelude::*;
 use super::setback::problem;
 use super::text::{place, prose};
 use super::{Store, glyph, use_store};
+use crate::browser::address;
 use crate::state::Run;
 
 /// What happened and why, or why there is no answer.
@@ -56,7 +57,8 @@ fn why(store: &Store, run: &Run, detail: Option<Html>, at: Option<&Location>) ->
                 {" "}
                 <span class="rule">
                     <strong class="caption">{finding.severity.to_string()}</strong>
-                    {" "}{&finding.rule}
+                    {" "}
+                    <a href={format!("{}rules/{}/", address::site(), finding.rule)} target="_blank">{&finding.rule}</a>
                 </span>
             }
         </p>

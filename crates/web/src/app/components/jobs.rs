@@ -19,6 +19,7 @@ pub(super) fn use_jobs(store: &Store) {
     use_worker(store, store.job.clone());
     use_worker(store, store.replay.as_ref().map(|replay| replay.job.clone()));
     use_worker(store, store.fix_job.clone());
+    use_worker(store, store.sharing.as_ref().and_then(|sharing| sharing.job.clone()));
     use_patience(store);
 }
 

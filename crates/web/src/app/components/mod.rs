@@ -21,6 +21,7 @@ mod printout;
 mod run_bar;
 mod select;
 mod setback;
+mod share;
 mod step_details;
 mod step_what_if;
 mod story;

@@ -21,7 +21,7 @@ pub(super) fn Story() -> Html {
                 if let Some(step) = link.step {
                     <button
                         class="badge"
-                        aria-label={format!("Go to step {}", run.timeline.step(step).number)}
+                        aria-label={format!("{number}: go to step {}", run.timeline.step(step).number)}
                         onclick={store.on(move |_| Action::Step(Move::To(step)))}
                     >{number}</button>
                 } else {

@@ -67,5 +67,5 @@ pub(super) fn change_of_fate(before: &Standing, after: &Standing) -> Html {
 
 /// The number of one link in the story.
 pub(super) fn badge(number: usize) -> Html {
-    html! { <span class="badge" aria-hidden="true">{number}</span> }
+    html! { <span class="badge" aria-hidden="true" data-mark={number.to_string()} /> }
 }

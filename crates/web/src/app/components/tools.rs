@@ -3,7 +3,8 @@ use yew::prelude::*;
 use super::command::Command;
 use super::controls::{close_panel, drop_down};
 use super::{Store, use_store};
-use crate::state::{Action, CompareAction};
+use crate::browser::address;
+use crate::state::{Action, CompareAction, ShareAction};
 
 /// What can be done with any run.
 #[component]
@@ -14,6 +15,11 @@ pub(super) fn Tools() -> Html {
             <button onclick={store.on(|_| Action::ShowLogDialog(true))}>{"Explain my run…"}</button>
             {drop_down("compare", "Choose a baseline", html! { {"Compare"} }, baselines(&store))}
             <Command />
+            <button
+                aria-haspopup="dialog"
+                aria-disabled={(!store.can_share()).to_string()}
+                onclick={store.on(|_| ShareAction::Open(address::site()))}
+            >{"Share"}</button>
         </nav>
     }
 }

@@ -19,6 +19,9 @@ impl State {
     /// An answer to any other job is about text that has changed since, or a finding that is no
     /// longer wanted.
     pub(super) fn accept(&mut self, job: &Rc<Job>, answer: Result<Response, String>) {
+        if let Some(sharing) = self.sharing.as_mut().filter(|it| it.awaits(job)) {
+            return sharing.accept(answer);
+        }
         let answer = answer.map_err(|why| Error::new(format!("{CRASH}: {why}")));
         if self.fix_job.take_if(|sought| Rc::ptr_eq(sought, job)).is_some() {
             return self.accept_fix(answer);

@@ -5,6 +5,7 @@ mod answers;
 mod compare;
 mod fix;
 mod scenario;
+mod share;
 #[cfg(test)]
 mod tests;
 mod workspace;
@@ -24,6 +25,7 @@ pub(crate) use compare::{Baseline, CompareAction};
 pub(crate) use fix::Remedy;
 use scenario::Bookmark;
 pub(crate) use scenario::ScenarioAction;
+pub(crate) use share::{ShareAction, Sharing};
 pub(crate) use workspace::{Folder, Workspace, WorkspaceAction};
 
 /// Only a large project waits for a pause in the typing. A small one is done before the next key.
@@ -65,6 +67,7 @@ pub(crate) struct State {
     pub pane: Pane,
     /// The text that the dialog for a log opens with, while it is open.
     pub log_dialog: Option<Rc<str>>,
+    pub sharing: Option<Sharing>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -121,6 +124,7 @@ pub(crate) enum Action {
     Workspace(WorkspaceAction),
     Scenario(ScenarioAction),
     Compare(CompareAction),
+    Share(ShareAction),
     /// Analyses again, after a crash.
     Restart,
     ShowFile(Arc<str>),
@@ -177,6 +181,7 @@ impl State {
             source_follows: true,
             pane: Pane::Timeline,
             log_dialog: None,
+            sharing: None,
         };
         state.start_afresh();
         state
@@ -226,6 +231,7 @@ impl State {
             Action::Workspace(action) => self.change_workspace(action),
             Action::Scenario(action) => self.change_scenario(action),
             Action::Compare(action) => self.change_comparison(action),
+            Action::Share(action) => self.change_sharing(action),
             Action::Restart => self.analyse(false),
             Action::ShowFile(path) => {
                 self.source = Source { file: Some(path), line: None };
@@ -255,7 +261,7 @@ impl State {
 
     fn start_afresh(&mut self) {
         self.run = None;
-        self.analysis = None;
+        (self.analysis, self.sharing) = (None, None);
         (self.setback, self.baseline, self.unedited, self.anchors) = (None, None, None, None);
         self.menu = Rc::default();
         self.source = Source::default();

@@ -1,5 +1,6 @@
 //! The reducer, answered by the real engine in whatever order a browser might deliver.
 
+use flushline::share::{Link, Scope};
 use flushline_view::WhatIf;
 use flushline_web::engine;
 
@@ -20,7 +21,10 @@ const TWO_OVERRIDES: &str = "-- site.yml --
 fn responses(job: &Rc<Job>) -> Vec<Action> {
     let mut actions = Vec::new();
     let reply = &mut |response| actions.push(Action::Answer(job.clone(), Ok(response)));
-    engine::answer(job.request.clone(), reply);
+    match job.request.needs_extras() {
+        true => engine::answer_with_extras(job.request.clone(), reply),
+        false => engine::answer(job.request.clone(), reply),
+    }
     actions
 }
 
@@ -357,4 +361,47 @@ fn the_gallery_shows_what_it_teaches() {
     let rules: Vec<_> = flushline::check::RULES.iter().map(|rule| rule.name).collect();
     insta::assert_snapshot!(table);
     assert_eq!(taught, rules);
+}
+
+fn shared(state: &mut State, scope: Scope) -> Link {
+    state.apply(ShareAction::Open("https://example.org/".into()));
+    state.apply(ShareAction::Scope(scope));
+    let job = state.sharing.as_ref().unwrap().job.clone().unwrap();
+    responses(&job).into_iter().for_each(|action| state.apply(action));
+    let parcel = state.sharing.take().unwrap().parcel.unwrap().unwrap();
+    Link::read(parcel.fragment.as_ref().unwrap()).unwrap()
+}
+
+fn opened(link: &Link) -> State {
+    let mut state = State::on_link(&link.fragment().unwrap(), false);
+    settle(&mut state);
+    state
+}
+
+#[test]
+fn a_link_opens_on_what_its_sender_saw() {
+    let seen = |state: &State| {
+        let run = state.run().unwrap();
+        let step = run.selected_step().map(|step| run.timeline.step(step).title.clone());
+        (run.finding().map(|it| it.name.clone()), step, state.change_of_verdict())
+    };
+    let mut sender = settled(TWO_OVERRIDES);
+    let first_step = || Action::Step(Move::To(StepId(0)));
+    for action in [Action::ChooseFinding(1), first_step(), Action::ShowPlainRun] {
+        sender.apply(action);
+        settle(&mut sender);
+        assert_eq!(seen(&opened(&shared(&mut sender, Scope::Run))), seen(&sender));
+    }
+}
+
+#[test]
+fn a_link_whose_verdict_no_longer_holds_says_so_until_it_is_edited() {
+    let mut link = shared(&mut settled(TWO_OVERRIDES), Scope::Finding);
+    assert_eq!(opened(&link).change_of_verdict(), None);
+    link.verdict.findings.clear();
+    let mut state = opened(&link);
+    assert!(state.change_of_verdict().unwrap().to_string().contains("did not find the error"));
+    state.apply(WorkspaceAction::Edit("other.yml".into(), "[]".into()));
+    settle(&mut state);
+    assert_eq!(state.change_of_verdict(), None);
 }

@@ -17,8 +17,8 @@ pub(super) fn StepBar() -> Html {
     };
     let step = |to| stepper.can(timeline, to).then(|| store.on(move |_| Action::Step(to)));
     let finding = finding_after(&store, 1).map(|it| store.on(move |_| Action::ChooseFinding(it)));
-    let with_key = |label, key, onclick| {
-        button("", label, onclick, html! { <>{label}<kbd aria-hidden="true">{key}</kbd></> })
+    let with_key = |label, key: &'static str, onclick| {
+        button("", label, onclick, html! { <>{label}<kbd aria-hidden="true" data-mark={key} /></> })
     };
     let noun = if let RowKey::Step(_) = row { "Step" } else { "Steps" };
     let digits = last.number.to_string().len();

@@ -2,7 +2,7 @@ use web_sys::HtmlDialogElement;
 use yew::prelude::*;
 
 #[derive(Properties, PartialEq)]
-pub(super) struct Props {
+pub(crate) struct Props {
     pub title: &'static str,
     pub class: &'static str,
     pub open: bool,
@@ -19,7 +19,7 @@ pub(super) struct Shown {
 
 /// A modal dialog. The browser moves the focus into it, and back when it closes.
 #[component]
-pub(super) fn Dialog(props: &Props) -> Html {
+pub(crate) fn Dialog(props: &Props) -> Html {
     let dialog = use_node_ref();
     use_effect_with(props.open, {
         let dialog = dialog.clone();

@@ -14,6 +14,7 @@ mod strips;
 mod top_bar;
 mod ways_in;
 
+pub(super) use dialog::Dialog;
 pub(super) use editor::Editor;
 pub(super) use files_pane::FilesPane;
 pub(super) use paste_dialog::PasteDialog;

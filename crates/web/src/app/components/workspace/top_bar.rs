@@ -41,7 +41,7 @@ pub(crate) fn TopBar() -> Html {
                 </button>
                 <button class="shelf" aria-haspopup="dialog" aria-label="Drafts" onclick={show(Some(Shelf::Drafts)).reform(|_| ())}>
                     {"Drafts"}
-                    if drafts > 0 { <span class="tally">{drafts}</span> }
+                    if drafts > 0 { <span class="tally" data-mark={drafts.to_string()} /> }
                     {glyph::chevron()}
                 </button>
                 <Select

@@ -1,0 +1,86 @@
+//! The Share dialog: how much goes out, exactly what that is, and the forms it can take.
+
+mod forms;
+mod preview;
+mod snippets;
+
+use flushline::share::Scope;
+use yew::prelude::*;
+
+use super::workspace::Dialog;
+use super::{Store, use_store};
+use crate::state::{ShareAction, Sharing};
+use forms::Forms;
+use preview::preview;
+
+#[component]
+pub(super) fn ShareDialog() -> Html {
+    let store = use_store();
+    let close = store.on(|()| ShareAction::Close);
+    html! {
+        <Dialog title="Share" class="share" open={store.sharing.is_some()} onclose={&close}>
+            <p class="quiet">
+                {"A link holds the data itself. No server sees it, and nobody can take it back."}
+            </p>
+            if let Some(sharing) = &store.sharing {
+                {extent(&store, sharing)}
+                {contents(&store, sharing)}
+            }
+            <footer><button onclick={close.reform(|_| ())}>{"Close"}</button></footer>
+        </Dialog>
+    }
+}
+
+fn extent(store: &Store, sharing: &Sharing) -> Html {
+    let request = &sharing.wish.request;
+    let scope = |name: &'static str, scope: Scope| {
+        let onclick = store.on(move |_| ShareAction::Scope(scope));
+        html! { <button aria-pressed={(request.scope == scope).to_string()} {onclick}>{name}</button> }
+    };
+    let redacts = request.redact;
+    html! {
+        <div class="extent">
+            if request.finding.is_some() {
+                <div class="segments" role="group" aria-label="What to share">
+                    {scope("This finding only", Scope::Finding)}
+                    {scope("The whole run", Scope::Run)}
+                </div>
+            }
+            <button
+                class="switch"
+                role="switch"
+                aria-checked={redacts.to_string()}
+                onclick={store.on(move |_| ShareAction::Redact(!redacts))}
+            >{"Redact"}</button>
+            <span class={if redacts { "quiet" } else { "danger" }}>
+                if redacts {
+                    {"Comments, vault secrets, unread values and host names stay behind."}
+                } else {
+                    {"The text goes out as it is written."}
+                }
+            </span>
+        </div>
+    }
+}
+
+fn contents(store: &Store, sharing: &Sharing) -> Html {
+    let work = match sharing.wish.request.scope {
+        Scope::Finding => "Cutting the project down, and replaying it to confirm the finding…",
+        Scope::Run => "Gathering what the run reads, and replaying it…",
+    };
+    match &sharing.parcel {
+        None => html! { <p class="packing" role="status">{work}</p> },
+        Some(Err(error)) => html! {
+            <p class="error" role="alert">
+                {format!("This cannot be shared: {error}. ")}
+                <button class="link" onclick={store.on(|_| ShareAction::Retry)}>{"Try again"}</button>
+            </p>
+        },
+        Some(Ok(parcel)) => html! {
+            <div class="parcel">
+                <Forms parcel={parcel.clone()} site={sharing.wish.site.clone()} />
+                {preview(parcel)}
+            </div>
+        },
+    }
+}

@@ -1,0 +1,136 @@
+import { readFile } from "node:fs/promises";
+import { expect } from "@playwright/test";
+import { test } from "./playground.js";
+import { address, asStranger, copy, share } from "./sharing.js";
+
+const HEADLINE = "restart runtime is notified but never runs";
+const PRIVATE = `-- site.yml --
+# Ask Ops before touching this: COMMENT-SECRET
+- hosts: db
+  vars:
+    db_password: VALUE-SECRET
+  tasks:
+    - {name: Write the settings, copy: {content: "{{ db_password }}", dest: /etc/db.conf}, notify: restart bd}
+  handlers:
+    - {name: restart db, service: {name: db, state: restarted}}
+-- hosts --
+[db]
+vault7.corp.example ansible_password=INVENTORY-SECRET
+`;
+const SECRETS = /COMMENT-SECRET|VALUE-SECRET|INVENTORY-SECRET|vault7/;
+
+async function download(dialog, button) {
+  const started = dialog.page().waitForEvent("download");
+  await dialog.getByRole("button", { name: button }).click();
+  return readFile(await (await started).path(), "utf8");
+}
+
+test("a link shows the same finding to a stranger, in fewer files", async ({ app, browser }) => {
+  const link = await address(await share(app));
+  expect(link.length).toBeLessThan(2000);
+  const stranger = await asStranger(browser, link);
+  await expect(stranger.headline).toHaveText(HEADLINE);
+  await expect(stranger.files).not.toContainText("metrics");
+  await expect(stranger.page.getByRole("alert")).toHaveCount(0);
+});
+
+test("a link restores the scenario and the step", async ({ app, browser }) => {
+  await app.menu("Project").selectOption({ label: "A rolling update that works" });
+  await app.menu("Release").selectOption("2.14");
+  await app.page.getByRole("switch", { name: "--force-handlers" }).click();
+  await expect(app.page.getByRole("region", { name: "Run" })).toHaveAttribute("aria-busy", "false");
+  await app.button("Every step").click();
+  await app.timeline.press("End");
+  await app.timeline.press("ArrowUp");
+  const step = await app.selected.locator(".name").innerText();
+
+  const stranger = await asStranger(browser, await address(await share(app)));
+  await expect(stranger.selected).toContainText(step);
+  await expect(stranger.menu("Release")).toHaveValue("2.14");
+  await expect(stranger.page.getByRole("switch", { name: "--force-handlers" })).toBeChecked();
+});
+
+test("secrets stay behind in every form, unless the sender says otherwise", async ({
+  app,
+  browser,
+}) => {
+  await app.paste(PRIVATE);
+  await expect(app.headline).toHaveText(/restart bd/);
+  const dialog = await share(app);
+  await dialog.getByRole("button", { name: "The whole run" }).click();
+  const preview = dialog.getByRole("group", { name: "The shared text" });
+  await expect(preview).toContainText("restart bd");
+  await expect(preview).not.toContainText(SECRETS);
+  const forms = [
+    await copy(dialog, "Copy as Markdown"),
+    await download(dialog, "Download HTML"),
+    await download(dialog, "Download SVG"),
+  ];
+  for (const form of forms) {
+    expect(form).toContain("restart bd");
+    expect(form).not.toMatch(SECRETS);
+  }
+  const stranger = await asStranger(browser, await copy(dialog, "Copy the link"));
+  await expect(stranger.headline).toHaveText(/restart bd/);
+  await stranger.files.getByRole("button", { name: "site.yml", exact: true }).click();
+  const shown = await preview
+    .locator("details", { hasText: "site.yml" })
+    .locator("pre")
+    .textContent();
+  await expect.poll(() => stranger.text("site.yml")).toBe(shown);
+
+  await dialog.getByRole("switch", { name: "Redact" }).click();
+  await expect(preview).toContainText("COMMENT-SECRET");
+});
+
+test("a cut link says so, and offers what can be saved", async ({ app, page }) => {
+  const dialog = await share(app);
+  await dialog.getByRole("button", { name: "The whole run" }).click();
+  const [link] = (await address(dialog)).split("&");
+  await dialog.getByRole("button", { name: "Close" }).click();
+
+  await page.goto(link.slice(0, -60));
+  await expect(page.getByRole("alert")).toContainText("the link is cut short");
+  await page.getByRole("button", { name: /^Open the \d+ files that can be saved/ }).click();
+  await expect(app.menu("Project").locator(":checked")).toHaveText("Saved from a link");
+
+  const swapped = link.at(-30) === "A" ? "B" : "A";
+  await page.goto(link.slice(0, -30) + swapped + link.slice(-29));
+  await expect(page.getByRole("alert")).toContainText("the link is damaged");
+  await page.goto(link.replace("#v1.", "#v9."));
+  await expect(page.getByRole("alert")).toContainText("a newer flushline");
+});
+
+test("a link leaves drafts alone, and typing leaves the address alone", async ({ app, page }) => {
+  const link = await address(await share(app));
+  await page.keyboard.press("Escape");
+  await app.paste("- {name: Mine, command: x, notify: my handler}");
+  await app.saved();
+
+  await page.goto(link);
+  await page.reload();
+  await expect(app.headline).toHaveText(HEADLINE);
+  const editor = app.editor("roles/validate/tasks/main.yml");
+  await editor.fill((await editor.inputValue()).replace("import_role", "include_role"));
+  await app.saved();
+  expect(page.url()).toBe(link);
+  expect(await app.stored()).toHaveLength(2);
+
+  await page.reload();
+  await expect(app.menu("Project").locator(":checked")).toHaveText("Link: site.yml (edited)");
+  await app.menu("Project").selectOption({ label: "Paste" });
+  await expect(app.headline).toHaveText(/my handler/);
+  expect(page.url()).not.toContain("#");
+
+  await app.paste(link);
+  await expect(app.headline).toHaveText(HEADLINE);
+});
+
+test("every link that was ever released opens", async ({ app, page }) => {
+  const released = new URL("../crates/view/tests/link/released.txt", import.meta.url);
+  for (const line of (await readFile(released, "utf8")).trim().split("\n")) {
+    await page.goto(`#${line.split(" ")[1]}`);
+    await expect(app.menu("Project").locator(":checked")).toHaveText(/^Link: /);
+    await app.menu("Project").selectOption({ label: "A rolling update that works" });
+  }
+});
