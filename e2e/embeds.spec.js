@@ -184,7 +184,6 @@ test("the snippets work, and names stay text in the page and in both embeds", as
   await app.paste(JSON.stringify(tasks, null, 1));
   await expect(app.headline).toContainText(HOSTILE[1]);
   const dialog = await share(app);
-  await dialog.getByRole("button", { name: "The whole run" }).click();
   const snippets = [await copy(dialog, "Copy the element"), await copy(dialog, "Copy the iframe")];
   await mkdir(outputDir, { recursive: true });
   const listener = "<script>onmessage = ({ data }) => { window.wanted = data.height; };</script>";

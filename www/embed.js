@@ -5,7 +5,7 @@
 
 const DEFAULT_HEIGHT = 480;
 const STYLE = `
-  :host { display: block; height: var(--flushline-height); }
+  :host { display: block; margin-block: 1em; height: var(--flushline-height); }
   :host([hidden]) { display: none; }
   slot, iframe { display: block; width: 100%; height: 100%; border: 0; overflow: auto; }
   ::slotted(img) { max-width: 100%; max-height: 100%; }
@@ -79,7 +79,9 @@ class TraceElement extends HTMLElement {
   /** @param {Options} options */
   async #show(options) {
     try {
-      const { mount } = await import(`./${SITE.assets}embedded.js`);
+      // A classic script from another origin cannot import by a relative address.
+      const path = `./${SITE.assets}embedded.js`;
+      const { mount } = await import(script?.src ? new URL(path, script.src).href : path);
       return await mount(this.#root, options);
     } catch (error) {
       // The site may send no CORS header, or this page's policy may forbid wasm.

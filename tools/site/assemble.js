@@ -48,6 +48,8 @@ async function buildAssets(folder) {
     splitting: true,
     format: "esm",
     plugins: [wasmScripts()],
+    // wasm-bindgen lists page.js once for each import from it.
+    logOverride: { "duplicate-object-key": "silent" },
   });
   for (const name of MODULES) {
     const input = await readFile(join(site, `${name}_bg.wasm`));

@@ -6,7 +6,7 @@ use super::log_report::about_log;
 use super::setback::problem;
 use super::text::{note, prose};
 use super::{Store, use_store};
-use crate::state::{Analysis, Folder, Progress, Run};
+use crate::state::{Analysis, Folder, Mode, Progress, Run};
 
 /// A short list of gaps is shown outright, and a longer one waits to be opened.
 const MAX_OPEN_GAPS: usize = 3;
@@ -90,7 +90,7 @@ fn about_run(store: &Store, run: &Run) -> Html {
                 </details>
             }
             if let Some(playbook) = &trace.generated {
-                <details class="notice" aria-label="Generated playbook" open=true>
+                <details class="notice" aria-label="Generated playbook" open={store.mode == Mode::Page}>
                     <summary>{"There is no playbook here, so this one was generated"}</summary>
                     <pre>{playbook.trim_end()}</pre>
                 </details>
