@@ -126,8 +126,9 @@ impl<'a> Reporter<'a> {
     fn share(&mut self, mut request: share::Request) -> Result<Shared, Error> {
         request.redact = self.redact;
         let shared = flushline::share(self.files, &request).map_err(|mut error| {
-            let way_out = if self.redact { "; --no-redact needs none" } else { "" };
-            error.text = format!("no copy to share can be made, as {}{way_out}", error.text);
+            if self.redact {
+                error.text += " (or use --no-redact)";
+            }
             error
         })?;
         for Warning { at, text } in &shared.warnings {

@@ -128,3 +128,33 @@ fn what_cannot_be_read_is_named_and_its_reason_stays_behind() {
     let whole = project.run("check site.yml --format html --no-redact", "");
     assert!(whole.output.contains("invalid YAML"));
 }
+
+#[test]
+fn hosts_and_comments_stay_behind_unless_redaction_is_off() {
+    let project = Project::new("");
+    for call in REPORTS {
+        let Printed { output, errors, .. } = project.run(call, SITE);
+        assert_eq!(errors, "", "{call}");
+        let sent = format!("{output}{:?}", playground_link(&output));
+        assert!(output.contains("restart app"), "{call}");
+        assert!(!sent.contains("db7") && !sent.contains("ask Kim"), "{call}");
+
+        let output = project.run(&format!("{call} --no-redact"), SITE).output;
+        assert!(output.contains("db7.corp.test"), "{call}");
+        assert!(format!("{:?}", playground_link(&output)).contains("ask Kim"), "{call}");
+    }
+}
+
+#[test]
+fn what_cannot_stay_behind_gets_one_warning() {
+    let project = Project::new("");
+    let playbook =
+        PLAYBOOK.replace("end_play", "end_play\n      when: inventory_hostname[2] == '7'");
+    fs::write(project.0.path().join("site.yml"), playbook).unwrap();
+    for call in REPORTS {
+        let Printed { output, errors, .. } = project.run(call, "");
+        assert!(output.contains("db7"), "{call}");
+        assert!(errors.starts_with("warning: "), "{call}: {errors}");
+        assert_eq!(errors.matches("a host's name or address goes out").count(), 1, "{errors}");
+    }
+}
