@@ -2,9 +2,9 @@
 
 use flushline::MemoryFiles;
 use flushline::check::{Config, Finding, Request, Rule, Severity};
-use flushline_view::Setup;
 use flushline_view::report::{Exhibit, Options, Picture, svg};
 use flushline_view::text::Example;
+use flushline_view::{Setup, arguments};
 
 use crate::Result;
 
@@ -28,7 +28,7 @@ impl Showpiece {
     /// Opens on the finding of the rule that is `broken`, or else on the plain run.
     fn new(stem: &'static str, bundle: &'static str, broken: Option<&str>) -> Result<Self> {
         let (example, files) = (Example::parse(bundle), flushline::unpack(bundle)?);
-        let plain = setup_of(example.arguments)?;
+        let plain = arguments::parse(example.arguments)?;
         let finding = broken.map(|rule| finding_of(rule, &files, &plain)).transpose()?;
         let setup = finding.as_ref().and_then(Setup::of_witness).unwrap_or(plain);
         let trace = flushline::trace(&files, &setup.entry, &setup.scenario)?;
@@ -40,21 +40,6 @@ impl Showpiece {
     pub(crate) fn file(&self, ending: &str) -> String {
         format!("{}.{ending}", self.stem)
     }
-}
-
-/// Reads an `args:` line.
-fn setup_of(arguments: &str) -> Result<Setup> {
-    let mut words = shlex::split(arguments).ok_or("a quote is left open")?.into_iter();
-    let mut setup = Setup { entry: words.next().ok_or("no entry is named")?, ..Setup::default() };
-    while let Some(flag) = words.next() {
-        let mut value = || words.next().ok_or(format!("{flag} has no value"));
-        match &*flag {
-            "-i" => setup.scenario.inventories.push(value()?),
-            "--assume" => setup.scenario.assumptions.push(value()?.parse()?),
-            _ => return Err(format!("the rule pages do not know the flag {flag}").into()),
-        }
-    }
-    Ok(setup)
 }
 
 fn finding_of(rule: &str, files: &MemoryFiles, setup: &Setup) -> Result<Finding> {

@@ -9,6 +9,7 @@
 
 mod account;
 mod aftermath;
+pub mod arguments;
 pub mod compare;
 mod evidence;
 pub mod excerpt;

@@ -108,3 +108,14 @@ impl Choices {
         }
     }
 }
+
+#[test]
+fn choices_lose_nothing_of_a_setup() {
+    let every_flag = r#"site.yml -i a -i web1, -e '{"tls": true}' -l web1 -t one
+        --skip-tags two --start-at-task 'Go on' --ansible-version 2.14 --assume '*=ok'
+        --assume site.yml:3@web1=failed --given 'a > 1' --play-hosts a,b -C --force-handlers"#;
+    for line in [every_flag, "a.yml -e @vars.yml -e a=1", "a.yml -e 'a=1 b=2' --no-inventory"] {
+        let setup = flushline_view::arguments::parse(line).unwrap();
+        assert_eq!(Choices::from(setup.clone()).setup(&Menu::default()), Some(setup));
+    }
+}

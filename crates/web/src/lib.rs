@@ -3,7 +3,6 @@
 //! Only workers call the engine, so the page never waits for it.
 //! This crate is internal to flushline and has no stable API.
 
-pub mod arguments;
 mod choices;
 pub mod engine;
 pub mod sharing;

@@ -3,7 +3,8 @@
 use flushline::check::RULES;
 use flushline_source::MemoryFiles;
 use flushline_source::bundle::Bundle;
-use flushline_web::{Choices, arguments};
+use flushline_view::arguments;
+use flushline_web::Choices;
 
 macro_rules! bundle {
     ($($path:literal),+) => {

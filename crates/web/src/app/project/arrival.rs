@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use flushline_source::bundle::Bundle;
 use flushline_trace::{Error, Finding};
+use flushline_view::arguments;
 use flushline_view::link::{self, Link, Selection, Verdict};
-use flushline_web::{Choices, arguments};
+use flushline_web::Choices;
 
 use super::{Kind, Project};
 

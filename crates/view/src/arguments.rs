@@ -1,7 +1,8 @@
 //! Reads the arguments that an example or an embed is run with.
 
 use flushline_trace::Scenario;
-use flushline_view::Setup;
+
+use crate::Setup;
 
 /// Those of a bundle's preamble: its `args:` line, or a call of `flushline trace` or `check`.
 pub fn in_preamble(preamble: &str) -> Option<&str> {
@@ -48,10 +49,8 @@ pub fn parse(line: &str) -> Result<Setup, String> {
 
 #[cfg(test)]
 mod tests {
-    use flushline_view::shell_command;
-
     use super::*;
-    use crate::{Choices, Menu};
+    use crate::shell_command;
 
     const EVERY_FLAG: &str = r#"site.yml -i a -i web1, -e '{"tls": true}' -l web1 -t one
         --skip-tags two --start-at-task 'Go on' --ansible-version 2.14 --assume '*=ok'
@@ -62,14 +61,6 @@ mod tests {
         let setup = parse(EVERY_FLAG).unwrap();
         let command = shell_command(&setup.command("trace"));
         assert_eq!(shlex::split(in_preamble(&command).unwrap()), shlex::split(EVERY_FLAG));
-    }
-
-    #[test]
-    fn choices_lose_nothing_of_a_setup() {
-        for line in [EVERY_FLAG, "a.yml -e @vars.yml -e a=1", "a.yml -e 'a=1 b=2' --no-inventory"] {
-            let setup = parse(line).unwrap();
-            assert_eq!(Choices::from(setup.clone()).setup(&Menu::default()), Some(setup));
-        }
     }
 
     #[test]
