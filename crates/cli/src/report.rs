@@ -12,6 +12,9 @@ use flushline_view::text::one_line;
 
 use crate::{output, site};
 
+/// Of the lines that have the same warning, so that they do not bury the others.
+const MAX_ALIKE: usize = 10;
+
 pub(crate) type Writer = fn(&dyn Files, &report::Request) -> Result<String, Error>;
 
 pub(crate) struct Reporter<'a> {
@@ -131,8 +134,15 @@ impl<'a> Reporter<'a> {
             }
             error
         })?;
+        let limit = if self.all { usize::MAX } else { MAX_ALIKE };
+        let mut counts = BTreeMap::new();
         for Warning { at, text } in &shared.warnings {
-            self.warn(&at.as_ref().map_or_else(|| text.clone(), |at| format!("{at}: {text}")));
+            if *counts.entry(text).and_modify(|count| *count += 1).or_insert(1) <= limit {
+                self.warn(&at.as_ref().map_or_else(|| text.clone(), |at| format!("{at}: {text}")));
+            }
+        }
+        for (text, count) in counts.into_iter().filter(|it| it.1 > limit) {
+            self.warn(&format!("and at {} more, which --all lists: {text}", count - limit));
         }
         Ok(shared)
     }

@@ -158,3 +158,19 @@ fn what_cannot_stay_behind_gets_one_warning() {
         assert_eq!(errors.matches("a host's name or address goes out").count(), 1, "{errors}");
     }
 }
+
+#[test]
+fn many_warnings_of_one_kind_are_counted() {
+    let project = Project::new("");
+    let task = "    - {command: x, when: inventory_hostname == 'db7.corp.test'}\n";
+    let end = format!(
+        "{}    - {{meta: end_play, when: \"inventory_hostname[2] == '7'\"}}",
+        task.repeat(15)
+    );
+    let playbook = PLAYBOOK.replace("    - meta: end_play", &end);
+    fs::write(project.0.path().join("site.yml"), playbook).unwrap();
+    let all = project.run(&format!("{} --all", REPORTS[0]), "").errors;
+    let errors = project.run(REPORTS[0], "").errors;
+    assert_eq!([&all, &errors].map(|it| it.matches("site.yml:").count()), [15, 10], "{errors}");
+    assert!(errors.contains("and at 5 more, which --all lists"), "{errors}");
+}
