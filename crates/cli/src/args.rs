@@ -45,7 +45,7 @@ const AFTER_HELP: &str = "The flags of ansible-playbook that mean nothing here (
 
 #[derive(Args)]
 pub(crate) struct TraceArgs {
-    /// A playbook, a role's folder, a task file, a bundle of `-- path --` files, a link, or - for standard input
+    /// A playbook, a role's folder, a task file, an .sls file, a bundle of `-- path --` files, a link, or - for standard input
     pub(crate) entry: String,
 
     /// What to run in a bundle [default: its likeliest playbook or role]
@@ -256,7 +256,7 @@ pub(crate) struct ScenarioArgs {
     #[arg(long, value_name = "2.NN")]
     ansible_version: Option<String>,
 
-    /// Make a task end as changed, ok, failed or unreachable. TASK is a name, FILE:LINE or *; the last match wins
+    /// Make a task end as changed, ok, failed or unreachable. TASK is a name, a Salt ID, FILE:LINE or *; the last match wins
     #[arg(long, value_name = "TASK[@HOST]=OUTCOME")]
     assume: Vec<Assumption>,
 
@@ -271,6 +271,30 @@ pub(crate) struct ScenarioArgs {
     /// With no inventory, the hosts of the next play. The last list goes for all later plays
     #[arg(long, value_name = "HOSTS", hide_short_help = true)]
     play_hosts: Vec<String>,
+
+    /// The folder that names of SLS files start from [default: worked out from the entry]
+    #[arg(long, value_name = "DIR", help_heading = "Salt")]
+    salt_root: Option<String>,
+
+    /// Pillar data. With it, a key that is not given is undefined rather than unknown
+    #[arg(long, value_name = "JSON", help_heading = "Salt")]
+    pillar: Option<String>,
+
+    /// Grains. With them, a grain that is not given is undefined rather than unknown
+    #[arg(long, value_name = "JSON", help_heading = "Salt")]
+    grains: Option<String>,
+
+    /// A folder with a top.sls, from which each minion's pillar is built
+    #[arg(long, value_name = "DIR", help_heading = "Salt")]
+    pillar_root: Option<String>,
+
+    /// The minions of an orchestration, as YAML: `ID: {grains: {…}, pillar: {…}, down: false}`
+    #[arg(long, value_name = "FILE", help_heading = "Salt")]
+    roster: Option<String>,
+
+    /// The release of Salt to simulate [default: the newest]
+    #[arg(long, value_name = "3006|3008", help_heading = "Salt")]
+    salt_version: Option<String>,
 
     #[command(flatten)]
     _ignored: IgnoredArgs,
@@ -289,6 +313,12 @@ impl ScenarioArgs {
         scenario.force_handlers = self.force_handlers;
         scenario.start_at_task = self.start_at_task.clone();
         scenario.ansible_version = self.ansible_version.clone();
+        scenario.salt_root = self.salt_root.clone();
+        scenario.pillar = self.pillar.clone();
+        scenario.grains = self.grains.clone();
+        scenario.pillar_root = self.pillar_root.clone();
+        scenario.roster = self.roster.clone();
+        scenario.salt_version = self.salt_version.clone();
         scenario.assumptions = self.assume.clone();
         scenario.givens = self.given.clone();
         scenario.seen = self.seen.clone();

@@ -11,6 +11,7 @@ use flushline_source::{Overlay, path};
 use crate::disk::with_slashes;
 
 const STDIN: &str = "<stdin>";
+const STDIN_OF_SALT: &str = "<stdin>.sls";
 
 /// The ENTRY argument. Standard input can be read only once, but may be run in two folders.
 pub(crate) enum Source {
@@ -53,7 +54,8 @@ impl Source {
         if files.len() != 1 || is_bundle(&tidy_paste(&text)) {
             return Ok(Self::PipedProject(files));
         }
-        Ok(Self::PipedFile(files.iter().map(|(_, text)| (STDIN, text.clone())).collect()))
+        let name = |path| if flushline::salt::is_entry(path) { STDIN_OF_SALT } else { STDIN };
+        Ok(Self::PipedFile(files.iter().map(|(path, text)| (name(path), text.clone())).collect()))
     }
 
     fn link(text: &str) -> Result<Self, Error> {
@@ -84,7 +86,7 @@ impl<'a> Input<'a> {
                 }
                 _ => (entry.clone(), MemoryFiles::default()),
             },
-            Source::PipedFile(memory) => (STDIN.to_owned(), memory.clone()),
+            Source::PipedFile(memory) => (memory.iter().map(|it| it.0).collect(), memory.clone()),
             Source::PipedProject(memory) => return Self::project(memory.clone(), folder, scenario),
             Source::Link(link) => {
                 let (entry, memory) = (link.setup.entry.clone(), link.files.clone());
@@ -102,11 +104,15 @@ impl<'a> Input<'a> {
         mut scenario: Scenario,
     ) -> Result<Self, Error> {
         let survey = flushline::survey(&memory);
-        let entry = survey.entries.into_iter().next();
-        let entry = entry
-            .ok_or_else(|| Error::new("the bundle holds no playbook, role or task file"))?
-            .path;
-        if scenario.inventories.is_empty() && !scenario.no_inventory {
+        let entry = survey.entries.into_iter().next().map(|entry| entry.path);
+        let entry = entry.or_else(|| flushline::salt::entries(&memory).into_iter().next());
+        let entry = entry.ok_or_else(|| {
+            Error::new("the bundle holds no playbook, role, task file or SLS file")
+        })?;
+        if !flushline::salt::is_entry(&entry)
+            && scenario.inventories.is_empty()
+            && !scenario.no_inventory
+        {
             scenario.inventories.extend(survey.default_inventory);
         }
         // The files that the flags name may be on disk rather than in the bundle.
@@ -141,10 +147,16 @@ impl<'a> Input<'a> {
     }
 }
 
-/// The paths in `-i` and `-e @FILE`.
+/// The paths in `-i`, `--roster` and `-e @FILE`.
 pub(crate) fn named_files(scenario: &Scenario) -> impl Iterator<Item = String> {
     let vars_files = scenario.extra_vars.iter().filter_map(|vars| vars.strip_prefix('@'));
-    scenario.inventories.iter().map(String::as_str).chain(vars_files).map(path::normalize)
+    scenario
+        .inventories
+        .iter()
+        .chain(&scenario.roster)
+        .map(String::as_str)
+        .chain(vars_files)
+        .map(path::normalize)
 }
 
 /// `v1.yml` has the form of a link, but is far too short for one.

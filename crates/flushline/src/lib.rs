@@ -28,31 +28,57 @@ pub mod check;
 pub mod diff;
 pub mod log;
 pub mod report;
+pub mod salt;
 pub mod share;
 
 pub use again::again;
 pub use check::check;
 pub use diff::diff;
 use flushline_ansible::{Ansible, Release};
-pub use flushline_ansible::{Entry, EntryKind, Survey, survey, unpack};
+pub use flushline_ansible::{Entry, EntryKind, Survey, survey};
 use flushline_source::Cached;
 pub use flushline_source::{FileKind, Files, MemoryFiles, ReadError, decode};
-use flushline_trace::Engine;
 pub use flushline_trace::units::{StaleUnit, UnitChange, UnitState};
 pub use flushline_trace::{
     Assumption, Effect, EffectKind, Error, Event, EventId, EventKind, FalseCondition, Fate,
     FateKind, Handler, HandlerId, Location, MissingRole, Note, Origin, OriginId, Outcome,
     Release as EngineRelease, Scenario, Seen, Sight, Status, TaskOutcome, Trace, ValueRead,
 };
+use flushline_trace::{Engine, Inquiry};
 pub use log::read_log;
 pub use share::share;
 
-/// Simulates one run of `entry`: a playbook, a role's folder or a file of tasks.
+/// Simulates one run of `entry`: a playbook, a role's folder, a file of tasks or an SLS file.
 ///
-/// A project that Ansible would refuse gives an aborted trace. An [`Error`] means that the entry
+/// A project that the engine would refuse gives an aborted trace. An [`Error`] means that the entry
 /// or the scenario itself is wrong.
 pub fn trace(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
-    Ansible::open(&Cached::new(files), entry)?.run(scenario)
+    open(&Cached::new(files), entry, Inquiry::default())?.run(scenario)
+}
+
+/// Turns whatever was pasted into files: many under headers, a playbook, tasks or Salt's states.
+pub fn unpack(text: &str) -> Result<MemoryFiles, Error> {
+    salt::unpack(text).map_or_else(|| flushline_ansible::unpack(text), Ok)
+}
+
+fn open<'a>(
+    files: &'a dyn Files,
+    entry: &str,
+    inquiry: Inquiry,
+) -> Result<Box<dyn Engine + 'a>, Error> {
+    #[cfg(feature = "salt")]
+    if salt::is_entry(entry) {
+        return Ok(Box::new(flushline_salt::Salt::open(files, entry)?.asking(inquiry)));
+    }
+    Ok(Box::new(open_ansible(files, entry, "this build")?.asking(inquiry)))
+}
+
+/// For `what`, which only Ansible's entries have.
+fn open_ansible<'a>(files: &'a dyn Files, entry: &str, what: &str) -> Result<Ansible<'a>, Error> {
+    match salt::is_entry(entry) {
+        true => Err(Error::new(format!("'{entry}' is Salt, and {what} is for Ansible only"))),
+        false => Ansible::open(files, entry),
+    }
 }
 
 /// The releases of ansible-core that can be simulated, oldest first.

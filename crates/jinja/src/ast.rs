@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use crate::Value;
+use rustc_hash::FxHashMap;
+
+use crate::{Error, Place, Value};
 
 #[derive(Debug)]
 pub(crate) enum Expr {
@@ -102,6 +104,31 @@ pub(crate) enum Statement {
     Continue,
     /// Template inheritance, imports and the like, which make the whole result unknown.
     Unsupported,
+    /// Where the statement that follows stands. This and the rest are only in documents.
+    At(Place),
+    Use(Box<Use>),
+    /// The body of a `call` block.
+    Caller(Rc<Macro>),
+    /// All that is left of a file that cannot be parsed.
+    Refused(Error),
+}
+
+/// An `include`, an `import` or a `from`.
+#[derive(Debug)]
+pub(crate) struct Use {
+    pub(crate) name: Expr,
+    pub(crate) has_context: bool,
+    pub(crate) borrowing: Borrowing,
+}
+
+#[derive(Debug)]
+pub(crate) enum Borrowing {
+    Text {
+        ignore_missing: bool,
+    },
+    Module(Rc<str>),
+    /// Each with its alias.
+    Names(Vec<(Rc<str>, Rc<str>)>),
 }
 
 /// The variable that a filter block or a block assignment reads its body from.
@@ -116,9 +143,11 @@ pub(crate) struct ForLoop {
     pub(crate) otherwise: Vec<Statement>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Macro {
     pub(crate) name: Rc<str>,
-    pub(crate) parameters: Vec<(Rc<str>, Option<Expr>)>,
-    pub(crate) body: Vec<Statement>,
+    pub(crate) parameters: Rc<Vec<(Rc<str>, Option<Expr>)>>,
+    pub(crate) body: Rc<Vec<Statement>>,
+    /// The variables of the file that it was imported from.
+    pub(crate) home: Option<Rc<FxHashMap<Rc<str>, Value>>>,
 }

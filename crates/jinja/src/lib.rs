@@ -22,7 +22,9 @@ mod value;
 
 pub use containers::{Key, List, Map};
 pub use error::{Error, ErrorKind, Result};
-pub use eval::{Dialect, Evaluator, Memo, Scope, loop_state};
+pub use eval::{
+    Dialect, Document, Evaluator, Library, Memo, PRINTED, Place, Press, Scope, loop_state,
+};
 pub use parse::{Template, is_template};
 pub use plugin::{Args, Plugin};
 pub use unknown::{Part, Unknown};

@@ -1,5 +1,7 @@
 //! Parses with MiniJinja and converts its tree to ours. The only module that knows that parser.
 
+mod document;
+
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -26,11 +28,13 @@ pub struct Template {
     parsed: OnceCell<Result<Parsed>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 enum Form {
     Inline,
     File,
     Expression,
+    /// With the name of its file.
+    Document(Rc<str>),
 }
 
 #[derive(Debug)]
@@ -55,6 +59,15 @@ impl Template {
     /// An expression with no braces round it.
     pub fn expression(source: Rc<str>) -> Self {
         Self { source, form: Form::Expression, parsed: OnceCell::new() }
+    }
+
+    /// A whole file, for [`Evaluator::document`](crate::Evaluator::document).
+    pub fn document(name: Rc<str>, source: Rc<str>) -> Self {
+        Self { source, form: Form::Document(name), parsed: OnceCell::new() }
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        if let Form::Document(name) = &self.form { name } else { "" }
     }
 
     pub fn source(&self) -> &Rc<str> {
@@ -83,7 +96,10 @@ impl Template {
             return Err(Error::limit(format!("a template is over {MAX_SOURCE_BYTES} bytes long")));
         }
         let mut lowering = Lowering::default();
-        let body = match self.form {
+        let body = match &self.form {
+            Form::Document(name) if cfg!(feature = "documents") => {
+                lowering.document(name, &self.source)?
+            }
             Form::Expression => {
                 let tree = machinery::parse_expr(&self.source).map_err(syntax_error)?;
                 vec![Statement::Print(lowering.expr(&tree)?)]
@@ -91,7 +107,7 @@ impl Template {
             Form::Inline if self.source.contains('\\') => {
                 lowering.template(&double_backslashes(&self.source))?
             }
-            Form::Inline | Form::File => lowering.template(&self.source)?,
+            Form::Inline | Form::File | Form::Document(_) => lowering.template(&self.source)?,
         };
         Ok(Parsed { body, mutates: lowering.mutates, names: lowering.names })
     }
@@ -123,6 +139,8 @@ fn double_backslashes(source: &str) -> String {
 
 #[derive(Default)]
 struct Lowering {
+    /// The name and the text of the document, if it is one.
+    document: Option<(Rc<str>, Rc<str>)>,
     depth: u32,
     mutates: bool,
     names: Vec<Rc<str>>,
@@ -139,7 +157,9 @@ impl Lowering {
     fn body(&mut self, statements: &[theirs::Stmt<'_>]) -> Result<Vec<Statement>> {
         let mut body = Vec::with_capacity(statements.len());
         for statement in statements {
-            self.statement(statement, &mut body)?;
+            if !(cfg!(feature = "documents") && self.in_document(statement, &mut body)?) {
+                self.statement(statement, &mut body)?;
+            }
         }
         Ok(body)
     }
@@ -210,7 +230,8 @@ impl Lowering {
                 parameters.push((name.id.into(), default.map(|it| self.expr(it)).transpose()?));
             }
         }
-        Ok(Macro { name: definition.name.into(), parameters, body: self.body(&definition.body)? })
+        let (name, body) = (definition.name.into(), self.body(&definition.body)?.into());
+        Ok(Macro { name, parameters: parameters.into(), body, home: None })
     }
 
     fn expr(&mut self, expr: &theirs::Expr<'_>) -> Result<Expr> {

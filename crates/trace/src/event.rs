@@ -42,6 +42,13 @@ pub struct Event {
     pub changed_if: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub module: Option<Arc<str>>,
+    /// The ID of a state.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<Arc<str>>,
+    /// What a state calls: `service.running`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<Arc<str>>,
+    /// The role of a task, or the SLS of a state.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -82,6 +89,8 @@ impl Event {
             guard: None,
             changed_if: None,
             module: None,
+            id: None,
+            function: None,
             role: None,
             via: None,
             reason: None,
@@ -111,6 +120,19 @@ pub enum EventKind {
     Flush,
     /// A notification that was still pending when its play ended.
     Lost,
+    /// A step of an orchestration, on one of the minions that it targets.
+    MinionStep,
+    /// A state that such a step applies.
+    MinionTask,
+    MinionHandler,
+}
+
+impl EventKind {
+    /// Whether it is the result of work, and not control flow.
+    pub fn is_result(self) -> bool {
+        use EventKind::{Handler, MinionHandler, MinionStep, MinionTask, Task};
+        matches!(self, Task | Handler | MinionStep | MinionTask | MinionHandler)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

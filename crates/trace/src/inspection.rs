@@ -7,6 +7,7 @@ use std::sync::Arc;
 use flushline_guard::{Guard, Logic};
 use flushline_source::{Location, Note};
 
+use crate::states::Formation;
 use crate::units::Condition;
 use crate::{Assumption, Deed, EffectKind, EventId, FalseCondition, HandlerId, Scenario, Trace};
 
@@ -42,6 +43,7 @@ pub struct Inspection {
     pub tasks: Vec<Location>,
     /// Steps may be missing: a role or file was not read, or a lone role has no playbook round it.
     pub lacks_steps: bool,
+    pub formation: Formation,
 }
 
 /// The variables that were read, each with whether anything set it then. A name can have both.
@@ -118,6 +120,12 @@ pub struct Step {
     pub handler: Option<Box<HandlerTraits>>,
     /// On a notification: of the variables that its handlers read, those that its sender has.
     pub sender_has: Vec<(Rc<str>, Location)>,
+    /// On a minion: the step of the orchestration that it is part of.
+    pub part_of: Option<EventId>,
+    /// It only hands work to other hosts, which have events of their own for it.
+    pub is_delegated: bool,
+    /// The SLS files that it applies but that could not be followed, each with when it does.
+    pub unfollowed: Vec<(Arc<str>, Guard)>,
 }
 
 impl Step {
@@ -143,6 +151,9 @@ impl Step {
             task,
             handler,
             sender_has,
+            part_of: None,
+            is_delegated: false,
+            unfollowed: Vec::new(),
         }
     }
 }

@@ -13,6 +13,7 @@ mod outline;
 pub mod pattern;
 mod scenario;
 mod seen;
+pub mod states;
 pub mod testimony;
 pub mod units;
 
@@ -113,6 +114,9 @@ pub struct Trace {
     pub origins: Vec<Origin>,
     /// The files that were read.
     pub files: Vec<Arc<str>>,
+    /// The engine's own words, where they are not Ansible's: "task", and then "state".
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub words: Vec<Vec<String>>,
 }
 
 impl Trace {
@@ -139,7 +143,14 @@ impl Trace {
             handlers: Vec::new(),
             origins: Vec::new(),
             files: Vec::new(),
+            words: Vec::new(),
         }
+    }
+
+    /// The engine's word for what Ansible calls so.
+    pub fn word<'a>(&'a self, usual: &'a str) -> &'a str {
+        let own = self.words.iter().find(|pair| pair.first().is_some_and(|it| it == usual));
+        own.and_then(|pair| pair.get(1)).map_or(usual, String::as_str)
     }
 
     /// An origin and those that brought it in turn, innermost first.

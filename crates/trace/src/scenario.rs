@@ -35,6 +35,24 @@ pub struct Scenario {
     /// With no inventory, the hosts of each play in turn. The last list goes for all later plays.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stand_ins: Vec<Vec<String>>,
+    /// `3006` or `3008`. By default, the newest.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub salt_version: Option<String>,
+    /// The folder that names of SLS files start from. By default, it is worked out from the entry.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub salt_root: Option<String>,
+    /// JSON or YAML.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pillar: Option<String>,
+    /// JSON or YAML.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grains: Option<String>,
+    /// A folder with a `top.sls`, from which each minion's pillar is built.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pillar_root: Option<String>,
+    /// A YAML file of the minions that an orchestration can reach.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub roster: Option<String>,
 }
 
 impl Scenario {
@@ -67,6 +85,12 @@ impl Scenario {
             givens: join(&self.givens, &later.givens),
             seen: join(&self.seen, &later.seen),
             stand_ins: lists_hosts.stand_ins.clone(),
+            salt_version: last(|it| &it.salt_version),
+            salt_root: last(|it| &it.salt_root),
+            pillar: last(|it| &it.pillar),
+            grains: last(|it| &it.grains),
+            pillar_root: last(|it| &it.pillar_root),
+            roster: last(|it| &it.roster),
         }
     }
 
@@ -75,7 +99,7 @@ impl Scenario {
         let assumptions: Vec<String> = self.assumptions.iter().map(ToString::to_string).collect();
         let seen: Vec<String> = self.seen.iter().map(ToString::to_string).collect();
         let stand_ins: Vec<String> = self.stand_ins.iter().map(|hosts| hosts.join(",")).collect();
-        let options: [(&str, &[String]); 11] = [
+        let options: [(&str, &[String]); 17] = [
             ("-i", &self.inventories),
             ("-e", &self.extra_vars),
             ("-l", self.limit.as_slice()),
@@ -83,6 +107,12 @@ impl Scenario {
             ("--skip-tags", &self.skip_tags),
             ("--start-at-task", self.start_at_task.as_slice()),
             ("--ansible-version", self.ansible_version.as_slice()),
+            ("--salt-version", self.salt_version.as_slice()),
+            ("--salt-root", self.salt_root.as_slice()),
+            ("--pillar", self.pillar.as_slice()),
+            ("--grains", self.grains.as_slice()),
+            ("--pillar-root", self.pillar_root.as_slice()),
+            ("--roster", self.roster.as_slice()),
             ("--assume", &assumptions),
             ("--given", &self.givens),
             ("--play-hosts", &stand_ins),

@@ -110,19 +110,23 @@ impl Timeline {
     }
 
     /// What kind of step it is, in a word.
-    pub fn noun(&self, id: StepId) -> &'static str {
+    pub fn noun(&self, id: StepId) -> &str {
         let step = self.step(id);
-        match step.kind {
+        self.trace().word(match step.kind {
             _ if step.in_handler => "handler",
             EventKind::Play => "play",
-            EventKind::Facts | EventKind::Task | EventKind::Notify => "task",
-            EventKind::Handler => "handler",
+            EventKind::Facts
+            | EventKind::Task
+            | EventKind::Notify
+            | EventKind::MinionStep
+            | EventKind::MinionTask => "task",
+            EventKind::Handler | EventKind::MinionHandler => "handler",
             EventKind::Import => "import",
             EventKind::Include => "include",
             EventKind::Meta => "meta",
             EventKind::Flush => "flush",
             EventKind::Lost => "loss",
-        }
+        })
     }
 
     pub(crate) fn groups(&self, step: StepId) -> Vec<Group<'_>> {

@@ -230,10 +230,12 @@ impl Timeline {
         let first = self.step(stretch.first);
         let place = match (plays.len(), roles.iter().flatten().collect::<Vec<_>>().as_slice()) {
             (2.., _) => format!(" in {}", count(plays.len(), "play")),
-            _ if first.kind == EventKind::Play => format!(" in play {}", first.title),
+            _ if first.kind == EventKind::Play => {
+                format!(" in {} {}", self.trace().word("play"), first.title)
+            }
             (_, [role]) if roles.len() == 1 => format!(" in {role}"),
             (_, [] | [_]) => String::new(),
-            (_, roles) => format!(" in {}", count(roles.len(), "role")),
+            (_, roles) => format!(" in {}", count(roles.len(), self.trace().word("role"))),
         };
         let notifying = tasks.iter().filter(|id| self.notifies(**id)).count();
         let failing = tasks.iter().filter(|id| self.fails(**id)).count();
@@ -246,7 +248,7 @@ impl Timeline {
         };
         let handlers = tasks.iter().all(|id| self.step(*id).in_handler);
         let noun = if handlers && !tasks.is_empty() { "handler" } else { "task" };
-        format!("{}{place}, {news}", count(tasks.len(), noun))
+        format!("{}{place}, {news}", count(tasks.len(), self.trace().word(noun)))
     }
 
     /// The step numbers of a row: "8" or "10–12".

@@ -217,7 +217,7 @@ impl Timeline {
     /// "3 hosts: a, b, c", or what stands in for them.
     pub fn describe_hosts(&self) -> String {
         match self.hosts.len() {
-            _ if self.hosts.stand_in => STAND_IN.to_owned(),
+            _ if self.hosts.stand_in => self.trace().word(STAND_IN).to_owned(),
             0 => "no hosts".to_owned(),
             all => {
                 format!("{}: {}", count(all, "host"), self.hosts.list(&self.hosts.all().collect()))

@@ -237,7 +237,16 @@ fn title(trace: &Trace, lead: &Event) -> Arc<str> {
             let origin = trace.origins.iter().find(|origin| origin.at == lead.at);
             origin.map_or_else(|| lead.name.clone(), |origin| statement(origin).into())
         }
-        EventKind::Lost => "End of the play".into(),
-        _ => lead.name.clone(),
+        EventKind::Lost => format!("End of the {}", trace.word("play")).into(),
+        _ => label(lead),
+    }
+}
+
+/// A step's name. A state is known by its ID and its function as well.
+pub(crate) fn label(event: &Event) -> Arc<str> {
+    match (&event.id, &event.function) {
+        (Some(id), Some(function)) if *id == event.name => format!("{id} ({function})").into(),
+        (Some(id), Some(function)) => format!("{id} ({function} {})", event.name).into(),
+        _ => event.name.clone(),
     }
 }

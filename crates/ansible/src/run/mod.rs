@@ -177,6 +177,7 @@ impl Run<'_> {
             detours: notebook.detours(world.scenario),
             levers: Box::new(notebook.levers),
             lacks_steps: notebook.lacks_steps.get(),
+            formation: Default::default(),
             reads: notebook.reads.into_inner(),
             tasks: notebook.tasks.into_inner().into_iter().collect(),
         };

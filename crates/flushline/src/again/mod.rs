@@ -3,7 +3,6 @@
 mod debts;
 mod state;
 
-use flushline_ansible::Ansible;
 use flushline_source::Cached;
 pub use flushline_trace::{Debt, DebtKind, DebtState};
 use serde::{Deserialize, Serialize};
@@ -50,7 +49,7 @@ pub struct Retry {
 /// ```
 pub fn again(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Retry, Error> {
     let files = Cached::new(files);
-    let engine = Ansible::open(&files, entry)?;
+    let engine = crate::open_ansible(&files, entry, "a second run")?;
     let mut first = FirstRun::new(scenario);
     let first_trace = engine.run_with(scenario, &mut first)?;
     let mut scenario = first.next_scenario();

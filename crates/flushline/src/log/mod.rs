@@ -13,7 +13,6 @@ mod remarks;
 mod sights;
 mod track;
 
-use flushline_ansible::Ansible;
 use flushline_source::Cached;
 use flushline_trace::Engine;
 pub use flushline_trace::{LogRemark, LogRemarkKind, LogReport};
@@ -68,7 +67,7 @@ pub fn read_log(
     log: &str,
 ) -> Result<Reading, Error> {
     let files = Cached::new(files);
-    let engine = Ansible::open(&files, entry)?;
+    let engine = crate::open_ansible(&files, entry, "reading a log")?;
     let runs = parse::parse(log);
     let mut base = scenario.clone();
     (base.assumptions, base.seen, base.stand_ins) = Default::default();

@@ -46,6 +46,9 @@ impl Evaluator<'_> {
                 _ => keep(guard, &value),
             }
         }
+        if let (Some(press), [others @ .., last]) = (self.press(), kept.as_slice()) {
+            return others.iter().find(|option| press.pick(option.0)).unwrap_or(last).1.clone();
+        }
         match kept.as_slice() {
             [] => Value::Undefined("no case is left in which this has a value".into()),
             [(_, only)] => only.clone(),

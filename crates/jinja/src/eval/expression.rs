@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 
+use super::document::or_unknown;
 use super::statement::Render;
 use crate::ast::{Argument, Comparison, Expr};
 use crate::{Args, Error, Plugin, Result, Unknown, Value, filters, methods, operators};
@@ -23,6 +24,9 @@ impl Render<'_> {
 
     fn holds(&self, value: &Value) -> Result<Guard> {
         let (logic, truth) = (self.evaluator.logic, self.evaluator.truth(value)?);
+        if let Some(press) = self.evaluator.press() {
+            return Ok(press.pick(truth).into());
+        }
         let possible = |guard| self.evaluator.is_possible(guard);
         Ok(match (possible(truth), possible(logic.not(truth))) {
             (true, true) => truth,
@@ -33,7 +37,7 @@ impl Render<'_> {
     /// The value of an expression, which may be a cell or have members yet to be rendered.
     pub(super) fn reference(&mut self, expr: &Expr) -> Result<Value> {
         let evaluator = self.evaluator;
-        evaluator.step(|| match expr {
+        let result = evaluator.step(|| match expr {
             Expr::Constant(value) => Ok(value.clone()),
             Expr::Variable(name) => self.variable(name),
             Expr::List(items) => self.sequence(items, false),
@@ -64,7 +68,11 @@ impl Render<'_> {
             Expr::Filter(name, arguments) => evaluator.filter(name, &self.settled(arguments)?),
             Expr::Test(name, arguments) => evaluator.test(name, &self.settled(arguments)?),
             Expr::Call(callee, arguments) => self.call(callee, arguments),
-        })
+        });
+        match evaluator.press() {
+            Some(press) => or_unknown(press, result),
+            None => result,
+        }
     }
 
     /// Takes one side of a decided guard, or both sides of an undecided one.
@@ -173,6 +181,10 @@ impl Render<'_> {
     }
 
     fn call(&mut self, callee: &Expr, arguments: &[Argument]) -> Result<Value> {
+        if let Some(press) = self.evaluator.press() {
+            let args = self.arguments(arguments)?;
+            return self.call_in_document(press, callee, args);
+        }
         match callee {
             Expr::Attribute(target, name) => {
                 let target = self.reference(target)?;
@@ -190,7 +202,7 @@ impl Render<'_> {
         }
     }
 
-    fn call_function(&mut self, name: &str, mut args: Args) -> Result<Value> {
+    pub(super) fn call_function(&mut self, name: &str, mut args: Args) -> Result<Value> {
         let evaluator = self.evaluator;
         self.settle_all(&mut args)?;
         let result = match filters::function(name) {
@@ -205,7 +217,12 @@ impl Render<'_> {
         self.changeable(result?)
     }
 
-    fn call_method(&mut self, target: Value, name: &Rc<str>, mut args: Args) -> Result<Value> {
+    pub(super) fn call_method(
+        &mut self,
+        target: Value,
+        name: &Rc<str>,
+        mut args: Args,
+    ) -> Result<Value> {
         let evaluator = self.evaluator;
         if let Value::Cell(cell) = &target {
             if methods::mutates(name) {

@@ -2,6 +2,7 @@
 
 mod branch;
 mod compare;
+mod document;
 mod expression;
 mod member;
 mod memo;
@@ -17,6 +18,7 @@ use rustc_hash::FxHashMap;
 use crate::unknown::Binding;
 use crate::value::digest;
 use crate::{Args, Error, ErrorKind, Plugin, Proxy, Result, Template, Unknown, Value, python};
+pub use document::{Document, Library, PRINTED, Place, Press};
 pub use memo::Memo;
 use memo::{Input, Inputs};
 use statement::Render;
@@ -87,6 +89,7 @@ type Known = (Value, Rc<Inputs>);
 /// Evaluates templates against one unchanging set of variables.
 pub struct Evaluator<'a> {
     scope: &'a dyn Scope,
+    press: Option<&'a Press<'a>>,
     pub logic: &'a Logic,
     pub dialect: Dialect,
     /// Only the cases in which this holds are of interest.
@@ -108,6 +111,7 @@ impl<'a> Evaluator<'a> {
     pub fn new(scope: &'a dyn Scope, logic: &'a Logic, dialect: Dialect, care: Guard) -> Self {
         Self {
             scope,
+            press: None,
             logic,
             dialect,
             care: Cell::new(care),

@@ -11,7 +11,7 @@ use crate::ast::{CAPTURED, Expr, ForLoop, Macro, Statement};
 use crate::parse::Parsed;
 use crate::{Args, Error, Key, Result, Template, Unknown, Value};
 
-type Frame = FxHashMap<Rc<str>, Value>;
+pub(super) type Frame = FxHashMap<Rc<str>, Value>;
 
 /// One rendering of one template.
 pub(super) struct Render<'e> {
@@ -19,31 +19,30 @@ pub(super) struct Render<'e> {
     /// The undecided branches that lead to the statement at hand.
     pub(super) path: Guard,
     pub(super) mutates: bool,
-    frames: Vec<Frame>,
+    pub(super) frames: Vec<Frame>,
     /// Private copies of the scope's containers, so that a change ends with the template.
-    copies: Frame,
+    pub(super) copies: Frame,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Flow {
+pub(super) enum Flow {
     Onward,
     Break,
     Continue,
 }
 
 impl<'e> Render<'e> {
+    pub(super) fn new(evaluator: &'e Evaluator<'e>, mutates: bool) -> Self {
+        let (frames, copies) = (vec![Frame::default()], Frame::default());
+        Self { evaluator, path: Guard::ALWAYS, mutates, frames, copies }
+    }
+
     pub(super) fn run(
         evaluator: &'e Evaluator<'e>,
         template: &Template,
         parsed: &Parsed,
     ) -> Result<Value> {
-        let mut render = Self {
-            evaluator,
-            path: Guard::ALWAYS,
-            mutates: parsed.mutates,
-            frames: vec![Frame::default()],
-            copies: Frame::default(),
-        };
+        let mut render = Self::new(evaluator, parsed.mutates);
         if let (true, [Statement::Print(expr)]) = (template.is_expression(), parsed.body.as_slice())
         {
             return render.value(expr);
@@ -69,7 +68,7 @@ impl<'e> Render<'e> {
         Ok(copy)
     }
 
-    fn set(&mut self, name: Rc<str>, value: Value) {
+    pub(super) fn set(&mut self, name: Rc<str>, value: Value) {
         if let Some(frame) = self.frames.last_mut() {
             frame.insert(name, value);
         }
@@ -82,7 +81,11 @@ impl<'e> Render<'e> {
         result
     }
 
-    fn body(&mut self, statements: &[Statement], output: &mut Vec<Value>) -> Result<Flow> {
+    pub(super) fn body(
+        &mut self,
+        statements: &[Statement],
+        output: &mut Vec<Value>,
+    ) -> Result<Flow> {
         for statement in statements {
             match self.statement(statement, output)? {
                 Flow::Onward => {}
@@ -93,6 +96,11 @@ impl<'e> Render<'e> {
     }
 
     fn statement(&mut self, statement: &Statement, output: &mut Vec<Value>) -> Result<Flow> {
+        if let Some(press) = self.evaluator.press()
+            && let Some(flow) = self.in_document(press, statement)?
+        {
+            return Ok(flow);
+        }
         match statement {
             Statement::Text(text) => output.push(Value::Text(text.clone())),
             Statement::Print(expr) => output.push(self.value(expr)?),
@@ -115,7 +123,11 @@ impl<'e> Render<'e> {
             Statement::Do(expr) => drop(self.reference(expr)?),
             Statement::Break => return Ok(Flow::Break),
             Statement::Continue => return Ok(Flow::Continue),
-            Statement::Unsupported => return Err(Error::undecided()),
+            Statement::Unsupported
+            | Statement::At(_)
+            | Statement::Use(_)
+            | Statement::Caller(_)
+            | Statement::Refused(_) => return Err(Error::undecided()),
         }
         Ok(Flow::Onward)
     }
@@ -159,7 +171,11 @@ impl<'e> Render<'e> {
             other => self.evaluator.settle(&other)?,
         };
         let source = self.evaluator.whole(&self.evaluator.defined(&source)?)?;
-        match source.items().and_then(|items| self.selected(each, items)) {
+        let items = match self.evaluator.press() {
+            Some(press) => self.items_in_document(press, &source),
+            None => source.items(),
+        };
+        match items.and_then(|items| self.selected(each, items)) {
             Ok(items) if items.is_empty() => self.body(&each.otherwise, output).map(drop),
             Ok(items) => self.passes(each, &items, output),
             // With nothing to change in place, a loop that cannot be followed only prints.
@@ -206,6 +222,9 @@ impl<'e> Render<'e> {
 
     fn assign(&mut self, target: &Expr, value: Value) -> Result<()> {
         match target {
+            Expr::Variable(name) if self.evaluator.press().is_some() => {
+                self.set(name.clone(), self.changeable(value)?);
+            }
             Expr::Variable(name) => self.set(name.clone(), value),
             Expr::List(targets) | Expr::Tuple(targets) => {
                 if matches!(&value, Value::List(list) if list.len() != targets.len()) {
@@ -238,6 +257,11 @@ impl<'e> Render<'e> {
 
     fn text_of(&mut self, body: &[Statement]) -> Result<Value> {
         let mut output = vec!["".into(), "".into()];
+        if let Some(press) = self.evaluator.press() {
+            let evaluator = self.evaluator;
+            return press
+                .capture(evaluator, || self.scoped(|it| it.body(body, &mut output)).map(drop));
+        }
         self.scoped(|this| this.body(body, &mut output))?;
         self.evaluator.printed(output)
     }

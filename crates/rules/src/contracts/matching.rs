@@ -113,7 +113,11 @@ impl<'a> Matcher<'a> {
 /// An include or a `meta` does no work for its role or file, so it is a step only if it is named.
 fn is_step(event: &Event, selector: &Selector) -> bool {
     match event.kind {
-        EventKind::Task | EventKind::Handler => true,
+        EventKind::Task
+        | EventKind::Handler
+        | EventKind::MinionStep
+        | EventKind::MinionTask
+        | EventKind::MinionHandler => true,
         EventKind::Include | EventKind::Meta | EventKind::Flush | EventKind::Facts => {
             let is_written = event.module.is_some();
             is_written && selector.iter().any(|it| matches!(it.0, Key::Name | Key::Module))

@@ -6,7 +6,7 @@ mod scalar;
 
 use std::rc::Rc;
 
-pub use parse::parse;
+pub use parse::{parse, parse_with_unique_keys};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use granit_parser::{Event, Parser, ScalarStyle, Tag, options};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::advice::advice;
 use super::{Error, Kind, Node, scalar};
@@ -14,8 +14,17 @@ const MAX_DEPTH: usize = 100;
 
 /// Reads the one document of `text`. An empty text gives null.
 pub fn parse(text: &str) -> Result<Node, Error> {
+    read(text, Builder::default())
+}
+
+/// The same, but a key that comes twice in a mapping is an error.
+pub fn parse_with_unique_keys(text: &str) -> Result<Node, Error> {
+    read(text, Builder { refuses_repeats: true, ..Builder::default() })
+}
+
+fn read(text: &str, builder: Builder) -> Result<Node, Error> {
     let text = text.trim_start_matches('\u{feff}');
-    build(text).map_err(|Error { line, message }| {
+    build(text, builder).map_err(|Error { line, message }| {
         let line = line.clamp(1, text.lines().count().max(1) as u32);
         match advice(text, line) {
             Some((line, advice)) => Error { line, message: format!("{message} ({advice})") },
@@ -24,17 +33,19 @@ pub fn parse(text: &str) -> Result<Node, Error> {
     })
 }
 
-fn build(text: &str) -> Result<Node, Error> {
+fn build(text: &str, mut builder: Builder) -> Result<Node, Error> {
     let options = options! {
         block_scalar_eof_without_line_feed: true,
         block_scalar_indent_at_least_one: true,
         emit_anchor_events: true,
     };
-    let mut builder = Builder::default();
     for event in Parser::new_from_str_with_options(text, options) {
         let (event, span) = event
             .map_err(|error| Error { line: error.marker().line() as u32, message: error.info() })?;
         let line = span.start.line() as u32;
+        if matches!(event, Event::MappingEnd { .. }) && builder.refuses_repeats {
+            builder.open.last().map_or(Ok(()), |open| refuse_repeats(&open.children))?;
+        }
         builder.take(event, line).map_err(|message| Error { line, message })?;
     }
     Ok(builder.root.unwrap_or(Node { line: 1, kind: Kind::Null }))
@@ -45,6 +56,7 @@ struct Builder {
     open: Vec<Open>,
     anchors: FxHashMap<usize, Measured>,
     root: Option<Node>,
+    refuses_repeats: bool,
 }
 
 /// A finished node, with what it costs once its aliases are expanded.
@@ -154,6 +166,19 @@ impl Builder {
         }
         Ok(())
     }
+}
+
+fn refuse_repeats(children: &[Node]) -> Result<(), Error> {
+    let mut seen = FxHashSet::<Rc<str>>::default();
+    for key in children.iter().step_by(2) {
+        if let Kind::Text(text) = &key.kind
+            && &**text != "<<"
+            && !seen.insert(text.clone())
+        {
+            return Err(Error { line: key.line, message: format!("the key '{text}' comes twice") });
+        }
+    }
+    Ok(())
 }
 
 /// Pairs keys with values. Own keys beat merged ones, and the last of two equal keys wins.

@@ -63,7 +63,7 @@ pub(super) fn write(link: &Link) -> Result<Vec<u8>, Fault> {
     let (mut body, scenario) = (Body::default(), &setup.scenario);
     body.add(&["made", &verdict.version, &verdict.engine], &[]);
     body.add(&["entry", &setup.entry], &[]);
-    let options: [(&str, &[String]); 8] = [
+    let options: [(&str, &[String]); 14] = [
         ("release", scenario.ansible_version.as_slice()),
         ("inventory", &scenario.inventories),
         ("vars", &scenario.extra_vars),
@@ -72,6 +72,12 @@ pub(super) fn write(link: &Link) -> Result<Vec<u8>, Fault> {
         ("skip-tags", &scenario.skip_tags),
         ("start-at", scenario.start_at_task.as_slice()),
         ("given", &scenario.givens),
+        ("salt-root", scenario.salt_root.as_slice()),
+        ("pillar", scenario.pillar.as_slice()),
+        ("grains", scenario.grains.as_slice()),
+        ("pillar-root", scenario.pillar_root.as_slice()),
+        ("roster", scenario.roster.as_slice()),
+        ("salt-version", scenario.salt_version.as_slice()),
     ];
     for (name, values) in options {
         values.iter().for_each(|value| body.add(&[name, value], &[]));
@@ -132,6 +138,12 @@ fn take(fields: &[&str], link: &mut Link) -> Result<(), Fault> {
         }
         ["entry", entry] => setup.entry = entry.into(),
         ["release", release] => scenario.ansible_version = Some(release.into()),
+        ["salt-root", value] => scenario.salt_root = Some(value.into()),
+        ["pillar", value] => scenario.pillar = Some(value.into()),
+        ["grains", value] => scenario.grains = Some(value.into()),
+        ["pillar-root", value] => scenario.pillar_root = Some(value.into()),
+        ["roster", value] => scenario.roster = Some(value.into()),
+        ["salt-version", value] => scenario.salt_version = Some(value.into()),
         ["inventory", source] => scenario.inventories.push(source.into()),
         ["vars", vars] => scenario.extra_vars.push(vars.into()),
         ["limit", pattern] => scenario.limit = Some(pattern.into()),

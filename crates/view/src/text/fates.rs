@@ -7,9 +7,10 @@ use crate::explain::values;
 use crate::{Ending, Lane, Timeline, Verdict};
 
 pub(super) fn write(page: &mut Page, timeline: &Timeline) {
-    page.heading("HANDLERS").end();
+    let handler = timeline.trace().word("handler");
+    page.heading(&format!("{}S", handler.to_uppercase())).end();
     if timeline.lanes().len() == 0 {
-        page.indent(2).plain("No handler was notified.").end();
+        page.indent(2).plain(format!("No {handler} was notified.")).end();
     }
     for (_, lane) in timeline.lanes().rev() {
         for verdict in lane.verdicts().iter().rev() {

@@ -6,6 +6,7 @@ use flushline_trace::{Event, EventKind, Status};
 
 use super::page::{Page, Style};
 use crate::explain::{Group, adds_a_guard};
+use crate::timeline::label;
 use crate::{Detail, RowKey, StepId, Timeline};
 
 /// Fits "unreachable".
@@ -40,7 +41,9 @@ impl<'a, 'b> Writer<'a, 'b> {
     fn play(&mut self, id: StepId) {
         let play = self.timeline.step(id);
         let note = self.timeline.play_note(id).map(|note| format!(" ({note})"));
-        self.page.heading(&format!("PLAY {}", play.title)).plain(note.unwrap_or_default());
+        self.page
+            .heading(&format!("{} {}", self.timeline.noun(id).to_uppercase(), play.title))
+            .plain(note.unwrap_or_default());
         self.page.place(&play.at).end();
         self.last_guard = None;
     }
@@ -76,10 +79,15 @@ impl<'a, 'b> Writer<'a, 'b> {
         match step.kind {
             EventKind::Flush => self.page.put(Style::Bold, format!("━━ {role}{} ━━", step.title)),
             EventKind::Import => self.page.plain(role).put(Style::Magenta, &step.title),
-            _ if result.handler.is_some() => {
-                self.page.put(Style::Bold, format!("HANDLER {role}{}", result.name))
-            }
-            _ => self.page.plain(role).plain(&result.name),
+            _ if result.handler.is_some() => self.page.put(
+                Style::Bold,
+                format!(
+                    "{} {role}{}",
+                    self.timeline.trace().word("handler").to_uppercase(),
+                    label(result)
+                ),
+            ),
+            _ => self.page.plain(role).plain(label(result)),
         };
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use flushline_trace::{EventKind, Location, Status, TaskOutcome, ValueRead};
+use flushline_trace::{Location, Status, TaskOutcome, ValueRead};
 
 use crate::excerpt::{excerpt, indent};
 use crate::{StepId, Texts, Timeline, WhatIf};
@@ -52,7 +52,7 @@ impl WhatIf {
 impl Timeline {
     pub fn offers(&self, id: StepId, source: Texts<'_>) -> Offers {
         let mut offers = Offers::default();
-        let is_module = matches!(self.step(id).kind, EventKind::Task | EventKind::Handler);
+        let is_module = self.step(id).kind.is_result();
         let ran = || self.results(id).filter(|it| it.status != Some(Status::Skipped));
         for host in ran().filter(|_| is_module).filter_map(|it| it.host.clone()) {
             add(&mut offers.hosts, host);

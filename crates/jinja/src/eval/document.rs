@@ -1,0 +1,385 @@
+//! Renders a whole file into text that is then parsed, and says where each line came from.
+//!
+//! Such text cannot be a choice. The engine therefore picks a side of each undecided branch, and
+//! gives each unknown a placeholder to print as.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use rustc_hash::FxHashMap;
+
+use super::Evaluator;
+use super::statement::{Flow, Frame, Render};
+use crate::ast::{Borrowing, Expr, Macro, Statement, Use};
+use crate::{Args, Error, ErrorKind, Key, Part, Proxy, Result, Template, Unknown, Value, python};
+
+/// The member of an imported file that holds what it printed.
+pub const PRINTED: &str = "(printed)";
+
+/// What an engine supplies to render whole files.
+pub trait Library {
+    /// The template of this name, as the file `from` means it.
+    fn load(&self, name: &str, from: &str) -> Option<Rc<Template>>;
+
+    /// The variables that a file has when it is imported without context.
+    fn context_of(&self, file: &str) -> Vec<(Rc<str>, Value)>;
+
+    /// Whether an undecided guard is taken to hold, from now on.
+    fn pick(&self, guard: Guard, at: &Place) -> bool;
+
+    fn placeholder(&self, unknown: &Rc<Unknown>) -> String;
+
+    /// The text with its placeholders as unknowns again.
+    fn revive(&self, text: &Rc<str>, evaluator: &Evaluator<'_>) -> Result<Value>;
+
+    /// Calls a proxy, or one of its methods. Containers among the arguments are still cells.
+    fn call(
+        &self,
+        callee: &Proxy,
+        method: Option<&str>,
+        args: &Args,
+        evaluator: &Evaluator<'_>,
+    ) -> Result<Value>;
+}
+
+/// A line of a template.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    pub file: Rc<str>,
+    pub line: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Document {
+    pub text: String,
+    /// For each line of the text, where its first word was written.
+    pub lines: Vec<Place>,
+    last_line_has_words: bool,
+}
+
+/// The state of one document's rendering.
+pub struct Press<'a> {
+    library: &'a dyn Library,
+    place: RefCell<Place>,
+    sheet: RefCell<Document>,
+    /// The lines of what macros and blocks gave, by address. Each text is kept to hold its address.
+    captures: RefCell<FxHashMap<*const str, Capture>>,
+}
+
+type Capture = (Rc<str>, Rc<[Place]>);
+
+impl Document {
+    fn write(&mut self, text: &str, place_of: impl Fn(usize) -> Place) {
+        for (index, line) in text.split('\n').enumerate() {
+            if index > 0 || self.lines.is_empty() {
+                self.lines.push(Place::default());
+                self.last_line_has_words = false;
+            }
+            if let (false, Some(last)) = (self.last_line_has_words, self.lines.last_mut()) {
+                *last = place_of(index);
+                self.last_line_has_words = !line.trim().is_empty();
+            }
+        }
+        self.text.push_str(text);
+    }
+}
+
+impl<'a> Press<'a> {
+    pub fn new(library: &'a dyn Library) -> Self {
+        let (place, sheet, captures) = Default::default();
+        Self { library, place, sheet, captures }
+    }
+
+    /// The statement at hand, or after an error the one that failed.
+    pub fn place(&self) -> Place {
+        self.place.borrow().clone()
+    }
+
+    pub(super) fn pick(&self, guard: Guard) -> bool {
+        self.library.pick(guard, &self.place())
+    }
+
+    /// Stands for an expression that could not be followed.
+    pub(super) fn unknown_here(&self) -> Value {
+        let Place { file, line } = self.place();
+        Unknown::named(&format!("(a value at {file}:{line})"), ()).into()
+    }
+
+    /// What `work` prints.
+    fn on_new_sheet(&self, work: impl FnOnce() -> Result<()>) -> Result<Document> {
+        let (outer, place) = (self.sheet.take(), self.place());
+        let result = work();
+        let sheet = self.sheet.replace(outer);
+        result?;
+        self.place.replace(place);
+        Ok(sheet)
+    }
+
+    /// One line is a value, such as a name. More are a part of the document.
+    pub(super) fn capture(
+        &self,
+        evaluator: &Evaluator<'_>,
+        work: impl FnOnce() -> Result<()>,
+    ) -> Result<Value> {
+        let Document { text, lines, .. } = self.on_new_sheet(work)?;
+        let text: Rc<str> = text.into();
+        if !text.contains('\n') {
+            return self.library.revive(&text, evaluator);
+        }
+        self.captures.borrow_mut().insert(Rc::as_ptr(&text), (text.clone(), lines.into()));
+        Ok(Value::Text(text))
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    /// An evaluator for [`Evaluator::document`].
+    #[must_use]
+    pub fn printing_on(self, press: &'a Press<'a>) -> Self {
+        Self { press: Some(press), ..self }
+    }
+
+    /// Without the feature this is nothing for certain, so all that hangs on it is left out.
+    pub(super) fn press(&self) -> Option<&'a Press<'a>> {
+        self.press.filter(|_| cfg!(feature = "documents"))
+    }
+
+    pub fn document(&self, template: &Template) -> Result<Document> {
+        let press = self.press().ok_or_else(Error::undecided)?;
+        press.on_new_sheet(|| Render::new(self, true).file(template))
+    }
+
+    /// The statement of the document that is at hand.
+    pub fn place(&self) -> Place {
+        self.press().map(Press::place).unwrap_or_default()
+    }
+
+    /// The value with each container in a cell, so that it can be changed in place.
+    pub fn in_cells(&self, value: Value) -> Result<Value> {
+        Render::new(self, true).changeable(value)
+    }
+
+    /// The value as it is now, with no cell in it.
+    pub fn snapshot(&self, value: &Value) -> Result<Value> {
+        self.settle(value)?.within_limits()
+    }
+
+    /// The value with a placeholder for each unknown.
+    pub fn masked(&self, value: &Value) -> Result<Value> {
+        let library = self.press().ok_or_else(Error::undecided)?.library;
+        match value {
+            Value::Unknown(unknown) => {
+                let word = |part: &Part| match part {
+                    Part::Text(text) => text.to_string(),
+                    Part::Unknown(unknown) => library.placeholder(unknown),
+                };
+                Ok(unknown.pattern().iter().map(word).collect::<String>().into())
+            }
+            Value::Proxy(_) => self.masked(&self.whole(value)?),
+            Value::Map(map) if map.rest.is_some() => self.masked(&Value::map((***map).clone())),
+            _ if value.is_known() => Ok(value.clone()),
+            _ => value.map_members(|member| self.masked(member)),
+        }
+    }
+
+    /// The value with its placeholders as unknowns again.
+    pub fn revived(&self, value: &Value) -> Result<Value> {
+        match (value, self.press()) {
+            (Value::Text(text), Some(press)) => press.library.revive(text, self),
+            _ => value.map_members(|member| self.revived(member)),
+        }
+    }
+}
+
+impl Render<'_> {
+    fn file(&mut self, template: &Template) -> Result<()> {
+        self.evaluator.step(|| self.body(&template.parsed()?.body, &mut Vec::new())).map(drop)
+    }
+
+    /// Runs a statement, if it is one that a document has its own way with.
+    pub(super) fn in_document(
+        &mut self,
+        press: &Press<'_>,
+        statement: &Statement,
+    ) -> Result<Option<Flow>> {
+        match statement {
+            Statement::At(place) => drop(press.place.replace(place.clone())),
+            Statement::Text(text) => {
+                let Place { file, line } = press.place();
+                self.print(press, text, |it| Place { file: file.clone(), line: line + it as u32 })?;
+            }
+            Statement::Print(expr) => {
+                let value = self.value(expr)?;
+                self.print_value(press, &value)?;
+            }
+            Statement::If { test, then, otherwise } => {
+                let side = if self.condition(test)?.is_always() { then } else { otherwise };
+                return self.evaluator.step(|| self.body(side, &mut Vec::new())).map(Some);
+            }
+            Statement::Use(it) => self.take_from_file(press, it)?,
+            Statement::Caller(it) => self.set(it.name.clone(), bound(it, &self.visible().into())),
+            Statement::Refused(error) => return Err(error.clone()),
+            _ => return Ok(None),
+        }
+        Ok(Some(Flow::Onward))
+    }
+
+    fn print(&self, press: &Press<'_>, text: &str, at: impl Fn(usize) -> Place) -> Result<()> {
+        self.evaluator.spend(1 + text.len() / 8)?;
+        press.sheet.borrow_mut().write(text, at);
+        Ok(())
+    }
+
+    fn print_value(&self, press: &Press<'_>, value: &Value) -> Result<()> {
+        let place = press.place();
+        let lines = match value {
+            Value::Text(text) => press.captures.borrow().get(&Rc::as_ptr(text)).cloned(),
+            _ => None,
+        };
+        let text = python::str(&self.evaluator.masked(value.require_defined()?)?);
+        self.print(press, &text, |index| {
+            lines.as_ref().and_then(|it| it.1.get(index)).unwrap_or(&place).clone()
+        })
+    }
+
+    fn take_from_file(&mut self, press: &Press<'_>, statement: &Use) -> Result<()> {
+        let names = match self.value(&statement.name)? {
+            Value::List(names) => names.to_vec(),
+            name => vec![name.require_defined()?.clone()],
+        };
+        let from = press.place().file;
+        let found = names.iter().find_map(|name| press.library.load(name.as_text()?, &from));
+        let Some(template) = found else {
+            let name = names.first().unwrap_or(&Value::None);
+            return match statement.borrowing {
+                Borrowing::Text { ignore_missing: true } => Ok(()),
+                _ if !name.is_known() => Err(Error::undecided()),
+                _ => {
+                    Err(Error::failed(format!("the template {} was not found", python::repr(name))))
+                }
+            };
+        };
+        let mut inner = Render::new(self.evaluator, true);
+        inner.copies = match statement.has_context {
+            true => self.visible(),
+            false => press.library.context_of(template.name()).into_iter().collect(),
+        };
+        let printed = press.capture(self.evaluator, || inner.file(&template))?;
+        let home = Rc::new(inner.visible());
+        let exported =
+            inner.frames.into_iter().flatten().filter(|it| !it.0.starts_with(['_', '(']));
+        let exported = exported.map(|(name, value)| match value {
+            Value::Macro(it) if it.home.is_none() => (Key::Text(name), bound(&it, &home)),
+            other => (Key::Text(name), other),
+        });
+        let module = Value::map(exported.chain([(PRINTED.into(), printed.clone())]));
+        match &statement.borrowing {
+            Borrowing::Text { .. } => self.print_value(press, &printed)?,
+            Borrowing::Module(alias) => self.set(alias.clone(), module),
+            Borrowing::Names(names) => {
+                for (name, alias) in names {
+                    let lack = || format!("{} does not set '{name}'", template.name()).into();
+                    let value = module.closed_map()?.field(name).cloned();
+                    self.set(alias.clone(), value.unwrap_or_else(|| Value::Undefined(lack())));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Every variable that the statement at hand can see.
+    fn visible(&self) -> Frame {
+        let frames = std::iter::once(&self.copies).chain(&self.frames);
+        frames.flatten().map(|(name, value)| (name.clone(), value.clone())).collect()
+    }
+
+    /// A call of what an import or the engine supplies.
+    pub(super) fn call_in_document(
+        &mut self,
+        press: &Press<'_>,
+        callee: &Expr,
+        args: Args,
+    ) -> Result<Value> {
+        let evaluator = self.evaluator;
+        let function = match callee {
+            Expr::Attribute(target, name) => {
+                let target = self.reference(target)?;
+                if let Value::Proxy(proxy) = &target {
+                    return self.changeable(press.library.call(
+                        proxy,
+                        Some(name),
+                        &args,
+                        evaluator,
+                    )?);
+                }
+                match self.macro_of(&target, name) {
+                    Some(function) => function,
+                    None => return self.call_method(target, name, args),
+                }
+            }
+            Expr::Variable(name) if self.local(name).is_none() => {
+                return self.call_function(name, args);
+            }
+            other => self.reference(other)?,
+        };
+        match &function {
+            Value::Macro(definition) => self.call_macro_at_home(definition, &args),
+            Value::Proxy(it) => self.changeable(press.library.call(it, None, &args, evaluator)?),
+            other => Err(other.mismatch("a function")),
+        }
+    }
+
+    fn macro_of(&self, module: &Value, name: &Rc<str>) -> Option<Value> {
+        let is_mapping = matches!(module, Value::Map(_) | Value::Cell(_));
+        let member = is_mapping.then(|| self.evaluator.item(module, &name.clone().into()).ok())?;
+        member.filter(|it| matches!(it, Value::Macro(_)))
+    }
+
+    fn call_macro_at_home(&mut self, definition: &Macro, args: &Args) -> Result<Value> {
+        let mut inner = Render::new(self.evaluator, true);
+        inner.copies = definition.home.as_deref().cloned().unwrap_or_else(|| self.visible());
+        let is_parameter = |name: &str| definition.parameters.iter().any(|it| *it.0 == *name);
+        let named = args.named.iter().filter(|it| !is_parameter(&it.0));
+        let (caller, named): (Vec<_>, Vec<_>) = named.cloned().partition(|it| &*it.0 == "caller");
+        let more = [
+            ("varargs", Value::tuple(args.from(definition.parameters.len()).to_vec())),
+            (
+                "kwargs",
+                self.changeable(Value::map(named.into_iter().map(|it| (Key::Text(it.0), it.1))))?,
+            ),
+        ];
+        inner.copies.extend(more.map(|it| (it.0.into(), it.1)).into_iter().chain(caller));
+        self.evaluator.spend(inner.copies.len() / 4)?;
+        inner.call_macro(definition, args)
+    }
+
+    /// What a loop visits. Unless it is taken to be empty, an unknown has one unknown item.
+    pub(super) fn items_in_document(
+        &self,
+        press: &Press<'_>,
+        source: &Value,
+    ) -> Result<Vec<Value>> {
+        match source {
+            Value::Unknown(_) => {
+                let has_any = press.pick(self.evaluator.truth(source)?);
+                let item = Unknown::member(source, &Value::Int(0)).defined();
+                Ok(has_any.then(|| item.into()).into_iter().collect())
+            }
+            Value::Map(map) => Ok(map.keys().map(Key::to_value).collect()),
+            _ => source.items(),
+        }
+    }
+}
+
+/// In a document, one expression that cannot be followed spoils only itself.
+pub(super) fn or_unknown(press: &Press<'_>, result: Result<Value>) -> Result<Value> {
+    match result {
+        Err(error) if error.kind == ErrorKind::Undecided => Ok(press.unknown_here()),
+        other => other,
+    }
+}
+
+/// The macro, seeing these variables wherever it is called.
+fn bound(definition: &Macro, home: &Rc<Frame>) -> Value {
+    Value::Macro(Rc::new(Macro { home: Some(home.clone()), ..definition.clone() }))
+}

@@ -1,0 +1,239 @@
+//! What states do to each other before they are ordered: `extend`, `_in` forms, `use` and `exclude`.
+
+use std::sync::Arc;
+
+use flushline_guard::{Guard, Logic};
+use flushline_jinja::{Value, python};
+use flushline_trace::pattern::{is_templated, may_equal};
+use flushline_trace::states::{LooseEnd, Mention, Upshot};
+
+use super::declaration::{Argument, Declaration, Wish, replace, requisite, turned};
+use super::load::High;
+use crate::world::World;
+
+impl High {
+    pub(super) fn presence(&self, declaration: &Declaration, logic: &Logic) -> Guard {
+        logic.any(declaration.files.iter().map(|file| self.files[*file].present))
+    }
+
+    fn sls_of(&self, declaration: &Declaration) -> &Arc<str> {
+        &self.files[declaration.files[0]].sls
+    }
+
+    fn is_excluded(&self, declaration: &Declaration) -> bool {
+        self.exclusions.iter().any(|(is_file, name)| match is_file {
+            true => python::glob_matches(name, self.sls_of(declaration)),
+            false => *name == declaration.id,
+        })
+    }
+
+    /// The state of this module with this ID, or else those that have the text as some argument.
+    fn find(&self, world: &World<'_>, module: &str, text: &str) -> Vec<usize> {
+        let is_of_module = |index: &usize| *self.declarations[*index].module == *module;
+        if let Some(index) = self.under(text).iter().copied().find(is_of_module) {
+            return vec![index];
+        }
+        world.spend(self.declarations.len());
+        let has_text =
+            |index: &usize| self.declarations[*index].args.iter().any(|it| says(world, it, text));
+        (0..self.declarations.len()).filter(is_of_module).filter(has_text).collect()
+    }
+
+    /// Whether something unread or unknown could be what a target means.
+    fn may_hide(&self, world: &World<'_>, wish: &Wish) -> bool {
+        let mut rivals = self
+            .declarations
+            .iter()
+            .filter(|it| wish.module.as_ref().is_none_or(|own| *own == it.module));
+        self.is_partial
+            || is_templated(&wish.text)
+            || rivals.any(|it| {
+                let name = it
+                    .arg("name")
+                    .and_then(|it| it.value.as_text())
+                    .map(|it| world.placeholders.reveal(it));
+                name.as_deref()
+                    .into_iter()
+                    .chain([&*it.id])
+                    .any(|it| is_templated(it) && may_equal(it, &wish.text))
+            })
+    }
+
+    fn loose_end(
+        &self,
+        world: &World<'_>,
+        owner: &Declaration,
+        wish: &Wish,
+        upshot: Upshot,
+    ) -> Option<LooseEnd> {
+        let (present, mention) = (self.presence(owner, &world.logic), wish.mention.clone());
+        (!self.may_hide(world, wish)).then(|| LooseEnd {
+            owner: owner.id.clone(),
+            mention,
+            present,
+            upshot,
+        })
+    }
+
+    pub(super) fn apply_extensions(&mut self, world: &World<'_>, loose_ends: &mut Vec<LooseEnd>) {
+        for extension in std::mem::take(&mut self.extensions) {
+            let Some(first) = extension.first() else { continue };
+            let id = match (self.under(&first.id), &self.find(world, &first.module, &first.id)[..])
+            {
+                ([index, ..], _) | (_, [index]) => self.declarations[*index].id.clone(),
+                _ => {
+                    let (module, text, at) =
+                        (Some(first.module.clone()), first.id.clone(), first.at.clone());
+                    let mention = Mention {
+                        keyword: "extend".into(),
+                        keyword_at: at.clone(),
+                        module: module.clone(),
+                        text: text.clone(),
+                        at,
+                    };
+                    loose_ends.extend(self.loose_end(
+                        world,
+                        first,
+                        &Wish { module, text, mention },
+                        Upshot::RunIsRefused,
+                    ));
+                    continue;
+                }
+            };
+            if self.exclusions.iter().any(|it| it.0 && it.1 == *self.sls_of(first)) {
+                continue;
+            }
+            for more in extension {
+                let siblings = self.under(&id);
+                match siblings
+                    .iter()
+                    .copied()
+                    .find(|it| self.declarations[*it].module == more.module)
+                {
+                    Some(index) => extend(&mut self.declarations[index], more),
+                    None => {
+                        let files = self.declarations[siblings[0]].files.clone();
+                        self.add(Declaration { id: id.clone(), files, ..more });
+                    }
+                }
+            }
+        }
+    }
+
+    /// The states that a target of an `_in` form or of `use` means.
+    fn other_ends(&self, world: &World<'_>, wish: &Wish) -> Vec<usize> {
+        let mut all = 0..self.declarations.len();
+        match wish.module.as_deref() {
+            Some("sls") => {
+                all.filter(|it| *self.sls_of(&self.declarations[*it]) == wish.text).collect()
+            }
+            Some(module) => Some(self.find(world, module, &wish.text))
+                .filter(|it| it.len() == 1)
+                .unwrap_or_default(),
+            None => {
+                let is_named_so = |it: &usize| {
+                    self.declarations[*it].arg("name").is_some_and(|it| says(world, it, &wish.text))
+                };
+                self.under(&wish.text)
+                    .first()
+                    .copied()
+                    .or_else(|| all.find(is_named_so))
+                    .into_iter()
+                    .collect()
+            }
+        }
+    }
+
+    /// Writes each `_in` form at its other end, and copies what `use` asks for.
+    pub(super) fn turn_round(&mut self, world: &World<'_>, loose_ends: &mut Vec<LooseEnd>) {
+        let mut additions: Vec<(usize, Vec<Argument>)> = Vec::new();
+        for (index, owner) in self.declarations.iter().enumerate() {
+            let is_wanted = |it: &&Argument| {
+                &*it.key == "use" || turned(&it.key).is_some_and(|it| it != "listen")
+            };
+            for (arg, wish) in owner
+                .args
+                .iter()
+                .filter(is_wanted)
+                .flat_map(|arg| arg.wishes.iter().map(move |it| (arg, it)))
+            {
+                let (ends, keyword) =
+                    (self.other_ends(world, wish), turned(&arg.key).unwrap_or("use"));
+                if ends.is_empty() {
+                    let is_strict =
+                        keyword != "use" && wish.module.as_deref().is_some_and(|it| it != "sls");
+                    let is_empty_file = self.files.iter().any(|it| it.sls == wish.text);
+                    let upshot = if is_strict { Upshot::RunIsRefused } else { Upshot::Dropped };
+                    loose_ends.extend(
+                        self.loose_end(world, owner, wish, upshot)
+                            .filter(|_| is_strict || !is_empty_file),
+                    );
+                }
+                additions.extend(ends.into_iter().map(|end| match &*arg.key {
+                    "use" => (index, lacking(owner, &self.declarations[end])),
+                    "use_in" => (end, lacking(&self.declarations[end], owner)),
+                    _ => {
+                        let wish = Wish {
+                            module: Some(owner.module.clone()),
+                            text: owner.id.clone(),
+                            ..wish.clone()
+                        };
+                        (
+                            end,
+                            vec![Argument {
+                                wishes: vec![wish],
+                                ..Argument::new(keyword, arg.at.clone(), Value::None)
+                            }],
+                        )
+                    }
+                }));
+            }
+        }
+        for (index, args) in additions {
+            args.into_iter().for_each(|arg| add_argument(&mut self.declarations[index].args, arg));
+        }
+    }
+
+    /// The declarations that are left, with the modules of one ID together.
+    pub(super) fn remaining(&self) -> impl Iterator<Item = &Declaration> {
+        let firsts = self
+            .declarations
+            .iter()
+            .enumerate()
+            .filter(|it| self.under(&it.1.id).first() == Some(&it.0));
+        let kept = firsts.filter(|it| !self.is_excluded(it.1));
+        kept.flat_map(|it| self.under(&it.1.id)).map(|index| &self.declarations[*index])
+    }
+}
+
+fn says(world: &World<'_>, arg: &Argument, text: &str) -> bool {
+    arg.value.as_text().is_some_and(|it| {
+        it == text || (text.contains("{{") && world.placeholders.reveal(it) == text)
+    })
+}
+
+fn extend(declaration: &mut Declaration, more: Declaration) {
+    declaration.function = more.function.or(declaration.function.take());
+    for arg in more.args {
+        declaration.args.retain(|old| !(&*arg.key == "name" && &*old.key == "names"));
+        add_argument(&mut declaration.args, arg);
+    }
+}
+
+/// Appends to a list of requisites, and replaces any other argument.
+fn add_argument(args: &mut Vec<Argument>, new: Argument) {
+    match args.iter_mut().find(|old| old.key == new.key && requisite(&new.key).is_some()) {
+        Some(old) => old.wishes.extend(new.wishes),
+        None => replace(args, new),
+    }
+}
+
+/// The arguments that `use` copies. The `_any` forms and `listen` are not spared.
+fn lacking(user: &Declaration, used: &Declaration) -> Vec<Argument> {
+    const KEPT_BACK: [&str; 8] =
+        ["name", "names", "use", "require", "watch", "prereq", "onfail", "onchanges"];
+    let is_copied = |arg: &&Argument| {
+        !KEPT_BACK.contains(&turned(&arg.key).unwrap_or(&arg.key)) && user.arg(&arg.key).is_none()
+    };
+    used.args.iter().filter(is_copied).cloned().collect()
+}

@@ -1,0 +1,139 @@
+//! Finds the states that each requisite means.
+
+use flushline_jinja::python;
+use flushline_trace::pattern::{is_templated, may_equal};
+use flushline_trace::states::{Link, LooseEnd, Requisite, Upshot};
+use rustc_hash::FxHashMap;
+
+use super::declaration::{Wish, requisite};
+use super::{Plan, State};
+use crate::tree::is_glob;
+use crate::world::World;
+
+/// `names` and `sls:` multiply: each of many states may be linked to each of many others.
+const MAX_LINKS: usize = 300_000;
+
+pub(super) fn link(plan: &mut Plan, world: &World<'_>) {
+    let mut index = Index { plan, world, by_text: FxHashMap::default() };
+    for (place, state) in plan.states.iter().enumerate() {
+        index.by_text.entry(&state.id).or_default().push(place);
+        if state.name != state.id {
+            index.by_text.entry(&state.name).or_default().push(place);
+        }
+    }
+    let (mut links, mut loose_ends, mut unmet) = (Vec::new(), Vec::new(), Vec::new());
+    for (holder, state) in plan.states.iter().enumerate() {
+        for arg in &state.args {
+            let is_turned = &*arg.key == "listen_in";
+            let Some(requisite) = requisite(&arg.key).or(is_turned.then_some(Requisite::Listen))
+            else {
+                continue;
+            };
+            for wish in &arg.wishes {
+                if links.len() > MAX_LINKS {
+                    world.gap(
+                        &arg.at,
+                        format!("this is left out, as the run has over {MAX_LINKS} requisites"),
+                    );
+                    break;
+                }
+                let found = if requisite == Requisite::Listen {
+                    index.heard(wish)
+                } else {
+                    index.targets(wish)
+                };
+                if found.is_empty() && !index.may_be_empty(wish, requisite) {
+                    let upshot = match (requisite, &wish.module) {
+                        (Requisite::Listen, None) => Upshot::Dropped,
+                        (Requisite::Listen, _) => Upshot::ListenerFails,
+                        _ if world.release.requisites_checked_at_load => Upshot::RunIsRefused,
+                        _ => Upshot::StateFails,
+                    };
+                    unmet.push((holder, plan.loose_ends.len() + loose_ends.len()));
+                    let (owner, mention) = (state.id.clone(), wish.mention.clone());
+                    loose_ends.push(LooseEnd { owner, mention, present: state.present, upshot });
+                }
+                links.extend(found.into_iter().map(|other| {
+                    let (holder, target) =
+                        if is_turned { (other, holder) } else { (holder, other) };
+                    Link { holder, target, requisite, mention: wish.mention.clone() }
+                }));
+            }
+        }
+    }
+    world.spend(links.len());
+    links.iter().enumerate().for_each(|(place, link)| plan.states[link.holder].links.push(place));
+    unmet.into_iter().for_each(|(holder, place)| plan.states[holder].loose_ends.push(place));
+    plan.links = links;
+    plan.loose_ends.extend(loose_ends);
+}
+
+struct Index<'a> {
+    plan: &'a Plan,
+    world: &'a World<'a>,
+    /// By ID and by name.
+    by_text: FxHashMap<&'a str, Vec<usize>>,
+}
+
+impl Index<'_> {
+    fn all(&self, is_meant: impl Fn(&State) -> bool) -> Vec<usize> {
+        self.world.spend(self.plan.states.len() / 4);
+        self.plan.states.iter().enumerate().filter(|it| is_meant(it.1)).map(|it| it.0).collect()
+    }
+
+    fn exactly(&self, wish: &Wish) -> Vec<usize> {
+        let named = self.by_text.get(&*wish.text).into_iter().flatten().copied();
+        named.filter(|it| is_of_module(wish, &self.plan.states[*it])).collect()
+    }
+
+    fn targets(&self, wish: &Wish) -> Vec<usize> {
+        let fits = |text: &str| python::glob_matches(&wish.text, text);
+        if wish.module.as_deref() == Some("sls") {
+            let reach = if self.world.release.sls_covers_includes { usize::MAX } else { 1 };
+            let is_meant = |file| self.plan.lineage(file).take(reach).any(|it| fits(&it.sls));
+            let meant: Vec<bool> = (0..self.plan.files.len()).map(is_meant).collect();
+            return self.all(|state| meant[state.file]);
+        }
+        match is_glob(&wish.text) && !is_templated(&wish.text) {
+            true => self
+                .all(|state| is_of_module(wish, state) && (fits(&state.id) || fits(&state.name))),
+            false => self.exactly(wish),
+        }
+    }
+
+    /// `listen` takes no glob and no file, and a bare target means the first module that fits.
+    fn heard(&self, wish: &Wish) -> Vec<usize> {
+        let (found, states) = (self.exactly(wish), &self.plan.states);
+        let Some(first) = found.first().map(|it| &states[*it]).filter(|_| wish.module.is_none())
+        else {
+            return found;
+        };
+        self.exactly(&Wish {
+            module: Some(first.module.clone()),
+            text: first.id.clone(),
+            ..wish.clone()
+        })
+    }
+
+    /// Whether it is no fault, or none for certain, that a target means no state.
+    fn may_be_empty(&self, wish: &Wish, requisite: Requisite) -> bool {
+        let Plan { states, files, is_partial, .. } = self.plan;
+        if *is_partial || is_templated(&wish.text) {
+            return true;
+        }
+        if wish.module.as_deref() == Some("sls") && requisite != Requisite::Listen {
+            return match self.world.release.sls_covers_includes {
+                true => is_glob(&wish.text),
+                false => files.iter().any(|it| python::glob_matches(&wish.text, &it.sls)),
+            };
+        }
+        let could_be =
+            |text: &str| is_templated(text) && (is_glob(&wish.text) || may_equal(text, &wish.text));
+        self.world.spend(states.len());
+        states.iter().any(|it| is_of_module(wish, it) && (could_be(&it.id) || could_be(&it.name)))
+    }
+}
+
+fn is_of_module(wish: &Wish, state: &State) -> bool {
+    wish.module.as_ref().is_none_or(|module| *module == state.module)
+}

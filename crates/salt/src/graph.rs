@@ -1,0 +1,53 @@
+//! A plan as the rules see it.
+
+use flushline_jinja::Value;
+use flushline_trace::EventId;
+use flushline_trace::states::{StateGraph, StateNode};
+
+use crate::compile::State;
+use crate::effects::{self, Change};
+use crate::orchestration::{note_grains, target_of};
+use crate::run::{CHECKS, Run};
+use crate::world::World;
+
+/// `results` has the event of each turn.
+pub(crate) fn of(world: &World<'_>, run: &Run, results: &[EventId]) -> StateGraph {
+    let plan = &run.plan;
+    let node = |state: &State| {
+        let doings = effects::of(state, false, &world.placeholders);
+        for write in doings.writes {
+            if let Change::Set(value) | Change::Append(value) = write.change {
+                note_grains(world, &Value::map([(write.key.as_str(), value)]), &state.at);
+            }
+        }
+        if let Some((target, arg)) = target_of(state).zip(state.argument("tgt")) {
+            target.note_grains(world, &arg.at);
+        }
+        StateNode {
+            id: state.id.clone(),
+            name: state.name.clone(),
+            sls: plan.files[state.file].sls.clone(),
+            module: state.module.clone(),
+            function: state.function.clone(),
+            at: state.at.clone(),
+            present: state.present,
+            can_react: world.can_react(&state.module),
+            is_gated: is_gated(state),
+            fails_hard: state.flag("failhard") == Some(true),
+            deeds: doings.deeds,
+            reaction: effects::of(state, true, &world.placeholders).deeds,
+            event: None,
+        }
+    };
+    let mut states: Vec<StateNode> = plan.states.iter().map(node).collect();
+    for (turn, event) in run.turns.iter().zip(results) {
+        states[turn.state].event.get_or_insert(*event);
+    }
+    let (links, loose_ends, cycles) =
+        (plan.links.clone(), plan.loose_ends.clone(), run.cycles.clone());
+    StateGraph { states, links, loose_ends, cycles, is_partial: plan.is_partial }
+}
+
+pub(crate) fn is_gated(state: &State) -> bool {
+    CHECKS.iter().any(|it| state.arg(it.0).is_some())
+}

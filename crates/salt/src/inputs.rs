@@ -1,0 +1,116 @@
+//! What the scenario says about values: the pillar, the grains and given conditions.
+
+use flushline_guard::{Constant, Guard};
+use flushline_jinja::{Template, Value, python};
+use flushline_source::yaml;
+use flushline_trace::Error;
+
+use crate::data;
+use crate::render::Context;
+use crate::store::{Minion, path_in};
+use crate::world::World;
+
+const DEFAULT_ID: &str = "minion";
+
+pub(crate) struct Inputs {
+    pub(crate) pillar: Option<Value>,
+    grains: Option<Value>,
+    /// What the given conditions set: a label such as `pillar.a.b`, and its value.
+    settings: Vec<(String, Value)>,
+    /// The given conditions that are no expressions, by their place, each with why.
+    unreadable: Vec<(usize, String)>,
+}
+
+impl Inputs {
+    /// Takes the given conditions to be true from now on.
+    pub(crate) fn read(world: &World<'_>) -> Result<Self, Error> {
+        let (scenario, logic) = (world.scenario, &world.logic);
+        let (mut unreadable, mut nobody) = (Vec::new(), Minion::unknown(""));
+        nobody.grains = crate::store::Store::unknown("grains");
+        for (index, given) in scenario.givens.iter().enumerate() {
+            match Context::bare(world, &nobody)
+                .truth_of(&Template::expression(given.as_str().into()))
+            {
+                Ok(guard) if logic.assume(guard) => {}
+                Ok(_) => {
+                    return Err(Error::new(format!(
+                        "the given condition '{given}' cannot be true"
+                    )));
+                }
+                Err(error) => unreadable.push((index, error.to_string())),
+            }
+        }
+        logic.pin_labels();
+        let settings = logic.subjects_since(0).into_iter().filter_map(|(subject, label)| {
+            let (store, path) = path_in(&label)?;
+            let value = match (logic.forced(&label), logic.truthy(subject)) {
+                (Some(Constant::UNDEFINED), _) => Value::undefined(&label),
+                (Some(constant), _) => python::literal(&logic.spelling(constant))?,
+                (None, Guard::NEVER) => false.into(),
+                (None, _) => nobody.store(store).stand_in(&path).into(),
+            };
+            Some((label.to_string(), value))
+        });
+        Ok(Self {
+            settings: settings.collect(),
+            pillar: scenario.pillar.as_deref().map(|it| mapping("pillar", it)).transpose()?,
+            grains: scenario.grains.as_deref().map(|it| mapping("grains", it)).transpose()?,
+            unreadable,
+        })
+    }
+
+    /// The host that the entry is run on, before any tree gives it a pillar.
+    pub(crate) fn host(&self) -> Minion {
+        let mut host = Minion::unknown(DEFAULT_ID);
+        self.apply_settings(&mut host);
+        if let Some(grains) = &self.grains {
+            host.grains.lay(grains);
+            host.grains.is_complete = true;
+        }
+        if let Some(Value::Text(id)) = data::field(&host.grains.whole(), "id") {
+            host.id = id.clone();
+        }
+        host
+    }
+
+    pub(crate) fn apply_settings(&self, minion: &mut Minion) {
+        for (label, value) in &self.settings {
+            if let Some((store, path)) = path_in(label) {
+                minion.store_mut(store).set(&path, value.clone());
+            }
+        }
+    }
+
+    /// Warnings of the given conditions that had no effect.
+    pub(crate) fn review(&self, world: &World<'_>) -> Result<Vec<String>, Error> {
+        let quoted = world.choices.quoted_givens.borrow();
+        if let Some((index, why)) = self.unreadable.iter().find(|it| !quoted.contains(&it.0)) {
+            let given = &world.scenario.givens[*index];
+            return Err(Error::new(format!("the given condition '{given}' is invalid: {why}")));
+        }
+        let unmet = world.logic.unmet_labels().into_iter();
+        Ok(unmet
+            .map(|label| format!("no condition depends on {label}, which --given names"))
+            .collect())
+    }
+}
+
+impl World<'_> {
+    /// When each condition of the inquiry holds on a minion.
+    pub(crate) fn answers(&self, minion: &Minion) -> Vec<Guard> {
+        let conditions =
+            self.inquiry.conditions.iter().map(|it| Template::expression((**it).into()));
+        conditions
+            .map(|it| Context::bare(self, minion).truth_of(&it).unwrap_or(Guard::NEVER))
+            .collect()
+    }
+}
+
+fn mapping(flag: &str, text: &str) -> Result<Value, Error> {
+    let refuse =
+        |why: &str| Error::new(format!("--{flag} must be a mapping in JSON or YAML, but {why}"));
+    let tree =
+        yaml::parse(text).map_err(|error| refuse(&format!("is invalid: {}", error.message)))?;
+    tree.as_map().ok_or_else(|| refuse(&format!("is {}", tree.describe())))?;
+    Ok(data::from_yaml(&tree))
+}

@@ -1,0 +1,132 @@
+//! A simulator of Salt's states and orchestrations, held to records of the real one.
+//!
+//! Files go through `render`, and `compile` makes a plan of them, which `run` orders and works
+//! out. `orchestration` does the same on each minion of a step. This crate is internal to flushline
+//! and has no stable API.
+
+mod choices;
+mod compile;
+mod data;
+mod effects;
+mod graph;
+mod inputs;
+mod levers;
+mod modules;
+mod orchestration;
+mod platform;
+mod recorder;
+mod release;
+mod render;
+mod root;
+mod run;
+mod simulate;
+mod store;
+mod target;
+mod tree;
+mod world;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use flushline_source::{Files, path};
+use flushline_trace::{Engine, Error, Inquiry, Inspection, Scenario, Stance, Trace};
+
+pub use release::Release;
+pub use root::root_of;
+
+use tree::Tree;
+use world::World;
+
+/// An SLS file or a top file, with the tree round it.
+pub struct Salt<'a> {
+    files: &'a dyn Files,
+    entry: String,
+    inquiry: Inquiry,
+    /// Each keeps its templates from run to run.
+    trees: RefCell<Vec<Rc<Tree<'a>>>>,
+}
+
+impl<'a> Salt<'a> {
+    pub fn open(files: &'a dyn Files, entry: &str) -> Result<Self, Error> {
+        let place = path::relative_to(files.working_folder(), entry);
+        match files.read(&place) {
+            Ok(_) => Ok(Self {
+                files,
+                entry: place,
+                inquiry: Inquiry::default(),
+                trees: RefCell::default(),
+            }),
+            Err(_) if files.kind(&place).is_none() => {
+                Err(Error::new(format!("'{entry}' does not exist")))
+            }
+            Err(error) => Err(Error::new(format!("'{entry}' cannot be read: {error}"))),
+        }
+    }
+
+    /// The same entry, with more asked of its inspections.
+    #[must_use]
+    pub fn asking(self, inquiry: Inquiry) -> Self {
+        Self { inquiry, ..self }
+    }
+
+    fn tree(&self, flag: &str, typed: &str) -> Result<Rc<Tree<'a>>, Error> {
+        let root = path::relative_to(self.files.working_folder(), typed);
+        if !self.files.is_folder(&root) {
+            return Err(Error::new(format!("{flag} '{typed}' is not a folder")));
+        }
+        let mut trees = self.trees.borrow_mut();
+        let known = trees.iter().find(|tree| tree.root == root).cloned();
+        Ok(known.unwrap_or_else(|| {
+            let tree = Rc::new(Tree::new(self.files, root));
+            trees.push(tree.clone());
+            tree
+        }))
+    }
+
+    fn simulate(&self, scenario: &Scenario, stance: Option<Stance>) -> Result<Inspection, Error> {
+        let release = Release::named(scenario.salt_version.as_deref()).map_err(Error::new)?;
+        let root = scenario.salt_root.clone().unwrap_or_else(|| root_of(self.files, &self.entry));
+        let tree = self.tree("--salt-root", &root)?;
+        if path::is_outside(tree.inside(&self.entry))
+            || path::join(&tree.root, tree.inside(&self.entry)) != self.entry
+        {
+            return Err(Error::new(format!("'{}' is not inside --salt-root '{root}'", self.entry)));
+        }
+        let pillar_tree =
+            scenario.pillar_root.as_deref().map(|it| self.tree("--pillar-root", it)).transpose()?;
+        if let Some(tree) = pillar_tree.as_ref().filter(|it| it.find("top").is_none()) {
+            return Err(Error::new(format!("--pillar-root '{}' has no top.sls", tree.root)));
+        }
+        let world = || World {
+            tree: &tree,
+            pillar_tree: pillar_tree.as_deref(),
+            scenario,
+            inquiry: &self.inquiry,
+            stance,
+            release,
+            logic: Default::default(),
+            memo: Default::default(),
+            choices: Default::default(),
+            placeholders: Default::default(),
+            modules: Default::default(),
+            notes: Default::default(),
+            spent: Default::default(),
+        };
+        let entry = tree.sls_at(&self.entry);
+        let mut inspection = simulate::simulate(world(), &entry)?;
+        if stance == Some(Stance::Explore) {
+            inspection.detours.extend(simulate::overrides(world(), &entry)?);
+        }
+        Ok(inspection)
+    }
+}
+
+impl Engine for Salt<'_> {
+    fn run(&self, scenario: &Scenario) -> Result<Trace, Error> {
+        Ok(self.simulate(scenario, None)?.trace)
+    }
+
+    fn inspect(&self, scenario: &Scenario, stance: Stance) -> Result<Inspection, Error> {
+        self.simulate(scenario, Some(stance))
+    }
+}

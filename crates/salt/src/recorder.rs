@@ -1,0 +1,348 @@
+//! Writes runs into a trace.
+
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_source::Location;
+use flushline_trace::states::StateGraph;
+use flushline_trace::{
+    Deed, Effect, Event, EventId, EventKind, Fate, FateKind, Handler, HandlerId, Origin, OriginId,
+    Status, Step, TaskTraits, Trace,
+};
+use indexmap::{IndexMap, IndexSet};
+
+use crate::compile::{Plan, State};
+use crate::orchestration::Visit;
+use crate::run::{Run, Signal, Turn, TurnKind};
+use crate::world::World;
+use crate::{effects, graph};
+
+pub(crate) struct Recorder<'a> {
+    world: &'a World<'a>,
+    trace: Trace,
+    steps: Vec<Step>,
+    graphs: Vec<StateGraph>,
+    hosts: IndexSet<Arc<str>>,
+    origins: IndexSet<Origin>,
+    handlers: IndexMap<(Arc<str>, Location), Arc<str>>,
+    number: u32,
+}
+
+/// One run, while it is being written.
+struct Track<'r> {
+    run: &'r Run,
+    /// On a minion: the step that started it.
+    step: Option<(EventId, OriginId)>,
+    /// One for each turn so far.
+    results: Vec<EventId>,
+    /// One for each signal so far.
+    notifications: Vec<EventId>,
+    /// For each state, whether another suffers if it fails.
+    matters: Vec<bool>,
+}
+
+impl<'r> Track<'r> {
+    fn new(run: &'r Run, step: Option<(EventId, OriginId)>) -> Self {
+        let mut matters: Vec<bool> =
+            run.plan.states.iter().map(|it| it.flag("failhard") == Some(true)).collect();
+        run.plan.links.iter().for_each(|link| matters[link.target] = true);
+        Self { run, step, results: Vec::new(), notifications: Vec::new(), matters }
+    }
+}
+
+impl<'a> Recorder<'a> {
+    pub(crate) fn write(
+        world: &'a World<'a>,
+        trace: Trace,
+        run: &Run,
+        name: &str,
+    ) -> (Trace, Vec<Step>, Vec<StateGraph>) {
+        let (steps, graphs, hosts, origins, handlers) = Default::default();
+        let mut recorder =
+            Self { world, trace, steps, graphs, hosts, origins, handlers, number: 1 };
+        if !run.turns.is_empty() || run.plan.refusal.is_none() {
+            let start = Location::new(recorder.trace.entry.clone(), 1);
+            recorder.trace.events.push(Event::new(EventKind::Play, 1, name.into(), start));
+            recorder.steps.push(Step::new(Guard::ALWAYS));
+            recorder.hosts.insert(run.host.clone());
+        }
+        recorder.together(vec![Track::new(run, None)]);
+        let Self { mut trace, steps, mut graphs, hosts, origins, handlers, .. } = recorder;
+        (trace.hosts, trace.origins) = (hosts.into_iter().collect(), origins.into_iter().collect());
+        let handler = |((name, at), sls)| Handler { name, at, role: Some(sls), via: None };
+        trace.handlers = handlers.into_iter().map(handler).collect();
+        // The entry's own run is the last to end.
+        let own = usize::from(!graphs.is_empty());
+        graphs.rotate_right(own);
+        (trace, steps, graphs)
+    }
+
+    /// Runs that go through the same states share their steps.
+    fn together(&mut self, mut tracks: Vec<Track<'_>>) {
+        for index in 0..tracks.first().map_or(0, |it| it.run.turns.len()) {
+            self.number += 1;
+            tracks.iter_mut().for_each(|track| self.turn(track, &track.run.turns[index]));
+        }
+        let before = self.trace.events.len();
+        self.number += 1;
+        tracks.iter().for_each(|track| self.settle(track));
+        self.number -= u32::from(self.trace.events.len() == before);
+        for Track { run, results, .. } in tracks.iter().filter(|_| self.world.stance.is_some()) {
+            self.graphs.push(graph::of(self.world, run, results));
+        }
+    }
+
+    /// The rules read guards as formulas, and wording them is costly.
+    fn describe(&self, guard: Guard) -> Option<Arc<str>> {
+        self.world.stance.is_none().then(|| self.world.logic.describe(guard)).flatten()
+    }
+
+    fn push(&mut self, mut event: Event, host: &Arc<str>, step: Step) -> EventId {
+        self.hosts.insert(host.clone());
+        (event.host, event.guard) = (Some(host.clone()), self.describe(step.reached));
+        self.trace.events.push(event);
+        self.steps.push(step);
+        EventId(self.steps.len() - 1)
+    }
+
+    fn about(&mut self, kind: EventKind, track: &Track<'_>, state: &State) -> Event {
+        let mut event = Event::new(kind, self.number, state.name.clone(), state.at.clone());
+        (event.id, event.module) = (Some(state.id.clone()), Some(state.module.clone()));
+        event.function = Some(format!("{}.{}", state.module, state.function).into());
+        event.role = Some(track.run.plan.files[state.file].sls.clone());
+        event.via = self.origin(&track.run.plan, state.file, track.step.map(|it| it.1));
+        event
+    }
+
+    fn origin(&mut self, plan: &Plan, file: usize, root: Option<OriginId>) -> Option<OriginId> {
+        let included: Vec<_> =
+            plan.lineage(file).filter_map(|it| Some((it, &plan.files[it.parent?]))).collect();
+        included.into_iter().rev().fold(root, |via, (file, parent)| {
+            let (target, role) = (Some(file.sls.clone()), Some(parent.sls.clone()));
+            let origin =
+                Origin { keyword: "include".into(), target, at: file.at.clone(), role, via };
+            Some(OriginId(self.origins.insert_full(origin).0))
+        })
+    }
+
+    fn handler(&mut self, plan: &Plan, state: usize) -> HandlerId {
+        let state = &plan.states[state];
+        let name = if state.position > 0 {
+            format!("{} ({})", state.id, state.name).into()
+        } else {
+            state.id.clone()
+        };
+        HandlerId(
+            self.handlers
+                .insert_full((name, state.at.clone()), plan.files[state.file].sls.clone())
+                .0,
+        )
+    }
+
+    fn turn(&mut self, track: &mut Track<'_>, turn: &Turn) {
+        let (logic, run) = (&self.world.logic, track.run);
+        let (state, is_reaction) =
+            (&run.plan.states[turn.state], matches!(turn.kind, TurnKind::Watch | TurnKind::Listen));
+        let kind = match (track.step, is_reaction) {
+            (None, false) => EventKind::Task,
+            (None, true) => EventKind::Handler,
+            (_, false) => EventKind::MinionTask,
+            (_, true) => EventKind::MinionHandler,
+        };
+        let mut event = self.about(kind, track, state);
+        (event.status, event.reason) = (Some(turn.status), turn.reason.as_deref().map(Arc::from));
+        event.source = turn.cause.map(|it| track.results[it]);
+        if turn.status == Status::Changed {
+            event.changed_if = self.describe(logic.within(turn.changed, turn.when));
+        }
+        if is_reaction {
+            event.function = Some(format!("{}.mod_watch", state.module).into());
+            event.handler = Some(self.handler(&run.plan, turn.state));
+        }
+        if let TurnKind::Complaint(place) = turn.kind {
+            let mention = &run.plan.loose_ends[place].mention;
+            event.id = Some(format!("listen_{}", mention.text).into());
+            event.name = format!("listen_{}", mention.module.as_deref().unwrap_or_default()).into();
+            (event.function, event.at) =
+                (Some("Listen_Error.Listen_Error".into()), mention.at.clone());
+        }
+        let can_fail = track.step.is_none()
+            && !is_reaction
+            && track.matters[turn.state]
+            && &*state.module != "test";
+        let mut step = behind(state, turn.status, turn.when, &run.answers);
+        step.task
+            .iter_mut()
+            .for_each(|it| (it.is_assumed, it.can_fail) = (turn.is_assumed, can_fail));
+        (step.part_of, step.is_delegated) = (track.step.map(|it| it.0), !turn.visits.is_empty());
+        if !step.is_delegated {
+            self.add_deeds(&mut event, &mut step, (state, is_reaction), (turn.works, turn.changed));
+        }
+        let id = self.push(event, &run.host, step);
+        track.results.push(id);
+        turn.visits.iter().for_each(|visit| self.visit(track, state, id, visit, can_fail));
+        let unsent = run.signals[track.notifications.len()..].iter();
+        for signal in unsent.take_while(|it| it.from == track.results.len() - 1) {
+            let notification = self.notify(track, signal, id);
+            track.notifications.push(notification);
+        }
+        self.minion_runs(state, id, &turn.visits);
+    }
+
+    fn add_deeds(
+        &self,
+        event: &mut Event,
+        step: &mut Step,
+        (state, is_reaction): (&State, bool),
+        (works, changed): (Guard, Guard),
+    ) {
+        for deed in effects::of(state, is_reaction, &self.world.placeholders).deeds {
+            let when =
+                if deed.kind.is_a_change() { self.world.logic.and(works, changed) } else { works };
+            if when.is_never() {
+                step.idle.push(deed);
+            } else {
+                let guard = self.describe(self.world.logic.within(when, step.reached));
+                event.effects.push(Effect::new(deed.kind, deed.target.clone(), guard));
+                step.deeds.push(Deed { when, ..deed });
+            }
+        }
+    }
+
+    fn visit(
+        &mut self,
+        track: &Track<'_>,
+        state: &State,
+        of: EventId,
+        visit: &Visit,
+        can_fail: bool,
+    ) {
+        let mut event = self.about(EventKind::MinionStep, track, state);
+        (event.status, event.reason) = (Some(visit.status), visit.reason.as_deref().map(Arc::from));
+        let mut step = behind(state, visit.status, visit.when, &visit.answers);
+        step.task
+            .iter_mut()
+            .for_each(|it| (it.is_assumed, it.can_fail) = (visit.is_assumed, can_fail));
+        (step.part_of, step.unfollowed) = (Some(of), visit.unfollowed.clone());
+        let works = if matches!(visit.status, Status::Ok | Status::Changed) {
+            visit.when
+        } else {
+            Guard::NEVER
+        };
+        self.add_deeds(&mut event, &mut step, (state, false), (works, works));
+        self.push(event, &visit.host, step);
+    }
+
+    fn minion_runs(&mut self, state: &State, of: EventId, visits: &[Visit]) {
+        let mut groups = IndexMap::<_, Vec<Track<'_>>>::new();
+        for (wave, run) in visits.iter().filter_map(|it| Some((it.wave, it.run.as_ref()?))) {
+            let Event { role, via, .. } = self.trace.events[of.0].clone();
+            let origin = Origin {
+                keyword: "salt.state".into(),
+                target: Some(state.id.clone()),
+                at: state.at.clone(),
+                role,
+                via,
+            };
+            let origin = OriginId(self.origins.insert_full(origin).0);
+            let shape =
+                run.turns.iter().map(|it| (&run.plan.states[it.state], it.kind == TurnKind::Own));
+            let shape: Vec<_> = shape.map(|(state, is_own)| (&state.at, is_own)).collect();
+            groups.entry((wave, shape)).or_default().push(Track::new(run, Some((of, origin))));
+        }
+        groups.into_values().for_each(|tracks| self.together(tracks));
+    }
+
+    fn notify(&mut self, track: &Track<'_>, signal: &Signal, sender: EventId) -> EventId {
+        let (plan, handler) = (&track.run.plan, self.handler(&track.run.plan, signal.to));
+        let name = self.handlers.get_index(handler.0).map(|it| it.0.0.clone()).unwrap_or_default();
+        let Event { at, role, via, .. } = self.trace.events[sender.0].clone();
+        let mut event = Event::new(EventKind::Notify, self.number, name, at);
+        (event.role, event.via, event.source) = (role, via, Some(sender));
+        let (mut step, receiver) = (Step::new(signal.when), &plan.states[signal.to]);
+        let meant = effects::of(receiver, true, &self.world.placeholders).deeds;
+        step.meant = meant.into_iter().map(|deed| (receiver.at.clone(), deed)).collect();
+        self.push(event, &track.run.host, step)
+    }
+
+    /// Gives each notification its fates, and writes down the losses.
+    fn settle(&mut self, track: &Track<'_>) {
+        let (logic, run) = (&self.world.logic, track.run);
+        let mut losses = IndexMap::new();
+        for signal in &run.signals {
+            for (_, cause, when) in signal.fates.iter().filter(|it| it.0 == FateKind::Lost) {
+                let loss =
+                    losses.entry((signal.to, *cause)).or_insert((Guard::NEVER, &signal.flag));
+                loss.0 = logic.or(loss.0, *when);
+            }
+        }
+        let first_loss = self.steps.len();
+        losses.iter().for_each(|(&(to, cause), &(when, flag))| {
+            self.lose(track, (to, cause), when, flag.as_deref())
+        });
+        for (signal, notification) in run.signals.iter().zip(&track.notifications) {
+            let handler = Some(self.handler(&run.plan, signal.to));
+            for &(fate, turn, when) in &signal.fates {
+                let event = match fate {
+                    FateKind::Lost => {
+                        losses.get_index_of(&(signal.to, turn)).map(|it| EventId(first_loss + it))
+                    }
+                    _ => turn.map(|it| track.results[it]),
+                };
+                let guard = self.describe(logic.within(when, signal.when));
+                self.trace.events[notification.0].fates.push(Fate {
+                    fate,
+                    handler,
+                    flush: None,
+                    event,
+                    guard,
+                });
+                self.steps[notification.0].fates.push(when);
+            }
+        }
+    }
+
+    fn lose(
+        &mut self,
+        track: &Track<'_>,
+        (to, cause): (usize, Option<usize>),
+        when: Guard,
+        flag: Option<&str>,
+    ) {
+        let Run { plan, turns, host, .. } = track.run;
+        let mut event = self.about(EventKind::Lost, track, &plan.states[to]);
+        (event.name, event.handler) = (plan.states[to].id.clone(), Some(self.handler(plan, to)));
+        event.source = cause.map(|it| track.results[it]);
+        let culprit = cause.map_or("a state", |it| &plan.states[turns[it].state].id);
+        let upshot = flag.map_or_else(
+            || "it is skipped".to_owned(),
+            |flag| format!("the flag {flag} stays set"),
+        );
+        event.reason = Some(format!("{culprit} fails, so {upshot}").into());
+        self.push(event, host, Step { part_of: track.step.map(|it| it.0), ..Step::new(when) });
+    }
+}
+
+fn behind(state: &State, status: Status, when: Guard, answers: &[Guard]) -> Step {
+    let is_command = matches!(state.calls(), ("cmd" | "module", "run" | "script") | ("salt", _));
+    let traits = TaskTraits {
+        application: None,
+        registers: None,
+        mentions: Vec::new(),
+        sets: Vec::new(),
+        notify: None,
+        inert: None,
+        is_gate: false,
+        always_changes: is_command && !graph::is_gated(state),
+        heeds_assumptions: &*state.module != "test",
+        is_assumed: false,
+        // A run goes on after a failure.
+        is_rescued: matches!(status, Status::Failed | Status::Unreachable),
+        can_fail: false,
+        refuses: Guard::NEVER,
+        answers: answers.to_vec(),
+        privileged_by: None,
+    };
+    let happens = if status == Status::Skipped { Guard::NEVER } else { when };
+    Step { happens, task: Some(traits.into()), ..Step::new(when) }
+}

@@ -1,0 +1,44 @@
+//! The one table of differences between releases. No other code compares version numbers.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Release {
+    pub version: &'static str,
+    /// The least ready state runs next. Otherwise each state runs its targets first, depth first.
+    pub(crate) graph_order: bool,
+    /// An unknown target or a cycle refuses the run. Otherwise it fails one state.
+    pub(crate) requisites_checked_at_load: bool,
+    /// `sls:` also means the files that it was the first to include, and must mean some state.
+    pub(crate) sls_covers_includes: bool,
+    /// A state that was skipped for a failure or a `prereq` does not count as having run.
+    pub(crate) onfail_needs_real_failure: bool,
+}
+
+impl Release {
+    /// Oldest first.
+    pub const ALL: [Self; 2] = [
+        Self {
+            version: "3006",
+            graph_order: false,
+            requisites_checked_at_load: false,
+            sls_covers_includes: false,
+            onfail_needs_real_failure: false,
+        },
+        Self {
+            version: "3008",
+            graph_order: true,
+            requisites_checked_at_load: true,
+            sls_covers_includes: true,
+            onfail_needs_real_failure: true,
+        },
+    ];
+
+    pub(crate) fn named(version: Option<&str>) -> Result<Self, String> {
+        let [oldest, newest] = Self::ALL;
+        let Some(version) = version else { return Ok(newest) };
+        let series = version.split('.').next();
+        Self::ALL.into_iter().find(|it| Some(it.version) == series).ok_or_else(|| {
+            let (oldest, newest) = (oldest.version, newest.version);
+            format!("Salt {version} is not supported; choose {oldest} or {newest}")
+        })
+    }
+}

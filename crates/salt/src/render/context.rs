@@ -1,0 +1,204 @@
+//! The variables and files that a template sees.
+
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{
+    Args, Dialect, Error, Evaluator, Library, Memo, Place, Plugin, Proxy, Result, Scope, Template,
+    Unknown, Value,
+};
+use flushline_source::path;
+
+use super::{filters, has_placeholder, location};
+use crate::orchestration::Fleet;
+use crate::platform;
+use crate::store::{Found, Minion};
+use crate::tree::{Sls, Tree};
+use crate::world::World;
+
+const DIALECT: Dialect = Dialect {
+    native_types: true,
+    lazy_containers: false,
+    indirect_undefined: false,
+    strict_undefined: false,
+};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub(crate) world: &'a World<'a>,
+    pub(crate) tree: &'a Tree<'a>,
+    pub(crate) minion: &'a Minion,
+    /// Who answers queries about other minions.
+    pub(crate) fleet: Option<&'a Fleet>,
+    pub(super) sls: Option<&'a Sls>,
+}
+
+impl<'a> Context<'a> {
+    /// For the state tree, with no file at hand.
+    pub(crate) fn bare(world: &'a World<'a>, minion: &'a Minion) -> Self {
+        Self { world, tree: world.tree, minion, fleet: None, sls: None }
+    }
+
+    pub(crate) fn among(self, fleet: &'a Fleet) -> Self {
+        Self { fleet: Some(fleet), ..self }
+    }
+
+    pub(crate) fn in_tree(self, tree: &'a Tree<'a>) -> Self {
+        Self { tree, ..self }
+    }
+
+    pub(crate) fn evaluator(&self) -> Evaluator<'_> {
+        Evaluator::new(self, &self.world.logic, DIALECT, Guard::ALWAYS)
+    }
+
+    /// When a condition holds. No side is taken.
+    pub(crate) fn truth_of(&self, condition: &Template) -> Result<Guard> {
+        let evaluator = self.evaluator();
+        evaluator.truth(&evaluator.render(condition)?)
+    }
+
+    /// The value with its placeholders as unknowns again.
+    pub(crate) fn revived(&self, value: &Value) -> Value {
+        let revived = match value {
+            Value::Text(text) => self.revive(text, &self.evaluator()),
+            _ => value.map_members(|member| Ok(self.revived(member))),
+        };
+        revived.unwrap_or_else(|_| value.clone())
+    }
+
+    fn about_file(&self, name: &str, file: &str) -> Option<Value> {
+        let inside = self.tree.inside(file);
+        let folder = path::parent(inside);
+        Some(match name {
+            "tplfile" => inside.into(),
+            "tplpath" => path::join(self.tree.files.working_folder(), file).into(),
+            "tpldir" if folder.is_empty() => ".".into(),
+            "tpldir" | "slspath" => folder.into(),
+            "tpldot" | "slsdotpath" => folder.replace('/', ".").into(),
+            "slscolonpath" => folder.replace('/', ":").into(),
+            "sls_path" => folder.replace('/', "_").into(),
+            _ => return None,
+        })
+    }
+}
+
+impl Scope for Context<'_> {
+    fn variable(&self, name: &str, _: &Evaluator<'_>) -> Result<Value> {
+        Ok(match (name, self.sls) {
+            ("pillar", _) => Value::proxy("pillar", None),
+            ("grains", _) => Value::proxy("grains", None),
+            ("opts", _) => Value::proxy("opts", None),
+            ("saltenv", _) => "base".into(),
+            ("salt", Some(_)) => Value::proxy("salt", None),
+            ("sls", Some(sls)) => sls.name.as_str().into(),
+            ("proxy" | "show_full_context", _) | (_, None) => Unknown::named(name, ()).into(),
+            (_, Some(sls)) => {
+                self.about_file(name, &sls.file).unwrap_or_else(|| Value::undefined(name))
+            }
+        })
+    }
+
+    fn plugin_name<'n>(&self, name: &'n str) -> &'n str {
+        name
+    }
+
+    fn filter(&self, name: &str) -> Option<Plugin> {
+        filters::filter(name)
+    }
+
+    fn test(&self, name: &str) -> Option<Plugin> {
+        filters::test(name)
+    }
+
+    fn may_have_plugin(&self, _: &str) -> bool {
+        true
+    }
+
+    fn call(&self, name: &str, args: &Args, _: &Evaluator<'_>) -> Option<Result<Value>> {
+        let message = || flushline_jinja::python::str(args.input());
+        match name {
+            "raise" => Some(Err(Error::failed(message()))),
+            "odict" => Some(Err(Error::undecided())),
+            _ => None,
+        }
+    }
+
+    fn member(&self, proxy: &Proxy, key: &Value, evaluator: &Evaluator<'_>) -> Result<Value> {
+        let key = key.text()?;
+        Ok(match (proxy.name, &proxy.key) {
+            ("salt", None) => Value::proxy("salt", Some(key.into())),
+            ("salt", Some(module)) => Value::proxy("salt", Some(format!("{module}.{key}").into())),
+            (store, _) => match self.find(store, &[key], evaluator) {
+                Found::Value(value) => value,
+                Found::Unset => Value::Undefined(format!("'{key}' is not in the {store}").into()),
+                Found::Unknown(unknown) if store == "grains" && platform::is_always_set(key) => {
+                    evaluator.admit(unknown.defined())
+                }
+                Found::Unknown(unknown) => evaluator.admit(unknown),
+            },
+        })
+    }
+
+    fn contains(&self, _: &Unknown, _: &Value, _: &Evaluator<'_>) -> Option<Guard> {
+        None
+    }
+
+    fn memo(&self) -> &Memo {
+        &self.world.memo
+    }
+
+    fn whole(&self, proxy: &Proxy, _: &Evaluator<'_>) -> Result<Value> {
+        Ok(match proxy.name {
+            "pillar" | "grains" => self.minion.store(proxy.name).whole(),
+            "opts" => self.options().whole(),
+            other => Unknown::named(other, ()).into(),
+        })
+    }
+}
+
+impl Library for Context<'_> {
+    fn load(&self, name: &str, from: &str) -> Option<Rc<Template>> {
+        let is_relative = name.starts_with("./") || name.starts_with("../");
+        let folder = if is_relative { path::parent(self.tree.inside(from)) } else { "" };
+        let file = self.tree.file(&path::join(folder, name))?;
+        self.world.has_read(&file);
+        self.tree.template(&file).ok()
+    }
+
+    fn context_of(&self, file: &str) -> Vec<(Rc<str>, Value)> {
+        let own = |name: &str| Some((name.into(), self.about_file(name, file)?));
+        ["tplfile", "tpldir", "tpldot"].into_iter().filter_map(own).collect()
+    }
+
+    fn pick(&self, guard: Guard, at: &Place) -> bool {
+        if guard.is_decided() { guard.is_always() } else { self.world.pick(guard, &location(at)) }
+    }
+
+    fn placeholder(&self, unknown: &Rc<Unknown>) -> String {
+        self.world.default_text(unknown).unwrap_or_else(|| self.world.placeholders.of(unknown))
+    }
+
+    fn revive(&self, text: &Rc<str>, evaluator: &Evaluator<'_>) -> Result<Value> {
+        match has_placeholder(text) {
+            true => evaluator.concatenate(&self.world.placeholders.parts(text)),
+            false => Ok(text.clone().into()),
+        }
+    }
+
+    fn call(
+        &self,
+        callee: &Proxy,
+        method: Option<&str>,
+        args: &Args,
+        evaluator: &Evaluator<'_>,
+    ) -> Result<Value> {
+        match (callee.name, method) {
+            ("salt", _) => {
+                let name: Vec<&str> = callee.key.as_deref().into_iter().chain(method).collect();
+                self.function(&name.join("."), args, evaluator)
+            }
+            (store, Some(method)) => self.method_of_store(store, method, args, evaluator),
+            (store, None) => Err(Error::failed(format!("{store} is no function"))),
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Turns a file into YAML, through Jinja.
+
+mod context;
+mod dump;
+mod filters;
+mod functions;
+mod lookup;
+mod placeholders;
+mod tags;
+
+use std::sync::Arc;
+
+use flushline_jinja::{Document, ErrorKind, Place, Press, Template};
+use flushline_source::yaml::{self, Node};
+use flushline_source::{Location, Note};
+use rustc_hash::FxHashMap;
+
+pub(crate) use context::Context;
+pub(crate) use placeholders::{Placeholders, has_placeholder};
+pub(crate) use tags::in_plain_jinja;
+
+use crate::tree::Sls;
+
+/// Of the sides that a file's templates took, the last few are tried the other way after an error.
+const MAX_SECOND_TRIES: usize = 8;
+
+pub(crate) struct Rendered {
+    pub(crate) tree: Node,
+    /// For each line of the YAML.
+    lines: Vec<Location>,
+}
+
+pub(crate) enum Fault {
+    /// Salt would refuse the file.
+    Refused(Note),
+    /// We cannot tell what Salt would make of it.
+    Unfollowed(Note),
+}
+
+impl Rendered {
+    pub(crate) fn at(&self, node: &Node) -> Location {
+        at_line(&self.lines, node.line)
+    }
+}
+
+impl Fault {
+    pub(crate) fn into_note(self) -> Note {
+        let (Self::Refused(note) | Self::Unfollowed(note)) = self;
+        note
+    }
+}
+
+impl Context<'_> {
+    pub(crate) fn render(&self, sls: &Sls) -> Result<Rendered, Fault> {
+        let (world, start) = (self.world, Location::new(&*sls.file, 1));
+        let unfollowed = |why: String| Fault::Unfollowed(start.note(why));
+        world.has_read(&sls.file);
+        let template = self
+            .tree
+            .template(&sls.file)
+            .map_err(|it| unfollowed(format!("the file was not read: {it}")))?;
+        let uses_jinja = uses_jinja(template.source()).map_err(unfollowed)?;
+        if !uses_jinja {
+            let text = self.tree.files.read(&sls.file).unwrap_or_default();
+            let lines = (1..=text.lines().count() as u32 + 1)
+                .map(|it| Location { line: it, ..start.clone() });
+            return self.parse(&text, lines.collect());
+        }
+        let context = Context { sls: Some(sls), ..*self };
+        let (premises, before) = (world.logic.premises(), world.choices.made.borrow().len());
+        let fault = match context.attempt(&template) {
+            Ok(rendered) => return Ok(rendered),
+            Err(fault) => fault,
+        };
+        let made = world.choices.made.borrow()[before..].to_vec();
+        let is_worth_it = matches!(fault, Fault::Refused(_)) && !world.choices.is_probing.get();
+        for choice in made.iter().rev().take(MAX_SECOND_TRIES).filter(|_| is_worth_it) {
+            world.logic.replace_premises(premises);
+            world.choices.made.borrow_mut().truncate(before);
+            world.choices.second_try.set(Some(world.logic.not(choice.taken)));
+            let result = context.attempt(&template);
+            world.choices.second_try.set(None);
+            if result.is_ok() {
+                return result;
+            }
+        }
+        // Sides that were taken in earlier files hold here too.
+        Err(if before + made.len() == 0 { fault } else { Fault::Unfollowed(fault.into_note()) })
+    }
+
+    fn attempt(&self, template: &Template) -> Result<Rendered, Fault> {
+        let press = Press::new(self);
+        let evaluator = self.evaluator().printing_on(&press);
+        let result = evaluator.document(template);
+        self.world.spend(evaluator.steps_taken() as usize + 100);
+        let here = || match press.place() {
+            Place { line: 0, .. } => Location::new(self.sls.map_or("", |it| &it.file), 1),
+            place => location(&place),
+        };
+        if let Some(limit) = evaluator.limit_hit() {
+            self.world.gap(&here(), format!("a value is taken as unknown: {limit}"));
+        }
+        let Document { text, lines, .. } = result.map_err(|error| match error.kind {
+            ErrorKind::Undefined | ErrorKind::Failed => {
+                Fault::Refused(here().note(&*error.message))
+            }
+            ErrorKind::Limit => Fault::Unfollowed(here().note(&*error.message)),
+            ErrorKind::Undecided => {
+                Fault::Unfollowed(here().note("this statement cannot be followed"))
+            }
+        })?;
+        let mut files = FxHashMap::<&str, Arc<str>>::default();
+        let lines = lines.iter().map(|Place { file, line }| {
+            Location::new(files.entry(file).or_insert_with(|| (**file).into()).clone(), *line)
+        });
+        let mut lines: Vec<Location> = lines.collect();
+        lines.extend(lines.is_empty().then(here));
+        self.parse(&text, lines)
+    }
+
+    fn parse(&self, text: &str, lines: Vec<Location>) -> Result<Rendered, Fault> {
+        let is_unknown_block = |line: &str| placeholders::is_one(line.trim());
+        let error = match yaml::parse_with_unique_keys(text) {
+            Ok(tree) => return Ok(Rendered { tree, lines }),
+            Err(error) => error,
+        };
+        if text.lines().any(is_unknown_block) {
+            let kept = text.lines().map(|line| if is_unknown_block(line) { "" } else { line });
+            if let Ok(tree) = yaml::parse_with_unique_keys(&kept.collect::<Vec<_>>().join("\n")) {
+                for (line, at) in text.lines().zip(&lines).filter(|it| is_unknown_block(it.0)) {
+                    self.world.gap(at, format!("the YAML that {} prints is unknown", line.trim()));
+                }
+                return Ok(Rendered { tree, lines });
+            }
+        }
+        let message = self.world.placeholders.reveal(&error.message);
+        let note =
+            at_line(&lines, error.line).note(format!("the rendered YAML is invalid: {message}"));
+        let mut near = text.lines().skip((error.line as usize).saturating_sub(2)).take(3);
+        Err(if near.any(has_placeholder) { Fault::Unfollowed(note) } else { Fault::Refused(note) })
+    }
+}
+
+/// Reads a first line such as `#!jinja|yaml`. Fails if it picks a renderer that we lack.
+fn uses_jinja(text: &str) -> Result<bool, String> {
+    let line = text.lines().next().and_then(|line| line.strip_prefix("#!"));
+    let Some(line) = line.filter(|it| !it.starts_with('/')) else { return Ok(true) };
+    let mut names = line.split('|').filter_map(|it| it.split_whitespace().next());
+    match names.find(|name| !matches!(*name, "jinja" | "yaml" | "json" | "gpg" | "yaml_jinja")) {
+        Some(other) => Err(format!("the file needs the renderer {other}, which is never run")),
+        None => Ok(line.contains("jinja")),
+    }
+}
+
+fn at_line(lines: &[Location], line: u32) -> Location {
+    let found = lines.get((line as usize).saturating_sub(1)).or(lines.last());
+    found.cloned().unwrap_or_else(|| Location::new("", line))
+}
+
+fn location(place: &Place) -> Location {
+    Location::new(&*place.file, place.line)
+}

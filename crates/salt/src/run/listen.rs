@@ -1,0 +1,69 @@
+//! The reactions that come after the last state.
+
+use flushline_guard::Guard;
+use flushline_trace::Status;
+use flushline_trace::states::{Link, Requisite, Upshot};
+use indexmap::{IndexMap, IndexSet};
+
+use super::{Executor, Turn, TurnKind};
+use crate::compile::unmatched;
+
+impl Executor<'_> {
+    /// Neither a failure nor `failhard` keeps a listener from reacting.
+    pub(super) fn serve_listeners(&mut self, ranks: &[usize], is_on: Guard) {
+        let (world, plan) = (self.world, self.plan);
+        let logic = &world.logic;
+        let mut links: Vec<&Link> =
+            plan.links.iter().filter(|it| it.requisite == Requisite::Listen).collect();
+        links.sort_by_key(|it| match &*it.mention.keyword {
+            "listen_in" => (ranks[it.target], true),
+            _ => (ranks[it.holder], false),
+        });
+        let mut due = IndexMap::<usize, Guard>::new();
+        for link in links.into_iter().filter(|it| !self.standings[it.target].changed.is_never()) {
+            let when = due.entry(link.holder).or_insert(Guard::NEVER);
+            *when = logic.or(*when, self.standings[link.target].changed);
+        }
+        for (index, when) in due {
+            let state = &plan.states[index];
+            let when = logic.and(when, logic.decide(state.present));
+            let turn = self.reaction(index, TurnKind::Listen, when);
+            let [changed, works] =
+                [turn.changed, turn.works].map(|it| logic.and(it, world.is_free(state)));
+            let status = if turn.status == Status::Changed && changed.is_never() {
+                Status::Ok
+            } else {
+                turn.status
+            };
+            self.push(Turn { status, changed, works, ..turn });
+        }
+        self.complain(ranks, is_on);
+    }
+
+    /// An unknown target of `listen_in` is only noticed if its state changes.
+    fn complain(&mut self, ranks: &[usize], is_on: Guard) {
+        let (logic, plan) = (&self.world.logic, self.plan);
+        let mut carriers: Vec<usize> = (0..plan.states.len()).collect();
+        carriers.sort_by_key(|it| ranks[*it]);
+        let mut seen = IndexSet::new();
+        for (index, place) in carriers
+            .into_iter()
+            .flat_map(|it| plan.states[it].loose_ends.iter().map(move |end| (it, *end)))
+        {
+            let end = &plan.loose_ends[place];
+            let when = match &*end.mention.keyword {
+                "listen_in" => self.standings[index].changed,
+                _ => logic.and(is_on, logic.decide(end.present)),
+            };
+            if end.upshot == Upshot::ListenerFails
+                && !when.is_never()
+                && seen.insert(end.mention.to_string())
+            {
+                self.push(
+                    Turn::new(index, TurnKind::Complaint(place), Status::Failed, when)
+                        .because(unmatched(end)),
+                );
+            }
+        }
+    }
+}

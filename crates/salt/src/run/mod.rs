@@ -1,0 +1,360 @@
+//! Works out each state's result, in order, and then serves the listeners.
+
+mod gate;
+mod listen;
+mod schedule;
+mod signals;
+mod verdict;
+
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_source::Note;
+use flushline_trace::states::{Requisite, Upshot};
+use flushline_trace::{Stance, Status};
+
+use gate::Gate;
+use schedule::{Schedule, Slot};
+pub(crate) use signals::Signal;
+pub(crate) use verdict::{CHECKS, Verdict};
+
+use crate::compile::{Plan, unmatched};
+use crate::orchestration::{Fleet, Visit};
+use crate::world::World;
+
+/// One run on one host.
+pub(crate) struct Run {
+    pub(crate) host: Arc<str>,
+    pub(crate) plan: Plan,
+    pub(crate) cycles: Vec<Vec<usize>>,
+    pub(crate) turns: Vec<Turn>,
+    pub(crate) signals: Vec<Signal>,
+    /// When each condition of the inquiry holds on the host.
+    pub(crate) answers: Vec<Guard>,
+}
+
+/// One result of a state. An undecided state has one for each way that it may go.
+pub(crate) struct Turn {
+    pub(crate) state: usize,
+    pub(crate) kind: TurnKind,
+    pub(crate) status: Status,
+    pub(crate) when: Guard,
+    pub(crate) changed: Guard,
+    /// When it does its work, and is not held back.
+    pub(crate) works: Guard,
+    /// It counts as a failure of the run.
+    pub(crate) is_failure: bool,
+    pub(crate) is_assumed: bool,
+    pub(crate) reason: Option<String>,
+    /// The turn whose failure skipped it.
+    pub(crate) cause: Option<usize>,
+    pub(crate) visits: Vec<Visit>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TurnKind {
+    Own,
+    Watch,
+    Listen,
+    /// The failure that Salt adds for this loose end of a listener.
+    Complaint(usize),
+}
+
+/// A state's result, as requisites read it.
+#[derive(Clone, Copy)]
+struct Standing {
+    reached: Guard,
+    failed: Guard,
+    changed: Guard,
+    /// It was called, or Salt takes it to have been.
+    ran: Guard,
+    /// All that there is of it is a dry run that would change something.
+    pending: Guard,
+    /// The turn at which its failure began.
+    origin: Option<usize>,
+}
+
+struct Executor<'a> {
+    world: &'a World<'a>,
+    plan: &'a Plan,
+    host: &'a str,
+    /// Only on the master.
+    fleet: Option<&'a Fleet>,
+    standings: Vec<Standing>,
+    tried: Vec<Standing>,
+    /// For each state, those that have a `prereq` on it.
+    prereq_holders: Vec<Vec<usize>>,
+    turns: Vec<Turn>,
+    /// When the run is on, and no `failhard` has ended it.
+    is_on: Guard,
+    ended_by: Option<usize>,
+}
+
+impl Standing {
+    const ABSENT: Self = {
+        let never = Guard::NEVER;
+        Self {
+            reached: never,
+            failed: never,
+            changed: never,
+            ran: never,
+            pending: never,
+            origin: None,
+        }
+    };
+}
+
+impl Turn {
+    fn new(state: usize, kind: TurnKind, status: Status, when: Guard) -> Self {
+        let changed = if status == Status::Changed { when } else { Guard::NEVER };
+        let works =
+            if matches!(status, Status::Ok | Status::Changed) { when } else { Guard::NEVER };
+        let (is_failure, (is_assumed, reason, cause, visits)) =
+            (status == Status::Failed, Default::default());
+        Self {
+            state,
+            kind,
+            status,
+            when,
+            changed,
+            works,
+            is_failure,
+            is_assumed,
+            reason,
+            cause,
+            visits,
+        }
+    }
+
+    fn because(self, reason: impl Into<String>) -> Self {
+        Self { reason: Some(reason.into()), ..self }
+    }
+}
+
+impl Run {
+    /// Runs a plan where `when` holds. An exploration looks past a refusal.
+    pub(crate) fn of(
+        world: &World<'_>,
+        mut plan: Plan,
+        host: Arc<str>,
+        when: Guard,
+        fleet: Option<&Fleet>,
+    ) -> Self {
+        let schedule = Schedule::of(&plan, world);
+        if world.release.requisites_checked_at_load && plan.refusal.is_none() {
+            plan.refusal =
+                schedule.cycles.iter().find_map(|cycle| certain_cycle(world, &plan, cycle));
+        }
+        let count = plan.states.len();
+        let mut prereq_holders = vec![Vec::new(); count];
+        for link in plan.links.iter().filter(|it| it.requisite == Requisite::Prereq) {
+            prereq_holders[link.target].push(link.holder);
+        }
+        let (standings, tried) = (vec![Standing::ABSENT; count], vec![Standing::ABSENT; count]);
+        let mut executor = Executor {
+            world,
+            plan: &plan,
+            host: &host,
+            fleet,
+            standings,
+            tried,
+            prereq_holders,
+            turns: Vec::new(),
+            is_on: when,
+            ended_by: None,
+        };
+        let mut signals = Vec::new();
+        if plan.refusal.is_none() || world.stance == Some(Stance::Explore) {
+            schedule.slots.iter().for_each(|slot| executor.take(*slot));
+            executor.serve_listeners(&schedule.ranks, when);
+            signals = executor.signals(&schedule.slots);
+        }
+        let turns = executor.turns;
+        world.spend(20 * (turns.len() + signals.len()));
+        Self { host, plan, cycles: schedule.cycles, turns, signals, answers: Vec::new() }
+    }
+}
+
+fn certain_cycle(world: &World<'_>, plan: &Plan, cycle: &[usize]) -> Option<Note> {
+    let holders = cycle.iter().map(|it| &plan.states[plan.links[*it].holder]);
+    let ids: Vec<&str> = holders.clone().chain(holders.clone().take(1)).map(|it| &*it.id).collect();
+    let is_certain = holders.clone().all(|it| world.logic.decide(it.present).is_always());
+    let at = &plan.links[*cycle.last().filter(|_| is_certain)?].mention.at;
+    Some(at.note(format!("the requisites form a cycle: {}", ids.join(" → "))))
+}
+
+impl Executor<'_> {
+    fn push(&mut self, turn: Turn) -> Option<usize> {
+        (!turn.when.is_never()).then(|| {
+            self.turns.push(turn);
+            self.turns.len() - 1
+        })
+    }
+
+    fn take(&mut self, slot: Slot) {
+        let (Slot::Run(index) | Slot::Try { state: index, .. } | Slot::Cycle(index)) = slot;
+        let (logic, state) = (&self.world.logic, &self.plan.states[index]);
+        let reached = logic.without(
+            logic.and(self.is_on, logic.decide(state.present)),
+            self.standings[index].reached,
+        );
+        if reached.is_never() {
+            return;
+        }
+        let mut loose_ends = state.loose_ends.iter().map(|it| &self.plan.loose_ends[*it]);
+        let broken = match (slot, loose_ends.find(|it| it.upshot == Upshot::StateFails)) {
+            (_, Some(end)) => Some((Status::Skipped, unmatched(end))),
+            (Slot::Cycle(_), _) if !self.world.release.requisites_checked_at_load => {
+                Some((Status::Failed, "Salt finds its requisites to be recursive".into()))
+            }
+            _ => None,
+        };
+        let standing = match (broken, slot) {
+            (Some(_), Slot::Try { .. }) => {
+                return self.tried[index] =
+                    Standing { reached, failed: reached, ..Standing::ABSENT };
+            }
+            (Some((status, why)), _) => {
+                let turn = Turn::new(index, TurnKind::Own, status, reached).because(why);
+                let origin = self.push(Turn { is_failure: true, ..turn });
+                Standing { reached, failed: reached, ran: reached, origin, ..Standing::ABSENT }
+            }
+            (None, Slot::Try { has_waited, .. }) => self.try_dry(index, reached, has_waited),
+            (None, _) => self.call(index, reached),
+        };
+        let before = self.standings[index];
+        let both = |part: fn(&Standing) -> Guard| logic.or(part(&before), part(&standing));
+        self.standings[index] = Standing {
+            reached: both(|it| it.reached),
+            failed: both(|it| it.failed),
+            ran: both(|it| it.ran),
+            origin: standing.origin.or(before.origin),
+            ..standing
+        };
+        if state.flag("failhard") == Some(true) && !standing.failed.is_never() {
+            self.is_on = logic.without(self.is_on, standing.failed);
+            self.ended_by = self.ended_by.or(standing.origin);
+        }
+    }
+
+    /// Emits the skip for a failed requisite. Returns what it leaves.
+    fn skip_for_failure(&mut self, index: usize, when: Guard, culprit: Option<usize>) -> Standing {
+        let origin = culprit.and_then(|it| self.standings[it].origin);
+        let name = culprit.map_or("", |it| &self.plan.states[it].id);
+        let turn = Turn::new(index, TurnKind::Own, Status::Skipped, when)
+            .because(format!("its requisite {name} has failed"));
+        let own = self.push(Turn { is_failure: true, cause: origin, ..turn });
+        let ran = if self.world.release.onfail_needs_real_failure { Guard::NEVER } else { when };
+        Standing { reached: when, failed: when, ran, origin: origin.or(own), ..Standing::ABSENT }
+    }
+
+    /// A requisite that fails or skips it settles its real result as well.
+    fn try_dry(&mut self, index: usize, reached: Guard, has_waited: bool) -> Standing {
+        let (logic, gate) = (&self.world.logic, self.gate(index, true));
+        let verdict = self.world.verdict(&self.plan.states[index], self.host);
+        let heeded = logic.without(reached, has_waited.into());
+        let blocked = logic.and(heeded, gate.fails);
+        let (unskipped, _) = self.rest(index, logic.without(heeded, blocked), &gate);
+        let called = logic.or(unskipped, logic.without(reached, heeded));
+        let fails = logic.without(logic.and(called, verdict.fails.into()), verdict.changes);
+        let reacts = logic.and(gate.is_stirred, has_waited.into());
+        let pending = logic.without(logic.and(called, logic.or(verdict.changes, reacts)), fails);
+        let failed = logic.or(blocked, fails);
+        self.tried[index] = Standing { reached, failed, pending, ran: called, ..Standing::ABSENT };
+        let skip = self.skip_for_failure(index, blocked, gate.culprit);
+        Standing { reached: logic.without(reached, called), ..skip }
+    }
+
+    /// Emits the quiet skips. Returns when the state is still called, and when it only counts as such.
+    fn rest(&mut self, index: usize, mut called: Guard, gate: &Gate) -> (Guard, Guard) {
+        let logic = &self.world.logic;
+        let counts = !self.world.release.onfail_needs_real_failure;
+        let counted = logic.and(called, logic.and(gate.rests[0].0, counts.into()));
+        let turns = gate.rests.map(|(when, why)| {
+            let when = logic.and(called, when);
+            called = logic.without(called, when);
+            Turn::new(index, TurnKind::Own, Status::Skipped, when).because(why)
+        });
+        // Where it may still run, the guard of that result says enough.
+        turns.into_iter().filter(|_| called.is_never()).for_each(|turn| _ = self.push(turn));
+        (called, counted)
+    }
+
+    fn call(&mut self, index: usize, reached: Guard) -> Standing {
+        let (world, gate) = (self.world, self.gate(index, false));
+        let (logic, tried) = (&world.logic, self.tried[index]);
+        let blocked = logic.and(reached, gate.fails);
+        // The target of a failed `prereq` is left with the result of its dry run.
+        let spared = logic.and(blocked, tried.reached);
+        let skip = self.skip_for_failure(index, logic.without(blocked, spared), gate.culprit);
+        let holder = gate.culprit.map_or("", |it| &self.plan.states[it].id);
+        let (untried, failed) = (logic.and(spared, tried.pending), logic.and(spared, tried.failed));
+        let fine = logic.without(spared, logic.or(untried, failed));
+        let mut origin = skip.origin;
+        for (when, status) in
+            [(untried, Status::Skipped), (fine, Status::Ok), (failed, Status::Failed)]
+        {
+            let why = format!(
+                "{holder}, which has a prereq on it, has failed, so its dry run is all that there is"
+            );
+            let turn = Turn::new(index, TurnKind::Own, status, when).because(why);
+            let turn = self.push(Turn { cause: skip.origin, works: Guard::NEVER, ..turn });
+            origin = origin.or(turn);
+        }
+        let (called, counted) = self.rest(index, logic.without(reached, blocked), &gate);
+        let own = self.perform(index, called, gate.is_stirred);
+        let failed = logic.any([skip.failed, own.failed, failed]);
+        Standing {
+            reached,
+            failed,
+            changed: own.changed,
+            ran: logic.any([skip.ran, spared, counted, called]),
+            pending: untried,
+            origin: own.origin.or(origin).filter(|_| !failed.is_never()),
+        }
+    }
+
+    /// The state's function, and then `mod_watch` if that has changed nothing.
+    fn perform(&mut self, index: usize, called: Guard, is_stirred: Guard) -> Standing {
+        let (world, state) = (self.world, &self.plan.states[index]);
+        let (logic, mut verdict, mut visits) =
+            (&world.logic, world.verdict(state, self.host), Vec::new());
+        if let Some(fleet) = self.fleet.filter(|_| !called.is_never()) {
+            visits = fleet.send(world, state, logic.and(called, verdict.is_free), &mut verdict);
+        }
+        let reacts = logic
+            .without(logic.and(called, logic.and(is_stirred, verdict.is_free)), verdict.changes);
+        let when = logic.without(called, reacts);
+        let changed = logic.and(when, verdict.changes);
+        let status = match (verdict.fails, changed.is_never()) {
+            (true, _) => Status::Failed,
+            (false, true) => Status::Ok,
+            (false, false) => Status::Changed,
+        };
+        let Verdict { is_assumed, reason, is_free, .. } = verdict;
+        let turn = Turn::new(index, TurnKind::Own, status, when);
+        let own = self.push(Turn {
+            changed,
+            works: logic.and(turn.works, is_free),
+            is_assumed,
+            reason,
+            visits,
+            ..turn
+        });
+        let reaction = self.reaction(index, TurnKind::Watch, reacts);
+        let changed = logic.or(changed, reaction.changed);
+        self.push(reaction);
+        let failed = logic.and(when, verdict.fails.into());
+        Standing { changed, failed, origin: own.filter(|_| verdict.fails), ..Standing::ABSENT }
+    }
+
+    fn reaction(&self, index: usize, kind: TurnKind, when: Guard) -> Turn {
+        let module = &self.plan.states[index].module;
+        match (self.world.can_react(module), &**module) {
+            (Some(false), _) => Turn::new(index, kind, Status::Failed, when)
+                .because(format!("{module} has no mod_watch")),
+            (_, "pkg") => Turn::new(index, kind, Status::Ok, when),
+            _ => Turn::new(index, kind, Status::Changed, when),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Follows each change that something waits for, and each flag that is to be cleared, to its fate.
+
+use flushline_guard::Guard;
+use flushline_trace::states::Requisite;
+use flushline_trace::{EffectKind, FateKind, Status};
+use indexmap::IndexSet;
+
+use super::schedule::Slot;
+use super::{Executor, TurnKind};
+use crate::effects;
+
+const MAX_FLAG_DEEDS: usize = 500;
+
+/// What the trace calls a notification.
+pub(crate) struct Signal {
+    /// The turn that sends it.
+    pub(crate) from: usize,
+    /// The state that is to act on it.
+    pub(crate) to: usize,
+    pub(crate) when: Guard,
+    /// Each with the turn that settles it: the receiver's, or for a loss the failure.
+    pub(crate) fates: Vec<(FateKind, Option<usize>, Guard)>,
+    /// The flag that the receiver is to clear, if that is what it is for.
+    pub(crate) flag: Option<std::sync::Arc<str>>,
+}
+
+impl Executor<'_> {
+    pub(super) fn signals(&mut self, slots: &[Slot]) -> Vec<Signal> {
+        let (logic, plan) = (&self.world.logic, self.plan);
+        let mut turns_of = vec![Vec::new(); plan.states.len()];
+        self.turns.iter().enumerate().for_each(|(index, turn)| turns_of[turn.state].push(index));
+        let links = plan.links.iter().filter(|it| it.requisite.follows_changes());
+        let links: IndexSet<_> = links.map(|it| (it.target, it.holder, it.requisite)).collect();
+        let mut signals = Vec::new();
+        for (target, to, requisite) in links {
+            let is_listener = requisite == Requisite::Listen;
+            let module = &plan.states[to].module;
+            let is_inert = requisite.is_watch() && self.world.can_react(module) == Some(false);
+            let answers: Vec<usize> = turns_of[to]
+                .iter()
+                .copied()
+                .filter(|it| (self.turns[*it].kind == TurnKind::Listen) == is_listener)
+                .collect();
+            for &from in &turns_of[target] {
+                let sender = &self.turns[from];
+                let when = logic.and(sender.changed, logic.decide(plan.states[to].present));
+                if when.is_never()
+                    || sender.kind == TurnKind::Listen
+                    || (sender.is_failure && !is_listener)
+                {
+                    continue;
+                }
+                let mut fates = self.fates(when, &answers);
+                for fate in fates.iter_mut().filter(|it| is_inert && it.0 == FateKind::Ran) {
+                    fate.0 = FateKind::Skipped;
+                    let why = format!("{module} has no mod_watch, so its watch only orders it");
+                    fate.1.into_iter().for_each(|it| self.turns[it].reason = Some(why.clone()));
+                }
+                signals.push(Signal { from, to, when, fates, flag: None });
+            }
+        }
+        signals.extend(self.flags(slots, &turns_of));
+        signals.sort_by_key(|it| it.from);
+        signals
+    }
+
+    /// The first of `answers` to do its work settles it. Failing that, the first of any kind does.
+    fn fates(&self, mut open: Guard, answers: &[usize]) -> Vec<(FateKind, Option<usize>, Guard)> {
+        let (logic, mut fates) = (&self.world.logic, Vec::new());
+        let working = answers.iter().map(|it| (FateKind::Ran, Some(*it), self.turns[*it].works));
+        let others = answers.iter().map(|it| match &self.turns[*it] {
+            turn if turn.status == Status::Failed => (FateKind::Failed, Some(*it), turn.when),
+            turn if turn.is_failure => (FateKind::Lost, turn.cause.or(Some(*it)), turn.when),
+            turn => (FateKind::Skipped, Some(*it), turn.when),
+        });
+        let ended = self.ended_by.map(|it| (FateKind::Lost, Some(it), logic.not(self.is_on)));
+        let rest = (FateKind::Skipped, answers.first().copied(), Guard::ALWAYS);
+        for (kind, turn, when) in working.chain(others).chain(ended).chain([rest]) {
+            fates.extend(Some((kind, turn, logic.and(open, when))).filter(|it| !it.2.is_never()));
+            open = logic.without(open, when);
+        }
+        fates
+    }
+
+    /// A flag that is set is waiting for the later states that clear it.
+    fn flags(&self, slots: &[Slot], turns_of: &[Vec<usize>]) -> Vec<Signal> {
+        let order = slots
+            .iter()
+            .filter_map(|slot| if let Slot::Run(index) = slot { Some(*index) } else { None });
+        let deeds = order.flat_map(|index| {
+            let deeds =
+                effects::of(&self.plan.states[index], false, &self.world.placeholders).deeds;
+            deeds
+                .into_iter()
+                .filter(|it| matches!(it.kind, EffectKind::SetsFlag | EffectKind::ClearsFlag))
+                .map(move |it| (index, it))
+        });
+        let (deeds, mut signals) = (deeds.take(MAX_FLAG_DEEDS).collect::<Vec<_>>(), Vec::new());
+        for (place, (setter, deed)) in
+            deeds.iter().enumerate().filter(|it| it.1.1.kind == EffectKind::SetsFlag)
+        {
+            let later = deeds[place..]
+                .iter()
+                .filter(|it| it.1.kind == EffectKind::ClearsFlag && it.1.target == deed.target);
+            // A clearer with `onfail` stands by. The last of the others is the one that is counted on.
+            let is_standby = |state: usize| {
+                self.plan.states[state]
+                    .links
+                    .iter()
+                    .any(|it| self.plan.links[*it].requisite.is_onfail())
+            };
+            let Some(to) = later.clone().map(|it| it.0).max_by_key(|it| !is_standby(*it)) else {
+                continue;
+            };
+            let mut answers: Vec<usize> =
+                later.rev().flat_map(|it| &turns_of[it.0]).copied().collect();
+            answers.sort_by_key(|it| self.turns[*it].state != to);
+            // Another that ran before the failure has cleared it only for its own minions.
+            answers.retain(|it| {
+                self.turns[*it].state == to || self.covers(self.turns[*it].state, *setter)
+            });
+            for &from in turns_of[*setter].iter().filter(|it| !self.turns[**it].works.is_never()) {
+                let when = self.turns[from].works;
+                signals.push(Signal {
+                    from,
+                    to,
+                    when,
+                    fates: self.fates(when, &answers),
+                    flag: deed.target.clone(),
+                });
+            }
+        }
+        signals
+    }
+
+    /// Whether one step reaches all the minions that another does, as far as their targets show.
+    fn covers(&self, clearer: usize, setter: usize) -> bool {
+        let [clearer, setter] = [clearer, setter].map(|it| &self.plan.states[it]);
+        let target = |state: &crate::compile::State| {
+            state.arg("tgt").map(flushline_jinja::python::str).unwrap_or_default()
+        };
+        let flags = effects::of(setter, false, &self.world.placeholders).writes;
+        let own = target(clearer);
+        own == "*"
+            || own == target(setter)
+            || flags.iter().any(|it| own.contains(&format!("{}:", it.key)))
+    }
+}

@@ -1,0 +1,112 @@
+//! How a state ends if it is called: by default, as the scenario assumes, or as `test` defines.
+
+use flushline_guard::Guard;
+use flushline_jinja::{Args, Unknown, Value, python};
+use flushline_trace::TaskOutcome;
+
+use crate::compile::State;
+use crate::world::World;
+use crate::{data, effects};
+
+/// Each with whether it holds a state back by being true.
+pub(crate) const CHECKS: [(&str, bool); 3] =
+    [("onlyif", false), ("unless", true), ("creates", true)];
+
+#[derive(Clone)]
+pub(crate) struct Verdict {
+    pub(crate) fails: bool,
+    pub(crate) changes: Guard,
+    /// When no `unless`, `onlyif` or `creates` holds it back.
+    pub(crate) is_free: Guard,
+    pub(crate) is_assumed: bool,
+    pub(crate) reason: Option<String>,
+}
+
+impl Verdict {
+    pub(crate) fn new(fails: bool, changes: bool) -> Self {
+        Self {
+            fails,
+            changes: changes.into(),
+            is_free: Guard::ALWAYS,
+            is_assumed: false,
+            reason: None,
+        }
+    }
+
+    pub(crate) fn assumed(outcome: TaskOutcome) -> Self {
+        let fails = matches!(outcome, TaskOutcome::Failed | TaskOutcome::Unreachable);
+        Self { is_assumed: true, ..Self::new(fails, outcome == TaskOutcome::Changed) }
+    }
+}
+
+impl World<'_> {
+    pub(crate) fn verdict(&self, state: &State, host: &str) -> Verdict {
+        let (fails, changes) = match state.calls() {
+            ("test", "succeed_with_changes") => (false, true),
+            ("test", "fail_with_changes") => (true, true),
+            ("test", "fail_without_changes") => (true, false),
+            ("test", "configurable_test_state") => {
+                (state.flag("result") == Some(false), state.flag("changes") != Some(false))
+            }
+            ("test", _) => (false, false),
+            calls => match self.assumption(state, host) {
+                Some(outcome) => return Verdict::assumed(outcome),
+                None => (false, calls != ("service", "running") && !effects::waits(state)),
+            },
+        };
+        let is_free = self.is_free(state);
+        let reason =
+            is_free.is_never().then(|| "its unless, onlyif or creates holds it back".into());
+        // A failure that is undecided passes.
+        let fails = fails && is_free.is_always();
+        Verdict {
+            fails,
+            changes: self.logic.and(changes.into(), is_free),
+            is_free,
+            is_assumed: false,
+            reason,
+        }
+    }
+
+    /// The last one that names the state's ID or its line.
+    pub(crate) fn assumption(&self, state: &State, host: &str) -> Option<TaskOutcome> {
+        let assumptions = &self.scenario.assumptions;
+        let place = (!assumptions.is_empty()).then(|| state.at.to_string())?;
+        let matching = assumptions.iter().enumerate();
+        let matching = matching
+            .filter(|it| [&*state.id, &place, "*"].iter().any(|name| it.1.matches(name, host)));
+        let (places, outcomes): (Vec<_>, Vec<_>) = matching.map(|it| (it.0, it.1.outcome)).unzip();
+        self.notes.used_assumptions.borrow_mut().extend(places);
+        outcomes.last().copied()
+    }
+
+    /// Every `onlyif` must hold, and not every `unless` or `creates`.
+    pub(crate) fn is_free(&self, state: &State) -> Guard {
+        let logic = &self.logic;
+        CHECKS.iter().fold(Guard::ALWAYS, |is_free, (keyword, holds_back)| {
+            let tests = state.arg(keyword).map_or(&[][..], data::one_or_many);
+            let all = tests
+                .iter()
+                .fold(Guard::ALWAYS, |all, test| logic.and(all, self.passes(keyword, test)));
+            if *holds_back && !tests.is_empty() {
+                logic.without(is_free, all)
+            } else {
+                logic.and(is_free, all)
+            }
+        })
+    }
+
+    fn passes(&self, keyword: &str, test: &Value) -> Guard {
+        let text = self.placeholders.reveal(&python::str(test));
+        match text.trim().trim_start_matches("/usr").trim_start_matches("/bin/") {
+            "true" | "True" if keyword != "creates" => Guard::ALWAYS,
+            "false" | "False" if keyword != "creates" => Guard::NEVER,
+            _ => {
+                let name = if keyword == "creates" { "exists" } else { "succeeds" };
+                self.logic.truthy(
+                    Unknown::call(name, &Args::new([text.trim().into()])).subject(&self.logic),
+                )
+            }
+        }
+    }
+}

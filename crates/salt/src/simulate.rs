@@ -1,0 +1,159 @@
+//! One simulation, from the scenario to the inspection.
+
+use flushline_guard::Guard;
+use flushline_source::{Location, path};
+use flushline_trace::states::Formation;
+use flushline_trace::{Error, Inspection, Outcome, Release, Scenario, Stance, Trace, units};
+
+use crate::compile::{Plan, Request, Wanted};
+use crate::inputs::Inputs;
+use crate::levers::Givens;
+use crate::orchestration::{Fleet, MASTER, note_grains};
+use crate::recorder::Recorder;
+use crate::run::Run;
+use crate::store::Minion;
+use crate::tree::Sls;
+use crate::world::World;
+
+/// What Ansible calls a thing, and what Salt does.
+const WORDS: [[&str; 2]; 5] = [
+    ["play", "run"],
+    ["task", "state"],
+    ["handler", "reaction"],
+    ["role", "SLS file"],
+    [
+        "no inventory, so one host stands in for all",
+        "no roster, so minions stand in for each kind that it asks about",
+    ],
+];
+
+pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Error> {
+    let (scenario, inputs) = (world.scenario, Inputs::read(&world)?);
+    let (fleet, host) = (Fleet::open(&world, &inputs)?, host(&world, &inputs));
+    let plan = Plan::build(&world, &host, Guard::ALWAYS, &fleet, &request(entry));
+    // The sides that minions take are left to the checks of their own files.
+    let detours = detours(&world);
+    let is_orchestration = plan.is_orchestration();
+    if is_orchestration {
+        fleet.muster(&world, &inputs, &plan);
+    }
+    let start = Location::new(&*entry.file, 1);
+    note_grains(&world, &host.grains.whole(), &start);
+    let name = if is_orchestration { MASTER } else { &host.id };
+    let run = Run::of(&world, plan, name.into(), Guard::ALWAYS, is_orchestration.then_some(&fleet));
+    let run = Run { answers: world.answers(&host), ..run };
+
+    let version = world.release.version.to_owned();
+    let release = Release {
+        name: "Salt".into(),
+        version,
+        requested: scenario.salt_version.is_some(),
+        because: None,
+    };
+    let title = if entry.name == "top" { "highstate" } else { &entry.name };
+    let (mut trace, mut steps, graphs) =
+        Recorder::write(&world, Trace::new(release, start.file.clone()), &run, title);
+    trace.error.clone_from(&run.plan.refusal);
+    if trace.error.is_some() && run.turns.is_empty() {
+        trace.outcome = Outcome::Aborted;
+    }
+    if world.logic.overflows() > 0 {
+        world.gap(&start, "some conditions grew too large to follow");
+    }
+    trace.stand_in = is_orchestration && !fleet.has_roster;
+    trace.words = WORDS.iter().map(|pair| pair.map(str::to_owned).into()).collect();
+    trace.warnings = [inputs.review(&world)?, warnings(&world, &trace, is_orchestration)].concat();
+
+    let World { logic, notes, stance, tree, .. } = world;
+    trace.gaps = notes.gaps.take().into_iter().collect();
+    trace.files = notes.files.take().into_iter().collect();
+    let describe = |guard| stance.is_none().then(|| logic.describe(guard)).flatten();
+    let left_stale = units::follow(&mut trace, &mut steps, &logic, &describe);
+    Ok(Inspection {
+        tasks: run.plan.states.iter().map(|state| state.at.clone()).collect(),
+        lacks_steps: run.plan.is_partial,
+        formation: Formation {
+            graphs,
+            grains: notes.grains.take(),
+            root: tree.root.as_str().into(),
+        },
+        trace,
+        logic,
+        steps,
+        listings: Vec::new(),
+        left_stale,
+        levers: Box::new(Givens),
+        aborts_if_unmatched: false,
+        detours,
+        fallback_release: None,
+        reads: Default::default(),
+    })
+}
+
+/// The scenarios that each override one default which a condition reads.
+pub(crate) fn overrides(world: World<'_>, entry: &Sls) -> Result<Vec<Scenario>, Error> {
+    let inputs = Inputs::read(&world)?;
+    let (fleet, host) = (Fleet::open(&world, &inputs)?, host(&world, &inputs));
+    world.choices.is_probing.set(true);
+    Plan::build(&world, &host, Guard::ALWAYS, &fleet, &request(entry));
+    Ok(detours(&world))
+}
+
+fn host(world: &World<'_>, inputs: &Inputs) -> Minion {
+    let mut host = inputs.host();
+    world.build_pillar(&mut host);
+    if let Some(pillar) = &inputs.pillar {
+        host.pillar.lay(pillar);
+        host.pillar.is_complete |= world.pillar_tree.is_none();
+    }
+    host
+}
+
+fn request(entry: &Sls) -> Request {
+    match path::file_name(&entry.file) {
+        "top.sls" => Request::Top(entry.clone()),
+        _ => Request::Files(vec![Wanted::file(entry.clone())]),
+    }
+}
+
+fn detours(world: &World<'_>) -> Vec<Scenario> {
+    let offers =
+        world.choices.offers.take().into_iter().filter(|_| world.stance == Some(Stance::Explore));
+    let with = |given: String| {
+        let mut scenario = world.scenario.clone();
+        scenario.givens.push(given);
+        scenario
+    };
+    offers.filter(|given| !world.scenario.givens.contains(given)).map(with).collect()
+}
+
+fn warnings(world: &World<'_>, trace: &Trace, is_orchestration: bool) -> Vec<String> {
+    let (scenario, used) = (world.scenario, world.notes.used_assumptions.borrow());
+    let unused = scenario
+        .assumptions
+        .iter()
+        .enumerate()
+        .filter(|it| !used.contains(&it.0) && trace.error.is_none());
+    let unused = unused.map(|it| {
+        format!("the assumption '{}' matches the ID or line of no state that it can steer", it.1)
+    });
+    let mut others = scenario.clone();
+    (
+        others.salt_version,
+        others.salt_root,
+        others.pillar,
+        others.grains,
+        others.pillar_root,
+        others.roster,
+    ) = Default::default();
+    (others.assumptions, others.givens, others.no_inventory) = Default::default();
+    let foreign = others.arguments().into_iter().filter(|it| it.starts_with('-'));
+    let idle_roster =
+        scenario.roster.as_ref().filter(|_| !is_orchestration && trace.error.is_none());
+    let idle_roster = idle_roster
+        .map(|_| "the roster only answers queries, as this is no orchestration".to_owned());
+    unused
+        .chain(foreign.map(|flag| format!("{flag} means nothing to Salt")))
+        .chain(idle_roster)
+        .collect()
+}

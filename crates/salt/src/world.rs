@@ -1,0 +1,72 @@
+//! What is shared by all of one simulation.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use flushline_guard::Logic;
+use flushline_jinja::Memo;
+use flushline_source::{Location, Note};
+use flushline_trace::states::GrainValue;
+use flushline_trace::{Inquiry, Scenario, Stance};
+use indexmap::IndexSet;
+
+use crate::choices::Choices;
+use crate::modules::Modules;
+use crate::release::Release;
+use crate::render::Placeholders;
+use crate::tree::Tree;
+
+/// In steps of the evaluator, or what takes as long.
+const BUDGET: usize = 30_000_000;
+
+pub(crate) struct World<'a> {
+    pub(crate) tree: &'a Tree<'a>,
+    pub(crate) pillar_tree: Option<&'a Tree<'a>>,
+    pub(crate) scenario: &'a Scenario,
+    pub(crate) inquiry: &'a Inquiry,
+    pub(crate) stance: Option<Stance>,
+    pub(crate) release: Release,
+    pub(crate) logic: Logic,
+    pub(crate) memo: Memo,
+    pub(crate) choices: Choices,
+    pub(crate) placeholders: Placeholders,
+    pub(crate) modules: Modules,
+    pub(crate) notes: Notes,
+    pub(crate) spent: Cell<usize>,
+}
+
+/// What is gathered on the way.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub(crate) gaps: RefCell<IndexSet<Note>>,
+    pub(crate) files: RefCell<IndexSet<Arc<str>>>,
+    pub(crate) grains: RefCell<Vec<GrainValue>>,
+    /// The places, among the scenario's, of the assumptions that have matched a state.
+    pub(crate) used_assumptions: RefCell<IndexSet<usize>>,
+}
+
+impl World<'_> {
+    pub(crate) fn gap(&self, at: &Location, text: impl Into<String>) {
+        self.notes.gaps.borrow_mut().insert(at.note(self.placeholders.reveal(&text.into())));
+    }
+
+    pub(crate) fn has_read(&self, file: &str) {
+        self.notes.files.borrow_mut().insert(file.into());
+    }
+
+    pub(crate) fn spend(&self, steps: usize) {
+        self.spent.set(self.spent.get().saturating_add(steps));
+    }
+
+    /// Says so in a gap, the first time.
+    pub(crate) fn is_exhausted(&self, at: &Location) -> bool {
+        if (BUDGET..usize::MAX).contains(&self.spent.get()) {
+            self.spent.set(usize::MAX);
+            self.gap(
+                at,
+                format!("the run takes over {BUDGET} steps, so no more files are rendered"),
+            );
+        }
+        self.spent.get() >= BUDGET
+    }
+}
