@@ -1,6 +1,7 @@
 import { expect } from "@playwright/test";
 import { expectAccessible } from "./axe.js";
 import { test } from "./playground.js";
+import { share } from "./sharing.js";
 
 const LOG = "PLAY [Prepare nodes] ***\nTASK [runtime : Install binary] ***\nok: [node1]\n";
 const LONG_RUN = `- hosts: all
@@ -23,6 +24,7 @@ const STATES = {
   "a broken paste": async (app) => {
     await app.paste("-- site.yml --\n- hosts: all\n  tasks:\n    - name: a: b\n");
     await expect(app.answer).toContainText("site.yml:3");
+    await expect(app.page.getByRole("region", { name: "The line at fault" })).toContainText("a: b");
   },
   "a long undecided run with a gap": async (app) => {
     await app.paste(LONG_RUN);
@@ -44,6 +46,7 @@ const STATES = {
       await app.page.keyboard.press("Escape");
     }
   },
+  "the Share dialog": (app) => share(app),
   "a phone": async (app) => {
     await app.page.setViewportSize({ width: 390, height: 800 });
     await expectAccessible(app.page);

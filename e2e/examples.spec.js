@@ -49,7 +49,9 @@ test("a worker that crashes is reported, and replaced", async ({ page }) => {
   await page.goto(".");
   const answer = page.getByRole("region", { name: "Answer" });
   await expect(answer).toContainText(/crashed.*boom/);
-  await page.getByRole("combobox", { name: "Project" }).selectOption("A failure drops a pending reload");
+  await page
+    .getByRole("combobox", { name: "Project" })
+    .selectOption("A failure drops a pending reload");
   await expect(answer).toContainText("reload nginx");
 });
 

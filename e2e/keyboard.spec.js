@@ -52,7 +52,7 @@ test("from a finding to its source, its fix and back", async ({ app, page }) => 
   await expect(app.selected).toHaveAccessibleName(/import_role/);
   await page.keyboard.press("Enter");
   await expect(app.editor("roles/validate/tasks/main.yml")).toBeVisible();
-  await press(app.timeline, "n");
+  await press(app.handlers.getByRole("button", { name: /restart agent/ }));
   await expect(app.headline).toHaveText(/^restart agent/);
   await press(app.finding(/inherited-condition/));
 

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { expect } from "@playwright/test";
-import { test } from "./playground.js";
-import { address, asStranger, copy, share } from "./sharing.js";
+import { test as base, Playground } from "./playground.js";
+import { address, copy, share } from "./sharing.js";
 
 const HEADLINE = "restart runtime is notified but never runs";
 const PRIVATE = `-- site.yml --
@@ -19,22 +19,31 @@ vault7.corp.example ansible_password=INVENTORY-SECRET
 `;
 const SECRETS = /COMMENT-SECRET|VALUE-SECRET|INVENTORY-SECRET|vault7/;
 
+const test = base.extend({
+  /** Opens an address in a profile that has never seen the site. */
+  asStranger: async ({ browser }, use) => {
+    const page = await browser.newPage();
+    await use((link) => page.goto(link).then(() => new Playground(page)));
+    await page.close();
+  },
+});
+
 async function download(dialog, button) {
   const started = dialog.page().waitForEvent("download");
   await dialog.getByRole("button", { name: button }).click();
   return readFile(await (await started).path(), "utf8");
 }
 
-test("a link shows the same finding to a stranger, in fewer files", async ({ app, browser }) => {
+test("a link shows the same finding to a stranger, in fewer files", async ({ app, asStranger }) => {
   const link = await address(await share(app));
   expect(link.length).toBeLessThan(2000);
-  const stranger = await asStranger(browser, link);
+  const stranger = await asStranger(link);
   await expect(stranger.headline).toHaveText(HEADLINE);
   await expect(stranger.files).not.toContainText("metrics");
   await expect(stranger.page.getByRole("alert")).toHaveCount(0);
 });
 
-test("a link restores the scenario and the step", async ({ app, browser }) => {
+test("a link restores the scenario and the step", async ({ app, asStranger }) => {
   await app.menu("Project").selectOption({ label: "A rolling update that works" });
   await app.menu("Release").selectOption("2.14");
   await app.page.getByRole("switch", { name: "--force-handlers" }).click();
@@ -44,7 +53,7 @@ test("a link restores the scenario and the step", async ({ app, browser }) => {
   await app.timeline.press("ArrowUp");
   const step = await app.selected.locator(".name").innerText();
 
-  const stranger = await asStranger(browser, await address(await share(app)));
+  const stranger = await asStranger(await address(await share(app)));
   await expect(stranger.selected).toContainText(step);
   await expect(stranger.menu("Release")).toHaveValue("2.14");
   await expect(stranger.page.getByRole("switch", { name: "--force-handlers" })).toBeChecked();
@@ -52,7 +61,7 @@ test("a link restores the scenario and the step", async ({ app, browser }) => {
 
 test("secrets stay behind in every form, unless the sender says otherwise", async ({
   app,
-  browser,
+  asStranger,
 }) => {
   await app.paste(PRIVATE);
   await expect(app.headline).toHaveText(/restart bd/);
@@ -70,7 +79,7 @@ test("secrets stay behind in every form, unless the sender says otherwise", asyn
     expect(form).toContain("restart bd");
     expect(form).not.toMatch(SECRETS);
   }
-  const stranger = await asStranger(browser, await copy(dialog, "Copy the link"));
+  const stranger = await asStranger(await copy(dialog, "Copy the link"));
   await expect(stranger.headline).toHaveText(/restart bd/);
   await stranger.files.getByRole("button", { name: "site.yml", exact: true }).click();
   const shown = await preview
@@ -108,6 +117,7 @@ test("a link leaves drafts alone, and typing leaves the address alone", async ({
   await app.saved();
 
   await page.goto(link);
+  await expect(app.headline).toHaveText(HEADLINE);
   await page.reload();
   await expect(app.headline).toHaveText(HEADLINE);
   const editor = app.editor("roles/validate/tasks/main.yml");
@@ -132,5 +142,6 @@ test("every link that was ever released opens", async ({ app, page }) => {
     await page.goto(`#${line.split(" ")[1]}`);
     await expect(app.menu("Project").locator(":checked")).toHaveText(/^Link: /);
     await app.menu("Project").selectOption({ label: "A rolling update that works" });
+    await expect(page).not.toHaveURL(/#/);
   }
 });

@@ -1,5 +1,4 @@
 import { expect } from "@playwright/test";
-import { Playground } from "./playground.js";
 
 /** Opens the Share dialog, and gives it once it has its link. */
 export async function share(app) {
@@ -17,11 +16,4 @@ export async function copy(dialog, button) {
   await dialog.page().context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await dialog.getByRole("button", { name: button }).click();
   return dialog.page().evaluate(() => navigator.clipboard.readText());
-}
-
-/** Opens an address in a profile that has never seen the site. */
-export async function asStranger(browser, link) {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-  await page.goto(link);
-  return new Playground(page);
 }

@@ -5,7 +5,7 @@
 
 const DEFAULT_HEIGHT = 480;
 const STYLE = `
-  :host { display: block; margin-block: 1em; height: var(--flushline-height); }
+  :host { display: block; margin-block: 16px; height: var(--flushline-height); }
   :host([hidden]) { display: none; }
   slot, iframe { display: block; width: 100%; height: 100%; border: 0; overflow: auto; }
   ::slotted(img) { max-width: 100%; max-height: 100%; }

@@ -66,8 +66,8 @@ pub fn survey(files: &dyn Files) -> Survey {
         (
             is_test,
             entry.kind,
-            imported.contains(&entry.path),
             depth,
+            imported.contains(&entry.path),
             usual,
             std::cmp::Reverse(*size),
         )

@@ -60,6 +60,9 @@ fn tally(analysis: &Analysis) -> String {
     match analysis.progress {
         Progress::Checking | Progress::SeekingHints => parts.push("checking…".into()),
         Progress::Failed => parts.push("not finished".into()),
+        Progress::Done if parts.is_empty() && analysis.plain.steps().is_empty() => {
+            parts.push("nothing could be checked".into());
+        }
         Progress::Done if parts.is_empty() => parts.push("none".into()),
         Progress::Done => {}
     }

@@ -42,7 +42,7 @@ fn about_check(store: &Store, analysis: &Analysis) -> Html {
     };
     html! {
         <>
-            if analysis.progress == Progress::Checking {
+            if analysis.progress == Progress::Checking && store.run().and_then(Run::finding).is_none() {
                 <p class="notice notify">
                     <strong>{"Checking… "}</strong>
                     {"This is the plain run. What can go wrong in any run is still being worked out."}

@@ -6,6 +6,9 @@ use super::text::place;
 use super::{Store, use_store};
 use crate::state::{Action, State};
 
+/// Lines on each side of the one at fault.
+const CONTEXT: u32 = 4;
+
 /// Marks the run as the last good one, and says what stands in the way of a newer.
 #[component]
 pub(super) fn Setback() -> Html {
@@ -17,6 +20,26 @@ pub(super) fn Setback() -> Html {
                 {"There is no newer one: "}{problem(&store, error)}
             </p>
         }
+    }
+}
+
+/// Where there is no timeline to show, the lines that are in its way.
+pub(super) fn obstacle(store: &Store) -> Html {
+    let Some((at, _)) = store.fault() else { return Html::default() };
+    let Some(text) = store.text(&at.file) else { return Html::default() };
+    let lines = (1..).zip(text.lines()).filter(|(number, _)| at.line.abs_diff(*number) <= CONTEXT);
+    let line = |(number, text): (u32, &str)| {
+        let class = classes!((number == at.line).then_some("at-fault"));
+        html! { <span {class} data-line={number.to_string()}>{text}{"\n"}</span> }
+    };
+    let place = at.clone();
+    html! {
+        <section class="obstacle" aria-label="The line at fault">
+            <pre class="excerpt" tabindex="0">{for lines.map(line)}</pre>
+            <button onclick={store.on(move |_| Action::ShowLine(place.clone()))}>
+                {format!("Go to line {}", at.line)}
+            </button>
+        </section>
     }
 }
 

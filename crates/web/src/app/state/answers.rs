@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use flushline_trace::{Error, Finding};
-use flushline_view::{Move, Setup};
+use flushline_view::{Detail, Move, Setup};
 use flushline_web::{Request, Response, is_large};
 
 use super::{Analysis, Job, Progress, Replay, Run, State};
@@ -148,6 +148,11 @@ impl State {
         let arrival = arrival.filter(|it| it.finding(self.findings()) == run.finding());
         if let Some(step) = arrival.and_then(|it| it.selection.step.as_ref()?.find(&run.timeline)) {
             run.stepper.apply(&run.timeline, Move::To(step));
+            // A flush with nothing pending has a row only among every step.
+            if run.selected_step() != Some(step) {
+                run.stepper.apply(&run.timeline, Move::Show(Detail::All));
+                run.stepper.apply(&run.timeline, Move::To(step));
+            }
         }
         (self.run, self.replay) = (Some(Ok(run)), None);
         self.follow_answer();

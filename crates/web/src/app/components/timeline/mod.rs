@@ -21,6 +21,7 @@ mod widths;
 use flushline_view::Bar;
 use yew::prelude::*;
 
+use super::setback::obstacle;
 use super::use_store;
 use dialog::{Dialog, Topic};
 pub(super) use grid::focus_timeline;
@@ -40,6 +41,8 @@ pub(super) fn TimelinePane() -> Html {
             if let Some(topic) = *topic {
                 <Dialog {topic} {onclose} />
             }
+        } else {
+            {obstacle(&store)}
         }
     }
 }
