@@ -4,6 +4,7 @@ set -eu
 cd "$(dirname "$0")"
 
 TOOLS=$PWD/.tools
+NATIVE=${CARGO_TARGET_DIR:-$PWD/target}/debug
 WASM=wasm32-unknown-unknown
 TRUNK_VERSION=0.21.14
 CONDA_RUST=1.96.0
@@ -129,9 +130,14 @@ need_chromium() {
   export CHROMIUM
 }
 
+# The commands that Trunk calls, and any other package that is named.
+build_tools() {
+  need_rust
+  cargo build --locked -p flushline-bindgen -p flushline-site "$@"
+}
+
 # A subshell with its own target folder, so that a second Rust never touches the native builds.
 run_trunk() (
-  need_rust
   need_wasm_target
   need_trunk
   need_node_packages
@@ -139,8 +145,7 @@ run_trunk() (
   # Trunk goes online only to download wasm-opt. Offline, it keeps cargo offline too.
   if has wasm-opt; then export TRUNK_OFFLINE=true; fi
   cargo fetch --locked
-  cargo build --locked -p flushline-bindgen -p flushline-site
-  PATH=$CARGO_TARGET_DIR/debug:$PATH
+  PATH=$NATIVE:$PATH
   exec trunk "$@"
 )
 
@@ -165,29 +170,48 @@ lint() {
   "$TOOLS/python/bin/mypy" --strict tools
 }
 
-e2e() {
+browser_tests() {
   need_node_packages
   need_chromium
   need_mdbook
   need_python_tools
-  say "Site"
-  run_trunk build
   say "Browser tests"
-  npm run --silent e2e -- "$@"
+  FLUSHLINE=$NATIVE/flushline npm run --silent e2e -- "$@"
+}
+
+test_all() {
+  lint
+  say "Rust tests, while the site builds"
+  # With the tests' features, so that nothing is compiled twice.
+  cargo build --locked --workspace --all-targets
+  mkdir -p target
+  run_trunk build >target/site.log 2>&1 &
+  site=$!
+  cargo test --locked --workspace || {
+    kill $site 2>/dev/null || true
+    exit 1
+  }
+  wait $site || {
+    cat target/site.log >&2
+    exit 1
+  }
+  browser_tests
 }
 
 command=${1:-help}
 [ $# = 0 ] || shift
 case $command in
-  serve | build) run_trunk "$command" "$@" ;;
-  lint) lint ;;
-  e2e) e2e "$@" ;;
-  test)
-    lint
-    say "Rust tests"
-    cargo test --locked --workspace
-    e2e
+  serve | build)
+    build_tools
+    run_trunk "$command" "$@"
     ;;
+  lint) lint ;;
+  e2e)
+    build_tools -p flushline-cli
+    run_trunk build
+    browser_tests "$@"
+    ;;
+  test) test_all ;;
   help | -h | --help) usage ;;
   *)
     usage >&2

@@ -7,6 +7,8 @@ export default defineConfig({
   outputDir: "../test-results",
   forbidOnly: Boolean(process.env.CI),
   reporter: "list",
+  fullyParallel: true,
+  workers: "100%",
   timeout: 90_000,
   expect: { timeout: 15_000 },
   webServer: { command: `node serve.js ${site}`, url: site },

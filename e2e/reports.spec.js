@@ -5,6 +5,7 @@ import { test as base, expect } from "@playwright/test";
 import { expectAccessible } from "./axe.js";
 
 const ROOT = fileURLToPath(new URL("..", import.meta.url));
+const CLI = process.env.FLUSHLINE ?? `${ROOT}target/debug/flushline`;
 const example = (name) => readFileSync(`${ROOT}www/examples/${name}.txt`, "utf8");
 const OPENING = example("inherited-condition");
 
@@ -27,10 +28,10 @@ const hostileProject = JSON.stringify([
 
 /** Gives what the command prints for a project. Findings give status 1. */
 function flushline(call, input) {
-  const command = ["run", "-q", "-p", "flushline-cli", "--", ...call.split(" "), "-"];
+  const command = [...call.split(" "), "-"];
   const env = { ...process.env, FLUSHLINE_SITE: "" };
   try {
-    return execFileSync("cargo", command, { cwd: ROOT, env, input, stdio: "pipe" });
+    return execFileSync(CLI, command, { cwd: ROOT, env, input, stdio: "pipe" });
   } catch (error) {
     if (error.status !== 1) throw error;
     return error.stdout;
@@ -53,9 +54,6 @@ const test = base.extend({
     expect(trouble).toEqual([]);
   },
 });
-
-// The first test may have to build the command.
-test.describe.configure({ timeout: 600_000 });
 
 const selected = (page) => page.locator("article:visible .selected > summary");
 const inspector = (page) => page.getByRole("region", { name: "Selected step" });
