@@ -29,7 +29,7 @@ pub struct Choices {
     pub log: Option<Rc<str>>,
     /// Whether a second run is shown, from the state that the first leaves behind.
     pub again: bool,
-    /// What a link or an embed has asked for, and the page has no control for.
+    /// Salt's inputs, and whatever else a link or an embed has asked for.
     pub rest: Scenario,
 }
 
@@ -50,7 +50,7 @@ impl From<Setup> for Choices {
         Self {
             entry: Some(entry).filter(|entry| !entry.is_empty()),
             inventory: no_inventory.or_else(|| rest.inventories.pop().map(Inventory::Path)),
-            release: rest.ansible_version.take(),
+            release: rest.ansible_version.take().or(rest.salt_version.take()),
             tags: take(&mut rest.tags),
             skip_tags: take(&mut rest.skip_tags),
             limit: rest.limit.take(),
@@ -68,7 +68,28 @@ impl From<Setup> for Choices {
 impl Choices {
     /// What is checked, and run if there is no log and no retry. It has the menu's choices where there are none here.
     pub fn setup(&self, menu: &Menu) -> Option<Setup> {
-        let mut scenario = self.rest.clone();
+        let (entry, mut scenario) = (self.entry(menu)?.clone(), self.rest.clone());
+        if self.nothing_changes {
+            scenario.assumptions.push(Assumption { target: "*".into(), outcome: TaskOutcome::Ok });
+        }
+        self.what_ifs.iter().for_each(|what_if| what_if.apply(&mut scenario));
+        match self.is_salt(menu) {
+            true => scenario.salt_version.clone_from(&self.release),
+            false => self.add_ansible_flags(menu, &mut scenario),
+        }
+        Some(Setup { entry, scenario })
+    }
+
+    pub fn entry<'a>(&'a self, menu: &'a Menu) -> Option<&'a String> {
+        self.entry.as_ref().or(menu.entry.as_ref())
+    }
+
+    /// Which decides the flags that there are to choose from.
+    pub fn is_salt(&self, menu: &Menu) -> bool {
+        self.entry(menu).is_some_and(|entry| flushline::salt::is_entry(entry))
+    }
+
+    fn add_ansible_flags(&self, menu: &Menu, scenario: &mut Scenario) {
         match self.inventory.as_ref().unwrap_or(&menu.inventory) {
             Inventory::Path(path) => scenario.inventories.push(path.clone()),
             // Otherwise the inventory that `ansible.cfg` names would be used after all.
@@ -79,11 +100,6 @@ impl Choices {
         scenario.skip_tags.clone_from(&self.skip_tags);
         scenario.limit.clone_from(&self.limit);
         (scenario.check_mode, scenario.force_handlers) = (self.check_mode, self.force_handlers);
-        if self.nothing_changes {
-            scenario.assumptions.push(Assumption { target: "*".into(), outcome: TaskOutcome::Ok });
-        }
-        self.what_ifs.iter().for_each(|what_if| what_if.apply(&mut scenario));
-        Some(Setup { entry: self.entry.clone().or(menu.entry.clone())?, scenario })
     }
 
     /// The flags of `flushline trace` that a [`Setup`] does not have.
@@ -103,6 +119,8 @@ impl Choices {
             self.release = Some(release.clone());
         }
         self.tags.clone_from(&scenario.tags);
+        self.rest.pillar.clone_from(&scenario.pillar);
+        self.rest.grains.clone_from(&scenario.grains);
         for what_if in witness.0.what_ifs_beyond(plain.0, witness.1) {
             what_if.join(&mut self.what_ifs);
         }

@@ -1,7 +1,7 @@
 //! Answers the page's requests. Only workers call this.
 
 use flushline::check::{self, Config, Finding, Fix, Report, Severity};
-use flushline::{EntryKind, Error, MemoryFiles, Survey, Trace};
+use flushline::{Entry, EntryKind, Error, MemoryFiles, Trace, salt};
 use flushline_source::yaml;
 use flushline_view::patch::Patch;
 use flushline_view::{Revision, Setup, is_a_log};
@@ -42,7 +42,7 @@ fn analyse(
     runner: Runner,
     reply: &mut dyn FnMut(Response),
 ) {
-    let menu = menu(flushline::survey(files), choices);
+    let menu = menu(files, choices);
     let plain = setup(&menu, choices).and_then(|asked| runner(files, asked, choices));
     reply(Response::Traced(menu, Box::new(plain.clone())));
     if let Ok(plain) = plain {
@@ -156,13 +156,18 @@ fn try_fix(
     Ok(Some((fix, run(&fixed, &witness)?)))
 }
 
-fn menu(survey: Survey, choices: &Choices) -> Menu {
-    let best = survey.entries.first().map(|entry| entry.path.clone());
+fn menu(files: &MemoryFiles, choices: &Choices) -> Menu {
+    let (survey, sls_files) = (flushline::survey(files), sls_files(files));
+    // The playbooks in a formula are there to test it.
+    let has_playbook = |entry: &&Entry| sls_files.is_empty() || !entry.path.contains('/');
+    let best = survey.entries.first().filter(has_playbook).map(|entry| &entry.path);
+    let entry = choices.entry.as_ref().or(best).or(sls_files.first()).cloned();
     let default_inventory = survey.default_inventory.map(Inventory::Path);
     let mut menu = Menu {
         inventories: survey.inventories,
-        releases: flushline::ansible_versions(),
-        entry: choices.entry.clone().or(best),
+        releases: releases(entry.as_deref().unwrap_or_default()),
+        entry,
+        sls_files,
         inventory: choices.inventory.clone().or(default_inventory).unwrap_or_default(),
         ..Menu::default()
     };
@@ -176,8 +181,21 @@ fn menu(survey: Survey, choices: &Choices) -> Menu {
     menu
 }
 
+fn sls_files(files: &MemoryFiles) -> Vec<String> {
+    if salt::IS_BUILT_IN { salt::entries(files) } else { Vec::new() }
+}
+
+fn releases(entry: &str) -> Vec<String> {
+    match salt::is_entry(entry) {
+        #[cfg(feature = "salt")]
+        true => salt::versions(),
+        _ => flushline::ansible_versions(),
+    }
+}
+
 fn setup(menu: &Menu, choices: &Choices) -> Result<Setup, Error> {
-    let nothing = || Error::new("there is no playbook, role or task list among these files");
+    let nothing =
+        || Error::new("there is no playbook, role, task list or SLS file among these files");
     choices.setup(menu).ok_or_else(nothing)
 }
 

@@ -10,6 +10,7 @@ pub mod worker;
 
 use std::rc::Rc;
 
+use flushline::salt;
 use flushline_source::MemoryFiles;
 use flushline_trace::{Debt, Error, Finding, Fix, LogReport, Report, Severity, Trace};
 use flushline_view::Setup;
@@ -39,8 +40,11 @@ impl Request {
     /// Whether it takes the second wasm module.
     pub fn needs_extras(&self) -> bool {
         match self {
-            Self::Analyse(_, choices) => choices.log.is_some() || choices.again,
-            _ => matches!(self, Self::Share(..)),
+            Self::Unpack(_) => false,
+            Self::Analyse(_, choices) if choices.log.is_some() || choices.again => true,
+            Self::Analyse(files, _) => files.iter().any(|(path, _)| salt::is_entry(path)),
+            Self::Replay(_, setup) | Self::Fix(_, setup, _) => salt::is_entry(&setup.entry),
+            Self::Share(..) => true,
         }
     }
 }
@@ -122,8 +126,9 @@ pub struct Menu {
     pub playbooks: Vec<String>,
     pub roles: Vec<String>,
     pub task_files: Vec<String>,
+    pub sls_files: Vec<String>,
     pub inventories: Vec<String>,
-    /// Oldest first.
+    /// Those of the entry's engine, oldest first.
     pub releases: Vec<String>,
     pub entry: Option<String>,
     pub inventory: Inventory,

@@ -150,7 +150,7 @@ export class RichEditor {
 /** @param {Document} file */
 function byName({ path, readOnly }) {
   // Files of variables need no ending, and `.yamllint` and its like have none.
-  const isYaml = /\.(ya?ml|json)$|(^|\/)(group|host)_vars\/|^\.(yaml|ansible-)lint$/.test(path);
+  const isYaml = /\.(ya?ml|json|sls)$|(^|\/)(group|host)_vars\/|^\.(yaml|ansible-)lint$/.test(path);
   return [
     isYaml ? yaml() : [],
     EditorState.readOnly.of(readOnly),

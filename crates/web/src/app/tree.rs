@@ -64,7 +64,7 @@ fn rank(name: &str, is_folder: bool) -> (usize, usize) {
         _ if part.is_some() => 2,
         _ if is_folder && name == "roles" => 3,
         _ if is_folder => 4,
-        ".yml" | ".yaml" => 0,
+        ".yml" | ".yaml" | ".sls" => 0,
         _ => 1,
     };
     (group, part.unwrap_or(0))

@@ -1,6 +1,7 @@
 use flushline_view::{Lane, LaneId, Move};
 use yew::prelude::*;
 
+use super::text::heading;
 use super::{glyph, use_store};
 use crate::state::Action;
 
@@ -34,10 +35,11 @@ pub(super) fn HandlerList() -> Html {
         (0, all) => format!("{all} notified"),
         (_, all) => format!("{faulty} of {all} affected"),
     };
+    let title = heading(timeline.trace(), "handler") + "s";
     html! {
-        <section class="handlers cards" aria-label="Handlers">
+        <section class="handlers cards" aria-label={title.clone()}>
             <header class="pane-title">
-                <h2>{"Handlers"}</h2>
+                <h2>{title}</h2>
                 <span>{tally}</span>
             </header>
             <ul>{for timeline.lanes().map(card)}</ul>

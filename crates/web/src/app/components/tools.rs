@@ -12,7 +12,9 @@ pub(super) fn Tools() -> Html {
     let store = use_store();
     html! {
         <nav class="tools" aria-label="Tools">
-            <button onclick={store.on(|_| Action::ShowLogDialog(true))}>{"Explain my run…"}</button>
+            if !store.is_salt() {
+                <button onclick={store.on(|_| Action::ShowLogDialog(true))}>{"Explain my run…"}</button>
+            }
             {drop_down("compare", "Choose a baseline", html! { {"Compare"} }, baselines(&store))}
             <Command />
             <button
@@ -37,7 +39,7 @@ fn baselines(store: &Store) -> Html {
     let release = |release: &String| {
         let other = release.clone();
         let onclick = choose(Box::new(move || CompareAction::WithRelease(other.clone())));
-        html! { <button aria-label={format!("ansible-core {release}")} {onclick}>{release}</button> }
+        html! { <button aria-label={store.name_release(release)} {onclick}>{release}</button> }
     };
     let others = store.menu.releases.iter().rev().filter(|it| **it != trace.engine.version);
     html! {
@@ -54,7 +56,7 @@ fn baselines(store: &Store) -> Html {
                 </div>
             }
             <div class="call">
-                <h3>{format!("Compare ansible-core {} with", trace.engine.version)}</h3>
+                <h3>{format!("Compare {} with", store.name_release(&trace.engine.version))}</h3>
                 <div class="choices">{for others.map(release)}</div>
             </div>
         </>

@@ -199,6 +199,19 @@ impl State {
         Some(self.run()?.timeline.trace())
     }
 
+    pub(crate) fn is_salt(&self) -> bool {
+        self.project().choices.is_salt(&self.menu)
+    }
+
+    /// The engine's word for what Ansible calls so.
+    pub(crate) fn word<'a>(&'a self, usual: &'a str) -> &'a str {
+        self.trace().map_or(usual, |trace| trace.word(usual))
+    }
+
+    pub(crate) fn name_release(&self, version: &str) -> String {
+        format!("{} {version}", self.trace().map_or("Release", |trace| &trace.engine.name))
+    }
+
     pub(crate) fn story(&self) -> Option<&Story> {
         self.run()?.stepper.story()
     }

@@ -21,6 +21,8 @@ pub(crate) enum ScenarioAction {
         skip_tags: String,
         limit: String,
     },
+    /// As typed: the pillar, the grains, the roster, the pillar's root and the tree's.
+    SaltInputs([String; 5]),
     CheckMode(bool),
     ForceHandlers(bool),
     NothingChanges(bool),
@@ -84,7 +86,19 @@ impl State {
         }
         let choices = &mut self.workspace.project_mut().choices;
         match action {
-            ScenarioAction::Entry(path) => choices.entry = Some(path),
+            ScenarioAction::Entry(path) => {
+                let was_salt = choices.is_salt(&self.menu);
+                choices.entry = Some(path);
+                if was_salt != choices.is_salt(&self.menu) {
+                    (choices.release, choices.log, choices.again) = (None, None, false);
+                }
+            }
+            ScenarioAction::SaltInputs(typed) => {
+                let given = typed.map(|it| Some(it.trim().to_owned()).filter(|it| !it.is_empty()));
+                let Scenario { pillar, grains, roster, pillar_root, salt_root, .. } =
+                    &mut choices.rest;
+                [*pillar, *grains, *roster, *pillar_root, *salt_root] = given;
+            }
             ScenarioAction::Inventory(inventory) => choices.inventory = Some(inventory),
             ScenarioAction::Release(release) => choices.release = release,
             ScenarioAction::Restrict { tags, skip_tags, limit } => {

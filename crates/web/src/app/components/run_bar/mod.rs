@@ -1,6 +1,7 @@
 //! What is run, and what is supposed of it.
 
 mod restriction;
+mod salt_inputs;
 mod what_ifs;
 
 use flushline_web::Inventory;
@@ -10,6 +11,7 @@ use super::select::{Group, Select};
 use super::{Store, use_store};
 use crate::state::{Action, Pane, ScenarioAction, State};
 use restriction::Restriction;
+use salt_inputs::SaltInputs;
 use what_ifs::WhatIfs;
 pub(super) use what_ifs::withdraw;
 
@@ -33,12 +35,14 @@ pub(super) fn RunBar() -> Html {
             <button class="opener unfold" aria-expanded={is_open.to_string()} onclick={toggle}>{"Scenario"}</button>
             <span class="caption">{"Run"}</span>
             {menus(&store)}
-            <Restriction />
+            if store.is_salt() { <SaltInputs /> } else { <Restriction /> }
             <WhatIfs />
-            <div class="switches">
-                {switch("--force-handlers", choices.force_handlers, ScenarioAction::ForceHandlers)}
-                {switch("--check", choices.check_mode, ScenarioAction::CheckMode)}
-            </div>
+            if !store.is_salt() {
+                <div class="switches">
+                    {switch("--force-handlers", choices.force_handlers, ScenarioAction::ForceHandlers)}
+                    {switch("--check", choices.check_mode, ScenarioAction::CheckMode)}
+                </div>
+            }
         </section>
     }
 }
@@ -79,11 +83,11 @@ fn menus(store: &Store) -> Html {
         let path = Some(path).filter(|path| !path.is_empty());
         ScenarioAction::Inventory(path.map_or(Inventory::None, Inventory::Path))
     });
-    let releases = menu.releases.iter().rev().map(|it| (it.clone(), format!("ansible-core {it}")));
+    let releases = menu.releases.iter().rev().map(|it| (it.clone(), store.name_release(it)));
     html! {
         <>
             <Select
-                label="Playbook"
+                label={if store.is_salt() { "SLS file" } else { "Playbook" }}
                 value={entry(store).cloned().unwrap_or_default()}
                 groups={entries(store)}
                 onchange={store.on(ScenarioAction::Entry)}
@@ -94,19 +98,24 @@ fn menus(store: &Store) -> Html {
                 groups={vec![blank(&automatic_release(store)), Group::new("", releases)]}
                 onchange={store.on(|it: String| ScenarioAction::Release((!it.is_empty()).then_some(it)))}
             />
-            <Select label="Inventory" value={inventory} groups={inventories} onchange={choose_inventory} />
+            if !store.is_salt() {
+                <Select label="Inventory" value={inventory} groups={inventories} onchange={choose_inventory} />
+            }
         </>
     }
 }
 
 fn entry(state: &State) -> Option<&String> {
-    state.project().choices.entry.as_ref().or(state.menu.entry.as_ref())
+    state.project().choices.entry(&state.menu)
 }
 
 fn entries(state: &State) -> Vec<Group> {
     let menu = &state.menu;
-    let is_listed =
-        |path| [&menu.playbooks, &menu.roles, &menu.task_files].iter().any(|it| it.contains(path));
+    let is_listed = |path| {
+        [&menu.playbooks, &menu.roles, &menu.task_files, &menu.sls_files]
+            .iter()
+            .any(|it| it.contains(path))
+    };
     // While it is being edited, the entry may be too broken to be recognised.
     let unlisted = entry(state).filter(|path| !is_listed(*path));
     vec![
@@ -114,6 +123,7 @@ fn entries(state: &State) -> Vec<Group> {
         paths("Playbooks", &menu.playbooks),
         paths("Roles", &menu.roles),
         paths("Task files", &menu.task_files),
+        paths("Salt", &menu.sls_files),
     ]
 }
 
@@ -129,7 +139,9 @@ fn blank(text: &str) -> Group {
 fn automatic_release(state: &State) -> String {
     let release = state.analysis.as_ref().map(|analysis| &analysis.plain.trace().engine);
     match release.filter(|release| !release.requested) {
-        Some(release) => format!("core {} (auto)", release.version),
+        Some(release) => {
+            format!("{} {} (auto)", release.name.trim_start_matches("ansible-"), release.version)
+        }
         None => "Newest that accepts it".to_owned(),
     }
 }

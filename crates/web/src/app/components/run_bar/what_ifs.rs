@@ -16,7 +16,8 @@ const NOTHING: &str = "nothing";
 pub(super) fn WhatIfs() -> Html {
     let store = use_store();
     let choices = &store.project().choices;
-    let defaults = [("", "Every task that can change does"), (NOTHING, "Nothing changes")];
+    let usual = format!("Every {} that can change does", store.word("task"));
+    let defaults = [("", &*usual), (NOTHING, "Nothing changes")];
     let what_if = |(index, what_if): (usize, &WhatIf)| {
         let label = what_if.label(store.analysis.as_ref().map(|analysis| &*analysis.plain));
         chip(&label, store.objection_to(what_if), withdraw(&store, index))
@@ -52,7 +53,7 @@ pub(super) fn WhatIfs() -> Html {
                 <ul class="chips" aria-label="What-ifs">{for chips}</ul>
             }
             {drop_down("add-what-if", "Add a what-if", html! { {"+ Add"} }, adder(&store))}
-            if !choices.again {
+            if !choices.again && !store.is_salt() {
                 <button class="again" onclick={run_again}>{"Run it again"}</button>
             }
         </>
@@ -89,6 +90,10 @@ fn adder(store: &Store) -> Html {
     let set = store
         .on(|[name, value]: [String; 2]| ScenarioAction::Suppose(WhatIf::value(&name, &value)));
     let give = store.on(|[it]: [String; 1]| ScenarioAction::Suppose(WhatIf::given(&it, true)));
+    let example = match store.is_salt() {
+        true => "grains.os_family == 'Debian'",
+        false => "ansible_os_family == 'Debian'",
+    };
     let variable = html! {
         <>
             {field("Variable", "tls_enabled", "", true)}
@@ -98,16 +103,16 @@ fn adder(store: &Store) -> Html {
     };
     let condition = html! {
         <>
-            {field("Undecided condition", "ansible_os_family == 'Debian'", "", true)}
+            {field("Undecided condition", example, "", true)}
             <button>{"Take it to hold"}</button>
         </>
     };
     html! {
         <>
-            {form(set, variable)}
+            {for (!store.is_salt()).then(|| form(set, variable))}
             {form(give, condition)}
             <p class="quiet">
-                {"To make a task change or fail, select its row and press "}<kbd>{"w"}</kbd>
+                {"To make a step change or fail, select its row and press "}<kbd>{"w"}</kbd>
                 {", or choose under What if in the inspector."}
             </p>
         </>

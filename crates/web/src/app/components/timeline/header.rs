@@ -5,6 +5,7 @@ use yew::prelude::*;
 use super::dialog::Topic;
 use super::drawing::{Drawing, Shared};
 use crate::components::glyph;
+use crate::components::text::heading;
 
 #[derive(Properties, PartialEq)]
 pub(super) struct Props {
@@ -23,7 +24,7 @@ pub(super) fn Header(Props { drawing, top_line }: &Props) -> Html {
         <div class="header" role="row" aria-rowindex="1">
             <div role="columnheader" class="title">
                 {drawing.surroundings(*top_line)}
-                <span class="caption">{"Task"}</span>
+                <span class="caption">{heading(seen.trace(), "task")}</span>
             </div>
             if !drawing.widths.compact {
                 <div role="columnheader" class="hosts">

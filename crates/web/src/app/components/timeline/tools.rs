@@ -23,16 +23,17 @@ pub(super) fn Tools(Props { open }: &Props) -> Html {
     let pick = use_memo((), |()| store.on(|host| Action::Step(Move::Pick(host))));
     let Some(run) = store.run() else { return Html::default() };
     let stepper = &run.stepper;
-    let level = |detail, name| {
+    let level = |detail, name: &str| {
         let onclick = store.on(move |_| Action::Step(Move::Show(detail)));
         html! { <button aria-pressed={(stepper.detail() == detail).to_string()} {onclick}>{name}</button> }
     };
-    let narrowest = if stepper.evidence().is_some() { "This finding" } else { "This handler" };
+    let narrowest =
+        format!("This {}", stepper.evidence().map_or(store.word("handler"), |_| "finding"));
     html! {
         <div class="timeline-tools">
             <div class="segments" role="group" aria-label="Rows shown">
-                {for stepper.narrowest().map(|it| level(it, narrowest))}
-                {level(Detail::Handlers, "All handlers")}
+                {for stepper.narrowest().map(|it| level(it, &narrowest))}
+                {level(Detail::Handlers, &format!("All {}s", store.word("handler")))}
                 {level(Detail::All, "Every step")}
             </div>
             if run.timeline.trace().hosts.len() > 1 {

@@ -107,7 +107,8 @@ fn document<'a>(store: &'a Store, path: &'a str) -> Document<'a> {
 }
 
 fn heading(store: &Store, path: &Arc<str>, line: u32) -> Html {
-    let other_playbook = store.menu.playbooks.iter().find(|it| **it == **path).cloned();
+    let mut entries = store.menu.playbooks.iter().chain(&store.menu.sls_files);
+    let other_playbook = entries.find(|it| **it == **path).cloned();
     let other_playbook = other_playbook.filter(|path| store.menu.entry.as_ref() != Some(path));
     let has_step = store.move_to_line(line).is_some();
     let title = match has_step {
@@ -119,7 +120,7 @@ fn heading(store: &Store, path: &Arc<str>, line: u32) -> Html {
             <h3>{&**path}if !store.project().has(path) { <span>{" read-only"}</span> }</h3>
             if let Some(path) = other_playbook.filter(|_| !has_step) {
                 <button class="link" onclick={store.on(move |_| ScenarioAction::Entry(path.clone()))}>
-                    {"Run this playbook"}
+                    {if store.is_salt() { "Run this file" } else { "Run this playbook" }}
                 </button>
             } else {
                 <button class="link" {title} aria-disabled={(!has_step).to_string()} onclick={store.on(move |_| WorkspaceAction::ShowStep(line))}>

@@ -87,7 +87,7 @@ fn summary(store: &Store) -> String {
     if let Some(trace) = store.trace() {
         let is_complete = trace.outcome == Outcome::Completed;
         match (trace.missing_roles.len(), trace.gaps.len()) {
-            (0, 0) if is_complete => parts.push("no missing roles".into()),
+            (0, 0) if is_complete && !store.is_salt() => parts.push("no missing roles".into()),
             (0, 0) => {}
             (0, gaps) => parts.push(count(gaps, "gap")),
             (roles, _) => parts.push(count(roles, "missing role")),

@@ -42,7 +42,7 @@ pub(crate) fn PasteDialog() -> Html {
         }
     };
     html! {
-        <Dialog title="Paste a task list, a playbook or a role" class="paste" {open} onclose={&close}>
+        <Dialog title="Paste a task list, a playbook, a role or Salt states" class="paste" {open} onclose={&close}>
             <p>
                 {"For several files, put a line such as "}<code>{"-- tasks/main.yml --"}</code>
                 {" above each, or paste the output of "}<code>{"tail -n+1 */*.yml"}</code>{"."}
