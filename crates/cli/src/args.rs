@@ -38,6 +38,9 @@ pub(crate) enum Command {
         /// The name in brackets after a finding's level
         rule: Option<String>,
     },
+
+    /// Print the script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 const AFTER_HELP: &str = "The flags of ansible-playbook that mean nothing here (-b, -u, -v, --diff and so on) \
@@ -97,6 +100,14 @@ pub(crate) struct CheckArgs {
     /// The settings to use [default: the nearest flushline.yml]
     #[arg(long, value_name = "FILE")]
     pub(crate) config: Option<String>,
+
+    /// Report only the findings that this file does not hold
+    #[arg(long, value_name = "FILE")]
+    pub(crate) baseline: Option<String>,
+
+    /// Accept all that is found for now, by writing it to this file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "fix", "show_fixes", "format"])]
+    pub(crate) write_baseline: Option<String>,
 
     /// Apply the fixes, and report what is left
     #[arg(long)]
@@ -210,6 +221,8 @@ pub(crate) enum TraceFormat {
 pub(crate) enum CheckFormat {
     Text,
     Json,
+    Sarif,
+    Github,
     Html,
 }
 

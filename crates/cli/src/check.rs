@@ -5,15 +5,17 @@ use std::process::ExitCode;
 use flushline::check::{Config, Report, Request, Severity};
 use flushline::{Error, Files};
 use flushline_source::Overlay;
+use flushline_view::count;
 use flushline_view::text::{self, CheckContext, Fixes, Options, Repair};
 use serde::Serialize;
 
 use crate::args::{CheckArgs, CheckFormat, Format};
+use crate::ci::{self, Baseline, Origin};
 use crate::disk::Disk;
 use crate::fix::{self, Watched};
 use crate::input::{Input, Source};
 use crate::report::Reporter;
-use crate::{WRONG_CALL, output, site};
+use crate::{WRONG_CALL, output, progress, site};
 
 #[derive(Serialize)]
 struct Outcome {
@@ -22,6 +24,9 @@ struct Outcome {
     /// Only with `--fix`.
     #[serde(skip_serializing_if = "Option::is_none")]
     repairs: Option<Vec<Repair>>,
+    /// Only with `--baseline`: how many findings it has kept back.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baselined: Option<usize>,
 }
 
 pub(crate) fn run(args: &CheckArgs) -> Result<ExitCode, Error> {
@@ -41,24 +46,46 @@ pub(crate) fn run(args: &CheckArgs) -> Result<ExitCode, Error> {
     if args.fix {
         return Err(Error::new(format!("--fix cannot write to {what}; use --show-fixes")));
     }
+    if args.baseline.is_some() || args.write_baseline.is_some() {
+        return Err(Error::new(format!("a baseline is for files on the disk, and not for {what}")));
+    }
     check_text(args, &disk, request, typed)
 }
 
 fn check_folder(args: &CheckArgs, disk: &Disk, mut request: Request) -> Result<ExitCode, Error> {
     let config = args.config.as_deref().map(Source::spell);
     request.config = Config::load(disk, &request.paths, config.as_deref())?;
+    let baseline = args.baseline.as_ref().map(|file| Baseline::read(disk, &Source::spell(file)));
+    let baseline = baseline.transpose()?;
+    let check = |files: &dyn Files| {
+        let mut report = progress::check(files, &request)?;
+        let baselined = baseline.as_ref().map(|it| it.sift(&mut report.findings, disk));
+        Ok::<_, Error>((report, baselined))
+    };
     let watched = Watched::new(disk);
-    let mut report = flushline::check(if args.fix { &watched } else { disk }, &request)?;
+    let (mut report, mut baselined) = check(if args.fix { &watched } else { disk })?;
+    if let Some(file) = &args.write_baseline {
+        return write_baseline(disk, &Source::spell(file), &report);
+    }
     let repairs = args.fix.then(|| fix::apply(&report.findings, &watched, &request));
     if repairs.iter().flatten().any(|repair| repair.left_because.is_none()) {
-        report = flushline::check(disk, &request)?;
+        (report, baselined) = check(disk)?;
     }
     for entry in report.findings.iter_mut().filter_map(|finding| finding.replay.first_mut()) {
         if entry.starts_with('-') {
             entry.insert_str(0, "./");
         }
     }
-    finish(args, disk, &request, &Outcome { report, repairs })
+    finish(args, disk, &request, &Outcome { report, repairs, baselined })
+}
+
+fn write_baseline(disk: &Disk, file: &str, report: &Report) -> Result<ExitCode, Error> {
+    if report.read.entries == 0 {
+        return Err(Error::new("nothing could be checked, so no baseline is written"));
+    }
+    Baseline::write(disk, file, &report.findings)?;
+    output::tell("baseline", &format!("{file} holds {}", count(report.findings.len(), "finding")));
+    Ok(ExitCode::SUCCESS)
 }
 
 /// Checks a bundle or standard input, which a replay has to name as it was `typed`.
@@ -85,7 +112,7 @@ fn check_text(
             let scenario = std::mem::take(&mut finding.replay).into_iter().skip(1);
             finding.replay = [typed.to_owned()].into_iter().chain(choice).chain(scenario).collect();
         }
-        finish(args, files, &request, &Outcome { report, repairs: None })
+        finish(args, files, &request, &Outcome { report, repairs: None, baselined: None })
     })
 }
 
@@ -108,8 +135,18 @@ fn finish(
     match args.format {
         CheckFormat::Text => output::print(outcome, render, Format::Text, args.all),
         CheckFormat::Json => output::print(outcome, render, Format::Json, args.all),
+        CheckFormat::Sarif => {
+            output::write(&format!("{:#}\n", ci::sarif(&outcome.report, files, site.as_ref())))
+        }
+        CheckFormat::Github => {
+            let origin = Origin::repository(files);
+            output::write(&ci::annotations(&outcome.report, &origin, site.as_ref()))
+        }
         CheckFormat::Html => print_report(args, files, request, &outcome.report),
     }?;
+    if let Some(known) = outcome.baselined.filter(|known| *known > 0) {
+        output::tell("baseline", &format!("{} not shown", count(known, "known finding")));
+    }
     let Report { findings, read, .. } = &outcome.report;
     Ok(match findings.iter().any(|finding| finding.severity < Severity::Hint) {
         true => ExitCode::FAILURE,

@@ -3,6 +3,7 @@
 mod args;
 mod baseline;
 mod check;
+mod ci;
 mod diff;
 mod disk;
 mod explain;
@@ -11,6 +12,7 @@ mod git;
 mod input;
 mod log;
 mod output;
+mod progress;
 mod report;
 mod revision;
 mod share;
@@ -19,7 +21,7 @@ mod trace;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use flushline::Error;
 use flushline_view::text;
 
@@ -48,6 +50,11 @@ fn fail(message: &str) -> ExitCode {
 fn run(command: &Command) -> Result<ExitCode, Error> {
     match command {
         Command::Check(args) => return check::run(args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(*shell, &mut Cli::command(), "flushline", &mut script);
+            output::write(&String::from_utf8_lossy(&script))
+        }
         Command::Explain { rule } => explain::run(rule.as_deref()),
         Command::Share(args) => share::run(args),
         Command::Trace(args) => trace::run(args),

@@ -1,0 +1,52 @@
+//! Findings as the workflow commands that GitHub Actions turns into annotations.
+
+use flushline::check::{Finding, Report, Severity};
+use flushline::share::Site;
+use flushline_view::count;
+
+use super::{Origin, replay};
+
+/// One line for each finding, and one for all that could not be checked.
+pub(crate) fn annotations(report: &Report, origin: &Origin<'_>, site: Option<&Site>) -> String {
+    let mut lines: String = report.findings.iter().map(|it| annotation(it, origin, site)).collect();
+    if let [first, ..] = &report.gaps[..] {
+        let (all, file) = (count(report.gaps.len(), "part"), origin.spell(&first.at.file));
+        let text = format!(
+            "{all} could not be checked. The first is at {file}:{}: {}",
+            first.at.line, first.text
+        );
+        lines += &format!("::notice title=flushline::{}\n", escaped(&text, ""));
+    }
+    lines
+}
+
+fn annotation(finding: &Finding, origin: &Origin<'_>, site: Option<&Site>) -> String {
+    let command = match finding.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Hint => "notice",
+    };
+    let causes = (1..).zip(&finding.because).map(|(number, it): (u32, _)| {
+        format!("{number}. {} ({}:{})", it.text, origin.spell(&it.at.file), it.at.line)
+    });
+    let paragraphs = [finding.message.clone()].into_iter().chain(causes);
+    let paragraphs = paragraphs
+        .chain([format!("help: {}", finding.advice)])
+        .chain(replay(finding).map(|call| format!("replay: {call}")))
+        .chain(site.map(|site| site.page(&format!("rules/{}/", finding.rule))));
+    let message: Vec<String> = paragraphs.map(|text| escaped(&text, "")).collect();
+    let file = escaped(&origin.spell(&finding.at.file), ":,");
+    let (line, rule) = (finding.at.line, &finding.rule);
+    format!("::{command} file={file},line={line},title=flushline {rule}::{}\n", message.join("%0A"))
+}
+
+/// No text may end its line, which would let it start a command, nor hold the runner's older
+/// `##[command]`, which counts anywhere.
+fn escaped(text: &str, separators: &str) -> String {
+    let escape = |it: char| match it {
+        _ if it == '%' || separators.contains(it) => format!("%{:02X}", u32::from(it)),
+        _ if it.is_control() || matches!(it, '\u{2028}' | '\u{2029}') => "\u{fffd}".to_owned(),
+        _ => it.to_string(),
+    };
+    text.replace("##[", "## [").chars().map(escape).collect()
+}

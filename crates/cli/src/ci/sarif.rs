@@ -1,0 +1,133 @@
+//! A report as a SARIF 2.1.0 log.
+
+use flushline::check::{Finding, Fix, RULES, Report, Rule, Severity};
+use flushline::share::Site;
+use flushline::{Files, Location, Note};
+use serde_json::{Value, json};
+
+use super::identity::Identity;
+use super::{Origin, replay};
+
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+pub(crate) fn log(report: &Report, files: &dyn Files, site: Option<&Site>) -> Value {
+    let origin = Origin::repository(files);
+    let identify = |finding| Identity::of(finding, files, &origin);
+    let identities: Vec<_> = report.findings.iter().map(identify).zip(&report.findings).collect();
+    let result = |(identity, finding): &(Identity, &Finding)| {
+        // Twins are told apart by their order in the file, which their levels do not change.
+        let is_above = |it: &&(Identity, &Finding)| it.0 == *identity && it.1.at < finding.at;
+        let turn = identities.iter().filter(is_above).count() + 1;
+        result(finding, &format!("{}:{turn}", identity.fingerprint()), &origin)
+    };
+    let gap = |gap: &Note| json!({"level": "note", "message": message(&gap.text), "locations": [place(&gap.at, &origin)]});
+    json!({
+        "$schema": SCHEMA,
+        "version": "2.1.0",
+        "runs": [{
+            "tool": {"driver": {
+                "name": "flushline",
+                "semanticVersion": env!("CARGO_PKG_VERSION"),
+                "rules": RULES.iter().map(|it| rule(it, site)).collect::<Value>(),
+            }},
+            "invocations": [{
+                "executionSuccessful": report.read.entries > 0,
+                "toolExecutionNotifications": report.gaps.iter().map(gap).collect::<Value>(),
+            }],
+            "results": identities.iter().map(result).collect::<Value>(),
+        }],
+    })
+}
+
+fn rule(rule: &Rule, site: Option<&Site>) -> Value {
+    let mut descriptor = json!({
+        "id": rule.name,
+        "shortDescription": message(rule.summary),
+        "fullDescription": message(rule.explanation.split("\n\n").next().unwrap_or_default()),
+        "help": {"text": rule.explanation, "markdown": rule.explanation},
+        "defaultConfiguration": {"level": rule.levels.first().copied().map(level)},
+    });
+    if let Some(site) = site {
+        descriptor["helpUri"] = site.page(&format!("rules/{}/", rule.name)).into();
+    }
+    descriptor
+}
+
+fn result(finding: &Finding, fingerprint: &str, origin: &Origin<'_>) -> Value {
+    let noted = |note: &Note| {
+        let mut location = place(&note.at, origin);
+        location["message"] = message(&note.text);
+        location
+    };
+    let mut result = json!({
+        "ruleId": finding.rule,
+        "level": level(finding.severity),
+        "message": message(&format!("{}. To fix it: {}.", finding.message, finding.advice)),
+        "locations": [place(&finding.at, origin)],
+        "partialFingerprints": {"flushline/v1": fingerprint},
+        "properties": {"byDefault": finding.by_default, "replay": replay(finding)},
+    });
+    if !finding.because.is_empty() {
+        let links: Value =
+            finding.because.iter().map(|it| json!({"location": noted(it)})).collect();
+        result["codeFlows"] = json!([{"threadFlows": [{"locations": links}]}]);
+    }
+    if !finding.also.is_empty() {
+        result["relatedLocations"] = finding.also.iter().map(noted).collect();
+    }
+    if let Some(fix) = &finding.fix {
+        result["fixes"] = json!([changes(fix, origin)]);
+    }
+    result
+}
+
+fn changes(fix: &Fix, origin: &Origin<'_>) -> Value {
+    let mut edits: Vec<_> = fix.edits.iter().collect();
+    edits.sort();
+    let files = edits.chunk_by(|one, next| one.at.file == next.at.file).map(|edits| {
+        let replacements = edits.iter().map(|edit| {
+            let (start, end) = (edit.at.line, edit.at.line + edit.removed);
+            let text: String = edit.lines.iter().map(|line| format!("{line}\n")).collect();
+            json!({
+                "deletedRegion": {"startLine": start, "startColumn": 1, "endLine": end, "endColumn": 1},
+                "insertedContent": {"text": text},
+            })
+        });
+        let file = artifact(&edits[0].at.file, origin);
+        json!({"artifactLocation": file, "replacements": replacements.collect::<Value>()})
+    });
+    json!({"description": message(&fix.title), "artifactChanges": files.collect::<Value>()})
+}
+
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Hint => "note",
+    }
+}
+
+/// In SARIF, brackets make a link and braces a placeholder.
+fn message(text: &str) -> Value {
+    let escape = |it: char| match it {
+        '{' | '}' => format!("{it}{it}"),
+        '[' | ']' => format!("\\{it}"),
+        _ => it.to_string(),
+    };
+    json!({"text": text.chars().map(escape).collect::<String>()})
+}
+
+fn place(at: &Location, origin: &Origin<'_>) -> Value {
+    let region = json!({"startLine": at.line.max(1)});
+    json!({"physicalLocation": {"artifactLocation": artifact(&at.file, origin), "region": region}})
+}
+
+fn artifact(file: &str, origin: &Origin<'_>) -> Value {
+    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    let uri: String = origin.spell(file).bytes().map(escape).collect();
+    json!({"uri": uri, "uriBaseId": "%SRCROOT%"})
+}
