@@ -153,6 +153,23 @@ impl Trace {
         own.and_then(|pair| pair.get(1)).map_or(usual, String::as_str)
     }
 
+    /// A phrase of our own in the engine's words, with their capitals and plurals. It must hold
+    /// nothing that a user has named.
+    pub fn phrase(&self, usual: &str) -> String {
+        let reword = |piece: &str| {
+            let stem = piece.trim_end_matches(|it: char| !it.is_ascii_alphabetic());
+            let stem = stem.strip_suffix('s').unwrap_or(stem);
+            let lower = stem.to_ascii_lowercase();
+            let mut own =
+                Some(self.word(&lower)).filter(|it| *it != lower).unwrap_or(stem).to_owned();
+            if stem != lower {
+                own.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+            }
+            own + &piece[stem.len()..]
+        };
+        usual.split_inclusive(|it: char| !it.is_ascii_alphabetic()).map(reword).collect()
+    }
+
     /// An origin and those that brought it in turn, innermost first.
     pub fn chain(&self, origin: Option<OriginId>) -> impl Iterator<Item = &Origin> {
         let find = |id: Option<OriginId>| self.origins.get(id?.0);

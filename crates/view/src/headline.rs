@@ -167,7 +167,8 @@ impl Timeline {
             let later = &self.trace().events[step.events.end..];
             later.iter().any(|it| it.kind == EventKind::Task && it.host == failure.host)
         };
-        let sequel = failures().all(goes_on).then_some("Later tasks still run there. ");
+        let sequel =
+            failures().all(goes_on).then(|| self.trace().phrase("Later tasks still run there. "));
         Headline {
             tone: Tone::Stopped,
             undecided: failures().all(|failure| failure.guard.is_some()),
@@ -188,7 +189,7 @@ impl Timeline {
             None => "Every task that can change does, unless a what-if says otherwise.",
         };
         let failures = "No task fails, unless it is certain to or a what-if says so.";
-        let mut premises = vec![changes.to_owned(), failures.to_owned()];
+        let mut premises = vec![trace.phrase(changes), trace.phrase(failures)];
         premises.push(sentence(&self.describe_hosts()));
         premises.push(format!("It runs on {}.", self.describe_release()));
         match self.steps().iter().filter(|step| step.undecided).count() {
@@ -229,7 +230,8 @@ impl Timeline {
             0 => "No play has a host to run on.",
             _ => basis,
         };
-        let detail = prose![basis, gaps];
+        let (title, detail) =
+            (self.trace().phrase(&title), prose![self.trace().phrase(basis), gaps]);
         Headline { tone, undecided: false, title: title.into(), detail, at: None }
     }
 }

@@ -24,6 +24,10 @@ impl Setup {
     /// The run that shows a finding, given the `trace` of this one. A witness may name the very
     /// release that this run came to by itself, which makes no difference.
     pub fn witness(&self, trace: &Trace, finding: &Finding) -> Self {
+        // No run shows a contract that matches nothing.
+        if finding.entry.is_empty() {
+            return self.clone();
+        }
         let mut scenario = finding.scenario.clone();
         scenario.ansible_version.clone_from(&self.scenario.ansible_version);
         let release = finding.scenario.ansible_version.as_ref();

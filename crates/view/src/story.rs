@@ -142,7 +142,10 @@ impl Timeline {
             (Ending::Skipped, None) => prose![name("It is skipped."), reason],
             (Ending::Failed, _) => prose![name("It runs and fails."), reason],
             (Ending::Lost, _) if result.is_some_and(|loss| loss.source.is_some()) => {
-                prose![name("The notification is lost"), " when the play ends."]
+                prose![
+                    name("The notification is lost"),
+                    self.trace().phrase(" when the play ends.")
+                ]
             }
             (Ending::Lost, _) => prose![name("The notification is lost."), reason],
             (Ending::Unmatched, _) => prose![name("No handler has that name or listens for it.")],

@@ -106,7 +106,10 @@ impl Grid<'_> {
         match step.kind {
             EventKind::Play => {
                 let note = seen.section_note(id).map(|note| span("note", note));
-                [span("caption", "Play"), name].into_iter().chain(note).collect()
+                [span("caption", seen.trace().phrase("Play")), name]
+                    .into_iter()
+                    .chain(note)
+                    .collect()
             }
             EventKind::Flush => {
                 let caption = seen.flush_caption(id);
@@ -142,7 +145,9 @@ impl Grid<'_> {
         let missed = (!sheet.columns().is_empty()).then(|| {
             let row = tag("div").class("closing").attr("role", "img");
             let row = row.attr("aria-label", sheet.missed_sentence());
-            let title = tag("span").class("title").child(span("name", Missed::TITLE));
+            let title = tag("span")
+                .class("title")
+                .child(span("name", self.strip.sheet.seen().trace().phrase(Missed::TITLE)));
             row.child(title).child(self.lanes("", ROW, self.strip.missed()))
         });
         let stale = sheet.seen().left_stale().map(|stale| {

@@ -83,9 +83,11 @@ impl Run<'_> {
             let cells = cells.iter().map(|cell| tag("td").children(cell.iter().map(fate)));
             tag("tr").child(name).children(cells)
         });
-        let heads = ["Handler"].into_iter().chain(table.hosts.iter().map(String::as_str));
+        let first = timeline.trace().phrase("Handler");
+        let heads = [&*first].into_iter().chain(table.hosts.iter().map(String::as_str));
         let heads = tag("tr").children(heads.map(|it| tag("th").attr("scope", "col").text(it)));
-        let title = format!("{} by host", count(table.rows.len(), "handler"));
+        let title =
+            format!("{} by host", count(table.rows.len(), timeline.trace().word("handler")));
         let table = tag("div").class("fates").child(tag("table").child(heads).lines(rows));
         Some(tag("details").child(tag("summary").text(title)).child(table))
     }

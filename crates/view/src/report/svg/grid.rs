@@ -55,7 +55,11 @@ fn draw_closing(canvas: &mut Canvas, strip: &Strip<'_>, x: i32) {
     canvas.add(rect("panel", 0, canvas.y(), WIDTH, height));
     canvas.rule();
     if has_lanes {
-        canvas.add(CLOSING.put(x, canvas.y() + MIDDLE, Missed::TITLE));
+        canvas.add(CLOSING.put(
+            x,
+            canvas.y() + MIDDLE,
+            &strip.sheet.seen().trace().phrase(Missed::TITLE),
+        ));
         canvas.add(moved(WIDTH - strip.width(), canvas.y()).children(strip.missed()));
         canvas.skip(ROW - 6);
     }

@@ -89,12 +89,13 @@ impl<'a> Titles<'a> {
 
     fn play(&self, row: Row, id: StepId) -> Vec<Element> {
         let seen = self.strip.sheet.seen();
-        let x = self.indent + Font::CAPTION.width("PLAY") + 6;
+        let caption = seen.trace().word("play").to_ascii_uppercase();
+        let x = self.indent + Font::CAPTION.width(&caption) + 6;
         let note = seen.section_note(id).map(|note| format!(" · {note}")).unwrap_or_default();
         let text = Paragraph::default().add(TEXT.bold(), &seen.step(id).title).add(QUIET, &note);
         let lines = text.wrap(self.end_of(row) - x, 1);
         let name = lines.iter().map(|line| line.put(x, TEXT.baseline(MIDDLE)));
-        [Font::CAPTION.put(self.indent, MIDDLE + 1, "PLAY")].into_iter().chain(name).collect()
+        [Font::CAPTION.put(self.indent, MIDDLE + 1, &caption)].into_iter().chain(name).collect()
     }
 
     fn flush(&self, row: Row, id: StepId) -> Vec<Element> {

@@ -127,6 +127,6 @@ impl Sheet {
         if parts.is_empty() {
             parts.push("none".to_owned());
         }
-        format!("{}: {}.", Missed::TITLE, parts.join("; "))
+        format!("{}: {}.", self.seen().trace().phrase(Missed::TITLE), parts.join("; "))
     }
 }

@@ -1,7 +1,6 @@
 use flushline_view::{Lane, LaneId, Move};
 use yew::prelude::*;
 
-use super::text::heading;
 use super::{glyph, use_store};
 use crate::state::Action;
 
@@ -35,7 +34,7 @@ pub(super) fn HandlerList() -> Html {
         (0, all) => format!("{all} notified"),
         (_, all) => format!("{faulty} of {all} affected"),
     };
-    let title = heading(timeline.trace(), "handler") + "s";
+    let title = store.phrase("Handlers");
     html! {
         <section class="handlers cards" aria-label={title.clone()}>
             <header class="pane-title">

@@ -1,6 +1,6 @@
 //! The small pieces of text that many components share. Users' text only ever becomes text nodes.
 
-use flushline_trace::{Location, Note, Trace};
+use flushline_trace::{Location, Note};
 use flushline_view::compare::Standing;
 use flushline_view::{Prose, Remark, Span};
 use yew::prelude::*;
@@ -18,13 +18,6 @@ pub(super) fn prose(prose: &Prose) -> Html {
         Span::Code(text) => html! { <code>{text}</code> },
     };
     prose.0.iter().map(span).collect()
-}
-
-/// The engine's word for one of Ansible's, with a capital.
-pub(super) fn heading(trace: &Trace, usual: &str) -> String {
-    let mut word = trace.word(usual).to_owned();
-    word.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-    word
 }
 
 /// A `file:line` that opens in the editor, if we have that file.

@@ -203,9 +203,9 @@ impl State {
         self.project().choices.is_salt(&self.menu)
     }
 
-    /// The engine's word for what Ansible calls so.
-    pub(crate) fn word<'a>(&'a self, usual: &'a str) -> &'a str {
-        self.trace().map_or(usual, |trace| trace.word(usual))
+    /// In the engine's words.
+    pub(crate) fn phrase(&self, usual: &str) -> String {
+        self.trace().map_or_else(|| usual.to_owned(), |trace| trace.phrase(usual))
     }
 
     pub(crate) fn name_release(&self, version: &str) -> String {

@@ -59,7 +59,7 @@ impl Drawing {
         html! {
             <div role="row" aria-rowindex={index.to_string()} aria-label={sheet.missed_sentence()}>
                 <div role="rowheader" class="title" aria-colspan={(!self.widths.compact).then_some("2")}>
-                    <span>{Missed::TITLE}</span>
+                    <span>{sheet.seen().trace().phrase(Missed::TITLE)}</span>
                 </div>
                 {for sheet.slots().map(cell)}
                 if self.has_others() {

@@ -3,7 +3,6 @@ use flushline_view::{LaneId, Move};
 use yew::prelude::*;
 
 use super::grid::focus_grid;
-use crate::components::text::heading;
 use crate::components::{glyph, use_store};
 use crate::state::Action;
 
@@ -43,12 +42,12 @@ pub(super) fn FateTable(Props { close }: &Props) -> Html {
     html! {
         <div class="fate-table">
             if table.rows.is_empty() {
-                <p class="quiet">{format!("No {} is notified.", store.word("handler"))}</p>
+                <p class="quiet">{store.phrase("No handler is notified.")}</p>
             } else {
                 <table>
                     <thead>
                         <tr>
-                            <th scope="col">{heading(seen.trace(), "handler")}</th>
+                            <th scope="col">{seen.trace().phrase("Handler")}</th>
                             for hosts in &table.hosts { <th scope="col">{hosts}</th> }
                         </tr>
                     </thead>

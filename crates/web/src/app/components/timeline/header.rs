@@ -5,7 +5,6 @@ use yew::prelude::*;
 use super::dialog::Topic;
 use super::drawing::{Drawing, Shared};
 use crate::components::glyph;
-use crate::components::text::heading;
 
 #[derive(Properties, PartialEq)]
 pub(super) struct Props {
@@ -24,7 +23,7 @@ pub(super) fn Header(Props { drawing, top_line }: &Props) -> Html {
         <div class="header" role="row" aria-rowindex="1">
             <div role="columnheader" class="title">
                 {drawing.surroundings(*top_line)}
-                <span class="caption">{heading(seen.trace(), "task")}</span>
+                <span class="caption">{seen.trace().phrase("Task")}</span>
             </div>
             if !drawing.widths.compact {
                 <div role="columnheader" class="hosts">
@@ -49,8 +48,8 @@ impl Drawing {
         let seen = self.sheet.seen();
         let note = seen.play_note(play).map(|note| format!(", {note}")).unwrap_or_default();
         let parts = [
-            ("Play", Some(format!("{}{note}", seen.step(play).title))),
-            ("Role", role.map(str::to_owned)),
+            (seen.trace().phrase("Play"), Some(format!("{}{note}", seen.step(play).title))),
+            (seen.trace().phrase("Role"), role.map(str::to_owned)),
         ];
         html! {
             <span class="surroundings" aria-hidden="true">

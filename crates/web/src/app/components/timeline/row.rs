@@ -98,7 +98,7 @@ impl Drawing {
         match step.kind {
             EventKind::Play => html! {
                 <>
-                    <span class="caption">{"Play"}</span>
+                    <span class="caption">{run.trace().phrase("Play")}</span>
                     {name}
                     if let Some(note) = run.section_note(id) {
                         <span class="note" title={note.clone()}>{note}</span>

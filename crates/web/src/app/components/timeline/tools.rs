@@ -25,15 +25,14 @@ pub(super) fn Tools(Props { open }: &Props) -> Html {
     let stepper = &run.stepper;
     let level = |detail, name: &str| {
         let onclick = store.on(move |_| Action::Step(Move::Show(detail)));
-        html! { <button aria-pressed={(stepper.detail() == detail).to_string()} {onclick}>{name}</button> }
+        html! { <button aria-pressed={(stepper.detail() == detail).to_string()} {onclick}>{store.phrase(name)}</button> }
     };
-    let narrowest =
-        format!("This {}", stepper.evidence().map_or(store.word("handler"), |_| "finding"));
+    let narrowest = if stepper.evidence().is_some() { "This finding" } else { "This handler" };
     html! {
         <div class="timeline-tools">
             <div class="segments" role="group" aria-label="Rows shown">
-                {for stepper.narrowest().map(|it| level(it, &narrowest))}
-                {level(Detail::Handlers, &format!("All {}s", store.word("handler")))}
+                {for stepper.narrowest().map(|it| level(it, narrowest))}
+                {level(Detail::Handlers, "All handlers")}
                 {level(Detail::All, "Every step")}
             </div>
             if run.timeline.trace().hosts.len() > 1 {
