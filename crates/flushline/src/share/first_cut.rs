@@ -46,6 +46,14 @@ pub(super) fn surplus(draft: &Draft, finding: &Finding, witness: &Trace, reach: 
         .collect();
     chain.iter().for_each(|at| guess.want_at(at));
     guess.follow_run(true);
+    if guess.plays.is_empty() {
+        // The chain has no step that runs, so some step of its role shows how that is loaded.
+        let role = role_folder(&finding.at.file);
+        let step =
+            witness.events.iter().find(|it| role.is_some() && role_folder(&it.at.file) == role);
+        step.into_iter().for_each(|it| guess.want_at(&it.at));
+        guess.follow_run(true);
+    }
     if reach > Reach::Chain {
         for (play, event) in in_plays(witness) {
             let is_near =
@@ -64,6 +72,12 @@ pub(super) fn surplus(draft: &Draft, finding: &Finding, witness: &Trace, reach: 
         guess.follow_run(false);
     }
     (0..draft.parts.len()).filter(|id| guess.is_unit(*id) && !guess.wanted[*id]).collect()
+}
+
+/// With a `/` at its end.
+fn role_folder(file: &str) -> Option<&str> {
+    let parts = ["/defaults/", "/vars/", "/tasks/", "/handlers/", "/meta/"];
+    parts.iter().find_map(|it| file.rfind(it)).map(|end| &file[..=end])
 }
 
 /// Each event with the line of its play.
@@ -177,9 +191,8 @@ impl<'a> Guess<'a> {
 
     /// Whether a file belongs to a role that runs, but in none of the wanted plays.
     fn is_elsewhere(&self, file: &str) -> bool {
-        let parts = ["/defaults/", "/vars/", "/tasks/", "/handlers/", "/meta/"];
-        let Some(end) = parts.iter().find_map(|it| file.rfind(it)) else { return false };
-        let events = in_plays(self.witness).filter(|it| it.1.at.file.starts_with(&file[..=end]));
+        let Some(role) = role_folder(file) else { return false };
+        let events = in_plays(self.witness).filter(|it| it.1.at.file.starts_with(role));
         let mut plays = events.map(|it| it.0).peekable();
         plays.peek().is_some() && !plays.any(|it| self.plays.contains(&it))
     }
@@ -206,7 +219,12 @@ impl<'a> Guess<'a> {
                 "register" => follows_setters && names.contains(text),
                 "include_vars" => follows_setters,
                 "import_playbook" => {
-                    files.iter().any(|it| draft.text(id).contains(path::file_name(it)))
+                    let target = draft.text(id);
+                    let is_it = |it: &&str| {
+                        **it == path::join(path::parent(file), &target)
+                            || (target.contains('{') && target.contains(path::file_name(it)))
+                    };
+                    files.iter().any(is_it)
                 }
                 "role" | "roles" | "dependencies" if !text.is_empty() => {
                     let folder = format!("/{}/", text.trim_start_matches(['.', '/']));

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::draft::{Draft, MASK, Replica};
+use super::draft::{Draft, MASK, Replica, Role};
 use super::gather::{self, Watched};
 use super::rename::Spot;
 use super::search::Budget;
@@ -22,20 +22,22 @@ pub(super) fn is_same_finding(
     (&old.rule, old.severity) == (&new.rule, new.severity)
         && (old.name == new.name || draft.renames.apply(&old.name, Spot::Value) == *new.name)
         && (new.by_default || !old.by_default)
-        && asks_no_more(old, &new.scenario, &replica.setup.scenario)
+        && asks_no_more(old, &new.scenario, &replica.setup.scenario, draft)
         && replica.has_moved(&old.at, &new.at)
         && pairwise(&old.because, &new.because, |old, new| replica.has_moved(&old.at, &new.at))
 }
 
 /// Whether the new witness, beyond its `base`, steers nothing of the chain that the old one left
 /// alone. If it did, an override would stand in for a definition that is part of the story.
-fn asks_no_more(old: &Finding, new: &Scenario, base: &Scenario) -> bool {
+fn asks_no_more(old: &Finding, new: &Scenario, base: &Scenario, draft: &Draft) -> bool {
     let known: IndexSet<&str> = levers(&old.scenario).chain(levers(base)).collect();
     let is_in_chain =
         |name| old.because.iter().any(|link| names_in(&link.text).any(|it| it == name));
+    let is_defined =
+        |name| draft.parts.iter().any(|it| it.role == Role::Variable && it.name() == name);
     new.assumptions.len() <= old.scenario.assumptions.len()
         && (old.scenario.no_inventory || !new.no_inventory)
-        && levers(new).all(|it| known.contains(it) || !is_in_chain(it))
+        && levers(new).all(|it| known.contains(it) || !is_in_chain(it) || !is_defined(it))
 }
 
 /// The names in the overrides and the given conditions.

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::credentials::{is_ordinary, is_password_name, is_secret_name, suspects};
+use super::credentials::{is_ordinary, is_password_name, is_secret_name};
 use super::draft::{Draft, Form, Id, MASK, Replica, Role, Shape, State};
 use super::outcome::{are_same_findings, is_same_run};
 use super::rename::Rename;
@@ -192,9 +192,7 @@ fn secret_renames(draft: &Draft, known: &Known) -> Vec<(String, Rename)> {
     for id in draft.all_shown() {
         let text = warnings::own_text(draft, id);
         secrets.extend(known.secrets.iter().filter(|it| text.contains(&**it)).cloned());
-        for piece in warnings::pieces(draft, id, &text) {
-            secrets.extend(suspects(piece).into_iter().map(|it| it.0.to_owned()));
-        }
+        secrets.extend(warnings::suspects_in(draft, id, &text).iter().map(|it| it.0.to_owned()));
         let part = &draft.parts[id];
         if part.can_be_masked() && warnings::suspicion(draft, id).is_some() {
             secrets.extend(

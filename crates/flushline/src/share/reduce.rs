@@ -26,18 +26,19 @@ pub(super) enum Reduction {
 
 /// `witness` is the run that shows the finding in the project.
 pub(super) fn reduce(draft: &mut Draft, finding: &Finding, witness: &Trace) -> Reduction {
-    let gaps = witness.gaps.len() + usize::from(witness.error.is_some());
-    let mut judge =
-        SameFinding { finding, gaps, others: None, witness: None, is_stand_in: witness.stand_in };
+    let mut judge = SameFinding {
+        finding,
+        gaps: usize::MAX,
+        others: None,
+        witness: None,
+        is_stand_in: witness.stand_in,
+    };
     draft.keeps_lines = false;
     let mut search = Search { draft, judge: &mut judge, budget: Budget(BUDGET) };
     let is_cut = [Reach::Chain, Reach::Neighbours, Reach::Plays].into_iter().any(|reach| {
         let surplus = first_cut::surplus(search.draft, finding, witness, reach);
         search.attempt(Edit::Cut, &surplus)
     });
-    let budget = search.budget;
-    judge.gaps = if is_cut { judge.gaps } else { usize::MAX };
-    let mut search = Search { draft, judge: &mut judge, budget };
     if !is_cut && !search.attempt(Edit::Cut, &[]) {
         return Reduction::Unconfirmed;
     }
@@ -97,7 +98,7 @@ fn is_cuttable(draft: &Draft, parent: Id, id: Id) -> bool {
 
 struct SameFinding<'a> {
     finding: &'a Finding,
-    /// How many there may be.
+    /// How many there are now. A cut must not add to them.
     gaps: usize,
     /// The errors and warnings that there are now. A cut must not be the cause of another.
     others: Option<IndexSet<(String, Location)>>,

@@ -7,7 +7,8 @@ pub(super) struct Renames {
     pub(super) entries: IndexMap<String, Rename>,
     /// The first run of letters and digits in each old text, which spares most look-ups.
     openings: IndexSet<String>,
-    longest: usize,
+    /// Of the old texts, the longest first.
+    lengths: Vec<usize>,
 }
 
 pub(super) struct Rename {
@@ -33,7 +34,9 @@ impl Renames {
     /// The index of the entry, which is off. The first for a text counts.
     pub(super) fn add(&mut self, old: &str, rename: Rename) -> usize {
         self.openings.insert(opening(old).to_owned());
-        self.longest = self.longest.max(old.len());
+        if let Err(place) = self.lengths.binary_search_by(|it| old.len().cmp(it)) {
+            self.lengths.insert(place, old.len());
+        }
         let entry = self.entries.entry(old.to_owned());
         let index = entry.index();
         entry.or_insert(rename);
@@ -69,9 +72,7 @@ impl Renames {
     fn found_at(&self, text: &str, start: usize, spot: Spot) -> Option<(usize, &str)> {
         let (before, rest) = text.split_at(start);
         self.openings.get(opening(rest))?;
-        let lengths =
-            (1..=self.longest.min(rest.len())).rev().filter(|it| rest.is_char_boundary(*it));
-        lengths.into_iter().find_map(|length| {
+        self.lengths.iter().copied().filter(|it| rest.is_char_boundary(*it)).find_map(|length| {
             let (old, after) = rest.split_at(length);
             if old.ends_with(is_letter) && after.starts_with(is_letter) {
                 return None;

@@ -5,22 +5,40 @@ use indexmap::IndexSet;
 use super::Warning;
 use super::credentials::{is_secret_name, suspects};
 use super::draft::{Draft, Form, Home, Id, MASK, Replica, Role, Shape, State, Syntax};
+use super::rename::Rename;
 use super::vocabulary::{among, literals, names_in};
 
 /// One for each line that has something. None repeats the text that it is about.
 pub(super) fn remaining(draft: &Draft, replica: &Replica) -> Vec<Warning> {
-    let kept: Vec<_> = draft.renames.entries.iter().filter(|it| !it.1.is_on).collect();
+    // A rename also misses a text that is part of a longer word.
+    let is_distinct = |old: &str, it: &Rename| {
+        old.len() > 5
+            && !it.is_ambiguous
+            && draft.renames.entries.values().all(|it| !it.new.contains(old))
+    };
+    let kept: Vec<_> = draft
+        .renames
+        .entries
+        .iter()
+        .filter(|(old, it)| !it.is_on || is_distinct(old, it))
+        .collect();
     let (mut warnings, mut places) = (Vec::new(), IndexSet::new());
     for id in draft.all_shown() {
         let (part, text) = (&draft.parts[id], own_text(draft, id));
         let document = &draft.documents[part.document];
-        let stays =
-            kept.iter().find(|it| text.contains(it.0)).map(|(_, rename)| match rename.is_host {
-                true => "a host's name or address goes out, because the verdict depends on it"
-                    .to_owned(),
-                false => "what looks like a credential goes out, because the verdict depends on it"
-                    .to_owned(),
-            });
+        let stays = kept.iter().find(|it| text.contains(it.0)).map(|(_, rename)| {
+            let what = if rename.is_host {
+                "a host's name or address"
+            } else {
+                "what looks like a credential"
+            };
+            let why = if rename.is_on {
+                "as part of a longer word"
+            } else {
+                "because the verdict depends on it"
+            };
+            format!("{what} goes out, {why}")
+        });
         let is_raw = document.syntax == Syntax::Text
             && part.role == Role::Frame
             && matches!(part.shape, Shape::Words);
@@ -70,7 +88,7 @@ pub(super) fn suspicion(draft: &Draft, id: Id) -> Option<&'static str> {
             return Some("a password or a key, by its name");
         }
     }
-    pieces(draft, id, &text).into_iter().find_map(|piece| Some(suspects(piece).first()?.1))
+    Some(suspects_in(draft, id, &text).first()?.1)
 }
 
 /// What goes out of a part itself: its key and value, its words as one text, or its file's path.
@@ -83,11 +101,17 @@ pub(super) fn own_text(draft: &Draft, id: Id) -> String {
     [file, draft.written_key(id), value].map(Option::unwrap_or_default).join("\0")
 }
 
-/// The pieces of that text that are written out.
-pub(super) fn pieces<'t>(draft: &Draft, id: Id, text: &'t str) -> Vec<&'t str> {
+/// What looks like a credential in that text, and is written out and not computed.
+pub(super) fn suspects_in<'t>(
+    draft: &Draft,
+    id: Id,
+    text: &'t str,
+) -> Vec<(&'t str, &'static str)> {
     let mut fields = text.splitn(3, '\0');
-    let mut pieces: Vec<&str> = fields.by_ref().take(2).collect();
+    let names: Vec<&str> = fields.by_ref().take(2).collect();
     let value = fields.next().unwrap_or_default();
-    pieces.extend(literals(value, draft.is_condition(id)));
-    pieces
+    let written = literals(value, draft.is_condition(id));
+    // In `token == 'abc'`, only what stands outside the quotes tells what is inside.
+    let named = suspects(value).into_iter().filter(|it| written.contains(&it.0));
+    names.iter().chain(&written).flat_map(|it| suspects(it)).chain(named).collect()
 }

@@ -236,7 +236,7 @@ impl<'a> Writer<'a> {
             self.note(child);
             let key = self.key(child, false);
             self.text.push_str(key.as_deref().unwrap_or("-"));
-            if !self.is_collection(child) || self.is_one_line(child) {
+            if !self.is_collection(child) || self.is_one_line(child) || self.is_crowded(child) {
                 self.text.push(' ');
                 self.scalar_or_flow(child, indent + 2);
             } else if key.is_none() {
@@ -254,6 +254,18 @@ impl<'a> Writer<'a> {
         let is_lone_entry = part.key.is_none() && draft.children(id).count() == 1;
         !is_lone_entry
             && draft.shown(draft.span(id)).all(|it| self.part(it).lines[0] <= part.lines[0])
+    }
+
+    /// Whether a line for each entry would push what follows off its line, as after a merge.
+    fn is_crowded(&self, id: Id) -> bool {
+        let (draft, part) = (self.draft, self.part(id));
+        let mut last = part.lines[0] - u32::from(part.key.is_none() && part.lines[0] > 0);
+        draft.keeps_lines
+            && draft
+                .children(id)
+                .map(|it| self.part(it).lines[0])
+                .any(|line| line <= std::mem::replace(&mut last, line))
+            && draft.shown(draft.span(id)).skip(1).all(|it| self.part(it).role != Role::Step)
     }
 
     fn key(&self, id: Id, is_in_flow: bool) -> Option<String> {

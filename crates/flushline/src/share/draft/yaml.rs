@@ -206,6 +206,7 @@ impl Context {
             (Self::Variables | Self::Host, _) => Self::Value(Role::Variable),
             (Self::RoleMeta, "dependencies") => Self::Steps(StepKind::Role),
             (Self::RoleMeta, "galaxy_info") | (Self::Settings, "site") => Self::Value(Role::Idle),
+            (Self::RoleMeta, "argument_specs") => Self::Value(Role::Unread),
             (Self::Settings, "vary") => Self::Value(Role::Read),
             (Self::Settings, _) => Self::Frame,
             (Self::Groups, "plugin") => Self::Frame,
