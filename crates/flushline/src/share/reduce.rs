@@ -80,18 +80,20 @@ fn cuttable_in(draft: &Draft, id: Id) -> Vec<Id> {
 fn is_cuttable(draft: &Draft, parent: Id, id: Id) -> bool {
     let (above, part) = (&draft.parts[parent], &draft.parts[id]);
     let name = part.name();
-    let is_loop = name == "loop" || name.starts_with("with_");
-    let uses_item = || {
-        draft
-            .children(parent)
-            .any(|it| it != id && names_in(&draft.text(it)).any(|it| it == "item"))
+    let sets = match name {
+        "register" => part.value(),
+        _ => (name == "loop" || name.starts_with("with_")).then_some("item"),
+    };
+    let is_used = |set| {
+        let mut others = draft.children(parent).filter(|it| *it != id);
+        others.any(|it| names_in(&draft.text(it)).any(|it| it == set))
     };
     match (&above.shape, part.role) {
         (Shape::Words, _) if draft.documents[part.document].syntax == Syntax::Text => false,
         (Shape::Lines, Role::Frame) => draft.documents[part.document].syntax != Syntax::Text,
         (_, Role::Variable | Role::Host) => true,
         (Shape::Words, _) if name.is_empty() => false,
-        _ if above.role == Role::Step => name != "name" && !(is_loop && uses_item()),
+        _ if above.role == Role::Step => name != "name" && !sets.is_some_and(is_used),
         _ => !(above.role == Role::Frame && among(name, TELLING_ARGUMENTS)),
     }
 }

@@ -74,6 +74,14 @@ fn each_fault_has_its_own_message() {
     insta::assert_snapshot!(told.join("\n"));
 }
 
+/// Had it been inflated to its end, the checksum there would have called it damaged.
+#[test]
+fn a_bomb_is_refused_at_the_cap() {
+    let mut link = forged(&format!("file|bomb|{};", "0".repeat(MAX_BYTES + 100_000)));
+    link.replace_range(link.len() - 16..link.len() - 4, "B0mbB0mbB0mb");
+    assert_eq!(Link::read(&link).unwrap_err().fault, Fault::Oversized);
+}
+
 #[test]
 fn paths_stay_in_the_project() {
     for path in ["", "/etc/passwd", "../a", "a/../../b", "a/./b", "a//b", "a/", "..\\a", "a\nb"] {

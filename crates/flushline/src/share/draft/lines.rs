@@ -30,7 +30,8 @@ impl Draft {
         } else {
             text
         };
-        for (index, (space, word)) in words(text).into_iter().enumerate() {
+        let mut starts_command = true;
+        for (space, word) in words(text) {
             let pair = word.split_once('=').filter(|(name, _)| match sentence {
                 Sentence::Text => false,
                 Sentence::Command => among(name, COMMAND_OPTIONS),
@@ -39,7 +40,8 @@ impl Draft {
                         && name.chars().all(|it| it.is_alphanumeric() || "_-.".contains(it))
                 }
             });
-            let is_program = index == 0 && !word.contains(['"', '\'', '=']);
+            let is_first = std::mem::replace(&mut starts_command, among(word, "&& || |"));
+            let is_program = is_first && !word.contains(['"', '\'', '=']);
             let role = match (sentence, pair) {
                 _ if word.is_empty() => Role::Frame,
                 (Sentence::Control, None) => Role::Frame,
