@@ -3,9 +3,11 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
+use flushline_ansible::outline;
 use flushline_source::path;
+use flushline_trace::Outline;
 use flushline_view::Setup;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use crate::check::{self, Config, Finding, Report, Severity};
 use crate::{Error, FileKind, Files, MemoryFiles, ReadError, Trace};
@@ -27,9 +29,10 @@ pub(super) fn check(
     check::check_through(files, Some(loaded), &request, &mut |_| {})
 }
 
-/// Notes each file that is read or found. It follows no link, because a copy can hold none.
+/// Notes each file that is read or found.
 pub(super) struct Watched<'a> {
     files: &'a dyn Files,
+    follows_links: bool,
     /// With whether it was read, and not just found.
     used: RefCell<IndexMap<String, bool>>,
 }
@@ -41,8 +44,14 @@ pub(super) struct Gathered {
 }
 
 impl<'a> Watched<'a> {
+    /// For runs. It follows no link, because a copy can hold none.
     pub(super) fn new(files: &'a dyn Files) -> Self {
-        Self { files, used: RefCell::default() }
+        Self { files, follows_links: false, used: RefCell::default() }
+    }
+
+    /// For the search of a whole project, which has to know where it has been.
+    pub(super) fn following_links(files: &'a dyn Files) -> Self {
+        Self { follows_links: true, ..Self::new(files) }
     }
 
     pub(super) fn into_used(self) -> IndexMap<String, bool> {
@@ -55,6 +64,29 @@ impl<'a> Watched<'a> {
             let is_known = self.used.borrow().keys().any(|it| self.files.real_path(it) == *at.file);
             if !is_known {
                 _ = self.read(&at.file);
+            }
+        }
+    }
+
+    /// A handler is in use if any file notifies it, whether a run loads that file or not. Among the
+    /// files that the rules have read `aside`, this adds one for each handler that needs it.
+    pub(super) fn add_notifiers(&self, aside: Watched<'_>) {
+        let outline = |file: &String| Some(outline(file, &self.files.read(file).ok()?));
+        let texts = |outline: &Outline, keyword| -> Vec<String> {
+            let wires = outline.wires.iter().filter(|it| it.keyword == keyword);
+            wires.flat_map(|it| &it.texts).map(|it| it.0.clone()).collect()
+        };
+        let loaded: Vec<Outline> = self.used.borrow().keys().filter_map(outline).collect();
+        let mut notified: IndexSet<String> =
+            loaded.iter().flat_map(|it| texts(it, "notify")).collect();
+        let names = loaded.iter().flat_map(|it| &it.handlers).map(|it| it.0.clone());
+        let heard: IndexSet<String> =
+            names.chain(loaded.iter().flat_map(|it| texts(it, "listen"))).collect();
+        for (file, _) in aside.into_used().iter().filter(|it| *it.1) {
+            let sent = outline(file).map(|it| texts(&it, "notify")).unwrap_or_default();
+            if sent.iter().any(|it| heard.contains(it) && !notified.contains(it)) {
+                _ = self.read(file);
+                notified.extend(sent);
             }
         }
     }
@@ -117,6 +149,10 @@ impl Files for Watched<'_> {
 
     fn working_folder(&self) -> &str {
         self.files.working_folder()
+    }
+
+    fn real_path(&self, path: &str) -> String {
+        if self.follows_links { self.files.real_path(path) } else { path.to_owned() }
     }
 
     fn environment(&self, name: &str) -> Option<String> {

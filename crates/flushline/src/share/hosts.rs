@@ -34,7 +34,7 @@ pub(super) fn renames(
     }
     let is_shown = |name: &&String| names_in(name).next().is_some_and(|it| taken.contains(it));
     hosts.extend(known.iter().filter(is_shown).map(String::as_str));
-    hosts.retain(|it| !among(it, NOBODY) && !it.is_empty());
+    hosts.retain(|it| !among(it, NOBODY) && it.starts_with(char::is_alphanumeric));
     // In order, so that the new names sort as the old ones did.
     let mut hosts: Vec<String> = hosts.into_iter().map(str::to_owned).collect();
     hosts.order();

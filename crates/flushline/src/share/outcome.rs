@@ -73,7 +73,8 @@ pub(super) fn is_same_run(old: &Trace, new: &Trace, replica: &Replica, with_targ
             })
     };
     (old.outcome, &old.engine.version) == (new.outcome, &new.engine.version)
-        && (old.gaps.len(), old.stale.len()) == (new.gaps.len(), new.stale.len())
+        && old.gaps.len() >= new.gaps.len()
+        && old.stale.len() == new.stale.len()
         && pairwise(old.error.as_slice(), new.error.as_slice(), |a, b| {
             replica.has_moved(&a.at, &b.at)
         })
@@ -91,7 +92,15 @@ impl Replica {
     }
 
     pub(super) fn trace(&self, budget: &mut Budget) -> Result<Trace, Error> {
-        let trace = crate::trace(&self.files, &self.setup.entry, &self.setup.scenario);
+        self.trace_in(&self.setup.scenario, budget)
+    }
+
+    pub(super) fn trace_in(
+        &self,
+        scenario: &Scenario,
+        budget: &mut Budget,
+    ) -> Result<Trace, Error> {
+        let trace = crate::trace(&self.files, &self.setup.entry, scenario);
         budget.spend(100 + self.size() / 20 + trace.as_ref().map_or(0, |it| it.events.len() * 4));
         trace
     }

@@ -61,7 +61,9 @@ impl Packer<'_> {
     fn whole(&self) -> Result<Load, Error> {
         let (watched, Setup { entry, scenario }) = (Watched::new(self.files), &self.setup);
         let trace = crate::trace(&watched, entry, scenario)?;
-        let findings = gather::check(self.files, &watched, &self.setup, None)?.findings;
+        let aside = Watched::following_links(self.files);
+        let findings = gather::check(&aside, &watched, &self.setup, None)?.findings;
+        watched.add_notifiers(aside);
         findings.iter().for_each(|it| watched.add_chain(it));
         let load = self.load(&watched, &self.setup, &trace)?;
         Ok(Load { answer: Some((trace, findings)), ..load })

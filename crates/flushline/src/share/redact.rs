@@ -233,7 +233,11 @@ impl SameAnswer {
 
 impl Judge for SameAnswer {
     fn accepts(&mut self, draft: &Draft, replica: &Replica, budget: &mut Budget) -> bool {
-        let trace = replica.trace(budget).ok();
+        // To choose the release anew would take a large project several runs.
+        let (engine, scenario) = (&self.trace.engine, &replica.setup.scenario);
+        let pinned = (self.findings.is_none() && engine.because.is_some())
+            .then(|| scenario.on_release(&engine.version));
+        let trace = replica.trace_in(pinned.as_ref().unwrap_or(scenario), budget).ok();
         let Some(mut trace) =
             trace.filter(|it| is_same_run(&self.trace, it, replica, self.with_targets))
         else {

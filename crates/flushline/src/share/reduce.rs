@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use super::draft::{Draft, Id, Replica, Role, Shape, State, Syntax};
+use super::draft::{Draft, Flag, Home, Id, Replica, Role, Shape, State, Syntax};
 use super::first_cut::{self, Reach};
 use super::outcome::{is_same_finding, levers};
 use super::search::{Budget, Edit, Judge, Search};
@@ -37,7 +37,10 @@ pub(super) fn reduce(draft: &mut Draft, finding: &Finding, witness: &Trace) -> R
     let mut search = Search { draft, judge: &mut judge, budget: Budget(BUDGET) };
     let is_cut = [Reach::Chain, Reach::Neighbours, Reach::Plays].into_iter().any(|reach| {
         let surplus = first_cut::surplus(search.draft, finding, witness, reach);
-        search.attempt(Edit::Cut, &surplus)
+        // A stand-in is in every play, so it spares the inventory and the tasks that add to it.
+        let without_hosts = [&surplus[..], &inventories(search.draft)].concat();
+        (!witness.stand_in && search.attempt(Edit::Cut, &without_hosts))
+            || search.attempt(Edit::Cut, &surplus)
     });
     if !is_cut && !search.attempt(Edit::Cut, &[]) {
         return Reduction::Unconfirmed;
@@ -56,6 +59,15 @@ pub(super) fn reduce(draft: &mut Draft, finding: &Finding, witness: &Trace) -> R
         }
     }
     Reduction::Whole
+}
+
+/// The flags and the setting that name an inventory or its hosts.
+fn inventories(draft: &Draft) -> Vec<Id> {
+    let is_one = |id: &Id| match &draft.documents[draft.parts[*id].document].home {
+        Home::Scenario(flag) => matches!(flag, Flag::Inventory | Flag::Limit),
+        Home::File { path, .. } => path == "ansible.cfg" && draft.parts[*id].name() == "inventory",
+    };
+    draft.all_shown().filter(is_one).collect()
 }
 
 fn unread_files(draft: &Draft, budget: &mut Budget) -> Vec<Id> {
