@@ -57,14 +57,14 @@ fn site(flag: Option<&str>, config: &Config) -> Result<Option<Site>, Error> {
     address.parse().map(Some).map_err(|why| Error::new(format!("--base-url {why}")))
 }
 
-/// Findings are numbered by level, so the milder ones are looked for only if they are needed.
+/// Findings are numbered by level, so one of the errors is found without looking for the rest.
 fn numbered(
     files: &dyn Files,
     mut request: check::Request,
     number: usize,
 ) -> Result<Finding, Error> {
     let mut count = 0;
-    for level in [Severity::Error, Severity::Warning, Severity::Hint] {
+    for level in [Severity::Error, Severity::Hint] {
         request.level = level;
         let findings = flushline::check(files, &request)?.findings;
         count = findings.len();
