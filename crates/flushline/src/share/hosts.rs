@@ -32,6 +32,13 @@ pub(super) fn renames(
         other_names.extend(names_in(text).filter(|_| *names_other_things));
         hosts.extend(addresses(text));
     }
+    // A name in Jinja is a variable's, whatever else has it.
+    for id in draft.all_shown() {
+        let text = draft.parts[id].value().unwrap_or_default();
+        let written = literals(text, draft.is_condition(id));
+        other_names
+            .extend(names_in(text).filter(|name| !written.iter().any(|it| it.contains(name))));
+    }
     let is_shown = |name: &&String| names_in(name).next().is_some_and(|it| taken.contains(it));
     hosts.extend(known.iter().filter(is_shown).map(String::as_str));
     hosts.retain(|it| !among(it, NOBODY) && it.starts_with(char::is_alphanumeric));

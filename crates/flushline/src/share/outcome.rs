@@ -76,7 +76,9 @@ pub(super) fn is_same_run(old: &Trace, new: &Trace, replica: &Replica, with_targ
         && old.gaps.len() >= new.gaps.len()
         && old.stale.len() == new.stale.len()
         && pairwise(old.error.as_slice(), new.error.as_slice(), |a, b| {
-            replica.has_moved(&a.at, &b.at)
+            // A mask can mend broken YAML into something that is refused for another reason.
+            a.text.starts_with("invalid YAML") == b.text.starts_with("invalid YAML")
+                && replica.has_moved(&a.at, &b.at)
         })
         && pairwise(&old.events, &new.events, is_same_event)
 }

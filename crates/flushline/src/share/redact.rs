@@ -150,7 +150,10 @@ fn unread(draft: &Draft) -> Vec<Id> {
             let is_unread = part.role == Role::Unread
                 || (part.role == Role::Variable && !names.contains(part.name()));
             if id >= end && is_unread {
-                unread.extend(is_maskable(draft, id).then_some(id));
+                // A template that works on a masked variable might fail, unless it only passes it on.
+                let computes =
+                    part.value().is_some_and(|it| it.contains("{{") && names_in(it).count() > 1);
+                unread.extend((computes || is_maskable(draft, id)).then_some(id));
                 end = part.end;
             } else if id >= end {
                 let text = part.value().filter(|it| {
@@ -197,7 +200,11 @@ fn secret_renames(draft: &Draft, known: &Known) -> Vec<(String, Rename)> {
         if part.can_be_masked() && warnings::suspicion(draft, id).is_some() {
             secrets.extend(
                 part.value()
-                    .filter(|it| it.len() > 3 && !it.contains(['{', '/']))
+                    .filter(|it| {
+                        it.len() > 3
+                            && !it.contains(['{', '/'])
+                            && (!is_ordinary(it) || is_password_name(part.name()))
+                    })
                     .map(str::to_owned),
             );
         }
