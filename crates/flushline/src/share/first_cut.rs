@@ -45,6 +45,7 @@ pub(super) fn surplus(draft: &Draft, finding: &Finding, witness: &Trace, reach: 
         .chain(failures)
         .collect();
     chain.iter().for_each(|at| guess.want_at(at));
+    first_brought_by(&finding.at, witness).into_iter().for_each(|at| guess.want_at(at));
     guess.follow_run(true);
     if guess.plays.is_empty() {
         // The chain has no step that runs, so some step of its role shows how that is loaded.
@@ -72,6 +73,12 @@ pub(super) fn surplus(draft: &Draft, finding: &Finding, witness: &Trace, reach: 
         guess.follow_run(false);
     }
     (0..draft.parts.len()).filter(|id| guess.is_unit(*id) && !guess.wanted[*id]).collect()
+}
+
+/// The first task that an import brings. A timeline draws the import there, and nowhere without one.
+pub(super) fn first_brought_by<'a>(import: &Location, run: &'a Trace) -> Option<&'a Location> {
+    let mut tasks = run.events.iter().filter(|it| it.kind == EventKind::Task);
+    tasks.find(|it| run.chain(it.via).any(|origin| origin.at == *import)).map(|it| &it.at)
 }
 
 /// With a `/` at its end.

@@ -32,6 +32,7 @@ pub(super) fn reduce(draft: &mut Draft, finding: &Finding, witness: &Trace) -> R
         others: None,
         witness: None,
         is_stand_in: witness.stand_in,
+        brings_a_task: first_cut::first_brought_by(&finding.at, witness).is_some(),
     };
     draft.keeps_lines = false;
     let mut search = Search { draft, judge: &mut judge, budget: Budget(BUDGET) };
@@ -119,6 +120,8 @@ struct SameFinding<'a> {
     /// As it is now. A cut must not call for another override.
     witness: Option<Scenario>,
     is_stand_in: bool,
+    /// Whether the finding sits on an import that brings a task.
+    brings_a_task: bool,
 }
 
 impl Judge for SameFinding<'_> {
@@ -138,8 +141,11 @@ impl Judge for SameFinding<'_> {
         let others: IndexSet<_> =
             grave.map(|it| (it.rule.clone(), replica.origin(&it.at))).collect();
         let is_accepted = report.gaps.len() <= self.gaps
-            && found.is_some()
-            && self.others.as_ref().is_none_or(|known| others.is_subset(known));
+            && self.others.as_ref().is_none_or(|known| others.is_subset(known))
+            && found.is_some_and(|new| {
+                let brings = |run: Trace| first_cut::first_brought_by(&new.at, &run).is_some();
+                !self.brings_a_task || replica.trace_in(&new.scenario, budget).is_ok_and(brings)
+            });
         if is_accepted {
             self.witness = found.map(|it| it.scenario.clone());
             (self.gaps, self.others) = (report.gaps.len(), only.is_none().then_some(others));
