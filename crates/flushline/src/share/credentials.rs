@@ -77,7 +77,7 @@ pub(super) fn suspects(text: &str) -> Vec<(&str, &'static str)> {
         let (name, value) = word.split_once(['=', ':']).unwrap_or((word, ""));
         let value = value.trim_start_matches('=');
         if name.is_empty() && value.is_empty() {
-            is_assigned = announced > 0;
+            is_assigned = announced == 2;
             continue;
         }
         let is_announcing = is_secret_name(name) || among(name, "-p -u --user");
@@ -143,6 +143,7 @@ mod tests {
             ("PGPASSWORD=swordfish psql", "swordfish"),
             ("Authorization: Bearer abc123xyz", "abc123xyz"),
             ("Log in with password hunter2", "hunter2"),
+            (r#"{"password": "swordfish"}"#, "swordfish"),
             ("Use AKIAIOSFODNN7EXAMPLE", "AKIAIOSFODNN7EXAMPLE"),
             ("/hooks/9f8e7d6c5b4a/run", "9f8e7d6c5b4a"),
         ] {
@@ -155,6 +156,7 @@ mod tests {
             "Check the sha256sum of python3.11 for x86_64",
             "openssl --key=/etc/ssl/a.key",
             "Add the GPG key of PostgreSQL",
+            r#"kubectl patch ds a -p '{"spec":{"template": 1}}'"#,
         ] {
             assert_eq!(suspects(text), [], "{text}");
         }
