@@ -1,4 +1,4 @@
-//! Runs the examples that each rule carries, and holds them to their records of real Ansible.
+//! Runs the examples that each rule carries, and holds them to their records of real Ansible and Salt.
 #![cfg(test)]
 
 use std::fs;
@@ -62,6 +62,8 @@ fn a_failing_example_has_its_fault_once_and_a_fix_gives_the_fixed_example() {
                 "release-dependent",
                 "wait-before-network",
                 "broken-contract",
+                "requisite-cycle",
+                "cleanup-skipped-on-failure",
             ];
             assert!(has_none.contains(&rule.name), "{} offers no fix", rule.name);
             continue;
@@ -90,7 +92,9 @@ fn a_near_miss_is_read_whole_and_passed() {
         let (mut report, about) = (example.check(), example.bundle.preamble);
         report.findings.retain(|finding| finding.rule == rule.name);
         assert!(report.read.tasks > 0, "{about}");
-        assert_eq!(report.read.handlers > 0, text.contains("handlers"), "{about}");
+        if report.read.sls_entries == 0 {
+            assert_eq!(report.read.handlers > 0, text.contains("handlers"), "{about}");
+        }
         assert_eq!((report.findings, report.gaps), (vec![], vec![]), "{}: {about}", rule.name);
     }
 }
@@ -112,7 +116,8 @@ fn each_example_is_a_recorded_case() {
             let preamble = Bundle::parse(text).unwrap().preamble;
             let about = preamble.split("args: ").next().unwrap();
             let case = format!("{about}args: {arguments}\n{}", &text[preamble.len()..]);
-            let name = format!("tests/ansible/rule-{}-{kind}.txtar", rule.name);
+            let engine = if flushline::salt::is_entry(&replay[0]) { "salt" } else { "ansible" };
+            let name = format!("tests/{engine}/rule-{}-{kind}.txtar", rule.name);
             let file = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(&name);
             let recorded = fs::read_to_string(&file).unwrap_or_default();
             if recorded.split_once("-- expected/").is_none_or(|parts| parts.0 != case) {

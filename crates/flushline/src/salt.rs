@@ -55,12 +55,15 @@ pub(crate) fn runnable(files: &dyn Files, mut found: Vec<String>) -> Vec<String>
         !is_data && (path::file_name(file) == "top.sls" || is_states(&text(file)))
     });
     found.order_by(|file| {
-        let is_orchestration = text(file).lines().any(|it| module_in(it) == Some("salt"));
         let name = path::file_name(file);
         let depth = file.matches('/').count() - usize::from(file.ends_with("/init.sls"));
-        (!is_orchestration, name != "top.sls", depth, name != "init.sls", file.clone())
+        (!is_orchestration(files, file), name != "top.sls", depth, name != "init.sls", file.clone())
     });
     found
+}
+
+pub(crate) fn is_orchestration(files: &dyn Files, file: &str) -> bool {
+    files.read(file).is_ok_and(|text| text.lines().any(|it| module_in(it) == Some("salt")))
 }
 
 /// One pasted SLS file, unless the text is something else.
@@ -79,7 +82,9 @@ fn is_states(text: &str) -> bool {
         let (line, module) = (line.trim_end(), std::mem::replace(&mut above, line.trim()));
         let is_old_style = matches!(module, "pkg:" | "file:" | "service:" | "cmd:")
             && line.trim_start().starts_with("- ");
-        matches!(line, "include:" | "extend:") || is_old_style || module_in(line).is_some()
+        ["include:", "extend:"].iter().any(|it| line.starts_with(it))
+            || is_old_style
+            || module_in(line).is_some()
     })
 }
 
@@ -87,7 +92,7 @@ fn is_states(text: &str) -> bool {
 fn module_in(line: &str) -> Option<&str> {
     let call = match line.strip_prefix(' ') {
         Some(indented) => indented.trim_start().split([':', ' ']).next()?,
-        None => line.rsplit_once(": ")?.1.trim_end(),
+        None => line.split_once(": ")?.1.trim().trim_start_matches('{').split(':').next()?,
     };
     let (module, function) = call.split_once('.')?;
     let is_name = |it: &str| {

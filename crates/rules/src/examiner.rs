@@ -70,7 +70,7 @@ pub struct Rank {
     cost: u32,
 }
 
-struct Candidate {
+pub(crate) struct Candidate {
     suspicion: Suspicion,
     steering: Steering,
 }
@@ -143,12 +143,12 @@ impl Examiner<'_> {
         ))
     }
 
-    fn is_wanted(&self, rule: &Rule) -> bool {
+    pub(crate) fn is_wanted(&self, rule: &Rule) -> bool {
         rule.levels.iter().any(|level| self.policy.level(rule.name, *level).is_some())
     }
 
     /// The groups, and each in itself, are in order of rank.
-    fn by_cause(
+    pub(crate) fn by_cause(
         &self,
         suspicions: Vec<Suspicion>,
         exploration: &Inspection,
@@ -169,7 +169,7 @@ impl Examiner<'_> {
         groups
     }
 
-    fn prove(
+    pub(crate) fn prove(
         &self,
         replayer: &Replayer<'_>,
         rule: &Rule,

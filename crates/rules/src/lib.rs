@@ -14,6 +14,8 @@ mod names;
 mod project;
 mod run;
 pub mod settings;
+#[cfg(feature = "salt")]
+mod states;
 mod suspicion;
 mod witness;
 mod work;
@@ -23,6 +25,8 @@ use flushline_trace::Severity;
 pub use contracts::{Census, Contract, language};
 pub use examiner::{Examination, Examiner, Policy, Proven, Rank};
 pub use project::Project;
+#[cfg(feature = "salt")]
+pub use states::Survey;
 pub use suspicion::Cause;
 
 use run::Run;
@@ -73,4 +77,16 @@ pub static RULES: &[&Rule] = &[
     &effects::masked_unit::RULE,
     &contracts::wait_before_network::RULE,
     &contracts::broken_contract::RULE,
+    #[cfg(feature = "salt")]
+    &states::unknown_requisite::RULE,
+    #[cfg(feature = "salt")]
+    &states::requisite_cycle::RULE,
+    #[cfg(feature = "salt")]
+    &states::watch_without_reaction::RULE,
+    #[cfg(feature = "salt")]
+    &states::unwatched_config::RULE,
+    #[cfg(feature = "salt")]
+    &states::cleanup_skipped_on_failure::RULE,
+    #[cfg(feature = "salt")]
+    &states::unknown_target::RULE,
 ];

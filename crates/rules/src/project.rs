@@ -14,6 +14,8 @@ pub struct Project<'a> {
     /// The releases that it says it supports, oldest first.
     pub(crate) releases: &'a [String],
     pub(crate) contracts: &'a [Contract],
+    #[cfg(feature = "salt")]
+    pub(crate) survey: Rc<crate::Survey>,
     sources: &'a [String],
     read_outline: fn(&str, &str) -> Outline,
     outlines: RefCell<FxHashMap<String, Rc<Outline>>>,
@@ -30,13 +32,29 @@ impl<'a> Project<'a> {
         read_outline: fn(&str, &str) -> Outline,
     ) -> Self {
         let (outlines, all) = Default::default();
-        Self { files, releases, contracts: &[], sources, read_outline, outlines, all }
+        Self {
+            files,
+            releases,
+            contracts: &[],
+            #[cfg(feature = "salt")]
+            survey: Rc::default(),
+            sources,
+            read_outline,
+            outlines,
+            all,
+        }
     }
 
     /// The engine must have been given the [`inquiry`](Contract::inquiry) of these contracts.
     #[must_use]
     pub fn bound_by(self, contracts: &'a [Contract]) -> Self {
         Self { contracts, ..self }
+    }
+
+    #[cfg(feature = "salt")]
+    #[must_use]
+    pub fn with_survey(self, survey: Rc<crate::Survey>) -> Self {
+        Self { survey, ..self }
     }
 
     pub(crate) fn outline(&self, file: &str) -> Rc<Outline> {

@@ -66,6 +66,11 @@ impl<'a> Moment<'a> {
         self.behind.task.as_deref()
     }
 
+    /// What its author knows it by: a state's ID, or a task's name.
+    pub(crate) fn label(self) -> &'a Arc<str> {
+        self.event.id.as_ref().unwrap_or(&self.event.name)
+    }
+
     pub(crate) fn as_handler(self) -> Option<&'a HandlerTraits> {
         self.behind.handler.as_deref()
     }

@@ -21,7 +21,7 @@ pub(crate) fn of(world: &World<'_>, run: &Run, results: &[EventId]) -> StateGrap
             }
         }
         if let Some((target, arg)) = target_of(state).zip(state.argument("tgt")) {
-            target.note_grains(world, &arg.at);
+            target.note_grains_of(world, &state.at, &arg.at);
         }
         StateNode {
             id: state.id.clone(),
@@ -45,7 +45,8 @@ pub(crate) fn of(world: &World<'_>, run: &Run, results: &[EventId]) -> StateGrap
     }
     let (links, loose_ends, cycles) =
         (plan.links.clone(), plan.loose_ends.clone(), run.cycles.clone());
-    StateGraph { states, links, loose_ends, cycles, is_partial: plan.is_partial }
+    let files = plan.files.iter().map(|file| file.path.clone()).collect();
+    StateGraph { states, files, links, loose_ends, cycles, is_partial: plan.is_partial }
 }
 
 pub(crate) fn is_gated(state: &State) -> bool {

@@ -3,12 +3,12 @@
 use flushline_guard::{Constant, Guard};
 use flushline_jinja::{Template, Value, python};
 use flushline_source::yaml;
-use flushline_trace::Error;
+use flushline_trace::{Error, Scenario};
 
-use crate::data;
 use crate::render::Context;
 use crate::store::{Minion, path_in};
 use crate::world::World;
+use crate::{data, platform};
 
 const DEFAULT_ID: &str = "minion";
 
@@ -79,6 +79,28 @@ impl Inputs {
                 minion.store_mut(store).set(&path, value.clone());
             }
         }
+    }
+
+    /// The scenario with `--pillar` and `--grains` for its given conditions, if each sets a value.
+    pub(crate) fn literal(&self, world: &World<'_>) -> Option<Scenario> {
+        let mut scenario = world.scenario.clone();
+        let are_values = self.settings.iter().all(|it| it.1.is_known() && !it.1.is_undefined());
+        if !are_values || self.settings.len() != std::mem::take(&mut scenario.givens).len() {
+            return None;
+        }
+        let mut host = self.host();
+        self.pillar.iter().for_each(|pillar| host.pillar.lay(pillar));
+        if !host.grains.is_complete && platform::is_hinted(&host.grains) {
+            platform::settle(&mut host.grains, &world.logic);
+        }
+        for (name, flag) in [("pillar", &mut scenario.pillar), ("grains", &mut scenario.grains)] {
+            if self.settings.iter().any(|it| it.0.starts_with(name)) {
+                *flag = Some(
+                    python::to_json(&data::closed(&host.store(name).whole()), None, false).ok()?,
+                );
+            }
+        }
+        Some(scenario)
     }
 
     /// Warnings of the given conditions that had no effect.

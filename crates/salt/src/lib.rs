@@ -114,7 +114,13 @@ impl<'a> Salt<'a> {
         };
         let entry = tree.sls_at(&self.entry);
         let mut inspection = simulate::simulate(world(), &entry)?;
-        if stance == Some(Stance::Explore) {
+        // The key of a table, such as an architecture, seldom brings new conditions with it.
+        let is_of_a_table = |given: &String| {
+            given.starts_with("grains.")
+                && !given.starts_with("grains.id ")
+                && !platform::is_named_in(given)
+        };
+        if stance == Some(Stance::Explore) && !scenario.givens.last().is_some_and(is_of_a_table) {
             inspection.detours.extend(simulate::overrides(world(), &entry)?);
         }
         Ok(inspection)

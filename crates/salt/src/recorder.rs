@@ -180,7 +180,7 @@ impl<'a> Recorder<'a> {
         }
         let id = self.push(event, &run.host, step);
         track.results.push(id);
-        turn.visits.iter().for_each(|visit| self.visit(track, state, id, visit, can_fail));
+        turn.visits.iter().for_each(|visit| self.visit(track, state, id, visit));
         let unsent = run.signals[track.notifications.len()..].iter();
         for signal in unsent.take_while(|it| it.from == track.results.len() - 1) {
             let notification = self.notify(track, signal, id);
@@ -209,20 +209,11 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn visit(
-        &mut self,
-        track: &Track<'_>,
-        state: &State,
-        of: EventId,
-        visit: &Visit,
-        can_fail: bool,
-    ) {
+    fn visit(&mut self, track: &Track<'_>, state: &State, of: EventId, visit: &Visit) {
         let mut event = self.about(EventKind::MinionStep, track, state);
         (event.status, event.reason) = (Some(visit.status), visit.reason.as_deref().map(Arc::from));
         let mut step = behind(state, visit.status, visit.when, &visit.answers);
-        step.task
-            .iter_mut()
-            .for_each(|it| (it.is_assumed, it.can_fail) = (visit.is_assumed, can_fail));
+        step.task.iter_mut().for_each(|it| it.is_assumed = visit.is_assumed);
         (step.part_of, step.unfollowed) = (Some(of), visit.unfollowed.clone());
         let works = if matches!(visit.status, Status::Ok | Status::Changed) {
             visit.when
@@ -318,7 +309,7 @@ impl<'a> Recorder<'a> {
             || "it is skipped".to_owned(),
             |flag| format!("the flag {flag} stays set"),
         );
-        event.reason = Some(format!("{culprit} fails, so {upshot}").into());
+        event.reason = Some(format!("after the failure of {culprit}, {upshot}").into());
         self.push(event, host, Step { part_of: track.step.map(|it| it.0), ..Step::new(when) });
     }
 }

@@ -21,10 +21,7 @@ const WORDS: [[&str; 2]; 5] = [
     ["task", "state"],
     ["handler", "reaction"],
     ["role", "SLS file"],
-    [
-        "no inventory, so one host stands in for all",
-        "no roster, so minions stand in for each kind that it asks about",
-    ],
+    ["no inventory, so one host stands in for all", "no roster, and no step has a target"],
 ];
 
 pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Error> {
@@ -62,8 +59,14 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
     }
     trace.stand_in = is_orchestration && !fleet.has_roster;
     trace.words = WORDS.iter().map(|pair| pair.map(str::to_owned).into()).collect();
+    trace.words.extend(trace.stand_in.then(|| vec!["host".into(), "stand-in host".into()]));
     trace.warnings = [inputs.review(&world)?, warnings(&world, &trace, is_orchestration)].concat();
 
+    let (literal, refuses_faults) =
+        (inputs.literal(&world), world.release.requisites_checked_at_load);
+    let lenient = crate::Release::ALL.iter().rfind(|it| !it.requisites_checked_at_load);
+    let fallback_release =
+        lenient.filter(|_| refuses_faults && trace.error.is_some() && !run.plan.is_partial);
     let World { logic, notes, stance, tree, .. } = world;
     trace.gaps = notes.gaps.take().into_iter().collect();
     trace.files = notes.files.take().into_iter().collect();
@@ -76,6 +79,8 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
             graphs,
             grains: notes.grains.take(),
             root: tree.root.as_str().into(),
+            refuses_faults,
+            literal,
         },
         trace,
         logic,
@@ -85,7 +90,7 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
         levers: Box::new(Givens),
         aborts_if_unmatched: false,
         detours,
-        fallback_release: None,
+        fallback_release: fallback_release.map(|it| it.version.into()),
         reads: Default::default(),
     })
 }

@@ -3,18 +3,20 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use flushline_jinja::{Template, python};
-use flushline_source::{Files, ReadError, path};
+use flushline_jinja::{Template, Value, python};
+use flushline_source::{Files, ReadError, path, yaml};
 use rustc_hash::FxHashMap;
 
 use crate::render::in_plain_jinja;
 
 const MAX_DEPTH: usize = 12;
+const MAX_KEPT_DATA: usize = 500;
 
 pub(crate) struct Tree<'a> {
     pub(crate) files: &'a dyn Files,
     pub(crate) root: String,
     templates: RefCell<FxHashMap<String, Rc<Template>>>,
+    data: RefCell<FxHashMap<Rc<str>, Value>>,
     names: OnceCell<Vec<String>>,
 }
 
@@ -28,7 +30,13 @@ pub(crate) struct Sls {
 
 impl<'a> Tree<'a> {
     pub(crate) fn new(files: &'a dyn Files, root: String) -> Self {
-        Self { files, root, templates: RefCell::default(), names: OnceCell::new() }
+        Self {
+            files,
+            root,
+            templates: RefCell::default(),
+            data: RefCell::default(),
+            names: OnceCell::new(),
+        }
     }
 
     /// The file at a path from the root. No path leads out of the tree.
@@ -89,6 +97,19 @@ impl<'a> Tree<'a> {
             names.dedup();
             names
         })
+    }
+
+    pub(crate) fn data(&self, text: &Rc<str>) -> Result<Value, yaml::Error> {
+        if let Some(known) = self.data.borrow().get(text) {
+            return Ok(known.clone());
+        }
+        let value = crate::data::from_yaml(&yaml::parse_with_unique_keys(text)?);
+        let mut kept = self.data.borrow_mut();
+        if kept.len() == MAX_KEPT_DATA {
+            kept.clear();
+        }
+        kept.insert(text.clone(), value.clone());
+        Ok(value)
     }
 
     pub(crate) fn template(&self, file: &str) -> Result<Rc<Template>, ReadError> {

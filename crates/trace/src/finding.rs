@@ -32,11 +32,18 @@ impl Default for Report {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Coverage {
-    /// The playbooks and lone roles that were run.
+    /// The playbooks, lone roles and SLS files that were run.
     pub entries: usize,
+    /// How many of them are SLS files. Their states count as tasks, and their reactions as handlers.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub sls_entries: usize,
     pub files: usize,
     pub tasks: usize,
     pub handlers: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// One cause of trouble, with a run that shows it.

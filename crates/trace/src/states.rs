@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_source::Location;
 
-use crate::{Deed, EventId};
+use crate::{Deed, EventId, Scenario};
 
 /// Empty for an engine that has no states.
 #[derive(Default)]
@@ -15,12 +15,18 @@ pub struct Formation {
     pub grains: Vec<GrainValue>,
     /// The folder that names of files start from.
     pub root: Arc<str>,
+    /// Whether an unknown target or a cycle keeps all of a run from starting.
+    pub refuses_faults: bool,
+    /// The scenario with data in place of its given conditions, if they all set some.
+    pub literal: Option<Scenario>,
 }
 
 /// The states of one run on one host, in the order written.
 #[derive(Default)]
 pub struct StateGraph {
     pub states: Vec<StateNode>,
+    /// The SLS files that were loaded.
+    pub files: Vec<Arc<str>>,
     pub links: Vec<Link>,
     pub loose_ends: Vec<LooseEnd>,
     /// Each is the links of one cycle, in order.
@@ -113,8 +119,12 @@ pub struct GrainValue {
     pub key: Arc<str>,
     pub value: Arc<str>,
     pub at: Location,
+    /// The step that it stands in, or else its own line again.
+    pub owner: Location,
     /// A target asks for it. Otherwise a minion has it, or is given it.
     pub is_asked: bool,
+    /// Any value that starts with it will do.
+    pub is_prefix: bool,
 }
 
 impl Requisite {

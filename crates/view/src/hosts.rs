@@ -220,7 +220,11 @@ impl Timeline {
             _ if self.hosts.stand_in => self.trace().word(STAND_IN).to_owned(),
             0 => "no hosts".to_owned(),
             all => {
-                format!("{}: {}", count(all, "host"), self.hosts.list(&self.hosts.all().collect()))
+                format!(
+                    "{}: {}",
+                    count(all, self.trace().word("host")),
+                    self.hosts.list(&self.hosts.all().collect())
+                )
             }
         }
     }

@@ -1,6 +1,5 @@
 //! Looks through the whole project for the steps that its contracts speak of.
 
-use flushline_ansible::Ansible;
 use flushline_rules::{Census, Policy};
 use flushline_source::path;
 use flushline_trace::Inquiry;
@@ -20,7 +19,9 @@ pub(super) fn unmatched_contracts(checker: &Checker<'_>) -> Vec<Finding> {
     let others = std::iter::once_with(|| {
         entries::discover(files, std::slice::from_ref(&config.project), config)
     });
-    let others = others.flatten().flat_map(|found| found.entries.into_iter().chain(found.roles));
+    let others = others
+        .flatten()
+        .flat_map(|found| found.entries.into_iter().chain(found.roles).chain(found.states));
     let inquiry = Inquiry { doubts_conditions: true, ..config.inquiry() };
     let mut seen = IndexSet::new();
     for entry in checked.chain(others).filter(|entry| seen.insert(entry.clone())) {
@@ -28,8 +29,8 @@ pub(super) fn unmatched_contracts(checker: &Checker<'_>) -> Vec<Finding> {
         if mains.iter().any(|main| census.has_read(main)) {
             continue;
         }
-        if let Ok(engine) = Ansible::open(files, &entry) {
-            census.count(&engine.asking(inquiry.clone()), &checker.request.scenario);
+        if let Ok(engine) = crate::open(files, &entry, inquiry.clone()) {
+            census.count(&*engine, &checker.request.scenario);
         }
         if census.is_complete() {
             break;

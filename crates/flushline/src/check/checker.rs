@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use flushline_ansible::Ansible;
 use flushline_order::Order;
 use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank};
 use flushline_source::path;
@@ -13,7 +12,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::census::unmatched_contracts;
 use super::trial::Trials;
 use super::{Finding, Report, Request, Severity, ignore};
-use crate::{Error, Files, Location, Note};
+use crate::{Error, Files, Location, Note, salt};
 
 pub(super) struct Checker<'a> {
     pub(super) files: &'a dyn Files,
@@ -30,13 +29,13 @@ pub(super) struct Checker<'a> {
     tasks: BTreeSet<Location>,
     handlers: BTreeSet<Location>,
     pub(super) reads: Reads,
+    #[cfg(feature = "salt")]
+    pub(super) surveys: super::states::Surveys,
 }
 
 impl<'a> Checker<'a> {
     pub(super) fn new(files: &'a dyn Files, request: &'a Request, sources: &'a [String]) -> Self {
-        let project =
-            Project::new(files, sources, &request.config.releases, flushline_ansible::outline)
-                .bound_by(&request.config.contracts);
+        let project = project(files, request, sources);
         let (proven, gaps, entries, tasks, handlers, reads) = Default::default();
         let loaded = files;
         Self {
@@ -51,6 +50,8 @@ impl<'a> Checker<'a> {
             tasks,
             handlers,
             reads,
+            #[cfg(feature = "salt")]
+            surveys: Vec::new(),
         }
     }
 
@@ -59,15 +60,17 @@ impl<'a> Checker<'a> {
         entry: &str,
         hear: &mut dyn FnMut(&Finding),
     ) -> Result<(), Error> {
-        let mut engine = Ansible::open(self.loaded, entry)?.asking(self.request.config.inquiry());
-        engine.note_reads(self.request.fixes);
-        let examiner = Examiner { engine: &engine, project: &self.project, policy: self, entry };
-        let Examination { proven, gaps, has_loaded, files, tasks, handlers, reads } = examiner
-            .examine(&self.request.scenario, &mut |it| {
-                if !it.is_ignored {
-                    hear(&it.finding);
-                }
-            })?;
+        let hear = &mut |it: &Proven| {
+            if !it.is_ignored {
+                hear(&it.finding);
+            }
+        };
+        let examination = match entry {
+            #[cfg(feature = "salt")]
+            _ if salt::is_entry(entry) => self.examine_states(entry, hear),
+            _ => self.examine_tasks(entry, hear),
+        };
+        let Examination { proven, gaps, has_loaded, files, tasks, handlers, reads } = examination?;
         if has_loaded || !proven.is_empty() {
             self.entries.push((entry.to_owned(), files));
         }
@@ -77,6 +80,18 @@ impl<'a> Checker<'a> {
         self.handlers.extend(handlers);
         self.reads.extend(reads);
         Ok(())
+    }
+
+    fn examine_tasks(
+        &self,
+        entry: &str,
+        hear: &mut dyn FnMut(&Proven),
+    ) -> Result<Examination, Error> {
+        let engine = crate::open_ansible(self.loaded, entry, "this build")?;
+        let mut engine = engine.asking(self.request.config.inquiry());
+        engine.note_reads(self.request.fixes);
+        let examiner = Examiner { engine: &engine, project: &self.project, policy: self, entry };
+        examiner.examine(&self.request.scenario, hear)
     }
 
     pub(super) fn has_read_tasks_of(&self, role: &str) -> bool {
@@ -115,8 +130,18 @@ impl<'a> Checker<'a> {
         let files: BTreeSet<_> = self.entries.iter().flat_map(|entry| &entry.1).collect();
         (report.read.entries, report.read.files) = (self.entries.len(), files.len());
         (report.read.tasks, report.read.handlers) = (self.tasks.len(), self.handlers.len());
+        report.read.sls_entries = self.entries.iter().filter(|it| salt::is_entry(&it.0)).count();
         report
     }
+}
+
+pub(super) fn project<'a>(
+    files: &'a dyn Files,
+    request: &'a Request,
+    sources: &'a [String],
+) -> Project<'a> {
+    Project::new(files, sources, &request.config.releases, flushline_ansible::outline)
+        .bound_by(&request.config.contracts)
 }
 
 impl Policy for Checker<'_> {

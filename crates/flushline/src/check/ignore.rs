@@ -24,6 +24,9 @@ const LISTS: [&str; 9] = [
 /// Whether a comment on the task round `at`, or on a block that holds it, silences this rule.
 pub(super) fn is_ignored(files: &dyn Files, at: &Location, rule: &str) -> bool {
     let Ok(text) = files.read(&at.file) else { return false };
+    if crate::salt::IS_BUILT_IN && [".sls", ".jinja"].iter().any(|it| at.file.ends_with(it)) {
+        return is_ignored_in_template(&text, at.line, rule);
+    }
     let comments = comments_naming(rule, &text);
     if comments.is_empty() {
         return false;
@@ -32,6 +35,25 @@ pub(super) fn is_ignored(files: &dyn Files, at: &Location, rule: &str) -> bool {
     let source = Source(text.lines().collect());
     let items = source.items(&tree, 1..=source.0.len() as u32);
     items.iter().any(|item| item.silences(at.line, &comments))
+}
+
+/// A template is no YAML yet. Its state is the lines from one ID to the next, with the comments above it.
+fn is_ignored_in_template(text: &str, line: u32, rule: &str) -> bool {
+    let lines: Vec<&str> = text.lines().collect();
+    let is_comment = |it: &str| it.starts_with('#') || it.starts_with("{#");
+    let is_id = |it: &str| {
+        !it.is_empty() && !it.starts_with([' ', '-']) && !it.starts_with("{%") && !is_comment(it)
+    };
+    let start_of =
+        |id: usize| id - lines[..id].iter().rev().take_while(|it| is_comment(it)).count();
+    let own = (line as usize).min(lines.len());
+    let first = lines[..own].iter().rposition(|it| is_id(it)).map_or(0, start_of);
+    let next =
+        lines[own..].iter().position(|it| is_id(it)).map_or(lines.len(), |it| start_of(own + it));
+    let mut mentions = lines[first..next.max(first)].iter().filter_map(|it| it.split_once(OPENING));
+    mentions.any(|(before, rest)| {
+        before.trim_end().trim_end_matches('-').ends_with('#') && names(rest, rule)
+    })
 }
 
 /// The lines with a comment that names the rule. Only the parser knows where a scalar ends, so

@@ -5,6 +5,8 @@ mod checker;
 mod config;
 mod entries;
 mod ignore;
+#[cfg(feature = "salt")]
+mod states;
 mod trial;
 
 pub use config::Config;
@@ -19,7 +21,7 @@ use checker::Checker;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Request {
-    /// Playbooks, roles, task files, or folders to search for them. None means the working folder.
+    /// Playbooks, roles, task files, SLS files, or folders to search for them. None means the working folder.
     pub paths: Vec<String>,
     /// What every run starts from. A witness adds to it.
     pub scenario: Scenario,
@@ -89,5 +91,7 @@ pub(crate) fn check_through(
             checker.examine(role, hear)?;
         }
     }
+    #[cfg(feature = "salt")]
+    checker.examine_tree(&found.states, hear)?;
     Ok(checker.report())
 }

@@ -67,6 +67,8 @@ impl<'a> Trials<'a> {
     fn tally(&self, files: &dyn Files, entry: &str, scenario: &Scenario, level: Severity) -> Tally {
         let request = Request { scenario: scenario.clone(), level, ..self.checker.request.clone() };
         let mut checker = Checker::new(files, &request, self.checker.sources);
+        #[cfg(feature = "salt")]
+        checker.surveys.clone_from(&self.checker.surveys);
         if checker.examine(entry, &mut |_| {}).is_err() {
             return Tally { gaps: usize::MAX, ..Tally::default() };
         }

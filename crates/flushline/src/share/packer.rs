@@ -188,7 +188,12 @@ fn relative(files: &dyn Files, entry: &str, scenario: &crate::Scenario) -> Setup
         false => typed.to_owned(),
     };
     let mut scenario = scenario.clone();
-    scenario.inventories.iter_mut().for_each(|it| *it = spell(it));
+    let of_salt = [&mut scenario.salt_root, &mut scenario.pillar_root, &mut scenario.roster];
+    scenario
+        .inventories
+        .iter_mut()
+        .chain(of_salt.into_iter().flatten())
+        .for_each(|it| *it = spell(it));
     for vars in &mut scenario.extra_vars {
         *vars =
             vars.strip_prefix('@').map_or_else(|| vars.clone(), |file| format!("@{}", spell(file)));

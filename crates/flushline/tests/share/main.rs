@@ -26,6 +26,7 @@ impl Case {
                 "-e" => scenario.extra_vars.push(value),
                 "-l" => scenario.limit = Some(value),
                 "--assume" => scenario.assumptions.push(value.parse().unwrap()),
+                "--pillar" => scenario.pillar = Some(value),
                 "--given" => scenario.givens.push(value),
                 "--seen" => scenario.seen.push(value.parse().unwrap()),
                 "--play-hosts" => {
@@ -61,6 +62,13 @@ fn findings(files: &dyn Files, entry: &str, scenario: &Scenario) -> Vec<Finding>
     flushline::check(files, &request).unwrap().findings
 }
 
+/// Its warnings, but for the one that every template of Salt gets.
+fn surprises(shared: &Shared) -> Vec<&str> {
+    let is_salt = flushline::salt::is_entry(&shared.entry);
+    let texts = shared.warnings.iter().map(|it| it.text.as_str());
+    texts.filter(|it| !(is_salt && it.ends_with("goes out as it is written"))).collect()
+}
+
 fn told(shared: &Shared) -> String {
     let place = |at: &Option<flushline::Location>| {
         at.as_ref().map_or_else(String::new, |at| format!("{at}: "))
@@ -81,7 +89,7 @@ fn the_example_of_each_rule_keeps_its_finding() {
         let case = Case::new(rule.failing);
         let old = case.findings().into_iter().find(|it| it.rule == rule.name).unwrap();
         let shared = case.reduced(&old);
-        assert_eq!(shared.warnings, [], "{}", rule.name);
+        assert_eq!(surprises(&shared), [""; 0], "{}", rule.name);
 
         let fragment = shared.link().fragment().unwrap();
         assert!(fragment.len() < 1_000, "{}", rule.name);
@@ -104,7 +112,7 @@ fn a_whole_run_keeps_its_findings_on_their_lines() {
             all.iter().map(|it| (it.rule.clone(), it.at.clone())).collect::<Vec<_>>()
         });
         assert_eq!(places(&shared.findings), places(&case.findings()), "{}", rule.name);
-        assert_eq!(shared.warnings, [], "{}", rule.name);
+        assert_eq!(surprises(&shared), [""; 0], "{}", rule.name);
     }
 }
 

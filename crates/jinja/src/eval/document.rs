@@ -33,6 +33,9 @@ pub trait Library {
     /// The text with its placeholders as unknowns again.
     fn revive(&self, text: &Rc<str>, evaluator: &Evaluator<'_>) -> Result<Value>;
 
+    /// The data that a text spells. Files of data are read again and again, so it may remember.
+    fn read_data(&self, text: &Rc<str>) -> Result<Value>;
+
     /// Calls a proxy, or one of its methods. Containers among the arguments are still cells.
     fn call(
         &self,
@@ -180,6 +183,10 @@ impl<'a> Evaluator<'a> {
             _ if value.is_known() => Ok(value.clone()),
             _ => value.map_members(|member| self.masked(member)),
         }
+    }
+
+    pub fn read_data(&self, text: &Rc<str>) -> Result<Value> {
+        self.press().ok_or_else(Error::undecided)?.library.read_data(text)
     }
 
     /// The value with its placeholders as unknowns again.

@@ -268,7 +268,8 @@ impl<'a> Demand<'a> {
     /// Steps whose failure may skip what must follow, each with when it runs before that. Only a
     /// replay can tell, so these are the few that a block is least likely to cover.
     fn risks(&self, step: &Match) -> Vec<(Moment<'a>, Guard)> {
-        let (logic, host) = (&self.run.logic, &self.run.moment(step.id).host);
+        let (logic, own) = (&self.run.logic, self.run.moment(step.id));
+        let (host, part_of) = (&own.host, own.behind.part_of);
         let (mut open, mut between, mut risks) = (step.when, Vec::new(), Vec::new());
         for moment in self.run.moments().skip(step.id.0) {
             let is_here = moment.host == *host;
@@ -277,7 +278,8 @@ impl<'a> Demand<'a> {
                     open = logic.without(open, self.partners[index].when);
                     risks.append(&mut between);
                 }
-            } else if is_here && moment.id != step.id && can_fail(moment) {
+            // On a minion, what can fail is a step of the master.
+            } else if (is_here || part_of.is_some()) && moment.id != step.id && can_fail(moment) {
                 let when = logic.and(open, moment.behind.happens);
                 between.extend((!when.is_never()).then_some((moment, when)));
             }
@@ -304,15 +306,25 @@ impl<'a> Demand<'a> {
     }
 
     fn after_failure(&self, step: &Match, failure: Moment<'_>, when: Guard) -> Suspicion {
-        let lack =
-            format!(", and if {} fails, no {} follows{}", failure.name, self.wanted, self.place());
+        let name = failure.label();
+        let lack = format!(", and if {name} fails, no {} follows{}", self.wanted, self.place());
+        let advice = match failure.function {
+            Some(_) => {
+                "let what must follow require nothing that can fail, or add it with `onfail`"
+            }
+            None => "put the steps in between in a block, and what must follow in its `always`",
+        };
         self.suspicion(step, Warning, when, &lack)
-            .because(failure.at.note(format!("{} fails in between", failure.name)))
-            .advice("put the steps in between in a block, and what must follow in its `always`")
+            .because(failure.at.note(format!("{name} fails in between")))
+            .advice(advice)
     }
 
     fn suspicion(&self, step: &Match, severity: Severity, when: Guard, lack: &str) -> Suspicion {
         let (moment, Contract { why, condition, .. }) = (self.run.moment(step.id), self.contract);
+        // What happens on a minion is the doing of the step that sent it there.
+        let owner = moment.behind.part_of.map_or(moment, |it| self.run.moment(it));
+        let state = (owner.at != moment.at)
+            .then(|| moment.at.note(format!("it applies {} there", moment.label())));
         let action = match &step.deed {
             Some((kind, Some(target))) => format!("runs ({} {target})", kind.as_str()),
             Some((kind, None)) => format!("runs ({})", kind.as_str()),
@@ -329,12 +341,13 @@ impl<'a> Demand<'a> {
             .iter()
             .flatten()
             .all(|it| matches!(it.0, Key::Role | Key::File));
-        let subject = if is_broad { String::new() } else { moment.at.to_string() };
-        Suspicion::new(&RULE, severity, &moment.name, &moment.at, when)
+        let subject = if is_broad { String::new() } else { owner.at.to_string() };
+        Suspicion::new(&RULE, severity, owner.label(), &owner.at, when)
             .caused_by(format!("{} {side} {why} {subject}", self.wanted.at))
             .worded_by_replay()
-            .message(format!("{} {action}{lack}: \"{why}\"", moment.name))
+            .message(format!("{} {action}{lack}: \"{why}\"", owner.label()))
             .because(self.wanted.at.note(asked))
+            .pointing_to(state)
     }
 
     fn place(&self) -> &'static str {
@@ -361,7 +374,8 @@ impl<'a> Demand<'a> {
         // A role's own task says more than one of a helper that it includes.
         let depth = |moment: Moment<'_>| self.run.trace.chain(moment.via).count();
         let (_, moment, fate) = known.map(fate).min_by_key(|it| (it.0, depth(it.1)))?;
-        Some(moment.at.note(format!("{} would do, but {fate}", moment.name)))
+        let moment = moment.behind.part_of.map_or(moment, |it| self.run.moment(it));
+        Some(moment.at.note(format!("{} would do, but {fate}", moment.label())))
     }
 }
 

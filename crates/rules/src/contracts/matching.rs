@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_source::{Files, path};
-use flushline_trace::{Deed, EffectKind, Event, EventId, EventKind, Inspection, Status};
+use flushline_trace::{Deed, EffectKind, Event, EventId, EventKind, Inspection, Status, Step};
 
 use super::glob::{Fit, fit};
 use super::language::{Key, Selection, Selector};
@@ -53,12 +53,13 @@ impl<'a> Matcher<'a> {
     fn ways(&self, selector: &Selector, index: usize, least: Fit) -> Vec<Match> {
         let (event, step) = (&self.run.trace.events[index], &self.run.steps[index]);
         let asks_deed = selector.iter().any(|it| it.0.is_of_deed());
-        if !is_step(event, selector) || (asks_deed && step.deeds.is_empty()) {
+        let has_deeds = !step.deeds.is_empty() || !step.unfollowed.is_empty();
+        if !is_step(event, selector) || step.is_delegated || (asks_deed && !has_deeds) {
             return Vec::new();
         }
         let mut keys = selector.iter().filter(|it| !it.0.is_of_deed());
         let Some(own) = keys.try_fold(Fit::Certain, |worst, (key, globs)| {
-            Some(worst.min(self.fit_of_step(*key, globs, event))).filter(|it| *it >= least)
+            Some(worst.min(self.fit_of_step(*key, globs, event, step))).filter(|it| *it >= least)
         }) else {
             return Vec::new();
         };
@@ -70,22 +71,42 @@ impl<'a> Matcher<'a> {
             deed: deed.map(|deed| (deed.kind, deed.target.clone())),
         };
         if !asks_deed {
+            let files = selector
+                .iter()
+                .find(|it| it.0 == Key::Sls && fit_of_sls(&it.1, event.role.as_deref()) == Fit::No);
+            let applied = files.map(|(_, globs)| {
+                let fitting =
+                    step.unfollowed.iter().filter(|it| fit_of_sls(globs, Some(&it.0)) >= least);
+                self.run.logic.any(fitting.map(|it| it.1))
+            });
             let on_unit = step.deeds.iter().find(|deed| deed.kind.is_on_unit());
-            return vec![way(own, Guard::ALWAYS, on_unit)];
+            return vec![way(own, applied.unwrap_or(Guard::ALWAYS), on_unit)];
         }
         let fitting = step.deeds.iter().filter_map(|deed| {
             let keys = selector.iter().filter(|it| it.0.is_of_deed());
             let worst = keys.map(|(key, globs)| fit_of_deed(*key, globs, deed)).fold(own, Ord::min);
             (worst >= least).then(|| way(worst, deed.when, Some(deed)))
         });
-        fitting.collect()
+        // States that could not be followed may do anything.
+        let unseen = (!step.unfollowed.is_empty() && least <= Fit::Conceivable)
+            .then(|| way(Fit::Conceivable, Guard::ALWAYS, None));
+        fitting.chain(unseen).collect()
     }
 
-    fn fit_of_step(&self, key: Key, globs: &[String], event: &'a Event) -> Fit {
+    fn fit_of_step(&self, key: Key, globs: &[String], event: &'a Event, step: &Step) -> Fit {
         match key {
             Key::Name => {
                 let name = event.name.to_lowercase();
-                best(globs.iter().map(|glob| fit(&glob.to_lowercase(), &name)))
+                // Only these states are named after a function, so no other's unknown name is one.
+                let names_no_function = event.function.is_some()
+                    && !matches!(event.module.as_deref(), Some("salt" | "module"));
+                let is_function =
+                    |glob: &str| glob.matches('.').count() == 1 && !glob.contains(['/', ' ']);
+                let fits = globs.iter().map(|glob| match fit(&glob.to_lowercase(), &name) {
+                    Fit::Conceivable if names_no_function && is_function(glob) => Fit::No,
+                    other => other,
+                });
+                best(fits)
             }
             Key::Role => best(self.roles.of(event).into_iter().flat_map(|role| {
                 // A role can be called by its path.
@@ -104,8 +125,18 @@ impl<'a> Matcher<'a> {
                 let module = event.module.as_deref().unwrap_or_default();
                 best(globs.iter().map(|glob| fit_in_collection(glob, module)))
             }
-            // What is left is about deeds, or about the steps of another engine.
-            _ => Fit::No,
+            Key::Id => best(event.id.iter().flat_map(|id| globs.iter().map(|glob| fit(glob, id)))),
+            Key::Function => {
+                best(event.function.iter().flat_map(|it| globs.iter().map(|glob| fit(glob, it))))
+            }
+            Key::Sls => {
+                let own = event.role.iter().filter(|_| event.id.is_some());
+                best(
+                    own.chain(step.unfollowed.iter().map(|it| &it.0))
+                        .map(|it| fit_of_sls(globs, Some(it))),
+                )
+            }
+            Key::Effect | Key::Unit | Key::Path => Fit::No,
         }
     }
 }
@@ -124,6 +155,12 @@ fn is_step(event: &Event, selector: &Selector) -> bool {
         }
         EventKind::Play | EventKind::Import | EventKind::Notify | EventKind::Lost => false,
     }
+}
+
+/// `a/b` and `a.b` are one file. One that is wholly unknown is taken to be another.
+fn fit_of_sls(globs: &[String], sls: Option<&str>) -> Fit {
+    let name = sls.filter(|it| !it.starts_with("{{")).map(|it| it.replace('/', "."));
+    best(name.iter().flat_map(|name| globs.iter().map(|glob| fit(&glob.replace('/', "."), name))))
 }
 
 fn fit_of_deed(key: Key, globs: &[String], deed: &Deed) -> Fit {

@@ -19,7 +19,9 @@ service has still not been restarted.
 It is a warning if the scenario has such a failure, as with `--assume 'TASK=failed'`. It is a hint if a task that \
 exists to fail stands in a later role, between the notification and its flush: `fail`, `assert` or a retry loop.
 
-`force_handlers: true` runs the handlers of failed hosts too. A flush at the end of the role leaves nothing pending.",
+`force_handlers: true` runs the handlers of failed hosts too. A flush at the end of the role leaves nothing pending.
+
+In Salt, one failed requisite skips a watcher although another target has changed. `listen` reacts all the same.",
     failing: "\
 The migration fails after the new configuration is in place.
 args: site.yml -i web1, --assume Migrate=failed

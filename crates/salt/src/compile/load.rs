@@ -121,6 +121,7 @@ impl High {
         let depth = parent.map_or(0, |it| self.files[it].depth + 1);
         let (name, present) = (sls.name.as_str().into(), wanted.when);
         self.files.push(File {
+            path: sls.file.as_str().into(),
             sls: name,
             present,
             parent,
@@ -221,8 +222,14 @@ impl High {
             self.refuse(
                 new.at.note(format!("the ID '{}' is already declared at {}", new.id, old.at)),
             );
+            self.is_partial = true;
         }
-        rivals.into_iter().for_each(|it| self.declarations[it].files.push(file));
+        for state in states {
+            match rivals.iter().find(|it| self.declarations[**it].module == state.module) {
+                Some(rival) => self.declarations[*rival].files.push(file),
+                None => self.add(state),
+            }
+        }
     }
 }
 

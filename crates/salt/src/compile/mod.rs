@@ -58,6 +58,7 @@ pub(crate) struct State {
 }
 
 pub(crate) struct File {
+    pub(crate) path: Arc<str>,
     pub(crate) sls: Arc<str>,
     pub(crate) present: Guard,
     /// The first file that included it.

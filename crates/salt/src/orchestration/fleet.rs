@@ -190,7 +190,9 @@ pub(crate) fn note_grains(world: &World<'_>, grains: &Value, at: &Location) {
             key: key.as_str().into(),
             value: world.placeholders.reveal(&python::str(value)).into(),
             at: at.clone(),
+            owner: at.clone(),
             is_asked: false,
+            is_prefix: false,
         };
         world.notes.grains.borrow_mut().extend(data::one_or_many(values).iter().map(had));
     }

@@ -178,6 +178,15 @@ impl Library for Context<'_> {
         self.world.default_text(unknown).unwrap_or_else(|| self.world.placeholders.of(unknown))
     }
 
+    fn read_data(&self, text: &Rc<str>) -> Result<Value> {
+        self.tree.data(text).map_err(|error| {
+            Error::failed(format!(
+                "line {} of the loaded text is invalid: {}",
+                error.line, error.message
+            ))
+        })
+    }
+
     fn revive(&self, text: &Rc<str>, evaluator: &Evaluator<'_>) -> Result<Value> {
         match has_placeholder(text) {
             true => evaluator.concatenate(&self.world.placeholders.parts(text)),

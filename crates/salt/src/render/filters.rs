@@ -2,7 +2,6 @@
 
 use flushline_jinja::python::{self, Pattern};
 use flushline_jinja::{Args, Error, Evaluator, PRINTED, Plugin, Result, Unknown, Value};
-use flushline_source::yaml;
 
 use super::dump;
 use crate::data;
@@ -96,19 +95,15 @@ fn printed(args: &Args) -> &Value {
 }
 
 fn load(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
-    let text = evaluator.masked(printed(args))?;
-    evaluator.spend(text.text()?.len() / 8)?;
-    let tree =
-        yaml::parse_with_unique_keys(text.text()?).map_err(
-            |error| match super::has_placeholder(&python::str(&text)) {
-                true => Error::undecided(),
-                false => Error::failed(format!(
-                    "line {} of the loaded text is invalid: {}",
-                    error.line, error.message
-                )),
-            },
-        )?;
-    evaluator.revived(&data::from_yaml(&tree))
+    let text = match evaluator.masked(printed(args))? {
+        Value::Text(text) => text,
+        other => return Err(other.mismatch("text")),
+    };
+    evaluator.spend(text.len() / 8)?;
+    match super::has_placeholder(&text) {
+        true => evaluator.revived(&evaluator.read_data(&text).map_err(|_| Error::undecided())?),
+        false => evaluator.read_data(&text),
+    }
 }
 
 fn traverse(_: &Evaluator<'_>, args: &Args) -> Result<Value> {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_source::Note;
-use flushline_trace::states::{Requisite, Upshot};
+use flushline_trace::states::{Link, Requisite, Upshot};
 use flushline_trace::{Stance, Status};
 
 use gate::Gate;
@@ -141,9 +141,15 @@ impl Run {
         fleet: Option<&Fleet>,
     ) -> Self {
         let schedule = Schedule::of(&plan, world);
-        if world.release.requisites_checked_at_load && plan.refusal.is_none() {
-            plan.refusal =
-                schedule.cycles.iter().find_map(|cycle| certain_cycle(world, &plan, cycle));
+        if plan.refusal.is_none() {
+            let is_noticed = |cycle: &&Vec<usize>| {
+                world.release.requisites_checked_at_load || is_blatant(&plan, cycle)
+            };
+            plan.refusal = schedule
+                .cycles
+                .iter()
+                .filter(is_noticed)
+                .find_map(|cycle| certain_cycle(world, &plan, cycle));
         }
         let count = plan.states.len();
         let mut prereq_holders = vec![Vec::new(); count];
@@ -173,6 +179,17 @@ impl Run {
         world.spend(20 * (turns.len() + signals.len()));
         Self { host, plan, cycles: schedule.cycles, turns, signals, answers: Vec::new() }
     }
+}
+
+/// Every release notices two states that name each other outright, as `module: ID`.
+fn is_blatant(plan: &Plan, cycle: &[usize]) -> bool {
+    cycle.len() <= 2
+        && cycle.iter().map(|link| &plan.links[*link]).all(|Link { target, mention, .. }| {
+            let target = &plan.states[*target];
+            matches!(&*mention.keyword, "require" | "watch" | "prereq" | "onchanges")
+                && (mention.module.as_ref(), &mention.text) == (Some(&target.module), &target.id)
+        })
+        && cycle.first() != cycle.get(1)
 }
 
 fn certain_cycle(world: &World<'_>, plan: &Plan, cycle: &[usize]) -> Option<Note> {
@@ -294,9 +311,8 @@ impl Executor<'_> {
         for (when, status) in
             [(untried, Status::Skipped), (fine, Status::Ok), (failed, Status::Failed)]
         {
-            let why = format!(
-                "{holder}, which has a prereq on it, has failed, so its dry run is all that there is"
-            );
+            let why =
+                format!("it is only tried dry, as {holder} has a prereq on it and has failed");
             let turn = Turn::new(index, TurnKind::Own, status, when).because(why);
             let turn = self.push(Turn { cause: skip.origin, works: Guard::NEVER, ..turn });
             origin = origin.or(turn);
@@ -352,7 +368,7 @@ impl Executor<'_> {
         let module = &self.plan.states[index].module;
         match (self.world.can_react(module), &**module) {
             (Some(false), _) => Turn::new(index, kind, Status::Failed, when)
-                .because(format!("{module} has no mod_watch")),
+                .because(format!("the module {module} has no mod_watch")),
             (_, "pkg") => Turn::new(index, kind, Status::Ok, when),
             _ => Turn::new(index, kind, Status::Changed, when),
         }

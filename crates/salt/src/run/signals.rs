@@ -53,7 +53,9 @@ impl Executor<'_> {
                 let mut fates = self.fates(when, &answers);
                 for fate in fates.iter_mut().filter(|it| is_inert && it.0 == FateKind::Ran) {
                     fate.0 = FateKind::Skipped;
-                    let why = format!("{module} has no mod_watch, so its watch only orders it");
+                    let why = format!(
+                        "the module {module} has no mod_watch, so its watch only orders it"
+                    );
                     fate.1.into_iter().for_each(|it| self.turns[it].reason = Some(why.clone()));
                 }
                 signals.push(Signal { from, to, when, fates, flag: None });

@@ -99,12 +99,18 @@ impl Target {
         simple.map(|glob| glob.replace(['*', '?'], "1"))
     }
 
-    /// Each grain that it asks about, with the values that would match, where those can be listed.
-    fn grain_values(&self) -> impl Iterator<Item = (&str, Vec<String>, bool)> {
+    /// Each grain that it asks about, with the values that would match, where those can be listed,
+    /// whether it wants them, and whether a longer value would match too.
+    fn grain_values(&self) -> impl Iterator<Item = (&str, Vec<String>, bool, bool)> {
         self.leaves(true).into_iter().filter_map(|(leaf, is_positive)| {
             let Self::Data("grains", test, syntax) = leaf else { return None };
             let (key, pattern) = test.rsplit_once(':').filter(|_| !has_placeholder(test))?;
-            Some((key, alternatives::of(pattern, *syntax)?, is_positive))
+            Some((
+                key,
+                alternatives::of(pattern, *syntax)?,
+                is_positive,
+                *syntax == Syntax::Regex && !pattern.ends_with('$'),
+            ))
         })
     }
 
@@ -124,12 +130,18 @@ impl Target {
     }
 
     pub(crate) fn note_grains(&self, world: &World<'_>, at: &Location) {
-        for (key, values, _) in self.grain_values().filter(|_| world.stance.is_some()) {
+        self.note_grains_of(world, at, at);
+    }
+
+    pub(crate) fn note_grains_of(&self, world: &World<'_>, owner: &Location, at: &Location) {
+        for (key, values, _, is_prefix) in self.grain_values().filter(|_| world.stance.is_some()) {
             let asked = |value: String| GrainValue {
                 key: key.into(),
                 value: value.into(),
                 at: at.clone(),
+                owner: owner.clone(),
                 is_asked: true,
+                is_prefix,
             };
             world.notes.grains.borrow_mut().extend(values.into_iter().map(asked));
         }

@@ -17,7 +17,7 @@ struct Checked {
 impl Checked {
     fn new(bundle: &str, scenario: Scenario) -> Self {
         let files = flushline::unpack(bundle).unwrap();
-        let entry = flushline::survey(&files).entries[0].path.clone();
+        let entry = entry_of(bundle, &files);
         let mut request = Request::default();
         request.paths.push(entry.clone());
         request.scenario = scenario.clone();
@@ -38,6 +38,13 @@ impl Checked {
         let stepper = Stepper::on_finding(&timeline, finding);
         (timeline, stepper, departures.iter().map(|it| it.text.to_string()).collect())
     }
+}
+
+/// The SLS file on the `args:` line, or else the likeliest playbook or role.
+pub(crate) fn entry_of(bundle: &str, files: &MemoryFiles) -> String {
+    let named = bundle.lines().find_map(|line| line.strip_prefix("args: ")?.split(' ').next());
+    let named = named.filter(|it| flushline::salt::is_entry(it));
+    named.map_or_else(|| flushline::survey(files).entries[0].path.clone(), str::to_owned)
 }
 
 /// The hosts and assumptions on the `args:` line of a rule's example.

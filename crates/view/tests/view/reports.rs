@@ -15,7 +15,7 @@ fn open(bundle: &str) -> (MemoryFiles, Request) {
     let files = flushline::unpack(bundle).unwrap();
     let mut scenario = Scenario::default();
     scenario.inventories.extend(files.get("hosts").map(|_| "hosts".to_owned()));
-    let request = Request::new(&flushline::survey(&files).entries[0].path, scenario);
+    let request = Request::new(&crate::findings::entry_of(bundle, &files), scenario);
     (files, request)
 }
 

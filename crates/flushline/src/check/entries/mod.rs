@@ -13,7 +13,7 @@ use flushline_order::Order;
 use flushline_source::path;
 
 use super::Config;
-use crate::{EntryKind, Error, FileKind, Files, Location, Note, ReadError};
+use crate::{EntryKind, Error, FileKind, Files, Location, Note, ReadError, salt};
 pub(super) use globs::Globs;
 pub(super) use walk::lies_in;
 use walk::{Listing, walk};
@@ -29,6 +29,8 @@ pub(super) struct Discovery {
     pub(super) entries: Vec<String>,
     /// Each is run on its own, in this order, unless an earlier run has read any of its tasks.
     pub(super) roles: Vec<String>,
+    /// The SLS files under the folders that declare states. One that is named is an entry.
+    pub(super) states: Vec<String>,
     /// Every file in the working folder that may hold tasks or handlers, whether it is run or not.
     pub(super) sources: Vec<String>,
     /// The YAML files under the paths that gave no text, any of which may be a playbook.
@@ -59,10 +61,14 @@ pub(super) fn discover(
         }
     }
     let gaps = std::mem::take(&mut found.gaps);
+    let states = salt::runnable(files, std::mem::take(&mut found.states));
     let (mut entries, mut roles) = found.into_runs(files);
     entries.retain(|entry| !config.covers(entry, files.is_folder(entry)));
     roles.retain(|role| !entries.contains(role));
-    if entries.is_empty() && roles.is_empty() {
+    if entries.is_empty() && roles.is_empty() && (states.is_empty() || !salt::IS_BUILT_IN) {
+        if let Some(file) = states.first() {
+            crate::open_ansible(files, file, "this build")?;
+        }
         let unread = gaps.into_iter().next().map(Error::from);
         return Err(unread.unwrap_or_else(|| nothing_found(files, paths, config)));
     }
@@ -72,7 +78,7 @@ pub(super) fn discover(
     let sources = listed.chain(named).collect::<BTreeSet<_>>().into_iter().collect();
     let spell = |it: String| if it.is_empty() { ".".to_owned() } else { it };
     let [entries, roles] = [entries, roles].map(|list| list.into_iter().map(spell).collect());
-    Ok(Discovery { entries, roles, sources, gaps })
+    Ok(Discovery { entries, roles, states, sources, gaps })
 }
 
 fn nothing_found(files: &dyn Files, paths: &[String], config: &Config) -> Error {
@@ -83,8 +89,13 @@ fn nothing_found(files: &dyn Files, paths: &[String], config: &Config) -> Error 
     let defaults = Config::default();
     Error::new(match *config != defaults && discover(files, paths, &defaults).is_ok() {
         true => format!("the settings exclude every playbook and role in {place}"),
-        false => format!("no playbook, role or task file was found in {place}"),
+        false => format!("no playbook, role, task file or SLS file was found in {place}"),
     })
+}
+
+#[cfg(feature = "salt")]
+pub(super) fn files_under(files: &dyn Files, folder: &str) -> Vec<String> {
+    walk(files, folder, &Config::default()).files
 }
 
 /// A path that the user typed, as [`Files`] spells it.
@@ -126,6 +137,7 @@ struct Contents {
     playbooks: Vec<String>,
     roles: Vec<String>,
     task_files: Vec<String>,
+    states: Vec<String>,
     gaps: Vec<Note>,
 }
 
@@ -135,6 +147,7 @@ impl Contents {
         let mut contents = Self { roles, ..Self::default() };
         for file in listed {
             let list = match entry_kind(files, &file) {
+                _ if salt::is_entry(&file) => &mut contents.states,
                 Some(EntryKind::Playbook) => &mut contents.playbooks,
                 Some(_) => &mut contents.task_files,
                 None if is_main_of_a_role(&file) => &mut contents.task_files,
@@ -170,6 +183,7 @@ struct Found {
     tests: Vec<String>,
     roles: Vec<String>,
     test_roles: Vec<String>,
+    states: Vec<String>,
     gaps: Vec<Note>,
 }
 
@@ -183,6 +197,7 @@ impl Found {
         self.playbooks.extend(contents.playbooks.iter().filter(|it| !is_test(it)).cloned());
         self.test_roles.extend(contents.roles.iter().filter(is_test).cloned());
         self.roles.extend(contents.roles.iter().filter(|it| !is_test(it)).cloned());
+        self.states.extend(contents.states.iter().filter(|it| !is_test(it)).cloned());
         self.gaps.extend_from_slice(&contents.gaps);
         if contents.playbooks.is_empty() && contents.roles.is_empty() {
             self.named.extend(contents.task_files.iter().filter(|it| is_loose_tasks(it)).cloned());

@@ -18,13 +18,15 @@ pub(in crate::share) enum Flag {
     Given,
     Seen,
     PlayHosts,
+    Pillar,
+    Grains,
 }
 
 impl Draft {
     pub(super) fn read_scenario(&mut self) {
         use std::mem::take;
         let it = &mut self.setup.scenario;
-        let values: [(Flag, Vec<String>); 10] = [
+        let values: [(Flag, Vec<String>); 12] = [
             (Flag::Inventory, take(&mut it.inventories)),
             (Flag::ExtraVars, take(&mut it.extra_vars)),
             (Flag::Limit, it.limit.take().into_iter().collect()),
@@ -33,6 +35,8 @@ impl Draft {
             (Flag::StartAtTask, it.start_at_task.take().into_iter().collect()),
             (Flag::Assume, take(&mut it.assumptions).iter().map(ToString::to_string).collect()),
             (Flag::Given, take(&mut it.givens)),
+            (Flag::Pillar, it.pillar.take().into_iter().collect()),
+            (Flag::Grains, it.grains.take().into_iter().collect()),
             (Flag::Seen, take(&mut it.seen).iter().map(ToString::to_string).collect()),
             (Flag::PlayHosts, take(&mut it.stand_ins).iter().map(|it| it.join(",")).collect()),
         ];
@@ -47,7 +51,8 @@ impl Draft {
     fn read_value(&mut self, flag: Flag, text: &str) -> Syntax {
         let first = text.trim_start().chars().next();
         match (flag, first, parse(text)) {
-            (Flag::ExtraVars, Some('{' | '['), Ok(tree)) => {
+            (Flag::ExtraVars, Some('{' | '['), Ok(tree))
+            | (Flag::Pillar | Flag::Grains, _, Ok(tree)) => {
                 self.read_yaml_variables(text, &tree);
                 return Syntax::Flow;
             }
@@ -80,6 +85,8 @@ impl Flag {
             Self::StartAtTask => scenario.start_at_task = Some(text),
             Self::Assume => scenario.assumptions.extend(text.parse().ok()),
             Self::Given => scenario.givens.push(text),
+            Self::Pillar => scenario.pillar = Some(text.trim().to_owned()),
+            Self::Grains => scenario.grains = Some(text.trim().to_owned()),
             Self::Seen => scenario.seen.extend(text.parse().ok()),
             Self::PlayHosts => {
                 scenario.stand_ins.push(text.split_terminator(',').map(str::to_owned).collect())
@@ -97,6 +104,8 @@ impl Flag {
             Self::StartAtTask => "--start-at-task",
             Self::Assume => "--assume",
             Self::Given => "--given",
+            Self::Pillar => "--pillar",
+            Self::Grains => "--grains",
             Self::Seen => "--seen",
             Self::PlayHosts => "--play-hosts",
         }

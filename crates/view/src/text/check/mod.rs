@@ -99,12 +99,18 @@ pub(crate) fn verdict_and_coverage(report: &Report) -> [String; 2] {
 
 fn write_coverage(page: &mut Page, report: &Report) {
     let read = report.read;
-    let (files, tasks) = (count(read.files, "file"), count(read.tasks, "task"));
-    let entries = match read.entries {
+    let playbooks = match read.entries - read.sls_entries {
         1 => "1 playbook or role".to_owned(),
         number => format!("{number} playbooks and roles"),
     };
-    let handlers = count(read.handlers, "handler");
+    let runs = count(read.sls_entries, "Salt run");
+    let (entries, task, handler) = match read.sls_entries {
+        0 => (playbooks, "task", "handler"),
+        all if all == read.entries => (runs, "state", "reaction"),
+        _ => (format!("{playbooks} and {runs}"), "task", "handler"),
+    };
+    let (files, tasks) = (count(read.files, "file"), count(read.tasks, task));
+    let handlers = count(read.handlers, handler);
     page.plain(format!("Checked {entries}: {files}, {tasks}, {handlers}."));
 }
 

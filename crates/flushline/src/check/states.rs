@@ -1,0 +1,103 @@
+//! Checks Salt's entries, each with what is known of the tree round it.
+
+use std::rc::Rc;
+
+use flushline_rules::{Examination, Examiner, Proven, Survey};
+use flushline_salt::{Salt, root_of};
+use flushline_source::path;
+use flushline_trace::{Engine, Stance};
+
+use super::checker::{Checker, project};
+use super::{Finding, entries};
+use crate::{Error, Scenario, salt};
+
+/// A larger tree is surveyed in part, the likeliest entries first.
+const MAX_SURVEYED: usize = 2_000;
+/// A top file is surveyed for this many of the minions that it names.
+const MAX_MINIONS: usize = 100;
+
+/// By the root of their tree.
+pub(super) type Surveys = Vec<(String, Rc<Survey>)>;
+
+impl Checker<'_> {
+    /// A file that another brings is checked there, and alone only if no such run has read it.
+    pub(super) fn examine_tree(
+        &mut self,
+        files: &[String],
+        hear: &mut dyn FnMut(&Finding),
+    ) -> Result<(), Error> {
+        let mut ordered = Vec::new();
+        for file in files {
+            ordered.push((
+                path::file_name(file) != "top.sls",
+                self.survey(file).is_brought(file),
+                file,
+            ));
+        }
+        ordered.sort_by_key(|it| (it.0, it.1));
+        for (_, _, file) in ordered {
+            // An orchestration takes one side of each condition on its minions, and tries no other.
+            let mut readers = self.entries.iter().filter(|it| it.1.contains(&**file));
+            if readers.all(|it| salt::is_orchestration(self.files, &it.0)) {
+                self.examine(file, hear)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn examine_states(
+        &mut self,
+        entry: &str,
+        hear: &mut dyn FnMut(&Proven),
+    ) -> Result<Examination, Error> {
+        let engine = Salt::open(self.loaded, entry)?.asking(self.request.config.inquiry());
+        let survey = self.survey(entry);
+        let project = project(self.files, self.request, self.sources).with_survey(survey);
+        let examiner = Examiner { engine: &engine, project: &project, policy: self, entry };
+        examiner.examine_states(&self.request.scenario, hear)
+    }
+
+    fn survey(&mut self, entry: &str) -> Rc<Survey> {
+        let asked = self.request.scenario.salt_root.as_deref();
+        let root = asked.map_or_else(
+            || root_of(self.files, entry),
+            |it| path::relative_to(self.files.working_folder(), it),
+        );
+        let known = self.surveys.iter().find(|it| it.0 == root).map(|it| it.1.clone());
+        known.unwrap_or_else(|| {
+            let survey = Rc::new(self.survey_of(&root));
+            self.surveys.push((root, survey.clone()));
+            survey
+        })
+    }
+
+    fn survey_of(&self, root: &str) -> Survey {
+        let mut sources = entries::files_under(self.files, root);
+        sources.retain(|it| matches!(path::extension(it), ".sls" | ".jinja" | ".j2" | ".py"));
+        let runnable = salt::runnable(
+            self.files,
+            sources.iter().filter(|it| salt::is_entry(it)).cloned().collect(),
+        );
+        let mut survey = Survey::new(sources);
+        // The user's data may leave parts of the tree out, or be for one entry only.
+        let mut scenario = Scenario::default();
+        (scenario.salt_root, scenario.roster) =
+            (Some(root.to_owned()), self.request.scenario.roster.clone());
+        for file in runnable.iter().take(MAX_SURVEYED) {
+            let Ok(engine) = Salt::open(self.files, file) else { continue };
+            let stance =
+                if path::file_name(file) == "top.sls" { Stance::Explore } else { Stance::Replay };
+            let Ok(run) = engine.inspect(&scenario, stance) else { continue };
+            survey.add(&run);
+            let minions = run
+                .detours
+                .iter()
+                .filter(|it| it.givens.iter().any(|it| it.starts_with("grains.id ")));
+            minions
+                .take(MAX_MINIONS)
+                .flat_map(|it| engine.inspect(it, Stance::Replay))
+                .for_each(|it| survey.add(&it));
+        }
+        survey
+    }
+}

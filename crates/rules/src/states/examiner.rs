@@ -1,0 +1,172 @@
+//! Renders one entry in each of its cases, asks the rules, and proves one suspicion for each cause.
+//!
+//! A branch of a template changes the text, so no guard can stand for it. Each side is a case.
+
+use flushline_source::Location;
+use flushline_trace::Severity::{Error, Warning};
+use flushline_trace::{Inspection, Scenario, Stance};
+use indexmap::{IndexMap, IndexSet};
+
+use super::{RULES, requisite_cycle, unknown_requisite};
+use crate::suspicion::Cause;
+use crate::witness::Replayer;
+use crate::{Examination, Examiner, Proven, Rule};
+
+const MAX_CASES: usize = 200;
+/// The files that the cases of one entry may read in all, counting each every time.
+const MAX_FILES: usize = 8_000;
+
+#[derive(Default)]
+struct Tally {
+    /// The cases that were rendered, the scenario as it was given first.
+    cases: Vec<Scenario>,
+    /// For each cause, the first case that has it and how many do.
+    causes: IndexMap<Cause, (usize, usize)>,
+    /// The cases that are fit to speak against a fault, as no less of them could be read.
+    whole: usize,
+}
+
+impl Examiner<'_> {
+    /// Tells `hear` of each finding as soon as it is proven.
+    pub fn examine_states(
+        &self,
+        scenario: &Scenario,
+        hear: &mut dyn FnMut(&Proven),
+    ) -> Result<Examination, flushline_trace::Error> {
+        let replayer = Replayer::new(self.engine, self.project);
+        let mut examination = Examination::default();
+        let tally = self.explore(&replayer, scenario, &mut examination)?;
+        let telling: IndexSet<usize> = tally.causes.values().map(|it| it.0).collect();
+        for index in telling {
+            let case = &tally.cases[index];
+            let exploration = replayer.inspect(case, Stance::Explore)?;
+            for rule in self.rules() {
+                let mut suspicions = replayer.consult(rule, &exploration, case, Stance::Explore);
+                suspicions.retain_mut(|it| {
+                    let (first, count) = tally.causes.get(&it.cause).copied().unwrap_or_default();
+                    let is_in_some = first > 0 || (count < tally.whole && !is_contract(rule));
+                    if is_in_some && it.finding.severity == Error && rule.levels.contains(&Warning)
+                    {
+                        it.finding.severity = Warning;
+                    }
+                    first == index
+                });
+                for ((_, is_ignored), group) in self.by_cause(suspicions, &exploration) {
+                    let prove =
+                        |base: &Scenario| self.prove(&replayer, rule, &group, base, is_ignored);
+                    let bases = spellings(rule, case, &exploration, index == 0);
+                    examination.proven.extend(bases.iter().find_map(prove).map(|mut proven| {
+                        proven.finding.by_default &= index == 0;
+                        hear(&proven);
+                        proven
+                    }));
+                }
+            }
+        }
+        Ok(examination)
+    }
+
+    fn rules(&self) -> impl Iterator<Item = &'static Rule> {
+        // A contract is about all that is run together, and not about one part of it.
+        let is_part = self.project.survey.is_brought(self.entry);
+        RULES
+            .iter()
+            .copied()
+            .filter(move |rule| self.is_wanted(rule) && !(is_part && is_contract(rule)))
+    }
+
+    /// Each further condition is tried once, on top of the first case that offers it.
+    fn explore(
+        &self,
+        replayer: &Replayer<'_>,
+        scenario: &Scenario,
+        examination: &mut Examination,
+    ) -> Result<Tally, flushline_trace::Error> {
+        let (mut tally, mut queue) = (Tally::default(), IndexMap::from([(None, scenario.clone())]));
+        let (mut next, mut files, mut base_is_partial) = (0, 0, false);
+        while let Some((_, case)) =
+            queue.get_index(next).filter(|_| next < MAX_CASES && files < MAX_FILES)
+        {
+            let (case, is_base) = (case.clone(), next == 0);
+            next += 1;
+            // A condition may contradict those before it.
+            let run = match replayer.inspect(&case, Stance::Explore) {
+                Err(error) if is_base => return Err(error),
+                Err(_) => continue,
+                Ok(run) => run,
+            };
+            files += run.trace.files.len();
+            take_stock(examination, &run, is_base);
+            for detour in &run.detours {
+                queue.entry(detour.givens.last().cloned()).or_insert_with(|| detour.clone());
+            }
+            base_is_partial |= is_base && run.lacks_steps;
+            let is_whole = base_is_partial || !run.lacks_steps;
+            let suspicions =
+                self.rules().flat_map(|rule| replayer.consult(rule, &run, &case, Stance::Explore));
+            for cause in suspicions.map(|it| it.cause).collect::<IndexSet<_>>() {
+                tally.causes.entry(cause).or_insert((tally.cases.len(), 0)).1 +=
+                    usize::from(is_whole);
+            }
+            tally.whole += usize::from(is_whole);
+            tally.cases.push(case);
+        }
+        if let Some(left) = queue.len().checked_sub(next).filter(|left| *left > 0) {
+            let text = format!(
+                "{next} cases of its conditions were checked, and at least {left} were not"
+            );
+            examination.gaps.insert(Location::new(self.entry, 1).note(text));
+        }
+        Ok(tally)
+    }
+}
+
+/// The scenarios that a witness may start from, the best first. Data that Salt itself takes is
+/// better than given conditions, and a release that runs is better than one that refuses.
+fn spellings(
+    rule: &Rule,
+    case: &Scenario,
+    exploration: &Inspection,
+    is_base: bool,
+) -> Vec<Scenario> {
+    let literal = exploration.formation.literal.iter().filter(|_| !is_base);
+    let cases: Vec<Scenario> = literal.chain([case]).cloned().collect();
+    let is_about_refusal =
+        [&unknown_requisite::RULE, &requisite_cycle::RULE].iter().any(|it| it.name == rule.name);
+    let older = exploration
+        .fallback_release
+        .as_ref()
+        .filter(|_| !is_about_refusal && case.salt_version.is_none());
+    let on_older = cases.iter().filter_map(|case| {
+        let mut case = case.clone();
+        case.salt_version = Some(older?.clone());
+        Some(case)
+    });
+    on_older.chain(cases.iter().cloned()).collect()
+}
+
+/// A contract speaks only of the runs that get to its step.
+fn is_contract(rule: &Rule) -> bool {
+    rule.name == crate::contracts::broken_contract::RULE.name
+}
+
+/// The gaps of a further case may be of our own making.
+fn take_stock(examination: &mut Examination, run: &Inspection, is_base: bool) {
+    let (trace, graphs) = (&run.trace, &run.formation.graphs);
+    let states = graphs.iter().flat_map(|graph| &graph.states);
+    examination.has_loaded |= trace.error.is_none() || states.clone().next().is_some();
+    examination.files.extend(trace.files.iter().cloned());
+    examination.tasks.extend(states.map(|state| state.at.clone()));
+    examination.handlers.extend(trace.handlers.iter().map(|handler| handler.at.clone()));
+    if is_base {
+        // The rules speak of these two, or have their reasons not to.
+        let is_for_a_rule = |at: &Location| {
+            let Some(graph) = graphs.first() else { return false };
+            let cycles = graph.cycles.iter().flatten().map(|link| &graph.links[*link].mention);
+            graph.loose_ends.iter().map(|end| &end.mention).chain(cycles).any(|it| it.at == *at)
+        };
+        let refusal = trace.error.iter().filter(|it| !is_for_a_rule(&it.at));
+        let refusal = refusal.map(|it| it.at.note(format!("Salt stops here: {}", it.text)));
+        examination.gaps.extend(trace.gaps.iter().cloned().chain(refusal));
+    }
+}

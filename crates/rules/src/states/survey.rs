@@ -1,0 +1,86 @@
+//! A state tree as a whole, for what no single run can tell.
+
+use std::sync::Arc;
+
+use flushline_source::{Files, Location};
+use flushline_trace::Inspection;
+use flushline_trace::states::GrainValue;
+use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
+
+#[derive(Default)]
+pub struct Survey {
+    /// Every file of the tree that may hold states, templates or modules.
+    sources: Vec<String>,
+    pub(super) states: IndexSet<Sighting>,
+    pub(super) grains: Vec<GrainValue>,
+    companies: Vec<Company>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Sighting {
+    pub(super) id: Arc<str>,
+    pub(super) name: Arc<str>,
+    pub(super) module: Arc<str>,
+    pub(super) sls: Arc<str>,
+    pub(super) at: Location,
+}
+
+/// Files that are run together.
+struct Company {
+    entry: Arc<str>,
+    files: FxHashSet<Arc<str>>,
+    loose_ends: FxHashSet<Location>,
+}
+
+impl Survey {
+    pub fn new(sources: Vec<String>) -> Self {
+        Self { sources, ..Self::default() }
+    }
+
+    pub fn add(&mut self, run: &Inspection) {
+        self.grains.extend(run.formation.grains.iter().cloned());
+        for graph in &run.formation.graphs {
+            self.states.extend(graph.states.iter().map(|it| Sighting {
+                id: it.id.clone(),
+                name: it.name.clone(),
+                module: it.module.clone(),
+                sls: it.sls.clone(),
+                at: it.at.clone(),
+            }));
+            self.companies.push(Company {
+                entry: run.trace.entry.clone(),
+                files: graph.files.iter().cloned().collect(),
+                loose_ends: graph.loose_ends.iter().map(|it| it.mention.at.clone()).collect(),
+            });
+        }
+    }
+
+    fn companies_of(&self, file: &str) -> impl Iterator<Item = &Company> {
+        self.companies.iter().filter(move |it| *it.entry != *file && it.files.contains(file))
+    }
+
+    /// Whether another entry brings this file.
+    pub fn is_brought(&self, file: &str) -> bool {
+        self.companies_of(file).next().is_some()
+    }
+
+    /// Whether others bring the file, and the target on this line is found whenever they do.
+    pub(super) fn is_met_in_company(&self, file: &str, target: &Location) -> bool {
+        self.is_brought(file) && self.companies_of(file).all(|it| !it.loose_ends.contains(target))
+    }
+
+    /// The lines of the tree that hold `word` and are no comments.
+    pub(super) fn lines_with(&self, files: &dyn Files, word: &str) -> Vec<(Location, String)> {
+        let mut found = Vec::new();
+        for (file, text) in self.sources.iter().filter_map(|it| Some((it, files.read(it).ok()?))) {
+            let lines = (1..).zip(text.lines()).filter(|it| it.1.contains(word));
+            let code =
+                lines.filter(|it| !it.1.trim_start().trim_start_matches('{').starts_with('#'));
+            found.extend(
+                code.map(|(number, line)| (Location::new(&**file, number), line.to_owned())),
+            );
+        }
+        found
+    }
+}
