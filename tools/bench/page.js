@@ -95,13 +95,19 @@ async function edit(page) {
 async function step(page) {
   await page.getByRole("status").filter({ hasNotText: "Checking" }).waitFor({ timeout: 120_000 });
   await page.getByRole("button", { name: "Every step" }).click();
+  await page.getByRole("button", { name: "Every step", pressed: true }).waitFor();
   const taken = await page.getByRole("treegrid").evaluate(async (grid, steps) => {
     const taken = [];
     for (let count = 0; count < steps; count++) {
       await new Promise(requestAnimationFrame);
-      const [start, before] = [performance.now(), grid.getAttribute("aria-activedescendant")];
+      const moved = new Promise((then) => {
+        new MutationObserver((_, watcher) => then(watcher.disconnect())).observe(grid, {
+          attributeFilter: ["aria-activedescendant"],
+        });
+      });
+      const start = performance.now();
       grid.dispatchEvent(new KeyboardEvent("keydown", { key: "ArrowUp", bubbles: true }));
-      while (grid.getAttribute("aria-activedescendant") === before) await null;
+      await moved;
       grid.getBoundingClientRect();
       taken.push(performance.now() - start);
     }

@@ -14,7 +14,6 @@ mod names;
 mod project;
 mod run;
 pub mod settings;
-#[cfg(feature = "salt")]
 mod states;
 mod suspicion;
 mod witness;
@@ -25,7 +24,6 @@ use flushline_trace::Severity;
 pub use contracts::{Census, Contract, language};
 pub use examiner::{Examination, Examiner, Policy, Proven, Rank};
 pub use project::Project;
-#[cfg(feature = "salt")]
 pub use states::Survey;
 pub use suspicion::Cause;
 
@@ -55,8 +53,25 @@ const fn for_tests(near_misses: &'static [&'static str]) -> &'static [&'static s
     if cfg!(target_family = "wasm") { &[] } else { near_misses }
 }
 
-/// Every rule, in the order of the manual.
-pub static RULES: &[&Rule] = &[
+/// Every rule of this build, in the order of the manual.
+pub static RULES: &[&Rule] = if cfg!(feature = "salt") { &ALL } else { &OF_ANSIBLE };
+
+/// The name, the summary, and the failing and the fixed example of every rule. A build without
+/// Salt can show these, and still links none of Salt's rules.
+pub static EXAMPLES: [[&str; 4]; ALL.len()] = {
+    let (mut examples, mut index) = ([[""; 4]; ALL.len()], 0);
+    while index < ALL.len() {
+        let Rule { name, summary, failing, fixed, .. } = *ALL[index];
+        examples[index] = [name, summary, failing, fixed];
+        index += 1;
+    }
+    examples
+};
+
+const OF_ANSIBLE: [&Rule; 20] = *ALL.first_chunk().unwrap();
+
+/// Salt's come last.
+const ALL: [&Rule; 26] = [
     &handlers::inherited_condition::RULE,
     &handlers::unknown_handler::RULE,
     &handlers::lost_notification::RULE,
@@ -77,16 +92,10 @@ pub static RULES: &[&Rule] = &[
     &effects::masked_unit::RULE,
     &contracts::wait_before_network::RULE,
     &contracts::broken_contract::RULE,
-    #[cfg(feature = "salt")]
     &states::unknown_requisite::RULE,
-    #[cfg(feature = "salt")]
     &states::requisite_cycle::RULE,
-    #[cfg(feature = "salt")]
     &states::watch_without_reaction::RULE,
-    #[cfg(feature = "salt")]
     &states::unwatched_config::RULE,
-    #[cfg(feature = "salt")]
     &states::cleanup_skipped_on_failure::RULE,
-    #[cfg(feature = "salt")]
     &states::unknown_target::RULE,
 ];

@@ -14,7 +14,6 @@ pub struct Project<'a> {
     /// The releases that it says it supports, oldest first.
     pub(crate) releases: &'a [String],
     pub(crate) contracts: &'a [Contract],
-    #[cfg(feature = "salt")]
     pub(crate) survey: Rc<crate::Survey>,
     sources: &'a [String],
     read_outline: fn(&str, &str) -> Outline,
@@ -36,7 +35,6 @@ impl<'a> Project<'a> {
             files,
             releases,
             contracts: &[],
-            #[cfg(feature = "salt")]
             survey: Rc::default(),
             sources,
             read_outline,
@@ -51,7 +49,6 @@ impl<'a> Project<'a> {
         Self { contracts, ..self }
     }
 
-    #[cfg(feature = "salt")]
     #[must_use]
     pub fn with_survey(self, survey: Rc<crate::Survey>) -> Self {
         Self { survey, ..self }

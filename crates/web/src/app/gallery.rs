@@ -1,6 +1,6 @@
 //! The examples that the page offers: our own stories, and then the two examples of each rule.
 
-use flushline::check::RULES;
+use flushline_rules::EXAMPLES;
 use flushline_source::MemoryFiles;
 use flushline_source::bundle::Bundle;
 use flushline_view::arguments;
@@ -33,6 +33,7 @@ const STORIES: [(&str, &[Story]); 2] = [
             example!("checked-before-restart", fixed),
             example!("masked-unit", fixed),
             example!("wait-before-network", fixed),
+            example!("cleanup-skipped-on-failure", fixed),
         ],
     ),
     (
@@ -64,9 +65,9 @@ pub(crate) fn examples() -> Vec<Example> {
     for (group, stories) in STORIES {
         examples.extend(stories.iter().flat_map(|story| forms_of(group, *story)).flatten());
     }
-    for rule in RULES {
-        examples.extend(of_rule(rule.name, rule.failing, Some(rule.summary)));
-        examples.extend(of_rule(rule.name, rule.fixed, None));
+    for [name, summary, failing, fixed] in EXAMPLES {
+        examples.extend(of_rule(name, failing, Some(summary)));
+        examples.extend(of_rule(name, fixed, None));
     }
     examples
 }

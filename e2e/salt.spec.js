@@ -1,0 +1,44 @@
+import { expect } from "@playwright/test";
+import { expectAccessible } from "./axe.js";
+import { test } from "./playground.js";
+import { address, share } from "./sharing.js";
+
+const STATES = `/etc/nginx/nginx.conf:
+  file.managed:
+    - source: salt://nginx.conf
+{% if pillar.get('watch', true) %}
+nginx:
+  service.running:
+    - watch:
+      - file: /etc/nginx/nginx.conf
+{% endif %}
+`;
+
+test("a pasted SLS file is run in Salt's words, with Salt's inputs", async ({ app, page }) => {
+  await app.paste(STATES);
+  await expect(app.headline).toHaveText("The one notified reaction runs");
+  await expect(app.timeline.getByRole("columnheader").first()).toHaveText("State");
+  await expect(app.menu("Inventory")).toHaveCount(0);
+  await expectAccessible(page);
+
+  await app.menu("Release").selectOption("Salt 3006");
+  await app.button("Pillar and grains").click();
+  await page.getByRole("textbox", { name: "Pillar", exact: true }).fill("{watch: false}");
+  await app.button("Apply").click();
+  await expect(app.headline).toHaveText("No reaction is notified");
+  await app.button("CLI").click();
+  await expect(page.getByRole("dialog")).toContainText(
+    "flushline trace pasted.sls --salt-version 3006 --pillar '{watch: false}'",
+  );
+});
+
+test("a failed step strands a flag, and that travels in a link", async ({ app, page }) => {
+  await app.menu("Project").selectOption("A failed bootstrap leaves its flag behind");
+  await expect(app.answer).toContainText("warning cleanup-skipped-on-failure");
+  await expect(app.row(/clear-flag/).last()).toHaveAccessibleName(/skipped|lost/i);
+  const headline = await app.headline.innerText();
+
+  await page.goto(await address(await share(app)));
+  await expect(app.menu("Project").locator(":checked")).toHaveText(/^Link: /);
+  await expect(app.headline).toHaveText(headline);
+});
