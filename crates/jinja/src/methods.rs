@@ -237,6 +237,11 @@ pub(crate) fn mutate(
                 let found = items.iter().position(|item| python::equal(item, args.input()));
                 items.remove(found.ok_or_else(|| Error::failed("it is not in the list"))?);
             }
+            "sort" if !container.is_deferred() && args.keyword("key").is_none() => {
+                let reverse = args.keyword("reverse").cloned().unwrap_or(false.into());
+                let by_case = Args::new([container.clone(), reverse, true.into()]);
+                items = evaluator.filter("sort", &by_case)?.items()?;
+            }
             "reverse" => items.reverse(),
             "clear" => items.clear(),
             _ => return Err(Error::undecided()),

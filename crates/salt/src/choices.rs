@@ -115,7 +115,8 @@ impl World<'_> {
 
     pub(crate) fn offer(&self, given: Option<String>) {
         // The platforms are offered whole.
-        self.choices.offers.borrow_mut().extend(given.filter(|it| !platform::is_named_in(it)));
+        let is_open = |it: &String| !platform::is_named_in(it) && !platform::is_denied_by(it);
+        self.choices.offers.borrow_mut().extend(given.filter(is_open));
     }
 
     pub(crate) fn reads_platform(&self, at: Location) {

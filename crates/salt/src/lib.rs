@@ -32,7 +32,7 @@ use flushline_source::{Files, path};
 use flushline_trace::{Engine, Error, Inquiry, Inspection, Scenario, Stance, Trace};
 
 pub use release::Release;
-pub use root::root_of;
+pub use root::{by_way_of, root_of};
 
 use tree::Tree;
 use world::World;
@@ -87,11 +87,9 @@ impl<'a> Salt<'a> {
         let release = Release::named(scenario.salt_version.as_deref()).map_err(Error::new)?;
         let root = scenario.salt_root.clone().unwrap_or_else(|| root_of(self.files, &self.entry));
         let tree = self.tree("--salt-root", &root)?;
-        if path::is_outside(tree.inside(&self.entry))
-            || path::join(&tree.root, tree.inside(&self.entry)) != self.entry
-        {
-            return Err(Error::new(format!("'{}' is not inside --salt-root '{root}'", self.entry)));
-        }
+        let outside = || Error::new(format!("'{}' is not inside --salt-root '{root}'", self.entry));
+        let entry =
+            tree.sls_at(&by_way_of(self.files, &tree.root, &self.entry).ok_or_else(outside)?);
         let pillar_tree =
             scenario.pillar_root.as_deref().map(|it| self.tree("--pillar-root", it)).transpose()?;
         if let Some(tree) = pillar_tree.as_ref().filter(|it| it.find("top").is_none()) {
@@ -112,7 +110,6 @@ impl<'a> Salt<'a> {
             notes: Default::default(),
             spent: Default::default(),
         };
-        let entry = tree.sls_at(&self.entry);
         let mut inspection = simulate::simulate(world(), &entry)?;
         // The key of a table, such as an architecture, seldom brings new conditions with it.
         let is_of_a_table = |given: &String| {

@@ -9,7 +9,8 @@ pub(crate) const GRAINS: [&str; 3] = ["os", "os_family", "kernel"];
 
 /// Every host has these too, so a template that asks whether they are defined is told so.
 const ALWAYS_SET: &str = "osfinger oscodename osrelease osmajorrelease osarch cpuarch host fqdn \
-    nodename kernelrelease saltversion saltversioninfo pythonversion num_cpus mem_total";
+    nodename kernelrelease saltversion saltversioninfo pythonversion num_cpus mem_total \
+    server_id";
 
 /// The values of [`GRAINS`]. The first that fits is taken.
 pub(crate) const PLATFORMS: [[&str; 3]; 17] = [
@@ -34,6 +35,15 @@ pub(crate) const PLATFORMS: [[&str; 3]; 17] = [
 
 pub(crate) fn is_always_set(grain: &str) -> bool {
     GRAINS.contains(&grain) || ALWAYS_SET.split_whitespace().any(|it| it == grain)
+}
+
+/// Whether a condition asks for a host without a grain that all have.
+pub(crate) fn is_denied_by(condition: &str) -> bool {
+    let endings = [" == None", " == False", " == ''", " is not defined"];
+    let lacked = condition
+        .strip_prefix("not ")
+        .or_else(|| endings.iter().find_map(|it| condition.strip_suffix(it)));
+    lacked.and_then(|it| it.strip_prefix("grains.")).is_some_and(is_always_set)
 }
 
 /// Whether a label speaks of one of [`GRAINS`].

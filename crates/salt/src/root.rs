@@ -28,7 +28,16 @@ pub fn root_of(files: &dyn Files, file: &str) -> String {
     ];
     let found = signs.iter().find_map(|sign| owners.iter().find(|folder| sign(folder)));
     let outside = owners.first().filter(|_| path::is_outside(file));
-    found.or(outside).map_or_else(String::new, |it| (*it).to_owned())
+    // The working folder may itself lie inside the tree.
+    let above = || ["..", "../..", "../../.."].into_iter().find(|it| signs[0](it));
+    found.or(outside).copied().or_else(above).unwrap_or_default().to_owned()
+}
+
+/// The path of `file` by way of `root`, if it lies in there.
+pub fn by_way_of(files: &dyn Files, root: &str, file: &str) -> Option<String> {
+    let [absolute_root, file] = [root, file].map(|it| path::join(files.working_folder(), it));
+    let inside = file.strip_prefix(absolute_root.trim_end_matches('/'))?.strip_prefix('/')?;
+    Some(path::join(root, inside))
 }
 
 /// For each word that may name another file of the tree, the paths that it could mean.

@@ -103,7 +103,7 @@ impl<'a> Tree<'a> {
         if let Some(known) = self.data.borrow().get(text) {
             return Ok(known.clone());
         }
-        let value = crate::data::from_yaml(&yaml::parse_with_unique_keys(text)?);
+        let value = crate::data::from_yaml(&yaml::parse_restricted(text)?);
         let mut kept = self.data.borrow_mut();
         if kept.len() == MAX_KEPT_DATA {
             kept.clear();

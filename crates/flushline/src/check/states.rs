@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use flushline_rules::{Examination, Examiner, Proven, Survey};
-use flushline_salt::{Salt, root_of};
+use flushline_salt::{Salt, by_way_of, root_of};
 use flushline_source::path;
 use flushline_trace::{Engine, Stance};
 
@@ -27,19 +27,19 @@ impl Checker<'_> {
         hear: &mut dyn FnMut(&Finding),
     ) -> Result<(), Error> {
         let mut ordered = Vec::new();
-        for file in files {
+        for file in files.iter().map(|file| self.as_runs_spell(file)).collect::<Vec<_>>() {
             ordered.push((
-                path::file_name(file) != "top.sls",
-                self.survey(file).is_brought(file),
+                path::file_name(&file) != "top.sls",
+                self.survey(&file).is_brought(&file),
                 file,
             ));
         }
         ordered.sort_by_key(|it| (it.0, it.1));
         for (_, _, file) in ordered {
             // An orchestration takes one side of each condition on its minions, and tries no other.
-            let mut readers = self.entries.iter().filter(|it| it.1.contains(&**file));
+            let mut readers = self.entries.iter().filter(|it| it.1.contains(&*file));
             if readers.all(|it| salt::is_orchestration(self.files, &it.0)) {
-                self.examine(file, hear)?;
+                self.examine(&file, hear)?;
             }
         }
         Ok(())
@@ -50,6 +50,7 @@ impl Checker<'_> {
         entry: &str,
         hear: &mut dyn FnMut(&Proven),
     ) -> Result<Examination, Error> {
+        let entry = &self.as_runs_spell(entry);
         let engine = Salt::open(self.loaded, entry)?.asking(self.request.config.inquiry());
         let survey = self.survey(entry);
         let project = project(self.files, self.request, self.sources).with_survey(survey);
@@ -57,12 +58,21 @@ impl Checker<'_> {
         examiner.examine_states(&self.request.scenario, hear)
     }
 
+    fn root(&self, entry: &str) -> String {
+        let spell = |typed: &str| path::relative_to(self.files.working_folder(), typed);
+        self.request
+            .scenario
+            .salt_root
+            .as_deref()
+            .map_or_else(|| root_of(self.files, &spell(entry)), spell)
+    }
+
+    fn as_runs_spell(&self, file: &str) -> String {
+        by_way_of(self.files, &self.root(file), file).unwrap_or_else(|| file.to_owned())
+    }
+
     fn survey(&mut self, entry: &str) -> Rc<Survey> {
-        let asked = self.request.scenario.salt_root.as_deref();
-        let root = asked.map_or_else(
-            || root_of(self.files, entry),
-            |it| path::relative_to(self.files.working_folder(), it),
-        );
+        let root = self.root(entry);
         let known = self.surveys.iter().find(|it| it.0 == root).map(|it| it.1.clone());
         known.unwrap_or_else(|| {
             let survey = Rc::new(self.survey_of(&root));

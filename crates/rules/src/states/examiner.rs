@@ -3,7 +3,7 @@
 //! A branch of a template changes the text, so no guard can stand for it. Each side is a case.
 
 use flushline_source::Location;
-use flushline_trace::Severity::{Error, Warning};
+use flushline_trace::Severity::{Error, Hint, Warning};
 use flushline_trace::{Inspection, Scenario, Stance};
 use indexmap::{IndexMap, IndexSet};
 
@@ -48,6 +48,14 @@ impl Examiner<'_> {
                     if is_in_some && it.finding.severity == Error && rule.levels.contains(&Warning)
                     {
                         it.finding.severity = Warning;
+                    }
+                    // What a function returns may be tied to the rest in ways that we cannot see.
+                    let may_be_impossible = index > 0
+                        && case.givens[scenario.givens.len()..]
+                            .iter()
+                            .any(|it| it.contains("salt."));
+                    if may_be_impossible && rule.name == unknown_requisite::RULE.name {
+                        it.finding.severity = Hint;
                     }
                     first == index
                 });

@@ -89,6 +89,22 @@ app:
     - watch: [{file: /etc/app.conf}]
 ",
         "\
+The second file and its watch hang on two spellings of what may be one setting.
+args: app.sls
+-- app.sls --
+/etc/app/app.conf: file.managed
+{% if pillar['cloud'] %}
+/etc/app/cloud.conf: file.managed
+{% endif %}
+app:
+  service.running:
+    - watch:
+      - file: /etc/app/app.conf
+{% if salt['site.cloud']() %}
+      - file: /etc/app/cloud.conf
+{% endif %}
+",
+        "\
 The client's configuration lies beside the server's.
 args: ssh.sls
 -- ssh.sls --
@@ -136,15 +152,32 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
             let is_spared = FILES_OF_CLIENTS.contains(&path::file_name(file))
                 || followed.iter().any(|it| it.1 == file);
             if !is_spared {
+                let suspicion = chart
+                    .beside_a_sibling(run, index, file, &followed)
+                    .or_else(|| chart.near_a_service(run, index, file));
                 found.extend(
-                    chart
-                        .beside_a_sibling(run, index, file, &followed)
-                        .or_else(|| chart.near_a_service(run, index, file)),
+                    suspicion.filter(|_| {
+                        !is_a_target_in_another_branch(run, graph, &graph.states[index])
+                    }),
                 );
             }
         }
     }
     found
+}
+
+/// Two conditions on unknowns may be one and the same, so such a branch may always go with the file.
+fn is_a_target_in_another_branch(run: &Run<'_>, graph: &StateGraph, state: &StateNode) -> bool {
+    [&state.id, &state.name].into_iter().any(|text| {
+        let lines = run.project.survey.lines_with(run.project.files, text);
+        lines.iter().any(|(at, line)| {
+            let target =
+                line.trim().strip_prefix("- ").map(|it| it.trim_start_matches("file:").trim());
+            target == Some(text)
+                && graph.files.contains(&at.file)
+                && graph.links.iter().all(|link| link.mention.at != *at)
+        })
+    })
 }
 
 fn written_by(state: &StateNode) -> Option<&str> {
@@ -235,8 +268,10 @@ impl<'a> Chart<'a> {
                     })
             };
             let note = match self.aimed_at[index].iter().find(|link| link.holder == place) {
-                Some(link) => Some(describe(self.graph, link))
-                    .filter(|_| link.requisite == Requisite::Require)?,
+                Some(link) => Some(describe(self.graph, link)).filter(|_| {
+                    link.requisite == Requisite::Require
+                        && link.mention.module.as_deref() != Some("sls")
+                })?,
                 None if service.id == state.id => {
                     service.at.note(format!("the service {unit} has the same ID"))
                 }

@@ -146,7 +146,7 @@ fn roster(world: &World<'_>, file: &str) -> Result<Vec<Member>, Error> {
         .map_err(|why| Error::new(format!("the roster '{file}' cannot be read: {why}")))?;
     world.has_read(&file);
     let refuse = |line: u32, why: String| Error::from(Location::new(&*file, line).note(why));
-    let tree = yaml::parse_with_unique_keys(&text).map_err(|it| refuse(it.line, it.message))?;
+    let tree = yaml::parse_restricted(&text).map_err(|it| refuse(it.line, it.message))?;
     let entries = |node: &'_ Node, what: &str| match node.as_map() {
         None if !node.is_null() => Err(refuse(
             node.line,

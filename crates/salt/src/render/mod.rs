@@ -120,13 +120,13 @@ impl Context<'_> {
 
     fn parse(&self, text: &str, lines: Vec<Location>) -> Result<Rendered, Fault> {
         let is_unknown_block = |line: &str| placeholders::is_one(line.trim());
-        let error = match yaml::parse_with_unique_keys(text) {
+        let error = match yaml::parse_restricted(text) {
             Ok(tree) => return Ok(Rendered { tree, lines }),
             Err(error) => error,
         };
         if text.lines().any(is_unknown_block) {
             let kept = text.lines().map(|line| if is_unknown_block(line) { "" } else { line });
-            if let Ok(tree) = yaml::parse_with_unique_keys(&kept.collect::<Vec<_>>().join("\n")) {
+            if let Ok(tree) = yaml::parse_restricted(&kept.collect::<Vec<_>>().join("\n")) {
                 for (line, at) in text.lines().zip(&lines).filter(|it| is_unknown_block(it.0)) {
                     self.world.gap(at, format!("the YAML that {} prints is unknown", line.trim()));
                 }

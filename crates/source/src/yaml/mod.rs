@@ -6,7 +6,7 @@ mod scalar;
 
 use std::rc::Rc;
 
-pub use parse::{parse, parse_with_unique_keys};
+pub use parse::{parse, parse_restricted};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {

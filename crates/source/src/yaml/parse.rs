@@ -17,9 +17,9 @@ pub fn parse(text: &str) -> Result<Node, Error> {
     read(text, Builder::default())
 }
 
-/// The same, but a key that comes twice in a mapping is an error.
-pub fn parse_with_unique_keys(text: &str) -> Result<Node, Error> {
-    read(text, Builder { refuses_repeats: true, ..Builder::default() })
+/// The same, but a key that comes twice in a mapping is an error, and no number is octal.
+pub fn parse_restricted(text: &str) -> Result<Node, Error> {
+    read(text, Builder { is_restricted: true, ..Builder::default() })
 }
 
 fn read(text: &str, builder: Builder) -> Result<Node, Error> {
@@ -43,7 +43,7 @@ fn build(text: &str, mut builder: Builder) -> Result<Node, Error> {
         let (event, span) = event
             .map_err(|error| Error { line: error.marker().line() as u32, message: error.info() })?;
         let line = span.start.line() as u32;
-        if matches!(event, Event::MappingEnd { .. }) && builder.refuses_repeats {
+        if matches!(event, Event::MappingEnd { .. }) && builder.is_restricted {
             builder.open.last().map_or(Ok(()), |open| refuse_repeats(&open.children))?;
         }
         builder.take(event, line).map_err(|message| Error { line, message })?;
@@ -56,7 +56,7 @@ struct Builder {
     open: Vec<Open>,
     anchors: FxHashMap<usize, Measured>,
     root: Option<Node>,
-    refuses_repeats: bool,
+    is_restricted: bool,
 }
 
 /// A finished node, with what it costs once its aliases are expanded.
@@ -136,6 +136,7 @@ impl Builder {
         };
         Ok(match kind {
             Kind::Text(text) if self.is_verbatim() => Kind::Verbatim(text),
+            Kind::Int(number) if self.is_restricted => Kind::Int(text.parse().unwrap_or(number)),
             other => other,
         })
     }
