@@ -14,7 +14,9 @@ fn trace(bundle: &str) -> Trace {
     let files = flushline::unpack(bundle).unwrap();
     let mut scenario = Scenario::default();
     scenario.inventories.extend(files.get("hosts").map(|_| "hosts".to_owned()));
-    flushline::trace(&files, &flushline::survey(&files).entries[0].path, &scenario).unwrap()
+    let playbooks = flushline::survey(&files).entries.into_iter().map(|entry| entry.path);
+    let entry = playbooks.chain(flushline::salt::entries(&files)).next().unwrap();
+    flushline::trace(&files, &entry, &scenario).unwrap()
 }
 
 const OPENING_EXAMPLE: &str = include_str!("../../../../www/examples/inherited-condition.txt");
