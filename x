@@ -187,14 +187,11 @@ test_all() {
   mkdir -p target
   run_trunk build >target/site.log 2>&1 &
   site=$!
-  cargo test --locked --workspace || {
-    kill $site 2>/dev/null || true
-    exit 1
-  }
-  wait $site || {
-    cat target/site.log >&2
-    exit 1
-  }
+  status=0
+  cargo test --locked --workspace || status=$?
+  say "Site"
+  wait $site || die "the site does not build: $(cat target/site.log)"
+  [ $status = 0 ] || die "a Rust test has failed"
   browser_tests
 }
 

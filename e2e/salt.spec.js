@@ -32,6 +32,15 @@ test("a pasted SLS file is run in Salt's words, with Salt's inputs", async ({ ap
   );
 });
 
+test("settings may name a rule of Salt's where Salt is not loaded", async ({ app, page }) => {
+  await app.paste(`-- flushline.yml --
+rules: {unknown-target: off, unknown-handler: warning}
+-- site.yml --
+- {hosts: all, tasks: [{command: x, notify: restart bd}]}`);
+  await expect(app.answer).toContainText("warning unknown-handler");
+  await expect(page.getByRole("alert")).toHaveCount(0);
+});
+
 test("a failed step strands a flag, and that travels in a link", async ({ app, page }) => {
   await app.menu("Project").selectOption("A failed bootstrap leaves its flag behind");
   await expect(app.answer).toContainText("warning cleanup-skipped-on-failure");

@@ -4,7 +4,7 @@
 //! runs backwards could not be pointed at. It also adds no second parser to the page.
 
 use flushline_rules::language;
-use flushline_rules::settings::{Reader, word};
+use flushline_rules::settings::{Reader, choose, word};
 use flushline_source::yaml::{self, Kind, Node};
 use flushline_trace::Scalar;
 use flushline_view::link::Site;
@@ -64,19 +64,20 @@ pub(super) fn parse(file: &str, text: &str, mut config: Config) -> Result<Config
 }
 
 fn rules(reader: &Reader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
+    // One file serves every build, and so may name a rule that this one lacks.
+    let names = flushline_rules::EXAMPLES.map(|[name, ..]| (name, name));
     for (key, value) in reader.mapping(section, "rules", "unused-handler: off")? {
-        let rule = Config::rule(&word(key)).map_err(|error| reader.mistake(key, error.text))?;
+        let rule = choose("rule", &word(key), &names).map_err(|text| reader.mistake(key, text))?;
         let level = match value.kind {
             // YAML 1.1 reads a bare `off` as false.
             Kind::Bool(false) => None,
             Kind::Text(_) => reader.choice(value, "level", &LEVELS)?,
             _ => {
-                let text =
-                    format!("the level of {} must be error, warning, hint or off", rule.name);
+                let text = format!("the level of {rule} must be error, warning, hint or off");
                 return Err(reader.mistake(key, text));
             }
         };
-        config.levels.insert(rule.name.to_owned(), level);
+        config.levels.insert(rule.to_owned(), level);
     }
     Ok(())
 }
