@@ -58,8 +58,11 @@ test.describe("with CodeMirror", () => {
     const error = notes(app).filter({ hasText: /^error/ });
     await expect(error).toBeVisible();
     const top = async (part) => (await part.boundingBox()).y;
-    expect(await top(error)).toBeGreaterThan(await top(line(app, "name: Act")));
-    expect(await top(error)).toBeLessThan(await top(line(app, "command: x")));
+    // Until the last key has been analysed, the error is that of an earlier one.
+    await expect(async () => {
+      expect(await top(error)).toBeGreaterThan(await top(line(app, "name: Act")));
+      expect(await top(error)).toBeLessThan(await top(line(app, "command: x")));
+    }).toPass();
     await page.keyboard.press("ControlOrMeta+z");
     await expect(error).toHaveCount(0);
   });

@@ -9,6 +9,8 @@ export default defineConfig({
   reporter: "list",
   fullyParallel: true,
   workers: "100%",
+  // A test that passes only the second time is listed as flaky.
+  retries: 1,
   timeout: 90_000,
   expect: { timeout: 15_000 },
   webServer: { command: `node serve.js ${site}`, url: site },

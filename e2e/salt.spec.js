@@ -44,7 +44,8 @@ rules: {unknown-target: off, unknown-handler: warning}
 test("a failed step strands a flag, and that travels in a link", async ({ app, page }) => {
   await app.menu("Project").selectOption("A failed bootstrap leaves its flag behind");
   await expect(app.answer).toContainText("warning cleanup-skipped-on-failure");
-  await expect(app.row(/clear-flag/).last()).toHaveAccessibleName(/skipped|lost/i);
+  await expect(app.row("reaction not run: clear-flag")).toBeVisible();
+  await expect(page.getByRole("complementary")).not.toContainText("TASK [");
   const headline = await app.headline.innerText();
 
   await page.goto(await address(await share(app)));

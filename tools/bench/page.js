@@ -23,6 +23,7 @@ const times = new Map();
 const record = (what, ...ms) => void times.set(what, [...(times.get(what) ?? []), ...ms]);
 
 await withSite(async (open) => {
+  await edit(await open({}));
   for (const [way, path] of Object.entries({ folder, archive })) {
     for (let round = 0; round < ROUNDS; round++) {
       const page = await open({});
@@ -32,7 +33,6 @@ await withSite(async (open) => {
       await page.context().close();
     }
   }
-  await edit(await open({}));
 });
 for (const [what, all] of times) {
   const sorted = all.toSorted((one, other) => one - other);
@@ -67,8 +67,9 @@ async function describe(page) {
 async function edit(page) {
   const editor = page.getByRole("textbox", { name: /^Text of / });
   await page.locator(".cm-editor").waitFor();
-  await editor.press("ControlOrMeta+End");
-  await editor.press("ArrowLeft");
+  await page.getByRole("button", { name: "roles/runtime/tasks/main.yml", exact: true }).click();
+  await page.locator(".cm-line", { hasText: "Install binary" }).click();
+  await editor.press("End");
   for (let count = 1; count <= EDITS; count++) {
     const shown = page.evaluate(
       async (wanted) => {
@@ -80,9 +81,10 @@ async function edit(page) {
         while (!document.querySelector('[role="treegrid"]')?.textContent?.includes(wanted));
         return performance.now() - key.timeStamp;
       },
-      `runtime_reset or ${"0".repeat(count)}`,
+      `Install binary${"0".repeat(count)}`,
     );
-    if (count === 1) await page.keyboard.insertText(" or ");
+    // The listener is in place once a later call has come back.
+    await page.evaluate(() => 0);
     await page.keyboard.press("0");
     record("a key in a small project to the new timeline", await shown);
   }

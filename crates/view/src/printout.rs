@@ -6,6 +6,8 @@ use flushline_trace::{Event, EventKind, Status};
 use crate::prose::{code, prose};
 use crate::{Ending, Prose, Stepper, Story, Timeline};
 
+/// The only one whose output is known here.
+const ENGINE: &str = "ansible-core";
 /// The last steps of a longer chain are the telling ones.
 const MAX_STEPS: usize = 3;
 
@@ -21,6 +23,9 @@ impl Timeline {
     /// For the finding or the handler in focus, on one host that it strikes.
     pub fn printout(&self, stepper: &Stepper) -> Printout {
         let mut printout = Printout::default();
+        if self.trace().engine.name != ENGINE {
+            return printout;
+        }
         let story = stepper.story();
         let notify = story.and_then(|story| self.event(Some(story.notify)));
         let result = story.and_then(|story| self.event(story.result));
