@@ -54,17 +54,25 @@ test.describe("with CodeMirror", () => {
   test("half-typed YAML has its error under its line", async ({ app, page }) => {
     await line(app, "name: Act").click();
     await page.keyboard.press("End");
-    await page.keyboard.type(": now");
+    await page.keyboard.type(":");
     const error = notes(app).filter({ hasText: /^error/ });
     await expect(error).toBeVisible();
     const top = async (part) => (await part.boundingBox()).y;
-    // Until the last key has been analysed, the error is that of an earlier one.
-    await expect(async () => {
-      expect(await top(error)).toBeGreaterThan(await top(line(app, "name: Act")));
-      expect(await top(error)).toBeLessThan(await top(line(app, "command: x")));
-    }).toPass();
+    expect(await top(error)).toBeGreaterThan(await top(line(app, "name: Act")));
+    expect(await top(error)).toBeLessThan(await top(line(app, "command: x")));
     await page.keyboard.press("ControlOrMeta+z");
     await expect(error).toHaveCount(0);
+  });
+
+  test("typing on either side of a note keeps the lines apart", async ({ app, page }) => {
+    await line(app, "notify").click();
+    await page.keyboard.press("End");
+    await page.keyboard.type(" # a");
+    await page.keyboard.press("ArrowRight");
+    await page.keyboard.type("# b");
+    await expect(line(app, "# a")).toHaveText("  notify: restart app # a");
+    await expect(line(app, "# b")).toHaveText("# b");
+    await expect(notes(app)).toHaveCount(1);
   });
 
   test("a line leads to its step, and a step to its line", async ({ app, page }) => {

@@ -83,8 +83,12 @@ function decorate({ mark, from, to }, doc) {
       });
       return start < first.to ? [wave.range(start, first.to)] : [];
     }
-    case "note":
-      return [Decoration.widget({ widget: new Note(mark), block: true, side: 1 }).range(last.to)];
+    case "note": {
+      // It hangs above the next line. Below its own, CodeMirror would take the line break away
+      // with the next key that is typed there.
+      const [at, side] = last.number < doc.lines ? [last.to + 1, -1] : [last.to, 1];
+      return [Decoration.widget({ widget: new Note(mark), block: true, side }).range(at)];
+    }
     default:
       return [];
   }
