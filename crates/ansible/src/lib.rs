@@ -7,6 +7,7 @@ mod config;
 mod effects;
 mod entry;
 mod explore;
+mod folders;
 mod inventory;
 mod outline;
 mod paste;

@@ -11,10 +11,8 @@ use flushline_trace::Inquiry;
 use rustc_hash::FxHashMap;
 
 use crate::config::Config;
+use crate::folders::Walk;
 use crate::syntax::{self, RoleMeta, Statement, Vars};
-
-/// How far folders of variables may nest, which also ends a loop of symbolic links.
-const MAX_FOLDER_DEPTH: usize = 16;
 
 pub(crate) struct Project<'a> {
     pub(crate) files: &'a dyn Files,
@@ -26,6 +24,8 @@ pub(crate) struct Project<'a> {
     pub(crate) inquiry: Inquiry,
     /// The conditions of the inquiry.
     pub(crate) asked: Vec<Template>,
+    /// Those that a walk could not enter, with the reason.
+    pub(crate) closed_folders: RefCell<FxHashMap<String, String>>,
     read: RefCell<BTreeSet<Arc<str>>>,
     tasks: Cache<Rc<[Statement]>>,
     vars: Cache<Rc<Vars>>,
@@ -65,6 +65,7 @@ impl<'a> Project<'a> {
             notes_reads: false,
             inquiry: Inquiry::default(),
             asked: Vec::new(),
+            closed_folders: RefCell::default(),
             read: RefCell::new(read.into_iter().collect()),
             tasks: Cache::default(),
             vars: Cache::default(),
@@ -93,6 +94,9 @@ impl<'a> Project<'a> {
             return Ok(text.clone());
         }
         let at = Location::new(file, 1);
+        if let Some(why) = self.closed_folders.borrow().get(file) {
+            return Err(LoadError::Gap(at.note(format!("the folder was not read: {why}"))));
+        }
         match self.files.read(file) {
             Ok(text) if text.starts_with("$ANSIBLE_VAULT;") => {
                 Err(LoadError::Gap(at.note("the file is encrypted, so what it holds is unknown")))
@@ -151,34 +155,22 @@ impl<'a> Project<'a> {
         endings: &[&str],
         folders: bool,
     ) -> Vec<String> {
-        let mut found = Vec::new();
+        let takes = |name: &str, is_folder, _| {
+            let ending = path::extension(name);
+            !(name.starts_with('.') || name.ends_with('~'))
+                && if is_folder { ending.is_empty() } else { BARE_FIRST.contains(&ending) }
+        };
         for candidate in endings.iter().map(|ending| self.join(folder, &format!("{name}{ending}")))
         {
             if self.files.is_file(&candidate) {
                 return vec![candidate];
             }
             if folders && self.files.is_folder(&candidate) {
-                self.collect_vars_files(&candidate, MAX_FOLDER_DEPTH, &mut found);
-                break;
+                return Walk { takes: &takes, has_files_first: false }
+                    .files_under(self, &candidate);
             }
         }
-        found
-    }
-
-    fn collect_vars_files(&self, folder: &str, depth: usize, found: &mut Vec<String>) {
-        for name in self.files.list(folder) {
-            let (entry, ending) = (path::join(folder, &name), path::extension(&name));
-            if name.starts_with('.') || name.ends_with('~') {
-                continue;
-            }
-            if self.files.is_folder(&entry) {
-                if ending.is_empty() && depth > 0 {
-                    self.collect_vars_files(&entry, depth - 1, found);
-                }
-            } else if BARE_FIRST.contains(&ending) {
-                found.push(entry);
-            }
-        }
+        Vec::new()
     }
 }
 

@@ -186,7 +186,10 @@ impl<'a> World<'a> {
     }
 
     pub(crate) fn missing_role(&self, role: MissingRole) {
-        self.missing_tasks(role.at.note(format!("role {} was not found", role.name)));
+        let files = self.project.files;
+        let obstacle = role.folder.iter().find(|it| files.is_file(it)).map(|it| files.read(it));
+        let why = obstacle.and_then(Result::err).map(|it| format!(": {it}")).unwrap_or_default();
+        self.missing_tasks(role.at.note(format!("role {} was not found{why}", role.name)));
         let mut known = self.missing_roles.borrow_mut();
         if !known.iter().any(|it| it.name == role.name && it.folder == role.folder) {
             known.push(role);

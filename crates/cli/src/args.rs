@@ -7,6 +7,9 @@ use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use flushline::check::Severity;
 use flushline::{Assumption, Scenario, Seen};
 
+use crate::bounds::Named;
+use crate::input::{Source, named_files};
+
 /// Predicts what Ansible's handlers do in a run, without any host.
 #[derive(Parser)]
 #[command(name = "flushline", version)]
@@ -41,6 +44,30 @@ pub(crate) enum Command {
 
     /// Print the script that completes commands and flags in a shell
     Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    pub(crate) fn named(&self) -> Named {
+        let (entries, scenario, files): (&[String], _, &[&Option<String>]) = match self {
+            Self::Trace(it) => (std::slice::from_ref(&it.entry), &it.scenario, &[&it.from_log]),
+            Self::Diff(it) => (std::slice::from_ref(&it.entry), &it.scenario, &[]),
+            Self::Share(it) => (std::slice::from_ref(&it.entry), &it.scenario, &[]),
+            Self::Check(it) => {
+                (&it.paths, &it.scenario, &[&it.config, &it.baseline, &it.write_baseline])
+            }
+            Self::Explain { .. } | Self::Completions { .. } => return Named::default(),
+        };
+        let files = files.iter().copied().chain([&scenario.salt_root, &scenario.pillar_root]);
+        let data = files
+            .flatten()
+            .cloned()
+            .chain(named_files(&scenario.to_scenario()).collect::<Vec<_>>());
+        Named {
+            entries: entries.iter().map(|it| Source::spell(it)).collect(),
+            data: data.map(|it| Source::spell(&it)).collect(),
+            trusted: scenario.trust.iter().map(|it| Source::spell(it)).collect(),
+        }
+    }
 }
 
 const AFTER_HELP: &str = "The flags of ansible-playbook that mean nothing here (-b, -u, -v, --diff and so on) \
@@ -276,6 +303,10 @@ pub(crate) struct ScenarioArgs {
     /// Take an undecided condition to be true, as in 'not old.stat.exists'
     #[arg(long, value_name = "EXPR")]
     given: Vec<String>,
+
+    /// Let the project read this folder or file, though it lies outside its repository
+    #[arg(long, value_name = "PATH")]
+    pub(crate) trust: Vec<String>,
 
     /// What one turn of a task did on some hosts, as --from-log and --again work it out
     #[arg(long, value_name = "TASK@HOSTS[#N]=RESULT", hide_short_help = true)]

@@ -22,19 +22,20 @@ pub(crate) struct Baseline {
 }
 
 impl Baseline {
-    /// A folder wins over a revision of the same name.
-    pub(crate) fn open(against: &str, scenario: &Scenario) -> Result<Self, Error> {
-        let working = Disk::working_folder()?;
-        let (label, own): (_, Box<dyn Files>) = if Path::new(against).is_dir() {
-            (format!("folder {against}"), Box::new(Disk::open(against)?))
-        } else {
-            let commit = Commit::find(against)?;
-            let label = match commit.id.starts_with(against) {
-                true => format!("revision {against}"),
-                false => format!("revision {against} ({:.SHORT_ID$})", commit.id),
+    /// A folder wins over a revision of the same name, unless it is a link out of the project.
+    pub(crate) fn open(against: &str, disk: &Disk, scenario: &Scenario) -> Result<Self, Error> {
+        let working = disk.clone();
+        let (label, own): (_, Box<dyn Files>) =
+            if Path::new(against).is_dir() && !disk.diverts(against) {
+                (format!("folder {against}"), Box::new(disk.moved_to(against)?))
+            } else {
+                let commit = Commit::find(against)?;
+                let label = match commit.id.starts_with(against) {
+                    true => format!("revision {against}"),
+                    false => format!("revision {against} ({:.SHORT_ID$})", commit.id),
+                };
+                (label, Box::new(Revision::open(&commit, working.clone())?))
             };
-            (label, Box::new(Revision::open(&commit, working.clone())?))
-        };
         let mut baseline = Self { label, borrowed: Vec::new(), own, working };
         for file in named_files(scenario) {
             baseline.borrow_if_missing(&file);

@@ -13,6 +13,7 @@ use crate::args::{CheckArgs, CheckFormat, Format};
 use crate::ci::{self, Baseline, Origin};
 use crate::disk::Disk;
 use crate::fix::{self, Watched};
+use crate::harmless::Syntax;
 use crate::input::{Input, Source};
 use crate::report::Reporter;
 use crate::{WRONG_CALL, output, progress, site};
@@ -29,15 +30,14 @@ struct Outcome {
     baselined: Option<usize>,
 }
 
-pub(crate) fn run(args: &CheckArgs) -> Result<ExitCode, Error> {
-    let disk = Disk::working_folder()?;
+pub(crate) fn run(args: &CheckArgs, disk: &Disk) -> Result<ExitCode, Error> {
     let mut request = Request::default();
     request.scenario = args.scenario.to_scenario();
     request.level = args.level.into();
     request.fixes = args.show_fixes || args.fix;
-    let Some(typed) = args.paths.iter().find(|path| Source::is_text(path, &disk)) else {
+    let Some(typed) = args.paths.iter().find(|path| Source::is_text(path, disk)) else {
         request.paths = args.paths.iter().map(|path| Source::spell(path)).collect();
-        return check_folder(args, &disk, request);
+        return check_folder(args, disk, request);
     };
     let what = if typed == "-" { "standard input".into() } else { format!("the bundle '{typed}'") };
     if args.paths.len() > 1 {
@@ -49,7 +49,7 @@ pub(crate) fn run(args: &CheckArgs) -> Result<ExitCode, Error> {
     if args.baseline.is_some() || args.write_baseline.is_some() {
         return Err(Error::new(format!("a baseline is for files on the disk, and not for {what}")));
     }
-    check_text(args, &disk, request, typed)
+    check_text(args, disk, request, typed)
 }
 
 fn check_folder(args: &CheckArgs, disk: &Disk, mut request: Request) -> Result<ExitCode, Error> {
@@ -67,7 +67,7 @@ fn check_folder(args: &CheckArgs, disk: &Disk, mut request: Request) -> Result<E
     if let Some(file) = &args.write_baseline {
         return write_baseline(disk, &Source::spell(file), &report);
     }
-    let repairs = args.fix.then(|| fix::apply(&report.findings, &watched, &request));
+    let repairs = args.fix.then(|| fix::apply(&report.findings, &watched, disk.bounds(), &request));
     if repairs.iter().flatten().any(|repair| repair.left_because.is_none()) {
         (report, baselined) = check(disk)?;
     }
@@ -76,12 +76,18 @@ fn check_folder(args: &CheckArgs, disk: &Disk, mut request: Request) -> Result<E
             entry.insert_str(0, "./");
         }
     }
-    finish(args, disk, &request, &Outcome { report, repairs, baselined })
+    for finding in report.findings.iter_mut().filter(|it| !it.replay.is_empty()) {
+        finding.replay.extend(args.scenario.trust.iter().map(|it| format!("--trust={it}")));
+    }
+    finish(args, disk, disk, &request, &Outcome { report, repairs, baselined })
 }
 
 fn write_baseline(disk: &Disk, file: &str, report: &Report) -> Result<ExitCode, Error> {
     if report.read.entries == 0 {
         return Err(Error::new("nothing could be checked, so no baseline is written"));
+    }
+    if disk.diverts(file) {
+        return Err(Error::new(format!("the baseline '{file}' is a link out of the project")));
     }
     Baseline::write(disk, file, &report.findings)?;
     output::tell("baseline", &format!("{file} holds {}", count(report.findings.len(), "finding")));
@@ -112,12 +118,13 @@ fn check_text(
             let scenario = std::mem::take(&mut finding.replay).into_iter().skip(1);
             finding.replay = [typed.to_owned()].into_iter().chain(choice).chain(scenario).collect();
         }
-        finish(args, files, &request, &Outcome { report, repairs: None, baselined: None })
+        finish(args, disk, files, &request, &Outcome { report, repairs: None, baselined: None })
     })
 }
 
 fn finish(
     args: &CheckArgs,
+    disk: &Disk,
     files: &dyn Files,
     request: &Request,
     outcome: &Outcome,
@@ -135,14 +142,18 @@ fn finish(
     match args.format {
         CheckFormat::Text => output::print(outcome, render, Format::Text, args.all),
         CheckFormat::Json => output::print(outcome, render, Format::Json, args.all),
-        CheckFormat::Sarif => {
-            output::write(&format!("{:#}\n", ci::sarif(&outcome.report, files, site.as_ref())))
-        }
+        CheckFormat::Sarif => output::write_as(
+            Syntax::Json,
+            &format!("{:#}\n", ci::sarif(&outcome.report, files, site.as_ref())),
+        ),
         CheckFormat::Github => {
             let origin = Origin::repository(files);
-            output::write(&ci::annotations(&outcome.report, &origin, site.as_ref()))
+            output::write_as(
+                Syntax::Commands,
+                &ci::annotations(&outcome.report, &origin, site.as_ref()),
+            )
         }
-        CheckFormat::Html => print_report(args, files, request, &outcome.report),
+        CheckFormat::Html => print_report(args, disk, files, request, &outcome.report),
     }?;
     if let Some(known) = outcome.baselined.filter(|known| *known > 0) {
         output::tell("baseline", &format!("{} not shown", count(known, "known finding")));
@@ -158,11 +169,11 @@ fn finish(
 /// A redacted copy is checked with the settings that it holds, so `--config` becomes its own.
 fn print_report(
     args: &CheckArgs,
+    disk: &Disk,
     files: &dyn Files,
     request: &Request,
     report: &Report,
 ) -> Result<(), Error> {
-    let disk = Disk::working_folder()?;
     let settings = args.config.iter().filter_map(|file| disk.read(&Source::spell(file)).ok());
     let top = settings.map(|text| ("flushline.yml", text)).collect();
     let files = Overlay { top: &top, base: files };

@@ -10,22 +10,23 @@ use crate::input::{Input, Source};
 
 const WORKING_FOLDER: &str = "the working folder";
 
-pub(crate) fn run(args: &DiffArgs) -> Result<Diff, Error> {
-    let (disk, source) = (Disk::working_folder()?, Source::read(&args.entry)?);
+pub(crate) fn run(args: &DiffArgs, disk: &Disk) -> Result<Diff, Error> {
+    let source = Source::read(&args.entry)?;
     let scenario = args.scenario.to_scenario();
-    let after = Input::open(&source, &disk, scenario.clone())?;
+    let after = Input::open(&source, disk, scenario.clone())?;
     match &args.baseline.against {
-        Some(against) => against_files(against, &source, scenario, &after),
+        Some(against) => against_files(against, disk, &source, scenario, &after),
         None => {
             let mut scenario = scenario;
             scenario.ansible_version.clone_from(&args.baseline.against_version);
-            compare(WORKING_FOLDER, &Input::open(&source, &disk, scenario)?, &after)
+            compare(WORKING_FOLDER, &Input::open(&source, disk, scenario)?, &after)
         }
     }
 }
 
 fn against_files(
     against: &str,
+    disk: &Disk,
     source: &Source,
     scenario: Scenario,
     after: &Input,
@@ -35,7 +36,7 @@ fn against_files(
             "a piped bundle is the same in every revision and folder; name its file instead",
         ));
     }
-    let baseline = Baseline::open(against, &scenario)?;
+    let baseline = Baseline::open(against, disk, &scenario)?;
     let before = Input::open(source, &baseline, scenario)
         .map_err(|error| Error::new(format!("in {}: {error}", baseline.label)))?;
     let mut diff = compare(&baseline.label, &before, after)?;

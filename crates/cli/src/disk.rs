@@ -1,32 +1,130 @@
 //! A folder on disk as the library sees it.
 
-use std::fs;
-use std::io::{ErrorKind, Read};
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, Metadata};
+use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use flushline::{Error, FileKind, Files, ReadError};
 use flushline_source::path;
 
+use crate::bounds::{Bounds, Named};
+
 pub(crate) const MAX_FILE_BYTES: u64 = 32 << 20;
+/// Of all the texts that one command reads. Links can give one large file any number of names.
+const MAX_TOTAL_BYTES: u64 = 256 << 20;
+/// As on Linux. More than this many in one path are taken for a loop.
+pub(crate) const MAX_LINKS: usize = 40;
 const OPENING_BYTES: u64 = 8 << 10;
 
 #[derive(Clone)]
 pub(crate) struct Disk {
     root: PathBuf,
     root_text: String,
+    bounds: Bounds,
+    memory: Arc<Mutex<Memory>>,
+}
+
+#[derive(Default)]
+struct Memory {
+    real_folders: HashMap<PathBuf, PathBuf>,
+    counted: HashSet<String>,
+    bytes: u64,
 }
 
 impl Disk {
-    pub(crate) fn working_folder() -> Result<Self, Error> {
-        Self::open(".")
+    pub(crate) fn open(folder: &str, named: &Named) -> Result<Self, Error> {
+        Self::within(folder, |root| Bounds::new(root, named))
     }
 
-    pub(crate) fn open(folder: &str) -> Result<Self, Error> {
+    /// Another working folder, for the same command line.
+    pub(crate) fn moved_to(&self, folder: &str) -> Result<Self, Error> {
+        Self::within(folder, |root| self.bounds.clone().with_project(root))
+    }
+
+    fn within(folder: &str, bounds: impl FnOnce(&Path) -> Bounds) -> Result<Self, Error> {
         let root = fs::canonicalize(folder).map_err(|error| {
             Error::new(format!("the folder '{folder}' cannot be read: {error}"))
         })?;
-        Ok(Self { root_text: with_slashes(&root), root })
+        let (root_text, bounds) = (with_slashes(&root), bounds(&root));
+        Ok(Self { root, root_text, bounds, memory: Arc::default() })
+    }
+
+    pub(crate) fn bounds(&self) -> &Bounds {
+        &self.bounds
+    }
+
+    /// Whether `file` is spelled as part of the project, but a link would take a write elsewhere.
+    pub(crate) fn diverts(&self, file: &str) -> bool {
+        let place = PathBuf::from(path::join(&self.root_text, file));
+        let deepest = place.ancestors().find(|it| it.symlink_metadata().is_ok());
+        let real = deepest.and_then(|it| fs::canonicalize(it).ok());
+        self.bounds.lets_write(&place) && !real.is_some_and(|it| self.bounds.lets_write(&it))
+    }
+
+    /// For what is read as a stream. A pipe has no real path, and is not outside.
+    pub(crate) fn is_outside(&self, file: &str) -> bool {
+        fs::canonicalize(self.root.join(file)).is_ok_and(|real| !self.bounds.lets_read(&real))
+    }
+
+    /// Counts a text towards [`MAX_TOTAL_BYTES`], once for each name.
+    pub(crate) fn count(&self, file: &str, bytes: u64) -> Result<(), ReadError> {
+        let mut memory = self.memory();
+        if memory.counted.contains(file) {
+            return Ok(());
+        }
+        if memory.bytes + bytes > MAX_TOTAL_BYTES {
+            let why = format!("with it, over {} MiB of files are read", MAX_TOTAL_BYTES >> 20);
+            return Err(ReadError::Unreadable(why));
+        }
+        memory.bytes += bytes;
+        memory.counted.insert(file.to_owned());
+        Ok(())
+    }
+
+    fn memory(&self) -> MutexGuard<'_, Memory> {
+        self.memory.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What `fs::canonicalize` and `fs::metadata` give, for about one call to the system.
+    fn locate(&self, place: &Path) -> io::Result<(PathBuf, Metadata)> {
+        let metadata = fs::symlink_metadata(place)?;
+        match place.parent().zip(place.file_name()).filter(|_| !metadata.is_symlink()) {
+            Some((folder, name)) => Ok((self.real_folder(folder)?.join(name), metadata)),
+            None => Ok((fs::canonicalize(place)?, fs::metadata(place)?)),
+        }
+    }
+
+    fn real_folder(&self, folder: &Path) -> io::Result<PathBuf> {
+        if folder == self.root {
+            return Ok(self.root.clone());
+        }
+        if let Some(known) = self.memory().real_folders.get(folder) {
+            return Ok(known.clone());
+        }
+        let (real, _) = self.locate(folder)?;
+        self.memory().real_folders.insert(folder.to_owned(), real.clone());
+        Ok(real)
+    }
+
+    /// The loop of links that keeps `place` from being reached, if it is one that does.
+    fn loop_at(&self, place: &str, error: &io::Error) -> Option<ReadError> {
+        if is_absence(error) {
+            return None;
+        }
+        let first_link = |place: &str| {
+            let ends = place.match_indices('/').map(|it| it.0).chain([place.len()]);
+            let is_stuck = |it: &PathBuf| it.is_symlink() && !it.exists();
+            ends.map(|end| &place[..end]).find(|it| is_stuck(&self.root.join(it))).map(String::from)
+        };
+        let next = |link: &String| {
+            let target = fs::read_link(self.root.join(link)).ok()?;
+            first_link(&path::join(path::parent(link), &with_slashes(&target)))
+        };
+        let links: Vec<_> =
+            std::iter::successors(first_link(place), next).take(MAX_LINKS).collect();
+        (links.len() == MAX_LINKS).then(|| link_loop(&links))
     }
 
     /// Where `place` really is: relative if that is in the working folder, and else absolute.
@@ -48,14 +146,27 @@ pub(crate) fn too_large() -> ReadError {
     ReadError::Unreadable(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
 }
 
+/// `links` are those that were followed, in order.
+pub(crate) fn link_loop(links: &[String]) -> ReadError {
+    let end = (1..links.len()).find(|end| links[..*end].contains(&links[*end]));
+    let path = links[..end.map_or(links.len(), |end| end + 1)].join(" → ");
+    ReadError::Unreadable(format!("its symbolic links form a cycle: {path}"))
+}
+
+fn is_absence(error: &io::Error) -> bool {
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+}
+
 impl Files for Disk {
     fn read(&self, file: &str) -> Result<Arc<str>, ReadError> {
-        let explain = |error: std::io::Error| match error.kind() {
-            ErrorKind::NotFound | ErrorKind::NotADirectory => ReadError::NotFound,
-            _ => ReadError::Unreadable(error.to_string()),
+        let explain = |error: io::Error| match is_absence(&error) {
+            true => ReadError::NotFound,
+            false => self.loop_at(file, &error).unwrap_or(ReadError::Unreadable(error.to_string())),
         };
-        let place = self.root.join(file);
-        let metadata = fs::metadata(&place).map_err(explain)?;
+        let (place, metadata) = self.locate(&self.root.join(file)).map_err(explain)?;
+        if !self.bounds.lets_read(&place) {
+            return Err(ReadError::Outside);
+        }
         // Reading a pipe or a device might never end.
         if !metadata.is_file() {
             return Err(not_a_regular_file());
@@ -70,17 +181,24 @@ impl Files for Disk {
         if bytes.windows(4).any(|run| run == [0; 4]) {
             return Err(ReadError::Unreadable("it is not text; save the file as UTF-8".into()));
         }
-        opened.read_to_end(&mut bytes).map_err(explain)?;
+        self.count(file, metadata.len())?;
+        opened.take(MAX_FILE_BYTES).read_to_end(&mut bytes).map_err(explain)?;
         flushline::decode(&bytes).map(Arc::from)
     }
 
     fn kind(&self, place: &str) -> Option<FileKind> {
-        let metadata = fs::metadata(self.root.join(place)).ok()?;
-        Some(if metadata.is_dir() { FileKind::Folder } else { FileKind::File })
+        match fs::metadata(self.root.join(place)) {
+            Ok(metadata) if metadata.is_dir() => Some(FileKind::Folder),
+            Ok(_) => Some(FileKind::File),
+            // Reading it tells of the loop.
+            Err(error) => self.loop_at(place, &error).map(|_| FileKind::File),
+        }
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.root.join(folder)).into_iter().flatten().flatten();
+        let real = self.real_folder(&self.root.join(folder)).ok();
+        let entries = real.filter(|it| self.bounds.lets_read(it)).map(fs::read_dir);
+        let entries = entries.into_iter().flatten().flatten().flatten();
         let mut names: Vec<String> =
             entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
         names.sort_unstable();

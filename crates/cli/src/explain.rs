@@ -7,13 +7,13 @@ use flushline_view::text::{self, Example, RulePage};
 use crate::disk::Disk;
 use crate::{output, site};
 
-pub(crate) fn run(name: Option<&str>) -> Result<(), Error> {
+pub(crate) fn run(name: Option<&str>, disk: Result<Disk, Error>) -> Result<(), Error> {
     let options = output::options(false);
     // The list of rules is what mends a wrong name in the settings, so a mistake there is passed over.
-    let config = Disk::working_folder().and_then(|disk| Config::load(&disk, &[], None));
+    let config = disk.and_then(|disk| Config::load(&disk, &[], None));
     let site = site::configured(&config.unwrap_or_default())?;
     let pages: Vec<_> = RULES.iter().map(|rule| page(rule)).collect();
-    output::write(&match name {
+    output::write_styled(&match name {
         Some(name) => text::render_rule(&page(Config::rule(name)?), site.as_ref(), &options),
         None => text::render_rules(&pages, site.as_ref(), &options),
     })

@@ -8,7 +8,7 @@ use flushline::{Error, Files, MemoryFiles, Scenario};
 use flushline_source::bundle::{Bundle, tidy_paste};
 use flushline_source::{Overlay, path};
 
-use crate::disk::with_slashes;
+use crate::disk::{MAX_FILE_BYTES, too_large, with_slashes};
 
 const STDIN: &str = "<stdin>";
 const STDIN_OF_SALT: &str = "<stdin>.sls";
@@ -45,7 +45,10 @@ impl Source {
         let unreadable = |why: &dyn ToString| {
             Error::new(format!("standard input cannot be read: {}", why.to_string()))
         };
-        io::stdin().read_to_end(&mut bytes).map_err(|error| unreadable(&error))?;
+        let read = io::stdin().take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
+        if read.map_err(|error| unreadable(&error))? as u64 > MAX_FILE_BYTES {
+            return Err(unreadable(&too_large()));
+        }
         let text = flushline::decode(&bytes).map_err(|error| unreadable(&error))?;
         if is_link(text.trim()) && !text.trim().contains(' ') {
             return Self::link(&text);

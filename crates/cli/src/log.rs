@@ -3,12 +3,13 @@
 use std::fs::File;
 use std::io::{self, Read};
 
-use flushline::Error;
 use flushline::log::Reading;
+use flushline::{Error, ReadError};
 
-use crate::input::Input;
+use crate::disk::Disk;
+use crate::input::{Input, Source};
 
-const MAX_MEBIBYTES: u64 = 1024;
+const MAX_MEBIBYTES: u64 = 256;
 
 pub(crate) struct Log {
     pub(crate) name: String,
@@ -16,7 +17,11 @@ pub(crate) struct Log {
 }
 
 impl Log {
-    pub(crate) fn read(path: Option<&str>, entry: &str) -> Result<Option<Self>, Error> {
+    pub(crate) fn read(
+        path: Option<&str>,
+        entry: &str,
+        disk: &Disk,
+    ) -> Result<Option<Self>, Error> {
         let Some(path) = path else { return Ok(None) };
         if path == "-" && entry == "-" {
             return Err(Error::new("standard input can be the entry or the log, but not both"));
@@ -24,6 +29,9 @@ impl Log {
         let name = if path == "-" { "<stdin>" } else { path }.to_owned();
         let unreadable =
             |why: io::Error| Error::new(format!("the log {name} cannot be read: {why}"));
+        if path != "-" && disk.is_outside(&Source::spell(path)) {
+            return Err(unreadable(io::Error::other(ReadError::Outside)));
+        }
         let source: Box<dyn Read> = match path {
             "-" => Box::new(io::stdin()),
             _ => Box::new(File::open(path).map_err(unreadable)?),

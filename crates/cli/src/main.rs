@@ -2,6 +2,7 @@
 
 mod args;
 mod baseline;
+mod bounds;
 mod check;
 mod ci;
 mod diff;
@@ -9,6 +10,7 @@ mod disk;
 mod explain;
 mod fix;
 mod git;
+mod harmless;
 mod input;
 mod log;
 mod output;
@@ -26,13 +28,17 @@ use flushline::Error;
 use flushline_view::text;
 
 use args::{Cli, Command};
+use disk::Disk;
 
 /// Room for the deepest nesting that the library's own limits let through, in a debug build too.
 const STACK_BYTES: usize = 256 << 20;
 const WRONG_CALL: u8 = 2;
 
 fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(error) => return output::refuse_call(&error),
+    };
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || run(&command));
     match worker.map(std::thread::JoinHandle::join) {
         Ok(Ok(Ok(status))) => status,
@@ -48,18 +54,19 @@ fn fail(message: &str) -> ExitCode {
 }
 
 fn run(command: &Command) -> Result<ExitCode, Error> {
+    let disk = || Disk::open(".", &command.named());
     match command {
-        Command::Check(args) => return check::run(args),
+        Command::Check(args) => return check::run(args, &disk()?),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "flushline", &mut script);
             output::write(&String::from_utf8_lossy(&script))
         }
-        Command::Explain { rule } => explain::run(rule.as_deref()),
-        Command::Share(args) => share::run(args),
-        Command::Trace(args) => trace::run(args),
+        Command::Explain { rule } => explain::run(rule.as_deref(), disk()),
+        Command::Share(args) => share::run(args, &disk()?),
+        Command::Trace(args) => trace::run(args, &disk()?),
         Command::Diff(args) => {
-            output::print(&diff::run(args)?, text::render_diff, args.format, args.all)
+            output::print(&diff::run(args, &disk()?)?, text::render_diff, args.format, args.all)
         }
     }
     .map(|()| ExitCode::SUCCESS)

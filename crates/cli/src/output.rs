@@ -1,12 +1,17 @@
 //! Standard output and standard error.
 
+use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::process::ExitCode;
 
 use flushline::Error;
-use flushline_view::text::Options;
+use flushline_view::text::{Options, one_line};
 use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 
+use crate::WRONG_CALL;
 use crate::args::Format;
+use crate::harmless::{Syntax, harmless, is_harmless};
 
 /// Prints `result` as JSON, or as `render` words it.
 pub(crate) fn print<T: Serialize>(
@@ -17,10 +22,21 @@ pub(crate) fn print<T: Serialize>(
 ) -> Result<(), Error> {
     match format {
         Format::Json => send(|output| {
-            serde_json::to_writer(&mut *output, result)?;
+            result.serialize(&mut Serializer::with_formatter(&mut *output, HarmlessJson))?;
             writeln!(output)
         }),
-        Format::Text => write(&render(result, &options(all))),
+        Format::Text => write_styled(&render(result, &options(all))),
+    }
+}
+
+struct HarmlessJson;
+
+impl Formatter for HarmlessJson {
+    fn write_string_fragment<W>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()>
+    where
+        W: ?Sized + Write,
+    {
+        writer.write_all(harmless(fragment, Syntax::Json).as_bytes())
     }
 }
 
@@ -31,12 +47,34 @@ pub(crate) fn options(all: bool) -> Options {
 }
 
 pub(crate) fn write(text: &str) -> Result<(), Error> {
-    send(|output| output.write_all(text.as_bytes()))
+    write_as(Syntax::Text, text)
+}
+
+/// For what was rendered with [`options`].
+pub(crate) fn write_styled(text: &str) -> Result<(), Error> {
+    write_as(if options(false).colour { Syntax::Styled } else { Syntax::Text }, text)
+}
+
+pub(crate) fn write_as(syntax: Syntax, text: &str) -> Result<(), Error> {
+    send(|output| output.write_all(harmless(text, syntax).as_bytes()))
 }
 
 /// Writes one line to standard error. With that closed there is nobody left to tell.
 pub(crate) fn tell(label: &str, message: &str) {
-    let _ = writeln!(io::stderr(), "{label}: {}", message.replace(char::is_control, "\u{fffd}"));
+    let _ = writeln!(io::stderr(), "{label}: {}", harmless(&one_line(message), Syntax::Text));
+}
+
+/// Prints the help or the complaint, which may quote a file's name that a shell has filled in.
+pub(crate) fn refuse_call(error: &clap::Error) -> ExitCode {
+    let is_plain = |word: OsString| {
+        let word = word.to_string_lossy();
+        is_harmless(&word) && !word.contains('\n')
+    };
+    let _ = match std::env::args_os().all(is_plain) || !error.use_stderr() {
+        true => error.print(),
+        false => write!(io::stderr(), "{}", harmless(&error.to_string(), Syntax::Text)),
+    };
+    if error.use_stderr() { ExitCode::from(WRONG_CALL) } else { ExitCode::SUCCESS }
 }
 
 /// A reader that leaves early is no error.

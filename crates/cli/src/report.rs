@@ -10,6 +10,7 @@ use flushline_view::Setup;
 use flushline_view::report::{Exhibit, FindingsPage, Links};
 use flushline_view::text::one_line;
 
+use crate::harmless::Syntax;
 use crate::{output, site};
 
 /// Of the lines that have the same warning, so that they do not bury the others.
@@ -48,7 +49,10 @@ impl<'a> Reporter<'a> {
         if self.site.is_some() && copy.is_some() && request.link.is_none() {
             self.warn("the run is too large for a link, so the report has none");
         }
-        output::write(&write(shown.map_or(self.files, |copy| &copy.files), &request)?)
+        output::write_as(
+            Syntax::Markup,
+            &write(shown.map_or(self.files, |copy| &copy.files), &request)?,
+        )
     }
 
     /// `scenario` is that of the check, to which each witness adds.
@@ -79,7 +83,7 @@ impl<'a> Reporter<'a> {
                 self.warn(&format!("{}: {reason}", gap.at));
             }
         }
-        output::write(&page.finish(&gaps))
+        output::write_as(Syntax::Markup, &page.finish(&gaps))
     }
 
     fn add(

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use flushline::{Error, FileKind, Files, ReadError};
 use flushline_source::path;
 
-use crate::disk::{Disk, not_a_regular_file};
+use crate::disk::{Disk, MAX_LINKS, link_loop, not_a_regular_file};
 use crate::git::{Blobs, Commit, Node};
 
-/// As on Linux. More than this many in one path are taken for a loop.
-const MAX_LINKS: usize = 40;
+/// No system would check out a link with a longer one.
+const MAX_TARGET_BYTES: usize = 4096;
 
 pub(crate) struct Revision {
     root: String,
@@ -34,34 +34,40 @@ impl Revision {
     }
 
     /// The absolute path of `place`, with the commit's links followed.
-    fn resolve(&self, place: &str) -> Option<String> {
+    fn resolve(&self, place: &str) -> Result<String, ReadError> {
         let backwards = |path: &str| path.rsplit('/').map(str::to_owned).collect::<Vec<_>>();
         let start = if place.starts_with('/') { "/" } else { self.working_folder() };
-        let (mut resolved, mut ahead, mut links) =
-            (start.to_owned(), backwards(place), 0..MAX_LINKS);
+        let (mut resolved, mut ahead, mut links) = (start.to_owned(), backwards(place), Vec::new());
         while let Some(segment) = ahead.pop() {
             let next = path::join(&resolved, &segment);
             let Some(Node::Link { blob }) = self.nodes.get(&next) else {
                 resolved = next;
                 continue;
             };
-            links.next()?;
-            let target = String::from_utf8(self.blobs.borrow_mut().read(blob).ok()?).ok()?;
+            links.push(path::relative_to(self.working_folder(), &next));
+            if links.len() > MAX_LINKS {
+                return Err(link_loop(&links));
+            }
+            let target = String::from_utf8(self.blobs.borrow_mut().read(blob)?);
+            let target = target.ok().filter(|it| it.len() <= MAX_TARGET_BYTES);
+            let target = target.ok_or(ReadError::NotFound)?;
             if target.starts_with('/') {
                 resolved = "/".to_owned();
             }
             ahead.extend(backwards(&target));
         }
-        Some(resolved)
+        Ok(resolved)
     }
 }
 
 impl Files for Revision {
     fn read(&self, file: &str) -> Result<Arc<str>, ReadError> {
-        let file = self.resolve(file).ok_or(ReadError::NotFound)?;
+        let (name, file) = (file, self.resolve(file)?);
         match self.nodes.get(&file) {
             Some(Node::File { blob }) => {
-                flushline::decode(&self.blobs.borrow_mut().read(blob)?).map(Arc::from)
+                let bytes = self.blobs.borrow_mut().read(blob)?;
+                self.disk.count(name, bytes.len() as u64)?;
+                flushline::decode(&bytes).map(Arc::from)
             }
             Some(_) => Err(not_a_regular_file()),
             None if self.is_in_repository(&file) => Err(ReadError::NotFound),
@@ -70,7 +76,11 @@ impl Files for Revision {
     }
 
     fn kind(&self, place: &str) -> Option<FileKind> {
-        let place = self.resolve(place)?;
+        let place = match self.resolve(place) {
+            Ok(place) => place,
+            // Reading it tells of the loop.
+            Err(error) => return (error != ReadError::NotFound).then_some(FileKind::File),
+        };
         match self.nodes.get(&place) {
             Some(Node::Folder) => Some(FileKind::Folder),
             Some(_) => Some(FileKind::File),
@@ -80,7 +90,7 @@ impl Files for Revision {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let Some(folder) = self.resolve(folder) else { return Vec::new() };
+        let Ok(folder) = self.resolve(folder) else { return Vec::new() };
         if !self.is_in_repository(&folder) {
             return self.disk.list(&folder);
         }
@@ -94,7 +104,7 @@ impl Files for Revision {
     }
 
     fn real_path(&self, place: &str) -> String {
-        let real = self.resolve(place).map(|it| path::relative_to(self.working_folder(), &it));
+        let real = self.resolve(place).ok().map(|it| path::relative_to(self.working_folder(), &it));
         real.filter(|real| !path::is_outside(real)).unwrap_or_else(|| place.to_owned())
     }
 

@@ -8,16 +8,15 @@ use flushline::{Error, Files};
 use crate::args::ShareArgs;
 use crate::disk::Disk;
 use crate::input::{Input, Source};
-use crate::{output, site};
+use crate::{harmless, output, site};
 
 const NO_SITE: &str = "no site is set, so this is the end of a link: add it to the address of any \
     flushline playground, or give it to `flushline trace` in quotes. For a whole link, set \
     --base-url, FLUSHLINE_SITE, or `site:` in flushline.yml";
 const MAX_LISTED_HOSTS: usize = 10;
 
-pub(crate) fn run(args: &ShareArgs) -> Result<(), Error> {
-    let disk = Disk::working_folder()?;
-    let input = Input::open(&Source::read(&args.entry)?, &disk, args.scenario.to_scenario())?;
+pub(crate) fn run(args: &ShareArgs, disk: &Disk) -> Result<(), Error> {
+    let input = Input::open(&Source::read(&args.entry)?, disk, args.scenario.to_scenario())?;
     let input = input.choosing(args.entry_in_bundle.as_deref(), &args.entry)?;
     let (shared, site) = input.with_files(|files| {
         // `check` takes a whole bundle, and its numbers are those that count.
@@ -37,7 +36,14 @@ pub(crate) fn run(args: &ShareArgs) -> Result<(), Error> {
         Ok::<_, Error>((flushline::share(files, &request)?, site))
     })?;
     if args.bundle {
-        output::write(&shared.bundle()?)?;
+        let bundle = shared.bundle()?;
+        // The files must arrive as they are, so nothing in them can be spelled out.
+        if let Some((file, _)) = shared.files.iter().find(|it| !harmless::is_harmless(it.1)) {
+            return Err(Error::new(format!(
+                "{file} holds what a terminal or a CI runner would obey; share a link instead"
+            )));
+        }
+        output::write(&bundle)?;
         account(&shared);
         return Ok(());
     }

@@ -36,10 +36,9 @@ struct Again {
     verdict: String,
 }
 
-pub(crate) fn run(args: &TraceArgs) -> Result<(), Error> {
-    let disk = Disk::working_folder()?;
-    let log = Log::read(args.from_log.as_deref(), &args.entry)?;
-    let input = Input::open(&Source::read(&args.entry)?, &disk, args.scenario.to_scenario())?;
+pub(crate) fn run(args: &TraceArgs, disk: &Disk) -> Result<(), Error> {
+    let log = Log::read(args.from_log.as_deref(), &args.entry, disk)?;
+    let input = Input::open(&Source::read(&args.entry)?, disk, args.scenario.to_scenario())?;
     let input = input.choosing(args.entry_in_bundle.as_deref(), &args.entry)?;
     let outcome = simulate(&input, log.as_ref(), args.again)?;
     let format = match args.format {

@@ -158,7 +158,7 @@ fn a_fix_goes_through_a_link_only_within_what_was_named() {
     let sandbox = Sandbox::new();
     fs::remove_file(sandbox.path(TASKS_FILE)).unwrap();
     sandbox.write("shared/tasks.yml", TASKS).link(TASKS_FILE, "../../../../shared/tasks.yml");
-    let answer = sandbox.run("repo", "check --fix");
+    let answer = sandbox.run("repo", "check --fix --trust ../shared");
     assert!(answer.text.contains("lies outside the working folder"), "{}", answer.text);
     assert_eq!((answer.status, &*sandbox.text("shared/tasks.yml")), (1, TASKS));
 

@@ -155,7 +155,7 @@ fn links_are_followed_inside_the_revision() {
 
     fs::remove_file(sandbox.path("live/loop.yml")).unwrap();
     sandbox.write("live", "-- loop.yml --\n- hosts: all");
-    assert_has(&sandbox.diff("live", "loop.yml --against HEAD").unwrap_err(), "does not exist");
+    assert_has(&sandbox.diff("live", "loop.yml --against HEAD").unwrap_err(), "loop.yml → loop");
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn roles_outside_the_repository_come_from_disk() {
     let roles = outside.write("", PROJECT).path("roles");
     let config = format!("-- ansible.cfg --\n[defaults]\nroles_path = {roles}");
     sandbox.write("", &config).write("", "-- site.yml --\n- {hosts: all, roles: [app]}").commit();
-    let text = sandbox.diff("", "site.yml --against HEAD").unwrap();
+    let text = sandbox.diff("", &format!("site.yml --against HEAD --trust {roles}")).unwrap();
     assert!(text.ends_with("\nNo change in the fate or order of 1 notified handler.\n"), "{text}");
 }
 

@@ -61,6 +61,17 @@ pub fn unpack(text: &str) -> Result<MemoryFiles, Error> {
     salt::unpack(text).map_or_else(|| flushline_ansible::unpack(text), Ok)
 }
 
+/// The way up from the working folder to the top of its repository, as in `../..`. Outside a
+/// repository it ends at the last folder that looks like part of the project.
+pub fn top_of_project(files: &dyn Files) -> String {
+    let top = flushline_ansible::folders_up_from(files, "").pop().unwrap_or_default();
+    #[cfg(feature = "salt")]
+    if files.kind(&flushline_source::path::join(&top, ".git")).is_none() {
+        return top.max(flushline_salt::root_of(files, "top.sls"));
+    }
+    top
+}
+
 fn open<'a>(
     files: &'a dyn Files,
     entry: &str,

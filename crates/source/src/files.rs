@@ -54,6 +54,8 @@ pub enum FileKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReadError {
     NotFound,
+    /// The file or folder is there, but the project has no claim to it.
+    Outside,
     /// The file is there, but this is why it gave no text.
     Unreadable(String),
 }
@@ -62,6 +64,9 @@ impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotFound => f.write_str("there is no such file"),
+            Self::Outside => f.write_str(
+                "it lies outside the project, and only `--trust PATH` lets that be read",
+            ),
             Self::Unreadable(why) => f.write_str(why),
         }
     }

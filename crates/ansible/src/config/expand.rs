@@ -17,6 +17,9 @@ pub(super) fn search_path(
 ) -> Vec<String> {
     let filled = fill(&text.replace("{{CWD}}", "."), variables);
     let entries = split(&filled, separator).filter(|entry| !entry.contains('$'));
+    // A variable may hold a secret, which the message about a missing folder would print.
+    let is_there = |entry: &str| files.kind(&path::join(folder, entry)).is_some();
+    let entries = entries.filter(|it| !text.contains('$') || text.contains(it) || is_there(it));
     let at_home = |entry: &str| match entry.strip_prefix('~') {
         Some(rest) if rest.is_empty() || rest.starts_with('/') => Some(variables("HOME")? + rest),
         _ => Some(entry.to_owned()),
@@ -50,10 +53,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn entries_with_unset_variables_are_left_out() {
+    fn entries_whose_variables_lead_nowhere_are_left_out() {
         let variables = |name: &str| matches!(name, "HOME" | "A").then(|| "/h".to_owned());
         let text = "~/r:$A/x:${A}y:$B/z:${B:-../up}:$PWD/roles:~other";
-        let folders = search_path(text, ':', "sub", &MemoryFiles::default(), &variables);
-        assert_eq!(folders, ["/h/r", "/h/x", "/hy", "up", "sub/roles", "sub/~other"]);
+        let files: MemoryFiles = [("/h/x/a", ""), ("sub/roles/a", "")].into_iter().collect();
+        let folders = search_path(text, ':', "sub", &files, &variables);
+        assert_eq!(folders, ["/h/r", "/h/x", "up", "sub/roles", "sub/~other"]);
     }
 }

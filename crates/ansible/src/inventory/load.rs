@@ -7,12 +7,12 @@ use flushline_source::{Location, Note, path};
 use flushline_trace::{Error, Scenario};
 
 use super::{Inventory, LOCALHOST, ini, ranges, yaml};
+use crate::folders::Walk;
 use crate::project::{LoadError, Project};
 use crate::release::{Release, Switch};
 
 const IGNORED_ENDINGS: [&str; 12] =
     [".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst", ".orig", ".cfg", ".retry"];
-const MAX_FOLDER_DEPTH: usize = 16;
 
 impl Inventory {
     /// Reads the sources, or else those that `ansible.cfg` names. With none that can be read, one
@@ -84,7 +84,10 @@ impl Loader<'_> {
         let place = self.project.join("", source);
         if files.is_folder(&place) {
             self.inventory.folders.push(place.clone());
-            self.folder(&place, MAX_FOLDER_DEPTH)?;
+            let walk = Walk { takes: &|name, _, _| !self.is_ignored(name), has_files_first: false };
+            for file in walk.files_under(self.project, &place) {
+                self.file(&file)?;
+            }
         } else if files.is_file(&place) {
             self.inventory.folders.push(path::parent(&place).to_owned());
             self.file(&place)?;
@@ -97,21 +100,6 @@ impl Loader<'_> {
             return Err(Error::new(format!(
                 "the inventory '{source}' does not exist; for a list of hosts, end it with a comma"
             )));
-        }
-        Ok(())
-    }
-
-    fn folder(&mut self, folder: &str, depth: usize) -> Result<(), Note> {
-        for name in self.project.files.list(folder) {
-            let entry = path::join(folder, &name);
-            if self.is_ignored(&name) {
-                continue;
-            }
-            if !self.project.files.is_folder(&entry) {
-                self.file(&entry)?;
-            } else if depth > 0 {
-                self.folder(&entry, depth - 1)?;
-            }
         }
         Ok(())
     }

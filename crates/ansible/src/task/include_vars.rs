@@ -7,10 +7,9 @@ use flushline_source::path;
 
 use super::report::Report;
 use super::{Effect, Executor};
+use crate::folders::Walk;
 use crate::syntax::Vars;
 use crate::vars::{FactLevel, Variables};
-
-const MAX_FOLDER_DEPTH: i64 = 16;
 
 impl Executor<'_> {
     pub(super) fn include_vars(
@@ -36,9 +35,7 @@ impl Executor<'_> {
         let mut loaded = Vec::new();
         for (guard, place) in places {
             let mut vars = Vars::default();
-            let mut files = Vec::new();
-            self.collect_files(&place, args, 1, &mut files);
-            for file in &files {
+            for file in &self.files_at(&place, args) {
                 let read = world.vars_file(file).map_err(|note| Error::failed(note.to_string()));
                 match read {
                     Ok(read) => vars.extend(&read),
@@ -68,10 +65,10 @@ impl Executor<'_> {
     }
 
     /// The file at `place`, or those under it that the arguments let through.
-    fn collect_files(&self, place: &str, args: &Vars, depth: i64, found: &mut Vec<String>) {
-        let files = self.world.project.files;
-        if !files.is_folder(place) {
-            return found.push(place.to_owned());
+    fn files_at(&self, place: &str, args: &Vars) -> Vec<String> {
+        let project = self.world.project;
+        if !project.files.is_folder(place) {
+            return vec![place.to_owned()];
         }
         let list = |name| {
             args.get(name).map(|var| var.value.clone()).map(|value| match value {
@@ -91,24 +88,18 @@ impl Executor<'_> {
             list("extensions").unwrap_or_else(|| ["yml", "yaml", "json"].map(Value::from).into());
         let deepest =
             args.get("depth").and_then(|var| var.value.int().ok()).filter(|depth| *depth > 0);
-        let (folders, names): (Vec<_>, Vec<_>) =
-            files.list(place).into_iter().partition(|it| files.is_folder(&path::join(place, it)));
+        let takes = |name: &str, is_folder, depth: usize| match is_folder {
+            true => deepest.is_none_or(|deepest| (depth as i64) < deepest),
+            false => {
+                endings.iter().any(|ending| ending.as_text() == path::extension(name).get(1..))
+                    && list("files_matching").is_none_or(|patterns| any_finds(patterns, "", name))
+                    && !any_finds(list("ignore_files").unwrap_or_default(), "$", name)
+            }
+        };
         let role_main =
             self.task.parent.role().map(|role| path::join(&role.folder, "vars/main.yml"));
-        for name in names {
-            let file = path::join(place, &name);
-            if endings.iter().any(|ending| ending.as_text() == path::extension(&name).get(1..))
-                && list("files_matching").is_none_or(|patterns| any_finds(patterns, "", &name))
-                && !any_finds(list("ignore_files").unwrap_or_default(), "$", &name)
-                && role_main.as_ref() != Some(&file)
-            {
-                found.push(file);
-            }
-        }
-        if depth < deepest.unwrap_or(MAX_FOLDER_DEPTH).min(MAX_FOLDER_DEPTH) {
-            folders.iter().for_each(|name| {
-                self.collect_files(&path::join(place, name), args, depth + 1, found)
-            });
-        }
+        let mut found = Walk { takes: &takes, has_files_first: true }.files_under(project, place);
+        found.retain(|file| role_main.as_ref() != Some(file));
+        found
     }
 }

@@ -40,13 +40,12 @@ fn annotation(finding: &Finding, origin: &Origin<'_>, site: Option<&Site>) -> St
     format!("::{command} file={file},line={line},title=flushline {rule}::{}\n", message.join("%0A"))
 }
 
-/// No text may end its line, which would let it start a command, nor hold the runner's older
-/// `##[command]`, which counts anywhere.
+/// No text may end its line, which would let it start a command.
 fn escaped(text: &str, separators: &str) -> String {
     let escape = |it: char| match it {
         _ if it == '%' || separators.contains(it) => format!("%{:02X}", u32::from(it)),
         _ if it.is_control() || matches!(it, '\u{2028}' | '\u{2029}') => "\u{fffd}".to_owned(),
         _ => it.to_string(),
     };
-    text.replace("##[", "## [").chars().map(escape).collect()
+    text.chars().map(escape).collect()
 }

@@ -14,14 +14,20 @@ use flushline_source::yaml;
 use flushline_view::text::Repair;
 use tempfile::NamedTempFile;
 
-use target::{Bounds, Target};
+use crate::bounds::Bounds;
+use target::{Reach, Target};
 pub(crate) use watched::Watched;
 
 const OVERLAP: &str = "it overlaps an earlier fix; run --fix again";
 
 /// Applies each fix whole or not at all, and says what became of it.
-pub(crate) fn apply(findings: &[Finding], files: &Watched<'_>, request: &Request) -> Vec<Repair> {
-    let bounds = Bounds::new(files, request);
+pub(crate) fn apply(
+    findings: &[Finding],
+    files: &Watched<'_>,
+    bounds: &Bounds,
+    request: &Request,
+) -> Vec<Repair> {
+    let reach = Reach::new(files, bounds, request);
     let mut plan = Plan::default();
     let fixes = findings.iter().filter_map(|finding| Some((finding, finding.fix.as_ref()?)));
     let mut repairs: Vec<Repair> = fixes
@@ -30,7 +36,7 @@ pub(crate) fn apply(findings: &[Finding], files: &Watched<'_>, request: &Request
             at: finding.at.clone(),
             title: fix.title.clone(),
             files: fix.edits.iter().map(|edit| edit.at.file.clone()).collect(),
-            left_because: plan.add(fix, &bounds).err(),
+            left_because: plan.add(fix, &reach).err(),
         })
         .collect();
     if let Err(reason) = plan.commit() {
@@ -51,10 +57,10 @@ struct Change {
 }
 
 impl Plan {
-    fn add(&mut self, fix: &Fix, bounds: &Bounds<'_>) -> Result<(), String> {
+    fn add(&mut self, fix: &Fix, reach: &Reach<'_>) -> Result<(), String> {
         let mut by_file = BTreeMap::<PathBuf, (Target, Vec<Edit>)>::new();
         for edit in &fix.edits {
-            let target = bounds.open(&edit.at.file)?;
+            let target = reach.open(&edit.at.file)?;
             by_file.entry(target.path.clone()).or_insert((target, Vec::new())).1.push(edit.clone());
         }
         let changes = by_file.into_values().map(|(target, edits)| self.change(target, edits));

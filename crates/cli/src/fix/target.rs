@@ -10,23 +10,24 @@ use tempfile::NamedTempFile;
 
 use super::Watched;
 use super::encoding::Encoding;
+use crate::bounds::Bounds;
 
 /// Where fixes may be written.
-pub(super) struct Bounds<'a> {
+pub(super) struct Reach<'a> {
     files: &'a Watched<'a>,
     request: &'a Request,
     /// The real paths of the working folder and of what was named.
     roots: Vec<PathBuf>,
 }
 
-impl<'a> Bounds<'a> {
-    pub(super) fn new(files: &'a Watched<'a>, request: &'a Request) -> Self {
+impl<'a> Reach<'a> {
+    pub(super) fn new(files: &'a Watched<'a>, bounds: &Bounds, request: &'a Request) -> Self {
         let home = Path::new(files.working_folder());
         let named = request.paths.iter().map(|path| home.join(path));
         // Naming a link to a file is no leave to write wherever it points.
         let named = named.filter(|path| path.is_dir() || !path.is_symlink());
         let roots = named.chain([home.to_owned()]).filter_map(|it| fs::canonicalize(it).ok());
-        Self { files, request, roots: roots.collect() }
+        Self { files, request, roots: roots.filter(|it| bounds.lets_write(it)).collect() }
     }
 
     pub(super) fn open(&self, name: &str) -> Result<Target, String> {

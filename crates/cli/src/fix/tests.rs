@@ -26,7 +26,7 @@ fn finding(rows: &[Row<'_>]) -> Finding {
 /// it. Gives the reason why each fix was left, and both texts.
 fn outcome(fixes: &[&[Row<'_>]], later: &str) -> (Vec<String>, [String; 2]) {
     let folder = tempfile::tempdir().unwrap();
-    let disk = Disk::open(folder.path().to_str().unwrap()).unwrap();
+    let disk = Disk::open(folder.path().to_str().unwrap(), &Default::default()).unwrap();
     let watched = Watched::new(&disk);
     for file in ["x", "y"] {
         fs::write(folder.path().join(file), OLD).unwrap();
@@ -34,7 +34,7 @@ fn outcome(fixes: &[&[Row<'_>]], later: &str) -> (Vec<String>, [String; 2]) {
     }
     fs::write(folder.path().join("y"), later).unwrap();
     let findings: Vec<Finding> = fixes.iter().map(|rows| finding(rows)).collect();
-    let repairs = apply(&findings, &watched, &Request::default());
+    let repairs = apply(&findings, &watched, disk.bounds(), &Request::default());
     assert_eq!(disk.list(""), ["x", "y"]);
     let reasons = repairs.into_iter().map(|it| it.left_because.unwrap_or_default()).collect();
     (reasons, ["x", "y"].map(|file| disk.read(file).unwrap().to_string()))

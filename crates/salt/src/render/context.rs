@@ -7,7 +7,7 @@ use flushline_jinja::{
     Args, Dialect, Error, Evaluator, Library, Memo, Place, Plugin, Proxy, Result, Scope, Template,
     Unknown, Value,
 };
-use flushline_source::path;
+use flushline_source::{Location, path};
 
 use super::{filters, has_placeholder, location};
 use crate::orchestration::Fleet;
@@ -162,7 +162,10 @@ impl Library for Context<'_> {
         let folder = if is_relative { path::parent(self.tree.inside(from)) } else { "" };
         let file = self.tree.file(&path::join(folder, name))?;
         self.world.has_read(&file);
-        self.tree.template(&file).ok()
+        let unread = |why| {
+            self.world.gap(&Location::new(&*file, 1), format!("the file was not read: {why}"))
+        };
+        self.tree.template(&file).map_err(unread).ok()
     }
 
     fn context_of(&self, file: &str) -> Vec<(Rc<str>, Value)> {

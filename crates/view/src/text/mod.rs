@@ -20,8 +20,8 @@ pub use check::{CheckContext, Fixes, Repair, render_check};
 pub use diff::render_diff;
 pub use log::render_log;
 pub use manual::{Example, RulePage, render_rule, render_rules, ways_to_silence};
-pub use page::one_line;
 use page::{Page, Style};
+pub use page::{one_line, steers_the_terminal};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {

@@ -153,7 +153,9 @@ pub fn one_line(text: &str) -> String {
     line
 }
 
-/// Control characters, and the marks that reverse the direction of text.
-pub(super) fn steers_the_terminal(character: char) -> bool {
-    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+/// Control characters, and the marks that set the direction of text.
+pub fn steers_the_terminal(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}')
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

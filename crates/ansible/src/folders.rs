@@ -1,0 +1,59 @@
+//! The files under a folder of variables or inventories, where links may lead round or out.
+
+use flushline_source::{ReadError, path};
+
+use crate::project::Project;
+
+const MAX_DEPTH: usize = 16;
+const MAX_FOLDERS: usize = 1_000;
+
+pub(crate) struct Walk<'a> {
+    /// Is asked with each name, whether it is a folder, and how deep it lies, from 1.
+    pub(crate) takes: &'a dyn Fn(&str, bool, usize) -> bool,
+    pub(crate) has_files_first: bool,
+}
+
+impl Walk<'_> {
+    /// A folder that cannot be entered is among them, and the project gives a gap for its text.
+    pub(crate) fn files_under(&self, project: &Project<'_>, top: &str) -> Vec<String> {
+        let files = project.files;
+        let (mut found, mut way_down, mut entered) = (Vec::new(), Vec::<String>::new(), 0);
+        let mut ahead = vec![(top.to_owned(), true, 0)];
+        while let Some((place, is_folder, depth)) = ahead.pop() {
+            if !is_folder {
+                found.push(place);
+                continue;
+            }
+            let (real, names) = (files.real_path(&place), files.list(&place));
+            way_down.truncate(depth);
+            entered += 1;
+            let obstacle = if way_down.contains(&real) {
+                format!("its symbolic links form a cycle: {real} → {place} → {real}")
+            } else if depth > MAX_DEPTH {
+                format!("it lies more than {MAX_DEPTH} folders deep in {top}")
+            } else if entered > MAX_FOLDERS {
+                ahead.retain(|it| !it.1);
+                format!("{top} holds more than {MAX_FOLDERS} folders")
+            } else if names.is_empty() && files.read(&place) == Err(ReadError::Outside) {
+                ReadError::Outside.to_string()
+            } else {
+                way_down.push(real);
+                let (mut sooner, mut later) = (Vec::new(), Vec::new());
+                for name in names.iter().rev() {
+                    let entry = path::join(&place, name);
+                    let is_folder = files.is_folder(&entry);
+                    let turn =
+                        if is_folder && self.has_files_first { &mut later } else { &mut sooner };
+                    if (self.takes)(name, is_folder, depth + 1) {
+                        turn.push((entry, is_folder, depth + 1));
+                    }
+                }
+                ahead.extend(later.into_iter().chain(sooner));
+                continue;
+            };
+            project.closed_folders.borrow_mut().insert(place.clone(), obstacle);
+            found.push(place);
+        }
+        found
+    }
+}
