@@ -4,7 +4,8 @@
     differential.py --venvs DIR --binary PATH --out DIR [--seeds 0:300] [--releases 2.11,2.22]
 
 Without --releases, each seed runs on one release of its own. A difference is shrunk and written as
-a case with no record, ready for `conform.py record`.
+a case with no record, ready for `conform.py record`. Ansible's answers are kept in the folder of
+--out, so the same seeds take only seconds on a mended binary.
 
 With --logs, flushline is given what Ansible printed, in a style that the seed picks, and none of
 the assumptions. It must then also report no conflict. Such a case is ready for `logs.py`.
@@ -14,11 +15,13 @@ from __future__ import annotations
 
 import argparse
 import copy
+import hashlib
 import os
 import random
 import re
 import shlex
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -38,6 +41,7 @@ LOG_STYLES = ["", "+colour+v", "+log_path", "+vv+ci", "+no_skipped", "+no_ok+no_
 class Rig:
     venvs: Path
     binary: Path
+    answers: Path
     reads_logs: bool
 
     def differs(self, project: Project, release: str) -> bool:
@@ -45,7 +49,14 @@ class Rig:
         if self.reads_logs:
             return self.misreads(case, release)
         ours = run_flushline(case, self.binary, ["--ansible-version", release])
-        return comparable(ours) != comparable(run_ansible(case, self.venvs / release))
+        return comparable(ours) != comparable(self.real_trace(case, release))
+
+    def real_trace(self, case: Case, release: str) -> str:
+        question = repr((case.args, case.files, release)).encode()
+        answer = self.answers / hashlib.sha256(question).hexdigest()
+        if not answer.exists():
+            answer.write_text(run_ansible(case, self.venvs / release), "utf-8")
+        return answer.read_text("utf-8")
 
     def misreads(self, case: Case, run: str) -> bool:
         real = logs.run(case, run, self.venvs, None)
@@ -91,10 +102,12 @@ def main() -> int:
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--seeds", default="0:300")
     parser.add_argument("--releases", type=lambda text: text.split(","))
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--no-shrink", action="store_true")
     parser.add_argument("--logs", action="store_true")
     args = parser.parse_args()
-    rig = Rig(args.venvs.resolve(), args.binary.resolve(), args.logs)
+    rig = Rig(args.venvs.resolve(), args.binary.resolve(), args.out / "answers", args.logs)
+    rig.answers.mkdir(parents=True, exist_ok=True)
     installed = sorted(venv.name for venv in rig.venvs.iterdir())
     first, last = map(int, args.seeds.split(":"))
     runs = [
@@ -113,16 +126,19 @@ def main() -> int:
         case = (project if args.no_shrink else rig.shrink(project, release)).case()
         if args.logs:
             case.header += f"logs: {release}\n"
-        args.out.mkdir(parents=True, exist_ok=True)
         case.path = args.out / f"seed-{seed}-on-{release}.txtar"
         case.write()
         print(case.path, flush=True)
         return False
 
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
-        agreed = sum(pool.map(agrees, runs))
-    print(f"{agreed} of {len(runs)} runs agree")
-    return 0 if agreed == len(runs) else 1
+    with ThreadPoolExecutor(args.jobs) as pool:
+        verdicts = list(pool.map(agrees, runs))
+    tried = Counter(release for _, release in runs)
+    agreed = Counter(release for (_, release), same in zip(runs, verdicts, strict=True) if same)
+    for release in sorted(tried):
+        print(f"{release}: {agreed[release]} of {tried[release]} agree")
+    print(f"{sum(verdicts)} of {len(runs)} runs agree")
+    return 0 if all(verdicts) else 1
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 //! Turns whatever was pasted into files.
 
-use flushline_source::bundle::{Bundle, tidy_paste};
-use flushline_source::{MemoryFiles, yaml};
+use flushline_source::bundle::Bundle;
+use flushline_source::{MemoryFiles, tidy_paste, yaml};
 use flushline_trace::Error;
 
 use crate::entry::is_task_list;

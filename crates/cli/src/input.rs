@@ -5,8 +5,8 @@ use std::path::Path;
 
 use flushline::share::link::{self, Link};
 use flushline::{Error, Files, MemoryFiles, Scenario};
-use flushline_source::bundle::{Bundle, tidy_paste};
-use flushline_source::{Overlay, path};
+use flushline_source::bundle::Bundle;
+use flushline_source::{Overlay, path, unwrapped};
 
 use crate::disk::{MAX_FILE_BYTES, too_large, with_slashes};
 
@@ -50,11 +50,12 @@ impl Source {
             return Err(unreadable(&too_large()));
         }
         let text = flushline::decode(&bytes).map_err(|error| unreadable(&error))?;
-        if is_link(text.trim()) && !text.trim().contains(' ') {
-            return Self::link(&text);
+        let bare = unwrapped(&text);
+        if is_link(bare.trim()) && !bare.trim().contains(' ') {
+            return Self::link(&bare);
         }
         let files = flushline::unpack(&text)?;
-        if files.len() != 1 || is_bundle(&tidy_paste(&text)) {
+        if files.len() != 1 || is_bundle(&text) {
             return Ok(Self::PipedProject(files));
         }
         let name = |path| if flushline::salt::is_entry(path) { STDIN_OF_SALT } else { STDIN };
@@ -172,5 +173,5 @@ fn is_link(entry: &str) -> bool {
 
 /// A playbook may have a line such as `-- Step one --` in a block of text, but then it is indented.
 fn is_bundle(text: &str) -> bool {
-    Bundle::parse(text).is_some()
+    Bundle::parse(&unwrapped(text)).is_some()
 }

@@ -162,7 +162,7 @@ fn a_fix_goes_through_a_link_only_within_what_was_named() {
     assert!(answer.text.contains("lies outside the working folder"), "{}", answer.text);
     assert_eq!((answer.status, &*sandbox.text("shared/tasks.yml")), (1, TASKS));
 
-    assert_eq!(sandbox.run("", "check repo --fix").status, 0);
+    assert_eq!(sandbox.run("", "check repo shared --fix").status, 0);
     assert_eq!(sandbox.text("shared/tasks.yml"), FIXED);
     assert!(sandbox.path(TASKS_FILE).is_symlink());
 }

@@ -36,7 +36,7 @@ pub use check::check;
 pub use diff::diff;
 use flushline_ansible::{Ansible, Release};
 pub use flushline_ansible::{Entry, EntryKind, Survey, survey};
-use flushline_source::Cached;
+use flushline_source::{Cached, lookalike};
 pub use flushline_source::{FileKind, Files, MemoryFiles, ReadError, decode};
 pub use flushline_trace::units::{StaleUnit, UnitChange, UnitState};
 pub use flushline_trace::{
@@ -53,7 +53,12 @@ pub use share::share;
 /// A project that the engine would refuse gives an aborted trace. An [`Error`] means that the entry
 /// or the scenario itself is wrong.
 pub fn trace(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
-    open(&Cached::new(files), entry, Inquiry::default())?.run(scenario)
+    let files = Cached::new(files);
+    let mut trace = open(&files, entry, Inquiry::default())?.run(scenario)?;
+    let told: Vec<&Note> = trace.error.iter().chain(&trace.gaps).collect();
+    let lookalikes = lookalike::in_files(&files, &mut trace.files.iter().map(|it| &**it), &told);
+    trace.warnings.extend(lookalikes.iter().map(Note::to_string));
+    Ok(trace)
 }
 
 /// Turns whatever was pasted into files: many under headers, a playbook, tasks or Salt's states.

@@ -1,8 +1,8 @@
 //! Tells Salt from Ansible, by looking. All but [`versions`] is here without the `salt` feature too.
 
 use flushline_order::Order;
-use flushline_source::bundle::{Bundle, tidy_paste};
-use flushline_source::path;
+use flushline_source::bundle::Bundle;
+use flushline_source::{path, tidy_paste, unwrapped};
 
 use crate::{Files, MemoryFiles};
 
@@ -52,7 +52,7 @@ pub(crate) fn runnable(files: &dyn Files, mut found: Vec<String>) -> Vec<String>
     let text = |file: &str| files.read(file).unwrap_or_default();
     found.retain(|file| {
         let is_data = path::parent(file).split('/').any(|it| OTHER_FOLDERS.contains(&it));
-        !is_data && (path::file_name(file) == "top.sls" || is_states(&text(file)))
+        !is_data && (path::file_name(file) == "top.sls" || is_states(&unwrapped(&text(file))))
     });
     found.order_by(|file| {
         let name = path::file_name(file);
@@ -63,7 +63,9 @@ pub(crate) fn runnable(files: &dyn Files, mut found: Vec<String>) -> Vec<String>
 }
 
 pub(crate) fn is_orchestration(files: &dyn Files, file: &str) -> bool {
-    files.read(file).is_ok_and(|text| text.lines().any(|it| module_in(it) == Some("salt")))
+    files
+        .read(file)
+        .is_ok_and(|text| unwrapped(&text).lines().any(|it| module_in(it) == Some("salt")))
 }
 
 /// One pasted SLS file, unless the text is something else.

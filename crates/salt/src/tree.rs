@@ -112,11 +112,20 @@ impl<'a> Tree<'a> {
         Ok(value)
     }
 
-    pub(crate) fn template(&self, file: &str) -> Result<Rc<Template>, ReadError> {
+    pub(crate) fn template(
+        &self,
+        file: &str,
+        is_included: bool,
+    ) -> Result<Rc<Template>, ReadError> {
         if let Some(known) = self.templates.borrow().get(file) {
             return Ok(known.clone());
         }
-        let text = self.files.read(file)?.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = self.files.read(file)?;
+        // The margin of a file that a template includes is part of what that prints.
+        let text = match is_included && text.starts_with(' ') {
+            true => text.replace("\r\n", "\n"),
+            false => flushline_source::unwrapped(&text).replace("\r\n", "\n"),
+        };
         let template = Rc::new(Template::document(file.into(), in_plain_jinja(&text).into()));
         self.templates.borrow_mut().insert(file.to_owned(), template.clone());
         Ok(template)

@@ -62,24 +62,6 @@ fn between<'a>(line: &'a str, opening: &str, closing: &str) -> Option<&'a str> {
     line.strip_prefix(opening)?.strip_suffix(closing)
 }
 
-/// Undoes what copying from a page adds: a Markdown fence, and indentation common to all lines.
-pub fn tidy_paste(text: &str) -> String {
-    let mut lines: Vec<&str> = text.trim_start_matches('\u{feff}').lines().collect();
-    let is_fence = |line: &str| ["```", "~~~"].iter().any(|mark| line.trim().starts_with(mark));
-    let first = lines.iter().position(|line| !line.trim().is_empty());
-    let last = lines.iter().rposition(|line| !line.trim().is_empty());
-    if let (Some(first), Some(last)) = (first, last)
-        && first < last
-        && is_fence(lines[first])
-        && is_fence(lines[last])
-    {
-        lines = lines[first + 1..last].to_vec();
-    }
-    let indent = |line: &&str| line.len() - line.trim_start_matches(' ').len();
-    let common = lines.iter().filter(|line| !line.trim().is_empty()).map(indent).min();
-    lines.iter().flat_map(|line| [line.get(common.unwrap_or(0)..).unwrap_or(""), "\n"]).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -98,10 +80,5 @@ mod tests {
         assert_eq!(Bundle::parse_commented(role).unwrap().files.len(), 2);
         assert_eq!(Bundle::parse_commented("# tasks/main.yml\n- a\n"), None);
         assert_eq!(Bundle::parse_commented("- a\n# b.yml\n- b\n# c.yml\n- c\n"), None);
-    }
-
-    #[test]
-    fn a_paste_loses_its_fence_and_indent() {
-        assert_eq!(tidy_paste("\n  ```yaml\r\n  - a:\n\n      b\n  ```\n"), "- a:\n\n    b\n");
     }
 }

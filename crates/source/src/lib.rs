@@ -6,11 +6,14 @@ pub mod bundle;
 mod cached;
 mod files;
 mod location;
+pub mod lookalike;
 pub mod path;
 mod text;
+mod wrapping;
 pub mod yaml;
 
 pub use cached::Cached;
 pub use files::{FileKind, Files, MemoryFiles, Overlay, ReadError};
 pub use location::{Location, Note};
 pub use text::decode;
+pub use wrapping::{tidy_paste, unwrapped};

@@ -1,6 +1,6 @@
 //! `ansible.cfg` as Python's configparser reads it.
 
-use flushline_source::{Location, Note};
+use flushline_source::{Location, Note, lookalike, unwrapped};
 use rustc_hash::FxHashMap;
 
 use super::FILE;
@@ -10,14 +10,15 @@ pub(super) struct Ini(FxHashMap<String, String>);
 
 impl Ini {
     pub(super) fn parse(text: &str) -> Result<Self, Note> {
+        let text = unwrapped(text);
         let mut entries = FxHashMap::<String, String>::default();
         let mut section = None;
         // The last key, with its indentation. Lines that are indented further continue its value.
         let mut open: Option<(String, usize)> = None;
-        for (number, raw) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        for (number, raw) in (1..).zip(text.lines()) {
             let line = raw.split(" ;").next().unwrap_or(raw).trim();
             let indent = raw.len() - raw.trim_start().len();
-            let refuse = |why| Location::new(FILE, number).note(why);
+            let refuse = |why| lookalike::explain(Location::new(FILE, number).note(why), &text);
             if line.is_empty() || line.starts_with(['#', ';']) {
                 continue;
             }

@@ -4,13 +4,14 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_jinja::{Value, python};
-use flushline_source::{Location, Note};
+use flushline_source::{Location, Note, unwrapped};
 
 use super::Inventory;
 
 pub(super) fn read(inventory: &mut Inventory, text: &str, file: &Arc<str>) -> Result<(), Note> {
     let (mut group, mut section) = ("ungrouped", "hosts");
-    for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim)) {
+    let text = unwrapped(text);
+    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         let at = Location::new(file.clone(), number);
         if line.is_empty() || line.starts_with(['#', ';']) {
             continue;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use flushline_jinja::python::Pattern;
-use flushline_source::{Location, Note, path};
+use flushline_source::{Location, Note, lookalike, path};
 use flushline_trace::{Error, Scenario};
 
 use super::{Inventory, LOCALHOST, ini, ranges, yaml};
@@ -147,9 +147,10 @@ impl Loader<'_> {
             self.gaps.push(Location::new(name, 1).note(why));
             return Ok(());
         }
-        match tree {
+        let read = match tree {
             Some(tree) => yaml::read(&mut self.inventory, &tree, &name),
             None => ini::read(&mut self.inventory, &text, &name),
-        }
+        };
+        read.map_err(|error| lookalike::explain(error, &text))
     }
 }

@@ -1,7 +1,7 @@
 //! Tells what a file or a folder is, without loading it.
 
 use flushline_source::yaml::{self, Node};
-use flushline_source::{Files, path};
+use flushline_source::{Files, path, unwrapped};
 
 use super::EntryKind;
 use crate::entry::{is_role, is_task_list};
@@ -29,9 +29,10 @@ pub fn entry_kind(files: &dyn Files, place: &str) -> Option<EntryKind> {
     }
     let is_yaml = matches!(ending.as_str(), "yml" | "yaml");
     let text = files.read(place).ok()?;
+    let text = unwrapped(&text);
     let may_have_plays = ["hosts", "import_playbook", "include"].iter().any(|it| text.contains(it));
     let is_worth_parsing = is_yaml || (may_have_plays && text.len() <= MAX_UNLABELLED_BYTES);
-    // A fence or a conflict marker above the first play must not hide it.
+    // Prose or a conflict marker above the first play must not hide it.
     let has_plays_further_down = || is_yaml && has_line_of_a_play(&text, 0);
     if !is_worth_parsing || !(starts_as_a_list(&text) || has_plays_further_down()) {
         return None;
@@ -46,8 +47,7 @@ pub fn entry_kind(files: &dyn Files, place: &str) -> Option<EntryKind> {
 }
 
 fn starts_as_a_list(text: &str) -> bool {
-    let lines = text.trim_start_matches('\u{feff}').lines();
-    let mut content = lines.map(|line| line.strip_prefix("---").unwrap_or(line).trim());
+    let mut content = text.lines().map(|line| line.strip_prefix("---").unwrap_or(line).trim());
     let first = content.find(|line| !line.is_empty() && !line.starts_with(['#', '%']));
     first.is_some_and(|line| line.starts_with(['-', '[']))
 }

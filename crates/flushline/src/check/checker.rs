@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use flushline_order::Order;
 use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank};
-use flushline_source::path;
+use flushline_source::{lookalike, path};
 use flushline_trace::Reads;
 use indexmap::{IndexMap, IndexSet};
 
@@ -26,6 +26,8 @@ pub(super) struct Checker<'a> {
     pub(super) gaps: IndexSet<Note>,
     /// The entries that were loaded, each with the files that it read.
     pub(super) entries: Vec<(String, BTreeSet<Arc<str>>)>,
+    /// The files of the other entries.
+    unloaded: BTreeSet<Arc<str>>,
     tasks: BTreeSet<Location>,
     handlers: BTreeSet<Location>,
     pub(super) reads: Reads,
@@ -36,7 +38,7 @@ pub(super) struct Checker<'a> {
 impl<'a> Checker<'a> {
     pub(super) fn new(files: &'a dyn Files, request: &'a Request, sources: &'a [String]) -> Self {
         let project = project(files, request, sources);
-        let (proven, gaps, entries, tasks, handlers, reads) = Default::default();
+        let (proven, gaps, entries, unloaded, tasks, handlers, reads) = Default::default();
         let loaded = files;
         Self {
             files,
@@ -47,6 +49,7 @@ impl<'a> Checker<'a> {
             proven,
             gaps,
             entries,
+            unloaded,
             tasks,
             handlers,
             reads,
@@ -73,6 +76,8 @@ impl<'a> Checker<'a> {
         let Examination { proven, gaps, has_loaded, files, tasks, handlers, reads } = examination?;
         if has_loaded || !proven.is_empty() {
             self.entries.push((entry.to_owned(), files));
+        } else {
+            self.unloaded.extend(files);
         }
         self.proven.extend(proven.into_iter().map(|it| ((it.cause.clone(), it.is_ignored), it)));
         self.gaps.extend(gaps);
@@ -128,10 +133,23 @@ impl<'a> Checker<'a> {
         let gaps = self.gaps.iter().filter(|gap| !is_explained(gap) && !self.excludes(&gap.at));
         report.gaps = gaps.cloned().collect();
         let files: BTreeSet<_> = self.entries.iter().flat_map(|entry| &entry.1).collect();
+        report.gaps.extend(self.lookalikes(&files));
         (report.read.entries, report.read.files) = (self.entries.len(), files.len());
         (report.read.tasks, report.read.handlers) = (self.tasks.len(), self.handlers.len());
         report.read.sls_entries = self.entries.iter().filter(|it| salt::is_entry(&it.0)).count();
         report
+    }
+
+    /// A file with one may not say what its author meant, so what was meant has not been checked.
+    fn lookalikes(&self, loaded: &BTreeSet<&Arc<str>>) -> Vec<Note> {
+        let config = &self.request.config;
+        let others = self.unloaded.iter().filter(|file| !loaded.contains(file));
+        let names = loaded.iter().copied().chain(others).map(|file| &**file);
+        let mut names = names.chain(config.file.as_deref());
+        let told: Vec<&Note> = self.gaps.iter().collect();
+        let mut notes = lookalike::in_files(self.files, &mut names, &told);
+        notes.retain(|note| !self.excludes(&note.at));
+        notes
     }
 }
 

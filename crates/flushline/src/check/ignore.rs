@@ -24,6 +24,7 @@ const LISTS: [&str; 9] = [
 /// Whether a comment on the task round `at`, or on a block that holds it, silences this rule.
 pub(super) fn is_ignored(files: &dyn Files, at: &Location, rule: &str) -> bool {
     let Ok(text) = files.read(&at.file) else { return false };
+    let text = flushline_source::unwrapped(&text);
     if crate::salt::IS_BUILT_IN && [".sls", ".jinja"].iter().any(|it| at.file.ends_with(it)) {
         return is_ignored_in_template(&text, at.line, rule);
     }

@@ -165,7 +165,7 @@ impl Library for Context<'_> {
         let unread = |why| {
             self.world.gap(&Location::new(&*file, 1), format!("the file was not read: {why}"))
         };
-        self.tree.template(&file).map_err(unread).ok()
+        self.tree.template(&file, true).map_err(unread).ok()
     }
 
     fn context_of(&self, file: &str) -> Vec<(Rc<str>, Value)> {

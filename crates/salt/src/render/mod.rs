@@ -57,7 +57,7 @@ impl Context<'_> {
         world.has_read(&sls.file);
         let template = self
             .tree
-            .template(&sls.file)
+            .template(&sls.file, false)
             .map_err(|it| unfollowed(format!("the file was not read: {it}")))?;
         let uses_jinja = uses_jinja(template.source()).map_err(unfollowed)?;
         if !uses_jinja {

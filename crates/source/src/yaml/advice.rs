@@ -1,5 +1,8 @@
 //! The usual slips behind a syntax error, which the parser's own message does not name.
 
+use crate::lookalike;
+use crate::wrapping::is_fence;
+
 /// The slip and its line, which is that of the error or one beside it.
 pub(super) fn advice(text: &str, line: u32) -> Option<(u32, &'static str)> {
     let slip_at =
@@ -11,11 +14,11 @@ fn slip(line: &str) -> Option<&'static str> {
     let content = line.trim_start_matches([' ', '\t']);
     let value = content.split_once(": ").map(|(_, value)| value.trim());
     if line[..line.len() - content.len()].contains('\t') {
-        Some("YAML cannot be indented with a tab; use spaces")
-    } else if line.contains('\u{a0}') {
-        Some("the line holds a non-breaking space; replace it with a plain one")
-    } else if line.contains(['“', '”', '‘', '’']) {
-        Some("the line holds typographic quotes; replace them with plain ones")
+        Some(lookalike::TAB)
+    } else if let Some(advice) = lookalike::anywhere_in(line) {
+        Some(advice)
+    } else if is_fence(line) {
+        Some("the line is a Markdown fence; remove it, and all that stands outside it")
     } else if value.is_some_and(|value| value.starts_with("{{")) {
         Some("a value that starts with {{ must be quoted")
     } else if value.is_some_and(|v| v.contains(": ") && !v.starts_with(['"', '\'', '{', '['])) {

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use flushline_ansible::folders_up_from;
 use flushline_rules::Contract;
 use flushline_rules::settings::choose;
-use flushline_source::path;
+use flushline_source::{lookalike, path};
 use flushline_trace::{Inquiry, Scalar};
 use flushline_view::link::Site;
 
@@ -62,7 +62,8 @@ impl Config {
             .unwrap_or_else(|| absolute(&project_of(files, &common)));
         let (excluded, working_folder) = (Globs::new(&base), absolute(""));
         let empty = Self { project: base, excluded, working_folder, ..Self::default() };
-        let config = parse::parse(&file, &text, empty)?;
+        let config =
+            parse::parse(&file, &text, empty).map_err(|error| lookalike::explain(error, &text))?;
         Ok(Self { file: Some(file), ..config })
     }
 

@@ -8,7 +8,7 @@ mod yaml;
 
 use std::ops::Range;
 
-use flushline_source::{path, yaml::parse};
+use flushline_source::{path, unwrapped, yaml::parse};
 use flushline_view::Setup;
 
 use super::rename::Renames;
@@ -141,7 +141,7 @@ impl Draft {
             let home = Home::File { path: file.to_owned(), real: origin.real_path(file) };
             let is_inventory = !file.split('/').any(|it| matches!(it, "group_vars" | "host_vars"))
                 && inventories.iter().any(|it| file == it || file.starts_with(&format!("{it}/")));
-            let syntax = draft.read(file, text.trim_start_matches('\u{feff}'), is_inventory);
+            let syntax = draft.read(file, &unwrapped(text), is_inventory);
             draft.finish(home, syntax);
             draft.note_comments(text);
         }

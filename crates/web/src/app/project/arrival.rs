@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use flushline_source::bundle::Bundle;
+use flushline_source::unwrapped;
 use flushline_trace::{Error, Finding};
 use flushline_view::arguments;
 use flushline_view::link::{self, Link, Selection, Verdict};
@@ -49,7 +50,8 @@ impl Project {
         line: Option<&str>,
         rule: Option<String>,
     ) -> Result<Self, Error> {
-        let own = || arguments::in_preamble(Bundle::parse(text)?.preamble);
+        let bare = unwrapped(text);
+        let own = || arguments::in_preamble(Bundle::parse(&bare)?.preamble);
         let setup = arguments::parse(line.or_else(own).unwrap_or_default());
         let setup = setup.map_err(|why| Error::new(format!("its arguments are wrong: {why}")))?;
         let project = Self::new("Embed".into(), Kind::Link, flushline::unpack(text)?);
