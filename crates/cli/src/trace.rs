@@ -40,7 +40,7 @@ pub(crate) fn run(args: &TraceArgs, disk: &Disk) -> Result<(), Error> {
     let log = Log::read(args.from_log.as_deref(), &args.entry, disk)?;
     let input = Input::open(&Source::read(&args.entry)?, disk, args.scenario.to_scenario())?;
     let input = input.choosing(args.entry_in_bundle.as_deref(), &args.entry)?;
-    let outcome = simulate(&input, log.as_ref(), args.again)?;
+    let outcome = simulate(args, &input, log.as_ref())?;
     let format = match args.format {
         TraceFormat::Text => Format::Text,
         TraceFormat::Json => Format::Json,
@@ -64,10 +64,10 @@ fn print_report(
     })
 }
 
-fn simulate(input: &Input<'_>, log: Option<&Log>, again: bool) -> Result<Outcome, Error> {
+fn simulate(args: &TraceArgs, input: &Input<'_>, log: Option<&Log>) -> Result<Outcome, Error> {
     let reading = log.map(|log| log.follow(input)).transpose()?;
     let scenario = reading.as_ref().map_or(&input.scenario, |it| &it.scenario);
-    let retry = again.then(|| input.with_files(|it| flushline::again(it, &input.entry, scenario)));
+    let retry = args.again.then(|| input.with_files(|it| flushline::again(it, &input.entry, scenario)));
     let replay = |scenario: &Scenario| Some(scenario.arguments());
     Ok(match (retry.transpose()?, reading) {
         (Some(retry), reading) => Outcome {
@@ -85,8 +85,10 @@ fn simulate(input: &Input<'_>, log: Option<&Log>, again: bool) -> Result<Outcome
             scenario: it.scenario,
         },
         (None, None) => {
-            let trace =
-                input.with_files(|it| flushline::trace(it, &input.entry, &input.scenario))?;
+            // JSON has an event for each host. Text merges the hosts that agree in any case.
+            let is_json = matches!(args.format, TraceFormat::Json);
+            let run = if is_json { flushline::trace } else { flushline::trace_by_kind };
+            let trace = input.with_files(|it| run(it, &input.entry, &input.scenario))?;
             Outcome {
                 trace,
                 log: None,

@@ -40,7 +40,7 @@ use flushline_source::{Cached, lookalike};
 pub use flushline_source::{FileKind, Files, MemoryFiles, ReadError, decode};
 pub use flushline_trace::units::{StaleUnit, UnitChange, UnitState};
 pub use flushline_trace::{
-    Assumption, Effect, EffectKind, Error, Event, EventId, EventKind, FalseCondition, Fate,
+    Assumption, Crowd, Effect, EffectKind, Error, Event, EventId, EventKind, FalseCondition, Fate,
     FateKind, Handler, HandlerId, Location, MissingRole, Note, Origin, OriginId, Outcome,
     Release as EngineRelease, Scenario, Seen, Sight, Status, TaskOutcome, Trace, ValueRead,
 };
@@ -59,6 +59,14 @@ pub fn trace(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trac
     let lookalikes = lookalike::in_files(&files, &mut trace.files.iter().map(|it| &**it), &told);
     trace.warnings.extend(lookalikes.iter().map(Note::to_string));
     Ok(trace)
+}
+
+/// [`trace`], at a cost that follows the kinds of host and not their number.
+///
+/// Many hosts that fare alike have one set of events among them: see [`Trace::crowds`].
+pub fn trace_by_kind(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
+    let inquiry = Inquiry { takes_crowds: true, ..Inquiry::default() };
+    open(&Cached::new(files), entry, inquiry)?.run(scenario)
 }
 
 /// Turns whatever was pasted into files: many under headers, a playbook, tasks or Salt's states.

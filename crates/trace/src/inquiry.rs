@@ -12,6 +12,8 @@ pub struct Inquiry {
     pub wants_every_step: bool,
     /// Whether an exploration takes a false condition as undecided, to see all that is written.
     pub doubts_conditions: bool,
+    /// Whether a plain run may take many hosts of a kind as one, as every inspection does.
+    pub takes_crowds: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

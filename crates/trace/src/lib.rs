@@ -95,6 +95,9 @@ pub struct Trace {
     pub error: Option<Note>,
     /// The hosts that took part, in order of appearance.
     pub hosts: Vec<Arc<str>>,
+    /// Only in a trace that is asked for by kind of host.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub crowds: Vec<Crowd>,
     /// Whether the hosts stand in for an inventory that was not given.
     pub stand_in: bool,
     /// What could not be read, and so is missing from the run.
@@ -119,6 +122,9 @@ pub struct Trace {
     pub words: Vec<Vec<String>>,
 }
 
+/// Hosts that fare alike. Only the first is among a trace's hosts, and its events hold for all.
+pub type Crowd = Vec<Arc<str>>;
+
 impl Trace {
     /// Whether one host stands in for all. A log or a scenario may name several instead.
     pub fn has_one_stand_in(&self) -> bool {
@@ -134,6 +140,7 @@ impl Trace {
             outcome: Outcome::Completed,
             error: None,
             hosts: Vec::new(),
+            crowds: Vec::new(),
             stand_in: false,
             gaps: Vec::new(),
             missing_roles: Vec::new(),

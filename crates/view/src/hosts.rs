@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
-use flushline_trace::{Event, EventKind, Status, Trace};
+use flushline_trace::{Crowd, Event, EventKind, Status, Trace};
 
 use crate::timeline::is_failure;
 use crate::{RowKey, Step, StepId, Timeline, count};
@@ -24,6 +24,8 @@ pub(crate) type HostSet = BTreeSet<HostId>;
 pub(crate) struct Hosts {
     names: Vec<Arc<str>>,
     ids: HashMap<Arc<str>, HostId>,
+    /// By the host that stands for each.
+    crowds: Arc<BTreeMap<HostId, Crowd>>,
     stand_in: bool,
     /// The only one that is shown.
     picked: Option<HostId>,
@@ -89,8 +91,10 @@ impl Hosts {
         let names = trace.hosts.clone();
         let ids = names.iter().enumerate().map(|(id, name)| (name.clone(), HostId(id))).collect();
         let absences = vec![Vec::new(); names.len()];
-        let mut hosts =
-            Self { names, ids, stand_in: trace.has_one_stand_in(), picked: None, absences };
+        let (crowds, stand_in) = (Arc::default(), trace.has_one_stand_in());
+        let mut hosts = Self { names, ids, crowds, stand_in, picked: None, absences };
+        let crowds = trace.crowds.iter().filter_map(|it| Some((hosts.named(it.first()?)?, it.clone())));
+        hosts.crowds = Arc::new(crowds.collect());
         for (index, step) in steps.iter().enumerate() {
             for event in &trace.events[step.events.clone()] {
                 let Some(host) = hosts.of(event).filter(|_| event.status.is_some()) else {
@@ -144,21 +148,31 @@ impl Hosts {
         self.shown().map(HostId)
     }
 
-    fn names_of(&self, hosts: &HostSet) -> Vec<&str> {
-        hosts.iter().map(|host| &*self.names[host.0]).collect()
+    fn behind(&self, host: HostId) -> &[Arc<str>] {
+        self.crowds.get(&host).map_or(&self.names[host.0..=host.0], Vec::as_slice)
+    }
+
+    fn names_of<'a>(&'a self, hosts: &'a HostSet) -> impl Iterator<Item = &'a str> {
+        hosts.iter().flat_map(|host| self.behind(*host)).map(|name| &**name)
+    }
+
+    /// How many real hosts these are or stand for.
+    pub(crate) fn headcount(&self, hosts: impl IntoIterator<Item = HostId>) -> usize {
+        hosts.into_iter().map(|host| self.behind(host).len()).sum()
     }
 
     pub(crate) fn list(&self, hosts: &HostSet) -> String {
-        list_names(&self.names_of(hosts))
+        list(&mut self.names_of(hosts), self.headcount(hosts.iter().copied()))
     }
 
     pub(crate) fn on(&self, hosts: &HostSet) -> String {
-        on_hosts(&self.names_of(hosts), self.names.len())
+        let out_of = self.headcount((0..self.names.len()).map(HostId));
+        on(&mut self.names_of(hosts), self.headcount(hosts.iter().copied()), out_of)
     }
 
     /// As short as a lane is narrow: "web3", "web1–4" or "5 hosts".
     pub(crate) fn brief(&self, hosts: &HostSet) -> String {
-        match self.names_of(hosts).as_slice() {
+        match self.names_of(hosts).collect::<Vec<_>>().as_slice() {
             [name] => (*name).to_owned(),
             names => as_range(names).unwrap_or_else(|| count(names.len(), "host")),
         }
@@ -180,9 +194,13 @@ fn as_range(names: &[&str]) -> Option<String> {
 
 /// "web1, web2", or "web1, web2, web3 and 9 more".
 pub(crate) fn list_names(all: &[impl AsRef<str>]) -> String {
-    let named = if all.len() > MAX_NAMED_HOSTS { MAX_NAMED_HOSTS - 1 } else { all.len() };
-    let names: Vec<&str> = all.iter().take(named).map(AsRef::as_ref).collect();
-    match all.len() - named {
+    list(&mut all.iter().map(AsRef::as_ref), all.len())
+}
+
+fn list(names: &mut dyn Iterator<Item = &str>, all: usize) -> String {
+    let named = if all > MAX_NAMED_HOSTS { MAX_NAMED_HOSTS - 1 } else { all };
+    let names: Vec<&str> = names.take(named).collect();
+    match all - named {
         0 => names.join(", "),
         more => format!("{} and {more} more", names.join(", ")),
     }
@@ -190,19 +208,23 @@ pub(crate) fn list_names(all: &[impl AsRef<str>]) -> String {
 
 /// " on web1" or " on all 3 hosts". With only one host there is nothing to tell apart.
 pub(crate) fn on_hosts(hosts: &[impl AsRef<str>], out_of: usize) -> String {
-    match hosts.len() {
+    on(&mut hosts.iter().map(AsRef::as_ref), hosts.len(), out_of)
+}
+
+fn on(names: &mut dyn Iterator<Item = &str>, some: usize, out_of: usize) -> String {
+    match some {
         _ if out_of == 1 => String::new(),
         0 => String::new(),
         2 if out_of == 2 => " on both hosts".to_owned(),
         all if all == out_of => format!(" on all {all} hosts"),
-        _ => format!(" on {}", list_names(hosts)),
+        _ => format!(" on {}", list(names, some)),
     }
 }
 
 impl Timeline {
     /// A word or two for a mark, unless it holds for every host of its play or batch.
     pub(crate) fn tag(&self, step: StepId, hosts: &HostSet) -> Option<String> {
-        match hosts.len() {
+        match self.hosts.headcount(hosts.iter().copied()) {
             _ if self.section_of(step).is_some_and(|section| section.hosts == *hosts) => None,
             1 => Some(self.hosts.list(hosts)),
             some => Some(count(some, "host")),
@@ -216,7 +238,7 @@ impl Timeline {
 
     /// "3 hosts: a, b, c", or what stands in for them.
     pub fn describe_hosts(&self) -> String {
-        match self.hosts.len() {
+        match self.hosts.headcount(self.hosts.all()) {
             _ if self.hosts.stand_in => self.trace().word(STAND_IN).to_owned(),
             0 => "no hosts".to_owned(),
             all => {

@@ -116,12 +116,13 @@ impl Timeline {
             Ending::Ran if verdict.decided && !verdict.sent => "runs",
             ending => ending.word(verdict.decided),
         };
-        match self.hosts.len() {
+        let some = self.hosts.headcount(verdict.hosts.iter().copied());
+        match self.hosts.headcount(self.hosts.all()) {
             _ if verdict.ending == Ending::Unmatched => word.to_owned(),
             _ if verdict.decided && !verdict.sent => format!("{word} if notified"),
             1 => word.to_owned(),
-            all if all == verdict.hosts.len() => format!("{word} on all"),
-            all => format!("{word} on {} of {all}", verdict.hosts.len()),
+            all if all == some => format!("{word} on all"),
+            all => format!("{word} on {some} of {all}"),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! Hosts, groups and the variables written beside them.
 
+mod crowds;
 mod ini;
+mod kinds;
 mod load;
 mod pattern;
 mod ranges;
@@ -16,6 +18,8 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use crate::syntax::Vars;
+use crowds::Crowds;
+pub(crate) use kinds::Kinds;
 pub use ranges::{bare_host, expand_hosts};
 
 /// The name of the host that stands in for an inventory that was not given.
@@ -39,6 +43,7 @@ pub(crate) struct Inventory {
     /// The folders that may hold `group_vars` and `host_vars`.
     pub(crate) folders: Vec<String>,
     pub(crate) is_stand_in: bool,
+    crowds: Crowds,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -47,8 +52,10 @@ pub(crate) struct Host {
     /// The file that first named it.
     pub(crate) source: Option<Arc<str>>,
     groups: Vec<Rc<str>>,
-    /// Not in `all`: the implicit `localhost`, or a host that may not have been added.
+    /// Not in `all`: the implicit `localhost`, a host that may not have been added, or a crowd.
     is_unlisted: bool,
+    /// The crowd that takes its steps.
+    crowd: Option<HostId>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -90,8 +97,18 @@ impl Inventory {
         &self.hosts[id.0]
     }
 
+    /// A crowd goes by the name of its first host.
     pub(crate) fn name(&self, id: HostId) -> Arc<str> {
+        self.key(self.crowd(id).map_or(id, |hosts| hosts[0]))
+    }
+
+    /// What [`find`](Self::find) finds it by.
+    pub(crate) fn key(&self, id: HostId) -> Arc<str> {
         self.hosts.get_index(id.0).map(|entry| entry.0.clone()).unwrap_or_default()
+    }
+
+    pub(crate) fn is_nameless(&self, id: HostId) -> bool {
+        self.is_stand_in || self.crowd(id).is_some()
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<HostId> {
@@ -147,8 +164,12 @@ impl Inventory {
     }
 
     fn add_member(&mut self, group: &str, host: HostId) {
-        if self.group_mut(group).hosts.insert(host) {
-            self.hosts[host.0].groups.push(group.into());
+        let index = self.groups.get_index_of(group);
+        let index = index.unwrap_or_else(|| self.groups.insert_full(group.into(), Group::default()).0);
+        if let Some((name, group)) = self.groups.get_index_mut(index)
+            && group.hosts.insert(host)
+        {
+            self.hosts[host.0].groups.push(name.clone());
         }
     }
 
@@ -170,7 +191,10 @@ impl Inventory {
 
     /// Puts a host into a group while the play runs.
     pub(crate) fn join(&mut self, host: HostId, group: &Value, guard: Guard) {
+        let crowd = self.crowd(host).cloned();
+        crowd.iter().flat_map(|hosts| hosts.iter()).for_each(|it| self.join(*it, group, guard));
         match group.as_text() {
+            Some(_) if guard.is_always() && crowd.is_some() => {}
             Some(name) if guard.is_always() => self.add_member(name, host),
             _ => self.undecided.push(Membership { host, group: group.clone(), guard }),
         }
@@ -185,10 +209,15 @@ impl Inventory {
         for id in self.listed().collect::<Vec<_>>() {
             if self.hosts[id.0].groups.iter().all(|group| matches!(&**group, "all" | "ungrouped")) {
                 self.add_member("ungrouped", id);
-            } else if self.group_mut("ungrouped").hosts.shift_remove(&id) {
+            } else {
                 self.hosts[id.0].groups.retain(|group| &**group != "ungrouped");
             }
         }
+        if let Some(ungrouped) = self.groups.get_mut("ungrouped") {
+            let groups = |id: &HostId| self.hosts[id.0].groups.iter();
+            ungrouped.hosts.retain(|id| groups(id).any(|group| &**group == "ungrouped"));
+        }
+        self.regroup_crowds();
     }
 
     /// The groups reached from `start` by following `next`, breadth first, `start` included.

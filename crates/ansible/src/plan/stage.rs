@@ -37,7 +37,7 @@ pub(crate) struct Stage {
 
 #[derive(Clone, Default)]
 pub(crate) struct Roster {
-    pub(crate) all: Vec<HostId>,
+    pub(crate) all: Rc<[HostId]>,
     pub(crate) batch: Vec<HostId>,
     /// Failed, unreachable or ended.
     pub(crate) out: FxHashSet<HostId>,

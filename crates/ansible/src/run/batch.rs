@@ -40,6 +40,8 @@ pub(super) struct Ending {
 pub(super) struct Member {
     pub(super) host: HostId,
     pub(super) name: Arc<str>,
+    /// More than one for a crowd.
+    pub(super) headcount: usize,
     /// At the step that it last took.
     pub(super) cursor: Cursor,
     /// When it is still in the play.
@@ -180,10 +182,11 @@ impl<'r, 'w> Batch<'r, 'w> {
         let facts =
             play.gather_facts.clone().map(|task| Rc::new(Block::of(vec![Node::Task(task)])));
         let mut has_started = false;
-        let members = hosts.iter().map(|&(host, guard)| {
+        let members = run.world.inventory.actors(hosts).into_iter().map(|(host, guard)| {
             let mut member = Member {
                 host,
                 name: run.world.inventory.name(host),
+                headcount: run.world.inventory.headcount(host),
                 cursor: Cursor::new(play.body.clone()),
                 live: logic.and(guard, unended),
                 leaving_role: Guard::NEVER,
@@ -207,12 +210,11 @@ impl<'r, 'w> Batch<'r, 'w> {
         if has_started {
             run.start_at = None;
         }
-        let everyone = || cast.batches.iter().flatten();
         let roster = Roster {
-            all: everyone().map(|host| host.0).collect(),
+            all: cast.everyone.clone(),
             batch: hosts.iter().map(|host| host.0).collect(),
             out: run.failed.union(&run.unreachable).copied().collect(),
-            is_undecided: everyone().any(|host| !host.1.is_always()),
+            is_undecided: cast.is_undecided,
         };
         let mut stage = play.stage.clone();
         (stage.name, stage.roster) = (cast.name.clone(), roster);
@@ -248,7 +250,7 @@ impl<'r, 'w> Batch<'r, 'w> {
 
     fn take_steps(&mut self) -> Result<(), Stop> {
         while let Some((node, takers)) = self.next_step() {
-            let reachable = self.members.iter().filter(|member| !member.is_unreachable).count();
+            let reachable = self.headcount(|member| !member.is_unreachable);
             let overflows = self.run.world.logic.overflows();
             let turns = self.take_step(&node, &takers)?;
             if let Some(note) = self.run.world.inventory_view.refusal.get() {
@@ -265,9 +267,7 @@ impl<'r, 'w> Batch<'r, 'w> {
                 );
             }
             self.apply_fail_percentage(&turns);
-            if self.ending.is_broken
-                && self.members.iter().filter(|it| it.is_listed_as_failed).count() >= reachable
-            {
+            if self.ending.is_broken && self.headcount(|it| it.is_listed_as_failed) >= reachable {
                 return Ok(());
             }
         }
@@ -329,6 +329,19 @@ impl<'r, 'w> Batch<'r, 'w> {
             Node::Block(_) => {}
         }
         Ok(Vec::new())
+    }
+
+    pub(super) fn headcount(&self, counts: fn(&Member) -> bool) -> usize {
+        self.members.iter().filter(|member| counts(member)).map(|member| member.headcount).sum()
+    }
+
+    /// Notes that a member's first host takes a step in the name of all.
+    pub(super) fn single_out(&self, member: usize) {
+        let (inventory, actor) = (&self.run.world.inventory, self.members[member].host);
+        if inventory.has_crowds() {
+            let first = self.stage.roster.batch.iter().find(|it| inventory.actor(**it) == actor);
+            first.into_iter().for_each(|host| inventory.single_out(*host));
+        }
     }
 
     pub(super) fn has(&self, switch: Switch) -> bool {

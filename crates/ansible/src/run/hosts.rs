@@ -22,6 +22,9 @@ pub(super) struct Cast {
     /// The play's pattern, if it is one plain name.
     pub(super) group: Option<Rc<str>>,
     pub(super) batches: Vec<Vec<(HostId, Guard)>>,
+    pub(super) everyone: Rc<[HostId]>,
+    /// Whether some host takes part only under an undecided condition.
+    pub(super) is_undecided: bool,
     /// Whether each host is on its own.
     pub(super) is_free: bool,
     pub(super) max_fail_percentage: Option<f64>,
@@ -125,6 +128,8 @@ impl Cast {
                 .filter(|name| patterns.len() == 1 && is_group_name(name))
                 .map(|name| name.as_str().into()),
             batches,
+            everyone: hosts.iter().map(|host| host.0).collect(),
+            is_undecided: hosts.iter().any(|host| !host.1.is_always()),
             is_free: strategy
                 .is_some_and(|it| short_name(&it).ends_with("free") || it.ends_with("host_pinned")),
             max_fail_percentage: texts(option("max_fail_percentage")?)

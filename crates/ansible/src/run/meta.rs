@@ -49,6 +49,7 @@ impl Batch<'_, '_> {
             !matches!(meta, Meta::Nothing | Meta::Flush | Meta::EndHost | Meta::EndRole);
         let has_condition =
             meta != Meta::Nothing && (meta != Meta::Flush || self.has(Switch::FlushHonoursWhen));
+        takers.first().filter(|_| is_for_all).into_iter().for_each(|it| self.single_out(it.0));
         let mut turns = Vec::new();
         for &(member, guard) in takers.iter().take(if is_for_all { 1 } else { usize::MAX }) {
             self.attend(Some(member));

@@ -20,7 +20,7 @@ use flushline_trace::testimony::Testimony;
 use flushline_trace::{Error, Inspection, Outcome, Scenario, Stance, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::inventory::{HostId, Inventory};
+use crate::inventory::{HostId, Inventory, Kinds};
 use crate::plan::{self, Play};
 use crate::project::Project;
 use crate::release::{Release, Switch};
@@ -28,6 +28,9 @@ use crate::vars::{InventoryView, assume_givens, extra_vars};
 use crate::world::{Objection, Objections, Stop, World};
 use batch::Batch;
 use recorder::Recorder;
+
+/// A run whose crowds have come apart this often takes its hosts one by one.
+const MAX_ROUNDS: usize = 16;
 
 /// The state of a run between its batches.
 struct Run<'a> {
@@ -54,8 +57,27 @@ pub(crate) fn run(
     mut testimony: Option<&mut (dyn Testimony + '_)>,
 ) -> Result<(Inspection, Option<Objection>), Error> {
     let (inventory, gaps) = Inventory::load(project, release, scenario)?;
-    let mut world = World::new(project, scenario, release, inventory, objections, stance);
-    gaps.into_iter().for_each(|gap| world.missing_variables(gap));
+    let takes_crowds = testimony.is_none() && (stance.is_some() || project.inquiry.takes_crowds);
+    let mut kinds = if takes_crowds { Kinds::of(&inventory, scenario) } else { Kinds::default() };
+    let mut rounds = 1..MAX_ROUNDS;
+    loop {
+        let inventory = inventory.clone().with_crowds(kinds);
+        let world = World::new(project, scenario, release, inventory, objections, stance);
+        gaps.iter().for_each(|gap| world.missing_variables(gap.clone()));
+        let (run, objection, inventory) = round(world, playbook, testimony.as_deref_mut())?;
+        let Some(finer) = inventory.finer_kinds(&run) else { return Ok((run, objection)) };
+        kinds = rounds.next().map(|_| finer).unwrap_or_default();
+    }
+}
+
+type Round = (Inspection, Option<Objection>, Inventory);
+
+fn round(
+    mut world: World<'_>,
+    playbook: &str,
+    mut testimony: Option<&mut (dyn Testimony + '_)>,
+) -> Result<Round, Error> {
+    let World { scenario, release, stance, .. } = world;
     world.extra_vars = extra_vars(&world)?;
     assume_givens(&world)?;
     if let Some(testimony) = &mut testimony {
@@ -100,6 +122,13 @@ impl Run<'_> {
         self.world.folder = play.folder.clone();
         let cast = hosts::Cast::of(&self.world, play, limit, self.testimony.as_deref_mut())?;
         self.world.inventory_view = InventoryView::for_play(cast.group.clone());
+        if self.world.inventory.has_crowds() {
+            self.world.single_out_hosts_with_files();
+            // This round is lost, but later plays may have more to teach the next.
+            if !self.world.inventory.note_batches(&cast.batches) {
+                return Ok(true);
+            }
+        }
         if cast.batches.is_empty() {
             self.world.notebook.has_play_without_hosts.set(!self.world.inventory.is_stand_in);
             self.recorder.play(&cast.name, &play.stage.play.at, Some("no host matches".into()));
@@ -114,7 +143,7 @@ impl Run<'_> {
                 (count > 1).then(|| format!("batch {} of {count}", index + 1)),
             );
             self.world.lacks_handlers.set(play.lacks_handlers);
-            let lost_before = self.failed.len() + self.unreachable.len();
+            let lost_before = self.lost();
             let ending = Batch::new(self, play, &cast, hosts, unended).run()?;
             unended = self.world.logic.without(unended, ending.play_ended);
             if unended.is_never() {
@@ -122,14 +151,19 @@ impl Run<'_> {
             }
             goes_on &= !ending.is_broken;
             // Equal, not at least: a host can be counted as both failed and unreachable.
-            if self.failed.len() + self.unreachable.len() == lost_before + hosts.len() {
+            if self.lost() == lost_before + hosts.len() {
                 return Ok(false);
             }
         }
         Ok(goes_on)
     }
 
-    fn finish(self, stop: Option<Stop>) -> (Inspection, Option<Objection>) {
+    fn lost(&self) -> usize {
+        let lost = self.failed.iter().chain(&self.unreachable);
+        lost.map(|host| self.world.inventory.headcount(*host)).sum()
+    }
+
+    fn finish(self, stop: Option<Stop>) -> Round {
         let Self { world, mut recorder, start_at, used_assumptions, .. } = self;
         let left_stale = recorder.follow_units(&world.logic);
         let Recorder { mut trace, steps, listings, .. } = recorder;
@@ -159,6 +193,7 @@ impl Run<'_> {
         }
         trace.generated = world.project.generated.as_ref().map(|generated| generated.1.clone());
         trace.stand_in = world.inventory.is_stand_in;
+        trace.crowds = world.inventory.crowds_among(&trace.hosts);
         trace.files = world.project.files_read();
         trace.gaps = world.gaps.into_inner().into_iter().collect();
         trace.missing_roles = world.missing_roles.into_inner();
@@ -181,6 +216,6 @@ impl Run<'_> {
             reads: notebook.reads.into_inner(),
             tasks: notebook.tasks.into_inner().into_iter().collect(),
         };
-        (inspection, world.objection.into_inner())
+        (inspection, world.objection.into_inner(), world.inventory)
     }
 }

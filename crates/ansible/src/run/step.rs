@@ -84,6 +84,9 @@ impl Batch<'_, '_> {
         let runs_once = !self.cast.is_free && leader.runs_once();
         let can_notify = leader.can_notify();
         let reachable = self.reachable();
+        if runs_once {
+            self.single_out(first.0);
+        }
 
         let worked = takers.iter().filter_map(|taker| self.work(task, *taker, handler));
         let worked: Vec<Worked> = worked.take(if runs_once { 1 } else { usize::MAX }).collect();
@@ -220,6 +223,7 @@ impl Batch<'_, '_> {
             }
             Effect::Set { level, name, var, delegate: Some(delegate) } => {
                 let found = delegate.as_text().and_then(|name| world.inventory.find(name));
+                found.into_iter().for_each(|host| world.inventory.single_out(host));
                 match found.or(world.inventory.is_stand_in.then_some(host)) {
                     Some(target) => self.set_fact(host, target, (level, &name), guard, &var),
                     None => world
@@ -247,6 +251,7 @@ impl Batch<'_, '_> {
                     .as_text()
                     .map_or_else(|| format!("({})", python::str(&name)), str::to_owned);
                 let added = world.inventory.add_possible_host(&name, guard);
+                world.inventory.single_out(added);
                 world.inventory.host_vars_mut(added).extend(&vars);
                 groups.iter().for_each(|group| world.inventory.join(added, group, guard));
                 self.inventory_changed();

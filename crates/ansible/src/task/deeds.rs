@@ -39,7 +39,7 @@ impl Executor<'_> {
                 })
             })
         };
-        let host = self.world.inventory.name(self.host);
+        let host = self.world.inventory.key(self.host);
         let circumstances = Circumstances {
             argument: &argument,
             hidden_argument: &hidden_argument,
@@ -92,7 +92,12 @@ impl Executor<'_> {
         let Some(written) = self.settings(Setting::DelegateTo).into_iter().next() else {
             return Guard::ALWAYS;
         };
+        let own_name = self.variables(None).host_name(self.host);
+        let is_crowd = self.world.inventory.crowd(self.host).is_some();
         let is_host = |delegate: &Value| {
+            if is_crowd && evaluator.equals(delegate, &own_name).is_ok_and(Guard::is_always) {
+                return Ok(true.into());
+            }
             let is_local = |name| LOCALHOST.contains(&name) && LOCALHOST.contains(&host);
             let is_named = |name| [host, "", OMIT].contains(&name) || is_local(name);
             Ok((matches!(delegate, Value::None) || delegate.as_text().is_some_and(is_named)).into())

@@ -122,7 +122,7 @@ pub(super) fn unknown_fact(name: &str, facts: Option<&Facts>) -> Unknown {
 impl Variables<'_> {
     /// A member of `ansible_facts`.
     pub(super) fn gathered(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
-        let facts = self.host.and_then(|host| self.world.facts.get(&host));
+        let facts = self.facts();
         let unknown = evaluator.admit(unknown_fact(name, facts));
         let cached: Vec<_> =
             facts.iter().flat_map(|facts| facts.get(FactLevel::Cached, name)).collect();

@@ -64,6 +64,17 @@ impl World<'_> {
         layers
     }
 
+    /// A host with a file of its own is like no other.
+    pub(crate) fn single_out_hosts_with_files(&self) {
+        for home in self.homes() {
+            for file in self.project.files.list(&path::join(home, "host_vars")) {
+                let names = [&*file, &file[..file.len() - path::extension(&file).len()]];
+                let hosts = names.into_iter().filter_map(|name| self.inventory.find(name));
+                hosts.for_each(|host| self.inventory.single_out(host));
+            }
+        }
+    }
+
     fn homes(&self) -> impl Iterator<Item = &str> {
         self.inventory.folders.iter().map(String::as_str).chain([&*self.folder])
     }
@@ -131,11 +142,18 @@ impl World<'_> {
 }
 
 impl Variables<'_> {
-    pub(super) fn host_name(&self, host: HostId) -> Value {
-        match self.world.inventory.is_stand_in {
+    pub(crate) fn host_name(&self, host: HostId) -> Value {
+        match self.world.inventory.is_nameless(host) {
             true => Unknown::named("inventory_hostname", ()).into(),
             false => (*self.world.inventory.name(host)).into(),
         }
+    }
+
+    /// Whether a crowd's own name is among `names`, if that is what is asked.
+    pub(super) fn is_own_name_among(&self, unknown: &Unknown, names: &Value) -> Option<bool> {
+        let inventory = &self.world.inventory;
+        let crowd = self.host.filter(|host| inventory.crowd(*host).is_some())?;
+        (unknown.label() == "inventory_hostname").then(|| inventory.is_named_by(crowd, names))
     }
 
     pub(super) fn group_names(&self, host: HostId) -> Value {
@@ -198,7 +216,7 @@ impl Variables<'_> {
             return match own
                 .or_else(|| inventory.find(key.as_text().filter(|_| !inventory.is_stand_in)?))
             {
-                Some(host) => Ok(Value::proxy("hostvars", Some((*inventory.name(host)).into()))),
+                Some(host) => Ok(Value::proxy("hostvars", Some((*inventory.key(host)).into()))),
                 None if inventory.is_stand_in
                     || inventory.has_undecided(None)
                     || !key.is_known() =>

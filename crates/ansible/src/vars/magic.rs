@@ -66,9 +66,10 @@ impl Variables<'_> {
             "ansible_facts" => Value::proxy("ansible_facts", None),
             "inventory_hostname" => self.host_name(host),
             "group_names" => self.group_names(host),
-            "inventory_hostname_short" | "inventory_file" | "inventory_dir"
-                if inventory.is_stand_in =>
-            {
+            "inventory_hostname_short" if inventory.is_nameless(host) => {
+                Unknown::named(name, ()).into()
+            }
+            "inventory_file" | "inventory_dir" if inventory.is_stand_in => {
                 Unknown::named(name, ()).into()
             }
             "inventory_hostname_short" => match inventory.name(host) {
@@ -87,8 +88,8 @@ impl Variables<'_> {
             if self.world.inventory.is_stand_in || stage.roster.is_undecided {
                 return Unknown::named(name, ()).into();
             }
-            let shown =
-                hosts.iter().filter(|host| !only_active || !stage.roster.out.contains(host));
+            let is_out = |host| stage.roster.out.contains(&self.world.inventory.actor(host));
+            let shown = hosts.iter().filter(|host| !only_active || !is_out(**host));
             Value::list(shown.map(|host| self.host_name(*host)))
         };
         let own = || stage.roles.iter().map(|role| &**role);

@@ -67,6 +67,10 @@ impl<'a> Variables<'a> {
         Evaluator::new(self, &self.world.logic, self.world.dialect(), care)
     }
 
+    fn facts(&self) -> Option<&'a Facts> {
+        self.world.facts.get(&self.world.inventory.actor(self.host?))
+    }
+
     /// Visits the definitions of a name, the strongest first.
     fn definitions(&self, name: &str, visit: &mut Visit<'_>) -> ControlFlow<()> {
         let key = Name::new(name);
@@ -86,7 +90,7 @@ impl<'a> Variables<'a> {
         certain(passed, "include vars", &mut look)?;
         certain(role.map_or(&[][..], |role| &role.parameters), "role parameters", &mut look)?;
 
-        if let Some(facts) = self.host.and_then(|host| self.world.facts.get(&host)) {
+        if let Some(facts) = self.facts() {
             for level in [FactLevel::Set, FactLevel::Included] {
                 facts.get(level, name).try_for_each(|it| visit(it.0, &it.1, level.describe()))?;
             }
@@ -193,7 +197,7 @@ impl<'a> Variables<'a> {
 
     /// What a name means when nothing that we have read sets it.
     fn unset(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
-        let facts = self.host.and_then(|host| self.world.facts.get(&host));
+        let facts = self.facts();
         // A handler's name cannot see the variable that its author has set on the host.
         let is_out_of_sight = self.host.is_none()
             && self.task.is_some()
@@ -348,6 +352,10 @@ impl Scope for Variables<'_> {
         let group = hosts::group_asked_about(container, item)
             .filter(|_| self.world.inventory.is_stand_in)?;
         Some(self.world.stand_in_is_in(group, evaluator))
+    }
+
+    fn is_among(&self, unknown: &Unknown, values: &Value) -> Option<bool> {
+        self.is_own_name_among(unknown, values)
     }
 
     fn memo(&self) -> &Memo {

@@ -73,6 +73,9 @@ impl Evaluator<'_> {
     }
 
     fn equals_constant(&self, unknown: &Rc<Unknown>, constant: &Value) -> Result<Guard> {
+        if let Some(guard) = constant.as_text().and_then(|_| self.scope_finds(unknown, constant)) {
+            return Ok(guard);
+        }
         match (&unknown.parts, &unknown.length_of, constant) {
             (Some(parts), _, Value::Text(text)) => Ok(self.spells(parts, text, &|_, _| true)),
             (Some(_), _, _) => Ok(Guard::NEVER),
@@ -132,6 +135,12 @@ impl Evaluator<'_> {
     pub fn contains(&self, container: &Value, item: &Value) -> Result<Guard> {
         if let Value::Unknown(unknown) = container
             && let Some(guard) = self.scope_contains(unknown, item)
+        {
+            return Ok(guard);
+        }
+        if let (Value::List(_), Value::Unknown(unknown)) = (container, item)
+            && container.is_known()
+            && let Some(guard) = self.scope_finds(unknown, container)
         {
             return Ok(guard);
         }

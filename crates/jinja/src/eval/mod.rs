@@ -61,6 +61,11 @@ pub trait Scope {
         evaluator: &Evaluator<'_>,
     ) -> Option<Guard>;
 
+    /// Whether an unknown is this text, or in this list, where the engine can tell without knowing it.
+    fn is_among(&self, _: &Unknown, _: &Value) -> Option<bool> {
+        None
+    }
+
     fn memo(&self) -> &Memo;
 
     /// The proxy as a mapping, for iteration and filters.
@@ -248,6 +253,11 @@ impl<'a> Evaluator<'a> {
         let answer = self.ask(|| self.scope.contains(container, item, self));
         self.depends_on(Input::Contains(container.clone(), item.clone(), answer));
         answer
+    }
+
+    fn scope_finds(&self, unknown: &Unknown, values: &Value) -> Option<Guard> {
+        let answer = self.scope.is_among(unknown, values);
+        answer.inspect(|_| self.depends_on(Input::Untold)).map(Guard::from)
     }
 
     /// Gives a variable's name to a value that would not read well in a label.

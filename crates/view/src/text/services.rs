@@ -1,12 +1,10 @@
 //! The services that the run leaves stale. It comes last, as it is what the reader came for.
 
-use std::sync::Arc;
-
 use flushline_trace::units::StaleUnit;
 
 use super::page::{Page, Style};
 use crate::Timeline;
-use crate::hosts::on_hosts;
+use crate::hosts::HostSet;
 
 pub(super) fn write(page: &mut Page, timeline: &Timeline) {
     let trace = timeline.trace();
@@ -17,7 +15,7 @@ pub(super) fn write(page: &mut Page, timeline: &Timeline) {
     if trace.stale.is_empty() {
         page.indent(2).put(Style::Green, "✓  ").plain("No service is left stale.").end();
     }
-    let mut groups: Vec<(&StaleUnit, Vec<Arc<str>>)> = Vec::new();
+    let mut groups: Vec<(&StaleUnit, HostSet)> = Vec::new();
     for stale in &trace.stale {
         let key = |it: &StaleUnit| {
             (
@@ -26,9 +24,10 @@ pub(super) fn write(page: &mut Page, timeline: &Timeline) {
                 timeline.step_of(Some(it.since)).map(|id| &timeline.step(id).at),
             )
         };
+        let host = timeline.hosts.named(&stale.host);
         match groups.iter_mut().find(|group| key(group.0) == key(stale)) {
-            Some(group) => group.1.push(stale.host.clone()),
-            None => groups.push((stale, vec![stale.host.clone()])),
+            Some(group) => group.1.extend(host),
+            None => groups.push((stale, host.into_iter().collect())),
         }
     }
     let (certain, possible): (Vec<_>, Vec<_>) =
@@ -39,7 +38,7 @@ pub(super) fn write(page: &mut Page, timeline: &Timeline) {
         let verb = if stale.guard.is_some() { "may be" } else { "is" };
         let link = if since.guard.is_some() { " if step" } else { " by step" };
         let predicate = if since.guard.is_some() { " runs" } else { "" };
-        let on = on_hosts(&hosts, trace.hosts.len());
+        let on = timeline.hosts.on(&hosts);
         page.indent(2).put(Style::Red, mark).put(Style::Bold, &stale.unit);
         page.put(Style::Red, format!(" {verb} left stale{on}"));
         page.plain(format!("{link} {}{predicate}: {}", since.step, since.name))
