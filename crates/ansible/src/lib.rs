@@ -39,6 +39,7 @@ pub use survey::{
 pub use task::fault_in_condition;
 
 use project::Project;
+use run::Errand;
 use world::{Objection, Objections};
 
 /// A playbook, a role or a task file, with the project round it.
@@ -74,28 +75,31 @@ impl<'a> Ansible<'a> {
         scenario: &Scenario,
         testimony: &mut dyn Testimony,
     ) -> Result<Trace, Error> {
-        Ok(self.steered(scenario, None, Some(testimony))?.trace)
+        Ok(self.steered(self.errand(scenario, None), Some(testimony))?.trace)
     }
 
-    fn simulate(&self, scenario: &Scenario, stance: Option<Stance>) -> Result<Inspection, Error> {
-        if scenario.seen.is_empty() && scenario.stand_ins.is_empty() {
-            return self.steered(scenario, stance, None);
+    fn errand<'e>(&'e self, scenario: &'e Scenario, stance: Option<Stance>) -> Errand<'e> {
+        Errand { playbook: &self.playbook, scenario, stance, plays: usize::MAX }
+    }
+
+    fn simulate(&self, errand: Errand<'_>) -> Result<Inspection, Error> {
+        if errand.scenario.seen.is_empty() && errand.scenario.stand_ins.is_empty() {
+            return self.steered(errand, None);
         }
-        let mut script = Script::new(scenario);
-        let mut run = self.steered(scenario, stance, Some(&mut script))?;
+        let mut script = Script::new(errand.scenario);
+        let mut run = self.steered(errand, Some(&mut script))?;
         run.trace.warnings.extend(script.leftovers());
         Ok(run)
     }
 
     fn steered(
         &self,
-        scenario: &Scenario,
-        stance: Option<Stance>,
+        errand: Errand<'_>,
         mut testimony: Option<&mut dyn Testimony>,
     ) -> Result<Inspection, Error> {
+        let Errand { scenario, stance, .. } = errand;
         let mut attempt = |release, objections| {
-            let (project, testimony) = (&self.project, testimony.as_deref_mut());
-            run::run(project, &self.playbook, scenario, release, objections, stance, testimony)
+            run::run(&self.project, errand, release, objections, testimony.as_deref_mut())
         };
         let Some(version) = &scenario.ansible_version else {
             return newest_accepting(&mut attempt);
@@ -135,10 +139,19 @@ fn newest_accepting(attempt: &mut Attempt<'_>) -> Result<Inspection, Error> {
 
 impl Engine for Ansible<'_> {
     fn run(&self, scenario: &Scenario) -> Result<Trace, Error> {
-        Ok(self.simulate(scenario, None)?.trace)
+        Ok(self.simulate(self.errand(scenario, None))?.trace)
     }
 
     fn inspect(&self, scenario: &Scenario, stance: Stance) -> Result<Inspection, Error> {
-        self.simulate(scenario, Some(stance))
+        self.simulate(self.errand(scenario, Some(stance)))
+    }
+
+    fn inspect_start(
+        &self,
+        scenario: &Scenario,
+        stance: Stance,
+        plays: usize,
+    ) -> Result<Inspection, Error> {
+        self.simulate(Errand { plays, ..self.errand(scenario, Some(stance)) })
     }
 }

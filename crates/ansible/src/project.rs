@@ -30,6 +30,7 @@ pub(crate) struct Project<'a> {
     tasks: Cache<Rc<[Statement]>>,
     vars: Cache<Rc<Vars>>,
     metas: Cache<Rc<RoleMeta>>,
+    galaxy_names: Cache<Option<String>>,
 }
 
 type Cache<T> = RefCell<FxHashMap<String, Result<T, LoadError>>>;
@@ -70,6 +71,7 @@ impl<'a> Project<'a> {
             tasks: Cache::default(),
             vars: Cache::default(),
             metas: Cache::default(),
+            galaxy_names: Cache::default(),
         })
     }
 
@@ -130,6 +132,15 @@ impl<'a> Project<'a> {
 
     pub(crate) fn role_meta(&self, file: &str) -> Result<Rc<RoleMeta>, LoadError> {
         self.cached(&self.metas, file, |node, file| RoleMeta::parse(node, file).map(Rc::new))
+    }
+
+    /// The collection that a `galaxy.yml` describes, if there is such a file.
+    pub(crate) fn galaxy_name(&self, file: &str) -> Option<String> {
+        let name = |tree: &yaml::Node, _: &Arc<str>| {
+            let field = |key| tree.get(key)?.as_text();
+            Ok(field("namespace").zip(field("name")).map(|it| format!("{}.{}", it.0, it.1)))
+        };
+        self.files.is_file(file).then(|| self.cached(&self.galaxy_names, file, name).ok())??
     }
 
     fn cached<T: Clone>(

@@ -136,6 +136,10 @@ pub(crate) struct CheckArgs {
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "fix", "show_fixes", "format"])]
     pub(crate) write_baseline: Option<String>,
 
+    /// Use this many threads [default: one for each core]
+    #[arg(long, value_name = "N")]
+    pub(crate) jobs: Option<std::num::NonZeroUsize>,
+
     /// Apply the fixes, and report what is left
     #[arg(long)]
     pub(crate) fix: bool,

@@ -57,8 +57,10 @@ fn check_folder(args: &CheckArgs, disk: &Disk, mut request: Request) -> Result<E
     request.config = Config::load(disk, &request.paths, config.as_deref())?;
     let baseline = args.baseline.as_ref().map(|file| Baseline::read(disk, &Source::spell(file)));
     let baseline = baseline.transpose()?;
-    let check = |files: &dyn Files| {
-        let mut report = progress::check(files, &request)?;
+    let cores = || std::thread::available_parallelism().ok();
+    let threads = args.jobs.or_else(cores).map_or(1, usize::from);
+    let check = |files: &(dyn Files + Sync)| {
+        let mut report = progress::check(files, &request, threads)?;
         let baselined = baseline.as_ref().map(|it| it.sift(&mut report.findings, disk));
         Ok::<_, Error>((report, baselined))
     };

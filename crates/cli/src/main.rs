@@ -24,14 +24,16 @@ mod trace;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
-use flushline::Error;
+use flushline::{Error, STACK_BYTES};
 use flushline_view::text;
 
 use args::{Cli, Command};
 use disk::Disk;
 
-/// Room for the deepest nesting that the library's own limits let through, in a debug build too.
-const STACK_BYTES: usize = 256 << 20;
+/// A run makes and drops small values all the time, which the system's allocator is slow at.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const WRONG_CALL: u8 = 2;
 
 fn main() -> ExitCode {

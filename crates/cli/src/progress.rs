@@ -14,9 +14,13 @@ const TICK: Duration = Duration::from_secs(1);
 const CLEAR_LINE: &str = "\r\x1b[K";
 
 /// [`flushline::check`], with the time so far and what has been found on standard error.
-pub(crate) fn check(files: &dyn Files, request: &Request) -> Result<Report, Error> {
+pub(crate) fn check(
+    files: &(dyn Files + Sync),
+    request: &Request,
+    threads: usize,
+) -> Result<Report, Error> {
     if !stderr().is_terminal() || std::env::var_os("TERM").is_some_and(|it| it == "dumb") {
-        return flushline::check(files, request);
+        return check::check_on_threads(files, request, threads, &mut |_| {});
     }
     let (found, (working, ended)) = (&AtomicUsize::new(0), mpsc::channel::<()>());
     std::thread::scope(|scope| {
@@ -30,6 +34,8 @@ pub(crate) fn check(files: &dyn Files, request: &Request) -> Result<Report, Erro
             _ = write!(stderr(), "{CLEAR_LINE}");
         });
         let _working = working;
-        check::check_with(files, request, &mut |_| _ = found.fetch_add(1, Ordering::Relaxed))
+        check::check_on_threads(files, request, threads, &mut |_| {
+            _ = found.fetch_add(1, Ordering::Relaxed)
+        })
     })
 }

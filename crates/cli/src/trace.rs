@@ -67,7 +67,8 @@ fn print_report(
 fn simulate(args: &TraceArgs, input: &Input<'_>, log: Option<&Log>) -> Result<Outcome, Error> {
     let reading = log.map(|log| log.follow(input)).transpose()?;
     let scenario = reading.as_ref().map_or(&input.scenario, |it| &it.scenario);
-    let retry = args.again.then(|| input.with_files(|it| flushline::again(it, &input.entry, scenario)));
+    let retry =
+        args.again.then(|| input.with_files(|it| flushline::again(it, &input.entry, scenario)));
     let replay = |scenario: &Scenario| Some(scenario.arguments());
     Ok(match (retry.transpose()?, reading) {
         (Some(retry), reading) => Outcome {

@@ -21,7 +21,7 @@
 //! ```
 //!
 //! Nothing here touches the disk or the network. Files come in through [`Files`]. Deeply nested
-//! projects recurse deeply, so call from a thread with a stack of 8 MB or more.
+//! projects recurse deeply, so call from a thread with a stack of [`STACK_BYTES`].
 
 pub mod again;
 pub mod check;
@@ -47,6 +47,9 @@ pub use flushline_trace::{
 use flushline_trace::{Engine, Inquiry};
 pub use log::read_log;
 pub use share::share;
+
+/// Room for the deepest nesting that the limits let through.
+pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 16 << 20 };
 
 /// Simulates one run of `entry`: a playbook, a role's folder, a file of tasks or an SLS file.
 ///

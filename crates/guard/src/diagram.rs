@@ -68,6 +68,8 @@ pub(crate) struct Diagram {
     /// Guards 0 and 1 are the leaves, so node `n` is guard `n + 2`.
     nodes: Vec<Entry>,
     unique: FxHashMap<Rc<Node>, Guard>,
+    /// Most nodes list no constant, and are found without following a pointer.
+    unique_plain: FxHashMap<(Subject, Guard, Guard), Guard>,
     results: FxHashMap<(Operator, Guard, Guard), Guard>,
     meetings: FxHashMap<(Guard, Guard), bool>,
     negations: FxHashMap<Guard, Guard>,
@@ -112,16 +114,22 @@ impl Diagram {
         if node.cases.is_empty() && truthy == falsy {
             return truthy;
         }
-        if let Some(guard) = self.unique.get(&node) {
-            return *guard;
+        let guard = Guard(self.nodes.len() as u32 + 2);
+        let known = match node.cases.is_empty() {
+            true => *self.unique_plain.entry((node.subject, truthy, falsy)).or_insert(guard),
+            false => self.unique.get(&node).copied().unwrap_or(guard),
+        };
+        if known != guard {
+            return known;
         }
         let height = 1 + node.children().map(|child| self.height(child)).max().unwrap_or(0);
-        let guard = Guard(self.nodes.len() as u32 + 2);
         let own = 1 << (node.subject.0 % u128::BITS);
         let subjects = node.children().fold(own, |all, child| all | self.subjects(child));
         let node = Rc::new(node);
-        self.nodes.push(Entry { node: node.clone(), height, subjects });
-        self.unique.insert(node, guard);
+        if !node.cases.is_empty() {
+            self.unique.insert(node.clone(), guard);
+        }
+        self.nodes.push(Entry { node, height, subjects });
         guard
     }
 
@@ -217,8 +225,10 @@ impl Diagram {
     /// Combines two nodes that ask about the same subject, answer by answer.
     fn pair(&mut self, op: Operator, left: &Node, right: &Node) -> Option<Guard> {
         let mut constants: Vec<_> = left.cases.iter().chain(&right.cases).map(|c| c.0).collect();
-        constants.order();
-        constants.dedup();
+        if !left.cases.is_empty() && !right.cases.is_empty() {
+            constants.order();
+            constants.dedup();
+        }
         let mut cases = Vec::with_capacity(constants.len());
         for constant in constants {
             if op != Operator::Within || !right.case(constant).is_never() {
@@ -250,7 +260,8 @@ fn key(op: Operator, left: Guard, right: Guard) -> (Operator, Guard, Guard) {
     if op == Operator::Within || left <= right { (op, left, right) } else { (op, right, left) }
 }
 
-fn shortcut(op: Operator, left: Guard, right: Guard) -> Option<Guard> {
+#[inline]
+pub(crate) fn shortcut(op: Operator, left: Guard, right: Guard) -> Option<Guard> {
     let absorbing = match op {
         Operator::And => Guard::NEVER,
         Operator::Or => Guard::ALWAYS,

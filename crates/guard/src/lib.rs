@@ -18,7 +18,7 @@ use std::rc::Rc;
 use flushline_order::Order;
 use rustc_hash::FxHashMap;
 
-use diagram::{Diagram, Node, Operator};
+use diagram::{Diagram, Node, Operator, shortcut};
 pub use path::{Answer, Price, Turn};
 
 const UNWIELDY: usize = 200;
@@ -176,16 +176,24 @@ impl Logic {
         self.truthy(subject)
     }
 
+    #[inline]
     pub fn not(&self, guard: Guard) -> Guard {
+        if guard.is_decided() {
+            return guard.is_never().into();
+        }
         self.diagram.borrow_mut().not(guard)
     }
 
+    #[inline]
     pub fn and(&self, left: Guard, right: Guard) -> Guard {
-        self.combine(Operator::And, left, right)
+        shortcut(Operator::And, left, right)
+            .unwrap_or_else(|| self.combine(Operator::And, left, right))
     }
 
+    #[inline]
     pub fn or(&self, left: Guard, right: Guard) -> Guard {
-        self.combine(Operator::Or, left, right)
+        shortcut(Operator::Or, left, right)
+            .unwrap_or_else(|| self.combine(Operator::Or, left, right))
     }
 
     /// `left` and not `right`.

@@ -60,7 +60,8 @@ impl Unknown {
     }
 
     fn new(id: u64, label: String, binding: Binding, vague: bool) -> Self {
-        let (label, vague) = match label.char_indices().nth(MAX_LABEL) {
+        let excess = (label.len() > MAX_LABEL).then(|| label.char_indices().nth(MAX_LABEL));
+        let (label, vague) = match excess.flatten() {
             Some((cut, _)) => (format!("{}…", &label[..cut]), true),
             None => (label, vague),
         };

@@ -1,6 +1,5 @@
 use std::cell::{OnceCell, RefCell};
-use std::hash::{DefaultHasher, Hash, Hasher};
-
+use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -364,9 +363,7 @@ impl Value {
 }
 
 pub(crate) fn digest(content: impl Hash) -> u64 {
-    let mut hasher = DefaultHasher::new();
-    content.hash(&mut hasher);
-    hasher.finish()
+    foldhash::quality::FixedState::default().hash_one(content)
 }
 
 macro_rules! value_from {

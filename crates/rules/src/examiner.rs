@@ -13,7 +13,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::suspicion::{Cause, Suspicion};
 use crate::witness::{Replayer, Witness, steer, stubborn_aborts};
-use crate::{Project, RULES, Rule};
+use crate::{Project, RULES, Rule, Share};
 
 const MAX_DETOURS: usize = 12;
 /// Of the suspicions with one cause, this many are replayed before the cause is given up.
@@ -59,6 +59,14 @@ pub struct Proven {
     pub is_ignored: bool,
     /// A fix that has yet to be tried.
     pub proposal: Option<Fix>,
+    /// Which piece of the work on its entry has proven it.
+    piece: usize,
+}
+
+impl Proven {
+    pub fn key(&self) -> (Cause, bool) {
+        (self.cause.clone(), self.is_ignored)
+    }
 }
 
 /// Of the findings with one cause, the lowest is reported.
@@ -73,6 +81,15 @@ pub struct Rank {
 pub(crate) struct Candidate {
     suspicion: Suspicion,
     steering: Steering,
+    /// How many plays it takes to show it, if not all.
+    plays: Option<usize>,
+}
+
+/// The suspicions with one cause, which a comment silences or does not.
+struct Lead {
+    rule: &'static Rule,
+    key: (Cause, bool),
+    group: Vec<Candidate>,
 }
 
 impl Examiner<'_> {
@@ -80,39 +97,62 @@ impl Examiner<'_> {
     pub fn examine(
         &self,
         scenario: &Scenario,
+        share: &Share,
         hear: &mut dyn FnMut(&Proven),
     ) -> Result<Examination, Error> {
         let replayer = Replayer::new(self.engine, self.project);
         let (base, release) = self.settle_release(&replayer, scenario)?;
         let mut examination = Examination::default();
-        let (mut scenarios, mut tried) = (vec![base], IndexSet::new());
-        for index in 0..=MAX_DETOURS {
-            let Some(scenario) = scenarios.get(index).cloned() else { break };
-            let pinned = scenario.on_release(&release);
-            let exploration = replayer.inspect(&pinned, Stance::Explore)?;
-            examination.take_stock(&exploration, index == 0);
-            if index == 0 {
-                scenarios.extend(exploration.detours.iter().cloned().map(|mut detour| {
-                    detour.ansible_version.clone_from(&scenario.ansible_version);
-                    detour
-                }));
-            }
-            for rule in RULES.iter().filter(|rule| self.is_wanted(rule)) {
-                let suspicions = replayer.consult(rule, &exploration, &pinned, Stance::Explore);
-                for ((cause, is_ignored), group) in self.by_cause(suspicions, &exploration) {
-                    if !tried.insert((cause, is_ignored)) {
-                        continue;
-                    }
-                    let found = self.prove(&replayer, rule, &group, &scenario, is_ignored);
-                    examination.proven.extend(found.map(|mut proven| {
-                        proven.finding.by_default &= index == 0;
-                        hear(&proven);
-                        proven
-                    }));
+        let (leads, mut detours) =
+            self.leads(&replayer, &base, &release, &mut examination, true)?;
+        detours.truncate(MAX_DETOURS);
+        let mut follow = |examination: &mut Examination, piece, lead: &Lead, base: &Scenario| {
+            let found = self.prove(&replayer, lead.rule, &lead.group, base, lead.key.1);
+            examination.proven.extend(found.map(|mut proven| {
+                proven.finding.by_default &= piece < leads.len();
+                proven.piece = piece;
+                hear(&proven);
+                proven
+            }));
+        };
+        for piece in share.of(leads.len() + detours.len()) {
+            let Some(detour) = piece.checked_sub(leads.len()).map(|index| &detours[index]) else {
+                follow(&mut examination, piece, &leads[piece], &base);
+                continue;
+            };
+            let mut detour = detour.clone();
+            detour.ansible_version.clone_from(&base.ansible_version);
+            for lead in self.leads(&replayer, &detour, &release, &mut examination, false)?.0 {
+                let is_same = |it: &Proven| it.piece < piece && it.key() == lead.key;
+                if leads.iter().all(|it| it.key != lead.key)
+                    && !examination.proven.iter().any(is_same)
+                {
+                    follow(&mut examination, piece, &lead, &detour);
                 }
             }
         }
         Ok(examination)
+    }
+
+    /// What the rules suspect, and the scenarios that reach further.
+    fn leads(
+        &self,
+        replayer: &Replayer<'_>,
+        scenario: &Scenario,
+        release: &str,
+        examination: &mut Examination,
+        is_main: bool,
+    ) -> Result<(Vec<Lead>, Vec<Scenario>), Error> {
+        let pinned = scenario.on_release(release);
+        let exploration = self.engine.inspect(&pinned, Stance::Explore)?;
+        examination.take_stock(&exploration, is_main);
+        let mut leads = Vec::new();
+        for rule in RULES.iter().filter(|rule| self.is_wanted(rule)) {
+            let suspicions = replayer.consult(rule, &exploration, &pinned, Stance::Explore);
+            let groups = self.by_cause(suspicions, &exploration).into_iter();
+            leads.extend(groups.map(|(key, group)| Lead { rule, key, group }));
+        }
+        Ok((leads, exploration.detours))
     }
 
     /// The scenario that witnesses start from, and its release. One that is not the newest is
@@ -162,7 +202,8 @@ impl Examiner<'_> {
             let (Some(level), Some(steering)) = (level, steering) else { continue };
             let key = (suspicion.cause.clone(), self.policy.ignores(rule, at));
             suspicion.finding.severity = level;
-            groups.entry(key).or_default().push(Candidate { suspicion, steering });
+            let plays = suspicion.settled_with.and_then(|event| exploration.plays_through(event));
+            groups.entry(key).or_default().push(Candidate { suspicion, steering, plays });
         }
         groups.values_mut().for_each(|group| group.order_by(Candidate::rank));
         groups.sort_by_cached_key(|_, group| group.first().map(Candidate::rank));
@@ -185,8 +226,15 @@ impl Examiner<'_> {
         let (chosen, steering, witness) = news.take(MAX_ATTEMPTS).find_map(|it| {
             // What is worked out from a default can look as if it took an override when it does not.
             let plain = (it.steering.departs() && !it.steering.is_required).then(Steering::default);
+            // A replay may come to the same lines only in a later play.
+            let alike = group.iter().filter(|other| other.suspicion.thread == it.suspicion.thread);
+            let most = alike.map(|it| it.plays).max_by_key(|plays| plays.unwrap_or(usize::MAX));
+            let lengths = [Some(it.plays), most.filter(|most| *most != it.plays)];
             plain.into_iter().chain([it.steering.clone()]).find_map(|steering| {
-                let witness = replayer.witness(rule, &it.suspicion, steering.applied_to(base))?;
+                let scenario = steering.applied_to(base);
+                let witness = lengths.into_iter().flatten().find_map(|plays| {
+                    replayer.witness(rule, &it.suspicion, scenario.clone(), plays)
+                })?;
                 Some((it, steering, witness))
             })
         })?;
@@ -196,6 +244,7 @@ impl Examiner<'_> {
             rank: chosen.rank(),
             is_ignored,
             proposal: self.proposal(chosen, group),
+            piece: 0,
         })
     }
 
@@ -253,6 +302,24 @@ impl Candidate {
 }
 
 impl Examination {
+    /// The whole, from what its shares have come to.
+    pub fn join(shares: Vec<Self>) -> Self {
+        let mut whole = Self::default();
+        for share in shares {
+            whole.proven.extend(share.proven);
+            whole.gaps.extend(share.gaps);
+            whole.has_loaded |= share.has_loaded;
+            whole.files.extend(share.files);
+            whole.tasks.extend(share.tasks);
+            whole.handlers.extend(share.handlers);
+            whole.reads.extend(share.reads);
+        }
+        let mut seen = IndexSet::new();
+        whole.proven.order_by(|it| it.piece);
+        whole.proven.retain(|it| seen.insert(it.key()));
+        whole
+    }
+
     /// The gaps and failures of a detour may be of our own making.
     fn take_stock(&mut self, exploration: &Inspection, is_main: bool) {
         let Inspection { trace, steps, .. } = exploration;

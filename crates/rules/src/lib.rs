@@ -14,6 +14,7 @@ mod names;
 mod project;
 mod run;
 pub mod settings;
+mod share;
 mod states;
 mod suspicion;
 mod witness;
@@ -24,6 +25,7 @@ use flushline_trace::Severity;
 pub use contracts::{Census, Contract, language};
 pub use examiner::{Examination, Examiner, Policy, Proven, Rank};
 pub use project::Project;
+pub use share::Share;
 pub use states::Survey;
 pub use suspicion::Cause;
 

@@ -155,7 +155,14 @@ impl<'a> Run<'a> {
             None => tasks.insert(&step.event.at),
         };
         note(turn, &mut handlers);
-        for delivery in self.before(turn).flat_map(|it| self.deliveries_of(it)) {
+        if handlers.is_empty() {
+            return tasks;
+        }
+        // No notification outlives its play.
+        let earlier = (0..turn.id.0).rev().map(|index| self.moment(EventId(index)));
+        let in_play = earlier.take_while(|it| it.kind != EventKind::Play);
+        let sent = in_play.filter(|it| !it.fates.is_empty() && it.host == turn.host);
+        for delivery in sent.flat_map(|it| self.deliveries_of(it)) {
             if delivery.fate.event.is_some_and(|id| handlers.contains(&id)) {
                 note(delivery.sender, &mut handlers);
             }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_source::{Location, Note};
-use flushline_trace::{Finding, Fix, Severity, Steering};
+use flushline_trace::{EventId, Finding, Fix, Severity, Steering};
 
 use crate::{Project, Rule};
 
@@ -35,6 +35,8 @@ pub(crate) struct Suspicion {
     pub(crate) remedy: Option<Remedy>,
     /// Its thread is enough to know it by, so its name and words can be those of the replay.
     pub(crate) is_worded_by_replay: bool,
+    /// No play after that of this event can undo the fault, so its replays may stop there.
+    pub(crate) settled_with: Option<EventId>,
 }
 
 impl Suspicion {
@@ -57,7 +59,13 @@ impl Suspicion {
             aside: None,
             remedy: None,
             is_worded_by_replay: false,
+            settled_with: None,
         }
+    }
+
+    pub(crate) fn settled_in_play_of(mut self, event: EventId) -> Self {
+        self.settled_with = Some(event);
+        self
     }
 
     pub(crate) fn caused_by(mut self, key: impl ToString) -> Self {

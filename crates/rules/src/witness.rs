@@ -16,13 +16,19 @@ use crate::{Project, Rule};
 const MAX_ROUNDS: usize = 32;
 /// Witnesses share their first rounds, but a large run takes much memory.
 const MAX_KEPT_RUNS: usize = 24;
+const MAX_KEPT_EVENTS: usize = 8_000;
 
 /// Runs one entry, and remembers the latest runs.
 pub(crate) struct Replayer<'a> {
     engine: &'a dyn Engine,
     project: &'a Project<'a>,
-    kept: RefCell<IndexMap<(Scenario, Stance), Rc<Inspection>>>,
+    /// The runs that have settled the release. They are whole, and most witnesses start from one.
+    first: RefCell<Vec<(Scenario, Rc<Inspection>)>>,
+    kept: RefCell<IndexMap<Question, Rc<Inspection>>>,
 }
+
+/// With the number of plays to run, if not all.
+type Question = (Scenario, Stance, Option<usize>);
 
 /// A replay that shows the fault, and what the rule says of that replay.
 pub(crate) struct Witness {
@@ -32,7 +38,7 @@ pub(crate) struct Witness {
 
 impl<'a> Replayer<'a> {
     pub(crate) fn new(engine: &'a dyn Engine, project: &'a Project<'a>) -> Self {
-        Self { engine, project, kept: RefCell::default() }
+        Self { engine, project, first: RefCell::default(), kept: RefCell::default() }
     }
 
     pub(crate) fn inspect(
@@ -40,19 +46,27 @@ impl<'a> Replayer<'a> {
         scenario: &Scenario,
         stance: Stance,
     ) -> Result<Rc<Inspection>, Error> {
-        let key = (scenario.clone(), stance);
-        let kept = self.kept.borrow_mut().shift_remove(&key);
-        let run = kept.map_or_else(|| self.engine.inspect(scenario, stance).map(Rc::new), Ok)?;
+        self.answer((scenario.clone(), stance, None))
+    }
+
+    fn answer(&self, question: Question) -> Result<Rc<Inspection>, Error> {
+        let (scenario, stance, plays) = &question;
+        let is_it = |first: &Scenario| *stance == Stance::Replay && first == scenario;
+        if let Some((_, run)) = self.first.borrow().iter().find(|it| is_it(&it.0)) {
+            return Ok(run.clone());
+        }
+        let kept = self.kept.borrow_mut().shift_remove(&question);
+        let run = match (kept, plays) {
+            (Some(run), _) => run,
+            (None, Some(plays)) => self.engine.inspect_start(scenario, *stance, *plays)?.into(),
+            (None, None) => self.engine.inspect(scenario, *stance)?.into(),
+        };
         let mut kept = self.kept.borrow_mut();
-        while kept.len() >= MAX_KEPT_RUNS {
-            kept.shift_remove_index(0);
+        kept.insert(question, run.clone());
+        let mut events: usize = kept.values().map(|run| run.steps.len()).sum();
+        while kept.len() > MAX_KEPT_RUNS || (events > MAX_KEPT_EVENTS && kept.len() > 2) {
+            events -= kept.shift_remove_index(0).map_or(0, |(_, run)| run.steps.len());
         }
-        // The choice of a release gives the run that naming it would, unless something is looked past.
-        let engine = &run.trace.engine;
-        if engine.because.is_some() {
-            kept.insert((scenario.on_release(&engine.version), stance), run.clone());
-        }
-        kept.insert(key, run.clone());
         Ok(run)
     }
 
@@ -76,6 +90,11 @@ impl<'a> Replayer<'a> {
     pub(crate) fn furthest(&self, scenario: &Scenario) -> Result<Rc<Inspection>, Error> {
         let mut scenario = scenario.clone();
         let mut replay = self.inspect(&scenario, Stance::Replay)?;
+        // The choice of a release gives the run that naming it would, unless something is looked past.
+        let engine = &replay.trace.engine;
+        let named = engine.because.as_ref().map(|_| scenario.on_release(&engine.version));
+        let spellings = named.into_iter().chain([scenario.clone()]);
+        self.first.borrow_mut().extend(spellings.map(|it| (it, replay.clone())));
         for _ in 0..MAX_ROUNDS {
             let repaired = replay.levers.repair().map(|repair| repair.applied_to(&scenario));
             let Some(repaired) = repaired.filter(|it| *it != scenario) else { break };
@@ -91,10 +110,11 @@ impl<'a> Replayer<'a> {
         rule: &Rule,
         suspicion: &Suspicion,
         mut scenario: Scenario,
+        plays: Option<usize>,
     ) -> Option<Witness> {
         let mut best = None;
         for _ in 0..MAX_ROUNDS {
-            let Ok(replay) = self.inspect(&scenario, Stance::Replay) else { break };
+            let Ok(replay) = self.answer((scenario.clone(), Stance::Replay, plays)) else { break };
             let (logic, levers) = (&replay.logic, &replay.levers);
             let alike = self.consult(rule, &replay, &scenario, Stance::Replay).into_iter();
             let alike = alike.filter(|it| {
@@ -115,8 +135,10 @@ impl<'a> Replayer<'a> {
                         [Some(givens), needs]
                     }
                 };
-            let mut next = ways.into_iter().flatten().map(|way| way.applied_to(&scenario));
-            let Some(next) = next.find(|next| *next != scenario) else { break };
+            let next = ways.iter().flatten().fold(scenario.clone(), |it, way| way.applied_to(&it));
+            if next == scenario {
+                break;
+            }
             scenario = next;
         }
         best

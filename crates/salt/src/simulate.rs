@@ -85,6 +85,7 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
         trace,
         logic,
         steps,
+        plays: Vec::new(),
         listings: Vec::new(),
         left_stale,
         levers: Box::new(Givens),

@@ -26,6 +26,8 @@ pub struct Inspection {
     pub logic: Logic,
     /// One for each event.
     pub steps: Vec<Step>,
+    /// Where each play starts.
+    pub plays: Vec<EventId>,
     /// One for each batch of each play.
     pub listings: Vec<Listing>,
     /// What each host is left stale by.
@@ -46,8 +48,15 @@ pub struct Inspection {
     pub formation: Formation,
 }
 
+impl Inspection {
+    /// How many plays there are up to the end of this event's, unless that is the last.
+    pub fn plays_through(&self, event: EventId) -> Option<usize> {
+        self.plays.iter().position(|start| *start > event)
+    }
+}
+
 /// The variables that were read, each with whether anything set it then. A name can have both.
-pub type Reads = BTreeSet<(Rc<str>, bool)>;
+pub type Reads = BTreeSet<(Arc<str>, bool)>;
 
 /// Knows which parts of a scenario settle which unknowns of one run.
 pub trait Levers {

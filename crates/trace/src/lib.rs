@@ -45,6 +45,16 @@ pub trait Engine {
 
     /// The same run, or a wider one, with all that the rules read.
     fn inspect(&self, scenario: &Scenario, stance: Stance) -> Result<Inspection, Error>;
+
+    /// An inspection that may stop after this many plays.
+    fn inspect_start(
+        &self,
+        scenario: &Scenario,
+        stance: Stance,
+        _plays: usize,
+    ) -> Result<Inspection, Error> {
+        self.inspect(scenario, stance)
+    }
 }
 
 /// A wrong request, or input that cannot be read at all.

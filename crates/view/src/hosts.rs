@@ -93,7 +93,8 @@ impl Hosts {
         let absences = vec![Vec::new(); names.len()];
         let (crowds, stand_in) = (Arc::default(), trace.has_one_stand_in());
         let mut hosts = Self { names, ids, crowds, stand_in, picked: None, absences };
-        let crowds = trace.crowds.iter().filter_map(|it| Some((hosts.named(it.first()?)?, it.clone())));
+        let crowds =
+            trace.crowds.iter().filter_map(|it| Some((hosts.named(it.first()?)?, it.clone())));
         hosts.crowds = Arc::new(crowds.collect());
         for (index, step) in steps.iter().enumerate() {
             for event in &trace.events[step.events.clone()] {

@@ -92,7 +92,8 @@ impl Inventory {
         }
         let placed = places.iter().enumerate().map(|(index, place)| (HostId(index), place));
         self.crowds.kinds.borrow_mut().split(placed);
-        let is_whole = |it: &Crowd| it.hosts.iter().all(|host| places[host.0] == places[it.probe.0]);
+        let is_whole =
+            |it: &Crowd| it.hosts.iter().all(|host| places[host.0] == places[it.probe.0]);
         self.crowds.all.values().all(is_whole)
     }
 
@@ -102,7 +103,8 @@ impl Inventory {
         if let Some((_, answer)) = self.crowds.answers.borrow().get(&key) {
             return *answer;
         }
-        let texts = if let Value::List(items) = names { items } else { std::slice::from_ref(names) };
+        let texts =
+            if let Value::List(items) = names { items } else { std::slice::from_ref(names) };
         let named = texts.iter().filter_map(|it| self.hosts.get_index_of(it.as_text()?));
         let named: Vec<HostId> = named.map(HostId).collect();
         self.crowds.kinds.borrow_mut().split(named.iter().map(|host| (*host, ())));
@@ -121,7 +123,10 @@ impl Inventory {
     }
 
     /// The crowds as a trace tells of them, in the order of its hosts.
-    pub(crate) fn crowds_among(&self, names: &[std::sync::Arc<str>]) -> Vec<flushline_trace::Crowd> {
+    pub(crate) fn crowds_among(
+        &self,
+        names: &[std::sync::Arc<str>],
+    ) -> Vec<flushline_trace::Crowd> {
         let crowds = names.iter().filter_map(|name| self.crowd(self.actor(self.find(name)?)));
         crowds.map(|hosts| hosts.iter().map(|host| self.name(*host)).collect()).collect()
     }

@@ -46,7 +46,8 @@ impl Kinds {
         kinds.large().iter().for_each(|hosts| kinds.single_out(hosts[0]));
         for assumption in &scenario.assumptions {
             let target = &assumption.target;
-            let named = target.match_indices('@').filter_map(|it| inventory.find(&target[it.0 + 1..]));
+            let named =
+                target.match_indices('@').filter_map(|it| inventory.find(&target[it.0 + 1..]));
             named.for_each(|host| kinds.single_out(host));
         }
         kinds

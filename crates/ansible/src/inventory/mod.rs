@@ -165,7 +165,8 @@ impl Inventory {
 
     fn add_member(&mut self, group: &str, host: HostId) {
         let index = self.groups.get_index_of(group);
-        let index = index.unwrap_or_else(|| self.groups.insert_full(group.into(), Group::default()).0);
+        let index =
+            index.unwrap_or_else(|| self.groups.insert_full(group.into(), Group::default()).0);
         if let Some((name, group)) = self.groups.get_index_mut(index)
             && group.hosts.insert(host)
         {

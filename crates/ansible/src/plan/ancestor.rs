@@ -37,7 +37,44 @@ pub(crate) struct Ancestor {
     pub(crate) conditions: Vec<Inherited>,
     pub(crate) tags: Vec<Value>,
     /// The variables that an include passes on above facts, the strongest first.
-    pub(crate) parameters: Vec<Rc<Vars>>,
+    parameters: Vec<Rc<Vars>>,
+    pub(crate) in_scope: InScope,
+}
+
+/// What each task asks for many times, gathered from all above. The strongest come first.
+#[derive(Clone, Default)]
+pub(crate) struct InScope {
+    pub(crate) parameters: Rc<[Rc<Vars>]>,
+    /// The `vars` of blocks and imports.
+    pub(crate) vars: Rc<[Rc<Vars>]>,
+    application: Option<Rc<Application>>,
+    /// A bit for each setting that anything above has.
+    settings: u32,
+}
+
+impl InScope {
+    fn below(&self, kind: &Kind, keywords: &Keywords, parameters: &[Rc<Vars>]) -> Self {
+        let on_top = |own: &[Rc<Vars>], above: &Rc<[Rc<Vars>]>| {
+            let mut own = own.iter().filter(|vars| !vars.is_empty()).peekable();
+            own.peek().copied().map_or(above.clone(), |_| own.chain(&**above).cloned().collect())
+        };
+        let has_vars = matches!(kind, Kind::Block(_) | Kind::Import { .. });
+        let vars = if has_vars { std::slice::from_ref(&keywords.vars) } else { &[] };
+        Self {
+            parameters: on_top(parameters, &self.parameters),
+            vars: on_top(vars, &self.vars),
+            settings: match kind {
+                Kind::Role(it) => {
+                    it.roles().fold(self.settings, |all, it| all | it.keywords.bits())
+                }
+                _ => self.settings | keywords.bits(),
+            },
+            application: match kind {
+                Kind::Role(application) => Some(application.clone()),
+                _ => self.application.clone(),
+            },
+        }
+    }
 }
 
 #[derive(Clone)]
@@ -76,6 +113,7 @@ impl Application {
 impl Ancestor {
     pub(crate) fn play(keywords: Rc<Keywords>) -> Rc<Self> {
         let (tags, conditions, parameters) = (keywords.tags.clone(), Vec::new(), Vec::new());
+        let in_scope = InScope { settings: keywords.bits(), ..InScope::default() };
         Rc::new(Self {
             parent: None,
             kind: Kind::Top,
@@ -84,6 +122,7 @@ impl Ancestor {
             conditions,
             tags,
             parameters,
+            in_scope,
         })
     }
 
@@ -122,6 +161,7 @@ impl Ancestor {
         }
         Rc::new(Self {
             parent: Some(self.clone()),
+            in_scope: self.in_scope.below(&kind, &keywords, &parameters),
             kind,
             keywords,
             origin,
@@ -199,11 +239,6 @@ impl Ancestor {
         std::iter::successors(Some(self), |ancestor| ancestor.parent.as_deref())
     }
 
-    /// The `vars` of a block or import.
-    pub(crate) fn vars(&self) -> Option<&Rc<Vars>> {
-        matches!(self.kind, Kind::Block(_) | Kind::Import { .. }).then_some(&self.keywords.vars)
-    }
-
     pub(crate) fn applications(&self) -> impl Iterator<Item = &Application> {
         self.lineage().filter_map(|ancestor| match &ancestor.kind {
             Kind::Role(application) => Some(&**application),
@@ -212,7 +247,7 @@ impl Ancestor {
     }
 
     pub(crate) fn application(&self) -> Option<&Application> {
-        self.applications().next()
+        self.in_scope.application.as_deref()
     }
 
     pub(crate) fn role(&self) -> Option<&Rc<Role>> {
@@ -278,6 +313,9 @@ impl Ancestor {
 
     /// The values of a keyword that reach the tasks below, the strongest first.
     pub(crate) fn settings(&self, setting: Setting, found: &mut Vec<Value>) {
+        if self.in_scope.settings & setting.bit() == 0 {
+            return;
+        }
         let above =
             |found: &mut Vec<Value>| self.parent.iter().for_each(|it| it.settings(setting, found));
         let Kind::Role(application) = &self.kind else {

@@ -160,16 +160,12 @@ fn installed_collection(world: &World<'_>, name: &str) -> Option<String> {
 fn enclosing_collections<'w>(world: &'w World<'_>) -> impl Iterator<Item = (String, String)> + 'w {
     let above = |folder: &&'w str| (!matches!(*folder, "" | "/")).then(|| path::parent(folder));
     std::iter::successors(Some(&*world.folder), above).filter_map(|folder| {
-        let (namespace, galaxy) = (path::parent(folder), path::join(folder, "galaxy.yml"));
-        let name = if path::file_name(path::parent(namespace)) == "ansible_collections" {
-            format!("{}.{}", path::file_name(namespace), path::file_name(folder))
-        } else {
-            let tree = world
-                .project
-                .files
-                .is_file(&galaxy)
-                .then(|| world.project.yaml(&galaxy).ok())??;
-            format!("{}.{}", tree.get("namespace")?.as_text()?, tree.get("name")?.as_text()?)
+        let namespace = path::parent(folder);
+        let name = match path::file_name(path::parent(namespace)) {
+            "ansible_collections" => {
+                format!("{}.{}", path::file_name(namespace), path::file_name(folder))
+            }
+            _ => world.project.galaxy_name(&path::join(folder, "galaxy.yml"))?,
         };
         Some((name, folder.to_owned()))
     })

@@ -96,7 +96,8 @@ impl Batch<'_, '_> {
             return;
         };
         let listed = || self.members.iter().filter(|member| member.is_listed_as_failed);
-        let (failed, size) = (self.headcount(|it| it.is_listed_as_failed), self.headcount(|_| true));
+        let (failed, size) =
+            (self.headcount(|it| it.is_listed_as_failed), self.headcount(|_| true));
         if failed as f64 / size as f64 <= allowed / 100.0 {
             return;
         }

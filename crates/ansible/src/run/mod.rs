@@ -17,7 +17,7 @@ mod testify;
 use flushline_guard::Guard;
 use flushline_source::Location;
 use flushline_trace::testimony::Testimony;
-use flushline_trace::{Error, Inspection, Outcome, Scenario, Stance, Trace};
+use flushline_trace::{Error, EventId, Inspection, Outcome, Scenario, Stance, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inventory::{HostId, Inventory, Kinds};
@@ -46,14 +46,22 @@ struct Run<'a> {
     turns: FxHashMap<(HostId, String), u32>,
 }
 
+/// What to run, and how far.
+#[derive(Clone, Copy)]
+pub(crate) struct Errand<'a> {
+    pub(crate) playbook: &'a str,
+    pub(crate) scenario: &'a Scenario,
+    /// Set if the rules will read the run.
+    pub(crate) stance: Option<Stance>,
+    pub(crate) plays: usize,
+}
+
 /// The run, and the first sign that the project is written for another release.
 pub(crate) fn run(
     project: &Project<'_>,
-    playbook: &str,
-    scenario: &Scenario,
+    Errand { playbook, scenario, stance, plays }: Errand<'_>,
     release: Release,
     objections: Objections,
-    stance: Option<Stance>,
     mut testimony: Option<&mut (dyn Testimony + '_)>,
 ) -> Result<(Inspection, Option<Objection>), Error> {
     let (inventory, gaps) = Inventory::load(project, release, scenario)?;
@@ -64,7 +72,7 @@ pub(crate) fn run(
         let inventory = inventory.clone().with_crowds(kinds);
         let world = World::new(project, scenario, release, inventory, objections, stance);
         gaps.iter().for_each(|gap| world.missing_variables(gap.clone()));
-        let (run, objection, inventory) = round(world, playbook, testimony.as_deref_mut())?;
+        let (run, objection, inventory) = round(world, playbook, plays, testimony.as_deref_mut())?;
         let Some(finer) = inventory.finer_kinds(&run) else { return Ok((run, objection)) };
         kinds = rounds.next().map(|_| finer).unwrap_or_default();
     }
@@ -75,6 +83,7 @@ type Round = (Inspection, Option<Objection>, Inventory);
 fn round(
     mut world: World<'_>,
     playbook: &str,
+    plays: usize,
     mut testimony: Option<&mut (dyn Testimony + '_)>,
 ) -> Result<Round, Error> {
     let World { scenario, release, stance, .. } = world;
@@ -101,15 +110,16 @@ fn round(
         testimony: testimony.map(|it| it as &mut dyn Testimony),
         turns: FxHashMap::default(),
     };
-    let stop = run.playbook(playbook).err();
+    let stop = run.playbook(playbook, plays).err();
     Ok(run.finish(stop))
 }
 
 impl Run<'_> {
-    fn playbook(&mut self, file: &str) -> Result<(), Stop> {
+    fn playbook(&mut self, file: &str, wanted: usize) -> Result<(), Stop> {
         let plays = plan::load(&mut self.world, file)?;
         let limit = hosts::limit(&self.world).map_err(|why| Location::new(file, 1).note(why))?;
-        for play in &plays {
+        for play in plays.iter().take(wanted) {
+            self.recorder.plays.push(EventId(self.recorder.steps.len()));
             if !self.play(play, &limit)? {
                 break;
             }
@@ -166,7 +176,7 @@ impl Run<'_> {
     fn finish(self, stop: Option<Stop>) -> Round {
         let Self { world, mut recorder, start_at, used_assumptions, .. } = self;
         let left_stale = recorder.follow_units(&world.logic);
-        let Recorder { mut trace, steps, listings, .. } = recorder;
+        let Recorder { mut trace, steps, plays, listings, .. } = recorder;
         match stop {
             Some(Stop::Aborted(note)) => {
                 (trace.outcome, trace.error) = (Outcome::Aborted, Some(note))
@@ -207,6 +217,7 @@ impl Run<'_> {
             aborts_if_unmatched: world.project.config.error_on_missing_handler,
             logic: world.logic,
             steps,
+            plays,
             listings,
             left_stale,
             detours: notebook.detours(world.scenario),

@@ -20,6 +20,8 @@ pub(super) struct Recorder {
     stance: Option<Stance>,
     /// One for each event.
     pub(super) steps: Vec<Step>,
+    /// Where each play starts.
+    pub(super) plays: Vec<EventId>,
     pub(super) listings: Vec<Listing>,
     /// The step that events are recorded for.
     pub(super) step: u32,
@@ -32,8 +34,19 @@ pub(super) struct Recorder {
 
 impl Recorder {
     pub(super) fn new(trace: Trace, stance: Option<Stance>) -> Self {
-        let (steps, listings, hosts, origins, seen_origins, handlers) = Default::default();
-        Self { trace, stance, steps, listings, step: 0, hosts, origins, seen_origins, handlers }
+        let (steps, plays, listings, hosts, origins, seen_origins, handlers) = Default::default();
+        Self {
+            trace,
+            stance,
+            steps,
+            plays,
+            listings,
+            step: 0,
+            hosts,
+            origins,
+            seen_origins,
+            handlers,
+        }
     }
 
     /// The rules read guards as formulas, and wording them is costly.

@@ -66,7 +66,18 @@ pub(crate) enum Setting {
     RunOnce,
 }
 
+impl Setting {
+    pub(crate) fn bit(self) -> u32 {
+        1 << self as u32
+    }
+}
+
 impl Keywords {
+    /// Those of the settings that it has.
+    pub(crate) fn bits(&self) -> u32 {
+        self.settings.iter().fold(0, |all, entry| all | entry.0.bit())
+    }
+
     /// Takes one entry of a mapping. A key that has no bearing on a run is passed over.
     pub(super) fn take(&mut self, key: &str, node: &Node, file: &Arc<str>) -> Result<(), Note> {
         let setting = match key {

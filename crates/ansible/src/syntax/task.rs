@@ -1,5 +1,6 @@
 //! Tasks and blocks.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -91,6 +92,8 @@ pub(crate) struct Task {
     pub(crate) retries: Option<Value>,
     pub(crate) assertions: Vec<Rc<Condition>>,
     pub(crate) listen: Option<(Location, Vec<Rc<str>>)>,
+    /// The variables that it mentions, once they have been asked for.
+    pub(crate) mentioned: OnceCell<Vec<Rc<str>>>,
 }
 
 #[derive(Debug)]
@@ -164,6 +167,7 @@ impl Task {
             until: Vec::new(),
             retries: None,
             assertions: Vec::new(),
+            mentioned: OnceCell::new(),
             listen: None,
         }
     }

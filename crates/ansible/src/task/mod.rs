@@ -120,12 +120,15 @@ impl Execution {
     }
 
     fn skipped(reason: Option<&str>) -> Self {
-        let why = reason.unwrap_or("Conditional result was False");
-        let result = Value::map([
-            ("changed", false.into()),
-            ("skipped", true.into()),
-            ("skip_reason", why.into()),
-        ]);
+        fn result(why: &str) -> Value {
+            Value::map([
+                ("changed", false.into()),
+                ("skipped", true.into()),
+                ("skip_reason", why.into()),
+            ])
+        }
+        thread_local!(static BY_CONDITION: Value = result("Conditional result was False"));
+        let result = reason.map_or_else(|| BY_CONDITION.with(Value::clone), result);
         Self {
             reason: reason.map(str::to_owned),
             ..Self::new(Status::Skipped, Guard::NEVER, result)
@@ -258,6 +261,7 @@ impl Executor<'_> {
 
     /// When a yes-or-no keyword is on, if anything sets it.
     pub(crate) fn setting(&self, setting: Setting) -> Option<Guard> {
+        self.settings(setting).first()?;
         self.evaluate(None, self.guard, |_, evaluator| self.setting_in(setting, evaluator))
     }
 
@@ -281,16 +285,18 @@ impl Executor<'_> {
             return None;
         }
         let (name, host) = (self.name(), self.world.inventory.name(self.host));
-        let mut spellings = vec![name.to_string(), syntax.label.to_string(), syntax.at.to_string()];
-        spellings
-            .extend(self.task.parent.role().map(|role| format!("{} : {name}", role.full_name())));
-        let on_host = modules::runs_on_host(&syntax.module);
+        let role = self.task.parent.role();
         assumptions.iter().rposition(|assumption| {
+            let (target, names) = (&assumption.target, |it: &str| assumption.matches(it, &host));
             // A wildcard is about the modules that reach the host, and makes none change that cannot.
             let can_have_it =
-                assumption.outcome != TaskOutcome::Changed || modules::can_change(syntax);
-            spellings.iter().any(|spelling| assumption.matches(spelling, &host))
-                || (on_host && can_have_it && assumption.matches("*", &host))
+                || assumption.outcome != TaskOutcome::Changed || modules::can_change(syntax);
+            let with_role = role.filter(|_| target.contains(" : "));
+            names(&name)
+                || names(&syntax.label)
+                || (target.starts_with(&*syntax.at.file) && names(&syntax.at.to_string()))
+                || with_role.is_some_and(|role| names(&format!("{} : {name}", role.full_name())))
+                || (names("*") && modules::runs_on_host(&syntax.module) && can_have_it())
         })
     }
 }

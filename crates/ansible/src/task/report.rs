@@ -14,6 +14,12 @@ use crate::vars::FactLevel;
 /// A retry that differs only in `attempts` has shown what it can by then.
 const MAX_ATTEMPTS: i64 = 100;
 
+thread_local! {
+    /// What only Ansible itself adds to a module's output.
+    static NOT_RETURNED: [(&'static str, Value); 4] =
+        ["attempts", "skipped", "skip_reason", "unreachable"].map(|key| (key, Value::undefined(key)));
+}
+
 /// What a module says, before `changed_when` and the like have had their word.
 #[derive(Default)]
 pub(super) struct Report {
@@ -26,7 +32,7 @@ pub(super) struct Report {
     pub(super) deeds: Vec<Deed>,
 }
 
-#[derive(Default, PartialEq)]
+#[derive(Clone, Default, PartialEq)]
 pub(super) enum Ending {
     #[default]
     Success,
@@ -43,15 +49,10 @@ impl Report {
     }
 
     fn result(&self, changed: Value, attempts: Option<i64>) -> Value {
-        let mut entries = vec![
-            ("changed", changed),
-            ("failed", matches!(self.ending, Ending::Failure(_)).into()),
-        ];
+        let failed = matches!(self.ending, Ending::Failure(_));
+        let mut entries = vec![("changed", changed), ("failed", failed.into())];
         if self.output.is_some() {
-            entries.extend(
-                ["attempts", "skipped", "skip_reason", "unreachable"]
-                    .map(|key| (key, Value::undefined(key))),
-            );
+            entries.extend(NOT_RETURNED.with(Clone::clone));
         }
         match &self.ending {
             Ending::Failure(why) if self.output.is_none() => {
@@ -91,14 +92,15 @@ impl Executor<'_> {
         deeds.retain(|_| report.ending == Ending::Success);
         let attempts = self.attempts(locals, ran);
         let is_overruled = self.sight.is_some_and(|sight| sight.overrules);
-        let mut result = Value::None;
+        let (mut result, mut built_for) = (Value::None, None);
         for attempt in 1..=attempts.unwrap_or(1) {
             let mut test = |conditions, report: &Report, changed| {
-                let changed =
-                    self.evaluate(None, Guard::ALWAYS, |_, evaluator| evaluator.boolean(changed));
-                result = report.result(changed, attempts.and(Some(attempt)));
-                if let Some(name) = &syntax.register {
-                    locals.set(name, result.clone(), None);
+                let state = Some((attempt, changed, report.ending.clone()));
+                if built_for != state {
+                    let changed = self.evaluate(None, Guard::ALWAYS, |_, it| it.boolean(changed));
+                    (result, built_for) =
+                        (report.result(changed, attempts.and(Some(attempt))), state);
+                    syntax.register.iter().for_each(|name| locals.set(name, result.clone(), None));
                 }
                 let conditions = Some(conditions).filter(|it: &&Vec<_>| {
                     !it.is_empty() && report.ending != Ending::Unreachable && !is_overruled

@@ -34,8 +34,8 @@ impl Executor<'_> {
                 .map(|it| &it.condition)
                 .chain(&syntax.changed_when)
                 .flat_map(|it| it.names())
-                .cloned()
                 .chain(mentioned(syntax))
+                .cloned()
                 .collect(),
             sets: syntax
                 .args
@@ -114,8 +114,8 @@ impl Executor<'_> {
     /// The variables that the task mentions, each with when nothing sets it.
     pub(crate) fn reads(&self) -> Vec<(Rc<str>, Guard)> {
         self.evaluate(None, self.guard, |variables, evaluator| {
-            let names = mentioned(&self.task.syntax).into_iter();
-            names.map(|name| (name.clone(), variables.when_unset(&name, evaluator))).collect()
+            let names = mentioned(&self.task.syntax).iter();
+            names.map(|name| (name.clone(), variables.when_unset(name, evaluator))).collect()
         })
     }
 
@@ -126,17 +126,17 @@ impl Executor<'_> {
             true => Some(syntax.at.clone()),
             false => variables.origin(name, self.guard)?.1,
         };
-        mentioned(handler).into_iter().filter_map(|it| Some((it.clone(), place(&it)?))).collect()
+        mentioned(handler).iter().filter_map(|it| Some((it.clone(), place(it)?))).collect()
     }
 
     /// Notes the variables that the task and its template would read, without rendering them.
     pub(super) fn note_reads(&self, variables: &Variables<'_>, evaluator: &Evaluator<'_>) {
-        let mut names = mentioned(&self.task.syntax);
+        let mut names = mentioned(&self.task.syntax).to_vec();
         if &*self.task.syntax.module == "template" {
             names.extend(self.names_in_template(variables, evaluator).unwrap_or_default());
         }
         let is_set = |name: &str| variables.origin(name, evaluator.care()).is_some();
-        let reads: Vec<_> = names.into_iter().map(|name| (name.clone(), is_set(&name))).collect();
+        let reads: Vec<_> = names.into_iter().map(|name| ((*name).into(), is_set(&name))).collect();
         self.world.notebook.reads.borrow_mut().extend(reads);
     }
 
@@ -229,7 +229,11 @@ fn loop_variable(task: &syntax::Task) -> Option<&str> {
 }
 
 /// The names in a task's conditions, loop and arguments, other than those that it sets itself.
-fn mentioned(task: &syntax::Task) -> IndexSet<Rc<str>> {
+fn mentioned(task: &syntax::Task) -> &[Rc<str>] {
+    task.mentioned.get_or_init(|| names_in(task).into_iter().collect())
+}
+
+fn names_in(task: &syntax::Task) -> IndexSet<Rc<str>> {
     fn collect(value: &Value, names: &mut IndexSet<Rc<str>>) {
         match value {
             Value::Template(template) => names.extend(template.names().iter().cloned()),

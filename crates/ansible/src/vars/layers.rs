@@ -6,7 +6,7 @@ use std::rc::Rc;
 use flushline_guard::Guard;
 use rustc_hash::FxHashMap;
 
-use crate::syntax::Vars;
+use crate::syntax::{Name, Vars};
 
 /// Variables from one file or keyword, which count where the guard holds.
 #[derive(Clone, Debug)]
@@ -31,6 +31,9 @@ pub(crate) struct Layers {
 impl Layers {
     /// Puts variables on top. If they are certain, their earlier place no longer matters.
     pub(crate) fn raise(&mut self, guard: Guard, vars: &Rc<Vars>) {
+        if vars.is_empty() {
+            return;
+        }
         self.all.retain(|layer| !guard.is_always() || !Rc::ptr_eq(&layer.vars, vars));
         self.all.push(Layer { guard, vars: vars.clone() });
         self.by_name.get_mut().retain(|name, _| vars.get(name).is_none());
@@ -40,7 +43,8 @@ impl Layers {
         if let Some(known) = self.by_name.borrow().get(name) {
             return known.clone();
         }
-        let holders = self.all.iter().filter(|layer| layer.vars.get(name).is_some());
+        let key = Name::new(name);
+        let holders = self.all.iter().filter(|layer| layer.vars.find(key).is_some());
         let holders: Rc<[Layer]> = holders.cloned().collect();
         self.by_name.borrow_mut().insert(name.into(), holders.clone());
         holders

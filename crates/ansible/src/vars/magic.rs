@@ -19,8 +19,21 @@ pub(super) fn is_set_by_run(name: &str) -> bool {
         )
 }
 
+/// Spares most names the comparison with each one below.
+fn may_be_magic(name: &str) -> bool {
+    matches!(
+        name.as_bytes().first_chunk(),
+        Some(
+            b"ansi" | b"envi" | b"grou" | b"host" | b"inve" | b"omit" | b"play" | b"role" | b"vars"
+        )
+    )
+}
+
 impl Variables<'_> {
     pub(super) fn magic(&self, name: &str, evaluator: &Evaluator<'_>) -> Option<Value> {
+        if !may_be_magic(name) {
+            return None;
+        }
         let (world, scenario) = (self.world, self.world.scenario);
         let texts = |texts: &[String]| Value::list(texts.iter().map(|text| text.as_str().into()));
         Some(match name {

@@ -77,17 +77,16 @@ impl<'a> Variables<'a> {
         let mut look = |vars: &Vars, guard, level| {
             vars.find(key).map_or(ControlFlow::Continue(()), |it| visit(guard, it, level))
         };
-        let ancestors = || self.parent.into_iter().flat_map(Ancestor::lineage);
+        let above = self.parent.map(|parent| &parent.in_scope);
         let role = self.parent.and_then(Ancestor::application);
         let own = self.task.map(|task| &task.keywords.vars);
         let is_include = self.task.is_some_and(|task| {
             matches!(task.action, Action::IncludeTasks | Action::IncludeRole | Action::BareInclude)
         });
-        let passed =
-            own.filter(|_| is_include).into_iter().chain(ancestors().flat_map(|it| &it.parameters));
         look(&self.world.extra_vars, Guard::ALWAYS, "extra vars")?;
         self.locals.into_iter().try_for_each(|vars| look(vars, Guard::ALWAYS, "the task"))?;
-        certain(passed, "include vars", &mut look)?;
+        certain(own.filter(|_| is_include), "include vars", &mut look)?;
+        certain(above.map_or(&[][..], |it| &it.parameters), "include vars", &mut look)?;
         certain(role.map_or(&[][..], |role| &role.parameters), "role parameters", &mut look)?;
 
         if let Some(facts) = self.facts() {
@@ -100,7 +99,7 @@ impl<'a> Variables<'a> {
             vars.find(key).map_or(ControlFlow::Continue(()), |it| visit(guard, it, level))
         };
         certain(own, "task vars", &mut look)?;
-        certain(ancestors().filter_map(Ancestor::vars), "block or import vars", &mut look)?;
+        certain(above.map_or(&[][..], |it| &it.vars), "block or import vars", &mut look)?;
         certain(role.map_or(&[][..], |role| &role.vars), "role vars", &mut look)?;
         if let Some(stage) = self.stage {
             guarded(&stage.exposed_vars.holding(name), "role vars", &mut look)?;
@@ -259,7 +258,7 @@ impl Scope for Variables<'_> {
             return Ok(value);
         }
         let logic = evaluator.logic;
-        let mut options = Vec::new();
+        let (mut only, mut options) = (None, Vec::new());
         let mut unset = Guard::ALWAYS;
         let is_too_intricate = |unset| logic.height(unset) > MAX_QUESTIONS;
         let _ = self.definitions(name, &mut |guard, var, level| {
@@ -268,7 +267,10 @@ impl Scope for Variables<'_> {
                 DEFAULTS | INVENTORY if self.is_open => self.open(name, &var.value),
                 _ => var.value.clone(),
             };
-            options.push((logic.and(unset, guard), value));
+            match logic.and(unset, guard) {
+                Guard::ALWAYS => only = Some(value),
+                guard => options.push((guard, value)),
+            }
             unset = logic.without(unset, guard);
             let is_settled = unset.is_never() || is_too_intricate(unset);
             if is_settled { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -282,7 +284,7 @@ impl Scope for Variables<'_> {
         if self.world.project.notes_reads {
             self.world.notebook.reads.borrow_mut().insert((name.into(), !unset.is_always()));
         }
-        Ok(match evaluator.choose(options) {
+        Ok(match only.unwrap_or_else(|| evaluator.choose(options)) {
             map @ Value::Map(_) if self.world.project.config.merges_hashes => {
                 self.merged(name, map)
             }

@@ -1,36 +1,34 @@
 //! Remembers what a check read, as a fix is only right for that very text.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use flushline::{FileKind, Files, ReadError};
 
 pub(crate) struct Watched<'a> {
-    files: &'a dyn Files,
+    files: &'a (dyn Files + Sync),
     hasher: RandomState,
     /// The hash of each file as it was first read.
-    seen: RefCell<HashMap<String, u64>>,
+    seen: Mutex<HashMap<String, u64>>,
 }
 
 impl<'a> Watched<'a> {
-    pub(crate) fn new(files: &'a dyn Files) -> Self {
-        Self { files, hasher: RandomState::new(), seen: RefCell::default() }
+    pub(crate) fn new(files: &'a (dyn Files + Sync)) -> Self {
+        Self { files, hasher: RandomState::new(), seen: Mutex::default() }
     }
 
     pub(super) fn has_read(&self, file: &str, text: &str) -> bool {
-        self.seen.borrow().get(file) == Some(&self.hasher.hash_one(text))
+        self.seen.lock().is_ok_and(|seen| seen.get(file) == Some(&self.hasher.hash_one(text)))
     }
 }
 
 impl Files for Watched<'_> {
     fn read(&self, file: &str) -> Result<Arc<str>, ReadError> {
         let text = self.files.read(file)?;
-        self.seen
-            .borrow_mut()
-            .entry(file.to_owned())
-            .or_insert_with(|| self.hasher.hash_one(&*text));
+        if let Ok(mut seen) = self.seen.lock() {
+            seen.entry(file.to_owned()).or_insert_with(|| self.hasher.hash_one(&*text));
+        }
         Ok(text)
     }
 

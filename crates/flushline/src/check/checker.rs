@@ -1,18 +1,22 @@
 //! Examines entry after entry, and keeps the best finding for each cause.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use flushline_order::Order;
-use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank};
+use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank, Share};
 use flushline_source::{lookalike, path};
 use flushline_trace::Reads;
 use indexmap::{IndexMap, IndexSet};
 
 use super::census::unmatched_contracts;
+use super::crew::Crew;
 use super::trial::Trials;
 use super::{Finding, Report, Request, Severity, ignore};
 use crate::{Error, Files, Location, Note, salt};
+
+/// Whether an entry is still to be examined, after those that have been.
+pub(super) type IsDue = fn(&Checker<'_>, &str) -> bool;
 
 pub(super) struct Checker<'a> {
     pub(super) files: &'a dyn Files,
@@ -23,6 +27,9 @@ pub(super) struct Checker<'a> {
     project: Project<'a>,
     /// By cause, and by whether a comment silences it.
     pub(super) proven: IndexMap<(Cause, bool), Proven>,
+    /// The ranks of those, for the other threads too.
+    pub(super) known: Arc<Mutex<IndexMap<(Cause, bool), Rank>>>,
+    pub(super) crew: Option<Crew<'a>>,
     pub(super) gaps: IndexSet<Note>,
     /// The entries that were loaded, each with the files that it read.
     pub(super) entries: Vec<(String, BTreeSet<Arc<str>>)>,
@@ -47,6 +54,8 @@ impl<'a> Checker<'a> {
             sources,
             project,
             proven,
+            known: Arc::default(),
+            crew: None,
             gaps,
             entries,
             unloaded,
@@ -56,6 +65,33 @@ impl<'a> Checker<'a> {
             #[cfg(feature = "salt")]
             surveys: Vec::new(),
         }
+    }
+
+    /// Examines those of the entries that are due when their turn comes.
+    pub(super) fn examine_all(
+        &mut self,
+        entries: &[String],
+        is_due: IsDue,
+        hear: &mut dyn FnMut(&Finding),
+    ) -> Result<(), Error> {
+        match self.crew.filter(|_| !cfg!(target_family = "wasm")) {
+            Some(crew) => crew.examine_all(self, entries, is_due, hear),
+            None => self.examine_in_turn(entries, is_due, hear),
+        }
+    }
+
+    pub(super) fn examine_in_turn(
+        &mut self,
+        entries: &[String],
+        is_due: IsDue,
+        hear: &mut dyn FnMut(&Finding),
+    ) -> Result<(), Error> {
+        for entry in entries {
+            if is_due(self, entry) {
+                self.examine(entry, hear)?;
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn examine(
@@ -68,35 +104,51 @@ impl<'a> Checker<'a> {
                 hear(&it.finding);
             }
         };
-        let examination = match entry {
-            #[cfg(feature = "salt")]
-            _ if salt::is_entry(entry) => self.examine_states(entry, hear),
-            _ => self.examine_tasks(entry, hear),
-        };
-        let Examination { proven, gaps, has_loaded, files, tasks, handlers, reads } = examination?;
+        let examination = self.examination(entry, &Share::whole(), hear)?;
+        self.take_in(entry, examination, &mut |_| {});
+        Ok(())
+    }
+
+    pub(super) fn examination(
+        &mut self,
+        entry: &str,
+        share: &Share,
+        hear: &mut dyn FnMut(&Proven),
+    ) -> Result<Examination, Error> {
+        #[cfg(feature = "salt")]
+        if salt::is_entry(entry) {
+            return self.examine_states(entry, hear);
+        }
+        let engine = crate::open_ansible(self.loaded, entry, "this build")?;
+        let mut engine = engine.asking(self.request.config.inquiry());
+        engine.note_reads(self.request.fixes);
+        let examiner = Examiner { engine: &engine, project: &self.project, policy: self, entry };
+        examiner.examine(&self.request.scenario, share, hear)
+    }
+
+    pub(super) fn take_in(
+        &mut self,
+        entry: &str,
+        examination: Examination,
+        hear: &mut dyn FnMut(&Finding),
+    ) {
+        let Examination { mut proven, gaps, has_loaded, files, tasks, handlers, reads } =
+            examination;
+        proven.retain(|it| !self.knows(&it.cause, it.is_ignored, it.rank));
         if has_loaded || !proven.is_empty() {
             self.entries.push((entry.to_owned(), files));
         } else {
             self.unloaded.extend(files);
         }
-        self.proven.extend(proven.into_iter().map(|it| ((it.cause.clone(), it.is_ignored), it)));
+        proven.iter().filter(|it| !it.is_ignored).for_each(|it| hear(&it.finding));
+        if let Ok(mut known) = self.known.lock() {
+            known.extend(proven.iter().map(|it| (it.key(), it.rank)));
+        }
+        self.proven.extend(proven.into_iter().map(|it| (it.key(), it)));
         self.gaps.extend(gaps);
         self.tasks.extend(tasks);
         self.handlers.extend(handlers);
         self.reads.extend(reads);
-        Ok(())
-    }
-
-    fn examine_tasks(
-        &self,
-        entry: &str,
-        hear: &mut dyn FnMut(&Proven),
-    ) -> Result<Examination, Error> {
-        let engine = crate::open_ansible(self.loaded, entry, "this build")?;
-        let mut engine = engine.asking(self.request.config.inquiry());
-        engine.note_reads(self.request.fixes);
-        let examiner = Examiner { engine: &engine, project: &self.project, policy: self, entry };
-        examiner.examine(&self.request.scenario, hear)
     }
 
     pub(super) fn has_read_tasks_of(&self, role: &str) -> bool {
@@ -177,7 +229,7 @@ impl Policy for Checker<'_> {
     }
 
     fn knows(&self, cause: &Cause, is_ignored: bool, rank: Rank) -> bool {
-        let known = self.proven.get(&(cause.clone(), is_ignored));
-        known.is_some_and(|it| it.rank <= rank)
+        let key = (cause.clone(), is_ignored);
+        self.known.lock().is_ok_and(|known| known.get(&key).is_some_and(|known| *known <= rank))
     }
 }

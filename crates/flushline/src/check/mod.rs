@@ -3,6 +3,7 @@
 mod census;
 mod checker;
 mod config;
+mod crew;
 mod entries;
 mod ignore;
 #[cfg(feature = "salt")]
@@ -16,6 +17,7 @@ pub use flushline_trace::{Coverage, Edit, Finding, Fix, Report, Severity};
 
 use crate::{Error, Files, Location, Scenario};
 use checker::Checker;
+use crew::Crew;
 
 /// What to check, and how.
 #[derive(Clone, Debug)]
@@ -71,6 +73,18 @@ pub fn check_with(
     check_through(files, None, request, hear)
 }
 
+/// [`check_with`] on this many threads, which gives the same report.
+///
+/// `hear` is told of an entry's findings once those of all before it are known.
+pub fn check_on_threads(
+    files: &(dyn Files + Sync),
+    request: &Request,
+    threads: usize,
+    hear: &mut dyn FnMut(&Finding),
+) -> Result<Report, Error> {
+    check_by(files, None, (threads > 1).then_some(Crew { files, threads }), request, hear)
+}
+
 /// A check whose runs load their files through `loaded`, which can so tell what they need.
 pub(crate) fn check_through(
     files: &dyn Files,
@@ -78,19 +92,24 @@ pub(crate) fn check_through(
     request: &Request,
     hear: &mut dyn FnMut(&Finding),
 ) -> Result<Report, Error> {
+    check_by(files, loaded, None, request, hear)
+}
+
+fn check_by(
+    files: &dyn Files,
+    loaded: Option<&dyn Files>,
+    crew: Option<Crew<'_>>,
+    request: &Request,
+    hear: &mut dyn FnMut(&Finding),
+) -> Result<Report, Error> {
     let found = entries::discover(files, &request.paths, &request.config)?;
     let files = Cached::new(files);
     let mut checker = Checker::new(&files, request, &found.sources);
     checker.loaded = loaded.unwrap_or(&files);
+    checker.crew = crew;
     checker.gaps.extend(found.gaps);
-    for entry in &found.entries {
-        checker.examine(entry, hear)?;
-    }
-    for role in &found.roles {
-        if !checker.has_read_tasks_of(role) {
-            checker.examine(role, hear)?;
-        }
-    }
+    checker.examine_all(&found.entries, |_, _| true, hear)?;
+    checker.examine_all(&found.roles, |checker, role| !checker.has_read_tasks_of(role), hear)?;
     #[cfg(feature = "salt")]
     checker.examine_tree(&found.states, hear)?;
     Ok(checker.report())

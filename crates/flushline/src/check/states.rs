@@ -35,14 +35,13 @@ impl Checker<'_> {
             ));
         }
         ordered.sort_by_key(|it| (it.0, it.1));
-        for (_, _, file) in ordered {
-            // An orchestration takes one side of each condition on its minions, and tries no other.
-            let mut readers = self.entries.iter().filter(|it| it.1.contains(&*file));
-            if readers.all(|it| salt::is_orchestration(self.files, &it.0)) {
-                self.examine(&file, hear)?;
-            }
-        }
-        Ok(())
+        let ordered: Vec<String> = ordered.into_iter().map(|it| it.2).collect();
+        // An orchestration takes one side of each condition on its minions, and tries no other.
+        let is_due = |checker: &Checker<'_>, file: &str| {
+            let mut readers = checker.entries.iter().filter(|it| it.1.contains(file));
+            readers.all(|it| salt::is_orchestration(checker.files, &it.0))
+        };
+        self.examine_all(&ordered, is_due, hear)
     }
 
     pub(super) fn examine_states(

@@ -63,7 +63,17 @@ impl Evaluator<'_> {
     }
 
     pub fn boolean(&self, guard: Guard) -> Value {
-        self.either(guard, true.into(), false.into())
+        if guard.is_decided() {
+            return guard.is_always().into();
+        }
+        let opposite = self.logic.not(guard);
+        match (self.is_possible(guard), self.is_possible(opposite)) {
+            (true, true) if self.press().is_none() => {
+                Value::Choice(Rc::new([(guard, true.into()), (opposite, false.into())]))
+            }
+            (holds, fails) if holds != fails => holds.into(),
+            _ => self.either(guard, true.into(), false.into()),
+        }
     }
 
     /// Turns a choice into one unknown, which may be undefined if an option is.
@@ -130,6 +140,10 @@ impl Evaluator<'_> {
 
     /// Does `work` once for each way to pick among the choices in `args`.
     pub fn each_way(&self, args: &Args, work: &dyn Fn(&Args) -> Result<Value>) -> Result<Value> {
+        let named = args.named.iter().map(|entry| &entry.1);
+        if !args.positional.iter().chain(named).any(|value| matches!(value, Value::Choice(_))) {
+            return work(args);
+        }
         let counts = args.all().into_iter().map(|value| match value {
             Value::Choice(options) => options.len(),
             _ => 1,

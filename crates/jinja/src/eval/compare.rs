@@ -14,8 +14,7 @@ const MAX_CUTS: u32 = 2_000;
 
 impl Evaluator<'_> {
     pub(crate) fn compare(&self, left: &Value, how: Comparison, right: &Value) -> Result<Value> {
-        self.each_way(&Args::new([left.clone(), right.clone()]), &|args| {
-            let (left, right) = (args.input(), args.required(1, "right")?);
+        let compare = |left: &Value, right: &Value| {
             let (left, right) = (&self.defined(left)?, &self.defined(right)?);
             let guard = match how {
                 Comparison::Equal | Comparison::NotEqual => self.equals(left, right)?,
@@ -28,7 +27,12 @@ impl Evaluator<'_> {
                 Comparison::Equal | Comparison::In | Comparison::Less | Comparison::Greater
             );
             Ok(self.boolean(if direct { guard } else { self.logic.not(guard) }))
-        })
+        };
+        if !matches!(left, Value::Choice(_)) && !matches!(right, Value::Choice(_)) {
+            return compare(left, right);
+        }
+        let args = Args::new([left.clone(), right.clone()]);
+        self.each_way(&args, &|args| compare(args.input(), args.required(1, "right")?))
     }
 
     /// When two values are equal.

@@ -22,7 +22,7 @@ impl Evaluator<'_> {
             (Value::Cell(cell), _) => Some(self.item(&cell.borrow(), key)?),
             (Value::Proxy(proxy), _) => Some(self.ask_for(
                 || self.scope.member(proxy, key, self),
-                |member| Input::Member(proxy.clone(), Box::new([key.clone(), member])),
+                |member| Input::Member(proxy.clone(), Rc::new([key.clone(), member])),
             )?),
             (Value::Map(map), Value::Unknown(_))
                 if map.rest.is_none() && map.len() < MAX_OPTIONS =>

@@ -3,14 +3,15 @@
 //! A rendering keeps what it asked of the scope, with the answers. A later evaluator asks the same,
 //! which is far cheaper, and takes the old result if every answer is the same.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Evaluator;
-use crate::{Proxy, Result, Unknown, Value};
+use crate::value::digest;
+use crate::{Args, Proxy, Result, Unknown, Value};
 
 /// What takes fewer steps than this is as quick to render again.
 const MIN_STEPS: u32 = 24;
@@ -39,20 +40,24 @@ struct Remembered {
 /// All that a piece of work depends on.
 pub(super) struct Inputs {
     asked: Vec<Input>,
+    /// The same with each question once and none nested, from when they are first asked again.
+    questions: OnceCell<Vec<Input>>,
     nesting: u32,
     can_be_asked_again: bool,
     /// The round in which they were last found to hold.
     confirmed_in: Cell<u64>,
 }
 
+#[derive(Clone)]
 pub(super) enum Input {
     Variable(Rc<str>, Value),
-    Member(Rc<Proxy>, Box<[Value; 2]>),
+    Member(Rc<Proxy>, Rc<[Value; 2]>),
     Contains(Rc<Unknown>, Value, Option<Guard>),
+    Call(Rc<(Rc<str>, Args, Value)>),
     Possible(Guard, bool),
     Intricate(Guard, bool),
     Those(Rc<Inputs>),
-    /// Such as a look-up, which depends on more than we can note.
+    /// Such as an error, which depends on more than we can note.
     Untold,
 }
 
@@ -95,15 +100,19 @@ impl Evaluator<'_> {
         answer
     }
 
-    /// Does `work`, and gathers what it depends on.
-    pub(super) fn tracking<T>(&self, work: impl FnOnce() -> T) -> (T, Rc<Inputs>) {
+    /// Does `work`, and gathers what it depends on into one input.
+    pub(super) fn tracking<T>(&self, work: impl FnOnce() -> T) -> (T, Input) {
         let start = self.pending.borrow().len();
         self.tracked.update(|it| it + 1);
         let result = work();
         self.tracked.update(|it| it - 1);
-        let inputs = Inputs::of(self.pending.borrow_mut().split_off(start));
-        self.depends_on(Input::Those(inputs.clone()));
-        (result, inputs)
+        let input = {
+            let mut pending = self.pending.borrow_mut();
+            let only = (pending.len() == start + 1).then(|| pending.pop()).flatten();
+            only.unwrap_or_else(|| Input::Those(Inputs::of(pending.drain(start..).collect())))
+        };
+        self.depends_on(input.clone());
+        (result, input)
     }
 
     /// What `render` makes of a template or a container, or what it made of it before.
@@ -111,32 +120,39 @@ impl Evaluator<'_> {
         &self,
         written: &Value,
         render: impl FnOnce() -> Result<Value>,
-    ) -> (Result<Value>, Rc<Inputs>) {
+    ) -> (Result<Value>, Input) {
         let (memo, address) = (self.scope.memo(), written.address());
         let premises = self.logic.premises();
         let earlier = memo.results.borrow().get(&address).cloned().unwrap_or_default();
         let holds = |it: &&Rc<Remembered>| it.premises == premises && self.confirms(&it.inputs);
         if let Some(found) = self.ask(|| earlier.iter().find(holds)) {
-            self.depends_on(Input::Those(found.inputs.clone()));
-            return (Ok(found.result.clone()), found.inputs.clone());
+            let input = Input::Those(found.inputs.clone());
+            self.depends_on(input.clone());
+            return (Ok(found.result.clone()), input);
         }
         let steps = self.steps_taken();
-        let (result, inputs) = self.tracking(render);
-        let is_worth_it = self.steps_taken() - steps >= MIN_STEPS && inputs.can_be_asked_again;
-        if let (Ok(result), true) = (&result, is_worth_it && !self.has_lost_track.get()) {
-            let (_written, inputs, result) = (written.clone(), inputs.clone(), result.clone());
+        let (result, input) = self.tracking(render);
+        let is_worth_it = self.steps_taken() - steps >= MIN_STEPS && !self.has_lost_track.get();
+        if let (Ok(result), true) = (&result, is_worth_it)
+            && let Some(inputs) =
+                Some(Inputs::of(vec![input.clone()])).filter(|it| it.can_be_asked_again)
+        {
+            let (_written, result) = (written.clone(), result.clone());
             let mut results = memo.results.borrow_mut();
             let kept = results.entry(address).or_default();
             kept.truncate(MAX_RESULTS_PER_VALUE - 1);
             kept.insert(0, Rc::new(Remembered { _written, premises, inputs, result }));
         }
-        (result, inputs)
+        (result, input)
     }
 
     fn confirms(&self, inputs: &Inputs) -> bool {
         let round = self.round.get();
-        let holds = inputs.confirmed_in.get() == round
-            || (self.spend(1).is_ok() && inputs.asked.iter().all(|it| self.is_unchanged(it)));
+        let holds = inputs.confirmed_in.get() == round || {
+            let questions = inputs.questions.get_or_init(|| inputs.distinct());
+            self.spend(1 + questions.len() / 2).is_ok()
+                && questions.iter().all(|it| self.is_unchanged(it))
+        };
         if holds {
             inputs.confirmed_in.set(round);
         }
@@ -153,10 +169,12 @@ impl Evaluator<'_> {
             Input::Contains(container, item, answer) => {
                 self.scope.contains(container, item, self) == *answer
             }
+            Input::Call(call) => {
+                self.scope.call(&call.0, &call.1, self).is_some_and(|now| is_still(now, &call.2))
+            }
             Input::Possible(guard, answer) => self.logic.compatible(*guard, self.care()) == *answer,
             Input::Intricate(guard, answer) => self.is_intricate(*guard) == *answer,
-            Input::Those(inputs) => self.confirms(inputs),
-            Input::Untold => false,
+            Input::Those(_) | Input::Untold => false,
         }
     }
 }
@@ -177,6 +195,29 @@ impl Inputs {
         if nesting > MAX_NESTING || !can_be_asked_again {
             (asked, nesting, can_be_asked_again) = (Vec::new(), 0, false);
         }
-        Rc::new(Self { asked, nesting, can_be_asked_again, confirmed_in: Cell::new(0) })
+        let (questions, confirmed_in) = Default::default();
+        Rc::new(Self { asked, questions, nesting, can_be_asked_again, confirmed_in })
+    }
+
+    fn distinct(&self) -> Vec<Input> {
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut ahead: Vec<&Input> = self.asked.iter().rev().collect();
+        while let Some(input) = ahead.pop() {
+            let identity = match input {
+                Input::Those(inner) => digest(Rc::as_ptr(inner)),
+                Input::Variable(name, value) => digest((name, value.fingerprint())),
+                Input::Member(proxy, pair) => {
+                    digest((proxy, pair.each_ref().map(Value::fingerprint)))
+                }
+                Input::Possible(guard, answer) => digest((guard, answer)),
+                _ => digest(std::ptr::from_ref(input)),
+            };
+            match input {
+                _ if !seen.insert((std::mem::discriminant(input), identity)) => {}
+                Input::Those(inner) => ahead.extend(inner.asked.iter().rev()),
+                _ => found.push(input.clone()),
+            }
+        }
+        found
     }
 }

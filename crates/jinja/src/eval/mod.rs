@@ -19,8 +19,8 @@ use crate::unknown::Binding;
 use crate::value::digest;
 use crate::{Args, Error, ErrorKind, Plugin, Proxy, Result, Template, Unknown, Value, python};
 pub use document::{Document, Library, PRINTED, Place, Press};
+use memo::Input;
 pub use memo::Memo;
-use memo::{Input, Inputs};
 use statement::Render;
 pub use statement::loop_state;
 
@@ -89,7 +89,8 @@ pub struct Dialect {
 /// A template, kept so that its address stays its own, with its value unless it is being rendered.
 type Rendered = (Rc<Template>, Option<Known>);
 
-type Known = (Value, Rc<Inputs>);
+/// With what it depends on.
+type Known = (Value, Input);
 
 /// Evaluates templates against one unchanging set of variables.
 pub struct Evaluator<'a> {
@@ -206,7 +207,7 @@ impl<'a> Evaluator<'a> {
 
     /// A variable's value, fully rendered. It may be undefined.
     pub fn variable(&self, name: &str) -> Result<Value> {
-        self.settle(&self.read(name)?)
+        self.settle(&self.read(&name.into())?)
     }
 
     /// A variable's value, if a template has read it.
@@ -215,13 +216,12 @@ impl<'a> Evaluator<'a> {
     }
 
     /// A variable's value. With lazy containers its members may still be templates.
-    fn read(&self, name: &str) -> Result<Value> {
+    fn read(&self, name: &Rc<str>) -> Result<Value> {
         if let Some(known) = self.variables.borrow().get(name) {
             return Ok(self.reuse(known));
         }
-        let name = Rc::<str>::from(name);
-        let (value, inputs) = self.tracking(|| self.read_afresh(&name));
-        self.variables.borrow_mut().insert(name, (value.clone()?, inputs));
+        let (value, input) = self.tracking(|| self.read_afresh(name));
+        self.variables.borrow_mut().insert(name.clone(), (value.clone()?, input));
         value
     }
 
@@ -240,13 +240,16 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn reuse(&self, (value, inputs): &Known) -> Value {
-        self.depends_on(Input::Those(inputs.clone()));
+    fn reuse(&self, (value, input): &Known) -> Value {
+        self.depends_on(input.clone());
         self.prune(value.clone())
     }
 
     fn call_scope(&self, name: &str, args: &Args) -> Option<Result<Value>> {
-        self.scope.call(name, args, self).inspect(|_| self.depends_on(Input::Untold))
+        let answer = self.ask(|| self.scope.call(name, args, self))?;
+        let input = |result| Input::Call(Rc::new((name.into(), args.clone(), result)));
+        self.depends_on(answer.clone().map_or(Input::Untold, input));
+        Some(answer)
     }
 
     fn scope_contains(&self, container: &Rc<Unknown>, item: &Value) -> Option<Guard> {
@@ -300,7 +303,7 @@ impl<'a> Evaluator<'a> {
             None => {}
         }
         self.rendered.borrow_mut().insert(address, (template.clone(), None));
-        let (result, inputs) = self.recalling(value, || self.run(template));
+        let (result, input) = self.recalling(value, || self.run(template));
         let result = match result {
             Err(error) if error.kind == ErrorKind::Undefined && self.dialect.lazy_containers => {
                 Ok(Value::Undefined(error.message))
@@ -311,7 +314,7 @@ impl<'a> Evaluator<'a> {
             Ok(it) => self
                 .rendered
                 .borrow_mut()
-                .insert(address, (template.clone(), Some((it.clone(), inputs)))),
+                .insert(address, (template.clone(), Some((it.clone(), input)))),
             Err(_) => self.rendered.borrow_mut().remove(&address),
         };
         result

@@ -40,6 +40,10 @@ impl Evaluator<'_> {
         let mut known = String::new();
         for piece in std::iter::once(head).chain(tail) {
             let pattern = match piece.require_defined()? {
+                Value::Text(text) => {
+                    known.push_str(text);
+                    continue;
+                }
                 Value::Unknown(unknown) => unknown.pattern(),
                 _ if piece.is_known() => Rc::new([Part::Text(python::str(piece).into())]),
                 _ => Rc::new([Part::Unknown(Rc::new(Unknown::opaque(piece)))]),

@@ -33,7 +33,12 @@ pub(super) enum Flow {
 
 impl<'e> Render<'e> {
     pub(super) fn new(evaluator: &'e Evaluator<'e>, mutates: bool) -> Self {
-        let (frames, copies) = (vec![Frame::default()], Frame::default());
+        Self { frames: vec![Frame::default()], ..Self::without_frames(evaluator, mutates) }
+    }
+
+    /// For an expression, which sets nothing.
+    fn without_frames(evaluator: &'e Evaluator<'e>, mutates: bool) -> Self {
+        let (frames, copies) = Default::default();
         Self { evaluator, path: Guard::ALWAYS, mutates, frames, copies }
     }
 
@@ -42,13 +47,12 @@ impl<'e> Render<'e> {
         template: &Template,
         parsed: &Parsed,
     ) -> Result<Value> {
-        let mut render = Self::new(evaluator, parsed.mutates);
         if let (true, [Statement::Print(expr)]) = (template.is_expression(), parsed.body.as_slice())
         {
-            return render.value(expr);
+            return Self::without_frames(evaluator, parsed.mutates).value(expr);
         }
         let mut output = Vec::new();
-        render.body(&parsed.body, &mut output)?;
+        Self::new(evaluator, parsed.mutates).body(&parsed.body, &mut output)?;
         evaluator.finish(&parsed.body, output)
     }
 

@@ -101,6 +101,10 @@ impl Printer {
     }
 
     fn quoted(&mut self, text: &str) {
+        let is_plain = |byte: u8| matches!(byte, b' '..=b'~') && !matches!(byte, b'\\' | b'\'');
+        if text.len() <= self.limit && text.bytes().all(is_plain) {
+            return self.text.extend(["'", text, "'"]);
+        }
         let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
         self.text.push(quote);
         for c in text.chars().take(self.limit) {

@@ -116,6 +116,7 @@ fn suspect<'a>(run: &Run<'a>, delivery: &Delivery<'a>) -> Option<Suspicion> {
     let write = run.after(flush).filter(is_own).find(|it| prepares(*it))?;
     let when = run.logic.and(run.logic.and(delivery.when, restarts), run.when_doing(write, Writes));
     let suspicion = Suspicion::new(&RULE, Warning, &delivery.subject().0, &flush.at, when)
+        .settled_in_play_of(flush.id)
         .message(format!("this flush brings {unit} up before its configuration is written"))
         .because(delivery.sending())
         .pointing_to([flush.at.note("this flush runs what is pending")])

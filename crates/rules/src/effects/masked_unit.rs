@@ -131,6 +131,7 @@ fn suspect<'a>(run: &Run<'a>, start: Moment<'a>, masked: &Condition) -> Suspicio
         ),
     };
     Suspicion::new(&RULE, level, unit, &at, masked.when)
+        .settled_in_play_of(start.id)
         .caused_by(format!("{} {unit}", cause.at))
         .grave_if(start.is_task())
         .message(message)

@@ -199,6 +199,7 @@ fn describe(
 ) -> Option<Suspicion> {
     let (flush, result, at) = (pending.flush?, pending.result?, user.at.clone());
     let suspicion = Suspicion::new(&RULE, Warning, &pending.subject().0, &at, when)
+        .settled_in_play_of(user.id)
         .because(pending.sending())
         .because(at.note(format!("{} {harm}", user.name)))
         .pointing_to([match flush.module {

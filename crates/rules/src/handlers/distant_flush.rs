@@ -103,6 +103,7 @@ fn suspect<'a>(run: &Run<'a>, delivery: &Delivery<'a>) -> Option<Suspicion> {
     let (subject, words) = delivery.subject();
     let suspicion =
         Suspicion::new(&RULE, Hint, &subject, &sender.at, delivery.when)
+            .settled_in_play_of(sender.id)
             .caused_by(role)
             .message(format!("{words} runs late, when role {other} flushes in {}", flush.at.file))
             .because(delivery.sending())

@@ -3,6 +3,7 @@ use flushline_source::{Location, Note};
 use flushline_trace::Severity::Warning;
 use flushline_trace::{Assumption, HandlerTraits, Status, Steering, TaskOutcome};
 use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
 
 use crate::edit::{Item, fix};
 use crate::run::{Delivery, Moment};
@@ -110,6 +111,8 @@ const PRIVILEGED_MODULES: [&str; 8] =
 
 fn check(run: &Run<'_>) -> Vec<Suspicion> {
     let mut found = Vec::new();
+    let registered: FxHashSet<&str> =
+        run.moments().filter_map(|it| it.traits()?.registers.as_deref()).collect();
     for delivery in run.deliveries() {
         let Some((result, handler)) = delivery.result.and_then(|it| Some((it, it.as_handler()?)))
         else {
@@ -118,7 +121,9 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
         found.extend(without_privileges(run, &delivery, result, handler));
         for (name, unset) in &handler.reads {
             found.extend(undefined(run, &delivery, result, name, *unset));
-            found.extend(skipped_result(run, &delivery, result, name, *unset));
+            if registered.contains(&**name) {
+                found.extend(skipped_result(run, &delivery, result, name, *unset));
+            }
         }
     }
     found
@@ -164,7 +169,7 @@ fn undefined<'a>(
         )
     } else {
         // A replay in which the handler fails never gets as far as the task that comes too late.
-        let late = run.after(result).find(sets).filter(|_| unset.is_always());
+        let late = unset.is_always().then(|| run.after(result).find(sets)).flatten();
         if late.is_none() && !has_failed {
             return None;
         }

@@ -213,6 +213,7 @@ fn describe(
     };
     let values: String = values.map(word).collect();
     let suspicion = Suspicion::new(&RULE, level, &subject, &at, when)
+        .settled_in_play_of(result.id)
         .given(skip.notification.behind.happens)
         .message(message)
         .because(skip.sending())

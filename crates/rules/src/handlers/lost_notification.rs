@@ -120,6 +120,7 @@ fn suspect(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
     let (at, handler) = (exit.unwrap_or(loss.sender).at.clone(), lost.at.clone());
     let why = lost.reason.as_deref().unwrap_or_default();
     let suspicion = Suspicion::new(&RULE, level, &subject, &at, loss.when)
+        .settled_in_play_of(lost.id)
         .grave_if(run.restarts(loss))
         .given(sent)
         .message(message)

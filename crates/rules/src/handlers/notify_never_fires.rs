@@ -109,6 +109,7 @@ fn suspect(task: Moment<'_>) -> Option<Suspicion> {
         holder,
         if is_skipped { task.behind.reached } else { task.behind.happens },
     )
+    .settled_in_play_of(task.id)
     .message(format!("this task never notifies '{listed}', because it never reports a change"))
     .pointing_to([holder.note(format!("this notifies '{listed}' if its result is changed"))])
     .because(why)

@@ -205,6 +205,7 @@ fn suspect(
     };
     let (sender, text) = (delivery.sender.at.clone(), delivery.notification.name.clone());
     let suspicion = Suspicion::new(&RULE, Warning, name, &lost.at, when)
+        .settled_in_play_of(delivery.sender.id)
         .message(message)
         .because(delivery.sending())
         .because(won.at.note(format!("{whose} takes it, with {}", describe(&winner.work))))

@@ -158,6 +158,7 @@ fn suspect(run: &Run<'_>, notification: Moment<'_>, text: &Arc<str>, when: Guard
         _ => "add a handler of that name, or remove the notification".to_owned(),
     };
     let suspicion = Suspicion::new(&RULE, level, text, &task.at, when)
+        .settled_in_play_of(notification.id)
         .placed_on(at)
         .given(sent)
         .caused_by(format!("{} {text}", notification.role.as_ref().unwrap_or(&at.file)))

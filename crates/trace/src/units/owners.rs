@@ -115,7 +115,9 @@ pub fn configures(path: &str, unit: &str) -> bool {
 /// Whether a running unit has to be restarted to take up a write to this path.
 fn is_read_by(path: &str, unit: &str) -> bool {
     let is_program = path.strip_suffix(unit).is_some_and(|folder| folder.ends_with("bin/"));
-    is_program || configures(path, unit) || unit_defined_by(path) == Some(unit)
+    // All of them have the name in the path, which is the quickest to rule out.
+    path.contains(unit)
+        && (is_program || configures(path, unit) || unit_defined_by(path) == Some(unit))
 }
 
 /// Whether two files lie in one folder and have one ending.

@@ -1,0 +1,99 @@
+//! Examines entries on several threads, with the result that one thread would have come to.
+//!
+//! Results are taken in in the order of their entries. A worker is spared only the causes that have
+//! been taken in, and whatever else it has proven in vain is dropped then.
+
+use std::collections::BTreeMap;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use flushline_rules::{Examination, Share};
+use flushline_source::Cached;
+
+use super::Finding;
+use super::checker::{Checker, IsDue};
+use crate::{Error, Files, STACK_BYTES, salt};
+
+#[derive(Clone, Copy)]
+pub(super) struct Crew<'a> {
+    pub(super) files: &'a (dyn Files + Sync),
+    pub(super) threads: usize,
+}
+
+/// An entry's place in the list, and a part of the work on it.
+type Job = (usize, Share);
+type Outcome = Result<Examination, Error>;
+
+impl Crew<'_> {
+    pub(super) fn examine_all(
+        self,
+        checker: &mut Checker<'_>,
+        entries: &[String],
+        is_due: IsDue,
+        hear: &mut dyn FnMut(&Finding),
+    ) -> Result<(), Error> {
+        let due = entries.iter().filter(|entry| is_due(checker, entry)).count();
+        let works_in_pairs = due * 2 <= self.threads;
+        let (request, sources, known) = (checker.request, checker.sources, checker.known.clone());
+        let ((assign, jobs), (deliver, results)) = (mpsc::channel::<Job>(), mpsc::channel());
+        let jobs = Mutex::new(jobs);
+        let work = |deliver: Sender<_>| {
+            let files = Cached::new(self.files);
+            let mut worker = Checker::new(&files, request, sources);
+            worker.known = Arc::clone(&known);
+            while let Some((place, share)) = next(&jobs) {
+                let examine = || worker.examination(&entries[place], &share, &mut |_| {});
+                _ = deliver.send((place, panic::catch_unwind(AssertUnwindSafe(examine))));
+            }
+        };
+        thread::scope(|scope| {
+            let assign = assign;
+            let workers = (0..self.threads.min(due * 2)).map_while(|_| {
+                let (builder, deliver) = (thread::Builder::new(), deliver.clone());
+                builder.stack_size(STACK_BYTES).spawn_scoped(scope, || work(deliver)).ok()
+            });
+            let mut idle = workers.count();
+            if idle == 0 {
+                return checker.examine_in_turn(entries, is_due, hear);
+            }
+            // By place: how many parts there are, and those that have come.
+            let mut open = BTreeMap::<usize, (usize, Vec<Outcome>)>::new();
+            let mut ahead = entries.iter().enumerate();
+            loop {
+                while idle > 0
+                    && let Some((place, entry)) = ahead.find(|it| is_due(checker, it.1))
+                {
+                    let is_shared = works_in_pairs && idle > 1 && !salt::is_entry(entry);
+                    let shares =
+                        if is_shared { Share::halves().into() } else { vec![Share::whole()] };
+                    open.insert(place, (shares.len(), Vec::new()));
+                    idle -= shares.len();
+                    shares.into_iter().for_each(|share| _ = assign.send((place, share)));
+                }
+                let Some((place, result)) =
+                    (!open.is_empty()).then(|| results.recv().ok()).flatten()
+                else {
+                    return Ok(());
+                };
+                idle += 1;
+                let outcome = result.unwrap_or_else(|panic| panic::resume_unwind(panic));
+                open.entry(place).or_default().1.push(outcome);
+                while let Some(first) =
+                    open.first_entry().filter(|it| it.get().0 == it.get().1.len())
+                {
+                    let (place, (_, parts)) = first.remove_entry();
+                    if is_due(checker, &entries[place]) {
+                        let whole = Examination::join(parts.into_iter().collect::<Result<_, _>>()?);
+                        checker.take_in(&entries[place], whole, hear);
+                    }
+                }
+            }
+        })
+    }
+}
+
+fn next(jobs: &Mutex<Receiver<Job>>) -> Option<Job> {
+    jobs.lock().ok()?.recv().ok()
+}
