@@ -1,0 +1,39 @@
+//! A check gives one report, however many threads share it.
+#![cfg(test)]
+
+use flushline::MemoryFiles;
+use flushline::check::{RULES, Request, Severity, check_on_threads};
+use flushline_source::bundle::Bundle;
+
+fn assert_same(about: &str, files: &MemoryFiles) -> usize {
+    let mut request = Request::default();
+    request.level = Severity::Hint;
+    let alone = flushline::check(files, &request).unwrap();
+    for threads in [2, 5] {
+        let mut heard = 0;
+        let shared = check_on_threads(files, &request, threads, &mut |_| heard += 1).unwrap();
+        assert_eq!(shared, alone, "{about} on {threads} threads");
+        assert!(heard >= alone.findings.len(), "{about}");
+    }
+    alone.findings.len()
+}
+
+#[test]
+fn two_threads_divide_one_entry() {
+    for rule in RULES {
+        assert_same(rule.name, &Bundle::parse(rule.failing).unwrap().files.into_iter().collect());
+    }
+}
+
+#[test]
+fn many_entries_share_their_causes() {
+    let mut files = Vec::new();
+    for rule in RULES {
+        for (path, text) in Bundle::parse(rule.failing).unwrap().files {
+            files.push((format!("{}/{path}", rule.name), text));
+            files.extend((path == "site.yml").then(|| (format!("{}/again.yml", rule.name), text)));
+        }
+    }
+    let files = files.iter().map(|(path, text)| (path.as_str(), *text)).collect();
+    assert!(assert_same("all examples", &files) > 20);
+}
