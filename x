@@ -157,11 +157,11 @@ lint() {
   need_python_tools
   say "Rust"
   cargo fmt --all --check
-  cargo clippy --locked --workspace --all-targets -- -D warnings
+  cargo clippy --locked --workspace --all-targets --features flushline-fuzz/libfuzzer -- -D warnings
   say "JavaScript and CSS"
   npm run --silent lint
   say "Shell"
-  shellcheck x .ci/run tools/recorder/*.sh
+  shellcheck x .ci/run tools/*.sh tools/recorder/*.sh
   say "Workflows"
   actionlint
   say "Python"

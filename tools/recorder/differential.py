@@ -20,6 +20,7 @@ import os
 import random
 import re
 import shlex
+import subprocess
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -65,6 +66,13 @@ class Rig:
         extra = ["--ansible-version", run.split("+")[0], "--from-log", "log"]
         return comparable(run_flushline(told, self.binary, extra)) != comparable(real.trace)
 
+    def still_differs(self, project: Project, release: str) -> bool:
+        try:
+            return self.differs(project, release)
+        except subprocess.TimeoutExpired:
+            # Ansible itself never ends on some projects.
+            return False
+
     def shrink(self, project: Project, release: str) -> Project:
         """Drops one part after another, for as long as the difference stays."""
         tried = 0
@@ -75,7 +83,7 @@ class Rig:
             for step in path:
                 owner = owner[step]
             del owner[last]
-            if smaller.is_valid() and self.differs(smaller, release):
+            if smaller.is_valid() and self.still_differs(smaller, release):
                 project = smaller
             else:
                 tried += 1

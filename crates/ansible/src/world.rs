@@ -18,10 +18,12 @@ use crate::syntax::Vars;
 use crate::vars::{Facts, InventoryView};
 
 /// The work of one run, in tasks loaded or results worked out.
-const MAX_WORK: u32 = 1_000_000;
+const MAX_WORK: u32 = 500_000;
 /// What else costs as much as one task.
 pub(crate) const TEMPLATE_STEPS_PER_TASK: u32 = 50;
-/// Loading a role or an include searches the disk and is kept in memory, so it counts as many tasks.
+const HOSTS_PASSED_PER_TASK: usize = 200;
+pub(crate) const HANDLERS_PASSED_PER_TASK: usize = 100;
+/// Loading a play, a role or an include searches the disk and is kept in memory, so it counts as many tasks.
 pub(crate) const TASKS_PER_LOAD: u32 = 20;
 
 pub(crate) struct World<'a> {
@@ -223,6 +225,11 @@ impl<'a> World<'a> {
     /// Charges for work that is worth this many tasks. The next task finds out if it was too much.
     pub(crate) fn charge(&self, tasks: u32) {
         self.work_left.set(self.work_left.get().saturating_sub(tasks));
+    }
+
+    /// Charges for one pass over the inventory.
+    pub(crate) fn charge_for_hosts(&self) {
+        self.charge((self.inventory.size() / HOSTS_PASSED_PER_TASK) as u32);
     }
 
     /// Charges for one task, loaded or run.

@@ -160,6 +160,7 @@ pub fn text_method(text: &str, name: &str, args: &Args) -> Result<Value> {
         }
         "join" => {
             let items = args.required(1, "items")?.items()?;
+            python::check_length(text.len().saturating_mul(items.len()))?;
             items.iter().map(Value::text).collect::<Result<Vec<_>>>()?.join(text).into()
         }
         "format" => python::brace_format(text, args)?.into(),

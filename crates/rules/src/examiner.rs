@@ -19,6 +19,9 @@ const MAX_DETOURS: usize = 12;
 /// Of the suspicions with one cause, this many are replayed before the cause is given up.
 const MAX_ATTEMPTS: usize = 3;
 const MAX_ASIDES: usize = 4;
+const MAX_SHARED_EVENTS: usize = 30_000;
+/// Causes and detours times the events of a run, as each may take runs of its own.
+const MAX_EFFORT: usize = 500_000;
 
 /// What the caller wants to hear of.
 pub trait Policy {
@@ -85,6 +88,16 @@ pub(crate) struct Candidate {
     plays: Option<usize>,
 }
 
+#[derive(Clone)]
+pub(crate) struct Start {
+    /// The scenario that witnesses start from. It names a release that is not the newest, so that
+    /// no override can move a replay to another.
+    base: Scenario,
+    release: String,
+    /// Two threads with such runs would take too much memory.
+    is_large: bool,
+}
+
 /// The suspicions with one cause, which a comment silences or does not.
 struct Lead {
     rule: &'static Rule,
@@ -101,11 +114,15 @@ impl Examiner<'_> {
         hear: &mut dyn FnMut(&Proven),
     ) -> Result<Examination, Error> {
         let replayer = Replayer::new(self.engine, self.project);
-        let (base, release) = self.settle_release(&replayer, scenario)?;
         let mut examination = Examination::default();
-        let (leads, mut detours) =
-            self.leads(&replayer, &base, &release, &mut examination, true)?;
-        detours.truncate(MAX_DETOURS);
+        let start = match share.is_helper {
+            true => share.invitation(),
+            false => self.settle(&replayer, scenario, &mut examination)?,
+        };
+        let Some(Start { base, release, .. }) = &start else { return Ok(examination) };
+        share.invite(start.clone().filter(|start| !start.is_large));
+        replayer.start_from(base);
+        let (leads, detours) = self.leads(&replayer, base, release, &mut examination, true)?;
         let mut follow = |examination: &mut Examination, piece, lead: &Lead, base: &Scenario| {
             let found = self.prove(&replayer, lead.rule, &lead.group, base, lead.key.1);
             examination.proven.extend(found.map(|mut proven| {
@@ -117,12 +134,12 @@ impl Examiner<'_> {
         };
         for piece in share.of(leads.len() + detours.len()) {
             let Some(detour) = piece.checked_sub(leads.len()).map(|index| &detours[index]) else {
-                follow(&mut examination, piece, &leads[piece], &base);
+                follow(&mut examination, piece, &leads[piece], base);
                 continue;
             };
             let mut detour = detour.clone();
             detour.ansible_version.clone_from(&base.ansible_version);
-            for lead in self.leads(&replayer, &detour, &release, &mut examination, false)?.0 {
+            for lead in self.leads(&replayer, &detour, release, &mut examination, false)?.0 {
                 let is_same = |it: &Proven| it.piece < piece && it.key() == lead.key;
                 if leads.iter().all(|it| it.key != lead.key)
                     && !examination.proven.iter().any(is_same)
@@ -146,26 +163,57 @@ impl Examiner<'_> {
         let pinned = scenario.on_release(release);
         let exploration = self.engine.inspect(&pinned, Stance::Explore)?;
         examination.take_stock(&exploration, is_main);
+        if exploration.is_exhausted {
+            return Ok(Default::default());
+        }
         let mut leads = Vec::new();
         for rule in RULES.iter().filter(|rule| self.is_wanted(rule)) {
             let suspicions = replayer.consult(rule, &exploration, &pinned, Stance::Explore);
             let groups = self.by_cause(suspicions, &exploration).into_iter();
             leads.extend(groups.map(|(key, group)| Lead { rule, key, group }));
         }
-        Ok((leads, exploration.detours))
+        let most = MAX_EFFORT / (exploration.steps.len() + 1);
+        if leads.len() > most {
+            leads.order_by(|lead| lead.group.first().map(Candidate::rank));
+            let why = format!(
+                "only {most} of {} suspicions were replayed, as the run is long",
+                leads.len()
+            );
+            examination.gaps.extend(
+                leads
+                    .drain(most..)
+                    .next()
+                    .and_then(|lead| Some(lead.group.first()?.suspicion.finding.at.note(why))),
+            );
+        }
+        let mut detours = exploration.detours;
+        detours.truncate(most.min(MAX_DETOURS));
+        Ok((leads, detours))
     }
 
-    /// The scenario that witnesses start from, and its release. One that is not the newest is
-    /// named, so that no override can move a replay to another.
-    fn settle_release(
+    /// Gives nothing if even the plain run is past the limits.
+    fn settle(
         &self,
         replayer: &Replayer<'_>,
         scenario: &Scenario,
-    ) -> Result<(Scenario, String), Error> {
-        if let Some(requested) = &scenario.ansible_version {
-            return Ok((scenario.clone(), requested.clone()));
-        }
+        examination: &mut Examination,
+    ) -> Result<Option<Start>, Error> {
         let newest = replayer.furthest(scenario)?;
+        if newest.is_exhausted {
+            // A stand-in reaches all that the hosts of the project's own inventory do.
+            if !newest.trace.stand_in && scenario.inventories.is_empty() && scenario.limit.is_none()
+            {
+                let mut without = scenario.clone();
+                without.no_inventory = true;
+                return self.settle(replayer, &without, examination);
+            }
+            examination.take_stock(&newest, true);
+            return Ok(None);
+        }
+        let is_large = newest.steps.len() > MAX_SHARED_EVENTS;
+        if let Some(release) = scenario.ansible_version.clone() {
+            return Ok(Some(Start { base: scenario.clone(), release, is_large }));
+        }
         let gets_further = |release: &&String| {
             let older = replayer.furthest(&scenario.on_release(release));
             older.is_ok_and(|older| {
@@ -177,10 +225,8 @@ impl Examiner<'_> {
             [self.project.releases.last(), newest.fallback_release.as_ref().filter(gets_further)];
         let release = limits.into_iter().flatten().fold(&chosen.version, Ord::min);
         let is_named = chosen.because.is_some() || *release != chosen.version;
-        Ok((
-            if is_named { scenario.on_release(release) } else { scenario.clone() },
-            release.clone(),
-        ))
+        let base = if is_named { scenario.on_release(release) } else { scenario.clone() };
+        Ok(Some(Start { base, release: release.clone(), is_large }))
     }
 
     pub(crate) fn is_wanted(&self, rule: &Rule) -> bool {

@@ -27,6 +27,15 @@ pub(crate) fn is_near_miss(text: &str, name: &str) -> bool {
     written == meant
 }
 
+/// How many slips of the finger lie between two texts. Long ones would take too long to tell.
+pub(crate) fn distance(one: &str, other: &str) -> usize {
+    const MAX_BYTES: usize = 200;
+    match one.len().max(other.len()) > MAX_BYTES {
+        true => usize::MAX,
+        false => strsim::damerau_levenshtein(one, other),
+    }
+}
+
 /// A letter that is swapped, doubled or dropped. One that differs makes another service, as with
 /// smbd and nmbd, unless the word is long or a verb.
 fn is_slip(one: &str, other: &str) -> bool {
@@ -34,7 +43,7 @@ fn is_slip(one: &str, other: &str) -> bool {
     let is_substitution = strsim::hamming(one, other) == Ok(1);
     let is_distinctive = other.len() > 8 || ["reload", "restart"].contains(&other);
     letters(one) != letters(other)
-        && strsim::damerau_levenshtein(one, other) <= 1 + usize::from(other.len() > 8)
+        && distance(one, other) <= 1 + usize::from(other.len() > 8)
         && (is_distinctive || !is_substitution)
 }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_source::{Location, Note};
 use flushline_trace::{
-    Event, EventId, EventKind, Fate, Handler, HandlerId, HandlerTraits, Inspection, Listed,
-    Outline, Step, TaskTraits,
+    Event, EventId, Fate, Handler, HandlerId, HandlerTraits, Inspection, Listed, Outline, Step,
+    TaskTraits,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
@@ -107,14 +107,14 @@ impl<'a> Run<'a> {
 
     /// What follows on the same host, as far as the end of its play.
     pub(crate) fn after(self, start: Moment<'a>) -> impl Iterator<Item = Moment<'a>> {
-        let later = (start.id.0 + 1..self.steps.len()).map(move |it| self.moment(EventId(it)));
-        later.take_while(|it| it.kind != EventKind::Play).filter(move |it| it.host == start.host)
+        let next = move |moment: &Moment<'a>| Some(self.moment(moment.behind.next?));
+        std::iter::successors(next(&start), next)
     }
 
     /// What came before on the same host, in any play, the latest first.
     pub(crate) fn before(self, end: Moment<'a>) -> impl Iterator<Item = Moment<'a>> {
-        let earlier = (0..end.id.0).rev().map(move |index| self.moment(EventId(index)));
-        earlier.filter(move |it| it.host == end.host)
+        let previous = move |moment: &Moment<'a>| Some(self.moment(moment.behind.previous?));
+        std::iter::successors(previous(&end), previous)
     }
 
     pub(crate) fn deliveries(self) -> impl Iterator<Item = Delivery<'a>> {
@@ -159,10 +159,8 @@ impl<'a> Run<'a> {
             return tasks;
         }
         // No notification outlives its play.
-        let earlier = (0..turn.id.0).rev().map(|index| self.moment(EventId(index)));
-        let in_play = earlier.take_while(|it| it.kind != EventKind::Play);
-        let sent = in_play.filter(|it| !it.fates.is_empty() && it.host == turn.host);
-        for delivery in sent.flat_map(|it| self.deliveries_of(it)) {
+        let in_play = self.before(turn).take_while(|it| it.behind.next.is_some());
+        for delivery in in_play.flat_map(|it| self.deliveries_of(it)) {
             if delivery.fate.event.is_some_and(|id| handlers.contains(&id)) {
                 note(delivery.sender, &mut handlers);
             }

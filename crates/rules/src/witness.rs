@@ -1,6 +1,6 @@
 //! Searches for the scenario, nearest to the defaults, whose replay shows a fault.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -16,14 +16,14 @@ use crate::{Project, Rule};
 const MAX_ROUNDS: usize = 32;
 /// Witnesses share their first rounds, but a large run takes much memory.
 const MAX_KEPT_RUNS: usize = 24;
-const MAX_KEPT_EVENTS: usize = 8_000;
+const MAX_KEPT_EVENTS: usize = 10_000;
 
 /// Runs one entry, and remembers the latest runs.
 pub(crate) struct Replayer<'a> {
     engine: &'a dyn Engine,
     project: &'a Project<'a>,
-    /// The runs that have settled the release. They are whole, and most witnesses start from one.
-    first: RefCell<Vec<(Scenario, Rc<Inspection>)>>,
+    /// Most witnesses start from it, so its run is whole whatever they ask for.
+    base: OnceCell<Scenario>,
     kept: RefCell<IndexMap<Question, Rc<Inspection>>>,
 }
 
@@ -38,7 +38,11 @@ pub(crate) struct Witness {
 
 impl<'a> Replayer<'a> {
     pub(crate) fn new(engine: &'a dyn Engine, project: &'a Project<'a>) -> Self {
-        Self { engine, project, first: RefCell::default(), kept: RefCell::default() }
+        Self { engine, project, base: OnceCell::new(), kept: RefCell::default() }
+    }
+
+    pub(crate) fn start_from(&self, base: &Scenario) {
+        self.base.get_or_init(|| base.clone());
     }
 
     pub(crate) fn inspect(
@@ -51,10 +55,6 @@ impl<'a> Replayer<'a> {
 
     fn answer(&self, question: Question) -> Result<Rc<Inspection>, Error> {
         let (scenario, stance, plays) = &question;
-        let is_it = |first: &Scenario| *stance == Stance::Replay && first == scenario;
-        if let Some((_, run)) = self.first.borrow().iter().find(|it| is_it(&it.0)) {
-            return Ok(run.clone());
-        }
         let kept = self.kept.borrow_mut().shift_remove(&question);
         let run = match (kept, plays) {
             (Some(run), _) => run,
@@ -62,6 +62,11 @@ impl<'a> Replayer<'a> {
             (None, None) => self.engine.inspect(scenario, *stance)?.into(),
         };
         let mut kept = self.kept.borrow_mut();
+        // The choice of a release gives the run that naming it would, unless something is looked past.
+        let engine = &run.trace.engine;
+        if engine.because.is_some() {
+            kept.insert((scenario.on_release(&engine.version), *stance, *plays), run.clone());
+        }
         kept.insert(question, run.clone());
         let mut events: usize = kept.values().map(|run| run.steps.len()).sum();
         while kept.len() > MAX_KEPT_RUNS || (events > MAX_KEPT_EVENTS && kept.len() > 2) {
@@ -90,11 +95,6 @@ impl<'a> Replayer<'a> {
     pub(crate) fn furthest(&self, scenario: &Scenario) -> Result<Rc<Inspection>, Error> {
         let mut scenario = scenario.clone();
         let mut replay = self.inspect(&scenario, Stance::Replay)?;
-        // The choice of a release gives the run that naming it would, unless something is looked past.
-        let engine = &replay.trace.engine;
-        let named = engine.because.as_ref().map(|_| scenario.on_release(&engine.version));
-        let spellings = named.into_iter().chain([scenario.clone()]);
-        self.first.borrow_mut().extend(spellings.map(|it| (it, replay.clone())));
         for _ in 0..MAX_ROUNDS {
             let repaired = replay.levers.repair().map(|repair| repair.applied_to(&scenario));
             let Some(repaired) = repaired.filter(|it| *it != scenario) else { break };
@@ -114,6 +114,7 @@ impl<'a> Replayer<'a> {
     ) -> Option<Witness> {
         let mut best = None;
         for _ in 0..MAX_ROUNDS {
+            let plays = plays.filter(|_| self.base.get() != Some(&scenario));
             let Ok(replay) = self.answer((scenario.clone(), Stance::Replay, plays)) else { break };
             let (logic, levers) = (&replay.logic, &replay.levers);
             let alike = self.consult(rule, &replay, &scenario, Stance::Replay).into_iter();

@@ -75,6 +75,7 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
     Ok(Inspection {
         tasks: run.plan.states.iter().map(|state| state.at.clone()).collect(),
         lacks_steps: run.plan.is_partial,
+        is_exhausted: false,
         formation: Formation {
             graphs,
             grains: notes.grains.take(),
@@ -93,7 +94,8 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
         detours,
         fallback_release: fallback_release.map(|it| it.version.into()),
         reads: Default::default(),
-    })
+    }
+    .linked())
 }
 
 /// The scenarios that each override one default which a condition reads.

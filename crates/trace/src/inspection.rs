@@ -9,7 +9,9 @@ use flushline_source::{Location, Note};
 
 use crate::states::Formation;
 use crate::units::Condition;
-use crate::{Assumption, Deed, EffectKind, EventId, FalseCondition, HandlerId, Scenario, Trace};
+use crate::{
+    Assumption, Deed, EffectKind, EventId, EventKind, FalseCondition, HandlerId, Scenario, Trace,
+};
 
 /// How much a run takes as known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -45,10 +47,26 @@ pub struct Inspection {
     pub tasks: Vec<Location>,
     /// Steps may be missing: a role or file was not read, or a lone role has no playbook round it.
     pub lacks_steps: bool,
+    /// The run was given up at a limit on its work, which a gap names.
+    pub is_exhausted: bool,
     pub formation: Formation,
 }
 
 impl Inspection {
+    /// Links each host's steps, so that a walk along one costs nothing for the others.
+    #[must_use]
+    pub fn linked(mut self) -> Self {
+        let (mut latest, mut play) = (BTreeMap::new(), 0);
+        for (index, event) in self.trace.events.iter().enumerate() {
+            play += usize::from(event.kind == EventKind::Play);
+            if let Some((previous, its_play)) = latest.insert(&event.host, (index, play)) {
+                self.steps[index].previous = Some(EventId(previous));
+                self.steps[previous].next = (its_play == play).then_some(EventId(index));
+            }
+        }
+        self
+    }
+
     /// How many plays there are up to the end of this event's, unless that is the last.
     pub fn plays_through(&self, event: EventId) -> Option<usize> {
         self.plays.iter().position(|start| *start > event)
@@ -108,6 +126,10 @@ impl Steering {
 }
 
 pub struct Step {
+    /// The same host's event before it.
+    pub previous: Option<EventId>,
+    /// The same host's next event, if that is in the same play.
+    pub next: Option<EventId>,
     /// When the host gets there.
     pub reached: Guard,
     /// When it gets there and is not skipped. For a notification, when that is sent.
@@ -148,6 +170,8 @@ impl Step {
         let (fates, unsent, deeds, idle, meant, met, task, handler, sender_has) =
             Default::default();
         Self {
+            previous: None,
+            next: None,
             reached: guard,
             happens: guard,
             fates,

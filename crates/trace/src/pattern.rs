@@ -2,6 +2,9 @@
 
 /// Whether two texts can come out equal, whatever their templates give.
 pub fn may_equal(one: &str, other: &str) -> bool {
+    if !one.contains('{') && !other.contains('{') {
+        return one == other;
+    }
     let (ones, others) = (literal_parts(one), literal_parts(other));
     match (&ones[..], &others[..]) {
         ([one], [other]) => one == other,

@@ -38,9 +38,7 @@ pub(super) fn read(inventory: &mut Inventory, text: &str, file: &Arc<str>) -> Re
             );
         } else {
             let child = line.split('#').next().unwrap_or(line).trim();
-            if !inventory.add_child(group, child) {
-                return Err(at.note(format!("this makes group '{child}' its own descendant")));
-            }
+            inventory.add_child(group, child).map_err(|why| at.note(why))?;
         }
     }
     Ok(())

@@ -11,6 +11,7 @@ use crate::folders::Walk;
 use crate::project::{LoadError, Project};
 use crate::release::{Release, Switch};
 
+const MAX_GROUP_DEPTH: usize = 100;
 const IGNORED_ENDINGS: [&str; 12] =
     [".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst", ".orig", ".cfg", ".retry"];
 
@@ -41,6 +42,10 @@ impl Inventory {
             ));
         }
         inventory.reconcile();
+        if let Some(group) = inventory.group_at_depth(MAX_GROUP_DEPTH + 1) {
+            let why = format!("the group '{group}' lies more than {MAX_GROUP_DEPTH} levels deep");
+            return Err(Location::new(sources[0].as_str(), 1).note(why).into());
+        }
         if LOCALHOST.iter().all(|name| inventory.find(name).is_none()) {
             let localhost = inventory.add_host(LOCALHOST[0]);
             inventory.hosts[localhost.0].is_unlisted = true;
@@ -67,7 +72,13 @@ impl Inventory {
             }
             id
         });
-        Ok(added.collect())
+        let added = added.collect();
+        match self.hosts.len() > ranges::MAX_HOSTS {
+            true => {
+                Err(at.note(format!("the inventory has more than {} hosts", ranges::MAX_HOSTS)))
+            }
+            false => Ok(added),
+        }
     }
 }
 

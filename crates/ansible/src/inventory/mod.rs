@@ -77,7 +77,7 @@ impl Inventory {
     fn new() -> Self {
         let mut inventory = Self::default();
         inventory.group_mut("all");
-        inventory.add_child("all", "ungrouped");
+        _ = inventory.add_child("all", "ungrouped");
         inventory
     }
 
@@ -174,16 +174,44 @@ impl Inventory {
         }
     }
 
-    /// Returns false, and does nothing, if the child is the parent or one of its ancestors.
-    pub(crate) fn add_child(&mut self, parent: &str, child: &str) -> bool {
-        if self.reach([parent.into()], |group| &group.parents).contains(child) {
-            return false;
+    /// Does nothing, and says why, if the child is the parent or one of its ancestors.
+    pub(crate) fn add_child(&mut self, parent: &str, child: &str) -> Result<(), String> {
+        let has_children = self.group(child).is_some_and(|group| !group.children.is_empty());
+        let above = (has_children || parent == child)
+            .then(|| self.reach([parent.into()], |it| &it.parents));
+        if let Some(above) = above.filter(|above| above.contains(child)) {
+            let mut cycle = vec![child];
+            while let Some(last) = cycle.last().filter(|last| **last != parent) {
+                let mut below = self.group(last).into_iter().flat_map(|group| &group.children);
+                cycle.push(below.find(|name| above.contains(*name)).map_or(parent, |name| name));
+            }
+            let cycle = cycle.join(" → ");
+            return Err(format!(
+                "this makes group '{child}' its own descendant: {cycle} → {child}"
+            ));
         }
-        if !self.group_mut(parent).children.iter().any(|known| **known == *child) {
+        self.group_mut(parent);
+        if !self.group_mut(child).parents.iter().any(|known| **known == *parent) {
             self.group_mut(parent).children.push(child.into());
             self.group_mut(child).parents.push(parent.into());
         }
-        true
+        Ok(())
+    }
+
+    /// Its hosts and groups together.
+    pub(crate) fn size(&self) -> usize {
+        self.hosts.len() + self.groups.len()
+    }
+
+    /// A group that lies this many levels below `all`.
+    fn group_at_depth(&self, depth: usize) -> Option<Rc<str>> {
+        let children = |level: &IndexSet<Rc<str>, FxBuildHasher>| {
+            let groups = level.iter().filter_map(|name| self.groups.get(name));
+            Some(groups.flat_map(|group| &group.children).cloned().collect())
+        };
+        std::iter::successors(Some(["all".into()].into_iter().collect()), children)
+            .nth(depth)?
+            .pop()
     }
 
     pub(crate) fn is_directly_in(&self, host: HostId, group: &Value) -> bool {
@@ -205,7 +233,7 @@ impl Inventory {
     pub(crate) fn reconcile(&mut self) {
         let orphans = self.groups.iter().filter(|(_, group)| group.parents.is_empty());
         for orphan in orphans.map(|entry| entry.0.clone()).collect::<Vec<_>>() {
-            self.add_child("all", &orphan);
+            _ = self.add_child("all", &orphan);
         }
         for id in self.listed().collect::<Vec<_>>() {
             if self.hosts[id.0].groups.iter().all(|group| matches!(&**group, "all" | "ungrouped")) {

@@ -1,6 +1,6 @@
 //! Host names with ranges and ports, such as `web[01:20]:2222`.
 
-const MAX_HOSTS: usize = 100_000;
+pub(super) const MAX_HOSTS: usize = 100_000;
 const LETTERS: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
 /// The names that a name with ranges stands for, each with its port. A faulty one stands for itself.

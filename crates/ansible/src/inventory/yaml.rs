@@ -40,11 +40,7 @@ fn group(
             ("children", Some(children)) => {
                 for (child, at, body) in named(children, file)? {
                     group(inventory, &child, body, file)?;
-                    if !inventory.add_child(name, &child) {
-                        return Err(
-                            at.note(format!("this makes group '{child}' its own descendant"))
-                        );
-                    }
+                    inventory.add_child(name, &child).map_err(|why| at.note(why))?;
                 }
             }
             _ => {}

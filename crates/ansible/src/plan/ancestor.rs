@@ -8,6 +8,16 @@ use flushline_source::Location;
 
 use super::Role;
 use crate::syntax::{Condition, Keywords, Setting, Vars};
+use crate::world::Stop;
+
+/// Loading recurses, and a browser's stack is small.
+pub(crate) const MAX_DEPTH: usize = 400;
+
+pub(crate) fn check_depth(depth: usize, at: &Location) -> Result<(), Stop> {
+    let why =
+        || format!("blocks, imports, includes and roles nest more than {MAX_DEPTH} levels deep");
+    if depth > MAX_DEPTH { Err(Stop::Exhausted(at.note(why()))) } else { Ok(()) }
+}
 
 /// A statement that brought other tasks with it.
 #[derive(Debug)]
@@ -48,6 +58,8 @@ pub(crate) struct InScope {
     /// The `vars` of blocks and imports.
     pub(crate) vars: Rc<[Rc<Vars>]>,
     application: Option<Rc<Application>>,
+    /// How many ancestors there are above.
+    pub(crate) depth: usize,
     /// A bit for each setting that anything above has.
     settings: u32,
 }
@@ -61,6 +73,7 @@ impl InScope {
         let has_vars = matches!(kind, Kind::Block(_) | Kind::Import { .. });
         let vars = if has_vars { std::slice::from_ref(&keywords.vars) } else { &[] };
         Self {
+            depth: self.depth + 1,
             parameters: on_top(parameters, &self.parameters),
             vars: on_top(vars, &self.vars),
             settings: match kind {

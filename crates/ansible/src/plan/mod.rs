@@ -19,7 +19,7 @@ use std::rc::Rc;
 use flushline_guard::Guard;
 use rustc_hash::FxHashMap;
 
-pub(crate) use ancestor::{Ancestor, Origin};
+pub(crate) use ancestor::{Ancestor, MAX_DEPTH, Origin};
 pub(crate) use handlers::{CopyId, HandlerCopy, HandlerList, Reach};
 pub(crate) use playbook::{Play, load};
 pub(crate) use role::Role;

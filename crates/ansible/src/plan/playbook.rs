@@ -6,6 +6,7 @@ use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_source::{Location, path};
 
+use super::ancestor::check_depth;
 use super::role_search::collection_folder;
 use super::{Ancestor, Block, Node, Origin, Planner, Stage, Task};
 use crate::project::{BARE_FIRST, LoadError};
@@ -13,7 +14,7 @@ use crate::release::Switch;
 use crate::syntax::{self, Keywords, PlaybookEntry, Vars};
 use crate::task::flag;
 use crate::vars::Variables;
-use crate::world::{Stop, World};
+use crate::world::{Stop, TASKS_PER_LOAD, World};
 
 pub(crate) struct Play {
     pub(crate) folder: Rc<str>,
@@ -54,10 +55,15 @@ fn load_into(
     for entry in syntax::playbook(&tree, &file.into())? {
         world.folder = path::parent(file).into();
         world.plugin_homes.borrow_mut().insert(world.folder.clone());
+        world.charge(TASKS_PER_LOAD);
         match entry {
-            PlaybookEntry::Play(play) => plays.push(Play::load(world, play, imports)?),
+            PlaybookEntry::Play(play) => {
+                world.spend(&play.at)?;
+                plays.push(Play::load(world, play, imports)?);
+            }
             PlaybookEntry::Import { at, file, keywords, is_bare_include } => {
                 world.spend(&at)?;
+                check_depth(imports.len(), &at)?;
                 if is_bare_include {
                     world.require_bare_include(&at)?;
                 }

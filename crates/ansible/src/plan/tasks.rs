@@ -7,6 +7,7 @@ use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_source::{FileKind, Location, path};
 
+use super::ancestor::check_depth;
 use super::{Ancestor, Block, Node, Stage, Task, guarded};
 use crate::project::LoadError;
 use crate::release::Switch;
@@ -98,6 +99,7 @@ impl<'a> Planner<'a> {
         nodes: &mut Vec<Node>,
     ) -> Result<(), Stop> {
         self.world.spend(&task.at)?;
+        check_depth(parent.in_scope.depth, &task.at)?;
         if self.world.explores() {
             self.world.notebook.tasks.borrow_mut().insert(task.at.clone());
         }

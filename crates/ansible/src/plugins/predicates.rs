@@ -42,11 +42,11 @@ pub(crate) fn test(name: &str) -> Option<Plugin> {
         "reachable" => Plugin::partial(|ev, args| result_has(ev, args, "unreachable", false)),
         "truthy" => Plugin::partial(|ev, args| Ok(ev.boolean(truthy(ev, args)?))),
         "falsy" => Plugin::partial(|ev, args| Ok(ev.boolean(ev.logic.not(truthy(ev, args)?)))),
-        "match" => Plugin::known(|_, args| regex::test(args, "match")),
-        "search" => Plugin::known(|_, args| regex::test(args, "search")),
-        "regex" => {
-            Plugin::known(|_, args| regex::test(args, args.text_or(4, "match_type", "search")?))
-        }
+        "match" => Plugin::known(|ev, args| regex::test(ev, args, "match")),
+        "search" => Plugin::known(|ev, args| regex::test(ev, args, "search")),
+        "regex" => Plugin::known(|ev, args| {
+            regex::test(ev, args, args.text_or(4, "match_type", "search")?)
+        }),
         "version" | "version_compare" => Plugin::known(|_, args| version::test(args)),
         "contains" => Plugin::partial(|ev, args| {
             Ok(ev.boolean(ev.contains(args.input(), args.required(1, "value")?)?))

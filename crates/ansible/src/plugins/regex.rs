@@ -1,11 +1,11 @@
 //! Ansible's filters and tests with regular expressions.
 
 use flushline_jinja::python::{self, Pattern};
-use flushline_jinja::{Args, Error, Plugin, Result, Value};
+use flushline_jinja::{Args, Error, Evaluator, Plugin, Result, Value};
 
 pub(super) fn filter(name: &str) -> Option<Plugin> {
     Some(match name {
-        "regex_replace" => Plugin::known(|_, args| {
+        "regex_replace" => Plugin::known(|evaluator, args| {
             if args.int_or(6, "mandatory_count", 0)? != 0 {
                 return Err(Error::undecided());
             }
@@ -15,22 +15,26 @@ pub(super) fn filter(name: &str) -> Option<Plugin> {
                 args.flag(4, "multiline")?,
             )?;
             let count = usize::try_from(args.int_or(5, "count", 0)?).unwrap_or(0);
-            pattern.replace(&python::str(args.input()), args.text_or(2, "replacement", "")?, count)
+            let (text, replacement) =
+                (python::str(args.input()), args.text_or(2, "replacement", "")?);
+            pattern.charge(evaluator, pattern.replace(&text, replacement, count))
         }),
-        "regex_search" => Plugin::known(|_, args| search(args)),
-        "regex_findall" => Plugin::known(|_, args| {
+        "regex_search" => Plugin::known(search),
+        "regex_findall" => Plugin::known(|evaluator, args| {
             let regex = args.required(1, "regex")?.text()?;
             let pattern =
                 Pattern::new(regex, args.flag(3, "ignorecase")?, args.flag(2, "multiline")?)?;
             let text = python::str(args.input());
-            Ok(Value::list(pattern.matches(&text)?.iter().map(|captures| {
-                let group =
-                    |index| Value::from(captures.get(index).map_or("", |found| found.as_str()));
-                match pattern.group_count() {
-                    only @ (0 | 1) => group(only),
-                    several => Value::tuple((1..=several).map(group)),
-                }
-            })))
+            Ok(Value::list(pattern.charge(evaluator, pattern.matches(&text))?.iter().map(
+                |captures| {
+                    let group =
+                        |index| Value::from(captures.get(index).map_or("", |found| found.as_str()));
+                    match pattern.group_count() {
+                        only @ (0 | 1) => group(only),
+                        several => Value::tuple((1..=several).map(group)),
+                    }
+                },
+            )))
         }),
         "regex_escape" => Plugin::known(|_, args| {
             if args.text_or(1, "re_type", "python")? != "python" {
@@ -46,12 +50,15 @@ pub(super) fn filter(name: &str) -> Option<Plugin> {
     })
 }
 
-fn search(args: &Args) -> Result<Value> {
+fn search(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     let flag = |name| args.keyword(name).map_or(Ok(false), Value::is_truthy);
     let pattern =
         Pattern::new(args.required(1, "regex")?.text()?, flag("ignorecase")?, flag("multiline")?)?;
     let text = python::str(args.input());
-    let Some(captures) = pattern.matches(&text)?.into_iter().next() else { return Ok(Value::None) };
+    let Some(captures) = pattern.charge(evaluator, pattern.matches(&text))?.into_iter().next()
+    else {
+        return Ok(Value::None);
+    };
     if args.from(2).is_empty() {
         return Ok(captures.get(0).map_or("", |whole| whole.as_str()).into());
     }
@@ -68,12 +75,12 @@ fn search(args: &Args) -> Result<Value> {
 }
 
 /// The `match`, `search` and `regex` tests.
-pub(super) fn test(args: &Args, match_type: &str) -> Result<Value> {
+pub(super) fn test(evaluator: &Evaluator<'_>, args: &Args, match_type: &str) -> Result<Value> {
     let written = args.text_or(1, "pattern", "")?;
     let pattern = Pattern::new(written, args.flag(2, "ignorecase")?, args.flag(3, "multiline")?)?;
     let text = python::str(args.input());
     let start = pattern
-        .matches(&text)?
+        .charge(evaluator, pattern.matches(&text))?
         .first()
         .and_then(|captures| captures.get(0))
         .map(|whole| whole.start());

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::batch::Batch;
-use crate::plan::{Audience, Block, CopyId, Node, Planner, Task};
+use crate::plan::{Audience, Block, CopyId, MAX_DEPTH, Node, Planner, Task};
 use crate::release::Switch;
 use crate::syntax::{Action, Vars};
 use crate::task::Included;
@@ -74,12 +74,17 @@ impl Batch<'_, '_> {
         let origins =
             std::iter::successors(task.parent.origin.as_ref(), |origin| origin.via.as_ref());
         let limit = if guard.is_always() { MAX_RECURSION } else { MAX_UNDECIDED_RECURSION };
-        if origins.filter(|origin| origin.at == *at).count() >= limit {
-            world.gap(
-                at.note(format!(
-                    "this include leads back to itself, and is followed {limit} times"
-                )),
-            );
+        let laps = origins.clone().filter(|origin| origin.at == *at).count();
+        // A long way round would run into the limit on nesting first, which names no cycle.
+        if laps >= limit || (laps > 0 && task.parent.in_scope.depth > MAX_DEPTH * 3 / 4) {
+            let way_back = origins.take_while(|origin| origin.at != *at).map(|it| &*it.at.file);
+            let mut files: Vec<&str> = [&*at.file].into_iter().chain(way_back).collect();
+            files.push(&at.file);
+            files.reverse();
+            let cycle = files.join(" → ");
+            world.gap(at.note(format!(
+                "this include leads back to itself ({cycle}), and is followed {laps} times"
+            )));
             return Ok(Vec::new());
         }
         world.charge(TASKS_PER_LOAD);

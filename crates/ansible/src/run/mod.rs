@@ -130,6 +130,7 @@ impl Run<'_> {
     /// Returns whether the run goes on to the next play.
     fn play(&mut self, play: &Play, limit: &[String]) -> Result<bool, Stop> {
         self.world.folder = play.folder.clone();
+        self.world.charge_for_hosts();
         let cast = hosts::Cast::of(&self.world, play, limit, self.testimony.as_deref_mut())?;
         self.world.inventory_view = InventoryView::for_play(cast.group.clone());
         if self.world.inventory.has_crowds() {
@@ -146,6 +147,7 @@ impl Run<'_> {
         let mut goes_on = true;
         let mut unended = Guard::ALWAYS;
         for (index, hosts) in cast.batches.iter().enumerate() {
+            self.world.spend(&play.stage.play.at)?;
             let count = cast.batches.len();
             self.recorder.play(
                 &cast.name,
@@ -177,6 +179,7 @@ impl Run<'_> {
         let Self { world, mut recorder, start_at, used_assumptions, .. } = self;
         let left_stale = recorder.follow_units(&world.logic);
         let Recorder { mut trace, steps, plays, listings, .. } = recorder;
+        let is_exhausted = matches!(stop, Some(Stop::Exhausted(_)));
         match stop {
             Some(Stop::Aborted(note)) => {
                 (trace.outcome, trace.error) = (Outcome::Aborted, Some(note))
@@ -205,7 +208,7 @@ impl Run<'_> {
         trace.stand_in = world.inventory.is_stand_in;
         trace.crowds = world.inventory.crowds_among(&trace.hosts);
         trace.files = world.project.files_read();
-        trace.gaps = world.gaps.into_inner().into_iter().collect();
+        trace.gaps.splice(..0, world.gaps.into_inner());
         trace.missing_roles = world.missing_roles.into_inner();
         let notebook = world.notebook;
         let is_suspect =
@@ -222,11 +225,12 @@ impl Run<'_> {
             left_stale,
             detours: notebook.detours(world.scenario),
             levers: Box::new(notebook.levers),
+            is_exhausted,
             lacks_steps: notebook.lacks_steps.get(),
             formation: Default::default(),
             reads: notebook.reads.into_inner(),
             tasks: notebook.tasks.into_inner().into_iter().collect(),
         };
-        (inspection, world.objection.into_inner(), world.inventory)
+        (inspection.linked(), world.objection.into_inner(), world.inventory)
     }
 }

@@ -17,6 +17,9 @@ use crate::syntax::Action;
 use crate::task::{Execution, Executor, spelled};
 use crate::world::Stop;
 
+/// What a notification is meant to do is looked for in this many handlers of its chains.
+const MAX_REHEARSED: usize = 100;
+
 pub(super) struct Notification {
     text: Value,
     guard: Guard,
@@ -96,10 +99,14 @@ impl Batch<'_, '_> {
         let is_anything = matches!(text, Value::Unknown(_)) && is_wholly_templated(&spelled(text));
         for &(copy, reached) in reach.copies.iter().filter(|_| !is_anything) {
             let task = &self.stage.handlers.copy(copy).task;
-            if seen.contains(&copy) || task.syntax.action != Action::Module {
+            if seen.len() == MAX_REHEARSED
+                || seen.contains(&copy)
+                || task.syntax.action != Action::Module
+            {
                 continue;
             }
             seen.push(copy);
+            world.charge(1);
             let executor = self.executor(task, (member, Guard::ALWAYS), true);
             let rehearsal = Executor { is_rehearsal: true, ..executor }.run();
             let chained = rehearsal.notifications.iter().filter_map(|(_, text)| {

@@ -65,6 +65,8 @@ impl Batch<'_, '_> {
     pub(super) fn begin(&mut self, task: &Task, takers: &Takers) -> Result<(), Stop> {
         self.run.recorder.next_step();
         for (index, _) in takers {
+            // What the rules are told of a result takes as much memory again.
+            self.run.world.charge(u32::from(self.run.world.stance.is_some()));
             self.run.world.spend(&task.syntax.at)?;
             self.stage.read_vars_files(&self.run.world, Some(self.members[*index].host))?;
         }
@@ -96,6 +98,9 @@ impl Batch<'_, '_> {
             && self.executor(task, *first, handler.is_some()).fails_all_hosts(runs_once);
         let mut turns = Vec::with_capacity(worked.len());
         let mut requests = Vec::new();
+        let regroups =
+            |it: &(Guard, Effect)| matches!(it.1, Effect::AddHost { .. } | Effect::Join { .. });
+        let changes_inventory = worked.iter().flat_map(|it| &it.execution.effects).any(regroups);
         for mut work in worked {
             self.attend(Some(work.member));
             let is_silent = !can_notify || work.execution.status != Status::Changed;
@@ -129,6 +134,9 @@ impl Batch<'_, '_> {
             turns.push(Turn { member, event, status, ran, is_for_all: runs_once });
         }
         self.attend(None);
+        if changes_inventory && !self.run.world.inventory.is_stand_in {
+            self.inventory_changed();
+        }
         self.include(task, handler, requests)?;
         if is_fatal && !self.cast.is_free && (handler.is_none() || self.has(Switch::FlushIsPerHost))
         {
@@ -254,21 +262,20 @@ impl Batch<'_, '_> {
                 world.inventory.single_out(added);
                 world.inventory.host_vars_mut(added).extend(&vars);
                 groups.iter().for_each(|group| world.inventory.join(added, group, guard));
-                self.inventory_changed();
             }
             Effect::Join { group, parents } => {
                 world.inventory.join(host, &group, guard);
                 for (parent, child) in
                     parents.iter().filter_map(|parent| parent.as_text().zip(group.as_text()))
                 {
-                    world.inventory.add_child(parent, child);
+                    _ = world.inventory.add_child(parent, child);
                 }
-                self.inventory_changed();
             }
         }
     }
 
     fn inventory_changed(&mut self) {
+        self.run.world.charge_for_hosts();
         self.run.world.inventory.reconcile();
         self.run.world.inventory_view = InventoryView::for_play(self.cast.group.clone());
     }

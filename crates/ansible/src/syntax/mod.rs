@@ -75,9 +75,13 @@ fn invalid_key(file: &Arc<str>, key: &Node, owner: &str, valid: &[&[&str]]) -> N
     at(file, key).note(format!("'{name}' is not a valid keyword for {owner}{hint}"))
 }
 
+const MAX_COMPARED_BYTES: usize = 200;
+
 pub(crate) fn nearest<'a>(name: &str, valid: &[&[&'a str]]) -> Option<&'a str> {
-    let scored =
-        valid.iter().copied().flatten().map(|key| (strsim::damerau_levenshtein(name, key), *key));
+    // The distance takes the product of the lengths to work out.
+    let is_comparable = |key: &&&str| name.len().max(key.len()) <= MAX_COMPARED_BYTES;
+    let comparable = valid.iter().copied().flatten().filter(is_comparable);
+    let scored = comparable.map(|key| (strsim::damerau_levenshtein(name, key), *key));
     scored
         .filter(|(distance, key)| (1..=key.len().div_ceil(4)).contains(distance))
         .min()

@@ -45,7 +45,9 @@ impl Crew<'_> {
             worker.known = Arc::clone(&known);
             while let Some((place, share)) = next(&jobs) {
                 let examine = || worker.examination(&entries[place], &share, &mut |_| {});
-                _ = deliver.send((place, panic::catch_unwind(AssertUnwindSafe(examine))));
+                let result = panic::catch_unwind(AssertUnwindSafe(examine));
+                drop(share);
+                _ = deliver.send((place, result));
             }
         };
         thread::scope(|scope| {

@@ -102,6 +102,8 @@ pub struct Evaluator<'a> {
     care: Cell<Guard>,
     variables: RefCell<FxHashMap<Rc<str>, Known>>,
     rendered: RefCell<FxHashMap<*const Template, Rendered>>,
+    /// The variables that are being read, the outermost first.
+    reading: RefCell<Vec<Rc<str>>>,
     fuel: Cell<u32>,
     depth: Cell<u32>,
     limit_hit: RefCell<Option<Rc<str>>>,
@@ -123,6 +125,7 @@ impl<'a> Evaluator<'a> {
             care: Cell::new(care),
             variables: RefCell::default(),
             rendered: RefCell::default(),
+            reading: RefCell::default(),
             fuel: Cell::new(FUEL),
             depth: Cell::new(0),
             limit_hit: RefCell::default(),
@@ -228,10 +231,13 @@ impl<'a> Evaluator<'a> {
     fn read_afresh(&self, name: &Rc<str>) -> Result<Value> {
         let written = self
             .ask_for(|| self.scope.variable(name, self), |it| Input::Variable(name.clone(), it))?;
+        let depth = self.reading.borrow().len();
+        self.reading.borrow_mut().extend(written.is_deferred().then(|| name.clone()));
         let rendered = self.each(&written, |option| match self.dialect.lazy_containers {
             true => self.force(option),
             false => self.settle(option),
         });
+        self.reading.borrow_mut().truncate(depth);
         match rendered {
             Err(error) if error.kind == ErrorKind::Undefined && self.dialect.indirect_undefined => {
                 Ok(Value::Undefined(error.message))
@@ -297,8 +303,7 @@ impl<'a> Evaluator<'a> {
             Some((_, Some(known))) => return Ok(self.reuse(known)),
             Some((_, None)) => {
                 self.depends_on(Input::Untold);
-                let source = python::excerpt(&template.source().clone().into(), 60);
-                return Err(Error::failed(format!("the template {source} refers to itself")));
+                return Err(self.cycle_through(template));
             }
             None => {}
         }
@@ -320,6 +325,18 @@ impl<'a> Evaluator<'a> {
         result
     }
 
+    fn cycle_through(&self, template: &Template) -> Error {
+        let reading = self.reading.borrow();
+        let start = reading.iter().position(|name| Some(name) == reading.last());
+        Error::failed(match &reading[start.unwrap_or(0)..] {
+            cycle @ [_, _, ..] => format!("a variable refers to itself: {}", cycle.join(" → ")),
+            _ => {
+                let source = python::excerpt(&template.source().clone().into(), 60);
+                format!("the template {source} refers to itself")
+            }
+        })
+    }
+
     /// Renders every template in a value, and takes a snapshot of every cell.
     pub(crate) fn settle(&self, value: &Value) -> Result<Value> {
         if !value.is_deferred() {
@@ -337,12 +354,13 @@ impl<'a> Evaluator<'a> {
     }
 
     fn settle_members(&self, container: &Value) -> Result<Value> {
-        container.map_members(|member| match self.settle(member) {
+        let settled = container.map_members(|member| match self.settle(member) {
             Err(error) if error.is_certain() && self.dialect.lazy_containers => {
                 Ok(Value::Undefined(error.message))
             }
             other => other,
-        })
+        });
+        settled?.within_limits()
     }
 
     fn run(&self, template: &Template) -> Result<Value> {

@@ -39,6 +39,7 @@ impl Evaluator<'_> {
         let mut parts = Vec::new();
         let mut known = String::new();
         for piece in std::iter::once(head).chain(tail) {
+            python::check_length(known.len())?;
             let pattern = match piece.require_defined()? {
                 Value::Text(text) => {
                     known.push_str(text);

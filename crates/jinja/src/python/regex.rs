@@ -1,12 +1,21 @@
 //! Python's `re` and `fnmatch` on top of regex-lite. Where the two could differ, the answer is
 //! unknown: look-around, back-references, and text that is not ASCII.
 
+use std::cell::Cell;
+
 use regex_lite::{Captures, Regex, RegexBuilder};
 
-use crate::{Error, Result, Value};
+use crate::{Error, Evaluator, Result, Value};
+
+/// A search takes at worst the size of its pattern times the length of its text.
+const MAX_COMPARISONS: usize = 32_000_000;
+const COMPARISONS_PER_STEP: usize = 16;
+const MAX_COMPILED_BYTES: usize = 1 << 20;
 
 pub struct Pattern {
     regex: Regex,
+    size: usize,
+    comparisons: Cell<usize>,
     /// Python's `$` also matches before a final newline.
     has_bare_dollar: bool,
 }
@@ -17,9 +26,30 @@ impl Pattern {
         let regex = RegexBuilder::new(&translated)
             .case_insensitive(ignore_case)
             .multi_line(multiline)
+            .size_limit(MAX_COMPILED_BYTES)
             .build();
         let has_bare_dollar = !multiline && pattern.contains('$');
-        regex.map(|regex| Self { regex, has_bare_dollar }).map_err(|_| Error::undecided())
+        let regex = regex.map_err(|_| Error::undecided())?;
+        Ok(Self { regex, size: unrolled_size(pattern), comparisons: Cell::new(0), has_bare_dollar })
+    }
+
+    /// Charges the evaluator for the searches that have given `result`.
+    pub fn charge<T>(&self, evaluator: &Evaluator<'_>, result: Result<T>) -> Result<T> {
+        let result = result?;
+        evaluator
+            .spend((self.size + self.comparisons.take()) / COMPARISONS_PER_STEP)
+            .map(|()| result)
+    }
+
+    fn search<'t>(&self, text: &'t str, from: usize) -> Result<Option<Captures<'t>>> {
+        let more = self.size.saturating_mul(text.len() - from + 1);
+        self.comparisons.update(|so_far| so_far.saturating_add(more));
+        match self.comparisons.get() > MAX_COMPARISONS {
+            true => {
+                Err(Error::limit(format!("a pattern may take over {MAX_COMPARISONS} comparisons")))
+            }
+            false => Ok(self.regex.captures_at(text, from)),
+        }
     }
 
     pub fn group_count(&self) -> usize {
@@ -31,11 +61,12 @@ impl Pattern {
         if !text.is_ascii() || (self.has_bare_dollar && text.ends_with('\n')) {
             return Err(Error::undecided());
         }
+        self.comparisons.set(0);
         // Not `captures_iter`: Python also finds an empty match right after one that is not.
         let mut found = Vec::new();
         let mut from = 0;
         while from <= text.len()
-            && let Some(captures) = self.regex.captures_at(text, from)
+            && let Some(captures) = self.search(text, from)?
             && let Some(whole) = captures.get(0)
         {
             from = whole.end() + usize::from(whole.is_empty());
@@ -93,6 +124,18 @@ impl Pattern {
         into.push_str(rest);
         Ok(())
     }
+}
+
+/// About how long a pattern is with its counted repetitions written out.
+fn unrolled_size(pattern: &str) -> usize {
+    let count = |braced: &str| braced.split('}').next()?.rsplit(',').find_map(|it| it.parse().ok());
+    let counts = pattern.split('{').skip(1).filter_map(count);
+    // Only counts on groups can multiply.
+    let factor = match pattern.matches("){").count() {
+        0 | 1 => counts.max().unwrap_or(1),
+        _ => counts.fold(1, usize::saturating_mul),
+    };
+    pattern.len().saturating_mul(factor.max(1)).min(MAX_COMPILED_BYTES / 16)
 }
 
 /// Respells what regex-lite would read differently from Python.

@@ -211,7 +211,7 @@ fn near_miss(run: &Run<'_>, text: &str, listed: &[Listed]) -> Option<(String, No
     let all =
         listed.iter().flat_map(|it| words(run, it).map(|word| (word, &run.handler(it.handler).at)));
     let near = all.filter(|(word, _)| is_near_miss(text, word));
-    let (word, at) = near.min_by_key(|(word, _)| strsim::levenshtein(text, word))?;
+    let (word, at) = near.min_by_key(|(word, _)| crate::names::distance(text, word))?;
     Some((word.to_owned(), at.note(format!("this handler answers to '{word}'"))))
 }
 

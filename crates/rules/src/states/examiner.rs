@@ -15,6 +15,8 @@ use crate::{Examination, Examiner, Proven, Rule};
 const MAX_CASES: usize = 200;
 /// The files that the cases of one entry may read in all, counting each every time.
 const MAX_FILES: usize = 8_000;
+/// The same for their events and unknowns.
+const MAX_SIZE: usize = 100_000;
 
 #[derive(Default)]
 struct Tally {
@@ -91,9 +93,10 @@ impl Examiner<'_> {
         examination: &mut Examination,
     ) -> Result<Tally, flushline_trace::Error> {
         let (mut tally, mut queue) = (Tally::default(), IndexMap::from([(None, scenario.clone())]));
-        let (mut next, mut files, mut base_is_partial) = (0, 0, false);
-        while let Some((_, case)) =
-            queue.get_index(next).filter(|_| next < MAX_CASES && files < MAX_FILES)
+        let (mut next, mut files, mut size, mut base_is_partial) = (0, 0, 0, false);
+        while let Some((_, case)) = queue
+            .get_index(next)
+            .filter(|_| next < MAX_CASES && files < MAX_FILES && size < MAX_SIZE)
         {
             let (case, is_base) = (case.clone(), next == 0);
             next += 1;
@@ -104,6 +107,7 @@ impl Examiner<'_> {
                 Ok(run) => run,
             };
             files += run.trace.files.len();
+            size += run.steps.len() + run.logic.subject_count();
             take_stock(examination, &run, is_base);
             for detour in &run.detours {
                 queue.entry(detour.givens.last().cloned()).or_insert_with(|| detour.clone());

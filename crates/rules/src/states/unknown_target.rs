@@ -156,5 +156,5 @@ fn is_slip(one: &str, other: &str) -> bool {
     letters(one) != letters(other)
         && (is_tail(one, other)
             || is_tail(other, one)
-            || strsim::damerau_levenshtein(one, other) <= allowed)
+            || crate::names::distance(one, other) <= allowed)
 }

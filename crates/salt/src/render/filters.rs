@@ -48,11 +48,12 @@ pub(super) fn filter(name: &str) -> Option<Plugin> {
             many @ (Value::List(_) | Value::Map(_)) => Ok(many.clone()),
             one => Ok(Value::list([one.clone()])),
         }),
-        "regex_replace" => Plugin::known(|_, args| {
-            pattern(args, 3)?.replace(args.input().text()?, args.required(2, "val")?.text()?, 0)
+        "regex_replace" => Plugin::known(|ev, args| {
+            let (pattern, replacement) = (pattern(args, 3)?, args.required(2, "val")?.text()?);
+            pattern.charge(ev, pattern.replace(args.input().text()?, replacement, 0))
         }),
-        "regex_search" => Plugin::known(|_, args| groups(args, false)),
-        "regex_match" => Plugin::known(|_, args| groups(args, true)),
+        "regex_search" => Plugin::known(|ev, args| groups(ev, args, false)),
+        "regex_match" => Plugin::known(|ev, args| groups(ev, args, true)),
         "unique" => Plugin::known(|_, args| set_operation(args.input().items()?, |_| true)),
         "union" => Plugin::known(|_, args| {
             set_operation(
@@ -70,7 +71,7 @@ pub(super) fn test(name: &str) -> Option<Plugin> {
     Some(match name {
         "list" => Plugin::partial(|_, args| is_list(args)),
         "match" => {
-            Plugin::known(|_, args| Ok((!matches!(groups(args, true)?, Value::None)).into()))
+            Plugin::known(|ev, args| Ok((!matches!(groups(ev, args, true)?, Value::None)).into()))
         }
         _ => return None,
     })
@@ -131,8 +132,9 @@ fn pattern(args: &Args, first_flag: usize) -> Result<Pattern> {
     Pattern::new(args.required(1, "rgx")?.text()?, ignore_case, multiline)
 }
 
-fn groups(args: &Args, from_start: bool) -> Result<Value> {
-    let found = pattern(args, 2)?.matches(args.input().text()?)?;
+fn groups(evaluator: &Evaluator<'_>, args: &Args, from_start: bool) -> Result<Value> {
+    let pattern = pattern(args, 2)?;
+    let found = pattern.charge(evaluator, pattern.matches(args.input().text()?))?;
     let first =
         found.first().filter(|it| !from_start || it.get(0).is_some_and(|it| it.start() == 0));
     Ok(first.map_or(Value::None, |captures| {

@@ -26,7 +26,9 @@ fn read(text: &str, builder: Builder) -> Result<Node, Error> {
     let text = &*crate::unwrapped(text);
     build(text, builder).map_err(|Error { line, message }| {
         let line = line.clamp(1, text.lines().count().max(1) as u32);
-        match advice(text, line) {
+        // The parser's own limit can be met first, as it reads ahead.
+        let message = if message.contains("recursion limit") { too_deep() } else { message };
+        match advice(text, line).filter(|_| !message.starts_with("the file ")) {
             Some((line, advice)) => Error { line, message: format!("{message} ({advice})") },
             None => Error { line, message },
         }
@@ -100,6 +102,9 @@ impl Builder {
             }
             Event::SequenceStart { anchor_id, tag, .. }
             | Event::MappingStart { anchor_id, tag, .. } => {
+                if self.open.len() == MAX_DEPTH {
+                    return Err(too_deep());
+                }
                 self.open.push(Open {
                     line,
                     anchor: anchor_id,
@@ -160,13 +165,19 @@ impl Builder {
         parent.size += measured.size;
         parent.depth = parent.depth.max(measured.depth + 1);
         if parent.size > MAX_EXPANDED_NODES {
-            return Err(format!("with its aliases, the file has over {MAX_EXPANDED_NODES} nodes"));
+            return Err(format!(
+                "the file has over {MAX_EXPANDED_NODES} nodes, with any aliases written out"
+            ));
         }
         if parent.depth > MAX_DEPTH {
-            return Err(format!("the file is nested more than {MAX_DEPTH} levels deep"));
+            return Err(too_deep());
         }
         Ok(())
     }
+}
+
+fn too_deep() -> String {
+    format!("the file is nested more than {MAX_DEPTH} levels deep")
 }
 
 fn refuse_repeats(children: &[Node]) -> Result<(), Error> {
@@ -247,6 +258,6 @@ mod tests {
         for level in 1..40 {
             text += &format!("k{level}: &k{level} [*k{0}, *k{0}]\n", level - 1);
         }
-        assert!(error(&text).contains("with its aliases"));
+        assert!(error(&text).contains("aliases written out"));
     }
 }

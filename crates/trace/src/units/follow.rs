@@ -13,6 +13,8 @@ use crate::{Deed, EffectKind, Event, EventId, EventKind, Status, Step, Trace};
 
 /// How far behind a start a check in another file is still taken to be about that start.
 const MAX_STEPS_TO_PROBE: u32 = 8;
+/// Each step looks through all that its host has open.
+const MAX_CONDITIONS: usize = 2_000;
 
 /// Fills in the units of each event and step, and what is left stale. Returns the latter for the rules.
 pub fn follow(
@@ -31,14 +33,18 @@ pub fn follow(
         foreign.entry(event.host.clone().unwrap_or_default()).or_default().insert(event.at.clone());
     }
     let mut hosts = BTreeMap::<Arc<str>, Host<'_>>::new();
+    let mut play = 0;
     for index in 0..steps.len() {
         let Some(name) = trace.events[index].host.clone() else {
-            hosts.values_mut().for_each(|host| host.started.clear());
+            play += 1;
             continue;
         };
         let host = hosts
             .entry(name.clone())
             .or_insert_with(|| Host::new(logic, &known, foreign.remove(&name).unwrap_or_default()));
+        if std::mem::replace(&mut host.play, play) != play {
+            host.started.clear();
+        }
         let subject = host.take(EventId(index), trace, &mut steps[index]);
         for (unit, state, when) in std::mem::take(&mut host.changes) {
             let guard = describe(logic.within(when, steps[subject.0].happens));
@@ -46,6 +52,12 @@ pub fn follow(
                 (UnitChange { unit, state, guard }, &mut trace.events[subject.0].units);
             units.extend((!units.contains(&change)).then_some(change));
         }
+    }
+    if let Some(first) = hosts.values().filter_map(|host| host.overflow).min() {
+        let why = format!(
+            "over {MAX_CONDITIONS} changes await a restart here, and further ones are not followed"
+        );
+        trace.gaps.push(trace.events[first.0].at.note(why));
     }
     let mut left = Vec::new();
     for (name, host) in hosts {
@@ -85,6 +97,9 @@ struct Host<'a> {
     stopped: BTreeMap<Arc<str>, Guard>,
     /// Each with the handler that was notified to end it, if one was.
     conditions: Vec<(Condition, Option<Location>)>,
+    play: usize,
+    /// The first change that was past the limit.
+    overflow: Option<EventId>,
     /// The units that each role has started in this play, in order.
     started: BTreeMap<Option<Arc<str>>, Vec<Start>>,
     changes: Vec<(Arc<str>, UnitState, Guard)>,
@@ -93,7 +108,17 @@ struct Host<'a> {
 impl<'a> Host<'a> {
     fn new(logic: &'a Logic, known: &'a Units, foreign: BTreeSet<Location>) -> Self {
         let (stopped, conditions, started, changes) = Default::default();
-        Self { logic, known, foreign, stopped, conditions, started, changes }
+        Self {
+            logic,
+            known,
+            foreign,
+            stopped,
+            conditions,
+            play: 0,
+            overflow: None,
+            started,
+            changes,
+        }
     }
 
     /// Returns the event that the changes belong to: that of a notification's task.
@@ -226,6 +251,10 @@ impl<'a> Host<'a> {
         when: Guard,
         handler: Option<&Location>,
     ) {
+        if self.conditions.len() >= MAX_CONDITIONS {
+            self.overflow.get_or_insert(since);
+            return;
+        }
         let when = self.logic.without(when, self.when_stopped(unit));
         // The handler that the task notifies knows better than the path that it writes.
         self.lift(when, |it, known| {

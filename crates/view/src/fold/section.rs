@@ -24,6 +24,7 @@ impl Timeline {
     /// Those in which the picked host takes part, or all.
     pub(crate) fn find_sections(&self) -> Vec<Section> {
         let mut sections: Vec<Section> = Vec::new();
+        let mut originals = Vec::new();
         for steps in self.steps().chunk_by(|one, next| one.play == next.play) {
             let play = steps[0].play;
             let steps = play.0..play.0 + steps.len();
@@ -33,9 +34,10 @@ impl Timeline {
                 continue;
             }
             let mut section = Section { play, steps, hosts, repeats: None };
-            let models = sections.iter().rev().filter(|earlier| earlier.repeats.is_none());
+            let models = originals.iter().rev().map(|place: &usize| &sections[*place]);
             let model = models.take(MAX_MODELS).find(|model| self.go_alike(model, &section));
             section.repeats = model.map(|model| model.play);
+            originals.extend(section.repeats.is_none().then_some(sections.len()));
             sections.push(section);
         }
         sections

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::plan::{Stage, Task};
 use crate::release::Switch;
 use crate::vars::Variables;
-use crate::world::World;
+use crate::world::{HANDLERS_PASSED_PER_TASK, World};
 
 use super::{CopyId, HandlerCopy};
 
@@ -54,6 +54,7 @@ impl HandlerCopy {
 impl Stage {
     /// The first copy that has the name, and every copy that listens to the topic.
     pub(crate) fn reach(&self, text: &Value, world: &World<'_>) -> Result<Reach, Note> {
+        world.charge((self.handlers.copies.len() / HANDLERS_PASSED_PER_TASK) as u32);
         let logic = &world.logic;
         let variables = Variables::new(world);
         let evaluator = variables.evaluator(Guard::ALWAYS);
