@@ -4,6 +4,8 @@ import { symlink } from "node:fs/promises";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect } from "@playwright/test";
+import { readArchive } from "../www/page/intake/archive.js";
+import { Refusal } from "../www/page/intake/selection.js";
 import { writeFolder } from "./disk.js";
 import { test } from "./playground.js";
 
@@ -150,3 +152,39 @@ test("an archive that cannot be opened is refused with the reason", async ({ app
   }
   await expect(app.headline).toHaveText(/^restart runtime/);
 });
+
+// `ROUNDS=100000` searches further.
+test("a damaged archive is read or refused, and nothing else", async () => {
+  const links = { "roles/b": `${ROLE}/../${ROLE}` };
+  const tars = ["PAX", "GNU"].map((format) => tar(FILES, { format, links }));
+  const whole = [...tars, gzipSync(tars[0]), zip(FILES), zip(FILES, { wide: "True" })];
+  let state = 1;
+  const below = (limit) => {
+    state = (state * 48271) % 0x7fffffff;
+    return state % limit;
+  };
+  let opened = 0;
+  for (let round = 0; round < Number(process.env.ROUNDS ?? 1000); round++) {
+    const bytes = Buffer.from(whole[round % whole.length]);
+    const used = bytes.findLastIndex((byte) => byte > 0) + 1;
+    for (let slips = 1 + below(4); slips > 0; slips--) {
+      bytes[below(used)] = [0, 255, 0x37, below(256)][below(4)];
+    }
+    if (round % whole.length < tars.length) mendChecksums(bytes);
+    await readArchive(new File([bytes], "a.zip")).then(
+      () => opened++,
+      (error) => expect(error, `round ${round}`).toBeInstanceOf(Refusal),
+    );
+  }
+  expect(opened).toBeGreaterThan(100);
+});
+
+/** Lets damage get past the first check of a tar's headers. */
+function mendChecksums(bytes) {
+  for (let at = 0; at < bytes.length; at += 512) {
+    const header = bytes.subarray(at, at + 512);
+    if (header.toString("latin1", 257, 262) !== "ustar") continue;
+    const sum = header.fill(32, 148, 156).reduce((sum, byte) => sum + byte, 0);
+    header.write(`${sum.toString(8).padStart(6, "0")}\0`, 148);
+  }
+}

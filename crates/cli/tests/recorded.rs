@@ -20,6 +20,16 @@ fn every_recorded_case_agrees_on_every_recorded_release() {
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
+/// A case that comes to agree moves to `tests/ansible`, and leaves `docs/conformance.md`.
+#[test]
+fn each_known_departure_is_of_a_release_before_2_16() {
+    for case in Case::all("../../tests/departures") {
+        let differences = check(&case);
+        let is_old = |it: &String| **it < *format!("{} on 2.16", case.name);
+        assert!(!differences.is_empty() && differences.iter().all(is_old), "{differences:?}");
+    }
+}
+
 /// The first difference for each span of releases.
 fn check(case: &Case) -> Vec<String> {
     let arguments = case.argument_lines().next().unwrap();

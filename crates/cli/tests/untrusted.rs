@@ -1,6 +1,7 @@
 //! What a repository that is not trusted cannot do: bring in files from outside it, have files
 //! there written, or give orders to a terminal or a CI runner.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 use std::fs;
 use std::process::{Command, Output, Stdio};

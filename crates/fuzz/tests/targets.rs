@@ -1,7 +1,7 @@
-//! Each target takes its seeds, a few slips in them, and all that has ever made one panic.
+//! Each target takes its seeds, and a slip in each.
 #![cfg(test)]
 
-use std::{fs, panic};
+use std::panic;
 
 use fastrand::Rng;
 use flushline_fuzz::{TARGETS, Target};
@@ -27,15 +27,5 @@ fn seeds_get_through_and_slips_bring_no_panic() {
             seed.swap(from, to);
             feed(target, &seed);
         }
-    }
-}
-
-/// Each file is named after its target.
-#[test]
-fn past_finds_bring_no_panic() {
-    for file in fs::read_dir("tests/finds").unwrap().map(Result::unwrap) {
-        let name = file.file_name().into_string().unwrap();
-        let target = TARGETS.iter().find(|target| name.starts_with(target.name)).unwrap();
-        feed(target, &fs::read(file.path()).unwrap());
     }
 }

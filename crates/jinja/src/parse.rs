@@ -1,5 +1,6 @@
 //! Parses with MiniJinja and converts its tree to ours. The only module that knows that parser.
 
+mod depth;
 mod document;
 
 use std::cell::OnceCell;
@@ -95,6 +96,7 @@ impl Template {
         if self.source.len() > MAX_SOURCE_BYTES {
             return Err(Error::limit(format!("a template is over {MAX_SOURCE_BYTES} bytes long")));
         }
+        depth::check(&self.source, self.is_expression())?;
         let mut lowering = Lowering::default();
         let body = match &self.form {
             Form::Document(name) if cfg!(feature = "documents") => {
@@ -111,6 +113,10 @@ impl Template {
         };
         Ok(Parsed { body, mutates: lowering.mutates, names: lowering.names })
     }
+}
+
+fn too_deep() -> Error {
+    Error::limit(format!("an expression is over {MAX_DEPTH} levels deep"))
 }
 
 fn syntax_error(error: minijinja::Error) -> Error {
@@ -236,7 +242,7 @@ impl Lowering {
 
     fn expr(&mut self, expr: &theirs::Expr<'_>) -> Result<Expr> {
         if self.depth == MAX_DEPTH {
-            return Err(Error::limit(format!("an expression is over {MAX_DEPTH} levels deep")));
+            return Err(too_deep());
         }
         self.depth += 1;
         let lowered = self.expr_unchecked(expr);

@@ -1,19 +1,17 @@
 //! Explores one entry, asks the rules, and proves one suspicion for each cause.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use flushline_order::Order;
 use flushline_source::{Location, Note};
 use flushline_trace::{
-    Engine, Error, EventKind, Finding, Fix, Inspection, Reads, Scenario, Severity, Stance, Status,
-    Steering,
+    Engine, Error, Finding, Fix, Inspection, Scenario, Severity, Stance, Steering,
 };
 use indexmap::{IndexMap, IndexSet};
 
 use crate::suspicion::{Cause, Suspicion};
 use crate::witness::{Replayer, Witness, steer, stubborn_aborts};
-use crate::{Project, RULES, Rule, Share};
+use crate::{Examination, Project, Proven, RULES, Rank, Rule, Share};
 
 const MAX_DETOURS: usize = 12;
 /// Of the suspicions with one cause, this many are replayed before the cause is given up.
@@ -41,44 +39,6 @@ pub struct Examiner<'a> {
     pub project: &'a Project<'a>,
     pub policy: &'a dyn Policy,
     pub entry: &'a str,
-}
-
-#[derive(Default)]
-pub struct Examination {
-    pub proven: Vec<Proven>,
-    pub gaps: IndexSet<Note>,
-    /// Whether the engine got as far as a play.
-    pub has_loaded: bool,
-    pub files: BTreeSet<Arc<str>>,
-    pub tasks: BTreeSet<Location>,
-    pub handlers: BTreeSet<Location>,
-    pub reads: Reads,
-}
-
-pub struct Proven {
-    pub cause: Cause,
-    pub finding: Finding,
-    pub rank: Rank,
-    pub is_ignored: bool,
-    /// A fix that has yet to be tried.
-    pub proposal: Option<Fix>,
-    /// Which piece of the work on its entry has proven it.
-    piece: usize,
-}
-
-impl Proven {
-    pub fn key(&self) -> (Cause, bool) {
-        (self.cause.clone(), self.is_ignored)
-    }
-}
-
-/// Of the findings with one cause, the lowest is reported.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Rank {
-    severity: Severity,
-    is_slight: bool,
-    /// How far its witness is from the defaults.
-    cost: u32,
 }
 
 pub(crate) struct Candidate {
@@ -344,52 +304,5 @@ impl Candidate {
     fn rank(&self) -> Rank {
         let Suspicion { finding, is_grave, .. } = &self.suspicion;
         Rank { severity: finding.severity, is_slight: !is_grave, cost: self.steering.cost }
-    }
-}
-
-impl Examination {
-    /// The whole, from what its shares have come to.
-    pub fn join(shares: Vec<Self>) -> Self {
-        let mut whole = Self::default();
-        for share in shares {
-            whole.proven.extend(share.proven);
-            whole.gaps.extend(share.gaps);
-            whole.has_loaded |= share.has_loaded;
-            whole.files.extend(share.files);
-            whole.tasks.extend(share.tasks);
-            whole.handlers.extend(share.handlers);
-            whole.reads.extend(share.reads);
-        }
-        let mut seen = IndexSet::new();
-        whole.proven.order_by(|it| it.piece);
-        whole.proven.retain(|it| seen.insert(it.key()));
-        whole
-    }
-
-    /// The gaps and failures of a detour may be of our own making.
-    fn take_stock(&mut self, exploration: &Inspection, is_main: bool) {
-        let Inspection { trace, steps, .. } = exploration;
-        self.has_loaded |= !trace.events.is_empty();
-        self.files.extend(trace.files.iter().cloned());
-        self.tasks.extend(exploration.tasks.iter().cloned());
-        self.handlers.extend(trace.handlers.iter().map(|handler| handler.at.clone()));
-        self.reads.extend(exploration.reads.iter().cloned());
-        if !is_main {
-            return;
-        }
-        self.gaps.extend(trace.gaps.iter().cloned());
-        let refusal =
-            trace.error.iter().map(|it| it.at.note(format!("Ansible stops here: {}", it.text)));
-        let failures = trace.events.iter().zip(steps).filter(|(event, step)| {
-            event.status == Some(Status::Failed)
-                && event.kind != EventKind::Handler
-                && step.task.as_ref().is_some_and(|task| !task.is_assumed && !task.is_rescued)
-        });
-        let failures =
-            failures.filter(|(event, _)| trace.gaps.iter().all(|gap| gap.at != event.at));
-        self.gaps.extend(refusal.chain(failures.map(|(event, _)| {
-            let why = event.reason.as_deref().unwrap_or_default();
-            event.at.note(format!("what follows this task is not checked, because it fails: {why}"))
-        })));
     }
 }

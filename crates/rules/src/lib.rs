@@ -8,6 +8,7 @@
 mod contracts;
 mod edit;
 mod effects;
+mod examination;
 mod examiner;
 mod handlers;
 mod names;
@@ -23,7 +24,8 @@ mod work;
 use flushline_trace::Severity;
 
 pub use contracts::{Census, Contract, language};
-pub use examiner::{Examination, Examiner, Policy, Proven, Rank};
+pub use examination::{Examination, Proven, Rank};
+pub use examiner::{Examiner, Policy};
 pub use project::Project;
 pub use share::Share;
 pub use states::Survey;

@@ -7,6 +7,7 @@
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Unknown, Value};
@@ -19,9 +20,11 @@ use super::{Host, HostId, Inventory, Kinds};
 pub(super) struct Crowds {
     all: FxHashMap<HostId, Crowd>,
     kinds: RefCell<Kinds>,
-    /// By crowd and by the address of a list, which is kept so that the address stays its own.
-    answers: RefCell<FxHashMap<(HostId, *const ()), (Value, bool)>>,
+    answers: RefCell<Answers>,
 }
+
+/// By crowd and by the address of a list, which is kept so that the address stays its own.
+type Answers = FxHashMap<(HostId, *const ()), (Value, bool)>;
 
 #[derive(Clone, Debug)]
 struct Crowd {
@@ -123,10 +126,7 @@ impl Inventory {
     }
 
     /// The crowds as a trace tells of them, in the order of its hosts.
-    pub(crate) fn crowds_among(
-        &self,
-        names: &[std::sync::Arc<str>],
-    ) -> Vec<flushline_trace::Crowd> {
+    pub(crate) fn crowds_among(&self, names: &[Arc<str>]) -> Vec<flushline_trace::Crowd> {
         let crowds = names.iter().filter_map(|name| self.crowd(self.actor(self.find(name)?)));
         crowds.map(|hosts| hosts.iter().map(|host| self.name(*host)).collect()).collect()
     }

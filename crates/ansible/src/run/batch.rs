@@ -95,6 +95,15 @@ impl Member {
         self.cursor = cursor;
     }
 
+    /// Moves to a step that others take, if all that lies before it is what this member passes over.
+    fn keep_up_with(&mut self, place: &Cursor, logic: &Logic) {
+        let mut cursor = self.cursor.clone();
+        while cursor.compare(place).is_lt() && cursor.advance(self.host, logic).is_some() {}
+        if cursor.is_beside(place) {
+            self.cursor = cursor;
+        }
+    }
+
     /// Moves a cursor to the next node that this member has reason to stop at.
     fn advance(&self, cursor: &mut Cursor, logic: &Logic) -> Option<(Node, Guard)> {
         loop {
@@ -290,6 +299,12 @@ impl<'r, 'w> Batch<'r, 'w> {
         self.attend(None);
         let first = &upcoming.iter().min_by(|a, b| a.1.cursor.compare(&b.1.cursor))?.1;
         let (node, place) = (first.node.clone(), first.cursor.clone());
+        // A flush for all finds a host in the block of a role that it has no need to run again.
+        if !self.run.world.has(Switch::FlushIsPerHost)
+            && matches!(&node, Node::Task(task) if task.syntax.action == Action::Meta)
+        {
+            upcoming.iter().for_each(|it| self.members[it.0].keep_up_with(&place, logic));
+        }
         let takers = upcoming.into_iter().filter(|(_, it)| it.cursor.is_beside(&place)).map(
             |(index, upcoming)| {
                 self.members[index].cursor = upcoming.cursor;

@@ -28,6 +28,8 @@ pub use statement::loop_state;
 const FUEL: u32 = 2_000_000;
 /// How deep expressions, macros and variables that refer to variables may nest in all.
 const MAX_DEPTH: u32 = 400;
+/// A template that another reads takes as much of the stack as this many levels of an expression.
+const LEVELS_PER_TEMPLATE: u32 = 5;
 
 /// A lighter container is not looked for in the [`Memo`]. Its members still are.
 const MIN_REMEMBERED_WEIGHT: usize = 8;
@@ -364,7 +366,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn run(&self, template: &Template) -> Result<Value> {
+        self.depth.update(|depth| depth + LEVELS_PER_TEMPLATE);
         let result = template.parsed().and_then(|parsed| Render::run(self, template, parsed));
+        self.depth.update(|depth| depth - LEVELS_PER_TEMPLATE);
         match result {
             Err(error) if !error.is_certain() => {
                 self.note(&error);
@@ -396,7 +400,7 @@ impl<'a> Evaluator<'a> {
     /// Does one unit of nested work, if the budget allows.
     fn step<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.spend(1)?;
-        if self.depth.get() == MAX_DEPTH {
+        if self.depth.get() >= MAX_DEPTH {
             return Err(Error::limit(format!("templates nest more than {MAX_DEPTH} levels deep")));
         }
         self.depth.set(self.depth.get() + 1);

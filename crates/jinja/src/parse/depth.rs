@@ -1,0 +1,46 @@
+//! Refuses what would take the parser too deep. It bounds brackets, but it recurses for each `not`
+//! and `elif`, and so does dropping its tree for each link of a chain. A browser's stack is small.
+
+use minijinja::machinery::{self, Token};
+use minijinja::syntax::SyntaxConfig;
+
+use super::too_deep;
+use crate::{Error, Result};
+
+/// Of one term with those that are open round it. No tree that we take has as many.
+const MAX_TOKENS: usize = 1_000;
+const MAX_BRANCHES: usize = 200;
+
+pub(super) fn check(source: &str, is_expression: bool) -> Result<()> {
+    if source.len() <= MAX_TOKENS {
+        return Ok(());
+    }
+    let (mut tokens, mut before_brackets) = (0, Vec::new());
+    let (mut branches, mut before_ifs, mut starts_tag) = (0, Vec::new(), false);
+    let all = machinery::tokenize(source, is_expression, SyntaxConfig::default());
+    for (token, _) in all.map_while(std::result::Result::ok) {
+        tokens += 1;
+        match token {
+            Token::VariableStart | Token::BlockStart => tokens = 0,
+            Token::ParenOpen | Token::BracketOpen | Token::BraceOpen => {
+                before_brackets.push(tokens)
+            }
+            Token::ParenClose | Token::BracketClose | Token::BraceClose => {
+                tokens = before_brackets.pop().unwrap_or(tokens);
+            }
+            Token::Comma => tokens = before_brackets.last().copied().unwrap_or(0),
+            Token::Ident("if") if starts_tag => before_ifs.push(branches),
+            Token::Ident("elif") if starts_tag => branches += 1,
+            Token::Ident("endif") if starts_tag => branches = before_ifs.pop().unwrap_or(0),
+            _ => {}
+        }
+        starts_tag = matches!(token, Token::BlockStart);
+        if tokens > MAX_TOKENS {
+            return Err(too_deep());
+        }
+        if branches > MAX_BRANCHES {
+            return Err(Error::limit(format!("an `if` has over {MAX_BRANCHES} branches")));
+        }
+    }
+    Ok(())
+}
