@@ -16,6 +16,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from timing import TOP, Cost, measure, write
@@ -119,7 +120,8 @@ def main() -> int:
                     cost = measure(command, folder)
                     if cost.status not in (0, 1):
                         sys.exit(f"{name} ended with status {cost.status}:\n{cost.output}")
-                    costs.setdefault(name, []).append(cost)
+                    # A child's peak starts from this process's size.
+                    costs.setdefault(name, []).append(replace(cost, output=""))
                     spent += cost.seconds
 
     medians = {name: statistics.median(it.seconds for it in own) for name, own in costs.items()}

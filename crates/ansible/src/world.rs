@@ -22,7 +22,7 @@ const MAX_WORK: u32 = 500_000;
 /// What else costs as much as one task.
 pub(crate) const TEMPLATE_STEPS_PER_TASK: u32 = 50;
 const HOSTS_PASSED_PER_TASK: usize = 200;
-pub(crate) const HANDLERS_PASSED_PER_TASK: usize = 100;
+pub(crate) const HANDLERS_PASSED_PER_TASK: usize = 300;
 /// Loading a play, a role or an include searches the disk and is kept in memory, so it counts as many tasks.
 pub(crate) const TASKS_PER_LOAD: u32 = 20;
 

@@ -2,6 +2,7 @@ use flushline_trace::EffectKind::{DaemonReload, Probes, Writes};
 use flushline_trace::Severity::Warning;
 use flushline_trace::units::unit_defined_by;
 use flushline_trace::{EventKind, FateKind};
+use rustc_hash::FxHashMap;
 
 use super::{BRINGS_UP, RENEWS};
 use crate::edit::move_behind;
@@ -120,6 +121,13 @@ const BUILDERS: [&str; 10] = [
 
 fn check(run: &Run<'_>) -> Vec<Suspicion> {
     let mut found = Vec::new();
+    let mut writers = FxHashMap::<_, Vec<Moment<'_>>>::default();
+    for step in run.moments() {
+        for unit in step.doing(&[Writes]).filter_map(|it| unit_defined_by(it.0)) {
+            let steps = writers.entry((step.host.as_ref(), unit)).or_default();
+            steps.extend(steps.last().is_none_or(|last| last.id != step.id).then_some(step));
+        }
+    }
     for restart in run.deliveries().filter(|it| it.fate.fate == FateKind::Ran) {
         let Some(turn) = restart.result else { continue };
         let Some((unit, _)) = turn.doing(RENEWS).chain(turn.doing(BRINGS_UP)).next() else {
@@ -129,8 +137,9 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
         let later = siblings
             .filter(|it| it.fate.flush == restart.fate.flush && it.fate.event > restart.fate.event);
         found.extend(later.filter_map(|needed| suspect(run, &restart, &needed, unit)));
+        let writers = writers.get(&(turn.host.as_ref(), unit)).map_or(&[][..], Vec::as_slice);
         found.extend(
-            after_unit_file(run, &restart, unit)
+            after_unit_file(run, &restart, writers)
                 .filter_map(|needed| suspect(run, &restart, &needed, unit)),
         );
     }
@@ -141,14 +150,12 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
 fn after_unit_file<'a>(
     run: &Run<'a>,
     restart: &Delivery<'a>,
-    unit: &'a str,
+    writers: &[Moment<'a>],
 ) -> impl Iterator<Item = Delivery<'a>> {
     let (run, restart) = (*run, *restart);
-    let earlier = restart.flush.into_iter().flat_map(move |flush| run.before(flush));
-    let writers = earlier.filter(move |it| {
-        it.id != restart.sender.id
-            && it.doing(&[Writes]).any(|it| unit_defined_by(it.0) == Some(unit))
-    });
+    let is_earlier = move |id| restart.flush.is_some_and(|flush| id < flush.id);
+    let writers = writers.iter().rev().copied();
+    let writers = writers.filter(move |it| it.id != restart.sender.id && is_earlier(it.id));
     let deliveries =
         writers.flat_map(move |it| run.sent_by(it)).flat_map(move |it| run.deliveries_of(it));
     deliveries

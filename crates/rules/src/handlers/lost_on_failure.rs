@@ -107,6 +107,8 @@ const MAX_GATES: usize = 3;
 
 fn check(run: &Run<'_>) -> Vec<Suspicion> {
     let mut found = Vec::new();
+    let is_gate = |it: &Moment<'_>| it.traits().is_some_and(|it| it.is_gate && !it.is_rescued);
+    let gates: Vec<_> = run.moments().filter(is_gate).collect();
     for delivery in run.deliveries().filter(|it| !notifies_every_time(it.sender)) {
         let does_work = || {
             run.listed(&delivery)
@@ -114,7 +116,9 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
         };
         match delivery.fate.fate {
             FateKind::Lost if does_work() => found.extend(after_failure(run, &delivery)),
-            FateKind::Ran if run.restarts(&delivery) => found.extend(behind_gates(run, &delivery)),
+            FateKind::Ran if !gates.is_empty() && run.restarts(&delivery) => {
+                found.extend(behind_gates(run, &delivery, &gates));
+            }
             _ => {}
         }
     }
@@ -164,15 +168,16 @@ fn after_failure(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
     })
 }
 
-fn behind_gates(run: &Run<'_>, delivery: &Delivery<'_>) -> Vec<Suspicion> {
+fn behind_gates(run: &Run<'_>, delivery: &Delivery<'_>, gates: &[Moment<'_>]) -> Vec<Suspicion> {
     let (Some(role), Some(flush), Some(result)) =
         (&delivery.sender.role, delivery.flush, delivery.result)
     else {
         return Vec::new();
     };
-    let between = run.after(delivery.notification).take_while(|it| it.id < flush.id);
+    let later = &gates[gates.partition_point(|it| it.id < delivery.notification.id)..];
+    let between = later.iter().copied().take_while(|it| it.id < flush.id);
     let gates = between.filter(|it| {
-        it.traits().is_some_and(|it| it.is_gate && !it.is_rescued)
+        it.host == delivery.notification.host
             && it.role.is_some()
             && !run
                 .trace

@@ -13,7 +13,7 @@ use crate::{Deed, EffectKind, Event, EventId, EventKind, Status, Step, Trace};
 
 /// How far behind a start a check in another file is still taken to be about that start.
 const MAX_STEPS_TO_PROBE: u32 = 8;
-/// Each step looks through all that its host has open.
+/// Each step on a unit looks through all that it has open.
 const MAX_CONDITIONS: usize = 2_000;
 
 /// Fills in the units of each event and step, and what is left stale. Returns the latter for the rules.
@@ -55,7 +55,7 @@ pub fn follow(
     }
     if let Some(first) = hosts.values().filter_map(|host| host.overflow).min() {
         let why = format!(
-            "over {MAX_CONDITIONS} changes await a restart here, and further ones are not followed"
+            "over {MAX_CONDITIONS} changes await this restart, and further ones are not followed"
         );
         trace.gaps.push(trace.events[first.0].at.note(why));
     }
@@ -63,12 +63,14 @@ pub fn follow(
     for (name, host) in hosts {
         let stale: Vec<Condition> = host
             .conditions
-            .into_iter()
+            .into_values()
+            .flatten()
             .map(|it| it.0)
             .filter(|it| it.state == UnitState::Stale)
             .collect();
-        for unit in stale.iter().map(|it| &it.unit).collect::<BTreeSet<_>>() {
-            let causes = stale.iter().filter(|it| it.unit == *unit).map(|it| {
+        for of_unit in stale.chunk_by(|one, next| one.unit == next.unit) {
+            let unit = &of_unit[0].unit;
+            let causes = of_unit.iter().map(|it| {
                 let happens = steps[it.since.0].happens;
                 (it.since, logic.decide(logic.within(it.when, happens)), happens)
             });
@@ -88,6 +90,7 @@ pub fn follow(
 }
 
 type Start = (Arc<str>, EventId);
+type Open = (Condition, Option<Location>);
 
 struct Host<'a> {
     logic: &'a Logic,
@@ -95,8 +98,8 @@ struct Host<'a> {
     /// The handlers that turn out to be for other hosts.
     foreign: BTreeSet<Location>,
     stopped: BTreeMap<Arc<str>, Guard>,
-    /// Each with the handler that was notified to end it, if one was.
-    conditions: Vec<(Condition, Option<Location>)>,
+    /// By unit. Each with the handler that was notified to end it, if one was.
+    conditions: BTreeMap<Arc<str>, Vec<Open>>,
     play: usize,
     /// The first change that was past the limit.
     overflow: Option<EventId>,
@@ -146,8 +149,8 @@ impl<'a> Host<'a> {
             self.lift(passed, |_, handler| handler == Some(&event.at));
         }
         if spares_a_fresh_start(event) {
-            let is_own = |it: &&(Condition, Option<Location>)| it.1.as_ref() == Some(&event.at);
-            let meant = self.conditions.iter().filter(is_own).map(|it| it.0.unit.clone());
+            let is_own = |it: &&Open| it.1.as_ref() == Some(&event.at);
+            let meant = self.open().filter(is_own).map(|it| it.0.unit.clone());
             let is_started =
                 |unit: &Arc<str>| self.started.values().flatten().any(|it| it.0 == *unit);
             let fresh: BTreeSet<_> = meant.filter(is_started).collect();
@@ -160,11 +163,8 @@ impl<'a> Host<'a> {
                 deed.target = self.probed(id, trace);
                 trace.events[id.0].effects[index].target.clone_from(&deed.target);
             }
-            let met = self
-                .conditions
-                .iter()
-                .map(|it| &it.0)
-                .filter(|it| deed.kind.is_on_unit() && Some(&it.unit) == deed.target.as_ref());
+            let unit = deed.target.as_deref().filter(|_| deed.kind.is_on_unit());
+            let met = unit.map_or(&[][..], |unit| self.open_on(unit)).iter().map(|it| &it.0);
             step.met.extend(met.map(|it| {
                 (deed.kind, Condition { when: self.logic.and(it.when, deed.when), ..it.clone() })
             }));
@@ -188,7 +188,7 @@ impl<'a> Host<'a> {
         let last = started.last().filter(|it| is_near(&trace.events[it.1.0]));
         named.or(last).map(|it| it.0.clone()).or_else(|| {
             let is_command = matches!(probe.module.as_deref(), Some("command" | "raw" | "shell"));
-            let near = self.conditions.iter().filter(|(it, handler)| {
+            let near = self.open().filter(|(it, handler)| {
                 !is_command
                     && handler.is_some()
                     && trace.events[it.since.0].at.file == probe.at.file
@@ -202,7 +202,8 @@ impl<'a> Host<'a> {
         let logic = self.logic;
         let Some(target) = &deed.target else {
             if deed.kind == EffectKind::Reboots {
-                let stale = self.conditions.iter().filter(|it| it.0.state == UnitState::Stale);
+                let stale =
+                    self.conditions.values().flatten().filter(|it| it.0.state == UnitState::Stale);
                 self.changes.extend(stale.map(|it| (it.0.unit.clone(), UnitState::Running, when)));
                 self.lift(when, |it, _| it.state == UnitState::Stale);
             }
@@ -251,15 +252,15 @@ impl<'a> Host<'a> {
         when: Guard,
         handler: Option<&Location>,
     ) {
-        if self.conditions.len() >= MAX_CONDITIONS {
+        if self.open_on(unit).len() >= MAX_CONDITIONS {
             self.overflow.get_or_insert(since);
             return;
         }
         let when = self.logic.without(when, self.when_stopped(unit));
         // The handler that the task notifies knows better than the path that it writes.
-        self.lift(when, |it, known| {
-            handler.is_some() && known.is_none() && (it.since, &it.unit) == (since, unit)
-        });
+        if let Some(open) = self.conditions.get_mut(unit).filter(|_| handler.is_some()) {
+            lift(open, when, self.logic, &|it, known| known.is_none() && it.since == since);
+        }
         self.impose(
             Condition { unit: unit.clone(), state: UnitState::Stale, since, when },
             handler,
@@ -271,8 +272,8 @@ impl<'a> Host<'a> {
         let (logic, stopped) = (self.logic, self.when_stopped(unit));
         let renewed = if renews { when } else { logic.and(when, stopped) };
         self.stopped.insert(unit.clone(), logic.without(stopped, when));
-        self.lift(renewed, |it, _| it.state == UnitState::Stale && may_equal(&it.unit, unit));
-        let troubled = self.conditions.iter().filter(|it| it.0.unit == *unit).map(|it| it.0.when);
+        self.renew(renewed, |own| may_equal(own, unit));
+        let troubled = self.open_on(unit).iter().map(|it| it.0.when);
         self.note(
             unit,
             UnitState::Running,
@@ -284,7 +285,7 @@ impl<'a> Host<'a> {
         self.stopped.insert(unit.clone(), self.logic.or(self.when_stopped(unit), when));
         let is_meant =
             |own: &str| own == &**unit || (!is_wholly_templated(unit) && may_equal(own, unit));
-        self.lift(when, |it, _| it.state == UnitState::Stale && is_meant(&it.unit));
+        self.renew(when, is_meant);
         self.note(unit, UnitState::Stopped, when);
     }
 
@@ -295,7 +296,8 @@ impl<'a> Host<'a> {
     fn impose(&mut self, condition: Condition, handler: Option<&Location>) {
         if !condition.when.is_never() {
             self.note(&condition.unit, condition.state, condition.when);
-            self.conditions.push((condition, handler.cloned()));
+            let open = self.conditions.entry(condition.unit.clone()).or_default();
+            open.push((condition, handler.cloned()));
         }
     }
 
@@ -303,24 +305,48 @@ impl<'a> Host<'a> {
         self.changes.extend((!when.is_never()).then(|| (unit.clone(), state, when)));
     }
 
-    /// Ends the conditions that `is_meant` picks, where `when` holds. What is left of one is
-    /// dropped if it is too intricate to mean anything.
-    fn lift(&mut self, when: Guard, is_meant: impl Fn(&Condition, Option<&Location>) -> bool) {
-        let logic = self.logic;
-        self.conditions.retain_mut(|(condition, handler)| {
-            if !is_meant(condition, handler.as_ref()) {
-                return true;
-            }
-            let overflows = logic.overflows();
-            condition.when = match logic.implies(condition.when, when) {
-                true => Guard::NEVER,
-                false => logic.without(condition.when, when),
-            };
-            !condition.when.is_never()
-                && logic.overflows() == overflows
-                && !logic.is_unwieldy(condition.when)
-        });
+    fn open(&self) -> impl Iterator<Item = &Open> {
+        self.conditions.values().flatten()
     }
+
+    fn open_on(&self, unit: &str) -> &[Open] {
+        self.conditions.get(unit).map_or(&[], Vec::as_slice)
+    }
+
+    /// Ends the staleness of the units that `is_meant` picks.
+    fn renew(&mut self, when: Guard, is_meant: impl Fn(&str) -> bool) {
+        for (_, open) in self.conditions.iter_mut().filter(|it| !it.1.is_empty() && is_meant(it.0))
+        {
+            lift(open, when, self.logic, &|it, _| it.state == UnitState::Stale);
+        }
+    }
+
+    fn lift(&mut self, when: Guard, is_meant: impl Fn(&Condition, Option<&Location>) -> bool) {
+        self.conditions.values_mut().for_each(|open| lift(open, when, self.logic, &is_meant));
+    }
+}
+
+/// Ends the conditions that `is_meant` picks, where `when` holds. What is left of one is dropped if
+/// it is too intricate to mean anything.
+fn lift(
+    open: &mut Vec<Open>,
+    when: Guard,
+    logic: &Logic,
+    is_meant: &dyn Fn(&Condition, Option<&Location>) -> bool,
+) {
+    open.retain_mut(|(condition, handler)| {
+        if !is_meant(condition, handler.as_ref()) {
+            return true;
+        }
+        let overflows = logic.overflows();
+        condition.when = match logic.implies(condition.when, when) {
+            true => Guard::NEVER,
+            false => logic.without(condition.when, when),
+        };
+        !condition.when.is_never()
+            && logic.overflows() == overflows
+            && !logic.is_unwieldy(condition.when)
+    });
 }
 
 /// Whether a handler's own condition says on which hosts its unit exists, rather than whether it

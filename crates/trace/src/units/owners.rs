@@ -1,7 +1,7 @@
 //! Which unit a file or a package belongs to: by what the run's own tasks notify, and by the
 //! conventions of Linux distributions.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
@@ -28,7 +28,11 @@ const CONFIG_ENDINGS: [&str; 12] = [
 ];
 
 /// The units that a run starts or restarts. A mere name in a path is no unit.
-pub(super) struct Units(BTreeMap<Arc<str>, Unit>);
+pub(super) struct Units {
+    all: BTreeMap<Arc<str>, Unit>,
+    /// For each path, the units that its writers notify.
+    notified: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
+}
 
 struct Unit {
     /// When it goes by this name, which may depend on the distribution.
@@ -62,22 +66,31 @@ impl Units {
                 }
             }
         }
-        Self(units)
+        let mut notified = BTreeMap::<_, BTreeSet<_>>::new();
+        for (name, unit) in &units {
+            for path in &unit.notifying {
+                notified.entry(path.clone()).or_default().insert(name.clone());
+            }
+        }
+        Self { all: units, notified }
     }
 
     /// A package owns the unit of its name, less any dotted suffix.
     pub(super) fn of_package(&self, package: &str) -> Option<Arc<str>> {
-        self.0.get_key_value(package.split('.').next()?).map(|found| found.0.clone())
+        self.all.get_key_value(package.split('.').next()?).map(|found| found.0.clone())
     }
 
     pub(super) fn reading(&self, file: &str) -> impl Iterator<Item = (&Arc<str>, Guard)> {
         let is_settings = CONFIG_ENDINGS.contains(&path::extension(file));
-        let readers = self.0.iter().filter(move |(unit, Unit { notifying, .. })| {
-            let is_in_own_folder = is_settings && path::parent(file).contains(&***unit);
-            let is_like = |other: &Arc<str>| {
-                **other == *file || (is_in_own_folder && are_of_a_kind(other, file))
+        let notified = self.notified.get(file);
+        let readers = self.all.iter().filter(move |(unit, Unit { notifying, .. })| {
+            let has_sibling = || {
+                let is_in_own_folder = is_settings && path::parent(file).contains(&***unit);
+                is_in_own_folder && notifying.iter().any(|other| are_of_a_kind(other, file))
             };
-            is_read_by(file, unit) || notifying.iter().any(is_like)
+            // Every convention has the name in the path, which is the quickest to rule out.
+            notified.is_some_and(|units| units.contains(*unit))
+                || (file.contains(&***unit) && (is_read_by(file, unit) || has_sibling()))
         });
         readers.map(|(name, unit)| (name, unit.named))
     }
@@ -115,9 +128,7 @@ pub fn configures(path: &str, unit: &str) -> bool {
 /// Whether a running unit has to be restarted to take up a write to this path.
 fn is_read_by(path: &str, unit: &str) -> bool {
     let is_program = path.strip_suffix(unit).is_some_and(|folder| folder.ends_with("bin/"));
-    // All of them have the name in the path, which is the quickest to rule out.
-    path.contains(unit)
-        && (is_program || configures(path, unit) || unit_defined_by(path) == Some(unit))
+    is_program || configures(path, unit) || unit_defined_by(path) == Some(unit)
 }
 
 /// Whether two files lie in one folder and have one ending.

@@ -62,7 +62,11 @@ impl Stage {
         let mut unnamed = Guard::ALWAYS;
         let mut in_doubt = false;
         let is_text = text.is_known() || matches!(text, Value::Unknown(it) if it.is_text());
-        for (id, copy, present) in self.handlers.search_order(logic) {
+        let may_answer = |copy: &HandlerCopy| {
+            let texts = text.as_text().zip(copy.name.get().and_then(Value::as_text));
+            texts.is_none_or(|(text, name)| text.ends_with(name))
+        };
+        for (id, copy, present) in self.handlers.search_order(logic, may_answer) {
             let Some(name) = self.name_of(copy, world)? else { continue };
             let answers = copy.answers(&name, text, true, &evaluator);
             in_doubt |= !answers.is_decided();
@@ -74,7 +78,8 @@ impl Stage {
             }
         }
         let mut taken = FxHashMap::<u64, Guard>::default();
-        for (id, copy, present) in self.handlers.search_order(logic) {
+        let listens = |copy: &HandlerCopy| copy.task.syntax.listen.is_some();
+        for (id, copy, present) in self.handlers.search_order(logic, listens) {
             let Some((_, topics)) = &copy.task.syntax.listen else { continue };
             let qualified = world.has(Switch::QualifiedTopics);
             let hears = topics.iter().map(|topic| {

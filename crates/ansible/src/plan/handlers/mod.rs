@@ -80,8 +80,10 @@ impl HandlerList {
     fn search_order<'l>(
         &'l self,
         logic: &'l Logic,
+        is_wanted: impl Fn(&HandlerCopy) -> bool,
     ) -> impl Iterator<Item = (CopyId, &'l HandlerCopy, Guard)> {
         let places = self.groups.iter().rev().flat_map(Group::places);
+        let places = places.filter(move |place| is_wanted(self.copy(place.0)));
         places.map(|(id, guard)| (id, self.copy(id), logic.and(guard, self.copy(id).present)))
     }
 
