@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_jinja::Template;
+use flushline_jinja::{Template, digest};
 use flushline_source::{Files, Location, Note, ReadError, path, yaml};
 use flushline_trace::Inquiry;
 use rustc_hash::FxHashMap;
@@ -31,6 +31,8 @@ pub(crate) struct Project<'a> {
     vars: Cache<Rc<Vars>>,
     metas: Cache<Rc<RoleMeta>>,
     galaxy_names: Cache<Option<String>>,
+    /// What has been found for each question, by its digest.
+    named: RefCell<FxHashMap<u64, Vec<String>>>,
 }
 
 type Cache<T> = RefCell<FxHashMap<String, Result<T, LoadError>>>;
@@ -72,6 +74,7 @@ impl<'a> Project<'a> {
             vars: Cache::default(),
             metas: Cache::default(),
             galaxy_names: Cache::default(),
+            named: RefCell::default(),
         })
     }
 
@@ -166,6 +169,15 @@ impl<'a> Project<'a> {
         endings: &[&str],
         folders: bool,
     ) -> Vec<String> {
+        let question = digest((folder, name, endings, folders));
+        let mut named = self.named.borrow_mut();
+        named
+            .entry(question)
+            .or_insert_with(|| self.look_for(folder, name, endings, folders))
+            .clone()
+    }
+
+    fn look_for(&self, folder: &str, name: &str, endings: &[&str], folders: bool) -> Vec<String> {
         let takes = |name: &str, is_folder, _| {
             let ending = path::extension(name);
             !(name.starts_with('.') || name.ends_with('~'))

@@ -165,6 +165,11 @@ impl<'a> World<'a> {
         }
     }
 
+    /// A number for one state of something that holds variables. No other state has it.
+    pub(crate) fn new_edition(&self) -> u64 {
+        self.memo.tick()
+    }
+
     pub(crate) fn explores(&self) -> bool {
         self.stance == Some(Stance::Explore)
     }

@@ -1,10 +1,12 @@
 //! The decision diagram itself: shared nodes and the operations on them.
 
+use std::ops::Deref;
 use std::rc::Rc;
 
 use flushline_order::Order;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::recent::{Operation, Recent};
 use crate::{Constant, Guard, Subject};
 
 /// The nodes that one operation may visit, and the most that a run may hold.
@@ -19,19 +21,41 @@ const MAX_HEIGHT: u32 = 400;
 pub(crate) struct Node {
     pub(crate) subject: Subject,
     /// Sorted. A constant that is not listed follows `truthy` or `falsy`.
-    pub(crate) cases: Vec<(Constant, Guard)>,
+    pub(crate) cases: Cases,
     pub(crate) truthy: Guard,
     pub(crate) falsy: Guard,
 }
 
+/// Most nodes list no constant, and so need no memory of their own.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Cases(Option<Rc<[(Constant, Guard)]>>);
+
+impl Deref for Cases {
+    type Target = [(Constant, Guard)];
+
+    fn deref(&self) -> &Self::Target {
+        self.0.as_deref().unwrap_or_default()
+    }
+}
+
 impl Node {
+    pub(crate) fn new(
+        subject: Subject,
+        mut cases: Vec<(Constant, Guard)>,
+        truthy: Guard,
+        falsy: Guard,
+    ) -> Self {
+        cases.retain(|case| case.1 != if case.0.is_truthy() { truthy } else { falsy });
+        Self { subject, cases: Cases((!cases.is_empty()).then(|| cases.into())), truthy, falsy }
+    }
+
     fn rest(&self, constant: Constant) -> Guard {
         if constant.is_truthy() { self.truthy } else { self.falsy }
     }
 
     fn case(&self, constant: Constant) -> Guard {
-        let listed = self.cases.iter().find(|case| case.0 == constant);
-        listed.map_or_else(|| self.rest(constant), |case| case.1)
+        let listed = self.cases.binary_search_by_key(&constant, |case| case.0);
+        listed.map_or_else(|_| self.rest(constant), |place| self.cases[place].1)
     }
 
     pub(crate) fn children(&self) -> impl Iterator<Item = Guard> {
@@ -39,12 +63,8 @@ impl Node {
     }
 
     pub(crate) fn map(&self, mut change: impl FnMut(Guard) -> Guard) -> Self {
-        Self {
-            subject: self.subject,
-            cases: self.cases.iter().map(|&(constant, child)| (constant, change(child))).collect(),
-            truthy: change(self.truthy),
-            falsy: change(self.falsy),
-        }
+        let cases = self.cases.iter().map(|&(constant, child)| (constant, change(child))).collect();
+        Self::new(self.subject, cases, change(self.truthy), change(self.falsy))
     }
 }
 
@@ -54,11 +74,14 @@ pub(crate) enum Operator {
     Or,
     /// Simplifies the left side where only the right side's cases matter.
     Within,
+    /// Whether both can hold.
+    Meet,
 }
 
 struct Entry {
-    node: Rc<Node>,
+    node: Node,
     height: u32,
+    negation: Option<Guard>,
     /// A bit for each subject that it may ask about. Subjects share bits.
     subjects: u128,
 }
@@ -67,17 +90,17 @@ struct Entry {
 pub(crate) struct Diagram {
     /// Guards 0 and 1 are the leaves, so node `n` is guard `n + 2`.
     nodes: Vec<Entry>,
-    unique: FxHashMap<Rc<Node>, Guard>,
+    unique: FxHashMap<Node, Guard>,
     /// Most nodes list no constant, and are found without following a pointer.
     unique_plain: FxHashMap<(Subject, Guard, Guard), Guard>,
-    results: FxHashMap<(Operator, Guard, Guard), Guard>,
-    meetings: FxHashMap<(Guard, Guard), bool>,
-    negations: FxHashMap<Guard, Guard>,
+    recent: Recent,
+    /// What stands for each result that has outgrown the budget.
+    opaque: FxHashMap<Operation, Guard>,
     steps_left: u32,
 }
 
 impl Diagram {
-    pub(crate) fn node(&self, guard: Guard) -> Option<Rc<Node>> {
+    pub(crate) fn node(&self, guard: Guard) -> Option<Node> {
         self.entry(guard).map(|entry| entry.node.clone())
     }
 
@@ -108,16 +131,15 @@ impl Diagram {
         seen.len() > limit
     }
 
-    pub(crate) fn intern(&mut self, mut node: Node) -> Guard {
+    pub(crate) fn intern(&mut self, node: Node) -> Guard {
         let (truthy, falsy) = (node.truthy, node.falsy);
-        node.cases.retain(|case| case.1 != if case.0.is_truthy() { truthy } else { falsy });
         if node.cases.is_empty() && truthy == falsy {
             return truthy;
         }
         let guard = Guard(self.nodes.len() as u32 + 2);
         let known = match node.cases.is_empty() {
             true => *self.unique_plain.entry((node.subject, truthy, falsy)).or_insert(guard),
-            false => self.unique.get(&node).copied().unwrap_or(guard),
+            false => *self.unique.entry(node.clone()).or_insert(guard),
         };
         if known != guard {
             return known;
@@ -125,28 +147,28 @@ impl Diagram {
         let height = 1 + node.children().map(|child| self.height(child)).max().unwrap_or(0);
         let own = 1 << (node.subject.0 % u128::BITS);
         let subjects = node.children().fold(own, |all, child| all | self.subjects(child));
-        let node = Rc::new(node);
-        if !node.cases.is_empty() {
-            self.unique.insert(node.clone(), guard);
-        }
-        self.nodes.push(Entry { node, height, subjects });
+        self.nodes.push(Entry { node, height, negation: None, subjects });
         guard
     }
 
     pub(crate) fn not(&mut self, guard: Guard) -> Guard {
-        let Some(node) = self.node(guard) else { return Guard::from(guard.is_never()) };
-        if let Some(negation) = self.negations.get(&guard) {
-            return *negation;
+        let Some(entry) = self.entry(guard) else { return Guard::from(guard.is_never()) };
+        if let Some(negation) = entry.negation {
+            return negation;
         }
-        let negated = node.map(|child| self.not(child));
+        let negated = entry.node.clone().map(|child| self.not(child));
         let negation = self.intern(negated);
-        self.negations.insert(guard, negation);
-        self.negations.insert(negation, guard);
+        for (one, other) in [(guard, negation), (negation, guard)] {
+            self.nodes[one.0 as usize - 2].negation = Some(other);
+        }
         negation
     }
 
     /// Gives nothing if the budget does not cover the work.
     pub(crate) fn combine(&mut self, op: Operator, left: Guard, right: Guard) -> Option<Guard> {
+        if let Some(opaque) = self.opaque.get(&key(op, left, right)) {
+            return Some(*opaque);
+        }
         self.steps_left = if self.nodes.len() < MAX_NODES { MAX_STEPS } else { 0 };
         self.apply(op, left, right).filter(|result| self.height(*result) <= MAX_HEIGHT)
     }
@@ -165,9 +187,9 @@ impl Diagram {
         if self.are_unrelated(left, right) {
             return Some(true);
         }
-        let pair = (left.min(right), left.max(right));
-        if let Some(known) = self.meetings.get(&pair) {
-            return Some(*known);
+        let operation = key(Operator::Meet, left, right);
+        if let Some(known) = self.recent.get(operation) {
+            return Some(known.is_always());
         }
         self.steps_left = self.steps_left.checked_sub(1)?;
         let (mut one, mut other) = (self.node(left)?, self.node(right)?);
@@ -176,8 +198,8 @@ impl Diagram {
             (one, other, whole) = (other, one, left);
         }
         let flattened = flat(one.subject, whole);
-        let other = if one.subject == other.subject { &*other } else { &flattened };
-        let constants = one.cases.iter().chain(&other.cases).map(|case| case.0);
+        let other = if one.subject == other.subject { &other } else { &flattened };
+        let constants = one.cases.iter().chain(&*other.cases).map(|case| case.0);
         let listed = constants.map(|constant| (one.case(constant), other.case(constant)));
         let mut meets = false;
         for (left, right) in
@@ -188,20 +210,20 @@ impl Diagram {
                 break;
             }
         }
-        self.meetings.insert(pair, meets);
+        self.recent.insert(operation, meets.into());
         Some(meets)
     }
 
-    pub(crate) fn remember(&mut self, op: Operator, left: Guard, right: Guard, result: Guard) {
-        self.results.insert(key(op, left, right), result);
+    pub(crate) fn give_up(&mut self, op: Operator, left: Guard, right: Guard, result: Guard) {
+        self.opaque.insert(key(op, left, right), result);
     }
 
     fn apply(&mut self, op: Operator, left: Guard, right: Guard) -> Option<Guard> {
         if let Some(result) = shortcut(op, left, right) {
             return Some(result);
         }
-        if let Some(result) = self.results.get(&key(op, left, right)) {
-            return Some(*result);
+        if let Some(result) = self.recent.get(key(op, left, right)) {
+            return Some(result);
         }
         self.steps_left = self.steps_left.checked_sub(1)?;
         let (left_node, right_node) = (self.node(left)?, self.node(right)?);
@@ -218,13 +240,18 @@ impl Diagram {
         } else {
             self.pair(op, &flat(right_node.subject, left), &right_node)?
         };
-        self.remember(op, left, right, result);
+        self.recent.insert(key(op, left, right), result);
         Some(result)
     }
 
     /// Combines two nodes that ask about the same subject, answer by answer.
     fn pair(&mut self, op: Operator, left: &Node, right: &Node) -> Option<Guard> {
-        let mut constants: Vec<_> = left.cases.iter().chain(&right.cases).map(|c| c.0).collect();
+        if op != Operator::Within && left.cases.is_empty() && right.cases.is_empty() {
+            let truthy = self.apply(op, left.truthy, right.truthy)?;
+            let falsy = self.apply(op, left.falsy, right.falsy)?;
+            return Some(self.intern(Node { truthy, falsy, ..flat(left.subject, truthy) }));
+        }
+        let mut constants: Vec<_> = left.cases.iter().chain(&*right.cases).map(|c| c.0).collect();
         if !left.cases.is_empty() && !right.cases.is_empty() {
             constants.order();
             constants.dedup();
@@ -247,23 +274,23 @@ impl Diagram {
                 (false, false) => {}
             }
         }
-        Some(self.intern(Node { subject: left.subject, cases, truthy, falsy }))
+        Some(self.intern(Node::new(left.subject, cases, truthy, falsy)))
     }
 }
 
 /// `guard` seen as a node whose question makes no difference.
 fn flat(subject: Subject, guard: Guard) -> Node {
-    Node { subject, cases: Vec::new(), truthy: guard, falsy: guard }
+    Node { subject, cases: Cases::default(), truthy: guard, falsy: guard }
 }
 
-fn key(op: Operator, left: Guard, right: Guard) -> (Operator, Guard, Guard) {
+fn key(op: Operator, left: Guard, right: Guard) -> Operation {
     if op == Operator::Within || left <= right { (op, left, right) } else { (op, right, left) }
 }
 
 #[inline]
 pub(crate) fn shortcut(op: Operator, left: Guard, right: Guard) -> Option<Guard> {
     let absorbing = match op {
-        Operator::And => Guard::NEVER,
+        Operator::And | Operator::Meet => Guard::NEVER,
         Operator::Or => Guard::ALWAYS,
         Operator::Within if left.is_decided() || right.is_decided() => return Some(left),
         Operator::Within => return (left == right).then_some(Guard::ALWAYS),

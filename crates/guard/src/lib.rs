@@ -10,6 +10,7 @@
 mod diagram;
 mod path;
 mod projection;
+mod recent;
 mod wording;
 
 use std::cell::{Cell, RefCell};
@@ -86,6 +87,8 @@ struct Names {
     pinned: FxHashMap<Rc<str>, Subject>,
     /// The pinned subjects that no later unknown has turned out to be.
     unmet: Vec<Subject>,
+    /// By pinned subject and premises.
+    forced: FxHashMap<(Subject, Guard), Option<Constant>>,
     spellings: Vec<Rc<str>>,
     constants: FxHashMap<Rc<str>, Constant>,
     /// How often each subject has been compared with each constant.
@@ -138,7 +141,7 @@ impl Logic {
     }
 
     pub fn truthy(&self, subject: Subject) -> Guard {
-        self.atom(Node { subject, truthy: Guard::ALWAYS, falsy: Guard::NEVER, cases: Vec::new() })
+        self.atom(Node::new(subject, Vec::new(), Guard::ALWAYS, Guard::NEVER))
     }
 
     pub fn equals(&self, subject: Subject, constant: Constant) -> Guard {
@@ -149,7 +152,7 @@ impl Logic {
     /// The same as [`equals`](Self::equals), but it does not count as a comparison.
     pub fn is(&self, subject: Subject, constant: Constant) -> Guard {
         let cases = vec![(constant, Guard::ALWAYS)];
-        self.atom(Node { subject, truthy: Guard::NEVER, falsy: Guard::NEVER, cases })
+        self.atom(Node::new(subject, cases, Guard::NEVER, Guard::NEVER))
     }
 
     /// The constants that a subject has been compared with, the least often first.
@@ -209,7 +212,7 @@ impl Logic {
         self.try_combine(operator, left, right).unwrap_or_else(|| {
             self.overflows.set(self.overflows.get() + 1);
             let opaque = self.fresh("(a condition too large to follow)");
-            self.diagram.borrow_mut().remember(operator, left, right, opaque);
+            self.diagram.borrow_mut().give_up(operator, left, right, opaque);
             opaque
         })
     }
@@ -312,9 +315,15 @@ impl Logic {
     pub fn forced(&self, label: &str) -> Option<Constant> {
         let subject = *self.names.borrow().pinned.get(label)?;
         self.names.borrow_mut().unmet.retain(|unmet| *unmet != subject);
+        let question = (subject, self.premises());
+        if let Some(known) = self.names.borrow().forced.get(&question) {
+            return *known;
+        }
         let candidates: Vec<Constant> = self.names.borrow().constants.values().copied().collect();
-        let is_forced = |constant: &Constant| self.equals(subject, *constant).is_always();
-        candidates.into_iter().chain([Constant::UNDEFINED]).find(is_forced)
+        let is_forced = |constant: &Constant| self.is(subject, *constant).is_always();
+        let found = candidates.into_iter().chain([Constant::UNDEFINED]).find(is_forced);
+        self.names.borrow_mut().forced.insert(question, found);
+        found
     }
 }
 

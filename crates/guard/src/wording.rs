@@ -40,7 +40,7 @@ impl Logic {
         Some(text)
     }
 
-    pub(crate) fn node(&self, guard: Guard) -> Option<Rc<Node>> {
+    pub(crate) fn node(&self, guard: Guard) -> Option<Node> {
         self.diagram.borrow().node(guard)
     }
 

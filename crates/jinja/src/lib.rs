@@ -28,4 +28,4 @@ pub use eval::{
 pub use parse::{Template, is_template};
 pub use plugin::{Args, Plugin};
 pub use unknown::{Part, Unknown};
-pub use value::{Proxy, Value};
+pub use value::{Proxy, Value, digest};

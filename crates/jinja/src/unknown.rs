@@ -46,7 +46,7 @@ pub(crate) enum Binding {
 impl Unknown {
     /// An unknown that reads as `name`. It is the same as any other with this name and `identity`.
     pub fn named(name: &str, identity: impl Hash) -> Self {
-        Self::new(digest((name, identity)), name.to_owned(), Binding::Primary, false)
+        Self::new(digest((name, identity)), name, Binding::Primary, false)
     }
 
     /// A variable that a user may or may not have set.
@@ -59,15 +59,15 @@ impl Unknown {
         Self { is_setting: true, ..Self::named(name, default.fingerprint()) }
     }
 
-    fn new(id: u64, label: String, binding: Binding, vague: bool) -> Self {
+    fn new(id: u64, label: &str, binding: Binding, vague: bool) -> Self {
         let excess = (label.len() > MAX_LABEL).then(|| label.char_indices().nth(MAX_LABEL));
         let (label, vague) = match excess.flatten() {
-            Some((cut, _)) => (format!("{}…", &label[..cut]), true),
-            None => (label, vague),
+            Some((cut, _)) => (format!("{}…", &label[..cut]).into(), true),
+            None => (label.into(), vague),
         };
         Self {
             id,
-            label: label.into(),
+            label,
             binding,
             optional: false,
             is_setting: false,
@@ -122,12 +122,12 @@ impl Unknown {
         label: String,
         binding: Binding,
     ) -> Self {
-        let id = digest((operation, inputs.iter().map(|it| it.fingerprint()).collect::<Vec<_>>()));
+        let id = inputs.iter().fold(digest(operation), |id, it| digest((id, it.fingerprint())));
         let vague = inputs.iter().any(|input| match input {
             Value::Unknown(unknown) => unknown.vague,
             other => matches!(other, Value::Choice(_)),
         });
-        Self::new(id, label, binding, vague)
+        Self::new(id, &label, binding, vague)
     }
 
     pub(crate) fn binary(left: &Value, operator: &str, right: &Value) -> Self {
@@ -178,12 +178,12 @@ impl Unknown {
 
     /// Stands for a value that has grown too intricate to follow.
     pub(crate) fn opaque(value: &Value) -> Self {
-        Self::new(digest(("opaque", value.fingerprint())), "…".into(), Binding::Primary, true)
+        Self::new(digest(("opaque", value.fingerprint())), "…", Binding::Primary, true)
     }
 
     /// The same value under another label.
     pub(crate) fn relabelled(&self, label: String, binding: Binding) -> Self {
-        let Self { label, binding, vague, .. } = Self::new(self.id, label, binding, false);
+        let Self { label, binding, vague, .. } = Self::new(self.id, &label, binding, false);
         Self { label, binding, vague, ..self.clone() }
     }
 }
@@ -201,6 +201,7 @@ impl Part {
 pub(crate) fn operand(value: &Value, needed: Binding) -> String {
     match value {
         Value::Unknown(unknown) if unknown.binding < needed => format!("({})", unknown.label),
+        Value::Unknown(unknown) if unknown.label.len() <= MAX_LABEL => unknown.label.to_string(),
         _ => {
             let text = python::excerpt(value, MAX_LABEL);
             let name = value.name_slot().and_then(|slot| slot.get()).filter(|_| text.contains('…'));

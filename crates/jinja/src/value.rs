@@ -362,7 +362,7 @@ impl Value {
     }
 }
 
-pub(crate) fn digest(content: impl Hash) -> u64 {
+pub fn digest(content: impl Hash) -> u64 {
     foldhash::quality::FixedState::default().hash_one(content)
 }
 

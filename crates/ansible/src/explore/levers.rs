@@ -170,10 +170,11 @@ impl LeverBoard {
     }
 
     /// Notes a task that registers a name. Its work tells it from a repeat of the same question.
-    pub(crate) fn note_result(&self, name: &Rc<str>, work: Work) {
+    pub(crate) fn note_result(&self, name: &Rc<str>, work: &Work) {
         let mut results = self.results.borrow_mut();
-        let (first, is_reused) = results.entry(name.clone()).or_insert((work.clone(), false));
-        *is_reused |= *first != work;
+        let (first, is_reused) =
+            results.entry(name.clone()).or_insert_with(|| (work.clone(), false));
+        *is_reused |= first != work;
     }
 
     /// Whether the answer is about one of several tasks' results, which a label cannot tell apart.

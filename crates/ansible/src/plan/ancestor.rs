@@ -108,6 +108,7 @@ enum Kind {
 
 /// A role under the roles that depend on it or import it. Variables are listed strongest first.
 pub(crate) struct Application {
+    pub(crate) edition: u64,
     pub(crate) role: Rc<Role>,
     /// Outermost first.
     pub(crate) dependents: Vec<Rc<Role>>,

@@ -147,7 +147,11 @@ impl Play {
         world.lacks_handlers.set(world.project.generated.is_some());
         let passed = imports.iter().map(|import| import.keywords.vars.clone());
         let vars = passed.chain([Rc::new(play.prompts.clone()), play.keywords.vars.clone()]);
-        let mut stage = Stage::new(play.clone(), vars.filter(|vars| !vars.is_empty()).collect());
+        let mut stage = Stage::new(
+            play.clone(),
+            vars.filter(|vars| !vars.is_empty()).collect(),
+            world.new_edition(),
+        );
         stage.read_vars_files(world, None)?;
         let own = Ancestor::play(play.keywords.clone());
         let top = imports

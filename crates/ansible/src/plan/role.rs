@@ -78,6 +78,7 @@ impl Role {
         let inherited = inward().flat_map(|role| role.own_vars.iter().chain([&role.entry_vars]));
         let defaults = self.own_defaults.iter().chain(inward().flat_map(|role| &role.own_defaults));
         Application {
+            edition: world.new_edition(),
             role: self.clone(),
             dependents: dependents.to_vec(),
             parameters: distinct(

@@ -1,7 +1,6 @@
 //! Reads a role's files, with those of its dependencies.
 
 use std::cell::Cell;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -134,7 +133,7 @@ impl Planner<'_> {
             conditions,
             &request.files,
         );
-        let identity = BuildHasherDefault::<DefaultHasher>::default().hash_one(identity);
+        let identity = flushline_jinja::digest(identity);
         if let Some(shared) = self.stage.shared_roles.get(&identity) {
             return Ok(Some(shared.clone()));
         }

@@ -19,6 +19,8 @@ use crate::world::World;
 /// Each batch of a play starts from its own copy of the stage as it was loaded.
 #[derive(Clone)]
 pub(crate) struct Stage {
+    /// Changes with its variables.
+    pub(crate) edition: u64,
     pub(crate) play: Rc<syntax::Play>,
     pub(crate) name: Arc<str>,
     /// The play's variables, the strongest first.
@@ -46,8 +48,9 @@ pub(crate) struct Roster {
 }
 
 impl Stage {
-    pub(super) fn new(play: Rc<syntax::Play>, vars: Vec<Rc<Vars>>) -> Self {
+    pub(super) fn new(play: Rc<syntax::Play>, vars: Vec<Rc<Vars>>, edition: u64) -> Self {
         Self {
+            edition,
             play,
             name: "".into(),
             vars,
@@ -89,6 +92,7 @@ impl Stage {
             add(&mut self.exposed_defaults, &role.exported_defaults);
         }
         self.roles.push(role.clone());
+        self.edition = world.new_edition();
     }
 
     pub(crate) fn vars_files(&self, host: Option<HostId>) -> &[Layer] {
@@ -111,8 +115,9 @@ impl Stage {
             world.has(Switch::VarsFilesSearchVarsFolder).then(|| path::join(&world.folder, "vars"));
         let folders = subfolder.into_iter().chain([world.folder.to_string()]).collect();
         let search = Search::new(world.project, folders, Some(FileKind::File));
-        self.vars_files.insert(host, Vec::new());
+        let (before, edition) = (self.vars_files.insert(host, Vec::new()), self.edition);
         for entry in one_or_many(entries) {
+            self.edition = world.new_edition();
             let variables = Variables { stage: Some(self), host, ..Variables::new(world) };
             let evaluator = variables.evaluator(Guard::ALWAYS);
             let mut layers = Vec::new();
@@ -134,6 +139,8 @@ impl Stage {
             }
             self.vars_files.entry(host).or_default().extend(layers);
         }
+        let is_same = before.is_some_and(|before| before == self.vars_files(host));
+        self.edition = if is_same { edition } else { world.new_edition() };
         Ok(())
     }
 }

@@ -132,7 +132,7 @@ impl Batch<'_, '_> {
                     || !syntax.keywords.when.is_empty()
                     || syntax.keywords.get(Setting::RunOnce).is_some(),
                 always_changes: always_changes(syntax),
-                work: written_work(syntax),
+                work: written_work(syntax).clone(),
             });
             listed.present = world.logic.or(listed.present, present);
         }

@@ -132,7 +132,7 @@ impl Run<'_> {
         self.world.folder = play.folder.clone();
         self.world.charge_for_hosts();
         let cast = hosts::Cast::of(&self.world, play, limit, self.testimony.as_deref_mut())?;
-        self.world.inventory_view = InventoryView::for_play(cast.group.clone());
+        self.world.inventory_view = InventoryView::for_play(cast.group.clone(), &self.world);
         if self.world.inventory.has_crowds() {
             self.world.single_out_hosts_with_files();
             // This round is lost, but later plays may have more to teach the next.

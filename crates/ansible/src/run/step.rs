@@ -277,7 +277,8 @@ impl Batch<'_, '_> {
     fn inventory_changed(&mut self) {
         self.run.world.charge_for_hosts();
         self.run.world.inventory.reconcile();
-        self.run.world.inventory_view = InventoryView::for_play(self.cast.group.clone());
+        self.run.world.inventory_view =
+            InventoryView::for_play(self.cast.group.clone(), &self.run.world);
     }
 
     /// Sets a variable that `from` has worked out on each of the receivers.
@@ -308,7 +309,8 @@ impl Batch<'_, '_> {
         } else {
             foreign(&var.value, name, &variables.evaluator(guard))
         };
-        let World { facts, logic, .. } = &mut self.run.world;
+        let World { facts, logic, memo, .. } = &mut self.run.world;
+        memo.doubt(name);
         facts.entry(to).or_default().set(
             level,
             name,

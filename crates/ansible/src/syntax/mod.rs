@@ -17,7 +17,7 @@ pub(crate) use arguments::key_values;
 pub(crate) use keywords::{Condition, ConditionForm, Keywords, Setting};
 pub(crate) use play::{Play, PlaybookEntry, RoleEntry, RoleMeta, playbook};
 pub(crate) use task::{Loop, Statement, Task, is_task_keyword, statements};
-pub(crate) use vars::{Name, Var, Vars, value_of};
+pub(crate) use vars::{Marks, Name, Var, Vars, value_of};
 
 /// What Ansible reads as a yes or a no in a keyword or a setting.
 pub(crate) fn boolean(text: &str) -> Option<bool> {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use flushline_jinja::{Value, python};
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
+use flushline_trace::Work;
 
 use super::Action;
 use super::keywords::{BELOW_PLAY, COMMON};
@@ -94,6 +95,8 @@ pub(crate) struct Task {
     pub(crate) listen: Option<(Location, Vec<Rc<str>>)>,
     /// The variables that it mentions, once they have been asked for.
     pub(crate) mentioned: OnceCell<Vec<Rc<str>>>,
+    /// The same for its module's call.
+    pub(crate) work: OnceCell<Work>,
 }
 
 #[derive(Debug)]
@@ -168,6 +171,7 @@ impl Task {
             retries: None,
             assertions: Vec::new(),
             mentioned: OnceCell::new(),
+            work: OnceCell::new(),
             listen: None,
         }
     }

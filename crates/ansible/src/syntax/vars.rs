@@ -13,7 +13,20 @@ use super::at;
 
 /// Variables from one place, in written order.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Vars(IndexMap<Rc<str>, Var, FxBuildHasher>);
+pub(crate) struct Vars {
+    entries: IndexMap<Rc<str>, Var, FxBuildHasher>,
+    marks: Marks,
+}
+
+/// Two bits for each name of a set. Most look-ups miss, and this spares them the table.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Marks(u128);
+
+impl Marks {
+    pub(crate) fn allow(self, name: Name<'_>) -> bool {
+        self.0 & name.marks == name.marks
+    }
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Var {
@@ -26,11 +39,13 @@ pub(crate) struct Var {
 pub(crate) struct Name<'a> {
     text: &'a str,
     hash: u64,
+    marks: u128,
 }
 
 impl<'a> Name<'a> {
     pub(crate) fn new(text: &'a str) -> Self {
-        Self { text, hash: FxBuildHasher.hash_one(text) }
+        let hash = FxBuildHasher.hash_one(text);
+        Self { text, hash, marks: 1 << (hash % 128) | 1 << (hash / 128 % 128) }
     }
 }
 
@@ -54,34 +69,40 @@ impl Vars {
     }
 
     pub(crate) fn get(&self, name: &str) -> Option<&Var> {
-        self.0.get(name)
+        self.entries.get(name)
     }
 
     pub(crate) fn find(&self, name: Name<'_>) -> Option<&Var> {
-        if self.0.is_empty() {
+        if !self.marks.allow(name) {
             return None;
         }
-        Some(self.0.raw_entry_v1().from_key_hashed_nocheck(name.hash, name.text)?.1)
+        Some(self.entries.raw_entry_v1().from_key_hashed_nocheck(name.hash, name.text)?.1)
     }
 
     pub(crate) fn set(&mut self, name: &str, value: Value, at: Option<Location>) {
-        self.0.insert(name.into(), Var { value, at });
+        self.marks.0 |= Name::new(name).marks;
+        self.entries.insert(name.into(), Var { value, at });
     }
 
     pub(crate) fn remove(&mut self, name: &str) {
-        self.0.shift_remove(name);
+        self.entries.shift_remove(name);
     }
 
     pub(crate) fn extend(&mut self, other: &Self) {
-        self.0.extend(other.0.iter().map(|(name, var)| (name.clone(), var.clone())));
+        self.marks.0 |= other.marks.0;
+        self.entries.extend(other.entries.iter().map(|(name, var)| (name.clone(), var.clone())));
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = (&Rc<str>, &Var)> {
-        self.0.iter()
+        self.entries.iter()
+    }
+
+    pub(crate) fn marks(&self) -> Marks {
+        self.marks
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.entries.is_empty()
     }
 
     pub(crate) fn to_value(&self) -> Value {

@@ -43,6 +43,9 @@ impl Executor<'_> {
         if matches!(execution.status, Status::Ok | Status::Changed | Status::Skipped) {
             execution.skip = skip;
         }
+        if !self.keeps_result(execution.status) {
+            return execution;
+        }
         let result = with_item(&execution.result, loop_vars);
         execution.result = match self.world.logic.within(execution.ran, guard) {
             ran if ran.is_decided() || execution.status == Status::Failed => result,
@@ -152,8 +155,13 @@ impl Executor<'_> {
         if self.world.project.notes_reads {
             self.note_reads(variables, evaluator);
         }
-        // Of all the arguments of a module on the host, only a certain error matters here.
-        let args = match modules::runs_on_host(&syntax.module) && !evaluator.care().is_always() {
+        // Of arguments that lead to nothing here, only a certain error matters.
+        let is_only_shown = &*syntax.module == "debug"
+            && syntax.register.is_none()
+            && syntax.computed_args.is_empty()
+            && syntax.arg("verbosity").is_none();
+        let is_unread = is_only_shown || modules::runs_on_host(&syntax.module);
+        let args = match is_unread && !evaluator.care().is_always() {
             true => Vars::default(),
             false => self.arguments(variables, evaluator)?,
         };

@@ -46,7 +46,7 @@ impl Executor<'_> {
             false => ran,
         };
         if !ran.is_never() {
-            evaluator.narrow(ran);
+            evaluator.focus_on(ran);
         }
         Ok((ran, skip))
     }
@@ -67,7 +67,11 @@ impl Executor<'_> {
                 .logic
                 .decide(self.world.logic.and(before, self.holds(condition, evaluator)?));
             if after.is_never() || (after != before && skip.is_none()) {
-                let values = values_read(condition, variables, evaluator);
+                // Only a reader of the trace is told of them.
+                let values = match self.world.stance {
+                    None => values_read(condition, variables, evaluator),
+                    Some(_) => Vec::new(),
+                };
                 skip = Some(Skip {
                     condition: condition.clone(),
                     inherited_from: from.cloned(),
@@ -77,7 +81,7 @@ impl Executor<'_> {
             if after.is_never() {
                 return Ok((after, skip));
             }
-            evaluator.narrow(after);
+            evaluator.focus_on(after);
         }
         Ok((evaluator.care(), skip))
     }

@@ -266,6 +266,30 @@ impl Executor<'_> {
         let status =
             order.into_iter().find(|status| executions.iter().any(|it| it.status == *status));
         let status = status.unwrap_or(Status::Skipped);
+        let result = match self.keeps_result(status) {
+            true => self.loop_result(&executions, is_whole, status, (ran, changed)),
+            false => Value::None,
+        };
+        let mut whole = Execution { changed, ..Execution::new(status, ran, result) };
+        whole.reason = executions.is_empty().then(|| "its loop has no items".to_owned());
+        for execution in executions {
+            whole.reason = whole.reason.or(execution.reason.filter(|_| execution.status == status));
+            whole.skip = whole.skip.or(execution.skip.filter(|_| ran != self.guard));
+            whole.notifications.extend(execution.notifications);
+            whole.effects.extend(execution.effects);
+            whole.deeds.extend(execution.deeds);
+        }
+        whole
+    }
+
+    fn loop_result(
+        &self,
+        executions: &[Execution],
+        is_whole: bool,
+        status: Status,
+        (ran, changed): (Guard, Guard),
+    ) -> Value {
+        let logic = &self.world.logic;
         let results = match is_whole {
             true => Value::list(executions.iter().map(|execution| execution.result.clone())),
             false => Unknown::named(
@@ -274,7 +298,7 @@ impl Executor<'_> {
             )
             .into(),
         };
-        let result = self.evaluate(None, Guard::ALWAYS, |_, evaluator| {
+        self.evaluate(None, Guard::ALWAYS, |_, evaluator| {
             let flag = |guard| evaluator.boolean(logic.within(guard, self.guard));
             let msg = Unknown::named("msg", self.step).into();
             let mut entries = vec![("changed", flag(changed)), ("results", results), ("msg", msg)];
@@ -288,17 +312,7 @@ impl Executor<'_> {
             );
             entries.extend((status == Status::Unreachable).then(|| ("unreachable", true.into())));
             Value::map(entries)
-        });
-        let mut whole = Execution { changed, ..Execution::new(status, ran, result) };
-        whole.reason = executions.is_empty().then(|| "its loop has no items".to_owned());
-        for execution in executions {
-            whole.reason = whole.reason.or(execution.reason.filter(|_| execution.status == status));
-            whole.skip = whole.skip.or(execution.skip.filter(|_| ran != self.guard));
-            whole.notifications.extend(execution.notifications);
-            whole.effects.extend(execution.effects);
-            whole.deeds.extend(execution.deeds);
-        }
-        whole
+        })
     }
 }
 

@@ -57,7 +57,7 @@ pub(crate) struct Execution {
     pub(crate) status: Status,
     pub(crate) ran: Guard,
     pub(crate) changed: Guard,
-    /// What `register` stores.
+    /// What `register` stores, if anything can read it.
     pub(crate) result: Value,
     pub(crate) reason: Option<String>,
     /// If not, `ignore_errors` does nothing, and even a rescued host misses the next play.
@@ -230,6 +230,11 @@ impl Executor<'_> {
         }
         let open = self.with_overrides(variables, evaluator, work);
         Ok(open.map_or_else(|_| written.clone(), |open| with_open_flags(&written, &open)))
+    }
+
+    /// Only `register` and a rescue can read a result, and building one takes time.
+    fn keeps_result(&self, status: Status) -> bool {
+        self.task.syntax.register.is_some() || matches!(status, Status::Failed | Status::Ignored)
     }
 
     fn gap(&self, text: String) {

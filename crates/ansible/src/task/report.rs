@@ -97,7 +97,8 @@ impl Executor<'_> {
             self.world.charge(u32::from(attempt > 1));
             let mut test = |conditions, report: &Report, changed| {
                 let state = Some((attempt, changed, report.ending.clone()));
-                if built_for != state {
+                let is_read = syntax.register.is_some() || report.ending != Ending::Success;
+                if is_read && built_for != state {
                     let changed = self.evaluate(None, Guard::ALWAYS, |_, it| it.boolean(changed));
                     (result, built_for) =
                         (report.result(changed, attempts.and(Some(attempt))), state);

@@ -185,8 +185,8 @@ pub(crate) fn always_changes(task: &syntax::Task) -> bool {
     }
 }
 
-pub(crate) fn written_work(task: &syntax::Task) -> Work {
-    work_of(task, &source_of)
+pub(crate) fn written_work(task: &syntax::Task) -> &Work {
+    task.work.get_or_init(|| work_of(task, &source_of))
 }
 
 fn work_of(task: &syntax::Task, spell: &dyn Fn(&Value) -> String) -> Work {

@@ -57,18 +57,31 @@ impl FactLevel {
 /// The values that a variable has been set to and may still have, the latest last.
 type History = Vec<(Guard, Var)>;
 
+/// One for each level.
+#[derive(Debug, Default)]
+pub(crate) struct Fact([History; 3]);
+
+impl Fact {
+    /// The latest first. Each counts where its guard holds and no later one's does.
+    pub(crate) fn values(
+        &self,
+        level: FactLevel,
+    ) -> impl DoubleEndedIterator<Item = &(Guard, Var)> {
+        self.0[level as usize].iter().rev()
+    }
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct Facts {
-    levels: [FxHashMap<Rc<str>, History>; 3],
+    by_name: FxHashMap<Rc<str>, Fact>,
     pub(crate) gathered: bool,
     /// A module has returned facts whose names we know only by how they start.
     pub(crate) unknown_prefixes: Vec<&'static str>,
 }
 
 impl Facts {
-    /// The latest first. Each counts where its guard holds and no later one's does.
-    pub(crate) fn get(&self, level: FactLevel, name: &str) -> impl Iterator<Item = &(Guard, Var)> {
-        self.levels[level as usize].get(name).into_iter().flatten().rev()
+    pub(crate) fn get(&self, name: &str) -> Option<&Fact> {
+        self.by_name.get(name)
     }
 
     pub(crate) fn set(
@@ -79,7 +92,7 @@ impl Facts {
         var: Var,
         logic: &Logic,
     ) {
-        let history = self.levels[level as usize].entry(name.clone()).or_default();
+        let history = &mut self.by_name.entry(name.clone()).or_default().0[level as usize];
         history.retain(|(earlier, _)| !logic.implies(*earlier, guard));
         if history.len() == MAX_HISTORY {
             let values: Vec<u64> =
@@ -97,11 +110,11 @@ impl Facts {
 
     pub(crate) fn clear_gathered(&mut self) {
         self.gathered = false;
-        self.levels[FactLevel::Cached as usize].clear();
+        self.by_name.values_mut().for_each(|fact| fact.0[FactLevel::Cached as usize].clear());
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
-        self.levels.iter().any(|level| level.contains_key(name))
+        self.by_name.contains_key(name)
     }
 
     pub(super) fn may_hold(&self, name: &str) -> bool {
@@ -124,10 +137,9 @@ impl Variables<'_> {
     pub(super) fn gathered(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
         let facts = self.facts();
         let unknown = evaluator.admit(unknown_fact(name, facts));
-        let cached: Vec<_> =
-            facts.iter().flat_map(|facts| facts.get(FactLevel::Cached, name)).collect();
-        cached
-            .iter()
+        let fact = facts.and_then(|facts| facts.get(name));
+        fact.into_iter()
+            .flat_map(|fact| fact.values(FactLevel::Cached))
             .rev()
             .fold(unknown, |older, (guard, var)| evaluator.either(*guard, var.value.clone(), older))
     }

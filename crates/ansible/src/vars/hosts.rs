@@ -18,10 +18,14 @@ use crate::world::World;
 /// What has been worked out from the inventory. It is replaced when that or the play changes.
 #[derive(Default)]
 pub(crate) struct InventoryView {
+    /// Tells it from every other view of the run.
+    pub(super) edition: u64,
     layers: RefCell<FxHashMap<HostId, Rc<[Layer]>>>,
     /// By the path that was looked for, without an ending.
     files: RefCell<FxHashMap<String, Vec<Layer>>>,
     groups: OnceCell<Value>,
+    /// When the stand-in is in each group, under the premises with which that was worked out.
+    memberships: RefCell<FxHashMap<Rc<str>, (Guard, Guard)>>,
     /// The group that the play is for, which the stand-in host is therefore in.
     pub(crate) play_group: Option<Rc<str>>,
     /// A file of variables that Ansible would refuse.
@@ -29,8 +33,8 @@ pub(crate) struct InventoryView {
 }
 
 impl InventoryView {
-    pub(crate) fn for_play(play_group: Option<Rc<str>>) -> Self {
-        Self { play_group, ..Self::default() }
+    pub(crate) fn for_play(play_group: Option<Rc<str>>, world: &World<'_>) -> Self {
+        Self { edition: world.new_edition(), play_group, ..Self::default() }
     }
 }
 
@@ -111,7 +115,13 @@ impl World<'_> {
         if group == "all" || self.inventory_view.play_group.as_deref() == Some(group) {
             return Guard::ALWAYS;
         }
-        evaluator.membership(&Unknown::named("group_names", ()).into(), &group.into())
+        let (known, premises) = (&self.inventory_view.memberships, self.logic.premises());
+        if let Some((_, guard)) = known.borrow().get(group).filter(|it| it.0 == premises) {
+            return *guard;
+        }
+        let guard = evaluator.membership(&Unknown::named("group_names", ()).into(), &group.into());
+        known.borrow_mut().insert(group.into(), (premises, guard));
+        guard
     }
 
     /// The files of `kind` for these names: first beside each inventory, then beside the playbook.

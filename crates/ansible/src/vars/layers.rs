@@ -1,12 +1,10 @@
 //! Sets of variables that lie one on top of another.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use rustc_hash::FxHashMap;
 
-use crate::syntax::{Name, Vars};
+use crate::syntax::{Marks, Name, Vars};
 
 /// Variables from one file or keyword, which count where the guard holds.
 #[derive(Clone, Debug)]
@@ -21,12 +19,15 @@ impl From<Rc<Vars>> for Layer {
     }
 }
 
+impl PartialEq for Layer {
+    fn eq(&self, other: &Self) -> bool {
+        self.guard == other.guard && Rc::ptr_eq(&self.vars, &other.vars)
+    }
+}
+
 /// The weakest first. A play can have hundreds, of which few hold any one name.
 #[derive(Clone, Default)]
-pub(crate) struct Layers {
-    all: Vec<Layer>,
-    by_name: RefCell<FxHashMap<Rc<str>, Rc<[Layer]>>>,
-}
+pub(crate) struct Layers(Vec<(Marks, Layer)>);
 
 impl Layers {
     /// Puts variables on top. If they are certain, their earlier place no longer matters.
@@ -34,19 +35,11 @@ impl Layers {
         if vars.is_empty() {
             return;
         }
-        self.all.retain(|layer| !guard.is_always() || !Rc::ptr_eq(&layer.vars, vars));
-        self.all.push(Layer { guard, vars: vars.clone() });
-        self.by_name.get_mut().retain(|name, _| vars.get(name).is_none());
+        self.0.retain(|(_, layer)| !guard.is_always() || !Rc::ptr_eq(&layer.vars, vars));
+        self.0.push((vars.marks(), Layer { guard, vars: vars.clone() }));
     }
 
-    pub(crate) fn holding(&self, name: &str) -> Rc<[Layer]> {
-        if let Some(known) = self.by_name.borrow().get(name) {
-            return known.clone();
-        }
-        let key = Name::new(name);
-        let holders = self.all.iter().filter(|layer| layer.vars.find(key).is_some());
-        let holders: Rc<[Layer]> = holders.cloned().collect();
-        self.by_name.borrow_mut().insert(name.into(), holders.clone());
-        holders
+    pub(crate) fn that_may_hold(&self, name: Name<'_>) -> impl DoubleEndedIterator<Item = &Layer> {
+        self.0.iter().filter(move |(marks, _)| marks.allow(name)).map(|(_, layer)| layer)
     }
 }

@@ -20,7 +20,7 @@ pub(super) fn is_set_by_run(name: &str) -> bool {
 }
 
 /// Spares most names the comparison with each one below.
-fn may_be_magic(name: &str) -> bool {
+pub(super) fn may_be_magic(name: &str) -> bool {
     matches!(
         name.as_bytes().first_chunk(),
         Some(

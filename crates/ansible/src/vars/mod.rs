@@ -1,6 +1,7 @@
 //! The variables that a template sees, by Ansible's order of precedence.
 
 mod facts;
+mod ground;
 mod hosts;
 mod layers;
 mod magic;
@@ -89,9 +90,9 @@ impl<'a> Variables<'a> {
         certain(above.map_or(&[][..], |it| &it.parameters), "include vars", &mut look)?;
         certain(role.map_or(&[][..], |role| &role.parameters), "role parameters", &mut look)?;
 
-        if let Some(facts) = self.facts() {
+        if let Some(fact) = self.facts().and_then(|facts| facts.get(name)) {
             for level in [FactLevel::Set, FactLevel::Included] {
-                facts.get(level, name).try_for_each(|it| visit(it.0, &it.1, level.describe()))?;
+                fact.values(level).try_for_each(|it| visit(it.0, &it.1, level.describe()))?;
             }
         }
 
@@ -102,17 +103,17 @@ impl<'a> Variables<'a> {
         certain(above.map_or(&[][..], |it| &it.vars), "block or import vars", &mut look)?;
         certain(role.map_or(&[][..], |role| &role.vars), "role vars", &mut look)?;
         if let Some(stage) = self.stage {
-            guarded(&stage.exposed_vars.holding(name), "role vars", &mut look)?;
-            guarded(stage.vars_files(self.host), "vars_files", &mut look)?;
+            guarded(stage.exposed_vars.that_may_hold(key), "role vars", &mut look)?;
+            guarded(stage.vars_files(self.host).iter(), "vars_files", &mut look)?;
             certain(&stage.vars, "play vars", &mut look)?;
         }
         if let Some(host) = self.host {
-            guarded(&self.world.inventory_layers(host), INVENTORY, &mut look)?;
+            guarded(self.world.inventory_layers(host).iter(), INVENTORY, &mut look)?;
         }
         certain(role.map_or(&[][..], |role| &role.defaults), DEFAULTS, &mut look)?;
         self.stage
             .into_iter()
-            .try_for_each(|it| guarded(&it.exposed_defaults.holding(name), DEFAULTS, &mut look))
+            .try_for_each(|it| guarded(it.exposed_defaults.that_may_hold(key), DEFAULTS, &mut look))
     }
 
     /// Where a variable gets its value: the kind of place, and the line.
@@ -244,12 +245,12 @@ fn certain<'v>(
     sets.into_iter().try_for_each(|vars| look(vars, Guard::ALWAYS, level))
 }
 
-fn guarded(
-    layers: &[Layer],
+fn guarded<'v>(
+    layers: impl DoubleEndedIterator<Item = &'v Layer>,
     level: &'static str,
     look: &mut impl FnMut(&Vars, Guard, &'static str) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
-    layers.iter().rev().try_for_each(|layer| look(&layer.vars, layer.guard, level))
+    layers.rev().try_for_each(|layer| look(&layer.vars, layer.guard, level))
 }
 
 impl Scope for Variables<'_> {
@@ -362,6 +363,15 @@ impl Scope for Variables<'_> {
 
     fn memo(&self) -> &Memo {
         &self.world.memo
+    }
+
+    fn ground(&self) -> Option<u64> {
+        self.own_sets().flat_map(Vars::iter).for_each(|(name, _)| self.world.memo.doubt(name));
+        Some(self.shared_part())
+    }
+
+    fn is_steady(&self, name: &str) -> bool {
+        self.is_certain_and_shared(name)
     }
 
     fn whole(&self, proxy: &Proxy, _: &Evaluator<'_>) -> Result<Value> {

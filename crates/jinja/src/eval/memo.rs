@@ -1,32 +1,39 @@
 //! Spares rendering a large value again for each task that reads it.
 //!
 //! A rendering keeps what it asked of the scope, with the answers. A later evaluator asks the same,
-//! which is far cheaper, and takes the old result if every answer is the same.
+//! which is far cheaper, and takes the old result if every answer is the same. On the same ground it
+//! asks only for the names that have been doubted since.
 
 use std::cell::{Cell, OnceCell, RefCell};
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Evaluator;
 use crate::value::digest;
 use crate::{Args, Proxy, Result, Unknown, Value};
 
 /// What takes fewer steps than this is as quick to render again.
-const MIN_STEPS: u32 = 24;
+const MIN_STEPS: u32 = 12;
 /// One value is rendered for several hosts or kinds of scope in turn.
 const MAX_RESULTS_PER_VALUE: usize = 4;
 /// Past these, inputs would cost more memory and stack than they save time.
 const MAX_PENDING_INPUTS: usize = 20_000;
 const MAX_NESTING: u32 = 100;
+/// Work with this many questions is asked about as a whole, so that all that build on it share the answer.
+const MIN_SHARED_QUESTIONS: usize = 16;
+/// Names share slots, which costs only a question.
+const SLOTS: usize = 2048;
 
 /// Shared by the evaluators of one [`Logic`](flushline_guard::Logic) and one dialect.
-#[derive(Default)]
 pub struct Memo {
     /// By the address of the value as it was written, the latest first.
     results: RefCell<FxHashMap<*const (), Vec<Rc<Remembered>>>>,
-    rounds: Cell<u64>,
+    clock: Cell<u64>,
+    /// For each slot, when a name of it was last doubted.
+    doubts: Box<[Cell<u64>]>,
 }
 
 struct Remembered {
@@ -41,11 +48,26 @@ struct Remembered {
 pub(super) struct Inputs {
     asked: Vec<Input>,
     /// The same with each question once and none nested, from when they are first asked again.
-    questions: OnceCell<Vec<Input>>,
+    questions: OnceCell<Vec<Question>>,
     nesting: u32,
     can_be_asked_again: bool,
-    /// The round in which they were last found to hold.
-    confirmed_in: Cell<u64>,
+    /// When they were last found to hold.
+    confirmed: Cell<Option<Stamp>>,
+}
+
+/// Where and when an evaluator asks. No answer can change as long as this does not.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Stamp {
+    /// Just after the evaluator's scope has doubted its own names.
+    time: u64,
+    ground: Option<u64>,
+    care: Guard,
+}
+
+struct Question {
+    input: Input,
+    /// The slot of its name, if the scope called that steady when it was last asked.
+    steady: Cell<Option<u16>>,
 }
 
 #[derive(Clone)]
@@ -61,11 +83,27 @@ pub(super) enum Input {
     Untold,
 }
 
+impl Default for Memo {
+    fn default() -> Self {
+        let (results, clock) = Default::default();
+        Self { results, clock, doubts: vec![Cell::new(0); SLOTS].into() }
+    }
+}
+
+fn slot(name: &str) -> u16 {
+    (FxBuildHasher.hash_one(name) % SLOTS as u64) as u16
+}
+
 impl Memo {
-    /// A round lasts as long as no answer can change.
-    pub(super) fn next_round(&self) -> u64 {
-        self.rounds.set(self.rounds.get() + 1);
-        self.rounds.get()
+    /// Says that a name may now have another value, even on the same [ground](super::Scope::ground).
+    pub fn doubt(&self, name: &str) {
+        self.doubts[usize::from(slot(name))].set(self.tick());
+    }
+
+    /// A higher number than it has given before.
+    pub fn tick(&self) -> u64 {
+        self.clock.update(|time| time + 1);
+        self.clock.get()
     }
 }
 
@@ -134,8 +172,7 @@ impl Evaluator<'_> {
         let (result, input) = self.tracking(render);
         let is_worth_it = self.steps_taken() - steps >= MIN_STEPS && !self.has_lost_track.get();
         if let (Ok(result), true) = (&result, is_worth_it)
-            && let Some(inputs) =
-                Some(Inputs::of(vec![input.clone()])).filter(|it| it.can_be_asked_again)
+            && let Some(inputs) = Some(input.clone().bundled()).filter(|it| it.can_be_asked_again)
         {
             let (_written, result) = (written.clone(), result.clone());
             let mut results = memo.results.borrow_mut();
@@ -147,16 +184,52 @@ impl Evaluator<'_> {
     }
 
     fn confirms(&self, inputs: &Inputs) -> bool {
-        let round = self.round.get();
-        let holds = inputs.confirmed_in.get() == round || {
-            let questions = inputs.questions.get_or_init(|| inputs.distinct());
-            self.spend(1 + questions.len() / 2).is_ok()
-                && questions.iter().all(|it| self.is_unchanged(it))
+        let now = self.stamp();
+        let then = match inputs.confirmed.get() {
+            Some(then) if then == now => return true,
+            other => other
+                .filter(|it| it.ground.is_some() && it.ground == now.ground && it.time <= now.time),
         };
-        if holds {
-            inputs.confirmed_in.set(round);
+        let questions = inputs.questions.get_or_init(|| inputs.distinct());
+        let is_open = |it: &&Question| {
+            let is_open = then.is_none_or(|then| self.may_have_changed(it, then));
+            debug_assert!(is_open || self.is_unchanged(&it.input));
+            is_open
+        };
+        let open = || questions.iter().filter(is_open);
+        if self.spend(1 + questions.len() / 8).is_err()
+            || !open().all(|it| self.is_unchanged(&it.input))
+        {
+            return false;
         }
-        holds
+        // Most work is not asked about twice on one ground, and is spared this.
+        for question in then.iter().flat_map(|_| open()) {
+            if let Input::Variable(name, _) = &question.input {
+                question.steady.set(self.scope.is_steady(name).then(|| slot(name)));
+            }
+        }
+        if then.is_none() {
+            questions.iter().for_each(|it| it.steady.set(None));
+        }
+        inputs.confirmed.set(Some(now));
+        true
+    }
+
+    fn stamp(&self) -> Stamp {
+        let care = self.care();
+        let first = self.first_stamp.get_or_init(|| {
+            let ground = self.scope.ground();
+            Stamp { ground, time: self.scope.memo().tick(), care }
+        });
+        Stamp { care, ..*first }
+    }
+
+    fn may_have_changed(&self, question: &Question, then: Stamp) -> bool {
+        match (&question.input, question.steady.get()) {
+            (_, Some(slot)) => self.scope.memo().doubts[usize::from(slot)].get() > then.time,
+            (Input::Possible(..) | Input::Intricate(..), _) => self.care() != then.care,
+            _ => true,
+        }
     }
 
     fn is_unchanged(&self, input: &Input) -> bool {
@@ -174,7 +247,17 @@ impl Evaluator<'_> {
             }
             Input::Possible(guard, answer) => self.logic.compatible(*guard, self.care()) == *answer,
             Input::Intricate(guard, answer) => self.is_intricate(*guard) == *answer,
-            Input::Those(_) | Input::Untold => false,
+            Input::Those(inner) => self.confirms(inner),
+            Input::Untold => false,
+        }
+    }
+}
+
+impl Input {
+    fn bundled(self) -> Rc<Inputs> {
+        match self {
+            Self::Those(inputs) => inputs,
+            one => Inputs::of(vec![one]),
         }
     }
 }
@@ -195,11 +278,15 @@ impl Inputs {
         if nesting > MAX_NESTING || !can_be_asked_again {
             (asked, nesting, can_be_asked_again) = (Vec::new(), 0, false);
         }
-        let (questions, confirmed_in) = Default::default();
-        Rc::new(Self { asked, questions, nesting, can_be_asked_again, confirmed_in })
+        let (questions, confirmed) = Default::default();
+        Rc::new(Self { asked, questions, nesting, can_be_asked_again, confirmed })
     }
 
-    fn distinct(&self) -> Vec<Input> {
+    fn is_shared(&self) -> bool {
+        self.questions.get().is_some_and(|it| it.len() >= MIN_SHARED_QUESTIONS)
+    }
+
+    fn distinct(&self) -> Vec<Question> {
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         let mut ahead: Vec<&Input> = self.asked.iter().rev().collect();
         while let Some(input) = ahead.pop() {
@@ -214,8 +301,8 @@ impl Inputs {
             };
             match input {
                 _ if !seen.insert((std::mem::discriminant(input), identity)) => {}
-                Input::Those(inner) => ahead.extend(inner.asked.iter().rev()),
-                _ => found.push(input.clone()),
+                Input::Those(inner) if !inner.is_shared() => ahead.extend(inner.asked.iter().rev()),
+                _ => found.push(Question { input: input.clone(), steady: Cell::new(None) }),
             }
         }
         found

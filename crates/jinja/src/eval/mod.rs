@@ -9,7 +9,7 @@ mod memo;
 mod output;
 mod statement;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use flushline_guard::{Constant, Guard, Logic};
@@ -19,8 +19,8 @@ use crate::unknown::Binding;
 use crate::value::digest;
 use crate::{Args, Error, ErrorKind, Plugin, Proxy, Result, Template, Unknown, Value, python};
 pub use document::{Document, Library, PRINTED, Place, Press};
-use memo::Input;
 pub use memo::Memo;
+use memo::{Input, Stamp};
 use statement::Render;
 pub use statement::loop_state;
 
@@ -70,6 +70,17 @@ pub trait Scope {
 
     fn memo(&self) -> &Memo;
 
+    /// Scopes with one ground give a steady name one value, until the [`Memo`] is told to doubt it.
+    /// This is where a scope tells it of the names that it has on top of its ground.
+    fn ground(&self) -> Option<u64> {
+        None
+    }
+
+    /// Whether the name has its value from the ground, in all cases.
+    fn is_steady(&self, _name: &str) -> bool {
+        false
+    }
+
     /// The proxy as a mapping, for iteration and filters.
     fn whole(&self, proxy: &Proxy, evaluator: &Evaluator<'_>) -> Result<Value>;
 }
@@ -114,7 +125,7 @@ pub struct Evaluator<'a> {
     /// How many pieces of work are being tracked.
     tracked: Cell<u32>,
     has_lost_track: Cell<bool>,
-    round: Cell<u64>,
+    first_stamp: OnceCell<Stamp>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -134,7 +145,7 @@ impl<'a> Evaluator<'a> {
             pending: RefCell::default(),
             tracked: Cell::new(0),
             has_lost_track: Cell::new(false),
-            round: Cell::new(scope.memo().next_round()),
+            first_stamp: OnceCell::new(),
         }
     }
 
@@ -158,7 +169,11 @@ impl<'a> Evaluator<'a> {
     /// From now on, only the cases in which `guard` holds too are of interest.
     pub fn narrow(&self, guard: Guard) {
         self.care.set(self.logic.and(self.care(), guard));
-        self.round.set(self.scope.memo().next_round());
+    }
+
+    /// The same for a guard that is known to lie within those of interest so far.
+    pub fn focus_on(&self, guard: Guard) {
+        self.care.set(guard);
     }
 
     /// Whether `guard` can hold in a case that is of interest.

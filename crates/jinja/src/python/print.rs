@@ -18,9 +18,11 @@ pub fn repr(value: &Value) -> String {
 
 /// The start of [`repr`], with an ellipsis if there is more.
 pub fn excerpt(value: &Value, characters: usize) -> String {
-    let mut printer = Printer { text: String::new(), limit: characters * 4 };
+    let mut printer = Printer { text: String::with_capacity(64), limit: characters * 4 };
     printer.value(value);
-    match printer.text.char_indices().nth(characters) {
+    let excess =
+        (printer.text.len() > characters).then(|| printer.text.char_indices().nth(characters));
+    match excess.flatten() {
         Some((cut, _)) => format!("{}…", &printer.text[..cut]),
         None => printer.text,
     }

@@ -59,9 +59,13 @@ impl Stage {
         let variables = Variables::new(world);
         let evaluator = variables.evaluator(Guard::ALWAYS);
         let mut copies = Vec::new();
-        let mut unnamed = Guard::ALWAYS;
+        // For each way to answer, when an earlier copy has. Most ways exclude each other, and one
+        // formula over all of them would be very large.
+        let mut answered = IndexMap::<Guard, Guard>::new();
         let mut in_doubt = false;
         let is_text = text.is_known() || matches!(text, Value::Unknown(it) if it.is_text());
+        // A text that could be anything is no ground for saying that it means any one handler.
+        let is_guess = |guard: Guard| world.explores() && !is_text && !guard.is_always();
         let may_answer = |copy: &HandlerCopy| {
             let texts = text.as_text().zip(copy.name.get().and_then(Value::as_text));
             texts.is_none_or(|(text, name)| text.ends_with(name))
@@ -70,10 +74,16 @@ impl Stage {
             let Some(name) = self.name_of(copy, world)? else { continue };
             let answers = copy.answers(&name, text, true, &evaluator);
             in_doubt |= !answers.is_decided();
-            let guard = logic.and(unnamed, logic.and(present, answers));
-            unnamed = logic.without(unnamed, guard);
+            if answers.is_never() || is_guess(answers) {
+                continue;
+            }
+            let rivals = answered.iter().filter(|it| logic.compatible(*it.0, answers));
+            let guard =
+                rivals.fold(logic.and(present, answers), |it, rival| logic.without(it, *rival.1));
             copies.push((id, guard));
-            if unnamed.is_never() {
+            let so_far = answered.entry(answers).or_insert(Guard::NEVER);
+            *so_far = logic.or(*so_far, guard);
+            if so_far.is_always() {
                 break;
             }
         }
@@ -93,13 +103,12 @@ impl Stage {
             }
             copies.push((id, guard));
         }
-        // A text that could be anything is no ground for saying that it means any one handler.
-        let is_guess = |guard: Guard| world.explores() && !is_text && !guard.is_always();
         copies.retain(|copy| !copy.1.is_never() && !is_guess(copy.1));
-        let matched = logic.any(copies.iter().map(|copy| copy.1));
         // A text with an unknown part finds nothing only if no name or topic fits its known parts.
-        in_doubt |= !is_text || (!text.is_known() && !matched.is_never());
-        Ok(Reach { copies, unmatched: if in_doubt { Guard::NEVER } else { logic.not(matched) } })
+        in_doubt |= !is_text || (!text.is_known() && !copies.is_empty());
+        let matched =
+            if in_doubt { Guard::ALWAYS } else { logic.any(copies.iter().map(|copy| copy.1)) };
+        Ok(Reach { copies, unmatched: logic.not(matched) })
     }
 
     /// The other copies that have this one's name, each with when it is in the list.

@@ -1,0 +1,48 @@
+//! What tasks share of their variables, so that the memo need not ask each of them for each name.
+
+use std::ops::ControlFlow;
+
+use flushline_guard::Guard;
+
+use super::{Variables, magic};
+use crate::plan::Ancestor;
+use crate::syntax::{Name, Vars};
+
+impl Variables<'_> {
+    /// The variables of the task, and of the blocks, imports and includes round it.
+    pub(super) fn own_sets(&self) -> impl Iterator<Item = &Vars> {
+        let above = self.parent.into_iter().map(|parent| &parent.in_scope);
+        let above = above.flat_map(|it| it.parameters.iter().chain(&*it.vars));
+        above
+            .chain(self.task.map(|task| &task.keywords.vars))
+            .map(|vars| &**vars)
+            .chain(self.locals)
+    }
+
+    /// Stands for all else that a variable can depend on, except for facts: whoever sets one doubts it.
+    pub(super) fn shared_part(&self) -> u64 {
+        let world = self.world;
+        let editions = [
+            self.stage.map(|stage| stage.edition),
+            self.parent.and_then(Ancestor::application).map(|application| application.edition),
+            Some(world.inventory_view.edition),
+        ];
+        let facts = self.facts().map(|facts| (facts.gathered, facts.unknown_prefixes.len()));
+        let flags = [self.is_open, self.task.is_some(), world.lacks_variables.get()];
+        flushline_jinja::digest((editions, self.host, facts, flags))
+    }
+
+    pub(super) fn is_certain_and_shared(&self, name: &str) -> bool {
+        let (key, mut strongest) = (Name::new(name), Guard::ALWAYS);
+        let is_special = magic::may_be_magic(name)
+            || self.world.project.inquiry.varied.iter().any(|it| it.0 == name)
+            || self.own_sets().any(|vars| vars.find(key).is_some());
+        !is_special && {
+            _ = self.definitions(name, &mut |guard, _, _| {
+                strongest = guard;
+                ControlFlow::Break(())
+            });
+            strongest.is_always()
+        }
+    }
+}
