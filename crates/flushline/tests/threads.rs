@@ -37,3 +37,19 @@ fn many_entries_share_their_causes() {
     let files = files.iter().map(|(path, text)| (path.as_str(), *text)).collect();
     assert!(assert_same("all examples", &files) > 20);
 }
+
+/// One thread explores before the other has found that the second play needs an older release.
+#[test]
+fn a_wrong_guess_of_the_release_is_dropped() {
+    let tasks = "    - {copy: {src: a, dest: /etc/a}}\n".repeat(300);
+    let text = format!(
+        "- hosts: all
+  tasks: [{{ping: }}]
+- hosts: all
+  tasks:
+{tasks}    - assert: {{that: ansible_version.minor < 15}}
+    - {{copy: {{src: b, dest: /etc/b}}, notify: missing, when: ansible_version.minor < 15}}
+"
+    );
+    assert_eq!(assert_same("a late refusal", &[("site.yml", &*text)].into_iter().collect()), 1);
+}

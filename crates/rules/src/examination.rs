@@ -49,22 +49,29 @@ pub struct Rank {
 }
 
 impl Examination {
-    /// The whole, from what its shares have come to.
-    pub fn join(shares: Vec<Self>) -> Self {
+    /// The whole, from what its parts have come to. The gaps of the first come first.
+    pub fn join(parts: Vec<Self>) -> Self {
         let mut whole = Self::default();
-        for share in shares {
-            whole.proven.extend(share.proven);
-            whole.gaps.extend(share.gaps);
-            whole.has_loaded |= share.has_loaded;
-            whole.files.extend(share.files);
-            whole.tasks.extend(share.tasks);
-            whole.handlers.extend(share.handlers);
-            whole.reads.extend(share.reads);
-        }
+        parts.into_iter().for_each(|part| whole.absorb(part));
         let mut seen = IndexSet::new();
         whole.proven.order_by(|it| it.piece);
         whole.proven.retain(|it| seen.insert(it.key()));
         whole
+    }
+
+    pub(crate) fn absorb(&mut self, part: Self) {
+        self.proven.extend(part.proven);
+        self.gaps.extend(part.gaps);
+        self.has_loaded |= part.has_loaded;
+        self.files.extend(part.files);
+        self.tasks.extend(part.tasks);
+        self.handlers.extend(part.handlers);
+        self.reads.extend(part.reads);
+    }
+
+    pub(crate) fn add(&mut self, proven: Proven, piece: usize, hear: &mut dyn FnMut(&Proven)) {
+        hear(&proven);
+        self.proven.push(Proven { piece, ..proven });
     }
 
     /// The gaps and failures of a detour may be of our own making.

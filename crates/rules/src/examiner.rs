@@ -11,13 +11,12 @@ use indexmap::{IndexMap, IndexSet};
 
 use crate::suspicion::{Cause, Suspicion};
 use crate::witness::{Replayer, Witness, steer, stubborn_aborts};
-use crate::{Examination, Project, Proven, RULES, Rank, Rule, Share};
+use crate::{Examination, Project, Proven, RULES, Rank, Rule};
 
 const MAX_DETOURS: usize = 12;
 /// Of the suspicions with one cause, this many are replayed before the cause is given up.
 const MAX_ATTEMPTS: usize = 3;
 const MAX_ASIDES: usize = 4;
-const MAX_SHARED_EVENTS: usize = 30_000;
 /// Causes and detours times the events of a run, as each may take runs of its own.
 const MAX_EFFORT: usize = 500_000;
 
@@ -52,17 +51,56 @@ pub(crate) struct Candidate {
 pub(crate) struct Start {
     /// The scenario that witnesses start from. It names a release that is not the newest, so that
     /// no override can move a replay to another.
-    base: Scenario,
+    pub(crate) base: Scenario,
     release: String,
-    /// Two threads with such runs would take too much memory.
-    is_large: bool,
+    /// The length of the plain run.
+    pub(crate) events: usize,
+}
+
+/// What an exploration leaves to be done. Each lead is a piece of that work, and so is each detour.
+pub(crate) struct Agenda {
+    pub(crate) start: Start,
+    leads: Vec<Lead>,
+    detours: Vec<Scenario>,
 }
 
 /// The suspicions with one cause, which a comment silences or does not.
-struct Lead {
+pub(crate) struct Lead {
     rule: &'static Rule,
-    key: (Cause, bool),
+    pub(crate) key: (Cause, bool),
     group: Vec<Candidate>,
+}
+
+impl Start {
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        (&self.base, &self.release) == (&other.base, &other.release)
+    }
+
+    fn by_way_of(&self, detour: &Scenario) -> Self {
+        let mut base = detour.clone();
+        base.ansible_version.clone_from(&self.base.ansible_version);
+        Self { base, release: self.release.clone(), ..*self }
+    }
+}
+
+impl Agenda {
+    pub(crate) fn pieces(&self) -> usize {
+        self.leads.len() + self.detours.len()
+    }
+
+    /// Gives nothing for a detour.
+    pub(crate) fn cause(&self, piece: usize) -> Option<&(Cause, bool)> {
+        self.leads.get(piece).map(|lead| &lead.key)
+    }
+}
+
+impl Lead {
+    /// Has the replayer make and keep the runs that its proof is likely to take.
+    pub(crate) fn rehearse(&self, replayer: &Replayer<'_>, base: &Scenario) {
+        for first in self.group.iter().take(1) {
+            replayer.witness(self.rule, &first.suspicion, base.clone(), first.plays);
+        }
+    }
 }
 
 impl Examiner<'_> {
@@ -70,68 +108,72 @@ impl Examiner<'_> {
     pub fn examine(
         &self,
         scenario: &Scenario,
-        share: &Share,
         hear: &mut dyn FnMut(&Proven),
     ) -> Result<Examination, Error> {
         let replayer = Replayer::new(self.engine, self.project);
         let mut examination = Examination::default();
-        let start = match share.is_helper {
-            true => share.invitation(),
-            false => self.settle(&replayer, scenario, &mut examination)?,
+        let Some(start) = self.settle(&replayer, scenario, None, &mut examination)? else {
+            return Ok(examination);
         };
-        let Some(Start { base, release, .. }) = &start else { return Ok(examination) };
-        share.invite(start.clone().filter(|start| !start.is_large));
-        replayer.start_from(base);
-        let (leads, detours) = self.leads(&replayer, base, release, &mut examination, true)?;
-        let mut follow = |examination: &mut Examination, piece, lead: &Lead, base: &Scenario| {
-            let found = self.prove(&replayer, lead.rule, &lead.group, base, lead.key.1);
-            examination.proven.extend(found.map(|mut proven| {
-                proven.finding.by_default &= piece < leads.len();
-                proven.piece = piece;
-                hear(&proven);
-                proven
-            }));
-        };
-        for piece in share.of(leads.len() + detours.len()) {
-            let Some(detour) = piece.checked_sub(leads.len()).map(|index| &detours[index]) else {
-                follow(&mut examination, piece, &leads[piece], base);
-                continue;
-            };
-            let mut detour = detour.clone();
-            detour.ansible_version.clone_from(&base.ansible_version);
-            for lead in self.leads(&replayer, &detour, release, &mut examination, false)?.0 {
-                let is_same = |it: &Proven| it.piece < piece && it.key() == lead.key;
-                if leads.iter().all(|it| it.key != lead.key)
-                    && !examination.proven.iter().any(is_same)
-                {
-                    follow(&mut examination, piece, &lead, &detour);
-                }
-            }
+        replayer.start_from(&start.base);
+        let (agenda, stock) = self.agenda(&replayer, start, true)?;
+        examination.absorb(stock);
+        for piece in 0..agenda.pieces() {
+            self.work_on(&replayer, &agenda, piece, &mut examination, hear)?;
         }
         Ok(examination)
     }
 
-    /// What the rules suspect, and the scenarios that reach further.
-    fn leads(
+    pub(crate) fn work_on(
         &self,
         replayer: &Replayer<'_>,
-        scenario: &Scenario,
-        release: &str,
+        agenda: &Agenda,
+        piece: usize,
         examination: &mut Examination,
+        hear: &mut dyn FnMut(&Proven),
+    ) -> Result<(), Error> {
+        let Some(detour) = piece.checked_sub(agenda.leads.len()) else {
+            let proven = self.follow(replayer, &agenda.leads[piece], &agenda.start);
+            proven.into_iter().for_each(|proven| examination.add(proven, piece, hear));
+            return Ok(());
+        };
+        let start = agenda.start.by_way_of(&agenda.detours[detour]);
+        let (further, stock) = self.agenda(replayer, start, false)?;
+        examination.absorb(stock);
+        for lead in &further.leads {
+            let is_same = |it: &Proven| it.piece < piece && it.key() == lead.key;
+            if agenda.leads.iter().all(|it| it.key != lead.key)
+                && !examination.proven.iter().any(is_same)
+                && let Some(mut proven) = self.follow(replayer, lead, &further.start)
+            {
+                proven.finding.by_default = false;
+                examination.add(proven, piece, hear);
+            }
+        }
+        Ok(())
+    }
+
+    fn follow(&self, replayer: &Replayer<'_>, lead: &Lead, start: &Start) -> Option<Proven> {
+        self.prove(replayer, lead.rule, &lead.group, &start.base, lead.key.1)
+    }
+
+    /// What the rules suspect and the scenarios that reach further, with what has been read for that.
+    pub(crate) fn agenda(
+        &self,
+        replayer: &Replayer<'_>,
+        start: Start,
         is_main: bool,
-    ) -> Result<(Vec<Lead>, Vec<Scenario>), Error> {
-        let pinned = scenario.on_release(release);
+    ) -> Result<(Agenda, Examination), Error> {
+        let pinned = start.base.on_release(&start.release);
         let exploration = self.engine.inspect(&pinned, Stance::Explore)?;
+        let mut examination = Examination::default();
         examination.take_stock(&exploration, is_main);
         if exploration.is_exhausted {
-            return Ok(Default::default());
+            return Ok((Agenda { start, leads: Vec::new(), detours: Vec::new() }, examination));
         }
-        let mut leads = Vec::new();
-        for rule in RULES.iter().filter(|rule| self.is_wanted(rule)) {
-            let suspicions = replayer.consult(rule, &exploration, &pinned, Stance::Explore);
-            let groups = self.by_cause(suspicions, &exploration).into_iter();
-            leads.extend(groups.map(|(key, group)| Lead { rule, key, group }));
-        }
+        let mut leads = self.leads(&exploration, &mut |rule| {
+            replayer.consult(rule, &exploration, &pinned, Stance::Explore)
+        });
         let most = MAX_EFFORT / (exploration.steps.len() + 1);
         if leads.len() > most {
             leads.order_by(|lead| lead.group.first().map(Candidate::rank));
@@ -148,34 +190,54 @@ impl Examiner<'_> {
         }
         let mut detours = exploration.detours;
         detours.truncate(most.min(MAX_DETOURS));
-        Ok((leads, detours))
+        Ok((Agenda { start, leads, detours }, examination))
     }
 
-    /// Gives nothing if even the plain run is past the limits.
-    fn settle(
+    /// `suspect` asks a rule about the run.
+    pub(crate) fn leads(
+        &self,
+        run: &Inspection,
+        suspect: &mut dyn FnMut(&Rule) -> Vec<Suspicion>,
+    ) -> Vec<Lead> {
+        let mut leads = Vec::new();
+        for rule in RULES.iter().filter(|rule| self.is_wanted(rule)) {
+            let groups = self.by_cause(suspect(rule), run).into_iter();
+            leads.extend(groups.map(|(key, group)| Lead { rule, key, group }));
+        }
+        leads
+    }
+
+    /// Gives nothing if even the plain run is past the limits. It goes by this many plays, if not all.
+    pub(crate) fn settle(
         &self,
         replayer: &Replayer<'_>,
         scenario: &Scenario,
+        plays: Option<usize>,
         examination: &mut Examination,
     ) -> Result<Option<Start>, Error> {
-        let newest = replayer.furthest(scenario)?;
+        let newest = replayer.furthest(scenario, plays)?;
         if newest.is_exhausted {
             // A stand-in reaches all that the hosts of the project's own inventory do.
             if !newest.trace.stand_in && scenario.inventories.is_empty() && scenario.limit.is_none()
             {
                 let mut without = scenario.clone();
                 without.no_inventory = true;
-                return self.settle(replayer, &without, examination);
+                return self.settle(replayer, &without, plays, examination);
             }
             examination.take_stock(&newest, true);
             return Ok(None);
         }
-        let is_large = newest.steps.len() > MAX_SHARED_EVENTS;
-        if let Some(release) = scenario.ansible_version.clone() {
-            return Ok(Some(Start { base: scenario.clone(), release, is_large }));
+        examination.files.extend(newest.trace.files.iter().cloned());
+        let start = |base: Scenario, release: &String| Start {
+            base,
+            release: release.clone(),
+            events: newest.steps.len(),
+        };
+        if let Some(release) = &scenario.ansible_version {
+            return Ok(Some(start(scenario.clone(), release)));
         }
         let gets_further = |release: &&String| {
-            let older = replayer.furthest(&scenario.on_release(release));
+            let older = replayer.furthest(&scenario.on_release(release), plays);
             older.is_ok_and(|older| {
                 older.fallback_release.is_none() && older.steps.len() > newest.steps.len()
             })
@@ -186,7 +248,7 @@ impl Examiner<'_> {
         let release = limits.into_iter().flatten().fold(&chosen.version, Ord::min);
         let is_named = chosen.because.is_some() || *release != chosen.version;
         let base = if is_named { scenario.on_release(release) } else { scenario.clone() };
-        Ok(Some(Start { base, release: release.clone(), is_large }))
+        Ok(Some(start(base, release)))
     }
 
     pub(crate) fn is_wanted(&self, rule: &Rule) -> bool {

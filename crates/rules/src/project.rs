@@ -9,24 +9,28 @@ use rustc_hash::FxHashMap;
 
 use crate::Contract;
 
+pub trait Sources {
+    /// The files that may hold tasks or handlers, whether they are run or not.
+    fn list(&self, files: &dyn Files) -> &[String];
+}
+
 pub struct Project<'a> {
     pub(crate) files: &'a dyn Files,
     /// The releases that it says it supports, oldest first.
     pub(crate) releases: &'a [String],
     pub(crate) contracts: &'a [Contract],
     pub(crate) survey: Rc<crate::Survey>,
-    sources: &'a [String],
+    sources: &'a dyn Sources,
     read_outline: fn(&str, &str) -> Outline,
     outlines: RefCell<FxHashMap<String, Rc<Outline>>>,
     all: OnceCell<Vec<Rc<Outline>>>,
 }
 
 impl<'a> Project<'a> {
-    /// `sources` are the files that may hold tasks or handlers, and `read_outline` is the engine's
-    /// reader for a path and its text.
+    /// `read_outline` is the engine's reader for a path and its text.
     pub fn new(
         files: &'a dyn Files,
-        sources: &'a [String],
+        sources: &'a dyn Sources,
         releases: &'a [String],
         read_outline: fn(&str, &str) -> Outline,
     ) -> Self {
@@ -61,14 +65,15 @@ impl<'a> Project<'a> {
     }
 
     pub(crate) fn has_text_under(&self, folder: &str, wanted: &str) -> bool {
-        let mut inside = self.sources.iter().filter(|file| file.starts_with(folder));
+        let mut inside =
+            self.sources.list(self.files).iter().filter(|file| file.starts_with(folder));
         inside.any(|file| self.files.read(file).is_ok_and(|text| text.contains(wanted)))
     }
 
     /// Of every file, whether anything loads it or not.
     pub(crate) fn outlines(&self) -> &[Rc<Outline>] {
         self.all.get_or_init(|| {
-            let all = self.sources.iter().map(|file| self.outline(file));
+            let all = self.sources.list(self.files).iter().map(|file| self.outline(file));
             all.filter(|it| !it.wires.is_empty() || !it.handlers.is_empty()).collect()
         })
     }

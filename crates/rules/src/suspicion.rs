@@ -15,7 +15,7 @@ pub struct Cause {
     key: String,
 }
 
-type Remedy = Box<dyn Fn(&Project<'_>) -> Option<Fix>>;
+type Remedy = Box<dyn Fn(&Project<'_>) -> Option<Fix> + Send + Sync>;
 
 pub(crate) struct Suspicion {
     pub(crate) finding: Finding,
@@ -121,7 +121,10 @@ impl Suspicion {
         Self { aside: Some(aside), ..self }
     }
 
-    pub(crate) fn remedy(self, propose: impl Fn(&Project<'_>) -> Option<Fix> + 'static) -> Self {
+    pub(crate) fn remedy(
+        self,
+        propose: impl Fn(&Project<'_>) -> Option<Fix> + Send + Sync + 'static,
+    ) -> Self {
         Self { remedy: Some(Box::new(propose)), ..self }
     }
 }

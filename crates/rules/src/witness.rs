@@ -7,6 +7,7 @@ use flushline_guard::Guard;
 use flushline_source::Location;
 use flushline_trace::{Engine, Error, FateKind, Inspection, Scenario, Stance, Steering};
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use crate::run::Run;
 use crate::suspicion::Suspicion;
@@ -24,8 +25,12 @@ pub(crate) struct Replayer<'a> {
     project: &'a Project<'a>,
     /// Most witnesses start from it, so its run is whole whatever they ask for.
     base: OnceCell<Scenario>,
+    /// If another replayer has run the base to its end: the thread of each suspicion in that run.
+    suspected_in_base: OnceCell<Threads>,
     kept: RefCell<IndexMap<Question, Rc<Inspection>>>,
 }
+
+pub(crate) type Threads = FxHashSet<Vec<Location>>;
 
 /// With the number of plays to run, if not all.
 type Question = (Scenario, Stance, Option<usize>);
@@ -38,11 +43,22 @@ pub(crate) struct Witness {
 
 impl<'a> Replayer<'a> {
     pub(crate) fn new(engine: &'a dyn Engine, project: &'a Project<'a>) -> Self {
-        Self { engine, project, base: OnceCell::new(), kept: RefCell::default() }
+        Self {
+            engine,
+            project,
+            base: OnceCell::new(),
+            suspected_in_base: OnceCell::new(),
+            kept: RefCell::default(),
+        }
     }
 
     pub(crate) fn start_from(&self, base: &Scenario) {
         self.base.get_or_init(|| base.clone());
+    }
+
+    /// Spares the run of the base for any other suspicion.
+    pub(crate) fn learn_of_base(&self, suspected: &Threads) {
+        self.suspected_in_base.get_or_init(|| suspected.clone());
     }
 
     pub(crate) fn inspect(
@@ -51,6 +67,14 @@ impl<'a> Replayer<'a> {
         stance: Stance,
     ) -> Result<Rc<Inspection>, Error> {
         self.answer((scenario.clone(), stance, None))
+    }
+
+    pub(crate) fn replay(
+        &self,
+        scenario: &Scenario,
+        plays: Option<usize>,
+    ) -> Result<Rc<Inspection>, Error> {
+        self.answer((scenario.clone(), Stance::Replay, plays))
     }
 
     fn answer(&self, question: Question) -> Result<Rc<Inspection>, Error> {
@@ -92,13 +116,17 @@ impl<'a> Replayer<'a> {
     }
 
     /// The replay that gets furthest with the defaults.
-    pub(crate) fn furthest(&self, scenario: &Scenario) -> Result<Rc<Inspection>, Error> {
+    pub(crate) fn furthest(
+        &self,
+        scenario: &Scenario,
+        plays: Option<usize>,
+    ) -> Result<Rc<Inspection>, Error> {
         let mut scenario = scenario.clone();
-        let mut replay = self.inspect(&scenario, Stance::Replay)?;
+        let mut replay = self.replay(&scenario, plays)?;
         for _ in 0..MAX_ROUNDS {
             let repaired = replay.levers.repair().map(|repair| repair.applied_to(&scenario));
             let Some(repaired) = repaired.filter(|it| *it != scenario) else { break };
-            (replay, scenario) = (self.inspect(&repaired, Stance::Replay)?, repaired);
+            (replay, scenario) = (self.replay(&repaired, plays)?, repaired);
         }
         Ok(replay)
     }
@@ -112,10 +140,16 @@ impl<'a> Replayer<'a> {
         mut scenario: Scenario,
         plays: Option<usize>,
     ) -> Option<Witness> {
+        let is_cleared = |suspected: &Threads| !suspected.contains(&suspicion.thread);
+        if self.suspected_in_base.get().is_some_and(is_cleared)
+            && self.base.get() == Some(&scenario)
+        {
+            return None;
+        }
         let mut best = None;
         for _ in 0..MAX_ROUNDS {
             let plays = plays.filter(|_| self.base.get() != Some(&scenario));
-            let Ok(replay) = self.answer((scenario.clone(), Stance::Replay, plays)) else { break };
+            let Ok(replay) = self.replay(&scenario, plays) else { break };
             let (logic, levers) = (&replay.logic, &replay.levers);
             let alike = self.consult(rule, &replay, &scenario, Stance::Replay).into_iter();
             let alike = alike.filter(|it| {

@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use flushline_order::Order;
-use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank, Share};
+use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank};
 use flushline_source::{lookalike, path};
 use flushline_trace::Reads;
 use indexmap::{IndexMap, IndexSet};
 
 use super::census::unmatched_contracts;
 use super::crew::Crew;
+use super::entries::Sources;
 use super::trial::Trials;
 use super::{Finding, Report, Request, Severity, ignore};
 use crate::{Error, Files, Location, Note, salt};
@@ -23,7 +24,7 @@ pub(super) struct Checker<'a> {
     /// The same files, as runs see them. Rules also read files that no run loads.
     pub(super) loaded: &'a dyn Files,
     pub(super) request: &'a Request,
-    pub(super) sources: &'a [String],
+    pub(super) sources: &'a Sources,
     project: Project<'a>,
     /// By cause, and by whether a comment silences it.
     pub(super) proven: IndexMap<(Cause, bool), Proven>,
@@ -43,7 +44,7 @@ pub(super) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn new(files: &'a dyn Files, request: &'a Request, sources: &'a [String]) -> Self {
+    pub(super) fn new(files: &'a dyn Files, request: &'a Request, sources: &'a Sources) -> Self {
         let project = project(files, request, sources);
         let (proven, gaps, entries, unloaded, tasks, handlers, reads) = Default::default();
         let loaded = files;
@@ -104,7 +105,7 @@ impl<'a> Checker<'a> {
                 hear(&it.finding);
             }
         };
-        let examination = self.examination(entry, &Share::whole(), hear)?;
+        let examination = self.examination(entry, hear)?;
         self.take_in(entry, examination, &mut |_| {});
         Ok(())
     }
@@ -112,18 +113,24 @@ impl<'a> Checker<'a> {
     pub(super) fn examination(
         &mut self,
         entry: &str,
-        share: &Share,
         hear: &mut dyn FnMut(&Proven),
     ) -> Result<Examination, Error> {
         #[cfg(feature = "salt")]
         if salt::is_entry(entry) {
             return self.examine_states(entry, hear);
         }
+        self.with_examiner(entry, &mut |examiner| examiner.examine(&self.request.scenario, hear))
+    }
+
+    pub(super) fn with_examiner(
+        &self,
+        entry: &str,
+        work: &mut dyn FnMut(&Examiner<'_>) -> Result<Examination, Error>,
+    ) -> Result<Examination, Error> {
         let engine = crate::open_ansible(self.loaded, entry, "this build")?;
         let mut engine = engine.asking(self.request.config.inquiry());
         engine.note_reads(self.request.fixes);
-        let examiner = Examiner { engine: &engine, project: &self.project, policy: self, entry };
-        examiner.examine(&self.request.scenario, share, hear)
+        work(&Examiner { engine: &engine, project: &self.project, policy: self, entry })
     }
 
     pub(super) fn take_in(
@@ -208,7 +215,7 @@ impl<'a> Checker<'a> {
 pub(super) fn project<'a>(
     files: &'a dyn Files,
     request: &'a Request,
-    sources: &'a [String],
+    sources: &'a Sources,
 ) -> Project<'a> {
     Project::new(files, sources, &request.config.releases, flushline_ansible::outline)
         .bound_by(&request.config.contracts)

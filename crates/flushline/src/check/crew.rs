@@ -9,7 +9,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use flushline_rules::{Examination, Share};
+use flushline_rules::{Examination, Half};
 use flushline_source::Cached;
 
 use super::Finding;
@@ -22,8 +22,8 @@ pub(super) struct Crew<'a> {
     pub(super) threads: usize,
 }
 
-/// An entry's place in the list, and a part of the work on it.
-type Job = (usize, Share);
+/// An entry's place in the list, which part of the work on it this is, and the half unless it is all.
+type Job = (usize, usize, Option<Half>);
 type Outcome = Result<Examination, Error>;
 
 impl Crew<'_> {
@@ -43,11 +43,16 @@ impl Crew<'_> {
             let files = Cached::new(self.files);
             let mut worker = Checker::new(&files, request, sources);
             worker.known = Arc::clone(&known);
-            while let Some((place, share)) = next(&jobs) {
-                let examine = || worker.examination(&entries[place], &share, &mut |_| {});
+            while let Some((place, part, half)) = next(&jobs) {
+                let examine = || match &half {
+                    Some(half) => worker.with_examiner(&entries[place], &mut |examiner| {
+                        examiner.examine_half(&request.scenario, half)
+                    }),
+                    None => worker.examination(&entries[place], &mut |_| {}),
+                };
                 let result = panic::catch_unwind(AssertUnwindSafe(examine));
-                drop(share);
-                _ = deliver.send((place, result));
+                drop(half);
+                _ = deliver.send((place, part, result));
             }
         };
         thread::scope(|scope| {
@@ -60,34 +65,38 @@ impl Crew<'_> {
             if idle == 0 {
                 return checker.examine_in_turn(entries, is_due, hear);
             }
-            // By place: how many parts there are, and those that have come.
-            let mut open = BTreeMap::<usize, (usize, Vec<Outcome>)>::new();
+            // By place: each part, once it has come.
+            let mut open = BTreeMap::<usize, Vec<Option<Outcome>>>::new();
             let mut ahead = entries.iter().enumerate();
             loop {
                 while idle > 0
                     && let Some((place, entry)) = ahead.find(|it| is_due(checker, it.1))
                 {
                     let is_shared = works_in_pairs && idle > 1 && !salt::is_entry(entry);
-                    let shares =
-                        if is_shared { Share::halves().into() } else { vec![Share::whole()] };
-                    open.insert(place, (shares.len(), Vec::new()));
-                    idle -= shares.len();
-                    shares.into_iter().for_each(|share| _ = assign.send((place, share)));
+                    let halves = if is_shared { Half::both().map(Some).into() } else { vec![None] };
+                    open.insert(place, halves.iter().map(|_| None).collect());
+                    idle -= halves.len();
+                    halves
+                        .into_iter()
+                        .enumerate()
+                        .for_each(|(part, half)| _ = assign.send((place, part, half)));
                 }
-                let Some((place, result)) =
+                let Some((place, part, result)) =
                     (!open.is_empty()).then(|| results.recv().ok()).flatten()
                 else {
                     return Ok(());
                 };
                 idle += 1;
                 let outcome = result.unwrap_or_else(|panic| panic::resume_unwind(panic));
-                open.entry(place).or_default().1.push(outcome);
+                open.entry(place).or_default()[part] = Some(outcome);
                 while let Some(first) =
-                    open.first_entry().filter(|it| it.get().0 == it.get().1.len())
+                    open.first_entry().filter(|it| it.get().iter().all(Option::is_some))
                 {
-                    let (place, (_, parts)) = first.remove_entry();
+                    let (place, parts) = first.remove_entry();
                     if is_due(checker, &entries[place]) {
-                        let whole = Examination::join(parts.into_iter().collect::<Result<_, _>>()?);
+                        let whole = Examination::join(
+                            parts.into_iter().flatten().collect::<Result<_, _>>()?,
+                        );
                         checker.take_in(&entries[place], whole, hear);
                     }
                 }

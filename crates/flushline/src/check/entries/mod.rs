@@ -7,6 +7,7 @@ mod tests;
 mod walk;
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use flushline_ansible::{entry_kind, folders_up_from};
 use flushline_order::Order;
@@ -31,10 +32,34 @@ pub(super) struct Discovery {
     pub(super) roles: Vec<String>,
     /// The SLS files under the folders that declare states. One that is named is an entry.
     pub(super) states: Vec<String>,
-    /// Every file in the working folder that may hold tasks or handlers, whether it is run or not.
-    pub(super) sources: Vec<String>,
+    pub(super) sources: Sources,
     /// The YAML files under the paths that gave no text, any of which may be a playbook.
     pub(super) gaps: Vec<Note>,
+}
+
+pub(super) struct Sources {
+    config: Config,
+    /// Each is walked when it is first needed, which a check of one playbook may never do.
+    projects: Vec<(String, OnceLock<Contents>)>,
+    named: Vec<String>,
+    all: OnceLock<Vec<String>>,
+}
+
+impl flushline_rules::Sources for Sources {
+    fn list(&self, files: &dyn Files) -> &[String] {
+        self.all.get_or_init(|| {
+            let contents = self.projects.iter().filter_map(|it| self.contents(files, &it.0));
+            let listed = contents.flat_map(|it| it.playbooks.iter().chain(&it.task_files));
+            listed.chain(&self.named).cloned().collect::<BTreeSet<_>>().into_iter().collect()
+        })
+    }
+}
+
+impl Sources {
+    fn contents(&self, files: &dyn Files, project: &str) -> Option<&Contents> {
+        let (_, contents) = self.projects.iter().find(|it| it.0 == project)?;
+        Some(contents.get_or_init(|| Contents::of(files, project, &self.config)))
+    }
 }
 
 pub(super) fn discover(
@@ -48,16 +73,26 @@ pub(super) fn discover(
     }
     let mut projects: Vec<String> = places.iter().map(|it| project_of(files, it)).collect();
     remove_repeats(&mut projects);
-    let contents: Vec<Contents> =
-        projects.iter().map(|it| Contents::of(files, it, config)).collect();
+    let sources = Sources {
+        config: config.clone(),
+        projects: projects.into_iter().map(|it| (it, OnceLock::new())).collect(),
+        named: places
+            .iter()
+            .filter(|it| files.is_file(it) && !config.excludes(it))
+            .cloned()
+            .collect(),
+        all: OnceLock::new(),
+    };
 
     let mut found = Found::default();
     for place in places.iter().filter(|it| !config.covers(it, files.is_folder(it))) {
-        match (role_round(files, place), projects.iter().position(|it| it == place)) {
-            (Some(role), _) => found.named.push(role),
-            _ if files.is_file(place) => found.named.push(place.clone()),
-            (_, Some(index)) => found.add(place, &contents[index]),
-            (_, None) => found.add(place, &Contents::of(files, place, config)),
+        match role_round(files, place) {
+            Some(role) => found.named.push(role),
+            None if files.is_file(place) => found.named.push(place.clone()),
+            None => match sources.contents(files, place) {
+                Some(contents) => found.add(place, contents),
+                None => found.add(place, &Contents::of(files, place, config)),
+            },
         }
     }
     let gaps = std::mem::take(&mut found.gaps);
@@ -73,9 +108,6 @@ pub(super) fn discover(
         return Err(unread.unwrap_or_else(|| nothing_found(files, paths, config)));
     }
 
-    let listed = contents.into_iter().flat_map(|it| it.playbooks.into_iter().chain(it.task_files));
-    let named = places.into_iter().filter(|it| files.is_file(it) && !config.excludes(it));
-    let sources = listed.chain(named).collect::<BTreeSet<_>>().into_iter().collect();
     let spell = |it: String| if it.is_empty() { ".".to_owned() } else { it };
     let [entries, roles] = [entries, roles].map(|list| list.into_iter().map(spell).collect());
     Ok(Discovery { entries, roles, states, sources, gaps })

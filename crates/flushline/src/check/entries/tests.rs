@@ -1,3 +1,5 @@
+use flushline_rules::Sources as _;
+
 use super::*;
 use crate::MemoryFiles;
 
@@ -147,7 +149,7 @@ fn ignored_and_excluded_files_are_left_out() {
     assert_eq!(runs(&files, &["ops"]), "ops/local-kept.yml |");
     assert_eq!(runs(&files, &["local.yml", "roles/theirs", "old"]), "local.yml | roles/theirs");
     assert_eq!(
-        discover_in(&files, &["ops"]).unwrap().sources,
+        discover_in(&files, &["ops"]).unwrap().sources.list(&files),
         ["ops/local-kept.yml", "roles/own/handler/main.yml", "roles/own/tasks/main.yml"]
     );
     let error = discover_in(&files, &["old"]).err().unwrap();
