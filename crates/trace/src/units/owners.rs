@@ -29,22 +29,16 @@ const CONFIG_ENDINGS: [&str; 12] = [
 
 /// The units that a run starts or restarts. A mere name in a path is no unit.
 pub(super) struct Units {
-    all: BTreeMap<Arc<str>, Unit>,
-    /// For each path, the units that its writers notify.
+    /// Each with when it goes by this name, which may depend on the distribution.
+    all: BTreeMap<Arc<str>, Guard>,
+    /// For each path, and for each kind of path, the units that its writers notify.
     notified: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
-}
-
-struct Unit {
-    /// When it goes by this name, which may depend on the distribution.
-    named: Guard,
-    /// The paths whose writers notify it.
-    notifying: Vec<Arc<str>>,
 }
 
 impl Units {
     pub(super) fn of(trace: &Trace, steps: &[Step], logic: &Logic) -> Self {
         use EffectKind::{Reloads, Restarts, Starts};
-        let mut units = BTreeMap::new();
+        let (mut all, mut notified) = (BTreeMap::new(), BTreeMap::<_, BTreeSet<_>>::new());
         for (event, step) in trace.events.iter().zip(steps) {
             let sender = event.source.map_or(step, |id| &steps[id.0]);
             // An archive is unpacked into a folder that it may share with others.
@@ -57,22 +51,17 @@ impl Units {
                     let paths = sender.paths().filter(|it| {
                         is_meant && writes_file && deed.kind != Starts && !is_wholly_templated(it)
                     });
-                    let unseen = Unit { named: Guard::NEVER, notifying: Vec::new() };
-                    let unit = units.entry(unit.clone()).or_insert(unseen);
-                    unit.notifying.extend(paths.cloned());
-                    if !unit.named.is_always() {
-                        unit.named = logic.or(unit.named, logic.within(deed.when, step.happens));
+                    for key in paths.flat_map(|path| [path.clone(), kind_of(path).into()]) {
+                        notified.entry(key).or_default().insert(unit.clone());
+                    }
+                    let named = all.entry(unit.clone()).or_insert(Guard::NEVER);
+                    if !named.is_always() {
+                        *named = logic.or(*named, logic.within(deed.when, step.happens));
                     }
                 }
             }
         }
-        let mut notified = BTreeMap::<_, BTreeSet<_>>::new();
-        for (name, unit) in &units {
-            for path in &unit.notifying {
-                notified.entry(path.clone()).or_default().insert(name.clone());
-            }
-        }
-        Self { all: units, notified }
+        Self { all, notified }
     }
 
     /// A package owns the unit of its name, less any dotted suffix.
@@ -80,20 +69,32 @@ impl Units {
         self.all.get_key_value(package.split('.').next()?).map(|found| found.0.clone())
     }
 
-    pub(super) fn reading(&self, file: &str) -> impl Iterator<Item = (&Arc<str>, Guard)> {
+    pub(super) fn reading<'a>(
+        &'a self,
+        file: &'a str,
+    ) -> impl Iterator<Item = (&'a Arc<str>, Guard)> {
         let is_settings = CONFIG_ENDINGS.contains(&path::extension(file));
-        let notified = self.notified.get(file);
-        let readers = self.all.iter().filter(move |(unit, Unit { notifying, .. })| {
-            let has_sibling = || {
-                let is_in_own_folder = is_settings && path::parent(file).contains(&***unit);
-                is_in_own_folder && notifying.iter().any(|other| are_of_a_kind(other, file))
-            };
-            // Every convention has the name in the path, which is the quickest to rule out.
-            notified.is_some_and(|units| units.contains(*unit))
-                || (file.contains(&***unit) && (is_read_by(file, unit) || has_sibling()))
-        });
-        readers.map(|(name, unit)| (name, unit.named))
+        let notified = |key: &str| self.notified.get(key).into_iter().flatten().map(|it| &**it);
+        let is_own_folder = |unit: &&str| is_settings && path::parent(file).contains(unit);
+        let by_siblings = notified(&kind_of(file)).filter(is_own_folder);
+        let by_convention = names_in(file).filter(|unit| is_read_by(file, unit));
+        let units: BTreeSet<&str> =
+            notified(file).chain(by_siblings).chain(by_convention).collect();
+        units.into_iter().filter_map(|unit| self.all.get_key_value(unit)).map(|it| (it.0, *it.1))
     }
+}
+
+/// What the files of one folder that have one ending share. No path reads so.
+fn kind_of(file: &str) -> String {
+    [path::parent(file), "//", path::extension(file)].concat()
+}
+
+/// The parts of a path in which a convention can have a unit's name.
+fn names_in(path: &str) -> impl Iterator<Item = &str> {
+    let with_stems = path.split('/').flat_map(|part| {
+        [Some(part), part.rsplit_once('.').map(|it| it.0), part.strip_suffix("_config")]
+    });
+    with_stems.chain([unit_defined_by(path)]).flatten()
 }
 
 /// The unit that a unit file or a drop-in is for.
@@ -156,7 +157,8 @@ mod tests {
             ("/usr/local/bin/app", "app", true),
             ("/usr/local/bin/myapp", "app", false),
         ] {
-            assert_eq!(is_read_by(path, unit), expected, "{path}");
+            let is_named = names_in(path).any(|name| name == unit);
+            assert_eq!(is_named && is_read_by(path, unit), expected, "{path}");
         }
     }
 }

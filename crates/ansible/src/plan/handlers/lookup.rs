@@ -11,9 +11,10 @@ use crate::release::Switch;
 use crate::vars::Variables;
 use crate::world::{HANDLERS_PASSED_PER_TASK, World};
 
-use super::{CopyId, HandlerCopy};
+use super::{CopyId, HandlerCopy, HandlerList};
 
 /// What a notification reaches.
+#[derive(Clone)]
 pub(crate) struct Reach {
     pub(crate) copies: Vec<(CopyId, Guard)>,
     /// When it reaches nothing. Never, if an unknown name leaves room for doubt.
@@ -21,6 +22,10 @@ pub(crate) struct Reach {
 }
 
 impl HandlerCopy {
+    fn has_final_name(&self) -> bool {
+        self.name.get().is_some() || !self.task.syntax.name.as_ref().is_some_and(Value::is_deferred)
+    }
+
     /// What may stand before its name or topic: nothing, its role, or its role with the collection.
     fn prefixes(&self) -> Vec<String> {
         let role = self.task.parent.role();
@@ -54,6 +59,19 @@ impl HandlerCopy {
 impl Stage {
     /// The first copy that has the name, and every copy that listens to the topic.
     pub(crate) fn reach(&self, text: &Value, world: &World<'_>) -> Result<Reach, Note> {
+        let HandlerList { reached, groups, .. } = &self.handlers;
+        let question = (text.fingerprint(), groups.len());
+        if let Some(known) = reached.borrow().get(&question) {
+            return Ok(known.clone());
+        }
+        let mut is_final = text.is_known();
+        let reach = self.search(text, world, &mut is_final)?;
+        reached.borrow_mut().extend(is_final.then(|| (question, reach.clone())));
+        Ok(reach)
+    }
+
+    /// Clears `is_final` if it meets a name that may yet be rendered otherwise.
+    fn search(&self, text: &Value, world: &World<'_>, is_final: &mut bool) -> Result<Reach, Note> {
         world.charge((self.handlers.copies.len() / HANDLERS_PASSED_PER_TASK) as u32);
         let logic = &world.logic;
         let variables = Variables::new(world);
@@ -71,7 +89,9 @@ impl Stage {
             texts.is_none_or(|(text, name)| text.ends_with(name))
         };
         for (id, copy, present) in self.handlers.search_order(logic, may_answer) {
-            let Some(name) = self.name_of(copy, world)? else { continue };
+            let name = self.name_of(copy, world)?;
+            *is_final &= copy.has_final_name();
+            let Some(name) = name else { continue };
             let answers = copy.answers(&name, text, true, &evaluator);
             in_doubt |= !answers.is_decided();
             if answers.is_never() || is_guess(answers) {
@@ -91,6 +111,7 @@ impl Stage {
         let listens = |copy: &HandlerCopy| copy.task.syntax.listen.is_some();
         for (id, copy, present) in self.handlers.search_order(logic, listens) {
             let Some((_, topics)) = &copy.task.syntax.listen else { continue };
+            *is_final &= copy.has_final_name();
             let qualified = world.has(Switch::QualifiedTopics);
             let hears = topics.iter().map(|topic| {
                 copy.answers(&Value::Text(topic.clone()), text, qualified, &evaluator)

@@ -3,7 +3,7 @@
 mod building;
 mod lookup;
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use flushline_guard::{Guard, Logic};
@@ -45,6 +45,8 @@ pub(crate) struct HandlerList {
     groups: Vec<Group>,
     /// By role identity. There are several sets only if it is undecided which request came first.
     shared: FxHashMap<u64, Vec<SharedCopies>>,
+    /// By the fingerprint of a text and the number of groups, which only grows once the play runs.
+    reached: RefCell<FxHashMap<(u64, usize), Reach>>,
 }
 
 /// The copies that were made for the first request for a role.
