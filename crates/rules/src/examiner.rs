@@ -10,7 +10,7 @@ use flushline_trace::{
 use indexmap::{IndexMap, IndexSet};
 
 use crate::suspicion::{Cause, Suspicion};
-use crate::witness::{Replayer, Witness, steer, stubborn_aborts};
+use crate::witness::{Replayer, Witness, guess, steer, stubborn_aborts};
 use crate::{Examination, Project, Proven, RULES, Rank, Rule};
 
 const MAX_DETOURS: usize = 12;
@@ -45,6 +45,8 @@ pub(crate) struct Candidate {
     steering: Steering,
     /// How many plays it takes to show it, if not all.
     plays: Option<usize>,
+    /// What its replays are likely to add to the steering.
+    guess: Option<Steering>,
 }
 
 #[derive(Clone)]
@@ -98,7 +100,7 @@ impl Lead {
     /// Has the replayer make and keep the runs that its proof is likely to take.
     pub(crate) fn rehearse(&self, replayer: &Replayer<'_>, base: &Scenario) {
         for first in self.group.iter().take(1) {
-            replayer.witness(self.rule, &first.suspicion, base.clone(), first.plays);
+            replayer.witness(self.rule, &first.suspicion, base, None, first.plays);
         }
     }
 }
@@ -271,9 +273,19 @@ impl Examiner<'_> {
             let key = (suspicion.cause.clone(), self.policy.ignores(rule, at));
             suspicion.finding.severity = level;
             let plays = suspicion.settled_with.and_then(|event| exploration.plays_through(event));
-            groups.entry(key).or_default().push(Candidate { suspicion, steering, plays });
+            groups.entry(key).or_default().push(Candidate {
+                suspicion,
+                steering,
+                plays,
+                guess: None,
+            });
         }
-        groups.values_mut().for_each(|group| group.order_by(Candidate::rank));
+        for group in groups.values_mut() {
+            group.order_by(Candidate::rank);
+            if let Some(first) = group.first_mut().filter(|it| it.steering.departs()) {
+                first.guess = Some(guess(&first.suspicion, exploration));
+            }
+        }
         groups.sort_by_cached_key(|_, group| group.first().map(Candidate::rank));
         groups
     }
@@ -301,7 +313,8 @@ impl Examiner<'_> {
             plain.into_iter().chain([it.steering.clone()]).find_map(|steering| {
                 let scenario = steering.applied_to(base);
                 let witness = lengths.into_iter().flatten().find_map(|plays| {
-                    replayer.witness(rule, &it.suspicion, scenario.clone(), plays)
+                    let guess = it.guess.as_ref().filter(|_| steering.departs());
+                    replayer.witness(rule, &it.suspicion, &scenario, guess, plays)
                 })?;
                 Some((it, steering, witness))
             })

@@ -41,6 +41,13 @@ pub(crate) struct Witness {
     pub(crate) seen: Suspicion,
 }
 
+#[derive(Default)]
+struct Search {
+    best: Option<Witness>,
+    /// Whether the last replay could start, and asked about all that it was given.
+    has_met_givens: bool,
+}
+
 impl<'a> Replayer<'a> {
     pub(crate) fn new(engine: &'a dyn Engine, project: &'a Project<'a>) -> Self {
         Self {
@@ -131,25 +138,41 @@ impl<'a> Replayer<'a> {
         Ok(replay)
     }
 
+    /// A guess at what has to be added to `scenario` spares the round that would find that out.
+    pub(crate) fn witness(
+        &self,
+        rule: &Rule,
+        suspicion: &Suspicion,
+        scenario: &Scenario,
+        guess: Option<&Steering>,
+        plays: Option<usize>,
+    ) -> Option<Witness> {
+        let is_cleared = |suspected: &Threads| !suspected.contains(&suspicion.thread);
+        if self.suspected_in_base.get().is_some_and(is_cleared) && self.base.get() == Some(scenario)
+        {
+            return None;
+        }
+        let search = |scenario| self.search(rule, suspicion, scenario, plays);
+        let guessed = guess.map(|guess| search(guess.applied_to(scenario)));
+        guessed.filter(|it| it.has_met_givens).unwrap_or_else(|| search(scenario.clone())).best
+    }
+
     /// Adds to `scenario` until the fault is certain in its replay. Where some unknown cannot be
     /// named on a command line, it is enough that the fault is certain once its premise holds.
-    pub(crate) fn witness(
+    fn search(
         &self,
         rule: &Rule,
         suspicion: &Suspicion,
         mut scenario: Scenario,
         plays: Option<usize>,
-    ) -> Option<Witness> {
-        let is_cleared = |suspected: &Threads| !suspected.contains(&suspicion.thread);
-        if self.suspected_in_base.get().is_some_and(is_cleared)
-            && self.base.get() == Some(&scenario)
-        {
-            return None;
-        }
-        let mut best = None;
+    ) -> Search {
+        let mut search = Search::default();
         for _ in 0..MAX_ROUNDS {
             let plays = plays.filter(|_| self.base.get() != Some(&scenario));
-            let Ok(replay) = self.replay(&scenario, plays) else { break };
+            let replay = self.replay(&scenario, plays);
+            search.has_met_givens =
+                replay.as_ref().is_ok_and(|it| it.logic.unmet_labels().is_empty());
+            let Ok(replay) = replay else { break };
             let (logic, levers) = (&replay.logic, &replay.levers);
             let alike = self.consult(rule, &replay, &scenario, Stance::Replay).into_iter();
             let alike = alike.filter(|it| {
@@ -165,7 +188,7 @@ impl<'a> Replayer<'a> {
                         let is_shown = givens.is_up_to_results
                             || logic.implies(logic.decide(seen.premise), seen.when);
                         if needs.is_none() && is_shown {
-                            best = Some(Witness { scenario: scenario.clone(), seen });
+                            search.best = Some(Witness { scenario: scenario.clone(), seen });
                         }
                         [Some(givens), needs]
                     }
@@ -176,7 +199,7 @@ impl<'a> Replayer<'a> {
             }
             scenario = next;
         }
-        best
+        search
     }
 }
 
@@ -204,4 +227,11 @@ pub(crate) fn steer(
         Some(logic.without(when, abort.1)).filter(|it| !it.is_never()).unwrap_or(when)
     });
     exploration.levers.steer(clear, logic)
+}
+
+/// What the first replay of a suspicion would most likely ask for.
+pub(crate) fn guess(suspicion: &Suspicion, exploration: &Inspection) -> Steering {
+    let mut guess = suspicion.needs.clone().unwrap_or_default();
+    guess.givens.splice(..0, exploration.levers.likely_givens(suspicion.when, &exploration.logic));
+    guess
 }

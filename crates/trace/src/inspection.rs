@@ -81,6 +81,11 @@ pub trait Levers {
     /// The least that makes `guard` hold. An exploration leaves unknown facts to the replay.
     fn steer(&self, guard: Guard, logic: &Logic) -> Option<Steering>;
 
+    /// The conditions that a replay is likely to need as given, on top of what an exploration steers.
+    fn likely_givens(&self, _guard: Guard, _logic: &Logic) -> Vec<String> {
+        Vec::new()
+    }
+
     /// What would get the run past the first failure that it was not asked for.
     fn repair(&self) -> Option<Steering>;
 

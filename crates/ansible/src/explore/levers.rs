@@ -205,6 +205,16 @@ impl LeverBoard {
         valid.find_map(|it| python::literal(&logic.spelling(it)))
     }
 
+    fn givens(&self, turns: &[Turn], logic: &Logic) -> Steering {
+        let (ambiguous, clear): (Vec<_>, Vec<_>) =
+            turns.iter().partition(|it| self.is_ambiguous(it, turns, logic));
+        let is_up_to_results = !ambiguous.is_empty() && clear.is_empty();
+        let spoken = clear.into_iter().filter(|turn| can_be_given(&logic.label(turn.subject)));
+        let givens = spoken.filter_map(|turn| Some(logic.describe(turn.condition)?.to_string()));
+        let givens: IndexSet<String> = givens.collect();
+        Steering { givens: givens.into_iter().collect(), is_up_to_results, ..Steering::default() }
+    }
+
     fn overrides(&self, turns: &[Turn], logic: &Logic) -> Steering {
         let mut steering = Steering::default();
         let mut values = IndexMap::<Rc<str>, Value>::new();
@@ -247,18 +257,13 @@ impl Levers for LeverBoard {
         if !self.writes_givens {
             return Some(Steering { cost, ..self.overrides(&turns, logic) });
         }
-        let (ambiguous, clear): (Vec<_>, Vec<_>) =
-            turns.iter().partition(|it| self.is_ambiguous(it, &turns, logic));
-        let is_up_to_results = !ambiguous.is_empty() && clear.is_empty();
-        let spoken = clear.into_iter().filter(|turn| can_be_given(&logic.label(turn.subject)));
-        let givens = spoken.filter_map(|turn| Some(logic.describe(turn.condition)?.to_string()));
-        let givens: IndexSet<String> = givens.collect();
-        Some(Steering {
-            cost,
-            givens: givens.into_iter().collect(),
-            is_up_to_results,
-            ..Steering::default()
-        })
+        Some(Steering { cost, ..self.givens(&turns, logic) })
+    }
+
+    fn likely_givens(&self, guard: Guard, logic: &Logic) -> Vec<String> {
+        let (_, mut turns) = self.cheapest_possible(guard, logic).unwrap_or_default();
+        turns.retain(|turn| !self.has(turn.subject));
+        self.givens(&turns, logic).givens
     }
 
     fn repair(&self) -> Option<Steering> {
