@@ -26,7 +26,7 @@ mod world;
 use flushline_jinja::Template;
 use flushline_source::Files;
 use flushline_trace::testimony::{Script, Testimony};
-use flushline_trace::{Engine, Error, Inquiry, Inspection, Scenario, Stance, Trace};
+use flushline_trace::{Engine, Error, Extent, Inquiry, Inspection, Scenario, Stance, Trace};
 
 pub use config::configured_inventories;
 pub use inventory::{bare_host, expand_hosts};
@@ -79,7 +79,7 @@ impl<'a> Ansible<'a> {
     }
 
     fn errand<'e>(&'e self, scenario: &'e Scenario, stance: Option<Stance>) -> Errand<'e> {
-        Errand { playbook: &self.playbook, scenario, stance, plays: usize::MAX }
+        Errand { playbook: &self.playbook, scenario, stance, extent: Extent::WHOLE }
     }
 
     fn simulate(&self, errand: Errand<'_>) -> Result<Inspection, Error> {
@@ -150,8 +150,8 @@ impl Engine for Ansible<'_> {
         &self,
         scenario: &Scenario,
         stance: Stance,
-        plays: usize,
+        extent: Extent,
     ) -> Result<Inspection, Error> {
-        self.simulate(Errand { plays, ..self.errand(scenario, Some(stance)) })
+        self.simulate(Errand { extent, ..self.errand(scenario, Some(stance)) })
     }
 }

@@ -19,6 +19,7 @@ use crate::vars::{Facts, InventoryView};
 
 /// The work of one run, in tasks loaded or results worked out.
 const MAX_WORK: u32 = 500_000;
+const MAX_LIGHT_WORK: u32 = MAX_WORK / 5;
 /// What else costs as much as one task.
 pub(crate) const TEMPLATE_STEPS_PER_TASK: u32 = 50;
 const HOSTS_PASSED_PER_TASK: usize = 200;
@@ -55,6 +56,7 @@ pub(crate) struct World<'a> {
     pub(crate) plugin_homes: RefCell<IndexSet<Rc<str>>>,
     /// Only in a run that learns about each host on its own.
     pub(crate) premises: Option<RefCell<HostPremises>>,
+    pub(crate) stops_if_heavy: bool,
     work_left: Cell<u32>,
 }
 
@@ -147,6 +149,7 @@ impl<'a> World<'a> {
             lacks_plugins: Cell::new(project.generated.is_some()),
             plugin_homes: RefCell::default(),
             premises: None,
+            stops_if_heavy: false,
             work_left: Cell::new(MAX_WORK),
         }
     }
@@ -237,10 +240,17 @@ impl<'a> World<'a> {
         self.charge((self.inventory.size() / HOSTS_PASSED_PER_TASK) as u32);
     }
 
+    pub(crate) fn is_heavy(&self) -> bool {
+        MAX_WORK - self.work_left.get() > MAX_LIGHT_WORK
+    }
+
     /// Charges for one task, loaded or run.
     pub(crate) fn spend(&self, at: &Location) -> Result<(), Stop> {
         if let (Objections::Stop, Some(objection)) = (self.objections, &*self.objection.borrow()) {
             return Err(Stop::Aborted(objection.note.clone()));
+        }
+        if self.stops_if_heavy && self.is_heavy() {
+            self.work_left.set(0);
         }
         let exhausted = || {
             Stop::Exhausted(at.note(format!(

@@ -55,8 +55,8 @@ pub(crate) struct Start {
     /// no override can move a replay to another.
     pub(crate) base: Scenario,
     release: String,
-    /// The length of the plain run.
-    pub(crate) events: usize,
+    /// Whether the plain run is.
+    pub(crate) is_heavy: bool,
 }
 
 /// What an exploration leaves to be done. Each lead is a piece of that work, and so is each detour.
@@ -233,7 +233,7 @@ impl Examiner<'_> {
         let start = |base: Scenario, release: &String| Start {
             base,
             release: release.clone(),
-            events: newest.steps.len(),
+            is_heavy: newest.is_heavy,
         };
         if let Some(release) = &scenario.ansible_version {
             return Ok(Some(start(scenario.clone(), release)));

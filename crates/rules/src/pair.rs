@@ -3,10 +3,11 @@
 //! One explores on a guess of the release. Meanwhile the other settles the release, and replays
 //! what goes wrong by default. Then they take the agenda from either end, and stop where they meet.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
-use flushline_trace::{Error, Scenario, Stance};
+use flushline_trace::{Engine, Error, Extent, Inspection, Scenario, Stance, Trace};
 use indexmap::IndexMap;
 
 use crate::examiner::{Agenda, Start};
@@ -15,8 +16,6 @@ use crate::{Cause, Examination, Examiner};
 
 /// Most projects that refuse a release do so as they load, or in their first play.
 const PLAYS_TO_GUESS_BY: usize = 1;
-/// Two threads with longer runs would take too much memory.
-const MAX_SHARED_EVENTS: usize = 30_000;
 
 pub struct Half {
     explores: bool,
@@ -70,13 +69,44 @@ impl Drop for Half {
     }
 }
 
+/// An engine that gives up a heavy run, as the other half may be making one.
+struct Light<'a> {
+    engine: &'a dyn Engine,
+    has_given_up: Cell<bool>,
+}
+
+impl Engine for Light<'_> {
+    fn run(&self, scenario: &Scenario) -> Result<Trace, Error> {
+        self.engine.run(scenario)
+    }
+
+    fn inspect(&self, scenario: &Scenario, stance: Stance) -> Result<Inspection, Error> {
+        self.inspect_start(scenario, stance, Extent::WHOLE)
+    }
+
+    fn inspect_start(
+        &self,
+        scenario: &Scenario,
+        stance: Stance,
+        extent: Extent,
+    ) -> Result<Inspection, Error> {
+        let run = self.engine.inspect_start(
+            scenario,
+            stance,
+            Extent { only_if_light: true, ..extent },
+        )?;
+        self.has_given_up.update(|it| it || run.is_heavy);
+        if run.is_heavy { Err(Error::new("the run is heavy")) } else { Ok(run) }
+    }
+}
+
 impl Examiner<'_> {
     /// Needs the other half to be run on another thread.
     pub fn examine_half(&self, scenario: &Scenario, half: &Half) -> Result<Examination, Error> {
         let replayer = Replayer::new(self.engine, self.project);
         let mut examination = Examination::default();
         let agenda = match half.explores {
-            true => self.explore_on_a_guess(&replayer, scenario, half, &mut examination)?,
+            true => self.draw_up_agenda(&replayer, scenario, half, &mut examination)?,
             false => self.settle_and_rehearse(&replayer, scenario, half, &mut examination)?,
         };
         let Some(agenda) = agenda else { return Ok(examination) };
@@ -89,22 +119,32 @@ impl Examiner<'_> {
         Ok(examination)
     }
 
-    fn explore_on_a_guess<'h>(
+    fn explore_on_a_guess(
+        &self,
+        scenario: &Scenario,
+        half: &Half,
+    ) -> Option<(Agenda, Examination)> {
+        let engine = Light { engine: self.engine, has_given_up: Cell::new(false) };
+        let (examiner, replayer) =
+            (Examiner { engine: &engine, ..*self }, Replayer::new(&engine, self.project));
+        let guess = examiner
+            .settle(&replayer, scenario, Some(PLAYS_TO_GUESS_BY), &mut Examination::default())
+            .ok()??;
+        let is_wrong = |start: &Option<Start>| start.as_ref().is_none_or(|it| !it.is_like(&guess));
+        if half.common.start.get().is_some_and(is_wrong) {
+            return None;
+        }
+        examiner.agenda(&replayer, guess, true).ok().filter(|_| !engine.has_given_up.get())
+    }
+
+    fn draw_up_agenda<'h>(
         &self,
         replayer: &Replayer<'_>,
         scenario: &Scenario,
         half: &'h Half,
         examination: &mut Examination,
     ) -> Result<Option<&'h Agenda>, Error> {
-        let guess =
-            self.settle(replayer, scenario, Some(PLAYS_TO_GUESS_BY), &mut Examination::default());
-        let guess = guess.ok().flatten().filter(|guess| guess.events <= MAX_SHARED_EVENTS);
-        let is_refuted = |guess: &Start| match half.common.start.get() {
-            Some(Some(start)) => !start.is_like(guess),
-            settled => settled.is_some(),
-        };
-        let guess = guess.filter(|guess| !is_refuted(guess));
-        let early = guess.and_then(|guess| self.agenda(replayer, guess, true).ok());
+        let early = self.explore_on_a_guess(scenario, half);
         let Some(start) = half.common.start.wait() else { return Ok(None) };
         let (agenda, stock) = match early.filter(|early| early.0.start.is_like(start)) {
             Some(early) => early,
@@ -113,7 +153,7 @@ impl Examiner<'_> {
         examination.absorb(stock);
         replayer.start_from(&start.base);
         let agenda = half.common.agenda.get_or_init(|| Some(agenda));
-        Ok(agenda.as_ref().filter(|_| start.events <= MAX_SHARED_EVENTS))
+        Ok(agenda.as_ref().filter(|_| !start.is_heavy))
     }
 
     fn settle_and_rehearse<'h>(
@@ -126,7 +166,7 @@ impl Examiner<'_> {
         let start = self.settle(replayer, scenario, None, examination)?;
         let Some(start) = half.common.start.get_or_init(|| start) else { return Ok(None) };
         replayer.start_from(&start.base);
-        if start.events <= MAX_SHARED_EVENTS {
+        if !start.is_heavy {
             self.rehearse(replayer, &start.base, half)?;
         }
         let Some(agenda) = half.common.agenda.wait() else { return Ok(None) };

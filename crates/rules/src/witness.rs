@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 use flushline_source::Location;
-use flushline_trace::{Engine, Error, FateKind, Inspection, Scenario, Stance, Steering};
+use flushline_trace::{Engine, Error, Extent, FateKind, Inspection, Scenario, Stance, Steering};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
@@ -86,11 +86,11 @@ impl<'a> Replayer<'a> {
 
     fn answer(&self, question: Question) -> Result<Rc<Inspection>, Error> {
         let (scenario, stance, plays) = &question;
+        let extent = plays.map_or(Extent::WHOLE, |plays| Extent { plays, ..Extent::WHOLE });
         let kept = self.kept.borrow_mut().shift_remove(&question);
-        let run = match (kept, plays) {
-            (Some(run), _) => run,
-            (None, Some(plays)) => self.engine.inspect_start(scenario, *stance, *plays)?.into(),
-            (None, None) => self.engine.inspect(scenario, *stance)?.into(),
+        let run = match kept {
+            Some(run) => run,
+            None => self.engine.inspect_start(scenario, *stance, extent)?.into(),
         };
         let mut kept = self.kept.borrow_mut();
         // The choice of a release gives the run that naming it would, unless something is looked past.

@@ -76,6 +76,7 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
         tasks: run.plan.states.iter().map(|state| state.at.clone()).collect(),
         lacks_steps: run.plan.is_partial,
         is_exhausted: false,
+        is_heavy: false,
         formation: Formation {
             graphs,
             grains: notes.grains.take(),

@@ -22,6 +22,18 @@ pub enum Stance {
     Explore,
 }
 
+/// How much of a run is needed.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub plays: usize,
+    /// Nothing is needed of a run once it is [heavy](Inspection::is_heavy).
+    pub only_if_light: bool,
+}
+
+impl Extent {
+    pub const WHOLE: Self = Self { plays: usize::MAX, only_if_light: false };
+}
+
 pub struct Inspection {
     /// Its guards are not put into words.
     pub trace: Trace,
@@ -49,6 +61,8 @@ pub struct Inspection {
     pub lacks_steps: bool,
     /// The run was given up at a limit on its work, which a gap names.
     pub is_exhausted: bool,
+    /// It took so much work that two such runs at once could take too much memory.
+    pub is_heavy: bool,
     pub formation: Formation,
 }
 

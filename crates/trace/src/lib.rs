@@ -31,8 +31,8 @@ pub use finding::{Coverage, Edit, Finding, Fix, Report, Severity};
 pub use flushline_source::{Location, Note};
 pub use inquiry::{Inquiry, Scalar};
 pub use inspection::{
-    Application, HandlerTraits, Inspection, Levers, Listed, Listing, Reads, Rehearsal, Stance,
-    Steering, Step, TaskTraits, Work,
+    Application, Extent, HandlerTraits, Inspection, Levers, Listed, Listing, Reads, Rehearsal,
+    Stance, Steering, Step, TaskTraits, Work,
 };
 pub use outline::{Outline, Placement, Wire};
 pub use scenario::{Assumption, Scenario, TaskOutcome};
@@ -46,12 +46,12 @@ pub trait Engine {
     /// The same run, or a wider one, with all that the rules read.
     fn inspect(&self, scenario: &Scenario, stance: Stance) -> Result<Inspection, Error>;
 
-    /// An inspection that may stop after this many plays.
+    /// An inspection that may stop where `extent` says.
     fn inspect_start(
         &self,
         scenario: &Scenario,
         stance: Stance,
-        _plays: usize,
+        _extent: Extent,
     ) -> Result<Inspection, Error> {
         self.inspect(scenario, stance)
     }

@@ -17,7 +17,7 @@ mod testify;
 use flushline_guard::Guard;
 use flushline_source::Location;
 use flushline_trace::testimony::Testimony;
-use flushline_trace::{Error, EventId, Inspection, Outcome, Scenario, Stance, Trace};
+use flushline_trace::{Error, EventId, Extent, Inspection, Outcome, Scenario, Stance, Trace};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inventory::{HostId, Inventory, Kinds};
@@ -53,13 +53,13 @@ pub(crate) struct Errand<'a> {
     pub(crate) scenario: &'a Scenario,
     /// Set if the rules will read the run.
     pub(crate) stance: Option<Stance>,
-    pub(crate) plays: usize,
+    pub(crate) extent: Extent,
 }
 
 /// The run, and the first sign that the project is written for another release.
 pub(crate) fn run(
     project: &Project<'_>,
-    Errand { playbook, scenario, stance, plays }: Errand<'_>,
+    Errand { playbook, scenario, stance, extent }: Errand<'_>,
     release: Release,
     objections: Objections,
     mut testimony: Option<&mut (dyn Testimony + '_)>,
@@ -70,9 +70,11 @@ pub(crate) fn run(
     let mut rounds = 1..MAX_ROUNDS;
     loop {
         let inventory = inventory.clone().with_crowds(kinds);
-        let world = World::new(project, scenario, release, inventory, objections, stance);
+        let mut world = World::new(project, scenario, release, inventory, objections, stance);
+        world.stops_if_heavy = extent.only_if_light;
         gaps.iter().for_each(|gap| world.missing_variables(gap.clone()));
-        let (run, objection, inventory) = round(world, playbook, plays, testimony.as_deref_mut())?;
+        let (run, objection, inventory) =
+            round(world, playbook, extent.plays, testimony.as_deref_mut())?;
         let Some(finer) = inventory.finer_kinds(&run) else { return Ok((run, objection)) };
         kinds = rounds.next().map(|_| finer).unwrap_or_default();
     }
@@ -179,6 +181,7 @@ impl Run<'_> {
         let Self { world, mut recorder, start_at, used_assumptions, .. } = self;
         let left_stale = recorder.follow_units(&world.logic);
         let Recorder { mut trace, steps, plays, listings, .. } = recorder;
+        let is_heavy = world.is_heavy();
         let is_exhausted = matches!(stop, Some(Stop::Exhausted(_)));
         match stop {
             Some(Stop::Aborted(note)) => {
@@ -226,6 +229,7 @@ impl Run<'_> {
             detours: notebook.detours(world.scenario),
             levers: Box::new(notebook.levers),
             is_exhausted,
+            is_heavy,
             lacks_steps: notebook.lacks_steps.get(),
             formation: Default::default(),
             reads: notebook.reads.into_inner(),
