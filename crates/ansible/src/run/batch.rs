@@ -12,6 +12,7 @@ use super::Run;
 use super::cursor::Cursor;
 use super::hosts::Cast;
 use super::ledger::{Cause, Ledger};
+use super::pace::Pace;
 use super::step::Turn;
 use crate::inventory::HostId;
 use crate::plan::{Block, Node, Play, Role, Roster, Stage, Task};
@@ -55,6 +56,7 @@ pub(super) struct Member {
     pub(super) is_listed_as_failed: bool,
     /// Its latest failure, which explains a loss if the host does not recover.
     pub(super) setback: Option<Cause>,
+    pub(super) pace: Pace,
 }
 
 #[derive(Clone, Copy)]
@@ -66,12 +68,19 @@ struct Progress {
 /// A member's next step, not yet taken.
 pub(super) struct Upcoming {
     pub(super) cursor: Cursor,
-    node: Node,
+    pub(super) node: Node,
     guard: Guard,
 }
 
 /// Members by index, each with the condition under which it takes a step.
 pub(super) type Takers = [(usize, Guard)];
+
+impl Upcoming {
+    /// That of the member who is furthest behind.
+    pub(super) fn first(all: &[(usize, Self)]) -> Option<&Self> {
+        all.iter().map(|it| &it.1).min_by(|one, other| one.cursor.compare(&other.cursor))
+    }
+}
 
 impl Member {
     pub(super) fn upcoming(&self, logic: &Logic) -> Option<Upcoming> {
@@ -204,6 +213,7 @@ impl<'r, 'w> Batch<'r, 'w> {
                 is_unreachable: run.unreachable.contains(&host),
                 is_listed_as_failed: false,
                 setback: None,
+                pace: Pace::InStep,
             };
             let starts = run.start_at.is_none_or(|pattern| member.seek(pattern, logic));
             has_started |= starts;
@@ -295,9 +305,11 @@ impl<'r, 'w> Batch<'r, 'w> {
             self.attend(Some(index));
             Some((index, member.upcoming(logic)?))
         });
-        let upcoming: Vec<(usize, Upcoming)> = upcoming.collect();
+        let mut upcoming: Vec<(usize, Upcoming)> = upcoming.collect();
         self.attend(None);
-        let first = &upcoming.iter().min_by(|a, b| a.1.cursor.compare(&b.1.cursor))?.1;
+        self.leave_behind(&mut upcoming);
+        let logic = &self.run.world.logic;
+        let first = Upcoming::first(&upcoming)?;
         let (node, place) = (first.node.clone(), first.cursor.clone());
         // A flush for all finds a host in the block of a role that it has no need to run again.
         if !self.run.world.has(Switch::FlushIsPerHost)

@@ -31,6 +31,7 @@ impl Batch<'_, '_> {
     }
 
     pub(super) fn implicit_flush(&mut self, name: &str, takers: &Takers) -> Result<(), Stop> {
+        self.note_who_passes_over(takers);
         let flushing = self.record_flush(name, takers);
         self.flush(&flushing)
     }

@@ -68,6 +68,10 @@ impl Ledger {
         self.texts.is_empty() && self.marks.values().all(Vec::is_empty)
     }
 
+    pub(super) fn has_certain_mark(&self) -> bool {
+        self.marks.values().flatten().any(|mark| mark.guard.is_always())
+    }
+
     pub(super) fn keep_text(&mut self, text: Value, mark: Mark) {
         self.texts.push((text, mark));
     }

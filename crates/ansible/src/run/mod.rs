@@ -10,6 +10,7 @@ mod inspect;
 mod ledger;
 mod meta;
 mod notify;
+mod pace;
 mod recorder;
 mod step;
 mod testify;
