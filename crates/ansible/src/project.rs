@@ -60,7 +60,8 @@ impl LoadError {
 
 impl<'a> Project<'a> {
     pub(crate) fn open(files: &'a dyn Files) -> Result<Self, Note> {
-        let read = files.is_file("ansible.cfg").then(|| Arc::from("ansible.cfg"));
+        let mut read = BTreeSet::new();
+        read.extend(files.is_file("ansible.cfg").then(|| Arc::from("ansible.cfg")));
         Ok(Self {
             files,
             config: Config::load(files)?,
@@ -69,7 +70,7 @@ impl<'a> Project<'a> {
             inquiry: Inquiry::default(),
             asked: Vec::new(),
             closed_folders: RefCell::default(),
-            read: RefCell::new(read.into_iter().collect()),
+            read: RefCell::new(read),
             tasks: Cache::default(),
             vars: Cache::default(),
             metas: Cache::default(),

@@ -32,6 +32,14 @@ impl<T> Order<T> for [T] {
     }
 }
 
+/// The items in order, each once. Collecting into a `BTreeSet` compiles a sort too.
+pub fn distinct<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut items = Vec::from_iter(items);
+    items.order();
+    items.dedup();
+    items
+}
+
 /// For each place in the sorted list, where its item is now.
 #[inline(never)]
 fn sources(length: usize, compare: &dyn Fn(usize, usize) -> Ordering) -> Vec<usize> {

@@ -1,8 +1,6 @@
 //! Explores one entry, asks the rules, and proves one suspicion for each cause.
 
-use std::collections::BTreeSet;
-
-use flushline_order::Order;
+use flushline_order::{Order, distinct};
 use flushline_source::{Location, Note};
 use flushline_trace::{
     Engine, Error, Finding, Fix, Inspection, Scenario, Severity, Stance, Steering,
@@ -262,7 +260,7 @@ impl Examiner<'_> {
         &self,
         suspicions: Vec<Suspicion>,
         exploration: &Inspection,
-    ) -> IndexMap<(Cause, bool), Vec<Candidate>> {
+    ) -> Vec<((Cause, bool), Vec<Candidate>)> {
         let (mut groups, aborts) =
             (IndexMap::<_, Vec<Candidate>>::new(), stubborn_aborts(exploration));
         for mut suspicion in suspicions {
@@ -286,7 +284,8 @@ impl Examiner<'_> {
                 first.guess = Some(guess(&first.suspicion, exploration));
             }
         }
-        groups.sort_by_cached_key(|_, group| group.first().map(Candidate::rank));
+        let mut groups = Vec::from_iter(groups);
+        groups.order_by(|(_, group)| group.first().map(Candidate::rank));
         groups
     }
 
@@ -369,8 +368,7 @@ impl Examiner<'_> {
         let propose = |it: &Candidate| it.suspicion.remedy.as_ref()?(self.project);
         let mut fix = propose(chosen)?;
         let alike = group.iter().filter_map(propose).filter(|other| other.title == fix.title);
-        let edits: BTreeSet<_> = alike.flat_map(|other| other.edits).collect();
-        fix.edits = edits.into_iter().collect();
+        fix.edits = distinct(alike.flat_map(|other| other.edits));
         Some(fix)
     }
 }

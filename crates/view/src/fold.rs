@@ -4,6 +4,7 @@ mod section;
 
 use std::collections::BTreeSet;
 
+use flushline_order::distinct;
 use flushline_trace::EventKind;
 
 use crate::{LaneId, StepId, Timeline, count};
@@ -225,8 +226,8 @@ impl Timeline {
             step.kind != EventKind::Play && !step.implicit
         };
         let tasks: Vec<_> = steps().filter(is_task).collect();
-        let plays: BTreeSet<_> = steps().map(|id| self.step(id).play).collect();
-        let roles: BTreeSet<_> = tasks.iter().map(|id| self.step(*id).role.as_deref()).collect();
+        let plays = distinct(steps().map(|id| self.step(id).play));
+        let roles = distinct(tasks.iter().map(|id| self.step(*id).role.as_deref()));
         let first = self.step(stretch.first);
         let place = match (plays.len(), roles.iter().flatten().collect::<Vec<_>>().as_slice()) {
             (2.., _) => format!(" in {}", count(plays.len(), "play")),

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
+use flushline_order::Order;
 use flushline_source::Location;
 use flushline_trace::pattern::is_wholly_templated;
 use flushline_trace::{Deed, Event, EventId, EventKind, FateKind};
@@ -198,7 +199,8 @@ impl Batch<'_, '_> {
                 losses.entry((copy, index, cause)).or_default().push(mark);
             }
         }
-        losses.sort_by_cached_key(|key, _| (key.0, key.1));
+        let mut losses = Vec::from_iter(losses);
+        losses.order_by(|(key, _)| (key.0, key.1));
         let (recorder, logic) = (&mut self.run.recorder, &self.run.world.logic);
         let mut previous = None;
         for ((id, index, cause), marks) in losses {

@@ -5,9 +5,8 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Error, Evaluator, Proxy, Result, Unknown, Value, python};
-use flushline_order::Order;
+use flushline_order::{Order, distinct};
 use flushline_source::{Note, path};
-use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::{Layer, Variables};
@@ -91,11 +90,9 @@ impl World<'_> {
         let listed =
             self.homes().flat_map(|home| self.project.files.list(&path::join(home, "group_vars")));
         let named = listed.map(|file| Rc::from(&file[..file.len() - path::extension(&file).len()]));
-        let mut names: IndexSet<Rc<str>> =
-            named.chain(self.inventory.group_names().cloned()).collect();
+        let mut names = distinct(named.chain(self.inventory.group_names().cloned()));
         names
             .retain(|name| !matches!(&**name, "all" | "ungrouped" | "") && !certain.contains(name));
-        names.sort();
         let variables = Variables::new(self);
         let evaluator = variables.evaluator(Guard::ALWAYS);
         let guarded =

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
-use flushline_order::Order;
+use flushline_order::{Order, distinct};
 use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank};
 use flushline_source::{lookalike, path};
 use flushline_trace::Reads;
@@ -191,7 +191,7 @@ impl<'a> Checker<'a> {
         };
         let gaps = self.gaps.iter().filter(|gap| !is_explained(gap) && !self.excludes(&gap.at));
         report.gaps = gaps.cloned().collect();
-        let files: BTreeSet<_> = self.entries.iter().flat_map(|entry| &entry.1).collect();
+        let files = distinct(self.entries.iter().flat_map(|entry| &entry.1));
         report.gaps.extend(self.lookalikes(&files));
         (report.read.entries, report.read.files) = (self.entries.len(), files.len());
         (report.read.tasks, report.read.handlers) = (self.tasks.len(), self.handlers.len());
@@ -200,9 +200,9 @@ impl<'a> Checker<'a> {
     }
 
     /// A file with one may not say what its author meant, so what was meant has not been checked.
-    fn lookalikes(&self, loaded: &BTreeSet<&Arc<str>>) -> Vec<Note> {
+    fn lookalikes(&self, loaded: &[&Arc<str>]) -> Vec<Note> {
         let config = &self.request.config;
-        let others = self.unloaded.iter().filter(|file| !loaded.contains(file));
+        let others = self.unloaded.iter().filter(|file| loaded.binary_search(file).is_err());
         let names = loaded.iter().copied().chain(others).map(|file| &**file);
         let mut names = names.chain(config.file.as_deref());
         let told: Vec<&Note> = self.gaps.iter().collect();

@@ -1,10 +1,11 @@
 //! Tries a fix: makes its edits in memory, and checks again whatever reads the edited files.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use flushline_order::distinct;
 use flushline_source::Overlay;
 use flushline_trace::Reads;
 
@@ -83,7 +84,7 @@ fn key(finding: &Finding) -> (String, Arc<str>, Arc<str>) {
 }
 
 fn edited(files: &dyn Files, edits: &[Edit]) -> Option<MemoryFiles> {
-    let paths: BTreeSet<&str> = edits.iter().map(|edit| &*edit.at.file).collect();
+    let paths = distinct(edits.iter().map(|edit| &*edit.at.file));
     let edit = |path: &str| {
         Edit::apply(&files.read(path).ok()?, edits.iter().filter(|it| *it.at.file == *path))
     };

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
+use flushline_order::distinct;
 use flushline_source::Location;
 
 use super::owners::Units;
@@ -153,7 +154,7 @@ impl<'a> Host<'a> {
             let meant = self.open().filter(is_own).map(|it| it.0.unit.clone());
             let is_started =
                 |unit: &Arc<str>| self.started.values().flatten().any(|it| it.0 == *unit);
-            let fresh: BTreeSet<_> = meant.filter(is_started).collect();
+            let fresh = distinct(meant.filter(is_started));
             let passed = self.logic.without(step.reached, step.happens);
             self.lift(passed, |it, _| it.state == UnitState::Stale && fresh.contains(&it.unit));
         }
@@ -193,8 +194,8 @@ impl<'a> Host<'a> {
                     && handler.is_some()
                     && trace.events[it.since.0].at.file == probe.at.file
             });
-            let mut units: BTreeSet<_> = near.map(|it| it.0.unit.clone()).collect();
-            units.pop_first().filter(|_| units.is_empty())
+            let mut units = distinct(near.map(|it| it.0.unit.clone()));
+            units.pop().filter(|_| units.is_empty())
         })
     }
 

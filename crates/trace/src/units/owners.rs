@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
+use flushline_order::distinct;
 use flushline_source::path;
 
 use crate::pattern::is_wholly_templated;
@@ -78,8 +79,7 @@ impl Units {
         let is_own_folder = |unit: &&str| is_settings && path::parent(file).contains(unit);
         let by_siblings = notified(&kind_of(file)).filter(is_own_folder);
         let by_convention = names_in(file).filter(|unit| is_read_by(file, unit));
-        let units: BTreeSet<&str> =
-            notified(file).chain(by_siblings).chain(by_convention).collect();
+        let units = distinct(notified(file).chain(by_siblings).chain(by_convention));
         units.into_iter().filter_map(|unit| self.all.get_key_value(unit)).map(|it| (it.0, *it.1))
     }
 }

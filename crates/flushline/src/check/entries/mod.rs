@@ -10,7 +10,7 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use flushline_ansible::{entry_kind, folders_up_from};
-use flushline_order::Order;
+use flushline_order::{Order, distinct};
 use flushline_source::path;
 
 use super::Config;
@@ -50,7 +50,7 @@ impl flushline_rules::Sources for Sources {
         self.all.get_or_init(|| {
             let contents = self.projects.iter().filter_map(|it| self.contents(files, &it.0));
             let listed = contents.flat_map(|it| it.playbooks.iter().chain(&it.task_files));
-            listed.chain(&self.named).cloned().collect::<BTreeSet<_>>().into_iter().collect()
+            distinct(listed.chain(&self.named).cloned())
         })
     }
 }

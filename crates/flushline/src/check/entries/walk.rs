@@ -1,10 +1,11 @@
 //! Lists the roles and the files under a folder, as git would see them.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use flushline_ansible::{entry_kind, folders_up_from};
 use flushline_source::path;
+use indexmap::IndexSet;
 
 use super::globs::Globs;
 use crate::check::Config;
@@ -30,7 +31,7 @@ type Ignores = Vec<Rc<Globs>>;
 
 pub(super) fn walk(files: &dyn Files, top: &str, config: &Config) -> Listing {
     let mut listing = Listing::default();
-    let mut seen = BTreeSet::from([top.to_owned()]);
+    let mut seen = IndexSet::from([top.to_owned()]);
     let mut queue = VecDeque::from([(top.to_owned(), ignores_above(files, top), 0)]);
     while let Some((folder, mut ignores, depth)) = queue.pop_front() {
         let names = files.list(&folder);

@@ -1,8 +1,9 @@
 //! The steps at which a service's state changes.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use flushline_order::distinct;
 use flushline_trace::units::{UnitChange, UnitState};
 use flushline_trace::{EffectKind, Event};
 
@@ -65,7 +66,7 @@ impl UnitNote {
 
     /// "Changes the state of 4 services".
     pub fn tally(notes: &[Self]) -> String {
-        let units: BTreeSet<_> = notes.iter().map(|note| &note.unit).collect();
+        let units = distinct(notes.iter().map(|note| &note.unit));
         format!("Changes the state of {}", count(units.len(), "service"))
     }
 
