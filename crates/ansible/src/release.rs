@@ -29,6 +29,8 @@ macro_rules! switches {
 }
 
 switches! {
+    /// A playbook may be an empty list.
+    EmptyPlaybookTolerated: 11,
     /// A handler name that cannot be rendered is passed over, and does not abort the run.
     UndefinedNameTolerated: 12..,
     /// `end_batch` exists, and `end_play` ends all batches rather than one.

@@ -52,6 +52,9 @@ fn load_into(
             return Ok(());
         }
     };
+    if world.has(Switch::EmptyPlaybookTolerated) && tree.as_list().is_some_and(<[_]>::is_empty) {
+        return Ok(());
+    }
     for entry in syntax::playbook(&tree, &file.into())? {
         world.folder = path::parent(file).into();
         world.plugin_homes.borrow_mut().insert(world.folder.clone());

@@ -10,7 +10,7 @@ use super::batch::{Batch, Takers};
 use super::ledger::{Cause, Mark};
 use crate::plan::{Block, CopyId, Node, Task};
 use crate::release::Switch;
-use crate::syntax::Action;
+use crate::syntax::{Action, Setting};
 use crate::world::Stop;
 
 impl Batch<'_, '_> {
@@ -33,7 +33,8 @@ impl Batch<'_, '_> {
     pub(super) fn implicit_flush(&mut self, name: &str, takers: &Takers) -> Result<(), Stop> {
         self.note_who_passes_over(takers);
         let flushing = self.record_flush(name, takers);
-        self.flush(&flushing)
+        let ignores = self.stage.play.keywords.get(Setting::IgnoreErrors);
+        self.flush(&flushing, !ignores.is_some_and(|it| it.is_truthy().unwrap_or(true)))
     }
 
     /// The flush after the last section, which reaches hosts that have left the play too.
@@ -50,7 +51,11 @@ impl Batch<'_, '_> {
     }
 
     /// Flushes for these members, each of which has the flush's event.
-    pub(super) fn flush(&mut self, flushing: &[(usize, Guard, EventId)]) -> Result<(), Stop> {
+    pub(super) fn flush(
+        &mut self,
+        flushing: &[(usize, Guard, EventId)],
+        heeds_errors: bool,
+    ) -> Result<(), Stop> {
         let Some(&(first, _, event)) = flushing.first() else { return Ok(()) };
         if self.has(Switch::FlushIsPerHost) {
             let handlers = Rc::new(Block::of(
@@ -81,7 +86,7 @@ impl Batch<'_, '_> {
         self.flush_together(&affected, guard)?;
         // The flush is a task that runs once, so its failure on the first host is fatal.
         let first = &self.members[first];
-        if first.cursor.counts_as_failed() && !self.cast.is_free {
+        if heeds_errors && first.cursor.counts_as_failed() && !self.cast.is_free {
             let reason = format!("a handler fails on {}, the first host of the flush", first.name);
             self.break_play(
                 &reachable,

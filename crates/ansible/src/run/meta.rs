@@ -85,9 +85,10 @@ impl Batch<'_, '_> {
         self.attend(None);
         let acting = turns.iter().filter(|turn| !turn.ran.is_never());
         if meta == Meta::Flush {
-            self.flush(
-                &acting.map(|turn| (turn.member, turn.ran, turn.event)).collect::<Vec<_>>(),
-            )?;
+            let flushing: Vec<_> = acting.map(|turn| (turn.member, turn.ran, turn.event)).collect();
+            let is_fatal =
+                |first: &(usize, Guard)| self.executor(task, *first, false).fails_all_hosts(true);
+            self.flush(&flushing, takers.first().is_some_and(is_fatal))?;
         } else {
             acting.for_each(|turn| self.act(meta, turn, &word));
         }
