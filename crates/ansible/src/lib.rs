@@ -26,7 +26,9 @@ mod world;
 use flushline_jinja::Template;
 use flushline_source::Files;
 use flushline_trace::testimony::{Script, Testimony};
-use flushline_trace::{Engine, Error, Extent, Inquiry, Inspection, Scenario, Stance, Trace};
+use flushline_trace::{
+    Effort, Engine, Error, Extent, Inquiry, Inspection, Scenario, Stance, Trace,
+};
 
 pub use config::configured_inventories;
 pub use inventory::{bare_host, expand_hosts};
@@ -144,6 +146,10 @@ impl Engine for Ansible<'_> {
 
     fn inspect(&self, scenario: &Scenario, stance: Stance) -> Result<Inspection, Error> {
         self.simulate(self.errand(scenario, Some(stance)))
+    }
+
+    fn effort(&self) -> Effort {
+        self.project.effort.borrow().clone()
     }
 
     fn inspect_start(

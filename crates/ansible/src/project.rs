@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use flushline_jinja::{Template, digest};
 use flushline_source::{Files, Location, Note, ReadError, path, yaml};
-use flushline_trace::Inquiry;
+use flushline_trace::{Effort, Inquiry};
 use rustc_hash::FxHashMap;
 
 use crate::config::Config;
@@ -26,6 +26,8 @@ pub(crate) struct Project<'a> {
     pub(crate) asked: Vec<Template>,
     /// Those that a walk could not enter, with the reason.
     pub(crate) closed_folders: RefCell<FxHashMap<String, String>>,
+    /// Of the latest run.
+    pub(crate) effort: RefCell<Effort>,
     read: RefCell<BTreeSet<Arc<str>>>,
     tasks: Cache<Rc<[Statement]>>,
     vars: Cache<Rc<Vars>>,
@@ -70,6 +72,7 @@ impl<'a> Project<'a> {
             inquiry: Inquiry::default(),
             asked: Vec::new(),
             closed_folders: RefCell::default(),
+            effort: RefCell::default(),
             read: RefCell::new(read),
             tasks: Cache::default(),
             vars: Cache::default(),

@@ -240,8 +240,12 @@ impl<'a> World<'a> {
         self.charge((self.inventory.size() / HOSTS_PASSED_PER_TASK) as u32);
     }
 
+    pub(crate) fn work_done(&self) -> u32 {
+        MAX_WORK - self.work_left.get()
+    }
+
     pub(crate) fn is_heavy(&self) -> bool {
-        MAX_WORK - self.work_left.get() > MAX_LIGHT_WORK
+        self.work_done() > MAX_LIGHT_WORK
     }
 
     /// Charges for one task, loaded or run.

@@ -44,7 +44,7 @@ pub use flushline_trace::{
     FateKind, Handler, HandlerId, Location, MissingRole, Note, Origin, OriginId, Outcome,
     Release as EngineRelease, Scenario, Seen, Sight, Status, TaskOutcome, Trace, ValueRead,
 };
-use flushline_trace::{Engine, Inquiry};
+use flushline_trace::{Effort, Engine, Inquiry};
 pub use log::read_log;
 pub use share::share;
 
@@ -56,12 +56,21 @@ pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 16
 /// A project that the engine would refuse gives an aborted trace. An [`Error`] means that the entry
 /// or the scenario itself is wrong.
 pub fn trace(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
+    Ok(trace_with_effort(files, entry, scenario)?.0)
+}
+
+fn trace_with_effort(
+    files: &dyn Files,
+    entry: &str,
+    scenario: &Scenario,
+) -> Result<(Trace, Effort), Error> {
     let files = Cached::new(files);
-    let mut trace = open(&files, entry, Inquiry::default())?.run(scenario)?;
+    let engine = open(&files, entry, Inquiry::default())?;
+    let mut trace = engine.run(scenario)?;
     let told: Vec<&Note> = trace.error.iter().chain(&trace.gaps).collect();
     let lookalikes = lookalike::in_files(&files, &mut trace.files.iter().map(|it| &**it), &told);
     trace.warnings.extend(lookalikes.iter().map(Note::to_string));
-    Ok(trace)
+    Ok((trace, engine.effort()))
 }
 
 /// [`trace`], at a cost that follows the kinds of host and not their number.

@@ -55,6 +55,19 @@ pub trait Engine {
     ) -> Result<Inspection, Error> {
         self.inspect(scenario, stance)
     }
+
+    /// What the latest run has taken, if the engine counts that.
+    fn effort(&self) -> Effort {
+        Effort::default()
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Effort {
+    /// In units of about one task.
+    pub work: u32,
+    /// The limit at which the run was given up.
+    pub limit: Option<Note>,
 }
 
 /// A wrong request, or input that cannot be read at all.

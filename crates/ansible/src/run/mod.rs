@@ -18,7 +18,9 @@ mod testify;
 use flushline_guard::Guard;
 use flushline_source::Location;
 use flushline_trace::testimony::Testimony;
-use flushline_trace::{Error, EventId, Extent, Inspection, Outcome, Scenario, Stance, Trace};
+use flushline_trace::{
+    Effort, Error, EventId, Extent, Inspection, Outcome, Scenario, Stance, Trace,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inventory::{HostId, Inventory, Kinds};
@@ -183,7 +185,9 @@ impl Run<'_> {
         let left_stale = recorder.follow_units(&world.logic);
         let Recorder { mut trace, steps, plays, listings, .. } = recorder;
         let is_heavy = world.is_heavy();
-        let is_exhausted = matches!(stop, Some(Stop::Exhausted(_)));
+        let limit = if let Some(Stop::Exhausted(note)) = &stop { Some(note.clone()) } else { None };
+        let is_exhausted = limit.is_some();
+        world.project.effort.replace(Effort { work: world.work_done(), limit });
         match stop {
             Some(Stop::Aborted(note)) => {
                 (trace.outcome, trace.error) = (Outcome::Aborted, Some(note))

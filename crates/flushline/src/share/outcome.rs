@@ -12,6 +12,9 @@ use super::vocabulary::{among, names_in};
 use crate::check::{Finding, Report};
 use crate::{Error, Event, Location, Scenario, Trace};
 
+/// Up to this much work, the size of a project and of its run say what a replay costs.
+const USUAL_WORK: u32 = 2_000;
+
 /// Whether two findings have one rule, level, name and cause chain. Their words may differ.
 pub(super) fn is_same_finding(
     old: &Finding,
@@ -102,9 +105,10 @@ impl Replica {
         scenario: &Scenario,
         budget: &mut Budget,
     ) -> Result<Trace, Error> {
-        let trace = crate::trace(&self.files, &self.setup.entry, scenario);
-        budget.spend(100 + self.size() / 20 + trace.as_ref().map_or(0, |it| it.events.len() * 4));
-        trace
+        budget.spend(100 + self.size() / 20);
+        let (trace, effort) = crate::trace_with_effort(&self.files, &self.setup.entry, scenario)?;
+        budget.spend(4 * trace.events.len().max(effort.work.saturating_sub(USUAL_WORK) as usize));
+        Ok(trace)
     }
 
     pub(super) fn check(

@@ -60,7 +60,13 @@ impl Packer<'_> {
 
     fn whole(&self) -> Result<Load, Error> {
         let (watched, Setup { entry, scenario }) = (Watched::new(self.files), &self.setup);
-        let trace = crate::trace(&watched, entry, scenario)?;
+        let (trace, effort) = crate::trace_with_effort(&watched, entry, scenario)?;
+        if let Some(limit) = effort.limit.filter(|_| self.request.redact) {
+            return Err(limit
+                .at
+                .note(format!("it cannot be redacted, because {}", limit.text))
+                .into());
+        }
         let aside = Watched::following_links(self.files);
         let findings = gather::check(&aside, &watched, &self.setup, None)?.findings;
         watched.add_notifiers(aside);
