@@ -37,6 +37,8 @@ switches! {
     EndBatch: 12..,
     /// A `vars_files` entry is also looked for in `vars/`.
     VarsFilesSearchVarsFolder: 12..,
+    /// An included file that is missing is a fatal error where any is.
+    MissingIncludeIsFatal: 13..,
     /// A fourth implicit flush ends the play.
     ExtraFlushAtPlayEnd: 11..=13,
     /// The tasks of a file that a handler included can be notified from then on.

@@ -292,7 +292,11 @@ pub(crate) fn task_search<'a>(
             let inside = parent.files().take_while(|file| file.starts_with(&*role.folder)).count();
             match is_import {
                 true => beside().take(inside.min(1)).chain(own).chain(beside()).collect(),
-                false => own.chain(beside()).collect(),
+                false => {
+                    let handlers = path::join(&role.folder, "handlers");
+                    own.chain(beside().filter(|folder| !in_tasks_only || *folder != handlers))
+                        .collect()
+                }
             }
         }
     };

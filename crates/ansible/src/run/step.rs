@@ -92,8 +92,10 @@ impl Batch<'_, '_> {
 
         let worked = takers.iter().filter_map(|taker| self.work(task, *taker, handler));
         let worked: Vec<Worked> = worked.take(if runs_once { 1 } else { usize::MAX }).collect();
-        let has_failed =
-            |it: &Worked| matches!(it.execution.status, Status::Failed | Status::Unreachable);
+        let has_failed = |it: &Worked| {
+            matches!(it.execution.status, Status::Failed | Status::Unreachable)
+                && (it.execution.can_recover || self.has(Switch::MissingIncludeIsFatal))
+        };
         let is_fatal = worked.iter().any(has_failed)
             && self.executor(task, *first, handler.is_some()).fails_all_hosts(runs_once);
         let mut turns = Vec::with_capacity(worked.len());
@@ -126,7 +128,9 @@ impl Batch<'_, '_> {
             }
             match status {
                 Status::Failed => {
-                    self.task_failed(member, task, (result, can_recover), event, &receivers)
+                    // A file is found to be missing only on the hosts that would go through it.
+                    let affected = if can_recover { &receivers[..] } else { &[member] };
+                    self.task_failed(member, task, (result, can_recover), event, affected)
                 }
                 Status::Unreachable if !is_tolerated => self.lose_contact(member, event),
                 _ => {}
