@@ -1,6 +1,6 @@
 //! The project's files, each read and parsed once however many runs need it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -28,6 +28,8 @@ pub(crate) struct Project<'a> {
     pub(crate) closed_folders: RefCell<FxHashMap<String, String>>,
     /// Of the latest run.
     pub(crate) effort: RefCell<Effort>,
+    /// The most events that a light run has had. The next is likely to have as many.
+    pub(crate) usual_events: Cell<usize>,
     read: RefCell<BTreeSet<Arc<str>>>,
     tasks: Cache<Rc<[Statement]>>,
     vars: Cache<Rc<Vars>>,
@@ -73,6 +75,7 @@ impl<'a> Project<'a> {
             asked: Vec::new(),
             closed_folders: RefCell::default(),
             effort: RefCell::default(),
+            usual_events: Cell::new(0),
             read: RefCell::new(read),
             tasks: Cache::default(),
             vars: Cache::default(),

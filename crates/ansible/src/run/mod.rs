@@ -115,6 +115,7 @@ fn round(
         testimony: testimony.map(|it| it as &mut dyn Testimony),
         turns: FxHashMap::default(),
     };
+    run.recorder.reserve(run.world.project.usual_events.get());
     let stop = run.playbook(playbook, plays).err();
     Ok(run.finish(stop))
 }
@@ -185,6 +186,10 @@ impl Run<'_> {
         let left_stale = recorder.follow_units(&world.logic);
         let Recorder { mut trace, steps, plays, listings, .. } = recorder;
         let is_heavy = world.is_heavy();
+        world
+            .project
+            .usual_events
+            .update(|most| if is_heavy { most } else { most.max(steps.len()) });
         let limit = if let Some(Stop::Exhausted(note)) = &stop { Some(note.clone()) } else { None };
         let is_exhausted = limit.is_some();
         world.project.effort.replace(Effort { work: world.work_done(), limit });

@@ -49,6 +49,11 @@ impl Recorder {
         }
     }
 
+    pub(super) fn reserve(&mut self, events: usize) {
+        self.steps.reserve(events);
+        self.trace.events.reserve(events);
+    }
+
     /// The rules read guards as formulas, and wording them is costly.
     pub(super) fn describe(&self, guard: Guard, logic: &Logic) -> Option<Arc<str>> {
         self.stance.is_none().then(|| logic.describe(guard)).flatten()
