@@ -4,7 +4,7 @@
     speed.py PROJECT PLAYBOOK [--peers BIN] [--rounds 3]
 
 BIN is a folder with ansible-playbook and ansible-lint. Each round runs every command in turn, so
-that all meet the same load, and the medians are compared. It builds the release that it measures.
+that all meet the same load, and the means are compared. It builds the release that it measures.
 """
 
 from __future__ import annotations
@@ -96,6 +96,18 @@ RATIOS = [
 ]
 
 
+def repeat(name: str, job: tuple[list[str], Path], seconds: float) -> list[Cost]:
+    """Runs a command at least once, and until it has had this long."""
+    costs: list[Cost] = []
+    while sum(it.seconds for it in costs) <= seconds:
+        cost = measure(*job)
+        if cost.status not in (0, 1):
+            sys.exit(f"{name} ended with status {cost.status}:\n{cost.output}")
+        # A child's peak starts from this process's size.
+        costs.append(replace(cost, output=""))
+    return costs
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
@@ -114,24 +126,20 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         commands = jobs(args.project, args.playbook, args.peers, Path(scratch))
         for _ in range(args.rounds):
-            for name, (command, folder) in commands.items():
-                spent = 0.0
-                while spent < MIN_SECONDS:
-                    cost = measure(command, folder)
-                    if cost.status not in (0, 1):
-                        sys.exit(f"{name} ended with status {cost.status}:\n{cost.output}")
-                    # A child's peak starts from this process's size.
-                    costs.setdefault(name, []).append(replace(cost, output=""))
-                    spent += cost.seconds
+            for name, job in commands.items():
+                costs.setdefault(name, []).extend(repeat(name, job, MIN_SECONDS))
+                # A peer takes so long that it meets the machine's quick and slow spells alike.
+                for own in ["trace", "check"]:
+                    costs.setdefault(own, []).extend(repeat(own, commands[own], 0))
 
-    medians = {name: statistics.median(it.seconds for it in own) for name, own in costs.items()}
+    means = {name: statistics.mean(it.seconds for it in own) for name, own in costs.items()}
     for name, own in costs.items():
         cores = statistics.median(it.cpu_seconds / it.seconds for it in own)
         memory = max(it.megabytes for it in own)
-        print(f"{name:24} {medians[name]:8.3f} s {memory:5.0f} MB {cores:4.1f} cores")
+        print(f"{name:24} {means[name]:8.3f} s {memory:5.0f} MB {cores:4.1f} cores")
     for slow, fast in RATIOS:
-        if slow in medians:
-            print(f"{slow} / {fast}: {medians[slow] / medians[fast]:.1f}")
+        if slow in means:
+            print(f"{slow} / {fast}: {means[slow] / means[fast]:.1f}")
     return 0
 
 
