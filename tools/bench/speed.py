@@ -129,8 +129,8 @@ def main() -> int:
             for name, job in commands.items():
                 costs.setdefault(name, []).extend(repeat(name, job, MIN_SECONDS))
                 # A peer takes so long that it meets the machine's quick and slow spells alike.
-                for own in ["trace", "check"]:
-                    costs.setdefault(own, []).extend(repeat(own, commands[own], 0))
+                for quick in ["trace", "check"]:
+                    costs.setdefault(quick, []).extend(repeat(quick, commands[quick], 0))
 
     means = {name: statistics.mean(it.seconds for it in own) for name, own in costs.items()}
     for name, own in costs.items():
