@@ -155,6 +155,7 @@ test("an archive that cannot be opened is refused with the reason", async ({ app
 
 // `ROUNDS=100000` searches further.
 test("a damaged archive is read or refused, and nothing else", async () => {
+  if (process.env.ROUNDS) test.setTimeout(0);
   const links = { "roles/b": `${ROLE}/../${ROLE}` };
   const tars = ["PAX", "GNU"].map((format) => tar(FILES, { format, links }));
   const whole = [...tars, gzipSync(tars[0]), zip(FILES), zip(FILES, { wide: "True" })];
