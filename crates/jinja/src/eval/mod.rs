@@ -99,6 +99,16 @@ pub struct Dialect {
     pub strict_undefined: bool,
 }
 
+impl Dialect {
+    /// Jinja with no departures.
+    pub const PLAIN: Self = Self {
+        native_types: true,
+        lazy_containers: false,
+        indirect_undefined: false,
+        strict_undefined: false,
+    };
+}
+
 /// A template, kept so that its address stays its own, with its value unless it is being rendered.
 type Rendered = (Rc<Template>, Option<Known>);
 
