@@ -3,6 +3,7 @@
 //! Files are parsed into `syntax`, bound into a `plan` and stepped through by `run`, which has
 //! `task` work out each result. This crate is internal to flushline and has no stable API.
 
+mod classes;
 mod config;
 mod effects;
 mod entry;
@@ -23,6 +24,8 @@ mod task;
 mod vars;
 mod world;
 
+use std::cell::RefCell;
+
 use flushline_jinja::Template;
 use flushline_source::Files;
 use flushline_trace::testimony::{Script, Testimony};
@@ -40,6 +43,7 @@ pub use survey::{
 };
 pub use task::fault_in_condition;
 
+use classes::Partition;
 use project::Project;
 use run::Errand;
 use world::{Objection, Objections};
@@ -48,13 +52,15 @@ use world::{Objection, Objections};
 pub struct Ansible<'a> {
     project: Project<'a>,
     playbook: String,
+    /// What earlier runs have learnt about which hosts differ. It spares later runs some rounds.
+    partition: RefCell<Partition>,
 }
 
 impl<'a> Ansible<'a> {
     pub fn open(files: &'a dyn Files, entry: &str) -> Result<Self, Error> {
         let mut project = Project::open(files)?;
         let playbook = entry::playbook_for(&mut project, entry)?;
-        Ok(Self { project, playbook })
+        Ok(Self { project, playbook, partition: RefCell::default() })
     }
 
     /// Has runs note each variable that they read, which only the trial of a fix needs.
@@ -81,7 +87,8 @@ impl<'a> Ansible<'a> {
     }
 
     fn errand<'e>(&'e self, scenario: &'e Scenario, stance: Option<Stance>) -> Errand<'e> {
-        Errand { playbook: &self.playbook, scenario, stance, extent: Extent::WHOLE }
+        let Self { playbook, partition, .. } = self;
+        Errand { playbook, scenario, stance, extent: Extent::WHOLE, partition }
     }
 
     fn simulate(&self, errand: Errand<'_>) -> Result<Inspection, Error> {

@@ -10,6 +10,7 @@ use flushline_trace::{MissingRole, Scenario, Stance};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+use crate::classes::ClassTracker;
 use crate::explore::Notebook;
 use crate::inventory::{HostId, Inventory};
 use crate::project::{LoadError, Project};
@@ -38,7 +39,9 @@ pub(crate) struct World<'a> {
     pub(crate) memo: Memo,
     pub(crate) inventory: Inventory,
     pub(crate) inventory_view: InventoryView,
+    pub(crate) classes: ClassTracker,
     pub(crate) extra_vars: Vars,
+    /// A class has one entry, under its representative.
     pub(crate) facts: FxHashMap<HostId, Facts>,
     /// The folder of the playbook whose play is being loaded or run.
     pub(crate) folder: Rc<str>,
@@ -137,6 +140,7 @@ impl<'a> World<'a> {
             memo: Memo::default(),
             inventory,
             inventory_view: InventoryView::default(),
+            classes: ClassTracker::default(),
             extra_vars: Vars::default(),
             facts: FxHashMap::default(),
             folder: "".into(),
@@ -242,6 +246,10 @@ impl<'a> World<'a> {
 
     pub(crate) fn work_done(&self) -> u32 {
         MAX_WORK - self.work_left.get()
+    }
+
+    pub(crate) fn is_out_of_work(&self) -> bool {
+        self.work_left.get() == 0
     }
 
     pub(crate) fn is_heavy(&self) -> bool {

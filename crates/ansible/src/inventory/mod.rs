@@ -1,13 +1,13 @@
 //! Hosts, groups and the variables written beside them.
 
-mod crowds;
+mod classes;
 mod ini;
-mod kinds;
 mod load;
 mod pattern;
 mod ranges;
 mod yaml;
 
+use std::hash::Hash;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -18,8 +18,7 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
 use crate::syntax::Vars;
-use crowds::Crowds;
-pub(crate) use kinds::Kinds;
+pub(crate) use classes::{Actor, HostClass};
 pub use ranges::{bare_host, expand_hosts};
 
 /// The name of the host that stands in for an inventory that was not given.
@@ -43,7 +42,7 @@ pub(crate) struct Inventory {
     /// The folders that may hold `group_vars` and `host_vars`.
     pub(crate) folders: Vec<String>,
     pub(crate) is_stand_in: bool,
-    crowds: Crowds,
+    classes: Vec<HostClass>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,10 +51,11 @@ pub(crate) struct Host {
     /// The file that first named it.
     pub(crate) source: Option<Arc<str>>,
     groups: Vec<Rc<str>>,
-    /// Not in `all`: the implicit `localhost`, a host that may not have been added, or a crowd.
+    /// Not in `all`: the implicit `localhost`, or a host that may not have been added.
     is_unlisted: bool,
-    /// The crowd that takes its steps.
-    crowd: Option<HostId>,
+    /// Whether it has an entry in the inventory's undecided memberships.
+    has_undecided: bool,
+    class: Option<HostClass>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -97,18 +97,32 @@ impl Inventory {
         &self.hosts[id.0]
     }
 
-    /// A crowd goes by the name of its first host.
+    /// For the name of the host at hand, call [`World::own_name`](crate::world::World::own_name).
     pub(crate) fn name(&self, id: HostId) -> Arc<str> {
-        self.key(self.crowd(id).map_or(id, |hosts| hosts[0]))
-    }
-
-    /// What [`find`](Self::find) finds it by.
-    pub(crate) fn key(&self, id: HostId) -> Arc<str> {
         self.hosts.get_index(id.0).map(|entry| entry.0.clone()).unwrap_or_default()
     }
 
-    pub(crate) fn is_nameless(&self, id: HostId) -> bool {
-        self.is_stand_in || self.crowd(id).is_some()
+    pub(crate) fn key(&self, id: HostId) -> Arc<str> {
+        self.name(id)
+    }
+
+    pub(crate) fn is_nameless(&self, _: HostId) -> bool {
+        self.is_stand_in
+    }
+
+    pub(crate) fn host_count(&self) -> usize {
+        self.hosts.len()
+    }
+
+    /// All that the inventory says of a host, except for its name and its own variables.
+    pub(crate) fn place(&self, id: HostId) -> impl Eq + Hash {
+        let Host { groups, source, is_unlisted, .. } = self.host(id);
+        (groups, source, is_unlisted, LOCALHOST.contains(&&*self.name(id)))
+    }
+
+    /// Unlike [`find`](Self::find), this does not take `127.0.0.1` for `localhost`.
+    pub(crate) fn find_exactly(&self, name: &str) -> Option<HostId> {
+        self.hosts.get_index_of(name).map(HostId)
     }
 
     pub(crate) fn find(&self, name: &str) -> Option<HostId> {
@@ -150,6 +164,7 @@ impl Inventory {
         let id = self.add_host(name);
         if is_new && !guard.is_always() {
             self.hosts[id.0].is_unlisted = true;
+            self.hosts[id.0].has_undecided = true;
             self.undecided.extend(["all", name].map(|group| Membership {
                 host: id,
                 group: group.into(),
@@ -220,12 +235,12 @@ impl Inventory {
 
     /// Puts a host into a group while the play runs.
     pub(crate) fn join(&mut self, host: HostId, group: &Value, guard: Guard) {
-        let crowd = self.crowd(host).cloned();
-        crowd.iter().flat_map(|hosts| hosts.iter()).for_each(|it| self.join(*it, group, guard));
         match group.as_text() {
-            Some(_) if guard.is_always() && crowd.is_some() => {}
             Some(name) if guard.is_always() => self.add_member(name, host),
-            _ => self.undecided.push(Membership { host, group: group.clone(), guard }),
+            _ => {
+                self.hosts[host.0].has_undecided = true;
+                self.undecided.push(Membership { host, group: group.clone(), guard });
+            }
         }
     }
 
@@ -246,7 +261,6 @@ impl Inventory {
             let groups = |id: &HostId| self.hosts[id.0].groups.iter();
             ungrouped.hosts.retain(|id| groups(id).any(|group| &**group == "ungrouped"));
         }
-        self.regroup_crowds();
     }
 
     /// The groups reached from `start` by following `next`, breadth first, `start` included.
@@ -300,7 +314,7 @@ impl Inventory {
     }
 
     pub(crate) fn has_undecided(&self, host: Option<HostId>) -> bool {
-        self.undecided.iter().any(|membership| host.is_none_or(|host| membership.host == host))
+        host.map_or(!self.undecided.is_empty(), |host| self.host(host).has_undecided)
     }
 
     /// The hosts that may be in a group besides its certain members, and when they are.

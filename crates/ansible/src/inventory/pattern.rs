@@ -54,8 +54,7 @@ impl Inventory {
                 Some(index) => return Ok([(HostId(index), Guard::ALWAYS)].into_iter().collect()),
                 None => self.matching(name)?,
             };
-        let possible = self.possible_members(name, evaluator).into_iter();
-        for (host, guard) in possible.filter(|it| self.crowd(it.0).is_none()) {
+        for (host, guard) in self.possible_members(name, evaluator) {
             let entry = hosts.entry(host).or_insert(Guard::NEVER);
             *entry = evaluator.logic.or(*entry, guard);
         }

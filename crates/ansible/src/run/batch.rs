@@ -14,7 +14,8 @@ use super::hosts::Cast;
 use super::ledger::{Cause, Ledger};
 use super::pace::Pace;
 use super::step::Turn;
-use crate::inventory::HostId;
+use crate::classes::Series;
+use crate::inventory::{Actor, HostId};
 use crate::plan::{Block, Node, Play, Role, Roster, Stage, Task};
 use crate::release::Switch;
 use crate::syntax::Action;
@@ -24,6 +25,8 @@ pub(super) struct Batch<'r, 'w> {
     pub(super) run: &'r mut Run<'w>,
     pub(super) play: &'r Play,
     pub(super) cast: &'r Cast,
+    /// The batches that this one is simulated for. It is the first of them.
+    pub(super) series: &'r Series,
     pub(super) stage: Stage,
     pub(super) members: Vec<Member>,
     pub(super) ending: Ending,
@@ -41,7 +44,7 @@ pub(super) struct Ending {
 pub(super) struct Member {
     pub(super) host: HostId,
     pub(super) name: Arc<str>,
-    /// More than one for a crowd.
+    /// How many hosts of the batch it stands for.
     pub(super) headcount: usize,
     /// At the step that it last took.
     pub(super) cursor: Cursor,
@@ -193,18 +196,19 @@ impl<'r, 'w> Batch<'r, 'w> {
         run: &'r mut Run<'w>,
         play: &'r Play,
         cast: &'r Cast,
-        hosts: &[(HostId, Guard)],
+        series: &'r Series,
         unended: Guard,
     ) -> Self {
-        let logic = &run.world.logic;
+        let (logic, hosts) = (&run.world.logic, &cast.batches[series[0]]);
         let facts =
             play.gather_facts.clone().map(|task| Rc::new(Block::of(vec![Node::Task(task)])));
         let mut has_started = false;
-        let members = run.world.inventory.actors(hosts).into_iter().map(|(host, guard)| {
+        let members = run.world.inventory.actors(hosts).into_iter().map(|actor| {
+            let Actor { host, guard, headcount } = actor;
             let mut member = Member {
                 host,
                 name: run.world.inventory.name(host),
-                headcount: run.world.inventory.headcount(host),
+                headcount,
                 cursor: Cursor::new(play.body.clone()),
                 live: logic.and(guard, unended),
                 leaving_role: Guard::NEVER,
@@ -241,6 +245,7 @@ impl<'r, 'w> Batch<'r, 'w> {
             run,
             play,
             cast,
+            series,
             stage,
             members,
             ending: Ending { is_broken: false, play_ended: Guard::NEVER },
@@ -364,10 +369,21 @@ impl<'r, 'w> Batch<'r, 'w> {
 
     /// Notes that a member's first host takes a step in the name of all.
     pub(super) fn single_out(&self, member: usize) {
-        let (inventory, actor) = (&self.run.world.inventory, self.members[member].host);
-        if inventory.has_crowds() {
-            let first = self.stage.roster.batch.iter().find(|it| inventory.actor(**it) == actor);
-            first.into_iter().for_each(|host| inventory.single_out(*host));
+        self.set_apart(member, |hosts| hosts.next());
+    }
+
+    /// Sets apart the one of a member's hosts that `pick` gives, in each batch of the series.
+    pub(super) fn set_apart(
+        &self,
+        member: usize,
+        pick: fn(&mut dyn Iterator<Item = HostId>) -> Option<HostId>,
+    ) {
+        let (world, actor) = (&self.run.world, self.members[member].host);
+        if world.inventory.class(actor).is_some() {
+            world.classes.set_apart(self.series.iter().filter_map(|position| {
+                let hosts = self.cast.batches[*position].iter().map(|it| it.0);
+                pick(&mut hosts.filter(|host| world.inventory.actor(*host) == actor))
+            }));
         }
     }
 

@@ -9,11 +9,12 @@ use flushline_order::Order;
 use flushline_source::Note;
 use flushline_trace::testimony::Testimony;
 
+use crate::classes::Series;
 use crate::inventory::{HostId, is_group_name};
 use crate::plan::Play;
 use crate::project::LoadError;
 use crate::syntax::short_name;
-use crate::vars::Variables;
+use crate::vars::{InventoryView, Variables};
 use crate::world::World;
 
 /// A play's own keywords, rendered.
@@ -137,6 +138,19 @@ impl Cast {
                 .trim_end_matches('%')
                 .parse()
                 .ok(),
+        })
+    }
+
+    pub(super) fn inventory_view(&self, world: &World<'_>) -> InventoryView {
+        InventoryView::for_play(self.group.clone(), self.everyone.clone(), world)
+    }
+
+    /// Says which batches a series is, unless the play has only one.
+    pub(super) fn describe(&self, series: &Series) -> Option<String> {
+        let (first, count) = (series[0] + 1, self.batches.len());
+        (count > 1).then(|| match series.len() - 1 {
+            0 => format!("batch {first} of {count}"),
+            more => format!("batch {first} of {count}, and {more} more like it"),
         })
     }
 }

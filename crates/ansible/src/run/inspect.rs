@@ -8,9 +8,12 @@ use flushline_trace::{
 use indexmap::IndexMap;
 
 use super::batch::Batch;
+use crate::classes::{Outline, TextKind};
 use crate::plan::{CopyId, Task};
 use crate::syntax::Setting;
-use crate::task::{always_changes, is_validation, source_of, spelled, written_work};
+use crate::task::{
+    Executor, Skip, always_changes, is_validation, source_of, spelled, written_work,
+};
 
 /// What holds of a step before its result has changed any variable.
 #[derive(Default)]
@@ -42,8 +45,10 @@ impl Batch<'_, '_> {
             |copy: &CopyId| self.stage.handlers.copy(*copy).task.syntax.at == task.syntax.at;
         let copy = handler.filter(is_own);
         let is_rescued = self.members[taker.0].cursor.can_be_rescued();
+        let executor = self.executor(task, taker, handler.is_some());
+        let traits = executor.for_class(|it| it.traits(is_rescued), Outline::traits).own;
         Observation {
-            task: Some(Box::new(self.executor(task, taker, handler.is_some()).traits(is_rescued))),
+            task: Some(Box::new(traits)),
             handler: copy.map(|copy| Box::new(self.handler_traits(copy, task, taker))),
         }
     }
@@ -84,8 +89,15 @@ impl Batch<'_, '_> {
         taker: (usize, Guard),
     ) -> HandlerTraits {
         let executor = self.executor(task, taker, true);
-        let (reads, is_unprivileged) = (executor.reads(), executor.is_unprivileged());
-        let conditions = executor.inherited_conditions();
+        let (reads, is_unprivileged) =
+            executor.for_class(|it| (it.reads(), it.is_unprivileged()), Outline::exact).own;
+        let describe = |outline: &mut Outline, conditions: &Vec<(Skip, Guard)>| {
+            for (skip, guard) in conditions {
+                outline.skip(Some(skip));
+                outline.exact(guard);
+            }
+        };
+        let conditions = executor.for_class(Executor::inherited_conditions, describe).own;
         let mut namesakes = Vec::new();
         for (other, listed) in self.stage.namesakes(copy, &self.run.world) {
             let guard = self.run.world.logic.and(taker.1, listed);
@@ -103,7 +115,9 @@ impl Batch<'_, '_> {
 
     fn rehearse(&mut self, copy: CopyId, task: &Task, taker: (usize, Guard)) -> Rehearsal {
         let executor = self.executor(task, taker, true);
-        let (would_run, work) = (executor.condition().map_or(taker.1, |it| it.0), executor.work());
+        let would_run = |it: &Executor<'_>| it.condition().map_or(taker.1, |it| it.0);
+        let would_run = executor.for_class(would_run, Outline::exact).own;
+        let work = executor.for_class(Executor::work, Outline::work).own;
         Rehearsal {
             handler: self.run.recorder.handler(self.stage.handlers.copy(copy)),
             place: self.stage.handlers.places().position(|it| it.0 == copy).unwrap_or_default(),
@@ -136,7 +150,15 @@ impl Batch<'_, '_> {
             });
             listed.present = world.logic.or(listed.present, present);
         }
-        let handlers = handlers.into_values().collect();
+        let handlers: Vec<Listed> = handlers.into_values().collect();
+        for actor in world.inventory.actors(&self.cast.batches[self.series[0]]) {
+            world.note_texts(actor.host, |outline| {
+                for listed in &handlers {
+                    outline.text(TextKind::TaskName, listed.name.as_deref().unwrap_or_default());
+                    outline.work(&listed.work);
+                }
+            });
+        }
         recorder.listings.push(Listing { play: EventId(play), handlers });
     }
 

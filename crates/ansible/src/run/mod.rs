@@ -8,12 +8,15 @@ mod hosts;
 mod include;
 mod inspect;
 mod ledger;
+mod member_values;
 mod meta;
 mod notify;
 mod pace;
 mod recorder;
 mod step;
 mod testify;
+
+use std::cell::RefCell;
 
 use flushline_guard::Guard;
 use flushline_source::Location;
@@ -23,17 +26,18 @@ use flushline_trace::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::inventory::{HostId, Inventory, Kinds};
+use crate::classes::{ClassTracker, Partition, Series};
+use crate::inventory::{HostId, Inventory};
 use crate::plan::{self, Play};
 use crate::project::Project;
 use crate::release::{Release, Switch};
-use crate::vars::{InventoryView, assume_givens, extra_vars};
+use crate::vars::{assume_givens, extra_vars};
 use crate::world::{Objection, Objections, Stop, World};
 use batch::Batch;
 use recorder::Recorder;
 
-/// A run whose crowds have come apart this often takes its hosts one by one.
-const MAX_ROUNDS: usize = 16;
+/// A run that has split its classes in this many rounds simulates each host on its own.
+const MAX_ROUNDS: usize = 32;
 
 /// The state of a run between its batches.
 struct Run<'a> {
@@ -57,33 +61,44 @@ pub(crate) struct Errand<'a> {
     /// Set if the rules will read the run.
     pub(crate) stance: Option<Stance>,
     pub(crate) extent: Extent,
+    /// Which hosts earlier runs have told apart.
+    pub(crate) partition: &'a RefCell<Partition>,
 }
 
 /// The run, and the first sign that the project is written for another release.
 pub(crate) fn run(
     project: &Project<'_>,
-    Errand { playbook, scenario, stance, extent }: Errand<'_>,
+    Errand { playbook, scenario, stance, extent, partition: earlier }: Errand<'_>,
     release: Release,
     objections: Objections,
     mut testimony: Option<&mut (dyn Testimony + '_)>,
 ) -> Result<(Inspection, Option<Objection>), Error> {
     let (inventory, gaps) = Inventory::load(project, release, scenario)?;
-    let takes_crowds = testimony.is_none() && (stance.is_some() || project.inquiry.takes_crowds);
-    let mut kinds = if takes_crowds { Kinds::of(&inventory, scenario) } else { Kinds::default() };
+    let merges_hosts = testimony.is_none() && (stance.is_some() || project.inquiry.takes_crowds);
+    let mut partition =
+        if merges_hosts { Partition::of(&inventory, scenario) } else { Partition::default() };
+    partition.refine_by(&earlier.borrow());
     let mut rounds = 1..MAX_ROUNDS;
     loop {
-        let inventory = inventory.clone().with_crowds(kinds);
+        let classes = partition.classes();
+        let inventory = inventory.clone().with_classes(classes.clone());
         let mut world = World::new(project, scenario, release, inventory, objections, stance);
+        world.classes = ClassTracker::new(partition);
         world.stops_if_heavy = extent.only_if_light;
         gaps.iter().for_each(|gap| world.missing_variables(gap.clone()));
-        let (run, objection, inventory) =
+        let (run, objection, learnt) =
             round(world, playbook, extent.plays, testimony.as_deref_mut())?;
-        let Some(finer) = inventory.finer_kinds(&run) else { return Ok((run, objection)) };
-        kinds = rounds.next().map(|_| finer).unwrap_or_default();
+        if classes.iter().all(|class| learnt.keeps_together(class)) {
+            if !classes.is_empty() && !run.is_exhausted {
+                earlier.replace(learnt);
+            }
+            return Ok((run, objection));
+        }
+        partition = rounds.next().map(|_| learnt).unwrap_or_default();
     }
 }
 
-type Round = (Inspection, Option<Objection>, Inventory);
+type Round = (Inspection, Option<Objection>, Partition);
 
 fn round(
     mut world: World<'_>,
@@ -138,58 +153,79 @@ impl Run<'_> {
         self.world.folder = play.folder.clone();
         self.world.charge_for_hosts();
         let cast = hosts::Cast::of(&self.world, play, limit, self.testimony.as_deref_mut())?;
-        self.world.inventory_view = InventoryView::for_play(cast.group.clone(), &self.world);
-        if self.world.inventory.has_crowds() {
-            self.world.single_out_hosts_with_files();
-            // This round is lost, but later plays may have more to teach the next.
-            if !self.world.inventory.note_batches(&cast.batches) {
-                return Ok(true);
-            }
-        }
+        self.world.inventory_view = cast.inventory_view(&self.world);
+        // Ansible reads the files of each host, whether or not a task needs a variable from them.
+        cast.everyone.iter().for_each(|host| drop(self.world.own_variables(*host)));
+        // Without series this round is lost, but later plays may have more to teach the next one.
+        let Some(series) = self.world.start_series(&cast.batches) else { return Ok(true) };
         if cast.batches.is_empty() {
             self.world.notebook.has_play_without_hosts.set(!self.world.inventory.is_stand_in);
             self.recorder.play(&cast.name, &play.stage.play.at, Some("no host matches".into()));
         }
+        let mut barriers = Vec::new();
+        let goes_on = self.batches(play, &cast, &series, &mut barriers);
+        self.world.finish_series(&cast.batches, &barriers);
+        if goes_on.is_ok() && self.world.is_out_of_work() {
+            self.world.spend(&play.stage.play.at)?;
+        }
+        goes_on
+    }
+
+    /// Runs the first batch of each series. Adds to `barriers` each batch whose place among the
+    /// others matters. Returns whether the run goes on to the next play.
+    fn batches(
+        &mut self,
+        play: &Play,
+        cast: &hosts::Cast,
+        all: &[Series],
+        barriers: &mut Vec<usize>,
+    ) -> Result<bool, Stop> {
+        let at = &play.stage.play.at;
         let mut goes_on = true;
         let mut unended = Guard::ALWAYS;
-        for (index, hosts) in cast.batches.iter().enumerate() {
-            self.world.spend(&play.stage.play.at)?;
-            let count = cast.batches.len();
-            self.recorder.play(
-                &cast.name,
-                &play.stage.play.at,
-                (count > 1).then(|| format!("batch {} of {count}", index + 1)),
-            );
+        for series in all {
+            // The batch stays a barrier if it ends the play or the run.
+            barriers.push(series[0]);
+            self.world.spend(at)?;
+            self.recorder.play(&cast.name, at, cast.describe(series));
             self.world.lacks_handlers.set(play.lacks_handlers);
-            let lost_before = self.lost();
-            let ending = Batch::new(self, play, &cast, hosts, unended).run()?;
+            let (lost, state) = (self.lost(), self.lasting_state());
+            let ending = Batch::new(self, play, cast, series, unended).run()?;
+            let is_unique = self.world.was_batch_unique();
             unended = self.world.logic.without(unended, ending.play_ended);
             if unended.is_never() {
                 break;
             }
             goes_on &= !ending.is_broken;
+            let size = cast.batches[series[0]].len() * series.len();
             // Equal, not at least: a host can be counted as both failed and unreachable.
-            if self.lost() == lost_before + hosts.len() {
+            if self.lost() == lost + size {
                 return Ok(false);
+            }
+            if is_unique || self.lost() != lost || !ending.play_ended.is_never() {
+                barriers.extend(series);
+            } else if self.lasting_state() == state {
+                barriers.pop();
             }
         }
         Ok(goes_on)
     }
 
+    /// The state that one batch can change for all later batches, and that changes only once.
+    fn lasting_state(&self) -> [bool; 3] {
+        [self.world.lacks_variables.get(), self.world.lacks_plugins.get(), self.start_at.is_some()]
+    }
+
     fn lost(&self) -> usize {
         let lost = self.failed.iter().chain(&self.unreachable);
-        lost.map(|host| self.world.inventory.headcount(*host)).sum()
+        lost.map(|host| self.world.inventory.class(*host).map_or(1, |class| class.len())).sum()
     }
 
     fn finish(self, stop: Option<Stop>) -> Round {
         let Self { world, mut recorder, start_at, used_assumptions, .. } = self;
-        let left_stale = recorder.follow_units(&world.logic);
-        let Recorder { mut trace, steps, plays, listings, .. } = recorder;
+        let (trace, events) = (&mut recorder.trace, recorder.steps.len());
         let is_heavy = world.is_heavy();
-        world
-            .project
-            .usual_events
-            .update(|most| if is_heavy { most } else { most.max(steps.len()) });
+        world.project.usual_events.update(|most| if is_heavy { most } else { most.max(events) });
         let limit = if let Some(Stop::Exhausted(note)) = &stop { Some(note.clone()) } else { None };
         let is_exhausted = limit.is_some();
         world.project.effort.replace(Effort { work: world.work_done(), limit });
@@ -221,8 +257,11 @@ impl Run<'_> {
         trace.stand_in = world.inventory.is_stand_in;
         trace.crowds = world.inventory.crowds_among(&trace.hosts);
         trace.files = world.project.files_read();
-        trace.gaps.splice(..0, world.gaps.into_inner());
-        trace.missing_roles = world.missing_roles.into_inner();
+        trace.gaps.splice(..0, world.gaps.take());
+        trace.missing_roles = world.missing_roles.take();
+        let left_stale = recorder.follow_units(&world.logic);
+        let Recorder { trace, steps, plays, listings, .. } = recorder;
+        let partition = world.learnt_partition(&trace);
         let notebook = world.notebook;
         let is_suspect =
             notebook.has_broken_template.get() && world.release.has(Switch::NativeTypes);
@@ -245,6 +284,6 @@ impl Run<'_> {
             reads: notebook.reads.into_inner(),
             tasks: notebook.tasks.into_inner().into_iter().collect(),
         };
-        (inspection.linked(), world.objection.into_inner(), world.inventory)
+        (inspection.linked(), world.objection.into_inner(), partition)
     }
 }

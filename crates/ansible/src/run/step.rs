@@ -6,18 +6,21 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_trace::{EventId, EventKind, Status};
+use rustc_hash::FxHashMap;
 
 use super::batch::{Batch, Takers};
 use super::include::Request;
 use super::inspect::Observation;
 use super::ledger::Cause;
+use super::member_values::MemberValues;
 use super::testify::Encounter;
+use crate::classes::{Outline, TextKind};
 use crate::inventory::HostId;
 use crate::plan::{CopyId, Task};
 use crate::release::Switch;
 use crate::syntax::{Action, Setting, Var};
 use crate::task::{Effect, Execution, Executor};
-use crate::vars::{FactLevel, InventoryView, Variables, foreign};
+use crate::vars::{FactLevel, Variables, foreign};
 use crate::world::{Stop, World};
 
 /// How a step went for one member.
@@ -36,9 +39,21 @@ struct Worked {
     guard: Guard,
     name: Arc<str>,
     execution: Execution,
+    member_values: MemberValues,
     is_tolerated: bool,
     seen: Observation,
 }
+
+/// The effects of a step that are applied once all hosts have taken it.
+#[derive(Default)]
+struct Deferred {
+    includes: Vec<Request>,
+    /// By actor: when it joins a group, the group, and the group's parents.
+    joins: FxHashMap<HostId, Vec<(Guard, Value, Vec<Value>)>>,
+}
+
+/// A value to set, and the one of each member if the members of a class differ in it.
+type Assigned<'a> = (&'a Var, Option<&'a [Value]>);
 
 impl Batch<'_, '_> {
     pub(super) fn executor<'e>(
@@ -99,7 +114,7 @@ impl Batch<'_, '_> {
         let is_fatal = worked.iter().any(has_failed)
             && self.executor(task, *first, handler.is_some()).fails_all_hosts(runs_once);
         let mut turns = Vec::with_capacity(worked.len());
-        let mut requests = Vec::new();
+        let mut deferred = Deferred::default();
         let regroups =
             |it: &(Guard, Effect)| matches!(it.1, Effect::AddHost { .. } | Effect::Join { .. });
         let changes_inventory = worked.iter().flat_map(|it| &it.execution.effects).any(regroups);
@@ -109,19 +124,26 @@ impl Batch<'_, '_> {
             let unsent = is_silent.then(|| std::mem::take(&mut work.execution.notifications));
             let event = self.report(task, handler, &work)?;
             self.note_unsent(event, work.member, unsent.unwrap_or_default());
-            let Worked { member, guard, execution, is_tolerated, seen, .. } = work;
+            let Worked { member, guard, execution, member_values, is_tolerated, seen, .. } = work;
             self.annotate(event, seen, guard, execution.ran);
             self.note_obstacle(member, task, event);
             let Execution { status, ran, result, effects, can_recover, .. } = execution;
             let receivers = if runs_once { reachable.clone() } else { vec![member] };
             if matches!(status, Status::Ok | Status::Changed) {
-                effects.into_iter().for_each(|(guard, it)| {
-                    self.apply(it, guard, member, &receivers, &mut requests)
-                });
+                for (index, effect) in effects.into_iter().enumerate() {
+                    let values = member_values.effect(index);
+                    self.apply(effect, values, member, &receivers, &mut deferred);
+                }
             }
             if let Some(name) = &task.syntax.register {
                 let var = Var { value: result.clone(), at: Some(task.syntax.at.clone()) };
-                self.share(member, &receivers, (FactLevel::Set, name), guard, &var);
+                self.share(
+                    member,
+                    &receivers,
+                    (FactLevel::Set, name),
+                    guard,
+                    (&var, member_values.result()),
+                );
             }
             if let Some(role) = task.parent.role().filter(|_| status != Status::Unreachable) {
                 self.members[member].has_worked(role, ran, &self.run.world.logic);
@@ -130,7 +152,10 @@ impl Batch<'_, '_> {
                 Status::Failed => {
                     // A file is found to be missing only on the hosts that would go through it.
                     let affected = if can_recover { &receivers[..] } else { &[member] };
-                    self.task_failed(member, task, (result, can_recover), event, affected)
+                    if self.members[member].cursor.can_be_rescued() {
+                        self.tell_rescue(member, task, event, (result, member_values.result()));
+                    }
+                    self.task_failed(member, task, can_recover, event, affected)
                 }
                 Status::Unreachable if !is_tolerated => self.lose_contact(member, event),
                 _ => {}
@@ -139,9 +164,10 @@ impl Batch<'_, '_> {
         }
         self.attend(None);
         if changes_inventory && !self.run.world.inventory.is_stand_in {
+            self.join_groups(&deferred.joins);
             self.inventory_changed();
         }
-        self.include(task, handler, requests)?;
+        self.include(task, handler, deferred.includes)?;
         if is_fatal && !self.cast.is_free && (handler.is_none() || self.has(Switch::FlushIsPerHost))
         {
             self.spread_failure(&turns, &reachable);
@@ -159,8 +185,11 @@ impl Batch<'_, '_> {
         self.attend(Some(member));
         let mut seen = self.observe(task, handler, (member, guard));
         let executor = self.executor(task, (member, guard), handler.is_some());
-        let (name, execution, assumption) =
-            (executor.name(), executor.run(), executor.assumption());
+        let name =
+            executor.for_class(Executor::name, |it, name| it.text(TextKind::TaskName, name)).own;
+        let results = executor.for_class(Executor::run, Outline::execution);
+        let assumption = executor.for_class(Executor::assumption, Outline::exact).own;
+        let (member_values, execution) = (MemberValues::of(&results), results.own);
         let (taker, is_handler) = ((member, guard), handler.is_some());
         let (guard, execution, was_seen) =
             self.testify(Encounter { task, name: &name, taker, is_handler }, execution);
@@ -171,7 +200,15 @@ impl Batch<'_, '_> {
         if was_seen && matches!(execution.status, Status::Failed | Status::Unreachable) {
             seen.take_as_assumed();
         }
-        (!guard.is_never()).then_some(Worked { member, guard, name, execution, is_tolerated, seen })
+        (!guard.is_never()).then_some(Worked {
+            member,
+            guard,
+            name,
+            execution,
+            member_values,
+            is_tolerated,
+            seen,
+        })
     }
 
     /// Records a result and sends its notifications. One that finds no handler aborts the run
@@ -221,21 +258,25 @@ impl Batch<'_, '_> {
 
     fn apply(
         &mut self,
-        effect: Effect,
-        guard: Guard,
+        (guard, effect): (Guard, Effect),
+        member_values: Option<&[Value]>,
         member: usize,
         receivers: &[usize],
-        requests: &mut Vec<Request>,
+        deferred: &mut Deferred,
     ) {
         let host = self.members[member].host;
         let world = &mut self.run.world;
         match effect {
             Effect::Set { level, name, var, delegate: None } => {
-                self.share(member, receivers, (level, &name), guard, &var)
+                self.share(member, receivers, (level, &name), guard, (&var, member_values))
             }
             Effect::Set { level, name, var, delegate: Some(delegate) } => {
                 let found = delegate.as_text().and_then(|name| world.inventory.find(name));
-                found.into_iter().for_each(|host| world.inventory.single_out(host));
+                world.classes.set_apart(found);
+                world.classes.note_unique_batch();
+                // Where several hosts set one fact, the value of the last host stays.
+                self.set_apart(member, |hosts| hosts.last());
+                let world = &self.run.world;
                 match found.or(world.inventory.is_stand_in.then_some(host)) {
                     Some(target) => self.set_fact(host, target, (level, &name), guard, &var),
                     None => world
@@ -255,7 +296,7 @@ impl Batch<'_, '_> {
                 }
             }
             Effect::Include { target, loop_vars } => {
-                requests.push(Request { member, guard, target, loop_vars })
+                deferred.includes.push(Request { member, guard, target, loop_vars })
             }
             Effect::AddHost { .. } | Effect::Join { .. } if world.inventory.is_stand_in => {}
             Effect::AddHost { name, groups, vars } => {
@@ -263,39 +304,59 @@ impl Batch<'_, '_> {
                     .as_text()
                     .map_or_else(|| format!("({})", python::str(&name)), str::to_owned);
                 let added = world.inventory.add_possible_host(&name, guard);
-                world.inventory.single_out(added);
+                world.classes.set_apart([added]);
                 world.inventory.host_vars_mut(added).extend(&vars);
                 groups.iter().for_each(|group| world.inventory.join(added, group, guard));
             }
             Effect::Join { group, parents } => {
-                world.inventory.join(host, &group, guard);
+                deferred.joins.entry(host).or_default().push((guard, group, parents))
+            }
+        }
+    }
+
+    /// Hosts join in the order of the batch, in which the members of two classes may alternate.
+    fn join_groups(&mut self, joins: &FxHashMap<HostId, Vec<(Guard, Value, Vec<Value>)>>) {
+        let inventory = &mut self.run.world.inventory;
+        for &host in &self.stage.roster.batch {
+            for (guard, group, parents) in joins.get(&inventory.actor(host)).into_iter().flatten() {
+                inventory.join(host, group, *guard);
                 for (parent, child) in
                     parents.iter().filter_map(|parent| parent.as_text().zip(group.as_text()))
                 {
-                    _ = world.inventory.add_child(parent, child);
+                    _ = inventory.add_child(parent, child);
                 }
             }
         }
     }
 
     fn inventory_changed(&mut self) {
-        self.run.world.charge_for_hosts();
-        self.run.world.inventory.reconcile();
-        self.run.world.inventory_view =
-            InventoryView::for_play(self.cast.group.clone(), &self.run.world);
+        let world = &mut self.run.world;
+        world.charge_for_hosts();
+        world.classes.note_unique_batch();
+        world.inventory.reconcile();
+        world.inventory_view = self.cast.inventory_view(world);
     }
 
     /// Sets a variable that `from` has worked out on each of the receivers.
-    pub(super) fn share(
+    fn share(
         &mut self,
         from: usize,
         receivers: &[usize],
         name: (FactLevel, &Rc<str>),
         guard: Guard,
-        var: &Var,
+        (var, member_values): Assigned<'_>,
     ) {
+        let host = self.members[from].host;
+        let World { inventory, facts, logic, memo, .. } = &mut self.run.world;
+        // A task with other receivers runs once, and so has set its host apart from any class.
+        if let Some((class, values)) = inventory.class(host).zip(member_values) {
+            let vars = values.iter().map(|value| Var { value: value.clone(), ..var.clone() });
+            memo.doubt(name.1);
+            let facts = facts.entry(host).or_default();
+            return facts.set_by_member(name, guard, class.iter().copied().zip(vars), logic);
+        }
         for receiver in receivers {
-            self.set_fact(self.members[from].host, self.members[*receiver].host, name, guard, var);
+            self.set_fact(host, self.members[*receiver].host, name, guard, var);
         }
     }
 
@@ -315,43 +376,40 @@ impl Batch<'_, '_> {
         };
         let World { facts, logic, memo, .. } = &mut self.run.world;
         memo.doubt(name);
-        facts.entry(to).or_default().set(
-            level,
-            name,
-            guard,
-            Var { value, at: var.at.clone() },
-            logic,
-        );
+        facts.entry(to).or_default().set((level, name), guard, Var { value, ..var.clone() }, logic);
     }
 
-    /// Fails the host, and with `run_once` all the others. A rescue learns what went wrong.
+    /// Sets the variables from which a rescue learns what went wrong.
+    fn tell_rescue(
+        &mut self,
+        member: usize,
+        task: &Task,
+        event: EventId,
+        (result, member_results): (Value, Option<&[Value]>),
+    ) {
+        let syntax = &task.syntax;
+        let name = syntax.name.as_ref().map_or("", |_| &syntax.label);
+        let known = [("name", name.into()), ("action", (*syntax.module).into())];
+        let rest = flushline_jinja::Unknown::named("ansible_failed_task", event);
+        let facts = [
+            ("ansible_failed_task", Value::open_map(known, Some(rest.into())), None),
+            ("ansible_failed_result", result, member_results),
+        ];
+        for (name, value, member_values) in facts {
+            let (name, var) = ((FactLevel::Set, &name.into()), Var { value, at: None });
+            self.share(member, &[member], name, Guard::ALWAYS, (&var, member_values));
+        }
+    }
+
+    /// Fails the host, and with `run_once` all the others.
     fn task_failed(
         &mut self,
         member: usize,
         task: &Task,
-        (result, can_recover): (Value, bool),
+        can_recover: bool,
         event: EventId,
         affected: &[usize],
     ) {
-        if self.members[member].cursor.can_be_rescued() {
-            let syntax = &task.syntax;
-            let name = syntax.name.as_ref().map_or("", |_| &syntax.label);
-            let known = [("name", name.into()), ("action", (*syntax.module).into())];
-            let rest = flushline_jinja::Unknown::named("ansible_failed_task", event);
-            let facts = [
-                ("ansible_failed_task", Value::open_map(known, Some(rest.into()))),
-                ("ansible_failed_result", result),
-            ];
-            for (name, value) in facts {
-                self.share(
-                    member,
-                    &[member],
-                    (FactLevel::Set, &name.into()),
-                    Guard::ALWAYS,
-                    &Var { value, at: None },
-                );
-            }
-        }
         let (name, culprit) = (&task.syntax.label, self.members[member].name.clone());
         for &index in affected {
             let reason = match index == member {

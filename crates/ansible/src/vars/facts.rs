@@ -3,10 +3,12 @@
 use std::rc::Rc;
 
 use flushline_guard::{Guard, Logic};
-use flushline_jinja::{Evaluator, Unknown, Value};
+use flushline_jinja::{Evaluator, Unknown, Value, digest};
 use rustc_hash::FxHashMap;
 
 use super::Variables;
+use crate::classes::exact_digest;
+use crate::inventory::HostId;
 use crate::syntax::Var;
 
 /// Of more values than this that a variable may still have, the older ones become one unknown.
@@ -40,7 +42,7 @@ const DISTRIBUTIONS: &str = "alibaba amazon arch centos cloudlinux coreos cumulu
 const PACKAGE_MANAGERS: &str =
     "apk apt dnf homebrew macports opkg pacman pkg portage tdnf xbps yum zypper";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum FactLevel {
     Set,
     Included,
@@ -58,7 +60,7 @@ impl FactLevel {
 type History = Vec<(Guard, Var)>;
 
 /// One for each level.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Fact([History; 3]);
 
 impl Fact {
@@ -69,48 +71,85 @@ impl Fact {
     ) -> impl DoubleEndedIterator<Item = &(Guard, Var)> {
         self.0[level as usize].iter().rev()
     }
+
+    fn set(&mut self, (level, name): (FactLevel, &str), guard: Guard, var: Var, logic: &Logic) {
+        let history = &mut self.0[level as usize];
+        history.retain(|(earlier, _)| !logic.implies(*earlier, guard));
+        if history.len() == MAX_HISTORY {
+            let values: Vec<u64> =
+                history.drain(..MAX_HISTORY / 2).map(|it| it.1.value.fingerprint()).collect();
+            let value = Unknown::named(name, values).optional().into();
+            history.insert(0, (Guard::ALWAYS, Var { value, at: None }));
+        }
+        history.push((guard, var));
+    }
 }
 
+/// The facts of one host, or of all the members of a class.
 #[derive(Debug, Default)]
 pub(crate) struct Facts {
     by_name: FxHashMap<Rc<str>, Fact>,
+    /// The facts in which the members of a class differ. These come before `by_name`.
+    by_member: FxHashMap<Rc<str>, FxHashMap<HostId, Fact>>,
     pub(crate) gathered: bool,
     /// A module has returned facts whose names we know only by how they start.
     pub(crate) unknown_prefixes: Vec<&'static str>,
 }
 
 impl Facts {
-    pub(crate) fn get(&self, name: &str) -> Option<&Fact> {
-        self.by_name.get(name)
+    pub(super) fn get(&self, name: &str, host: HostId) -> Option<&Fact> {
+        self.of_member(name, host).or_else(|| self.by_name.get(name))
+    }
+
+    fn of_member(&self, name: &str, host: HostId) -> Option<&Fact> {
+        self.by_member.get(name)?.get(&host)
+    }
+
+    pub(super) fn differs_by_member(&self, name: &str) -> bool {
+        self.by_member.contains_key(name)
+    }
+
+    /// A digest of a member's values, for a fact in which the members differ.
+    pub(crate) fn member_digest(&self, name: &str, host: HostId) -> Option<u64> {
+        let values = self.of_member(name, host)?.0.iter().flatten();
+        Some(values.fold(0, |sum, (_, var)| digest((sum, exact_digest(&var.value)))))
     }
 
     pub(crate) fn set(
         &mut self,
-        level: FactLevel,
-        name: &Rc<str>,
+        (level, name): (FactLevel, &Rc<str>),
         guard: Guard,
         var: Var,
         logic: &Logic,
     ) {
-        let history = &mut self.by_name.entry(name.clone()).or_default().0[level as usize];
-        history.retain(|(earlier, _)| !logic.implies(*earlier, guard));
-        if history.len() == MAX_HISTORY {
-            let values: Vec<u64> =
-                history.drain(..MAX_HISTORY / 2).map(|it| it.1.value.fingerprint()).collect();
-            history.insert(
-                0,
-                (
-                    Guard::ALWAYS,
-                    Var { value: Unknown::named(name, values).optional().into(), at: None },
-                ),
-            );
+        for fact in self.by_member.get_mut(name).into_iter().flat_map(|it| it.values_mut()) {
+            fact.set((level, name), guard, var.clone(), logic);
         }
-        history.push((guard, var));
+        self.by_name.entry(name.clone()).or_default().set((level, name), guard, var, logic);
+    }
+
+    /// Gives each member of a class its own value.
+    pub(crate) fn set_by_member(
+        &mut self,
+        (level, name): (FactLevel, &Rc<str>),
+        guard: Guard,
+        vars: impl Iterator<Item = (HostId, Var)>,
+        logic: &Logic,
+    ) {
+        let shared = self.by_name.entry(name.clone()).or_default();
+        let members = self.by_member.entry(name.clone()).or_default();
+        for (host, var) in vars {
+            let fact = members.entry(host).or_insert_with(|| shared.clone());
+            fact.set((level, name), guard, var, logic);
+        }
     }
 
     pub(crate) fn clear_gathered(&mut self) {
         self.gathered = false;
-        self.by_name.values_mut().for_each(|fact| fact.0[FactLevel::Cached as usize].clear());
+        let of_members = self.by_member.values_mut().flat_map(|it| it.values_mut());
+        for fact in self.by_name.values_mut().chain(of_members) {
+            fact.0[FactLevel::Cached as usize].clear();
+        }
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
@@ -137,8 +176,9 @@ impl Variables<'_> {
     pub(super) fn gathered(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
         let facts = self.facts();
         let unknown = evaluator.admit(unknown_fact(name, facts));
-        let fact = facts.and_then(|facts| facts.get(name));
-        fact.into_iter()
+        self.note_value_read(name);
+        self.fact(name)
+            .into_iter()
             .flat_map(|fact| fact.values(FactLevel::Cached))
             .rev()
             .fold(unknown, |older, (guard, var)| evaluator.either(*guard, var.value.clone(), older))

@@ -36,6 +36,7 @@ impl Variables<'_> {
         let (key, mut strongest) = (Name::new(name), Guard::ALWAYS);
         let is_special = magic::may_be_magic(name)
             || self.world.project.inquiry.varied.iter().any(|it| it.0 == name)
+            || self.differs_in_class(name)
             || self.own_sets().any(|vars| vars.find(key).is_some());
         !is_special && {
             _ = self.definitions(name, &mut |guard, _, _| {

@@ -9,9 +9,12 @@ use flushline_order::{Order, distinct};
 use flushline_source::{Note, path};
 use rustc_hash::FxHashMap;
 
+use super::own::OwnVariables;
 use super::{Layer, Variables};
+use crate::classes::Input;
 use crate::inventory::{HostId, is_group_name};
 use crate::project::BARE_FIRST;
+use crate::syntax::Vars;
 use crate::world::World;
 
 /// What has been worked out from the inventory. It is replaced when that or the play changes.
@@ -19,9 +22,11 @@ use crate::world::World;
 pub(crate) struct InventoryView {
     /// Tells it from every other view of the run.
     pub(super) edition: u64,
-    layers: RefCell<FxHashMap<HostId, Rc<[Layer]>>>,
+    pub(super) own: OwnVariables,
+    /// By actor.
+    group_layers: RefCell<FxHashMap<HostId, Rc<[Layer]>>>,
     /// By the path that was looked for, without an ending.
-    files: RefCell<FxHashMap<String, Vec<Layer>>>,
+    files: RefCell<FxHashMap<String, Vec<Rc<Vars>>>>,
     groups: OnceCell<Value>,
     /// When the stand-in is in each group, under the premises with which that was worked out.
     memberships: RefCell<FxHashMap<Rc<str>, (Guard, Guard)>>,
@@ -32,15 +37,20 @@ pub(crate) struct InventoryView {
 }
 
 impl InventoryView {
-    pub(crate) fn for_play(play_group: Option<Rc<str>>, world: &World<'_>) -> Self {
-        Self { edition: world.new_edition(), play_group, ..Self::default() }
+    pub(crate) fn for_play(
+        play_group: Option<Rc<str>>,
+        hosts: Rc<[HostId]>,
+        world: &World<'_>,
+    ) -> Self {
+        let (edition, own) = (world.new_edition(), OwnVariables::of(hosts));
+        Self { edition, own, play_group, ..Self::default() }
     }
 }
 
 impl World<'_> {
-    /// A host's variables from the inventory and from the files beside it, the weakest first.
-    pub(crate) fn inventory_layers(&self, host: HostId) -> Rc<[Layer]> {
-        if let Some(layers) = self.inventory_view.layers.borrow().get(&host) {
+    /// The variables of a host's groups, from the inventory and `group_vars`, the weakest first.
+    pub(super) fn group_layers(&self, host: HostId) -> Rc<[Layer]> {
+        if let Some(layers) = self.inventory_view.group_layers.borrow().get(&host) {
             return layers.clone();
         }
         let inventory = &self.inventory;
@@ -53,32 +63,16 @@ impl World<'_> {
             Some(Layer { guard: *guard, vars: inventory.group(name)?.vars.clone() })
         });
         let mut layers: Vec<Layer> = inline.collect();
-        layers.extend(self.files_for("group_vars", &all));
-        layers.extend(self.files_for("group_vars", &groups));
-        layers.push(inventory.host(host).vars.clone().into());
-        if !inventory.is_stand_in {
-            layers.extend(
-                self.files_for("host_vars", &[(Guard::ALWAYS, (*inventory.name(host)).into())]),
-            );
-        }
+        layers.extend(self.group_files(&all));
+        layers.extend(self.group_files(&groups));
         layers.retain(|layer| !layer.vars.is_empty());
         let layers: Rc<[Layer]> = layers.into();
-        self.inventory_view.layers.borrow_mut().insert(host, layers.clone());
+        self.inventory_view.group_layers.borrow_mut().insert(host, layers.clone());
         layers
     }
 
-    /// A host with a file of its own is like no other.
-    pub(crate) fn single_out_hosts_with_files(&self) {
-        for home in self.homes() {
-            for file in self.project.files.list(&path::join(home, "host_vars")) {
-                let names = [&*file, &file[..file.len() - path::extension(&file).len()]];
-                let hosts = names.into_iter().filter_map(|name| self.inventory.find(name));
-                hosts.for_each(|host| self.inventory.single_out(host));
-            }
-        }
-    }
-
-    fn homes(&self) -> impl Iterator<Item = &str> {
+    /// The folders that may hold `group_vars` and `host_vars`.
+    pub(super) fn homes(&self) -> impl Iterator<Item = &str> {
         self.inventory.folders.iter().map(String::as_str).chain([&*self.folder])
     }
 
@@ -121,46 +115,36 @@ impl World<'_> {
         guard
     }
 
-    /// The files of `kind` for these names: first beside each inventory, then beside the playbook.
-    fn files_for(&self, kind: &'static str, names: &[(Guard, Rc<str>)]) -> Vec<Layer> {
+    /// The files of these groups: first beside each inventory, then beside the playbook.
+    fn group_files(&self, groups: &[(Guard, Rc<str>)]) -> Vec<Layer> {
         let mut layers = Vec::new();
-        for home in self.homes() {
-            for (guard, name) in names {
-                let key = format!("{home}/{kind}/{name}");
+        for folder in self.homes().map(|home| path::join(home, "group_vars")) {
+            for (guard, name) in groups {
                 let mut cache = self.inventory_view.files.borrow_mut();
                 let found = cache
-                    .entry(key)
-                    .or_insert_with(|| self.read_named(&path::join(home, kind), name));
-                layers.extend(
-                    found.iter().map(|layer| Layer { guard: *guard, vars: layer.vars.clone() }),
-                );
+                    .entry(format!("{folder}/{name}"))
+                    .or_insert_with(|| self.read_named(&folder, name));
+                layers.extend(found.iter().map(|vars| Layer { guard: *guard, vars: vars.clone() }));
             }
         }
         layers
     }
 
-    fn read_named(&self, folder: &str, name: &str) -> Vec<Layer> {
+    pub(super) fn read_named(&self, folder: &str, name: &str) -> Vec<Rc<Vars>> {
         let files = self.project.find_named(folder, name, &BARE_FIRST, true);
         let read = files
             .iter()
             .map(|file| self.vars_file(file).map_err(|note| self.inventory_view.refusal.set(note)));
-        read.flatten().map(Layer::from).collect()
+        read.flatten().collect()
     }
 }
 
 impl Variables<'_> {
     pub(crate) fn host_name(&self, host: HostId) -> Value {
-        match self.world.inventory.is_nameless(host) {
+        match self.world.inventory.is_stand_in {
             true => Unknown::named("inventory_hostname", ()).into(),
             false => (*self.world.inventory.name(host)).into(),
         }
-    }
-
-    /// Whether a crowd's own name is among `names`, if that is what is asked.
-    pub(super) fn is_own_name_among(&self, unknown: &Unknown, names: &Value) -> Option<bool> {
-        let inventory = &self.world.inventory;
-        let crowd = self.host.filter(|host| inventory.crowd(*host).is_some())?;
-        (unknown.label() == "inventory_hostname").then(|| inventory.is_named_by(crowd, names))
     }
 
     pub(super) fn group_names(&self, host: HostId) -> Value {
@@ -223,7 +207,7 @@ impl Variables<'_> {
             return match own
                 .or_else(|| inventory.find(key.as_text().filter(|_| !inventory.is_stand_in)?))
             {
-                Some(host) => Ok(Value::proxy("hostvars", Some((*inventory.key(host)).into()))),
+                Some(host) => Ok(Value::proxy("hostvars", Some((*inventory.name(host)).into()))),
                 None if inventory.is_stand_in
                     || inventory.has_undecided(None)
                     || !key.is_known() =>
@@ -240,7 +224,16 @@ impl Variables<'_> {
         };
         let theirs =
             Variables { host: Some(host), is_open: self.is_open, ..Variables::new(self.world) };
-        let value = evaluator.nested(&theirs, |evaluator| evaluator.variable(name))?;
+        let value = evaluator.nested(&theirs, |evaluator| evaluator.variable(name));
+        self.world.classes.note_read_of(host);
+        let value = value?;
+        // A host sees its own unknowns as they are, and those of the rest of its class as others.
+        let is_same_class = |asker: &HostId| inventory.actor(*asker) == inventory.actor(host);
+        if let Some(asker) =
+            self.host_in_class().filter(|it| is_same_class(it) && !value.is_known())
+        {
+            self.world.depends_on(asker, Input::Is(host));
+        }
         if self.host == Some(host) {
             return Ok(value);
         }

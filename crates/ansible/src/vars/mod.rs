@@ -5,6 +5,7 @@ mod ground;
 mod hosts;
 mod layers;
 mod magic;
+mod own;
 mod scenario;
 
 use std::ops::ControlFlow;
@@ -19,6 +20,7 @@ pub(crate) use hosts::{InventoryView, foreign};
 pub(crate) use layers::{Layer, Layers};
 pub(crate) use scenario::{assume_givens, extra_vars};
 
+use crate::classes::Input;
 use crate::inventory::HostId;
 use crate::plan::{Ancestor, Stage};
 use crate::plugins;
@@ -72,6 +74,10 @@ impl<'a> Variables<'a> {
         self.world.facts.get(&self.world.inventory.actor(self.host?))
     }
 
+    fn fact(&self, name: &str) -> Option<&'a facts::Fact> {
+        self.facts()?.get(name, self.host?)
+    }
+
     /// Visits the definitions of a name, the strongest first.
     fn definitions(&self, name: &str, visit: &mut Visit<'_>) -> ControlFlow<()> {
         let key = Name::new(name);
@@ -90,7 +96,7 @@ impl<'a> Variables<'a> {
         certain(above.map_or(&[][..], |it| &it.parameters), "include vars", &mut look)?;
         certain(role.map_or(&[][..], |role| &role.parameters), "role parameters", &mut look)?;
 
-        if let Some(fact) = self.facts().and_then(|facts| facts.get(name)) {
+        if let Some(fact) = self.fact(name) {
             for level in [FactLevel::Set, FactLevel::Included] {
                 fact.values(level).try_for_each(|it| visit(it.0, &it.1, level.describe()))?;
             }
@@ -102,13 +108,15 @@ impl<'a> Variables<'a> {
         certain(own, "task vars", &mut look)?;
         certain(above.map_or(&[][..], |it| &it.vars), "block or import vars", &mut look)?;
         certain(role.map_or(&[][..], |role| &role.vars), "role vars", &mut look)?;
+        let actor = self.host.map(|host| self.world.inventory.actor(host));
         if let Some(stage) = self.stage {
             guarded(stage.exposed_vars.that_may_hold(key), "role vars", &mut look)?;
-            guarded(stage.vars_files(self.host).iter(), "vars_files", &mut look)?;
+            guarded(stage.vars_files(actor).iter(), "vars_files", &mut look)?;
             certain(&stage.vars, "play vars", &mut look)?;
         }
-        if let Some(host) = self.host {
-            guarded(self.world.inventory_layers(host).iter(), INVENTORY, &mut look)?;
+        if let Some((host, actor)) = self.host.zip(actor) {
+            certain(self.world.own_variables(host).iter().rev(), INVENTORY, &mut look)?;
+            guarded(self.world.group_layers(actor).iter(), INVENTORY, &mut look)?;
         }
         certain(role.map_or(&[][..], |role| &role.defaults), DEFAULTS, &mut look)?;
         self.stage
@@ -122,6 +130,7 @@ impl<'a> Variables<'a> {
         name: &str,
         care: Guard,
     ) -> Option<(&'static str, Option<Location>)> {
+        self.note_presence_read(name);
         let mut found = None;
         let _ = self.definitions(name, &mut |guard, var, level| {
             if !self.world.logic.compatible(guard, care) {
@@ -135,6 +144,7 @@ impl<'a> Variables<'a> {
 
     /// The values that a variable can have here, as they are written.
     pub(crate) fn written_values(&self, name: &str, care: Guard) -> Vec<Value> {
+        self.note_value_read(name);
         let mut values = Vec::new();
         let _ = self.definitions(name, &mut |guard, var, _| {
             let guard = self.world.logic.within(guard, care);
@@ -149,6 +159,7 @@ impl<'a> Variables<'a> {
     }
 
     pub(crate) fn when_unset(&self, name: &str, evaluator: &Evaluator<'_>) -> Guard {
+        self.note_presence_read(name);
         let mut unset = Guard::from(self.magic(name, evaluator).is_none());
         let _ = self.definitions(name, &mut |guard, _, _| {
             unset = evaluator.logic.without(unset, guard);
@@ -206,7 +217,10 @@ impl<'a> Variables<'a> {
             Value::undefined(name)
         } else if let Some(fact) = name.strip_prefix("ansible_") {
             match self.host {
-                Some(host) if fact == "host" && self.task.is_some() => self.host_name(host),
+                Some(host) if fact == "host" && self.task.is_some() => {
+                    self.world.depends_on(host, Input::Name);
+                    self.host_name(host)
+                }
                 Some(_) => facts::unknown_fact(fact, facts).into(),
                 None => Value::undefined(name),
             }
@@ -255,6 +269,7 @@ fn guarded<'v>(
 
 impl Scope for Variables<'_> {
     fn variable(&self, name: &str, evaluator: &Evaluator<'_>) -> Result<Value> {
+        self.note_value_read(name);
         if let Some(value) = self.magic(name, evaluator).or_else(|| self.varied(name, evaluator)) {
             return Ok(value);
         }
@@ -265,7 +280,9 @@ impl Scope for Variables<'_> {
         let _ = self.definitions(name, &mut |guard, var, level| {
             let guard = self.simplified(name, guard, evaluator);
             let value = match level {
-                DEFAULTS | INVENTORY if self.is_open => self.open(name, &var.value),
+                DEFAULTS | INVENTORY if self.is_open && !self.world.identifies_hosts(name) => {
+                    self.open(name, &var.value)
+                }
                 _ => var.value.clone(),
             };
             match logic.and(unset, guard) {
@@ -355,10 +372,6 @@ impl Scope for Variables<'_> {
         let group = hosts::group_asked_about(container, item)
             .filter(|_| self.world.inventory.is_stand_in)?;
         Some(self.world.stand_in_is_in(group, evaluator))
-    }
-
-    fn is_among(&self, unknown: &Unknown, values: &Value) -> Option<bool> {
-        self.is_own_name_among(unknown, values)
     }
 
     fn memo(&self) -> &Memo {

@@ -1,0 +1,87 @@
+//! Everything in which the members of a class can differ.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_jinja::{Value, digest};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::inventory::HostId;
+use crate::world::World;
+
+/// The hosts that each text or list of texts names, by its fingerprint.
+pub(super) type NamedHosts = FxHashMap<u64, FxHashSet<HostId>>;
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Input {
+    /// The host's name.
+    Name,
+    /// Whether it is this host.
+    Is(HostId),
+    /// Whether it is among the hosts that the value with this fingerprint names.
+    IsAmong(u64),
+    /// Its own values for a variable, from the inventory or set by a task.
+    Variable(Rc<str>),
+    /// Whether it has a value of its own for a variable.
+    HasVariable(Rc<str>),
+}
+
+impl Input {
+    /// A number that is equal for two hosts if the input is.
+    pub(super) fn value_for(&self, host: HostId, world: &World<'_>) -> u64 {
+        match self {
+            Self::Name => host.0 as u64,
+            Self::Is(other) => u64::from(host == *other),
+            Self::IsAmong(names) => {
+                let named = world.classes.named_hosts.borrow();
+                u64::from(named.get(names).is_some_and(|hosts| hosts.contains(&host)))
+            }
+            Self::Variable(name) => {
+                let facts = world.facts.get(&world.inventory.actor(host));
+                let set = facts.and_then(|facts| facts.member_digest(name, host));
+                digest((world.own_variable_digest(host, name), set))
+            }
+            Self::HasVariable(name) => u64::from(world.own_variable_digest(host, name).is_some()),
+        }
+    }
+}
+
+impl World<'_> {
+    /// The name of the host at hand, for work whose result depends on it.
+    pub(crate) fn own_name(&self, host: HostId) -> Arc<str> {
+        self.depends_on(host, Input::Name);
+        self.inventory.name(host)
+    }
+
+    /// Whether the name of the host at hand is this text, or is in this list. All the members that
+    /// get the same answer can share one evaluation, which they cannot after [`Self::own_name`].
+    pub(crate) fn is_named_by(&self, host: HostId, names: &Value) -> bool {
+        let texts = match names {
+            Value::List(items) => items,
+            one => std::slice::from_ref(one),
+        };
+        let named = || texts.iter().filter_map(|it| self.inventory.find_exactly(it.as_text()?));
+        if self.inventory.class(host).is_none() {
+            return named().any(|it| it == host);
+        }
+        let key = names.fingerprint();
+        self.classes.named_hosts.borrow_mut().entry(key).or_insert_with(|| named().collect());
+        let input = Input::IsAmong(key);
+        let is_named = input.value_for(host, self) != 0;
+        self.depends_on(host, input);
+        is_named
+    }
+}
+
+/// Like [`Value::fingerprint`], but the order of keys counts too, as it does for a loop.
+pub(crate) fn exact_digest(value: &Value) -> u64 {
+    let add = |sum, member| digest((sum, exact_digest(member)));
+    match value {
+        Value::List(items) => items.iter().fold(value.fingerprint(), add),
+        Value::Map(map) => {
+            map.iter().fold(value.fingerprint(), |sum, (key, it)| add(digest((sum, key)), it))
+        }
+        Value::Choice(options) => options.iter().map(|it| &it.1).fold(value.fingerprint(), add),
+        _ => value.fingerprint(),
+    }
+}

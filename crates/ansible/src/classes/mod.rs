@@ -1,0 +1,232 @@
+//! Simulates like hosts as one, without changing any answer.
+//!
+//! One real host, with its real name and variables, takes the steps of its class. Evaluation is
+//! deterministic, so another member can only get a different result through an [`Input`] in which
+//! it differs. Each read of such an input is reported to [`World::depends_on`]:
+//!
+//! - By default, the read splits the class by the input's value. Code that knows nothing of classes
+//!   is therefore correct.
+//! - Inside [`World::for_class`], the work is repeated for the members whose inputs differ, and the
+//!   class is split only where the outcomes differ.
+//!
+//! If a run has split any class, it is thrown away, and starts again with the finer classes.
+
+mod batches;
+mod inputs;
+mod outline;
+mod partition;
+mod words;
+
+use std::cell::{Cell, RefCell};
+use std::hash::Hash;
+
+use flushline_trace::Trace;
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+pub(crate) use batches::Series;
+pub(crate) use inputs::{Input, exact_digest};
+pub(crate) use outline::Outline;
+pub(crate) use partition::Partition;
+pub(crate) use words::TextKind;
+
+use crate::inventory::HostId;
+use crate::task::Executor;
+use crate::world::World;
+use inputs::NamedHosts;
+use words::Vocabulary;
+
+/// A repeat for another member leaves no event behind, so this many cost as much as one task.
+const REPEATS_PER_TASK: usize = 8;
+/// Each member is looked up under each list of inputs, so only this many lists are remembered.
+const MAX_INPUT_LISTS: usize = 16;
+
+type Inputs = IndexSet<Input, FxBuildHasher>;
+
+/// What one run learns about its classes.
+#[derive(Default)]
+pub(crate) struct ClassTracker {
+    partition: RefCell<Partition>,
+    /// The host that [`World::for_class`] is evaluating, and what that has read so far.
+    recording: RefCell<Option<(HostId, Inputs)>>,
+    named_hosts: RefCell<NamedHosts>,
+    /// By representative.
+    vocabularies: RefCell<FxHashMap<HostId, Vocabulary>>,
+    /// The hosts whose variables another host has read in the play at hand.
+    read_by_others: RefCell<FxHashSet<HostId>>,
+    /// Whether the batch at hand has read who is in it, or has written to another host.
+    is_batch_unique: Cell<bool>,
+}
+
+/// The results of one piece of work for the members of a class.
+pub(crate) struct ClassResults<T> {
+    /// The representative's.
+    pub(crate) own: T,
+    others: Vec<T>,
+    /// For each member, its place in `others`, or none if it has the representative's result.
+    /// The list is empty if they all have that.
+    places: Vec<Option<usize>>,
+}
+
+impl<T> ClassResults<T> {
+    /// One result for each member. It gives nothing if they all have the representative's.
+    pub(crate) fn by_member(&self) -> impl Iterator<Item = &T> + Clone {
+        self.places.iter().map(|place| place.map_or(&self.own, |place| &self.others[place]))
+    }
+}
+
+impl ClassTracker {
+    pub(crate) fn new(partition: Partition) -> Self {
+        Self { partition: partition.into(), ..Self::default() }
+    }
+
+    /// Notes that something treats these hosts as it treats no others.
+    pub(crate) fn set_apart(&self, hosts: impl IntoIterator<Item = HostId>) {
+        self.split(hosts.into_iter().map(|host| (host, ())));
+    }
+
+    fn split<K: Hash + Eq>(&self, hosts: impl IntoIterator<Item = (HostId, K)>) {
+        // The keys are worked out first, because that may read variables and so come back here.
+        let hosts = Vec::from_iter(hosts);
+        self.partition.borrow_mut().split(hosts);
+    }
+
+    /// Notes that no other batch can be taken to go as the one at hand does.
+    pub(crate) fn note_unique_batch(&self) {
+        self.is_batch_unique.set(true);
+    }
+
+    /// Notes a read through `hostvars`, which sees how far the owner's batch has come.
+    pub(crate) fn note_read_of(&self, owner: HostId) {
+        let reads_itself =
+            |(host, inputs): &(HostId, Inputs)| *host == owner && inputs.contains(&Input::Name);
+        if !self.recording.borrow().as_ref().is_some_and(reads_itself) {
+            self.read_by_others.borrow_mut().insert(owner);
+        }
+    }
+
+    fn record<T>(&self, host: HostId, work: impl FnOnce(HostId) -> T) -> (T, Inputs) {
+        let outer = self.recording.replace(Some((host, Inputs::default())));
+        let result = work(host);
+        (result, self.recording.replace(outer).map(|it| it.1).unwrap_or_default())
+    }
+}
+
+impl World<'_> {
+    /// Notes that the work at hand for this host has read something in which its class may differ.
+    pub(crate) fn depends_on(&self, host: HostId, input: Input) {
+        let Some(class) = self.inventory.class(host) else { return };
+        if let Some((_, inputs)) =
+            self.classes.recording.borrow_mut().as_mut().filter(|it| it.0 == host)
+        {
+            inputs.insert(input);
+            return;
+        }
+        self.classes.split(class.iter().map(|member| (*member, input.value_for(*member, self))));
+    }
+
+    /// Does `work` for a host, and for each member of its class that could get another result.
+    /// `describe` must put into the outline all that the caller takes to hold for the whole class.
+    pub(crate) fn for_class<T>(
+        &self,
+        host: HostId,
+        work: impl Fn(HostId) -> T,
+        describe: impl Fn(&mut Outline, &T),
+    ) -> ClassResults<T> {
+        let only = |own| ClassResults { own, others: Vec::new(), places: Vec::new() };
+        let Some(class) = self.inventory.class(host) else { return only(work(host)) };
+        let (own, inputs) = self.classes.record(host, &work);
+        let mut results = only(own);
+        if !inputs.is_empty() {
+            (results.others, results.places) = self.repeat_for_members(class, inputs, &work);
+        }
+        let outline = |result| {
+            // A contract can tell any two paths apart, so with contracts each word counts.
+            let mut outline = Outline::new(self.project.inquiry.wants_every_step);
+            describe(&mut outline, result);
+            outline
+        };
+        let (own, others) = (outline(&results.own), results.others.iter().map(outline));
+        let others: Vec<Outline> = others.collect();
+        let places = results.places.iter().filter(|_| !others.is_empty());
+        let outlines: Vec<&Outline> = places.map(|it| it.map_or(&own, |it| &others[it])).collect();
+        self.classes.split(class.iter().copied().zip(outlines.iter().map(|it| it.shape())));
+        self.classes.vocabularies.borrow_mut().entry(host).or_default().add(&own, &outlines);
+        results
+    }
+
+    /// Members that agree in all that one evaluation has read share the result of that evaluation.
+    fn repeat_for_members<T>(
+        &self,
+        class: &[HostId],
+        inputs: Inputs,
+        work: &impl Fn(HostId) -> T,
+    ) -> (Vec<T>, Vec<Option<usize>>) {
+        let key = |host: HostId, inputs: &Inputs| {
+            let values = inputs.iter().map(|input| input.value_for(host, self));
+            values.fold(0, |key, value| flushline_jinja::digest((key, value)))
+        };
+        let mut known = Vec::<(Inputs, FxHashMap<u64, Option<usize>>)>::new();
+        let remember = |known: &mut Vec<(Inputs, FxHashMap<_, _>)>, host, inputs: Inputs, place| {
+            // No other host has the same name.
+            if inputs.contains(&Input::Name) {
+                return;
+            }
+            match known.iter().position(|it| it.0 == inputs) {
+                Some(index) => {
+                    let (inputs, places) = &mut known[index];
+                    places.insert(key(host, inputs), place);
+                }
+                None if known.len() < MAX_INPUT_LISTS => {
+                    let places = [(key(host, &inputs), place)].into_iter().collect();
+                    known.push((inputs, places));
+                }
+                None => {}
+            }
+        };
+        remember(&mut known, class[0], inputs, None);
+        let (mut results, mut places) = (Vec::new(), vec![None]);
+        for &member in &class[1..] {
+            let found = known.iter().find_map(|(inputs, it)| it.get(&key(member, inputs))).copied();
+            // A run that is out of work ends at its next task, and says so.
+            places.push(found.or(self.is_out_of_work().then_some(None)).unwrap_or_else(|| {
+                let (result, inputs) = self.classes.record(member, work);
+                remember(&mut known, member, inputs, Some(results.len()));
+                results.push(result);
+                self.charge(u32::from(results.len() % REPEATS_PER_TASK == 0));
+                Some(results.len() - 1)
+            }));
+        }
+        (results, places)
+    }
+
+    /// Notes texts that the rules may compare with those of a host's class.
+    pub(crate) fn note_texts(&self, host: HostId, describe: impl Fn(&mut Outline)) {
+        self.for_class(host, |_| (), |outline, ()| describe(outline));
+    }
+
+    /// The partition with all that this run has learnt.
+    pub(crate) fn learnt_partition(&self, trace: &Trace) -> Partition {
+        let vocabularies = self.classes.vocabularies.take();
+        for class in self.inventory.classes() {
+            let Some(vocabulary) = vocabularies.get(&class[0]) else { continue };
+            // A plain trace names each unit that is left stale, so those names must be exact.
+            let name = self.inventory.name(class[0]);
+            let stale = trace.stale.iter().filter(|it| self.stance.is_none() && it.host == name);
+            let shown: Vec<&str> = stale.map(|it| &*it.unit).collect();
+            self.classes.split(class.iter().copied().zip(vocabulary.signatures(&shown)));
+        }
+        self.classes.partition.take()
+    }
+}
+
+impl Executor<'_> {
+    /// [`World::for_class`] for the executor's host.
+    pub(crate) fn for_class<T>(
+        &self,
+        work: impl Fn(&Self) -> T,
+        describe: impl Fn(&mut Outline, &T),
+    ) -> ClassResults<T> {
+        self.world.for_class(self.host, |host| work(&Self { host, ..*self }), describe)
+    }
+}

@@ -1,0 +1,140 @@
+//! The part of a result that must be equal for two hosts to stay in one class.
+
+use std::hash::Hash;
+use std::rc::Rc;
+
+use flushline_jinja::{Value, digest};
+use flushline_trace::{Deed, TaskTraits, Work};
+
+use super::exact_digest;
+use super::words::{TextKind, has_digit, pieces};
+use crate::syntax::Vars;
+use crate::task::{Effect, Execution, Skip};
+
+/// A digest of a result, and the words of its texts that [`super::words`] compares instead.
+pub(crate) struct Outline {
+    shape: u64,
+    pub(super) words: Vec<(TextKind, Rc<str>)>,
+    is_every_word_exact: bool,
+}
+
+impl Outline {
+    pub(super) fn new(is_every_word_exact: bool) -> Self {
+        Self { shape: 0, words: Vec::new(), is_every_word_exact }
+    }
+
+    /// Outlines with one shape have equally many words, of the same kinds.
+    pub(super) fn shape(&self) -> u64 {
+        self.shape
+    }
+
+    pub(crate) fn exact(&mut self, part: &(impl Hash + ?Sized)) {
+        self.shape = digest((self.shape, part));
+    }
+
+    fn value(&mut self, value: &Value) {
+        self.exact(&exact_digest(value));
+    }
+
+    fn values(&mut self, values: &[Value]) {
+        self.exact(&values.len());
+        values.iter().for_each(|value| self.value(value));
+    }
+
+    fn vars(&mut self, vars: &Vars) {
+        self.value(&vars.to_value());
+    }
+
+    /// A text in which each host may have its own number, address or name.
+    pub(crate) fn text(&mut self, kind: TextKind, text: &str) {
+        if self.is_every_word_exact {
+            return self.exact(text);
+        }
+        // An unknown part makes the text a pattern, which can match a part of a word.
+        let kind =
+            if kind == TextKind::Path && text.contains("{{") { TextKind::Unit } else { kind };
+        self.exact(&kind);
+        for piece in pieces(text) {
+            let may_vary = has_digit(piece);
+            self.exact(&(!may_vary).then_some(piece));
+            if may_vary || (kind == TextKind::Unit && piece.starts_with(char::is_alphabetic)) {
+                self.words.push((kind, piece.into()));
+            }
+        }
+    }
+
+    /// All but the values that the task sets on its own host, which each member keeps for itself.
+    pub(crate) fn execution(&mut self, execution: &Execution) {
+        let Execution { status, ran, changed, reason, can_recover, skip, .. } = execution;
+        self.exact(&(status, ran, changed, reason, can_recover));
+        self.skip(skip.as_ref());
+        let Execution { notifications, effects, deeds, .. } = execution;
+        self.exact(&(notifications.len(), effects.len(), deeds.len()));
+        for (guard, text) in notifications {
+            self.exact(guard);
+            self.value(text);
+        }
+        for (guard, effect) in effects {
+            self.exact(guard);
+            self.effect(effect);
+        }
+        deeds.iter().for_each(|deed| self.deed(deed));
+    }
+
+    /// Which condition is false. The values that it has read are shown for the first host only.
+    pub(crate) fn skip(&mut self, skip: Option<&Skip>) {
+        self.exact(&skip.map(|skip| (&skip.condition.at, &skip.condition.text)));
+    }
+
+    fn effect(&mut self, effect: &Effect) {
+        self.exact(&std::mem::discriminant(effect));
+        match effect {
+            Effect::Set { level, name, var, delegate } => {
+                self.exact(&(level, name, &var.at, delegate.is_some()));
+                if let Some(delegate) = delegate {
+                    self.value(delegate);
+                    self.value(&var.value);
+                }
+            }
+            Effect::Gathered => {}
+            Effect::UnknownFacts(prefix) => self.exact(prefix),
+            Effect::AddHost { name, groups, vars } => {
+                self.value(name);
+                self.values(groups);
+                self.vars(vars);
+            }
+            Effect::Join { group, parents } => {
+                self.value(group);
+                self.values(parents);
+            }
+            Effect::Include { target, loop_vars } => {
+                self.exact(target);
+                self.vars(loop_vars);
+            }
+        }
+    }
+
+    fn deed(&mut self, deed: &Deed) {
+        let Deed { kind, target, when, masks, .. } = deed;
+        self.exact(&(kind, when, masks, target.is_some()));
+        // A package is matched with units by its name, so it counts as one.
+        let is_path = *kind == flushline_trace::EffectKind::Writes;
+        if let Some(target) = target {
+            self.text(if is_path { TextKind::Path } else { TextKind::Unit }, target);
+        }
+    }
+
+    /// The traits that are evaluated. The others follow from how the task is written.
+    pub(crate) fn traits(&mut self, traits: &TaskTraits) {
+        let TaskTraits { is_assumed, can_fail, refuses, answers, privileged_by, .. } = traits;
+        self.exact(&(is_assumed, can_fail, refuses, answers, privileged_by));
+    }
+
+    /// Any argument of a handler may name a unit.
+    pub(crate) fn work(&mut self, work: &Work) {
+        for (name, value) in &work.args {
+            self.exact(name);
+            self.text(TextKind::Unit, value);
+        }
+    }
+}
