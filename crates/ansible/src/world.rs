@@ -182,12 +182,7 @@ impl<'a> World<'a> {
     }
 
     pub(crate) fn dialect(&self) -> Dialect {
-        Dialect {
-            native_types: self.has(Switch::NativeTypes) || self.project.config.jinja2_native,
-            lazy_containers: self.has(Switch::LazyContainers),
-            strict_undefined: self.has(Switch::StrictUndefined),
-            indirect_undefined: self.has(Switch::IndirectUndefined),
-        }
+        crate::plugins::dialect(self.release, self.project.config.jinja2_native)
     }
 
     pub(crate) fn gap(&self, note: Note) {
