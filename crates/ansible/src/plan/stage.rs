@@ -8,7 +8,7 @@ use flushline_jinja::Value;
 use flushline_source::{FileKind, Note, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{HandlerList, Role};
+use super::{HandlerList, Role, Task};
 use crate::inventory::HostId;
 use crate::release::Switch;
 use crate::search::Search;
@@ -30,6 +30,8 @@ pub(crate) struct Stage {
     pub(crate) exposed_defaults: Layers,
     pub(crate) roles: Vec<Rc<Role>>,
     pub(crate) handlers: HandlerList,
+    /// Every task that was loaded, including those that tags leave out.
+    pub(crate) tasks: Vec<Rc<Task>>,
     /// The roles loaded so far by identity, in releases that load each only once.
     pub(super) shared_roles: FxHashMap<u64, Rc<Role>>,
     pub(crate) roster: Roster,
@@ -58,6 +60,7 @@ impl Stage {
             exposed_defaults: Layers::default(),
             roles: Vec::new(),
             handlers: HandlerList::default(),
+            tasks: Vec::new(),
             shared_roles: FxHashMap::default(),
             roster: Roster::default(),
             vars_files: FxHashMap::default(),

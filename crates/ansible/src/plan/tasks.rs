@@ -122,10 +122,13 @@ impl<'a> Planner<'a> {
                     self.under(guard, |this| this.blocks(&statements, &parent))?,
                 ));
             }
-        } else if self.selects(&task.keywords.tags, parent) {
-            nodes.push(Node::Task(Rc::new(Task { syntax: task.clone(), parent: parent.clone() })));
         } else {
-            self.world.notebook.note_unselected(task);
+            let planned = Rc::new(Task { syntax: task.clone(), parent: parent.clone() });
+            self.stage.tasks.push(planned.clone());
+            match self.selects(&task.keywords.tags, parent) {
+                true => nodes.push(Node::Task(planned)),
+                false => self.world.notebook.note_unselected(task),
+            }
         }
         Ok(())
     }

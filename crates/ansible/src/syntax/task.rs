@@ -106,7 +106,7 @@ pub(crate) struct Loop {
     pub(crate) items: Value,
     pub(crate) variable: Value,
     pub(crate) index_variable: Option<Value>,
-    pub(crate) extended: bool,
+    pub(crate) extended: Option<Value>,
     pub(crate) break_when: Vec<Rc<Condition>>,
 }
 
@@ -262,7 +262,7 @@ impl Task {
             items: value_of(items, file),
             variable: option("loop_var").map_or_else(|| "item".into(), |it| value_of(it, file)),
             index_variable: option("index_var").map(|it| value_of(it, file)),
-            extended: option("extended").is_some_and(|it| it.to_text().as_deref() != Some("False")),
+            extended: option("extended").map(|it| value_of(it, file)),
             break_when: option("break_when")
                 .map(|it| Condition::list(it, file))
                 .unwrap_or_default(),

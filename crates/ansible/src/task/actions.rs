@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Evaluator, Key, Result, Value, python};
+use flushline_jinja::{ErrorKind, Evaluator, Key, Result, Template, Unknown, Value, python};
 
 use super::report::{Ending, Report};
 use super::{Effect, Executor, flag};
@@ -51,16 +51,29 @@ impl Executor<'_> {
                     ..Report::default()
                 }
             }
-            "debug" => Report {
-                fields: arg("msg").map(|msg| ("msg", msg.clone())).into_iter().collect(),
-                ..Report::default()
-            },
+            "debug" => self.debug(args, evaluator)?,
             "set_fact" => self.set_fact(args, evaluator)?,
             "include_vars" => self.include_vars(args, variables, evaluator)?,
             "add_host" => self.add_host(args, evaluator),
             "group_by" => self.group_by(args, evaluator),
             _ => return Ok(None),
         }))
+    }
+
+    fn debug(&self, args: &Vars, evaluator: &Evaluator<'_>) -> Result<Report> {
+        let arg = |name| args.get(name).map(|var| var.value.clone());
+        let Some(expression) = arg("var") else {
+            let msg = arg("msg").unwrap_or_else(|| "Hello world!".into());
+            return Ok(Report { fields: vec![("msg", msg)], ..Report::default() });
+        };
+        let Value::Text(expression) = expression else { return Ok(Report::default()) };
+        // In place of a value that is undefined, each release shows a text of its own.
+        let value = match evaluator.render(&Template::expression(expression.clone())) {
+            Err(error) if error.kind == ErrorKind::Undefined => None,
+            rendered => self.unless_in_doubt(rendered, evaluator)?.filter(|it| !it.is_undefined()),
+        };
+        let value = value.unwrap_or_else(|| Unknown::named(&expression, self.step).into());
+        Ok(Report { shown: Some((expression, value)), ..Report::default() })
     }
 
     fn assert(&self, evaluator: &Evaluator<'_>, message: String) -> Result<Report> {

@@ -140,7 +140,7 @@ impl Executor<'_> {
             return self.include(variables, evaluator, loop_vars);
         }
         let assumed = self.assumption().map(|index| self.world.scenario.assumptions[index].outcome);
-        let assumed = assumed.or_else(|| self.seen_outcome(item));
+        let assumed = assumed.or_else(|| self.seen_outcome(item)).filter(|_| !self.is_rehearsal);
         for setting in [Setting::BecomeUser, Setting::DelegateTo, Setting::Environment] {
             // Only an error matters here, and one that is in doubt would be looked past anyway.
             if let Some(written) =

@@ -57,6 +57,10 @@ impl Executor<'_> {
         };
 
         let logic = &self.world.logic;
+        let is_extended = repeat.extended.as_ref().is_some_and(|written| {
+            let on = self.evaluate(None, self.guard, |_, it| super::flag(written, it));
+            on.ok().flatten().is_some_and(|on| !on.is_never())
+        });
         let mut locals = Vars::default();
         let mut executions = Vec::with_capacity(items.len());
         let mut unbroken = Guard::ALWAYS;
@@ -69,8 +73,7 @@ impl Executor<'_> {
             if guard.is_never() {
                 continue;
             }
-            let loop_vars =
-                self.loop_vars(item, &variable, index_variable.as_deref(), repeat.extended);
+            let loop_vars = self.loop_vars(item, &variable, index_variable.as_deref(), is_extended);
             locals.extend(&loop_vars);
             let mut execution = self.attempt(&mut locals, &loop_vars, guard, number);
             if item.place.is_none() {

@@ -26,6 +26,8 @@ pub(super) struct Report {
     pub(super) changed: bool,
     pub(super) ending: Ending,
     pub(super) fields: Vec<(&'static str, Value)>,
+    /// The `var` of a `debug`, which names a field of the result, and its value.
+    pub(super) shown: Option<(Rc<str>, Value)>,
     /// Stands for the rest of what a module on the host returns.
     pub(super) output: Option<Rc<Unknown>>,
     pub(super) effects: Vec<(Guard, Effect)>,
@@ -62,7 +64,9 @@ impl Report {
             _ => {}
         }
         entries.extend(attempts.map(|count| ("attempts", count.into())));
-        Value::open_map(entries.into_iter().chain(self.fields.iter().cloned()), self.output.clone())
+        let shown = self.shown.iter().map(|(name, value)| (&**name, value.clone()));
+        let fields = self.fields.iter().map(|(name, value)| (*name, value.clone())).chain(shown);
+        Value::open_map(entries.into_iter().chain(fields), self.output.clone())
     }
 }
 
