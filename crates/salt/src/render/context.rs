@@ -16,13 +16,6 @@ use crate::store::{Found, Minion};
 use crate::tree::{Sls, Tree};
 use crate::world::World;
 
-const DIALECT: Dialect = Dialect {
-    native_types: true,
-    lazy_containers: false,
-    indirect_undefined: false,
-    strict_undefined: false,
-};
-
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
     pub(crate) world: &'a World<'a>,
@@ -48,7 +41,7 @@ impl<'a> Context<'a> {
     }
 
     pub(crate) fn evaluator(&self) -> Evaluator<'_> {
-        Evaluator::new(self, &self.world.logic, DIALECT, Guard::ALWAYS)
+        Evaluator::new(self, &self.world.logic, Dialect::PLAIN, Guard::ALWAYS)
     }
 
     /// When a condition holds. No side is taken.
