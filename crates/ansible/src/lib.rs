@@ -30,7 +30,7 @@ use flushline_jinja::Template;
 use flushline_source::Files;
 use flushline_trace::testimony::{Script, Testimony};
 use flushline_trace::{
-    Effort, Engine, Error, Extent, Inquiry, Inspection, Scenario, Stance, Trace,
+    Effort, Engine, Error, Extent, Gap, GapKind, Inquiry, Inspection, Scenario, Stance, Trace,
 };
 
 pub use config::configured_inventories;
@@ -142,7 +142,7 @@ fn newest_accepting(attempt: &mut Attempt<'_>) -> Result<Inspection, Error> {
     let (mut run, _) = attempt(*release, Objections::LookPast)?;
     let text =
         format!("no release accepts the project, so this is looked past: {}", objection.note.text);
-    run.trace.gaps.insert(0, objection.note.at.note(text));
+    run.trace.gaps.insert(0, Gap::new(GapKind::Unsupported, objection.note.at.note(text)));
     Ok(run)
 }
 

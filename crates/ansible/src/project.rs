@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use flushline_jinja::{Template, digest};
 use flushline_source::{Files, Location, Note, ReadError, path, yaml};
-use flushline_trace::{Effort, Inquiry};
+use flushline_trace::{Effort, Gap, GapKind, Inquiry};
 use rustc_hash::FxHashMap;
 
 use crate::config::Config;
@@ -44,7 +44,7 @@ type Cache<T> = RefCell<FxHashMap<String, Result<T, LoadError>>>;
 #[derive(Clone, Debug)]
 pub(crate) enum LoadError {
     /// Ansible could read it, but we cannot.
-    Gap(Note),
+    Gap(Gap),
     /// Ansible would refuse it too.
     Refused(Note),
 }
@@ -57,8 +57,15 @@ impl From<Note> for LoadError {
 
 impl LoadError {
     pub(crate) fn into_note(self) -> Note {
-        let (Self::Gap(note) | Self::Refused(note)) = self;
-        note
+        self.into_gap().to_note()
+    }
+
+    /// For a file that a run may or may not load, whose refusal cannot abort that run.
+    pub(crate) fn into_gap(self) -> Gap {
+        match self {
+            Self::Gap(gap) => gap,
+            Self::Refused(note) => Gap::new(GapKind::InvalidFile, note),
+        }
     }
 }
 
@@ -106,19 +113,23 @@ impl<'a> Project<'a> {
             return Ok(text.clone());
         }
         let at = Location::new(file, 1);
+        let gap = |kind, why: String| LoadError::Gap(Gap::new(kind, at.note(why)));
         if let Some(why) = self.closed_folders.borrow().get(file) {
-            return Err(LoadError::Gap(at.note(format!("the folder was not read: {why}"))));
+            return Err(gap(GapKind::UnreadableFile, format!("the folder was not read: {why}")));
         }
         match self.files.read(file) {
-            Ok(text) if text.starts_with("$ANSIBLE_VAULT;") => {
-                Err(LoadError::Gap(at.note("the file is encrypted, so what it holds is unknown")))
-            }
+            Ok(text) if text.starts_with("$ANSIBLE_VAULT;") => Err(gap(
+                GapKind::EncryptedFile,
+                "the file is encrypted, so what it holds is unknown".into(),
+            )),
             Ok(text) => {
                 self.read.borrow_mut().insert(at.file);
                 Ok(text)
             }
             Err(error @ ReadError::NotFound) => Err(at.note(error.to_string()).into()),
-            Err(error) => Err(LoadError::Gap(at.note(format!("the file was not read: {error}")))),
+            Err(error) => {
+                Err(gap(GapKind::UnreadableFile, format!("the file was not read: {error}")))
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use flushline_guard::{Guard, Logic};
 use flushline_jinja::{Dialect, Memo};
 use flushline_source::{Location, Note};
-use flushline_trace::{MissingRole, Scenario, Stance};
+use flushline_trace::{Gap, GapKind, MissingRole, Scenario, Stance};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -47,7 +47,7 @@ pub(crate) struct World<'a> {
     pub(crate) folder: Rc<str>,
     pub(crate) objections: Objections,
     pub(crate) objection: RefCell<Option<Objection>>,
-    pub(crate) gaps: RefCell<IndexSet<Note>>,
+    pub(crate) gaps: RefCell<IndexSet<Gap>>,
     pub(crate) missing_roles: RefCell<Vec<MissingRole>>,
     /// Something that we could not read may have set any variable.
     pub(crate) lacks_variables: Cell<bool>,
@@ -185,20 +185,21 @@ impl<'a> World<'a> {
         crate::plugins::dialect(self.release, self.project.config.jinja2_native)
     }
 
-    pub(crate) fn gap(&self, note: Note) {
-        self.gaps.borrow_mut().insert(note);
+    pub(crate) fn gap(&self, gap: Gap) {
+        self.gaps.borrow_mut().insert(gap);
     }
 
-    pub(crate) fn missing_variables(&self, note: Note) {
+    pub(crate) fn missing_variables(&self, gap: Gap) {
         self.lacks_variables.set(true);
-        self.gap(note);
+        self.gap(gap);
     }
 
     pub(crate) fn missing_role(&self, role: MissingRole) {
         let files = self.project.files;
         let obstacle = role.folder.iter().find(|it| files.is_file(it)).map(|it| files.read(it));
         let why = obstacle.and_then(Result::err).map(|it| format!(": {it}")).unwrap_or_default();
-        self.missing_tasks(role.at.note(format!("role {} was not found{why}", role.name)));
+        let note = role.at.note(format!("role {} was not found{why}", role.name));
+        self.missing_tasks(Gap::new(GapKind::MissingRole, note).named(&*role.name));
         let mut known = self.missing_roles.borrow_mut();
         if !known.iter().any(|it| it.name == role.name && it.folder == role.folder) {
             known.push(role);
@@ -206,11 +207,11 @@ impl<'a> World<'a> {
     }
 
     /// Records that tasks or a role are missing, with all that they might have set and brought.
-    pub(crate) fn missing_tasks(&self, note: Note) {
+    pub(crate) fn missing_tasks(&self, gap: Gap) {
         self.notebook.lacks_steps.set(true);
         self.lacks_handlers.set(true);
         self.lacks_plugins.set(true);
-        self.missing_variables(note);
+        self.missing_variables(gap.hiding_tasks());
     }
 
     /// A file of variables. One that we cannot read is a gap, and empty.
@@ -218,8 +219,8 @@ impl<'a> World<'a> {
         match self.project.vars(file) {
             Ok(vars) => Ok(vars),
             Err(LoadError::Refused(note)) => Err(note),
-            Err(LoadError::Gap(note)) => {
-                self.missing_variables(note);
+            Err(LoadError::Gap(gap)) => {
+                self.missing_variables(gap);
                 Ok(Rc::default())
             }
         }

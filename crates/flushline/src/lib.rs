@@ -41,8 +41,9 @@ pub use flushline_source::{FileKind, Files, MemoryFiles, ReadError, decode};
 pub use flushline_trace::units::{StaleUnit, UnitChange, UnitState};
 pub use flushline_trace::{
     Assumption, Crowd, Effect, EffectKind, Error, Event, EventId, EventKind, FalseCondition, Fate,
-    FateKind, Handler, HandlerId, Location, MissingRole, Note, Origin, OriginId, Outcome,
-    Release as EngineRelease, Scenario, Seen, Sight, Status, TaskOutcome, Trace, ValueRead,
+    FateKind, Gap, GapKind, Handler, HandlerId, Location, MissingRole, Note, Origin, OriginId,
+    Outcome, Release as EngineRelease, Scenario, Seen, Sight, Status, TaskOutcome, Trace,
+    ValueRead,
 };
 use flushline_trace::{Effort, Engine, Inquiry};
 pub use log::read_log;
@@ -67,7 +68,8 @@ fn trace_with_effort(
     let files = Cached::new(files);
     let engine = open(&files, entry, Inquiry::default())?;
     let mut trace = engine.run(scenario)?;
-    let told: Vec<&Note> = trace.error.iter().chain(&trace.gaps).collect();
+    let told: Vec<Note> =
+        trace.error.iter().cloned().chain(trace.gaps.iter().map(Gap::to_note)).collect();
     let lookalikes = lookalike::in_files(&files, &mut trace.files.iter().map(|it| &**it), &told);
     trace.warnings.extend(lookalikes.iter().map(Note::to_string));
     Ok((trace, engine.effort()))

@@ -120,7 +120,8 @@ fn complaints(files: &MemoryFiles) -> String {
         Err(error) => return error.to_string(),
     };
     let reasons = trace.events.iter().filter_map(|it| Some(it.at.note(it.reason.as_deref()?)));
-    let notes = trace.gaps.iter().chain(&trace.error).cloned().chain(reasons);
+    let notes =
+        trace.gaps.iter().map(flushline::Gap::to_note).chain(trace.error.clone()).chain(reasons);
     notes.map(|note| format!("{note}\n")).collect()
 }
 

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use flushline_order::Order;
-use flushline_source::{Location, Note};
-use flushline_trace::{EventKind, Finding, Fix, Inspection, Reads, Severity, Status};
+use flushline_source::Location;
+use flushline_trace::{EventKind, Finding, Fix, Gap, GapKind, Inspection, Reads, Severity, Status};
 use indexmap::IndexSet;
 
 use crate::suspicion::Cause;
@@ -13,7 +13,7 @@ use crate::suspicion::Cause;
 #[derive(Default)]
 pub struct Examination {
     pub proven: Vec<Proven>,
-    pub gaps: IndexSet<Note>,
+    pub gaps: IndexSet<Gap>,
     /// Whether the engine got as far as a play.
     pub has_loaded: bool,
     pub files: BTreeSet<Arc<str>>,
@@ -86,8 +86,10 @@ impl Examination {
             return;
         }
         self.gaps.extend(trace.gaps.iter().cloned());
-        let refusal =
-            trace.error.iter().map(|it| it.at.note(format!("Ansible stops here: {}", it.text)));
+        let refusal = trace.error.iter().map(|it| {
+            Gap::new(GapKind::InvalidFile, it.at.note(format!("Ansible stops here: {}", it.text)))
+                .hiding_tasks()
+        });
         let failures = trace.events.iter().zip(steps).filter(|(event, step)| {
             event.status == Some(Status::Failed)
                 && event.kind != EventKind::Handler
@@ -97,7 +99,10 @@ impl Examination {
             failures.filter(|(event, _)| trace.gaps.iter().all(|gap| gap.at != event.at));
         self.gaps.extend(refusal.chain(failures.map(|(event, _)| {
             let why = event.reason.as_deref().unwrap_or_default();
-            event.at.note(format!("what follows this task is not checked, because it fails: {why}"))
+            let note = event
+                .at
+                .note(format!("what follows this task is not checked, because it fails: {why}"));
+            Gap::new(GapKind::Failure, note).hiding_tasks()
         })));
     }
 }

@@ -3,7 +3,7 @@
 use flushline_order::{Order, distinct};
 use flushline_source::{Location, Note};
 use flushline_trace::{
-    Engine, Error, Finding, Fix, Inspection, Scenario, Severity, Stance, Steering,
+    Engine, Error, Finding, Fix, Gap, GapKind, Inspection, Scenario, Severity, Stance, Steering,
 };
 use indexmap::{IndexMap, IndexSet};
 
@@ -181,12 +181,12 @@ impl Examiner<'_> {
                 "only {most} of {} suspicions were replayed, as the run is long",
                 leads.len()
             );
-            examination.gaps.extend(
-                leads
-                    .drain(most..)
-                    .next()
-                    .and_then(|lead| Some(lead.group.first()?.suspicion.finding.at.note(why))),
-            );
+            examination.gaps.extend(leads.drain(most..).next().and_then(|lead| {
+                Some(
+                    Gap::new(GapKind::Limit, lead.group.first()?.suspicion.finding.at.note(why))
+                        .hiding_tasks(),
+                )
+            }));
         }
         let mut detours = exploration.detours;
         detours.truncate(most.min(MAX_DETOURS));

@@ -3,7 +3,9 @@
 use flushline_guard::Guard;
 use flushline_source::{Location, path};
 use flushline_trace::states::Formation;
-use flushline_trace::{Error, Inspection, Outcome, Release, Scenario, Stance, Trace, units};
+use flushline_trace::{
+    Error, GapKind, Inspection, Outcome, Release, Scenario, Stance, Trace, units,
+};
 
 use crate::compile::{Plan, Request, Wanted};
 use crate::inputs::Inputs;
@@ -55,7 +57,7 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
         trace.outcome = Outcome::Aborted;
     }
     if world.logic.overflows() > 0 {
-        world.gap(&start, "some conditions grew too large to follow");
+        world.missing_values(GapKind::Limit, &start, "some conditions grew too large to follow");
     }
     trace.stand_in = is_orchestration && !fleet.has_roster;
     trace.words = WORDS.iter().map(|pair| pair.map(str::to_owned).into()).collect();

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use flushline_guard::Logic;
 use flushline_jinja::Memo;
-use flushline_source::{Location, Note};
+use flushline_source::Location;
 use flushline_trace::states::GrainValue;
-use flushline_trace::{Inquiry, Scenario, Stance};
+use flushline_trace::{Gap, GapKind, Inquiry, Scenario, Stance};
 use indexmap::IndexSet;
 
 use crate::choices::Choices;
@@ -38,7 +38,7 @@ pub(crate) struct World<'a> {
 /// What is gathered on the way.
 #[derive(Default)]
 pub(crate) struct Notes {
-    pub(crate) gaps: RefCell<IndexSet<Note>>,
+    pub(crate) gaps: RefCell<IndexSet<Gap>>,
     pub(crate) files: RefCell<IndexSet<Arc<str>>>,
     pub(crate) grains: RefCell<Vec<GrainValue>>,
     /// The places, among the scenario's, of the assumptions that have matched a state.
@@ -46,8 +46,17 @@ pub(crate) struct Notes {
 }
 
 impl World<'_> {
-    pub(crate) fn gap(&self, at: &Location, text: impl Into<String>) {
-        self.notes.gaps.borrow_mut().insert(at.note(self.placeholders.reveal(&text.into())));
+    /// Records a gap that leaves only values unknown.
+    pub(crate) fn missing_values(&self, kind: GapKind, at: &Location, text: impl Into<String>) {
+        self.notes.gaps.borrow_mut().insert(self.gap(kind, at, &text.into()));
+    }
+
+    pub(crate) fn missing_states(&self, kind: GapKind, at: &Location, text: impl Into<String>) {
+        self.notes.gaps.borrow_mut().insert(self.gap(kind, at, &text.into()).hiding_tasks());
+    }
+
+    fn gap(&self, kind: GapKind, at: &Location, text: &str) -> Gap {
+        Gap::new(kind, at.note(self.placeholders.reveal(text)))
     }
 
     pub(crate) fn has_read(&self, file: &str) {
@@ -62,7 +71,8 @@ impl World<'_> {
     pub(crate) fn is_exhausted(&self, at: &Location) -> bool {
         if (BUDGET..usize::MAX).contains(&self.spent.get()) {
             self.spent.set(usize::MAX);
-            self.gap(
+            self.missing_states(
+                GapKind::Limit,
                 at,
                 format!("the run takes over {BUDGET} steps, so no more files are rendered"),
             );

@@ -18,7 +18,7 @@ const ENDINGS: [&str; 7] = ["", ".yml", ".yaml", ".sls", ".jinja", ".ini", ".cfg
 pub fn in_files(
     files: &dyn Files,
     names: &mut dyn Iterator<Item = &str>,
-    told: &[&Note],
+    told: &[Note],
 ) -> Vec<Note> {
     let mut notes = Vec::new();
     for name in names {

@@ -5,7 +5,7 @@ use flushline_order::Order;
 use flushline_source::{Location, Note};
 use serde::{Deserialize, Serialize};
 
-use crate::Scenario;
+use crate::{Gap, Scenario};
 
 /// What a check found, and how much of the project it could read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -14,7 +14,10 @@ pub struct Report {
     pub format: u32,
     pub read: Coverage,
     /// What could not be read, and so was not checked.
-    pub gaps: Vec<Note>,
+    pub gaps: Vec<Gap>,
+    /// The gaps that `flushline.yml` or a baseline accepts. They are not among `gaps`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted_gaps: Vec<Gap>,
     /// By level, and within it those that happen with the defaults first.
     pub findings: Vec<Finding>,
     /// How many findings an `ignore` comment has silenced.
@@ -24,7 +27,14 @@ pub struct Report {
 impl Default for Report {
     fn default() -> Self {
         let (read, gaps, findings) = Default::default();
-        Self { format: 1, read, gaps, findings, ignored: 0 }
+        Self { format: 1, read, gaps, accepted_gaps: Vec::new(), findings, ignored: 0 }
+    }
+}
+
+impl Report {
+    /// Whether tasks or handlers went unchecked. If so, a report without findings is not a pass.
+    pub fn is_incomplete(&self) -> bool {
+        self.read.entries == 0 || self.gaps.iter().any(Gap::fails_check)
     }
 }
 
@@ -39,6 +49,9 @@ pub struct Coverage {
     pub sls_entries: usize,
     pub files: usize,
     pub tasks: usize,
+    /// How many of the tasks some host came to in some run.
+    #[serde(default)]
+    pub tasks_reached: usize,
     pub handlers: usize,
 }
 

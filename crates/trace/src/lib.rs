@@ -7,6 +7,7 @@ mod account;
 mod effect;
 mod event;
 mod finding;
+mod gap;
 mod inquiry;
 mod inspection;
 mod outline;
@@ -29,6 +30,7 @@ pub use event::{
 };
 pub use finding::{Coverage, Edit, Finding, Fix, Report, Severity};
 pub use flushline_source::{Location, Note};
+pub use gap::{Gap, GapKind};
 pub use inquiry::{Inquiry, Scalar};
 pub use inspection::{
     Application, Extent, HandlerTraits, Inspection, Levers, Listed, Listing, Reads, Rehearsal,
@@ -124,7 +126,7 @@ pub struct Trace {
     /// Whether the hosts stand in for an inventory that was not given.
     pub stand_in: bool,
     /// What could not be read, and so is missing from the run.
-    pub gaps: Vec<Note>,
+    pub gaps: Vec<Gap>,
     /// The roles that some of the gaps are about, each once.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub missing_roles: Vec<MissingRole>,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use flushline_jinja::python::Pattern;
 use flushline_source::{Location, Note, lookalike, path};
-use flushline_trace::{Error, Scenario};
+use flushline_trace::{Error, Gap, GapKind, Scenario};
 
 use super::{Inventory, LOCALHOST, ini, ranges, yaml};
 use crate::folders::Walk;
@@ -22,7 +22,7 @@ impl Inventory {
         project: &Project<'_>,
         release: Release,
         scenario: &Scenario,
-    ) -> Result<(Self, Vec<Note>), Error> {
+    ) -> Result<(Self, Vec<Gap>), Error> {
         // A lone role lacks what its playbook would set, so it needs the stand-in to get far.
         let is_wanted = project.generated.is_none() && !scenario.no_inventory;
         let is_usable = |source: &&String| is_wanted && project.files.kind(source).is_some();
@@ -86,7 +86,7 @@ struct Loader<'a> {
     project: &'a Project<'a>,
     release: Release,
     inventory: Inventory,
-    gaps: Vec<Note>,
+    gaps: Vec<Gap>,
 }
 
 impl Loader<'_> {
@@ -137,8 +137,8 @@ impl Loader<'_> {
         let text = match self.project.text(file) {
             Ok(text) => text,
             Err(LoadError::Refused(note)) => return Err(note),
-            Err(LoadError::Gap(note)) => {
-                self.gaps.push(note);
+            Err(LoadError::Gap(gap)) => {
+                self.gaps.push(gap);
                 return Ok(());
             }
         };
@@ -155,7 +155,7 @@ impl Loader<'_> {
             || tree.as_ref().is_some_and(|it| it.get("plugin").is_some())
         {
             let why = "this inventory needs a script or a plugin, and none is ever run, so its hosts are missing";
-            self.gaps.push(Location::new(name, 1).note(why));
+            self.gaps.push(Gap::new(GapKind::Unsupported, Location::new(name, 1).note(why)));
             return Ok(());
         }
         let read = match tree {

@@ -25,6 +25,7 @@ pub(crate) use playbook::{Play, load};
 pub(crate) use role::Role;
 pub(crate) use role_request::RoleRequest;
 pub(crate) use stage::{Roster, Stage};
+pub(crate) use tasks::Sought;
 pub(crate) use tasks::{Planner, task_search};
 
 use crate::inventory::HostId;

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_source::{Location, path};
+use flushline_trace::{Gap, GapKind};
 
 use super::ancestor::check_depth;
 use super::role_search::collection_folder;
@@ -47,8 +48,8 @@ fn load_into(
     let tree = match world.project.yaml(file) {
         Ok(tree) => tree,
         Err(LoadError::Refused(note)) => return Err(note.into()),
-        Err(LoadError::Gap(note)) => {
-            world.missing_variables(note);
+        Err(LoadError::Gap(gap)) => {
+            world.missing_variables(gap.hiding_tasks());
             return Ok(());
         }
     };
@@ -115,9 +116,9 @@ fn find_playbook(
         .resolve(name)
         .map_err(|error| at.note(error.to_string()))?;
     let Some(name) = name.as_text().map(str::trim) else {
-        world.missing_variables(
-            at.note(format!("the playbook's name depends on {}", python::excerpt(&name, 80))),
-        );
+        let note =
+            at.note(format!("the playbook's name depends on {}", python::excerpt(&name, 80)));
+        world.missing_variables(Gap::new(GapKind::UnknownValue, note).hiding_tasks());
         return Ok(None);
     };
     let file = world.project.join(&world.folder, name);
@@ -138,8 +139,8 @@ fn find_playbook(
         world.project.find_named(&folder, &inside, &BARE_FIRST, false).pop()
     });
     if found.is_none() {
-        world
-            .missing_variables(at.note(format!("playbook {name} was not found in any collection")));
+        let note = at.note(format!("playbook {name} was not found in any collection"));
+        world.missing_variables(Gap::new(GapKind::MissingFile, note).named(name).hiding_tasks());
     }
     Ok(found)
 }

@@ -9,7 +9,7 @@ use flushline_guard::Guard;
 use super::ancestor::Application;
 use super::role_search::{collections_for, find_role};
 use super::tasks::with_apply;
-use super::{Ancestor, Block, Node, Origin, Planner, Task, guarded};
+use super::{Ancestor, Block, Node, Origin, Planner, Sought, Task, guarded};
 use crate::release::Switch;
 use crate::syntax::{self, Action, Vars};
 use crate::world::{Stop, TASKS_PER_LOAD};
@@ -71,11 +71,8 @@ impl Planner<'_> {
                 }
             };
         if requests.is_empty() {
-            self.world.missing_tasks(
-                task.at.note(
-                    self.world.describe_missing("role", task.target().unwrap_or(&Value::None)),
-                ),
-            );
+            let name = task.target().unwrap_or(&Value::None);
+            self.world.missing_tasks(self.world.not_found(Sought::Role, name, &task.at));
         }
         let import = Task { syntax: task.clone(), parent: parent.clone() };
         let mut nodes = Vec::new();

@@ -10,7 +10,7 @@ use flushline_source::{Note, path};
 use flushline_trace::MissingRole;
 
 use super::role_search::{FoundRole, Vacancy, collections_for, find_role, role_search};
-use super::{Ancestor, Node, Origin, Planner, guarded};
+use super::{Ancestor, Node, Origin, Planner, Sought, guarded};
 use crate::project::{BARE_FIRST, BARE_LAST, LoadError};
 use crate::release::Switch;
 use crate::syntax::{RoleEntry, RoleMeta, Vars};
@@ -69,7 +69,7 @@ impl Planner<'_> {
         let names =
             role_search(self.world, beside).spellings(&name, &evaluator).unwrap_or_default();
         if names.is_empty() {
-            self.world.missing_tasks(entry.at.note(self.world.describe_missing("role", &name)));
+            self.world.missing_tasks(self.world.not_found(Sought::Role, &name, &entry.at));
         }
         let mut roles = Vec::new();
         for (guard, name) in names {
@@ -241,8 +241,8 @@ fn role_meta(world: &World<'_>, folder: &str) -> Result<Rc<RoleMeta>, Note> {
     match file.map(|file| world.project.role_meta(&file)) {
         Some(Ok(meta)) => Ok(meta),
         Some(Err(LoadError::Refused(note))) => Err(note),
-        Some(Err(LoadError::Gap(note))) => {
-            world.missing_tasks(note);
+        Some(Err(LoadError::Gap(gap))) => {
+            world.missing_tasks(gap);
             Ok(Rc::default())
         }
         None => Ok(Rc::default()),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_jinja::Value;
 use flushline_source::{FileKind, Note, path};
+use flushline_trace::{Gap, GapKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{HandlerList, Role, Task};
@@ -138,7 +139,8 @@ impl Stage {
             }
             if layers.is_empty() && was_rendered && (host.is_some() || !entry.is_deferred()) {
                 let name = flushline_jinja::python::excerpt(entry, 80);
-                world.missing_variables(at.note(format!("the vars file {name} was not found")));
+                let note = at.note(format!("the vars file {name} was not found"));
+                world.missing_variables(Gap::new(GapKind::MissingFile, note));
             }
             self.vars_files.entry(host).or_default().extend(layers);
         }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_source::{FileKind, Location, path};
+use flushline_trace::{Gap, GapKind};
 
 use super::ancestor::check_depth;
 use super::{Ancestor, Block, Node, Stage, Task, guarded};
@@ -208,16 +209,16 @@ impl<'a> Planner<'a> {
         if self.guard.is_always() {
             return Err(at.note(why).into());
         }
-        self.world.missing_tasks(at.note(why));
+        self.world.missing_tasks(Gap::new(GapKind::InvalidFile, at.note(why)));
         Ok(T::default())
     }
 
     fn refuse_missing<T: Default>(&self, at: &Location, name: &Value) -> Result<T, Stop> {
-        let why = self.world.describe_missing("file", name);
-        if self.world.is_certainly_missing(name) {
-            return self.refuse(at, why);
+        let gap = self.world.not_found(Sought::Tasks, name, at);
+        if self.world.is_certainly_missing(name) && self.guard.is_always() {
+            return Err(gap.to_note().into());
         }
-        self.world.missing_tasks(at.note(why));
+        self.world.missing_tasks(gap);
         Ok(T::default())
     }
 
@@ -228,7 +229,7 @@ impl<'a> Planner<'a> {
                 Err(note.into())
             }
             Err(error) => {
-                self.world.missing_tasks(error.into_note());
+                self.world.missing_tasks(error.into_gap());
                 Ok(Rc::new([]))
             }
         }
@@ -333,13 +334,26 @@ impl World<'_> {
         name.as_text().is_some_and(is_inside) && self.project.generated.is_none()
     }
 
-    pub(crate) fn describe_missing(&self, kind: &str, name: &Value) -> String {
-        match name.as_text() {
-            Some(name) if name.starts_with('/') => {
-                format!("{kind} {} was not found", self.project.join("", name))
-            }
-            Some(name) => format!("{kind} {name} was not found"),
-            None => format!("the {kind} cannot be told from {}", python::excerpt(name, 100)),
-        }
+    /// The gap that is left when `name` leads to no file or role.
+    pub(crate) fn not_found(&self, sought: Sought, name: &Value, at: &Location) -> Gap {
+        let (kind, noun) = match sought {
+            Sought::Role => (GapKind::MissingRole, "role"),
+            Sought::Tasks => (GapKind::MissingFile, "file"),
+            Sought::Variables => (GapKind::MissingFile, "vars file"),
+        };
+        let Some(name) = name.as_text() else {
+            let why = format!("the name of the {noun} is unknown: {}", python::excerpt(name, 100));
+            return Gap::new(GapKind::UnknownValue, at.note(why));
+        };
+        let name = if name.starts_with('/') { self.project.join("", name) } else { name.into() };
+        Gap::new(kind, at.note(format!("{noun} {name} was not found"))).named(name)
     }
+}
+
+/// What a statement names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sought {
+    Role,
+    Tasks,
+    Variables,
 }

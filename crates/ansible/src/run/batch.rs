@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
 use flushline_jinja::python::glob_matches;
-use flushline_trace::EventKind;
+use flushline_trace::{EventKind, Gap, GapKind};
 use rustc_hash::FxHashMap;
 
 use super::Run;
@@ -286,9 +286,9 @@ impl<'r, 'w> Batch<'r, 'w> {
                 } else {
                     &self.stage.play.at
                 };
-                self.run.world.gap(
-                    at.note("a condition here is too large to follow, and is taken as unknown"),
-                );
+                let note =
+                    at.note("a condition here is too large to follow, and is taken as unknown");
+                self.run.world.gap(Gap::new(GapKind::Limit, note));
             }
             self.apply_fail_percentage(&turns);
             if self.ending.is_broken && self.headcount(|it| it.is_listed_as_failed) >= reachable {

@@ -8,6 +8,7 @@ use flushline_jinja::{Value, python};
 use flushline_order::Order;
 use flushline_source::Note;
 use flushline_trace::testimony::Testimony;
+use flushline_trace::{Gap, GapKind};
 
 use crate::classes::Series;
 use crate::inventory::{HostId, is_group_name};
@@ -87,7 +88,8 @@ impl Cast {
             hosts.clear();
             let has_detour = world.explores() && world.scenario.inventories.is_empty();
             if option("hosts")?.is_some_and(|it| !it.is_known()) && !has_detour {
-                world.gap(at("hosts").note("the play is left out, because its hosts are unknown"));
+                let note = at("hosts").note("the play is left out, because its hosts are unknown");
+                world.gap(Gap::new(GapKind::NoHosts, note).hiding_tasks());
             }
         }
         if !limit.is_empty() {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
+use flushline_trace::{Gap, GapKind};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
@@ -82,9 +83,10 @@ impl Batch<'_, '_> {
             files.push(&at.file);
             files.reverse();
             let cycle = files.join(" → ");
-            world.gap(at.note(format!(
+            let note = at.note(format!(
                 "this include leads back to itself ({cycle}), and is followed {laps} times"
-            )));
+            ));
+            world.gap(Gap::new(GapKind::Limit, note));
             return Ok(Vec::new());
         }
         world.charge(TASKS_PER_LOAD);

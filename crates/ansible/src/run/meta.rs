@@ -2,7 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_jinja::python;
-use flushline_trace::{EventKind, Status};
+use flushline_trace::{EventKind, Gap, GapKind, Status};
 
 use super::batch::{Batch, Takers};
 use super::ledger::Cause;
@@ -41,7 +41,7 @@ impl Batch<'_, '_> {
                 return Err(at.note(why).into());
             }
             Err(why) => {
-                self.run.world.gap(at.note(why));
+                self.run.world.gap(Gap::new(GapKind::InvalidFile, at.note(why)));
                 Meta::Nothing
             }
         };
@@ -109,11 +109,8 @@ impl Batch<'_, '_> {
             if world.has(switch) { Ok(meta) } else { Err(why) }
         };
         if is_handler && !world.has(Switch::MetaHandlers) {
-            world.gap(
-                task.syntax
-                    .at
-                    .note("this release sends a meta handler to the host as if it were a module"),
-            );
+            let why = "this release sends a meta handler to the host as if it were a module";
+            world.gap(Gap::new(GapKind::Unsupported, task.syntax.at.note(why)));
             return Ok(Meta::Nothing);
         }
         match word {

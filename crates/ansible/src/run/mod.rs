@@ -22,7 +22,7 @@ use flushline_guard::Guard;
 use flushline_source::Location;
 use flushline_trace::testimony::Testimony;
 use flushline_trace::{
-    Effort, Error, EventId, Extent, Inspection, Outcome, Scenario, Stance, Trace,
+    Effort, Error, EventId, Extent, Gap, GapKind, Inspection, Outcome, Scenario, Stance, Trace,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -233,7 +233,7 @@ impl Run<'_> {
             Some(Stop::Aborted(note)) => {
                 (trace.outcome, trace.error) = (Outcome::Aborted, Some(note))
             }
-            Some(Stop::Exhausted(note)) => world.missing_tasks(note),
+            Some(Stop::Exhausted(note)) => world.missing_tasks(Gap::new(GapKind::Limit, note)),
             None => {
                 let unused = world
                     .scenario

@@ -7,7 +7,7 @@ use flushline_jinja::{Value, python};
 use flushline_order::Order;
 use flushline_source::Location;
 use flushline_trace::pattern::is_wholly_templated;
-use flushline_trace::{Deed, Event, EventId, EventKind, FateKind};
+use flushline_trace::{Deed, Event, EventId, EventKind, FateKind, Gap, GapKind};
 use indexmap::IndexMap;
 
 use super::batch::Batch;
@@ -53,9 +53,12 @@ impl Batch<'_, '_> {
                     python::repr(&(*spelled(text)).into())
                 );
                 if world.lacks_handlers.get() {
-                    world.gap(task.syntax.at.note(format!(
+                    let note = task.syntax.at.note(format!(
                         "{missing}; Ansible aborts here unless what was not read has one"
-                    )));
+                    ));
+                    world.gap(
+                        Gap::new(GapKind::MissingHandler, note).named(spelled(text)).hiding_tasks(),
+                    );
                 } else if logic.decide(guard).is_always() {
                     let near = self
                         .stage

@@ -6,7 +6,7 @@ use flushline_trace::Levers;
 
 use super::report::{Ending, Report};
 use super::{Effect, Executor, Included};
-use crate::plan::{RoleRequest, task_search};
+use crate::plan::{RoleRequest, Sought, task_search};
 use crate::syntax::{Action, Vars};
 use crate::vars::Variables;
 
@@ -36,13 +36,18 @@ impl Executor<'_> {
             world.explores() && !name.is_known() && steering.is_some_and(|it| it.departs())
         };
         if targets.is_empty() && !is_users_own() {
-            let kind = if syntax.action == Action::IncludeRole { "role" } else { "file" };
-            let why = world.describe_missing(kind, if name.is_known() { &name } else { written });
-            if kind == "file" && world.is_certainly_missing(&name) && evaluator.care().is_always() {
-                self.gap(why.clone());
-                return Ok(Report { ending: Ending::MissingFile(why), ..Report::default() });
+            let sought =
+                if syntax.action == Action::IncludeRole { Sought::Role } else { Sought::Tasks };
+            let gap =
+                world.not_found(sought, if name.is_known() { &name } else { written }, &syntax.at);
+            if sought == Sought::Tasks
+                && world.is_certainly_missing(&name)
+                && evaluator.care().is_always()
+            {
+                world.gap(gap.clone().hiding_tasks());
+                return Ok(Report { ending: Ending::MissingFile(gap.text), ..Report::default() });
             }
-            world.missing_tasks(syntax.at.note(why));
+            world.missing_tasks(gap);
         }
         let effects = targets.into_iter().map(|(guard, target)| {
             let effect = Effect::Include { target, loop_vars: loop_vars.clone() };

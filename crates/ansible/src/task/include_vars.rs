@@ -4,10 +4,12 @@ use flushline_guard::Guard;
 use flushline_jinja::python::Pattern;
 use flushline_jinja::{Error, Evaluator, Result, Value};
 use flushline_source::path;
+use flushline_trace::{Gap, GapKind};
 
 use super::report::Report;
 use super::{Effect, Executor};
 use crate::folders::Walk;
+use crate::plan::Sought;
 use crate::syntax::Vars;
 use crate::vars::{FactLevel, Variables};
 
@@ -25,11 +27,11 @@ impl Executor<'_> {
         };
         let places = variables.search("vars").possible(name, evaluator).unwrap_or_default();
         if places.is_empty() {
-            let why = world.describe_missing("vars file", name);
+            let gap = world.not_found(Sought::Variables, name, &self.task.syntax.at);
             if world.is_certainly_missing(name) && evaluator.care().is_always() {
-                return Ok(Report::failure(why));
+                return Ok(Report::failure(gap.text));
             }
-            world.missing_variables(self.task.syntax.at.note(why));
+            world.missing_variables(gap);
         }
         let mut report = Report::default();
         let mut loaded = Vec::new();
@@ -43,7 +45,8 @@ impl Executor<'_> {
                         return Ok(Report::failure(error));
                     }
                     Err(error) => {
-                        world.missing_variables(self.task.syntax.at.note(error.to_string()))
+                        let note = self.task.syntax.at.note(error.to_string());
+                        world.missing_variables(Gap::new(GapKind::InvalidFile, note));
                     }
                 }
             }

@@ -67,7 +67,7 @@ impl Executor<'_> {
         for (number, item) in items.iter().enumerate() {
             let guard = logic.and(item.guard, unbroken);
             if let Err(stop) = self.world.spend(&self.task.syntax.at) {
-                self.world.gap(stop.into_note());
+                self.world.gap(self.limit_gap(stop.into_note().text).hiding_tasks());
                 break;
             }
             if guard.is_never() {
@@ -170,7 +170,8 @@ impl Executor<'_> {
             }
             Value::List(values) => {
                 if values.len() > MAX_ITEMS {
-                    self.gap(format!("only the first {MAX_ITEMS} items of this loop are followed"));
+                    let why = format!("only the first {MAX_ITEMS} items of this loop are followed");
+                    self.world.gap(self.limit_gap(why).hiding_tasks());
                 }
                 let numbered = values.iter().take(MAX_ITEMS).enumerate();
                 items.extend(numbered.map(|(index, it)| Item {

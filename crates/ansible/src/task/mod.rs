@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Result, Value, python};
-use flushline_trace::{Deed, Sight, Status, TaskOutcome};
+use flushline_trace::{Deed, Gap, GapKind, Sight, Status, TaskOutcome};
 
 pub(crate) use condition::Skip;
 pub(crate) use deeds::spelled;
@@ -197,7 +197,7 @@ impl Executor<'_> {
         }
         self.world.charge(evaluator.steps_taken() / TEMPLATE_STEPS_PER_TASK);
         if let Some(limit) = evaluator.limit_hit() {
-            self.gap(format!("a value is taken as unknown, because {limit}"));
+            self.world.gap(self.limit_gap(format!("a value is taken as unknown, because {limit}")));
         }
         result
     }
@@ -237,8 +237,8 @@ impl Executor<'_> {
         self.task.syntax.register.is_some() || matches!(status, Status::Failed | Status::Ignored)
     }
 
-    fn gap(&self, text: String) {
-        self.world.gap(self.task.syntax.at.note(text));
+    fn limit_gap(&self, text: String) -> Gap {
+        Gap::new(GapKind::Limit, self.task.syntax.at.note(text))
     }
 
     /// The name as Ansible prints it. One that cannot be rendered stays as it was written.

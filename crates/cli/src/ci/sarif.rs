@@ -2,7 +2,7 @@
 
 use flushline::check::{Finding, Fix, RULES, Report, Rule, Severity};
 use flushline::share::Site;
-use flushline::{Files, Location, Note};
+use flushline::{Files, Gap, Location, Note};
 use serde_json::{Value, json};
 
 use super::identity::Identity;
@@ -21,7 +21,7 @@ pub(crate) fn log(report: &Report, files: &dyn Files, site: Option<&Site>) -> Va
         let turn = identities.iter().filter(is_above).count() + 1;
         result(finding, &format!("{}:{turn}", identity.fingerprint()), &origin)
     };
-    let gap = |gap: &Note| json!({"level": "note", "message": message(&gap.text), "locations": [place(&gap.at, &origin)]});
+    let gap = |gap: &Gap| json!({"level": "note", "message": message(&gap.text), "locations": [place(&gap.at, &origin)]});
     json!({
         "$schema": SCHEMA,
         "version": "2.1.0",

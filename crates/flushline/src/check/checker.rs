@@ -14,7 +14,7 @@ use super::crew::Crew;
 use super::entries::Sources;
 use super::trial::Trials;
 use super::{Finding, Report, Request, Severity, ignore};
-use crate::{Error, Files, Location, Note, salt};
+use crate::{Error, Files, Gap, GapKind, Location, Note, salt};
 
 /// Whether an entry is still to be examined, after those that have been.
 pub(super) type IsDue = fn(&Checker<'_>, &str) -> bool;
@@ -31,7 +31,7 @@ pub(super) struct Checker<'a> {
     /// The ranks of those, for the other threads too.
     pub(super) known: Arc<Mutex<IndexMap<(Cause, bool), Rank>>>,
     pub(super) crew: Option<Crew<'a>>,
-    pub(super) gaps: IndexSet<Note>,
+    pub(super) gaps: IndexSet<Gap>,
     /// The entries that were loaded, each with the files that it read.
     pub(super) entries: Vec<(String, BTreeSet<Arc<str>>)>,
     /// The files of the other entries.
@@ -186,7 +186,7 @@ impl<'a> Checker<'a> {
         report.findings.order_by(|it| (it.severity, !it.by_default, it.at.clone()));
         // A refusal that a finding explains is no gap in what we know.
         let links = self.proven.values().flat_map(|it| &it.finding.because);
-        let is_explained = |gap: &Note| {
+        let is_explained = |gap: &Gap| {
             links.clone().any(|it| it.at.file == gap.at.file && gap.text.ends_with(&it.text))
         };
         let gaps = self.gaps.iter().filter(|gap| !is_explained(gap) && !self.excludes(&gap.at));
@@ -200,15 +200,15 @@ impl<'a> Checker<'a> {
     }
 
     /// A file with one may not say what its author meant, so what was meant has not been checked.
-    fn lookalikes(&self, loaded: &[&Arc<str>]) -> Vec<Note> {
+    fn lookalikes(&self, loaded: &[&Arc<str>]) -> Vec<Gap> {
         let config = &self.request.config;
         let others = self.unloaded.iter().filter(|file| loaded.binary_search(file).is_err());
         let names = loaded.iter().copied().chain(others).map(|file| &**file);
         let mut names = names.chain(config.file.as_deref());
-        let told: Vec<&Note> = self.gaps.iter().collect();
+        let told: Vec<Note> = self.gaps.iter().map(Gap::to_note).collect();
         let mut notes = lookalike::in_files(self.files, &mut names, &told);
         notes.retain(|note| !self.excludes(&note.at));
-        notes
+        notes.into_iter().map(|note| Gap::new(GapKind::Lookalike, note)).collect()
     }
 }
 

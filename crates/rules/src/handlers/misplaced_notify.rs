@@ -1,7 +1,7 @@
 use flushline_guard::Guard;
 use flushline_source::Location;
 use flushline_trace::Severity::Error;
-use flushline_trace::{Fix, Placement, Wire};
+use flushline_trace::{Fix, Gap, Placement, Wire};
 
 use crate::edit::{Item, fix, indent_of};
 use crate::names::{is_templated, may_equal};
@@ -142,7 +142,8 @@ fn suspect(run: &Run<'_>, wire: &Wire, all: &[&Wire]) -> Option<Suspicion> {
 /// The engine's own complaint about this keyword, if it has one.
 fn refusal(run: &Run<'_>, wire: &Wire) -> Option<String> {
     let lines = wire.at.line..=wire.texts.first().map_or(0, |text| text.1).max(wire.at.line);
-    let mut complaints = run.trace.error.iter().chain(&run.trace.gaps);
+    let mut complaints =
+        run.trace.error.iter().cloned().chain(run.trace.gaps.iter().map(Gap::to_note));
     let found = complaints.find(|it| {
         it.at.file == wire.at.file
             && lines.contains(&it.at.line)

@@ -4,7 +4,7 @@
 
 use flushline_source::Location;
 use flushline_trace::Severity::{Error, Hint, Warning};
-use flushline_trace::{Inspection, Scenario, Stance};
+use flushline_trace::{Gap, GapKind, Inspection, Scenario, Stance};
 use indexmap::{IndexMap, IndexSet};
 
 use super::{RULES, requisite_cycle, unknown_requisite};
@@ -127,7 +127,9 @@ impl Examiner<'_> {
             let text = format!(
                 "{next} cases of its conditions were checked, and at least {left} were not"
             );
-            examination.gaps.insert(Location::new(self.entry, 1).note(text));
+            examination.gaps.insert(
+                Gap::new(GapKind::Limit, Location::new(self.entry, 1).note(text)).hiding_tasks(),
+            );
         }
         Ok(tally)
     }
@@ -178,7 +180,10 @@ fn take_stock(examination: &mut Examination, run: &Inspection, is_base: bool) {
             graph.loose_ends.iter().map(|end| &end.mention).chain(cycles).any(|it| it.at == *at)
         };
         let refusal = trace.error.iter().filter(|it| !is_for_a_rule(&it.at));
-        let refusal = refusal.map(|it| it.at.note(format!("Salt stops here: {}", it.text)));
+        let refusal = refusal.map(|it| {
+            Gap::new(GapKind::InvalidFile, it.at.note(format!("Salt stops here: {}", it.text)))
+                .hiding_tasks()
+        });
         examination.gaps.extend(trace.gaps.iter().cloned().chain(refusal));
     }
 }

@@ -1,6 +1,7 @@
 //! Finds the states that each requisite means.
 
 use flushline_jinja::python;
+use flushline_trace::GapKind;
 use flushline_trace::pattern::{is_templated, may_equal};
 use flushline_trace::states::{Link, LooseEnd, Requisite, Upshot};
 use rustc_hash::FxHashMap;
@@ -31,7 +32,8 @@ pub(super) fn link(plan: &mut Plan, world: &World<'_>) {
             };
             for wish in &arg.wishes {
                 if links.len() > MAX_LINKS {
-                    world.gap(
+                    world.missing_states(
+                        GapKind::Limit,
                         &arg.at,
                         format!("this is left out, as the run has over {MAX_LINKS} requisites"),
                     );

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
+use flushline_trace::GapKind;
 use flushline_trace::pattern::is_templated;
 use rustc_hash::FxHashMap;
 
@@ -59,7 +60,10 @@ impl High {
         if is_templated(name) {
             self.fault(
                 context,
-                Fault::Unfollowed(at.note(format!("it is unknown which file {name} is"))),
+                Fault::Unfollowed(
+                    GapKind::UnknownValue,
+                    at.note(format!("it is unknown which file {name} is")),
+                ),
                 *when,
             );
         } else if found.is_empty() {
@@ -104,8 +108,9 @@ impl High {
                 self.refuse(note)
             }
             other => {
+                let kind = other.kind();
                 let Note { at, text } = other.into_note();
-                context.world.gap(&at, format!("states are missing: {text}"));
+                context.world.missing_states(kind, &at, format!("states are missing: {text}"));
             }
         }
     }
@@ -133,9 +138,12 @@ impl High {
         let is_too_much = depth > MAX_DEPTH || self.declarations.len() > MAX_DECLARATIONS;
         let result = match context.world.is_exhausted(&wanted.at) {
             true => return self.is_partial = true,
-            false if is_too_much => Err(Fault::Unfollowed(wanted.at.note(format!(
-                "a run may nest {MAX_DEPTH} includes and have {MAX_DECLARATIONS} states"
-            )))),
+            false if is_too_much => Err(Fault::Unfollowed(
+                GapKind::Limit,
+                wanted.at.note(format!(
+                    "a run may nest {MAX_DEPTH} includes and have {MAX_DECLARATIONS} states"
+                )),
+            )),
             false => self.read(context, sls, index),
         };
         let (own, includes) = match result {
@@ -170,7 +178,11 @@ impl High {
                 .at(node)
                 .note(format!("{what} must be {shape}, but is {}", node.describe()));
             let is_unknown = reader.text(node).is_some_and(|it| is_templated(&it));
-            if is_unknown { Fault::Unfollowed(note) } else { Fault::Refused(note) }
+            if is_unknown {
+                Fault::Unfollowed(GapKind::UnknownValue, note)
+            } else {
+                Fault::Refused(note)
+            }
         };
         let tree = &rendered.tree;
         let is_empty = tree.is_null() || tree.as_list().is_some_and(<[_]>::is_empty);

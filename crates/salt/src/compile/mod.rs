@@ -11,8 +11,8 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_jinja::Value;
 use flushline_source::{Location, Note};
-use flushline_trace::Stance;
 use flushline_trace::states::{Link, LooseEnd, Upshot};
+use flushline_trace::{GapKind, Stance};
 use indexmap::IndexMap;
 
 pub(crate) use declaration::Argument;
@@ -160,7 +160,7 @@ impl Plan {
         );
         // A check renders the other sides too.
         for (at, condition) in taken.iter().filter(|_| world.stance != Some(Stance::Explore)) {
-            world.gap(at, format!("only the case {condition} is rendered; --grains, --pillar or --given picks another"));
+            world.missing_states(GapKind::UnknownValue, at, format!("only the case {condition} is rendered; --grains, --pillar or --given picks another"));
         }
         Self::compile(world, high)
     }
@@ -178,7 +178,8 @@ impl Plan {
         for declaration in high.remaining() {
             expand(world, declaration, high.presence(declaration, &world.logic), &mut states);
             if states.len() > MAX_STATES {
-                world.gap(
+                world.missing_states(
+                    GapKind::Limit,
                     &declaration.at,
                     format!("states are missing: a run may have {MAX_STATES}"),
                 );
@@ -217,8 +218,12 @@ fn load(context: &Context<'_>, request: &Request) -> High {
     match wanted {
         Ok(wanted) => wanted.iter().for_each(|it| drop(high.load(context, it, None))),
         Err(Fault::Refused(note)) => high.refuse(note),
-        Err(Fault::Unfollowed(note)) => {
-            context.world.gap(&note.at, format!("states are missing: {}", note.text));
+        Err(Fault::Unfollowed(kind, note)) => {
+            context.world.missing_states(
+                kind,
+                &note.at,
+                format!("states are missing: {}", note.text),
+            );
             high.is_partial = true;
         }
     }

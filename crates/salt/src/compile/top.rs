@@ -3,6 +3,7 @@
 use flushline_jinja::Value;
 use flushline_source::Location;
 use flushline_source::yaml::Node;
+use flushline_trace::GapKind;
 
 use super::Wanted;
 use crate::data;
@@ -27,7 +28,8 @@ impl Context<'_> {
         for (index, (name, entries)) in environments.iter().enumerate() {
             if index != base {
                 let name = name.to_text().unwrap_or_default();
-                world.gap(
+                world.missing_states(
+                    GapKind::Unsupported,
                     &rendered.at(&environments[index].0),
                     format!("{name} is not followed: a run has one environment"),
                 );
@@ -97,8 +99,12 @@ struct PillarBuilder<'a> {
 
 impl PillarBuilder<'_> {
     fn lacks(&mut self, fault: Fault) {
-        let note = fault.into_note();
-        self.context.world.gap(&note.at, format!("part of the pillar is missing: {}", note.text));
+        let (kind, note) = (fault.kind(), fault.into_note());
+        self.context.world.missing_values(
+            kind,
+            &note.at,
+            format!("part of the pillar is missing: {}", note.text),
+        );
         self.is_complete = false;
     }
 

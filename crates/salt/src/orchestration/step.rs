@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_source::Note;
-use flushline_trace::{Status, TaskOutcome};
+use flushline_trace::{GapKind, Status, TaskOutcome};
 
 use super::Fleet;
 use super::fleet::Member;
@@ -161,7 +161,11 @@ impl Fleet {
         let mut plan = Plan::build(world, &minion, known, self, &request);
         // Neither a file that is not here nor data that we lack is the step's fault.
         if let Some(Note { at, text }) = plan.refusal.take_if(|_| plan.is_partial) {
-            world.gap(&at, format!("the states of {} are not followed: {text}", step.id));
+            world.missing_states(
+                GapKind::UnknownValue,
+                &at,
+                format!("the states of {} are not followed: {text}", step.id),
+            );
             plan.states.clear();
             plan.links.clear();
             plan.files.iter_mut().for_each(|it| it.is_read = false);
@@ -218,7 +222,8 @@ fn request(world: &World<'_>, step: &State) -> Option<Request> {
     };
     let file = world.tree.file(top);
     if file.is_none() {
-        world.gap(
+        world.missing_states(
+            GapKind::MissingFile,
             &step.at,
             format!("the states of {} are not followed: {top} was not found", step.id),
         );

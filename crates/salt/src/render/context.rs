@@ -8,6 +8,7 @@ use flushline_jinja::{
     Unknown, Value,
 };
 use flushline_source::{Location, path};
+use flushline_trace::GapKind;
 
 use super::{filters, has_placeholder, location};
 use crate::orchestration::Fleet;
@@ -156,7 +157,11 @@ impl Library for Context<'_> {
         let file = self.tree.file(&path::join(folder, name))?;
         self.world.has_read(&file);
         let unread = |why| {
-            self.world.gap(&Location::new(&*file, 1), format!("the file was not read: {why}"))
+            self.world.missing_values(
+                GapKind::UnreadableFile,
+                &Location::new(&*file, 1),
+                format!("the file was not read: {why}"),
+            )
         };
         self.tree.template(&file, true).map_err(unread).ok()
     }

@@ -13,6 +13,7 @@ use std::sync::Arc;
 use flushline_jinja::{Document, ErrorKind, Place, Press, Template};
 use flushline_source::yaml::{self, Node};
 use flushline_source::{Location, Note};
+use flushline_trace::GapKind;
 use rustc_hash::FxHashMap;
 
 pub(crate) use context::Context;
@@ -34,7 +35,7 @@ pub(crate) enum Fault {
     /// Salt would refuse the file.
     Refused(Note),
     /// We cannot tell what Salt would make of it.
-    Unfollowed(Note),
+    Unfollowed(GapKind, Note),
 }
 
 impl Rendered {
@@ -44,8 +45,16 @@ impl Rendered {
 }
 
 impl Fault {
+    /// The kind of gap that it leaves when the run goes on without the file.
+    pub(crate) fn kind(&self) -> GapKind {
+        match self {
+            Self::Refused(_) => GapKind::InvalidFile,
+            Self::Unfollowed(kind, _) => *kind,
+        }
+    }
+
     pub(crate) fn into_note(self) -> Note {
-        let (Self::Refused(note) | Self::Unfollowed(note)) = self;
+        let (Self::Refused(note) | Self::Unfollowed(_, note)) = self;
         note
     }
 }
@@ -53,7 +62,7 @@ impl Fault {
 impl Context<'_> {
     pub(crate) fn render(&self, sls: &Sls) -> Result<Rendered, Fault> {
         let (world, start) = (self.world, Location::new(&*sls.file, 1));
-        let unfollowed = |why: String| Fault::Unfollowed(start.note(why));
+        let unfollowed = |why: String| Fault::Unfollowed(GapKind::Unsupported, start.note(why));
         world.has_read(&sls.file);
         let template = self
             .tree
@@ -85,7 +94,11 @@ impl Context<'_> {
             }
         }
         // Sides that were taken in earlier files hold here too.
-        Err(if before + made.len() == 0 { fault } else { Fault::Unfollowed(fault.into_note()) })
+        Err(if before + made.len() == 0 {
+            fault
+        } else {
+            Fault::Unfollowed(GapKind::UnknownValue, fault.into_note())
+        })
     }
 
     fn attempt(&self, template: &Template) -> Result<Rendered, Fault> {
@@ -98,16 +111,21 @@ impl Context<'_> {
             place => location(&place),
         };
         if let Some(limit) = evaluator.limit_hit() {
-            self.world.gap(&here(), format!("a value is taken as unknown: {limit}"));
+            self.world.missing_values(
+                GapKind::Limit,
+                &here(),
+                format!("a value is taken as unknown: {limit}"),
+            );
         }
         let Document { text, lines, .. } = result.map_err(|error| match error.kind {
             ErrorKind::Undefined | ErrorKind::Failed => {
                 Fault::Refused(here().note(&*error.message))
             }
-            ErrorKind::Limit => Fault::Unfollowed(here().note(&*error.message)),
-            ErrorKind::Undecided => {
-                Fault::Unfollowed(here().note("this statement cannot be followed"))
-            }
+            ErrorKind::Limit => Fault::Unfollowed(GapKind::Limit, here().note(&*error.message)),
+            ErrorKind::Undecided => Fault::Unfollowed(
+                GapKind::Unsupported,
+                here().note("this statement cannot be followed"),
+            ),
         })?;
         let mut files = FxHashMap::<&str, Arc<str>>::default();
         let lines = lines.iter().map(|Place { file, line }| {
@@ -128,7 +146,11 @@ impl Context<'_> {
             let kept = text.lines().map(|line| if is_unknown_block(line) { "" } else { line });
             if let Ok(tree) = yaml::parse_restricted(&kept.collect::<Vec<_>>().join("\n")) {
                 for (line, at) in text.lines().zip(&lines).filter(|it| is_unknown_block(it.0)) {
-                    self.world.gap(at, format!("the YAML that {} prints is unknown", line.trim()));
+                    self.world.missing_states(
+                        GapKind::UnknownValue,
+                        at,
+                        format!("the YAML that {} prints is unknown", line.trim()),
+                    );
                 }
                 return Ok(Rendered { tree, lines });
             }
@@ -137,7 +159,11 @@ impl Context<'_> {
         let note =
             at_line(&lines, error.line).note(format!("the rendered YAML is invalid: {message}"));
         let mut near = text.lines().skip((error.line as usize).saturating_sub(2)).take(3);
-        Err(if near.any(has_placeholder) { Fault::Unfollowed(note) } else { Fault::Refused(note) })
+        Err(if near.any(has_placeholder) {
+            Fault::Unfollowed(GapKind::UnknownValue, note)
+        } else {
+            Fault::Refused(note)
+        })
     }
 }
 

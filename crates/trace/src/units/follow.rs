@@ -10,7 +10,7 @@ use flushline_source::Location;
 use super::owners::Units;
 use super::{Condition, StaleUnit, UnitChange, UnitState};
 use crate::pattern::{is_wholly_templated, may_equal};
-use crate::{Deed, EffectKind, Event, EventId, EventKind, Status, Step, Trace};
+use crate::{Deed, EffectKind, Event, EventId, EventKind, Gap, GapKind, Status, Step, Trace};
 
 /// How far behind a start a check in another file is still taken to be about that start.
 const MAX_STEPS_TO_PROBE: u32 = 8;
@@ -58,7 +58,7 @@ pub fn follow(
         let why = format!(
             "over {MAX_CONDITIONS} changes await this restart, and further ones are not followed"
         );
-        trace.gaps.push(trace.events[first.0].at.note(why));
+        trace.gaps.push(Gap::new(GapKind::Limit, trace.events[first.0].at.note(why)));
     }
     let mut left = Vec::new();
     for (name, host) in hosts {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use flushline_trace::{Event, FateKind, Location, Note, Outcome, Release, Trace};
+use flushline_trace::{Event, FateKind, Gap, Location, Note, Outcome, Release, Trace};
 use serde::{Deserialize, Serialize};
 
 use crate::Remark;
@@ -35,7 +35,7 @@ pub struct Side {
     pub stand_in: bool,
     /// The steps at which hosts fail for good. An outcome of `completed` may hide these.
     pub failures: Vec<Failure>,
-    pub gaps: Vec<Note>,
+    pub gaps: Vec<Gap>,
     pub warnings: Vec<String>,
 }
 

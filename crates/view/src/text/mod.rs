@@ -63,7 +63,7 @@ fn write_caveats(page: &mut Page, trace: &Trace) {
         let gaps = count(trace.gaps.len(), "part");
         page.heading("GAPS").plain(format!("  {gaps} of the project could not be simulated")).end();
         for gap in &trace.gaps {
-            write_note(page, Style::Yellow, gap);
+            write_note(page, Style::Yellow, &gap.to_note());
         }
     }
     if !trace.warnings.is_empty() {

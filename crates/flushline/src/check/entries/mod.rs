@@ -14,7 +14,7 @@ use flushline_order::{Order, distinct};
 use flushline_source::path;
 
 use super::Config;
-use crate::{EntryKind, Error, FileKind, Files, Location, Note, ReadError, salt};
+use crate::{EntryKind, Error, FileKind, Files, Gap, GapKind, Location, ReadError, salt};
 pub(super) use globs::Globs;
 pub(super) use walk::lies_in;
 use walk::{Listing, walk};
@@ -34,7 +34,7 @@ pub(super) struct Discovery {
     pub(super) states: Vec<String>,
     pub(super) sources: Sources,
     /// The YAML files under the paths that gave no text, any of which may be a playbook.
-    pub(super) gaps: Vec<Note>,
+    pub(super) gaps: Vec<Gap>,
 }
 
 pub(super) struct Sources {
@@ -104,7 +104,7 @@ pub(super) fn discover(
         if let Some(file) = states.first() {
             crate::open_ansible(files, file, "this build")?;
         }
-        let unread = gaps.into_iter().next().map(Error::from);
+        let unread = gaps.into_iter().next().map(|gap| Error::from(gap.to_note()));
         return Err(unread.unwrap_or_else(|| nothing_found(files, paths, config)));
     }
 
@@ -170,7 +170,7 @@ struct Contents {
     roles: Vec<String>,
     task_files: Vec<String>,
     states: Vec<String>,
-    gaps: Vec<Note>,
+    gaps: Vec<Gap>,
 }
 
 impl Contents {
@@ -196,10 +196,11 @@ impl Contents {
     }
 }
 
-fn unread_yaml(files: &dyn Files, file: &str) -> Option<Note> {
+fn unread_yaml(files: &dyn Files, file: &str) -> Option<Gap> {
     let is_yaml = matches!(path::extension(file), ".yml" | ".yaml");
     let ReadError::Unreadable(why) = is_yaml.then(|| files.read(file))?.err()? else { return None };
-    Some(Location::new(file, 1).note(format!("the file was not read: {why}")))
+    let note = Location::new(file, 1).note(format!("the file was not read: {why}"));
+    Some(Gap::new(GapKind::UnreadableFile, note).hiding_tasks())
 }
 
 /// Ansible loads these too, although they are not named as YAML.
@@ -216,7 +217,7 @@ struct Found {
     roles: Vec<String>,
     test_roles: Vec<String>,
     states: Vec<String>,
-    gaps: Vec<Note>,
+    gaps: Vec<Gap>,
 }
 
 impl Found {

@@ -1,6 +1,6 @@
 //! The page of a check: a list of its findings, and each with the run that shows it.
 
-use flushline_trace::{Finding, Note, Report};
+use flushline_trace::{Finding, Gap, Report};
 
 use super::run::{Run, headline};
 use super::text::{caption, gaps, glyph, place, prose, remark, span};
@@ -64,7 +64,7 @@ impl<'a> FindingsPage<'a> {
     }
 
     /// `unread` are the report's gaps, as far as they may be told.
-    pub fn finish(self, unread: &[Note]) -> String {
+    pub fn finish(self, unread: &[Gap]) -> String {
         let [verdict, coverage] = verdict_and_coverage(self.report);
         let summary = tag("header").child(tag("h2").text(&verdict)).child(tag("p").text(coverage));
         let summary = summary.children(gaps(unread));

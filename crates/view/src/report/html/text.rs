@@ -1,6 +1,6 @@
 //! The small pieces that many parts of the page share.
 
-use flushline_trace::{Location, Note, ValueRead};
+use flushline_trace::{Gap, Location, ValueRead};
 
 use crate::excerpt::excerpt;
 use crate::prose::abridge;
@@ -58,7 +58,7 @@ pub(super) fn values(values: &[ValueRead]) -> Option<Element> {
     (!values.is_empty()).then(|| tag("ul").class("values").children(values.iter().map(value)))
 }
 
-pub(super) fn gaps(gaps: &[Note]) -> Option<Element> {
+pub(super) fn gaps(gaps: &[Gap]) -> Option<Element> {
     let title = format!("{} of the project could not be simulated", count(gaps.len(), "part"));
     let told = gaps.iter().take(MAX_GAPS);
     let told = told.map(|gap| remark(&Remark::new(gap.text.clone().into()).at(&gap.at)));

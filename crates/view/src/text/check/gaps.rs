@@ -1,6 +1,6 @@
 //! What a check could not read, with gaps of one kind kept together.
 
-use flushline_trace::Note;
+use flushline_trace::Gap;
 
 use crate::count;
 use crate::text::page::{Page, Style};
@@ -8,7 +8,7 @@ use crate::text::page::{Page, Style};
 const MAX_KINDS: usize = 8;
 const MAX_OF_A_KIND: usize = 3;
 
-pub(super) fn write(page: &mut Page, gaps: &[Note]) {
+pub(super) fn write(page: &mut Page, gaps: &[Gap]) {
     let parts = count(gaps.len(), "part");
     page.put(Style::Bold, "GAPS")
         .plain(format!("  {parts} of the project could not be checked"))
@@ -39,10 +39,10 @@ pub(super) fn write(page: &mut Page, gaps: &[Note]) {
 }
 
 /// In the order in which they first appear. Within a kind, each wording comes before any repeat.
-fn by_kind(gaps: &[Note]) -> Vec<Vec<&Note>> {
-    let mut kinds: Vec<Vec<&Note>> = Vec::new();
+fn by_kind(gaps: &[Gap]) -> Vec<Vec<&Gap>> {
+    let mut kinds: Vec<Vec<&Gap>> = Vec::new();
     for gap in gaps {
-        match kinds.iter_mut().find(|kind| are_alike(&kind[0].text, &gap.text)) {
+        match kinds.iter_mut().find(|kind| kind[0].kind == gap.kind) {
             Some(kind) => kind.push(gap),
             None => kinds.push(vec![gap]),
         }
@@ -53,11 +53,4 @@ fn by_kind(gaps: &[Note]) -> Vec<Vec<&Note>> {
         *kind = [firsts, repeats].concat();
     }
     kinds
-}
-
-/// Gaps are sentences round a name, so those of one kind share their opening or their close.
-fn are_alike(one: &str, other: &str) -> bool {
-    let opening = one.split(' ').zip(other.split(' ')).take_while(|it| it.0 == it.1).count();
-    let close = one.rsplit(' ').zip(other.rsplit(' ')).take_while(|it| it.0 == it.1).count();
-    one == other || (opening > 0 && opening + close >= 4)
 }

@@ -15,7 +15,7 @@ pub(super) fn write(page: &mut Page, diff: &Diff) {
         page.heading(&format!("GAPS {side}"))
             .plain(format!("  {parts} could not be simulated"))
             .end();
-        gaps.into_iter().for_each(|gap| write_note(page, Style::Yellow, gap));
+        gaps.into_iter().for_each(|gap| write_note(page, Style::Yellow, &gap.to_note()));
     }
     for (side, warnings) in by_side(&before.warnings, &after.warnings, String::eq) {
         page.heading(&format!("WARNINGS {side}")).end();

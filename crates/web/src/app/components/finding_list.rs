@@ -76,7 +76,7 @@ fn unchecked(store: &Store, analysis: &Analysis) -> Html {
             <details>
                 <summary>{count(gaps.len(), "part")}{" could not be checked"}</summary>
                 for gap in gaps {
-                    <p class="remark">{note(store, gap)}</p>
+                    <p class="remark">{note(store, &gap.to_note())}</p>
                 }
             </details>
         }

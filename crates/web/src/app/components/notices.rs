@@ -57,7 +57,7 @@ fn about_check(store: &Store, analysis: &Analysis) -> Html {
 
 fn about_run(store: &Store, run: &Run) -> Html {
     let trace = run.timeline.trace();
-    let note = |it| note(store, it);
+    let note = |it: &Note| note(store, it);
     let is_headline = |abort: &Note| match run.finding() {
         Some(finding) => finding.at == abort.at,
         None => run.stepper.story().is_none(),
@@ -84,7 +84,7 @@ fn about_run(store: &Store, run: &Run) -> Html {
                     </summary>
                     <ul aria-label="Gaps">
                         for gap in &trace.gaps {
-                            <li>{note(gap)}</li>
+                            <li>{note(&gap.to_note())}</li>
                         }
                     </ul>
                 </details>

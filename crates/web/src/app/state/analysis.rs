@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use flushline::Gap;
 use flushline_source::MemoryFiles;
-use flushline_trace::{Error, Finding, LogReport, Note, Report, Severity, Trace};
+use flushline_trace::{Error, Finding, LogReport, Report, Severity, Trace};
 use flushline_view::{Remark, Setup, Stepper, Timeline};
 use flushline_web::{Checked, Plain, Retry};
 
@@ -109,9 +110,12 @@ impl Analysis {
     }
 
     /// What the check could not read, besides the gaps of the plain run.
-    pub(crate) fn unchecked(&self) -> impl Iterator<Item = &Note> {
+    pub(crate) fn unchecked(&self) -> impl Iterator<Item = &Gap> {
         let trace = self.plain.trace();
-        let is_told = |gap: &Note| trace.gaps.iter().chain(&trace.error).any(|it| it.at == gap.at);
+        let is_told = |gap: &Gap| {
+            trace.gaps.iter().any(|it| it.at == gap.at)
+                || trace.error.as_ref().is_some_and(|it| it.at == gap.at)
+        };
         self.report.gaps.iter().filter(move |gap| !is_told(gap))
     }
 

@@ -1,0 +1,117 @@
+//! What could not be read or followed, and so is missing from a run.
+
+use std::fmt;
+use std::sync::Arc;
+
+use flushline_source::{Location, Note};
+use serde::{Deserialize, Serialize};
+
+/// A part of the project that was not simulated.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Gap {
+    pub kind: GapKind,
+    #[serde(flatten)]
+    pub at: Location,
+    /// The role, file, handler or host pattern that is missing, if the gap is about one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<Arc<str>>,
+    /// Whether tasks or handlers are missing from the run. If not, only values are unknown.
+    pub hides_tasks: bool,
+    /// The cause, for people to read. Programs decide by the other fields.
+    pub text: String,
+}
+
+/// Why a part was not simulated. Baselines and `flushline.yml` store these names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum GapKind {
+    MissingRole,
+    MissingFile,
+    /// A notification names no known handler, but a part that was not read may define one.
+    MissingHandler,
+    UnreadableFile,
+    EncryptedFile,
+    /// The engine would refuse the file if a run came to load it.
+    InvalidFile,
+    /// A play matches no host.
+    NoHosts,
+    /// A task or the whole run is certain to fail, so what follows is never reached.
+    Failure,
+    /// A limit on size or work was reached.
+    Limit,
+    /// The project uses something that flushline does not simulate, such as an inventory script.
+    Unsupported,
+    /// What comes next depends on a value that is unknown, such as the name of an included file.
+    UnknownValue,
+    /// A character only looks like the one that was meant, such as a non-breaking space.
+    Lookalike,
+}
+
+impl GapKind {
+    pub const ALL: [Self; 12] = [
+        Self::MissingRole,
+        Self::MissingFile,
+        Self::MissingHandler,
+        Self::UnreadableFile,
+        Self::EncryptedFile,
+        Self::InvalidFile,
+        Self::NoHosts,
+        Self::Failure,
+        Self::Limit,
+        Self::Unsupported,
+        Self::UnknownValue,
+        Self::Lookalike,
+    ];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::MissingRole => "missing-role",
+            Self::MissingFile => "missing-file",
+            Self::MissingHandler => "missing-handler",
+            Self::UnreadableFile => "unreadable-file",
+            Self::EncryptedFile => "encrypted-file",
+            Self::InvalidFile => "invalid-file",
+            Self::NoHosts => "no-hosts",
+            Self::Failure => "failure",
+            Self::Limit => "limit",
+            Self::Unsupported => "unsupported",
+            Self::UnknownValue => "unknown-value",
+            Self::Lookalike => "lookalike",
+        }
+    }
+}
+
+impl Gap {
+    /// A gap that leaves only values unknown.
+    pub fn new(kind: GapKind, Note { at, text }: Note) -> Self {
+        Self { kind, at, name: None, hides_tasks: false, text }
+    }
+
+    #[must_use]
+    pub fn hiding_tasks(self) -> Self {
+        Self { hides_tasks: true, ..self }
+    }
+
+    #[must_use]
+    pub fn named(self, name: impl Into<Arc<str>>) -> Self {
+        Self { name: Some(name.into()), ..self }
+    }
+
+    /// Whether a check with this gap cannot pass. Nearly every project has unknown values, and its
+    /// author can do nothing about them, so they alone do not count.
+    pub fn fails_check(&self) -> bool {
+        self.hides_tasks && self.kind != GapKind::UnknownValue
+    }
+
+    pub fn to_note(&self) -> Note {
+        self.at.note(&*self.text)
+    }
+}
+
+impl fmt::Display for Gap {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.at, self.text)
+    }
+}
