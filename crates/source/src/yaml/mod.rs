@@ -1,18 +1,29 @@
-//! YAML 1.1 as PyYAML reads it, with a position on every node.
+//! YAML 1.1 as PyYAML reads it.
+//!
+//! [`parse`] gives a file's data, with a line on every node. [`Document`] gives the file as it is
+//! written, with a span on every node and comment.
 
 mod advice;
+pub mod change;
 mod parse;
+mod quote;
 mod scalar;
+mod spans;
+mod syntax;
 
 use std::rc::Rc;
 
 pub use parse::{parse, parse_restricted};
+pub use quote::{Style, block_header, double_quoted, quote, single_quoted};
+pub use syntax::{Document, Form, LineIndex, Member, Span, Syntax, first_member};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Node {
     /// The line of the node's anchor if it has one, else of its first token.
     pub line: u32,
     pub kind: Kind,
+    /// It is a scalar with no quotes, block header or tag. Only such a text can be a date.
+    pub is_plain: bool,
 }
 
 /// An alias shares its anchor's node, and merge keys are already applied.

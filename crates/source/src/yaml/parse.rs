@@ -1,8 +1,8 @@
-//! Builds the tree from granit-parser's events. The only module that knows that parser.
+//! Builds the data tree from granit-parser's events.
 
 use std::rc::Rc;
 
-use granit_parser::{Event, Parser, ScalarStyle, Tag, options};
+use granit_parser::{Event, Options, Parser, ScalarStyle, Tag, options};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::advice::advice;
@@ -10,7 +10,7 @@ use super::{Error, Kind, Node, scalar};
 
 /// Aliases share memory here, but whoever walks the tree pays for each use.
 const MAX_EXPANDED_NODES: usize = 2_000_000;
-const MAX_DEPTH: usize = 100;
+pub(super) const MAX_DEPTH: usize = 100;
 
 /// Reads the one document of `text`. An empty text gives null.
 pub fn parse(text: &str) -> Result<Node, Error> {
@@ -35,13 +35,16 @@ fn read(text: &str, builder: Builder) -> Result<Node, Error> {
     })
 }
 
-fn build(text: &str, mut builder: Builder) -> Result<Node, Error> {
-    let options = options! {
+pub(super) fn parser_options() -> Options {
+    options! {
         block_scalar_eof_without_line_feed: true,
         block_scalar_indent_at_least_one: true,
         emit_anchor_events: true,
-    };
-    for event in Parser::new_from_str_with_options(text, options) {
+    }
+}
+
+fn build(text: &str, mut builder: Builder) -> Result<Node, Error> {
+    for event in Parser::new_from_str_with_options(text, parser_options()) {
         let (event, span) = event
             .map_err(|error| Error { line: error.marker().line() as u32, message: error.info() })?;
         let line = span.start.line() as u32;
@@ -50,7 +53,7 @@ fn build(text: &str, mut builder: Builder) -> Result<Node, Error> {
         }
         builder.take(event, line).map_err(|message| Error { line, message })?;
     }
-    Ok(builder.root.unwrap_or(Node { line: 1, kind: Kind::Null }))
+    Ok(builder.root.unwrap_or(Node { line: 1, kind: Kind::Null, is_plain: true }))
 }
 
 #[derive(Default)]
@@ -98,7 +101,11 @@ impl Builder {
             }
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let kind = self.scalar(&value, style, tag.as_deref())?;
-                self.add(Measured { node: Node { line, kind }, size: 1, depth: 0 }, anchor_id)
+                let is_plain = style.is_plain() && tag.is_none();
+                self.add(
+                    Measured { node: Node { line, kind, is_plain }, size: 1, depth: 0 },
+                    anchor_id,
+                )
             }
             Event::SequenceStart { anchor_id, tag, .. }
             | Event::MappingStart { anchor_id, tag, .. } => {
@@ -150,7 +157,10 @@ impl Builder {
         let Some(Open { line, anchor, children, size, depth, .. }) = self.open.pop() else {
             return Ok(());
         };
-        self.add(Measured { node: Node { line, kind: kind(children)? }, size, depth }, anchor)
+        self.add(
+            Measured { node: Node { line, kind: kind(children)?, is_plain: false }, size, depth },
+            anchor,
+        )
     }
 
     fn add(&mut self, measured: Measured, anchor: usize) -> Result<(), String> {
@@ -176,7 +186,7 @@ impl Builder {
     }
 }
 
-fn too_deep() -> String {
+pub(super) fn too_deep() -> String {
     format!("the file is nested more than {MAX_DEPTH} levels deep")
 }
 
