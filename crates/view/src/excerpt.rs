@@ -1,11 +1,29 @@
-//! Finds the lines of a task in its file, by indentation alone so that broken YAML has them too.
+//! Finds the lines of a task in its file.
 
 use std::ops::RangeInclusive;
 
+use flushline_source::yaml;
+
 /// The lines, counted from 1, of the list item or key that starts at `line`.
 pub fn extent(text: &str, line: u32) -> RangeInclusive<u32> {
-    let mut lines = (1..).zip(text.lines()).skip_while(|(number, _)| *number != line);
-    let Some((_, first)) = lines.next() else { return line..=line };
+    let Some(above) = (line as usize).checked_sub(1) else { return line..=line };
+    let start: usize = text.split_inclusive('\n').take(above).map(str::len).sum();
+    let rest = &text[start..];
+    let breaks_before = |offset| rest[..offset].matches('\n').count();
+    let further = match yaml::first_member(rest) {
+        // A comment or a blank line starts no item.
+        Some(span) if breaks_before(span.start) > 0 => 0,
+        Some(span) => breaks_before(span.end),
+        None => indented_lines(rest),
+    };
+    line..=line + further as u32
+}
+
+/// How many lines are indented under the first. A Salt template or a broken task is not YAML, so it
+/// has no span to go by.
+fn indented_lines(text: &str) -> usize {
+    let mut lines = text.lines().enumerate();
+    let Some((_, first)) = lines.next() else { return 0 };
     let is_item = |text: &str| text.trim_start().starts_with("- ");
     // A list may stand as far left as its key.
     let belongs = |text: &str| {
@@ -14,7 +32,7 @@ pub fn extent(text: &str, line: u32) -> RangeInclusive<u32> {
                 && !is_item(first)
     };
     let content = lines.filter(|(_, text)| !text.trim().is_empty());
-    line..=content.take_while(|(_, text)| belongs(text)).last().map_or(line, |last| last.0)
+    content.take_while(|(_, text)| belongs(text)).last().map_or(0, |last| last.0)
 }
 
 /// Up to `limit` lines of the [`extent`], with their numbers and without their common indentation.
@@ -42,6 +60,17 @@ mod tests {
         assert_eq!(extent(TASKS, 2), 2..=5);
         assert_eq!(extent(TASKS, 4), 4..=5);
         assert_eq!(extent(TASKS, 99), 99..=99);
+    }
+
+    #[test]
+    fn layout_does_not_end_an_item() {
+        assert_eq!(extent("- a: 1\n# why\n  b: [x,\ny]\n  # next\n- c\n", 1), 1..=4);
+        assert_eq!(extent("- shell: |\n    a\n    # b\n- c\n", 1), 1..=3);
+    }
+
+    #[test]
+    fn a_template_goes_by_indentation() {
+        assert_eq!(extent("a:\n  pkg.installed:\n    - name: {{ x }}-y\nb:\n", 1), 1..=3);
     }
 
     #[test]

@@ -2,8 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use flushline_order::Order;
-use flushline_source::yaml::{self, Kind, Node};
+use flushline_source::yaml::{Document, Form, Span, Syntax};
 
 use crate::{Files, Location};
 
@@ -24,17 +23,20 @@ const LISTS: [&str; 9] = [
 /// Whether a comment on the task round `at`, or on a block that holds it, silences this rule.
 pub(super) fn is_ignored(files: &dyn Files, at: &Location, rule: &str) -> bool {
     let Ok(text) = files.read(&at.file) else { return false };
-    let text = flushline_source::unwrapped(&text);
+    if !text.contains(OPENING) {
+        return false;
+    }
     if crate::salt::IS_BUILT_IN && [".sls", ".jinja"].iter().any(|it| at.file.ends_with(it)) {
         return is_ignored_in_template(&text, at.line, rule);
     }
-    let comments = comments_naming(rule, &text);
-    if comments.is_empty() {
-        return false;
-    }
-    let Ok(tree) = yaml::parse(&text) else { return false };
-    let source = Source(text.lines().collect());
-    let items = source.items(&tree, 1..=source.0.len() as u32);
+    let Ok(document) = Document::parse(&text) else { return false };
+    let names_rule = |comment: &&Span| {
+        text[(*comment).clone()].split(OPENING).skip(1).any(|rest| names(rest, rule))
+    };
+    let comments = document.comments.iter().filter(names_rule);
+    let comments: Vec<u32> =
+        comments.map(|comment| document.lines.line_at(comment.start)).collect();
+    let items = Source { text: &text, document: &document }.items(&document.root);
     items.iter().any(|item| item.silences(at.line, &comments))
 }
 
@@ -57,45 +59,11 @@ fn is_ignored_in_template(text: &str, line: u32, rule: &str) -> bool {
     })
 }
 
-/// The lines with a comment that names the rule. Only the parser knows where a scalar ends, so
-/// each mention is given a mark, and those whose marks turn up in the tree are not comments.
-fn comments_naming(rule: &str, text: &str) -> Vec<u32> {
-    let mut marked = String::new();
-    let mut mentions = Vec::new();
-    for (number, line) in (1..).zip(text.lines()) {
-        for (index, piece) in line.split(OPENING).enumerate() {
-            if index > 0 {
-                if names(piece, rule) {
-                    let mark = format!("flushline-mark-{}-", mentions.len());
-                    marked.push_str(&mark);
-                    mentions.push((number, mark));
-                }
-                marked.push_str(OPENING);
-            }
-            marked.push_str(piece);
-        }
-        marked.push('\n');
-    }
-    let tree = (!mentions.is_empty()).then(|| yaml::parse(&marked).ok()).flatten();
-    let mut scalars = String::new();
-    tree.iter().for_each(|tree| collect_marked_scalars(tree, &mut scalars));
-    mentions.into_iter().filter(|it| !scalars.contains(&it.1)).map(|it| it.0).collect()
-}
-
 /// Whether the text after `flushline:` is `ignore[…]` with this rule in it.
 fn names(text: &str, rule: &str) -> bool {
     let list = text.trim_start().strip_prefix("ignore").map(str::trim_start);
     let list = list.and_then(|it| it.strip_prefix('[')?.split_once(']'));
     list.is_some_and(|(list, _)| list.split(',').any(|name| name.trim() == rule))
-}
-
-fn collect_marked_scalars(node: &Node, scalars: &mut String) {
-    match &node.kind {
-        Kind::List(items) => items.iter().for_each(|it| collect_marked_scalars(it, scalars)),
-        Kind::Map(entries) => (entries.iter().flat_map(|(key, value)| [key, value]))
-            .for_each(|it| collect_marked_scalars(it, scalars)),
-        _ => scalars.extend(node.as_text().filter(|text| text.contains(OPENING))),
-    }
 }
 
 /// A play, a block, a task or a role entry.
@@ -117,62 +85,43 @@ impl Item {
     }
 }
 
-struct Source<'a>(Vec<&'a str>);
+struct Source<'a> {
+    text: &'a str,
+    document: &'a Document,
+}
 
 impl Source<'_> {
-    /// The items of a list, or of the lists in a mapping, that stand within these lines.
-    fn items(&self, node: &Node, within: RangeInclusive<u32>) -> Vec<Item> {
-        let is_list = |key: &Node| key.as_text().is_some_and(|key| LISTS.contains(&key));
-        let lists = node.as_map().into_iter().flatten().filter(|entry| is_list(&entry.0));
-        let nodes = lists.map(|entry| &entry.1).chain([node]).filter_map(Node::as_list).flatten();
-        // An alias has the line of its anchor, where the item has been seen already.
-        let mut nodes: Vec<&Node> = nodes.filter(|it| within.contains(&it.line)).collect();
-        nodes.order_by(|it| it.line);
-        nodes.dedup_by_key(|it| it.line);
+    /// The items of a list, or of the task lists in a mapping.
+    fn items(&self, node: &Syntax) -> Vec<Item> {
+        if let Form::Map(_, entries) = &node.form {
+            let lists = entries
+                .iter()
+                .filter(|entry| entry.key_text().is_some_and(|key| LISTS.contains(&key)));
+            return lists.flat_map(|list| self.items(&list.value)).collect();
+        }
         let mut items: Vec<Item> = Vec::new();
-        for (index, node) in nodes.iter().enumerate() {
-            let floor = items.last().map_or(*within.start(), |it| it.lines.end() + 1);
-            let ceiling = nodes.get(index + 1).map_or(*within.end(), |next| next.line - 1);
-            let (first, last) = self.extent(node, ceiling);
-            let comments_above = (floor..first).rev().take_while(|it| self.is_comment(*it));
+        for member in node.members() {
+            let (first, last) = self.document.lines.lines_of(&member.span).into_inner();
+            let column = self.document.lines.column_at(member.span.start);
+            let floor = items.last().map_or(1, |previous| previous.lines.end() + 1);
+            let above =
+                (floor..first).rev().take_while(|line| self.comment_column(*line).is_some());
+            // Comments right under an item are its own if they are indented.
+            let under = (last + 1..).take_while(|line| self.comment_column(*line) > Some(column));
+            let is_mapping = matches!(member.value.form, Form::Map(..));
             items.push(Item {
-                lines: comments_above.last().unwrap_or(first)..=last,
-                is_block: node.get("block").is_some(),
-                children: node.as_map().map_or(Vec::new(), |_| self.items(node, first..=last)),
+                lines: above.last().unwrap_or(first)..=under.last().unwrap_or(last),
+                is_block: member.value.entry("block").is_some(),
+                children: if is_mapping { self.items(&member.value) } else { Vec::new() },
             });
         }
         items
     }
 
-    /// An item's first and last line. Comments right under it are its own if they are indented.
-    fn extent(&self, node: &Node, ceiling: u32) -> (u32, u32) {
-        let is_content = |number: &u32| !self.is_comment(*number) && !self.text(*number).is_empty();
-        let lone_dash = (1..node.line).rev().find(is_content).filter(|above| {
-            self.text(*above).split(" #").next().map(str::trim) == Some("-")
-                && self.indent(*above) < self.indent(node.line)
-        });
-        let first = lone_dash.unwrap_or(node.line);
-        let is_inside = |number: &u32| self.indent(*number) > self.indent(first);
-        let content = (node.line + 1..=ceiling).filter(is_content).take_while(is_inside);
-        let last = content.last().unwrap_or(node.line);
-        let under = (last + 1..=ceiling).take_while(|it| self.is_comment(*it) && is_inside(it));
-        (first, under.last().unwrap_or(last))
-    }
-
-    fn line(&self, number: u32) -> &str {
-        self.0.get((number as usize).wrapping_sub(1)).copied().unwrap_or_default()
-    }
-
-    fn text(&self, number: u32) -> &str {
-        self.line(number).trim()
-    }
-
-    fn indent(&self, number: u32) -> usize {
-        self.line(number).len() - self.line(number).trim_start().len()
-    }
-
-    fn is_comment(&self, number: u32) -> bool {
-        self.text(number).starts_with('#')
+    /// The column of the comment on this line, if the line holds nothing else.
+    fn comment_column(&self, line: u32) -> Option<usize> {
+        let comment = self.document.comment_filling(line, self.text)?;
+        Some(self.document.lines.column_at(comment.start))
     }
 }
 
@@ -182,7 +131,7 @@ mod tests {
     use crate::MemoryFiles;
 
     /// `@` stands for the comment. Every line with `yes` is silenced, and none with `no`.
-    const CASES: [&str; 15] = [
+    const CASES: [&str; 17] = [
         "- name: no\n- name: yes  @\n  when:\n    - yes\n- name: no",
         "- name: no\n@\n# why\n- name: yes\n- name: no",
         "@\n\n- name: no",
@@ -197,6 +146,8 @@ mod tests {
         "- hosts: yes  @\n  tasks:\n    - name: no",
         "- block:  # yes\n    - name: yes\n  when: a  @\n- block:  # no\n    - name: yes  @\n    - name: no",
         "dependencies:\n  - {role: no}\n  - {role: yes}  @\n  - no",
+        "- shell: |\n    no\n    @\n- name: no",
+        "- name: yes\n  loop: [a,\nb]  @\n- name: no",
         "- &a {name: no}\n- name: no\n- *a  @",
     ];
 
@@ -209,7 +160,7 @@ mod tests {
     fn a_comment_holds_for_its_own_task() {
         for (case, ending) in CASES.iter().flat_map(|case| [(case, "\n"), (case, "\r\n")]) {
             let text = case.replace('@', "# flushline: ignore[a-rule]").replace('\n', ending);
-            yaml::parse(&text).unwrap();
+            Document::parse(&text).unwrap();
             let lines = (1..).zip(case.lines());
             for (number, line) in lines.filter(|it| it.1.contains("yes") || it.1.contains(" no")) {
                 assert_eq!(
