@@ -7,6 +7,7 @@ use flushline_trace::EffectKind::{
     self, AddsRepository, ClearsFlag, DaemonReload, Installs, Masks, Reboots, RefreshesCache,
     Reloads, Removes, Restarts, SetsFlag, Starts, Stops, Unmasks, Writes,
 };
+use flushline_trace::units::is_harmless_command;
 
 use crate::compile::State;
 use crate::data::{self, one_or_many};
@@ -55,6 +56,32 @@ pub(crate) fn waits(state: &State) -> bool {
     )
 }
 
+/// Whether its `mod_watch` fails. That of `service` knows only `running` and `dead`.
+pub(crate) fn cannot_be_triggered(state: &State) -> bool {
+    matches!(state.calls(), ("service", function) if !matches!(function, "running" | "dead"))
+}
+
+/// Whether a change of this state can only mean that it has started a stopped service.
+pub(crate) fn changes_only_by_starting(state: &State) -> bool {
+    state.calls() == ("service", "running") && state.arg("enable").is_none()
+}
+
+/// The call of a state that has no known effect, if it may still restart a service.
+pub(crate) fn opaque_call(
+    state: &State,
+    is_builtin: bool,
+    placeholders: &Placeholders,
+) -> Option<String> {
+    let is_opaque = match state.calls() {
+        ("cmd", _) => !is_harmless_command(&state.name),
+        ("module" | "supervisord" | "docker_container" | "tomcat" | "process", _) => true,
+        _ => !is_builtin,
+    };
+    let functions = state.args.iter().map(|it| &*it.key).filter(|key| key.contains('.'));
+    let words = [&*state.module, &state.function, &state.name].into_iter().chain(functions);
+    is_opaque.then(|| placeholders.reveal(&words.collect::<Vec<_>>().join(" ")))
+}
+
 struct Table<'a> {
     doings: Doings,
     placeholders: &'a Placeholders,
@@ -66,6 +93,14 @@ impl Table<'_> {
         let target =
             Some(target).filter(|it| !it.is_empty()).map(|it| self.placeholders.reveal(it).into());
         self.doings.deeds.push(Deed { kind, target, when: Guard::ALWAYS, masks: Guard::NEVER });
+    }
+
+    /// Salt's `service` functions first reload systemd, if the unit's file has changed.
+    fn service(&mut self, kind: EffectKind, unit: &str) {
+        if matches!(kind, Starts | Restarts | Reloads) {
+            self.add(DaemonReload, "");
+        }
+        self.add(kind, unit);
     }
 
     fn write(&mut self, key: &str, change: Change) {
@@ -99,7 +134,7 @@ impl Table<'_> {
                 AddsRepository,
                 state.arg("file").and_then(Value::as_text).unwrap_or_default(),
             ),
-            ("service", "running") => self.add(Starts, name),
+            ("service", "running") => self.service(Starts, name),
             ("service", "dead") => self.add(Stops, name),
             ("service", "masked") => self.add(Masks, name),
             ("service", "unmasked") => self.add(Unmasks, name),
@@ -118,13 +153,11 @@ impl Table<'_> {
     }
 
     fn reaction(&mut self, state: &State) {
-        let reloads =
-            state.flag("reload") == Some(true) && state.flag("full_restart") != Some(true);
+        let kind = if state.flag("reload") == Some(true) { Reloads } else { Restarts };
         match state.calls() {
             ("service" | "supervisord", "dead") => self.add(Stops, &state.name),
-            ("service" | "supervisord", _) => {
-                self.add(if reloads { Reloads } else { Restarts }, &state.name)
-            }
+            ("service", "running") => self.service(kind, &state.name),
+            ("supervisord", _) => self.add(kind, &state.name),
             ("docker_container", _) => self.add(Restarts, &state.name),
             ("cmd", _) => self.script(&state.name),
             ("module", _) => self.module_run(state),
@@ -183,7 +216,7 @@ impl Table<'_> {
             ("system", "reboot") => self.add(Reboots, ""),
             ("service", "systemctl_reload") => self.add(DaemonReload, ""),
             ("service", verb) => {
-                on_unit(verb).into_iter().for_each(|kind| self.add(kind, &text("name")))
+                on_unit(verb).into_iter().for_each(|kind| self.service(kind, &text("name")))
             }
             ("pkg", "install") => self.add(Installs, &text("name")),
             ("pkg", "remove" | "purge") => self.add(Removes, &text("name")),

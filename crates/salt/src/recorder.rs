@@ -177,6 +177,7 @@ impl<'a> Recorder<'a> {
         (step.part_of, step.is_delegated) = (track.step.map(|it| it.0), !turn.visits.is_empty());
         if !step.is_delegated {
             self.add_deeds(&mut event, &mut step, (state, is_reaction), (turn.works, turn.changed));
+            self.add_hints(&mut step, state, turn, is_reaction);
         }
         let id = self.push(event, &run.host, step);
         track.results.push(id);
@@ -205,6 +206,19 @@ impl<'a> Recorder<'a> {
                 let guard = self.describe(self.world.logic.within(when, step.reached));
                 event.effects.push(Effect::new(deed.kind, deed.target.clone(), guard));
                 step.deeds.push(Deed { when, ..deed });
+            }
+        }
+    }
+
+    fn add_hints(&self, step: &mut Step, state: &State, turn: &Turn, is_reaction: bool) {
+        if !is_reaction && turn.changed == turn.when && effects::changes_only_by_starting(state) {
+            step.hints_mut().finds_unit_stopped = true;
+        }
+        let works = !turn.works.is_never() && (is_reaction || !effects::waits(state));
+        if works && step.deeds.is_empty() && step.idle.is_empty() {
+            let is_builtin = self.world.is_builtin(&state.module);
+            if let Some(call) = effects::opaque_call(state, is_builtin, &self.world.placeholders) {
+                step.hints_mut().opaque_call = Some(call.into());
             }
         }
     }

@@ -124,7 +124,7 @@ impl<'a> Tree<'a> {
         // The margin of a file that a template includes is part of what that prints.
         let text = match is_included && text.starts_with(' ') {
             true => text.replace("\r\n", "\n"),
-            false => flushline_source::unwrapped(&text).replace("\r\n", "\n"),
+            false => text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
         };
         let template = Rc::new(Template::document(file.into(), in_plain_jinja(&text).into()));
         self.templates.borrow_mut().insert(file.to_owned(), template.clone());

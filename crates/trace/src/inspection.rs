@@ -8,7 +8,7 @@ use flushline_guard::{Guard, Logic};
 use flushline_source::{Location, Note};
 
 use crate::states::Formation;
-use crate::units::Condition;
+use crate::units::{Condition, ServiceHints};
 use crate::{
     Assumption, Deed, EffectKind, EventId, EventKind, FalseCondition, HandlerId, Scenario, Trace,
 };
@@ -166,6 +166,7 @@ pub struct Step {
     pub meant: Vec<(Location, Deed)>,
     /// The stale and masked units that its deeds meet.
     pub met: Vec<(EffectKind, Condition)>,
+    pub hints: Option<Box<ServiceHints>>,
     pub task: Option<Box<TaskTraits>>,
     pub handler: Option<Box<HandlerTraits>>,
     /// On a notification: of the variables that its handlers read, those that its sender has.
@@ -185,6 +186,14 @@ impl Step {
         writes.filter_map(|deed| deed.target.as_ref())
     }
 
+    pub fn hints_mut(&mut self) -> &mut ServiceHints {
+        self.hints.get_or_insert_default()
+    }
+
+    pub(crate) fn opaque_call(&self) -> Option<&str> {
+        self.hints.as_ref()?.opaque_call.as_deref()
+    }
+
     pub fn new(guard: Guard) -> Self {
         let (fates, unsent, deeds, idle, meant, met, task, handler, sender_has) =
             Default::default();
@@ -200,6 +209,7 @@ impl Step {
             idle,
             meant,
             met,
+            hints: None,
             task,
             handler,
             sender_has,

@@ -136,6 +136,12 @@ pub struct Trace {
     /// The services that still run without some change when the run ends.
     #[serde(default)]
     pub stale: Vec<units::StaleUnit>,
+    /// Whether it is proven that no service is left stale, and if not, why not.
+    #[serde(default)]
+    pub services: units::Services,
+    /// What an earlier run had left undone when this one started.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub leftovers: Vec<units::Leftover>,
     /// The handlers that were notified, indexed by [`HandlerId`].
     pub handlers: Vec<Handler>,
     /// The roles, imports and includes that brought steps into the run, indexed by [`OriginId`].
@@ -172,6 +178,8 @@ impl Trace {
             warnings: Vec::new(),
             events: Vec::new(),
             stale: Vec::new(),
+            services: units::Services::default(),
+            leftovers: Vec::new(),
             handlers: Vec::new(),
             origins: Vec::new(),
             files: Vec::new(),

@@ -1,45 +1,252 @@
-//! The services that a run leaves stale, in sentences.
+//! The verdict on services, in words. The terminal, the page and the reports all take it from here.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use flushline_order::Order;
-use flushline_trace::units::StaleUnit;
+use flushline_trace::units::{Doubt, DoubtKind, Remedy, ServiceVerdict, StaleUnit};
+use flushline_trace::{EffectKind, Location};
 
-use crate::hosts::on_hosts;
+use crate::hosts::HostSet;
 use crate::prose::{code, name, prose};
-use crate::{Remark, Timeline};
+use crate::{Prose, Remark, StepId, Timeline};
 
-impl Timeline {
-    /// The sure ones first. Nothing if the run touches no service that we know of.
-    pub fn aftermath(&self) -> Option<Vec<Remark>> {
-        let trace = self.trace();
-        trace.events.iter().find(|event| !event.units.is_empty())?;
-        let line = |it: &StaleUnit| self.event(Some(it.since)).map(|since| &since.at);
-        let mut rest: Vec<&StaleUnit> = trace.stale.iter().collect();
-        rest.order_by(|stale| stale.guard.is_some());
-        let mut remarks = Vec::new();
-        while let Some(&first) = rest.first() {
-            let alike = rest.extract_if(.., |it| {
-                (&it.unit, &it.guard, line(it)) == (&first.unit, &first.guard, line(first))
-            });
-            let hosts: Vec<_> = alike.map(|it| it.host.clone()).collect();
-            remarks.extend(self.stale_remark(first, &hosts));
+/// What a run leaves of the services on the hosts that are shown.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ServiceSummary {
+    /// Never [`ServiceVerdict::Untouched`].
+    pub verdict: ServiceVerdict,
+    /// The certain ones first.
+    pub stale: Vec<StaleService>,
+    /// Why an all-clear cannot be given, apart from `stale`. The gravest come first.
+    pub doubts: Vec<Remark>,
+}
+
+/// One unit that one change leaves stale, on the hosts that agree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StaleService {
+    pub unit: Arc<str>,
+    pub undecided: bool,
+    /// " is left stale on web1", to follow the unit's name.
+    pub(crate) predicate: String,
+    /// " by step 3: Configure", or " by an earlier run".
+    pub(crate) cause: String,
+    /// Further sentences: what the unit needs, and under which condition it is stale.
+    pub(crate) details: Vec<Prose>,
+    pub(crate) at: Option<Location>,
+    pub(crate) since: Option<StepId>,
+}
+
+impl ServiceSummary {
+    /// The verdict in a few words. If units are stale, their list follows it.
+    pub fn caption(&self) -> &'static str {
+        match self.verdict {
+            ServiceVerdict::Untouched | ServiceVerdict::UpToDate => "No service is left stale",
+            ServiceVerdict::Unproven => "It is not known whether any service is stale",
+            ServiceVerdict::Stale => "Left stale:",
         }
-        Some(remarks)
     }
 
-    fn stale_remark(&self, stale: &StaleUnit, hosts: &[Arc<str>]) -> Option<Remark> {
-        let since = self.event(Some(stale.since))?;
-        let text = prose![
-            name(&stale.unit),
-            if stale.guard.is_some() { " may be left stale" } else { " is left stale" },
-            on_hosts(hosts, self.trace().hosts.len()),
-            match since.guard {
-                Some(_) => format!(" if “{}” runs.", since.name),
-                None => format!(" by “{}”.", since.name),
-            },
-            stale.guard.as_deref().map(|guard| prose![" Only if ", code(guard), "."]),
-        ];
-        Some(Remark::new(text).at(&since.at).on(self.step_of(Some(stale.since))))
+    /// A sentence for each stale unit, and then for each doubt.
+    pub fn remarks(&self) -> Vec<Remark> {
+        self.stale.iter().map(StaleService::remark).chain(self.doubts.iter().cloned()).collect()
+    }
+}
+
+impl StaleService {
+    pub fn remark(&self) -> Remark {
+        let mut text = prose![name(&self.unit), &*self.predicate, &*self.cause, "."];
+        text.0.extend(self.details.iter().flat_map(|it| prose![" ", it.clone()].0));
+        self.at.iter().fold(Remark::new(text).on(self.since), Remark::at)
+    }
+}
+
+impl Timeline {
+    pub fn service_verdict(&self) -> ServiceVerdict {
+        let trace = self.trace();
+        match self.hosts.picked() {
+            Some(host) => trace.service_verdict(Some(&trace.hosts[host.0])),
+            None => trace.services.verdict,
+        }
+    }
+
+    /// Nothing if the whole run was followed and it acts on no service.
+    pub fn services(&self) -> Option<ServiceSummary> {
+        let verdict = Some(self.service_verdict()).filter(|it| *it != ServiceVerdict::Untouched)?;
+        Some(ServiceSummary { verdict, stale: self.stale_services(), doubts: self.doubts() })
+    }
+
+    /// [`ServiceSummary::remarks`] of [`Self::services`].
+    pub fn aftermath(&self) -> Option<Vec<Remark>> {
+        self.services().map(|it| it.remarks())
+    }
+
+    pub(crate) fn shows_host(&self, name: &str) -> bool {
+        self.hosts.picked().is_none_or(|picked| self.hosts.named(name) == Some(picked))
+    }
+
+    fn stale_services(&self) -> Vec<StaleService> {
+        let mut groups = BTreeMap::<_, (&StaleUnit, HostSet)>::new();
+        for stale in self.trace().stale.iter().filter(|it| self.shows_host(&it.host)) {
+            let since = self.event(Some(stale.since)).filter(|_| !stale.from_earlier_run);
+            let cause = since.map(|it| (&it.at, it.guard.is_some()));
+            let key = (&stale.unit, &stale.guard, cause, stale.needs, stale.despite.is_some());
+            groups
+                .entry(key)
+                .or_insert((stale, HostSet::new()))
+                .1
+                .extend(self.hosts.named(&stale.host));
+        }
+        let groups = groups.into_values();
+        let mut all: Vec<_> =
+            groups.map(|(stale, hosts)| self.stale_service(stale, &hosts)).collect();
+        all.order_by(|it| it.undecided);
+        all
+    }
+
+    fn stale_service(&self, stale: &StaleUnit, hosts: &HostSet) -> StaleService {
+        let since = self.event(Some(stale.since)).filter(|_| !stale.from_earlier_run);
+        let verb = if stale.guard.is_some() { "may be" } else { "is" };
+        let cause = match since {
+            None => " by an earlier run".to_owned(),
+            Some(it) if it.guard.is_some() => format!(" if step {} runs: {}", it.step, it.name),
+            Some(it) => format!(" by step {}: {}", it.step, it.name),
+        };
+        let attempt = self.event(stale.despite).map(|attempt| {
+            let reloads = attempt.effects.iter().any(|it| it.effect == EffectKind::Reloads);
+            let why = match (stale.needs, reloads) {
+                (Remedy::DaemonReload, true) => {
+                    " only reloads it. It needs a daemon-reload, and then a restart."
+                }
+                (_, true) => " only reloads it, and this change needs a restart.",
+                (_, false) => {
+                    " starts it from the old unit file, as no daemon-reload comes before that."
+                }
+            };
+            prose![name(&attempt.name), why]
+        });
+        let condition = stale.guard.as_deref().map(|guard| prose!["Only if ", code(guard), "."]);
+        StaleService {
+            unit: stale.unit.clone(),
+            undecided: stale.guard.is_some() || since.is_some_and(|it| it.guard.is_some()),
+            predicate: format!(" {verb} left stale{}", self.hosts.on(hosts)),
+            cause,
+            details: attempt.into_iter().chain(condition).collect(),
+            at: since.map(|it| it.at.clone()),
+            since: since.and(self.step_of(Some(stale.since))),
+        }
+    }
+
+    fn doubts(&self) -> Vec<Remark> {
+        let mut groups = BTreeMap::<_, (&Doubt, HostSet)>::new();
+        let doubts = self.trace().services.doubts.iter();
+        for doubt in doubts.filter(|it| it.host.as_ref().is_none_or(|host| self.shows_host(host))) {
+            let key = (doubt.kind, &doubt.at, &doubt.name, &doubt.guard);
+            let host = doubt.host.as_ref().and_then(|it| self.hosts.named(it));
+            groups.entry(key).or_insert((doubt, HostSet::new())).1.extend(host);
+        }
+        let remark = |(doubt, hosts): (&Doubt, HostSet)| {
+            let condition = doubt.guard.as_deref().map(|it| prose![" Only if ", code(it), "."]);
+            let text = prose![self.describe_doubt(doubt, &self.hosts.on(&hosts)), condition];
+            Remark::new(text).at(&doubt.at).on(self.step_of(doubt.event))
+        };
+        groups.into_values().map(remark).collect()
+    }
+
+    fn describe_doubt(&self, doubt: &Doubt, on: &str) -> Prose {
+        let phrase = |usual: &str| self.trace().phrase(usual);
+        let step = name(self.event(doubt.event).map_or("", |it| &it.name));
+        let (subject, has_subject) =
+            (name(doubt.name.as_deref().unwrap_or_default()), doubt.name.is_some());
+        match doubt.kind {
+            DoubtKind::Aborted => "The run is aborted before its end.".into(),
+            DoubtKind::Limit => {
+                "The simulation stops at a limit, so the rest of the run is not known.".into()
+            }
+            DoubtKind::MissingTasks => {
+                phrase("Some tasks or handlers could not be simulated.").into()
+            }
+            DoubtKind::NoHosts => {
+                phrase("A play has no host, so its tasks were not simulated.").into()
+            }
+            DoubtKind::HandlerNotRun => {
+                prose![
+                    step,
+                    " notifies ",
+                    subject,
+                    ", which does not then run successfully",
+                    on,
+                    "."
+                ]
+            }
+            DoubtKind::OpaqueStep if has_subject => {
+                prose![
+                    subject,
+                    " is stale",
+                    on,
+                    " unless ",
+                    step,
+                    " restarts it, which cannot be followed."
+                ]
+            }
+            DoubtKind::OpaqueStep => {
+                prose![step, " may restart a service", on, ", but what it does cannot be followed."]
+            }
+            DoubtKind::UnknownUnit if has_subject => prose![
+                subject,
+                " is stale",
+                on,
+                " unless it is the unit of ",
+                step,
+                ", whose name is not known."
+            ],
+            DoubtKind::UnknownUnit => {
+                prose![step, " acts on a unit whose name is not known", on, "."]
+            }
+            DoubtKind::OnlyReloaded => {
+                prose![subject, " was due for a restart", on, ", but ", step, " only reloads it."]
+            }
+            DoubtKind::OnlyStarted => prose![
+                subject,
+                " is stale",
+                on,
+                " if it was running already: ",
+                step,
+                phrase(" notifies a handler that only starts it.")
+            ],
+            DoubtKind::PackageScripts => prose![
+                subject,
+                " is stale",
+                on,
+                " unless the scripts of the package that ",
+                step,
+                " installs have brought it up to date."
+            ],
+            DoubtKind::NeverRestarted => prose![
+                subject,
+                " is stale",
+                on,
+                " if it is running: ",
+                step,
+                " changes one of its files, and nothing in this run restarts it."
+            ],
+            DoubtKind::Masked => {
+                prose![step, " cannot start ", subject, on, " while that unit is masked."]
+            }
+            DoubtKind::TooComplex => prose![
+                "Whether ",
+                subject,
+                " takes up the change of ",
+                step,
+                on,
+                " depends on a condition that is too large to follow."
+            ],
+            DoubtKind::EarlierRun => prose![
+                "An earlier run may have left work for ",
+                subject,
+                on,
+                ", and this run does not do it."
+            ],
+        }
     }
 }

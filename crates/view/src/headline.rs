@@ -1,5 +1,7 @@
 //! The answer in two lines: what happened, then why.
 
+use flushline_order::distinct;
+use flushline_trace::units::{DoubtKind, ServiceVerdict};
 use flushline_trace::{
     Assumption, Event, EventKind, Location, Note, Release, Scenario, Severity, TaskOutcome,
 };
@@ -29,6 +31,7 @@ pub enum Tone {
     Finding(Severity),
     /// The run or a host stopped early.
     Stopped,
+    /// Nothing is known to be wrong, and there is no success to report either.
     NothingNotified,
 }
 
@@ -36,11 +39,41 @@ impl Timeline {
     /// The headline about one handler, or about the whole run.
     pub fn headline(&self, lane: Option<LaneId>) -> Headline {
         match (lane, &self.trace().error, self.first_failure()) {
-            (Some(lane), ..) => self.lane_headline(self.lane(lane)),
+            (Some(lane), ..) => self.with_worse_news(self.lane_headline(self.lane(lane))),
             (None, Some(error), _) => self.abort_headline(error),
             (None, None, Some(step)) => self.failure_headline(step),
-            (None, None, None) => self.clean_headline(EVERYTHING_CHANGES),
+            (None, None, None) => {
+                self.stale_headline().unwrap_or_else(|| self.clean_headline(EVERYTHING_CHANGES))
+            }
         }
+    }
+
+    /// That one handler runs must not pass for the outcome of a run in which something goes wrong.
+    fn with_worse_news(&self, own: Headline) -> Headline {
+        let has_run = matches!(own.tone, Tone::Handler(ending) if ending.has_run());
+        let stop = || match (&self.trace().error, self.first_failure()) {
+            (Some(error), _) => Some(self.abort_headline(error)),
+            (None, step) => step.map(|step| self.failure_headline(step)),
+        };
+        match has_run.then(|| stop().or_else(|| self.stale_headline())).flatten() {
+            Some(worse) => Headline { detail: prose![worse.detail, " ", own.title, "."], ..worse },
+            None => own,
+        }
+    }
+
+    fn stale_headline(&self) -> Option<Headline> {
+        let all = self.services()?.stale;
+        let first = all.first()?;
+        let units = distinct(all.iter().map(|it| &it.unit)).len();
+        let others =
+            (units > 1).then(|| format!(" The list has {}.", count(units - 1, "more service")));
+        Some(Headline {
+            tone: Tone::Finding(Severity::Warning),
+            undecided: first.undecided,
+            title: prose![name(&first.unit), &*first.predicate],
+            detail: prose![first.remark().text, others],
+            at: first.at.clone(),
+        })
     }
 
     /// The handler that the run's first headline is about. An abort is bigger news than any fate,
@@ -158,7 +191,8 @@ impl Timeline {
         }
     }
 
-    fn failure_headline(&self, id: StepId) -> Headline {
+    /// About a step that fails on some host.
+    pub fn failure_headline(&self, id: StepId) -> Headline {
         let step = self.step(id);
         let failures = || self.results(id).filter(|result| is_failure(result));
         let on = self.hosts.on(&failures().filter_map(|it| self.hosts.of(it)).collect());
@@ -173,8 +207,20 @@ impl Timeline {
             tone: Tone::Stopped,
             undecided: failures().all(|failure| failure.guard.is_some()),
             title: prose![name(&step.title), " fails", on],
-            detail: prose![reason, sequel, "No notification is lost to it."],
+            detail: prose![reason, sequel, self.outcome_of_failure(id)],
             at: Some(step.at.clone()),
+        }
+    }
+
+    fn outcome_of_failure(&self, step: StepId) -> Prose {
+        let is_lost = |lane: &Lane| {
+            lane.journeys.iter().any(|it| it.ending == Ending::Lost && it.stop == step)
+        };
+        let lost = self.lanes().find(|(_, lane)| is_lost(lane));
+        match (lost, self.stale_headline()) {
+            (Some((_, lane)), _) => prose!["A notification of ", name(&lane.name), " is lost."],
+            (None, Some(stale)) => prose!["No notification is lost to it, but ", stale.title, "."],
+            (None, None) => "No notification is lost to it.".into(),
         }
     }
 
@@ -202,13 +248,17 @@ impl Timeline {
         premises
     }
 
-    /// The run's own headline, if that says that all is well, worded for its scenario.
+    /// The run's own headline, if nothing is known to go wrong, worded for its scenario. It has a
+    /// tick only if the verdict on services is an all-clear.
     pub fn all_clear(&self, scenario: &Scenario) -> Option<Headline> {
         let is_clean = self.trace().error.is_none()
             && self.first_failure().is_none()
-            && self.worst_lane().is_none();
+            && self.worst_lane().is_none()
+            && self.service_verdict() != ServiceVerdict::Stale;
         let basis = match scenario.assumptions.is_empty() {
-            _ if !scenario.seen.is_empty() => "This takes the tasks' results from the log.",
+            _ if !scenario.seen.is_empty() => {
+                "This takes the tasks' results from a log or an earlier run."
+            }
             true => EVERYTHING_CHANGES,
             false => "This assumes that tasks end as the what-ifs say.",
         };
@@ -222,17 +272,31 @@ impl Timeline {
             2 => (Tone::Handler(Ending::Ran), "Both notified handlers run".to_owned()),
             all => (Tone::Handler(Ending::Ran), format!("All {all} notified handlers run")),
         };
-        let gaps = match self.trace().gaps.len() {
+        let trace = self.trace();
+        let gaps = match trace.gaps.len() {
             0 => None,
             gaps => Some(format!(" It leaves out {} that could not be read.", count(gaps, "part"))),
         };
-        let basis = match self.hosts.len() {
-            0 => "No play has a host to run on.",
-            _ => basis,
+        let Some(doubt) = self.services().and_then(|it| it.doubts.into_iter().next()) else {
+            let (title, detail) = (trace.phrase(&title).into(), prose![trace.phrase(basis), gaps]);
+            return Headline { tone, undecided: false, title, detail, at: None };
         };
-        let (title, detail) =
-            (self.trace().phrase(&title), prose![self.trace().phrase(basis), gaps]);
-        Headline { tone, undecided: false, title: title.into(), detail, at: None }
+        // The doubts about the whole run come first.
+        let title = match trace.services.doubts.first().map(|it| it.kind) {
+            _ if trace.hosts.is_empty() => "No play has a host to run on".to_owned(),
+            Some(DoubtKind::Limit) => "The simulation stops before the end of the run".to_owned(),
+            Some(kind) if kind.cuts_run_short() => {
+                format!("{title} in the part that was simulated")
+            }
+            _ => format!("{title}, but it is not known whether any service is stale"),
+        };
+        Headline {
+            tone: Tone::NothingNotified,
+            undecided: true,
+            title: trace.phrase(&title).into(),
+            detail: prose![doubt.text, " ", trace.phrase(basis)],
+            at: doubt.places.into_iter().next(),
+        }
     }
 }
 

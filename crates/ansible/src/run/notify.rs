@@ -1,5 +1,8 @@
 //! Sends notifications, and accounts for those that are left when a batch ends.
 
+mod included;
+mod services;
+
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -9,9 +12,11 @@ use flushline_source::Location;
 use flushline_trace::pattern::is_wholly_templated;
 use flushline_trace::{Deed, Event, EventId, EventKind, FateKind, Gap, GapKind};
 use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
 
 use super::batch::Batch;
 use super::ledger::{Cause, Mark};
+use crate::classes::Outline;
 use crate::plan::{CopyId, Reach, Task};
 use crate::release::Switch;
 use crate::syntax::Action;
@@ -27,6 +32,11 @@ pub(super) struct Notification {
     reach: Reach,
     sender_has: Vec<(Rc<str>, Location)>,
     meant: Vec<(Location, Deed)>,
+}
+
+/// What a task would do, whatever its conditions say.
+fn rehearse(executor: Executor<'_>) -> Execution {
+    Executor { is_rehearsal: true, ..executor }.for_class(Executor::run, Outline::execution).own
 }
 
 impl Batch<'_, '_> {
@@ -78,7 +88,7 @@ impl Batch<'_, '_> {
                     .has_for(&self.stage.handlers.copy(*copy).task.syntax)
             });
             let sender_has = sender_has.collect();
-            let meant = self.meant_by(text, &reach, taker.0, &mut Vec::new());
+            let meant = self.meant_by(text, &self.as_meant(task, &reach), taker.0, &mut Vec::new());
             notifications.push(Notification {
                 text: text.clone(),
                 guard,
@@ -88,6 +98,24 @@ impl Batch<'_, '_> {
             });
         }
         Ok(notifications)
+    }
+
+    /// A role that is applied twice has two copies of each handler, and only one answers to the
+    /// name. A task's change is still meant for the copy that has the task's own variables.
+    fn as_meant(&self, sender: &Task, reach: &Reach) -> Reach {
+        let (handlers, application) = (&self.stage.handlers, sender.parent.application_id());
+        let mut meant = reach.clone();
+        for (copy, _) in meant.copies.iter_mut().filter(|_| application.is_some()) {
+            let reached = &handlers.copy(*copy).task;
+            let is_own = |id: &CopyId| {
+                let task = &handlers.copy(*id).task;
+                task.syntax.at == reached.syntax.at && task.parent.application_id() == application
+            };
+            if !is_own(copy) {
+                *copy = handlers.places().map(|it| it.0).find(is_own).unwrap_or(*copy);
+            }
+        }
+        meant
     }
 
     /// What the copies would do, with those that they notify. `seen` ends a cycle.
@@ -112,7 +140,7 @@ impl Batch<'_, '_> {
             seen.push(copy);
             world.charge(1);
             let executor = self.executor(task, (member, Guard::ALWAYS), true);
-            let rehearsal = Executor { is_rehearsal: true, ..executor }.run();
+            let rehearsal = rehearse(executor);
             let chained = rehearsal.notifications.iter().filter_map(|(_, text)| {
                 Some(self.meant_by(text, &self.stage.reach(text, world).ok()?, member, seen))
             });
@@ -223,7 +251,28 @@ impl Batch<'_, '_> {
                 .into_iter()
                 .for_each(|mark| member.ledger.settle(mark, FateKind::Lost, handler, Some(event)));
         }
+        let events = self.events_by_member();
+        self.add_service_hints(&events);
+        let (recorder, logic) = (&mut self.run.recorder, &self.run.world.logic);
         self.members.drain(..).for_each(|member| member.ledger.close(recorder, logic));
+        for ids in &events {
+            included::settle_by_included_tasks(&mut recorder.trace.events, ids);
+        }
         Ok(())
+    }
+
+    /// The events of this batch.
+    fn events_by_member(&self) -> Vec<Vec<EventId>> {
+        let members = self.members.iter().enumerate();
+        let members: FxHashMap<_, _> = members.map(|(index, it)| (&it.name, index)).collect();
+        let events = &self.run.recorder.trace.events;
+        let start = events.iter().rposition(|it| it.kind == EventKind::Play).unwrap_or_default();
+        let mut by_member = vec![Vec::new(); self.members.len()];
+        for (id, event) in events.iter().enumerate().skip(start) {
+            if let Some(member) = event.host.as_ref().and_then(|host| members.get(host)) {
+                by_member[*member].push(EventId(id));
+            }
+        }
+        by_member
     }
 }

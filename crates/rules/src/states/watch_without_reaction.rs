@@ -11,13 +11,14 @@ pub(crate) static RULE: Rule = Rule {
     explanation: "\
 `watch` calls the `mod_watch` of the watcher's module. Few modules have one: `service`, `cmd`, `module`, `mount`, `pkg` \
 and some more. On any other, `watch` is only `require`, and `listen` ends the run with a failure. A module in the tree's \
-`_states` counts as having one if its text mentions it.
+`_states` counts as having one if its text mentions it. That of `service` works only for `service.running` and \
+`service.dead`, and fails any other state, such as `service.enabled`.
 
 `cmd.run` has the opposite fault. It runs every time, and the `watch` gates nothing. `onchanges` is what runs a state \
 only after a change.
 
-It is a warning for `listen`, for a watch on a `file` state, and for `cmd.run`. For other targets it is a hint, as the \
-order may be all that was meant.",
+It is a warning for `listen`, for a watch on a `file` state, for `service` and for `cmd.run`. For other targets it is a \
+hint, as the order may be all that was meant.",
     failing: "\
 The index is rebuilt in every run, whether the aliases have changed or not.
 args: mail.sls --assume /etc/aliases=ok
@@ -84,6 +85,7 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
                 });
             found.extend(match state.can_react {
                 Some(false) => inert(run, graph, state, &links),
+                _ if &*state.module == "service" => untriggerable(run, graph, state, &links),
                 _ if is_command && !is_gated => ungated(run, graph, state, &links),
                 _ => None,
             });
@@ -117,6 +119,27 @@ fn inert(
         .because(describe(graph, link))
         .advice("use `onchanges` to run it only after a change, or `require` if the order is all that matters");
     Some(suspicion.grave_if(is_on_a_file))
+}
+
+/// The `mod_watch` of `service` fails for every function but `running` and `dead`.
+fn untriggerable(
+    run: &Run<'_>,
+    graph: &StateGraph,
+    state: &StateNode,
+    links: &[&Link],
+) -> Option<Suspicion> {
+    let link = links.iter().find(|it| it.requisite.is_watch() || it.requisite == Requisite::Listen);
+    let link = link.filter(|_| !matches!(&*state.function, "running" | "dead"))?;
+    let target = &graph.states[link.target];
+    let suspicion = Suspicion::new(&RULE, Warning, &state.id, &state.at, run.together([state, target]))
+        .message(format!(
+            "{} restarts nothing when {} changes: Salt can trigger only service.running and service.dead, and fails this state",
+            title(state),
+            target.id
+        ))
+        .because(describe(graph, link))
+        .advice("use `service.running` with `enable: True` to restart it, or `require` if the order is all that matters");
+    Some(suspicion.grave_if(true))
 }
 
 fn ungated(

@@ -25,7 +25,7 @@ fn flow(value: &Value) -> String {
             format!("{{{}}}", entries.collect::<Vec<_>>().join(", "))
         }
         Value::Text(text) if is_plain(text) => text.to_string(),
-        Value::Text(text) if !text.contains(char::is_control) => single_quoted(text),
+        Value::Text(text) if !text.contains(char::is_control) => yaml::single_quoted(text),
         _ => scalar(value),
     }
 }
@@ -62,22 +62,8 @@ pub(super) fn scalar(value: &Value) -> String {
         Value::None | Value::Undefined(_) => "null".into(),
         Value::Bool(flag) => flag.to_string(),
         Value::Int(_) | Value::Float(_) => python::str(value),
-        _ => double_quoted(&python::str(value)),
+        _ => yaml::double_quoted(&python::str(value)),
     }
-}
-
-pub(super) fn single_quoted(text: &str) -> String {
-    format!("'{}'", text.replace('\'', "''"))
-}
-
-pub(super) fn double_quoted(text: &str) -> String {
-    let escaped = text.chars().map(|c| match c {
-        '"' | '\\' => format!("\\{c}"),
-        '\n' => "\\n".into(),
-        _ if c.is_control() => format!("\\x{:02x}", u32::from(c)),
-        _ => c.into(),
-    });
-    format!("\"{}\"", escaped.collect::<String>())
 }
 
 fn is_plain(text: &str) -> bool {

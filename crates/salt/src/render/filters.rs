@@ -2,6 +2,7 @@
 
 use flushline_jinja::python::{self, Pattern};
 use flushline_jinja::{Args, Error, Evaluator, PRINTED, Plugin, Result, Unknown, Value};
+use flushline_source::yaml;
 
 use super::dump;
 use crate::data;
@@ -29,10 +30,10 @@ pub(super) fn filter(name: &str) -> Option<Plugin> {
             scalar => Ok(dump::scalar(&scalar).into()),
         }),
         "yaml_dquote" => Plugin::partial(|ev, args| {
-            Ok(dump::double_quoted(&python::str(&printable(ev, args)?)).into())
+            Ok(yaml::double_quoted(&python::str(&printable(ev, args)?)).into())
         }),
         "yaml_squote" => Plugin::partial(|ev, args| {
-            Ok(dump::single_quoted(&python::str(&printable(ev, args)?)).into())
+            Ok(yaml::single_quoted(&python::str(&printable(ev, args)?)).into())
         }),
         "load_yaml" | "load_json" => Plugin::partial(load),
         "load_text" => Plugin::partial(|_, args| Ok(printed(args).clone())),

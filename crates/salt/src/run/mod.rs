@@ -19,6 +19,7 @@ pub(crate) use signals::Signal;
 pub(crate) use verdict::{CHECKS, Verdict};
 
 use crate::compile::{Plan, unmatched};
+use crate::effects;
 use crate::orchestration::{Fleet, Visit};
 use crate::world::World;
 
@@ -358,15 +359,23 @@ impl Executor<'_> {
             ..turn
         });
         let reaction = self.reaction(index, TurnKind::Watch, reacts);
-        let changed = logic.or(changed, reaction.changed);
-        self.push(reaction);
-        let failed = logic.and(when, verdict.fails.into());
-        Standing { changed, failed, origin: own.filter(|_| verdict.fails), ..Standing::ABSENT }
+        let (changed, reaction_fails) =
+            (logic.or(changed, reaction.changed), reaction.status == Status::Failed);
+        let reaction = self.push(reaction).filter(|_| reaction_fails);
+        let failed = logic
+            .or(logic.and(when, verdict.fails.into()), logic.and(reacts, reaction_fails.into()));
+        let origin = own.filter(|_| verdict.fails).or(reaction);
+        Standing { changed, failed, origin, ..Standing::ABSENT }
     }
 
     fn reaction(&self, index: usize, kind: TurnKind, when: Guard) -> Turn {
-        let module = &self.plan.states[index].module;
+        let state = &self.plan.states[index];
+        let module = &state.module;
         match (self.world.can_react(module), &**module) {
+            _ if effects::cannot_be_triggered(state) => {
+                Turn::new(index, kind, Status::Failed, when)
+                    .because(format!("Salt cannot trigger a watch for service.{}", state.function))
+            }
             (Some(false), _) => Turn::new(index, kind, Status::Failed, when)
                 .because(format!("the module {module} has no mod_watch")),
             (_, "pkg") => Turn::new(index, kind, Status::Ok, when),

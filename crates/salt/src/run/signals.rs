@@ -58,12 +58,39 @@ impl Executor<'_> {
                     );
                     fate.1.into_iter().for_each(|it| self.turns[it].reason = Some(why.clone()));
                 }
+                if requisite.is_watch() {
+                    self.note_bypassed_reaction(to, &mut fates);
+                }
                 signals.push(Signal { from, to, when, fates, flag: None });
             }
         }
         signals.extend(self.flags(slots, &turns_of));
         signals.sort_by_key(|it| it.from);
         signals
+    }
+
+    /// Salt calls `mod_watch` only for a state that reports no change itself. A service that has
+    /// merely been enabled is therefore not restarted.
+    fn note_bypassed_reaction(
+        &mut self,
+        to: usize,
+        fates: &mut [(FateKind, Option<usize>, Guard)],
+    ) {
+        let state = &self.plan.states[to];
+        let misses_restart = &*state.module == "service"
+            && &*state.function != "dead"
+            && !effects::changes_only_by_starting(state);
+        for (kind, turn, _) in fates.iter_mut().filter(|it| misses_restart && it.0 == FateKind::Ran)
+        {
+            if let Some(turn) =
+                turn.map(|it| &mut self.turns[it]).filter(|it| it.kind == TurnKind::Own)
+            {
+                *kind = FateKind::Skipped;
+                turn.reason = Some(
+                    "the state reports a change itself, so Salt does not call mod_watch".into(),
+                );
+            }
+        }
     }
 
     /// The first of `answers` to do its work settles it. Failing that, the first of any kind does.

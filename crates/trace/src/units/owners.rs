@@ -6,12 +6,23 @@ use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
 use flushline_order::distinct;
-use flushline_source::path;
+use flushline_source::{Location, path};
 
-use crate::pattern::is_wholly_templated;
-use crate::{EffectKind, Step, Trace};
+use super::Remedy;
+use crate::pattern::{is_wholly_templated, may_equal};
+use crate::{EffectKind, EventId, Step, Trace};
 
-const UNIT_ENDINGS: [&str; 5] = [".service", ".socket", ".timer", ".mount", ".path"];
+const UNIT_ENDINGS: [&str; 9] = [
+    ".automount",
+    ".mount",
+    ".path",
+    ".service",
+    ".slice",
+    ".socket",
+    ".swap",
+    ".target",
+    ".timer",
+];
 const FOLDER_WRITERS: [&str; 4] = ["git", "synchronize", "unarchive", "unzip"];
 const CONFIG_ENDINGS: [&str; 12] = [
     ".cf",
@@ -28,41 +39,107 @@ const CONFIG_ENDINGS: [&str; 12] = [
     ".yml",
 ];
 
-/// The units that a run starts or restarts. A mere name in a path is no unit.
+/// Daemons that are known to read their folder in `/etc` only when they start or reload. Each entry
+/// has the names that one daemon goes by.
+const DAEMONS: &str = "apache2,httpd caddy chrony consul containerd dnsmasq docker dovecot \
+    elasticsearch fail2ban haproxy keepalived memcached mongod mysql,mariadb named,bind nginx,openresty \
+    nomad postfix postgresql rabbitmq redis,valkey rsyslog squid sshd traefik unbound varnish";
+
+/// The units that one host's tasks and handlers start or restart. A mere name in a path is no unit.
+#[derive(Default)]
 pub(super) struct Units {
     /// Each with when it goes by this name, which may depend on the distribution.
     all: BTreeMap<Arc<str>, Guard>,
+    /// Each with when a step of the run starts it.
+    started: BTreeMap<Arc<str>, Guard>,
+    /// The units that only a task which does not run would start.
+    unstarted: BTreeSet<Arc<str>>,
+    /// The names, without their ending, of the timers, sockets and paths that start other units.
+    triggers: BTreeSet<String>,
     /// For each path, and for each kind of path, the units that its writers notify.
     notified: BTreeMap<Arc<str>, BTreeSet<Arc<str>>>,
 }
 
 impl Units {
-    pub(super) fn of(trace: &Trace, steps: &[Step], logic: &Logic) -> Self {
+    /// `foreign` are the handlers that turn out to be for other hosts.
+    pub(super) fn of(
+        trace: &Trace,
+        steps: &[Step],
+        ids: &[EventId],
+        foreign: &BTreeSet<&Location>,
+        logic: &Logic,
+    ) -> Self {
         use EffectKind::{Reloads, Restarts, Starts};
-        let (mut all, mut notified) = (BTreeMap::new(), BTreeMap::<_, BTreeSet<_>>::new());
-        for (event, step) in trace.events.iter().zip(steps) {
+        let mut units = Self::default();
+        for (event, step) in ids.iter().map(|id| (&trace.events[id.0], &steps[id.0])) {
             let sender = event.source.map_or(step, |id| &steps[id.0]);
             // An archive is unpacked into a folder that it may share with others.
             let module = event.source.map_or(event, |id| &trace.events[id.0]).module.as_deref();
             let writes_file =
                 !module.is_some_and(|it| FOLDER_WRITERS.iter().any(|name| it.ends_with(name)));
             let own = step.deeds.iter().map(|deed| (deed, false));
-            for (deed, is_meant) in own.chain(step.meant.iter().map(|it| (&it.1, true))) {
-                if let (Starts | Restarts | Reloads, Some(unit)) = (deed.kind, &deed.target) {
-                    let paths = sender.paths().filter(|it| {
-                        is_meant && writes_file && deed.kind != Starts && !is_wholly_templated(it)
-                    });
-                    for key in paths.flat_map(|path| [path.clone(), kind_of(path).into()]) {
-                        notified.entry(key).or_default().insert(unit.clone());
+            let meant = step.meant.iter().filter(|it| !foreign.contains(&it.0));
+            for (deed, is_meant) in own.chain(meant.map(|it| (&it.1, true))) {
+                let (Starts | Restarts | Reloads, Some(unit)) = (deed.kind, &deed.target) else {
+                    continue;
+                };
+                let paths = sender.paths().filter(|it| {
+                    is_meant && writes_file && deed.kind != Starts && !is_wholly_templated(it)
+                });
+                for key in paths.flat_map(|path| [path.clone(), kind_of(path).into()]) {
+                    units.notified.entry(key).or_default().insert(unit.clone());
+                }
+                if deed.kind == Starts && !is_meant {
+                    widen(&mut units.started, unit, || deed.when, logic);
+                }
+                widen(&mut units.all, unit, || logic.within(deed.when, step.happens), logic);
+                units.note_trigger(unit);
+            }
+            for deed in step.hints.iter().flat_map(|it| &it.unrun) {
+                match (deed.kind, &deed.target) {
+                    (Restarts | Reloads, Some(unit)) => {
+                        widen(&mut units.all, unit, || deed.when, logic)
                     }
-                    let named = all.entry(unit.clone()).or_insert(Guard::NEVER);
-                    if !named.is_always() {
-                        *named = logic.or(*named, logic.within(deed.when, step.happens));
-                    }
+                    (Starts, Some(unit)) => _ = units.unstarted.insert(unit.clone()),
+                    _ => {}
                 }
             }
+            step.paths().filter_map(|it| unit_defined_by(it)).for_each(|it| units.note_trigger(it));
         }
-        Self { all, notified }
+        units
+    }
+
+    fn note_trigger(&mut self, unit: &str) {
+        let stem = [".timer", ".socket", ".path"].iter().find_map(|it| unit.strip_suffix(it));
+        self.triggers.extend(stem.map(str::to_owned));
+    }
+
+    pub(super) fn when_started(&self, unit: &str) -> Guard {
+        self.started.get(unit).copied().unwrap_or(Guard::NEVER)
+    }
+
+    /// The unit that evidently reads a file, if nothing in the run starts or restarts that unit.
+    pub(super) fn unmanaged_reader(&self, file: &str) -> Option<Arc<str>> {
+        // Distributions lengthen names, as in `redis-server` and `chronyd`.
+        let is_managed = |name: &str| {
+            self.all
+                .keys()
+                .any(|it| it.contains(name) || name.starts_with(&**it) || may_equal(it, name))
+        };
+        if let Some(unit) = unit_defined_by(file) {
+            let is_service = !UNIT_ENDINGS.iter().any(|ending| unit.ends_with(ending));
+            let is_triggered = self.triggers.contains(unit) || unit.ends_with('@');
+            let is_known = self.all.keys().any(|it| may_equal(it, unit));
+            return (is_service && !is_triggered && !is_known).then(|| unit.into());
+        }
+        let is_daemon = |name: &str| {
+            let mut daemons = DAEMONS.split_whitespace().map(|names| names.split(','));
+            daemons.any(|mut names| names.clone().any(|it| it == name) && !names.any(is_managed))
+        };
+        let is_unstarted =
+            |name: &str| self.unstarted.contains(name) && !self.all.contains_key(name);
+        let mut names = names_in(file).filter(|name| is_read_by(file, name));
+        names.find(|name| is_unstarted(name) || is_daemon(name)).map(Arc::from)
     }
 
     /// A package owns the unit of its name, less any dotted suffix.
@@ -79,9 +156,49 @@ impl Units {
         let is_own_folder = |unit: &&str| is_settings && path::parent(file).contains(unit);
         let by_siblings = notified(&kind_of(file)).filter(is_own_folder);
         let by_convention = names_in(file).filter(|unit| is_read_by(file, unit));
-        let units = distinct(notified(file).chain(by_siblings).chain(by_convention));
+        // `app@.service` defines `app@blue`.
+        let template = unit_defined_by(file).filter(|it| it.ends_with('@'));
+        let instances = template.into_iter().flat_map(|template| {
+            self.all.keys().map(|it| &**it).filter(move |it| it.starts_with(template))
+        });
+        let units =
+            distinct(notified(file).chain(by_siblings).chain(by_convention).chain(instances));
         units.into_iter().filter_map(|unit| self.all.get_key_value(unit)).map(|it| (it.0, *it.1))
     }
+}
+
+fn widen(
+    units: &mut BTreeMap<Arc<str>, Guard>,
+    unit: &Arc<str>,
+    more: impl Fn() -> Guard,
+    logic: &Logic,
+) {
+    let when = units.entry(unit.clone()).or_insert(Guard::NEVER);
+    if !when.is_always() {
+        *when = logic.or(*when, more());
+    }
+}
+
+/// What it takes, at the least, for a unit to take up a write to a file that it depends on.
+pub(super) fn remedy_for(file: &str, unit: &str) -> Remedy {
+    let folder = path::parent(file);
+    let is_program = folder.ends_with("bin") || [".jar", ".so"].contains(&path::extension(file));
+    let is_environment = file.ends_with(".env")
+        || ["/etc/default", "/etc/sysconfig"].iter().any(|it| folder.ends_with(it));
+    match unit_defined_by(file) {
+        Some(own) if own == unit || (own.ends_with('@') && unit.starts_with(own)) => {
+            Remedy::DaemonReload
+        }
+        _ if is_program || is_environment => Remedy::Restart,
+        _ => Remedy::Reload,
+    }
+}
+
+/// Whether the names suggest that a package brings a unit, as `openssh-server` brings `sshd`.
+pub(super) fn is_package_of(package: &str, unit: &str) -> bool {
+    let stem = unit.split(['-', '.', '@']).next().unwrap_or(unit);
+    let stem = stem.strip_suffix('d').filter(|it| it.len() > 2).unwrap_or(stem);
+    package.contains(stem) || may_equal(package, unit)
 }
 
 /// What the files of one folder that have one ending share. No path reads so.

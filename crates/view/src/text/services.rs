@@ -1,51 +1,41 @@
-//! The services that the run leaves stale. It comes last, as it is what the reader came for.
+//! The verdict on services. It comes last, as it is what the reader came for.
 
-use flushline_trace::units::StaleUnit;
+use flushline_trace::units::ServiceVerdict;
 
 use super::page::{Page, Style};
-use crate::Timeline;
-use crate::hosts::HostSet;
+use crate::{Timeline, count};
+
+/// More doubts than this are counted, unless all is to be shown.
+const MAX_DOUBTS: usize = 5;
 
 pub(super) fn write(page: &mut Page, timeline: &Timeline) {
-    let trace = timeline.trace();
-    if trace.events.iter().all(|event| event.units.is_empty()) {
-        return;
-    }
+    let Some(summary) = timeline.services() else { return };
     page.heading("SERVICES").end();
-    if trace.stale.is_empty() {
-        page.indent(2).put(Style::Green, "✓  ").plain("No service is left stale.").end();
+    let caption = format!("{}.", summary.caption());
+    match summary.verdict {
+        ServiceVerdict::Stale => {}
+        ServiceVerdict::Unproven => page.indent(2).put(Style::Yellow, "?  ").plain(caption).end(),
+        _ => page.indent(2).put(Style::Green, "✓  ").plain(caption).end(),
     }
-    let mut groups: Vec<(&StaleUnit, HostSet)> = Vec::new();
-    for stale in &trace.stale {
-        let key = |it: &StaleUnit| {
-            (
-                it.unit.clone(),
-                it.guard.clone(),
-                timeline.step_of(Some(it.since)).map(|id| &timeline.step(id).at),
-            )
-        };
-        let host = timeline.hosts.named(&stale.host);
-        match groups.iter_mut().find(|group| key(group.0) == key(stale)) {
-            Some(group) => group.1.extend(host),
-            None => groups.push((stale, host.into_iter().collect())),
-        }
+    let shown = if page.shows_all() { usize::MAX } else { MAX_DOUBTS };
+    let bullet = if summary.stale.is_empty() { "     " } else { "?  " };
+    for doubt in summary.doubts.iter().take(shown) {
+        page.indent(2).put(Style::Yellow, bullet).prose(&doubt.text);
+        doubt.places.iter().for_each(|at| _ = page.place(at));
+        page.end();
     }
-    let (certain, possible): (Vec<_>, Vec<_>) =
-        groups.into_iter().partition(|group| group.0.guard.is_none());
-    for (stale, hosts) in possible.into_iter().chain(certain) {
-        let Some(since) = timeline.event(Some(stale.since)) else { continue };
-        let mark = if stale.guard.is_some() || since.guard.is_some() { "!? " } else { "!  " };
-        let verb = if stale.guard.is_some() { "may be" } else { "is" };
-        let link = if since.guard.is_some() { " if step" } else { " by step" };
-        let predicate = if since.guard.is_some() { " runs" } else { "" };
-        let on = timeline.hosts.on(&hosts);
+    if let Some(more) = summary.doubts.len().checked_sub(shown).filter(|more| *more > 0) {
+        let text = format!("Use --all to see {}.", count(more, "more reason"));
+        page.indent(2).put(Style::Yellow, bullet).put(Style::Dim, text).end();
+    }
+    // The worst come last, where a terminal leaves them in view.
+    let (possible, certain): (Vec<_>, Vec<_>) = summary.stale.iter().partition(|it| it.undecided);
+    for stale in possible.into_iter().chain(certain) {
+        let mark = if stale.undecided { "!? " } else { "!  " };
         page.indent(2).put(Style::Red, mark).put(Style::Bold, &stale.unit);
-        page.put(Style::Red, format!(" {verb} left stale{on}"));
-        page.plain(format!("{link} {}{predicate}: {}", since.step, since.name))
-            .place(&since.at)
-            .end();
-        if let Some(guard) = &stale.guard {
-            page.indent(7).plain("Only if `").code(guard).plain("`.").end();
-        }
+        page.put(Style::Red, &stale.predicate).plain(&stale.cause);
+        stale.at.iter().for_each(|at| _ = page.place(at));
+        page.end();
+        stale.details.iter().for_each(|detail| page.indent(7).prose(detail).end());
     }
 }

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use flushline_order::Order;
+use flushline_trace::units::ServiceVerdict;
 
 use super::{Sheet, Side};
 use crate::hosts::HostSet;
-use crate::{Ending, LaneId, StepId, Timeline};
+use crate::{Ending, LaneId, Remark, StepId, Timeline};
 
 /// Hosts on which a change notified a handler that has not run since.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,6 +36,18 @@ impl LeftStale {
     pub fn caption(all: &[Self]) -> &'static str {
         if all.is_empty() { "No service is left stale" } else { "Left stale:" }
     }
+}
+
+/// The closing row about services.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ServiceRow {
+    pub verdict: ServiceVerdict,
+    /// The verdict in a few words. `stale` follows it.
+    pub caption: &'static str,
+    /// The certain ones first.
+    pub stale: Vec<LeftStale>,
+    /// If the verdict is unproven, the gravest reason for that.
+    pub doubt: Option<Remark>,
 }
 
 impl Missed {
@@ -70,17 +83,29 @@ impl Timeline {
         sides.map(missed).collect()
     }
 
-    /// The certain ones first. Nothing if the run has no service that could be followed.
+    /// Nothing if the whole run was followed and it acts on no service.
+    pub fn service_row(&self) -> Option<ServiceRow> {
+        let summary = self.services()?;
+        let (verdict, caption, stale) = (summary.verdict, summary.caption(), self.stale_labels());
+        let doubt = summary.doubts.into_iter().next().filter(|_| stale.is_empty());
+        Some(ServiceRow { verdict, caption, stale, doubt })
+    }
+
+    /// The units of [`Self::service_row`], if that has a proven verdict.
     pub fn left_stale(&self) -> Option<Vec<LeftStale>> {
+        self.service_row().filter(|it| it.doubt.is_none()).map(|it| it.stale)
+    }
+
+    fn stale_labels(&self) -> Vec<LeftStale> {
         let trace = self.trace();
-        trace.events.iter().find(|event| !event.units.is_empty())?;
         let mut groups: BTreeMap<_, (HostSet, StepId)> = BTreeMap::new();
         for stale in &trace.stale {
             let change = self.event(Some(stale.since)).filter(|event| self.hosts.shows(event));
             let (Some(change), Some(since)) = (change, self.step_of(Some(stale.since))) else {
                 continue;
             };
-            let undecided = stale.guard.is_some() || change.guard.is_some();
+            let undecided =
+                stale.guard.is_some() || (change.guard.is_some() && !stale.from_earlier_run);
             let group = groups.entry((undecided, &stale.unit)).or_insert((HostSet::new(), since));
             group.0.extend(self.hosts.named(&stale.host));
             group.1 = group.1.min(since);
@@ -93,7 +118,7 @@ impl Timeline {
             })
             .collect();
         left.order_by(|it| (it.undecided, it.since));
-        Some(left)
+        left
     }
 }
 

@@ -13,9 +13,10 @@ mod sheet;
 mod title;
 mod units;
 
+pub use crate::aftermath::{ServiceSummary, StaleService};
 pub use crate::hosts::HostId;
 pub use cell::{Arrangement, initials};
-pub use closing::{LeftStale, Missed};
+pub use closing::{LeftStale, Missed, ServiceRow};
 pub use columns::{Column, Side, Slot};
 pub use fates::{FateCell, FateTable};
 pub use line::TaskLine;

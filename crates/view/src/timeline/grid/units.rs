@@ -76,10 +76,13 @@ impl UnitNote {
 }
 
 /// In the order of the run. A service that is stale already does not become so again, and to
-/// start one that runs is no news.
+/// start one that runs is no news. Neither is the time between the removal of a package and a
+/// start that goes well, as the service is being replaced then.
 pub(super) fn notes(timeline: &Timeline) -> Vec<UnitNote> {
     let mut states = BTreeMap::new();
     let mut notes: BTreeMap<_, HostSet> = BTreeMap::new();
+    // By host and unit, the notes since a removal of its package has masked it.
+    let mut since_removal: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for step in timeline.step_ids() {
         for event in timeline.results(step).filter(|event| !event.units.is_empty()) {
             let Some(host) = timeline.hosts.of(event) else { continue };
@@ -96,8 +99,23 @@ pub(super) fn notes(timeline: &Timeline) -> Vec<UnitNote> {
                 if !is_known {
                     *known = (change.state, sure);
                 }
-                if !is_known || matches!(news, UnitNews::Restarted | UnitNews::Reloaded) {
-                    notes.entry((step, &change.unit, news, !sure)).or_default().insert(host);
+                if is_known && !matches!(news, UnitNews::Restarted | UnitNews::Reloaded) {
+                    continue;
+                }
+                let (note, unit) = ((step, &change.unit, news, !sure), (host, &change.unit));
+                notes.entry(note).or_default().insert(host);
+                let removes = || event.effects.iter().any(|it| it.effect == EffectKind::Removes);
+                match news {
+                    UnitNews::Masked if removes() => _ = since_removal.insert(unit, vec![note]),
+                    UnitNews::Stale => _ = since_removal.entry(unit).and_modify(|it| it.push(note)),
+                    _ => {
+                        let passed = since_removal
+                            .remove(&unit)
+                            .filter(|_| news == UnitNews::Started && sure);
+                        for note in passed.into_iter().flatten() {
+                            notes.entry(note).or_default().remove(&host);
+                        }
+                    }
                 }
             }
         }
@@ -109,7 +127,7 @@ pub(super) fn notes(timeline: &Timeline) -> Vec<UnitNote> {
         undecided,
         hosts: timeline.tag(step, &hosts),
     };
-    notes.into_iter().map(note).collect()
+    notes.into_iter().filter(|(_, hosts)| !hosts.is_empty()).map(note).collect()
 }
 
 fn news(event: &Event, change: &UnitChange) -> Option<UnitNews> {

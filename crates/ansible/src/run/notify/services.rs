@@ -1,0 +1,139 @@
+//! Adds to a finished batch what the verdict on services needs, besides the effects of its steps.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_source::Location;
+use flushline_trace::units::is_harmless_command;
+use flushline_trace::{Deed, EffectKind, Event, EventId, Status, Step, Work};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::rehearse;
+use crate::plan::Task;
+use crate::run::batch::Batch;
+use crate::task::written_work;
+
+/// Modules whose work is not in the table of effects, or only in part, and that restart nothing.
+const HARMLESS_MODULES: &str = "acl add_host alternatives apache2_module apt_key archive assemble \
+    assert authorized_key blockinfile capabilities copy cron debconf debug fail fetch file find \
+    firewalld gather_facts get_url getent git group group_by hostname include_vars ini_file iptables \
+    known_hosts lineinfile locale_gen mail meta modprobe mount pause ping pip replace seboolean \
+    sefcontext seport set_fact set_stats setup slack slurp stat sysctl tempfile template timezone \
+    unarchive user wait_for wait_for_connection apt dnf dnf5 package yum zypper apk pacman";
+const COMMAND_MODULES: [&str; 3] = ["command", "raw", "shell"];
+
+impl Batch<'_, '_> {
+    /// `events` are those of the batch, by member.
+    pub(super) fn add_service_hints(&mut self, events: &[Vec<EventId>]) {
+        let handlers = self.stage.handlers.places().map(|it| &self.stage.handlers.copy(it.0).task);
+        let tasks: Vec<Rc<Task>> = self.stage.tasks.iter().chain(handlers).cloned().collect();
+        let by_place: FxHashMap<&Location, &Task> =
+            tasks.iter().map(|task| (&task.syntax.at, &**task)).collect();
+        let recorder = &mut self.run.recorder;
+        for id in events.iter().flatten() {
+            let (event, step) = (&recorder.trace.events[id.0], &mut recorder.steps[id.0]);
+            let work = by_place.get(&event.at).map(|task| written_work(&task.syntax));
+            if self.run.world.scenario.check_mode {
+                step.hints_mut().is_dry_run = step.deeds.is_empty();
+            } else if let Some(call) = opaque_call(event, step, work) {
+                step.hints_mut().opaque_call = Some(call);
+            }
+        }
+        // The rules look only at steps that a run takes.
+        if self.run.world.stance.is_none() {
+            let tasks: Vec<&Task> =
+                tasks.iter().map(|it| &**it).filter(|it| may_run_unit(it)).collect();
+            for (member, ids) in events.iter().enumerate() {
+                self.attend(Some(member));
+                self.add_unrun_restarts(member, ids, &tasks, &by_place);
+            }
+            self.attend(None);
+        }
+    }
+
+    /// A restart that tags, a condition or a failure keeps from running still shows that the unit
+    /// is there, and its `when` may show which changes it is for.
+    fn add_unrun_restarts(
+        &mut self,
+        member: usize,
+        ids: &[EventId],
+        tasks: &[&Task],
+        by_place: &FxHashMap<&Location, &Task>,
+    ) {
+        let recorder = &self.run.recorder;
+        let (mut changes, mut surely_run) = (Vec::new(), FxHashSet::default());
+        for id in ids {
+            let (event, step) = (&recorder.trace.events[id.0], &recorder.steps[id.0]);
+            if step.deeds.iter().any(|deed| deed.kind.is_a_change()) {
+                changes.push((*id, by_place.get(&event.at).copied()));
+            } else if step.happens.is_always() && !step.deeds.is_empty() {
+                surely_run.insert(event.at.clone());
+            }
+        }
+        let (Some(last), false) = (ids.last(), changes.is_empty()) else { return };
+        let mut rehearsed = FxHashSet::default();
+        for task in tasks {
+            let own = task.syntax.keywords.when.iter();
+            let conditions = own.chain(task.parent.conditions.iter().map(|it| &it.condition));
+            let names: Vec<_> = conditions.flat_map(|it| it.names()).collect();
+            let is_gate = |change: &Task| {
+                change.syntax.register.as_ref().is_some_and(|name| names.contains(&name))
+                    && change.parent.application_id() == task.parent.application_id()
+            };
+            let gates = changes.iter().filter(|it| it.1.is_some_and(is_gate));
+            let gates: Vec<EventId> = gates.map(|it| it.0).collect();
+            let is_new = rehearsed.insert((&task.syntax.at, task.parent.application_id()));
+            // In a role, the same lines may have run for another application of it.
+            let has_run = surely_run.contains(&task.syntax.at) && task.parent.role().is_none();
+            if !is_new || (has_run && gates.is_empty()) {
+                continue;
+            }
+            let executor = self.executor(task, (member, Guard::ALWAYS), false);
+            let deeds = rehearse(executor).deeds;
+            let is_restart =
+                |it: &&Deed| matches!(it.kind, EffectKind::Restarts | EffectKind::Reloads);
+            // A restart that has run is the answer only to the changes that came before it.
+            let events = &self.run.recorder.trace.events;
+            let turn = ids.iter().rfind(|id| events[id.0].at == task.syntax.at).copied();
+            for gate in gates.into_iter().filter(|gate| turn.is_none_or(|turn| *gate < turn)) {
+                let restarts = deeds.iter().filter(is_restart).cloned();
+                self.run.recorder.step_of(gate).hints_mut().gated_restarts.extend(restarts);
+            }
+            self.run.recorder.step_of(*last).hints_mut().unrun.extend(deeds);
+        }
+    }
+}
+
+/// Whether a task is worth a rehearsal, as it may start or restart a unit.
+fn may_run_unit(task: &Task) -> bool {
+    let Work { module, args, .. } = written_work(&task.syntax);
+    match COMMAND_MODULES.contains(&&**module) {
+        true => args.values().any(|it| it.contains("start") || it.contains("reload")),
+        false => ["service", "systemd", "sysvinit"].iter().any(|it| module.contains(it)),
+    }
+}
+
+/// The call of a step that has run, unless it is known what that does to services.
+fn opaque_call(event: &Event, step: &Step, work: Option<&Work>) -> Option<Arc<str>> {
+    let module = event.module.as_deref()?.rsplit('.').next()?;
+    let has_run = event.kind.is_result() && matches!(event.status?, Status::Ok | Status::Changed);
+    // A request to a service may ask it to reload.
+    let is_known = step.deeds.iter().chain(&step.idle).any(|it| it.kind != EffectKind::Probes);
+    let is_harmless = HARMLESS_MODULES.split_whitespace().any(|it| it == module)
+        || module.ends_with("_facts")
+        || module.ends_with("_info");
+    if !has_run || is_known || is_harmless {
+        return None;
+    }
+    let Some(Work { args, .. }) = work else { return Some(module.into()) };
+    let arg = |name: &str| args.get(name).map(String::as_str);
+    let is_harmless = match module {
+        "command" | "raw" | "shell" => arg("cmd").is_some_and(is_harmless_command),
+        "service" | "systemd" | "systemd_service" => arg("state").or(arg("args")).is_none(),
+        "uri" => arg("method").is_none_or(|it| it.eq_ignore_ascii_case("get")),
+        _ => false,
+    };
+    let words = args.iter().flat_map(|(name, value)| [name.as_str(), value]);
+    (!is_harmless).then(|| [module].into_iter().chain(words).collect::<Vec<_>>().join(" ").into())
+}
