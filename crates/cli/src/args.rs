@@ -300,7 +300,7 @@ pub(crate) struct ScenarioArgs {
     #[arg(long, value_name = "2.NN")]
     ansible_version: Option<String>,
 
-    /// Make a task end as changed, ok, failed or unreachable. TASK is a name, a Salt ID, FILE:LINE or *; the last match wins
+    /// Make a task end as changed, ok, failed or unreachable. TASK is a name, a Salt ID, FILE:LINE or *; @HOST#2 picks the host's second turn of it; the last match wins
     #[arg(long, value_name = "TASK[@HOST]=OUTCOME")]
     assume: Vec<Assumption>,
 

@@ -135,10 +135,11 @@ impl Scenario {
     }
 }
 
-/// `TASK[@HOST]=OUTCOME`, where TASK is a name, `FILE:LINE` or `*`.
+/// `TASK[@HOST[#N]]=OUTCOME`, where TASK is a name, `FILE:LINE` or `*`. `#N` picks one turn: the Nth
+/// time that the host comes to the task's line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Assumption {
-    /// `TASK[@HOST]`. It stays in one piece because a name may hold an `@`.
+    /// `TASK[@HOST[#N]]`. It stays in one piece because a name may hold an `@`.
     pub target: String,
     pub outcome: TaskOutcome,
 }
@@ -169,6 +170,24 @@ impl Assumption {
         let rest = self.target.strip_prefix(task);
         rest.is_some_and(|rest| rest.is_empty() || rest.strip_prefix('@') == Some(host))
     }
+
+    /// The same, for a task that the host comes to for the `turn`th time.
+    pub fn matches_turn(&self, task: &str, host: &str, turn: u32) -> bool {
+        let after_task = self.target.strip_prefix(task).and_then(|rest| rest.strip_prefix('@'));
+        self.matches(task, host) || after_task.map(split_turn) == Some((host, Some(turn)))
+    }
+
+    /// Each text that may be its host. There are several if the task's name holds an `@`.
+    pub fn possible_hosts(&self) -> impl Iterator<Item = &str> {
+        let tails = self.target.match_indices('@').map(|(at, _)| &self.target[at + 1..]);
+        tails.flat_map(|tail| [tail, split_turn(tail).0])
+    }
+}
+
+/// Splits `HOST[#N]`.
+fn split_turn(text: &str) -> (&str, Option<u32>) {
+    let parts = text.rsplit_once('#').and_then(|(host, turn)| Some((host, turn.parse().ok()?)));
+    parts.map_or((text, None), |(host, turn)| (host, Some(turn)))
 }
 
 impl FromStr for Assumption {

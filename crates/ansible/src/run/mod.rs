@@ -48,6 +48,8 @@ struct Run<'a> {
     /// `--start-at-task`, until a task has matched it.
     start_at: Option<&'a str>,
     used_assumptions: FxHashSet<usize>,
+    /// How often each host has come to each line. Only kept if the scenario has assumptions.
+    visits: FxHashMap<(HostId, Location), u32>,
     testimony: Option<&'a mut dyn Testimony>,
     /// How often each host has come to a task of each name. Only kept for a testimony.
     turns: FxHashMap<(HostId, String), u32>,
@@ -127,6 +129,7 @@ fn round(
         unreachable: FxHashSet::default(),
         start_at: scenario.start_at_task.as_deref(),
         used_assumptions: FxHashSet::default(),
+        visits: FxHashMap::default(),
         testimony: testimony.map(|it| it as &mut dyn Testimony),
         turns: FxHashMap::default(),
     };

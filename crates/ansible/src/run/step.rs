@@ -70,6 +70,7 @@ impl Batch<'_, '_> {
             host,
             guard,
             step: self.run.recorder.step,
+            turn: 1 + self.run.visits.get(&(host, task.syntax.at.clone())).unwrap_or(&0),
             is_handler,
             is_rehearsal: false,
             sight: None,
@@ -197,6 +198,10 @@ impl Batch<'_, '_> {
         let is_tolerated = execution.status == Status::Unreachable
             && executor.setting(Setting::IgnoreUnreachable).is_some_and(|on| !on.is_never());
         self.run.used_assumptions.extend(assumption);
+        if !guard.is_never() && !self.run.world.scenario.assumptions.is_empty() {
+            let visit = (self.members[member].host, task.syntax.at.clone());
+            *self.run.visits.entry(visit).or_default() += 1;
+        }
         if was_seen && matches!(execution.status, Status::Failed | Status::Unreachable) {
             seen.take_as_assumed();
         }

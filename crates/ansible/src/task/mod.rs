@@ -45,6 +45,8 @@ pub(crate) struct Executor<'a> {
     pub(crate) guard: Guard,
     /// Tells this step's unknown output from that of other steps.
     pub(crate) step: u32,
+    /// Counts from 1 the times that the host comes to the task's line, if an assumption may ask.
+    pub(crate) turn: u32,
     pub(crate) is_handler: bool,
     /// Whether to work out what the task would do, whatever its conditions say.
     pub(crate) is_rehearsal: bool,
@@ -292,7 +294,8 @@ impl Executor<'_> {
         let (name, host) = (self.name(), self.world.inventory.name(self.host));
         let role = self.task.parent.role();
         assumptions.iter().rposition(|assumption| {
-            let (target, names) = (&assumption.target, |it: &str| assumption.matches(it, &host));
+            let target = &assumption.target;
+            let names = |task: &str| assumption.matches_turn(task, &host, self.turn);
             // A wildcard is about the modules that reach the host, and makes none change that cannot.
             let can_have_it =
                 || assumption.outcome != TaskOutcome::Changed || modules::can_change(syntax);
