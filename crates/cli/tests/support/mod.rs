@@ -37,6 +37,10 @@ impl Case {
         case
     }
 
+    pub(crate) fn path(&self, file: &str) -> PathBuf {
+        self.folder.join(file)
+    }
+
     pub(crate) fn bundle(&self) -> Bundle<'_> {
         Bundle::parse(&self.text).unwrap()
     }
