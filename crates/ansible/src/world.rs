@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use crate::classes::ClassTracker;
-use crate::explore::Notebook;
+use crate::explore::{AllowedHosts, FACTS, Notebook};
 use crate::inventory::{HostId, Inventory};
 use crate::project::{LoadError, Project};
 use crate::release::{Release, Switch};
@@ -136,7 +136,7 @@ impl<'a> World<'a> {
             project,
             scenario,
             release,
-            logic: Logic::default(),
+            logic: Logic::with_theory(FACTS),
             memo: Memo::default(),
             inventory,
             inventory_view: InventoryView::default(),
@@ -179,6 +179,10 @@ impl<'a> World<'a> {
 
     pub(crate) fn explores(&self) -> bool {
         self.stance == Some(Stance::Explore)
+    }
+
+    pub(crate) fn allowed_hosts(&self) -> Option<&AllowedHosts> {
+        self.notebook.levers.allowed_hosts.as_ref()
     }
 
     pub(crate) fn dialect(&self) -> Dialect {

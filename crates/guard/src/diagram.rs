@@ -84,6 +84,8 @@ struct Entry {
     negation: Option<Guard>,
     /// A bit for each subject that it may ask about. Subjects share bits.
     subjects: u128,
+    /// The marks of the subjects that it asks about.
+    marks: u64,
 }
 
 #[derive(Default)]
@@ -97,6 +99,9 @@ pub(crate) struct Diagram {
     /// What stands for each result that has outgrown the budget.
     opaque: FxHashMap<Operation, Guard>,
     steps_left: u32,
+    /// By subject: a bit of its own if a theory relates it to others.
+    marks: Vec<u64>,
+    marked_subjects: u32,
 }
 
 impl Diagram {
@@ -114,6 +119,21 @@ impl Diagram {
 
     fn subjects(&self, guard: Guard) -> u128 {
         self.entry(guard).map_or(0, |entry| entry.subjects)
+    }
+
+    pub(crate) fn marks(&self, guard: Guard) -> u64 {
+        self.entry(guard).map_or(0, |entry| entry.marks)
+    }
+
+    /// Marks a subject, which must come before its first node. Gives nothing once all bits are used.
+    pub(crate) fn mark(&mut self, subject: Subject) -> Option<u64> {
+        let index = subject.0 as usize;
+        self.marks.resize(self.marks.len().max(index + 1), 0);
+        if self.marks[index] == 0 {
+            self.marks[index] = 1_u64.checked_shl(self.marked_subjects)?;
+            self.marked_subjects += 1;
+        }
+        Some(self.marks[index])
     }
 
     /// Whether it is plain that the two ask about different things.
@@ -147,7 +167,9 @@ impl Diagram {
         let height = 1 + node.children().map(|child| self.height(child)).max().unwrap_or(0);
         let own = 1 << (node.subject.0 % u128::BITS);
         let subjects = node.children().fold(own, |all, child| all | self.subjects(child));
-        self.nodes.push(Entry { node, height, negation: None, subjects });
+        let mark = self.marks.get(node.subject.0 as usize).copied().unwrap_or(0);
+        let marks = node.children().fold(mark, |all, child| all | self.marks(child));
+        self.nodes.push(Entry { node, height, negation: None, subjects, marks });
         guard
     }
 

@@ -11,6 +11,7 @@ mod diagram;
 mod path;
 mod projection;
 mod recent;
+mod theory;
 mod wording;
 
 use std::cell::{Cell, RefCell};
@@ -21,6 +22,7 @@ use rustc_hash::FxHashMap;
 
 use diagram::{Diagram, Node, Operator, shortcut};
 pub use path::{Answer, Price, Turn};
+pub use theory::{Claim, Theory};
 
 const UNWIELDY: usize = 200;
 /// Each choice among many unknowns can double the size of the premises.
@@ -77,6 +79,8 @@ pub struct Logic {
     assumed: Cell<Guard>,
     overflows: Cell<u32>,
     wordings: RefCell<wording::Cache>,
+    theory: Option<Theory>,
+    topics: RefCell<Vec<theory::Topic>>,
 }
 
 #[derive(Default)]
@@ -110,6 +114,8 @@ impl Default for Logic {
             assumed: Cell::new(Guard::ALWAYS),
             overflows: Cell::new(0),
             wordings: RefCell::default(),
+            theory: None,
+            topics: RefCell::default(),
         }
     }
 }
@@ -141,6 +147,8 @@ impl Logic {
     }
 
     pub fn truthy(&self, subject: Subject) -> Guard {
+        self.relate(subject, Answer::Other(true));
+        self.relate(subject, Answer::Other(false));
         self.atom(Node::new(subject, Vec::new(), Guard::ALWAYS, Guard::NEVER))
     }
 
@@ -151,6 +159,7 @@ impl Logic {
 
     /// The same as [`equals`](Self::equals), but it does not count as a comparison.
     pub fn is(&self, subject: Subject, constant: Constant) -> Guard {
+        self.relate(subject, Answer::Is(constant));
         let cases = vec![(constant, Guard::ALWAYS)];
         self.atom(Node::new(subject, cases, Guard::NEVER, Guard::NEVER))
     }
@@ -209,12 +218,18 @@ impl Logic {
     }
 
     fn combine(&self, operator: Operator, left: Guard, right: Guard) -> Guard {
-        self.try_combine(operator, left, right).unwrap_or_else(|| {
+        let result = self.try_combine(operator, left, right).unwrap_or_else(|| {
             self.overflows.set(self.overflows.get() + 1);
             let opaque = self.fresh("(a condition too large to follow)");
             self.diagram.borrow_mut().give_up(operator, left, right, opaque);
             opaque
-        })
+        });
+        match operator {
+            _ if !self.may_be_related(result, result) => result,
+            Operator::And if self.is_impossible(result) => Guard::NEVER,
+            Operator::Or if self.is_impossible(self.not(result)) => Guard::ALWAYS,
+            _ => result,
+        }
     }
 
     fn try_combine(&self, operator: Operator, left: Guard, right: Guard) -> Option<Guard> {
@@ -241,7 +256,10 @@ impl Logic {
         if left.is_decided() || right.is_decided() {
             return !left.is_never() && !right.is_never();
         }
-        self.diagram.borrow_mut().meet(left, right) != Some(false)
+        let meet = self.diagram.borrow_mut().meet(left, right) != Some(false);
+        let both = || self.try_combine(Operator::And, left, right);
+        meet && !(self.may_be_related(left, right)
+            && both().is_some_and(|it| self.is_impossible(it)))
     }
 
     pub fn implies(&self, premise: Guard, conclusion: Guard) -> bool {
@@ -254,7 +272,9 @@ impl Logic {
             guard
         } else if !self.compatible(context, guard) {
             Guard::NEVER
-        } else if self.diagram.borrow().are_unrelated(guard, context) {
+        } else if self.diagram.borrow().are_unrelated(guard, context)
+            && !self.may_be_related(guard, context)
+        {
             guard
         } else if self.implies(context, guard) {
             Guard::ALWAYS

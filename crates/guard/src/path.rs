@@ -4,8 +4,11 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::diagram::Node;
+use crate::diagram::{Node, Operator};
 use crate::{Constant, Guard, Logic, Subject};
+
+/// How many ways that no real host has are ruled out before the search gives up.
+const MAX_CONFLICTS: usize = 256;
 
 /// What it costs to settle a subject.
 #[derive(Clone, Copy)]
@@ -43,6 +46,39 @@ struct Way {
 impl Logic {
     /// The cost and the answers, oldest subject first. Gives nothing if the guard cannot hold.
     pub fn cheapest(
+        &self,
+        guard: Guard,
+        price: &dyn Fn(Subject) -> Price,
+    ) -> Option<(u32, Vec<Turn>)> {
+        self.cheapest_without(guard, price, &|_| None)
+    }
+
+    /// [`cheapest`](Self::cheapest), which avoids each pair of guards that `conflict` finds in a way.
+    pub fn cheapest_without(
+        &self,
+        mut guard: Guard,
+        price: &dyn Fn(Subject) -> Price,
+        conflict: &dyn Fn(&[Turn]) -> Option<[Guard; 2]>,
+    ) -> Option<(u32, Vec<Turn>)> {
+        // `and` would turn what the theory rules out into `NEVER`, and so lose what is to be avoided.
+        let both = |left, right| self.try_combine(Operator::And, left, right);
+        for _ in 0..MAX_CONFLICTS {
+            let (cost, turns) = self.cheapest_way(guard, price)?;
+            let marked = turns.iter().filter(|it| self.diagram.borrow().marks(it.condition) != 0);
+            let related = marked.map(|turn| turn.condition).try_fold(Guard::ALWAYS, both);
+            let avoided = match related.filter(|related| self.is_impossible(*related)) {
+                Some(impossible) => impossible,
+                None => match conflict(&turns) {
+                    Some([one, other]) => both(one, other)?,
+                    None => return Some((cost, turns)),
+                },
+            };
+            guard = both(guard, self.not(avoided)).filter(|rest| !self.is_impossible(*rest))?;
+        }
+        None
+    }
+
+    fn cheapest_way(
         &self,
         guard: Guard,
         price: &dyn Fn(Subject) -> Price,

@@ -170,6 +170,14 @@ impl Logic {
         Phrase::Atom(format!("(a condition on {}{more})", labels.join(", ")))
     }
 
+    /// Whether some subject occurs in both guards.
+    pub fn share_a_subject(&self, one: Guard, other: Guard) -> bool {
+        !self.diagram.borrow().are_unrelated(one, other) && {
+            let subjects = self.subjects(one);
+            self.subjects(other).iter().any(|it| subjects.binary_search(it).is_ok())
+        }
+    }
+
     /// What a guard asks about, oldest first.
     fn subjects(&self, guard: Guard) -> Vec<Subject> {
         let mut seen = FxHashSet::default();

@@ -1,5 +1,7 @@
 //! Explores one entry, asks the rules, and proves one suspicion for each cause.
 
+mod per_host;
+
 use flushline_order::{Order, distinct};
 use flushline_source::{Location, Note};
 use flushline_trace::{
@@ -165,7 +167,7 @@ impl Examiner<'_> {
         is_main: bool,
     ) -> Result<(Agenda, Examination), Error> {
         let pinned = start.base.on_release(&start.release);
-        let exploration = self.engine.inspect(&pinned, Stance::Explore)?;
+        let exploration = self.explore_for_all_releases(&pinned)?;
         let mut examination = Examination::default();
         examination.take_stock(&exploration, is_main);
         if exploration.is_exhausted {
@@ -191,6 +193,21 @@ impl Examiner<'_> {
         let mut detours = exploration.detours;
         detours.truncate(most.min(MAX_DETOURS));
         Ok((Agenda { start, leads, detours }, examination))
+    }
+
+    /// A rule compares this run with those on the project's other releases, host by host. The engine
+    /// remembers which hosts a run has told apart, so after those runs all have the same hosts.
+    fn explore_for_all_releases(&self, scenario: &Scenario) -> Result<Inspection, Error> {
+        let exploration = self.engine.inspect(scenario, Stance::Explore)?;
+        if exploration.trace.crowds.is_empty() || self.project.releases.is_empty() {
+            return Ok(exploration);
+        }
+        drop(exploration);
+        for release in self.project.releases.iter() {
+            // A release that refuses the project is reported by the rule that compares them.
+            _ = self.engine.inspect(&scenario.on_release(release), Stance::Explore);
+        }
+        self.engine.inspect(scenario, Stance::Explore)
     }
 
     /// `suspect` asks a rule about the run.
@@ -258,9 +275,10 @@ impl Examiner<'_> {
     /// The groups, and each in itself, are in order of rank.
     pub(crate) fn by_cause(
         &self,
-        suspicions: Vec<Suspicion>,
+        mut suspicions: Vec<Suspicion>,
         exploration: &Inspection,
     ) -> Vec<((Cause, bool), Vec<Candidate>)> {
+        per_host::unite_causes(&mut suspicions, exploration);
         let (mut groups, aborts) =
             (IndexMap::<_, Vec<Candidate>>::new(), stubborn_aborts(exploration));
         for mut suspicion in suspicions {

@@ -4,8 +4,11 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use flushline_guard::Guard;
+use flushline_order::distinct;
 use flushline_source::Location;
-use flushline_trace::{Engine, Error, Extent, FateKind, Inspection, Scenario, Stance, Steering};
+use flushline_trace::{
+    Engine, Error, EventId, Extent, FateKind, Inspection, Scenario, Stance, Steering,
+};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
@@ -117,7 +120,11 @@ impl<'a> Replayer<'a> {
         let on_release = |release: &str| self.inspect(&scenario.on_release(release), stance).ok();
         let mut found =
             (rule.check)(&Run { inspection, project: self.project, on_release: &on_release });
-        found.iter_mut().for_each(|it| it.when = inspection.logic.decide(it.when));
+        let Inspection { logic, levers, .. } = inspection;
+        for suspicion in &mut found {
+            let plays = || plays_of(suspicion, inspection);
+            suspicion.when = levers.on_allowed_host(logic.decide(suspicion.when), &plays, logic);
+        }
         found.retain(|it| !it.when.is_never());
         found
     }
@@ -201,6 +208,16 @@ impl<'a> Replayer<'a> {
         }
         search
     }
+}
+
+/// The plays that a suspicion may be about, by their place in the run.
+fn plays_of(suspicion: &Suspicion, run: &Inspection) -> Vec<usize> {
+    let play_of = |event| run.plays.partition_point(|start| *start <= event).saturating_sub(1);
+    if let Some(event) = suspicion.settled_with {
+        return vec![play_of(event)];
+    }
+    let events = (0..).map(EventId).zip(&run.trace.events);
+    distinct(events.filter(|it| it.1.at == suspicion.finding.at).map(|it| play_of(it.0)))
 }
 
 /// The notifications that abort a replay whatever it assumes, each with when it does.

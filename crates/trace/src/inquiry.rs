@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Default)]
 pub struct Inquiry {
     /// Variables, each with the only values that an exploration considers.
     pub varied: Vec<(String, Vec<Scalar>)>,
@@ -14,7 +14,15 @@ pub struct Inquiry {
     pub doubts_conditions: bool,
     /// Whether a plain run may take many hosts of a kind as one, as every inspection does.
     pub takes_crowds: bool,
+    /// Whether a witness must be a host that the project's inventory allows, even in a run
+    /// without that inventory.
+    pub keeps_to_inventory: bool,
+    /// Set if there are contracts. Hosts whose texts get different answers are not simulated as one.
+    pub contract_matcher: Option<TextMatcher>,
 }
+
+/// For a task's name, a path or a unit: how well each glob of the contracts fits it.
+pub type TextMatcher = Arc<dyn Fn(&str) -> Vec<u8> + Send + Sync>;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Scalar {

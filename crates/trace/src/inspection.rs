@@ -105,6 +105,17 @@ pub trait Levers {
 
     /// When `guard` holds on some host that the stand-in may stand for.
     fn on_some_host(&self, guard: Guard, logic: &Logic) -> Guard;
+
+    /// When `guard` holds on a host that the project's inventory allows in one of these plays. It
+    /// only differs from `guard` where one host stands in for that inventory.
+    fn on_allowed_host(
+        &self,
+        guard: Guard,
+        _plays: &dyn Fn() -> Vec<usize>,
+        _logic: &Logic,
+    ) -> Guard {
+        guard
+    }
 }
 
 /// Additions to a scenario.

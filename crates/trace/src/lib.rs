@@ -31,7 +31,7 @@ pub use event::{
 pub use finding::{Coverage, Edit, Finding, Fix, Report, Severity};
 pub use flushline_source::{Location, Note};
 pub use gap::{Gap, GapKind};
-pub use inquiry::{Inquiry, Scalar};
+pub use inquiry::{Inquiry, Scalar, TextMatcher};
 pub use inspection::{
     Application, Extent, HandlerTraits, Inspection, Levers, Listed, Listing, Reads, Rehearsal,
     Stance, Steering, Step, TaskTraits, Work,

@@ -65,15 +65,20 @@ impl World<'_> {
         batches: &[Batch],
         class_of: impl Fn(HostId) -> K,
     ) -> Vec<Series> {
-        let mut series = IndexMap::<_, Series, FxBuildHasher>::default();
+        let mut series = IndexMap::<(Vec<_>, usize), Series, FxBuildHasher>::default();
+        let mut stretch = 0;
         for (position, batch) in batches.iter().enumerate() {
             let mut counts = IndexMap::<_, usize, FxBuildHasher>::default();
             for (host, guard) in batch {
                 *counts.entry((class_of(*host), *guard)).or_default() += 1;
             }
-            // A contract may be about the order of steps in different batches.
-            let own_place = self.project.inquiry.wants_every_step.then_some(position);
-            series.entry((Vec::from_iter(counts), own_place)).or_default().push(position);
+            let composition = Vec::from_iter(counts);
+            // A contract may be about the order of steps in different batches. Only a series of
+            // neighbours keeps that order.
+            if self.project.inquiry.contract_matcher.is_some() {
+                stretch += usize::from(series.last().is_some_and(|last| last.0.0 != composition));
+            }
+            series.entry((composition, stretch)).or_default().push(position);
         }
         series.into_values().collect()
     }

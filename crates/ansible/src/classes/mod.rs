@@ -19,6 +19,7 @@ mod words;
 
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
+use std::sync::Arc;
 
 use flushline_trace::Trace;
 use indexmap::IndexSet;
@@ -141,8 +142,7 @@ impl World<'_> {
             (results.others, results.places) = self.repeat_for_members(class, inputs, &work);
         }
         let outline = |result| {
-            // A contract can tell any two paths apart, so with contracts each word counts.
-            let mut outline = Outline::new(self.project.inquiry.wants_every_step);
+            let mut outline = Outline::new(self.project.inquiry.contract_matcher.clone());
             describe(&mut outline, result);
             outline
         };
@@ -221,6 +221,11 @@ impl World<'_> {
 }
 
 impl Executor<'_> {
+    /// The task's name on the first host, which is also the name that Ansible prints.
+    pub(crate) fn name_for_class(&self) -> Arc<str> {
+        self.for_class(Self::name, |outline, name| outline.text(TextKind::TaskName, name)).own
+    }
+
     /// [`World::for_class`] for the executor's host.
     pub(crate) fn for_class<T>(
         &self,

@@ -3,11 +3,12 @@
 use std::hash::Hash;
 use std::rc::Rc;
 
-use flushline_jinja::{Value, digest};
-use flushline_trace::{Deed, TaskTraits, Work};
+use flushline_guard::Guard;
+use flushline_jinja::{Result, Value, digest};
+use flushline_trace::{Deed, TaskTraits, TextMatcher, Work};
 
 use super::exact_digest;
-use super::words::{TextKind, has_digit, pieces};
+use super::words::{TextKind, may_vary, pieces};
 use crate::syntax::Vars;
 use crate::task::{Effect, Execution, Skip};
 
@@ -15,12 +16,12 @@ use crate::task::{Effect, Execution, Skip};
 pub(crate) struct Outline {
     shape: u64,
     pub(super) words: Vec<(TextKind, Rc<str>)>,
-    is_every_word_exact: bool,
+    contract_matcher: Option<TextMatcher>,
 }
 
 impl Outline {
-    pub(super) fn new(is_every_word_exact: bool) -> Self {
-        Self { shape: 0, words: Vec::new(), is_every_word_exact }
+    pub(super) fn new(contract_matcher: Option<TextMatcher>) -> Self {
+        Self { shape: 0, words: Vec::new(), contract_matcher }
     }
 
     /// Outlines with one shape have equally many words, of the same kinds.
@@ -47,15 +48,13 @@ impl Outline {
 
     /// A text in which each host may have its own number, address or name.
     pub(crate) fn text(&mut self, kind: TextKind, text: &str) {
-        if self.is_every_word_exact {
-            return self.exact(text);
-        }
+        self.exact(&self.contract_matcher.as_ref().map(|matcher| matcher(text)));
         // An unknown part makes the text a pattern, which can match a part of a word.
         let kind =
             if kind == TextKind::Path && text.contains("{{") { TextKind::Unit } else { kind };
         self.exact(&kind);
         for piece in pieces(text) {
-            let may_vary = has_digit(piece);
+            let may_vary = may_vary(piece);
             self.exact(&(!may_vary).then_some(piece));
             if may_vary || (kind == TextKind::Unit && piece.starts_with(char::is_alphabetic)) {
                 self.words.push((kind, piece.into()));
@@ -79,6 +78,16 @@ impl Outline {
             self.effect(effect);
         }
         deeds.iter().for_each(|deed| self.deed(deed));
+    }
+
+    pub(crate) fn condition(&mut self, condition: &Result<(Guard, Option<Skip>)>) {
+        match condition {
+            Ok((guard, skip)) => {
+                self.exact(guard);
+                self.skip(skip.as_ref());
+            }
+            Err(error) => self.exact(&error.message),
+        }
     }
 
     /// Which condition is false. The values that it has read are shown for the first host only.

@@ -1,7 +1,7 @@
 //! Lets the hosts of a class write `/etc/app/web1.conf` and `/etc/app/web2.conf`.
 //!
-//! The rules know some words, such as `etc` and `conf`, but none that has a digit in it. Of a word
-//! with a digit they can only ask how it relates to the other words of the same host: whether the
+//! The rules know some words, such as `etc` and `conf`, but hardly any with a digit in it. Of other
+//! words with a digit they can only ask how it relates to the other words of the same host: whether the
 //! two are equal, or whether one is a part of the other, where one of them names a unit. Hosts stay
 //! in one class if their texts differ only in such words, and all those relations are the same.
 
@@ -12,6 +12,9 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::Outline;
+
+/// The only words with a digit that the rules know.
+const KNOWN_WORDS: [&str; 1] = ["apache2"];
 
 /// What a text names. A later kind is compared in more ways.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -98,6 +101,7 @@ pub(super) fn pieces(text: &str) -> impl Iterator<Item = &str> {
     parts.filter(|piece| !piece.is_empty())
 }
 
-pub(super) fn has_digit(word: &str) -> bool {
-    word.bytes().any(|byte| byte.is_ascii_digit())
+/// Whether the rules can know a word only by how it relates to others.
+pub(super) fn may_vary(word: &str) -> bool {
+    word.bytes().any(|byte| byte.is_ascii_digit()) && !KNOWN_WORDS.contains(&word)
 }

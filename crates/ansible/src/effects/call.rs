@@ -1,6 +1,7 @@
 //! One call of a module: its arguments, rendered as they are asked for, and the effects so far.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
 use flushline_jinja::{Evaluator, Template, Value};
@@ -16,7 +17,8 @@ pub(crate) struct Circumstances<'a> {
     pub(crate) argument: &'a dyn Fn(&str) -> Value,
     /// What the unknown part of a mapping of arguments may hold, if there is such a part.
     pub(crate) hidden_argument: &'a dyn Fn(&str) -> Value,
-    pub(crate) host: &'a str,
+    /// Gives the host's name. Hosts that are simulated as one must each be asked for theirs.
+    pub(crate) host: &'a dyn Fn() -> Arc<str>,
     /// When the module runs on the host, and not on a delegate.
     pub(crate) runs_here: Guard,
     pub(crate) is_retried: bool,

@@ -53,11 +53,14 @@ pub(super) fn is_own(call: &Call<'_>, address: &str) -> Guard {
         return call.task.runs_here;
     }
     let is_unknown = address.contains(is_mark) && !address.contains(char::is_alphabetic);
-    let is_named =
-        known.strip_prefix(call.task.host).is_some_and(|it| it.is_empty() || it.starts_with('.'));
+    let is_named = || {
+        known
+            .strip_prefix(&*(call.task.host)())
+            .is_some_and(|it| it.is_empty() || it.starts_with('.'))
+    };
     let is_listed = || {
         let listed = call.evaluator.variable("ansible_host");
         listed.is_ok_and(|it| it.as_text() == Some(known))
     };
-    (is_unknown || is_named || is_listed()).into()
+    (is_unknown || is_named() || is_listed()).into()
 }

@@ -10,8 +10,8 @@ use flushline_trace::{Assumption, Levers, Steering, TaskOutcome, Work};
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
-use super::theory;
 use super::varied::Varied;
+use super::{AllowedHosts, theory};
 use crate::syntax::boolean;
 
 /// What it costs to depart from the defaults in each way. Hosts differ and tasks find nothing to
@@ -22,8 +22,6 @@ const SET: u32 = 20;
 const OVERRIDE: u32 = 100;
 const REPLACE: u32 = 150;
 const OUT_OF_REACH: u32 = 10_000;
-
-const MAX_CONFLICTS: usize = 64;
 
 /// The text for a variable that must be none of the texts that it is compared with.
 pub(crate) const MADE_UP: &str = "other";
@@ -52,6 +50,8 @@ pub(crate) struct LeverBoard {
     results: RefCell<FxHashMap<Rc<str>, (Work, bool)>>,
     pub(crate) writes_givens: bool,
     pub(crate) has_inventory: bool,
+    /// Set if one host stands in for an inventory that witnesses must keep to.
+    pub(crate) allowed_hosts: Option<AllowedHosts>,
 }
 
 pub(super) enum Lever {
@@ -158,15 +158,9 @@ impl LeverBoard {
         }
     }
 
-    fn cheapest_possible(&self, mut guard: Guard, logic: &Logic) -> Option<(u32, Vec<Turn>)> {
-        for _ in 0..MAX_CONFLICTS {
-            let (cost, turns) = logic.cheapest(guard, &|subject| self.price(subject, logic))?;
-            match theory::conflict(&turns, logic) {
-                Some(impossible) => guard = logic.without(guard, impossible),
-                None => return Some((cost, turns)),
-            }
-        }
-        None
+    fn cheapest_possible(&self, guard: Guard, logic: &Logic) -> Option<(u32, Vec<Turn>)> {
+        let price = |subject| self.price(subject, logic);
+        logic.cheapest_without(guard, &price, &|turns| theory::conflict(turns, logic))
     }
 
     /// Notes a task that registers a name. Its work tells it from a repeat of the same question.
@@ -268,6 +262,15 @@ impl Levers for LeverBoard {
 
     fn repair(&self) -> Option<Steering> {
         self.repair.get().cloned()
+    }
+
+    fn on_allowed_host(
+        &self,
+        guard: Guard,
+        plays: &dyn Fn() -> Vec<usize>,
+        logic: &Logic,
+    ) -> Guard {
+        self.allowed_hosts.as_ref().map_or(guard, |hosts| hosts.restrict(guard, &plays(), logic))
     }
 
     fn on_some_host(&self, guard: Guard, logic: &Logic) -> Guard {

@@ -1,7 +1,10 @@
 //! What a run keeps for the rules: which unknowns a scenario can settle, and where else to look.
 
+mod allowed;
 mod levers;
 mod overrides;
+mod platforms;
+mod ranges;
 mod theory;
 mod varied;
 
@@ -14,8 +17,10 @@ use flushline_trace::{Assumption, Reads, Scenario, TaskOutcome};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
+pub(crate) use allowed::AllowedHosts;
 pub(crate) use levers::{LeverBoard, MADE_UP};
 pub(crate) use overrides::{has_flags, with_open_flags};
+pub(crate) use theory::FACTS;
 
 use crate::plan::{Block, Node};
 use crate::syntax::{Action, Setting, Task};

@@ -39,10 +39,6 @@ impl Inventory {
         self.host(host).class.as_ref()
     }
 
-    pub(crate) fn crowd(&self, host: HostId) -> Option<&HostClass> {
-        self.class(host)
-    }
-
     /// The host that takes this host's steps: the representative of its class, or itself.
     pub(crate) fn actor(&self, host: HostId) -> HostId {
         self.class(host).map_or(host, |class| class[0])

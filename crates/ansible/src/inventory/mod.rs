@@ -102,14 +102,6 @@ impl Inventory {
         self.hosts.get_index(id.0).map(|entry| entry.0.clone()).unwrap_or_default()
     }
 
-    pub(crate) fn key(&self, id: HostId) -> Arc<str> {
-        self.name(id)
-    }
-
-    pub(crate) fn is_nameless(&self, _: HostId) -> bool {
-        self.is_stand_in
-    }
-
     pub(crate) fn host_count(&self) -> usize {
         self.hosts.len()
     }
@@ -276,6 +268,10 @@ impl Inventory {
             index += 1;
         }
         reached
+    }
+
+    pub(crate) fn with_ancestors(&self, groups: impl IntoIterator<Item = Rc<str>>) -> Vec<Rc<str>> {
+        self.reach(groups, |group| &group.parents).into_iter().collect()
     }
 
     /// The hosts of a group and of its descendants.

@@ -372,6 +372,15 @@ impl<'r, 'w> Batch<'r, 'w> {
         self.set_apart(member, |hosts| hosts.next());
     }
 
+    /// Notes that the run ends within a step, at a member's first host. Only the hosts before that
+    /// one have finished the step.
+    pub(super) fn stop_at(&self, member: usize) {
+        let (world, batch) = (&self.run.world, &self.stage.roster.batch);
+        let is_earlier = |host: &HostId| world.inventory.actor(*host) != self.members[member].host;
+        world.classes.set_apart(batch.iter().copied().take_while(is_earlier));
+        self.single_out(member);
+    }
+
     /// Sets apart the one of a member's hosts that `pick` gives, in each batch of the series.
     pub(super) fn set_apart(
         &self,

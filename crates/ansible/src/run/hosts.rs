@@ -79,6 +79,9 @@ impl Cast {
         };
         let at = |name| syntax.option(name).map_or(&syntax.at, |option| option.1);
 
+        if let Some(allowed) = world.allowed_hosts() {
+            allowed.note_play(&option("hosts")?.unwrap_or(Value::None), &evaluator);
+        }
         let patterns = texts(option("hosts")?);
         let select = |patterns: &[String]| {
             inventory.select(patterns, &evaluator).map_err(|why| at("hosts").note(why))

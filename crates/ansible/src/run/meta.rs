@@ -8,9 +8,10 @@ use super::batch::{Batch, Takers};
 use super::ledger::Cause;
 use super::step::Turn;
 use super::testify::Encounter;
+use crate::classes::Outline;
 use crate::plan::{CopyId, Task};
 use crate::release::Switch;
-use crate::task::Passage;
+use crate::task::{Executor, Passage};
 use crate::world::{Objection, Stop};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,8 +56,12 @@ impl Batch<'_, '_> {
             self.attend(Some(member));
             let seen = self.observe(task, handler, (member, guard));
             let executor = self.executor(task, (member, guard), handler.is_some());
-            let name = executor.name();
-            let condition = if has_condition { executor.condition() } else { Ok((guard, None)) };
+            let name = executor.name_for_class();
+            let condition = if has_condition {
+                executor.for_class(Executor::condition, Outline::condition).own
+            } else {
+                Ok((guard, None))
+            };
             let (ran, skip) = condition.map_err(|error| at.note(error.to_string()))?;
             let (taker, is_handler) = ((member, guard), handler.is_some());
             let encounter = Encounter { task, name: &name, taker, is_handler };

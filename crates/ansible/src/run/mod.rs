@@ -27,6 +27,7 @@ use flushline_trace::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::classes::{ClassTracker, Partition, Series};
+use crate::explore::AllowedHosts;
 use crate::inventory::{HostId, Inventory};
 use crate::plan::{self, Play};
 use crate::project::Project;
@@ -76,6 +77,7 @@ pub(crate) fn run(
     mut testimony: Option<&mut (dyn Testimony + '_)>,
 ) -> Result<(Inspection, Option<Objection>), Error> {
     let (inventory, gaps) = Inventory::load(project, release, scenario)?;
+    let ignored = ignored_inventory(project, release, scenario);
     let merges_hosts = testimony.is_none() && (stance.is_some() || project.inquiry.takes_crowds);
     let mut partition =
         if merges_hosts { Partition::of(&inventory, scenario) } else { Partition::default() };
@@ -86,6 +88,7 @@ pub(crate) fn run(
         let inventory = inventory.clone().with_classes(classes.clone());
         let mut world = World::new(project, scenario, release, inventory, objections, stance);
         world.classes = ClassTracker::new(partition);
+        world.notebook.levers.allowed_hosts = ignored.clone().map(AllowedHosts::of);
         world.stops_if_heavy = extent.only_if_light;
         gaps.iter().for_each(|gap| world.missing_variables(gap.clone()));
         let (run, objection, learnt) =
@@ -98,6 +101,22 @@ pub(crate) fn run(
         }
         partition = rounds.next().map(|_| learnt).unwrap_or_default();
     }
+}
+
+/// The inventory that the scenario ignores, if witnesses must keep to it all the same.
+fn ignored_inventory(
+    project: &Project<'_>,
+    release: Release,
+    scenario: &Scenario,
+) -> Option<Inventory> {
+    if !scenario.no_inventory || !project.inquiry.keeps_to_inventory {
+        return None;
+    }
+    let mut with_inventory = scenario.clone();
+    with_inventory.no_inventory = false;
+    let (inventory, gaps) = Inventory::load(project, release, &with_inventory).ok()?;
+    // A source that was not read may have any host.
+    (gaps.is_empty() && !inventory.is_stand_in).then_some(inventory)
 }
 
 type Round = (Inspection, Option<Objection>, Partition);

@@ -14,7 +14,7 @@ use super::inspect::Observation;
 use super::ledger::Cause;
 use super::member_values::MemberValues;
 use super::testify::Encounter;
-use crate::classes::{Outline, TextKind};
+use crate::classes::Outline;
 use crate::inventory::HostId;
 use crate::plan::{CopyId, Task};
 use crate::release::Switch;
@@ -123,7 +123,8 @@ impl Batch<'_, '_> {
             self.attend(Some(work.member));
             let is_silent = !can_notify || work.execution.status != Status::Changed;
             let unsent = is_silent.then(|| std::mem::take(&mut work.execution.notifications));
-            let event = self.report(task, handler, &work)?;
+            let event =
+                self.report(task, handler, &work).inspect_err(|_| self.stop_at(work.member))?;
             self.note_unsent(event, work.member, unsent.unwrap_or_default());
             let Worked { member, guard, execution, member_values, is_tolerated, seen, .. } = work;
             self.annotate(event, seen, guard, execution.ran);
@@ -186,8 +187,7 @@ impl Batch<'_, '_> {
         self.attend(Some(member));
         let mut seen = self.observe(task, handler, (member, guard));
         let executor = self.executor(task, (member, guard), handler.is_some());
-        let name =
-            executor.for_class(Executor::name, |it, name| it.text(TextKind::TaskName, name)).own;
+        let name = executor.name_for_class();
         let results = executor.for_class(Executor::run, Outline::execution);
         let assumption = executor.for_class(Executor::assumption, Outline::exact).own;
         let (member_values, execution) = (MemberValues::of(&results), results.own);
@@ -303,7 +303,9 @@ impl Batch<'_, '_> {
             Effect::Include { target, loop_vars } => {
                 deferred.includes.push(Request { member, guard, target, loop_vars })
             }
-            Effect::AddHost { .. } | Effect::Join { .. } if world.inventory.is_stand_in => {}
+            Effect::AddHost { .. } | Effect::Join { .. } if world.inventory.is_stand_in => {
+                world.allowed_hosts().inspect(|hosts| hosts.note_dynamic_groups());
+            }
             Effect::AddHost { name, groups, vars } => {
                 let name = name
                     .as_text()

@@ -39,12 +39,11 @@ impl Executor<'_> {
                 })
             })
         };
-        let host = self.world.inventory.key(self.host);
         let circumstances = Circumstances {
             argument: &argument,
             hidden_argument: &hidden_argument,
-            host: &host,
-            runs_here: self.runs_here(&host, evaluator),
+            host: &|| self.world.own_name(self.host),
+            runs_here: self.runs_here(evaluator),
             is_retried: !syntax.until.is_empty()
                 || (syntax.retries.is_some() && self.world.has(Switch::RetriesWithoutUntil)),
             until: &syntax.until,
@@ -88,18 +87,17 @@ impl Executor<'_> {
     }
 
     /// When the task is delegated to no other host. An unknown delegate counts as another.
-    fn runs_here(&self, host: &str, evaluator: &Evaluator<'_>) -> Guard {
+    fn runs_here(&self, evaluator: &Evaluator<'_>) -> Guard {
         let Some(written) = self.settings(Setting::DelegateTo).into_iter().next() else {
             return Guard::ALWAYS;
         };
-        let own_name = self.variables(None).host_name(self.host);
-        let is_crowd = self.world.inventory.crowd(self.host).is_some();
+        let is_controller = LOCALHOST.contains(&&*self.world.inventory.name(self.host));
         let is_host = |delegate: &Value| {
-            if is_crowd && evaluator.equals(delegate, &own_name).is_ok_and(Guard::is_always) {
-                return Ok(true.into());
-            }
-            let is_local = |name| LOCALHOST.contains(&name) && LOCALHOST.contains(&host);
-            let is_named = |name| [host, "", OMIT].contains(&name) || is_local(name);
+            let is_named = |name| {
+                ["", OMIT].contains(&name)
+                    || (is_controller && LOCALHOST.contains(&name))
+                    || self.world.is_named_by(self.host, delegate)
+            };
             Ok((matches!(delegate, Value::None) || delegate.as_text().is_some_and(is_named)).into())
         };
         let here = evaluator.resolve(&written).and_then(|it| evaluator.each(&it, is_host));

@@ -112,6 +112,7 @@ impl World<'_> {
         }
         let guard = evaluator.membership(&Unknown::named("group_names", ()).into(), &group.into());
         known.borrow_mut().insert(group.into(), (premises, guard));
+        self.allowed_hosts().inspect(|hosts| hosts.note_membership(group, guard));
         guard
     }
 

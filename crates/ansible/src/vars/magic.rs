@@ -79,9 +79,7 @@ impl Variables<'_> {
             "ansible_facts" => Value::proxy("ansible_facts", None),
             "inventory_hostname" => self.host_name(host),
             "group_names" => self.group_names(host),
-            "inventory_hostname_short" if inventory.is_nameless(host) => {
-                Unknown::named(name, ()).into()
-            }
+            "inventory_hostname_short" if inventory.is_stand_in => Unknown::named(name, ()).into(),
             "inventory_file" | "inventory_dir" if inventory.is_stand_in => {
                 Unknown::named(name, ()).into()
             }

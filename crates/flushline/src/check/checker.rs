@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use flushline_order::{Order, distinct};
 use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank};
 use flushline_source::{lookalike, path};
-use flushline_trace::Reads;
+use flushline_trace::{Inquiry, Reads};
 use indexmap::{IndexMap, IndexSet};
 
 use super::census::unmatched_contracts;
@@ -128,7 +128,9 @@ impl<'a> Checker<'a> {
         work: &mut dyn FnMut(&Examiner<'_>) -> Result<Examination, Error>,
     ) -> Result<Examination, Error> {
         let engine = crate::open_ansible(self.loaded, entry, "this build")?;
-        let mut engine = engine.asking(self.request.config.inquiry());
+        let keeps_to_inventory = !self.request.scenario.no_inventory;
+        let mut engine =
+            engine.asking(Inquiry { keeps_to_inventory, ..self.request.config.inquiry() });
         engine.note_reads(self.request.fixes);
         work(&Examiner { engine: &engine, project: &self.project, policy: self, entry })
     }

@@ -89,11 +89,34 @@ impl Contract {
     /// What the engine must work out for these contracts, which were read together.
     pub fn inquiry(contracts: &[Self]) -> Inquiry {
         let conditions = contracts.iter().filter_map(|it| Some(it.condition.clone()?.1)).collect();
-        Inquiry { conditions, wants_every_step: !contracts.is_empty(), ..Inquiry::default() }
+        let selections =
+            contracts.iter().flat_map(|it| [Some(&it.step), it.needs.as_ref(), it.then.as_ref()]);
+        let keys = selections.flatten().flat_map(|it| it.selectors.iter().flatten().cloned());
+        let keys: Selector = keys.collect();
+        let matcher = move |text: &str| {
+            let globs = keys.iter().flat_map(|(key, globs)| globs.iter().map(move |it| (key, it)));
+            globs.filter_map(|(key, glob)| Some(key.fit_of_rendered(glob, text)? as u8)).collect()
+        };
+        Inquiry {
+            conditions,
+            wants_every_step: !contracts.is_empty(),
+            contract_matcher: (!contracts.is_empty()).then(|| Arc::new(matcher) as _),
+            ..Inquiry::default()
+        }
     }
 }
 
 impl Key {
+    /// How well a glob fits a text, for the keys whose texts can differ from host to host.
+    pub(super) fn fit_of_rendered(self, glob: &str, text: &str) -> Option<Fit> {
+        match self {
+            Self::Name => Some(fit(&glob.to_lowercase(), &text.to_lowercase())),
+            Self::Path => Some(fit(glob, text)),
+            Self::Unit => Some(fit(glob.trim_end_matches(".service"), text)),
+            _ => None,
+        }
+    }
+
     /// Whether it asks about what a step does to its host.
     pub(super) fn is_of_deed(self) -> bool {
         matches!(self, Self::Effect | Self::Unit | Self::Path)

@@ -1,0 +1,140 @@
+//! What different subjects have to do with each other.
+//!
+//! The diagram treats subjects as independent, but no host is Ubuntu and of the RedHat family. An
+//! engine states such relations in a [`Theory`]. A guard that can only hold against them becomes
+//! [`Guard::NEVER`], and one that can only fail against them becomes [`Guard::ALWAYS`].
+
+use std::rc::Rc;
+
+use flushline_order::Order;
+
+use crate::diagram::{Node, Operator};
+use crate::{Answer, Constant, Guard, Logic, Subject};
+
+/// An engine's knowledge about subjects, by their labels.
+#[derive(Clone, Copy)]
+pub struct Theory {
+    /// Only subjects with the same topic can be related. Most subjects have none.
+    pub topic: fn(label: &str) -> Option<&'static str>,
+    /// The spellings of the only truthy constants that the subject with this label can equal where
+    /// a claim holds, if the claim says anything about it.
+    pub allows: fn(claim: Claim<'_>, label: &str) -> Option<Vec<String>>,
+    /// Whether the first claim rules out the second.
+    pub excludes: fn(Claim<'_>, Claim<'_>) -> bool,
+}
+
+/// One answer about one subject.
+#[derive(Clone, Copy)]
+pub enum Claim<'a> {
+    Equals { label: &'a str, spelling: &'a str },
+    Is { label: &'a str, truthy: bool },
+}
+
+/// The relations among the subjects that a run has asked about so far.
+#[derive(Default)]
+pub(crate) struct Topic {
+    name: &'static str,
+    /// The diagram's marks of its subjects.
+    marks: u64,
+    answers: Vec<(Subject, Answer)>,
+    /// What holds on every real host. There is none until two subjects are related.
+    axioms: Option<Guard>,
+}
+
+impl Logic {
+    pub fn with_theory(theory: Theory) -> Self {
+        Self { theory: Some(theory), ..Self::default() }
+    }
+
+    /// Relates an answer that a guard is about to ask for to the earlier ones of its topic.
+    pub(crate) fn relate(&self, subject: Subject, answer: Answer) {
+        let Some(theory) = self.theory else { return };
+        let Some(name) = (theory.topic)(&self.label(subject)) else { return };
+        let mut topics = self.topics.borrow_mut();
+        let place = topics.iter().position(|topic| topic.name == name).unwrap_or(topics.len());
+        if place == topics.len() {
+            topics.push(Topic { name, ..Topic::default() });
+        }
+        let (topic, new) = (&mut topics[place], (subject, answer));
+        if topic.answers.contains(&new) {
+            return;
+        }
+        // Past the last mark, subjects stay independent. That can only make an answer less certain.
+        let Some(mark) = self.diagram.borrow_mut().mark(subject) else { return };
+        topic.marks |= mark;
+        for &old in topic.answers.iter().filter(|old| old.0 != subject) {
+            for axiom in [self.axiom(theory, new, old), self.axiom(theory, old, new)] {
+                let Some(axiom) = axiom else { continue };
+                let so_far = topic.axioms.unwrap_or(Guard::ALWAYS);
+                topic.axioms = self.try_combine(Operator::And, so_far, axiom).or(topic.axioms);
+                // A premise about one of two related subjects has an effect on the other.
+                if !self.names.borrow().pinned.is_empty() {
+                    self.names.borrow_mut().unmet.retain(|unmet| *unmet != old.0);
+                }
+            }
+        }
+        topic.answers.push(new);
+    }
+
+    /// What the first answer says about the subject of the second, as a formula that always holds.
+    fn axiom(
+        &self,
+        theory: Theory,
+        one: (Subject, Answer),
+        other: (Subject, Answer),
+    ) -> Option<Guard> {
+        let (one_words, other_words) = (self.words(one), self.words(other));
+        let premise = claim(&one_words, one.1);
+        let conclusion = if let Some(spellings) = (theory.allows)(premise, &other_words.0) {
+            let mut constants: Vec<Constant> =
+                spellings.iter().map(|it| self.constant(it, true)).collect();
+            constants.order();
+            let cases = constants.into_iter().map(|it| (it, Guard::ALWAYS)).collect();
+            self.diagram.borrow_mut().intern(Node::new(other.0, cases, Guard::NEVER, Guard::NEVER))
+        } else if (theory.excludes)(premise, claim(&other_words, other.1)) {
+            self.not(self.answered(other))
+        } else {
+            return None;
+        };
+        self.try_combine(Operator::Or, self.not(self.answered(one)), conclusion)
+    }
+
+    fn words(&self, (subject, answer): (Subject, Answer)) -> (Rc<str>, Rc<str>) {
+        let spelling = if let Answer::Is(it) = answer { self.spelling(it) } else { "".into() };
+        (self.label(subject), spelling)
+    }
+
+    fn answered(&self, (subject, answer): (Subject, Answer)) -> Guard {
+        self.diagram.borrow_mut().intern(match answer {
+            Answer::Is(it) => {
+                Node::new(subject, vec![(it, Guard::ALWAYS)], Guard::NEVER, Guard::NEVER)
+            }
+            Answer::Other(truthy) => {
+                Node::new(subject, Vec::new(), truthy.into(), (!truthy).into())
+            }
+        })
+    }
+
+    /// Whether the two guards together ask about several subjects of the theory.
+    pub(crate) fn may_be_related(&self, left: Guard, right: Guard) -> bool {
+        let diagram = self.diagram.borrow();
+        (diagram.marks(left) | diagram.marks(right)).count_ones() > 1
+    }
+
+    /// Whether the theory rules a guard out. Past the budget, it does not.
+    pub(crate) fn is_impossible(&self, guard: Guard) -> bool {
+        let marks = self.diagram.borrow().marks(guard);
+        marks.count_ones() > 1
+            && self.topics.borrow().iter().any(|topic| {
+                let axioms = topic.axioms.filter(|_| (marks & topic.marks).count_ones() > 1);
+                axioms.is_some_and(|it| self.diagram.borrow_mut().meet(guard, it) == Some(false))
+            })
+    }
+}
+
+fn claim((label, spelling): &(Rc<str>, Rc<str>), answer: Answer) -> Claim<'_> {
+    match answer {
+        Answer::Is(_) => Claim::Equals { label, spelling },
+        Answer::Other(truthy) => Claim::Is { label, truthy },
+    }
+}
