@@ -8,6 +8,7 @@ use std::rc::Rc;
 use indexmap::{Equivalent, IndexMap};
 use rustc_hash::FxBuildHasher;
 
+use crate::range::Range;
 use crate::{Unknown, Value};
 
 /// What a value holds at any depth. Containers keep this, so asking costs nothing.
@@ -17,6 +18,10 @@ pub(crate) struct Holds {
     pub(crate) cells: bool,
     pub(crate) uncertain: bool,
     pub(crate) undefined: bool,
+    /// A list whose order is unknown.
+    pub(crate) unordered: bool,
+    /// A tuple, a range, a view of a mapping or a date.
+    pub(crate) python_types: bool,
     /// How many values, counting shared ones each time.
     pub(crate) weight: usize,
     pub(crate) depth: usize,
@@ -30,16 +35,52 @@ impl Holds {
             cells: sum.cells || one.cells,
             uncertain: sum.uncertain || one.uncertain,
             undefined: sum.undefined || one.undefined,
+            unordered: sum.unordered || one.unordered,
+            python_types: sum.python_types || one.python_types,
             weight: sum.weight.saturating_add(one.weight),
             depth: sum.depth.max(one.depth + 1),
         })
     }
 }
 
+/// The Python type that a [`List`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Sequence {
+    List,
+    /// A list whose order is unknown.
+    Unordered,
+    Tuple,
+    /// A tuple from `groupby`, whose two members are also called `grouper` and `list`.
+    Group,
+    Range(Range),
+    /// What `keys()`, `values()` or `items()` gives, with the name of its type.
+    View(&'static str),
+}
+
+impl Sequence {
+    pub(crate) fn is_tuple(self) -> bool {
+        matches!(self, Self::Tuple | Self::Group)
+    }
+
+    /// Whether Python prints it without listing its items as a literal.
+    pub(crate) fn is_lazy(self) -> bool {
+        matches!(self, Self::Range(_) | Self::View(_))
+    }
+
+    pub(crate) fn type_name(self) -> &'static str {
+        match self {
+            Self::List | Self::Unordered => "list",
+            Self::Tuple | Self::Group => "tuple",
+            Self::Range(_) => "range",
+            Self::View(name) => name,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct List {
     pub(crate) items: Vec<Value>,
-    pub is_tuple: bool,
+    pub(crate) kind: Sequence,
     pub(crate) holds: Holds,
     pub(crate) fingerprint: OnceCell<u64>,
     pub(crate) name: OnceCell<Rc<str>>,
@@ -68,6 +109,16 @@ pub struct Map {
 impl Map {
     pub fn field(&self, name: &str) -> Option<&Value> {
         self.entries.get(&Name(name))
+    }
+
+    /// The value for a key. Python takes `1`, `1.0` and `True` for the same key.
+    pub(crate) fn find(&self, key: &Key) -> Option<&Value> {
+        self.entries.get(key).or_else(|| {
+            let number = key.to_value().float().ok().filter(|it| it.fract() == 0.0)?;
+            let flag = (number == 0.0 || number == 1.0).then_some(Key::Bool(number == 1.0));
+            let spellings = [Key::Int(number as i64), Key::Float(number.to_bits())];
+            spellings.into_iter().chain(flag).find_map(|key| self.entries.get(&key))
+        })
     }
 }
 

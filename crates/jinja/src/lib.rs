@@ -8,6 +8,7 @@
 
 mod ast;
 mod containers;
+mod date;
 mod error;
 mod eval;
 mod filters;
@@ -17,13 +18,14 @@ mod parse;
 mod plugin;
 mod predicates;
 pub mod python;
+mod range;
 mod unknown;
 mod value;
 
 pub use containers::{Key, List, Map};
 pub use error::{Error, ErrorKind, Result};
 pub use eval::{
-    Dialect, Document, Evaluator, Library, Memo, PRINTED, Place, Press, Scope, loop_state,
+    Dialect, Document, Evaluator, Library, Memo, PRINTED, Parsing, Place, Press, Scope, loop_state,
 };
 pub use parse::{Template, is_template};
 pub use plugin::{Args, Plugin};

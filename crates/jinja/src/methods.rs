@@ -1,5 +1,6 @@
 //! Python's methods on text, lists and mappings.
 
+use crate::containers::Sequence;
 use crate::{Args, Error, Evaluator, Key, Result, Value, python};
 
 const CHANGING: [&str; 10] = [
@@ -28,58 +29,60 @@ const OF_MAPPINGS: [&str; 11] = [
     "fromkeys",
 ];
 
-/// The methods of text that exist but are not worked out, or not with every argument.
-const OTHERS_OF_TEXT: [&str; 23] = [
-    "center",
-    "count",
-    "encode",
-    "endswith",
-    "expandtabs",
-    "find",
-    "format_map",
-    "index",
-    "isascii",
-    "isidentifier",
-    "isprintable",
-    "istitle",
-    "ljust",
-    "maketrans",
-    "rfind",
-    "rindex",
-    "rjust",
-    "splitlines",
-    "startswith",
-    "swapcase",
-    "translate",
-    "zfill",
-    "decode",
-];
+const OF_LISTS: &str = "append clear copy count extend index insert pop remove reverse sort";
+const OF_NUMBERS: &str = "bit_length conjugate denominator imag is_integer numerator real";
+const OF_DATES: &str = "ctime isocalendar isoformat isoweekday replace strftime toordinal weekday";
+const OF_TEXT: &str = "capitalize casefold center count encode endswith expandtabs find format \
+    format_map index isalnum isalpha isascii isdecimal isdigit isidentifier islower isnumeric \
+    isprintable isspace istitle isupper join ljust lower lstrip maketrans partition removeprefix \
+    removesuffix replace rfind rindex rjust rpartition rsplit rstrip split splitlines startswith \
+    strip swapcase title translate upper zfill";
 
 /// Whether a method of this name changes its container in place.
 pub(crate) fn mutates(name: &str) -> bool {
     CHANGING.contains(&name)
 }
 
-/// Whether `target.name` is a method that hides a key of the same name.
+/// Whether `target.name` is a method. It hides a key of the same name.
 pub(crate) fn exists(target: &Value, name: &str) -> bool {
-    matches!(target, Value::Map(_)) && OF_MAPPINGS.contains(&name)
+    let names = match target {
+        Value::Map(_) => return OF_MAPPINGS.contains(&name),
+        Value::Text(_) => OF_TEXT,
+        Value::List(_) if target.type_name() == "list" => OF_LISTS,
+        Value::Int(_) | Value::Float(_) => OF_NUMBERS,
+        Value::Date(_) => OF_DATES,
+        _ => return false,
+    };
+    names.split(' ').any(|method| method == name)
 }
 
 /// Calls a method that changes nothing. Its owner is the first argument.
 pub(crate) fn call(evaluator: &Evaluator<'_>, name: &str, args: &Args) -> Result<Value> {
     let owner = args.input();
+    let view = |type_name, items: Vec<Value>| {
+        evaluator.spend(items.len() / 8)?;
+        let is_list = evaluator.dialect.lazy_containers;
+        Ok(Value::sequence(items, if is_list { Sequence::List } else { Sequence::View(type_name) }))
+    };
+    if !matches!(owner, Value::Map(_)) {
+        evaluator.spend_on(&args.all())?;
+    }
     match (owner, name) {
         (Value::Proxy(_), _) => call(evaluator, name, &Args::new([evaluator.whole(owner)?])),
         (Value::Map(_) | Value::List(_), "copy") => Ok(owner.clone()),
-        (Value::Map(_), "keys") => Ok(Value::list(owner.items()?)),
-        (Value::Map(_), "values") => Ok(Value::list(owner.closed_map()?.values().cloned())),
+        (Value::Map(_), "keys") => view("dict_keys", owner.items()?),
+        (Value::Map(_), "values") => {
+            view("dict_values", owner.closed_map()?.values().cloned().collect())
+        }
         (Value::Map(_), "items") => {
-            let entries = owner.closed_map()?.iter();
-            Ok(Value::list(
-                entries.map(|(key, value)| Value::tuple([key.to_value(), value.clone()])),
-            ))
+            let pair = |(key, value): (&Key, &Value)| Value::tuple([key.to_value(), value.clone()]);
+            view("dict_items", owner.closed_map()?.iter().map(pair).collect())
         }
         _ if !args.all().iter().all(|value| value.is_known()) => Err(Error::undecided()),
+        _ if name != "count" && args.all().iter().any(|value| value.holds_unordered()) => {
+            Err(Error::undecided())
+        }
+        (Value::Date(date), "isoformat") => Ok(date.iso_format().into()),
         (Value::List(list), "count" | "index") => {
             let wanted = args.required(1, "value")?;
             let mut places = (0..list.len()).filter(|index| python::equal(&list[*index], wanted));
@@ -97,6 +100,7 @@ pub(crate) fn call(evaluator: &Evaluator<'_>, name: &str, args: &Args) -> Result
         }
         (Value::Undefined(_), _) => Err(owner.mismatch("a value")),
         (Value::Map(_), _) if name == "cycle" => Err(Error::undecided()),
+        _ if exists(owner, name) => Err(Error::undecided()),
         _ => Err(Error::undefined(format!("the {} has no method '{name}'", owner.type_name()))),
     }
 }
@@ -127,7 +131,7 @@ pub fn text_method(text: &str, name: &str, args: &Args) -> Result<Value> {
         "splitlines" if args.positional.len() == 1 => Value::list(text.lines().map(Value::from)),
         "startswith" | "endswith" if unbounded => {
             let affixes = match args.required(1, "prefix")? {
-                Value::List(many) => many.to_vec(),
+                Value::List(many) if many.kind.is_tuple() => many.to_vec(),
                 one => vec![one.clone()],
             };
             let affixes = affixes.iter().map(Value::text).collect::<Result<Vec<_>>>()?;
@@ -177,7 +181,7 @@ pub fn text_method(text: &str, name: &str, args: &Args) -> Result<Value> {
         "isupper" => {
             (text.contains(char::is_uppercase) && !text.contains(char::is_lowercase)).into()
         }
-        _ if OTHERS_OF_TEXT.contains(&name) => return Err(Error::undecided()),
+        _ if OF_TEXT.split(' ').any(|method| method == name) => return Err(Error::undecided()),
         _ => return Err(Error::undefined(format!("the str has no method '{name}'"))),
     })
 }
@@ -221,9 +225,17 @@ pub(crate) fn mutate(
         let place = |index: i64| {
             (if index < 0 { index + list.len() as i64 } else { index }).max(0) as usize
         };
+        let mut is_unordered = container.is_unordered();
         match name {
+            "insert" | "pop" if is_unordered => return Err(Error::undecided()),
             "append" => items.push(args.input().clone()),
-            "extend" => items.extend(args.input().items()?),
+            "extend" => {
+                is_unordered |= args.input().is_unordered();
+                items.extend(match args.input() {
+                    range @ Value::Range(_) => evaluator.settle(range)?.items()?,
+                    other => evaluator.items(other)?,
+                });
+            }
             "insert" => items.insert(
                 place(args.input().int()?).min(list.len()),
                 args.required(1, "value")?.clone(),
@@ -242,12 +254,14 @@ pub(crate) fn mutate(
                 let reverse = args.keyword("reverse").cloned().unwrap_or(false.into());
                 let by_case = Args::new([container.clone(), reverse, true.into()]);
                 items = evaluator.filter("sort", &by_case)?.items()?;
+                is_unordered = false;
             }
             "reverse" => items.reverse(),
             "clear" => items.clear(),
             _ => return Err(Error::undecided()),
         }
-        return Ok((Value::list(items), returned));
+        let kind = if is_unordered { Sequence::Unordered } else { Sequence::List };
+        return Ok((Value::sequence(items, kind), returned));
     }
     let mut entries = (**container.closed_map()?).clone();
     evaluator.spend(entries.len() / 16)?;

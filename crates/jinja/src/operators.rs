@@ -1,6 +1,7 @@
 //! Arithmetic and the other binary operators, as Python has them.
 
 use crate::ast::Operator;
+use crate::containers::Sequence;
 use crate::{Args, Error, Evaluator, Result, Unknown, Value, python};
 
 pub(crate) fn apply(
@@ -45,9 +46,22 @@ fn known(
         {
             evaluator.concatenate(&[left.clone(), right.clone()])
         }
-        (Value::List(left), Operator::Add, Value::List(right)) => {
-            evaluator.spend((left.len() + right.len()) / 16)?;
-            Ok(Value::sequence([&left[..], &right[..]].concat(), left.is_tuple))
+        (Value::List(one), Operator::Add, Value::List(other))
+            if left.type_name() == right.type_name() && !one.kind.is_lazy() =>
+        {
+            evaluator.spend((one.len() + other.len()) / 16)?;
+            let kind = if right.is_unordered() { other.kind } else { plain_kind(one.kind) };
+            Ok(Value::sequence([&one[..], &other[..]].concat(), kind))
+        }
+        // Subtraction works on dates and on the keys of mappings.
+        (Value::Date(_), Operator::Subtract, Value::Date(_)) => Err(Error::undecided()),
+        _ if operator == Operator::Subtract
+            && [left, right].iter().any(|side| side.type_name() == "dict_keys") =>
+        {
+            Err(Error::undecided())
+        }
+        (Value::Text(_), Operator::Remainder, _) if right.holds_unordered() => {
+            Err(Error::undecided())
         }
         (repeated @ (Value::Text(_) | Value::List(_)), Operator::Multiply, count)
         | (count, Operator::Multiply, repeated @ (Value::Text(_) | Value::List(_))) => {
@@ -74,9 +88,17 @@ fn repeat(evaluator: &Evaluator<'_>, repeated: &Value, count: usize) -> Result<V
         evaluator.spend(text.len().saturating_mul(count) / 4)?;
         return Ok(text.repeat(count).into());
     }
-    let items = repeated.items()?;
-    evaluator.spend(items.len().saturating_mul(count))?;
-    Ok(Value::list(items.iter().cycle().take(items.len() * count).cloned()))
+    let Value::List(list) = repeated else { return Err(repeated.mismatch("a list")) };
+    if list.kind.is_lazy() {
+        return Err(repeated.mismatch("a list"));
+    }
+    evaluator.spend(list.len().saturating_mul(count))?;
+    let items = list.iter().cycle().take(list.len() * count).cloned();
+    Ok(Value::sequence(items.collect(), plain_kind(list.kind)))
+}
+
+fn plain_kind(kind: Sequence) -> Sequence {
+    if kind.is_tuple() { Sequence::Tuple } else { kind }
 }
 
 /// Python's integers have no upper bound, so a result past ours is unknown.

@@ -2,6 +2,8 @@
 
 mod depth;
 mod document;
+mod respell;
+mod unsupported;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -43,6 +45,9 @@ pub(crate) struct Parsed {
     pub(crate) body: Vec<Statement>,
     /// Whether it may change a container in place.
     pub(crate) mutates: bool,
+    /// Whether it uses `do`, `break` or `continue`.
+    pub(crate) needs_extensions: bool,
+    pub(crate) filters: Vec<Rc<str>>,
     names: Vec<Rc<str>>,
 }
 
@@ -84,34 +89,53 @@ impl Template {
         self.parsed().map_or(&[], |parsed| &parsed.names)
     }
 
+    /// The variable's name, if the template is exactly `{{ name }}` and at most one line break.
+    pub(crate) fn lone_variable(&self) -> Option<&Rc<str>> {
+        let source = self.source.strip_suffix('\n').unwrap_or(&self.source);
+        let inside = source.strip_prefix("{{")?.strip_suffix("}}")?.trim();
+        self.names().first().filter(|name| ***name == *inside)
+    }
+
     pub(crate) fn is_expression(&self) -> bool {
         self.form == Form::Expression
     }
 
     pub(crate) fn parsed(&self) -> Result<&Parsed> {
-        self.parsed.get_or_init(|| self.parse()).as_ref().map_err(Clone::clone)
+        let parse = || match self.parse() {
+            Err(error)
+                if error.is_certain() && unsupported::is_in(&self.source, self.is_expression()) =>
+            {
+                Err(Error::undecided())
+            }
+            other => other,
+        };
+        self.parsed.get_or_init(parse).as_ref().map_err(Clone::clone)
     }
 
     fn parse(&self) -> Result<Parsed> {
         if self.source.len() > MAX_SOURCE_BYTES {
             return Err(Error::limit(format!("a template is over {MAX_SOURCE_BYTES} bytes long")));
         }
-        depth::check(&self.source, self.is_expression())?;
+        if self.source.starts_with("#jinja2:") && !matches!(self.form, Form::Document(_)) {
+            // This header changes the syntax of all that follows.
+            return Err(Error::undecided());
+        }
+        let source =
+            respell::for_parser(&self.source, self.is_expression(), self.form == Form::Inline);
+        depth::check(&source, self.is_expression())?;
         let mut lowering = Lowering::default();
         let body = match &self.form {
             Form::Document(name) if cfg!(feature = "documents") => {
-                lowering.document(name, &self.source)?
+                lowering.document(name, &source.as_ref().into())?
             }
             Form::Expression => {
-                let tree = machinery::parse_expr(&self.source).map_err(syntax_error)?;
+                let tree = machinery::parse_expr(&source).map_err(syntax_error)?;
                 vec![Statement::Print(lowering.expr(&tree)?)]
             }
-            Form::Inline if self.source.contains('\\') => {
-                lowering.template(&double_backslashes(&self.source))?
-            }
-            Form::Inline | Form::File | Form::Document(_) => lowering.template(&self.source)?,
+            Form::Inline | Form::File | Form::Document(_) => lowering.template(&source)?,
         };
-        Ok(Parsed { body, mutates: lowering.mutates, names: lowering.names })
+        let Lowering { mutates, needs_extensions, filters, names, .. } = lowering;
+        Ok(Parsed { body, mutates, needs_extensions, filters, names })
     }
 }
 
@@ -123,39 +147,21 @@ fn syntax_error(error: minijinja::Error) -> Error {
     Error::failed(format!("Jinja syntax error: {}", error.detail().unwrap_or("bad escape")))
 }
 
-/// Doubles each backslash in a quoted string between `{{` and `}}`.
-fn double_backslashes(source: &str) -> String {
-    let mut doubled = String::with_capacity(source.len() + 8);
-    let (mut printing, mut quote, mut escaped, mut previous) = (false, None, false, ' ');
-    for c in source.chars() {
-        match (quote, c) {
-            (Some(_), '\\') => doubled.push('\\'),
-            (Some(open), _) if c == open && !escaped => quote = None,
-            (None, '\'' | '"') if printing => quote = Some(c),
-            (None, '{') if previous == '{' => printing = true,
-            (None, '}') if previous == '}' => printing = false,
-            _ => {}
-        }
-        doubled.push(c);
-        escaped = c == '\\' && !escaped;
-        previous = c;
-    }
-    doubled
-}
-
 #[derive(Default)]
 struct Lowering {
     /// The name and the text of the document, if it is one.
     document: Option<(Rc<str>, Rc<str>)>,
     depth: u32,
     mutates: bool,
+    needs_extensions: bool,
+    filters: Vec<Rc<str>>,
     names: Vec<Rc<str>>,
 }
 
 impl Lowering {
     fn template(&mut self, source: &str) -> Result<Vec<Statement>> {
         let mut syntax = SyntaxConfig::builder();
-        let syntax = syntax.trim_blocks(true).keep_trailing_newline(true).build();
+        let syntax = syntax.trim_blocks(true).keep_trailing_newline(false).build();
         let tree = machinery::parse(source, "", syntax.map_err(syntax_error)?);
         self.body(&[tree.map_err(syntax_error)?])
     }
@@ -214,6 +220,8 @@ impl Lowering {
             Stmt::Continue(_) => Statement::Continue,
             _ => Statement::Unsupported,
         };
+        self.needs_extensions |=
+            matches!(lowered, Statement::Do(_) | Statement::Break | Statement::Continue);
         body.push(lowered);
         Ok(())
     }
@@ -293,7 +301,9 @@ impl Lowering {
             },
             Theirs::Filter(filter) => {
                 let subject = self.or_captured(filter.expr.as_ref())?;
-                Expr::Filter(filter.name.into(), self.arguments(Some(subject), &filter.args)?)
+                let name: Rc<str> = filter.name.into();
+                self.filters.push(name.clone());
+                Expr::Filter(name, self.arguments(Some(subject), &filter.args)?)
             }
             Theirs::Test(test) => {
                 let subject = self.expr(&test.expr)?;

@@ -12,6 +12,16 @@ type Run = fn(&Evaluator<'_>, &Args) -> Result<Value>;
 pub struct Plugin {
     pub(crate) run: Run,
     pub(crate) takes: Takes,
+    pub(crate) order: Order,
+}
+
+/// How a plugin's result depends on the order of the lists among its arguments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Order {
+    Matters,
+    Irrelevant,
+    /// Only the order of the result depends on it.
+    Inherited,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,18 +34,30 @@ pub(crate) enum Takes {
 impl Plugin {
     /// Is only called when every argument is wholly known and defined.
     pub const fn known(run: Run) -> Self {
-        Self { run, takes: Takes::Known }
+        Self { run, takes: Takes::Known, order: Order::Matters }
     }
 
     /// Is also called with unknowns, and with containers that hold unknowns or choices. If it then
     /// fails, the result is unknown.
     pub const fn partial(run: Run) -> Self {
-        Self { run, takes: Takes::Partial }
+        Self { run, takes: Takes::Partial, order: Order::Matters }
     }
 
     /// Like [`Plugin::partial`], and is called with undefined values too.
     pub const fn anything(run: Run) -> Self {
-        Self { run, takes: Takes::Anything }
+        Self { run, takes: Takes::Anything, order: Order::Irrelevant }
+    }
+
+    /// Says that the result is the same for any order of a list, or that the plugin sees to that.
+    #[must_use]
+    pub const fn ignoring_order(self) -> Self {
+        Self { order: Order::Irrelevant, ..self }
+    }
+
+    /// Says that another order of a list changes only the order of the result.
+    #[must_use]
+    pub const fn inheriting_order(self) -> Self {
+        Self { order: Order::Inherited, ..self }
     }
 
     /// Exists in the engine, but its result is never known here.

@@ -3,6 +3,8 @@
 use crate::ast::Comparison;
 use crate::{Args, Error, Evaluator, Plugin, Result, Value, methods};
 
+const SEQUENCES: &[&str] = &["str", "list", "tuple", "range", "dict"];
+
 pub(crate) fn find(name: &str) -> Option<Plugin> {
     Some(match name {
         "defined" => Plugin::anything(|ev, args| Ok(ev.boolean(ev.definedness(args.input())))),
@@ -20,12 +22,11 @@ pub(crate) fn find(name: &str) -> Option<Plugin> {
         "string" => Plugin::anything(|ev, args| of_type(ev, args, &["str"])),
         "mapping" => Plugin::anything(|ev, args| of_type(ev, args, &["dict"])),
         "callable" => Plugin::anything(|ev, args| of_type(ev, args, &["function"])),
-        "sequence" => {
-            Plugin::anything(|ev, args| of_type(ev, args, &["str", "list", "tuple", "dict"]))
-        }
-        "iterable" => {
-            Plugin::partial(|ev, args| of_type(ev, args, &["str", "list", "tuple", "dict"]))
-        }
+        "sequence" => Plugin::anything(|ev, args| of_type(ev, args, SEQUENCES)),
+        "iterable" => Plugin::partial(|ev, args| match args.input() {
+            Value::List(_) => Ok(true.into()),
+            _ => of_type(ev, args, SEQUENCES),
+        }),
         "even" => Plugin::known(|_, args| Ok((args.input().float()? % 2.0 == 0.0).into())),
         "odd" => Plugin::known(|_, args| Ok((args.input().float()?.abs() % 2.0 == 1.0).into())),
         "divisibleby" => Plugin::known(|_, args| {

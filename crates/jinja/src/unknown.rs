@@ -110,6 +110,15 @@ impl Unknown {
         self.parts.is_some()
     }
 
+    /// The known text that it starts with.
+    pub(crate) fn known_start(&self) -> Option<&str> {
+        self.parts.as_ref()?.first()?.as_text()
+    }
+
+    pub(crate) fn known_end(&self) -> Option<&str> {
+        self.parts.as_ref()?.last()?.as_text()
+    }
+
     /// The text as a pattern. An unknown with no known part is its own only part.
     pub fn pattern(self: &Rc<Self>) -> Rc<[Part]> {
         self.parts.clone().unwrap_or_else(|| Rc::new([Part::Unknown(self.clone())]))
@@ -189,6 +198,10 @@ impl Unknown {
 }
 
 impl Part {
+    fn as_text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
     fn to_value(&self) -> Value {
         match self {
             Self::Text(text) => Value::Text(text.clone()),

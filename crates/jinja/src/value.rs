@@ -5,7 +5,9 @@ use std::rc::Rc;
 use flushline_guard::Guard;
 
 use crate::ast::Macro;
-use crate::containers::{Entries, Holds};
+use crate::containers::{Entries, Holds, Sequence};
+use crate::date::Date;
+use crate::range::Range;
 use crate::{Error, Key, List, Map, Result, Template, Unknown};
 
 #[derive(Clone, Debug)]
@@ -18,6 +20,7 @@ pub enum Value {
     Int(i64),
     Float(f64),
     Text(Rc<str>),
+    Date(Date),
     List(Rc<List>),
     Map(Rc<Map>),
     Unknown(Rc<Unknown>),
@@ -27,6 +30,8 @@ pub enum Value {
     Template(Rc<Template>),
     /// A container that the running template may change in place.
     Cell(Rc<RefCell<Value>>),
+    /// A range whose numbers have not been listed. It never leaves the template that made it.
+    Range(Rc<Range>),
     Proxy(Rc<Proxy>),
     Macro(Rc<Macro>),
     /// A method that was named but not called.
@@ -42,18 +47,50 @@ pub struct Proxy {
 
 impl Value {
     pub fn list(items: impl IntoIterator<Item = Value>) -> Self {
-        Self::sequence(items.into_iter().collect(), false)
+        Self::sequence(items.into_iter().collect(), Sequence::List)
     }
 
     pub fn tuple(items: impl IntoIterator<Item = Value>) -> Self {
-        Self::sequence(items.into_iter().collect(), true)
+        Self::sequence(items.into_iter().collect(), Sequence::Tuple)
     }
 
-    pub(crate) fn sequence(items: Vec<Value>, is_tuple: bool) -> Self {
-        let holds = Holds::inside(items.iter());
+    /// The same list, where its order is unknown. Anything else is returned as it is.
+    #[must_use]
+    pub fn unordered(&self) -> Self {
+        match self {
+            Self::List(list) => Self::sequence(list.to_vec(), Sequence::Unordered),
+            _ => self.clone(),
+        }
+    }
+
+    /// Whether it is a list whose order is unknown.
+    pub fn is_unordered(&self) -> bool {
+        matches!(self, Self::List(list) if list.kind == Sequence::Unordered)
+    }
+
+    /// Whether it is, or holds at any depth, a list whose order is unknown.
+    pub fn holds_unordered(&self) -> bool {
+        self.holds().unordered
+    }
+
+    /// A tuple, a range or a view as a list. Anything else is returned as it is.
+    pub(crate) fn listed(&self) -> Self {
+        match self {
+            Self::List(list) if self.type_name() != "list" => Self::list(list.iter().cloned()),
+            _ => self.clone(),
+        }
+    }
+
+    pub(crate) fn sequence(items: Vec<Value>, kind: Sequence) -> Self {
+        let has_one_order = || items.windows(2).all(|pair| pair[0].is_identical_to(&pair[1]));
+        let kind =
+            if kind == Sequence::Unordered && has_one_order() { Sequence::List } else { kind };
+        let mut holds = Holds::inside(items.iter());
+        holds.unordered |= kind == Sequence::Unordered;
+        holds.python_types |= kind.is_tuple() || kind.is_lazy();
         Self::List(Rc::new(List {
             items,
-            is_tuple,
+            kind,
             holds,
             fingerprint: OnceCell::new(),
             name: OnceCell::new(),
@@ -108,7 +145,8 @@ impl Value {
             Self::Map(map) => map.holds,
             Self::Text(text) => Holds { weight: 1 + text.len() / 16, ..plain },
             Self::Undefined(message) => Holds { undefined: !message.is_empty(), ..plain },
-            Self::Template(_) => Holds { deferred: true, ..plain },
+            Self::Date(_) => Holds { python_types: true, ..plain },
+            Self::Template(_) | Self::Range(_) => Holds { deferred: true, ..plain },
             Self::Cell(_) => Holds { deferred: true, cells: true, ..plain },
             Self::Unknown(_) | Self::Proxy(_) => Holds { uncertain: true, ..plain },
             Self::Choice(options) => {
@@ -184,8 +222,10 @@ impl Value {
             Self::Int(number) => digest(("int", number)),
             Self::Float(number) => digest(("float", number.to_bits())),
             Self::Text(text) => digest(("text", text)),
+            Self::Date(date) => digest(("date", date)),
+            Self::Range(range) => digest(("range", range)),
             Self::List(list) => {
-                *list.fingerprint.get_or_init(|| digest(("list", all(list.iter()))))
+                *list.fingerprint.get_or_init(|| digest((list.kind, all(list.iter()))))
             }
             Self::Map(map) => *map.fingerprint.get_or_init(|| {
                 // A sum, because the order of keys makes no difference to equality.
@@ -230,11 +270,12 @@ impl Value {
             (Self::None, Self::None) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Date(a), Self::Date(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
             (Self::Unknown(a), Self::Unknown(b)) => a.is_identical_to(b),
             (Self::Proxy(a), Self::Proxy(b)) => (a.name, &a.key) == (b.name, &b.key),
             (Self::List(a), Self::List(b)) => {
-                a.is_tuple == b.is_tuple && all(a.iter(), b.iter(), Self::is_identical_to)
+                a.kind == b.kind && all(a.iter(), b.iter(), Self::is_identical_to)
             }
             (Self::Map(a), Self::Map(b)) => {
                 a.rest.as_ref().map(|it| it.id) == b.rest.as_ref().map(|it| it.id)
@@ -256,8 +297,9 @@ impl Value {
             Self::Int(_) => "int",
             Self::Float(_) => "float",
             Self::Text(_) | Self::Template(_) => "str",
-            Self::List(list) if list.is_tuple => "tuple",
-            Self::List(_) => "list",
+            Self::Date(_) => "date",
+            Self::List(list) => list.kind.type_name(),
+            Self::Range(_) => "range",
             Self::Map(_) | Self::Proxy(_) => "dict",
             Self::Unknown(_) | Self::Choice(_) | Self::Cell(_) => "unknown",
             Self::Macro(_) | Self::Method(_) => "function",
@@ -325,7 +367,8 @@ impl Value {
             Self::Int(number) => Ok(Key::Int(*number)),
             Self::Float(number) => Ok(Key::Float(number.to_bits())),
             Self::Text(text) => Ok(Key::Text(text.clone())),
-            Self::List(list) if list.is_tuple => Err(Error::undecided()),
+            Self::List(list) if list.kind.is_tuple() => Err(Error::undecided()),
+            Self::Date(_) => Err(Error::undecided()),
             _ => Err(self.mismatch("a key")),
         }
     }
@@ -342,7 +385,7 @@ impl Value {
             Self::List(list) => Ok(!list.is_empty()),
             Self::Map(map) if !map.is_empty() => Ok(true),
             Self::Map(_) => self.closed_map().map(|_| false),
-            Self::Macro(_) | Self::Method(_) | Self::Proxy(_) => Ok(true),
+            Self::Date(_) | Self::Macro(_) | Self::Method(_) | Self::Proxy(_) => Ok(true),
             _ => Err(self.mismatch("a value")),
         }
     }
@@ -351,7 +394,7 @@ impl Value {
     pub fn map_members(&self, mut change: impl FnMut(&Value) -> Result<Value>) -> Result<Value> {
         Ok(match self {
             Self::List(list) => {
-                Self::sequence(list.iter().map(change).collect::<Result<_>>()?, list.is_tuple)
+                Self::sequence(list.iter().map(change).collect::<Result<_>>()?, list.kind)
             }
             Self::Map(map) => {
                 let entries = map.iter().map(|(key, value)| Ok((key.clone(), change(value)?)));

@@ -5,13 +5,17 @@ use rustc_hash::FxHashSet;
 
 pub(super) fn filter(name: &str) -> Option<Plugin> {
     Some(match name {
-        "flatten" => Plugin::partial(|_, args| {
+        "flatten" => Plugin::partial(|ev, args| {
             let skip_nulls = args.get(2, "skip_nulls").map_or(Ok(true), Value::is_truthy)?;
-            flatten(&args.input().items()?, args.int_or(1, "levels", i64::MAX)?, skip_nulls)
-                .map(Value::list)
-        }),
+            let (items, levels) = (ev.items(args.input())?, args.int_or(1, "levels", i64::MAX)?);
+            let flat = Value::list(flatten(&items, levels, skip_nulls)?);
+            ev.spend_on(&[&flat])?;
+            Ok(if flattens_unordered(&items, levels) { flat.unordered() } else { flat })
+        })
+        .inheriting_order(),
         "combine" => Plugin::partial(combine),
-        "dict2items" => Plugin::partial(|_, args| {
+        "dict2items" => Plugin::partial(|ev, args| {
+            ev.spend(args.input().closed_map()?.len())?;
             entries(
                 args.input(),
                 args.text_or(1, "key_name", "key")?,
@@ -22,8 +26,11 @@ pub(super) fn filter(name: &str) -> Option<Plugin> {
         "items2dict" => Plugin::partial(|ev, args| {
             let names =
                 [args.text_or(1, "key_name", "key")?, args.text_or(2, "value_name", "value")?];
-            let entries = args.input().items()?.into_iter().map(|item| {
-                let [key, value] = names.map(|name| ev.item(&item, &name.into()));
+            let entries = ev.items(args.input())?.into_iter().map(|item| {
+                let [key, value] = names.map(|name| match ev.item(&item, &name.into())? {
+                    Value::Undefined(why) => Err(Error::failed(why)),
+                    member => Ok(member),
+                });
                 Ok((key?.to_key()?, value?))
             });
             entries.collect::<Result<Vec<_>>>().map(Value::map)
@@ -40,24 +47,18 @@ pub(super) fn filter(name: &str) -> Option<Plugin> {
                 args.required(1, "subelements")?,
                 args.flag(2, "skip_missing")?,
             )
-            .map(Value::list)
         }),
-        "union" => Plugin::known(|_, args| set_operation(args, |_, _| true)),
-        "intersect" => Plugin::known(|_, args| set_operation(args, |left, right| left && right)),
-        "difference" => Plugin::known(|_, args| set_operation(args, |left, right| left && !right)),
-        "symmetric_difference" => {
-            Plugin::known(|_, args| set_operation(args, |left, right| left != right))
-        }
-        "zip" => Plugin::partial(|_, args| zip(&args.positional, None).map(Value::list)),
-        "zip_longest" => Plugin::partial(|_, args| {
-            zip(&args.positional, Some(args.keyword("fillvalue").unwrap_or(&Value::None)))
+        "zip" => Plugin::partial(|ev, args| zip(ev, &args.positional, None).map(Value::list)),
+        "zip_longest" => Plugin::partial(|ev, args| {
+            zip(ev, &args.positional, Some(args.keyword("fillvalue").unwrap_or(&Value::None)))
                 .map(Value::list)
         }),
         "product" => Plugin::partial(|ev, args| match args.keyword("repeat") {
             None => product(ev, &args.positional)
                 .map(|rows| Value::list(rows.into_iter().map(Value::tuple))),
             Some(_) => Err(Error::undecided()),
-        }),
+        })
+        .inheriting_order(),
         _ => return None,
     })
 }
@@ -86,6 +87,15 @@ pub(super) fn flatten(items: &[Value], levels: i64, skip_nulls: bool) -> Result<
     Ok(flat)
 }
 
+/// Whether flattening would take items from a list whose order is unknown.
+pub(super) fn flattens_unordered(items: &[Value], levels: i64) -> bool {
+    levels > 0
+        && items.iter().filter(|item| item.holds_unordered()).any(|item| match item {
+            Value::List(inner) => item.is_unordered() || flattens_unordered(inner, levels - 1),
+            _ => false,
+        })
+}
+
 fn may_be_list(value: &Value) -> bool {
     match value {
         Value::Unknown(unknown) => !unknown.is_text(),
@@ -101,13 +111,17 @@ pub(super) fn entries(map: &Value, key_name: &str, value_name: &str) -> Result<V
     Ok(map.closed_map()?.iter().map(entry).collect())
 }
 
-fn combine(_: &Evaluator<'_>, args: &Args) -> Result<Value> {
+fn combine(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     let recursive = args.keyword("recursive").map_or(Ok(false), Value::is_truthy)?;
     let list_merge = args.keyword("list_merge").map_or(Ok("replace"), Value::text)?;
     let mut maps =
         args.positional.iter().flat_map(one_or_many).filter(|it| !matches!(it, Value::None));
     let first = maps.next().unwrap_or_else(|| Value::map::<Key>([]));
-    maps.try_fold(first, |low, high| merge(&low, &high, recursive, list_merge))
+    maps.try_fold(first, |low, high| {
+        let keys = |side: &Value| side.closed_map().map_or(0, |map| map.len());
+        evaluator.spend((keys(&low) + keys(&high)) / 16)?;
+        merge(&low, &high, recursive, list_merge)
+    })
 }
 
 /// Lays one mapping over another.
@@ -124,7 +138,9 @@ pub(crate) fn merge(low: &Value, high: &Value, recursive: bool, list_merge: &str
             (Some(old @ (Value::Map(_) | Value::Unknown(_))), Value::Map(_)) if recursive => {
                 merge(&old, new, true, list_merge)?
             }
-            (Some(Value::List(old)), Value::List(new)) => merge_lists(&old, new, list_merge)?,
+            (Some(old @ Value::List(_)), Value::List(_)) if list_merge != "replace" => {
+                merge_lists(&old, new, list_merge)?
+            }
             (Some(old), _)
                 if (recursive || list_merge != "replace") && mixes_unknown(&old, new) =>
             {
@@ -146,17 +162,23 @@ fn mixes_unknown(old: &Value, new: &Value) -> bool {
     (is_open(old) && may_hold(new)) || (is_open(new) && may_hold(old))
 }
 
-fn merge_lists(old: &[Value], new: &[Value], how: &str) -> Result<Value> {
-    let absent =
-        |item: &&Value| !how.ends_with("_rp") || !new.iter().any(|it| python::equal(it, item));
-    let old: Vec<Value> = old.iter().filter(absent).cloned().collect();
-    Ok(Value::list(match how {
-        "replace" => new.to_vec(),
+fn merge_lists(old: &Value, new: &Value, how: &str) -> Result<Value> {
+    let is_unordered = old.is_unordered() || new.is_unordered();
+    let (mut old, new) = (old.items()?, new.items()?);
+    if how.ends_with("_rp") {
+        if !old.iter().chain(&new).all(Value::is_known) {
+            return Err(Error::undecided());
+        }
+        let present: FxHashSet<u64> = new.iter().map(python::equality_hash).collect();
+        old.retain(|item| !present.contains(&python::equality_hash(item)));
+    }
+    let merged = Value::list(match how {
         "keep" => old,
-        "append" | "append_rp" => [&old, new].concat(),
-        "prepend" | "prepend_rp" => [new, &old].concat(),
+        "append" | "append_rp" => [old, new].concat(),
+        "prepend" | "prepend_rp" => [new, old].concat(),
         _ => return Err(Error::failed(format!("'{how}' is no way to merge lists"))),
-    }))
+    });
+    Ok(if is_unordered { merged.unordered() } else { merged })
 }
 
 pub(super) fn subelements(
@@ -164,44 +186,42 @@ pub(super) fn subelements(
     owners: &Value,
     path: &Value,
     skip_missing: bool,
-) -> Result<Vec<Value>> {
+) -> Result<Value> {
     let owners = match owners {
         Value::Map(_) => owners.closed_map()?.values().cloned().collect(),
         _ => owners.items()?,
     };
-    let mut pairs = Vec::new();
+    let steps = match path {
+        Value::Text(path) => path.split('.').map(Value::from).collect(),
+        _ => path.items()?,
+    };
+    let (mut pairs, mut is_unordered) = (Vec::new(), false);
     for owner in owners {
-        let follow = |value: Value, step: &Value| evaluator.path(&value, step);
-        match one_or_many(path).iter().try_fold(owner.clone(), follow)? {
+        match steps.iter().try_fold(owner.clone(), |value, step| evaluator.item(&value, step))? {
             Value::Undefined(_) if skip_missing => {}
-            Value::List(items) => {
+            Value::Undefined(why) => return Err(Error::failed(why)),
+            ref list @ Value::List(ref items) => {
+                evaluator.spend(1 + items.len())?;
+                is_unordered |= list.is_unordered();
                 pairs.extend(items.iter().map(|item| Value::tuple([owner.clone(), item.clone()])))
             }
-            Value::Undefined(why) => return Err(Error::failed(why)),
             other => return Err(other.mismatch("a list")),
         }
     }
-    Ok(pairs)
-}
-
-/// The distinct items for which `keep`, told whether each side has the item, says yes.
-fn set_operation(args: &Args, keep: fn(bool, bool) -> bool) -> Result<Value> {
-    let sides = [args.input().items()?, args.required(1, "b")?.items()?];
-    let [left, right] = sides
-        .each_ref()
-        .map(|side| side.iter().map(python::equality_hash).collect::<FxHashSet<_>>());
-    let mut seen = FxHashSet::default();
-    Ok(Value::list(sides.into_iter().flatten().filter(|item| {
-        let hash = python::equality_hash(item);
-        keep(left.contains(&hash), right.contains(&hash)) && seen.insert(hash)
-    })))
+    let pairs = Value::list(pairs);
+    Ok(if is_unordered { pairs.unordered() } else { pairs })
 }
 
 /// Stops at the shortest list or, with a filler, at the longest.
-pub(super) fn zip(lists: &[Value], filler: Option<&Value>) -> Result<Vec<Value>> {
-    let lists = lists.iter().map(Value::items).collect::<Result<Vec<_>>>()?;
+pub(super) fn zip(
+    evaluator: &Evaluator<'_>,
+    lists: &[Value],
+    filler: Option<&Value>,
+) -> Result<Vec<Value>> {
+    let lists = lists.iter().map(|list| evaluator.items(list)).collect::<Result<Vec<_>>>()?;
     let lengths = lists.iter().map(Vec::len);
     let length = if filler.is_some() { lengths.max() } else { lengths.min() }.unwrap_or(0);
+    evaluator.spend(length)?;
     let row = |index| {
         Value::tuple(
             lists.iter().filter_map(|list: &Vec<Value>| list.get(index).or(filler).cloned()),

@@ -3,9 +3,9 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use flushline_jinja::{Args, Error, Evaluator, Plugin, Result, Value, python};
-use flushline_source::{path, yaml};
+use flushline_source::yaml;
 
-use super::{collections, regex};
+use super::{collections, paths, regex, sets};
 use crate::release::{Release, Switch};
 use crate::syntax::value_of;
 
@@ -15,7 +15,6 @@ const UNKNOWN: &[&str] = &[
     "checksum",
     "combinations",
     "comment",
-    "commonpath",
     "expanduser",
     "expandvars",
     "fileglob",
@@ -102,7 +101,8 @@ pub(crate) fn filter(name: &str, release: Release) -> Option<Plugin> {
             // Text has had several class names, by release and by origin.
             Value::Text(_) => Err(Error::undecided()),
             other => Ok(other.type_name().into()),
-        }),
+        })
+        .ignoring_order(),
         "pow" => Plugin::known(|_, args| {
             Ok(args.input().float()?.powf(args.required(1, "y")?.float()?).into())
         }),
@@ -110,20 +110,6 @@ pub(crate) fn filter(name: &str, release: Release) -> Option<Plugin> {
             Plugin::known(|_, args| python::text_method(args.input().text()?, "split", args))
         }
         "quote" => Plugin::known(|_, args| Ok(quote(args.input()).into())),
-        "basename" => Plugin::known(|_, args| Ok(path::file_name(args.input().text()?).into())),
-        "dirname" => Plugin::known(|_, args| Ok(path::parent(args.input().text()?).into())),
-        "normpath" => Plugin::known(|_, args| {
-            Ok(Some(path::normalize(args.input().text()?))
-                .filter(|it| !it.is_empty())
-                .unwrap_or(".".into())
-                .into())
-        }),
-        "splitext" => Plugin::known(|_, args| {
-            let text = args.input().text()?;
-            let (stem, ending) = text.split_at(text.len() - path::extension(text).len());
-            Ok(Value::tuple([stem.into(), ending.into()]))
-        }),
-        "path_join" => Plugin::known(path_join),
         "b64encode" => Plugin::known(|_, args| Ok(STANDARD.encode(utf8_input(args)?).into())),
         "b64decode" => Plugin::known(|_, args| {
             let bytes = STANDARD.decode(utf8_input(args)?).map_err(|_| Error::undecided())?;
@@ -134,7 +120,12 @@ pub(crate) fn filter(name: &str, release: Release) -> Option<Plugin> {
         "to_json" => Plugin::known(|_, args| to_json(args, None, false)),
         "to_nice_json" => Plugin::known(|_, args| to_json(args, Some(4), true)),
         _ if UNKNOWN.contains(&name) => Plugin::UNKNOWN,
-        _ => return collections::filter(name).or_else(|| regex::filter(name)),
+        _ => {
+            return collections::filter(name)
+                .or_else(|| regex::filter(name))
+                .or_else(|| sets::filter(name, release))
+                .or_else(|| paths::filter(name, release));
+        }
     })
 }
 
@@ -161,19 +152,6 @@ fn quote(value: &Value) -> String {
     } else {
         format!("'{}'", text.replace('\'', "'\"'\"'"))
     }
-}
-
-fn path_join(_: &Evaluator<'_>, args: &Args) -> Result<Value> {
-    let Value::List(segments) = args.input() else { return args.input().text().map(Value::from) };
-    let mut joined = String::new();
-    for segment in segments.iter() {
-        match segment.text()? {
-            absolute if absolute.starts_with('/') => joined = absolute.to_owned(),
-            relative if joined.is_empty() || joined.ends_with('/') => joined += relative,
-            relative => joined = format!("{joined}/{relative}"),
-        }
-    }
-    Ok(joined.into())
 }
 
 /// The input as text, unless an option asks for another encoding.

@@ -1,13 +1,19 @@
 //! The look-ups that only rearrange values or read the project. All others are unknown.
 
 use flushline_guard::Guard;
-use flushline_jinja::{Args, Error, Evaluator, Result, Template, Unknown, Value, python};
+use flushline_jinja::{
+    Args, Error, ErrorKind, Evaluator, Result, Template, Unknown, Value, python,
+};
 use flushline_source::path;
 
-use super::collections::{entries, flatten, one_or_many, product, subelements, zip};
+use super::collections::{
+    entries, flatten, flattens_unordered, one_or_many, product, subelements, zip,
+};
+use super::sequence;
+use super::templating::Behaviour;
 use crate::config::Molecule;
 use crate::release::Switch;
-use crate::syntax::{boolean, key_values, short_name};
+use crate::syntax::{boolean, short_name};
 use crate::vars::Variables;
 
 /// `lookup()`, `query()` and `q()`.
@@ -33,6 +39,13 @@ pub(crate) fn call_lookup(
             .and_then(|name| lookup(name, &terms, subfolder, variables, evaluator))
         {
             Err(error) if !error.is_certain() => Ok(evaluator.admit(Unknown::call(function, args))),
+            // The `errors` option does not cover undefined variables.
+            Err(error) if error.kind == ErrorKind::Undefined => {
+                match Behaviour::LookupMayBeUndefined.is_in(world.release) {
+                    true => Ok(Value::Undefined(error.message)),
+                    false => Err(error),
+                }
+            }
             Err(_) if forgives => Ok(if wants_list { Value::list([]) } else { Value::None }),
             found if wants_list => found,
             found => evaluator.each(&found?, |list| joined(list, evaluator)),
@@ -56,8 +69,16 @@ fn joined(list: &Value, evaluator: &Evaluator<'_>) -> Result<Value> {
         many if !many.is_empty() && many.iter().all(|item| item.as_text().is_some()) => {
             evaluator.filter("join", &Args::new([list.clone(), ",".into()]))
         }
+        // It is text if each item is, and a list otherwise.
+        many if !many.is_empty() && many.iter().all(may_be_text) => {
+            Ok(evaluator.filtered("join", &Args::new([list.clone(), ",".into()])))
+        }
         _ => Ok(list.clone()),
     }
+}
+
+fn may_be_text(value: &Value) -> bool {
+    matches!(value, Value::Text(_) | Value::Unknown(_) | Value::Choice(_))
 }
 
 /// Runs a look-up, which gives a list. `subfolder` is where `first_found` looks first.
@@ -77,7 +98,30 @@ pub(crate) fn lookup(
     let each = |work: &dyn Fn(&Value) -> Result<Vec<Value>>| {
         terms.iter().map(work).collect::<Result<Vec<_>>>().map(|lists| lists.concat())
     };
+    let release = variables.world.release;
+    let lists = || -> Vec<Value> {
+        let is_one_item = |term: &Value| {
+            Behaviour::TextIsOneTerm.is_in(release)
+                && term.is_known()
+                && !matches!(term, Value::List(_) | Value::Map(_))
+        };
+        terms
+            .iter()
+            .map(|it| if is_one_item(it) { Value::list([it.clone()]) } else { it.clone() })
+            .collect()
+    };
+    let flat_row = |row: &[Value]| Value::list(row.iter().flat_map(one_or_many));
+    let is_unordered =
+        flattens_unordered(terms, if name.ends_with("flattened") { i64::MAX } else { 1 });
     let items = match name {
+        "indexed_items" | "together" if is_unordered => return Err(Error::undecided()),
+        "together" | "nested" if terms.is_empty() => {
+            return Err(Error::failed(format!("the look-up '{name}' needs at least one list")));
+        }
+        "random_choice" if terms.len() > 1 => {
+            vec![Unknown::call("random_choice", args).into()]
+        }
+        "random_choice" => terms.clone(),
         "list" => terms.clone(),
         // An unknown among other items is taken for one item: a loop over it would run once too.
         "items" => terms.iter().flat_map(one_or_many).collect(),
@@ -87,10 +131,12 @@ pub(crate) fn lookup(
             numbered.map(|(index, item)| Value::tuple([index.into(), item])).collect()
         }
         "dict" => each(&|term| entries(term, "key", "value"))?,
-        "together" => zip(terms, Some(&Value::None))?,
+        "together" => {
+            let rows = zip(evaluator, &lists(), Some(&Value::None))?;
+            rows.iter().map(|row| flat_row(&one_or_many(row))).collect()
+        }
         "nested" | "cartesian" | "community.general.cartesian" => {
-            let rows = product(evaluator, terms)?.into_iter();
-            rows.map(|row| Value::list(row.iter().flat_map(one_or_many))).collect()
+            product(evaluator, &lists())?.iter().map(|row| flat_row(row)).collect()
         }
         "subelements" => {
             let flags = terms
@@ -98,17 +144,26 @@ pub(crate) fn lookup(
                 .map(|flags| evaluator.item(flags, &"skip_missing".into()))
                 .transpose()?;
             let skip_missing = flags.is_some_and(|flag| boolean(&python::str(&flag)) == Some(true));
-            subelements(evaluator, args.input(), args.required(1, "subkey")?, skip_missing)?
+            return without_subkey(args, skip_missing, evaluator);
         }
-        "sequence" => each(&|term| sequence(term.text()?, evaluator))?,
+        "sequence" => sequence::run(args, release, evaluator)?,
         "vars" => each(&|term| {
-            let found = evaluator.variable(term.text()?)?;
-            Ok(vec![match args.keyword("default") {
-                Some(default) => {
-                    evaluator.filter("default", &Args::new([found, default.clone()]))?
-                }
-                None => evaluator.defined(&found)?,
-            }])
+            let name = term.text()?;
+            let Some(default) = args.given(usize::MAX, "default") else {
+                return Ok(vec![evaluator.defined(&evaluator.variable(name)?)?]);
+            };
+            let found = match evaluator.variable(name) {
+                Err(error) if error.kind == ErrorKind::Undefined => Value::Undefined(error.message),
+                other => other?,
+            };
+            // From 2.19 the default is only for a variable that does not exist.
+            if found.is_undefined()
+                && Behaviour::LookupMayBeUndefined.is_in(release)
+                && evaluator.as_written(&name.into())?.is_deferred()
+            {
+                return Ok(vec![evaluator.defined(&found)?]);
+            }
+            Ok(vec![evaluator.filter("default", &Args::new([found, default.clone()]))?])
         })?,
         "inventory_hostnames" => variables.hosts_matching(terms, evaluator)?,
         "file" if args.named.is_empty() => {
@@ -116,9 +171,6 @@ pub(crate) fn lookup(
         }
         "template" if args.named.is_empty() => each(&|term| {
             let source = read(term, "templates", variables)?;
-            if source.starts_with("#jinja2") {
-                return Err(Error::undecided());
-            }
             Ok(vec![evaluator.render(&Template::file(source.into()))?])
         })?,
         "env" => each(&|term| {
@@ -134,10 +186,44 @@ pub(crate) fn lookup(
                     .into(),
             ])
         })?,
-        "fileglob" => each(&|term| file_glob(term.text()?, variables))?,
+        // Files come in the order of the file system.
+        "fileglob" => {
+            return Ok(Value::list(each(&|term| file_glob(term.text()?, variables))?).unordered());
+        }
         _ => return Err(Error::undecided()),
     };
-    Ok(Value::list(items))
+    let items = Value::list(items);
+    Ok(if is_unordered { items.unordered() } else { items })
+}
+
+/// The `subelements` look-up. Unlike the filter, it passes over skipped results, and takes the
+/// list out of each owner.
+fn without_subkey(args: &Args, skip_missing: bool, evaluator: &Evaluator<'_>) -> Result<Value> {
+    let is_skipped = |owner: &Value| match owner {
+        Value::Map(map) => map.field("skipped").is_some_and(|it| matches!(it, Value::Bool(true))),
+        _ => false,
+    };
+    let owners = match args.input() {
+        owners if is_skipped(owners) => Value::list([]),
+        Value::List(owners) => Value::list(owners.iter().filter(|it| !is_skipped(it)).cloned()),
+        other => other.clone(),
+    };
+    let path = args.required(1, "subkey")?;
+    let steps: Vec<&str> = path.text()?.split('.').collect();
+    subelements(evaluator, &owners, path, skip_missing)?.map_members(|pair| {
+        let pair = pair.items()?;
+        Ok(Value::tuple([without(&pair[0], &steps), pair[1].clone()]))
+    })
+}
+
+fn without(owner: &Value, path: &[&str]) -> Value {
+    let (Value::Map(map), [first, rest @ ..]) = (owner, path) else { return owner.clone() };
+    let entries = map.iter().filter_map(|(key, value)| match *key == (*first).into() {
+        true if rest.is_empty() => None,
+        true => Some((key.clone(), without(value, rest))),
+        false => Some((key.clone(), value.clone())),
+    });
+    Value::open_map(entries, map.rest.clone())
 }
 
 /// A file of the project. One that is missing may be made by the run, so it is unknown.
@@ -167,38 +253,6 @@ fn file_glob(glob: &str, variables: &Variables<'_>) -> Result<Vec<Value>> {
     matches
         .reduce(|first, next| if first.is_empty() { next } else { first })
         .ok_or_else(Error::undecided)
-}
-
-fn sequence(term: &str, evaluator: &Evaluator<'_>) -> Result<Vec<Value>> {
-    let (mut pairs, shorthand) = key_values(term, false).ok_or_else(Error::undecided)?;
-    if !shorthand.is_empty() {
-        let (start, end) = shorthand.split_once('-').unwrap_or(("1", &shorthand));
-        pairs.extend([("start".into(), start.into()), ("end".into(), end.into())]);
-    }
-    let option = |name: &str| pairs.iter().find(|pair| pair.0 == name).map(|pair| pair.1.as_str());
-    let number = |name| {
-        option(name)
-            .map(|it| it.parse::<i32>().map(i64::from).map_err(|_| Error::undecided()))
-            .transpose()
-    };
-    let (start, stride) = (number("start")?.unwrap_or(1), number("stride")?.unwrap_or(1));
-    let count = match (number("count")?, number("end")?) {
-        (Some(count), None) => count,
-        (None, Some(end)) if stride != 0 && (end - start) * stride >= 0 => {
-            (end - start) / stride + 1
-        }
-        _ => {
-            return Err(Error::failed(
-                "a sequence needs a count, or an end that its stride leads to",
-            ));
-        }
-    };
-    evaluator.spend(usize::try_from(count).unwrap_or(0))?;
-    let format = Value::from(option("format").unwrap_or("%d"));
-    let spell = |index| {
-        evaluator.filter("format", &Args::new([format.clone(), Value::Int(start + index * stride)]))
-    };
-    (0..count).map(spell).collect()
 }
 
 /// The first name that exists. A name with an unknown part is each file that it could be.

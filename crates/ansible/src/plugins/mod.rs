@@ -3,8 +3,11 @@
 mod collections;
 mod filters;
 mod lookups;
+mod paths;
 mod predicates;
 mod regex;
+mod sequence;
+mod sets;
 mod templating;
 mod version;
 

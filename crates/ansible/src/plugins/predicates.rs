@@ -32,7 +32,7 @@ const UNKNOWN: &[&str] = &[
 
 pub(crate) fn test(name: &str) -> Option<Plugin> {
     Some(match name {
-        "changed" | "change" => Plugin::partial(|ev, args| result_has(ev, args, "changed", true)),
+        "changed" | "change" => Plugin::partial(changed),
         "failed" | "failure" => Plugin::partial(|ev, args| result_has(ev, args, "failed", true)),
         "succeeded" | "success" | "successful" => {
             Plugin::partial(|ev, args| result_has(ev, args, "failed", false))
@@ -47,7 +47,7 @@ pub(crate) fn test(name: &str) -> Option<Plugin> {
         "regex" => Plugin::known(|ev, args| {
             regex::test(ev, args, args.text_or(4, "match_type", "search")?)
         }),
-        "version" | "version_compare" => Plugin::known(|_, args| version::test(args)),
+        "version" | "version_compare" => Plugin::known(version::test),
         "contains" => Plugin::partial(|ev, args| {
             Ok(ev.boolean(ev.contains(args.input(), args.required(1, "value")?)?))
         }),
@@ -59,13 +59,7 @@ pub(crate) fn test(name: &str) -> Option<Plugin> {
         }),
         "all" => Plugin::partial(|ev, args| every(ev, args.input(), |item| ev.truth(item))),
         "any" => Plugin::partial(|ev, args| {
-            let truths = args
-                .input()
-                .items()?
-                .iter()
-                .map(|item| ev.truth(item))
-                .collect::<Result<Vec<_>>>()?;
-            Ok(ev.boolean(ev.logic.any(truths)))
+            Ok(ev.boolean(ev.any(&ev.items(args.input())?, |item| ev.truth(item))?))
         }),
         "abs" | "is_abs" => {
             Plugin::known(|_, args| Ok(args.input().text()?.starts_with('/').into()))
@@ -76,6 +70,29 @@ pub(crate) fn test(name: &str) -> Option<Plugin> {
         _ if UNKNOWN.contains(&name) => Plugin::UNKNOWN,
         _ => return None,
     })
+}
+
+/// A result without the key `changed` has changed if one of its `results` has.
+fn changed(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    let without_flag = args.input().closed_map().ok().filter(|it| it.field("changed").is_none());
+    match without_flag.and_then(|result| result.field("results")) {
+        Some(Value::List(results)) if results.is_empty() => {
+            Err(Error::failed("the result has neither 'changed' nor any 'results'"))
+        }
+        Some(Value::List(results)) if matches!(results[0], Value::Map(_)) => {
+            let has_changed = |item: &Value| {
+                evaluator.truth(&result_has(
+                    evaluator,
+                    &Args::new([item.clone()]),
+                    "changed",
+                    true,
+                )?)
+            };
+            Ok(evaluator.boolean(evaluator.any(results.iter(), has_changed)?))
+        }
+        Some(results) if !results.is_known() => Err(Error::undecided()),
+        _ => result_has(evaluator, args, "changed", true),
+    }
 }
 
 /// Whether a task's result has a flag set. A result that lacks the flag does not.
@@ -105,9 +122,5 @@ fn every(
     list: &Value,
     holds: impl Fn(&Value) -> Result<Guard>,
 ) -> Result<Value> {
-    let all = list
-        .items()?
-        .iter()
-        .try_fold(Guard::ALWAYS, |all, item| Ok(evaluator.logic.and(all, holds(item)?)));
-    Ok(evaluator.boolean(all?))
+    Ok(evaluator.boolean(evaluator.all(&evaluator.items(list)?, holds)?))
 }

@@ -1,15 +1,61 @@
 //! How templating differs between the releases of ansible-core.
 
-use flushline_jinja::Dialect;
+use flushline_jinja::{Dialect, Parsing};
 
 use crate::release::{Release, Switch};
 
+/// A behaviour of filters, tests or look-ups that only some releases have.
+#[derive(Clone, Copy)]
+pub(super) enum Behaviour {
+    /// `union` and its relatives keep one of the items that differ only in letter case.
+    SetFiltersIgnoreCase,
+    /// They go through Python's sets, and so lose the order of their input.
+    SetFiltersLoseOrder,
+    /// The `normpath` and `commonpath` filters exist.
+    PathNormalisation,
+    /// The `sequence` look-up reads keyword arguments beside its terms.
+    SequenceTakesKeywords,
+    /// It needs no term if it has keyword arguments.
+    SequenceNeedsNoTerm,
+    /// `nested` and `together` take a text for one item, not for its characters.
+    TextIsOneTerm,
+    /// A look-up that meets an undefined variable is undefined, and `default` can replace it.
+    LookupMayBeUndefined,
+}
+
+impl Behaviour {
+    pub(super) fn is_in(self, release: Release) -> bool {
+        let minor = minor(release);
+        match self {
+            Self::SetFiltersIgnoreCase => minor == 11,
+            Self::PathNormalisation => minor >= 15,
+            Self::SetFiltersLoseOrder => minor >= 16,
+            Self::SequenceTakesKeywords => minor >= 17,
+            Self::TextIsOneTerm => minor <= 18,
+            Self::SequenceNeedsNoTerm | Self::LookupMayBeUndefined => minor >= 19,
+        }
+    }
+}
+
 /// The evaluator's rules for a release. `jinja2_native` is the setting of that name.
 pub(crate) fn dialect(release: Release, jinja2_native: bool) -> Dialect {
+    let minor = minor(release);
     Dialect {
         native_types: release.has(Switch::NativeTypes) || jinja2_native,
+        parsing: match minor {
+            ..=12 => Parsing::AfterNewlines,
+            13..=18 => Parsing::BeforeNewlines,
+            _ => Parsing::Never,
+        },
+        qualified_text_filters: minor == 13,
+        checks_filters_first: matches!(minor, 14..=18),
+        extensions: false,
         lazy_containers: release.has(Switch::LazyContainers),
         strict_undefined: release.has(Switch::StrictUndefined),
         indirect_undefined: release.has(Switch::IndirectUndefined),
     }
+}
+
+fn minor(release: Release) -> i64 {
+    release.numbers()[1]
 }

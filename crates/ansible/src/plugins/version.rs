@@ -2,18 +2,24 @@
 
 use std::cmp::Ordering;
 
-use flushline_jinja::{Args, Error, Result, Value, python};
+use flushline_jinja::{Args, Error, Evaluator, Result, Value, python};
 
-pub(super) fn test(args: &Args) -> Result<Value> {
+pub(super) fn test(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     let (left, right) = (python::str(args.input()), python::str(args.required(1, "version")?));
-    if left.is_empty() || right.is_empty() {
+    if !args.input().is_truthy()? || !args.required(1, "version")?.is_truthy()? {
         return Err(Error::failed("a version cannot be empty"));
+    }
+    if args.given(3, "strict").is_some() && args.given(4, "version_type").is_some() {
+        return Err(Error::failed("'strict' and 'version_type' cannot both be given"));
     }
     let default_kind = if args.flag(3, "strict")? { "strict" } else { "loose" };
     let order = match args.text_or(4, "version_type", default_kind)? {
         "loose" => python::order(&loose(&left), &loose(&right))?,
         "semver" | "semantic" => semantic(&left)?.cmp(&semantic(&right)?),
-        _ => numeric(&left)?.cmp(&numeric(&right)?),
+        "strict" => strict(&left)?.cmp(&strict(&right)?),
+        // Both came with ansible-core 2.14.
+        "pep440" if evaluator.dialect.indirect_undefined => numeric(&left)?.cmp(&numeric(&right)?),
+        other => return Err(Error::failed(format!("'{other}' is not a type of version"))),
     };
     let holds: fn(Ordering) -> bool = match args.text_or(2, "operator", "eq")? {
         "==" | "=" | "eq" => Ordering::is_eq,
@@ -36,6 +42,16 @@ fn loose(version: &str) -> Value {
         Ok(number) => Value::Int(number),
         Err(_) => run.into(),
     }))
+}
+
+/// Two or three numbers. One with a pre-release such as `b1` is not compared here.
+fn strict(version: &str) -> Result<Vec<u64>> {
+    let numbers = version.split(['a', 'b']).next().unwrap_or(version);
+    let is_number = |part: &str| !part.is_empty() && part.bytes().all(|it| it.is_ascii_digit());
+    if !matches!(numbers.split('.').count(), 2 | 3) || !numbers.split('.').all(is_number) {
+        return Err(Error::failed(format!("'{version}' is not a strict version")));
+    }
+    numeric(version)
 }
 
 /// Strict and PEP 440 versions, as far as they are only numbers.

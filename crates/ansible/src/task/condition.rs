@@ -139,11 +139,21 @@ impl Executor<'_> {
         };
         let source = template.source();
         let is_whole = source.starts_with('{') && source.ends_with('}');
-        if !is_whole && self.is_strict() && expression.check_syntax().is_err() {
+        let is_one_expression = source.matches("{{").count() <= 1 || source.contains("{%");
+        if !(is_whole && is_one_expression)
+            && self.is_strict()
+            && expression.check_syntax().is_err()
+        {
             self.refuse_if_strict(condition, "has braces round an operand")?;
         }
         evaluator.each(&evaluator.render(template)?, |rendered| match rendered {
             Value::Text(text) if text.trim().is_empty() => Ok(rendered.clone()),
+            // From 2.19 text is evaluated only if it comes unchanged from the project's files.
+            Value::Text(text)
+                if is_whole && self.is_strict() && !is_written(text, template, evaluator) =>
+            {
+                Ok(Unknown::named(&condition.text, rendered.fingerprint()).into())
+            }
             Value::Text(text) => evaluator.render(&Template::expression(text.clone())),
             Value::Unknown(unknown) if unknown.is_text() => {
                 Ok(Unknown::named(&condition.text, rendered.fingerprint()).into())
@@ -191,6 +201,20 @@ impl Executor<'_> {
         });
         Err(Error::failed(format!("it {problem}")))
     }
+}
+
+/// Whether this very text is written in one of the variables that the template names.
+fn is_written(text: &Rc<str>, template: &Template, evaluator: &Evaluator<'_>) -> bool {
+    fn holds(value: &Value, text: &Rc<str>) -> bool {
+        match value {
+            Value::Text(written) => Rc::ptr_eq(written, text),
+            Value::List(items) => items.iter().any(|item| holds(item, text)),
+            Value::Map(map) => map.values().any(|member| holds(member, text)),
+            Value::Choice(options) => options.iter().any(|option| holds(&option.1, text)),
+            _ => false,
+        }
+    }
+    template.names().iter().any(|name| evaluator.as_written(name).is_ok_and(|it| holds(&it, text)))
 }
 
 fn undecided(condition: &Condition, evaluator: &Evaluator<'_>) -> Result<Guard> {

@@ -1,9 +1,12 @@
 //! Loops: their items, and how the results of the items become one.
 
 use flushline_guard::Guard;
-use flushline_jinja::{Args, Error, ErrorKind, Evaluator, Result, Unknown, Value, python};
+use flushline_jinja::{
+    Args, Error, ErrorKind, Evaluator, Result, Template, Unknown, Value, python,
+};
 use flushline_trace::Status;
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use super::{Effect, Execution, Executor};
 use crate::plugins;
@@ -22,6 +25,12 @@ struct Item {
     value: Value,
     /// The list that it is in, and its place there. Nothing if the list is unknown.
     place: Option<(Value, usize)>,
+}
+
+impl Item {
+    fn is_in_unordered_list(&self) -> bool {
+        self.place.as_ref().is_some_and(|(list, _)| list.is_unordered())
+    }
 }
 
 impl Executor<'_> {
@@ -87,10 +96,16 @@ impl Executor<'_> {
             }
             executions.push(execution);
         }
-        self.combine(
-            executions,
-            items.iter().all(|item| item.guard == self.guard && item.place.is_some()),
-        )
+        let is_unordered = items.iter().any(Item::is_in_unordered_list);
+        if is_unordered {
+            forget_order(&mut executions, self.step);
+        }
+        let is_whole = items.iter().all(|item| item.guard == self.guard && item.place.is_some());
+        let results = is_whole.then(|| {
+            let results = Value::list(executions.iter().map(|it| it.result.clone()));
+            if is_unordered { results.unordered() } else { results }
+        });
+        self.combine(executions, results)
     }
 
     /// A list that cannot be rendered fails the task, unless it is undefined and the task is
@@ -121,9 +136,18 @@ impl Executor<'_> {
         evaluator: &Evaluator<'_>,
     ) -> Result<Value> {
         let Some(lookup) = &repeat.lookup else { return evaluator.resolve(&repeat.items) };
-        let terms = match &**lookup {
-            "first_found" => evaluator.resolve_leniently(&repeat.items)?,
-            _ => evaluator.resolve(&repeat.items)?,
+        // Ansible strips the text after `with_`, so the line breaks of a block scalar do not count.
+        let written = match &repeat.items {
+            Value::Text(text) => text.trim().into(),
+            Value::Template(template) if template.source().trim() != &**template.source() => {
+                Value::Template(Template::inline(template.source().trim().into()).into())
+            }
+            other => other.clone(),
+        };
+        let terms = match (&**lookup, &written) {
+            ("first_found", _) => evaluator.resolve_leniently(&written)?,
+            (_, Value::Template(_)) => evaluator.resolve(&written)?,
+            _ => evaluator.resolve_keeping_types(&written)?,
         };
         let found = evaluator.each(&terms, |terms| {
             let args = match terms {
@@ -131,10 +155,19 @@ impl Executor<'_> {
                     return Ok(terms.clone());
                 }
                 Value::List(terms) => Args::new(terms.to_vec()),
+                // Before 2.19 the terms are whatever can be iterated, which for a mapping is its keys.
+                Value::Map(_) if &**lookup == "items" && !evaluator.dialect.lazy_containers => {
+                    Args::new(terms.items()?)
+                }
                 one => Args::new([one.require_defined()?.clone()]),
             };
             let name = Value::Text(lookup.clone());
             plugins::lookup(lookup, &args, plugins::subfolder_for(variables), variables, evaluator)
+                .and_then(|items| match &**lookup {
+                    _ if !terms.is_unordered() => Ok(items),
+                    "indexed_items" | "first_found" => Err(Error::undecided()),
+                    _ => Ok(items.unordered()),
+                })
                 .or_else(|error| {
                     let call =
                         Args::new(std::iter::once(name).chain(args.positional.iter().cloned()));
@@ -145,7 +178,7 @@ impl Executor<'_> {
                     }
                 })
         });
-        evaluator.defined(&found?)
+        evaluator.for_task(&evaluator.defined(&found?)?)
     }
 
     /// An unknown list has one unknown item, if it has any.
@@ -236,20 +269,18 @@ impl Executor<'_> {
         extended: bool,
     ) -> Vars {
         let at = || Some(self.task.syntax.at.clone());
-        let unknown = |name| Value::from(Unknown::named(name, self.step));
+        let identity = (self.step, item.value.fingerprint());
+        let unknown = |name| Value::from(Unknown::named(name, identity));
+        let place = item.place.as_ref().filter(|_| !item.is_in_unordered_list());
         let mut vars = Vars::default();
         vars.set(variable, item.value.clone(), at());
         vars.set("ansible_loop_var", variable.into(), None);
         if let Some(name) = index_variable {
-            vars.set(
-                name,
-                item.place.as_ref().map_or_else(|| unknown(name), |place| place.1.into()),
-                at(),
-            );
+            vars.set(name, place.map_or_else(|| unknown(name), |place| place.1.into()), at());
             vars.set("ansible_index_var", name.into(), None);
         }
         if extended {
-            let state = match &item.place {
+            let state = match place {
                 Some((list @ Value::List(items), index)) => {
                     flushline_jinja::loop_state(items, *index, [("allitems", list.clone())])
                 }
@@ -261,7 +292,7 @@ impl Executor<'_> {
     }
 
     /// Skipped if no item ran, failed if any failed, and otherwise changed if any changed.
-    fn combine(&self, executions: Vec<Execution>, is_whole: bool) -> Execution {
+    fn combine(&self, executions: Vec<Execution>, results: Option<Value>) -> Execution {
         let logic = &self.world.logic;
         let ran = logic.any(executions.iter().map(|execution| execution.ran));
         let changed = logic.any(executions.iter().map(|execution| execution.changed));
@@ -271,7 +302,7 @@ impl Executor<'_> {
             order.into_iter().find(|status| executions.iter().any(|it| it.status == *status));
         let status = status.unwrap_or(Status::Skipped);
         let result = match self.keeps_result(status) {
-            true => self.loop_result(&executions, is_whole, status, (ran, changed)),
+            true => self.loop_result(results, status, (ran, changed)),
             false => Value::None,
         };
         let mut whole = Execution { changed, ..Execution::new(status, ran, result) };
@@ -288,20 +319,15 @@ impl Executor<'_> {
 
     fn loop_result(
         &self,
-        executions: &[Execution],
-        is_whole: bool,
+        results: Option<Value>,
         status: Status,
         (ran, changed): (Guard, Guard),
     ) -> Value {
         let logic = &self.world.logic;
-        let results = match is_whole {
-            true => Value::list(executions.iter().map(|execution| execution.result.clone())),
-            false => Unknown::named(
-                &format!("{}.results", self.task.syntax.register.as_deref().unwrap_or("result")),
-                self.step,
-            )
-            .into(),
-        };
+        let results = results.unwrap_or_else(|| {
+            let register = self.task.syntax.register.as_deref().unwrap_or("result");
+            Unknown::named(&format!("{register}.results"), self.step).into()
+        });
         self.evaluate(None, Guard::ALWAYS, |_, evaluator| {
             let flag = |guard| evaluator.boolean(logic.within(guard, self.guard));
             let msg = Unknown::named("msg", self.step).into();
@@ -328,5 +354,40 @@ fn blur_accumulated(execution: &mut Execution, step: u32) {
         {
             var.value = Unknown::named(name, step).into();
         }
+    }
+}
+
+/// After a loop in an unknown order, a fact that several items set depends on that order.
+///
+/// A list or mapping that each item only adds to keeps its contents. Any other becomes unknown.
+fn forget_order(executions: &mut [Execution], step: u32) {
+    let mut histories = IndexMap::<_, Vec<&mut Value>>::new();
+    for (_, effect) in executions.iter_mut().flat_map(|execution| &mut execution.effects) {
+        if let Effect::Set { level, name, var, .. } = effect {
+            histories.entry((*level as u8, name.clone())).or_default().push(&mut var.value);
+        }
+    }
+    for ((_, name), mut values) in histories {
+        if values.windows(2).all(|pair| pair[0].is_identical_to(pair[1])) {
+            continue;
+        }
+        let only_grows = values.windows(2).all(|pair| is_extended_by(pair[0], pair[1]));
+        for value in &mut values {
+            **value =
+                if only_grows { value.unordered() } else { Unknown::named(&name, step).into() };
+        }
+    }
+}
+
+fn is_extended_by(before: &Value, after: &Value) -> bool {
+    match (before, after) {
+        (Value::List(before), Value::List(after)) => {
+            let kept: FxHashSet<u64> = after.iter().map(Value::fingerprint).collect();
+            before.iter().all(|item| kept.contains(&item.fingerprint()))
+        }
+        (Value::Map(before), Value::Map(after)) => {
+            before.iter().all(|(key, old)| after.get(key).is_some_and(|it| it.is_identical_to(old)))
+        }
+        _ => false,
     }
 }

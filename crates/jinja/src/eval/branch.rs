@@ -8,8 +8,8 @@ use std::rc::Rc;
 use flushline_guard::{Constant, Guard, Subject};
 
 use super::{Evaluator, Input};
-use crate::plugin::Takes;
-use crate::{Args, Error, Part, Plugin, Result, Unknown, Value, filters, predicates};
+use crate::plugin::{Order, Takes};
+use crate::{Args, Error, ErrorKind, Part, Plugin, Result, Unknown, Value, filters, predicates};
 
 /// A choice among more values than this becomes one unknown.
 pub(super) const MAX_OPTIONS: usize = 64;
@@ -234,11 +234,15 @@ impl Evaluator<'_> {
     }
 
     pub fn filter(&self, name: &str, args: &Args) -> Result<Value> {
+        let short = self.scope.plugin_name(name);
+        let result = self.apply(self.find_filter(name)?, args, &|it| self.filtered(short, it))?;
+        self.protect(if self.dialect.qualified_text_filters { short } else { name }, &result);
+        Ok(result)
+    }
+
+    pub(super) fn find_filter(&self, name: &str) -> Result<Plugin> {
         let name = self.scope.plugin_name(name);
-        let plugin = self.scope.filter(name).or_else(|| filters::find(name));
-        self.apply(self.or_lacking(plugin, "filter", name)?, args, &|args| {
-            self.filtered(name, args)
-        })
+        self.or_lacking(self.scope.filter(name).or_else(|| filters::find(name)), "filter", name)
     }
 
     /// The unknown that a filter gives.
@@ -252,7 +256,10 @@ impl Evaluator<'_> {
         let unknown = |args: &Args| {
             self.boolean(self.atom(&Unknown::applied(" is ", name, args), " is ", " is not "))
         };
-        self.apply(self.or_lacking(plugin, "test", name)?, args, &unknown)
+        let plugin = self.or_lacking(plugin, "test", name)?;
+        // A test that can take unknowns compares through the evaluator, which minds the order.
+        let plugin = if plugin.takes == Takes::Known { plugin } else { plugin.ignoring_order() };
+        self.apply(plugin, args, &unknown)
     }
 
     fn or_lacking(&self, plugin: Option<Plugin>, kind: &str, name: &str) -> Result<Plugin> {
@@ -275,29 +282,46 @@ impl Evaluator<'_> {
         args: &Args,
         unknown: &dyn Fn(&Args) -> Value,
     ) -> Result<Value> {
-        self.each_way(args, &|args| {
-            let mut args = args.clone();
-            if plugin.takes != Takes::Anything {
-                for (index, value) in args.all_mut().enumerate() {
-                    match &*value {
-                        Value::Proxy(_) if index == 0 => *value = self.whole(value)?,
-                        Value::Undefined(_) => *value = self.defined(value)?,
-                        _ if plugin.takes == Takes::Known => drop(value.require_defined()?),
-                        _ => {}
-                    }
+        self.each_way(args, &|args| match self.apply_once(plugin, args.clone(), unknown) {
+            // The undefined argument is passed on, and a later `default` may replace it.
+            Err(error) if error.kind == ErrorKind::Undefined && self.dialect.strict_undefined => {
+                Ok(Value::Undefined(error.message))
+            }
+            other => other,
+        })
+    }
+
+    fn apply_once(
+        &self,
+        plugin: Plugin,
+        mut args: Args,
+        unknown: &dyn Fn(&Args) -> Value,
+    ) -> Result<Value> {
+        if plugin.takes != Takes::Anything {
+            for (index, value) in args.all_mut().enumerate() {
+                match &*value {
+                    Value::Proxy(_) if index == 0 => *value = self.whole(value)?,
+                    Value::Undefined(_) => *value = self.defined(value)?,
+                    _ if plugin.takes == Takes::Known => drop(value.require_defined()?),
+                    _ => {}
                 }
             }
-            let known = args.all().iter().all(|value| value.is_known());
-            if plugin.takes == Takes::Known && !known {
+        }
+        let all = args.all();
+        let known = all.iter().all(|value| value.is_known());
+        if plugin.takes == Takes::Known {
+            let reads_order = plugin.order == Order::Matters;
+            if !known || (reads_order && all.iter().any(|value| value.holds_unordered())) {
                 return Ok(unknown(&args));
             }
-            match (plugin.run)(self, &args).and_then(Value::within_limits) {
-                Err(error) if !error.is_certain() || !known => {
-                    self.note(&error);
-                    Ok(unknown(&args))
-                }
-                other => other,
+            self.spend_on(&all)?;
+        }
+        match self.run_plugin(plugin, &args).and_then(Value::within_limits) {
+            Err(error) if !error.is_certain() || !known => {
+                self.note(&error);
+                Ok(unknown(&args))
             }
-        })
+            other => other,
+        }
     }
 }

@@ -7,14 +7,56 @@ use flushline_order::Order;
 
 use super::Evaluator;
 use crate::ast::Comparison;
-use crate::{Args, Part, Result, Unknown, Value, python};
+use crate::containers::Sequence;
+use crate::range::Range;
+use crate::{Args, Error, ErrorKind, List, Part, Result, Unknown, Value, python};
 
 /// How many ways to cut a text among the unknown parts of a pattern are tried.
 const MAX_CUTS: u32 = 2_000;
 
+/// A question that would join more undecided comparisons than this is one atom instead.
+const MAX_UNDECIDED: usize = 128;
+
 impl Evaluator<'_> {
+    /// When `holds` is true of some item. It fails as undecided if too many items are.
+    pub fn any<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        holds: impl Fn(T) -> Result<Guard>,
+    ) -> Result<Guard> {
+        let mut undecided = Vec::new();
+        for item in items {
+            match holds(item)? {
+                Guard::ALWAYS => return Ok(Guard::ALWAYS),
+                Guard::NEVER => {}
+                _ if undecided.len() == MAX_UNDECIDED => return Err(Error::undecided()),
+                guard => {
+                    // Joining takes longer with each guard that is already in the formula.
+                    self.spend(1 + undecided.len() / 8)?;
+                    undecided.push(guard);
+                }
+            }
+        }
+        Ok(self.logic.any(undecided))
+    }
+
+    /// The same for every item.
+    pub fn all<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        holds: impl Fn(T) -> Result<Guard>,
+    ) -> Result<Guard> {
+        Ok(self.logic.not(self.any(items, |item| Ok(self.logic.not(holds(item)?)))?))
+    }
+
     pub(crate) fn compare(&self, left: &Value, how: Comparison, right: &Value) -> Result<Value> {
         let compare = |left: &Value, right: &Value| {
+            if let (Comparison::In | Comparison::NotIn, Value::List(list)) = (how, right)
+                && list.is_empty()
+            {
+                // Nothing is compared, so an undefined item is no error.
+                return Ok((how == Comparison::NotIn).into());
+            }
             let (left, right) = (&self.defined(left)?, &self.defined(right)?);
             let guard = match how {
                 Comparison::Equal | Comparison::NotEqual => self.equals(left, right)?,
@@ -37,8 +79,22 @@ impl Evaluator<'_> {
 
     /// When two values are equal.
     pub fn equals(&self, left: &Value, right: &Value) -> Result<Guard> {
+        let atom = || {
+            let mut sides = [left, right];
+            sides.order_by(|side| python::excerpt(side, 40));
+            self.atom(&Unknown::binary(sides[0], "==", sides[1]), " == ", " != ")
+        };
+        let order_matters = left.holds_unordered() || right.holds_unordered();
         if left.is_known() && right.is_known() {
-            return Ok(python::equal(left.require_defined()?, right.require_defined()?).into());
+            self.spend_on(&[if left.holds().weight < right.holds().weight {
+                left
+            } else {
+                right
+            }])?;
+            let equal = python::equal(left.require_defined()?, right.require_defined()?);
+            if !equal || !order_matters {
+                return Ok(equal.into());
+            }
         }
         if left.fingerprint() == right.fingerprint() {
             return Ok(Guard::ALWAYS);
@@ -48,7 +104,7 @@ impl Evaluator<'_> {
                 self.truth(&self.compare(left, Comparison::Equal, right)?)
             }
             (Value::Unknown(unknown), other) | (other, Value::Unknown(unknown))
-                if other.is_known() =>
+                if other.is_known() && !order_matters =>
             {
                 self.equals_constant(unknown, other)
             }
@@ -57,26 +113,28 @@ impl Evaluator<'_> {
             {
                 Ok(Guard::NEVER)
             }
-            (Value::List(left), Value::List(right)) => {
-                let mut pairs = left.iter().zip(right.iter());
-                pairs.try_fold(Guard::from(left.len() == right.len()), |all, (left, right)| {
-                    Ok(self.logic.and(all, self.equals(left, right)?))
-                })
+            (Value::List(one), Value::List(other)) if left.type_name() == right.type_name() => {
+                self.spend_on(&[left])?;
+                match one.len() == other.len() {
+                    false => Ok(Guard::NEVER),
+                    true if order_matters => Ok(atom()),
+                    true => {
+                        let pairs = one.iter().zip(other.iter());
+                        or_atom(self.all(pairs, |(one, other)| self.equals(one, other)), atom)
+                    }
+                }
             }
             _ if ![left, right].iter().any(|side| matches!(side, Value::Unknown(_)))
                 && left.type_name() != right.type_name() =>
             {
                 Ok(Guard::NEVER)
             }
-            _ => {
-                let mut sides = [left, right];
-                sides.order_by(|side| python::excerpt(side, 40));
-                Ok(self.atom(&Unknown::binary(sides[0], "==", sides[1]), " == ", " != "))
-            }
+            _ => Ok(atom()),
         }
     }
 
     fn equals_constant(&self, unknown: &Rc<Unknown>, constant: &Value) -> Result<Guard> {
+        self.spend_on(&[constant])?;
         if let Some(guard) = constant.as_text().and_then(|_| self.scope_finds(unknown, constant)) {
             return Ok(guard);
         }
@@ -149,19 +207,30 @@ impl Evaluator<'_> {
             return Ok(guard);
         }
         let among = |members: &[Value]| {
-            members.iter().try_fold(Guard::NEVER, |any, member| match any {
-                Guard::ALWAYS => Ok(any),
-                _ => Ok(self.logic.or(any, self.equals(item, member)?)),
-            })
+            self.spend(members.len() / super::PARTS_PER_STEP)?;
+            let found = self.any(members, |member| self.equals(item, member));
+            or_atom(found, || self.membership(container, item))
+        };
+        let in_range = |range: Range| match item.is_known() {
+            true => Ok(range.contains(item).into()),
+            false if range.len() > MAX_UNDECIDED as i64 => Ok(self.membership(container, item)),
+            false => among(&range.numbers().collect::<Vec<_>>()),
         };
         match (container, item) {
-            (Value::List(list), _) => among(list),
-            (Value::Text(text), _) if item.is_known() => Ok(text.contains(item.text()?).into()),
+            (Value::Range(range), _) => in_range(**range),
+            (Value::List(list), _) => match **list {
+                List { kind: Sequence::Range(range), .. } => in_range(range),
+                _ => among(list),
+            },
+            (Value::Text(text), _) if item.is_known() => {
+                self.spend_on(&[container])?;
+                Ok(text.contains(item.text()?).into())
+            }
             (Value::Map(map), _) if map.rest.is_none() && !item.is_known() => {
                 among(&container.items()?)
             }
             (Value::Map(map), _) if map.rest.is_none() => {
-                Ok(map.contains_key(&item.to_key()?).into())
+                Ok(map.find(&item.to_key()?).is_some().into())
             }
             (Value::Map(_) | Value::Proxy(_), _) => {
                 Ok(self.definedness(&self.item(container, item)?))
@@ -187,7 +256,12 @@ impl Evaluator<'_> {
     fn less(&self, left: &Value, right: &Value) -> Result<Guard> {
         let is_length = |it: &Value| matches!(it, Value::Unknown(it) if it.length_of.is_some());
         match (left, right) {
-            _ if left.is_known() && right.is_known() => {
+            _ if left.is_known()
+                && right.is_known()
+                && !left.holds_unordered()
+                && !right.holds_unordered() =>
+            {
+                self.spend_on(&[left])?;
                 Ok(python::order(left, right)?.is_lt().into())
             }
             (Value::Int(0), length) if is_length(length) => self.truth(length),
@@ -197,6 +271,13 @@ impl Evaluator<'_> {
             }
             _ => Ok(self.atom(&Unknown::binary(left, "<", right), " < ", " >= ")),
         }
+    }
+}
+
+fn or_atom(guard: Result<Guard>, atom: impl FnOnce() -> Guard) -> Result<Guard> {
+    match guard {
+        Err(error) if error.kind == ErrorKind::Undecided => Ok(atom()),
+        other => other,
     }
 }
 

@@ -5,9 +5,11 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 
+use super::Input;
 use super::document::or_unknown;
 use super::statement::Render;
 use crate::ast::{Argument, Comparison, Expr};
+use crate::containers::Sequence;
 use crate::{Args, Error, Plugin, Result, Unknown, Value, filters, methods, operators};
 
 impl Render<'_> {
@@ -40,11 +42,13 @@ impl Render<'_> {
         let result = evaluator.step(|| match expr {
             Expr::Constant(value) => Ok(value.clone()),
             Expr::Variable(name) => self.variable(name),
-            Expr::List(items) => self.sequence(items, false),
-            Expr::Tuple(items) => self.sequence(items, true),
+            Expr::List(items) => self.sequence(items, Sequence::List),
+            Expr::Tuple(items) => self.sequence(items, Sequence::Tuple),
             Expr::Map(entries) => self.mapping(entries),
             Expr::Attribute(target, name) => evaluator.attribute(&self.reference(target)?, name),
-            Expr::Item(target, key) => evaluator.item(&self.reference(target)?, &self.value(key)?),
+            Expr::Item(target, key) => {
+                evaluator.subscript(&self.reference(target)?, &self.value(key)?)
+            }
             Expr::Slice(target, bounds) => {
                 let parts = std::iter::once(&**target).chain(bounds.iter());
                 evaluator
@@ -65,7 +69,7 @@ impl Render<'_> {
                     this.reference(if holds { then } else { otherwise })
                 })
             }
-            Expr::Filter(name, arguments) => evaluator.filter(name, &self.settled(arguments)?),
+            Expr::Filter(name, arguments) => self.filter(name, arguments),
             Expr::Test(name, arguments) => evaluator.test(name, &self.settled(arguments)?),
             Expr::Call(callee, arguments) => self.call(callee, arguments),
         });
@@ -105,10 +109,19 @@ impl Render<'_> {
 
     fn chain(&mut self, first: &Expr, links: &[(Comparison, Expr)]) -> Result<Value> {
         let evaluator = self.evaluator;
+        if let (Expr::Variable(name), [(how, right)]) = (first, links)
+            && evaluator.scope.compares_variable(name)
+            && self.local(name).is_none()
+        {
+            return self.compare_variable(name, *how, right);
+        }
         let mut left = self.value(first)?;
         let mut all = Guard::ALWAYS;
         for (comparison, right) in links {
-            let right = self.value(right)?;
+            let right = match (comparison, self.reference(right)?) {
+                (Comparison::In | Comparison::NotIn, range @ Value::Range(_)) => range,
+                (_, other) => evaluator.settle(&other)?,
+            };
             let result = evaluator.compare(&left, *comparison, &right)?;
             if links.len() == 1 {
                 return Ok(result);
@@ -122,9 +135,44 @@ impl Render<'_> {
         Ok(evaluator.boolean(all))
     }
 
-    fn sequence(&mut self, items: &[Expr], is_tuple: bool) -> Result<Value> {
+    /// Lets the scope answer a comparison without handing out the variable's value.
+    fn compare_variable(&mut self, name: &Rc<str>, how: Comparison, right: &Expr) -> Result<Value> {
+        let (evaluator, right) = (self.evaluator, self.value(right)?);
+        let is_plain = match how {
+            Comparison::Equal | Comparison::NotEqual => right.as_text().is_some(),
+            Comparison::In | Comparison::NotIn => {
+                matches!(right, Value::List(_)) && right.is_known() && !right.holds().undefined
+            }
+            _ => false,
+        };
+        if is_plain && let Some(found) = evaluator.scope.is_variable_among(name, &right) {
+            evaluator.depends_on(Input::Untold);
+            return Ok((found == matches!(how, Comparison::Equal | Comparison::In)).into());
+        }
+        evaluator.compare(&evaluator.settle(&self.variable(name)?)?, how, &right)
+    }
+
+    fn filter(&mut self, name: &str, arguments: &[Argument]) -> Result<Value> {
+        let evaluator = self.evaluator;
+        let mut args = self.arguments(arguments)?;
+        if let Value::Range(range) = args.input() {
+            match evaluator.scope.plugin_name(name) {
+                "random" if range.len() > 0 => return Ok(evaluator.filtered("random", &args)),
+                name if args.all().len() == 1 => {
+                    if let Some(result) = range.filter(name) {
+                        return Ok(result);
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.settle_all(&mut args)?;
+        evaluator.filter(name, &args)
+    }
+
+    fn sequence(&mut self, items: &[Expr], kind: Sequence) -> Result<Value> {
         let items = items.iter().map(|item| self.reference(item)).collect::<Result<_>>()?;
-        self.changeable(Value::sequence(items, is_tuple).within_limits()?)
+        self.changeable(Value::sequence(items, kind).within_limits()?)
     }
 
     fn mapping(&mut self, entries: &[(Expr, Expr)]) -> Result<Value> {
@@ -147,6 +195,7 @@ impl Render<'_> {
             return Ok(value);
         }
         self.evaluator.spend(1)?;
+        self.evaluator.spend_on(&[&value])?;
         let members = value.map_members(|member| self.changeable(member.clone()))?;
         Ok(Value::Cell(Rc::new(RefCell::new(members))))
     }
@@ -159,7 +208,10 @@ impl Render<'_> {
                 Argument::Named(name, expr) => {
                     args.named.push((name.clone(), self.reference(expr)?))
                 }
-                Argument::Spread(expr) => args.positional.extend(self.value(expr)?.items()?),
+                Argument::Spread(expr) => {
+                    let list = self.evaluator.by_position(&self.value(expr)?)?;
+                    args.positional.extend(self.evaluator.items(&list)?);
+                }
                 Argument::SpreadNamed(expr) => {
                     for (key, value) in self.value(expr)?.closed_map()?.iter() {
                         args.named.push((key.to_value().text()?.into(), value.clone()));
@@ -258,6 +310,9 @@ impl Render<'_> {
         let evaluator = self.evaluator;
         let key = evaluator.settle(args.required(0, "key")?)?;
         evaluator.each(target, |target| {
+            if target.is_undefined() && evaluator.dialect.strict_undefined {
+                return Ok(target.clone());
+            }
             if !matches!(
                 target,
                 Value::Map(_) | Value::Cell(_) | Value::Proxy(_) | Value::Unknown(_)

@@ -6,6 +6,7 @@ use flushline_guard::Guard;
 
 use super::branch::MAX_OPTIONS;
 use super::{Evaluator, Input};
+use crate::containers::Sequence;
 use crate::unknown::{Binding, operand};
 use crate::{Args, Error, Map, Result, Unknown, Value, methods, python};
 
@@ -30,18 +31,40 @@ impl Evaluator<'_> {
                 Some(self.any_entry(map, key)?)
             }
             (Value::Map(map), _) if key.is_known() => {
-                let known = key.to_key().ok().and_then(|key| map.get(&key));
+                let known = key.to_key().ok().and_then(|key| map.find(&key));
                 let rest = || map.rest.clone().map(Value::Unknown);
                 known.cloned().or_else(|| Some(self.admit(Unknown::member(&rest()?, key))))
             }
             (Value::Unknown(_), _) | (_, Value::Unknown(_)) => {
                 Some(self.admit(Unknown::member(target, key)))
             }
-            (Value::List(list), Value::Int(index)) => at(list, *index).cloned(),
-            (Value::Text(_), Value::Int(index)) => at(&target.items()?, *index).cloned(),
+            (Value::List(list), Value::Int(index)) if target.is_unordered() => {
+                at(list, *index).map(|_| Unknown::member(target, key).defined().into())
+            }
+            (Value::List(list), _) => match (list.kind, key) {
+                (Sequence::View(_), _) => None,
+                (Sequence::Group, Value::Text(name)) => {
+                    let index = ["grouper", "list"].iter().position(|it| *it == &**name);
+                    index.and_then(|index| list.get(index)).cloned()
+                }
+                _ => key.int().ok().and_then(|index| at(list, index)).cloned(),
+            },
+            (Value::Range(range), Value::Int(index)) => range.get(*index),
+            (Value::Date(date), Value::Text(name)) => date.attribute(name),
+            (Value::Text(_), Value::Int(index)) => at(&self.items(target)?, *index).cloned(),
             _ => None,
         };
         found.map_or_else(|| Ok(missing(target, key)), |member| self.force(&member))
+    }
+
+    /// `target[key]` in a template, which gives the method of that name if there is no such key.
+    pub(super) fn subscript(&self, target: &Value, key: &Value) -> Result<Value> {
+        Ok(match (self.item(target, key)?, key) {
+            (Value::Undefined(_), Value::Text(name)) if methods::exists(target, name) => {
+                Value::Method(name.clone())
+            }
+            (found, _) => found,
+        })
     }
 
     /// `target.name`, which prefers a method to a key of that name.
@@ -66,7 +89,7 @@ impl Evaluator<'_> {
     pub fn path(&self, target: &Value, path: &Value) -> Result<Value> {
         let Value::Text(path) = path else { return self.item(target, path) };
         path.split('.').try_fold(target.clone(), |value, step| {
-            self.item(&value, &step.parse::<i64>().map_or_else(|_| step.into(), Value::Int))
+            self.subscript(&value, &step.parse::<i64>().map_or_else(|_| step.into(), Value::Int))
         })
     }
 
@@ -103,10 +126,17 @@ impl Evaluator<'_> {
                 )));
             }
             let bound = |index| args.given(index, "").map(Value::int).transpose();
-            let picked = slice(&target.items()?, bound(1)?, bound(2)?, bound(3)?.unwrap_or(1))?;
-            match target {
-                Value::Text(_) => Ok(picked.iter().map(python::str).collect::<String>().into()),
-                Value::List(list) => Ok(Value::sequence(picked, list.is_tuple)),
+            if target.is_undefined() {
+                return Ok(target.clone());
+            }
+            let items = self.items(&self.by_position(target)?)?;
+            let picked = slice(&items, bound(1)?, bound(2)?, bound(3)?.unwrap_or(1))?;
+            match (target, target.type_name()) {
+                (Value::Text(_), _) => {
+                    Ok(picked.iter().map(python::str).collect::<String>().into())
+                }
+                (_, "list" | "range") => Ok(Value::list(picked)),
+                (_, "tuple") => Ok(Value::tuple(picked)),
                 _ => Err(target.mismatch("a list or text")),
             }
         })

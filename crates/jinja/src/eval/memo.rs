@@ -6,7 +6,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::BuildHasher;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use flushline_guard::Guard;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -34,6 +34,8 @@ pub struct Memo {
     clock: Cell<u64>,
     /// For each slot, when a name of it was last doubted.
     doubts: Box<[Cell<u64>]>,
+    /// The texts that must not be parsed, by address. Each weak reference reserves its address.
+    protected: RefCell<FxHashMap<*const str, Weak<str>>>,
 }
 
 struct Remembered {
@@ -85,8 +87,8 @@ pub(super) enum Input {
 
 impl Default for Memo {
     fn default() -> Self {
-        let (results, clock) = Default::default();
-        Self { results, clock, doubts: vec![Cell::new(0); SLOTS].into() }
+        let (results, clock, protected) = Default::default();
+        Self { results, clock, protected, doubts: vec![Cell::new(0); SLOTS].into() }
     }
 }
 
@@ -98,6 +100,20 @@ impl Memo {
     /// Says that a name may now have another value, even on the same [ground](super::Scope::ground).
     pub fn doubt(&self, name: &str) {
         self.doubts[usize::from(slot(name))].set(self.tick());
+    }
+
+    pub(super) fn protect(&self, text: &Rc<str>) {
+        let mut protected = self.protected.borrow_mut();
+        if protected.len() == protected.capacity() {
+            protected.retain(|_, text| text.strong_count() > 0);
+            let live = protected.len();
+            protected.reserve(live);
+        }
+        protected.insert(Rc::as_ptr(text), Rc::downgrade(text));
+    }
+
+    pub(super) fn is_protected(&self, text: &Rc<str>) -> bool {
+        self.protected.borrow().contains_key(&Rc::as_ptr(text))
     }
 
     /// A higher number than it has given before.

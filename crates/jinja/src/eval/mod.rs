@@ -6,7 +6,9 @@ mod document;
 mod expression;
 mod member;
 mod memo;
+mod order;
 mod output;
+mod result;
 mod statement;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -15,17 +17,21 @@ use std::rc::Rc;
 use flushline_guard::{Constant, Guard, Logic};
 use rustc_hash::FxHashMap;
 
+use crate::containers::Sequence;
 use crate::unknown::Binding;
 use crate::value::digest;
 use crate::{Args, Error, ErrorKind, Plugin, Proxy, Result, Template, Unknown, Value, python};
 pub use document::{Document, Library, PRINTED, Place, Press};
 pub use memo::Memo;
 use memo::{Input, Stamp};
+pub use result::Parsing;
 use statement::Render;
 pub use statement::loop_state;
 
 /// The expressions and loop passes that one evaluator may work through.
 const FUEL: u32 = 2_000_000;
+/// Copying or comparing this many values costs about as much as evaluating one expression.
+const PARTS_PER_STEP: usize = 32;
 /// How deep expressions, macros and variables that refer to variables may nest in all.
 const MAX_DEPTH: u32 = 400;
 /// A template that another reads takes as much of the stack as this many levels of an expression.
@@ -68,6 +74,17 @@ pub trait Scope {
         None
     }
 
+    /// Whether a variable equals this text, or is in this list, if the engine can say so without
+    /// handing out the variable's value.
+    fn is_variable_among(&self, _name: &str, _values: &Value) -> Option<bool> {
+        None
+    }
+
+    /// Whether [`is_variable_among`](Self::is_variable_among) may have an answer for this variable.
+    fn compares_variable(&self, _name: &str) -> bool {
+        false
+    }
+
     fn memo(&self) -> &Memo;
 
     /// Scopes with one ground give a steady name one value, until the [`Memo`] is told to doubt it.
@@ -88,9 +105,16 @@ pub trait Scope {
 /// How an engine's templating departs from plain Jinja.
 #[derive(Clone, Copy, Debug)]
 pub struct Dialect {
-    /// A template that prints one value gives that value. Otherwise it gives text, which is read
-    /// back if it spells a list, a mapping, `True` or `False`.
+    /// A template that prints one value gives that value. Otherwise it gives text.
     pub native_types: bool,
+    /// Without native types, only a list, a mapping, `True` and `False` are parsed.
+    pub parsing: Parsing,
+    /// `ansible.builtin.to_json` keeps its text from being parsed, as `to_json` does.
+    pub qualified_text_filters: bool,
+    /// A filter that does not exist is an error even in a branch that is not taken.
+    pub checks_filters_first: bool,
+    /// `do`, `break` and `continue` are known to be enabled.
+    pub extensions: bool,
     /// The members of a variable are rendered one by one, so a bad one spoils only itself.
     pub lazy_containers: bool,
     /// A variable that refers to an undefined one is undefined rather than an error.
@@ -103,6 +127,10 @@ impl Dialect {
     /// Jinja with no departures.
     pub const PLAIN: Self = Self {
         native_types: true,
+        parsing: Parsing::Never,
+        qualified_text_filters: false,
+        checks_filters_first: false,
+        extensions: true,
         lazy_containers: false,
         indirect_undefined: false,
         strict_undefined: false,
@@ -211,12 +239,17 @@ impl<'a> Evaluator<'a> {
         self.defined(&value)
     }
 
-    /// Renders every template inside a value. No part of the result is undefined.
+    /// Renders every template inside a value, for a task. No part of the result is undefined.
     pub fn resolve(&self, value: &Value) -> Result<Value> {
+        self.for_task(&self.resolve_keeping_types(value)?)
+    }
+
+    /// Like [`Evaluator::resolve`], but tuples and ranges stay what they are.
+    pub fn resolve_keeping_types(&self, value: &Value) -> Result<Value> {
         let resolved = match value {
             Value::Template(template) => self.render(template)?,
             Value::List(_) | Value::Map(_) if value.is_deferred() => {
-                value.map_members(|member| self.resolve(member))?
+                value.map_members(|member| self.resolve_keeping_types(member))?
             }
             _ => self.defined(&self.settle(value)?)?,
         };
@@ -256,8 +289,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn read_afresh(&self, name: &Rc<str>) -> Result<Value> {
-        let written = self
-            .ask_for(|| self.scope.variable(name, self), |it| Input::Variable(name.clone(), it))?;
+        let written = self.as_written(name)?;
         let depth = self.reading.borrow().len();
         self.reading.borrow_mut().extend(written.is_deferred().then(|| name.clone()));
         let rendered = self.each(&written, |option| match self.dialect.lazy_containers {
@@ -372,6 +404,10 @@ impl<'a> Evaluator<'a> {
         self.step(|| match value {
             Value::Template(_) => self.force(value),
             Value::Cell(cell) => self.settle(&cell.borrow()),
+            Value::Range(range) => {
+                self.spend(usize::try_from(range.len()).unwrap_or(usize::MAX))?;
+                Ok(Value::sequence(range.numbers().collect(), Sequence::Range(**range)))
+            }
             Value::Choice(_) => self.each(value, |option| self.settle(option)),
             _ if value.holds().weight < MIN_REMEMBERED_WEIGHT || value.holds().cells => {
                 self.settle_members(value)
@@ -432,6 +468,22 @@ impl<'a> Evaluator<'a> {
         let result = work();
         self.depth.set(self.depth.get() - 1);
         result
+    }
+
+    /// Charges for one quick pass over all that these values hold.
+    pub fn spend_on(&self, values: &[&Value]) -> Result<()> {
+        self.spend(values.iter().map(|value| value.holds().weight / PARTS_PER_STEP).sum())
+    }
+
+    /// What a `for` loop would visit. Listing it is charged for.
+    pub fn items(&self, value: &Value) -> Result<Vec<Value>> {
+        self.spend(match value {
+            Value::List(list) => list.len() / PARTS_PER_STEP,
+            Value::Map(map) => map.len() / PARTS_PER_STEP,
+            Value::Text(text) => text.len() / 2,
+            _ => 0,
+        })?;
+        value.items()
     }
 
     /// Charges for work that is about to be done, such as building a list of this length.

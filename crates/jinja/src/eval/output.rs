@@ -4,15 +4,10 @@ use std::rc::Rc;
 
 use super::Evaluator;
 
-use crate::ast::{Expr, Statement};
 use crate::{Part, Result, Unknown, Value, python};
 
 /// A choice that would make more texts than this is one unknown part of each.
 const MAX_TEXTS: usize = 16;
-
-/// After one of these filters, text stays text even if it spells a list or a mapping.
-const TEXT_FILTERS: [&str; 6] =
-    ["string", "tojson", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml"];
 
 impl Evaluator<'_> {
     /// The values as one text. Known parts survive beside unknown ones.
@@ -46,7 +41,9 @@ impl Evaluator<'_> {
                     continue;
                 }
                 Value::Unknown(unknown) => unknown.pattern(),
-                _ if piece.is_known() => Rc::new([Part::Text(python::str(piece).into())]),
+                _ if piece.is_known() && !piece.holds_unordered() => {
+                    Rc::new([Part::Text(python::str(piece).into())])
+                }
                 _ => Rc::new([Part::Unknown(Rc::new(Unknown::opaque(piece)))]),
             };
             for part in pattern.iter() {
@@ -70,51 +67,27 @@ impl Evaluator<'_> {
         })
     }
 
-    /// What a body printed. A lone value keeps its type for now.
+    /// What a body printed. A lone value keeps its type, and no output at all is `None`.
     pub(super) fn printed(&self, pieces: Vec<Value>) -> Result<Value> {
-        if let [only] = pieces.as_slice() {
-            return Ok(only.clone());
+        if pieces.len() <= 1 {
+            return Ok(pieces.into_iter().next().unwrap_or(Value::None));
         }
-        let blanked = pieces.iter().map(|piece| self.each(piece, |it| Ok(blank_none(it))));
-        self.concatenate(&blanked.collect::<Result<Vec<_>>>()?)
+        let pieces = pieces.iter().map(|piece| self.each(piece, |it| self.as_printed(it)));
+        self.concatenate(&pieces.collect::<Result<Vec<_>>>()?)
     }
 
-    /// The result of a whole template, with the type that the dialect gives it.
-    pub(super) fn finish(&self, body: &[Statement], mut pieces: Vec<Value>) -> Result<Value> {
-        if self.dialect.native_types {
-            pieces.retain(|piece| !matches!(piece, Value::None));
+    /// Ansible prints some values differently from Python's `str`.
+    fn as_printed(&self, value: &Value) -> Result<Value> {
+        let is_newer = self.dialect.lazy_containers;
+        match value {
+            Value::None => Ok("".into()),
+            Value::List(list) if list.kind.is_lazy() && !is_newer => Ok(value.listed()),
+            _ if is_newer => Ok(self.for_task(value).unwrap_or_else(|_| value.clone())),
+            _ => Ok(value.clone()),
         }
-        if pieces.is_empty() && self.dialect.native_types {
-            return Ok(Value::None);
-        }
-        let lone_variable = matches!(body, [Statement::Print(Expr::Variable(_))]);
-        let stays_text = matches!(body, [Statement::Print(Expr::Filter(name, _))]
-            if TEXT_FILTERS.contains(&name.rsplit('.').next().unwrap_or(name)));
-        self.each(&self.printed(pieces)?, |value| match value {
-            // Here a missing `else` is no text but an object, which some users of it refuse.
-            Value::Undefined(why) if why.is_empty() && self.dialect.strict_undefined => {
-                Ok(Unknown::opaque(value).into())
-            }
-            Value::Undefined(_) => self.defined(value),
-            _ if self.dialect.native_types || stays_text => Ok(value.clone()),
-            Value::Text(text) => Ok(read_back(text).unwrap_or_else(|| value.clone())),
-            Value::None | Value::Int(_) | Value::Float(_) if !lone_variable => {
-                Ok(python::str(&blank_none(value)).into())
-            }
-            _ => value.require_defined().cloned(),
-        })
     }
 }
 
 fn take_text(known: &mut String) -> Option<Part> {
     (!known.is_empty()).then(|| Part::Text(std::mem::take(known).into()))
-}
-
-fn blank_none(value: &Value) -> Value {
-    if matches!(value, Value::None) { "".into() } else { value.clone() }
-}
-
-fn read_back(text: &str) -> Option<Value> {
-    (text.starts_with(['[', '{']) || text == "True" || text == "False")
-        .then(|| python::literal(text))?
 }

@@ -47,13 +47,19 @@ impl<'e> Render<'e> {
         template: &Template,
         parsed: &Parsed,
     ) -> Result<Value> {
+        if evaluator.dialect.checks_filters_first {
+            parsed.filters.iter().try_for_each(|name| evaluator.find_filter(name).map(drop))?;
+        }
+        if parsed.needs_extensions && !evaluator.dialect.extensions {
+            return Err(Error::undecided());
+        }
         if let (true, [Statement::Print(expr)]) = (template.is_expression(), parsed.body.as_slice())
         {
             return Self::without_frames(evaluator, parsed.mutates).value(expr);
         }
         let mut output = Vec::new();
         Self::new(evaluator, parsed.mutates).body(&parsed.body, &mut output)?;
-        evaluator.finish(&parsed.body, output)
+        evaluator.finish(template, output)
     }
 
     pub(super) fn local(&self, name: &str) -> Option<Value> {
@@ -175,9 +181,10 @@ impl<'e> Render<'e> {
             other => self.evaluator.settle(&other)?,
         };
         let source = self.evaluator.whole(&self.evaluator.defined(&source)?)?;
+        let source = self.evaluator.by_position(&source)?;
         let items = match self.evaluator.press() {
             Some(press) => self.items_in_document(press, &source),
-            None => source.items(),
+            None => self.evaluator.items(&source),
         };
         match items.and_then(|items| self.selected(each, items)) {
             Ok(items) if items.is_empty() => self.body(&each.otherwise, output).map(drop),
@@ -211,10 +218,11 @@ impl<'e> Render<'e> {
     }
 
     fn passes(&mut self, each: &ForLoop, items: &[Value], output: &mut Vec<Value>) -> Result<()> {
+        let depth = [("depth", Value::Int(1)), ("depth0", Value::Int(0))];
         for (index, item) in items.iter().enumerate() {
             let flow = self.scoped(|this| {
                 this.assign(&each.target, item.clone())?;
-                this.set("loop".into(), loop_state(items, index, []));
+                this.set("loop".into(), loop_state(items, index, depth.clone()));
                 this.body(&each.body, output)
             })?;
             if flow == Flow::Break {
@@ -231,7 +239,12 @@ impl<'e> Render<'e> {
             }
             Expr::Variable(name) => self.set(name.clone(), value),
             Expr::List(targets) | Expr::Tuple(targets) => {
-                if matches!(&value, Value::List(list) if list.len() != targets.len()) {
+                let length = match &value {
+                    Value::List(list) => Some(list.len()),
+                    Value::Text(text) => Some(text.chars().count()),
+                    _ => None,
+                };
+                if length.is_some_and(|length| length != targets.len()) {
                     return Err(Error::failed(format!(
                         "expected {} values to unpack",
                         targets.len()
@@ -260,14 +273,14 @@ impl<'e> Render<'e> {
     }
 
     fn text_of(&mut self, body: &[Statement]) -> Result<Value> {
-        let mut output = vec!["".into(), "".into()];
+        let mut output = Vec::new();
         if let Some(press) = self.evaluator.press() {
             let evaluator = self.evaluator;
             return press
                 .capture(evaluator, || self.scoped(|it| it.body(body, &mut output)).map(drop));
         }
         self.scoped(|this| this.body(body, &mut output))?;
-        self.evaluator.printed(output)
+        self.evaluator.captured(output)
     }
 
     pub(super) fn call_macro(&mut self, definition: &Macro, args: &Args) -> Result<Value> {

@@ -5,6 +5,7 @@ mod sequences;
 use std::rc::Rc;
 
 use crate::ast::Operator;
+use crate::range::Range;
 use crate::{
     Args, Error, Evaluator, Key, Plugin, Result, Unknown, Value, methods, operators, python,
 };
@@ -12,9 +13,10 @@ use crate::{
 pub(crate) fn find(name: &str) -> Option<Plugin> {
     Some(match name {
         "default" | "d" => Plugin::anything(default),
-        "length" | "count" => Plugin::partial(length),
+        "length" | "count" => Plugin::partial(length).ignoring_order(),
         "string" => {
             Plugin::partial(|ev, args| ev.concatenate(args.positional.get(..1).unwrap_or_default()))
+                .ignoring_order()
         }
         "safe" => Plugin::partial(|_, args| Ok(args.input().clone())),
         "int" => Plugin::known(int),
@@ -72,7 +74,8 @@ pub(crate) fn find(name: &str) -> Option<Plugin> {
             items
                 .iter()
                 .try_fold(start, |sum, item| operators::apply(ev, &sum, Operator::Add, item))
-        }),
+        })
+        .ignoring_order(),
         "attr" | "center" | "e" | "escape" | "filesizeformat" | "forceescape" | "pprint"
         | "random" | "slice" | "striptags" | "truncate" | "urlencode" | "urlize" | "wordwrap"
         | "xmlattr" => Plugin::UNKNOWN,
@@ -82,8 +85,9 @@ pub(crate) fn find(name: &str) -> Option<Plugin> {
 
 pub(crate) fn function(name: &str) -> Option<Plugin> {
     Some(match name {
-        "range" => Plugin::known(range),
-        "dict" | "namespace" => Plugin::partial(|_, args| {
+        "range" => Plugin::known(|_, args| Range::call(args)),
+        "dict" | "namespace" => Plugin::partial(|ev, args| {
+            ev.spend_on(&args.all())?;
             let mut entries = match args.positional.first() {
                 None => Vec::new(),
                 Some(map @ Value::Map(_)) => (**map.closed_map()?).clone().into_iter().collect(),
@@ -111,6 +115,9 @@ fn keywords(args: &Args) -> Value {
 }
 
 fn method(args: &Args, name: &str) -> Result<Value> {
+    if name != "strip" && args.all().len() > 1 {
+        return Err(Error::failed(format!("the filter '{name}' takes no arguments")));
+    }
     methods::text_method(&python::str(args.input()), name, args)
 }
 
@@ -162,17 +169,9 @@ fn number(value: &Value) -> Option<f64> {
 fn int(_: &Evaluator<'_>, args: &Args) -> Result<Value> {
     let exact = match args.input() {
         Value::Text(text) => {
-            let base = u32::try_from(args.int_or(2, "base", 10)?)
-                .ok()
-                .filter(|base| (2..=36).contains(base));
-            let base = base.ok_or_else(Error::undecided)?;
-            let prefix = match base {
-                2 => "0b",
-                8 => "0o",
-                16 => "0x",
-                _ => "",
-            };
-            i64::from_str_radix(text.trim().strip_prefix(prefix).unwrap_or(text.trim()), base).ok()
+            let base = u32::try_from(args.int_or(2, "base", 10)?).ok();
+            let base = base.filter(|base| matches!(base, 0 | 2..=36));
+            python::int(text, base.ok_or_else(Error::undecided)?)
         }
         other => other.int().ok(),
     };
@@ -209,18 +208,4 @@ fn indent(_: &Evaluator<'_>, args: &Args) -> Result<Value> {
         format!("{}{line}", if indented { margin.as_str() } else { "" })
     });
     Ok(lines.collect::<Vec<_>>().join("\n").into())
-}
-
-fn range(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
-    let bounds = args.positional.iter().map(Value::int).collect::<Result<Vec<_>>>()?;
-    let (start, stop, step) = match bounds[..] {
-        [stop] => (0, stop, 1),
-        [start, stop] => (start, stop, 1),
-        [start, stop, step] if step != 0 => (start, stop, step),
-        _ => return Err(Error::failed("range takes a start, a stop and a step that is not zero")),
-    };
-    let (span, stride) = (i128::from(stop) - i128::from(start), i128::from(step));
-    let count = ((span + stride - stride.signum()) / stride).max(0);
-    evaluator.spend(usize::try_from(count).unwrap_or(usize::MAX))?;
-    Ok(Value::list((0..count).map(|index| Value::Int((i128::from(start) + index * stride) as i64))))
 }

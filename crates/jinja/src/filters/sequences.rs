@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use flushline_guard::Guard;
 
+use crate::containers::Sequence;
 use crate::{Args, Error, Evaluator, Plugin, Result, Value, methods, python};
 
 pub(super) fn find(name: &str) -> Option<Plugin> {
@@ -15,65 +16,110 @@ pub(super) fn find(name: &str) -> Option<Plugin> {
                 args.input().require_defined().cloned()
             }
             unknown @ Value::Unknown(_) => Ok(unknown.clone()),
-            other => Ok(Value::list(other.items()?)),
-        }),
-        "first" => Plugin::partial(|_, args| Ok(or_empty(args.input().items()?.first()))),
-        "last" => Plugin::partial(|_, args| Ok(or_empty(args.input().items()?.last()))),
-        "reverse" => Plugin::partial(|_, args| match args.input() {
-            Value::Text(text) => Ok(text.chars().rev().collect::<String>().into()),
-            other => Ok(Value::list(other.items()?.into_iter().rev())),
-        }),
+            other => Ok(Value::list(ev.items(other)?)),
+        })
+        .inheriting_order(),
+        "first" => Plugin::partial(|ev, args| end(ev, args.input(), <[Value]>::first)),
+        "last" => Plugin::partial(|ev, args| end(ev, args.input(), <[Value]>::last)),
+        "reverse" => Plugin::partial(|ev, args| {
+            let reversed = ev.items(args.input())?.into_iter().rev();
+            Ok(match args.input() {
+                Value::Text(_) => reversed.map(|it| python::str(&it)).collect::<String>().into(),
+                _ => Value::list(reversed),
+            })
+        })
+        .inheriting_order(),
         "join" => Plugin::partial(|ev, args| {
             let separator = args.get(1, "d").cloned().unwrap_or_else(|| "".into());
             let pieces =
                 projected(ev, args, 2)?.into_iter().flat_map(|item| [separator.clone(), item]);
             ev.concatenate(&pieces.skip(1).collect::<Vec<_>>())
         }),
-        "items" => Plugin::partial(|ev, args| methods::call(ev, "items", args)),
-        "map" => Plugin::partial(map),
-        "select" => Plugin::partial(|ev, args| select(ev, args, false, true)),
-        "reject" => Plugin::partial(|ev, args| select(ev, args, false, false)),
-        "selectattr" => Plugin::partial(|ev, args| select(ev, args, true, true)),
-        "rejectattr" => Plugin::partial(|ev, args| select(ev, args, true, false)),
+        "items" => Plugin::partial(|ev, args| Ok(methods::call(ev, "items", args)?.listed())),
+        "map" => Plugin::partial(map).inheriting_order(),
+        "select" => Plugin::partial(|ev, args| select(ev, args, false, true)).inheriting_order(),
+        "reject" => Plugin::partial(|ev, args| select(ev, args, false, false)).inheriting_order(),
+        "selectattr" => Plugin::partial(|ev, args| select(ev, args, true, true)).inheriting_order(),
+        "rejectattr" => {
+            Plugin::partial(|ev, args| select(ev, args, true, false)).inheriting_order()
+        }
         "sort" => Plugin::partial(|ev, args| {
             let keyed =
                 keyed(ev, args, args.given(3, "attribute"), args.flag(2, "case_sensitive")?)?;
-            Ok(Value::list(sorted(keyed, args.flag(1, "reverse")?)?.into_iter().map(|pair| pair.1)))
-        }),
+            let sorted = sorted(keyed, args.flag(1, "reverse")?)?;
+            let is_open = args.input().is_unordered() && sorted.windows(2).any(is_tie);
+            let list = Value::list(sorted.into_iter().map(|pair| pair.1));
+            Ok(if is_open { list.unordered() } else { list })
+        })
+        .ignoring_order(),
         "dictsort" => Plugin::partial(|ev, args| {
             let pairs = Args::new([methods::call(ev, "items", args)?]);
             let by = Value::Int((args.text_or(2, "by", "key")? == "value").into());
             let keyed = keyed(ev, &pairs, Some(&by), args.flag(1, "case_sensitive")?)?;
             Ok(Value::list(sorted(keyed, args.flag(3, "reverse")?)?.into_iter().map(|pair| pair.1)))
         }),
-        "min" => Plugin::partial(|ev, args| extreme(ev, args, false)),
-        "max" => Plugin::partial(|ev, args| extreme(ev, args, true)),
-        "unique" => Plugin::partial(|ev, args| {
-            let mut keyed =
-                keyed(ev, args, args.given(2, "attribute"), args.flag(1, "case_sensitive")?)?;
-            let mut seen = rustc_hash::FxHashSet::default();
-            keyed.retain(|(key, _)| seen.insert(python::equality_hash(key)));
-            Ok(Value::list(keyed.into_iter().map(|pair| pair.1)))
-        }),
-        "groupby" => Plugin::partial(|ev, args| {
-            let attribute = args.required(1, "attribute")?;
-            let keyed =
-                sorted(keyed(ev, args, Some(attribute), args.flag(3, "case_sensitive")?)?, false)?;
-            let groups = keyed.chunk_by(|a, b| python::equal(&a.0, &b.0)).map(|group| {
-                let members = Value::list(group.iter().map(|pair| pair.1.clone()));
-                Ok(Value::tuple([ev.path(&group[0].1, attribute)?, members]))
-            });
-            groups.collect::<Result<Vec<_>>>().map(Value::list)
-        }),
-        "batch" => Plugin::partial(|_, args| {
+        "min" => Plugin::partial(|ev, args| extreme(ev, args, false)).ignoring_order(),
+        "max" => Plugin::partial(|ev, args| extreme(ev, args, true)).ignoring_order(),
+        "unique" => Plugin::partial(unique).inheriting_order(),
+        "groupby" => Plugin::partial(group_by),
+        "batch" => Plugin::partial(|ev, args| {
             let size = python::width(args.required(1, "linecount")?.int()?)?.max(1);
             let fill = args.given(2, "fill_with");
-            Ok(Value::list(args.input().items()?.chunks(size).map(|chunk| {
+            Ok(Value::list(ev.items(args.input())?.chunks(size).map(|chunk| {
                 Value::list(chunk.iter().chain(fill.into_iter().cycle()).take(size).cloned())
             })))
         }),
         _ => return None,
     })
+}
+
+fn end(
+    evaluator: &Evaluator<'_>,
+    input: &Value,
+    pick: fn(&[Value]) -> Option<&Value>,
+) -> Result<Value> {
+    match input {
+        Value::List(list) => Ok(or_empty(pick(list))),
+        other => Ok(or_empty(pick(&evaluator.items(other)?))),
+    }
+}
+
+/// Whether two different items have one key, so that the input's order decides between them.
+fn is_tie(pair: &[(Value, Value)]) -> bool {
+    matches!(pair, [a, b] if python::equal(&a.0, &b.0) && !a.1.is_identical_to(&b.1))
+}
+
+fn unique(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    let attribute = args.given(2, "attribute");
+    // Jinja cannot hash a container, and Ansible then compares the items as they are.
+    let has_container = attribute.is_none()
+        && matches!(args.input(), Value::List(list) if list.iter().any(|it| matches!(it.type_name(), "list" | "dict")));
+    let case_sensitive = has_container || args.flag(1, "case_sensitive")?;
+    let mut kept = indexmap::IndexMap::<_, Value, rustc_hash::FxBuildHasher>::default();
+    for (key, item) in keyed(evaluator, args, attribute, case_sensitive)? {
+        let first = kept.entry(python::equality_hash(&key)).or_insert_with(|| item.clone());
+        if args.input().is_unordered() && !first.is_identical_to(&item) {
+            return Err(Error::undecided());
+        }
+    }
+    Ok(Value::list(kept.into_values()))
+}
+
+fn group_by(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    if args.given(2, "default").is_some() {
+        return Err(Error::undecided());
+    }
+    let attribute = args.required(1, "attribute")?;
+    let keyed = keyed(evaluator, args, Some(attribute), args.flag(3, "case_sensitive")?)?;
+    // The oldest releases replace Jinja's named tuples by plain ones.
+    let is_plain = evaluator.dialect.parsing == crate::Parsing::AfterNewlines;
+    let kind = if is_plain { Sequence::Tuple } else { Sequence::Group };
+    let sorted = sorted(keyed, false)?;
+    let groups = sorted.chunk_by(|a, b| python::equal(&a.0, &b.0)).map(|group| {
+        let members = Value::list(group.iter().map(|pair| pair.1.clone()));
+        Ok(Value::sequence(vec![evaluator.path(&group[0].1, attribute)?, members], kind))
+    });
+    groups.collect::<Result<Vec<_>>>().map(Value::list)
 }
 
 fn or_empty(item: Option<&Value>) -> Value {
@@ -86,7 +132,7 @@ pub(super) fn projected(
     args: &Args,
     index: usize,
 ) -> Result<Vec<Value>> {
-    let items = args.input().items()?;
+    let items = evaluator.items(args.input())?;
     match args.given(index, "attribute") {
         Some(attribute) => items.iter().map(|item| evaluator.path(item, attribute)).collect(),
         None => Ok(items),
@@ -95,7 +141,7 @@ pub(super) fn projected(
 
 /// Jinja's `map` and `select` take anything falsy as an empty list.
 fn items_or_none(evaluator: &Evaluator<'_>, input: &Value) -> Result<Vec<Value>> {
-    let items = if input.is_truthy()? { input.items()? } else { Vec::new() };
+    let items = if input.is_truthy()? { evaluator.items(input)? } else { Vec::new() };
     evaluator.spend(items.len())?;
     Ok(items)
 }
@@ -182,8 +228,11 @@ fn keyed(
         Some(path) => fold(evaluator.path(item, path)?),
         None => fold(item.clone()),
     };
-    let items = args.input().items()?;
+    let items = evaluator.items(args.input())?;
     evaluator.spend(items.len())?;
+    if attribute.is_none() {
+        evaluator.spend_on(&[args.input()])?;
+    }
     items.into_iter().map(|item| Ok((key_of(&item)?, item))).collect()
 }
 
@@ -210,5 +259,9 @@ fn sorted(mut keyed: Vec<(Value, Value)>, reverse: bool) -> Result<Vec<(Value, V
 fn extreme(evaluator: &Evaluator<'_>, args: &Args, largest: bool) -> Result<Value> {
     let keyed =
         keyed(evaluator, args, args.given(2, "attribute"), args.flag(1, "case_sensitive")?)?;
-    Ok(or_empty(sorted(keyed, largest)?.first().map(|pair| &pair.1)))
+    let sorted = sorted(keyed, largest)?;
+    if args.input().is_unordered() && sorted.get(..2).is_some_and(is_tie) {
+        return Err(Error::undecided());
+    }
+    Ok(or_empty(sorted.first().map(|pair| &pair.1)))
 }

@@ -5,7 +5,7 @@ use crate::{Args, Error, Result, Value};
 
 pub(crate) fn percent_format(format: &str, values: &Value) -> Result<String> {
     let mut queue = match values {
-        Value::List(tuple) if tuple.is_tuple => tuple.iter(),
+        Value::List(tuple) if tuple.kind.is_tuple() => tuple.iter(),
         one => std::slice::from_ref(one).iter(),
     };
     let mut text = String::new();
@@ -30,6 +30,8 @@ pub(crate) fn percent_format(format: &str, values: &Value) -> Result<String> {
         };
         let value = value.ok_or_else(|| Error::failed("the format has too few arguments"))?;
         let (left, spec) = spec.strip_prefix('-').map_or((false, spec), |spec| (true, spec));
+        // The flag for zeros applies only to numbers.
+        let spec = if spec.ends_with(['s', 'r']) { spec.trim_start_matches('0') } else { spec };
         text.push_str(&field_text(value, spec, left)?);
     }
     if queue.next().is_some()
@@ -62,6 +64,14 @@ pub(crate) fn brace_format(format: &str, args: &Args) -> Result<String> {
             name.parse::<usize>().map_or(usize::MAX, |it| it.saturating_add(1))
         };
         let value = args.get(index, name).ok_or_else(Error::undecided)?;
+        let value = match value {
+            _ if spec.is_empty() => value,
+            Value::Bool(flag) => &Value::Int(i64::from(*flag)),
+            Value::Float(_) if spec.ends_with('d') => return Err(value.mismatch("a whole number")),
+            Value::Text(_) | Value::Int(_) | Value::Float(_) => value,
+            Value::Date(_) => return Err(Error::undecided()),
+            _ => return Err(value.mismatch("text or a number")),
+        };
         let spec = if spec.ends_with(|c: char| c.is_ascii_alphabetic()) {
             spec.to_owned()
         } else {

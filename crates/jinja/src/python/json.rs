@@ -31,6 +31,7 @@ impl Writer {
             Value::Bool(flag) => self.text.push_str(&flag.to_string()),
             Value::Int(_) | Value::Float(_) => self.text.push_str(&print::repr(value)),
             Value::Text(text) => self.quoted(text),
+            Value::Date(date) => self.quoted(&date.iso_format()),
             Value::List(list) => {
                 self.members(['[', ']'], list.iter().map(|it| (None, it)).collect(), depth)?
             }

@@ -4,9 +4,35 @@ const MAX_DEPTH: u32 = 100;
 
 /// What `ast.literal_eval` gives, or nothing if the text is no Python literal.
 pub fn literal(text: &str) -> Option<Value> {
-    let mut reader = Reader { rest: text, depth: 0 };
-    let (items, had_comma) = reader.items(None)?;
-    tuple_or_only(items, had_comma)
+    Reader { rest: text, depth: 0, takes_json_words: false }.whole()
+}
+
+/// The same, with `true`, `false` and `null` as literals too.
+pub(crate) fn literal_with_json_words(text: &str) -> Option<Value> {
+    Reader { rest: text, depth: 0, takes_json_words: true }.whole()
+}
+
+/// What `int(text, base)` gives. With a base of 0, the prefix says which base is meant.
+pub fn int(text: &str, base: u32) -> Option<i64> {
+    let text = text.trim().to_ascii_lowercase();
+    let unsigned = text.strip_prefix(['+', '-']).unwrap_or(&text);
+    let prefixed = [("0b", 2), ("0o", 8), ("0x", 16)].into_iter().find_map(|(prefix, its_base)| {
+        let digits = unsigned.strip_prefix(prefix).filter(|_| base == 0 || base == its_base)?;
+        Some((digits.strip_prefix('_').unwrap_or(digits), its_base))
+    });
+    let (digits, base) = match prefixed {
+        Some(found) => found,
+        // Python 3 has no octal numbers of the form 0644.
+        None if base == 0 && unsigned.starts_with('0') && unsigned.contains(|c| c != '0') => {
+            return None;
+        }
+        None => (unsigned, if base == 0 { 10 } else { base }),
+    };
+    if digits.starts_with(['+', '-']) || digits.split('_').any(str::is_empty) {
+        return None;
+    }
+    let magnitude = i64::from_str_radix(&digits.replace('_', ""), base).ok()?;
+    Some(if text.starts_with('-') { -magnitude } else { magnitude })
 }
 
 fn tuple_or_only(mut items: Vec<Value>, had_comma: bool) -> Option<Value> {
@@ -16,19 +42,40 @@ fn tuple_or_only(mut items: Vec<Value>, had_comma: bool) -> Option<Value> {
 struct Reader<'a> {
     rest: &'a str,
     depth: u32,
+    takes_json_words: bool,
 }
 
 impl Reader<'_> {
-    fn eat(&mut self, wanted: char) -> bool {
+    fn whole(mut self) -> Option<Value> {
+        let (items, had_comma) = self.items(None)?;
+        tuple_or_only(items, had_comma)
+    }
+
+    fn skip_spaces_and_comments(&mut self) {
         self.rest = self.rest.trim_start();
+        while self.rest.starts_with('#') {
+            self.rest = self.rest.split_once('\n').map_or("", |(_, after)| after.trim_start());
+        }
+    }
+
+    fn is_at_text(&mut self) -> bool {
+        self.skip_spaces_and_comments();
+        self.rest.strip_prefix('u').unwrap_or(self.rest).starts_with(['\'', '"'])
+    }
+
+    fn eat(&mut self, wanted: char) -> bool {
+        self.skip_spaces_and_comments();
         self.rest.strip_prefix(wanted).map(|rest| self.rest = rest).is_some()
     }
 
-    /// Whether the closing bracket comes next or, if there is none, the end or a comment.
+    /// Whether the closing bracket comes next or, if there is none, the end.
     fn closes(&mut self, bracket: Option<char>) -> bool {
         match bracket {
             Some(bracket) => self.eat(bracket),
-            None => self.rest.trim().is_empty() || self.eat('#'),
+            None => {
+                self.skip_spaces_and_comments();
+                self.rest.is_empty()
+            }
         }
     }
 
@@ -54,8 +101,12 @@ impl Reader<'_> {
             tuple_or_only(items, is_tuple)?
         } else if self.eat('{') {
             self.mapping()?
-        } else if self.rest.trim_start_matches('u').starts_with(['\'', '"']) {
-            self.text()?
+        } else if self.is_at_text() {
+            let mut text = String::new();
+            while self.is_at_text() {
+                text += &self.text()?;
+            }
+            text.into()
         } else {
             self.word()?
         };
@@ -67,7 +118,10 @@ impl Reader<'_> {
         let mut entries = Vec::new();
         while !self.eat('}') {
             let key = self.value()?.to_key().ok()?;
-            entries.push((key, self.eat(':').then(|| self.value())??));
+            if !self.eat(':') {
+                return entries.is_empty().then(|| self.set(key.to_value()))?;
+            }
+            entries.push((key, self.value()?));
             if !self.eat(',') {
                 return self.eat('}').then(|| Value::map(entries));
             }
@@ -75,7 +129,18 @@ impl Reader<'_> {
         Some(Value::map(entries))
     }
 
-    fn text(&mut self) -> Option<Value> {
+    /// The rest of a set, as a list in no known order.
+    fn set(&mut self, first: Value) -> Option<Value> {
+        let more = match self.eat(',') {
+            true => self.items(Some('}'))?.0,
+            false => self.eat('}').then(Vec::new)?,
+        };
+        let mut seen = rustc_hash::FxHashSet::default();
+        let items = std::iter::once(first).chain(more);
+        Some(Value::list(items.filter(|item| seen.insert(super::equality_hash(item)))).unordered())
+    }
+
+    fn text(&mut self) -> Option<String> {
         let mut characters = self.rest.trim_start_matches('u').chars();
         let quote = characters.next()?;
         let mut text = String::new();
@@ -98,7 +163,7 @@ impl Reader<'_> {
             }
         }
         self.rest = characters.as_str();
-        Some(text.into())
+        Some(text)
     }
 
     fn word(&mut self) -> Option<Value> {
@@ -106,20 +171,14 @@ impl Reader<'_> {
         let (word, rest) = self.rest.split_at(end.unwrap_or(self.rest.len()));
         self.rest = rest;
         let digits = word.strip_prefix(['+', '-']).unwrap_or(word);
-        let in_base = |digits: &str, base| {
-            i64::from_str_radix(&digits.replace('_', ""), base).ok().map(Value::Int)
-        };
-        match (word, word.get(..2)) {
-            ("True", _) => Some(true.into()),
-            ("False", _) => Some(false.into()),
-            ("None", _) => Some(Value::None),
-            (_, Some("0x")) => in_base(&word[2..], 16),
-            (_, Some("0o")) => in_base(&word[2..], 8),
+        match (word, self.takes_json_words) {
+            ("True", _) | ("true", true) => Some(true.into()),
+            ("False", _) | ("false", true) => Some(false.into()),
+            ("None", _) | ("null", true) => Some(Value::None),
             _ if !digits.starts_with(|first: char| first.is_ascii_digit() || first == '.') => None,
-            _ if digits.contains(['.', 'e', 'E']) => word.parse().ok().map(Value::Float),
-            // Python 3 has no octal numbers of the form 0644.
-            _ if digits.starts_with('0') && digits.contains(|c| c != '0') => None,
-            _ => in_base(word, 10),
+            _ => int(word, 0).map(Value::Int).or_else(|| {
+                word.contains(['.', 'e', 'E']).then(|| word.parse().ok().map(Value::Float))?
+            }),
         }
     }
 }

@@ -10,21 +10,30 @@ use std::cmp::Ordering;
 
 pub(crate) use format::{brace_format, percent_format};
 pub use json::{from_json, to_json};
-pub use literal::literal;
+pub(crate) use literal::literal_with_json_words;
+pub use literal::{int, literal};
 pub use print::{excerpt, repr, str};
 pub use regex::{Pattern, glob_matches};
 
 pub use crate::methods::text_method;
 use crate::{Error, Result, Value};
 
-/// `left == right`, for known values.
+/// `left == right`, for known values. Lists whose order is unknown are equal if they can be.
 pub fn equal(left: &Value, right: &Value) -> bool {
     match (left, right) {
         (Value::Text(left), Value::Text(right)) => left == right,
         (Value::None, Value::None) => true,
         (Value::Int(left), Value::Int(right)) => left == right,
-        (Value::List(left), Value::List(right)) => {
-            left.len() == right.len() && left.iter().zip(right.iter()).all(|(a, b)| equal(a, b))
+        (Value::Date(left), Value::Date(right)) => left == right,
+        (Value::List(one), Value::List(other)) => {
+            let any_order = |it: &Value| it.is_unordered() || it.type_name() == "dict_keys";
+            let sum = |items: &[Value]| items.iter().map(equality_hash).fold(0, u64::wrapping_add);
+            left.type_name() == right.type_name()
+                && one.len() == other.len()
+                && match any_order(left) || any_order(right) {
+                    true => sum(one) == sum(other),
+                    false => one.iter().zip(other.iter()).all(|(a, b)| equal(a, b)),
+                }
         }
         (Value::Map(left), Value::Map(right)) => {
             left.len() == right.len()
@@ -51,7 +60,10 @@ pub fn order(left: &Value, right: &Value) -> Result<Ordering> {
     match (left, right, number(left).zip(number(right))) {
         (Value::Text(left), Value::Text(right), _) => Ok(left.cmp(right)),
         (Value::Int(left), Value::Int(right), _) => Ok(left.cmp(right)),
-        (Value::List(left), Value::List(right), _) => {
+        (Value::Date(left), Value::Date(right), _) => Ok(left.cmp(right)),
+        (Value::List(left), Value::List(right), _)
+            if left.kind.type_name() == right.kind.type_name() =>
+        {
             let difference = left.iter().zip(right.iter()).find(|(a, b)| !equal(a, b));
             difference.map_or(Ok(left.len().cmp(&right.len())), |(a, b)| order(a, b))
         }

@@ -1,10 +1,12 @@
 use crate::Value;
+use crate::containers::Sequence;
 
 /// What `str()` gives.
 pub fn str(value: &Value) -> String {
     match value {
         Value::Text(text) => text.to_string(),
         Value::Undefined(_) => String::new(),
+        Value::Date(date) => date.iso_format(),
         _ => repr(value),
     }
 }
@@ -55,15 +57,21 @@ impl Printer {
             Value::Float(number) => self.text.push_str(&float(*number)),
             Value::Text(text) => self.quoted(text),
             Value::Template(template) => self.quoted(template.source()),
-            Value::List(list) if list.is_tuple => {
-                self.members(
-                    "(",
-                    list.iter(),
-                    if list.len() == 1 { ",)" } else { ")" },
-                    Self::value,
-                );
-            }
-            Value::List(list) => self.members("[", list.iter(), "]", Self::value),
+            Value::Date(date) => self.text.push_str(&date.repr()),
+            Value::Range(range) => self.text.push_str(&range.repr()),
+            Value::List(list) => match list.kind {
+                Sequence::List | Sequence::Unordered => {
+                    self.members("[", list.iter(), "]", Self::value);
+                }
+                Sequence::Tuple | Sequence::Group => {
+                    let close = if list.len() == 1 { ",)" } else { ")" };
+                    self.members("(", list.iter(), close, Self::value);
+                }
+                Sequence::Range(range) => self.text.push_str(&range.repr()),
+                Sequence::View(name) => {
+                    self.members(&format!("{name}(["), list.iter(), "])", Self::value);
+                }
+            },
             Value::Map(map) => match &map.rest {
                 Some(rest) => self.text.push_str(rest.label()),
                 None => self.members("{", map.iter(), "}", |this, (key, value)| {

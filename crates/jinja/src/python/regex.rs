@@ -160,6 +160,7 @@ fn translate(pattern: &str) -> Option<String> {
                 class_start = None;
             }
             ('[' | ']' | '&' | '~', Some(_)) => translated.extend(['\\', c]),
+            ('{', None) if characters.as_str().starts_with(',') => translated.push_str("{0"),
             _ => translated.push(c),
         }
     }

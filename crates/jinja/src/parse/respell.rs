@@ -1,0 +1,49 @@
+//! Rewrites source text where Jinja, or Ansible, reads it differently from our parser.
+
+use std::borrow::Cow;
+
+/// What the character at hand is part of.
+#[derive(Clone, Copy, PartialEq)]
+enum Context {
+    Text,
+    /// `{{ }}`, or a bare expression.
+    Expression,
+    Statement,
+}
+
+/// Makes each line break `\n`, and each kind of white space inside a tag a plain space.
+///
+/// With `keeps_backslashes`, a backslash in a quoted string between `{{` and `}}` is no escape.
+pub(super) fn for_parser(
+    source: &str,
+    is_expression: bool,
+    keeps_backslashes: bool,
+) -> Cow<'_, str> {
+    let is_odd_space = |c: char| c.is_whitespace() && !c.is_ascii();
+    if !source.contains(|c| c == '\r' || is_odd_space(c) || (keeps_backslashes && c == '\\')) {
+        return source.into();
+    }
+    let mut respelt = String::with_capacity(source.len() + 8);
+    let mut context = if is_expression { Context::Expression } else { Context::Text };
+    let (mut quote, mut escaped, mut previous, mut open_braces) = (None, false, ' ', 0_usize);
+    for c in source.replace("\r\n", "\n").chars() {
+        match (quote, context, previous, c) {
+            (Some(_), Context::Expression, _, '\\') if keeps_backslashes => respelt.push('\\'),
+            (Some(open), ..) if c == open && !escaped => quote = None,
+            (Some(_), ..) => {}
+            (_, Context::Text, '{', '{') => context = Context::Expression,
+            (_, Context::Text, '{', '%') => context = Context::Statement,
+            (_, Context::Text, ..) => {}
+            (.., '\'' | '"') => quote = Some(c),
+            (.., '{') => open_braces += 1,
+            (.., '}') if open_braces > 0 => open_braces -= 1,
+            (.., '}') if !is_expression => context = Context::Text,
+            _ => {}
+        }
+        let is_code = context != Context::Text && quote.is_none();
+        respelt.push(if is_code && is_odd_space(c) { ' ' } else { c });
+        escaped = c == '\\' && !escaped;
+        previous = c;
+    }
+    respelt.into()
+}
