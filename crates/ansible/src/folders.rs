@@ -1,6 +1,6 @@
 //! The files under a folder of variables or inventories, where links may lead round or out.
 
-use flushline_source::{ReadError, path};
+use flushline_source::path;
 
 use crate::project::Project;
 
@@ -34,8 +34,10 @@ impl Walk<'_> {
             } else if entered > MAX_FOLDERS {
                 ahead.retain(|it| !it.1);
                 format!("{top} holds more than {MAX_FOLDERS} folders")
-            } else if names.is_empty() && files.read(&place) == Err(ReadError::Outside) {
-                ReadError::Outside.to_string()
+            } else if names.is_empty()
+                && let Some(why) = files.why_closed(&place)
+            {
+                why.to_string()
             } else {
                 way_down.push(real);
                 let (mut sooner, mut later) = (Vec::new(), Vec::new());

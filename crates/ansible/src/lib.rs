@@ -3,6 +3,7 @@
 //! Files are parsed into `syntax`, bound into a `plan` and stepped through by `run`, which has
 //! `task` work out each result. This crate is internal to flushline and has no stable API.
 
+mod catalogue;
 mod classes;
 mod config;
 mod effects;
@@ -33,7 +34,7 @@ use flushline_trace::{
     Effort, Engine, Error, Extent, Gap, GapKind, Inquiry, Inspection, Scenario, Stance, Trace,
 };
 
-pub use config::configured_inventories;
+pub use config::{configured_inventories, outside_settings, portable_config};
 pub use inventory::{bare_host, expand_hosts};
 pub use outline::outline;
 pub use paste::unpack;

@@ -71,11 +71,11 @@ impl LoadError {
 
 impl<'a> Project<'a> {
     pub(crate) fn open(files: &'a dyn Files) -> Result<Self, Note> {
-        let mut read = BTreeSet::new();
-        read.extend(files.is_file("ansible.cfg").then(|| Arc::from("ansible.cfg")));
+        let config = Config::load(files)?;
+        let read = config.file.iter().map(|file| Arc::from(file.as_str())).collect();
         Ok(Self {
             files,
-            config: Config::load(files)?,
+            config,
             generated: None,
             notes_reads: false,
             inquiry: Inquiry::default(),
@@ -199,7 +199,7 @@ impl<'a> Project<'a> {
         let takes = |name: &str, is_folder, _| {
             let ending = path::extension(name);
             !(name.starts_with('.') || name.ends_with('~'))
-                && if is_folder { ending.is_empty() } else { BARE_FIRST.contains(&ending) }
+                && if is_folder { ending.is_empty() } else { endings.contains(&ending) }
         };
         for candidate in endings.iter().map(|ending| self.join(folder, &format!("{name}{ending}")))
         {

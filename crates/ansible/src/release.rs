@@ -121,6 +121,48 @@ switches! {
     ReadsIniInDirectory: 19..,
     /// A changed `add_host` or `group_by` notifies.
     InventoryActionsNotify: 21..,
+    /// An import or a bare include may have the keyword `static`.
+    StaticKeyword: 11,
+    /// `module_defaults` must be a mapping when it is loaded, so it cannot be a template.
+    ModuleDefaultsCheckedAtLoad: 12..,
+    /// A parser error in an included file or role aborts the run, rather than failing its hosts.
+    IncludedParserErrorAborts: 13..,
+    /// A handler's failure does not set `ansible_failed_task` for the rescue of a top-level block.
+    FlushHidesOutermostRescue: 14..=18,
+    /// In check mode, `script` reports a change, and so does a command that is skipped.
+    CheckModeCommandChanges: 11..=12,
+    /// Check mode skips a command even if it has `creates` or `removes`.
+    CheckModeSkipsEveryCommand: 11,
+    /// `error_on_undefined_vars = false` leaves an argument as it was written.
+    UndefinedCanBeTolerated: 11..=18,
+    /// `loop_control` has `extended_allitems`.
+    ExtendedAllItems: 14..,
+    /// An invalid name for `register` aborts the run when the task's result arrives.
+    InvalidRegisterAborts: 14..=15,
+    /// An invalid name for `register` is a load error.
+    RegisterCheckedAtLoad: 16..,
+    /// `import_role` has the option `public`.
+    PublicImport: 17..,
+    /// Each topic of `listen` must be text.
+    TopicsMustBeText: 17..,
+    /// `loop_control` has `break_when`.
+    BreakWhen: 18..,
+    /// `vars` may be a list of mappings.
+    VarsMayBeList: 11..=17,
+    /// The words that cannot name a variable are those of Jinja, not those of Python.
+    JinjaReservedNames: 19..,
+    /// A list inside `tags` is a load error.
+    NestedTagsRefused: 20..,
+    /// A play has the keyword `validate_argspec`.
+    PlayArgumentSpec: 20..,
+    /// `include_role` has the option `rescuable`, and a file that the role lacks only fails the host.
+    RescuableRoles: 21..,
+    /// `register` may be a mapping from names to expressions, which read the variable `_task`.
+    RegisterMapping: 21..,
+    /// `index_var` must be a valid name, as `loop_var` must.
+    IndexVariableChecked: 21..,
+    /// A value of `ignore_errors` that is no boolean ignores the failure that it causes.
+    InvalidIgnoreErrorsIgnores: 11..=20,
 }
 
 impl Release {
@@ -138,6 +180,11 @@ impl Release {
                 "ansible-core {text} is not supported; choose one from 2.{OLDEST} to 2.{newest}"
             )
         })
+    }
+
+    /// The release with this name, such as `2.19`, or else the oldest.
+    pub(crate) fn named_or_oldest(text: &str) -> Self {
+        Self::parse(text).unwrap_or(Self(OLDEST))
     }
 
     /// Major, minor and patch number.

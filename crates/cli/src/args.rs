@@ -70,7 +70,7 @@ impl Command {
     }
 }
 
-const AFTER_HELP: &str = "The flags of ansible-playbook that mean nothing here (-b, -u, -v, --diff and so on) \
+const AFTER_HELP: &str = "The flags of ansible-playbook that mean nothing here (-v, -k, --diff and so on) \
     are accepted, so a real command line can be pasted.";
 
 #[derive(Args)]
@@ -98,6 +98,10 @@ pub(crate) struct TraceArgs {
     #[arg(long)]
     pub(crate) no_redact: bool,
 
+    /// In a report, also replace the names of tasks, handlers, roles, variables, groups, tags and files
+    #[arg(long, conflicts_with = "no_redact")]
+    pub(crate) replace_names: bool,
+
     /// Show every step, not only those that bear on a handler
     #[arg(long)]
     pub(crate) all: bool,
@@ -119,6 +123,10 @@ pub(crate) struct CheckArgs {
     /// Keep comments, values and host names in an HTML report
     #[arg(long)]
     pub(crate) no_redact: bool,
+
+    /// In a report, also replace the names of tasks, handlers, roles, variables, groups, tags and files
+    #[arg(long, conflicts_with = "no_redact")]
+    pub(crate) replace_names: bool,
 
     /// The least severe level to report
     #[arg(long, value_enum, default_value_t = Level::Warning)]
@@ -214,9 +222,13 @@ pub(crate) struct ShareArgs {
     #[arg(long)]
     pub(crate) bundle: bool,
 
-    /// Send values and host names as they are
+    /// Send every word as it is, without stand-ins
     #[arg(long)]
     pub(crate) no_redact: bool,
+
+    /// Also replace the names of tasks, handlers, roles, variables, groups, tags and files
+    #[arg(long, conflicts_with = "no_redact")]
+    pub(crate) replace_names: bool,
 
     #[command(flatten)]
     pub(crate) scenario: ScenarioArgs,
@@ -296,6 +308,14 @@ pub(crate) struct ScenarioArgs {
     #[arg(long, value_name = "NAME")]
     start_at_task: Option<String>,
 
+    /// Run tasks with become unless they say otherwise
+    #[arg(short = 'b', long = "become")]
+    becomes: bool,
+
+    /// Log in as this user unless a play or a variable names another
+    #[arg(short = 'u', long = "user", value_name = "NAME")]
+    remote_user: Option<String>,
+
     /// The release to simulate, 2.11 to 2.22 [default: the newest that accepts the project]
     #[arg(long, value_name = "2.NN")]
     ansible_version: Option<String>,
@@ -360,6 +380,8 @@ impl ScenarioArgs {
         scenario.check_mode = self.check;
         scenario.force_handlers = self.force_handlers;
         scenario.start_at_task = self.start_at_task.clone();
+        scenario.becomes = self.becomes;
+        scenario.remote_user = self.remote_user.clone();
         scenario.ansible_version = self.ansible_version.clone();
         scenario.salt_root = self.salt_root.clone();
         scenario.pillar = self.pillar.clone();
@@ -383,10 +405,10 @@ struct IgnoredArgs {
         hide = true,
         action = ArgAction::Count,
         short = 'v',
-        short_aliases = ['b', 'D', 'J', 'k', 'K'],
+        short_aliases = ['D', 'J', 'k', 'K'],
         long = "verbose",
         aliases = [
-            "ask-become-pass", "ask-pass", "ask-vault-pass", "ask-vault-password", "become", "diff", "flush-cache",
+            "ask-become-pass", "ask-pass", "ask-vault-pass", "ask-vault-password", "diff", "flush-cache",
             "step",
         ],
     )]
@@ -396,11 +418,11 @@ struct IgnoredArgs {
         hide = true,
         allow_hyphen_values = true,
         value_name = "VALUE",
-        short = 'u',
-        short_aliases = ['c', 'f', 'M', 'T'],
-        long = "user",
+        short = 'c',
+        short_aliases = ['f', 'M', 'T'],
+        long = "connection",
         aliases = [
-            "become-method", "become-pass-file", "become-password-file", "become-user", "conn-pass-file", "connection",
+            "become-method", "become-pass-file", "become-password-file", "become-user", "conn-pass-file",
             "connection-password-file", "forks", "key-file", "module-path", "private-key", "scp-extra-args",
             "sftp-extra-args", "ssh-common-args", "ssh-extra-args", "timeout", "vault-id", "vault-pass-file",
             "vault-password-file",

@@ -46,7 +46,8 @@ impl Bounds {
                 projects.extend(real(holder));
             }
         }
-        let data = named.data.iter().map(spell).flat_map(|place| {
+        let data = named.data.iter().cloned().chain(named_by_environment());
+        let data = data.map(|typed| spell(&typed)).flat_map(|place| {
             [place.with_file_name("group_vars"), place.with_file_name("host_vars"), place]
         });
         let settings = ["ansible.cfg", "flushline.yml", "flushline.yaml"].map(|it| here.join(it));
@@ -86,14 +87,50 @@ fn holds(top: &Path, real: &Path) -> bool {
     real.strip_prefix(top).is_ok_and(|rest| !rest.components().any(is_git))
 }
 
-/// Where roles and collections are installed, and each that the user has linked in there.
+/// The paths in Ansible's environment variables, which are the user's own, as the command line is.
+fn named_by_environment() -> Vec<String> {
+    const SEARCH_PATHS: [&str; 10] = [
+        "ANSIBLE_ACTION_PLUGINS",
+        "ANSIBLE_COLLECTIONS_PATH",
+        "ANSIBLE_COLLECTIONS_PATHS",
+        "ANSIBLE_CONFIG",
+        "ANSIBLE_FILTER_PLUGINS",
+        "ANSIBLE_LIBRARY",
+        "ANSIBLE_LOOKUP_PLUGINS",
+        "ANSIBLE_ROLES_PATH",
+        "ANSIBLE_STRATEGY_PLUGINS",
+        "ANSIBLE_TEST_PLUGINS",
+    ];
+    let variables =
+        SEARCH_PATHS.map(|name| (name, ':')).into_iter().chain([("ANSIBLE_INVENTORY", ',')]);
+    let mut paths = Vec::new();
+    for (name, separator) in variables {
+        let value = env::var(name).unwrap_or_default();
+        paths.extend(
+            value.split(separator).map(str::trim).filter(|it| !it.is_empty()).map(expand_home),
+        );
+    }
+    paths
+}
+
+fn expand_home(place: &str) -> String {
+    match place.strip_prefix("~/").zip(env::var("HOME").ok()) {
+        Some((rest, home)) => path::join(&home, rest),
+        None => place.to_owned(),
+    }
+}
+
+/// Where roles, collections and the user's own settings are installed, and each that the user has linked in there.
 fn installed() -> Vec<PathBuf> {
     let under = |variable, name| env::var_os(variable).map(|it| Path::new(&it).join(name));
     let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
     let system = ["/usr/share/ansible", "/etc/ansible"].map(PathBuf::from);
     let mut places: Vec<PathBuf> =
         ["lib", "share"].iter().filter_map(|it| under("VIRTUAL_ENV", *it)).collect();
-    for base in under("HOME", ".ansible").into_iter().chain(system) {
+    places.extend(under("HOME", ".ansible.cfg"));
+    places.push("/etc/ansible/ansible.cfg".into());
+    let moved_home = env::var("ANSIBLE_HOME").ok().map(|it| PathBuf::from(expand_home(&it)));
+    for base in under("HOME", ".ansible").into_iter().chain(moved_home).chain(system) {
         let namespaces = inside(base.join("collections/ansible_collections"));
         let members = namespaces.flat_map(|it| inside(it.path())).chain(inside(base.join("roles")));
         let links = members.filter(|it| it.file_type().is_ok_and(|it| it.is_symlink()));

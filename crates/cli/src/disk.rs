@@ -127,6 +127,12 @@ impl Disk {
         (links.len() == MAX_LINKS).then(|| link_loop(&links))
     }
 
+    /// Whether the folder that keeps `place` from being reached is a part of the project.
+    fn is_behind_closed_folder(&self, place: &str) -> bool {
+        let deepest = self.root.join(place).ancestors().find_map(|it| fs::canonicalize(it).ok());
+        deepest.is_some_and(|folder| self.bounds.lets_write(&folder))
+    }
+
     /// Where `place` really is: relative if that is in the working folder, and else absolute.
     fn resolve(&self, place: &str) -> Option<String> {
         let real = fs::canonicalize(self.root.join(place)).ok()?;
@@ -167,6 +173,9 @@ impl Files for Disk {
         if !self.bounds.lets_read(&place) {
             return Err(ReadError::Outside);
         }
+        if let Some(Err(error)) = metadata.is_dir().then(|| fs::read_dir(&place)) {
+            return Err(ReadError::ClosedFolder(error.to_string()));
+        }
         // Reading a pipe or a device might never end.
         if !metadata.is_file() {
             return Err(not_a_regular_file());
@@ -190,6 +199,10 @@ impl Files for Disk {
         match fs::metadata(self.root.join(place)) {
             Ok(metadata) if metadata.is_dir() => Some(FileKind::Folder),
             Ok(_) => Some(FileKind::File),
+            // It may be there, in a folder that cannot be opened. Reading it tells of that.
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+                self.is_behind_closed_folder(place).then_some(FileKind::File)
+            }
             // Reading it tells of the loop.
             Err(error) => self.loop_at(place, &error).map(|_| FileKind::File),
         }

@@ -31,9 +31,15 @@ pub trait Files {
         path.to_owned()
     }
 
-    /// An environment variable. Only search paths are expanded with these.
+    /// An environment variable. Ansible takes settings from these, and expands search paths with them.
     fn environment(&self, _name: &str) -> Option<String> {
         None
+    }
+
+    /// Why [`Files::list`] cannot give the names in a folder, if it cannot.
+    fn why_closed(&self, folder: &str) -> Option<ReadError> {
+        let error = self.read(folder).err();
+        error.filter(|it| matches!(it, ReadError::Outside | ReadError::ClosedFolder(_)))
     }
 
     fn is_file(&self, path: &str) -> bool {
@@ -58,6 +64,8 @@ pub enum ReadError {
     Outside,
     /// The file is there, but this is why it gave no text.
     Unreadable(String),
+    /// It is a folder, and this is why its names cannot be listed.
+    ClosedFolder(String),
 }
 
 impl fmt::Display for ReadError {
@@ -67,7 +75,7 @@ impl fmt::Display for ReadError {
             Self::Outside => f.write_str(
                 "it lies outside the project, and only `--trust PATH` lets that be read",
             ),
-            Self::Unreadable(why) => f.write_str(why),
+            Self::Unreadable(why) | Self::ClosedFolder(why) => f.write_str(why),
         }
     }
 }

@@ -132,6 +132,9 @@ pub struct Trace {
     pub missing_roles: Vec<MissingRole>,
     /// Parts of the scenario that had no effect, such as an assumption that matched no task.
     pub warnings: Vec<String>,
+    /// The environment variables, and the files outside the project, that gave the run settings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<String>,
     pub events: Vec<Event>,
     /// The services that still run without some change when the run ends.
     #[serde(default)]
@@ -176,6 +179,7 @@ impl Trace {
             gaps: Vec::new(),
             missing_roles: Vec::new(),
             warnings: Vec::new(),
+            settings: Vec::new(),
             events: Vec::new(),
             stale: Vec::new(),
             services: units::Services::default(),

@@ -25,6 +25,12 @@ pub struct Scenario {
     pub check_mode: bool,
     pub force_handlers: bool,
     pub start_at_task: Option<String>,
+    /// `-b`: a task uses `become` unless it says otherwise.
+    #[serde(rename = "become", skip_serializing_if = "std::ops::Not::not")]
+    pub becomes: bool,
+    /// `-u`: the login, unless a play or a variable names another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote_user: Option<String>,
     /// The last one that matches a task decides its outcome.
     pub assumptions: Vec<Assumption>,
     /// Undecided conditions that are taken to be true.
@@ -81,6 +87,8 @@ impl Scenario {
             check_mode: self.check_mode || later.check_mode,
             force_handlers: self.force_handlers || later.force_handlers,
             start_at_task: last(|it| &it.start_at_task),
+            becomes: self.becomes || later.becomes,
+            remote_user: last(|it| &it.remote_user),
             assumptions: join(&self.assumptions, &later.assumptions),
             givens: join(&self.givens, &later.givens),
             seen: join(&self.seen, &later.seen),
@@ -99,13 +107,14 @@ impl Scenario {
         let assumptions: Vec<String> = self.assumptions.iter().map(ToString::to_string).collect();
         let seen: Vec<String> = self.seen.iter().map(ToString::to_string).collect();
         let stand_ins: Vec<String> = self.stand_ins.iter().map(|hosts| hosts.join(",")).collect();
-        let options: [(&str, &[String]); 17] = [
+        let options: [(&str, &[String]); 18] = [
             ("-i", &self.inventories),
             ("-e", &self.extra_vars),
             ("-l", self.limit.as_slice()),
             ("-t", &self.tags),
             ("--skip-tags", &self.skip_tags),
             ("--start-at-task", self.start_at_task.as_slice()),
+            ("-u", self.remote_user.as_slice()),
             ("--ansible-version", self.ansible_version.as_slice()),
             ("--salt-version", self.salt_version.as_slice()),
             ("--salt-root", self.salt_root.as_slice()),
@@ -129,6 +138,7 @@ impl Scenario {
             ("--no-inventory", self.no_inventory),
             ("-C", self.check_mode),
             ("--force-handlers", self.force_handlers),
+            ("-b", self.becomes),
         ];
         arguments.extend(switches.iter().filter(|it| it.1).map(|it| it.0.to_owned()));
         arguments

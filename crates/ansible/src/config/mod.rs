@@ -1,36 +1,58 @@
-//! The settings of `ansible.cfg` that change what a run does.
+//! The settings that change what a run does, from `ansible.cfg` and the environment.
 
 mod expand;
 mod ini;
+mod keys;
 mod molecule;
 mod nearby;
+mod sources;
 
-use flushline_source::{Files, Location, Note, ReadError};
+use flushline_source::{Files, Note};
 
-use crate::syntax::boolean;
 use expand::search_path;
 use ini::Ini;
 pub(crate) use molecule::Molecule;
 pub(crate) use nearby::{Nearby, collection_in};
+pub(crate) use sources::Origin;
+use sources::{Key, Sources};
 
 const FILE: &str = "ansible.cfg";
 
 pub(crate) struct Config {
+    /// The configuration file, if it is part of the project.
+    pub(crate) file: Option<String>,
+    /// See [`outside_settings`].
+    pub(crate) outside: Vec<String>,
     pub(crate) inventories: Vec<String>,
+    pub(crate) inventories_origin: Option<Origin>,
     pub(crate) ignored_inventory_endings: Option<Vec<String>>,
     pub(crate) ignored_inventory_patterns: Vec<String>,
     pub(crate) roles_path: Vec<String>,
     pub(crate) collections_path: Vec<String>,
+    /// The folders of filters and tests.
     pub(crate) plugin_folders: Vec<String>,
+    plugin_paths: Vec<(PluginKind, Vec<String>)>,
     pub(crate) tags: Vec<String>,
     pub(crate) skip_tags: Vec<String>,
     pub(crate) strategy: Option<String>,
+    pub(crate) strategy_origin: Option<Origin>,
+    pub(crate) remote_user: Option<String>,
+    pub(crate) verbosity: i64,
+    /// The sources of group variables, the weakest first.
+    pub(crate) precedence: Vec<GroupVarsSource>,
+    pub(crate) vars_root: VarsRoot,
+    /// Those of the files in `group_vars` and `host_vars`, in the order in which they are tried.
+    pub(crate) vars_endings: Vec<String>,
     pub(crate) gathers_by_default: bool,
     pub(crate) merges_hashes: bool,
     pub(crate) becomes: bool,
     pub(crate) force_handlers: bool,
     pub(crate) any_errors_fatal: bool,
     pub(crate) error_on_missing_handler: bool,
+    pub(crate) error_on_undefined_vars: bool,
+    pub(crate) invalid_task_attribute_failed: bool,
+    pub(crate) force_valid_group_names: bool,
+    pub(crate) inject_facts_as_vars: bool,
     pub(crate) private_role_vars: bool,
     pub(crate) allow_broken_conditionals: bool,
     pub(crate) jinja2_native: bool,
@@ -38,64 +60,180 @@ pub(crate) struct Config {
     pub(crate) nearby: Nearby,
 }
 
-impl Config {
-    /// Reads the file in the working folder, if there is one.
-    pub(crate) fn load(files: &dyn Files) -> Result<Self, Note> {
-        let ini = match files.read(FILE) {
-            Ok(text) => Ini::parse(&text)?,
-            Err(ReadError::NotFound) => Ini::default(),
-            Err(error) => return Err(Location::new(FILE, 1).note(error.to_string())),
-        };
-        let setting = |key| ini.get("defaults", key);
-        let flag = |key, default| setting(key).map_or(default, |it| boolean(it) == Some(true));
-        let list = |text: Option<&str>| {
-            text.map(|text| split(text, ',').map(str::to_owned).collect::<Vec<_>>())
-        };
-        let paths = |text: &str, separator| {
-            search_path(text, separator, "", files, &|name| files.environment(name))
-        };
-        let collections = ini.collections_path();
-        let plugins = ["filter_plugins", "test_plugins"].map(setting).into_iter().flatten();
-        Ok(Self {
-            inventories: paths(setting("inventory").unwrap_or_default(), ','),
-            ignored_inventory_endings: list(
-                ini.get("inventory", "ignore_extensions")
-                    .or(setting("inventory_ignore_extensions")),
-            ),
-            ignored_inventory_patterns: list(
-                ini.get("inventory", "ignore_patterns").or(setting("inventory_ignore_patterns")),
-            )
-            .unwrap_or_default(),
-            roles_path: paths(
-                setting("roles_path")
-                    .unwrap_or("~/.ansible/roles:/usr/share/ansible/roles:/etc/ansible/roles"),
-                ':',
-            ),
-            collections_path: paths(
-                collections.unwrap_or("~/.ansible/collections:/usr/share/ansible/collections"),
-                ':',
-            ),
-            plugin_folders: plugins.flat_map(|text| paths(text, ':')).collect(),
-            tags: list(ini.get("tags", "run")).unwrap_or_default(),
-            skip_tags: list(ini.get("tags", "skip")).unwrap_or_default(),
-            strategy: setting("strategy").map(str::to_owned),
-            gathers_by_default: setting("gathering") != Some("explicit"),
-            merges_hashes: setting("hash_behaviour") == Some("merge"),
-            becomes: ini.get("privilege_escalation", "become").and_then(boolean) == Some(true),
-            force_handlers: flag("force_handlers", false),
-            any_errors_fatal: flag("any_errors_fatal", false),
-            error_on_missing_handler: flag("error_on_missing_handler", true),
-            private_role_vars: flag("private_role_vars", false),
-            allow_broken_conditionals: flag("allow_broken_conditionals", false),
-            jinja2_native: flag("jinja2_native", false),
-            nearby: Nearby::default(),
-        })
+/// An entry of the `precedence` setting. `all` is the group of that name, as opposed to the others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum GroupVarsSource {
+    Inventory { all: bool },
+    BesideInventory { all: bool },
+    BesidePlaybook { all: bool },
+}
+
+/// In Ansible's default order.
+const GROUP_VARS_SOURCES: [(&str, GroupVarsSource); 6] = [
+    ("all_inventory", GroupVarsSource::Inventory { all: true }),
+    ("groups_inventory", GroupVarsSource::Inventory { all: false }),
+    ("all_plugins_inventory", GroupVarsSource::BesideInventory { all: true }),
+    ("all_plugins_play", GroupVarsSource::BesidePlaybook { all: true }),
+    ("groups_plugins_inventory", GroupVarsSource::BesideInventory { all: false }),
+    ("groups_plugins_play", GroupVarsSource::BesidePlaybook { all: false }),
+];
+
+/// The folders in which a task's `group_vars` and `host_vars` are looked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum VarsRoot {
+    /// The playbook's folder.
+    Top,
+    /// The first folder of the task's search path.
+    Bottom,
+    /// Every folder of the task's search path.
+    All,
+}
+
+/// A kind of plugin that a playbook names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum PluginKind {
+    Module,
+    Action,
+    Lookup,
+    Strategy,
+}
+
+impl PluginKind {
+    const ALL: [Self; 4] = [Self::Module, Self::Action, Self::Lookup, Self::Strategy];
+
+    /// The name of its folder beside a playbook or in a role, which is also that of its setting.
+    pub(crate) fn folder(self) -> &'static str {
+        self.key().entries[0].1
+    }
+
+    /// The name of its folder under `plugins`.
+    pub(crate) fn subfolder(self) -> &'static str {
+        match self {
+            Self::Module => "modules",
+            Self::Action => "action",
+            Self::Lookup => "lookup",
+            Self::Strategy => "strategy",
+        }
+    }
+
+    fn key(self) -> Key {
+        match self {
+            Self::Module => keys::LIBRARY,
+            Self::Action => keys::ACTION_PLUGINS,
+            Self::Lookup => keys::LOOKUP_PLUGINS,
+            Self::Strategy => keys::STRATEGY_PLUGINS,
+        }
     }
 }
 
-/// The sources that `ansible.cfg` names.
+impl Config {
+    pub(crate) fn load(files: &dyn Files) -> Result<Self, Note> {
+        Ok(Self::read(&mut Sources::open(files)?))
+    }
+
+    fn read(sources: &mut Sources<'_>) -> Self {
+        let home = sources.paths(keys::HOME, '\n').and_then(|mut found| found.0.pop());
+        let home = home.as_deref().unwrap_or("~/.ansible");
+        let installed = |name: &str| format!("{home}/{name}:/usr/share/ansible/{name}");
+        let (inventories, inventories_origin) = sources.paths(keys::INVENTORY, ',').unzip();
+        let (strategy, strategy_origin) =
+            sources.find(keys::STRATEGY).map(|found| (found.text, found.origin)).unzip();
+        let endings = sources.list(keys::YAML_VALID_EXTENSIONS);
+        let endings =
+            endings.unwrap_or_else(|| [".yml", ".yaml", ".json"].map(String::from).into());
+        Self {
+            file: sources.project_file().map(str::to_owned),
+            inventories: inventories.unwrap_or_default(),
+            inventories_origin,
+            ignored_inventory_endings: sources.list(keys::INVENTORY_IGNORE_EXTENSIONS),
+            ignored_inventory_patterns: sources
+                .list(keys::INVENTORY_IGNORE_PATTERNS)
+                .unwrap_or_default(),
+            roles_path: sources
+                .search_path(keys::ROLES_PATH, &(installed("roles") + ":/etc/ansible/roles")),
+            collections_path: sources
+                .search_path(keys::COLLECTIONS_PATH, &installed("collections")),
+            plugin_folders: [
+                sources.search_path(keys::FILTER_PLUGINS, &installed("plugins/filter")),
+                sources.search_path(keys::TEST_PLUGINS, &installed("plugins/test")),
+            ]
+            .concat(),
+            plugin_paths: Vec::from(PluginKind::ALL.map(|kind| {
+                let default = installed(&format!("plugins/{}", kind.subfolder()));
+                (kind, sources.search_path(kind.key(), &default))
+            })),
+            tags: sources.list(keys::RUN_TAGS).unwrap_or_default(),
+            skip_tags: sources.list(keys::SKIP_TAGS).unwrap_or_default(),
+            strategy,
+            strategy_origin,
+            remote_user: sources.text(keys::REMOTE_USER),
+            verbosity: sources.text(keys::VERBOSITY).and_then(|it| it.parse().ok()).unwrap_or(0),
+            precedence: precedence(sources.list(keys::PRECEDENCE)),
+            vars_root: match sources.text(keys::PLAYBOOK_VARS_ROOT).as_deref() {
+                Some("all") => VarsRoot::All,
+                Some("bottom" | "playbook_dir") => VarsRoot::Bottom,
+                _ => VarsRoot::Top,
+            },
+            vars_endings: std::iter::once(String::new()).chain(endings).collect(),
+            gathers_by_default: sources.text(keys::GATHERING).as_deref() != Some("explicit"),
+            merges_hashes: sources.text(keys::HASH_BEHAVIOUR).as_deref() == Some("merge"),
+            becomes: sources.flag(keys::BECOME, false),
+            force_handlers: sources.flag(keys::FORCE_HANDLERS, false),
+            any_errors_fatal: sources.flag(keys::ANY_ERRORS_FATAL, false),
+            error_on_missing_handler: sources.flag(keys::ERROR_ON_MISSING_HANDLER, true),
+            error_on_undefined_vars: sources.flag(keys::ERROR_ON_UNDEFINED_VARS, true),
+            invalid_task_attribute_failed: sources.flag(keys::INVALID_TASK_ATTRIBUTE_FAILED, true),
+            force_valid_group_names: sources
+                .text(keys::FORCE_VALID_GROUP_NAMES)
+                .is_some_and(|choice| !matches!(choice.as_str(), "never" | "ignore")),
+            inject_facts_as_vars: sources.flag(keys::INJECT_FACTS_AS_VARS, true),
+            private_role_vars: sources.flag(keys::PRIVATE_ROLE_VARS, false),
+            allow_broken_conditionals: sources.flag(keys::ALLOW_BROKEN_CONDITIONALS, false),
+            jinja2_native: sources.flag(keys::JINJA2_NATIVE, false),
+            nearby: Nearby::default(),
+            outside: sources.outside.clone(),
+        }
+    }
+
+    pub(crate) fn plugin_path(&self, kind: PluginKind) -> impl Iterator<Item = &String> {
+        self.plugin_paths.iter().filter(move |path| path.0 == kind).flat_map(|path| &path.1)
+    }
+
+    /// A group's name as the inventory keeps it.
+    pub(crate) fn group_name(&self, written: &str) -> String {
+        let valid = |(at, letter): (usize, char)| {
+            let is_valid = letter.is_alphanumeric() && !(at == 0 && letter.is_numeric());
+            if is_valid || !self.force_valid_group_names { letter } else { '_' }
+        };
+        written.char_indices().map(valid).collect()
+    }
+}
+
+fn precedence(names: Option<Vec<String>>) -> Vec<GroupVarsSource> {
+    let named = |name: &String| GROUP_VARS_SOURCES.iter().find(|it| it.0 == name).map(|it| it.1);
+    match names {
+        Some(names) => names.iter().filter_map(named).collect(),
+        None => GROUP_VARS_SOURCES.map(|source| source.1).into(),
+    }
+}
+
+/// The inventory sources that the settings name.
 pub fn configured_inventories(files: &dyn Files) -> Vec<String> {
     Config::load(files).map(|config| config.inventories).unwrap_or_default()
+}
+
+/// The names of the environment variables and of the files outside the project from which a run
+/// takes settings, such as `ANSIBLE_ROLES_PATH` and `~/.ansible.cfg`.
+pub fn outside_settings(files: &dyn Files) -> Vec<String> {
+    Config::load(files).map(|config| config.outside).unwrap_or_default()
+}
+
+/// The text of an `ansible.cfg` that gives the same run without the environment and without any file
+/// outside the project. Gives nothing if the run takes no setting from those.
+pub fn portable_config(files: &dyn Files) -> Option<String> {
+    let mut sources = Sources::open(files).ok()?;
+    let config = Config::read(&mut sources);
+    (!config.outside.is_empty()).then(|| sources.in_force.to_string())
 }
 
 fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {

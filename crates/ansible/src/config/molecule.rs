@@ -3,7 +3,7 @@
 use flushline_source::yaml::{self, Node};
 use flushline_source::{Files, path};
 
-use super::search_path;
+use super::{Key, keys, search_path};
 
 pub(super) const FILE: &str = "molecule.yml";
 
@@ -22,20 +22,16 @@ impl<'a> Molecule<'a> {
 
     /// The scenario's own folders, and then the one that holds the role under test.
     pub(super) fn roles_path(&self) -> Vec<String> {
-        let mut folders = self.paths(&["ANSIBLE_ROLES_PATH"], &["roles_path"]);
+        let mut folders = self.paths(keys::ROLES_PATH);
         let siblings = path::join(self.scenario, "../../..");
         folders.push(path::relative_to(self.files.working_folder(), &siblings));
         folders
     }
 
-    pub(super) fn collections_path(&self) -> Vec<String> {
-        self.paths(
-            &["ANSIBLE_COLLECTIONS_PATH", "ANSIBLE_COLLECTIONS_PATHS"],
-            &["collections_path", "collections_paths"],
-        )
-    }
-
-    fn paths(&self, variables: &[&str], options: &[&str]) -> Vec<String> {
+    /// The folders that the scenario gives for a search path, as a variable or as a setting.
+    pub(super) fn paths(&self, key: Key) -> Vec<String> {
+        let variables: Vec<String> = key.variable_names().collect();
+        let options: Vec<&str> = key.entries.iter().map(|entry| entry.1).collect();
         let places = (variables.iter().map(|name| vec!["provisioner", "env", name]))
             .chain(variables.iter().map(|name| vec!["ansible", "env", name]))
             .chain(options.iter().map(|it| vec!["provisioner", "config_options", "defaults", it]))

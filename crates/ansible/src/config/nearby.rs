@@ -11,7 +11,7 @@ use flushline_source::{Files, path};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::molecule::{self, Molecule};
-use super::{FILE, Ini, search_path};
+use super::{FILE, Ini, Key, PluginKind, keys, search_path};
 use crate::entry::is_role;
 use crate::project::{BARE_LAST, Project};
 use crate::survey::folders_up_from;
@@ -33,6 +33,7 @@ pub(crate) struct Nearby {
 struct Places {
     role_folders: Vec<Place>,
     collection_roots: Vec<Place>,
+    plugin_folders: Vec<(PluginKind, Place)>,
     /// Each of these has a name of its own, which may not be that of its folder.
     roles: Vec<(String, Place)>,
     collections: Vec<(String, Place)>,
@@ -58,6 +59,18 @@ impl Nearby {
     pub(crate) fn role_folders(&self, files: &dyn Files, starts: &[String]) -> Vec<String> {
         let places: Vec<_> = starts.iter().map(|start| self.above(files, start)).collect();
         places.iter().flat_map(|it| &it.role_folders).map(|it| it.folder.clone()).collect()
+    }
+
+    /// The plugin folders that the settings and molecule scenarios from `start` upwards name.
+    pub(crate) fn plugin_folders(
+        &self,
+        project: &Project<'_>,
+        start: &str,
+        kind: PluginKind,
+    ) -> Vec<String> {
+        let places = self.above(project.files, start);
+        let of_kind = places.plugin_folders.iter().filter(|it| it.0 == kind).map(|it| &it.1);
+        of_kind.inspect(|place| place.rely_on(project)).map(|place| place.folder.clone()).collect()
     }
 
     pub(crate) fn role(
@@ -134,7 +147,11 @@ impl Places {
         let Some(scenario) = Molecule::at(files, folder) else { return };
         let place = |it| Place { folder: it, source: Some(path::join(folder, molecule::FILE)) };
         self.role_folders.extend(scenario.roles_path().into_iter().map(place));
-        self.collection_roots.extend(scenario.collections_path().into_iter().map(place));
+        self.collection_roots.extend(scenario.paths(keys::COLLECTIONS_PATH).into_iter().map(place));
+        for kind in PluginKind::ALL {
+            let folders = scenario.paths(kind.key()).into_iter();
+            self.plugin_folders.extend(folders.map(|folder| (kind, place(folder))));
+        }
     }
 
     /// A role's tests call it by the name of its checkout, or by the one it has in Galaxy.
@@ -147,7 +164,9 @@ impl Places {
 
     fn add_settings(&mut self, files: &dyn Files, folder: &str) {
         let file = path::join(folder, FILE);
-        let Some(ini) = files.read(&file).ok().and_then(|it| Ini::parse(&it).ok()) else { return };
+        let Some(ini) = files.read(&file).ok().and_then(|it| Ini::parse(&it, &file).ok()) else {
+            return;
+        };
         let unactivated = |name: &str| {
             let mut usual = USUAL_VIRTUAL_ENVS.iter().filter(|_| name == "VIRTUAL_ENV");
             let is_one =
@@ -155,12 +174,16 @@ impl Places {
             usual.find(is_one).map(|it| (*it).to_owned())
         };
         let variables = |name: &str| files.environment(name).or_else(|| unactivated(name));
-        let places = |text: Option<&str>| {
-            let folders = search_path(text.unwrap_or_default(), ':', folder, files, &variables);
+        let places = |key: Key| {
+            let text = ini.find(key).map_or("", |found| found.0);
+            let folders = search_path(text, ':', folder, files, &variables);
             folders.into_iter().map(|folder| Place { folder, source: Some(file.clone()) })
         };
-        self.role_folders.extend(places(ini.get("defaults", "roles_path")));
-        self.collection_roots.extend(places(ini.collections_path()));
+        self.role_folders.extend(places(keys::ROLES_PATH));
+        self.collection_roots.extend(places(keys::COLLECTIONS_PATH));
+        for kind in PluginKind::ALL {
+            self.plugin_folders.extend(places(kind.key()).map(|place| (kind, place)));
+        }
     }
 
     fn add_collection(&mut self, files: &dyn Files, folder: &str) {

@@ -7,9 +7,15 @@ use flushline_jinja::{Value, python};
 use flushline_source::{Location, Note, unwrapped};
 
 use super::Inventory;
+use crate::config::Config;
 
-pub(super) fn read(inventory: &mut Inventory, text: &str, file: &Arc<str>) -> Result<(), Note> {
-    let (mut group, mut section) = ("ungrouped", "hosts");
+pub(super) fn read(
+    inventory: &mut Inventory,
+    text: &str,
+    file: &Arc<str>,
+    config: &Config,
+) -> Result<(), Note> {
+    let (mut group, mut section) = ("ungrouped".to_owned(), "hosts");
     let text = unwrapped(text);
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         let at = Location::new(file.clone(), number);
@@ -17,28 +23,30 @@ pub(super) fn read(inventory: &mut Inventory, text: &str, file: &Arc<str>) -> Re
             continue;
         }
         if let Some(header) = header(line) {
-            (group, section) = header.split_once(':').unwrap_or((header, "hosts"));
+            let name;
+            (name, section) = header.split_once(':').unwrap_or((header, "hosts"));
             if !matches!(section, "hosts" | "vars" | "children")
-                || group.contains(char::is_whitespace)
+                || name.contains(char::is_whitespace)
             {
                 return Err(at.note(
                     "a header must be [group], [group:vars] or [group:children], with no spaces",
                 ));
             }
-            inventory.group_mut(group);
+            group = config.group_name(name);
+            inventory.group_mut(&group);
         } else if section == "hosts" {
-            host_line(inventory, line, group, &at)?;
+            host_line(inventory, line, &group, &at)?;
         } else if section == "vars" {
             let (name, value) =
                 line.split_once('=').ok_or_else(|| at.note("expected key=value"))?;
-            Rc::make_mut(&mut inventory.group_mut(group).vars).set(
+            Rc::make_mut(&mut inventory.group_mut(&group).vars).set(
                 name.trim(),
                 typed(value.trim()),
                 Some(at),
             );
         } else {
             let child = line.split('#').next().unwrap_or(line).trim();
-            inventory.add_child(group, child).map_err(|why| at.note(why))?;
+            inventory.add_child(&group, &config.group_name(child)).map_err(|why| at.note(why))?;
         }
     }
     Ok(())

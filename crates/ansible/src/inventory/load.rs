@@ -7,6 +7,7 @@ use flushline_source::{Location, Note, lookalike, path};
 use flushline_trace::{Error, Gap, GapKind, Scenario};
 
 use super::{Inventory, LOCALHOST, ini, ranges, yaml};
+use crate::config::Origin;
 use crate::folders::Walk;
 use crate::project::{LoadError, Project};
 use crate::release::{Release, Switch};
@@ -31,6 +32,9 @@ impl Inventory {
         let sources: Vec<&String> =
             if sources.is_empty() { configured.collect() } else { sources.iter().collect() };
         let mut loader = Loader { project, release, inventory: Self::new(), gaps: Vec::new() };
+        if is_wanted && scenario.inventories.is_empty() {
+            loader.gaps.extend(missing_configured(project));
+        }
         for source in &sources {
             loader.source(source)?;
         }
@@ -80,6 +84,28 @@ impl Inventory {
             false => Ok(added),
         }
     }
+}
+
+/// A gap for each inventory that the settings name, but that does not exist. Ansible only warns.
+fn missing_configured(project: &Project<'_>) -> Vec<Gap> {
+    let config = &project.config;
+    let gap = |source: &String| {
+        let note = match config.inventories_origin.as_ref()? {
+            Origin::File(at) if source.contains(" #") => at.note(format!(
+                "the inventory '{source}' does not exist; a comment after a value must start with ';', not '#'"
+            )),
+            Origin::File(at) => at.note(format!("the inventory '{source}' does not exist")),
+            Origin::Variable(name) => Location::new(source.as_str(), 1)
+                .note(format!("{name} names this inventory, but it does not exist")),
+        };
+        Some(Gap::new(GapKind::MissingFile, note).named(source.as_str()))
+    };
+    config
+        .inventories
+        .iter()
+        .filter(|it| project.files.kind(it).is_none())
+        .filter_map(gap)
+        .collect()
 }
 
 struct Loader<'a> {
@@ -159,8 +185,8 @@ impl Loader<'_> {
             return Ok(());
         }
         let read = match tree {
-            Some(tree) => yaml::read(&mut self.inventory, &tree, &name),
-            None => ini::read(&mut self.inventory, &text, &name),
+            Some(tree) => yaml::read(&mut self.inventory, &tree, &name, &self.project.config),
+            None => ini::read(&mut self.inventory, &text, &name, &self.project.config),
         };
         read.map_err(|error| lookalike::explain(error, &text))
     }

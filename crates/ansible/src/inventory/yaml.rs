@@ -7,12 +7,18 @@ use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
 
 use super::Inventory;
+use crate::config::Config;
 use crate::syntax::Vars;
 
-pub(super) fn read(inventory: &mut Inventory, tree: &Node, file: &Arc<str>) -> Result<(), Note> {
+pub(super) fn read(
+    inventory: &mut Inventory,
+    tree: &Node,
+    file: &Arc<str>,
+    config: &Config,
+) -> Result<(), Note> {
     named(tree, file)?
         .into_iter()
-        .try_for_each(|(name, _, body)| group(inventory, &name, body, file))
+        .try_for_each(|(name, _, body)| group(inventory, &name, body, file, config))
 }
 
 fn group(
@@ -20,7 +26,9 @@ fn group(
     name: &str,
     body: Option<&Node>,
     file: &Arc<str>,
+    config: &Config,
 ) -> Result<(), Note> {
+    let name = &config.group_name(name);
     inventory.group_mut(name);
     let Some(body) = body else { return Ok(()) };
     for (section, _, content) in named(body, file)? {
@@ -39,8 +47,10 @@ fn group(
             }
             ("children", Some(children)) => {
                 for (child, at, body) in named(children, file)? {
-                    group(inventory, &child, body, file)?;
-                    inventory.add_child(name, &child).map_err(|why| at.note(why))?;
+                    group(inventory, &child, body, file, config)?;
+                    inventory
+                        .add_child(name, &config.group_name(&child))
+                        .map_err(|why| at.note(why))?;
                 }
             }
             _ => {}

@@ -62,6 +62,8 @@ pub(crate) struct InScope {
     pub(crate) depth: usize,
     /// A bit for each setting that anything above has.
     settings: u32,
+    /// A bit for each setting of which a value above must be checked when a task uses it.
+    pub(crate) doubtful_settings: u32,
 }
 
 impl InScope {
@@ -72,16 +74,16 @@ impl InScope {
         };
         let has_vars = matches!(kind, Kind::Block(_) | Kind::Import { .. });
         let vars = if has_vars { std::slice::from_ref(&keywords.vars) } else { &[] };
+        let bits = |of: fn(&Keywords) -> u32| match kind {
+            Kind::Role(it) => it.roles().fold(0, |all, role| all | of(&role.keywords)),
+            _ => of(keywords),
+        };
         Self {
             depth: self.depth + 1,
             parameters: on_top(parameters, &self.parameters),
             vars: on_top(vars, &self.vars),
-            settings: match kind {
-                Kind::Role(it) => {
-                    it.roles().fold(self.settings, |all, it| all | it.keywords.bits())
-                }
-                _ => self.settings | keywords.bits(),
-            },
+            settings: self.settings | bits(Keywords::bits),
+            doubtful_settings: self.doubtful_settings | bits(Keywords::doubtful_bits),
             application: match kind {
                 Kind::Role(application) => Some(application.clone()),
                 _ => self.application.clone(),
@@ -127,7 +129,11 @@ impl Application {
 impl Ancestor {
     pub(crate) fn play(keywords: Rc<Keywords>) -> Rc<Self> {
         let (tags, conditions, parameters) = (keywords.tags.clone(), Vec::new(), Vec::new());
-        let in_scope = InScope { settings: keywords.bits(), ..InScope::default() };
+        let in_scope = InScope {
+            settings: keywords.bits(),
+            doubtful_settings: keywords.doubtful_bits(),
+            ..InScope::default()
+        };
         Rc::new(Self {
             parent: None,
             kind: Kind::Top,
@@ -290,6 +296,14 @@ impl Ancestor {
             Kind::Import { .. } => holder.origin.as_ref().map(|origin| origin.at.clone()),
             _ => None,
         }
+    }
+
+    /// The nearest line above that gives a setting a value which must be checked.
+    pub(crate) fn line_of_doubtful(&self, setting: Setting) -> Option<&Location> {
+        self.lineage().find_map(|ancestor| match &ancestor.kind {
+            Kind::Role(it) => it.roles().rev().find_map(|it| it.keywords.line_of_doubtful(setting)),
+            _ => ancestor.keywords.line_of_doubtful(setting),
+        })
     }
 
     /// The roles whose imports and includes lead here, innermost first.

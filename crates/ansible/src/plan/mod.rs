@@ -5,6 +5,8 @@
 mod ancestor;
 mod handlers;
 mod playbook;
+mod plugin_search;
+mod refusals;
 mod role;
 mod role_expansion;
 mod role_loading;
@@ -25,8 +27,7 @@ pub(crate) use playbook::{Play, load};
 pub(crate) use role::Role;
 pub(crate) use role_request::RoleRequest;
 pub(crate) use stage::{Roster, Stage};
-pub(crate) use tasks::Sought;
-pub(crate) use tasks::{Planner, task_search};
+pub(crate) use tasks::{Planner, Sought, task_search};
 
 use crate::inventory::HostId;
 use crate::syntax;

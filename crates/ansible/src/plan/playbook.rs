@@ -71,6 +71,10 @@ fn load_into(
                 if is_bare_include {
                     world.require_bare_include(&at)?;
                 }
+                let mut refusals = keywords.refusals.iter();
+                if let Some(refusal) = refusals.find(|it| world.upholds(it, Guard::ALWAYS)) {
+                    return Err(refusal.note.clone().into());
+                }
                 let mut locals = Vars::default();
                 imports
                     .iter()
@@ -163,6 +167,7 @@ impl Play {
             .fold(own.clone(), |top, it| top.playbook_import(&it.keywords, it.origin.clone()));
 
         let mut planner = Planner::new(world, &mut stage, Guard::ALWAYS);
+        planner.check_keywords(&play.keywords)?;
         let (roles, mut main) = planner.listed_roles(&play.roles, &top)?;
         let play_handlers = planner.handler_groups(&play.handlers, &own)?;
         // The order of loading decides whose imported handlers win a name.

@@ -94,6 +94,7 @@ impl Planner<'_> {
         vars: Rc<Vars>,
     ) -> Result<Vec<Node>, Stop> {
         let (world, syntax, parent) = (self.world, &task.syntax, &task.parent);
+        syntax.apply.iter().try_for_each(|keywords| self.check_keywords(keywords))?;
         if parent.applications().count() > MAX_NESTING {
             let names: Vec<&str> = parent.applications().take(3).map(|it| &*it.role.name).collect();
             return self.refuse(

@@ -56,6 +56,7 @@ impl Planner<'_> {
         dependents: &[Rc<str>],
         top: &Ancestor,
     ) -> Result<Roles, Stop> {
+        self.check_keywords(&entry.keywords)?;
         let beside = dependents.last().map(|folder| &**folder);
         let variables = self.variables(top, None);
         let evaluator = variables.evaluator(self.guard);
@@ -145,7 +146,12 @@ impl Planner<'_> {
             .map(|(part, file)| part_files(world, &folder, part, file.as_deref()));
         let files = match files.collect::<Result<Vec<_>, _>>() {
             Ok(files) => files,
-            Err(missing) => return self.refuse(at, format!("role {name} has no {missing}")),
+            Err(missing) => {
+                if self.guard.is_always() && world.has(Switch::RescuableRoles) {
+                    self.is_parser_error.set(false);
+                }
+                return self.refuse(at, format!("role {name} has no {missing}"));
+            }
         };
         let statements = |index: usize| {
             files[index].first().map_or(Ok(Rc::from([])), |it| self.read_tasks(it, Guard::ALWAYS))

@@ -1,5 +1,6 @@
 //! Binds lists of tasks to what they hang under, and expands their imports.
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -13,7 +14,7 @@ use super::{Ancestor, Block, Node, Stage, Task, guarded};
 use crate::project::LoadError;
 use crate::release::Switch;
 use crate::search::Search;
-use crate::syntax::{self, Action, Statement, Vars};
+use crate::syntax::{self, Action, Refusal, Statement, Vars};
 use crate::vars::Variables;
 use crate::world::{Objection, Stop, World};
 
@@ -24,11 +25,19 @@ pub(crate) struct Planner<'a> {
     pub(super) guard: Guard,
     /// When this is a shared role's second application, which loads nothing anew.
     pub(super) is_repeat: Guard,
+    /// Whether Ansible raises a parser error for what has stopped the loading.
+    pub(super) is_parser_error: Cell<bool>,
 }
 
 impl<'a> Planner<'a> {
     pub(crate) fn new(world: &'a World<'a>, stage: &'a mut Stage, guard: Guard) -> Self {
-        Self { world, stage, guard, is_repeat: Guard::NEVER }
+        Self { world, stage, guard, is_repeat: Guard::NEVER, is_parser_error: Cell::new(true) }
+    }
+
+    /// Whether the error that has stopped the loading of an include aborts the run. If not, it fails
+    /// the hosts that include it.
+    pub(crate) fn error_aborts(&self) -> bool {
+        self.is_parser_error.get() && self.world.has(Switch::IncludedParserErrorAborts)
     }
 
     pub(super) fn variables<'v>(
@@ -80,6 +89,7 @@ impl<'a> Planner<'a> {
             match statement {
                 Statement::Task(task) => self.task(task, parent, &mut nodes)?,
                 Statement::Block(block) => {
+                    self.check_keywords(&block.keywords)?;
                     let parent = parent.block("block", &block.keywords, &block.at);
                     let body = self.nodes(&block.body, &parent)?;
                     let rescue = self.nodes(&block.rescue, &parent)?;
@@ -104,8 +114,11 @@ impl<'a> Planner<'a> {
         if self.world.explores() {
             self.world.notebook.tasks.borrow_mut().insert(task.at.clone());
         }
+        self.check_task(task, parent)?;
         if let Some((at, _)) = &task.listen {
-            return self.refuse(at, "'listen' is valid only on a handler".into());
+            self.check(
+                &Refusal::always(at.note("'listen' is valid only on a handler")).tolerable(),
+            )?;
         }
         if let Some(why) = task.stray_text().filter(|_| !self.world.has(Switch::StrayTextFailsTask))
         {
@@ -216,6 +229,7 @@ impl<'a> Planner<'a> {
     fn refuse_missing<T: Default>(&self, at: &Location, name: &Value) -> Result<T, Stop> {
         let gap = self.world.not_found(Sought::Tasks, name, at);
         if self.world.is_certainly_missing(name) && self.guard.is_always() {
+            self.is_parser_error.set(false);
             return Err(gap.to_note().into());
         }
         self.world.missing_tasks(gap);
@@ -244,10 +258,14 @@ impl<'a> Planner<'a> {
         as_handlers: bool,
     ) -> Result<Vec<Node>, Stop> {
         let syntax = &include.syntax;
+        syntax.apply.iter().try_for_each(|keywords| self.check_keywords(keywords))?;
         let origin = include.parent.origin_of(&syntax.module, Some(file), &syntax.at);
         let parent =
             with_apply(include.parent.include(origin, Some(file.into()), vec![vars]), syntax);
-        let statements = self.read_tasks(file, Guard::ALWAYS)?;
+        let statements = self.read_tasks(file, Guard::ALWAYS).inspect_err(|_| {
+            let tree = self.world.project.yaml(file);
+            self.is_parser_error.set(tree.map_or(true, |tree| tree.as_list().is_some()));
+        })?;
         if as_handlers {
             self.included_handlers(&statements, &parent)
         } else {

@@ -62,6 +62,10 @@ impl Frame {
         }
     }
 
+    fn has_rescue_ahead(&self) -> bool {
+        self.section == Section::Body && !self.block.rescue.is_empty()
+    }
+
     fn enter(&mut self, section: Section) {
         (self.section, self.next) = (section, 0);
     }
@@ -236,9 +240,14 @@ impl Cursor {
 
     /// Whether some block round the host will rescue it from a failure here.
     pub(super) fn can_be_rescued(&self) -> bool {
-        self.frames
-            .iter()
-            .any(|frame| frame.section == Section::Body && !frame.block.rescue.is_empty())
+        self.frames.iter().any(Frame::has_rescue_ahead)
+    }
+
+    /// Whether a failure here sets `ansible_failed_task` and `ansible_failed_result`.
+    pub(super) fn tells_rescue(&self, flush_hides_outermost: bool) -> bool {
+        // The first frame is the play, and the second is its top-level block.
+        let hidden = if flush_hides_outermost && self.is_flushing() { 2 } else { 0 };
+        self.frames.iter().skip(hidden).any(Frame::has_rescue_ahead)
     }
 
     pub(super) fn is_in_rescue_or_always(&self) -> bool {

@@ -82,6 +82,7 @@ impl Cast {
         if let Some(allowed) = world.allowed_hosts() {
             allowed.note_play(&option("hosts")?.unwrap_or(Value::None), &evaluator);
         }
+        play.check_values(&evaluator)?;
         let patterns = texts(option("hosts")?);
         let select = |patterns: &[String]| {
             inventory.select(patterns, &evaluator).map_err(|why| at("hosts").note(why))
@@ -127,6 +128,9 @@ impl Cast {
         let batches = cut(&hosts, &sizes.collect::<Result<Vec<_>, _>>()?);
         let strategy =
             texts(option("strategy")?).pop().or_else(|| world.project.config.strategy.clone());
+        if let Some(strategy) = strategy.as_ref().filter(|_| !hosts.is_empty()) {
+            play.check_strategy(world, strategy)?;
+        }
         Ok(Self {
             name: name.into(),
             group: patterns

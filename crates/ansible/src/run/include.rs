@@ -3,11 +3,13 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
+use flushline_source::Note;
 use flushline_trace::{Gap, GapKind};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::batch::Batch;
+use super::ledger::Cause;
 use crate::plan::{Audience, Block, CopyId, MAX_DEPTH, Node, Planner, Task};
 use crate::release::Switch;
 use crate::syntax::{Action, Vars};
@@ -44,7 +46,13 @@ impl Batch<'_, '_> {
         let mut blocks = Vec::new();
         let mut task_count = 0;
         for pass in passes(requests) {
-            let body = self.load(task, &pass, handler.is_some())?;
+            let body = match self.load(task, &pass, handler.is_some())? {
+                Ok(body) => body,
+                Err(error) => {
+                    self.fail_to_include(&pass, error);
+                    continue;
+                }
+            };
             task_count += body.len();
             if handler.is_some() && !self.has(Switch::FlushIsPerHost) {
                 self.run_included_handlers(&body, handler, &pass.takers)?;
@@ -69,7 +77,23 @@ impl Batch<'_, '_> {
         Ok(())
     }
 
-    fn load(&mut self, task: &Task, pass: &Pass, as_handlers: bool) -> Result<Vec<Node>, Stop> {
+    /// A rescue still runs, but as after a missing file, the host misses the next play.
+    fn fail_to_include(&mut self, pass: &Pass, error: Note) {
+        for &(member, _) in pass.takers.iter().filter(|taker| taker.1.is_always()) {
+            let reason = format!("the host fails at an include, because of {error}");
+            self.fail(member, Cause { event: None, reason });
+            self.members[member].is_listed_as_failed = true;
+        }
+        self.run.world.missing_tasks(Gap::new(GapKind::InvalidFile, error));
+    }
+
+    /// The inner error fails the hosts that take the pass, and the outer one ends the run.
+    fn load(
+        &mut self,
+        task: &Task,
+        pass: &Pass,
+        as_handlers: bool,
+    ) -> Result<Result<Vec<Node>, Note>, Stop> {
         let (world, at) = (&self.run.world, &task.syntax.at);
         let guard = world.logic.any(pass.takers.iter().map(|taker| taker.1));
         let origins =
@@ -87,7 +111,7 @@ impl Batch<'_, '_> {
                 "this include leads back to itself ({cycle}), and is followed {laps} times"
             ));
             world.gap(Gap::new(GapKind::Limit, note));
-            return Ok(Vec::new());
+            return Ok(Ok(Vec::new()));
         }
         world.charge(TASKS_PER_LOAD);
         let mut vars = task.syntax.keywords.vars.clone();
@@ -95,9 +119,13 @@ impl Batch<'_, '_> {
             Rc::make_mut(&mut vars).extend(&pass.loop_vars);
         }
         let mut planner = Planner::new(world, &mut self.stage, guard);
-        match &pass.target {
+        let loaded = match &pass.target {
             Included::File(file) => planner.include_tasks(task, file, vars, as_handlers),
             Included::Role(request) => planner.apply_role(task, request, vars),
+        };
+        match loaded {
+            Err(Stop::Aborted(error)) if !planner.error_aborts() => Ok(Err(error)),
+            loaded => loaded.map(Ok),
         }
     }
 

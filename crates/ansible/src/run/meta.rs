@@ -8,9 +8,11 @@ use super::batch::{Batch, Takers};
 use super::ledger::Cause;
 use super::step::Turn;
 use super::testify::Encounter;
+use crate::catalogue::META_ACTIONS;
 use crate::classes::Outline;
 use crate::plan::{CopyId, Task};
 use crate::release::Switch;
+use crate::syntax::suggestion;
 use crate::task::{Executor, Passage};
 use crate::world::{Objection, Stop};
 
@@ -128,7 +130,10 @@ impl Batch<'_, '_> {
             "end_batch" => needs(Switch::EndBatch, Meta::EndBatch),
             "clear_facts" => Ok(Meta::ClearFacts),
             "clear_host_errors" => Ok(Meta::ClearHostErrors),
-            _ => Err(format!("there is no meta action '{word}'")),
+            _ => Err(format!(
+                "there is no meta action '{word}'{}",
+                suggestion(word, &[META_ACTIONS])
+            )),
         }
     }
 

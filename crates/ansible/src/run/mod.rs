@@ -279,6 +279,7 @@ impl Run<'_> {
         trace.stand_in = world.inventory.is_stand_in;
         trace.crowds = world.inventory.crowds_among(&trace.hosts);
         trace.files = world.project.files_read();
+        trace.settings = world.project.config.outside.clone();
         trace.gaps.splice(..0, world.gaps.take());
         trace.missing_roles = world.missing_roles.take();
         let left_stale = recorder.follow_units(&world.logic);

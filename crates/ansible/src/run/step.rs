@@ -99,6 +99,7 @@ impl Batch<'_, '_> {
         self.begin(task, takers)?;
         let Some(first) = takers.first() else { return Ok(Vec::new()) };
         let leader = self.executor(task, *first, handler.is_some());
+        leader.check_throttle()?;
         let runs_once = !self.cast.is_free && leader.runs_once();
         let can_notify = leader.can_notify();
         let reachable = self.reachable();
@@ -131,13 +132,15 @@ impl Batch<'_, '_> {
             self.note_obstacle(member, task, event);
             let Execution { status, ran, result, effects, can_recover, .. } = execution;
             let receivers = if runs_once { reachable.clone() } else { vec![member] };
-            if matches!(status, Status::Ok | Status::Changed) {
+            if matches!(status, Status::Ok | Status::Changed) || !task.syntax.projections.is_empty()
+            {
                 for (index, effect) in effects.into_iter().enumerate() {
                     let values = member_values.effect(index);
                     self.apply(effect, values, member, &receivers, &mut deferred);
                 }
             }
             if let Some(name) = &task.syntax.register {
+                self.executor(task, (member, guard), handler.is_some()).check_register()?;
                 let var = Var { value: result.clone(), at: Some(task.syntax.at.clone()) };
                 self.share(
                     member,
@@ -154,7 +157,8 @@ impl Batch<'_, '_> {
                 Status::Failed => {
                     // A file is found to be missing only on the hosts that would go through it.
                     let affected = if can_recover { &receivers[..] } else { &[member] };
-                    if self.members[member].cursor.can_be_rescued() {
+                    let hides = self.has(Switch::FlushHidesOutermostRescue);
+                    if self.members[member].cursor.tells_rescue(hides) {
                         self.tell_rescue(member, task, event, (result, member_values.result()));
                     }
                     self.task_failed(member, task, can_recover, event, affected)

@@ -7,9 +7,9 @@ use flushline_jinja::{Value, is_template, python};
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
 
-use super::{Condition, Vars, at, key_values, short_name};
-
 use super::task::{Block, Task};
+use super::{Condition, Keywords, Refusal, Vars, at, key_values, short_name};
+use crate::catalogue::ModuleName;
 
 const COMMANDS: [&str; 6] = ["command", "shell", "raw", "script", "win_command", "win_shell"];
 
@@ -46,7 +46,7 @@ impl Task {
         file: &Arc<str>,
     ) -> Result<(), Note> {
         if !matches!(key, "action" | "local_action") {
-            self.module = short_name(key).into();
+            self.name_module(key);
             return self.take_arguments(value, file);
         }
         let line = value.get("module").unwrap_or(value).as_text().map(str::trim);
@@ -55,12 +55,18 @@ impl Task {
         let name_end = if line.starts_with("{{") { line.find("}}").unwrap_or(0) } else { 0 };
         let split =
             line[name_end..].find(char::is_whitespace).map_or(line.len(), |at| at + name_end);
-        self.module = short_name(&line[..split]).into();
+        self.name_module(&line[..split]);
+        self.is_resolved_late = true;
         if value.as_map().is_some() {
             self.take_arguments(value, file)?;
             self.args.remove("module");
         }
         self.take_inline(&line[split..], at(file, value))
+    }
+
+    fn name_module(&mut self, written: &str) {
+        self.module = short_name(written).into();
+        self.module_name = ModuleName::of(written);
     }
 
     pub(super) fn take_arguments(&mut self, node: &Node, file: &Arc<str>) -> Result<(), Note> {
@@ -74,9 +80,10 @@ impl Task {
                     self.assertions = Condition::list(that, file);
                 }
                 if let Some(apply) = node.get("apply").filter(|apply| apply.as_map().is_some()) {
-                    self.apply = Block::keywords(apply, file).map(Some).or_else(|error| {
-                        if self.module.starts_with("include_") { Err(error) } else { Ok(None) }
-                    })?;
+                    // Ansible reads these keywords only when the include runs.
+                    let keywords = Block::keywords(apply, file)
+                        .unwrap_or_else(|error| Keywords::refused(Refusal::always(error)).into());
+                    self.apply = Some(keywords);
                 }
                 Ok(())
             }

@@ -7,9 +7,10 @@ use flushline_jinja::{Template, Value, is_template, python};
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
 
-use super::{Vars, at, value_of};
+use super::{Refusal, ValueType, Vars, at, value_of};
+use crate::release::Switch;
 
-/// Valid everywhere.
+/// Valid everywhere, also in a role's meta file.
 pub(super) const COMMON: &[&str] = &[
     "any_errors_fatal",
     "become",
@@ -31,13 +32,30 @@ pub(super) const COMMON: &[&str] = &[
     "port",
     "remote_user",
     "run_once",
-    "tags",
     "throttle",
     "timeout",
     "vars",
 ];
+/// Valid everywhere but in a role's meta file.
+pub(super) const TAGS: &[&str] = &["tags"];
 /// Valid everywhere but on a play.
 pub(super) const BELOW_PLAY: &[&str] = &["delegate_facts", "delegate_to", "when"];
+
+/// These take text, and never a list or a mapping.
+const TEXTUAL: &[&str] = &[
+    "become_exe",
+    "become_flags",
+    "become_method",
+    "become_user",
+    "connection",
+    "debugger",
+    "delegate_to",
+    "name",
+    "order",
+    "remote_user",
+    "strategy",
+];
+const DEBUGGER_MODES: &[&str] = &["always", "never", "on_failed", "on_skipped", "on_unreachable"];
 
 #[derive(Debug, Default)]
 pub(crate) struct Keywords {
@@ -45,25 +63,60 @@ pub(crate) struct Keywords {
     pub(crate) tags: Vec<Value>,
     pub(crate) vars: Rc<Vars>,
     settings: Vec<(Setting, Value)>,
+    /// The settings whose value is a template or has the wrong type, each with its line.
+    doubtful: Vec<(Setting, Location)>,
+    /// The mistakes of the whole play, block, task or entry that has these keywords.
+    pub(crate) refusals: Vec<Refusal>,
 }
 
-/// A keyword of which the nearest value counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Setting {
-    AnyErrorsFatal,
-    Become,
-    BecomeUser,
-    CheckMode,
-    Collections,
-    DelegateFacts,
-    DelegateTo,
-    Environment,
-    IgnoreErrors,
-    IgnoreUnreachable,
-    ModuleDefaults,
-    Notify,
-    RemoteUser,
-    RunOnce,
+macro_rules! settings {
+    ($($name:ident: $keyword:literal $(as $value_type:expr)?,)*) => {
+        /// A keyword of which the nearest value counts.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Setting {
+            $($name,)*
+        }
+
+        impl Setting {
+            /// Those whose value Ansible converts, each with its keyword and type.
+            pub(crate) const TYPED: &[(Self, &str, ValueType)] =
+                &[$($((Self::$name, $keyword, $value_type),)?)*];
+
+            fn named(keyword: &str) -> Option<Self> {
+                match keyword {
+                    $($keyword => Some(Self::$name),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+settings! {
+    AnyErrorsFatal: "any_errors_fatal" as ValueType::Boolean,
+    Async: "async" as ValueType::Number,
+    Become: "become" as ValueType::Boolean,
+    BecomeUser: "become_user",
+    CheckMode: "check_mode" as ValueType::Boolean,
+    Collections: "collections",
+    Debugger: "debugger" as ValueType::OneOf(DEBUGGER_MODES),
+    Delay: "delay" as ValueType::Number,
+    DelegateFacts: "delegate_facts" as ValueType::Boolean,
+    DelegateTo: "delegate_to",
+    Diff: "diff" as ValueType::Boolean,
+    Environment: "environment",
+    IgnoreErrors: "ignore_errors" as ValueType::Boolean,
+    IgnoreUnreachable: "ignore_unreachable" as ValueType::Boolean,
+    ModuleDefaults: "module_defaults" as ValueType::Mapping,
+    NoLog: "no_log" as ValueType::Boolean,
+    Notify: "notify",
+    Poll: "poll" as ValueType::Number,
+    Port: "port" as ValueType::Number,
+    RemoteUser: "remote_user",
+    Retries: "retries" as ValueType::Number,
+    RunOnce: "run_once" as ValueType::Boolean,
+    Throttle: "throttle" as ValueType::Number,
+    Timeout: "timeout" as ValueType::Number,
 }
 
 impl Setting {
@@ -73,47 +126,91 @@ impl Setting {
 }
 
 impl Keywords {
+    pub(super) fn refused(refusal: Refusal) -> Self {
+        Self { refusals: vec![refusal], ..Self::default() }
+    }
+
     /// Those of the settings that it has.
     pub(crate) fn bits(&self) -> u32 {
         self.settings.iter().fold(0, |all, entry| all | entry.0.bit())
     }
 
-    /// Takes one entry of a mapping. A key that has no bearing on a run is passed over.
-    pub(super) fn take(&mut self, key: &str, node: &Node, file: &Arc<str>) -> Result<(), Note> {
-        let setting = match key {
-            "any_errors_fatal" => Setting::AnyErrorsFatal,
-            "become" => Setting::Become,
-            "become_user" => Setting::BecomeUser,
-            "environment" => Setting::Environment,
-            "check_mode" => Setting::CheckMode,
-            "collections" => Setting::Collections,
-            "delegate_facts" => Setting::DelegateFacts,
-            "delegate_to" => Setting::DelegateTo,
-            "ignore_errors" => Setting::IgnoreErrors,
-            "ignore_unreachable" => Setting::IgnoreUnreachable,
-            "module_defaults" => Setting::ModuleDefaults,
-            "notify" => Setting::Notify,
-            "remote_user" => Setting::RemoteUser,
-            "run_once" => Setting::RunOnce,
-            _ => return self.take_other(key, node, file),
-        };
-        self.set(setting, value_of(node, file));
-        Ok(())
+    /// Those of the settings whose value must be checked when a task uses it.
+    pub(crate) fn doubtful_bits(&self) -> u32 {
+        self.doubtful.iter().fold(0, |all, entry| all | entry.0.bit())
     }
 
-    fn take_other(&mut self, key: &str, node: &Node, file: &Arc<str>) -> Result<(), Note> {
-        match (key, node.as_text()) {
+    pub(crate) fn line_of_doubtful(&self, setting: Setting) -> Option<&Location> {
+        self.doubtful.iter().find(|entry| entry.0 == setting).map(|entry| &entry.1)
+    }
+
+    /// Takes one entry of a mapping. A key that has no bearing on a run is passed over.
+    pub(super) fn take(&mut self, key: &str, node: &Node, file: &Arc<str>) -> Result<(), Note> {
+        if TEXTUAL.contains(&key) && (node.as_list().is_some() || node.as_map().is_some()) {
+            return Err(
+                at(file, node).note(format!("'{key}' must be text, not {}", node.describe()))
+            );
+        }
+        match (key, Setting::named(key)) {
+            (_, Some(setting)) => self.take_setting(setting, node, file),
             ("when", _) => self.when = Condition::list(node, file),
-            ("vars", _) => self.vars = Rc::new(Vars::parse(node, file)?),
-            ("tags", Some(text)) if !is_template(text) => {
-                self.tags = text.split(',').map(|tag| tag.trim().into()).collect();
-            }
-            ("tags", _) => {
-                self.tags = node.one_or_many().iter().map(|tag| value_of(tag, file)).collect()
-            }
+            ("vars", _) => self.take_vars(node, file)?,
+            ("tags", _) => self.take_tags(node, file),
             _ => {}
         }
         Ok(())
+    }
+
+    fn take_setting(&mut self, setting: Setting, node: &Node, file: &Arc<str>) {
+        let value = value_of(node, file);
+        let is_template = matches!(value, Value::Template(_));
+        let typed = Setting::TYPED.iter().find(|typed| typed.0 == setting);
+        if typed.is_some_and(|typed| is_template || !typed.2.accepts(&value)) {
+            self.doubtful.push((setting, at(file, node)));
+        }
+        if setting == Setting::ModuleDefaults
+            && let Some(part) = node.one_or_many().iter().find(|part| part.as_map().is_none())
+        {
+            let why = format!("'module_defaults' must be a mapping, not {}", part.describe());
+            self.refusals.push(Refusal {
+                fails_everywhere: !is_template,
+                ..Refusal::by(
+                    |it| it.has(Switch::ModuleDefaultsCheckedAtLoad),
+                    at(file, part).note(why),
+                )
+            });
+        }
+        self.set(setting, value);
+    }
+
+    fn take_vars(&mut self, node: &Node, file: &Arc<str>) -> Result<(), Note> {
+        self.vars = Rc::new(Vars::parse(node, file)?);
+        if node.as_list().is_some() {
+            let note = at(file, node)
+                .note("since ansible-core 2.18, 'vars' must be a mapping, not a list");
+            self.refusals.push(Refusal::by(|it| !it.has(Switch::VarsMayBeList), note));
+        }
+        for (name, var) in self.vars.iter() {
+            let note = |why| var.at.clone().unwrap_or_else(|| at(file, node)).note(why);
+            self.refusals.extend(Refusal::of_name(name, note));
+        }
+        Ok(())
+    }
+
+    fn take_tags(&mut self, node: &Node, file: &Arc<str>) {
+        self.tags = match node.as_text() {
+            Some(text) if !is_template(text) => {
+                text.split(',').map(|tag| tag.trim().into()).collect()
+            }
+            _ => node.one_or_many().iter().map(|tag| value_of(tag, file)).collect(),
+        };
+        if node.as_list().is_none() && node.as_text().is_none() {
+            let why = format!("'tags' must be a list or text, not {}", node.describe());
+            self.refusals.push(Refusal::always(at(file, node).note(why)).outside_parser());
+        } else if let Some(inner) = node.one_or_many().iter().find(|tag| tag.as_list().is_some()) {
+            let note = at(file, inner).note("since ansible-core 2.20, a tag cannot be a list");
+            self.refusals.push(Refusal::by(|it| it.has(Switch::NestedTagsRefused), note));
+        }
     }
 
     pub(super) fn set(&mut self, setting: Setting, value: Value) {

@@ -1,10 +1,15 @@
-//! What the files say, checked for shape. Nothing here depends on a release or on a variable.
+//! What the files say, checked for shape. A file is parsed once for all releases and variables, so a
+//! mistake that only some releases refuse is kept as a [`Refusal`].
 
 mod action;
 mod arguments;
+mod include_options;
 mod keywords;
+mod loops;
 mod play;
+mod refusal;
 mod task;
+mod value_type;
 mod vars;
 
 use std::sync::Arc;
@@ -15,8 +20,11 @@ use flushline_source::{Location, Note};
 pub(crate) use action::Action;
 pub(crate) use arguments::key_values;
 pub(crate) use keywords::{Condition, ConditionForm, Keywords, Setting};
+pub(crate) use loops::Loop;
 pub(crate) use play::{Play, PlaybookEntry, RoleEntry, RoleMeta, playbook};
-pub(crate) use task::{Loop, Statement, Task, is_task_keyword, statements};
+pub(crate) use refusal::{Refusal, fault_in_name};
+pub(crate) use task::{Statement, Task, is_task_keyword, statements};
+pub(crate) use value_type::ValueType;
 pub(crate) use vars::{Marks, Name, Var, Vars, value_of};
 
 /// What Ansible reads as a yes or a no in a keyword or a setting.
@@ -70,9 +78,27 @@ fn items<'a>(node: &'a Node, file: &Arc<str>, what: &str) -> Result<&'a [Node], 
 /// The error for a key that does not belong, with the valid key that it is nearest to.
 fn invalid_key(file: &Arc<str>, key: &Node, owner: &str, valid: &[&[&str]]) -> Note {
     let name = key.as_text().unwrap_or_default();
-    let hint =
-        nearest(name, valid).map(|near| format!("; did you mean '{near}'?")).unwrap_or_default();
+    let hint = suggestion(name, valid);
     at(file, key).note(format!("'{name}' is not a valid keyword for {owner}{hint}"))
+}
+
+/// The entries of a mapping whose keys must all be among the valid ones.
+fn valid_entries<'a>(
+    node: &'a Node,
+    file: &Arc<str>,
+    owner: &str,
+    valid: &[&[&str]],
+) -> Result<Vec<(&'a str, &'a Node, &'a Node)>, Note> {
+    let entries = entries(node, file, owner)?;
+    match entries.iter().find(|entry| !valid.iter().any(|list| list.contains(&entry.0))) {
+        Some(invalid) => Err(invalid_key(file, invalid.1, owner, valid)),
+        None => Ok(entries),
+    }
+}
+
+/// The end of a message about an invalid word. It is empty if no valid word is near.
+pub(crate) fn suggestion(word: &str, valid: &[&[&str]]) -> String {
+    nearest(word, valid).map(|near| format!("; did you mean '{near}'?")).unwrap_or_default()
 }
 
 const MAX_COMPARED_BYTES: usize = 200;

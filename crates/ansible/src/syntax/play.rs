@@ -3,15 +3,16 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_jinja::{Unknown, Value};
+use flushline_jinja::{Unknown, Value, is_template};
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
 
-use super::keywords::{BELOW_PLAY, COMMON};
+use super::keywords::{BELOW_PLAY, COMMON, TAGS};
 use super::{
-    Keywords, Statement, Vars, at, boolean, entries, invalid_key, items, short_name, statements,
-    value_of,
+    Keywords, Refusal, Statement, Vars, at, boolean, entries, invalid_key, items, short_name,
+    statements, valid_entries, value_of,
 };
+use crate::release::Switch;
 
 const PLAY: &[&str] = &[
     "fact_path",
@@ -34,6 +35,9 @@ const PLAY: &[&str] = &[
     "vars_files",
     "vars_prompt",
 ];
+const PROMPT: &[&str] =
+    &["confirm", "default", "encrypt", "name", "private", "prompt", "salt", "salt_size", "unsafe"];
+const ROLE_META: &[&str] = &["allow_duplicates", "argument_specs", "dependencies", "galaxy_info"];
 
 #[derive(Debug)]
 pub(crate) enum PlaybookEntry {
@@ -84,28 +88,48 @@ impl PlaybookEntry {
         let entries = entries(node, file, "a play")?;
         let mut keywords = Keywords::default();
         entries.iter().try_for_each(|&(name, _, value)| keywords.take(name, value, file))?;
-        let keywords = Rc::new(keywords);
         match entries
             .iter()
             .find(|entry| matches!(short_name(entry.0), "import_playbook" | "include"))
         {
-            Some(&(name, _, target)) => Ok(Self::Import {
-                at: at(file, node),
-                file: value_of(target, file),
-                keywords,
-                is_bare_include: short_name(name) == "include",
-            }),
+            Some(&(name, _, target)) => {
+                let valid = [COMMON, TAGS, &["when", name]];
+                let is_valid =
+                    |key| key != "collections" && valid.iter().any(|it| it.contains(&key));
+                if let Some(invalid) = entries.iter().find(|entry| !is_valid(entry.0)) {
+                    return Err(invalid_key(file, invalid.1, short_name(name), &valid));
+                }
+                Ok(Self::Import {
+                    at: at(file, node),
+                    file: value_of(target, file),
+                    keywords: Rc::new(keywords),
+                    is_bare_include: short_name(name) == "include",
+                })
+            }
             None => Play::parse(node, keywords, file).map(|play| Self::Play(Rc::new(play))),
         }
     }
 }
 
 impl Play {
-    fn parse(node: &Node, keywords: Rc<Keywords>, file: &Arc<str>) -> Result<Self, Note> {
+    fn parse(node: &Node, mut keywords: Keywords, file: &Arc<str>) -> Result<Self, Note> {
         let mut options = Vars::default();
-        for (name, key, value) in entries(node, file, "a play")? {
-            if !COMMON.contains(&name) && !PLAY.contains(&name) {
-                return Err(invalid_key(file, key, "a play", &[COMMON, PLAY]));
+        for (name, key, value) in valid_entries(node, file, "a play", &[COMMON, TAGS, PLAY])? {
+            match name {
+                "hosts" => check_hosts(value, file)?,
+                "user" if node.get("remote_user").is_some() => {
+                    return Err(
+                        at(file, key).note("a play cannot have both 'user' and 'remote_user'")
+                    );
+                }
+                "user" => keywords.take("remote_user", value, file)?,
+                "validate_argspec" => {
+                    let note = at(file, key).note("'validate_argspec' needs ansible-core 2.20");
+                    keywords
+                        .refusals
+                        .push(Refusal::by(|it| !it.has(Switch::PlayArgumentSpec), note));
+                }
+                _ => {}
             }
             if !value.is_null()
                 && !name.ends_with("tasks")
@@ -119,17 +143,18 @@ impl Play {
         }
         let mut prompts = Vars::default();
         for prompt in node.get("vars_prompt").map_or(&[][..], Node::one_or_many) {
-            if let Some(name) = prompt.get("name").and_then(Node::as_text) {
-                prompts.set(name, Unknown::setting(name).defined().into(), Some(at(file, prompt)));
-            }
+            valid_entries(prompt, file, "an entry of vars_prompt", &[PROMPT])?;
+            let name = prompt.get("name").and_then(Node::to_text);
+            let name = name.ok_or_else(|| at(file, prompt).note("a prompt needs a 'name'"))?;
+            prompts.set(&name, Unknown::setting(&name).defined().into(), Some(at(file, prompt)));
         }
         let section = |key| node.get(key).map_or(Ok(Vec::new()), |list| statements(list, file));
         Ok(Self {
             at: at(file, node),
-            keywords,
+            keywords: Rc::new(keywords),
             options,
             prompts,
-            roles: RoleEntry::list(node.get("roles"), file)?,
+            roles: RoleEntry::list(node.get("roles"), &["role", "name"], file)?,
             pre_tasks: section("pre_tasks")?,
             tasks: section("tasks")?,
             post_tasks: section("post_tasks")?,
@@ -143,20 +168,38 @@ impl Play {
     }
 }
 
+fn check_hosts(hosts: &Node, file: &Arc<str>) -> Result<(), Note> {
+    if hosts.as_list().is_some_and(<[_]>::is_empty) || hosts.as_text() == Some("") {
+        return Err(at(file, hosts).note("'hosts' cannot be empty"));
+    }
+    let is_pattern = |entry: &Node| !entry.is_null() && entry.as_map().is_none();
+    match hosts.one_or_many().iter().find(|entry| !is_pattern(entry)) {
+        Some(entry) => {
+            Err(at(file, entry)
+                .note(format!("a host pattern must be text, not {}", entry.describe())))
+        }
+        None => Ok(()),
+    }
+}
+
 impl RoleEntry {
-    fn list(node: Option<&Node>, file: &Arc<str>) -> Result<Vec<Rc<Self>>, Note> {
+    /// `naming` holds the keys that can give a role's name, the strongest first.
+    fn list(node: Option<&Node>, naming: &[&str], file: &Arc<str>) -> Result<Vec<Rc<Self>>, Note> {
         let items = node.map_or(Ok(&[][..]), |node| items(node, file, "roles"))?;
-        items.iter().map(|item| Self::parse(item, file).map(Rc::new)).collect()
+        items.iter().map(|item| Self::parse(item, naming, file).map(Rc::new)).collect()
     }
 
-    fn parse(node: &Node, file: &Arc<str>) -> Result<Self, Note> {
-        let name =
-            ["role", "name", "src"].iter().find_map(|key| node.get(key)).unwrap_or(node).to_text();
+    fn parse(node: &Node, naming: &[&str], file: &Arc<str>) -> Result<Self, Note> {
+        if node.as_text().is_some_and(|text| text.contains(',') && !is_template(text)) {
+            return Err(at(file, node)
+                .note("a role's name cannot hold a comma; give each role an entry of its own"));
+        }
+        let name = naming.iter().find_map(|key| node.get(key)).unwrap_or(node).to_text();
         let name = name.ok_or_else(|| at(file, node).note("this entry names no role"))?;
         let (mut keywords, mut parameters) = (Keywords::default(), Vars::default());
         if node.as_map().is_some() {
             for (name, key, value) in entries(node, file, "a role")? {
-                if COMMON.contains(&name) || BELOW_PLAY.contains(&name) {
+                if [COMMON, TAGS, BELOW_PLAY].iter().any(|list| list.contains(&name)) {
                     keywords.take(name, value, file)?;
                 } else if name != "role" {
                     parameters.set(name, value_of(value, file), Some(at(file, key)));
@@ -176,11 +219,15 @@ impl RoleEntry {
 impl RoleMeta {
     pub(crate) fn parse(node: &Node, file: &Arc<str>) -> Result<Self, Note> {
         if !node.is_null() {
-            entries(node, file, "a role's meta file")?;
+            valid_entries(node, file, "a role's meta file", &[COMMON, ROLE_META])?;
         }
         let collections = node.get("collections").map_or(&[][..], Node::one_or_many);
         Ok(Self {
-            dependencies: RoleEntry::list(node.get("dependencies"), file)?,
+            dependencies: RoleEntry::list(
+                node.get("dependencies"),
+                &["role", "name", "src"],
+                file,
+            )?,
             allow_duplicates: node.get("allow_duplicates").and_then(|it| boolean(&it.to_text()?))
                 == Some(true),
             collections: collections.iter().filter_map(Node::to_text).collect(),

@@ -9,16 +9,20 @@ use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
 use flushline_trace::Work;
 
-use super::Action;
-use super::keywords::{BELOW_PLAY, COMMON};
+use super::keywords::{BELOW_PLAY, COMMON, TAGS};
+use super::loops::check_control;
 use super::{
-    Condition, Keywords, Setting, Vars, at, entries, invalid_key, items, nearest, value_of,
+    Action, Condition, Keywords, Loop, Refusal, Setting, Vars, at, entries, fault_in_name,
+    invalid_key, items, nearest, valid_entries, value_of,
 };
+use crate::catalogue::ModuleName;
+use crate::release::{Release, Switch};
 
 const TASK: &[&str] = &[
     "action",
     "args",
     "async",
+    "async_val",
     "changed_when",
     "delay",
     "failed_when",
@@ -76,6 +80,10 @@ pub(crate) struct Task {
     pub(crate) label: Arc<str>,
     /// Without `ansible.builtin.`.
     pub(crate) module: Arc<str>,
+    pub(crate) module_name: ModuleName,
+    pub(crate) module_at: Location,
+    /// Whether the module is named through `action`, and so is looked for only when the task runs.
+    pub(crate) is_resolved_late: bool,
     pub(crate) action: Action,
     pub(crate) args: Vars,
     /// The text that is no `key=value` pair: a command, a file's name, a `meta` action.
@@ -87,6 +95,9 @@ pub(crate) struct Task {
     pub(crate) apply: Option<Rc<Keywords>>,
     pub(crate) repeat: Option<Loop>,
     pub(crate) register: Option<Rc<str>>,
+    register_at: Option<Location>,
+    /// What a mapping for `register` stores: each name with the template of its expression.
+    pub(crate) projections: Vars,
     pub(crate) changed_when: Vec<Rc<Condition>>,
     pub(crate) failed_when: Vec<Rc<Condition>>,
     pub(crate) until: Vec<Rc<Condition>>,
@@ -99,19 +110,9 @@ pub(crate) struct Task {
     pub(crate) work: OnceCell<Work>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Loop {
-    /// The look-up of a `with_` keyword.
-    pub(crate) lookup: Option<Rc<str>>,
-    pub(crate) items: Value,
-    pub(crate) variable: Value,
-    pub(crate) index_variable: Option<Value>,
-    pub(crate) extended: Option<Value>,
-    pub(crate) break_when: Vec<Rc<Condition>>,
-}
-
 pub(crate) fn is_task_keyword(name: &str) -> bool {
-    name.starts_with("with_") || [COMMON, BELOW_PLAY, TASK].iter().any(|list| list.contains(&name))
+    name.starts_with("with_")
+        || [COMMON, TAGS, BELOW_PLAY, TASK].iter().any(|list| list.contains(&name))
 }
 
 pub(crate) fn statements(node: &Node, file: &Arc<str>) -> Result<Vec<Statement>, Note> {
@@ -137,12 +138,9 @@ impl Block {
     }
 
     pub(super) fn keywords(node: &Node, file: &Arc<str>) -> Result<Rc<Keywords>, Note> {
-        let valid = [COMMON, BELOW_PLAY, BLOCK];
+        let valid = [COMMON, TAGS, BELOW_PLAY, BLOCK];
         let mut keywords = Keywords::default();
-        for (name, key, value) in entries(node, file, "a block")? {
-            if !valid.iter().any(|list| list.contains(&name)) {
-                return Err(invalid_key(file, key, "a block", &valid));
-            }
+        for (name, _, value) in valid_entries(node, file, "a block", &valid)? {
             keywords.take(name, value, file)?;
         }
         Ok(Rc::new(keywords))
@@ -153,10 +151,13 @@ impl Task {
     /// A task that nobody wrote.
     pub(crate) fn implicit(name: &str, module: &str, at: Location) -> Self {
         Self {
+            module_at: at.clone(),
             at,
             name: None,
             label: name.into(),
             module: module.into(),
+            module_name: ModuleName::External,
+            is_resolved_late: false,
             action: Action::Module,
             args: Vars::default(),
             free_form: None,
@@ -165,6 +166,8 @@ impl Task {
             apply: None,
             repeat: None,
             register: None,
+            register_at: None,
+            projections: Vars::default(),
             changed_when: Vec::new(),
             failed_when: Vec::new(),
             until: Vec::new(),
@@ -186,14 +189,16 @@ impl Task {
         let mut action_key: Option<&Node> = None;
         for &(name, key, value) in &entries {
             if name == "loop" || name.starts_with("with_") {
-                task.take_loop(name, value, node.get("loop_control"), file)?;
+                let fault = task.take_loop(key, value, node.get("loop_control"), file).err();
+                keywords.refusals.extend(fault.map(|it| Refusal::always(it).outside_parser()));
             } else if is_task_keyword(name) && !name.ends_with("action") {
-                task.take_keyword(name, value, file);
+                keywords.refusals.extend(task.take_keyword(name, value, file)?);
                 keywords.take(name, value, file)?;
             } else if let Some(first) = action_key.replace(key) {
                 return Err(two_actions(first, key, file));
             } else {
                 task.take_action(name, value, file)?;
+                task.module_at = at(file, key);
             }
             if name == "local_action" {
                 keywords.set(Setting::DelegateTo, "localhost".into());
@@ -202,18 +207,9 @@ impl Task {
         let action_key =
             action_key.ok_or_else(|| task.at.note("this task names no module or action"))?;
         task.action = Action::of(&task.module);
-        if matches!(task.action, Action::IncludeTasks | Action::IncludeRole) {
-            let misplaced = entries.iter().find(|&&(name, key, _)| {
-                !std::ptr::eq(key, action_key)
-                    && !name.starts_with("with_")
-                    && !DYNAMIC_INCLUDE.contains(&name)
-            });
-            if let Some(&(name, key, _)) = misplaced {
-                let module = &task.module;
-                return Err(at(file, key)
-                    .note(format!("'{name}' is not valid on {module}; put it under 'apply'")));
-            }
-        }
+        let others = entries.iter().filter(|entry| !std::ptr::eq(entry.1, action_key));
+        keywords.refusals.extend(others.filter_map(|it| task.misplaced(it.0, at(file, it.1))));
+        keywords.refusals.extend(task.check_options()?);
         if task.action == Action::BareInclude {
             Rc::make_mut(&mut keywords.vars).extend(&task.args);
         }
@@ -221,14 +217,44 @@ impl Task {
         task.finish()
     }
 
-    fn take_keyword(&mut self, name: &str, value: &Node, file: &Arc<str>) {
+    /// The refusal of a keyword that other kinds of task have, but this kind does not.
+    fn misplaced(&self, keyword: &str, at: Location) -> Option<Refusal> {
+        let module = &self.module;
+        let is_include = matches!(self.action, Action::IncludeTasks | Action::IncludeRole);
+        let refusal = if keyword == "static" {
+            let note =
+                at.note("'static' is not a valid keyword; use import_tasks or include_tasks");
+            match self.action {
+                Action::BareInclude | Action::ImportTasks | Action::ImportRole => {
+                    Refusal::by(|it| !it.has(Switch::StaticKeyword), note)
+                }
+                _ => Refusal::always(note),
+            }
+        } else if is_include && !keyword.starts_with("with_") && !DYNAMIC_INCLUDE.contains(&keyword)
+        {
+            Refusal::always(
+                at.note(format!("'{keyword}' is not valid on {module}; put it under 'apply'")),
+            )
+        } else {
+            return None;
+        };
+        Some(refusal.tolerable())
+    }
+
+    fn take_keyword(
+        &mut self,
+        name: &str,
+        value: &Node,
+        file: &Arc<str>,
+    ) -> Result<Vec<Refusal>, Note> {
         match name {
             "name" => {
                 let name = value.to_text().filter(|name| !name.is_empty());
                 self.label = name.as_deref().unwrap_or_default().trim().into();
                 self.name = name.map(|name| Value::written(name.into()));
             }
-            "register" => self.register = value.as_text().map(Rc::from),
+            "register" => return self.take_register(value, file),
+            "loop_control" => return check_control(value, file),
             "changed_when" => self.changed_when = Condition::list(value, file),
             "failed_when" => self.failed_when = Condition::list(value, file),
             "until" => self.until = Condition::list(value, file),
@@ -236,38 +262,62 @@ impl Task {
             "listen" => {
                 let topics = value.one_or_many().iter().filter_map(Node::to_text).map(Rc::from);
                 self.listen = Some((at(file, value), topics.collect()));
+                let others = value.one_or_many().iter().filter(|topic| topic.as_text().is_none());
+                let refuse = |topic: &Node| {
+                    let why = format!("a topic of 'listen' must be text, not {}", topic.describe());
+                    Refusal::by(|it| it.has(Switch::TopicsMustBeText), at(file, topic).note(why))
+                };
+                return Ok(others.map(refuse).collect());
             }
             _ => {}
         }
+        Ok(Vec::new())
+    }
+
+    fn take_register(&mut self, value: &Node, file: &Arc<str>) -> Result<Vec<Refusal>, Note> {
+        let place = at(file, value);
+        if value.as_list().is_some() {
+            return Err(place.note("'register' must be the name of a variable, not a list"));
+        }
+        if value.as_map().is_none() {
+            self.register = value.to_text().map(Rc::from).filter(|name: &Rc<str>| !name.is_empty());
+            self.register_at = value.to_text().map(|_| place);
+            return Ok(Vec::new());
+        }
+        let note = place.note("a mapping for 'register' needs ansible-core 2.21");
+        let mut refusals = vec![Refusal::by(|it| !it.has(Switch::RegisterMapping), note)];
+        for (name, key, expression) in entries(value, file, "'register'")? {
+            refusals.extend(Refusal::of_name(name, |why| at(file, key).note(why)));
+            let template = format!("{{{{ {} }}}}", expression.to_text().unwrap_or_default());
+            self.projections.set(name, Value::written(template.into()), Some(at(file, key)));
+        }
+        Ok(refusals)
+    }
+
+    /// Why this release cannot store the result under the name that `register` gives.
+    pub(crate) fn fault_in_register(&self, release: Release) -> Option<Note> {
+        let why = fault_in_name(self.register.as_deref().unwrap_or_default(), release);
+        Some(self.register_at.as_ref()?.note(why?))
     }
 
     fn take_loop(
         &mut self,
-        name: &str,
+        key: &Node,
         items: &Node,
         control: Option<&Node>,
         file: &Arc<str>,
     ) -> Result<(), Note> {
-        match (items.is_null(), name) {
-            (true, "loop") => return Ok(()),
-            (true, _) => return Err(at(file, items).note(format!("{name} needs a value"))),
+        match (items.is_null(), key.as_text().unwrap_or_default()) {
+            (true, "loop") => Ok(()),
+            (true, name) => Err(at(file, items).note(format!("{name} needs a value"))),
             _ if self.repeat.is_some() => {
-                return Err(at(file, items).note("a task can have only one loop"));
+                Err(at(file, items).note("a task can have only one loop"))
             }
-            _ => {}
+            _ => {
+                self.repeat = Some(Loop::parse(key, items, control, file));
+                Ok(())
+            }
         }
-        let option = |key| control?.get(key);
-        self.repeat = Some(Loop {
-            lookup: name.strip_prefix("with_").map(Rc::from),
-            items: value_of(items, file),
-            variable: option("loop_var").map_or_else(|| "item".into(), |it| value_of(it, file)),
-            index_variable: option("index_var").map(|it| value_of(it, file)),
-            extended: option("extended").map(|it| value_of(it, file)),
-            break_when: option("break_when")
-                .map(|it| Condition::list(it, file))
-                .unwrap_or_default(),
-        });
-        Ok(())
     }
 
     /// Checks what can be checked only once every key has been read.
@@ -316,7 +366,7 @@ impl Task {
 
 /// Two keys that are no keywords. Usually one of them was meant to be.
 fn two_actions(first: &Node, second: &Node, file: &Arc<str>) -> Note {
-    let valid = [COMMON, BELOW_PLAY, TASK];
+    let valid = [COMMON, TAGS, BELOW_PLAY, TASK];
     let name = |key: &Node| key.to_text().unwrap_or_default();
     match [second, first].into_iter().find(|key| nearest(&name(key), &valid).is_some()) {
         Some(misspelt) => invalid_key(file, misspelt, "a task", &valid),

@@ -44,7 +44,8 @@ impl Executor<'_> {
             }
             "debug"
                 if arg("verbosity")
-                    .is_some_and(|level| level.is_known() && python::str(level) != "0") =>
+                    .and_then(|level| python::str(level).parse::<i64>().ok())
+                    .is_some_and(|level| level > self.world.project.config.verbosity) =>
             {
                 Report {
                     ending: Ending::Skipped("its verbosity is not reached"),
@@ -175,7 +176,7 @@ impl Executor<'_> {
             names.iter().find_map(|name| args.get(name)).map(|var| var.value.clone())
         };
         let Some(name) = first(NAMES) else { return Report::failure("add_host needs a name") };
-        let groups = first(GROUPS).map(|groups| names(&groups)).unwrap_or_default();
+        let groups = first(GROUPS).map(|groups| self.group_names(&groups)).unwrap_or_default();
         let mut vars = args.clone();
         NAMES.iter().chain(&GROUPS).for_each(|name| vars.remove(name));
         let inventory = &self.world.inventory;
@@ -196,11 +197,23 @@ impl Executor<'_> {
 
     fn group_by(&self, args: &Vars, evaluator: &Evaluator<'_>) -> Report {
         let Some(key) = args.get("key") else { return Report::failure("group_by needs a key") };
-        let group =
-            key.value.as_text().map_or(key.value.clone(), |name| name.replace(' ', "-").into());
-        let parents = args.get("parents").map(|parents| names(&parents.value)).unwrap_or_default();
+        let dashed =
+            key.value.as_text().map_or(key.value.clone(), |it| it.replace(' ', "-").into());
+        let group = self.group_name(&dashed);
+        let parents =
+            args.get("parents").map(|parents| self.group_names(&parents.value)).unwrap_or_default();
         let changed = !self.world.inventory.is_directly_in(self.host, &group);
         self.inventory_change(changed, Effect::Join { group, parents }, evaluator)
+    }
+
+    fn group_name(&self, written: &Value) -> Value {
+        written
+            .as_text()
+            .map_or(written.clone(), |it| self.world.project.config.group_name(it).into())
+    }
+
+    fn group_names(&self, written: &Value) -> Vec<Value> {
+        names(written).iter().map(|name| self.group_name(name)).collect()
     }
 
     fn inventory_change(&self, changed: bool, effect: Effect, evaluator: &Evaluator<'_>) -> Report {

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Evaluator, Key, Result, Unknown, Value};
+use flushline_jinja::{ErrorKind, Evaluator, Key, Result, Unknown, Value};
 use flushline_trace::{Assumption, Status, TaskOutcome};
 
 use super::report::{Ending, Report};
 use super::{Effect, Execution, Executor, modules};
 use crate::plugins::OMIT;
+use crate::release::Switch;
 use crate::syntax::{Action, Setting, Vars};
 use crate::vars::Variables;
 
@@ -64,7 +65,7 @@ impl Executor<'_> {
     /// either way. For a task that only notifies, a change is the case in which most can go wrong.
     fn when_changed(&self, report: &mut Report) -> Guard {
         let (world, syntax) = (self.world, &self.task.syntax);
-        let is_read = report.output.is_some() && syntax.register.is_some();
+        let is_read = report.output.is_some() && self.reads_result();
         if !world.explores() || !is_read || self.sight.is_some() || self.assumption().is_some() {
             return report.changed.into();
         }
@@ -94,7 +95,9 @@ impl Executor<'_> {
         };
         match execution.status {
             Status::Failed
-                if execution.can_recover && ignores().is_some_and(|on| !on.is_never()) =>
+                if execution.can_recover
+                    && (ignores().is_some_and(|on| !on.is_never())
+                        || self.ignores_by_mistake()) =>
             {
                 Execution { status: Status::Ignored, ..execution }
             }
@@ -136,6 +139,9 @@ impl Executor<'_> {
         item: usize,
     ) -> Result<Report> {
         let syntax = &self.task.syntax;
+        if let Some(why) = self.fault(evaluator).filter(|_| !self.is_rehearsal) {
+            return Ok(Report::failure(why));
+        }
         if syntax.action != Action::Module {
             return self.include(variables, evaluator, loop_vars);
         }
@@ -157,7 +163,7 @@ impl Executor<'_> {
         }
         // Of arguments that lead to nothing here, only a certain error matters.
         let is_only_shown = &*syntax.module == "debug"
-            && syntax.register.is_none()
+            && !self.reads_result()
             && syntax.computed_args.is_empty()
             && syntax.arg("verbosity").is_none();
         let is_unread = is_only_shown || modules::runs_on_host(&syntax.module);
@@ -191,12 +197,20 @@ impl Executor<'_> {
     /// The rendered arguments. One that cannot be rendered, where that is not certain, is unknown.
     fn arguments(&self, variables: &Variables<'_>, evaluator: &Evaluator<'_>) -> Result<Vars> {
         let syntax = &self.task.syntax;
+        let tolerates_undefined = !self.world.project.config.error_on_undefined_vars
+            && self.world.has(Switch::UndefinedCanBeTolerated);
         let render = |name: &str, written: &Value| -> Result<Value> {
             let rendered = match &*syntax.module {
                 "set_fact" => {
                     self.with_open_flags(variables, evaluator, |_, it| it.resolve(written))
                 }
                 _ => evaluator.resolve(written),
+            };
+            let rendered = match rendered {
+                Err(error) if error.kind == ErrorKind::Undefined && tolerates_undefined => {
+                    resolve_where_defined(written, evaluator)
+                }
+                rendered => rendered,
             };
             let rendered = self.unless_in_doubt(rendered, evaluator)?;
             Ok(rendered.unwrap_or_else(|| Unknown::named(name, self.step).into()))
@@ -225,6 +239,18 @@ impl Executor<'_> {
         Ok(args)
     }
 
+    /// Whether this is a call of `systemd` that asks for no state, and so never reports a change.
+    pub(super) fn only_reloads_systemd(&self) -> bool {
+        modules::asks_systemd_for_no_state(&self.task.syntax)
+            && self.settings(Setting::ModuleDefaults).is_empty()
+    }
+
+    /// The records of real Ansible have a stand-in for `systemd` that always changes. Where nothing
+    /// reads the change, a run keeps to those records.
+    fn is_change_read(&self) -> bool {
+        self.reads_result() || !self.settings(Setting::Notify).is_empty()
+    }
+
     /// A module that would run on the host: it changes if it can, and its output is unknown.
     fn stand_in(
         &self,
@@ -236,8 +262,9 @@ impl Executor<'_> {
         let checks = self
             .setting_in(Setting::CheckMode, evaluator)
             .map_or(self.world.scenario.check_mode, Guard::is_always);
-        if checks && modules::is_skipped_in_check_mode(syntax) {
+        if checks && modules::is_skipped_in_check_mode(syntax, self.world.release) {
             return Report {
+                fields: modules::output_in_check_mode(syntax, self.world.release),
                 ending: Ending::Skipped("the module does not run in check mode"),
                 ..Report::default()
             };
@@ -249,12 +276,26 @@ impl Executor<'_> {
             .into_iter()
             .chain(modules::fact_prefix(&syntax.module).map(Effect::UnknownFacts));
         Report {
-            changed: modules::can_change(syntax),
+            changed: modules::can_change(syntax)
+                && !(self.only_reloads_systemd() && self.is_change_read()),
             output: Some(Rc::new(Unknown::named(name, (self.step, item)))),
             effects: effects.map(|effect| (evaluator.care(), effect)).collect(),
             deeds: if checks { Vec::new() } else { self.deeds(variables, evaluator) },
             ..Report::default()
         }
+    }
+}
+
+/// Leaves each template that reads an undefined variable as it was written.
+fn resolve_where_defined(written: &Value, evaluator: &Evaluator<'_>) -> Result<Value> {
+    match (written, evaluator.resolve(written)) {
+        (Value::Template(template), Err(error)) if error.kind == ErrorKind::Undefined => {
+            Ok(Value::Text(template.source().clone()))
+        }
+        (_, Err(error)) if error.kind == ErrorKind::Undefined => {
+            written.map_members(|member| resolve_where_defined(member, evaluator))
+        }
+        (_, resolved) => resolved,
     }
 }
 

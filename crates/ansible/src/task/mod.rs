@@ -9,9 +9,11 @@ mod include_vars;
 mod inquiry;
 mod loops;
 mod modules;
+mod register;
 mod report;
 mod sight;
 mod traits;
+mod validation;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -163,10 +165,16 @@ pub(crate) fn flag(value: &Value, evaluator: &Evaluator<'_>) -> Result<Option<Gu
 impl Executor<'_> {
     pub(crate) fn run(&self) -> Execution {
         self.note_valid_values();
-        match &self.task.syntax.repeat {
+        let (world, Task { syntax, parent }) = (self.world, self.task);
+        // A run that has come this far with a misspelt `with_` keyword ignores the keyword.
+        let repeat = syntax.repeat.as_ref().filter(|_| {
+            world.project.config.invalid_task_attribute_failed
+                || world.fault_in_lookup(syntax, parent).is_none()
+        });
+        self.with_projections(match repeat {
             Some(repeat) => self.run_loop(repeat),
             None => self.attempt(&mut Vars::default(), &Vars::default(), self.guard, 0),
-        }
+        })
     }
 
     fn variables<'v>(&'v self, locals: Option<&'v Vars>) -> Variables<'v> {
@@ -236,7 +244,7 @@ impl Executor<'_> {
 
     /// Only `register` and a rescue can read a result, and building one takes time.
     fn keeps_result(&self, status: Status) -> bool {
-        self.task.syntax.register.is_some() || matches!(status, Status::Failed | Status::Ignored)
+        self.reads_result() || matches!(status, Status::Failed | Status::Ignored)
     }
 
     fn limit_gap(&self, text: String) -> Gap {

@@ -1,5 +1,9 @@
 //! What we know of modules by their names.
 
+use flushline_jinja::Value;
+
+use crate::catalogue::lacks_check_mode;
+use crate::release::{Release, Switch};
 use crate::syntax::Task;
 
 /// These run on the controller, and are really simulated.
@@ -31,8 +35,8 @@ const READ_ONLY: [&str; 13] = [
     "win_stat",
     "win_wait_for",
 ];
-const WITHOUT_CHECK_MODE: [&str; 6] =
-    ["expect", "raw", "tempfile", "uri", "wait_for", "wait_for_connection"];
+const WITHOUT_CHECK_MODE: [&str; 7] =
+    ["expect", "fetch", "raw", "tempfile", "uri", "wait_for", "wait_for_connection"];
 const COMMANDS: [&str; 5] = ["command", "script", "shell", "win_command", "win_shell"];
 
 pub(super) fn base_name(module: &str) -> &str {
@@ -61,7 +65,10 @@ pub(super) fn never_changes(task: &Task) -> bool {
 
 pub(super) fn always_changes(task: &Task) -> bool {
     match task.arg("state").and_then(|state| state.as_text()) {
-        Some("restarted" | "reloaded" | "touch") => true,
+        Some("restarted" | "reloaded") => true,
+        Some("touch") => !["access_time", "modification_time"]
+            .iter()
+            .all(|time| task.arg(time).and_then(Value::as_text) == Some("preserve")),
         _ => is_blind_command(task) || &*task.module == "raw",
     }
 }
@@ -76,8 +83,42 @@ pub(crate) fn is_validation(task: &Task) -> bool {
     matches!(&*task.module, "assert" | "fail")
 }
 
-pub(super) fn is_skipped_in_check_mode(task: &Task) -> bool {
-    WITHOUT_CHECK_MODE.contains(&base_name(&task.module)) || is_blind_command(task)
+pub(super) fn asks_systemd_for_no_state(task: &Task) -> bool {
+    matches!(&*task.module, "systemd" | "systemd_service")
+        && task.computed_args.is_empty()
+        && ["state", "enabled", "masked"].iter().all(|name| task.arg(name).is_none())
+}
+
+/// Whether the module fails for any `rc` but 0.
+pub(super) fn fails_by_exit_code(task: &Task) -> bool {
+    COMMANDS.contains(&base_name(&task.module)) || &*task.module == "raw"
+}
+
+pub(super) fn is_skipped_in_check_mode(task: &Task, release: Release) -> bool {
+    match &*task.module {
+        "command" | "shell" if release.has(Switch::CheckModeSkipsEveryCommand) => true,
+        "script" if release.has(Switch::CheckModeCommandChanges) => false,
+        module => {
+            WITHOUT_CHECK_MODE.contains(&base_name(module))
+                || is_blind_command(task)
+                || lacks_check_mode(module)
+        }
+    }
+}
+
+/// What a module returns when check mode skips it, besides `skipped`.
+pub(super) fn output_in_check_mode(task: &Task, release: Release) -> Vec<(&'static str, Value)> {
+    if !matches!(&*task.module, "command" | "shell") {
+        return Vec::new();
+    }
+    vec![
+        ("changed", release.has(Switch::CheckModeCommandChanges).into()),
+        ("rc", Value::Int(0)),
+        ("stdout", "".into()),
+        ("stderr", "".into()),
+        ("stdout_lines", Value::list([])),
+        ("stderr_lines", Value::list([])),
+    ]
 }
 
 /// How the names start of the variables that a module sets, besides those of `ansible_`.

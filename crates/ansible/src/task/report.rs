@@ -3,13 +3,13 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Unknown, Value};
+use flushline_jinja::{Evaluator, Unknown, Value};
 use flushline_trace::{Deed, Status};
 
-use super::{Effect, Execution, Executor};
+use super::{Effect, Execution, Executor, modules};
 use crate::release::Switch;
 use crate::syntax::Vars;
-use crate::vars::FactLevel;
+use crate::vars::{FactLevel, Variables};
 
 /// A retry that differs only in `attempts` has shown what it can by then.
 const MAX_ATTEMPTS: i64 = 100;
@@ -81,8 +81,8 @@ impl Executor<'_> {
     ) -> Execution {
         let (syntax, logic) = (&self.task.syntax, &self.world.logic);
         if let Ending::Skipped(why) = report.ending {
-            let result = Report { fields: vec![("skipped", true.into())], ..Report::default() }
-                .result(false.into(), None);
+            report.fields.push(("skipped", true.into()));
+            let result = report.result(false.into(), None);
             return Execution { result, ..Execution::skipped(Some(why)) };
         }
         if let Ending::MissingFile(why) = report.ending {
@@ -101,12 +101,12 @@ impl Executor<'_> {
             self.world.charge(u32::from(attempt > 1));
             let mut test = |conditions, report: &Report, changed| {
                 let state = Some((attempt, changed, report.ending.clone()));
-                let is_read = syntax.register.is_some() || report.ending != Ending::Success;
+                let is_read = self.reads_result() || report.ending != Ending::Success;
                 if is_read && built_for != state {
                     let changed = self.evaluate(None, Guard::ALWAYS, |_, it| it.boolean(changed));
                     (result, built_for) =
                         (report.result(changed, attempts.and(Some(attempt))), state);
-                    syntax.register.iter().for_each(|name| locals.set(name, result.clone(), None));
+                    self.expose_result(&result, locals);
                 }
                 let conditions = Some(conditions).filter(|it: &&Vec<_>| {
                     !it.is_empty() && report.ending != Ending::Unreachable && !is_overruled
@@ -139,6 +139,12 @@ impl Executor<'_> {
                 result = report.result(changed.is_always().into(), attempts.map(|count| count - 1));
             }
         }
+        if !changed.is_decided() && report.ending == Ending::Success && self.sight.is_none() {
+            let on_success = self.evaluate(Some(locals), ran, |variables, evaluator| {
+                self.changes_on_success(report.output.clone()?, variables, evaluator)
+            });
+            changed = if on_success == Some(Guard::NEVER) { Guard::NEVER } else { changed };
+        }
         let changed = logic.and(ran, changed);
         let (status, reason) = match report.ending {
             Ending::Failure(why) => (Status::Failed, Some(why)),
@@ -157,6 +163,30 @@ impl Executor<'_> {
             deeds,
             ..Execution::new(status, ran, result)
         }
+    }
+
+    /// When `changed_when` holds if the module has succeeded, which for a command means an `rc` of 0.
+    /// Without `failed_when` every other result is a failure, and a failed task notifies nothing.
+    pub(super) fn changes_on_success(
+        &self,
+        output: Rc<Unknown>,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+    ) -> Option<Guard> {
+        let syntax = &self.task.syntax;
+        if syntax.changed_when.is_empty() || !syntax.failed_when.is_empty() || !self.reads_result()
+        {
+            return None;
+        }
+        let code = modules::fails_by_exit_code(syntax).then(|| ("rc", Value::Int(0)));
+        let success = [("failed", false.into())].into_iter().chain(code);
+        let result = Value::open_map(success, Some(output));
+        let mut locals = variables.locals.cloned().unwrap_or_default();
+        self.expose_result(&result, &mut locals);
+        let variables = Variables { locals: Some(&locals), ..*variables };
+        evaluator
+            .nested(&variables, |evaluator| self.all_hold(&syntax.changed_when, evaluator))
+            .ok()
     }
 
     /// How often the task is tried, if it is retried at all.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Evaluator, Template, Value, python};
+use flushline_jinja::{Evaluator, Template, Unknown, Value, python};
 use flushline_source::{Location, Note};
 use flushline_trace::{TaskTraits, Work};
 use indexmap::IndexSet;
@@ -12,7 +12,7 @@ use super::condition::{Skip, values_read};
 use super::{Executor, modules};
 use crate::explore::MADE_UP;
 use crate::plan::Task;
-use crate::syntax::{self, Action, Setting};
+use crate::syntax::{self, Action, Setting, Vars};
 use crate::vars::Variables;
 
 impl Executor<'_> {
@@ -70,10 +70,31 @@ impl Executor<'_> {
         } else if !self.can_notify() {
             let release = self.world.release;
             Some(syntax.at.note(format!("in ansible-core {release}, {module} notifies nothing")))
+        } else if let Some(condition) = syntax.changed_when.first() {
+            let why = "this holds only when the task fails, and a failed task notifies nothing";
+            self.changes_only_by_failing().then(|| condition.at.note(why))
+        } else if self.only_reloads_systemd() {
+            let why =
+                format!("without `state`, `enabled` or `masked`, {module} never reports a change");
+            Some(syntax.at.note(why))
         } else {
-            (syntax.changed_when.is_empty() && modules::never_changes(syntax))
+            modules::never_changes(syntax)
                 .then(|| syntax.at.note(format!("{module} never reports a change")))
         }
+    }
+
+    fn changes_only_by_failing(&self) -> bool {
+        let syntax = &self.task.syntax;
+        let output = Rc::new(Unknown::named("result", self.step));
+        let mut locals = Vars::default();
+        self.expose_result(&Value::open_map::<&str>([], Some(output.clone())), &mut locals);
+        modules::runs_on_host(&syntax.module)
+            && self.evaluate(Some(&locals), self.guard, |variables, evaluator| {
+                self.with_overrides(variables, evaluator, |variables, evaluator| {
+                    self.changes_on_success(output, variables, evaluator) == Some(Guard::NEVER)
+                        && self.all_hold(&syntax.changed_when, evaluator) != Ok(Guard::NEVER)
+                })
+            })
     }
 
     /// The conditions that a handler has from outside its role's handlers, each with when it is
@@ -164,17 +185,36 @@ impl Executor<'_> {
     pub(crate) fn is_unprivileged(&self) -> bool {
         let Task { syntax, parent } = self.task;
         let is_stated = |at: Location| at.file == syntax.at.file && at != self.stage.play.at;
-        let login = self.evaluate(None, self.guard, |_, it| it.variable("ansible_user").ok());
-        let mut logins = login.into_iter().chain(self.settings(Setting::RemoteUser));
+        let becomes = self.world.scenario.becomes || self.world.project.config.becomes;
         syntax.action == Action::Module
-            && !logins.any(|user| user.as_text() == Some("root"))
+            && !self.may_log_in_as_root()
             && syntax.keywords.get(Setting::Become).is_none()
             && !parent.holder_of(Setting::Become).is_some_and(is_stated)
-            && self
-                .setting(Setting::Become)
-                .map_or(!self.world.project.config.becomes, Guard::is_never)
+            && self.setting(Setting::Become).map_or(!becomes, Guard::is_never)
             && self.settings(Setting::DelegateTo).is_empty()
             && self.variables(None).origin("ansible_become", self.guard).is_none()
+    }
+
+    /// The login comes from a variable, the keyword, `-u` or the settings, in this order.
+    fn may_log_in_as_root(&self) -> bool {
+        let (scenario, config) = (self.world.scenario, &self.world.project.config);
+        self.evaluate(None, self.guard, |variables, evaluator| {
+            let is_set = |name: &&str| variables.origin(name, self.guard).is_some();
+            let variable = ["ansible_ssh_user", "ansible_user"].into_iter().find(is_set);
+            let keyword = || self.settings(Setting::RemoteUser).into_iter().next();
+            let login = match variable {
+                Some(name) => Some(evaluator.variable(name)),
+                None => keyword().map(|written| evaluator.resolve(&written)),
+            };
+            let Some(login) = login else {
+                return scenario
+                    .remote_user
+                    .as_ref()
+                    .or(config.remote_user.as_ref())
+                    .is_some_and(|it| it == "root");
+            };
+            login.and_then(|login| evaluator.equals(&login, &"root".into())) != Ok(Guard::NEVER)
+        })
     }
 }
 

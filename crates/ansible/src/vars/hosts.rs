@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 use super::own::OwnVariables;
 use super::{Layer, Variables};
 use crate::classes::Input;
+use crate::config::GroupVarsSource;
 use crate::inventory::{HostId, is_group_name};
-use crate::project::BARE_FIRST;
 use crate::syntax::Vars;
 use crate::world::World;
 
@@ -59,12 +59,22 @@ impl World<'_> {
         let groups: Vec<(Guard, Rc<str>)> =
             certain.into_iter().map(|it| (Guard::ALWAYS, it)).chain(possible).collect();
         let all = [(Guard::ALWAYS, Rc::from("all"))];
-        let inline = all.iter().chain(&groups).filter_map(|(guard, name)| {
+        let of = |is_all| if is_all { &all[..] } else { &groups[..] };
+        let inline = |(guard, name): &(Guard, Rc<str>)| {
             Some(Layer { guard: *guard, vars: inventory.group(name)?.vars.clone() })
-        });
-        let mut layers: Vec<Layer> = inline.collect();
-        layers.extend(self.group_files(&all));
-        layers.extend(self.group_files(&groups));
+        };
+        let mut layers = Vec::new();
+        for source in &self.project.config.precedence {
+            layers.extend(match *source {
+                GroupVarsSource::Inventory { all } => of(all).iter().filter_map(inline).collect(),
+                GroupVarsSource::BesideInventory { all } => {
+                    self.group_files(&inventory.folders, of(all))
+                }
+                GroupVarsSource::BesidePlaybook { all } => {
+                    self.group_files(&[self.folder.to_string()], of(all))
+                }
+            });
+        }
         layers.retain(|layer| !layer.vars.is_empty());
         let layers: Rc<[Layer]> = layers.into();
         self.inventory_view.group_layers.borrow_mut().insert(host, layers.clone());
@@ -116,10 +126,10 @@ impl World<'_> {
         guard
     }
 
-    /// The files of these groups: first beside each inventory, then beside the playbook.
-    fn group_files(&self, groups: &[(Guard, Rc<str>)]) -> Vec<Layer> {
+    /// The files that these groups have in the `group_vars` of each home.
+    fn group_files(&self, homes: &[String], groups: &[(Guard, Rc<str>)]) -> Vec<Layer> {
         let mut layers = Vec::new();
-        for folder in self.homes().map(|home| path::join(home, "group_vars")) {
+        for folder in homes.iter().map(|home| path::join(home, "group_vars")) {
             for (guard, name) in groups {
                 let mut cache = self.inventory_view.files.borrow_mut();
                 let found = cache
@@ -132,7 +142,8 @@ impl World<'_> {
     }
 
     pub(super) fn read_named(&self, folder: &str, name: &str) -> Vec<Rc<Vars>> {
-        let files = self.project.find_named(folder, name, &BARE_FIRST, true);
+        let endings: Vec<&str> = self.project.config.vars_endings.iter().map(|it| &**it).collect();
+        let files = self.project.find_named(folder, name, &endings, true);
         let read = files
             .iter()
             .map(|file| self.vars_file(file).map_err(|note| self.inventory_view.refusal.set(note)));

@@ -1,9 +1,11 @@
-//! The variables that Ansible itself provides, and that nothing can override.
+//! The variables that Ansible itself provides.
+
+use std::ops::ControlFlow;
 
 use flushline_jinja::{Evaluator, Unknown, Value};
 use flushline_source::path;
 
-use super::Variables;
+use super::{DEFAULTS, INVENTORY, Variables};
 use crate::inventory::HostId;
 use crate::plan::{Ancestor, Role};
 use crate::plugins::OMIT;
@@ -71,8 +73,22 @@ impl Variables<'_> {
         })
     }
 
+    /// Whether `ansible_FACT` is undefined because `inject_facts_as_vars` is off. A name that is not
+    /// known to be a fact may be a connection variable, which the setting does not hide.
+    pub(super) fn is_hidden_fact(&self, fact: &str) -> bool {
+        const STARTS: &str = "all_ipv architecture bios_ date_time default_ipv devices distribution \
+            dns domain effective_ env fqdn hostname interfaces kernel lsb machine mem mounts nodename \
+            os_family pkg_mgr processor product_ python_version selinux service_mgr swap system \
+            uptime_ user_ userspace_ virtualization_";
+        !self.world.project.config.inject_facts_as_vars
+            && (fact == "python" || STARTS.split(' ').any(|start| fact.starts_with(start)))
+    }
+
     fn of_host(&self, name: &str) -> Option<Value> {
         let (host, inventory) = (self.host?, &self.world.inventory);
+        if (name.starts_with("inventory_") || name == "group_names") && self.is_overridden(name) {
+            return None;
+        }
         let source =
             || inventory.host(host).source.as_deref().map(|file| self.world.project.absolute(file));
         Some(match name {
@@ -91,6 +107,20 @@ impl Variables<'_> {
             "inventory_dir" => path::parent(&source()?).into(),
             _ => return None,
         })
+    }
+
+    /// A host's name and groups rank with its variables in the inventory file, so `host_vars` and
+    /// everything stronger can override them.
+    fn is_overridden(&self, name: &str) -> bool {
+        let mut is_overridden = false;
+        _ = self.definitions(name, &mut |guard, var, level| {
+            let is_of_host_vars =
+                || var.at.as_ref().is_some_and(|at| at.file.split('/').any(|it| it == "host_vars"));
+            is_overridden =
+                guard.is_always() && level != DEFAULTS && (level != INVENTORY || is_of_host_vars());
+            ControlFlow::Break(())
+        });
+        is_overridden
     }
 
     fn of_play(&self, name: &str) -> Option<Value> {

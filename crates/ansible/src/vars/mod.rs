@@ -221,6 +221,7 @@ impl<'a> Variables<'a> {
                     self.world.depends_on(host, Input::Name);
                     self.host_name(host)
                 }
+                Some(_) if self.is_hidden_fact(fact) => Value::undefined(name),
                 Some(_) => facts::unknown_fact(fact, facts).into(),
                 None => Value::undefined(name),
             }

@@ -69,6 +69,12 @@
 - command: dnf makecache
   # => refreshes-cache
 - command: yum update -y
+  # => installs
+- command: dnf update -y nginx
+  # => installs nginx
+- command: apt-get -y dist-upgrade
+  # => installs
+- command: dnf check-update
   # => nothing
 
 - apt_repository: {repo: "ppa:nginx/stable"}

@@ -53,11 +53,14 @@ impl Case {
         self.command(&format!("trace {arguments}")).output().unwrap()
     }
 
-    /// Without a home, so that no role that is installed on this machine is found.
+    /// Without a home or settings, so that nothing that is installed on this machine is found.
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_flushline"));
         command.args(shlex::split(arguments).unwrap()).current_dir(&self.folder);
         command.env_remove("HOME").env_remove("VIRTUAL_ENV").env_remove("FLUSHLINE_SITE");
+        for (name, _) in std::env::vars().filter(|variable| variable.0.starts_with("ANSIBLE_")) {
+            command.env_remove(name);
+        }
         command
     }
 }

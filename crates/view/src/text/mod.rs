@@ -50,6 +50,10 @@ fn write_header(page: &mut Page, timeline: &Timeline) {
         page.plain("  not a newer one: ").plain(&because.text).place(&because.at).end();
     }
     page.plain(timeline.describe_hosts()).end();
+    if !trace.settings.is_empty() {
+        page.plain(format!("Settings from outside the project: {}", trace.settings.join(", ")))
+            .end();
+    }
     if let Some(playbook) = &trace.generated {
         page.heading("GENERATED PLAYBOOK").end();
         for line in playbook.lines() {

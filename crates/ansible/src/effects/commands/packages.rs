@@ -4,15 +4,16 @@ use flushline_guard::Guard;
 use flushline_trace::EffectKind::{Installs, RefreshesCache};
 
 use super::Line;
-use crate::effects::Call;
 use crate::effects::package_name::{self, Style};
 use crate::effects::packages::remove;
+use crate::effects::{Call, among};
 
 const WITH_VALUES: &str = "-o --option -c --config -t --target-release -x --exclude --enablerepo \
     --disablerepo --repo --releasever --setopt -r --from -X --repository --virtual";
 /// With one of these the host's packages stay as they are.
 const WITHOUT_EFFECT: &str = "-s --simulate --dry-run --just-print --assumeno --download-only \
     --downloadonly --installroot --root --print-uris";
+const UPGRADES: &str = "upgrade dist-upgrade full-upgrade safe-upgrade update up dup distro-sync";
 
 pub(super) fn manager(call: &mut Call<'_>, line: &Line) {
     let (style, operands) = (Style::of(&line.program), line.operands(WITH_VALUES));
@@ -26,7 +27,14 @@ pub(super) fn manager(call: &mut Call<'_>, line: &Line) {
         // To the others, `update` means an upgrade.
         "update" if style != Style::Rpm => call.does(RefreshesCache, Guard::ALWAYS),
         "makecache" | "refresh" | "ref" => call.does(RefreshesCache, Guard::ALWAYS),
-        "install" | "in" | "add" => names.for_each(|name| _ = call.add(Installs, name)),
+        "install" | "in" | "add" | "reinstall" | "localinstall" => {
+            names.for_each(|name| _ = call.add(Installs, name));
+        }
+        _ if among(verb, UPGRADES) => {
+            // Without a name, every package that has a newer version is installed.
+            call.does(Installs, (operands.len() == 1).into());
+            names.for_each(|name| _ = call.add(Installs, name));
+        }
         "remove" | "purge" | "erase" | "rm" | "del" => {
             let masks = style == Style::Apt && *verb == "remove" && !line.has("--purge");
             names.for_each(|name| remove(call, name, masks.into()));

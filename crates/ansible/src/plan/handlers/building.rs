@@ -23,6 +23,7 @@ impl Planner<'_> {
     ) -> Result<Vec<Vec<HandlerCopy>>, Stop> {
         let group = |run: &[Statement]| match run {
             [Statement::Block(block)] => {
+                self.check_keywords(&block.keywords)?;
                 self.handlers(&block.body, &parent.block("block", &block.keywords, &block.at))
             }
             _ => self.handlers(run, parent),
@@ -37,6 +38,9 @@ impl Planner<'_> {
     ) -> Result<Vec<HandlerCopy>, Stop> {
         let mut copies = Vec::new();
         for statement in statements {
+            if let Statement::Task(task) = statement {
+                self.check_task(task, parent)?;
+            }
             let (task, fault) = match statement {
                 Statement::Block(block) => {
                     let task = Rc::new(syntax::Task::implicit("block", "block", block.at.clone()));

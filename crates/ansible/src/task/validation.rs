@@ -1,0 +1,108 @@
+//! The mistakes in a task that Ansible finds only when it runs the task.
+
+use flushline_jinja::{Evaluator, Value};
+use flushline_source::Note;
+use flushline_trace::{Gap, GapKind};
+
+use super::Executor;
+use crate::plugins::OMIT;
+use crate::release::Switch;
+use crate::syntax::{Setting, ValueType, fault_in_name};
+
+impl Executor<'_> {
+    /// Why the task fails before its module runs, if it does.
+    pub(super) fn fault(&self, evaluator: &Evaluator<'_>) -> Option<String> {
+        let why = self
+            .fault_in_values(evaluator)
+            .or_else(|| self.fault_in_names().map(|it| self.report_invalid(it)));
+        why.filter(|_| evaluator.care().is_always())
+    }
+
+    /// Records a mistake that no variable can mend, and gives its text. The run may well go on after
+    /// it, so the failure alone would not show that the project is invalid.
+    fn report_invalid(&self, note: Note) -> String {
+        let text = note.text.clone();
+        self.world.gap(Gap::new(GapKind::InvalidFile, note));
+        text
+    }
+
+    fn fault_in_values(&self, evaluator: &Evaluator<'_>) -> Option<String> {
+        let (keywords, parent) = (&self.task.syntax.keywords, &self.task.parent);
+        let doubtful = keywords.doubtful_bits() | parent.in_scope.doubtful_settings;
+        let mut typed = Setting::TYPED.iter().filter(|typed| doubtful & typed.0.bit() != 0);
+        typed.find_map(|&(setting, keyword, value_type)| {
+            let written = self.settings(setting).into_iter().next()?;
+            if !matches!(written, Value::Template(_)) {
+                return self
+                    .invalid_literal(setting, keyword, value_type)
+                    .map(|it| self.report_invalid(it));
+            }
+            let value =
+                evaluator.care().is_always().then(|| evaluator.resolve(&written).ok())??;
+            (value.as_text() != Some(OMIT) && !value_type.accepts(&value))
+                .then(|| value_type.complaint(keyword, &value))
+        })
+    }
+
+    fn invalid_literal(
+        &self,
+        setting: Setting,
+        keyword: &str,
+        value_type: ValueType,
+    ) -> Option<Note> {
+        let (keywords, parent) = (&self.task.syntax.keywords, &self.task.parent);
+        let value = self.settings(setting).into_iter().next()?;
+        if matches!(value, Value::Template(_)) || value_type.accepts(&value) {
+            return None;
+        }
+        let at = keywords.line_of_doubtful(setting).or_else(|| parent.line_of_doubtful(setting))?;
+        Some(at.note(value_type.complaint(keyword, &value)))
+    }
+
+    fn fault_in_names(&self) -> Option<Note> {
+        let (world, syntax) = (self.world, &self.task.syntax);
+        let in_name = |name: &str| fault_in_name(name, world.release);
+        let in_loop = || {
+            let repeat = syntax.repeat.as_ref()?;
+            let index =
+                repeat.index_variable.iter().filter(|_| world.has(Switch::IndexVariableChecked));
+            let why = index.chain([&repeat.variable]).find_map(|name| in_name(name.as_text()?))?;
+            Some(repeat.at.note(why))
+        };
+        let in_facts = || {
+            let has_none = syntax.args.is_empty() && syntax.computed_args.is_empty();
+            let empty = has_none.then(|| syntax.at.note("set_fact needs at least one variable"));
+            let mut written =
+                syntax.args.iter().filter(|fact| !flushline_jinja::is_template(fact.0));
+            empty.or_else(|| {
+                written.find_map(|(name, var)| Some(var.at.as_ref()?.note(in_name(name)?)))
+            })
+        };
+        let in_module = || world.fault_in_module(syntax, &self.task.parent);
+        (syntax.register.as_ref().and_then(|_| syntax.fault_in_register(world.release)))
+            .or_else(in_loop)
+            .or_else(|| (&*syntax.module == "set_fact").then(in_facts)?)
+            .or_else(|| syntax.is_resolved_late.then(in_module)?)
+    }
+
+    /// Whether `ignore_errors` is on only because its value is no boolean.
+    pub(super) fn ignores_by_mistake(&self) -> bool {
+        self.world.has(Switch::InvalidIgnoreErrorsIgnores)
+            && self
+                .invalid_literal(Setting::IgnoreErrors, "ignore_errors", ValueType::Boolean)
+                .is_some()
+    }
+
+    /// The strategy reads `throttle` before it starts the task, so a bad value aborts the run.
+    pub(crate) fn check_throttle(&self) -> Result<(), Note> {
+        let fault = self.invalid_literal(Setting::Throttle, "throttle", ValueType::Number);
+        fault.filter(|_| self.guard.is_always()).map_or(Ok(()), Err)
+    }
+
+    /// Some releases abort the run when they store a result under an invalid name.
+    pub(crate) fn check_register(&self) -> Result<(), Note> {
+        let aborts = self.world.has(Switch::InvalidRegisterAborts) && self.guard.is_always();
+        let fault = aborts.then(|| self.task.syntax.fault_in_register(self.world.release));
+        fault.flatten().map_or(Ok(()), Err)
+    }
+}
