@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::config::Config;
 use crate::folders::Walk;
-use crate::syntax::{self, RoleMeta, Statement, Vars};
+use crate::syntax::{self, PlaybookEntry, RoleMeta, Statement, Vars};
 
 pub(crate) struct Project<'a> {
     pub(crate) files: &'a dyn Files,
@@ -31,6 +31,7 @@ pub(crate) struct Project<'a> {
     /// The most events that a light run has had. The next is likely to have as many.
     pub(crate) usual_events: Cell<usize>,
     read: RefCell<BTreeSet<Arc<str>>>,
+    playbooks: Cache<Rc<[PlaybookEntry]>>,
     tasks: Cache<Rc<[Statement]>>,
     vars: Cache<Rc<Vars>>,
     metas: Cache<Rc<RoleMeta>>,
@@ -84,6 +85,7 @@ impl<'a> Project<'a> {
             effort: RefCell::default(),
             usual_events: Cell::new(0),
             read: RefCell::new(read),
+            playbooks: Cache::default(),
             tasks: Cache::default(),
             vars: Cache::default(),
             metas: Cache::default(),
@@ -137,6 +139,10 @@ impl<'a> Project<'a> {
         yaml::parse(&self.text(file)?).map_err(|error| {
             Location::new(file, error.line).note(format!("invalid YAML: {}", error.message)).into()
         })
+    }
+
+    pub(crate) fn playbook(&self, file: &str) -> Result<Rc<[PlaybookEntry]>, LoadError> {
+        self.cached(&self.playbooks, file, |node, file| syntax::playbook(node, file).map(Rc::from))
     }
 
     pub(crate) fn tasks(&self, file: &str) -> Result<Rc<[Statement]>, LoadError> {

@@ -67,8 +67,9 @@ fn printed(output: &Output) -> String {
 }
 
 fn holds(case: &Case, output: &Output, key: &str, value: &str) -> bool {
-    let matches =
-        |pattern, text: &str| Regex::new(&format!("(?m){pattern}")).unwrap().is_match(text).unwrap();
+    let matches = |pattern, text: &str| {
+        Regex::new(&format!("(?m){pattern}")).unwrap().is_match(text).unwrap()
+    };
     match key {
         "status" => value.split(' ').any(|it| it.parse().ok() == output.status.code()),
         "says" | "never" => matches(format!("(?i){value}"), &printed(output)) == (key == "says"),
@@ -100,7 +101,8 @@ fn lines_of<'a>(case: &'a Case, task: &str) -> (&'a str, Range<usize>) {
         Regex::new(&format!(r"^( *)- \{{?name: {}(,|$)", fancy_regex::escape(task))).unwrap();
     let found = case.bundle().files.into_iter().find_map(|(file, text)| {
         let mut lines = (1..).zip(text.lines());
-        let (first, depth) = lines.find_map(|it| Some((it.0, start.captures(it.1).unwrap()?[1].len())))?;
+        let (first, depth) =
+            lines.find_map(|it| Some((it.0, start.captures(it.1).unwrap()?[1].len())))?;
         let next = lines.find(|it| it.1.chars().take(depth + 1).any(|c| c != ' '));
         Some((file, first..next.map_or(usize::MAX, |it| it.0)))
     });

@@ -45,18 +45,18 @@ fn load_into(
     imports: &[Import],
     plays: &mut Vec<Play>,
 ) -> Result<(), Stop> {
-    let tree = match world.project.yaml(file) {
-        Ok(tree) => tree,
+    let entries = match world.project.playbook(file) {
+        Ok(entries) => entries,
         Err(LoadError::Refused(note)) => return Err(note.into()),
         Err(LoadError::Gap(gap)) => {
             world.missing_variables(gap.hiding_tasks());
             return Ok(());
         }
     };
-    if world.has(Switch::EmptyPlaybookTolerated) && tree.as_list().is_some_and(<[_]>::is_empty) {
-        return Ok(());
+    if entries.is_empty() && !world.has(Switch::EmptyPlaybookTolerated) {
+        return Err(Location::new(file, 1).note("the playbook has no plays").into());
     }
-    for entry in syntax::playbook(&tree, &file.into())? {
+    for entry in entries.iter().cloned() {
         world.folder = path::parent(file).into();
         world.plugin_homes.borrow_mut().insert(world.folder.clone());
         world.charge(TASKS_PER_LOAD);

@@ -39,7 +39,7 @@ const PROMPT: &[&str] =
     &["confirm", "default", "encrypt", "name", "private", "prompt", "salt", "salt_size", "unsafe"];
 const ROLE_META: &[&str] = &["allow_duplicates", "argument_specs", "dependencies", "galaxy_info"];
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) enum PlaybookEntry {
     Play(Rc<Play>),
     Import { at: Location, file: Value, keywords: Rc<Keywords>, is_bare_include: bool },
@@ -77,7 +77,7 @@ pub(crate) struct RoleMeta {
 
 pub(crate) fn playbook(node: &Node, file: &Arc<str>) -> Result<Vec<PlaybookEntry>, Note> {
     let plays = items(node, file, "plays")?;
-    if plays.is_empty() {
+    if node.is_null() {
         return Err(at(file, node).note("the playbook has no plays"));
     }
     plays.iter().map(|play| PlaybookEntry::parse(play, file)).collect()

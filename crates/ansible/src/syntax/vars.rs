@@ -117,6 +117,7 @@ pub(crate) fn value_of(node: &Node, file: &str) -> Value {
         Kind::Bool(flag) => Value::Bool(*flag),
         Kind::Int(number) => Value::Int(*number),
         Kind::Float(number) => Value::Float(*number),
+        Kind::Text(text) if node.is_plain => Value::unquoted(text.clone()),
         Kind::Text(text) => Value::written(text.clone()),
         Kind::Verbatim(text) => Value::Text(text.clone()),
         Kind::Encrypted => {

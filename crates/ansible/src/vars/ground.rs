@@ -29,7 +29,7 @@ impl Variables<'_> {
         ];
         let facts = self.facts().map(|facts| (facts.gathered, facts.unknown_prefixes.len()));
         let flags = [self.is_open, self.task.is_some(), world.lacks_variables.get()];
-        flushline_jinja::digest((editions, self.host, facts, flags))
+        flushline_jinja::digest((editions, self.host, facts, flags, self.task_folders()))
     }
 
     pub(super) fn is_certain_and_shared(&self, name: &str) -> bool {

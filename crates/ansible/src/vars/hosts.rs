@@ -10,6 +10,7 @@ use flushline_source::{Note, path};
 use rustc_hash::FxHashMap;
 
 use super::own::OwnVariables;
+use super::task_folders::LayersByFolders;
 use super::{Layer, Variables};
 use crate::classes::Input;
 use crate::config::GroupVarsSource;
@@ -23,6 +24,7 @@ pub(crate) struct InventoryView {
     /// Tells it from every other view of the run.
     pub(super) edition: u64,
     pub(super) own: OwnVariables,
+    pub(super) by_task_folders: LayersByFolders,
     /// By actor.
     group_layers: RefCell<FxHashMap<HostId, Rc<[Layer]>>>,
     /// By the path that was looked for, without an ending.
@@ -53,6 +55,13 @@ impl World<'_> {
         if let Some(layers) = self.inventory_view.group_layers.borrow().get(&host) {
             return layers.clone();
         }
+        let layers: Rc<[Layer]> = self.group_layers_beside(host, &[self.folder.to_string()]).into();
+        self.inventory_view.group_layers.borrow_mut().insert(host, layers.clone());
+        layers
+    }
+
+    /// The same, with `folders` in the place of the playbook's folder.
+    pub(super) fn group_layers_beside(&self, host: HostId, folders: &[String]) -> Vec<Layer> {
         let inventory = &self.inventory;
         let certain = inventory.groups_of(host);
         let possible = self.possible_groups(host, &certain);
@@ -70,14 +79,10 @@ impl World<'_> {
                 GroupVarsSource::BesideInventory { all } => {
                     self.group_files(&inventory.folders, of(all))
                 }
-                GroupVarsSource::BesidePlaybook { all } => {
-                    self.group_files(&[self.folder.to_string()], of(all))
-                }
+                GroupVarsSource::BesidePlaybook { all } => self.group_files(folders, of(all)),
             });
         }
         layers.retain(|layer| !layer.vars.is_empty());
-        let layers: Rc<[Layer]> = layers.into();
-        self.inventory_view.group_layers.borrow_mut().insert(host, layers.clone());
         layers
     }
 

@@ -7,6 +7,7 @@ mod layers;
 mod magic;
 mod own;
 mod scenario;
+mod task_folders;
 
 use std::ops::ControlFlow;
 use std::rc::Rc;
@@ -114,7 +115,9 @@ impl<'a> Variables<'a> {
             guarded(stage.vars_files(actor).iter(), "vars_files", &mut look)?;
             certain(&stage.vars, "play vars", &mut look)?;
         }
-        if let Some((host, actor)) = self.host.zip(actor) {
+        if let Some((host, folders)) = self.host.zip(self.task_folders()) {
+            guarded(self.layers_beside(host, folders).iter(), INVENTORY, &mut look)?;
+        } else if let Some((host, actor)) = self.host.zip(actor) {
             certain(self.world.own_variables(host).iter().rev(), INVENTORY, &mut look)?;
             guarded(self.world.group_layers(actor).iter(), INVENTORY, &mut look)?;
         }
