@@ -130,9 +130,23 @@ impl<'a> Project<'a> {
             }
             Err(error @ ReadError::NotFound) => Err(at.note(error.to_string()).into()),
             Err(error) => {
-                Err(gap(GapKind::UnreadableFile, format!("the file was not read: {error}")))
+                let note = self.closed_folder_above(file);
+                let note =
+                    note.unwrap_or_else(|| at.note(format!("the file was not read: {error}")));
+                Err(LoadError::Gap(Gap::new(GapKind::UnreadableFile, note)))
             }
         }
+    }
+
+    /// Names the folder that cannot be opened, because nobody can tell which files are in it.
+    fn closed_folder_above(&self, file: &str) -> Option<Note> {
+        let mut folders = file.match_indices('/').map(|(end, _)| &file[..end]);
+        folders.find_map(|folder| match self.files.why_closed(folder)? {
+            ReadError::ClosedFolder(why) => {
+                Some(Location::new(folder, 1).note(format!("the folder was not read: {why}")))
+            }
+            _ => None,
+        })
     }
 
     pub(crate) fn yaml(&self, file: &str) -> Result<yaml::Node, LoadError> {

@@ -151,6 +151,8 @@ switches! {
     VarsMayBeList: 11..=17,
     /// The words that cannot name a variable are those of Jinja, not those of Python.
     JinjaReservedNames: 19..,
+    /// `ansible_run_tags` and `ansible_skip_tags` are tuples, not lists.
+    TagsAreTuples: 19..,
     /// A list inside `tags` is a load error.
     NestedTagsRefused: 20..,
     /// A play has the keyword `validate_argspec`.

@@ -4,7 +4,7 @@ use flushline_guard::Guard;
 use flushline_trace::EffectKind::{AddsRepository, Writes};
 
 use super::repositories::lists_sources;
-use super::{Call, base_name};
+use super::{Call, among, base_name};
 
 pub(super) fn copy(call: &mut Call<'_>) {
     write_from(call, "src");
@@ -53,15 +53,29 @@ fn write_to(call: &mut Call<'_>, names: &[&str]) {
     call.for_each(&call.main_arg(names), |call, path| write(call, path, Guard::ALWAYS));
 }
 
-/// A destination that ends in a slash is a folder, in which the file keeps its name.
+/// Whether a path is a folder on every usual host, though it has no slash at its end.
+fn is_usual_folder(path: &str) -> bool {
+    const PATHS: &str = "/bin /etc /etc/default /etc/sysconfig /etc/systemd/system /lib/systemd/system \
+        /opt /sbin /srv /tmp /usr/bin /usr/lib/systemd/system /usr/local/bin /usr/local/sbin /usr/sbin";
+    among(path, PATHS)
+        || path.ends_with(".d")
+        || path.ends_with("-available")
+        || path.ends_with("-enabled")
+}
+
+/// In a destination that is a folder, the file keeps its name.
 fn write_from(call: &mut Call<'_>, source: &str) {
     call.for_each(&call.main_arg(&["dest"]), |call, destination| {
-        if !destination.ends_with(['/', '\\']) {
-            return write(call, destination, Guard::ALWAYS);
-        }
+        let folder = match destination.ends_with(['/', '\\']) {
+            true => destination.to_owned(),
+            false if is_usual_folder(destination) && call.has(&[source]).is_always() => {
+                format!("{destination}/")
+            }
+            false => return write(call, destination, Guard::ALWAYS),
+        };
         call.for_each(&call.main_arg(&[source]), |call, from| {
             let from = if source == "url" { from.split('?').next().unwrap_or(from) } else { from };
-            write(call, &format!("{destination}{}", base_name(from)), Guard::ALWAYS);
+            write(call, &format!("{folder}{}", base_name(from)), Guard::ALWAYS);
         });
     });
 }

@@ -99,6 +99,7 @@ settings! {
     BecomeUser: "become_user",
     CheckMode: "check_mode" as ValueType::Boolean,
     Collections: "collections",
+    Connection: "connection",
     Debugger: "debugger" as ValueType::OneOf(DEBUGGER_MODES),
     Delay: "delay" as ValueType::Number,
     DelegateFacts: "delegate_facts" as ValueType::Boolean,

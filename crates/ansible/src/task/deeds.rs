@@ -89,7 +89,7 @@ impl Executor<'_> {
     /// When the task is delegated to no other host. An unknown delegate counts as another.
     fn runs_here(&self, evaluator: &Evaluator<'_>) -> Guard {
         let Some(written) = self.settings(Setting::DelegateTo).into_iter().next() else {
-            return Guard::ALWAYS;
+            return (!self.is_moved_to_controller()).into();
         };
         let is_controller = LOCALHOST.contains(&&*self.world.inventory.name(self.host));
         let is_host = |delegate: &Value| {
@@ -102,6 +102,18 @@ impl Executor<'_> {
         };
         let here = evaluator.resolve(&written).and_then(|it| evaluator.each(&it, is_host));
         here.and_then(|it| evaluator.truth(&it)).unwrap_or(Guard::NEVER)
+    }
+
+    /// Whether `connection: local` takes the task off its host. A play that has the keyword runs
+    /// wholly on the controller, which then is its host.
+    fn is_moved_to_controller(&self) -> bool {
+        let is_local = |value: &Value| value.as_text().map(short_name) == Some("local");
+        let is_controller = |name: &str| LOCALHOST.contains(&name);
+        self.settings(Setting::Connection).first().is_some_and(is_local)
+            && !self.stage.play.keywords.get(Setting::Connection).is_some_and(is_local)
+            && !is_controller(&self.world.inventory.name(self.host))
+            && !self.world.inventory_view.play_group.as_deref().is_some_and(is_controller)
+            && self.variables(None).origin("ansible_connection", self.guard).is_none()
     }
 }
 

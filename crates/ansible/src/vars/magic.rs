@@ -9,6 +9,7 @@ use super::{DEFAULTS, INVENTORY, Variables};
 use crate::inventory::HostId;
 use crate::plan::{Ancestor, Role};
 use crate::plugins::OMIT;
+use crate::release::Switch;
 
 /// Whether only Ansible ever sets this name, so that it is undefined, not unknown, until it does.
 pub(super) fn is_set_by_run(name: &str) -> bool {
@@ -37,7 +38,10 @@ impl Variables<'_> {
             return None;
         }
         let (world, scenario) = (self.world, self.world.scenario);
-        let texts = |texts: &[String]| Value::list(texts.iter().map(|text| text.as_str().into()));
+        let texts = |texts: &[String]| {
+            let items = texts.iter().map(|text| Value::from(text.as_str()));
+            if world.has(Switch::TagsAreTuples) { Value::tuple(items) } else { Value::list(items) }
+        };
         Some(match name {
             "omit" => OMIT.into(),
             "hostvars" => Value::proxy("hostvars", None),
@@ -46,7 +50,7 @@ impl Variables<'_> {
             "playbook_dir" => world.project.absolute(&world.folder).into(),
             "ansible_check_mode" => scenario.check_mode.into(),
             "ansible_limit" => scenario.limit.as_deref()?.into(),
-            "ansible_run_tags" if world.tags().is_empty() => Value::list(["all".into()]),
+            "ansible_run_tags" if world.tags().is_empty() => texts(&["all".into()]),
             "ansible_run_tags" => texts(&world.tags()),
             "ansible_skip_tags" => texts(&world.skip_tags()),
             "ansible_version" => {

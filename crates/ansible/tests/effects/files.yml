@@ -47,3 +47,10 @@
   # => nothing
 - copy: {content: "", dest: "/etc/{{ unknown | regex_replace('a{2}', 'b') }}.conf"}
   # => writes /etc/{{ … }}.conf
+- copy: {src: units/app.service, dest: /etc/systemd/system}
+  # => writes /etc/systemd/system/app.service
+- copy: {src: a.conf, dest: /etc/nginx/conf.d}
+  # => writes /etc/nginx/conf.d/a.conf
+- copy: {src: a.conf, dest: /etc/a.conf}
+  connection: local
+  # => nothing
