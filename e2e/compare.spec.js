@@ -96,3 +96,39 @@ test("another release is compared", async ({ app, page }) => {
   await expect(region(page, "Comparison")).toContainText("Release: 2.15 → 2.16");
   await expect(app.answer).toContainText("aborted");
 });
+
+test("a run that no longer gets to the fault fixes nothing", async ({ app, page }) => {
+  await app.button("Compare").click();
+  await app.button("Pin this run").click();
+  await app.menu("By default").selectOption({ label: "Nothing changes" });
+  await expect(page.getByRole("list", { name: "Unproven" })).toContainText("restart runtime");
+  await expect(app.headline).toHaveText("0 fixed, 0 new");
+  await expect(app.answer).not.toHaveClass(/good/);
+
+  await app.menu("By default").selectOption({ index: 0 });
+  await app.row(/Install binary/).click();
+  await app.step.getByRole("button", { name: "fails" }).click();
+  await expect(app.headline).toHaveText("0 fixed, 1 new");
+  await expect(app.answer).toContainText("Install binary fails on all 3 hosts");
+});
+
+test("a Salt witness names its pillar, and a comparison keeps it", async ({ app }) => {
+  await app.paste(`-- app.sls --
+/etc/app/app.conf:
+  file.managed:
+    - contents: x
+{% if salt['pillar.get']('app:tls', False) %}
+/etc/app/tls.conf:
+  file.managed:
+    - contents: x
+{% endif %}
+app:
+  service.running:
+    - watch:
+      - file: /etc/app/app.conf
+`);
+  await expect(app.whatIf).toContainText(/Not the plain run.*the pillar is {"app": {"tls": true}}/);
+  await app.button("Compare").click();
+  await app.button("Pin this run").click();
+  await expect(app.whatIf).toContainText(/Like the baseline.*the pillar is/);
+});

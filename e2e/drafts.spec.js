@@ -134,10 +134,44 @@ test("two tabs keep their own drafts, and each reloads to its own", async ({ app
   await expect(app.headline).toHaveText(skipped("here"));
 });
 
-test("a draft that two tabs change is kept twice", async ({ app, page }) => {
+test("a draft follows the edits and the deletion of another tab", async ({ app, page }) => {
+  await start(app, "first");
+  await start(app, "second");
+  await app.saved();
+  const other = await anotherTab(app);
+  await edit(other, "second-edited");
+  await expect(app.headline).toHaveText(skipped("second-edited"));
+  await other.menu("Project").selectOption({ label: "Paste" });
+  await edit(other, "first-edited");
+  await other.saved();
+  await app.menu("Project").selectOption({ label: "Paste" });
+  await expect.poll(() => app.text("site.yml")).toBe(site("first-edited"));
+
+  await other.button("Drafts").click();
+  await other.button("Clear all drafts…").click();
+  await other.button("Delete for good").click();
+  await expect(page.getByRole("alert")).toContainText("another tab has deleted it");
+  await expect(page.getByRole("banner")).toContainText("Not saved");
+  await expect(app.menu("Project")).not.toContainText("Paste 2");
+  expect(await app.stored()).toEqual([]);
+});
+
+test("a double click does not confirm a deletion", async ({ app, page }) => {
+  await start(app, "kept");
+  await app.button("Drafts").click();
+  await app.button("Clear all drafts…").dblclick();
+  await expect(page.getByRole("dialog")).toContainText("Delete 1 draft?");
+  await expect(listed(app)).toHaveCount(1);
+});
+
+test("a draft that two tabs change at once is kept twice", async ({ app, page }) => {
   await start(app, "shared");
   await app.saved();
   const other = await anotherTab(app);
+  // This tab then writes before it has heard of the other's edit.
+  await other.page.evaluate(() => {
+    BroadcastChannel.prototype.postMessage = () => undefined;
+  });
   await edit(other, "there");
   await other.saved();
   // A choice alone is no reason for a copy, and must not bring the old text back.

@@ -157,6 +157,19 @@ test("the docs' styles do not leak in", async ({ page, visit, baseURL }) => {
   expect((await embed.screenshot()).equals(plain)).toBe(true);
 });
 
+test("text with a YAML error goes to the playground as it is", async ({ page, visit, baseURL }) => {
+  await visit(`<script src="${baseURL}embed.js"></script>
+    <flushline-trace editable>-- site.yml --\n- hosts: all\n  tasks: [ping:]</flushline-trace>`);
+  const embed = element(page);
+  await embed.button("Edit").click();
+  const broken = "- hosts: all\n  tasks: a: b\n";
+  await embed.editor("site.yml").fill(broken);
+  await expect(embed.page.getByRole("alert")).toContainText("last good run");
+  const playground = await openInPlayground(embed, page);
+  await expect.poll(() => playground.text("site.yml")).toBe(broken);
+  await expect(playground.page.getByText("The answer has changed")).toHaveCount(0);
+});
+
 test("a site that sends no CORS header is shown in a frame", async ({ page, visit, publish }) => {
   const site = await publish(DIST);
   await visit(

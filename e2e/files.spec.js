@@ -80,3 +80,39 @@ test("a missing role is added where Ansible finds it", async ({ app, page }) => 
   await expect(app.row(/Set the clock/)).toBeVisible();
   await expect(missing).toHaveCount(0);
 });
+
+test("undoing the deletion of the playbook runs it again", async ({ app, page }) => {
+  const generated = page.getByText("There is no playbook here");
+  await app.button("site.yml").click();
+  await app.button("Delete site.yml").click();
+  await expect(generated).toBeVisible();
+  await app.button("Undo: Deleted site.yml").click();
+  await expect(app.menu("Playbook")).toHaveValue("site.yml");
+  await expect(generated).toHaveCount(0);
+});
+
+test("a double click deletes one file", async ({ app }) => {
+  await app.button(HANDLERS).click();
+  await app.button(`Delete ${HANDLERS}`).dblclick();
+  await expect(app.headline).toHaveText(/no handler answers/);
+  await expect(app.files).toContainText("2 files");
+});
+
+test("the run follows a renamed inventory", async ({ app, page }) => {
+  await app.paste(`${PROJECT}-- inventory-sample.yml --\nall: {hosts: {web1: }}\n`);
+  await app.button("inventory-sample.yml").click();
+  await app.button("Rename inventory-sample.yml").click();
+  await page.getByRole("textbox", { name: "New path of inventory-sample.yml" }).fill("live.yml");
+  await page.keyboard.press("Enter");
+  await expect(app.menu("Inventory")).toHaveValue("live.yml");
+  await expect(page.getByRole("status")).toHaveText("1 host: web1");
+});
+
+test("loose files of one name are all kept", async ({ app }) => {
+  const file = (name, text) => ({ name, mimeType: "text/plain", buffer: Buffer.from(text) });
+  const names = ["main.yml", "main.yml", "main-2.yml"];
+  await app.openArchive(names.map((name, index) => file(name, `- command: c${index}\n`)));
+  await app.button("main-3.yml").click();
+  await expect.poll(() => app.text("main-3.yml")).toBe("- command: c1\n");
+  await expect(app.files).toContainText("3 files");
+});

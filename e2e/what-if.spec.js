@@ -67,7 +67,7 @@ test("a failure on one host is a chip, until it is removed", async ({ app, page 
   await open(app);
   await failOnWeb2(app);
   await expect(chips(page)).toHaveText(["Migrate fails on web2"]);
-  await expect(page.getByRole("region", { name: "Left stale" })).toContainText(
+  await expect(page.getByRole("region", { name: "Services" })).toContainText(
     "nginx is left stale on web2",
   );
 
@@ -80,6 +80,90 @@ test("a failure on one host is a chip, until it is removed", async ({ app, page 
   await app.button("Remove what-if: Migrate fails on web2").click();
   await expect(app.headline).toHaveText("The one notified handler runs");
   await expect(chips(page)).toHaveCount(0);
+});
+
+test("a what-if strikes the selected turn of a handler", async ({ app, page }) => {
+  await app.paste(`-- hosts --
+web1
+web2
+-- site.yml --
+- hosts: all
+  tasks:
+    - {name: Config, copy: {content: x, dest: /etc/app.conf}, notify: restart app}
+    - meta: flush_handlers
+    - {name: Env, copy: {content: x, dest: /etc/app.env}, notify: restart app}
+  handlers:
+    - {name: restart app, service: {name: app, state: restarted}}
+`);
+  const turns = app.row(/handler restart app/);
+  await turns.last().click();
+  await app.step.getByRole("button", { name: "web2" }).click();
+  await app.step.getByRole("button", { name: "fails" }).click();
+  await expect(chips(page)).toHaveText(["restart app fails on web2 the 2nd time"]);
+  await expect(turns.last()).toHaveAccessibleName(/Failed on web2/);
+  await expect(turns.first()).not.toHaveAccessibleName(/Failed/);
+
+  await app.button("Remove what-if: restart app fails on web2 the 2nd time").click();
+  await app.row(/task Config/).click();
+  await expect(app.button("every host")).toHaveAttribute("aria-pressed", "true");
+  await app.step.getByRole("button", { name: "web2" }).click();
+  await app.step.getByRole("button", { name: "fails" }).click();
+  await expect(app.headline).toHaveText("Config fails on web2");
+});
+
+test("a switch and a second run stay with the user's own run", async ({ app, page }) => {
+  await app.paste(`-- hosts --
+web1
+web2
+-- site.yml --
+- {hosts: all, roles: [app]}
+-- roles/app/defaults/main.yml --
+tls: false
+-- roles/app/tasks/main.yml --
+- {name: Config, copy: {content: x, dest: /etc/app.conf}, notify: restart app}
+- {name: TLS, copy: {content: x, dest: /etc/tls.conf}, when: tls, notify: reload proxi}
+- {name: Migrate, command: migrate}
+-- roles/app/handlers/main.yml --
+- {name: restart app, service: {name: app, state: restarted}}
+`);
+  await app.button("Back to the plain run").click();
+  await select(app, /Migrate/);
+  await app.step.getByRole("button", { name: "web2" }).click();
+  await app.step.getByRole("button", { name: "fails" }).click();
+  await expect(app.handlers).toContainText("lost on 1 of 2");
+  await page.getByRole("switch", { name: "--force-handlers" }).click();
+  await expect(app.handlers).toContainText("ran on all");
+  await expect(app.whatIf).toHaveCount(0);
+  await app.button("Run it again").click();
+  await expect(chips(page)).toHaveText(["Migrate fails on web2", "Second run"]);
+});
+
+test("the menu names the inventory of ansible.cfg, and offers the others", async ({
+  app,
+  page,
+}) => {
+  await app.paste(`${WEB}-- inventories/staging --\nstage1\n`);
+  const menu = app.menu("Inventory");
+  const offered = ["hosts (ansible.cfg)", "inventories/staging", "None: one stand-in host"];
+  await expect(menu.getByRole("option")).toHaveText(offered);
+  await expect(menu.getByRole("option", { selected: true })).toHaveText(offered[0]);
+  for (const [index, hosts] of [
+    [1, "stage1"],
+    [2, "no inventory"],
+    [0, "web1, web2"],
+  ]) {
+    await menu.selectOption({ index });
+    await expect(page.getByRole("status")).toContainText(hosts);
+  }
+});
+
+test("a project with a missing role gets no tick", async ({ app }) => {
+  await open(app);
+  await expect(app.answer).toHaveClass(/good/);
+  await expect(app.findings).toContainText(/The check reached 4 of 4 tasks/);
+  await app.paste(WEB.replace("  tasks:", "  roles: [absent]\n  tasks:"));
+  await expect(app.findings).toContainText("not fully checked");
+  await expect(app.answer).not.toHaveClass(/good/);
 });
 
 test("a what-if is made by keyboard alone", async ({ app, page }) => {

@@ -8,25 +8,41 @@ const DRAFTS = "drafts";
 const ORIGINALS = "originals";
 const OPEN = "flushline.open";
 
+/** Tells the other tabs of each write. A channel does not hear its own messages. */
+let channel = /** @type {BroadcastChannel | undefined} */ (undefined);
+
 /** @typedef {{id: string, created: number, about: string, changes: string}} Draft */
 
 /**
- * The drafts that are not yet known, oldest first.
+ * All drafts, oldest first. Those that are known come without their original files.
  * @param {string[]} known
- * @returns {Promise<Array<Draft & {original: string}>>}
+ * @returns {Promise<Array<Draft & {original: string | undefined}>>}
  */
 export function loadDrafts(known) {
   return transact("readonly", async (drafts, originals) => {
     /** @type {Draft[]} */
     const all = await result(drafts.getAll());
-    const wanted = all.filter(({ id }) => !known.includes(id));
-    wanted.sort((one, other) => one.created - other.created);
+    all.sort((one, other) => one.created - other.created);
     const complete = async (/** @type {Draft} */ { id, created, about, changes }) => {
-      const original = await result(originals.get(id));
-      return { id, created, about: `${about}`, changes: `${changes}`, original: `${original}` };
+      const original = known.includes(id) ? undefined : `${await result(originals.get(id))}`;
+      return { id, created, about: `${about}`, changes: `${changes}`, original };
     };
-    return Promise.all(wanted.map(complete));
+    return Promise.all(all.map(complete));
   });
+}
+
+/**
+ * Calls back when another tab may have changed the drafts. A hidden tab waits until it is shown.
+ * @param {() => void} onChange
+ * @returns {() => void} Stops watching.
+ */
+export function watchDrafts(onChange) {
+  const stop = new AbortController();
+  const listener = () => document.hidden || onChange();
+  channel ??= new BroadcastChannel(DATABASE);
+  channel.addEventListener("message", listener, { signal: stop.signal });
+  document.addEventListener("visibilitychange", listener, { signal: stop.signal });
+  return () => stop.abort();
 }
 
 /**
@@ -103,7 +119,9 @@ async function transact(mode, work) {
     const done = work(transaction.objectStore(DRAFTS), transaction.objectStore(ORIGINALS));
     // Half a draft must not be committed.
     done.catch(() => transaction.error || transaction.abort());
-    return (await Promise.all([done, committed]))[0];
+    const [outcome] = await Promise.all([done, committed]);
+    if (mode === "readwrite") channel?.postMessage("written");
+    return outcome;
   } catch (error) {
     throw new Error(explain(error));
   } finally {

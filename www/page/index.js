@@ -3,7 +3,14 @@
 
 export { currentFragment, isReload, showFragment, siteAddress } from "./address.js";
 export { saveFile } from "./download.js";
-export { loadDrafts, recallOpen, rememberOpen, removeDrafts, saveDraft } from "./drafts.js";
+export {
+  loadDrafts,
+  recallOpen,
+  rememberOpen,
+  removeDrafts,
+  saveDraft,
+  watchDrafts,
+} from "./drafts.js";
 export { Editor } from "./editor/index.js";
 export { readPicked, watchDrops } from "./intake/index.js";
 export { startExtrasWorker, startWorker } from "./workers.js";

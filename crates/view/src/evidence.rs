@@ -83,7 +83,7 @@ impl Timeline {
     }
 
     /// The notification of the finding's handler that passes most of the finding's lines.
-    fn journey_behind(&self, finding: &Finding) -> Option<(LaneId, &Journey)> {
+    pub(crate) fn journey_behind(&self, finding: &Finding) -> Option<(LaneId, &Journey)> {
         let lanes = self.lanes().filter(|(_, lane)| {
             lane.name == finding.name || places(finding).any(|at| lane.at.as_ref() == Some(at))
         });

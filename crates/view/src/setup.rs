@@ -4,7 +4,7 @@ use flushline_trace::{Assumption, Finding, Scenario, TaskOutcome, Trace};
 use serde::{Deserialize, Serialize};
 
 use crate::prose::{code, name, prose};
-use crate::what_if::{parse_target, quoted};
+use crate::what_if::{describe_hosts, parse_target, quoted};
 use crate::{Prose, Remark, Revision, Timeline, WhatIf};
 
 /// All that decides a run, besides the files.
@@ -47,8 +47,15 @@ impl Setup {
             return self.clone();
         }
         let (theirs, base, mut ours) = (&witness.scenario, &plain.scenario, self.scenario.clone());
-        if ours.ansible_version == base.ansible_version {
-            ours.ansible_version.clone_from(&theirs.ansible_version);
+        let settings = [
+            (&mut ours.ansible_version, &base.ansible_version, &theirs.ansible_version),
+            (&mut ours.salt_version, &base.salt_version, &theirs.salt_version),
+            (&mut ours.limit, &base.limit, &theirs.limit),
+            (&mut ours.pillar, &base.pillar, &theirs.pillar),
+            (&mut ours.grains, &base.grains, &theirs.grains),
+        ];
+        for (ours, _, theirs) in settings.into_iter().filter(|(ours, base, _)| **ours == **base) {
+            ours.clone_from(theirs);
         }
         if (&ours.inventories, ours.no_inventory) == (&base.inventories, base.no_inventory) {
             ours.inventories.clone_from(&theirs.inventories);
@@ -105,11 +112,18 @@ impl Timeline {
             (ours.no_inventory && !theirs.no_inventory)
                 .then(|| prose!["one host stands in for the inventory"]),
         ];
+        let inputs = [
+            ("the hosts are limited to ", &ours.limit, &theirs.limit),
+            ("the pillar is ", &ours.pillar, &theirs.pillar),
+            ("the grains are ", &ours.grains, &theirs.grains),
+        ];
+        let inputs = inputs.into_iter().filter(|(_, ours, theirs)| ours != theirs);
+        let inputs = inputs.filter_map(|(lead, ours, _)| Some(prose![lead, code(ours.as_ref()?)]));
         let tags = added(&ours.tags, &theirs.tags).map(|it| prose!["the tags are ", code(it)]);
         let variables = added(&ours.extra_vars, &theirs.extra_vars).map(|it| override_clause(it));
         let assumed = added(&ours.assumptions, &theirs.assumptions).map(|it| self.assumed(it));
         let givens = added(&ours.givens, &theirs.givens).map(|it| prose![code(it), " holds"]);
-        let settings = switches.into_iter().flatten().chain(tags).chain(variables);
+        let settings = switches.into_iter().flatten().chain(inputs).chain(tags).chain(variables);
         settings.map(Remark::new).chain(assumed).chain(givens.map(Remark::new)).collect()
     }
 
@@ -126,7 +140,7 @@ impl Timeline {
         }
         let found = parse_target(target).and_then(|(at, host)| {
             let mut written = self.step_ids().filter(|id| !self.step(*id).implicit);
-            Some((written.find(|id| self.step(*id).at == at)?, host.map(|it| format!(" on {it}"))))
+            Some((written.find(|id| self.step(*id).at == at)?, describe_hosts(host.as_slice())))
         });
         let Some((id, on)) = found else { return Remark::new(prose![code(target), outcome]) };
         let step = self.step(id);

@@ -1,9 +1,8 @@
 //! What the inspector says and offers, checked against the engine, a shell and `git apply`.
 #![cfg(test)]
 
-use flushline::check::{Edit, Finding, Fix, RULES, Request, Severity};
+use flushline::check::{Edit, Fix, RULES, Request, Severity};
 use flushline::{Location, MemoryFiles, Scenario, TaskOutcome};
-use flushline_view::compare::{Comparison, Version};
 use flushline_view::patch::Patch;
 use flushline_view::{Move, Revision, StepId, Stepper, Timeline, WhatIf, shell_command};
 
@@ -119,42 +118,6 @@ fn a_loss_is_told_by_the_failure_the_missing_banner_and_the_stale_service() {
     assert_eq!(printout.missing.unwrap().to_string(), missing);
     let stale = lost.aftermath().unwrap();
     assert_eq!(stale[0].text.to_string(), "nginx is left stale on web2 by “Write”.");
-}
-
-fn findings(playbook: &str) -> Vec<Finding> {
-    let mut request = Request::default();
-    (request.level, request.paths) = (Severity::Hint, vec!["site.yml".into()]);
-    flushline::check(&project(playbook), &request).unwrap().findings
-}
-
-fn compared(before: &str, after: &str) -> String {
-    let [before, after] = [before, after].map(|it| (run(it, &[]), findings(it)));
-    let [before, after] = [&before, &after].map(|(run, findings)| Version {
-        run,
-        findings,
-        checked: Some(Severity::Hint),
-    });
-    let headline = Comparison::new(before, after).headline();
-    format!("{}: {}", headline.title, headline.detail)
-}
-
-#[test]
-fn a_comparison_counts_cures_and_harms_but_not_moves_or_early_ends() {
-    let play = |handlers: &str| {
-        format!("- hosts: all\n  tasks: [{{command: x, notify: [a, b]}}]\n  handlers: [{handlers}]")
-    };
-    let (a, b) = ("{name: a, command: x}", "{name: b, command: x}");
-    let sound = play(&format!("{a}, {b}"));
-    let skipping = play(&format!("{{name: a, command: x, when: false}}, {b}"));
-    assert_eq!(compared(&skipping, &sound), "1 fixed, 0 new: a: skipped on all → ran on all.");
-    assert_eq!(compared(&sound, &skipping), "0 fixed, 1 new: a: ran on all → skipped on all.");
-    assert_eq!(
-        compared(&sound, &play(&format!("{b}, {a}"))),
-        "0 fixed, 0 new: b: now comes before a."
-    );
-    let unused = play(&format!("{a}, {b}, {{name: idle, command: x}}"));
-    assert!(compared(&unused, &sound).starts_with("1 fixed, 0 new"));
-    assert!(compared(&unused, "- {hosts: all, taks: []}").starts_with("0 fixed, 1 new"));
 }
 
 #[cfg(unix)]

@@ -90,10 +90,10 @@ impl Choices {
     }
 
     fn add_ansible_flags(&self, menu: &Menu, scenario: &mut Scenario) {
-        match self.inventory.as_ref().unwrap_or(&menu.inventory) {
-            Inventory::Path(path) => scenario.inventories.push(path.clone()),
-            // Otherwise the inventory that `ansible.cfg` names would be used after all.
-            Inventory::None => scenario.no_inventory = self.inventory.is_some(),
+        match &self.inventory {
+            Some(Inventory::Path(path)) => scenario.inventories.push(path.clone()),
+            Some(Inventory::None) => scenario.no_inventory = true,
+            None => scenario.inventories.extend(menu.default_inventory.clone()),
         }
         scenario.ansible_version.clone_from(&self.release);
         scenario.tags.clone_from(&self.tags);
@@ -119,6 +119,7 @@ impl Choices {
             self.release = Some(release.clone());
         }
         self.tags.clone_from(&scenario.tags);
+        self.limit.clone_from(&scenario.limit);
         self.rest.pillar.clone_from(&scenario.pillar);
         self.rest.grains.clone_from(&scenario.grains);
         for what_if in witness.0.what_ifs_beyond(plain.0, witness.1) {

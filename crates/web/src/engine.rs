@@ -1,13 +1,13 @@
 //! Answers the page's requests. Only workers call this.
 
 use flushline::check::{self, Config, Finding, Fix, Report, Severity};
-use flushline::{Entry, EntryKind, Error, MemoryFiles, Trace, salt};
+use flushline::{Entry, EntryKind, Error, Files, MemoryFiles, Trace, salt};
 use flushline_source::yaml;
 use flushline_view::patch::Patch;
 use flushline_view::{Revision, Setup, is_a_log};
 
 use crate::sharing::pack;
-use crate::{Checked, Choices, Inventory, Menu, Plain, Request, Response, Retry, Traced, is_large};
+use crate::{Checked, Choices, Menu, Plain, Request, Response, Retry, Traced, is_large};
 
 const NO_EXTRAS: &str = "this takes a part of flushline that is not loaded";
 
@@ -162,13 +162,18 @@ fn menu(files: &MemoryFiles, choices: &Choices) -> Menu {
     let has_playbook = |entry: &&Entry| sls_files.is_empty() || !entry.path.contains('/');
     let best = survey.entries.first().filter(has_playbook).map(|entry| &entry.path);
     let entry = choices.entry.as_ref().or(best).or(sls_files.first()).cloned();
-    let default_inventory = survey.default_inventory.map(Inventory::Path);
+    // A lone role or task file runs on the stand-in host, whatever `ansible.cfg` says.
+    let is_lone = |it: &Entry| it.kind != EntryKind::Playbook && Some(&it.path) == entry.as_ref();
+    let mut configured_inventories = flushline_ansible::configured_inventories(files);
+    configured_inventories
+        .retain(|source| files.kind(source).is_some() && !survey.entries.iter().any(is_lone));
     let mut menu = Menu {
         inventories: survey.inventories,
         releases: releases(entry.as_deref().unwrap_or_default()),
         entry,
         sls_files,
-        inventory: choices.inventory.clone().or(default_inventory).unwrap_or_default(),
+        default_inventory: survey.default_inventory.filter(|_| configured_inventories.is_empty()),
+        configured_inventories,
         ..Menu::default()
     };
     for entry in survey.entries {

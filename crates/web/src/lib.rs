@@ -131,5 +131,8 @@ pub struct Menu {
     /// Those of the entry's engine, oldest first.
     pub releases: Vec<String>,
     pub entry: Option<String>,
-    pub inventory: Inventory,
+    /// The sources that `ansible.cfg` names for this entry. They are used unless one is chosen.
+    pub configured_inventories: Vec<String>,
+    /// What is used if none is chosen and `ansible.cfg` names none.
+    pub default_inventory: Option<String>,
 }

@@ -16,6 +16,7 @@ export async function readFiles(name, listed) {
     .map(({ path, file }) => ({ path: top ? path.slice(top.length + 1) : path, file }))
     .filter(({ path }) => !isIgnored(path));
   limitEntries(files.length);
+  numberNamesakes(files);
   const { wanted, leftOut } = select(files.map((it) => ({ ...it, size: it.file.size })));
   const read = await readTogether(wanted.map(({ file }) => file));
 
@@ -31,6 +32,27 @@ export async function readFiles(name, listed) {
     }
   }
   return opened;
+}
+
+/**
+ * Files that are picked from several folders come with their bare names. All are kept: the second
+ * `main.yml` becomes `main-2.yml`.
+ * @param {DiskFile[]} files
+ */
+function numberNamesakes(files) {
+  const taken = new Set(files.map(({ path }) => path));
+  /** @type {Map<string, number>} */
+  const lastNumbers = new Map();
+  for (const file of files) {
+    const { path } = file;
+    let number = lastNumbers.get(path);
+    while (number && taken.has(file.path)) {
+      number++;
+      file.path = path.replace(/(\.[^./]+)?$/, `-${number}$&`);
+    }
+    taken.add(file.path);
+    lastNumbers.set(path, number ?? 1);
+  }
 }
 
 /**

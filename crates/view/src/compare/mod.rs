@@ -10,8 +10,10 @@ mod host;
 mod milestones;
 mod order;
 mod pairing;
+mod proof;
 mod report;
 mod run;
+mod shift;
 mod summary;
 
 use std::collections::HashSet;
@@ -21,7 +23,8 @@ pub use report::{
     Change, ChangeKind, Diff, Failure, Flush, HandlerDiff, Landmark, Passed, Reason, Runs, Side,
     Turn,
 };
-pub use summary::{Comparison, Shift, Standing, Version};
+pub use shift::{Shift, Standing};
+pub use summary::{Comparison, Edited, Version};
 
 use crate::Timeline;
 use flushline_order::Order;
@@ -52,13 +55,10 @@ fn compare_ordering(before: (&str, &Timeline), after: (&str, &Timeline), ordered
         .by(|it| (it.role(), it.name.to_lowercase()))
         .into_pairs();
     pairs.order_by(|(old, new)| new.or(*old).map(|it| it.first_notified));
-    let mut diff = Diff {
-        format: 1,
-        before: Side::new(before.0, before.1.trace(), old.failures()),
-        after: Side::new(after.0, after.1.trace(), new.failures()),
-        handlers: Vec::new(),
-        unchanged: 0,
-    };
+    let before = Side::new(before.0, before.1.trace(), old.failures());
+    let after = Side::new(after.0, after.1.trace(), new.failures());
+    let complete = before.is_complete() && after.is_complete();
+    let mut diff = Diff { format: 1, complete, before, after, handlers: Vec::new(), unchanged: 0 };
 
     let mut changes = vec![Vec::new(); pairs.len()];
     for host in diff.hosts() {
@@ -78,6 +78,18 @@ impl Diff {
         let mut seen = HashSet::new();
         let hosts = self.after.hosts.iter().chain(&self.before.hosts);
         hosts.filter(|host| seen.insert(*host)).cloned().collect()
+    }
+
+    /// The failures of the later run, on the hosts that did not fail at the same task before.
+    fn new_failures(&self) -> impl Iterator<Item = Failure> {
+        self.after.failures.iter().cloned().filter_map(|mut failure| {
+            let task = (&failure.step.role, &failure.step.name);
+            let earlier = self.before.failures.iter();
+            let earlier = earlier.filter(|it| (&it.step.role, &it.step.name) == task);
+            let failed_before: HashSet<_> = earlier.flat_map(|it| &it.hosts).collect();
+            failure.hosts.retain(|host| !failed_before.contains(host));
+            (!failure.hosts.is_empty()).then_some(failure)
+        })
     }
 }
 

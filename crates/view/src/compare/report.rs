@@ -12,6 +12,10 @@ use crate::Remark;
 #[non_exhaustive]
 pub struct Diff {
     pub format: u32,
+    /// Whether both runs were simulated to their end on every host, with no gap. If not, an empty
+    /// list of `handlers` does not mean that nothing has changed.
+    #[serde(default)]
+    pub complete: bool,
     pub before: Side,
     pub after: Side,
     /// The handlers that changed: by their weightiest kind of change, then in the order of the run.
@@ -53,6 +57,11 @@ impl Side {
             gaps: trace.gaps.clone(),
             warnings: trace.warnings.clone(),
         }
+    }
+
+    pub(super) fn is_complete(&self) -> bool {
+        let is_cut_short = self.error.is_some() || !self.failures.is_empty();
+        !is_cut_short && self.gaps.is_empty() && !self.hosts.is_empty()
     }
 }
 

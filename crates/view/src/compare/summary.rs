@@ -1,108 +1,136 @@
 //! A comparison as the page tells it: what is fixed, what is new, and how each handler fares.
 
-use std::sync::Arc;
+use std::collections::HashSet;
 
-use flushline_trace::{FateKind, Finding, Location, Severity};
+use flushline_trace::{FateKind, Finding, Report, Severity};
 
-use super::{Change, ChangeKind, HandlerDiff, Landmark, Ordered, Passed, compare_ordering};
+use super::proof::Proof;
+use super::{Change, ChangeKind, Diff, Failure, Ordered, Shift, compare_ordering};
+use crate::hosts::on_hosts;
 use crate::prose::{name, prose};
-use crate::{Ending, Headline, Lane, LaneId, Prose, Timeline, Tone, count, finding_title};
+use crate::{Ending, Headline, Prose, Remark, Timeline, Tone, count, finding_title};
 
 /// A run, with what a check of the same files has found.
 #[derive(Clone, Copy)]
 pub struct Version<'a> {
     pub run: &'a Timeline,
-    pub findings: &'a [Finding],
+    pub report: &'a Report,
     /// The mildest level down to which the findings are complete, if the check has come so far.
     pub checked: Option<Severity>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What the user has changed between two versions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Edited {
+    /// Only files, if anything.
+    Files,
+    /// The scenario, and perhaps files too.
+    Scenario,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Comparison {
-    /// The findings that are gone, and the handlers that run now, each counted once.
-    pub fixed: Vec<Prose>,
-    pub new: Vec<Prose>,
-    /// Mending an error often uncovers one, and that is no step back.
-    pub new_hints: Vec<Prose>,
+    /// The findings and the handlers that the later run shows to be fixed, each counted once.
+    pub fixed: Vec<Remark>,
+    /// The findings that are no longer reported, though the later run does not show a fix.
+    pub unproven: Vec<Remark>,
+    /// New errors and warnings, aborts, failures, and handlers that are now missed.
+    pub new: Vec<Remark>,
+    /// Fixing an error often uncovers a hint, so these do not count as new faults.
+    pub new_hints: Vec<Remark>,
     pub shifts: Vec<Shift>,
     /// How many other handlers fare alike on both sides.
     pub unchanged: usize,
     /// Why the numbers do not tell everything.
-    caveat: Option<&'static str>,
-}
-
-/// A handler whose fate, place or condition differs.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Shift {
-    pub name: Arc<str>,
-    /// In the later run.
-    pub lane: Option<LaneId>,
-    pub before: Standing,
-    pub after: Standing,
-    /// What the two fates do not show.
-    pub notes: Vec<Prose>,
-}
-
-/// How a handler fares in one run.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Standing {
-    /// The worst, if it is notified.
-    pub ending: Option<Ending>,
-    pub undecided: bool,
-    /// "lost on 1 of 3, ran on 2 of 3".
-    pub words: String,
+    caveats: Vec<String>,
+    /// The abort or the failure that the later run has and the earlier has not.
+    new_stop: Option<Remark>,
 }
 
 impl Comparison {
-    pub fn new(before: Version<'_>, after: Version<'_>) -> Self {
+    pub fn new(before: Version<'_>, after: Version<'_>, edited: Edited) -> Self {
         let diff = compare_ordering(("", before.run), ("", after.run), Ordered::Rows);
-        let level = before.checked.min(after.checked);
-        let is_aborted = |it: Version<'_>| it.run.trace().error.is_some();
         let is_same_entry = diff.before.entry == diff.after.entry;
-        let cut_short = is_aborted(after) && !is_aborted(before);
-        // A finding also goes when the run no longer gets that far.
-        let gone = only_in(before, after, level.filter(|_| is_same_entry && !cut_short));
-        let come = only_in(after, before, level.filter(|_| is_same_entry));
-        let (hints, come): (Vec<_>, Vec<_>) =
-            come.into_iter().partition(|it| it.severity == Severity::Hint);
-        let titles = |found: &[&Finding]| found.iter().map(|it| finding_title(it)).collect();
+        let level = before.checked.min(after.checked).filter(|_| is_same_entry);
+        let proof = Proof { before: before.run, after: after.run, edited };
+        // An `ignore` comment also takes a finding away.
+        let is_silenced = after.report.ignored > before.report.ignored;
+        let (fixed, unproven): (Vec<_>, Vec<_>) =
+            only_in(before, after, level).partition(|it| !is_silenced && proof.fixes(it));
+        let (hints, faults): (Vec<_>, Vec<_>) =
+            only_in(after, before, level).partition(|it| it.severity == Severity::Hint);
+
+        // The lines of a finding that is gone are those of the earlier files.
+        let title = |finding: &&Finding| Remark::new(finding_title(finding));
+        let placed = |finding: &&Finding| title(finding).at(&finding.at);
         let mut comparison = Self {
-            fixed: titles(&gone),
-            new: titles(&come),
-            new_hints: titles(&hints),
-            shifts: Vec::new(),
+            fixed: fixed.iter().map(title).collect(),
+            unproven: unproven.iter().map(title).collect(),
+            new: faults.iter().map(placed).collect(),
+            new_hints: hints.iter().map(placed).collect(),
             unchanged: diff.unchanged,
-            caveat: match (cut_short, is_same_entry, level) {
-                (true, ..) => Some("The run is now aborted."),
-                (_, false, _) => Some("The playbooks differ, so findings are not compared."),
-                (.., None) => Some("A check has not finished, so findings are not compared."),
-                _ => None,
-            },
+            caveats: caveats(&diff, (before, after), level.is_some(), unproven.len()),
+            ..Self::default()
         };
-        if let Some(error) = diff.after.error.as_ref().filter(|_| cut_short && come.is_empty()) {
-            comparison.new.push(format!("the run is aborted: {}", error.text).into());
-        }
+        comparison.add_stops(&diff, &faults);
         for handler in &diff.handlers {
             let shift = Shift::new(handler, before.run, after.run);
-            let is_news = |found: &[&Finding]| found.iter().all(|it| it.name != handler.name);
-            if is_news(&gone) && handler.changes.iter().any(is_cure) {
-                comparison.fixed.push(shift.sentence());
+            let is_about_it = |found: &[&Finding]| found.iter().any(|it| it.name == handler.name);
+            let missed = shift.earlier_lane.zip(shift.before.ending);
+            let is_cured = handler.changes.iter().any(is_cure)
+                && missed.is_some_and(|(lane, ending)| proof.runs_well(lane, ending));
+            if is_cured && !is_about_it(&fixed) {
+                comparison.fixed.push(Remark::new(shift.sentence()));
             }
-            if is_news(&come) && handler.changes.iter().any(is_harm) {
-                comparison.new.push(shift.sentence());
+            if handler.changes.iter().any(is_harm) && !is_about_it(&faults) {
+                comparison.new.push(Remark::new(shift.sentence()));
             }
             comparison.shifts.push(shift);
         }
         comparison
     }
 
+    /// Names a new abort and each new failure, unless a new finding or a handler's fate does.
+    fn add_stops(&mut self, diff: &Diff, new_findings: &[&Finding]) {
+        let old_abort = diff.before.error.as_ref().map(|it| &it.text);
+        if let Some(abort) = diff.after.error.as_ref().filter(|it| Some(&it.text) != old_abort) {
+            let stop = Remark::new(prose!["The run is aborted: ", &*abort.text]).at(&abort.at);
+            if new_findings.iter().all(|finding| finding.at != abort.at) {
+                self.new.push(stop.clone());
+            }
+            self.new_stop = Some(stop);
+        }
+        for Failure { step, hosts, .. } in diff.new_failures() {
+            let on = on_hosts(&hosts, diff.hosts().len());
+            let stop = Remark::new(prose![name(&step.name), " fails", on]).at(&step.at);
+            if diff.handlers.iter().all(|handler| handler.at.as_ref() != Some(&step.at)) {
+                self.new.push(stop.clone());
+            }
+            self.new_stop.get_or_insert(stop);
+        }
+    }
+
     pub fn headline(&self) -> Headline {
         let tone = match (self.fixed.len(), self.new.len()) {
-            (0, 0) => Tone::NothingNotified,
-            (_, 0) => Tone::Handler(Ending::Ran),
+            (1.., 0) if self.caveats.is_empty() && self.new_stop.is_none() => {
+                Tone::Handler(Ending::Ran)
+            }
+            (_, 0) => Tone::NothingNotified,
             _ => Tone::Finding(Severity::Error),
         };
-        let detail = match &self.shifts[..] {
+        let stop = self.new_stop.as_ref().map(|stop| prose![stop.text.clone(), ". "]);
+        let caveats: String = self.caveats.iter().map(|caveat| format!(" {caveat}")).collect();
+        Headline {
+            tone,
+            undecided: false,
+            title: format!("{} fixed, {} new", self.fixed.len(), self.new.len()).into(),
+            detail: prose![stop, self.describe_shifts(), caveats],
+            at: None,
+        }
+    }
+
+    fn describe_shifts(&self) -> Prose {
+        match &self.shifts[..] {
             [] => prose!["No handler's fate or order differs from the baseline's."],
             [only] => prose![only.sentence(), "."],
             [first, rest @ ..] => {
@@ -110,81 +138,60 @@ impl Comparison {
                 let others = count(rest.len(), "other handler");
                 prose![first.sentence(), format!(". {others} {verb} too.")]
             }
-        };
-        Headline {
-            tone,
-            undecided: false,
-            title: format!("{} fixed, {} new", self.fixed.len(), self.new.len()).into(),
-            detail: prose![detail, self.caveat.map(|caveat| format!(" {caveat}"))],
-            at: None,
         }
     }
 }
 
-impl Shift {
-    fn new(handler: &HandlerDiff, before: &Timeline, after: &Timeline) -> Self {
-        let written = |turn: &super::Turn| turn.handler.as_ref().map(|it| it.at.clone());
-        let earlier = handler.changes.iter().find_map(|it| written(it.before.as_ref()?));
-        let old = before.lane_of(&handler.name, earlier.as_ref());
-        let lane = after.lane_of(&handler.name, handler.at.as_ref());
-        let (before, after) = (before.standing(old), after.standing(lane));
-        let mut notes = Vec::new();
-        for note in handler.changes.iter().filter_map(|change| note(change, before == after)) {
-            if !notes.contains(&note) {
-                notes.push(note);
-            }
-        }
-        Self { name: handler.name.clone(), lane, before, after, notes }
-    }
-
-    fn sentence(&self) -> Prose {
-        let fates = format!("{} → {}", self.before.words, self.after.words);
-        let change = match self.notes.first().cloned() {
-            Some(note) if self.before == self.after => note,
-            note => prose![fates, note.map(|note| prose![", and it ", note])],
-        };
-        prose![name(&self.name), ": ", change]
-    }
+/// Each reason why the counts are no all-clear.
+fn caveats(
+    diff: &Diff,
+    (before, after): (Version<'_>, Version<'_>),
+    has_findings: bool,
+    unproven: usize,
+) -> Vec<String> {
+    let mut changes = diff.handlers.iter().flat_map(|handler| &handler.changes);
+    let stops_a_handler = changes.any(|change| {
+        change.kind == ChangeKind::NoLongerNotified && fates(change).0 == Some(FateKind::Ran)
+    });
+    let is_same_entry = diff.before.entry == diff.after.entry;
+    let has_gaps = diff.after.gaps.iter().chain(&after.report.gaps).any(|gap| gap.hides_tasks);
+    let unproven_caveat = format!(
+        "This run does not show a fix for {} that the check no longer reports.",
+        count(unproven, "finding")
+    );
+    let caveats = [
+        (unproven > 0, &*unproven_caveat),
+        (stops_a_handler, "A handler that ran before is no longer notified."),
+        (
+            has_new_stale(before.run, after.run),
+            "A service may now be left stale that was not before.",
+        ),
+        (diff.before.error.is_some() && diff.after.error.is_some(), "Both runs are aborted."),
+        (has_gaps, "Parts of the project could not be checked."),
+        (!is_same_entry, "The playbooks differ, so findings are not compared."),
+        (is_same_entry && !has_findings, "A check has not finished, so findings are not compared."),
+    ];
+    caveats.into_iter().filter(|it| it.0).map(|it| it.1.to_owned()).collect()
 }
 
-impl Timeline {
-    /// The lane of that name. Of several, the one nearest to where the handler is or was written.
-    pub fn lane_of(&self, name: &str, at: Option<&Location>) -> Option<LaneId> {
-        let distance = |lane: &Lane| match lane.at.as_ref().zip(at) {
-            Some((own, at)) if own.file == at.file => own.line.abs_diff(at.line),
-            _ => u32::MAX,
-        };
-        let namesakes = self.lanes().filter(|(_, lane)| lane.name.eq_ignore_ascii_case(name));
-        namesakes.min_by_key(|(_, lane)| (distance(lane), *lane.name != *name)).map(|it| it.0)
-    }
-
-    pub fn standing(&self, lane: Option<LaneId>) -> Standing {
-        let Some(lane) = lane.map(|id| self.lane(id)) else {
-            return Standing { ending: None, undecided: false, words: "not notified".into() };
-        };
-        let mut fates: Vec<_> = lane.verdicts().iter().map(|it| self.summary(it)).collect();
-        fates.dedup();
-        let worst = lane.worst();
-        let (ending, undecided) = (Some(worst.ending), !worst.is_certain());
-        Standing { ending, undecided, words: fates.join(", ") }
-    }
-
-    /// The worst-off handler that fares otherwise than it did in `earlier`.
-    pub fn news_since(&self, earlier: &Self) -> Option<LaneId> {
-        let was = |lane: &Lane| earlier.standing(earlier.lane_of(&lane.name, lane.at.as_ref()));
-        self.lanes().find(|(id, lane)| self.standing(Some(*id)) != was(lane)).map(|it| it.0)
-    }
+fn has_new_stale(before: &Timeline, after: &Timeline) -> bool {
+    let known: HashSet<_> = before.trace().stale.iter().map(|it| (&it.unit, &it.host)).collect();
+    after.trace().stale.iter().any(|it| !known.contains(&(&it.unit, &it.host)))
 }
 
 /// The findings of `one` that `other` lacks. An edit moves lines, so these do not count.
-fn only_in<'a>(one: Version<'a>, other: Version<'_>, level: Option<Severity>) -> Vec<&'a Finding> {
-    let mut others: Vec<_> = other.findings.iter().collect();
-    let mut is_matched = |it: &Finding| {
+fn only_in<'a>(
+    one: Version<'a>,
+    other: Version<'a>,
+    level: Option<Severity>,
+) -> impl Iterator<Item = &'a Finding> {
+    let mut others: Vec<_> = other.report.findings.iter().collect();
+    let mut is_matched = move |it: &Finding| {
         let key = (&it.rule, &it.name, &it.at.file);
         let twin = others.iter().position(|twin| (&twin.rule, &twin.name, &twin.at.file) == key);
         twin.map(|index| others.swap_remove(index)).is_some()
     };
-    one.findings.iter().filter(|it| Some(it.severity) <= level && !is_matched(it)).collect()
+    one.report.findings.iter().filter(move |it| Some(it.severity) <= level && !is_matched(it))
 }
 
 fn fates(change: &Change) -> (Option<FateKind>, Option<FateKind>) {
@@ -201,40 +208,5 @@ fn is_harm(change: &Change) -> bool {
         (Some(old), Some(new)) => old < FateKind::Skipped && new >= FateKind::Skipped,
         (None, new) => new > Some(FateKind::Skipped),
         (Some(_), None) => false,
-    }
-}
-
-/// A change of fate needs no note, unless it leaves the handler's standing as it was.
-fn note(change: &Change, looks_alike: bool) -> Option<Prose> {
-    Some(match &change.kind {
-        ChangeKind::Fate | ChangeKind::NoLongerNotified | ChangeKind::NewlyNotified => {
-            let hosts = crate::hosts::list_names(&change.hosts);
-            looks_alike.then(|| format!("fares otherwise on {hosts}"))?.into()
-        }
-        ChangeKind::FewerTurns(runs) | ChangeKind::MoreTurns(runs)
-            if runs.runs_before != runs.runs_after =>
-        {
-            format!("runs {}, not {}", count(runs.runs_after, "time"), runs.runs_before).into()
-        }
-        ChangeKind::FewerTurns(_) => "comes due less often".into(),
-        ChangeKind::MoreTurns(_) => "comes due more often".into(),
-        ChangeKind::Definition => "is answered by another definition".into(),
-        ChangeKind::Flush(passed) => passing(passed).unwrap_or_else(|| "has another flush".into()),
-        ChangeKind::Order(passed) => passing(passed)?,
-        ChangeKind::Condition { .. } => "depends on another condition".into(),
-        ChangeKind::Unreached => "cannot be compared, as one run ends before its turn".into(),
-    })
-}
-
-fn passing(passed: &Passed) -> Option<Prose> {
-    let clause = |word: &str, nearest: &Landmark, all: usize| {
-        let others = (all > 1).then(|| format!(" and {} more", all - 1));
-        prose!["now comes ", word, name(&nearest.name), others]
-    };
-    let Passed { now_precedes, now_follows } = passed;
-    let ahead = now_precedes.first().map(|it| clause("before ", it, now_precedes.len()));
-    match (ahead, now_follows.last().map(|it| clause("after ", it, now_follows.len()))) {
-        (Some(ahead), Some(behind)) => Some(prose![ahead, ", and ", behind]),
-        (ahead, behind) => ahead.or(behind),
     }
 }

@@ -1,5 +1,6 @@
 //! One thing that a reader supposes of a run. Each is a chip on the page and a flag of the CLI.
 
+mod aim;
 mod offers;
 mod target;
 
@@ -9,6 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::prose::{code, name, prose};
 use crate::setup::split_override;
 use crate::{Prose, Timeline};
+pub(crate) use aim::describe_hosts;
+use aim::split_turn;
 pub use offers::{Offers, Variable};
 pub use target::Revision;
 pub(crate) use target::parse_target;
@@ -22,7 +25,7 @@ pub enum WhatIf {
         task: String,
         /// What to call the task if the run does not come by it.
         name: String,
-        /// Empty for all of them.
+        /// As `--assume` spells them: `HOST`, or `HOST#N` for one turn. Empty for all hosts.
         hosts: Vec<String>,
         outcome: TaskOutcome,
     },
@@ -106,7 +109,8 @@ impl WhatIf {
                 if task == same =>
             {
                 let is_for_all = hosts.is_empty();
-                hosts.retain(|host| !taken.contains(host));
+                let is_taken = |host: &str| taken.iter().any(|it| it == host);
+                hosts.retain(|host| !is_taken(host) && !is_taken(split_turn(host).0));
                 !taken.is_empty() && (is_for_all || !hosts.is_empty())
             }
             (Self::Value { name, .. }, Self::Value { name: other, .. }) => name != other,
@@ -140,6 +144,16 @@ impl WhatIf {
         }
     }
 
+    /// The same, about any task of its name. That is what it becomes when its task is deleted.
+    #[must_use]
+    pub fn by_name(&self) -> Self {
+        let mut what_if = self.clone();
+        if let Self::Outcome { task, name, .. } = &mut what_if {
+            task.clone_from(name);
+        }
+        what_if
+    }
+
     /// Whether an error or a warning of the engine is about this. Those quote the argument.
     pub fn is_blamed_by(&self, message: &str) -> bool {
         let mut own = Scenario::default();
@@ -157,8 +171,7 @@ impl WhatIf {
         match self {
             Self::Outcome { task, name: last_known, hosts, outcome } => {
                 let step = parse_target(task).zip(run).and_then(|((at, _), run)| run.title_at(&at));
-                let on = (!hosts.is_empty()).then(|| crate::hosts::list_names(hosts));
-                let on = on.map(|hosts| format!(" on {hosts}"));
+                let on = describe_hosts(hosts);
                 prose![name(step.unwrap_or(last_known)), " ", Self::verb(*outcome), on]
             }
             Self::Value { name, value } => prose![code(&format!("{name} = {value}"))],

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use flushline_trace::{Location, Status, TaskOutcome, ValueRead};
+use flushline_source::yaml::Document;
+use flushline_trace::{Event, EventKind, Location, Status, ValueRead};
 
-use crate::excerpt::{excerpt, indent};
-use crate::{StepId, Texts, Timeline, WhatIf};
+use crate::{StepId, Texts, Timeline};
 
 /// Words of a condition that are no variables, and variables that `-e` cannot set.
 const NOT_SETTABLE: &str = "and or not in is if else true false none True False None \
@@ -41,20 +41,11 @@ impl Variable {
     }
 }
 
-impl WhatIf {
-    /// With no hosts, it is for all.
-    pub fn outcome(run: &Timeline, id: StepId, hosts: Vec<String>, outcome: TaskOutcome) -> Self {
-        let step = run.step(id);
-        Self::Outcome { task: step.at.to_string(), name: step.title.to_string(), hosts, outcome }
-    }
-}
-
 impl Timeline {
     pub fn offers(&self, id: StepId, source: Texts<'_>) -> Offers {
         let mut offers = Offers::default();
-        let is_module = self.step(id).kind.is_result();
         let ran = || self.results(id).filter(|it| it.status != Some(Status::Skipped));
-        for host in ran().filter(|_| is_module).filter_map(|it| it.host.clone()) {
+        for host in ran().filter(|it| takes_an_outcome(it)).filter_map(|it| it.host.clone()) {
             add(&mut offers.hosts, host);
         }
         for (_, event) in self.events(id) {
@@ -68,7 +59,7 @@ impl Timeline {
         let origins = self.trace().chain(result.via).map(|origin| &origin.at);
         for at in [&result.at].into_iter().chain(origins) {
             let text = source(&at.file).unwrap_or_default();
-            for variable in conditions(&text, at).into_iter().flat_map(variables) {
+            for variable in conditions(&text, at).iter().flat_map(|it| variables(it)) {
                 let is_told = read.iter().any(|it| it.name == variable.name)
                     || offers.undecided.iter().any(|it| it.contains(&variable.name))
                     || offers.variables.iter().any(|it| it.name == variable.name);
@@ -79,29 +70,39 @@ impl Timeline {
     }
 }
 
+/// In Salt, no assumption steers a `test.*` state. One about a reaction's line would strike the
+/// state that is written there, which is another step.
+fn takes_an_outcome(result: &Event) -> bool {
+    let is_reaction = matches!(result.kind, EventKind::Handler | EventKind::MinionHandler);
+    let is_fixed = |function: &str| is_reaction || function.starts_with("test.");
+    result.kind.is_result() && !result.function.as_deref().is_some_and(is_fixed)
+}
+
 fn add<T: PartialEq>(list: &mut Vec<T>, item: T) {
     if !list.contains(&item) {
         list.push(item);
     }
 }
 
-/// The lines of the `when` of the statement at `at`. A trace keeps only the conditions that skip.
-fn conditions<'t>(text: &'t str, at: &Location) -> Vec<&'t str> {
-    let lines = excerpt(text, at.line, usize::MAX);
-    let is_key = |line: &str| line.get(2..).is_some_and(|rest| rest.starts_with("when:"));
-    let mut lines = lines.into_iter().map(|it| it.1).skip_while(|line| !is_key(line));
-    let first = lines.next().map(|line| &line["- when:".len()..]);
-    let rest = lines.take_while(|line| indent(line) > 2 || line.starts_with("  - "));
-    let items = first.into_iter().chain(rest).map(|line| line.trim().trim_start_matches("- "));
-    items.map(|line| line.split(" #").next().unwrap_or(line)).collect()
+/// The conditions in the `when` of the statement at `at`. A trace keeps only those that skip.
+fn conditions(text: &str, at: &Location) -> Vec<String> {
+    let Ok(document) = Document::parse(text) else { return Vec::new() };
+    let mut nodes = vec![&document.root];
+    while let Some(node) = nodes.pop() {
+        let lines = document.lines.lines_of(&node.span);
+        if let Some(when) = node.entry("when").filter(|_| *lines.start() == at.line) {
+            let items = when.value.members().iter().map(|item| &item.value).chain([&when.value]);
+            return items.filter_map(|it| it.as_text()).map(Into::into).collect();
+        }
+        if lines.contains(&at.line) {
+            nodes.extend(node.members().iter().map(|member| &member.value));
+        }
+    }
+    Vec::new()
 }
 
 /// What a condition that holds reads.
 fn variables(condition: &str) -> Vec<Variable> {
-    let is_quoted = |quote| {
-        condition.strip_prefix(quote)?.strip_suffix(quote).filter(|it: &&str| !it.contains(quote))
-    };
-    let condition = is_quoted('"').or_else(|| is_quoted('\'')).unwrap_or(condition);
     let code = masked(condition, false);
     let mut found = Vec::new();
     for word in code.split(|it| !is_in_name(it)).filter(|it| it.starts_with(char::is_alphabetic)) {

@@ -1,6 +1,7 @@
 //! An example, a link or a draft: its files and choices, their history and their stored form.
 
 mod arrival;
+mod following;
 mod history;
 mod stored;
 

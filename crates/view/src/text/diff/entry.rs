@@ -94,14 +94,15 @@ impl Entry {
     }
 }
 
-/// Red for a handler that runs less or worse, and green for one that is cured.
+/// Red for a handler that runs less or worse, and green for one that is now sure to run.
 fn style(change: &Change) -> Style {
     let fate = |turn: &Option<Turn>| turn.as_ref().map(|turn| turn.fate);
+    let is_certain = change.after.as_ref().is_some_and(|turn| turn.guard.is_none());
     match (fate(&change.before), fate(&change.after)) {
         (old, new) if old == new => Style::Yellow,
         (_, Some(FateKind::Failed | FateKind::Lost | FateKind::Unmatched)) => Style::Red,
         (Some(FateKind::Ran), _) => Style::Red,
-        (Some(_), Some(FateKind::Ran)) => Style::Green,
+        (Some(_), Some(FateKind::Ran)) if is_certain => Style::Green,
         _ => Style::Yellow,
     }
 }

@@ -53,31 +53,36 @@ fn verdict(diff: &Diff) -> String {
     let unreached = diff.handlers.len() - changed;
     let all = count(diff.handlers.len() + diff.unchanged, "notified handler");
     match (changed, unreached, diff.unchanged) {
-        (0, 0, 0) => "No change: neither side notifies a handler.".to_owned(),
-        (0, 0, _) => format!("No change in the fate or order of {all}."),
+        (0, 0, 0) if diff.complete => "No change: neither side notifies a handler.".to_owned(),
+        (0, 0, _) if diff.complete => format!("No change in the fate or order of {all}."),
+        (0, 0, 0) => "No handler could be compared.".to_owned(),
+        (0, 0, _) => format!("Only {all} could be compared, with the same fate and order."),
         (_, 0, _) => format!("{changed} of {all} changed."),
         _ => format!("{changed} of {all} changed, and {unreached} cannot be compared."),
     }
 }
 
-/// "No change" must not pass for a clean bill when a part of a run is missing.
+/// What is missing comes first, so that the line never reads as an all-clear.
 fn write_verdict(page: &mut Page, diff: &Diff) {
-    let who = |holds: fn(&Side) -> bool| match (holds(&diff.before), holds(&diff.after)) {
-        (true, true) => Some("Each run"),
-        (true, false) => Some("The run before"),
-        (false, true) => Some("The run after"),
-        (false, false) => None,
-    };
     page.end();
-    if let Some(who) = who(|side| side.error.is_some()) {
-        page.put(Style::Red, format!("{who} is aborted. "));
+    if !diff.complete {
+        let clause = |predicate: &str, holds: fn(&Side) -> bool| {
+            let subject = match (holds(&diff.before), holds(&diff.after)) {
+                (true, true) => "each run",
+                (true, false) => "the run before",
+                (false, true) => "the run after",
+                (false, false) => return None,
+            };
+            Some(format!("{subject} {predicate}"))
+        };
+        let clauses = [
+            clause("is aborted", |side| side.error.is_some()),
+            clause("has a failed host", |side| !side.failures.is_empty()),
+            clause("has gaps", |side| !side.gaps.is_empty()),
+            clause("reaches no host", |side| side.hosts.is_empty() && side.error.is_none()),
+        ];
+        let reasons = clauses.into_iter().flatten().collect::<Vec<_>>().join(", and ");
+        page.put(Style::Red, format!("Incomplete comparison: {reasons}. "));
     }
-    if let Some(who) = who(|side| !side.failures.is_empty()) {
-        page.put(Style::Red, format!("{who} has a failed host. "));
-    }
-    page.put(Style::Bold, verdict(diff));
-    if let Some(who) = who(|side| !side.gaps.is_empty()) {
-        page.put(Style::Yellow, format!(" {who} has gaps."));
-    }
-    page.end();
+    page.put(Style::Bold, verdict(diff)).end();
 }

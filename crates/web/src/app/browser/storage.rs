@@ -1,7 +1,7 @@
 //! Runs errands to the browser's storage, through `www/page/drafts.js`.
 
 use wasm_bindgen::prelude::*;
-use web_sys::js_sys::{Array, Promise};
+use web_sys::js_sys::{Array, Function, Promise};
 
 use super::settled;
 use crate::project::{Errand, Project, Receipt, Record, Saved};
@@ -20,6 +20,9 @@ extern "C" {
         changes: &str,
         original: &Closure<dyn Fn() -> String>,
     ) -> Promise;
+    /// Calls back when another tab may have changed the drafts, until the function that it gives is called.
+    #[wasm_bindgen(js_name = watchDrafts)]
+    pub(crate) fn watch_drafts(on_change: &Closure<dyn Fn()>) -> Function;
     #[wasm_bindgen(js_name = rememberOpen)]
     pub(crate) fn remember_open(bookmark: &str);
     #[wasm_bindgen(js_name = recallOpen)]
@@ -33,7 +36,7 @@ extern "C" {
     #[wasm_bindgen(method, getter)]
     fn changes(this: &Stored) -> String;
     #[wasm_bindgen(method, getter)]
-    fn original(this: &Stored) -> String;
+    fn original(this: &Stored) -> Option<String>;
 }
 
 pub(crate) async fn run(errand: Errand) -> Receipt {
@@ -66,7 +69,7 @@ async fn save(draft: Project) -> Receipt {
     match settled(save_draft(id, seen, &about, &changes, &original)).await {
         Ok(id) => {
             let id = id.as_string().unwrap_or_default();
-            Receipt::Saved(key, Box::new(Saved { id, version, changes }))
+            Receipt::Saved(key, Box::new(Saved { id, version, about, changes }))
         }
         Err(why) => Receipt::Refused(key, Box::new(version), why),
     }

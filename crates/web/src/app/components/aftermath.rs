@@ -13,20 +13,19 @@ const MAX_OPEN_SERVICES: usize = 3;
 #[component]
 pub(super) fn Aftermath() -> Html {
     let store = use_store();
-    // A second run's trace knows nothing of what the first has left.
-    let run = store.run().filter(|run| run.retry().is_none());
-    let Some(stale) = run.and_then(|run| run.timeline.aftermath()) else {
+    let Some(services) = store.run().and_then(|run| run.timeline.services()) else {
         return Html::default();
     };
-    let (first, rest) = stale.split_at(stale.len().min(MAX_OPEN_SERVICES));
-    let list = |stale: &[Remark]| {
-        html! { <ul>for it in stale { <li>{remark(&store, it)}</li> }</ul> }
+    let remarks = services.remarks();
+    let (first, rest) = remarks.split_at(remarks.len().min(MAX_OPEN_SERVICES));
+    let list = |remarks: &[Remark]| {
+        html! { <ul>for it in remarks { <li>{remark(&store, it)}</li> }</ul> }
     };
     html! {
-        <section class="aftermath" aria-label="Left stale">
+        <section class="aftermath" aria-label="Services">
             <header class="pane-title">
-                <h2>{"Left stale"}</h2>
-                <span>{if stale.is_empty() { "no service" } else { "running without a change" }}</span>
+                <h2>{"Services"}</h2>
+                <span>{services.caption().trim_end_matches(':')}</span>
             </header>
             if !first.is_empty() {
                 {list(first)}

@@ -1,8 +1,8 @@
 use flushline_view::compare::{Comparison, Shift};
-use flushline_view::{Move, Prose, count, shell_command};
+use flushline_view::{Move, Remark, count, shell_command};
 use yew::prelude::*;
 
-use super::text::{change_of_fate, prose, standing};
+use super::text::{change_of_fate, place, prose, standing};
 use super::timeline::focus_timeline;
 use super::{Store, use_store};
 use crate::state::{Action, Baseline, CompareAction, Run};
@@ -71,12 +71,18 @@ fn differences(store: &Store, baseline: &Baseline, run: &Run) -> Html {
 }
 
 fn changes(store: &Store, comparison: &Comparison) -> Html {
-    let list = |label: &'static str, colour: &'static str, items: &[Prose]| {
+    let list = |label: &'static str, colour: &'static str, items: &[Remark]| {
         html! {
             if !items.is_empty() {
                 <ul class={classes!("tally", colour)} aria-label={label}>
                     for item in items {
-                        <li><strong class="caption">{label}</strong>{" "}<span>{prose(item)}</span></li>
+                        <li>
+                            <strong class="caption">{label}</strong>{" "}
+                            <span>
+                                {prose(&item.text)}
+                                for at in &item.places { {" "}{place(store, at)} }
+                            </span>
+                        </li>
                     }
                 </ul>
             }
@@ -86,6 +92,7 @@ fn changes(store: &Store, comparison: &Comparison) -> Html {
         <>
             {list("New", "bad", &comparison.new)}
             {list("Fixed", "good", &comparison.fixed)}
+            {list("Unproven", "meant", &comparison.unproven)}
             {list("New hint", "notify", &comparison.new_hints)}
             if !comparison.shifts.is_empty() {
                 <ul class="shifts" aria-label="Handlers that differ">

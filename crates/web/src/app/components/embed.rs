@@ -110,7 +110,8 @@ fn OpenInPlayground(OpenProps { link }: &OpenProps) -> Html {
     let store = use_store();
     let analysed = store.analysis.as_ref().map(|it| (Rc::as_ptr(&it.report), it.progress));
     let files = Rc::as_ptr(&store.project().files);
-    let payload = use_memo((files, analysed, store.is_stale), |_| payload(&store));
+    let payload =
+        use_memo((files, analysed, store.is_stale, store.setback.is_some()), |_| payload(&store));
     let fragment = match (&*payload, link) {
         (Some(payload), _) => format!("{payload}{}", selection(&store)),
         (None, Some(link)) => link.split_once('#').map_or(&**link, |it| it.1).to_owned(),
@@ -128,18 +129,22 @@ fn payload(state: &State) -> Option<String> {
     if let Some(fragment) = project.as_arrived().and_then(|it| it.fragment.as_ref()) {
         return fragment.split('&').next().map(Into::into);
     }
-    let analysis = state.analysis.as_ref().filter(|it| it.progress == Progress::Done)?;
+    let checked = state.analysis.as_ref().filter(|it| it.progress == Progress::Done);
+    let checked = checked.filter(|it| Rc::ptr_eq(&it.files, &project.files));
+    // Text that has not been checked goes without a verdict.
+    let verdict = checked.map(|it| Verdict::new(it.plain.trace(), &it.report.findings));
     let link = Link {
-        files: (*analysis.files).clone(),
-        setup: project.choices.setup(&state.menu)?,
-        verdict: Verdict::new(analysis.plain.trace(), state.findings()),
+        files: (*project.files).clone(),
+        setup: project.choices.setup(&state.menu).unwrap_or_default(),
+        verdict: verdict.unwrap_or_default(),
         selection: Selection::default(),
     };
-    link.fragment().ok()
+    link.fragment().ok().filter(|_| !project.files.is_empty())
 }
 
 fn selection(state: &State) -> Selection {
-    let Some(run) = state.run() else { return Selection::default() };
+    let current = state.run().filter(|_| !state.is_stale && state.setback.is_none());
+    let Some(run) = current else { return Selection::default() };
     Selection {
         finding: run.finding().map(|it| FindingMark::new(it, state.findings())),
         step: run.selected_step().map(|it| StepMark::new(&run.timeline, it)),

@@ -1,4 +1,4 @@
-use flushline_trace::Finding;
+use flushline_trace::{Coverage, Finding};
 use flushline_view::{count, finding_title};
 use yew::prelude::*;
 
@@ -46,6 +46,9 @@ pub(super) fn FindingList() -> Html {
                 <ul>{for findings.iter().enumerate().map(card)}</ul>
             }
             {unchecked(&store, analysis)}
+            if analysis.progress == Progress::Done && analysis.report.read.tasks > 0 {
+                <p class="quiet reach">{reach(&store, analysis.report.read)}</p>
+            }
         </section>
     }
 }
@@ -63,10 +66,17 @@ fn tally(analysis: &Analysis) -> String {
         Progress::Done if parts.is_empty() && analysis.plain.steps().is_empty() => {
             parts.push("nothing could be checked".into());
         }
+        Progress::Done if !analysis.is_fully_checked() => parts.push("not fully checked".into()),
         Progress::Done if parts.is_empty() => parts.push("none".into()),
         Progress::Done => {}
     }
     parts.join(", ")
+}
+
+/// "The check reached 12 of 14 tasks (85%)."
+fn reach(store: &Store, Coverage { tasks, tasks_reached, .. }: Coverage) -> String {
+    let (all, percent) = (count(tasks, "task"), 100 * tasks_reached / tasks);
+    store.phrase(&format!("The check reached {tasks_reached} of {all} ({percent}%)."))
 }
 
 fn unchecked(store: &Store, analysis: &Analysis) -> Html {

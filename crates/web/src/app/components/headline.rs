@@ -19,7 +19,7 @@ pub(super) fn Headline() -> Html {
             (Tone::Stopped, false, html! { {"This cannot be analysed"} }, detail)
         }
         Some(Ok(run)) => {
-            let it = run.headline();
+            let Some(it) = store.headline() else { return Html::default() };
             let detail = (!it.detail.0.is_empty()).then(|| prose(&it.detail));
             (it.tone, it.undecided, prose(&it.title), why(&store, run, detail, it.at.as_ref()))
         }

@@ -71,6 +71,20 @@ impl Store {
         let dispatcher = self.dispatcher.clone();
         Callback::from(move |event| dispatcher.dispatch(action(event).into()))
     }
+
+    /// The same for a button that removes something. The second click of a double click would land
+    /// on whatever has taken that thing's place, so it is ignored.
+    fn on_first_click<A: Into<Action>>(
+        &self,
+        action: impl Fn(MouseEvent) -> A + 'static,
+    ) -> Callback<MouseEvent> {
+        let send = self.on(action);
+        Callback::from(move |click: MouseEvent| {
+            if click.detail() <= 1 {
+                send.emit(click);
+            }
+        })
+    }
 }
 
 impl Deref for Store {

@@ -48,6 +48,12 @@ fn about_check(store: &Store, analysis: &Analysis) -> Html {
                     {"This is the plain run. What can go wrong in any run is still being worked out."}
                 </p>
             }
+            if analysis.progress == Progress::Done && analysis.unchecked().any(|gap| gap.hides_tasks) {
+                <p class="notice lost">
+                    <strong>{"Not fully checked. "}</strong>
+                    {"The check could not follow parts of the project, so it may have missed faults."}
+                </p>
+            }
             {for analysis.account.log.iter().map(|log| about_log(store, log))}
             {for analysis.config_error.iter().map(|it| alert("The settings are not used: ", it))}
             {for analysis.failure.iter().map(|it| alert("Findings are incomplete: ", it))}

@@ -18,7 +18,12 @@ const OUTCOMES: [TaskOutcome; 4] =
 #[component]
 pub(super) fn StepWhatIf() -> Html {
     let store = use_store();
-    let picked = use_state(BTreeSet::new);
+    let picked = use_state_eq(BTreeSet::new);
+    // Hosts that were picked for one step must not decide a what-if about another.
+    use_effect_with((store.project().key, store.run().and_then(Run::selected_step)), {
+        let picked = picked.setter();
+        move |_| picked.set(BTreeSet::new())
+    });
     let Some((run, step)) = store.run().and_then(|run| Some((run, run.selected_step()?))) else {
         return Html::default();
     };

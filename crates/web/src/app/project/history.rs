@@ -5,17 +5,17 @@ use std::sync::Arc;
 
 use flushline_source::{Files, MemoryFiles, path};
 
+use super::following::Orphans;
+
 /// Paths with their texts. A path with none is deleted.
 pub(super) type Texts = Vec<(String, Option<Arc<str>>)>;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Change {
-    Write(Texts),
+    /// With the choices that come back with these files.
+    Write(Texts, Orphans),
     /// Of a file or a folder, to a path that is free.
-    Move {
-        from: String,
-        to: String,
-    },
+    Move { from: String, to: String },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -33,13 +33,17 @@ pub(crate) struct Step {
 }
 
 impl Change {
+    pub(crate) fn write(texts: Texts) -> Self {
+        Self::Write(texts, Orphans::default())
+    }
+
     /// Gives the change that reverses it. That holds the texts as they were just now, so nothing
     /// that was typed since a step is lost by undoing it.
-    pub(crate) fn apply(&self, files: &mut Rc<MemoryFiles>) -> Self {
+    pub(super) fn apply(&self, files: &mut Rc<MemoryFiles>) -> Self {
         let (changed, reverse) = match self {
-            Self::Write(texts) => {
+            Self::Write(texts, _) => {
                 let old = texts.iter().map(|(path, _)| (path.clone(), files.get(path).cloned()));
-                (written(files, texts), Self::Write(old.collect()))
+                (written(files, texts), Self::write(old.collect()))
             }
             Self::Move { from, to } => {
                 let mut moved = MemoryFiles::default();
@@ -61,7 +65,7 @@ impl Change {
 
     /// The files that it writes, less those that it deletes.
     pub(crate) fn texts(&self) -> impl Iterator<Item = (&str, &Arc<str>)> {
-        let texts = if let Self::Write(texts) = self { &texts[..] } else { &[] };
+        let texts = if let Self::Write(texts, _) = self { &texts[..] } else { &[] };
         texts.iter().filter_map(|(path, text)| Some((path.as_str(), text.as_ref()?)))
     }
 }
@@ -75,7 +79,8 @@ impl History {
     /// Makes a write part of the last step, as one fix may edit several files.
     pub(crate) fn amend(&mut self, reverse: Change) {
         let Some(last) = self.done.last_mut().map(Rc::make_mut) else { return };
-        if let (Change::Write(texts), Change::Write(mut more)) = (&mut last.reverse, reverse) {
+        if let (Change::Write(texts, _), Change::Write(mut more, _)) = (&mut last.reverse, reverse)
+        {
             more.retain(|(path, _)| texts.iter().all(|known| known.0 != *path));
             texts.append(&mut more);
             if texts.len() > 1 {

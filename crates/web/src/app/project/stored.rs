@@ -20,7 +20,8 @@ pub(crate) struct Record {
     pub about: String,
     /// How the files differ from the original ones.
     pub changes: String,
-    pub original: String,
+    /// Absent if this tab has it already. It never changes.
+    pub original: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -40,18 +41,19 @@ pub(crate) struct Version {
     choices: Choices,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Saved {
     pub id: String,
     pub version: Version,
-    /// As in the record. If that holds others by now, another tab has written it.
+    /// These two are as in the record. If that holds others by now, another tab has written it.
+    pub about: String,
     pub changes: String,
 }
 
 /// What the storage is asked to do.
 #[derive(Debug)]
 pub(crate) enum Errand {
-    /// All drafts but those with these ids.
+    /// All drafts, but not the original files of those with these ids.
     Load(Vec<String>),
     Remove(Vec<String>),
     Save(Box<Project>),
@@ -70,18 +72,24 @@ pub(crate) enum Receipt {
 impl Record {
     /// Gives nothing if it is damaged, or comes from a newer release.
     pub(crate) fn open(self) -> Option<Project> {
-        let About { format, name, kind, left_out, choices } =
-            serde_json::from_str(&self.about).ok()?;
+        let original = serde_json::from_str(self.original.as_ref()?).ok()?;
+        self.open_over(Rc::new(original))
+    }
+
+    pub(crate) fn open_over(self, original: Rc<MemoryFiles>) -> Option<Project> {
+        let Self { id, about, changes, .. } = self;
+        let About { format, name, kind, left_out, choices } = serde_json::from_str(&about).ok()?;
         if format != FORMAT || matches!(kind, Kind::Example | Kind::Link) {
             return None;
         }
-        let mut project = Project::new(name, kind, serde_json::from_str(&self.original).ok()?);
-        let changes: Texts = serde_json::from_str(&self.changes).ok()?;
-        if !changes.is_empty() {
-            project.files = Rc::new(written(&project.original, &changes));
-        }
-        (project.left_out, project.choices) = (left_out.into(), choices);
-        let saved = Saved { id: self.id, version: project.version(), changes: self.changes };
+        let texts: Texts = serde_json::from_str(&changes).ok()?;
+        let files = match texts.is_empty() {
+            true => original.clone(),
+            false => Rc::new(written(&original, &texts)),
+        };
+        let empty = Project::new(name, kind, MemoryFiles::default());
+        let project = Project { files, original, left_out: left_out.into(), choices, ..empty };
+        let saved = Saved { id, version: project.version(), about, changes };
         Some(Project { saved: Some(Rc::new(saved)), ..project })
     }
 }
@@ -107,6 +115,31 @@ impl Project {
     pub(crate) fn is_at(&self, version: &Version) -> bool {
         let Version { name, files, choices } = version;
         Rc::ptr_eq(files, &self.files) && *name == self.name && *choices == self.choices
+    }
+
+    /// Takes in what another tab has written, unless this tab has edits of its own that are still
+    /// to be saved. A draft that `is_open` keeps its choices, so that two tabs can show two runs.
+    pub(crate) fn catch_up(&mut self, record: Record, is_open: bool) {
+        let Some(saved) = self.saved.clone() else { return };
+        let keeps_choices = is_open || self.is_unsaved();
+        let has_other_files = record.changes != saved.changes;
+        let is_news = has_other_files || (record.about != saved.about && !keeps_choices);
+        if !is_news || !Rc::ptr_eq(&self.files, &saved.version.files) {
+            return;
+        }
+        let Some(mut newer) = record.open_over(self.original.clone()) else { return };
+        if !has_other_files {
+            newer.files = self.files.clone();
+            newer.history = self.history.clone();
+        }
+        let has_entry = self.choices.entry.as_ref().is_none_or(|entry| newer.has(entry));
+        if keeps_choices && has_entry {
+            newer.choices = self.choices.clone();
+        }
+        // What has only been taken in is not written back, or two tabs would never stop writing.
+        let version = newer.version();
+        newer.saved = newer.saved.map(|it| Rc::new(Saved { version, ..Rc::unwrap_or_clone(it) }));
+        *self = Self { key: self.key, lesson: self.lesson.take(), ..newer };
     }
 
     /// Whether this tab holds the only copy of something in it.
@@ -153,7 +186,7 @@ mod tests {
         let [id, about, changes, original] =
             ["/draft/id", "/draft/about", "/draft/changes", "/original"]
                 .map(|field| pinned.pointer(field).unwrap().as_str().unwrap().to_owned());
-        Record { id, about, changes, original }
+        Record { id, about, changes, original: Some(original) }
     }
 
     #[test]
@@ -198,7 +231,7 @@ mod tests {
         let (about, changes) = (draft.stored_about(), draft.stored_changes());
         assert!(!changes.contains("ping.yml"));
         let record =
-            Record { id: String::new(), about, changes, original: draft.stored_original() };
+            Record { id: String::new(), about, changes, original: Some(draft.stored_original()) };
         let again = record.open().unwrap();
         assert_eq!((again.files, again.choices), (draft.files, draft.choices));
     }
@@ -207,6 +240,6 @@ mod tests {
     fn a_newer_or_damaged_draft_is_not_misread() {
         let about = format_1().about.replace("\"format\":1", "\"format\":2");
         assert!(Record { about, ..format_1() }.open().is_none());
-        assert!(Record { original: "undefined".into(), ..format_1() }.open().is_none());
+        assert!(Record { original: Some("undefined".into()), ..format_1() }.open().is_none());
     }
 }

@@ -105,8 +105,20 @@ impl Analysis {
 
     /// The finding that the page opens on, unless the plain run has more to tell.
     pub(crate) fn lead(&self) -> Option<&Finding> {
-        let worst = self.report.findings.first().filter(|_| self.account.is_empty());
-        worst.filter(|worst| self.plain.is_outranked_by(worst.severity))
+        self.lead_among(|_| true)
+    }
+
+    pub(super) fn lead_among(&self, may_lead: impl Fn(&Finding) -> bool) -> Option<&Finding> {
+        let worst = self.report.findings.iter().find(|finding| may_lead(finding));
+        worst.filter(|worst| self.account.is_empty() && self.plain.is_outranked_by(worst.severity))
+    }
+
+    /// Whether the check has run to its end, and neither it nor the plain run has left anything out.
+    pub(crate) fn is_fully_checked(&self) -> bool {
+        let Report { gaps, accepted_gaps, .. } = &*self.report;
+        let mut gaps = gaps.iter().chain(accepted_gaps).chain(&self.plain.trace().gaps);
+        let is_incomplete = self.report.is_incomplete() || gaps.any(|gap| gap.hides_tasks);
+        self.progress == Progress::Done && !is_incomplete && !self.plain.trace().hosts.is_empty()
     }
 
     /// What the check could not read, besides the gaps of the plain run.
@@ -116,16 +128,18 @@ impl Analysis {
             trace.gaps.iter().any(|it| it.at == gap.at)
                 || trace.error.as_ref().is_some_and(|it| it.at == gap.at)
         };
-        self.report.gaps.iter().filter(move |gap| !is_told(gap))
+        self.report.gaps.iter().chain(&self.report.accepted_gaps).filter(move |gap| !is_told(gap))
     }
 
-    /// Whether it shows only if some variable or outcome departs from the plain run.
+    /// Whether it shows only if some variable, pillar, grain or outcome departs from the plain run.
     pub(crate) fn takes_an_override(&self, finding: &Finding) -> bool {
         let (own, plain) = (&finding.scenario, &self.asked.scenario);
         !finding.by_default
             && (own.extra_vars != plain.extra_vars
                 || own.assumptions != plain.assumptions
-                || own.tags != plain.tags)
+                || own.tags != plain.tags
+                || own.pillar != plain.pillar
+                || own.grains != plain.grains)
     }
 
     pub(super) fn witness(&self, finding: &Finding) -> Setup {
@@ -166,6 +180,7 @@ impl Analysis {
             account: self.is_plain(setup).then(|| self.account.clone()),
             baseline: None,
             comparison: None,
+            new_failure: None,
         }
     }
 }

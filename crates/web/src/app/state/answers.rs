@@ -113,9 +113,13 @@ impl State {
             let alike = namesakes.filter(|it| it.rule == old.rule && it.at.file == old.at.file);
             alike.min_by_key(|it| it.at.line.abs_diff(old.at.line))
         });
+        let is_in_plain_run = |it: &Finding| analysis.is_plain(&analysis.witness(it));
         let lead = match (&self.bookmark.earlier, &self.bookmark.arrival) {
             // Another witness could undo the very what-if that was asked for.
-            (Some(_), _) => resumed.filter(|it| analysis.is_plain(&analysis.witness(it))),
+            (Some(_), _) => resumed.filter(|it| is_in_plain_run(it)),
+            _ if self.bookmark.keeps_plain_run => resumed
+                .filter(|it| is_in_plain_run(it))
+                .or_else(|| analysis.lead_among(is_in_plain_run)),
             (_, Some(arrival)) if arrival.asks_for_a_finding() => {
                 let is_gone = analysis.progress == Progress::Done;
                 arrival.finding(&analysis.report.findings).or(analysis.lead().filter(|_| is_gone))

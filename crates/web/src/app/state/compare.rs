@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use flushline_source::MemoryFiles;
 use flushline_trace::{Report, Severity};
-use flushline_view::compare::{Comparison, Version};
+use flushline_view::compare::{Comparison, Edited, Version};
 use flushline_view::{Move, Revision, Setup, Timeline};
 
 use super::scenario::revise;
@@ -90,9 +90,11 @@ impl Baseline {
     }
 
     fn compare(&self, analysis: &Analysis, run: &Timeline) -> Comparison {
-        let (findings, checked) = (&self.report.findings, self.checked);
-        let after = Version { run, findings: &analysis.report.findings, checked: analysis.checked };
-        Comparison::new(Version { run: &self.timeline, findings, checked }, after)
+        let before = Version { run: &self.timeline, report: &self.report, checked: self.checked };
+        let after = Version { run, report: &analysis.report, checked: analysis.checked };
+        let asked = revise(&self.files, &analysis.files, |revision| self.asked.following(revision));
+        let edited = if asked == *analysis.asked { Edited::Files } else { Edited::Scenario };
+        Comparison::new(before, after, edited)
     }
 }
 

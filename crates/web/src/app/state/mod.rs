@@ -16,7 +16,9 @@ use std::sync::Arc;
 use flushline_source::MemoryFiles;
 use flushline_trace::{Error, Finding, Location, Trace};
 use flushline_view::compare::Comparison;
-use flushline_view::{Headline, Move, Remark, Setup, StepId, Stepper, Story, Timeline};
+use flushline_view::{
+    Ending, Headline, Move, Remark, Setup, StepId, Stepper, Story, Timeline, Tone,
+};
 use flushline_web::{Menu, Request, Response, Retry, is_large};
 
 use crate::project::{Kind, Project};
@@ -103,6 +105,8 @@ pub(crate) struct Run {
     /// The run that it is compared with, while a comparison is shown.
     pub baseline: Option<Rc<Timeline>>,
     pub comparison: Option<Rc<Comparison>>,
+    /// The failure that a what-if has just brought. It has the headline until a handler is chosen.
+    new_failure: Option<StepId>,
 }
 
 /// What the editor shows.
@@ -212,6 +216,16 @@ impl State {
         format!("{} {version}", self.trace().map_or("Release", |trace| &trace.engine.name))
     }
 
+    /// The run's headline. It has a tick only if the check has ended and left nothing unchecked.
+    pub(crate) fn headline(&self) -> Option<Headline> {
+        let mut headline = self.run()?.headline();
+        let has_tick = matches!(headline.tone, Tone::Handler(Ending::Ran | Ending::RanElsewhere));
+        if has_tick && (self.setback.is_some() || !self.analysis.as_ref()?.is_fully_checked()) {
+            headline.tone = Tone::NothingNotified;
+        }
+        Some(headline)
+    }
+
     pub(crate) fn story(&self) -> Option<&Story> {
         self.run()?.stepper.story()
     }
@@ -293,6 +307,7 @@ impl State {
             finding: chosen.filter(|_| self.has_chosen),
             earlier: None,
             arrival: self.project().as_arrived().cloned(),
+            keeps_plain_run: false,
         };
     }
 
@@ -329,7 +344,11 @@ impl State {
 
     /// Opens the line that the headline blames, or failing that any file.
     fn show_answer(&mut self) {
-        let blamed = |run: &Run| run.stepper.headline(&run.timeline).at.or(run.selected_line());
+        let blamed = |run: &Run| {
+            let at = run.stepper.headline(&run.timeline).at;
+            at.filter(|_| run.new_failure.is_none() && run.retry().is_none())
+                .or(run.selected_line())
+        };
         let blamed = self.run().and_then(blamed);
         self.show(blamed.or_else(|| Some(self.fault()?.0.clone())));
         if self.source.file.is_none() {
@@ -342,6 +361,7 @@ impl State {
     fn step(&mut self, to: Move) {
         let Some(Ok(run)) = &mut self.run else { return };
         run.stepper.apply(&run.timeline, to);
+        run.new_failure.take_if(|_| matches!(to, Move::Focus(_)));
         let line = run.selected_line();
         self.note_choice();
         self.replay.take_if(|replay| replay.finding.is_some());
@@ -370,7 +390,8 @@ impl Run {
         let all_clear = || all_clear().map(|it| self.with_unnotified(it));
         let comparison = self.comparison.as_ref().map(|comparison| comparison.headline());
         let retry = || self.retry().map(|it| self.timeline.retry_headline(&it.verdict, &it.debts));
-        let general = comparison.or_else(retry).or_else(all_clear);
+        let failure = || self.new_failure.map(|step| self.timeline.failure_headline(step));
+        let general = comparison.or_else(retry).or_else(failure).or_else(all_clear);
         general.unwrap_or_else(|| self.stepper.headline(&self.timeline))
     }
 
@@ -382,6 +403,11 @@ impl Run {
             }
             None => headline,
         }
+    }
+
+    /// Whether it is the run that the choices ask for, and not the witness of a finding.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.account.is_some()
     }
 
     /// If it is a second run.

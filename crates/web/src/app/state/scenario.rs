@@ -13,7 +13,8 @@ use crate::project::Arrival;
 #[derive(Debug)]
 pub(crate) enum ScenarioAction {
     Entry(String),
-    Inventory(Inventory),
+    /// With none, the project's own is used.
+    Inventory(Option<Inventory>),
     Release(Option<String>),
     /// As typed: with commas between the tags, and blank for no restriction.
     Restrict {
@@ -52,6 +53,8 @@ pub(super) struct Bookmark {
     /// The run to which a what-if was added, and its selected step.
     pub earlier: Option<(Rc<Timeline>, Option<StepId>)>,
     pub arrival: Option<Rc<Arrival>>,
+    /// Whether the user was changing the plain run, so that no other run may take its place.
+    pub keeps_plain_run: bool,
 }
 
 impl State {
@@ -81,6 +84,7 @@ impl State {
 
     pub(super) fn change_scenario(&mut self, action: ScenarioAction) {
         let is_what_if = matches!(action, ScenarioAction::Suppose(_) | ScenarioAction::Adopt);
+        let is_same_entry = !matches!(action, ScenarioAction::Entry(_));
         if is_what_if || matches!(action, ScenarioAction::Again(true)) {
             self.adopt_witness();
         }
@@ -99,7 +103,7 @@ impl State {
                     &mut choices.rest;
                 [*pillar, *grains, *roster, *pillar_root, *salt_root] = given;
             }
-            ScenarioAction::Inventory(inventory) => choices.inventory = Some(inventory),
+            ScenarioAction::Inventory(inventory) => choices.inventory = inventory,
             ScenarioAction::Release(release) => choices.release = release,
             ScenarioAction::Restrict { tags, skip_tags, limit } => {
                 (choices.tags, choices.skip_tags) = (words(&tags), words(&skip_tags));
@@ -122,9 +126,13 @@ impl State {
             ScenarioAction::Withdraw(_) | ScenarioAction::Adopt => {}
         }
         self.analyse(false);
-        if let Some(run) = self.run().filter(|_| is_what_if) {
-            let earlier = Some((run.timeline.clone(), run.selected_step()));
-            self.bookmark = Bookmark { finding: run.finding().cloned(), earlier, arrival: None };
+        if let Some(run) = self.run().filter(|_| is_same_entry) {
+            self.bookmark = Bookmark {
+                finding: run.finding().filter(|_| is_what_if || self.has_chosen).cloned(),
+                earlier: is_what_if.then(|| (run.timeline.clone(), run.selected_step())),
+                arrival: None,
+                keeps_plain_run: run.is_plain(),
+            };
         }
     }
 
@@ -161,10 +169,20 @@ impl State {
 }
 
 impl Run {
-    /// Tells of the handler that fares otherwise than in `earlier`, if any, and says whether it does.
+    /// Tells of what differs from `earlier`, if anything, and says whether it does. A handler that
+    /// is now missed comes first, then a new failure, and then any other change of fate.
     pub(super) fn open_on_news(&mut self, earlier: &Timeline) -> bool {
-        let lane = self.timeline.news_since(earlier);
-        lane.map(|lane| self.stepper.apply(&self.timeline, Move::Focus(lane))).is_some()
+        let failure = self.timeline.failure_since(earlier);
+        let other_news = || self.timeline.news_since(earlier).filter(|_| failure.is_none());
+        match (self.timeline.missed_since(earlier).or_else(other_news), failure) {
+            (Some(lane), _) => self.stepper.apply(&self.timeline, Move::Focus(lane)),
+            (None, Some(step)) => {
+                self.stepper.apply(&self.timeline, Move::To(step));
+                self.new_failure = Some(step);
+            }
+            (None, None) => return false,
+        }
+        true
     }
 
     /// A handler that nothing notifies has no row, so this selects the task that left it out.

@@ -1,6 +1,10 @@
 //! The reducer, answered by the real engine in whatever order a browser might deliver.
 
+mod comparisons;
+mod scenarios;
+
 use flushline::share::{Link, Scope};
+use flushline_trace::TaskOutcome;
 use flushline_view::WhatIf;
 use flushline_web::engine;
 
@@ -228,6 +232,21 @@ fn act(state: &mut State, action: impl Into<Action>) {
     settle(state);
 }
 
+/// Sets the outcome of the nth step with that title, and gives the step's number.
+fn suppose(
+    state: &mut State,
+    (title, nth): (&str, usize),
+    hosts: &[&str],
+    outcome: TaskOutcome,
+) -> u32 {
+    let run = state.run().unwrap().timeline.clone();
+    let (index, step) =
+        run.steps().iter().enumerate().filter(|it| &*it.1.title == title).nth(nth).unwrap();
+    let hosts = hosts.iter().map(ToString::to_string).collect();
+    act(state, ScenarioAction::Suppose(WhatIf::outcome(&run, StepId(index), hosts, outcome)));
+    step.number
+}
+
 fn edit(path: &str, text: &str) -> WorkspaceAction {
     WorkspaceAction::Edit(path.into(), text.into())
 }
@@ -301,7 +320,7 @@ fn a_baseline_that_is_pinned_early_takes_in_the_late_findings() {
     state.apply(CompareAction::Pin);
     answers.for_each(|action| state.apply(action));
     act(&mut state, edit("site.yml", "- hosts: all"));
-    assert_eq!(state.run().unwrap().headline().title.to_string(), "2 fixed, 0 new");
+    assert_eq!(state.run().unwrap().comparison.as_ref().unwrap().unproven.len(), 2);
 }
 
 #[test]

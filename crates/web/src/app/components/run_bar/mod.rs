@@ -71,18 +71,6 @@ fn panes(store: &Store) -> Html {
 
 fn menus(store: &Store) -> Html {
     let (menu, choices) = (&store.menu, &store.project().choices);
-    let inventory = match choices.inventory.as_ref().unwrap_or(&menu.inventory) {
-        Inventory::None => String::new(),
-        Inventory::Path(path) => path.clone(),
-    };
-    // A list of hosts, as in `-i web1,`, is no file.
-    let unlisted = Some(&inventory).filter(|it| !it.is_empty() && !menu.inventories.contains(it));
-    let inventories =
-        vec![blank("None: one stand-in host"), paths("", menu.inventories.iter().chain(unlisted))];
-    let choose_inventory = store.on(|path: String| {
-        let path = Some(path).filter(|path| !path.is_empty());
-        ScenarioAction::Inventory(path.map_or(Inventory::None, Inventory::Path))
-    });
     let releases = menu.releases.iter().rev().map(|it| (it.clone(), store.name_release(it)));
     html! {
         <>
@@ -99,10 +87,41 @@ fn menus(store: &Store) -> Html {
                 onchange={store.on(|it: String| ScenarioAction::Release((!it.is_empty()).then_some(it)))}
             />
             if !store.is_salt() {
-                <Select label="Inventory" value={inventory} groups={inventories} onchange={choose_inventory} />
+                {inventory_menu(store)}
             }
         </>
     }
+}
+
+fn inventory_menu(store: &Store) -> Html {
+    /// No file of a project has an absolute path.
+    const CONFIGURED: &str = "/ansible.cfg";
+    let menu = &store.menu;
+    let configured = &menu.configured_inventories;
+    let value = match &store.project().choices.inventory {
+        Some(Inventory::Path(path)) => path.clone(),
+        Some(Inventory::None) => String::new(),
+        None if configured.is_empty() => menu.default_inventory.clone().unwrap_or_default(),
+        None => CONFIGURED.to_owned(),
+    };
+    let from_config = (!configured.is_empty())
+        .then(|| (CONFIGURED.to_owned(), format!("{} (ansible.cfg)", configured.join(", "))));
+    let mut others: Vec<_> = menu.inventories.iter().collect();
+    others.retain(|path| *configured != [path.as_str()]);
+    // A list of hosts, as in `-i web1,`, is no file.
+    if !["", CONFIGURED].contains(&&*value) && !others.contains(&&value) {
+        others.push(&value);
+    }
+    let groups =
+        vec![Group::new("", from_config), paths("", others), blank("None: one stand-in host")];
+    let onchange = store.on(|value: String| {
+        ScenarioAction::Inventory(match &*value {
+            CONFIGURED => None,
+            "" => Some(Inventory::None),
+            _ => Some(Inventory::Path(value)),
+        })
+    });
+    html! { <Select label="Inventory" {value} {groups} {onchange} /> }
 }
 
 fn entry(state: &State) -> Option<&String> {

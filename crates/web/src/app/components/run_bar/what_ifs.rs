@@ -79,7 +79,7 @@ pub(in crate::components) fn withdraw(store: &Store, index: usize) -> Callback<M
 }
 
 fn remove(store: &Store, action: impl Fn() -> ScenarioAction + 'static) -> Callback<MouseEvent> {
-    store.on(move |_| {
+    store.on_first_click(move |_| {
         // The button is about to go, and would take the keyboard's place with it.
         focus("button.add-what-if");
         action()

@@ -1,11 +1,12 @@
 use flushline_view::Move;
-use flushline_view::grid::{LeftStale, Missed, Slot, UnitNews};
+use flushline_view::grid::{LeftStale, Missed, ServiceRow, Slot, UnitNews};
 use yew::prelude::*;
 
 use super::dialog::Topic;
 use super::drawing::{Drawing, Shared};
 use super::symbols;
 use crate::components::glyph;
+use crate::components::text::prose;
 
 /// More services than this are left to the table.
 const MAX_STALE: usize = 3;
@@ -20,7 +21,7 @@ pub(super) struct Props {
 /// How many rows [`Closing`] draws.
 pub(super) fn closing_rows(drawing: &Drawing) -> usize {
     let sheet = &drawing.sheet;
-    usize::from(!sheet.columns().is_empty()) + usize::from(sheet.seen().left_stale().is_some())
+    usize::from(!sheet.columns().is_empty()) + usize::from(sheet.seen().service_row().is_some())
 }
 
 /// What the run leaves behind.
@@ -28,14 +29,14 @@ pub(super) fn closing_rows(drawing: &Drawing) -> usize {
 pub(super) fn Closing(Props { drawing, pinned }: &Props) -> Html {
     let sheet = &drawing.sheet;
     let last = 1 + sheet.lines().len() + closing_rows(drawing);
-    let stale = sheet.seen().left_stale();
+    let services = sheet.seen().service_row();
     html! {
-        if !sheet.columns().is_empty() || stale.is_some() {
+        if !sheet.columns().is_empty() || services.is_some() {
             <div class={classes!("closing", pinned.then_some("pinned"))} role="rowgroup">
                 if !sheet.columns().is_empty() {
-                    {drawing.missed_row(last - usize::from(stale.is_some()))}
+                    {drawing.missed_row(last - usize::from(services.is_some()))}
                 }
-                {for stale.map(|stale| drawing.stale_row(&stale, last))}
+                {for services.map(|row| drawing.service_row(&row, last))}
             </div>
         }
     }
@@ -71,7 +72,8 @@ impl Drawing {
         }
     }
 
-    fn stale_row(&self, stale: &[LeftStale], index: usize) -> Html {
+    fn service_row(&self, row: &ServiceRow, index: usize) -> Html {
+        let ServiceRow { caption, stale, doubt, .. } = row;
         let sheet = &self.sheet;
         let columns = 1
             + usize::from(!self.widths.compact)
@@ -89,7 +91,10 @@ impl Drawing {
         html! {
             <div role="row" aria-rowindex={index.to_string()}>
                 <div role="gridcell" class="title left-stale" aria-colspan={columns.to_string()}>
-                    <span>{LeftStale::caption(stale)}</span>
+                    <span>{*caption}</span>
+                    if let Some(doubt) = doubt {
+                        <span class="doubt" title={doubt.text.to_string()}>{prose(&doubt.text)}</span>
+                    }
                     {for stale.iter().take(named).map(unit)}
                     if stale.len() > named {
                         <button class="link more" aria-haspopup="dialog" onclick={self.open.reform(|_| Topic::Fates)}>

@@ -54,7 +54,7 @@ pub(super) fn FateTable(Props { close }: &Props) -> Html {
                     <tbody>{for table.rows.iter().map(row)}</tbody>
                 </table>
             }
-            if let Some(left) = seen.left_stale().filter(|left| !left.is_empty()) {
+            if let Some(left) = seen.service_row().map(|row| row.stale).filter(|left| !left.is_empty()) {
                 <h3>{"Left stale"}</h3>
                 <ul>{for left.iter().map(stale)}</ul>
             }

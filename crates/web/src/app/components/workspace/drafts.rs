@@ -65,7 +65,7 @@ pub(super) fn Drafts(props: &Shown) -> Html {
                 || count(drafts.len() + unreadable, "draft"),
                 |it| format!("“{}”", it.name),
             );
-            let delete = store.on(move |event| {
+            let delete = store.on_first_click(move |event| {
                 forget.emit(event);
                 match asked {
                     Question::Delete(key) => WorkspaceAction::DeleteDraft(key),

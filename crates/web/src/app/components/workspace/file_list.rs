@@ -98,6 +98,10 @@ pub(super) fn FileList() -> Html {
     let onkeydown = {
         let (store, gesture, lines) = (store.clone(), gesture.clone(), lines.clone());
         move |key: KeyboardEvent| {
+            // A key that is held down would delete one file after another.
+            if key.repeat() && key.key() == "Delete" {
+                return;
+            }
             if let Some(done) = press(&store, &lines, active, &key.key()) {
                 key.prevent_default();
                 gesture.emit(done);
@@ -194,7 +198,7 @@ fn target_buttons(store: &Store, gesture: &Callback<Gesture>, path: String) -> H
     html! {
         <>
             {button("Rename", gesture.reform(move |_| Gesture::Name(Some(renamed.clone()))))}
-            {button("Delete", store.on(move |_| WorkspaceAction::Delete(deleted.clone())))}
+            {button("Delete", store.on_first_click(move |_| WorkspaceAction::Delete(deleted.clone())))}
         </>
     }
 }

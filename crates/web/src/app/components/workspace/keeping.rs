@@ -2,6 +2,8 @@
 
 use gloo::events::{EventListener, EventListenerOptions};
 use gloo::timers::callback::Timeout;
+use wasm_bindgen::JsValue;
+use wasm_bindgen::closure::Closure;
 use yew::prelude::*;
 
 use crate::browser::storage;
@@ -16,6 +18,7 @@ const FIRST_WRITE_DELAY_MS: u32 = 100;
 pub(super) fn Keeping() -> Html {
     let store = use_store();
     use_errands(&store);
+    use_other_tabs(&store);
     use_leave_warning(store.workspace.drafts().iter().any(Project::is_unsaved));
     // The first errand reads the bookmark that an earlier visit left.
     let bookmark = store.project().bookmark().filter(|_| store.workspace.storage.errands_done > 0);
@@ -75,6 +78,17 @@ fn use_errands(store: &Store) {
             true => _ = Timeout::new(FIRST_WRITE_DELAY_MS, run).forget(),
             false => run(),
         }
+    });
+}
+
+/// Reads the drafts again when another tab has written or deleted one.
+#[hook]
+fn use_other_tabs(store: &Store) {
+    let load = store.on(|()| WorkspaceAction::LoadDrafts);
+    use_effect_with((), move |()| {
+        let on_change = Closure::new(move || load.emit(()));
+        let stop = storage::watch_drafts(&on_change);
+        move || drop((stop.call0(&JsValue::NULL), on_change))
     });
 }
 

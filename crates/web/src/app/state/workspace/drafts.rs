@@ -16,7 +16,8 @@ pub(crate) struct Storage {
     pub unreadable: Vec<String>,
     /// Something that the user should hear once.
     pub news: Option<String>,
-    pub(super) wants_load: bool,
+    /// How many more times the drafts are to be read.
+    loads_due: u8,
     /// The project that gives way to the one that was open last time, if it is still shown.
     pub(super) placeholder: Option<Key>,
     /// The ids of drafts that are still to be removed.
@@ -26,17 +27,22 @@ pub(crate) struct Storage {
 impl Storage {
     pub(super) fn new(placeholder: Option<Key>) -> Self {
         let (errands_done, unreadable, news, doomed) = Default::default();
-        Self { errands_done, unreadable, news, wants_load: true, placeholder, doomed }
+        Self { errands_done, unreadable, news, loads_due: 1, placeholder, doomed }
+    }
+
+    /// A read that is under way may have missed the change, so one more must follow it.
+    pub(super) fn ask_for_load(&mut self) {
+        self.loads_due = (self.loads_due + 1).min(2);
     }
 }
 
 impl Workspace {
     pub(crate) fn next_errand(&self) -> Option<Errand> {
-        let Storage { wants_load, doomed, unreadable, .. } = &self.storage;
+        let Storage { loads_due, doomed, unreadable, .. } = &self.storage;
         if !doomed.is_empty() {
             return Some(Errand::Remove(doomed.clone()));
         }
-        if *wants_load {
+        if *loads_due > 0 {
             let known = self.drafts().iter().filter_map(|draft| Some(&draft.saved.as_ref()?.id));
             return Some(Errand::Load(known.chain(unreadable).cloned().collect()));
         }
@@ -62,20 +68,26 @@ impl Workspace {
                 draft.name
             ));
             self.projects[index].name = name;
-            self.storage.wants_load = true;
+            self.storage.ask_for_load();
         }
         let draft = &mut self.projects[index];
         (draft.saved, draft.refused) = (Some(Rc::new(saved)), None);
     }
 
     fn accept_records(&mut self, records: Vec<Record>) {
-        let (key, place) = (self.project().key, self.drafts().len());
-        let unreadable = self.storage.unreadable.len();
+        let key = self.project().key;
+        self.forget_deleted(&records);
+        let (place, unreadable) = (self.drafts().len(), self.storage.unreadable.len());
         for record in records {
             let id = record.id.clone();
-            match record.open() {
-                Some(draft) => self.projects.insert(place, draft),
-                None => self.storage.unreadable.push(id),
+            let is_same = |it: &&mut Project| it.saved.as_ref().is_some_and(|it| it.id == id);
+            if let Some(draft) = self.projects.iter_mut().find(is_same) {
+                draft.catch_up(record, draft.key == key);
+            } else if record.original.is_some() {
+                match record.open() {
+                    Some(draft) => self.projects.insert(place, draft),
+                    None => self.storage.unreadable.push(id),
+                }
             }
         }
         if self.storage.unreadable.len() > unreadable {
@@ -85,6 +97,22 @@ impl Workspace {
             ));
         }
         self.current = self.index_of(key).unwrap_or(0);
+    }
+
+    /// Drops the drafts that another tab has deleted. The open one stays on the screen, and is
+    /// saved again only if it is changed.
+    fn forget_deleted(&mut self, records: &[Record]) {
+        let open = self.project().key;
+        let is_stored = |id: &String| records.iter().any(|record| record.id == *id);
+        self.storage.unreadable.retain(is_stored);
+        self.projects.retain_mut(|draft| {
+            if draft.saved.as_ref().is_none_or(|it| is_stored(&it.id)) || draft.is_unsaved() {
+                return true;
+            }
+            let why = "another tab has deleted it".to_owned();
+            (draft.saved, draft.refused) = (None, Some(Rc::new((draft.version(), why))));
+            draft.key == open
+        });
     }
 
     fn index_of(&self, key: Key) -> Option<usize> {
@@ -102,14 +130,24 @@ impl State {
                 let is_untouched = placeholder == Some(workspace.project().key)
                     && workspace.drafts().is_empty()
                     && workspace.broken_link.is_none();
-                workspace.storage.wants_load = false;
+                workspace.storage.loads_due = workspace.storage.loads_due.saturating_sub(1);
+                let shown_files = workspace.project().files.clone();
                 // Storage that is blocked is no news until there is something to save.
-                workspace.accept_records(records.unwrap_or_default());
+                if let Ok(records) = records {
+                    workspace.accept_records(records);
+                }
+                let is_edited_elsewhere = !Rc::ptr_eq(&shown_files, &workspace.project().files);
                 let is_marked = |it: &Project| bookmark.is_some() && it.bookmark() == bookmark;
                 let marked = workspace.projects.iter().position(is_marked);
                 let elsewhere = marked.filter(|index| *index != workspace.current);
                 if let Some(index) = elsewhere.filter(|_| is_untouched) {
                     self.open(index);
+                } else if is_edited_elsewhere {
+                    self.source.line = None;
+                    let is_gone =
+                        self.source.file.as_ref().is_some_and(|it| self.text(it).is_none());
+                    self.source.file.take_if(|_| is_gone);
+                    self.analyse(!is_gone);
                 }
             }
             Receipt::Removed(ids, outcome) => {
@@ -117,7 +155,7 @@ impl State {
                 workspace.retry_saving();
                 if let Err(why) = outcome {
                     workspace.storage.news = Some(format!("Nothing was deleted: {why}."));
-                    workspace.storage.wants_load = true;
+                    workspace.storage.ask_for_load();
                 }
             }
             Receipt::Saved(key, saved) => workspace.accept_saved(key, *saved),

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use flushline_source::Files;
 use flushline_trace::MissingRole;
-use flushline_view::WhatIf;
 use flushline_web::Inventory;
 
 use crate::project::{Change, Project, free_path, is_within};
@@ -19,7 +18,7 @@ impl State {
     pub(super) fn edit(&mut self, path: &str, text: String) {
         let joins_last = self.workspace.is_amid_edits && self.is_stale;
         self.change_files(|draft| {
-            let reverse = draft.make(&Change::Write(vec![(path.into(), Some(text.into()))]));
+            let reverse = draft.make(&Change::write(vec![(path.into(), Some(text.into()))]));
             match joins_last {
                 true => draft.history.amend(reverse),
                 false => draft.history.record(format!("Changed {path}"), reverse),
@@ -30,7 +29,7 @@ impl State {
 
     pub(super) fn add_file(&mut self, typed: &str, text: &str) {
         let Ok(path) = free_path(&self.project().files, typed) else { return };
-        self.take_step(format!("Added {path}"), &Change::Write(vec![(path, Some(text.into()))]));
+        self.take_step(format!("Added {path}"), &Change::write(vec![(path, Some(text.into()))]));
         self.workspace.files_added += 1;
         self.pane = Pane::Files;
     }
@@ -45,6 +44,13 @@ impl State {
     pub(super) fn rename(&mut self, from: String, typed: &str) {
         let files = &self.project().files;
         if let (Some(_), Ok(to)) = (files.kind(&from), free_path(files, typed)) {
+            // No file's text is rewritten, so `ansible.cfg` will name a path that is gone.
+            if let [source] = &self.menu.configured_inventories[..]
+                && is_within(source, &from)
+            {
+                let inventory = &mut self.workspace.draft_mut().choices.inventory;
+                inventory.get_or_insert_with(|| Inventory::Path(source.clone()));
+            }
             self.take_step(format!("Renamed {from}"), &Change::Move { from, to });
         }
     }
@@ -53,7 +59,7 @@ impl State {
         let doomed = self.project().files.iter().filter(|(path, _)| is_within(path, place));
         let doomed: Vec<_> = doomed.map(|(path, _)| (path.to_owned(), None)).collect();
         if !doomed.is_empty() {
-            self.take_step(format!("Deleted {place}"), &Change::Write(doomed));
+            self.take_step(format!("Deleted {place}"), &Change::write(doomed));
         }
     }
 
@@ -83,37 +89,17 @@ impl State {
 
     fn change_files<T>(&mut self, change: impl FnOnce(&mut Project) -> T) -> T {
         let draft = self.workspace.draft_mut();
-        // A half-typed playbook may not look like one, and another must not take its place.
+        // A playbook or an inventory may not look like one once it is renamed or half typed, and
+        // another must not take its place.
         let running = self.menu.entry.as_ref().filter(|entry| draft.has(entry));
         draft.choices.entry = draft.choices.entry.take().or_else(|| running.cloned());
+        if let Some(path) = self.menu.default_inventory.as_ref().filter(|path| draft.has(path)) {
+            draft.choices.inventory.get_or_insert_with(|| Inventory::Path(path.clone()));
+        }
         let result = change(draft);
         self.workspace.is_amid_edits = false;
         self.source.line = None;
         self.analyse(true);
         result
-    }
-}
-
-impl Project {
-    /// Gives the reverse of the change. A choice follows its file, or goes with it.
-    fn make(&mut self, change: &Change) -> Change {
-        let reverse = change.apply(&mut self.files);
-        let follow = |path: &str| {
-            Some(change.moved(path).unwrap_or_else(|| path.to_owned())).filter(|it| self.has(it))
-        };
-        let entry = self.choices.entry.as_deref().and_then(follow);
-        if let Some(Inventory::Path(path)) = &self.choices.inventory {
-            self.choices.inventory = follow(path).map(Inventory::Path);
-        }
-        self.choices.entry = entry;
-        for what_if in &mut self.choices.what_ifs {
-            if let WhatIf::Outcome { task, .. } = what_if
-                && let Some((file, line)) = task.rsplit_once(':')
-                && let Some(file) = change.moved(file)
-            {
-                *task = format!("{file}:{line}");
-            }
-        }
-        reverse
     }
 }

@@ -76,7 +76,7 @@ pub(crate) enum WorkspaceAction {
     Redo,
     /// Selects the step for a line of the file that is shown.
     ShowStep(u32),
-    /// Looks for drafts that other tabs have made.
+    /// Takes in the drafts that other tabs have made, changed or deleted.
     LoadDrafts,
     DeleteDraft(Key),
     ClearDrafts,
@@ -168,7 +168,7 @@ impl State {
             WorkspaceAction::Undo => self.travel(true),
             WorkspaceAction::Redo => self.travel(false),
             WorkspaceAction::ShowStep(line) => self.show_step(line),
-            WorkspaceAction::LoadDrafts => self.workspace.storage.wants_load = true,
+            WorkspaceAction::LoadDrafts => self.workspace.storage.ask_for_load(),
             WorkspaceAction::DeleteDraft(key) => self.delete_drafts(Some(key)),
             WorkspaceAction::ClearDrafts => self.delete_drafts(None),
             WorkspaceAction::RetrySaving => self.workspace.retry_saving(),

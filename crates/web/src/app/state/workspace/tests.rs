@@ -51,8 +51,13 @@ fn text<'a>(state: &'a State, path: &str) -> Option<&'a str> {
 fn receipt(state: &State, id: &str) -> (WorkspaceAction, Record) {
     let Some(Errand::Save(draft)) = state.workspace.next_errand() else { panic!("no write") };
     let (about, changes) = (draft.stored_about(), draft.stored_changes());
-    let saved = Saved { id: id.into(), version: draft.version(), changes: changes.clone() };
-    let record = Record { id: id.into(), about, changes, original: draft.stored_original() };
+    let saved = Saved {
+        id: id.into(),
+        version: draft.version(),
+        about: about.clone(),
+        changes: changes.clone(),
+    };
+    let record = Record { id: id.into(), about, changes, original: Some(draft.stored_original()) };
     (ErrandDone(Receipt::Saved(draft.key, Box::new(saved))), record)
 }
 
@@ -95,7 +100,7 @@ fn nothing_is_added_or_renamed_over_another_file() {
 #[test]
 fn choices_and_the_editor_follow_a_rename_and_go_with_a_deletion() {
     let mut state = pasted();
-    state.apply(ScenarioAction::Inventory(Inventory::Path("hosts".into())));
+    state.apply(ScenarioAction::Inventory(Some(Inventory::Path("hosts".into()))));
     state.apply(Action::ShowFile(TASKS.into()));
     state.apply(Rename("site.yml".into(), "all.yml".into()));
     state.apply(Rename("roles/app".into(), "roles/web".into()));
@@ -214,4 +219,83 @@ fn the_last_project_opens_again_unless_the_user_has_begun_another() {
     busy.apply(loaded());
     assert!(Rc::ptr_eq(&busy.project().files, &files));
     assert_eq!(busy.workspace.drafts().len(), 2);
+}
+
+#[test]
+fn undoing_a_deletion_brings_back_the_playbook_the_inventory_and_the_what_ifs() {
+    let mut state = pasted();
+    let (task, name, hosts) = (format!("{TASKS}:5"), "Last".into(), Vec::new());
+    let outcome = TaskOutcome::Failed;
+    state.apply(ScenarioAction::Suppose(WhatIf::Outcome { task, name, hosts, outcome }));
+    settle(&mut state);
+    let setup = |state: &State| state.project().choices.setup(&state.menu);
+    let before = setup(&state);
+    for path in ["site.yml", "hosts", "roles"] {
+        for action in [Delete(path.into()), Undo, Redo, Undo] {
+            state.apply(action);
+            settle(&mut state);
+        }
+        assert_eq!(setup(&state), before, "{path}");
+    }
+}
+
+#[test]
+fn the_inventory_that_was_picked_for_the_user_follows_a_rename() {
+    let mut state = pasted();
+    state.apply(Rename("hosts".into(), "production".into()));
+    settle(&mut state);
+    assert_eq!(state.trace().unwrap().hosts, ["web1".into()]);
+}
+
+/// A saved draft in one tab, and its record after another tab has changed the inventory.
+fn edited_elsewhere() -> (State, Record) {
+    let mut state = pasted();
+    state.apply(receipt(&state, "a").0);
+    let mut other_tab = state.clone();
+    other_tab.apply(Type("hosts".into(), "web2".into()));
+    (state, Record { original: None, ..receipt(&other_tab, "a").1 })
+}
+
+fn loaded(records: Vec<Record>) -> WorkspaceAction {
+    ErrandDone(Receipt::Loaded(Ok(records), None))
+}
+
+#[test]
+fn a_draft_takes_in_the_text_of_another_tab_and_does_not_write_it_back() {
+    let (mut open, record) = edited_elsewhere();
+    let mut closed = open.clone();
+    open.apply(loaded(vec![record.clone()]));
+    closed.apply(ChooseProject(1));
+    closed.apply(loaded(vec![record]));
+    closed.apply(ChooseProject(0));
+    for mut state in [open, closed] {
+        settle(&mut state);
+        assert_eq!(state.trace().unwrap().hosts, ["web2".into()]);
+        assert!(state.workspace.next_errand().is_none());
+    }
+}
+
+#[test]
+fn text_that_is_not_yet_saved_outlasts_what_another_tab_does() {
+    let (mut state, record) = edited_elsewhere();
+    state.apply(Type("hosts".into(), "mine".into()));
+    for records in [vec![record], Vec::new()] {
+        state.apply(loaded(records));
+        assert_eq!(text(&state, "hosts"), Some("mine"));
+        assert!(matches!(state.workspace.next_errand(), Some(Errand::Save(_))));
+    }
+}
+
+#[test]
+fn a_draft_that_another_tab_deletes_goes_unless_it_is_open() {
+    let (mut open, _) = edited_elsewhere();
+    let mut closed = open.clone();
+    open.apply(ErrandDone(Receipt::Loaded(Err("blocked".into()), None)));
+    assert!(!open.project().is_unsaved());
+    open.apply(loaded(Vec::new()));
+    assert!(open.project().is_unsaved() && open.workspace.next_errand().is_none());
+
+    closed.apply(ChooseProject(1));
+    closed.apply(loaded(Vec::new()));
+    assert!(closed.workspace.drafts().is_empty());
 }
