@@ -722,3 +722,30 @@
 #= 2.11-2.22 "a\u00a0b\u00a0"
 - when: "port\_== 8080"
 #= 2.11-2.22 true
+
+# Errors in branches that are not taken, and a missing else.
+
+- "{{ app if tls else broken }}"
+#= 2.11-2.13 fails
+#= 2.14-2.22 "shop"
+- "{{ app if tls else faulty }}"
+#= 2.11-2.18 fails
+#= 2.19-2.22 "shop"
+- "{% if debug_mode %}{{ faulty }}{% endif %}x"
+#= 2.11-2.18 fails
+#= 2.19-2.22 "x"
+- "{% for p in no_items %}{{ faulty }}{% endfor %}x"
+#= 2.11-2.22 "x"
+- when: tls or faulty
+#= 2.11-2.18 fails
+#= 2.19-2.22 true
+- when: tls or broken
+#= 2.11-2.13 fails
+#= 2.14-2.22 true
+- "{{ (tls if debug_mode) and tls }}"
+#= 2.11-2.18 ""
+#= 2.19-2.22 fails
+- "{{ ((tls if debug_mode) and tls) | bool }}"
+#= 2.11-2.22 false
+- "{{ missing | default(0644) }}"
+#= 2.11-2.22 fails

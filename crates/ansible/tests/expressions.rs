@@ -2,6 +2,7 @@
 //!
 //! A decided answer that differs is a fault. An unknown answer is not, but most must be decided.
 //! With `--nocapture` this prints the figures, and with `UNKNOWN=1` each unknown answer too.
+//! `BATCHES=DIR` takes the batches and their `project` from another folder.
 #![cfg(test)]
 
 use std::fs;
@@ -15,15 +16,15 @@ const MIN_PERCENT_DECIDED: usize = 80;
 
 #[test]
 fn no_decided_answer_differs_from_ansible() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/expressions");
+    let own = || Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/expressions");
+    let folder = std::env::var_os("BATCHES").map_or_else(own, PathBuf::from);
     let batches: Vec<PathBuf> = entries(&folder).into_iter().filter(|it| it.is_file()).collect();
     assert!(!batches.is_empty());
     let mut faults = Vec::new();
     for batch in batches {
         let text = fs::read_to_string(&batch).unwrap();
         let mut items = Item::all(&text);
-        for release in Release::all().map(|it| it.to_string()) {
-            let verdicts = judge(&items, &release, &folder.join("project"));
+        for (release, verdicts) in judge_on_each_release(&items, &folder.join("project")) {
             let count = |wanted: Verdict| verdicts.iter().filter(|it| **it == wanted).count();
             let (agree, unknown) = (count(Verdict::Agrees), count(Verdict::Unknown));
             let figures = format!(
@@ -76,13 +77,17 @@ impl<'a> Item<'a> {
         items
     }
 
-    fn answer(&self, release: &str) -> &str {
+    fn recorded(&self, release: &str) -> Option<&str> {
         let covers = |span: &str| {
             let (first, last) = span.split_once('-').unwrap_or((span, span));
             (first..=last).contains(&release)
         };
-        let found = self.answers.iter().find(|(span, _)| covers(span));
-        found.unwrap_or_else(|| panic!("{} is not recorded on {release}", self.yaml)).1
+        self.answers.iter().find(|(span, _)| covers(span)).map(|it| it.1)
+    }
+
+    fn answer(&self, release: &str) -> &str {
+        self.recorded(release)
+            .unwrap_or_else(|| panic!("{} is not recorded on {release}", self.yaml))
     }
 
     /// One task that evaluates the item, and one that runs if its value is the recorded one.
@@ -94,8 +99,8 @@ impl<'a> Item<'a> {
         };
         let recorded = self.answer(release).replace('\'', "''");
         format!(
-            "{evaluate}- debug: {{}}\n  when: value[0] | to_json == recorded\n  \
-             vars:\n    recorded: !unsafe '{recorded}'\n"
+            "{evaluate}- debug: {{}}\n  when: ours is defined and value[0] | to_json == recorded\n  \
+             vars:\n    ours: '{{{{ value[0] }}}}'\n    recorded: !unsafe '{recorded}'\n"
         )
     }
 
@@ -110,7 +115,11 @@ impl<'a> Item<'a> {
             _ if comparison.guard.is_some() => return Verdict::Unknown,
             (_, Some(Status::Ok)) => return Verdict::Agrees,
             _ => match &comparison.skipped_by {
-                Some(condition) => condition.values[0].value.clone(),
+                // It is one of several values, and none of them is the recorded one.
+                Some(it) if recorded == "fails" && it.values[0].value == "unknown" => {
+                    return Verdict::Unknown;
+                }
+                Some(condition) => condition.values[1].value.clone(),
                 None => format!("no JSON: {:?}", comparison.reason),
             },
         };
@@ -131,6 +140,19 @@ impl<'a> Item<'a> {
         let spans: Vec<String> = spans.collect();
         (!spans.is_empty()).then(|| format!("{}{}", self.yaml, spans.join("\n")))
     }
+}
+
+fn judge_on_each_release(items: &[Item<'_>], project: &Path) -> Vec<(String, Vec<Verdict>)> {
+    let releases = Release::all().map(|it| it.to_string());
+    let recorded = releases.filter(|release| items[0].recorded(release).is_some());
+    std::thread::scope(|scope| {
+        let start = |release: String| {
+            scope.spawn(move || (release.clone(), judge(items, &release, project)))
+        };
+        let workers: Vec<_> = recorded.map(start).collect();
+        assert!(!workers.is_empty(), "the batch has no recorded answers");
+        workers.into_iter().map(|worker| worker.join().unwrap()).collect()
+    })
 }
 
 /// Runs all the items as one play.

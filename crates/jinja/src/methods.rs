@@ -99,7 +99,12 @@ pub(crate) fn call(evaluator: &Evaluator<'_>, name: &str, args: &Args) -> Result
             text_method(text, name, args)
         }
         (Value::Undefined(_), _) => Err(owner.mismatch("a value")),
-        (Value::Map(_), _) if name == "cycle" => Err(Error::undecided()),
+        // The `loop` variable is a mapping here.
+        (Value::Map(map), "cycle") if args.positional.len() > 1 => {
+            let index = map.field("index0").ok_or_else(Error::undecided)?.int()?;
+            Ok(args.from(1)[index.unsigned_abs() as usize % args.from(1).len()].clone())
+        }
+        (Value::Map(_), "changed") => Err(Error::undecided()),
         _ if exists(owner, name) => Err(Error::undecided()),
         _ => Err(Error::undefined(format!("the {} has no method '{name}'", owner.type_name()))),
     }
@@ -128,7 +133,12 @@ pub fn text_method(text: &str, name: &str, args: &Args) -> Result<Value> {
             (if name == "lstrip" { text } else { text.trim_end_matches(strips) }).into()
         }
         "split" | "rsplit" => split(text, name == "rsplit", args)?,
-        "splitlines" if args.positional.len() == 1 => Value::list(text.lines().map(Value::from)),
+        "splitlines" if args.positional.len() == 1 => {
+            let text = text.replace("\r\n", "\n");
+            let is_break =
+                |c| matches!(c, '\n'..='\r' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}');
+            Value::list(text.split_terminator(is_break).map(Value::from))
+        }
         "startswith" | "endswith" if unbounded => {
             let affixes = match args.required(1, "prefix")? {
                 Value::List(many) if many.kind.is_tuple() => many.to_vec(),
@@ -170,6 +180,13 @@ pub fn text_method(text: &str, name: &str, args: &Args) -> Result<Value> {
         "format" => python::brace_format(text, args)?.into(),
         "zfill" if !text.starts_with(['+', '-']) => {
             format!("{text:0>0$}", python::width(args.required(1, "width")?.int()?)?).into()
+        }
+        "ljust" | "rjust" => {
+            let width = python::width(args.required(1, "width")?.int()?)?;
+            let padding = args.text_or(2, "fillchar", " ")?;
+            python::check_length(padding.len().saturating_mul(width))?;
+            let padding = padding.repeat(width.saturating_sub(text.chars().count()));
+            if name == "ljust" { format!("{text}{padding}") } else { padding + text }.into()
         }
         "isdigit" | "isdecimal" | "isnumeric" => every(char::is_numeric),
         "isalpha" => every(char::is_alphabetic),

@@ -1,9 +1,9 @@
 //! Parses with MiniJinja and converts its tree to ours. The only module that knows that parser.
 
 mod depth;
+mod differences;
 mod document;
 mod respell;
-mod unsupported;
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -47,6 +47,10 @@ pub(crate) struct Parsed {
     pub(crate) mutates: bool,
     /// Whether it uses `do`, `break` or `continue`.
     pub(crate) needs_extensions: bool,
+    /// Whether a backslash that is no escape stands before a string's own kind of quote.
+    pub(crate) escapes_a_quote: bool,
+    /// Whether some of its names may be its own, from `set`, `for` or a macro.
+    pub(crate) binds_names: bool,
     pub(crate) filters: Vec<Rc<str>>,
     names: Vec<Rc<str>>,
 }
@@ -103,7 +107,8 @@ impl Template {
     pub(crate) fn parsed(&self) -> Result<&Parsed> {
         let parse = || match self.parse() {
             Err(error)
-                if error.is_certain() && unsupported::is_in(&self.source, self.is_expression()) =>
+                if error.is_certain()
+                    && differences::has_unsupported_syntax(&self.source, self.is_expression()) =>
             {
                 Err(Error::undecided())
             }
@@ -120,9 +125,12 @@ impl Template {
             // This header changes the syntax of all that follows.
             return Err(Error::undecided());
         }
-        let source =
+        let (source, escapes_a_quote) =
             respell::for_parser(&self.source, self.is_expression(), self.form == Form::Inline);
         depth::check(&source, self.is_expression())?;
+        if self.name().is_empty() {
+            differences::check_numbers(&source, self.is_expression())?;
+        }
         let mut lowering = Lowering::default();
         let body = match &self.form {
             Form::Document(name) if cfg!(feature = "documents") => {
@@ -134,8 +142,8 @@ impl Template {
             }
             Form::Inline | Form::File | Form::Document(_) => lowering.template(&source)?,
         };
-        let Lowering { mutates, needs_extensions, filters, names, .. } = lowering;
-        Ok(Parsed { body, mutates, needs_extensions, filters, names })
+        let Lowering { mutates, needs_extensions, binds_names, filters, names, .. } = lowering;
+        Ok(Parsed { body, mutates, needs_extensions, binds_names, escapes_a_quote, filters, names })
     }
 }
 
@@ -154,6 +162,7 @@ struct Lowering {
     depth: u32,
     mutates: bool,
     needs_extensions: bool,
+    binds_names: bool,
     filters: Vec<Rc<str>>,
     names: Vec<Rc<str>>,
 }
@@ -222,6 +231,8 @@ impl Lowering {
         };
         self.needs_extensions |=
             matches!(lowered, Statement::Do(_) | Statement::Break | Statement::Continue);
+        self.binds_names |=
+            !matches!(statement, Stmt::EmitRaw(_) | Stmt::EmitExpr(_) | Stmt::IfCond(_));
         body.push(lowered);
         Ok(())
     }

@@ -139,3 +139,4 @@ use_proxy: "{{ proxy_url is defined }}"
 site_list: "{{ sites | dict2items }}"
 enabled_text: '{{ "true" if tls else "false" }}'
 dependent_packages: '{{ [] if debug_mode else ["a", ["b", "c"]] }}'
+faulty: "{{ nothing | length }}"

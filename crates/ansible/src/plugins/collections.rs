@@ -3,6 +3,8 @@
 use flushline_jinja::{Args, Error, Evaluator, Key, Plugin, Result, Unknown, Value, python};
 use rustc_hash::FxHashSet;
 
+const LIST_MERGES: [&str; 6] = ["replace", "keep", "append", "prepend", "append_rp", "prepend_rp"];
+
 pub(super) fn filter(name: &str) -> Option<Plugin> {
     Some(match name {
         "flatten" => Plugin::partial(|ev, args| {
@@ -114,10 +116,18 @@ pub(super) fn entries(map: &Value, key_name: &str, value_name: &str) -> Result<V
 fn combine(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     let recursive = args.keyword("recursive").map_or(Ok(false), Value::is_truthy)?;
     let list_merge = args.keyword("list_merge").map_or(Ok("replace"), Value::text)?;
+    if let Some((name, _)) =
+        args.named.iter().find(|it| !matches!(&*it.0, "recursive" | "list_merge"))
+    {
+        return Err(Error::failed(format!("combine has no option '{name}'")));
+    }
     let mut maps =
         args.positional.iter().flat_map(one_or_many).filter(|it| !matches!(it, Value::None));
     let first = maps.next().unwrap_or_else(|| Value::map::<Key>([]));
     maps.try_fold(first, |low, high| {
+        if !LIST_MERGES.contains(&list_merge) {
+            return Err(Error::failed(format!("'{list_merge}' is not a way to merge lists")));
+        }
         let keys = |side: &Value| side.closed_map().map_or(0, |map| map.len());
         evaluator.spend((keys(&low) + keys(&high)) / 16)?;
         merge(&low, &high, recursive, list_merge)
@@ -173,10 +183,9 @@ fn merge_lists(old: &Value, new: &Value, how: &str) -> Result<Value> {
         old.retain(|item| !present.contains(&python::equality_hash(item)));
     }
     let merged = Value::list(match how {
-        "keep" => old,
         "append" | "append_rp" => [old, new].concat(),
         "prepend" | "prepend_rp" => [new, old].concat(),
-        _ => return Err(Error::failed(format!("'{how}' is no way to merge lists"))),
+        _ => old,
     });
     Ok(if is_unordered { merged.unordered() } else { merged })
 }

@@ -122,7 +122,7 @@ pub(crate) fn filter(name: &str, release: Release) -> Option<Plugin> {
         _ if UNKNOWN.contains(&name) => Plugin::UNKNOWN,
         _ => {
             return collections::filter(name)
-                .or_else(|| regex::filter(name))
+                .or_else(|| regex::filter(name, release))
                 .or_else(|| sets::filter(name, release))
                 .or_else(|| paths::filter(name, release));
         }

@@ -17,14 +17,20 @@ use crate::syntax::{boolean, short_name};
 use crate::vars::Variables;
 
 /// `lookup()`, `query()` and `q()`.
-pub(crate) fn call_lookup(
+pub(super) fn call_lookup(
     function: &str,
     args: &Args,
     variables: &Variables<'_>,
     evaluator: &Evaluator<'_>,
 ) -> Result<Value> {
     evaluator.each_way(args, &|args| {
-        let terms = Args { positional: args.from(1).to_vec(), named: args.named.clone() };
+        // A term is rendered once more, which makes `lookup('file', '{{ name }}')` work.
+        let rendered = args.from(1).iter().map(|term| match term {
+            Value::Text(text) => evaluator.resolve_keeping_types(&Value::written(text.clone())),
+            other => Ok(other.clone()),
+        });
+        let terms =
+            Args { positional: rendered.collect::<Result<_>>()?, named: args.named.clone() };
         let world = variables.world;
         let plain = if world.has(Switch::LookupSearchesFiles) { "files" } else { "" };
         let subfolder =
@@ -75,6 +81,11 @@ fn joined(list: &Value, evaluator: &Evaluator<'_>) -> Result<Value> {
         }
         _ => Ok(list.clone()),
     }
+}
+
+/// Whether a keyword argument is for the plugin, and not for `lookup()` itself.
+fn has_own_options(args: &Args) -> bool {
+    args.named.iter().any(|(name, _)| !matches!(&**name, "errors" | "wantlist"))
 }
 
 fn may_be_text(value: &Value) -> bool {
@@ -166,10 +177,10 @@ pub(crate) fn lookup(
             Ok(vec![evaluator.filter("default", &Args::new([found, default.clone()]))?])
         })?,
         "inventory_hostnames" => variables.hosts_matching(terms, evaluator)?,
-        "file" if args.named.is_empty() => {
+        "file" if !has_own_options(args) => {
             each(&|term| Ok(vec![read(term, "files", variables)?.trim_end().into()]))?
         }
-        "template" if args.named.is_empty() => each(&|term| {
+        "template" if !has_own_options(args) => each(&|term| {
             let source = read(term, "templates", variables)?;
             Ok(vec![evaluator.render(&Template::file(source.into()))?])
         })?,

@@ -2,6 +2,7 @@
 
 mod collections;
 mod filters;
+mod globals;
 mod lookups;
 mod paths;
 mod predicates;
@@ -13,9 +14,10 @@ mod version;
 
 pub(crate) use collections::merge;
 pub(crate) use filters::filter;
-pub(crate) use lookups::{call_lookup, lookup, subfolder_for};
+pub(crate) use globals::{call, member_of_vars};
+pub(crate) use lookups::{lookup, subfolder_for};
 pub(crate) use predicates::test;
-pub(crate) use templating::dialect;
+pub(crate) use templating::{Behaviour, dialect};
 
 /// The value of `omit`, which takes away the argument or keyword that it is given to.
 pub(crate) const OMIT: &str = "__omit_place_holder__";

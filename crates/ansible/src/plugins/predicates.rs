@@ -3,7 +3,7 @@
 use flushline_guard::Guard;
 use flushline_jinja::{Args, Error, Evaluator, Plugin, Result, Value};
 
-use super::{regex, version};
+use super::{regex, sets, version};
 use crate::syntax::boolean;
 
 /// These ask about the controller's disk, a background job or a vault.
@@ -51,12 +51,12 @@ pub(crate) fn test(name: &str) -> Option<Plugin> {
         "contains" => Plugin::partial(|ev, args| {
             Ok(ev.boolean(ev.contains(args.input(), args.required(1, "value")?)?))
         }),
-        "subset" | "issubset" => Plugin::partial(|ev, args| {
-            every(ev, args.input(), |item| ev.contains(args.required(1, "b")?, item))
-        }),
-        "superset" | "issuperset" => Plugin::partial(|ev, args| {
-            every(ev, args.required(1, "b")?, |item| ev.contains(args.input(), item))
-        }),
+        "subset" | "issubset" => {
+            Plugin::partial(|ev, args| is_subset(ev, args.input(), args.required(1, "b")?))
+        }
+        "superset" | "issuperset" => {
+            Plugin::partial(|ev, args| is_subset(ev, args.required(1, "b")?, args.input()))
+        }
         "all" => Plugin::partial(|ev, args| every(ev, args.input(), |item| ev.truth(item))),
         "any" => Plugin::partial(|ev, args| {
             Ok(ev.boolean(ev.any(&ev.items(args.input())?, |item| ev.truth(item))?))
@@ -115,6 +115,18 @@ fn truthy(evaluator: &Evaluator<'_>, args: &Args) -> Result<Guard> {
         (Value::Unknown(unknown), true) if !unknown.is_setting() => Err(Error::undecided()),
         (input, _) => evaluator.truth(input),
     }
+}
+
+fn is_subset(evaluator: &Evaluator<'_>, part: &Value, whole: &Value) -> Result<Value> {
+    let members = |side: &Value| match side {
+        Value::Text(_) => evaluator.items(side).map(Value::list),
+        Value::List(items) if !items.iter().all(sets::is_hashable) => {
+            Err(Error::failed("a set cannot hold a list or a mapping"))
+        }
+        _ => Ok(side.clone()),
+    };
+    let whole = members(whole)?;
+    every(evaluator, &members(part)?, |item| evaluator.contains(&whole, item))
 }
 
 fn every(

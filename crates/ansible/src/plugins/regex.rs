@@ -3,22 +3,18 @@
 use flushline_jinja::python::{self, Pattern};
 use flushline_jinja::{Args, Error, Evaluator, Plugin, Result, Value};
 
-pub(super) fn filter(name: &str) -> Option<Plugin> {
+use super::Behaviour;
+use crate::release::Release;
+
+pub(super) fn filter(name: &str, release: Release) -> Option<Plugin> {
     Some(match name {
-        "regex_replace" => Plugin::known(|evaluator, args| {
-            if args.int_or(6, "mandatory_count", 0)? != 0 {
-                return Err(Error::undecided());
-            }
-            let pattern = Pattern::new(
-                args.text_or(1, "pattern", "")?,
-                args.flag(3, "ignorecase")?,
-                args.flag(4, "multiline")?,
-            )?;
-            let count = usize::try_from(args.int_or(5, "count", 0)?).unwrap_or(0);
-            let (text, replacement) =
-                (python::str(args.input()), args.text_or(2, "replacement", "")?);
-            pattern.charge(evaluator, pattern.replace(&text, replacement, count))
-        }),
+        "regex_replace" if !Behaviour::RegexReplaceCounts.is_in(release) => {
+            Plugin::known(|evaluator, args| match args.get(5, "count") {
+                Some(_) => Err(Error::failed("regex_replace takes a count from ansible-core 2.17")),
+                None => replace(evaluator, args),
+            })
+        }
+        "regex_replace" => Plugin::known(replace),
         "regex_search" => Plugin::known(search),
         "regex_findall" => Plugin::known(|evaluator, args| {
             let regex = args.required(1, "regex")?.text()?;
@@ -50,6 +46,20 @@ pub(super) fn filter(name: &str) -> Option<Plugin> {
     })
 }
 
+fn replace(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    if args.int_or(6, "mandatory_count", 0)? != 0 {
+        return Err(Error::undecided());
+    }
+    let pattern = Pattern::new(
+        args.text_or(1, "pattern", "")?,
+        args.flag(3, "ignorecase")?,
+        args.flag(4, "multiline")?,
+    )?;
+    let count = usize::try_from(args.int_or(5, "count", 0)?).unwrap_or(0);
+    let (text, replacement) = (python::str(args.input()), args.text_or(2, "replacement", "")?);
+    pattern.charge(evaluator, pattern.replace(&text, replacement, count))
+}
+
 fn search(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     let flag = |name| args.keyword(name).map_or(Ok(false), Value::is_truthy);
     let pattern =
@@ -68,8 +78,7 @@ fn search(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
             .strip_prefix('\\')
             .ok_or_else(|| Error::failed("expected a group such as \\1"))?;
         let name = name.strip_prefix("g<").map_or(name, |name| name.trim_end_matches('>'));
-        let found = name.parse().map_or_else(|_| captures.name(name), |index| captures.get(index));
-        Ok(found.map_or(Value::None, |found| found.as_str().into()))
+        Ok(pattern.group(&captures, name)?.map_or(Value::None, Value::from))
     });
     groups.collect::<Result<Vec<_>>>().map(Value::list)
 }

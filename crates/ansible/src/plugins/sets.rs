@@ -61,7 +61,7 @@ fn in_order(
     if case_sensitive { Ok(kept) } else { evaluator.filter("unique", &Args::new([kept])) }
 }
 
-fn is_hashable(value: &Value) -> bool {
+pub(super) fn is_hashable(value: &Value) -> bool {
     match value {
         Value::List(items) => {
             matches!(value.type_name(), "tuple" | "range") && items.iter().all(is_hashable)

@@ -4,13 +4,21 @@ use flushline_jinja::{Dialect, Parsing};
 
 use crate::release::{Release, Switch};
 
-/// A behaviour of filters, tests or look-ups that only some releases have.
+/// A behaviour of templating that only some releases have.
 #[derive(Clone, Copy)]
-pub(super) enum Behaviour {
+pub(crate) enum Behaviour {
+    /// The `undef` function exists.
+    UndefFunction,
+    /// A condition is put into `{% if %}`, where `a if b else c` needs brackets.
+    ConditionInIfTag,
+    /// `vars['name']` renders the templates in the variable.
+    VarsAreRendered,
     /// `union` and its relatives keep one of the items that differ only in letter case.
     SetFiltersIgnoreCase,
     /// They go through Python's sets, and so lose the order of their input.
     SetFiltersLoseOrder,
+    /// `regex_replace` has the option `count`.
+    RegexReplaceCounts,
     /// The `normpath` and `commonpath` filters exist.
     PathNormalisation,
     /// The `sequence` look-up reads keyword arguments beside its terms.
@@ -24,15 +32,19 @@ pub(super) enum Behaviour {
 }
 
 impl Behaviour {
-    pub(super) fn is_in(self, release: Release) -> bool {
+    pub(crate) fn is_in(self, release: Release) -> bool {
         let minor = minor(release);
         match self {
             Self::SetFiltersIgnoreCase => minor == 11,
+            Self::UndefFunction => minor >= 12,
+            Self::ConditionInIfTag => matches!(minor, 11..=15 | 17),
             Self::PathNormalisation => minor >= 15,
             Self::SetFiltersLoseOrder => minor >= 16,
-            Self::SequenceTakesKeywords => minor >= 17,
+            Self::SequenceTakesKeywords | Self::RegexReplaceCounts => minor >= 17,
             Self::TextIsOneTerm => minor <= 18,
-            Self::SequenceNeedsNoTerm | Self::LookupMayBeUndefined => minor >= 19,
+            Self::SequenceNeedsNoTerm | Self::VarsAreRendered | Self::LookupMayBeUndefined => {
+                minor >= 19
+            }
         }
     }
 }
@@ -49,6 +61,7 @@ pub(crate) fn dialect(release: Release, jinja2_native: bool) -> Dialect {
         },
         qualified_text_filters: minor == 13,
         checks_filters_first: matches!(minor, 14..=18),
+        reads_variables_first: minor <= 18,
         extensions: false,
         lazy_containers: release.has(Switch::LazyContainers),
         strict_undefined: release.has(Switch::StrictUndefined),

@@ -8,6 +8,7 @@ use flushline_trace::ValueRead;
 
 use super::Executor;
 use crate::plan::Origin;
+use crate::plugins::Behaviour;
 use crate::release::Switch;
 use crate::syntax::{Condition, ConditionForm};
 use crate::vars::Variables;
@@ -134,7 +135,16 @@ impl Executor<'_> {
                 return self.refuse_if_strict(condition, "is empty").map(|()| true.into());
             }
             ConditionForm::Literal(value) => return Ok(value.clone()),
-            ConditionForm::Expression(expression) => return evaluator.render(expression),
+            ConditionForm::Expression(expression) => {
+                let source = expression.source();
+                if Behaviour::ConditionInIfTag.is_in(self.world.release)
+                    && source.split_whitespace().any(|word| word == "if")
+                {
+                    Template::file(format!("{{% if {source} %}}{{% endif %}}").into())
+                        .check_syntax()?;
+                }
+                return evaluator.render(expression);
+            }
             ConditionForm::Braced(template, expression) => (template, expression),
         };
         let source = template.source();

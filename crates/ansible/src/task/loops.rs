@@ -159,6 +159,9 @@ impl Executor<'_> {
                 Value::Map(_) if &**lookup == "items" && !evaluator.dialect.lazy_containers => {
                     Args::new(terms.items()?)
                 }
+                Value::Map(_) if &**lookup == "list" && !evaluator.dialect.lazy_containers => {
+                    return Err(terms.mismatch("a list"));
+                }
                 one => Args::new([one.require_defined()?.clone()]),
             };
             let name = Value::Text(lookup.clone());

@@ -347,20 +347,13 @@ impl Scope for Variables<'_> {
     }
 
     fn call(&self, name: &str, args: &Args, evaluator: &Evaluator<'_>) -> Option<Result<Value>> {
-        Some(match name {
-            "lookup" | "query" | "q" => plugins::call_lookup(name, args, self, evaluator),
-            "now" => Ok(Unknown::call(name, args).into()),
-            "undef" => {
-                Ok(Value::Undefined(args.text_or(0, "hint", "undef() was used").ok()?.into()))
-            }
-            _ => return None,
-        })
+        plugins::call(name, args, self, evaluator)
     }
 
     fn member(&self, proxy: &Proxy, key: &Value, evaluator: &Evaluator<'_>) -> Result<Value> {
         match (proxy.name, key.as_text()) {
             ("hostvars", _) => self.hostvars(proxy, key, evaluator),
-            ("vars", Some(name)) => evaluator.variable(name),
+            ("vars", Some(name)) => plugins::member_of_vars(name, self.world.release, evaluator),
             (_, Some(name)) => Ok(self.gathered(name, evaluator)),
             _ if key.is_known() => Err(Error::failed("a variable's name must be text")),
             _ => Ok(Unknown::member(&Unknown::named(proxy.name, ()).into(), key).into()),

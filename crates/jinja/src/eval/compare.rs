@@ -135,9 +135,6 @@ impl Evaluator<'_> {
 
     fn equals_constant(&self, unknown: &Rc<Unknown>, constant: &Value) -> Result<Guard> {
         self.spend_on(&[constant])?;
-        if let Some(guard) = constant.as_text().and_then(|_| self.scope_finds(unknown, constant)) {
-            return Ok(guard);
-        }
         match (&unknown.parts, &unknown.length_of, constant) {
             (Some(parts), _, Value::Text(text)) => Ok(self.spells(parts, text, &|_, _| true)),
             (Some(_), _, _) => Ok(Guard::NEVER),
@@ -200,14 +197,14 @@ impl Evaluator<'_> {
         {
             return Ok(guard);
         }
-        if let (Value::List(_), Value::Unknown(unknown)) = (container, item)
-            && container.is_known()
-            && let Some(guard) = self.scope_finds(unknown, container)
-        {
-            return Ok(guard);
-        }
         let among = |members: &[Value]| {
             self.spend(members.len() / super::PARTS_PER_STEP)?;
+            if let Value::Text(text) = item
+                && container.is_known()
+                && !container.holds().undefined
+            {
+                return Ok(members.iter().any(|it| it.as_text() == Some(text)).into());
+            }
             let found = self.any(members, |member| self.equals(item, member));
             or_atom(found, || self.membership(container, item))
         };

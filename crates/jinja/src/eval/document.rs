@@ -345,17 +345,7 @@ impl Render<'_> {
     fn call_macro_at_home(&mut self, definition: &Macro, args: &Args) -> Result<Value> {
         let mut inner = Render::new(self.evaluator, true);
         inner.copies = definition.home.as_deref().cloned().unwrap_or_else(|| self.visible());
-        let is_parameter = |name: &str| definition.parameters.iter().any(|it| *it.0 == *name);
-        let named = args.named.iter().filter(|it| !is_parameter(&it.0));
-        let (caller, named): (Vec<_>, Vec<_>) = named.cloned().partition(|it| &*it.0 == "caller");
-        let more = [
-            ("varargs", Value::tuple(args.from(definition.parameters.len()).to_vec())),
-            (
-                "kwargs",
-                self.changeable(Value::map(named.into_iter().map(|it| (Key::Text(it.0), it.1))))?,
-            ),
-        ];
-        inner.copies.extend(more.map(|it| (it.0.into(), it.1)).into_iter().chain(caller));
+        inner.copies.extend(args.named.iter().filter(|it| &*it.0 == "caller").cloned());
         self.evaluator.spend(inner.copies.len() / 4)?;
         inner.call_macro(definition, args)
     }

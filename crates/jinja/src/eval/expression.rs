@@ -5,9 +5,9 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 
-use super::Input;
 use super::document::or_unknown;
 use super::statement::Render;
+use super::{Input, Parsing};
 use crate::ast::{Argument, Comparison, Expr};
 use crate::containers::Sequence;
 use crate::{Args, Error, Plugin, Result, Unknown, Value, filters, methods, operators};
@@ -103,6 +103,7 @@ impl Render<'_> {
         let guard = self.holds(&left)?;
         self.branch(guard, |this, holds| match holds == goes_on_if {
             true => this.reference(right),
+            false if left.is_undefined() => Ok(left.clone()),
             false => this.evaluator.defined(&left),
         })
     }
@@ -247,6 +248,10 @@ impl Render<'_> {
                 let args = self.arguments(arguments)?;
                 match self.local(name) {
                     Some(Value::Macro(definition)) => self.call_macro(&definition, &args),
+                    // Such as what `joiner()` gives, whose result differs from call to call.
+                    Some(Value::Unknown(_) | Value::Choice(_) | Value::Method(_)) => {
+                        Err(Error::undecided())
+                    }
                     _ => self.call_function(name, args),
                 }
             }
@@ -257,6 +262,7 @@ impl Render<'_> {
     pub(super) fn call_function(&mut self, name: &str, mut args: Args) -> Result<Value> {
         let evaluator = self.evaluator;
         self.settle_all(&mut args)?;
+        self.has_namespace |= name == "namespace";
         let result = match filters::function(name) {
             Some(plugin) => {
                 evaluator.apply(plugin, &args, &|it| evaluator.admit(Unknown::call(name, it)))
@@ -276,6 +282,10 @@ impl Render<'_> {
         mut args: Args,
     ) -> Result<Value> {
         let evaluator = self.evaluator;
+        // A special method such as `__setitem__` may change its owner.
+        if name.starts_with("__") {
+            return Err(Error::undecided());
+        }
         if let Value::Cell(cell) = &target {
             if methods::mutates(name) {
                 return self.mutate(cell, name, args);
@@ -309,6 +319,9 @@ impl Render<'_> {
     fn get(&self, target: &Value, args: Args) -> Result<Value> {
         let evaluator = self.evaluator;
         let key = evaluator.settle(args.required(0, "key")?)?;
+        if !args.named.is_empty() && evaluator.dialect.parsing != Parsing::Never {
+            return Err(Error::failed("get() takes no keyword arguments"));
+        }
         evaluator.each(target, |target| {
             if target.is_undefined() && evaluator.dialect.strict_undefined {
                 return Ok(target.clone());

@@ -19,6 +19,10 @@ impl Evaluator<'_> {
         }
         let found = match (target, key) {
             (Value::Undefined(_), _) => Some(target.clone()),
+            // Python hashes the key, and that raises the error at once.
+            (Value::Map(_) | Value::Proxy(_), Value::Undefined(why)) if !why.is_empty() => {
+                return Err(Error::undefined(why.clone()));
+            }
             (_, Value::Undefined(_)) => Some(key.clone()),
             (Value::Cell(cell), _) => Some(self.item(&cell.borrow(), key)?),
             (Value::Proxy(proxy), _) => Some(self.ask_for(

@@ -69,11 +69,6 @@ pub trait Scope {
         evaluator: &Evaluator<'_>,
     ) -> Option<Guard>;
 
-    /// Whether an unknown is this text, or in this list, where the engine can tell without knowing it.
-    fn is_among(&self, _: &Unknown, _: &Value) -> Option<bool> {
-        None
-    }
-
     /// Whether a variable equals this text, or is in this list, if the engine can say so without
     /// handing out the variable's value.
     fn is_variable_among(&self, _name: &str, _values: &Value) -> Option<bool> {
@@ -113,6 +108,8 @@ pub struct Dialect {
     pub qualified_text_filters: bool,
     /// A filter that does not exist is an error even in a branch that is not taken.
     pub checks_filters_first: bool,
+    /// A variable that cannot be rendered is an error even in a branch that is not taken.
+    pub reads_variables_first: bool,
     /// `do`, `break` and `continue` are known to be enabled.
     pub extensions: bool,
     /// The members of a variable are rendered one by one, so a bad one spoils only itself.
@@ -130,6 +127,7 @@ impl Dialect {
         parsing: Parsing::Never,
         qualified_text_filters: false,
         checks_filters_first: false,
+        reads_variables_first: false,
         extensions: true,
         lazy_containers: false,
         indirect_undefined: false,
@@ -288,6 +286,17 @@ impl<'a> Evaluator<'a> {
         value
     }
 
+    /// Fails if the variable is certain to fail when it is read.
+    fn check_variable(&self, name: &Rc<str>) -> Result<()> {
+        if self.scope.compares_variable(name) || !self.as_written(name)?.is_deferred() {
+            return Ok(());
+        }
+        match self.read(name) {
+            Err(error) if error.is_certain() => Err(error),
+            _ => Ok(()),
+        }
+    }
+
     fn read_afresh(&self, name: &Rc<str>) -> Result<Value> {
         let written = self.as_written(name)?;
         let depth = self.reading.borrow().len();
@@ -321,11 +330,6 @@ impl<'a> Evaluator<'a> {
         let answer = self.ask(|| self.scope.contains(container, item, self));
         self.depends_on(Input::Contains(container.clone(), item.clone(), answer));
         answer
-    }
-
-    fn scope_finds(&self, unknown: &Unknown, values: &Value) -> Option<Guard> {
-        let answer = self.scope.is_among(unknown, values);
-        answer.inspect(|_| self.depends_on(Input::Untold)).map(Guard::from)
     }
 
     /// Gives a variable's name to a value that would not read well in a label.

@@ -5,7 +5,7 @@
 
 use super::Evaluator;
 use crate::plugin::Order;
-use crate::{Args, Plugin, Result, Unknown, Value};
+use crate::{Args, Error, Plugin, Result, Unknown, Value};
 
 impl Evaluator<'_> {
     /// The list with an unknown at each position, if its order is unknown.
@@ -20,7 +20,8 @@ impl Evaluator<'_> {
 
     /// Runs a plugin so that its result does not depend on an order that is unknown.
     pub(super) fn run_plugin(&self, plugin: Plugin, args: &Args) -> Result<Value> {
-        if plugin.order == Order::Irrelevant || !args.all().iter().any(|it| it.is_unordered()) {
+        let mut all = args.positional.iter().chain(args.named.iter().map(|entry| &entry.1));
+        if plugin.order == Order::Irrelevant || !all.any(Value::is_unordered) {
             return (plugin.run)(self, args);
         }
         if plugin.order == Order::Inherited {
@@ -28,6 +29,6 @@ impl Evaluator<'_> {
         }
         let mut args = args.clone();
         args.all_mut().try_for_each(|value| self.by_position(value).map(|it| *value = it))?;
-        (plugin.run)(self, &args).map_err(|_| crate::Error::undecided())
+        (plugin.run)(self, &args).map_err(|_| Error::undecided())
     }
 }

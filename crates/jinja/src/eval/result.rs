@@ -73,7 +73,10 @@ impl Evaluator<'_> {
     /// The pieces as one value. A piece that is printed alone keeps its type.
     fn joined(&self, mut pieces: Vec<Value>) -> Result<Value> {
         pieces.retain(|piece| !matches!(piece, Value::None));
-        let is_optional = |piece: &Value| matches!(piece, Value::Choice(options) if options.iter().any(|it| matches!(it.1, Value::None)));
+        let is_optional = |piece: &Value| match piece {
+            Value::Choice(options) => options.iter().any(|it| matches!(it.1, Value::None)),
+            _ => false,
+        };
         let optional = pieces.iter().filter(|piece| is_optional(piece)).count();
         if pieces.len() > 1
             && pieces.len() - optional <= 1
@@ -153,7 +156,7 @@ impl Evaluator<'_> {
             Value::Unknown(unknown) if unknown.is_text() => unknown.known_end().map_or(0, count),
             // A setting in a block scalar is taken for a flag or a list, which keeps its type.
             Value::Unknown(unknown) if !unknown.is_setting() => {
-                return Ok(Unknown::opaque(value).into());
+                return Ok(Unknown { optional: unknown.optional, ..Unknown::opaque(value) }.into());
             }
             _ => return Ok(value.clone()),
         };
@@ -182,7 +185,7 @@ impl Evaluator<'_> {
 
     /// Keeps the result of a text filter from being parsed, wherever it is printed alone.
     pub(super) fn protect(&self, filter: &str, result: &Value) {
-        if self.dialect.parsing != Parsing::BeforeNewlines || !TEXT_FILTERS.contains(&filter) {
+        if self.dialect.parsing == Parsing::Never || !TEXT_FILTERS.contains(&filter) {
             return;
         }
         match result {

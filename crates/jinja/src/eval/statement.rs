@@ -19,6 +19,8 @@ pub(super) struct Render<'e> {
     /// The undecided branches that lead to the statement at hand.
     pub(super) path: Guard,
     pub(super) mutates: bool,
+    /// Whether it has made a namespace, which is a mapping whose attributes can be set.
+    pub(super) has_namespace: bool,
     pub(super) frames: Vec<Frame>,
     /// Private copies of the scope's containers, so that a change ends with the template.
     pub(super) copies: Frame,
@@ -39,7 +41,7 @@ impl<'e> Render<'e> {
     /// For an expression, which sets nothing.
     fn without_frames(evaluator: &'e Evaluator<'e>, mutates: bool) -> Self {
         let (frames, copies) = Default::default();
-        Self { evaluator, path: Guard::ALWAYS, mutates, frames, copies }
+        Self { evaluator, path: Guard::ALWAYS, mutates, has_namespace: false, frames, copies }
     }
 
     pub(super) fn run(
@@ -50,7 +52,12 @@ impl<'e> Render<'e> {
         if evaluator.dialect.checks_filters_first {
             parsed.filters.iter().try_for_each(|name| evaluator.find_filter(name).map(drop))?;
         }
-        if parsed.needs_extensions && !evaluator.dialect.extensions {
+        if evaluator.dialect.reads_variables_first && !parsed.binds_names {
+            template.names().iter().try_for_each(|name| evaluator.check_variable(name))?;
+        }
+        // Before lazy containers, Ansible doubled such a backslash, which ends the string early.
+        let is_misread = parsed.escapes_a_quote && !evaluator.dialect.lazy_containers;
+        if is_misread || (parsed.needs_extensions && !evaluator.dialect.extensions) {
             return Err(Error::undecided());
         }
         if let (true, [Statement::Print(expr)]) = (template.is_expression(), parsed.body.as_slice())
@@ -176,10 +183,13 @@ impl<'e> Render<'e> {
     }
 
     fn repeat(&mut self, each: &ForLoop, output: &mut Vec<Value>) -> Result<()> {
-        let source = match self.reference(&each.items)? {
+        let reference = self.reference(&each.items)?;
+        let source = match &reference {
             Value::Cell(cell) => cell.borrow().clone(),
-            other => self.evaluator.settle(&other)?,
+            other => self.evaluator.settle(other)?,
         };
+        let length = |list: &Value| if let Value::List(list) = list { list.len() } else { 0 };
+        let length_before = length(&source);
         let source = self.evaluator.whole(&self.evaluator.defined(&source)?)?;
         let source = self.evaluator.by_position(&source)?;
         let items = match self.evaluator.press() {
@@ -188,7 +198,16 @@ impl<'e> Render<'e> {
         };
         match items.and_then(|items| self.selected(each, items)) {
             Ok(items) if items.is_empty() => self.body(&each.otherwise, output).map(drop),
-            Ok(items) => self.passes(each, &items, output),
+            Ok(items) => self.passes(each, &items, output).and_then(|()| match &reference {
+                // Python would have gone on with the changed list.
+                Value::Cell(cell)
+                    if length(&cell.borrow()) != length_before
+                        && self.evaluator.press().is_none() =>
+                {
+                    Err(Error::undecided())
+                }
+                _ => Ok(()),
+            }),
             // With nothing to change in place, a loop that cannot be followed only prints.
             Err(error) if !error.is_certain() && !self.mutates => {
                 self.evaluator.note(&error);
@@ -255,7 +274,8 @@ impl<'e> Render<'e> {
                 }
             }
             Expr::Attribute(owner, name) => {
-                let Value::Cell(cell) = self.reference(owner)? else {
+                let may_be_namespace = self.has_namespace || self.evaluator.press().is_some();
+                let (Value::Cell(cell), true) = (self.reference(owner)?, may_be_namespace) else {
                     return Err(Error::failed("only a namespace's attribute can be set"));
                 };
                 let mut entries = (**cell.borrow().closed_map()?).clone();
@@ -287,6 +307,12 @@ impl<'e> Render<'e> {
         // A macro sees the template's own variables, not those of the loops round its caller.
         let callers = self.frames.split_off(1);
         let result = self.scoped(|this| {
+            let is_parameter = |name: &str| definition.parameters.iter().any(|it| *it.0 == *name);
+            let named = args.named.iter().filter(|it| !is_parameter(&it.0) && &*it.0 != "caller");
+            let kwargs = Value::map(named.map(|it| (Key::Text(it.0.clone()), it.1.clone())));
+            this.set("kwargs".into(), this.changeable(kwargs)?);
+            let varargs = args.from(definition.parameters.len()).iter().cloned();
+            this.set("varargs".into(), Value::tuple(varargs));
             for (index, (name, default)) in definition.parameters.iter().enumerate() {
                 let value = match (args.get(index, name), default) {
                     (Some(given), _) => given.clone(),

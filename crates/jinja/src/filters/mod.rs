@@ -52,7 +52,8 @@ pub(crate) fn find(name: &str) -> Option<Plugin> {
         }),
         "indent" => Plugin::known(indent),
         "wordcount" => Plugin::known(|_, args| {
-            let words = args.input().text()?.split(|c: char| !c.is_alphanumeric() && c != '_');
+            let text = python::str(args.input());
+            let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
             Ok(words.filter(|word| !word.is_empty()).count().into())
         }),
         "tojson" => Plugin::known(|_, args| {

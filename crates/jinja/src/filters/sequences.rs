@@ -92,8 +92,8 @@ fn is_tie(pair: &[(Value, Value)]) -> bool {
 fn unique(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     let attribute = args.given(2, "attribute");
     // Jinja cannot hash a container, and Ansible then compares the items as they are.
-    let has_container = attribute.is_none()
-        && matches!(args.input(), Value::List(list) if list.iter().any(|it| matches!(it.type_name(), "list" | "dict")));
+    let is_container = |item: &Value| matches!(item.type_name(), "list" | "dict");
+    let has_container = attribute.is_none() && args.input().items()?.iter().any(is_container);
     let case_sensitive = has_container || args.flag(1, "case_sensitive")?;
     let mut kept = indexmap::IndexMap::<_, Value, rustc_hash::FxBuildHasher>::default();
     for (key, item) in keyed(evaluator, args, attribute, case_sensitive)? {

@@ -68,6 +68,10 @@ pub(crate) fn brace_format(format: &str, args: &Args) -> Result<String> {
             _ if spec.is_empty() => value,
             Value::Bool(flag) => &Value::Int(i64::from(*flag)),
             Value::Float(_) if spec.ends_with('d') => return Err(value.mismatch("a whole number")),
+            Value::Int(_) | Value::Float(_) if spec.ends_with('s') => {
+                return Err(value.mismatch("text"));
+            }
+            Value::Text(_) if spec.starts_with('0') => return Err(Error::undecided()),
             Value::Text(_) | Value::Int(_) | Value::Float(_) => value,
             Value::Date(_) => return Err(Error::undecided()),
             _ => return Err(value.mismatch("text or a number")),

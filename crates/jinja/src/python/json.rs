@@ -2,12 +2,18 @@ use flushline_order::Order;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::{order, print, width};
-use crate::{Error, Key, Result, Value};
+use crate::{Error, Key, Result, Unknown, Value};
 
 /// What `json.loads` gives.
 pub fn from_json(text: &str) -> Result<Value> {
-    let parsed = serde_json::from_str::<Json>(text);
-    parsed.map(|json| json.0).map_err(|error| Error::failed(format!("invalid JSON: {error}")))
+    match serde_json::from_str::<Json>(text) {
+        Ok(Json(value)) if value.is_known() => Ok(value),
+        Err(error) if !text.contains("NaN") && !text.contains("Infinity") => {
+            Err(Error::failed(format!("invalid JSON: {error}")))
+        }
+        // Python reads those two words, and whole numbers of any size.
+        _ => Err(Error::undecided()),
+    }
 }
 
 /// What `json.dumps` gives for a known value.
@@ -111,6 +117,10 @@ impl<'de> Deserialize<'de> for Json {
 
 struct Builder;
 
+fn too_large() -> Value {
+    Unknown::named("(a large number)", ()).into()
+}
+
 impl<'de> Visitor<'de> for Builder {
     type Value = Value;
 
@@ -131,11 +141,11 @@ impl<'de> Visitor<'de> for Builder {
     }
 
     fn visit_u64<E>(self, number: u64) -> std::result::Result<Value, E> {
-        Ok(i64::try_from(number).map_or(Value::Float(number as f64), Value::Int))
+        Ok(i64::try_from(number).map_or_else(|_| too_large(), Value::Int))
     }
 
     fn visit_f64<E>(self, number: f64) -> std::result::Result<Value, E> {
-        Ok(number.into())
+        Ok(if number.abs() < i64::MAX as f64 { number.into() } else { too_large() })
     }
 
     fn visit_str<E>(self, text: &str) -> std::result::Result<Value, E> {

@@ -56,6 +56,15 @@ impl Pattern {
         self.regex.captures_len() - 1
     }
 
+    /// What the group with this number or name has matched, if anything.
+    pub fn group<'t>(&self, captures: &Captures<'t>, group: &str) -> Result<Option<&'t str>> {
+        let by_name = || self.regex.capture_names().position(|name| name == Some(group));
+        match group.parse().ok().or_else(by_name).filter(|index| *index <= self.group_count()) {
+            Some(index) => Ok(captures.get(index).map(|found| found.as_str())),
+            None => Err(Error::failed(format!("the pattern has no group {group}"))),
+        }
+    }
+
     /// Every match, from left to right.
     pub fn matches<'t>(&self, text: &'t str) -> Result<Vec<Captures<'t>>> {
         if !text.is_ascii() || (self.has_bare_dollar && text.ends_with('\n')) {
@@ -111,14 +120,8 @@ impl Pattern {
                     continue;
                 }
             };
-            let found = match group.parse::<usize>() {
-                Ok(index) if index > self.group_count() => {
-                    return Err(Error::failed(format!("the pattern has no group {index}")));
-                }
-                Ok(index) => captures.get(index),
-                Err(_) => captures.name(group),
-            };
-            into.push_str(found.map_or("", |found| found.as_str()));
+            let found = self.group(captures, group)?;
+            into.push_str(found.unwrap_or(""));
             rest = after;
         }
         into.push_str(rest);
