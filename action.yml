@@ -9,7 +9,7 @@ inputs:
     description: The least severe level to report. One of error, warning and hint.
     default: warning
   baseline:
-    description: A file of known findings, which are not reported.
+    description: A file of known findings and gaps, which are not reported.
     default: ""
   sarif-file:
     description: Write the findings to this file, in place of annotations.

@@ -17,7 +17,7 @@ pub(crate) fn playbook_for(project: &mut Project<'_>, entry: &str) -> Result<Str
         if !is_role(project.files, &place) {
             return Err(not_a_role(project.files, entry));
         }
-        role_body(&place)
+        role_body(project, &place)
     } else {
         match project.files.read(&place) {
             Err(ReadError::NotFound) => {
@@ -70,28 +70,28 @@ fn not_a_role(files: &dyn Files, entry: &str) -> Error {
 }
 
 /// How a playbook in the working folder names the role at `folder`.
-fn role_name(folder: &str) -> String {
-    match folder.strip_prefix("roles/") {
-        Some(name) => quoted(name),
-        None if path::is_outside(folder) => quoted(folder),
-        None => quoted(&format!("./{folder}")),
+fn role_name(project: &mut Project<'_>, folder: &str) -> String {
+    if let Some(name) = folder.strip_prefix("roles/") {
+        return quoted(name);
     }
+    let name = if path::is_outside(folder) { folder.to_owned() } else { format!("./{folder}") };
+    quoted(project.entry_role.insert(name))
 }
 
-fn role_body(folder: &str) -> String {
-    format!("  roles:\n    - {}\n", role_name(folder))
+fn role_body(project: &mut Project<'_>, folder: &str) -> String {
+    format!("  roles:\n    - {}\n", role_name(project, folder))
 }
 
-fn tasks_body(project: &Project<'_>, file: &str) -> String {
+fn tasks_body(project: &mut Project<'_>, file: &str) -> String {
     let folder = path::parent(file);
     if path::file_name(folder) == "tasks" && is_role(project.files, path::parent(folder)) {
         let (role, name) = (path::parent(folder), path::file_name(file));
         if name.split('.').next() == Some("main") {
-            return role_body(role);
+            return role_body(project, role);
         }
         return format!(
             "  tasks:\n    - import_role:\n        name: {}\n        tasks_from: {}\n",
-            role_name(role),
+            role_name(project, role),
             quoted(name)
         );
     }

@@ -40,7 +40,7 @@ pub use outline::outline;
 pub use paste::unpack;
 pub use release::Release;
 pub use survey::{
-    Entry, EntryKind, Imports, Survey, entry_kind, folders_up_from, imports_of, survey,
+    Entry, EntryKind, Imports, Survey, count_tasks, entry_kind, folders_up_from, imports_of, survey,
 };
 pub use task::fault_in_condition;
 

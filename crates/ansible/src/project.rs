@@ -19,6 +19,8 @@ pub(crate) struct Project<'a> {
     pub(crate) config: Config,
     /// The path and text of the playbook that was made up for a lone role or task file.
     pub(crate) generated: Option<(Arc<str>, Arc<str>)>,
+    /// How that playbook names its role, if by a path from the working folder.
+    pub(crate) entry_role: Option<String>,
     /// Whether runs note each variable that is read, also in the files of `template` tasks.
     pub(crate) notes_reads: bool,
     pub(crate) inquiry: Inquiry,
@@ -78,6 +80,7 @@ impl<'a> Project<'a> {
             files,
             config,
             generated: None,
+            entry_role: None,
             notes_reads: false,
             inquiry: Inquiry::default(),
             asked: Vec::new(),

@@ -94,7 +94,7 @@ pub(crate) struct TraceArgs {
     #[arg(long, value_enum, default_value_t = TraceFormat::Text)]
     pub(crate) format: TraceFormat,
 
-    /// Keep comments, values and host names in an SVG or HTML report
+    /// Mask nothing: show secret values, and keep all values and host names in an SVG or HTML report
     #[arg(long)]
     pub(crate) no_redact: bool,
 
@@ -120,7 +120,7 @@ pub(crate) struct CheckArgs {
     #[arg(long, value_enum, default_value_t = CheckFormat::Text)]
     pub(crate) format: CheckFormat,
 
-    /// Keep comments, values and host names in an HTML report
+    /// Mask nothing: show secret values, and keep all values and host names in an HTML report
     #[arg(long)]
     pub(crate) no_redact: bool,
 
@@ -192,6 +192,10 @@ pub(crate) struct DiffArgs {
     /// How to print the changes
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub(crate) format: Format,
+
+    /// Show secret values, which are masked by default
+    #[arg(long)]
+    pub(crate) no_redact: bool,
 
     /// Cut no condition short
     #[arg(long)]

@@ -15,8 +15,9 @@ use crate::disk::Disk;
 use crate::fix::{self, Watched};
 use crate::harmless::Syntax;
 use crate::input::{Input, Source};
+use crate::masking::{self, Masking};
 use crate::report::Reporter;
-use crate::{WRONG_CALL, output, progress, site};
+use crate::{INCOMPLETE, WRONG_CALL, output, progress, site};
 
 #[derive(Serialize)]
 struct Outcome {
@@ -30,14 +31,15 @@ struct Outcome {
     baselined: Option<usize>,
 }
 
-pub(crate) fn run(args: &CheckArgs, disk: &Disk) -> Result<ExitCode, Error> {
+pub(crate) fn run(args: &CheckArgs, masking: &Masking<'_>) -> Result<ExitCode, Error> {
+    let disk = masking.disk;
     let mut request = Request::default();
     request.scenario = args.scenario.to_scenario();
     request.level = args.level.into();
     request.fixes = args.show_fixes || args.fix;
     let Some(typed) = args.paths.iter().find(|path| Source::is_text(path, disk)) else {
         request.paths = args.paths.iter().map(|path| Source::spell(path)).collect();
-        return check_folder(args, disk, request);
+        return check_folder(args, masking, request);
     };
     let what = if typed == "-" { "standard input".into() } else { format!("the bundle '{typed}'") };
     if args.paths.len() > 1 {
@@ -49,19 +51,25 @@ pub(crate) fn run(args: &CheckArgs, disk: &Disk) -> Result<ExitCode, Error> {
     if args.baseline.is_some() || args.write_baseline.is_some() {
         return Err(Error::new(format!("a baseline is for files on the disk, and not for {what}")));
     }
-    check_text(args, disk, request, typed)
+    check_text(args, masking, request, typed)
 }
 
-fn check_folder(args: &CheckArgs, disk: &Disk, mut request: Request) -> Result<ExitCode, Error> {
+fn check_folder(
+    args: &CheckArgs,
+    masking: &Masking<'_>,
+    mut request: Request,
+) -> Result<ExitCode, Error> {
+    let disk = masking.disk;
     let config = args.config.as_deref().map(Source::spell);
     request.config = Config::load(disk, &request.paths, config.as_deref())?;
     let baseline = args.baseline.as_ref().map(|file| Baseline::read(disk, &Source::spell(file)));
     let baseline = baseline.transpose()?;
+    request.each_task = baseline.is_some() || args.write_baseline.is_some();
     let cores = || std::thread::available_parallelism().ok();
     let threads = args.jobs.or_else(cores).map_or(1, usize::from);
     let check = |files: &(dyn Files + Sync)| {
         let mut report = progress::check(files, &request, threads)?;
-        let baselined = baseline.as_ref().map(|it| it.sift(&mut report.findings, disk));
+        let baselined = baseline.as_ref().map(|it| it.sift(&mut report, disk));
         Ok::<_, Error>((report, baselined))
     };
     let watched = Watched::new(disk);
@@ -81,7 +89,7 @@ fn check_folder(args: &CheckArgs, disk: &Disk, mut request: Request) -> Result<E
     for finding in report.findings.iter_mut().filter(|it| !it.replay.is_empty()) {
         finding.replay.extend(args.scenario.trust.iter().map(|it| format!("--trust={it}")));
     }
-    finish(args, disk, disk, &request, &Outcome { report, repairs, baselined })
+    finish(args, masking, disk, &request, Outcome { report, repairs, baselined })
 }
 
 fn write_baseline(disk: &Disk, file: &str, report: &Report) -> Result<ExitCode, Error> {
@@ -91,18 +99,21 @@ fn write_baseline(disk: &Disk, file: &str, report: &Report) -> Result<ExitCode, 
     if disk.diverts(file) {
         return Err(Error::new(format!("the baseline '{file}' is a link out of the project")));
     }
-    Baseline::write(disk, file, &report.findings)?;
-    output::tell("baseline", &format!("{file} holds {}", count(report.findings.len(), "finding")));
+    Baseline::write(disk, file, report)?;
+    let gaps = report.gaps.iter().filter(|gap| gap.fails_check()).count();
+    let (findings, gaps) = (count(report.findings.len(), "finding"), count(gaps, "gap"));
+    output::tell("baseline", &format!("{file} holds {findings} and {gaps}"));
     Ok(ExitCode::SUCCESS)
 }
 
 /// Checks a bundle or standard input, which a replay has to name as it was `typed`.
 fn check_text(
     args: &CheckArgs,
-    disk: &Disk,
+    masking: &Masking<'_>,
     mut request: Request,
     typed: &str,
 ) -> Result<ExitCode, Error> {
+    let disk = masking.disk;
     let input = Input::open(&Source::read(typed)?, disk, request.scenario.clone())?;
     request.scenario = input.scenario.clone();
     request
@@ -120,17 +131,22 @@ fn check_text(
             let scenario = std::mem::take(&mut finding.replay).into_iter().skip(1);
             finding.replay = [typed.to_owned()].into_iter().chain(choice).chain(scenario).collect();
         }
-        finish(args, disk, files, &request, &Outcome { report, repairs: None, baselined: None })
+        finish(args, masking, files, &request, Outcome { report, repairs: None, baselined: None })
     })
 }
 
 fn finish(
     args: &CheckArgs,
-    disk: &Disk,
+    masking: &Masking<'_>,
     files: &dyn Files,
     request: &Request,
-    outcome: &Outcome,
+    mut outcome: Outcome,
 ) -> Result<ExitCode, Error> {
+    let masker = masking.masker(|secrets| secrets.add_report(&outcome.report, files));
+    if matches!(args.format, CheckFormat::Json | CheckFormat::Sarif) {
+        masking::withhold_secret_fixes(&mut outcome.report, &masker);
+    }
+    let outcome = &outcome;
     let fixes = match (&outcome.repairs, args.show_fixes) {
         (Some(repairs), show) => Fixes::Apply { repairs, show },
         (None, true) => Fixes::Show,
@@ -142,30 +158,44 @@ fn finish(
     let render =
         |it: &Outcome, options: &Options| text::render_check(&it.report, &context, options);
     match args.format {
-        CheckFormat::Text => output::print(outcome, render, Format::Text, args.all),
-        CheckFormat::Json => output::print(outcome, render, Format::Json, args.all),
+        CheckFormat::Text => output::print(outcome, render, Format::Text, args.all, &masker),
+        CheckFormat::Json => output::print(outcome, render, Format::Json, args.all, &masker),
         CheckFormat::Sarif => output::write_as(
             Syntax::Json,
-            &format!("{:#}\n", ci::sarif(&outcome.report, files, site.as_ref())),
+            &format!(
+                "{:#}\n",
+                ci::sarif(&masking::report(&outcome.report, &masker)?, files, site.as_ref())
+            ),
         ),
         CheckFormat::Github => {
             let origin = Origin::repository(files);
             output::write_as(
                 Syntax::Commands,
-                &ci::annotations(&outcome.report, &origin, site.as_ref()),
+                &ci::annotations(
+                    &masking::report(&outcome.report, &masker)?,
+                    &origin,
+                    site.as_ref(),
+                ),
             )
         }
-        CheckFormat::Html => print_report(args, disk, files, request, &outcome.report),
+        CheckFormat::Html => print_report(args, masking.disk, files, request, &outcome.report),
     }?;
     if let Some(known) = outcome.baselined.filter(|known| *known > 0) {
         output::tell("baseline", &format!("{} not shown", count(known, "known finding")));
     }
-    let Report { findings, read, .. } = &outcome.report;
-    Ok(match findings.iter().any(|finding| finding.severity < Severity::Hint) {
-        true => ExitCode::FAILURE,
-        false if read.entries == 0 => ExitCode::from(WRONG_CALL),
-        false => ExitCode::SUCCESS,
-    })
+    Ok(exit_status(&outcome.report))
+}
+
+fn exit_status(report: &Report) -> ExitCode {
+    if report.findings.iter().any(|finding| finding.severity < Severity::Hint) {
+        ExitCode::FAILURE
+    } else if report.read.entries == 0 {
+        ExitCode::from(WRONG_CALL)
+    } else if report.is_incomplete() {
+        ExitCode::from(INCOMPLETE)
+    } else {
+        ExitCode::SUCCESS
+    }
 }
 
 /// A redacted copy is checked with the settings that it holds, so `--config` becomes its own.

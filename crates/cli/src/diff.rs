@@ -1,55 +1,65 @@
 //! `flushline diff`: finds the files and the scenario of each side.
 
 use flushline::diff::{Diff, Run};
+use flushline::mask::Masker;
 use flushline::{Error, Scenario};
+use flushline_view::text;
 
 use crate::args::DiffArgs;
 use crate::baseline::Baseline;
-use crate::disk::Disk;
 use crate::input::{Input, Source};
+use crate::masking::Masking;
+use crate::output;
 
 const WORKING_FOLDER: &str = "the working folder";
 
-pub(crate) fn run(args: &DiffArgs, disk: &Disk) -> Result<Diff, Error> {
+pub(crate) fn run(args: &DiffArgs, masking: &Masking<'_>) -> Result<(), Error> {
+    let disk = masking.disk;
     let source = Source::read(&args.entry)?;
     let scenario = args.scenario.to_scenario();
     let after = Input::open(&source, disk, scenario.clone())?;
-    match &args.baseline.against {
-        Some(against) => against_files(against, disk, &source, scenario, &after),
+    let (diff, masker) = match &args.baseline.against {
+        Some(against) => against_files(against, masking, &source, scenario, &after),
         None => {
             let mut scenario = scenario;
             scenario.ansible_version.clone_from(&args.baseline.against_version);
-            compare(WORKING_FOLDER, &Input::open(&source, disk, scenario)?, &after)
+            compare(WORKING_FOLDER, &Input::open(&source, disk, scenario)?, &after, masking)
         }
-    }
+    }?;
+    output::print(&diff, text::render_diff, args.format, args.all, &masker)
 }
 
 fn against_files(
     against: &str,
-    disk: &Disk,
+    masking: &Masking<'_>,
     source: &Source,
     scenario: Scenario,
     after: &Input,
-) -> Result<Diff, Error> {
+) -> Result<(Diff, Masker), Error> {
     if let Source::PipedProject(_) = source {
         return Err(Error::new(
             "a piped bundle is the same in every revision and folder; name its file instead",
         ));
     }
-    let baseline = Baseline::open(against, disk, &scenario)?;
+    let baseline = Baseline::open(against, masking.disk, &scenario)?;
     let before = Input::open(source, &baseline, scenario)
         .map_err(|error| Error::new(format!("in {}: {error}", baseline.label)))?;
-    let mut diff = compare(&baseline.label, &before, after)?;
+    let (mut diff, masker) = compare(&baseline.label, &before, after, masking)?;
     let warning =
         |path| format!("{path} is not in {}, so {WORKING_FOLDER}'s is used", baseline.label);
     diff.before.warnings.extend(baseline.borrowed.iter().map(warning));
-    Ok(diff)
+    Ok((diff, masker))
 }
 
-fn compare(label: &str, before: &Input, after: &Input) -> Result<Diff, Error> {
+fn compare(
+    label: &str,
+    before: &Input,
+    after: &Input,
+    masking: &Masking<'_>,
+) -> Result<(Diff, Masker), Error> {
     before.with_files(|old| {
         after.with_files(|new| {
-            flushline::diff(
+            let diff = flushline::diff(
                 &Run { label, files: old, entry: &before.entry, scenario: &before.scenario },
                 &Run {
                     label: WORKING_FOLDER,
@@ -57,7 +67,12 @@ fn compare(label: &str, before: &Input, after: &Input) -> Result<Diff, Error> {
                     entry: &after.entry,
                     scenario: &after.scenario,
                 },
-            )
+            )?;
+            let masker = masking.masker(|secrets| {
+                secrets.add_side_of_diff(&diff.before, old);
+                secrets.add_side_of_diff(&diff.after, new);
+            });
+            Ok((diff, masker))
         })
     })
 }

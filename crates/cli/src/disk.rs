@@ -1,6 +1,6 @@
 //! A folder on disk as the library sees it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -31,11 +31,17 @@ struct Memory {
     real_folders: HashMap<PathBuf, PathBuf>,
     counted: HashSet<String>,
     bytes: u64,
+    environment: BTreeSet<String>,
 }
 
 impl Disk {
     pub(crate) fn open(folder: &str, named: &Named) -> Result<Self, Error> {
         Self::within(folder, |root| Bounds::new(root, named))
+    }
+
+    /// The values of the environment variables that have been asked for.
+    pub(crate) fn environment_read(&self) -> BTreeSet<String> {
+        self.memory.lock().map(|memory| memory.environment.clone()).unwrap_or_default()
     }
 
     /// Another working folder, for the same command line.
@@ -241,6 +247,11 @@ impl Files for Disk {
     }
 
     fn environment(&self, name: &str) -> Option<String> {
-        std::env::var(name).ok()
+        let value = std::env::var(name).ok()?;
+        // The home folder is in every absolute path, and tells nothing that those do not.
+        if let (Ok(mut memory), true) = (self.memory.lock(), name != "HOME") {
+            memory.environment.insert(value.clone());
+        }
+        Some(value)
     }
 }

@@ -13,6 +13,7 @@ mod git;
 mod harmless;
 mod input;
 mod log;
+mod masking;
 mod output;
 mod progress;
 mod report;
@@ -25,16 +26,18 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 use flushline::{Error, STACK_BYTES};
-use flushline_view::text;
 
-use args::{Cli, Command};
+use args::{Cli, Command, ScenarioArgs};
 use disk::Disk;
+use masking::Masking;
 
 /// A run makes and drops small values all the time, which the system's allocator is slow at.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const WRONG_CALL: u8 = 2;
+/// A check found nothing, but could not look at every task and handler.
+const INCOMPLETE: u8 = 3;
 
 fn main() -> ExitCode {
     let command = match Cli::try_parse() {
@@ -58,7 +61,9 @@ fn fail(message: &str) -> ExitCode {
 fn run(command: &Command) -> Result<ExitCode, Error> {
     let disk = || Disk::open(".", &command.named());
     match command {
-        Command::Check(args) => return check::run(args, &disk()?),
+        Command::Check(args) => {
+            return masked(&args.scenario, args.no_redact, &disk()?, |it| check::run(args, it));
+        }
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "flushline", &mut script);
@@ -66,10 +71,23 @@ fn run(command: &Command) -> Result<ExitCode, Error> {
         }
         Command::Explain { rule } => explain::run(rule.as_deref(), disk()),
         Command::Share(args) => share::run(args, &disk()?),
-        Command::Trace(args) => trace::run(args, &disk()?),
+        Command::Trace(args) => {
+            masked(&args.scenario, args.no_redact, &disk()?, |it| trace::run(args, it))
+        }
         Command::Diff(args) => {
-            output::print(&diff::run(args, &disk()?)?, text::render_diff, args.format, args.all)
+            masked(&args.scenario, args.no_redact, &disk()?, |it| diff::run(args, it))
         }
     }
     .map(|()| ExitCode::SUCCESS)
+}
+
+/// Runs a command whose output and errors end up in CI logs.
+fn masked<T>(
+    scenario: &ScenarioArgs,
+    shows_all: bool,
+    disk: &Disk,
+    command: impl FnOnce(&Masking<'_>) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let masking = Masking { scenario: scenario.to_scenario(), disk, shows_all };
+    command(&masking).map_err(|error| masking.error(error))
 }

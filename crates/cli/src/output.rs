@@ -5,13 +5,13 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::process::ExitCode;
 
 use flushline::Error;
+use flushline::mask::Masker;
 use flushline_view::text::{Options, one_line};
 use serde::Serialize;
-use serde_json::ser::{Formatter, Serializer};
 
-use crate::WRONG_CALL;
 use crate::args::Format;
 use crate::harmless::{Syntax, harmless, is_harmless};
+use crate::{WRONG_CALL, masking};
 
 /// Prints `result` as JSON, or as `render` words it.
 pub(crate) fn print<T: Serialize>(
@@ -19,24 +19,14 @@ pub(crate) fn print<T: Serialize>(
     render: impl FnOnce(&T, &Options) -> String,
     format: Format,
     all: bool,
+    masker: &Masker,
 ) -> Result<(), Error> {
     match format {
         Format::Json => send(|output| {
-            result.serialize(&mut Serializer::with_formatter(&mut *output, HarmlessJson))?;
+            masking::write_json(output, result, masker)?;
             writeln!(output)
         }),
-        Format::Text => write_styled(&render(result, &options(all))),
-    }
-}
-
-struct HarmlessJson;
-
-impl Formatter for HarmlessJson {
-    fn write_string_fragment<W>(&mut self, writer: &mut W, fragment: &str) -> io::Result<()>
-    where
-        W: ?Sized + Write,
-    {
-        writer.write_all(harmless(fragment, Syntax::Json).as_bytes())
+        Format::Text => write_styled(&masking::text(&render(result, &options(all)), masker)),
     }
 }
 

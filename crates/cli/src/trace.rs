@@ -9,9 +9,9 @@ use flushline_view::text::{self, Options};
 use serde::Serialize;
 
 use crate::args::{Format, TraceArgs, TraceFormat};
-use crate::disk::Disk;
 use crate::input::{Input, Source};
 use crate::log::Log;
+use crate::masking::Masking;
 use crate::output;
 use crate::report::{Reporter, Writer};
 
@@ -36,7 +36,8 @@ struct Again {
     verdict: String,
 }
 
-pub(crate) fn run(args: &TraceArgs, disk: &Disk) -> Result<(), Error> {
+pub(crate) fn run(args: &TraceArgs, masking: &Masking<'_>) -> Result<(), Error> {
+    let disk = masking.disk;
     let log = Log::read(args.from_log.as_deref(), &args.entry, disk)?;
     let input = Input::open(&Source::read(&args.entry)?, disk, args.scenario.to_scenario())?;
     let input = input.choosing(args.entry_in_bundle.as_deref(), &args.entry)?;
@@ -48,7 +49,8 @@ pub(crate) fn run(args: &TraceArgs, disk: &Disk) -> Result<(), Error> {
         TraceFormat::Html => return print_report(args, &input, outcome, report::html),
     };
     let render = |outcome: &Outcome, options: &Options| render(outcome, log.as_ref(), options);
-    output::print(&outcome, render, format, args.all)
+    let masker = input.with_files(|files| masking.masker(|it| it.add_trace(&outcome.trace, files)));
+    output::print(&outcome, render, format, args.all, &masker)
 }
 
 fn print_report(

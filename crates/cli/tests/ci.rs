@@ -65,7 +65,8 @@ fn a_baseline_is_written_as_format_1_has_it() {
     let repository = Repository::new();
     assert_eq!(repository.run("", "check").0, 1);
     assert_eq!(repository.run("deploy", "check --write-baseline ../known.json").0, 0);
-    assert_eq!(fs::read_to_string(repository.0.path().join("known.json")).unwrap(), FORMAT_1);
+    let written = fs::read_to_string(repository.0.path().join("known.json")).unwrap();
+    assert_eq!(written, FORMAT_1.replace(r#""severity""#, r#""body":"BODY","severity""#));
     assert_eq!(repository.run("", "check --baseline known.json").0, 0);
 }
 
@@ -76,18 +77,48 @@ fn a_baseline_follows_its_findings_and_covers_no_others() {
     let other = "- {name: Another, stat: {path: /b}, notify: restart app}\n";
     for (tasks, news) in [
         (format!("# Moved down.\n\n{LOOK}").replace('\n', "\r\n"), &[][..]),
-        (other.to_owned(), &[]),
+        (other.to_owned(), &[1]),
         (format!("{other}{LOOK}"), &[1]),
         (format!("{LOOK}{other}"), &[2]),
     ] {
         repository.write("deploy/tasks.yml", &tasks);
         assert_eq!(repository.news(), news, "{tasks}");
     }
+    repository.write("deploy/tasks.yml", "");
     repository.write("deploy/moved.yml", LOOK);
     repository.write("deploy/site.yml", &SITE.replace("tasks.yml", "moved.yml"));
     assert_eq!(repository.news(), [0; 0]);
     repository.write("deploy/flushline.yml", "rules: {notify-never-fires: error}");
     assert_eq!(repository.news(), [1]);
+}
+
+#[test]
+fn an_entry_follows_its_task_through_an_edit_and_never_passes_to_a_neighbour() {
+    let task = |name: &str, path: &str, notify: &str| {
+        format!("- {name}stat: {{path: {path}}}\n  notify: [{notify}]\n")
+    };
+    let (known, renamed) = ("name: Look\n  ", "name: Inspect\n  ");
+    for (before, after, news) in [
+        (task(known, "/a", "restart app"), task(renamed, "/a", "restart app"), &[][..]),
+        (task(known, "/a", "restart app"), task(known, "/b", "restart app"), &[]),
+        (task(known, "/a", "restart app"), task(renamed, "/b", "restart app"), &[1]),
+        (
+            task(known, "/a", "restart app") + &task(known, "/b", ""),
+            task(known, "/a", "") + &task(known, "/b", "restart app"),
+            &[4],
+        ),
+        (
+            task(known, "/a", "restart app"),
+            task(known, "/a", "") + &task(renamed, "/a", "restart app"),
+            &[4],
+        ),
+    ] {
+        let repository = Repository::new();
+        repository.write("deploy/tasks.yml", &before);
+        assert_eq!(repository.run("deploy", "check --write-baseline ../known.json").0, 0);
+        repository.write("deploy/tasks.yml", &after);
+        assert_eq!(repository.news(), news, "{after}");
+    }
 }
 
 #[test]

@@ -57,6 +57,7 @@ fn a_failing_example_has_its_fault_once_and_a_fix_gives_the_fixed_example() {
         let Some(fix) = finding.fix else {
             let has_none = [
                 "early-flush",
+                "invalid-file",
                 "notify-never-fires",
                 "unused-handler",
                 "release-dependent",

@@ -27,6 +27,7 @@ pub mod again;
 pub mod check;
 pub mod diff;
 pub mod log;
+pub mod mask;
 pub mod report;
 pub mod salt;
 pub mod share;

@@ -14,6 +14,7 @@ mod eval;
 mod filters;
 mod methods;
 mod operators;
+mod origins;
 mod parse;
 mod plugin;
 mod predicates;
@@ -27,6 +28,7 @@ pub use error::{Error, ErrorKind, Result};
 pub use eval::{
     Dialect, Document, Evaluator, Library, Memo, PRINTED, Parsing, Place, Press, Scope, loop_state,
 };
+pub use origins::Origins;
 pub use parse::{Template, is_template};
 pub use plugin::{Args, Plugin};
 pub use unknown::{Part, Unknown};

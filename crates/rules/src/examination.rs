@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use flushline_order::Order;
 use flushline_source::Location;
+use flushline_source::origin::Secret;
 use flushline_trace::{EventKind, Finding, Fix, Gap, GapKind, Inspection, Reads, Severity, Status};
 use indexmap::IndexSet;
 
@@ -18,8 +19,11 @@ pub struct Examination {
     pub has_loaded: bool,
     pub files: BTreeSet<Arc<str>>,
     pub tasks: BTreeSet<Location>,
+    /// The tasks and plays that some host came to.
+    pub reached: BTreeSet<Location>,
     pub handlers: BTreeSet<Location>,
     pub reads: Reads,
+    pub secrets: IndexSet<Secret>,
 }
 
 pub struct Proven {
@@ -65,8 +69,10 @@ impl Examination {
         self.has_loaded |= part.has_loaded;
         self.files.extend(part.files);
         self.tasks.extend(part.tasks);
+        self.reached.extend(part.reached);
         self.handlers.extend(part.handlers);
         self.reads.extend(part.reads);
+        self.secrets.extend(part.secrets);
     }
 
     pub(crate) fn add(&mut self, proven: Proven, piece: usize, hear: &mut dyn FnMut(&Proven)) {
@@ -74,7 +80,7 @@ impl Examination {
         self.proven.push(Proven { piece, ..proven });
     }
 
-    /// The gaps and failures of a detour may be of our own making.
+    /// Adds what an exploration has read and reached, and what it has left out.
     pub(crate) fn take_stock(&mut self, exploration: &Inspection, is_main: bool) {
         let Inspection { trace, steps, .. } = exploration;
         self.has_loaded |= !trace.events.is_empty();
@@ -82,27 +88,35 @@ impl Examination {
         self.tasks.extend(exploration.tasks.iter().cloned());
         self.handlers.extend(trace.handlers.iter().map(|handler| handler.at.clone()));
         self.reads.extend(exploration.reads.iter().cloned());
-        if !is_main {
+        self.secrets.extend(trace.secrets.iter().cloned());
+        let mut play = None;
+        for event in &trace.events {
+            if event.kind == EventKind::Play {
+                play = Some(&event.at);
+            } else {
+                self.reached.extend(play.take().into_iter().chain([&event.at]).cloned());
+            }
+        }
+        let refusal =
+            trace.error.clone().map(|it| Gap::new(GapKind::InvalidFile, it).hiding_tasks());
+        let gaps = trace.gaps.iter().cloned().chain(refusal);
+        // A detour changes the hosts or makes a task fail, so some of its gaps are of our own making.
+        self.gaps.extend(
+            gaps.filter(|gap| is_main || (gap.fails_check() && gap.kind != GapKind::NoHosts)),
+        );
+        if steps.iter().flat_map(|step| &step.task).any(|task| task.is_assumed) && !is_main {
             return;
         }
-        self.gaps.extend(trace.gaps.iter().cloned());
-        let refusal = trace.error.iter().map(|it| {
-            Gap::new(GapKind::InvalidFile, it.at.note(format!("Ansible stops here: {}", it.text)))
-                .hiding_tasks()
-        });
         let failures = trace.events.iter().zip(steps).filter(|(event, step)| {
             event.status == Some(Status::Failed)
                 && event.kind != EventKind::Handler
                 && step.task.as_ref().is_some_and(|task| !task.is_assumed && !task.is_rescued)
+                && trace.gaps.iter().all(|gap| gap.at != event.at)
         });
-        let failures =
-            failures.filter(|(event, _)| trace.gaps.iter().all(|gap| gap.at != event.at));
-        self.gaps.extend(refusal.chain(failures.map(|(event, _)| {
+        self.gaps.extend(failures.map(|(event, _)| {
             let why = event.reason.as_deref().unwrap_or_default();
-            let note = event
-                .at
-                .note(format!("what follows this task is not checked, because it fails: {why}"));
-            Gap::new(GapKind::Failure, note).hiding_tasks()
-        })));
+            let text = format!("what follows this task is not checked, because it fails: {why}");
+            Gap::new(GapKind::Failure, event.at.note(text)).hiding_tasks()
+        }));
     }
 }

@@ -2,6 +2,8 @@
 
 mod per_host;
 
+use std::cell::OnceCell;
+
 use flushline_order::{Order, distinct};
 use flushline_source::{Location, Note};
 use flushline_trace::{
@@ -10,12 +12,13 @@ use flushline_trace::{
 use indexmap::{IndexMap, IndexSet};
 
 use crate::suspicion::{Cause, Suspicion};
-use crate::witness::{Replayer, Witness, guess, steer, stubborn_aborts};
+use crate::witness::{
+    Replayer, Witness, guess, isolate, notifiers_among_many_aborts, steer, stubborn_aborts,
+};
 use crate::{Examination, Project, Proven, RULES, Rank, Rule};
 
-const MAX_DETOURS: usize = 12;
-/// Of the suspicions with one cause, this many are replayed before the cause is given up.
-const MAX_ATTEMPTS: usize = 3;
+/// One task can be suspected on many hosts and in many batches. The likeliest of those are replayed.
+const MAX_ATTEMPTS_PER_TASK: usize = 3;
 const MAX_ASIDES: usize = 4;
 /// Causes and detours times the events of a run, as each may take runs of its own.
 const MAX_EFFORT: usize = 500_000;
@@ -28,6 +31,9 @@ pub trait Policy {
     fn excludes(&self, at: &Location) -> bool;
 
     fn ignores(&self, rule: &str, at: &Location) -> bool;
+
+    /// Whether each task gets its own finding, even where several share a cause.
+    fn reports_each_task(&self) -> bool;
 
     /// Whether the cause has been proven already, with a finding that ranks as high.
     fn knows(&self, cause: &Cause, is_ignored: bool, rank: Rank) -> bool;
@@ -47,6 +53,8 @@ pub(crate) struct Candidate {
     plays: Option<usize>,
     /// What its replays are likely to add to the steering.
     guess: Option<Steering>,
+    /// What keeps the other tasks from aborting its replays, in a run with many such aborts.
+    isolation: Option<Steering>,
 }
 
 #[derive(Clone)]
@@ -97,6 +105,13 @@ impl Agenda {
 }
 
 impl Lead {
+    /// The gap that is left when its suspicions are neither proven nor ruled out.
+    fn given_up(&self, why: &str) -> Option<Gap> {
+        let at = &self.group.first().filter(|_| !self.key.1)?.suspicion.finding.at;
+        let text = format!("a possible {} finding was not replayed, because {why}", self.rule.name);
+        Some(Gap::new(GapKind::Limit, at.note(text)).hiding_tasks())
+    }
+
     /// Has the replayer make and keep the runs that its proof is likely to take.
     pub(crate) fn rehearse(&self, replayer: &Replayer<'_>, base: &Scenario) {
         for first in self.group.iter().take(1) {
@@ -135,7 +150,7 @@ impl Examiner<'_> {
         hear: &mut dyn FnMut(&Proven),
     ) -> Result<(), Error> {
         let Some(detour) = piece.checked_sub(agenda.leads.len()) else {
-            let proven = self.follow(replayer, &agenda.leads[piece], &agenda.start);
+            let proven = self.follow(replayer, &agenda.leads[piece], &agenda.start, examination);
             proven.into_iter().for_each(|proven| examination.add(proven, piece, hear));
             return Ok(());
         };
@@ -146,7 +161,7 @@ impl Examiner<'_> {
             let is_same = |it: &Proven| it.piece < piece && it.key() == lead.key;
             if agenda.leads.iter().all(|it| it.key != lead.key)
                 && !examination.proven.iter().any(is_same)
-                && let Some(mut proven) = self.follow(replayer, lead, &further.start)
+                && let Some(mut proven) = self.follow(replayer, lead, &further.start, examination)
             {
                 proven.finding.by_default = false;
                 examination.add(proven, piece, hear);
@@ -155,8 +170,20 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    fn follow(&self, replayer: &Replayer<'_>, lead: &Lead, start: &Start) -> Option<Proven> {
-        self.prove(replayer, lead.rule, &lead.group, &start.base, lead.key.1)
+    fn follow(
+        &self,
+        replayer: &Replayer<'_>,
+        lead: &Lead,
+        start: &Start,
+        examination: &mut Examination,
+    ) -> Option<Proven> {
+        replayer.has_run_out_of_rounds.set(false);
+        let proven = self.prove(replayer, lead.rule, &lead.group, &start.base, lead.key.1);
+        examination.secrets.extend(replayer.secrets.take());
+        if proven.is_none() && replayer.has_run_out_of_rounds.get() {
+            examination.gaps.extend(lead.given_up("too many other tasks fail on the way to it"));
+        }
+        proven
     }
 
     /// What the rules suspect and the scenarios that reach further, with what has been read for that.
@@ -179,19 +206,19 @@ impl Examiner<'_> {
         let most = MAX_EFFORT / (exploration.steps.len() + 1);
         if leads.len() > most {
             leads.order_by(|lead| lead.group.first().map(Candidate::rank));
-            let why = format!(
-                "only {most} of {} suspicions were replayed, as the run is long",
-                leads.len()
-            );
-            examination.gaps.extend(leads.drain(most..).next().and_then(|lead| {
-                Some(
-                    Gap::new(GapKind::Limit, lead.group.first()?.suspicion.finding.at.note(why))
-                        .hiding_tasks(),
-                )
-            }));
+            let why = format!("a run this long allows only {most} replays");
+            examination.gaps.extend(leads.drain(most..).filter_map(|lead| lead.given_up(&why)));
         }
         let mut detours = exploration.detours;
-        detours.truncate(most.min(MAX_DETOURS));
+        if is_main && detours.len() > most {
+            let text = format!(
+                "only {most} of {} rescues were checked, as the run is long",
+                detours.len()
+            );
+            let note = Location::new(self.entry, 1).note(text);
+            examination.gaps.insert(Gap::new(GapKind::Limit, note).hiding_tasks());
+            detours.truncate(most);
+        }
         Ok((Agenda { start, leads, detours }, examination))
     }
 
@@ -242,6 +269,7 @@ impl Examiner<'_> {
                 return self.settle(replayer, &without, plays, examination);
             }
             examination.take_stock(&newest, true);
+            examination.secrets.extend(replayer.secrets.take());
             return Ok(None);
         }
         examination.files.extend(newest.trace.files.iter().cloned());
@@ -281,7 +309,11 @@ impl Examiner<'_> {
         per_host::unite_causes(&mut suspicions, exploration);
         let (mut groups, aborts) =
             (IndexMap::<_, Vec<Candidate>>::new(), stubborn_aborts(exploration));
+        let notifiers = OnceCell::new();
         for mut suspicion in suspicions {
+            if self.policy.reports_each_task() {
+                suspicion.cause.task = Some(suspicion.finding.at.clone());
+            }
             let Finding { rule, severity, at, .. } = &suspicion.finding;
             let level = self.policy.level(rule, *severity).filter(|_| !self.policy.excludes(at));
             let steering = level.and_then(|_| steer(&suspicion, &aborts, exploration));
@@ -289,7 +321,9 @@ impl Examiner<'_> {
             let key = (suspicion.cause.clone(), self.policy.ignores(rule, at));
             suspicion.finding.severity = level;
             let plays = suspicion.settled_with.and_then(|event| exploration.plays_through(event));
+            let notifiers = notifiers.get_or_init(|| notifiers_among_many_aborts(exploration));
             groups.entry(key).or_default().push(Candidate {
+                isolation: isolate(&suspicion, notifiers),
                 suspicion,
                 steering,
                 plays,
@@ -320,7 +354,13 @@ impl Examiner<'_> {
             group.iter().filter(|it| tried.insert((&it.suspicion.thread, &it.steering.extra_vars)));
         let news = distinct
             .take_while(|it| !self.policy.knows(&it.suspicion.cause, is_ignored, it.rank()));
-        let (chosen, steering, witness) = news.take(MAX_ATTEMPTS).find_map(|it| {
+        let mut attempts = IndexMap::<&Location, usize>::new();
+        let mut news = news.filter(|it| {
+            let made = attempts.entry(&it.suspicion.finding.at).or_default();
+            *made += 1;
+            *made <= MAX_ATTEMPTS_PER_TASK
+        });
+        let (chosen, steering, witness) = news.find_map(|it| {
             // What is worked out from a default can look as if it took an override when it does not.
             let plain = (it.steering.departs() && !it.steering.is_required).then(Steering::default);
             // A replay may come to the same lines only in a later play.
@@ -328,10 +368,14 @@ impl Examiner<'_> {
             let most = alike.map(|it| it.plays).max_by_key(|plays| plays.unwrap_or(usize::MAX));
             let lengths = [Some(it.plays), most.filter(|most| *most != it.plays)];
             plain.into_iter().chain([it.steering.clone()]).find_map(|steering| {
-                let scenario = steering.applied_to(base);
-                let witness = lengths.into_iter().flatten().find_map(|plays| {
+                let isolated = it.isolation.iter().map(|isolation| isolation.applied_to(base));
+                let witness = isolated.chain([base.clone()]).find_map(|start| {
+                    let scenario = steering.applied_to(&start);
                     let guess = it.guess.as_ref().filter(|_| steering.departs());
-                    replayer.witness(rule, &it.suspicion, &scenario, guess, plays)
+                    let mut lengths = lengths.into_iter().flatten();
+                    lengths.find_map(|plays| {
+                        replayer.witness(rule, &it.suspicion, &scenario, guess, plays)
+                    })
                 })?;
                 Some((it, steering, witness))
             })

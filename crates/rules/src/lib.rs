@@ -11,6 +11,7 @@ mod effects;
 mod examination;
 mod examiner;
 mod handlers;
+pub mod invalid_file;
 mod names;
 mod pair;
 mod project;
@@ -72,10 +73,10 @@ pub static EXAMPLES: [[&str; 4]; ALL.len()] = {
     examples
 };
 
-const OF_ANSIBLE: [&Rule; 20] = *ALL.first_chunk().unwrap();
+const OF_ANSIBLE: [&Rule; 21] = *ALL.first_chunk().unwrap();
 
 /// Salt's come last.
-const ALL: [&Rule; 26] = [
+const ALL: [&Rule; 27] = [
     &handlers::inherited_condition::RULE,
     &handlers::unknown_handler::RULE,
     &handlers::lost_notification::RULE,
@@ -94,6 +95,7 @@ const ALL: [&Rule; 26] = [
     &effects::missing_notify::RULE,
     &effects::missing_daemon_reload::RULE,
     &effects::masked_unit::RULE,
+    &invalid_file::RULE,
     &contracts::wait_before_network::RULE,
     &contracts::broken_contract::RULE,
     &states::unknown_requisite::RULE,

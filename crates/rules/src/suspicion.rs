@@ -13,6 +13,8 @@ use crate::{Project, Rule};
 pub struct Cause {
     rule: &'static str,
     key: String,
+    /// Set if each task with the cause is to have a finding of its own.
+    pub(crate) task: Option<Location>,
 }
 
 type Remedy = Box<dyn Fn(&Project<'_>) -> Option<Fix> + Send + Sync>;
@@ -50,7 +52,7 @@ impl Suspicion {
     ) -> Self {
         Self {
             finding: Finding::new(rule.name, severity, name.clone(), at.clone()),
-            cause: Cause { rule: rule.name, key: at.to_string() },
+            cause: Cause { rule: rule.name, key: at.to_string(), task: None },
             thread: vec![at.clone()],
             is_grave: false,
             when,

@@ -1,15 +1,17 @@
 //! Searches for the scenario, nearest to the defaults, whose replay shows a fault.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use flushline_guard::Guard;
 use flushline_order::distinct;
 use flushline_source::Location;
+use flushline_source::origin::Secret;
 use flushline_trace::{
-    Engine, Error, EventId, Extent, FateKind, Inspection, Scenario, Stance, Steering,
+    Assumption, Engine, Error, EventId, Extent, FateKind, Inspection, Scenario, Stance, Steering,
+    TaskOutcome,
 };
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashSet;
 
 use crate::run::Run;
@@ -18,6 +20,7 @@ use crate::{Project, Rule};
 
 /// Each round gets past one obstacle, or settles what the last one left undecided.
 const MAX_ROUNDS: usize = 32;
+const MAX_ABORTS_PASSED_SINGLY: usize = 4;
 /// Witnesses share their first rounds, but a large run takes much memory.
 const MAX_KEPT_RUNS: usize = 24;
 const MAX_KEPT_EVENTS: usize = 10_000;
@@ -31,6 +34,10 @@ pub(crate) struct Replayer<'a> {
     /// If another replayer has run the base to its end: the thread of each suspicion in that run.
     suspected_in_base: OnceCell<Threads>,
     kept: RefCell<IndexMap<Question, Rc<Inspection>>>,
+    /// Set by a search that ends at [`MAX_ROUNDS`], whose suspicion is then neither shown nor ruled out.
+    pub(crate) has_run_out_of_rounds: Cell<bool>,
+    /// The secrets of the runs so far, any of which a finding may quote.
+    pub(crate) secrets: RefCell<IndexSet<Secret>>,
 }
 
 pub(crate) type Threads = FxHashSet<Vec<Location>>;
@@ -59,6 +66,8 @@ impl<'a> Replayer<'a> {
             base: OnceCell::new(),
             suspected_in_base: OnceCell::new(),
             kept: RefCell::default(),
+            has_run_out_of_rounds: Cell::new(false),
+            secrets: RefCell::default(),
         }
     }
 
@@ -93,7 +102,11 @@ impl<'a> Replayer<'a> {
         let kept = self.kept.borrow_mut().shift_remove(&question);
         let run = match kept {
             Some(run) => run,
-            None => self.engine.inspect_start(scenario, *stance, extent)?.into(),
+            None => {
+                let mut run = self.engine.inspect_start(scenario, *stance, extent)?;
+                self.secrets.borrow_mut().extend(std::mem::take(&mut run.trace.secrets));
+                run.into()
+            }
         };
         let mut kept = self.kept.borrow_mut();
         // The choice of a release gives the run that naming it would, unless something is looked past.
@@ -179,7 +192,7 @@ impl<'a> Replayer<'a> {
             let replay = self.replay(&scenario, plays);
             search.has_met_givens =
                 replay.as_ref().is_ok_and(|it| it.logic.unmet_labels().is_empty());
-            let Ok(replay) = replay else { break };
+            let Ok(replay) = replay else { return search };
             let (logic, levers) = (&replay.logic, &replay.levers);
             let alike = self.consult(rule, &replay, &scenario, Stance::Replay).into_iter();
             let alike = alike.filter(|it| {
@@ -202,10 +215,11 @@ impl<'a> Replayer<'a> {
                 };
             let next = ways.iter().flatten().fold(scenario.clone(), |it, way| way.applied_to(&it));
             if next == scenario {
-                break;
+                return search;
             }
             scenario = next;
         }
+        self.has_run_out_of_rounds.set(true);
         search
     }
 }
@@ -244,6 +258,30 @@ pub(crate) fn steer(
         Some(logic.without(when, abort.1)).filter(|it| !it.is_never()).unwrap_or(when)
     });
     exploration.levers.steer(clear, logic)
+}
+
+/// The tasks that notify, if so many notifications abort the run that a replay cannot get past them
+/// one by one.
+pub(crate) fn notifiers_among_many_aborts(exploration: &Inspection) -> FxHashSet<&Location> {
+    let events = &exploration.trace.events;
+    let notifications = events.iter().filter(|event| !event.fates.is_empty());
+    let aborts = notifications.clone().filter(|event| {
+        exploration.aborts_if_unmatched
+            && event.fates.iter().any(|it| it.fate == FateKind::Unmatched)
+    });
+    if aborts.map(|event| &event.at).collect::<FxHashSet<_>>().len() <= MAX_ABORTS_PASSED_SINGLY {
+        return FxHashSet::default();
+    }
+    notifications.filter_map(|event| Some(&events[event.source?.0].at)).collect()
+}
+
+/// Lets only the suspicion's own notifiers change, so that no other notification aborts its replay.
+pub(crate) fn isolate(suspicion: &Suspicion, notifiers: &FxHashSet<&Location>) -> Option<Steering> {
+    let own: Vec<_> = suspicion.thread.iter().filter(|at| notifiers.contains(at)).collect();
+    let others = Assumption { target: "*".into(), outcome: TaskOutcome::Ok };
+    let changes = own.iter().map(|at| Assumption::at(at, TaskOutcome::Changed));
+    let assumptions = [others].into_iter().chain(changes).collect();
+    (!own.is_empty()).then(|| Steering { assumptions, ..Steering::default() })
 }
 
 /// What the first replay of a suspicion would most likely ask for.

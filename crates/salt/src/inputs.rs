@@ -2,6 +2,7 @@
 
 use flushline_guard::{Constant, Guard};
 use flushline_jinja::{Template, Value, python};
+use flushline_source::origin::Origin;
 use flushline_source::yaml;
 use flushline_trace::{Error, Scenario};
 
@@ -51,9 +52,11 @@ impl Inputs {
             };
             Some((label.to_string(), value))
         });
+        let pillar = scenario.pillar.as_deref().map(|it| mapping("pillar", it)).transpose()?;
+        pillar.iter().for_each(|it| world.memo.origins.mark(it, Origin::CommandLine));
         Ok(Self {
             settings: settings.collect(),
-            pillar: scenario.pillar.as_deref().map(|it| mapping("pillar", it)).transpose()?,
+            pillar,
             grains: scenario.grains.as_deref().map(|it| mapping("grains", it)).transpose()?,
             unreadable,
         })

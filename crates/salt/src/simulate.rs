@@ -69,6 +69,7 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
     let lenient = crate::Release::ALL.iter().rfind(|it| !it.requisites_checked_at_load);
     let fallback_release =
         lenient.filter(|_| refuses_faults && trace.error.is_some() && !run.plan.is_partial);
+    trace.secrets = world.memo.origins.secrets();
     let World { logic, notes, stance, tree, .. } = world;
     trace.gaps = notes.gaps.take().into_iter().collect();
     trace.files = notes.files.take().into_iter().collect();

@@ -7,6 +7,7 @@ mod cached;
 mod files;
 mod location;
 pub mod lookalike;
+pub mod origin;
 pub mod path;
 mod text;
 mod wrapping;

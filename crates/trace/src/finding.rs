@@ -2,6 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use flushline_order::Order;
+use flushline_source::origin::Secret;
 use flushline_source::{Location, Note};
 use serde::{Deserialize, Serialize};
 
@@ -22,12 +23,31 @@ pub struct Report {
     pub findings: Vec<Finding>,
     /// How many findings an `ignore` comment has silenced.
     pub ignored: usize,
+    /// The environment variables, and the files outside the project, that gave the runs settings.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub settings: Vec<String>,
+    /// The files that were read, for `flushline::mask`.
+    #[serde(skip)]
+    pub files: Vec<Arc<str>>,
+    /// The values that `flushline::mask` keeps out of logs. They are never serialised.
+    #[serde(skip)]
+    pub secrets: Vec<Secret>,
 }
 
 impl Default for Report {
     fn default() -> Self {
-        let (read, gaps, findings) = Default::default();
-        Self { format: 1, read, gaps, accepted_gaps: Vec::new(), findings, ignored: 0 }
+        let (read, gaps, accepted_gaps, findings, settings, files, secrets) = Default::default();
+        Self {
+            format: 1,
+            read,
+            gaps,
+            accepted_gaps,
+            findings,
+            ignored: 0,
+            settings,
+            files,
+            secrets,
+        }
     }
 }
 
@@ -52,6 +72,9 @@ pub struct Coverage {
     /// How many of the tasks some host came to in some run.
     #[serde(default)]
     pub tasks_reached: usize,
+    /// Further tasks, in files under the checked folders that no run loads.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub tasks_not_loaded: usize,
     pub handlers: usize,
 }
 

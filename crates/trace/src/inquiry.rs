@@ -12,6 +12,8 @@ pub struct Inquiry {
     pub wants_every_step: bool,
     /// Whether an exploration takes a false condition as undecided, to see all that is written.
     pub doubts_conditions: bool,
+    /// How many of a scenario's extra vars are the user's, if not all. Those that a witness adds are no secrets.
+    pub users_extra_vars: Option<usize>,
     /// Whether a plain run may take many hosts of a kind as one, as every inspection does.
     pub takes_crowds: bool,
     /// Whether a witness must be a host that the project's inventory allows, even in a run

@@ -55,7 +55,7 @@ pub struct Inspection {
     pub fallback_release: Option<String>,
     /// Only if the engine was asked to note them.
     pub reads: Reads,
-    /// The tasks that were loaded, whether they ran or not.
+    /// The tasks that were loaded, whether they ran or not. An import is not among them.
     pub tasks: Vec<Location>,
     /// Steps may be missing: a role or file was not read, or a lone role has no playbook round it.
     pub lacks_steps: bool,

@@ -20,6 +20,7 @@ pub mod units;
 
 use std::sync::Arc;
 
+use flushline_source::origin::Secret;
 use serde::{Deserialize, Serialize};
 
 pub use account::{Debt, DebtKind, DebtState, LogRemark, LogRemarkKind, LogReport};
@@ -151,6 +152,9 @@ pub struct Trace {
     pub origins: Vec<Origin>,
     /// The files that were read.
     pub files: Vec<Arc<str>>,
+    /// The values that `flushline::mask` keeps out of logs. They are never serialised.
+    #[serde(skip)]
+    pub secrets: Vec<Secret>,
     /// The engine's own words, where they are not Ansible's: "task", and then "state".
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub words: Vec<Vec<String>>,
@@ -187,6 +191,7 @@ impl Trace {
             handlers: Vec::new(),
             origins: Vec::new(),
             files: Vec::new(),
+            secrets: Vec::new(),
             words: Vec::new(),
         }
     }

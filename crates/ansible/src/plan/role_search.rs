@@ -84,11 +84,18 @@ pub(super) fn find_role(
     let (nearby, starts) = (&project.config.nearby, || starting_points(world, beside));
     let own_search =
         || Search::new(project, searched_by_ansible(world, beside), Some(FileKind::Folder));
-    let mut found = in_collection(&|collection| installed_collection(world, collection))
+    // Ansible tries a relative path under each folder of roles first, where `./` is that folder.
+    let is_entry = beside.is_none() && project.entry_role.as_deref() == Some(name);
+    let mut found = (is_entry.then(|| at(project.join("", name))))
+        .or_else(|| in_collection(&|collection| installed_collection(world, collection)))
         .or_else(|| own_search().find(name).map(at))
         .or_else(|| in_collection(&|collection| nearby.collection(project, &starts(), collection)))
         .or_else(|| nearby.role(project, &starts(), name).map(at))
         .ok_or_else(|| vacancy(world, name, qualified.and(candidates.first().copied()), beside))?;
+    // Ansible runs an empty folder as a role without tasks, but it is a submodule that was not fetched.
+    if project.files.list(&found.folder).iter().all(|name| name.starts_with('.')) {
+        return Err(Vacancy(Some(found.folder).filter(|it| !path::is_outside(it))));
+    }
     found.folder = project.files.real_path(&found.folder);
     Ok(found)
 }

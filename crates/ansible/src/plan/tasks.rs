@@ -111,9 +111,6 @@ impl<'a> Planner<'a> {
     ) -> Result<(), Stop> {
         self.world.spend(&task.at)?;
         check_depth(parent.in_scope.depth, &task.at)?;
-        if self.world.explores() {
-            self.world.notebook.tasks.borrow_mut().insert(task.at.clone());
-        }
         self.check_task(task, parent)?;
         if let Some((at, _)) = &task.listen {
             self.check(
@@ -137,6 +134,9 @@ impl<'a> Planner<'a> {
                 ));
             }
         } else {
+            if self.world.explores() {
+                self.world.notebook.tasks.borrow_mut().insert(task.at.clone());
+            }
             let planned = Rc::new(Task { syntax: task.clone(), parent: parent.clone() });
             self.stage.tasks.push(planned.clone());
             match self.selects(&task.keywords.tags, parent) {

@@ -90,8 +90,7 @@ impl Cast {
         let mut hosts: Vec<(HostId, Guard)> = select(&patterns)?.into_iter().collect();
         if patterns.is_empty() && !inventory.is_stand_in {
             hosts.clear();
-            let has_detour = world.explores() && world.scenario.inventories.is_empty();
-            if option("hosts")?.is_some_and(|it| !it.is_known()) && !has_detour {
+            if option("hosts")?.is_some_and(|it| !it.is_known()) && !world.explores() {
                 let note = at("hosts").note("the play is left out, because its hosts are unknown");
                 world.gap(Gap::new(GapKind::NoHosts, note).hiding_tasks());
             }

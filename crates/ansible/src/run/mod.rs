@@ -32,6 +32,7 @@ use crate::inventory::{HostId, Inventory};
 use crate::plan::{self, Play};
 use crate::project::Project;
 use crate::release::{Release, Switch};
+use crate::task::source_of;
 use crate::vars::{assume_givens, extra_vars};
 use crate::world::{Objection, Objections, Stop, World};
 use batch::Batch;
@@ -183,6 +184,9 @@ impl Run<'_> {
         if cast.batches.is_empty() {
             self.world.notebook.has_play_without_hosts.set(!self.world.inventory.is_stand_in);
             self.recorder.play(&cast.name, &play.stage.play.at, Some("no host matches".into()));
+            if self.world.explores() && !play.stage.tasks.is_empty() {
+                self.world.gap(gap_without_hosts(play));
+            }
         }
         let mut barriers = Vec::new();
         let goes_on = self.batches(play, &cast, &series, &mut barriers);
@@ -280,6 +284,7 @@ impl Run<'_> {
         trace.crowds = world.inventory.crowds_among(&trace.hosts);
         trace.files = world.project.files_read();
         trace.settings = world.project.config.outside.clone();
+        trace.secrets = world.memo.origins.secrets();
         trace.gaps.splice(..0, world.gaps.take());
         trace.missing_roles = world.missing_roles.take();
         let left_stale = recorder.follow_units(&world.logic);
@@ -309,4 +314,12 @@ impl Run<'_> {
         };
         (inspection.linked(), world.objection.into_inner(), partition)
     }
+}
+
+/// A trace shows such a play as it is. Only for a check is it a part that went unchecked.
+fn gap_without_hosts(play: &Play) -> Gap {
+    let syntax = &play.stage.play;
+    let pattern = syntax.option("hosts").map(|it| source_of(it.0)).unwrap_or_default();
+    let why = format!("no host matches '{pattern}', so the play's tasks are not checked");
+    Gap::new(GapKind::NoHosts, syntax.at.note(why)).named(pattern).hiding_tasks()
 }

@@ -5,7 +5,7 @@ use flushline_source::{Files, path, unwrapped};
 
 use super::EntryKind;
 use crate::entry::{is_role, is_task_list};
-use crate::syntax::short_name;
+use crate::syntax::{Statement, short_name, statements};
 
 /// Ansible takes a playbook with any ending, so only these spare us from opening a file: code,
 /// prose, templates, media, archives, keys and the leavings of editors.
@@ -44,6 +44,19 @@ pub fn entry_kind(files: &dyn Files, place: &str) -> Option<EntryKind> {
         Err(_) if has_line_of_a_play(&text, margin(&text)) => Some(EntryKind::Playbook),
         Err(_) => is_yaml.then_some(EntryKind::Tasks),
     }
+}
+
+/// The number of tasks in a file of tasks, or 0 if Ansible would refuse it.
+pub fn count_tasks(files: &dyn Files, file: &str) -> usize {
+    fn count(statements: &[Statement]) -> usize {
+        let of_one = |statement: &Statement| match statement {
+            Statement::Task(_) => 1,
+            Statement::Block(it) => count(&it.body) + count(&it.rescue) + count(&it.always),
+        };
+        statements.iter().map(of_one).sum()
+    }
+    let tree = files.read(file).ok().and_then(|text| yaml::parse(&text).ok());
+    tree.and_then(|tree| statements(&tree, &file.into()).ok()).map_or(0, |it| count(&it))
 }
 
 fn starts_as_a_list(text: &str) -> bool {

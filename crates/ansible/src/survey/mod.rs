@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::entry::is_role;
 pub use imports::{Imports, imports_of};
-pub use kind::entry_kind;
+pub use kind::{count_tasks, entry_kind};
 pub use project::folders_up_from;
 
 const MAX_DEPTH: usize = 8;

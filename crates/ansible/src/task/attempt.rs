@@ -41,6 +41,7 @@ impl Executor<'_> {
             }
             Err::<_, flushline_jinja::Error>(error) => Execution::failed(guard, error),
         };
+        self.hide_if_no_log(&execution, locals, loop_vars);
         if matches!(execution.status, Status::Ok | Status::Changed | Status::Skipped) {
             execution.skip = skip;
         }

@@ -9,6 +9,7 @@ mod include_vars;
 mod inquiry;
 mod loops;
 mod modules;
+mod no_log;
 mod register;
 mod report;
 mod sight;

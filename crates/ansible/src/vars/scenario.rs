@@ -4,6 +4,7 @@ use flushline_guard::Guard;
 use flushline_jinja::{
     Args, Evaluator, Memo, Plugin, Proxy, Result, Scope, Template, Unknown, Value,
 };
+use flushline_source::origin::Origin;
 use flushline_source::yaml;
 use flushline_trace::Error;
 
@@ -13,7 +14,7 @@ use crate::world::World;
 
 pub(crate) fn extra_vars(world: &World<'_>) -> std::result::Result<Vars, Error> {
     let mut vars = Vars::default();
-    for text in world.scenario.extra_vars.iter().map(|text| text.trim()) {
+    for (index, text) in world.scenario.extra_vars.iter().map(|text| text.trim()).enumerate() {
         let refuse = |why: &str| Error::new(format!("the extra vars '{text}' {why}"));
         if let Some(file) = text.strip_prefix('@') {
             let file = world.project.join("", file);
@@ -38,6 +39,9 @@ pub(crate) fn extra_vars(world: &World<'_>) -> std::result::Result<Vars, Error> 
             pairs
                 .into_iter()
                 .for_each(|(name, value)| vars.set(&name, Value::written(value.into()), None));
+        }
+        if world.project.inquiry.users_extra_vars.is_none_or(|count| index < count) {
+            world.memo.origins.mark(&vars.to_value(), Origin::CommandLine);
         }
     }
     Ok(vars)

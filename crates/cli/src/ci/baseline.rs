@@ -1,42 +1,57 @@
-//! The findings that a repository has accepted for now, so that only new ones fail its checks.
+//! The findings and gaps that a repository has accepted for now, so that only new ones fail its checks.
 
 use std::fs;
 
-use flushline::check::{Finding, Severity};
-use flushline::{Error, Files};
+use flushline::check::{Finding, Report, Severity};
+use flushline::{Error, Files, Gap, GapKind};
 use flushline_source::path;
 use serde::{Deserialize, Serialize};
 
 use super::Origin;
-use super::identity::Identity;
+use super::identity::{TaskIndex, TaskMark};
 
 const FORMAT: u32 = 1;
-
-/// A finding is sought as it was, then with its task reworded, then with its file moved.
-const LIKENESSES: [fn(&Identity, &Identity) -> bool; 3] = [
-    |old, new| old.file == new.file && old.task == new.task,
-    |old, new| old.file == new.file,
-    |old, new| old.task == new.task,
-];
 
 /// Its paths start from its own folder, so that it serves from any working folder.
 pub(crate) struct Baseline<'a> {
     origin: Origin<'a>,
-    entries: Vec<Entry>,
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct Entry {
-    #[serde(flatten)]
-    identity: Identity,
-    severity: Severity,
+    stored: Stored,
 }
 
 #[derive(Deserialize)]
-struct Stored<T> {
+struct Header {
     format: u32,
-    findings: T,
 }
+
+#[derive(Deserialize)]
+struct Stored {
+    findings: Vec<KnownFinding>,
+    #[serde(default)]
+    gaps: Vec<KnownGap>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct KnownFinding {
+    file: String,
+    rule: String,
+    name: String,
+    #[serde(flatten)]
+    mark: TaskMark,
+    severity: Severity,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+struct KnownGap {
+    file: String,
+    kind: GapKind,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    name: Option<String>,
+    #[serde(flatten)]
+    mark: TaskMark,
+}
+
+/// Whether a stored task and a task of today, each with its file, are the same task.
+type SameTask<'a> = dyn Fn((&str, &TaskMark), (&str, &TaskMark)) -> bool + 'a;
 
 impl<'a> Baseline<'a> {
     pub(crate) fn read(disk: &'a dyn Files, file: &str) -> Result<Self, Error> {
@@ -45,51 +60,90 @@ impl<'a> Baseline<'a> {
             Error::new(format!("the baseline '{file}' cannot be read: {error}; {way}"))
         })?;
         let blame = |error| Error::new(format!("'{file}' is not a baseline: {error}"));
-        let Stored::<serde::de::IgnoredAny> { format, .. } =
-            serde_json::from_str(&text).map_err(blame)?;
-        if format != FORMAT {
+        if serde_json::from_str::<Header>(&text).map_err(blame)?.format != FORMAT {
             return Err(Error::new(format!("the baseline '{file}' needs a newer flushline")));
         }
-        let Stored { findings, .. } = serde_json::from_str(&text).map_err(blame)?;
-        Ok(Self { origin: Origin::at(disk, path::parent(file)), entries: findings })
+        let stored = serde_json::from_str(&text).map_err(blame)?;
+        Ok(Self { origin: Origin::at(disk, path::parent(file)), stored })
     }
 
-    /// One finding a line, in a fixed order, so that a change to it is easy to review.
-    pub(crate) fn write(files: &dyn Files, file: &str, findings: &[Finding]) -> Result<(), Error> {
+    /// Writes one entry a line, in a fixed order, so that a change to the file is easy to review.
+    pub(crate) fn write(files: &dyn Files, file: &str, report: &Report) -> Result<(), Error> {
         if files.kind(file).is_some() && files.read(file).is_ok_and(|it| !it.trim().is_empty()) {
             Baseline::read(files, file)
                 .map_err(|error| Error::new(format!("{error}; it is left as it is")))?;
         }
-        let origin = Origin::at(files, path::parent(file));
-        let entry = |it: &Finding| Entry {
-            identity: Identity::of(it, files, &origin),
-            severity: it.severity,
-        };
-        let mut entries: Vec<Entry> = findings.iter().map(entry).collect();
-        entries.sort();
-        let line = |entry| format!("\n  {}", serde_json::to_string(entry).unwrap_or_default());
-        let lines = entries.iter().map(line).collect::<Vec<_>>().join(",");
-        fs::write(file, format!("{{\"format\": {FORMAT}, \"findings\": [{lines}\n]}}\n"))
+        let (origin, tasks) = (Origin::at(files, path::parent(file)), TaskIndex::new(files));
+        let findings = report.findings.iter().map(|it| KnownFinding::of(it, &origin, &tasks));
+        let gaps = report.gaps.iter().filter(|it| it.fails_check());
+        let gaps: Vec<_> = gaps.map(|it| KnownGap::of(it, &origin, &tasks)).collect();
+        let mut text =
+            format!("{{\"format\": {FORMAT}, \"findings\": {}", list(findings.collect()));
+        if !gaps.is_empty() {
+            text += &format!(", \"gaps\": {}", list(gaps));
+        }
+        fs::write(file, text + "}\n")
             .map_err(|error| Error::new(format!("cannot write the baseline '{file}': {error}")))
     }
 
-    /// Takes out those that it holds, and says how many. Each entry covers one finding, and none
-    /// that has become graver.
-    pub(crate) fn sift(&self, findings: &mut Vec<Finding>, files: &dyn Files) -> usize {
-        let before = findings.len();
-        let mut spare: Vec<&Entry> = self.entries.iter().collect();
-        for is_like in LIKENESSES {
-            findings.retain(|finding| {
-                let new = Identity::of(finding, files, &self.origin);
-                let covers = |Entry { identity: old, severity }: &Entry| {
+    /// Takes the known findings out of the report and says how many they were. Moves the known gaps
+    /// to the accepted ones. Each entry covers one task, and no finding that has become graver.
+    pub(crate) fn sift(&self, report: &mut Report, files: &dyn Files) -> usize {
+        let (before, origin, tasks) = (report.findings.len(), &self.origin, TaskIndex::new(files));
+        let is_unchanged: &SameTask<'_> = &|old, new| old.0 == new.0 && old.1.equals(new.1);
+        let is_edited: &SameTask<'_> =
+            &|old, new| old.0 == new.0 && tasks.is_edited_into(old.1, new.1, &origin.locate(old.0));
+        let is_moved: &SameTask<'_> =
+            &|old, new| old.1.equals(new.1) && !tasks.has(old.1, &origin.locate(old.0));
+        let mut spare_findings: Vec<_> = self.stored.findings.iter().collect();
+        let mut spare_gaps: Vec<_> = self.stored.gaps.iter().collect();
+        for is_same_task in [is_unchanged, is_edited, is_moved] {
+            report.findings.retain(|finding| {
+                let new = KnownFinding::of(finding, origin, &tasks);
+                !take_one(&mut spare_findings, |old| {
                     (&old.rule, &old.name) == (&new.rule, &new.name)
-                        && *severity <= finding.severity
-                        && is_like(old, &new)
-                };
-                let place = spare.iter().position(|entry| covers(entry));
-                place.map(|place| spare.swap_remove(place)).is_none()
+                        && old.severity <= new.severity
+                        && is_same_task((&old.file, &old.mark), (&new.file, &new.mark))
+                })
             });
+            report.accepted_gaps.extend(report.gaps.extract_if(.., |gap| {
+                let new = KnownGap::of(gap, origin, &tasks);
+                take_one(&mut spare_gaps, |old| {
+                    (old.kind, &old.name) == (new.kind, &new.name)
+                        && is_same_task((&old.file, &old.mark), (&new.file, &new.mark))
+                })
+            }));
         }
-        before - findings.len()
+        before - report.findings.len()
     }
+}
+
+impl KnownFinding {
+    fn of(finding: &Finding, origin: &Origin<'_>, tasks: &TaskIndex<'_>) -> Self {
+        Self {
+            file: origin.spell(&finding.at.file),
+            rule: finding.rule.clone(),
+            name: finding.name.to_string(),
+            mark: tasks.mark(&finding.at),
+            severity: finding.severity,
+        }
+    }
+}
+
+impl KnownGap {
+    fn of(gap: &Gap, origin: &Origin<'_>, tasks: &TaskIndex<'_>) -> Self {
+        let name = gap.name.as_deref().map(str::to_owned);
+        Self { file: origin.spell(&gap.at.file), kind: gap.kind, name, mark: tasks.mark(&gap.at) }
+    }
+}
+
+/// Removes the first entry that `covers` holds for, and says whether there was one.
+fn take_one<T>(spare: &mut Vec<&T>, covers: impl Fn(&T) -> bool) -> bool {
+    spare.iter().position(|entry| covers(entry)).map(|index| spare.swap_remove(index)).is_some()
+}
+
+fn list<T: Ord + Serialize>(mut entries: Vec<T>) -> String {
+    entries.sort();
+    let line = |entry| format!("\n  {}", serde_json::to_string(entry).unwrap_or_default());
+    format!("[{}\n]", entries.iter().map(line).collect::<Vec<_>>().join(","))
 }

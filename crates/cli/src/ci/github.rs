@@ -9,13 +9,14 @@ use super::{Origin, replay};
 /// One line for each finding, and one for all that could not be checked.
 pub(crate) fn annotations(report: &Report, origin: &Origin<'_>, site: Option<&Site>) -> String {
     let mut lines: String = report.findings.iter().map(|it| annotation(it, origin, site)).collect();
-    if let [first, ..] = &report.gaps[..] {
+    if let Some(first) = report.gaps.iter().min_by_key(|gap| !gap.fails_check()) {
+        let command = if first.fails_check() { "error" } else { "notice" };
         let (all, file) = (count(report.gaps.len(), "part"), origin.spell(&first.at.file));
         let text = format!(
             "{all} could not be checked. The first is at {file}:{}: {}",
             first.at.line, first.text
         );
-        lines += &format!("::notice title=flushline::{}\n", escaped(&text, ""));
+        lines += &format!("::{command} title=flushline::{}\n", escaped(&text, ""));
     }
     lines
 }

@@ -1,39 +1,113 @@
-//! Names a finding in a way that outlasts edits above it.
+//! Identifies a task in a way that outlasts edits elsewhere in its file.
+//!
+//! Baselines store these digests, and SARIF fingerprints are made of them, so they may never change.
+//! The text itself is not stored because it could hold a secret.
 
-use flushline::Files;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+
 use flushline::check::Finding;
+use flushline::{Files, Location};
+use flushline_source::yaml::{Document, Form, Member, Syntax};
 use serde::{Deserialize, Serialize};
 
 use super::Origin;
 
-/// Baselines store it, and fingerprints are made of it, so nothing here may change.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Identity {
-    pub file: String,
-    pub rule: String,
-    pub name: String,
-    /// A digest of the words on the finding's line. The line itself could hold a secret.
-    pub task: String,
+pub(super) struct TaskMark {
+    /// A digest of the words on the task's first line, which usually holds its name.
+    #[serde(rename = "task")]
+    first_line: String,
+    /// A digest of the words of the whole task but its name, if the line starts a YAML mapping.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    body: Option<String>,
 }
 
-impl Identity {
-    pub(super) fn of(finding: &Finding, files: &dyn Files, origin: &Origin<'_>) -> Self {
-        let text = files.read(&finding.at.file).unwrap_or_default();
-        let line = text.lines().nth(finding.at.line.saturating_sub(1) as usize);
-        let code = line.and_then(|line| line.split(" #").next()).unwrap_or_default();
-        let words = code.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
-        Self {
-            file: origin.spell(&finding.at.file),
-            rule: finding.rule.clone(),
-            name: finding.name.to_string(),
-            task: format!("{:08x}", digest(words) >> 32),
-        }
+impl TaskMark {
+    /// A stored mark without a body is compared by its first line alone.
+    pub(super) fn equals(&self, today: &Self) -> bool {
+        self.first_line == today.first_line && (self.body.is_none() || self.body == today.body)
+    }
+}
+
+/// The mark of each line of the files that were asked about.
+pub(super) struct TaskIndex<'a> {
+    files: &'a dyn Files,
+    marks: RefCell<HashMap<String, Rc<[TaskMark]>>>,
+}
+
+impl<'a> TaskIndex<'a> {
+    pub(super) fn new(files: &'a dyn Files) -> Self {
+        Self { files, marks: RefCell::default() }
     }
 
-    pub(super) fn fingerprint(&self) -> String {
-        let parts = [&self.file, &self.rule, &self.name, &self.task];
-        format!("{:016x}", digest(parts.into_iter().map(String::as_str)))
+    pub(super) fn mark(&self, at: &Location) -> TaskMark {
+        let found = self.marks_of(&at.file).get(at.line.saturating_sub(1) as usize).cloned();
+        found.unwrap_or_else(|| TaskMark { first_line: digest_of_words(""), body: None })
     }
+
+    pub(super) fn has(&self, old: &TaskMark, file: &str) -> bool {
+        self.marks_of(file).iter().any(|today| old.equals(today))
+    }
+
+    /// Whether `new` is `old` with either its name or its body changed. The part that they share must
+    /// be in no other task of the file, or `new` could be a neighbour of `old`.
+    pub(super) fn is_edited_into(&self, old: &TaskMark, new: &TaskMark, file: &str) -> bool {
+        let marks = self.marks_of(file);
+        let is_related = |it: &&TaskMark| {
+            it.first_line == old.first_line || (old.body.is_some() && it.body == old.body)
+        };
+        marks.iter().filter(is_related).eq([new])
+    }
+
+    fn marks_of(&self, file: &str) -> Rc<[TaskMark]> {
+        let read = || marks_in(&self.files.read(file).unwrap_or_default());
+        self.marks.borrow_mut().entry(file.to_owned()).or_insert_with(read).clone()
+    }
+}
+
+fn marks_in(text: &str) -> Rc<[TaskMark]> {
+    let mut bodies = BTreeMap::new();
+    if let Ok(document) = Document::parse(text) {
+        let mut open = vec![&document.root];
+        while let Some(node) = open.pop() {
+            let values = node.members().iter().map(|member| &member.value);
+            if matches!(node.form, Form::List(..)) {
+                let tasks = values.clone().filter(|item| matches!(item.form, Form::Map(..)));
+                bodies.extend(tasks.map(|it| (document.lines.line_at(it.span.start), body_of(it))));
+            }
+            open.extend(values);
+        }
+    }
+    let mark = |(number, line): (u32, &str)| TaskMark {
+        first_line: digest_of_words(line.split(" #").next().unwrap_or_default()),
+        body: bodies.remove(&number),
+    };
+    (1..).zip(text.lines()).map(mark).collect()
+}
+
+fn body_of(task: &Syntax) -> String {
+    fn add_scalars(member: &Member, text: &mut String) {
+        text.extend(
+            member.key_text().into_iter().chain(member.value.as_text()).flat_map(|it| [it, " "]),
+        );
+        member.value.members().iter().for_each(|inner| add_scalars(inner, text));
+    }
+    let mut text = String::new();
+    let unnamed = task.members().iter().filter(|member| member.key_text() != Some("name"));
+    unnamed.for_each(|member| add_scalars(member, &mut text));
+    digest_of_words(&text)
+}
+
+pub(super) fn fingerprint(finding: &Finding, tasks: &TaskIndex<'_>, origin: &Origin<'_>) -> String {
+    let (file, mark) = (origin.spell(&finding.at.file), tasks.mark(&finding.at));
+    format!("{:016x}", digest([&*file, &finding.rule, &finding.name, &mark.first_line].into_iter()))
+}
+
+fn digest_of_words(text: &str) -> String {
+    let words = text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
+    format!("{:08x}", digest(words) >> 32)
 }
 
 /// FNV-1a, which unlike the standard library's hash is the same in every release.

@@ -35,6 +35,11 @@ impl<'a> Origin<'a> {
         Self { working_folder, folder: path::join(working_folder, folder) }
     }
 
+    /// The reverse of [`Self::spell`].
+    fn locate(&self, spelled: &str) -> String {
+        path::relative_to(self.working_folder, &path::join(&self.folder, spelled))
+    }
+
     fn spell(&self, file: &str) -> String {
         let whole = path::join(self.working_folder, file);
         let [from, to] = [&self.folder, &whole]

@@ -5,7 +5,7 @@ use flushline::share::Site;
 use flushline::{Files, Gap, Location, Note};
 use serde_json::{Value, json};
 
-use super::identity::Identity;
+use super::identity::{TaskIndex, fingerprint};
 use super::{Origin, replay};
 
 const SCHEMA: &str =
@@ -13,15 +13,19 @@ const SCHEMA: &str =
 
 pub(crate) fn log(report: &Report, files: &dyn Files, site: Option<&Site>) -> Value {
     let origin = Origin::repository(files);
-    let identify = |finding| Identity::of(finding, files, &origin);
+    let tasks = TaskIndex::new(files);
+    let identify = |finding| fingerprint(finding, &tasks, &origin);
     let identities: Vec<_> = report.findings.iter().map(identify).zip(&report.findings).collect();
-    let result = |(identity, finding): &(Identity, &Finding)| {
+    let result = |(identity, finding): &(String, &Finding)| {
         // Twins are told apart by their order in the file, which their levels do not change.
-        let is_above = |it: &&(Identity, &Finding)| it.0 == *identity && it.1.at < finding.at;
+        let is_above = |it: &&(String, &Finding)| it.0 == *identity && it.1.at < finding.at;
         let turn = identities.iter().filter(is_above).count() + 1;
-        result(finding, &format!("{}:{turn}", identity.fingerprint()), &origin)
+        result(finding, &format!("{identity}:{turn}"), &origin)
     };
-    let gap = |gap: &Gap| json!({"level": "note", "message": message(&gap.text), "locations": [place(&gap.at, &origin)]});
+    let gap = |gap: &Gap| {
+        let level = if gap.fails_check() { "error" } else { "note" };
+        json!({"level": level, "message": message(&gap.text), "locations": [place(&gap.at, &origin)]})
+    };
     json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
@@ -32,7 +36,7 @@ pub(crate) fn log(report: &Report, files: &dyn Files, site: Option<&Site>) -> Va
                 "rules": RULES.iter().map(|it| rule(it, site)).collect::<Value>(),
             }},
             "invocations": [{
-                "executionSuccessful": report.read.entries > 0,
+                "executionSuccessful": !report.is_incomplete(),
                 "toolExecutionNotifications": report.gaps.iter().map(gap).collect::<Value>(),
             }],
             "results": identities.iter().map(result).collect::<Value>(),

@@ -3,8 +3,10 @@
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
+use flushline_ansible::count_tasks;
 use flushline_order::{Order, distinct};
 use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank};
+use flushline_source::origin::Secret;
 use flushline_source::{lookalike, path};
 use flushline_trace::{Inquiry, Reads};
 use indexmap::{IndexMap, IndexSet};
@@ -13,7 +15,7 @@ use super::census::unmatched_contracts;
 use super::crew::Crew;
 use super::entries::Sources;
 use super::trial::Trials;
-use super::{Finding, Report, Request, Severity, ignore};
+use super::{Coverage, Finding, Report, Request, Severity, ignore, refusals};
 use crate::{Error, Files, Gap, GapKind, Location, Note, salt};
 
 /// Whether an entry is still to be examined, after those that have been.
@@ -31,14 +33,17 @@ pub(super) struct Checker<'a> {
     /// The ranks of those, for the other threads too.
     pub(super) known: Arc<Mutex<IndexMap<(Cause, bool), Rank>>>,
     pub(super) crew: Option<Crew<'a>>,
-    pub(super) gaps: IndexSet<Gap>,
+    /// Each with the first entry that has it. Those that were found while looking for entries have none.
+    pub(super) gaps: IndexMap<Gap, Option<String>>,
     /// The entries that were loaded, each with the files that it read.
     pub(super) entries: Vec<(String, BTreeSet<Arc<str>>)>,
     /// The files of the other entries.
     unloaded: BTreeSet<Arc<str>>,
     tasks: BTreeSet<Location>,
+    reached: BTreeSet<Location>,
     handlers: BTreeSet<Location>,
     pub(super) reads: Reads,
+    secrets: IndexSet<Secret>,
     #[cfg(feature = "salt")]
     pub(super) surveys: super::states::Surveys,
 }
@@ -61,8 +66,10 @@ impl<'a> Checker<'a> {
             entries,
             unloaded,
             tasks,
+            reached: BTreeSet::new(),
             handlers,
             reads,
+            secrets: IndexSet::new(),
             #[cfg(feature = "salt")]
             surveys: Vec::new(),
         }
@@ -129,8 +136,12 @@ impl<'a> Checker<'a> {
     ) -> Result<Examination, Error> {
         let engine = crate::open_ansible(self.loaded, entry, "this build")?;
         let keeps_to_inventory = !self.request.scenario.no_inventory;
-        let mut engine =
-            engine.asking(Inquiry { keeps_to_inventory, ..self.request.config.inquiry() });
+        let users_extra_vars = Some(self.request.scenario.extra_vars.len());
+        let mut engine = engine.asking(Inquiry {
+            keeps_to_inventory,
+            users_extra_vars,
+            ..self.request.config.inquiry()
+        });
         engine.note_reads(self.request.fixes);
         work(&Examiner { engine: &engine, project: &self.project, policy: self, entry })
     }
@@ -141,8 +152,17 @@ impl<'a> Checker<'a> {
         examination: Examination,
         hear: &mut dyn FnMut(&Finding),
     ) {
-        let Examination { mut proven, gaps, has_loaded, files, tasks, handlers, reads } =
-            examination;
+        let Examination {
+            mut proven,
+            gaps,
+            has_loaded,
+            files,
+            tasks,
+            reached,
+            handlers,
+            reads,
+            secrets,
+        } = examination;
         proven.retain(|it| !self.knows(&it.cause, it.is_ignored, it.rank));
         if has_loaded || !proven.is_empty() {
             self.entries.push((entry.to_owned(), files));
@@ -154,22 +174,35 @@ impl<'a> Checker<'a> {
             known.extend(proven.iter().map(|it| (it.key(), it.rank)));
         }
         self.proven.extend(proven.into_iter().map(|it| (it.key(), it)));
-        self.gaps.extend(gaps);
+        for gap in gaps {
+            self.gaps.entry(gap).or_insert_with(|| Some(entry.to_owned()));
+        }
+        self.reached.extend(reached);
         self.tasks.extend(tasks);
         self.handlers.extend(handlers);
         self.reads.extend(reads);
+        self.secrets.extend(secrets);
     }
 
-    pub(super) fn has_read_tasks_of(&self, role: &str) -> bool {
+    /// Whether a host has come to any of the role's tasks, or else the role has none and was read.
+    pub(super) fn has_checked_role(&self, role: &str) -> bool {
         let role = self.files.real_path(&path::normalize(role));
-        let parts = ["tasks", "handlers", "meta"].map(|part| path::join(&role, part) + "/");
+        let folder = |part| path::join(&role, part) + "/";
+        let has_tasks_among = |places: &BTreeSet<Location>| {
+            let next = places.range(Location::new(folder("tasks"), 0)..).next();
+            next.is_some_and(|at| at.file.starts_with(&folder("tasks")))
+        };
+        if has_tasks_among(&self.tasks) {
+            return has_tasks_among(&self.reached);
+        }
         let has_part = |files: &BTreeSet<Arc<str>>, part: &String| {
             files.range(Arc::from(&**part)..).next().is_some_and(|file| file.starts_with(part))
         };
+        let parts = ["tasks", "handlers", "meta"].map(folder);
         self.entries.iter().any(|(_, files)| parts.iter().any(|part| has_part(files, part)))
     }
 
-    pub(super) fn report(self) -> Report {
+    pub(super) fn report(self, task_files: &[String]) -> Report {
         let trials = Trials::new(&self);
         let mut report = Report::default();
         for Proven { finding, proposal, .. } in self.proven.values().filter(|it| !it.is_ignored) {
@@ -180,25 +213,60 @@ impl<'a> Checker<'a> {
             report.findings.push(finding);
         }
         report.ignored = self.proven.len() - report.findings.len();
-        for finding in unmatched_contracts(&self) {
+        let (mut refusals, mut gaps) = (Vec::new(), Vec::new());
+        for (gap, entry) in self.gaps.iter().filter(|it| self.is_still_open(it.0)) {
+            match entry.as_ref().and_then(|entry| refusals::finding(&self, gap, entry)) {
+                Some(finding) => refusals.push(finding),
+                None => gaps.push(gap.clone()),
+            }
+        }
+        for finding in refusals.into_iter().chain(unmatched_contracts(&self)) {
             let is_ignored = self.ignores(&finding.rule, &finding.at);
             report.ignored += usize::from(is_ignored);
             report.findings.extend((!is_ignored).then_some(finding));
         }
         report.findings.order_by(|it| (it.severity, !it.by_default, it.at.clone()));
-        // A refusal that a finding explains is no gap in what we know.
-        let links = self.proven.values().flat_map(|it| &it.finding.because);
-        let is_explained = |gap: &Gap| {
-            links.clone().any(|it| it.at.file == gap.at.file && gap.text.ends_with(&it.text))
-        };
-        let gaps = self.gaps.iter().filter(|gap| !is_explained(gap) && !self.excludes(&gap.at));
-        report.gaps = gaps.cloned().collect();
         let files = distinct(self.entries.iter().flat_map(|entry| &entry.1));
-        report.gaps.extend(self.lookalikes(&files));
-        (report.read.entries, report.read.files) = (self.entries.len(), files.len());
-        (report.read.tasks, report.read.handlers) = (self.tasks.len(), self.handlers.len());
-        report.read.sls_entries = self.entries.iter().filter(|it| salt::is_entry(&it.0)).count();
+        gaps.extend(self.lookalikes(&files));
+        (report.accepted_gaps, report.gaps) =
+            gaps.into_iter().partition(|gap| self.request.config.accepts(gap));
+        report.read = self.coverage(&files, task_files);
+        report.files = distinct(files.into_iter().chain(&self.unloaded).cloned());
+        if report.read.entries > report.read.sls_entries {
+            report.settings = flushline_ansible::outside_settings(self.files);
+        }
+        report.secrets = self.secrets.iter().cloned().collect();
         report
+    }
+
+    /// Whether a gap of one run is left now that all runs have been made.
+    fn is_still_open(&self, gap: &Gap) -> bool {
+        let is_closed = match gap.kind {
+            // Another run has given the play a host.
+            GapKind::NoHosts => self.reached.contains(&gap.at),
+            // The finding of a more specific rule quotes the refusal.
+            GapKind::InvalidFile => {
+                let mut links = self.proven.values().flat_map(|it| &it.finding.because);
+                links.any(|link| link.at.file == gap.at.file && link.text == gap.text)
+            }
+            _ => false,
+        };
+        !is_closed && !self.excludes(&gap.at)
+    }
+
+    /// `loaded` is sorted.
+    fn coverage(&self, loaded: &[&Arc<str>], task_files: &[String]) -> Coverage {
+        let is_unused = |file: &&String| loaded.binary_search_by(|it| str::cmp(it, file)).is_err();
+        let mut read = Coverage::default();
+        read.entries = self.entries.len();
+        read.sls_entries = self.entries.iter().filter(|it| salt::is_entry(&it.0)).count();
+        read.files = loaded.len();
+        read.tasks = self.tasks.len();
+        read.tasks_reached = self.tasks.intersection(&self.reached).count();
+        read.tasks_not_loaded =
+            task_files.iter().filter(is_unused).map(|file| count_tasks(self.files, file)).sum();
+        read.handlers = self.handlers.len();
+        read
     }
 
     /// A file with one may not say what its author meant, so what was meant has not been checked.
@@ -207,7 +275,7 @@ impl<'a> Checker<'a> {
         let others = self.unloaded.iter().filter(|file| loaded.binary_search(file).is_err());
         let names = loaded.iter().copied().chain(others).map(|file| &**file);
         let mut names = names.chain(config.file.as_deref());
-        let told: Vec<Note> = self.gaps.iter().map(Gap::to_note).collect();
+        let told: Vec<Note> = self.gaps.keys().map(Gap::to_note).collect();
         let mut notes = lookalike::in_files(self.files, &mut names, &told);
         notes.retain(|note| !self.excludes(&note.at));
         notes.into_iter().map(|note| Gap::new(GapKind::Lookalike, note)).collect()
@@ -235,6 +303,10 @@ impl Policy for Checker<'_> {
 
     fn ignores(&self, rule: &str, at: &Location) -> bool {
         ignore::is_ignored(self.files, at, rule)
+    }
+
+    fn reports_each_task(&self) -> bool {
+        self.request.each_task
     }
 
     fn knows(&self, cause: &Cause, is_ignored: bool, rank: Rank) -> bool {

@@ -6,6 +6,7 @@ mod config;
 mod crew;
 mod entries;
 mod ignore;
+mod refusals;
 #[cfg(feature = "salt")]
 mod states;
 mod trial;
@@ -34,12 +35,22 @@ pub struct Request {
     pub fixes: bool,
     /// Spares the runs for all fixes but those of the findings at this line.
     pub fixes_at: Option<Location>,
+    /// Gives each task its own finding, even where several share a cause. A baseline needs that.
+    pub each_task: bool,
 }
 
 impl Default for Request {
     fn default() -> Self {
         let (paths, scenario, config) = Default::default();
-        Self { paths, scenario, level: Severity::Warning, config, fixes: false, fixes_at: None }
+        Self {
+            paths,
+            scenario,
+            level: Severity::Warning,
+            config,
+            fixes: false,
+            fixes_at: None,
+            each_task: false,
+        }
     }
 }
 
@@ -107,10 +118,10 @@ fn check_by(
     let mut checker = Checker::new(&files, request, &found.sources);
     checker.loaded = loaded.unwrap_or(&files);
     checker.crew = crew;
-    checker.gaps.extend(found.gaps);
+    checker.gaps.extend(found.gaps.into_iter().map(|gap| (gap, None)));
     checker.examine_all(&found.entries, |_, _| true, hear)?;
-    checker.examine_all(&found.roles, |checker, role| !checker.has_read_tasks_of(role), hear)?;
+    checker.examine_all(&found.roles, |checker, role| !checker.has_checked_role(role), hear)?;
     #[cfg(feature = "salt")]
     checker.examine_tree(&found.states, hear)?;
-    Ok(checker.report())
+    Ok(checker.report(&found.task_files))
 }

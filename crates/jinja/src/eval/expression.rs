@@ -16,7 +16,7 @@ impl Render<'_> {
     /// The value of an expression, with nothing left to render.
     pub(super) fn value(&mut self, expr: &Expr) -> Result<Value> {
         let value = self.reference(expr)?;
-        self.evaluator.settle(&value)
+        self.evaluator.settle_operand(&value)
     }
 
     pub(super) fn condition(&mut self, expr: &Expr) -> Result<Guard> {
@@ -38,6 +38,11 @@ impl Render<'_> {
 
     /// The value of an expression, which may be a cell or have members yet to be rendered.
     pub(super) fn reference(&mut self, expr: &Expr) -> Result<Value> {
+        let evaluator = self.evaluator;
+        evaluator.tracking_origin(expr, || self.evaluate(expr))
+    }
+
+    fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
         let evaluator = self.evaluator;
         let result = evaluator.step(|| match expr {
             Expr::Constant(value) => Ok(value.clone()),
@@ -230,7 +235,8 @@ impl Render<'_> {
     }
 
     fn settle_all(&self, args: &mut Args) -> Result<()> {
-        args.all_mut().try_for_each(|value| self.evaluator.settle(value).map(|it| *value = it))
+        args.all_mut()
+            .try_for_each(|value| self.evaluator.settle_operand(value).map(|it| *value = it))
     }
 
     fn call(&mut self, callee: &Expr, arguments: &[Argument]) -> Result<Value> {

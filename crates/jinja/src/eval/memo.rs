@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Evaluator;
 use crate::value::digest;
-use crate::{Args, Proxy, Result, Unknown, Value};
+use crate::{Args, Origins, Proxy, Result, Unknown, Value};
 
 /// What takes fewer steps than this is as quick to render again.
 const MIN_STEPS: u32 = 12;
@@ -34,6 +34,8 @@ pub struct Memo {
     clock: Cell<u64>,
     /// For each slot, when a name of it was last doubted.
     doubts: Box<[Cell<u64>]>,
+    /// A remembered result is not computed again, so the origins must last as long as it does.
+    pub origins: Origins,
     /// The texts that must not be parsed, by address. Each weak reference reserves its address.
     protected: RefCell<FxHashMap<*const str, Weak<str>>>,
 }
@@ -87,8 +89,8 @@ pub(super) enum Input {
 
 impl Default for Memo {
     fn default() -> Self {
-        let (results, clock, protected) = Default::default();
-        Self { results, clock, protected, doubts: vec![Cell::new(0); SLOTS].into() }
+        let (results, clock, origins, protected) = Default::default();
+        Self { results, clock, origins, protected, doubts: vec![Cell::new(0); SLOTS].into() }
     }
 }
 

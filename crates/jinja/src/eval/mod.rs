@@ -10,6 +10,7 @@ mod order;
 mod output;
 mod result;
 mod statement;
+mod tracking;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -162,6 +163,8 @@ pub struct Evaluator<'a> {
     tracked: Cell<u32>,
     has_lost_track: Cell<bool>,
     first_stamp: OnceCell<Stamp>,
+    /// The results of the sub-expressions of each expression that is being evaluated.
+    operands: RefCell<Vec<Value>>,
 }
 
 impl<'a> Evaluator<'a> {
@@ -182,6 +185,7 @@ impl<'a> Evaluator<'a> {
             tracked: Cell::new(0),
             has_lost_track: Cell::new(false),
             first_stamp: OnceCell::new(),
+            operands: RefCell::default(),
         }
     }
 
@@ -432,7 +436,9 @@ impl<'a> Evaluator<'a> {
 
     fn run(&self, template: &Template) -> Result<Value> {
         self.depth.update(|depth| depth + LEVELS_PER_TEMPLATE);
+        let operands = self.operands.borrow().len();
         let result = template.parsed().and_then(|parsed| Render::run(self, template, parsed));
+        self.operands.borrow_mut().truncate(operands);
         self.depth.update(|depth| depth - LEVELS_PER_TEMPLATE);
         match result {
             Err(error) if !error.is_certain() => {

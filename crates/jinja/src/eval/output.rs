@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Evaluator;
+use crate::origins::Derivation;
 
 use crate::{Part, Result, Unknown, Value, python};
 
@@ -27,6 +28,7 @@ impl Evaluator<'_> {
                 _ => self.each(&text, |head| self.join(head, run))?,
             };
         }
+        self.scope.memo().origins.derive(&text, pieces, Derivation::Joined);
         Ok(text)
     }
 

@@ -73,6 +73,7 @@ impl Examiner<'_> {
                 }
             }
         }
+        examination.secrets = replayer.secrets.take();
         Ok(examination)
     }
 
@@ -171,6 +172,7 @@ fn take_stock(examination: &mut Examination, run: &Inspection, is_base: bool) {
     examination.has_loaded |= trace.error.is_none() || states.clone().next().is_some();
     examination.files.extend(trace.files.iter().cloned());
     examination.tasks.extend(states.map(|state| state.at.clone()));
+    examination.reached.extend(trace.events.iter().map(|event| event.at.clone()));
     examination.handlers.extend(trace.handlers.iter().map(|handler| handler.at.clone()));
     if is_base {
         // The rules speak of these two, or have their reasons not to.

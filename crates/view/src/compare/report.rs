@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use flushline_source::origin::Secret;
 use flushline_trace::{Event, FateKind, Gap, Location, Note, Outcome, Release, Trace};
 use serde::{Deserialize, Serialize};
 
@@ -41,6 +42,11 @@ pub struct Side {
     pub failures: Vec<Failure>,
     pub gaps: Vec<Gap>,
     pub warnings: Vec<String>,
+    /// The files that were read, for `flushline::mask`.
+    #[serde(skip)]
+    pub files: Vec<Arc<str>>,
+    #[serde(skip)]
+    pub secrets: Vec<Secret>,
 }
 
 impl Side {
@@ -56,6 +62,8 @@ impl Side {
             failures,
             gaps: trace.gaps.clone(),
             warnings: trace.warnings.clone(),
+            files: trace.files.clone(),
+            secrets: trace.secrets.clone(),
         }
     }
 

@@ -50,15 +50,18 @@ fn write_header(page: &mut Page, timeline: &Timeline) {
         page.plain("  not a newer one: ").plain(&because.text).place(&because.at).end();
     }
     page.plain(timeline.describe_hosts()).end();
-    if !trace.settings.is_empty() {
-        page.plain(format!("Settings from outside the project: {}", trace.settings.join(", ")))
-            .end();
-    }
+    write_settings(page, &trace.settings);
     if let Some(playbook) = &trace.generated {
         page.heading("GENERATED PLAYBOOK").end();
         for line in playbook.lines() {
             page.indent(2).put(Style::Dim, line).end();
         }
+    }
+}
+
+fn write_settings(page: &mut Page, settings: &[String]) {
+    if !settings.is_empty() {
+        page.plain(format!("Settings from outside the project: {}", settings.join(", "))).end();
     }
 }
 

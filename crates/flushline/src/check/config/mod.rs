@@ -1,5 +1,6 @@
 //! `flushline.yml`.
 
+mod accepted_gaps;
 mod parse;
 #[cfg(test)]
 mod schema;
@@ -17,7 +18,8 @@ use flushline_view::link::Site;
 
 use super::entries::{Globs, lies_in, locate, project_of};
 use super::{RULES, Rule, Severity};
-use crate::{Error, Files};
+use crate::{Error, Files, Gap};
+use accepted_gaps::AcceptedGap;
 
 const NAMES: [&str; 2] = ["flushline.yml", "flushline.yaml"];
 
@@ -38,6 +40,7 @@ pub struct Config {
     /// The folder that the settings are for.
     pub(super) project: String,
     excluded: Globs,
+    accepted_gaps: Vec<AcceptedGap>,
     working_folder: String,
 }
 
@@ -74,6 +77,10 @@ impl Config {
     /// Whether a path is neither to be run nor reported on.
     pub fn excludes(&self, path: &str) -> bool {
         self.covers(path, false)
+    }
+
+    pub(super) fn accepts(&self, gap: &Gap) -> bool {
+        self.accepted_gaps.iter().any(|it| it.matches(gap, &self.working_folder))
     }
 
     pub(super) fn covers(&self, place: &str, is_folder: bool) -> bool {

@@ -9,7 +9,7 @@ use flushline_source::yaml::{self, Kind, Node};
 use flushline_trace::Scalar;
 use flushline_view::link::Site;
 
-use super::Config;
+use super::{Config, accepted_gaps};
 use crate::check::Severity;
 use crate::{Location, Note};
 
@@ -17,15 +17,17 @@ use crate::{Location, Note};
 pub(super) enum Section {
     Rules,
     Exclude,
+    AcceptGaps,
     Ansible,
     Vary,
     Contracts,
     Site,
 }
 
-pub(super) const SECTIONS: [(&str, Section); 6] = [
+pub(super) const SECTIONS: [(&str, Section); 7] = [
     ("rules", Section::Rules),
     ("exclude", Section::Exclude),
+    ("accept-gaps", Section::AcceptGaps),
     ("ansible", Section::Ansible),
     ("vary", Section::Vary),
     ("contracts", Section::Contracts),
@@ -53,6 +55,7 @@ pub(super) fn parse(file: &str, text: &str, mut config: Config) -> Result<Config
         let read = match reader.choice(key, "setting", &SECTIONS)? {
             Section::Rules => rules,
             Section::Exclude => exclude,
+            Section::AcceptGaps => accepted_gaps::read,
             Section::Ansible => ansible,
             Section::Vary => vary,
             Section::Contracts => contracts,

@@ -1,9 +1,10 @@
 //! Makes the JSON Schema of `flushline.yml` from the parser's tables, and keeps its file current.
 
 use flushline_rules::language::{CLAUSES, Clause, KEYS, Key, SCOPES};
-use flushline_trace::EffectKind;
+use flushline_trace::{EffectKind, GapKind};
 use serde_json::{Map, Value, json};
 
+use super::accepted_gaps::{FIELDS, Field};
 use super::parse::{ENDS, LEVELS, MAX_VALUES, SECTIONS, Section};
 use super::{RULES, tests};
 
@@ -37,6 +38,15 @@ fn section(section: Section) -> Value {
             json!({"type": ["array", "string"], "items": {"type": ["string", "integer"]}}),
             "Paths that are neither run on their own nor reported on, as in .gitignore.",
         ),
+        Section::AcceptGaps => {
+            let mut gap = object(&FIELDS, |field| match field {
+                Field::Kind => json!({"enum": GapKind::ALL}),
+                Field::Name | Field::File => defined("globs"),
+            });
+            gap["required"] = json!(["kind"]);
+            let text = "The parts of the project that may go unchecked without exit status 3.";
+            (json!({"type": ["array"], "items": gap}), text)
+        }
         Section::Ansible => {
             let release =
                 json!({"type": ["string", "number"], "examples": crate::ansible_versions()});

@@ -32,6 +32,8 @@ pub(super) struct Discovery {
     pub(super) roles: Vec<String>,
     /// The SLS files under the folders that declare states. One that is named is an entry.
     pub(super) states: Vec<String>,
+    /// The files in the `tasks` folders under the folders, whether a run loads them or not.
+    pub(super) task_files: Vec<String>,
     pub(super) sources: Sources,
     /// The YAML files under the paths that gave no text, any of which may be a playbook.
     pub(super) gaps: Vec<Gap>,
@@ -96,6 +98,7 @@ pub(super) fn discover(
         }
     }
     let gaps = std::mem::take(&mut found.gaps);
+    let task_files = distinct(std::mem::take(&mut found.task_files));
     let states = salt::runnable(files, std::mem::take(&mut found.states));
     let (mut entries, mut roles) = found.into_runs(files);
     entries.retain(|entry| !config.covers(entry, files.is_folder(entry)));
@@ -110,7 +113,7 @@ pub(super) fn discover(
 
     let spell = |it: String| if it.is_empty() { ".".to_owned() } else { it };
     let [entries, roles] = [entries, roles].map(|list| list.into_iter().map(spell).collect());
-    Ok(Discovery { entries, roles, states, sources, gaps })
+    Ok(Discovery { entries, roles, states, task_files, sources, gaps })
 }
 
 fn nothing_found(files: &dyn Files, paths: &[String], config: &Config) -> Error {
@@ -175,8 +178,8 @@ struct Contents {
 
 impl Contents {
     fn of(files: &dyn Files, folder: &str, config: &Config) -> Self {
-        let Listing { roles, files: listed } = walk(files, folder, config);
-        let mut contents = Self { roles, ..Self::default() };
+        let Listing { roles, files: listed, gaps } = walk(files, folder, config);
+        let mut contents = Self { roles, gaps, ..Self::default() };
         for file in listed {
             let list = match entry_kind(files, &file) {
                 _ if salt::is_entry(&file) => &mut contents.states,
@@ -216,6 +219,7 @@ struct Found {
     tests: Vec<String>,
     roles: Vec<String>,
     test_roles: Vec<String>,
+    task_files: Vec<String>,
     states: Vec<String>,
     gaps: Vec<Gap>,
 }
@@ -231,6 +235,8 @@ impl Found {
         self.test_roles.extend(contents.roles.iter().filter(is_test).cloned());
         self.roles.extend(contents.roles.iter().filter(|it| !is_test(it)).cloned());
         self.states.extend(contents.states.iter().filter(|it| !is_test(it)).cloned());
+        let is_in_tasks = |file: &&String| path::parent(file).split('/').any(|it| it == "tasks");
+        self.task_files.extend(contents.task_files.iter().filter(is_in_tasks).cloned());
         self.gaps.extend_from_slice(&contents.gaps);
         if contents.playbooks.is_empty() && contents.roles.is_empty() {
             self.named.extend(contents.task_files.iter().filter(|it| is_loose_tasks(it)).cloned());

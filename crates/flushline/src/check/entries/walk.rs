@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 
 use super::globs::Globs;
 use crate::check::Config;
-use crate::{EntryKind, FileKind, Files};
+use crate::{EntryKind, FileKind, Files, Gap, GapKind, Location};
 
 /// Ends a loop of links even where [`Files::real_path`] does not show it.
 const MAX_DEPTH: usize = 32;
@@ -24,6 +24,8 @@ pub(super) struct Listing {
     pub(super) roles: Vec<String>,
     /// Links among them are not followed yet, as few of the files are ever opened.
     pub(super) files: Vec<String>,
+    /// The folders that could not be opened.
+    pub(super) gaps: Vec<Gap>,
 }
 
 /// The `.gitignore` files that hold in a folder, the outermost first.
@@ -35,6 +37,11 @@ pub(super) fn walk(files: &dyn Files, top: &str, config: &Config) -> Listing {
     let mut queue = VecDeque::from([(top.to_owned(), ignores_above(files, top), 0)]);
     while let Some((folder, mut ignores, depth)) = queue.pop_front() {
         let names = files.list(&folder);
+        if let Some(why) = names.is_empty().then(|| files.why_closed(&folder)).flatten() {
+            let note = Location::new(&*folder, 1).note(format!("the folder was not read: {why}"));
+            listing.gaps.push(Gap::new(GapKind::UnreadableFile, note).hiding_tasks());
+            continue;
+        }
         if depth > 0 && names.iter().any(|name| MARKS_OF_A_TOOL.contains(&name.as_str())) {
             continue;
         }

@@ -8,11 +8,21 @@ use crate::text::page::{Page, Style};
 const MAX_KINDS: usize = 8;
 const MAX_OF_A_KIND: usize = 3;
 
+/// Lists first the gaps that make the check incomplete, and then the others.
 pub(super) fn write(page: &mut Page, gaps: &[Gap]) {
-    let parts = count(gaps.len(), "part");
-    page.put(Style::Bold, "GAPS")
-        .plain(format!("  {parts} of the project could not be checked"))
-        .end();
+    let (failing, others): (Vec<&Gap>, _) = gaps.iter().partition(|gap| gap.fails_check());
+    if !failing.is_empty() {
+        let parts = count(failing.len(), "part");
+        write_list(page, "GAPS", &format!("{parts} of the project could not be checked"), &failing);
+    }
+    if !others.is_empty() {
+        let places = count(others.len(), "place");
+        write_list(page, "UNKNOWN", &format!("values are not known in {places}"), &others);
+    }
+}
+
+fn write_list(page: &mut Page, heading: &str, caption: &str, gaps: &[&Gap]) {
+    page.put(Style::Bold, heading).plain(format!("  {caption}")).end();
     let (max_kinds, max_of_a_kind) = match page.shows_all() {
         true => (usize::MAX, usize::MAX),
         false => (MAX_KINDS, MAX_OF_A_KIND),
@@ -22,7 +32,8 @@ pub(super) fn write(page: &mut Page, gaps: &[Gap]) {
         // One more gap takes no more room than saying that there is one.
         let shown = if kind.len() - 1 <= max_of_a_kind { kind.len() } else { max_of_a_kind };
         for gap in &kind[..shown] {
-            page.indent(2).plain(format!("{}: ", gap.at)).put(Style::Yellow, &gap.text).end();
+            page.indent(2).plain(format!("{}: ", gap.at)).put(Style::Yellow, &gap.text);
+            page.put(Style::Dim, format!(" [{}]", gap.kind.as_str())).end();
         }
         if shown < kind.len() {
             page.indent(4)
@@ -39,9 +50,9 @@ pub(super) fn write(page: &mut Page, gaps: &[Gap]) {
 }
 
 /// In the order in which they first appear. Within a kind, each wording comes before any repeat.
-fn by_kind(gaps: &[Gap]) -> Vec<Vec<&Gap>> {
+fn by_kind<'a>(gaps: &[&'a Gap]) -> Vec<Vec<&'a Gap>> {
     let mut kinds: Vec<Vec<&Gap>> = Vec::new();
-    for gap in gaps {
+    for &gap in gaps {
         match kinds.iter_mut().find(|kind| kind[0].kind == gap.kind) {
             Some(kind) => kind.push(gap),
             None => kinds.push(vec![gap]),

@@ -9,7 +9,7 @@ mod snippet;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use flushline_trace::{Location, Report, Severity};
+use flushline_trace::{Gap, Location, Report, Severity};
 use serde::Serialize;
 
 use super::Options;
@@ -112,6 +112,14 @@ fn write_coverage(page: &mut Page, report: &Report) {
     let (files, tasks) = (count(read.files, "file"), count(read.tasks, task));
     let handlers = count(read.handlers, handler);
     page.plain(format!("Checked {entries}: {files}, {tasks}, {handlers}."));
+    let (reached, all) = (read.tasks_reached, read.tasks + read.tasks_not_loaded);
+    if let Some(percent) = (100 * reached).checked_div(all) {
+        page.plain(format!(" The runs reached {reached} of {} ({percent}%)", count(all, task)));
+        if read.tasks_not_loaded > 0 {
+            page.plain(format!("; no run loads {} of them", read.tasks_not_loaded));
+        }
+        page.plain(".");
+    }
 }
 
 fn write_verdict(page: &mut Page, report: &Report) {
@@ -122,7 +130,10 @@ fn write_verdict(page: &mut Page, report: &Report) {
     match (tally.peek(), report.read.entries, report.gaps.len()) {
         (Some(_), ..) => page.plain("Found "),
         (None, 0, _) => page.put(Style::Red, "Nothing could be checked"),
-        (None, _, 0) => page.put(Style::Green, "No findings"),
+        (None, ..) if report.is_incomplete() => {
+            page.put(Style::Yellow, "No findings, but the check is incomplete")
+        }
+        (None, _, 0) if report.accepted_gaps.is_empty() => page.put(Style::Green, "No findings"),
         (None, ..) => page.put(Style::Green, "No findings in what could be read"),
     };
     while let Some(&(level, number)) = tally.next() {
@@ -133,9 +144,13 @@ fn write_verdict(page: &mut Page, report: &Report) {
     if report.ignored > 0 {
         page.plain(format!(" {} ignored by a comment.", count(report.ignored, "finding")));
     }
+    if !report.accepted_gaps.is_empty() {
+        page.plain(format!(" {} accepted.", count(report.accepted_gaps.len(), "gap")));
+    }
 }
 
 fn write_summary(page: &mut Page, report: &Report, fixes: Fixes<'_>) {
+    super::write_settings(page, &report.settings);
     write_coverage(page, report);
     page.end();
     write_verdict(page, report);
@@ -151,6 +166,11 @@ fn write_summary(page: &mut Page, report: &Report, fixes: Fixes<'_>) {
         Fixes::Nothing => page,
     }
     .end();
+    if report.findings.is_empty() && report.gaps.iter().any(Gap::fails_check) {
+        let advice = "To pass, supply what is missing, or accept the gaps with --write-baseline or \
+                      with `accept-gaps` in flushline.yml.";
+        page.put(Style::Dim, advice).end();
+    }
     if let (Fixes::Nothing, Some(first)) = (fixes, report.findings.first()) {
         let more = format!("`flushline explain {}` says more", first.rule);
         page.put(Style::Dim, format!("{more}, and --show-fixes looks for fixes.")).end();

@@ -1,0 +1,182 @@
+//! Keeps secret values out of what `trace`, `check` and `diff` print.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use flushline::check::Report;
+use flushline::mask::{Masker, Origin, Secrets};
+use flushline::{Error, Scenario};
+use serde::Serialize;
+use serde_json::ser::{CharEscape, CompactFormatter, Formatter, Serializer};
+
+use crate::disk::Disk;
+use crate::harmless::{Syntax, harmless};
+
+/// The JSON fields whose values are our own words or paths in the project. Programs decide by them.
+const UNMASKED_FIELDS: [&str; 16] = [
+    "ansible_version",
+    "effect",
+    "entry",
+    "fate",
+    "file",
+    "files",
+    "keyword",
+    "kind",
+    "module",
+    "outcome",
+    "rule",
+    "salt_version",
+    "severity",
+    "state",
+    "status",
+    "version",
+];
+
+/// What a command knows to be secret before it has run anything.
+pub(crate) struct Masking<'a> {
+    pub(crate) scenario: Scenario,
+    pub(crate) disk: &'a Disk,
+    /// `--no-redact`
+    pub(crate) shows_all: bool,
+}
+
+impl Masking<'_> {
+    /// `add` supplies the secrets of what has been run.
+    pub(crate) fn masker(&self, add: impl FnOnce(&mut Secrets)) -> Masker {
+        if self.shows_all {
+            return Masker::default();
+        }
+        let mut secrets = Secrets::of_scenario(&self.scenario);
+        for value in self.disk.environment_read() {
+            secrets.add(&value, Origin::Environment);
+        }
+        add(&mut secrets);
+        secrets.into_masker()
+    }
+
+    pub(crate) fn error(&self, mut error: Error) -> Error {
+        error.text =
+            self.masker(|secrets| secrets.add_error(&error)).mask(&error.text).into_owned();
+        error
+    }
+}
+
+/// The text with its secrets masked, and then a line that explains the masks.
+pub(crate) fn text(text: &str, masker: &Masker) -> String {
+    let origins: BTreeSet<Origin> = masker.origins_in(text);
+    let describe = |origin| match origin {
+        Origin::CommandLine => "the command line",
+        Origin::Environment => "the environment",
+        Origin::NoLog => "a no_log task",
+        Origin::SecretName => "a variable with a secret-like name",
+    };
+    match origins.into_iter().map(describe).collect::<Vec<_>>().join(" or ") {
+        none if none.is_empty() => text.to_owned(),
+        origins => format!(
+            "{}*** hides a value from {origins}. --no-redact shows it.\n",
+            masker.mask(text)
+        ),
+    }
+}
+
+/// Leaves out each fix that would have to be masked, because applying it would then damage the file.
+pub(crate) fn withhold_secret_fixes(report: &mut Report, masker: &Masker) {
+    for finding in &mut report.findings {
+        finding.fix.take_if(|fix| {
+            fix.edits.iter().flat_map(|edit| &edit.lines).any(|line| masker.mask(line) != *line)
+        });
+    }
+}
+
+/// A copy to make other formats from, which spell text in ways that the masker does not know.
+pub(crate) fn report(report: &Report, masker: &Masker) -> Result<Report, Error> {
+    let mut json = Vec::new();
+    let copy = write_json(&mut json, report, masker).and_then(|()| serde_json::from_slice(&json));
+    copy.map_err(|error| Error::new(format!("the report cannot be masked: {error}")))
+}
+
+pub(crate) fn write_json(
+    output: &mut impl Write,
+    value: &impl Serialize,
+    masker: &Masker,
+) -> serde_json::Result<()> {
+    let formatter =
+        MaskedJson { masker, string: String::new(), fields: Vec::new(), is_in_key: false };
+    value.serialize(&mut Serializer::with_formatter(output, formatter))
+}
+
+/// Holds each string back until it is whole, because escapes would part a secret.
+struct MaskedJson<'a> {
+    masker: &'a Masker,
+    string: String,
+    /// For each open object, whether the value of its current field is masked.
+    fields: Vec<bool>,
+    is_in_key: bool,
+}
+
+impl Formatter for MaskedJson<'_> {
+    fn begin_object_key<W: ?Sized + Write>(
+        &mut self,
+        writer: &mut W,
+        first: bool,
+    ) -> io::Result<()> {
+        self.is_in_key = true;
+        self.fields.push(true);
+        CompactFormatter.begin_object_key(writer, first)
+    }
+
+    fn end_object_key<W: ?Sized + Write>(&mut self, _: &mut W) -> io::Result<()> {
+        self.is_in_key = false;
+        Ok(())
+    }
+
+    fn end_object_value<W: ?Sized + Write>(&mut self, _: &mut W) -> io::Result<()> {
+        self.fields.pop();
+        Ok(())
+    }
+
+    fn begin_string<W: ?Sized + Write>(&mut self, _: &mut W) -> io::Result<()> {
+        self.string.clear();
+        Ok(())
+    }
+
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        _: &mut W,
+        fragment: &str,
+    ) -> io::Result<()> {
+        self.string.push_str(fragment);
+        Ok(())
+    }
+
+    fn write_char_escape<W: ?Sized + Write>(
+        &mut self,
+        _: &mut W,
+        escape: CharEscape,
+    ) -> io::Result<()> {
+        self.string.push(match escape {
+            CharEscape::Quote => '"',
+            CharEscape::ReverseSolidus => '\\',
+            CharEscape::Solidus => '/',
+            CharEscape::Backspace => '\x08',
+            CharEscape::FormFeed => '\x0c',
+            CharEscape::LineFeed => '\n',
+            CharEscape::CarriageReturn => '\r',
+            CharEscape::Tab => '\t',
+            CharEscape::AsciiControl(byte) => byte.into(),
+        });
+        Ok(())
+    }
+
+    fn end_string<W: ?Sized + Write>(&mut self, writer: &mut W) -> io::Result<()> {
+        let text = match self.fields.last_mut() {
+            Some(is_masked) if self.is_in_key => {
+                *is_masked = !UNMASKED_FIELDS.contains(&self.string.as_str());
+                self.string.as_str().into()
+            }
+            Some(false) => self.string.as_str().into(),
+            _ => self.masker.mask(&self.string),
+        };
+        writer.write_all(harmless(&serde_json::to_string(&text)?, Syntax::Json).as_bytes())
+    }
+}

@@ -1,0 +1,151 @@
+//! Knows the origin of each secret value of a run, and passes it on to what is computed from it.
+//!
+//! An origin belongs to a value's text and not to one copy of it. Equal text is equally secret
+//! wherever it is printed, and so an origin also survives `set_fact`, loops and `hostvars`.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use flushline_source::origin::{Origin, Secret, is_secret_name};
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+
+use crate::{Key, Value, python};
+
+#[derive(Default)]
+pub struct Origins {
+    texts: RefCell<IndexMap<Rc<str>, (Origin, Derivation), FxBuildHasher>>,
+    /// By fingerprint, so that a large variable is searched for secrets only once.
+    containers: RefCell<FxHashMap<u64, Option<Origin>>>,
+    names: RefCell<FxHashMap<Rc<str>, bool>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Derivation {
+    Given,
+    /// Put together from pieces of which one is secret. Masking that piece is enough.
+    Joined,
+    Computed,
+}
+
+impl Origins {
+    /// Says that every text and number in `value` is secret.
+    pub fn mark(&self, value: &Value, origin: Origin) {
+        for_each_scalar(value, &mut |text| self.insert(text, origin, Derivation::Given));
+    }
+
+    /// Marks the value of a variable or key if its name is secret-like.
+    pub(crate) fn mark_by_name(&self, name: &Rc<str>, value: &Value) {
+        if self.is_secret_name(name) {
+            self.mark(value, Origin::SecretName);
+        }
+    }
+
+    /// Passes the origin of a secret operand on to what is new in `result`.
+    pub(crate) fn derive(&self, result: &Value, operands: &[Value], how: Derivation) {
+        if matches!(result, Value::Bool(_) | Value::None | Value::Undefined(_) | Value::Unknown(_))
+        {
+            return;
+        }
+        let Some(origin) = operands.iter().filter_map(|it| self.of(it)).min() else { return };
+        // A filter that picks or reorders members makes none of them more secret than it was.
+        let mut old = FxHashSet::default();
+        for operand in operands {
+            for_each_scalar(operand, &mut |text| _ = old.insert(text));
+            for_each_key(operand, &mut |text| _ = old.insert(text));
+        }
+        for_each_scalar(result, &mut |text| {
+            if !old.contains(&text) {
+                self.insert(text, origin, how);
+            }
+        });
+    }
+
+    /// The texts that must not be printed.
+    pub fn secrets(&self) -> Vec<Secret> {
+        let texts = self.texts.borrow();
+        let own = texts.iter().filter(|(_, (_, how))| *how != Derivation::Joined);
+        own.map(|(text, &(origin, how))| Secret {
+            is_computed: how == Derivation::Computed,
+            ..Secret::new(text, origin)
+        })
+        .collect()
+    }
+
+    /// The origin of a secret in `value`, if it holds one.
+    fn of(&self, value: &Value) -> Option<Origin> {
+        let of_text = |text: &str| self.texts.borrow().get(text).map(|it| it.0);
+        match value {
+            Value::Text(text) => of_text(text),
+            Value::Int(_) | Value::Float(_) => of_text(&python::str(value)),
+            Value::Choice(options) => options.iter().filter_map(|it| self.of(&it.1)).min(),
+            Value::Cell(cell) => self.of_members(&cell.borrow()),
+            Value::List(_) | Value::Map(_) => {
+                let known = self.containers.borrow().get(&value.fingerprint()).copied();
+                known.unwrap_or_else(|| {
+                    let origin = self.of_members(value);
+                    self.containers.borrow_mut().insert(value.fingerprint(), origin);
+                    origin
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn of_members(&self, container: &Value) -> Option<Origin> {
+        let of_entry = |(key, member): (&Key, &Value)| {
+            if let Key::Text(name) = key {
+                self.mark_by_name(name, member);
+            }
+            self.of(member)
+        };
+        match container {
+            Value::List(list) => list.iter().filter_map(|member| self.of(member)).min(),
+            Value::Map(map) => map.iter().filter_map(of_entry).min(),
+            other => self.of(other),
+        }
+    }
+
+    fn insert(&self, text: Rc<str>, origin: Origin, how: Derivation) {
+        if text.is_empty() {
+            return;
+        }
+        let mut texts = self.texts.borrow_mut();
+        let entry = texts.entry(text).or_insert((origin, how));
+        if how == Derivation::Given && entry.1 == Derivation::Computed {
+            *entry = (origin, how);
+        }
+    }
+
+    fn is_secret_name(&self, name: &Rc<str>) -> bool {
+        let known = self.names.borrow().get(name).copied();
+        known.unwrap_or_else(|| {
+            *self.names.borrow_mut().entry(name.clone()).or_insert(is_secret_name(name))
+        })
+    }
+}
+
+fn for_each_scalar(value: &Value, visit: &mut dyn FnMut(Rc<str>)) {
+    match value {
+        Value::Text(text) => visit(text.clone()),
+        Value::Int(_) | Value::Float(_) => visit(python::str(value).into()),
+        _ => for_each_member(value, &mut |member| for_each_scalar(member, visit)),
+    }
+}
+
+fn for_each_key(value: &Value, visit: &mut dyn FnMut(Rc<str>)) {
+    if let Value::Map(map) = value {
+        map.keys().for_each(|key| for_each_scalar(&key.to_value(), visit));
+    }
+    for_each_member(value, &mut |member| for_each_key(member, visit));
+}
+
+fn for_each_member(value: &Value, visit: &mut dyn FnMut(&Value)) {
+    match value {
+        Value::List(list) => list.iter().for_each(visit),
+        Value::Map(map) => map.values().for_each(visit),
+        Value::Choice(options) => options.iter().for_each(|option| visit(&option.1)),
+        Value::Cell(cell) => visit(&cell.borrow()),
+        _ => {}
+    }
+}

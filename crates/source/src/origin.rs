@@ -1,0 +1,136 @@
+//! Where a value comes from, as far as that decides whether it may be printed.
+
+use std::sync::Arc;
+
+/// Why a value is secret. A value that is computed from a secret one has the same origin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Origin {
+    /// `-e` or `--pillar`.
+    CommandLine,
+    /// An environment variable of this process.
+    Environment,
+    /// A task with `no_log`.
+    NoLog,
+    /// A variable or key with a name such as `db_password`.
+    SecretName,
+}
+
+/// The text of a secret value.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Secret {
+    pub text: Arc<str>,
+    pub origin: Origin,
+    /// Whether a filter, a method or an operator made it from another secret.
+    pub is_computed: bool,
+}
+
+impl Secret {
+    pub fn new(text: &str, origin: Origin) -> Self {
+        Self { text: text.into(), origin, is_computed: false }
+    }
+}
+
+/// Each makes a name secret-like wherever it stands in it, as in `MYSQLPASSWORD`.
+const FRAGMENTS: [&str; 10] = [
+    "apikey",
+    "credential",
+    "passphrase",
+    "passwd",
+    "password",
+    "privkey",
+    "pwd",
+    "secret",
+    "token",
+    "webhook",
+];
+/// Each makes a name secret-like if it is a whole word of it.
+const WORDS: [&str; 17] = [
+    "auth",
+    "authorization",
+    "bindpw",
+    "community",
+    "cookie",
+    "creds",
+    "dsn",
+    "key",
+    "keys",
+    "license",
+    "otp",
+    "pass",
+    "pin",
+    "psk",
+    "pw",
+    "rootpw",
+    "vault",
+];
+/// A name that ends in one of these is about a secret but does not hold it, as `token_file` is.
+const HARMLESS_ENDINGS: [&str; 24] = [
+    "algorithm",
+    "backend",
+    "dir",
+    "directory",
+    "enabled",
+    "file",
+    "filename",
+    "format",
+    "group",
+    "length",
+    "method",
+    "mode",
+    "name",
+    "owner",
+    "package",
+    "packages",
+    "path",
+    "port",
+    "provider",
+    "service",
+    "size",
+    "state",
+    "type",
+    "version",
+];
+
+/// Whether a variable, key or option with this name is likely to hold a secret.
+pub fn is_secret_name(name: &str) -> bool {
+    let words = words_of(name);
+    let Some(last) = words.last() else { return false };
+    // `item.key` is the key of a mapping.
+    if HARMLESS_ENDINGS.contains(&last.as_str()) || words == ["key"] || words == ["keys"] {
+        return false;
+    }
+    let is_secret = |word: &String| {
+        WORDS.contains(&word.as_str()) || FRAGMENTS.iter().any(|it| word.contains(it))
+    };
+    words.iter().any(is_secret)
+}
+
+/// The lower-case words of `snake_case`, `kebab-case` and `camelCase`, without digits.
+fn words_of(name: &str) -> Vec<String> {
+    let (mut words, mut previous) = (Vec::<String>::new(), ' ');
+    for letter in name.chars() {
+        if letter.is_alphabetic() {
+            if !previous.is_alphabetic() || (previous.is_lowercase() && letter.is_uppercase()) {
+                words.push(String::new());
+            }
+            words.last_mut().into_iter().for_each(|word| word.extend(letter.to_lowercase()));
+        }
+        previous = letter;
+    }
+    words
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_secret_name;
+
+    #[test]
+    fn names_are_told_by_their_words() {
+        let secret = "db_password PGPASSWORD root_pw apiKey api_key2 vault_thing snmp_community \
+                      db:password slack_webhook_url ansible_become_pass";
+        let plain =
+            "key token_file password_length keyboard bypass passive ping author vault_version";
+        assert!(secret.split(' ').all(is_secret_name));
+        assert!(!plain.split(' ').any(is_secret_name));
+    }
+}
