@@ -1,6 +1,6 @@
 //! Tells what an entry is, and writes a playbook for one that is not.
 
-use flushline_source::yaml::Node;
+use flushline_source::yaml::{self, Node, Style};
 use flushline_source::{Files, ReadError, path};
 use flushline_trace::Error;
 
@@ -107,12 +107,5 @@ fn tasks_body(project: &mut Project<'_>, file: &str) -> String {
 
 /// A path as a YAML value.
 fn quoted(text: &str) -> String {
-    let is_word = |c: char| c.is_ascii_alphanumeric() || "./_-".contains(c);
-    let reads_back =
-        flushline_source::yaml::parse(text).is_ok_and(|node| node.as_text() == Some(text));
-    if text.chars().all(is_word) && reads_back {
-        text.to_owned()
-    } else {
-        format!("'{}'", text.replace('\'', "''"))
-    }
+    yaml::quote(text, Style::Flow).into_owned()
 }

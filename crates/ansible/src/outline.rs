@@ -21,8 +21,8 @@ const WELL_KNOWN: &str = "acl apt apt_key apt_repository assemble authorized_key
 pub fn outline(file: &str, text: &str) -> Outline {
     let mut reader = Reader { file: file.into(), outline: Outline::default() };
     let is_of_handlers = file.contains("handler");
-    let may_matter =
-        is_of_handlers || KEYWORDS.iter().chain(&["handlers"]).any(|it| text.contains(it));
+    let may_matter = is_of_handlers
+        || KEYWORDS.iter().chain(&["handlers", "register"]).any(|it| text.contains(it));
     if let Some(tree) = may_matter.then(|| yaml::parse(text).ok()).flatten() {
         reader.statements(&tree, is_of_handlers);
         reader.role_entries(tree.get("dependencies"));
@@ -66,6 +66,9 @@ impl Reader {
         let action = entries.iter().find(|entry| !is_task_keyword(entry.0));
         let module = action.map_or("", |entry| short_name(entry.0));
         self.name(task, is_handler);
+        if let Some(name) = task.get("register").and_then(Node::to_text) {
+            self.outline.registers.push((name, Location::new(self.file.clone(), task.line)));
+        }
         self.wires(task, task, &|keyword| match (keyword, module) {
             ("listen", "import_tasks") | ("notify", "meta") => Placement::IgnoredOn(module.into()),
             _ => Placement::Keyword,

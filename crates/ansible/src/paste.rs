@@ -1,7 +1,7 @@
 //! Turns whatever was pasted into files.
 
 use flushline_source::bundle::Bundle;
-use flushline_source::{MemoryFiles, tidy_paste, yaml};
+use flushline_source::{MemoryFiles, tidy_paste, unwrap_pasted_files, yaml};
 use flushline_trace::Error;
 
 use crate::entry::is_task_list;
@@ -18,7 +18,7 @@ pub fn unpack(text: &str) -> Result<MemoryFiles, Error> {
     if let Some(bundle) = Bundle::parse(&text).or_else(|| Bundle::parse_commented(&text)) {
         return match bundle.repeated_path() {
             Some(path) => Err(Error::new(format!("the text has two files named '{path}'"))),
-            None => Ok(bundle.to_files()),
+            None => Ok(unwrap_pasted_files(&bundle.to_files())),
         };
     }
     let file = |path: &str, text: String| Ok([(path, text)].into_iter().collect());

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use clap::builder::NonEmptyStringValueParser;
+use clap::builder::PossibleValuesParser;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use flushline::check::Severity;
 use flushline::{Assumption, Scenario, Seen};
@@ -148,13 +149,18 @@ pub(crate) struct CheckArgs {
     #[arg(long, value_name = "N")]
     pub(crate) jobs: Option<std::num::NonZeroUsize>,
 
-    /// Apply the fixes, and report what is left
+    /// Apply the fixes that need no review, and report what is left
     #[arg(long)]
     pub(crate) fix: bool,
 
     /// Show the fixes that have been replayed and seen to work
     #[arg(long)]
     pub(crate) show_fixes: bool,
+
+    /// Apply or show only the fixes of this rule; can be repeated
+    #[arg(long = "rule", value_name = "NAME", hide_possible_values = true)]
+    #[arg(value_parser = PossibleValuesParser::new(flushline::check::RULES.iter().map(|rule| rule.name)))]
+    pub(crate) rules: Vec<String>,
 
     /// List every gap, and cut nothing short
     #[arg(long)]

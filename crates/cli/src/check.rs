@@ -37,6 +37,10 @@ pub(crate) fn run(args: &CheckArgs, masking: &Masking<'_>) -> Result<ExitCode, E
     request.scenario = args.scenario.to_scenario();
     request.level = args.level.into();
     request.fixes = args.show_fixes || args.fix;
+    request.fixes_of.clone_from(&args.rules);
+    if !request.fixes && !args.rules.is_empty() {
+        return Err(Error::new("--rule chooses among fixes, so it needs --fix or --show-fixes"));
+    }
     let Some(typed) = args.paths.iter().find(|path| Source::is_text(path, disk)) else {
         request.paths = args.paths.iter().map(|path| Source::spell(path)).collect();
         return check_folder(args, masking, request);

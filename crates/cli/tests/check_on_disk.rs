@@ -14,11 +14,12 @@ use tempfile::TempDir;
 
 const PLAY: &str = "- hosts: all\n  roles: [app]\n";
 const TASKS: &str = "# größe\n- command: write\n  notify: restrat app\n";
-const FIXED: &str = "# größe\n- command: write\n  notify: restart app\n";
+const FIXABLE: &str = "# größe\n- command:\n    cmd: write\n    notify: restart app\n";
+const FIXED: &str = "# größe\n- command:\n    cmd: write\n  notify: restart app\n";
 const HANDLERS: &str = "- {name: restart app, command: restart}\n";
 const TASKS_FILE: &str = "repo/roles/app/tasks/main.yml";
 
-/// A temporary folder with a project in `repo`, whose one fault has a fix.
+/// A temporary folder with a project in `repo`, which has one fault.
 struct Sandbox(TempDir);
 
 struct Answer {
@@ -139,7 +140,7 @@ fn a_fix_keeps_the_encoding_and_the_mode() {
     ];
     for encode in encodings {
         let sandbox = Sandbox::new();
-        let file = sandbox.write(TASKS_FILE, encode(TASKS)).path(TASKS_FILE);
+        let file = sandbox.write(TASKS_FILE, encode(FIXABLE)).path(TASKS_FILE);
         fs::set_permissions(&file, Permissions::from_mode(0o750)).unwrap();
         let answer = sandbox.run("repo", "check --fix");
         assert_eq!(
@@ -157,10 +158,10 @@ fn a_fix_keeps_the_encoding_and_the_mode() {
 fn a_fix_goes_through_a_link_only_within_what_was_named() {
     let sandbox = Sandbox::new();
     fs::remove_file(sandbox.path(TASKS_FILE)).unwrap();
-    sandbox.write("shared/tasks.yml", TASKS).link(TASKS_FILE, "../../../../shared/tasks.yml");
+    sandbox.write("shared/tasks.yml", FIXABLE).link(TASKS_FILE, "../../../../shared/tasks.yml");
     let answer = sandbox.run("repo", "check --fix --trust ../shared");
     assert!(answer.text.contains("lies outside the working folder"), "{}", answer.text);
-    assert_eq!((answer.status, &*sandbox.text("shared/tasks.yml")), (1, TASKS));
+    assert_eq!((answer.status, &*sandbox.text("shared/tasks.yml")), (1, FIXABLE));
 
     assert_eq!(sandbox.run("", "check repo shared --fix").status, 0);
     assert_eq!(sandbox.text("shared/tasks.yml"), FIXED);
@@ -170,13 +171,33 @@ fn a_fix_goes_through_a_link_only_within_what_was_named() {
 #[test]
 fn a_file_that_is_read_only_or_has_another_name_is_left() {
     let (locked, linked) = (Sandbox::new(), Sandbox::new());
+    locked.write(TASKS_FILE, FIXABLE);
+    linked.write(TASKS_FILE, FIXABLE);
     fs::set_permissions(locked.path(TASKS_FILE), Permissions::from_mode(0o444)).unwrap();
     fs::hard_link(linked.path(TASKS_FILE), linked.path("twin")).unwrap();
     for (sandbox, reason) in [(locked, "is read-only"), (linked, "has hard links")] {
         let answer = sandbox.run("repo", "check --fix --format json");
         assert!(answer.json()["repairs"][0]["left_because"].as_str().unwrap().contains(reason));
-        assert_eq!((answer.status, &*sandbox.text(TASKS_FILE)), (1, TASKS));
+        assert_eq!((answer.status, &*sandbox.text(TASKS_FILE)), (1, FIXABLE));
     }
+}
+
+/// A limit on the size of files makes the kernel kill the process at its first write.
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_that_is_killed_while_it_writes_leaves_the_folder_as_it_was() {
+    let sandbox = Sandbox::new();
+    let file = sandbox.write(TASKS_FILE, FIXABLE).path(TASKS_FILE);
+    let mut command = Command::new("sh");
+    command.args([
+        "-c",
+        "ulimit -c 0; ulimit -f 0; exec \"$0\" check --fix",
+        env!("CARGO_BIN_EXE_flushline"),
+    ]);
+    let output = command.current_dir(sandbox.path("repo")).output().unwrap();
+    assert!(!output.status.success(), "{output:?}");
+    assert_eq!(sandbox.text(TASKS_FILE), FIXABLE);
+    assert_eq!(fs::read_dir(file.parent().unwrap()).unwrap().count(), 1);
 }
 
 #[test]

@@ -58,6 +58,7 @@ fn a_failing_example_has_its_fault_once_and_a_fix_gives_the_fixed_example() {
             let has_none = [
                 "early-flush",
                 "invalid-file",
+                "failing-handler",
                 "notify-never-fires",
                 "unused-handler",
                 "release-dependent",

@@ -43,15 +43,13 @@ fn indented(text: &str) -> String {
     text.lines().map(|line| format!("    {line}\n")).collect()
 }
 
-const WAYS: [(&str, Save); 8] = [
+const WAYS: [(&str, Save); 6] = [
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("a byte-order mark", |text| format!("\u{feff}{text}").into()),
     ("UTF-16", |text| utf16(&text.replace('\n', "\r\n"), u16::to_le_bytes)),
     ("big-endian UTF-16", |text| utf16(text, u16::to_be_bytes)),
     ("no last line break", |text| text.trim_end().into()),
     ("a margin", |text| indented(text).into()),
-    ("a fence", |text| format!("```yaml\n{text}```\n").into()),
-    ("a fence in a list", |text| indented(&format!("~~~\n{text}~~~")).into()),
 ];
 
 fn run(changed: &str, save: &dyn Fn(&str) -> Vec<u8>, arguments: &str) -> String {
@@ -76,13 +74,26 @@ fn the_result_is_that_of_clean_files() {
             let (report, trace) = (json("check"), json("trace"));
             let mut events = trace["events"].as_array().unwrap().iter();
             let task = events.find(|event| event["kind"] == "task").unwrap();
-            let line = if file == "site.yml" && way.contains("fence") { 4 } else { 3 };
             assert_eq!(
                 (&task["host"], &task["name"], &task["line"], &report["findings"][0]["severity"]),
-                (&"café".into(), &"Vérifier redémarrer prêt".into(), &line.into(), &"error".into()),
+                (&"café".into(), &"Vérifier redémarrer prêt".into(), &3.into(), &"error".into()),
                 "{file} with {way}"
             );
             assert_eq!(report["gaps"], Value::Array(Vec::new()), "{file} with {way}");
+        }
+    }
+}
+
+#[test]
+fn a_markdown_fence_is_named_as_the_mistake() {
+    let fences: [Save; 2] = [
+        |text| format!("```yaml\n{text}```\n").into(),
+        |text| indented(&format!("~~~\n{text}~~~")).into(),
+    ];
+    for file in ["site.yml", "more.yml", "flushline.yml", "ansible.cfg"] {
+        for fence in fences {
+            let (said, place) = (run(file, &fence, "check site.yml"), format!("{file}:1"));
+            assert!(said.contains(&place) && said.contains("Markdown fence"), "{said}");
         }
     }
 }

@@ -243,7 +243,7 @@ fn usual_layouts_are_read() {
 
 #[test]
 fn nothing_outside_is_written() {
-    const TASKS: &str = "- command: x\n  notify: restart ngnx\n";
+    const TASKS: &str = "- command:\n    cmd: x\n    notify: restart nginx\n";
     const INSTALLED: &str = "home/.ansible/roles/r/tasks/main.yml";
     let site = play("roles: [r], handlers: [{name: restart nginx, command: y}]");
     let folder = Folder::with(&format!(

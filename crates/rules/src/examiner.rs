@@ -4,10 +4,10 @@ mod per_host;
 
 use std::cell::OnceCell;
 
-use flushline_order::{Order, distinct};
+use flushline_order::Order;
 use flushline_source::{Location, Note};
 use flushline_trace::{
-    Engine, Error, Finding, Fix, Gap, GapKind, Inspection, Scenario, Severity, Stance, Steering,
+    Engine, Error, Finding, Gap, GapKind, Inspection, Scenario, Severity, Stance, Steering,
 };
 use indexmap::{IndexMap, IndexSet};
 
@@ -385,7 +385,7 @@ impl Examiner<'_> {
             finding: self.finding(&chosen.suspicion, base, &steering, witness, group),
             rank: chosen.rank(),
             is_ignored,
-            proposal: self.proposal(chosen, group),
+            proposal: chosen.suspicion.proposal(group.iter().map(|it| &it.suspicion), self.project),
             piece: 0,
         })
     }
@@ -423,15 +423,6 @@ impl Examiner<'_> {
         finding.replay = [vec![finding.entry.clone()], witness.scenario.arguments()].concat();
         finding.scenario = witness.scenario;
         finding
-    }
-
-    /// One cause may take an edit in each place where it shows.
-    fn proposal(&self, chosen: &Candidate, group: &[Candidate]) -> Option<Fix> {
-        let propose = |it: &Candidate| it.suspicion.remedy.as_ref()?(self.project);
-        let mut fix = propose(chosen)?;
-        let alike = group.iter().filter_map(propose).filter(|other| other.title == fix.title);
-        fix.edits = distinct(alike.flat_map(|other| other.edits));
-        Some(fix)
     }
 }
 

@@ -73,10 +73,10 @@ pub static EXAMPLES: [[&str; 4]; ALL.len()] = {
     examples
 };
 
-const OF_ANSIBLE: [&Rule; 21] = *ALL.first_chunk().unwrap();
+const OF_ANSIBLE: [&Rule; 22] = *ALL.first_chunk().unwrap();
 
 /// Salt's come last.
-const ALL: [&Rule; 27] = [
+const ALL: [&Rule; 28] = [
     &handlers::inherited_condition::RULE,
     &handlers::unknown_handler::RULE,
     &handlers::lost_notification::RULE,
@@ -85,6 +85,7 @@ const ALL: [&Rule; 27] = [
     &handlers::misplaced_notify::RULE,
     &handlers::shadowed_handler::RULE,
     &handlers::handler_context::RULE,
+    &handlers::failing_handler::RULE,
     &handlers::unused_handler::RULE,
     &handlers::relay_handler::RULE,
     &handlers::distant_flush::RULE,

@@ -3,11 +3,16 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use flushline_source::Files;
+use flushline_order::distinct;
+use flushline_source::{Files, Location, path};
 use flushline_trace::Outline;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Contract;
+use crate::edit::YamlFile;
+
+/// The folders, beside a playbook or in a role, whose files can mention variables but hold no tasks.
+const DATA_FOLDERS: [&str; 5] = ["defaults", "group_vars", "host_vars", "templates", "vars"];
 
 pub trait Sources {
     /// The files that may hold tasks or handlers, whether they are run or not.
@@ -24,6 +29,10 @@ pub struct Project<'a> {
     read_outline: fn(&str, &str) -> Outline,
     outlines: RefCell<FxHashMap<String, Rc<Outline>>>,
     all: OnceCell<Vec<Rc<Outline>>>,
+    pub(crate) wants_fixes: bool,
+    editable: RefCell<FxHashMap<String, Option<Rc<YamlFile>>>>,
+    files_with_variables: OnceCell<Vec<String>>,
+    registrations: OnceCell<FxHashMap<String, Vec<Location>>>,
 }
 
 impl<'a> Project<'a> {
@@ -44,6 +53,10 @@ impl<'a> Project<'a> {
             read_outline,
             outlines,
             all,
+            wants_fixes: false,
+            editable: RefCell::default(),
+            files_with_variables: OnceCell::new(),
+            registrations: OnceCell::new(),
         }
     }
 
@@ -58,16 +71,72 @@ impl<'a> Project<'a> {
         Self { survey, ..self }
     }
 
+    /// Working out a fix takes time, so rules propose none unless this asks for them.
+    #[must_use]
+    pub fn proposing_fixes(self, wants_fixes: bool) -> Self {
+        Self { wants_fixes, ..self }
+    }
+
+    pub(crate) fn yaml(&self, file: &str) -> Option<Rc<YamlFile>> {
+        let read = || YamlFile::new(file.into(), self.files.read(file).ok()?).map(Rc::new);
+        self.editable.borrow_mut().entry(file.to_owned()).or_insert_with(read).clone()
+    }
+
     pub(crate) fn outline(&self, file: &str) -> Rc<Outline> {
         let read = || self.files.read(file).map(|text| (self.read_outline)(file, &text));
         let mut outlines = self.outlines.borrow_mut();
         outlines.entry(file.to_owned()).or_insert_with(|| read().unwrap_or_default().into()).clone()
     }
 
-    pub(crate) fn has_text_under(&self, folder: &str, wanted: &str) -> bool {
-        let mut inside =
-            self.sources.list(self.files).iter().filter(|file| file.starts_with(folder));
-        inside.any(|file| self.files.read(file).is_ok_and(|text| text.contains(wanted)))
+    /// All files under a folder. A folder that links lead to more than once is listed once.
+    pub(crate) fn files_under(&self, folder: &str) -> Vec<String> {
+        let (mut found, mut pending, mut seen) =
+            (Vec::new(), vec![folder.to_owned()], FxHashSet::default());
+        while let Some(place) = pending.pop() {
+            if self.files.is_file(&place) {
+                found.push(place);
+            } else if seen.insert(self.files.real_path(&place)) {
+                pending.extend(self.files.list(&place).iter().map(|name| path::join(&place, name)));
+            }
+        }
+        found
+    }
+
+    /// The playbooks and task files, and the templates and variable files near them.
+    pub(crate) fn files_with_variables(&self) -> &[String] {
+        self.files_with_variables.get_or_init(|| {
+            let sources = self.sources.list(self.files);
+            let folders = sources
+                .iter()
+                .flat_map(|file| file.match_indices('/').map(|(end, _)| &file[..end]));
+            let mut folders: Vec<String> =
+                distinct(folders.chain([""])).into_iter().map(Into::into).collect();
+            // A role may have variables or templates and no tasks.
+            for roles in folders.clone().iter().filter(|folder| path::file_name(folder) == "roles")
+            {
+                folders.extend(self.files.list(roles).iter().map(|role| path::join(roles, role)));
+            }
+            let folders = distinct(folders);
+            let data =
+                folders.iter().flat_map(|folder| DATA_FOLDERS.map(|name| path::join(folder, name)));
+            distinct(
+                data.flat_map(|folder| self.files_under(&folder)).chain(sources.iter().cloned()),
+            )
+        })
+    }
+
+    /// The tasks that register this name, whether a run reaches them or not.
+    pub(crate) fn tasks_registering(&self, name: &str) -> &[Location] {
+        let all = self.registrations.get_or_init(|| {
+            let mut all = FxHashMap::<String, Vec<Location>>::default();
+            for file in self.sources.list(self.files) {
+                for (name, at) in &self.outline(file).registers {
+                    all.entry(name.clone()).or_default().push(at.clone());
+                }
+            }
+            all
+        });
+        all.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// Of every file, whether anything loads it or not.

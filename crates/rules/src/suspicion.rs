@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use flushline_guard::Guard;
+use flushline_order::distinct;
 use flushline_source::{Location, Note};
 use flushline_trace::{EventId, Finding, Fix, Severity, Steering};
 
@@ -128,5 +129,25 @@ impl Suspicion {
         propose: impl Fn(&Project<'_>) -> Option<Fix> + Send + Sync + 'static,
     ) -> Self {
         Self { remedy: Some(Box::new(propose)), ..self }
+    }
+
+    /// Its fix, joined with the like fixes of the `others` that have its cause, as one cause may
+    /// take an edit in each place where it shows.
+    pub(crate) fn proposal<'s>(
+        &self,
+        others: impl Iterator<Item = &'s Self>,
+        project: &Project<'_>,
+    ) -> Option<Fix> {
+        let propose =
+            |suspicion: &Self| suspicion.remedy.as_ref().filter(|_| project.wants_fixes)?(project);
+        let mut fix = propose(self)?;
+        for other in others.filter_map(propose) {
+            if other.title == fix.title {
+                fix.edits.extend(other.edits);
+                fix.changes.extend(other.changes);
+                fix = fix.for_review_if(other.needs_review);
+            }
+        }
+        Some(Fix { edits: distinct(fix.edits), changes: distinct(fix.changes), ..fix })
     }
 }

@@ -331,6 +331,7 @@ impl<'a> Recorder<'a> {
 fn behind(state: &State, status: Status, when: Guard, answers: &[Guard]) -> Step {
     let is_command = matches!(state.calls(), ("cmd" | "module", "run" | "script") | ("salt", _));
     let traits = TaskTraits {
+        certain_error: None,
         application: None,
         registers: None,
         mentions: Vec::new(),

@@ -17,4 +17,4 @@ pub use cached::Cached;
 pub use files::{FileKind, Files, MemoryFiles, Overlay, ReadError};
 pub use location::{Location, Note};
 pub use text::decode;
-pub use wrapping::{tidy_paste, unwrapped};
+pub use wrapping::{tidy_paste, unwrap_pasted_files, unwrapped};

@@ -2,10 +2,12 @@
 //!
 //! Most of them leave a file valid and change what it says, so no parser can be relied on to tell.
 
-use crate::wrapping::indent;
+use crate::wrapping::{indent, is_fence};
 use crate::{Files, Location, Note, path};
 
 pub(crate) const TAB: &str = "YAML cannot be indented with a tab; use spaces";
+pub(crate) const FENCE: &str =
+    "the line is a Markdown fence; remove it, and all that stands outside it";
 const SPACE: &str = "the line holds a non-breaking space; replace it with a plain one";
 const QUOTES: &str = "the line holds typographic quotes; replace them with plain ones";
 const DASH: &str = "the line starts with a typographic dash; replace it with a hyphen";
@@ -45,7 +47,7 @@ pub fn explain(mut error: Note, text: &str) -> Note {
 /// For a line that is known to be wrong, where any of them is worth naming.
 pub(crate) fn anywhere_in(line: &str) -> Option<&'static str> {
     let line = line.trim_start_matches('\u{feff}');
-    in_code(line).or_else(|| line.chars().find_map(kind_of))
+    in_code(line).or_else(|| line.chars().find_map(kind_of)).or(is_fence(line).then_some(FENCE))
 }
 
 fn kind_of(character: char) -> Option<&'static str> {

@@ -1,8 +1,11 @@
-//! What copying from a page leaves round a file's text: a Markdown fence, and a margin.
+//! Removes what copying from a web page leaves round a text: a Markdown fence, and a margin.
+//!
+//! This is for pastes. A file on disk is read as it is, because the engines read it so.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use crate::yaml;
+use crate::{MemoryFiles, path, yaml};
 
 /// `text` without a byte-order mark, a fence or a margin. Each line keeps its number.
 pub fn unwrapped(text: &str) -> Cow<'_, str> {
@@ -14,6 +17,19 @@ pub fn unwrapped(text: &str) -> Cow<'_, str> {
         }
         _ => Cow::Borrowed(text),
     }
+}
+
+/// Files that came by a paste, a link or a draft, without any fence or margin that would make one invalid.
+pub fn unwrap_pasted_files(files: &MemoryFiles) -> MemoryFiles {
+    let unwrap = |file: &str, text: &Arc<str>| -> Arc<str> {
+        let is_payload = matches!(path::extension(file), ".j2" | ".md")
+            || file.split('/').any(|folder| matches!(folder, "files" | "templates"));
+        let Cow::Owned(bare) = unwrapped(text) else { return text.clone() };
+        let is_fenced = text.lines().find(|line| !is_blank(line)).is_some_and(is_fence);
+        let is_mended = || yaml::parse(text).is_err() && yaml::parse(&bare).is_ok();
+        if !is_payload && (is_fenced || is_mended()) { bare.into() } else { text.clone() }
+    };
+    files.iter().map(|(file, text)| (file, unwrap(file, text))).collect()
 }
 
 /// A paste as the file that it was copied from.
@@ -76,6 +92,19 @@ mod tests {
     fn a_file_keeps_its_line_numbers_and_a_paste_starts_anew() {
         assert_eq!(unwrapped(FENCED), "\n\n- a:\n\n    b\n");
         assert_eq!(tidy_paste(FENCED), "- a:\n\n    b\n");
+    }
+
+    #[test]
+    fn only_pasted_files_that_the_engine_parses_are_unwrapped() {
+        for (file, text, expected) in [
+            ("site.yml", FENCED, "\n\n- a:\n\n    b\n"),
+            ("site.yml", "  ---\n  - a: 1\n", "---\n- a: 1\n"),
+            ("site.yml", "  - a: 1\n", "  - a: 1\n"),
+            ("templates/motd", FENCED, FENCED),
+        ] {
+            let files = unwrap_pasted_files(&[(file, text)].into_iter().collect());
+            assert_eq!(&**files.get(file).unwrap(), expected);
+        }
     }
 
     #[test]

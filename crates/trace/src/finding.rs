@@ -3,6 +3,7 @@ use std::sync::Arc;
 
 use flushline_order::Order;
 use flushline_source::origin::Secret;
+use flushline_source::yaml::change::Change;
 use flushline_source::{Location, Note};
 use serde::{Deserialize, Serialize};
 
@@ -162,6 +163,38 @@ pub struct Fix {
     pub title: String,
     /// They do not overlap, and their lines are those of the files as they are now.
     pub edits: Vec<Edit>,
+    /// Why a person must decide on this fix: it guesses at what was meant, or it changes more than
+    /// the fault. Such a fix is shown, and `--fix` does not apply it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs_review: Option<String>,
+    /// What the edits are meant to do to the data of each file. They are verified against this.
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub changes: Vec<(Arc<str>, Change)>,
+}
+
+impl Fix {
+    pub fn new(title: impl Into<String>, edits: Vec<Edit>) -> Self {
+        Self { title: title.into(), edits, needs_review: None, changes: Vec::new() }
+    }
+
+    /// The same fix, to be shown and not applied. Of several reasons, the first is kept.
+    #[must_use]
+    pub fn for_review(mut self, reason: impl Into<String>) -> Self {
+        self.needs_review.get_or_insert_with(|| reason.into());
+        self
+    }
+
+    /// [`for_review`](Self::for_review) if there is a reason.
+    #[must_use]
+    pub fn for_review_if(self, reason: Option<impl Into<String>>) -> Self {
+        Self { needs_review: self.needs_review.or(reason.map(Into::into)), ..self }
+    }
+
+    #[doc(hidden)]
+    pub fn changes_to<'a>(&'a self, file: &'a str) -> impl Iterator<Item = &'a Change> {
+        self.changes.iter().filter(move |(name, _)| **name == *file).map(|(_, change)| change)
+    }
 }
 
 /// Replaces whole lines, which leaves the comments and layout of all others as they are.

@@ -263,6 +263,25 @@ pub struct TaskTraits {
     pub answers: Vec<Guard>,
     /// The block, import or include that gives it privileges.
     pub privileged_by: Option<Location>,
+    /// Worked out only for a handler and for the tasks that it includes.
+    pub certain_error: Option<CertainError>,
+}
+
+/// An error in a task's conditions or arguments, which does not depend on any unknown.
+#[derive(Hash)]
+pub struct CertainError {
+    /// When the host gets as far as the error.
+    pub when: Guard,
+    pub cause: ErrorCause,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub enum ErrorCause {
+    /// A variable that the task itself mentions is not defined.
+    UndefinedVariable(Rc<str>),
+    /// A key is not defined, or a variable that another variable refers to.
+    UndefinedPart,
+    Other,
 }
 
 /// What is known of a handler's copy as it gets its turn.

@@ -34,8 +34,8 @@ pub use flushline_source::{Location, Note};
 pub use gap::{Gap, GapKind};
 pub use inquiry::{Inquiry, Scalar, TextMatcher};
 pub use inspection::{
-    Application, Extent, HandlerTraits, Inspection, Levers, Listed, Listing, Reads, Rehearsal,
-    Stance, Steering, Step, TaskTraits, Work,
+    Application, CertainError, ErrorCause, Extent, HandlerTraits, Inspection, Levers, Listed,
+    Listing, Reads, Rehearsal, Stance, Steering, Step, TaskTraits, Work,
 };
 pub use outline::{Outline, Placement, Wire};
 pub use scenario::{Assumption, Scenario, TaskOutcome};

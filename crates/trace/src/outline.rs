@@ -7,6 +7,8 @@ pub struct Outline {
     pub wires: Vec<Wire>,
     /// The name and the place of whatever looks like a handler.
     pub handlers: Vec<(String, Location)>,
+    /// Each name that a task registers, with the task.
+    pub registers: Vec<(String, Location)>,
 }
 
 /// A `notify` or a `listen`.

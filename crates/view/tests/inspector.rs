@@ -167,7 +167,7 @@ fn git_makes_of_a_patch_what_applying_the_fix_does() {
     };
     let edits = vec![edit(1, 0, "top"), edit(2, 1, ""), edit(13, 0, "end")];
     for text in ["1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n12", &"\u{feff}x\r\n".repeat(12)] {
-        let fix = Fix { title: String::new(), edits: edits.clone() };
+        let fix = Fix::new("", edits.clone());
         assert_git_applies(&fix, &[("a b.yml", text)].into_iter().collect());
     }
 }

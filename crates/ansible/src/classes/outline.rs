@@ -137,6 +137,7 @@ impl Outline {
     pub(crate) fn traits(&mut self, traits: &TaskTraits) {
         let TaskTraits { is_assumed, can_fail, refuses, answers, privileged_by, .. } = traits;
         self.exact(&(is_assumed, can_fail, refuses, answers, privileged_by));
+        self.exact(&traits.certain_error);
     }
 
     /// Any argument of a handler may name a unit.

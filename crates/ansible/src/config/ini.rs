@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use flushline_source::{Location, Note, lookalike, unwrapped};
+use flushline_source::{Location, Note, lookalike};
 
 use super::sources::Key;
 
@@ -13,7 +13,7 @@ pub(super) struct Ini(BTreeMap<(String, String), (String, u32)>);
 
 impl Ini {
     pub(super) fn parse(text: &str, file: &str) -> Result<Self, Note> {
-        let text = unwrapped(text);
+        let text = text.trim_start_matches('\u{feff}');
         let mut entries = Self::default().0;
         let mut section = None;
         // The last key, with its indentation. Lines that are indented further continue its value.
@@ -21,7 +21,7 @@ impl Ini {
         for (number, raw) in (1..).zip(text.lines()) {
             let line = raw.split(" ;").next().unwrap_or(raw).trim();
             let indent = raw.len() - raw.trim_start().len();
-            let refuse = |why| lookalike::explain(Location::new(file, number).note(why), &text);
+            let refuse = |why| lookalike::explain(Location::new(file, number).note(why), text);
             if line.is_empty() || line.starts_with(['#', ';']) {
                 continue;
             }

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_jinja::{Value, python};
-use flushline_source::{Location, Note, unwrapped};
+use flushline_source::{Location, Note};
 
 use super::Inventory;
 use crate::config::Config;
@@ -16,7 +16,7 @@ pub(super) fn read(
     config: &Config,
 ) -> Result<(), Note> {
     let (mut group, mut section) = ("ungrouped".to_owned(), "hosts");
-    let text = unwrapped(text);
+    let text = text.trim_start_matches('\u{feff}');
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         let at = Location::new(file.clone(), number);
         if line.is_empty() || line.starts_with(['#', ';']) {

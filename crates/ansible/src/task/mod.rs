@@ -2,6 +2,7 @@
 
 mod actions;
 mod attempt;
+mod certain_error;
 mod condition;
 mod deeds;
 mod include;

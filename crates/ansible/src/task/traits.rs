@@ -55,6 +55,7 @@ impl Executor<'_> {
                 && syntax.failed_when.iter().all(|it| it.literal() != Some(false))
                 && (self.settings(Setting::IgnoreErrors).is_empty()
                     || self.setting(Setting::IgnoreErrors) == Some(Guard::NEVER)),
+            certain_error: self.certain_error(),
             refuses: self.when_refusing(),
             answers: self.answers(),
             privileged_by: holder(Setting::Become)
@@ -269,7 +270,7 @@ fn loop_variable(task: &syntax::Task) -> Option<&str> {
 }
 
 /// The names in a task's conditions, loop and arguments, other than those that it sets itself.
-fn mentioned(task: &syntax::Task) -> &[Rc<str>] {
+pub(super) fn mentioned(task: &syntax::Task) -> &[Rc<str>] {
     task.mentioned.get_or_init(|| names_in(task).into_iter().collect())
 }
 

@@ -101,7 +101,11 @@ fn changes(fix: &Fix, origin: &Origin<'_>) -> Value {
         let file = artifact(&edits[0].at.file, origin);
         json!({"artifactLocation": file, "replacements": replacements.collect::<Value>()})
     });
-    json!({"description": message(&fix.title), "artifactChanges": files.collect::<Value>()})
+    let description = match &fix.needs_review {
+        Some(reason) => format!("{} (needs review: {reason})", fix.title),
+        None => fix.title.clone(),
+    };
+    json!({"description": message(&description), "artifactChanges": files.collect::<Value>()})
 }
 
 fn level(severity: Severity) -> &'static str {

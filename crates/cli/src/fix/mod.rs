@@ -1,6 +1,7 @@
 //! `--fix`: chooses the fixes that go together, and writes them.
 
 mod encoding;
+mod staging;
 mod target;
 #[cfg(test)]
 mod tests;
@@ -9,10 +10,10 @@ mod watched;
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use flushline::Location;
 use flushline::check::{Edit, Finding, Fix, Request};
-use flushline_source::yaml;
+use flushline_source::yaml::change::{Change, differs_only_by};
 use flushline_view::text::Repair;
-use tempfile::NamedTempFile;
 
 use crate::bounds::Bounds;
 use target::{Reach, Target};
@@ -39,7 +40,7 @@ pub(crate) fn apply(
             left_because: plan.add(fix, &reach).err(),
         })
         .collect();
-    if let Err(reason) = plan.commit() {
+    if let Err(reason) = staging::without_interruption(|| plan.commit()) {
         repairs.iter_mut().for_each(|it| _ = it.left_because.get_or_insert_with(|| reason.clone()));
     }
     repairs
@@ -47,57 +48,73 @@ pub(crate) fn apply(
 
 /// The files to be replaced, by their real paths.
 #[derive(Default)]
-struct Plan(BTreeMap<PathBuf, Change>);
+struct Plan(BTreeMap<PathBuf, Replacement>);
 
-struct Change {
+struct Replacement {
     target: Target,
     edits: Vec<Edit>,
-    /// The new text, already beside the file, so that only a rename is left that could fail.
-    staged: tempfile::TempPath,
+    changes: Vec<Change>,
+    /// The file's text with the edits made.
+    text: String,
 }
 
 impl Plan {
     fn add(&mut self, fix: &Fix, reach: &Reach<'_>) -> Result<(), String> {
-        let mut by_file = BTreeMap::<PathBuf, (Target, Vec<Edit>)>::new();
+        if let Some(reason) = &fix.needs_review {
+            return Err(format!("it needs review: {reason}"));
+        }
+        let mut by_file = BTreeMap::<PathBuf, Replacement>::new();
         for edit in &fix.edits {
             let target = reach.open(&edit.at.file)?;
-            by_file.entry(target.path.clone()).or_insert((target, Vec::new())).1.push(edit.clone());
+            let (edits, changes, text) = Default::default();
+            let file = by_file.entry(target.path.clone()).or_insert(Replacement {
+                target,
+                edits,
+                changes,
+                text,
+            });
+            // Links give one file several names, and edits are ordered by name first.
+            file.edits.push(Edit { at: Location::new("", edit.at.line), ..edit.clone() });
+            file.changes.extend(fix.changes_to(&edit.at.file).cloned());
         }
-        let changes = by_file.into_values().map(|(target, edits)| self.change(target, edits));
-        let changes = changes.collect::<Result<Vec<_>, _>>()?;
-        self.0.extend(changes.into_iter().map(|change| (change.target.path.clone(), change)));
+        by_file.values_mut().try_for_each(|file| self.join_earlier(file))?;
+        self.0.extend(by_file);
         Ok(())
     }
 
-    /// The file with these edits and those that are planned for it already.
-    fn change(&self, target: Target, mut edits: Vec<Edit>) -> Result<Change, String> {
-        let earlier = self.0.get(&target.path).map_or(&[][..], |change| &change.edits);
-        // Links give one file several names, and edits are ordered by name first.
-        edits.iter_mut().for_each(|edit| edit.at.file = "".into());
-        // Two insertions at one place were each replayed without the other.
-        let clashes =
-            |edit: &Edit| !earlier.contains(edit) && earlier.iter().any(|it| it.at == edit.at);
-        if edits.iter().any(clashes) {
-            return Err(OVERLAP.into());
+    /// Adds the edits that are planned for the file already, and verifies all of them together.
+    fn join_earlier(&self, file: &mut Replacement) -> Result<(), String> {
+        let earlier = self.0.get(&file.target.path);
+        if let Some(earlier) = earlier {
+            // Two insertions at one place were each replayed without the other.
+            let clashes = |edit: &Edit| {
+                !earlier.edits.contains(edit)
+                    && earlier.edits.iter().any(|other| other.at == edit.at)
+            };
+            if file.edits.iter().any(clashes) {
+                return Err(OVERLAP.into());
+            }
+            file.edits.extend_from_slice(&earlier.edits);
+            file.changes.extend_from_slice(&earlier.changes);
         }
-        edits.extend_from_slice(earlier);
-        let text = Edit::apply(&target.text, &edits).filter(|text| yaml::parse(text).is_ok());
-        let text = text.ok_or_else(|| match earlier {
-            [] => format!("it does not fit {}", target.name),
-            _ => OVERLAP.into(),
+        let old = &file.target.text;
+        let new =
+            Edit::apply(old, &file.edits).filter(|new| differs_only_by(old, new, &file.changes));
+        file.text = new.ok_or_else(|| match earlier {
+            None => format!("it would change more of {} than it states", file.target.name),
+            Some(_) => OVERLAP.into(),
         })?;
-        let staged = target.stage(&text).map(NamedTempFile::into_temp_path)?;
-        Ok(Change { target, edits, staged })
+        Ok(())
     }
 
     /// If one file cannot be replaced, those before it are put back.
     fn commit(self) -> Result<(), String> {
         let mut replaced: Vec<Target> = Vec::new();
-        for Change { target, staged, .. } in self.0.into_values() {
-            if let Err(error) = staged.persist(&target.path) {
-                let stuck = replaced.iter().filter(|it| !it.restore());
-                let stuck = stuck.map(|it| format!("; {} could not be put back", it.name));
-                return Err(target.unwritable(&error.error) + &stuck.collect::<String>());
+        for Replacement { target, text, .. } in self.0.into_values() {
+            if let Err(reason) = target.write(&text) {
+                let stuck = replaced.iter().filter(|file| file.write(&file.text).is_err());
+                let stuck = stuck.map(|file| format!("; {} could not be put back", file.name));
+                return Err(reason + &stuck.collect::<String>());
             }
             replaced.push(target);
         }

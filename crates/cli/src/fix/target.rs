@@ -6,10 +6,9 @@ use std::path::{Path, PathBuf};
 
 use flushline::Files;
 use flushline::check::Request;
-use tempfile::NamedTempFile;
 
-use super::Watched;
 use super::encoding::Encoding;
+use super::{Watched, staging};
 use crate::bounds::Bounds;
 
 /// Where fixes may be written.
@@ -53,7 +52,13 @@ impl<'a> Reach<'a> {
         if !self.files.has_read(name, &text) {
             return Err(refuse("has changed since it was checked"));
         }
-        Ok(Target { name: name.to_owned(), path, text, encoding, metadata })
+        let target = Target { name: name.to_owned(), path, text, encoding, metadata };
+        // A file that cannot be replaced must stop only its own fixes, so this is tried early.
+        let probe = tempfile::tempfile_in(target.path.parent().unwrap_or(&target.path));
+        probe
+            .and_then(|file| keep_owner(&file, &target.metadata))
+            .map_err(|error| target.unwritable(&error))?;
+        Ok(target)
     }
 }
 
@@ -67,26 +72,18 @@ pub(super) struct Target {
 }
 
 impl Target {
-    /// Writes `text` to a file that can take this one's place.
-    pub(super) fn stage(&self, text: &str) -> Result<NamedTempFile, String> {
-        let write = || {
-            let folder = self.path.parent().unwrap_or(&self.path);
-            let mut file = tempfile::Builder::new().prefix(".flushline-").tempfile_in(folder)?;
+    /// Replaces the file by one with this text, and with the same encoding, owner and permissions.
+    pub(super) fn write(&self, text: &str) -> Result<(), String> {
+        let fill = |mut file: &fs::File| {
             file.write_all(&self.encoding.write(text))?;
-            keep_owner(file.as_file(), &self.metadata)?;
-            file.as_file().set_permissions(self.metadata.permissions())?;
-            file.as_file().sync_all()?;
-            Ok(file)
+            keep_owner(file, &self.metadata)?;
+            file.set_permissions(self.metadata.permissions())?;
+            file.sync_all()
         };
-        write().map_err(|error| self.unwritable(&error))
+        staging::replace(&self.path, &fill).map_err(|error| self.unwritable(&error))
     }
 
-    /// Puts the old text back, and says whether that worked.
-    pub(super) fn restore(&self) -> bool {
-        self.stage(&self.text).is_ok_and(|file| file.persist(&self.path).is_ok())
-    }
-
-    pub(super) fn unwritable(&self, error: &io::Error) -> String {
+    fn unwritable(&self, error: &io::Error) -> String {
         format!("{} cannot be written: {}", self.name, error.kind())
     }
 }

@@ -207,9 +207,7 @@ impl<'a> Checker<'a> {
         let mut report = Report::default();
         for Proven { finding, proposal, .. } in self.proven.values().filter(|it| !it.is_ignored) {
             let mut finding = finding.clone();
-            let Request { fixes, fixes_at, .. } = self.request;
-            let is_wanted = *fixes && fixes_at.as_ref().is_none_or(|at| *at == finding.at);
-            finding.fix = proposal.clone().filter(|fix| is_wanted && trials.passes(&finding, fix));
+            finding.fix = trials.judge(&finding, proposal.as_ref());
             report.findings.push(finding);
         }
         report.ignored = self.proven.len() - report.findings.len();
@@ -289,6 +287,7 @@ pub(super) fn project<'a>(
 ) -> Project<'a> {
     Project::new(files, sources, &request.config.releases, flushline_ansible::outline)
         .bound_by(&request.config.contracts)
+        .proposing_fixes(request.fixes)
 }
 
 impl Policy for Checker<'_> {

@@ -35,6 +35,8 @@ pub struct Request {
     pub fixes: bool,
     /// Spares the runs for all fixes but those of the findings at this line.
     pub fixes_at: Option<Location>,
+    /// The rules whose fixes are wanted. None means all.
+    pub fixes_of: Vec<String>,
     /// Gives each task its own finding, even where several share a cause. A baseline needs that.
     pub each_task: bool,
 }
@@ -49,6 +51,7 @@ impl Default for Request {
             config,
             fixes: false,
             fixes_at: None,
+            fixes_of: Vec::new(),
             each_task: false,
         }
     }

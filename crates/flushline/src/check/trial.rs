@@ -1,22 +1,26 @@
 //! Tries a fix: makes its edits in memory, and checks again whatever reads the edited files.
 
-use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_order::distinct;
+use flushline_rules::Sources;
 use flushline_source::Overlay;
-use flushline_trace::Reads;
+use flushline_source::yaml::change::differs_only_by;
+use flushline_trace::{EventKind, FateKind, Reads, Status, Trace};
 
 use super::checker::Checker;
 use super::{Edit, Finding, Fix, Request, Severity};
-use crate::{Files, MemoryFiles, Scenario};
+use crate::{EntryKind, Files, MemoryFiles, Scenario};
 
 pub(super) struct Trials<'a> {
     checker: &'a Checker<'a>,
     /// How each entry stands with no fix.
-    before: RefCell<BTreeMap<(&'a str, Severity), Rc<Tally>>>,
+    before: RefCell<BTreeMap<&'a str, Rc<Tally>>>,
+    /// The project's playbooks that the check did not run, each with the files that it reads.
+    unchecked: OnceCell<Vec<(&'a str, Vec<Arc<str>>)>>,
 }
 
 /// What a check of one entry says, without the line numbers that an edit moves.
@@ -25,47 +29,92 @@ struct Tally {
     findings: BTreeMap<(String, Arc<str>, Arc<str>), usize>,
     gaps: usize,
     reads: Reads,
+    work: BTreeSet<Work>,
+}
+
+/// Something that happens in an entry's plain run.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Work {
+    Task(Arc<str>),
+    /// A handler that runs, and the task that has set it off, through any chain of handlers.
+    Handler {
+        name: Arc<str>,
+        task: Arc<str>,
+    },
 }
 
 impl<'a> Trials<'a> {
     pub(super) fn new(checker: &'a Checker<'a>) -> Self {
-        Self { checker, before: RefCell::default() }
+        Self { checker, before: RefCell::default(), unchecked: OnceCell::new() }
     }
 
-    /// Whether the finding goes, and nothing comes: no finding, no gap, and no variable that loses its value.
-    pub(super) fn passes(&self, finding: &Finding, fix: &Fix) -> bool {
-        let Checker { files, request, entries, .. } = self.checker;
-        let Some(edited) = edited(*files, &fix.edits) else { return false };
+    /// The proposed fix, if it is wanted and works: the finding goes, and no finding or gap comes, and no
+    /// variable loses its value. It needs review if some task or handler no longer runs.
+    pub(super) fn judge(&self, finding: &Finding, proposal: Option<&Fix>) -> Option<Fix> {
+        let Checker { files, request, .. } = self.checker;
+        let is_wanted = request.fixes_at.as_ref().is_none_or(|at| *at == finding.at)
+            && (request.fixes_of.is_empty() || request.fixes_of.contains(&finding.rule));
+        let mut fix = proposal.filter(|_| is_wanted)?.clone();
+        let edited = edited(*files, &fix)?;
         let patched = Overlay { top: &edited, base: *files };
-        let level = request.level.max(Severity::Warning);
-        let (scenario, key) = (shifted(&request.scenario, &fix.edits), key(finding));
-        let affected =
-            entries.iter().filter(|(_, read)| edited.iter().any(|file| read.contains(file.0)));
         let mut has_gone = false;
-        for (entry, _) in affected {
+        for (entry, scenario) in self.callers(&edited) {
             let before = self
                 .before
                 .borrow_mut()
-                .entry((entry, level))
-                .or_insert_with(|| self.tally(*files, entry, &request.scenario, level).into())
+                .entry(entry)
+                .or_insert_with(|| self.tally(*files, entry, &scenario).into())
                 .clone();
-            let after = self.tally(&patched, entry, &scenario, level);
-            let count = |tally: &Tally, key| tally.findings.get(key).copied().unwrap_or(0);
-            if after.findings.iter().any(|(key, now)| *now > count(&before, key))
-                || after.gaps > before.gaps
-                || after
-                    .reads
-                    .difference(&before.reads)
-                    .any(|it| !it.1 && before.reads.contains(&(it.0.clone(), true)))
-            {
-                return false;
+            let after = self.tally(&patched, entry, &shifted(&scenario, &fix.edits));
+            if after.is_worse_than(&before) {
+                return None;
             }
-            has_gone |= *entry == finding.entry && count(&after, &key) < count(&before, &key);
+            has_gone |=
+                entry == finding.entry && after.count(&key(finding)) < before.count(&key(finding));
+            let lost =
+                before.work.difference(&after.work).find(|work| !work.is_removed_by(finding));
+            fix = fix.for_review_if(lost.map(|work| match work {
+                Work::Task(name) => format!("in {entry}, the task '{name}' would no longer run"),
+                Work::Handler { name, task } => {
+                    format!("in {entry}, the handler '{name}' would no longer run after '{task}'")
+                }
+            }));
         }
-        has_gone
+        has_gone.then_some(fix)
     }
 
-    fn tally(&self, files: &dyn Files, entry: &str, scenario: &Scenario, level: Severity) -> Tally {
+    /// The entries that read an edited file, each with the scenario to try it under.
+    fn callers(&self, edited: &MemoryFiles) -> Vec<(&'a str, Scenario)> {
+        let Checker { request, entries, .. } = self.checker;
+        let checked =
+            entries.iter().filter(|(_, read)| edited.iter().any(|(file, _)| read.contains(file)));
+        // A condition can hide a part of a role from a plain run, so any file of the role counts.
+        let unchecked = self.unchecked().iter().filter(|(_, read)| {
+            edited
+                .iter()
+                .any(|(file, _)| read.iter().any(|other| role_or_file(other) == role_or_file(file)))
+        });
+        let checked = checked.map(|(entry, _)| (&**entry, request.scenario.clone()));
+        checked.chain(unchecked.map(|(entry, _)| (*entry, Scenario::default()))).collect()
+    }
+
+    fn unchecked(&self) -> &[(&'a str, Vec<Arc<str>>)] {
+        let Checker { files, sources, entries, .. } = self.checker;
+        self.unchecked.get_or_init(|| {
+            let unread = sources.list(*files).iter().filter(|file| {
+                !entries.iter().any(|(_, read)| read.contains(file.as_str()))
+                    && flushline_ansible::entry_kind(*files, file) == Some(EntryKind::Playbook)
+            });
+            let run = |playbook: &'a String| {
+                let trace = crate::trace_by_kind(*files, playbook, &Scenario::default()).ok()?;
+                Some((playbook.as_str(), trace.files.into_iter().collect()))
+            };
+            unread.filter_map(run).collect()
+        })
+    }
+
+    fn tally(&self, files: &dyn Files, entry: &str, scenario: &Scenario) -> Tally {
+        let level = self.checker.request.level.max(Severity::Warning);
         let request = Request { scenario: scenario.clone(), level, ..self.checker.request.clone() };
         let mut checker = Checker::new(files, &request, self.checker.sources);
         #[cfg(feature = "salt")]
@@ -75,19 +124,87 @@ impl<'a> Trials<'a> {
         }
         let mut findings = BTreeMap::new();
         checker.proven.values().for_each(|it| *findings.entry(key(&it.finding)).or_default() += 1);
-        Tally { findings, gaps: checker.gaps.len(), reads: checker.reads }
+        let work = crate::trace_by_kind(files, entry, scenario).map(|trace| work_in(&trace));
+        Tally {
+            findings,
+            gaps: checker.gaps.len(),
+            reads: checker.reads,
+            work: work.unwrap_or_default(),
+        }
     }
+}
+
+impl Tally {
+    fn count(&self, key: &(String, Arc<str>, Arc<str>)) -> usize {
+        self.findings.get(key).copied().unwrap_or(0)
+    }
+
+    fn is_worse_than(&self, before: &Self) -> bool {
+        let has_lost_value = |(name, is_set): &(Arc<str>, bool)| {
+            !is_set && before.reads.contains(&(name.clone(), true))
+        };
+        self.findings.iter().any(|(key, count)| *count > before.count(key))
+            || self.gaps > before.gaps
+            || self.reads.difference(&before.reads).any(has_lost_value)
+    }
+}
+
+impl Work {
+    /// A finding about a handler may be fixed by removing that handler.
+    fn is_removed_by(&self, finding: &Finding) -> bool {
+        matches!(self, Self::Handler { name, .. } if *name == finding.name)
+    }
+}
+
+fn work_in(trace: &Trace) -> BTreeSet<Work> {
+    let mut work = BTreeSet::new();
+    // For each result of a handler, the tasks that have led to it.
+    let mut causes = BTreeMap::<usize, BTreeSet<&Arc<str>>>::new();
+    for event in &trace.events {
+        if event.kind == EventKind::Task && event.status != Some(Status::Skipped) {
+            work.insert(Work::Task(event.name.clone()));
+        }
+        let Some(sender) = event.source.filter(|_| event.kind == EventKind::Notify) else {
+            continue;
+        };
+        let tasks =
+            causes.get(&sender.0).cloned().unwrap_or_else(|| [&trace.events[sender.0].name].into());
+        for result in event
+            .fates
+            .iter()
+            .filter(|fate| fate.fate == FateKind::Ran)
+            .filter_map(|fate| fate.event)
+        {
+            let name = &trace.events[result.0].name;
+            work.extend(
+                tasks.iter().map(|&task| Work::Handler { name: name.clone(), task: task.clone() }),
+            );
+            causes.entry(result.0).or_default().extend(&tasks);
+        }
+    }
+    work
 }
 
 fn key(finding: &Finding) -> (String, Arc<str>, Arc<str>) {
     (finding.rule.clone(), finding.at.file.clone(), finding.name.clone())
 }
 
-fn edited(files: &dyn Files, edits: &[Edit]) -> Option<MemoryFiles> {
-    let paths = distinct(edits.iter().map(|edit| &*edit.at.file));
+/// The folder of the role that a task or handler file belongs to, or else the file itself.
+fn role_or_file(file: &str) -> &str {
+    file.rsplit_once("/tasks/")
+        .or_else(|| file.rsplit_once("/handlers/"))
+        .map_or(file, |(role, _)| role)
+}
+
+/// The files with the fix made. Gives nothing if it is to be applied but changes more than it states.
+fn edited(files: &dyn Files, fix: &Fix) -> Option<MemoryFiles> {
     let edit = |path: &str| {
-        Edit::apply(&files.read(path).ok()?, edits.iter().filter(|it| *it.at.file == *path))
+        let old = files.read(path).ok()?;
+        let new = Edit::apply(&old, fix.edits.iter().filter(|edit| *edit.at.file == *path))?;
+        (fix.needs_review.is_some() || differs_only_by(&old, &new, fix.changes_to(path)))
+            .then_some(new)
     };
+    let paths = distinct(fix.edits.iter().map(|edit| &*edit.at.file));
     paths.into_iter().map(|path| Some((path, edit(path)?))).collect()
 }
 

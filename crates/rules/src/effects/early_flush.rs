@@ -1,7 +1,10 @@
+use std::sync::Arc;
+
 use flushline_trace::EffectKind::Writes;
 use flushline_trace::Severity::Warning;
 use flushline_trace::units::{configures, unit_defined_by};
 use flushline_trace::{EventKind, FateKind};
+use indexmap::IndexSet;
 
 use super::BRINGS_UP;
 use crate::run::{Delivery, Moment};
@@ -83,16 +86,20 @@ args: site.yml
     check,
 };
 
-fn check(run: &Run<'_>) -> Vec<Suspicion> {
+fn check<'a>(run: &Run<'a>) -> Vec<Suspicion> {
     let runs = run.deliveries().filter(|it| it.fate.fate == FateKind::Ran && it.sender.is_task());
     let explicit = runs.filter(|it| it.flush.is_some_and(|flush| flush.module.is_some()));
-    explicit.filter_map(|delivery| suspect(run, &delivery)).collect()
+    let suspect_each_unit = |delivery: Delivery<'a>| {
+        let meant = delivery.notification.behind.meant.iter().map(|(_, deed)| deed);
+        let units: IndexSet<&Arc<str>> =
+            super::targets(meant, BRINGS_UP).map(|(unit, _)| unit).collect();
+        units.into_iter().filter_map(move |unit| suspect(run, &delivery, unit))
+    };
+    explicit.flat_map(suspect_each_unit).collect()
 }
 
-fn suspect<'a>(run: &Run<'a>, delivery: &Delivery<'a>) -> Option<Suspicion> {
+fn suspect<'a>(run: &Run<'a>, delivery: &Delivery<'a>, unit: &Arc<str>) -> Option<Suspicion> {
     let (sender, flush) = (delivery.sender, delivery.flush?);
-    let meant = delivery.notification.behind.meant.iter().map(|it| &it.1);
-    let (unit, _) = super::targets(meant, BRINGS_UP).next()?;
     let turns =
         run.after(flush).take_while(|it| it.handler.is_some() || it.kind == EventKind::Notify);
     let (restart, restarts) = turns

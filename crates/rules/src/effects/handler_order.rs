@@ -2,6 +2,7 @@ use flushline_trace::EffectKind::{DaemonReload, Probes, Writes};
 use flushline_trace::Severity::Warning;
 use flushline_trace::units::unit_defined_by;
 use flushline_trace::{EventKind, FateKind};
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::{BRINGS_UP, RENEWS};
@@ -130,18 +131,20 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
     }
     for restart in run.deliveries().filter(|it| it.fate.fate == FateKind::Ran) {
         let Some(turn) = restart.result else { continue };
-        let Some((unit, _)) = turn.doing(RENEWS).chain(turn.doing(BRINGS_UP)).next() else {
-            continue;
-        };
-        let siblings = run.sent_by(restart.sender).flat_map(|it| run.deliveries_of(it));
-        let later = siblings
-            .filter(|it| it.fate.flush == restart.fate.flush && it.fate.event > restart.fate.event);
-        found.extend(later.filter_map(|needed| suspect(run, &restart, &needed, unit)));
-        let writers = writers.get(&(turn.host.as_ref(), unit)).map_or(&[][..], Vec::as_slice);
-        found.extend(
-            after_unit_file(run, &restart, writers)
-                .filter_map(|needed| suspect(run, &restart, &needed, unit)),
-        );
+        let units: IndexSet<_> =
+            turn.doing(RENEWS).chain(turn.doing(BRINGS_UP)).map(|(unit, _)| unit).collect();
+        for unit in units {
+            let siblings = run.sent_by(restart.sender).flat_map(|it| run.deliveries_of(it));
+            let later = siblings.filter(|it| {
+                it.fate.flush == restart.fate.flush && it.fate.event > restart.fate.event
+            });
+            found.extend(later.filter_map(|needed| suspect(run, &restart, &needed, unit)));
+            let writers = writers.get(&(turn.host.as_ref(), unit)).map_or(&[][..], Vec::as_slice);
+            found.extend(
+                after_unit_file(run, &restart, writers)
+                    .filter_map(|needed| suspect(run, &restart, &needed, unit)),
+            );
+        }
     }
     found
 }

@@ -1,11 +1,13 @@
 use flushline_source::Location;
+use flushline_source::yaml::Node;
+use flushline_source::yaml::change::Value;
 use flushline_trace::EffectKind::Masks;
 use flushline_trace::Fix;
 use flushline_trace::Severity::{Error, Warning};
 use flushline_trace::units::{Condition, UnitState};
 
 use super::BRINGS_UP;
-use crate::edit::{Item, fix};
+use crate::edit::Mapping;
 use crate::names::is_templated;
 use crate::run::Moment;
 use crate::{Project, Rule, Run, Suspicion};
@@ -144,7 +146,17 @@ fn suspect<'a>(run: &Run<'a>, start: Moment<'a>, masked: &Condition) -> Suspicio
 }
 
 fn unmask_in(project: &Project<'_>, start: &Location) -> Option<Fix> {
-    let task = Item::at(project, start)?;
-    let span = task.key("systemd").or_else(|| task.key("systemd_service"))?;
-    fix("unmask the unit as it is started", vec![task.add_argument(span, "masked: false")?])
+    let task = Mapping::at(project, start)?;
+    let arguments =
+        task.child(task.module_key("systemd").or_else(|| task.module_key("systemd_service"))?)?;
+    let fix = task.fix(
+        "unmask the unit as it is started",
+        vec![arguments.add("masked", Value::Bool(false))],
+    )?;
+    let is_computed =
+        |key: &&str| arguments.get(key).and_then(Node::as_text).is_some_and(is_templated);
+    let computed = ["name", "service", "unit", "state"].into_iter().find(is_computed);
+    Some(fix.for_review_if(computed.map(|key| {
+        format!("`{key}` is a template, so the task could also unmask a unit that is meant to stay masked")
+    })))
 }

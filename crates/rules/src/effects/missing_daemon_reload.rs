@@ -1,12 +1,13 @@
 use flushline_guard::Guard;
 use flushline_source::Location;
+use flushline_source::yaml::change::{Action, Value};
 use flushline_trace::EffectKind::{DaemonReload, Writes};
 use flushline_trace::Severity::Warning;
 use flushline_trace::units::unit_defined_by;
 use flushline_trace::{EventKind, Fix};
 
 use super::BRINGS_UP;
-use crate::edit::{Item, fix};
+use crate::edit::Mapping;
 use crate::run::Moment;
 use crate::{Project, Rule, Run, Suspicion};
 
@@ -122,6 +123,7 @@ fn suspect<'a>(
                 &at,
                 run.logic.and(unloaded, starts),
             )
+            .settled_in_play_of(step.id)
             .caused_by(first_name(run, step, started, starts))
             .grave_if(step.handler.is_some())
             .message(format!(
@@ -163,15 +165,24 @@ fn is_overtaken<'a>(run: &Run<'a>, start: Moment<'a>) -> bool {
     start.handler.is_some() && rest.any(|it| !run.when_doing(it, DaemonReload).is_never())
 }
 
+/// The arguments of the `service` module that the `systemd` module takes too.
+const SHARED_ARGUMENTS: [&str; 3] = ["enabled", "name", "state"];
+
 fn reload_in(project: &Project<'_>, start: &Location) -> Option<Fix> {
-    let task = Item::at(project, start)?;
-    let (module, span) = ["systemd", "systemd_service", "service"]
-        .iter()
-        .find_map(|it| Some((*it, task.key(it)?)))?;
-    let mut edits = vec![task.add_argument(span.clone(), "daemon_reload: true")?];
-    if module == "service" {
-        let renamed = task.line(span.start).replacen("service:", "systemd:", 1);
-        edits.push(task.replace(span.start..span.start + 1, vec![renamed]));
+    const TITLE: &str = "reload the daemon first";
+    let task = Mapping::at(project, start)?;
+    let module =
+        ["systemd", "systemd_service", "service"].iter().find_map(|name| task.module_key(name))?;
+    let arguments =
+        task.child(module).filter(|arguments| arguments.get("daemon-reload").is_none())?;
+    let reload = arguments.add("daemon_reload", Value::Bool(true));
+    if task.module_key("service").is_none() {
+        return task.fix(TITLE, vec![reload]);
     }
-    fix("reload the daemon first", edits)
+    if task.get("args").is_some() || !arguments.keys().all(|key| SHARED_ARGUMENTS.contains(&key)) {
+        return None;
+    }
+    let rename = task.change_key(module, Action::Rename(module.replace("service", "systemd")));
+    let why = "it replaces the service module with the systemd module, which fails on hosts without systemd";
+    Some(task.fix(TITLE, vec![rename, reload])?.for_review(why))
 }

@@ -3,13 +3,13 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_source::path;
-use flushline_trace::EffectKind::Writes;
+use flushline_trace::EffectKind::{Reboots, Writes};
 use flushline_trace::Severity::Warning;
 use flushline_trace::units::{UnitState, are_of_a_kind, configures, unit_defined_by};
 use flushline_trace::{Assumption, Steering, TaskOutcome};
 
 use super::RENEWS;
-use crate::edit::{Item, fix, scalars};
+use crate::edit::{Mapping, one_or_list};
 use crate::names::is_templated;
 use crate::run::Moment;
 use crate::{Rule, Run, Suspicion};
@@ -153,11 +153,26 @@ fn suspect<'a>(run: &Run<'a>, task: Moment<'a>, unit: &Arc<str>) -> Option<Suspi
             .at
             .note(format!("{} writes one too, and notifies '{listed}'", sibling.name))])
         .advice(format!("notify '{listed}' here as well"));
+    let side_effect = side_effect(run, sibling, unit);
     Some(suspicion.remedy(move |project| {
-        let edit = Item::at(project, &at)?.add_key("", &format!("notify: {}", scalars(&texts)));
-        fix("notify as the sibling does", vec![edit])
-            .filter(|_| !texts.iter().any(|it| is_templated(it)))
+        let task =
+            Mapping::at(project, &at).filter(|_| !texts.iter().any(|text| is_templated(text)))?;
+        let change = task.add("notify", one_or_list(texts.iter().map(String::as_str)));
+        Some(
+            task.fix("notify as the sibling does", vec![change])?
+                .for_review_if(side_effect.as_ref()),
+        )
     }))
+}
+
+/// What the sibling's handlers do to the host beyond this unit, which the write may not call for.
+fn side_effect<'a>(run: &Run<'a>, sibling: Moment<'a>, unit: &str) -> Option<String> {
+    let mut deeds = run.sent_by(sibling).chain([sibling]).flat_map(|step| &step.behind.meant);
+    if deeds.any(|(_, deed)| deed.kind == Reboots) {
+        return Some("the sibling's handlers also reboot the host".into());
+    }
+    let other = run.renewed_by(sibling).find(|other| ***other != *unit)?;
+    Some(format!("the sibling's handlers also restart or reload {other}"))
 }
 
 /// A task of the same role that writes a like file and notifies, and when `task` writes its own.

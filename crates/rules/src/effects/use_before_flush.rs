@@ -1,5 +1,5 @@
 use flushline_guard::Guard;
-use flushline_trace::EffectKind::{AddsRepository, Installs, Probes, RefreshesCache};
+use flushline_trace::EffectKind::{AddsRepository, Installs, Probes, Reboots, RefreshesCache};
 use flushline_trace::Severity::Warning;
 use flushline_trace::units::UnitState;
 
@@ -145,7 +145,7 @@ fn stale_probes<'a>(run: &Run<'a>, probe: Moment<'a>) -> Vec<Suspicion> {
                 .iter()
                 .find(restarts)
                 .or(pending.first())
-                .and_then(|it| describe(it, probe, when, &harm));
+                .and_then(|it| describe(run, it, probe, when, &harm));
             found.extend(suspicion.map(|it| {
                 // The first check of a role stands for those that follow it.
                 let it = it
@@ -177,6 +177,7 @@ fn stale_install<'a>(run: &Run<'a>, adder: Moment<'a>) -> Option<Suspicion> {
                 .pending_at(notification, step)
                 .find(|it| run.logic.compatible(it.when, when))?;
             let suspicion = describe(
+                run,
                 &pending,
                 step,
                 run.logic.and(when, pending.when),
@@ -191,9 +192,18 @@ fn stale_install<'a>(run: &Run<'a>, adder: Moment<'a>) -> Option<Suspicion> {
     None
 }
 
-fn describe(
-    pending: &Delivery<'_>,
-    user: Moment<'_>,
+/// Whether a reboot is pending at `user`, which a flush there would bring forward.
+fn has_pending_reboot<'a>(run: &Run<'a>, user: Moment<'a>) -> bool {
+    run.before(user).any(|sent| {
+        sent.behind.meant.iter().any(|(_, deed)| deed.kind == Reboots)
+            && run.pending_at(sent, user).next().is_some()
+    })
+}
+
+fn describe<'a>(
+    run: &Run<'a>,
+    pending: &Delivery<'a>,
+    user: Moment<'a>,
     when: Guard,
     harm: &str,
 ) -> Option<Suspicion> {
@@ -207,5 +217,11 @@ fn describe(
             None => result.at.note(format!("{} runs only at the {}", result.name, flush.name)),
         }])
         .advice("flush the handlers before this task");
-    Some(suspicion.remedy(move |project| flush_before(project, &at, &["tags"])))
+    let reboot = has_pending_reboot(run, user)
+        .then_some("the flush would also run a pending reboot earlier");
+    Some(
+        suspicion.remedy(move |project| {
+            Some(flush_before(project, &at, &["tags"])?.for_review_if(reboot))
+        }),
+    )
 }

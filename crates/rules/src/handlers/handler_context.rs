@@ -1,28 +1,33 @@
 use flushline_guard::Guard;
+use flushline_source::yaml::Kind;
+use flushline_source::yaml::change::Value;
 use flushline_source::{Location, Note};
-use flushline_trace::Severity::Warning;
-use flushline_trace::{Assumption, HandlerTraits, Status, Steering, TaskOutcome};
+use flushline_trace::Severity::{Error, Warning};
+use flushline_trace::{
+    Assumption, ErrorCause, Fix, HandlerTraits, Severity, Status, Steering, TaskOutcome,
+};
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
 
-use crate::edit::{Item, fix};
+use crate::edit::Mapping;
 use crate::run::{Delivery, Moment};
 use crate::work::{command, is_idle, service_call};
-use crate::{Rule, Run, Suspicion};
+use crate::{Project, Rule, Run, Suspicion};
 
 pub(crate) static RULE: Rule = Rule {
     name: "handler-context",
-    levels: &[Warning],
+    levels: &[Error, Warning],
     summary: "A handler counts on something that its notifier had and that it lacks.",
     explanation: "\
 A handler runs later and elsewhere than the task that notified it, and takes nothing along from there.
 
 - It does not see the notifier's `item`, or the `vars` of that task or of a block or include round it, or the \
-result of another handler that was not notified. It fails on the undefined variable.
+result of another handler that was not notified, or of a task in a file that was not included. It fails on the undefined variable.
 - It sees the last result that was registered under a name, and a skipped task registers one too.
 - It does not get the `become` of a block or include round its notifier, so it runs as the login user.
 
-A variable that nothing in the play sets may come from an inventory, and is not reported.",
+It is an error if the handler is certain to fail, with the project's defaults or whenever it is notified. A variable \
+that nothing in the project sets is reported only if the inventory is known and everything could be read.",
     failing: "\
 The block's `become` covers the task but not the handler.
 args: site.yml -i web1,
@@ -129,6 +134,32 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
     found
 }
 
+/// Whether this rule reports the failure of a handler, with a better cause than the error's own text.
+pub(super) fn explains_failure<'a>(run: &Run<'a>, result: Moment<'a>) -> bool {
+    let (Some(handler), Some(cause)) = (result.as_handler(), error_cause(result)) else {
+        return false;
+    };
+    let mut deliveries = run.deliveries().filter(|delivery| delivery.fate.event == Some(result.id));
+    match cause {
+        ErrorCause::UndefinedVariable(_) => true,
+        ErrorCause::UndefinedPart => deliveries.any(|delivery| {
+            handler
+                .reads
+                .iter()
+                .any(|(name, unset)| skipped_result(run, &delivery, result, name, *unset).is_some())
+        }),
+        ErrorCause::Other => false,
+    }
+}
+
+/// A failure that takes an override of a default, or another task's outcome, is only a warning.
+fn level_of_failure(run: &Run<'_>, result: Moment<'_>, has_turn: Guard, when: Guard) -> Severity {
+    let is_by_default =
+        || run.levers.steer(when, &run.logic).is_some_and(|steering| !steering.departs());
+    let is_certain = run.logic.implies(has_turn, when) || is_by_default();
+    if is_certain && result.status != Some(Status::Ignored) { Error } else { Warning }
+}
+
 /// Only a failure of the handler shows that it cannot do without the variable.
 fn undefined<'a>(
     run: &Run<'a>,
@@ -150,7 +181,12 @@ fn undefined<'a>(
     let sets = |it: &Moment<'_>| {
         registers(*it, name) || it.traits().is_some_and(|it| it.sets.iter().any(|it| **it == *name))
     };
-    let has_failed = has_failed_with(result, &format!("'{name}' is undefined"));
+    let cause = ErrorCause::UndefinedVariable(name.into());
+    let error = result.traits()?.certain_error.as_ref().filter(|error| error.cause == cause);
+    let has_failed = error.is_some() && has_failed(result);
+    when = run.logic.and(when, error.map_or(Guard::ALWAYS, |error| error.when));
+    // No inventory sets a loop's item or a task's result, but it may set any other variable.
+    let mut is_surely_unset = error.is_some() || name == "item";
     let (source, advice): (Option<Note>, _) = if let Some((_, at)) = of_sender {
         (
             Some(at.note(format!("`{name}` is set here, for the notifier only"))),
@@ -167,19 +203,37 @@ fn undefined<'a>(
             ))),
             "notify both handlers through one topic, or test that the variable is defined",
         )
+    } else if let Some(task) = unreached_registration(run, result, name, unset) {
+        is_surely_unset = true;
+        (
+            Some(task.note(format!(
+                "`{name}` is registered here, but this task is not reached before the handler"
+            ))),
+            "test that the variable is defined, or give it a default",
+        )
     } else {
         // A replay in which the handler fails never gets as far as the task that comes too late.
         let late = unset.is_always().then(|| run.after(result).find(sets)).flatten();
-        if late.is_none() && !has_failed {
+        // An exploration lets users set any variable, so only a replay can show this error.
+        let is_set_nowhere =
+            unset.is_always() && !run.trace.stand_in && !name.starts_with("ansible_");
+        if late.is_none() && error.is_none() && !is_set_nowhere {
             return None;
         }
+        is_surely_unset |= is_set_nowhere;
         (
             late.map(|it| it.at.note(format!("`{name}` is set only here, after the flush"))),
-            "set the variable before the flush",
+            "set the variable before the handler runs, or give it a default",
         )
     };
-    needs.givens.extend(needs.assumptions.is_empty().then(|| format!("{name} is not defined")));
-    let suspicion = Suspicion::new(&RULE, Warning, &result.name, &result.at, when)
+    // Where something unknown could set a variable that has no source, it is not taken as unset.
+    let is_given = needs.assumptions.is_empty() && source.is_some();
+    needs.givens.extend(is_given.then(|| format!("{name} is not defined")));
+    let level = match is_surely_unset && needs.assumptions.is_empty() {
+        true => level_of_failure(run, result, has_turn, when),
+        false => Warning,
+    };
+    let suspicion = Suspicion::new(&RULE, level, &result.name, &result.at, when)
         .caused_by(format!("{} {name}", result.at))
         .needing((!has_failed).then_some(needs))
         .message(format!("{} fails, because `{name}` is not set when it runs", result.name))
@@ -194,9 +248,34 @@ fn registers(task: Moment<'_>, name: &str) -> bool {
     task.traits().is_some_and(|it| it.registers.as_deref() == Some(name))
 }
 
-fn has_failed_with(result: Moment<'_>, words: &str) -> bool {
+/// A task that registers the name, but that the host can pass by, as in a skipped include. If a part
+/// of the play could not be read, that part may register the name too.
+fn unreached_registration<'a>(
+    run: &Run<'a>,
+    handler: Moment<'a>,
+    name: &str,
+    unset: Guard,
+) -> Option<&'a Location> {
+    if unset.is_never() || run.trace.gaps.iter().any(|gap| gap.hides_tasks) {
+        return None;
+    }
+    if run.after(handler).any(|later| registers(later, name)) {
+        return None;
+    }
+    // The play round a lone role is not known, so only the role's own tasks count.
+    let folder = match run.trace.generated {
+        Some(_) => handler.at.file.rsplit_once("handlers/")?.0,
+        None => "",
+    };
+    run.project.tasks_registering(name).iter().find(|task| task.file.starts_with(folder))
+}
+
+fn has_failed(result: Moment<'_>) -> bool {
     matches!(result.status, Some(Status::Failed | Status::Ignored))
-        && result.reason.as_ref().is_some_and(|it| it.contains(words))
+}
+
+fn error_cause(result: Moment<'_>) -> Option<&ErrorCause> {
+    Some(&result.traits()?.certain_error.as_ref()?.cause)
 }
 
 /// The tasks that must find nothing to do for this delivery to be made without the handler at `idle`.
@@ -244,10 +323,11 @@ fn skipped_result<'a>(
         false => (
             "fails, because `{}` is the result of a task that was skipped",
             "give the handler that task's condition, or a default for what it reads",
-            has_failed_with(result, "has no member"),
+            has_failed(result) && error_cause(result) == Some(&ErrorCause::UndefinedPart),
         ),
     };
-    let suspicion = Suspicion::new(&RULE, Warning, &result.name, &skipped.at, when)
+    let level = if is_senders { Warning } else { level_of_failure(run, result, has_turn, when) };
+    let suspicion = Suspicion::new(&RULE, level, &result.name, &skipped.at, when)
         .needing((!is_shown).then(Steering::default))
         .message(format!("{} {}", result.name, message.replace("{}", name)))
         .because(delivery.sending())
@@ -276,7 +356,11 @@ fn without_privileges(
     {
         return None;
     }
-    let holder = lender.clone();
+    // Another user or method can be set anywhere between the play and the notifier.
+    let origins = run.trace.chain(delivery.sender.via).map(|origin| origin.at.clone());
+    let context: Vec<Location> =
+        origins.chain([delivery.sender.at.clone(), lender.clone()]).collect();
+    let is_command = command(work).is_some() && service_call(work).is_none();
     let at = result.at.clone();
     let suspicion = Suspicion::new(
         &RULE,
@@ -291,11 +375,31 @@ fn without_privileges(
     .pointing_to([at.note("the handler runs as the login user")])
     .advice("give the handler the same `become`");
     Some(suspicion.remedy(move |project| {
-        // Another user or method would have to come along, and may stand anywhere above.
-        let lender = Item::at(project, &holder)?;
-        if lender.text(lender.span.clone()).iter().any(|line| line.contains("become_")) {
-            return None;
-        }
-        fix("add `become: true`", vec![Item::at(project, &at)?.add_key("name", "become: true")])
+        let why = "the command would run as root, with another home folder, environment and owner of new files";
+        Some(add_become(project, &at, &context)?.for_review_if(is_command.then_some(why)))
     }))
+}
+
+/// `context` has the statements that the notifier gets its privileges from.
+fn add_become(project: &Project<'_>, handler: &Location, context: &[Location]) -> Option<Fix> {
+    let statements = context.iter().filter_map(|at| Mapping::at(project, at));
+    let statements: Vec<Mapping> =
+        statements.flat_map(|statement| statement.ancestors().collect::<Vec<_>>()).collect();
+    // The handler has the play's keywords already.
+    let mut below_play = statements.iter().filter(|statement| statement.get("hosts").is_none());
+    let is_plain = |statement: &Mapping| {
+        let mut holders = statement.keys().filter_map(|key| statement.child(key));
+        !statement.keys().any(|key| key.starts_with("become_"))
+            && !holders.any(|holder| {
+                holder.get("apply").is_some()
+                    || holder.keys().any(|key| key.starts_with("ansible_become"))
+            })
+            && statement.get("become").is_none_or(|value| matches!(value.kind, Kind::Bool(_)))
+    };
+    let why = "the notifier's privileges depend on a variable, another user or another method";
+    let is_same = Mapping::at(project, context.last()?).is_some() && below_play.all(is_plain);
+    let handler = Mapping::at(project, handler)?;
+    let fix = handler
+        .fix("add `become: true`", vec![handler.add_after("name", "become", Value::Bool(true))])?;
+    Some(fix.for_review_if((!is_same).then_some(why)))
 }

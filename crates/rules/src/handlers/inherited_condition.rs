@@ -1,11 +1,10 @@
 use flushline_guard::Guard;
-use flushline_source::{Location, path};
 use flushline_trace::Severity::{Error, Warning};
-use flushline_trace::{FalseCondition, FateKind, Fix, Origin, ValueRead};
+use flushline_trace::{FalseCondition, FateKind, Origin, ValueRead};
 
-use crate::edit::{Item, fix, indent_of};
+use crate::edit::use_include_role;
 use crate::run::Delivery;
-use crate::{Project, Rule, Run, Suspicion};
+use crate::{Rule, Run, Suspicion};
 
 pub(crate) static RULE: Rule = Rule {
     name: "inherited-condition",
@@ -19,7 +18,8 @@ can notify a copy that is skipped. The run stays green, and the service keeps it
 
 It is an error if the condition is false whenever one of the notifiers has run, and a warning if it can be.
 
-`include_role` loads nothing when it is skipped, and does not pass its own condition on.",
+`include_role` loads nothing when it is skipped, and does not pass its own condition on. Nor does it pass on \
+other keywords, which the fix moves under `apply`, and it hides the role's variables from the rest of the play.",
     failing: "\
 The import's copy of the handler takes the name, and with it comes a condition that is false.
 args: site.yml -i web1,
@@ -224,28 +224,11 @@ fn describe(
         .because(result.at.note(format!("{name} is skipped, and the notification is used up")))
         .or_aside(result.at.note(format!("{name} is skipped in the same way")))
         .advice(advice);
-    let role = result.at.file.rsplit_once("handlers/").map_or("", |parts| parts.0).to_owned();
-    Some(suspicion.remedy(move |project| use_include(project, &at, &role)))
-}
-
-/// An include keeps its tags to itself, so they move under `apply`. It also hides the tags of the
-/// role's own tasks unless it is always selected.
-fn use_include(project: &Project<'_>, import: &Location, role: &str) -> Option<Fix> {
-    let task = Item::at(project, import)?;
-    let action = task.key("import_role")?;
-    let renamed = task.line(action.start).replacen("import_role:", "include_role:", 1);
-    let mut edits = vec![task.replace(action.start..action.start + 1, vec![renamed])];
-    let own_tags = task.key("tags");
-    if let Some(tags) = own_tags.clone() {
-        let options = indent_of(task.line(action.clone().nth(1)?));
-        let step = " ".repeat(options.checked_sub(task.indent)?);
-        let apply = format!("{:options$}apply:", "");
-        let tags = task.text(tags).into_iter().map(|line| format!("{step}{step}{line}"));
-        edits.push(task.insert(action.end, std::iter::once(apply).chain(tags).collect()));
-    }
-    if project.has_text_under(&path::join(role, "tasks"), "tags:") {
-        let always = vec![format!("{:1$}tags: always", "", task.indent)];
-        edits.push(task.replace(own_tags.unwrap_or(task.span.end..task.span.end), always));
-    }
-    fix("use include_role", edits)
+    let role = result.at.file.rsplit_once("/handlers/").map_or("", |parts| parts.0).to_owned();
+    // The handler can also be that of a role which the imported one brings.
+    let is_own = target.rsplit(['/', '.']).next().is_some_and(|name| role.ends_with(name));
+    let why = "the imported role loads other roles, whose variables an include hides from the rest of the play";
+    Some(suspicion.remedy(move |project| {
+        Some(use_include_role(project, &at, &role)?.for_review_if((!is_own).then_some(why)))
+    }))
 }

@@ -132,7 +132,7 @@ fn suspect(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
             .or_aside(handler.note(format!("{name} is lost in the same way")))
             .advice("flush the handlers before the play is ended")
             // With the exit's condition, the hosts that stay are not affected.
-            .remedy(move |project| flush_before(project, &at, &["when", "tags"])),
+            .remedy(move |project| flush_before(project, &at, &["when", "vars", "tags"])),
         None if loss.sender.handler.is_some() => suspicion
             .because(handler.note(why))
             .advice(format!("put {name} after the handler that notifies it"))

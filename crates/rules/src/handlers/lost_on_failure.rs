@@ -1,8 +1,9 @@
 use flushline_guard::Guard;
+use flushline_source::yaml::change::Value;
 use flushline_trace::Severity::{Hint, Warning};
 use flushline_trace::{Assumption, EventKind, FateKind, Status, Steering, TaskOutcome};
 
-use crate::edit::{Item, fix, flush_at_end_of};
+use crate::edit::{Mapping, flush_at_end_of};
 use crate::run::{Delivery, Moment};
 use crate::work::is_idle;
 use crate::{Rule, Run, Suspicion};
@@ -102,12 +103,10 @@ args: roles/app
     check,
 };
 
-/// The first few gates are enough to find one that really fails the host.
-const MAX_GATES: usize = 3;
-
 fn check(run: &Run<'_>) -> Vec<Suspicion> {
     let mut found = Vec::new();
-    let is_gate = |it: &Moment<'_>| it.traits().is_some_and(|it| it.is_gate && !it.is_rescued);
+    let is_gate =
+        |it: &Moment<'_>| it.traits().is_some_and(|it| it.is_gate && it.can_fail && !it.is_rescued);
     let gates: Vec<_> = run.moments().filter(is_gate).collect();
     for delivery in run.deliveries().filter(|it| !notifies_every_time(it.sender)) {
         let does_work = || {
@@ -160,10 +159,10 @@ fn after_failure(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
         _ => suspicion
             .advice("set `force_handlers: true` on the play, or flush before this task")
             .remedy(move |project| {
-                fix(
-                    "force the play's handlers",
-                    vec![Item::at(project, &play)?.add_key("hosts", "force_handlers: true")],
-                )
+                let play = Mapping::at(project, &play)?;
+                let change = play.add_after("hosts", "force_handlers", Value::Bool(true));
+                let why = "every handler of the play would then run after any failure, also after a failed validation";
+                Some(play.fix("force the play's handlers", vec![change])?.for_review(why))
             }),
     })
 }
@@ -202,7 +201,14 @@ fn behind_gates(run: &Run<'_>, delivery: &Delivery<'_>, gates: &[Moment<'_>]) ->
                 .advice(format!("flush at the end of role {role}, or set `force_handlers: true`"));
         Some(suspicion.remedy(move |project| flush_at_end_of(project, &own, &file)))
     };
-    gates.take(MAX_GATES).filter_map(suspect).collect()
+    // A gate adds nothing if an earlier one runs in every case in which it does.
+    let mut uncovered = delivery.when;
+    let adds_a_case = |gate: &Moment<'_>| {
+        let is_new = run.logic.compatible(uncovered, gate.behind.happens);
+        uncovered = run.logic.without(uncovered, gate.behind.happens);
+        is_new
+    };
+    gates.filter(adds_a_case).filter_map(suspect).collect()
 }
 
 /// The same for both levels, so that the replay of a hint is known as the loss that it foretold.

@@ -1,9 +1,10 @@
 use flushline_guard::Guard;
 use flushline_source::Location;
+use flushline_source::yaml::change::Action;
 use flushline_trace::Severity::Error;
 use flushline_trace::{Fix, Gap, Placement, Wire};
 
-use crate::edit::{Item, fix, indent_of};
+use crate::edit::Mapping;
 use crate::names::{is_templated, may_equal};
 use crate::{Project, Rule, Run, Suspicion};
 
@@ -124,8 +125,12 @@ fn suspect(run: &Run<'_>, wire: &Wire, all: &[&Wire]) -> Option<Suspicion> {
     };
     let runs = run.moments().filter(|it| it.at == wire.owner).map(|it| it.behind.happens);
     let when = Some(run.logic.any(runs)).filter(|it| !it.is_never()).unwrap_or(Guard::ALWAYS);
-    let (owner, at, is_ignored) =
-        (wire.owner.clone(), wire.at.clone(), matches!(wire.placement, Placement::IgnoredOn(_)));
+    let owner = wire.owner.clone();
+    let is_ignored = matches!(wire.placement, Placement::IgnoredOn(_));
+    let doubt = match &wire.placement {
+        Placement::Under(key) => Some(format!("`{keyword}` may be meant as a value of {key}")),
+        _ => None,
+    };
     let suspicion = Suspicion::new(&RULE, Error, &text.into(), &wire.owner, when)
         .message(message)
         .because(wire.at.note(why))
@@ -134,7 +139,7 @@ fn suspect(run: &Run<'_>, wire: &Wire, all: &[&Wire]) -> Option<Suspicion> {
         if is_ignored {
             use_include(project, &owner)
         } else {
-            outdent(project, &owner, keyword, &at)
+            Some(outdent(project, &owner, keyword)?.for_review_if(doubt.as_ref()))
         }
     }))
 }
@@ -173,29 +178,21 @@ fn is_meant_as_keyword(run: &Run<'_>, wire: &Wire, all: &[&Wire]) -> bool {
 }
 
 /// Moves the key out of the mapping that holds it, to just behind that mapping.
-fn outdent(project: &Project<'_>, owner: &Location, keyword: &str, key: &Location) -> Option<Fix> {
-    let (task, start) = (Item::at(project, owner)?, key.line as usize - 1);
-    let column = indent_of(task.line(start));
-    // Of two keys with one name, YAML would keep only the last.
-    let excess =
-        column.checked_sub(task.indent).filter(|it| *it > 0 && task.key(keyword).is_none())?;
-    let span = task.value_span(start, column);
-    let lines = span
-        .clone()
-        .map(|it| task.line(it))
-        .map(|it| it[indent_of(it).min(excess)..].to_owned())
-        .collect();
-    let end = task.value_span(start, task.indent).end;
-    let edits = match end == span.end {
-        true => vec![task.replace(span, lines)],
-        false => vec![task.replace(span, Vec::new()), task.insert(end, lines)],
-    };
-    fix("indent it level with the module", edits)
+fn outdent(project: &Project<'_>, owner: &Location, keyword: &str) -> Option<Fix> {
+    let task = Mapping::at(project, owner)?;
+    let holds_it = |key| Some((key, task.child(key).filter(|child| child.get(keyword).is_some())?));
+    let (key, holder) = task.keys().find_map(holds_it)?;
+    let changes = vec![
+        holder.change_key(keyword, Action::Remove),
+        task.add_after(key, keyword, holder.copy_of(keyword)),
+    ];
+    task.fix("indent it level with the module", changes)
 }
 
 fn use_include(project: &Project<'_>, import: &Location) -> Option<Fix> {
-    let task = Item::at(project, import)?;
-    let line = task.key("import_tasks")?.start;
-    let renamed = task.line(line).replacen("import_tasks:", "include_tasks:", 1);
-    fix("use include_tasks", vec![task.replace(line..line + 1, vec![renamed])])
+    let task = Mapping::at(project, import)?;
+    let module = task.module_key("import_tasks")?;
+    let rename = task.change_key(module, Action::Rename(module.replace("import_", "include_")));
+    let why = "the tasks of an included file cannot be notified by their own names, and do not inherit the include's keywords";
+    Some(task.fix("use include_tasks", vec![rename])?.for_review(why))
 }

@@ -1,6 +1,7 @@
 //! The rules about notifications and their fates.
 
 pub(crate) mod distant_flush;
+pub(crate) mod failing_handler;
 pub(crate) mod handler_context;
 pub(crate) mod inherited_condition;
 pub(crate) mod lost_notification;

@@ -1,9 +1,11 @@
 use flushline_order::Order;
 use flushline_source::Location;
+use flushline_source::yaml::Node;
+use flushline_source::yaml::change::{Action, Change};
 use flushline_trace::Severity::Hint;
-use flushline_trace::{Edit, Fix, Listed};
+use flushline_trace::{Fix, Listed};
 
-use crate::edit::{Item, fix, scalars};
+use crate::edit::{Mapping, one_or_list};
 use crate::names::is_templated;
 use crate::work::is_idle;
 use crate::{Project, Rule, Run, Suspicion};
@@ -110,12 +112,15 @@ fn suspect(run: &Run<'_>, relay: &Listed, all: &[Listed]) -> Suspicion {
     targets.dedup();
     let topics: Vec<String> =
         relay.name.iter().cloned().chain(relay.topics.iter().map(|it| it.to_string())).collect();
-    let at = handler.at.clone();
+    let (at, texts_sent) = (handler.at.clone(), texts.clone());
     Suspicion::new(&RULE, Hint, &handler.name, &at, relay.present)
         .message(format!("{} does nothing but notify other handlers", handler.name))
         .pointing_to([at.note(format!("all that it does is notify '{}'", texts.join("', '")))])
         .advice(format!("remove it, and give the others `listen: {}`", handler.name))
-        .remedy(move |project| use_listen(project, &at, &targets, &topics))
+        .remedy(move |project| {
+            let fix = use_listen(project, &at, &targets, &topics)?;
+            Some(fix.for_review_if(difference(project, &at, &targets, &texts_sent)))
+        })
 }
 
 /// Only within one file, as a handler elsewhere may serve plays that lack the relay.
@@ -131,28 +136,40 @@ fn use_listen(
     {
         return None;
     }
-    let item = Item::at(project, relay)?;
-    let listening = targets.iter().map(|target| listen(project, target, topics));
-    fix(
-        "use listen",
-        std::iter::once(Some(item.remove(item.span.clone())))
-            .chain(listening)
-            .collect::<Option<_>>()?,
-    )
+    let relay = Mapping::at(project, relay)?;
+    let mut changes = vec![relay.change(Action::Remove)];
+    for target in targets {
+        changes.push(listen(&Mapping::at(project, target)?, topics));
+    }
+    relay.fix("use listen", changes)
 }
 
-fn listen(project: &Project<'_>, target: &Location, topics: &[String]) -> Option<Edit> {
-    let (item, outline) = (Item::at(project, target)?, project.outline(&target.file));
-    let old = outline.wires.iter().filter(|it| it.keyword == "listen" && it.owner == *target);
-    let value = scalars(old.flat_map(|it| &it.texts).map(|it| &it.0).chain(topics));
-    let line = format!("{:1$}listen: {value}", "", item.indent);
-    match item.key("listen") {
-        Some(span)
-            if span.clone().any(|it| item.line(it).contains('#'))
-                || span.start == item.span.start =>
-        {
-            None
-        }
-        span => Some(item.replace(span.unwrap_or(item.span.end..item.span.end), vec![line])),
+fn listen(handler: &Mapping, topics: &[String]) -> Change {
+    let old =
+        handler.get("listen").map_or(&[][..], Node::one_or_many).iter().filter_map(Node::as_text);
+    handler.set("listen", one_or_list(old.chain(topics.iter().map(String::as_str))))
+}
+
+/// Why listeners would not do the same as the relay, which notifies `texts`.
+fn difference(
+    project: &Project<'_>,
+    relay: &Location,
+    targets: &[Location],
+    texts: &[String],
+) -> Option<String> {
+    if targets.iter().any(|target| target.line < relay.line) {
+        return Some("a handler that stands before the relay would run one flush earlier".into());
     }
+    if Mapping::at(project, relay)?.module_key("debug").is_some() {
+        return Some("the relay prints a message, which would be lost".into());
+    }
+    let outlines = project.outlines().iter();
+    let mut answering = outlines.flat_map(|outline| {
+        let listeners = outline.wires.iter().filter(|wire| wire.keyword == "listen");
+        let topics =
+            listeners.flat_map(|wire| wire.texts.iter().map(|(topic, _)| (topic, &wire.owner)));
+        topics.chain(outline.handlers.iter().map(|(name, at)| (name, at)))
+    });
+    let (text, at) = answering.find(|(text, at)| texts.contains(text) && !targets.contains(at))?;
+    Some(format!("the handler at {at} also answers to '{text}', and would no longer be notified"))
 }

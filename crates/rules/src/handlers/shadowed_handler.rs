@@ -3,7 +3,7 @@ use flushline_source::Note;
 use flushline_trace::Severity::Warning;
 use flushline_trace::{FateKind, Rehearsal, Work};
 
-use crate::edit::{fix, renotify};
+use crate::edit::renotify;
 use crate::run::{Delivery, Moment};
 use crate::work::{describe, does_the_work_of, is_idle, service_call};
 use crate::{Rule, Run, Suspicion};
@@ -203,7 +203,9 @@ fn suspect(
                 .to_owned()
         }
     };
-    let (sender, text) = (delivery.sender.at.clone(), delivery.notification.name.clone());
+    let holder =
+        delivery.sender.traits().and_then(|traits| Some(traits.notify.as_ref()?.0.clone()));
+    let text = delivery.notification.name.clone();
     let suspicion = Suspicion::new(&RULE, Warning, name, &lost.at, when)
         .settled_in_play_of(delivery.sender.id)
         .message(message)
@@ -219,7 +221,7 @@ fn suspect(
             return None;
         }
         let qualified = format!("{} : {text}", own_role.as_ref()?);
-        fix(format!("notify '{qualified}'"), vec![renotify(project, &sender, &text, &qualified)?])
+        renotify(project, holder.as_ref()?, &text, &qualified)
     }))
 }
 

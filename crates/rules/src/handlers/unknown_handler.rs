@@ -3,9 +3,9 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_source::{Location, Note};
 use flushline_trace::Severity::{Error, Hint, Warning};
-use flushline_trace::{Assumption, FateKind, Listed, Placement, Steering, TaskOutcome};
+use flushline_trace::{Assumption, FateKind, GapKind, Listed, Placement, Steering, TaskOutcome};
 
-use crate::edit::{fix, renotify};
+use crate::edit::renotify;
 use crate::names::{is_near_miss, is_templated, may_equal};
 use crate::run::Moment;
 use crate::{Rule, Run, Suspicion};
@@ -22,8 +22,9 @@ never notifies at all.
 Names are compared exactly. A play sees only its own handlers and those of its roles, an included role's only once \
 it has been included, and a handler's name cannot use facts or inventory variables.
 
-It is a warning if the handler is there in some runs. It is a hint in a role that is checked on its own, or in a \
-play of which a part could not be read, unless a handler has nearly that name.",
+It is a warning if the handler is there in some runs. It is a hint if a part of the play could not be read, \
+because that part may hold the handler. In a role that is checked on its own it is a hint too, unless a handler has \
+nearly that name.",
     failing: "\
 The names differ in a capital letter.
 args: site.yml -i web1,
@@ -131,9 +132,10 @@ fn suspect(run: &Run<'_>, notification: Moment<'_>, text: &Arc<str>, when: Guard
     // The play that a lone role is meant for may well load the handler of another.
     let is_answered = namesake.is_some() || (is_lone && unloaded(run, text).is_some());
     let near = near_miss(run, text, listed).filter(|_| !is_answered);
-    let level = match (notification.behind.is_in_doubt, &near) {
-        (true, None) => Hint,
-        (true, Some(_)) if !is_lone => Warning,
+    let may_be_unread = notification.behind.is_in_doubt && (!is_lone || lacks_a_part(run));
+    let level = match &near {
+        _ if may_be_unread => Hint,
+        None if notification.behind.is_in_doubt => Hint,
         _ if run.logic.implies(sent, when) => Error,
         _ => Warning,
     };
@@ -172,9 +174,17 @@ fn suspect(run: &Run<'_>, notification: Moment<'_>, text: &Arc<str>, when: Guard
         .advice(advice);
     let (text, at) = (text.clone(), at.clone());
     suspicion.remedy(move |project| {
-        let meant = &near.as_ref()?.0;
-        fix(format!("notify '{meant}'"), vec![renotify(project, &at, &text, meant)?])
+        let meant = &near.as_ref().filter(|_| !may_be_unread)?.0;
+        let why =
+            format!("'{meant}' is only a similar name, and may not be the handler that was meant");
+        Some(renotify(project, &at, &text, meant)?.for_review(why))
     })
+}
+
+/// Whether a role or a task file could not be read.
+fn lacks_a_part(run: &Run<'_>) -> bool {
+    let mut kinds = run.trace.gaps.iter().filter(|gap| gap.hides_tasks).map(|gap| gap.kind);
+    kinds.any(|kind| !matches!(kind, GapKind::MissingHandler | GapKind::NoHosts | GapKind::Failure))
 }
 
 /// The name and the topics of a handler.

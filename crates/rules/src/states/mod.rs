@@ -17,7 +17,6 @@ use flushline_trace::{Edit, EventId, Fix};
 
 pub use survey::Survey;
 
-use crate::edit::fix;
 use crate::{Project, Rule, Run};
 
 /// The rules that a run of states is held to.
@@ -88,12 +87,16 @@ fn places_of<'t>(word: &'t str, line: &'t str) -> impl Iterator<Item = usize> + 
     })
 }
 
-/// Replaces a word that stands exactly once on a line.
+/// Replaces a word that stands exactly once on a line. That is a guess at what was meant, so it is only shown.
 fn reword(project: &Project<'_>, at: &Location, old: &str, new: &str) -> Option<Fix> {
     let text = project.files.read(&at.file).ok()?;
     let line =
         text.trim_start_matches('\u{feff}').lines().nth((at.line as usize).checked_sub(1)?)?;
     let [start] = places_of(old, line).collect::<Vec<_>>()[..] else { return None };
     let line = format!("{}{new}{}", &line[..start], &line[start + old.len()..]);
-    fix(format!("write {new}"), vec![Edit { at: at.clone(), removed: 1, lines: vec![line] }])
+    let fix = Fix::new(
+        format!("write {new}"),
+        vec![Edit { at: at.clone(), removed: 1, lines: vec![line] }],
+    );
+    Some(fix.for_review(format!("it is a guess that `{new}` was meant and not `{old}`")))
 }

@@ -1,14 +1,14 @@
-use flushline_source::{Location, path};
+use flushline_source::path;
+use flushline_trace::Deed;
 use flushline_trace::EffectKind::{Reloads, Restarts, Starts, Writes};
 use flushline_trace::Severity::{Hint, Warning};
 use flushline_trace::pattern::is_templated;
 use flushline_trace::states::{Link, Requisite, StateGraph, StateNode};
 use flushline_trace::units::{are_of_a_kind, configures};
-use flushline_trace::{Deed, Edit, Fix};
 
 use super::{describe, links_by, reachable};
-use crate::edit::{fix, indent_of};
-use crate::{Project, Rule, Run, Suspicion};
+use crate::edit::add_requisite;
+use crate::{Rule, Run, Suspicion};
 
 pub(crate) static RULE: Rule = Rule {
     name: "unwatched-config",
@@ -238,13 +238,11 @@ impl<'a> Chart<'a> {
             states[sibling].name
         )));
         let keyword = if link.requisite == Requisite::Listen { "listen_in" } else { "watch_in" };
-        let (at, target) =
-            (states[index].at.clone(), format!("{}: {}", service.module, service.id));
+        let (at, target) = (states[index].at.clone(), service.id.clone());
         let suspicion = suspicion.pointing_to([describe(self.graph, link)]);
         Some(match &*service.module {
-            "service" => {
-                suspicion.remedy(move |project| add_requisite(project, &at, keyword, &target))
-            }
+            "service" => suspicion
+                .remedy(move |project| add_requisite(project, &at, keyword, ("service", &target))),
             _ => suspicion,
         })
     }
@@ -300,22 +298,4 @@ impl<'a> Chart<'a> {
             ))
             .advice(format!("let {} watch it, or listen to it", service.id))
     }
-}
-
-/// Puts a requisite before the first argument of a state that is written as a block.
-fn add_requisite(
-    project: &Project<'_>,
-    state: &Location,
-    keyword: &str,
-    target: &str,
-) -> Option<Fix> {
-    let text = project.files.read(&state.file).ok()?;
-    let mut lines = (1..).zip(text.lines()).skip(state.line as usize).take(2);
-    let (line, first) = lines.find(|it| it.1.trim_start().starts_with("- "))?;
-    let margin = " ".repeat(indent_of(first));
-    let lines = vec![format!("{margin}- {keyword}:"), format!("{margin}  - {target}")];
-    fix(
-        format!("add {keyword}"),
-        vec![Edit { at: Location { line, ..state.clone() }, removed: 0, lines }],
-    )
 }

@@ -5,6 +5,11 @@ use crate::wrapping::is_fence;
 
 /// The slip and its line, which is that of the error or one beside it.
 pub(super) fn advice(text: &str, line: u32) -> Option<(u32, &'static str)> {
+    // The parser takes a fence of tildes for text, and fails only some lines later.
+    let first = (1..).zip(text.lines()).find(|(_, line)| !line.trim().is_empty());
+    if let Some((number, _)) = first.filter(|(_, line)| is_fence(line)) {
+        return Some((number, lookalike::FENCE));
+    }
     let slip_at =
         |number: u32| Some((number, slip(text.lines().nth(number.checked_sub(1)? as usize)?)?));
     [line, line - 1, line + 1].into_iter().find_map(slip_at)
@@ -17,8 +22,6 @@ fn slip(line: &str) -> Option<&'static str> {
         Some(lookalike::TAB)
     } else if let Some(advice) = lookalike::anywhere_in(line) {
         Some(advice)
-    } else if is_fence(line) {
-        Some("the line is a Markdown fence; remove it, and all that stands outside it")
     } else if value.is_some_and(|value| value.starts_with("{{")) {
         Some("a value that starts with {{ must be quoted")
     } else if value.is_some_and(|v| v.contains(": ") && !v.starts_with(['"', '\'', '{', '['])) {

@@ -23,7 +23,7 @@ pub fn parse_restricted(text: &str) -> Result<Node, Error> {
 }
 
 fn read(text: &str, builder: Builder) -> Result<Node, Error> {
-    let text = &*crate::unwrapped(text);
+    let text = text.trim_start_matches('\u{feff}');
     build(text, builder).map_err(|Error { line, message }| {
         let line = line.clamp(1, text.lines().count().max(1) as u32);
         // The parser's own limit can be met first, as it reads ahead.

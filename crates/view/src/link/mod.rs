@@ -60,7 +60,8 @@ impl Link {
         let mut link = Self { selection: Selection::read(fields), ..Self::default() };
         let read = records::read(&body, &mut link);
         match fault.or(read.err()) {
-            None => Ok(link),
+            // A link can hold files as they were pasted.
+            None => Ok(Self { files: flushline_source::unwrap_pasted_files(&link.files), ..link }),
             Some(fault) => Err(Error { fault, saved: link.files }),
         }
     }

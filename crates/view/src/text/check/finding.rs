@@ -42,7 +42,13 @@ pub(super) fn write(page: &mut Page, number: usize, finding: &Finding, context: 
     }
     if let Some(found) = &finding.fix {
         label(page, Style::Green, "fix").ticked(&found.title).end();
-        if matches!(context.fixes, Fixes::Show | Fixes::Apply { show: true, .. }) {
+        if let Some(reason) = &found.needs_review {
+            label(page, Style::Yellow, "needs review").ticked(reason).end();
+        }
+        // A fix that --fix has left for review is shown, so that it can be made by hand.
+        if found.needs_review.is_some()
+            || matches!(context.fixes, Fixes::Show | Fixes::Apply { show: true, .. })
+        {
             fix::write(page, found, gutter, context);
         }
     }

@@ -154,18 +154,25 @@ fn write_summary(page: &mut Page, report: &Report, fixes: Fixes<'_>) {
     write_coverage(page, report);
     page.end();
     write_verdict(page, report);
-    let fixable = report.findings.iter().filter(|finding| finding.fix.is_some()).count();
-    match fixes {
+    let offered = || report.findings.iter().filter_map(|finding| finding.fix.as_ref());
+    let for_review = offered().filter(|fix| fix.needs_review.is_some()).count();
+    let fixable = offered().count() - for_review;
+    page.plain(match fixes {
         Fixes::Apply { repairs, .. } => {
             let applied = repairs.iter().filter(|repair| repair.left_because.is_none()).count();
-            page.plain(format!(" Fixed {applied}."))
+            format!(" Fixed {applied}.")
         }
-        _ if report.findings.is_empty() => page,
-        Fixes::Show if fixable == 0 => page.plain(" None has a fix that --fix could apply."),
-        Fixes::Show => page.plain(format!(" --fix repairs {fixable}.")),
-        Fixes::Nothing => page,
-    }
-    .end();
+        Fixes::Nothing => String::new(),
+        Fixes::Show if report.findings.is_empty() => String::new(),
+        Fixes::Show if fixable == 0 => " None has a fix that --fix could apply.".into(),
+        Fixes::Show => format!(" --fix repairs {fixable}."),
+    });
+    let review = match for_review {
+        0 => String::new(),
+        1 => " 1 fix needs review, and is only shown.".into(),
+        _ => format!(" {for_review} fixes need review, and are only shown."),
+    };
+    page.plain(review).end();
     if report.findings.is_empty() && report.gaps.iter().any(Gap::fails_check) {
         let advice = "To pass, supply what is missing, or accept the gaps with --write-baseline or \
                       with `accept-gaps` in flushline.yml.";

@@ -1,0 +1,76 @@
+//! Finds an error that a handler is certain to meet once it runs.
+//!
+//! A run looks past errors under an undecided condition, and most handlers run under one. So this
+//! evaluates each of the handler's templates as if it were certain to be reached.
+
+use flushline_guard::Guard;
+use flushline_jinja::{Error, ErrorKind, Evaluator, Value};
+use flushline_trace::{CertainError, ErrorCause};
+
+use super::Executor;
+use super::traits::mentioned;
+
+impl Executor<'_> {
+    pub(super) fn certain_error(&self) -> Option<CertainError> {
+        if !self.is_handler {
+            return None;
+        }
+        self.evaluate(None, Guard::ALWAYS, |variables, evaluator| {
+            let (when, error) = self
+                .with_overrides(variables, evaluator, |_, evaluator| self.error_in_when(evaluator));
+            if when.is_never() {
+                return None;
+            }
+            let error = error.or_else(|| self.error_in_call(evaluator))?;
+            Some(CertainError { when, cause: self.cause_of(&error) })
+        })
+    }
+
+    /// The first error in the conditions, and when all the conditions before it hold.
+    fn error_in_when(&self, evaluator: &Evaluator<'_>) -> (Guard, Option<Error>) {
+        let inherited = self.task.parent.conditions.iter().map(|inherited| &inherited.condition);
+        let mut reached = self.guard;
+        for condition in inherited.chain(&self.task.syntax.keywords.when) {
+            match self.holds(condition, evaluator) {
+                Ok(holds) => reached = evaluator.logic.decide(evaluator.logic.and(reached, holds)),
+                Err(error) if self.counts(&error) => return (reached, Some(error)),
+                Err(_) => {}
+            }
+            if reached.is_never() {
+                break;
+            }
+        }
+        (reached, None)
+    }
+
+    fn error_in_call(&self, evaluator: &Evaluator<'_>) -> Option<Error> {
+        let syntax = &self.task.syntax;
+        let list = syntax.repeat.iter().filter_map(|repeat| evaluator.resolve(&repeat.items).err());
+        let values = syntax.args.iter().map(|(_, argument)| &argument.value);
+        let values = values.chain(&syntax.free_form).chain(&syntax.computed_args);
+        let arguments = values.filter_map(|value| evaluator.resolve(value).err());
+        // These read the task's own result, which is not defined yet.
+        let judgements = syntax.changed_when.iter().chain(&syntax.failed_when).chain(&syntax.until);
+        let judgements = judgements.filter_map(|condition| self.holds(condition, evaluator).err());
+        list.filter(Error::is_certain)
+            .chain(arguments.filter(|error| self.counts(error)))
+            .chain(judgements.filter(|error| error.kind == ErrorKind::Failed))
+            .next()
+    }
+
+    /// The variable of a loop is not set here, so in a loop only other variables count as undefined.
+    fn counts(&self, error: &Error) -> bool {
+        error.is_certain()
+            && (self.task.syntax.repeat.is_none()
+                || self.cause_of(error) != ErrorCause::UndefinedPart)
+    }
+
+    fn cause_of(&self, error: &Error) -> ErrorCause {
+        if error.kind != ErrorKind::Undefined {
+            return ErrorCause::Other;
+        }
+        let is_about = |name: &str| matches!(Value::undefined(name), Value::Undefined(message) if error.message.ends_with(&*message));
+        let name = mentioned(&self.task.syntax).iter().find(|name| is_about(name));
+        name.map_or(ErrorCause::UndefinedPart, |name| ErrorCause::UndefinedVariable(name.clone()))
+    }
+}
