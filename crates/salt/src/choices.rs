@@ -5,6 +5,7 @@ use std::cell::{Cell, RefCell};
 use flushline_guard::{Answer, Constant, Guard, Logic, Price, Subject};
 use flushline_jinja::{Key, Unknown, Value, python};
 use flushline_source::Location;
+use flushline_trace::GapKind;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -33,6 +34,7 @@ pub(crate) struct Choices {
     pub(crate) default_entry_at: RefCell<Option<Location>>,
     /// Defaults stand as unknowns, to find those that a condition reads.
     pub(crate) is_probing: Cell<bool>,
+    is_over_limit: Cell<bool>,
     defaults: RefCell<FxHashMap<Subject, Value>>,
 }
 
@@ -70,6 +72,11 @@ impl World<'_> {
                 self.take(sides[side], at);
                 self.offer_way_to(sides[1 - side], &price);
             }
+        } else if !choices.is_over_limit.replace(true) {
+            let why = format!(
+                "over {MAX_CHOICES} branches depend on unknown values, and only one side of each further branch is rendered"
+            );
+            self.missing_states(GapKind::Limit, at, why);
         }
         side == 0
     }

@@ -318,7 +318,7 @@ impl<'a> Recorder<'a> {
         let mut event = self.about(EventKind::Lost, track, &plan.states[to]);
         (event.name, event.handler) = (plan.states[to].id.clone(), Some(self.handler(plan, to)));
         event.source = cause.map(|it| track.results[it]);
-        let culprit = cause.map_or("a state", |it| &plan.states[turns[it].state].id);
+        let culprit = cause.map_or("the run", |it| &plan.states[turns[it].state].id);
         let upshot = flag.map_or_else(
             || "it is skipped".to_owned(),
             |flag| format!("the flag {flag} stays set"),

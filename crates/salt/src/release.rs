@@ -11,6 +11,12 @@ pub struct Release {
     pub(crate) sls_covers_includes: bool,
     /// A state that was skipped for a failure or a `prereq` does not count as having run.
     pub(crate) onfail_needs_real_failure: bool,
+    /// A dry run heeds its state's own `prereq` even if that is written before any `prereq` on
+    /// the state.
+    pub(crate) dry_run_heeds_every_prereq: bool,
+    /// A dry run that `onchanges` or `onfail` skips leaves no result, so the state that waits for
+    /// it fails as recursive.
+    pub(crate) skipped_dry_run_fails_holder: bool,
 }
 
 impl Release {
@@ -22,6 +28,8 @@ impl Release {
             requisites_checked_at_load: false,
             sls_covers_includes: false,
             onfail_needs_real_failure: false,
+            dry_run_heeds_every_prereq: true,
+            skipped_dry_run_fails_holder: true,
         },
         Self {
             version: "3008",
@@ -29,6 +37,8 @@ impl Release {
             requisites_checked_at_load: true,
             sls_covers_includes: true,
             onfail_needs_real_failure: true,
+            dry_run_heeds_every_prereq: false,
+            skipped_dry_run_fails_holder: false,
         },
     ];
 

@@ -56,6 +56,9 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
     if trace.error.is_some() && run.turns.is_empty() {
         trace.outcome = Outcome::Aborted;
     }
+    if let (None, Some(crash)) = (&trace.error, &run.crash) {
+        (trace.outcome, trace.error) = (Outcome::Aborted, Some(crash.clone()));
+    }
     if world.logic.overflows() > 0 {
         world.missing_values(GapKind::Limit, &start, "some conditions grew too large to follow");
     }

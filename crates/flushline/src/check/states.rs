@@ -11,10 +11,9 @@ use super::checker::{Checker, project};
 use super::{Finding, entries};
 use crate::{Error, Scenario, salt};
 
-/// A larger tree is surveyed in part, the likeliest entries first.
-const MAX_SURVEYED: usize = 2_000;
-/// A top file is surveyed for this many of the minions that it names.
-const MAX_MINIONS: usize = 100;
+/// A top file is surveyed for this many of the minions that it names. Its check tries no more
+/// cases than that either, and reports a gap if there are more.
+const MAX_MINIONS: usize = 200;
 
 /// By the root of their tree.
 pub(super) type Surveys = Vec<(String, Rc<Survey>)>;
@@ -87,12 +86,12 @@ impl Checker<'_> {
             self.files,
             sources.iter().filter(|it| salt::is_entry(it)).cloned().collect(),
         );
-        let mut survey = Survey::new(sources);
+        let mut survey = Survey::new(self.files, root, sources);
         // The user's data may leave parts of the tree out, or be for one entry only.
         let mut scenario = Scenario::default();
         (scenario.salt_root, scenario.roster) =
             (Some(root.to_owned()), self.request.scenario.roster.clone());
-        for file in runnable.iter().take(MAX_SURVEYED) {
+        for file in &runnable {
             let Ok(engine) = Salt::open(self.files, file) else { continue };
             let stance =
                 if path::file_name(file) == "top.sls" { Stance::Explore } else { Stance::Replay };

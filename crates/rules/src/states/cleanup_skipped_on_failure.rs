@@ -117,9 +117,6 @@ clear-flag:
     check,
 };
 
-/// The first few steps are enough to find one whose failure really skips the clearing.
-const MAX_RISKS: usize = 3;
-
 /// A flag, from the step that sets it to the one that is counted on to clear it.
 struct Span<'a> {
     graph: &'a StateGraph,
@@ -135,11 +132,12 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
         let Some(span) = Span::of(run, graph, &delivery).filter(|it| !it.has_standby()) else {
             continue;
         };
+        let reader = span.reader(run);
         if delivery.fate.fate == FateKind::Ran {
             found.extend(span.risks().into_iter().map(|risk| {
                 let assumptions =
                     vec![Assumption { target: risk.id.to_string(), outcome: TaskOutcome::Failed }];
-                span.suspicion(run, risk, &delivery)
+                span.suspicion(risk, &delivery, reader.clone())
                     .needing(Some(Steering { assumptions, ..Steering::default() }))
             }));
         } else {
@@ -147,7 +145,7 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
                 state.event.is_some_and(|it| run.moment(it).status == Some(Status::Failed))
             };
             let culprit = span.between().filter(has_failed).min_by_key(|it| it.event);
-            found.extend(culprit.map(|it| span.suspicion(run, it, &delivery)));
+            found.extend(culprit.map(|it| span.suspicion(it, &delivery, reader)));
         }
     }
     found
@@ -207,12 +205,16 @@ impl<'a> Span<'a> {
         let mut risks: Vec<_> =
             self.between().filter(|it| &*it.module != "test" && !self.clears(it)).collect();
         risks.sort_by_key(|it| (&*it.function != "state", it.event));
-        risks.truncate(MAX_RISKS);
         risks
     }
 
-    fn suspicion(&self, run: &Run<'_>, risk: &StateNode, delivery: &Delivery<'_>) -> Suspicion {
-        let (flag, reader) = (self.flag, self.reader(run));
+    fn suspicion(
+        &self,
+        risk: &StateNode,
+        delivery: &Delivery<'_>,
+        reader: Option<Note>,
+    ) -> Suspicion {
+        let flag = self.flag;
         let [setter, clearer] = [self.setter, self.clearer].map(|it| &self.graph.states[it]);
         Suspicion::new(&RULE, if reader.is_some() { Warning } else { Hint }, flag, &clearer.at, delivery.when)
             .caused_by(format!("{flag} {}", clearer.at.file))

@@ -165,7 +165,7 @@ fn is_contract(rule: &Rule) -> bool {
     rule.name == crate::contracts::broken_contract::RULE.name
 }
 
-/// The gaps of a further case may be of our own making.
+/// A further case may be one that no minion has, so of its gaps only the limits count.
 fn take_stock(examination: &mut Examination, run: &Inspection, is_base: bool) {
     let (trace, graphs) = (&run.trace, &run.formation.graphs);
     let states = graphs.iter().flat_map(|graph| &graph.states);
@@ -187,5 +187,7 @@ fn take_stock(examination: &mut Examination, run: &Inspection, is_base: bool) {
                 .hiding_tasks()
         });
         examination.gaps.extend(trace.gaps.iter().cloned().chain(refusal));
+    } else {
+        examination.gaps.extend(trace.gaps.iter().filter(|it| it.kind == GapKind::Limit).cloned());
     }
 }

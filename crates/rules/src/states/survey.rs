@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use flushline_source::{Files, Location};
+use flushline_source::{Files, Location, path};
 use flushline_trace::Inspection;
+use flushline_trace::pattern::{is_wholly_templated, may_equal};
 use flushline_trace::states::GrainValue;
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
@@ -15,6 +16,8 @@ pub struct Survey {
     pub(super) states: IndexSet<Sighting>,
     pub(super) grains: Vec<GrainValue>,
     companies: Vec<Company>,
+    /// The files that an `include` with a computed name may bring.
+    computed_includes: Vec<String>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -34,8 +37,17 @@ struct Company {
 }
 
 impl Survey {
-    pub fn new(sources: Vec<String>) -> Self {
-        Self { sources, ..Self::default() }
+    pub fn new(files: &dyn Files, root: &str, sources: Vec<String>) -> Self {
+        let texts = sources.iter().filter_map(|file| Some((file, files.read(file).ok()?)));
+        let computed_includes =
+            texts.flat_map(|(file, text)| computed_includes(root, file, &text)).collect();
+        Self { sources, computed_includes, ..Self::default() }
+    }
+
+    /// Whether an `include` may bring this file for some pillar that is not known.
+    pub(super) fn may_be_included(&self, file: &str) -> bool {
+        let stem = file.trim_end_matches(".sls").trim_end_matches("/init");
+        self.computed_includes.iter().any(|pattern| may_equal(pattern, stem))
     }
 
     pub fn add(&mut self, run: &Inspection) {
@@ -83,4 +95,31 @@ impl Survey {
         }
         found
     }
+}
+
+/// The paths, without `.sls`, of the items of `include` whose last part is a template. They are
+/// read from the text, because a loop over an empty default renders none of them.
+fn computed_includes(root: &str, file: &str, text: &str) -> Vec<String> {
+    let (mut found, mut is_inside) = (Vec::new(), false);
+    for line in text.lines().map(str::trim) {
+        if let Some(item) = line.strip_prefix("- ").filter(|_| is_inside) {
+            let name = item.trim_matches([' ', '"', '\'']);
+            if name.ends_with("}}") && !is_wholly_templated(name) {
+                found.push(path_of(name, root, file));
+            }
+        } else if !line.is_empty() && !["{%", "{#", "#"].iter().any(|it| line.starts_with(it)) {
+            is_inside = line == "include:";
+        }
+    }
+    found
+}
+
+/// Each dot at the start of a name leads one folder up from the file.
+fn path_of(name: &str, root: &str, file: &str) -> String {
+    let rest = name.trim_start_matches('.');
+    let folder = match name.len() - rest.len() {
+        0 => root,
+        dots => (0..dots).fold(file, |place, _| path::parent(place)),
+    };
+    path::join(folder, &rest.replace('.', "/"))
 }

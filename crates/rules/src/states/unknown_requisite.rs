@@ -126,7 +126,11 @@ fn suspect(run: &Run<'_>, graph: &StateGraph, end: &LooseEnd, is_entry: bool) ->
     let lead = in_the_run(graph, end)
         .or_else(|| elsewhere(run, graph, mention))
         .or_else(|| in_another_branch(run, mention));
+    let is_misspelt = lead.as_ref().is_some_and(|it| it.rewording.is_some());
     let severity = match lead {
+        _ if is_entry && !is_misspelt && run.project.survey.may_be_included(&run.trace.entry) => {
+            Hint
+        }
         None if is_entry && is_in_a_formula(run, graph) => Hint,
         _ if run.logic.decide(*present).is_always() => Error,
         _ => Warning,

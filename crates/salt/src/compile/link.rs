@@ -1,6 +1,7 @@
 //! Finds the states that each requisite means.
 
 use flushline_jinja::python;
+use flushline_source::Note;
 use flushline_trace::GapKind;
 use flushline_trace::pattern::{is_templated, may_equal};
 use flushline_trace::states::{Link, LooseEnd, Requisite, Upshot};
@@ -68,6 +69,19 @@ pub(super) fn link(plan: &mut Plan, world: &World<'_>) {
     unmet.into_iter().for_each(|(holder, place)| plan.states[holder].loose_ends.push(place));
     plan.links = links;
     plan.loose_ends.extend(loose_ends);
+}
+
+impl Plan {
+    /// Salt takes each target of `listen_in` for a mapping, and crashes on a bare ID.
+    pub(crate) fn listener_crash(&self, world: &World<'_>) -> Option<Note> {
+        let states = self.states.iter().filter(|it| world.logic.decide(it.present).is_always());
+        let args = states.flat_map(|state| &state.args).filter(|arg| &*arg.key == "listen_in");
+        let bare = args.flat_map(|arg| &arg.wishes).find(|wish| wish.module.is_none())?;
+        Some(bare.mention.at.note(format!(
+        "`listen_in` names '{0}' without a module, so Salt crashes after the last state; write the module too, as in `service: {0}`",
+        bare.mention.text
+    )))
+    }
 }
 
 struct Index<'a> {

@@ -13,6 +13,7 @@ use crate::target::Target;
 use crate::tree::Sls;
 use crate::world::World;
 
+const MAX_PILLAR_DEPTH: usize = 20;
 const MAX_PILLAR_FILES: usize = 2_000;
 
 impl Context<'_> {
@@ -111,11 +112,13 @@ impl PillarBuilder<'_> {
     /// A file's own data goes on top of what it includes.
     fn add(&mut self, Wanted { name, at, when, .. }: &Wanted, depth: usize) {
         let found = self.context.tree.matching(name);
-        if !when.is_always()
-            || depth > 20
-            || self.seen.len() > MAX_PILLAR_FILES
-            || self.context.world.is_exhausted(at)
-        {
+        if depth > MAX_PILLAR_DEPTH || self.seen.len() > MAX_PILLAR_FILES {
+            let why = format!(
+                "a pillar may nest {MAX_PILLAR_DEPTH} includes and have {MAX_PILLAR_FILES} files"
+            );
+            return self.lacks(Fault::Unfollowed(GapKind::Limit, at.note(why)));
+        }
+        if !when.is_always() || self.context.world.is_exhausted(at) {
             self.is_complete = false;
             return;
         }

@@ -1,5 +1,6 @@
 //! The minions: those of a roster, or else one for each kind that the orchestration asks about.
 
+use flushline_trace::GapKind;
 use std::cell::RefCell;
 use std::rc::Rc;
 
@@ -115,6 +116,12 @@ impl Fleet {
         if !self.has_roster {
             plan.states.iter().filter_map(target_of).for_each(|target| self.add_named(&target));
             let mut members = self.members.take();
+            if let Some(step) = plan.states.first().filter(|_| members.len() >= MAX_STAND_INS) {
+                let why = format!(
+                    "at most {MAX_STAND_INS} minions stand in for a roster; give one with --roster"
+                );
+                world.missing_states(GapKind::Limit, &step.at, why);
+            }
             members.push(Member::new(OTHERS, true));
             members.iter_mut().for_each(|it| equip(world, inputs, it));
             self.members.replace(members);

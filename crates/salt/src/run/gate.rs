@@ -15,13 +15,16 @@ pub(super) struct Gate {
     pub(super) rests: [(Guard, &'static str); 3],
     /// A watched state has changed.
     pub(super) is_stirred: Guard,
+    /// The dry run that it waits for has left no result.
+    pub(super) waits_in_vain: Guard,
 }
 
 impl Executor<'_> {
     /// Before a dry run, the holders of a `prereq` on the state have yet to run.
     pub(super) fn gate(&self, state: usize, is_dry: bool) -> Gate {
         let (logic, plan) = (&self.world.logic, self.plan);
-        let own = plan.states[state].links.iter().map(|it| &plan.links[*it]);
+        let is_heeded = |link: &&usize| !is_dry || !self.ignored_when_dry.contains(link);
+        let own = plan.states[state].links.iter().filter(is_heeded).map(|it| &plan.links[*it]);
         let targets = |kind: Requisite| {
             let results = if kind == Requisite::Prereq { &self.tried } else { &self.standings };
             let holders = self.prereq_holders[state]
@@ -87,6 +90,7 @@ impl Executor<'_> {
                 ),
             ],
             is_stirred: unless_forced(is_stirred),
+            waits_in_vain: any(Requisite::Prereq, &|it| it.has_no_result),
         }
     }
 }

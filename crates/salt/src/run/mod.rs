@@ -14,6 +14,7 @@ use flushline_trace::states::{Link, Requisite, Upshot};
 use flushline_trace::{Stance, Status};
 
 use gate::Gate;
+use rustc_hash::FxHashSet;
 use schedule::{Schedule, Slot};
 pub(crate) use signals::Signal;
 pub(crate) use verdict::{CHECKS, Verdict};
@@ -30,6 +31,8 @@ pub(crate) struct Run {
     pub(crate) cycles: Vec<Vec<usize>>,
     pub(crate) turns: Vec<Turn>,
     pub(crate) signals: Vec<Signal>,
+    /// Why Salt crashes after the last state, before any listener reacts.
+    pub(crate) crash: Option<Note>,
     /// When each condition of the inquiry holds on the host.
     pub(crate) answers: Vec<Guard>,
 }
@@ -71,6 +74,8 @@ struct Standing {
     ran: Guard,
     /// All that there is of it is a dry run that would change something.
     pending: Guard,
+    /// Its dry run was skipped in a way that leaves no result.
+    has_no_result: Guard,
     /// The turn at which its failure began.
     origin: Option<usize>,
 }
@@ -85,6 +90,7 @@ struct Executor<'a> {
     tried: Vec<Standing>,
     /// For each state, those that have a `prereq` on it.
     prereq_holders: Vec<Vec<usize>>,
+    ignored_when_dry: FxHashSet<usize>,
     turns: Vec<Turn>,
     /// When the run is on, and no `failhard` has ended it.
     is_on: Guard,
@@ -100,6 +106,7 @@ impl Standing {
             changed: never,
             ran: never,
             pending: never,
+            has_no_result: never,
             origin: None,
         }
     };
@@ -166,19 +173,22 @@ impl Run {
             standings,
             tried,
             prereq_holders,
+            ignored_when_dry: schedule::ignored_when_dry(&plan, world),
             turns: Vec::new(),
             is_on: when,
             ended_by: None,
         };
-        let mut signals = Vec::new();
+        let (mut signals, crash) = (Vec::new(), plan.listener_crash(world));
         if plan.refusal.is_none() || world.stance == Some(Stance::Explore) {
             schedule.slots.iter().for_each(|slot| executor.take(*slot));
-            executor.serve_listeners(&schedule.ranks, when);
-            signals = executor.signals(&schedule.slots);
+            if crash.is_none() {
+                executor.serve_listeners(&schedule.ranks, when);
+            }
+            signals = executor.signals(&schedule.slots, crash.is_some());
         }
         let turns = executor.turns;
         world.spend(20 * (turns.len() + signals.len()));
-        Self { host, plan, cycles: schedule.cycles, turns, signals, answers: Vec::new() }
+        Self { host, plan, cycles: schedule.cycles, turns, signals, crash, answers: Vec::new() }
     }
 }
 
@@ -273,14 +283,20 @@ impl Executor<'_> {
         let heeded = logic.without(reached, has_waited.into());
         let blocked = logic.and(heeded, gate.fails);
         let (unskipped, _) = self.rest(index, logic.without(heeded, blocked), &gate);
-        let called = logic.or(unskipped, logic.without(reached, heeded));
+        // Even one that has waited is not called if its own `prereq` foresees no change.
+        let idle = logic.and(logic.without(reached, heeded), gate.rests[0].0);
+        let called = logic.or(unskipped, logic.without(logic.without(reached, heeded), idle));
+        let rested = logic.without(heeded, logic.any([blocked, unskipped, gate.rests[0].0]));
+        let has_no_result =
+            logic.and(rested, self.world.release.skipped_dry_run_fails_holder.into());
         let fails = logic.without(logic.and(called, verdict.fails.into()), verdict.changes);
         let reacts = logic.and(gate.is_stirred, has_waited.into());
         let pending = logic.without(logic.and(called, logic.or(verdict.changes, reacts)), fails);
         let failed = logic.or(blocked, fails);
-        self.tried[index] = Standing { reached, failed, pending, ran: called, ..Standing::ABSENT };
+        self.tried[index] =
+            Standing { reached, failed, pending, has_no_result, ran: called, ..Standing::ABSENT };
         let skip = self.skip_for_failure(index, blocked, gate.culprit);
-        Standing { reached: logic.without(reached, called), ..skip }
+        Standing { reached: logic.without(heeded, called), ..skip }
     }
 
     /// Emits the quiet skips. Returns when the state is still called, and when it only counts as such.
@@ -301,6 +317,12 @@ impl Executor<'_> {
     fn call(&mut self, index: usize, reached: Guard) -> Standing {
         let (world, gate) = (self.world, self.gate(index, false));
         let (logic, tried) = (&world.logic, self.tried[index]);
+        let stuck = logic.and(reached, gate.waits_in_vain);
+        let turn = Turn::new(index, TurnKind::Own, Status::Failed, stuck).because(
+            "Salt finds its requisites to be recursive, as the target of its prereq is skipped",
+        );
+        let stuck_turn = self.push(turn);
+        let (whole, reached) = (reached, logic.without(reached, stuck));
         let blocked = logic.and(reached, gate.fails);
         // The target of a failed `prereq` is left with the result of its dry run.
         let spared = logic.and(blocked, tried.reached);
@@ -308,7 +330,7 @@ impl Executor<'_> {
         let holder = gate.culprit.map_or("", |it| &self.plan.states[it].id);
         let (untried, failed) = (logic.and(spared, tried.pending), logic.and(spared, tried.failed));
         let fine = logic.without(spared, logic.or(untried, failed));
-        let mut origin = skip.origin;
+        let mut origin = stuck_turn.or(skip.origin);
         for (when, status) in
             [(untried, Status::Skipped), (fine, Status::Ok), (failed, Status::Failed)]
         {
@@ -320,13 +342,14 @@ impl Executor<'_> {
         }
         let (called, counted) = self.rest(index, logic.without(reached, blocked), &gate);
         let own = self.perform(index, called, gate.is_stirred);
-        let failed = logic.any([skip.failed, own.failed, failed]);
+        let failed = logic.any([skip.failed, own.failed, failed, stuck]);
         Standing {
-            reached,
+            reached: whole,
             failed,
             changed: own.changed,
-            ran: logic.any([skip.ran, spared, counted, called]),
+            ran: logic.any([skip.ran, spared, counted, called, stuck]),
             pending: untried,
+            has_no_result: Guard::NEVER,
             origin: own.origin.or(origin).filter(|_| !failed.is_never()),
         }
     }

@@ -4,8 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use flushline_jinja::Value;
+use flushline_trace::GapKind;
 use flushline_trace::states::{Requisite, Upshot};
 use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
 
 use crate::compile::{Plan, State};
 use crate::world::World;
@@ -79,6 +81,10 @@ impl Schedule {
         let mut sorted: Vec<usize> = (0..plan.states.len()).collect();
         sorted.sort_by_cached_key(|it| (graph.numbers[*it].1, label(&plan.states[*it])));
         let by_number = graph.depth_first(&sorted);
+        if let Some(link) = by_number.cycles.get(MAX_CYCLES - 1).and_then(|it| it.last()) {
+            let why = format!("the search for cycles of requisites stops after {MAX_CYCLES}");
+            world.missing_states(GapKind::Limit, &plan.links[*link].mention.at, why);
+        }
         if !world.release.graph_order || !by_number.cycles.is_empty() {
             return by_number;
         }
@@ -94,7 +100,7 @@ impl Schedule {
 
 impl<'a> Graph<'a> {
     fn new(plan: &'a Plan, world: &World<'_>) -> Self {
-        let count = plan.states.len();
+        let (count, ignored) = (plan.states.len(), ignored_when_dry(plan, world));
         let (mut needs, mut is_tried) = (vec![Vec::new(); 2 * count], vec![false; count]);
         plan.links
             .iter()
@@ -112,7 +118,8 @@ impl<'a> Graph<'a> {
             let from = if requisite == Requisite::Prereq { count + it.target } else { it.target };
             let edge = Edge { from, requisite, link, is_reverse: false };
             needs[it.holder].push(edge);
-            needs[count + it.holder].extend(is_tried[it.holder].then_some(edge));
+            let is_heeded = is_tried[it.holder] && !ignored.contains(&link);
+            needs[count + it.holder].extend(is_heeded.then_some(edge));
             if requisite == Requisite::Prereq {
                 needs[it.target].push(Edge {
                     from: it.holder,
@@ -245,6 +252,17 @@ impl<'a> Graph<'a> {
         }
         Schedule { slots, ranks, cycles }
     }
+}
+
+/// The links of `prereq` that the dry run of their holder ignores.
+pub(super) fn ignored_when_dry(plan: &Plan, world: &World<'_>) -> FxHashSet<usize> {
+    let (mut ignored, mut targets) = (FxHashSet::default(), FxHashSet::default());
+    let prereqs = plan.links.iter().enumerate().filter(|it| it.1.requisite == Requisite::Prereq);
+    for (place, link) in prereqs.filter(|_| !world.release.dry_run_heeds_every_prereq) {
+        ignored.extend((!targets.contains(&link.holder)).then_some(place));
+        targets.insert(link.target);
+    }
+    ignored
 }
 
 fn ranks(

@@ -2,7 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_trace::states::Requisite;
-use flushline_trace::{EffectKind, FateKind, Status};
+use flushline_trace::{EffectKind, FateKind, GapKind, Status};
 use indexmap::IndexSet;
 
 use super::schedule::Slot;
@@ -25,7 +25,7 @@ pub(crate) struct Signal {
 }
 
 impl Executor<'_> {
-    pub(super) fn signals(&mut self, slots: &[Slot]) -> Vec<Signal> {
+    pub(super) fn signals(&mut self, slots: &[Slot], crashes: bool) -> Vec<Signal> {
         let (logic, plan) = (&self.world.logic, self.plan);
         let mut turns_of = vec![Vec::new(); plan.states.len()];
         self.turns.iter().enumerate().for_each(|(index, turn)| turns_of[turn.state].push(index));
@@ -50,7 +50,10 @@ impl Executor<'_> {
                 {
                     continue;
                 }
-                let mut fates = self.fates(when, &answers);
+                let mut fates = match is_listener && crashes {
+                    true => vec![(FateKind::Lost, None, when)],
+                    false => self.fates(when, &answers),
+                };
                 for fate in fates.iter_mut().filter(|it| is_inert && it.0 == FateKind::Ran) {
                     fate.0 = FateKind::Skipped;
                     let why = format!(
@@ -124,7 +127,13 @@ impl Executor<'_> {
                 .filter(|it| matches!(it.kind, EffectKind::SetsFlag | EffectKind::ClearsFlag))
                 .map(move |it| (index, it))
         });
-        let (deeds, mut signals) = (deeds.take(MAX_FLAG_DEEDS).collect::<Vec<_>>(), Vec::new());
+        let (mut deeds, mut signals) = (deeds.collect::<Vec<_>>(), Vec::new());
+        if let Some((state, _)) = deeds.get(MAX_FLAG_DEEDS) {
+            let why =
+                format!("flags are followed through {MAX_FLAG_DEEDS} changes, and no further");
+            self.world.missing_states(GapKind::Limit, &self.plan.states[*state].at, why);
+            deeds.truncate(MAX_FLAG_DEEDS);
+        }
         for (place, (setter, deed)) in
             deeds.iter().enumerate().filter(|it| it.1.1.kind == EffectKind::SetsFlag)
         {
