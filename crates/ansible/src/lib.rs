@@ -93,7 +93,8 @@ impl<'a> Ansible<'a> {
     }
 
     fn simulate(&self, errand: Errand<'_>) -> Result<Inspection, Error> {
-        if errand.scenario.seen.is_empty() && errand.scenario.stand_ins.is_empty() {
+        let Scenario { seen, stand_ins, leftovers, .. } = errand.scenario;
+        if seen.is_empty() && stand_ins.is_empty() && leftovers.is_empty() {
             return self.steered(errand, None);
         }
         let mut script = Script::new(errand.scenario);

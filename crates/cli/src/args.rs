@@ -346,6 +346,10 @@ pub(crate) struct ScenarioArgs {
     #[arg(long, value_name = "TASK@HOSTS[#N]=RESULT", hide_short_help = true)]
     seen: Vec<Seen>,
 
+    /// A service that is stale, or a handler that is due, when the run starts, as --again works it out
+    #[arg(long = "left-over", value_name = "NAME@HOSTS=NEED", hide_short_help = true)]
+    leftovers: Vec<flushline::Leftover>,
+
     /// With no inventory, the hosts of the next play. The last list goes for all later plays
     #[arg(long, value_name = "HOSTS", hide_short_help = true)]
     play_hosts: Vec<String>,
@@ -402,6 +406,7 @@ impl ScenarioArgs {
         scenario.assumptions = self.assume.clone();
         scenario.givens = self.given.clone();
         scenario.seen = self.seen.clone();
+        scenario.leftovers = self.leftovers.clone();
         let names = |list: &String| list.split_terminator(',').map(str::to_owned).collect();
         scenario.stand_ins = self.play_hosts.iter().map(names).collect();
         scenario

@@ -39,7 +39,9 @@ use flushline_ansible::{Ansible, Release};
 pub use flushline_ansible::{Entry, EntryKind, Survey, survey};
 use flushline_source::{Cached, lookalike};
 pub use flushline_source::{FileKind, Files, MemoryFiles, ReadError, decode};
-pub use flushline_trace::units::{StaleUnit, UnitChange, UnitState};
+pub use flushline_trace::units::{
+    Doubt, DoubtKind, Leftover, Remedy, ServiceVerdict, Services, StaleUnit, UnitChange, UnitState,
+};
 pub use flushline_trace::{
     Assumption, Crowd, Effect, EffectKind, Error, Event, EventId, EventKind, FalseCondition, Fate,
     FateKind, Gap, GapKind, Handler, HandlerId, Location, MissingRole, Note, Origin, OriginId,

@@ -205,6 +205,8 @@ pub enum FateKind {
     Ran,
     /// A `run_once` handler ran on another host instead.
     RanElsewhere,
+    /// The simulation stopped at a limit while the handler was due. The real run goes on.
+    Pending,
     Skipped,
     Failed,
     Lost,

@@ -5,6 +5,7 @@ use flushline_source::Location;
 use serde::{Deserialize, Serialize};
 
 use crate::Seen;
+use crate::units::Leftover;
 
 /// Everything about a run that is not in the project's files. The fields mirror the command line.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -38,6 +39,9 @@ pub struct Scenario {
     /// What a real run did. An assumption about a task comes before what was seen of it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub seen: Vec<Seen>,
+    /// What an earlier run has left undone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub leftovers: Vec<Leftover>,
     /// With no inventory, the hosts of each play in turn. The last list goes for all later plays.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stand_ins: Vec<Vec<String>>,
@@ -92,6 +96,7 @@ impl Scenario {
             assumptions: join(&self.assumptions, &later.assumptions),
             givens: join(&self.givens, &later.givens),
             seen: join(&self.seen, &later.seen),
+            leftovers: join(&self.leftovers, &later.leftovers),
             stand_ins: lists_hosts.stand_ins.clone(),
             salt_version: last(|it| &it.salt_version),
             salt_root: last(|it| &it.salt_root),
@@ -106,8 +111,9 @@ impl Scenario {
     pub fn arguments(&self) -> Vec<String> {
         let assumptions: Vec<String> = self.assumptions.iter().map(ToString::to_string).collect();
         let seen: Vec<String> = self.seen.iter().map(ToString::to_string).collect();
+        let leftovers: Vec<String> = self.leftovers.iter().map(ToString::to_string).collect();
         let stand_ins: Vec<String> = self.stand_ins.iter().map(|hosts| hosts.join(",")).collect();
-        let options: [(&str, &[String]); 18] = [
+        let options: [(&str, &[String]); 19] = [
             ("-i", &self.inventories),
             ("-e", &self.extra_vars),
             ("-l", self.limit.as_slice()),
@@ -126,6 +132,7 @@ impl Scenario {
             ("--given", &self.givens),
             ("--play-hosts", &stand_ins),
             ("--seen", &seen),
+            ("--left-over", &leftovers),
         ];
         let mut arguments = Vec::new();
         for (flag, value) in options.iter().flat_map(|it| it.1.iter().map(|value| (it.0, value))) {

@@ -1,5 +1,6 @@
 //! What the page says of a run that follows a log, or an earlier run.
 
+use flushline_trace::units::ServiceVerdict;
 use flushline_trace::{Debt, DebtKind, DebtState, LogRemark, Severity};
 
 use crate::compare::{ChangeKind, compare};
@@ -49,15 +50,18 @@ impl Timeline {
     /// Of a second run. The worst debts come last.
     pub fn retry_headline(&self, verdict: &str, debts: &[Debt]) -> Headline {
         let worst = debts.iter().map(|debt| debt.state).max();
+        let services = self.service_verdict();
         let alike = debts.iter().filter(|debt| Some(debt.state) == worst);
         let debt = alike.min_by_key(|debt| debt.kind);
         Headline {
             tone: match worst {
                 Some(DebtState::Remains) => Tone::Finding(Severity::Error),
                 Some(DebtState::Undecided) => Tone::Finding(Severity::Warning),
-                Some(DebtState::Paid) | None => Tone::Handler(Ending::Ran),
+                _ if services.is_all_clear() => Tone::Handler(Ending::Ran),
+                _ if services == ServiceVerdict::Stale => Tone::Finding(Severity::Warning),
+                _ => Tone::NothingNotified,
             },
-            undecided: false,
+            undecided: worst <= Some(DebtState::Paid) && services == ServiceVerdict::Unproven,
             title: verdict.trim_end_matches('.').into(),
             detail: Prose::from(debt.map(|debt| self.debt_remark(debt).text)),
             at: debt.map(|debt| debt.since.clone()),

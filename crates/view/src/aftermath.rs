@@ -29,12 +29,21 @@ pub struct StaleService {
     pub undecided: bool,
     /// " is left stale on web1", to follow the unit's name.
     pub(crate) predicate: String,
-    /// " by step 3: Configure", or " by an earlier run".
-    pub(crate) cause: String,
+    /// Absent if an earlier run made the change.
+    pub(crate) cause: Option<Change>,
     /// Further sentences: what the unit needs, and under which condition it is stale.
     pub(crate) details: Vec<Prose>,
-    pub(crate) at: Option<Location>,
-    pub(crate) since: Option<StepId>,
+}
+
+/// The step that makes a unit stale.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Change {
+    pub(crate) name: Arc<str>,
+    pub(crate) number: u32,
+    pub(crate) at: Location,
+    /// Whether it is undecided that the step runs.
+    pub(crate) may_not_run: bool,
+    step: Option<StepId>,
 }
 
 impl ServiceSummary {
@@ -54,11 +63,25 @@ impl ServiceSummary {
 }
 
 impl StaleService {
+    pub(crate) const BY_EARLIER_RUN: &str = " by an earlier run";
+
     pub fn remark(&self) -> Remark {
-        let mut text = prose![name(&self.unit), &*self.predicate, &*self.cause, "."];
+        let cause = match &self.cause {
+            None => Self::BY_EARLIER_RUN.to_owned(),
+            Some(it) if it.may_not_run => format!(" if “{}” runs", it.name),
+            Some(it) => format!(" by “{}”", it.name),
+        };
+        let mut text = prose![name(&self.unit), &*self.predicate, cause, "."];
         text.0.extend(self.details.iter().flat_map(|it| prose![" ", it.clone()].0));
-        self.at.iter().fold(Remark::new(text).on(self.since), Remark::at)
+        match &self.cause {
+            Some(change) => Remark::new(text).at(&change.at).on(change.step),
+            None => Remark::new(text),
+        }
     }
+}
+
+fn quoted(text: &str) -> Prose {
+    prose!["“", name(text), "”"]
 }
 
 impl Timeline {
@@ -70,8 +93,12 @@ impl Timeline {
         }
     }
 
-    /// Nothing if the whole run was followed and it acts on no service.
+    /// Nothing if the whole run was followed and it acts on no service, or if it is refused before
+    /// it starts.
     pub fn services(&self) -> Option<ServiceSummary> {
+        if self.steps().is_empty() && self.trace().error.is_some() {
+            return None;
+        }
         let verdict = Some(self.service_verdict()).filter(|it| *it != ServiceVerdict::Untouched)?;
         Some(ServiceSummary { verdict, stale: self.stale_services(), doubts: self.doubts() })
     }
@@ -100,18 +127,20 @@ impl Timeline {
         let groups = groups.into_values();
         let mut all: Vec<_> =
             groups.map(|(stale, hosts)| self.stale_service(stale, &hosts)).collect();
-        all.order_by(|it| it.undecided);
+        all.order_by(|it| (it.undecided, it.cause.as_ref().map(|change| change.number)));
         all
     }
 
     fn stale_service(&self, stale: &StaleUnit, hosts: &HostSet) -> StaleService {
         let since = self.event(Some(stale.since)).filter(|_| !stale.from_earlier_run);
         let verb = if stale.guard.is_some() { "may be" } else { "is" };
-        let cause = match since {
-            None => " by an earlier run".to_owned(),
-            Some(it) if it.guard.is_some() => format!(" if step {} runs: {}", it.step, it.name),
-            Some(it) => format!(" by step {}: {}", it.step, it.name),
-        };
+        let cause = since.map(|it| Change {
+            name: it.name.clone(),
+            number: it.step,
+            at: it.at.clone(),
+            may_not_run: it.guard.is_some(),
+            step: self.step_of(Some(stale.since)),
+        });
         let attempt = self.event(stale.despite).map(|attempt| {
             let reloads = attempt.effects.iter().any(|it| it.effect == EffectKind::Reloads);
             let why = match (stale.needs, reloads) {
@@ -123,7 +152,7 @@ impl Timeline {
                     " starts it from the old unit file, as no daemon-reload comes before that."
                 }
             };
-            prose![name(&attempt.name), why]
+            prose![quoted(&attempt.name), why]
         });
         let condition = stale.guard.as_deref().map(|guard| prose!["Only if ", code(guard), "."]);
         StaleService {
@@ -132,8 +161,6 @@ impl Timeline {
             predicate: format!(" {verb} left stale{}", self.hosts.on(hosts)),
             cause,
             details: attempt.into_iter().chain(condition).collect(),
-            at: since.map(|it| it.at.clone()),
-            since: since.and(self.step_of(Some(stale.since))),
         }
     }
 
@@ -141,7 +168,7 @@ impl Timeline {
         let mut groups = BTreeMap::<_, (&Doubt, HostSet)>::new();
         let doubts = self.trace().services.doubts.iter();
         for doubt in doubts.filter(|it| it.host.as_ref().is_none_or(|host| self.shows_host(host))) {
-            let key = (doubt.kind, &doubt.at, &doubt.name, &doubt.guard);
+            let key = (doubt.host.is_some(), doubt.kind, &doubt.at, &doubt.name, &doubt.guard);
             let host = doubt.host.as_ref().and_then(|it| self.hosts.named(it));
             groups.entry(key).or_insert((doubt, HostSet::new())).1.extend(host);
         }
@@ -155,7 +182,7 @@ impl Timeline {
 
     fn describe_doubt(&self, doubt: &Doubt, on: &str) -> Prose {
         let phrase = |usual: &str| self.trace().phrase(usual);
-        let step = name(self.event(doubt.event).map_or("", |it| &it.name));
+        let step = quoted(self.event(doubt.event).map_or("", |it| &it.name));
         let (subject, has_subject) =
             (name(doubt.name.as_deref().unwrap_or_default()), doubt.name.is_some());
         match doubt.kind {
@@ -163,6 +190,14 @@ impl Timeline {
             DoubtKind::Limit => {
                 "The simulation stops at a limit, so the rest of the run is not known.".into()
             }
+            DoubtKind::MissingTasks if has_subject => prose![
+                subject,
+                " is stale",
+                on,
+                " after ",
+                step,
+                ", unless a part that could not be simulated restarts it."
+            ],
             DoubtKind::MissingTasks => {
                 phrase("Some tasks or handlers could not be simulated.").into()
             }
@@ -173,7 +208,7 @@ impl Timeline {
                 prose![
                     step,
                     " notifies ",
-                    subject,
+                    quoted(doubt.name.as_deref().unwrap_or_default()),
                     ", which does not then run successfully",
                     on,
                     "."
@@ -229,6 +264,14 @@ impl Timeline {
                 " if it is running: ",
                 step,
                 " changes one of its files, and nothing in this run restarts it."
+            ],
+            DoubtKind::OwnFolder => prose![
+                subject,
+                " is stale",
+                on,
+                " if it reads what ",
+                step,
+                " writes in its folder: no restart or reload follows."
             ],
             DoubtKind::Masked => {
                 prose![step, " cannot start ", subject, on, " while that unit is masked."]

@@ -38,6 +38,7 @@ pub fn parse(line: &str) -> Result<Setup, String> {
             "--assume" => it.assumptions.push(value()?.parse()?),
             "--given" => it.givens.push(value()?),
             "--seen" => it.seen.push(value()?.parse()?),
+            "--left-over" => it.leftovers.push(value()?.parse()?),
             "--play-hosts" => it.stand_ins.push(value()?.split(',').map(Into::into).collect()),
             "--entry" => entry = value()?,
             // A bundle is replayed from standard input.

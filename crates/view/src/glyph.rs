@@ -46,6 +46,7 @@ impl From<Ending> for Glyph {
         match ending {
             Ending::Ran => Self::new("solid", "good", DISC, TICK),
             Ending::RanElsewhere => Self::new("hollow", "good", DISC, TICK),
+            Ending::Pending => Self::new("hollow", "meant", DISC, "M5 8h.1M8 8h.1M11 8h.1"),
             Ending::Skipped => Self::new("hollow", "meant", DISC, SLASH),
             Ending::SkippedInherited => Self::new("hollow", "bad", DISC, SLASH),
             Ending::Lost => Self::new("solid", "lost", SQUARE, CROSS),

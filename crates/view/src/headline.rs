@@ -65,14 +65,14 @@ impl Timeline {
         let all = self.services()?.stale;
         let first = all.first()?;
         let units = distinct(all.iter().map(|it| &it.unit)).len();
-        let others =
-            (units > 1).then(|| format!(" The list has {}.", count(units - 1, "more service")));
+        let others = (units > 1)
+            .then(|| format!(" {} may be stale too.", count(units - 1, "other service")));
         Some(Headline {
             tone: Tone::Finding(Severity::Warning),
             undecided: first.undecided,
             title: prose![name(&first.unit), &*first.predicate],
             detail: prose![first.remark().text, others],
-            at: first.at.clone(),
+            at: first.cause.as_ref().map(|it| it.at.clone()),
         })
     }
 
@@ -118,6 +118,7 @@ impl Timeline {
                 format!(" is notified and runs{on}")
             }
             Ending::Ran | Ending::RanElsewhere => " runs whenever it is notified".to_owned(),
+            Ending::Pending => format!(" is still pending{on} when the simulation stops"),
             Ending::Failed => format!(" fails{on}"),
             Ending::Skipped if verdict.sent => format!(" is notified, then skipped{on}"),
             Ending::Lost | Ending::SkippedInherited if never && verdict.sent => {

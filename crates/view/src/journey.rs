@@ -12,6 +12,8 @@ use crate::{StepId, Timeline};
 pub enum Ending {
     Ran,
     RanElsewhere,
+    /// The simulation stopped at a limit while the handler was due.
+    Pending,
     /// By the handler's own condition, which is usually meant.
     Skipped,
     Failed,
@@ -35,6 +37,7 @@ impl Ending {
         let (certain, possible) = match self {
             Self::Ran => ("ran", "may run"),
             Self::RanElsewhere => ("ran elsewhere", "may run elsewhere"),
+            Self::Pending => ("still pending", "may still be pending"),
             Self::Skipped | Self::SkippedInherited => ("skipped", "may be skipped"),
             Self::Failed => ("failed", "may fail"),
             Self::Lost => ("lost", "may be lost"),
@@ -86,6 +89,9 @@ impl Journey {
         let result = timeline.event(fate.event);
         let loss = result.filter(|it| it.kind == EventKind::Lost).and_then(|it| it.source);
         let stop = timeline.step_of(loss.or(fate.event).or(fate.flush)).unwrap_or(sent).max(sent);
+        // It waits through all the steps that were simulated.
+        let last = timeline.step_ids().next_back().filter(|_| fate.fate == FateKind::Pending);
+        let stop = last.unwrap_or(stop);
         Some(Self {
             host: timeline.hosts.of(event)?,
             notify,
@@ -136,6 +142,7 @@ pub(crate) fn ending(timeline: &Timeline, fate: &Fate) -> Ending {
     match fate.fate {
         FateKind::Ran => Ending::Ran,
         FateKind::RanElsewhere => Ending::RanElsewhere,
+        FateKind::Pending => Ending::Pending,
         FateKind::Skipped if result.is_some_and(|it| has_foreign_condition(timeline, it)) => {
             Ending::SkippedInherited
         }

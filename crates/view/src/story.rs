@@ -132,6 +132,9 @@ impl Timeline {
         let text = match (journey.ending, skip) {
             (Ending::Ran, _) => prose![name("It runs.")],
             (Ending::RanElsewhere, _) => prose![name("It runs once, on another host.")],
+            (Ending::Pending, _) => {
+                prose![name("It is still pending"), " when the simulation stops at a limit."]
+            }
             (Ending::SkippedInherited, _) => prose![
                 name("The condition is false, so it is skipped."),
                 " The notification is used up and no error is raised."

@@ -255,10 +255,6 @@ impl<'r, 'w> Batch<'r, 'w> {
     pub(super) fn run(mut self) -> Result<Ending, Stop> {
         let result = self.take_steps();
         self.attend(None);
-        let last_word = result.as_ref().err().map(|stop| match stop {
-            Stop::Aborted(note) => format!("the run aborts at {}", note.at),
-            Stop::Exhausted(note) => format!("the run is not followed past {}", note.at),
-        });
         for member in &mut self.members {
             member.unwind(&self.run.world.logic);
             let has_failed = member.is_listed_as_failed || member.cursor.counts_as_failed();
@@ -267,7 +263,7 @@ impl<'r, 'w> Batch<'r, 'w> {
             self.run.unreachable.remove(&member.host);
             self.run.unreachable.extend(member.is_unreachable.then_some(member.host));
         }
-        self.close_ledgers(last_word)?;
+        self.close_ledgers(result.as_ref().err())?;
         self.list_handlers();
         result.map(|()| self.ending)
     }

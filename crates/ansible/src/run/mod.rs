@@ -287,6 +287,7 @@ impl Run<'_> {
         trace.secrets = world.memo.origins.secrets();
         trace.gaps.splice(..0, world.gaps.take());
         trace.missing_roles = world.missing_roles.take();
+        trace.leftovers.clone_from(&world.scenario.leftovers);
         let left_stale = recorder.follow_units(&world.logic);
         let Recorder { trace, steps, plays, listings, .. } = recorder;
         let partition = world.learnt_partition(&trace);

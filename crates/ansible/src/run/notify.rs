@@ -217,17 +217,33 @@ impl Batch<'_, '_> {
     }
 
     /// Records each loss, and gives every notification its fates.
-    pub(super) fn close_ledgers(&mut self, last_word: Option<String>) -> Result<(), Stop> {
+    pub(super) fn close_ledgers(&mut self, stop: Option<&Stop>) -> Result<(), Stop> {
+        let last_word = match stop {
+            Some(Stop::Aborted(note)) => Some(format!("the run aborts at {}", note.at)),
+            _ => None,
+        };
         let mut losses = IndexMap::<(CopyId, usize, Cause), Vec<Mark>>::new();
         for index in 0..self.members.len() {
             self.resolve_texts(index, Guard::ALWAYS)?;
             let member = &mut self.members[index];
             let has_left = self.run.failed.contains(&member.host) || member.is_unreachable;
             let aborted = last_word.clone().map(|reason| Cause { event: None, reason });
-            let fallback =
-                member.setback.clone().filter(|_| has_left).or(aborted).or(member.setback.clone());
+            let is_given_up = matches!(stop, Some(Stop::Exhausted(_)));
+            // The handlers of a failed host may yet be forced, past the limit.
+            let is_out =
+                member.is_unreachable || (has_left && !(is_given_up && self.play.forces_handlers));
+            let pending = Cause { event: None, reason: String::new() };
+            let fallback = (member.setback.clone().filter(|_| is_out))
+                .or(aborted)
+                .or(is_given_up.then(|| pending.clone()))
+                .or(member.setback.clone());
             for (copy, mark, cause) in member.ledger.take_losses(fallback, &self.run.world.logic) {
-                losses.entry((copy, index, cause)).or_default().push(mark);
+                if cause == pending {
+                    let handler = self.run.recorder.handler(self.stage.handlers.copy(copy));
+                    member.ledger.settle(mark, FateKind::Pending, Some(handler), None);
+                } else {
+                    losses.entry((copy, index, cause)).or_default().push(mark);
+                }
             }
         }
         let mut losses = Vec::from_iter(losses);

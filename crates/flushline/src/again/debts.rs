@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use flushline_order::Order;
-use flushline_trace::pattern::may_equal;
+use flushline_trace::units::{DoubtKind, Leftover, Remedy, ServiceVerdict};
 use flushline_trace::{
-    Debt, DebtKind, DebtState, EffectKind, Event, EventKind, Fate, FateKind, Location, Status,
-    Trace,
+    Debt, DebtKind, DebtState, Event, EventKind, Fate, FateKind, Location, Status, Trace,
 };
 use flushline_view::count;
 
@@ -48,7 +47,36 @@ pub(super) fn of(first: &Trace, second: &Trace) -> Vec<Debt> {
     debts
 }
 
-pub(super) fn verdict(debts: &[Debt]) -> String {
+/// What the second run starts with.
+pub(super) fn leftovers(first: &Trace) -> Vec<Leftover> {
+    let stale = first.stale.iter().zip(stale_units(first));
+    let stale = stale.map(|(it, owed)| (&*it.host, owed.name, Some(it.needs), !owed.is_certain));
+    let handlers = unrun_handlers(first);
+    let handlers = handlers.iter().map(|it| (host_of(it.since), it.name, None, !it.is_certain));
+    let doubts = first.services.doubts.iter().filter_map(|doubt| {
+        let step = || Some(&first.events.get(doubt.event?.0)?.name);
+        let is_unit = doubt.name.is_some() && doubt.kind != DoubtKind::HandlerNotRun;
+        let name = doubt.name.as_ref().or_else(step)?;
+        Some((doubt.host.as_deref()?, &**name, is_unit.then_some(Remedy::Restart), true))
+    });
+    let mut surest = BTreeMap::new();
+    for (host, name, needs, is_undecided) in stale.chain(handlers).chain(doubts) {
+        surest.entry((name, needs.is_some(), host)).or_insert((needs, is_undecided));
+    }
+    let mut groups = BTreeMap::<_, Vec<String>>::new();
+    for ((name, _, host), state) in surest {
+        groups.entry((name, state)).or_default().push(host.to_owned());
+    }
+    let leftover = |((name, (needs, is_undecided)), hosts): ((&str, _), _)| Leftover {
+        name: name.to_owned(),
+        hosts,
+        needs,
+        is_undecided,
+    };
+    groups.into_iter().map(leftover).collect()
+}
+
+pub(super) fn verdict(debts: &[Debt], services: ServiceVerdict) -> String {
     let tally = |state| {
         let of_kind = |(kind, noun, predicate)| {
             let mut names: Vec<_> = debts
@@ -65,6 +93,12 @@ pub(super) fn verdict(debts: &[Debt]) -> String {
         kinds.into_iter().filter_map(of_kind).collect::<Vec<_>>().join(" and ")
     };
     match debts.iter().map(|debt| debt.state).max() {
+        None | Some(DebtState::Paid) if services == ServiceVerdict::Stale => {
+            "The second run leaves a service stale itself.".into()
+        }
+        None | Some(DebtState::Paid) if !services.is_all_clear() => {
+            "It is not known whether any service is stale after the second run.".into()
+        }
         None => "The first run left nothing for a second to make up for.".into(),
         Some(DebtState::Paid) => "The second run makes up for all that the first missed.".into(),
         Some(DebtState::Undecided) => {
@@ -96,8 +130,9 @@ fn unrun_handlers(trace: &Trace) -> Vec<Owed<'_>> {
             let handler = fate.handler.and_then(|id| trace.handlers.get(id.0));
             let (name, at) =
                 (handler.map_or(&*event.name, |it| &*it.name), handler_at(fate, trace));
-            let (key, is_certain) =
-                ((host_of(event), name, at), event.guard.is_none() && fate.guard.is_none());
+            let key = (host_of(event), name, at);
+            let is_certain =
+                event.guard.is_none() && fate.guard.is_none() && fate.fate != FateKind::Pending;
             let result = fate.event.and_then(|id| trace.events.get(id.0));
             // A handler's own condition is usually meant.
             let is_meant = fate.fate == FateKind::Skipped
@@ -121,11 +156,12 @@ fn unrun_handlers(trace: &Trace) -> Vec<Owed<'_>> {
 }
 
 fn stale_units(trace: &Trace) -> impl Iterator<Item = Owed<'_>> {
-    trace.stale.iter().filter_map(|stale| {
-        let since = trace.events.get(stale.since.0)?;
-        let is_certain =
-            stale.guard.is_none() && since.guard.is_none() && since.changed_if.is_none();
-        Some(Owed { kind: DebtKind::Service, name: &stale.unit, at: None, since, is_certain })
+    trace.stale.iter().map(|stale| {
+        let since = &trace.events[stale.since.0];
+        let is_made =
+            stale.from_earlier_run || (since.guard.is_none() && since.changed_if.is_none());
+        let is_certain = stale.guard.is_none() && is_made;
+        Owed { kind: DebtKind::Service, name: &stale.unit, at: None, since, is_certain }
     })
 }
 
@@ -148,6 +184,9 @@ fn settle_handler(owed: &Owed<'_>, events: &[&Event], second: &Trace) -> (DebtSt
         (_, Some(FateKind::Skipped)) => "it is notified and skipped again".into(),
         (_, Some(FateKind::Failed)) => "it fails again".into(),
         (_, Some(FateKind::Unmatched)) => "no handler has that name".into(),
+        (_, Some(FateKind::Pending)) => {
+            return (DebtState::Undecided, "is due when the simulation stops at a limit.".into());
+        }
         (_, Some(_)) => "it is notified and lost again".into(),
         (_, None) => format!("{}, so nothing notifies it", this_time(owed.since, events)),
     };
@@ -171,30 +210,33 @@ fn this_time(since: &Event, events: &[&Event]) -> String {
     format!("'{}' {what}", since.name)
 }
 
+/// The second run has started with the unit stale, so its trace tells what has become of that.
 fn settle_unit(owed: &Owed<'_>, events: &[&Event], second: &Trace) -> (DebtState, String) {
-    use EffectKind::{Reboots, Reloads, Restarts, Stops};
-    let effects = events.iter().flat_map(|event| event.effects.iter().map(move |it| (*event, it)));
-    let renewals = effects.filter(|(_, it)| match (it.effect, &it.target) {
-        (Restarts | Reloads | Stops, Some(unit)) => may_equal(unit, owed.name),
-        (kind, _) => kind == Reboots,
+    let is_owed = |host: &str, unit: &str| host == host_of(owed.since) && unit == owed.name;
+    let stale = second.stale.iter().find(|it| is_owed(&it.host, &it.unit));
+    let is_in_doubt = second.services.doubts.iter().any(|it| {
+        it.kind == DoubtKind::Limit
+            || it
+                .host
+                .as_ref()
+                .zip(it.name.as_ref())
+                .is_some_and(|(host, unit)| is_owed(host, unit))
     });
-    let renewals = renewals.map(|(event, it)| (event, it.guard.as_ref().or(event.guard.as_ref())));
-    let is_stale_anew =
-        second.stale.iter().any(|it| *it.unit == *owed.name && *it.host == *host_of(owed.since));
-    match renewals.min_by_key(|it| it.1.is_some()).filter(|_| !is_stale_anew) {
-        Some((event, None)) => {
-            (DebtState::Paid, format!("is brought up to date by '{}'.", event.name))
+    let renews = |event: &&&Event| {
+        event.effects.iter().any(|it| {
+            it.effect.renews() && it.target.as_deref().is_none_or(|unit| unit == owed.name)
+        })
+    };
+    let lacks = format!("it runs without the change of '{}'", owed.since.name);
+    match (stale.map(|it| it.guard.as_ref()), is_in_doubt) {
+        (Some(None), _) => (DebtState::Remains, format!("is still stale: {lacks}.")),
+        (Some(Some(guard)), _) => {
+            (DebtState::Undecided, format!("is still stale if `{guard}`: {lacks}."))
         }
-        Some((event, Some(guard))) => (
-            DebtState::Undecided,
-            format!("is brought up to date by '{}' only if `{guard}`.", event.name),
-        ),
-        None => {
-            let (state, verb) = match owed.is_certain {
-                true => (DebtState::Remains, "is still"),
-                false => (DebtState::Undecided, "may still be"),
-            };
-            (state, format!("{verb} stale: it runs without the change of '{}'.", owed.since.name))
+        (None, true) => (DebtState::Undecided, format!("may still be stale: {lacks}.")),
+        (None, false) => {
+            let by = events.iter().rfind(renews).map(|it| format!(" by '{}'", it.name));
+            (DebtState::Paid, format!("is brought up to date{}.", by.unwrap_or_default()))
         }
     }
 }

@@ -16,8 +16,8 @@ use state::{FirstRun, SecondRun};
 pub struct Retry {
     /// The scenario of the second run. It replays on its own, and takes what-ifs.
     pub scenario: Scenario,
-    /// What [`trace`](crate::trace) gives for it. Its `stale` knows nothing of the first run,
-    /// and its `files` are those of both.
+    /// What [`trace`](crate::trace) gives for it. Its `stale`, `services` and `files` are those
+    /// of both runs.
     pub trace: Trace,
     /// The handlers that the first run left unrun and the services that it left stale, with what
     /// the second does about each. The worst come last.
@@ -53,9 +53,10 @@ pub fn again(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Retr
     let mut first = FirstRun::new(scenario);
     let first_trace = engine.run_with(scenario, &mut first)?;
     let mut scenario = first.next_scenario();
+    scenario.leftovers = debts::leftovers(&first_trace);
     let mut second = SecondRun::new(first);
     let trace = engine.run_with(&scenario, &mut second)?;
     scenario.seen = second.transcript.seen;
     let debts = debts::of(&first_trace, &trace);
-    Ok(Retry { verdict: debts::verdict(&debts), scenario, trace, debts })
+    Ok(Retry { verdict: debts::verdict(&debts, trace.services.verdict), scenario, trace, debts })
 }

@@ -178,6 +178,7 @@ fn fates<'a>(run: &Run<'a>, notification: Moment<'a>) -> Option<Vec<Worded>> {
         });
         let work = result.as_handler().map_or(String::new(), |it| describe(&it.copy.work));
         let fate = match delivery.fate.fate {
+            FateKind::Pending => return None,
             FateKind::Lost if result.behind.is_in_doubt => return None,
             FateKind::Ran | FateKind::RanElsewhere => format!("runs {work} at {flush}"),
             FateKind::Skipped => "is skipped".to_owned(),

@@ -38,6 +38,9 @@ pub fn follow(
             .for_each(|it| leftovers_by_host.entry(it).or_default().push(leftover));
     }
     let is_given_up = trace.gaps.iter().any(|it| it.kind == GapKind::Limit && it.hides_tasks);
+    // These two hide only what another run would do.
+    let is_unread = |gap: &Gap| !matches!(gap.kind, GapKind::NoHosts | GapKind::UnknownValue);
+    let lacks_tasks = trace.gaps.iter().any(|it| it.hides_tasks && is_unread(it));
     let (mut left, mut doubts, mut overflows) = (Vec::new(), Vec::new(), Vec::new());
     for (name, ids) in &hosts {
         let mut host = Host::new(trace, steps, ids, logic);
@@ -50,12 +53,15 @@ pub fn follow(
             }
             observed.push(host.take(id));
         }
+        let changes = host.states.open().filter(|it| it.is_stale());
+        left.extend(changes.filter_map(|it| it.for_rules(logic)));
+        if lacks_tasks {
+            host.states.doubt_unnotified();
+        }
         let end = HostEnd { name, host: &host, trace, steps, logic, describe };
         // What the simulation has not reached may yet restart them.
         let stale = if is_given_up { Vec::new() } else { end.stale_units() };
         doubts.extend(end.doubts(&stale));
-        let changes = host.states.open().filter(|it| it.is_stale());
-        left.extend(changes.filter_map(|it| it.for_rules(logic)));
         overflows.extend(host.states.overflow);
         trace.stale.extend(stale);
         for (id, observed) in ids.iter().zip(observed) {

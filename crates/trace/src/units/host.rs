@@ -257,6 +257,12 @@ impl<'a> Host<'a> {
             let when = self.logic.and(when, named);
             self.states.outdate(Open::stale(unit, id, when, remedy_for(path, unit)));
         }
+        let is_unread = |unit: &Arc<str>| self.known.reading(path).all(|it| it.0 != unit);
+        if let Some((unit, named)) = self.known.owning_folder_of(path).filter(|it| is_unread(it.0))
+        {
+            let change = Open::stale(unit, id, self.logic.and(when, named), Remedy::Reload);
+            self.states.outdate(change.doubted(DoubtKind::OwnFolder, id));
+        }
         if let Some(unit) = self.known.unmanaged_reader(path) {
             let change = Open::stale(&unit, id, when, Remedy::Reload);
             self.states.outdate(change.doubted(DoubtKind::NeverRestarted, id));

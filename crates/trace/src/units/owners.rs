@@ -142,6 +142,13 @@ impl Units {
         names.find(|name| is_unstarted(name) || is_daemon(name)).map(Arc::from)
     }
 
+    /// The unit whose own folder a path is in, such as `app` for `/opt/app/lib/main.py`.
+    pub(super) fn owning_folder_of(&self, file: &str) -> Option<(&Arc<str>, Guard)> {
+        let roots = ["/etc/", "/opt/", "/srv/", "/usr/local/"];
+        let folder = roots.iter().find_map(|root| file.strip_prefix(root))?.split('/').next()?;
+        self.all.get_key_value(folder).map(|(unit, named)| (unit, *named))
+    }
+
     /// A package owns the unit of its name, less any dotted suffix.
     pub(super) fn of_package(&self, package: &str) -> Option<Arc<str>> {
         self.all.get_key_value(package.split('.').next()?).map(|found| found.0.clone())
@@ -182,7 +189,10 @@ fn widen(
 /// What it takes, at the least, for a unit to take up a write to a file that it depends on.
 pub(super) fn remedy_for(file: &str, unit: &str) -> Remedy {
     let folder = path::parent(file);
-    let is_program = folder.ends_with("bin") || [".jar", ".so"].contains(&path::extension(file));
+    let is_program = [folder, file.trim_end_matches('/')]
+        .iter()
+        .any(|it| it.ends_with("/bin") || it.ends_with("/sbin"))
+        || [".jar", ".so"].contains(&path::extension(file));
     let is_environment = file.ends_with(".env")
         || ["/etc/default", "/etc/sysconfig"].iter().any(|it| folder.ends_with(it));
     match unit_defined_by(file) {

@@ -263,6 +263,16 @@ impl<'a> UnitStates<'a> {
         meant.for_each(|it| it.doubt(uncertainty, self.logic));
     }
 
+    /// Where tasks or handlers are missing, one of them may be the restart for a change that has
+    /// no known one.
+    pub(super) fn doubt_unnotified(&mut self) {
+        let unnotified = self.open.values_mut().flatten().filter(|it| it.handler.is_none());
+        for change in unnotified.filter(|it| it.uncertainty.is_none() && !it.from_earlier_run) {
+            let (kind, event) = (DoubtKind::MissingTasks, change.condition.since);
+            change.doubt(Uncertainty { kind, event, when: Guard::ALWAYS }, self.logic);
+        }
+    }
+
     pub(super) fn lift_on(&mut self, unit: &str, when: Guard, is_meant: impl Fn(&Open) -> bool) {
         if let Some(open) = self.open.get_mut(unit) {
             lift(open, when, self.logic, &is_meant);

@@ -83,6 +83,8 @@ pub enum DoubtKind {
     PackageScripts,
     /// A unit's file was written, but nothing in the run starts or restarts the unit.
     NeverRestarted,
+    /// A file in the unit's own folder was written, and the unit may read it only at its start.
+    OwnFolder,
     /// A unit is started while it may be masked.
     Masked,
     /// The condition under which a unit is stale grew too large to follow.

@@ -199,13 +199,13 @@ fn fates(change: &Change) -> (Option<FateKind>, Option<FateKind>) {
 }
 
 fn is_cure(change: &Change) -> bool {
-    matches!(fates(change), (Some(old), Some(new)) if old >= FateKind::Skipped && new < FateKind::Skipped)
+    matches!(fates(change), (Some(old), Some(new)) if old >= FateKind::Skipped && new < FateKind::Pending)
 }
 
 fn is_harm(change: &Change) -> bool {
     match fates(change) {
         _ if change.kind == ChangeKind::Unreached => false,
-        (Some(old), Some(new)) => old < FateKind::Skipped && new >= FateKind::Skipped,
+        (Some(old), Some(new)) => old < FateKind::Pending && new >= FateKind::Skipped,
         (None, new) => new > Some(FateKind::Skipped),
         (Some(_), None) => false,
     }

@@ -13,9 +13,10 @@ const MAX_FIELDS: usize = 200_000;
 
 const LEVELS: [(&str, Severity); 3] =
     [("error", Severity::Error), ("warning", Severity::Warning), ("hint", Severity::Hint)];
-const FATES: [(&str, FateKind); 6] = [
+const FATES: [(&str, FateKind); 7] = [
     ("ran", FateKind::Ran),
     ("ran-elsewhere", FateKind::RanElsewhere),
+    ("pending", FateKind::Pending),
     ("skipped", FateKind::Skipped),
     ("failed", FateKind::Failed),
     ("lost", FateKind::Lost),
@@ -92,6 +93,7 @@ pub(super) fn write(link: &Link) -> Result<Vec<u8>, Fault> {
         body.add(&["assume", target, word(&OUTCOMES, *outcome)], &[]);
     }
     scenario.stand_ins.iter().for_each(|hosts| body.add(&["hosts"], hosts));
+    scenario.leftovers.iter().for_each(|it| body.add(&["left-over", &it.to_string()], &[]));
     for Seen { task, hosts, turn, sight } in &scenario.seen {
         let items: Vec<_> = sight.items.iter().map(|it| word(&RESULTS, Some(*it))).collect();
         let marks = word(&MARKS, (sight.is_tentative, sight.overrules));
@@ -159,6 +161,7 @@ fn take(fields: &[&str], link: &mut Link) -> Result<(), Fault> {
             scenario.assumptions.push(Assumption { target: target.into(), outcome });
         }
         ["hosts", ref hosts @ ..] => scenario.stand_ins.push(owned(hosts)),
+        ["left-over", text] => scenario.leftovers.push(text.parse().map_err(|_| Fault::Damaged)?),
         ["seen", task, turn, result, items, marks, ref hosts @ ..] => {
             let mut sight = Sight::certain(meaning(&RESULTS, result)?);
             (sight.is_tentative, sight.overrules) = meaning(&MARKS, marks)?;

@@ -95,6 +95,7 @@ impl Missed {
     fn describe(&self) -> Prose {
         let fate = match self.fate {
             FateKind::Ran | FateKind::RanElsewhere => " runs",
+            FateKind::Pending => " is still pending",
             FateKind::Skipped => " is skipped",
             FateKind::Failed => " fails",
             FateKind::Lost => " is lost",

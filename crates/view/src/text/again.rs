@@ -3,11 +3,11 @@
 use flushline_trace::{Debt, DebtState, Trace};
 
 use super::page::{Page, Style};
-use super::{Options, fates, steps, write_caveats, write_header};
+use super::{Options, fates, services, steps, write_caveats, write_header};
 use crate::Timeline;
 use crate::hosts::on_hosts;
 
-/// The debts take the place of the stale services, which would be those of this run alone.
+/// The verdict on services is left out where the debts tell all of it.
 pub fn render_again(trace: &Trace, debts: &[Debt], verdict: &str, options: &Options) -> String {
     let timeline = Timeline::new(trace.clone());
     let mut page = Page::new(options);
@@ -16,6 +16,12 @@ pub fn render_again(trace: &Trace, debts: &[Debt], verdict: &str, options: &Opti
     steps::write(&mut page, &timeline, options.all);
     write_caveats(&mut page, trace);
     fates::write(&mut page, &timeline);
+    let is_owed = |name: &str| debts.iter().any(|debt| debt.name == name);
+    let has_more = trace.stale.iter().any(|it| !is_owed(&it.unit))
+        || trace.services.doubts.iter().any(|it| !it.name.as_deref().is_some_and(is_owed));
+    if has_more {
+        services::write(&mut page, &timeline);
+    }
     page.heading("AFTER BOTH RUNS").end();
     for debt in debts {
         let (style, mark) = match debt.state {

@@ -25,6 +25,7 @@ pub(super) fn write(page: &mut Page, timeline: &Timeline) {
 fn write_verdict(page: &mut Page, timeline: &Timeline, lane: &Lane, verdict: &Verdict) {
     let (style, symbol) = match verdict.ending {
         Ending::Ran | Ending::RanElsewhere => (Style::Green, "✓"),
+        Ending::Pending => (Style::Yellow, "…"),
         Ending::Skipped => (Style::Plain, "⊘"),
         Ending::SkippedInherited => (Style::Red, "⊘"),
         Ending::Lost => (Style::Red, "✗"),

@@ -3,6 +3,7 @@
 use flushline_trace::units::ServiceVerdict;
 
 use super::page::{Page, Style};
+use crate::grid::StaleService;
 use crate::{Timeline, count};
 
 /// More doubts than this are counted, unless all is to be shown.
@@ -33,9 +34,15 @@ pub(super) fn write(page: &mut Page, timeline: &Timeline) {
     for stale in possible.into_iter().chain(certain) {
         let mark = if stale.undecided { "!? " } else { "!  " };
         page.indent(2).put(Style::Red, mark).put(Style::Bold, &stale.unit);
-        page.put(Style::Red, &stale.predicate).plain(&stale.cause);
-        stale.at.iter().for_each(|at| _ = page.place(at));
-        page.end();
+        page.put(Style::Red, &stale.predicate);
+        match &stale.cause {
+            None => page.plain(StaleService::BY_EARLIER_RUN),
+            Some(it) if it.may_not_run => {
+                page.plain(format!(" if step {} runs: {}", it.number, it.name)).place(&it.at)
+            }
+            Some(it) => page.plain(format!(" by step {}: {}", it.number, it.name)).place(&it.at),
+        }
+        .end();
         stale.details.iter().for_each(|detail| page.indent(7).prose(detail).end());
     }
 }

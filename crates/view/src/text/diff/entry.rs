@@ -111,6 +111,7 @@ fn fate(turn: &Turn) -> &'static str {
     let ending = match turn.fate {
         FateKind::Ran => Ending::Ran,
         FateKind::RanElsewhere => Ending::RanElsewhere,
+        FateKind::Pending => Ending::Pending,
         FateKind::Skipped => Ending::Skipped,
         FateKind::Failed => Ending::Failed,
         FateKind::Lost => Ending::Lost,

@@ -64,7 +64,9 @@ impl Timeline {
             *last = run.stop.max(*last);
         }
         let mut sides = [(HostSet::new(), Ending::Ran), (HostSet::new(), Ending::Ran)];
-        for miss in journeys.iter().filter(|it| !it.ending.has_run()) {
+        for miss in
+            journeys.iter().filter(|it| !it.ending.has_run() && it.ending != Ending::Pending)
+        {
             let runs_later = |surely| last_runs.get(&(miss.host, surely)) > Some(&miss.sent);
             if !runs_later(true) {
                 let side = &mut sides[usize::from(!miss.is_certain() || runs_later(false))];

@@ -12,7 +12,7 @@ fn read(bundle: &str) -> String {
     stepper.apply(&timeline, Move::Show(Detail::All));
     let sheet = sheet(&timeline, None, &stepper);
     let rows: String = sheet.lines().iter().map(|line| sheet.sentence(line) + "\n").collect();
-    let stale = timeline.left_stale().map(|it| it.into_iter().map(|unit| unit.label));
+    let stale = timeline.service_row().map(|it| it.stale.into_iter().map(|unit| unit.label));
     let stale = stale.map(Iterator::collect::<Vec<_>>);
     format!("{bundle}\n====\n{rows}{}\nLeft stale: {stale:?}", sheet.missed_sentence())
 }
@@ -53,7 +53,7 @@ fn a_later_run_makes_up_for_a_missed_one() {
   handlers: [{{name: h, command: x, when: wanted}}]",
             !first
         )));
-        assert_eq!(timeline.left_stale(), None);
+        assert_eq!(timeline.service_verdict(), flushline::ServiceVerdict::Unproven);
         timeline.missed(timeline.lanes().next().unwrap().0).len()
     };
     assert_eq!([missed(false), missed(true)], [0, 1]);
