@@ -41,6 +41,31 @@ test("a link shows the same finding to a stranger, in fewer files", async ({ app
   await expect(stranger.headline).toHaveText(HEADLINE);
   await expect(stranger.files).not.toContainText("metrics");
   await expect(stranger.page.getByRole("alert")).toHaveCount(0);
+  await expect(stranger.page.getByText("cut down to one finding")).toBeVisible();
+});
+
+test("a report has the real run, though the link is cut down", async ({ app }) => {
+  const [report] = (await copy(await share(app), "Copy as Markdown")).split("<details>");
+  expect(report).toContain("main.yml:14");
+  expect(report).toContain("on all 3 hosts");
+});
+
+test("a second run keeps its verdict in a link and in a report", async ({ app, asStranger }) => {
+  await app.button("Run it again").click();
+  await expect(app.headline).toHaveText(/stale/);
+  const verdict = await app.headline.innerText();
+  const dialog = await share(app);
+  expect(await copy(dialog, "Copy as Markdown")).toContain(`### ${verdict}`);
+  await expect((await asStranger(await address(dialog))).headline).toHaveText(verdict);
+});
+
+test("a link that has lost its last characters says so", async ({ app, asStranger }) => {
+  const link = await address(await share(app));
+  const stranger = await asStranger(link.slice(0, -2));
+  await expect(stranger.page.getByText("The end of this link is cut off")).toBeVisible();
+  await expect(stranger.headline).toHaveText(HEADLINE);
+  await stranger.page.goto(link.slice(0, link.indexOf("#v1") + 3));
+  await expect(stranger.page.getByRole("alert")).toContainText("the link is cut short");
 });
 
 test("a link restores the scenario and the step", async ({ app, asStranger }) => {
@@ -87,6 +112,10 @@ test("secrets stay behind in every form, unless the sender says otherwise", asyn
     .locator("pre")
     .textContent();
   await expect.poll(() => stranger.text("site.yml")).toBe(shown);
+
+  await expect(dialog).toContainText("The names of tasks, handlers");
+  await dialog.getByRole("switch", { name: "Replace names too" }).click();
+  await expect(preview).toContainText(/restart word\d/);
 
   await dialog.getByRole("switch", { name: "Redact" }).click();
   await expect(preview).toContainText("COMMENT-SECRET");

@@ -118,7 +118,9 @@ fn check_text(
     typed: &str,
 ) -> Result<ExitCode, Error> {
     let disk = masking.disk;
-    let input = Input::open(&Source::read(typed)?, disk, request.scenario.clone())?;
+    let source = Source::read(typed)?;
+    crate::share::introduce(&source);
+    let input = Input::open(&source, disk, request.scenario.clone())?;
     request.scenario = input.scenario.clone();
     request
         .paths
@@ -202,7 +204,7 @@ fn exit_status(report: &Report) -> ExitCode {
     }
 }
 
-/// A redacted copy is checked with the settings that it holds, so `--config` becomes its own.
+/// The copy in a link is checked with the settings that it holds, so `--config` becomes its own.
 fn print_report(
     args: &CheckArgs,
     disk: &Disk,
@@ -214,5 +216,5 @@ fn print_report(
     let top = settings.map(|text| ("flushline.yml", text)).collect();
     let files = Overlay { top: &top, base: files };
     let reporter = Reporter::new(&files, &request.config, !args.no_redact, args.all)?;
-    reporter.print_findings(report, &request.scenario)
+    reporter.replacing_names(args.replace_names).print_findings(report, &request.scenario)
 }

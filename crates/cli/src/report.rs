@@ -1,30 +1,26 @@
-//! `--format svg` and `--format html`. Reports travel, so they are drawn from a redacted copy.
+//! `--format svg` and `--format html`. Reports travel, so the real run is masked with stand-ins.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use flushline::check::{Config, Finding, Report};
-use flushline::share::link::{FindingMark, LONG_LENGTH};
-use flushline::share::{self, Scope, Shared, Site, Warning};
-use flushline::{Error, Files, Scenario, report};
+use flushline::report::{self, Format};
+use flushline::share::link::LONG_LENGTH;
+use flushline::share::{self, Redactor, Scope, Shared, Site};
+use flushline::{Error, Files, Scenario};
 use flushline_view::Setup;
 use flushline_view::report::{Exhibit, FindingsPage, Links};
 use flushline_view::text::one_line;
 
 use crate::harmless::Syntax;
+use crate::share::what_goes_out;
 use crate::{output, site};
-
-/// Of the lines that have the same warning, so that they do not bury the others.
-const MAX_ALIKE: usize = 10;
-
-pub(crate) type Writer = fn(&dyn Files, &report::Request) -> Result<String, Error>;
 
 pub(crate) struct Reporter<'a> {
     files: &'a dyn Files,
     site: Option<Site>,
-    redact: bool,
+    redactor: Option<Redactor>,
+    replaces_names: bool,
     all: bool,
-    /// Several findings may bring the same warning.
-    told: BTreeSet<String>,
 }
 
 impl<'a> Reporter<'a> {
@@ -34,25 +30,32 @@ impl<'a> Reporter<'a> {
         redact: bool,
         all: bool,
     ) -> Result<Self, Error> {
-        Ok(Self { files, site: site::configured(config)?, redact, all, told: BTreeSet::new() })
+        let (site, redactor) = (site::configured(config)?, redact.then(|| Redactor::new(false)));
+        Ok(Self { files, site, redactor, replaces_names: false, all })
     }
 
-    pub(crate) fn print_run(mut self, setup: &Setup, write: Writer) -> Result<(), Error> {
-        let copy = self.copy(&setup.entry, &setup.scenario)?;
-        let shown = copy.as_ref().filter(|_| self.redact);
-        let mut request = match shown {
-            Some(copy) => report::Request::new(&copy.entry, copy.scenario.clone()),
-            None => report::Request::new(&setup.entry, setup.scenario.clone()),
-        };
-        request.all = self.all;
-        request.link = copy.as_ref().and_then(|copy| self.link_to(copy));
-        if self.site.is_some() && copy.is_some() && request.link.is_none() {
-            self.warn("the run is too large for a link, so the report has none");
+    pub(crate) fn replacing_names(self, replaces_names: bool) -> Self {
+        let redactor = self.redactor.map(|_| Redactor::new(replaces_names));
+        Self { redactor, replaces_names, ..self }
+    }
+
+    pub(crate) fn print_run(
+        mut self,
+        mut request: report::Request,
+        format: Format,
+    ) -> Result<(), Error> {
+        if let Some(redactor) = &mut self.redactor {
+            redactor.read(self.files, &request.entry, &request.scenario, [])?;
         }
-        output::write_as(
-            Syntax::Markup,
-            &write(shown.map_or(self.files, |copy| &copy.files), &request)?,
-        )
+        let mut copy = share::Request::new(&request.entry, request.scenario.clone());
+        copy.again = request.again;
+        let link = self.site.is_some().then(|| self.share(copy).and_then(|it| self.link_to(&it)));
+        request.link = link.and_then(|it| or_warn(it, "the report has no link"));
+        request.all = self.all;
+        self.print(&match &self.redactor {
+            Some(redactor) => redactor.report(self.files, &request, format)?,
+            None => report::write(self.files, &request, format)?,
+        })
     }
 
     /// `scenario` is that of the check, to which each witness adds.
@@ -61,116 +64,106 @@ impl<'a> Reporter<'a> {
         report: &Report,
         scenario: &Scenario,
     ) -> Result<(), Error> {
+        let entries = report.findings.iter().map(|it| it.entry.as_str());
+        let entries: BTreeSet<&str> = entries.filter(|it| !it.is_empty()).collect();
+        let mut gaps = report.gaps.clone();
+        if let Some(redactor) = &mut self.redactor {
+            for entry in &entries {
+                redactor.read(self.files, entry, scenario, &report.findings)?;
+            }
+            let places = report.findings.iter().map(|it| &it.at);
+            redactor.read_places(self.files, places.chain(gaps.iter().map(|it| &it.at)));
+        }
+        let links = self.links(report, scenario);
         let mut page = FindingsPage::new(report, self.all);
-        let mut copies = BTreeMap::new();
-        for finding in &report.findings {
-            let entry = &finding.entry;
-            if !entry.is_empty() && !copies.contains_key(entry) {
-                copies.extend(self.copy(entry, scenario)?.map(|copy| (entry, copy)));
-            }
-            let siblings = report.findings.iter().filter(|it| it.entry == *entry);
-            let mark = FindingMark::new(finding, &siblings.cloned().collect::<Vec<_>>());
-            if let Some(copy) = copies.get_mut(entry) {
-                copy.finding = mark.find(&copy.findings);
-            }
-            self.add(&mut page, finding, copies.get(entry), scenario)?;
+        for (finding, link) in report.findings.iter().zip(&links) {
+            let rule = self.site.as_ref().map(|site| site.rule_page(&finding.rule));
+            self.add(
+                &mut page,
+                finding,
+                Links { playground: link.as_deref(), rule: rule.as_deref() },
+            )?;
         }
-        // The reason may quote a value, so a redacted page has only the place.
-        let (mut gaps, redact) = (report.gaps.clone(), self.redact);
-        for gap in gaps.iter_mut().filter(|_| redact) {
-            let reason = std::mem::take(&mut gap.text);
-            if report.read.entries == 0 {
-                self.warn(&format!("{}: {reason}", gap.at));
-            }
+        if let Some(redactor) = &self.redactor {
+            gaps = gaps.iter().map(|it| redactor.gap(it)).collect::<Result<_, _>>()?;
         }
-        output::write_as(Syntax::Markup, &page.finish(&gaps))
+        self.print(&page.finish(&gaps))
     }
 
     fn add(
-        &mut self,
+        &self,
         page: &mut FindingsPage<'_>,
         finding: &Finding,
-        copy: Option<&Shared>,
-        scenario: &Scenario,
+        links: Links<'_>,
     ) -> Result<(), Error> {
-        let twin = copy.and_then(|copy| Some((copy, copy.findings.get(copy.finding?)?)));
-        let playground = twin.and_then(|(copy, _)| {
-            self.link_to(copy).or_else(|| self.link_to_cut_down(finding, scenario))
+        let witness = Setup::of_witness(finding);
+        let Some(redactor) = &self.redactor else {
+            let replay = |setup: Setup| {
+                let trace = flushline::trace(self.files, &setup.entry, &setup.scenario);
+                trace.map(|trace| Exhibit::new(setup, trace, Some(finding)))
+            };
+            let witness = witness.map(replay).transpose()?;
+            page.add(finding, witness.as_ref(), &|path| self.files.read(path).ok(), links);
+            return Ok(());
+        };
+        let witness = witness.map(|Setup { entry, scenario }| {
+            let mut request = report::Request::new(&entry, scenario);
+            request.finding = Some(finding.clone());
+            redactor.exhibit(self.files, &request)
         });
-        let rule = self.site.as_ref().map(|site| site.rule_page(&finding.rule));
-        let links = Links { playground: playground.as_deref(), rule: rule.as_deref() };
-        let (files, finding): (&dyn Files, _) = match twin {
-            _ if !self.redact => (self.files, finding),
-            Some((copy, twin)) => (&copy.files, twin),
-            None => {
-                let (rule, at) = (&finding.rule, &finding.at);
-                self.warn(&format!("{at}: {rule} has no redacted run, so only its place is told"));
-                page.withhold(finding, links);
-                return Ok(());
-            }
-        };
-        let replay = |setup: Setup| {
-            let trace = flushline::trace(files, &setup.entry, &setup.scenario);
-            trace.map(|trace| Exhibit::new(setup, trace, Some(finding)))
-        };
-        let witness = Setup::of_witness(finding).map(replay).transpose()?;
-        page.add(finding, witness.as_ref(), &|path| files.read(path).ok(), links);
+        let (finding, witness) = (redactor.finding(finding)?, witness.transpose()?);
+        page.add(&finding, witness.as_ref(), &|path| redactor.source(path), links);
         Ok(())
     }
 
-    /// All that a run reads, if redaction or a link needs it.
-    fn copy(&mut self, entry: &str, scenario: &Scenario) -> Result<Option<Shared>, Error> {
-        let is_needed = self.redact || self.site.is_some();
-        match is_needed.then(|| self.share(share::Request::new(entry, scenario.clone()))) {
-            Some(Err(error)) if !self.redact => {
-                self.warn(&format!("the report has no link: {error}"));
-                Ok(None)
-            }
-            copy => copy.transpose(),
-        }
+    /// For each finding, a link to the whole run of its entry, or else to a copy that is cut down.
+    fn links(&mut self, report: &Report, scenario: &Scenario) -> Vec<Option<String>> {
+        let has_site = self.site.is_some();
+        let mut copies: BTreeMap<&str, Option<Shared>> = BTreeMap::new();
+        let mut link = |finding: &'_ Finding, entry| {
+            let mut request = share::Request::new(entry, scenario.clone());
+            let copy = copies.entry(entry).or_insert_with(|| self.share(request.clone()).ok());
+            let whole = copy.as_mut().and_then(|copy| {
+                copy.finding = Some(copy.counterpart_of(finding)?);
+                self.link_to(copy).ok()
+            });
+            (request.finding, request.scope) = (Some(finding.clone()), Scope::Finding);
+            let link =
+                whole.map_or_else(|| self.share(request).and_then(|it| self.link_to(&it)), Ok);
+            or_warn(link, &format!("{}: {} has no link", finding.at, finding.rule))
+        };
+        let findings = report.findings.iter();
+        findings
+            .map(|it| {
+                Some(&*it.entry)
+                    .filter(|entry| has_site && !entry.is_empty())
+                    .and_then(|entry| link(it, entry))
+            })
+            .collect()
     }
 
     fn share(&mut self, mut request: share::Request) -> Result<Shared, Error> {
-        request.redact = self.redact;
-        let shared = flushline::share(self.files, &request).map_err(|mut error| {
-            if self.redact {
-                error.text += " (or use --no-redact)";
-            }
-            error
-        })?;
-        let limit = if self.all { usize::MAX } else { MAX_ALIKE };
-        let mut counts = BTreeMap::new();
-        for Warning { at, text } in &shared.warnings {
-            if *counts.entry(text).and_modify(|count| *count += 1).or_insert(1) <= limit {
-                self.warn(&at.as_ref().map_or_else(|| text.clone(), |at| format!("{at}: {text}")));
-            }
+        request.redact = self.redactor.is_some();
+        match &mut self.redactor {
+            Some(redactor) => redactor.share(self.files, &request),
+            None => flushline::share(self.files, &request),
         }
-        for (text, count) in counts.into_iter().filter(|it| it.1 > limit) {
-            self.warn(&format!("and at {} more, which --all lists: {text}", count - limit));
-        }
-        Ok(shared)
     }
 
-    /// Nothing without a site, or if the link would be too long to be of use.
-    fn link_to(&self, shared: &Shared) -> Option<String> {
-        let link = self.site.as_ref()?.link(&shared.link().fragment().ok()?);
-        (link.len() <= LONG_LENGTH).then_some(link)
+    fn link_to(&self, shared: &Shared) -> Result<String, Error> {
+        let link =
+            self.site.as_ref().zip(shared.link().fragment().ok()).map(|(site, it)| site.link(&it));
+        link.filter(|it| it.len() <= LONG_LENGTH).ok_or_else(|| Error::new("it would be too long"))
     }
 
-    fn link_to_cut_down(&mut self, finding: &Finding, scenario: &Scenario) -> Option<String> {
-        self.site.as_ref()?;
-        let mut request = share::Request::new(&finding.entry, scenario.clone());
-        (request.finding, request.scope) = (Some(finding.clone()), Scope::Finding);
-        let link = self.share(request).ok().and_then(|shared| self.link_to(&shared));
-        if link.is_none() {
-            self.warn(&format!("{}: {} is too large for a link", finding.at, finding.rule));
-        }
-        link
+    fn print(&self, report: &str) -> Result<(), Error> {
+        output::write_as(Syntax::Markup, report)?;
+        output::tell("note", what_goes_out(self.redactor.is_some(), self.replaces_names));
+        Ok(())
     }
+}
 
-    fn warn(&mut self, text: &str) {
-        if self.told.insert(text.to_owned()) {
-            output::tell("warning", &one_line(text));
-        }
-    }
+/// A report is of use without its link.
+fn or_warn(link: Result<String, Error>, lead: &str) -> Option<String> {
+    link.inspect_err(|why| output::tell("warning", &one_line(&format!("{lead}: {why}")))).ok()
 }

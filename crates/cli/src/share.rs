@@ -1,7 +1,7 @@
 //! `flushline share`: a link or a bundle on standard output, and all else on standard error.
 
 use flushline::check::{self, Config, Finding, Severity};
-use flushline::share::link::{CHAT_LENGTH, LONG_LENGTH};
+use flushline::share::link::{CHAT_LENGTH, CUT_DOWN, LONG_LENGTH};
 use flushline::share::{LeftBehind, Request, Scope, Shared, Site, Warning};
 use flushline::{Error, Files};
 
@@ -13,10 +13,10 @@ use crate::{harmless, output, site};
 const NO_SITE: &str = "no site is set, so this is the end of a link: add it to the address of any \
     flushline playground, or give it to `flushline trace` in quotes. For a whole link, set \
     --base-url, FLUSHLINE_SITE, or `site:` in flushline.yml";
-const MAX_LISTED_HOSTS: usize = 10;
 
 pub(crate) fn run(args: &ShareArgs, disk: &Disk) -> Result<(), Error> {
-    let input = Input::open(&Source::read(&args.entry)?, disk, args.scenario.to_scenario())?;
+    let source = Source::read(&args.entry)?;
+    let input = Input::open(&source, disk, args.scenario.to_scenario())?;
     let input = input.choosing(args.entry_in_bundle.as_deref(), &args.entry)?;
     let (shared, site) = input.with_files(|files| {
         // `check` takes a whole bundle, and its numbers are those that count.
@@ -27,7 +27,8 @@ pub(crate) fn run(args: &ShareArgs, disk: &Disk) -> Result<(), Error> {
         (checked.paths, checked.scenario) = (paths, input.scenario.clone());
         let site = site(args.base_url.as_deref(), &checked.config)?;
         let mut request = Request::new(&input.entry, input.scenario.clone());
-        request.redact = !args.no_redact;
+        (request.redact, request.replace_names) = (!args.no_redact, args.replace_names);
+        request.again = matches!(&source, Source::Link(link) if link.again);
         if let Some(number) = args.finding {
             let finding = numbered(files, checked, number.get())?;
             request.entry.clone_from(&finding.entry);
@@ -44,7 +45,7 @@ pub(crate) fn run(args: &ShareArgs, disk: &Disk) -> Result<(), Error> {
             )));
         }
         output::write(&bundle)?;
-        account(&shared);
+        account(&shared, args);
         return Ok(());
     }
     let fragment = shared
@@ -53,7 +54,7 @@ pub(crate) fn run(args: &ShareArgs, disk: &Disk) -> Result<(), Error> {
         .map_err(|it| Error::new(format!("{it}; use --finding or --bundle")))?;
     let link = site.as_ref().map_or_else(|| format!("#{fragment}"), |site| site.link(&fragment));
     output::write(&format!("{link}\n"))?;
-    account(&shared);
+    account(&shared, args);
     advise(&link, site.is_some(), args.finding.is_some());
     Ok(())
 }
@@ -81,8 +82,8 @@ fn numbered(
     Err(Error::new(format!("there is no finding {number}: check reports {count}, with the hints")))
 }
 
-/// Tells what goes out and what does not.
-fn account(shared: &Shared) {
+/// Tells what goes out and what does not. It names no host, because it may be printed into a CI log.
+fn account(shared: &Shared, args: &ShareArgs) {
     let files = counted(shared.files.len(), "file", "files");
     output::tell(
         "shared",
@@ -91,29 +92,40 @@ fn account(shared: &Shared) {
             None => format!("the run of {}, in {files}", shared.entry),
         },
     );
-    let LeftBehind { files, comments, vaults, values, hosts, .. } = &shared.left_behind;
+    output::tell("note", what_goes_out(!args.no_redact, args.replace_names));
+    let LeftBehind { files, comments, vaults, words, .. } = &shared.left_behind;
     let counts = [
         (*files, "file", "files"),
         (*comments, "comment", "comments"),
         (*vaults, "vault secret", "vault secrets"),
-        (*values, "value", "values"),
-        (hosts.len(), "host name", "host names"),
+        (*words, "word", "words"),
     ];
     let counts: Vec<_> =
         counts.iter().filter(|it| it.0 > 0).map(|it| counted(it.0, it.1, it.2)).collect();
     if !counts.is_empty() {
         output::tell("left behind", &counts.join(", "));
     }
-    let mut renamed: Vec<_> =
-        hosts.iter().take(MAX_LISTED_HOSTS).map(|(old, new)| format!("{old} as {new}")).collect();
-    renamed.extend(
-        (hosts.len() > MAX_LISTED_HOSTS)
-            .then(|| format!("and {} more", hosts.len() - MAX_LISTED_HOSTS)),
-    );
-    if !renamed.is_empty() {
-        output::tell("renamed", &renamed.join(", "));
-    }
     warn(&shared.warnings);
+}
+
+pub(crate) fn what_goes_out(redacts: bool, replaces_names: bool) -> &'static str {
+    match (redacts, replaces_names) {
+        (false, _) => {
+            "nothing is redacted: every value, host and comment goes out as it is written"
+        }
+        (true, false) => {
+            "the names of tasks, handlers, roles, variables, groups, tags and YAML files go out; \
+             --replace-names replaces them too"
+        }
+        (true, true) => "names are replaced too: only structure and well-known words go out",
+    }
+}
+
+/// Says what the reader of a link has to know about it.
+pub(crate) fn introduce(source: &Source) {
+    if matches!(source, Source::Link(link) if link.is_cut_down) {
+        output::tell("note", CUT_DOWN);
+    }
 }
 
 fn warn(warnings: &[Warning]) {

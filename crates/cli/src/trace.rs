@@ -1,10 +1,11 @@
 //! `flushline trace`: one run, as it is asked for, as a log tells it, or for the second time.
 
+use std::collections::HashMap;
+
 use flushline::again::Debt;
 use flushline::check::Config;
 use flushline::log::LogReport;
-use flushline::{Error, Scenario, Trace, report};
-use flushline_view::Setup;
+use flushline::{Error, Files, Scenario, Trace, report};
 use flushline_view::text::{self, Options};
 use serde::Serialize;
 
@@ -12,8 +13,11 @@ use crate::args::{Format, TraceArgs, TraceFormat};
 use crate::input::{Input, Source};
 use crate::log::Log;
 use crate::masking::Masking;
-use crate::output;
-use crate::report::{Reporter, Writer};
+use crate::report::Reporter;
+use crate::{output, share};
+
+/// Past this many results, a run that takes each host on its own would near the limit on work.
+const MAX_RESULTS_BY_HOST: usize = 400_000;
 
 #[derive(Serialize)]
 struct Outcome {
@@ -26,8 +30,6 @@ struct Outcome {
     /// The flags that give this trace without `--from-log` and `--again`.
     #[serde(skip_serializing_if = "Option::is_none")]
     replay: Option<Vec<String>>,
-    #[serde(skip)]
-    scenario: Scenario,
 }
 
 #[derive(Serialize)]
@@ -39,15 +41,19 @@ struct Again {
 pub(crate) fn run(args: &TraceArgs, masking: &Masking<'_>) -> Result<(), Error> {
     let disk = masking.disk;
     let log = Log::read(args.from_log.as_deref(), &args.entry, disk)?;
-    let input = Input::open(&Source::read(&args.entry)?, disk, args.scenario.to_scenario())?;
+    let source = Source::read(&args.entry)?;
+    share::introduce(&source);
+    let again = args.again || matches!(&source, Source::Link(link) if link.again);
+    let input = Input::open(&source, disk, args.scenario.to_scenario())?;
     let input = input.choosing(args.entry_in_bundle.as_deref(), &args.entry)?;
-    let outcome = simulate(args, &input, log.as_ref())?;
+    let print_report = |format| print_report(args, &input, log.as_ref(), again, format);
     let format = match args.format {
         TraceFormat::Text => Format::Text,
         TraceFormat::Json => Format::Json,
-        TraceFormat::Svg => return print_report(args, &input, outcome, report::svg),
-        TraceFormat::Html => return print_report(args, &input, outcome, report::html),
+        TraceFormat::Svg => return print_report(report::Format::Svg),
+        TraceFormat::Html => return print_report(report::Format::Html),
     };
+    let outcome = simulate(args, &input, log.as_ref(), again)?;
     let render = |outcome: &Outcome, options: &Options| render(outcome, log.as_ref(), options);
     let masker = input.with_files(|files| masking.masker(|it| it.add_trace(&outcome.trace, files)));
     output::print(&outcome, render, format, args.all, &masker)
@@ -56,21 +62,30 @@ pub(crate) fn run(args: &TraceArgs, masking: &Masking<'_>) -> Result<(), Error> 
 fn print_report(
     args: &TraceArgs,
     input: &Input<'_>,
-    outcome: Outcome,
-    format: Writer,
+    log: Option<&Log>,
+    again: bool,
+    format: report::Format,
 ) -> Result<(), Error> {
-    let setup = Setup { entry: input.entry.clone(), scenario: outcome.scenario };
+    let reading = log.map(|log| log.follow(input)).transpose()?;
+    let scenario = reading.map_or_else(|| input.scenario.clone(), |it| it.scenario);
+    let mut request = report::Request::new(&input.entry, scenario);
+    request.again = again;
     input.with_files(|files| {
-        let config = Config::load(files, std::slice::from_ref(&setup.entry), None)?;
-        Reporter::new(files, &config, !args.no_redact, args.all)?.print_run(&setup, format)
+        let config = Config::load(files, std::slice::from_ref(&input.entry), None)?;
+        let reporter = Reporter::new(files, &config, !args.no_redact, args.all)?;
+        reporter.replacing_names(args.replace_names).print_run(request, format)
     })
 }
 
-fn simulate(args: &TraceArgs, input: &Input<'_>, log: Option<&Log>) -> Result<Outcome, Error> {
+fn simulate(
+    args: &TraceArgs,
+    input: &Input<'_>,
+    log: Option<&Log>,
+    again: bool,
+) -> Result<Outcome, Error> {
     let reading = log.map(|log| log.follow(input)).transpose()?;
     let scenario = reading.as_ref().map_or(&input.scenario, |it| &it.scenario);
-    let retry =
-        args.again.then(|| input.with_files(|it| flushline::again(it, &input.entry, scenario)));
+    let retry = again.then(|| input.with_files(|it| flushline::again(it, &input.entry, scenario)));
     let replay = |scenario: &Scenario| Some(scenario.arguments());
     Ok(match (retry.transpose()?, reading) {
         (Some(retry), reading) => Outcome {
@@ -78,29 +93,33 @@ fn simulate(args: &TraceArgs, input: &Input<'_>, log: Option<&Log>) -> Result<Ou
             log: reading.map(|it| it.report),
             again: Some(Again { debts: retry.debts, verdict: retry.verdict }),
             replay: replay(&retry.scenario),
-            scenario: retry.scenario,
         },
         (None, Some(it)) => Outcome {
             trace: it.trace,
             log: Some(it.report),
             again: None,
             replay: replay(&it.scenario),
-            scenario: it.scenario,
         },
         (None, None) => {
             // JSON has an event for each host. Text merges the hosts that agree in any case.
             let is_json = matches!(args.format, TraceFormat::Json);
-            let run = if is_json { flushline::trace } else { flushline::trace_by_kind };
+            let run = if is_json { trace_for_json } else { flushline::trace_by_kind };
             let trace = input.with_files(|it| run(it, &input.entry, &input.scenario))?;
-            Outcome {
-                trace,
-                log: None,
-                again: None,
-                replay: None,
-                scenario: input.scenario.clone(),
-            }
+            Outcome { trace, log: None, again: None, replay: None }
         }
     })
+}
+
+/// JSON has an event for each host, unless those are too many. It then lists `crowds`.
+fn trace_for_json(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
+    let merged = flushline::trace_by_kind(files, entry, scenario)?;
+    let sizes: HashMap<_, _> = merged.crowds.iter().map(|it| (it.first(), it.len())).collect();
+    let results = merged.events.iter().filter(|event| event.status.is_some());
+    let count: usize = results.map(|event| sizes.get(&event.host.as_ref()).unwrap_or(&1)).sum();
+    match sizes.is_empty() || count > MAX_RESULTS_BY_HOST {
+        true => Ok(merged),
+        false => flushline::trace(files, entry, scenario),
+    }
 }
 
 /// The log is that of the first run, so it comes before a second.

@@ -103,30 +103,30 @@ fn a_mistake_in_the_settings_does_not_hide_the_list_of_rules() {
 }
 
 #[test]
-fn a_finding_that_no_redacted_run_shows_keeps_only_its_place() {
+fn a_finding_of_other_settings_is_shown_and_masked() {
     let project = Project::new("");
     let contracts = "contracts:
-- {why: It is unmatched., step: {name: Absent}, then: {name: Configure}}
+- {why: It is for Contoso., step: {name: Absent}, then: {name: Configure}}
 - {why: It is broken., step: {name: Configure}, then: {name: restart app}}";
     fs::write(project.0.path().join("ci.yml"), contracts).unwrap();
     let Printed { output, errors, .. } = project.run("check --config ci.yml --format html", "");
-    assert!(output.contains("The details are withheld") && !output.contains("Absent"), "{errors}");
-    assert!(errors.contains("ci.yml:2: broken-contract has no redacted run"), "{errors}");
-    assert_eq!(errors.matches("has no redacted run").count(), 1, "{errors}");
-    let whole = project.run("check --config ci.yml --format html --no-redact", "");
-    assert!(whole.output.contains("Absent") && whole.errors.is_empty());
+    assert!(output.contains("ci.yml:2") && output.contains("It is broken"), "{errors}");
+    assert!(!output.contains("Contoso"));
+    assert!(
+        project
+            .run("check --config ci.yml --format html --no-redact", "")
+            .output
+            .contains("Contoso")
+    );
 }
 
 #[test]
-fn what_cannot_be_read_is_named_and_its_reason_stays_behind() {
+fn what_cannot_be_read_is_named_with_its_reason() {
     let project = Project::new("");
-    fs::write(project.0.path().join("site.yml"), "- hosts: all\n  tasks: a: b").unwrap();
-    let Printed { status, output, errors } = project.run("check site.yml --format html", "");
-    assert_eq!(status, 2);
-    assert!(output.contains("site.yml:2") && !output.contains("invalid YAML"));
-    assert!(errors.starts_with("warning: site.yml:2: ") && errors.contains("YAML"), "{errors}");
-    let whole = project.run("check site.yml --format html --no-redact", "");
-    assert!(whole.output.contains("invalid YAML"));
+    fs::write(project.0.path().join("site.yml"), "- hosts: all\n  tasks: swordfish: b").unwrap();
+    let output = project.run("check site.yml --format html", "").output;
+    assert!(output.contains("site.yml:2") && output.contains("invalid YAML"));
+    assert!(!output.contains("swordfish"));
 }
 
 #[test]
@@ -134,9 +134,12 @@ fn hosts_and_comments_stay_behind_unless_redaction_is_off() {
     let project = Project::new("");
     for call in REPORTS {
         let Printed { output, errors, .. } = project.run(call, SITE);
-        assert_eq!(errors, "", "{call}");
+        assert!(
+            errors.starts_with("note: the names of tasks") && errors.lines().count() == 1,
+            "{errors}"
+        );
         let sent = format!("{output}{:?}", playground_link(&output));
-        assert!(output.contains("restart app"), "{call}");
+        assert!(output.contains("restart app") && output.contains("Configure"), "{call}");
         assert!(!sent.contains("db7") && !sent.contains("ask Kim"), "{call}");
 
         let output = project.run(&format!("{call} --no-redact"), SITE).output;
@@ -145,32 +148,37 @@ fn hosts_and_comments_stay_behind_unless_redaction_is_off() {
     }
 }
 
+/// No copy can keep the run, because a stand-in names no file.
 #[test]
-fn what_cannot_stay_behind_gets_one_warning() {
+fn a_report_has_the_real_run_even_if_no_link_can() {
     let project = Project::new("");
-    let playbook =
-        PLAYBOOK.replace("end_play", "end_play\n      when: inventory_hostname[2] == '7'");
+    let step = "- include_tasks: \"{{ inventory_hostname[:2] }}.yml\"";
+    let playbook = "\n".repeat(120) + &PLAYBOOK.replace("- meta: end_play", step);
     fs::write(project.0.path().join("site.yml"), playbook).unwrap();
+    fs::write(project.0.path().join("db.yml"), "- meta: end_play").unwrap();
     for call in REPORTS {
-        let Printed { output, errors, .. } = project.run(call, "");
-        assert!(output.contains("db7"), "{call}");
-        assert!(errors.starts_with("warning: "), "{call}: {errors}");
-        assert_eq!(errors.matches("a host's name or address goes out").count(), 1, "{errors}");
+        let Printed { output, errors, .. } = project.run(call, SITE);
+        assert!(output.contains("site.yml:124") && output.contains("meta: end_play"), "{call}");
+        assert!(!output.contains("db7") && !output.contains(&format!("{SITE}/#")), "{call}");
+        assert!(
+            errors.contains("has no link") && errors.contains("depends on the letters"),
+            "{errors}"
+        );
     }
 }
 
 #[test]
-fn many_warnings_of_one_kind_are_counted() {
+fn a_second_run_keeps_its_verdict_in_a_report_and_in_its_link() {
     let project = Project::new("");
-    let task = "    - {command: x, when: inventory_hostname == 'db7.corp.test'}\n";
-    let end = format!(
-        "{}    - {{meta: end_play, when: \"inventory_hostname[2] == '7'\"}}",
-        task.repeat(15)
+    let call = "trace site.yml -i db7, --again";
+    let json: serde_json::Value =
+        serde_json::from_str(&project.run(&format!("{call} --format json"), "").output).unwrap();
+    let verdict = json["again"]["verdict"].as_str().unwrap().trim_end_matches('.');
+    let report = project.run(&format!("{call} --format html"), SITE).output;
+    assert!(
+        report.contains(&format!("<h2>{verdict}</h2>")) && report.contains("--again"),
+        "{verdict}"
     );
-    let playbook = PLAYBOOK.replace("    - meta: end_play", &end);
-    fs::write(project.0.path().join("site.yml"), playbook).unwrap();
-    let all = project.run(&format!("{} --all", REPORTS[0]), "").errors;
-    let errors = project.run(REPORTS[0], "").errors;
-    assert_eq!([&all, &errors].map(|it| it.matches("site.yml:").count()), [15, 10], "{errors}");
-    assert!(errors.contains("and at 5 more, which --all lists"), "{errors}");
+    let link = playground_link(&report).fragment().unwrap();
+    assert!(project.run(&format!("trace #{link} --format json"), "").output.contains(verdict));
 }

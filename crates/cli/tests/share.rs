@@ -91,7 +91,12 @@ fn findings_have_the_numbers_of_check_and_a_link_is_an_entry() {
             rules_in(&project.run(&format!("check '{}' --level hint --format json", out.trim())))
                 .contains(rule)
         );
-        assert_eq!(project.piping(&out, "trace -").status, 0);
+        let opened = project.piping(&out, "trace -");
+        assert!(
+            opened.status == 0 && opened.err.contains("cut down to one finding"),
+            "{}",
+            opened.err
+        );
     }
     let Answer { status, out, err } = project.run("share site.yml --finding 9");
     assert_eq!((status, &*out), (2, ""));
@@ -105,7 +110,10 @@ fn what_stays_behind_is_told_on_standard_error() {
         project.run("share site.yml -i alpha7, --base-url https://a.example");
     assert_eq!(
         err,
-        "shared: the run of site.yml, in 2 files\nleft behind: 1 value, 1 host name\nrenamed: alpha7 as host1\n"
+        "shared: the run of site.yml, in 2 files\n\
+         note: the names of tasks, handlers, roles, variables, groups, tags and YAML files go out; \
+         --replace-names replaces them too\n\
+         left behind: 2 words\n"
     );
     assert!(!format!("{:?}", Link::read(&out).unwrap()).contains("swordfish"));
     assert!(project.run("share site.yml --no-redact --bundle").out.contains("swordfish"));

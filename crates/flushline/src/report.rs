@@ -9,14 +9,16 @@
 //! # Ok::<(), flushline::Error>(())
 //! ```
 //!
-//! A report shows the files that it is given. To redact it, give it those that `share` answers with.
+//! These functions show the files as they are. [`Redactor::report`](crate::share::Redactor::report)
+//! draws the same report with stand-ins.
 
-use flushline_view::Setup;
-use flushline_view::report::{self, Exhibit, Options};
+use flushline_view::report::{self, Exhibit, Options, SecondRun};
+use flushline_view::{Setup, Texts};
 use serde::{Deserialize, Serialize};
 
+use crate::again::Retry;
 use crate::check::Finding;
-use crate::{Error, Files, Scenario};
+use crate::{Error, Files, Scenario, Trace};
 
 /// What a report is about.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,20 +34,63 @@ pub struct Request {
     pub bundle: Option<String>,
     /// Leave out no step, however large the run.
     pub all: bool,
+    /// Show the second run, as [`again`](crate::again()) gives it. A finding comes before this.
+    #[serde(default)]
+    pub again: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    Svg,
+    Html,
+    Markdown,
+}
+
+/// The run that a report shows.
+pub(crate) struct Run {
+    pub(crate) setup: Setup,
+    pub(crate) trace: Trace,
+    /// With one, `trace` is that of the second run.
+    pub(crate) retry: Option<SecondRun>,
+}
+
+impl Run {
+    pub(crate) fn exhibit(self, finding: Option<&Finding>) -> Exhibit {
+        Exhibit::new(self.setup, self.trace, finding).with_second_run(self.retry)
+    }
 }
 
 impl Request {
     /// The run, opened on the worst that happens in it.
     pub fn new(entry: &str, scenario: Scenario) -> Self {
         let (finding, link, bundle) = Default::default();
-        Self { entry: entry.to_owned(), scenario, finding, link, bundle, all: false }
+        Self { entry: entry.to_owned(), scenario, finding, link, bundle, all: false, again: false }
     }
 
-    fn exhibit(&self, files: &dyn Files) -> Result<Exhibit, Error> {
+    pub(crate) fn run(&self, files: &dyn Files) -> Result<Run, Error> {
         let plain = || Setup { entry: self.entry.clone(), scenario: self.scenario.clone() };
         let setup = self.finding.as_ref().and_then(Setup::of_witness).unwrap_or_else(plain);
-        let trace = crate::trace(files, &setup.entry, &setup.scenario)?;
-        Ok(Exhibit::new(setup, trace, self.finding.as_ref()))
+        if self.again && self.finding.is_none() {
+            let Retry { scenario, trace, debts, verdict } =
+                crate::again(files, &setup.entry, &setup.scenario)?;
+            return Ok(Run { setup, trace, retry: Some(SecondRun { scenario, debts, verdict }) });
+        }
+        Ok(Run { trace: crate::trace(files, &setup.entry, &setup.scenario)?, setup, retry: None })
+    }
+
+    pub(crate) fn write(
+        &self,
+        exhibit: &Exhibit,
+        texts: Texts<'_>,
+        format: Format,
+    ) -> Result<String, Error> {
+        let options = self.options()?;
+        Ok(match format {
+            Format::Svg => report::svg(exhibit, &options).text,
+            Format::Html => report::html(exhibit, texts, &options),
+            Format::Markdown => report::markdown(exhibit, self.bundle.as_deref(), &options),
+        })
     }
 
     fn options(&self) -> Result<Options<'_>, Error> {
@@ -59,17 +104,23 @@ impl Request {
     }
 }
 
+/// The report in any of its formats.
+pub fn write(files: &dyn Files, request: &Request, format: Format) -> Result<String, Error> {
+    let exhibit = request.run(files)?.exhibit(request.finding.as_ref());
+    request.write(&exhibit, &|path| files.read(path).ok(), format)
+}
+
 /// A picture with no script and nothing to load, light and dark.
 pub fn svg(files: &dyn Files, request: &Request) -> Result<String, Error> {
-    Ok(report::svg(&request.exhibit(files)?, &request.options()?).text)
+    write(files, request, Format::Svg)
 }
 
 /// One page that opens offline and can be stepped through.
 pub fn html(files: &dyn Files, request: &Request) -> Result<String, Error> {
-    Ok(report::html(&request.exhibit(files)?, &|path| files.read(path).ok(), &request.options()?))
+    write(files, request, Format::Html)
 }
 
 /// The headline, its causes, each handler's fate and the command, for an issue.
 pub fn markdown(files: &dyn Files, request: &Request) -> Result<String, Error> {
-    Ok(report::markdown(&request.exhibit(files)?, request.bundle.as_deref(), &request.options()?))
+    write(files, request, Format::Markdown)
 }

@@ -1,22 +1,44 @@
 //! What the Share dialog asks for and gets. Only the second wasm module makes parcels.
 
-use flushline::share::{self, LeftBehind, Shared, Warning};
-use flushline::{Error, MemoryFiles, report};
-use flushline_view::link::{Site, StepMark};
-use flushline_view::{Setup, Stepper, Timeline, shell_command};
+use std::rc::Rc;
+
+use flushline::report::{self, Format};
+use flushline::share::{self, LeftBehind, Redactor, Shared, Warning};
+use flushline::{Error, MemoryFiles};
+use flushline_view::link::{LONG_LENGTH, Link, Site, StepMark};
+use flushline_view::{Move, Setup, Stepper, Timeline, shell_command};
 use serde::{Deserialize, Serialize};
+
+/// An issue holds 65,536 characters, and the Markdown has both a link and a bundle.
+const MAX_ATTACHED: usize = LONG_LENGTH - 2_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Wish {
     pub request: share::Request,
-    /// The selected step, in the sender's own run.
+    /// The output of a real run, whose results the scenario has yet to take over.
+    pub log: Option<Rc<str>>,
+    /// The selected step and handler, in the sender's own run.
     pub step: Option<StepMark>,
+    pub handler: Option<String>,
+    /// Whether the sender is looking at a comparison, which no link or report holds.
+    pub is_comparing: bool,
     pub site: String,
 }
 
-/// Each form that a run can travel in. All are made from the same redacted files.
+/// Each form that a run can travel in. All have the same stand-ins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parcel {
+    /// Or why no copy gives the project's answer.
+    pub copy: Result<LinkedCopy, Error>,
+    /// The reports are drawn from the real run, so they need no copy.
+    pub markdown: String,
+    pub svg: String,
+    pub html: String,
+}
+
+/// What a link holds.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LinkedCopy {
     /// Or why no link can hold it.
     pub fragment: Result<String, String>,
     pub files: MemoryFiles,
@@ -27,54 +49,115 @@ pub struct Parcel {
     pub headline: String,
     /// How many the timeline opens with.
     pub rows: usize,
-    pub markdown: String,
-    pub svg: String,
-    pub html: String,
 }
 
 pub fn pack(files: &MemoryFiles, wish: &Wish) -> Result<Parcel, Error> {
-    let shared = flushline::share(files, &wish.request)?;
-    let finding = shared.finding.and_then(|index| shared.findings.get(index));
-    let plain = Setup { entry: shared.entry.clone(), scenario: shared.scenario.clone() };
-    let shown = finding
-        .map_or(plain, |it| Setup { entry: it.entry.clone(), scenario: it.scenario.clone() });
-    let timeline = Timeline::new(flushline::trace(&shared.files, &shown.entry, &shown.scenario)?);
-    let stepper =
-        finding.map_or_else(|| Stepper::new(&timeline), |it| Stepper::on_finding(&timeline, it));
-
-    let mut link = shared.link();
-    // The mark is made anew, so that it names nothing which redaction has taken out.
-    let usual = stepper.selected().and_then(|row| row.step());
-    link.selection.step = match wish.step.as_ref().and_then(|mark| mark.find(&timeline)) {
-        step if finding.is_some() => step.filter(|_| step != usual),
-        // Without a step, the link would open on the worst finding.
-        step => step.or(usual),
+    let mut request = wish.request.clone();
+    if let Some(log) = &wish.log {
+        request.scenario =
+            flushline::read_log(files, &request.entry, &request.scenario, log)?.scenario;
     }
-    .map(|step| StepMark::new(&timeline, step));
-    let fragment = link.fragment().map_err(|error| error.to_string());
+    let mut redactor = request.redact.then(|| Redactor::new(request.replace_names));
+    let shared = match &mut redactor {
+        Some(redactor) => redactor.share(files, &request),
+        None => flushline::share(files, &request),
+    };
+    if let (Some(redactor), Err(_)) = (&mut redactor, &shared) {
+        redactor.read(files, &request.entry, &request.scenario, &request.finding)?;
+    }
+    let bundle = shared.as_ref().ok().and_then(|it| it.bundle().ok());
+    let copy = shared.and_then(|shared| linked_copy(shared, wish, redactor.as_ref()));
 
-    let request = report_request(&shared, fragment.as_deref().ok(), &wish.site);
-    Ok(Parcel {
-        command: shell_command(&shown.command("trace")),
-        headline: stepper.headline(&timeline).title.to_string(),
+    let mut report = report::Request::new(&request.entry, request.scenario);
+    (report.finding, report.again) = (request.finding, request.again);
+    let fragment = copy.as_ref().ok().and_then(|it| it.fragment.as_ref().ok());
+    let fragment = fragment.filter(|it| it.len() <= MAX_ATTACHED);
+    report.link = wish.site.parse().ok().zip(fragment).map(|(site, it): (Site, _)| site.link(it));
+    report.bundle = bundle.filter(|it| it.len() <= MAX_ATTACHED);
+    let write = |format| match &redactor {
+        Some(redactor) => redactor.report(files, &report, format),
+        None => report::write(files, &report, format),
+    };
+    let (markdown, svg, html) =
+        (write(Format::Markdown)?, write(Format::Svg)?, write(Format::Html)?);
+    Ok(Parcel { copy, markdown, svg, html })
+}
+
+fn linked_copy(
+    shared: Shared,
+    wish: &Wish,
+    redactor: Option<&Redactor>,
+) -> Result<LinkedCopy, Error> {
+    let finding = shared.finding.and_then(|index| shared.findings.get(index));
+    let plain = || Setup { entry: shared.entry.clone(), scenario: shared.scenario.clone() };
+    let shown = finding.and_then(Setup::of_witness).unwrap_or_else(plain);
+    let mut command = shown.command("trace");
+    let (timeline, retry_verdict) = if shared.again {
+        command.push("--again".to_owned());
+        let retry = flushline::again(&shared.files, &shown.entry, &shown.scenario)?;
+        (Timeline::new(retry.trace), Some(retry.verdict))
+    } else {
+        (Timeline::new(flushline::trace(&shared.files, &shown.entry, &shown.scenario)?), None)
+    };
+    let mut stepper =
+        finding.map_or_else(|| Stepper::new(&timeline), |it| Stepper::on_finding(&timeline, it));
+    let mut link = shared.link();
+    let notices = select(&mut link, wish, redactor, &timeline, &mut stepper);
+    let notices = notices.into_iter().map(|text| Warning { at: None, text: text.to_owned() });
+    Ok(LinkedCopy {
+        fragment: link.fragment().map_err(|error| error.to_string()),
+        command: shell_command(&command),
+        headline: retry_verdict.unwrap_or_else(|| stepper.headline(&timeline).title.to_string()),
         rows: stepper.rows().len(),
-        markdown: report::markdown(&shared.files, &request)?,
-        svg: report::svg(&shared.files, &request)?,
-        html: report::html(&shared.files, &request)?,
-        fragment,
+        warnings: notices.chain(shared.warnings).collect(),
         files: shared.files,
         left_behind: shared.left_behind,
-        warnings: shared.warnings,
     })
 }
 
-fn report_request(shared: &Shared, fragment: Option<&str>, site: &str) -> report::Request {
-    let mut request = report::Request::new(&shared.entry, shared.scenario.clone());
-    request.finding = shared.finding.and_then(|index| shared.findings.get(index)).cloned();
-    // An issue holds 65,536 characters.
-    let fits = |text: &str| text.len() <= flushline_view::link::LONG_LENGTH - 2_000;
-    let fragment = fragment.filter(|it| fits(it));
-    request.link = site.parse().ok().zip(fragment).map(|(site, it): (Site, _)| site.link(it));
-    request.bundle = shared.bundle().ok().filter(|it| fits(it));
-    request
+/// Makes the link open on what the sender has selected, and returns a notice for what it cannot.
+/// Only what the copy's own run has is named, so the selection lets no further word out.
+fn select(
+    link: &mut Link,
+    wish: &Wish,
+    redactor: Option<&Redactor>,
+    timeline: &Timeline,
+    stepper: &mut Stepper,
+) -> Vec<&'static str> {
+    let mask = |name: &String| redactor.map_or_else(|| name.clone(), |it| it.name(name));
+    let handler = wish.handler.as_ref().map(mask);
+    let lane = timeline.lanes().find(|(_, lane)| Some(&*lane.name) == handler.as_deref());
+    let lane = lane.map(|it| it.0);
+    if let Some(lane) = lane.filter(|it| stepper.story().map(|story| story.lane) != Some(*it)) {
+        stepper.apply(timeline, Move::Focus(lane));
+        link.selection.handler.clone_from(&handler);
+    }
+    let step = wish.step.as_ref().map(|it| StepMark {
+        file: mask(&it.file),
+        task: mask(&it.task),
+        turn: it.turn,
+    });
+    let found = step.as_ref().and_then(|mark| mark.find(timeline));
+    let usual = stepper.selected().and_then(|row| row.step());
+    link.selection.step = match found {
+        _ if link.selection.finding.is_some() => found.filter(|_| found != usual),
+        // Without a step, the link would open on the worst finding.
+        _ => found.or(usual),
+    }
+    .map(|step| StepMark::new(timeline, step));
+    let notices = [
+        (
+            handler.is_some() && lane.is_none(),
+            "The selected handler is not in this copy, so the link opens on another.",
+        ),
+        (
+            step.is_some() && found.is_none(),
+            "The selected step is not in this copy, so the link opens on another.",
+        ),
+        (
+            wish.is_comparing,
+            "The comparison is not shared. The link and the reports show only the current run.",
+        ),
+    ];
+    notices.into_iter().filter(|it| it.0).map(|it| it.1).collect()
 }

@@ -15,6 +15,9 @@ impl Shared {
                 .replace(char::is_control, " ")
                 + "\n\n"
         });
+        if self.is_cut_down {
+            text += "This copy is cut down to what the finding needs, so its lines are not the project's.\n";
+        }
         let (version, engine) = (&self.verdict.version, &self.verdict.engine);
         text += &format!(
             "Made by flushline {version} for {engine}. Replay it with this text on standard input:\n"
@@ -46,6 +49,7 @@ impl Shared {
         if verb == "trace" && survey.entries.first().is_none_or(|it| it.path != self.entry) {
             words.insert(3, format!("--entry={}", self.entry));
         }
+        words.extend((verb == "trace" && self.again).then(|| "--again".to_owned()));
         format!("    {}\n", shell_command(&words))
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use flushline_ansible::outline;
+use flushline_ansible::{outline, portable_config};
 use flushline_source::path;
 use flushline_trace::Outline;
 use flushline_view::Setup;
@@ -39,8 +39,8 @@ pub(super) struct Watched<'a> {
 
 pub(super) struct Gathered {
     pub(super) files: MemoryFiles,
-    /// Those that are needed, but lie outside the working folder.
-    pub(super) outside: Vec<String>,
+    /// Those that are needed, but lie outside the working folder. They never go out.
+    pub(super) outside: Vec<(String, Arc<str>)>,
 }
 
 impl<'a> Watched<'a> {
@@ -98,16 +98,20 @@ impl<'a> Watched<'a> {
         let used = self.used.borrow();
         let used = used.iter().map(|(file, is_read)| (file, *is_read));
         for (file, is_read) in used.chain(config.file.iter().map(|file| (file, true))) {
-            if !is_inside(self.files, file) {
-                gathered.outside.push(file.clone());
-                continue;
-            }
             // What is not read may still have to be there, like the source of a `copy`.
             let text = is_read.then(|| self.files.read(file).ok()).flatten();
-            gathered.files.insert(file, text.unwrap_or_default());
+            match is_inside(self.files, file) {
+                true => gathered.files.insert(file, text.unwrap_or_default()),
+                false => gathered.outside.push((file.clone(), text.unwrap_or_default())),
+            }
+        }
+        // Settings from the environment or from another file must come with the copy.
+        if let Some(settings) = portable_config(self.files) {
+            gathered.outside.retain(|(file, _)| !file.ends_with(".cfg"));
+            gathered.files.insert("ansible.cfg", settings);
         }
         // A role need have no file that a run reads, and a folder with no file cannot be copied.
-        let copied = crate::trace(&gathered.files, &setup.entry, &setup.scenario).ok();
+        let copied = crate::trace_by_kind(&gathered.files, &setup.entry, &setup.scenario).ok();
         for role in copied.into_iter().flat_map(|it| it.missing_roles) {
             let is_there =
                 |folder: &String| self.files.is_folder(folder) && is_inside(self.files, folder);

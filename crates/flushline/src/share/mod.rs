@@ -1,24 +1,30 @@
 //! What [`share`](crate::share()) takes and what it answers.
 
 mod bundle;
-mod credentials;
 mod draft;
 mod first_cut;
 mod gather;
 mod hosts;
+mod masking;
 mod outcome;
 mod packer;
 mod redact;
+mod redactor;
 mod reduce;
-mod rename;
 mod search;
+mod settle;
+mod stand_ins;
+mod template;
+mod tokens;
+mod usage;
 mod vocabulary;
-mod warnings;
+mod words;
 
 use flushline_source::Cached;
 use flushline_view::Setup;
 pub use flushline_view::link::{self, Link, Site, Verdict};
 use flushline_view::link::{FindingMark, Selection};
+pub use redactor::Redactor;
 use serde::{Deserialize, Serialize};
 
 use crate::check::Finding;
@@ -35,12 +41,26 @@ pub struct Request {
     pub finding: Option<Finding>,
     pub scope: Scope,
     pub redact: bool,
+    /// Redaction also replaces the names of tasks, handlers, roles, variables, groups, tags and files.
+    #[serde(default)]
+    pub replace_names: bool,
+    /// The whole run is shown for the second time, as [`again`](crate::again()) gives it.
+    #[serde(default)]
+    pub again: bool,
 }
 
 impl Request {
     /// The whole run, redacted.
     pub fn new(entry: &str, scenario: Scenario) -> Self {
-        Self { entry: entry.to_owned(), scenario, finding: None, scope: Scope::Run, redact: true }
+        Self {
+            entry: entry.to_owned(),
+            scenario,
+            finding: None,
+            scope: Scope::Run,
+            redact: true,
+            replace_names: false,
+            again: false,
+        }
     }
 }
 
@@ -60,11 +80,18 @@ pub struct Shared {
     pub files: MemoryFiles,
     pub entry: String,
     pub scenario: Scenario,
+    /// Whether it opens on a second run, which follows one under the scenario.
+    pub again: bool,
+    /// Whether it has only what the finding needs, and so other lines than the project.
+    pub is_cut_down: bool,
     pub verdict: Verdict,
     /// What a check of the shared files finds, at every level.
     pub findings: Vec<Finding>,
     /// The index among them of the one that was asked for.
     pub finding: Option<usize>,
+    /// For each of `findings`, what it is in the project.
+    #[serde(skip)]
+    originals: Vec<Option<Finding>>,
     /// For the sender alone, as are the warnings.
     pub left_behind: LeftBehind,
     pub warnings: Vec<Warning>,
@@ -78,8 +105,9 @@ pub struct LeftBehind {
     pub comments: usize,
     /// Encrypted values and files.
     pub vaults: usize,
-    pub values: usize,
-    /// Each host name or address, with what stands for it.
+    /// How many different words were replaced with stand-ins.
+    pub words: usize,
+    /// Each host of the run, with what stands for it.
     pub hosts: Vec<(String, String)>,
 }
 
@@ -92,11 +120,22 @@ pub struct Warning {
 }
 
 /// Makes a copy of a run, or of one finding, that stands by itself and can be sent to others.
+///
+/// It is an error if a redacted copy cannot be made to give the project's answer.
 pub fn share(files: &dyn Files, request: &Request) -> Result<Shared, Error> {
-    packer::pack(&Cached::new(files), request)
+    let mut redactor = request.redact.then(|| Redactor::new(request.replace_names));
+    packer::pack(&Cached::new(files), request, redactor.as_mut())
 }
 
 impl Shared {
+    /// The index among [`findings`](Self::findings) of what a finding of the project has become.
+    pub fn counterpart_of(&self, finding: &Finding) -> Option<usize> {
+        let is_it = |it: &Finding| {
+            (&it.rule, &it.at, &it.name) == (&finding.rule, &finding.at, &finding.name)
+        };
+        self.originals.iter().position(|it| it.as_ref().is_some_and(is_it))
+    }
+
     /// The link that opens on the finding, if one was asked for.
     pub fn link(&self) -> Link {
         let finding = self.finding.and_then(|index| self.findings.get(index));
@@ -105,7 +144,9 @@ impl Shared {
             files: self.files.clone(),
             setup: Setup { entry: self.entry.clone(), scenario: self.scenario.clone() },
             verdict: self.verdict.clone(),
-            selection: Selection { finding, step: None },
+            again: self.again,
+            is_cut_down: self.is_cut_down,
+            selection: Selection { finding, ..Selection::default() },
         }
     }
 }

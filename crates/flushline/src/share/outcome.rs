@@ -1,12 +1,11 @@
-//! What a project answers, in terms that neither a cut nor a mask changes.
+//! Compares what a project and a copy of it answer, in terms that no cut or stand-in changes.
 
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::draft::{Draft, MASK, Replica, Role};
+use super::draft::{Draft, Replica, Role};
 use super::gather::{self, Watched};
-use super::rename::Spot;
 use super::search::Budget;
 use super::vocabulary::{among, names_in};
 use crate::check::{Finding, Report};
@@ -23,7 +22,7 @@ pub(super) fn is_same_finding(
     replica: &Replica,
 ) -> bool {
     (&old.rule, old.severity) == (&new.rule, new.severity)
-        && (old.name == new.name || draft.renames.apply(&old.name, Spot::Value) == *new.name)
+        && old.name == new.name
         && (new.by_default || !old.by_default)
         && asks_no_more(old, &new.scenario, &replica.setup.scenario, draft)
         && replica.has_moved(&old.at, &new.at)
@@ -46,44 +45,59 @@ fn asks_no_more(old: &Finding, new: &Scenario, base: &Scenario, draft: &Draft) -
 /// The names in the overrides and the given conditions.
 pub(super) fn levers(scenario: &Scenario) -> impl Iterator<Item = &str> {
     let names = scenario.extra_vars.iter().chain(&scenario.givens).flat_map(|it| names_in(it));
-    names.filter(|it| !among(it, "and in is not or") && !it.starts_with(MASK))
+    names.filter(|it| !among(it, "and in is not or"))
 }
 
-pub(super) fn are_same_findings(
-    old: &[Finding],
-    new: &[Finding],
-    draft: &Draft,
+/// Whether `new` is what `old` has become in a redacted copy, whose names may be stand-ins.
+pub(super) fn is_counterpart(old: &Finding, new: &Finding, copy: &Replica) -> bool {
+    (&old.rule, old.severity, old.by_default) == (&new.rule, new.severity, new.by_default)
+        && copy.has_moved(&old.at, &new.at)
+}
+
+/// The first point at which the run of a copy departs from the real one.
+pub(super) enum Departure<'a> {
+    /// One host comes to the same step in both, and it ends differently.
+    Result { real: &'a Event, copy: &'a Event },
+    /// They take other steps, or end with other fates or stale services.
+    Course(Option<&'a Location>),
+}
+
+/// Nothing if each host takes the same steps with the same results, each notification has the same
+/// fate, and the same changes leave a service stale.
+pub(super) fn departure<'a>(
+    real: &'a Trace,
+    copy: &'a Trace,
     replica: &Replica,
-) -> bool {
-    let is_kept = |old| new.iter().any(|new| is_same_finding(old, new, draft, replica));
-    old.len() == new.len() && old.iter().all(is_kept)
-}
-
-/// Whether each host takes the same steps with the same results, and each notification has the
-/// same fate. `with_targets`, effects must also be on the same files and services.
-pub(super) fn is_same_run(old: &Trace, new: &Trace, replica: &Replica, with_targets: bool) -> bool {
-    let host = |trace: &Trace, name: &Option<Arc<str>>| {
-        trace.hosts.iter().position(|it| Some(it) == name.as_ref())
+) -> Option<Departure<'a>> {
+    let hosts: IndexMap<&Arc<str>, &Arc<str>> = real.hosts.iter().zip(&copy.hosts).collect();
+    let pairs = || real.events.iter().zip(&copy.events);
+    let result = |it: &Event| (it.kind, it.status, it.guard.is_some(), it.changed_if.is_some());
+    for (real, copy) in pairs() {
+        let host = real.host.as_ref().and_then(|it| hosts.get(it).copied());
+        if host != copy.host.as_ref() || !replica.has_moved(&real.at, &copy.at) {
+            return Some(Departure::Course(Some(&real.at)));
+        }
+        if result(real) != result(copy) {
+            return Some(Departure::Result { real, copy });
+        }
+    }
+    let has_same_fates = |(real, copy): &(&Event, &Event)| {
+        pairwise(&real.fates, &copy.fates, |a, b| (a.fate, a.event) == (b.fate, b.event))
     };
-    let is_same_event = |a: &Event, b: &Event| {
-        (a.kind, a.status, a.guard.is_some()) == (b.kind, b.status, b.guard.is_some())
-            && host(old, &a.host) == host(new, &b.host)
-            && replica.has_moved(&a.at, &b.at)
-            && pairwise(&a.fates, &b.fates, |a, b| (a.fate, a.event) == (b.fate, b.event))
-            && pairwise(&a.units, &b.units, |a, b| a.state == b.state)
-            && pairwise(&a.effects, &b.effects, |a, b| {
-                a.effect == b.effect && (!with_targets || a.target == b.target)
-            })
-    };
-    (old.outcome, &old.engine.version) == (new.outcome, &new.engine.version)
-        && old.gaps.len() >= new.gaps.len()
-        && old.stale.len() == new.stale.len()
-        && pairwise(old.error.as_slice(), new.error.as_slice(), |a, b| {
-            // A mask can mend broken YAML into something that is refused for another reason.
-            a.text.starts_with("invalid YAML") == b.text.starts_with("invalid YAML")
-                && replica.has_moved(&a.at, &b.at)
-        })
-        && pairwise(&old.events, &new.events, is_same_event)
+    let [real_stale, copy_stale] = [real, copy].map(|trace| {
+        trace.stale.iter().map(|it| (it.since, it.guard.is_some())).collect::<IndexSet<_>>()
+    });
+    let stale = real_stale.symmetric_difference(&copy_stale).next();
+    let event = (pairs().find(|it| !has_same_fates(it)).map(|it| it.0))
+        .or(real.events.get(copy.events.len()))
+        .or_else(|| real.events.get(stale?.0.0));
+    let is_same_end = (real.outcome, &real.engine.version) == (copy.outcome, &copy.engine.version)
+        && (real.events.len(), real.gaps.len()) == (copy.events.len(), copy.gaps.len())
+        && pairwise(real.error.as_slice(), copy.error.as_slice(), |a, b| {
+            replica.has_moved(&a.at, &b.at)
+        });
+    let at = event.map(|it| &it.at).or(real.error.as_ref().map(|it| &it.at));
+    (event.is_some() || !is_same_end).then_some(Departure::Course(at))
 }
 
 fn pairwise<T>(old: &[T], new: &[T], is_same: impl Fn(&T, &T) -> bool) -> bool {
@@ -94,10 +108,6 @@ impl Replica {
     pub(super) fn size(&self) -> usize {
         const PER_FILE: usize = 50;
         self.files.iter().map(|(_, text)| text.len() + PER_FILE).sum()
-    }
-
-    pub(super) fn trace(&self, budget: &mut Budget) -> Result<Trace, Error> {
-        self.trace_in(&self.setup.scenario, budget)
     }
 
     pub(super) fn trace_in(
@@ -130,15 +140,5 @@ impl Replica {
         // If it cannot be checked, the judge refuses whatever is guessed from this.
         _ = gather::check(&self.files, &watched, &self.setup, Some(""));
         watched.into_used()
-    }
-
-    /// Puts the answers of this replica in terms of the lines of the project.
-    pub(super) fn trace_back(&self, trace: &mut Trace, findings: &mut [Finding]) {
-        let chains = findings
-            .iter_mut()
-            .flat_map(|it| it.because.iter_mut().map(|it| &mut it.at).chain([&mut it.at]));
-        let events = trace.events.iter_mut().map(|it| &mut it.at);
-        let places = chains.chain(events).chain(trace.error.iter_mut().map(|it| &mut it.at));
-        places.for_each(|at: &mut Location| *at = self.origin(at));
     }
 }

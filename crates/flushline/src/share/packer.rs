@@ -1,47 +1,52 @@
-//! The steps of sharing in their order: gather, reduce, redact, replay.
+//! The steps of sharing in their order: gather, cut down, redact.
 
-use flushline_ansible::configured_inventories;
 use flushline_source::path;
 use flushline_view::Setup;
 
-use super::draft::{Draft, Form, Replica, State};
+use super::draft::{Draft, Form, Replica};
 use super::gather::{self, Gathered, Watched, is_inside};
-use super::outcome::{are_same_findings, is_same_finding, is_same_run};
-use super::redact::{self, Known};
+use super::outcome::is_same_finding;
+use super::redact::{Answer, redact};
+use super::redactor::draft_of;
 use super::reduce::{Reduction, reduce};
-use super::search::Budget;
-use super::{LeftBehind, Request, Scope, Shared, Verdict, Warning, warnings};
+use super::{LeftBehind, Redactor, Request, Scope, Shared, Verdict, Warning};
 use crate::check::Finding;
-use crate::{Error, Files, Trace};
+use crate::{Error, Files, MemoryFiles, Trace};
 
-pub(super) fn pack(files: &dyn Files, request: &Request) -> Result<Shared, Error> {
-    let mut packer =
-        Packer { files, request, setup: relative_setup(files, request)?, warnings: Vec::new() };
-    let finding = request.finding.as_ref().filter(|_| request.scope == Scope::Finding);
-    if let Some(finding) = finding {
-        if let Some(load) = packer.reduced(finding)? {
-            return packer.finish(load);
+pub(super) fn pack(
+    files: &dyn Files,
+    request: &Request,
+    redactor: Option<&mut Redactor>,
+) -> Result<Shared, Error> {
+    let setup = relative_setup(files, request)?;
+    let (warnings, left_behind) = Default::default();
+    let mut packer = Packer { files, request, redactor, setup, warnings, left_behind };
+    if let Some(finding) = request.finding.as_ref().filter(|_| request.scope == Scope::Finding) {
+        if let Some(project) = packer.reduced(finding)? {
+            return packer.finish(project);
         }
         packer
             .warn("the finding did not show in a copy that was cut down, so this is the whole run");
     }
-    let load = packer.whole()?;
-    packer.finish(load)
+    let project = packer.whole()?;
+    packer.finish(project)
 }
 
 struct Packer<'a> {
     files: &'a dyn Files,
     request: &'a Request,
+    redactor: Option<&'a mut Redactor>,
     setup: Setup,
     warnings: Vec<Warning>,
+    left_behind: LeftBehind,
 }
 
-struct Load {
-    gathered: Gathered,
-    draft: Draft,
-    known: Known,
-    /// What the project itself answers, unless the draft is cut down.
-    answer: Option<(Trace, Vec<Finding>)>,
+/// What is to go out, before it is redacted.
+struct Project {
+    files: MemoryFiles,
+    setup: Setup,
+    answer: Answer,
+    is_cut_down: bool,
 }
 
 impl Packer<'_> {
@@ -49,34 +54,70 @@ impl Packer<'_> {
         self.warnings.push(Warning { at: None, text: text.into() });
     }
 
-    fn load(&self, watched: &Watched<'_>, run: &Setup, trace: &Trace) -> Result<Load, Error> {
+    /// `trace` is that of `run`, which is the setup or a witness of it.
+    fn gather(
+        &mut self,
+        watched: &Watched<'_>,
+        run: &Setup,
+        trace: &Trace,
+    ) -> Result<Gathered, Error> {
         self.request.finding.iter().for_each(|it| watched.add_chain(it));
         let gathered = watched.copy(run, trace)?;
-        let named = self.setup.scenario.inventories.iter().map(|it| path::normalize(it));
-        let inventories: Vec<String> = named.chain(configured_inventories(self.files)).collect();
-        let draft = Draft::new(&gathered.files, self.files, &self.setup, &inventories);
-        Ok(Load { known: Known::new(&draft), gathered, draft, answer: None })
+        if let Some(redactor) = &mut self.redactor {
+            redactor.learn(self.files, &gathered, &self.setup, trace);
+        }
+        self.left_behind.files = gathered.outside.len();
+        Ok(gathered)
     }
 
-    fn whole(&self) -> Result<Load, Error> {
-        let (watched, Setup { entry, scenario }) = (Watched::new(self.files), &self.setup);
-        let (trace, effort) = crate::trace_with_effort(&watched, entry, scenario)?;
-        if let Some(limit) = effort.limit.filter(|_| self.request.redact) {
-            return Err(limit
-                .at
-                .note(format!("it cannot be redacted, because {}", limit.text))
-                .into());
+    fn whole(&mut self) -> Result<Project, Error> {
+        let (watched, setup) = (Watched::new(self.files), self.setup.clone());
+        let (trace, effort) = crate::trace_with_effort(&watched, &setup.entry, &setup.scenario)?;
+        if let Some(limit) = effort.limit.filter(|_| self.redactor.is_some()) {
+            let text = format!("it cannot be redacted, because {}", limit.text);
+            return Err(limit.at.note(text).into());
         }
+        let retry =
+            self.request.again.then(|| crate::again(&watched, &setup.entry, &setup.scenario));
+        let second_run = retry.transpose()?.map(|it| it.trace);
         let aside = Watched::following_links(self.files);
-        let findings = gather::check(&aside, &watched, &self.setup, None)?.findings;
+        let findings = gather::check(&aside, &watched, &setup, None)?.findings;
         watched.add_notifiers(aside);
         findings.iter().for_each(|it| watched.add_chain(it));
-        let load = self.load(&watched, &self.setup, &trace)?;
-        Ok(Load { answer: Some((trace, findings)), ..load })
+        let Gathered { files, outside } = self.gather(&watched, &setup, &trace)?;
+        let mut answer = Answer { trace, second_run, findings, asked: None };
+        if let [(first, _), rest @ ..] = &outside[..] {
+            let more =
+                if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
+            self.warn(format!("what lies outside the working folder stays behind: {first}{more}"));
+            answer = Answer::of(&files, &setup, self.request.again)?;
+        }
+        if let Some(asked) = &self.request.finding {
+            let is_alike = |it: &Finding| {
+                let is_here =
+                    self.files.real_path(&it.at.file) == self.files.real_path(&asked.at.file);
+                (&it.rule, &it.name, it.at.line) == (&asked.rule, &asked.name, asked.at.line)
+                    && is_here
+            };
+            let findings = &answer.findings;
+            answer.asked =
+                findings.iter().position(|it| it == asked).or(findings.iter().position(is_alike));
+            if answer.asked.is_none() {
+                return Err(asked
+                    .at
+                    .note("the finding does not show in the files that can go out")
+                    .into());
+            }
+        }
+        Ok(Project { files, setup, answer, is_cut_down: false })
     }
 
     /// Starts from the files that the witness reads, and only then from all that a check does.
-    fn reduced(&mut self, finding: &Finding) -> Result<Option<Load>, Error> {
+    fn reduced(&mut self, finding: &Finding) -> Result<Option<Project>, Error> {
+        // A witness may do without the inventory, whose hosts and values must still stay out of names.
+        if let Some(redactor) = &mut self.redactor {
+            redactor.read(self.files, &self.setup.entry, &self.setup.scenario, [finding])?;
+        }
         let watched = Watched::new(self.files);
         let run = relative(self.files, &self.setup.entry, &finding.scenario);
         let witness = crate::trace(&watched, &run.entry, &run.scenario)?;
@@ -84,87 +125,76 @@ impl Packer<'_> {
             if is_thorough {
                 gather::check(self.files, &watched, &self.setup, Some(&finding.rule))?;
             }
-            let mut load = self.load(&watched, &run, &witness)?;
+            let gathered = self.gather(&watched, &run, &witness)?;
+            let mut draft = draft_of(&gathered.files, self.files, &self.setup);
             // What has sent the project to an older release is likely to be cut.
             if !is_thorough && finding.rule != "release-dependent" {
-                load.draft.setup.scenario.ansible_version.clone_from(&run.scenario.ansible_version);
+                draft.setup.scenario.ansible_version.clone_from(&run.scenario.ansible_version);
             }
-            match reduce(&mut load.draft, finding, &witness) {
-                Reduction::Unconfirmed => continue,
-                Reduction::OutOfBudget => {
-                    self.warn("the search was cut short, so the finding may need less than this")
-                }
-                Reduction::Whole => {}
+            let reduction = reduce(&mut draft, finding, &witness);
+            if matches!(reduction, Reduction::Unconfirmed) {
+                continue;
             }
-            return Ok(Some(load));
+            let replica = draft.render();
+            let mut answer = Answer::of(&replica.files, &replica.setup, false)?;
+            let is_it = |new: &Finding| is_same_finding(finding, new, &draft, &replica);
+            answer.asked = answer.findings.iter().position(is_it);
+            if answer.asked.is_none() {
+                continue;
+            }
+            if matches!(reduction, Reduction::OutOfBudget) {
+                self.warn("the search was cut short, so the finding may need less than this");
+            }
+            self.left_behind.files += gathered.files.len() - replica.files.len();
+            self.count_comments_and_vaults(&draft);
+            let Replica { files, setup, .. } = replica;
+            return Ok(Some(Project { files, setup, answer, is_cut_down: true }));
         }
         Ok(None)
     }
 
-    fn finish(mut self, mut load: Load) -> Result<Shared, Error> {
-        let draft = &mut load.draft;
-        if self.request.redact {
-            let remarks =
-                redact::redact(draft, &load.known).map_err(|it| blame(it, &load.gathered))?;
-            self.warnings.extend(remarks);
+    fn count_comments_and_vaults(&mut self, draft: &Draft) {
+        let shown = draft.documents.iter().filter(|it| !draft.parts[it.root].is_cut);
+        self.left_behind.comments = shown.map(|it| it.comments).sum();
+        let vaults = draft.parts.iter().filter(|it| it.form() == Some(Form::Vault));
+        self.left_behind.vaults = vaults.count();
+    }
+
+    fn finish(mut self, project: Project) -> Result<Shared, Error> {
+        let Project { mut files, mut setup, mut answer, is_cut_down } = project;
+        let mut originals: Vec<_> = answer.findings.iter().cloned().map(Some).collect();
+        if let Some(redactor) = self.redactor.take() {
+            let mut draft = draft_of(&files, if is_cut_down { &files } else { self.files }, &setup);
+            if !is_cut_down {
+                self.count_comments_and_vaults(&draft);
+            }
+            let copy =
+                redact(&mut draft, &redactor.stand_ins, &files, &setup, &answer, is_cut_down)?;
+            self.warnings.extend(copy.warnings);
+            originals = copy.originals;
+            (files, setup, answer) = (copy.replica.files, copy.replica.setup, copy.answer);
+            let flags = setup.command("trace");
+            let texts = files.iter().flat_map(|(path, text)| [path, &**text]);
+            self.left_behind.words =
+                redactor.stand_ins.count_in(texts.chain(flags.iter().map(String::as_str)));
+            self.left_behind.hosts = copy.hosts;
         }
-        let is_verbatim = !self.request.redact && load.answer.is_some();
-        let replica = match is_verbatim {
-            true => Replica::verbatim(load.gathered.files.clone(), self.setup.clone()),
-            false => draft.render(),
-        };
-        let budget = &mut Budget(0);
-        let trace = replica.trace(budget).map_err(|it| blame(it, &load.gathered))?;
-        let findings = replica.check(None, 0, budget)?.findings;
-        let is_asked = |new: &Finding| {
-            self.request
-                .finding
-                .as_ref()
-                .is_some_and(|old| is_same_finding(old, new, draft, &replica))
-        };
-        let finding = findings.iter().position(is_asked);
-        let is_same = load.answer.as_ref().is_none_or(|(old_trace, old_findings)| {
-            is_same_run(old_trace, &trace, &replica, false)
-                && are_same_findings(old_findings, &findings, draft, &replica)
-        });
-        if self.request.finding.is_some() && finding.is_none() {
-            self.warn("the finding does not show in what goes out");
-        } else if !is_same {
-            self.warn(
-                "what goes out does not give quite the run or the findings that the project does",
-            );
-        }
-        if let [first, rest @ ..] = &load.gathered.outside[..]
-            && load.answer.is_some()
-        {
-            let more =
-                if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-            self.warn(format!("what lies outside the working folder stays behind: {first}{more}"));
-        }
-        let remaining = warnings::remaining(draft, &replica);
-        self.warnings.extend(remaining);
         Ok(Shared {
-            left_behind: if is_verbatim {
-                LeftBehind { files: load.gathered.outside.len(), ..LeftBehind::default() }
-            } else {
-                left_behind(&load, &replica)
-            },
-            verdict: Verdict::new(&trace, &findings),
-            files: replica.files,
-            entry: replica.setup.entry,
-            scenario: replica.setup.scenario,
-            findings,
-            finding,
+            verdict: Verdict::new(
+                answer.second_run.as_ref().unwrap_or(&answer.trace),
+                &answer.findings,
+            ),
+            files,
+            entry: setup.entry,
+            scenario: setup.scenario,
+            again: answer.second_run.is_some(),
+            is_cut_down,
+            findings: answer.findings,
+            finding: answer.asked,
+            originals,
+            left_behind: self.left_behind,
             warnings: self.warnings,
         })
-    }
-}
-
-/// A copy that cannot be run has lost a file that the command line names.
-fn blame(error: Error, gathered: &Gathered) -> Error {
-    match gathered.outside.iter().find(|file| error.text.contains(&**file)) {
-        Some(file) => outside(file),
-        None => error,
     }
 }
 
@@ -205,19 +235,4 @@ fn relative(files: &dyn Files, entry: &str, scenario: &crate::Scenario) -> Setup
             vars.strip_prefix('@').map_or_else(|| vars.clone(), |file| format!("@{}", spell(file)));
     }
     Setup { entry: spell(entry), scenario }
-}
-
-fn left_behind(load: &Load, replica: &Replica) -> LeftBehind {
-    let Load { gathered, draft, .. } = load;
-    let shown = draft.documents.iter().filter(|it| draft.parts[it.root].state != State::Cut);
-    let hosts = draft.renames.entries.iter().filter(|it| it.1.is_on && it.1.is_host);
-    let secrets = draft.renames.entries.values().filter(|it| it.is_on && !it.is_host);
-    LeftBehind {
-        files: (gathered.files.len() + gathered.outside.len()).saturating_sub(replica.files.len()),
-        comments: shown.map(|it| it.comments).sum(),
-        vaults: draft.parts.iter().filter(|it| it.form() == Some(Form::Vault)).count(),
-        values: draft.all_shown().filter(|it| draft.parts[*it].state == State::Masked).count()
-            + secrets.count(),
-        hosts: hosts.map(|(old, rename)| (old.clone(), rename.new.clone())).collect(),
-    }
 }

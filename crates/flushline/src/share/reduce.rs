@@ -2,10 +2,10 @@
 
 use indexmap::IndexSet;
 
-use super::draft::{Draft, Flag, Home, Id, Replica, Role, Shape, State, Syntax};
+use super::draft::{Draft, Flag, Home, Id, Replica, Role, Shape, Syntax};
 use super::first_cut::{self, Reach};
 use super::outcome::{is_same_finding, levers};
-use super::search::{Budget, Edit, Judge, Search};
+use super::search::{Budget, Judge, Search};
 use super::vocabulary::{TELLING_ARGUMENTS, among, names_in};
 use crate::check::{Finding, Severity};
 use crate::{Location, Scenario, Trace};
@@ -40,22 +40,21 @@ pub(super) fn reduce(draft: &mut Draft, finding: &Finding, witness: &Trace) -> R
         let surplus = first_cut::surplus(search.draft, finding, witness, reach);
         // A stand-in is in every play, so it spares the inventory and the tasks that add to it.
         let without_hosts = [&surplus[..], &inventories(search.draft)].concat();
-        (!witness.stand_in && search.attempt(Edit::Cut, &without_hosts))
-            || search.attempt(Edit::Cut, &surplus)
+        (!witness.stand_in && search.attempt(&without_hosts)) || search.attempt(&surplus)
     });
-    if !is_cut && !search.attempt(Edit::Cut, &[]) {
+    if !is_cut && !search.attempt(&[]) {
         return Reduction::Unconfirmed;
     }
     for _ in 0..MAX_PASSES {
         let unread = unread_files(search.draft, &mut search.budget);
-        search.run(Edit::Cut, unread, &|_, _| Vec::new());
+        search.run(unread, &|_, _| Vec::new());
         let roots = search.draft.documents.iter().map(|it| it.root);
-        let roots = roots.filter(|it| search.draft.parts[*it].state != State::Cut).collect();
-        let tally = search.run(Edit::Cut, roots, &cuttable_in);
-        if !tally.untried.is_empty() {
+        let roots = roots.filter(|it| !search.draft.parts[*it].is_cut).collect();
+        let tally = search.run(roots, &cuttable_in);
+        if tally.is_out_of_budget {
             return Reduction::OutOfBudget;
         }
-        if tally.made == 0 {
+        if tally.cuts == 0 {
             break;
         }
     }
@@ -74,8 +73,7 @@ fn inventories(draft: &Draft) -> Vec<Id> {
 fn unread_files(draft: &Draft, budget: &mut Budget) -> Vec<Id> {
     let replica = draft.render();
     let read = replica.files_loaded(budget);
-    let roots =
-        draft.documents.iter().map(|it| it.root).filter(|it| draft.parts[*it].state != State::Cut);
+    let roots = draft.documents.iter().map(|it| it.root).filter(|it| !draft.parts[*it].is_cut);
     roots.filter(|root| draft.path(*root).is_some_and(|it| !read.contains_key(it))).collect()
 }
 
@@ -103,7 +101,9 @@ fn is_cuttable(draft: &Draft, parent: Id, id: Id) -> bool {
     };
     match (&above.shape, part.role) {
         (Shape::Words, _) if draft.documents[part.document].syntax == Syntax::Text => false,
-        (Shape::Lines, Role::Frame) => draft.documents[part.document].syntax != Syntax::Text,
+        (Shape::Lines, Role::Frame | Role::Group) => {
+            draft.documents[part.document].syntax != Syntax::Text
+        }
         (_, Role::Variable | Role::Host) => true,
         (Shape::Words, _) if name.is_empty() => false,
         _ if above.role == Role::Step => name != "name" && !sets.is_some_and(is_used),

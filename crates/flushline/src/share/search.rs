@@ -1,14 +1,6 @@
-//! Makes as many edits of a draft as leave an answer as it is, within a budget.
+//! Cuts as many parts from a draft as leave an answer as it is, within a budget.
 
-use super::draft::{Draft, Id, Replica, State};
-
-/// An edit applies to the index of a part, or to that of a rename.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Edit {
-    Cut,
-    Mask,
-    Rename,
-}
+use super::draft::{Draft, Id, Replica};
 
 /// Says whether a replica still gives the answer.
 pub(super) trait Judge {
@@ -34,21 +26,17 @@ pub(super) struct Search<'a> {
 
 #[derive(Default)]
 pub(super) struct Tally {
-    pub(super) made: usize,
-    /// Each changes the answer by itself.
-    pub(super) refused: Vec<usize>,
-    /// The budget ran out before these were settled.
-    pub(super) untried: Vec<usize>,
+    pub(super) cuts: usize,
+    pub(super) is_out_of_budget: bool,
 }
 
 impl Search<'_> {
-    /// Tries all of `targets` at once, and halves what is refused. Where a single one is refused,
-    /// what `inside` gives for it is tried. The largest batch goes first, as it makes all later
-    /// attempts cheaper.
+    /// Tries to cut all of `targets` at once, and halves a batch that is refused. Where a single part
+    /// is refused, the parts that `inside` gives for it are tried. The largest batch goes first, as
+    /// it makes all later attempts cheaper.
     pub(super) fn run(
         &mut self,
-        edit: Edit,
-        targets: Vec<usize>,
+        targets: Vec<Id>,
         inside: &dyn Fn(&Draft, Id) -> Vec<Id>,
     ) -> Tally {
         let (mut tally, mut batches) = (Tally::default(), vec![(0, targets)]);
@@ -56,47 +44,28 @@ impl Search<'_> {
             let (_, mut batch) = batches.swap_remove(largest);
             let mut next = Vec::new();
             if self.budget.0 == 0 || batch.is_empty() {
-                tally.untried.extend(batch);
-            } else if self.attempt(edit, &batch) {
-                tally.made += batch.len();
+                tally.is_out_of_budget |= !batch.is_empty();
+            } else if self.attempt(&batch) {
+                tally.cuts += batch.len();
             } else if let [single] = *batch {
-                tally.refused.push(single);
                 next.push(inside(self.draft, single));
             } else {
                 next.extend([batch.split_off(batch.len() / 2), batch]);
             }
-            batches.extend(next.into_iter().map(|it| (edit.weight(self.draft, &it), it)));
+            batches.extend(next.into_iter().map(|it| (self.weight(&it), it)));
         }
         tally
     }
 
-    /// Makes the edits, and takes them back unless the judge accepts them.
-    pub(super) fn attempt(&mut self, edit: Edit, targets: &[usize]) -> bool {
-        edit.set(self.draft, targets, true);
+    /// Makes the cuts, and takes them back unless the judge accepts them.
+    pub(super) fn attempt(&mut self, targets: &[Id]) -> bool {
+        targets.iter().for_each(|id| self.draft.parts[*id].is_cut = true);
         let is_accepted = self.judge.accepts(self.draft, &self.draft.render(), &mut self.budget);
-        edit.set(self.draft, targets, is_accepted);
+        targets.iter().for_each(|id| self.draft.parts[*id].is_cut = is_accepted);
         is_accepted
     }
-}
 
-impl Edit {
-    fn weight(self, draft: &Draft, targets: &[usize]) -> usize {
-        match self {
-            Self::Rename => targets.len(),
-            Self::Cut | Self::Mask => {
-                targets.iter().map(|it| draft.shown(draft.span(*it)).count()).sum()
-            }
-        }
-    }
-
-    pub(super) fn set(self, draft: &mut Draft, targets: &[usize], is_on: bool) {
-        for target in targets.iter().copied() {
-            match self {
-                Self::Rename => draft.renames.entries[target].is_on = is_on,
-                _ if !is_on => draft.parts[target].state = State::Kept,
-                Self::Cut => draft.parts[target].state = State::Cut,
-                Self::Mask => draft.parts[target].state = State::Masked,
-            }
-        }
+    fn weight(&self, targets: &[Id]) -> usize {
+        targets.iter().map(|id| self.draft.shown(self.draft.span(*id)).count()).sum()
     }
 }

@@ -1,5 +1,5 @@
-//! The words of Ansible from which a first guess is made. A replay corrects a wrong guess, so a
-//! word that is missing here costs time, and never changes an answer.
+//! Ansible's keys, grouped by what their values are for. A key that is missing here makes a copy
+//! larger or less readable. It never lets a word out, and never changes an answer.
 
 /// The keys whose values list steps.
 pub(super) const STEP_LISTS: &str =
@@ -25,12 +25,12 @@ pub(super) const COMMANDS: &str = "command raw script shell win_command win_shel
 
 pub(super) const COMMAND_OPTIONS: &str = "chdir creates executable removes stdin warn";
 
-/// The words of a command that say what it does, and nothing of whose it is.
-pub(super) const VERBS: &str = "apply daemon-reload delete disable drain enable get install mask reload remove \
-    restart service start status stop sudo systemctl uncordon unmask update upgrade";
+/// Keys whose values are names of tasks, handlers, roles, variables, tags or YAML files.
+pub(super) const NAMING_KEYS: &str = "defaults_from handlers_from index_var listen loop_var name \
+    notify register role tags tasks_from vars_from";
 
-/// The arguments that stay if they are plain names or paths.
-pub(super) const PLAIN_ARGUMENTS: &str = "dest mode name path src state";
+/// The folders whose files define variables.
+pub(super) const VARIABLE_FOLDERS: &str = "defaults group_vars host_vars vars";
 
 /// The arguments without which a reader cannot tell what a task is about.
 pub(super) const TELLING_ARGUMENTS: &str =
@@ -45,13 +45,6 @@ pub(super) const READ_ARGUMENTS: &str = "argv atomic cmd creates daemon_reload d
 /// The variables that the engine itself looks up.
 pub(super) const READ_VARIABLES: &str = "ansible_become ansible_connection ansible_group_priority";
 
-/// The settings of `ansible.cfg` that bear on a run.
-pub(super) const READ_SETTINGS: &str = "allow_broken_conditionals any_errors_fatal become \
-    collections_path collections_paths error_on_missing_handler filter_plugins force_handlers \
-    gathering hash_behaviour ignore_extensions ignore_patterns inventory \
-    inventory_ignore_extensions inventory_ignore_patterns jinja2_native private_role_vars \
-    roles_path run skip strategy test_plugins";
-
 pub(super) fn among(word: &str, words: &str) -> bool {
     !word.is_empty() && words.contains(word) && words.split(' ').any(|it| it == word)
 }
@@ -64,28 +57,4 @@ pub(super) fn short_name(module: &str) -> &str {
 /// Whatever in a text could be the name of a variable.
 pub(super) fn names_in(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| !it.is_empty())
-}
-
-/// The pieces of a text that are written out: those outside Jinja, and those quoted inside it.
-/// A condition is an `expression`, and so starts inside.
-pub(super) fn literals(text: &str, is_expression: bool) -> Vec<&str> {
-    let (mut pieces, mut rest, mut is_inside) = (Vec::new(), text, is_expression);
-    while !rest.is_empty() {
-        let marks: &[&str] = if is_inside { &["}}", "%}", "'", "\""] } else { &["{{", "{%"] };
-        let mut places = rest.char_indices().map(|it| it.0);
-        let next = places
-            .find_map(|at| Some((at, *marks.iter().find(|it| rest[at..].starts_with(**it))?)));
-        let (at, mark) = next.unwrap_or((rest.len(), ""));
-        pieces.extend((!is_inside).then_some(&rest[..at]));
-        rest = &rest[at + mark.len()..];
-        if mark.len() == 1 {
-            let quoted;
-            (quoted, rest) = rest.split_once(mark).unwrap_or((rest, ""));
-            pieces.push(quoted);
-        } else {
-            is_inside = !is_inside;
-        }
-    }
-    pieces.retain(|it| it.contains(char::is_alphanumeric));
-    pieces
 }

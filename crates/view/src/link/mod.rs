@@ -26,6 +26,10 @@ pub const LONG_LENGTH: usize = 32_000;
 /// The most that a link may inflate to.
 pub const MAX_BYTES: usize = 8 << 20;
 
+/// What to tell whoever opens a link that [is cut down](Link::is_cut_down).
+pub const CUT_DOWN: &str = "This link holds a copy that is cut down to one finding. It leaves out \
+    other tasks, variables and hosts, so its line numbers are not those of the sender's project.";
+
 const FORMAT: u32 = 1;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,6 +37,10 @@ pub struct Link {
     pub files: MemoryFiles,
     /// What is checked. The witness of a selected finding adds to it.
     pub setup: Setup,
+    /// Whether it opens on a second run, which follows one under the setup.
+    pub again: bool,
+    /// Whether it has only what one finding needs, and so other lines than the sender's project.
+    pub is_cut_down: bool,
     pub verdict: Verdict,
     pub selection: Selection,
 }
@@ -57,8 +65,9 @@ impl Link {
         }
         let (payload, fields) = rest.split_once('&').unwrap_or((&rest, ""));
         let (body, fault) = frame::open(&percent::decode(payload));
-        let mut link = Self { selection: Selection::read(fields), ..Self::default() };
+        let mut link = Self::default();
         let read = records::read(&body, &mut link);
+        link.selection = Selection::read(fields, link.selection);
         match fault.or(read.err()) {
             // A link can hold files as they were pasted.
             None => Ok(Self { files: flushline_source::unwrap_pasted_files(&link.files), ..link }),
@@ -79,7 +88,10 @@ fn split_format(text: &str) -> Option<(u32, &str)> {
 
 fn after_format(fragment: &str) -> Option<(u32, &str)> {
     let rest = fragment.trim_start().strip_prefix('v')?;
-    let (number, rest) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
-    let rest = [".", "%2E", "%2e"].iter().find_map(|dot| rest.strip_prefix(dot))?;
+    let (number, rest) =
+        rest.split_at(rest.find(|it: char| !it.is_ascii_digit()).unwrap_or(rest.len()));
+    // A link may be cut even before its dot.
+    let dotted = [".", "%2E", "%2e"].iter().find_map(|dot| rest.strip_prefix(dot));
+    let rest = dotted.or(rest.trim().is_empty().then_some(""))?;
     Some((number.parse().ok()?, rest))
 }

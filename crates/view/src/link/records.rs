@@ -4,7 +4,7 @@
 use flushline_source::path;
 use flushline_trace::{Assumption, FateKind, Location, Seen, Severity, Sight, Status, TaskOutcome};
 
-use super::{Fault, Found, Link, MAX_BYTES, Missed};
+use super::{Fault, Found, Link, MAX_BYTES, Missed, Selection};
 
 const NEXT_FIELD: u8 = 0xFE;
 const END: u8 = 0xFF;
@@ -60,11 +60,11 @@ impl Body {
 
 /// The files come last, so that a cut takes as little else as it can.
 pub(super) fn write(link: &Link) -> Result<Vec<u8>, Fault> {
-    let Link { files, setup, verdict, .. } = link;
+    let Link { files, setup, again, is_cut_down, verdict, selection } = link;
     let (mut body, scenario) = (Body::default(), &setup.scenario);
     body.add(&["made", &verdict.version, &verdict.engine], &[]);
     body.add(&["entry", &setup.entry], &[]);
-    let options: [(&str, &[String]); 14] = [
+    let options: [(&str, &[String]); 15] = [
         ("release", scenario.ansible_version.as_slice()),
         ("inventory", &scenario.inventories),
         ("vars", &scenario.extra_vars),
@@ -73,6 +73,7 @@ pub(super) fn write(link: &Link) -> Result<Vec<u8>, Fault> {
         ("skip-tags", &scenario.skip_tags),
         ("start-at", scenario.start_at_task.as_slice()),
         ("given", &scenario.givens),
+        ("remote-user", scenario.remote_user.as_slice()),
         ("salt-root", scenario.salt_root.as_slice()),
         ("pillar", scenario.pillar.as_slice()),
         ("grains", scenario.grains.as_slice()),
@@ -87,6 +88,9 @@ pub(super) fn write(link: &Link) -> Result<Vec<u8>, Fault> {
         ("no-inventory", scenario.no_inventory),
         ("check", scenario.check_mode),
         ("force-handlers", scenario.force_handlers),
+        ("become", scenario.becomes),
+        ("again", *again),
+        ("cut-down", *is_cut_down),
     ];
     switches.iter().filter(|it| it.1).for_each(|it| body.add(&[it.0], &[]));
     for Assumption { target, outcome } in &scenario.assumptions {
@@ -106,6 +110,9 @@ pub(super) fn write(link: &Link) -> Result<Vec<u8>, Fault> {
     }
     for Missed { name, fate } in &verdict.missed {
         body.add(&["missed", name, word(&FATES, *fate)], &[]);
+    }
+    if *selection != Selection::default() {
+        body.add(&["selection", &selection.to_string()], &[]);
     }
     for (path, text) in files.iter() {
         body.add(&["file", checked(path)?, text], &[]);
@@ -130,7 +137,7 @@ pub(super) fn read(body: &[u8], link: &mut Link) -> Result<(), Fault> {
 }
 
 fn take(fields: &[&str], link: &mut Link) -> Result<(), Fault> {
-    let Link { files, setup, verdict, .. } = link;
+    let Link { files, setup, again, is_cut_down, verdict, selection } = link;
     let scenario = &mut setup.scenario;
     let owned = |names: &[&str]| names.iter().map(|it| (*it).to_owned()).collect();
     let number = |text: &str| text.parse::<u32>().map_err(|_| Fault::Damaged);
@@ -156,6 +163,11 @@ fn take(fields: &[&str], link: &mut Link) -> Result<(), Fault> {
         ["no-inventory"] => scenario.no_inventory = true,
         ["check"] => scenario.check_mode = true,
         ["force-handlers"] => scenario.force_handlers = true,
+        ["become"] => scenario.becomes = true,
+        ["remote-user", name] => scenario.remote_user = Some(name.into()),
+        ["again"] => *again = true,
+        ["cut-down"] => *is_cut_down = true,
+        ["selection", fields] => *selection = Selection::parse(fields),
         ["assume", target, outcome] => {
             let outcome = meaning(&OUTCOMES, outcome)?;
             scenario.assumptions.push(Assumption { target: target.into(), outcome });

@@ -14,6 +14,10 @@ pub struct Selection {
     pub finding: Option<FindingMark>,
     /// In the run that shows the finding, if there is one.
     pub step: Option<StepMark>,
+    /// The name of the handler whose fate is explained.
+    pub handler: Option<String>,
+    /// Whether the fields have arrived cut short or unreadable.
+    pub is_damaged: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,17 +37,36 @@ pub struct StepMark {
 }
 
 impl Selection {
+    /// `recorded` is what the payload says that the link was made with, if anything. No checksum
+    /// covers the fields, so that is the only way to tell that their end is missing.
+    pub(super) fn read(fields: &str, recorded: Self) -> Self {
+        let letters = |fields: &str| -> String {
+            let decoded = decode(&decode(fields)).replace("amp;", "");
+            decoded.chars().filter(|it| it.is_alphanumeric()).collect()
+        };
+        // The cut may have fallen inside a code such as `%20`.
+        let whole_codes =
+            fields.rsplit_once('%').filter(|it| it.1.len() < 2).map_or(fields, |it| it.0);
+        let (arrived, sent) = (letters(whole_codes), letters(&recorded.to_string()));
+        match !sent.is_empty() && sent.starts_with(&arrived) {
+            true => Self { is_damaged: arrived != sent, ..recorded },
+            false => Self::parse(fields),
+        }
+    }
+
     /// A field that is unknown or cannot be read selects nothing.
-    pub(super) fn read(fields: &str) -> Self {
+    pub(super) fn parse(fields: &str) -> Self {
         let mut selection = Self::default();
         for field in fields.trim_end_matches(|it: char| !it.is_ascii_alphanumeric()).split('&') {
-            let Some((name, value)) = field.split_once('=') else { continue };
+            let (name, value) = field.split_once('=').unwrap_or((field, ""));
             let parts: Vec<String> = value.split(':').map(decode).collect();
-            match name.trim_start_matches("amp;") {
-                "finding" => selection.finding = FindingMark::read(&parts),
-                "step" => selection.step = StepMark::read(&parts),
-                _ => {}
-            }
+            let is_read = match name.trim_start_matches("amp;") {
+                "finding" => FindingMark::read(&parts).map(|it| selection.finding = Some(it)),
+                "handler" => parts.into_iter().next().map(|it| selection.handler = Some(it)),
+                "step" => StepMark::read(&parts).map(|it| selection.step = Some(it)),
+                _ => Some(()),
+            };
+            selection.is_damaged |= is_read.is_none();
         }
         selection
     }
@@ -56,6 +79,10 @@ impl fmt::Display for Selection {
             if *turn > 1 {
                 write!(f, ":{turn}")?;
             }
+        }
+        // A number ends the field, because punctuation at the end of a link is taken off.
+        if let Some(name) = &self.handler {
+            write!(f, "&handler={}:1", Encoded(name))?;
         }
         if let Some(StepMark { file, task, turn }) = &self.step {
             write!(f, "&step={}:{}:{turn}", Encoded(file), Encoded(task))?;
@@ -75,7 +102,7 @@ impl FindingMark {
     /// Its index among `findings`.
     pub fn find(&self, findings: &[Finding]) -> Option<usize> {
         let is_alike = |it: &usize| findings[*it].rule == self.rule && findings[*it].at == self.at;
-        (0..findings.len()).filter(is_alike).take(self.turn).last()
+        (0..findings.len()).filter(is_alike).nth(self.turn.checked_sub(1)?)
     }
 
     fn read(parts: &[String]) -> Option<Self> {

@@ -57,6 +57,10 @@ impl Verdict {
 
     /// Two sentences on how today's answer differs, if it does.
     pub fn change(&self, today: &Self) -> Option<Prose> {
+        // The project had not been checked when the link was made.
+        if self.version.is_empty() {
+            return None;
+        }
         let (gone, new) = (self.beyond(today), today.beyond(self));
         let on = |it: &Self| (self.engine != today.engine).then(|| format!(" on {}", it.engine));
         let then = format!("When this link was made, flushline {}", self.version);

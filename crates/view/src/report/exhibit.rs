@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use flushline_trace::{Finding, Scenario, Trace};
+use flushline_trace::{Debt, Finding, Scenario, Trace};
 
 use crate::prose::prose;
 use crate::text::safe_command;
@@ -16,6 +16,15 @@ pub struct Exhibit {
     pub(super) timeline: Rc<Timeline>,
     pub(super) stepper: Stepper,
     pub(super) setup: Setup,
+    second_run: Option<SecondRun>,
+}
+
+/// What there is to say of a run that follows another on the same hosts.
+pub struct SecondRun {
+    /// With the results that follow from the first run.
+    pub scenario: Scenario,
+    pub debts: Vec<Debt>,
+    pub verdict: String,
 }
 
 impl Exhibit {
@@ -26,10 +35,24 @@ impl Exhibit {
             Some(finding) => Stepper::on_finding(&timeline, finding),
             None => Stepper::new(&timeline),
         };
-        Self { timeline, stepper, setup }
+        Self { timeline, stepper, setup, second_run: None }
+    }
+
+    /// With one, the trace is that of the second run, and the setup that of the first.
+    #[must_use]
+    pub fn with_second_run(self, second_run: Option<SecondRun>) -> Self {
+        Self { second_run, ..self }
+    }
+
+    /// That of the run which is shown.
+    pub(super) fn scenario(&self) -> &Scenario {
+        self.second_run.as_ref().map_or(&self.setup.scenario, |it| &it.scenario)
     }
 
     pub fn headline(&self) -> Headline {
+        if let Some(SecondRun { debts, verdict, .. }) = &self.second_run {
+            return self.timeline.retry_headline(verdict, debts);
+        }
         let is_general = self.stepper.chain().is_empty() && self.evidence().is_none();
         let all_clear = self.timeline.all_clear(&self.setup.scenario).filter(|_| is_general);
         all_clear.unwrap_or_else(|| self.stepper.headline(&self.timeline))
@@ -64,6 +87,7 @@ impl Exhibit {
         let last = clauses.len().checked_sub(1)?;
         let clauses = clauses.into_iter().enumerate().flat_map(|(index, clause)| {
             let joint = match index {
+                0 if self.second_run.is_some() => "The first run assumes that ",
                 0 => "This run assumes that ",
                 _ if index == last => " and ",
                 _ => ", ",
@@ -85,6 +109,8 @@ impl Exhibit {
     }
 
     pub(super) fn command(&self) -> String {
-        safe_command("flushline", &self.setup.command("trace")[1..])
+        let mut words = self.setup.command("trace");
+        words.extend(self.second_run.as_ref().map(|_| "--again".to_owned()));
+        safe_command("flushline", &words[1..])
     }
 }

@@ -29,11 +29,11 @@ pub fn markdown(exhibit: &Exhibit, bundle: Option<&str>, options: &Options<'_>) 
     blocks.extend(section("Why", links.collect()));
     blocks.extend(exhibit.advice().as_ref().map(inline));
     blocks.extend(section("Handlers", fates(&exhibit.timeline, options.all)));
-    let stale = exhibit.timeline.left_stale().unwrap_or_default();
-    blocks.extend(section(
-        "Left stale",
-        stale.iter().map(|it| item(&it.label.clone().into())).collect(),
-    ));
+    if let Some(services) = exhibit.timeline.services() {
+        let remarks = services.remarks().into_iter();
+        let items = remarks.map(|it| item(&prose![it.text.clone(), places(&it.places)]));
+        blocks.extend(section(services.caption(), items.collect()));
+    }
     blocks.push(inline(&exhibit.basis().into()));
     blocks.push(fenced("sh", &exhibit.command()));
     blocks.extend(options.link.map(|it| format!("[Open it in the playground]({})", address(it))));

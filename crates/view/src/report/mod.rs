@@ -13,7 +13,7 @@ mod strip;
 mod svg;
 mod symbols;
 
-pub use exhibit::Exhibit;
+pub use exhibit::{Exhibit, SecondRun};
 pub use html::{FindingsPage, Links, html};
 pub use markdown::markdown;
 pub use svg::{Picture, svg};

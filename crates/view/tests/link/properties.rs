@@ -41,7 +41,9 @@ fn link(seed: u64) -> Link {
     link.files = (0..rng.u8(..6)).map(|it| (format!("r é/{it} --.yml"), text(rng))).collect();
     link.setup.entry = text(rng);
     let it = &mut link.setup.scenario;
-    for option in [&mut it.ansible_version, &mut it.limit, &mut it.start_at_task] {
+    for option in
+        [&mut it.ansible_version, &mut it.limit, &mut it.start_at_task, &mut it.remote_user]
+    {
         *option = some(rng, text).pop();
     }
     for list in
@@ -50,6 +52,7 @@ fn link(seed: u64) -> Link {
         *list = some(rng, text);
     }
     (it.no_inventory, it.check_mode, it.force_handlers) = (rng.bool(), rng.bool(), rng.bool());
+    it.becomes = rng.bool();
     it.stand_ins = some(rng, |rng| some(rng, text));
     it.assumptions = some(rng, |rng| {
         use TaskOutcome::{Changed, Failed, Ok, Unreachable};
@@ -76,6 +79,8 @@ fn link(seed: u64) -> Link {
     let step = StepMark { file: text(rng), task: text(rng), turn: rng.usize(1..4) };
     link.selection.finding = rng.bool().then_some(finding);
     link.selection.step = rng.bool().then_some(step);
+    link.selection.handler = some(rng, text).pop();
+    (link.again, link.is_cut_down) = (rng.bool(), rng.bool());
     link
 }
 
@@ -96,7 +101,7 @@ fn a_link_reads_back() {
 fn every_cut_is_told_and_saves_only_whole_files() {
     for link in (0..12).map(link) {
         let (payload, mut saved) = (payload(&link), 0);
-        for end in "v1.".len()..payload.len() {
+        for end in "v1".len()..payload.len() {
             let error = Link::read(&payload[..end]).unwrap_err();
             assert!(matches!(error.fault, Fault::Cut { .. }), "{end} of {payload}: {error}");
             assert!(error.saved.iter().all(|(path, text)| link.files.get(path) == Some(text)));
@@ -104,6 +109,17 @@ fn every_cut_is_told_and_saves_only_whole_files() {
             saved = error.saved.len();
         }
         assert_eq!(saved, link.files.len());
+    }
+}
+
+#[test]
+fn a_cut_selection_is_told_and_restored() {
+    for mut link in (0..40).map(link) {
+        let (fragment, start) = (link.fragment().unwrap(), payload(&link).len());
+        link.selection.is_damaged = true;
+        for end in start..fragment.len() {
+            assert_eq!(Link::read(&fragment[..end]).as_ref(), Ok(&link), "{end} of {fragment}");
+        }
     }
 }
 

@@ -4,7 +4,8 @@ use flushline_ansible::expand_hosts;
 
 use super::{Draft, Id, Role, Scalar, Shape, Syntax};
 use crate::check::Config;
-use crate::share::vocabulary::{COMMAND_OPTIONS, READ_ARGUMENTS, READ_SETTINGS, VERBS, among};
+use crate::share::vocabulary::{COMMAND_OPTIONS, READ_ARGUMENTS, among};
+use crate::share::words::is_engine_word;
 
 /// What a line of words is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,8 +31,15 @@ impl Draft {
         } else {
             text
         };
-        let mut starts_command = true;
+        let mut is_in_comment = false;
         for (space, word) in words(text) {
+            let has_comments = matches!(sentence, Sentence::Command | Sentence::Text);
+            is_in_comment &= !space.contains('\n');
+            is_in_comment |= has_comments && !space.is_empty() && word.starts_with('#');
+            // Jinja runs even in a comment, and a quote may have joined the next line to it.
+            if is_in_comment && !word.contains(['{', '\n']) {
+                continue;
+            }
             let pair = word.split_once('=').filter(|(name, _)| match sentence {
                 Sentence::Text => false,
                 Sentence::Command => among(name, COMMAND_OPTIONS),
@@ -40,12 +48,9 @@ impl Draft {
                         && name.chars().all(|it| it.is_alphanumeric() || "_-.".contains(it))
                 }
             });
-            let is_first = std::mem::replace(&mut starts_command, among(word, "&& || |"));
-            let is_program = is_first && !word.contains(['"', '\'', '=']);
             let role = match (sentence, pair) {
                 _ if word.is_empty() => Role::Frame,
                 (Sentence::Control, None) => Role::Frame,
-                (Sentence::Command, None) if is_program || among(word, VERBS) => Role::Frame,
                 (Sentence::Variables, Some(_)) => Role::Variable,
                 (Sentence::Arguments { are_read: false }, Some((name, _)))
                     if !among(name, READ_ARGUMENTS) =>
@@ -68,7 +73,7 @@ impl Draft {
             let header = header.filter(|it| it.1.is_empty() || it.1.trim_start().starts_with('#'));
             if let Some((name, _)) = header {
                 kind = name.split_once(':').map_or("", |it| it.1);
-                section = self.add_section(root, number, name);
+                section = self.add_section(root, number, name, Role::Group);
             } else if kind == "vars" {
                 self.add_assignment(section, number, line, Role::Variable);
             } else {
@@ -76,7 +81,7 @@ impl Draft {
                 let mut words = words.iter().take_while(|it| !it.1.starts_with('#'));
                 let name = words.next().map_or("", |it| it.1);
                 let rest: String = words.flat_map(|it| [it.0, it.1]).collect();
-                let role = if kind.is_empty() { Role::Host } else { Role::Frame };
+                let role = if kind.is_empty() { Role::Host } else { Role::Group };
                 for name in expand_hosts(name) {
                     let id = self.add(
                         Some(section),
@@ -103,13 +108,12 @@ impl Draft {
                 }
             } else if let Some((name, _)) = line.strip_prefix('[').and_then(|it| it.split_once(']'))
             {
-                (section, open) = (self.add_section(root, number, name), None);
-                if !among(name, "defaults inventory privilege_escalation tags") {
-                    self.parts[section].role = Role::Idle;
-                }
+                let is_read = among(name, "defaults inventory privilege_escalation tags");
+                let role = if is_read { Role::Frame } else { Role::Idle };
+                (section, open) = (self.add_section(root, number, name, role), None);
             } else {
                 let (name, value) = line.split_once(['=', ':']).unwrap_or(("", line));
-                let is_read = among(&name.trim().to_lowercase(), READ_SETTINGS);
+                let is_read = is_engine_word(&name.trim().to_lowercase());
                 let role = if is_read { Role::Frame } else { Role::Idle };
                 self.add_assignment(section, number, &format!("{name}={value}"), role);
                 open = Some(indent);
@@ -137,14 +141,8 @@ impl Draft {
         }
     }
 
-    fn add_section(&mut self, root: Id, line: u32, name: &str) -> Id {
-        self.add(
-            Some(root),
-            line,
-            Some(Scalar::text(format!("[{name}]"))),
-            Shape::Lines,
-            Role::Frame,
-        )
+    fn add_section(&mut self, root: Id, line: u32, name: &str, role: Role) -> Id {
+        self.add(Some(root), line, Some(Scalar::text(format!("[{name}]"))), Shape::Lines, role)
     }
 
     fn add_assignment(&mut self, section: Id, number: u32, line: &str, role: Role) {
@@ -175,7 +173,7 @@ impl Draft {
             Some((number, format!("  # flushline: ignore[{}]", rules.join(", "))))
         });
         if let Some(document) = self.documents.last_mut() {
-            document.directives.extend(directives.filter(|_| document.syntax == Syntax::Yaml));
+            document.directives.extend(directives.filter(|_| !is_ini));
             document.comments = comments.saturating_sub(document.directives.len());
         }
     }
@@ -187,7 +185,7 @@ fn significant(text: &str) -> impl Iterator<Item = (u32, &str)> {
 }
 
 /// Keeps the line breaks, so that nothing moves.
-pub(super) fn without_jinja_comments(mut text: &str) -> String {
+pub(in crate::share) fn without_jinja_comments(mut text: &str) -> String {
     let mut kept = String::new();
     while let Some((before, rest)) = text.split_once("{#") {
         let Some((comment, after)) = rest.split_once("#}") else { break };

@@ -1,24 +1,23 @@
-//! A project and its scenario as one tree of parts, each of which can be cut or masked.
+//! A project and its scenario as one tree of parts, each of which can be cut.
 
 mod lines;
 mod render;
+mod replica;
 mod scenario;
-mod spell;
 mod yaml;
 
 use std::ops::Range;
 
-use flushline_source::{path, unwrapped, yaml::parse};
+use flushline_source::{path, yaml::parse};
 use flushline_view::Setup;
+use indexmap::{IndexMap, IndexSet};
 
-use super::rename::Renames;
 use super::vocabulary::{CONDITIONS, among};
 use crate::{Files, MemoryFiles};
-pub(super) use render::Replica;
+pub(super) use lines::without_jinja_comments;
+pub(super) use replica::Replica;
 pub(super) use scenario::Flag;
 
-/// What stands in the place of a value that stays behind.
-pub(super) const MASK: &str = "redacted";
 const VAULT: &str = "$ANSIBLE_VAULT;";
 
 /// An index into [`Draft::parts`].
@@ -28,7 +27,10 @@ pub(super) struct Draft {
     pub(super) documents: Vec<Document>,
     /// Each is followed by its descendants.
     pub(super) parts: Vec<Part>,
-    pub(super) renames: Renames,
+    /// Texts that are written, as they are, in the place of some values.
+    pub(super) replacements: IndexMap<Id, String>,
+    /// Those of the replaced values that get a comment, because they no longer say what they did.
+    pub(super) settled: IndexSet<Id>,
     /// Whether blank lines keep each part on the line that it had.
     pub(super) keeps_lines: bool,
     /// Without what the documents hold.
@@ -74,7 +76,7 @@ pub(super) struct Part {
     pub(super) key: Option<Scalar>,
     pub(super) shape: Shape,
     pub(super) role: Role,
-    pub(super) state: State,
+    pub(super) is_cut: bool,
 }
 
 pub(super) enum Shape {
@@ -104,7 +106,7 @@ pub(super) enum Form {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
-    /// What makes the run and names its steps. It is never masked.
+    /// What makes the run and names its steps.
     Frame,
     /// A play, a block, a task or the entry of a role.
     Step,
@@ -118,13 +120,8 @@ pub(super) enum Role {
     Idle,
     /// Its key names a host.
     Host,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum State {
-    Kept,
-    Masked,
-    Cut,
+    /// Its key names a group.
+    Group,
 }
 
 impl Draft {
@@ -135,13 +132,14 @@ impl Draft {
         setup: &Setup,
         inventories: &[String],
     ) -> Self {
-        let (documents, parts, renames) = Default::default();
-        let mut draft = Self { documents, parts, renames, keeps_lines: true, setup: setup.clone() };
+        let (documents, parts, replacements, settled) = Default::default();
+        let setup = setup.clone();
+        let mut draft = Self { documents, parts, replacements, settled, keeps_lines: true, setup };
         for (file, text) in texts.iter() {
             let home = Home::File { path: file.to_owned(), real: origin.real_path(file) };
             let is_inventory = !file.split('/').any(|it| matches!(it, "group_vars" | "host_vars"))
                 && inventories.iter().any(|it| file == it || file.starts_with(&format!("{it}/")));
-            let syntax = draft.read(file, &unwrapped(text), is_inventory);
+            let syntax = draft.read(file, text, is_inventory);
             draft.finish(home, syntax);
             draft.note_comments(text);
         }
@@ -196,8 +194,8 @@ impl Draft {
         role: Role,
     ) -> Id {
         let (id, document) = (self.parts.len(), self.documents.len());
-        let (lines, state) = ([line; 2], State::Kept);
-        self.parts.push(Part { document, parent, end: id + 1, lines, key, shape, role, state });
+        let (lines, is_cut) = ([line; 2], false);
+        self.parts.push(Part { document, parent, end: id + 1, lines, key, shape, role, is_cut });
         let mut above = parent;
         while let Some(ancestor) = above {
             self.parts[ancestor].end = id + 1;
@@ -219,7 +217,7 @@ impl Draft {
     pub(super) fn children(&self, id: Id) -> impl Iterator<Item = Id> {
         let inside = move |child: Id| Some(child).filter(|it| *it < self.parts[id].end);
         let all = std::iter::successors(inside(id + 1), move |it| inside(self.parts[*it].end));
-        all.filter(|it| self.parts[*it].state != State::Cut)
+        all.filter(|it| !self.parts[*it].is_cut)
     }
 
     /// The part itself, and then those that it stands in.
@@ -227,17 +225,14 @@ impl Draft {
         std::iter::successors(Some(&self.parts[id]), |part| Some(&self.parts[part.parent?]))
     }
 
-    /// The parts of a span that go out, of which the masked ones show only their keys.
+    /// The parts of a span that go out.
     pub(super) fn shown(&self, mut span: Range<Id>) -> impl Iterator<Item = Id> {
         std::iter::from_fn(move || {
             loop {
                 let id = span.next()?;
-                let Part { state, end, .. } = self.parts[id];
-                if state != State::Kept {
-                    span.start = end;
-                }
-                if state != State::Cut {
-                    return Some(id);
+                match self.parts[id] {
+                    Part { is_cut: true, end, .. } => span.start = end,
+                    _ => return Some(id),
                 }
             }
         })
@@ -257,11 +252,7 @@ impl Draft {
                 text.extend((!is_word).then_some("\n"));
                 text.extend(part.key.as_ref().filter(|_| is_word).map(|key| &*key.text));
             }
-            text.push_str(if part.state == State::Masked {
-                MASK
-            } else {
-                part.value().unwrap_or_default()
-            });
+            text.push_str(part.value().unwrap_or_default());
         }
         text
     }
@@ -315,10 +306,6 @@ impl Part {
             Shape::Scalar(scalar) => Some(scalar.form),
             _ => None,
         }
-    }
-
-    pub(super) fn can_be_masked(&self) -> bool {
-        matches!(self.role, Role::Variable | Role::Read | Role::Unread)
     }
 }
 

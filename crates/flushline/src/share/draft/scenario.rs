@@ -93,21 +93,4 @@ impl Flag {
             }
         }
     }
-
-    pub(in crate::share) fn spelling(self) -> &'static str {
-        match self {
-            Self::Inventory => "-i",
-            Self::ExtraVars => "-e",
-            Self::Limit => "-l",
-            Self::Tags => "-t",
-            Self::SkipTags => "--skip-tags",
-            Self::StartAtTask => "--start-at-task",
-            Self::Assume => "--assume",
-            Self::Given => "--given",
-            Self::Pillar => "--pillar",
-            Self::Grains => "--grains",
-            Self::Seen => "--seen",
-            Self::PlayHosts => "--play-hosts",
-        }
-    }
 }

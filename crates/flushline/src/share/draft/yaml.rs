@@ -96,6 +96,7 @@ impl Reader<'_> {
             Context::Step(_) => Role::Step,
             Context::Value(role) => role,
             Context::Host => Role::Host,
+            Context::Group => Role::Group,
             Context::Frame | Context::Control => Role::Frame,
             // A scalar where more is expected, such as a setting of an inventory's plugin.
             _ if matches!(shape, Shape::Scalar(_)) => Role::Unread,

@@ -56,14 +56,7 @@ impl<'a> FindingsPage<'a> {
         self.list.push(tag("li").child(link.child(words.child(about).child(place(&finding.at)))));
     }
 
-    /// The next finding, of which only the rule and the place may be told.
-    pub fn withhold(&mut self, finding: &Finding, links: Links<'_>) {
-        let mut bare = Finding::new(&finding.rule, finding.severity, "".into(), finding.at.clone());
-        bare.message = "The details are withheld, as no redacted run shows this finding".to_owned();
-        self.add(&bare, None, &|_| None, links);
-    }
-
-    /// `unread` are the report's gaps, as far as they may be told.
+    /// `unread` are the report's gaps, masked if the findings are.
     pub fn finish(self, unread: &[Gap]) -> String {
         let [verdict, coverage] = verdict_and_coverage(self.report);
         let summary = tag("header").child(tag("h2").text(&verdict)).child(tag("p").text(coverage));

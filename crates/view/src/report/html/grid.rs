@@ -6,7 +6,7 @@ use flushline_trace::EventKind;
 
 use super::run::Run;
 use super::text::{glyph, icon, span};
-use crate::grid::{LeftStale, Line, Missed, UnitNews, UnitNote};
+use crate::grid::{Line, Missed, ServiceRow, UnitNews, UnitNote};
 use crate::report::legend::{self, Entry};
 use crate::report::markup::{Element, class_if, tag};
 use crate::report::rows;
@@ -150,11 +150,16 @@ impl Grid<'_> {
                 .child(span("name", self.strip.sheet.seen().trace().phrase(Missed::TITLE)));
             row.child(title).child(self.lanes("", ROW, self.strip.missed()))
         });
-        let stale = sheet.seen().left_stale().map(|stale| {
-            let caption = LeftStale::caption(&stale);
-            let units = stale.iter().map(|unit| self.unit(UnitNews::Stale, &unit.label));
-            tag("p").class("closing stale").child(span("", caption)).children(units)
-        });
+        let stale =
+            sheet.seen().service_row().map(|ServiceRow { caption, stale, doubt, .. }| {
+                let doubt = doubt.map(|it| span("", it.text));
+                let units = stale.iter().map(|unit| self.unit(UnitNews::Stale, &unit.label));
+                tag("p")
+                    .class("closing stale")
+                    .child(span("", caption))
+                    .children(units)
+                    .children(doubt)
+            });
         missed.into_iter().chain(stale).collect()
     }
 

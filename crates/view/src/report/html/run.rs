@@ -42,7 +42,7 @@ impl Run<'_> {
         let why = tag("section").class("why");
         if stepper.chain().is_empty() && stepper.evidence().is_none() {
             // Only a run in which nothing goes wrong needs to say what it took for granted.
-            let scenario = &self.exhibit.setup.scenario;
+            let scenario = self.exhibit.scenario();
             let premises = timeline.premises(scenario).into_iter().map(|it| tag("p").text(it));
             let cause = self.exhibit.headline().at.and_then(|at| source(self.texts, &at));
             return match timeline.all_clear(scenario) {

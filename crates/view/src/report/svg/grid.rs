@@ -5,7 +5,7 @@ use flushline_trace::EventKind;
 use super::canvas::{Canvas, MARGIN, WIDTH};
 use super::title::{Titles, flush_style};
 use crate::Row;
-use crate::grid::{LeftStale, Missed, UnitNews};
+use crate::grid::{Missed, ServiceRow, UnitNews};
 use crate::report::font::{Font, Paragraph};
 use crate::report::markup::{Element, class_if};
 use crate::report::strip::{HEAD, MIDDLE, ROW, Strip};
@@ -47,7 +47,7 @@ fn flush_line(strip: &Strip<'_>, row: Row, x: i32) -> Option<Element> {
 }
 
 fn draw_closing(canvas: &mut Canvas, strip: &Strip<'_>, x: i32) {
-    let (has_lanes, stale) = (!strip.sheet.columns().is_empty(), strip.sheet.seen().left_stale());
+    let (has_lanes, stale) = (!strip.sheet.columns().is_empty(), strip.sheet.seen().service_row());
     let height = (ROW - 6) * (i32::from(has_lanes) + i32::from(stale.is_some())) + 6;
     if !has_lanes && stale.is_none() {
         return;
@@ -63,16 +63,16 @@ fn draw_closing(canvas: &mut Canvas, strip: &Strip<'_>, x: i32) {
         canvas.add(moved(WIDTH - strip.width(), canvas.y()).children(strip.missed()));
         canvas.skip(ROW - 6);
     }
-    if let Some(stale) = stale {
+    if let Some(ServiceRow { caption, stale, doubt, .. }) = stale {
         let y = canvas.y() + MIDDLE;
         let labels: Vec<_> = stale.iter().map(|unit| &*unit.label).collect();
-        let caption = LeftStale::caption(&stale);
+        let text = doubt.map_or_else(|| labels.join("; "), |it| it.text.to_string());
         canvas.add(CLOSING.put(x, y, caption));
         let x = x + CLOSING.width(caption) + 12;
         let glyph = || strip.symbols.put(UnitNews::Stale, false, Spot(x, y, 12));
         canvas.extend((!stale.is_empty()).then(glyph));
         let font = Font::regular(11).colour("lost");
-        let lines = Paragraph::default().add(font, &labels.join("; "));
+        let lines = Paragraph::default().add(font, &text);
         let lines = lines.wrap(WIDTH - MARGIN - x - 10, 1);
         canvas.extend(lines.iter().map(|line| line.put(x + 10, font.baseline(y))));
         canvas.skip(ROW - 6);

@@ -31,13 +31,6 @@ pub struct LeftStale {
     pub since: StepId,
 }
 
-impl LeftStale {
-    /// What stands before the list of them.
-    pub fn caption(all: &[Self]) -> &'static str {
-        if all.is_empty() { "No service is left stale" } else { "Left stale:" }
-    }
-}
-
 /// The closing row about services.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServiceRow {
@@ -91,11 +84,6 @@ impl Timeline {
         let (verdict, caption, stale) = (summary.verdict, summary.caption(), self.stale_labels());
         let doubt = summary.doubts.into_iter().next().filter(|_| stale.is_empty());
         Some(ServiceRow { verdict, caption, stale, doubt })
-    }
-
-    /// The units of [`Self::service_row`], if that has a proven verdict.
-    pub fn left_stale(&self) -> Option<Vec<LeftStale>> {
-        self.service_row().filter(|it| it.doubt.is_none()).map(|it| it.stale)
     }
 
     fn stale_labels(&self) -> Vec<LeftStale> {

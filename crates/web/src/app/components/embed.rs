@@ -137,7 +137,7 @@ fn payload(state: &State) -> Option<String> {
         files: (*project.files).clone(),
         setup: project.choices.setup(&state.menu).unwrap_or_default(),
         verdict: verdict.unwrap_or_default(),
-        selection: Selection::default(),
+        ..Link::default()
     };
     link.fragment().ok().filter(|_| !project.files.is_empty())
 }
@@ -148,5 +148,6 @@ fn selection(state: &State) -> Selection {
     Selection {
         finding: run.finding().map(|it| FindingMark::new(it, state.findings())),
         step: run.selected_step().map(|it| StepMark::new(&run.timeline, it)),
+        ..Selection::default()
     }
 }

@@ -4,6 +4,7 @@ use yew::prelude::*;
 
 use super::log_report::about_log;
 use super::setback::problem;
+use super::share::LinkNotices;
 use super::text::{note, prose};
 use super::{Store, use_store};
 use crate::state::{Analysis, Folder, Mode, Progress, Run};
@@ -17,6 +18,7 @@ pub(super) fn Notices() -> Html {
     let store = use_store();
     html! {
         <div class="notices">
+            <LinkNotices />
             if let Folder::Refused(why) = &store.workspace.folder {
                 <p class="notice bad" role="alert">{why}</p>
             }

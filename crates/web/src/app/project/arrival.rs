@@ -16,6 +16,7 @@ pub(crate) struct Arrival {
     /// What follows the `#`, if it has come by a link.
     pub fragment: Option<String>,
     pub verdict: Option<Verdict>,
+    pub is_cut_down: bool,
     pub selection: Selection,
     /// An embed or an example can ask for the first finding of a rule.
     pub rule: Option<String>,
@@ -37,11 +38,12 @@ impl Arrival {
 
 impl Project {
     pub(crate) fn from_link(address: &str, rule: Option<String>) -> Result<Self, link::Error> {
-        let Link { files, setup, verdict, selection } = Link::read(address)?;
+        let Link { files, setup, again, is_cut_down, verdict, selection } = Link::read(address)?;
         let fragment = address.split_once('#').map_or(address, |parts| parts.1).trim().to_owned();
         let project = Self::new(format!("Link: {}", setup.entry), Kind::Link, files);
-        let (fragment, verdict, choices) = (Some(fragment), Some(verdict), setup.into());
-        Ok(project.arriving(Arrival { fragment, verdict, selection, rule, choices }))
+        let (fragment, verdict, choices) =
+            (Some(fragment), Some(verdict), Choices { again, ..setup.into() });
+        Ok(project.arriving(Arrival { fragment, verdict, is_cut_down, selection, rule, choices }))
     }
 
     /// Takes whatever can be pasted. Without arguments, it is run as its preamble says.

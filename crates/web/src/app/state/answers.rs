@@ -150,6 +150,10 @@ impl State {
         }
         let arrival = self.bookmark.arrival.as_ref();
         let arrival = arrival.filter(|it| it.finding(self.findings()) == run.finding());
+        let handler = arrival.and_then(|it| it.selection.handler.as_deref());
+        if let Some((lane, _)) = run.timeline.lanes().find(|it| Some(&*it.1.name) == handler) {
+            run.stepper.apply(&run.timeline, Move::Focus(lane));
+        }
         if let Some(step) = arrival.and_then(|it| it.selection.step.as_ref()?.find(&run.timeline)) {
             run.stepper.apply(&run.timeline, Move::To(step));
             // A flush with nothing pending has a row only among every step.

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use flushline::share::{self, Scope};
 use flushline_trace::Error;
-use flushline_view::link::StepMark;
+use flushline_view::link::{CUT_DOWN, StepMark};
 use flushline_web::sharing::{Parcel, Wish};
 use flushline_web::{Request, Response};
 
-use super::{Action, Job, State};
+use super::{Action, Job, Progress, State};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Sharing {
@@ -25,6 +25,7 @@ pub(crate) enum ShareAction {
     Open(String),
     Scope(Scope),
     Redact(bool),
+    ReplaceNames(bool),
     Retry,
     Close,
 }
@@ -41,12 +42,42 @@ impl State {
         self.run().is_some() && !self.is_busy() && self.setback.is_none()
     }
 
+    /// What the reader of a link has to know: that it is cut down, or opens on something else than
+    /// its sender has selected.
+    pub(crate) fn link_notices(&self) -> Vec<&'static str> {
+        let Some(arrival) = self.project().as_arrived() else { return Vec::new() };
+        let (selection, finding) = (&arrival.selection, arrival.finding(self.findings()));
+        let is_checked = !self.is_stale
+            && self.analysis.as_ref().is_some_and(|it| it.progress == Progress::Done);
+        let run = self.run().filter(|run| is_checked && run.finding() == finding);
+        let lacks_step = run
+            .zip(selection.step.as_ref())
+            .is_some_and(|(run, it)| it.find(&run.timeline).is_none());
+        let notices = [
+            (arrival.is_cut_down, CUT_DOWN),
+            (
+                selection.is_damaged,
+                "The end of this link is cut off or damaged. Its files have arrived whole, but ask the sender whether it opens on the right finding and step.",
+            ),
+            (
+                is_checked && selection.finding.is_some() && finding.is_none(),
+                "The finding that this link names is not among the findings, so the link has opened on something else.",
+            ),
+            (
+                lacks_step,
+                "The step that this link names is not in the run, so the link has opened on another.",
+            ),
+        ];
+        notices.into_iter().filter(|it| it.0).map(|it| it.1).collect()
+    }
+
     pub(super) fn change_sharing(&mut self, action: ShareAction) {
         let mut wish = self.sharing.take().map(|it| Rc::unwrap_or_clone(it.wish));
         match (action, &mut wish) {
             (ShareAction::Open(site), _) => wish = self.wish(site),
             (ShareAction::Scope(scope), Some(wish)) => wish.request.scope = scope,
             (ShareAction::Redact(is_on), Some(wish)) => wish.request.redact = is_on,
+            (ShareAction::ReplaceNames(is_on), Some(wish)) => wish.request.replace_names = is_on,
             (ShareAction::Retry, _) => {}
             _ => wish = None,
         }
@@ -60,13 +91,19 @@ impl State {
     fn wish(&self, site: String) -> Option<Wish> {
         let (run, analysis) =
             self.run().zip(self.analysis.as_ref()).filter(|_| self.can_share())?;
-        let setup = if run.finding().is_some() { &analysis.asked } else { &run.setup };
+        // A second run is shared as its first run, so that whoever opens it gets the same verdict.
+        let again = run.retry().is_some();
+        let setup = if run.finding().is_some() || again { &analysis.asked } else { &run.setup };
+        let has_log = matches!(analysis.account.log, Some(Ok(_)));
+        let log = self.project().choices.log.clone().filter(|_| again && has_log);
         let mut request = share::Request::new(&setup.entry, setup.scenario.clone());
+        request.again = again;
         if let Some(finding) = run.finding() {
             (request.finding, request.scope) = (Some(finding.clone()), Scope::Finding);
         }
         let step = run.selected_step().map(|step| StepMark::new(&run.timeline, step));
-        Some(Wish { request, step, site })
+        let handler = run.stepper.story().map(|it| run.timeline.lane(it.lane).name.to_string());
+        Some(Wish { request, log, step, handler, is_comparing: run.comparison.is_some(), site })
     }
 }
 

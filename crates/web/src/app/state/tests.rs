@@ -388,7 +388,7 @@ fn shared(state: &mut State, scope: Scope) -> Link {
     let job = state.sharing.as_ref().unwrap().job.clone().unwrap();
     responses(&job).into_iter().for_each(|action| state.apply(action));
     let parcel = state.sharing.take().unwrap().parcel.unwrap().unwrap();
-    Link::read(parcel.fragment.as_ref().unwrap()).unwrap()
+    Link::read(parcel.copy.as_ref().unwrap().fragment.as_ref().unwrap()).unwrap()
 }
 
 fn opened(link: &Link) -> State {

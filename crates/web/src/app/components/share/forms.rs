@@ -36,14 +36,17 @@ pub(super) fn Forms(Props { parcel, site }: &Props) -> Html {
         let parcel = parcel.clone();
         html! { <button onclick={move |_| save_file(name, text(&parcel))}>{label}</button> }
     };
-    let (headline, rows) = (&parcel.headline, parcel.rows);
-    let snippets =
-        parcel.fragment.iter().map(|fragment| Snippets { site, fragment, headline, rows });
+    let snippets = parcel.copy.iter().filter_map(|copy| {
+        let fragment = copy.fragment.as_ref().ok()?;
+        Some(Snippets { site, fragment, headline: &copy.headline, rows: copy.rows })
+    });
+    let fragment =
+        parcel.copy.as_ref().map_err(ToString::to_string).and_then(|it| it.fragment.clone());
     html! {
         <div class="forms">
             <section class="call" aria-label="Link">
                 <h3>{"Link"}</h3>
-                {link(site, &parcel.fragment)}
+                {link(site, &fragment)}
             </section>
             <section class="call" aria-label="Reports">
                 <h3>{"For an issue, a review or a runbook"}</h3>
@@ -52,7 +55,10 @@ pub(super) fn Forms(Props { parcel, site }: &Props) -> Html {
                     {download("Download HTML", HTML_FILE, |parcel| &parcel.html)}
                     {download("Download SVG", SVG_FILE, |parcel| &parcel.svg)}
                 </div>
-                <p class="quiet">{"The HTML file opens offline, and can be stepped through."}</p>
+                <p class="quiet">
+                    {"These show your real run, with its line numbers and hosts. "}
+                    {"The HTML file opens offline, and can be stepped through."}
+                </p>
             </section>
             for snippets in snippets {
                 <section class="call" aria-label="Embeds">
@@ -76,7 +82,7 @@ fn link(site: &str, fragment: &Result<String, String>) -> Html {
     let address = match fragment {
         Ok(fragment) => format!("{site}#{fragment}"),
         Err(why) => {
-            return html! { <p class="error">{format!("Send the HTML file, since {why}.")}</p> };
+            return html! { <p class="error">{format!("There is no link: {why}. Send the HTML file.")}</p> };
         }
     };
     let (class, advice) = match address.len() {

@@ -31,13 +31,32 @@ pub(super) fn ShareDialog() -> Html {
     }
 }
 
+/// What the reader of a link has to know about it.
+#[component]
+pub(super) fn LinkNotices() -> Html {
+    let notices = use_store().link_notices();
+    html! {
+        for notice in notices {
+            <p class="notice" role="status">{notice}</p>
+        }
+    }
+}
+
 fn extent(store: &Store, sharing: &Sharing) -> Html {
     let request = &sharing.wish.request;
     let scope = |name: &'static str, scope: Scope| {
         let onclick = store.on(move |_| ShareAction::Scope(scope));
         html! { <button aria-pressed={(request.scope == scope).to_string()} {onclick}>{name}</button> }
     };
-    let redacts = request.redact;
+    let (redacts, replaces_names) = (request.redact, request.replace_names);
+    let what_goes_out = match (redacts, replaces_names) {
+        (false, _) => "Every value, host and comment goes out as it is written.",
+        (true, false) => {
+            "The names of tasks, handlers, roles, variables, groups, tags and YAML files go out. \
+             Other words get stand-ins, unless they are well known."
+        }
+        (true, true) => "Only structure and well-known words go out. All others get stand-ins.",
+    };
     html! {
         <div class="extent">
             if request.finding.is_some() {
@@ -52,13 +71,14 @@ fn extent(store: &Store, sharing: &Sharing) -> Html {
                 aria-checked={redacts.to_string()}
                 onclick={store.on(move |_| ShareAction::Redact(!redacts))}
             >{"Redact"}</button>
-            <span class={if redacts { "quiet" } else { "danger" }}>
-                if redacts {
-                    {"Comments, vault secrets, unread values and host names stay behind."}
-                } else {
-                    {"The text goes out as it is written."}
-                }
-            </span>
+            <button
+                class="switch"
+                role="switch"
+                aria-checked={(redacts && replaces_names).to_string()}
+                disabled={!redacts}
+                onclick={store.on(move |_| ShareAction::ReplaceNames(!replaces_names))}
+            >{"Replace names too"}</button>
+            <span class={if redacts { "quiet" } else { "danger" }}>{what_goes_out}</span>
         </div>
     }
 }
@@ -79,7 +99,7 @@ fn contents(store: &Store, sharing: &Sharing) -> Html {
         Some(Ok(parcel)) => html! {
             <div class="parcel">
                 <Forms parcel={parcel.clone()} site={sharing.wish.site.clone()} />
-                {preview(parcel)}
+                {for parcel.copy.iter().map(preview)}
             </div>
         },
     }

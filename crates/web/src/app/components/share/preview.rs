@@ -1,37 +1,37 @@
 use flushline::share::{LeftBehind, Warning};
 use flushline_view::count;
-use flushline_web::sharing::Parcel;
+use flushline_web::sharing::LinkedCopy;
 use yew::prelude::*;
 
 /// More files than this wait to be opened.
 const MAX_OPEN_FILES: usize = 30;
 
 /// Exactly what goes out, under what should be looked at first.
-pub(super) fn preview(parcel: &Parcel) -> Html {
+pub(super) fn preview(copy: &LinkedCopy) -> Html {
     let warning = |Warning { at, text }: &Warning| {
         html! { <li>{for at.iter().map(|at| html! { <><code>{at.to_string()}</code>{" "}</> })}{text}</li> }
     };
-    let open = parcel.files.len() <= MAX_OPEN_FILES;
+    let open = copy.files.len() <= MAX_OPEN_FILES;
     let file = |(path, text): (&str, &std::sync::Arc<str>)| {
         html! { <details {open}><summary>{path}</summary><pre>{&**text}</pre></details> }
     };
     html! {
         <section class="preview" aria-label="What goes out">
             <header class="pane-title">
-                <h3 class="caption">{"Exactly what goes out"}</h3>
-                <span>{count(parcel.files.len(), "file")}</span>
+                <h3 class="caption">{"Exactly what the link holds"}</h3>
+                <span>{count(copy.files.len(), "file")}</span>
             </header>
-            if !parcel.warnings.is_empty() {
+            if !copy.warnings.is_empty() {
                 <div class="notice lost" role="alert" tabindex="0">
                     <strong>{"Look at this before you send it"}</strong>
-                    <ul>{for parcel.warnings.iter().map(warning)}</ul>
+                    <ul>{for copy.warnings.iter().map(warning)}</ul>
                 </div>
             }
             <div class="texts" role="group" aria-label="The shared text" tabindex="0">
-                <pre class="quiet">{&parcel.command}</pre>
-                {for parcel.files.iter().map(file)}
+                <pre class="quiet">{&copy.command}</pre>
+                {for copy.files.iter().map(file)}
             </div>
-            {left_behind(&parcel.left_behind)}
+            {left_behind(&copy.left_behind)}
         </section>
     }
 }
@@ -41,8 +41,7 @@ fn left_behind(left: &LeftBehind) -> Html {
         (left.files, "file"),
         (left.comments, "comment"),
         (left.vaults, "vault secret"),
-        (left.values, "value"),
-        (left.hosts.len(), "host name"),
+        (left.words, "word"),
     ];
     let counts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|it| count(it.0, it.1)).collect();
     let renamed: Vec<_> = left.hosts.iter().map(|(old, new)| format!("{old} is {new}")).collect();
