@@ -15,12 +15,15 @@ use super::checker::Checker;
 use super::{Edit, Finding, Fix, Request, Severity};
 use crate::{EntryKind, Files, MemoryFiles, Scenario};
 
+/// A playbook, and the files that its plain run reads.
+type Caller<'a> = (&'a str, Vec<Arc<str>>);
+
 pub(super) struct Trials<'a> {
     checker: &'a Checker<'a>,
     /// How each entry stands with no fix.
     before: RefCell<BTreeMap<&'a str, Rc<Tally>>>,
-    /// The project's playbooks that the check did not run, each with the files that it reads.
-    unchecked: OnceCell<Vec<(&'a str, Vec<Arc<str>>)>>,
+    /// The project's playbooks that the check did not run.
+    unchecked: OnceCell<Vec<Caller<'a>>>,
 }
 
 /// What a check of one entry says, without the line numbers that an edit moves.
@@ -98,7 +101,7 @@ impl<'a> Trials<'a> {
         checked.chain(unchecked.map(|(entry, _)| (*entry, Scenario::default()))).collect()
     }
 
-    fn unchecked(&self) -> &[(&'a str, Vec<Arc<str>>)] {
+    fn unchecked(&self) -> &[Caller<'a>] {
         let Checker { files, sources, entries, .. } = self.checker;
         self.unchecked.get_or_init(|| {
             let unread = sources.list(*files).iter().filter(|file| {
