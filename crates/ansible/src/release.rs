@@ -137,6 +137,14 @@ switches! {
     UndefinedCanBeTolerated: 11..=18,
     /// `loop_control` has `extended_allitems`.
     ExtendedAllItems: 14..,
+    /// `pause` in `loop_control`, and `public` on `include_role`, must have the right type.
+    OptionTypesChecked: 14..,
+    /// A `public` that is no boolean aborts the run, rather than failing the include.
+    InvalidPublicAborts: 14..=18,
+    /// The `label` of a loop cannot be a list or a mapping.
+    LabelMustBeText: 15..,
+    /// `import_playbook` among tasks fails when it is reached, and is no longer a load error.
+    MisplacedPlaybookImportFails: 19..,
     /// An invalid name for `register` aborts the run when the task's result arrives.
     InvalidRegisterAborts: 14..=15,
     /// An invalid name for `register` is a load error.

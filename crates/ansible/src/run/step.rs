@@ -99,7 +99,7 @@ impl Batch<'_, '_> {
         self.begin(task, takers)?;
         let Some(first) = takers.first() else { return Ok(Vec::new()) };
         let leader = self.executor(task, *first, handler.is_some());
-        leader.check_throttle()?;
+        leader.check_strategy_values()?;
         let runs_once = !self.cast.is_free && leader.runs_once();
         let can_notify = leader.can_notify();
         let reachable = self.reachable();

@@ -112,6 +112,14 @@ impl Task {
         Ok(())
     }
 
+    /// Ansible passes its own options to a module under names that start with `_ansible_`.
+    pub(super) fn reserved_argument(&self) -> Option<Note> {
+        let (name, var) = self.args.iter().find(|arg| arg.0.starts_with("_ansible_"))?;
+        let why =
+            format!("'{name}' cannot be an argument, because '_ansible_' is a reserved prefix");
+        (!COMMANDS.contains(&&*self.module)).then(|| var.at.as_ref().unwrap_or(&self.at).note(why))
+    }
+
     /// The complaint about free text after a module that takes none.
     pub(crate) fn stray_text(&self) -> Option<String> {
         let (text, module) = (self.free_form.as_ref()?, self.module.rsplit('.').next()?);

@@ -152,6 +152,12 @@ impl Keywords {
                 at(file, node).note(format!("'{key}' must be text, not {}", node.describe()))
             );
         }
+        if key == "collections"
+            && let Some(name) = node.one_or_many().iter().find(|name| name.as_text().is_none())
+        {
+            let why = format!("the name of a collection must be text, not {}", name.describe());
+            return Err(at(file, name).note(why));
+        }
         match (key, Setting::named(key)) {
             (_, Some(setting)) => self.take_setting(setting, node, file),
             ("when", _) => self.when = Condition::list(node, file),

@@ -222,12 +222,10 @@ impl RoleMeta {
             valid_entries(node, file, "a role's meta file", &[COMMON, ROLE_META])?;
         }
         let collections = node.get("collections").map_or(&[][..], Node::one_or_many);
+        let dependencies = node.get("dependencies");
+        let dependencies = dependencies.filter(|it| value_of(it, file).is_truthy().unwrap_or(true));
         Ok(Self {
-            dependencies: RoleEntry::list(
-                node.get("dependencies"),
-                &["role", "name", "src"],
-                file,
-            )?,
+            dependencies: RoleEntry::list(dependencies, &["role", "name", "src"], file)?,
             allow_duplicates: node.get("allow_duplicates").and_then(|it| boolean(&it.to_text()?))
                 == Some(true),
             collections: collections.iter().filter_map(Node::to_text).collect(),

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_jinja::{Value, python};
+use flushline_jinja::{Value, is_template, python};
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
 use flushline_trace::Work;
@@ -127,7 +127,12 @@ pub(crate) fn statements(node: &Node, file: &Arc<str>) -> Result<Vec<Statement>,
 
 impl Block {
     fn parse(node: &Node, file: &Arc<str>) -> Result<Self, Note> {
-        let section = |key| node.get(key).map_or(Ok(Vec::new()), |list| statements(list, file));
+        let section = |key| match node.get(key) {
+            Some(list) if list.is_null() => {
+                Err(at(file, list).note(format!("'{key}' has no tasks; check the indentation")))
+            }
+            list => list.map_or(Ok(Vec::new()), |list| statements(list, file)),
+        };
         let (body, rescue, always) = (section("block")?, section("rescue")?, section("always")?);
         if body.is_empty() && !(rescue.is_empty() && always.is_empty()) {
             return Err(
@@ -184,6 +189,11 @@ impl Task {
         let mut keywords = Keywords::default();
         let entries = entries(node, file, "a task")?;
         if let Some(args) = node.get("args") {
+            if args.as_text().is_some_and(|text| !is_template(text)) {
+                return Err(
+                    at(file, args).note("'args' must be a mapping, or a template that gives one")
+                );
+            }
             task.take_arguments(args, file)?;
         }
         let mut action_key: Option<&Node> = None;
@@ -210,11 +220,23 @@ impl Task {
         let others = entries.iter().filter(|entry| !std::ptr::eq(entry.1, action_key));
         keywords.refusals.extend(others.filter_map(|it| task.misplaced(it.0, at(file, it.1))));
         keywords.refusals.extend(task.check_options()?);
+        keywords
+            .refusals
+            .extend(task.reserved_argument().map(|it| Refusal::always(it).outside_parser()));
+        keywords.refusals.extend(task.misplaced_playbook_import().map(|note| Refusal {
+            fails_everywhere: true,
+            ..Refusal::by(|it| !it.has(Switch::MisplacedPlaybookImportFails), note)
+        }));
         if task.action == Action::BareInclude {
             Rc::make_mut(&mut keywords.vars).extend(&task.args);
         }
         task.keywords = Rc::new(keywords);
         task.finish()
+    }
+
+    pub(crate) fn misplaced_playbook_import(&self) -> Option<Note> {
+        (&*self.module == "import_playbook")
+            .then(|| self.at.note("import_playbook belongs among plays, not among tasks"))
     }
 
     /// The refusal of a keyword that other kinds of task have, but this kind does not.
@@ -335,9 +357,6 @@ impl Task {
             Action::ImportTasks | Action::ImportRole if self.repeat.is_some() => {
                 let include = self.module.replace("import", "include");
                 Err(self.at.note(format!("{} cannot have a loop; use {include}", self.module)))
-            }
-            Action::Module if &*self.module == "import_playbook" => {
-                Err(self.at.note("import_playbook belongs among plays, not among tasks"))
             }
             Action::Module | Action::Meta => Ok(self),
             _ if self.target().is_none() => {

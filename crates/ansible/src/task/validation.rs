@@ -7,14 +7,14 @@ use flushline_trace::{Gap, GapKind};
 use super::Executor;
 use crate::plugins::OMIT;
 use crate::release::Switch;
-use crate::syntax::{Setting, ValueType, fault_in_name};
+use crate::syntax::{Action, Setting, ValueType, fault_in_name};
 
 impl Executor<'_> {
     /// Why the task fails before its module runs, if it does.
     pub(super) fn fault(&self, evaluator: &Evaluator<'_>) -> Option<String> {
         let why = self
             .fault_in_values(evaluator)
-            .or_else(|| self.fault_in_names().map(|it| self.report_invalid(it)));
+            .or_else(|| self.fault_in_text().map(|it| self.report_invalid(it)));
         why.filter(|_| evaluator.care().is_always())
     }
 
@@ -59,7 +59,8 @@ impl Executor<'_> {
         Some(at.note(value_type.complaint(keyword, &value)))
     }
 
-    fn fault_in_names(&self) -> Option<Note> {
+    /// A mistake that shows in the task as it is written.
+    fn fault_in_text(&self) -> Option<Note> {
         let (world, syntax) = (self.world, &self.task.syntax);
         let in_name = |name: &str| fault_in_name(name, world.release);
         let in_loop = || {
@@ -81,8 +82,22 @@ impl Executor<'_> {
         let in_module = || world.fault_in_module(syntax, &self.task.parent);
         (syntax.register.as_ref().and_then(|_| syntax.fault_in_register(world.release)))
             .or_else(in_loop)
+            .or_else(|| syntax.misplaced_playbook_import())
+            .or_else(|| self.invalid_option())
             .or_else(|| (&*syntax.module == "set_fact").then(in_facts)?)
             .or_else(|| syntax.is_resolved_late.then(in_module)?)
+    }
+
+    /// A `pause` of the loop, or a `public` of an include, that has the wrong type.
+    fn invalid_option(&self) -> Option<Note> {
+        let syntax = &self.task.syntax;
+        let (name, value_type, value) = match syntax.action {
+            _ if !self.world.has(Switch::OptionTypesChecked) => return None,
+            Action::IncludeRole => ("public", ValueType::Boolean, syntax.arg("public")?),
+            _ => ("pause", ValueType::Number, syntax.repeat.as_ref()?.pause.as_ref()?),
+        };
+        let is_invalid = !matches!(value, Value::Template(_)) && !value_type.accepts(value);
+        is_invalid.then(|| syntax.at.note(value_type.complaint(name, value)))
     }
 
     /// Whether `ignore_errors` is on only because its value is no boolean.
@@ -93,9 +108,12 @@ impl Executor<'_> {
                 .is_some()
     }
 
-    /// The strategy reads `throttle` before it starts the task, so a bad value aborts the run.
-    pub(crate) fn check_throttle(&self) -> Result<(), Note> {
+    /// A bad value aborts the run if the strategy reads it, rather than the worker that runs the task.
+    pub(crate) fn check_strategy_values(&self) -> Result<(), Note> {
+        let reads_public = self.task.syntax.action == Action::IncludeRole
+            && self.world.has(Switch::InvalidPublicAborts);
         let fault = self.invalid_literal(Setting::Throttle, "throttle", ValueType::Number);
+        let fault = fault.or_else(|| reads_public.then(|| self.invalid_option())?);
         fault.filter(|_| self.guard.is_always()).map_or(Ok(()), Err)
     }
 
