@@ -76,7 +76,9 @@ def ask(items: list[str], project: Path, venv: Path) -> list[str]:
 def comments(releases: list[str], answers: tuple[str, ...]) -> str:
     """One line for each span of releases that give the same answer."""
     lines = []
-    for answer, group in itertools.groupby(zip(releases, answers, strict=True), lambda p: p[1]):
+    # Only consecutive releases have the same distance between their number and their position.
+    keys = [(answers[at], int(release.split(".")[1]) - at) for at, release in enumerate(releases)]
+    for (answer, _), group in itertools.groupby(zip(releases, keys, strict=True), lambda p: p[1]):
         same = [release for release, _ in group]
         span = same[0] if len(same) == 1 else f"{same[0]}-{same[-1]}"
         lines.append(f"{ANSWER}{span} {answer}\n")

@@ -96,7 +96,7 @@ pub(crate) fn call(evaluator: &Evaluator<'_>, name: &str, args: &Args) -> Result
         }
         (Value::Text(text), _) => {
             args.all().iter().try_for_each(|value| value.require_defined().map(drop))?;
-            text_method(text, name, args)
+            evaluator.paid_for(text_method(text, name, args)?)
         }
         (Value::Undefined(_), _) => Err(owner.mismatch("a value")),
         // The `loop` variable is a mapping here.

@@ -179,7 +179,9 @@ impl Unknown {
     /// Text made of these parts, of which at least one is unknown.
     pub(crate) fn joined(parts: Vec<Part>) -> Self {
         let values: Vec<Value> = parts.iter().map(Part::to_value).collect();
-        let words: Vec<String> = values.iter().map(|it| operand(it, Binding::Filter)).collect();
+        // Each part adds at least four characters to the label, and a long label is cut anyway.
+        let shown = values.iter().take(MAX_LABEL / 4 + 2);
+        let words: Vec<String> = shown.map(|it| operand(it, Binding::Filter)).collect();
         let inputs: Vec<&Value> = values.iter().collect();
         let text = Self::derived("~", &inputs, words.join(" ~ "), Binding::Operator);
         Self { parts: Some(parts.into()), ..text }

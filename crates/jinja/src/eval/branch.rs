@@ -316,7 +316,10 @@ impl Evaluator<'_> {
             }
             self.spend_on(&all)?;
         }
-        match self.run_plugin(plugin, &args).and_then(Value::within_limits) {
+        let result = self.run_plugin(plugin, &args);
+        let result = result
+            .and_then(|it| if plugin.takes == Takes::Known { self.paid_for(it) } else { Ok(it) });
+        match result.and_then(Value::within_limits) {
             Err(error) if !error.is_certain() || !known => {
                 self.note(&error);
                 Ok(unknown(&args))

@@ -78,6 +78,10 @@ impl Render<'_> {
             Expr::Test(name, arguments) => evaluator.test(name, &self.settled(arguments)?),
             Expr::Call(callee, arguments) => self.call(callee, arguments),
         });
+        // Whatever uses a text is likely to scan, hash or copy it.
+        if let Ok(text @ Value::Text(_)) = &result {
+            evaluator.spend_on(&[text])?;
+        }
         match evaluator.press() {
             Some(press) => or_unknown(press, result),
             None => result,

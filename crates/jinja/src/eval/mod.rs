@@ -485,6 +485,15 @@ impl<'a> Evaluator<'a> {
         self.spend(values.iter().map(|value| value.holds().weight / PARTS_PER_STEP).sum())
     }
 
+    /// Charges for the items of a list that has just been built.
+    pub(crate) fn paid_for(&self, built: Value) -> Result<Value> {
+        if let Value::List(list) = &built {
+            // The work is done, so all that is left is spent even if that is too little.
+            self.spend((list.len() / 2).min(self.fuel.get() as usize))?;
+        }
+        Ok(built)
+    }
+
     /// What a `for` loop would visit. Listing it is charged for.
     pub fn items(&self, value: &Value) -> Result<Vec<Value>> {
         self.spend(match value {

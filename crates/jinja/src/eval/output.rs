@@ -13,23 +13,27 @@ const MAX_TEXTS: usize = 16;
 impl Evaluator<'_> {
     /// The values as one text. Known parts survive beside unknown ones.
     pub fn concatenate(&self, pieces: &[Value]) -> Result<Value> {
-        let mut ways = 1;
-        let mut text = Value::from("");
-        for run in
-            pieces.chunk_by(|a, b| !matches!(a, Value::Choice(_)) && !matches!(b, Value::Choice(_)))
-        {
-            text = match run {
-                [choice @ Value::Choice(options)] if ways * options.len() <= MAX_TEXTS => {
-                    ways *= options.len();
-                    self.each(choice, |it| {
-                        self.each(&text, |head| self.join(head, std::slice::from_ref(it)))
-                    })?
-                }
-                _ => self.each(&text, |head| self.join(head, run))?,
-            };
+        let (mut text, mut ways, mut start) = (Value::from(""), 1, 0);
+        // Each join copies the text so far, so there is one only where the text splits.
+        for (index, piece) in pieces.iter().enumerate() {
+            if let Value::Choice(options) = piece
+                && ways * options.len() <= MAX_TEXTS
+            {
+                ways *= options.len();
+                let before = self.appended(text, &pieces[start..index])?;
+                text = self.each(piece, |it| {
+                    self.each(&before, |head| self.join(head, std::slice::from_ref(it)))
+                })?;
+                start = index + 1;
+            }
         }
+        let text = self.appended(text, &pieces[start..])?;
         self.scope.memo().origins.derive(&text, pieces, Derivation::Joined);
         Ok(text)
+    }
+
+    fn appended(&self, text: Value, pieces: &[Value]) -> Result<Value> {
+        if pieces.is_empty() { Ok(text) } else { self.each(&text, |head| self.join(head, pieces)) }
     }
 
     fn join(&self, head: &Value, tail: &[Value]) -> Result<Value> {
