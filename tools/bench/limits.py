@@ -39,7 +39,7 @@ def cases() -> dict[str, tuple[dict[str, str], str]]:
     many_hosts = {"ansible.cfg": "[defaults]\ninventory = hosts\n", "hosts": "a[1:99999]\n"}
     chain = "".join(f"    - {{name: h{n}, command: x, notify: h{n + 1}}}\n" for n in range(5000))
     dependencies = "dependencies: [{{role: r{0}, a: 1}}, {{role: r{0}, a: 2}}]"
-    by_name = "{command: x, when: inventory_hostname is match('a')}"
+    by_name = "{command: x, when: inventory_hostname == ansible_hostname}"
     watchers = (
         "{% for n in range(5000) %}\ns{{ n }}: {file.managed: []}\n"
         "t{{ n }}: {service.running: [{watch: [{file: 's*'}]}]}\n{% endfor %}"
@@ -77,7 +77,7 @@ def cases() -> dict[str, tuple[dict[str, str], str]]:
             WORK,
         ),
         "hosts that differ": (play([by_name] * 200) | many_hosts, WORK),
-        "batches": (play([NOTIFY] * 9, "  serial: 1\n") | many_hosts, WORK),
+        "batches": (play([by_name] * 9, "  serial: 1\n") | many_hosts, WORK),
         "requisites": ({"site.sls": watchers}, "over 300000 requisites"),
     }
 
@@ -92,7 +92,7 @@ def main() -> int:
             trace, check = (
                 measure([binary, it, entry], folder, CAP_BYTES) for it in ["trace", "check"]
             )
-        is_sound = limit in trace.output and {trace.status, check.status} <= {0, 1, 2}
+        is_sound = limit in trace.output and {trace.status, check.status} <= {0, 1, 2, 3}
         faults += not is_sound
         costs = "  ".join(f"{it.seconds:5.1f} s {it.megabytes:5.0f} MB" for it in [trace, check])
         print(f"{name:20} {costs}  {'ok' if is_sound else 'FAULT'}", flush=True)

@@ -101,7 +101,7 @@ def repeat(name: str, job: tuple[list[str], Path], seconds: float) -> list[Cost]
     costs: list[Cost] = []
     while sum(it.seconds for it in costs) <= seconds:
         cost = measure(*job)
-        if cost.status not in (0, 1):
+        if cost.status not in (0, 1, 3):
             sys.exit(f"{name} ended with status {cost.status}:\n{cost.output}")
         # A child's peak starts from this process's size.
         costs.append(replace(cost, output=""))

@@ -21,7 +21,7 @@ use crate::{Examination, Project, Proven, RULES, Rank, Rule};
 const MAX_ATTEMPTS_PER_TASK: usize = 3;
 const MAX_ASIDES: usize = 4;
 /// Causes and detours times the events of a run, as each may take runs of its own.
-const MAX_EFFORT: usize = 500_000;
+const MAX_EFFORT: usize = 5_000_000;
 
 /// What the caller wants to hear of.
 pub trait Policy {
@@ -404,9 +404,9 @@ impl Examiner<'_> {
             finding.severity = suspicion.finding.severity;
         }
         // The replay knows the values that the exploration left open.
-        for (link, seen) in finding.because.iter_mut().zip(witness.seen.finding.because) {
+        for (link, seen) in finding.because.iter_mut().zip(&witness.seen.finding.because) {
             if link.at == seen.at && suspicion.thread.contains(&link.at) {
-                *link = seen;
+                link.clone_from(seen);
             }
         }
         let asides = group.iter().filter_map(|it| it.suspicion.aside.as_ref());

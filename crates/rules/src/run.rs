@@ -22,6 +22,8 @@ pub(crate) struct Run<'a> {
     pub(crate) project: &'a Project<'a>,
     /// The same run on another release.
     pub(crate) on_release: &'a dyn Fn(&str) -> Option<Rc<Inspection>>,
+    /// Set if only the suspicions on these lines are wanted. A costly rule may skip the others.
+    pub(crate) focus: Option<&'a [Location]>,
 }
 
 /// An event, with what lies behind it.
@@ -99,6 +101,10 @@ impl<'a> Run<'a> {
     pub(crate) fn moment(self, id: EventId) -> Moment<'a> {
         let Inspection { trace, steps, .. } = self.inspection;
         Moment { id, event: &trace.events[id.0], behind: &steps[id.0] }
+    }
+
+    pub(crate) fn is_in_focus(self, at: &Location) -> bool {
+        self.focus.is_none_or(|lines| lines.contains(at))
     }
 
     pub(crate) fn moments(self) -> impl Iterator<Item = Moment<'a>> {

@@ -38,7 +38,11 @@ pub(crate) struct Replayer<'a> {
     pub(crate) has_run_out_of_rounds: Cell<bool>,
     /// The secrets of the runs so far, any of which a finding may quote.
     pub(crate) secrets: RefCell<IndexSet<Secret>>,
+    /// What the latest rule has said of the base's run. Many witnesses need nothing else.
+    said_of_base: RefCell<Option<(Rc<Inspection>, &'static str, Suspicions)>>,
 }
+
+type Suspicions = Vec<Rc<Suspicion>>;
 
 pub(crate) type Threads = FxHashSet<Vec<Location>>;
 
@@ -48,7 +52,7 @@ type Question = (Scenario, Stance, Option<usize>);
 /// A replay that shows the fault, and what the rule says of that replay.
 pub(crate) struct Witness {
     pub(crate) scenario: Scenario,
-    pub(crate) seen: Suspicion,
+    pub(crate) seen: Rc<Suspicion>,
 }
 
 #[derive(Default)]
@@ -68,6 +72,7 @@ impl<'a> Replayer<'a> {
             kept: RefCell::default(),
             has_run_out_of_rounds: Cell::new(false),
             secrets: RefCell::default(),
+            said_of_base: RefCell::default(),
         }
     }
 
@@ -130,9 +135,45 @@ impl<'a> Replayer<'a> {
         scenario: &Scenario,
         stance: Stance,
     ) -> Vec<Suspicion> {
+        self.consult_about(rule, (inspection, scenario, stance), None)
+    }
+
+    /// The suspicions of a replay that have this thread.
+    fn seen_again(
+        &self,
+        rule: &Rule,
+        thread: &[Location],
+        replay: &Rc<Inspection>,
+        scenario: &Scenario,
+    ) -> Suspicions {
+        let consult = |focus| -> Suspicions {
+            let found = self.consult_about(rule, (replay, scenario, Stance::Replay), focus);
+            found.into_iter().map(Rc::new).collect()
+        };
+        let pick =
+            |all: &Suspicions| all.iter().filter(|it| it.thread == thread).cloned().collect();
+        if self.base.get() != Some(scenario) {
+            return pick(&consult(Some(thread)));
+        }
+        let said =
+            self.said_of_base.take().filter(|it| Rc::ptr_eq(&it.0, replay) && it.1 == rule.name);
+        let said = said.unwrap_or_else(|| (replay.clone(), rule.name, consult(None)));
+        pick(&self.said_of_base.borrow_mut().insert(said).2)
+    }
+
+    fn consult_about(
+        &self,
+        rule: &Rule,
+        (inspection, scenario, stance): (&Inspection, &Scenario, Stance),
+        focus: Option<&[Location]>,
+    ) -> Vec<Suspicion> {
         let on_release = |release: &str| self.inspect(&scenario.on_release(release), stance).ok();
-        let mut found =
-            (rule.check)(&Run { inspection, project: self.project, on_release: &on_release });
+        let mut found = (rule.check)(&Run {
+            inspection,
+            project: self.project,
+            on_release: &on_release,
+            focus,
+        });
         let Inspection { logic, levers, .. } = inspection;
         for suspicion in &mut found {
             let plays = || plays_of(suspicion, inspection);
@@ -194,11 +235,9 @@ impl<'a> Replayer<'a> {
                 replay.as_ref().is_ok_and(|it| it.logic.unmet_labels().is_empty());
             let Ok(replay) = replay else { return search };
             let (logic, levers) = (&replay.logic, &replay.levers);
-            let alike = self.consult(rule, &replay, &scenario, Stance::Replay).into_iter();
-            let alike = alike.filter(|it| {
-                it.thread == suspicion.thread
-                    && (it.is_worded_by_replay || it.finding.name == suspicion.finding.name)
-            });
+            let alike = self.seen_again(rule, &suspicion.thread, &replay, &scenario).into_iter();
+            let alike = alike
+                .filter(|it| it.is_worded_by_replay || it.finding.name == suspicion.finding.name);
             let steered = alike.filter_map(|it| Some((levers.steer(it.when, logic)?, it)));
             let ways =
                 match steered.min_by_key(|(steering, it)| (it.needs.is_some(), steering.cost)) {

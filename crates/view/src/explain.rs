@@ -129,7 +129,15 @@ impl Timeline {
         })
     }
 
-    pub(crate) fn groups(&self, step: StepId) -> Vec<Group<'_>> {
+    fn groups(&self, step: StepId) -> Vec<Group<'_>> {
+        self.groups_by(step, Group::agrees_with)
+    }
+
+    pub(crate) fn groups_by<'t>(
+        &'t self,
+        step: StepId,
+        are_alike: fn(&Group<'t>, &Group<'t>) -> bool,
+    ) -> Vec<Group<'t>> {
         let mut sent: HashMap<Option<EventId>, Vec<&Event>> = HashMap::new();
         for (_, notify) in self.events(step).filter(|it| it.1.kind == EventKind::Notify) {
             sent.entry(notify.source).or_default().push(notify);
@@ -138,7 +146,7 @@ impl Timeline {
         for (id, result) in self.events(step).filter(|it| it.1.kind != EventKind::Notify) {
             let hosts = self.hosts.of(result).into_iter().collect();
             let new = Group { hosts, result, notifies: sent.remove(&Some(id)).unwrap_or_default() };
-            match groups.iter_mut().find(|group| group.agrees_with(&new)) {
+            match groups.iter_mut().find(|group| are_alike(group, &new)) {
                 Some(group) => group.hosts.extend(new.hosts),
                 None => groups.push(new),
             }
@@ -246,10 +254,18 @@ impl Timeline {
 
 impl Group<'_> {
     fn agrees_with(&self, other: &Self) -> bool {
+        self.reads_like(other) && values(self.result) == values(other.result)
+    }
+
+    /// Whether the two agree in all but the values that a false condition has read.
+    pub(crate) fn reads_like(&self, other: &Self) -> bool {
         let (one, two) = (self.result, other.result);
+        let [first, second] = [one, two].map(|event| {
+            event.skipped_by.as_ref().map(|skip| (&skip.condition, &skip.at, skip.inherited_from))
+        });
         (one.status, &one.name, &one.at, &one.guard) == (two.status, &two.name, &two.at, &two.guard)
             && (&one.changed_if, &one.reason) == (&two.changed_if, &two.reason)
-            && one.skipped_by == two.skipped_by
+            && first == second
             && self.sent().eq(other.sent())
     }
 

@@ -77,7 +77,9 @@ impl World<'_> {
 pub(crate) fn exact_digest(value: &Value) -> u64 {
     let add = |sum, member| digest((sum, exact_digest(member)));
     match value {
-        Value::List(items) => items.iter().fold(value.fingerprint(), add),
+        Value::List(items) => {
+            items.iter().fold(digest((value.type_name(), value.is_unordered())), add)
+        }
         Value::Map(map) => {
             map.iter().fold(value.fingerprint(), |sum, (key, it)| add(digest((sum, key)), it))
         }

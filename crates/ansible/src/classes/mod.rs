@@ -19,8 +19,10 @@ mod words;
 
 use std::cell::{Cell, RefCell};
 use std::hash::Hash;
+use std::rc::Rc;
 use std::sync::Arc;
 
+use flushline_jinja::digest;
 use flushline_trace::Trace;
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
@@ -32,7 +34,7 @@ pub(crate) use partition::Partition;
 pub(crate) use words::TextKind;
 
 use crate::inventory::HostId;
-use crate::task::Executor;
+use crate::task::{Execution, Executor};
 use crate::world::World;
 use inputs::NamedHosts;
 use words::Vocabulary;
@@ -57,6 +59,8 @@ pub(crate) struct ClassTracker {
     read_by_others: RefCell<FxHashSet<HostId>>,
     /// Whether the batch at hand has read who is in it, or has written to another host.
     is_batch_unique: Cell<bool>,
+    /// Digests of the rehearsals that have been compared since a variable last changed.
+    compared_rehearsals: RefCell<FxHashSet<u64>>,
 }
 
 /// The results of one piece of work for the members of a class.
@@ -70,6 +74,10 @@ pub(crate) struct ClassResults<T> {
 }
 
 impl<T> ClassResults<T> {
+    fn only(own: T) -> Self {
+        Self { own, others: Vec::new(), places: Vec::new() }
+    }
+
     /// One result for each member. It gives nothing if they all have the representative's.
     pub(crate) fn by_member(&self) -> impl Iterator<Item = &T> + Clone {
         self.places.iter().map(|place| place.map_or(&self.own, |place| &self.others[place]))
@@ -95,6 +103,11 @@ impl ClassTracker {
     /// Notes that no other batch can be taken to go as the one at hand does.
     pub(crate) fn note_unique_batch(&self) {
         self.is_batch_unique.set(true);
+    }
+
+    /// Notes that a step may have changed what a rehearsal reads.
+    pub(crate) fn forget_rehearsals(&self) {
+        self.compared_rehearsals.borrow_mut().clear();
     }
 
     /// Notes a read through `hostvars`, which sees how far the owner's batch has come.
@@ -134,10 +147,9 @@ impl World<'_> {
         work: impl Fn(HostId) -> T,
         describe: impl Fn(&mut Outline, &T),
     ) -> ClassResults<T> {
-        let only = |own| ClassResults { own, others: Vec::new(), places: Vec::new() };
-        let Some(class) = self.inventory.class(host) else { return only(work(host)) };
+        let Some(class) = self.inventory.class(host) else { return ClassResults::only(work(host)) };
         let (own, inputs) = self.classes.record(host, &work);
-        let mut results = only(own);
+        let mut results = ClassResults::only(own);
         if !inputs.is_empty() {
             (results.others, results.places) = self.repeat_for_members(class, inputs, &work);
         }
@@ -164,7 +176,7 @@ impl World<'_> {
     ) -> (Vec<T>, Vec<Option<usize>>) {
         let key = |host: HostId, inputs: &Inputs| {
             let values = inputs.iter().map(|input| input.value_for(host, self));
-            values.fold(0, |key, value| flushline_jinja::digest((key, value)))
+            values.fold(0, |key, value| digest((key, value)))
         };
         let mut known = Vec::<(Inputs, FxHashMap<u64, Option<usize>>)>::new();
         let remember = |known: &mut Vec<(Inputs, FxHashMap<_, _>)>, host, inputs: Inputs, place| {
@@ -207,23 +219,34 @@ impl World<'_> {
 
     /// The partition with all that this run has learnt.
     pub(crate) fn learnt_partition(&self, trace: &Trace) -> Partition {
+        // A plain trace names each unit that is or may be stale, so those names must be exact.
+        let stale = trace.stale.iter().map(|it| (&it.host, &it.unit));
+        let doubts =
+            trace.services.doubts.iter().filter_map(|it| it.host.as_ref().zip(it.name.as_ref()));
+        let mut shown = FxHashMap::<&Arc<str>, Vec<&str>>::default();
+        for (host, unit) in stale.chain(doubts).filter(|_| self.stance.is_none()) {
+            shown.entry(host).or_default().push(unit);
+        }
         let vocabularies = self.classes.vocabularies.take();
         for class in self.inventory.classes() {
             let Some(vocabulary) = vocabularies.get(&class[0]) else { continue };
-            // A plain trace names each unit that is left stale, so those names must be exact.
-            let name = self.inventory.name(class[0]);
-            let stale = trace.stale.iter().filter(|it| self.stance.is_none() && it.host == name);
-            let shown: Vec<&str> = stale.map(|it| &*it.unit).collect();
-            self.classes.split(class.iter().copied().zip(vocabulary.signatures(&shown)));
+            let shown = shown.get(&self.inventory.name(class[0])).map_or(&[][..], Vec::as_slice);
+            self.classes.split(class.iter().copied().zip(vocabulary.signatures(shown)));
         }
         self.classes.partition.take()
     }
 }
 
 impl Executor<'_> {
+    /// Runs the task for a host that has just been set apart from its class. The other members do
+    /// not take this step, so what it reads says nothing about them.
+    pub(crate) fn run_apart(&self) -> ClassResults<Execution> {
+        ClassResults::only(self.world.classes.record(self.host, |_| self.run()).0)
+    }
+
     /// The task's name on the first host, which is also the name that Ansible prints.
     pub(crate) fn name_for_class(&self) -> Arc<str> {
-        self.for_class(Self::name, |outline, name| outline.text(TextKind::TaskName, name)).own
+        self.for_class(Self::name, |outline, name| outline.text(TextKind::Prose, name)).own
     }
 
     /// [`World::for_class`] for the executor's host.
@@ -232,6 +255,21 @@ impl Executor<'_> {
         work: impl Fn(&Self) -> T,
         describe: impl Fn(&mut Outline, &T),
     ) -> ClassResults<T> {
-        self.world.for_class(self.host, |host| work(&Self { host, ..*self }), describe)
+        let work = |host| work(&Self { host, ..*self });
+        match self.is_rehearsal && self.repeats_a_rehearsal() {
+            true => ClassResults::only(self.world.classes.record(self.host, work).0),
+            false => self.world.for_class(self.host, work, describe),
+        }
+    }
+
+    /// Each task that notifies a handler rehearses it. The members need to be compared only once,
+    /// as long as nothing has changed that the handler can read.
+    fn repeats_a_rehearsal(&self) -> bool {
+        let Self { world, stage, task, host, .. } = *self;
+        let handler = (Rc::as_ptr(&task.syntax), Rc::as_ptr(&task.parent), self.turn);
+        let state = (stage.edition, stage.roster.out.len(), world.lacks_variables.get());
+        let key = digest((handler, host, self.guard, state, world.logic.premises()));
+        world.inventory.class(host).is_some()
+            && !world.classes.compared_rehearsals.borrow_mut().insert(key)
     }
 }

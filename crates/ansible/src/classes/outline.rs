@@ -5,7 +5,8 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Result, Value, digest};
-use flushline_trace::{Deed, TaskTraits, TextMatcher, Work};
+use flushline_trace::units::unit_defined_by;
+use flushline_trace::{Deed, EffectKind, TaskTraits, TextMatcher, Work};
 
 use super::exact_digest;
 use super::words::{TextKind, may_vary, pieces};
@@ -49,9 +50,9 @@ impl Outline {
     /// A text in which each host may have its own number, address or name.
     pub(crate) fn text(&mut self, kind: TextKind, text: &str) {
         self.exact(&self.contract_matcher.as_ref().map(|matcher| matcher(text)));
-        // An unknown part makes the text a pattern, which can match a part of a word.
-        let kind =
-            if kind == TextKind::Path && text.contains("{{") { TextKind::Unit } else { kind };
+        // A path with an unknown part is a pattern, and can match a part of a word as a unit can.
+        let is_unit_like = || text.contains("{{") || unit_defined_by(text).is_some();
+        let kind = if kind == TextKind::Path && is_unit_like() { TextKind::Unit } else { kind };
         self.exact(&kind);
         for piece in pieces(text) {
             let may_vary = may_vary(piece);
@@ -64,10 +65,21 @@ impl Outline {
 
     /// All but the values that the task sets on its own host, which each member keeps for itself.
     pub(crate) fn execution(&mut self, execution: &Execution) {
-        let Execution { status, ran, changed, reason, can_recover, skip, .. } = execution;
+        // Each field is named, so that a new one cannot be forgotten here.
+        let Execution {
+            status,
+            ran,
+            changed,
+            result: _,
+            reason,
+            can_recover,
+            skip,
+            notifications,
+            effects,
+            deeds,
+        } = execution;
         self.exact(&(status, ran, changed, reason, can_recover));
         self.skip(skip.as_ref());
-        let Execution { notifications, effects, deeds, .. } = execution;
         self.exact(&(notifications.len(), effects.len(), deeds.len()));
         for (guard, text) in notifications {
             self.exact(guard);
@@ -124,10 +136,10 @@ impl Outline {
     }
 
     fn deed(&mut self, deed: &Deed) {
-        let Deed { kind, target, when, masks, .. } = deed;
+        let Deed { kind, target, when, masks } = deed;
         self.exact(&(kind, when, masks, target.is_some()));
         // A package is matched with units by its name, so it counts as one.
-        let is_path = *kind == flushline_trace::EffectKind::Writes;
+        let is_path = *kind == EffectKind::Writes;
         if let Some(target) = target {
             self.text(if is_path { TextKind::Path } else { TextKind::Unit }, target);
         }
@@ -138,6 +150,11 @@ impl Outline {
         let TaskTraits { is_assumed, can_fail, refuses, answers, privileged_by, .. } = traits;
         self.exact(&(is_assumed, can_fail, refuses, answers, privileged_by));
         self.exact(&traits.certain_error);
+    }
+
+    /// The arguments as they are written, in which the name of a unit may be looked for.
+    pub(crate) fn written(&mut self, work: &Work) {
+        work.args.values().for_each(|value| self.text(TextKind::Prose, value));
     }
 
     /// Any argument of a handler may name a unit.

@@ -19,7 +19,8 @@ const KNOWN_WORDS: [&str; 1] = ["apache2"];
 /// What a text names. A later kind is compared in more ways.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum TextKind {
-    TaskName,
+    /// Text in which a unit's name may be looked for, such as the name of a task.
+    Prose,
     Path,
     Unit,
 }
@@ -58,7 +59,9 @@ impl Vocabulary {
         let members = self.own.first().map_or(0, |(column, _)| column.len());
         let mut signatures = vec![0; members];
         for (place, (column, &kind)) in self.own.iter().enumerate() {
-            let is_shown = kind == TextKind::Unit
+            // A representative whose word is also a shared one leaves its class for that reason.
+            let is_shown = kind != TextKind::Prose
+                && self.shared.get(&column[0]).is_none_or(|other| *other == TextKind::Prose)
                 && shown.iter().flat_map(|text| pieces(text)).any(|word| *word == *column[0]);
             let has_parts = |other: &TextKind| kind.max(*other) == TextKind::Unit;
             let shared: Vec<_> = self.shared.iter().filter(|it| has_parts(it.1)).collect();

@@ -14,11 +14,12 @@ use super::hosts::Cast;
 use super::ledger::{Cause, Ledger};
 use super::pace::Pace;
 use super::step::Turn;
-use crate::classes::Series;
+use crate::classes::{Series, TextKind};
 use crate::inventory::{Actor, HostId};
 use crate::plan::{Block, Node, Play, Role, Roster, Stage, Task};
 use crate::release::Switch;
 use crate::syntax::Action;
+use crate::task::written_work;
 use crate::world::Stop;
 
 pub(super) struct Batch<'r, 'w> {
@@ -26,7 +27,7 @@ pub(super) struct Batch<'r, 'w> {
     pub(super) play: &'r Play,
     pub(super) cast: &'r Cast,
     /// The batches that this one is simulated for. It is the first of them.
-    pub(super) series: &'r Series,
+    series: &'r Series,
     pub(super) stage: Stage,
     pub(super) members: Vec<Member>,
     pub(super) ending: Ending,
@@ -253,6 +254,7 @@ impl<'r, 'w> Batch<'r, 'w> {
     }
 
     pub(super) fn run(mut self) -> Result<Ending, Stop> {
+        self.run.world.classes.forget_rehearsals();
         let result = self.take_steps();
         self.attend(None);
         for member in &mut self.members {
@@ -263,9 +265,23 @@ impl<'r, 'w> Batch<'r, 'w> {
             self.run.unreachable.remove(&member.host);
             self.run.unreachable.extend(member.is_unreachable.then_some(member.host));
         }
+        self.note_handler_texts();
         self.close_ledgers(result.as_ref().err())?;
         self.list_handlers();
         result.map(|()| self.ending)
+    }
+
+    /// A host's paths and units are also compared with those of the handlers that have not run.
+    fn note_handler_texts(&self) {
+        let handlers = &self.stage.handlers;
+        for member in &self.members {
+            self.run.world.note_texts(member.host, |outline| {
+                for copy in handlers.places().map(|place| handlers.copy(place.0)) {
+                    outline.text(TextKind::Prose, &copy.label());
+                    outline.work(written_work(&copy.task.syntax));
+                }
+            });
+        }
     }
 
     fn take_steps(&mut self) -> Result<(), Stop> {
@@ -335,7 +351,10 @@ impl<'r, 'w> Batch<'r, 'w> {
                     .first()
                     .and_then(|taker| self.members[taker.0].cursor.including_handler());
                 match task.syntax.action {
-                    Action::Meta => drop(self.meta(task, handler, takers)?),
+                    Action::Meta => {
+                        self.meta(task, handler, takers)?;
+                        self.run.world.classes.forget_rehearsals();
+                    }
                     _ => return self.task(task, handler, takers),
                 }
             }

@@ -8,7 +8,7 @@ use flushline_trace::{
 use indexmap::IndexMap;
 
 use super::batch::Batch;
-use crate::classes::{Outline, TextKind};
+use crate::classes::Outline;
 use crate::plan::{CopyId, Task};
 use crate::syntax::Setting;
 use crate::task::{
@@ -150,15 +150,7 @@ impl Batch<'_, '_> {
             });
             listed.present = world.logic.or(listed.present, present);
         }
-        let handlers: Vec<Listed> = handlers.into_values().collect();
-        for actor in world.inventory.actors(&self.cast.batches[self.series[0]]) {
-            world.note_texts(actor.host, |outline| {
-                for listed in &handlers {
-                    outline.text(TextKind::TaskName, listed.name.as_deref().unwrap_or_default());
-                    outline.work(&listed.work);
-                }
-            });
-        }
+        let handlers = handlers.into_values().collect();
         recorder.listings.push(Listing { play: EventId(play), handlers });
     }
 

@@ -19,7 +19,7 @@ use crate::inventory::HostId;
 use crate::plan::{CopyId, Task};
 use crate::release::Switch;
 use crate::syntax::{Action, Setting, Var};
-use crate::task::{Effect, Execution, Executor};
+use crate::task::{Effect, Execution, Executor, written_work};
 use crate::vars::{FactLevel, Variables, foreign};
 use crate::world::{Stop, World};
 
@@ -80,6 +80,7 @@ impl Batch<'_, '_> {
     /// Starts a step for a task: charges for it, and reads the variables that can change.
     pub(super) fn begin(&mut self, task: &Task, takers: &Takers) -> Result<(), Stop> {
         self.run.recorder.next_step();
+        self.run.world.note_comparisons_in_task(task);
         for (index, _) in takers {
             // What the rules are told of a result takes as much memory again.
             self.run.world.charge(u32::from(self.run.world.stance.is_some()));
@@ -107,7 +108,7 @@ impl Batch<'_, '_> {
             self.single_out(first.0);
         }
 
-        let worked = takers.iter().filter_map(|taker| self.work(task, *taker, handler));
+        let worked = takers.iter().filter_map(|taker| self.work(task, *taker, handler, runs_once));
         let worked: Vec<Worked> = worked.take(if runs_once { 1 } else { usize::MAX }).collect();
         let has_failed = |it: &Worked| {
             matches!(it.execution.status, Status::Failed | Status::Unreachable)
@@ -187,12 +188,17 @@ impl Batch<'_, '_> {
         task: &Task,
         (member, guard): (usize, Guard),
         handler: Option<CopyId>,
+        runs_once: bool,
     ) -> Option<Worked> {
         self.attend(Some(member));
         let mut seen = self.observe(task, handler, (member, guard));
         let executor = self.executor(task, (member, guard), handler.is_some());
         let name = executor.name_for_class();
-        let results = executor.for_class(Executor::run, Outline::execution);
+        self.run.world.note_texts(executor.host, |it| it.written(written_work(&task.syntax)));
+        let results = match runs_once && self.members[member].headcount > 1 {
+            true => executor.run_apart(),
+            false => executor.for_class(Executor::run, Outline::execution),
+        };
         let assumption = executor.for_class(Executor::assumption, Outline::exact).own;
         let (member_values, execution) = (MemberValues::of(&results), results.own);
         let (taker, is_handler) = ((member, guard), handler.is_some());
@@ -275,6 +281,7 @@ impl Batch<'_, '_> {
     ) {
         let host = self.members[member].host;
         let world = &mut self.run.world;
+        world.classes.forget_rehearsals();
         match effect {
             Effect::Set { level, name, var, delegate: None } => {
                 self.share(member, receivers, (level, &name), guard, (&var, member_values))
@@ -344,6 +351,7 @@ impl Batch<'_, '_> {
         let world = &mut self.run.world;
         world.charge_for_hosts();
         world.classes.note_unique_batch();
+        world.classes.forget_rehearsals();
         world.inventory.reconcile();
         world.inventory_view = self.cast.inventory_view(world);
     }
@@ -358,6 +366,7 @@ impl Batch<'_, '_> {
         (var, member_values): Assigned<'_>,
     ) {
         let host = self.members[from].host;
+        self.run.world.classes.forget_rehearsals();
         let World { inventory, facts, logic, memo, .. } = &mut self.run.world;
         // A task with other receivers runs once, and so has set its host apart from any class.
         if let Some((class, values)) = inventory.class(host).zip(member_values) {

@@ -37,6 +37,7 @@ impl Variables<'_> {
         let is_special = magic::may_be_magic(name)
             || self.world.project.inquiry.varied.iter().any(|it| it.0 == name)
             || self.differs_in_class(name)
+            || (self.host_in_class().is_some() && self.task_folders().is_some())
             || self.own_sets().any(|vars| vars.find(key).is_some());
         !is_special && {
             _ = self.definitions(name, &mut |guard, _, _| {

@@ -9,6 +9,7 @@ use flushline_order::{Order, distinct};
 use flushline_source::{Note, path};
 use rustc_hash::FxHashMap;
 
+use super::identity::Identity;
 use super::own::OwnVariables;
 use super::task_folders::LayersByFolders;
 use super::{Layer, Variables};
@@ -25,6 +26,7 @@ pub(crate) struct InventoryView {
     pub(super) edition: u64,
     pub(super) own: OwnVariables,
     pub(super) by_task_folders: LayersByFolders,
+    pub(super) identity: Identity,
     /// By actor.
     group_layers: RefCell<FxHashMap<HostId, Rc<[Layer]>>>,
     /// By the path that was looked for, without an ending.

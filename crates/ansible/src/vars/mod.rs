@@ -3,6 +3,7 @@
 mod facts;
 mod ground;
 mod hosts;
+mod identity;
 mod layers;
 mod magic;
 mod own;
@@ -233,7 +234,10 @@ impl<'a> Variables<'a> {
             || facts.is_some_and(|facts| facts.may_hold(name))
         {
             Unknown::setting(name).into()
-        } else if self.world.explores() && (self.host.is_some() || self.task.is_none()) {
+        } else if self.world.explores()
+            && (self.host.is_some() || self.task.is_none())
+            && !self.world.is_taken_as_written(name, &Value::undefined(name))
+        {
             self.open_unset(name, evaluator)
         } else {
             Value::undefined(name)
@@ -283,8 +287,11 @@ impl Scope for Variables<'_> {
         let is_too_intricate = |unset| logic.height(unset) > MAX_QUESTIONS;
         let _ = self.definitions(name, &mut |guard, var, level| {
             let guard = self.simplified(name, guard, evaluator);
+            self.world.note_comparisons_in_value(name, &var.value);
             let value = match level {
-                DEFAULTS | INVENTORY if self.is_open && !self.world.identifies_hosts(name) => {
+                DEFAULTS | INVENTORY
+                    if self.is_open && !self.world.is_taken_as_written(name, &var.value) =>
+                {
                     self.open(name, &var.value)
                 }
                 _ => var.value.clone(),
@@ -369,6 +376,15 @@ impl Scope for Variables<'_> {
         let group = hosts::group_asked_about(container, item)
             .filter(|_| self.world.inventory.is_stand_in)?;
         Some(self.world.stand_in_is_in(group, evaluator))
+    }
+
+    fn compares_variable(&self, name: &str) -> bool {
+        let is_magic = || self.magic(name, &self.evaluator(Guard::ALWAYS)).is_some();
+        name == "inventory_hostname" && self.host_in_class().is_some() && is_magic()
+    }
+
+    fn is_variable_among(&self, _: &str, names: &Value) -> Option<bool> {
+        Some(self.world.is_named_by(self.host?, names))
     }
 
     fn memo(&self) -> &Memo {

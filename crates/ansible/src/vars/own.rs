@@ -1,6 +1,6 @@
 //! The variables that belong to one host: those beside its name in the inventory, and `host_vars`.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use flushline_jinja::digest;
@@ -13,20 +13,15 @@ use crate::inventory::HostId;
 use crate::syntax::Vars;
 use crate::world::World;
 
-/// A variable with more values than this among the hosts of a play identifies a host, as an address
-/// or a serial number does.
-const MAX_SETTING_VALUES: usize = 8;
-
-type Names = FxHashSet<Rc<str>>;
+pub(super) type Names = FxHashSet<Rc<str>>;
 
 /// What has been read and worked out for one play.
 #[derive(Default)]
 pub(super) struct OwnVariables {
-    play_hosts: Rc<[HostId]>,
+    pub(super) play_hosts: Rc<[HostId]>,
     by_host: RefCell<FxHashMap<HostId, Rc<[Rc<Vars>]>>>,
     /// For each representative, the names in which the members of its class differ.
     differing: RefCell<FxHashMap<HostId, Names>>,
-    identifying: OnceCell<Names>,
 }
 
 impl OwnVariables {
@@ -62,7 +57,7 @@ impl World<'_> {
 
     /// The names of which these hosts have more than `limit` different definitions. To have no
     /// definition counts as one.
-    fn names_with_more_values(&self, hosts: &[HostId], limit: usize) -> Names {
+    pub(super) fn names_with_more_values(&self, hosts: &[HostId], limit: usize) -> Names {
         let mut values =
             FxHashMap::<Rc<str>, (FxHashSet<Option<u64>>, FxHashSet<HostId>)>::default();
         for &host in hosts {
@@ -77,14 +72,6 @@ impl World<'_> {
             seen.len() + usize::from(owners.len() < hosts.len()) > limit
         });
         values.into_keys().collect()
-    }
-
-    /// Whether the variable identifies each host of the play. No user overrides such a variable
-    /// with one value for all hosts, so an exploration takes it as it is written.
-    pub(super) fn identifies_hosts(&self, name: &str) -> bool {
-        let OwnVariables { play_hosts, identifying, .. } = &self.inventory_view.own;
-        let find = || self.names_with_more_values(play_hosts, MAX_SETTING_VALUES);
-        identifying.get_or_init(find).contains(name)
     }
 }
 

@@ -40,6 +40,10 @@ const CONDITIONS: &[&str] = &[
     "(groups.made | default(['']))[-1] == inventory_hostname",
     "ansible_os_family == 'Debian' and sid < #",
     "heavy.last == #",
+    "inventory_hostname == primary",
+    "is_primary",
+    "sid > threshold",
+    "enabled and alias == chosen | default('s#')",
 ];
 
 const WORDS: &[&str] = &[
@@ -85,6 +89,7 @@ const TASKS: &[&str] = &[
     "{service: {name: \"{{ $ }}\", state: restarted}}",
     "{service: {name: app, state: \"{{ 'stopped' if ? else 'started' }}\"}}",
     "{command: \"systemctl restart {{ $ }}\"}",
+    "{name: \"Restart s#\", script: bounce.sh}",
     "{name: \"Wait for {{ $ }}\", wait_for: {port: 80}}",
     "{uri: {url: \"http://web#/\"}}",
     "{service: {name: app, state: restarted}, delegate_to: web#}",
@@ -124,6 +129,10 @@ const HANDLERS: &str = "[\
 /// A value that takes enough steps to render for the evaluator to remember it between tasks.
 const SHARED: &str = "
 alias: '{{ svc }}'
+primary: web7
+is_primary: '{{ primary == inventory_hostname }}'
+threshold: 12
+enabled: false
 heavy: {sum: '{{ 1 + 2 + 3 + 4 + 5 + 6 + 7 + 8 + 9 }}', last: '{{ 0 + 0 + 0 + 0 + 0 + 0 + 0 + sid }}'}
 ";
 

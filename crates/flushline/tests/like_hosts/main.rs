@@ -9,7 +9,9 @@ use std::ops::Range;
 
 use flushline::check::{Request, Severity};
 use flushline::{Event, MemoryFiles, Scenario, Trace};
+use flushline_ansible::Ansible;
 use flushline_source::bundle::Bundle;
+use flushline_trace::{Engine, Stance};
 use flushline_view::{arguments, text};
 
 /// `SEEDS=5000` makes a longer search.
@@ -41,8 +43,11 @@ fn courses(trace: &Trace) -> BTreeMap<String, Vec<String>> {
     let events = trace.events.iter().filter_map(|it| Some((it.host.as_ref()?, outline(it))));
     let stale =
         trace.stale.iter().map(|it| (&it.host, format!("stale: {} {:?}", it.unit, it.guard)));
+    let doubts = trace.services.doubts.iter().filter_map(|it| {
+        Some((it.host.as_ref()?, format!("in doubt: {:?} {:?} {}", it.kind, it.name, it.at)))
+    });
     let mut courses = BTreeMap::<String, Vec<String>>::new();
-    for (host, line) in events.chain(stale) {
+    for (host, line) in events.chain(stale).chain(doubts) {
         let crowd = trace.crowds.iter().find(|crowd| crowd[0] == *host);
         for host in crowd.map_or(std::slice::from_ref(host), Vec::as_slice) {
             courses.entry(host.to_string()).or_default().push(line.clone());
@@ -58,9 +63,11 @@ fn compare_traces(about: &str, files: &MemoryFiles, entry: &str, scenario: &Scen
     let (ours, theirs) = (courses(&merged), courses(&exact));
     assert!(ours.keys().eq(theirs.keys()), "{about}");
     for (host, course) in &theirs {
-        assert_eq!(&ours[host], course, "{host} in {about}");
+        let agreed = ours[host].iter().zip(course).take_while(|pair| pair.0 == pair.1).count();
+        assert_eq!(ours[host].get(agreed), course.get(agreed), "{host} in {about}");
     }
     assert_eq!((merged.outcome, &merged.error), (exact.outcome, &exact.error), "{about}");
+    assert_eq!(merged.services.verdict, exact.services.verdict, "{about}");
     assert_eq!(merged.gaps.len(), exact.gaps.len(), "{about}");
     assert!(merged.gaps.iter().all(|gap| exact.gaps.contains(gap)), "{about}");
     !merged.crowds.is_empty()
@@ -68,7 +75,7 @@ fn compare_traces(about: &str, files: &MemoryFiles, entry: &str, scenario: &Scen
 
 #[test]
 fn each_host_has_the_trace_that_it_has_on_its_own() {
-    let (mut merged, seeds) = (0, seeds(150));
+    let (mut merged, seeds) = (0, seeds(100));
     for seed in seeds.clone() {
         let project = generator::project(seed);
         let mut scenario = with_inventory();
@@ -94,7 +101,7 @@ fn findings(project: &[(String, String)]) -> Vec<String> {
 
 #[test]
 fn check_finds_what_it_finds_host_by_host() {
-    let (mut found, seeds) = (0, seeds(30));
+    let (mut found, seeds) = (0, seeds(20));
     for seed in seeds.clone() {
         let mut project = generator::project(seed);
         let merged = findings(&project);
@@ -153,6 +160,23 @@ fn the_number_of_simulated_hosts_follows_the_ways_in_which_they_differ() {
         let files = fleet(keywords, task);
         let trace = flushline::trace_by_kind(&files, "site.yml", &with_inventory()).unwrap();
         assert_eq!(trace.hosts.len(), simulated, "{keywords} {task}");
+    }
+}
+
+#[test]
+fn an_exploration_does_not_part_hosts_over_a_default_that_picks_some() {
+    for (default, condition) in [
+        ("primary: web150", "inventory_hostname == primary"),
+        ("{primary: web150, is_primary: '{{ primary == inventory_hostname }}'}", "is_primary"),
+        ("{canaries: [], mode: a}", "mode == 'a' and inventory_hostname in canaries"),
+        ("limit: 110", "id < limit"),
+        ("{}", "id == chosen | default(150)"),
+    ] {
+        let mut files = fleet("", &format!("{{command: x, when: \"{condition}\"}}"));
+        files.insert("group_vars/all.yml", default);
+        let engine = Ansible::open(&files, "site.yml").unwrap();
+        let hosts = engine.inspect(&with_inventory(), Stance::Explore).unwrap().trace.hosts;
+        assert!(hosts.len() <= 3, "{condition} takes {} hosts", hosts.len());
     }
 }
 

@@ -114,7 +114,7 @@ fn check(run: &Run<'_>) -> Vec<Suspicion> {
     };
     let outdating = run
         .moments()
-        .filter(is_silent)
+        .filter(|task| is_silent(task) && run.is_in_focus(&task.at))
         .flat_map(|task| task.units.iter().map(move |it| (task, it)));
     outdating
         .filter(|it| it.1.state == UnitState::Stale)

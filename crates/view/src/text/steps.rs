@@ -50,7 +50,7 @@ impl<'a, 'b> Writer<'a, 'b> {
 
     fn step(&mut self, id: StepId) {
         let mut number = self.timeline.step(id).number.to_string();
-        for group in self.timeline.groups(id) {
+        for group in self.timeline.groups_by(id, Group::reads_like) {
             let (style, word) = status(group.result);
             let doubt = group.result.guard.is_some() || group.result.changed_if.is_some();
             self.start(&number, style, &format!("{word}{}", if doubt { "?" } else { "" }));

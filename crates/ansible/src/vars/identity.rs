@@ -1,0 +1,127 @@
+//! Which variables an exploration takes as written, because they say which host is which.
+//!
+//! An exploration asks what happens if a user overrides a default. It does not ask that of a host's
+//! address or serial number, which no user sets to one value for all hosts. Nor does it ask that of
+//! `primary` in `inventory_hostname == primary`: the inventory has chosen that host, and an open
+//! choice would give each host a condition of its own, so that no two could be simulated as one.
+
+use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
+
+use flushline_jinja::Value;
+use rustc_hash::FxHashSet;
+
+use super::own::Names;
+use crate::plan::Task;
+use crate::world::World;
+
+/// A variable with more values than this among the hosts of a play identifies a host.
+const MAX_SETTING_VALUES: usize = 8;
+const NAME_VARIABLES: [&str; 2] = ["inventory_hostname", "inventory_hostname_short"];
+/// The words that end one comparison within an expression.
+const CONNECTIVES: [&str; 4] = ["and", "or", "if", "else"];
+
+/// What has been found in one play.
+#[derive(Default)]
+pub(super) struct Identity {
+    /// From the inventory.
+    identifying: OnceCell<Names>,
+    /// Computed from those.
+    derived: RefCell<Names>,
+    /// In one comparison with either of the above.
+    compared: RefCell<Names>,
+    /// Those of them that the expression allows to be undefined.
+    optional: RefCell<Names>,
+    /// The written values that have been looked through, each with the variable that holds it.
+    examined: RefCell<FxHashSet<(Rc<str>, u64)>>,
+}
+
+impl World<'_> {
+    /// There is nothing to find in a small play, in which each host may as well differ.
+    fn identity(&self) -> Option<&Identity> {
+        let is_large = self.inventory_view.own.play_hosts.len() > MAX_SETTING_VALUES;
+        (is_large && self.explores()).then_some(&self.inventory_view.identity)
+    }
+
+    fn identifies_hosts(&self, identity: &Identity, name: &str) -> bool {
+        let hosts = &self.inventory_view.own.play_hosts;
+        let find = || self.names_with_more_values(hosts, MAX_SETTING_VALUES);
+        NAME_VARIABLES.contains(&name) || identity.identifying.get_or_init(find).contains(name)
+    }
+
+    /// Whether an exploration takes this definition of a variable as it is written. A switch has
+    /// only two values, and stays open.
+    pub(super) fn is_taken_as_written(&self, name: &str, value: &Value) -> bool {
+        self.identity().is_some_and(|identity| match value {
+            Value::Bool(_) => false,
+            Value::Undefined(_) => identity.optional.borrow().contains(name),
+            _ => self.identifies_hosts(identity, name) || identity.compared.borrow().contains(name),
+        })
+    }
+
+    /// Looks through the conditions of a task, and the facts that it sets, before it is evaluated.
+    pub(crate) fn note_comparisons_in_task(&self, Task { syntax, parent }: &Task) {
+        let Some(identity) = self.identity() else { return };
+        let own = [&syntax.keywords.when, &syntax.changed_when, &syntax.failed_when, &syntax.until];
+        let inherited = parent.conditions.iter().map(|it| &it.condition);
+        for condition in own.into_iter().flatten().chain(&syntax.assertions).chain(inherited) {
+            self.note_expression(identity, &condition.text, condition.names(), None);
+        }
+        for (name, var) in syntax.args.iter().filter(|_| &*syntax.module == "set_fact") {
+            self.note_comparisons_in_value(name, &var.value);
+        }
+    }
+
+    /// Looks through the value of a variable before it is rendered.
+    pub(super) fn note_comparisons_in_value(&self, name: &str, value: &Value) {
+        let Some(identity) = self.identity().filter(|_| value.is_deferred()) else { return };
+        if !identity.examined.borrow_mut().insert((name.into(), value.fingerprint())) {
+            return;
+        }
+        match value {
+            Value::Template(it) => {
+                self.note_expression(identity, it.source(), it.names(), Some(name))
+            }
+            Value::List(items) => {
+                items.iter().for_each(|it| self.note_comparisons_in_value(name, it))
+            }
+            Value::Map(map) => map.values().for_each(|it| self.note_comparisons_in_value(name, it)),
+            _ => {}
+        }
+    }
+
+    /// `defines` is the variable whose value the expression is.
+    fn note_expression(
+        &self,
+        identity: &Identity,
+        source: &str,
+        names: &[Rc<str>],
+        defines: Option<&str>,
+    ) {
+        let is_identity = |name: &str| {
+            self.identifies_hosts(identity, name) || identity.derived.borrow().contains(name)
+        };
+        let is_compared = defines.is_some_and(|name| identity.compared.borrow().contains(name));
+        if names.iter().any(|name| is_identity(name)) {
+            identity.derived.borrow_mut().extend(defines.map(Rc::from));
+        } else if !is_compared {
+            return;
+        }
+        let words: Vec<&str> =
+            source.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
+        let has_fallback = words.iter().any(|word| matches!(*word, "d" | "default" | "defined"));
+        for comparison in words.split(|word| CONNECTIVES.contains(word)) {
+            let read = names.iter().filter(|name| comparison.contains(&&***name));
+            if is_compared || read.clone().any(|name| is_identity(name)) {
+                for name in read {
+                    let is_new = identity.compared.borrow_mut().insert(name.clone());
+                    if is_new
+                        | (has_fallback && identity.optional.borrow_mut().insert(name.clone()))
+                    {
+                        self.memo.doubt(name);
+                    }
+                }
+            }
+        }
+    }
+}
