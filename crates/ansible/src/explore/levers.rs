@@ -160,7 +160,9 @@ impl LeverBoard {
 
     fn cheapest_possible(&self, guard: Guard, logic: &Logic) -> Option<(u32, Vec<Turn>)> {
         let price = |subject| self.price(subject, logic);
-        logic.cheapest_without(guard, &price, &|turns| theory::conflict(turns, logic))
+        logic.cheapest_without(guard, &price, &|turns| {
+            theory::conflict(turns, &|label| self.is_reused(label), logic)
+        })
     }
 
     /// Notes a task that registers a name. Its work tells it from a repeat of the same question.
@@ -171,15 +173,20 @@ impl LeverBoard {
         *is_reused |= first != work;
     }
 
+    /// Whether a label is about a name that several different tasks register.
+    fn is_reused(&self, label: &str) -> bool {
+        let name = label.split(['.', ' ', '[']).next().unwrap_or_default();
+        self.results.borrow().get(name).is_some_and(|it| it.1)
+    }
+
     /// Whether the answer is about one of several tasks' results, which a label cannot tell apart.
     fn is_ambiguous(&self, turn: &Turn, turns: &[Turn], logic: &Logic) -> bool {
-        let (label, results) = (logic.label(turn.subject), self.results.borrow());
-        let name = label.split(['.', ' ', '[']).next().unwrap_or_default();
+        let label = logic.label(turn.subject);
         let differs = |other: &Turn| {
             logic.label(other.subject) == label
                 && logic.describe(other.condition) != logic.describe(turn.condition)
         };
-        results.get(name).is_some_and(|it| it.1) && turns.iter().any(differs)
+        self.is_reused(&label) && turns.iter().any(differs)
     }
 
     /// If the project would refuse a made-up value: the valid one that it does least about.

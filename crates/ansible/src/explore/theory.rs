@@ -78,16 +78,25 @@ fn excludes(one: Claim<'_>, other: Claim<'_>) -> bool {
 }
 
 /// Two answers of a witness that are unlikely to hold together, if it has such a pair.
-pub(super) fn conflict(turns: &[Turn], logic: &Logic) -> Option<[Guard; 2]> {
+/// `is_reused` tells whether a label is about a name that several tasks register.
+pub(super) fn conflict(
+    turns: &[Turn],
+    is_reused: &dyn Fn(&str) -> bool,
+    logic: &Logic,
+) -> Option<[Guard; 2]> {
     let words = |turn: &Turn| match turn.answer {
         Answer::Is(constant) => (logic.label(turn.subject), logic.spelling(constant)),
         Answer::Other(_) => (logic.label(turn.subject), "".into()),
     };
-    let words: Vec<_> = turns.iter().map(words).collect();
-    let claims = turns.iter().zip(&words).map(|(turn, (label, spelling))| match turn.answer {
-        Answer::Is(_) => (turn, Claim::Equals { label, spelling }),
-        Answer::Other(truthy) => (turn, Claim::Is { label, truthy }),
-    });
+    // The results of two tasks have nothing to do with each other, even under one name.
+    let turns: Vec<&Turn> =
+        turns.iter().filter(|it| !is_reused(&logic.label(it.subject))).collect();
+    let words: Vec<_> = turns.iter().copied().map(words).collect();
+    let claims =
+        turns.iter().copied().zip(&words).map(|(turn, (label, spelling))| match turn.answer {
+            Answer::Is(_) => (turn, Claim::Equals { label, spelling }),
+            Answer::Other(truthy) => (turn, Claim::Is { label, truthy }),
+        });
     let mut pairs = claims.clone().flat_map(|one| claims.clone().map(move |other| (one, other)));
     pairs.find_map(|((one, one_claim), (other, other_claim))| {
         if one.subject == other.subject {
@@ -116,8 +125,8 @@ fn exactly(turn: &Turn, logic: &Logic) -> Guard {
 /// The spelling of the value that another unknown is taken to have where a claim holds.
 fn likely_value(claim: Claim<'_>, other: &str) -> Option<String> {
     let Claim::Equals { label, spelling } = claim else { return None };
-    // Unknowns with one label are often, but not always, one value.
-    if label == other {
+    // Two roles may each have a default for one variable, but `-e` gives both the same text.
+    if label == other && spelling.starts_with('\'') {
         return Some(spelling.to_owned());
     }
     if other.strip_suffix(" | lower") == Some(label) {
