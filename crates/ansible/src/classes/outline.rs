@@ -9,7 +9,7 @@ use flushline_trace::units::unit_defined_by;
 use flushline_trace::{Deed, EffectKind, TaskTraits, TextMatcher, Work};
 
 use super::exact_digest;
-use super::words::{TextKind, may_vary, pieces};
+use super::words::{TextKind, bare, may_vary, words};
 use crate::syntax::Vars;
 use crate::task::{Effect, Execution, Skip};
 
@@ -50,15 +50,20 @@ impl Outline {
     /// A text in which each host may have its own number, address or name.
     pub(crate) fn text(&mut self, kind: TextKind, text: &str) {
         self.exact(&self.contract_matcher.as_ref().map(|matcher| matcher(text)));
+        if let Some(unit) = unit_defined_by(text).filter(|_| kind == TextKind::Path) {
+            self.text(TextKind::Unit, unit);
+        }
         // A path with an unknown part is a pattern, and can match a part of a word as a unit can.
-        let is_unit_like = || text.contains("{{") || unit_defined_by(text).is_some();
-        let kind = if kind == TextKind::Path && is_unit_like() { TextKind::Unit } else { kind };
+        let kind =
+            if kind == TextKind::Path && text.contains("{{") { TextKind::Unit } else { kind };
         self.exact(&kind);
-        for piece in pieces(text) {
-            let may_vary = may_vary(piece);
-            self.exact(&(!may_vary).then_some(piece));
-            if may_vary || (kind == TextKind::Unit && piece.starts_with(char::is_alphabetic)) {
-                self.words.push((kind, piece.into()));
+        text.split(char::is_alphanumeric).filter(|it| !it.is_empty()).for_each(|it| self.exact(it));
+        self.exact(&text.starts_with(char::is_alphanumeric));
+        for word in words(text) {
+            let may_vary = may_vary(word);
+            self.exact(&(!may_vary).then(|| bare(word)));
+            if may_vary || kind == TextKind::Unit {
+                self.words.push((kind, word.into()));
             }
         }
     }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use flushline_jinja::digest;
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::Outline;
 
@@ -57,23 +57,28 @@ impl Vocabulary {
     /// It gives nothing if no member has words of its own.
     pub(super) fn signatures(&self, shown: &[&str]) -> Vec<u64> {
         let members = self.own.first().map_or(0, |(column, _)| column.len());
+        let is_target = |kind: &TextKind| *kind != TextKind::Prose;
+        let targets = self.shared.iter().filter(|it| is_target(it.1));
+        let targets: FxHashSet<&str> = targets.map(|it| bare(it.0)).collect();
+        let shown: FxHashSet<&str> = shown.iter().flat_map(|text| words(text)).map(bare).collect();
         let mut signatures = vec![0; members];
         for (place, (column, &kind)) in self.own.iter().enumerate() {
             // A representative whose word is also a shared one leaves its class for that reason.
-            let is_shown = kind != TextKind::Prose
-                && self.shared.get(&column[0]).is_none_or(|other| *other == TextKind::Prose)
-                && shown.iter().flat_map(|text| pieces(text)).any(|word| *word == *column[0]);
+            let is_shown = shown.contains(bare(&column[0])) && !targets.contains(bare(&column[0]));
             let has_parts = |other: &TextKind| kind.max(*other) == TextKind::Unit;
             let shared: Vec<_> = self.shared.iter().filter(|it| has_parts(it.1)).collect();
             for (member, (word, signature)) in column.iter().zip(&mut signatures).enumerate() {
-                let is_shared_path =
-                    (kind, self.shared.get(word)) == (TextKind::Path, Some(&TextKind::Path));
-                *signature = digest((*signature, (is_shown || is_shared_path).then_some(word)));
-                let own = self.own.iter().take(place).map(|(other, kind)| (&other[member], kind));
-                for (index, (other, other_kind)) in shared.iter().copied().chain(own).enumerate() {
-                    if let Some(relation) = relation((word, kind), (other, *other_kind)) {
-                        *signature = digest((*signature, index, relation));
+                let is_exact = is_target(&kind) && (is_shown || targets.contains(bare(word)));
+                *signature = digest((*signature, is_exact.then_some(word)));
+                for (index, (other, other_kind)) in shared.iter().enumerate() {
+                    if let Some(overlap) = overlap((word, kind), (other, **other_kind)) {
+                        *signature = digest((*signature, index, overlap));
                     }
+                }
+                for (other, other_kind) in self.own.iter().take(place) {
+                    let other = &other[member];
+                    let overlap = overlap((word, kind), (other, *other_kind));
+                    *signature = digest((*signature, overlap, bare(word) == bare(other)));
                 }
             }
         }
@@ -81,30 +86,48 @@ impl Vocabulary {
     }
 }
 
-/// Whether the first is the longer, and whether the longer starts and ends with the shorter. It
-/// gives nothing if the rules can see no relation.
-fn relation(one: (&str, TextKind), other: (&str, TextKind)) -> Option<[bool; 4]> {
-    let is_longer = one.0.len() > other.0.len();
-    let (long, short) = if is_longer { (one.0, other.0) } else { (other.0, one.0) };
-    let is_related = match (one.1, other.1) {
-        (TextKind::Unit, _) | (_, TextKind::Unit) => long.contains(short),
-        (TextKind::Path, TextKind::Path) => long == short,
-        _ => false,
-    };
-    is_related.then(|| [long == short, is_longer, long.starts_with(short), long.ends_with(short)])
+/// The ways in which one of two words can be a part of the other. It gives nothing if there is none.
+fn overlap(one: (&str, TextKind), other: (&str, TextKind)) -> Option<[u8; 2]> {
+    let place_in =
+        |(part, kind): (&str, TextKind), (whole, whole_kind): (&str, TextKind)| match kind {
+            TextKind::Unit if whole.contains(part) => {
+                let (part, whole) = (bare(part), bare(whole));
+                1 + u8::from(whole.starts_with(part)) + 2 * u8::from(whole.ends_with(part))
+            }
+            // The unit `sshd` reads the folder `ssh`.
+            TextKind::Path => {
+                u8::from(whole_kind == TextKind::Unit && whole.starts_with(bare(part)))
+            }
+            _ => 0,
+        };
+    Some([place_in(one, other), place_in(other, one)]).filter(|places| *places != [0, 0])
 }
 
-/// The runs of letters and digits in a text, and each character between them.
-pub(super) fn pieces(text: &str) -> impl Iterator<Item = &str> {
-    let is_separator = |it: char| !it.is_alphanumeric();
-    let parts = text.split_inclusive(is_separator).flat_map(move |part| {
-        let (word, separator) = part.split_at(part.find(is_separator).unwrap_or(part.len()));
-        [word, separator]
-    });
-    parts.filter(|piece| !piece.is_empty())
+fn is_separator(character: char) -> bool {
+    !character.is_alphanumeric()
+}
+
+/// The runs of letters and digits in a text, each with the character on either side of it. With
+/// those, the `@17` of `worker@17` is no part of `/app17/`. A brace is left off, as it stands for an
+/// unknown part that may continue the word.
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    let width =
+        |side: Option<char>| side.filter(|it| !"{}".contains(*it)).map_or(0, char::len_utf8);
+    let mut done = 0;
+    std::iter::from_fn(move || {
+        let start = done + text[done..].find(char::is_alphanumeric)?;
+        done = text[start..].find(is_separator).map_or(text.len(), |length| start + length);
+        let (before, after) = (text[..start].chars().next_back(), text[done..].chars().next());
+        Some(&text[start - width(before)..done + width(after)])
+    })
+}
+
+/// A word without the characters beside it.
+pub(super) fn bare(word: &str) -> &str {
+    word.trim_matches(is_separator)
 }
 
 /// Whether the rules can know a word only by how it relates to others.
 pub(super) fn may_vary(word: &str) -> bool {
-    word.bytes().any(|byte| byte.is_ascii_digit()) && !KNOWN_WORDS.contains(&word)
+    word.bytes().any(|byte| byte.is_ascii_digit()) && !KNOWN_WORDS.contains(&bare(word))
 }
