@@ -57,18 +57,17 @@ impl Vocabulary {
     /// It gives nothing if no member has words of its own.
     pub(super) fn signatures(&self, shown: &[&str]) -> Vec<u64> {
         let members = self.own.first().map_or(0, |(column, _)| column.len());
-        let is_target = |kind: &TextKind| *kind != TextKind::Prose;
-        let targets = self.shared.iter().filter(|it| is_target(it.1));
-        let targets: FxHashSet<&str> = targets.map(|it| bare(it.0)).collect();
-        let shown: FxHashSet<&str> = shown.iter().flat_map(|text| words(text)).map(bare).collect();
+        // A shared unit reads the same on all hosts, and its overlaps are in the signature anyway.
+        let is_own = |word: &&str| self.shared.get(*word) != Some(&TextKind::Unit);
+        let shown: FxHashSet<&str> = shown.iter().flat_map(|it| words(it)).filter(is_own).collect();
         let mut signatures = vec![0; members];
         for (place, (column, &kind)) in self.own.iter().enumerate() {
-            // A representative whose word is also a shared one leaves its class for that reason.
-            let is_shown = shown.contains(bare(&column[0])) && !targets.contains(bare(&column[0]));
+            let is_shown = shown.iter().any(|word| bare(word) == bare(&column[0]));
             let has_parts = |other: &TextKind| kind.max(*other) == TextKind::Unit;
             let shared: Vec<_> = self.shared.iter().filter(|it| has_parts(it.1)).collect();
             for (member, (word, signature)) in column.iter().zip(&mut signatures).enumerate() {
-                let is_exact = is_target(&kind) && (is_shown || targets.contains(bare(word)));
+                let is_exact = kind != TextKind::Prose
+                    && (is_shown || self.shared.get(word).is_some_and(|it| *it != TextKind::Prose));
                 *signature = digest((*signature, is_exact.then_some(word)));
                 for (index, (other, other_kind)) in shared.iter().enumerate() {
                     if let Some(overlap) = overlap((word, kind), (other, **other_kind)) {
@@ -78,7 +77,7 @@ impl Vocabulary {
                 for (other, other_kind) in self.own.iter().take(place) {
                     let other = &other[member];
                     let overlap = overlap((word, kind), (other, *other_kind));
-                    *signature = digest((*signature, overlap, bare(word) == bare(other)));
+                    *signature = digest((*signature, overlap, word == other));
                 }
             }
         }
