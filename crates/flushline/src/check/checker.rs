@@ -14,6 +14,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::census::unmatched_contracts;
 use super::crew::Crew;
 use super::entries::Sources;
+use super::refusals::Reviewed;
 use super::trial::Trials;
 use super::{Coverage, Finding, Report, Request, Severity, ignore, refusals};
 use crate::{Error, Files, Gap, GapKind, Location, Note, salt};
@@ -184,6 +185,10 @@ impl<'a> Checker<'a> {
         self.secrets.extend(secrets);
     }
 
+    pub(super) fn has_no_run_of(&self, entry: &str) -> bool {
+        self.entries.iter().all(|it| it.0 != entry)
+    }
+
     /// Whether a host has come to any of the role's tasks, or else the role has none and was read.
     pub(super) fn has_checked_role(&self, role: &str) -> bool {
         let role = self.files.real_path(&path::normalize(role));
@@ -213,8 +218,10 @@ impl<'a> Checker<'a> {
         report.ignored = self.proven.len() - report.findings.len();
         let (mut refusals, mut gaps) = (Vec::new(), Vec::new());
         for (gap, entry) in self.gaps.iter().filter(|it| self.is_still_open(it.0)) {
-            match entry.as_ref().and_then(|entry| refusals::finding(&self, gap, entry)) {
-                Some(finding) => refusals.push(finding),
+            match entry.as_ref().map(|entry| refusals::review(&self, gap, entry)) {
+                Some(Reviewed::Finding(finding)) => refusals.push(*finding),
+                Some(Reviewed::Gap(gap)) => gaps.push(gap),
+                Some(Reviewed::Nothing) => {}
                 None => gaps.push(gap.clone()),
             }
         }

@@ -173,7 +173,10 @@ fn write_summary(page: &mut Page, report: &Report, fixes: Fixes<'_>) {
         _ => format!(" {for_review} fixes need review, and are only shown."),
     };
     page.plain(review).end();
-    if report.findings.is_empty() && report.gaps.iter().any(Gap::fails_check) {
+    if report.findings.is_empty()
+        && report.read.entries > 0
+        && report.gaps.iter().any(Gap::fails_check)
+    {
         let advice = "To pass, supply what is missing, or accept the gaps with --write-baseline or \
                       with `accept-gaps` in flushline.yml.";
         page.put(Style::Dim, advice).end();
