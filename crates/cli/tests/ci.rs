@@ -66,7 +66,7 @@ fn a_baseline_is_written_as_format_1_has_it() {
     assert_eq!(repository.run("", "check").0, 1);
     assert_eq!(repository.run("deploy", "check --write-baseline ../known.json").0, 0);
     let written = fs::read_to_string(repository.0.path().join("known.json")).unwrap();
-    assert_eq!(written, FORMAT_1.replace(r#""severity""#, r#""body":"BODY","severity""#));
+    assert_eq!(written, FORMAT_1.replace(r#""severity""#, r#""body":"5eeeebfc","severity""#));
     assert_eq!(repository.run("", "check --baseline known.json").0, 0);
 }
 

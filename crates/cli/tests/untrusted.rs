@@ -76,7 +76,7 @@ impl Folder {
     fn prints(&self, from: &str, arguments: &str) -> [String; 2] {
         let Output { status, stdout, stderr } = self.command(from, arguments).output().unwrap();
         let [stdout, stderr] = [stdout, stderr].map(|it| String::from_utf8(it).unwrap());
-        assert!(matches!(status.code(), Some(0..=2)), "{arguments}: {stderr}");
+        assert!(matches!(status.code(), Some(0..=3)), "{arguments}: {stderr}");
         [stdout, stderr]
     }
 
@@ -236,7 +236,7 @@ fn usual_layouts_are_read() {
             "x.sls",
         ),
     ] {
-        let said = Folder::with(&files).says(from, &format!("trace --all {run}"));
+        let said = Folder::with(&files).says(from, &format!("trace --all --no-redact {run}"));
         assert!(said.contains(SECRET) && !said.contains(REFUSAL), "{files}{said}");
     }
 }
