@@ -54,7 +54,7 @@ fn failures(case: &Case) -> Vec<String> {
 
 fn run(case: &Case, line: &str, environment: &[(&str, &str)]) -> Output {
     let (arguments, input) = match line.split_once(" < ") {
-        Some((arguments, file)) => (arguments, File::open(case.path(file)).unwrap().into()),
+        Some((arguments, file)) => (arguments, File::open(case.folder.join(file)).unwrap().into()),
         None => (line, Stdio::null()),
     };
     let output = case.command(arguments).envs(environment.to_vec()).stdin(input).output().unwrap();
@@ -75,7 +75,8 @@ fn holds(case: &Case, output: &Output, key: &str, value: &str) -> bool {
         "says" | "never" => matches(format!("(?i){value}"), &printed(output)) == (key == "says"),
         "has" | "lacks" => {
             let (file, pattern) = value.split_once(' ').unwrap();
-            matches(pattern.into(), &fs::read_to_string(case.path(file)).unwrap()) == (key == "has")
+            matches(pattern.into(), &fs::read_to_string(case.folder.join(file)).unwrap())
+                == (key == "has")
         }
         _ => serde_json::from_slice(&output.stdout)
             .is_ok_and(|report| holds_of_findings(case, &report, key, value)),

@@ -9,7 +9,7 @@ use flushline_source::bundle::Bundle;
 pub(crate) struct Case {
     pub(crate) name: String,
     pub(crate) text: String,
-    folder: PathBuf,
+    pub(crate) folder: PathBuf,
 }
 
 impl Case {
@@ -35,10 +35,6 @@ impl Case {
             fs::write(case.folder.join(path), text).unwrap();
         }
         case
-    }
-
-    pub(crate) fn path(&self, file: &str) -> PathBuf {
-        self.folder.join(file)
     }
 
     pub(crate) fn bundle(&self) -> Bundle<'_> {

@@ -1,13 +1,15 @@
 //! Finds secret text in output, also after it has been quoted, wrapped or cut short.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
 use flushline_source::origin::{Origin, Secret};
 use indexmap::IndexSet;
+
+use crate::share::words;
 
 const MASK: &str = "***";
 /// A secret of this length is masked even inside a longer word.
@@ -39,8 +41,8 @@ impl Masker {
         for secret in secrets {
             // The other words of `to_json` or `format` output are no more secret than they were.
             let has_own_words = !secret.is_computed || given.find(&secret.text).next().is_none();
-            let words = secret.text.split(|it: char| !it.is_alphanumeric());
-            let words = words.filter(|word| has_own_words && word.len() >= MIN_WORD_LENGTH);
+            let is_telling = |word: &&str| word.len() >= MIN_WORD_LENGTH && !is_common(word);
+            let words = words_in(&secret.text).filter(|word| has_own_words && is_telling(word));
             let pieces = secret.text.lines().map(str::trim).chain(words);
             for piece in pieces
                 .filter(|it| it.len() >= MIN_WORD_LENGTH || it.contains(char::is_alphanumeric))
@@ -49,6 +51,12 @@ impl Masker {
             }
         }
         texts.retain(|text, _| !NEVER_SECRET.contains(&text.as_str()));
+        if texts.keys().any(|text| text.starts_with('/')) {
+            let public: HashSet<&str> = public.iter().flat_map(|text| words_in(text)).collect();
+            let is_public = |word: &str| public.contains(word) || words::is_known(word);
+            // A path such as `/opt/app.yml` tells nothing that the tasks and the system do not.
+            texts.retain(|text, _| !(text.starts_with('/') && words_in(text).all(is_public)));
+        }
         let candidates = Finder::new(texts.keys().map(String::as_str));
         for text in public {
             for found in candidates.find(text).filter(|found| is_whole_word(text, found)) {
@@ -99,6 +107,16 @@ impl Masker {
             secret.starts_with(&tail).then_some((start..text.len(), *origin))
         })
     }
+}
+
+fn words_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// Such a word is masked as a part of its secret but not on its own, or no message could be read.
+fn is_common(word: &str) -> bool {
+    let word = word.to_ascii_lowercase();
+    words::is_known(&word) || words::is_ordinary(&word)
 }
 
 /// Whether a match is the secret, and not a step's number or a part of another word.

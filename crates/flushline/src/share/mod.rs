@@ -18,7 +18,7 @@ mod template;
 mod tokens;
 mod usage;
 mod vocabulary;
-mod words;
+pub(crate) mod words;
 
 use flushline_source::Cached;
 use flushline_view::Setup;
