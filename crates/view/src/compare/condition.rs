@@ -16,6 +16,11 @@ pub(super) fn change(before: Option<&str>, after: Option<&str>) -> Option<Change
     (!added.is_empty() || !removed.is_empty()).then_some(ChangeKind::Condition { added, removed })
 }
 
+/// Whether a guard was too long to spell out. Its text then only lists what a part depends on.
+pub(crate) fn is_abridged(guard: &str) -> bool {
+    guard.contains("(a condition ")
+}
+
 fn terms_beyond(guard: Option<&str>, other: Option<&str>) -> Vec<String> {
     let known: Vec<String> = other.into_iter().flat_map(terms).map(canonical).collect();
     let terms = guard.into_iter().flat_map(terms);

@@ -19,6 +19,7 @@ mod summary;
 use std::collections::HashSet;
 use std::sync::Arc;
 
+pub(crate) use condition::is_abridged;
 pub use report::{
     Change, ChangeKind, Diff, Failure, Flush, HandlerDiff, Landmark, Passed, Reason, Runs, Side,
     Turn,
@@ -55,8 +56,8 @@ fn compare_ordering(before: (&str, &Timeline), after: (&str, &Timeline), ordered
         .by(|it| (it.role(), it.name.to_lowercase()))
         .into_pairs();
     pairs.order_by(|(old, new)| new.or(*old).map(|it| it.first_notified));
-    let before = Side::new(before.0, before.1.trace(), old.failures());
-    let after = Side::new(after.0, after.1.trace(), new.failures());
+    let before = Side::new(before.0, &old);
+    let after = Side::new(after.0, &new);
     let complete = before.is_complete() && after.is_complete();
     let mut diff = Diff { format: 1, complete, before, after, handlers: Vec::new(), unchanged: 0 };
 

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use flushline_source::origin::Secret;
-use flushline_trace::{Event, FateKind, Gap, Location, Note, Outcome, Release, Trace};
+use flushline_trace::{Event, FateKind, Gap, Location, Note, Outcome, Release};
 use serde::{Deserialize, Serialize};
 
+use super::run::Run;
 use crate::Remark;
 
 /// Whose fate or order differs between two runs.
@@ -40,6 +41,9 @@ pub struct Side {
     pub stand_in: bool,
     /// The steps at which hosts fail for good. An outcome of `completed` may hide these.
     pub failures: Vec<Failure>,
+    /// Whether the condition of some turn is too long to spell out, and so to compare.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub abridged: bool,
     pub gaps: Vec<Gap>,
     pub warnings: Vec<String>,
     /// The files that were read, for `flushline::mask`.
@@ -50,7 +54,8 @@ pub struct Side {
 }
 
 impl Side {
-    pub(super) fn new(label: &str, trace: &Trace, failures: Vec<Failure>) -> Self {
+    pub(super) fn new(label: &str, run: &Run<'_>) -> Self {
+        let trace = run.timeline.trace();
         Self {
             label: label.to_owned(),
             entry: trace.entry.clone(),
@@ -59,7 +64,8 @@ impl Side {
             error: trace.error.clone(),
             hosts: trace.hosts.clone(),
             stand_in: trace.stand_in,
-            failures,
+            failures: run.failures(),
+            abridged: run.has_abridged_guard(),
             gaps: trace.gaps.clone(),
             warnings: trace.warnings.clone(),
             files: trace.files.clone(),
@@ -69,7 +75,7 @@ impl Side {
 
     pub(super) fn is_complete(&self) -> bool {
         let is_cut_short = self.error.is_some() || !self.failures.is_empty();
-        !is_cut_short && self.gaps.is_empty() && !self.hosts.is_empty()
+        !is_cut_short && self.gaps.is_empty() && !self.hosts.is_empty() && !self.abridged
     }
 }
 

@@ -7,7 +7,7 @@ use flushline_order::Order;
 use flushline_trace::{Event, EventId, EventKind, Fate, FateKind, Handler, Status};
 
 use super::pairing::Pairing;
-use super::{Flush, Landmark, Reason, Turn};
+use super::{Flush, Landmark, Reason, Turn, is_abridged};
 use crate::Timeline;
 
 pub(super) struct Run<'a> {
@@ -115,6 +115,11 @@ impl<'a> Run<'a> {
 
     pub(super) fn steps(&self, host: &str) -> &[Placed<'a>] {
         self.steps.get(host).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn has_abridged_guard(&self) -> bool {
+        let mut dues = self.handlers.iter().flat_map(|handler| handler.dues.values().flatten());
+        dues.any(|due| due.guard.as_deref().is_some_and(is_abridged))
     }
 
     pub(super) fn place_of(&self, play: PlayKey) -> Option<usize> {

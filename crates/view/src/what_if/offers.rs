@@ -5,6 +5,7 @@ use std::sync::Arc;
 use flushline_source::yaml::Document;
 use flushline_trace::{Event, EventKind, Location, Status, ValueRead};
 
+use crate::compare::is_abridged;
 use crate::{StepId, Texts, Timeline};
 
 /// Words of a condition that are no variables, and variables that `-e` cannot set.
@@ -50,8 +51,7 @@ impl Timeline {
         }
         for (_, event) in self.events(id) {
             let guards = event.guard.iter().chain(&event.changed_if);
-            // A guard that is too long to spell out is only described.
-            let terms = guards.flat_map(|it| terms(it)).filter(|it| !it.contains("(a condition "));
+            let terms = guards.flat_map(|it| terms(it)).filter(|it| !is_abridged(it));
             terms.for_each(|term| add(&mut offers.undecided, term.to_owned()));
         }
         let Some(result) = ran().next().filter(|_| !self.step(id).implicit) else { return offers };

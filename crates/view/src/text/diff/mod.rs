@@ -79,6 +79,7 @@ fn write_verdict(page: &mut Page, diff: &Diff) {
             clause("is aborted", |side| side.error.is_some()),
             clause("has a failed host", |side| !side.failures.is_empty()),
             clause("has gaps", |side| !side.gaps.is_empty()),
+            clause("has a condition that is too long to compare", |side| side.abridged),
             clause("reaches no host", |side| side.hosts.is_empty() && side.error.is_none()),
         ];
         let reasons = clauses.into_iter().flatten().collect::<Vec<_>>().join(", and ");
