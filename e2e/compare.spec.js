@@ -44,6 +44,7 @@ web_tls: false
 - {name: reload nginx, service: {name: nginx, state: reloaded}}
 `);
   await expect(app.headline).toHaveText(/'reload ngnix'/);
+  await expect(region(page, "Fix")).toContainText("Only a suggestion");
   await app.button("Apply and compare").click();
   await expect(app.headline).toHaveText(/^\d fixed, 0 new/);
   await expect(app.whatIf).toContainText("web_tls is set to true");

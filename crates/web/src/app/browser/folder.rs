@@ -2,7 +2,7 @@
 
 use flushline_order::Order;
 use flushline_source::bundle::Bundle;
-use flushline_source::{MemoryFiles, decode, unwrapped};
+use flushline_source::{MemoryFiles, decode, unwrap_pasted_files, unwrapped};
 use wasm_bindgen::prelude::*;
 use web_sys::HtmlInputElement;
 use web_sys::js_sys::{Function, Promise, Uint8Array};
@@ -55,9 +55,7 @@ pub(crate) async fn finish(reading: Promise) -> Result<Project, String> {
 /// A lone file may hold many, as a paste may.
 fn unbundled(files: &MemoryFiles) -> Option<MemoryFiles> {
     let (_, text) = files.iter().next().filter(|_| files.len() == 1)?;
-    Some(
-        Bundle::parse(&unwrapped(text))
-            .filter(|bundle| bundle.repeated_path().is_none())?
-            .to_files(),
-    )
+    let text = unwrapped(text);
+    let bundle = Bundle::parse(&text).filter(|bundle| bundle.repeated_path().is_none())?;
+    Some(unwrap_pasted_files(&bundle.to_files()))
 }

@@ -41,6 +41,11 @@ fn remedy(store: &Store, remedy: &Remedy) -> Html {
     });
     html! {
         <>
+            if let Some(reason) = &remedy.needs_review {
+                <p class="suggestion">
+                    <strong>{"Only a suggestion: "}</strong>{reason}{". Review it before you use it."}
+                </p>
+            }
             <div class="hunks" role="group" aria-label={format!("Edit: {}", remedy.title)} tabindex="0">
                 {for remedy.patch.hunks().iter().map(|it| hunk(store, it))}
             </div>
@@ -53,7 +58,7 @@ fn remedy(store: &Store, remedy: &Remedy) -> Html {
                 }
             </p>
             <div class="choices">
-                <button class="primary" onclick={apply}>{"Apply and compare"}</button>
+                <button class={classes!(remedy.needs_review.is_none().then_some("primary"))} onclick={apply}>{"Apply and compare"}</button>
                 <CopyButton label="Copy patch" text={remedy.patch.to_string()} />
             </div>
         </>

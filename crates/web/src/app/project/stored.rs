@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use flushline_source::MemoryFiles;
+use flushline_source::{MemoryFiles, unwrap_pasted_files};
 use flushline_web::Choices;
 use serde::{Deserialize, Serialize};
 
@@ -87,6 +87,9 @@ impl Record {
             true => original.clone(),
             false => Rc::new(written(&original, &texts)),
         };
+        // Earlier releases stored a pasted file with its Markdown fence or its margin.
+        let unwrapped = unwrap_pasted_files(&files);
+        let files = if unwrapped == *files { files } else { Rc::new(unwrapped) };
         let empty = Project::new(name, kind, MemoryFiles::default());
         let project = Project { files, original, left_out: left_out.into(), choices, ..empty };
         let saved = Saved { id, version: project.version(), about, changes };
@@ -234,6 +237,13 @@ mod tests {
             Record { id: String::new(), about, changes, original: Some(draft.stored_original()) };
         let again = record.open().unwrap();
         assert_eq!((again.files, again.choices), (draft.files, draft.choices));
+    }
+
+    #[test]
+    fn a_file_that_was_stored_in_a_fence_opens_without_it() {
+        let changes = r#"[["web.yml", "```yaml\n- hosts: all\n```\n"]]"#.to_owned();
+        let draft = Record { changes, ..format_1() }.open().unwrap();
+        assert_eq!(draft.files.get("web.yml").unwrap().trim(), "- hosts: all");
     }
 
     #[test]

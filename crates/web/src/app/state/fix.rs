@@ -18,6 +18,8 @@ const TYPING_PAUSE_MS: u32 = 300;
 pub(crate) struct Remedy {
     pub title: String,
     pub patch: Patch,
+    /// Why it is only a suggestion: it guesses at what was meant, or changes more than the fault.
+    pub needs_review: Option<String>,
     /// How the finding's handler fares without and with it, if that differs.
     pub fates: Option<(Standing, Standing)>,
 }
@@ -73,6 +75,7 @@ impl State {
             let now = now.or_else(|| fixed.news_since(&run.timeline))?;
             Some((run.timeline.standing(Some(story.lane)), fixed.standing(Some(now))))
         });
-        Some(Remedy { title: fix.title, patch, fates: fates.filter(|it| it.0 != it.1) })
+        let Fix { title, needs_review, .. } = fix;
+        Some(Remedy { title, patch, needs_review, fates: fates.filter(|it| it.0 != it.1) })
     }
 }
