@@ -23,10 +23,8 @@ pub(super) fn Aftermath() -> Html {
     };
     html! {
         <section class="aftermath" aria-label="Services">
-            <header class="pane-title">
-                <h2>{"Services"}</h2>
-                <span>{services.caption().trim_end_matches(':')}</span>
-            </header>
+            <header class="pane-title"><h2>{"Services"}</h2></header>
+            <p class="quiet">{services.caption()}</p>
             if !first.is_empty() {
                 {list(first)}
             }

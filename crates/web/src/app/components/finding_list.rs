@@ -54,7 +54,7 @@ pub(super) fn FindingList() -> Html {
 }
 
 fn tally(analysis: &Analysis) -> String {
-    let findings = &analysis.report.findings;
+    let (findings, read) = (&analysis.report.findings, analysis.report.read);
     let levels = findings.chunk_by(|one, next| one.severity == next.severity);
     let mut parts: Vec<_> = levels.map(|it| count(it.len(), &it[0].severity.to_string())).collect();
     if analysis.report.ignored > 0 {
@@ -67,6 +67,9 @@ fn tally(analysis: &Analysis) -> String {
             parts.push("nothing could be checked".into());
         }
         Progress::Done if !analysis.is_fully_checked() => parts.push("not fully checked".into()),
+        Progress::Done if parts.is_empty() && read.tasks_reached < read.tasks => {
+            parts.push("none in what was reached".into());
+        }
         Progress::Done if parts.is_empty() => parts.push("none".into()),
         Progress::Done => {}
     }
