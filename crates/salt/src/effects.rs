@@ -4,8 +4,8 @@ use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_trace::Deed;
 use flushline_trace::EffectKind::{
-    self, AddsRepository, ClearsFlag, DaemonReload, Installs, Masks, Reboots, RefreshesCache,
-    Reloads, Removes, Restarts, SetsFlag, Starts, Stops, Unmasks, Writes,
+    self, AddsRepository, ClearsFlag, DaemonReload, Deletes, Installs, Masks, Reboots,
+    RefreshesCache, Reloads, Removes, Restarts, SetsFlag, Starts, Stops, Unmasks, Writes,
 };
 use flushline_trace::units::is_harmless_command;
 
@@ -92,7 +92,7 @@ impl Table<'_> {
         let target = if kind.is_on_unit() { target.trim_end_matches(".service") } else { target };
         let target =
             Some(target).filter(|it| !it.is_empty()).map(|it| self.placeholders.reveal(it).into());
-        self.doings.deeds.push(Deed { kind, target, when: Guard::ALWAYS, masks: Guard::NEVER });
+        self.doings.deeds.push(Deed::new(kind, target, Guard::ALWAYS));
     }
 
     /// Salt's `service` functions first reload systemd, if the unit's file has changed.
@@ -128,7 +128,9 @@ impl Table<'_> {
                 self.add(Writes, name)
             }
             ("ini", _) => self.add(Writes, name),
+            ("file", "absent") => self.add(Deletes, name),
             ("pkg", "installed" | "latest") => self.packages(Installs, state),
+            ("pkg", "uptodate") => self.package(Installs, "", true),
             ("pkg", "removed" | "purged") => self.packages(Removes, state),
             ("pkgrepo", "managed") => self.add(
                 AddsRepository,
@@ -166,11 +168,23 @@ impl Table<'_> {
     }
 
     fn packages(&mut self, kind: EffectKind, state: &State) {
-        let Some(listed) = state.arg("pkgs") else { return self.add(kind, &state.name) };
+        let upgrades = state.calls().1 == "latest"
+            || ["version", "sources"].iter().any(|it| state.arg(it).is_some());
+        let Some(listed) = state.arg("pkgs") else {
+            return self.package(kind, &state.name, upgrades);
+        };
         for package in one_or_many(listed) {
             let with_version =
                 package.closed_map().ok().and_then(|it| Some(it.keys().next()?.to_value()));
-            self.add(kind, &python::str(with_version.as_ref().unwrap_or(package)));
+            let name = python::str(with_version.as_ref().unwrap_or(package));
+            self.package(kind, &name, upgrades || with_version.is_some());
+        }
+    }
+
+    fn package(&mut self, kind: EffectKind, name: &str, upgrades: bool) {
+        self.add(kind, name);
+        if let Some(deed) = self.doings.deeds.last_mut() {
+            deed.upgrades = upgrades.into();
         }
     }
 
@@ -218,7 +232,7 @@ impl Table<'_> {
             ("service", verb) => {
                 on_unit(verb).into_iter().for_each(|kind| self.service(kind, &text("name")))
             }
-            ("pkg", "install") => self.add(Installs, &text("name")),
+            ("pkg", "install") => self.package(Installs, &text("name"), true),
             ("pkg", "remove" | "purge") => self.add(Removes, &text("name")),
             ("pkg", "refresh_db") => self.add(RefreshesCache, ""),
             ("cmd", "run" | "run_all" | "run_bg" | "shell") => self.script(&text("cmd")),

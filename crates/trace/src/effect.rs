@@ -31,6 +31,14 @@ pub struct Deed {
     pub when: Guard,
     /// When the removal of a package leaves its unit masked.
     pub masks: Guard,
+    /// When an installation may replace a version that is already installed.
+    pub upgrades: Guard,
+}
+
+impl Deed {
+    pub fn new(kind: EffectKind, target: Option<Arc<str>>, when: Guard) -> Self {
+        Self { kind, target, when, masks: Guard::NEVER, upgrades: Guard::NEVER }
+    }
 }
 
 macro_rules! effect_kinds {
@@ -56,6 +64,8 @@ macro_rules! effect_kinds {
 effect_kinds! {
     /// Puts content into the file at a path.
     Writes: "writes",
+    /// Removes the file or folder at a path.
+    Deletes: "deletes",
     Installs: "installs",
     Removes: "removes",
     AddsRepository: "adds-repository",
@@ -87,6 +97,12 @@ impl EffectKind {
 
     /// Whether a step that finds nothing to do does not have it.
     pub fn is_a_change(self) -> bool {
-        matches!(self, Self::Writes | Self::Installs | Self::Removes | Self::AddsRepository)
+        use EffectKind::{AddsRepository, Deletes, Installs, Removes, Writes};
+        matches!(self, Writes | Deletes | Installs | Removes | AddsRepository)
+    }
+
+    /// Whether its target is a path.
+    pub fn is_on_file(self) -> bool {
+        matches!(self, Self::Writes | Self::Deletes)
     }
 }

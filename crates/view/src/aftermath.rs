@@ -103,11 +103,6 @@ impl Timeline {
         Some(ServiceSummary { verdict, stale: self.stale_services(), doubts: self.doubts() })
     }
 
-    /// [`ServiceSummary::remarks`] of [`Self::services`].
-    pub fn aftermath(&self) -> Option<Vec<Remark>> {
-        self.services().map(|it| it.remarks())
-    }
-
     pub(crate) fn shows_host(&self, name: &str) -> bool {
         self.hosts.picked().is_none_or(|picked| self.hosts.named(name) == Some(picked))
     }
@@ -249,7 +244,7 @@ impl Timeline {
                 step,
                 phrase(" notifies a handler that only starts it.")
             ],
-            DoubtKind::PackageScripts => prose![
+            DoubtKind::PackageScripts | DoubtKind::Upgraded => prose![
                 subject,
                 " is stale",
                 on,
@@ -272,6 +267,22 @@ impl Timeline {
                 " if it reads what ",
                 step,
                 " writes in its folder: no restart or reload follows."
+            ],
+            DoubtKind::UnknownReader => prose![
+                subject,
+                " is stale",
+                on,
+                " if it reads the file that ",
+                step,
+                " writes: no restart or reload follows."
+            ],
+            DoubtKind::DeletedFile => prose![
+                subject,
+                " is stale",
+                on,
+                " if it has loaded the file that ",
+                step,
+                " deletes: no restart or reload follows."
             ],
             DoubtKind::Masked => {
                 prose![step, " cannot start ", subject, on, " while that unit is masked."]

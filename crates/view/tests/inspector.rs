@@ -116,7 +116,7 @@ fn a_loss_is_told_by_the_failure_the_missing_banner_and_the_stale_service() {
     );
     let missing = "After that, no `RUNNING HANDLER [reload nginx]` names web2.";
     assert_eq!(printout.missing.unwrap().to_string(), missing);
-    let stale = lost.aftermath().unwrap();
+    let stale = lost.services().unwrap().remarks();
     assert_eq!(stale[0].text.to_string(), "nginx is left stale on web2 by “Write”.");
 }
 

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use flushline_guard::Guard;
 use flushline_jinja::{Result, Value, digest};
 use flushline_trace::units::unit_defined_by;
-use flushline_trace::{Deed, EffectKind, TaskTraits, TextMatcher, Work};
+use flushline_trace::{Deed, TaskTraits, TextMatcher, Work};
 
 use super::exact_digest;
 use super::words::{TextKind, bare, may_vary, words};
@@ -141,10 +141,10 @@ impl Outline {
     }
 
     fn deed(&mut self, deed: &Deed) {
-        let Deed { kind, target, when, masks } = deed;
-        self.exact(&(kind, when, masks, target.is_some()));
+        let Deed { kind, target, when, masks, upgrades } = deed;
+        self.exact(&(kind, when, masks, upgrades, target.is_some()));
         // A package is matched with units by its name, so it counts as one.
-        let is_path = *kind == EffectKind::Writes;
+        let is_path = kind.is_on_file();
         if let Some(target) = target {
             self.text(if is_path { TextKind::Path } else { TextKind::Unit }, target);
         }

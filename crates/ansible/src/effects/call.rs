@@ -163,7 +163,7 @@ impl<'a> Call<'a> {
         let target =
             target.strip_suffix(".service").filter(|_| kind.is_on_unit()).unwrap_or(target);
         let target = (!target.is_empty()).then(|| self.sketcher.spell(target).into());
-        self.deeds.push(Deed { kind, target, when, masks: Guard::NEVER });
+        self.deeds.push(Deed::new(kind, target, when));
         self.deeds.last_mut()
     }
 }

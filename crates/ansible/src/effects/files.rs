@@ -1,7 +1,7 @@
 //! Modules that put content into files.
 
 use flushline_guard::Guard;
-use flushline_trace::EffectKind::{AddsRepository, Writes};
+use flushline_trace::EffectKind::{AddsRepository, Deletes, Writes};
 
 use super::repositories::lists_sources;
 use super::{Call, among, base_name};
@@ -44,9 +44,16 @@ pub(super) fn synchronize(call: &mut Call<'_>) {
 }
 
 /// A link gives a path new content. A folder, a mode or a new date does not.
-pub(super) fn link(call: &mut Call<'_>) {
-    let links = call.is(&call.arg(&["state"]), &["link", "hard"], false);
-    call.only_if(links, |call| write_to(call, &["path", "dest", "name"]));
+pub(super) fn file(call: &mut Call<'_>) {
+    let (state, path) = (call.arg(&["state"]), ["path", "dest", "name"]);
+    call.only_if(call.is(&state, &["link", "hard"], false), |call| write_to(call, &path));
+    call.only_if(call.is(&state, &["absent"], false), |call| {
+        call.for_each(&call.main_arg(&path), delete);
+    });
+}
+
+pub(super) fn delete(call: &mut Call<'_>, path: &str) {
+    call.add(Deletes, &tidy(path));
 }
 
 fn write_to(call: &mut Call<'_>, names: &[&str]) {
@@ -54,7 +61,7 @@ fn write_to(call: &mut Call<'_>, names: &[&str]) {
 }
 
 /// Whether a path is a folder on every usual host, though it has no slash at its end.
-fn is_usual_folder(path: &str) -> bool {
+pub(super) fn is_usual_folder(path: &str) -> bool {
     const PATHS: &str = "/bin /etc /etc/default /etc/sysconfig /etc/systemd/system /lib/systemd/system \
         /opt /sbin /srv /tmp /usr/bin /usr/lib/systemd/system /usr/local/bin /usr/local/sbin /usr/sbin";
     among(path, PATHS)
@@ -80,7 +87,7 @@ fn write_from(call: &mut Call<'_>, source: &str) {
     });
 }
 
-fn write(call: &mut Call<'_>, path: &str, adds_text: Guard) {
+pub(super) fn write(call: &mut Call<'_>, path: &str, adds_text: Guard) {
     let path = tidy(path);
     call.add(Writes, &path);
     if lists_sources(&path) {

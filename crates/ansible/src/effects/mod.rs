@@ -79,7 +79,7 @@ fn entry(name: &str) -> Option<(Homes, Reader)> {
         "win_xml" => (WINDOWS, files::xml),
         "patch" => (POSIX, files::patch),
         "synchronize" => (POSIX, files::synchronize),
-        "file" => (CORE, files::link),
+        "file" => (CORE, files::file),
 
         "wait_for" => (CORE, probes::wait_for),
         "win_wait_for" => (WINDOWS, probes::wait_for),

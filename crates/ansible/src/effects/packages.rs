@@ -19,14 +19,21 @@ pub(super) fn read(call: &mut Call<'_>) {
         let removes = call.is(&state, removing, removes_by_default);
         let installs = logic.not(logic.or(removes, call.is(&state, neither, false)));
         call.only_if(installs, |call| {
+            let wants_latest = call.is(&state, &["latest"], false);
             for source in [&packages, &call.arg(&["deb"])] {
                 call.for_each(source, |call, list| {
-                    package_name::all_in(list, style).for_each(|it| _ = call.add(Installs, it));
+                    for request in list.split(',') {
+                        for name in package_name::all_in(request, style) {
+                            let has_version = name != request.trim();
+                            install(call, name, logic.or(wants_latest, has_version.into()));
+                        }
+                    }
                 });
             }
             let upgrades = ["dist", "full", "safe"];
             let upgrades = call.is(&call.arg(&["upgrade"]), &upgrades, false);
-            call.does(Installs, logic.or(upgrades, call.flag(&["upgrade"], false)));
+            let upgrades = logic.or(upgrades, call.flag(&["upgrade"], false));
+            call.only_if(upgrades, |call| install(call, "", Guard::ALWAYS));
         });
         call.only_if(removes, |call| {
             // A state that users are free to set is no sign that anybody removes the package.
@@ -38,6 +45,13 @@ pub(super) fn read(call: &mut Call<'_>) {
             });
         });
     });
+}
+
+/// An empty name stands for every package that has a newer version.
+pub(super) fn install(call: &mut Call<'_>, package: &str, upgrades: Guard) {
+    if let Some(deed) = call.add(Installs, package) {
+        deed.upgrades = upgrades;
+    }
 }
 
 pub(super) fn remove(call: &mut Call<'_>, package: &str, masks: Guard) {

@@ -58,3 +58,15 @@
   # => nothing
 - shell: nginx -t || exit 1; systemctl restart nginx
   # => restarts nginx
+- shell: echo a > /etc/app/a.conf 2>/dev/null
+  # => writes /etc/app/a.conf
+- shell: echo a | sudo tee -a /etc/app/a.conf >/dev/null
+  # => writes /etc/app/a.conf
+- command: sed -i.bak -e s/a/b/ /etc/a.conf
+  # => writes /etc/a.conf
+- command: sed -n s/i/b/p /etc/a.conf
+  # => nothing
+- command: install -m 0755 /tmp/app /usr/local/bin
+  # => writes /usr/local/bin/app
+- command: rm -f /etc/app/old.conf old.conf
+  # => deletes /etc/app/old.conf

@@ -75,6 +75,10 @@ pub(super) fn refusal(at: Option<&Location>, difference: &str) -> Error {
     at.map_or_else(|| Error::new(&*text), |at| at.note(&*text).into())
 }
 
+fn is_loop(key: &str) -> bool {
+    key == "loop" || key.starts_with("with_")
+}
+
 /// A step that ends differently in the copy.
 struct Step<'a> {
     draft: &'a Draft,
@@ -92,6 +96,9 @@ impl Step<'_> {
         let (fails, is_changed) =
             (has_failed(self.real), self.real.status == Some(Status::Changed));
         let mut remedies = vec![self.skipping_condition(copy)];
+        if self.real.status == Some(Status::Skipped) {
+            remedies.push(self.empty_loop());
+        }
         if fails != has_failed(copy) {
             remedies.push(self.keyword("that until", !fails));
             remedies.push(self.keyword("failed_when", fails));
@@ -217,6 +224,12 @@ impl Step<'_> {
         conditions.map(|id| (id, text.clone())).collect()
     }
 
+    /// A `with_fileglob` that matches nothing in the project may be undecided in the copy.
+    fn empty_loop(&self) -> Vec<(Id, String)> {
+        let loops = self.own_values().filter(|id| is_loop(self.draft.key_of(*id)));
+        loops.map(|id| (id, "{{ [] }}".to_owned())).collect()
+    }
+
     /// Makes each template among the step's arguments a plain value.
     fn arguments(&self) -> Vec<(Id, String)> {
         let draft = self.draft;
@@ -226,8 +239,7 @@ impl Step<'_> {
             self.own_values().filter(|id| is_argument(id) && draft.text(*id).contains("{{"));
         let plain = |id: Id| {
             let (key, value) = (draft.key_of(id), self.stand_ins.stand_in(&draft.text(id)));
-            let is_loop =
-                draft.parts[id].key.is_some() && (key == "loop" || key.starts_with("with_"));
+            let is_loop = draft.parts[id].key.is_some() && is_loop(key);
             (id, if is_loop { format!("{{{{ ['{value}'] }}}}") } else { value })
         };
         templates.map(plain).collect()

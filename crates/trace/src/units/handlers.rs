@@ -17,6 +17,7 @@ pub(super) struct Handlers<'a> {
     heads: BTreeMap<EventId, EventId>,
     /// By a handler's own result, the changes that notified it.
     senders: BTreeMap<EventId, Vec<EventId>>,
+    notifiers: BTreeSet<EventId>,
     /// The changes whose handlers are known to restart, reload or stop a unit.
     followed: BTreeSet<EventId>,
     /// By change, when a handler for it runs that restarts a unit, or may.
@@ -34,8 +35,9 @@ pub(super) struct Delivery<'a> {
 
 impl<'a> Handlers<'a> {
     pub(super) fn of(trace: &'a Trace, steps: &'a [Step], ids: &[EventId], logic: &Logic) -> Self {
-        let (deliveries, heads, senders, followed, served) = Default::default();
-        let mut this = Self { trace, steps, deliveries, heads, senders, followed, served };
+        let (deliveries, heads, senders, notifiers, followed, served) = Default::default();
+        let mut this =
+            Self { trace, steps, deliveries, heads, senders, notifiers, followed, served };
         // Of each handler's own result: whether it is known to act on a unit, and whether it may.
         let mut work = BTreeMap::<EventId, (bool, bool)>::new();
         let mut latest: Option<EventId> = None;
@@ -71,6 +73,7 @@ impl<'a> Handlers<'a> {
 
     fn add_notification(&mut self, notification: EventId, sender: EventId) {
         let (event, step) = (&self.trace.events[notification.0], &self.steps[notification.0]);
+        self.notifiers.insert(sender);
         self.followed.extend(step.meant.iter().any(|it| it.1.kind.renews()).then_some(sender));
         for (fate, &when) in event.fates.iter().zip(&step.fates) {
             self.deliveries.push(Delivery { sender, notification, fate, when });
@@ -83,6 +86,10 @@ impl<'a> Handlers<'a> {
     /// The changes that a step is the answer to.
     pub(super) fn senders_of(&self, result: EventId) -> &[EventId] {
         self.heads.get(&result).and_then(|head| self.senders.get(head)).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn notifies(&self, change: EventId) -> bool {
+        self.notifiers.contains(&change)
     }
 
     pub(super) fn is_followed(&self, change: EventId) -> bool {

@@ -10,7 +10,7 @@ use flushline_source::Location;
 use super::commands::{names_unit, speaks_of_restart};
 use super::conditions::{picks_hosts, spares_fresh_start};
 use super::handlers::Handlers;
-use super::owners::{Units, is_package_of, remedy_for};
+use super::owners::{Units, is_package_of, may_be_loaded, remedy_for};
 use super::states::{Open, Uncertainty, UnitStates};
 use super::{Condition, DoubtKind, Leftover, Remedy, UnitState};
 use crate::pattern::{is_wholly_templated, may_equal};
@@ -228,7 +228,11 @@ impl<'a> Host<'a> {
                 self.states.daemon_reload(step.reached);
             }
             (EffectKind::DaemonReload, _) => self.states.daemon_reload(when),
-            (EffectKind::Installs, package) => self.install(package.as_deref(), when, id),
+            (EffectKind::Installs, package) => {
+                self.install(package.as_deref(), when, id);
+                self.upgrade(package.as_deref(), self.logic.and(when, deed.upgrades), id);
+            }
+            (EffectKind::Deletes, Some(path)) => self.delete(path, when, id),
             (EffectKind::Writes, Some(path)) => self.write(path, when, id),
             (EffectKind::Removes, Some(package)) => {
                 if let Some(unit) = self.known.of_package(package) {
@@ -266,6 +270,39 @@ impl<'a> Host<'a> {
         if let Some(unit) = self.known.unmanaged_reader(path) {
             let change = Open::stale(&unit, id, when, Remedy::Reload);
             self.states.outdate(change.doubted(DoubtKind::NeverRestarted, id));
+        } else if may_be_loaded(path) && !self.has_known_reader(path, id) {
+            for (unit, named) in self.known.of_role(&self.trace.events[id.0].role) {
+                let change = Open::stale(unit, id, self.logic.and(when, named), Remedy::Reload);
+                self.states.outdate(change.doubted(DoubtKind::UnknownReader, id));
+            }
+        }
+    }
+
+    /// Whether the path, a handler or a gated restart tells who reads the file that a step writes.
+    fn has_known_reader(&self, path: &str, id: EventId) -> bool {
+        self.handlers.notifies(id)
+            || self.steps[id.0].hints.as_ref().is_some_and(|it| !it.gated_restarts.is_empty())
+            || self.known.reading(path).next().is_some()
+            || self.known.owning_folder_of(path).is_some()
+    }
+
+    /// The file may have been absent, or have been unused, so the unit is only in doubt.
+    fn delete(&mut self, path: &str, when: Guard, id: EventId) {
+        let readers = self.known.reading(path).filter(|_| !self.handlers.is_followed(id));
+        for (unit, named) in readers {
+            let change = Open::stale(unit, id, self.logic.and(when, named), Remedy::Reload);
+            self.states.outdate(change.doubted(DoubtKind::DeletedFile, id));
+        }
+    }
+
+    /// Whether a package restarts its service on an upgrade depends on its scripts.
+    fn upgrade(&mut self, package: Option<&str>, when: Guard, id: EventId) {
+        if when.is_never() || self.handlers.is_followed(id) {
+            return;
+        }
+        for (unit, named) in self.known.upgraded_by(package) {
+            let change = Open::stale(unit, id, self.logic.and(when, named), Remedy::Restart);
+            self.states.outdate(change.doubted(DoubtKind::Upgraded, id));
         }
     }
 

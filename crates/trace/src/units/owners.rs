@@ -45,6 +45,13 @@ const DAEMONS: &str = "apache2,httpd caddy chrony consul containerd dnsmasq dock
     elasticsearch fail2ban haproxy keepalived memcached mongod mysql,mariadb named,bind nginx,openresty \
     nomad postfix postgresql rabbitmq redis,valkey rsyslog squid sshd traefik unbound varnish";
 
+/// Files in these places are read anew on each use, or by no service.
+const UNREAD_PLACES: &str = "/tmp/ /var/tmp/ /var/log/ /var/cache/ /usr/share/doc/ /usr/src/ /etc/apt/ \
+    /etc/yum /etc/dnf/ /etc/cron /etc/logrotate /etc/modprobe.d/ /etc/modules-load.d/ /etc/pam.d/ \
+    /etc/profile /etc/security/ /etc/sudoers /etc/sysctl /etc/tmpfiles.d/ /etc/ansible/ /root/.";
+const CODE_AND_KEY_ENDINGS: [&str; 10] =
+    [".crt", ".jar", ".js", ".key", ".pem", ".py", ".rb", ".so", ".war", ".xml"];
+
 /// The units that one host's tasks and handlers start or restart. A mere name in a path is no unit.
 #[derive(Default)]
 pub(super) struct Units {
@@ -52,6 +59,8 @@ pub(super) struct Units {
     all: BTreeMap<Arc<str>, Guard>,
     /// Each with when a step of the run starts it.
     started: BTreeMap<Arc<str>, Guard>,
+    /// The units that each role starts or restarts. Tasks outside of roles count as one role.
+    by_role: BTreeMap<Option<Arc<str>>, BTreeSet<Arc<str>>>,
     /// The units that only a task which does not run would start.
     unstarted: BTreeSet<Arc<str>>,
     /// The names, without their ending, of the timers, sockets and paths that start other units.
@@ -93,6 +102,7 @@ impl Units {
                     widen(&mut units.started, unit, || deed.when, logic);
                 }
                 widen(&mut units.all, unit, || logic.within(deed.when, step.happens), logic);
+                units.by_role.entry(event.role.clone()).or_default().insert(unit.clone());
                 units.note_trigger(unit);
             }
             for deed in step.hints.iter().flat_map(|it| &it.unrun) {
@@ -149,6 +159,25 @@ impl Units {
         self.all.get_key_value(folder).map(|(unit, named)| (unit, *named))
     }
 
+    /// The units that a role runs, other than timers and sockets.
+    pub(super) fn of_role(
+        &self,
+        role: &Option<Arc<str>>,
+    ) -> impl Iterator<Item = (&Arc<str>, Guard)> {
+        let names = self.by_role.get(role).into_iter().flatten();
+        let services = names.filter(|name| !UNIT_ENDINGS.iter().any(|it| name.ends_with(it)));
+        services.map(|name| (name, self.all[name]))
+    }
+
+    /// The units that an upgrade of this package may leave stale. No name means every package.
+    pub(super) fn upgraded_by(
+        &self,
+        package: Option<&str>,
+    ) -> impl Iterator<Item = (&Arc<str>, Guard)> {
+        let is_upgraded = move |unit: &str| package.is_none_or(|it| is_package_of(it, unit));
+        self.all.iter().filter(move |it| is_upgraded(it.0)).map(|(unit, named)| (unit, *named))
+    }
+
     /// A package owns the unit of its name, less any dotted suffix.
     pub(super) fn of_package(&self, package: &str) -> Option<Arc<str>> {
         self.all.get_key_value(package.split('.').next()?).map(|found| found.0.clone())
@@ -202,6 +231,15 @@ pub(super) fn remedy_for(file: &str, unit: &str) -> Remedy {
         _ if is_program || is_environment => Remedy::Restart,
         _ => Remedy::Reload,
     }
+}
+
+/// Whether a file looks like settings, a key or a program that some service loads at its start.
+pub(super) fn may_be_loaded(file: &str) -> bool {
+    let ending = path::extension(file);
+    let is_program = remedy_for(file, "") == Remedy::Restart && ending != ".sh";
+    (is_program || CONFIG_ENDINGS.contains(&ending) || CODE_AND_KEY_ENDINGS.contains(&ending))
+        && unit_defined_by(file).is_none()
+        && !UNREAD_PLACES.split_whitespace().any(|place| file.starts_with(place))
 }
 
 /// Whether the names suggest that a package brings a unit, as `openssh-server` brings `sshd`.

@@ -85,6 +85,12 @@ pub enum DoubtKind {
     NeverRestarted,
     /// A file in the unit's own folder was written, and the unit may read it only at its start.
     OwnFolder,
+    /// A role writes settings or a program, notifies nothing, and does not restart its own unit.
+    UnknownReader,
+    /// A file that the unit reads was deleted, and no restart or reload follows.
+    DeletedFile,
+    /// The unit's package may have been upgraded, and no restart follows.
+    Upgraded,
     /// A unit is started while it may be masked.
     Masked,
     /// The condition under which a unit is stale grew too large to follow.

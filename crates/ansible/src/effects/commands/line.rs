@@ -20,11 +20,17 @@ pub(super) struct Line {
     /// Without its folder.
     pub(super) program: String,
     pub(super) arguments: Vec<String>,
+    /// The files that its output is redirected to.
+    pub(super) outputs: Vec<String>,
     /// It runs whenever the task runs and succeeds.
     pub(super) is_certain: bool,
 }
 
 impl Line {
+    pub(super) fn new(program: &str, arguments: Vec<String>, is_certain: bool) -> Self {
+        Self { program: program.into(), arguments, outputs: Vec::new(), is_certain }
+    }
+
     /// The arguments that are no options. `with_values` lists the options that take the next word.
     pub(super) fn operands(&self, with_values: &str) -> Vec<&str> {
         let (mut operands, mut rest) = (Vec::new(), &self.arguments[..]);
@@ -65,9 +71,9 @@ pub(super) fn unwrap(mut words: &[String], is_certain: bool) -> Vec<Line> {
             return script::lines(text, is_certain);
         } else if first.starts_with("/etc/init.d/") || first.starts_with("/etc/rc.d/") {
             let arguments = [&[program.to_owned()], rest].concat();
-            return vec![Line { program: "service".into(), arguments, is_certain }];
+            return vec![Line::new("service", arguments, is_certain)];
         } else {
-            return vec![Line { program: program.into(), arguments: rest.to_vec(), is_certain }];
+            return vec![Line::new(program, rest.to_vec(), is_certain)];
         }
     }
     Vec::new()

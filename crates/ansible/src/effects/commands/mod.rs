@@ -1,5 +1,6 @@
 //! What plain commands do.
 
+mod files;
 mod kubernetes;
 mod line;
 mod packages;
@@ -66,4 +67,6 @@ fn run(call: &mut Call<'_>, lines: &[Line]) {
     if call.task.is_retried && call.deeds.len() == before {
         reads::probe(call, lines);
     }
+    // A write counts even under a condition of the script: it only adds work for a service.
+    lines.iter().for_each(|line| files::read(call, line));
 }

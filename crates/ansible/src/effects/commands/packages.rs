@@ -1,11 +1,11 @@
 //! The commands of package managers.
 
 use flushline_guard::Guard;
-use flushline_trace::EffectKind::{Installs, RefreshesCache};
+use flushline_trace::EffectKind::RefreshesCache;
 
 use super::Line;
 use crate::effects::package_name::{self, Style};
-use crate::effects::packages::remove;
+use crate::effects::packages::{install, remove};
 use crate::effects::{Call, among};
 
 const WITH_VALUES: &str = "-o --option -c --config -t --target-release -x --exclude --enablerepo \
@@ -28,12 +28,13 @@ pub(super) fn manager(call: &mut Call<'_>, line: &Line) {
         "update" if style != Style::Rpm => call.does(RefreshesCache, Guard::ALWAYS),
         "makecache" | "refresh" | "ref" => call.does(RefreshesCache, Guard::ALWAYS),
         "install" | "in" | "add" | "reinstall" | "localinstall" => {
-            names.for_each(|name| _ = call.add(Installs, name));
+            // Unlike the modules, these commands upgrade a package that is already installed.
+            names.for_each(|name| install(call, name, Guard::ALWAYS));
         }
         _ if among(verb, UPGRADES) => {
             // Without a name, every package that has a newer version is installed.
-            call.does(Installs, (operands.len() == 1).into());
-            names.for_each(|name| _ = call.add(Installs, name));
+            let all = (operands.len() == 1).then_some("");
+            names.chain(all).for_each(|name| install(call, name, Guard::ALWAYS));
         }
         "remove" | "purge" | "erase" | "rm" | "del" => {
             let masks = style == Style::Apt && *verb == "remove" && !line.has("--purge");

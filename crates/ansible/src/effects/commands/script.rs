@@ -8,14 +8,18 @@ use crate::effects::among;
 /// Nothing is certain in a script that `is_certain` denies it to.
 pub(super) fn lines(script: &str, is_certain: bool) -> Vec<Line> {
     let mut reader = Reader { may_have_left: !is_certain, ..Reader::default() };
-    let mut words = Vec::new();
+    let (mut words, mut outputs) = (Vec::new(), Vec::new());
     for token in tokens(script).into_iter().chain([Token::End]) {
         match token {
             Token::Word(word) => words.push(word),
+            Token::Output(file) => outputs.push(file),
             // A line that ends in an operator goes on in the next.
             Token::End if words.is_empty() && reader.awaits_operand => {}
             operator => {
                 reader.command(&std::mem::take(&mut words));
+                if let Some(line) = reader.lines.last_mut() {
+                    line.outputs.append(&mut outputs);
+                }
                 reader.operator(&operator);
             }
         }
@@ -74,7 +78,7 @@ impl Reader {
             Token::Or => self.is_conditional = true,
             Token::And => self.is_conditional |= self.was_test,
             Token::End => self.is_conditional = false,
-            Token::Pipe | Token::Word(_) => {}
+            Token::Pipe | Token::Word(_) | Token::Output(_) => {}
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Cuts a shell script into words and operators. Comments and redirections are left out.
+//! Cuts a shell script into words and operators. Comments and here-documents are left out.
 
 use std::iter::Peekable;
 use std::str::Chars;
@@ -6,6 +6,8 @@ use std::str::Chars;
 pub(super) enum Token {
     /// Without its quotes. What the shell would expand is left as it is written.
     Word(String),
+    /// The file after `>` or `>>`.
+    Output(String),
     And,
     Or,
     Pipe,
@@ -40,7 +42,13 @@ pub(super) fn tokens(script: &str) -> Vec<Token> {
             '(' => tokens.push(Token::Open),
             ')' => tokens.push(Token::Close),
             ';' | '&' => tokens.push(Token::End),
-            '<' | '>' => documents.extend(redirection(next, input)),
+            '<' | '>' => match redirection(next, input) {
+                (operator, end) if operator == "<<" || operator == "<<-" => documents.push(end),
+                (operator, file) if operator == ">" || operator == ">>" => {
+                    tokens.push(Token::Output(file));
+                }
+                _ => {}
+            },
             '\n' => {
                 tokens.push(Token::End);
                 documents.drain(..).for_each(|end| skip_document(&end, input));
@@ -85,12 +93,12 @@ fn skip_substitution(input: &mut Input<'_>) {
     });
 }
 
-/// Passes over a redirection. If it starts a here-document, gives the word that ends that.
-fn redirection(first: char, input: &mut Input<'_>) -> Option<String> {
+/// Reads the operator of a redirection, and the word after it.
+fn redirection(first: char, input: &mut Input<'_>) -> (String, String) {
     let mut operator = String::from(first);
     operator.extend(std::iter::from_fn(|| input.next_if(|it| "<>&-".contains(*it))));
     while input.next_if_eq(&' ').is_some() {}
-    Some(word(input)).filter(|_| matches!(operator.as_str(), "<<" | "<<-"))
+    (operator, word(input))
 }
 
 fn skip_document(end: &str, input: &mut Input<'_>) {

@@ -119,7 +119,11 @@ fn opaque_call(event: &Event, step: &Step, work: Option<&Work>) -> Option<Arc<st
     let module = event.module.as_deref()?.rsplit('.').next()?;
     let has_run = event.kind.is_result() && matches!(event.status?, Status::Ok | Status::Changed);
     // A request to a service may ask it to reload.
-    let is_known = step.deeds.iter().chain(&step.idle).any(|it| it.kind != EffectKind::Probes);
+    // A script that writes a file may do anything else too.
+    let is_command = COMMAND_MODULES.contains(&module);
+    let explains =
+        |kind: EffectKind| kind != EffectKind::Probes && !(is_command && kind.is_on_file());
+    let is_known = step.deeds.iter().chain(&step.idle).any(|it| explains(it.kind));
     let is_harmless = HARMLESS_MODULES.split_whitespace().any(|it| it == module)
         || module.ends_with("_facts")
         || module.ends_with("_info");
