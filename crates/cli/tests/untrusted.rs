@@ -144,10 +144,11 @@ fn ways_out() -> Vec<(String, &'static str)> {
 fn no_output_carries_a_file_from_outside() {
     for (files, run) in ways_out() {
         let folder = Folder::with(&format!("{OUTSIDE}{files}"));
-        let trusting = folder.says("repo", &format!("trace {run} --all --trust .. --trust .git"));
+        let trusting =
+            folder.says("repo", &format!("trace {run} --all --no-redact --trust .. --trust .git"));
         assert!(trusting.contains(SECRET), "this is no way out:\n{files}{trusting}");
         for command in [
-            "trace --all",
+            "trace --all --no-redact",
             "trace --format html --no-redact",
             "trace --format svg --no-redact",
             "check --format html --no-redact",

@@ -13,7 +13,9 @@ fn assert_same(about: &str, files: &MemoryFiles) -> usize {
         let mut heard = 0;
         let shared = check_on_threads(files, &request, threads, &mut |_| heard += 1).unwrap();
         assert_eq!(shared, alone, "{about} on {threads} threads");
-        assert!(heard >= alone.findings.len(), "{about}");
+        // A refusal needs no replay, so it is only in the final report.
+        let replayed = alone.findings.iter().filter(|it| &*it.rule != "invalid-file");
+        assert!(heard >= replayed.count(), "{about}");
     }
     alone.findings.len()
 }

@@ -93,7 +93,8 @@ pub(super) fn find_role(
         .or_else(|| nearby.role(project, &starts(), name).map(at))
         .ok_or_else(|| vacancy(world, name, qualified.and(candidates.first().copied()), beside))?;
     // Ansible runs an empty folder as a role without tasks, but it is a submodule that was not fetched.
-    if project.files.list(&found.folder).iter().all(|name| name.starts_with('.')) {
+    let is_empty = project.files.list(&found.folder).iter().all(|name| name.starts_with('.'));
+    if is_empty && project.files.why_closed(&found.folder).is_none() {
         return Err(Vacancy(Some(found.folder).filter(|it| !path::is_outside(it))));
     }
     found.folder = project.files.real_path(&found.folder);

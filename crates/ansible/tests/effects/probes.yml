@@ -67,7 +67,7 @@
   # => nothing
 - command: curl -o /tmp/app {{ unknown }}
   retries: 5
-  # => nothing
+  # => writes /tmp/app
 - command: wget -qO- http://localhost/
   retries: 5
   # => probes

@@ -24,6 +24,7 @@
     END
     systemctl start cron
   # => starts cron
+  # => writes /usr/local/bin/bounce
 - shell: systemctl restart "$UNIT" 'ceph-*'
   # => nothing
 

@@ -41,10 +41,12 @@ impl Case {
         Bundle::parse(&self.text).unwrap()
     }
 
+    #[allow(dead_code, reason = "the stated cases have `run:` lines instead")]
     pub(crate) fn argument_lines(&self) -> impl Iterator<Item = &str> {
         self.bundle().preamble.lines().filter_map(|line| line.strip_prefix("args: "))
     }
 
+    #[allow(dead_code, reason = "the stated cases name their own command")]
     pub(crate) fn trace(&self, arguments: &str) -> Output {
         self.command(&format!("trace {arguments}")).output().unwrap()
     }

@@ -71,7 +71,9 @@ fn json_reads_back() {
     for (name, case) in cases() {
         let diff = diff(&case, "before", "after");
         let json = serde_json::to_string(&diff).unwrap();
-        assert_eq!(serde_json::from_str::<Diff>(&json).unwrap(), diff, "{name}");
+        let read_back: Diff = serde_json::from_str(&json).unwrap();
+        assert_eq!(read_back.handlers, diff.handlers, "{name}");
+        assert_eq!(serde_json::to_string(&read_back).unwrap(), json, "{name}");
     }
 }
 

@@ -40,6 +40,11 @@ impl Selection {
     /// `recorded` is what the payload says that the link was made with, if anything. No checksum
     /// covers the fields, so that is the only way to tell that their end is missing.
     pub(super) fn read(fields: &str, recorded: Self) -> Self {
+        let as_sent = recorded.to_string();
+        if let Some(missing) = as_sent.strip_prefix('&').and_then(|it| it.strip_prefix(fields)) {
+            return Self { is_damaged: !missing.is_empty(), ..recorded };
+        }
+        // A chat may also have encoded the fields again, or added punctuation.
         let letters = |fields: &str| -> String {
             let decoded = decode(&decode(fields)).replace("amp;", "");
             decoded.chars().filter(|it| it.is_alphanumeric()).collect()
@@ -47,7 +52,7 @@ impl Selection {
         // The cut may have fallen inside a code such as `%20`.
         let whole_codes =
             fields.rsplit_once('%').filter(|it| it.1.len() < 2).map_or(fields, |it| it.0);
-        let (arrived, sent) = (letters(whole_codes), letters(&recorded.to_string()));
+        let (arrived, sent) = (letters(whole_codes), letters(&as_sent));
         match !sent.is_empty() && sent.starts_with(&arrived) {
             true => Self { is_damaged: arrived != sent, ..recorded },
             false => Self::parse(fields),

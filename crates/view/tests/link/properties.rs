@@ -39,6 +39,8 @@ fn link(seed: u64) -> Link {
         |rng: &mut Rng| [Ok, Changed, Skipped, Failed, Ignored, Unreachable][rng.usize(..6)];
     let at = |rng: &mut Rng| Location::new(text(rng), rng.u32(..));
     link.files = (0..rng.u8(..6)).map(|it| (format!("r é/{it} --.yml"), text(rng))).collect();
+    // Reading a link removes a fence or a margin that makes a file invalid.
+    link.files = flushline_source::unwrap_pasted_files(&link.files);
     link.setup.entry = text(rng);
     let it = &mut link.setup.scenario;
     for option in

@@ -125,7 +125,7 @@ fn in_markdown() {
             assert!(text.contains(shown), "{name}: {report}");
             assert_eq!(
                 structure.join(" "),
-                "heading caption list caption list code https://example.org/\"%3E%3Ca%20%28b%29 \
+                "heading caption list caption list caption list code https://example.org/\"%3E%3Ca%20%28b%29 \
                  <details><summary>Files</summary> code </details>",
                 "{report}"
             );
