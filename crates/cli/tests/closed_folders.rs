@@ -1,5 +1,6 @@
 //! A folder that cannot be opened is a gap, and is never taken for an empty one.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::{MetadataExt, PermissionsExt};

@@ -48,12 +48,19 @@ struct Worked {
 #[derive(Default)]
 struct Deferred {
     includes: Vec<Request>,
-    /// By actor: when it joins a group, the group, and the group's parents.
-    joins: FxHashMap<HostId, Vec<(Guard, Value, Vec<Value>)>>,
+    /// By the host that takes the steps for its class.
+    joins: FxHashMap<HostId, Vec<GroupJoin>>,
 }
 
 /// A value to set, and the one of each member if the members of a class differ in it.
 type Assigned<'a> = (&'a Var, Option<&'a [Value]>);
+
+/// What `group_by` asks for on one host.
+struct GroupJoin {
+    guard: Guard,
+    group: Value,
+    parents: Vec<Value>,
+}
 
 impl Batch<'_, '_> {
     pub(super) fn executor<'e>(
@@ -327,16 +334,18 @@ impl Batch<'_, '_> {
                 groups.iter().for_each(|group| world.inventory.join(added, group, guard));
             }
             Effect::Join { group, parents } => {
-                deferred.joins.entry(host).or_default().push((guard, group, parents))
+                deferred.joins.entry(host).or_default().push(GroupJoin { guard, group, parents })
             }
         }
     }
 
     /// Hosts join in the order of the batch, in which the members of two classes may alternate.
-    fn join_groups(&mut self, joins: &FxHashMap<HostId, Vec<(Guard, Value, Vec<Value>)>>) {
+    fn join_groups(&mut self, joins: &FxHashMap<HostId, Vec<GroupJoin>>) {
         let inventory = &mut self.run.world.inventory;
         for &host in &self.stage.roster.batch {
-            for (guard, group, parents) in joins.get(&inventory.actor(host)).into_iter().flatten() {
+            for GroupJoin { guard, group, parents } in
+                joins.get(&inventory.actor(host)).into_iter().flatten()
+            {
                 inventory.join(host, group, *guard);
                 for (parent, child) in
                     parents.iter().filter_map(|parent| parent.as_text().zip(group.as_text()))
