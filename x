@@ -66,9 +66,15 @@ need_wasm_target() {
 
 need_trunk() {
   PATH=$PATH:$TOOLS/trunk/bin
-  if has trunk || conda_install trunk trunk=$TRUNK_VERSION binaryen=121; then return; fi
+  if has trunk || conda_install trunk trunk=$TRUNK_VERSION; then return; fi
   say "Compiling Trunk, which takes some minutes"
   cargo install trunk --version $TRUNK_VERSION --locked --root "$TOOLS/trunk"
+}
+
+need_binaryen() {
+  PATH=$PATH:$TOOLS/binaryen/bin
+  has wasm-split || conda_install binaryen binaryen=121 || apt_install binaryen ||
+    die "Binaryen is missing. Install the package 'binaryen' with apt, dnf or brew."
 }
 
 need_node_packages() {
@@ -140,10 +146,11 @@ build_tools() {
 run_trunk() (
   need_wasm_target
   need_trunk
+  need_binaryen
   need_node_packages
   export CARGO_TARGET_DIR="$PWD/target/site" TRUNK_SKIP_VERSION_CHECK=true
-  # Trunk goes online only to download wasm-opt. Offline, it keeps cargo offline too.
-  if has wasm-opt; then export TRUNK_OFFLINE=true; fi
+  # Trunk has nothing to download. Offline, it keeps cargo offline too.
+  export TRUNK_OFFLINE=true
   cargo fetch --locked
   PATH=$NATIVE:$PATH
   exec trunk "$@"

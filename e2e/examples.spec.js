@@ -45,7 +45,7 @@ test("an edit is analysed, and outlives a visit to another project", async ({ ap
 
 test("a worker that crashes is reported, and replaced", async ({ page }) => {
   const crash = { contentType: "text/javascript", body: "onmessage = () => { throw 'boom'; };" };
-  await page.route("**/worker-main.js", (route) => route.fulfill(crash), { times: 1 });
+  await page.route("**/worker.js", (route) => route.fulfill(crash), { times: 1 });
   await page.goto(".");
   const answer = page.getByRole("region", { name: "Answer" });
   await expect(answer).toContainText(/crashed.*boom/);

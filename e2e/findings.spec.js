@@ -119,7 +119,7 @@ test("a mistake in flushline.yml is shown with its line, and can be mended", asy
 test("a check that never ends holds up neither the timeline nor an edit", async ({ app, page }) => {
   // The real worker, which spins where it would post its first findings.
   await page.route(
-    "**/worker-main.js",
+    "**/worker.js",
     async (route) => {
       const script = await (await route.fetch()).text();
       const stall = `const post = self.postMessage.bind(self);

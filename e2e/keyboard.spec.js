@@ -62,7 +62,7 @@ test("from a finding to its source, its fix and back", async ({ app, page }) => 
   await expect(app.headline).toHaveText("restart runtime is notified but never runs");
 
   await press(app.why.getByRole("button", { name: "What if true?" }));
-  await expect(app.headline).toHaveText("restart runtime is notified and runs on all 3 hosts");
+  await expect(app.answer).toContainText("restart runtime is notified and runs on all 3 hosts");
   await press(app.button("CLI"));
   await expect(page.getByRole("dialog")).toContainText("runtime_reset");
   await page.keyboard.press("Escape");

@@ -25,14 +25,14 @@ test("a pasted SLS file is run in Salt's words, with Salt's inputs", async ({ ap
   await app.button("Pillar and grains").click();
   await page.getByRole("textbox", { name: "Pillar", exact: true }).fill("{watch: false}");
   await app.button("Apply").click();
-  await expect(app.headline).toHaveText("No reaction is notified");
+  await expect(app.headline).toHaveText(/^No reaction is notified/);
   await app.button("CLI").click();
   await expect(page.getByRole("dialog")).toContainText(
     "flushline trace pasted.sls --salt-version 3006 --pillar '{watch: false}'",
   );
 });
 
-test("settings may name a rule of Salt's where Salt is not loaded", async ({ app, page }) => {
+test("settings may name a rule of Salt's in an Ansible project", async ({ app, page }) => {
   await app.paste(`-- flushline.yml --
 rules: {unknown-target: off, unknown-handler: warning}
 -- site.yml --
@@ -50,5 +50,5 @@ test("a failed step strands a flag, and that travels in a link", async ({ app, p
 
   await page.goto(await address(await share(app)));
   await expect(app.menu("Project").locator(":checked")).toHaveText(/^Link: /);
-  await expect(app.headline).toHaveText(headline);
+  await expect(app.headline).toHaveText(headline.replace("bootstrapping", "word1"));
 });

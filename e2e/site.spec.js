@@ -29,6 +29,7 @@ test("all that a first visit and a paste load, but the editor, is within the bud
     total += gzipSync(await (await page.request.get(url)).body()).length;
   console.log(`A first visit loads ${total} bytes gzipped, of ${BUDGET}.`);
   expect([...bodies.keys()].join()).toMatch(/app\.wasm/);
+  expect([...bodies.keys()].join()).not.toMatch(/deferred\.wasm/);
   expect(total).toBeLessThanOrEqual(BUDGET);
 });
 

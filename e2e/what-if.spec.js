@@ -187,7 +187,7 @@ test("a what-if stays on its task when lines are added above it", async ({ app, 
 
 test("a value is flipped, and an undecided condition given", async ({ app, page }) => {
   await app.why.getByRole("button", { name: "What if true?" }).click();
-  await expect(app.headline).toHaveText("restart runtime is notified and runs on all 3 hosts");
+  await expect(app.answer).toContainText("restart runtime is notified and runs on all 3 hosts");
   await expect(chips(page)).toHaveText(["runtime_reset = true"]);
 
   await open(app);
@@ -263,7 +263,7 @@ test("the last good run stays while the YAML is half typed", async ({ app, page 
 
 /** Reloads with the real worker, which first does `mischief` if a request holds `word`. */
 async function sabotage(app, word, mischief) {
-  await app.page.route("**/worker-main.js", async (route) => {
+  await app.page.route("**/worker.js", async (route) => {
     const hook = `addEventListener("message", ({ data }) => {
       if (String(data).includes("${word}")) { ${mischief} }
     });`;
@@ -291,7 +291,7 @@ test("a crashed worker is replaced, and the text is kept", async ({ app, page })
   await app.editor("roles/validate/tasks/main.yml").fill("- {name: Fatal, ping: }\n");
   await expect(page.getByRole("alert")).toContainText(/last good run.*crashed/);
 
-  await page.unroute("**/worker-main.js");
+  await page.unroute("**/worker.js");
   await expect(async () => {
     await app.button("Try again").click({ timeout: 1000 });
     await expect(app.headline).toHaveText(/^restart agent/, { timeout: 3000 });

@@ -1,4 +1,4 @@
-// Trunk's last step. Makes the site out of the wasm modules that Trunk has staged.
+// Trunk's last step. Makes the site out of the wasm module that Trunk has staged.
 //
 // All that pages load goes into a folder named after its contents, so that no cache can pair the
 // files of two releases.
@@ -8,11 +8,11 @@ import { createHash } from "node:crypto";
 import { mkdir, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join, relative, resolve, sep } from "node:path";
 import { build } from "esbuild";
+import { splitWasm } from "./split-wasm.js";
 
 /** @import { BuildOptions, Plugin } from "esbuild" */
 
-const MODULES = ["app", "extras"];
-const ENTRIES = ["playground", "embedded", "frame", "worker-main", "worker-extras"];
+const ENTRIES = ["playground", "embedded", "frame", "worker"];
 const PAGES = ["index.html", "embed.html"];
 const UNNAMED = "assets/BUILD";
 /** @type {BuildOptions} */
@@ -51,12 +51,11 @@ async function buildAssets(folder) {
     // wasm-bindgen lists page.js once for each import from it.
     logOverride: { "duplicate-object-key": "silent" },
   });
-  for (const name of MODULES) {
-    const input = await readFile(join(site, `${name}_bg.wasm`));
-    const packed = execFileSync("xz-pack", { input, maxBuffer: input.length });
-    await writeFile(join(folder, `${name}.wasm.xz`), packed);
-    await Promise.all([`${name}_bg.wasm`, `${name}.js`].map((file) => rm(join(site, file))));
-  }
+  const { first, deferred } = await splitWasm(join(site, "app_bg.wasm"));
+  const packed = execFileSync("xz-pack", { input: first, maxBuffer: first.length });
+  await writeFile(join(folder, "app.wasm.xz"), packed);
+  await writeFile(join(folder, "deferred.wasm"), deferred);
+  await Promise.all(["app_bg.wasm", "app.js"].map((file) => rm(join(site, file))));
 }
 
 /**
@@ -78,11 +77,19 @@ function buildRootScript(source, name, facts) {
 function wasmScripts() {
   return {
     name: "wasm-scripts",
-    setup({ onResolve }) {
+    setup({ onLoad, onResolve }) {
       onResolve({ filter: /^wasm:/ }, ({ path }) => ({
         path: resolve(site, `${path.slice("wasm:".length)}.js`),
       }));
       onResolve({ filter: /^\.\/page\.js$/ }, () => ({ path: resolve("www/page/index.js") }));
+      // wasm-bindgen knows nothing of the split, so its list of imports lacks the placeholders.
+      onLoad({ filter: /[\\/]app\.js$/ }, async ({ path }) => {
+        const script = await readFile(path, "utf8");
+        const deferred = JSON.stringify(resolve("www/page/deferred.js"));
+        const imports = /"\.\/app_bg\.js": import0,/;
+        const patched = script.replace(imports, "$& placeholder: placeholders(() => wasm),");
+        return { contents: `import { placeholders } from ${deferred};\n${patched}` };
+      });
     },
   };
 }

@@ -14,7 +14,7 @@ import { compile } from "../page/wasm.js";
  * @property {boolean} editable
  */
 
-const ready = Promise.all([styles(), init({ module_or_path: compile("app") })]);
+const ready = Promise.all([styles(), init({ module_or_path: compile() })]);
 
 /**
  * Takes the place of all that `root` holds, and gives the function that ends it.

@@ -5,7 +5,7 @@ import { keepOffline } from "../page/offline.js";
 import { compile } from "../page/wasm.js";
 
 try {
-  await init({ module_or_path: compile("app") });
+  await init({ module_or_path: compile() });
   startPage();
   keepOffline();
 } catch (error) {

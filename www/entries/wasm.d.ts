@@ -1,4 +1,4 @@
-// What wasm-bindgen generates from the binaries of crates/web. `tools/site` finds each.
+// What wasm-bindgen generates from the binary of crates/web. `tools/site` finds it.
 
 declare module "wasm:app" {
   export default function init(source: {
@@ -13,10 +13,6 @@ declare module "wasm:app" {
     rule: string | undefined,
     isEditable: boolean,
   ): () => void;
-  export { answer, initSync } from "wasm:extras";
-}
-
-declare module "wasm:extras" {
   export function initSync(source: { module: WebAssembly.Module }): unknown;
   /** Posts its responses itself, each as soon as it is known. */
   export function answer(request: string): void;

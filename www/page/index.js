@@ -13,4 +13,4 @@ export {
 } from "./drafts.js";
 export { Editor } from "./editor/index.js";
 export { readPicked, watchDrops } from "./intake/index.js";
-export { startExtrasWorker, startWorker } from "./workers.js";
+export { startWorker } from "./workers.js";

@@ -29,9 +29,7 @@ async function install() {
   const cache = await caches.open(CACHE);
   /** @type {(path: string) => RequestCache} */
   const mode = (path) => (path.startsWith(SITE.assets) ? "default" : "no-cache");
-  const { connection } = /** @type {{connection?: {saveData: boolean}}} */ (navigator);
-  const wanted = SITE.files.filter((path) => !(connection?.saveData && path.includes("/extras.")));
-  await cache.addAll(wanted.map((path) => new Request(path, { cache: mode(path) })));
+  await cache.addAll(SITE.files.map((path) => new Request(path, { cache: mode(path) })));
   await worker.skipWaiting();
 }
 

@@ -70,7 +70,9 @@ fn run(command: &Command) -> Result<ExitCode, Error> {
             output::write(&String::from_utf8_lossy(&script))
         }
         Command::Explain { rule } => explain::run(rule.as_deref(), disk()),
-        Command::Share(args) => share::run(args, &disk()?),
+        Command::Share(args) => {
+            masked(&args.scenario, args.no_redact, &disk()?, |it| share::run(args, it.disk))
+        }
         Command::Trace(args) => {
             masked(&args.scenario, args.no_redact, &disk()?, |it| trace::run(args, it))
         }

@@ -95,7 +95,6 @@ pub fn unpack(text: &str) -> Result<MemoryFiles, Error> {
 /// repository it ends at the last folder that looks like part of the project.
 pub fn top_of_project(files: &dyn Files) -> String {
     let top = flushline_ansible::folders_up_from(files, "").pop().unwrap_or_default();
-    #[cfg(feature = "salt")]
     if files.kind(&flushline_source::path::join(&top, ".git")).is_none() {
         return top.max(flushline_salt::root_of(files, "top.sls"));
     }
@@ -107,7 +106,6 @@ fn open<'a>(
     entry: &str,
     inquiry: Inquiry,
 ) -> Result<Box<dyn Engine + 'a>, Error> {
-    #[cfg(feature = "salt")]
     if salt::is_entry(entry) {
         return Ok(Box::new(flushline_salt::Salt::open(files, entry)?.asking(inquiry)));
     }

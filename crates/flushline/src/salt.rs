@@ -1,13 +1,9 @@
-//! Tells Salt from Ansible, by looking. All but [`versions`] is here without the `salt` feature too.
+//! Tells Salt from Ansible, by looking.
 
-use flushline_order::Order;
 use flushline_source::bundle::Bundle;
 use flushline_source::{path, tidy_paste, unwrapped};
 
 use crate::{Files, MemoryFiles};
-
-/// Whether this build can simulate Salt.
-pub const IS_BUILT_IN: bool = cfg!(feature = "salt");
 
 const MAX_DEPTH: usize = 8;
 /// Their SLS files hold data or reactions, and no states.
@@ -42,7 +38,6 @@ pub fn entries(files: &dyn Files) -> Vec<String> {
 }
 
 /// The releases that can be simulated, oldest first.
-#[cfg(feature = "salt")]
 pub fn versions() -> Vec<String> {
     flushline_salt::Release::ALL.iter().map(|release| release.version.to_owned()).collect()
 }
@@ -54,7 +49,7 @@ pub(crate) fn runnable(files: &dyn Files, mut found: Vec<String>) -> Vec<String>
         let is_data = path::parent(file).split('/').any(|it| OTHER_FOLDERS.contains(&it));
         !is_data && (path::file_name(file) == "top.sls" || is_states(&unwrapped(&text(file))))
     });
-    found.order_by(|file| {
+    found.sort_by_key(|file| {
         let name = path::file_name(file);
         let depth = file.matches('/').count() - usize::from(file.ends_with("/init.sls"));
         (!is_orchestration(files, file), name != "top.sls", depth, name != "init.sls", file.clone())

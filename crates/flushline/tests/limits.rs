@@ -143,10 +143,22 @@ fn each_limit_and_cycle_is_named() {
 
 #[test]
 fn a_run_that_is_given_up_is_not_redacted() {
-    let files = flushline::unpack(&(play("import_tasks: 0.yml") + &chain("import_tasks"))).unwrap();
-    let mut request = flushline::share::Request::new("site.yml", Scenario::default());
-    let error = flushline::share(&files, &request).err().unwrap().to_string();
-    assert!(error.contains(".yml:1: it cannot be redacted, because blocks, imports"), "{error}");
-    request.redact = false;
-    assert!(flushline::share(&files, &request).is_ok());
+    let test = || {
+        let files =
+            flushline::unpack(&(play("import_tasks: 0.yml") + &chain("import_tasks"))).unwrap();
+        let mut request = flushline::share::Request::new("site.yml", Scenario::default());
+        let error = flushline::share(&files, &request).err().unwrap().to_string();
+        assert!(
+            error.contains(".yml:1: it cannot be redacted, because blocks, imports"),
+            "{error}"
+        );
+        request.redact = false;
+        assert!(flushline::share(&files, &request).is_ok());
+    };
+    std::thread::Builder::new()
+        .stack_size(flushline::STACK_BYTES)
+        .spawn(test)
+        .unwrap()
+        .join()
+        .unwrap();
 }

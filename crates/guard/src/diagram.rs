@@ -3,7 +3,6 @@
 use std::ops::Deref;
 use std::rc::Rc;
 
-use flushline_order::Order;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::recent::{Operation, Recent};
@@ -275,7 +274,7 @@ impl Diagram {
         }
         let mut constants: Vec<_> = left.cases.iter().chain(&*right.cases).map(|c| c.0).collect();
         if !left.cases.is_empty() && !right.cases.is_empty() {
-            constants.order();
+            constants.sort();
             constants.dedup();
         }
         let mut cases = Vec::with_capacity(constants.len());

@@ -17,7 +17,6 @@ mod wording;
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use flushline_order::Order;
 use rustc_hash::FxHashMap;
 
 use diagram::{Diagram, Node, Operator, shortcut};
@@ -169,7 +168,7 @@ impl Logic {
         let names = self.names.borrow();
         let own = names.comparisons.iter().filter(|it| it.0.0 == subject);
         let mut counted: Vec<_> = own.map(|((_, constant), count)| (*count, *constant)).collect();
-        counted.order();
+        counted.sort();
         counted.into_iter().map(|it| it.1).collect()
     }
 

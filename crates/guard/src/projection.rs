@@ -1,6 +1,5 @@
 //! Takes subjects out of a guard.
 
-use flushline_order::Order;
 use rustc_hash::FxHashMap;
 
 use crate::{Guard, Logic, Subject};
@@ -24,7 +23,7 @@ impl Logic {
         let is_free = free(node.subject);
         let cases = node.cases.iter().map(|case| case.1);
         let mut children: Vec<Guard> = cases.chain([node.truthy, node.falsy]).collect();
-        children.order();
+        children.sort();
         children.dedup();
         let ways = children.into_iter().map(|child| {
             let rest = self.project(child, free, done);

@@ -6,8 +6,6 @@
 
 use std::rc::Rc;
 
-use flushline_order::Order;
-
 use crate::diagram::{Node, Operator};
 use crate::{Answer, Constant, Guard, Logic, Subject};
 
@@ -88,7 +86,7 @@ impl Logic {
         let conclusion = if let Some(spellings) = (theory.allows)(premise, &other_words.0) {
             let mut constants: Vec<Constant> =
                 spellings.iter().map(|it| self.constant(it, true)).collect();
-            constants.order();
+            constants.sort();
             let cases = constants.into_iter().map(|it| (it, Guard::ALWAYS)).collect();
             self.diagram.borrow_mut().intern(Node::new(other.0, cases, Guard::NEVER, Guard::NEVER))
         } else if (theory.excludes)(premise, claim(&other_words, other.1)) {

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_order::Order;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagram::{Node, Operator};
@@ -189,7 +188,7 @@ impl Logic {
                 queue.extend(node.children());
             }
         }
-        subjects.order();
+        subjects.sort();
         subjects.dedup();
         subjects
     }

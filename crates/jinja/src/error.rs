@@ -13,6 +13,8 @@ pub struct Error {
 pub enum ErrorKind {
     /// An undefined value was used.
     Undefined,
+    /// The template cannot be parsed, by the real engine either.
+    Syntax,
     /// The real engine would raise an error too.
     Failed,
     /// We cannot tell what the real engine would give. The evaluator turns this into an unknown.
@@ -40,7 +42,7 @@ impl Error {
 
     /// Whether the real engine would fail here as well.
     pub fn is_certain(&self) -> bool {
-        matches!(self.kind, ErrorKind::Undefined | ErrorKind::Failed)
+        matches!(self.kind, ErrorKind::Undefined | ErrorKind::Syntax | ErrorKind::Failed)
     }
 }
 

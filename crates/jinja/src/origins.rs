@@ -6,7 +6,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use flushline_source::origin::{Origin, Secret, is_secret_name};
+use flushline_source::origin::{Origin, Secret, UNMISTAKABLE_LENGTH, is_secret_name};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -48,6 +48,9 @@ impl Origins {
             return;
         }
         let Some(origin) = operands.iter().filter_map(|it| self.of(it)).min() else { return };
+        if let (Derivation::Joined, Value::Text(joined)) = (how, result) {
+            self.mark_around_short_pieces(joined, operands);
+        }
         // A filter that picks or reorders members makes none of them more secret than it was.
         let mut old = FxHashSet::default();
         for operand in operands {
@@ -59,6 +62,22 @@ impl Origins {
                 self.insert(text, origin, how);
             }
         });
+    }
+
+    /// A short secret is masked only as a whole word, so what it is joined into must be secret too.
+    fn mark_around_short_pieces(&self, joined: &Rc<str>, pieces: &[Value]) {
+        for piece in pieces.iter().filter_map(Value::as_text) {
+            let known = self.texts.borrow().get(piece).copied();
+            match known.filter(|_| piece.len() < UNMISTAKABLE_LENGTH) {
+                Some((origin, Derivation::Computed)) => {
+                    self.insert(joined.clone(), origin, Derivation::Computed)
+                }
+                Some((origin, _)) => (joined.split(|it: char| !it.is_alphanumeric()))
+                    .filter(|word| word.contains(piece))
+                    .for_each(|word| self.insert(word.into(), origin, Derivation::Computed)),
+                None => {}
+            }
+        }
     }
 
     /// The texts that must not be printed.

@@ -133,14 +133,12 @@ impl Template {
         }
         let mut lowering = Lowering::default();
         let body = match &self.form {
-            Form::Document(name) if cfg!(feature = "documents") => {
-                lowering.document(name, &source.as_ref().into())?
-            }
+            Form::Document(name) => lowering.document(name, &source.as_ref().into())?,
             Form::Expression => {
                 let tree = machinery::parse_expr(&source).map_err(syntax_error)?;
                 vec![Statement::Print(lowering.expr(&tree)?)]
             }
-            Form::Inline | Form::File | Form::Document(_) => lowering.template(&source)?,
+            Form::Inline | Form::File => lowering.template(&source)?,
         };
         let Lowering { mutates, needs_extensions, binds_names, filters, names, .. } = lowering;
         Ok(Parsed { body, mutates, needs_extensions, binds_names, escapes_a_quote, filters, names })
@@ -152,7 +150,8 @@ fn too_deep() -> Error {
 }
 
 fn syntax_error(error: minijinja::Error) -> Error {
-    Error::failed(format!("Jinja syntax error: {}", error.detail().unwrap_or("bad escape")))
+    let message = format!("Jinja syntax error: {}", error.detail().unwrap_or("bad escape"));
+    Error { kind: crate::ErrorKind::Syntax, message: message.into() }
 }
 
 #[derive(Default)]
@@ -178,7 +177,7 @@ impl Lowering {
     fn body(&mut self, statements: &[theirs::Stmt<'_>]) -> Result<Vec<Statement>> {
         let mut body = Vec::with_capacity(statements.len());
         for statement in statements {
-            if !(cfg!(feature = "documents") && self.in_document(statement, &mut body)?) {
+            if !self.in_document(statement, &mut body)? {
                 self.statement(statement, &mut body)?;
             }
         }

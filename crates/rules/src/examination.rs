@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use flushline_order::Order;
 use flushline_source::Location;
 use flushline_source::origin::Secret;
 use flushline_trace::{EventKind, Finding, Fix, Gap, GapKind, Inspection, Reads, Severity, Status};
@@ -58,7 +57,7 @@ impl Examination {
         let mut whole = Self::default();
         parts.into_iter().for_each(|part| whole.absorb(part));
         let mut seen = IndexSet::new();
-        whole.proven.order_by(|it| it.piece);
+        whole.proven.sort_by_key(|it| it.piece);
         whole.proven.retain(|it| seen.insert(it.key()));
         whole
     }

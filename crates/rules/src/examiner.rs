@@ -4,7 +4,6 @@ mod per_host;
 
 use std::cell::OnceCell;
 
-use flushline_order::Order;
 use flushline_source::{Location, Note};
 use flushline_trace::{
     Engine, Error, Finding, Gap, GapKind, Inspection, Scenario, Severity, Stance, Steering,
@@ -205,7 +204,7 @@ impl Examiner<'_> {
         });
         let most = MAX_EFFORT / (exploration.steps.len() + 1);
         if leads.len() > most {
-            leads.order_by(|lead| lead.group.first().map(Candidate::rank));
+            leads.sort_by_key(|lead| lead.group.first().map(Candidate::rank));
             let why = format!("a run this long allows only {most} replays");
             examination.gaps.extend(leads.drain(most..).filter_map(|lead| lead.given_up(&why)));
         }
@@ -331,13 +330,13 @@ impl Examiner<'_> {
             });
         }
         for group in groups.values_mut() {
-            group.order_by(Candidate::rank);
+            group.sort_by_key(Candidate::rank);
             if let Some(first) = group.first_mut().filter(|it| it.steering.departs()) {
                 first.guess = Some(guess(&first.suspicion, exploration));
             }
         }
         let mut groups = Vec::from_iter(groups);
-        groups.order_by(|(_, group)| group.first().map(Candidate::rank));
+        groups.sort_by_key(|(_, group)| group.first().map(Candidate::rank));
         groups
     }
 

@@ -35,7 +35,7 @@ args: site.yml -i web1,
 -- roles/nginx/tasks/configure.yml --
 - debug: {msg: configured}
 ",
-    near_misses: crate::for_tests(&["\
+    near_misses: &["\
 The name of the imported file comes from `-e`.
 args: site.yml -e part=web
 -- site.yml --
@@ -44,7 +44,7 @@ args: site.yml -e part=web
     - import_tasks: '{{ part }}.yml'
 -- web.yml --
 - debug: {msg: configured}
-"]),
+"],
     // A refused run has no events to read, so the check reports the engine's error itself.
     check: |_| Vec::new(),
 };

@@ -53,30 +53,8 @@ pub struct Rule {
     check: fn(&Run<'_>) -> Vec<Suspicion>,
 }
 
-/// The page shows no near miss, so it need not load any.
-const fn for_tests(near_misses: &'static [&'static str]) -> &'static [&'static str] {
-    if cfg!(target_family = "wasm") { &[] } else { near_misses }
-}
-
-/// Every rule of this build, in the order of the manual.
-pub static RULES: &[&Rule] = if cfg!(feature = "salt") { &ALL } else { &OF_ANSIBLE };
-
-/// The name, the summary, and the failing and the fixed example of every rule. A build without
-/// Salt can show these, and still links none of Salt's rules.
-pub static EXAMPLES: [[&str; 4]; ALL.len()] = {
-    let (mut examples, mut index) = ([[""; 4]; ALL.len()], 0);
-    while index < ALL.len() {
-        let Rule { name, summary, failing, fixed, .. } = *ALL[index];
-        examples[index] = [name, summary, failing, fixed];
-        index += 1;
-    }
-    examples
-};
-
-const OF_ANSIBLE: [&Rule; 22] = *ALL.first_chunk().unwrap();
-
-/// Salt's come last.
-const ALL: [&Rule; 28] = [
+/// Every rule, in the order of the manual.
+pub static RULES: &[&Rule] = &[
     &handlers::inherited_condition::RULE,
     &handlers::unknown_handler::RULE,
     &handlers::lost_notification::RULE,

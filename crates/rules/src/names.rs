@@ -1,7 +1,5 @@
 //! Tells a slip in a name from another name.
 
-use flushline_order::Order;
-
 pub(crate) use flushline_trace::pattern::{is_templated, is_wholly_templated, may_equal};
 
 /// Whether `text` was probably meant to be `name`. Names of different services are often a letter
@@ -22,8 +20,8 @@ pub(crate) fn is_near_miss(text: &str, name: &str) -> bool {
     if let ([(one, other)], true) = (&differing[..], written.len() == meant.len()) {
         return is_slip(one, other);
     }
-    written.order();
-    meant.order();
+    written.sort();
+    meant.sort();
     written == meant
 }
 

@@ -3,9 +3,10 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use flushline_order::distinct;
 use flushline_source::{Files, Location, path};
 use flushline_trace::Outline;
+use flushline_trace::pattern::may_equal;
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Contract;
@@ -110,18 +111,20 @@ impl<'a> Project<'a> {
                 .iter()
                 .flat_map(|file| file.match_indices('/').map(|(end, _)| &file[..end]));
             let mut folders: Vec<String> =
-                distinct(folders.chain([""])).into_iter().map(Into::into).collect();
+                folders.chain([""]).sorted().dedup().map(Into::into).collect();
             // A role may have variables or templates and no tasks.
             for roles in folders.clone().iter().filter(|folder| path::file_name(folder) == "roles")
             {
                 folders.extend(self.files.list(roles).iter().map(|role| path::join(roles, role)));
             }
-            let folders = distinct(folders);
+            let folders = folders.into_iter().sorted().dedup().collect_vec();
             let data =
                 folders.iter().flat_map(|folder| DATA_FOLDERS.map(|name| path::join(folder, name)));
-            distinct(
-                data.flat_map(|folder| self.files_under(&folder)).chain(sources.iter().cloned()),
-            )
+            data.flat_map(|folder| self.files_under(&folder))
+                .chain(sources.iter().cloned())
+                .sorted()
+                .dedup()
+                .collect_vec()
         })
     }
 
@@ -137,6 +140,20 @@ impl<'a> Project<'a> {
             all
         });
         all.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether any file has a handler with this name or topic.
+    pub fn has_handler(&self, name: &str) -> bool {
+        self.outlines().iter().any(|outline| {
+            let topics = outline.wires.iter().filter(|wire| wire.keyword == "listen");
+            let topics = topics.flat_map(|wire| &wire.texts).map(|(topic, _)| topic);
+            outline
+                .handlers
+                .iter()
+                .map(|(name, _)| name)
+                .chain(topics)
+                .any(|it| may_equal(it, name))
+        })
     }
 
     /// Of every file, whether anything loads it or not.

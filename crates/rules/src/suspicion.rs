@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use flushline_guard::Guard;
-use flushline_order::distinct;
 use flushline_source::{Location, Note};
 use flushline_trace::{EventId, Finding, Fix, Severity, Steering};
+use itertools::Itertools;
 
 use crate::{Project, Rule};
 
@@ -148,6 +148,10 @@ impl Suspicion {
                 fix = fix.for_review_if(other.needs_review);
             }
         }
-        Some(Fix { edits: distinct(fix.edits), changes: distinct(fix.changes), ..fix })
+        Some(Fix {
+            edits: fix.edits.into_iter().sorted().dedup().collect_vec(),
+            changes: fix.changes.into_iter().sorted().dedup().collect_vec(),
+            ..fix
+        })
     }
 }

@@ -4,7 +4,6 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_order::distinct;
 use flushline_source::Location;
 use flushline_source::origin::Secret;
 use flushline_trace::{
@@ -12,6 +11,7 @@ use flushline_trace::{
     TaskOutcome,
 };
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::run::Run;
@@ -270,7 +270,12 @@ fn plays_of(suspicion: &Suspicion, run: &Inspection) -> Vec<usize> {
         return vec![play_of(event)];
     }
     let events = (0..).map(EventId).zip(&run.trace.events);
-    distinct(events.filter(|it| it.1.at == suspicion.finding.at).map(|it| play_of(it.0)))
+    events
+        .filter(|it| it.1.at == suspicion.finding.at)
+        .map(|it| play_of(it.0))
+        .sorted()
+        .dedup()
+        .collect_vec()
 }
 
 /// The notifications that abort a replay whatever it assumes, each with when it does.

@@ -3,7 +3,6 @@ use std::fmt;
 use std::ops::Bound;
 use std::sync::Arc;
 
-use flushline_order::Order;
 use serde::{Deserialize, Serialize};
 
 use crate::path;
@@ -144,7 +143,7 @@ impl Files for MemoryFiles {
     fn list(&self, folder: &str) -> Vec<String> {
         let mut names: Vec<&str> =
             self.below(folder).filter_map(|rest| rest.split('/').next()).collect();
-        names.order();
+        names.sort();
         names.dedup();
         names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
@@ -168,7 +167,7 @@ impl Files for Overlay<'_> {
     fn list(&self, folder: &str) -> Vec<String> {
         let mut names = self.base.list(folder);
         names.extend(self.top.list(folder));
-        names.order();
+        names.sort();
         names.dedup();
         names
     }

@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+/// A secret of this length is masked even inside a longer word.
+pub const UNMISTAKABLE_LENGTH: usize = 6;
+
 /// Why a value is secret. A value that is computed from a secret one has the same origin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Origin {
@@ -100,7 +103,8 @@ pub fn is_secret_name(name: &str) -> bool {
         return false;
     }
     let is_secret = |word: &String| {
-        WORDS.contains(&word.as_str()) || FRAGMENTS.iter().any(|it| word.contains(it))
+        let is_joined = word.ends_with("pass") && !["bypass", "compass"].contains(&word.as_str());
+        is_joined || WORDS.contains(&word.as_str()) || FRAGMENTS.iter().any(|it| word.contains(it))
     };
     words.iter().any(is_secret)
 }

@@ -1,7 +1,6 @@
 use std::fmt;
 use std::sync::Arc;
 
-use flushline_order::Order;
 use flushline_source::origin::Secret;
 use flushline_source::yaml::change::Change;
 use flushline_source::{Location, Note};
@@ -213,7 +212,7 @@ impl Edit {
     /// or one lies past the end. Equal edits count as one.
     pub fn apply<'e>(text: &str, edits: impl IntoIterator<Item = &'e Self>) -> Option<String> {
         let mut edits: Vec<&Self> = edits.into_iter().collect();
-        edits.order();
+        edits.sort();
         edits.dedup();
         let body = text.trim_start_matches('\u{feff}');
         let old: Vec<&str> = body.split_inclusive('\n').collect();

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use flushline_order::Order;
 use flushline_trace::units::{Doubt, DoubtKind, Remedy, ServiceVerdict, StaleUnit};
 use flushline_trace::{EffectKind, Location};
 
@@ -122,7 +121,7 @@ impl Timeline {
         let groups = groups.into_values();
         let mut all: Vec<_> =
             groups.map(|(stale, hosts)| self.stale_service(stale, &hosts)).collect();
-        all.order_by(|it| (it.undecided, it.cause.as_ref().map(|change| change.number)));
+        all.sort_by_key(|it| (it.undecided, it.cause.as_ref().map(|change| change.number)));
         all
     }
 
@@ -266,7 +265,7 @@ impl Timeline {
                 on,
                 " if it reads what ",
                 step,
-                " writes in its folder: no restart or reload follows."
+                " changes in its folder: no restart or reload follows."
             ],
             DoubtKind::UnknownReader => prose![
                 subject,
@@ -284,6 +283,12 @@ impl Timeline {
                 step,
                 " deletes: no restart or reload follows."
             ],
+            DoubtKind::Delegated => {
+                prose![
+                    step,
+                    " changes a file on its delegate, which may leave a service stale there."
+                ]
+            }
             DoubtKind::Masked => {
                 prose![step, " cannot start ", subject, on, " while that unit is masked."]
             }

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use flushline_order::Order;
 use flushline_trace::{Event, EventId, EventKind, Fate, Status, ValueRead};
 
 use crate::hosts::HostSet;
@@ -80,7 +79,7 @@ impl Timeline {
                 }
             }
         }
-        pending.order_by(|pending| pending.since);
+        pending.sort_by_key(|pending| pending.since);
         pending
     }
 

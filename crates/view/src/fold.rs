@@ -4,8 +4,8 @@ mod section;
 
 use std::collections::BTreeSet;
 
-use flushline_order::distinct;
 use flushline_trace::EventKind;
+use itertools::Itertools;
 
 use crate::{LaneId, StepId, Timeline, count};
 pub(crate) use section::Section;
@@ -226,8 +226,9 @@ impl Timeline {
             step.kind != EventKind::Play && !step.implicit
         };
         let tasks: Vec<_> = steps().filter(is_task).collect();
-        let plays = distinct(steps().map(|id| self.step(id).play));
-        let roles = distinct(tasks.iter().map(|id| self.step(*id).role.as_deref()));
+        let plays = steps().map(|id| self.step(id).play).sorted().dedup().collect_vec();
+        let roles =
+            tasks.iter().map(|id| self.step(*id).role.as_deref()).sorted().dedup().collect_vec();
         let first = self.step(stretch.first);
         let place = match (plays.len(), roles.iter().flatten().collect::<Vec<_>>().as_slice()) {
             (2.., _) => format!(" in {}", count(plays.len(), "play")),

@@ -1,10 +1,10 @@
 //! The answer in two lines: what happened, then why.
 
-use flushline_order::distinct;
 use flushline_trace::units::{DoubtKind, ServiceVerdict};
 use flushline_trace::{
     Assumption, Event, EventKind, Location, Note, Release, Scenario, Severity, TaskOutcome,
 };
+use itertools::Itertools;
 
 use crate::explain::when;
 use crate::journey::Journey;
@@ -64,7 +64,7 @@ impl Timeline {
     fn stale_headline(&self) -> Option<Headline> {
         let all = self.services()?.stale;
         let first = all.first()?;
-        let units = distinct(all.iter().map(|it| &it.unit)).len();
+        let units = all.iter().map(|it| &it.unit).unique().count();
         let others = (units > 1)
             .then(|| format!(" {} may be stale too.", count(units - 1, "other service")));
         Some(Headline {

@@ -2,7 +2,6 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use flushline_order::Order;
 use flushline_trace::{EventId, EventKind, Fate, Handler, Location};
 
 use crate::hosts::{HostId, HostSet};
@@ -149,7 +148,7 @@ pub(crate) fn lanes(timeline: &Timeline) -> Vec<Lane> {
     }
     let lanes = journeys.into_iter().filter_map(|(key, it)| Lane::new(timeline, key, it));
     let mut lanes: Vec<_> = lanes.collect();
-    lanes.order_by(Lane::rank);
+    lanes.sort_by_key(Lane::rank);
     lanes
 }
 
@@ -158,7 +157,7 @@ fn verdicts(timeline: &Timeline, journeys: &[Journey]) -> Vec<Verdict> {
     let mut places = HashMap::new();
     // The surest come first, so that they become the examples.
     let mut journeys: Vec<_> = journeys.iter().collect();
-    journeys.order_by(|it| (!it.decided, it.sent_if.is_some(), it.only_if.is_some()));
+    journeys.sort_by_key(|it| (!it.decided, it.sent_if.is_some(), it.only_if.is_some()));
     for journey in journeys {
         let result = timeline.event(journey.result).filter(|_| !journey.ending.has_run());
         let condition = result.and_then(|it| it.skipped_by.as_ref()).map(|it| &it.at);
@@ -179,6 +178,6 @@ fn verdicts(timeline: &Timeline, journeys: &[Journey]) -> Vec<Verdict> {
             }
         }
     }
-    verdicts.order_by(Verdict::rank);
+    verdicts.sort_by_key(Verdict::rank);
     verdicts
 }

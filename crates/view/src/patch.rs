@@ -3,7 +3,6 @@
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
-use flushline_order::Order;
 use flushline_trace::{Edit, Fix, Location};
 
 use crate::Texts;
@@ -40,7 +39,7 @@ impl Patch {
     /// Nothing if the edits do not fit the files.
     pub fn new(fix: &Fix, files: Texts<'_>) -> Option<Self> {
         let mut edits: Vec<&Edit> = fix.edits.iter().collect();
-        edits.order();
+        edits.sort();
         edits.dedup();
         let by_file = edits.chunk_by(|one, next| one.at.file == next.at.file);
         by_file.map(|edits| PatchedFile::new(edits, files)).collect::<Option<_>>().map(Self)

@@ -1,6 +1,5 @@
 //! The lines by which a reader can tell from Ansible's own output that a fault has struck them.
 
-use flushline_order::Order;
 use flushline_trace::{Event, EventKind, Status};
 
 use crate::prose::{code, prose};
@@ -41,7 +40,7 @@ impl Timeline {
             events.extend(steps.filter_map(|step| self.results(step).find(is_here)));
         }
         events.retain(|it| matches!(it.kind, EventKind::Task | EventKind::Handler));
-        events.order_by(|it| it.step);
+        events.sort_by_key(|it| it.step);
         events.dedup_by_key(|it| it.step);
         for event in &events[events.len().saturating_sub(MAX_STEPS)..] {
             let banner = if event.handler.is_some() { "RUNNING HANDLER" } else { "TASK" };

@@ -3,7 +3,6 @@ pub mod grid;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use flushline_order::Order;
 use flushline_trace::{Event, EventId, EventKind, Location, Origin, Status, Trace};
 
 use crate::fold::Section;
@@ -79,7 +78,7 @@ impl Timeline {
             ranking.extend(narrowed.is_some().then_some(id));
             seen.lanes.push(narrowed.map_or_else(|| self.lanes[id.0].clone(), Arc::new));
         }
-        ranking.order_by(|id| seen.lane(*id).rank());
+        ranking.sort_by_key(|id| seen.lane(*id).rank());
         Self { ranking, ..seen }.with_flushes()
     }
 
@@ -94,7 +93,7 @@ impl Timeline {
         let written = self.step_ids().filter(|id| is_written(self.step(*id)));
         let busy = self.lanes().flat_map(|(_, lane)| &lane.journeys).filter_map(|it| it.flush);
         let mut flushes: Vec<_> = written.filter(|id| self.takes_part(*id)).chain(busy).collect();
-        flushes.order();
+        flushes.sort();
         flushes.dedup();
         Self { flushes, ..self }
     }

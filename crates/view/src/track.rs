@@ -4,8 +4,6 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
-use flushline_order::Order;
-
 use crate::hosts::{HostId, HostSet};
 use crate::journey::Journey;
 use crate::{Ending, LaneId, Row, RowKey, StepId, Timeline};
@@ -124,7 +122,7 @@ impl Timeline {
                 None => marks.push(mark.clone()),
             }
         }
-        marks.order_by(|mark| (mark.kind, mark.undecided));
+        marks.sort_by_key(|mark| (mark.kind, mark.undecided));
         // In a summary, "it may happen" adds nothing to "it happens".
         marks.dedup_by(|next, one| is_fold && next.kind == one.kind);
         marks

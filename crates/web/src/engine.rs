@@ -9,54 +9,31 @@ use flushline_view::{Revision, Setup, is_a_log};
 use crate::sharing::pack;
 use crate::{Checked, Choices, Menu, Plain, Request, Response, Retry, Traced, is_large};
 
-const NO_EXTRAS: &str = "this takes a part of flushline that is not loaded";
-
-/// Gives `reply` each response as soon as it is known. The request must need no extras.
+/// Gives `reply` each response as soon as it is known.
 pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
     match request {
         Request::Unpack(text) if is_a_log(&text) => reply(Response::IsLog),
         Request::Unpack(text) => reply(Response::Unpacked(flushline::unpack(&text))),
-        Request::Analyse(files, choices) => analyse(&files, &choices, plain_run, reply),
+        Request::Analyse(files, choices) => analyse(&files, &choices, reply),
         Request::Replay(files, setup) => reply(Response::Replayed(Box::new(run(&files, &setup)))),
         Request::Fix(files, plain, finding) => {
             reply(Response::Fixed(Box::new(try_fix(&files, &plain, &finding))));
         }
-        Request::Share(..) => reply(Response::Shared(Box::new(Err(Error::new(NO_EXTRAS))))),
-    }
-}
-
-/// What only this calls is left out of the first wasm module.
-pub fn answer_with_extras(request: Request, reply: &mut dyn FnMut(Response)) {
-    match request {
         Request::Share(files, wish) => reply(Response::Shared(Box::new(pack(&files, &wish)))),
-        Request::Analyse(files, choices) => analyse(&files, &choices, sequel, reply),
-        _ => answer(request, reply),
     }
 }
 
-type Runner = fn(&MemoryFiles, Setup, &Choices) -> Result<Plain, Error>;
-
-fn analyse(
-    files: &MemoryFiles,
-    choices: &Choices,
-    runner: Runner,
-    reply: &mut dyn FnMut(Response),
-) {
+fn analyse(files: &MemoryFiles, choices: &Choices, reply: &mut dyn FnMut(Response)) {
     let menu = menu(files, choices);
-    let plain = setup(&menu, choices).and_then(|asked| runner(files, asked, choices));
+    let plain = setup(&menu, choices).and_then(|asked| plain_run(files, asked, choices));
     reply(Response::Traced(menu, Box::new(plain.clone())));
     if let Ok(plain) = plain {
         check_in_stages(files, &plain, reply);
     }
 }
 
-fn plain_run(files: &MemoryFiles, asked: Setup, _: &Choices) -> Result<Plain, Error> {
-    let trace = run(files, &asked)?;
-    Ok(Plain::new(files, asked.clone(), Traced { setup: asked, trace }))
-}
-
-/// The run that follows a log, or an earlier run.
-fn sequel(files: &MemoryFiles, asked: Setup, choices: &Choices) -> Result<Plain, Error> {
+/// The run that the choices ask for. It may follow a log, or an earlier run.
+fn plain_run(files: &MemoryFiles, asked: Setup, choices: &Choices) -> Result<Plain, Error> {
     let (mut setup, mut trace, mut unlogged, mut retry) = (asked.clone(), None, None, None);
     let log = choices.log.as_ref().map(|log| {
         let reading = flushline::read_log(files, &asked.entry, &asked.scenario, log)?;
@@ -157,7 +134,7 @@ fn try_fix(
 }
 
 fn menu(files: &MemoryFiles, choices: &Choices) -> Menu {
-    let (survey, sls_files) = (flushline::survey(files), sls_files(files));
+    let (survey, sls_files) = (flushline::survey(files), salt::entries(files));
     // The playbooks in a formula are there to test it.
     let has_playbook = |entry: &&Entry| sls_files.is_empty() || !entry.path.contains('/');
     let best = survey.entries.first().filter(has_playbook).map(|entry| &entry.path);
@@ -186,13 +163,8 @@ fn menu(files: &MemoryFiles, choices: &Choices) -> Menu {
     menu
 }
 
-fn sls_files(files: &MemoryFiles) -> Vec<String> {
-    if salt::IS_BUILT_IN { salt::entries(files) } else { Vec::new() }
-}
-
 fn releases(entry: &str) -> Vec<String> {
     match salt::is_entry(entry) {
-        #[cfg(feature = "salt")]
         true => salt::versions(),
         _ => flushline::ansible_versions(),
     }

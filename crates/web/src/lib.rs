@@ -6,11 +6,9 @@
 mod choices;
 pub mod engine;
 pub mod sharing;
-pub mod worker;
 
 use std::rc::Rc;
 
-use flushline::salt;
 use flushline_source::MemoryFiles;
 use flushline_trace::{Debt, Error, Finding, Fix, LogReport, Report, Severity, Trace};
 use flushline_view::Setup;
@@ -34,19 +32,6 @@ pub enum Request {
     Fix(Rc<MemoryFiles>, Setup, Box<Finding>),
     /// Cut down and redact a run, and write it in each form.
     Share(Rc<MemoryFiles>, Box<Wish>),
-}
-
-impl Request {
-    /// Whether it takes the second wasm module.
-    pub fn needs_extras(&self) -> bool {
-        match self {
-            Self::Unpack(_) => false,
-            Self::Analyse(_, choices) if choices.log.is_some() || choices.again => true,
-            Self::Analyse(files, _) => files.iter().any(|(path, _)| salt::is_entry(path)),
-            Self::Replay(_, setup) | Self::Fix(_, setup, _) => salt::is_entry(&setup.entry),
-            Self::Share(..) => true,
-        }
-    }
 }
 
 #[derive(Debug, Serialize, Deserialize)]

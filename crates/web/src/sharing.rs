@@ -1,4 +1,4 @@
-//! What the Share dialog asks for and gets. Only the second wasm module makes parcels.
+//! What the Share dialog asks for and gets.
 
 use std::rc::Rc;
 
@@ -132,12 +132,16 @@ fn select(
         stepper.apply(timeline, Move::Focus(lane));
         link.selection.handler.clone_from(&handler);
     }
-    let step = wish.step.as_ref().map(|it| StepMark {
-        file: mask(&it.file),
-        task: mask(&it.task),
-        turn: it.turn,
+    let step = wish.step.as_ref();
+    // A title that the engine gives, such as "end of tasks", is not masked in the copy.
+    let found = step.and_then(|step| {
+        let marks = [mask(&step.task), step.task.clone()].map(|task| StepMark {
+            file: mask(&step.file),
+            task,
+            turn: step.turn,
+        });
+        marks.iter().find_map(|mark| mark.find(timeline))
     });
-    let found = step.as_ref().and_then(|mark| mark.find(timeline));
     let usual = stepper.selected().and_then(|row| row.step());
     link.selection.step = match found {
         _ if link.selection.finding.is_some() => found.filter(|_| found != usual),

@@ -1,6 +1,6 @@
 //! `ansible.cfg` as Python's configparser reads it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use flushline_source::{Location, Note, lookalike};
@@ -15,13 +15,14 @@ impl Ini {
     pub(super) fn parse(text: &str, file: &str) -> Result<Self, Note> {
         let text = text.trim_start_matches('\u{feff}');
         let mut entries = Self::default().0;
-        let mut section = None;
+        let (mut section, mut sections) = (None, BTreeSet::new());
         // The last key, with its indentation. Lines that are indented further continue its value.
         let mut open: Option<((String, String), usize)> = None;
         for (number, raw) in (1..).zip(text.lines()) {
             let line = raw.split(" ;").next().unwrap_or(raw).trim();
             let indent = raw.len() - raw.trim_start().len();
-            let refuse = |why| lookalike::explain(Location::new(file, number).note(why), text);
+            let refuse =
+                |why: &str| lookalike::explain(Location::new(file, number).note(why), text);
             if line.is_empty() || line.starts_with(['#', ';']) {
                 continue;
             }
@@ -29,6 +30,9 @@ impl Ini {
                 entries.entry(key.clone()).or_default().0.push_str(line);
             } else if let Some((name, _)) = line.strip_prefix('[').and_then(|it| it.split_once(']'))
             {
+                if !sections.insert(name) {
+                    return Err(refuse(&format!("the section [{name}] is there twice")));
+                }
                 (section, open) = (Some(name), None);
             } else {
                 let section = section.ok_or_else(|| {
@@ -37,7 +41,11 @@ impl Ini {
                 let (key, value) =
                     line.split_once(['=', ':']).ok_or_else(|| refuse("expected key = value"))?;
                 let key = (section.to_owned(), key.trim().to_lowercase());
-                entries.insert(key.clone(), (value.trim().to_owned(), number));
+                if let Some((_, first)) =
+                    entries.insert(key.clone(), (value.trim().to_owned(), number))
+                {
+                    return Err(refuse(&format!("'{}' is already set on line {first}", key.1)));
+                }
                 open = Some((key, indent));
             }
         }

@@ -37,6 +37,7 @@ keys! {
     JINJA2_NATIVE: "JINJA2_NATIVE", defaults.jinja2_native;
     LIBRARY: "LIBRARY", defaults.library;
     LOOKUP_PLUGINS: "LOOKUP_PLUGINS", defaults.lookup_plugins;
+    NO_LOG: "NO_LOG", defaults.no_log;
     PLAYBOOK_VARS_ROOT: "PLAYBOOK_VARS_ROOT", defaults.playbook_vars_root;
     PRECEDENCE: "PRECEDENCE", defaults.precedence;
     PRIVATE_ROLE_VARS: "PRIVATE_ROLE_VARS", defaults.private_role_vars;

@@ -52,6 +52,12 @@ pub(super) fn file(call: &mut Call<'_>) {
     });
 }
 
+pub(super) fn apache_module(call: &mut Call<'_>) {
+    call.for_each(&call.main_arg(&["name"]), |call, name| {
+        write(call, &format!("/etc/apache2/mods-enabled/{name}.conf"), Guard::ALWAYS);
+    });
+}
+
 pub(super) fn delete(call: &mut Call<'_>, path: &str) {
     call.add(Deletes, &tidy(path));
 }

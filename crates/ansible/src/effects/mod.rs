@@ -70,7 +70,7 @@ fn entry(name: &str) -> Option<(Homes, Reader)> {
         "win_copy" | "win_template" => (WINDOWS, files::copy),
         "get_url" => (CORE, files::download),
         "win_get_url" => (WINDOWS, files::download),
-        "assemble" | "unarchive" => (CORE, files::fill),
+        "assemble" | "git" | "subversion" | "unarchive" => (CORE, files::fill),
         "win_unzip" => (WINDOWS, files::fill),
         "blockinfile" | "lineinfile" | "replace" => (CORE, files::edit),
         "htpasswd" | "ini_file" => (GENERAL, files::edit),
@@ -79,6 +79,7 @@ fn entry(name: &str) -> Option<(Homes, Reader)> {
         "win_xml" => (WINDOWS, files::xml),
         "patch" => (POSIX, files::patch),
         "synchronize" => (POSIX, files::synchronize),
+        "apache2_module" => (GENERAL, files::apache_module),
         "file" => (CORE, files::file),
 
         "wait_for" => (CORE, probes::wait_for),

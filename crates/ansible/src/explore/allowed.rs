@@ -8,7 +8,6 @@ use std::rc::Rc;
 
 use flushline_guard::{Guard, Logic};
 use flushline_jinja::{Evaluator, Part, Value, python};
-use flushline_order::Order;
 use indexmap::{IndexMap, IndexSet};
 
 use crate::inventory::Inventory;
@@ -45,7 +44,7 @@ impl AllowedHosts {
             let selection = self.inventory.select(std::slice::from_ref(pattern), evaluator);
             for host in selection.unwrap_or_default().into_keys() {
                 let mut groups = self.inventory.groups_of(host);
-                groups.order();
+                groups.sort();
                 found.insert(groups);
             }
         }

@@ -47,7 +47,7 @@ pub(crate) struct Notebook {
 impl Notebook {
     pub(crate) fn note_block(&self, block: &Block) {
         let rescue = tasks_in(&block.rescue);
-        let notifies = rescue.iter().any(|task| task.keywords.get(Setting::Notify).is_some());
+        let notifies = rescue.iter().any(|task| may_notify(task));
         if notifies || (self.wants_every_step && !rescue.is_empty()) {
             let modules =
                 tasks_in(&block.body).into_iter().filter(|it| it.action == Action::Module);

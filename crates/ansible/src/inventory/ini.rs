@@ -69,9 +69,16 @@ fn host_line(
         return Err(at.note("this looks like YAML; name the file *.yml to have it read as such"));
     }
     let hosts = inventory.add_named(name, group, at)?;
-    for assignment in assignments {
-        let refuse =
-            || at.note(format!("expected key=value after the host's name, not '{assignment}'"));
+    for (index, assignment) in assignments.iter().enumerate() {
+        let refuse = || match index.checked_sub(1).and_then(|it| assignments[it].split_once('=')) {
+            // The word may be the second half of a password, so it is not quoted.
+            Some((name, _)) => at.note(format!(
+                "expected key=value after the value of {name}; a value with a space needs quotes"
+            )),
+            None => {
+                at.note(format!("expected key=value after the host's name, not '{assignment}'"))
+            }
+        };
         let (name, value) = assignment.split_once('=').ok_or_else(refuse)?;
         for host in &hosts {
             inventory.host_vars_mut(*host).set(name, typed(value), Some(at.clone()));

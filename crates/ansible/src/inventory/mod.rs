@@ -13,7 +13,6 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Value};
-use flushline_order::Order;
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
 
@@ -287,7 +286,7 @@ impl Inventory {
     pub(crate) fn groups_of(&self, host: HostId) -> Vec<Rc<str>> {
         let reached = self.reach(self.host(host).groups.iter().cloned(), |group| &group.parents);
         let mut groups: Vec<_> = reached.into_iter().filter(|name| &**name != "all").collect();
-        groups.order_by(|name| {
+        groups.sort_by_key(|name| {
             let priority =
                 self.group(name).and_then(|group| group.vars.get("ansible_group_priority"));
             (

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_order::Order;
 use flushline_trace::{Event, EventId, EventKind, FateKind, Status};
 
 use super::batch::{Batch, Takers};
@@ -123,7 +122,7 @@ impl Batch<'_, '_> {
                     (due, _) => takers.push((index, due)),
                 }
             }
-            takers.order_by(|taker| self.members[taker.0].ledger.due_since(copy));
+            takers.sort_by_key(|taker| self.members[taker.0].ledger.due_since(copy));
             if !takers.is_empty() {
                 self.handler(copy, &takers)?;
             }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
-use flushline_order::Order;
 use flushline_source::Note;
 use flushline_trace::testimony::Testimony;
 use flushline_trace::{Gap, GapKind};
@@ -101,7 +100,7 @@ impl Cast {
         }
         let order = texts(option("order")?).concat();
         if order.ends_with("sorted") {
-            hosts.order_by(|(host, _)| inventory.name(*host));
+            hosts.sort_by_key(|(host, _)| inventory.name(*host));
         }
         if order.starts_with("reverse") {
             hosts.reverse();

@@ -7,7 +7,6 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
-use flushline_order::Order;
 use flushline_source::Location;
 use flushline_trace::pattern::is_wholly_templated;
 use flushline_trace::{Deed, Event, EventId, EventKind, FateKind, Gap, GapKind};
@@ -56,7 +55,10 @@ impl Batch<'_, '_> {
         let mut notifications = Vec::new();
         for (text, guard) in texts.into_values().filter(|text| !text.1.is_never()) {
             let reach = self.stage.reach(text, world)?;
-            let is_fatal = world.project.config.error_on_missing_handler && !world.explores();
+            // An exploration leaves this to the rules, which cannot prove it of a role on its own.
+            let is_lone = world.project.generated.is_some();
+            let is_fatal =
+                world.project.config.error_on_missing_handler && (is_lone || !world.explores());
             if reach.unmatched.is_always() && is_fatal {
                 let missing = format!(
                     "no handler is named {0} or listens to it",
@@ -69,7 +71,7 @@ impl Batch<'_, '_> {
                     world.gap(
                         Gap::new(GapKind::MissingHandler, note).named(spelled(text)).hiding_tasks(),
                     );
-                } else if logic.decide(guard).is_always() {
+                } else if logic.decide(guard).is_always() && !world.explores() {
                     let near = self
                         .stage
                         .handlers
@@ -247,7 +249,7 @@ impl Batch<'_, '_> {
             }
         }
         let mut losses = Vec::from_iter(losses);
-        losses.order_by(|(key, _)| (key.0, key.1));
+        losses.sort_by_key(|(key, _)| (key.0, key.1));
         let (recorder, logic) = (&mut self.run.recorder, &self.run.world.logic);
         let mut previous = None;
         for ((id, index, cause), marks) in losses {

@@ -1,7 +1,7 @@
 //! Tells what a file or a folder is, without loading it.
 
 use flushline_source::yaml::{self, Node};
-use flushline_source::{Files, path, unwrapped};
+use flushline_source::{Files, Location, Note, path, unwrapped};
 
 use super::EntryKind;
 use crate::entry::{is_role, is_task_list};
@@ -35,7 +35,7 @@ pub fn entry_kind(files: &dyn Files, place: &str) -> Option<EntryKind> {
     // Prose or a conflict marker above the first play must not hide it.
     let has_plays_further_down = || is_yaml && has_line_of_a_play(&text, 0);
     if !is_worth_parsing || !(starts_as_a_list(&text) || has_plays_further_down()) {
-        return None;
+        return (is_yaml && is_play_without_dash(&text)).then_some(EntryKind::Playbook);
     }
     match yaml::parse(&text) {
         Ok(tree) if tree.as_list()?.iter().any(is_play) => Some(EntryKind::Playbook),
@@ -46,8 +46,8 @@ pub fn entry_kind(files: &dyn Files, place: &str) -> Option<EntryKind> {
     }
 }
 
-/// The number of tasks in a file of tasks, or 0 if Ansible would refuse it.
-pub fn count_tasks(files: &dyn Files, file: &str) -> usize {
+/// The number of tasks in a file of tasks, or why Ansible would refuse the file.
+pub fn count_tasks(files: &dyn Files, file: &str) -> Result<usize, Note> {
     fn count(statements: &[Statement]) -> usize {
         let of_one = |statement: &Statement| match statement {
             Statement::Task(_) => 1,
@@ -55,8 +55,10 @@ pub fn count_tasks(files: &dyn Files, file: &str) -> usize {
         };
         statements.iter().map(of_one).sum()
     }
-    let tree = files.read(file).ok().and_then(|text| yaml::parse(&text).ok());
-    tree.and_then(|tree| statements(&tree, &file.into()).ok()).map_or(0, |it| count(&it))
+    let tree = yaml::parse(&files.read(file).unwrap_or_default()).map_err(|error| {
+        Location::new(file, error.line).note(format!("invalid YAML: {}", error.message))
+    })?;
+    Ok(count(&statements(&tree, &file.into())?))
 }
 
 fn starts_as_a_list(text: &str) -> bool {
@@ -71,9 +73,20 @@ fn is_play(item: &Node) -> bool {
     const SETTINGS: [&str; 7] =
         ["hosts", "name", "gather_facts", "become", "connection", "tags", "vars"];
     let keys = || item.as_map().into_iter().flatten().filter_map(|entry| entry.0.as_text());
+    let is_play_keyword = |key: &str| WORK.contains(&key) || SETTINGS.contains(&key);
     let has_hosts = item.get("hosts").is_some();
     keys().any(|key| short_name(key) == "import_playbook" || (has_hosts && WORK.contains(&key)))
         || (has_hosts && keys().all(|key| SETTINGS.contains(&key)))
+        // The key `hosts` is misspelt or missing.
+        || (item.get("host").is_some() && keys().any(|key| WORK.contains(&key)))
+        || (item.get("tasks").is_some_and(is_task_list) && keys().all(is_play_keyword))
+}
+
+fn is_play_without_dash(text: &str) -> bool {
+    let has_key = |key: &str| text.lines().any(|line| line.starts_with(key));
+    has_key("hosts:")
+        && has_key("tasks:")
+        && yaml::parse(text).is_ok_and(|tree| tree.get("tasks").is_some_and(is_task_list))
 }
 
 fn margin(text: &str) -> usize {

@@ -4,7 +4,6 @@ mod imports;
 mod kind;
 mod project;
 
-use flushline_order::Order;
 use flushline_source::{Files, path};
 use serde::{Deserialize, Serialize};
 
@@ -56,7 +55,7 @@ pub fn survey(files: &dyn Files) -> Survey {
     walk.folder("", 0);
     let Walk { mut found, imported, inventories, .. } = walk;
     let is_role_repository = is_role(files, "");
-    found.order_by(|(entry, size)| {
+    found.sort_by_key(|(entry, size)| {
         let stem = path::file_name(&entry.path).split('.').next();
         let usual =
             USUAL_NAMES.iter().position(|name| Some(*name) == stem).unwrap_or(USUAL_NAMES.len());

@@ -112,7 +112,7 @@ impl Executor<'_> {
         result: Result<T>,
         evaluator: &Evaluator<'_>,
     ) -> Result<Option<T>> {
-        match result {
+        match result.inspect_err(|error| self.report_syntax_error(error)) {
             Err(error) if error.is_certain() && evaluator.care().is_always() => Err(error),
             other => Ok(other.ok()),
         }

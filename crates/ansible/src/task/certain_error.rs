@@ -54,7 +54,10 @@ impl Executor<'_> {
         let judgements = judgements.filter_map(|condition| self.holds(condition, evaluator).err());
         list.filter(Error::is_certain)
             .chain(arguments.filter(|error| self.counts(error)))
-            .chain(judgements.filter(|error| error.kind == ErrorKind::Failed))
+            .chain(
+                judgements
+                    .filter(|error| matches!(error.kind, ErrorKind::Syntax | ErrorKind::Failed)),
+            )
             .next()
     }
 

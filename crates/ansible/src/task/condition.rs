@@ -113,6 +113,7 @@ impl Executor<'_> {
         match self
             .value_of(condition, evaluator)
             .and_then(|value| self.truth(&value, condition, evaluator))
+            .inspect_err(|error| self.report_syntax_error(error))
         {
             Err(error) if error.is_certain() && evaluator.care().is_always() => {
                 let message = format!("the condition at {} failed: {error}", condition.at);

@@ -11,7 +11,9 @@ impl Executor<'_> {
     pub(super) fn hide_if_no_log(&self, execution: &Execution, locals: &Vars, loop_vars: &Vars) {
         let syntax = &self.task.syntax;
         if syntax.action != Action::Module
-            || self.setting(Setting::NoLog).is_none_or(|it| it.is_never())
+            || !self
+                .setting(Setting::NoLog)
+                .map_or(self.world.project.config.no_log, |it| !it.is_never())
         {
             return;
         }

@@ -1,10 +1,11 @@
 //! The mistakes in a task that Ansible finds only when it runs the task.
 
-use flushline_jinja::{Evaluator, Value};
+use flushline_jinja::{Error, ErrorKind, Evaluator, Value};
 use flushline_source::Note;
 use flushline_trace::{Gap, GapKind};
 
 use super::Executor;
+use crate::catalogue::near_miss;
 use crate::plugins::OMIT;
 use crate::release::Switch;
 use crate::syntax::{Action, Setting, ValueType, fault_in_name};
@@ -24,6 +25,56 @@ impl Executor<'_> {
         let text = note.text.clone();
         self.world.gap(Gap::new(GapKind::InvalidFile, note));
         text
+    }
+
+    /// Records a syntax error, even if it is undecided whether the task meets it. A rule reports
+    /// those of handlers.
+    pub(super) fn report_syntax_error(&self, error: &Error) {
+        if error.kind == ErrorKind::Syntax && !self.is_handler {
+            self.report_invalid(self.task.syntax.at.note(&*error.message));
+        }
+    }
+
+    /// A `state` that the service modules refuse, or an option that is one letter from a valid one.
+    fn invalid_service_argument(&self) -> Option<Note> {
+        const STATES: &[&str] = &["reloaded", "restarted", "started", "stopped"];
+        const OPTIONS: &[&str] = &[
+            "args",
+            "arguments",
+            "daemon-reexec",
+            "daemon-reload",
+            "daemon_reexec",
+            "daemon_reload",
+            "enabled",
+            "force",
+            "masked",
+            "name",
+            "no_block",
+            "pattern",
+            "runlevel",
+            "scope",
+            "service",
+            "sleep",
+            "state",
+            "unit",
+            "use",
+            "user",
+        ];
+        let syntax = &self.task.syntax;
+        if !matches!(&*syntax.module, "service" | "systemd" | "systemd_service") {
+            return None;
+        }
+        let state = syntax.arg("state").and_then(Value::as_text).filter(|it| !STATES.contains(it));
+        let in_state = state.map(|state| {
+            format!("'{state}' is not a state of {}; use {}", syntax.module, STATES.join(", "))
+        });
+        let in_option = || {
+            syntax.args.iter().find_map(|(name, _)| {
+                let meant = near_miss(name, OPTIONS)?;
+                Some(format!("{} has no option '{name}'; did you mean '{meant}'?", syntax.module))
+            })
+        };
+        in_state.or_else(in_option).map(|why| syntax.at.note(why))
     }
 
     fn fault_in_values(&self, evaluator: &Evaluator<'_>) -> Option<String> {
@@ -84,6 +135,7 @@ impl Executor<'_> {
             .or_else(in_loop)
             .or_else(|| syntax.misplaced_playbook_import())
             .or_else(|| self.invalid_option())
+            .or_else(|| self.invalid_service_argument())
             .or_else(|| (&*syntax.module == "set_fact").then(in_facts)?)
             .or_else(|| syntax.is_resolved_late.then(in_module)?)
     }

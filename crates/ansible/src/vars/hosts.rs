@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Error, Evaluator, Proxy, Result, Unknown, Value, python};
-use flushline_order::{Order, distinct};
 use flushline_source::{Note, path};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::identity::Identity;
@@ -101,7 +101,8 @@ impl World<'_> {
         let listed =
             self.homes().flat_map(|home| self.project.files.list(&path::join(home, "group_vars")));
         let named = listed.map(|file| Rc::from(&file[..file.len() - path::extension(&file).len()]));
-        let mut names = distinct(named.chain(self.inventory.group_names().cloned()));
+        let mut names =
+            named.chain(self.inventory.group_names().cloned()).sorted().dedup().collect_vec();
         names
             .retain(|name| !matches!(&**name, "all" | "ungrouped" | "") && !certain.contains(name));
         let variables = Variables::new(self);
@@ -172,7 +173,7 @@ impl Variables<'_> {
             return Unknown::named("group_names", ()).into();
         }
         let mut names = inventory.groups_of(host);
-        names.order();
+        names.sort();
         Value::list(names.into_iter().map(Value::Text))
     }
 

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use flushline_order::Order;
 use flushline_trace::units::{DoubtKind, Leftover, Remedy, ServiceVerdict};
 use flushline_trace::{
     Debt, DebtKind, DebtState, Event, EventKind, Fate, FateKind, Location, Status, Trace,
@@ -43,7 +42,7 @@ pub(super) fn of(first: &Trace, second: &Trace) -> Vec<Debt> {
         debts.extend((index == debts.len()).then_some(debt));
         debts[index].hosts.push(host.to_owned());
     }
-    debts.order_by(|debt| (debt.state, debt.kind));
+    debts.sort_by_key(|debt| (debt.state, debt.kind));
     debts
 }
 
@@ -84,7 +83,7 @@ pub(super) fn verdict(debts: &[Debt], services: ServiceVerdict) -> String {
                 .filter(|it| it.state == state && it.kind == kind)
                 .map(|it| &it.name)
                 .collect();
-            names.order();
+            names.sort();
             names.dedup();
             (!names.is_empty()).then(|| format!("{} {predicate}", count(names.len(), noun)))
         };
@@ -151,7 +150,7 @@ fn unrun_handlers(trace: &Trace) -> Vec<Owed<'_>> {
         }
     }
     let mut owed: Vec<Owed<'_>> = owed.into_values().collect();
-    owed.order_by(|it| it.since.step);
+    owed.sort_by_key(|it| it.since.step);
     owed
 }
 

@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use flushline_ansible::count_tasks;
-use flushline_order::{Order, distinct};
 use flushline_rules::{Cause, Examination, Examiner, Policy, Project, Proven, Rank};
 use flushline_source::origin::Secret;
 use flushline_source::{lookalike, path};
 use flushline_trace::{Inquiry, Reads};
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 
 use super::census::unmatched_contracts;
 use super::crew::Crew;
@@ -45,7 +45,6 @@ pub(super) struct Checker<'a> {
     handlers: BTreeSet<Location>,
     pub(super) reads: Reads,
     secrets: IndexSet<Secret>,
-    #[cfg(feature = "salt")]
     pub(super) surveys: super::states::Surveys,
 }
 
@@ -71,7 +70,6 @@ impl<'a> Checker<'a> {
             handlers,
             reads,
             secrets: IndexSet::new(),
-            #[cfg(feature = "salt")]
             surveys: Vec::new(),
         }
     }
@@ -83,7 +81,7 @@ impl<'a> Checker<'a> {
         is_due: IsDue,
         hear: &mut dyn FnMut(&Finding),
     ) -> Result<(), Error> {
-        match self.crew.filter(|_| !cfg!(target_family = "wasm")) {
+        match self.crew {
             Some(crew) => crew.examine_all(self, entries, is_due, hear),
             None => self.examine_in_turn(entries, is_due, hear),
         }
@@ -123,7 +121,6 @@ impl<'a> Checker<'a> {
         entry: &str,
         hear: &mut dyn FnMut(&Proven),
     ) -> Result<Examination, Error> {
-        #[cfg(feature = "salt")]
         if salt::is_entry(entry) {
             return self.examine_states(entry, hear);
         }
@@ -230,13 +227,21 @@ impl<'a> Checker<'a> {
             report.ignored += usize::from(is_ignored);
             report.findings.extend((!is_ignored).then_some(finding));
         }
-        report.findings.order_by(|it| (it.severity, !it.by_default, it.at.clone()));
-        let files = distinct(self.entries.iter().flat_map(|entry| &entry.1));
+        report.findings.sort_by_key(|it| (it.severity, !it.by_default, it.at.clone()));
+        let files = self.entries.iter().flat_map(|entry| &entry.1).sorted().dedup().collect_vec();
         gaps.extend(self.lookalikes(&files));
+        let mut tasks_not_loaded = 0;
+        for file in task_files.iter().filter(|file| self.is_left_out(file, &files)) {
+            match count_tasks(self.files, file) {
+                Ok(count) => tasks_not_loaded += count,
+                Err(note) => gaps.push(Gap::new(GapKind::InvalidFile, note).hiding_tasks()),
+            }
+        }
         (report.accepted_gaps, report.gaps) =
             gaps.into_iter().partition(|gap| self.request.config.accepts(gap));
-        report.read = self.coverage(&files, task_files);
-        report.files = distinct(files.into_iter().chain(&self.unloaded).cloned());
+        report.read = self.coverage(files.len(), tasks_not_loaded);
+        report.files =
+            files.into_iter().chain(&self.unloaded).cloned().sorted().dedup().collect_vec();
         if report.read.entries > report.read.sls_entries {
             report.settings = flushline_ansible::outside_settings(self.files);
         }
@@ -254,22 +259,36 @@ impl<'a> Checker<'a> {
                 let mut links = self.proven.values().flat_map(|it| &it.finding.because);
                 links.any(|link| link.at.file == gap.at.file && link.text == gap.text)
             }
+            // A playbook can supply the handler, or a finding says that it is misspelt.
+            GapKind::MissingHandler => gap.name.as_ref().is_some_and(|name| {
+                let mut findings = self.proven.values().map(|it| &it.finding);
+                self.project.has_handler(name)
+                    || findings.any(|it| it.name == *name && it.severity != Severity::Hint)
+            }),
             _ => false,
         };
         !is_closed && !self.excludes(&gap.at)
     }
 
-    /// `loaded` is sorted.
-    fn coverage(&self, loaded: &[&Arc<str>], task_files: &[String]) -> Coverage {
-        let is_unused = |file: &&String| loaded.binary_search_by(|it| str::cmp(it, file)).is_err();
+    /// Whether no run has loaded a file of tasks that is part of the project. `loaded` is sorted.
+    fn is_left_out(&self, file: &str, loaded: &[&Arc<str>]) -> bool {
+        let is_named_in = |other: &&Arc<str>| {
+            self.files.read(other).is_ok_and(|text| text.contains(path::file_name(file)))
+        };
+        loaded.binary_search_by(|it| str::cmp(it, file)).is_err()
+            && !self.unloaded.contains(file)
+            && (path::parent(file).split('/').any(|it| it == "tasks")
+                || loaded.iter().any(is_named_in))
+    }
+
+    fn coverage(&self, files: usize, tasks_not_loaded: usize) -> Coverage {
         let mut read = Coverage::default();
         read.entries = self.entries.len();
         read.sls_entries = self.entries.iter().filter(|it| salt::is_entry(&it.0)).count();
-        read.files = loaded.len();
+        read.files = files;
         read.tasks = self.tasks.len();
         read.tasks_reached = self.tasks.intersection(&self.reached).count();
-        read.tasks_not_loaded =
-            task_files.iter().filter(is_unused).map(|file| count_tasks(self.files, file)).sum();
+        read.tasks_not_loaded = tasks_not_loaded;
         read.handlers = self.handlers.len();
         read
     }

@@ -26,7 +26,7 @@ pub(super) fn is_ignored(files: &dyn Files, at: &Location, rule: &str) -> bool {
     if !text.contains(OPENING) {
         return false;
     }
-    if crate::salt::IS_BUILT_IN && [".sls", ".jinja"].iter().any(|it| at.file.ends_with(it)) {
+    if [".sls", ".jinja"].iter().any(|it| at.file.ends_with(it)) {
         return is_ignored_in_template(&text, at.line, rule);
     }
     let Ok(document) = Document::parse(&text) else { return false };

@@ -7,7 +7,6 @@ mod crew;
 mod entries;
 mod ignore;
 mod refusals;
-#[cfg(feature = "salt")]
 mod states;
 mod trial;
 
@@ -124,7 +123,6 @@ fn check_by(
     checker.gaps.extend(found.gaps.into_iter().map(|gap| (gap, None)));
     checker.examine_all(&found.entries, |_, _| true, hear)?;
     checker.examine_all(&found.roles, |checker, role| !checker.has_checked_role(role), hear)?;
-    #[cfg(feature = "salt")]
     checker.examine_tree(&found.states, hear)?;
     Ok(checker.report(&found.task_files))
 }

@@ -5,15 +5,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_order::distinct;
 use flushline_rules::Sources;
 use flushline_source::Overlay;
 use flushline_source::yaml::change::differs_only_by;
 use flushline_trace::{EventKind, FateKind, Reads, Status, Trace};
+use itertools::Itertools;
 
 use super::checker::Checker;
 use super::{Edit, Finding, Fix, Request, Severity};
-use crate::{EntryKind, Files, MemoryFiles, Scenario};
+use crate::{DoubtKind, EntryKind, Files, MemoryFiles, Scenario};
 
 /// A playbook, and the files that its plain run reads.
 type Caller<'a> = (&'a str, Vec<Arc<str>>);
@@ -33,6 +33,8 @@ struct Tally {
     gaps: usize,
     reads: Reads,
     work: BTreeSet<Work>,
+    /// The units that its plain run leaves stale, or may leave stale.
+    stale_units: BTreeSet<Arc<str>>,
 }
 
 /// Something that happens in an entry's plain run.
@@ -82,6 +84,10 @@ impl<'a> Trials<'a> {
                     format!("in {entry}, the handler '{name}' would no longer run after '{task}'")
                 }
             }));
+            let stale = after.stale_units.difference(&before.stale_units).next();
+            fix = fix.for_review_if(
+                stale.map(|unit| format!("in {entry}, {unit} may then be left stale")),
+            );
         }
         has_gone.then_some(fix)
     }
@@ -120,19 +126,19 @@ impl<'a> Trials<'a> {
         let level = self.checker.request.level.max(Severity::Warning);
         let request = Request { scenario: scenario.clone(), level, ..self.checker.request.clone() };
         let mut checker = Checker::new(files, &request, self.checker.sources);
-        #[cfg(feature = "salt")]
         checker.surveys.clone_from(&self.checker.surveys);
         if checker.examine(entry, &mut |_| {}).is_err() {
             return Tally { gaps: usize::MAX, ..Tally::default() };
         }
         let mut findings = BTreeMap::new();
         checker.proven.values().for_each(|it| *findings.entry(key(&it.finding)).or_default() += 1);
-        let work = crate::trace_by_kind(files, entry, scenario).map(|trace| work_in(&trace));
+        let trace = crate::trace_by_kind(files, entry, scenario).ok();
         Tally {
             findings,
             gaps: checker.gaps.len(),
             reads: checker.reads,
-            work: work.unwrap_or_default(),
+            work: trace.as_ref().map(work_in).unwrap_or_default(),
+            stale_units: trace.iter().flat_map(stale_units_in).collect(),
         }
     }
 }
@@ -188,6 +194,11 @@ fn work_in(trace: &Trace) -> BTreeSet<Work> {
     work
 }
 
+fn stale_units_in(trace: &Trace) -> impl Iterator<Item = Arc<str>> {
+    let doubts = trace.services.doubts.iter().filter(|it| it.kind != DoubtKind::HandlerNotRun);
+    trace.stale.iter().map(|it| it.unit.clone()).chain(doubts.filter_map(|it| it.name.clone()))
+}
+
 fn key(finding: &Finding) -> (String, Arc<str>, Arc<str>) {
     (finding.rule.clone(), finding.at.file.clone(), finding.name.clone())
 }
@@ -207,7 +218,7 @@ fn edited(files: &dyn Files, fix: &Fix) -> Option<MemoryFiles> {
         (fix.needs_review.is_some() || differs_only_by(&old, &new, fix.changes_to(path)))
             .then_some(new)
     };
-    let paths = distinct(fix.edits.iter().map(|edit| &*edit.at.file));
+    let paths = fix.edits.iter().map(|edit| &*edit.at.file).sorted().dedup().collect_vec();
     paths.into_iter().map(|path| Some((path, edit(path)?))).collect()
 }
 

@@ -6,14 +6,12 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
-use flushline_source::origin::{Origin, Secret};
+use flushline_source::origin::{Origin, Secret, UNMISTAKABLE_LENGTH};
 use indexmap::IndexSet;
 
 use crate::share::words;
 
 const MASK: &str = "***";
-/// A secret of this length is masked even inside a longer word.
-const UNMISTAKABLE_LENGTH: usize = 6;
 /// A word of a longer secret is masked on its own from this length. Quoting and wrapping can part
 /// the words of a secret, and a path can lose its folder.
 const MIN_WORD_LENGTH: usize = 4;
@@ -114,7 +112,7 @@ fn words_in(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Such a word is masked as a part of its secret but not on its own, or no message could be read.
-fn is_common(word: &str) -> bool {
+pub(super) fn is_common(word: &str) -> bool {
     let word = word.to_ascii_lowercase();
     words::is_known(&word) || words::is_ordinary(&word)
 }

@@ -47,6 +47,7 @@ impl Secrets {
         for text in scenario.extra_vars.iter().chain(&scenario.pillar) {
             secrets.read_argument(text);
         }
+        scenario.extra_vars.iter().for_each(|text| secrets.read_keys(text));
         let selections = [&scenario.inventories, &scenario.tags, &scenario.skip_tags];
         secrets.public.extend(selections.into_iter().flatten().map(|it| it.as_str().into()));
         secrets

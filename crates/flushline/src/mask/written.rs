@@ -1,10 +1,11 @@
 //! Sorts what is written in files and arguments into secret and public text.
 
-use flushline_jinja::is_template;
+use flushline_jinja::{Template, is_template};
 use flushline_source::origin::{Origin, is_secret_name};
 use flushline_source::yaml::{self, Kind, Node};
 
 use super::Secrets;
+use super::masker::is_common;
 use crate::salt;
 
 /// The keys of a task that `no_log` does not hide, because Ansible prints them or they hold no data.
@@ -55,6 +56,21 @@ impl Secrets {
         }
     }
 
+    /// The keys of data in the value of `-e`, which may be the names of customers or users.
+    pub(super) fn read_keys(&mut self, text: &str) {
+        let variables = yaml::parse(text).ok();
+        let variables = variables.iter().filter_map(Node::as_map).flatten();
+        let mut nodes: Vec<&Node> = variables.map(|(_, value)| value).collect();
+        while let Some(node) = nodes.pop() {
+            nodes.extend(node.as_list().into_iter().flatten());
+            for (key, value) in node.as_map().into_iter().flatten() {
+                let key = key.as_text().filter(|key| !key.split('_').all(is_common));
+                key.into_iter().for_each(|key| self.add(key, Origin::CommandLine));
+                nodes.push(value);
+            }
+        }
+    }
+
     pub(super) fn read_file(&mut self, name: &str, text: &str) {
         match yaml::parse(text).ok().filter(|_| !salt::is_entry(name)) {
             Some(tree) if tree.as_list().is_some() => self.read_tasks(&tree, false),
@@ -73,6 +89,10 @@ impl Secrets {
     /// Finds `password=VALUE` and `password: VALUE`, and says whether there was any.
     pub(super) fn read_assignments(&mut self, text: &str) -> bool {
         let mut has_secret = false;
+        for password in passwords_in_urls(text).filter(|it| !is_template(it)) {
+            self.add(password, Origin::SecretName);
+            has_secret = true;
+        }
         for (position, sign) in text.match_indices(['=', ':']) {
             let before = text[..position].trim_end_matches([' ', '"', '\'']);
             let name =
@@ -156,7 +176,9 @@ impl Secrets {
     fn read_scalar(&mut self, text: &str, place: Place) {
         match place {
             // What a template gives is known to the run. Only the text round it is written here.
-            Place::Secret(origin) if is_template(text) => {
+            Place::Secret(origin)
+                if is_template(text) && Template::file(text.into()).check_syntax().is_ok() =>
+            {
                 let pieces = text.split("{{").map(|it| it.rsplit("}}").next().unwrap_or(it));
                 pieces.filter(|it| !it.contains("{%")).for_each(|piece| self.add(piece, origin));
             }
@@ -168,4 +190,12 @@ impl Secrets {
             }
         }
     }
+}
+
+/// The password of each `scheme://user:password@host`.
+fn passwords_in_urls(text: &str) -> impl Iterator<Item = &str> {
+    text.split("://").skip(1).filter_map(|rest| {
+        let (login, _) = rest.split(['/', ' ']).next()?.rsplit_once('@')?;
+        Some(login.split_once(':')?.1)
+    })
 }

@@ -5,7 +5,6 @@
 use std::cell::RefCell;
 use std::net::Ipv4Addr;
 
-use flushline_order::Order;
 use indexmap::{IndexMap, IndexSet};
 
 use super::tokens::{Token, is_letter, is_number, tokens, words};
@@ -61,8 +60,8 @@ impl StandIns {
         self.phrases.extend(phrases);
         // Hosts, names, keys and numbers are taken in order, so that their stand-ins sort as they do.
         // Other words are not, because a place in the alphabet would tell of their first letters.
-        hosts.order();
-        sorted.order();
+        hosts.sort();
+        sorted.sort();
         let mut batch = IndexMap::new();
         for host in hosts {
             let label = host.split('.').next().unwrap_or_default().to_lowercase();
@@ -77,7 +76,7 @@ impl StandIns {
         self.longest_phrase = self.phrases.iter().map(String::len).max().unwrap_or(0);
         let hidden = sorted.into_iter().chain(all).filter(|word| !self.goes_out(word));
         let (mut numbers, others): (Vec<_>, Vec<_>) = hidden.partition(|word| is_number(word));
-        numbers.order_by(|it| (it.trim_start_matches('0').len(), it.clone()));
+        numbers.sort_by_key(|it| (it.trim_start_matches('0').len(), it.clone()));
         for word in numbers.into_iter().chain(others) {
             let kind = Kind::of(&word, Kind::Word);
             batch.entry(word).or_insert(kind);

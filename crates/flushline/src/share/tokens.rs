@@ -70,7 +70,8 @@ fn digit_groups(text: &str) -> Option<usize> {
             break;
         }
     }
-    (groups >= if ". ".contains(separator) { 4 } else { 3 }).then_some(end)
+    let is_date = text[..end].split(separator).all(|group| group.len() >= 2);
+    (groups >= if ". ".contains(separator) && !is_date { 4 } else { 3 }).then_some(end)
 }
 
 #[cfg(test)]

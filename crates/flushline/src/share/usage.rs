@@ -1,5 +1,6 @@
 //! Collects how a project uses its words: in names, in the values of variables, or for hosts.
 
+use flushline_source::origin::is_secret_name;
 use flushline_source::path;
 use indexmap::IndexSet;
 
@@ -50,7 +51,10 @@ impl Usage {
                 // The folders above a file outside the project tell of the sender's machine.
                 let inside_roles =
                     file.rsplit_once("roles/").map_or(path::file_name(file), |it| it.1);
-                usage.names.extend(words(if path::is_outside(file) { inside_roles } else { file }));
+                let file = if path::is_outside(file) { inside_roles } else { file };
+                // A file may be named after a host, as `db1.example.net.yml` is.
+                let stem = file.strip_suffix(path::extension(file)).unwrap_or(file);
+                stem.split('/').for_each(|name| usage.add_name(name));
             }
         }
         usage.hosts.extend(hosts::named(draft).into_iter().chain(hosts_of_runs.iter().cloned()));
@@ -86,8 +90,13 @@ impl Usage {
         }
         let pieces = pieces(text, draft.is_condition(id) && !is_value);
         let is_name = !is_value && is_name(draft, id);
+        // A password may hold braces by accident, so a word in them is no name for that reason alone.
+        let is_secret = is_secret_name(part.name());
+        let names_host = among(part.name(), "host hostname") || text.contains("_hostname");
+        let is_value = is_value || is_secret || names_host;
         for piece in pieces {
             match piece {
+                Piece::Variable(_) if is_secret => {}
                 Piece::Variable(name) => self.names.extend(words(name)),
                 Piece::Text(literal) if is_name => self.add_name(literal),
                 Piece::Text(literal) if is_value && literal == text => self.add_value(literal),

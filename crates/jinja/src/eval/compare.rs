@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_order::Order;
 
 use super::Evaluator;
 use crate::ast::Comparison;
@@ -81,7 +80,7 @@ impl Evaluator<'_> {
     pub fn equals(&self, left: &Value, right: &Value) -> Result<Guard> {
         let atom = || {
             let mut sides = [left, right];
-            sides.order_by(|side| python::excerpt(side, 40));
+            sides.sort_by_key(|side| python::excerpt(side, 40));
             self.atom(&Unknown::binary(sides[0], "==", sides[1]), " == ", " != ")
         };
         let order_matters = left.holds_unordered() || right.holds_unordered();

@@ -142,19 +142,14 @@ impl<'a> Evaluator<'a> {
         Self { press: Some(press), ..self }
     }
 
-    /// Without the feature this is nothing for certain, so all that hangs on it is left out.
-    pub(super) fn press(&self) -> Option<&'a Press<'a>> {
-        self.press.filter(|_| cfg!(feature = "documents"))
-    }
-
     pub fn document(&self, template: &Template) -> Result<Document> {
-        let press = self.press().ok_or_else(Error::undecided)?;
+        let press = self.press.ok_or_else(Error::undecided)?;
         press.on_new_sheet(|| Render::new(self, true).file(template))
     }
 
     /// The statement of the document that is at hand.
     pub fn place(&self) -> Place {
-        self.press().map(Press::place).unwrap_or_default()
+        self.press.map(Press::place).unwrap_or_default()
     }
 
     /// The value with each container in a cell, so that it can be changed in place.
@@ -169,7 +164,7 @@ impl<'a> Evaluator<'a> {
 
     /// The value with a placeholder for each unknown.
     pub fn masked(&self, value: &Value) -> Result<Value> {
-        let library = self.press().ok_or_else(Error::undecided)?.library;
+        let library = self.press.ok_or_else(Error::undecided)?.library;
         match value {
             Value::Unknown(unknown) => {
                 let word = |part: &Part| match part {
@@ -186,12 +181,12 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn read_data(&self, text: &Rc<str>) -> Result<Value> {
-        self.press().ok_or_else(Error::undecided)?.library.read_data(text)
+        self.press.ok_or_else(Error::undecided)?.library.read_data(text)
     }
 
     /// The value with its placeholders as unknowns again.
     pub fn revived(&self, value: &Value) -> Result<Value> {
-        match (value, self.press()) {
+        match (value, self.press) {
             (Value::Text(text), Some(press)) => press.library.revive(text, self),
             _ => value.map_members(|member| self.revived(member)),
         }

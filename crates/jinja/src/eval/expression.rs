@@ -26,7 +26,7 @@ impl Render<'_> {
 
     fn holds(&self, value: &Value) -> Result<Guard> {
         let (logic, truth) = (self.evaluator.logic, self.evaluator.truth(value)?);
-        if let Some(press) = self.evaluator.press() {
+        if let Some(press) = self.evaluator.press {
             return Ok(press.pick(truth).into());
         }
         let possible = |guard| self.evaluator.is_possible(guard);
@@ -82,7 +82,7 @@ impl Render<'_> {
         if let Ok(text @ Value::Text(_)) = &result {
             evaluator.spend_on(&[text])?;
         }
-        match evaluator.press() {
+        match evaluator.press {
             Some(press) => or_unknown(press, result),
             None => result,
         }
@@ -244,7 +244,7 @@ impl Render<'_> {
     }
 
     fn call(&mut self, callee: &Expr, arguments: &[Argument]) -> Result<Value> {
-        if let Some(press) = self.evaluator.press() {
+        if let Some(press) = self.evaluator.press {
             let args = self.arguments(arguments)?;
             return self.call_in_document(press, callee, args);
         }

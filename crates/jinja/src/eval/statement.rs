@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_order::Order;
 use rustc_hash::FxHashMap;
 
 use super::Evaluator;
@@ -113,7 +112,7 @@ impl<'e> Render<'e> {
     }
 
     fn statement(&mut self, statement: &Statement, output: &mut Vec<Value>) -> Result<Flow> {
-        if let Some(press) = self.evaluator.press()
+        if let Some(press) = self.evaluator.press
             && let Some(flow) = self.in_document(press, statement)?
         {
             return Ok(flow);
@@ -170,7 +169,7 @@ impl<'e> Render<'e> {
             })
         })?;
         let mut names: Vec<_> = assigned.iter().flat_map(Frame::keys).cloned().collect();
-        names.order();
+        names.sort();
         names.dedup();
         for name in names {
             let [otherwise, then] = assigned.each_ref().map(|frame| match frame.get(&name) {
@@ -192,7 +191,7 @@ impl<'e> Render<'e> {
         let length_before = length(&source);
         let source = self.evaluator.whole(&self.evaluator.defined(&source)?)?;
         let source = self.evaluator.by_position(&source)?;
-        let items = match self.evaluator.press() {
+        let items = match self.evaluator.press {
             Some(press) => self.items_in_document(press, &source),
             None => self.evaluator.items(&source),
         };
@@ -202,7 +201,7 @@ impl<'e> Render<'e> {
                 // Python would have gone on with the changed list.
                 Value::Cell(cell)
                     if length(&cell.borrow()) != length_before
-                        && self.evaluator.press().is_none() =>
+                        && self.evaluator.press.is_none() =>
                 {
                     Err(Error::undecided())
                 }
@@ -253,7 +252,7 @@ impl<'e> Render<'e> {
 
     fn assign(&mut self, target: &Expr, value: Value) -> Result<()> {
         match target {
-            Expr::Variable(name) if self.evaluator.press().is_some() => {
+            Expr::Variable(name) if self.evaluator.press.is_some() => {
                 self.set(name.clone(), self.changeable(value)?);
             }
             Expr::Variable(name) => self.set(name.clone(), value),
@@ -274,7 +273,7 @@ impl<'e> Render<'e> {
                 }
             }
             Expr::Attribute(owner, name) => {
-                let may_be_namespace = self.has_namespace || self.evaluator.press().is_some();
+                let may_be_namespace = self.has_namespace || self.evaluator.press.is_some();
                 let (Value::Cell(cell), true) = (self.reference(owner)?, may_be_namespace) else {
                     return Err(Error::failed("only a namespace's attribute can be set"));
                 };
@@ -294,7 +293,7 @@ impl<'e> Render<'e> {
 
     fn text_of(&mut self, body: &[Statement]) -> Result<Value> {
         let mut output = Vec::new();
-        if let Some(press) = self.evaluator.press() {
+        if let Some(press) = self.evaluator.press {
             let evaluator = self.evaluator;
             return press
                 .capture(evaluator, || self.scoped(|it| it.body(body, &mut output)).map(drop));

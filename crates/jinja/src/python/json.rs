@@ -1,4 +1,3 @@
-use flushline_order::Order;
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 use super::{order, print, width};
@@ -47,7 +46,7 @@ impl Writer {
                 if self.sort_keys {
                     let keys: Vec<Value> = map.keys().map(Key::to_value).collect();
                     keys.windows(2).try_for_each(|pair| order(&pair[0], &pair[1]).map(drop))?;
-                    entries.order_by(|(key, _)| {
+                    entries.sort_by_key(|(key, _)| {
                         key.as_ref().map(|it| (it.int().ok(), print::str(it)))
                     });
                 }

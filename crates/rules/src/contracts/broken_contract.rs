@@ -70,7 +70,7 @@ contracts:
 - name: Install the plugin
   package: {name: plugin}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 The step that must follow is in an always section.
 args: site.yml
@@ -156,7 +156,7 @@ contracts:
   tasks:
     - {service: {name: kubelet, state: stopped}, when: really}
 ",
-    ]),
+    ],
     check,
 };
 

@@ -57,7 +57,7 @@ pod_network: flannel
   command: kubectl rollout status deployment/dashboard
   when: pod_network == 'flannel'
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 The run installs no network, so the cluster has one already.
 args: site.yml
@@ -99,7 +99,7 @@ args: site.yml
       when: inventory_hostname == groups.control[0]
     - command: kubectl rollout status deployment/dashboard
 ",
-    ]),
+    ],
     check,
 };
 

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use flushline_order::distinct;
 use flushline_source::yaml::change::{Change, Path, Step, differs_only_by};
 use flushline_source::yaml::{self, Document, Member, Node, Syntax};
 use flushline_trace::{Edit, Fix};
+use itertools::Itertools;
 
 use super::splice::{Placement, line_edits};
 
@@ -75,7 +75,7 @@ impl YamlFile {
     fn has_its_comments_in(&self, edited: &str) -> bool {
         let comments =
             Document::parse(edited).map(|document| document.comments).unwrap_or_default();
-        let kept = distinct(comments.into_iter().map(|span| &edited[span]));
+        let kept = comments.into_iter().map(|span| &edited[span]).sorted().dedup().collect_vec();
         self.document
             .comments
             .iter()

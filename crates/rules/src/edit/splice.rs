@@ -1,6 +1,5 @@
 //! Turns changes to a file's data into replacements of spans, and those into edits of whole lines.
 
-use flushline_order::Order;
 use flushline_source::Location;
 use flushline_source::yaml::change::{Action, Change, Path, Value};
 use flushline_source::yaml::{Member, Span, Style, Syntax, double_quoted, quote, single_quoted};
@@ -40,7 +39,7 @@ pub(super) fn line_edits(
     let planner = Planner { file, changes, placement };
     let mut splices: Vec<Splice> =
         changes.iter().map(|change| planner.splice(change)).collect::<Option<_>>()?;
-    splices.order_by(|splice| (splice.span.start, splice.span.end));
+    splices.sort_by_key(|splice| (splice.span.start, splice.span.end));
     let mut edits = Vec::new();
     let mut splices = splices.iter().peekable();
     while let Some(first) = splices.next() {

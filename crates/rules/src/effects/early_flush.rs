@@ -58,7 +58,7 @@ args: site.yml -i web1,
     - name: restart app
       service: {name: app, state: restarted}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 The main configuration is written before the flush, and only an addition after it.
 args: roles/app
@@ -82,7 +82,7 @@ args: site.yml
 -- roles/site/tasks/main.yml --
 - {template: {src: a, dest: /etc/nginx/conf.d/site.conf}, notify: restart nginx}
 ",
-    ]),
+    ],
     check,
 };
 

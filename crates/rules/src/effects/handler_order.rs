@@ -54,7 +54,7 @@ args: site.yml -i web1,
     - name: restart app
       service: {name: app, state: restarted}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 The restart reloads the daemon itself.
 args: site.yml
@@ -101,7 +101,7 @@ args: site.yml
     - {name: restart app, service: {name: app, state: restarted}}
     - {name: check app, command: app check-health}
 ",
-    ]),
+    ],
     check,
 };
 

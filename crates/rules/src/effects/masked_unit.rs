@@ -56,7 +56,7 @@ args: site.yml -i web1,
         state: started
         masked: false
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 The unit is masked during the upgrade only.
 args: site.yml
@@ -103,7 +103,7 @@ app_enabled: true
 -- roles/app/handlers/main.yml --
 - {name: restart app, service: {name: app, state: restarted}}
 ",
-    ]),
+    ],
     check,
 };
 

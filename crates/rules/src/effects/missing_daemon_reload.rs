@@ -56,7 +56,7 @@ args: site.yml -i web1,
         state: restarted
         daemon_reload: true
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 A command reloads whenever the file has changed.
 args: site.yml
@@ -90,7 +90,7 @@ args: site.yml
   handlers:
     - {name: restart app, service: {name: app, state: restarted}}
 ",
-    ]),
+    ],
     check,
 };
 

@@ -3,7 +3,9 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_source::path;
-use flushline_trace::EffectKind::{Reboots, Writes};
+use flushline_trace::EffectKind::{
+    DaemonReload, Probes, Reboots, Reloads, Restarts, Starts, Writes,
+};
 use flushline_trace::Severity::Warning;
 use flushline_trace::units::{UnitState, are_of_a_kind, configures, unit_defined_by};
 use flushline_trace::{Assumption, Steering, TaskOutcome};
@@ -57,7 +59,7 @@ args: site.yml -i web1,
     - name: restart sshd
       service: {name: sshd, state: restarted}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 No sibling shows the way: the other file is read on every request.
 args: site.yml
@@ -104,7 +106,7 @@ args: site.yml
   handlers:
     - {name: restart app, service: {name: app, state: restarted}}
 ",
-    ]),
+    ],
     check,
 };
 
@@ -171,8 +173,17 @@ fn side_effect<'a>(run: &Run<'a>, sibling: Moment<'a>, unit: &str) -> Option<Str
     if deeds.any(|(_, deed)| deed.kind == Reboots) {
         return Some("the sibling's handlers also reboot the host".into());
     }
-    let other = run.renewed_by(sibling).find(|other| ***other != *unit)?;
-    Some(format!("the sibling's handlers also restart or reload {other}"))
+    if let Some(other) = run.renewed_by(sibling).find(|other| ***other != *unit) {
+        return Some(format!("the sibling's handlers also restart or reload {other}"));
+    }
+    let does_more = |notification: &Moment<'_>| {
+        let mut kinds = notification.behind.meant.iter().map(|(_, deed)| deed.kind);
+        notification.behind.meant.is_empty()
+            || kinds
+                .any(|kind| !matches!(kind, DaemonReload | Probes | Reloads | Restarts | Starts))
+    };
+    let other = run.sent_by(sibling).find(does_more)?;
+    Some(format!("the sibling also notifies '{}', which does more than restart {unit}", other.name))
 }
 
 /// A task of the same role that writes a like file and notifies, and when `task` writes its own.

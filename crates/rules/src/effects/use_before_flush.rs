@@ -65,7 +65,7 @@ args: site.yml -i web1,
     - name: restart crio
       service: {name: crio, state: restarted}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 The service is only started and enabled.
 args: site.yml
@@ -115,7 +115,7 @@ args: site.yml
   handlers:
     - {name: refresh, apt: {update_cache: true}}
 ",
-    ]),
+    ],
     check,
 };
 

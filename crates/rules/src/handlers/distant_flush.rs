@@ -56,7 +56,7 @@ args: site.yml -i web1,
 - name: Apply what is pending
   meta: flush_handlers
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 The flush is the play's own.
 args: site.yml
@@ -80,7 +80,7 @@ args: roles/node
 -- roles/runtime/handlers/main.yml --
 - {name: restart runtime, service: {name: runtime, state: restarted}}
 ",
-    ]),
+    ],
     check,
 };
 

@@ -49,7 +49,7 @@ args: site.yml -i web1,
       service: {name: app, state: restarted}
       when: stage == 'production'
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 The handler is meant to stop the play.
 args: site.yml -i web1,
@@ -71,7 +71,7 @@ args: site.yml -i web1,
   handlers:
     - {name: restart app, service: {name: '{{ app.unit }}', state: restarted}, when: app.unit is defined}
 ",
-    ]),
+    ],
     check,
 };
 

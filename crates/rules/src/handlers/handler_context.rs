@@ -61,7 +61,7 @@ args: site.yml -i web1,
       become: true
       service: {name: nginx, state: reloaded}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 The variable may come from outside.
 args: site.yml
@@ -107,7 +107,7 @@ args: site.yml
     - {name: check app, command: app --check, register: checked}
     - {name: restart app, service: {name: app, state: restarted}, when: checked.rc == 0}
 ",
-    ]),
+    ],
     check,
 };
 

@@ -76,7 +76,7 @@ args: site.yml -i web1,
 - name: restart containerd
   service: {name: containerd, state: restarted}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 The notifier implies the condition, though it is spelled another way.
 args: site.yml
@@ -133,7 +133,7 @@ app_is_wanted: \"{{ flavour != 'slim' }}\"
 -- roles/app/handlers/main.yml --
 - {name: restart app, service: {name: app, state: restarted}}
 ",
-    ]),
+    ],
     check,
 };
 

@@ -2,7 +2,7 @@ use flushline_trace::Severity::{Error, Warning};
 use flushline_trace::{EventKind, FateKind};
 
 use crate::edit::{flush_before, move_behind};
-use crate::run::Delivery;
+use crate::run::{Delivery, Moment};
 use crate::{Rule, Run, Suspicion};
 
 pub(crate) static RULE: Rule = Rule {
@@ -62,7 +62,7 @@ args: site.yml -i web1,
     - name: restart db
       service: {name: db, state: restarted}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 The play ends only if nothing was notified.
 args: site.yml
@@ -96,7 +96,7 @@ args: site.yml --ansible-version 2.13
     - {name: restart a, service: {name: a, state: restarted}}
     - {name: check a, command: a --check, notify: restart a}
 ",
-    ]),
+    ],
     check,
 };
 
@@ -125,6 +125,9 @@ fn suspect(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
         .given(sent)
         .message(message)
         .because(loss.sending());
+    let review = exit.filter(|exit| depends_on_earlier_task(run, *exit)).map(|_| {
+        "the play ends because of what an earlier task found, which may be a reason not to run the handlers"
+    });
     Some(match exit {
         Some(_) => suspicion
             .pointing_to([at.note(why)])
@@ -132,7 +135,9 @@ fn suspect(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
             .or_aside(handler.note(format!("{name} is lost in the same way")))
             .advice("flush the handlers before the play is ended")
             // With the exit's condition, the hosts that stay are not affected.
-            .remedy(move |project| flush_before(project, &at, &["when", "vars", "tags"])),
+            .remedy(move |project| {
+                Some(flush_before(project, &at, &["when", "vars", "tags"])?.for_review_if(review))
+            }),
         None if loss.sender.handler.is_some() => suspicion
             .because(handler.note(why))
             .advice(format!("put {name} after the handler that notifies it"))
@@ -144,4 +149,12 @@ fn suspect(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Suspicion> {
                 "do not skip the tag `always`, or end the play with a flush that the tags select",
             ),
     })
+}
+
+/// Whether the step's condition reads a result or a fact that an earlier task has set.
+fn depends_on_earlier_task<'a>(run: &Run<'a>, step: Moment<'a>) -> bool {
+    let Some(own) = step.traits() else { return true };
+    let earlier = run.before(step).filter_map(Moment::traits);
+    let mut set = earlier.flat_map(|task| task.registers.iter().chain(&task.sets));
+    set.any(|name| own.mentions.contains(name))
 }

@@ -54,7 +54,7 @@ args: site.yml -i web1, --assume Migrate=failed
     - name: restart app
       service: {name: app, state: restarted}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 A command changes every time, so the second run notifies again.
 args: site.yml --assume Migrate=failed
@@ -99,7 +99,7 @@ args: roles/app
 -- roles/app/handlers/main.yml --
 - {name: restart app, service: {name: app, state: restarted}}
 ",
-    ]),
+    ],
     check,
 };
 

@@ -51,7 +51,7 @@ args: site.yml -i web1,
     - name: restart sshd
       service: {name: sshd, state: restarted}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 These modules have such arguments.
 args: site.yml
@@ -81,7 +81,7 @@ args: site.yml
 -- roles/deploy/tasks/main.yml --
 - {copy: {src: a, dest: /etc/a}, notify: '{{ notify }}'}
 ",
-    ]),
+    ],
     check,
 };
 

@@ -45,7 +45,7 @@ args: site.yml -i web1,
     - name: restart chrony
       service: {name: chrony, state: restarted}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 `changed_when` makes a module that only reads report a change.
 args: site.yml
@@ -79,7 +79,7 @@ args: site.yml --ansible-version 2.21
   handlers:
     - {name: announce, command: announce}
 ",
-    ]),
+    ],
     check,
 };
 

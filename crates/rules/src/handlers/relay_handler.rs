@@ -1,4 +1,3 @@
-use flushline_order::Order;
 use flushline_source::Location;
 use flushline_source::yaml::Node;
 use flushline_source::yaml::change::{Action, Change};
@@ -57,7 +56,7 @@ args: site.yml -i web1,
       command: app warm
       listen: restart app
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 It has a condition, which holds for all that it notifies.
 args: site.yml
@@ -80,7 +79,7 @@ args: site.yml
     - {name: app changed, shell: echo 1 > /run/app/draining, notify: restart app}
     - {name: restart app, service: {name: app, state: restarted}}
 ",
-    ]),
+    ],
     check,
 };
 
@@ -108,7 +107,7 @@ fn suspect(run: &Run<'_>, relay: &Listed, all: &[Listed]) -> Suspicion {
     };
     let mut targets: Vec<Location> =
         all.iter().filter(answers).map(|it| run.handler(it.handler).at.clone()).collect();
-    targets.order();
+    targets.sort();
     targets.dedup();
     let topics: Vec<String> =
         relay.name.iter().cloned().chain(relay.topics.iter().map(|it| it.to_string())).collect();

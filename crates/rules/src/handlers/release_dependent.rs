@@ -1,6 +1,5 @@
 use std::sync::Arc;
 
-use flushline_order::Order;
 use flushline_source::Location;
 use flushline_trace::Severity::Warning;
 use flushline_trace::{EventKind, FateKind};
@@ -59,7 +58,7 @@ ansible: {min: '2.14', max: '2.19'}
       listen: certificate changed
       service: {name: postfix, state: reloaded}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 A flush obeys its `when` in all of the releases that are supported.
 args: site.yml
@@ -84,7 +83,7 @@ args: site.yml
   handlers:
     - {name: restart a, service: {name: a, state: restarted}}
 ",
-    ]),
+    ],
     check,
 };
 
@@ -188,6 +187,6 @@ fn fates<'a>(run: &Run<'a>, notification: Moment<'a>) -> Option<Vec<Worded>> {
         Some((result.at.clone(), result.name.clone(), format!("{} {fate}", result.name)))
     };
     let mut fates: Vec<_> = run.deliveries_of(notification).map(word).collect::<Option<_>>()?;
-    fates.order();
+    fates.sort();
     Some(fates)
 }

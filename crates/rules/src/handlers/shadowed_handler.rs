@@ -63,7 +63,7 @@ args: site.yml -i web1,
 - name: restart
   service: {name: worker, state: restarted}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 Both do the same, with different modules.
 args: site.yml
@@ -101,7 +101,7 @@ args: site.yml
 -- roles/worker/handlers/main.yml --
 - {name: restart, service: {name: worker, state: restarted}}
 ",
-    ]),
+    ],
     check,
 };
 

@@ -51,7 +51,7 @@ args: site.yml -i web1,
     - name: Restart nginx
       service: {name: nginx, state: restarted}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 A templated name could match.
 args: site.yml
@@ -83,7 +83,7 @@ args: site.yml
 -- roles/nginx/handlers/main.yml --
 - {name: restart, listen: web changed, service: {name: nginx, state: restarted}}
 ",
-    ]),
+    ],
     check,
 };
 

@@ -40,7 +40,7 @@ args: site.yml -i web1,
     - name: restart cron
       service: {name: cron, state: restarted}
 ",
-    near_misses: crate::for_tests(&[
+    near_misses: &[
         "\
 A templated `notify` could name it, though with these values it does not.
 args: site.yml
@@ -75,7 +75,7 @@ args: site.yml
 -- restart.yml --
 - {name: restart cron, service: {name: cron, state: restarted}}
 ",
-    ]),
+    ],
     check,
 };
 

@@ -118,7 +118,7 @@ impl Context<'_> {
             );
         }
         let Document { text, lines, .. } = result.map_err(|error| match error.kind {
-            ErrorKind::Undefined | ErrorKind::Failed => {
+            ErrorKind::Undefined | ErrorKind::Syntax | ErrorKind::Failed => {
                 Fault::Refused(here().note(&*error.message))
             }
             ErrorKind::Limit => Fault::Unfollowed(GapKind::Limit, here().note(&*error.message)),

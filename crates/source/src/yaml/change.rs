@@ -1,9 +1,9 @@
 //! Changes to a YAML file's data, and the check that an edit of its text makes those and no others.
 
-use flushline_order::distinct;
 use rustc_hash::FxHashMap;
 
 use super::{Document, Kind, Node, parse};
+use itertools::Itertools;
 
 /// The way from the root to a node, in the tree as it was before any change.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -93,7 +93,7 @@ pub fn differs_only_by<'c>(
 ) -> bool {
     let (Ok(root), Ok(found)) = (parse(old), parse(new)) else { return false };
     let mut actions = FxHashMap::<&Path, Vec<&Action>>::default();
-    for change in distinct(changes) {
+    for change in changes.into_iter().sorted().dedup() {
         actions.entry(&change.path).or_default().push(&change.action);
     }
     let mut expectation = Expectation { root: &root, actions };
@@ -107,7 +107,7 @@ pub fn differs_only_by<'c>(
 /// PyYAML refuses a file that defines an anchor twice, which a copy of a node could bring about.
 fn repeated_anchors(text: &str) -> usize {
     let anchors = Document::parse(text).map(|document| document.anchors).unwrap_or_default();
-    anchors.len() - distinct(anchors.iter().map(|span| &text[span.clone()])).len()
+    anchors.len() - anchors.iter().map(|span| &text[span.clone()]).unique().count()
 }
 
 /// Builds the tree that the changes should give.
@@ -182,7 +182,7 @@ impl<'a> Expectation<'a> {
             }
         }
         let names: Vec<&str> = entries.iter().filter_map(|(key, _)| key.as_text()).collect();
-        (distinct(&names).len() == names.len()).then(|| Kind::Map(entries.as_slice().into()))
+        names.iter().all_unique().then(|| Kind::Map(entries.as_slice().into()))
     }
 
     /// Takes out the actions at a path that are of the wanted kinds.

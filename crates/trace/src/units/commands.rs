@@ -1,5 +1,7 @@
 //! What the text of a call suggests, where the table of effects does not know what it does.
 
+use itertools::Itertools;
+
 /// Programs that finish their own work, and leave every service as it is.
 const HARMLESS_PROGRAMS: &str = "chmod chown cp depmod dracut echo exportfs fc-cache grub-mkconfig \
     grub2-mkconfig ldconfig ln locale-gen mandb mkdir mv newaliases postalias postmap restorecon \
@@ -28,6 +30,13 @@ pub(super) fn speaks_of_restart(text: &str) -> bool {
     let text = text.to_lowercase();
     let mut words = text.split(|it: char| !it.is_alphanumeric());
     words.any(|word| RESTART_WORDS.iter().any(|it| word.starts_with(it)))
+}
+
+/// The absolute paths in a call, other than the program of a command.
+pub(super) fn paths_among_arguments(call: &str) -> impl Iterator<Item = &str> {
+    let words = call.split(|it: char| it.is_whitespace() || "=\"';".contains(it));
+    let arguments = words.tuple_windows().filter(|(before, _)| *before != "cmd");
+    arguments.map(|(_, word)| word).filter(|word| word.starts_with('/'))
 }
 
 /// Whether a word of the text starts with the unit's name, as `nginxctl` does with `nginx`.

@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
-use flushline_order::distinct;
 use flushline_source::Location;
+use itertools::Itertools;
 
-use super::commands::{names_unit, speaks_of_restart};
+use super::commands::{names_unit, paths_among_arguments, speaks_of_restart};
 use super::conditions::{picks_hosts, spares_fresh_start};
 use super::handlers::Handlers;
 use super::owners::{Units, is_package_of, may_be_loaded, remedy_for};
@@ -166,7 +166,7 @@ impl<'a> Host<'a> {
         let is_own = |it: &Open| it.handler.as_ref() == Some(&handler.at);
         let passed = self.logic.without(step.reached, step.happens);
         let units = self.states.open().filter(|it| is_own(it)).map(|it| it.condition.unit.clone());
-        for unit in distinct(units) {
+        for unit in units.sorted().dedup() {
             // A host that the condition leaves out has no such unit, unless the run starts it there.
             if picks_hosts(handler, self.trace) {
                 let absent = self.logic.without(passed, self.known.when_started(&unit));
@@ -214,7 +214,7 @@ impl<'a> Host<'a> {
             let near = notified
                 .filter_map(|it| it.for_rules(self.logic))
                 .filter(|it| events[it.since.0].at.file == probe.at.file);
-            let mut units = distinct(near.map(|it| it.unit));
+            let mut units = near.map(|it| it.unit).sorted().dedup().collect_vec();
             units.pop().filter(|_| units.is_empty())
         })
     }
@@ -352,6 +352,25 @@ impl<'a> Host<'a> {
         }
         if let Some(call) = &hints.opaque_call {
             self.run_opaque(call, id);
+            self.doubt_mentioned_files(call, id);
+        }
+        if hints.writes_on_delegate {
+            self.doubt(DoubtKind::Delegated, id, step.happens, None);
+        }
+    }
+
+    /// A task with unknown effects may write to each path among its arguments.
+    fn doubt_mentioned_files(&mut self, call: &str, id: EventId) {
+        let event = &self.trace.events[id.0];
+        if event.status != Some(Status::Changed) || event.handler.is_some() {
+            return;
+        }
+        for path in paths_among_arguments(call) {
+            for (unit, named) in self.known.reading(path).chain(self.known.owning_folder_of(path)) {
+                let when = self.logic.and(self.steps[id.0].happens, named);
+                let change = Open::stale(unit, id, when, Remedy::Reload);
+                self.states.outdate(change.doubted(DoubtKind::OwnFolder, id));
+            }
         }
     }
 

@@ -107,6 +107,8 @@ pub struct ServiceHints {
     pub gated_restarts: Vec<Deed>,
     /// On a host's last step of a play: what the tasks and handlers that did not run would do.
     pub unrun: Vec<Deed>,
+    /// The step changes a file on another managed host.
+    pub writes_on_delegate: bool,
     /// The step starts a unit and has found it stopped.
     pub finds_unit_stopped: bool,
     /// The step only reports what it would change, as in check mode.

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
-use flushline_order::distinct;
 use flushline_source::{Location, path};
+use itertools::Itertools;
 
 use super::Remedy;
 use crate::pattern::{is_wholly_templated, may_equal};
@@ -23,7 +23,7 @@ const UNIT_ENDINGS: [&str; 9] = [
     ".target",
     ".timer",
 ];
-const FOLDER_WRITERS: [&str; 4] = ["git", "synchronize", "unarchive", "unzip"];
+const FOLDER_WRITERS: [&str; 5] = ["git", "subversion", "synchronize", "unarchive", "unzip"];
 const CONFIG_ENDINGS: [&str; 12] = [
     ".cf",
     ".cfg",
@@ -197,8 +197,13 @@ impl Units {
         let instances = template.into_iter().flat_map(|template| {
             self.all.keys().map(|it| &**it).filter(move |it| it.starts_with(template))
         });
-        let units =
-            distinct(notified(file).chain(by_siblings).chain(by_convention).chain(instances));
+        let units = notified(file)
+            .chain(by_siblings)
+            .chain(by_convention)
+            .chain(instances)
+            .sorted()
+            .dedup()
+            .collect_vec();
         units.into_iter().filter_map(|unit| self.all.get_key_value(unit)).map(|it| (it.0, *it.1))
     }
 }
@@ -237,7 +242,11 @@ pub(super) fn remedy_for(file: &str, unit: &str) -> Remedy {
 pub(super) fn may_be_loaded(file: &str) -> bool {
     let ending = path::extension(file);
     let is_program = remedy_for(file, "") == Remedy::Restart && ending != ".sh";
-    (is_program || CONFIG_ENDINGS.contains(&ending) || CODE_AND_KEY_ENDINGS.contains(&ending))
+    let is_unknown = is_wholly_templated(file);
+    (is_program
+        || is_unknown
+        || CONFIG_ENDINGS.contains(&ending)
+        || CODE_AND_KEY_ENDINGS.contains(&ending))
         && unit_defined_by(file).is_none()
         && !UNREAD_PLACES.split_whitespace().any(|place| file.starts_with(place))
 }

@@ -91,6 +91,8 @@ pub enum DoubtKind {
     DeletedFile,
     /// The unit's package may have been upgraded, and no restart follows.
     Upgraded,
+    /// A task changes a file on the host that it is delegated to, whose units are not followed.
+    Delegated,
     /// A unit is started while it may be masked.
     Masked,
     /// The condition under which a unit is stale grew too large to follow.

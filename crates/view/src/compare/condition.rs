@@ -3,8 +3,6 @@
 //! A run words a guard's terms in the order in which it first met them. An unrelated edit can
 //! change that order, so it must not count.
 
-use flushline_order::Order;
-
 use super::ChangeKind;
 
 /// The terms that only one of the guards has, if there are any.
@@ -55,7 +53,7 @@ fn canonical(formula: &str) -> String {
 
 fn sorted(parts: impl Iterator<Item = String>, separator: &str) -> String {
     let mut parts: Vec<_> = parts.collect();
-    parts.order();
+    parts.sort();
     parts.join(separator)
 }
 

@@ -3,7 +3,6 @@
 
 use std::collections::HashMap;
 
-use flushline_order::Order;
 use flushline_trace::{EventId, EventKind, Status};
 
 use super::Passed;
@@ -30,7 +29,7 @@ impl<'a> Milestones<'a> {
                 plays.entry(new.play).or_default().push((old.id, new));
             }
         }
-        plays.values_mut().for_each(|tasks| tasks.order_by(|task| task.1.id));
+        plays.values_mut().for_each(|tasks| tasks.sort_by_key(|task| task.1.id));
         Self { plays }
     }
 

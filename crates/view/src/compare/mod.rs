@@ -28,7 +28,6 @@ pub use shift::{Shift, Standing};
 pub use summary::{Comparison, Edited, Version};
 
 use crate::Timeline;
-use flushline_order::Order;
 use pairing::Pairing;
 use run::{Notified, Run};
 
@@ -55,7 +54,7 @@ fn compare_ordering(before: (&str, &Timeline), after: (&str, &Timeline), ordered
         .by(|it| it.name)
         .by(|it| (it.role(), it.name.to_lowercase()))
         .into_pairs();
-    pairs.order_by(|(old, new)| new.or(*old).map(|it| it.first_notified));
+    pairs.sort_by_key(|(old, new)| new.or(*old).map(|it| it.first_notified));
     let before = Side::new(before.0, &old);
     let after = Side::new(after.0, &new);
     let complete = before.is_complete() && after.is_complete();
@@ -68,7 +67,7 @@ fn compare_ordering(before: (&str, &Timeline), after: (&str, &Timeline), ordered
         }
     }
     diff.handlers = pairs.iter().zip(changes).filter_map(|(pair, it)| report(*pair, it)).collect();
-    diff.handlers.order_by(|handler| handler.changes.first().map(|change| change.kind.rank()));
+    diff.handlers.sort_by_key(|handler| handler.changes.first().map(|change| change.kind.rank()));
     diff.unchanged = pairs.len() - diff.handlers.len();
     diff
 }
@@ -109,7 +108,7 @@ fn merge(changes: &mut Vec<Change>, change: Change, host: &Arc<str>) {
 fn report((old, new): HandlerPair, mut changes: Vec<Change>) -> Option<HandlerDiff> {
     let name = new.or(old).filter(|_| !changes.is_empty())?.name.clone();
     let handler = new.and_then(|it| it.handler).or(old.and_then(|it| it.handler));
-    changes.order_by(|change| change.kind.rank());
+    changes.sort_by_key(|change| change.kind.rank());
     Some(HandlerDiff {
         name,
         role: handler.and_then(|handler| handler.role.clone()),

@@ -1,7 +1,5 @@
 //! Finds the fewest handlers whose moving explains a new order.
 
-use flushline_order::Order;
-
 use super::Passed;
 use super::milestones::passed;
 use super::run::Due;
@@ -18,7 +16,7 @@ pub(super) struct SharedRun<'r, 'a> {
 
 /// Each run that has moved, with the runs of other handlers that it has passed.
 pub(super) fn moved<'r, 'a>(mut runs: Vec<SharedRun<'r, 'a>>) -> Vec<(SharedRun<'r, 'a>, Passed)> {
-    runs.order_by(|run| run.after.end.id);
+    runs.sort_by_key(|run| run.after.end.id);
     if runs.is_sorted_by_key(|run| run.before.end.id) {
         return Vec::new();
     }

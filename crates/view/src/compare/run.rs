@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use flushline_order::Order;
 use flushline_trace::{Event, EventId, EventKind, Fate, FateKind, Handler, Status};
 
 use super::pairing::Pairing;
@@ -222,7 +221,7 @@ impl<'a> Notified<'a> {
             (one, other) => one.and(other),
         };
         known.notifiers.extend(due.notifiers);
-        known.notifiers.order_by(|notifier| !notifier.is_certain());
+        known.notifiers.sort_by_key(|notifier| !notifier.is_certain());
     }
 }
 

@@ -2,8 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use flushline_order::Order;
-
 use crate::grid::Sheet;
 use crate::{Row, RowKey, StepId, Stretch};
 
@@ -16,7 +14,7 @@ pub(super) fn within(sheet: &Sheet, limit: usize) -> Vec<Row> {
         return rows;
     }
     let mut order: Vec<_> = (0..rows.len()).collect();
-    order.order_by(|index| rank(sheet, rows[*index].key));
+    order.sort_by_key(|index| rank(sheet, rows[*index].key));
     let mut kept = vec![false; rows.len()];
     let mut total = 1;
     for index in order {

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use flushline_order::Order;
-
 use crate::grid::HostId;
 use crate::{Detail, Evidence, LaneId, Remark, Row, RowKey, StepId, Story, Stretch, Timeline};
 
@@ -38,7 +36,7 @@ impl Layout {
     /// The steps of the chain, in the order of the run.
     pub(super) fn links(&self) -> Vec<StepId> {
         let mut steps: Vec<_> = self.chain().iter().filter_map(|link| link.step).collect();
-        steps.order();
+        steps.sort();
         steps
     }
 

@@ -2,7 +2,6 @@
 
 use std::cmp::Reverse;
 
-use flushline_order::Order;
 use flushline_trace::Finding;
 
 use crate::{LaneId, Stepper, Timeline};
@@ -19,7 +18,7 @@ impl Stepper {
             // A lane that is idle in every row shown would only take up room.
             lanes.retain(|(_, lane)| lane.marks.keys().any(|it| self.position_of(*it).is_some()));
         }
-        lanes.order_by(|(id, lane)| {
+        lanes.sort_by_key(|(id, lane)| {
             Reverse([
                 Some(*id) == focus,
                 subject.is_some_and(|it| it.notifies(lane) || lane.notifies(it)),

@@ -1,6 +1,6 @@
 //! The examples that the page offers: our own stories, and then the two examples of each rule.
 
-use flushline_rules::EXAMPLES;
+use flushline::check::{RULES, Rule};
 use flushline_source::MemoryFiles;
 use flushline_source::bundle::Bundle;
 use flushline_view::arguments;
@@ -65,7 +65,7 @@ pub(crate) fn examples() -> Vec<Example> {
     for (group, stories) in STORIES {
         examples.extend(stories.iter().flat_map(|story| forms_of(group, *story)).flatten());
     }
-    for [name, summary, failing, fixed] in EXAMPLES {
+    for &&Rule { name, summary, failing, fixed, .. } in RULES {
         examples.extend(of_rule(name, failing, Some(summary)));
         examples.extend(of_rule(name, fixed, None));
     }

@@ -10,7 +10,7 @@ mod project;
 mod state;
 mod tree;
 
-use flushline_web::{engine, worker};
+use flushline_web::engine;
 use wasm_bindgen::prelude::{Closure, JsError, JsValue, wasm_bindgen};
 
 fn main() {}
@@ -36,6 +36,19 @@ pub fn start_embed(
 }
 
 #[wasm_bindgen]
+extern "C" {
+    #[wasm_bindgen(js_name = postMessage)]
+    fn post_message(response: &str);
+}
+
+/// In a worker: posts each response to a request. Both are JSON.
+#[wasm_bindgen]
 pub fn answer(request: &str) -> Result<(), JsError> {
-    worker::serve(request, engine::answer)
+    let mut outcome = Ok(());
+    let mut post = |response| match serde_json::to_string(&response) {
+        Ok(json) => post_message(&json),
+        Err(error) => outcome = Err(error),
+    };
+    engine::answer(serde_json::from_str(request)?, &mut post);
+    Ok(outcome?)
 }

@@ -1,6 +1,5 @@
 //! Flattens a project's folders into the lines of its file list.
 
-use flushline_order::Order;
 use flushline_source::{Files, path};
 
 /// A role's parts, in the order in which one reads them.
@@ -34,7 +33,7 @@ pub(crate) fn lines(files: &dyn Files, is_open: &dyn Fn(&str) -> bool) -> Vec<Li
 /// What a folder holds, last line first.
 fn children(files: &dyn Files, folder: &str, depth: usize) -> Vec<Line> {
     let mut names = files.list(folder);
-    names.order_by(|name| rank(name, files.is_folder(&path::join(folder, name))));
+    names.sort_by_key(|name| rank(name, files.is_folder(&path::join(folder, name))));
     let mut lines = Vec::new();
     for name in names {
         let place = path::join(folder, &name);

@@ -1,12 +1,26 @@
 //! The commands that write or delete files.
 
 use flushline_guard::Guard;
+use flushline_source::path;
 
 use super::Line;
 use crate::effects::files::{delete, is_usual_folder, write};
+use crate::effects::sketch::is_mark;
 use crate::effects::{Call, base_name};
 
-pub(super) fn read(call: &mut Call<'_>, line: &Line) {
+/// `folder` is the working folder of the script, if the task sets one.
+pub(super) fn read(call: &mut Call<'_>, lines: &[Line], mut folder: Option<String>) {
+    for line in lines {
+        match line.program.as_str() {
+            "cd" => {
+                folder = line.operands("").first().and_then(|it| resolve(it, folder.as_deref()))
+            }
+            _ => read_line(call, line, folder.as_deref()),
+        }
+    }
+}
+
+fn read_line(call: &mut Call<'_>, line: &Line, folder: Option<&str>) {
     let (mut written, mut deleted) = (line.outputs.clone(), Vec::new());
     match line.program.as_str() {
         "tee" => written.extend(line.operands("").into_iter().map(String::from)),
@@ -19,18 +33,37 @@ pub(super) fn read(call: &mut Call<'_>, line: &Line) {
         "wget" => written.extend(line.value("-O --output-document").map(String::from)),
         "install" if line.has("-d --directory") => {}
         "cp" | "install" | "ln" | "mv" => written.extend(destinations(line)),
-        "rm" | "unlink" => deleted = line.operands(""),
+        "rm" | "unlink" => deleted.extend(line.operands("").into_iter().map(String::from)),
+        "a2enconf" | "a2enmod" | "a2ensite" => written.extend(apache_links(line)),
+        "a2disconf" | "a2dismod" | "a2dissite" => deleted.extend(apache_links(line)),
         _ => {}
     }
-    written.iter().filter(|it| names_file(it)).for_each(|it| write(call, it, Guard::ALWAYS));
-    deleted.iter().filter(|it| names_file(it)).for_each(|it| delete(call, it));
+    for file in written.iter().filter_map(|it| resolve(it, folder)) {
+        write(call, &file, Guard::ALWAYS);
+    }
+    deleted.iter().filter_map(|it| resolve(it, folder)).for_each(|file| delete(call, &file));
 }
 
-/// A relative path depends on the working folder, and a shell variable is not known.
-fn names_file(path: &str) -> bool {
-    !path.contains('$')
-        && !path.starts_with("/dev/")
-        && path.starts_with(|first| first == '/' || crate::effects::sketch::is_mark(first))
+/// The absolute path of a file, unless it depends on a shell variable or an unknown working folder.
+fn resolve(path: &str, folder: Option<&str>) -> Option<String> {
+    if path.is_empty() || path.contains(['$', '~']) || path.starts_with("/dev/") {
+        return None;
+    }
+    match path.starts_with(|first| first == '/' || is_mark(first)) {
+        true => Some(path.to_owned()),
+        false => folder.map(|folder| path::join(folder, path)),
+    }
+}
+
+/// The links that `a2enmod` and its relatives create or remove on Debian.
+fn apache_links(line: &Line) -> impl Iterator<Item = String> {
+    let folder = match line.program.trim_start_matches("a2en").trim_start_matches("a2dis") {
+        "mod" => "mods-enabled",
+        "site" => "sites-enabled",
+        _ => "conf-enabled",
+    };
+    let names = line.operands("").into_iter().map(|name| name.trim_end_matches(".conf"));
+    names.map(move |name| format!("/etc/apache2/{folder}/{name}.conf"))
 }
 
 fn edits_in_place(line: &Line) -> bool {

@@ -53,6 +53,8 @@ fn run(call: &mut Call<'_>, lines: &[Line]) {
     let before = call.deeds.len();
     for line in lines.iter().filter(|line| line.is_certain) {
         match line.program.as_str() {
+            // The host's files decide whether such a command runs, so it proves no restart.
+            "systemctl" | "service" if !call.has(&["creates", "removes"]).is_never() => {}
             "systemctl" => system::systemctl(call, line),
             "service" | "invoke-rc.d" | "rc-service" => system::service(call, line),
             "reboot" | "shutdown" => system::reboot(call, line),
@@ -68,5 +70,6 @@ fn run(call: &mut Call<'_>, lines: &[Line]) {
         reads::probe(call, lines);
     }
     // A write counts even under a condition of the script: it only adds work for a service.
-    lines.iter().for_each(|line| files::read(call, line));
+    let folder = call.texts(&call.arg(&["chdir"])).pop().map(|(_, folder)| folder);
+    files::read(call, lines, folder);
 }

@@ -4,14 +4,17 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_guard::Guard;
+use flushline_jinja::Value;
 use flushline_source::Location;
 use flushline_trace::units::is_harmless_command;
 use flushline_trace::{Deed, EffectKind, Event, EventId, Status, Step, Work};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rehearse;
+use crate::inventory::LOCALHOST;
 use crate::plan::Task;
 use crate::run::batch::Batch;
+use crate::syntax::Setting;
 use crate::task::written_work;
 
 /// Modules whose work is not in the table of effects, or only in part, and that restart nothing.
@@ -33,11 +36,14 @@ impl Batch<'_, '_> {
         let recorder = &mut self.run.recorder;
         for id in events.iter().flatten() {
             let (event, step) = (&recorder.trace.events[id.0], &mut recorder.steps[id.0]);
-            let work = by_place.get(&event.at).map(|task| written_work(&task.syntax));
+            let task = by_place.get(&event.at);
+            let work = task.map(|task| written_work(&task.syntax));
             if self.run.world.scenario.check_mode {
                 step.hints_mut().is_dry_run = step.deeds.is_empty();
             } else if let Some(call) = opaque_call(event, step, work) {
                 step.hints_mut().opaque_call = Some(call);
+            } else if task.is_some_and(|task| writes_on_delegate(task, event)) {
+                step.hints_mut().writes_on_delegate = true;
             }
         }
         // The rules look only at steps that a run takes.
@@ -103,6 +109,18 @@ impl Batch<'_, '_> {
             self.run.recorder.step_of(*last).hints_mut().unrun.extend(deeds);
         }
     }
+}
+
+/// Whether a task has changed a file on another host than its own and the controller.
+fn writes_on_delegate(task: &Task, event: &Event) -> bool {
+    if event.status != Some(Status::Changed) || !event.effects.is_empty() {
+        return false;
+    }
+    let mut delegates = Vec::from_iter(task.syntax.keywords.get(Setting::DelegateTo).cloned());
+    task.parent.settings(Setting::DelegateTo, &mut delegates);
+    let is_remote = |delegate: &Value| delegate.as_text().is_none_or(|it| !LOCALHOST.contains(&it));
+    delegates.first().is_some_and(is_remote)
+        && ["dest", "path"].iter().any(|it| written_work(&task.syntax).args.contains_key(*it))
 }
 
 /// Whether a task is worth a rehearsal, as it may start or restart a unit.

@@ -68,7 +68,8 @@ pub(super) fn parse(file: &str, text: &str, mut config: Config) -> Result<Config
 
 fn rules(reader: &Reader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
     // One file serves every build, and so may name a rule that this one lacks.
-    let names = flushline_rules::EXAMPLES.map(|[name, ..]| (name, name));
+    let names =
+        flushline_rules::RULES.iter().map(|rule| (rule.name, rule.name)).collect::<Vec<_>>();
     for (key, value) in reader.mapping(section, "rules", "unused-handler: off")? {
         let rule = choose("rule", &word(key), &names).map_err(|text| reader.mistake(key, text))?;
         let level = match value.kind {

@@ -10,8 +10,8 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use flushline_ansible::{entry_kind, folders_up_from};
-use flushline_order::{Order, distinct};
 use flushline_source::path;
+use itertools::Itertools;
 
 use super::Config;
 use crate::{EntryKind, Error, FileKind, Files, Gap, GapKind, Location, ReadError, salt};
@@ -32,7 +32,7 @@ pub(super) struct Discovery {
     pub(super) roles: Vec<String>,
     /// The SLS files under the folders that declare states. One that is named is an entry.
     pub(super) states: Vec<String>,
-    /// The files in the `tasks` folders under the folders, whether a run loads them or not.
+    /// The files of tasks under the folders, whether a run loads them or not.
     pub(super) task_files: Vec<String>,
     pub(super) sources: Sources,
     /// The YAML files under the paths that gave no text, any of which may be a playbook.
@@ -52,7 +52,7 @@ impl flushline_rules::Sources for Sources {
         self.all.get_or_init(|| {
             let contents = self.projects.iter().filter_map(|it| self.contents(files, &it.0));
             let listed = contents.flat_map(|it| it.playbooks.iter().chain(&it.task_files));
-            distinct(listed.chain(&self.named).cloned())
+            listed.chain(&self.named).cloned().sorted().dedup().collect_vec()
         })
     }
 }
@@ -98,15 +98,13 @@ pub(super) fn discover(
         }
     }
     let gaps = std::mem::take(&mut found.gaps);
-    let task_files = distinct(std::mem::take(&mut found.task_files));
+    let task_files =
+        std::mem::take(&mut found.task_files).into_iter().sorted().dedup().collect_vec();
     let states = salt::runnable(files, std::mem::take(&mut found.states));
     let (mut entries, mut roles) = found.into_runs(files);
     entries.retain(|entry| !config.covers(entry, files.is_folder(entry)));
     roles.retain(|role| !entries.contains(role));
-    if entries.is_empty() && roles.is_empty() && (states.is_empty() || !salt::IS_BUILT_IN) {
-        if let Some(file) = states.first() {
-            crate::open_ansible(files, file, "this build")?;
-        }
+    if entries.is_empty() && roles.is_empty() && states.is_empty() {
         let unread = gaps.into_iter().next().map(|gap| Error::from(gap.to_note()));
         return Err(unread.unwrap_or_else(|| nothing_found(files, paths, config)));
     }
@@ -128,7 +126,6 @@ fn nothing_found(files: &dyn Files, paths: &[String], config: &Config) -> Error 
     })
 }
 
-#[cfg(feature = "salt")]
 pub(super) fn files_under(files: &dyn Files, folder: &str) -> Vec<String> {
     walk(files, folder, &Config::default()).files
 }
@@ -236,7 +233,9 @@ impl Found {
         self.roles.extend(contents.roles.iter().filter(|it| !is_test(it)).cloned());
         self.states.extend(contents.states.iter().filter(|it| !is_test(it)).cloned());
         let is_in_tasks = |file: &&String| path::parent(file).split('/').any(|it| it == "tasks");
-        self.task_files.extend(contents.task_files.iter().filter(is_in_tasks).cloned());
+        self.task_files.extend(
+            contents.task_files.iter().filter(|it| is_in_tasks(it) || is_loose_tasks(it)).cloned(),
+        );
         self.gaps.extend_from_slice(&contents.gaps);
         if contents.playbooks.is_empty() && contents.roles.is_empty() {
             self.named.extend(contents.task_files.iter().filter(|it| is_loose_tasks(it)).cloned());
@@ -245,8 +244,8 @@ impl Found {
 
     /// The entries, and the roles to run if none of those has reached them.
     fn into_runs(mut self, files: &dyn Files) -> (Vec<String>, Vec<String>) {
-        self.playbooks.order_by(|it| (likelihood(it), it.clone()));
-        self.tests.order_by(|it| (likelihood(it), it.clone()));
+        self.playbooks.sort_by_key(|it| (likelihood(it), it.clone()));
+        self.tests.sort_by_key(|it| (likelihood(it), it.clone()));
         let mut entries = imports::in_pieces(files, &self.named);
         entries.extend(imports::outermost(files, &self.playbooks));
         if self.playbooks.is_empty() {

@@ -1,7 +1,5 @@
 //! What there is to say of one row: its source, why it ended as it did, and what is pending.
 
-use flushline_order::Order;
-
 use super::run::Run;
 use super::text::{caption, glyph, icon, more, place, remark, source, values};
 use crate::report::markup::{Element, tag};
@@ -66,7 +64,7 @@ impl Run<'_> {
         }
         // The handler that the report is about must not be among those that are only counted.
         let focus = self.exhibit.stepper.story().map(|story| story.lane);
-        pending.order_by(|it| Some(it.lane) != focus);
+        pending.sort_by_key(|it| Some(it.lane) != focus);
         let list = tag("ul").class("pending").children(pending.iter().take(MAX_PENDING).map(item));
         let parts = [caption("Pending after it"), list].into_iter();
         parts.chain(more(pending.len(), MAX_PENDING)).collect()

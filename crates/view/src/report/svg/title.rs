@@ -1,6 +1,5 @@
 //! The left part of a row: its badge, its number and its name.
 
-use flushline_order::Order;
 use flushline_trace::EventKind;
 
 use super::canvas::{MARGIN, TEXT, badge};
@@ -25,7 +24,7 @@ pub(super) fn room(exhibit: &Exhibit) -> i32 {
     let steps = exhibit.stepper.rows().iter().filter_map(|row| row.key.step());
     let mut widths: Vec<_> =
         steps.map(|id| TEXT.width(&exhibit.timeline.short_title(id).name)).collect();
-    widths.order();
+    widths.sort();
     let usual = widths.get(widths.len() * 5 / 6).copied().unwrap_or(0);
     (usual + MAX_OWNER + 100).clamp(MIN_ROOM, MAX_ROOM)
 }

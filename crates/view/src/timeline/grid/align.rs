@@ -4,8 +4,6 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use flushline_order::Order;
-
 use crate::{StepId, Timeline};
 
 /// Places before and after. Both rise from one pair to the next.
@@ -41,7 +39,7 @@ fn align(old: &[usize], new: &[usize]) -> Pairs {
         gaps.push((before, after));
         pairs.extend(anchors);
     }
-    pairs.order();
+    pairs.sort();
     pairs
 }
 
@@ -56,7 +54,7 @@ fn candidates(old: (&[usize], Range<usize>), new: (&[usize], Range<usize>)) -> P
     let any_even = places.values().any(is_even);
     let chosen = places.into_values().filter(|sides| is_even(sides) || !any_even);
     let mut pairs: Pairs = chosen.flat_map(|[old, new]| old.into_iter().zip(new)).collect();
-    pairs.order();
+    pairs.sort();
     pairs
 }
 

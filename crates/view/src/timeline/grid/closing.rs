@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use flushline_order::Order;
 use flushline_trace::units::ServiceVerdict;
 
 use super::{Sheet, Side};
@@ -107,7 +106,7 @@ impl Timeline {
                 LeftStale { unit: unit.clone(), undecided, label, since }
             })
             .collect();
-        left.order_by(|it| (it.undecided, it.since));
+        left.sort_by_key(|it| (it.undecided, it.since));
         left
     }
 }

@@ -1,6 +1,5 @@
 //! Chooses the handlers that get a column, and pairs each with the baseline's.
 
-use flushline_order::Order;
 use flushline_trace::Finding;
 
 use crate::{Lane, LaneId, Stepper, Timeline};
@@ -44,11 +43,11 @@ pub(super) fn choose(
     let place = |column: &Column| relevant.iter().position(|lane| column.after == Some(*lane));
     let mut columns = pair_lanes(seen, baseline);
     columns.retain(|column| column.has_changed || place(column).is_some());
-    columns.order_by(|it| (!is_focus(it), !it.has_changed, place(it).unwrap_or(usize::MAX)));
+    columns.sort_by_key(|it| (!is_focus(it), !it.has_changed, place(it).unwrap_or(usize::MAX)));
     columns.truncate(limit);
     // Where all handlers are on show, a click on one of them must not shuffle the others.
     let leads = stepper.evidence().is_some() || stepper.detail().is_narrow();
-    columns.order_by(|column| {
+    columns.sort_by_key(|column| {
         let first = column.after.and_then(|lane| seen.lane(lane).first_notified());
         (!(leads && is_focus(column)), first.is_none(), first, column.after)
     });

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use flushline_order::Order;
-
 use super::{HostId, Sheet};
 use crate::hosts::HostSet;
 use crate::{Ending, LaneId, Timeline, count};
@@ -46,7 +44,7 @@ impl Timeline {
             groups.entry((self.host_columns().map(|_| host), fates)).or_default().insert(host);
         }
         let mut groups: Vec<_> = groups.into_iter().map(|(key, hosts)| (hosts, key.1)).collect();
-        groups.order_by(|(hosts, _)| hosts.first().copied());
+        groups.sort_by_key(|(hosts, _)| hosts.first().copied());
         let heading = |hosts: &HostSet| match hosts.len() {
             1 => self.hosts.list(hosts),
             all => format!("{}: {}", count(all, "host"), self.hosts.list(hosts)),

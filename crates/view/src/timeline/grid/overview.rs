@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use flushline_order::Order;
 use flushline_trace::{Finding, Severity};
 
 use crate::{Ending, StepId, Stepper, Timeline};
@@ -71,14 +70,14 @@ impl Overview {
         landmarks.retain(|landmark| seen.takes_part(landmark.step));
 
         let mut stops: Vec<_> = landmarks.iter().map(|landmark| landmark.step).collect();
-        stops.order();
+        stops.sort();
         stops.dedup();
         let focus = stepper.evidence().and_then(|evidence| evidence.step);
         let focus = focus.or(stepper.story().map(|story| story.end));
         let spot = |it: &Landmark| {
             (Some(it.step) == focus, it.kind, it.step.0 * RESOLUTION / seen.steps().len())
         };
-        landmarks.order_by(spot);
+        landmarks.sort_by_key(spot);
         landmarks.dedup_by_key(|landmark| spot(landmark));
         Self { pending: pending(seen, stepper), landmarks, stops }
     }

@@ -3,7 +3,6 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::rc::Rc;
 
-use flushline_order::Order;
 use flushline_trace::{EventKind, Finding};
 
 use super::align::pair_steps;
@@ -162,7 +161,7 @@ impl Sheet {
         };
         let mut marks: Vec<_> = self.others.iter().flat_map(marks_of).collect();
         marks.retain(|(_, mark)| mark.kind != MarkKind::Dropped);
-        marks.order_by(|(_, mark)| Reverse(mark.kind));
+        marks.sort_by_key(|(_, mark)| Reverse(mark.kind));
         marks
     }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use flushline_order::distinct;
 use flushline_trace::units::{UnitChange, UnitState};
 use flushline_trace::{EffectKind, Event};
+use itertools::Itertools;
 
 use crate::hosts::HostSet;
 use crate::{StepId, Timeline, count};
@@ -66,7 +66,7 @@ impl UnitNote {
 
     /// "Changes the state of 4 services".
     pub fn tally(notes: &[Self]) -> String {
-        let units = distinct(notes.iter().map(|note| &note.unit));
+        let units = notes.iter().map(|note| &note.unit).sorted().dedup().collect_vec();
         format!("Changes the state of {}", count(units.len(), "service"))
     }
 

@@ -1,6 +1,5 @@
 //! Makes a project of a folder, an archive or loose files. `www/page/intake` reads them.
 
-use flushline_order::Order;
 use flushline_source::bundle::Bundle;
 use flushline_source::{MemoryFiles, decode, unwrap_pasted_files, unwrapped};
 use wasm_bindgen::prelude::*;
@@ -43,7 +42,7 @@ pub(crate) async fn finish(reading: Promise) -> Result<Project, String> {
             _ => left_out.push(format!("{path}: not text")),
         }
     }
-    left_out.order();
+    left_out.sort();
     if files.is_empty() {
         let first = left_out.first().map(|why| format!(" ({why})")).unwrap_or_default();
         return Err(format!("{name} holds no text files{first}."));

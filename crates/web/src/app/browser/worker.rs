@@ -15,8 +15,6 @@ use yew::Callback;
 extern "C" {
     #[wasm_bindgen(js_name = startWorker, catch)]
     fn start_worker(module: JsValue) -> Result<Worker, JsValue>;
-    #[wasm_bindgen(js_name = startExtrasWorker, catch)]
-    fn start_extras_worker() -> Result<Worker, JsValue>;
 }
 
 const UNLOADED: &str = "a part of this site could not be loaded; go online, or reload the page";
@@ -49,7 +47,7 @@ impl Errand {
         answer: &Callback<Result<Response, String>>,
     ) -> Result<Self, JsValue> {
         let json = serde_json::to_string(request).map_err(|error| error.to_string())?;
-        let engine = Engine::take(request.needs_extras())?;
+        let engine = Engine::take()?;
         let worker = engine.worker.clone();
         let engine = Rc::new(Cell::new(Some(engine)));
         let (busy, on_message, on_error) = (engine.clone(), answer.clone(), answer.clone());
@@ -79,32 +77,27 @@ impl Errand {
 /// A worker, which ends when this is dropped.
 struct Engine {
     worker: Worker,
-    has_extras: bool,
     /// A spare that could not be loaded has told nobody, and would never answer.
     is_broken: Rc<Cell<bool>>,
     _watch: EventListener,
 }
 
 impl Engine {
-    fn new(has_extras: bool) -> Result<Self, JsValue> {
-        let worker = match has_extras {
-            true => start_extras_worker()?,
-            false => start_worker(wasm_bindgen::module())?,
-        };
+    fn new() -> Result<Self, JsValue> {
+        let worker = start_worker(wasm_bindgen::module())?;
         let is_broken = Rc::new(Cell::new(false));
         let flag = is_broken.clone();
         let watch = EventListener::new(&worker, "error", move |_| flag.set(true));
-        Ok(Self { worker, has_extras, is_broken, _watch: watch })
+        Ok(Self { worker, is_broken, _watch: watch })
     }
 
-    fn take(needs_extras: bool) -> Result<Self, JsValue> {
+    fn take() -> Result<Self, JsValue> {
         let idle = IDLE.with_borrow_mut(|idle| {
             idle.retain(|engine| !engine.is_broken.get());
-            let place = idle.iter().rposition(|engine| engine.has_extras || !needs_extras);
-            place.map(|place| idle.remove(place))
+            idle.pop()
         });
         // The very first worker has the processor to itself.
-        idle.inspect(|_| Self::keep_a_spare()).map_or_else(|| Self::new(needs_extras), Ok)
+        idle.inspect(|_| Self::keep_a_spare()).map_or_else(Self::new, Ok)
     }
 
     fn rest(self) {
@@ -117,7 +110,7 @@ impl Engine {
     fn keep_a_spare() {
         IDLE.with_borrow_mut(|idle| {
             if idle.is_empty() {
-                idle.extend(Self::new(false));
+                idle.extend(Self::new());
             }
         });
     }

@@ -25,10 +25,7 @@ const TWO_OVERRIDES: &str = "-- site.yml --
 fn responses(job: &Rc<Job>) -> Vec<Action> {
     let mut actions = Vec::new();
     let reply = &mut |response| actions.push(Action::Answer(job.clone(), Ok(response)));
-    match job.request.needs_extras() {
-        true => engine::answer_with_extras(job.request.clone(), reply),
-        false => engine::answer(job.request.clone(), reply),
-    }
+    engine::answer(job.request.clone(), reply);
     actions
 }
 

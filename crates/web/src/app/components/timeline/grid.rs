@@ -1,6 +1,5 @@
 use std::rc::Rc;
 
-use flushline_order::Order;
 use web_sys::{FocusOptions, HtmlElement};
 use yew::prelude::*;
 
@@ -55,7 +54,7 @@ pub(super) fn Grid(Props { open }: &Props) -> Html {
     // The selected row is always there, with what describes it, for assistive technology to read.
     let mut lines: Vec<_> = viewport.window(total).chain([selected]).collect();
     lines.extend(sheet.lines_beside(selected).take(viewport.lines));
-    lines.order();
+    lines.sort();
     lines.dedup();
     let row = |index: usize| {
         html! { <Row key={index} drawing={drawing.clone()} {index} selected={index == selected} /> }

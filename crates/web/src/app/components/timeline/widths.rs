@@ -1,6 +1,5 @@
 //! Shares the grid's width out between the titles, the hosts and the lanes. Sizes are in pixels.
 
-use flushline_order::Order;
 use flushline_trace::EventKind;
 use flushline_view::grid::Sheet;
 use flushline_view::{Stepper, Timeline};
@@ -77,7 +76,7 @@ fn usual_title(seen: &Timeline, stepper: &Stepper) -> (usize, usize) {
     let width = |text: &str| LETTER * text.chars().count();
     let (owners, names) = titles.map(|it| (it.owner.map_or(0, width), width(&it.name))).unzip();
     let usual = |mut widths: Vec<usize>| {
-        widths.order();
+        widths.sort();
         widths.get(widths.len() * 5 / 6).copied().unwrap_or(0)
     };
     (usual(owners), usual(names))
