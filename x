@@ -164,6 +164,8 @@ lint() {
   need_python_tools
   say "Rust"
   cargo fmt --all --check
+  # cargo fmt does not find the modules that a macro declares.
+  rustfmt --check --edition 2024 crates/rules/src/rules/*.rs
   cargo clippy --locked --workspace --all-targets --features flushline-fuzz/libfuzzer -- -D warnings
   say "JavaScript and CSS"
   npm run --silent lint

@@ -29,9 +29,10 @@ use std::cell::RefCell;
 
 use flushline_jinja::Template;
 use flushline_source::Files;
-use flushline_trace::testimony::{Script, Testimony};
+use flushline_trace::oracle::{RecordedResults, StepOracle};
 use flushline_trace::{
-    Effort, Engine, Error, Extent, Gap, GapKind, Inquiry, Inspection, Scenario, Stance, Trace,
+    AnalysisOptions, Engine, EngineKind, Error, Gap, GapKind, RunCost, RunExtent, RunMode,
+    Scenario, SymbolicTrace, Trace,
 };
 
 pub use config::{configured_inventories, outside_settings, portable_config};
@@ -46,8 +47,8 @@ pub use task::fault_in_condition;
 
 use classes::Partition;
 use project::Project;
-use run::Errand;
-use world::{Objection, Objections};
+use run::RunRequest;
+use world::{MismatchPolicy, VersionMismatch};
 
 /// A playbook, a role or a task file, with the project round it.
 pub struct Ansible<'a> {
@@ -69,70 +70,71 @@ impl<'a> Ansible<'a> {
         self.project.notes_reads = is_on;
     }
 
-    /// The same project, with more asked of its inspections.
+    /// The same project, with more asked of its symbolic traces.
     #[must_use]
-    pub fn asking(mut self, inquiry: Inquiry) -> Self {
-        let expressions = inquiry.conditions.iter().map(|it| Template::expression((**it).into()));
+    pub fn asking(mut self, options: AnalysisOptions) -> Self {
+        let expressions = options.conditions.iter().map(|it| Template::expression((**it).into()));
         self.project.asked = expressions.collect();
-        self.project.inquiry = inquiry;
+        self.project.options = options;
         self
     }
 
-    /// A run that a testimony steers, in place of what the scenario says was seen.
+    /// A run that a step oracle steers, in place of what the scenario says was seen.
     pub fn run_with(
         &self,
         scenario: &Scenario,
-        testimony: &mut dyn Testimony,
+        oracle: &mut dyn StepOracle,
     ) -> Result<Trace, Error> {
-        Ok(self.steered(self.errand(scenario, None), Some(testimony))?.trace)
+        Ok(self.steered(self.request(scenario, None), Some(oracle))?.trace)
     }
 
-    fn errand<'e>(&'e self, scenario: &'e Scenario, stance: Option<Stance>) -> Errand<'e> {
+    fn request<'e>(&'e self, scenario: &'e Scenario, mode: Option<RunMode>) -> RunRequest<'e> {
         let Self { playbook, partition, .. } = self;
-        Errand { playbook, scenario, stance, extent: Extent::WHOLE, partition }
+        RunRequest { playbook, scenario, mode, extent: RunExtent::WHOLE, partition }
     }
 
-    fn simulate(&self, errand: Errand<'_>) -> Result<Inspection, Error> {
-        let Scenario { seen, stand_ins, leftovers, .. } = errand.scenario;
+    fn simulate(&self, request: RunRequest<'_>) -> Result<SymbolicTrace, Error> {
+        let Scenario { seen, stand_ins, leftovers, .. } = request.scenario;
         if seen.is_empty() && stand_ins.is_empty() && leftovers.is_empty() {
-            return self.steered(errand, None);
+            return self.steered(request, None);
         }
-        let mut script = Script::new(errand.scenario);
-        let mut run = self.steered(errand, Some(&mut script))?;
+        let mut script = RecordedResults::new(request.scenario);
+        let mut run = self.steered(request, Some(&mut script))?;
         run.trace.warnings.extend(script.leftovers());
         Ok(run)
     }
 
     fn steered(
         &self,
-        errand: Errand<'_>,
-        mut testimony: Option<&mut dyn Testimony>,
-    ) -> Result<Inspection, Error> {
-        let Errand { scenario, stance, .. } = errand;
-        let mut attempt = |release, objections| {
-            run::run(&self.project, errand, release, objections, testimony.as_deref_mut())
+        request: RunRequest<'_>,
+        mut oracle: Option<&mut dyn StepOracle>,
+    ) -> Result<SymbolicTrace, Error> {
+        let RunRequest { scenario, mode, .. } = request;
+        let mut attempt = |release, mismatch_policy| {
+            run::run(&self.project, request, release, mismatch_policy, oracle.as_deref_mut())
         };
         let Some(version) = &scenario.ansible_version else {
             return newest_accepting(&mut attempt);
         };
-        let explores = stance == Some(Stance::Explore);
-        let objections = if explores { Objections::LookPast } else { Objections::Enforce };
-        Ok(attempt(Release::parse(version).map_err(Error::new)?, objections)?.0)
+        let explores = mode == Some(RunMode::Explore);
+        let mismatch_policy =
+            if explores { MismatchPolicy::LookPast } else { MismatchPolicy::Enforce };
+        Ok(attempt(Release::parse(version).map_err(Error::new)?, mismatch_policy)?.0)
     }
 }
 
-type Attempt<'a> =
-    dyn FnMut(Release, Objections) -> Result<(Inspection, Option<Objection>), Error> + 'a;
+type Attempt<'a> = dyn FnMut(Release, MismatchPolicy) -> Result<(SymbolicTrace, Option<VersionMismatch>), Error>
+    + 'a;
 
 /// Runs the newest release that accepts the project, or failing that the newest that loads it.
-fn newest_accepting(attempt: &mut Attempt<'_>) -> Result<Inspection, Error> {
-    let mut refusals: Vec<(Release, Objection)> = Vec::new();
+fn newest_accepting(attempt: &mut Attempt<'_>) -> Result<SymbolicTrace, Error> {
+    let mut refusals: Vec<(Release, VersionMismatch)> = Vec::new();
     for release in Release::all().rev() {
-        if refusals.iter().any(|(refuser, objection)| objection.holds_for_both(*refuser, release)) {
+        if refusals.iter().any(|(refuser, mismatch)| mismatch.holds_for_both(*refuser, release)) {
             continue;
         }
-        match attempt(release, Objections::Stop)? {
-            (_, Some(objection)) => refusals.push((release, objection)),
+        match attempt(release, MismatchPolicy::Stop)? {
+            (_, Some(mismatch)) => refusals.push((release, mismatch)),
             (mut run, None) => {
                 run.trace.engine.because = refusals.pop().map(|refusal| refusal.1.note);
                 return Ok(run);
@@ -140,33 +142,37 @@ fn newest_accepting(attempt: &mut Attempt<'_>) -> Result<Inspection, Error> {
         }
     }
     let loading = refusals.iter().find(|refusal| !refusal.1.at_load).or(refusals.first());
-    let (release, objection) = loading.ok_or_else(|| Error::new("no release is supported"))?;
-    let (mut run, _) = attempt(*release, Objections::LookPast)?;
+    let (release, mismatch) = loading.ok_or_else(|| Error::new("no release is supported"))?;
+    let (mut run, _) = attempt(*release, MismatchPolicy::LookPast)?;
     let text =
-        format!("no release accepts the project, so this is looked past: {}", objection.note.text);
-    run.trace.gaps.insert(0, Gap::new(GapKind::Unsupported, objection.note.at.note(text)));
+        format!("no release accepts the project, so this is looked past: {}", mismatch.note.text);
+    run.trace.gaps.insert(0, Gap::new(GapKind::Unsupported, mismatch.note.at.note(text)));
     Ok(run)
 }
 
 impl Engine for Ansible<'_> {
+    fn kind(&self) -> EngineKind {
+        EngineKind::Ansible
+    }
+
     fn run(&self, scenario: &Scenario) -> Result<Trace, Error> {
-        Ok(self.simulate(self.errand(scenario, None))?.trace)
+        Ok(self.simulate(self.request(scenario, None))?.trace)
     }
 
-    fn inspect(&self, scenario: &Scenario, stance: Stance) -> Result<Inspection, Error> {
-        self.simulate(self.errand(scenario, Some(stance)))
+    fn inspect(&self, scenario: &Scenario, mode: RunMode) -> Result<SymbolicTrace, Error> {
+        self.simulate(self.request(scenario, Some(mode)))
     }
 
-    fn effort(&self) -> Effort {
+    fn effort(&self) -> RunCost {
         self.project.effort.borrow().clone()
     }
 
     fn inspect_start(
         &self,
         scenario: &Scenario,
-        stance: Stance,
-        extent: Extent,
-    ) -> Result<Inspection, Error> {
-        self.simulate(Errand { extent, ..self.errand(scenario, Some(stance)) })
+        mode: RunMode,
+        extent: RunExtent,
+    ) -> Result<SymbolicTrace, Error> {
+        self.simulate(RunRequest { extent, ..self.request(scenario, Some(mode)) })
     }
 }

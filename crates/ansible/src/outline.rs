@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use flushline_source::Location;
 use flushline_source::yaml::{self, Node};
-use flushline_trace::{Outline, Placement, Wire};
+use flushline_trace::{HandlerRef, Outline, Placement};
 
 use crate::syntax::{is_task_keyword, key_values, short_name};
 
@@ -19,7 +19,7 @@ const WELL_KNOWN: &str = "acl apt apt_key apt_repository assemble authorized_key
 
 /// Text that is not YAML has an empty outline.
 pub fn outline(file: &str, text: &str) -> Outline {
-    let mut reader = Reader { file: file.into(), outline: Outline::default() };
+    let mut reader = OutlineReader { file: file.into(), outline: Outline::default() };
     let is_of_handlers = file.contains("handler");
     let may_matter = is_of_handlers
         || KEYWORDS.iter().chain(&["handlers", "register"]).any(|it| text.contains(it));
@@ -30,12 +30,12 @@ pub fn outline(file: &str, text: &str) -> Outline {
     reader.outline
 }
 
-struct Reader {
+struct OutlineReader {
     file: Arc<str>,
     outline: Outline,
 }
 
-impl Reader {
+impl OutlineReader {
     fn statements(&mut self, list: &Node, are_handlers: bool) {
         for item in list.as_list().unwrap_or_default() {
             let sections: Vec<&Node> = SECTIONS.iter().filter_map(|key| item.get(key)).collect();
@@ -44,7 +44,7 @@ impl Reader {
                 self.task(item, are_handlers);
                 continue;
             }
-            self.wires(item, item, &|_| Placement::Keyword);
+            self.references(item, item, &|_| Placement::Keyword);
             self.role_entries(item.get("roles"));
             self.name(item, are_handlers && !is_play);
             sections.iter().for_each(|it| self.statements(it, are_handlers && !is_play));
@@ -55,7 +55,7 @@ impl Reader {
     /// A key that is no keyword of an entry becomes a variable of the role.
     fn role_entries(&mut self, list: Option<&Node>) {
         for entry in list.and_then(Node::as_list).unwrap_or_default() {
-            self.wires(entry, entry, &|_| Placement::Under("a role's entry".into()));
+            self.references(entry, entry, &|_| Placement::Under("a role's entry".into()));
         }
     }
 
@@ -69,7 +69,7 @@ impl Reader {
         if let Some(name) = task.get("register").and_then(Node::to_text) {
             self.outline.registers.push((name, Location::new(self.file.clone(), task.line)));
         }
-        self.wires(task, task, &|keyword| match (keyword, module) {
+        self.references(task, task, &|keyword| match (keyword, module) {
             ("listen", "import_tasks") | ("notify", "meta") => Placement::IgnoredOn(module.into()),
             _ => Placement::Keyword,
         });
@@ -81,15 +81,15 @@ impl Reader {
         for &(key, value) in &entries {
             match key {
                 "vars" | "loop_control" | "environment" => {
-                    self.wires(value, task, &|_| Placement::Under(key.into()))
+                    self.references(value, task, &|_| Placement::Under(key.into()))
                 }
                 _ if key == "args" || !is_task_keyword(key) => {
-                    self.wires(value, task, &as_argument);
+                    self.references(value, task, &as_argument);
                     self.inline(value, task, module, &as_argument);
                     value
                         .get("apply")
                         .iter()
-                        .for_each(|it| self.wires(it, task, &|_| Placement::Keyword));
+                        .for_each(|it| self.references(it, task, &|_| Placement::Keyword));
                 }
                 _ => {}
             }
@@ -102,7 +102,7 @@ impl Reader {
         }
     }
 
-    fn wires(&mut self, mapping: &Node, owner: &Node, placement: &dyn Fn(&str) -> Placement) {
+    fn references(&mut self, mapping: &Node, owner: &Node, placement: &dyn Fn(&str) -> Placement) {
         for (key, value) in mapping.as_map().unwrap_or_default() {
             if let Some(keyword) = KEYWORDS.into_iter().find(|it| key.as_text() == Some(it)) {
                 let texts =
@@ -140,6 +140,6 @@ impl Reader {
         placement: Placement,
     ) {
         let [at, owner] = [key, owner].map(|node| Location::new(self.file.clone(), node.line));
-        self.outline.wires.push(Wire { keyword, at, owner, texts, placement });
+        self.outline.references.push(HandlerRef { keyword, at, owner, texts, placement });
     }
 }

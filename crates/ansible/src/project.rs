@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use flushline_jinja::{Template, digest};
 use flushline_source::{Files, Location, Note, ReadError, path, yaml};
-use flushline_trace::{Effort, Gap, GapKind, Inquiry};
+use flushline_trace::{AnalysisOptions, Gap, GapKind, RunCost};
 use rustc_hash::FxHashMap;
 
 use crate::config::Config;
@@ -23,13 +23,13 @@ pub(crate) struct Project<'a> {
     pub(crate) entry_role: Option<String>,
     /// Whether runs note each variable that is read, also in the files of `template` tasks.
     pub(crate) notes_reads: bool,
-    pub(crate) inquiry: Inquiry,
-    /// The conditions of the inquiry.
+    pub(crate) options: AnalysisOptions,
+    /// The conditions of the analysis options.
     pub(crate) asked: Vec<Template>,
     /// Those that a walk could not enter, with the reason.
     pub(crate) closed_folders: RefCell<FxHashMap<String, String>>,
     /// Of the latest run.
-    pub(crate) effort: RefCell<Effort>,
+    pub(crate) effort: RefCell<RunCost>,
     /// The most events that a light run has had. The next is likely to have as many.
     pub(crate) usual_events: Cell<usize>,
     read: RefCell<BTreeSet<Arc<str>>>,
@@ -82,7 +82,7 @@ impl<'a> Project<'a> {
             generated: None,
             entry_role: None,
             notes_reads: false,
-            inquiry: Inquiry::default(),
+            options: AnalysisOptions::default(),
             asked: Vec::new(),
             closed_folders: RefCell::default(),
             effort: RefCell::default(),

@@ -6,12 +6,12 @@ use std::rc::Rc;
 use flushline_guard::{Guard, Logic};
 use flushline_jinja::{Dialect, Memo};
 use flushline_source::{Location, Note};
-use flushline_trace::{Gap, GapKind, MissingRole, Scenario, Stance};
+use flushline_trace::{Gap, GapKind, MissingRole, RunMode, Scenario};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use crate::classes::ClassTracker;
-use crate::explore::{AllowedHosts, FACTS, Notebook};
+use crate::explore::{AllowedHosts, ExplorationState, FACTS};
 use crate::inventory::{HostId, Inventory};
 use crate::project::{LoadError, Project};
 use crate::release::{Release, Switch};
@@ -33,8 +33,8 @@ pub(crate) struct World<'a> {
     pub(crate) scenario: &'a Scenario,
     pub(crate) release: Release,
     /// Set if the rules will read the run.
-    pub(crate) stance: Option<Stance>,
-    pub(crate) notebook: Notebook,
+    pub(crate) mode: Option<RunMode>,
+    pub(crate) exploration: ExplorationState,
     pub(crate) logic: Logic,
     pub(crate) memo: Memo,
     pub(crate) inventory: Inventory,
@@ -45,8 +45,8 @@ pub(crate) struct World<'a> {
     pub(crate) facts: FxHashMap<HostId, Facts>,
     /// The folder of the playbook whose play is being loaded or run.
     pub(crate) folder: Rc<str>,
-    pub(crate) objections: Objections,
-    pub(crate) objection: RefCell<Option<Objection>>,
+    pub(crate) mismatch_policy: MismatchPolicy,
+    pub(crate) mismatch: RefCell<Option<VersionMismatch>>,
     pub(crate) gaps: RefCell<IndexSet<Gap>>,
     pub(crate) missing_roles: RefCell<Vec<MissingRole>>,
     /// Something that we could not read may have set any variable.
@@ -72,7 +72,7 @@ pub(crate) struct HostPremises {
 
 /// What to do when the project turns out to be written for another release.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Objections {
+pub(crate) enum MismatchPolicy {
     /// What Ansible does: the user asked for this release.
     Enforce,
     /// End the run, so that an older release can be tried.
@@ -81,14 +81,14 @@ pub(crate) enum Objections {
 }
 
 /// A sign that the project is written for another release.
-pub(crate) struct Objection {
+pub(crate) struct VersionMismatch {
     pub(crate) note: Note,
     /// The switch that causes it, if one does.
     pub(crate) switch: Option<Switch>,
     pub(crate) at_load: bool,
 }
 
-impl Objection {
+impl VersionMismatch {
     pub(crate) fn holds_for_both(&self, one: Release, other: Release) -> bool {
         self.switch.is_some_and(|switch| one.has(switch) == other.has(switch))
     }
@@ -122,17 +122,17 @@ impl<'a> World<'a> {
         scenario: &'a Scenario,
         release: Release,
         inventory: Inventory,
-        objections: Objections,
-        stance: Option<Stance>,
+        mismatch_policy: MismatchPolicy,
+        mode: Option<RunMode>,
     ) -> Self {
-        let mut notebook = Notebook::default();
-        notebook.levers.writes_givens = stance == Some(Stance::Replay);
-        notebook.wants_every_step = project.inquiry.wants_every_step;
-        notebook.lacks_steps.set(project.generated.is_some());
-        notebook.levers.has_inventory = !inventory.is_stand_in;
+        let mut exploration = ExplorationState::default();
+        exploration.solver.writes_givens = mode == Some(RunMode::Replay);
+        exploration.wants_every_step = project.options.wants_every_step;
+        exploration.lacks_steps.set(project.generated.is_some());
+        exploration.solver.has_inventory = !inventory.is_stand_in;
         Self {
-            stance,
-            notebook,
+            mode,
+            exploration,
             project,
             scenario,
             release,
@@ -144,8 +144,8 @@ impl<'a> World<'a> {
             extra_vars: Vars::default(),
             facts: FxHashMap::default(),
             folder: "".into(),
-            objections,
-            objection: RefCell::default(),
+            mismatch_policy,
+            mismatch: RefCell::default(),
             gaps: RefCell::default(),
             missing_roles: RefCell::default(),
             lacks_variables: Cell::new(false),
@@ -178,11 +178,11 @@ impl<'a> World<'a> {
     }
 
     pub(crate) fn explores(&self) -> bool {
-        self.stance == Some(Stance::Explore)
+        self.mode == Some(RunMode::Explore)
     }
 
     pub(crate) fn allowed_hosts(&self) -> Option<&AllowedHosts> {
-        self.notebook.levers.allowed_hosts.as_ref()
+        self.exploration.solver.allowed_hosts.as_ref()
     }
 
     pub(crate) fn dialect(&self) -> Dialect {
@@ -212,7 +212,7 @@ impl<'a> World<'a> {
 
     /// Records that tasks or a role are missing, with all that they might have set and brought.
     pub(crate) fn missing_tasks(&self, gap: Gap) {
-        self.notebook.lacks_steps.set(true);
+        self.exploration.lacks_steps.set(true);
         self.lacks_handlers.set(true);
         self.lacks_plugins.set(true);
         self.missing_variables(gap.hiding_tasks());
@@ -230,8 +230,8 @@ impl<'a> World<'a> {
         }
     }
 
-    pub(crate) fn object(&self, objection: Objection) {
-        self.objection.borrow_mut().get_or_insert(objection);
+    pub(crate) fn object(&self, mismatch: VersionMismatch) {
+        self.mismatch.borrow_mut().get_or_insert(mismatch);
     }
 
     /// Charges for work that is worth this many tasks. The next task finds out if it was too much.
@@ -258,8 +258,10 @@ impl<'a> World<'a> {
 
     /// Charges for one task, loaded or run.
     pub(crate) fn spend(&self, at: &Location) -> Result<(), Stop> {
-        if let (Objections::Stop, Some(objection)) = (self.objections, &*self.objection.borrow()) {
-            return Err(Stop::Aborted(objection.note.clone()));
+        if let (MismatchPolicy::Stop, Some(mismatch)) =
+            (self.mismatch_policy, &*self.mismatch.borrow())
+        {
+            return Err(Stop::Aborted(mismatch.note.clone()));
         }
         if self.stops_if_heavy && self.is_heavy() {
             self.work_left.set(0);

@@ -9,7 +9,7 @@ use std::path::Path;
 
 use flushline_ansible::Ansible;
 use flushline_source::MemoryFiles;
-use flushline_trace::{Deed, Engine, EventKind, Inspection, Scenario, Stance, Status};
+use flushline_trace::{Engine, EventKind, GuardedEffect, RunMode, Scenario, Status, SymbolicTrace};
 
 const PLAYBOOK: &str = "- hosts: web1\n  tasks:\n    - import_tasks: cases.yml\n";
 const INVENTORY: &str = "web1 ansible_host=192.0.2.1\ndb1\n";
@@ -35,7 +35,7 @@ fn each_task_has_the_effects_written_under_it() {
     assert!(checked > 0 && wrong.is_empty(), "\n{}", wrong.join("\n"));
 }
 
-fn run(tasks: &str) -> Inspection {
+fn run(tasks: &str) -> SymbolicTrace {
     let files: MemoryFiles = [
         ("site.yml", PLAYBOOK),
         ("hosts", INVENTORY),
@@ -46,7 +46,7 @@ fn run(tasks: &str) -> Inspection {
     .collect();
     let mut scenario = Scenario::default().on_release("2.19");
     scenario.inventories.push("hosts".into());
-    Ansible::open(&files, "site.yml").unwrap().inspect(&scenario, Stance::Replay).unwrap()
+    Ansible::open(&files, "site.yml").unwrap().inspect(&scenario, RunMode::Replay).unwrap()
 }
 
 /// The lines of each top-level task, with what is expected of it.
@@ -65,13 +65,13 @@ fn cases(text: &str) -> Vec<(std::ops::Range<u32>, Vec<&str>)> {
 }
 
 /// A task that never ran or that failed must not pass for one that has no effect.
-fn effects_in(run: &Inspection, lines: &std::ops::Range<u32>) -> Vec<String> {
+fn effects_in(run: &SymbolicTrace, lines: &std::ops::Range<u32>) -> Vec<String> {
     let (mut effects, mut ran) = (Vec::new(), false);
     for (event, step) in run.trace.events.iter().zip(&run.steps) {
         let is_here = &*event.at.file == "cases.yml" && lines.contains(&event.at.line);
         if is_here && event.kind == EventKind::Task {
             ran |= matches!(event.status, Some(Status::Ok | Status::Changed));
-            effects.extend(step.deeds.iter().map(|deed| describe(deed, run)));
+            effects.extend(step.host_effects.iter().map(|effect| describe(effect, run)));
         }
     }
     if effects.is_empty() {
@@ -80,14 +80,14 @@ fn effects_in(run: &Inspection, lines: &std::ops::Range<u32>) -> Vec<String> {
     effects
 }
 
-fn describe(deed: &Deed, run: &Inspection) -> String {
+fn describe(effect: &GuardedEffect, run: &SymbolicTrace) -> String {
     let condition =
         |guard| run.logic.describe(guard).map_or(String::new(), |it| format!(" if {it}"));
-    let target = deed.target.as_ref().map_or(String::new(), |it| format!(" {it}"));
-    let masks = match deed.masks.is_never() {
+    let target = effect.target.as_ref().map_or(String::new(), |it| format!(" {it}"));
+    let masks = match effect.masks.is_never() {
         true => String::new(),
-        false => format!(", which masks{}", condition(deed.masks)),
+        false => format!(", which masks{}", condition(effect.masks)),
     };
-    let text = format!("{}{target}{}{masks}", deed.kind.as_str(), condition(deed.when));
+    let text = format!("{}{target}{}{masks}", effect.kind.as_str(), condition(effect.when));
     text.replace("ansible_unknown", "unknown")
 }

@@ -2,8 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use clap::builder::NonEmptyStringValueParser;
-use clap::builder::PossibleValuesParser;
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use flushline::check::Severity;
 use flushline::{Assumption, Scenario, Seen};

@@ -4,19 +4,19 @@ use std::process::ExitCode;
 
 use flushline::check::{Config, Report, Request, Severity};
 use flushline::{Error, Files};
+use flushline_report::text::{self, CheckContext, Fixes, Options, Repair};
 use flushline_source::Overlay;
 use flushline_view::count;
-use flushline_view::text::{self, CheckContext, Fixes, Options, Repair};
 use serde::Serialize;
 
 use crate::args::{CheckArgs, CheckFormat, Format};
 use crate::ci::{self, Baseline, Origin};
 use crate::disk::Disk;
 use crate::fix::{self, Watched};
-use crate::harmless::Syntax;
 use crate::input::{Input, Source};
 use crate::masking::{self, Masking};
 use crate::report::Reporter;
+use crate::sanitize::Syntax;
 use crate::{INCOMPLETE, WRONG_CALL, output, progress, site};
 
 #[derive(Serialize)]

@@ -3,7 +3,7 @@
 use flushline::diff::{Diff, Run};
 use flushline::mask::Masker;
 use flushline::{Error, Scenario};
-use flushline_view::text;
+use flushline_report::text;
 
 use crate::args::DiffArgs;
 use crate::baseline::Baseline;

@@ -2,7 +2,7 @@
 
 use flushline::Error;
 use flushline::check::{Config, RULES, Rule};
-use flushline_view::text::{self, Example, RulePage};
+use flushline_report::text::{self, Example, RulePage};
 
 use crate::disk::Disk;
 use crate::{output, site};

@@ -10,7 +10,7 @@ use serde::Serialize;
 use serde_json::ser::{CharEscape, CompactFormatter, Formatter, Serializer};
 
 use crate::disk::Disk;
-use crate::harmless::{Syntax, harmless};
+use crate::sanitize::{Syntax, sanitize};
 
 /// The JSON fields whose values are our own words or paths in the project. Programs decide by them.
 const UNMASKED_FIELDS: [&str; 16] = [
@@ -177,6 +177,6 @@ impl Formatter for MaskedJson<'_> {
             Some(false) => self.string.as_str().into(),
             _ => self.masker.mask(&self.string),
         };
-        writer.write_all(harmless(&serde_json::to_string(&text)?, Syntax::Json).as_bytes())
+        writer.write_all(sanitize(&serde_json::to_string(&text)?, Syntax::Json).as_bytes())
     }
 }

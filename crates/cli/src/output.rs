@@ -6,11 +6,11 @@ use std::process::ExitCode;
 
 use flushline::Error;
 use flushline::mask::Masker;
-use flushline_view::text::{Options, one_line};
+use flushline_report::text::{Options, one_line};
 use serde::Serialize;
 
 use crate::args::Format;
-use crate::harmless::{Syntax, harmless, is_harmless};
+use crate::sanitize::{Syntax, is_sanitized, sanitize};
 use crate::{WRONG_CALL, masking};
 
 /// Prints `result` as JSON, or as `render` words it.
@@ -46,23 +46,23 @@ pub(crate) fn write_styled(text: &str) -> Result<(), Error> {
 }
 
 pub(crate) fn write_as(syntax: Syntax, text: &str) -> Result<(), Error> {
-    send(|output| output.write_all(harmless(text, syntax).as_bytes()))
+    send(|output| output.write_all(sanitize(text, syntax).as_bytes()))
 }
 
 /// Writes one line to standard error. With that closed there is nobody left to tell.
 pub(crate) fn tell(label: &str, message: &str) {
-    let _ = writeln!(io::stderr(), "{label}: {}", harmless(&one_line(message), Syntax::Text));
+    let _ = writeln!(io::stderr(), "{label}: {}", sanitize(&one_line(message), Syntax::Text));
 }
 
 /// Prints the help or the complaint, which may quote a file's name that a shell has filled in.
 pub(crate) fn refuse_call(error: &clap::Error) -> ExitCode {
     let is_plain = |word: OsString| {
         let word = word.to_string_lossy();
-        is_harmless(&word) && !word.contains('\n')
+        is_sanitized(&word) && !word.contains('\n')
     };
     let _ = match std::env::args_os().all(is_plain) || !error.use_stderr() {
         true => error.print(),
-        false => write!(io::stderr(), "{}", harmless(&error.to_string(), Syntax::Text)),
+        false => write!(io::stderr(), "{}", sanitize(&error.to_string(), Syntax::Text)),
     };
     if error.use_stderr() { ExitCode::from(WRONG_CALL) } else { ExitCode::SUCCESS }
 }

@@ -7,11 +7,11 @@ use flushline::report::{self, Format};
 use flushline::share::link::LONG_LENGTH;
 use flushline::share::{self, Redactor, Scope, Shared, Site};
 use flushline::{Error, Files, Scenario};
+use flushline_report::text::one_line;
+use flushline_report::{FindingsPage, Links, ReportModel};
 use flushline_view::Setup;
-use flushline_view::report::{Exhibit, FindingsPage, Links};
-use flushline_view::text::one_line;
 
-use crate::harmless::Syntax;
+use crate::sanitize::Syntax;
 use crate::share::what_goes_out;
 use crate::{output, site};
 
@@ -100,7 +100,7 @@ impl<'a> Reporter<'a> {
         let Some(redactor) = &self.redactor else {
             let replay = |setup: Setup| {
                 let trace = flushline::trace(self.files, &setup.entry, &setup.scenario);
-                trace.map(|trace| Exhibit::new(setup, trace, Some(finding)))
+                trace.map(|trace| ReportModel::new(setup, trace, Some(finding)))
             };
             let witness = witness.map(replay).transpose()?;
             page.add(finding, witness.as_ref(), &|path| self.files.read(path).ok(), links);
@@ -109,7 +109,7 @@ impl<'a> Reporter<'a> {
         let witness = witness.map(|Setup { entry, scenario }| {
             let mut request = report::Request::new(&entry, scenario);
             request.finding = Some(finding.clone());
-            redactor.exhibit(self.files, &request)
+            redactor.model(self.files, &request)
         });
         let (finding, witness) = (redactor.finding(finding)?, witness.transpose()?);
         page.add(&finding, witness.as_ref(), &|path| redactor.source(path), links);

@@ -8,7 +8,7 @@ use flushline::{Error, Files};
 use crate::args::ShareArgs;
 use crate::disk::Disk;
 use crate::input::{Input, Source};
-use crate::{harmless, output, site};
+use crate::{output, sanitize, site};
 
 const NO_SITE: &str = "no site is set, so this is the end of a link: add it to the address of any \
     flushline playground, or give it to `flushline trace` in quotes. For a whole link, set \
@@ -39,7 +39,7 @@ pub(crate) fn run(args: &ShareArgs, disk: &Disk) -> Result<(), Error> {
     if args.bundle {
         let bundle = shared.bundle()?;
         // The files must arrive as they are, so nothing in them can be spelled out.
-        if let Some((file, _)) = shared.files.iter().find(|it| !harmless::is_harmless(it.1)) {
+        if let Some((file, _)) = shared.files.iter().find(|it| !sanitize::is_sanitized(it.1)) {
             return Err(Error::new(format!(
                 "{file} holds what a terminal or a CI runner would obey; share a link instead"
             )));

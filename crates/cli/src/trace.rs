@@ -6,7 +6,7 @@ use flushline::again::Debt;
 use flushline::check::Config;
 use flushline::log::LogReport;
 use flushline::{Error, Files, Scenario, Trace, report};
-use flushline_view::text::{self, Options};
+use flushline_report::text::{self, Options};
 use serde::Serialize;
 
 use crate::args::{Format, TraceArgs, TraceFormat};

@@ -28,6 +28,6 @@ fn a_handler_that_is_due_at_a_limit_stays_pending() {
         (ServiceVerdict::Unproven, vec![DoubtKind::Limit])
     );
 
-    let text = flushline_view::text::render(&trace, &Default::default());
+    let text = flushline_report::text::render(&trace, &Default::default());
     assert!(text.contains("restart app: still pending") && !text.contains("lost"), "{text}");
 }

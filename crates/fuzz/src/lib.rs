@@ -9,9 +9,10 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use flushline::check::{Config, Request, Severity};
 use flushline::share::Link;
 use flushline::{MemoryFiles, Scenario, report, share};
+use flushline_report::text;
 use flushline_source::bundle::Bundle;
 use flushline_source::yaml;
-use flushline_view::{Setup, arguments, text};
+use flushline_view::{Setup, arguments};
 
 pub struct Target {
     pub name: &'static str,
@@ -124,8 +125,8 @@ fn project(bytes: &[u8]) -> bool {
     let mut request = Request::default();
     (request.level, request.fixes) = (Severity::Hint, true);
     _ = flushline::check(&files, &request);
-    let exhibit = report::Request::new(&setup.entry, setup.scenario.clone());
-    _ = [report::svg, report::html, report::markdown].map(|write| write(&files, &exhibit));
+    let model = report::Request::new(&setup.entry, setup.scenario.clone());
+    _ = [report::svg, report::html, report::markdown].map(|write| write(&files, &model));
     is_traced(&files, &setup)
 }
 

@@ -106,7 +106,7 @@ pub(crate) enum Statement {
     Unsupported,
     /// Where the statement that follows stands. This and the rest are only in documents.
     At(Place),
-    Use(Box<Use>),
+    Import(Box<TemplateImport>),
     /// The body of a `call` block.
     Caller(Rc<Macro>),
     /// All that is left of a file that cannot be parsed.
@@ -115,14 +115,14 @@ pub(crate) enum Statement {
 
 /// An `include`, an `import` or a `from`.
 #[derive(Debug)]
-pub(crate) struct Use {
+pub(crate) struct TemplateImport {
     pub(crate) name: Expr,
     pub(crate) has_context: bool,
-    pub(crate) borrowing: Borrowing,
+    pub(crate) borrowing: ImportKind,
 }
 
 #[derive(Debug)]
-pub(crate) enum Borrowing {
+pub(crate) enum ImportKind {
     Text {
         ignore_missing: bool,
     },

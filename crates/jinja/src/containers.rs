@@ -13,7 +13,7 @@ use crate::{Unknown, Value};
 
 /// What a value holds at any depth. Containers keep this, so asking costs nothing.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Holds {
+pub(crate) struct ContentFlags {
     pub(crate) deferred: bool,
     pub(crate) cells: bool,
     pub(crate) uncertain: bool,
@@ -27,7 +27,7 @@ pub(crate) struct Holds {
     pub(crate) depth: usize,
 }
 
-impl Holds {
+impl ContentFlags {
     pub(crate) fn inside<'a>(values: impl Iterator<Item = &'a Value>) -> Self {
         let empty = Self { weight: 1, depth: 1, ..Self::default() };
         values.map(Value::holds).fold(empty, |sum, one| Self {
@@ -81,7 +81,7 @@ impl Sequence {
 pub struct List {
     pub(crate) items: Vec<Value>,
     pub(crate) kind: Sequence,
-    pub(crate) holds: Holds,
+    pub(crate) holds: ContentFlags,
     pub(crate) fingerprint: OnceCell<u64>,
     pub(crate) name: OnceCell<Rc<str>>,
 }
@@ -101,7 +101,7 @@ pub struct Map {
     pub(crate) entries: Entries,
     /// If set, the mapping has further keys that nobody knows.
     pub rest: Option<Rc<Unknown>>,
-    pub(crate) holds: Holds,
+    pub(crate) holds: ContentFlags,
     pub(crate) fingerprint: OnceCell<u64>,
     pub(crate) name: OnceCell<Rc<str>>,
 }

@@ -26,7 +26,8 @@ mod value;
 pub use containers::{Key, List, Map};
 pub use error::{Error, ErrorKind, Result};
 pub use eval::{
-    Dialect, Document, Evaluator, Library, Memo, PRINTED, Parsing, Place, Press, Scope, loop_state,
+    Dialect, Document, DocumentState, Evaluator, Library, Memo, PRINTED, Parsing, Place, Scope,
+    loop_state,
 };
 pub use origins::Origins;
 pub use parse::{Template, is_template};

@@ -5,12 +5,12 @@ use std::rc::Rc;
 use crate::unknown::{Binding, operand};
 use crate::{Error, Evaluator, Result, Value};
 
-type Run = fn(&Evaluator<'_>, &Args) -> Result<Value>;
+type PluginFunction = fn(&Evaluator<'_>, &Args) -> Result<Value>;
 
 /// A filter or a test. It says how much uncertainty it can take; the evaluator handles the rest.
 #[derive(Clone, Copy)]
 pub struct Plugin {
-    pub(crate) run: Run,
+    pub(crate) run: PluginFunction,
     pub(crate) takes: Takes,
     pub(crate) order: Order,
 }
@@ -33,18 +33,18 @@ pub(crate) enum Takes {
 
 impl Plugin {
     /// Is only called when every argument is wholly known and defined.
-    pub const fn known(run: Run) -> Self {
+    pub const fn known(run: PluginFunction) -> Self {
         Self { run, takes: Takes::Known, order: Order::Matters }
     }
 
     /// Is also called with unknowns, and with containers that hold unknowns or choices. If it then
     /// fails, the result is unknown.
-    pub const fn partial(run: Run) -> Self {
+    pub const fn partial(run: PluginFunction) -> Self {
         Self { run, takes: Takes::Partial, order: Order::Matters }
     }
 
     /// Like [`Plugin::partial`], and is called with undefined values too.
-    pub const fn anything(run: Run) -> Self {
+    pub const fn anything(run: PluginFunction) -> Self {
         Self { run, takes: Takes::Anything, order: Order::Irrelevant }
     }
 

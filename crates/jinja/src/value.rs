@@ -5,7 +5,7 @@ use std::rc::Rc;
 use flushline_guard::Guard;
 
 use crate::ast::Macro;
-use crate::containers::{Entries, Holds, Sequence};
+use crate::containers::{ContentFlags, Entries, Sequence};
 use crate::date::Date;
 use crate::range::Range;
 use crate::{Error, Key, List, Map, Result, Template, Unknown};
@@ -85,7 +85,7 @@ impl Value {
         let has_one_order = || items.windows(2).all(|pair| pair[0].is_identical_to(&pair[1]));
         let kind =
             if kind == Sequence::Unordered && has_one_order() { Sequence::List } else { kind };
-        let mut holds = Holds::inside(items.iter());
+        let mut holds = ContentFlags::inside(items.iter());
         holds.unordered |= kind == Sequence::Unordered;
         holds.python_types |= kind.is_tuple() || kind.is_lazy();
         Self::List(Rc::new(List {
@@ -108,7 +108,7 @@ impl Value {
     ) -> Self {
         let entries: Entries =
             entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
-        let mut holds = Holds::inside(entries.values());
+        let mut holds = ContentFlags::inside(entries.values());
         if rest.is_some() {
             (holds.uncertain, holds.undefined) = (true, false);
         }
@@ -138,20 +138,20 @@ impl Value {
         }
     }
 
-    pub(crate) fn holds(&self) -> Holds {
-        let plain = Holds { weight: 1, ..Holds::default() };
+    pub(crate) fn holds(&self) -> ContentFlags {
+        let plain = ContentFlags { weight: 1, ..ContentFlags::default() };
         match self {
             Self::List(list) => list.holds,
             Self::Map(map) => map.holds,
-            Self::Text(text) => Holds { weight: 1 + text.len() / 16, ..plain },
-            Self::Undefined(message) => Holds { undefined: !message.is_empty(), ..plain },
-            Self::Date(_) => Holds { python_types: true, ..plain },
-            Self::Template(_) | Self::Range(_) => Holds { deferred: true, ..plain },
-            Self::Cell(_) => Holds { deferred: true, cells: true, ..plain },
-            Self::Unknown(_) | Self::Proxy(_) => Holds { uncertain: true, ..plain },
+            Self::Text(text) => ContentFlags { weight: 1 + text.len() / 16, ..plain },
+            Self::Undefined(message) => ContentFlags { undefined: !message.is_empty(), ..plain },
+            Self::Date(_) => ContentFlags { python_types: true, ..plain },
+            Self::Template(_) | Self::Range(_) => ContentFlags { deferred: true, ..plain },
+            Self::Cell(_) => ContentFlags { deferred: true, cells: true, ..plain },
+            Self::Unknown(_) | Self::Proxy(_) => ContentFlags { uncertain: true, ..plain },
             Self::Choice(options) => {
-                let inner = Holds::inside(options.iter().map(|option| &option.1));
-                Holds { uncertain: true, undefined: false, ..inner }
+                let inner = ContentFlags::inside(options.iter().map(|option| &option.1));
+                ContentFlags { uncertain: true, undefined: false, ..inner }
             }
             _ => plain,
         }
@@ -185,10 +185,10 @@ impl Value {
         const MAX_WEIGHT: usize = 1_000_000;
         const MAX_DEPTH: usize = 120;
         match self.holds() {
-            Holds { weight, .. } if weight > MAX_WEIGHT => {
+            ContentFlags { weight, .. } if weight > MAX_WEIGHT => {
                 Err(Error::limit(format!("a value has more than {MAX_WEIGHT} parts")))
             }
-            Holds { depth, .. } if depth > MAX_DEPTH => {
+            ContentFlags { depth, .. } if depth > MAX_DEPTH => {
                 Err(Error::limit(format!("a value is nested more than {MAX_DEPTH} levels deep")))
             }
             _ => Ok(self),

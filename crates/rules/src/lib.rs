@@ -1,39 +1,40 @@
 //! The rules, one to a file, and the search for runs that prove what they suspect.
 //!
-//! A rule reads one run and says what it suspects, and under which guard. The [`Examiner`] steers
+//! A rule reads one run and says what it suspects, and under which guard. The [`Analyzer`] steers
 //! a replay towards that guard, and reports the finding only if the same rule sees it there too.
 //!
 //! This crate is internal to flushline, which re-exports what is public.
 
+mod analysis;
+mod analyzer;
+mod candidate;
 mod contracts;
 mod edit;
 mod effects;
-mod examination;
-mod examiner;
-mod handlers;
-pub mod invalid_file;
 mod names;
 mod pair;
 mod project;
+mod rules;
 mod run;
 pub mod settings;
 mod states;
-mod suspicion;
 mod witness;
 mod work;
 
-use flushline_trace::Severity;
+use flushline_trace::{EngineKind, Severity};
 
-pub use contracts::{Census, Contract, language};
-pub use examination::{Examination, Proven, Rank};
-pub use examiner::{Examiner, Policy};
-pub use pair::Half;
+pub use analysis::{Analysis, Proven, Rank};
+pub use analyzer::{Analyzer, Policy};
+pub use candidate::Cause;
+pub use contracts::{Contract, ContractCoverage, language};
+pub use pair::PairedWorker;
 pub use project::{Project, Sources};
-pub use states::Survey;
-pub use suspicion::Cause;
+pub use rules::RULES;
+pub use rules::invalid_file::{RULE as INVALID_FILE, finding as invalid_file};
+pub use states::StateTree;
 
+use candidate::Candidate;
 use run::Run;
-use suspicion::Suspicion;
 
 /// A rule with its manual page. Each example is a bundle whose preamble says what it shows, and
 /// has an `args:` line with the arguments of `flushline check`.
@@ -42,6 +43,8 @@ pub struct Rule {
     pub name: &'static str,
     /// The levels that its findings can have, the worst first.
     pub levels: &'static [Severity],
+    /// The engines whose runs it is applied to.
+    pub engines: &'static [EngineKind],
     /// One sentence.
     pub summary: &'static str,
     /// Paragraphs of Markdown.
@@ -50,37 +53,5 @@ pub struct Rule {
     pub fixed: &'static str,
     /// Projects that come close to the fault, and about which the rule stays silent.
     pub near_misses: &'static [&'static str],
-    check: fn(&Run<'_>) -> Vec<Suspicion>,
+    check: fn(&Run<'_>) -> Vec<Candidate>,
 }
-
-/// Every rule, in the order of the manual.
-pub static RULES: &[&Rule] = &[
-    &handlers::inherited_condition::RULE,
-    &handlers::unknown_handler::RULE,
-    &handlers::lost_notification::RULE,
-    &handlers::lost_on_failure::RULE,
-    &handlers::notify_never_fires::RULE,
-    &handlers::misplaced_notify::RULE,
-    &handlers::shadowed_handler::RULE,
-    &handlers::handler_context::RULE,
-    &handlers::failing_handler::RULE,
-    &handlers::unused_handler::RULE,
-    &handlers::relay_handler::RULE,
-    &handlers::distant_flush::RULE,
-    &handlers::release_dependent::RULE,
-    &effects::use_before_flush::RULE,
-    &effects::early_flush::RULE,
-    &effects::handler_order::RULE,
-    &effects::missing_notify::RULE,
-    &effects::missing_daemon_reload::RULE,
-    &effects::masked_unit::RULE,
-    &invalid_file::RULE,
-    &contracts::wait_before_network::RULE,
-    &contracts::broken_contract::RULE,
-    &states::unknown_requisite::RULE,
-    &states::requisite_cycle::RULE,
-    &states::watch_without_reaction::RULE,
-    &states::unwatched_config::RULE,
-    &states::cleanup_skipped_on_failure::RULE,
-    &states::unknown_target::RULE,
-];

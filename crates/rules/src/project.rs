@@ -25,7 +25,7 @@ pub struct Project<'a> {
     /// The releases that it says it supports, oldest first.
     pub(crate) releases: &'a [String],
     pub(crate) contracts: &'a [Contract],
-    pub(crate) survey: Rc<crate::Survey>,
+    pub(crate) tree: Rc<crate::StateTree>,
     sources: &'a dyn Sources,
     read_outline: fn(&str, &str) -> Outline,
     outlines: RefCell<FxHashMap<String, Rc<Outline>>>,
@@ -49,7 +49,7 @@ impl<'a> Project<'a> {
             files,
             releases,
             contracts: &[],
-            survey: Rc::default(),
+            tree: Rc::default(),
             sources,
             read_outline,
             outlines,
@@ -61,15 +61,15 @@ impl<'a> Project<'a> {
         }
     }
 
-    /// The engine must have been given the [`inquiry`](Contract::inquiry) of these contracts.
+    /// The engine must have been given the [`options`](Contract::options) of these contracts.
     #[must_use]
     pub fn bound_by(self, contracts: &'a [Contract]) -> Self {
         Self { contracts, ..self }
     }
 
     #[must_use]
-    pub fn with_survey(self, survey: Rc<crate::Survey>) -> Self {
-        Self { survey, ..self }
+    pub fn with_state_tree(self, tree: Rc<crate::StateTree>) -> Self {
+        Self { tree, ..self }
     }
 
     /// Working out a fix takes time, so rules propose none unless this asks for them.
@@ -145,8 +145,9 @@ impl<'a> Project<'a> {
     /// Whether any file has a handler with this name or topic.
     pub fn has_handler(&self, name: &str) -> bool {
         self.outlines().iter().any(|outline| {
-            let topics = outline.wires.iter().filter(|wire| wire.keyword == "listen");
-            let topics = topics.flat_map(|wire| &wire.texts).map(|(topic, _)| topic);
+            let topics =
+                outline.references.iter().filter(|reference| reference.keyword == "listen");
+            let topics = topics.flat_map(|reference| &reference.texts).map(|(topic, _)| topic);
             outline
                 .handlers
                 .iter()
@@ -160,7 +161,7 @@ impl<'a> Project<'a> {
     pub(crate) fn outlines(&self) -> &[Rc<Outline>] {
         self.all.get_or_init(|| {
             let all = self.sources.list(self.files).iter().map(|file| self.outline(file));
-            all.filter(|it| !it.wires.is_empty() || !it.handlers.is_empty()).collect()
+            all.filter(|it| !it.references.is_empty() || !it.handlers.is_empty()).collect()
         })
     }
 }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_source::{Location, Note};
 use flushline_trace::{
-    Event, EventId, Fate, Handler, HandlerId, HandlerTraits, Inspection, Listed, Outline, Step,
-    TaskTraits,
+    EngineKind, Event, EventId, Fate, Handler, HandlerId, HandlerTraits, Outline, PlayHandler,
+    Step, SymbolicTrace, TaskTraits,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
@@ -18,44 +18,45 @@ use crate::work::is_restart;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Run<'a> {
-    pub(crate) inspection: &'a Inspection,
+    pub(crate) symbolic: &'a SymbolicTrace,
+    pub(crate) engine: EngineKind,
     pub(crate) project: &'a Project<'a>,
     /// The same run on another release.
-    pub(crate) on_release: &'a dyn Fn(&str) -> Option<Rc<Inspection>>,
-    /// Set if only the suspicions on these lines are wanted. A costly rule may skip the others.
+    pub(crate) on_release: &'a dyn Fn(&str) -> Option<Rc<SymbolicTrace>>,
+    /// Set if only the candidates on these lines are wanted. A costly rule may skip the others.
     pub(crate) focus: Option<&'a [Location]>,
 }
 
 /// An event, with what lies behind it.
 #[derive(Clone, Copy)]
-pub(crate) struct Moment<'a> {
+pub(crate) struct EventRef<'a> {
     pub(crate) id: EventId,
     event: &'a Event,
-    pub(crate) behind: &'a Step,
+    pub(crate) step: &'a Step,
 }
 
 /// One notification and one of its fates.
 #[derive(Clone, Copy)]
 pub(crate) struct Delivery<'a> {
-    pub(crate) notification: Moment<'a>,
-    pub(crate) sender: Moment<'a>,
+    pub(crate) notification: EventRef<'a>,
+    pub(crate) sender: EventRef<'a>,
     pub(crate) fate: &'a Fate,
     /// When it is sent and has this fate.
     pub(crate) when: Guard,
-    pub(crate) flush: Option<Moment<'a>>,
+    pub(crate) flush: Option<EventRef<'a>>,
     /// The handler's result, or the loss.
-    pub(crate) result: Option<Moment<'a>>,
+    pub(crate) result: Option<EventRef<'a>>,
 }
 
 impl Deref for Run<'_> {
-    type Target = Inspection;
+    type Target = SymbolicTrace;
 
-    fn deref(&self) -> &Inspection {
-        self.inspection
+    fn deref(&self) -> &SymbolicTrace {
+        self.symbolic
     }
 }
 
-impl<'a> Deref for Moment<'a> {
+impl<'a> Deref for EventRef<'a> {
     type Target = &'a Event;
 
     fn deref(&self) -> &&'a Event {
@@ -63,9 +64,9 @@ impl<'a> Deref for Moment<'a> {
     }
 }
 
-impl<'a> Moment<'a> {
+impl<'a> EventRef<'a> {
     pub(crate) fn traits(self) -> Option<&'a TaskTraits> {
-        self.behind.task.as_deref()
+        self.step.task.as_deref()
     }
 
     /// What its author knows it by: a state's ID, or a task's name.
@@ -74,7 +75,7 @@ impl<'a> Moment<'a> {
     }
 
     pub(crate) fn as_handler(self) -> Option<&'a HandlerTraits> {
-        self.behind.handler.as_deref()
+        self.step.handler.as_deref()
     }
 }
 
@@ -98,65 +99,66 @@ impl Delivery<'_> {
 }
 
 impl<'a> Run<'a> {
-    pub(crate) fn moment(self, id: EventId) -> Moment<'a> {
-        let Inspection { trace, steps, .. } = self.inspection;
-        Moment { id, event: &trace.events[id.0], behind: &steps[id.0] }
+    pub(crate) fn event_ref(self, id: EventId) -> EventRef<'a> {
+        let SymbolicTrace { trace, steps, .. } = self.symbolic;
+        EventRef { id, event: &trace.events[id.0], step: &steps[id.0] }
     }
 
     pub(crate) fn is_in_focus(self, at: &Location) -> bool {
         self.focus.is_none_or(|lines| lines.contains(at))
     }
 
-    pub(crate) fn moments(self) -> impl Iterator<Item = Moment<'a>> {
-        (0..self.steps.len()).map(move |index| self.moment(EventId(index)))
+    pub(crate) fn events(self) -> impl Iterator<Item = EventRef<'a>> {
+        (0..self.steps.len()).map(move |index| self.event_ref(EventId(index)))
     }
 
     /// What follows on the same host, as far as the end of its play.
-    pub(crate) fn after(self, start: Moment<'a>) -> impl Iterator<Item = Moment<'a>> {
-        let next = move |moment: &Moment<'a>| Some(self.moment(moment.behind.next?));
+    pub(crate) fn after(self, start: EventRef<'a>) -> impl Iterator<Item = EventRef<'a>> {
+        let next = move |event_ref: &EventRef<'a>| Some(self.event_ref(event_ref.step.next?));
         std::iter::successors(next(&start), next)
     }
 
     /// What came before on the same host, in any play, the latest first.
-    pub(crate) fn before(self, end: Moment<'a>) -> impl Iterator<Item = Moment<'a>> {
-        let previous = move |moment: &Moment<'a>| Some(self.moment(moment.behind.previous?));
+    pub(crate) fn before(self, end: EventRef<'a>) -> impl Iterator<Item = EventRef<'a>> {
+        let previous =
+            move |event_ref: &EventRef<'a>| Some(self.event_ref(event_ref.step.previous?));
         std::iter::successors(previous(&end), previous)
     }
 
     pub(crate) fn deliveries(self) -> impl Iterator<Item = Delivery<'a>> {
-        self.moments().flat_map(move |notification| self.deliveries_of(notification))
+        self.events().flat_map(move |notification| self.deliveries_of(notification))
     }
 
     pub(crate) fn deliveries_of(
         self,
-        notification: Moment<'a>,
+        notification: EventRef<'a>,
     ) -> impl Iterator<Item = Delivery<'a>> {
-        let fates = notification.event.fates.iter().zip(&notification.behind.fates);
+        let fates = notification.event.fates.iter().zip(&notification.step.fates);
         fates.map(move |(fate, &when)| Delivery {
             notification,
             // A notification that aborts the run is all that is left of its task.
-            sender: notification.source.map_or(notification, |id| self.moment(id)),
+            sender: notification.source.map_or(notification, |id| self.event_ref(id)),
             fate,
             when,
-            flush: fate.flush.map(|id| self.moment(id)),
-            result: fate.event.map(|id| self.moment(id)),
+            flush: fate.flush.map(|id| self.event_ref(id)),
+            result: fate.event.map(|id| self.event_ref(id)),
         })
     }
 
     /// When a handler that `counts` runs after `start`, on its host and in its play.
     pub(crate) fn runs_after(
         self,
-        start: Moment<'a>,
-        counts: impl Fn(Moment<'a>) -> bool,
+        start: EventRef<'a>,
+        counts: impl Fn(EventRef<'a>) -> bool,
     ) -> Guard {
         let runs = self.after(start).filter(|it| it.as_handler().is_some() && counts(*it));
-        self.logic.any(runs.map(|it| it.behind.happens))
+        self.logic.any(runs.map(|it| it.step.happens))
     }
 
     /// The tasks whose changes lead to a handler's turn, through any chain. A task leads to itself.
-    pub(crate) fn causes_of(self, turn: Moment<'a>) -> IndexSet<&'a Location> {
+    pub(crate) fn causes_of(self, turn: EventRef<'a>) -> IndexSet<&'a Location> {
         let (mut tasks, mut handlers) = (IndexSet::new(), FxHashSet::default());
-        let mut note = |step: Moment<'a>, handlers: &mut FxHashSet<EventId>| match step.handler {
+        let mut note = |step: EventRef<'a>, handlers: &mut FxHashSet<EventId>| match step.handler {
             Some(_) => handlers.insert(step.id),
             None => tasks.insert(&step.event.at),
         };
@@ -165,7 +167,7 @@ impl<'a> Run<'a> {
             return tasks;
         }
         // No notification outlives its play.
-        let in_play = self.before(turn).take_while(|it| it.behind.next.is_some());
+        let in_play = self.before(turn).take_while(|it| it.step.next.is_some());
         for delivery in in_play.flat_map(|it| self.deliveries_of(it)) {
             if delivery.fate.event.is_some_and(|id| handlers.contains(&id)) {
                 note(delivery.sender, &mut handlers);
@@ -175,16 +177,16 @@ impl<'a> Run<'a> {
     }
 
     pub(crate) fn handler(self, id: HandlerId) -> &'a Handler {
-        &self.inspection.trace.handlers[id.0]
+        &self.symbolic.trace.handlers[id.0]
     }
 
     /// The handlers of the play in which something happens.
-    pub(crate) fn listed_at(self, moment: Moment<'a>) -> &'a [Listed] {
-        let listing = self.inspection.listings.iter().rfind(|listing| listing.play <= moment.id);
+    pub(crate) fn listed_at(self, event_ref: EventRef<'a>) -> &'a [PlayHandler] {
+        let listing = self.symbolic.listings.iter().rfind(|listing| listing.play <= event_ref.id);
         listing.map_or(&[], |listing| &listing.handlers)
     }
 
-    pub(crate) fn listed(self, delivery: &Delivery<'a>) -> Option<&'a Listed> {
+    pub(crate) fn listed(self, delivery: &Delivery<'a>) -> Option<&'a PlayHandler> {
         let mut listed = self.listed_at(delivery.notification).iter();
         listed.find(|it| Some(it.handler) == delivery.fate.handler)
     }
@@ -199,11 +201,11 @@ impl<'a> Run<'a> {
     }
 
     /// The file that a step's role starts with, as far as the step's own chain shows.
-    pub(crate) fn first_file_of_role(self, moment: Moment<'a>) -> &'a str {
-        let inside = self.inspection.trace.chain(moment.via).take_while(|it| {
-            it.role == moment.role
+    pub(crate) fn first_file_of_role(self, event_ref: EventRef<'a>) -> &'a str {
+        let inside = self.symbolic.trace.chain(event_ref.via).take_while(|it| {
+            it.role == event_ref.role
                 && matches!(&*it.keyword, "import_tasks" | "include_tasks" | "include")
         });
-        inside.last().map_or(&moment.event.at.file, |origin| &origin.at.file)
+        inside.last().map_or(&event_ref.event.at.file, |origin| &origin.at.file)
     }
 }

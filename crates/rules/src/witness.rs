@@ -7,15 +7,15 @@ use flushline_guard::Guard;
 use flushline_source::Location;
 use flushline_source::origin::Secret;
 use flushline_trace::{
-    Assumption, Engine, Error, EventId, Extent, FateKind, Inspection, Scenario, Stance, Steering,
-    TaskOutcome,
+    Assumption, Engine, Error, EventId, FateKind, RunExtent, RunMode, Scenario, ScenarioPatch,
+    SymbolicTrace, TaskOutcome,
 };
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use crate::candidate::Candidate;
 use crate::run::Run;
-use crate::suspicion::Suspicion;
 use crate::{Project, Rule};
 
 /// Each round gets past one obstacle, or settles what the last one left undecided.
@@ -31,28 +31,28 @@ pub(crate) struct Replayer<'a> {
     project: &'a Project<'a>,
     /// Most witnesses start from it, so its run is whole whatever they ask for.
     base: OnceCell<Scenario>,
-    /// If another replayer has run the base to its end: the thread of each suspicion in that run.
-    suspected_in_base: OnceCell<Threads>,
-    kept: RefCell<IndexMap<Question, Rc<Inspection>>>,
-    /// Set by a search that ends at [`MAX_ROUNDS`], whose suspicion is then neither shown nor ruled out.
+    /// If another replayer has run the base to its end: the fingerprint of each candidate in that run.
+    suspected_in_base: OnceCell<Fingerprints>,
+    kept: RefCell<IndexMap<Question, Rc<SymbolicTrace>>>,
+    /// Set by a search that ends at [`MAX_ROUNDS`], whose candidate is then neither shown nor ruled out.
     pub(crate) has_run_out_of_rounds: Cell<bool>,
     /// The secrets of the runs so far, any of which a finding may quote.
     pub(crate) secrets: RefCell<IndexSet<Secret>>,
     /// What the latest rule has said of the base's run. Many witnesses need nothing else.
-    said_of_base: RefCell<Option<(Rc<Inspection>, &'static str, Suspicions)>>,
+    said_of_base: RefCell<Option<(Rc<SymbolicTrace>, &'static str, Candidates)>>,
 }
 
-type Suspicions = Vec<Rc<Suspicion>>;
+type Candidates = Vec<Rc<Candidate>>;
 
-pub(crate) type Threads = FxHashSet<Vec<Location>>;
+pub(crate) type Fingerprints = FxHashSet<Vec<Location>>;
 
 /// With the number of plays to run, if not all.
-type Question = (Scenario, Stance, Option<usize>);
+type Question = (Scenario, RunMode, Option<usize>);
 
 /// A replay that shows the fault, and what the rule says of that replay.
 pub(crate) struct Witness {
     pub(crate) scenario: Scenario,
-    pub(crate) seen: Rc<Suspicion>,
+    pub(crate) seen: Rc<Candidate>,
 }
 
 #[derive(Default)]
@@ -80,35 +80,36 @@ impl<'a> Replayer<'a> {
         self.base.get_or_init(|| base.clone());
     }
 
-    /// Spares the run of the base for any other suspicion.
-    pub(crate) fn learn_of_base(&self, suspected: &Threads) {
+    /// Spares the run of the base for any other candidate.
+    pub(crate) fn learn_of_base(&self, suspected: &Fingerprints) {
         self.suspected_in_base.get_or_init(|| suspected.clone());
     }
 
     pub(crate) fn inspect(
         &self,
         scenario: &Scenario,
-        stance: Stance,
-    ) -> Result<Rc<Inspection>, Error> {
-        self.answer((scenario.clone(), stance, None))
+        mode: RunMode,
+    ) -> Result<Rc<SymbolicTrace>, Error> {
+        self.answer((scenario.clone(), mode, None))
     }
 
     pub(crate) fn replay(
         &self,
         scenario: &Scenario,
         plays: Option<usize>,
-    ) -> Result<Rc<Inspection>, Error> {
-        self.answer((scenario.clone(), Stance::Replay, plays))
+    ) -> Result<Rc<SymbolicTrace>, Error> {
+        self.answer((scenario.clone(), RunMode::Replay, plays))
     }
 
-    fn answer(&self, question: Question) -> Result<Rc<Inspection>, Error> {
-        let (scenario, stance, plays) = &question;
-        let extent = plays.map_or(Extent::WHOLE, |plays| Extent { plays, ..Extent::WHOLE });
+    fn answer(&self, question: Question) -> Result<Rc<SymbolicTrace>, Error> {
+        let (scenario, mode, plays) = &question;
+        let extent =
+            plays.map_or(RunExtent::WHOLE, |plays| RunExtent { plays, ..RunExtent::WHOLE });
         let kept = self.kept.borrow_mut().shift_remove(&question);
         let run = match kept {
             Some(run) => run,
             None => {
-                let mut run = self.engine.inspect_start(scenario, *stance, extent)?;
+                let mut run = self.engine.inspect_start(scenario, *mode, extent)?;
                 self.secrets.borrow_mut().extend(std::mem::take(&mut run.trace.secrets));
                 run.into()
             }
@@ -117,7 +118,7 @@ impl<'a> Replayer<'a> {
         // The choice of a release gives the run that naming it would, unless something is looked past.
         let engine = &run.trace.engine;
         if engine.because.is_some() {
-            kept.insert((scenario.on_release(&engine.version), *stance, *plays), run.clone());
+            kept.insert((scenario.on_release(&engine.version), *mode, *plays), run.clone());
         }
         kept.insert(question, run.clone());
         let mut events: usize = kept.values().map(|run| run.steps.len()).sum();
@@ -128,56 +129,58 @@ impl<'a> Replayer<'a> {
     }
 
     /// What a rule suspects of a run, as far as that can happen.
-    pub(crate) fn consult(
+    pub(crate) fn apply_rule(
         &self,
         rule: &Rule,
-        inspection: &Inspection,
+        symbolic: &SymbolicTrace,
         scenario: &Scenario,
-        stance: Stance,
-    ) -> Vec<Suspicion> {
-        self.consult_about(rule, (inspection, scenario, stance), None)
+        mode: RunMode,
+    ) -> Vec<Candidate> {
+        self.apply_rule_at(rule, (symbolic, scenario, mode), None)
     }
 
-    /// The suspicions of a replay that have this thread.
+    /// The candidates of a replay that have this fingerprint.
     fn seen_again(
         &self,
         rule: &Rule,
-        thread: &[Location],
-        replay: &Rc<Inspection>,
+        fingerprint: &[Location],
+        replay: &Rc<SymbolicTrace>,
         scenario: &Scenario,
-    ) -> Suspicions {
-        let consult = |focus| -> Suspicions {
-            let found = self.consult_about(rule, (replay, scenario, Stance::Replay), focus);
+    ) -> Candidates {
+        let apply_rule = |focus| -> Candidates {
+            let found = self.apply_rule_at(rule, (replay, scenario, RunMode::Replay), focus);
             found.into_iter().map(Rc::new).collect()
         };
-        let pick =
-            |all: &Suspicions| all.iter().filter(|it| it.thread == thread).cloned().collect();
+        let pick = |all: &Candidates| {
+            all.iter().filter(|it| it.fingerprint == fingerprint).cloned().collect()
+        };
         if self.base.get() != Some(scenario) {
-            return pick(&consult(Some(thread)));
+            return pick(&apply_rule(Some(fingerprint)));
         }
         let said =
             self.said_of_base.take().filter(|it| Rc::ptr_eq(&it.0, replay) && it.1 == rule.name);
-        let said = said.unwrap_or_else(|| (replay.clone(), rule.name, consult(None)));
+        let said = said.unwrap_or_else(|| (replay.clone(), rule.name, apply_rule(None)));
         pick(&self.said_of_base.borrow_mut().insert(said).2)
     }
 
-    fn consult_about(
+    fn apply_rule_at(
         &self,
         rule: &Rule,
-        (inspection, scenario, stance): (&Inspection, &Scenario, Stance),
+        (symbolic, scenario, mode): (&SymbolicTrace, &Scenario, RunMode),
         focus: Option<&[Location]>,
-    ) -> Vec<Suspicion> {
-        let on_release = |release: &str| self.inspect(&scenario.on_release(release), stance).ok();
+    ) -> Vec<Candidate> {
+        let on_release = |release: &str| self.inspect(&scenario.on_release(release), mode).ok();
         let mut found = (rule.check)(&Run {
-            inspection,
+            symbolic,
+            engine: self.engine.kind(),
             project: self.project,
             on_release: &on_release,
             focus,
         });
-        let Inspection { logic, levers, .. } = inspection;
-        for suspicion in &mut found {
-            let plays = || plays_of(suspicion, inspection);
-            suspicion.when = levers.on_allowed_host(logic.decide(suspicion.when), &plays, logic);
+        let SymbolicTrace { logic, solver, .. } = symbolic;
+        for candidate in &mut found {
+            let plays = || plays_of(candidate, symbolic);
+            candidate.when = solver.on_allowed_host(logic.decide(candidate.when), &plays, logic);
         }
         found.retain(|it| !it.when.is_never());
         found
@@ -188,11 +191,11 @@ impl<'a> Replayer<'a> {
         &self,
         scenario: &Scenario,
         plays: Option<usize>,
-    ) -> Result<Rc<Inspection>, Error> {
+    ) -> Result<Rc<SymbolicTrace>, Error> {
         let mut scenario = scenario.clone();
         let mut replay = self.replay(&scenario, plays)?;
         for _ in 0..MAX_ROUNDS {
-            let repaired = replay.levers.repair().map(|repair| repair.applied_to(&scenario));
+            let repaired = replay.solver.repair().map(|repair| repair.applied_to(&scenario));
             let Some(repaired) = repaired.filter(|it| *it != scenario) else { break };
             (replay, scenario) = (self.replay(&repaired, plays)?, repaired);
         }
@@ -203,17 +206,17 @@ impl<'a> Replayer<'a> {
     pub(crate) fn witness(
         &self,
         rule: &Rule,
-        suspicion: &Suspicion,
+        candidate: &Candidate,
         scenario: &Scenario,
-        guess: Option<&Steering>,
+        guess: Option<&ScenarioPatch>,
         plays: Option<usize>,
     ) -> Option<Witness> {
-        let is_cleared = |suspected: &Threads| !suspected.contains(&suspicion.thread);
+        let is_cleared = |suspected: &Fingerprints| !suspected.contains(&candidate.fingerprint);
         if self.suspected_in_base.get().is_some_and(is_cleared) && self.base.get() == Some(scenario)
         {
             return None;
         }
-        let search = |scenario| self.search(rule, suspicion, scenario, plays);
+        let search = |scenario| self.search(rule, candidate, scenario, plays);
         let guessed = guess.map(|guess| search(guess.applied_to(scenario)));
         guessed.filter(|it| it.has_met_givens).unwrap_or_else(|| search(scenario.clone())).best
     }
@@ -223,7 +226,7 @@ impl<'a> Replayer<'a> {
     fn search(
         &self,
         rule: &Rule,
-        suspicion: &Suspicion,
+        candidate: &Candidate,
         mut scenario: Scenario,
         plays: Option<usize>,
     ) -> Search {
@@ -234,24 +237,24 @@ impl<'a> Replayer<'a> {
             search.has_met_givens =
                 replay.as_ref().is_ok_and(|it| it.logic.unmet_labels().is_empty());
             let Ok(replay) = replay else { return search };
-            let (logic, levers) = (&replay.logic, &replay.levers);
-            let alike = self.seen_again(rule, &suspicion.thread, &replay, &scenario).into_iter();
+            let (logic, solver) = (&replay.logic, &replay.solver);
+            let alike =
+                self.seen_again(rule, &candidate.fingerprint, &replay, &scenario).into_iter();
             let alike = alike
-                .filter(|it| it.is_worded_by_replay || it.finding.name == suspicion.finding.name);
-            let steered = alike.filter_map(|it| Some((levers.steer(it.when, logic)?, it)));
-            let ways =
-                match steered.min_by_key(|(steering, it)| (it.needs.is_some(), steering.cost)) {
-                    None => [levers.repair(), None],
-                    Some((givens, seen)) => {
-                        let needs = seen.needs.clone();
-                        let is_shown = givens.is_up_to_results
-                            || logic.implies(logic.decide(seen.premise), seen.when);
-                        if needs.is_none() && is_shown {
-                            search.best = Some(Witness { scenario: scenario.clone(), seen });
-                        }
-                        [Some(givens), needs]
+                .filter(|it| it.is_worded_by_replay || it.finding.name == candidate.finding.name);
+            let steered = alike.filter_map(|it| Some((solver.steer(it.when, logic)?, it)));
+            let ways = match steered.min_by_key(|(patch, it)| (it.needs.is_some(), patch.cost)) {
+                None => [solver.repair(), None],
+                Some((givens, seen)) => {
+                    let needs = seen.needs.clone();
+                    let is_shown = givens.depends_only_on_results
+                        || logic.implies(logic.decide(seen.premise), seen.when);
+                    if needs.is_none() && is_shown {
+                        search.best = Some(Witness { scenario: scenario.clone(), seen });
                     }
-                };
+                    [Some(givens), needs]
+                }
+            };
             let next = ways.iter().flatten().fold(scenario.clone(), |it, way| way.applied_to(&it));
             if next == scenario {
                 return search;
@@ -263,15 +266,15 @@ impl<'a> Replayer<'a> {
     }
 }
 
-/// The plays that a suspicion may be about, by their place in the run.
-fn plays_of(suspicion: &Suspicion, run: &Inspection) -> Vec<usize> {
+/// The plays that a candidate may be about, by their place in the run.
+fn plays_of(candidate: &Candidate, run: &SymbolicTrace) -> Vec<usize> {
     let play_of = |event| run.plays.partition_point(|start| *start <= event).saturating_sub(1);
-    if let Some(event) = suspicion.settled_with {
+    if let Some(event) = candidate.settled_with {
         return vec![play_of(event)];
     }
     let events = (0..).map(EventId).zip(&run.trace.events);
     events
-        .filter(|it| it.1.at == suspicion.finding.at)
+        .filter(|it| it.1.at == candidate.finding.at)
         .map(|it| play_of(it.0))
         .sorted()
         .dedup()
@@ -279,8 +282,8 @@ fn plays_of(suspicion: &Suspicion, run: &Inspection) -> Vec<usize> {
 }
 
 /// The notifications that abort a replay whatever it assumes, each with when it does.
-pub(crate) fn stubborn_aborts(exploration: &Inspection) -> Vec<(&Location, Guard)> {
-    let Inspection { trace, steps, aborts_if_unmatched, .. } = exploration;
+pub(crate) fn unavoidable_aborts(exploration: &SymbolicTrace) -> Vec<(&Location, Guard)> {
+    let SymbolicTrace { trace, steps, aborts_if_unmatched, .. } = exploration;
     let notifications = trace.events.iter().zip(steps).filter(|(event, step)| {
         let sender = event.source.and_then(|id| steps[id.0].task.as_ref());
         *aborts_if_unmatched && !step.is_in_doubt && sender.is_some_and(|it| !it.heeds_assumptions)
@@ -292,21 +295,21 @@ pub(crate) fn stubborn_aborts(exploration: &Inspection) -> Vec<(&Location, Guard
 
 /// The overrides that lead to a fault, and where they can, round the aborts that would hide it.
 pub(crate) fn steer(
-    suspicion: &Suspicion,
+    candidate: &Candidate,
     aborts: &[(&Location, Guard)],
-    exploration: &Inspection,
-) -> Option<Steering> {
+    exploration: &SymbolicTrace,
+) -> Option<ScenarioPatch> {
     let logic = &exploration.logic;
-    let others = aborts.iter().filter(|abort| !suspicion.thread.contains(abort.0));
-    let clear = others.fold(suspicion.when, |when, abort| {
+    let others = aborts.iter().filter(|abort| !candidate.fingerprint.contains(abort.0));
+    let clear = others.fold(candidate.when, |when, abort| {
         Some(logic.without(when, abort.1)).filter(|it| !it.is_never()).unwrap_or(when)
     });
-    exploration.levers.steer(clear, logic)
+    exploration.solver.steer(clear, logic)
 }
 
 /// The tasks that notify, if so many notifications abort the run that a replay cannot get past them
 /// one by one.
-pub(crate) fn notifiers_among_many_aborts(exploration: &Inspection) -> FxHashSet<&Location> {
+pub(crate) fn notifiers_among_many_aborts(exploration: &SymbolicTrace) -> FxHashSet<&Location> {
     let events = &exploration.trace.events;
     let notifications = events.iter().filter(|event| !event.fates.is_empty());
     let aborts = notifications.clone().filter(|event| {
@@ -319,18 +322,21 @@ pub(crate) fn notifiers_among_many_aborts(exploration: &Inspection) -> FxHashSet
     notifications.filter_map(|event| Some(&events[event.source?.0].at)).collect()
 }
 
-/// Lets only the suspicion's own notifiers change, so that no other notification aborts its replay.
-pub(crate) fn isolate(suspicion: &Suspicion, notifiers: &FxHashSet<&Location>) -> Option<Steering> {
-    let own: Vec<_> = suspicion.thread.iter().filter(|at| notifiers.contains(at)).collect();
+/// Lets only the candidate's own notifiers change, so that no other notification aborts its replay.
+pub(crate) fn isolate(
+    candidate: &Candidate,
+    notifiers: &FxHashSet<&Location>,
+) -> Option<ScenarioPatch> {
+    let own: Vec<_> = candidate.fingerprint.iter().filter(|at| notifiers.contains(at)).collect();
     let others = Assumption { target: "*".into(), outcome: TaskOutcome::Ok };
     let changes = own.iter().map(|at| Assumption::at(at, TaskOutcome::Changed));
     let assumptions = [others].into_iter().chain(changes).collect();
-    (!own.is_empty()).then(|| Steering { assumptions, ..Steering::default() })
+    (!own.is_empty()).then(|| ScenarioPatch { assumptions, ..ScenarioPatch::default() })
 }
 
-/// What the first replay of a suspicion would most likely ask for.
-pub(crate) fn guess(suspicion: &Suspicion, exploration: &Inspection) -> Steering {
-    let mut guess = suspicion.needs.clone().unwrap_or_default();
-    guess.givens.splice(..0, exploration.levers.likely_givens(suspicion.when, &exploration.logic));
+/// What the first replay of a candidate would most likely ask for.
+pub(crate) fn guess(candidate: &Candidate, exploration: &SymbolicTrace) -> ScenarioPatch {
+    let mut guess = candidate.needs.clone().unwrap_or_default();
+    guess.givens.splice(..0, exploration.solver.likely_givens(candidate.when, &exploration.logic));
     guess
 }

@@ -1,6 +1,6 @@
 //! What a handler's call of a module amounts to.
 
-use flushline_trace::Work;
+use flushline_trace::ModuleCall;
 
 const SERVICE_MODULES: [&str; 5] =
     ["service", "systemd", "systemd_service", "sysvinit", "win_service"];
@@ -15,7 +15,7 @@ pub(crate) struct ServiceCall<'a> {
     pub(crate) reloads_daemon: bool,
 }
 
-pub(crate) fn service_call(work: &Work) -> Option<ServiceCall<'_>> {
+pub(crate) fn service_call(work: &ModuleCall) -> Option<ServiceCall<'_>> {
     let arg =
         |names: &[&str]| names.iter().find_map(|name| work.args.get(*name)).map(String::as_str);
     let (unit, verb, reloads_daemon) = if SERVICE_MODULES.contains(&&*work.module) {
@@ -32,7 +32,7 @@ pub(crate) fn service_call(work: &Work) -> Option<ServiceCall<'_>> {
 }
 
 /// The words of a command, with the program's folder left out.
-pub(crate) fn command(work: &Work) -> Option<Vec<&str>> {
+pub(crate) fn command(work: &ModuleCall) -> Option<Vec<&str>> {
     let text = work.args.get("cmd").filter(|_| COMMAND_MODULES.contains(&&*work.module))?;
     let mut words: Vec<&str> = text.split_whitespace().collect();
     let program = words.first_mut()?;
@@ -41,7 +41,7 @@ pub(crate) fn command(work: &Work) -> Option<Vec<&str>> {
 }
 
 /// Whether it does nothing to the host.
-pub(crate) fn is_idle(work: &Work) -> bool {
+pub(crate) fn is_idle(work: &ModuleCall) -> bool {
     let is_plain = |word: &&str| !word.contains(['>', '|', ';', '&', '`', '$']);
     match command(work).as_deref() {
         Some(["true" | ":"] | ["exit", "0"]) => true,
@@ -51,7 +51,7 @@ pub(crate) fn is_idle(work: &Work) -> bool {
 }
 
 /// Whether it makes a service take up what has changed, or has other handlers do so.
-pub(crate) fn is_restart(work: &Work) -> bool {
+pub(crate) fn is_restart(work: &ModuleCall) -> bool {
     let says_so =
         |text: &str| ["restart", "reload"].iter().any(|it| text.to_lowercase().contains(it));
     match service_call(work) {
@@ -62,7 +62,7 @@ pub(crate) fn is_restart(work: &Work) -> bool {
 
 /// Whether running `one` leaves nothing for `other` to do. Messages and options such as a
 /// timeout make no difference.
-pub(crate) fn does_the_work_of(one: &Work, other: &Work) -> bool {
+pub(crate) fn does_the_work_of(one: &ModuleCall, other: &ModuleCall) -> bool {
     let same_loop = one.args.get("loop") == other.args.get("loop");
     let same_call = match (service_call(one), service_call(other)) {
         (Some(one), Some(other)) => {
@@ -78,7 +78,7 @@ pub(crate) fn does_the_work_of(one: &Work, other: &Work) -> bool {
 }
 
 /// As in "it would run `systemd: name=app state=restarted`".
-pub(crate) fn describe(work: &Work) -> String {
+pub(crate) fn describe(work: &ModuleCall) -> String {
     let args = work.args.iter().map(|(name, value)| match &**name {
         "cmd" => value.clone(),
         _ => format!("{name}={value}"),

@@ -1,13 +1,13 @@
 //! The one table from states and functions to what they do to a minion.
 
 use flushline_guard::Guard;
+use flushline_host::units::is_harmless_command;
 use flushline_jinja::{Value, python};
-use flushline_trace::Deed;
 use flushline_trace::EffectKind::{
     self, AddsRepository, ClearsFlag, DaemonReload, Deletes, Installs, Masks, Reboots,
     RefreshesCache, Reloads, Removes, Restarts, SetsFlag, Starts, Stops, Unmasks, Writes,
 };
-use flushline_trace::units::is_harmless_command;
+use flushline_trace::GuardedEffect;
 
 use crate::compile::State;
 use crate::data::{self, one_or_many};
@@ -18,8 +18,8 @@ const WRITING: &str = "managed serialize append prepend replace blockreplace lin
 
 /// What one call does.
 #[derive(Default)]
-pub(crate) struct Doings {
-    pub(crate) deeds: Vec<Deed>,
+pub(crate) struct CallEffects {
+    pub(crate) host_effects: Vec<GuardedEffect>,
     pub(crate) writes: Vec<GrainWrite>,
 }
 
@@ -38,14 +38,14 @@ pub(crate) enum Change {
 }
 
 /// What a state does in its own place, or in its `mod_watch`.
-pub(crate) fn of(state: &State, is_reaction: bool, placeholders: &Placeholders) -> Doings {
-    let mut table = Table { doings: Doings::default(), placeholders };
+pub(crate) fn of(state: &State, is_reaction: bool, placeholders: &Placeholders) -> CallEffects {
+    let mut table = Table { effects: CallEffects::default(), placeholders };
     if is_reaction {
         table.reaction(state)
     } else {
         table.state(state)
     }
-    table.doings
+    table.effects
 }
 
 /// Whether it does nothing in its own place, and all in its `mod_watch`.
@@ -83,7 +83,7 @@ pub(crate) fn opaque_call(
 }
 
 struct Table<'a> {
-    doings: Doings,
+    effects: CallEffects,
     placeholders: &'a Placeholders,
 }
 
@@ -92,7 +92,7 @@ impl Table<'_> {
         let target = if kind.is_on_unit() { target.trim_end_matches(".service") } else { target };
         let target =
             Some(target).filter(|it| !it.is_empty()).map(|it| self.placeholders.reveal(it).into());
-        self.doings.deeds.push(Deed::new(kind, target, Guard::ALWAYS));
+        self.effects.host_effects.push(GuardedEffect::new(kind, target, Guard::ALWAYS));
     }
 
     /// Salt's `service` functions first reload systemd, if the unit's file has changed.
@@ -117,7 +117,7 @@ impl Table<'_> {
             }
             _ => {}
         }
-        self.doings.writes.push(GrainWrite { key: key.to_owned(), change });
+        self.effects.writes.push(GrainWrite { key: key.to_owned(), change });
     }
 
     fn state(&mut self, state: &State) {
@@ -183,8 +183,8 @@ impl Table<'_> {
 
     fn package(&mut self, kind: EffectKind, name: &str, upgrades: bool) {
         self.add(kind, name);
-        if let Some(deed) = self.doings.deeds.last_mut() {
-            deed.upgrades = upgrades.into();
+        if let Some(effect) = self.effects.host_effects.last_mut() {
+            effect.upgrades = upgrades.into();
         }
     }
 

@@ -7,15 +7,15 @@ use flushline_trace::states::{StateGraph, StateNode};
 use crate::compile::State;
 use crate::effects::{self, Change};
 use crate::orchestration::{note_grains, target_of};
-use crate::run::{CHECKS, Run};
+use crate::run::{CHECKS, StateRun};
 use crate::world::World;
 
 /// `results` has the event of each turn.
-pub(crate) fn of(world: &World<'_>, run: &Run, results: &[EventId]) -> StateGraph {
+pub(crate) fn of(world: &World<'_>, run: &StateRun, results: &[EventId]) -> StateGraph {
     let plan = &run.plan;
     let node = |state: &State| {
-        let doings = effects::of(state, false, &world.placeholders);
-        for write in doings.writes {
+        let effects = effects::of(state, false, &world.placeholders);
+        for write in effects.writes {
             if let Change::Set(value) | Change::Append(value) = write.change {
                 note_grains(world, &Value::map([(write.key.as_str(), value)]), &state.at);
             }
@@ -34,8 +34,8 @@ pub(crate) fn of(world: &World<'_>, run: &Run, results: &[EventId]) -> StateGrap
             can_react: world.can_react(&state.module),
             is_gated: is_gated(state),
             fails_hard: state.flag("failhard") == Some(true),
-            deeds: doings.deeds,
-            reaction: effects::of(state, true, &world.placeholders).deeds,
+            host_effects: effects.host_effects,
+            reaction: effects::of(state, true, &world.placeholders).host_effects,
             event: None,
         }
     };
@@ -43,10 +43,10 @@ pub(crate) fn of(world: &World<'_>, run: &Run, results: &[EventId]) -> StateGrap
     for (turn, event) in run.turns.iter().zip(results) {
         states[turn.state].event.get_or_insert(*event);
     }
-    let (links, loose_ends, cycles) =
-        (plan.links.clone(), plan.loose_ends.clone(), run.cycles.clone());
+    let (links, unresolved_targets, cycles) =
+        (plan.links.clone(), plan.unresolved_targets.clone(), run.cycles.clone());
     let files = plan.files.iter().map(|file| file.path.clone()).collect();
-    StateGraph { states, files, links, loose_ends, cycles, is_partial: plan.is_partial }
+    StateGraph { states, files, links, unresolved_targets, cycles, is_partial: plan.is_partial }
 }
 
 pub(crate) fn is_gated(state: &State) -> bool {

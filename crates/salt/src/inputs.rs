@@ -121,10 +121,10 @@ impl Inputs {
 }
 
 impl World<'_> {
-    /// When each condition of the inquiry holds on a minion.
+    /// When each condition of the analysis options holds on a minion.
     pub(crate) fn answers(&self, minion: &Minion) -> Vec<Guard> {
         let conditions =
-            self.inquiry.conditions.iter().map(|it| Template::expression((**it).into()));
+            self.options.conditions.iter().map(|it| Template::expression((**it).into()));
         conditions
             .map(|it| Context::bare(self, minion).truth_of(&it).unwrap_or(Guard::NEVER))
             .collect()

@@ -10,7 +10,6 @@ mod data;
 mod effects;
 mod graph;
 mod inputs;
-mod levers;
 mod modules;
 mod orchestration;
 mod platform;
@@ -20,6 +19,7 @@ mod render;
 mod root;
 mod run;
 mod simulate;
+mod solver;
 mod store;
 mod target;
 mod tree;
@@ -29,7 +29,9 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use flushline_source::{Files, path};
-use flushline_trace::{Engine, Error, Inquiry, Inspection, Scenario, Stance, Trace};
+use flushline_trace::{
+    AnalysisOptions, Engine, EngineKind, Error, RunMode, Scenario, SymbolicTrace, Trace,
+};
 
 pub use release::Release;
 pub use root::{by_way_of, root_of};
@@ -41,7 +43,7 @@ use world::World;
 pub struct Salt<'a> {
     files: &'a dyn Files,
     entry: String,
-    inquiry: Inquiry,
+    options: AnalysisOptions,
     /// Each keeps its templates from run to run.
     trees: RefCell<Vec<Rc<Tree<'a>>>>,
 }
@@ -53,7 +55,7 @@ impl<'a> Salt<'a> {
             Ok(_) => Ok(Self {
                 files,
                 entry: place,
-                inquiry: Inquiry::default(),
+                options: AnalysisOptions::default(),
                 trees: RefCell::default(),
             }),
             Err(_) if files.kind(&place).is_none() => {
@@ -63,10 +65,10 @@ impl<'a> Salt<'a> {
         }
     }
 
-    /// The same entry, with more asked of its inspections.
+    /// The same entry, with more asked of its symbolic traces.
     #[must_use]
-    pub fn asking(self, inquiry: Inquiry) -> Self {
-        Self { inquiry, ..self }
+    pub fn asking(self, options: AnalysisOptions) -> Self {
+        Self { options, ..self }
     }
 
     fn tree(&self, flag: &str, typed: &str) -> Result<Rc<Tree<'a>>, Error> {
@@ -83,7 +85,7 @@ impl<'a> Salt<'a> {
         }))
     }
 
-    fn simulate(&self, scenario: &Scenario, stance: Option<Stance>) -> Result<Inspection, Error> {
+    fn simulate(&self, scenario: &Scenario, mode: Option<RunMode>) -> Result<SymbolicTrace, Error> {
         let release = Release::named(scenario.salt_version.as_deref()).map_err(Error::new)?;
         let root = scenario.salt_root.clone().unwrap_or_else(|| root_of(self.files, &self.entry));
         let tree = self.tree("--salt-root", &root)?;
@@ -99,8 +101,8 @@ impl<'a> Salt<'a> {
             tree: &tree,
             pillar_tree: pillar_tree.as_deref(),
             scenario,
-            inquiry: &self.inquiry,
-            stance,
+            options: &self.options,
+            mode,
             release,
             logic: Default::default(),
             memo: Default::default(),
@@ -110,26 +112,30 @@ impl<'a> Salt<'a> {
             notes: Default::default(),
             spent: Default::default(),
         };
-        let mut inspection = simulate::simulate(world(), &entry)?;
+        let mut symbolic = simulate::simulate(world(), &entry)?;
         // The key of a table, such as an architecture, seldom brings new conditions with it.
         let is_of_a_table = |given: &String| {
             given.starts_with("grains.")
                 && !given.starts_with("grains.id ")
                 && !platform::is_named_in(given)
         };
-        if stance == Some(Stance::Explore) && !scenario.givens.last().is_some_and(is_of_a_table) {
-            inspection.detours.extend(simulate::overrides(world(), &entry)?);
+        if mode == Some(RunMode::Explore) && !scenario.givens.last().is_some_and(is_of_a_table) {
+            symbolic.extra_scenarios.extend(simulate::overrides(world(), &entry)?);
         }
-        Ok(inspection)
+        Ok(symbolic)
     }
 }
 
 impl Engine for Salt<'_> {
+    fn kind(&self) -> EngineKind {
+        EngineKind::Salt
+    }
+
     fn run(&self, scenario: &Scenario) -> Result<Trace, Error> {
         Ok(self.simulate(scenario, None)?.trace)
     }
 
-    fn inspect(&self, scenario: &Scenario, stance: Stance) -> Result<Inspection, Error> {
-        self.simulate(scenario, Some(stance))
+    fn inspect(&self, scenario: &Scenario, mode: RunMode) -> Result<SymbolicTrace, Error> {
+        self.simulate(scenario, Some(mode))
     }
 }

@@ -6,14 +6,14 @@ use flushline_guard::Guard;
 use flushline_source::Location;
 use flushline_trace::states::StateGraph;
 use flushline_trace::{
-    Deed, Effect, Event, EventId, EventKind, Fate, FateKind, Handler, HandlerId, Origin, OriginId,
-    Status, Step, TaskTraits, Trace,
+    Effect, Event, EventId, EventKind, Fate, FateKind, GuardedEffect, Handler, HandlerId, Origin,
+    OriginId, Status, Step, TaskTraits, Trace,
 };
 use indexmap::{IndexMap, IndexSet};
 
 use crate::compile::{Plan, State};
 use crate::orchestration::Visit;
-use crate::run::{Run, Signal, Turn, TurnKind};
+use crate::run::{Signal, StateRun, Turn, TurnKind};
 use crate::world::World;
 use crate::{effects, graph};
 
@@ -30,7 +30,7 @@ pub(crate) struct Recorder<'a> {
 
 /// One run, while it is being written.
 struct Track<'r> {
-    run: &'r Run,
+    run: &'r StateRun,
     /// On a minion: the step that started it.
     step: Option<(EventId, OriginId)>,
     /// One for each turn so far.
@@ -42,7 +42,7 @@ struct Track<'r> {
 }
 
 impl<'r> Track<'r> {
-    fn new(run: &'r Run, step: Option<(EventId, OriginId)>) -> Self {
+    fn new(run: &'r StateRun, step: Option<(EventId, OriginId)>) -> Self {
         let mut matters: Vec<bool> =
             run.plan.states.iter().map(|it| it.flag("failhard") == Some(true)).collect();
         run.plan.links.iter().for_each(|link| matters[link.target] = true);
@@ -54,7 +54,7 @@ impl<'a> Recorder<'a> {
     pub(crate) fn write(
         world: &'a World<'a>,
         trace: Trace,
-        run: &Run,
+        run: &StateRun,
         name: &str,
     ) -> (Trace, Vec<Step>, Vec<StateGraph>) {
         let (steps, graphs, hosts, origins, handlers) = Default::default();
@@ -87,14 +87,14 @@ impl<'a> Recorder<'a> {
         self.number += 1;
         tracks.iter().for_each(|track| self.settle(track));
         self.number -= u32::from(self.trace.events.len() == before);
-        for Track { run, results, .. } in tracks.iter().filter(|_| self.world.stance.is_some()) {
+        for Track { run, results, .. } in tracks.iter().filter(|_| self.world.mode.is_some()) {
             self.graphs.push(graph::of(self.world, run, results));
         }
     }
 
     /// The rules read guards as formulas, and wording them is costly.
     fn describe(&self, guard: Guard) -> Option<Arc<str>> {
-        self.world.stance.is_none().then(|| self.world.logic.describe(guard)).flatten()
+        self.world.mode.is_none().then(|| self.world.logic.describe(guard)).flatten()
     }
 
     fn push(&mut self, mut event: Event, host: &Arc<str>, step: Step) -> EventId {
@@ -160,7 +160,7 @@ impl<'a> Recorder<'a> {
             event.handler = Some(self.handler(&run.plan, turn.state));
         }
         if let TurnKind::Complaint(place) = turn.kind {
-            let mention = &run.plan.loose_ends[place].mention;
+            let mention = &run.plan.unresolved_targets[place].mention;
             event.id = Some(format!("listen_{}", mention.text).into());
             event.name = format!("listen_{}", mention.module.as_deref().unwrap_or_default()).into();
             (event.function, event.at) =
@@ -176,7 +176,12 @@ impl<'a> Recorder<'a> {
             .for_each(|it| (it.is_assumed, it.can_fail) = (turn.is_assumed, can_fail));
         (step.part_of, step.is_delegated) = (track.step.map(|it| it.0), !turn.visits.is_empty());
         if !step.is_delegated {
-            self.add_deeds(&mut event, &mut step, (state, is_reaction), (turn.works, turn.changed));
+            self.add_host_effects(
+                &mut event,
+                &mut step,
+                (state, is_reaction),
+                (turn.works, turn.changed),
+            );
             self.add_hints(&mut step, state, turn, is_reaction);
         }
         let id = self.push(event, &run.host, step);
@@ -190,22 +195,25 @@ impl<'a> Recorder<'a> {
         self.minion_runs(state, id, &turn.visits);
     }
 
-    fn add_deeds(
+    fn add_host_effects(
         &self,
         event: &mut Event,
         step: &mut Step,
         (state, is_reaction): (&State, bool),
         (works, changed): (Guard, Guard),
     ) {
-        for deed in effects::of(state, is_reaction, &self.world.placeholders).deeds {
-            let when =
-                if deed.kind.is_a_change() { self.world.logic.and(works, changed) } else { works };
+        for effect in effects::of(state, is_reaction, &self.world.placeholders).host_effects {
+            let when = if effect.kind.is_a_change() {
+                self.world.logic.and(works, changed)
+            } else {
+                works
+            };
             if when.is_never() {
-                step.idle.push(deed);
+                step.effects_if_changed.push(effect);
             } else {
                 let guard = self.describe(self.world.logic.within(when, step.reached));
-                event.effects.push(Effect::new(deed.kind, deed.target.clone(), guard));
-                step.deeds.push(Deed { when, ..deed });
+                event.effects.push(Effect::new(effect.kind, effect.target.clone(), guard));
+                step.host_effects.push(GuardedEffect { when, ..effect });
             }
         }
     }
@@ -215,7 +223,7 @@ impl<'a> Recorder<'a> {
             step.hints_mut().finds_unit_stopped = true;
         }
         let works = !turn.works.is_never() && (is_reaction || !effects::waits(state));
-        if works && step.deeds.is_empty() && step.idle.is_empty() {
+        if works && step.host_effects.is_empty() && step.effects_if_changed.is_empty() {
             let is_builtin = self.world.is_builtin(&state.module);
             if let Some(call) = effects::opaque_call(state, is_builtin, &self.world.placeholders) {
                 step.hints_mut().opaque_call = Some(call.into());
@@ -234,7 +242,7 @@ impl<'a> Recorder<'a> {
         } else {
             Guard::NEVER
         };
-        self.add_deeds(&mut event, &mut step, (state, false), (works, works));
+        self.add_host_effects(&mut event, &mut step, (state, false), (works, works));
         self.push(event, &visit.host, step);
     }
 
@@ -265,8 +273,9 @@ impl<'a> Recorder<'a> {
         let mut event = Event::new(EventKind::Notify, self.number, name, at);
         (event.role, event.via, event.source) = (role, via, Some(sender));
         let (mut step, receiver) = (Step::new(signal.when), &plan.states[signal.to]);
-        let meant = effects::of(receiver, true, &self.world.placeholders).deeds;
-        step.meant = meant.into_iter().map(|deed| (receiver.at.clone(), deed)).collect();
+        let meant = effects::of(receiver, true, &self.world.placeholders).host_effects;
+        step.handler_effects =
+            meant.into_iter().map(|effect| (receiver.at.clone(), effect)).collect();
         self.push(event, &track.run.host, step)
     }
 
@@ -314,16 +323,16 @@ impl<'a> Recorder<'a> {
         when: Guard,
         flag: Option<&str>,
     ) {
-        let Run { plan, turns, host, .. } = track.run;
+        let StateRun { plan, turns, host, .. } = track.run;
         let mut event = self.about(EventKind::Lost, track, &plan.states[to]);
         (event.name, event.handler) = (plan.states[to].id.clone(), Some(self.handler(plan, to)));
         event.source = cause.map(|it| track.results[it]);
         let culprit = cause.map_or("the run", |it| &plan.states[turns[it].state].id);
-        let upshot = flag.map_or_else(
+        let consequence = flag.map_or_else(
             || "it is skipped".to_owned(),
             |flag| format!("the flag {flag} stays set"),
         );
-        event.reason = Some(format!("after the failure of {culprit}, {upshot}").into());
+        event.reason = Some(format!("after the failure of {culprit}, {consequence}").into());
         self.push(event, host, Step { part_of: track.step.map(|it| it.0), ..Step::new(when) });
     }
 }

@@ -1,18 +1,16 @@
-//! One simulation, from the scenario to the inspection.
+//! One simulation, from the scenario to the symbolic trace.
 
 use flushline_guard::Guard;
 use flushline_source::{Location, path};
-use flushline_trace::states::Formation;
-use flushline_trace::{
-    Error, GapKind, Inspection, Outcome, Release, Scenario, Stance, Trace, units,
-};
+use flushline_trace::states::StateGraphs;
+use flushline_trace::{Error, GapKind, Outcome, Release, RunMode, Scenario, SymbolicTrace, Trace};
 
 use crate::compile::{Plan, Request, Wanted};
 use crate::inputs::Inputs;
-use crate::levers::Givens;
 use crate::orchestration::{Fleet, MASTER, note_grains};
 use crate::recorder::Recorder;
-use crate::run::Run;
+use crate::run::StateRun;
+use crate::solver::Givens;
 use crate::store::Minion;
 use crate::tree::Sls;
 use crate::world::World;
@@ -26,12 +24,12 @@ const WORDS: [[&str; 2]; 5] = [
     ["no inventory, so one host stands in for all", "no roster, and no step has a target"],
 ];
 
-pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Error> {
+pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<SymbolicTrace, Error> {
     let (scenario, inputs) = (world.scenario, Inputs::read(&world)?);
     let (fleet, host) = (Fleet::open(&world, &inputs)?, host(&world, &inputs));
     let plan = Plan::build(&world, &host, Guard::ALWAYS, &fleet, &request(entry));
     // The sides that minions take are left to the checks of their own files.
-    let detours = detours(&world);
+    let extra_scenarios = extra_scenarios(&world);
     let is_orchestration = plan.is_orchestration();
     if is_orchestration {
         fleet.muster(&world, &inputs, &plan);
@@ -39,8 +37,9 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
     let start = Location::new(&*entry.file, 1);
     note_grains(&world, &host.grains.whole(), &start);
     let name = if is_orchestration { MASTER } else { &host.id };
-    let run = Run::of(&world, plan, name.into(), Guard::ALWAYS, is_orchestration.then_some(&fleet));
-    let run = Run { answers: world.answers(&host), ..run };
+    let run =
+        StateRun::of(&world, plan, name.into(), Guard::ALWAYS, is_orchestration.then_some(&fleet));
+    let run = StateRun { answers: world.answers(&host), ..run };
 
     let version = world.release.version.to_owned();
     let release = Release {
@@ -73,17 +72,17 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
     let fallback_release =
         lenient.filter(|_| refuses_faults && trace.error.is_some() && !run.plan.is_partial);
     trace.secrets = world.memo.origins.secrets();
-    let World { logic, notes, stance, tree, .. } = world;
+    let World { logic, notes, mode, tree, .. } = world;
     trace.gaps = notes.gaps.take().into_iter().collect();
     trace.files = notes.files.take().into_iter().collect();
-    let describe = |guard| stance.is_none().then(|| logic.describe(guard)).flatten();
-    let left_stale = units::follow(&mut trace, &mut steps, &logic, &describe);
-    Ok(Inspection {
+    let describe = |guard| mode.is_none().then(|| logic.describe(guard)).flatten();
+    let left_stale = flushline_host::units::follow(&mut trace, &mut steps, &logic, &describe);
+    Ok(SymbolicTrace {
         tasks: run.plan.states.iter().map(|state| state.at.clone()).collect(),
         lacks_steps: run.plan.is_partial,
         is_exhausted: false,
         is_heavy: false,
-        formation: Formation {
+        states: StateGraphs {
             graphs,
             grains: notes.grains.take(),
             root: tree.root.as_str().into(),
@@ -96,9 +95,9 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<Inspection, Erro
         plays: Vec::new(),
         listings: Vec::new(),
         left_stale,
-        levers: Box::new(Givens),
+        solver: Box::new(Givens),
         aborts_if_unmatched: false,
-        detours,
+        extra_scenarios,
         fallback_release: fallback_release.map(|it| it.version.into()),
         reads: Default::default(),
     }
@@ -111,7 +110,7 @@ pub(crate) fn overrides(world: World<'_>, entry: &Sls) -> Result<Vec<Scenario>, 
     let (fleet, host) = (Fleet::open(&world, &inputs)?, host(&world, &inputs));
     world.choices.is_probing.set(true);
     Plan::build(&world, &host, Guard::ALWAYS, &fleet, &request(entry));
-    Ok(detours(&world))
+    Ok(extra_scenarios(&world))
 }
 
 fn host(world: &World<'_>, inputs: &Inputs) -> Minion {
@@ -131,9 +130,9 @@ fn request(entry: &Sls) -> Request {
     }
 }
 
-fn detours(world: &World<'_>) -> Vec<Scenario> {
+fn extra_scenarios(world: &World<'_>) -> Vec<Scenario> {
     let offers =
-        world.choices.offers.take().into_iter().filter(|_| world.stance == Some(Stance::Explore));
+        world.choices.offers.take().into_iter().filter(|_| world.mode == Some(RunMode::Explore));
     let with = |given: String| {
         let mut scenario = world.scenario.clone();
         scenario.givens.push(given);

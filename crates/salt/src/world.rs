@@ -7,7 +7,7 @@ use flushline_guard::Logic;
 use flushline_jinja::Memo;
 use flushline_source::Location;
 use flushline_trace::states::GrainValue;
-use flushline_trace::{Gap, GapKind, Inquiry, Scenario, Stance};
+use flushline_trace::{AnalysisOptions, Gap, GapKind, RunMode, Scenario};
 use indexmap::IndexSet;
 
 use crate::choices::Choices;
@@ -23,8 +23,8 @@ pub(crate) struct World<'a> {
     pub(crate) tree: &'a Tree<'a>,
     pub(crate) pillar_tree: Option<&'a Tree<'a>>,
     pub(crate) scenario: &'a Scenario,
-    pub(crate) inquiry: &'a Inquiry,
-    pub(crate) stance: Option<Stance>,
+    pub(crate) options: &'a AnalysisOptions,
+    pub(crate) mode: Option<RunMode>,
     pub(crate) release: Release,
     pub(crate) logic: Logic,
     pub(crate) memo: Memo,

@@ -6,7 +6,7 @@ use std::path::Path;
 use flushline_salt::Salt;
 use flushline_source::MemoryFiles;
 use flushline_source::bundle::Bundle;
-use flushline_trace::{Engine, Outcome, Scenario, Stance, Trace};
+use flushline_trace::{Engine, Outcome, RunMode, Scenario, Trace};
 
 /// Half of what the library asks for.
 const STACK: usize = 4 << 20;
@@ -53,7 +53,7 @@ fn damaged_cases_never_panic() {
             let mut files = bundle.to_files();
             files.insert(entry, characters.into_iter().collect::<String>());
             let engine = Salt::open(&files, entry).unwrap();
-            let run = engine.inspect(&Scenario::default(), Stance::Explore).unwrap();
+            let run = engine.inspect(&Scenario::default(), RunMode::Explore).unwrap();
             completed += usize::from(run.trace.error.is_none());
         }
     }

@@ -2,13 +2,13 @@
 
 use flushline::MemoryFiles;
 use flushline::check::{Config, Finding, Request, Rule, Severity};
-use flushline_view::report::{Exhibit, Options, Picture, svg};
-use flushline_view::text::Example;
+use flushline_report::text::Example;
+use flushline_report::{Options, Picture, ReportModel, svg};
 use flushline_view::{Setup, arguments};
 
 use crate::Result;
 
-pub(crate) struct Showpiece {
+pub(crate) struct RenderedExample {
     stem: &'static str,
     pub(crate) bundle: &'static str,
     pub(crate) example: Example<'static>,
@@ -16,7 +16,7 @@ pub(crate) struct Showpiece {
     pub(crate) picture: Picture,
 }
 
-impl Showpiece {
+impl RenderedExample {
     pub(crate) fn failing(rule: &Rule) -> Result<Self> {
         Self::new("failing", rule.failing, Some(rule.name))
     }
@@ -32,8 +32,8 @@ impl Showpiece {
         let finding = broken.map(|rule| finding_of(rule, &files, &plain)).transpose()?;
         let setup = finding.as_ref().and_then(Setup::of_witness).unwrap_or(plain);
         let trace = flushline::trace(&files, &setup.entry, &setup.scenario)?;
-        let exhibit = Exhibit::new(setup, trace, finding.as_ref());
-        let (headline, picture) = (exhibit.headline().title, svg(&exhibit, &Options::default()));
+        let model = ReportModel::new(setup, trace, finding.as_ref());
+        let (headline, picture) = (model.headline().title, svg(&model, &Options::default()));
         Ok(Self { stem, bundle, example, headline: headline.to_string(), picture })
     }
 

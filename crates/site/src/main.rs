@@ -9,9 +9,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use flushline::check::RULES;
-use flushline_view::report::THEME;
+use flushline_report::THEME;
 
-use example::Showpiece;
+use example::RenderedExample;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -33,8 +33,8 @@ fn generate(folder: &Path) -> Result<()> {
     for rule in RULES {
         let folder = folder.join(rule.name);
         let blame = |error| format!("an example of {}: {error}", rule.name);
-        let failing = Showpiece::failing(rule).map_err(blame)?;
-        let fixed = Showpiece::fixed(rule).map_err(blame)?;
+        let failing = RenderedExample::failing(rule).map_err(blame)?;
+        let fixed = RenderedExample::fixed(rule).map_err(blame)?;
         write(&folder, "index.html", &pages::rule(rule, &failing, &fixed))?;
         for showpiece in [failing, fixed] {
             write(&folder, &showpiece.file("txt"), showpiece.bundle)?;

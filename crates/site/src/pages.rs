@@ -1,12 +1,12 @@
 //! The markup of the pages. Every address is relative, so they work under any path.
 
 use flushline::check::{Rule, Severity};
+use flushline_report::markup::{Element, tag};
+use flushline_report::text::ways_to_silence;
 use flushline_view::Glyph;
-use flushline_view::report::markup::{Element, tag};
-use flushline_view::text::ways_to_silence;
 use pulldown_cmark::{Event, Options, Parser};
 
-use crate::example::Showpiece;
+use crate::example::RenderedExample;
 
 pub(crate) const STYLE_SHEET: &str = "rules.css";
 const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
@@ -26,7 +26,7 @@ pub(crate) fn index(rules: &[&Rule]) -> String {
     document("Rules", ABOUT, "../", [main])
 }
 
-pub(crate) fn rule(rule: &Rule, failing: &Showpiece, fixed: &Showpiece) -> String {
+pub(crate) fn rule(rule: &Rule, failing: &RenderedExample, fixed: &RenderedExample) -> String {
     let silencers = ways_to_silence(rule.name)
         .map(|(purpose, text)| tag("p").text(format!("{purpose}: ")).child(tag("code").text(text)));
     let main = tag("main").lines([
@@ -42,8 +42,13 @@ pub(crate) fn rule(rule: &Rule, failing: &Showpiece, fixed: &Showpiece) -> Strin
 }
 
 /// Of the files that the example `before` has too, only those that differ are listed.
-fn example(title: &str, rule: &Rule, shown: &Showpiece, before: Option<&Showpiece>) -> Element {
-    let Showpiece { example, picture, headline, .. } = shown;
+fn example(
+    title: &str,
+    rule: &Rule,
+    shown: &RenderedExample,
+    before: Option<&RenderedExample>,
+) -> Element {
+    let RenderedExample { example, picture, headline, .. } = shown;
     let line = |(is_new, text): (bool, &str)| tag(if is_new { "ins" } else { "span" }).text(text);
     let files = example.changes_from(before.map(|it| &it.example)).into_iter();
     let files = files.map(|(path, lines)| {

@@ -24,7 +24,7 @@ impl Effect {
 
 /// An effect as the rules see it.
 #[derive(Clone, Debug)]
-pub struct Deed {
+pub struct GuardedEffect {
     pub kind: EffectKind,
     /// A unit has no `.service` at its end.
     pub target: Option<Arc<str>>,
@@ -35,7 +35,7 @@ pub struct Deed {
     pub upgrades: Guard,
 }
 
-impl Deed {
+impl GuardedEffect {
     pub fn new(kind: EffectKind, target: Option<Arc<str>>, when: Guard) -> Self {
         Self { kind, target, when, masks: Guard::NEVER, upgrades: Guard::NEVER }
     }

@@ -8,14 +8,15 @@ mod effect;
 mod event;
 mod finding;
 mod gap;
-mod inquiry;
-mod inspection;
+mod options;
+pub mod oracle;
 mod outline;
 pub mod pattern;
 mod scenario;
 mod seen;
+mod site;
 pub mod states;
-pub mod testimony;
+mod symbolic;
 pub mod units;
 
 use std::sync::Arc;
@@ -24,7 +25,7 @@ use flushline_source::origin::Secret;
 use serde::{Deserialize, Serialize};
 
 pub use account::{Debt, DebtKind, DebtState, LogRemark, LogRemarkKind, LogReport};
-pub use effect::{Deed, Effect, EffectKind};
+pub use effect::{Effect, EffectKind, GuardedEffect};
 pub use event::{
     Event, EventId, EventKind, FalseCondition, Fate, FateKind, HandlerId, OriginId, Status,
     ValueRead,
@@ -32,41 +33,51 @@ pub use event::{
 pub use finding::{Coverage, Edit, Finding, Fix, Report, Severity};
 pub use flushline_source::{Location, Note};
 pub use gap::{Gap, GapKind};
-pub use inquiry::{Inquiry, Scalar, TextMatcher};
-pub use inspection::{
-    Application, CertainError, ErrorCause, Extent, HandlerTraits, Inspection, Levers, Listed,
-    Listing, Reads, Rehearsal, Stance, Steering, Step, TaskTraits, Work,
-};
-pub use outline::{Outline, Placement, Wire};
+pub use options::{AnalysisOptions, Scalar, TextMatcher};
+pub use outline::{HandlerRef, Outline, Placement};
 pub use scenario::{Assumption, Scenario, TaskOutcome};
 pub use seen::{Seen, Sight};
+pub use site::Site;
+pub use symbolic::{
+    Application, CertainError, ErrorCause, HandlerPreview, HandlerTraits, ModuleCall, PlayHandler,
+    PlayHandlers, Reads, RunExtent, RunMode, ScenarioPatch, Step, SymbolicTrace, TaskTraits,
+    WitnessSolver,
+};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum EngineKind {
+    Ansible,
+    Salt,
+}
 
 /// A loaded project that can be run any number of times.
 pub trait Engine {
+    fn kind(&self) -> EngineKind;
+
     /// A project that the real engine would refuse gives an aborted trace, not an error.
     fn run(&self, scenario: &Scenario) -> Result<Trace, Error>;
 
     /// The same run, or a wider one, with all that the rules read.
-    fn inspect(&self, scenario: &Scenario, stance: Stance) -> Result<Inspection, Error>;
+    fn inspect(&self, scenario: &Scenario, mode: RunMode) -> Result<SymbolicTrace, Error>;
 
-    /// An inspection that may stop where `extent` says.
+    /// A symbolic trace that may stop where `extent` says.
     fn inspect_start(
         &self,
         scenario: &Scenario,
-        stance: Stance,
-        _extent: Extent,
-    ) -> Result<Inspection, Error> {
-        self.inspect(scenario, stance)
+        mode: RunMode,
+        _extent: RunExtent,
+    ) -> Result<SymbolicTrace, Error> {
+        self.inspect(scenario, mode)
     }
 
     /// What the latest run has taken, if the engine counts that.
-    fn effort(&self) -> Effort {
-        Effort::default()
+    fn effort(&self) -> RunCost {
+        RunCost::default()
     }
 }
 
 #[derive(Clone, Default)]
-pub struct Effort {
+pub struct RunCost {
     /// In units of about one task.
     pub work: u32,
     /// The limit at which the run was given up.

@@ -4,7 +4,7 @@ use flushline_source::Location;
 
 #[derive(Debug, Default)]
 pub struct Outline {
-    pub wires: Vec<Wire>,
+    pub references: Vec<HandlerRef>,
     /// The name and the place of whatever looks like a handler.
     pub handlers: Vec<(String, Location)>,
     /// Each name that a task registers, with the task.
@@ -13,7 +13,7 @@ pub struct Outline {
 
 /// A `notify` or a `listen`.
 #[derive(Debug)]
-pub struct Wire {
+pub struct HandlerRef {
     pub keyword: &'static str,
     pub at: Location,
     /// The task, block, role entry or play that it stands in.

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_source::Location;
 
-use crate::{Deed, EventId, Scenario};
+use crate::{EventId, GuardedEffect, Scenario};
 
 /// Empty for an engine that has no states.
 #[derive(Default)]
-pub struct Formation {
+pub struct StateGraphs {
     /// The entry's own first, and then one for each run on a minion.
     pub graphs: Vec<StateGraph>,
     pub grains: Vec<GrainValue>,
@@ -28,7 +28,7 @@ pub struct StateGraph {
     /// The SLS files that were loaded.
     pub files: Vec<Arc<str>>,
     pub links: Vec<Link>,
-    pub loose_ends: Vec<LooseEnd>,
+    pub unresolved_targets: Vec<UnresolvedTarget>,
     /// Each is the links of one cycle, in order.
     pub cycles: Vec<Vec<usize>>,
     /// Some states could not be read.
@@ -49,9 +49,9 @@ pub struct StateNode {
     /// It has `unless`, `onlyif` or `creates`.
     pub is_gated: bool,
     pub fails_hard: bool,
-    pub deeds: Vec<Deed>,
+    pub host_effects: Vec<GuardedEffect>,
     /// What its `mod_watch` does.
-    pub reaction: Vec<Deed>,
+    pub reaction: Vec<GuardedEffect>,
     /// Its first result.
     pub event: Option<EventId>,
 }
@@ -80,16 +80,16 @@ pub struct Mention {
 
 /// A target that certainly matches nothing.
 #[derive(Clone)]
-pub struct LooseEnd {
+pub struct UnresolvedTarget {
     /// The ID of the state that it is written in.
     pub owner: Arc<str>,
     pub mention: Mention,
     pub present: Guard,
-    pub upshot: Upshot,
+    pub consequence: Consequence,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Upshot {
+pub enum Consequence {
     RunIsRefused,
     StateFails,
     /// A failed result at the end of the run.

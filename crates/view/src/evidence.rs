@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use flushline_trace::{EventKind, Finding, Location, Note, Status};
 
 use crate::hosts::HostSet;
-use crate::journey::Journey;
+use crate::path::NotificationPath;
 use crate::prose::marked_up;
 use crate::{Headline, LaneId, Prose, Remark, StepId, Story, Timeline, Tone};
 
@@ -26,32 +26,36 @@ pub struct Evidence {
 impl Timeline {
     /// Also gives the story of the notification that the finding is about, if one is sent.
     pub(crate) fn evidence(&self, finding: &Finding) -> (Evidence, Option<Story>) {
-        let followed = self.journey_behind(finding);
-        let journey = followed.map(|(_, journey)| journey);
+        let followed = self.path_behind(finding);
+        let path = followed.map(|(_, path)| path);
         let link = |note: &Note| {
             // Many start with the name of a task, so none is given a capital.
-            let step = self.step_at(&note.at, journey);
+            let step = self.step_at(&note.at, path);
             Remark::new(marked_up(&note.text, &finding.name)).at(&note.at).on(step)
         };
         let links: Vec<_> = finding.because.iter().map(link).collect();
-        let step = (journey.map(|journey| journey.stop))
+        let step = (path.map(|path| path.stop))
             .or_else(|| self.step_at(&finding.at, None))
             .or_else(|| links.iter().find_map(|link| link.step));
         let evidence = Evidence {
             finding: finding.clone(),
-            headline: self.finding_headline(finding, journey),
+            headline: self.finding_headline(finding, path),
             hosts: self.hosts_struck(followed, step),
             advice: marked_up(&format!("{}.", finding.advice), &finding.name),
             links,
             step,
         };
-        (evidence, followed.map(|(lane, journey)| self.story_of(lane, journey)))
+        (evidence, followed.map(|(lane, path)| self.story_of(lane, path)))
     }
 
-    fn hosts_struck(&self, on: Option<(LaneId, &Journey)>, step: Option<StepId>) -> Option<String> {
+    fn hosts_struck(
+        &self,
+        on: Option<(LaneId, &NotificationPath)>,
+        step: Option<StepId>,
+    ) -> Option<String> {
         let hosts: HostSet = match on {
             Some((lane, shown)) => {
-                let alike = self.lane(lane).journeys.iter().filter(|it| it.ending == shown.ending);
+                let alike = self.lane(lane).paths.iter().filter(|it| it.ending == shown.ending);
                 let alike = alike.filter(|it| self.step(it.stop).at == self.step(shown.stop).at);
                 alike.map(|it| it.host).collect()
             }
@@ -67,10 +71,10 @@ impl Timeline {
         })
     }
 
-    fn finding_headline(&self, finding: &Finding, journey: Option<&Journey>) -> Headline {
+    fn finding_headline(&self, finding: &Finding, path: Option<&NotificationPath>) -> Headline {
         // The message speaks for the finding's own line. One outside its chain is another fault.
         let adds_to_it = |at: &Location| *at != finding.at && places(finding).any(|it| it == at);
-        let fault = journey.filter(|journey| journey.ending.is_fault());
+        let fault = path.filter(|path| path.ending.is_fault());
         let why = fault.map(|it| self.why(it)).filter(|(_, at)| at.is_some_and(adds_to_it));
         let (detail, at) = why.unwrap_or_default();
         Headline {
@@ -83,38 +87,37 @@ impl Timeline {
     }
 
     /// The notification of the finding's handler that passes most of the finding's lines.
-    pub(crate) fn journey_behind(&self, finding: &Finding) -> Option<(LaneId, &Journey)> {
+    pub(crate) fn path_behind(&self, finding: &Finding) -> Option<(LaneId, &NotificationPath)> {
         let lanes = self.lanes().filter(|(_, lane)| {
             lane.name == finding.name || places(finding).any(|at| lane.at.as_ref() == Some(at))
         });
-        let journeys = lanes.flat_map(|(id, lane)| lane.journeys.iter().map(move |it| (id, it)));
-        let passed = |journey: &Journey| {
-            let is_passed =
-                |at: &Location| journey.steps(self).any(|step| self.step(step).at == *at);
+        let paths = lanes.flat_map(|(id, lane)| lane.paths.iter().map(move |it| (id, it)));
+        let passed = |path: &NotificationPath| {
+            let is_passed = |at: &Location| path.steps(self).any(|step| self.step(step).at == *at);
             finding.because.iter().filter(|note| is_passed(&note.at)).count()
         };
-        journeys.filter(|(_, journey)| passed(journey) > 0).min_by_key(|(id, journey)| {
+        paths.filter(|(_, path)| passed(path) > 0).min_by_key(|(id, path)| {
             let is_named = self.lane(*id).name == finding.name;
-            Reverse((is_named, passed(journey), journey.ending, journey.is_certain()))
+            Reverse((is_named, passed(path), path.ending, path.is_certain()))
         })
     }
 
-    /// A line may be run many times. This is the time that has most to do with the journey.
-    fn step_at(&self, at: &Location, journey: Option<&Journey>) -> Option<StepId> {
+    /// A line may be run many times. This is the time that has most to do with the notification path.
+    fn step_at(&self, at: &Location, path: Option<&NotificationPath>) -> Option<StepId> {
         let is_there = |id: &StepId| self.step(*id).at == *at;
         // What the engine does of its own accord borrows the line of a play or a handler.
         let is_written =
             |id: &StepId| !self.step(*id).implicit && self.step(*id).kind != EventKind::Lost;
         let written = self.step_ids().filter(is_there).filter(is_written);
-        let Some(journey) = journey else {
+        let Some(path) = path else {
             return written.min_by_key(|id| self.is_skipped(*id));
         };
-        let play = self.step(journey.stop).play;
-        let cause = self.cause(journey).filter(|cause| cause.at == *at);
-        journey.steps(self).find(is_there).or(cause.and_then(|it| it.step)).or_else(|| {
+        let play = self.step(path.stop).play;
+        let cause = self.cause(path).filter(|cause| cause.at == *at);
+        path.steps(self).find(is_there).or(cause.and_then(|it| it.step)).or_else(|| {
             // The same handler may fare quite differently in another play.
             let in_play = written.filter(|id| self.step(*id).play == play);
-            in_play.min_by_key(|id| id.0.abs_diff(journey.stop.0))
+            in_play.min_by_key(|id| id.0.abs_diff(path.stop.0))
         })
     }
 }

@@ -44,7 +44,7 @@ pub fn excerpt(text: &str, line: u32, limit: usize) -> Vec<(u32, &str)> {
     lines.into_iter().map(|(number, text)| (number, text.get(margin..).unwrap_or(""))).collect()
 }
 
-pub(crate) fn indent(line: &str) -> usize {
+pub fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }
 

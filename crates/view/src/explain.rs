@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use flushline_trace::{Event, EventId, EventKind, Fate, Status, ValueRead};
 
 use crate::hosts::HostSet;
-use crate::journey;
 use crate::prose::{code, name, prose, sentence};
 use crate::timeline::{describe, statement};
-use crate::{Bar, Ending, HostState, LaneId, Prose, Remark, RowKey, StepId, Timeline};
+use crate::{Bar, Ending, HostState, LaneId, Prose, Remark, RowKey, StepId, Timeline, path};
 
 /// How a step ended on some hosts that agree.
 #[derive(Clone, Debug, PartialEq)]
@@ -33,7 +32,7 @@ pub struct Pending {
 }
 
 /// Hosts on which a step went alike, with the events of the first of them.
-pub(crate) struct Group<'a> {
+pub struct Group<'a> {
     pub hosts: HostSet,
     pub result: &'a Event,
     pub notifies: Vec<&'a Event>,
@@ -65,7 +64,7 @@ impl Timeline {
     pub fn pending(&self, step: StepId) -> Vec<Pending> {
         let mut pending = Vec::new();
         for (id, lane) in self.lanes() {
-            let waiting = || lane.journeys.iter().filter(|it| it.is_pending_after(step));
+            let waiting = || lane.paths.iter().filter(|it| it.is_pending_after(step));
             let Some(since) = waiting().map(|it| it.sent).min() else { continue };
             let surely = waiting().filter(|it| it.is_surely_pending_after(step));
             let surely: HostSet = surely.map(|it| it.host).collect();
@@ -132,7 +131,7 @@ impl Timeline {
         self.groups_by(step, Group::agrees_with)
     }
 
-    pub(crate) fn groups_by<'t>(
+    pub fn groups_by<'t>(
         &'t self,
         step: StepId,
         are_alike: fn(&Group<'t>, &Group<'t>) -> bool,
@@ -219,7 +218,7 @@ impl Timeline {
         let handler = fate.handler.and_then(|id| self.trace().handlers.get(id.0));
         let listener = handler.filter(|handler| handler.name != notify.name);
         let who = listener.map(|handler| format!("{} ", handler.name)).unwrap_or_default();
-        let word = match journey::ending(self, fate) {
+        let word = match path::ending(self, fate) {
             Ending::Ran if fate.guard.is_none() => "runs",
             ending => ending.word(fate.guard.is_none()),
         };
@@ -230,7 +229,7 @@ impl Timeline {
     }
 
     /// Why a result is what it is: the engine's reason, and the condition that skips it.
-    pub(crate) fn reasons(&self, result: &Event, surely_false: bool) -> Vec<Remark> {
+    pub fn reasons(&self, result: &Event, surely_false: bool) -> Vec<Remark> {
         let mut remarks = Vec::new();
         if let Some(reason) = &result.reason {
             let remark = Remark::new(sentence(reason).into()).on(self.step_of(result.source));
@@ -257,7 +256,7 @@ impl Group<'_> {
     }
 
     /// Whether the two agree in all but the values that a false condition has read.
-    pub(crate) fn reads_like(&self, other: &Self) -> bool {
+    pub fn reads_like(&self, other: &Self) -> bool {
         let (one, two) = (self.result, other.result);
         let [first, second] = [one, two].map(|event| {
             event.skipped_by.as_ref().map(|skip| (&skip.condition, &skip.at, skip.inherited_from))
@@ -274,7 +273,7 @@ impl Group<'_> {
 }
 
 /// Whether a notification needs more than that its task happens and changes.
-pub(crate) fn adds_a_guard(result: &Event, notify: &Event) -> bool {
+pub fn adds_a_guard(result: &Event, notify: &Event) -> bool {
     notify.guard != result.guard && result.changed_if.is_none()
 }
 
@@ -282,7 +281,7 @@ pub(crate) fn when(condition: &str) -> Prose {
     code(&format!("when: {condition}")).into()
 }
 
-pub(crate) fn values(result: &Event) -> &[ValueRead] {
+pub fn values(result: &Event) -> &[ValueRead] {
     result.skipped_by.as_ref().map_or(&[], |skip| &skip.values)
 }
 

@@ -81,7 +81,7 @@ impl Stretch {
 }
 
 impl Timeline {
-    pub(crate) fn rows(&self, detail: Detail, open: &BTreeSet<Stretch>) -> Vec<Row> {
+    pub fn rows(&self, detail: Detail, open: &BTreeSet<Stretch>) -> Vec<Row> {
         self.fold_up(&self.shown(detail), &[], open)
     }
 
@@ -158,7 +158,7 @@ impl Timeline {
     }
 
     /// The rows that opening a fold adds.
-    pub(crate) fn contents(&self, fold: Row) -> Vec<Row> {
+    pub fn contents(&self, fold: Row) -> Vec<Row> {
         let steps: Vec<_> = fold.key.stretch().steps().filter(|id| self.has_row(*id)).collect();
         let mut rows = Vec::new();
         for part in self.split(&steps) {
@@ -203,7 +203,7 @@ impl Timeline {
                 continue;
             }
             let causes = lane.verdicts.iter().filter_map(|it| self.cause(&it.example)?.step);
-            for step in lane.journeys.iter().flat_map(|it| it.steps(self)).chain(causes) {
+            for step in lane.paths.iter().flat_map(|it| it.steps(self)).chain(causes) {
                 shown[step.0] = true;
                 shown[self.step(step).play.0] = true;
             }

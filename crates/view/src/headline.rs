@@ -7,7 +7,7 @@ use flushline_trace::{
 use itertools::Itertools;
 
 use crate::explain::when;
-use crate::journey::Journey;
+use crate::path::NotificationPath;
 use crate::prose::{name, prose, sentence};
 use crate::timeline::{describe, is_failure};
 use crate::{Ending, Lane, LaneId, Prose, StepId, Timeline, count};
@@ -143,12 +143,12 @@ impl Timeline {
         }
     }
 
-    pub(crate) fn why(&self, journey: &Journey) -> (Prose, Option<&Location>) {
-        let notify = self.event(Some(journey.notify));
+    pub(crate) fn why(&self, path: &NotificationPath) -> (Prose, Option<&Location>) {
+        let notify = self.event(Some(path.notify));
         let notifier = notify.and_then(|notify| self.event(notify.source));
-        let result = self.event(journey.result);
-        let Some(result) = result.filter(|_| !journey.ending.has_run()) else {
-            let text = notifier.map(|task| match journey.ending {
+        let result = self.event(path.result);
+        let Some(result) = result.filter(|_| !path.ending.has_run()) else {
+            let text = notifier.map(|task| match path.ending {
                 Ending::Unmatched => {
                     prose![name(&task.name), " sends a name that no handler has or listens for."]
                 }
@@ -156,9 +156,9 @@ impl Timeline {
             });
             return (text.into(), notifier.map(|task| &task.at));
         };
-        let is_false = if journey.decided { "is false." } else { "may be false." };
+        let is_false = if path.decided { "is false." } else { "may be false." };
         let reason = result.reason.as_deref().map(sentence);
-        match (journey.ending, &result.skipped_by, self.inherited_from(result)) {
+        match (path.ending, &result.skipped_by, self.inherited_from(result)) {
             (Ending::SkippedInherited, Some(skip), Some(origin)) => {
                 let text = prose![
                     "It inherited ",
@@ -214,9 +214,8 @@ impl Timeline {
     }
 
     fn outcome_of_failure(&self, step: StepId) -> Prose {
-        let is_lost = |lane: &Lane| {
-            lane.journeys.iter().any(|it| it.ending == Ending::Lost && it.stop == step)
-        };
+        let is_lost =
+            |lane: &Lane| lane.paths.iter().any(|it| it.ending == Ending::Lost && it.stop == step);
         let lost = self.lanes().find(|(_, lane)| is_lost(lane));
         match (lost, self.stale_headline()) {
             (Some((_, lane)), _) => prose!["A notification of ", name(&lane.name), " is lost."],
@@ -301,7 +300,7 @@ impl Timeline {
     }
 }
 
-pub(crate) fn describe_release(release: &Release) -> String {
+pub fn describe_release(release: &Release) -> String {
     let why = match (release.requested, &release.because) {
         (true, _) => "as asked",
         (false, None) => "the newest release",

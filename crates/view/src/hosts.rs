@@ -12,7 +12,7 @@ use crate::{RowKey, Step, StepId, Timeline, count};
 /// Up to this many hosts get a cell each. Beyond it, hosts that agree share one.
 const MAX_HOST_COLUMNS: usize = 8;
 const MAX_NAMED_HOSTS: usize = 4;
-pub(crate) const STAND_IN: &str = "no inventory, so one host stands in for all";
+pub const STAND_IN: &str = "no inventory, so one host stands in for all";
 
 /// A host's place among those of the trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,7 +21,7 @@ pub struct HostId(pub usize);
 pub(crate) type HostSet = BTreeSet<HostId>;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Hosts {
+pub struct Hosts {
     names: Vec<Arc<str>>,
     ids: HashMap<Arc<str>, HostId>,
     /// By the host that stands for each.
@@ -141,7 +141,7 @@ impl Hosts {
     }
 
     /// How many are shown.
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.shown().len()
     }
 
@@ -162,11 +162,11 @@ impl Hosts {
         hosts.into_iter().map(|host| self.behind(host).len()).sum()
     }
 
-    pub(crate) fn list(&self, hosts: &HostSet) -> String {
+    pub fn list(&self, hosts: &HostSet) -> String {
         list(&mut self.names_of(hosts), self.headcount(hosts.iter().copied()))
     }
 
-    pub(crate) fn on(&self, hosts: &HostSet) -> String {
+    pub fn on(&self, hosts: &HostSet) -> String {
         let out_of = self.headcount((0..self.names.len()).map(HostId));
         on(&mut self.names_of(hosts), self.headcount(hosts.iter().copied()), out_of)
     }
@@ -194,7 +194,7 @@ fn as_range(names: &[&str]) -> Option<String> {
 }
 
 /// "web1, web2", or "web1, web2, web3 and 9 more".
-pub(crate) fn list_names(all: &[impl AsRef<str>]) -> String {
+pub fn list_names(all: &[impl AsRef<str>]) -> String {
     list(&mut all.iter().map(AsRef::as_ref), all.len())
 }
 
@@ -208,7 +208,7 @@ fn list(names: &mut dyn Iterator<Item = &str>, all: usize) -> String {
 }
 
 /// " on web1" or " on all 3 hosts". With only one host there is nothing to tell apart.
-pub(crate) fn on_hosts(hosts: &[impl AsRef<str>], out_of: usize) -> String {
+pub fn on_hosts(hosts: &[impl AsRef<str>], out_of: usize) -> String {
     on(&mut hosts.iter().map(AsRef::as_ref), hosts.len(), out_of)
 }
 

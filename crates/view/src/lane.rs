@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flushline_trace::{EventId, EventKind, Fate, Handler, Location};
 
 use crate::hosts::{HostId, HostSet};
-use crate::journey::Journey;
+use crate::path::NotificationPath;
 use crate::track::{self, Mark};
 use crate::{Ending, StepId, Timeline};
 
@@ -22,8 +22,8 @@ pub struct Lane {
     /// Worst first, and never empty.
     pub(crate) verdicts: Vec<Verdict>,
     /// In the order of sending.
-    pub(crate) journeys: Vec<Journey>,
-    pub(crate) marks: BTreeMap<StepId, Vec<Mark>>,
+    pub(crate) paths: Vec<NotificationPath>,
+    pub marks: BTreeMap<StepId, Vec<Mark>>,
 }
 
 /// The notifications of one lane that end alike, for the same reason.
@@ -34,26 +34,26 @@ pub struct Verdict {
     pub decided: bool,
     /// Whether they are sure to be sent.
     pub sent: bool,
-    pub(crate) hosts: HostSet,
+    pub hosts: HostSet,
     /// The one that stands for them all.
-    pub(crate) example: Journey,
+    pub example: NotificationPath,
 }
 
 impl Lane {
-    /// Nothing if there are no journeys.
-    fn new(timeline: &Timeline, (name, at): LaneKey, journeys: Vec<Journey>) -> Option<Self> {
-        (!journeys.is_empty()).then(|| Self {
+    /// Nothing if there are no notification paths.
+    fn new(timeline: &Timeline, (name, at): LaneKey, paths: Vec<NotificationPath>) -> Option<Self> {
+        (!paths.is_empty()).then(|| Self {
             name: name.clone(),
             at: at.cloned(),
-            verdicts: verdicts(timeline, &journeys),
-            marks: track::marks(timeline, &journeys),
-            journeys,
+            verdicts: verdicts(timeline, &paths),
+            marks: track::marks(timeline, &paths),
+            paths,
         })
     }
 
     pub(crate) fn narrowed_to(&self, timeline: &Timeline, host: HostId) -> Option<Self> {
-        let journeys = self.journeys.iter().filter(|journey| journey.host == host).cloned();
-        Self::new(timeline, (&self.name, self.at.as_ref()), journeys.collect())
+        let paths = self.paths.iter().filter(|path| path.host == host).cloned();
+        Self::new(timeline, (&self.name, self.at.as_ref()), paths.collect())
     }
 
     pub fn worst(&self) -> &Verdict {
@@ -69,12 +69,12 @@ impl Lane {
     }
 
     /// Whether all its notifications end alike.
-    pub(crate) fn is_unanimous(&self) -> bool {
+    pub fn is_unanimous(&self) -> bool {
         self.verdicts.iter().all(|verdict| verdict.ending == self.worst().ending)
     }
 
     pub(crate) fn first_notified(&self) -> Option<StepId> {
-        self.journeys.first().map(|journey| journey.sent)
+        self.paths.first().map(|path| path.sent)
     }
 
     /// A fault that stops a handler every time outranks one that stops it only somewhere.
@@ -86,12 +86,12 @@ impl Lane {
 
     pub(crate) fn shares_a_flush_with(&self, other: &Self) -> bool {
         let flush = self.worst().example.flush;
-        flush.is_some() && other.journeys.iter().any(|journey| journey.flush == flush)
+        flush.is_some() && other.paths.iter().any(|path| path.flush == flush)
     }
 
     /// Whether a handler of this lane notifies the other lane.
     pub(crate) fn notifies(&self, other: &Self) -> bool {
-        let ran_at = |step| self.journeys.iter().any(|it| it.ending.has_run() && it.stop == step);
+        let ran_at = |step| self.paths.iter().any(|it| it.ending.has_run() && it.stop == step);
         other.marks.iter().any(|(step, marks)| marks.iter().any(Mark::is_notify) && ran_at(*step))
     }
 }
@@ -130,7 +130,7 @@ type LaneKey<'a> = (&'a Arc<str>, Option<&'a Location>);
 
 pub(crate) fn lanes(timeline: &Timeline) -> Vec<Lane> {
     let trace = timeline.trace();
-    let mut journeys: BTreeMap<LaneKey, Vec<Journey>> = BTreeMap::new();
+    let mut paths: BTreeMap<LaneKey, Vec<NotificationPath>> = BTreeMap::new();
     let notifies = trace.events.iter().enumerate().filter(|it| it.1.kind == EventKind::Notify);
     for (index, notify) in notifies {
         let mut fates: BTreeMap<LaneKey, Vec<&Fate>> = BTreeMap::new();
@@ -142,39 +142,39 @@ pub(crate) fn lanes(timeline: &Timeline) -> Vec<Lane> {
             fates.entry(key).or_default().push(fate);
         }
         for (key, fates) in fates {
-            let followed = Journey::follow(timeline, EventId(index), &fates);
-            journeys.entry(key).or_default().extend(followed);
+            let followed = NotificationPath::follow(timeline, EventId(index), &fates);
+            paths.entry(key).or_default().extend(followed);
         }
     }
-    let lanes = journeys.into_iter().filter_map(|(key, it)| Lane::new(timeline, key, it));
+    let lanes = paths.into_iter().filter_map(|(key, it)| Lane::new(timeline, key, it));
     let mut lanes: Vec<_> = lanes.collect();
     lanes.sort_by_key(Lane::rank);
     lanes
 }
 
-fn verdicts(timeline: &Timeline, journeys: &[Journey]) -> Vec<Verdict> {
+fn verdicts(timeline: &Timeline, paths: &[NotificationPath]) -> Vec<Verdict> {
     let mut verdicts: Vec<Verdict> = Vec::new();
     let mut places = HashMap::new();
     // The surest come first, so that they become the examples.
-    let mut journeys: Vec<_> = journeys.iter().collect();
-    journeys.sort_by_key(|it| (!it.decided, it.sent_if.is_some(), it.only_if.is_some()));
-    for journey in journeys {
-        let result = timeline.event(journey.result).filter(|_| !journey.ending.has_run());
+    let mut paths: Vec<_> = paths.iter().collect();
+    paths.sort_by_key(|it| (!it.decided, it.sent_if.is_some(), it.only_if.is_some()));
+    for path in paths {
+        let result = timeline.event(path.result).filter(|_| !path.ending.has_run());
         let condition = result.and_then(|it| it.skipped_by.as_ref()).map(|it| &it.at);
         let cause = result.and_then(|it| timeline.event(it.source)).map(|it| &it.at);
-        let alike = places.entry((journey.ending, condition, cause)).or_insert_with(Vec::new);
-        let (decided, sent) = (journey.decided, journey.sent_if.is_none());
+        let alike = places.entry((path.ending, condition, cause)).or_insert_with(Vec::new);
+        let (decided, sent) = (path.decided, path.sent_if.is_none());
         // "It may run here" adds nothing to "it runs here".
-        if alike.iter().any(|&index: &usize| verdicts[index].hosts.contains(&journey.host)) {
+        if alike.iter().any(|&index: &usize| verdicts[index].hosts.contains(&path.host)) {
             continue;
         }
         let as_sure = |it: &Verdict| (it.decided, it.sent) == (decided, sent);
         match alike.iter().find(|&&index| as_sure(&verdicts[index])) {
-            Some(&index) => _ = verdicts[index].hosts.insert(journey.host),
+            Some(&index) => _ = verdicts[index].hosts.insert(path.host),
             None => {
                 alike.push(verdicts.len());
-                let (ending, hosts) = (journey.ending, [journey.host].into());
-                verdicts.push(Verdict { ending, decided, sent, hosts, example: journey.clone() });
+                let (ending, hosts) = (path.ending, [path.host].into());
+                verdicts.push(Verdict { ending, decided, sent, hosts, example: path.clone() });
             }
         }
     }

@@ -2,34 +2,32 @@
 //!
 //! A [`Timeline`] indexes one trace and answers questions about it. A [`Stepper`] is one reader's
 //! place in it: what is folded, what is selected and which handler is in focus. The page draws
-//! these two, [`text`] prints them, and [`report`] writes them to a file. [`compare`] says how two
+//! these two, and `flushline_report` prints them or writes them to a file. [`compare`] says how two
 //! timelines differ.
 //!
 //! This crate knows no engine and no DOM. It is internal to flushline and has no stable API.
 
 mod account;
-mod aftermath;
 pub mod arguments;
 pub mod compare;
 mod evidence;
 pub mod excerpt;
-mod explain;
+pub mod explain;
 mod fold;
 mod glyph;
-mod headline;
-mod hosts;
-mod journey;
+pub mod headline;
+pub mod hosts;
 mod lane;
 pub mod link;
 pub mod patch;
+mod path;
 mod printout;
-mod prose;
-pub mod report;
+pub mod prose;
+mod services;
 mod setup;
 mod stepper;
 mod story;
-pub mod text;
-mod timeline;
+pub mod timeline;
 mod track;
 mod what_if;
 
@@ -40,8 +38,8 @@ pub use fold::{Detail, Row, RowKey, Stretch};
 pub use glyph::Glyph;
 pub use headline::{Headline, Tone};
 pub use hosts::{HostCell, HostState};
-pub use journey::Ending;
 pub use lane::{Lane, LaneId, Verdict};
+pub use path::Ending;
 pub use printout::Printout;
 pub use prose::{Prose, Remark, Span, count};
 pub use setup::{Setup, shell_command};

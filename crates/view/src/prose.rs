@@ -19,19 +19,20 @@ pub enum Span {
 }
 
 /// Builds [`Prose`] from strings, spans and other prose.
+#[macro_export]
 macro_rules! prose {
     ($($part:expr),* $(,)?) => {
         $crate::Prose([$($crate::Prose::from($part).0),*].concat())
     };
 }
-pub(crate) use prose;
+pub use crate::prose;
 
-pub(crate) fn name(text: &str) -> Span {
+pub fn name(text: &str) -> Span {
     Span::Name(text.to_owned())
 }
 
 /// Conditions are often written over several lines, which means nothing in a sentence.
-pub(crate) fn code(text: &str) -> Span {
+pub fn code(text: &str) -> Span {
     let lines: Vec<_> = text.lines().map(str::trim).collect();
     Span::Code(lines.join(" "))
 }
@@ -78,11 +79,11 @@ pub struct Remark {
 }
 
 impl Remark {
-    pub(crate) fn new(text: Prose) -> Self {
+    pub fn new(text: Prose) -> Self {
         Self { text, places: Vec::new(), step: None }
     }
 
-    pub(crate) fn at(mut self, place: &Location) -> Self {
+    pub fn at(mut self, place: &Location) -> Self {
         if !self.places.contains(place) {
             self.places.push(place.clone());
         }
@@ -113,7 +114,7 @@ pub(crate) fn sentence(text: &str) -> String {
 }
 
 /// A rule's words, which have code between backticks and may speak of `subject`.
-pub(crate) fn marked_up(text: &str, subject: &str) -> Prose {
+pub fn marked_up(text: &str, subject: &str) -> Prose {
     // Elsewhere a name such as "restart" could be one of our own words.
     let leading = text.strip_prefix(subject).filter(|rest| rest.starts_with(' '));
     let quoted = || {
@@ -142,7 +143,7 @@ fn with_code(mut text: &str) -> Prose {
 }
 
 /// At most `limit` characters of the text, with an ellipsis for the rest.
-pub(crate) fn abridge(text: &str, limit: usize) -> String {
+pub fn abridge(text: &str, limit: usize) -> String {
     match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}…", text[..end].trim_end()),
         None => text.to_owned(),

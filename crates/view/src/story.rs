@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flushline_trace::{Event, EventId, EventKind, Location, ValueRead};
 
 use crate::explain::{values, when};
-use crate::journey::Journey;
+use crate::path::NotificationPath;
 use crate::prose::{code, name, prose, sentence};
 use crate::timeline::statement;
 use crate::{Ending, LaneId, Remark, StepId, Timeline};
@@ -40,42 +40,42 @@ impl Timeline {
         self.story_of(lane, &self.lane(lane).worst().example)
     }
 
-    pub(crate) fn story_of(&self, lane: LaneId, journey: &Journey) -> Story {
-        let result = self.event(journey.result);
-        let cause = self.cause(journey);
+    pub(crate) fn story_of(&self, lane: LaneId, path: &NotificationPath) -> Story {
+        let result = self.event(path.result);
+        let cause = self.cause(path);
         let links = [
             cause.as_ref().zip(result).and_then(|(cause, result)| self.cause_link(cause, result)),
-            self.notify_link(journey),
-            journey.flush.map(|flush| self.flush_link(flush)),
+            self.notify_link(path),
+            path.flush.map(|flush| self.flush_link(flush)),
             result.and_then(|result| self.loss_link(result)),
-            Some(self.end_link(journey, result)),
+            Some(self.end_link(path, result)),
         ];
-        let is_skip = matches!(journey.ending, Ending::Skipped | Ending::SkippedInherited);
+        let is_skip = matches!(path.ending, Ending::Skipped | Ending::SkippedInherited);
         Story {
             lane,
-            ending: journey.ending,
+            ending: path.ending,
             links: links.into_iter().flatten().collect(),
             cause,
-            end: journey.stop,
+            end: path.stop,
             values: result.filter(|_| is_skip).map(values).unwrap_or_default().to_vec(),
-            notify: journey.notify,
-            result: journey.result,
+            notify: path.notify,
+            result: path.result,
         }
     }
 
-    pub(crate) fn cause(&self, journey: &Journey) -> Option<Cause> {
-        let result = self.event(journey.result)?;
+    pub(crate) fn cause(&self, path: &NotificationPath) -> Option<Cause> {
+        let result = self.event(path.result)?;
         let skip = result.skipped_by.as_ref()?;
         let origin = self.inherited_from(result)?;
-        if journey.ending != Ending::SkippedInherited {
+        if path.ending != Ending::SkippedInherited {
             return None;
         }
         // Handlers belong to a play, so the same line in another play is not the cause.
-        let play = self.step(journey.stop).play;
+        let play = self.step(path.stop).play;
         let steps = self.step_ids().skip(play.0).take_while(|id| self.step(*id).play == play);
         let step = steps
             .filter(|id| self.step(*id).at == origin.at)
-            .min_by_key(|id| (*id > journey.stop, id.0.abs_diff(journey.stop.0)));
+            .min_by_key(|id| (*id > path.stop, id.0.abs_diff(path.stop.0)));
         Some(Cause { condition: skip.condition.clone(), at: skip.at.clone(), step })
     }
 
@@ -90,18 +90,18 @@ impl Timeline {
         Some(Remark::new(text).at(&cause.at).at(&origin.at).on(cause.step))
     }
 
-    fn notify_link(&self, journey: &Journey) -> Option<Remark> {
-        let notify = self.event(Some(journey.notify))?;
+    fn notify_link(&self, path: &NotificationPath) -> Option<Remark> {
+        let notify = self.event(Some(path.notify))?;
         let task = self.event(notify.source)?;
-        let handler = self.event(journey.result).map(|result| &result.name);
+        let handler = self.event(path.result).map(|result| &result.name);
         let text = prose![
             name(&task.name),
             " changes and notifies ",
             if handler == Some(&notify.name) { "it".into() } else { prose![code(&notify.name)] },
-            journey.sent_if.as_deref().map(|guard| prose![", if ", code(guard)]),
+            path.sent_if.as_deref().map(|guard| prose![", if ", code(guard)]),
             "."
         ];
-        Some(Remark::new(text).at(&task.at).on(Some(journey.sent)))
+        Some(Remark::new(text).at(&task.at).on(Some(path.sent)))
     }
 
     fn flush_link(&self, id: StepId) -> Remark {
@@ -125,11 +125,11 @@ impl Timeline {
         Some(Remark::new(text).at(&cause.at).on(self.step_of(loss.source)))
     }
 
-    fn end_link(&self, journey: &Journey, result: Option<&Event>) -> Remark {
+    fn end_link(&self, path: &NotificationPath, result: Option<&Event>) -> Remark {
         let reason = result.and_then(|result| result.reason.as_deref()).map(sentence);
         let reason = reason.map(|reason| format!(" {reason}"));
         let skip = result.and_then(|result| result.skipped_by.as_ref());
-        let text = match (journey.ending, skip) {
+        let text = match (path.ending, skip) {
             (Ending::Ran, _) => prose![name("It runs.")],
             (Ending::RanElsewhere, _) => prose![name("It runs once, on another host.")],
             (Ending::Pending, _) => {
@@ -153,8 +153,8 @@ impl Timeline {
             (Ending::Lost, _) => prose![name("The notification is lost."), reason],
             (Ending::Unmatched, _) => prose![name("No handler has that name or listens for it.")],
         };
-        let guard = journey.only_if.as_deref().map(|it| prose![" This happens if ", code(it), "."]);
-        let step = self.step_of(journey.result).unwrap_or(journey.stop);
+        let guard = path.only_if.as_deref().map(|it| prose![" This happens if ", code(it), "."]);
+        let step = self.step_of(path.result).unwrap_or(path.stop);
         let link = Remark::new(prose![text, guard]).on(Some(step));
         match result {
             Some(result) => link.at(&result.at),

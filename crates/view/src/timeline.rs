@@ -15,7 +15,7 @@ use crate::prose::{Prose, code, name, prose};
 pub struct Timeline {
     trace: Arc<Trace>,
     steps: Vec<Step>,
-    pub(crate) hosts: Hosts,
+    pub hosts: Hosts,
     lanes: Vec<Arc<Lane>>,
     /// The lanes in which something happens, worst fate first.
     ranking: Vec<LaneId>,
@@ -44,7 +44,7 @@ pub struct Step {
     pub implicit: bool,
     /// Whether there is no host on which it is sure to happen.
     pub undecided: bool,
-    pub(crate) play: StepId,
+    pub play: StepId,
     pub(crate) events: Range<usize>,
 }
 
@@ -91,7 +91,7 @@ impl Timeline {
     fn with_flushes(self) -> Self {
         let is_written = |step: &Step| step.kind == EventKind::Flush && !step.implicit;
         let written = self.step_ids().filter(|id| is_written(self.step(*id)));
-        let busy = self.lanes().flat_map(|(_, lane)| &lane.journeys).filter_map(|it| it.flush);
+        let busy = self.lanes().flat_map(|(_, lane)| &lane.paths).filter_map(|it| it.flush);
         let mut flushes: Vec<_> = written.filter(|id| self.takes_part(*id)).chain(busy).collect();
         flushes.sort();
         flushes.dedup();
@@ -154,7 +154,7 @@ impl Timeline {
         (0..self.steps.len()).map(StepId)
     }
 
-    pub(crate) fn event(&self, id: Option<EventId>) -> Option<&Event> {
+    pub fn event(&self, id: Option<EventId>) -> Option<&Event> {
         self.trace.events.get(id?.0)
     }
 
@@ -170,7 +170,7 @@ impl Timeline {
     }
 
     /// A step's events, less the notifications that they send.
-    pub(crate) fn results(&self, id: StepId) -> impl Iterator<Item = &Event> {
+    pub fn results(&self, id: StepId) -> impl Iterator<Item = &Event> {
         self.events(id).map(|(_, event)| event).filter(|event| event.kind != EventKind::Notify)
     }
 
@@ -242,7 +242,7 @@ fn title(trace: &Trace, lead: &Event) -> Arc<str> {
 }
 
 /// A step's name. A state is known by its ID and its function as well.
-pub(crate) fn label(event: &Event) -> Arc<str> {
+pub fn label(event: &Event) -> Arc<str> {
     match (&event.id, &event.function) {
         (Some(id), Some(function)) if *id == event.name => format!("{id} ({function})").into(),
         (Some(id), Some(function)) => format!("{id} ({function} {})", event.name).into(),

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use crate::hosts::{HostId, HostSet};
-use crate::journey::Journey;
+use crate::path::NotificationPath;
 use crate::{Ending, LaneId, Row, RowKey, StepId, Timeline};
 
 /// One lane in one row.
@@ -89,7 +89,7 @@ impl Mark {
 
 impl Row {
     /// The steps that pass in it. An open fold only heads its steps, so none does.
-    pub(crate) fn span(&self) -> Range<usize> {
+    pub fn span(&self) -> Range<usize> {
         let stretch = self.key.stretch();
         stretch.first.0..if self.open { stretch.first.0 } else { stretch.last.0 + 1 }
     }
@@ -133,19 +133,19 @@ impl Timeline {
     }
 
     pub fn bar_after(&self, lane: LaneId, step: StepId) -> Option<Bar> {
-        let pending = self.lane(lane).journeys.iter().filter(|it| it.is_pending_after(step));
+        let pending = self.lane(lane).paths.iter().filter(|it| it.is_pending_after(step));
         pending
             .map(|it| if it.is_surely_pending_after(step) { Bar::Certain } else { Bar::Undecided })
             .max()
     }
 
     fn is_lost_after(&self, lane: LaneId, step: StepId) -> bool {
-        let mut lost = self.lane(lane).journeys.iter().filter(|it| it.ending == Ending::Lost);
+        let mut lost = self.lane(lane).paths.iter().filter(|it| it.ending == Ending::Lost);
         lost.any(|it| self.missed_flush(it).is_some_and(|end| (it.stop..end).contains(&step)))
     }
 
     /// The next flush after a loss, or the end of the play if none comes.
-    fn missed_flush(&self, lost: &Journey) -> Option<StepId> {
+    fn missed_flush(&self, lost: &NotificationPath) -> Option<StepId> {
         let end = self.step_of(lost.result)?;
         let later = &self.flushes()[self.flushes().partition_point(|it| *it <= lost.stop)..];
         let flush =
@@ -155,29 +155,32 @@ impl Timeline {
 }
 
 /// The marks of one lane, with the hosts that agree merged.
-pub(crate) fn marks(timeline: &Timeline, journeys: &[Journey]) -> BTreeMap<StepId, Vec<Mark>> {
+pub(crate) fn marks(
+    timeline: &Timeline,
+    paths: &[NotificationPath],
+) -> BTreeMap<StepId, Vec<Mark>> {
     // No doubt sorts first, so one certain notification settles a mark.
     let mut doubts: BTreeMap<(StepId, MarkKind, HostId), Option<&Arc<str>>> = BTreeMap::new();
     let mut pending: HashMap<_, Range<StepId>> = HashMap::new();
-    for journey in journeys {
-        let Journey { host, sent, stop, .. } = *journey;
+    for path in paths {
+        let NotificationPath { host, sent, stop, .. } = *path;
         let mut mark = |step, kind, doubt| {
             let known = doubts.entry((step, kind, host)).or_insert(doubt);
             *known = doubt.min(*known);
         };
-        let guard = journey.sent_if.as_deref();
+        let guard = path.sent_if.as_deref();
         let is_pending = |guard| {
             pending.get(&(host, guard)).is_some_and(|steps| steps.start < sent && sent < steps.end)
         };
         if is_pending(None) || is_pending(guard) {
-            mark(sent, MarkKind::Again, journey.sent_if.as_ref());
-        } else if journey.ending != Ending::Unmatched || stop != sent {
-            mark(sent, MarkKind::Notified, journey.sent_if.as_ref());
-            pending.insert((host, guard), sent..journey.first_stop);
+            mark(sent, MarkKind::Again, path.sent_if.as_ref());
+        } else if path.ending != Ending::Unmatched || stop != sent {
+            mark(sent, MarkKind::Notified, path.sent_if.as_ref());
+            pending.insert((host, guard), sent..path.first_stop);
         }
-        mark(stop, MarkKind::End(journey.ending), journey.doubt(timeline));
-        if let Some(end) = timeline.step_of(journey.result).filter(|end| *end > stop) {
-            mark(end, MarkKind::Dropped, journey.doubt(timeline));
+        mark(stop, MarkKind::End(path.ending), path.doubt(timeline));
+        if let Some(end) = timeline.step_of(path.result).filter(|end| *end > stop) {
+            mark(end, MarkKind::Dropped, path.doubt(timeline));
         }
     }
 

@@ -19,7 +19,7 @@ pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
         Request::Fix(files, plain, finding) => {
             reply(Response::Fixed(Box::new(try_fix(&files, &plain, &finding))));
         }
-        Request::Share(files, wish) => reply(Response::Shared(Box::new(pack(&files, &wish)))),
+        Request::Share(files, request) => reply(Response::Shared(Box::new(pack(&files, &request)))),
     }
 }
 

@@ -15,7 +15,7 @@ use flushline_view::Setup;
 use serde::{Deserialize, Serialize};
 
 pub use choices::{Choices, Inventory};
-use sharing::{Parcel, Wish};
+use sharing::{ShareRequest, ShareResult};
 
 /// A run of more steps than this is likely to have a slow check.
 const MAX_SMALL_RUN: u32 = 150;
@@ -31,7 +31,7 @@ pub enum Request {
     /// Work out the fix for a finding of this plain run, and try it.
     Fix(Rc<MemoryFiles>, Setup, Box<Finding>),
     /// Cut down and redact a run, and write it in each form.
-    Share(Rc<MemoryFiles>, Box<Wish>),
+    Share(Rc<MemoryFiles>, Box<ShareRequest>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -45,7 +45,7 @@ pub enum Response {
     Replayed(Box<Result<Trace, Error>>),
     /// The fix, if one works, with the finding's witness as it runs after that.
     Fixed(Box<Result<Option<(Fix, Trace)>, Error>>),
-    Shared(Box<Result<Parcel, Error>>),
+    Shared(Box<Result<ShareResult, Error>>),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

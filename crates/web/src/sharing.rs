@@ -13,8 +13,8 @@ use serde::{Deserialize, Serialize};
 const MAX_ATTACHED: usize = LONG_LENGTH - 2_000;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Wish {
-    pub request: share::Request,
+pub struct ShareRequest {
+    pub options: share::Request,
     /// The output of a real run, whose results the scenario has yet to take over.
     pub log: Option<Rc<str>>,
     /// The selected step and handler, in the sender's own run.
@@ -27,7 +27,7 @@ pub struct Wish {
 
 /// Each form that a run can travel in. All have the same stand-ins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Parcel {
+pub struct ShareResult {
     /// Or why no copy gives the project's answer.
     pub copy: Result<LinkedCopy, Error>,
     /// The reports are drawn from the real run, so they need no copy.
@@ -51,9 +51,9 @@ pub struct LinkedCopy {
     pub rows: usize,
 }
 
-pub fn pack(files: &MemoryFiles, wish: &Wish) -> Result<Parcel, Error> {
-    let mut request = wish.request.clone();
-    if let Some(log) = &wish.log {
+pub fn pack(files: &MemoryFiles, asked: &ShareRequest) -> Result<ShareResult, Error> {
+    let mut request = asked.options.clone();
+    if let Some(log) = &asked.log {
         request.scenario =
             flushline::read_log(files, &request.entry, &request.scenario, log)?.scenario;
     }
@@ -66,13 +66,13 @@ pub fn pack(files: &MemoryFiles, wish: &Wish) -> Result<Parcel, Error> {
         redactor.read(files, &request.entry, &request.scenario, &request.finding)?;
     }
     let bundle = shared.as_ref().ok().and_then(|it| it.bundle().ok());
-    let copy = shared.and_then(|shared| linked_copy(shared, wish, redactor.as_ref()));
+    let copy = shared.and_then(|shared| linked_copy(shared, asked, redactor.as_ref()));
 
     let mut report = report::Request::new(&request.entry, request.scenario);
     (report.finding, report.again) = (request.finding, request.again);
     let fragment = copy.as_ref().ok().and_then(|it| it.fragment.as_ref().ok());
     let fragment = fragment.filter(|it| it.len() <= MAX_ATTACHED);
-    report.link = wish.site.parse().ok().zip(fragment).map(|(site, it): (Site, _)| site.link(it));
+    report.link = asked.site.parse().ok().zip(fragment).map(|(site, it): (Site, _)| site.link(it));
     report.bundle = bundle.filter(|it| it.len() <= MAX_ATTACHED);
     let write = |format| match &redactor {
         Some(redactor) => redactor.report(files, &report, format),
@@ -80,12 +80,12 @@ pub fn pack(files: &MemoryFiles, wish: &Wish) -> Result<Parcel, Error> {
     };
     let (markdown, svg, html) =
         (write(Format::Markdown)?, write(Format::Svg)?, write(Format::Html)?);
-    Ok(Parcel { copy, markdown, svg, html })
+    Ok(ShareResult { copy, markdown, svg, html })
 }
 
 fn linked_copy(
     shared: Shared,
-    wish: &Wish,
+    request: &ShareRequest,
     redactor: Option<&Redactor>,
 ) -> Result<LinkedCopy, Error> {
     let finding = shared.finding.and_then(|index| shared.findings.get(index));
@@ -102,7 +102,7 @@ fn linked_copy(
     let mut stepper =
         finding.map_or_else(|| Stepper::new(&timeline), |it| Stepper::on_finding(&timeline, it));
     let mut link = shared.link();
-    let notices = select(&mut link, wish, redactor, &timeline, &mut stepper);
+    let notices = select(&mut link, request, redactor, &timeline, &mut stepper);
     let notices = notices.into_iter().map(|text| Warning { at: None, text: text.to_owned() });
     Ok(LinkedCopy {
         fragment: link.fragment().map_err(|error| error.to_string()),
@@ -119,20 +119,20 @@ fn linked_copy(
 /// Only what the copy's own run has is named, so the selection lets no further word out.
 fn select(
     link: &mut Link,
-    wish: &Wish,
+    request: &ShareRequest,
     redactor: Option<&Redactor>,
     timeline: &Timeline,
     stepper: &mut Stepper,
 ) -> Vec<&'static str> {
     let mask = |name: &String| redactor.map_or_else(|| name.clone(), |it| it.name(name));
-    let handler = wish.handler.as_ref().map(mask);
+    let handler = request.handler.as_ref().map(mask);
     let lane = timeline.lanes().find(|(_, lane)| Some(&*lane.name) == handler.as_deref());
     let lane = lane.map(|it| it.0);
     if let Some(lane) = lane.filter(|it| stepper.story().map(|story| story.lane) != Some(*it)) {
         stepper.apply(timeline, Move::Focus(lane));
         link.selection.handler.clone_from(&handler);
     }
-    let step = wish.step.as_ref();
+    let step = request.step.as_ref();
     // A title that the engine gives, such as "end of tasks", is not masked in the copy.
     let found = step.and_then(|step| {
         let marks = [mask(&step.task), step.task.clone()].map(|task| StepMark {
@@ -159,7 +159,7 @@ fn select(
             "The selected step is not in this copy, so the link opens on another.",
         ),
         (
-            wish.is_comparing,
+            request.is_comparing,
             "The comparison is not shared. The link and the reports show only the current run.",
         ),
     ];

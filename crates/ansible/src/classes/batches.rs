@@ -75,7 +75,7 @@ impl World<'_> {
             let composition = Vec::from_iter(counts);
             // A contract may be about the order of steps in different batches. Only a series of
             // neighbours keeps that order.
-            if self.project.inquiry.contract_matcher.is_some() {
+            if self.project.options.contract_matcher.is_some() {
                 stretch += usize::from(series.last().is_some_and(|last| last.0.0 != composition));
             }
             series.entry((composition, stretch)).or_default().push(position);

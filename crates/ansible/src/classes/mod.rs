@@ -29,7 +29,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 pub(crate) use batches::Series;
 pub(crate) use inputs::{Input, exact_digest};
-pub(crate) use outline::Outline;
+pub(crate) use outline::ResultDigest;
 pub(crate) use partition::Partition;
 pub(crate) use words::TextKind;
 
@@ -59,8 +59,8 @@ pub(crate) struct ClassTracker {
     read_by_others: RefCell<FxHashSet<HostId>>,
     /// Whether the batch at hand has read who is in it, or has written to another host.
     is_batch_unique: Cell<bool>,
-    /// Digests of the rehearsals that have been compared since a variable last changed.
-    compared_rehearsals: RefCell<FxHashSet<u64>>,
+    /// Digests of the previews that have been compared since a variable last changed.
+    compared_previews: RefCell<FxHashSet<u64>>,
 }
 
 /// The results of one piece of work for the members of a class.
@@ -105,9 +105,9 @@ impl ClassTracker {
         self.is_batch_unique.set(true);
     }
 
-    /// Notes that a step may have changed what a rehearsal reads.
-    pub(crate) fn forget_rehearsals(&self) {
-        self.compared_rehearsals.borrow_mut().clear();
+    /// Notes that a step may have changed what a preview reads.
+    pub(crate) fn forget_previews(&self) {
+        self.compared_previews.borrow_mut().clear();
     }
 
     /// Notes a read through `hostvars`, which sees how far the owner's batch has come.
@@ -145,7 +145,7 @@ impl World<'_> {
         &self,
         host: HostId,
         work: impl Fn(HostId) -> T,
-        describe: impl Fn(&mut Outline, &T),
+        describe: impl Fn(&mut ResultDigest, &T),
     ) -> ClassResults<T> {
         let Some(class) = self.inventory.class(host) else { return ClassResults::only(work(host)) };
         let (own, inputs) = self.classes.record(host, &work);
@@ -154,14 +154,15 @@ impl World<'_> {
             (results.others, results.places) = self.repeat_for_members(class, inputs, &work);
         }
         let outline = |result| {
-            let mut outline = Outline::new(self.project.inquiry.contract_matcher.clone());
+            let mut outline = ResultDigest::new(self.project.options.contract_matcher.clone());
             describe(&mut outline, result);
             outline
         };
         let (own, others) = (outline(&results.own), results.others.iter().map(outline));
-        let others: Vec<Outline> = others.collect();
+        let others: Vec<ResultDigest> = others.collect();
         let places = results.places.iter().filter(|_| !others.is_empty());
-        let outlines: Vec<&Outline> = places.map(|it| it.map_or(&own, |it| &others[it])).collect();
+        let outlines: Vec<&ResultDigest> =
+            places.map(|it| it.map_or(&own, |it| &others[it])).collect();
         self.classes.split(class.iter().copied().zip(outlines.iter().map(|it| it.shape())));
         self.classes.vocabularies.borrow_mut().entry(host).or_default().add(&own, &outlines);
         results
@@ -213,7 +214,7 @@ impl World<'_> {
     }
 
     /// Notes texts that the rules may compare with those of a host's class.
-    pub(crate) fn note_texts(&self, host: HostId, describe: impl Fn(&mut Outline)) {
+    pub(crate) fn note_texts(&self, host: HostId, describe: impl Fn(&mut ResultDigest)) {
         self.for_class(host, |_| (), |outline, ()| describe(outline));
     }
 
@@ -224,7 +225,7 @@ impl World<'_> {
         let doubts =
             trace.services.doubts.iter().filter_map(|it| it.host.as_ref().zip(it.name.as_ref()));
         let mut shown = FxHashMap::<&Arc<str>, Vec<&str>>::default();
-        for (host, unit) in stale.chain(doubts).filter(|_| self.stance.is_none()) {
+        for (host, unit) in stale.chain(doubts).filter(|_| self.mode.is_none()) {
             shown.entry(host).or_default().push(unit);
         }
         let vocabularies = self.classes.vocabularies.take();
@@ -253,10 +254,10 @@ impl Executor<'_> {
     pub(crate) fn for_class<T>(
         &self,
         work: impl Fn(&Self) -> T,
-        describe: impl Fn(&mut Outline, &T),
+        describe: impl Fn(&mut ResultDigest, &T),
     ) -> ClassResults<T> {
         let work = |host| work(&Self { host, ..*self });
-        match self.is_rehearsal && self.repeats_a_rehearsal() {
+        match self.is_preview && self.repeats_a_preview() {
             true => ClassResults::only(self.world.classes.record(self.host, work).0),
             false => self.world.for_class(self.host, work, describe),
         }
@@ -264,12 +265,12 @@ impl Executor<'_> {
 
     /// Each task that notifies a handler rehearses it. The members need to be compared only once,
     /// as long as nothing has changed that the handler can read.
-    fn repeats_a_rehearsal(&self) -> bool {
+    fn repeats_a_preview(&self) -> bool {
         let Self { world, stage, task, host, .. } = *self;
         let handler = (Rc::as_ptr(&task.syntax), Rc::as_ptr(&task.parent), self.turn);
         let state = (stage.edition, stage.roster.out.len(), world.lacks_variables.get());
         let key = digest((handler, host, self.guard, state, world.logic.premises()));
         world.inventory.class(host).is_some()
-            && !world.classes.compared_rehearsals.borrow_mut().insert(key)
+            && !world.classes.compared_previews.borrow_mut().insert(key)
     }
 }

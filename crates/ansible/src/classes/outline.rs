@@ -4,9 +4,9 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
+use flushline_host::units::unit_defined_by;
 use flushline_jinja::{Result, Value, digest};
-use flushline_trace::units::unit_defined_by;
-use flushline_trace::{Deed, TaskTraits, TextMatcher, Work};
+use flushline_trace::{GuardedEffect, ModuleCall, TaskTraits, TextMatcher};
 
 use super::exact_digest;
 use super::words::{TextKind, bare, may_vary, words};
@@ -14,13 +14,13 @@ use crate::syntax::Vars;
 use crate::task::{Effect, Execution, Skip};
 
 /// A digest of a result, and the words of its texts that [`super::words`] compares instead.
-pub(crate) struct Outline {
+pub(crate) struct ResultDigest {
     shape: u64,
     pub(super) words: Vec<(TextKind, Rc<str>)>,
     contract_matcher: Option<TextMatcher>,
 }
 
-impl Outline {
+impl ResultDigest {
     pub(super) fn new(contract_matcher: Option<TextMatcher>) -> Self {
         Self { shape: 0, words: Vec::new(), contract_matcher }
     }
@@ -81,11 +81,11 @@ impl Outline {
             skip,
             notifications,
             effects,
-            deeds,
+            host_effects,
         } = execution;
         self.exact(&(status, ran, changed, reason, can_recover));
         self.skip(skip.as_ref());
-        self.exact(&(notifications.len(), effects.len(), deeds.len()));
+        self.exact(&(notifications.len(), effects.len(), host_effects.len()));
         for (guard, text) in notifications {
             self.exact(guard);
             self.value(text);
@@ -94,7 +94,7 @@ impl Outline {
             self.exact(guard);
             self.effect(effect);
         }
-        deeds.iter().for_each(|deed| self.deed(deed));
+        host_effects.iter().for_each(|effect| self.host_effect(effect));
     }
 
     pub(crate) fn condition(&mut self, condition: &Result<(Guard, Option<Skip>)>) {
@@ -140,8 +140,8 @@ impl Outline {
         }
     }
 
-    fn deed(&mut self, deed: &Deed) {
-        let Deed { kind, target, when, masks, upgrades } = deed;
+    fn host_effect(&mut self, effect: &GuardedEffect) {
+        let GuardedEffect { kind, target, when, masks, upgrades } = effect;
         self.exact(&(kind, when, masks, upgrades, target.is_some()));
         // A package is matched with units by its name, so it counts as one.
         let is_path = kind.is_on_file();
@@ -158,12 +158,12 @@ impl Outline {
     }
 
     /// The arguments as they are written, in which the name of a unit may be looked for.
-    pub(crate) fn written(&mut self, work: &Work) {
+    pub(crate) fn written(&mut self, work: &ModuleCall) {
         work.args.values().for_each(|value| self.text(TextKind::Prose, value));
     }
 
     /// Any argument of a handler may name a unit.
-    pub(crate) fn work(&mut self, work: &Work) {
+    pub(crate) fn work(&mut self, work: &ModuleCall) {
         for (name, value) in &work.args {
             self.exact(name);
             self.text(TextKind::Unit, value);

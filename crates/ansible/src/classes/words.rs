@@ -11,7 +11,7 @@ use flushline_jinja::digest;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
-use super::Outline;
+use super::ResultDigest;
 
 /// The only words with a digit that the rules know.
 const KNOWN_WORDS: [&str; 1] = ["apache2"];
@@ -37,7 +37,7 @@ pub(super) struct Vocabulary {
 
 impl Vocabulary {
     /// `members` is empty if they all have the representative's outline.
-    pub(super) fn add(&mut self, representative: &Outline, members: &[&Outline]) {
+    pub(super) fn add(&mut self, representative: &ResultDigest, members: &[&ResultDigest]) {
         for (index, (kind, word)) in representative.words.iter().enumerate() {
             // A member with another shape is leaving the class, so its words do not matter.
             let column = members.iter().map(|member| match member.words.get(index) {

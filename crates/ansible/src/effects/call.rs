@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
 use flushline_jinja::{Evaluator, Template, Value};
-use flushline_trace::{Deed, EffectKind};
+use flushline_trace::{EffectKind, GuardedEffect};
 
 use super::sketch::Sketcher;
 use crate::syntax::Condition;
 use crate::task::flag;
 
 /// What the task says round the module.
-pub(crate) struct Circumstances<'a> {
+pub(crate) struct TaskContext<'a> {
     /// Undefined where the argument is not known to be passed. Free text is `_raw_params`.
     pub(crate) argument: &'a dyn Fn(&str) -> Value,
     /// What the unknown part of a mapping of arguments may hold, if there is such a part.
@@ -30,24 +30,24 @@ pub(crate) struct Circumstances<'a> {
 pub(crate) struct Call<'a> {
     /// Without its collection.
     pub(super) module: &'a str,
-    pub(super) task: Circumstances<'a>,
+    pub(super) task: TaskContext<'a>,
     pub(super) evaluator: &'a Evaluator<'a>,
     pub(super) logic: &'a Logic,
     sketcher: Sketcher,
     /// Applies to every effect that is added.
     within: Guard,
-    pub(crate) deeds: Vec<Deed>,
+    pub(crate) host_effects: Vec<GuardedEffect>,
 }
 
 impl<'a> Call<'a> {
     pub(crate) fn new(
         module: &'a str,
-        task: Circumstances<'a>,
+        task: TaskContext<'a>,
         evaluator: &'a Evaluator<'a>,
     ) -> Self {
-        let (sketcher, deeds) = Default::default();
+        let (sketcher, host_effects) = Default::default();
         let (logic, within) = (evaluator.logic, evaluator.care());
-        Self { module, task, evaluator, logic, sketcher, within, deeds }
+        Self { module, task, evaluator, logic, sketcher, within, host_effects }
     }
 
     /// The argument with any of these spellings.
@@ -153,7 +153,7 @@ impl<'a> Call<'a> {
     }
 
     /// Adds an effect on a sketched target, which is empty if there is none.
-    pub(super) fn add(&mut self, kind: EffectKind, target: &str) -> Option<&mut Deed> {
+    pub(super) fn add(&mut self, kind: EffectKind, target: &str) -> Option<&mut GuardedEffect> {
         let reaches_out = matches!(kind, EffectKind::Probes | EffectKind::WaitsForWorkload);
         let here = if reaches_out { Guard::ALWAYS } else { self.task.runs_here };
         let when = self.logic.and(self.within, here);
@@ -163,8 +163,8 @@ impl<'a> Call<'a> {
         let target =
             target.strip_suffix(".service").filter(|_| kind.is_on_unit()).unwrap_or(target);
         let target = (!target.is_empty()).then(|| self.sketcher.spell(target).into());
-        self.deeds.push(Deed::new(kind, target, when));
-        self.deeds.last_mut()
+        self.host_effects.push(GuardedEffect::new(kind, target, when));
+        self.host_effects.last_mut()
     }
 }
 

@@ -14,9 +14,9 @@ mod sketch;
 use flushline_guard::Guard;
 use flushline_trace::EffectKind::Reboots;
 
-pub(crate) use call::{Call, Circumstances, or_else};
+pub(crate) use call::{Call, TaskContext, or_else};
 
-type Reader = fn(&mut Call<'_>);
+type EffectReader = fn(&mut Call<'_>);
 
 /// The collections that have published a module. A name without one is found through a redirect.
 type Homes = &'static [&'static str];
@@ -35,7 +35,7 @@ const KUBERNETES: Homes = &[
 ];
 
 /// A module's short name, and how to read a call of it. `written` has no `ansible.builtin.`.
-pub(crate) fn look_up(written: &str) -> Option<(&str, Reader)> {
+pub(crate) fn look_up(written: &str) -> Option<(&str, EffectReader)> {
     // `action: "{{ ansible_pkg_mgr }}"` is the old way to write `package`.
     let written = match written.strip_prefix("{{").map(|it| it.trim_matches([' ', '}'])) {
         Some("ansible_pkg_mgr" | "ansible_facts.pkg_mgr" | "ansible_facts['pkg_mgr']") => "package",
@@ -46,7 +46,7 @@ pub(crate) fn look_up(written: &str) -> Option<(&str, Reader)> {
     (collection.is_empty() || homes.contains(&collection)).then_some((name, read))
 }
 
-fn entry(name: &str) -> Option<(Homes, Reader)> {
+fn entry(name: &str) -> Option<(Homes, EffectReader)> {
     Some(match name {
         "service" | "systemd" | "systemd_service" => (CORE, services::systemd),
         "sysvinit" => (CORE, services::other),

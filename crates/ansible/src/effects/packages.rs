@@ -49,14 +49,14 @@ pub(super) fn read(call: &mut Call<'_>) {
 
 /// An empty name stands for every package that has a newer version.
 pub(super) fn install(call: &mut Call<'_>, package: &str, upgrades: Guard) {
-    if let Some(deed) = call.add(Installs, package) {
-        deed.upgrades = upgrades;
+    if let Some(effect) = call.add(Installs, package) {
+        effect.upgrades = upgrades;
     }
 }
 
 pub(super) fn remove(call: &mut Call<'_>, package: &str, masks: Guard) {
-    if let Some(deed) = call.add(Removes, package) {
-        deed.masks = masks;
+    if let Some(effect) = call.add(Removes, package) {
+        effect.masks = masks;
     }
 }
 

@@ -24,7 +24,7 @@ pub(super) fn systemd(call: &mut Call<'_>) {
         acts_on(call, &unit, Unmasks, call.logic.not(call.flag(&["masked"], true)));
         change_state(call, &unit);
         // With only a name it reports the unit's status.
-        if call.task.is_retried && call.deeds.is_empty() {
+        if call.task.is_retried && call.host_effects.is_empty() {
             let acts = call.has(&["state", "enabled"]);
             acts_on(call, &unit, Probes, call.logic.without(call.task.runs_here, acts));
         }

@@ -1,10 +1,10 @@
 //! What a run keeps for the rules: which unknowns a scenario can settle, and where else to look.
 
 mod allowed;
-mod levers;
 mod overrides;
 mod platforms;
 mod ranges;
+mod solver;
 mod theory;
 mod varied;
 
@@ -18,23 +18,23 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 pub(crate) use allowed::AllowedHosts;
-pub(crate) use levers::{LeverBoard, MADE_UP};
 pub(crate) use overrides::{has_flags, with_open_flags};
+pub(crate) use solver::{MADE_UP, OverrideTable};
 pub(crate) use theory::FACTS;
 
 use crate::plan::{Block, Node};
 use crate::syntax::{Action, Setting, Task};
 
 #[derive(Default)]
-pub(crate) struct Notebook {
+pub(crate) struct ExplorationState {
     /// The default that each name last had, and how conditions see it.
     opened: RefCell<FxHashMap<Rc<str>, (Value, Value)>>,
-    pub(crate) levers: LeverBoard,
+    pub(crate) solver: OverrideTable,
     pub(crate) reads: RefCell<Reads>,
     pub(crate) tasks: RefCell<IndexSet<Location>>,
     /// For each rescue that notifies, a task whose failure leads into it.
     rescued: RefCell<IndexSet<Location>>,
-    /// The same for the other rescues, if they are wanted. They come last, as detours are few.
+    /// The same for the other rescues, if they are wanted. They come last, as extra scenarios are few.
     quietly_rescued: RefCell<IndexSet<Location>>,
     /// Tags have left out a task that may notify or is wanted.
     has_unselected: Cell<bool>,
@@ -44,7 +44,7 @@ pub(crate) struct Notebook {
     pub(crate) has_broken_template: Cell<bool>,
 }
 
-impl Notebook {
+impl ExplorationState {
     pub(crate) fn note_block(&self, block: &Block) {
         let rescue = tasks_in(&block.rescue);
         let notifies = rescue.iter().any(|task| may_notify(task));
@@ -65,27 +65,27 @@ impl Notebook {
     }
 
     /// A choice that the scenario makes is the user's, and stays.
-    pub(crate) fn detours(&self, scenario: &Scenario) -> Vec<Scenario> {
+    pub(crate) fn extra_scenarios(&self, scenario: &Scenario) -> Vec<Scenario> {
         let vary = |change: &dyn Fn(&mut Scenario)| {
-            let mut detour = scenario.clone();
-            change(&mut detour);
-            detour
+            let mut extra_scenario = scenario.clone();
+            change(&mut extra_scenario);
+            extra_scenario
         };
-        let mut detours = Vec::new();
+        let mut extra_scenarios = Vec::new();
         let picks_hosts = !scenario.inventories.is_empty() || scenario.limit.is_some();
         if self.has_play_without_hosts.get() && !picks_hosts {
-            detours.push(vary(&|it| it.no_inventory = true));
+            extra_scenarios.push(vary(&|it| it.no_inventory = true));
         }
         if self.has_unselected.get() && scenario.tags.is_empty() && scenario.skip_tags.is_empty() {
-            detours.push(vary(&|it| it.tags.push("all,never".into())));
+            extra_scenarios.push(vary(&|it| it.tags.push("all,never".into())));
         }
-        detours.extend(
+        extra_scenarios.extend(
             self.rescued
                 .borrow()
                 .union(&self.quietly_rescued.borrow())
                 .map(|at| vary(&|it| it.assumptions.push(Assumption::at(at, TaskOutcome::Failed)))),
         );
-        detours
+        extra_scenarios
     }
 }
 

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Key, Template, Unknown, Value, python};
 
-use super::levers::{Lever, Variable};
+use super::solver::{Override, Variable};
 use crate::vars::Variables;
 
 impl Variables<'_> {
@@ -14,7 +14,7 @@ impl Variables<'_> {
     /// A template is followed, so that a default derived from another stays true to it. A mapping
     /// is a table to look things up in, and only its switches are open.
     pub(crate) fn open(&self, name: &str, written: &Value) -> Value {
-        let known = &self.world.notebook.opened;
+        let known = &self.world.exploration.opened;
         if let Some((before, opened)) = known.borrow().get(name)
             && before.is_identical_to(written)
         {
@@ -43,8 +43,8 @@ impl Variables<'_> {
             _ => {
                 let unknown = Unknown::overridable(&variable.label(), written);
                 let subject = unknown.subject(evaluator.logic);
-                let lever = Lever::Variable { variable, usual: written.clone() };
-                self.world.notebook.levers.fit(subject, lever);
+                let lever = Override::Variable { variable, usual: written.clone() };
+                self.world.exploration.solver.fit(subject, lever);
                 match written {
                     Value::Bool(_) => evaluator.boolean(evaluator.logic.truthy(subject)),
                     _ => unknown.into(),
@@ -58,17 +58,17 @@ impl Variables<'_> {
         let unknown = Unknown::setting(name);
         let usual = Value::undefined(name);
         let variable = Variable { name: name.into(), written: usual.clone(), path: Vec::new() };
-        let lever = Lever::Variable { variable, usual };
-        self.world.notebook.levers.fit(unknown.subject(evaluator.logic), lever);
+        let lever = Override::Variable { variable, usual };
+        self.world.exploration.solver.fit(unknown.subject(evaluator.logic), lever);
         unknown.into()
     }
 
     /// Finds out what the subjects since `count` come to with the defaults. A label is an
     /// expression, so this evaluates it with everything as it is written.
     pub(crate) fn note_usual_values(&self, count: usize, evaluator: &Evaluator<'_>) {
-        let levers = &self.world.notebook.levers;
+        let solver = &self.world.exploration.solver;
         for (subject, label) in evaluator.logic.subjects_since(count) {
-            if levers.has(subject) {
+            if solver.has(subject) {
                 continue;
             }
             let expression = Template::expression(label);
@@ -76,7 +76,7 @@ impl Variables<'_> {
             let roots: Vec<Rc<str>> =
                 expression.names().iter().filter(is_default).cloned().collect();
             if let Some(usual) = evaluator.render(&expression).ok().filter(Value::is_known) {
-                levers.fit(subject, Lever::Derived { roots, usual });
+                solver.fit(subject, Override::Derived { roots, usual });
             }
         }
     }

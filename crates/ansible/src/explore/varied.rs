@@ -24,13 +24,13 @@ impl Variables<'_> {
         if !world.explores() || (self.host.is_none() && !self.is_open) {
             return None;
         }
-        let listed = &world.project.inquiry.varied.iter().find(|it| it.0 == name)?.1;
+        let listed = &world.project.options.varied.iter().find(|it| it.0 == name)?.1;
         if world.extra_vars.get(name).is_some() {
             return None;
         }
         let subject = Unknown::named(name, "varied").subject(logic);
         let options = {
-            let mut all = world.notebook.levers.varied.borrow_mut();
+            let mut all = world.exploration.solver.varied.borrow_mut();
             let varied = all.entry(subject).or_insert_with(|| Varied {
                 name: name.into(),
                 values: listed.iter().map(value_of).collect(),

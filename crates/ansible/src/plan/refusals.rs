@@ -12,7 +12,7 @@ use crate::catalogue::{LOOKUPS, ModuleName, STRATEGIES, near_miss};
 use crate::config::{Origin, PluginKind};
 use crate::release::{Release, Switch};
 use crate::syntax::{self, Keywords, Refusal, Setting, ValueType, short_name, suggestion};
-use crate::world::{Objection, Stop, World};
+use crate::world::{Stop, VersionMismatch, World};
 
 const ORDERS: &[&str] = &["inventory", "reverse_inventory", "reverse_sorted", "shuffle", "sorted"];
 /// The keywords whose values are converted when a play starts.
@@ -40,7 +40,11 @@ impl World<'_> {
         // A run that is certain to get here picks the older release.
         let is_certain = guard.is_always() && !self.explores();
         if is_certain {
-            self.object(Objection { note: refusal.note.clone(), switch: None, at_load: true });
+            self.object(VersionMismatch {
+                note: refusal.note.clone(),
+                switch: None,
+                at_load: true,
+            });
         }
         is_certain
     }

@@ -14,7 +14,7 @@ use crate::release::Switch;
 use crate::syntax::{self, Action, Vars};
 use crate::world::{Stop, TASKS_PER_LOAD};
 
-use super::role_loading::Applicant;
+use super::role_loading::RoleCaller;
 use super::{Role, RoleRequest};
 
 /// Far more than any real chain of roles that apply each other.
@@ -111,7 +111,7 @@ impl Planner<'_> {
         let Some(role) = self.load_role(
             found,
             request,
-            Applicant::Task(vars.clone()),
+            RoleCaller::Task(vars.clone()),
             origin.clone(),
             &[],
             parent,

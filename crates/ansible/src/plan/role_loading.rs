@@ -9,7 +9,7 @@ use flushline_jinja::{Value, python};
 use flushline_source::{Note, path};
 use flushline_trace::MissingRole;
 
-use super::role_search::{FoundRole, Vacancy, collections_for, find_role, role_search};
+use super::role_search::{FoundRole, RoleNotFound, collections_for, find_role, role_search};
 use super::{Ancestor, Node, Origin, Planner, Sought, guarded};
 use crate::project::{BARE_FIRST, BARE_LAST, LoadError};
 use crate::release::Switch;
@@ -21,7 +21,7 @@ use super::role_request::PARTS;
 use super::{Role, RoleRequest};
 
 /// What asks for a role: an entry, or an import or include with these variables.
-pub(super) enum Applicant<'a> {
+pub(super) enum RoleCaller<'a> {
     Entry(&'a RoleEntry),
     Task(Rc<Vars>),
 }
@@ -78,7 +78,7 @@ impl Planner<'_> {
                 (origin(&name), find_role(self.world, &name, collections, beside));
             let request = RoleRequest::named(name);
             let role = self.under(guard, |it| {
-                it.load_role(found, &request, Applicant::Entry(entry), origin, dependents, top)
+                it.load_role(found, &request, RoleCaller::Entry(entry), origin, dependents, top)
             })?;
             roles.extend(role.map(|role| (guard, role)));
         }
@@ -87,9 +87,9 @@ impl Planner<'_> {
 
     pub(super) fn load_role(
         &mut self,
-        found: Result<FoundRole, Vacancy>,
+        found: Result<FoundRole, RoleNotFound>,
         request: &RoleRequest,
-        applicant: Applicant<'_>,
+        applicant: RoleCaller<'_>,
         origin: Rc<Origin>,
         dependents: &[Rc<str>],
         top: &Ancestor,
@@ -99,7 +99,7 @@ impl Planner<'_> {
         world.spend(at)?;
         let FoundRole { name, collection, folder } = match found {
             Ok(found) => found,
-            Err(Vacancy(folder)) => {
+            Err(RoleNotFound(folder)) => {
                 let name = request.name.to_string();
                 world.missing_role(MissingRole { name, at: at.clone(), folder });
                 return Ok(None);
@@ -115,12 +115,12 @@ impl Planner<'_> {
                 ),
             );
         }
-        let is_entry = matches!(applicant, Applicant::Entry(_));
+        let is_entry = matches!(applicant, RoleCaller::Entry(_));
         let (keywords, parameters, entry_vars) = match applicant {
-            Applicant::Entry(entry) => {
+            RoleCaller::Entry(entry) => {
                 (entry.keywords.clone(), entry.parameters.clone(), entry.keywords.vars.clone())
             }
-            Applicant::Task(vars) => (Rc::default(), Rc::default(), vars),
+            RoleCaller::Task(vars) => (Rc::default(), Rc::default(), vars),
         };
         let values =
             [parameters.to_value(), entry_vars.to_value(), Value::list(keywords.tags.clone())];

@@ -18,7 +18,7 @@ pub(super) struct FoundRole {
 }
 
 /// Where a role that was not found could be put, inside the working folder.
-pub(super) struct Vacancy(pub(super) Option<String>);
+pub(super) struct RoleNotFound(pub(super) Option<String>);
 
 /// The folders that hold roles. `beside` is the folder of the role that depends on the one sought.
 pub(super) fn role_search<'a>(world: &World<'a>, beside: Option<&str>) -> Search<'a> {
@@ -58,7 +58,7 @@ pub(super) fn find_role(
     name: &str,
     collections: &[String],
     beside: Option<&str>,
-) -> Result<FoundRole, Vacancy> {
+) -> Result<FoundRole, RoleNotFound> {
     let project = world.project;
     let qualified = name.match_indices('.').nth(1).filter(|_| !name.contains('/'));
     let candidates: Vec<(&str, &str)> = match qualified {
@@ -95,7 +95,7 @@ pub(super) fn find_role(
     // Ansible runs an empty folder as a role without tasks, but it is a submodule that was not fetched.
     let is_empty = project.files.list(&found.folder).iter().all(|name| name.starts_with('.'));
     if is_empty && project.files.why_closed(&found.folder).is_none() {
-        return Err(Vacancy(Some(found.folder).filter(|it| !path::is_outside(it))));
+        return Err(RoleNotFound(Some(found.folder).filter(|it| !path::is_outside(it))));
     }
     found.folder = project.files.real_path(&found.folder);
     Ok(found)
@@ -107,7 +107,7 @@ fn vacancy(
     name: &str,
     qualified: Option<(&str, &str)>,
     beside: Option<&str>,
-) -> Vacancy {
+) -> RoleNotFound {
     let project = world.project;
     let folder = if let Some((collection, role)) = qualified {
         let installed = format!("collections/ansible_collections/{}", collection.replace('.', "/"));
@@ -122,7 +122,7 @@ fn vacancy(
         let mut homes = homes.filter(|it| !path::is_outside(it) && project.files.is_folder(it));
         project.join(homes.next().unwrap_or(&own), name)
     };
-    Vacancy(Some(folder).filter(|it| !path::is_outside(it)))
+    RoleNotFound(Some(folder).filter(|it| !path::is_outside(it)))
 }
 
 /// The collections in which a short name is looked for under `parent`.

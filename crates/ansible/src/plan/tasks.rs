@@ -16,7 +16,7 @@ use crate::release::Switch;
 use crate::search::Search;
 use crate::syntax::{self, Action, Refusal, Statement, Vars};
 use crate::vars::Variables;
-use crate::world::{Objection, Stop, World};
+use crate::world::{Stop, VersionMismatch, World};
 
 pub(crate) struct Planner<'a> {
     pub(super) world: &'a World<'a>,
@@ -95,7 +95,7 @@ impl<'a> Planner<'a> {
                     let rescue = self.nodes(&block.rescue, &parent)?;
                     let always = self.nodes(&block.always, &parent)?;
                     let block = Block { rescue, always, ..Block::of(body) };
-                    self.world.notebook.note_block(&block);
+                    self.world.exploration.note_block(&block);
                     nodes.extend(block.into_node());
                 }
             }
@@ -135,13 +135,13 @@ impl<'a> Planner<'a> {
             }
         } else {
             if self.world.explores() {
-                self.world.notebook.tasks.borrow_mut().insert(task.at.clone());
+                self.world.exploration.tasks.borrow_mut().insert(task.at.clone());
             }
             let planned = Rc::new(Task { syntax: task.clone(), parent: parent.clone() });
             self.stage.tasks.push(planned.clone());
             match self.selects(&task.keywords.tags, parent) {
                 true => nodes.push(Node::Task(planned)),
-                false => self.world.notebook.note_unselected(task),
+                false => self.world.exploration.note_unselected(task),
             }
         }
         Ok(())
@@ -336,7 +336,7 @@ impl World<'_> {
         }
         let note = at
             .note("'include' was removed in ansible-core 2.16; use import_tasks or include_tasks");
-        self.object(Objection {
+        self.object(VersionMismatch {
             note: note.clone(),
             switch: Some(Switch::BareInclude),
             at_load: true,

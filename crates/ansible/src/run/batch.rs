@@ -8,9 +8,9 @@ use flushline_jinja::python::glob_matches;
 use flushline_trace::{EventKind, Gap, GapKind};
 use rustc_hash::FxHashMap;
 
-use super::Run;
+use super::RunState;
 use super::cursor::Cursor;
-use super::hosts::Cast;
+use super::hosts::PlayHosts;
 use super::ledger::{Cause, Ledger};
 use super::pace::Pace;
 use super::step::Turn;
@@ -23,9 +23,9 @@ use crate::task::written_work;
 use crate::world::Stop;
 
 pub(super) struct Batch<'r, 'w> {
-    pub(super) run: &'r mut Run<'w>,
+    pub(super) run: &'r mut RunState<'w>,
     pub(super) play: &'r Play,
-    pub(super) cast: &'r Cast,
+    pub(super) play_hosts: &'r PlayHosts,
     /// The batches that this one is simulated for. It is the first of them.
     series: &'r Series,
     pub(super) stage: Stage,
@@ -194,13 +194,13 @@ impl Member {
 
 impl<'r, 'w> Batch<'r, 'w> {
     pub(super) fn new(
-        run: &'r mut Run<'w>,
+        run: &'r mut RunState<'w>,
         play: &'r Play,
-        cast: &'r Cast,
+        play_hosts: &'r PlayHosts,
         series: &'r Series,
         unended: Guard,
     ) -> Self {
-        let (logic, hosts) = (&run.world.logic, &cast.batches[series[0]]);
+        let (logic, hosts) = (&run.world.logic, &play_hosts.batches[series[0]]);
         let facts =
             play.gather_facts.clone().map(|task| Rc::new(Block::of(vec![Node::Task(task)])));
         let mut has_started = false;
@@ -235,17 +235,17 @@ impl<'r, 'w> Batch<'r, 'w> {
             run.start_at = None;
         }
         let roster = Roster {
-            all: cast.everyone.clone(),
+            all: play_hosts.everyone.clone(),
             batch: hosts.iter().map(|host| host.0).collect(),
             out: run.failed.union(&run.unreachable).copied().collect(),
-            is_undecided: cast.is_undecided,
+            is_undecided: play_hosts.is_undecided,
         };
         let mut stage = play.stage.clone();
-        (stage.name, stage.roster) = (cast.name.clone(), roster);
+        (stage.name, stage.roster) = (play_hosts.name.clone(), roster);
         Self {
             run,
             play,
-            cast,
+            play_hosts,
             series,
             stage,
             members,
@@ -254,7 +254,7 @@ impl<'r, 'w> Batch<'r, 'w> {
     }
 
     pub(super) fn run(mut self) -> Result<Ending, Stop> {
-        self.run.world.classes.forget_rehearsals();
+        self.run.world.classes.forget_previews();
         let result = self.take_steps();
         self.attend(None);
         for member in &mut self.members {
@@ -353,7 +353,7 @@ impl<'r, 'w> Batch<'r, 'w> {
                 match task.syntax.action {
                     Action::Meta => {
                         self.meta(task, handler, takers)?;
-                        self.run.world.classes.forget_rehearsals();
+                        self.run.world.classes.forget_previews();
                     }
                     _ => return self.task(task, handler, takers),
                 }
@@ -361,7 +361,7 @@ impl<'r, 'w> Batch<'r, 'w> {
             Node::Handler(copy, _) => self.handler(*copy, takers)?,
             Node::Flush(name) => self.implicit_flush(name, takers)?,
             Node::RoleStart(origin) => {
-                let Run { recorder, world, .. } = &mut *self.run;
+                let RunState { recorder, world, .. } = &mut *self.run;
                 recorder.next_step();
                 for &(index, guard) in takers {
                     let event = recorder.about_origin(EventKind::Import, origin);
@@ -405,7 +405,7 @@ impl<'r, 'w> Batch<'r, 'w> {
         let (world, actor) = (&self.run.world, self.members[member].host);
         if world.inventory.class(actor).is_some() {
             world.classes.set_apart(self.series.iter().filter_map(|position| {
-                let hosts = self.cast.batches[*position].iter().map(|it| it.0);
+                let hosts = self.play_hosts.batches[*position].iter().map(|it| it.0);
                 pick(&mut hosts.filter(|host| world.inventory.actor(*host) == actor))
             }));
         }

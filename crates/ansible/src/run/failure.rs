@@ -92,7 +92,9 @@ impl Batch<'_, '_> {
 
     /// `max_fail_percentage`, after every step. It leaves alone those who have failed in that step.
     pub(super) fn apply_fail_percentage(&mut self, turns: &[Turn]) {
-        let Some(allowed) = self.cast.max_fail_percentage.filter(|_| !self.cast.is_free) else {
+        let Some(allowed) =
+            self.play_hosts.max_fail_percentage.filter(|_| !self.play_hosts.is_free)
+        else {
             return;
         };
         let listed = || self.members.iter().filter(|member| member.is_listed_as_failed);

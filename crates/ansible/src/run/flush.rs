@@ -74,7 +74,7 @@ impl Batch<'_, '_> {
         }
         let reachable = self.reachable();
         let guard = self.run.world.logic.any(flushing.iter().map(|taker| taker.1));
-        let affected: Vec<usize> = match self.cast.is_free {
+        let affected: Vec<usize> = match self.play_hosts.is_free {
             true => flushing.iter().map(|taker| taker.0).collect(),
             false => (0..self.members.len()).collect(),
         };
@@ -85,7 +85,7 @@ impl Batch<'_, '_> {
         self.flush_together(&affected, guard)?;
         // The flush is a task that runs once, so its failure on the first host is fatal.
         let first = &self.members[first];
-        if heeds_errors && first.cursor.counts_as_failed() && !self.cast.is_free {
+        if heeds_errors && first.cursor.counts_as_failed() && !self.play_hosts.is_free {
             let reason = format!("a handler fails on {}, the first host of the flush", first.name);
             self.break_play(
                 &reachable,

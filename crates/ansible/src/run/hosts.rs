@@ -6,7 +6,7 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_source::Note;
-use flushline_trace::testimony::Testimony;
+use flushline_trace::oracle::StepOracle;
 use flushline_trace::{Gap, GapKind};
 
 use crate::classes::Series;
@@ -18,7 +18,7 @@ use crate::vars::{InventoryView, Variables};
 use crate::world::World;
 
 /// A play's own keywords, rendered.
-pub(super) struct Cast {
+pub(super) struct PlayHosts {
     pub(super) name: Arc<str>,
     /// The play's pattern, if it is one plain name.
     pub(super) group: Option<Rc<str>>,
@@ -55,12 +55,12 @@ pub(super) fn limit(world: &World<'_>) -> Result<Vec<String>, String> {
     }
 }
 
-impl Cast {
+impl PlayHosts {
     pub(super) fn of(
         world: &World<'_>,
         play: &Play,
         limit: &[String],
-        testimony: Option<&mut (dyn Testimony + '_)>,
+        oracle: Option<&mut (dyn StepOracle + '_)>,
     ) -> Result<Self, Note> {
         let (syntax, inventory) = (&play.stage.play, &world.inventory);
         let variables = Variables { stage: Some(&play.stage), ..Variables::new(world) };
@@ -113,7 +113,7 @@ impl Cast {
         });
         let name = name.unwrap_or_else(|| patterns.join(","));
         let has_batches = syntax.option("serial").is_some();
-        let stand_ins = testimony.and_then(|it| it.play(&name, &syntax.at, has_batches));
+        let stand_ins = oracle.and_then(|it| it.play(&name, &syntax.at, has_batches));
         if let Some(names) = stand_ins.filter(|_| inventory.is_stand_in) {
             let known = names.iter().filter_map(|name| inventory.find(name));
             hosts = known.map(|host| (host, Guard::ALWAYS)).collect();

@@ -3,12 +3,13 @@
 use flushline_guard::Guard;
 use flushline_jinja::Value;
 use flushline_trace::{
-    EventId, EventKind, HandlerTraits, Listed, Listing, Rehearsal, Status, TaskTraits,
+    EventId, EventKind, HandlerPreview, HandlerTraits, PlayHandler, PlayHandlers, Status,
+    TaskTraits,
 };
 use indexmap::IndexMap;
 
 use super::batch::Batch;
-use crate::classes::Outline;
+use crate::classes::ResultDigest;
 use crate::plan::{CopyId, Task};
 use crate::syntax::Setting;
 use crate::task::{
@@ -35,18 +36,18 @@ impl Batch<'_, '_> {
         handler: Option<CopyId>,
         taker: (usize, Guard),
     ) -> Observation {
-        if self.run.world.stance.is_none() {
+        if self.run.world.mode.is_none() {
             return Observation::default();
         }
         if let Some(name) = &task.syntax.register {
-            self.run.world.notebook.levers.note_result(name, written_work(&task.syntax));
+            self.run.world.exploration.solver.note_result(name, written_work(&task.syntax));
         }
         let is_own =
             |copy: &CopyId| self.stage.handlers.copy(*copy).task.syntax.at == task.syntax.at;
         let copy = handler.filter(is_own);
         let is_rescued = self.members[taker.0].cursor.can_be_rescued();
         let executor = self.executor(task, taker, handler.is_some());
-        let traits = executor.for_class(|it| it.traits(is_rescued), Outline::traits).own;
+        let traits = executor.for_class(|it| it.traits(is_rescued), ResultDigest::traits).own;
         Observation {
             task: Some(Box::new(traits)),
             handler: copy.map(|copy| Box::new(self.handler_traits(copy, task, taker))),
@@ -78,7 +79,7 @@ impl Batch<'_, '_> {
             let step = self.run.recorder.step_of(event);
             step.is_in_doubt = world.lacks_handlers.get();
             step.unsent.push((spelled(&text), world.logic.and(guard, reach.unmatched)));
-            step.meant.extend(meant);
+            step.handler_effects.extend(meant);
         }
     }
 
@@ -90,8 +91,8 @@ impl Batch<'_, '_> {
     ) -> HandlerTraits {
         let executor = self.executor(task, taker, true);
         let (reads, is_unprivileged) =
-            executor.for_class(|it| (it.reads(), it.is_unprivileged()), Outline::exact).own;
-        let describe = |outline: &mut Outline, conditions: &Vec<(Skip, Guard)>| {
+            executor.for_class(|it| (it.reads(), it.is_unprivileged()), ResultDigest::exact).own;
+        let describe = |outline: &mut ResultDigest, conditions: &Vec<(Skip, Guard)>| {
             for (skip, guard) in conditions {
                 outline.skip(Some(skip));
                 outline.exact(guard);
@@ -103,22 +104,22 @@ impl Batch<'_, '_> {
             let guard = self.run.world.logic.and(taker.1, listed);
             if !guard.is_never() {
                 let task = self.stage.handlers.copy(other).task.clone();
-                namesakes.push(self.rehearse(other, &task, (taker.0, guard)));
+                namesakes.push(self.preview(other, &task, (taker.0, guard)));
             }
         }
         let recorder = &mut self.run.recorder;
         let inherited =
             conditions.iter().map(|it| (recorder.false_condition(&it.0), it.1)).collect();
-        let copy = self.rehearse(copy, task, taker);
+        let copy = self.preview(copy, task, taker);
         HandlerTraits { copy, inherited, namesakes, reads, is_unprivileged }
     }
 
-    fn rehearse(&mut self, copy: CopyId, task: &Task, taker: (usize, Guard)) -> Rehearsal {
+    fn preview(&mut self, copy: CopyId, task: &Task, taker: (usize, Guard)) -> HandlerPreview {
         let executor = self.executor(task, taker, true);
         let would_run = |it: &Executor<'_>| it.condition().map_or(taker.1, |it| it.0);
-        let would_run = executor.for_class(would_run, Outline::exact).own;
-        let work = executor.for_class(Executor::work, Outline::work).own;
-        Rehearsal {
+        let would_run = executor.for_class(would_run, ResultDigest::exact).own;
+        let work = executor.for_class(Executor::work, ResultDigest::work).own;
+        HandlerPreview {
             handler: self.run.recorder.handler(self.stage.handlers.copy(copy)),
             place: self.stage.handlers.places().position(|it| it.0 == copy).unwrap_or_default(),
             application: task.parent.application_id(),
@@ -131,12 +132,12 @@ impl Batch<'_, '_> {
     pub(super) fn list_handlers(&mut self) {
         let (recorder, world) = (&mut self.run.recorder, &self.run.world);
         let play = recorder.trace.events.iter().rposition(|event| event.kind == EventKind::Play);
-        let (Some(play), Some(_)) = (play, world.stance) else { return };
-        let mut handlers = IndexMap::<_, Listed>::new();
+        let (Some(play), Some(_)) = (play, world.mode) else { return };
+        let mut handlers = IndexMap::<_, PlayHandler>::new();
         for (id, present) in self.stage.handlers.present(&world.logic) {
             let copy = self.stage.handlers.copy(id);
             let (handler, syntax) = (recorder.handler(copy), &copy.task.syntax);
-            let listed = handlers.entry(handler).or_insert_with(|| Listed {
+            let listed = handlers.entry(handler).or_insert_with(|| PlayHandler {
                 handler,
                 present,
                 name: syntax.name.as_ref().map(source_of),
@@ -151,7 +152,7 @@ impl Batch<'_, '_> {
             listed.present = world.logic.or(listed.present, present);
         }
         let handlers = handlers.into_values().collect();
-        recorder.listings.push(Listing { play: EventId(play), handlers });
+        recorder.listings.push(PlayHandlers { play: EventId(play), handlers });
     }
 
     /// Notes how a replay could get past a failure for want of input.
@@ -169,12 +170,12 @@ impl Batch<'_, '_> {
         let undefined = reason.strip_suffix("' is undefined").and_then(|it| it.rsplit('\'').next());
         match undefined {
             Some(name) => {
-                world.notebook.levers.blocked_without(name, reason.starts_with("the condition"))
+                world.exploration.solver.blocked_without(name, reason.starts_with("the condition"))
             }
             None if is_validation(&task.syntax) => {
-                world.notebook.levers.blocked_by(&task.syntax.at)
+                world.exploration.solver.blocked_by(&task.syntax.at)
             }
-            None => world.notebook.has_broken_template.set(true),
+            None => world.exploration.has_broken_template.set(true),
         }
     }
 }

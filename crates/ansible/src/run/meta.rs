@@ -7,14 +7,14 @@ use flushline_trace::{EventKind, Gap, GapKind, Status};
 use super::batch::{Batch, Takers};
 use super::ledger::Cause;
 use super::step::Turn;
-use super::testify::Encounter;
+use super::testify::StepVisit;
 use crate::catalogue::META_ACTIONS;
-use crate::classes::Outline;
+use crate::classes::ResultDigest;
 use crate::plan::{CopyId, Task};
 use crate::release::Switch;
 use crate::syntax::suggestion;
-use crate::task::{Executor, Passage};
-use crate::world::{Objection, Stop};
+use crate::task::{Executor, StepGuards};
+use crate::world::{Stop, VersionMismatch};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Meta {
@@ -60,14 +60,14 @@ impl Batch<'_, '_> {
             let executor = self.executor(task, (member, guard), handler.is_some());
             let name = executor.name_for_class();
             let condition = if has_condition {
-                executor.for_class(Executor::condition, Outline::condition).own
+                executor.for_class(Executor::condition, ResultDigest::condition).own
             } else {
                 Ok((guard, None))
             };
             let (ran, skip) = condition.map_err(|error| at.note(error.to_string()))?;
             let (taker, is_handler) = ((member, guard), handler.is_some());
-            let encounter = Encounter { task, name: &name, taker, is_handler };
-            let Passage { reached: guard, ran } =
+            let encounter = StepVisit { task, name: &name, taker, is_handler };
+            let StepGuards { reached: guard, ran } =
                 self.testify_to_meta(encounter, ran, skip.as_ref());
             if guard.is_never() {
                 continue;
@@ -107,7 +107,7 @@ impl Batch<'_, '_> {
         let needs = |switch, meta| {
             let why = format!("ansible-core {} has no meta action '{word}'", world.release);
             if !world.has(switch) {
-                world.object(Objection {
+                world.object(VersionMismatch {
                     note: task.syntax.at.note(&why),
                     switch: Some(switch),
                     at_load: false,

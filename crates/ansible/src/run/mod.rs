@@ -20,9 +20,10 @@ use std::cell::RefCell;
 
 use flushline_guard::Guard;
 use flushline_source::Location;
-use flushline_trace::testimony::Testimony;
+use flushline_trace::oracle::StepOracle;
 use flushline_trace::{
-    Effort, Error, EventId, Extent, Gap, GapKind, Inspection, Outcome, Scenario, Stance, Trace,
+    Error, EventId, Gap, GapKind, Outcome, RunCost, RunExtent, RunMode, Scenario, SymbolicTrace,
+    Trace,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -34,7 +35,7 @@ use crate::project::Project;
 use crate::release::{Release, Switch};
 use crate::task::source_of;
 use crate::vars::{assume_givens, extra_vars};
-use crate::world::{Objection, Objections, Stop, World};
+use crate::world::{MismatchPolicy, Stop, VersionMismatch, World};
 use batch::Batch;
 use recorder::Recorder;
 
@@ -42,7 +43,7 @@ use recorder::Recorder;
 const MAX_ROUNDS: usize = 32;
 
 /// The state of a run between its batches.
-struct Run<'a> {
+struct RunState<'a> {
     world: World<'a>,
     recorder: Recorder,
     failed: FxHashSet<HostId>,
@@ -52,19 +53,19 @@ struct Run<'a> {
     used_assumptions: FxHashSet<usize>,
     /// How often each host has come to each line. Only kept if the scenario has assumptions.
     visits: FxHashMap<(HostId, Location), u32>,
-    testimony: Option<&'a mut dyn Testimony>,
-    /// How often each host has come to a task of each name. Only kept for a testimony.
+    oracle: Option<&'a mut dyn StepOracle>,
+    /// How often each host has come to a task of each name. Only kept for a step oracle.
     turns: FxHashMap<(HostId, String), u32>,
 }
 
 /// What to run, and how far.
 #[derive(Clone, Copy)]
-pub(crate) struct Errand<'a> {
+pub(crate) struct RunRequest<'a> {
     pub(crate) playbook: &'a str,
     pub(crate) scenario: &'a Scenario,
     /// Set if the rules will read the run.
-    pub(crate) stance: Option<Stance>,
-    pub(crate) extent: Extent,
+    pub(crate) mode: Option<RunMode>,
+    pub(crate) extent: RunExtent,
     /// Which hosts earlier runs have told apart.
     pub(crate) partition: &'a RefCell<Partition>,
 }
@@ -72,14 +73,14 @@ pub(crate) struct Errand<'a> {
 /// The run, and the first sign that the project is written for another release.
 pub(crate) fn run(
     project: &Project<'_>,
-    Errand { playbook, scenario, stance, extent, partition: earlier }: Errand<'_>,
+    RunRequest { playbook, scenario, mode, extent, partition: earlier }: RunRequest<'_>,
     release: Release,
-    objections: Objections,
-    mut testimony: Option<&mut (dyn Testimony + '_)>,
-) -> Result<(Inspection, Option<Objection>), Error> {
+    mismatch_policy: MismatchPolicy,
+    mut oracle: Option<&mut (dyn StepOracle + '_)>,
+) -> Result<(SymbolicTrace, Option<VersionMismatch>), Error> {
     let (inventory, gaps) = Inventory::load(project, release, scenario)?;
     let ignored = ignored_inventory(project, release, scenario);
-    let merges_hosts = testimony.is_none() && (stance.is_some() || project.inquiry.takes_crowds);
+    let merges_hosts = oracle.is_none() && (mode.is_some() || project.options.takes_crowds);
     let mut partition =
         if merges_hosts { Partition::of(&inventory, scenario) } else { Partition::default() };
     partition.refine_by(&earlier.borrow());
@@ -87,18 +88,17 @@ pub(crate) fn run(
     loop {
         let classes = partition.classes();
         let inventory = inventory.clone().with_classes(classes.clone());
-        let mut world = World::new(project, scenario, release, inventory, objections, stance);
+        let mut world = World::new(project, scenario, release, inventory, mismatch_policy, mode);
         world.classes = ClassTracker::new(partition);
-        world.notebook.levers.allowed_hosts = ignored.clone().map(AllowedHosts::of);
+        world.exploration.solver.allowed_hosts = ignored.clone().map(AllowedHosts::of);
         world.stops_if_heavy = extent.only_if_light;
         gaps.iter().for_each(|gap| world.missing_variables(gap.clone()));
-        let (run, objection, learnt) =
-            round(world, playbook, extent.plays, testimony.as_deref_mut())?;
+        let (run, mismatch, learnt) = round(world, playbook, extent.plays, oracle.as_deref_mut())?;
         if classes.iter().all(|class| learnt.keeps_together(class)) {
             if !classes.is_empty() && !run.is_exhausted {
                 earlier.replace(learnt);
             }
-            return Ok((run, objection));
+            return Ok((run, mismatch));
         }
         partition = rounds.next().map(|_| learnt).unwrap_or_default();
     }
@@ -110,7 +110,7 @@ fn ignored_inventory(
     release: Release,
     scenario: &Scenario,
 ) -> Option<Inventory> {
-    if !scenario.no_inventory || !project.inquiry.keeps_to_inventory {
+    if !scenario.no_inventory || !project.options.keeps_to_inventory {
         return None;
     }
     let mut with_inventory = scenario.clone();
@@ -120,19 +120,19 @@ fn ignored_inventory(
     (gaps.is_empty() && !inventory.is_stand_in).then_some(inventory)
 }
 
-type Round = (Inspection, Option<Objection>, Partition);
+type Round = (SymbolicTrace, Option<VersionMismatch>, Partition);
 
 fn round(
     mut world: World<'_>,
     playbook: &str,
     plays: usize,
-    mut testimony: Option<&mut (dyn Testimony + '_)>,
+    mut oracle: Option<&mut (dyn StepOracle + '_)>,
 ) -> Result<Round, Error> {
-    let World { scenario, release, stance, .. } = world;
+    let World { scenario, release, mode, .. } = world;
     world.extra_vars = extra_vars(&world)?;
     assume_givens(&world)?;
-    if let Some(testimony) = &mut testimony {
-        testimony.begin();
+    if let Some(oracle) = &mut oracle {
+        oracle.begin();
         world.premises = Some(Default::default());
     }
     let requested = scenario.ansible_version.is_some();
@@ -142,15 +142,15 @@ fn round(
         requested,
         because: None,
     };
-    let mut run = Run {
+    let mut run = RunState {
         world,
-        recorder: Recorder::new(Trace::new(engine, playbook.into()), stance),
+        recorder: Recorder::new(Trace::new(engine, playbook.into()), mode),
         failed: FxHashSet::default(),
         unreachable: FxHashSet::default(),
         start_at: scenario.start_at_task.as_deref(),
         used_assumptions: FxHashSet::default(),
         visits: FxHashMap::default(),
-        testimony: testimony.map(|it| it as &mut dyn Testimony),
+        oracle: oracle.map(|it| it as &mut dyn StepOracle),
         turns: FxHashMap::default(),
     };
     run.recorder.reserve(run.world.project.usual_events.get());
@@ -158,7 +158,7 @@ fn round(
     Ok(run.finish(stop))
 }
 
-impl Run<'_> {
+impl RunState<'_> {
     fn playbook(&mut self, file: &str, wanted: usize) -> Result<(), Stop> {
         let plays = plan::load(&mut self.world, file)?;
         let limit = hosts::limit(&self.world).map_err(|why| Location::new(file, 1).note(why))?;
@@ -175,22 +175,27 @@ impl Run<'_> {
     fn play(&mut self, play: &Play, limit: &[String]) -> Result<bool, Stop> {
         self.world.folder = play.folder.clone();
         self.world.charge_for_hosts();
-        let cast = hosts::Cast::of(&self.world, play, limit, self.testimony.as_deref_mut())?;
-        self.world.inventory_view = cast.inventory_view(&self.world);
+        let play_hosts =
+            hosts::PlayHosts::of(&self.world, play, limit, self.oracle.as_deref_mut())?;
+        self.world.inventory_view = play_hosts.inventory_view(&self.world);
         // Ansible reads the files of each host, whether or not a task needs a variable from them.
-        cast.everyone.iter().for_each(|host| drop(self.world.own_variables(*host)));
+        play_hosts.everyone.iter().for_each(|host| drop(self.world.own_variables(*host)));
         // Without series this round is lost, but later plays may have more to teach the next one.
-        let Some(series) = self.world.start_series(&cast.batches) else { return Ok(true) };
-        if cast.batches.is_empty() {
-            self.world.notebook.has_play_without_hosts.set(!self.world.inventory.is_stand_in);
-            self.recorder.play(&cast.name, &play.stage.play.at, Some("no host matches".into()));
+        let Some(series) = self.world.start_series(&play_hosts.batches) else { return Ok(true) };
+        if play_hosts.batches.is_empty() {
+            self.world.exploration.has_play_without_hosts.set(!self.world.inventory.is_stand_in);
+            self.recorder.play(
+                &play_hosts.name,
+                &play.stage.play.at,
+                Some("no host matches".into()),
+            );
             if self.world.explores() && !play.stage.tasks.is_empty() {
                 self.world.gap(gap_without_hosts(play));
             }
         }
         let mut barriers = Vec::new();
-        let goes_on = self.batches(play, &cast, &series, &mut barriers);
-        self.world.finish_series(&cast.batches, &barriers);
+        let goes_on = self.batches(play, &play_hosts, &series, &mut barriers);
+        self.world.finish_series(&play_hosts.batches, &barriers);
         if goes_on.is_ok() && self.world.is_out_of_work() {
             self.world.spend(&play.stage.play.at)?;
         }
@@ -202,7 +207,7 @@ impl Run<'_> {
     fn batches(
         &mut self,
         play: &Play,
-        cast: &hosts::Cast,
+        play_hosts: &hosts::PlayHosts,
         all: &[Series],
         barriers: &mut Vec<usize>,
     ) -> Result<bool, Stop> {
@@ -213,17 +218,17 @@ impl Run<'_> {
             // The batch stays a barrier if it ends the play or the run.
             barriers.push(series[0]);
             self.world.spend(at)?;
-            self.recorder.play(&cast.name, at, cast.describe(series));
+            self.recorder.play(&play_hosts.name, at, play_hosts.describe(series));
             self.world.lacks_handlers.set(play.lacks_handlers);
             let (lost, state) = (self.lost(), self.lasting_state());
-            let ending = Batch::new(self, play, cast, series, unended).run()?;
+            let ending = Batch::new(self, play, play_hosts, series, unended).run()?;
             let is_unique = self.world.was_batch_unique();
             unended = self.world.logic.without(unended, ending.play_ended);
             if unended.is_never() {
                 break;
             }
             goes_on &= !ending.is_broken;
-            let size = cast.batches[series[0]].len() * series.len();
+            let size = play_hosts.batches[series[0]].len() * series.len();
             // Equal, not at least: a host can be counted as both failed and unreachable.
             if self.lost() == lost + size {
                 return Ok(false);
@@ -254,7 +259,7 @@ impl Run<'_> {
         world.project.usual_events.update(|most| if is_heavy { most } else { most.max(events) });
         let limit = if let Some(Stop::Exhausted(note)) = &stop { Some(note.clone()) } else { None };
         let is_exhausted = limit.is_some();
-        world.project.effort.replace(Effort { work: world.work_done(), limit });
+        world.project.effort.replace(RunCost { work: world.work_done(), limit });
         match stop {
             Some(Stop::Aborted(note)) => {
                 (trace.outcome, trace.error) = (Outcome::Aborted, Some(note))
@@ -291,11 +296,11 @@ impl Run<'_> {
         let left_stale = recorder.follow_units(&world.logic);
         let Recorder { trace, steps, plays, listings, .. } = recorder;
         let partition = world.learnt_partition(&trace);
-        let notebook = world.notebook;
+        let exploration = world.exploration;
         let is_suspect =
-            notebook.has_broken_template.get() && world.release.has(Switch::NativeTypes);
+            exploration.has_broken_template.get() && world.release.has(Switch::NativeTypes);
         let fallback = Release::all().rfind(|it| is_suspect && !it.has(Switch::NativeTypes));
-        let inspection = Inspection {
+        let symbolic = SymbolicTrace {
             fallback_release: fallback.map(|release| release.to_string()),
             trace,
             aborts_if_unmatched: world.project.config.error_on_missing_handler,
@@ -304,16 +309,16 @@ impl Run<'_> {
             plays,
             listings,
             left_stale,
-            detours: notebook.detours(world.scenario),
-            levers: Box::new(notebook.levers),
+            extra_scenarios: exploration.extra_scenarios(world.scenario),
+            solver: Box::new(exploration.solver),
             is_exhausted,
             is_heavy,
-            lacks_steps: notebook.lacks_steps.get(),
-            formation: Default::default(),
-            reads: notebook.reads.into_inner(),
-            tasks: notebook.tasks.into_inner().into_iter().collect(),
+            lacks_steps: exploration.lacks_steps.get(),
+            states: Default::default(),
+            reads: exploration.reads.into_inner(),
+            tasks: exploration.tasks.into_inner().into_iter().collect(),
         };
-        (inspection.linked(), world.objection.into_inner(), partition)
+        (symbolic.linked(), world.mismatch.into_inner(), partition)
     }
 }
 

@@ -9,13 +9,13 @@ use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_source::Location;
 use flushline_trace::pattern::is_wholly_templated;
-use flushline_trace::{Deed, Event, EventId, EventKind, FateKind, Gap, GapKind};
+use flushline_trace::{Event, EventId, EventKind, FateKind, Gap, GapKind, GuardedEffect};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::batch::Batch;
 use super::ledger::{Cause, Mark};
-use crate::classes::Outline;
+use crate::classes::ResultDigest;
 use crate::plan::{CopyId, Reach, Task};
 use crate::release::Switch;
 use crate::syntax::Action;
@@ -29,13 +29,13 @@ pub(super) struct Notification {
     text: Value,
     guard: Guard,
     reach: Reach,
-    sender_has: Vec<(Rc<str>, Location)>,
-    meant: Vec<(Location, Deed)>,
+    sender_variables: Vec<(Rc<str>, Location)>,
+    meant: Vec<(Location, GuardedEffect)>,
 }
 
 /// What a task would do, whatever its conditions say.
-fn rehearse(executor: Executor<'_>) -> Execution {
-    Executor { is_rehearsal: true, ..executor }.for_class(Executor::run, Outline::execution).own
+fn preview(executor: Executor<'_>) -> Execution {
+    Executor { is_preview: true, ..executor }.for_class(Executor::run, ResultDigest::execution).own
 }
 
 impl Batch<'_, '_> {
@@ -79,23 +79,23 @@ impl Batch<'_, '_> {
                         .map(|it| format!("; did you mean '{it}'?"));
                     let event =
                         self.run.recorder.about_task(EventKind::Notify, task, spelled(text));
-                    world.notebook.levers.blocked_by(&task.syntax.at);
+                    world.exploration.solver.blocked_by(&task.syntax.at);
                     self.open(taker.0, event, Guard::ALWAYS, reach.unmatched, false);
                     return Err(task.syntax.at.note(missing + &near.unwrap_or_default()).into());
                 }
             }
-            let reached = reach.copies.iter().filter(|_| world.stance.is_some());
-            let sender_has = reached.flat_map(|(copy, _)| {
+            let reached = reach.copies.iter().filter(|_| world.mode.is_some());
+            let sender_variables = reached.flat_map(|(copy, _)| {
                 self.executor(task, taker, false)
                     .has_for(&self.stage.handlers.copy(*copy).task.syntax)
             });
-            let sender_has = sender_has.collect();
+            let sender_variables = sender_variables.collect();
             let meant = self.meant_by(text, &self.as_meant(task, &reach), taker.0, &mut Vec::new());
             notifications.push(Notification {
                 text: text.clone(),
                 guard,
                 reach,
-                sender_has,
+                sender_variables,
                 meant,
             });
         }
@@ -127,8 +127,8 @@ impl Batch<'_, '_> {
         reach: &Reach,
         member: usize,
         seen: &mut Vec<CopyId>,
-    ) -> Vec<(Location, Deed)> {
-        let (world, mut deeds) = (&self.run.world, Vec::new());
+    ) -> Vec<(Location, GuardedEffect)> {
+        let (world, mut host_effects) = (&self.run.world, Vec::new());
         // A text that could be anything is meant for no handler in particular.
         let is_anything = matches!(text, Value::Unknown(_)) && is_wholly_templated(&spelled(text));
         for &(copy, reached) in reach.copies.iter().filter(|_| !is_anything) {
@@ -142,17 +142,21 @@ impl Batch<'_, '_> {
             seen.push(copy);
             world.charge(1);
             let executor = self.executor(task, (member, Guard::ALWAYS), true);
-            let rehearsal = rehearse(executor);
-            let chained = rehearsal.notifications.iter().filter_map(|(_, text)| {
+            let preview = preview(executor);
+            let chained = preview.notifications.iter().filter_map(|(_, text)| {
                 Some(self.meant_by(text, &self.stage.reach(text, world).ok()?, member, seen))
             });
             let chained: Vec<_> = chained.flatten().collect();
-            let own = rehearsal.deeds.into_iter().map(|deed| (task.syntax.at.clone(), deed));
-            for (at, deed) in own.chain(chained) {
-                deeds.push((at, Deed { when: world.logic.and(deed.when, reached), ..deed }));
+            let own =
+                preview.host_effects.into_iter().map(|effect| (task.syntax.at.clone(), effect));
+            for (at, effect) in own.chain(chained) {
+                host_effects.push((
+                    at,
+                    GuardedEffect { when: world.logic.and(effect.when, reached), ..effect },
+                ));
             }
         }
-        deeds
+        host_effects
     }
 
     pub(super) fn send(
@@ -162,15 +166,16 @@ impl Batch<'_, '_> {
         notification: Notification,
         by_handler: bool,
     ) {
-        let Notification { text, guard, mut reach, sender_has, meant } = notification;
+        let Notification { text, guard, mut reach, sender_variables, meant } = notification;
         let notifier = &self.run.recorder.trace.events[source.0];
         let mut event =
             Event::new(EventKind::Notify, notifier.step, spelled(&text), notifier.at.clone());
         (event.source, event.role, event.via) = (Some(source), notifier.role.clone(), notifier.via);
         let mark = self.open(index, event, guard, reach.unmatched, by_handler);
         if let Some(step) = self.run.recorder.steps.last_mut() {
-            step.meant = meant;
-            (step.sender_has, step.is_in_doubt) = (sender_has, self.run.world.lacks_handlers.get());
+            step.handler_effects = meant;
+            (step.sender_variables, step.is_in_doubt) =
+                (sender_variables, self.run.world.lacks_handlers.get());
         }
         let (world, member) = (&self.run.world, &mut self.members[index]);
         if world.has(Switch::ResolveAtFlush) && !by_handler {

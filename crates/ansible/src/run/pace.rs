@@ -21,8 +21,9 @@ impl Batch<'_, '_> {
     }
 
     pub(super) fn note_who_passes_over(&mut self, takers: &Takers) {
-        let may_pass =
-            self.has(Switch::IdleFlushIsNoStep) && !self.cast.is_free && !self.is_any_handler_due();
+        let may_pass = self.has(Switch::IdleFlushIsNoStep)
+            && !self.play_hosts.is_free
+            && !self.is_any_handler_due();
         for (index, _) in takers {
             let member = &mut self.members[*index];
             let passes = may_pass && member.ledger.is_idle();

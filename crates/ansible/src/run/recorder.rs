@@ -4,11 +4,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
+use flushline_host::units;
 use flushline_source::Location;
-use flushline_trace::units::{self, Condition};
+use flushline_trace::units::UnitCondition;
 use flushline_trace::{
-    Deed, Effect, Event, EventId, EventKind, FalseCondition, Handler, HandlerId, Listing, OriginId,
-    Stance, Step, Trace,
+    Effect, Event, EventId, EventKind, FalseCondition, GuardedEffect, Handler, HandlerId, OriginId,
+    PlayHandlers, RunMode, Step, Trace,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,12 +18,12 @@ use crate::task::Skip;
 
 pub(super) struct Recorder {
     pub(super) trace: Trace,
-    stance: Option<Stance>,
+    mode: Option<RunMode>,
     /// One for each event.
     pub(super) steps: Vec<Step>,
     /// Where each play starts.
     pub(super) plays: Vec<EventId>,
-    pub(super) listings: Vec<Listing>,
+    pub(super) listings: Vec<PlayHandlers>,
     /// The step that events are recorded for.
     pub(super) step: u32,
     hosts: FxHashSet<Arc<str>>,
@@ -33,11 +34,11 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    pub(super) fn new(trace: Trace, stance: Option<Stance>) -> Self {
+    pub(super) fn new(trace: Trace, mode: Option<RunMode>) -> Self {
         let (steps, plays, listings, hosts, origins, seen_origins, handlers) = Default::default();
         Self {
             trace,
-            stance,
+            mode,
             steps,
             plays,
             listings,
@@ -56,32 +57,38 @@ impl Recorder {
 
     /// The rules read guards as formulas, and wording them is costly.
     pub(super) fn describe(&self, guard: Guard, logic: &Logic) -> Option<Arc<str>> {
-        self.stance.is_none().then(|| logic.describe(guard)).flatten()
+        self.mode.is_none().then(|| logic.describe(guard)).flatten()
     }
 
     pub(super) fn step_of(&mut self, event: EventId) -> &mut Step {
         &mut self.steps[event.0]
     }
 
-    pub(super) fn add_deeds(&mut self, event: EventId, deeds: &[Deed], ran: Guard, logic: &Logic) {
-        for deed in deeds {
-            let when = logic.decide(deed.when);
+    pub(super) fn add_host_effects(
+        &mut self,
+        event: EventId,
+        host_effects: &[GuardedEffect],
+        ran: Guard,
+        logic: &Logic,
+    ) {
+        for effect in host_effects {
+            let when = logic.decide(effect.when);
             if !when.is_never() {
                 let guard = self.describe(logic.within(when, ran), logic);
                 self.trace.events[event.0].effects.push(Effect::new(
-                    deed.kind,
-                    deed.target.clone(),
+                    effect.kind,
+                    effect.target.clone(),
                     guard,
                 ));
-                self.steps[event.0].deeds.push(Deed { when, ..deed.clone() });
+                self.steps[event.0].host_effects.push(GuardedEffect { when, ..effect.clone() });
             } else {
-                self.steps[event.0].idle.push(deed.clone());
+                self.steps[event.0].effects_if_changed.push(effect.clone());
             }
         }
     }
 
-    pub(super) fn follow_units(&mut self, logic: &Logic) -> Vec<Condition> {
-        let is_worded = self.stance.is_none();
+    pub(super) fn follow_units(&mut self, logic: &Logic) -> Vec<UnitCondition> {
+        let is_worded = self.mode.is_none();
         let describe = |guard| is_worded.then(|| logic.describe(guard)).flatten();
         units::follow(&mut self.trace, &mut self.steps, logic, &describe)
     }

@@ -13,8 +13,8 @@ use super::include::Request;
 use super::inspect::Observation;
 use super::ledger::Cause;
 use super::member_values::MemberValues;
-use super::testify::Encounter;
-use crate::classes::Outline;
+use super::testify::StepVisit;
+use crate::classes::ResultDigest;
 use crate::inventory::HostId;
 use crate::plan::{CopyId, Task};
 use crate::release::Switch;
@@ -34,7 +34,7 @@ pub(super) struct Turn {
 }
 
 /// What a task has done on one host, before any of it is applied.
-struct Worked {
+struct StepResult {
     member: usize,
     guard: Guard,
     name: Arc<str>,
@@ -79,7 +79,7 @@ impl Batch<'_, '_> {
             step: self.run.recorder.step,
             turn: 1 + self.run.visits.get(&(host, task.syntax.at.clone())).unwrap_or(&0),
             is_handler,
-            is_rehearsal: false,
+            is_preview: false,
             sight: None,
         }
     }
@@ -90,7 +90,7 @@ impl Batch<'_, '_> {
         self.run.world.note_comparisons_in_task(task);
         for (index, _) in takers {
             // What the rules are told of a result takes as much memory again.
-            self.run.world.charge(u32::from(self.run.world.stance.is_some()));
+            self.run.world.charge(u32::from(self.run.world.mode.is_some()));
             self.run.world.spend(&task.syntax.at)?;
             self.stage.read_vars_files(&self.run.world, Some(self.members[*index].host))?;
         }
@@ -108,7 +108,7 @@ impl Batch<'_, '_> {
         let Some(first) = takers.first() else { return Ok(Vec::new()) };
         let leader = self.executor(task, *first, handler.is_some());
         leader.check_strategy_values()?;
-        let runs_once = !self.cast.is_free && leader.runs_once();
+        let runs_once = !self.play_hosts.is_free && leader.runs_once();
         let can_notify = leader.can_notify();
         let reachable = self.reachable();
         if runs_once {
@@ -116,8 +116,8 @@ impl Batch<'_, '_> {
         }
 
         let worked = takers.iter().filter_map(|taker| self.work(task, *taker, handler, runs_once));
-        let worked: Vec<Worked> = worked.take(if runs_once { 1 } else { usize::MAX }).collect();
-        let has_failed = |it: &Worked| {
+        let worked: Vec<StepResult> = worked.take(if runs_once { 1 } else { usize::MAX }).collect();
+        let has_failed = |it: &StepResult| {
             matches!(it.execution.status, Status::Failed | Status::Unreachable)
                 && (it.execution.can_recover || self.has(Switch::MissingIncludeIsFatal))
         };
@@ -135,7 +135,8 @@ impl Batch<'_, '_> {
             let event =
                 self.report(task, handler, &work).inspect_err(|_| self.stop_at(work.member))?;
             self.note_unsent(event, work.member, unsent.unwrap_or_default());
-            let Worked { member, guard, execution, member_values, is_tolerated, seen, .. } = work;
+            let StepResult { member, guard, execution, member_values, is_tolerated, seen, .. } =
+                work;
             self.annotate(event, seen, guard, execution.ran);
             self.note_obstacle(member, task, event);
             let Execution { status, ran, result, effects, can_recover, .. } = execution;
@@ -182,7 +183,9 @@ impl Batch<'_, '_> {
             self.inventory_changed();
         }
         self.include(task, handler, deferred.includes)?;
-        if is_fatal && !self.cast.is_free && (handler.is_none() || self.has(Switch::FlushIsPerHost))
+        if is_fatal
+            && !self.play_hosts.is_free
+            && (handler.is_none() || self.has(Switch::FlushIsPerHost))
         {
             self.spread_failure(&turns, &reachable);
         }
@@ -196,7 +199,7 @@ impl Batch<'_, '_> {
         (member, guard): (usize, Guard),
         handler: Option<CopyId>,
         runs_once: bool,
-    ) -> Option<Worked> {
+    ) -> Option<StepResult> {
         self.attend(Some(member));
         let mut seen = self.observe(task, handler, (member, guard));
         let executor = self.executor(task, (member, guard), handler.is_some());
@@ -204,13 +207,13 @@ impl Batch<'_, '_> {
         self.run.world.note_texts(executor.host, |it| it.written(written_work(&task.syntax)));
         let results = match runs_once && self.members[member].headcount > 1 {
             true => executor.run_apart(),
-            false => executor.for_class(Executor::run, Outline::execution),
+            false => executor.for_class(Executor::run, ResultDigest::execution),
         };
-        let assumption = executor.for_class(Executor::assumption, Outline::exact).own;
+        let assumption = executor.for_class(Executor::assumption, ResultDigest::exact).own;
         let (member_values, execution) = (MemberValues::of(&results), results.own);
         let (taker, is_handler) = ((member, guard), handler.is_some());
         let (guard, execution, was_seen) =
-            self.testify(Encounter { task, name: &name, taker, is_handler }, execution);
+            self.testify(StepVisit { task, name: &name, taker, is_handler }, execution);
         let executor = self.executor(task, (member, guard), is_handler);
         let is_tolerated = execution.status == Status::Unreachable
             && executor.setting(Setting::IgnoreUnreachable).is_some_and(|on| !on.is_never());
@@ -222,7 +225,7 @@ impl Batch<'_, '_> {
         if was_seen && matches!(execution.status, Status::Failed | Status::Unreachable) {
             seen.take_as_assumed();
         }
-        (!guard.is_never()).then_some(Worked {
+        (!guard.is_never()).then_some(StepResult {
             member,
             guard,
             name,
@@ -239,9 +242,9 @@ impl Batch<'_, '_> {
         &mut self,
         task: &Task,
         handler: Option<CopyId>,
-        work: &Worked,
+        work: &StepResult,
     ) -> Result<EventId, Stop> {
-        let Worked { member, guard, name, execution, .. } = work;
+        let StepResult { member, guard, name, execution, .. } = work;
         let notifications = self.address((*member, *guard), task, execution)?;
         let kind = match (task.syntax.action, &*task.syntax.module) {
             (Action::Module, "gather_facts") => EventKind::Facts,
@@ -271,7 +274,7 @@ impl Batch<'_, '_> {
             ));
         }
         let id = recorder.record(event, &self.members[*member].name, happens, logic);
-        recorder.add_deeds(id, &execution.deeds, execution.ran, logic);
+        recorder.add_host_effects(id, &execution.host_effects, execution.ran, logic);
         for notification in notifications {
             self.send(*member, id, notification, handler.is_some());
         }
@@ -288,7 +291,7 @@ impl Batch<'_, '_> {
     ) {
         let host = self.members[member].host;
         let world = &mut self.run.world;
-        world.classes.forget_rehearsals();
+        world.classes.forget_previews();
         match effect {
             Effect::Set { level, name, var, delegate: None } => {
                 self.share(member, receivers, (level, &name), guard, (&var, member_values))
@@ -360,9 +363,9 @@ impl Batch<'_, '_> {
         let world = &mut self.run.world;
         world.charge_for_hosts();
         world.classes.note_unique_batch();
-        world.classes.forget_rehearsals();
+        world.classes.forget_previews();
         world.inventory.reconcile();
-        world.inventory_view = self.cast.inventory_view(world);
+        world.inventory_view = self.play_hosts.inventory_view(world);
     }
 
     /// Sets a variable that `from` has worked out on each of the receivers.
@@ -375,7 +378,7 @@ impl Batch<'_, '_> {
         (var, member_values): Assigned<'_>,
     ) {
         let host = self.members[from].host;
-        self.run.world.classes.forget_rehearsals();
+        self.run.world.classes.forget_previews();
         let World { inventory, facts, logic, memo, .. } = &mut self.run.world;
         // A task with other receivers runs once, and so has set its host apart from any class.
         if let Some((class, values)) = inventory.class(host).zip(member_values) {

@@ -1,17 +1,17 @@
-//! Asks the run's testimony about each step, if it has any.
+//! Asks the run's step oracle about each step, if it has any.
 
 use flushline_guard::Guard;
-use flushline_trace::testimony::{Cue, Forecast};
+use flushline_trace::oracle::{Forecast, StepContext};
 use flushline_trace::{EventKind, Sight, Status};
 
 use super::batch::Batch;
 use crate::plan::Task;
 use crate::syntax::Action;
-use crate::task::{Execution, Executor, Passage, Skip, always_changes};
+use crate::task::{Execution, Executor, Skip, StepGuards, always_changes};
 
 /// A step as one member comes to it.
 #[derive(Clone, Copy)]
-pub(super) struct Encounter<'a> {
+pub(super) struct StepVisit<'a> {
     pub(super) task: &'a Task,
     pub(super) name: &'a str,
     pub(super) taker: (usize, Guard),
@@ -27,11 +27,11 @@ impl Batch<'_, '_> {
     /// When the member comes to a task and how that goes. Returns whether it was seen, too.
     pub(super) fn testify(
         &mut self,
-        encounter: Encounter<'_>,
+        encounter: StepVisit<'_>,
         forecast: Execution,
     ) -> (Guard, Execution, bool) {
-        let Encounter { task, taker, is_handler, .. } = encounter;
-        if self.run.testimony.is_none() {
+        let StepVisit { task, taker, is_handler, .. } = encounter;
+        if self.run.oracle.is_none() {
             return (taker.1, forecast, false);
         }
         let mut seen = None;
@@ -47,13 +47,13 @@ impl Batch<'_, '_> {
     /// The same for a `meta` action, which has nothing but a condition.
     pub(super) fn testify_to_meta(
         &mut self,
-        encounter: Encounter<'_>,
+        encounter: StepVisit<'_>,
         ran: Guard,
         skip: Option<&Skip>,
-    ) -> Passage {
-        let forecast = Passage { reached: encounter.taker.1, ran };
+    ) -> StepGuards {
+        let forecast = StepGuards { reached: encounter.taker.1, ran };
         let mut seen = forecast;
-        if self.run.testimony.is_some() {
+        if self.run.oracle.is_some() {
             let told = self.tell(forecast, Status::Ok, skip);
             self.ask(encounter, &told, &mut |batch, sight| {
                 seen = forecast.seen(sight, &batch.run.world.logic);
@@ -63,7 +63,7 @@ impl Batch<'_, '_> {
         seen
     }
 
-    fn tell(&self, passage: Passage, status: Status, skip: Option<&Skip>) -> Forecast {
+    fn tell(&self, passage: StepGuards, status: Status, skip: Option<&Skip>) -> Forecast {
         let logic = &self.run.world.logic;
         let (reached, ran) = (logic.decide(passage.reached), logic.decide(passage.ran));
         let word = |guard: Guard| (!guard.is_decided()).then(|| logic.describe(guard)).flatten();
@@ -83,7 +83,7 @@ impl Batch<'_, '_> {
 
     fn tell_task(&self, reached: Guard, execution: &Execution) -> Forecast {
         let Execution { status, ran, changed, .. } = *execution;
-        let told = self.tell(Passage { reached, ran }, status, execution.skip.as_ref());
+        let told = self.tell(StepGuards { reached, ran }, status, execution.skip.as_ref());
         Forecast {
             may_not_change: status == Status::Changed && changed != ran,
             reason: told.reason.clone().or_else(|| execution.reason.clone()),
@@ -93,18 +93,18 @@ impl Batch<'_, '_> {
 
     fn ask(
         &mut self,
-        Encounter { task, name, taker, is_handler }: Encounter<'_>,
+        StepVisit { task, name, taker, is_handler }: StepVisit<'_>,
         forecast: &Forecast,
         attempt: &mut dyn FnMut(&Self, &Sight) -> Forecast,
     ) {
-        let Some(testimony) = self.run.testimony.take() else { return };
+        let Some(oracle) = self.run.oracle.take() else { return };
         let (syntax, role) = (&task.syntax, task.parent.role().map(|role| &*role.name));
         let qualified = role.map_or_else(|| name.to_owned(), |role| format!("{role} : {name}"));
         let turn = self.run.turns.entry((self.members[taker.0].host, qualified.clone()));
         let turn = *turn.and_modify(|turn| *turn += 1).or_insert(1);
         let mut origins = std::iter::successors(task.parent.origin.as_ref(), |it| it.via.as_ref());
         let include = origins.find(|origin| origin.keyword.starts_with("include"));
-        let cue = Cue {
+        let context = StepContext {
             kind: match (syntax.action, &*syntax.module) {
                 (Action::Module, "gather_facts") => EventKind::Facts,
                 (Action::Module, _) => EventKind::Task,
@@ -129,7 +129,7 @@ impl Batch<'_, '_> {
             is_assumed: self.executor(task, taker, is_handler).assumption().is_some(),
             forecast,
         };
-        testimony.step(&cue, &mut |sight| attempt(self, sight));
-        self.run.testimony = Some(testimony);
+        oracle.step(&context, &mut |sight| attempt(self, sight));
+        self.run.oracle = Some(oracle);
     }
 }

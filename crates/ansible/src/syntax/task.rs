@@ -7,7 +7,7 @@ use std::sync::Arc;
 use flushline_jinja::{Value, is_template, python};
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
-use flushline_trace::Work;
+use flushline_trace::ModuleCall;
 
 use super::keywords::{BELOW_PLAY, COMMON, TAGS};
 use super::loops::check_control;
@@ -107,7 +107,7 @@ pub(crate) struct Task {
     /// The variables that it mentions, once they have been asked for.
     pub(crate) mentioned: OnceCell<Vec<Rc<str>>>,
     /// The same for its module's call.
-    pub(crate) work: OnceCell<Work>,
+    pub(crate) work: OnceCell<ModuleCall>,
 }
 
 pub(crate) fn is_task_keyword(name: &str) -> bool {

@@ -10,7 +10,7 @@ use super::{Effect, Executor, flag};
 use crate::release::Switch;
 use crate::syntax::{Condition, Setting, Var, Vars};
 use crate::vars::{FactLevel, Variables};
-use crate::world::{Objection, Objections};
+use crate::world::{MismatchPolicy, VersionMismatch};
 
 impl Executor<'_> {
     /// Gives nothing for a module that runs on the host.
@@ -108,14 +108,14 @@ impl Executor<'_> {
         evaluator: &Evaluator<'_>,
     ) -> Report {
         if let Some(condition) = about_version {
-            if self.world.objections == Objections::LookPast {
+            if self.world.mismatch_policy == MismatchPolicy::LookPast {
                 return Report::default();
             }
             let note = condition.at.note(format!(
                 "the project's own check refuses ansible-core {}",
                 self.world.release
             ));
-            self.world.object(Objection { note, switch: None, at_load: false });
+            self.world.object(VersionMismatch { note, switch: None, at_load: false });
         }
         match evaluator.care().is_always() && !self.world.explores() {
             true => Report::failure(why),

@@ -71,7 +71,7 @@ impl Executor<'_> {
             return report.changed.into();
         }
         let ends = |outcome| {
-            world.notebook.levers.outcome(
+            world.exploration.solver.outcome(
                 Assumption::at(&syntax.at, outcome),
                 self.step,
                 &world.logic,
@@ -140,14 +140,14 @@ impl Executor<'_> {
         item: usize,
     ) -> Result<Report> {
         let syntax = &self.task.syntax;
-        if let Some(why) = self.fault(evaluator).filter(|_| !self.is_rehearsal) {
+        if let Some(why) = self.fault(evaluator).filter(|_| !self.is_preview) {
             return Ok(Report::failure(why));
         }
         if syntax.action != Action::Module {
             return self.include(variables, evaluator, loop_vars);
         }
         let assumed = self.assumption().map(|index| self.world.scenario.assumptions[index].outcome);
-        let assumed = assumed.or_else(|| self.seen_outcome(item)).filter(|_| !self.is_rehearsal);
+        let assumed = assumed.or_else(|| self.seen_outcome(item)).filter(|_| !self.is_preview);
         for setting in [Setting::BecomeUser, Setting::DelegateTo, Setting::Environment] {
             // Only an error matters here, and one that is in doubt would be looked past anyway.
             if let Some(written) =
@@ -281,7 +281,7 @@ impl Executor<'_> {
                 && !(self.only_reloads_systemd() && self.is_change_read()),
             output: Some(Rc::new(Unknown::named(name, (self.step, item)))),
             effects: effects.map(|effect| (evaluator.care(), effect)).collect(),
-            deeds: if checks { Vec::new() } else { self.deeds(variables, evaluator) },
+            host_effects: if checks { Vec::new() } else { self.host_effects(variables, evaluator) },
             ..Report::default()
         }
     }

@@ -12,7 +12,7 @@ use crate::plugins::Behaviour;
 use crate::release::Switch;
 use crate::syntax::{Condition, ConditionForm};
 use crate::vars::Variables;
-use crate::world::{Objection, Objections};
+use crate::world::{MismatchPolicy, VersionMismatch};
 
 const MAX_VALUE_LENGTH: usize = 60;
 
@@ -36,13 +36,13 @@ impl Executor<'_> {
         variables: &Variables<'_>,
         evaluator: &Evaluator<'_>,
     ) -> Result<(Guard, Option<Skip>)> {
-        if self.is_rehearsal {
+        if self.is_preview {
             return Ok((evaluator.care(), None));
         }
         let (ran, skip) = self.with_overrides(variables, evaluator, |variables, evaluator| {
             self.first_false(variables, evaluator)
         })?;
-        let ran = match ran.is_never() && self.world.project.inquiry.doubts_conditions {
+        let ran = match ran.is_never() && self.world.project.options.doubts_conditions {
             true => evaluator.logic.and(evaluator.care(), evaluator.logic.fresh("(it runs)")),
             false => ran,
         };
@@ -69,7 +69,7 @@ impl Executor<'_> {
                 .decide(self.world.logic.and(before, self.holds(condition, evaluator)?));
             if after.is_never() || (after != before && skip.is_none()) {
                 // Only a reader of the trace is told of them.
-                let values = match self.world.stance {
+                let values = match self.world.mode {
                     None => values_read(condition, variables, evaluator),
                     Some(_) => Vec::new(),
                 };
@@ -199,13 +199,13 @@ impl Executor<'_> {
     }
 
     fn refuse_if_strict(&self, condition: &Condition, problem: &str) -> Result<()> {
-        if !self.is_strict() || self.world.objections == Objections::LookPast {
+        if !self.is_strict() || self.world.mismatch_policy == MismatchPolicy::LookPast {
             return Ok(());
         }
         let note = condition
             .at
             .note(format!("this condition {problem}, which fails from ansible-core 2.19"));
-        self.world.object(Objection {
+        self.world.object(VersionMismatch {
             note,
             switch: Some(Switch::StrictConditionals),
             at_load: false,

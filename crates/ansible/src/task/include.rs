@@ -2,7 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Result, Value};
-use flushline_trace::Levers;
+use flushline_trace::WitnessSolver;
 
 use super::report::{Ending, Report};
 use super::{Effect, Executor, Included};
@@ -32,8 +32,8 @@ impl Executor<'_> {
         }
         // What only a user's own value would name, as in a list of hooks, is no part of the project.
         let is_users_own = || {
-            let steering = world.notebook.levers.steer(evaluator.care(), &world.logic);
-            world.explores() && !name.is_known() && steering.is_some_and(|it| it.departs())
+            let patch = world.exploration.solver.steer(evaluator.care(), &world.logic);
+            world.explores() && !name.is_known() && patch.is_some_and(|it| it.departs())
         };
         if targets.is_empty() && !is_users_own() {
             let sought =

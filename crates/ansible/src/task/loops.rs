@@ -315,7 +315,7 @@ impl Executor<'_> {
             whole.skip = whole.skip.or(execution.skip.filter(|_| ran != self.guard));
             whole.notifications.extend(execution.notifications);
             whole.effects.extend(execution.effects);
-            whole.deeds.extend(execution.deeds);
+            whole.host_effects.extend(execution.host_effects);
         }
         whole
     }

@@ -4,13 +4,13 @@ mod actions;
 mod attempt;
 mod certain_error;
 mod condition;
-mod deeds;
+mod host_effects;
 mod include;
 mod include_vars;
-mod inquiry;
 mod loops;
 mod modules;
 mod no_log;
+mod options;
 mod register;
 mod report;
 mod sight;
@@ -22,13 +22,13 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Result, Value, python};
-use flushline_trace::{Deed, Gap, GapKind, Sight, Status, TaskOutcome};
+use flushline_trace::{Gap, GapKind, GuardedEffect, Sight, Status, TaskOutcome};
 
 pub(crate) use condition::Skip;
-pub(crate) use deeds::spelled;
-pub use inquiry::fault_in_condition;
+pub(crate) use host_effects::spelled;
 pub(crate) use modules::is_validation;
-pub(crate) use sight::Passage;
+pub use options::fault_in_condition;
+pub(crate) use sight::StepGuards;
 pub(crate) use traits::{always_changes, source_of, written_work};
 
 use crate::explore::{has_flags, with_open_flags};
@@ -53,7 +53,7 @@ pub(crate) struct Executor<'a> {
     pub(crate) turn: u32,
     pub(crate) is_handler: bool,
     /// Whether to work out what the task would do, whatever its conditions say.
-    pub(crate) is_rehearsal: bool,
+    pub(crate) is_preview: bool,
     /// How the task was seen to end.
     pub(crate) sight: Option<&'a Sight>,
 }
@@ -74,7 +74,7 @@ pub(crate) struct Execution {
     /// What it does to the run.
     pub(crate) effects: Vec<(Guard, Effect)>,
     /// What it does to the host.
-    pub(crate) deeds: Vec<Deed>,
+    pub(crate) host_effects: Vec<GuardedEffect>,
 }
 
 pub(crate) enum Effect {
@@ -110,7 +110,7 @@ pub(crate) enum Included {
 
 impl Execution {
     fn new(status: Status, ran: Guard, result: Value) -> Self {
-        let (notifications, effects, deeds) = Default::default();
+        let (notifications, effects, host_effects) = Default::default();
         Self {
             status,
             ran,
@@ -121,7 +121,7 @@ impl Execution {
             skip: None,
             notifications,
             effects,
-            deeds,
+            host_effects,
         }
     }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Unknown, Value};
-use flushline_trace::{Deed, Status};
+use flushline_trace::{GuardedEffect, Status};
 
 use super::{Effect, Execution, Executor, modules};
 use crate::release::Switch;
@@ -31,7 +31,7 @@ pub(super) struct Report {
     /// Stands for the rest of what a module on the host returns.
     pub(super) output: Option<Rc<Unknown>>,
     pub(super) effects: Vec<(Guard, Effect)>,
-    pub(super) deeds: Vec<Deed>,
+    pub(super) host_effects: Vec<GuardedEffect>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -89,11 +89,11 @@ impl Executor<'_> {
             return Execution { can_recover: false, ..Execution::failed(ran, why) };
         }
         self.remember_facts(&report, locals);
-        let mut deeds = std::mem::take(&mut report.deeds);
-        for deed in deeds.iter_mut().filter(|deed| deed.kind.is_a_change()) {
-            deed.when = logic.and(deed.when, changed);
+        let mut host_effects = std::mem::take(&mut report.host_effects);
+        for effect in host_effects.iter_mut().filter(|effect| effect.kind.is_a_change()) {
+            effect.when = logic.and(effect.when, changed);
         }
-        deeds.retain(|_| report.ending == Ending::Success);
+        host_effects.retain(|_| report.ending == Ending::Success);
         let attempts = self.attempts(locals, ran);
         let is_overruled = self.sight.is_some_and(|sight| sight.overrules);
         let (mut result, mut built_for) = (Value::None, None);
@@ -160,7 +160,7 @@ impl Executor<'_> {
             changed,
             reason,
             effects: report.effects,
-            deeds,
+            host_effects,
             ..Execution::new(status, ran, result)
         }
     }

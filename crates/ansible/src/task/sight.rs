@@ -8,12 +8,12 @@ use crate::syntax::Vars;
 
 /// When a host comes to a step, and when it runs it.
 #[derive(Clone, Copy)]
-pub(crate) struct Passage {
+pub(crate) struct StepGuards {
     pub(crate) reached: Guard,
     pub(crate) ran: Guard,
 }
 
-impl Passage {
+impl StepGuards {
     /// Learns what a sight says of the two. What is certain gives way only if it is overruled.
     pub(crate) fn seen(self, sight: &Sight, logic: &Logic) -> Self {
         let Self { reached, ran } = self;
@@ -56,20 +56,20 @@ impl<'a> Executor<'a> {
 
     /// Takes the place of `forecast`, which is what [`run`](Self::run) gave.
     pub(crate) fn run_as_seen(self, forecast: &Execution, sight: &'a Sight) -> (Guard, Execution) {
-        let before = Passage { reached: self.guard, ran: forecast.ran };
-        let Passage { reached, ran } = before.seen(sight, &self.world.logic);
+        let before = StepGuards { reached: self.guard, ran: forecast.ran };
+        let StepGuards { reached, ran } = before.seen(sight, &self.world.logic);
         let executor = Self { guard: reached, ..self };
         if ran.is_never() {
             return (reached, executor.run_skipped(forecast, sight));
         }
-        let is_rehearsal = forecast.status == Status::Skipped;
+        let is_preview = forecast.status == Status::Skipped;
         let status = sight.status.filter(|it| *it != Status::Skipped);
         let Some(status) = status.filter(|_| self.assumption().is_none()) else {
-            return (reached, Self { is_rehearsal, ..executor }.run());
+            return (reached, Self { is_preview, ..executor }.run());
         };
         let is_certain_failure =
             matches!(forecast.status, Status::Failed | Status::Ignored) && !sight.overrules;
-        let executor = Self { sight: Some(sight), is_rehearsal, ..executor };
+        let executor = Self { sight: Some(sight), is_preview, ..executor };
         let mut execution = executor.run();
         let went_well = matches!(status, Status::Ok | Status::Changed);
         let has_run_well = matches!(execution.status, Status::Ok | Status::Changed);
@@ -135,7 +135,7 @@ impl Execution {
         narrow(&mut self.changed);
         self.notifications.iter_mut().for_each(|it| narrow(&mut it.0));
         self.effects.iter_mut().for_each(|it| narrow(&mut it.0));
-        self.deeds.iter_mut().for_each(|it| narrow(&mut it.when));
+        self.host_effects.iter_mut().for_each(|it| narrow(&mut it.when));
         self.effects.retain(|it| !it.0.is_never());
         self.ran = ran;
         if ran.is_always() {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Template, Unknown, Value, python};
 use flushline_source::{Location, Note};
-use flushline_trace::{TaskTraits, Work};
+use flushline_trace::{ModuleCall, TaskTraits};
 use indexmap::IndexSet;
 
 use super::condition::{Skip, values_read};
@@ -124,7 +124,7 @@ impl Executor<'_> {
     }
 
     /// The module's call, rendered as far as it can be.
-    pub(crate) fn work(&self) -> Work {
+    pub(crate) fn work(&self) -> ModuleCall {
         self.evaluate(None, self.guard, |_, evaluator| {
             work_of(&self.task.syntax, &|written| match evaluator.resolve(written) {
                 Ok(Value::Choice(_)) | Err(_) => source_of(written),
@@ -159,7 +159,7 @@ impl Executor<'_> {
         }
         let is_set = |name: &str| variables.origin(name, evaluator.care()).is_some();
         let reads: Vec<_> = names.into_iter().map(|name| ((*name).into(), is_set(&name))).collect();
-        self.world.notebook.reads.borrow_mut().extend(reads);
+        self.world.exploration.reads.borrow_mut().extend(reads);
     }
 
     fn names_in_template(
@@ -226,11 +226,11 @@ pub(crate) fn always_changes(task: &syntax::Task) -> bool {
     }
 }
 
-pub(crate) fn written_work(task: &syntax::Task) -> &Work {
+pub(crate) fn written_work(task: &syntax::Task) -> &ModuleCall {
     task.work.get_or_init(|| work_of(task, &source_of))
 }
 
-fn work_of(task: &syntax::Task, spell: &dyn Fn(&Value) -> String) -> Work {
+fn work_of(task: &syntax::Task, spell: &dyn Fn(&Value) -> String) -> ModuleCall {
     let plain = |text: &str| match text.to_lowercase().as_str() {
         "yes" | "true" => "true".to_owned(),
         "no" | "false" => "false".to_owned(),
@@ -241,7 +241,7 @@ fn work_of(task: &syntax::Task, spell: &dyn Fn(&Value) -> String) -> Work {
         .chain(task.free_form.iter().map(|text| ("cmd", text)))
         .chain(task.computed_args.iter().map(|text| ("args", text)))
         .chain(task.repeat.iter().map(|repeat| ("loop", &repeat.items)));
-    Work {
+    ModuleCall {
         module: modules::base_name(&task.module).to_owned(),
         args: args
             .map(|(name, value)| (name.replace('-', "_"), plain(spell(value).trim())))

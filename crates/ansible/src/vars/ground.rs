@@ -35,7 +35,7 @@ impl Variables<'_> {
     pub(super) fn is_certain_and_shared(&self, name: &str) -> bool {
         let (key, mut strongest) = (Name::new(name), Guard::ALWAYS);
         let is_special = magic::may_be_magic(name)
-            || self.world.project.inquiry.varied.iter().any(|it| it.0 == name)
+            || self.world.project.options.varied.iter().any(|it| it.0 == name)
             || self.differs_in_class(name)
             || (self.host_in_class().is_some() && self.task_folders().is_some())
             || self.own_sets().any(|vars| vars.find(key).is_some());

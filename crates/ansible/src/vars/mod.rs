@@ -311,7 +311,7 @@ impl Scope for Variables<'_> {
             options.push((unset, self.unset(name, evaluator)));
         }
         if self.world.project.notes_reads {
-            self.world.notebook.reads.borrow_mut().insert((name.into(), !unset.is_always()));
+            self.world.exploration.reads.borrow_mut().insert((name.into(), !unset.is_always()));
         }
         Ok(match only.unwrap_or_else(|| evaluator.choose(options)) {
             map @ Value::Map(_) if self.world.project.config.merges_hashes => {

@@ -40,7 +40,7 @@ pub(crate) fn extra_vars(world: &World<'_>) -> std::result::Result<Vars, Error> 
                 .into_iter()
                 .for_each(|(name, value)| vars.set(&name, Value::written(value.into()), None));
         }
-        if world.project.inquiry.users_extra_vars.is_none_or(|count| index < count) {
+        if world.project.options.users_extra_vars.is_none_or(|count| index < count) {
             world.memo.origins.mark(&vars.to_value(), Origin::CommandLine);
         }
     }

@@ -12,8 +12,8 @@ use std::path::PathBuf;
 
 use flushline::Location;
 use flushline::check::{Edit, Finding, Fix, Request};
+use flushline_report::text::Repair;
 use flushline_source::yaml::change::{Change, differs_only_by};
-use flushline_view::text::Repair;
 
 use crate::bounds::Bounds;
 use target::{Reach, Target};

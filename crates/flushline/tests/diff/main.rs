@@ -7,8 +7,8 @@ use std::path::Path;
 
 use flushline::diff::{Diff, Run};
 use flushline::{MemoryFiles, Scenario};
+use flushline_report::text::{Options, render_diff};
 use flushline_source::bundle::Bundle;
-use flushline_view::text::{Options, render_diff};
 
 fn cases() -> Vec<(String, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/diff/cases");

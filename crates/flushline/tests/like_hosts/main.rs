@@ -10,9 +10,10 @@ use std::ops::Range;
 use flushline::check::{Request, Severity};
 use flushline::{Event, MemoryFiles, Scenario, Trace};
 use flushline_ansible::Ansible;
+use flushline_report::text;
 use flushline_source::bundle::Bundle;
-use flushline_trace::{Engine, Stance};
-use flushline_view::{arguments, text};
+use flushline_trace::{Engine, RunMode};
+use flushline_view::arguments;
 
 /// `SEEDS=5000` makes a longer search.
 fn seeds(usual: u64) -> Range<u64> {
@@ -175,7 +176,7 @@ fn an_exploration_does_not_part_hosts_over_a_default_that_picks_some() {
         let mut files = fleet("", &format!("{{command: x, when: \"{condition}\"}}"));
         files.insert("group_vars/all.yml", default);
         let engine = Ansible::open(&files, "site.yml").unwrap();
-        let hosts = engine.inspect(&with_inventory(), Stance::Explore).unwrap().trace.hosts;
+        let hosts = engine.inspect(&with_inventory(), RunMode::Explore).unwrap().trace.hosts;
         assert!(hosts.len() <= 3, "{condition} takes {} hosts", hosts.len());
     }
 }

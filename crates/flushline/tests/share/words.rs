@@ -7,13 +7,13 @@ use std::path::Path;
 use regex_lite::Regex;
 
 /// The crates whose sentences stand in traces and findings.
-const CRATES: [&str; 8] =
-    ["ansible", "flushline", "guard", "jinja", "rules", "salt", "source", "trace"];
+const CRATES: [&str; 10] =
+    ["ansible", "check", "guard", "host", "jinja", "rules", "runlog", "salt", "source", "trace"];
 const HEADER: &str =
     "# The words of flushline's own messages. The test `words` writes this file.\n";
 
 fn sources(path: &Path) -> String {
-    if path.is_dir() && !path.ends_with("flushline/src/share") {
+    if path.is_dir() {
         return fs::read_dir(path).unwrap().map(|it| sources(&it.unwrap().path())).collect();
     }
     let is_code = path.extension().is_some_and(|it| it == "rs") && !path.ends_with("tests.rs");
@@ -31,7 +31,7 @@ fn the_list_has_each_word_of_each_message() {
     // The explanations and the examples of rules start on a line of their own, and no report has them.
     let messages = literals.filter(|it| !it.starts_with("\\\n"));
     let words = messages.flat_map(|it| word.captures_iter(it)).filter_map(|it| it.get(1));
-    let lists = crates.join("flushline/src/share/words");
+    let lists = crates.join("share/src/words");
     let [engines, listed] =
         ["engines.txt", "messages.txt"].map(|it| fs::read_to_string(lists.join(it)).unwrap());
     let read = |list: &str| -> BTreeSet<String> {

@@ -46,8 +46,14 @@ impl Evaluator<'_> {
                 _ => keep(guard, &value),
             }
         }
-        if let (Some(press), [others @ .., last]) = (self.press, kept.as_slice()) {
-            return others.iter().find(|option| press.pick(option.0)).unwrap_or(last).1.clone();
+        if let (Some(document_state), [others @ .., last]) = (self.document_state, kept.as_slice())
+        {
+            return others
+                .iter()
+                .find(|option| document_state.pick(option.0))
+                .unwrap_or(last)
+                .1
+                .clone();
         }
         match kept.as_slice() {
             [] => Value::Undefined("no case is left in which this has a value".into()),
@@ -68,7 +74,7 @@ impl Evaluator<'_> {
         }
         let opposite = self.logic.not(guard);
         match (self.is_possible(guard), self.is_possible(opposite)) {
-            (true, true) if self.press.is_none() => {
+            (true, true) if self.document_state.is_none() => {
                 Value::Choice(Rc::new([(guard, true.into()), (opposite, false.into())]))
             }
             (holds, fails) if holds != fails => holds.into(),

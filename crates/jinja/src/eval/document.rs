@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::Evaluator;
 use super::statement::{Flow, Frame, Render};
-use crate::ast::{Borrowing, Expr, Macro, Statement, Use};
+use crate::ast::{Expr, ImportKind, Macro, Statement, TemplateImport};
 use crate::{Args, Error, ErrorKind, Key, Part, Proxy, Result, Template, Unknown, Value, python};
 
 /// The member of an imported file that holds what it printed.
@@ -62,7 +62,7 @@ pub struct Document {
 }
 
 /// The state of one document's rendering.
-pub struct Press<'a> {
+pub struct DocumentState<'a> {
     library: &'a dyn Library,
     place: RefCell<Place>,
     sheet: RefCell<Document>,
@@ -88,7 +88,7 @@ impl Document {
     }
 }
 
-impl<'a> Press<'a> {
+impl<'a> DocumentState<'a> {
     pub fn new(library: &'a dyn Library) -> Self {
         let (place, sheet, captures) = Default::default();
         Self { library, place, sheet, captures }
@@ -138,18 +138,18 @@ impl<'a> Press<'a> {
 impl<'a> Evaluator<'a> {
     /// An evaluator for [`Evaluator::document`].
     #[must_use]
-    pub fn printing_on(self, press: &'a Press<'a>) -> Self {
-        Self { press: Some(press), ..self }
+    pub fn printing_on(self, document_state: &'a DocumentState<'a>) -> Self {
+        Self { document_state: Some(document_state), ..self }
     }
 
     pub fn document(&self, template: &Template) -> Result<Document> {
-        let press = self.press.ok_or_else(Error::undecided)?;
-        press.on_new_sheet(|| Render::new(self, true).file(template))
+        let document_state = self.document_state.ok_or_else(Error::undecided)?;
+        document_state.on_new_sheet(|| Render::new(self, true).file(template))
     }
 
     /// The statement of the document that is at hand.
     pub fn place(&self) -> Place {
-        self.press.map(Press::place).unwrap_or_default()
+        self.document_state.map(DocumentState::place).unwrap_or_default()
     }
 
     /// The value with each container in a cell, so that it can be changed in place.
@@ -164,7 +164,7 @@ impl<'a> Evaluator<'a> {
 
     /// The value with a placeholder for each unknown.
     pub fn masked(&self, value: &Value) -> Result<Value> {
-        let library = self.press.ok_or_else(Error::undecided)?.library;
+        let library = self.document_state.ok_or_else(Error::undecided)?.library;
         match value {
             Value::Unknown(unknown) => {
                 let word = |part: &Part| match part {
@@ -181,13 +181,13 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn read_data(&self, text: &Rc<str>) -> Result<Value> {
-        self.press.ok_or_else(Error::undecided)?.library.read_data(text)
+        self.document_state.ok_or_else(Error::undecided)?.library.read_data(text)
     }
 
     /// The value with its placeholders as unknowns again.
     pub fn revived(&self, value: &Value) -> Result<Value> {
-        match (value, self.press) {
-            (Value::Text(text), Some(press)) => press.library.revive(text, self),
+        match (value, self.document_state) {
+            (Value::Text(text), Some(document_state)) => document_state.library.revive(text, self),
             _ => value.map_members(|member| self.revived(member)),
         }
     }
@@ -201,24 +201,27 @@ impl Render<'_> {
     /// Runs a statement, if it is one that a document has its own way with.
     pub(super) fn in_document(
         &mut self,
-        press: &Press<'_>,
+        document_state: &DocumentState<'_>,
         statement: &Statement,
     ) -> Result<Option<Flow>> {
         match statement {
-            Statement::At(place) => drop(press.place.replace(place.clone())),
+            Statement::At(place) => drop(document_state.place.replace(place.clone())),
             Statement::Text(text) => {
-                let Place { file, line } = press.place();
-                self.print(press, text, |it| Place { file: file.clone(), line: line + it as u32 })?;
+                let Place { file, line } = document_state.place();
+                self.print(document_state, text, |it| Place {
+                    file: file.clone(),
+                    line: line + it as u32,
+                })?;
             }
             Statement::Print(expr) => {
                 let value = self.value(expr)?;
-                self.print_value(press, &value)?;
+                self.print_value(document_state, &value)?;
             }
             Statement::If { test, then, otherwise } => {
                 let side = if self.condition(test)?.is_always() { then } else { otherwise };
                 return self.evaluator.step(|| self.body(side, &mut Vec::new())).map(Some);
             }
-            Statement::Use(it) => self.take_from_file(press, it)?,
+            Statement::Import(it) => self.take_from_file(document_state, it)?,
             Statement::Caller(it) => self.set(it.name.clone(), bound(it, &self.visible().into())),
             Statement::Refused(error) => return Err(error.clone()),
             _ => return Ok(None),
@@ -226,35 +229,45 @@ impl Render<'_> {
         Ok(Some(Flow::Onward))
     }
 
-    fn print(&self, press: &Press<'_>, text: &str, at: impl Fn(usize) -> Place) -> Result<()> {
+    fn print(
+        &self,
+        document_state: &DocumentState<'_>,
+        text: &str,
+        at: impl Fn(usize) -> Place,
+    ) -> Result<()> {
         self.evaluator.spend(1 + text.len() / 8)?;
-        press.sheet.borrow_mut().write(text, at);
+        document_state.sheet.borrow_mut().write(text, at);
         Ok(())
     }
 
-    fn print_value(&self, press: &Press<'_>, value: &Value) -> Result<()> {
-        let place = press.place();
+    fn print_value(&self, document_state: &DocumentState<'_>, value: &Value) -> Result<()> {
+        let place = document_state.place();
         let lines = match value {
-            Value::Text(text) => press.captures.borrow().get(&Rc::as_ptr(text)).cloned(),
+            Value::Text(text) => document_state.captures.borrow().get(&Rc::as_ptr(text)).cloned(),
             _ => None,
         };
         let text = python::str(&self.evaluator.masked(value.require_defined()?)?);
-        self.print(press, &text, |index| {
+        self.print(document_state, &text, |index| {
             lines.as_ref().and_then(|it| it.1.get(index)).unwrap_or(&place).clone()
         })
     }
 
-    fn take_from_file(&mut self, press: &Press<'_>, statement: &Use) -> Result<()> {
+    fn take_from_file(
+        &mut self,
+        document_state: &DocumentState<'_>,
+        statement: &TemplateImport,
+    ) -> Result<()> {
         let names = match self.value(&statement.name)? {
             Value::List(names) => names.to_vec(),
             name => vec![name.require_defined()?.clone()],
         };
-        let from = press.place().file;
-        let found = names.iter().find_map(|name| press.library.load(name.as_text()?, &from));
+        let from = document_state.place().file;
+        let found =
+            names.iter().find_map(|name| document_state.library.load(name.as_text()?, &from));
         let Some(template) = found else {
             let name = names.first().unwrap_or(&Value::None);
             return match statement.borrowing {
-                Borrowing::Text { ignore_missing: true } => Ok(()),
+                ImportKind::Text { ignore_missing: true } => Ok(()),
                 _ if !name.is_known() => Err(Error::undecided()),
                 _ => {
                     Err(Error::failed(format!("the template {} was not found", python::repr(name))))
@@ -264,9 +277,9 @@ impl Render<'_> {
         let mut inner = Render::new(self.evaluator, true);
         inner.copies = match statement.has_context {
             true => self.visible(),
-            false => press.library.context_of(template.name()).into_iter().collect(),
+            false => document_state.library.context_of(template.name()).into_iter().collect(),
         };
-        let printed = press.capture(self.evaluator, || inner.file(&template))?;
+        let printed = document_state.capture(self.evaluator, || inner.file(&template))?;
         let home = Rc::new(inner.visible());
         let exported =
             inner.frames.into_iter().flatten().filter(|it| !it.0.starts_with(['_', '(']));
@@ -276,9 +289,9 @@ impl Render<'_> {
         });
         let module = Value::map(exported.chain([(PRINTED.into(), printed.clone())]));
         match &statement.borrowing {
-            Borrowing::Text { .. } => self.print_value(press, &printed)?,
-            Borrowing::Module(alias) => self.set(alias.clone(), module),
-            Borrowing::Names(names) => {
+            ImportKind::Text { .. } => self.print_value(document_state, &printed)?,
+            ImportKind::Module(alias) => self.set(alias.clone(), module),
+            ImportKind::Names(names) => {
                 for (name, alias) in names {
                     let lack = || format!("{} does not set '{name}'", template.name()).into();
                     let value = module.closed_map()?.field(name).cloned();
@@ -298,7 +311,7 @@ impl Render<'_> {
     /// A call of what an import or the engine supplies.
     pub(super) fn call_in_document(
         &mut self,
-        press: &Press<'_>,
+        document_state: &DocumentState<'_>,
         callee: &Expr,
         args: Args,
     ) -> Result<Value> {
@@ -307,7 +320,7 @@ impl Render<'_> {
             Expr::Attribute(target, name) => {
                 let target = self.reference(target)?;
                 if let Value::Proxy(proxy) = &target {
-                    return self.changeable(press.library.call(
+                    return self.changeable(document_state.library.call(
                         proxy,
                         Some(name),
                         &args,
@@ -326,7 +339,9 @@ impl Render<'_> {
         };
         match &function {
             Value::Macro(definition) => self.call_macro_at_home(definition, &args),
-            Value::Proxy(it) => self.changeable(press.library.call(it, None, &args, evaluator)?),
+            Value::Proxy(it) => {
+                self.changeable(document_state.library.call(it, None, &args, evaluator)?)
+            }
             other => Err(other.mismatch("a function")),
         }
     }
@@ -348,12 +363,12 @@ impl Render<'_> {
     /// What a loop visits. Unless it is taken to be empty, an unknown has one unknown item.
     pub(super) fn items_in_document(
         &self,
-        press: &Press<'_>,
+        document_state: &DocumentState<'_>,
         source: &Value,
     ) -> Result<Vec<Value>> {
         match source {
             Value::Unknown(_) => {
-                let has_any = press.pick(self.evaluator.truth(source)?);
+                let has_any = document_state.pick(self.evaluator.truth(source)?);
                 let item = Unknown::member(source, &Value::Int(0)).defined();
                 Ok(has_any.then(|| item.into()).into_iter().collect())
             }
@@ -364,9 +379,12 @@ impl Render<'_> {
 }
 
 /// In a document, one expression that cannot be followed spoils only itself.
-pub(super) fn or_unknown(press: &Press<'_>, result: Result<Value>) -> Result<Value> {
+pub(super) fn or_unknown(
+    document_state: &DocumentState<'_>,
+    result: Result<Value>,
+) -> Result<Value> {
     match result {
-        Err(error) if error.kind == ErrorKind::Undecided => Ok(press.unknown_here()),
+        Err(error) if error.kind == ErrorKind::Undecided => Ok(document_state.unknown_here()),
         other => other,
     }
 }

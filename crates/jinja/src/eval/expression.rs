@@ -26,8 +26,8 @@ impl Render<'_> {
 
     fn holds(&self, value: &Value) -> Result<Guard> {
         let (logic, truth) = (self.evaluator.logic, self.evaluator.truth(value)?);
-        if let Some(press) = self.evaluator.press {
-            return Ok(press.pick(truth).into());
+        if let Some(document_state) = self.evaluator.document_state {
+            return Ok(document_state.pick(truth).into());
         }
         let possible = |guard| self.evaluator.is_possible(guard);
         Ok(match (possible(truth), possible(logic.not(truth))) {
@@ -82,8 +82,8 @@ impl Render<'_> {
         if let Ok(text @ Value::Text(_)) = &result {
             evaluator.spend_on(&[text])?;
         }
-        match evaluator.press {
-            Some(press) => or_unknown(press, result),
+        match evaluator.document_state {
+            Some(document_state) => or_unknown(document_state, result),
             None => result,
         }
     }
@@ -244,9 +244,9 @@ impl Render<'_> {
     }
 
     fn call(&mut self, callee: &Expr, arguments: &[Argument]) -> Result<Value> {
-        if let Some(press) = self.evaluator.press {
+        if let Some(document_state) = self.evaluator.document_state {
             let args = self.arguments(arguments)?;
-            return self.call_in_document(press, callee, args);
+            return self.call_in_document(document_state, callee, args);
         }
         match callee {
             Expr::Attribute(target, name) => {

@@ -22,7 +22,7 @@ use crate::containers::Sequence;
 use crate::unknown::Binding;
 use crate::value::digest;
 use crate::{Args, Error, ErrorKind, Plugin, Proxy, Result, Template, Unknown, Value, python};
-pub use document::{Document, Library, PRINTED, Place, Press};
+pub use document::{Document, DocumentState, Library, PRINTED, Place};
 pub use memo::Memo;
 use memo::{Input, Stamp};
 pub use result::Parsing;
@@ -145,7 +145,7 @@ type Known = (Value, Input);
 /// Evaluates templates against one unchanging set of variables.
 pub struct Evaluator<'a> {
     scope: &'a dyn Scope,
-    press: Option<&'a Press<'a>>,
+    document_state: Option<&'a DocumentState<'a>>,
     pub logic: &'a Logic,
     pub dialect: Dialect,
     /// Only the cases in which this holds are of interest.
@@ -171,7 +171,7 @@ impl<'a> Evaluator<'a> {
     pub fn new(scope: &'a dyn Scope, logic: &'a Logic, dialect: Dialect, care: Guard) -> Self {
         Self {
             scope,
-            press: None,
+            document_state: None,
             logic,
             dialect,
             care: Cell::new(care),

@@ -112,8 +112,8 @@ impl<'e> Render<'e> {
     }
 
     fn statement(&mut self, statement: &Statement, output: &mut Vec<Value>) -> Result<Flow> {
-        if let Some(press) = self.evaluator.press
-            && let Some(flow) = self.in_document(press, statement)?
+        if let Some(document_state) = self.evaluator.document_state
+            && let Some(flow) = self.in_document(document_state, statement)?
         {
             return Ok(flow);
         }
@@ -141,7 +141,7 @@ impl<'e> Render<'e> {
             Statement::Continue => return Ok(Flow::Continue),
             Statement::Unsupported
             | Statement::At(_)
-            | Statement::Use(_)
+            | Statement::Import(_)
             | Statement::Caller(_)
             | Statement::Refused(_) => return Err(Error::undecided()),
         }
@@ -191,8 +191,8 @@ impl<'e> Render<'e> {
         let length_before = length(&source);
         let source = self.evaluator.whole(&self.evaluator.defined(&source)?)?;
         let source = self.evaluator.by_position(&source)?;
-        let items = match self.evaluator.press {
-            Some(press) => self.items_in_document(press, &source),
+        let items = match self.evaluator.document_state {
+            Some(document_state) => self.items_in_document(document_state, &source),
             None => self.evaluator.items(&source),
         };
         match items.and_then(|items| self.selected(each, items)) {
@@ -201,7 +201,7 @@ impl<'e> Render<'e> {
                 // Python would have gone on with the changed list.
                 Value::Cell(cell)
                     if length(&cell.borrow()) != length_before
-                        && self.evaluator.press.is_none() =>
+                        && self.evaluator.document_state.is_none() =>
                 {
                     Err(Error::undecided())
                 }
@@ -252,7 +252,7 @@ impl<'e> Render<'e> {
 
     fn assign(&mut self, target: &Expr, value: Value) -> Result<()> {
         match target {
-            Expr::Variable(name) if self.evaluator.press.is_some() => {
+            Expr::Variable(name) if self.evaluator.document_state.is_some() => {
                 self.set(name.clone(), self.changeable(value)?);
             }
             Expr::Variable(name) => self.set(name.clone(), value),
@@ -273,7 +273,8 @@ impl<'e> Render<'e> {
                 }
             }
             Expr::Attribute(owner, name) => {
-                let may_be_namespace = self.has_namespace || self.evaluator.press.is_some();
+                let may_be_namespace =
+                    self.has_namespace || self.evaluator.document_state.is_some();
                 let (Value::Cell(cell), true) = (self.reference(owner)?, may_be_namespace) else {
                     return Err(Error::failed("only a namespace's attribute can be set"));
                 };
@@ -293,9 +294,9 @@ impl<'e> Render<'e> {
 
     fn text_of(&mut self, body: &[Statement]) -> Result<Value> {
         let mut output = Vec::new();
-        if let Some(press) = self.evaluator.press {
+        if let Some(document_state) = self.evaluator.document_state {
             let evaluator = self.evaluator;
-            return press
+            return document_state
                 .capture(evaluator, || self.scoped(|it| it.body(body, &mut output)).map(drop));
         }
         self.scoped(|this| this.body(body, &mut output))?;

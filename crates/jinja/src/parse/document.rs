@@ -6,7 +6,7 @@ use minijinja::machinery::{self, Span, ast as theirs};
 use minijinja::syntax::SyntaxConfig;
 
 use super::{Lowering, syntax_error};
-use crate::ast::{Argument, Borrowing, CAPTURED, Expr, Statement, Use};
+use crate::ast::{Argument, CAPTURED, Expr, ImportKind, Statement, TemplateImport};
 use crate::{Error, Place, Result};
 
 impl Lowering {
@@ -38,14 +38,14 @@ impl Lowering {
         let says = |word| written.unwrap_or_default().split_whitespace().rev().nth(1) == Some(word);
         let (name, has_context, borrowing) = match statement {
             Stmt::Include(it) => {
-                (&it.name, !says("without"), Borrowing::Text { ignore_missing: it.ignore_missing })
+                (&it.name, !says("without"), ImportKind::Text { ignore_missing: it.ignore_missing })
             }
-            Stmt::Import(it) => (&it.expr, says("with"), Borrowing::Module(word(&it.name)?)),
+            Stmt::Import(it) => (&it.expr, says("with"), ImportKind::Module(word(&it.name)?)),
             Stmt::FromImport(it) => {
                 let names = it.names.iter();
                 let names =
                     names.map(|(it, alias)| Ok((word(it)?, word(alias.as_ref().unwrap_or(it))?)));
-                (&it.expr, says("with"), Borrowing::Names(names.collect::<Result<_>>()?))
+                (&it.expr, says("with"), ImportKind::Names(names.collect::<Result<_>>()?))
             }
             Stmt::CallBlock(block) => {
                 let mut caller = self.definition(&block.macro_decl)?;
@@ -60,7 +60,11 @@ impl Lowering {
             }
             _ => return Ok(false),
         };
-        body.push(Statement::Use(Box::new(Use { name: self.expr(name)?, has_context, borrowing })));
+        body.push(Statement::Import(Box::new(TemplateImport {
+            name: self.expr(name)?,
+            has_context,
+            borrowing,
+        })));
         Ok(true)
     }
 }

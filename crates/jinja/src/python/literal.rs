@@ -4,12 +4,12 @@ const MAX_DEPTH: u32 = 100;
 
 /// What `ast.literal_eval` gives, or nothing if the text is no Python literal.
 pub fn literal(text: &str) -> Option<Value> {
-    Reader { rest: text, depth: 0, takes_json_words: false }.whole()
+    LiteralParser { rest: text, depth: 0, takes_json_words: false }.whole()
 }
 
 /// The same, with `true`, `false` and `null` as literals too.
 pub(crate) fn literal_with_json_words(text: &str) -> Option<Value> {
-    Reader { rest: text, depth: 0, takes_json_words: true }.whole()
+    LiteralParser { rest: text, depth: 0, takes_json_words: true }.whole()
 }
 
 /// What `int(text, base)` gives. With a base of 0, the prefix says which base is meant.
@@ -39,13 +39,13 @@ fn tuple_or_only(mut items: Vec<Value>, had_comma: bool) -> Option<Value> {
     if had_comma { Some(Value::tuple(items)) } else { items.pop() }
 }
 
-struct Reader<'a> {
+struct LiteralParser<'a> {
     rest: &'a str,
     depth: u32,
     takes_json_words: bool,
 }
 
-impl Reader<'_> {
+impl LiteralParser<'_> {
     fn whole(mut self) -> Option<Value> {
         let (items, had_comma) = self.items(None)?;
         tuple_or_only(items, had_comma)

@@ -2,7 +2,7 @@
 
 /// Ordered from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Fit {
+pub(crate) enum Fit {
     No,
     /// Only the unknown parts would make it fit.
     Conceivable,
@@ -12,7 +12,7 @@ pub(super) enum Fit {
 }
 
 /// In `glob`, `*` is any text and `?` any character. In `text`, `{{ … }}` is unknown.
-pub(super) fn fit(glob: &str, text: &str) -> Fit {
+pub(crate) fn fit(glob: &str, text: &str) -> Fit {
     let longest = glob.split(['*', '?']).max_by_key(|part| part.len()).unwrap_or_default();
     if !text.contains("{{") && !text.contains(longest) {
         return Fit::No;

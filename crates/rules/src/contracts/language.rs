@@ -5,31 +5,31 @@ use std::sync::Arc;
 
 use flushline_source::yaml::{Kind, Node};
 use flushline_source::{Location, Note};
-use flushline_trace::{EffectKind, Inquiry};
+use flushline_trace::{AnalysisOptions, EffectKind};
 
 use super::glob::{Fit, fit};
-use crate::settings::{Reader, choose, word};
+use crate::settings::{SettingsReader, choose, word};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Contract {
-    pub(super) why: String,
-    pub(super) step: Selection,
-    pub(super) needs: Option<Selection>,
-    pub(super) then: Option<Selection>,
-    pub(super) scope: Scope,
-    /// The `if`, with its place among the conditions of the inquiry.
-    pub(super) condition: Option<(usize, Arc<str>)>,
+    pub(crate) why: String,
+    pub(crate) step: Selection,
+    pub(crate) needs: Option<Selection>,
+    pub(crate) then: Option<Selection>,
+    pub(crate) scope: Scope,
+    /// The `if`, with its place among the conditions of the analysis options.
+    pub(crate) condition: Option<(usize, Arc<str>)>,
 }
 
 /// Selectors of which one must match.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Selection {
-    pub(super) at: Location,
-    pub(super) selectors: Vec<Selector>,
+pub(crate) struct Selection {
+    pub(crate) at: Location,
+    pub(crate) selectors: Vec<Selector>,
 }
 
 /// Keys that must all match, each with globs of which one must.
-pub(super) type Selector = Vec<(Key, Vec<String>)>;
+pub(crate) type Selector = Vec<(Key, Vec<String>)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Clause {
@@ -87,7 +87,7 @@ const EXAMPLE: &str = "{why: …, step: {role: app}, needs: {role: database}}";
 
 impl Contract {
     /// What the engine must work out for these contracts, which were read together.
-    pub fn inquiry(contracts: &[Self]) -> Inquiry {
+    pub fn options(contracts: &[Self]) -> AnalysisOptions {
         let conditions = contracts.iter().filter_map(|it| Some(it.condition.clone()?.1)).collect();
         let selections =
             contracts.iter().flat_map(|it| [Some(&it.step), it.needs.as_ref(), it.then.as_ref()]);
@@ -97,18 +97,18 @@ impl Contract {
             let globs = keys.iter().flat_map(|(key, globs)| globs.iter().map(move |it| (key, it)));
             globs.filter_map(|(key, glob)| Some(key.fit_of_rendered(glob, text)? as u8)).collect()
         };
-        Inquiry {
+        AnalysisOptions {
             conditions,
             wants_every_step: !contracts.is_empty(),
             contract_matcher: (!contracts.is_empty()).then(|| Arc::new(matcher) as _),
-            ..Inquiry::default()
+            ..AnalysisOptions::default()
         }
     }
 }
 
 impl Key {
     /// How well a glob fits a text, for the keys whose texts can differ from host to host.
-    pub(super) fn fit_of_rendered(self, glob: &str, text: &str) -> Option<Fit> {
+    pub(crate) fn fit_of_rendered(self, glob: &str, text: &str) -> Option<Fit> {
         match self {
             Self::Name => Some(fit(&glob.to_lowercase(), &text.to_lowercase())),
             Self::Path => Some(fit(glob, text)),
@@ -118,14 +118,14 @@ impl Key {
     }
 
     /// Whether it asks about what a step does to its host.
-    pub(super) fn is_of_deed(self) -> bool {
+    pub(crate) fn is_of_effect(self) -> bool {
         matches!(self, Self::Effect | Self::Unit | Self::Path)
     }
 }
 
 /// Reads a list of contracts. `fault_in` is the engine's check of a condition's syntax.
 pub fn contracts(
-    reader: &Reader<'_>,
+    reader: &SettingsReader<'_>,
     list: &Node,
     fault_in: fn(&str) -> Option<String>,
 ) -> Result<Vec<Contract>, Note> {
@@ -143,7 +143,7 @@ pub fn contracts(
 }
 
 fn contract(
-    reader: &Reader<'_>,
+    reader: &SettingsReader<'_>,
     node: &Node,
     asked: usize,
     fault_in: fn(&str) -> Option<String>,
@@ -173,7 +173,7 @@ fn contract(
 }
 
 /// Text, on one line.
-fn sentence(reader: &Reader<'_>, key: &Node, value: &Node) -> Result<String, Note> {
+fn sentence(reader: &SettingsReader<'_>, key: &Node, value: &Node) -> Result<String, Note> {
     let words: Vec<&str> = value.as_text().unwrap_or_default().split_whitespace().collect();
     let found = value.as_text().map_or(value.describe(), |_| "empty");
     match words.is_empty() {
@@ -183,7 +183,7 @@ fn sentence(reader: &Reader<'_>, key: &Node, value: &Node) -> Result<String, Not
 }
 
 fn expression(
-    reader: &Reader<'_>,
+    reader: &SettingsReader<'_>,
     key: &Node,
     value: &Node,
     fault_in: fn(&str) -> Option<String>,
@@ -199,7 +199,7 @@ fn expression(
     }
 }
 
-fn selection(reader: &Reader<'_>, key: &Node, value: &Node) -> Result<Selection, Note> {
+fn selection(reader: &SettingsReader<'_>, key: &Node, value: &Node) -> Result<Selection, Note> {
     let clause = word(key);
     let read = value.one_or_many().iter().map(|item| selector(reader, &clause, item));
     let selectors = read.collect::<Result<Vec<_>, _>>()?;
@@ -210,7 +210,7 @@ fn selection(reader: &Reader<'_>, key: &Node, value: &Node) -> Result<Selection,
     Ok(Selection { at: reader.place(key), selectors })
 }
 
-fn selector(reader: &Reader<'_>, clause: &str, node: &Node) -> Result<Selector, Note> {
+fn selector(reader: &SettingsReader<'_>, clause: &str, node: &Node) -> Result<Selector, Note> {
     let mut selector = Selector::new();
     for (name, values) in reader.mapping(node, clause, "{role: database}")? {
         let key = reader.choice(name, "key of a selector", &KEYS)?;
@@ -229,7 +229,11 @@ fn selector(reader: &Reader<'_>, clause: &str, node: &Node) -> Result<Selector, 
     Ok(selector)
 }
 
-fn glob(reader: &Reader<'_>, (key, name): (Key, &Node), value: &Node) -> Result<String, Note> {
+fn glob(
+    reader: &SettingsReader<'_>,
+    (key, name): (Key, &Node),
+    value: &Node,
+) -> Result<String, Note> {
     let text = match value.kind {
         Kind::Int(_) => word(value),
         _ => sentence(reader, name, value)?,

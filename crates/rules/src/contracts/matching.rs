@@ -4,40 +4,42 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_source::{Files, path};
-use flushline_trace::{Deed, EffectKind, Event, EventId, EventKind, Inspection, Status, Step};
+use flushline_trace::{
+    EffectKind, Event, EventId, EventKind, GuardedEffect, Status, Step, SymbolicTrace,
+};
 
 use super::glob::{Fit, fit};
 use super::language::{Key, Selection, Selector};
 use super::roles::Roles;
 
-pub(super) struct Matcher<'a> {
-    run: &'a Inspection,
+pub(crate) struct Matcher<'a> {
+    run: &'a SymbolicTrace,
     roles: Roles<'a>,
     working_folder: &'a str,
 }
 
 /// A step that a selector matches.
-pub(super) struct Match {
-    pub(super) id: EventId,
+pub(crate) struct Match {
+    pub(crate) id: EventId,
     /// When it runs and does what is asked for. For a skipped step, never.
-    pub(super) when: Guard,
-    pub(super) fit: Fit,
-    /// The deed that matched, or else the first on a unit.
-    pub(super) deed: Option<(EffectKind, Option<Arc<str>>)>,
+    pub(crate) when: Guard,
+    pub(crate) fit: Fit,
+    /// The effect that matched, or else the first on a unit.
+    pub(crate) effect: Option<(EffectKind, Option<Arc<str>>)>,
 }
 
 impl<'a> Matcher<'a> {
-    pub(super) fn new(run: &'a Inspection, files: &'a dyn Files) -> Self {
+    pub(crate) fn new(run: &'a SymbolicTrace, files: &'a dyn Files) -> Self {
         Self { run, roles: Roles::new(&run.trace), working_folder: files.working_folder() }
     }
 
     /// Takes a role to mean all that it brings, its dependencies too.
-    pub(super) fn with_dependencies(self) -> Self {
+    pub(crate) fn with_dependencies(self) -> Self {
         Self { roles: Roles::with_dependencies(&self.run.trace), ..self }
     }
 
     /// The steps that fit at least as well as `least`, each once and in order.
-    pub(super) fn find(&self, selection: &Selection, least: Fit) -> Vec<Match> {
+    pub(crate) fn find(&self, selection: &Selection, least: Fit) -> Vec<Match> {
         let joined = (0..self.run.steps.len()).filter_map(|index| {
             let ways = selection.selectors.iter().flat_map(|it| self.ways(it, index, least));
             ways.reduce(|first, other| Match {
@@ -49,28 +51,28 @@ impl<'a> Matcher<'a> {
         joined.collect()
     }
 
-    /// One for each deed that fits, or one for the step if the selector asks about no deed.
+    /// One for each effect that fits, or one for the step if the selector asks about no effect.
     fn ways(&self, selector: &Selector, index: usize, least: Fit) -> Vec<Match> {
         let (event, step) = (&self.run.trace.events[index], &self.run.steps[index]);
-        let asks_deed = selector.iter().any(|it| it.0.is_of_deed());
-        let has_deeds = !step.deeds.is_empty() || !step.unfollowed.is_empty();
-        if !is_step(event, selector) || step.is_delegated || (asks_deed && !has_deeds) {
+        let asks_effect = selector.iter().any(|it| it.0.is_of_effect());
+        let has_host_effects = !step.host_effects.is_empty() || !step.unfollowed.is_empty();
+        if !is_step(event, selector) || step.is_delegated || (asks_effect && !has_host_effects) {
             return Vec::new();
         }
-        let mut keys = selector.iter().filter(|it| !it.0.is_of_deed());
+        let mut keys = selector.iter().filter(|it| !it.0.is_of_effect());
         let Some(own) = keys.try_fold(Fit::Certain, |worst, (key, globs)| {
             Some(worst.min(self.fit_of_step(*key, globs, event, step))).filter(|it| *it >= least)
         }) else {
             return Vec::new();
         };
         let has_run = !matches!(event.status, Some(Status::Skipped | Status::Unreachable));
-        let way = |fit, when, deed: Option<&Deed>| Match {
+        let way = |fit, when, effect: Option<&GuardedEffect>| Match {
             id: EventId(index),
             when: if has_run { self.run.logic.and(step.happens, when) } else { Guard::NEVER },
             fit,
-            deed: deed.map(|deed| (deed.kind, deed.target.clone())),
+            effect: effect.map(|effect| (effect.kind, effect.target.clone())),
         };
-        if !asks_deed {
+        if !asks_effect {
             let files = selector
                 .iter()
                 .find(|it| it.0 == Key::Sls && fit_of_sls(&it.1, event.role.as_deref()) == Fit::No);
@@ -79,13 +81,14 @@ impl<'a> Matcher<'a> {
                     step.unfollowed.iter().filter(|it| fit_of_sls(globs, Some(&it.0)) >= least);
                 self.run.logic.any(fitting.map(|it| it.1))
             });
-            let on_unit = step.deeds.iter().find(|deed| deed.kind.is_on_unit());
+            let on_unit = step.host_effects.iter().find(|effect| effect.kind.is_on_unit());
             return vec![way(own, applied.unwrap_or(Guard::ALWAYS), on_unit)];
         }
-        let fitting = step.deeds.iter().filter_map(|deed| {
-            let keys = selector.iter().filter(|it| it.0.is_of_deed());
-            let worst = keys.map(|(key, globs)| fit_of_deed(*key, globs, deed)).fold(own, Ord::min);
-            (worst >= least).then(|| way(worst, deed.when, Some(deed)))
+        let fitting = step.host_effects.iter().filter_map(|effect| {
+            let keys = selector.iter().filter(|it| it.0.is_of_effect());
+            let worst =
+                keys.map(|(key, globs)| fit_of_effect(*key, globs, effect)).fold(own, Ord::min);
+            (worst >= least).then(|| way(worst, effect.when, Some(effect)))
         });
         // States that could not be followed may do anything.
         let unseen = (!step.unfollowed.is_empty() && least <= Fit::Conceivable)
@@ -163,18 +166,18 @@ fn fit_of_sls(globs: &[String], sls: Option<&str>) -> Fit {
     best(name.iter().flat_map(|name| globs.iter().map(|glob| fit(&glob.replace('/', "."), name))))
 }
 
-fn fit_of_deed(key: Key, globs: &[String], deed: &Deed) -> Fit {
+fn fit_of_effect(key: Key, globs: &[String], effect: &GuardedEffect) -> Fit {
     if key == Key::Effect {
-        return best(globs.iter().map(|glob| fit(glob, deed.kind.as_str())));
+        return best(globs.iter().map(|glob| fit(glob, effect.kind.as_str())));
     }
-    let has_path = matches!(deed.kind, EffectKind::Writes | EffectKind::AddsRepository);
-    match &deed.target {
+    let has_path = matches!(effect.kind, EffectKind::Writes | EffectKind::AddsRepository);
+    match &effect.target {
         _ if has_path != (key == Key::Path) => Fit::No,
         Some(target) if has_path => best(globs.iter().map(|glob| fit(glob, target))),
         Some(target) => best(globs.iter().map(|it| fit(it.trim_end_matches(".service"), target))),
         // It is done to something, but to what could not be told.
-        None if has_path || deed.kind.is_on_unit() => Fit::Conceivable,
-        None if deed.kind == EffectKind::WaitsForWorkload => Fit::Conceivable,
+        None if has_path || effect.kind.is_on_unit() => Fit::Conceivable,
+        None if effect.kind == EffectKind::WaitsForWorkload => Fit::Conceivable,
         None => Fit::No,
     }
 }

@@ -1,13 +1,11 @@
-//! Orderings that only a project's authors know: their language, and the rules that hold runs to them.
+//! Orderings that only a project's authors know: their language, and which steps they match.
 
-pub(crate) mod broken_contract;
-mod census;
-mod glob;
+mod coverage;
+pub(crate) mod glob;
 pub mod language;
-mod matching;
-mod order;
-mod roles;
-pub(crate) mod wait_before_network;
+pub(crate) mod matching;
+pub(crate) mod order;
+pub(crate) mod roles;
 
-pub use census::Census;
+pub use coverage::ContractCoverage;
 pub use language::Contract;

@@ -11,13 +11,13 @@ use super::matching::Match;
 use crate::Run;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Side {
+pub(crate) enum Side {
     Before,
     After,
 }
 
 /// For each of `steps`, when one of `partners` runs on that side of it. A step can be its own.
-pub(super) fn partnered(
+pub(crate) fn partnered(
     run: &Run<'_>,
     steps: &[Match],
     partners: &[Match],
@@ -32,17 +32,17 @@ pub(super) fn partnered(
     let mut found = vec![Guard::NEVER; steps.len()];
     let mut met = FxHashMap::<Option<&Arc<str>>, Guard>::default();
     for id in ids {
-        let event = &run.inspection.trace.events[id];
+        let event = &run.symbolic.trace.events[id];
         // The stand-in is a different host in each play, as far as we know, and so is in other
         // groups. It is the same as well, as far as we know, so what it has met still counts.
         if event.kind == EventKind::Play {
-            met.values_mut().for_each(|it| *it = run.levers.on_some_host(*it, logic));
+            met.values_mut().for_each(|it| *it = run.solver.on_some_host(*it, logic));
         }
         let host = event.host.as_ref().filter(|_| scope == Scope::Host);
         if let Some(index) = place(partners, id) {
             let when = match scope {
                 Scope::Host => partners[index].when,
-                Scope::Run => run.levers.on_some_host(partners[index].when, logic),
+                Scope::Run => run.solver.on_some_host(partners[index].when, logic),
             };
             let so_far = met.entry(host).or_insert(Guard::NEVER);
             *so_far = logic.or(*so_far, when);

@@ -5,14 +5,14 @@ use rustc_hash::FxHashSet;
 
 const DEPENDENCY: &str = "dependencies";
 
-pub(super) struct Roles<'a> {
+pub(crate) struct Roles<'a> {
     trace: &'a Trace,
     /// Those that do something themselves, and do not just list dependencies.
     with_tasks: FxHashSet<&'a str>,
 }
 
 impl<'a> Roles<'a> {
-    pub(super) fn new(trace: &'a Trace) -> Self {
+    pub(crate) fn new(trace: &'a Trace) -> Self {
         let tasks = trace.events.iter().filter(|it| it.status.is_some() && it.handler.is_none());
         let tasks = tasks.filter(|it| it.module.as_deref() != Some(DEPENDENCY));
         let imports = trace.origins.iter().filter(|it| &*it.keyword != DEPENDENCY);
@@ -21,13 +21,13 @@ impl<'a> Roles<'a> {
     }
 
     /// Counts every dependency as part of the role that lists it.
-    pub(super) fn with_dependencies(trace: &'a Trace) -> Self {
+    pub(crate) fn with_dependencies(trace: &'a Trace) -> Self {
         Self { trace, with_tasks: FxHashSet::default() }
     }
 
     /// Its own role, and those that import or include it. A dependency runs before the role that
     /// lists it and is no part of it, unless that role is nothing but its dependencies.
-    pub(super) fn of(&self, step: &'a Event) -> Vec<&'a str> {
+    pub(crate) fn of(&self, step: &'a Event) -> Vec<&'a str> {
         let owners = self.trace.chain(step.via).filter_map(|origin| {
             let role = origin.role.as_deref()?;
             (&*origin.keyword != DEPENDENCY || !self.with_tasks.contains(role)).then_some(role)

@@ -3,5 +3,5 @@
 mod reader;
 mod spelling;
 
-pub use reader::{Reader, word};
+pub use reader::{SettingsReader, word};
 pub use spelling::choose;

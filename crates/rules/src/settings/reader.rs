@@ -5,12 +5,12 @@ use flushline_source::{Location, Note};
 
 use super::choose;
 
-pub struct Reader<'a> {
+pub struct SettingsReader<'a> {
     file: &'a str,
     lines: Vec<&'a str>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> SettingsReader<'a> {
     pub fn new(file: &'a str, text: &'a str) -> Self {
         Self { file, lines: text.lines().collect() }
     }

@@ -1,56 +1,39 @@
-//! The rules about Salt's states, which read the graph of their requisites.
+//! What the rules about Salt's states share: walks through the graph of requisites.
 
-pub(crate) mod cleanup_skipped_on_failure;
-mod examiner;
-mod lost_reaction;
-pub(crate) mod requisite_cycle;
-mod survey;
-pub(crate) mod unknown_requisite;
-pub(crate) mod unknown_target;
-pub(crate) mod unwatched_config;
-pub(crate) mod watch_without_reaction;
+mod tree;
 
 use flushline_guard::Guard;
 use flushline_source::{Location, Note};
 use flushline_trace::states::{Link, StateGraph, StateNode};
 use flushline_trace::{Edit, EventId, Fix};
 
-pub use survey::Survey;
+pub use tree::StateTree;
 
-use crate::{Project, Rule, Run};
-
-/// The rules that a run of states is held to.
-static RULES: [&Rule; 8] = [
-    &unknown_requisite::RULE,
-    &requisite_cycle::RULE,
-    &watch_without_reaction::RULE,
-    &unwatched_config::RULE,
-    &cleanup_skipped_on_failure::RULE,
-    &unknown_target::RULE,
-    &lost_reaction::RULE,
-    &crate::contracts::broken_contract::RULE,
-];
+use crate::{Project, Run};
 
 impl<'a> Run<'a> {
-    fn graphs(self) -> &'a [StateGraph] {
-        &self.inspection.formation.graphs
+    pub(crate) fn graphs(self) -> &'a [StateGraph] {
+        &self.symbolic.states.graphs
     }
 
     /// When all of these states are in the run.
-    fn together<'s>(self, states: impl IntoIterator<Item = &'s StateNode>) -> Guard {
+    pub(crate) fn together<'s>(self, states: impl IntoIterator<Item = &'s StateNode>) -> Guard {
         states.into_iter().fold(Guard::ALWAYS, |all, state| self.logic.and(all, state.present))
     }
 }
 
 /// For each state, the links whose `end` it is.
-fn links_by(graph: &StateGraph, end: fn(&Link) -> usize) -> Vec<Vec<&Link>> {
+pub(crate) fn links_by(graph: &StateGraph, end: fn(&Link) -> usize) -> Vec<Vec<&Link>> {
     let mut links = vec![Vec::new(); graph.states.len()];
     graph.links.iter().for_each(|link| links[end(link)].push(link));
     links
 }
 
 /// The states that can be reached from `start` by `next`, the nearest first.
-fn reachable<I: Iterator<Item = usize>>(start: usize, next: impl Fn(usize) -> I) -> Vec<usize> {
+pub(crate) fn reachable<I: Iterator<Item = usize>>(
+    start: usize,
+    next: impl Fn(usize) -> I,
+) -> Vec<usize> {
     let (mut found, mut place) = (indexmap::IndexSet::from([start]), 0);
     while let Some(&state) = found.get_index(place) {
         found.extend(next(state));
@@ -60,27 +43,27 @@ fn reachable<I: Iterator<Item = usize>>(start: usize, next: impl Fn(usize) -> I)
 }
 
 /// The state of which this event is the first result.
-fn state_of(graph: &StateGraph, event: EventId) -> Option<usize> {
+pub(crate) fn state_of(graph: &StateGraph, event: EventId) -> Option<usize> {
     graph.states.iter().position(|state| state.event == Some(event))
 }
 
 /// "web (service.running)".
-fn title(state: &StateNode) -> String {
+pub(crate) fn title(state: &StateNode) -> String {
     format!("{} ({}.{})", state.id, state.module, state.function)
 }
 
-fn describe(graph: &StateGraph, link: &Link) -> Note {
+pub(crate) fn describe(graph: &StateGraph, link: &Link) -> Note {
     let writer = if link.mention.keyword.ends_with("_in") { link.target } else { link.holder };
     let (id, keyword) = (&graph.states[writer].id, &link.mention.keyword);
     link.mention.at.note(format!("{id} has {keyword} on '{}'", link.mention))
 }
 
-fn is_part_of_a_word(c: char) -> bool {
+pub(crate) fn is_part_of_a_word(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '-')
 }
 
 /// Where `word` stands in a line, as a whole.
-fn places_of<'t>(word: &'t str, line: &'t str) -> impl Iterator<Item = usize> + 't {
+pub(crate) fn places_of<'t>(word: &'t str, line: &'t str) -> impl Iterator<Item = usize> + 't {
     line.match_indices(word).map(|it| it.0).filter(move |start| {
         !line[..*start].ends_with(is_part_of_a_word)
             && !line[start + word.len()..].starts_with(is_part_of_a_word)
@@ -88,7 +71,7 @@ fn places_of<'t>(word: &'t str, line: &'t str) -> impl Iterator<Item = usize> + 
 }
 
 /// Replaces a word that stands exactly once on a line. That is a guess at what was meant, so it is only shown.
-fn reword(project: &Project<'_>, at: &Location, old: &str, new: &str) -> Option<Fix> {
+pub(crate) fn reword(project: &Project<'_>, at: &Location, old: &str, new: &str) -> Option<Fix> {
     let text = project.files.read(&at.file).ok()?;
     let line =
         text.trim_start_matches('\u{feff}').lines().nth((at.line as usize).checked_sub(1)?)?;

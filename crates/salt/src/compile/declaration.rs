@@ -42,14 +42,14 @@ pub(crate) struct Argument {
     pub(crate) at: Location,
     /// Its texts may hold placeholders.
     pub(crate) value: Value,
-    pub(super) wishes: Vec<Wish>,
+    pub(super) requisite_targets: Vec<RequisiteTarget>,
     /// Of `names`, each with its own arguments.
     pub(super) names: Vec<(Arc<str>, Vec<Argument>)>,
 }
 
 /// A target of a requisite. It differs from what is written if an `_in` form was turned round.
 #[derive(Clone)]
-pub(super) struct Wish {
+pub(super) struct RequisiteTarget {
     pub(super) module: Option<Arc<str>>,
     pub(super) text: Arc<str>,
     pub(super) mention: Mention,
@@ -67,7 +67,7 @@ pub(super) fn turned(key: &str) -> Option<&str> {
 
 impl Argument {
     pub(super) fn new(key: &str, at: Location, value: Value) -> Self {
-        Self { key: key.into(), at, value, wishes: Vec::new(), names: Vec::new() }
+        Self { key: key.into(), at, value, requisite_targets: Vec::new(), names: Vec::new() }
     }
 }
 
@@ -85,13 +85,13 @@ pub(super) fn replace(args: &mut Vec<Argument>, new: Argument) {
     }
 }
 
-pub(super) struct Reader<'a> {
+pub(super) struct DeclarationReader<'a> {
     pub(super) rendered: &'a Rendered,
     pub(super) placeholders: &'a Placeholders,
     pub(super) file: usize,
 }
 
-impl Reader<'_> {
+impl DeclarationReader<'_> {
     pub(super) fn text(&self, node: &Node) -> Option<Arc<str>> {
         Some(self.placeholders.reveal(&node.to_text()?).into())
     }
@@ -197,7 +197,7 @@ impl Reader<'_> {
                 }
                 match args.iter_mut().find(|old: &&mut Argument| old.key == arg.key) {
                     Some(old) if turned(&arg.key).is_some_and(|it| it != "listen") => {
-                        old.wishes.extend(arg.wishes)
+                        old.requisite_targets.extend(arg.requisite_targets)
                     }
                     _ => replace(&mut args, arg),
                 }
@@ -224,13 +224,17 @@ impl Reader<'_> {
             }
         } else if must_be_list || turned(&name).is_some() || &*name == "use" {
             for item in value.one_or_many() {
-                arg.wishes.extend(self.wish(&arg, item)?);
+                arg.requisite_targets.extend(self.requisite_target(&arg, item)?);
             }
         }
         Ok(arg)
     }
 
-    fn wish(&self, arg: &Argument, item: &Node) -> Result<Option<Wish>, Note> {
+    fn requisite_target(
+        &self,
+        arg: &Argument,
+        item: &Node,
+    ) -> Result<Option<RequisiteTarget>, Note> {
         let (module, target) = match item.as_map() {
             Some([(module, target)]) => (self.text(module).filter(|it| &**it != "id"), target),
             Some([(module, target), ..]) if requisite(&arg.key).is_none() => {
@@ -264,6 +268,6 @@ impl Reader<'_> {
         let (keyword, keyword_at, at) = (arg.key.clone(), arg.at.clone(), self.rendered.at(item));
         let mention =
             Mention { keyword, keyword_at, module: module.clone(), text: text.clone(), at };
-        Ok(Some(Wish { module, text, mention }))
+        Ok(Some(RequisiteTarget { module, text, mention }))
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use flushline_guard::{Guard, Logic};
 use flushline_jinja::{Value, python};
 use flushline_trace::pattern::{is_templated, may_equal};
-use flushline_trace::states::{LooseEnd, Mention, Upshot};
+use flushline_trace::states::{Consequence, Mention, UnresolvedTarget};
 
-use super::declaration::{Argument, Declaration, Wish, replace, requisite, turned};
+use super::declaration::{Argument, Declaration, RequisiteTarget, replace, requisite, turned};
 use super::load::High;
 use crate::world::World;
 
@@ -40,13 +40,13 @@ impl High {
     }
 
     /// Whether something unread or unknown could be what a target means.
-    fn may_hide(&self, world: &World<'_>, wish: &Wish) -> bool {
+    fn may_hide(&self, world: &World<'_>, requisite_target: &RequisiteTarget) -> bool {
         let mut rivals = self
             .declarations
             .iter()
-            .filter(|it| wish.module.as_ref().is_none_or(|own| *own == it.module));
+            .filter(|it| requisite_target.module.as_ref().is_none_or(|own| *own == it.module));
         self.is_partial
-            || is_templated(&wish.text)
+            || is_templated(&requisite_target.text)
             || rivals.any(|it| {
                 let name = it
                     .arg("name")
@@ -55,7 +55,7 @@ impl High {
                 name.as_deref()
                     .into_iter()
                     .chain([&*it.id])
-                    .any(|it| is_templated(it) && may_equal(it, &wish.text))
+                    .any(|it| is_templated(it) && may_equal(it, &requisite_target.text))
             })
     }
 
@@ -63,19 +63,24 @@ impl High {
         &self,
         world: &World<'_>,
         owner: &Declaration,
-        wish: &Wish,
-        upshot: Upshot,
-    ) -> Option<LooseEnd> {
-        let (present, mention) = (self.presence(owner, &world.logic), wish.mention.clone());
-        (!self.may_hide(world, wish)).then(|| LooseEnd {
+        requisite_target: &RequisiteTarget,
+        consequence: Consequence,
+    ) -> Option<UnresolvedTarget> {
+        let (present, mention) =
+            (self.presence(owner, &world.logic), requisite_target.mention.clone());
+        (!self.may_hide(world, requisite_target)).then(|| UnresolvedTarget {
             owner: owner.id.clone(),
             mention,
             present,
-            upshot,
+            consequence,
         })
     }
 
-    pub(super) fn apply_extensions(&mut self, world: &World<'_>, loose_ends: &mut Vec<LooseEnd>) {
+    pub(super) fn apply_extensions(
+        &mut self,
+        world: &World<'_>,
+        unresolved_targets: &mut Vec<UnresolvedTarget>,
+    ) {
         for extension in std::mem::take(&mut self.extensions) {
             let Some(first) = extension.first() else { continue };
             let id = match (self.under(&first.id), &self.find(world, &first.module, &first.id)[..])
@@ -91,11 +96,11 @@ impl High {
                         text: text.clone(),
                         at,
                     };
-                    loose_ends.extend(self.loose_end(
+                    unresolved_targets.extend(self.loose_end(
                         world,
                         first,
-                        &Wish { module, text, mention },
-                        Upshot::RunIsRefused,
+                        &RequisiteTarget { module, text, mention },
+                        Consequence::RunIsRefused,
                     ));
                     continue;
                 }
@@ -121,20 +126,22 @@ impl High {
     }
 
     /// The states that a target of an `_in` form or of `use` means.
-    fn other_ends(&self, world: &World<'_>, wish: &Wish) -> Vec<usize> {
+    fn other_ends(&self, world: &World<'_>, requisite_target: &RequisiteTarget) -> Vec<usize> {
         let mut all = 0..self.declarations.len();
-        match wish.module.as_deref() {
-            Some("sls") => {
-                all.filter(|it| *self.sls_of(&self.declarations[*it]) == wish.text).collect()
-            }
-            Some(module) => Some(self.find(world, module, &wish.text))
+        match requisite_target.module.as_deref() {
+            Some("sls") => all
+                .filter(|it| *self.sls_of(&self.declarations[*it]) == requisite_target.text)
+                .collect(),
+            Some(module) => Some(self.find(world, module, &requisite_target.text))
                 .filter(|it| it.len() == 1)
                 .unwrap_or_default(),
             None => {
                 let is_named_so = |it: &usize| {
-                    self.declarations[*it].arg("name").is_some_and(|it| says(world, it, &wish.text))
+                    self.declarations[*it]
+                        .arg("name")
+                        .is_some_and(|it| says(world, it, &requisite_target.text))
                 };
-                self.under(&wish.text)
+                self.under(&requisite_target.text)
                     .first()
                     .copied()
                     .or_else(|| all.find(is_named_so))
@@ -145,27 +152,32 @@ impl High {
     }
 
     /// Writes each `_in` form at its other end, and copies what `use` asks for.
-    pub(super) fn turn_round(&mut self, world: &World<'_>, loose_ends: &mut Vec<LooseEnd>) {
+    pub(super) fn turn_round(
+        &mut self,
+        world: &World<'_>,
+        unresolved_targets: &mut Vec<UnresolvedTarget>,
+    ) {
         let mut additions: Vec<(usize, Vec<Argument>)> = Vec::new();
         for (index, owner) in self.declarations.iter().enumerate() {
             let is_wanted = |it: &&Argument| {
                 &*it.key == "use" || turned(&it.key).is_some_and(|it| it != "listen")
             };
-            for (arg, wish) in owner
+            for (arg, requisite_target) in owner
                 .args
                 .iter()
                 .filter(is_wanted)
-                .flat_map(|arg| arg.wishes.iter().map(move |it| (arg, it)))
+                .flat_map(|arg| arg.requisite_targets.iter().map(move |it| (arg, it)))
             {
                 let (ends, keyword) =
-                    (self.other_ends(world, wish), turned(&arg.key).unwrap_or("use"));
+                    (self.other_ends(world, requisite_target), turned(&arg.key).unwrap_or("use"));
                 if ends.is_empty() {
-                    let is_strict =
-                        keyword != "use" && wish.module.as_deref().is_some_and(|it| it != "sls");
-                    let is_empty_file = self.files.iter().any(|it| it.sls == wish.text);
-                    let upshot = if is_strict { Upshot::RunIsRefused } else { Upshot::Dropped };
-                    loose_ends.extend(
-                        self.loose_end(world, owner, wish, upshot)
+                    let is_strict = keyword != "use"
+                        && requisite_target.module.as_deref().is_some_and(|it| it != "sls");
+                    let is_empty_file = self.files.iter().any(|it| it.sls == requisite_target.text);
+                    let consequence =
+                        if is_strict { Consequence::RunIsRefused } else { Consequence::Dropped };
+                    unresolved_targets.extend(
+                        self.loose_end(world, owner, requisite_target, consequence)
                             .filter(|_| is_strict || !is_empty_file),
                     );
                 }
@@ -173,15 +185,15 @@ impl High {
                     "use" => (index, lacking(owner, &self.declarations[end])),
                     "use_in" => (end, lacking(&self.declarations[end], owner)),
                     _ => {
-                        let wish = Wish {
+                        let requisite_target = RequisiteTarget {
                             module: Some(owner.module.clone()),
                             text: owner.id.clone(),
-                            ..wish.clone()
+                            ..requisite_target.clone()
                         };
                         (
                             end,
                             vec![Argument {
-                                wishes: vec![wish],
+                                requisite_targets: vec![requisite_target],
                                 ..Argument::new(keyword, arg.at.clone(), Value::None)
                             }],
                         )
@@ -223,7 +235,7 @@ fn extend(declaration: &mut Declaration, more: Declaration) {
 /// Appends to a list of requisites, and replaces any other argument.
 fn add_argument(args: &mut Vec<Argument>, new: Argument) {
     match args.iter_mut().find(|old| old.key == new.key && requisite(&new.key).is_some()) {
-        Some(old) => old.wishes.extend(new.wishes),
+        Some(old) => old.requisite_targets.extend(new.requisite_targets),
         None => replace(args, new),
     }
 }

@@ -4,10 +4,10 @@ use flushline_jinja::python;
 use flushline_source::Note;
 use flushline_trace::GapKind;
 use flushline_trace::pattern::{is_templated, may_equal};
-use flushline_trace::states::{Link, LooseEnd, Requisite, Upshot};
+use flushline_trace::states::{Consequence, Link, Requisite, UnresolvedTarget};
 use rustc_hash::FxHashMap;
 
-use super::declaration::{Wish, requisite};
+use super::declaration::{RequisiteTarget, requisite};
 use super::{Plan, State};
 use crate::tree::is_glob;
 use crate::world::World;
@@ -23,7 +23,7 @@ pub(super) fn link(plan: &mut Plan, world: &World<'_>) {
             index.by_text.entry(&state.name).or_default().push(place);
         }
     }
-    let (mut links, mut loose_ends, mut unmet) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut links, mut unresolved_targets, mut unmet) = (Vec::new(), Vec::new(), Vec::new());
     for (holder, state) in plan.states.iter().enumerate() {
         for arg in &state.args {
             let is_turned = &*arg.key == "listen_in";
@@ -31,7 +31,7 @@ pub(super) fn link(plan: &mut Plan, world: &World<'_>) {
             else {
                 continue;
             };
-            for wish in &arg.wishes {
+            for requisite_target in &arg.requisite_targets {
                 if links.len() > MAX_LINKS {
                     world.missing_states(
                         GapKind::Limit,
@@ -41,34 +41,41 @@ pub(super) fn link(plan: &mut Plan, world: &World<'_>) {
                     break;
                 }
                 let found = if requisite == Requisite::Listen {
-                    index.heard(wish)
+                    index.heard(requisite_target)
                 } else {
-                    index.targets(wish)
+                    index.targets(requisite_target)
                 };
-                if found.is_empty() && !index.may_be_empty(wish, requisite) {
-                    let upshot = match (requisite, &wish.module) {
-                        (Requisite::Listen, None) => Upshot::Dropped,
-                        (Requisite::Listen, _) => Upshot::ListenerFails,
-                        _ if world.release.requisites_checked_at_load => Upshot::RunIsRefused,
-                        _ => Upshot::StateFails,
+                if found.is_empty() && !index.may_be_empty(requisite_target, requisite) {
+                    let consequence = match (requisite, &requisite_target.module) {
+                        (Requisite::Listen, None) => Consequence::Dropped,
+                        (Requisite::Listen, _) => Consequence::ListenerFails,
+                        _ if world.release.requisites_checked_at_load => Consequence::RunIsRefused,
+                        _ => Consequence::StateFails,
                     };
-                    unmet.push((holder, plan.loose_ends.len() + loose_ends.len()));
-                    let (owner, mention) = (state.id.clone(), wish.mention.clone());
-                    loose_ends.push(LooseEnd { owner, mention, present: state.present, upshot });
+                    unmet.push((holder, plan.unresolved_targets.len() + unresolved_targets.len()));
+                    let (owner, mention) = (state.id.clone(), requisite_target.mention.clone());
+                    unresolved_targets.push(UnresolvedTarget {
+                        owner,
+                        mention,
+                        present: state.present,
+                        consequence,
+                    });
                 }
                 links.extend(found.into_iter().map(|other| {
                     let (holder, target) =
                         if is_turned { (other, holder) } else { (holder, other) };
-                    Link { holder, target, requisite, mention: wish.mention.clone() }
+                    Link { holder, target, requisite, mention: requisite_target.mention.clone() }
                 }));
             }
         }
     }
     world.spend(links.len());
     links.iter().enumerate().for_each(|(place, link)| plan.states[link.holder].links.push(place));
-    unmet.into_iter().for_each(|(holder, place)| plan.states[holder].loose_ends.push(place));
+    unmet
+        .into_iter()
+        .for_each(|(holder, place)| plan.states[holder].unresolved_targets.push(place));
     plan.links = links;
-    plan.loose_ends.extend(loose_ends);
+    plan.unresolved_targets.extend(unresolved_targets);
 }
 
 impl Plan {
@@ -76,7 +83,9 @@ impl Plan {
     pub(crate) fn listener_crash(&self, world: &World<'_>) -> Option<Note> {
         let states = self.states.iter().filter(|it| world.logic.decide(it.present).is_always());
         let args = states.flat_map(|state| &state.args).filter(|arg| &*arg.key == "listen_in");
-        let bare = args.flat_map(|arg| &arg.wishes).find(|wish| wish.module.is_none())?;
+        let bare = args
+            .flat_map(|arg| &arg.requisite_targets)
+            .find(|requisite_target| requisite_target.module.is_none())?;
         Some(bare.mention.at.note(format!(
         "`listen_in` names '{0}' without a module, so Salt crashes after the last state; write the module too, as in `service: {0}`",
         bare.mention.text
@@ -97,59 +106,67 @@ impl Index<'_> {
         self.plan.states.iter().enumerate().filter(|it| is_meant(it.1)).map(|it| it.0).collect()
     }
 
-    fn exactly(&self, wish: &Wish) -> Vec<usize> {
-        let named = self.by_text.get(&*wish.text).into_iter().flatten().copied();
-        named.filter(|it| is_of_module(wish, &self.plan.states[*it])).collect()
+    fn exactly(&self, requisite_target: &RequisiteTarget) -> Vec<usize> {
+        let named = self.by_text.get(&*requisite_target.text).into_iter().flatten().copied();
+        named.filter(|it| is_of_module(requisite_target, &self.plan.states[*it])).collect()
     }
 
-    fn targets(&self, wish: &Wish) -> Vec<usize> {
-        let fits = |text: &str| python::glob_matches(&wish.text, text);
-        if wish.module.as_deref() == Some("sls") {
+    fn targets(&self, requisite_target: &RequisiteTarget) -> Vec<usize> {
+        let fits = |text: &str| python::glob_matches(&requisite_target.text, text);
+        if requisite_target.module.as_deref() == Some("sls") {
             let reach = if self.world.release.sls_covers_includes { usize::MAX } else { 1 };
             let is_meant = |file| self.plan.lineage(file).take(reach).any(|it| fits(&it.sls));
             let meant: Vec<bool> = (0..self.plan.files.len()).map(is_meant).collect();
             return self.all(|state| meant[state.file]);
         }
-        match is_glob(&wish.text) && !is_templated(&wish.text) {
-            true => self
-                .all(|state| is_of_module(wish, state) && (fits(&state.id) || fits(&state.name))),
-            false => self.exactly(wish),
+        match is_glob(&requisite_target.text) && !is_templated(&requisite_target.text) {
+            true => self.all(|state| {
+                is_of_module(requisite_target, state) && (fits(&state.id) || fits(&state.name))
+            }),
+            false => self.exactly(requisite_target),
         }
     }
 
     /// `listen` takes no glob and no file, and a bare target means the first module that fits.
-    fn heard(&self, wish: &Wish) -> Vec<usize> {
-        let (found, states) = (self.exactly(wish), &self.plan.states);
-        let Some(first) = found.first().map(|it| &states[*it]).filter(|_| wish.module.is_none())
+    fn heard(&self, requisite_target: &RequisiteTarget) -> Vec<usize> {
+        let (found, states) = (self.exactly(requisite_target), &self.plan.states);
+        let Some(first) =
+            found.first().map(|it| &states[*it]).filter(|_| requisite_target.module.is_none())
         else {
             return found;
         };
-        self.exactly(&Wish {
+        self.exactly(&RequisiteTarget {
             module: Some(first.module.clone()),
             text: first.id.clone(),
-            ..wish.clone()
+            ..requisite_target.clone()
         })
     }
 
     /// Whether it is no fault, or none for certain, that a target means no state.
-    fn may_be_empty(&self, wish: &Wish, requisite: Requisite) -> bool {
+    fn may_be_empty(&self, requisite_target: &RequisiteTarget, requisite: Requisite) -> bool {
         let Plan { states, files, is_partial, .. } = self.plan;
-        if *is_partial || is_templated(&wish.text) {
+        if *is_partial || is_templated(&requisite_target.text) {
             return true;
         }
-        if wish.module.as_deref() == Some("sls") && requisite != Requisite::Listen {
+        if requisite_target.module.as_deref() == Some("sls") && requisite != Requisite::Listen {
             return match self.world.release.sls_covers_includes {
-                true => is_glob(&wish.text),
-                false => files.iter().any(|it| python::glob_matches(&wish.text, &it.sls)),
+                true => is_glob(&requisite_target.text),
+                false => {
+                    files.iter().any(|it| python::glob_matches(&requisite_target.text, &it.sls))
+                }
             };
         }
-        let could_be =
-            |text: &str| is_templated(text) && (is_glob(&wish.text) || may_equal(text, &wish.text));
+        let could_be = |text: &str| {
+            is_templated(text)
+                && (is_glob(&requisite_target.text) || may_equal(text, &requisite_target.text))
+        };
         self.world.spend(states.len());
-        states.iter().any(|it| is_of_module(wish, it) && (could_be(&it.id) || could_be(&it.name)))
+        states.iter().any(|it| {
+            is_of_module(requisite_target, it) && (could_be(&it.id) || could_be(&it.name))
+        })
     }
 }
 
-fn is_of_module(wish: &Wish, state: &State) -> bool {
-    wish.module.as_ref().is_none_or(|module| *module == state.module)
+fn is_of_module(requisite_target: &RequisiteTarget, state: &State) -> bool {
+    requisite_target.module.as_ref().is_none_or(|module| *module == state.module)
 }

@@ -9,7 +9,7 @@ use flushline_trace::GapKind;
 use flushline_trace::pattern::is_templated;
 use rustc_hash::FxHashMap;
 
-use super::declaration::{Argument, Declaration, Reader};
+use super::declaration::{Argument, Declaration, DeclarationReader};
 use super::{File, Wanted};
 use crate::render::{Context, Fault};
 use crate::tree::Sls;
@@ -171,8 +171,11 @@ impl High {
         file: usize,
     ) -> Result<(std::ops::Range<usize>, Vec<Include>), Fault> {
         let rendered = context.render(sls)?;
-        let reader =
-            Reader { rendered: &rendered, placeholders: &context.world.placeholders, file };
+        let reader = DeclarationReader {
+            rendered: &rendered,
+            placeholders: &context.world.placeholders,
+            file,
+        };
         let misshapen = |node: &Node, what: &str, shape: &str| {
             let note = rendered
                 .at(node)

@@ -11,8 +11,8 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_jinja::Value;
 use flushline_source::{Location, Note};
-use flushline_trace::states::{Link, LooseEnd, Upshot};
-use flushline_trace::{GapKind, Stance};
+use flushline_trace::states::{Consequence, Link, UnresolvedTarget};
+use flushline_trace::{GapKind, RunMode};
 use indexmap::IndexMap;
 
 pub(crate) use declaration::Argument;
@@ -32,7 +32,7 @@ pub(crate) struct Plan {
     /// In the order written, a file's own before those that it includes.
     pub(crate) states: Vec<State>,
     pub(crate) links: Vec<Link>,
-    pub(crate) loose_ends: Vec<LooseEnd>,
+    pub(crate) unresolved_targets: Vec<UnresolvedTarget>,
     pub(crate) files: Vec<File>,
     /// The first reason why Salt would run none of it.
     pub(crate) refusal: Option<Note>,
@@ -54,7 +54,7 @@ pub(crate) struct State {
     pub(crate) args: Vec<Argument>,
     /// The links that it holds, in the order written.
     pub(crate) links: Vec<usize>,
-    pub(crate) loose_ends: Vec<usize>,
+    pub(crate) unresolved_targets: Vec<usize>,
 }
 
 pub(crate) struct File {
@@ -159,21 +159,21 @@ impl Plan {
                 .filter_map(|it| Some((it.at, logic.describe(it.taken)?))),
         );
         // A check renders the other sides too.
-        for (at, condition) in taken.iter().filter(|_| world.stance != Some(Stance::Explore)) {
+        for (at, condition) in taken.iter().filter(|_| world.mode != Some(RunMode::Explore)) {
             world.missing_states(GapKind::UnknownValue, at, format!("only the case {condition} is rendered; --grains, --pillar or --given picks another"));
         }
         Self::compile(world, high)
     }
 
     fn compile(world: &World<'_>, mut high: High) -> Self {
-        let (mut loose_ends, mut states) = (Vec::new(), Vec::new());
-        high.apply_extensions(world, &mut loose_ends);
+        let (mut unresolved_targets, mut states) = (Vec::new(), Vec::new());
+        high.apply_extensions(world, &mut unresolved_targets);
         if let Some(it) = high.declarations.iter().find(|it| it.function.is_none()) {
             high.refuse(
                 it.at.note(format!("the state '{}' names no function of {}", it.id, it.module)),
             );
         }
-        high.turn_round(world, &mut loose_ends);
+        high.turn_round(world, &mut unresolved_targets);
         let mut is_partial = high.is_partial;
         for declaration in high.remaining() {
             expand(world, declaration, high.presence(declaration, &world.logic), &mut states);
@@ -189,13 +189,18 @@ impl Plan {
             }
         }
         let High { files, refusal, .. } = high;
-        let mut plan = Self { states, links: Vec::new(), loose_ends, files, refusal, is_partial };
+        let mut plan =
+            Self { states, links: Vec::new(), unresolved_targets, files, refusal, is_partial };
         link::link(&mut plan, world);
-        let is_fatal = |it: &&LooseEnd| {
-            it.upshot == Upshot::RunIsRefused && world.logic.decide(it.present).is_always()
+        let is_fatal = |it: &&UnresolvedTarget| {
+            it.consequence == Consequence::RunIsRefused
+                && world.logic.decide(it.present).is_always()
         };
-        let fatal =
-            plan.loose_ends.iter().find(is_fatal).map(|it| it.mention.at.note(unmatched(it)));
+        let fatal = plan
+            .unresolved_targets
+            .iter()
+            .find(is_fatal)
+            .map(|it| it.mention.at.note(unmatched(it)));
         Self { refusal: plan.refusal.or(fatal), ..plan }
     }
 
@@ -205,7 +210,7 @@ impl Plan {
     }
 }
 
-pub(crate) fn unmatched(LooseEnd { mention, .. }: &LooseEnd) -> String {
+pub(crate) fn unmatched(UnresolvedTarget { mention, .. }: &UnresolvedTarget) -> String {
     format!("the target '{mention}' of {} matches no state", mention.keyword)
 }
 
@@ -254,7 +259,7 @@ fn expand(world: &World<'_>, declaration: &Declaration, present: Guard, states: 
             position: first + index,
             args,
             links: Vec::new(),
-            loose_ends: Vec::new(),
+            unresolved_targets: Vec::new(),
         });
     }
 }

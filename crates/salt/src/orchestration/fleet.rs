@@ -126,9 +126,13 @@ impl Fleet {
             members.iter_mut().for_each(|it| equip(world, inputs, it));
             self.members.replace(members);
         }
-        let deeds =
-            plan.states.iter().flat_map(|it| effects::of(it, false, &world.placeholders).deeds);
-        for flag in deeds.filter(|it| it.kind == EffectKind::SetsFlag).filter_map(|it| it.target) {
+        let host_effects = plan
+            .states
+            .iter()
+            .flat_map(|it| effects::of(it, false, &world.placeholders).host_effects);
+        for flag in
+            host_effects.filter(|it| it.kind == EffectKind::SetsFlag).filter_map(|it| it.target)
+        {
             for Member { minion, .. } in self.members.borrow_mut().iter_mut() {
                 if matches!(minion.grains.find(&[&flag]), Found::Unknown(_)) {
                     minion.grains.set(&[&flag], Value::undefined(&flag));
@@ -191,7 +195,7 @@ fn roster(world: &World<'_>, file: &str) -> Result<Vec<Member>, Error> {
 /// Notes that some minion has, or is given, these grains.
 pub(crate) fn note_grains(world: &World<'_>, grains: &Value, at: &Location) {
     let Value::Map(grains) = grains else { return };
-    for (key, values) in grains.iter().filter(|_| world.stance.is_some()) {
+    for (key, values) in grains.iter().filter(|_| world.mode.is_some()) {
         let key = python::str(&key.to_value());
         let had = |value| GrainValue {
             key: key.as_str().into(),

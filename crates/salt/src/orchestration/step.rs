@@ -13,7 +13,7 @@ use crate::compile::{Plan, Request, State, Wanted};
 use crate::data::one_or_many;
 use crate::effects::{self, Change};
 use crate::render::Context;
-use crate::run::{Run, Verdict};
+use crate::run::{StateRun, Verdict};
 use crate::store::{Found, Minion};
 use crate::target::Target;
 use crate::world::World;
@@ -27,7 +27,7 @@ pub(crate) struct Visit {
     pub(crate) is_assumed: bool,
     pub(crate) reason: Option<String>,
     /// The states that it applies there.
-    pub(crate) run: Option<Run>,
+    pub(crate) run: Option<StateRun>,
     /// The files among them that could not be followed, each with when it is applied.
     pub(crate) unfollowed: Vec<(Arc<str>, Guard)>,
     pub(crate) answers: Vec<Guard>,
@@ -176,9 +176,9 @@ impl Fleet {
             .into_iter()
             .filter(|name| plan.files.iter().all(|it| *it.sls != **name));
         visit.unfollowed = unread.chain(listed.map(|name| (name.into(), Guard::ALWAYS))).collect();
-        let run = Run {
+        let run = StateRun {
             answers: visit.answers.clone(),
-            ..Run::of(world, plan, visit.host.clone(), visit.when, None)
+            ..StateRun::of(world, plan, visit.host.clone(), visit.when, None)
         };
         let failure = run
             .turns

@@ -10,7 +10,7 @@ mod tags;
 
 use std::sync::Arc;
 
-use flushline_jinja::{Document, ErrorKind, Place, Press, Template};
+use flushline_jinja::{Document, DocumentState, ErrorKind, Place, Template};
 use flushline_source::yaml::{self, Node};
 use flushline_source::{Location, Note};
 use flushline_trace::GapKind;
@@ -102,7 +102,7 @@ impl Context<'_> {
     }
 
     fn attempt(&self, template: &Template) -> Result<Rendered, Fault> {
-        let press = Press::new(self);
+        let press = DocumentState::new(self);
         let evaluator = self.evaluator().printing_on(&press);
         let result = evaluator.document(template);
         self.world.spend(evaluator.steps_taken() as usize + 100);

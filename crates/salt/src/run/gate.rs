@@ -3,7 +3,7 @@
 use flushline_guard::Guard;
 use flushline_trace::states::Requisite;
 
-use super::{Executor, Standing};
+use super::{Executor, StateResult};
 
 /// The first of these that holds decides.
 pub(super) struct Gate {
@@ -33,11 +33,12 @@ impl Executor<'_> {
             let targets = own.clone().filter(move |it| it.requisite == kind).map(|it| it.target);
             targets.chain(holders.copied()).map(move |it| (it, &results[it]))
         };
-        let any =
-            |kind, test: &dyn Fn(&Standing) -> Guard| logic.any(targets(kind).map(|it| test(it.1)));
-        let succeeded = |it: &Standing| logic.without(it.reached, it.failed);
-        let brought_change = |it: &Standing| logic.without(it.changed, it.failed);
-        let (failed, reached) = (|it: &Standing| it.failed, |it: &Standing| it.reached);
+        let any = |kind, test: &dyn Fn(&StateResult) -> Guard| {
+            logic.any(targets(kind).map(|it| test(it.1)))
+        };
+        let succeeded = |it: &StateResult| logic.without(it.reached, it.failed);
+        let brought_change = |it: &StateResult| logic.without(it.changed, it.failed);
+        let (failed, reached) = (|it: &StateResult| it.failed, |it: &StateResult| it.reached);
 
         let unmet = |kind: Requisite| match kind {
             Requisite::RequireAny | Requisite::WatchAny => {
@@ -66,7 +67,7 @@ impl Executor<'_> {
         };
         let no_failure = logic
             .any([Requisite::Onfail, Requisite::OnfailAny, Requisite::OnfailAll].map(no_failure));
-        let of_onchanges = |test: &dyn Fn(&Standing) -> Guard| {
+        let of_onchanges = |test: &dyn Fn(&StateResult) -> Guard| {
             logic.or(any(Requisite::Onchanges, test), any(Requisite::OnchangesAny, test))
         };
         let changed = of_onchanges(&brought_change);

@@ -2,7 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_trace::Status;
-use flushline_trace::states::{Link, Requisite, Upshot};
+use flushline_trace::states::{Consequence, Link, Requisite};
 use indexmap::{IndexMap, IndexSet};
 
 use super::{Executor, Turn, TurnKind};
@@ -48,14 +48,14 @@ impl Executor<'_> {
         let mut seen = IndexSet::new();
         for (index, place) in carriers
             .into_iter()
-            .flat_map(|it| plan.states[it].loose_ends.iter().map(move |end| (it, *end)))
+            .flat_map(|it| plan.states[it].unresolved_targets.iter().map(move |end| (it, *end)))
         {
-            let end = &plan.loose_ends[place];
+            let end = &plan.unresolved_targets[place];
             let when = match &*end.mention.keyword {
                 "listen_in" => self.standings[index].changed,
                 _ => logic.and(is_on, logic.decide(end.present)),
             };
-            if end.upshot == Upshot::ListenerFails
+            if end.consequence == Consequence::ListenerFails
                 && !when.is_never()
                 && seen.insert(end.mention.to_string())
             {

@@ -10,8 +10,8 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_source::Note;
-use flushline_trace::states::{Link, Requisite, Upshot};
-use flushline_trace::{Stance, Status};
+use flushline_trace::states::{Consequence, Link, Requisite};
+use flushline_trace::{RunMode, Status};
 
 use gate::Gate;
 use rustc_hash::FxHashSet;
@@ -25,7 +25,7 @@ use crate::orchestration::{Fleet, Visit};
 use crate::world::World;
 
 /// One run on one host.
-pub(crate) struct Run {
+pub(crate) struct StateRun {
     pub(crate) host: Arc<str>,
     pub(crate) plan: Plan,
     pub(crate) cycles: Vec<Vec<usize>>,
@@ -33,7 +33,7 @@ pub(crate) struct Run {
     pub(crate) signals: Vec<Signal>,
     /// Why Salt crashes after the last state, before any listener reacts.
     pub(crate) crash: Option<Note>,
-    /// When each condition of the inquiry holds on the host.
+    /// When each condition of the analysis options holds on the host.
     pub(crate) answers: Vec<Guard>,
 }
 
@@ -66,7 +66,7 @@ pub(crate) enum TurnKind {
 
 /// A state's result, as requisites read it.
 #[derive(Clone, Copy)]
-struct Standing {
+struct StateResult {
     reached: Guard,
     failed: Guard,
     changed: Guard,
@@ -86,8 +86,8 @@ struct Executor<'a> {
     host: &'a str,
     /// Only on the master.
     fleet: Option<&'a Fleet>,
-    standings: Vec<Standing>,
-    tried: Vec<Standing>,
+    standings: Vec<StateResult>,
+    tried: Vec<StateResult>,
     /// For each state, those that have a `prereq` on it.
     prereq_holders: Vec<Vec<usize>>,
     ignored_when_dry: FxHashSet<usize>,
@@ -97,7 +97,7 @@ struct Executor<'a> {
     ended_by: Option<usize>,
 }
 
-impl Standing {
+impl StateResult {
     const ABSENT: Self = {
         let never = Guard::NEVER;
         Self {
@@ -139,7 +139,7 @@ impl Turn {
     }
 }
 
-impl Run {
+impl StateRun {
     /// Runs a plan where `when` holds. An exploration looks past a refusal.
     pub(crate) fn of(
         world: &World<'_>,
@@ -164,7 +164,8 @@ impl Run {
         for link in plan.links.iter().filter(|it| it.requisite == Requisite::Prereq) {
             prereq_holders[link.target].push(link.holder);
         }
-        let (standings, tried) = (vec![Standing::ABSENT; count], vec![Standing::ABSENT; count]);
+        let (standings, tried) =
+            (vec![StateResult::ABSENT; count], vec![StateResult::ABSENT; count]);
         let mut executor = Executor {
             world,
             plan: &plan,
@@ -179,7 +180,7 @@ impl Run {
             ended_by: None,
         };
         let (mut signals, crash) = (Vec::new(), plan.listener_crash(world));
-        if plan.refusal.is_none() || world.stance == Some(Stance::Explore) {
+        if plan.refusal.is_none() || world.mode == Some(RunMode::Explore) {
             schedule.slots.iter().for_each(|slot| executor.take(*slot));
             if crash.is_none() {
                 executor.serve_listeners(&schedule.ranks, when);
@@ -229,30 +230,38 @@ impl Executor<'_> {
         if reached.is_never() {
             return;
         }
-        let mut loose_ends = state.loose_ends.iter().map(|it| &self.plan.loose_ends[*it]);
-        let broken = match (slot, loose_ends.find(|it| it.upshot == Upshot::StateFails)) {
-            (_, Some(end)) => Some((Status::Skipped, unmatched(end))),
-            (Slot::Cycle(_), _) if !self.world.release.requisites_checked_at_load => {
-                Some((Status::Failed, "Salt finds its requisites to be recursive".into()))
-            }
-            _ => None,
-        };
+        let mut unresolved_targets =
+            state.unresolved_targets.iter().map(|it| &self.plan.unresolved_targets[*it]);
+        let broken =
+            match (slot, unresolved_targets.find(|it| it.consequence == Consequence::StateFails)) {
+                (_, Some(end)) => Some((Status::Skipped, unmatched(end))),
+                (Slot::Cycle(_), _) if !self.world.release.requisites_checked_at_load => {
+                    Some((Status::Failed, "Salt finds its requisites to be recursive".into()))
+                }
+                _ => None,
+            };
         let standing = match (broken, slot) {
             (Some(_), Slot::Try { .. }) => {
                 return self.tried[index] =
-                    Standing { reached, failed: reached, ..Standing::ABSENT };
+                    StateResult { reached, failed: reached, ..StateResult::ABSENT };
             }
             (Some((status, why)), _) => {
                 let turn = Turn::new(index, TurnKind::Own, status, reached).because(why);
                 let origin = self.push(Turn { is_failure: true, ..turn });
-                Standing { reached, failed: reached, ran: reached, origin, ..Standing::ABSENT }
+                StateResult {
+                    reached,
+                    failed: reached,
+                    ran: reached,
+                    origin,
+                    ..StateResult::ABSENT
+                }
             }
             (None, Slot::Try { has_waited, .. }) => self.try_dry(index, reached, has_waited),
             (None, _) => self.call(index, reached),
         };
         let before = self.standings[index];
-        let both = |part: fn(&Standing) -> Guard| logic.or(part(&before), part(&standing));
-        self.standings[index] = Standing {
+        let both = |part: fn(&StateResult) -> Guard| logic.or(part(&before), part(&standing));
+        self.standings[index] = StateResult {
             reached: both(|it| it.reached),
             failed: both(|it| it.failed),
             ran: both(|it| it.ran),
@@ -266,18 +275,29 @@ impl Executor<'_> {
     }
 
     /// Emits the skip for a failed requisite. Returns what it leaves.
-    fn skip_for_failure(&mut self, index: usize, when: Guard, culprit: Option<usize>) -> Standing {
+    fn skip_for_failure(
+        &mut self,
+        index: usize,
+        when: Guard,
+        culprit: Option<usize>,
+    ) -> StateResult {
         let origin = culprit.and_then(|it| self.standings[it].origin);
         let name = culprit.map_or("", |it| &self.plan.states[it].id);
         let turn = Turn::new(index, TurnKind::Own, Status::Skipped, when)
             .because(format!("its requisite {name} has failed"));
         let own = self.push(Turn { is_failure: true, cause: origin, ..turn });
         let ran = if self.world.release.onfail_needs_real_failure { Guard::NEVER } else { when };
-        Standing { reached: when, failed: when, ran, origin: origin.or(own), ..Standing::ABSENT }
+        StateResult {
+            reached: when,
+            failed: when,
+            ran,
+            origin: origin.or(own),
+            ..StateResult::ABSENT
+        }
     }
 
     /// A requisite that fails or skips it settles its real result as well.
-    fn try_dry(&mut self, index: usize, reached: Guard, has_waited: bool) -> Standing {
+    fn try_dry(&mut self, index: usize, reached: Guard, has_waited: bool) -> StateResult {
         let (logic, gate) = (&self.world.logic, self.gate(index, true));
         let verdict = self.world.verdict(&self.plan.states[index], self.host);
         let heeded = logic.without(reached, has_waited.into());
@@ -293,10 +313,16 @@ impl Executor<'_> {
         let reacts = logic.and(gate.is_stirred, has_waited.into());
         let pending = logic.without(logic.and(called, logic.or(verdict.changes, reacts)), fails);
         let failed = logic.or(blocked, fails);
-        self.tried[index] =
-            Standing { reached, failed, pending, has_no_result, ran: called, ..Standing::ABSENT };
+        self.tried[index] = StateResult {
+            reached,
+            failed,
+            pending,
+            has_no_result,
+            ran: called,
+            ..StateResult::ABSENT
+        };
         let skip = self.skip_for_failure(index, blocked, gate.culprit);
-        Standing { reached: logic.without(heeded, called), ..skip }
+        StateResult { reached: logic.without(heeded, called), ..skip }
     }
 
     /// Emits the quiet skips. Returns when the state is still called, and when it only counts as such.
@@ -314,7 +340,7 @@ impl Executor<'_> {
         (called, counted)
     }
 
-    fn call(&mut self, index: usize, reached: Guard) -> Standing {
+    fn call(&mut self, index: usize, reached: Guard) -> StateResult {
         let (world, gate) = (self.world, self.gate(index, false));
         let (logic, tried) = (&world.logic, self.tried[index]);
         let stuck = logic.and(reached, gate.waits_in_vain);
@@ -343,7 +369,7 @@ impl Executor<'_> {
         let (called, counted) = self.rest(index, logic.without(reached, blocked), &gate);
         let own = self.perform(index, called, gate.is_stirred);
         let failed = logic.any([skip.failed, own.failed, failed, stuck]);
-        Standing {
+        StateResult {
             reached: whole,
             failed,
             changed: own.changed,
@@ -355,7 +381,7 @@ impl Executor<'_> {
     }
 
     /// The state's function, and then `mod_watch` if that has changed nothing.
-    fn perform(&mut self, index: usize, called: Guard, is_stirred: Guard) -> Standing {
+    fn perform(&mut self, index: usize, called: Guard, is_stirred: Guard) -> StateResult {
         let (world, state) = (self.world, &self.plan.states[index]);
         let (logic, mut verdict, mut visits) =
             (&world.logic, world.verdict(state, self.host), Vec::new());
@@ -388,7 +414,7 @@ impl Executor<'_> {
         let failed = logic
             .or(logic.and(when, verdict.fails.into()), logic.and(reacts, reaction_fails.into()));
         let origin = own.filter(|_| verdict.fails).or(reaction);
-        Standing { changed, failed, origin, ..Standing::ABSENT }
+        StateResult { changed, failed, origin, ..StateResult::ABSENT }
     }
 
     fn reaction(&self, index: usize, kind: TurnKind, when: Guard) -> Turn {

@@ -5,7 +5,7 @@ use std::collections::BinaryHeap;
 
 use flushline_jinja::Value;
 use flushline_trace::GapKind;
-use flushline_trace::states::{Requisite, Upshot};
+use flushline_trace::states::{Consequence, Requisite};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
@@ -186,11 +186,11 @@ impl<'a> Graph<'a> {
 
     /// What a node waits for, the first last. A state with an unknown target fails at once.
     fn to_visit(&self, node: usize, ranks: &[usize]) -> Vec<Edge> {
-        let Plan { states, links, loose_ends, .. } = self.plan;
+        let Plan { states, links, unresolved_targets, .. } = self.plan;
         if states[self.state(node)]
-            .loose_ends
+            .unresolved_targets
             .iter()
-            .any(|it| loose_ends[*it].upshot == Upshot::StateFails)
+            .any(|it| unresolved_targets[*it].consequence == Consequence::StateFails)
         {
             return Vec::new();
         }

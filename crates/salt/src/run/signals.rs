@@ -119,27 +119,27 @@ impl Executor<'_> {
         let order = slots
             .iter()
             .filter_map(|slot| if let Slot::Run(index) = slot { Some(*index) } else { None });
-        let deeds = order.flat_map(|index| {
-            let deeds =
-                effects::of(&self.plan.states[index], false, &self.world.placeholders).deeds;
-            deeds
+        let host_effects = order.flat_map(|index| {
+            let host_effects =
+                effects::of(&self.plan.states[index], false, &self.world.placeholders).host_effects;
+            host_effects
                 .into_iter()
                 .filter(|it| matches!(it.kind, EffectKind::SetsFlag | EffectKind::ClearsFlag))
                 .map(move |it| (index, it))
         });
-        let (mut deeds, mut signals) = (deeds.collect::<Vec<_>>(), Vec::new());
-        if let Some((state, _)) = deeds.get(MAX_FLAG_DEEDS) {
+        let (mut host_effects, mut signals) = (host_effects.collect::<Vec<_>>(), Vec::new());
+        if let Some((state, _)) = host_effects.get(MAX_FLAG_DEEDS) {
             let why =
                 format!("flags are followed through {MAX_FLAG_DEEDS} changes, and no further");
             self.world.missing_states(GapKind::Limit, &self.plan.states[*state].at, why);
-            deeds.truncate(MAX_FLAG_DEEDS);
+            host_effects.truncate(MAX_FLAG_DEEDS);
         }
-        for (place, (setter, deed)) in
-            deeds.iter().enumerate().filter(|it| it.1.1.kind == EffectKind::SetsFlag)
+        for (place, (setter, effect)) in
+            host_effects.iter().enumerate().filter(|it| it.1.1.kind == EffectKind::SetsFlag)
         {
-            let later = deeds[place..]
+            let later = host_effects[place..]
                 .iter()
-                .filter(|it| it.1.kind == EffectKind::ClearsFlag && it.1.target == deed.target);
+                .filter(|it| it.1.kind == EffectKind::ClearsFlag && it.1.target == effect.target);
             // A clearer with `onfail` stands by. The last of the others is the one that is counted on.
             let is_standby = |state: usize| {
                 self.plan.states[state]
@@ -164,7 +164,7 @@ impl Executor<'_> {
                     to,
                     when,
                     fates: self.fates(when, &answers),
-                    flag: deed.target.clone(),
+                    flag: effect.target.clone(),
                 });
             }
         }

@@ -134,7 +134,7 @@ impl Target {
     }
 
     pub(crate) fn note_grains_of(&self, world: &World<'_>, owner: &Location, at: &Location) {
-        for (key, values, _, is_prefix) in self.grain_values().filter(|_| world.stance.is_some()) {
+        for (key, values, _, is_prefix) in self.grain_values().filter(|_| world.mode.is_some()) {
             let asked = |value: String| GrainValue {
                 key: key.into(),
                 value: value.into(),

@@ -1,16 +1,6 @@
-//! The state of each unit on each host, as it follows from the effects of a run, and the verdict
-//! on services that follows from that.
-//!
-//! Every unit is taken to have been running before, since that is when a missed restart does harm.
+//! The states that a run leaves units in, and the verdict on services.
 
-mod commands;
-mod conditions;
-mod follow;
-mod handlers;
-mod host;
 mod leftover;
-mod owners;
-mod states;
 mod verdict;
 
 use std::sync::Arc;
@@ -18,13 +8,10 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use serde::{Deserialize, Serialize};
 
-pub use commands::is_harmless_command;
-pub use follow::follow;
 pub use leftover::Leftover;
-pub use owners::{are_of_a_kind, configures, unit_defined_by};
 pub use verdict::{Doubt, DoubtKind, ServiceVerdict, Services};
 
-use crate::{Deed, EffectKind, EventId};
+use crate::{EffectKind, EventId, GuardedEffect};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -46,6 +33,12 @@ pub struct UnitChange {
     /// What must hold as well, given that the step runs.
     #[serde(rename = "if")]
     pub guard: Option<Arc<str>>,
+}
+
+impl UnitChange {
+    pub fn new(unit: Arc<str>, state: UnitState, guard: Option<Arc<str>>) -> Self {
+        Self { unit, state, guard }
+    }
 }
 
 /// What makes a running unit take up a change. Each also does the work of those before it.
@@ -82,9 +75,15 @@ pub struct StaleUnit {
     pub from_earlier_run: bool,
 }
 
+impl StaleUnit {
+    pub fn new(host: Arc<str>, unit: Arc<str>, since: EventId, needs: Remedy) -> Self {
+        Self { host, unit, since, guard: None, needs, despite: None, from_earlier_run: false }
+    }
+}
+
 /// A unit that is stale or masked because of one step, as the rules see it.
 #[derive(Clone, Debug)]
-pub struct Condition {
+pub struct UnitCondition {
     pub unit: Arc<str>,
     pub state: UnitState,
     pub since: EventId,
@@ -104,9 +103,9 @@ pub struct ServiceHints {
     /// The module and arguments of a step that may act on a service in a way that is not known.
     pub opaque_call: Option<Arc<str>>,
     /// The restarts of the tasks whose `when` reads this step's result.
-    pub gated_restarts: Vec<Deed>,
+    pub gated_restarts: Vec<GuardedEffect>,
     /// On a host's last step of a play: what the tasks and handlers that did not run would do.
-    pub unrun: Vec<Deed>,
+    pub unrun: Vec<GuardedEffect>,
     /// The step changes a file on another managed host.
     pub writes_on_delegate: bool,
     /// The step starts a unit and has found it stopped.

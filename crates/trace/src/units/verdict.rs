@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flushline_source::Location;
 use serde::{Deserialize, Serialize};
 
-use crate::{Event, EventId, EventKind, GapKind, Trace};
+use crate::{Event, EventId, Trace};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -109,8 +109,15 @@ impl DoubtKind {
 }
 
 impl Doubt {
-    pub(super) fn about_run(kind: DoubtKind, at: &Location) -> Self {
+    #[doc(hidden)]
+    pub fn about_run(kind: DoubtKind, at: &Location) -> Self {
         Self { kind, host: None, name: None, event: None, at: at.clone(), guard: None }
+    }
+
+    #[doc(hidden)]
+    #[must_use]
+    pub fn on_host(self, host: Arc<str>, name: Option<Arc<str>>) -> Self {
+        Self { host: Some(host), name, ..self }
     }
 }
 
@@ -132,32 +139,4 @@ impl Trace {
             ServiceVerdict::Untouched
         }
     }
-}
-
-/// The ways in which the trace lacks a part of the run, each once.
-pub(super) fn doubts_about_run(trace: &Trace) -> Vec<Doubt> {
-    let abort = trace.error.iter().map(|error| Doubt::about_run(DoubtKind::Aborted, &error.at));
-    let gaps = trace.gaps.iter().filter(|gap| gap.hides_tasks).map(|gap| {
-        let kind = match gap.kind {
-            GapKind::Limit => DoubtKind::Limit,
-            GapKind::NoHosts => DoubtKind::NoHosts,
-            _ => DoubtKind::MissingTasks,
-        };
-        Doubt::about_run(kind, &gap.at)
-    });
-    let empty_plays = trace.events.iter().enumerate().filter(|(index, event)| {
-        let next = trace.events.get(index + 1);
-        event.kind == EventKind::Play
-            && next.map_or(trace.error.is_none(), |it| it.kind == EventKind::Play)
-            // A play with hosts may have no tasks. The engine remarks on one without hosts.
-            && event.reason.is_some()
-    });
-    let empty_plays = empty_plays.map(|(_, play)| Doubt::about_run(DoubtKind::NoHosts, &play.at));
-    let mut doubts: Vec<Doubt> = Vec::new();
-    for doubt in abort.chain(gaps).chain(empty_plays) {
-        if doubts.iter().all(|known| known.kind != doubt.kind) {
-            doubts.push(doubt);
-        }
-    }
-    doubts
 }

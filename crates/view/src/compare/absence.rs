@@ -5,13 +5,13 @@ use std::cmp::Ordering;
 use flushline_trace::{EventKind, Outcome, Status};
 
 use super::Reason;
-use super::run::{Due, Placed, Run};
+use super::run::{Due, IndexedRun, Placed};
 use crate::Remark;
 use crate::prose::{name, prose};
 
 /// The run that lacks a turn, as one host sees it.
 pub(super) struct Lacking<'r, 'a> {
-    pub run: &'r Run<'a>,
+    pub run: &'r IndexedRun<'a>,
     pub host: &'r str,
     /// The turns that the handler does have there.
     pub dues: &'r [Due<'a>],
@@ -19,7 +19,7 @@ pub(super) struct Lacking<'r, 'a> {
 
 impl<'a> Lacking<'_, 'a> {
     /// Whether the whole run ends early, before it comes to the notifier of `due`.
-    pub(super) fn is_cut_short(&self, due: &Due, having: &Run) -> bool {
+    pub(super) fn is_cut_short(&self, due: &Due, having: &IndexedRun) -> bool {
         let is_aborted = self.run.timeline.trace().outcome == Outcome::Aborted;
         let last_play = self.run.plays.iter().rev().find_map(|play| having.place_of(play.key));
         match having.place_of(due.end.play).cmp(&last_play) {
@@ -29,7 +29,7 @@ impl<'a> Lacking<'_, 'a> {
         }
     }
 
-    pub(super) fn reasons(&self, due: &Due, having: &Run) -> Vec<Reason> {
+    pub(super) fn reasons(&self, due: &Due, having: &IndexedRun) -> Vec<Reason> {
         let notifier = due.notifiers[0];
         let step = self.counterpart(notifier, having);
         let remarks = match step.or_else(|| self.skipped_include(notifier, having)) {
@@ -40,7 +40,7 @@ impl<'a> Lacking<'_, 'a> {
     }
 
     /// The step of this run that answers to one of the other: of several namesakes, the nth.
-    fn counterpart(&self, step: Placed, having: &Run) -> Option<Placed<'a>> {
+    fn counterpart(&self, step: Placed, having: &IndexedRun) -> Option<Placed<'a>> {
         let is_namesake = |other: &Placed| {
             other.play == step.play
                 && (&other.event.role, &other.event.name) == (&step.event.role, &step.event.name)
@@ -51,7 +51,7 @@ impl<'a> Lacking<'_, 'a> {
     }
 
     /// The include that brings `step` into the other run, if this one skips it.
-    fn skipped_include(&self, step: Placed, having: &Run) -> Option<Placed<'a>> {
+    fn skipped_include(&self, step: Placed, having: &IndexedRun) -> Option<Placed<'a>> {
         let earlier = || having.steps(self.host).iter().rev().skip_while(|it| it.id > step.id);
         let origins = having.timeline.trace().chain(step.event.via);
         origins

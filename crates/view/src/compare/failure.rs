@@ -2,11 +2,11 @@
 
 use flushline_trace::EventKind;
 
-use super::run::{Placed, Run};
+use super::run::{IndexedRun, Placed};
 use super::{Failure, Landmark};
 use crate::timeline::is_failure;
 
-impl<'a> Run<'a> {
+impl<'a> IndexedRun<'a> {
     /// A host that is rescued goes on to another task, and then to the flush that ends its section.
     pub(super) fn fatal_step(&self, host: &str) -> Option<Placed<'a>> {
         let steps = self.steps(host);

@@ -6,12 +6,12 @@ use super::absence::Lacking;
 use super::milestones::Milestones;
 use super::order::{self, SharedRun};
 use super::pairing::Pairing;
-use super::run::{Due, Notified, Placed, Run};
+use super::run::{Due, IndexedRun, Notified, Placed};
 use super::{Change, ChangeKind, HandlerPair, Ordered, Runs, condition};
 
 /// Every change on `host`, with the place of its handler in `handlers`. No change names a host.
 pub(super) fn changes<'a>(
-    (before, after): (&Run<'a>, &Run<'a>),
+    (before, after): (&IndexedRun<'a>, &IndexedRun<'a>),
     handlers: &[HandlerPair<'_, 'a>],
     host: &str,
     ordered: Ordered,
@@ -52,8 +52,8 @@ fn dues<'r, 'a>(handler: Option<&'r Notified<'a>>, host: &str) -> &'r [Due<'a>] 
 type TurnPair<'r, 'a> = (Option<&'r Due<'a>>, Option<&'r Due<'a>>);
 
 struct HostView<'r, 'a> {
-    before: &'r Run<'a>,
-    after: &'r Run<'a>,
+    before: &'r IndexedRun<'a>,
+    after: &'r IndexedRun<'a>,
     host: &'r str,
     milestones: Milestones<'a>,
 }
@@ -93,7 +93,7 @@ impl<'a> HostView<'_, 'a> {
     /// A trace lists only notified handlers. But if both runs read the handlers of a role, and one
     /// takes its handler from elsewhere, the two may well exist side by side.
     fn is_displaced(&self, before: &Due, after: &Due) -> bool {
-        let is_role_read_by = |run: &Run, handler: &Handler| {
+        let is_role_read_by = |run: &IndexedRun, handler: &Handler| {
             handler.role.is_some() && run.timeline.trace().files.contains(&handler.at.file)
         };
         before.handler.zip(after.handler).is_some_and(|(old, new)| {

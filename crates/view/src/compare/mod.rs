@@ -29,7 +29,7 @@ pub use summary::{Comparison, Edited, Version};
 
 use crate::Timeline;
 use pairing::Pairing;
-use run::{Notified, Run};
+use run::{IndexedRun, Notified};
 
 type HandlerPair<'r, 'a> = (Option<&'r Notified<'a>>, Option<&'r Notified<'a>>);
 
@@ -48,7 +48,7 @@ enum Ordered {
 }
 
 fn compare_ordering(before: (&str, &Timeline), after: (&str, &Timeline), ordered: Ordered) -> Diff {
-    let (old, new) = Run::pair(before.1, after.1);
+    let (old, new) = IndexedRun::pair(before.1, after.1);
     let mut pairs = Pairing::new(&old.handlers, &new.handlers)
         .by(|it| (it.role(), it.name))
         .by(|it| it.name)
@@ -74,7 +74,7 @@ fn compare_ordering(before: (&str, &Timeline), after: (&str, &Timeline), ordered
 
 impl Diff {
     /// The hosts of the later run, and then those that only the earlier has.
-    pub(crate) fn hosts(&self) -> Vec<Arc<str>> {
+    pub fn hosts(&self) -> Vec<Arc<str>> {
         let mut seen = HashSet::new();
         let hosts = self.after.hosts.iter().chain(&self.before.hosts);
         hosts.filter(|host| seen.insert(*host)).cloned().collect()

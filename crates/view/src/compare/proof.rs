@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use flushline_trace::{Event, EventKind, Finding, Location, Severity, Status};
 
 use super::Edited;
-use crate::journey::Journey;
+use crate::path::NotificationPath;
 use crate::{Ending, Lane, LaneId, Timeline};
 
 pub(super) struct Proof<'a> {
@@ -20,7 +20,7 @@ pub(super) struct Proof<'a> {
 impl Proof<'_> {
     /// For a finding that the later check does not report.
     pub(super) fn fixes(&self, finding: &Finding) -> bool {
-        let fate = self.before.journey_behind(finding).map(|(lane, it)| (lane, it.ending));
+        let fate = self.before.path_behind(finding).map(|(lane, it)| (lane, it.ending));
         if let Some((lane, ending)) = fate.filter(|(_, ending)| !ending.has_run()) {
             return self.runs_well(lane, ending);
         }
@@ -71,10 +71,12 @@ impl Proof<'_> {
     /// the earlier run. The lane is one of that run.
     pub(super) fn runs_well(&self, lane: LaneId, ending: Ending) -> bool {
         let lane = self.before.lane(lane);
-        lane.journeys.iter().filter(|old| old.ending == ending).all(|old| {
-            let is_as_sure = |new: &Journey| new.sent_if.is_none() || old.sent_if.is_some();
-            let runs = |new: &Journey| new.ending.has_run() && new.decided && is_as_sure(new);
-            let is_missed = |new: &Journey| {
+        lane.paths.iter().filter(|old| old.ending == ending).all(|old| {
+            let is_as_sure =
+                |new: &NotificationPath| new.sent_if.is_none() || old.sent_if.is_some();
+            let runs =
+                |new: &NotificationPath| new.ending.has_run() && new.decided && is_as_sure(new);
+            let is_missed = |new: &NotificationPath| {
                 new.ending.is_fault() || (new.ending == ending && !ending.has_run())
             };
             let now = self.successors(lane, old);
@@ -83,18 +85,18 @@ impl Proof<'_> {
     }
 
     /// The notifications of the later run that take the place of `old`, on its host.
-    fn successors(&self, lane: &Lane, old: &Journey) -> Vec<&Journey> {
+    fn successors(&self, lane: &Lane, old: &NotificationPath) -> Vec<&NotificationPath> {
         let Some(notify) = self.before.event(Some(old.notify)) else { return Vec::new() };
         let host = self.after.hosts.of(notify);
-        let on_host = |id| self.after.lane(id).journeys.iter().filter(|it| Some(it.host) == host);
+        let on_host = |id| self.after.lane(id).paths.iter().filter(|it| Some(it.host) == host);
         match self.after.lane_of(&lane.name, lane.at.as_ref()) {
             Some(namesake) => on_host(namesake).collect(),
             // A misspelt name has no lane once it is corrected. Its task notifies another name.
             None if old.ending == Ending::Unmatched => {
                 let task = self.task_that_sends(notify).map(identity);
                 let lanes = self.after.lanes().filter(|(_, it)| !self.was_notified_by(notify, it));
-                let journeys = lanes.flat_map(|(id, _)| on_host(id));
-                journeys.filter(|it| notifier(self.after, it).map(identity) == task).collect()
+                let paths = lanes.flat_map(|(id, _)| on_host(id));
+                paths.filter(|it| notifier(self.after, it).map(identity) == task).collect()
             }
             None => Vec::new(),
         }
@@ -115,8 +117,8 @@ impl Proof<'_> {
     /// Whether the task that sends `notify` already notified this lane's handler in the earlier run.
     fn was_notified_by(&self, notify: &Event, later: &Lane) -> bool {
         let earlier = self.before.lane_of(&later.name, later.at.as_ref());
-        let mut journeys = earlier.into_iter().flat_map(|id| &self.before.lane(id).journeys);
-        journeys.any(|it| notifier(self.before, it).is_some_and(|task| task.at == notify.at))
+        let mut paths = earlier.into_iter().flat_map(|id| &self.before.lane(id).paths);
+        paths.any(|it| notifier(self.before, it).is_some_and(|task| task.at == notify.at))
     }
 
     /// Whether the later run does all this work of the earlier run, and still changes what it did.
@@ -138,8 +140,8 @@ impl Proof<'_> {
 }
 
 /// The task or handler that sent a notification.
-fn notifier<'a>(run: &'a Timeline, journey: &Journey) -> Option<&'a Event> {
-    run.event(run.event(Some(journey.notify))?.source)
+fn notifier<'a>(run: &'a Timeline, path: &NotificationPath) -> Option<&'a Event> {
+    run.event(run.event(Some(path.notify))?.source)
 }
 
 /// What names a task, whatever has happened to its line.

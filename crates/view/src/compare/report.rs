@@ -6,7 +6,7 @@ use flushline_source::origin::Secret;
 use flushline_trace::{Event, FateKind, Gap, Location, Note, Outcome, Release};
 use serde::{Deserialize, Serialize};
 
-use super::run::Run;
+use super::run::IndexedRun;
 use crate::Remark;
 
 /// Whose fate or order differs between two runs.
@@ -54,7 +54,7 @@ pub struct Side {
 }
 
 impl Side {
-    pub(super) fn new(label: &str, run: &Run<'_>) -> Self {
+    pub(super) fn new(label: &str, run: &IndexedRun<'_>) -> Self {
         let trace = run.timeline.trace();
         Self {
             label: label.to_owned(),

@@ -9,7 +9,7 @@ use super::pairing::Pairing;
 use super::{Flush, Landmark, Reason, Turn, is_abridged};
 use crate::Timeline;
 
-pub(super) struct Run<'a> {
+pub(super) struct IndexedRun<'a> {
     pub timeline: &'a Timeline,
     pub plays: Vec<Play<'a>>,
     /// In the order of their first notification.
@@ -61,7 +61,7 @@ pub(super) struct Due<'a> {
     play: &'a Event,
 }
 
-impl<'a> Run<'a> {
+impl<'a> IndexedRun<'a> {
     /// Indexes both runs, with their plays paired.
     pub(super) fn pair(before: &'a Timeline, after: &'a Timeline) -> (Self, Self) {
         let (mut old, new) = (plays(before), plays(after));

@@ -102,7 +102,7 @@ impl Timeline {
     }
 
     fn faults_in<'a>(&'a self, lane: &'a Lane) -> impl Iterator<Item = (&'a str, Ending)> {
-        let faults = lane.journeys.iter().filter(|journey| journey.ending.is_fault());
+        let faults = lane.paths.iter().filter(|path| path.ending.is_fault());
         faults.filter_map(|it| Some((self.event(Some(it.notify))?.host.as_deref()?, it.ending)))
     }
 

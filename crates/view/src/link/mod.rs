@@ -8,15 +8,14 @@ mod frame;
 mod percent;
 mod records;
 mod selection;
-mod site;
 mod verdict;
 
 use flushline_source::MemoryFiles;
 
 use crate::Setup;
 pub use error::{Error, Fault};
+pub use flushline_trace::Site;
 pub use selection::{FindingMark, Selection, StepMark};
-pub use site::Site;
 pub use verdict::{Found, Missed, Verdict};
 
 /// Chats cut longer links.

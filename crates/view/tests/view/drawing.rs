@@ -9,8 +9,9 @@ use std::fs;
 use std::path::Path;
 use std::rc::Rc;
 
-use flushline_view::grid::{Sheet, Side};
-use flushline_view::{Bar, RowKey, Stepper, Timeline, Track, text};
+use flushline_report::text;
+use flushline_view::grid::{GridModel, Side};
+use flushline_view::{Bar, RowKey, Stepper, Timeline, Track};
 
 #[test]
 fn cases_and_examples() {
@@ -56,26 +57,26 @@ fn draw(timeline: &Timeline) -> String {
 }
 
 pub(crate) fn grid(timeline: &Timeline, stepper: &Stepper) -> String {
-    draw_sheet(&sheet(timeline, None, stepper))
+    draw_sheet(&model(timeline, None, stepper))
 }
 
-fn sheet(timeline: &Timeline, baseline: Option<&Timeline>, stepper: &Stepper) -> Sheet {
+fn model(timeline: &Timeline, baseline: Option<&Timeline>, stepper: &Stepper) -> GridModel {
     let copy = |timeline: &Timeline| Rc::new(Timeline::new(timeline.trace().clone()));
-    Sheet::new(copy(timeline), baseline.map(copy), stepper.clone(), &[], 4)
+    GridModel::new(copy(timeline), baseline.map(copy), stepper.clone(), &[], 4)
 }
 
 /// `>` is the selected row, `-` one that only the baseline has, and a number a link of the chain.
-fn draw_sheet(sheet: &Sheet) -> String {
-    let (mut grid, stepper) = (String::new(), sheet.stepper());
-    let heads = sheet.columns().iter().flat_map(|&column| {
-        sheet.slots_of(column).map(move |slot| match slot.side {
+fn draw_sheet(model: &GridModel) -> String {
+    let (mut grid, stepper) = (String::new(), model.stepper());
+    let heads = model.columns().iter().flat_map(|&column| {
+        model.slots_of(column).map(move |slot| match slot.side {
             Side::Before => format!("{:24}", "(before)"),
-            Side::After => format!("{:24}", sheet.name_of(column)),
+            Side::After => format!("{:24}", model.name_of(column)),
         })
     });
     writeln!(grid, "{}", format!("{:54}{}", "", heads.collect::<String>()).trim_end()).unwrap();
-    for line in sheet.lines() {
-        let (run, key) = (sheet.run(line.side), line.row.key);
+    for line in model.lines() {
+        let (run, key) = (model.run(line.side), line.row.key);
         let (cursor, link) = match line.side {
             Side::Before => ('-', None),
             Side::After => (
@@ -89,7 +90,7 @@ fn draw_sheet(sheet: &Sheet) -> String {
             RowKey::Fold(fold) => format!("({})", run.describe_fold(fold)),
         };
         let title = "  ".repeat(line.row.depth) + &title;
-        let cells: String = sheet.slots().map(|slot| cell(&sheet.track(line, slot))).collect();
+        let cells: String = model.slots().map(|slot| cell(&model.track(line, slot))).collect();
         writeln!(grid, "{}", format!("{cursor}{link:1} {title:50} {cells}").trim_end()).unwrap();
     }
     grid

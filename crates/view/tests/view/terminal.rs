@@ -1,4 +1,4 @@
-use flushline_view::text::{Options, render};
+use flushline_report::text::{Options, render};
 
 use crate::{OPENING_EXAMPLE, trace};
 

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use crate::gallery;
 pub(crate) use arrival::Arrival;
 pub(crate) use history::{Change, History, free_path, is_within};
-pub(crate) use stored::{Errand, Receipt, Record, Saved, Version, json};
+pub(crate) use stored::{Record, Saved, StorageOp, StorageResult, Version, json};
 
 /// Opening one never closes another, so no text is lost.
 #[derive(Clone, Debug)]

@@ -50,7 +50,7 @@ fn variants(call: &Call<'_>, argv: &Value) -> Vec<(Guard, Vec<String>)> {
 }
 
 fn run(call: &mut Call<'_>, lines: &[Line]) {
-    let before = call.deeds.len();
+    let before = call.host_effects.len();
     for line in lines.iter().filter(|line| line.is_certain) {
         match line.program.as_str() {
             // The host's files decide whether such a command runs, so it proves no restart.
@@ -66,7 +66,7 @@ fn run(call: &mut Call<'_>, lines: &[Line]) {
             _ => {}
         }
     }
-    if call.task.is_retried && call.deeds.len() == before {
+    if call.task.is_retried && call.host_effects.len() == before {
         reads::probe(call, lines);
     }
     // A write counts even under a condition of the script: it only adds work for a service.

@@ -7,7 +7,7 @@ use crate::effects::among;
 
 /// Nothing is certain in a script that `is_certain` denies it to.
 pub(super) fn lines(script: &str, is_certain: bool) -> Vec<Line> {
-    let mut reader = Reader { may_have_left: !is_certain, ..Reader::default() };
+    let mut reader = ScriptReader { may_have_left: !is_certain, ..ScriptReader::default() };
     let (mut words, mut outputs) = (Vec::new(), Vec::new());
     for token in tokens(script).into_iter().chain([Token::End]) {
         match token {
@@ -28,7 +28,7 @@ pub(super) fn lines(script: &str, is_certain: bool) -> Vec<Line> {
 }
 
 #[derive(Default)]
-struct Reader {
+struct ScriptReader {
     lines: Vec<Line>,
     /// The word that closes each compound command that is open.
     open: Vec<&'static str>,
@@ -40,7 +40,7 @@ struct Reader {
     may_have_left: bool,
 }
 
-impl Reader {
+impl ScriptReader {
     fn command(&mut self, mut words: &[String]) {
         while let [first, rest @ ..] = words {
             match first.as_str() {

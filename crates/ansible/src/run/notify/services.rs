@@ -4,13 +4,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_guard::Guard;
+use flushline_host::units::is_harmless_command;
 use flushline_jinja::Value;
 use flushline_source::Location;
-use flushline_trace::units::is_harmless_command;
-use flushline_trace::{Deed, EffectKind, Event, EventId, Status, Step, Work};
+use flushline_trace::{EffectKind, Event, EventId, GuardedEffect, ModuleCall, Status, Step};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::rehearse;
+use super::preview;
 use crate::inventory::LOCALHOST;
 use crate::plan::Task;
 use crate::run::batch::Batch;
@@ -39,7 +39,7 @@ impl Batch<'_, '_> {
             let task = by_place.get(&event.at);
             let work = task.map(|task| written_work(&task.syntax));
             if self.run.world.scenario.check_mode {
-                step.hints_mut().is_dry_run = step.deeds.is_empty();
+                step.hints_mut().is_dry_run = step.host_effects.is_empty();
             } else if let Some(call) = opaque_call(event, step, work) {
                 step.hints_mut().opaque_call = Some(call);
             } else if task.is_some_and(|task| writes_on_delegate(task, event)) {
@@ -47,7 +47,7 @@ impl Batch<'_, '_> {
             }
         }
         // The rules look only at steps that a run takes.
-        if self.run.world.stance.is_none() {
+        if self.run.world.mode.is_none() {
             let tasks: Vec<&Task> =
                 tasks.iter().map(|it| &**it).filter(|it| may_run_unit(it)).collect();
             for (member, ids) in events.iter().enumerate() {
@@ -71,14 +71,14 @@ impl Batch<'_, '_> {
         let (mut changes, mut surely_run) = (Vec::new(), FxHashSet::default());
         for id in ids {
             let (event, step) = (&recorder.trace.events[id.0], &recorder.steps[id.0]);
-            if step.deeds.iter().any(|deed| deed.kind.is_a_change()) {
+            if step.host_effects.iter().any(|effect| effect.kind.is_a_change()) {
                 changes.push((*id, by_place.get(&event.at).copied()));
-            } else if step.happens.is_always() && !step.deeds.is_empty() {
+            } else if step.happens.is_always() && !step.host_effects.is_empty() {
                 surely_run.insert(event.at.clone());
             }
         }
         let (Some(last), false) = (ids.last(), changes.is_empty()) else { return };
-        let mut rehearsed = FxHashSet::default();
+        let mut previewed = FxHashSet::default();
         for task in tasks {
             let own = task.syntax.keywords.when.iter();
             let conditions = own.chain(task.parent.conditions.iter().map(|it| &it.condition));
@@ -89,24 +89,24 @@ impl Batch<'_, '_> {
             };
             let gates = changes.iter().filter(|it| it.1.is_some_and(is_gate));
             let gates: Vec<EventId> = gates.map(|it| it.0).collect();
-            let is_new = rehearsed.insert((&task.syntax.at, task.parent.application_id()));
+            let is_new = previewed.insert((&task.syntax.at, task.parent.application_id()));
             // In a role, the same lines may have run for another application of it.
             let has_run = surely_run.contains(&task.syntax.at) && task.parent.role().is_none();
             if !is_new || (has_run && gates.is_empty()) {
                 continue;
             }
             let executor = self.executor(task, (member, Guard::ALWAYS), false);
-            let deeds = rehearse(executor).deeds;
+            let host_effects = preview(executor).host_effects;
             let is_restart =
-                |it: &&Deed| matches!(it.kind, EffectKind::Restarts | EffectKind::Reloads);
+                |it: &&GuardedEffect| matches!(it.kind, EffectKind::Restarts | EffectKind::Reloads);
             // A restart that has run is the answer only to the changes that came before it.
             let events = &self.run.recorder.trace.events;
             let turn = ids.iter().rfind(|id| events[id.0].at == task.syntax.at).copied();
             for gate in gates.into_iter().filter(|gate| turn.is_none_or(|turn| *gate < turn)) {
-                let restarts = deeds.iter().filter(is_restart).cloned();
+                let restarts = host_effects.iter().filter(is_restart).cloned();
                 self.run.recorder.step_of(gate).hints_mut().gated_restarts.extend(restarts);
             }
-            self.run.recorder.step_of(*last).hints_mut().unrun.extend(deeds);
+            self.run.recorder.step_of(*last).hints_mut().unrun.extend(host_effects);
         }
     }
 }
@@ -123,9 +123,9 @@ fn writes_on_delegate(task: &Task, event: &Event) -> bool {
         && ["dest", "path"].iter().any(|it| written_work(&task.syntax).args.contains_key(*it))
 }
 
-/// Whether a task is worth a rehearsal, as it may start or restart a unit.
+/// Whether a task is worth a preview, as it may start or restart a unit.
 fn may_run_unit(task: &Task) -> bool {
-    let Work { module, args, .. } = written_work(&task.syntax);
+    let ModuleCall { module, args, .. } = written_work(&task.syntax);
     match COMMAND_MODULES.contains(&&**module) {
         true => args.values().any(|it| it.contains("start") || it.contains("reload")),
         false => ["service", "systemd", "sysvinit"].iter().any(|it| module.contains(it)),
@@ -133,7 +133,7 @@ fn may_run_unit(task: &Task) -> bool {
 }
 
 /// The call of a step that has run, unless it is known what that does to services.
-fn opaque_call(event: &Event, step: &Step, work: Option<&Work>) -> Option<Arc<str>> {
+fn opaque_call(event: &Event, step: &Step, work: Option<&ModuleCall>) -> Option<Arc<str>> {
     let module = event.module.as_deref()?.rsplit('.').next()?;
     let has_run = event.kind.is_result() && matches!(event.status?, Status::Ok | Status::Changed);
     // A request to a service may ask it to reload.
@@ -141,14 +141,15 @@ fn opaque_call(event: &Event, step: &Step, work: Option<&Work>) -> Option<Arc<st
     let is_command = COMMAND_MODULES.contains(&module);
     let explains =
         |kind: EffectKind| kind != EffectKind::Probes && !(is_command && kind.is_on_file());
-    let is_known = step.deeds.iter().chain(&step.idle).any(|it| explains(it.kind));
+    let is_known =
+        step.host_effects.iter().chain(&step.effects_if_changed).any(|it| explains(it.kind));
     let is_harmless = HARMLESS_MODULES.split_whitespace().any(|it| it == module)
         || module.ends_with("_facts")
         || module.ends_with("_info");
     if !has_run || is_known || is_harmless {
         return None;
     }
-    let Some(Work { args, .. }) = work else { return Some(module.into()) };
+    let Some(ModuleCall { args, .. }) = work else { return Some(module.into()) };
     let arg = |name: &str| args.get(name).map(String::as_str);
     let is_harmless = match module {
         "command" | "raw" | "shell" => arg("cmd").is_some_and(is_harmless_command),

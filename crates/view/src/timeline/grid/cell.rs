@@ -1,6 +1,6 @@
 //! How one lane's marks and arrow are arranged in a line.
 
-use super::{Line, Sheet, Side, Slot};
+use super::{GridModel, Line, Side, Slot};
 use crate::{Ending, Mark, MarkKind, Track};
 
 /// A cell has room for this many marks, each with a line of words.
@@ -50,7 +50,7 @@ impl Mark {
     }
 }
 
-impl Sheet {
+impl GridModel {
     /// The place among the slots of the handler that runs in a line. Its arrows leave from there.
     pub fn sender(&self, line: &Line, side: Side) -> Option<usize> {
         let is_run = |mark: &Mark| mark.kind == MarkKind::End(Ending::Ran);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use flushline_trace::units::ServiceVerdict;
 
-use super::{Sheet, Side};
+use super::{GridModel, Side};
 use crate::hosts::HostSet;
 use crate::{Ending, LaneId, Remark, StepId, Timeline};
 
@@ -49,16 +49,14 @@ impl Missed {
 impl Timeline {
     /// The hosts on which that is certain, then those on which it is not.
     pub fn missed(&self, lane: LaneId) -> Vec<Missed> {
-        let journeys = &self.lane(lane).journeys;
+        let paths = &self.lane(lane).paths;
         let mut last_runs = BTreeMap::new();
-        for run in journeys.iter().filter(|it| it.ending.has_run()) {
+        for run in paths.iter().filter(|it| it.ending.has_run()) {
             let last = last_runs.entry((run.host, run.doubt(self).is_none())).or_insert(run.stop);
             *last = run.stop.max(*last);
         }
         let mut sides = [(HostSet::new(), Ending::Ran), (HostSet::new(), Ending::Ran)];
-        for miss in
-            journeys.iter().filter(|it| !it.ending.has_run() && it.ending != Ending::Pending)
-        {
+        for miss in paths.iter().filter(|it| !it.ending.has_run() && it.ending != Ending::Pending) {
             let runs_later = |surely| last_runs.get(&(miss.host, surely)) > Some(&miss.sent);
             if !runs_later(true) {
                 let side = &mut sides[usize::from(!miss.is_certain() || runs_later(false))];
@@ -111,7 +109,7 @@ impl Timeline {
     }
 }
 
-impl Sheet {
+impl GridModel {
     /// How many of the handlers without a column have missed a change: "2", or "2 to 5" if some
     /// may have.
     pub fn others_missed(&self) -> Option<String> {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{HostId, Sheet};
+use super::{GridModel, HostId};
 use crate::hosts::HostSet;
 use crate::{Ending, LaneId, Timeline, count};
 
@@ -66,7 +66,7 @@ impl Timeline {
     }
 }
 
-impl Sheet {
+impl GridModel {
     /// The head of the column that the other handlers share: "23 others", then "ran" or "2 faults".
     pub fn others_heading(&self) -> (String, String) {
         let worst = || self.others().iter().map(|lane| self.seen().lane(*lane).worst());

@@ -86,12 +86,12 @@ impl Overview {
 fn pending(seen: &Timeline, stepper: &Stepper) -> Vec<Range<usize>> {
     let lane = stepper.story().map(|story| story.lane).filter(|lane| seen.has_lane(*lane));
     let mut spans: Vec<Range<usize>> = Vec::new();
-    for journey in lane.iter().flat_map(|lane| &seen.lane(*lane).journeys) {
+    for path in lane.iter().flat_map(|lane| &seen.lane(*lane).paths) {
         match spans.last_mut() {
-            Some(last) if journey.sent.0 <= last.end + seen.steps().len() / RESOLUTION => {
-                last.end = last.end.max(journey.stop.0);
+            Some(last) if path.sent.0 <= last.end + seen.steps().len() / RESOLUTION => {
+                last.end = last.end.max(path.stop.0);
             }
-            _ => spans.push(journey.sent.0..journey.stop.0),
+            _ => spans.push(path.sent.0..path.stop.0),
         }
     }
     spans

@@ -1,9 +1,9 @@
 //! A line of the grid as it is read aloud. It says all that the marks show.
 
-use super::{Line, Sheet, Side, UnitNote};
+use super::{GridModel, Line, Side, UnitNote};
 use crate::{Mark, RowKey};
 
-impl Sheet {
+impl GridModel {
     pub fn sentence(&self, line: &Line) -> String {
         let run = self.run(line.side);
         let mut parts = Vec::new();

@@ -3,7 +3,7 @@
 use flushline_view::grid::HostId;
 use flushline_view::{Move, Stepper, Timeline};
 
-use super::{draw_sheet, sheet, snapshot};
+use super::{draw_sheet, model, snapshot};
 use crate::trace;
 
 const PLAY: &str = "-- site.yml --
@@ -25,9 +25,9 @@ web2
 /// The play after an edit, beside the play as it was, with what is read out for each line.
 fn edited(old: &str, new: &str) -> String {
     let [before, after] = [PLAY, &PLAY.replace(old, new)].map(|it| Timeline::new(trace(it)));
-    let sheet = sheet(&after, Some(&before), &Stepper::new(&after));
-    let sentences: String = sheet.lines().iter().map(|it| sheet.sentence(it) + "\n").collect();
-    format!("{}\n{sentences}{}", draw_sheet(&sheet), sheet.missed_sentence())
+    let model = model(&after, Some(&before), &Stepper::new(&after));
+    let sentences: String = model.lines().iter().map(|it| model.sentence(it) + "\n").collect();
+    format!("{}\n{sentences}{}", draw_sheet(&model), model.missed_sentence())
 }
 
 #[test]
@@ -59,9 +59,9 @@ fn moving_text_about_changes_nothing() {
     let moved = PLAY.replace("  tasks:", "\n\n  tasks:");
     let [before, after] = [PLAY, &moved].map(|it| Timeline::new(trace(it)));
     let stepper = Stepper::new(&after);
-    let sheet = sheet(&after, Some(&before), &stepper);
-    assert_eq!(sheet.lines().len(), stepper.rows().len());
-    assert_eq!(sheet.columns().iter().map(|it| it.has_changed).collect::<Vec<_>>(), [false; 2]);
+    let model = model(&after, Some(&before), &stepper);
+    assert_eq!(model.lines().len(), stepper.rows().len());
+    assert_eq!(model.columns().iter().map(|it| it.has_changed).collect::<Vec<_>>(), [false; 2]);
 }
 
 #[test]
@@ -71,7 +71,7 @@ fn a_picked_host_is_found_in_the_baseline_by_name() {
     let was_notified = [0, 1].map(|host| {
         let mut stepper = Stepper::new(&after);
         stepper.apply(&after, Move::Pick(Some(HostId(host))));
-        sheet(&after, Some(&before), &stepper).columns()[0].before.is_some()
+        model(&after, Some(&before), &stepper).columns()[0].before.is_some()
     });
     assert_eq!(was_notified, [true, false]);
 }

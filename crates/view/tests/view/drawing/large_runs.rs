@@ -4,10 +4,10 @@ use std::fmt::Write;
 use std::rc::Rc;
 
 use flushline_trace::{Finding, Location, Note, Severity};
-use flushline_view::grid::{HostId, Overview, Sheet};
+use flushline_view::grid::{GridModel, HostId, Overview};
 use flushline_view::{Detail, LaneId, Move, Stepper, Timeline};
 
-use super::{grid, sheet, snapshot};
+use super::{grid, model, snapshot};
 use crate::{OPENING_EXAMPLE, trace};
 
 const ROLLING: &str = "-- site.yml --
@@ -87,10 +87,10 @@ fn the_lanes_of_findings_come_before_the_rest() {
     let mut stepper = on_the_import(&timeline);
     stepper.apply(&timeline, Move::Show(Detail::Handlers));
     let other = [finding("h6", &[("site.yml", 1)])];
-    let sheet = Sheet::new(timeline, None, stepper, &other, 3);
-    let names: Vec<_> = sheet.columns().iter().map(|column| sheet.name_of(*column)).collect();
+    let model = GridModel::new(timeline, None, stepper, &other, 3);
+    let names: Vec<_> = model.columns().iter().map(|column| model.name_of(*column)).collect();
     assert_eq!(names, ["restart app", "h0", "h6"]);
-    assert_eq!(sheet.others_heading(), ("6 others".to_owned(), "ran".to_owned()));
+    assert_eq!(model.others_heading(), ("6 others".to_owned(), "ran".to_owned()));
 }
 
 #[test]
@@ -168,8 +168,8 @@ fn a_jump_to_another_hosts_step_shows_all_hosts() {
 #[test]
 fn the_heading_names_the_play_and_the_role_of_a_line() {
     let timeline = Timeline::new(trace(OPENING_EXAMPLE));
-    let sheet = sheet(&timeline, None, &Stepper::new(&timeline));
-    let roles = [0, 1, 4].map(|line| sheet.surroundings(line).map(|(_, role)| role));
+    let model = model(&timeline, None, &Stepper::new(&timeline));
+    let roles = [0, 1, 4].map(|line| model.surroundings(line).map(|(_, role)| role));
     assert_eq!(roles, [None, Some(None), Some(Some("runtime"))]);
 }
 

@@ -2,7 +2,7 @@
 
 use flushline_view::{Detail, Move, Stepper, Timeline};
 
-use super::{sheet, snapshot};
+use super::{model, snapshot};
 use crate::trace;
 
 /// Every row as it is read aloud, then the closing rows.
@@ -10,11 +10,11 @@ fn read(bundle: &str) -> String {
     let timeline = Timeline::new(trace(bundle));
     let mut stepper = Stepper::new(&timeline);
     stepper.apply(&timeline, Move::Show(Detail::All));
-    let sheet = sheet(&timeline, None, &stepper);
-    let rows: String = sheet.lines().iter().map(|line| sheet.sentence(line) + "\n").collect();
+    let model = model(&timeline, None, &stepper);
+    let rows: String = model.lines().iter().map(|line| model.sentence(line) + "\n").collect();
     let stale = timeline.service_row().map(|it| it.stale.into_iter().map(|unit| unit.label));
     let stale = stale.map(Iterator::collect::<Vec<_>>);
-    format!("{bundle}\n====\n{rows}{}\nLeft stale: {stale:?}", sheet.missed_sentence())
+    format!("{bundle}\n====\n{rows}{}\nLeft stale: {stale:?}", model.missed_sentence())
 }
 
 #[test]

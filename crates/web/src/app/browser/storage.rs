@@ -1,10 +1,10 @@
-//! Runs errands to the browser's storage, through `www/page/drafts.js`.
+//! Runs operations to the browser's storage, through `www/page/drafts.js`.
 
 use wasm_bindgen::prelude::*;
 use web_sys::js_sys::{Array, Function, Promise};
 
 use super::settled;
-use crate::project::{Errand, Project, Receipt, Record, Saved};
+use crate::project::{Project, Record, Saved, StorageOp, StorageResult};
 
 #[wasm_bindgen(raw_module = "./page.js")]
 extern "C" {
@@ -39,20 +39,20 @@ extern "C" {
     fn original(this: &Stored) -> Option<String>;
 }
 
-pub(crate) async fn run(errand: Errand) -> Receipt {
-    match errand {
-        Errand::Load(known) => {
+pub(crate) async fn run(operation: StorageOp) -> StorageResult {
+    match operation {
+        StorageOp::Load(known) => {
             let stored = settled(load_drafts(known)).await.map(Array::unchecked_from_js);
-            Receipt::Loaded(
+            StorageResult::Loaded(
                 stored.map(|all: Array| all.iter().map(record).collect()),
                 recall_open(),
             )
         }
-        Errand::Remove(ids) => {
+        StorageOp::Remove(ids) => {
             let outcome = settled(remove_drafts(ids.clone())).await;
-            Receipt::Removed(ids, outcome.map(drop))
+            StorageResult::Removed(ids, outcome.map(drop))
         }
-        Errand::Save(draft) => save(*draft).await,
+        StorageOp::Save(draft) => save(*draft).await,
     }
 }
 
@@ -61,7 +61,7 @@ fn record(stored: JsValue) -> Record {
     Record { id: it.id(), about: it.about(), changes: it.changes(), original: it.original() }
 }
 
-async fn save(draft: Project) -> Receipt {
+async fn save(draft: Project) -> StorageResult {
     let (key, version, before) = (draft.key, draft.version(), draft.saved.clone());
     let (about, changes) = (draft.stored_about(), draft.stored_changes());
     let (id, seen) = before.as_ref().map(|it| (&*it.id, &*it.changes)).unzip();
@@ -69,8 +69,8 @@ async fn save(draft: Project) -> Receipt {
     match settled(save_draft(id, seen, &about, &changes, &original)).await {
         Ok(id) => {
             let id = id.as_string().unwrap_or_default();
-            Receipt::Saved(key, Box::new(Saved { id, version, about, changes }))
+            StorageResult::Saved(key, Box::new(Saved { id, version, about, changes }))
         }
-        Err(why) => Receipt::Refused(key, Box::new(version), why),
+        Err(why) => StorageResult::Refused(key, Box::new(version), why),
     }
 }

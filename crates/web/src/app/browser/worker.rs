@@ -27,12 +27,12 @@ thread_local! {
 }
 
 /// A request under way. Dropping it cancels it.
-pub(crate) struct Errand {
+pub(crate) struct PendingJob {
     _engine: Rc<Cell<Option<Engine>>>,
     _listeners: [EventListener; 2],
 }
 
-impl Errand {
+impl PendingJob {
     /// `answer` gets each response, or why there is no more.
     pub(crate) fn start(
         request: &Request,

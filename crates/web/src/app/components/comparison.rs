@@ -5,7 +5,7 @@ use yew::prelude::*;
 use super::text::{change_of_fate, place, prose, standing};
 use super::timeline::focus_timeline;
 use super::{Store, use_store};
-use crate::state::{Action, Baseline, CompareAction, Run};
+use crate::state::{Action, Baseline, CompareAction, ShownRun};
 
 /// What the baseline is, what is fixed and new since, and each handler that fares otherwise.
 #[component]
@@ -42,7 +42,7 @@ pub(super) fn ComparisonDetails() -> Html {
 }
 
 /// What was changed to get from one side to the other.
-fn differences(store: &Store, baseline: &Baseline, run: &Run) -> Html {
+fn differences(store: &Store, baseline: &Baseline, run: &ShownRun) -> Html {
     let edited: Vec<_> = baseline.edited(&store.project().files).collect();
     let call = |words: Vec<String>| shell_command(words.get(2..).unwrap_or_default());
     let (before, now) = (call(baseline.setup.command("trace")), call(run.setup.command("trace")));

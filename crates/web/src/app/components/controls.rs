@@ -10,13 +10,13 @@ const COPIED_MS: u32 = 2500;
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(js_namespace = ["navigator", "clipboard"], js_name = writeText, catch)]
-    fn write_text(text: &str) -> Result<Pledge, JsValue>;
+    fn write_text(text: &str) -> Result<JsPromise, JsValue>;
 
     /// A promise.
-    type Pledge;
+    type JsPromise;
 
     #[wasm_bindgen(method)]
-    fn then(this: &Pledge, kept: &JsValue, broken: &JsValue);
+    fn then(this: &JsPromise, kept: &JsValue, broken: &JsValue);
 }
 
 /// A button and the panel under it. The browser closes that on Escape or a click elsewhere.

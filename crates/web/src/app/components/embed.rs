@@ -15,7 +15,7 @@ use super::workspace::Editor;
 use super::{Store, use_new_store, use_store};
 use crate::browser::address;
 use crate::project::Project;
-use crate::state::{Action, Pane, Progress, Run, State};
+use crate::state::{Action, Pane, Progress, ShownRun, State};
 
 /// The element's attributes. A link comes before a text.
 #[derive(Properties, PartialEq)]
@@ -43,7 +43,7 @@ pub(crate) fn Embed(props: &EmbedProps) -> Html {
     use_jobs(&store);
     let asks_why = use_state_eq(|| false);
     // The badges of the chain lead to steps, and its places to files.
-    use_effect_with((store.run().and_then(Run::selected_step), store.pane), {
+    use_effect_with((store.run().and_then(ShownRun::selected_step), store.pane), {
         let asks_why = asks_why.setter();
         move |(_, pane)| _ = (*pane == Pane::Timeline).then(|| asks_why.set(false))
     });

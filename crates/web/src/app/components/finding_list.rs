@@ -4,14 +4,14 @@ use yew::prelude::*;
 
 use super::text::{note, prose};
 use super::{Store, glyph, use_store};
-use crate::state::{Action, Analysis, Progress, Run};
+use crate::state::{Action, Analysis, Progress, ShownRun};
 
 /// Every finding, worst first, and how far the check has come.
 #[component]
 pub(super) fn FindingList() -> Html {
     let store = use_store();
     let Some(analysis) = &store.analysis else { return Html::default() };
-    let shown = store.run().and_then(Run::finding);
+    let shown = store.run().and_then(ShownRun::finding);
     let chosen = store.replay.as_ref().and_then(|replay| replay.finding.as_ref()).or(shown);
     let card = |(index, finding): (usize, &Finding)| {
         let onclick = store.on(move |_| {

@@ -6,7 +6,7 @@ use super::setback::problem;
 use super::text::{place, prose};
 use super::{Store, glyph, use_store};
 use crate::browser::address;
-use crate::state::Run;
+use crate::state::ShownRun;
 
 /// What happened and why, or why there is no answer.
 #[component]
@@ -46,7 +46,7 @@ pub(super) fn Headline() -> Html {
 }
 
 /// A finding whose title says it all has room for its advice.
-fn why(store: &Store, run: &Run, detail: Option<Html>, at: Option<&Location>) -> Html {
+fn why(store: &Store, run: &ShownRun, detail: Option<Html>, at: Option<&Location>) -> Html {
     let evidence = run.stepper.evidence();
     let advice = |it: &Evidence| html! { <><strong>{"To fix it: "}</strong>{prose(&it.advice)}</> };
     html! {

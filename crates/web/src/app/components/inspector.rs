@@ -12,13 +12,13 @@ use super::printout::Printout;
 use super::step_details::StepDetails;
 use super::story::Story;
 use super::use_store;
-use crate::state::{Folder, Progress, Run, State};
+use crate::state::{Folder, Progress, ShownRun, State};
 
 #[component]
 pub(super) fn Inspector() -> Html {
     let store = use_store();
     // On the step that settles a fate the chain of causes is the news, and elsewhere the step is.
-    let selected = store.run().and_then(Run::selected_step);
+    let selected = store.run().and_then(ShownRun::selected_step);
     let evidence = store.run().and_then(|run| run.stepper.evidence());
     let at_story_end = match evidence {
         Some(evidence) => evidence.step.is_none() || evidence.step == selected,

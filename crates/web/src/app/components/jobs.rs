@@ -7,7 +7,7 @@ use gloo::timers::callback::Timeout;
 use yew::prelude::*;
 
 use super::Store;
-use crate::browser::worker::Errand;
+use crate::browser::worker::PendingJob;
 use crate::state::{Action, Job};
 
 /// How long a small run waits for its findings before it is shown without them.
@@ -29,16 +29,16 @@ fn use_worker(store: &Store, job: Option<Rc<Job>>) {
     let store = store.clone();
     // The effect keeps its job alive, so no later job can have the same address.
     use_effect_with(job.as_ref().map(Rc::as_ptr), move |_| {
-        let errand = Rc::new(Cell::new(None));
+        let operation = Rc::new(Cell::new(None));
         let timer = job.clone().map(|job| {
-            let errand = errand.clone();
+            let operation = operation.clone();
             Timeout::new(job.pause_ms, move || {
                 let asked = job.clone();
                 let answer = store.on(move |answer| Action::Answer(asked.clone(), answer));
-                errand.set(Errand::start(&job.request, &answer));
+                operation.set(PendingJob::start(&job.request, &answer));
             })
         });
-        || drop((timer, errand, job))
+        || drop((timer, operation, job))
     });
 }
 

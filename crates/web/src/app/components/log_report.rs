@@ -6,7 +6,7 @@ use yew::prelude::*;
 
 use super::text::remark;
 use super::{Store, use_store};
-use crate::state::{Action, Run};
+use crate::state::{Action, ShownRun};
 
 /// Those that part ways come first, and are open.
 const KINDS: [(LogRemarkKind, &str, bool); 4] = [
@@ -56,7 +56,7 @@ fn group(title: &'static str, open: bool, items: Vec<Html>) -> Html {
     }
 }
 
-fn log_remark(store: &Store, run: &Run, said: &LogRemark) -> Html {
+fn log_remark(store: &Store, run: &ShownRun, said: &LogRemark) -> Html {
     let worded = run.timeline.log_remark(said);
     html! {
         <>

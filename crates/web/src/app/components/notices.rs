@@ -7,7 +7,7 @@ use super::setback::problem;
 use super::share::LinkNotices;
 use super::text::{note, prose};
 use super::{Store, use_store};
-use crate::state::{Analysis, Folder, Mode, Progress, Run};
+use crate::state::{Analysis, Folder, Mode, Progress, ShownRun};
 
 /// A short list of gaps is shown outright, and a longer one waits to be opened.
 const MAX_OPEN_GAPS: usize = 3;
@@ -44,7 +44,7 @@ fn about_check(store: &Store, analysis: &Analysis) -> Html {
     };
     html! {
         <>
-            if analysis.progress == Progress::Checking && store.run().and_then(Run::finding).is_none() {
+            if analysis.progress == Progress::Checking && store.run().and_then(ShownRun::finding).is_none() {
                 <p class="notice notify">
                     <strong>{"Checking… "}</strong>
                     {"This is the plain run. What can go wrong in any run is still being worked out."}
@@ -63,7 +63,7 @@ fn about_check(store: &Store, analysis: &Analysis) -> Html {
     }
 }
 
-fn about_run(store: &Store, run: &Run) -> Html {
+fn about_run(store: &Store, run: &ShownRun) -> Html {
     let trace = run.timeline.trace();
     let note = |it: &Note| note(store, it);
     let is_headline = |abort: &Note| match run.finding() {

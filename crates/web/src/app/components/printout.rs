@@ -3,14 +3,14 @@ use yew::prelude::*;
 
 use super::text::prose;
 use super::use_store;
-use crate::state::Run;
+use crate::state::ShownRun;
 
 /// What Ansible prints where the finding or the handler in focus comes to its fate.
 #[component]
 pub(super) fn Printout() -> Html {
     let store = use_store();
     // Only a run that may have happened is worth looking for, and a logged one is found.
-    let is_logged = |run: &Run| run.account.as_ref().is_some_and(|it| !it.is_empty());
+    let is_logged = |run: &ShownRun| run.account.as_ref().is_some_and(|it| !it.is_empty());
     let run = store.run().filter(|run| !is_logged(run) && run.comparison.is_none());
     let printout = run.map(|run| run.timeline.printout(&run.stepper));
     let Some(printout) = printout.filter(|it| !it.lines.is_empty()) else { return Html::default() };

@@ -9,7 +9,7 @@ use yew::prelude::*;
 use super::controls::focus;
 use super::values::{flip, suppose};
 use super::{Store, use_store};
-use crate::state::Run;
+use crate::state::ShownRun;
 
 const OUTCOMES: [TaskOutcome; 4] =
     [TaskOutcome::Changed, TaskOutcome::Ok, TaskOutcome::Failed, TaskOutcome::Unreachable];
@@ -20,7 +20,7 @@ pub(super) fn StepWhatIf() -> Html {
     let store = use_store();
     let picked = use_state_eq(BTreeSet::new);
     // Hosts that were picked for one step must not decide a what-if about another.
-    use_effect_with((store.project().key, store.run().and_then(Run::selected_step)), {
+    use_effect_with((store.project().key, store.run().and_then(ShownRun::selected_step)), {
         let picked = picked.setter();
         move |_| picked.set(BTreeSet::new())
     });
@@ -66,7 +66,7 @@ pub(super) fn focus_what_ifs(key: KeyboardEvent) {
 
 fn outcomes(
     store: &Store,
-    run: &Run,
+    run: &ShownRun,
     step: StepId,
     hosts: &[Arc<str>],
     picked: &UseStateHandle<BTreeSet<Arc<str>>>,

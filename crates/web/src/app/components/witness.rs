@@ -4,7 +4,7 @@ use yew::prelude::*;
 use super::text::{place, prose};
 use super::timeline::focus_timeline;
 use super::{Store, use_store};
-use crate::state::{Action, CompareAction, Run, ScenarioAction};
+use crate::state::{Action, CompareAction, ScenarioAction, ShownRun};
 
 /// A longer list waits to be opened.
 const MAX_OPEN_DEPARTURES: usize = 2;
@@ -39,7 +39,7 @@ pub(super) fn Witness() -> Html {
     html! { <section class="witness" aria-label="What-if">{body}{back}</section> }
 }
 
-fn departures(store: &Store, run: &Run, is_default: bool) -> Html {
+fn departures(store: &Store, run: &ShownRun, is_default: bool) -> Html {
     let clause = |it: &Remark| {
         let places = it.places.iter().map(|at| html! { <>{" "}{place(store, at)}</> });
         html! { <li>{prose(&it.text)}{for places}</li> }

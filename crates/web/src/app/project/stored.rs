@@ -52,16 +52,16 @@ pub(crate) struct Saved {
 
 /// What the storage is asked to do.
 #[derive(Debug)]
-pub(crate) enum Errand {
+pub(crate) enum StorageOp {
     /// All drafts, but not the original files of those with these ids.
     Load(Vec<String>),
     Remove(Vec<String>),
     Save(Box<Project>),
 }
 
-/// What came of an [`Errand`].
+/// What came of an [`StorageOp`].
 #[derive(Debug)]
-pub(crate) enum Receipt {
+pub(crate) enum StorageResult {
     /// Oldest first, with the [`Project::bookmark`] of the project that was open last time.
     Loaded(Result<Vec<Record>, String>, Option<String>),
     Removed(Vec<String>, Result<(), String>),

@@ -8,7 +8,7 @@ use flushline_trace::{Error, Finding, LogReport, Report, Severity, Trace};
 use flushline_view::{Remark, Setup, Stepper, Timeline};
 use flushline_web::{Checked, Plain, Retry};
 
-use super::Run;
+use super::ShownRun;
 use super::fix::Sought;
 
 #[derive(Clone, Debug)]
@@ -150,7 +150,7 @@ impl Analysis {
         *setup == *self.setup
     }
 
-    pub(super) fn plain_run(&self) -> Run {
+    pub(super) fn plain_run(&self) -> ShownRun {
         let mut run = self.open(&self.setup, &self.plain, None);
         if !self.account.is_empty() && run.stepper.story().is_none() {
             run.select_blamed();
@@ -159,14 +159,14 @@ impl Analysis {
     }
 
     /// Nothing if it has yet to be replayed.
-    pub(super) fn run_in(&self, setup: &Setup, finding: Option<&Finding>) -> Option<Run> {
+    pub(super) fn run_in(&self, setup: &Setup, finding: Option<&Finding>) -> Option<ShownRun> {
         let replayed = self.witnesses.iter().find(|it| it.0 == *setup).map(|it| &it.1);
         let timeline = replayed.or(self.is_plain(setup).then_some(&self.plain))?;
         Some(self.open(setup, timeline, finding))
     }
 
-    fn open(&self, setup: &Setup, timeline: &Rc<Timeline>, finding: Option<&Finding>) -> Run {
-        Run {
+    fn open(&self, setup: &Setup, timeline: &Rc<Timeline>, finding: Option<&Finding>) -> ShownRun {
+        ShownRun {
             timeline: timeline.clone(),
             stepper: match finding {
                 Some(finding) => Stepper::on_finding(timeline, finding),

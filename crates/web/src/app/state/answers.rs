@@ -6,7 +6,7 @@ use flushline_trace::{Error, Finding};
 use flushline_view::{Detail, Move, Setup};
 use flushline_web::{Request, Response, is_large};
 
-use super::{Analysis, Job, Progress, Replay, Run, State};
+use super::{Analysis, Job, Progress, Replay, ShownRun, State};
 
 const CRASH: &str = "flushline crashed, through no fault of yours";
 
@@ -129,7 +129,7 @@ impl State {
             _ => resumed.or_else(|| analysis.lead()),
         };
         self.has_chosen |= resumed.is_some();
-        let shown = self.run().and_then(Run::finding);
+        let shown = self.run().and_then(ShownRun::finding);
         if let Some(lead) = lead.filter(|lead| Some(*lead) != shown).cloned() {
             self.open_finding(lead);
         }
@@ -144,7 +144,7 @@ impl State {
         }
     }
 
-    pub(super) fn present(&mut self, mut run: Run) {
+    pub(super) fn present(&mut self, mut run: ShownRun) {
         if let Some((earlier, Some(step))) = &self.bookmark.earlier {
             run.select_like(earlier, *step);
         }

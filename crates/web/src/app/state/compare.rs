@@ -8,7 +8,7 @@ use flushline_view::compare::{Comparison, Edited, Version};
 use flushline_view::{Move, Revision, Setup, Timeline};
 
 use super::scenario::revise;
-use super::{Action, Analysis, Run, ScenarioAction, State, WorkspaceAction};
+use super::{Action, Analysis, ScenarioAction, ShownRun, State, WorkspaceAction};
 
 #[derive(Debug)]
 pub(crate) enum CompareAction {
@@ -48,7 +48,7 @@ pub(crate) struct Baseline {
 }
 
 impl Baseline {
-    fn new(label: &'static str, analysis: &Analysis, run: &Run) -> Self {
+    fn new(label: &'static str, analysis: &Analysis, run: &ShownRun) -> Self {
         Self {
             label,
             timeline: run.timeline.clone(),
@@ -189,7 +189,7 @@ impl State {
     pub(super) fn recount(&mut self) {
         let (Some(baseline), Some(analysis)) = (&mut self.baseline, &self.analysis) else { return };
         Rc::make_mut(baseline).catch_up(analysis);
-        if let Some(Ok(Run { timeline, comparison: Some(comparison), .. })) = &mut self.run {
+        if let Some(Ok(ShownRun { timeline, comparison: Some(comparison), .. })) = &mut self.run {
             *comparison = Rc::new(baseline.compare(analysis, timeline));
         }
     }

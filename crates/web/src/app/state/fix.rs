@@ -8,7 +8,7 @@ use flushline_view::patch::Patch;
 use flushline_view::{Setup, Timeline};
 use flushline_web::{Request, Response};
 
-use super::{Job, Run, State};
+use super::{Job, ShownRun, State};
 
 /// Long enough that no fix is sought between two keys.
 const TYPING_PAUSE_MS: u32 = 300;
@@ -65,7 +65,7 @@ impl State {
         }
     }
 
-    fn remedy_from(&self, run: &Run, (fix, trace): (Fix, Trace)) -> Option<Remedy> {
+    fn remedy_from(&self, run: &ShownRun, (fix, trace): (Fix, Trace)) -> Option<Remedy> {
         let patch = Patch::new(&fix, &|path| self.project().files.get(path).cloned())?;
         let fixed = Timeline::new(trace);
         let fates = run.stepper.story().and_then(|story| {

@@ -44,7 +44,7 @@ pub(crate) struct State {
     pub fix_job: Option<Rc<Job>>,
     pub menu: Rc<Menu>,
     /// Absent until the current project's first answer.
-    pub run: Option<Result<Run, Error>>,
+    pub run: Option<Result<ShownRun, Error>>,
     /// What `run` is taken from.
     pub analysis: Option<Analysis>,
     /// The next analysis, while it waits for its findings.
@@ -94,7 +94,7 @@ pub(crate) struct Replay {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Run {
+pub(crate) struct ShownRun {
     pub timeline: Rc<Timeline>,
     pub stepper: Stepper,
     pub setup: Rc<Setup>,
@@ -195,7 +195,7 @@ impl State {
         self.workspace.project()
     }
 
-    pub(crate) fn run(&self) -> Option<&Run> {
+    pub(crate) fn run(&self) -> Option<&ShownRun> {
         self.run.as_ref()?.as_ref().ok()
     }
 
@@ -302,7 +302,7 @@ impl State {
         let project = self.project();
         self.start(Request::Analyse(project.files.clone(), project.choices.clone()), typed);
         self.source_follows = !typed;
-        let chosen = self.run().and_then(Run::finding).filter(|_| typed).cloned();
+        let chosen = self.run().and_then(ShownRun::finding).filter(|_| typed).cloned();
         self.bookmark = Bookmark {
             finding: chosen.filter(|_| self.has_chosen),
             earlier: None,
@@ -344,7 +344,7 @@ impl State {
 
     /// Opens the line that the headline blames, or failing that any file.
     fn show_answer(&mut self) {
-        let blamed = |run: &Run| {
+        let blamed = |run: &ShownRun| {
             let at = run.stepper.headline(&run.timeline).at;
             at.filter(|_| run.new_failure.is_none() && run.retry().is_none())
                 .or(run.selected_line())
@@ -378,7 +378,7 @@ impl State {
     }
 }
 
-impl Run {
+impl ShownRun {
     pub(crate) fn finding(&self) -> Option<&Finding> {
         Some(&self.stepper.evidence()?.finding)
     }

@@ -7,7 +7,7 @@ use flushline_trace::{Error, Finding, Scenario};
 use flushline_view::{Move, Revision, StepId, Timeline, WhatIf};
 use flushline_web::Inventory;
 
-use super::{Action, Run, State, WorkspaceAction};
+use super::{Action, ShownRun, State, WorkspaceAction};
 use crate::project::Arrival;
 
 #[derive(Debug)]
@@ -76,7 +76,7 @@ impl State {
     }
 
     /// What the engine has against a what-if.
-    pub(crate) fn objection_to(&self, what_if: &WhatIf) -> Option<&String> {
+    pub(crate) fn mismatch_to(&self, what_if: &WhatIf) -> Option<&String> {
         let warnings = self.analysis.iter().flat_map(|it| &it.plain.trace().warnings);
         let mut messages = self.error().map(|error| &error.text).into_iter().chain(warnings);
         messages.find(|message| what_if.is_blamed_by(message))
@@ -168,7 +168,7 @@ impl State {
     }
 }
 
-impl Run {
+impl ShownRun {
     /// Tells of what differs from `earlier`, if anything, and says whether it does. A handler that
     /// is now missed comes first, then a new failure, and then any other change of fate.
     pub(super) fn open_on_news(&mut self, earlier: &Timeline) -> bool {

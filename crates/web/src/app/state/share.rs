@@ -5,7 +5,7 @@ use std::rc::Rc;
 use flushline::share::{self, Scope};
 use flushline_trace::Error;
 use flushline_view::link::{CUT_DOWN, StepMark};
-use flushline_web::sharing::{Parcel, Wish};
+use flushline_web::sharing::{ShareRequest, ShareResult};
 use flushline_web::{Request, Response};
 
 use super::{Action, Job, Progress, State};
@@ -13,10 +13,10 @@ use super::{Action, Job, Progress, State};
 #[derive(Clone, Debug)]
 pub(crate) struct Sharing {
     /// As the dialog was opened with, whatever the page has come to show since.
-    pub wish: Rc<Wish>,
+    pub request: Rc<ShareRequest>,
     pub job: Option<Rc<Job>>,
     /// Absent while it is being made, so that nothing can be copied which was not asked for.
-    pub parcel: Option<Result<Rc<Parcel>, Error>>,
+    pub share_result: Option<Result<Rc<ShareResult>, Error>>,
 }
 
 #[derive(Debug)]
@@ -72,23 +72,25 @@ impl State {
     }
 
     pub(super) fn change_sharing(&mut self, action: ShareAction) {
-        let mut wish = self.sharing.take().map(|it| Rc::unwrap_or_clone(it.wish));
-        match (action, &mut wish) {
-            (ShareAction::Open(site), _) => wish = self.wish(site),
-            (ShareAction::Scope(scope), Some(wish)) => wish.request.scope = scope,
-            (ShareAction::Redact(is_on), Some(wish)) => wish.request.redact = is_on,
-            (ShareAction::ReplaceNames(is_on), Some(wish)) => wish.request.replace_names = is_on,
+        let mut request = self.sharing.take().map(|it| Rc::unwrap_or_clone(it.request));
+        match (action, &mut request) {
+            (ShareAction::Open(site), _) => request = self.request(site),
+            (ShareAction::Scope(scope), Some(request)) => request.options.scope = scope,
+            (ShareAction::Redact(is_on), Some(request)) => request.options.redact = is_on,
+            (ShareAction::ReplaceNames(is_on), Some(request)) => {
+                request.options.replace_names = is_on
+            }
             (ShareAction::Retry, _) => {}
-            _ => wish = None,
+            _ => request = None,
         }
-        self.sharing = wish.map(|wish| {
-            let request = Request::Share(self.project().files.clone(), Box::new(wish.clone()));
-            let job = Some(Rc::new(Job { request, pause_ms: 0 }));
-            Sharing { wish: Rc::new(wish), job, parcel: None }
+        self.sharing = request.map(|request| {
+            let message = Request::Share(self.project().files.clone(), Box::new(request.clone()));
+            let job = Some(Rc::new(Job { request: message, pause_ms: 0 }));
+            Sharing { request: Rc::new(request), job, share_result: None }
         });
     }
 
-    fn wish(&self, site: String) -> Option<Wish> {
+    fn request(&self, site: String) -> Option<ShareRequest> {
         let (run, analysis) =
             self.run().zip(self.analysis.as_ref()).filter(|_| self.can_share())?;
         // A second run is shared as its first run, so that whoever opens it gets the same verdict.
@@ -103,7 +105,14 @@ impl State {
         }
         let step = run.selected_step().map(|step| StepMark::new(&run.timeline, step));
         let handler = run.stepper.story().map(|it| run.timeline.lane(it.lane).name.to_string());
-        Some(Wish { request, log, step, handler, is_comparing: run.comparison.is_some(), site })
+        Some(ShareRequest {
+            options: request,
+            log,
+            step,
+            handler,
+            is_comparing: run.comparison.is_some(),
+            site,
+        })
     }
 }
 
@@ -114,8 +123,8 @@ impl Sharing {
 
     pub(super) fn accept(&mut self, answer: Result<Response, String>) {
         self.job = None;
-        self.parcel = match answer {
-            Ok(Response::Shared(parcel)) => Some(parcel.map(Rc::new)),
+        self.share_result = match answer {
+            Ok(Response::Shared(share_result)) => Some(share_result.map(Rc::new)),
             Ok(_) => None,
             Err(why) => Some(Err(Error::new(why))),
         };

@@ -384,8 +384,8 @@ fn shared(state: &mut State, scope: Scope) -> Link {
     state.apply(ShareAction::Scope(scope));
     let job = state.sharing.as_ref().unwrap().job.clone().unwrap();
     responses(&job).into_iter().for_each(|action| state.apply(action));
-    let parcel = state.sharing.take().unwrap().parcel.unwrap().unwrap();
-    Link::read(parcel.copy.as_ref().unwrap().fragment.as_ref().unwrap()).unwrap()
+    let share_result = state.sharing.take().unwrap().share_result.unwrap().unwrap();
+    Link::read(share_result.copy.as_ref().unwrap().fragment.as_ref().unwrap()).unwrap()
 }
 
 fn opened(link: &Link) -> State {

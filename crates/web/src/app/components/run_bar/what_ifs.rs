@@ -20,12 +20,12 @@ pub(super) fn WhatIfs() -> Html {
     let defaults = [("", &*usual), (NOTHING, "Nothing changes")];
     let what_if = |(index, what_if): (usize, &WhatIf)| {
         let label = what_if.label(store.analysis.as_ref().map(|analysis| &*analysis.plain));
-        chip(&label, store.objection_to(what_if), withdraw(&store, index))
+        chip(&label, store.mismatch_to(what_if), withdraw(&store, index))
     };
     let log = choices.log.as_ref().map(|_| {
         let report = store.analysis.as_ref().and_then(|analysis| analysis.account.log.as_ref());
-        let objection = report.and_then(|report| Some(&report.as_ref().err()?.text));
-        chip(&"As in your log".into(), objection, remove(&store, || ScenarioAction::Log(None)))
+        let mismatch = report.and_then(|report| Some(&report.as_ref().err()?.text));
+        chip(&"As in your log".into(), mismatch, remove(&store, || ScenarioAction::Log(None)))
     });
     let again = choices
         .again
@@ -60,12 +60,12 @@ pub(super) fn WhatIfs() -> Html {
     }
 }
 
-fn chip(label: &Prose, objection: Option<&String>, remove: Callback<MouseEvent>) -> Html {
+fn chip(label: &Prose, mismatch: Option<&String>, remove: Callback<MouseEvent>) -> Html {
     let text = label.to_string().replace('`', "");
-    let title = objection.map_or_else(|| text.clone(), |why| format!("{text}: {why}"));
+    let title = mismatch.map_or_else(|| text.clone(), |why| format!("{text}: {why}"));
     html! {
-        <li class={if objection.is_some() { "chip wrong bad" } else { "chip lost" }} {title}>
-            if objection.is_some() {
+        <li class={if mismatch.is_some() { "chip wrong bad" } else { "chip lost" }} {title}>
+            if mismatch.is_some() {
                 {glyph::level(Severity::Error)}<em>{"No effect: "}</em>
             }
             <span>{prose(label)}</span>

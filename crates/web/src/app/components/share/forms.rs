@@ -1,7 +1,7 @@
 use std::rc::Rc;
 
 use flushline_view::link::{CHAT_LENGTH, LONG_LENGTH};
-use flushline_web::sharing::Parcel;
+use flushline_web::sharing::ShareResult;
 use wasm_bindgen::prelude::wasm_bindgen;
 use yew::prelude::*;
 
@@ -19,29 +19,29 @@ extern "C" {
 
 #[derive(Properties)]
 pub(super) struct Props {
-    pub parcel: Rc<Parcel>,
+    pub share_result: Rc<ShareResult>,
     pub site: String,
 }
 
 impl PartialEq for Props {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.parcel, &other.parcel)
+        Rc::ptr_eq(&self.share_result, &other.share_result)
     }
 }
 
 /// The link, the reports and the embeds.
 #[component]
-pub(super) fn Forms(Props { parcel, site }: &Props) -> Html {
-    let download = |label: &'static str, name: &'static str, text: fn(&Parcel) -> &String| {
-        let parcel = parcel.clone();
-        html! { <button onclick={move |_| save_file(name, text(&parcel))}>{label}</button> }
+pub(super) fn Forms(Props { share_result, site }: &Props) -> Html {
+    let download = |label: &'static str, name: &'static str, text: fn(&ShareResult) -> &String| {
+        let share_result = share_result.clone();
+        html! { <button onclick={move |_| save_file(name, text(&share_result))}>{label}</button> }
     };
-    let snippets = parcel.copy.iter().filter_map(|copy| {
+    let snippets = share_result.copy.iter().filter_map(|copy| {
         let fragment = copy.fragment.as_ref().ok()?;
         Some(Snippets { site, fragment, headline: &copy.headline, rows: copy.rows })
     });
     let fragment =
-        parcel.copy.as_ref().map_err(ToString::to_string).and_then(|it| it.fragment.clone());
+        share_result.copy.as_ref().map_err(ToString::to_string).and_then(|it| it.fragment.clone());
     html! {
         <div class="forms">
             <section class="call" aria-label="Link">
@@ -51,9 +51,9 @@ pub(super) fn Forms(Props { parcel, site }: &Props) -> Html {
             <section class="call" aria-label="Reports">
                 <h3>{"For an issue, a review or a runbook"}</h3>
                 <div class="choices">
-                    <CopyButton label="Copy as Markdown" text={parcel.markdown.clone()} />
-                    {download("Download HTML", HTML_FILE, |parcel| &parcel.html)}
-                    {download("Download SVG", SVG_FILE, |parcel| &parcel.svg)}
+                    <CopyButton label="Copy as Markdown" text={share_result.markdown.clone()} />
+                    {download("Download HTML", HTML_FILE, |share_result| &share_result.html)}
+                    {download("Download SVG", SVG_FILE, |share_result| &share_result.svg)}
                 </div>
                 <p class="quiet">
                     {"These show your real run, with its line numbers and hosts. "}

@@ -43,7 +43,7 @@ pub(super) fn LinkNotices() -> Html {
 }
 
 fn extent(store: &Store, sharing: &Sharing) -> Html {
-    let request = &sharing.wish.request;
+    let request = &sharing.request.options;
     let scope = |name: &'static str, scope: Scope| {
         let onclick = store.on(move |_| ShareAction::Scope(scope));
         html! { <button aria-pressed={(request.scope == scope).to_string()} {onclick}>{name}</button> }
@@ -84,11 +84,11 @@ fn extent(store: &Store, sharing: &Sharing) -> Html {
 }
 
 fn contents(store: &Store, sharing: &Sharing) -> Html {
-    let work = match sharing.wish.request.scope {
+    let work = match sharing.request.options.scope {
         Scope::Finding => "Cutting the project down, and replaying it to confirm the finding…",
         Scope::Run => "Gathering what the run reads, and replaying it…",
     };
-    match &sharing.parcel {
+    match &sharing.share_result {
         None => html! { <p class="packing" role="status">{work}</p> },
         Some(Err(error)) => html! {
             <p class="error" role="alert">
@@ -96,10 +96,10 @@ fn contents(store: &Store, sharing: &Sharing) -> Html {
                 <button class="link" onclick={store.on(|_| ShareAction::Retry)}>{"Try again"}</button>
             </p>
         },
-        Some(Ok(parcel)) => html! {
+        Some(Ok(share_result)) => html! {
             <div class="parcel">
-                <Forms parcel={parcel.clone()} site={sharing.wish.site.clone()} />
-                {for parcel.copy.iter().map(preview)}
+                <Forms share_result={share_result.clone()} site={sharing.request.site.clone()} />
+                {for share_result.copy.iter().map(preview)}
             </div>
         },
     }

@@ -20,20 +20,20 @@ pub(super) struct Props {
 
 /// How many rows [`Closing`] draws.
 pub(super) fn closing_rows(drawing: &Drawing) -> usize {
-    let sheet = &drawing.sheet;
-    usize::from(!sheet.columns().is_empty()) + usize::from(sheet.seen().service_row().is_some())
+    let grid = &drawing.grid;
+    usize::from(!grid.columns().is_empty()) + usize::from(grid.seen().service_row().is_some())
 }
 
 /// What the run leaves behind.
 #[component]
 pub(super) fn Closing(Props { drawing, pinned }: &Props) -> Html {
-    let sheet = &drawing.sheet;
-    let last = 1 + sheet.lines().len() + closing_rows(drawing);
-    let services = sheet.seen().service_row();
+    let grid = &drawing.grid;
+    let last = 1 + grid.lines().len() + closing_rows(drawing);
+    let services = grid.seen().service_row();
     html! {
-        if !sheet.columns().is_empty() || services.is_some() {
+        if !grid.columns().is_empty() || services.is_some() {
             <div class={classes!("closing", pinned.then_some("pinned"))} role="rowgroup">
-                if !sheet.columns().is_empty() {
+                if !grid.columns().is_empty() {
                     {drawing.missed_row(last - usize::from(services.is_some()))}
                 }
                 {for services.map(|row| drawing.service_row(&row, last))}
@@ -44,10 +44,9 @@ pub(super) fn Closing(Props { drawing, pinned }: &Props) -> Html {
 
 impl Drawing {
     fn missed_row(&self, index: usize) -> Html {
-        let sheet = &self.sheet;
+        let grid = &self.grid;
         let cell = |slot: Slot| {
-            let missed =
-                slot.lane.map(|lane| sheet.run(slot.side).missed(lane)).unwrap_or_default();
+            let missed = slot.lane.map(|lane| grid.run(slot.side).missed(lane)).unwrap_or_default();
             html! {
                 <div role="gridcell" class="missed">
                     if missed.is_empty() { {"none"} }
@@ -58,14 +57,14 @@ impl Drawing {
             }
         };
         html! {
-            <div role="row" aria-rowindex={index.to_string()} aria-label={sheet.missed_sentence()}>
+            <div role="row" aria-rowindex={index.to_string()} aria-label={grid.missed_sentence()}>
                 <div role="rowheader" class="title" aria-colspan={(!self.widths.compact).then_some("2")}>
-                    <span>{sheet.seen().trace().phrase(Missed::TITLE)}</span>
+                    <span>{grid.seen().trace().phrase(Missed::TITLE)}</span>
                 </div>
-                {for sheet.slots().map(cell)}
+                {for grid.slots().map(cell)}
                 if self.has_others() {
                     <div role="gridcell" class="others">
-                        {sheet.others_missed().unwrap_or_else(|| "none".to_owned())}
+                        {grid.others_missed().unwrap_or_else(|| "none".to_owned())}
                     </div>
                 }
             </div>
@@ -74,13 +73,13 @@ impl Drawing {
 
     fn service_row(&self, row: &ServiceRow, index: usize) -> Html {
         let ServiceRow { caption, stale, doubt, .. } = row;
-        let sheet = &self.sheet;
+        let grid = &self.grid;
         let columns = 1
             + usize::from(!self.widths.compact)
-            + sheet.slots().count()
+            + grid.slots().count()
             + usize::from(self.has_others());
         let unit = |unit: &LeftStale| {
-            let title = format!("Since step {}", sheet.seen().step(unit.since).number);
+            let title = format!("Since step {}", grid.seen().step(unit.since).number);
             html! {
                 <button class="link" {title} onclick={self.on_click(Move::To(unit.since))}>
                     {symbols::unit(UnitNews::Stale)}<span>{&unit.label}</span>

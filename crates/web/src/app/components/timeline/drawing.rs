@@ -4,20 +4,20 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use flushline_view::Move;
-use flushline_view::grid::Sheet;
+use flushline_view::grid::GridModel;
 use yew::prelude::*;
 
 use super::dialog::Topic;
 use super::widths::Widths;
 use crate::components::Store;
-use crate::state::{Action, Run};
+use crate::state::{Action, ShownRun};
 
 /// Compares by identity, so that a component that is given the same one is not drawn again.
 pub(super) struct Shared<T>(pub Rc<T>);
 
 /// What all rows of one drawing share.
 pub(super) struct Drawing {
-    pub sheet: Sheet,
+    pub grid: GridModel,
     pub widths: Widths,
     /// The lines of the story's cause and of its effect, if both are shown.
     pub thread: Option<(usize, usize)>,
@@ -31,14 +31,15 @@ pub(super) struct Scene(pub Store);
 
 impl Drawing {
     pub(super) fn new(store: &Store, width: usize, open: Callback<Topic>) -> Option<Self> {
-        let Run { timeline, stepper, baseline, .. } = store.run()?;
+        let ShownRun { timeline, stepper, baseline, .. } = store.run()?;
         let widths = Widths::new(stepper.view(timeline), stepper, baseline.is_some(), width);
         let (timeline, baseline) = (timeline.clone(), baseline.clone());
-        let sheet = Sheet::new(timeline, baseline, stepper.clone(), store.findings(), widths.limit);
+        let grid =
+            GridModel::new(timeline, baseline, stepper.clone(), store.findings(), widths.limit);
         let thread = stepper.story().and_then(|story| {
-            Some((sheet.line_of(story.cause.as_ref()?.step?)?, sheet.line_of(story.end)?))
+            Some((grid.line_of(story.cause.as_ref()?.step?)?, grid.line_of(story.end)?))
         });
-        Some(Self { sheet, widths, thread, open, step: store.on(Action::Step) })
+        Some(Self { grid, widths, thread, open, step: store.on(Action::Step) })
     }
 
     pub(super) fn on_click(&self, to: Move) -> Callback<MouseEvent> {
@@ -47,13 +48,13 @@ impl Drawing {
 
     /// Whether the handlers without a lane have a column to share.
     pub(super) fn has_others(&self) -> bool {
-        !self.widths.compact && !self.sheet.others().is_empty()
+        !self.widths.compact && !self.grid.others().is_empty()
     }
 }
 
 impl PartialEq for Scene {
     fn eq(&self, other: &Self) -> bool {
-        let baseline = |run: &Run| run.baseline.as_ref().map(Rc::as_ptr);
+        let baseline = |run: &ShownRun| run.baseline.as_ref().map(Rc::as_ptr);
         let (Some(one), Some(two)) = (self.0.run(), other.0.run()) else { return false };
         Rc::ptr_eq(&one.timeline, &two.timeline)
             && baseline(one) == baseline(two)

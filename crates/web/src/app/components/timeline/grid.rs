@@ -49,11 +49,11 @@ pub(super) fn Grid(Props { open }: &Props) -> Html {
     });
 
     let Some((closing_rows, drawing)) = &*drawing else { return Html::default() };
-    let (sheet, selected) = (&drawing.sheet, place.selected);
-    let total = sheet.lines().len();
+    let (grid, selected) = (&drawing.grid, place.selected);
+    let total = grid.lines().len();
     // The selected row is always there, with what describes it, for assistive technology to read.
     let mut lines: Vec<_> = viewport.window(total).chain([selected]).collect();
-    lines.extend(sheet.lines_beside(selected).take(viewport.lines));
+    lines.extend(grid.lines_beside(selected).take(viewport.lines));
     lines.sort();
     lines.dedup();
     let row = |index: usize| {
@@ -62,14 +62,14 @@ pub(super) fn Grid(Props { open }: &Props) -> Html {
     let class = classes!(
         "grid",
         drawing.widths.compact.then_some("compact"),
-        sheet.compares().then_some("compares")
+        grid.compares().then_some("compares")
     );
     html! {
         <div
             ref={node}
             id={GRID_ID}
             {class}
-            style={format!("--row: {ROW_HEIGHT}px; --rows: {total}; {}", drawing.widths.style(sheet))}
+            style={format!("--row: {ROW_HEIGHT}px; --rows: {total}; {}", drawing.widths.style(grid))}
             role="treegrid"
             aria-label="Timeline"
             aria-rowcount={(1 + total + closing_rows).to_string()}
@@ -96,9 +96,9 @@ struct Place {
 
 impl Place {
     fn new(drawing: &Drawing, position: usize) -> Self {
-        let sheet = &drawing.sheet;
-        let selected = sheet.place_of(position);
-        let links = || sheet.stepper().chain().iter().filter_map(|link| sheet.line_of(link.step?));
+        let grid = &drawing.grid;
+        let selected = grid.place_of(position);
+        let links = || grid.stepper().chain().iter().filter_map(|link| grid.line_of(link.step?));
         let first_link = links().min();
         let chain = (first_link.unwrap_or(selected), links().max().unwrap_or(selected) + 1);
         Self { selected, first_link, chain }

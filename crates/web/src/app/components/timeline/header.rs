@@ -15,7 +15,7 @@ pub(super) struct Props {
 /// The heads of the lanes, with the play and the role that the top line stands in.
 #[component]
 pub(super) fn Header(Props { drawing, top_line }: &Props) -> Html {
-    let (sheet, seen) = (&drawing.sheet, drawing.sheet.seen());
+    let (grid, seen) = (&drawing.grid, drawing.grid.seen());
     let hosts = seen.host_columns().filter(|_| seen.trace().hosts.len() > 1).unwrap_or_default();
     let caption =
         if seen.host_columns().is_some_and(|it| it.len() == 1) { "Host" } else { "Hosts" };
@@ -33,7 +33,7 @@ pub(super) fn Header(Props { drawing, top_line }: &Props) -> Html {
                     }
                 </div>
             }
-            {for sheet.columns().iter().map(|column| drawing.column_head(*column))}
+            {for grid.columns().iter().map(|column| drawing.column_head(*column))}
             if drawing.has_others() {
                 {drawing.others_head()}
             }
@@ -44,8 +44,8 @@ pub(super) fn Header(Props { drawing, top_line }: &Props) -> Html {
 impl Drawing {
     /// Each row's sentence has its role, so this is for the eye alone.
     fn surroundings(&self, line: usize) -> Html {
-        let Some((play, role)) = self.sheet.surroundings(line) else { return Html::default() };
-        let seen = self.sheet.seen();
+        let Some((play, role)) = self.grid.surroundings(line) else { return Html::default() };
+        let seen = self.grid.seen();
         let note = seen.play_note(play).map(|note| format!(", {note}")).unwrap_or_default();
         let parts = [
             (seen.trace().phrase("Play"), Some(format!("{}{note}", seen.step(play).title))),
@@ -63,20 +63,20 @@ impl Drawing {
     }
 
     fn column_head(&self, column: Column) -> Html {
-        let sheet = &self.sheet;
-        let name = sheet.name_of(column);
+        let grid = &self.grid;
+        let name = grid.name_of(column);
         let after = Slot { side: Side::After, lane: column.after };
         let content = html! {
             <>
                 <strong>{name}</strong>
-                <span class="fates">{for sheet.slots_of(column).map(|slot| self.fate(slot))}</span>
+                <span class="fates">{for grid.slots_of(column).map(|slot| self.fate(slot))}</span>
             </>
         };
         html! {
             <div
                 role="columnheader"
                 class={classes!("lane-head", self.lane_classes(after))}
-                aria-colspan={sheet.compares().then_some("2")}
+                aria-colspan={grid.compares().then_some("2")}
                 title={name.to_owned()}
             >
                 if let Some(lane) = column.after {
@@ -89,13 +89,13 @@ impl Drawing {
     }
 
     fn fate(&self, slot: Slot) -> Html {
-        let run = self.sheet.run(slot.side);
+        let run = self.grid.run(slot.side);
         let worst = slot.lane.map(|lane| run.lane(lane).worst());
         let summary = worst.map_or("not notified".to_owned(), |worst| run.summary(worst));
         let side = if slot.side == Side::Before { "Before" } else { "After" };
         html! {
             <span class={worst.map_or("meant", |worst| glyph::colour(worst.ending))}>
-                if self.sheet.compares() {
+                if self.grid.compares() {
                     <span class="caption">{side}</span>
                 }
                 <span class="fate" title={summary.clone()}>
@@ -107,7 +107,7 @@ impl Drawing {
     }
 
     fn others_head(&self) -> Html {
-        let (others, fate) = self.sheet.others_heading();
+        let (others, fate) = self.grid.others_heading();
         html! {
             <div role="columnheader" class="others">
                 <button aria-haspopup="dialog" onclick={self.open.reform(|_| Topic::Fates)}>

@@ -9,8 +9,8 @@ use crate::components::glyph;
 impl Drawing {
     /// One lane's slice of the line at `index`. `place` is the slot's among those shown.
     pub(super) fn lane_cell(&self, index: usize, place: usize, slot: Slot) -> Html {
-        let line = &self.sheet.lines()[index];
-        let track = self.sheet.track(line, slot);
+        let line = &self.grid.lines()[index];
+        let track = self.grid.track(line, slot);
         let bar =
             |half, bar: Option<Bar>| bar.map(|bar| stroke(classes!("bar", half, bar_class(bar))));
         let sent = track.sent().filter(|_| line.row.key.step().is_some());
@@ -28,7 +28,7 @@ impl Drawing {
     }
 
     pub(super) fn lane_classes(&self, slot: Slot) -> Classes {
-        let lane = slot.lane.map(|lane| self.sheet.run(slot.side).lane(lane));
+        let lane = slot.lane.map(|lane| self.grid.run(slot.side).lane(lane));
         let focus = self.story_in(slot).and(lane);
         classes!(
             (slot.side == Side::Before).then_some("before"),
@@ -38,13 +38,13 @@ impl Drawing {
     }
 
     fn story_in(&self, slot: Slot) -> Option<&Story> {
-        let story = self.sheet.stepper().story();
+        let story = self.grid.stepper().story();
         story.filter(|story| slot == Slot { side: Side::After, lane: Some(story.lane) })
     }
 
     /// From the task to its notification. A handler's arrow leaves from its own mark.
     fn arrow(&self, line: &Line, place: usize, side: Side, mark: &Mark) -> Html {
-        let (class, lanes) = match self.sheet.sender(line, side).filter(|it| *it != place) {
+        let (class, lanes) = match self.grid.sender(line, side).filter(|it| *it != place) {
             None => ("from-task", place),
             Some(sender) if sender < place => ("from-left", place - sender),
             Some(sender) => ("from-right", sender - place),
@@ -59,7 +59,7 @@ impl Drawing {
             return Html::default();
         };
         let (top, bottom) = (from.min(to), from.max(to));
-        let after = self.sheet.slots().count() - place;
+        let after = self.grid.slots().count() - place;
         let others = usize::from(self.has_others());
         let style = format!("--before: {place}; --after: {after}; --has-others: {others}");
         html! {

@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use super::drawing::{Scene, Shared};
 use crate::components::{Store, glyph, use_store};
-use crate::state::{Action, Run};
+use crate::state::{Action, ShownRun};
 
 /// The whole run on one line. As a slider, it goes from one landmark to the next.
 #[component]
@@ -55,7 +55,7 @@ pub(super) fn Strip() -> Html {
     }
 }
 
-fn go_to<E>(store: &Store, step: impl Fn(&Run, E) -> Option<StepId> + 'static) -> Callback<E> {
+fn go_to<E>(store: &Store, step: impl Fn(&ShownRun, E) -> Option<StepId> + 'static) -> Callback<E> {
     let store = store.clone();
     Callback::from(move |event| {
         if let Some(step) = store.run().and_then(|run| step(run, event)) {
@@ -65,7 +65,7 @@ fn go_to<E>(store: &Store, step: impl Fn(&Run, E) -> Option<StepId> + 'static) -
 }
 
 /// Nothing if the key is not the slider's, and no step if it leads nowhere.
-fn step_for_key(run: &Run, overview: &Overview, key: &str) -> Option<Option<StepId>> {
+fn step_for_key(run: &ShownRun, overview: &Overview, key: &str) -> Option<Option<StepId>> {
     let (seen, here) = (run.stepper.view(&run.timeline), run.stepper.selected()?.stretch().first);
     let page = seen.steps().len().div_ceil(10);
     Some(match key {

@@ -27,13 +27,13 @@ pub(super) fn row_id(index: usize) -> String {
 
 #[component]
 pub(super) fn Row(&Props { ref drawing, index, selected }: &Props) -> Html {
-    let sheet = &drawing.sheet;
-    let Some(line) = sheet.lines().get(index) else { return Html::default() };
+    let grid = &drawing.grid;
+    let Some(line) = grid.lines().get(index) else { return Html::default() };
     let (row, is_own) = (line.row, line.side == Side::After);
     let links = row.key.step().filter(|_| is_own).into_iter();
-    let links = links.flat_map(|step| sheet.stepper().numbers_of(step)).take(MAX_BADGES);
+    let links = links.flat_map(|step| grid.stepper().numbers_of(step)).take(MAX_BADGES);
     // The keys pass over the baseline's own lines, as there is nothing in them to select.
-    let beside = sheet.lines_beside(index).take(MAX_DESCRIBING).filter(|_| selected);
+    let beside = grid.lines_beside(index).take(MAX_DESCRIBING).filter(|_| selected);
     let beside: Vec<_> = beside.map(row_id).collect();
     let hosts = drawing.hosts(line);
     let spans_hosts = hosts.is_none() && !drawing.widths.compact;
@@ -43,7 +43,7 @@ pub(super) fn Row(&Props { ref drawing, index, selected }: &Props) -> Html {
             class={drawing.row_classes(index, line)}
             style={format!("--index: {index}; --depth: {}", row.depth)}
             role="row"
-            aria-label={sheet.sentence(line)}
+            aria-label={grid.sentence(line)}
             aria-describedby={(!beside.is_empty()).then(|| beside.join(" "))}
             aria-rowindex={(index + 2).to_string()}
             aria-level={(row.depth + 1).to_string()}
@@ -54,19 +54,19 @@ pub(super) fn Row(&Props { ref drawing, index, selected }: &Props) -> Html {
             <div role="gridcell" class="title" aria-colspan={spans_hosts.then_some("2")}>
                 <span class="link-number">{for links.map(badge)}</span>
                 <span class="number">
-                    if is_own { {sheet.seen().numbers(row.key)} } else { {"was"} }
+                    if is_own { {grid.seen().numbers(row.key)} } else { {"was"} }
                 </span>
                 {match row.key {
                     RowKey::Step(step) => drawing.title(line, step),
                     RowKey::Fold(fold) => html! {
-                        <>{glyph::chevron()}{drawing.name(line, &sheet.seen().describe_fold(fold))}</>
+                        <>{glyph::chevron()}{drawing.name(line, &grid.seen().describe_fold(fold))}</>
                     },
                 }}
             </div>
             if let Some(hosts) = hosts {
                 <div role="gridcell" class="hosts">{hosts}</div>
             }
-            {for sheet.slots().enumerate().map(|(place, slot)| drawing.lane_cell(index, place, slot))}
+            {for grid.slots().enumerate().map(|(place, slot)| drawing.lane_cell(index, place, slot))}
             if drawing.has_others() {
                 <div role="gridcell" class="others">{drawing.others(line)}</div>
             }
@@ -77,8 +77,8 @@ pub(super) fn Row(&Props { ref drawing, index, selected }: &Props) -> Html {
 impl Drawing {
     fn row_classes(&self, index: usize, line: &Line) -> Classes {
         let Some(id) = line.row.key.step() else { return classes!("row", "fold") };
-        let run = self.sheet.run(line.side);
-        let story = self.sheet.stepper().story().filter(|_| line.side == Side::After);
+        let run = self.grid.run(line.side);
+        let story = self.grid.stepper().story().filter(|_| line.side == Side::After);
         let ending = story.filter(|story| story.end == id).map(|story| story.ending);
         classes!(
             "row",
@@ -92,7 +92,7 @@ impl Drawing {
     }
 
     fn title(&self, line: &Line, id: StepId) -> Html {
-        let run = self.sheet.run(line.side);
+        let run = self.grid.run(line.side);
         let (step, title) = (run.step(id), run.short_title(id));
         let name = self.name(line, &title.name);
         match step.kind {
@@ -126,8 +126,8 @@ impl Drawing {
 
     /// With what becomes of services under it.
     fn name(&self, line: &Line, text: &str) -> Html {
-        let in_full = line.row.key.step().map(|step| &*self.sheet.run(line.side).step(step).title);
-        let notes = self.sheet.units(line);
+        let in_full = line.row.key.step().map(|step| &*self.grid.run(line.side).step(step).title);
+        let notes = self.grid.units(line);
         let note = |note: &UnitNote| {
             html! {
                 <span class={symbols::unit_colour(note.news)}>{symbols::unit(note.news)}{note.label()}</span>
@@ -147,7 +147,7 @@ impl Drawing {
 
     /// Nothing for a line that has no results, whose title takes their room.
     fn hosts(&self, line: &Line) -> Option<Html> {
-        let run = self.sheet.run(line.side);
+        let run = self.grid.run(line.side);
         let kind = line.row.key.step().map(|step| run.step(step).kind);
         let has_none = matches!(kind, Some(EventKind::Play | EventKind::Flush | EventKind::Import));
         if self.widths.compact || line.row.open || line.side == Side::Before || has_none {
@@ -167,10 +167,10 @@ impl Drawing {
 
     fn others(&self, line: &Line) -> Html {
         let symbol = |(lane, mark): (LaneId, Mark)| {
-            let title = format!("{}: {}", self.sheet.seen().lane(lane).name, mark.label());
+            let title = format!("{}: {}", self.grid.seen().lane(lane).name, mark.label());
             html! { <span {title}>{glyph::mark(mark.kind, mark.undecided)}</span> }
         };
-        let marks = line.row.key.step().map(|_| self.sheet.other_marks(line)).unwrap_or_default();
+        let marks = line.row.key.step().map(|_| self.grid.other_marks(line)).unwrap_or_default();
         marks.into_iter().take(MAX_OTHER_MARKS).map(symbol).collect()
     }
 }

@@ -6,7 +6,7 @@ use yew::prelude::*;
 use super::drawing::Shared;
 use super::grid::{element, focus_grid};
 use crate::components::use_store;
-use crate::state::{Action, Run};
+use crate::state::{Action, ShownRun};
 
 const SEARCH_ID: &str = "timeline-search";
 
@@ -66,7 +66,7 @@ pub(super) fn Search() -> Html {
 }
 
 /// The search goes round.
-fn next_match(run: &Run, matches: &[StepId], backward: bool) -> Option<StepId> {
+fn next_match(run: &ShownRun, matches: &[StepId], backward: bool) -> Option<StepId> {
     match backward {
         true => run.stepper.previous(matches).or(matches.last().copied()),
         false => run.stepper.next(matches).or(matches.first().copied()),

@@ -1,7 +1,7 @@
 //! Shares the grid's width out between the titles, the hosts and the lanes. Sizes are in pixels.
 
 use flushline_trace::EventKind;
-use flushline_view::grid::Sheet;
+use flushline_view::grid::GridModel;
 use flushline_view::{Stepper, Timeline};
 
 const MAX_LANES: usize = 4;
@@ -55,12 +55,12 @@ impl Widths {
         Self { limit, compact, room, min_lane, hosts, numbers, owner }
     }
 
-    pub(super) fn style(&self, sheet: &Sheet) -> String {
+    pub(super) fn style(&self, grid: &GridModel) -> String {
         let Self { hosts, numbers, owner, .. } = self;
         // Titles get half of the room that is spare.
-        let spare = (self.room / sheet.columns().len().max(1)).saturating_sub(self.min_lane);
+        let spare = (self.room / grid.columns().len().max(1)).saturating_sub(self.min_lane);
         let column = (self.min_lane + spare / 2).min(MAX_LANE);
-        let lane = if sheet.compares() { column / 2 } else { column };
+        let lane = if grid.compares() { column / 2 } else { column };
         format!(
             "--lane: {lane}px; --hosts: {hosts}px; --host: {HOST}px; --others: {OTHERS}px; \
              --numbers: {numbers}px; --owner: {owner}px"

@@ -8,7 +8,7 @@ use yew::prelude::*;
 
 use crate::browser::storage;
 use crate::components::{Store, use_store};
-use crate::project::{Errand, Project};
+use crate::project::{Project, StorageOp};
 use crate::state::WorkspaceAction;
 
 /// The first write of a large project takes a while, so its analysis is sent off first.
@@ -20,7 +20,7 @@ pub(super) fn Keeping() -> Html {
     use_errands(&store);
     use_other_tabs(&store);
     use_leave_warning(store.workspace.drafts().iter().any(Project::is_unsaved));
-    // The first errand reads the bookmark that an earlier visit left.
+    // The first operation reads the bookmark that an earlier visit left.
     let bookmark = store.project().bookmark().filter(|_| store.workspace.storage.errands_done > 0);
     use_effect_with(bookmark, |bookmark| bookmark.iter().for_each(|it| storage::remember_open(it)));
 
@@ -60,19 +60,21 @@ pub(super) fn StorageNotices() -> Html {
     }
 }
 
-/// Starts each errand once the state has taken in the one before.
+/// Starts each operation once the state has taken in the one before.
 #[hook]
 fn use_errands(store: &Store) {
     let started = use_mut_ref(|| 0);
     let store = store.clone();
     use_effect(move || {
         let is_idle = *started.borrow() == store.workspace.storage.errands_done;
-        let Some(errand) = is_idle.then(|| store.workspace.next_errand()).flatten() else { return };
+        let Some(operation) = is_idle.then(|| store.workspace.next_errand()).flatten() else {
+            return;
+        };
         *started.borrow_mut() += 1;
-        let is_first_write = matches!(&errand, Errand::Save(draft) if draft.saved.is_none());
+        let is_first_write = matches!(&operation, StorageOp::Save(draft) if draft.saved.is_none());
         let done = store.on(WorkspaceAction::ErrandDone);
         let run = move || {
-            yew::platform::spawn_local(async move { done.emit(storage::run(errand).await) })
+            yew::platform::spawn_local(async move { done.emit(storage::run(operation).await) })
         };
         match is_first_write {
             true => _ = Timeout::new(FIRST_WRITE_DELAY_MS, run).forget(),

@@ -12,7 +12,7 @@ use crate::project::Project;
 use crate::state::{Workspace, WorkspaceAction};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Shelf {
+enum ProjectGroup {
     Examples,
     Drafts,
 }
@@ -22,10 +22,10 @@ enum Shelf {
 pub(crate) fn TopBar() -> Html {
     let store = use_store();
     let shelf = use_state_eq(|| None);
-    let show = |wanted: Option<Shelf>| {
+    let show = |wanted: Option<ProjectGroup>| {
         let (shelf, store) = (shelf.setter(), store.clone());
         Callback::from(move |()| {
-            if wanted == Some(Shelf::Drafts) {
+            if wanted == Some(ProjectGroup::Drafts) {
                 store.send(WorkspaceAction::LoadDrafts);
             }
             shelf.set(wanted);
@@ -36,10 +36,10 @@ pub(crate) fn TopBar() -> Html {
         <>
             <header class="top-bar">
                 <h1>{glyph::logo()}{"flushline"}</h1>
-                <button class="shelf" aria-haspopup="dialog" onclick={show(Some(Shelf::Examples)).reform(|_| ())}>
+                <button class="shelf" aria-haspopup="dialog" onclick={show(Some(ProjectGroup::Examples)).reform(|_| ())}>
                     {"Examples"}{glyph::chevron()}
                 </button>
-                <button class="shelf" aria-haspopup="dialog" aria-label="Drafts" onclick={show(Some(Shelf::Drafts)).reform(|_| ())}>
+                <button class="shelf" aria-haspopup="dialog" aria-label="Drafts" onclick={show(Some(ProjectGroup::Drafts)).reform(|_| ())}>
                     {"Drafts"}
                     if drafts > 0 { <span class="tally" data-mark={drafts.to_string()} /> }
                     {glyph::chevron()}
@@ -59,8 +59,8 @@ pub(crate) fn TopBar() -> Html {
                 <LessonStrip />
                 <PlaybookStrip />
             </div>
-            <Gallery open={*shelf == Some(Shelf::Examples)} onclose={show(None)} />
-            <Drafts open={*shelf == Some(Shelf::Drafts)} onclose={show(None)} />
+            <Gallery open={*shelf == Some(ProjectGroup::Examples)} onclose={show(None)} />
+            <Drafts open={*shelf == Some(ProjectGroup::Drafts)} onclose={show(None)} />
         </>
     }
 }

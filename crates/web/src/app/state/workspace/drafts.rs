@@ -5,7 +5,7 @@ use std::rc::Rc;
 use flushline_view::count;
 
 use super::Workspace;
-use crate::project::{Errand, Key, Project, Receipt, Record, Saved};
+use crate::project::{Key, Project, Record, Saved, StorageOp, StorageResult};
 use crate::state::State;
 
 #[derive(Clone, Debug)]
@@ -37,18 +37,18 @@ impl Storage {
 }
 
 impl Workspace {
-    pub(crate) fn next_errand(&self) -> Option<Errand> {
+    pub(crate) fn next_errand(&self) -> Option<StorageOp> {
         let Storage { loads_due, doomed, unreadable, .. } = &self.storage;
         if !doomed.is_empty() {
-            return Some(Errand::Remove(doomed.clone()));
+            return Some(StorageOp::Remove(doomed.clone()));
         }
         if *loads_due > 0 {
             let known = self.drafts().iter().filter_map(|draft| Some(&draft.saved.as_ref()?.id));
-            return Some(Errand::Load(known.chain(unreadable).cloned().collect()));
+            return Some(StorageOp::Load(known.chain(unreadable).cloned().collect()));
         }
         let was_refused = |it: &Project| it.refused.as_ref().is_some_and(|last| it.is_at(&last.0));
         let draft = self.drafts().iter().find(|it| it.is_unsaved() && !was_refused(it))?;
-        Some(Errand::Save(Box::new(draft.clone())))
+        Some(StorageOp::Save(Box::new(draft.clone())))
     }
 
     pub(super) fn retry_saving(&mut self) {
@@ -121,11 +121,11 @@ impl Workspace {
 }
 
 impl State {
-    pub(super) fn accept_receipt(&mut self, receipt: Receipt) {
+    pub(super) fn accept_receipt(&mut self, receipt: StorageResult) {
         let workspace = &mut self.workspace;
         workspace.storage.errands_done += 1;
         match receipt {
-            Receipt::Loaded(records, bookmark) => {
+            StorageResult::Loaded(records, bookmark) => {
                 let placeholder = workspace.storage.placeholder.take();
                 let is_untouched = placeholder == Some(workspace.project().key)
                     && workspace.drafts().is_empty()
@@ -150,7 +150,7 @@ impl State {
                     self.analyse(!is_gone);
                 }
             }
-            Receipt::Removed(ids, outcome) => {
+            StorageResult::Removed(ids, outcome) => {
                 workspace.storage.doomed.retain(|id| !ids.contains(id));
                 workspace.retry_saving();
                 if let Err(why) = outcome {
@@ -158,8 +158,8 @@ impl State {
                     workspace.storage.ask_for_load();
                 }
             }
-            Receipt::Saved(key, saved) => workspace.accept_saved(key, *saved),
-            Receipt::Refused(key, version, why) => {
+            StorageResult::Saved(key, saved) => workspace.accept_saved(key, *saved),
+            StorageResult::Refused(key, version, why) => {
                 if let Some(index) = workspace.index_of(key) {
                     workspace.projects[index].refused = Some(Rc::new((*version, why)));
                 }

@@ -82,8 +82,8 @@ impl State {
         let written = change.texts().map(|(path, _)| path).min_by_key(|path| *path != shown);
         let Project { files, choices, .. } = self.project();
         let wishes = [written, moved.as_deref(), Some(shown), choices.entry.as_deref()];
-        let wish = wishes.into_iter().flatten().find(|path| self.text(path).is_some());
-        self.source.file = wish.or_else(|| Some(files.iter().next()?.0)).map(Arc::from);
+        let request = wishes.into_iter().flatten().find(|path| self.text(path).is_some());
+        self.source.file = request.or_else(|| Some(files.iter().next()?.0)).map(Arc::from);
         reverse
     }
 

@@ -16,7 +16,7 @@ use flushline_view::link;
 use flushline_web::Request;
 
 use super::{Action, Pane, State};
-use crate::project::{Key, Kind, Project, Receipt};
+use crate::project::{Key, Kind, Project, StorageResult};
 use drafts::Storage;
 use links::is_pasted_link;
 
@@ -82,7 +82,7 @@ pub(crate) enum WorkspaceAction {
     ClearDrafts,
     RetrySaving,
     DismissNews,
-    ErrandDone(Receipt),
+    ErrandDone(StorageResult),
 }
 
 impl From<WorkspaceAction> for Action {

@@ -8,7 +8,7 @@ use flushline_web::{Inventory, engine};
 
 use super::WorkspaceAction::*;
 use super::*;
-use crate::project::{Errand, Record, Saved};
+use crate::project::{Record, Saved, StorageOp};
 use crate::state::ScenarioAction;
 
 const PROJECT: &str = "-- site.yml --
@@ -37,7 +37,7 @@ fn settle(state: &mut State) {
 
 fn pasted() -> State {
     let mut state = State::new();
-    state.apply(ErrandDone(Receipt::Loaded(Ok(Vec::new()), None)));
+    state.apply(ErrandDone(StorageResult::Loaded(Ok(Vec::new()), None)));
     state.apply(SubmitPaste(PROJECT.into()));
     settle(&mut state);
     state
@@ -47,9 +47,9 @@ fn text<'a>(state: &'a State, path: &str) -> Option<&'a str> {
     state.project().files.get(path).map(|text| &**text)
 }
 
-/// What the storage would answer to the next errand, which has to be a write.
+/// What the storage would answer to the next operation, which has to be a write.
 fn receipt(state: &State, id: &str) -> (WorkspaceAction, Record) {
-    let Some(Errand::Save(draft)) = state.workspace.next_errand() else { panic!("no write") };
+    let Some(StorageOp::Save(draft)) = state.workspace.next_errand() else { panic!("no write") };
     let (about, changes) = (draft.stored_about(), draft.stored_changes());
     let saved = Saved {
         id: id.into(),
@@ -58,7 +58,7 @@ fn receipt(state: &State, id: &str) -> (WorkspaceAction, Record) {
         changes: changes.clone(),
     };
     let record = Record { id: id.into(), about, changes, original: Some(draft.stored_original()) };
-    (ErrandDone(Receipt::Saved(draft.key, Box::new(saved))), record)
+    (ErrandDone(StorageResult::Saved(draft.key, Box::new(saved))), record)
 }
 
 #[test]
@@ -192,14 +192,14 @@ fn a_draft_that_is_deleted_during_its_first_write_is_removed_after_it() {
     let (written, _) = receipt(&state, "a");
     state.apply(ClearDrafts);
     state.apply(written);
-    assert!(matches!(state.workspace.next_errand(), Some(Errand::Remove(ids)) if ids == ["a"]));
+    assert!(matches!(state.workspace.next_errand(), Some(StorageOp::Remove(ids)) if ids == ["a"]));
 }
 
 #[test]
 fn a_refused_write_is_tried_again_only_when_something_has_changed() {
     let mut state = pasted();
     let (key, version) = (state.project().key, Box::new(state.project().version()));
-    state.apply(ErrandDone(Receipt::Refused(key, version, "full".into())));
+    state.apply(ErrandDone(StorageResult::Refused(key, version, "full".into())));
     assert!(state.workspace.next_errand().is_none() && state.project().is_unsaved());
     state.apply(Type("hosts".into(), "web2".into()));
     assert!(state.workspace.next_errand().is_some());
@@ -208,7 +208,8 @@ fn a_refused_write_is_tried_again_only_when_something_has_changed() {
 #[test]
 fn the_last_project_opens_again_unless_the_user_has_begun_another() {
     let (_, record) = receipt(&pasted(), "a");
-    let loaded = || ErrandDone(Receipt::Loaded(Ok(vec![record.clone()]), Some("draft a".into())));
+    let loaded =
+        || ErrandDone(StorageResult::Loaded(Ok(vec![record.clone()]), Some("draft a".into())));
     let mut waiting = State::new();
     waiting.apply(loaded());
     assert_eq!(waiting.project().name, "Paste");
@@ -257,7 +258,7 @@ fn edited_elsewhere() -> (State, Record) {
 }
 
 fn loaded(records: Vec<Record>) -> WorkspaceAction {
-    ErrandDone(Receipt::Loaded(Ok(records), None))
+    ErrandDone(StorageResult::Loaded(Ok(records), None))
 }
 
 #[test]
@@ -282,7 +283,7 @@ fn text_that_is_not_yet_saved_outlasts_what_another_tab_does() {
     for records in [vec![record], Vec::new()] {
         state.apply(loaded(records));
         assert_eq!(text(&state, "hosts"), Some("mine"));
-        assert!(matches!(state.workspace.next_errand(), Some(Errand::Save(_))));
+        assert!(matches!(state.workspace.next_errand(), Some(StorageOp::Save(_))));
     }
 }
 
@@ -290,7 +291,7 @@ fn text_that_is_not_yet_saved_outlasts_what_another_tab_does() {
 fn a_draft_that_another_tab_deletes_goes_unless_it_is_open() {
     let (mut open, _) = edited_elsewhere();
     let mut closed = open.clone();
-    open.apply(ErrandDone(Receipt::Loaded(Err("blocked".into()), None)));
+    open.apply(ErrandDone(StorageResult::Loaded(Err("blocked".into()), None)));
     assert!(!open.project().is_unsaved());
     open.apply(loaded(Vec::new()));
     assert!(open.project().is_unsaved() && open.workspace.next_errand().is_none());

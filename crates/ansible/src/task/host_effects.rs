@@ -1,0 +1,155 @@
+//! Hands a task's arguments to the table of effects.
+
+use std::cell::LazyCell;
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_jinja::{Evaluator, Part, Unknown, Value, python};
+use flushline_trace::GuardedEffect;
+
+use super::{Executor, source_of};
+use crate::effects::{self, Call, TaskContext, or_else};
+use crate::inventory::LOCALHOST;
+use crate::plugins::OMIT;
+use crate::release::Switch;
+use crate::syntax::{Setting, short_name};
+use crate::vars::Variables;
+
+impl Executor<'_> {
+    pub(super) fn host_effects(
+        &self,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+    ) -> Vec<GuardedEffect> {
+        let syntax = &self.task.syntax;
+        let Some((module, read)) = effects::look_up(&syntax.module) else { return Vec::new() };
+        let render = |written: &Value| self.render_argument(written, variables, evaluator);
+        let computed =
+            LazyCell::new(|| syntax.computed_args.iter().rev().map(render).collect::<Vec<_>>());
+        let defaults = LazyCell::new(|| self.module_defaults(module).map(|it| render(&it)));
+        let argument = |name: &str| {
+            let written =
+                if name == "_raw_params" { syntax.free_form.as_ref() } else { syntax.arg(name) };
+            let own = written.map_or_else(not_passed, |it| passed(&render(it), evaluator));
+            computed.iter().chain(&*defaults).fold(own, |found, mapping| {
+                or_else(found, evaluator, || known_member(mapping, name, evaluator))
+            })
+        };
+        let hidden_argument = |name: &str| {
+            computed.iter().fold(not_passed(), |found, mapping| {
+                let member = || evaluator.item(mapping, &name.into());
+                or_else(found, evaluator, || {
+                    member().map_or_else(|_| not_passed(), |it| passed(&it, evaluator))
+                })
+            })
+        };
+        let circumstances = TaskContext {
+            argument: &argument,
+            hidden_argument: &hidden_argument,
+            host: &|| self.world.own_name(self.host),
+            runs_here: self.runs_here(evaluator),
+            is_retried: !syntax.until.is_empty()
+                || (syntax.retries.is_some() && self.world.has(Switch::RetriesWithoutUntil)),
+            until: &syntax.until,
+            claims_no_change: syntax.changed_when.iter().any(|it| it.literal() == Some(false)),
+        };
+        let mut call = Call::new(module, circumstances, evaluator);
+        read(&mut call);
+        call.host_effects
+    }
+
+    fn render_argument(
+        &self,
+        written: &Value,
+        variables: &Variables<'_>,
+        evaluator: &Evaluator<'_>,
+    ) -> Value {
+        if !written.is_deferred() {
+            return written.clone();
+        }
+        let rendered = self.with_open_flags(variables, evaluator, |_, it| it.resolve(written));
+        rendered.unwrap_or_else(|_| {
+            Unknown::named(source_of(written).trim_matches(['{', '}', ' ']), self.step).into()
+        })
+    }
+
+    /// The nearest entry for a module replaces those further out.
+    fn module_defaults(&self, module: &str) -> Option<Value> {
+        let is_for_it = |name: &Value| {
+            let found = name.as_text().map(short_name).and_then(effects::look_up);
+            found.is_some_and(|it| it.0 == module)
+        };
+        self.settings(Setting::ModuleDefaults).iter().find_map(|tables| {
+            let tables = match tables {
+                Value::List(tables) => &tables[..],
+                one => std::slice::from_ref(one),
+            };
+            let mut entries =
+                tables.iter().rev().filter_map(|it| it.closed_map().ok()).flat_map(|it| it.iter());
+            entries.find(|entry| is_for_it(&entry.0.to_value())).map(|entry| entry.1.clone())
+        })
+    }
+
+    /// When the task is delegated to no other host. An unknown delegate counts as another.
+    fn runs_here(&self, evaluator: &Evaluator<'_>) -> Guard {
+        let Some(written) = self.settings(Setting::DelegateTo).into_iter().next() else {
+            return (!self.is_moved_to_controller()).into();
+        };
+        let is_controller = LOCALHOST.contains(&&*self.world.inventory.name(self.host));
+        let is_host = |delegate: &Value| {
+            let is_named = |name| {
+                ["", OMIT].contains(&name)
+                    || (is_controller && LOCALHOST.contains(&name))
+                    || self.world.is_named_by(self.host, delegate)
+            };
+            Ok((matches!(delegate, Value::None) || delegate.as_text().is_some_and(is_named)).into())
+        };
+        let here = evaluator.resolve(&written).and_then(|it| evaluator.each(&it, is_host));
+        here.and_then(|it| evaluator.truth(&it)).unwrap_or(Guard::NEVER)
+    }
+
+    /// Whether `connection: local` takes the task off its host. A play that has the keyword runs
+    /// wholly on the controller, which then is its host.
+    fn is_moved_to_controller(&self) -> bool {
+        let is_local = |value: &Value| value.as_text().map(short_name) == Some("local");
+        let is_controller = |name: &str| LOCALHOST.contains(&name);
+        self.settings(Setting::Connection).first().is_some_and(is_local)
+            && !self.stage.play.keywords.get(Setting::Connection).is_some_and(is_local)
+            && !is_controller(&self.world.inventory.name(self.host))
+            && !self.world.inventory_view.play_group.as_deref().is_some_and(is_controller)
+            && self.variables(None).origin("ansible_connection", self.guard).is_none()
+    }
+}
+
+fn not_passed() -> Value {
+    Value::Undefined("the argument is not passed".into())
+}
+
+/// The value, but undefined wherever the module would not get it.
+fn passed(value: &Value, evaluator: &Evaluator<'_>) -> Value {
+    let kept = evaluator.each(value, |option| match option {
+        Value::None => Ok(not_passed()),
+        _ if option.as_text() == Some(OMIT) => Ok(not_passed()),
+        _ => Ok(option.clone()),
+    });
+    kept.unwrap_or_else(|_| not_passed())
+}
+
+/// What a mapping is known to hold. Its unknown part could hold any option, and is not asked.
+fn known_member(mapping: &Value, name: &str, evaluator: &Evaluator<'_>) -> Value {
+    let member = evaluator.each(mapping, |option| match option {
+        Value::Map(map) => Ok(map.field(name).cloned().unwrap_or_else(not_passed)),
+        _ => Ok(not_passed()),
+    });
+    member.map_or_else(|_| not_passed(), |it| passed(&it, evaluator))
+}
+
+/// A value as text, with what is unknown in it written as a template.
+pub(crate) fn spelled(text: &Value) -> Arc<str> {
+    let Value::Unknown(unknown) = text else { return python::str(text).into() };
+    let word = |part: &Part| match part {
+        Part::Text(known) => known.to_string(),
+        Part::Unknown(unknown) => format!("{{{{ {} }}}}", unknown.label()),
+    };
+    unknown.pattern().iter().map(word).collect::<String>().into()
+}

@@ -1,0 +1,343 @@
+//! Examines entry after entry, and keeps the best finding for each cause.
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use flushline_ansible::count_tasks;
+use flushline_rules::{Analysis, Analyzer, Cause, Policy, Project, Proven, Rank};
+use flushline_source::origin::Secret;
+use flushline_source::{lookalike, path};
+use flushline_trace::{AnalysisOptions, Reads};
+use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
+
+use super::contract_coverage::unmatched_contracts;
+use super::entries::Sources;
+use super::refusals::Reviewed;
+use super::trial::Trials;
+use super::worker_pool::WorkerPool;
+use super::{Coverage, Finding, Report, Request, Severity, ignore, refusals};
+use crate::salt;
+use flushline_source::Files;
+use flushline_trace::{Error, Gap, GapKind, Location, Note};
+
+/// Whether an entry is still to be examined, after those that have been.
+pub(super) type IsDue = fn(&Checker<'_>, &str) -> bool;
+
+pub(super) struct Checker<'a> {
+    pub(super) files: &'a dyn Files,
+    /// The same files, as runs see them. Rules also read files that no run loads.
+    pub(super) loaded: &'a dyn Files,
+    pub(super) request: &'a Request,
+    pub(super) sources: &'a Sources,
+    project: Project<'a>,
+    /// By cause, and by whether a comment silences it.
+    pub(super) proven: IndexMap<(Cause, bool), Proven>,
+    /// The ranks of those, for the other threads too.
+    pub(super) known: Arc<Mutex<IndexMap<(Cause, bool), Rank>>>,
+    pub(super) pool: Option<WorkerPool<'a>>,
+    /// Each with the first entry that has it. Those that were found while looking for entries have none.
+    pub(super) gaps: IndexMap<Gap, Option<String>>,
+    /// The entries that were loaded, each with the files that it read.
+    pub(super) entries: Vec<(String, BTreeSet<Arc<str>>)>,
+    /// The files of the other entries.
+    unloaded: BTreeSet<Arc<str>>,
+    tasks: BTreeSet<Location>,
+    reached: BTreeSet<Location>,
+    handlers: BTreeSet<Location>,
+    pub(super) reads: Reads,
+    secrets: IndexSet<Secret>,
+    pub(super) state_trees: super::states::StateTrees,
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn new(files: &'a dyn Files, request: &'a Request, sources: &'a Sources) -> Self {
+        let project = project(files, request, sources);
+        let (proven, gaps, entries, unloaded, tasks, handlers, reads) = Default::default();
+        let loaded = files;
+        Self {
+            files,
+            loaded,
+            request,
+            sources,
+            project,
+            proven,
+            known: Arc::default(),
+            pool: None,
+            gaps,
+            entries,
+            unloaded,
+            tasks,
+            reached: BTreeSet::new(),
+            handlers,
+            reads,
+            secrets: IndexSet::new(),
+            state_trees: Vec::new(),
+        }
+    }
+
+    /// Examines those of the entries that are due when their turn comes.
+    pub(super) fn analyze_all(
+        &mut self,
+        entries: &[String],
+        is_due: IsDue,
+        hear: &mut dyn FnMut(&Finding),
+    ) -> Result<(), Error> {
+        match self.pool {
+            Some(pool) => pool.analyze_all(self, entries, is_due, hear),
+            None => self.analyze_in_turn(entries, is_due, hear),
+        }
+    }
+
+    pub(super) fn analyze_in_turn(
+        &mut self,
+        entries: &[String],
+        is_due: IsDue,
+        hear: &mut dyn FnMut(&Finding),
+    ) -> Result<(), Error> {
+        for entry in entries {
+            if is_due(self, entry) {
+                self.analyze(entry, hear)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn analyze(
+        &mut self,
+        entry: &str,
+        hear: &mut dyn FnMut(&Finding),
+    ) -> Result<(), Error> {
+        let hear = &mut |it: &Proven| {
+            if !it.is_ignored {
+                hear(&it.finding);
+            }
+        };
+        let analysis = self.analysis(entry, hear)?;
+        self.take_in(entry, analysis, &mut |_| {});
+        Ok(())
+    }
+
+    pub(super) fn analysis(
+        &mut self,
+        entry: &str,
+        hear: &mut dyn FnMut(&Proven),
+    ) -> Result<Analysis, Error> {
+        if salt::is_entry(entry) {
+            return self.analyze_states(entry, hear);
+        }
+        self.with_analyzer(entry, &mut |analyzer| analyzer.analyze(&self.request.scenario, hear))
+    }
+
+    pub(super) fn with_analyzer(
+        &self,
+        entry: &str,
+        work: &mut dyn FnMut(&Analyzer<'_>) -> Result<Analysis, Error>,
+    ) -> Result<Analysis, Error> {
+        let engine = crate::open_ansible(self.loaded, entry, "this build")?;
+        let keeps_to_inventory = !self.request.scenario.no_inventory;
+        let users_extra_vars = Some(self.request.scenario.extra_vars.len());
+        let mut engine = engine.asking(AnalysisOptions {
+            keeps_to_inventory,
+            users_extra_vars,
+            ..self.request.config.options()
+        });
+        engine.note_reads(self.request.fixes);
+        work(&Analyzer { engine: &engine, project: &self.project, policy: self, entry })
+    }
+
+    pub(super) fn take_in(
+        &mut self,
+        entry: &str,
+        analysis: Analysis,
+        hear: &mut dyn FnMut(&Finding),
+    ) {
+        let Analysis {
+            mut proven,
+            gaps,
+            has_loaded,
+            files,
+            tasks,
+            reached,
+            handlers,
+            reads,
+            secrets,
+        } = analysis;
+        proven.retain(|it| !self.knows(&it.cause, it.is_ignored, it.rank));
+        if has_loaded || !proven.is_empty() {
+            self.entries.push((entry.to_owned(), files));
+        } else {
+            self.unloaded.extend(files);
+        }
+        proven.iter().filter(|it| !it.is_ignored).for_each(|it| hear(&it.finding));
+        if let Ok(mut known) = self.known.lock() {
+            known.extend(proven.iter().map(|it| (it.key(), it.rank)));
+        }
+        self.proven.extend(proven.into_iter().map(|it| (it.key(), it)));
+        for gap in gaps {
+            self.gaps.entry(gap).or_insert_with(|| Some(entry.to_owned()));
+        }
+        self.reached.extend(reached);
+        self.tasks.extend(tasks);
+        self.handlers.extend(handlers);
+        self.reads.extend(reads);
+        self.secrets.extend(secrets);
+    }
+
+    pub(super) fn has_no_run_of(&self, entry: &str) -> bool {
+        self.entries.iter().all(|it| it.0 != entry)
+    }
+
+    /// Whether a host has come to any of the role's tasks, or else the role has none and was read.
+    pub(super) fn has_checked_role(&self, role: &str) -> bool {
+        let role = self.files.real_path(&path::normalize(role));
+        let folder = |part| path::join(&role, part) + "/";
+        let has_tasks_among = |places: &BTreeSet<Location>| {
+            let next = places.range(Location::new(folder("tasks"), 0)..).next();
+            next.is_some_and(|at| at.file.starts_with(&folder("tasks")))
+        };
+        if has_tasks_among(&self.tasks) {
+            return has_tasks_among(&self.reached);
+        }
+        let has_part = |files: &BTreeSet<Arc<str>>, part: &String| {
+            files.range(Arc::from(&**part)..).next().is_some_and(|file| file.starts_with(part))
+        };
+        let parts = ["tasks", "handlers", "meta"].map(folder);
+        self.entries.iter().any(|(_, files)| parts.iter().any(|part| has_part(files, part)))
+    }
+
+    pub(super) fn report(self, task_files: &[String]) -> Report {
+        let trials = Trials::new(&self);
+        let mut report = Report::default();
+        for Proven { finding, proposal, .. } in self.proven.values().filter(|it| !it.is_ignored) {
+            let mut finding = finding.clone();
+            finding.fix = trials.judge(&finding, proposal.as_ref());
+            report.findings.push(finding);
+        }
+        report.ignored = self.proven.len() - report.findings.len();
+        let (mut refusals, mut gaps) = (Vec::new(), Vec::new());
+        for (gap, entry) in self.gaps.iter().filter(|it| self.is_still_open(it.0)) {
+            match entry.as_ref().map(|entry| refusals::review(&self, gap, entry)) {
+                Some(Reviewed::Finding(finding)) => refusals.push(*finding),
+                Some(Reviewed::Gap(gap)) => gaps.push(gap),
+                Some(Reviewed::Nothing) => {}
+                None => gaps.push(gap.clone()),
+            }
+        }
+        for finding in refusals.into_iter().chain(unmatched_contracts(&self)) {
+            let is_ignored = self.ignores(&finding.rule, &finding.at);
+            report.ignored += usize::from(is_ignored);
+            report.findings.extend((!is_ignored).then_some(finding));
+        }
+        report.findings.sort_by_key(|it| (it.severity, !it.by_default, it.at.clone()));
+        let files = self.entries.iter().flat_map(|entry| &entry.1).sorted().dedup().collect_vec();
+        gaps.extend(self.lookalikes(&files));
+        let mut tasks_not_loaded = 0;
+        for file in task_files.iter().filter(|file| self.is_left_out(file, &files)) {
+            match count_tasks(self.files, file) {
+                Ok(count) => tasks_not_loaded += count,
+                Err(note) => gaps.push(Gap::new(GapKind::InvalidFile, note).hiding_tasks()),
+            }
+        }
+        (report.accepted_gaps, report.gaps) =
+            gaps.into_iter().partition(|gap| self.request.config.accepts(gap));
+        report.read = self.coverage(files.len(), tasks_not_loaded);
+        report.files =
+            files.into_iter().chain(&self.unloaded).cloned().sorted().dedup().collect_vec();
+        if report.read.entries > report.read.sls_entries {
+            report.settings = flushline_ansible::outside_settings(self.files);
+        }
+        report.secrets = self.secrets.iter().cloned().collect();
+        report
+    }
+
+    /// Whether a gap of one run is left now that all runs have been made.
+    fn is_still_open(&self, gap: &Gap) -> bool {
+        let is_closed = match gap.kind {
+            // Another run has given the play a host.
+            GapKind::NoHosts => self.reached.contains(&gap.at),
+            // The finding of a more specific rule quotes the refusal.
+            GapKind::InvalidFile => {
+                let mut links = self.proven.values().flat_map(|it| &it.finding.because);
+                links.any(|link| link.at.file == gap.at.file && link.text == gap.text)
+            }
+            // A playbook can supply the handler, or a finding says that it is misspelt.
+            GapKind::MissingHandler => gap.name.as_ref().is_some_and(|name| {
+                let mut findings = self.proven.values().map(|it| &it.finding);
+                self.project.has_handler(name)
+                    || findings.any(|it| it.name == *name && it.severity != Severity::Hint)
+            }),
+            _ => false,
+        };
+        !is_closed && !self.excludes(&gap.at)
+    }
+
+    /// Whether no run has loaded a file of tasks that is part of the project. `loaded` is sorted.
+    fn is_left_out(&self, file: &str, loaded: &[&Arc<str>]) -> bool {
+        let is_named_in = |other: &&Arc<str>| {
+            self.files.read(other).is_ok_and(|text| text.contains(path::file_name(file)))
+        };
+        loaded.binary_search_by(|it| str::cmp(it, file)).is_err()
+            && !self.unloaded.contains(file)
+            && (path::parent(file).split('/').any(|it| it == "tasks")
+                || loaded.iter().any(is_named_in))
+    }
+
+    fn coverage(&self, files: usize, tasks_not_loaded: usize) -> Coverage {
+        let mut read = Coverage::default();
+        read.entries = self.entries.len();
+        read.sls_entries = self.entries.iter().filter(|it| salt::is_entry(&it.0)).count();
+        read.files = files;
+        read.tasks = self.tasks.len();
+        read.tasks_reached = self.tasks.intersection(&self.reached).count();
+        read.tasks_not_loaded = tasks_not_loaded;
+        read.handlers = self.handlers.len();
+        read
+    }
+
+    /// A file with one may not say what its author meant, so what was meant has not been checked.
+    fn lookalikes(&self, loaded: &[&Arc<str>]) -> Vec<Gap> {
+        let config = &self.request.config;
+        let others = self.unloaded.iter().filter(|file| loaded.binary_search(file).is_err());
+        let names = loaded.iter().copied().chain(others).map(|file| &**file);
+        let mut names = names.chain(config.file.as_deref());
+        let told: Vec<Note> = self.gaps.keys().map(Gap::to_note).collect();
+        let mut notes = lookalike::in_files(self.files, &mut names, &told);
+        notes.retain(|note| !self.excludes(&note.at));
+        notes.into_iter().map(|note| Gap::new(GapKind::Lookalike, note)).collect()
+    }
+}
+
+pub(super) fn project<'a>(
+    files: &'a dyn Files,
+    request: &'a Request,
+    sources: &'a Sources,
+) -> Project<'a> {
+    Project::new(files, sources, &request.config.releases, flushline_ansible::outline)
+        .bound_by(&request.config.contracts)
+        .proposing_fixes(request.fixes)
+}
+
+impl Policy for Checker<'_> {
+    fn level(&self, rule: &str, level: Severity) -> Option<Severity> {
+        let level = self.request.config.levels.get(rule).copied().unwrap_or(Some(level));
+        level.filter(|level| *level <= self.request.level)
+    }
+
+    fn excludes(&self, at: &Location) -> bool {
+        self.request.config.excludes(&at.file)
+    }
+
+    fn ignores(&self, rule: &str, at: &Location) -> bool {
+        ignore::is_ignored(self.files, at, rule)
+    }
+
+    fn reports_each_task(&self) -> bool {
+        self.request.each_task
+    }
+
+    fn knows(&self, cause: &Cause, is_ignored: bool, rank: Rank) -> bool {
+        let key = (cause.clone(), is_ignored);
+        self.known.lock().is_ok_and(|known| known.get(&key).is_some_and(|known| *known <= rank))
+    }
+}

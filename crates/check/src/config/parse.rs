@@ -1,0 +1,200 @@
+//! Reads the text of `flushline.yml`.
+//!
+//! This uses the YAML tree of playbooks and not serde_yaml, whose values have no line: a range that
+//! runs backwards could not be pointed at. It also adds no second parser to the page.
+
+use flushline_rules::language;
+use flushline_rules::settings::{SettingsReader, choose, word};
+use flushline_source::yaml::{self, Kind, Node};
+use flushline_trace::{Scalar, Site};
+
+use super::{Config, accepted_gaps};
+use crate::Severity;
+use flushline_trace::{Location, Note};
+
+#[derive(Clone, Copy)]
+pub(super) enum Section {
+    Rules,
+    Exclude,
+    AcceptGaps,
+    Ansible,
+    Vary,
+    Contracts,
+    Site,
+}
+
+pub(super) const SECTIONS: [(&str, Section); 7] = [
+    ("rules", Section::Rules),
+    ("exclude", Section::Exclude),
+    ("accept-gaps", Section::AcceptGaps),
+    ("ansible", Section::Ansible),
+    ("vary", Section::Vary),
+    ("contracts", Section::Contracts),
+    ("site", Section::Site),
+];
+pub(super) const ENDS: [(&str, usize); 2] = [("min", 0), ("max", 1)];
+/// Each is followed through every template that reads its variable.
+pub(super) const MAX_VALUES: usize = 16;
+pub(super) const LEVELS: [(&str, Option<Severity>); 4] = [
+    ("error", Some(Severity::Error)),
+    ("warning", Some(Severity::Warning)),
+    ("hint", Some(Severity::Hint)),
+    ("off", None),
+];
+
+pub(super) fn parse(file: &str, text: &str, mut config: Config) -> Result<Config, Note> {
+    let reader = SettingsReader::new(file, text);
+    let tree = yaml::parse(text).map_err(|error| {
+        let mut words = reader.line(error.line).split([' ', '[', ',']);
+        let is_glob = words.any(|word| word.starts_with('*')) && !error.message.ends_with(')');
+        let advice = if is_glob { " (a pattern that starts with * must be quoted)" } else { "" };
+        Location::new(file, error.line).note(format!("invalid YAML: {}{advice}", error.message))
+    })?;
+    for (key, value) in reader.mapping(&tree, "the file", "rules: {unused-handler: off}")? {
+        let read = match reader.choice(key, "setting", &SECTIONS)? {
+            Section::Rules => rules,
+            Section::Exclude => exclude,
+            Section::AcceptGaps => accepted_gaps::read,
+            Section::Ansible => ansible,
+            Section::Vary => vary,
+            Section::Contracts => contracts,
+            Section::Site => site,
+        };
+        read(&reader, value, &mut config)?;
+    }
+    Ok(config)
+}
+
+fn rules(reader: &SettingsReader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
+    // One file serves every build, and so may name a rule that this one lacks.
+    let names =
+        flushline_rules::RULES.iter().map(|rule| (rule.name, rule.name)).collect::<Vec<_>>();
+    for (key, value) in reader.mapping(section, "rules", "unused-handler: off")? {
+        let rule = choose("rule", &word(key), &names).map_err(|text| reader.mistake(key, text))?;
+        let level = match value.kind {
+            // YAML 1.1 reads a bare `off` as false.
+            Kind::Bool(false) => None,
+            Kind::Text(_) => reader.choice(value, "level", &LEVELS)?,
+            _ => {
+                let text = format!("the level of {rule} must be error, warning, hint or off");
+                return Err(reader.mistake(key, text));
+            }
+        };
+        config.levels.insert(rule.to_owned(), level);
+    }
+    Ok(())
+}
+
+fn exclude(reader: &SettingsReader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
+    for item in section.one_or_many() {
+        let (Kind::Text(_) | Kind::Int(_)) = item.kind else {
+            let text =
+                format!("a pattern to exclude must be text, but this is {}", item.describe());
+            return Err(reader.mistake(item, text));
+        };
+        for pattern in word(item).lines().map(str::trim).filter(|line| !line.starts_with('#')) {
+            add_pattern(config, pattern).map_err(|why| {
+                reader.mistake(item, format!("the pattern '{pattern}' cannot be used: {why}"))
+            })?;
+        }
+    }
+    Ok(())
+}
+
+/// Refuses what git would take but never match.
+fn add_pattern(config: &mut Config, pattern: &str) -> Result<(), &'static str> {
+    if pattern.split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric)) {
+        return Err("folders are separated by /, on Windows too");
+    }
+    if pattern.split('/').any(|name| name == "..") {
+        return Err("it must not lead out of the project with ..");
+    }
+    let (exception, rest) = pattern.split_at(usize::from(pattern.starts_with('!')));
+    let rest = if rest.starts_with("./") { &rest[1..] } else { rest };
+    config.excluded.add(&format!("{exception}{rest}"))
+}
+
+fn ansible(reader: &SettingsReader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
+    let known = crate::ansible_versions();
+    let mut ends = [0, known.len().saturating_sub(1)];
+    let entries = reader.mapping(section, "ansible", "{min: \"2.14\", max: \"2.19\"}")?;
+    for (key, value) in entries {
+        let end = reader.choice(key, "setting of ansible", &ENDS)?;
+        let typed = reader.as_typed(key, value);
+        let series = typed.trim_start_matches('v').split('.').take(2).collect::<Vec<_>>().join(".");
+        ends[end] = known.iter().position(|release| *release == series).ok_or_else(|| {
+            reader.mistake(key, format!("{} {}", word(key), no_release(&typed, &series, &known)))
+        })?;
+        if ends[0] > ends[1] {
+            let text = format!("min {} is newer than max {}", known[ends[0]], known[ends[1]]);
+            return Err(reader.mistake(key, text));
+        }
+    }
+    if !entries.is_empty() {
+        config.releases = known[ends[0]..=ends[1]].to_vec();
+    }
+    Ok(())
+}
+
+fn no_release(typed: &str, series: &str, known: &[String]) -> String {
+    let minor = |release: &str| release.strip_prefix("2.")?.parse::<u32>().ok();
+    let distance = |release: &&String| Some(minor(release)?.abs_diff(minor(series)?));
+    let by_number = known.iter().filter(|it| distance(it).is_some()).min_by_key(distance);
+    // A tool that rewrites YAML turns 2.20 into 2.2.
+    let nearest = known.iter().find(|it| **it == format!("{series}0")).or(by_number);
+    let [oldest, newest] = [known.first(), known.last()].map(|it| it.map_or("", String::as_str));
+    let nearest = nearest.map(|it| format!("; the nearest is {it}")).unwrap_or_default();
+    format!("must be a release of ansible-core from {oldest} to {newest}, not '{typed}'{nearest}")
+}
+
+fn vary(reader: &SettingsReader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
+    for (key, listed) in reader.mapping(section, "vary", "database: [mysql, postgres]")? {
+        let (name, items) = (word(key), listed.one_or_many());
+        let is_name = name.starts_with(|it: char| !it.is_ascii_digit())
+            && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+        if !is_name {
+            return Err(reader.mistake(key, format!("'{name}' is not the name of a variable")));
+        }
+        if !(1..=MAX_VALUES).contains(&items.len()) {
+            let text = format!("{name} must have 1 to {MAX_VALUES} values, not {}", items.len());
+            return Err(reader.mistake(key, text));
+        }
+        let mut values = Vec::new();
+        for item in items {
+            let value = scalar(item)
+                .map_err(|why| reader.mistake(item, format!("a value of {name} {why}")))?;
+            values.extend(Some(value).filter(|it| !values.contains(it)));
+        }
+        config.varied.push((name, values));
+    }
+    Ok(())
+}
+
+fn scalar(node: &Node) -> Result<Scalar, String> {
+    match &node.kind {
+        Kind::Bool(flag) => Ok(Scalar::Bool(*flag)),
+        Kind::Int(number) => Ok(Scalar::Int(*number)),
+        Kind::Text(text) if text.contains("{{") || text.contains("{%") => {
+            Err("cannot be a template".to_owned())
+        }
+        Kind::Text(text) => Ok(Scalar::Text(text.to_string())),
+        Kind::Float(_) => Err("must be quoted, as YAML reads 1.30 as 1.3".to_owned()),
+        _ => Err(format!(
+            "must be text, a whole number or a boolean, but this is {}",
+            node.describe()
+        )),
+    }
+}
+
+fn contracts(reader: &SettingsReader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
+    config.contracts = language::contracts(reader, section, flushline_ansible::fault_in_condition)?;
+    Ok(())
+}
+
+fn site(reader: &SettingsReader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
+    if !section.is_null() {
+        let site = word(section).parse::<Site>();
+        config.site = Some(site.map_err(|why| reader.mistake(section, format!("site {why}")))?);
+    }
+    Ok(())
+}

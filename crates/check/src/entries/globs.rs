@@ -1,0 +1,200 @@
+//! Patterns as `.gitignore` has them.
+//!
+//! The libraries for this either read the disk themselves or bring a full regex engine into the page.
+
+/// The patterns of one file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Globs {
+    /// The absolute path of the folder that they start from.
+    base: String,
+    patterns: Vec<Pattern>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Pattern {
+    segments: Vec<Segment>,
+    is_exception: bool,
+    only_folders: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Segment {
+    /// `**`
+    AnyFolders,
+    Name(Vec<Token>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Token {
+    /// `*`
+    AnyText,
+    Literal(char),
+    Class {
+        ranges: Vec<(char, char)>,
+        negated: bool,
+    },
+}
+
+impl Globs {
+    pub(crate) fn new(base: &str) -> Self {
+        Self { base: base.trim_end_matches('/').to_owned(), patterns: Vec::new() }
+    }
+
+    /// Like git, passes over comments and lines that are no pattern.
+    pub(super) fn of_file(base: &str, text: &str) -> Self {
+        let lines = text.lines().filter(|line| !line.starts_with('#'));
+        let patterns = lines.filter_map(|line| Pattern::parse(line).ok()).collect();
+        Self { patterns, ..Self::new(base) }
+    }
+
+    pub(crate) fn add(&mut self, pattern: &str) -> Result<(), &'static str> {
+        self.patterns.push(Pattern::parse(pattern)?);
+        Ok(())
+    }
+
+    /// Whether the last pattern to match an absolute path leaves it out. The folders above it are
+    /// not asked about.
+    pub(super) fn verdict(&self, path: &str, is_folder: bool) -> Option<bool> {
+        let inside = path.strip_prefix(&self.base)?.strip_prefix('/')?;
+        let names: Vec<Vec<char>> = inside.split('/').map(|it| it.chars().collect()).collect();
+        let last = self.patterns.iter().rev().find(|pattern| pattern.matches(&names, is_folder))?;
+        Some(!last.is_exception)
+    }
+
+    /// Whether an absolute path is left out, or any folder above it.
+    pub(crate) fn covers(&self, path: &str, is_folder: bool) -> bool {
+        let above = path.match_indices('/').map(|(end, _)| (&path[..end], true));
+        !self.patterns.is_empty()
+            && above.chain([(path, is_folder)]).any(|it| self.verdict(it.0, it.1) == Some(true))
+    }
+}
+
+impl Pattern {
+    fn parse(line: &str) -> Result<Self, &'static str> {
+        let trimmed = line.trim_end_matches([' ', '\r']);
+        let escaped_space = usize::from(trimmed.ends_with('\\') && trimmed.len() < line.len());
+        let line = &line[..trimmed.len() + escaped_space];
+        let (is_exception, line) = line.strip_prefix('!').map_or((false, line), |it| (true, it));
+        let (only_folders, line) = (line.ends_with('/'), line.trim_end_matches('/'));
+        let names = line.split('/').filter(|name| !name.is_empty()).map(|name| match name {
+            "**" => Ok(Segment::AnyFolders),
+            _ => tokens(name).map(Segment::Name),
+        });
+        let mut segments = names.collect::<Result<Vec<_>, _>>()?;
+        match segments.last() {
+            None => return Err("it is empty"),
+            // `a/**` is what lies in `a`, and not `a` itself.
+            Some(Segment::AnyFolders) => segments.push(Segment::Name(vec![Token::AnyText])),
+            Some(Segment::Name(_)) => {}
+        }
+        if !line.contains('/') {
+            segments.insert(0, Segment::AnyFolders);
+        }
+        Ok(Self { segments, is_exception, only_folders })
+    }
+
+    fn matches(&self, names: &[Vec<char>], is_folder: bool) -> bool {
+        let fits = |segment: &Segment, name: &Vec<char>| match segment {
+            Segment::AnyFolders => None,
+            Segment::Name(tokens) => Some(matches(tokens, name, Token::fits)),
+        };
+        (is_folder || !self.only_folders) && matches(&self.segments, names, fits)
+    }
+}
+
+impl Token {
+    fn fits(&self, character: &char) -> Option<bool> {
+        match self {
+            Self::AnyText => None,
+            Self::Literal(literal) => Some(literal == character),
+            Self::Class { ranges, negated } => {
+                Some(ranges.iter().any(|it| (it.0..=it.1).contains(character)) != *negated)
+            }
+        }
+    }
+}
+
+fn tokens(name: &str) -> Result<Vec<Token>, &'static str> {
+    let mut rest = name.chars();
+    let mut tokens = Vec::new();
+    while let Some(character) = rest.next() {
+        tokens.push(match character {
+            '*' => Token::AnyText,
+            '?' => Token::Class { ranges: Vec::new(), negated: true },
+            '[' => class(&mut rest).ok_or("its [ is never closed")?,
+            '\\' => Token::Literal(rest.next().ok_or("nothing follows its backslash")?),
+            _ => Token::Literal(character),
+        });
+    }
+    Ok(tokens)
+}
+
+/// Reads on from a `[`.
+fn class(rest: &mut std::str::Chars<'_>) -> Option<Token> {
+    let negated = rest.as_str().starts_with(['!', '^']) && rest.next().is_some();
+    let mut ranges = Vec::new();
+    loop {
+        let first = match rest.next()? {
+            ']' if !ranges.is_empty() => return Some(Token::Class { ranges, negated }),
+            '\\' => rest.next()?,
+            other => other,
+        };
+        let is_range = rest.as_str().starts_with('-') && !rest.as_str().starts_with("-]");
+        ranges.push((first, if is_range { rest.nth(1)? } else { first }));
+    }
+}
+
+/// `fits` has no answer for a part that stands for any run of items. Only the latest such part is
+/// ever retried, so the cost is at most the product of the two lengths.
+fn matches<P, T: Default>(parts: &[P], items: &[T], fits: impl Fn(&P, &T) -> Option<bool>) -> bool {
+    let (mut part, mut item, mut retry) = (0, 0, None);
+    while item < items.len() {
+        match (parts.get(part).map(|it| fits(it, &items[item])), retry) {
+            (Some(None), _) => (part, retry) = (part + 1, Some((part + 1, item + 1))),
+            (Some(Some(true)), _) => (part, item) = (part + 1, item + 1),
+            (_, Some(again)) => ((part, item), retry) = (again, Some((again.0, again.1 + 1))),
+            (_, None) => return false,
+        }
+    }
+    parts[part..].iter().all(|it| fits(it, &T::default()).is_none())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn patterns_mean_what_they_do_to_git() {
+        // The patterns, a file that they leave out, and one that they do not.
+        let cases = [
+            ("*.retry", "a/b.retry", "a/b.retry.yml"),
+            ("/site.yml", "site.yml", "a/site.yml"),
+            ("a/b", "a/b/c", "x/a/b"),
+            ("build/", "x/build/a", "x/build"),
+            ("a/*.yml", "a/b.yml", "a/b/c.yml"),
+            ("a/**/z", "a/z", "a/bz"),
+            ("**/b/c", "x/b/y/b/c", "b/x/c"),
+            ("a/**", "a/b/c", "a"),
+            ("v[0-9]?", "v1é", "vx1"),
+            ("[!a-c]x", "dx", "bx"),
+            ("[]-]", "-", "a"),
+            ("\\#a\n#b", "#a", "#b"),
+            ("a  \r\nb\\ ", "b ", "a "),
+            ("roles/*\n!roles/own", "roles/theirs/x", "roles/own/x"),
+            ("roles\n!roles/own", "roles/own/x", "own"),
+            ("[a\nb", "b", "[a"),
+        ];
+        for (patterns, left_out, kept) in cases {
+            let globs = Globs::of_file("/p", patterns);
+            assert!(globs.covers(&format!("/p/{left_out}"), false), "{patterns} {left_out}");
+            assert!(!globs.covers(&format!("/p/{kept}"), false), "{patterns} {kept}");
+            assert!(!globs.covers(&format!("/pp/{left_out}"), false), "{patterns} {left_out}");
+        }
+    }
+
+    #[test]
+    fn many_stars_take_no_time() {
+        let globs = Globs::of_file("/", &format!("{}b", "**/*a*a*a/".repeat(20)));
+        assert!(!globs.covers(&"/aaaaaaaaaaaaaaaa".repeat(60), false));
+    }
+}

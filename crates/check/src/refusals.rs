@@ -1,0 +1,56 @@
+//! Turns the files that Ansible refuses into findings.
+//!
+//! An exploration also loads files that no real run does, such as each file that an unknown name
+//! could mean. So a refusal becomes a finding only if a plain run shows it too.
+
+use flushline_ansible::entry_kind;
+use flushline_rules::{INVALID_FILE, Policy, invalid_file};
+
+use super::checker::Checker;
+use super::{Finding, Severity};
+use crate::salt;
+use flushline_ansible::EntryKind;
+use flushline_trace::{Gap, GapKind, Scenario};
+
+/// What is left of a gap once plain runs have been held against it.
+pub(super) enum Reviewed {
+    Finding(Box<Finding>),
+    Gap(Gap),
+    /// The file is a valid playbook, which was only tried as the meaning of an unknown name.
+    Nothing,
+}
+
+/// `entry` is the one whose check has left the gap.
+pub(super) fn review(checker: &Checker<'_>, gap: &Gap, entry: &str) -> Reviewed {
+    let severity = checker.level(INVALID_FILE.name, Severity::Error);
+    let is_refusal = gap.kind == GapKind::InvalidFile && !salt::is_entry(entry);
+    let Some(severity) = severity.filter(|_| is_refusal) else { return Reviewed::Gap(gap.clone()) };
+
+    // A limit that matches no host aborts a run too, but through no fault of any file.
+    let mut scenario: Scenario = checker.request.scenario.clone();
+    let had_limit = scenario.limit.take().is_some();
+    let (file, kind) = (&*gap.at.file, entry_kind(checker.files, &gap.at.file));
+    let shows_refusal = |entry: &&str| {
+        let Ok(trace) = crate::trace(checker.files, entry, &scenario) else { return false };
+        let is_loaded_as_meant = kind == Some(EntryKind::Tasks) || *entry == file;
+        trace.error.is_some_and(|error| error.at == gap.at)
+            || (is_loaded_as_meant
+                && trace.gaps.iter().any(|it| it.kind == gap.kind && it.at == gap.at))
+    };
+    match [entry].into_iter().chain(kind.map(|_| file)).find(shows_refusal) {
+        Some(witness) => {
+            let finding = invalid_file(&gap.to_note(), severity, witness, scenario.clone());
+            Reviewed::Finding(finding.into())
+        }
+        None if had_limit && checker.has_no_run_of(entry) => {
+            Reviewed::Gap(Gap::new(GapKind::NoHosts, gap.to_note()).hiding_tasks())
+        }
+        None if kind == Some(EntryKind::Playbook)
+            && !checker.has_no_run_of(entry)
+            && file != entry =>
+        {
+            Reviewed::Nothing
+        }
+        None => Reviewed::Gap(gap.clone()),
+    }
+}

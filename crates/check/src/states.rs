@@ -1,0 +1,112 @@
+//! Checks Salt's entries, each with what is known of the tree round it.
+
+use std::rc::Rc;
+
+use flushline_rules::{Analysis, Analyzer, Proven, StateTree};
+use flushline_salt::{Salt, by_way_of, root_of};
+use flushline_source::path;
+use flushline_trace::{Engine, RunMode};
+
+use super::checker::{Checker, project};
+use super::{Finding, entries};
+use crate::salt;
+use flushline_trace::{Error, Scenario};
+
+/// A top file is surveyed for this many of the minions that it names. Its check tries no more
+/// cases than that either, and reports a gap if there are more.
+const MAX_MINIONS: usize = 200;
+
+/// By the root of their tree.
+pub(super) type StateTrees = Vec<(String, Rc<StateTree>)>;
+
+impl Checker<'_> {
+    /// A file that another brings is checked there, and alone only if no such run has read it.
+    pub(super) fn analyze_tree(
+        &mut self,
+        files: &[String],
+        hear: &mut dyn FnMut(&Finding),
+    ) -> Result<(), Error> {
+        let mut ordered = Vec::new();
+        for file in files.iter().map(|file| self.as_runs_spell(file)).collect::<Vec<_>>() {
+            ordered.push((
+                path::file_name(&file) != "top.sls",
+                self.state_tree(&file).is_brought(&file),
+                file,
+            ));
+        }
+        ordered.sort_by_key(|it| (it.0, it.1));
+        let ordered: Vec<String> = ordered.into_iter().map(|it| it.2).collect();
+        // An orchestration takes one side of each condition on its minions, and tries no other.
+        let is_due = |checker: &Checker<'_>, file: &str| {
+            let mut readers = checker.entries.iter().filter(|it| it.1.contains(file));
+            readers.all(|it| salt::is_orchestration(checker.files, &it.0))
+        };
+        self.analyze_all(&ordered, is_due, hear)
+    }
+
+    pub(super) fn analyze_states(
+        &mut self,
+        entry: &str,
+        hear: &mut dyn FnMut(&Proven),
+    ) -> Result<Analysis, Error> {
+        let entry = &self.as_runs_spell(entry);
+        let engine = Salt::open(self.loaded, entry)?.asking(self.request.config.options());
+        let state_tree = self.state_tree(entry);
+        let project = project(self.files, self.request, self.sources).with_state_tree(state_tree);
+        let analyzer = Analyzer { engine: &engine, project: &project, policy: self, entry };
+        analyzer.analyze(&self.request.scenario, hear)
+    }
+
+    fn root(&self, entry: &str) -> String {
+        let spell = |typed: &str| path::relative_to(self.files.working_folder(), typed);
+        self.request
+            .scenario
+            .salt_root
+            .as_deref()
+            .map_or_else(|| root_of(self.files, &spell(entry)), spell)
+    }
+
+    fn as_runs_spell(&self, file: &str) -> String {
+        by_way_of(self.files, &self.root(file), file).unwrap_or_else(|| file.to_owned())
+    }
+
+    fn state_tree(&mut self, entry: &str) -> Rc<StateTree> {
+        let root = self.root(entry);
+        let known = self.state_trees.iter().find(|it| it.0 == root).map(|it| it.1.clone());
+        known.unwrap_or_else(|| {
+            let state_tree = Rc::new(self.read_state_tree(&root));
+            self.state_trees.push((root, state_tree.clone()));
+            state_tree
+        })
+    }
+
+    fn read_state_tree(&self, root: &str) -> StateTree {
+        let mut sources = entries::files_under(self.files, root);
+        sources.retain(|it| matches!(path::extension(it), ".sls" | ".jinja" | ".j2" | ".py"));
+        let runnable = salt::runnable(
+            self.files,
+            sources.iter().filter(|it| salt::is_entry(it)).cloned().collect(),
+        );
+        let mut state_tree = StateTree::new(self.files, root, sources);
+        // The user's data may leave parts of the tree out, or be for one entry only.
+        let mut scenario = Scenario::default();
+        (scenario.salt_root, scenario.roster) =
+            (Some(root.to_owned()), self.request.scenario.roster.clone());
+        for file in &runnable {
+            let Ok(engine) = Salt::open(self.files, file) else { continue };
+            let mode =
+                if path::file_name(file) == "top.sls" { RunMode::Explore } else { RunMode::Replay };
+            let Ok(run) = engine.inspect(&scenario, mode) else { continue };
+            state_tree.add(&run);
+            let minions = run
+                .extra_scenarios
+                .iter()
+                .filter(|it| it.givens.iter().any(|it| it.starts_with("grains.id ")));
+            minions
+                .take(MAX_MINIONS)
+                .flat_map(|it| engine.inspect(it, RunMode::Replay))
+                .for_each(|it| state_tree.add(&it));
+        }
+        state_tree
+    }
+}

@@ -1,0 +1,112 @@
+//! Examines entries on several threads, with the result that one thread would have come to.
+//!
+//! Results are taken in in the order of their entries. A worker is spared only the causes that have
+//! been taken in, and whatever else it has proven in vain is dropped then.
+
+use std::collections::BTreeMap;
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread;
+
+use flushline_rules::{Analysis, PairedWorker};
+use flushline_source::Cached;
+
+use super::Finding;
+use super::checker::{Checker, IsDue};
+use crate::{STACK_BYTES, salt};
+use flushline_source::Files;
+use flushline_trace::Error;
+
+#[derive(Clone, Copy)]
+pub(super) struct WorkerPool<'a> {
+    pub(super) files: &'a (dyn Files + Sync),
+    pub(super) threads: usize,
+}
+
+/// An entry's place in the list, which part of the work on it this is, and the half unless it is all.
+type Job = (usize, usize, Option<PairedWorker>);
+type Outcome = Result<Analysis, Error>;
+
+impl WorkerPool<'_> {
+    pub(super) fn analyze_all(
+        self,
+        checker: &mut Checker<'_>,
+        entries: &[String],
+        is_due: IsDue,
+        hear: &mut dyn FnMut(&Finding),
+    ) -> Result<(), Error> {
+        let due = entries.iter().filter(|entry| is_due(checker, entry)).count();
+        let works_in_pairs = due * 2 <= self.threads;
+        let (request, sources, known) = (checker.request, checker.sources, checker.known.clone());
+        let ((assign, jobs), (deliver, results)) = (mpsc::channel::<Job>(), mpsc::channel());
+        let jobs = Mutex::new(jobs);
+        let work = |deliver: Sender<_>| {
+            let files = Cached::new(self.files);
+            let mut checker = Checker::new(&files, request, sources);
+            checker.known = Arc::clone(&known);
+            while let Some((place, part, worker)) = next(&jobs) {
+                let analyze = || match &worker {
+                    Some(worker) => checker.with_analyzer(&entries[place], &mut |analyzer| {
+                        analyzer.analyze_in_pair(&request.scenario, worker)
+                    }),
+                    None => checker.analysis(&entries[place], &mut |_| {}),
+                };
+                let result = panic::catch_unwind(AssertUnwindSafe(analyze));
+                drop(worker);
+                _ = deliver.send((place, part, result));
+            }
+        };
+        thread::scope(|scope| {
+            let assign = assign;
+            let workers = (0..self.threads.min(due * 2)).map_while(|_| {
+                let (builder, deliver) = (thread::Builder::new(), deliver.clone());
+                builder.stack_size(STACK_BYTES).spawn_scoped(scope, || work(deliver)).ok()
+            });
+            let mut idle = workers.count();
+            if idle == 0 {
+                return checker.analyze_in_turn(entries, is_due, hear);
+            }
+            // By place: each part, once it has come.
+            let mut open = BTreeMap::<usize, Vec<Option<Outcome>>>::new();
+            let mut ahead = entries.iter().enumerate();
+            loop {
+                while idle > 0
+                    && let Some((place, entry)) = ahead.find(|it| is_due(checker, it.1))
+                {
+                    let is_shared = works_in_pairs && idle > 1 && !salt::is_entry(entry);
+                    let workers =
+                        if is_shared { PairedWorker::both().map(Some).into() } else { vec![None] };
+                    open.insert(place, workers.iter().map(|_| None).collect());
+                    idle -= workers.len();
+                    workers
+                        .into_iter()
+                        .enumerate()
+                        .for_each(|(part, worker)| _ = assign.send((place, part, worker)));
+                }
+                let Some((place, part, result)) =
+                    (!open.is_empty()).then(|| results.recv().ok()).flatten()
+                else {
+                    return Ok(());
+                };
+                idle += 1;
+                let outcome = result.unwrap_or_else(|panic| panic::resume_unwind(panic));
+                open.entry(place).or_default()[part] = Some(outcome);
+                while let Some(first) =
+                    open.first_entry().filter(|it| it.get().iter().all(Option::is_some))
+                {
+                    let (place, parts) = first.remove_entry();
+                    if is_due(checker, &entries[place]) {
+                        let whole =
+                            Analysis::join(parts.into_iter().flatten().collect::<Result<_, _>>()?);
+                        checker.take_in(&entries[place], whole, hear);
+                    }
+                }
+            }
+        })
+    }
+}
+
+fn next(jobs: &Mutex<Receiver<Job>>) -> Option<Job> {
+    jobs.lock().ok()?.recv().ok()
+}

@@ -1,0 +1,5 @@
+//! What happens on a managed host, in terms that are the same for every engine.
+//!
+//! This crate is internal to flushline and has no stable API.
+
+pub mod units;

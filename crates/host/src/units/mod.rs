@@ -1,0 +1,15 @@
+//! Follows the state of each unit on each host through the effects of a run.
+//!
+//! Every unit is taken to have been running before, since that is when a missed restart does harm.
+
+mod commands;
+mod conditions;
+mod follow;
+mod handlers;
+mod host;
+mod owners;
+mod states;
+
+pub use commands::is_harmless_command;
+pub use follow::follow;
+pub use owners::{are_of_a_kind, configures, unit_defined_by};

@@ -1,0 +1,328 @@
+//! The units of one host: which changes each has yet to take up, and which are stopped or masked.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use flushline_guard::{Guard, Logic};
+use flushline_source::Location;
+
+use flushline_trace::EventId;
+use flushline_trace::pattern::may_equal;
+use flushline_trace::units::{DoubtKind, Remedy, UnitCondition, UnitState};
+
+/// Each step on a unit looks through all that it has open.
+pub(super) const MAX_CONDITIONS: usize = 2_000;
+
+/// A change that a unit has not taken up, or a mask that is still on it.
+#[derive(Clone)]
+pub(super) struct PendingChange {
+    pub(super) condition: UnitCondition,
+    /// The handler that was notified to end it.
+    pub(super) handler: Option<Location>,
+    pub(super) needs: Remedy,
+    /// Only the handler says that it needs a restart, and the file may be one that a reload reads.
+    pub(super) reload_may_do: bool,
+    pub(super) uncertainty: Option<Uncertainty>,
+    /// A reload or restart that was not enough.
+    pub(super) despite: Option<EventId>,
+    pub(super) from_earlier_run: bool,
+}
+
+/// A reason to think that a change may have been taken up after all.
+#[derive(Clone, Copy)]
+pub(super) struct Uncertainty {
+    pub(super) kind: DoubtKind,
+    pub(super) event: EventId,
+    pub(super) when: Guard,
+}
+
+impl PendingChange {
+    pub(super) fn stale(unit: &Arc<str>, since: EventId, when: Guard, needs: Remedy) -> Self {
+        Self {
+            condition: UnitCondition { unit: unit.clone(), state: UnitState::Stale, since, when },
+            handler: None,
+            needs,
+            reload_may_do: false,
+            uncertainty: None,
+            despite: None,
+            from_earlier_run: false,
+        }
+    }
+
+    pub(super) fn doubted(self, kind: DoubtKind, event: EventId) -> Self {
+        Self { uncertainty: Some(Uncertainty { kind, event, when: Guard::ALWAYS }), ..self }
+    }
+
+    pub(super) fn is_stale(&self) -> bool {
+        self.condition.state == UnitState::Stale
+    }
+
+    /// When it holds beyond doubt.
+    pub(super) fn when_certain(&self, logic: &Logic) -> Guard {
+        let when = self.condition.when;
+        self.uncertainty.map_or(when, |it| logic.without(when, it.when))
+    }
+
+    /// What the rules may build on. They ask about every day's run, and on most days no package
+    /// is installed.
+    pub(super) fn for_rules(&self, logic: &Logic) -> Option<UnitCondition> {
+        let when = match self.uncertainty {
+            Some(it) if it.kind == DoubtKind::PackageScripts => self.condition.when,
+            _ => self.when_certain(logic),
+        };
+        (!when.is_never()).then(|| UnitCondition { when, ..self.condition.clone() })
+    }
+
+    fn doubt(&mut self, new: Uncertainty, logic: &Logic) {
+        if self.is_stale() && logic.compatible(self.when_certain(logic), new.when) {
+            let before = self.uncertainty.map_or(Guard::NEVER, |it| it.when);
+            self.uncertainty = Some(Uncertainty { when: logic.or(before, new.when), ..new });
+        }
+    }
+}
+
+pub(super) struct UnitStates<'a> {
+    logic: &'a Logic,
+    open: BTreeMap<Arc<str>, Vec<PendingChange>>,
+    stopped: BTreeMap<Arc<str>, Guard>,
+    /// The units whose package was removed, and that have not been started since.
+    removed: BTreeMap<Arc<str>, Guard>,
+    /// The writes to unit files that systemd has not read yet.
+    unloaded: BTreeMap<Arc<str>, PendingChange>,
+    /// The first change that was past the limit.
+    pub(super) overflow: Option<EventId>,
+    /// The states that the current step has left units in.
+    pub(super) notes: Vec<(Arc<str>, UnitState, Guard)>,
+}
+
+impl<'a> UnitStates<'a> {
+    pub(super) fn new(logic: &'a Logic) -> Self {
+        let (open, stopped, removed, unloaded, notes) = Default::default();
+        Self { logic, open, stopped, removed, unloaded, overflow: None, notes }
+    }
+
+    pub(super) fn open(&self) -> impl Iterator<Item = &PendingChange> {
+        self.open.values().flatten()
+    }
+
+    pub(super) fn open_on(&self, unit: &str) -> &[PendingChange] {
+        self.open.get(unit).map_or(&[], Vec::as_slice)
+    }
+
+    /// The most that a unit's open changes need.
+    pub(super) fn remedy(&self, unit: &str) -> Remedy {
+        let changes = self.open_on(unit).iter().chain(self.unloaded.get(unit));
+        changes.filter(|it| it.is_stale()).map(|it| it.needs).max().unwrap_or_default()
+    }
+
+    /// Records a change that a unit has to take up, unless the unit is stopped.
+    pub(super) fn outdate(&mut self, mut change: PendingChange) {
+        let UnitCondition { unit, since, when, .. } = change.condition.clone();
+        if change.needs == Remedy::DaemonReload {
+            let unloaded = self.unloaded.entry(unit.clone()).or_insert_with(|| change.clone());
+            unloaded.condition.when = self.logic.or(unloaded.condition.when, when);
+            change.needs = Remedy::Restart;
+        }
+        if self.open_on(&unit).len() >= MAX_CONDITIONS {
+            self.overflow.get_or_insert(since);
+            return;
+        }
+        change.condition.when = self.logic.without(when, guard_of(&self.stopped, &unit));
+        // The handler that the task notifies knows better than the path that it writes.
+        if let Some(open) = self.open.get_mut(&unit).filter(|_| change.handler.is_some()) {
+            let is_by_path =
+                |it: &PendingChange| it.handler.is_none() && it.condition.since == since;
+            lift(open, change.condition.when, self.logic, &|it| is_by_path(it) && it.is_stale());
+        }
+        self.impose(change);
+    }
+
+    pub(super) fn mask(&mut self, unit: &Arc<str>, since: EventId, when: Guard) {
+        let mut mask = PendingChange::stale(unit, since, when, Remedy::Restart);
+        mask.condition.state = UnitState::Masked;
+        self.impose(mask);
+    }
+
+    fn impose(&mut self, open: PendingChange) {
+        let UnitCondition { unit, state, when, .. } = open.condition.clone();
+        if !when.is_never() {
+            let is_news = !open.from_earlier_run && open.for_rules(self.logic).is_some();
+            self.note(&unit, state, if is_news { when } else { Guard::NEVER });
+            self.open.entry(unit).or_default().push(open);
+        }
+    }
+
+    /// A start renews a unit only if it was not running.
+    pub(super) fn start(&mut self, unit: &Arc<str>, when: Guard, id: EventId) {
+        // The removal of a package stops its unit. A task that notifies a restart still gets one,
+        // as its author knows whether that package is the one that runs.
+        let after_removal = self.logic.and(when, guard_of(&self.removed, unit));
+        self.lift_on(unit, after_removal, |it| it.is_stale() && it.handler.is_none());
+        self.replace_process(unit, self.logic.and(when, guard_of(&self.stopped, unit)), id);
+        self.note_running(unit, when);
+    }
+
+    pub(super) fn restart(&mut self, unit: &Arc<str>, when: Guard, id: EventId) {
+        self.replace_process(unit, when, id);
+        self.note_running(unit, when);
+    }
+
+    /// A reload keeps the process, and so its program, its environment and its unit file.
+    pub(super) fn reload(&mut self, unit: &Arc<str>, when: Guard, id: EventId) {
+        self.replace_process(unit, self.logic.and(when, guard_of(&self.stopped, unit)), id);
+        self.lift_on(unit, when, |it| it.is_stale() && it.needs == Remedy::Reload);
+        let uncertainty = Uncertainty { kind: DoubtKind::OnlyReloaded, event: id, when };
+        for change in self.open.get_mut(unit).into_iter().flatten() {
+            match change.reload_may_do {
+                true => change.doubt(uncertainty, self.logic),
+                false if self.logic.implies(change.condition.when, when) => {
+                    change.despite.get_or_insert(id);
+                }
+                false => {}
+            }
+        }
+        self.doubt_namesakes(unit, when, id);
+        self.note_running(unit, when);
+    }
+
+    pub(super) fn stop(&mut self, unit: &Arc<str>, when: Guard, id: EventId) {
+        self.stopped.insert(unit.clone(), self.logic.or(guard_of(&self.stopped, unit), when));
+        self.lift_on(unit, when, PendingChange::is_stale);
+        if !flushline_trace::pattern::is_wholly_templated(unit) {
+            self.doubt_namesakes(unit, when, id);
+        }
+        self.note(unit, UnitState::Stopped, when);
+    }
+
+    pub(super) fn remove_package_of(&mut self, unit: &Arc<str>, when: Guard) {
+        self.lift_on(unit, when, PendingChange::is_stale);
+        self.removed.insert(unit.clone(), self.logic.or(guard_of(&self.removed, unit), when));
+    }
+
+    pub(super) fn daemon_reload(&mut self, when: Guard) {
+        self.unloaded.retain(|_, write| {
+            write.condition.when = self.logic.without(write.condition.when, when);
+            !write.condition.when.is_never()
+        });
+        // systemd itself runs a timer, so there is no process to restart.
+        self.lift(when, |it| it.is_stale() && it.condition.unit.ends_with(".timer"));
+    }
+
+    /// The scripts of a package reload systemd, and most restart the package's own units.
+    pub(super) fn install(&mut self, when: Guard, id: EventId, owns: impl Fn(&str) -> bool) {
+        let uncertainty = Uncertainty { kind: DoubtKind::PackageScripts, event: id, when };
+        self.unloaded.values_mut().for_each(|write| write.doubt(uncertainty, self.logic));
+        self.doubt(uncertainty, |it| owns(&it.condition.unit));
+    }
+
+    pub(super) fn reboot(&mut self, when: Guard) {
+        let stale = self.open.values().flatten().filter(|it| it.is_stale());
+        self.notes.extend(stale.map(|it| (it.condition.unit.clone(), UnitState::Running, when)));
+        self.daemon_reload(when);
+        self.lift(when, PendingChange::is_stale);
+    }
+
+    /// The new process has all changes, but systemd starts it from the unit file that it last read.
+    fn replace_process(&mut self, unit: &Arc<str>, when: Guard, id: EventId) {
+        if when.is_never() {
+            return;
+        }
+        self.lift_on(unit, when, PendingChange::is_stale);
+        self.doubt_namesakes(unit, when, id);
+        if let Some(mut write) = self.unloaded.get(unit).cloned() {
+            write.condition.when = self.logic.and(write.condition.when, when);
+            let open = PendingChange { needs: Remedy::Restart, despite: Some(id), ..write };
+            if !open.condition.when.is_never() {
+                self.open.entry(unit.clone()).or_default().push(open);
+            }
+        }
+    }
+
+    /// A name that is partly unknown may be that of another unit.
+    fn doubt_namesakes(&mut self, unit: &str, when: Guard, id: EventId) {
+        let uncertainty = Uncertainty { kind: DoubtKind::UnknownUnit, event: id, when };
+        let namesakes = self.open.iter_mut().filter(|it| **it.0 != *unit && may_equal(it.0, unit));
+        namesakes.flat_map(|it| it.1).for_each(|it| it.doubt(uncertainty, self.logic));
+    }
+
+    fn note_running(&mut self, unit: &Arc<str>, when: Guard) {
+        let logic = self.logic;
+        for down in [&mut self.stopped, &mut self.removed] {
+            down.entry(unit.clone()).and_modify(|it| *it = logic.without(*it, when));
+        }
+        let troubled = self.open_on(unit).iter().map(|it| it.when_certain(logic));
+        let well = troubled.fold(when, |well, it| logic.without(well, it));
+        self.note(unit, UnitState::Running, well);
+    }
+
+    fn note(&mut self, unit: &Arc<str>, state: UnitState, when: Guard) {
+        self.notes.extend((!when.is_never()).then(|| (unit.clone(), state, when)));
+    }
+
+    pub(super) fn doubt(
+        &mut self,
+        uncertainty: Uncertainty,
+        is_meant: impl Fn(&PendingChange) -> bool,
+    ) {
+        let meant = self.open.values_mut().flatten().filter(|it| is_meant(it));
+        meant.for_each(|it| it.doubt(uncertainty, self.logic));
+    }
+
+    /// Where tasks or handlers are missing, one of them may be the restart for a change that has
+    /// no known one.
+    pub(super) fn doubt_unnotified(&mut self) {
+        let unnotified = self.open.values_mut().flatten().filter(|it| it.handler.is_none());
+        for change in unnotified.filter(|it| it.uncertainty.is_none() && !it.from_earlier_run) {
+            let (kind, event) = (DoubtKind::MissingTasks, change.condition.since);
+            change.doubt(Uncertainty { kind, event, when: Guard::ALWAYS }, self.logic);
+        }
+    }
+
+    pub(super) fn lift_on(
+        &mut self,
+        unit: &str,
+        when: Guard,
+        is_meant: impl Fn(&PendingChange) -> bool,
+    ) {
+        if let Some(open) = self.open.get_mut(unit) {
+            lift(open, when, self.logic, &is_meant);
+        }
+    }
+
+    pub(super) fn lift(&mut self, when: Guard, is_meant: impl Fn(&PendingChange) -> bool) {
+        self.open.values_mut().for_each(|open| lift(open, when, self.logic, &is_meant));
+    }
+}
+
+fn guard_of(units: &BTreeMap<Arc<str>, Guard>, unit: &str) -> Guard {
+    units.get(unit).copied().unwrap_or(Guard::NEVER)
+}
+
+/// Ends the conditions that `is_meant` picks, where `when` holds. If what is left of a change is
+/// too large to mean anything, it becomes a doubt.
+fn lift(
+    open: &mut Vec<PendingChange>,
+    when: Guard,
+    logic: &Logic,
+    is_meant: &dyn Fn(&PendingChange) -> bool,
+) {
+    if when.is_never() {
+        return;
+    }
+    open.retain_mut(|entry| {
+        if !is_meant(entry) {
+            return true;
+        }
+        let (overflows, before) = (logic.overflows(), entry.condition.when);
+        if logic.implies(before, when) {
+            return false;
+        }
+        entry.condition.when = logic.without(before, when);
+        if logic.overflows() == overflows && !logic.is_unwieldy(entry.condition.when) {
+            return !entry.condition.when.is_never();
+        }
+        entry.condition.when = Guard::ALWAYS;
+        *entry = entry.clone().doubted(DoubtKind::TooComplex, entry.condition.since);
+        entry.is_stale()
+    });
+}

@@ -1,0 +1,154 @@
+//! A run as Markdown, for an issue or a review.
+
+use std::fmt::Write;
+
+use flushline_trace::Location;
+
+use super::{Options, ReportModel};
+use crate::text::one_line;
+use flushline_view::prose::{abridge, code, name, prose};
+use flushline_view::{Lane, Prose, Span, Timeline, count};
+
+/// Of the handlers that only run. Every other one is listed.
+const MAX_UNEVENTFUL: usize = 8;
+const MAX_FATES: usize = 30;
+const MAX_CODE: usize = 300;
+
+/// `bundle` is the project as one text, which goes into a fold.
+pub fn markdown(model: &ReportModel, bundle: Option<&str>, options: &Options<'_>) -> String {
+    let headline = model.headline();
+    let verdict = model.verdict().map(|it| format!(" ({it})"));
+    let mut blocks = vec![
+        format!("### {}", inline(&headline.title)),
+        inline(&prose![headline.detail, places(headline.at.as_slice()), verdict]),
+    ];
+    blocks.extend(model.assumptions().as_ref().map(inline));
+    let links = (1..).zip(model.stepper.chain()).map(|(number, link)| {
+        format!("{number}. {}", inline(&prose![link.text.clone(), places(&link.places)]))
+    });
+    blocks.extend(section("Why", links.collect()));
+    blocks.extend(model.advice().as_ref().map(inline));
+    blocks.extend(section("Handlers", fates(&model.timeline, options.all)));
+    if let Some(services) = model.timeline.services() {
+        let remarks = services.remarks().into_iter();
+        let items = remarks.map(|it| item(&prose![it.text.clone(), places(&it.places)]));
+        blocks.extend(section(services.caption(), items.collect()));
+    }
+    blocks.push(inline(&model.basis().into()));
+    blocks.push(fenced("sh", &model.command()));
+    blocks.extend(options.link.map(|it| format!("[Open it in the playground]({})", address(it))));
+    blocks.extend(bundle.map(|bundle| {
+        format!("<details><summary>Files</summary>\n\n{}\n\n</details>", fenced("yaml", bundle))
+    }));
+    blocks.retain(|block| !block.is_empty());
+    blocks.join("\n\n") + "\n"
+}
+
+fn section(title: &str, items: Vec<String>) -> Option<String> {
+    (!items.is_empty()).then(|| format!("**{title}**\n\n{}", items.join("\n")))
+}
+
+fn item(text: &Prose) -> String {
+    format!("- {}", inline(text))
+}
+
+fn places(places: &[Location]) -> Prose {
+    Prose(places.iter().flat_map(|at| prose![" ", code(&at.to_string())].0).collect())
+}
+
+/// A list and not a table, in which no escape keeps every `|` inside code.
+fn fates(timeline: &Timeline, all: bool) -> Vec<String> {
+    let eventful = timeline.lanes().filter(|(_, lane)| !lane.worst().ending.has_run()).count();
+    let shown = if all { usize::MAX } else { eventful.clamp(MAX_UNEVENTFUL, MAX_FATES) };
+    let fate = |lane: &Lane| {
+        let mut verdicts: Vec<_> = lane.verdicts().iter().map(|it| timeline.summary(it)).collect();
+        verdicts.dedup();
+        item(&prose![name(&lane.name), ": ", verdicts.join("; ")])
+    };
+    let mut items: Vec<_> = timeline.lanes().take(shown).map(|(_, lane)| fate(lane)).collect();
+    if let rest @ 1.. = timeline.lanes().len() - items.len() {
+        let faults = timeline.lanes().skip(shown).filter(|it| it.1.worst().ending.is_fault());
+        let faults = match faults.count() {
+            0 => "no fault".to_owned(),
+            faults => count(faults, "fault"),
+        };
+        items.push(format!("- and {}: {faults}", count(rest, "other")));
+    }
+    items
+}
+
+/// One line in which nothing that a user wrote is markup. Names are set as code.
+fn inline(prose: &Prose) -> String {
+    let mut pieces: Vec<(bool, String)> = Vec::new();
+    let mut push = |is_code, text: &str| match pieces.last_mut() {
+        // Two code spans that touch would be read as one, with the wrong delimiters.
+        Some(last) if last.0 == is_code => last.1 += text,
+        _ if text.is_empty() => {}
+        _ => pieces.push((is_code, text.to_owned())),
+    };
+    for span in &prose.0 {
+        match span {
+            Span::Code(text) => push(true, &one_line(&abridge(text, MAX_CODE))),
+            // A whole sentence is marked as a name only to stress it.
+            Span::Name(text) if !text.ends_with('.') => push(true, &one_line(text)),
+            Span::Plain(text) | Span::Name(text) => {
+                for (index, word) in one_line(text).split(' ').enumerate() {
+                    push(false, if index > 0 { " " } else { "" });
+                    push(is_linked(word), word);
+                }
+            }
+        }
+    }
+    let pieces =
+        pieces.iter().map(|(is_code, it)| if *is_code { code_span(it) } else { escape(it) });
+    without_block_marker(pieces.collect::<String>().trim())
+}
+
+/// Forges make mentions, references, links, emoji and formulas of these even when they are escaped.
+fn is_linked(word: &str) -> bool {
+    word.contains(['@', '#', '$'])
+        || word.contains("://")
+        || word.to_ascii_lowercase().contains("www.")
+        || word.matches(':').count() > 1
+}
+
+fn escape(text: &str) -> String {
+    let escaped = |it| r"\`*_[]<>&|~".contains(it).then_some('\\').into_iter().chain([it]);
+    text.chars().flat_map(escaped).collect()
+}
+
+/// A line that starts with `-` or `1.` would open a list.
+fn without_block_marker(line: &str) -> String {
+    let (digits, rest) = line.split_at(line.find(|it: char| !it.is_ascii_digit()).unwrap_or(0));
+    let markers: &[char] = if digits.is_empty() { &['-', '+', '='] } else { &['.', ')'] };
+    format!("{digits}{}{rest}", if rest.starts_with(markers) { "\\" } else { "" })
+}
+
+fn code_span(text: &str) -> String {
+    let ticks = "`".repeat(longest_run_of_ticks(text) + 1);
+    let edges = ['`', ' '];
+    let is_padded = (text.starts_with(edges) || text.ends_with(edges)) && !text.trim().is_empty();
+    let pad = if is_padded { " " } else { "" };
+    format!("{ticks}{pad}{text}{pad}{ticks}")
+}
+
+fn fenced(language: &str, text: &str) -> String {
+    let fence = "`".repeat(longest_run_of_ticks(text).max(2) + 1);
+    // Tabs matter in a file, so only the other control characters are spelled out.
+    let line = |line: &str| line.split('\t').map(one_line).collect::<Vec<_>>().join("\t") + "\n";
+    format!("{fence}{language}\n{}{fence}", text.lines().map(line).collect::<String>())
+}
+
+fn longest_run_of_ticks(text: &str) -> usize {
+    text.split(|it| it != '`').map(str::len).max().unwrap_or(0)
+}
+
+fn address(link: &str) -> String {
+    link.bytes().fold(String::new(), |mut address, byte| {
+        match byte.is_ascii_graphic() && !br"()<>\`".contains(&byte) {
+            true => address.push(char::from(byte)),
+            false => _ = write!(address, "%{byte:02X}"),
+        }
+        address
+    })
+}

@@ -1,0 +1,116 @@
+//! What a report is about, and the words that all its formats share.
+
+use std::rc::Rc;
+
+use flushline_trace::{Debt, Finding, Scenario, Trace};
+
+use crate::text::safe_command;
+use flushline_view::prose::prose;
+use flushline_view::{Evidence, Headline, Prose, Remark, Setup, Stepper, Timeline, count};
+
+/// The command has the rest.
+const MAX_ASSUMPTIONS: usize = 6;
+
+/// One run, opened where the playground opens it.
+pub struct ReportModel {
+    pub(super) timeline: Rc<Timeline>,
+    pub(super) stepper: Stepper,
+    pub(super) setup: Setup,
+    second_run: Option<SecondRun>,
+}
+
+/// What there is to say of a run that follows another on the same hosts.
+pub struct SecondRun {
+    /// With the results that follow from the first run.
+    pub scenario: Scenario,
+    pub debts: Vec<Debt>,
+    pub verdict: String,
+}
+
+impl ReportModel {
+    /// With a finding, `setup` and `trace` are those of its witness.
+    pub fn new(setup: Setup, trace: Trace, finding: Option<&Finding>) -> Self {
+        let timeline = Rc::new(Timeline::new(trace));
+        let stepper = match finding {
+            Some(finding) => Stepper::on_finding(&timeline, finding),
+            None => Stepper::new(&timeline),
+        };
+        Self { timeline, stepper, setup, second_run: None }
+    }
+
+    /// With one, the trace is that of the second run, and the setup that of the first.
+    #[must_use]
+    pub fn with_second_run(self, second_run: Option<SecondRun>) -> Self {
+        Self { second_run, ..self }
+    }
+
+    /// That of the run which is shown.
+    pub(super) fn scenario(&self) -> &Scenario {
+        self.second_run.as_ref().map_or(&self.setup.scenario, |it| &it.scenario)
+    }
+
+    pub fn headline(&self) -> Headline {
+        if let Some(SecondRun { debts, verdict, .. }) = &self.second_run {
+            return self.timeline.retry_headline(verdict, debts);
+        }
+        let is_general = self.stepper.chain().is_empty() && self.evidence().is_none();
+        let all_clear = self.timeline.all_clear(&self.setup.scenario).filter(|_| is_general);
+        all_clear.unwrap_or_else(|| self.stepper.headline(&self.timeline))
+    }
+
+    pub(super) fn evidence(&self) -> Option<&Evidence> {
+        self.stepper.evidence()
+    }
+
+    /// "error: inherited-condition, on all 3 hosts".
+    pub(super) fn verdict(&self) -> Option<String> {
+        let Evidence { finding, hosts, .. } = self.evidence()?;
+        let hosts = hosts.as_ref().map(|hosts| format!(", {hosts}")).unwrap_or_default();
+        Some(format!("{}: {}{hosts}", finding.severity, finding.rule))
+    }
+
+    pub(super) fn advice(&self) -> Option<Prose> {
+        let evidence = self.evidence().filter(|it| !it.finding.advice.is_empty())?;
+        Some(prose!["To fix it: ", evidence.advice.clone()])
+    }
+
+    /// The scenario's what-ifs as a sentence. Without it, a fault that needs them would seem sure.
+    pub(super) fn assumptions(&self) -> Option<Prose> {
+        let mut scenario = Scenario::default();
+        scenario.no_inventory = self.setup.scenario.no_inventory;
+        let plain = Setup { entry: self.setup.entry.clone(), scenario };
+        let mut clauses = self.timeline.departures(&self.setup, &plain, self.timeline.trace());
+        if clauses.len() > MAX_ASSUMPTIONS {
+            let rest = clauses.split_off(MAX_ASSUMPTIONS - 1).len();
+            clauses.push(Remark::new(format!("{rest} more things hold").into()));
+        }
+        let last = clauses.len().checked_sub(1)?;
+        let clauses = clauses.into_iter().enumerate().flat_map(|(index, clause)| {
+            let joint = match index {
+                0 if self.second_run.is_some() => "The first run assumes that ",
+                0 => "This run assumes that ",
+                _ if index == last => " and ",
+                _ => ", ",
+            };
+            prose![joint, clause.text].0
+        });
+        Some(prose![Prose(clauses.collect()), "."])
+    }
+
+    /// The release, the hosts, and how much of the project is missing from the run.
+    pub(super) fn basis(&self) -> String {
+        let trace = self.timeline.trace();
+        let (engine, hosts) = (&trace.engine, self.timeline.describe_hosts());
+        let gaps = match trace.gaps.len() {
+            0 => String::new(),
+            gaps => format!(" {} could not be read.", count(gaps, "part")),
+        };
+        format!("Simulated by flushline for {} {}; {hosts}.{gaps}", engine.name, engine.version)
+    }
+
+    pub(super) fn command(&self) -> String {
+        let mut words = self.setup.command("trace");
+        words.extend(self.second_run.as_ref().map(|_| "--again".to_owned()));
+        safe_command("flushline", &words[1..])
+    }
+}

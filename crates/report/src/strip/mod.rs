@@ -1,0 +1,193 @@
+//! All of the grid that stands right of the titles, as SVG: hosts, lanes and the other handlers.
+//! Each piece is one row high, and starts at its own origin. Sizes are in pixels.
+
+mod heads;
+mod lane;
+
+use flushline_trace::EventKind;
+
+use super::ReportModel;
+use super::font::Font;
+use super::markup::{Element, class_if};
+use super::rows::selected_step;
+use super::symbols::{Spot, Symbols, rect, stroke};
+use flushline_view::grid::{GridModel, Line, Slot};
+use flushline_view::{Detail, Ending, Glyph, HostCell, HostState, Lane, Mark, Move, Row, StepId};
+
+pub(super) use lane::bar_at;
+
+pub(super) const ROW: i32 = 30;
+pub(super) const MIDDLE: i32 = ROW / 2;
+pub(super) const HEAD: i32 = 58;
+const HOST: i32 = 22;
+/// For hosts that are counted rather than listed.
+const HOST_COUNTS: i32 = 128;
+const OTHERS: i32 = 76;
+const MAX_OTHER_MARKS: usize = 3;
+const MAX_LANES: i32 = 4;
+const MIN_LANE: i32 = 132;
+const MAX_LANE: i32 = 300;
+
+pub(super) struct Strip<'a> {
+    pub grid: GridModel,
+    pub symbols: &'a Symbols,
+    hosts: i32,
+    lane: i32,
+}
+
+impl<'a> Strip<'a> {
+    /// It takes up to `room`, unless a single lane needs more.
+    pub(super) fn new(
+        model: &ReportModel,
+        symbols: &'a Symbols,
+        room: i32,
+        unfolded: bool,
+    ) -> Self {
+        let (timeline, mut stepper) = (&model.timeline, model.stepper.clone());
+        if unfolded {
+            stepper.apply(timeline, Move::Show(Detail::All));
+        }
+        let listed = timeline.host_columns().map(|hosts| HOST * hosts.len().max(2) as i32 + 12);
+        let hosts = listed.unwrap_or(HOST_COUNTS);
+        let fitting = |room: i32| (room / MIN_LANE).clamp(1, MAX_LANES) as usize;
+        let all_fit = timeline.lanes().len() <= fitting(room - hosts);
+        let limit = fitting(room - hosts - if all_fit { 0 } else { OTHERS });
+        let grid = GridModel::new(timeline.clone(), None, stepper, &[], limit);
+        let shared = room - hosts - if grid.others().is_empty() { 0 } else { OTHERS };
+        let lane = (shared / grid.columns().len().max(1) as i32).clamp(MIN_LANE, MAX_LANE);
+        Self { grid, symbols, hosts, lane }
+    }
+
+    pub(super) fn width(&self) -> i32 {
+        self.others_start() + if self.grid.others().is_empty() { 0 } else { OTHERS }
+    }
+
+    /// Where the lane in focus starts, or else the first, or else the hosts.
+    pub(super) fn focus_start(&self) -> i32 {
+        let lanes = || self.lanes();
+        let lane = lanes().find(|(_, slot)| self.is_focus(*slot)).or_else(|| lanes().next());
+        lane.map_or(0, |(x, _)| x)
+    }
+
+    fn others_start(&self) -> i32 {
+        self.hosts + self.lane * self.grid.columns().len() as i32
+    }
+
+    /// Each with where it starts.
+    fn lanes(&self) -> impl Iterator<Item = (i32, Slot)> {
+        (0..).map(|place| self.hosts + place * self.lane).zip(self.grid.slots())
+    }
+
+    fn is_focus(&self, slot: Slot) -> bool {
+        self.grid.stepper().story().is_some_and(|story| slot.lane == Some(story.lane))
+    }
+
+    /// The steps of the story's cause and of its effect.
+    pub(super) fn thread(&self) -> Option<(StepId, StepId)> {
+        let story = self.grid.stepper().story()?;
+        Some((story.cause.as_ref()?.step?, story.end))
+    }
+
+    /// The colour of the fate that the story tells of, for the step that settles it.
+    pub(super) fn effect(&self, row: Row) -> Option<&'static str> {
+        let story = self.grid.stepper().story().filter(|it| Some(it.end) == row.key.step())?;
+        Some(Glyph::from(story.ending).colour)
+    }
+
+    pub(super) fn is_cause(&self, row: Row) -> bool {
+        self.thread().is_some_and(|(cause, _)| Some(cause) == row.key.step())
+    }
+
+    pub(super) fn is_selected(&self, row: Row) -> bool {
+        row.key.step().is_some() && row.key.step() == selected_step(&self.grid)
+    }
+
+    pub(super) fn row(&self, row: Row) -> Vec<Element> {
+        let line = Line::of(row);
+        let mut parts = self.hosts(row);
+        parts.extend(self.lane_cells(&line));
+        parts.extend(self.others(&line));
+        parts
+    }
+
+    /// A name that no handler answers to has a place for its mark, but no lane.
+    fn handlers(&self) -> impl Iterator<Item = (i32, Slot, &Lane)> {
+        let seen = self.grid.seen();
+        let lanes = self.lanes().filter_map(|(x, slot)| Some((x, slot, seen.lane(slot.lane?))));
+        lanes.filter(|(.., lane)| lane.at.is_some())
+    }
+
+    /// The lines between the lanes.
+    pub(super) fn edges(&self, height: i32) -> Option<Element> {
+        let others = (!self.grid.others().is_empty()).then(|| self.others_start());
+        let edges = self.handlers().map(|(x, ..)| x).chain(others);
+        let edges: String = edges.map(|x| format!("M{x}.5 0v{height}")).collect();
+        (!edges.is_empty()).then(|| stroke("edge", &edges))
+    }
+
+    /// That of the lane in focus. It lies over the rows.
+    pub(super) fn tint(&self, height: i32) -> Option<Element> {
+        let (x, _, lane) = self.handlers().find(|(_, slot, _)| self.is_focus(*slot))?;
+        Some(rect(&format!("tint {}", colour(lane.worst().ending)), x, 0, self.lane, height))
+    }
+
+    /// Whether a row has results. If not, its title may take their room.
+    pub(super) fn has_results(&self, row: Row) -> bool {
+        let kind = row.key.step().map(|step| self.grid.seen().step(step).kind);
+        !row.open && !matches!(kind, Some(EventKind::Play | EventKind::Flush | EventKind::Import))
+    }
+
+    pub(super) fn hosts_width(&self) -> i32 {
+        self.hosts
+    }
+
+    pub(super) fn host_cells(&self, row: Row) -> Vec<HostCell> {
+        if self.has_results(row) { self.grid.seen().host_cells(row.key) } else { Vec::new() }
+    }
+
+    fn hosts(&self, row: Row) -> Vec<Element> {
+        const COUNT: Font = Font::regular(10);
+        let is_counted = self.grid.seen().host_columns().is_none();
+        let cells = self.host_cells(row);
+        let number = |cell: &HostCell| is_counted.then(|| cell.hosts.to_string());
+        let width = |cell: &HostCell| HOST + number(cell).map_or(0, |it| COUNT.width(&it));
+        let mut x = ((self.hosts - cells.iter().map(width).sum::<i32>()) / 2).max(0);
+        let mut parts = Vec::new();
+        for cell in &cells {
+            if x + width(cell) > self.hosts {
+                break;
+            }
+            if cell.state != HostState::Absent {
+                let spot = Spot(x + HOST / 2, MIDDLE, 16);
+                parts.push(self.symbols.put(cell.state, cell.undecided, spot));
+            }
+            parts.extend(number(cell).map(|it| COUNT.put(x + HOST, MIDDLE, &it)));
+            x += width(cell);
+        }
+        parts
+    }
+
+    pub(super) fn other_marks(&self, line: &Line) -> Vec<Mark> {
+        let marks = line.row.key.step().map(|_| self.grid.other_marks(line)).unwrap_or_default();
+        marks.into_iter().take(MAX_OTHER_MARKS).map(|(_, mark)| mark).collect()
+    }
+
+    fn others(&self, line: &Line) -> Vec<Element> {
+        let marks = self.other_marks(line);
+        let first = self.others_start() + (OTHERS - HOST * (marks.len() as i32 - 1)) / 2;
+        let spots = (0..).map(|place| Spot(first + place * HOST, MIDDLE, 16));
+        marks
+            .iter()
+            .zip(spots)
+            .map(|(it, at)| self.symbols.put(it.kind, it.undecided, at))
+            .collect()
+    }
+}
+
+fn colour(ending: Ending) -> &'static str {
+    Glyph::from(ending).colour
+}
+
+fn dashed(class: &str, undecided: bool) -> String {
+    format!("{class} {}", class_if(undecided, "maybe")).trim_end().to_owned()
+}

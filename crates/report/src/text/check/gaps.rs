@@ -1,0 +1,67 @@
+//! What a check could not read, with gaps of one kind kept together.
+
+use flushline_trace::Gap;
+
+use crate::text::page::{Page, Style};
+use flushline_view::count;
+
+const MAX_KINDS: usize = 8;
+const MAX_OF_A_KIND: usize = 3;
+
+/// Lists first the gaps that make the check incomplete, and then the others.
+pub(super) fn write(page: &mut Page, gaps: &[Gap]) {
+    let (failing, others): (Vec<&Gap>, _) = gaps.iter().partition(|gap| gap.fails_check());
+    if !failing.is_empty() {
+        let parts = count(failing.len(), "part");
+        write_list(page, "GAPS", &format!("{parts} of the project could not be checked"), &failing);
+    }
+    if !others.is_empty() {
+        let places = count(others.len(), "place");
+        write_list(page, "UNKNOWN", &format!("values are not known in {places}"), &others);
+    }
+}
+
+fn write_list(page: &mut Page, heading: &str, caption: &str, gaps: &[&Gap]) {
+    page.put(Style::Bold, heading).plain(format!("  {caption}")).end();
+    let (max_kinds, max_of_a_kind) = match page.shows_all() {
+        true => (usize::MAX, usize::MAX),
+        false => (MAX_KINDS, MAX_OF_A_KIND),
+    };
+    let mut listed = 0;
+    for kind in by_kind(gaps).iter().take(max_kinds) {
+        // One more gap takes no more room than saying that there is one.
+        let shown = if kind.len() - 1 <= max_of_a_kind { kind.len() } else { max_of_a_kind };
+        for gap in &kind[..shown] {
+            page.indent(2).plain(format!("{}: ", gap.at)).put(Style::Yellow, &gap.text);
+            page.put(Style::Dim, format!(" [{}]", gap.kind.as_str())).end();
+        }
+        if shown < kind.len() {
+            page.indent(4)
+                .put(Style::Dim, format!("… and {} more like these", kind.len() - shown))
+                .end();
+        }
+        listed += shown;
+    }
+    if listed < gaps.len() {
+        page.indent(2)
+            .put(Style::Dim, format!("--all lists the other {}.", gaps.len() - listed))
+            .end();
+    }
+}
+
+/// In the order in which they first appear. Within a kind, each wording comes before any repeat.
+fn by_kind<'a>(gaps: &[&'a Gap]) -> Vec<Vec<&'a Gap>> {
+    let mut kinds: Vec<Vec<&Gap>> = Vec::new();
+    for &gap in gaps {
+        match kinds.iter_mut().find(|kind| kind[0].kind == gap.kind) {
+            Some(kind) => kind.push(gap),
+            None => kinds.push(vec![gap]),
+        }
+    }
+    for kind in &mut kinds {
+        let mut seen = std::collections::BTreeSet::new();
+        let (firsts, repeats): (Vec<_>, Vec<_>) = kind.iter().partition(|it| seen.insert(&it.text));
+        *kind = [firsts, repeats].concat();
+    }
+    kinds
+}

@@ -1,0 +1,468 @@
+//! Explores one entry, asks the rules, and proves one candidate for each cause.
+
+mod cases;
+mod per_host;
+
+use std::cell::OnceCell;
+
+use flushline_source::{Location, Note};
+use flushline_trace::{
+    Engine, EngineKind, Error, Finding, Gap, GapKind, RunMode, Scenario, ScenarioPatch, Severity,
+    SymbolicTrace,
+};
+use indexmap::{IndexMap, IndexSet};
+
+use crate::candidate::{Candidate, Cause};
+use crate::witness::{
+    Replayer, Witness, guess, isolate, notifiers_among_many_aborts, steer, unavoidable_aborts,
+};
+use crate::{Analysis, Project, Proven, RULES, Rank, Rule};
+
+/// One task can be suspected on many hosts and in many batches. The likeliest of those are replayed.
+const MAX_ATTEMPTS_PER_TASK: usize = 3;
+const MAX_ASIDES: usize = 4;
+/// Causes and extra scenarios times the events of a run, as each may take runs of its own.
+const MAX_EFFORT: usize = 5_000_000;
+
+/// What the caller wants to hear of.
+pub trait Policy {
+    /// The level at which a rule's finding is reported, if it is reported at all.
+    fn level(&self, rule: &str, level: Severity) -> Option<Severity>;
+
+    fn excludes(&self, at: &Location) -> bool;
+
+    fn ignores(&self, rule: &str, at: &Location) -> bool;
+
+    /// Whether each task gets its own finding, even where several share a cause.
+    fn reports_each_task(&self) -> bool;
+
+    /// Whether the cause has been proven already, with a finding that ranks as high.
+    fn knows(&self, cause: &Cause, is_ignored: bool, rank: Rank) -> bool;
+}
+
+pub struct Analyzer<'a> {
+    pub engine: &'a dyn Engine,
+    pub project: &'a Project<'a>,
+    pub policy: &'a dyn Policy,
+    pub entry: &'a str,
+}
+
+pub(crate) struct RankedCandidate {
+    candidate: Candidate,
+    patch: ScenarioPatch,
+    /// How many plays it takes to show it, if not all.
+    plays: Option<usize>,
+    /// What its replays are likely to add to the scenario patch.
+    guess: Option<ScenarioPatch>,
+    /// What keeps the other tasks from aborting its replays, in a run with many such aborts.
+    isolation: Option<ScenarioPatch>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Start {
+    /// The scenario that witnesses start from. It names a release that is not the newest, so that
+    /// no override can move a replay to another.
+    pub(crate) base: Scenario,
+    release: String,
+    /// Whether the plain run is.
+    pub(crate) is_heavy: bool,
+}
+
+/// What an exploration leaves to be done. Each group is a piece of that work, and so is each extra scenario.
+pub(crate) struct WorkList {
+    pub(crate) start: Start,
+    groups: Vec<CandidateGroup>,
+    extra_scenarios: Vec<Scenario>,
+}
+
+/// The candidates with one cause, which a comment silences or does not.
+pub(crate) struct CandidateGroup {
+    rule: &'static Rule,
+    pub(crate) key: (Cause, bool),
+    candidates: Vec<RankedCandidate>,
+}
+
+impl Start {
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        (&self.base, &self.release) == (&other.base, &other.release)
+    }
+
+    fn by_way_of(&self, extra_scenario: &Scenario) -> Self {
+        let mut base = extra_scenario.clone();
+        base.ansible_version.clone_from(&self.base.ansible_version);
+        Self { base, release: self.release.clone(), ..*self }
+    }
+}
+
+impl WorkList {
+    pub(crate) fn pieces(&self) -> usize {
+        self.groups.len() + self.extra_scenarios.len()
+    }
+
+    /// Gives nothing for a extra scenario.
+    pub(crate) fn cause(&self, piece: usize) -> Option<&(Cause, bool)> {
+        self.groups.get(piece).map(|group| &group.key)
+    }
+}
+
+impl CandidateGroup {
+    /// The gap that is left when its candidates are neither proven nor ruled out.
+    fn given_up(&self, why: &str) -> Option<Gap> {
+        let at = &self.candidates.first().filter(|_| !self.key.1)?.candidate.finding.at;
+        let text = format!("a possible {} finding was not replayed, because {why}", self.rule.name);
+        Some(Gap::new(GapKind::Limit, at.note(text)).hiding_tasks())
+    }
+
+    /// Has the replayer make and keep the runs that its proof is likely to take.
+    pub(crate) fn preview(&self, replayer: &Replayer<'_>, base: &Scenario) {
+        for first in self.candidates.iter().take(1) {
+            replayer.witness(self.rule, &first.candidate, base, None, first.plays);
+        }
+    }
+}
+
+impl Analyzer<'_> {
+    /// Tells `hear` of each finding as soon as it is proven.
+    pub fn analyze(
+        &self,
+        scenario: &Scenario,
+        hear: &mut dyn FnMut(&Proven),
+    ) -> Result<Analysis, Error> {
+        match self.engine.kind() {
+            EngineKind::Ansible => self.analyze_by_guards(scenario, hear),
+            EngineKind::Salt => self.analyze_by_cases(scenario, hear),
+        }
+    }
+
+    /// The rules for this engine that the policy wants to hear of.
+    pub(crate) fn rules(&self) -> impl Iterator<Item = &'static Rule> {
+        RULES.iter().copied().filter(|rule| {
+            rule.engines.contains(&self.engine.kind())
+                && rule.levels.iter().any(|level| self.policy.level(rule.name, *level).is_some())
+        })
+    }
+
+    /// One exploration covers all values of the unknowns, because each step has a guard.
+    fn analyze_by_guards(
+        &self,
+        scenario: &Scenario,
+        hear: &mut dyn FnMut(&Proven),
+    ) -> Result<Analysis, Error> {
+        let replayer = Replayer::new(self.engine, self.project);
+        let mut analysis = Analysis::default();
+        let Some(start) = self.settle(&replayer, scenario, None, &mut analysis)? else {
+            return Ok(analysis);
+        };
+        replayer.start_from(&start.base);
+        let (work_list, coverage) = self.work_list(&replayer, start, true)?;
+        analysis.absorb(coverage);
+        for piece in 0..work_list.pieces() {
+            self.work_on(&replayer, &work_list, piece, &mut analysis, hear)?;
+        }
+        Ok(analysis)
+    }
+
+    pub(crate) fn work_on(
+        &self,
+        replayer: &Replayer<'_>,
+        work_list: &WorkList,
+        piece: usize,
+        analysis: &mut Analysis,
+        hear: &mut dyn FnMut(&Proven),
+    ) -> Result<(), Error> {
+        let Some(extra_scenario) = piece.checked_sub(work_list.groups.len()) else {
+            let proven =
+                self.follow(replayer, &work_list.groups[piece], &work_list.start, analysis);
+            proven.into_iter().for_each(|proven| analysis.add(proven, piece, hear));
+            return Ok(());
+        };
+        let start = work_list.start.by_way_of(&work_list.extra_scenarios[extra_scenario]);
+        let (further, coverage) = self.work_list(replayer, start, false)?;
+        analysis.absorb(coverage);
+        for group in &further.groups {
+            let is_same = |it: &Proven| it.piece < piece && it.key() == group.key;
+            if work_list.groups.iter().all(|it| it.key != group.key)
+                && !analysis.proven.iter().any(is_same)
+                && let Some(mut proven) = self.follow(replayer, group, &further.start, analysis)
+            {
+                proven.finding.by_default = false;
+                analysis.add(proven, piece, hear);
+            }
+        }
+        Ok(())
+    }
+
+    fn follow(
+        &self,
+        replayer: &Replayer<'_>,
+        group: &CandidateGroup,
+        start: &Start,
+        analysis: &mut Analysis,
+    ) -> Option<Proven> {
+        replayer.has_run_out_of_rounds.set(false);
+        let proven = self.prove(replayer, group.rule, &group.candidates, &start.base, group.key.1);
+        analysis.secrets.extend(replayer.secrets.take());
+        if proven.is_none() && replayer.has_run_out_of_rounds.get() {
+            analysis.gaps.extend(group.given_up("too many other tasks fail on the way to it"));
+        }
+        proven
+    }
+
+    /// What the rules suspect and the scenarios that reach further, with what has been read for that.
+    pub(crate) fn work_list(
+        &self,
+        replayer: &Replayer<'_>,
+        start: Start,
+        is_main: bool,
+    ) -> Result<(WorkList, Analysis), Error> {
+        let pinned = start.base.on_release(&start.release);
+        let exploration = self.explore_for_all_releases(&pinned)?;
+        let mut analysis = Analysis::default();
+        analysis.add_coverage(&exploration, is_main);
+        if exploration.is_exhausted {
+            return Ok((
+                WorkList { start, groups: Vec::new(), extra_scenarios: Vec::new() },
+                analysis,
+            ));
+        }
+        let mut groups = self.groups(&exploration, &mut |rule| {
+            replayer.apply_rule(rule, &exploration, &pinned, RunMode::Explore)
+        });
+        let most = MAX_EFFORT / (exploration.steps.len() + 1);
+        if groups.len() > most {
+            groups.sort_by_key(|group| group.candidates.first().map(RankedCandidate::rank));
+            let why = format!("a run this long allows only {most} replays");
+            analysis.gaps.extend(groups.drain(most..).filter_map(|group| group.given_up(&why)));
+        }
+        let mut extra_scenarios = exploration.extra_scenarios;
+        if is_main && extra_scenarios.len() > most {
+            let text = format!(
+                "only {most} of {} rescues were checked, as the run is long",
+                extra_scenarios.len()
+            );
+            let note = Location::new(self.entry, 1).note(text);
+            analysis.gaps.insert(Gap::new(GapKind::Limit, note).hiding_tasks());
+            extra_scenarios.truncate(most);
+        }
+        Ok((WorkList { start, groups, extra_scenarios }, analysis))
+    }
+
+    /// A rule compares this run with those on the project's other releases, host by host. The engine
+    /// remembers which hosts a run has told apart, so after those runs all have the same hosts.
+    fn explore_for_all_releases(&self, scenario: &Scenario) -> Result<SymbolicTrace, Error> {
+        let exploration = self.engine.inspect(scenario, RunMode::Explore)?;
+        if exploration.trace.crowds.is_empty() || self.project.releases.is_empty() {
+            return Ok(exploration);
+        }
+        drop(exploration);
+        for release in self.project.releases.iter() {
+            // A release that refuses the project is reported by the rule that compares them.
+            _ = self.engine.inspect(&scenario.on_release(release), RunMode::Explore);
+        }
+        self.engine.inspect(scenario, RunMode::Explore)
+    }
+
+    /// `suspect` asks a rule about the run.
+    pub(crate) fn groups(
+        &self,
+        run: &SymbolicTrace,
+        suspect: &mut dyn FnMut(&Rule) -> Vec<Candidate>,
+    ) -> Vec<CandidateGroup> {
+        let mut groups = Vec::new();
+        for rule in self.rules() {
+            let by_cause = self.by_cause(suspect(rule), run).into_iter();
+            groups.extend(by_cause.map(|(key, candidates)| CandidateGroup {
+                rule,
+                key,
+                candidates,
+            }));
+        }
+        groups
+    }
+
+    /// Gives nothing if even the plain run is past the limits. It goes by this many plays, if not all.
+    pub(crate) fn settle(
+        &self,
+        replayer: &Replayer<'_>,
+        scenario: &Scenario,
+        plays: Option<usize>,
+        analysis: &mut Analysis,
+    ) -> Result<Option<Start>, Error> {
+        let newest = replayer.furthest(scenario, plays)?;
+        if newest.is_exhausted {
+            // A stand-in reaches all that the hosts of the project's own inventory do.
+            if !newest.trace.stand_in && scenario.inventories.is_empty() && scenario.limit.is_none()
+            {
+                let mut without = scenario.clone();
+                without.no_inventory = true;
+                return self.settle(replayer, &without, plays, analysis);
+            }
+            analysis.add_coverage(&newest, true);
+            analysis.secrets.extend(replayer.secrets.take());
+            return Ok(None);
+        }
+        analysis.files.extend(newest.trace.files.iter().cloned());
+        let start = |base: Scenario, release: &String| Start {
+            base,
+            release: release.clone(),
+            is_heavy: newest.is_heavy,
+        };
+        if let Some(release) = &scenario.ansible_version {
+            return Ok(Some(start(scenario.clone(), release)));
+        }
+        let gets_further = |release: &&String| {
+            let older = replayer.furthest(&scenario.on_release(release), plays);
+            older.is_ok_and(|older| {
+                older.fallback_release.is_none() && older.steps.len() > newest.steps.len()
+            })
+        };
+        let chosen = &newest.trace.engine;
+        let limits =
+            [self.project.releases.last(), newest.fallback_release.as_ref().filter(gets_further)];
+        let release = limits.into_iter().flatten().fold(&chosen.version, Ord::min);
+        let is_named = chosen.because.is_some() || *release != chosen.version;
+        let base = if is_named { scenario.on_release(release) } else { scenario.clone() };
+        Ok(Some(start(base, release)))
+    }
+
+    /// The groups, and each in itself, are in order of rank.
+    pub(crate) fn by_cause(
+        &self,
+        mut candidates: Vec<Candidate>,
+        exploration: &SymbolicTrace,
+    ) -> Vec<((Cause, bool), Vec<RankedCandidate>)> {
+        per_host::unite_causes(&mut candidates, exploration);
+        let (mut by_cause, aborts) =
+            (IndexMap::<_, Vec<RankedCandidate>>::new(), unavoidable_aborts(exploration));
+        let notifiers = OnceCell::new();
+        for mut candidate in candidates {
+            if self.policy.reports_each_task() {
+                candidate.cause.task = Some(candidate.finding.at.clone());
+            }
+            let Finding { rule, severity, at, .. } = &candidate.finding;
+            let level = self.policy.level(rule, *severity).filter(|_| !self.policy.excludes(at));
+            let patch = level.and_then(|_| steer(&candidate, &aborts, exploration));
+            let (Some(level), Some(patch)) = (level, patch) else { continue };
+            let key = (candidate.cause.clone(), self.policy.ignores(rule, at));
+            candidate.finding.severity = level;
+            let plays = candidate.settled_with.and_then(|event| exploration.plays_through(event));
+            let notifiers = notifiers.get_or_init(|| notifiers_among_many_aborts(exploration));
+            by_cause.entry(key).or_default().push(RankedCandidate {
+                isolation: isolate(&candidate, notifiers),
+                candidate,
+                patch,
+                plays,
+                guess: None,
+            });
+        }
+        for candidates in by_cause.values_mut() {
+            candidates.sort_by_key(RankedCandidate::rank);
+            if let Some(first) = candidates.first_mut().filter(|it| it.patch.departs()) {
+                first.guess = Some(guess(&first.candidate, exploration));
+            }
+        }
+        let mut by_cause = Vec::from_iter(by_cause);
+        by_cause.sort_by_key(|(_, candidates)| candidates.first().map(RankedCandidate::rank));
+        by_cause
+    }
+
+    pub(crate) fn prove(
+        &self,
+        replayer: &Replayer<'_>,
+        rule: &Rule,
+        candidates: &[RankedCandidate],
+        base: &Scenario,
+        is_ignored: bool,
+    ) -> Option<Proven> {
+        let mut tried = IndexSet::new();
+        let distinct = candidates
+            .iter()
+            .filter(|it| tried.insert((&it.candidate.fingerprint, &it.patch.extra_vars)));
+        let news = distinct
+            .take_while(|it| !self.policy.knows(&it.candidate.cause, is_ignored, it.rank()));
+        let mut attempts = IndexMap::<&Location, usize>::new();
+        let mut news = news.filter(|it| {
+            let made = attempts.entry(&it.candidate.finding.at).or_default();
+            *made += 1;
+            *made <= MAX_ATTEMPTS_PER_TASK
+        });
+        let (chosen, patch, witness) = news.find_map(|it| {
+            // What is worked out from a default can look as if it took an override when it does not.
+            let plain = (it.patch.departs() && !it.patch.is_required).then(ScenarioPatch::default);
+            // A replay may come to the same lines only in a later play.
+            let alike = candidates
+                .iter()
+                .filter(|other| other.candidate.fingerprint == it.candidate.fingerprint);
+            let most = alike.map(|it| it.plays).max_by_key(|plays| plays.unwrap_or(usize::MAX));
+            let lengths = [Some(it.plays), most.filter(|most| *most != it.plays)];
+            plain.into_iter().chain([it.patch.clone()]).find_map(|patch| {
+                let isolated = it.isolation.iter().map(|isolation| isolation.applied_to(base));
+                let witness = isolated.chain([base.clone()]).find_map(|start| {
+                    let scenario = patch.applied_to(&start);
+                    let guess = it.guess.as_ref().filter(|_| patch.departs());
+                    let mut lengths = lengths.into_iter().flatten();
+                    lengths.find_map(|plays| {
+                        replayer.witness(rule, &it.candidate, &scenario, guess, plays)
+                    })
+                })?;
+                Some((it, patch, witness))
+            })
+        })?;
+        Some(Proven {
+            cause: chosen.candidate.cause.clone(),
+            finding: self.finding(&chosen.candidate, base, &patch, witness, candidates),
+            rank: chosen.rank(),
+            is_ignored,
+            proposal: chosen
+                .candidate
+                .proposal(candidates.iter().map(|it| &it.candidate), self.project),
+            piece: 0,
+        })
+    }
+
+    fn finding(
+        &self,
+        candidate: &Candidate,
+        base: &Scenario,
+        patch: &ScenarioPatch,
+        witness: Witness,
+        candidates: &[RankedCandidate],
+    ) -> Finding {
+        let mut finding = candidate.finding.clone();
+        if candidate.is_worded_by_replay {
+            finding = Finding::clone(&witness.seen.finding);
+            finding.severity = candidate.finding.severity;
+        }
+        // The replay knows the values that the exploration left open.
+        for (link, seen) in finding.because.iter_mut().zip(&witness.seen.finding.because) {
+            if link.at == seen.at && candidate.fingerprint.contains(&link.at) {
+                link.clone_from(seen);
+            }
+        }
+        let asides = candidates.iter().filter_map(|it| it.candidate.also_seen.as_ref());
+        let asides: IndexSet<&Note> =
+            asides.filter(|it| Some(*it) != candidate.also_seen.as_ref()).collect();
+        finding.also.extend(asides.into_iter().take(MAX_ASIDES).cloned());
+        let is_plain = base.extra_vars.is_empty()
+            && base.assumptions.is_empty()
+            && base.tags.is_empty()
+            && base.skip_tags.is_empty();
+        finding.by_default =
+            is_plain && !candidate.needs.iter().chain([patch]).any(ScenarioPatch::departs);
+        finding.entry = self.entry.to_owned();
+        finding.replay = [vec![finding.entry.clone()], witness.scenario.arguments()].concat();
+        finding.scenario = witness.scenario;
+        finding
+    }
+}
+
+impl RankedCandidate {
+    fn rank(&self) -> Rank {
+        let Candidate { finding, affects_service, .. } = &self.candidate;
+        Rank {
+            severity: finding.severity,
+            spares_services: !affects_service,
+            cost: self.patch.cost,
+        }
+    }
+}

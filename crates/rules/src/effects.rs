@@ -1,0 +1,90 @@
+//! What the rules about services share: questions about the effects of steps.
+
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_trace::{EffectKind, EventKind, FateKind, GuardedEffect};
+
+use crate::run::{Delivery, EventRef, Run};
+
+impl<'a> EventRef<'a> {
+    /// Its effects of these kinds that have a target.
+    pub(crate) fn doing(
+        self,
+        kinds: &'a [EffectKind],
+    ) -> impl Iterator<Item = (&'a Arc<str>, Guard)> {
+        targets(self.step.host_effects.iter(), kinds)
+    }
+
+    pub(crate) fn is_task(self) -> bool {
+        self.kind == EventKind::Task
+    }
+}
+
+pub(crate) fn targets<'a>(
+    host_effects: impl Iterator<Item = &'a GuardedEffect>,
+    kinds: &'a [EffectKind],
+) -> impl Iterator<Item = (&'a Arc<str>, Guard)> {
+    host_effects
+        .filter(|effect| kinds.contains(&effect.kind))
+        .filter_map(|effect| Some((effect.target.as_ref()?, effect.when)))
+}
+
+pub(crate) const RENEWS: &[EffectKind] = &[EffectKind::Restarts, EffectKind::Reloads];
+pub(crate) const BRINGS_UP: &[EffectKind] = &[EffectKind::Starts, EffectKind::Restarts];
+
+impl<'a> Run<'a> {
+    /// When a step has an effect of this kind.
+    pub(crate) fn when_doing(self, step: EventRef<'a>, kind: EffectKind) -> Guard {
+        self.logic.any(
+            step.step
+                .host_effects
+                .iter()
+                .filter(|effect| effect.kind == kind)
+                .map(|effect| effect.when),
+        )
+    }
+
+    /// When a step reloads systemd. Its own condition is taken to say when one is needed, unless it is about some task's
+    /// change, which may be the wrong task's.
+    pub(crate) fn when_reloading(self, step: EventRef<'a>) -> Guard {
+        let done = self.logic.or(
+            self.when_doing(step, EffectKind::DaemonReload),
+            self.when_doing(step, EffectKind::Reboots),
+        );
+        let is_authors_call = step.skipped_by.as_ref().is_some_and(|it| {
+            !it.condition.contains("changed") || it.condition.contains("service_mgr")
+        });
+        if done.is_never() || !is_authors_call {
+            return done;
+        }
+        let inherited = step.as_handler().into_iter().flat_map(|it| &it.inherited).map(|it| it.1);
+        self.logic.without(step.step.reached, self.logic.any(inherited))
+    }
+
+    /// The notifications that a task sends.
+    pub(crate) fn sent_by(self, task: EventRef<'a>) -> impl Iterator<Item = EventRef<'a>> {
+        self.after(task)
+            .take_while(move |it| it.source == Some(task.id) && it.kind == EventKind::Notify)
+    }
+
+    /// The units that a task's notifications are meant to restart or reload.
+    pub(crate) fn renewed_by(self, task: EventRef<'a>) -> impl Iterator<Item = &'a Arc<str>> {
+        let meant = self
+            .sent_by(task)
+            .chain([task])
+            .flat_map(|it| it.step.handler_effects.iter().map(|meant| &meant.1));
+        targets(meant, RENEWS).map(|it| it.0)
+    }
+
+    /// The fates of a notification that come only after `step`, in the same play.
+    pub(crate) fn pending_at(
+        self,
+        notification: EventRef<'a>,
+        step: EventRef<'a>,
+    ) -> impl Iterator<Item = Delivery<'a>> {
+        self.deliveries_of(notification).filter(move |it| {
+            it.fate.fate == FateKind::Ran && it.flush.is_some_and(|flush| flush.id > step.id)
+        })
+    }
+}

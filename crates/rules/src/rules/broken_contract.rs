@@ -1,0 +1,397 @@
+use flushline_guard::Guard;
+use flushline_source::Note;
+use flushline_trace::Severity::{Error, Hint, Warning};
+use flushline_trace::{
+    Assumption, EngineKind, EventKind, Outcome, ScenarioPatch, Severity, Status, TaskOutcome,
+};
+
+use crate::contracts::glob::Fit;
+use crate::contracts::language::{Contract, Key, Scope, Selection};
+use crate::contracts::matching::{Match, Matcher};
+use crate::contracts::order::{Side, partnered};
+use crate::run::EventRef;
+use crate::{Candidate, Rule, Run};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "broken-contract",
+    levels: &[Error, Warning, Hint],
+    engines: &[EngineKind::Ansible, EngineKind::Salt],
+    summary: "A step runs without what a contract in flushline.yml says must come before or after it.",
+    explanation: "\
+Some orderings are known only to a project's authors. They state each once, under `contracts` in `flushline.yml`, and \
+every run is held to it. `needs` asks that a matching step has run before. `then` asks that one runs afterwards, even \
+if a step in between fails.
+
+It is an error if the contract is broken in every run that gets to the step, and a warning if it takes certain \
+variables, facts or a failure, which the replay names.
+
+A contract whose `step` matches nothing in the project could never be broken, and is a warning on its own line. That \
+is only a hint if part of the project could not be read or worked out.",
+    failing: "\
+The flush restarts the runtime before the next role has installed its plugin.
+args: site.yml -i node1,
+-- flushline.yml --
+contracts:
+  - why: The runtime drops a plugin whose binary is missing when it starts.
+    step: {effect: restarts, unit: runtime}
+    needs: {role: plugin}
+-- site.yml --
+- hosts: all
+  roles: [runtime, plugin]
+-- roles/runtime/tasks/main.yml --
+- name: Configure the runtime
+  copy: {content: plugin, dest: /etc/runtime.conf}
+  notify: restart runtime
+- meta: flush_handlers
+-- roles/runtime/handlers/main.yml --
+- name: restart runtime
+  service: {name: runtime, state: restarted}
+-- roles/plugin/tasks/main.yml --
+- name: Install the plugin
+  package: {name: plugin}
+",
+    fixed: "\
+The plugin comes first.
+args: site.yml -i node1,
+-- flushline.yml --
+contracts:
+  - why: The runtime drops a plugin whose binary is missing when it starts.
+    step: {effect: restarts, unit: runtime}
+    needs: {role: plugin}
+-- site.yml --
+- hosts: all
+  roles: [plugin, runtime]
+-- roles/runtime/tasks/main.yml --
+- name: Configure the runtime
+  copy: {content: plugin, dest: /etc/runtime.conf}
+  notify: restart runtime
+- meta: flush_handlers
+-- roles/runtime/handlers/main.yml --
+- name: restart runtime
+  service: {name: runtime, state: restarted}
+-- roles/plugin/tasks/main.yml --
+- name: Install the plugin
+  package: {name: plugin}
+",
+    near_misses: &[
+        "\
+The step that must follow is in an always section.
+args: site.yml
+-- flushline.yml --
+contracts:
+  - {why: Monitoring must come back., step: {name: Silence alerts}, then: {name: Restore alerts}}
+-- site.yml --
+- hosts: all
+  tasks:
+    - {name: Silence alerts, command: alerts off}
+    - block: [{command: app migrate}, {command: app warm-up}]
+      always: [{name: Restore alerts, command: alerts on}]
+",
+        "\
+What is needed is skipped only when the contract does not apply.
+args: site.yml
+-- flushline.yml --
+contracts:
+  - {why: The app loads its certificate., step: {unit: app}, needs: {path: '*.pem'}, if: use_tls}
+-- site.yml --
+- {hosts: all, roles: [app]}
+-- roles/app/defaults/main.yml --
+use_tls: false
+-- roles/app/tasks/main.yml --
+- {copy: {src: a, dest: /etc/app.pem}, when: use_tls}
+- service: {name: app, state: started}
+",
+        "\
+The hosts and the choices for which nothing is installed are turned away first.
+args: site.yml
+-- flushline.yml --
+contracts:
+  - {why: The app needs a database., step: {unit: app}, needs: {effect: installs}}
+-- site.yml --
+- hosts: all
+  tasks:
+    - {fail: {msg: Only Debian is supported.}, when: ansible_os_family != 'Debian'}
+    - assert:
+        that: database in ['mysql', 'postgresql']
+    - when: ansible_os_family == 'Debian'
+      block:
+        - {apt: {name: mysql}, when: database == 'mysql'}
+        - {apt: {name: postgresql}, when: database == 'postgresql'}
+    - service: {name: app, state: started}
+-- group_vars/all.yml --
+database: mysql
+",
+        "\
+One host migrates for all, and the contract is about the run.
+args: site.yml
+-- flushline.yml --
+contracts:
+  - {why: The app needs its tables., step: {unit: app}, needs: {name: Migrate}, scope: run}
+-- site.yml --
+- hosts: web
+  tasks:
+    - {name: Migrate, command: app migrate, when: 'inventory_hostname == groups.web[0]'}
+    - service: {name: app, state: started}
+",
+        "\
+The unit that is started first is unknown, and may be the one that is needed.
+args: site.yml
+-- flushline.yml --
+contracts:
+  - {why: The app connects at once., step: {unit: app}, needs: {effect: starts, unit: postgresql}}
+-- site.yml --
+- hosts: all
+  tasks:
+    - service: {name: '{{ database }}', state: started}
+    - service: {name: app, state: started}
+",
+        "\
+The step is in another playbook, and even there it is switched off.
+args: site.yml
+-- flushline.yml --
+contracts:
+  - {why: Pods must move first., step: {effect: stops, unit: kubelet}, needs: {name: Drain}}
+-- site.yml --
+- {hosts: all, tasks: [{command: uptime}]}
+-- retire.yml --
+- hosts: all
+  vars: {really: false}
+  tasks:
+    - {service: {name: kubelet, state: stopped}, when: really}
+",
+    ],
+    check,
+};
+
+fn check(run: &Run<'_>) -> Vec<Candidate> {
+    // A contract is about all that is run together, and not about one SLS file of it.
+    if run.project.contracts.is_empty() || run.project.tree.is_brought(&run.trace.entry) {
+        return Vec::new();
+    }
+    let matcher = Matcher::new(run.symbolic, run.project.files);
+    let failures = run.events().filter(|it| {
+        matches!(it.status, Some(Status::Failed | Status::Unreachable)) && it.traits().is_some()
+    });
+    let failures: Vec<EventRef<'_>> = failures.collect();
+    let gates = run.events().filter(|it| {
+        it.traits().is_some_and(|it| !it.refuses.is_never() && it.can_fail && !it.is_rescued)
+    });
+    let gates: Vec<EventRef<'_>> = gates.collect();
+    let mut found = Vec::new();
+    for contract in run.project.contracts {
+        let steps = matcher.find(&contract.step, Fit::Likely);
+        for (side, wanted) in [(Side::Before, &contract.needs), (Side::After, &contract.then)] {
+            let Some(wanted) = wanted.as_ref().filter(|_| !steps.is_empty()) else { continue };
+            let partners = matcher.find(wanted, Fit::Conceivable);
+            if partners.is_empty() && run.lacks_steps {
+                continue;
+            }
+            let demand = Requirement {
+                run,
+                contract,
+                side,
+                wanted,
+                partners,
+                failures: &failures,
+                gates: &gates,
+            };
+            let met = partnered(run, &steps, &demand.partners, (side, contract.scope));
+            found.extend(steps.iter().zip(met).flat_map(|(step, met)| demand.breaches(step, met)));
+        }
+    }
+    found.into_iter().map(|it| Candidate { applies_only_where_reached: true, ..it }).collect()
+}
+
+/// The `needs` or the `then` of one contract, in one run.
+struct Requirement<'a> {
+    run: &'a Run<'a>,
+    contract: &'a Contract,
+    side: Side,
+    wanted: &'a Selection,
+    partners: Vec<Match>,
+    failures: &'a [EventRef<'a>],
+    /// The validations that can stop a host.
+    gates: &'a [EventRef<'a>],
+}
+
+impl<'a> Requirement<'a> {
+    fn breaches(&self, step: &Match, met: Guard) -> Vec<Candidate> {
+        let (logic, event_ref) = (&self.run.logic, self.run.event_ref(step.id));
+        let applies = match &self.contract.condition {
+            Some((index, _)) => event_ref.traits().and_then(|it| it.answers.get(*index).copied()),
+            None => Some(Guard::ALWAYS),
+        };
+        let bound = logic.and(step.when, applies.unwrap_or(Guard::NEVER));
+        let unmet = logic.decide(logic.without(bound, met));
+        let (earlier, later) =
+            self.failures.split_at(self.failures.partition_point(|it| it.id < step.id));
+        let is_sure = step.fit == Fit::Certain
+            && earlier.iter().all(|it| !is_assumed(*it))
+            && logic.implies(logic.decide(step.when), unmet);
+        let plain = || {
+            let severity = if is_sure { Error } else { Warning };
+            (!self.is_refused(event_ref, bound, unmet)).then(|| self.plain(step, severity, unmet))
+        };
+        if self.side == Side::Before || bound.is_never() {
+            return plain().into_iter().collect();
+        }
+        // A run that ends for want of input says nothing about what would have followed.
+        let is_cut_short = self.run.trace.outcome == Outcome::Aborted
+            || later.iter().any(|it| {
+                it.id == step.id || it.traits().is_some_and(|it| !it.is_assumed && !it.is_rescued)
+            });
+        if is_cut_short {
+            return Vec::new();
+        }
+        let assumed = later.iter().filter(|it| is_assumed(**it));
+        if let Some(failure) = assumed.min_by_key(|it| it.host != event_ref.host) {
+            return vec![self.after_failure(step, *failure, unmet)];
+        }
+        let foretold = self.risks(step).into_iter().map(|(risk, when)| {
+            let assumptions = vec![Assumption::at(&risk.at, TaskOutcome::Failed)];
+            self.after_failure(step, risk, logic.and(bound, when))
+                .needing(Some(ScenarioPatch { assumptions, ..ScenarioPatch::default() }))
+        });
+        plain().into_iter().chain(foretold).collect()
+    }
+
+    /// Whether earlier validations stop every run in which the demand is unmet. One that stops all
+    /// runs asks for input that we lack, and is looked past.
+    fn is_refused(&self, step: EventRef<'_>, bound: Guard, mut unmet: Guard) -> bool {
+        let logic = &self.run.logic;
+        let earlier = self.gates.iter().filter(|it| it.id < step.id && it.host == step.host);
+        for refuses in earlier.filter_map(|it| Some(it.traits()?.refuses)) {
+            if !unmet.is_never() && !logic.implies(bound, refuses) {
+                let rest = logic.without(unmet, refuses);
+                unmet = if logic.is_unwieldy(rest) { unmet } else { rest };
+            }
+        }
+        logic.decide(unmet).is_never()
+    }
+
+    /// Steps whose failure may skip what must follow, each with when it runs before that. Only a
+    /// replay can tell, so these are the few that a block is least likely to cover.
+    fn risks(&self, step: &Match) -> Vec<(EventRef<'a>, Guard)> {
+        let (logic, own) = (&self.run.logic, self.run.event_ref(step.id));
+        let (host, part_of) = (&own.host, own.step.part_of);
+        let (mut open, mut between, mut risks) = (step.when, Vec::new(), Vec::new());
+        for event_ref in self.run.events().skip(step.id.0) {
+            let is_here = event_ref.host == *host;
+            if let Ok(index) = self.partners.binary_search_by_key(&event_ref.id, |it| it.id) {
+                if is_here || self.contract.scope == Scope::Run {
+                    open = logic.without(open, self.partners[index].when);
+                    risks.append(&mut between);
+                }
+            // On a minion, what can fail is a step of the master.
+            } else if (is_here || part_of.is_some())
+                && event_ref.id != step.id
+                && can_fail(event_ref)
+            {
+                let when = logic.and(open, event_ref.step.happens);
+                between.extend((!when.is_never()).then_some((event_ref, when)));
+            }
+            if open.is_never() {
+                break;
+            }
+        }
+        let (rescued, bare): (Vec<_>, Vec<_>) =
+            risks.into_iter().partition(|it| it.0.traits().is_some_and(|it| it.is_rescued));
+        let last = bare.last().filter(|_| bare.len() > 1);
+        [bare.first(), last, rescued.first()].into_iter().flatten().copied().collect()
+    }
+
+    fn plain(&self, step: &Match, severity: Severity, when: Guard) -> Candidate {
+        let (wanted, place) = (self.wanted, self.place());
+        let (side, advice) = match self.side {
+            Side::Before => {
+                ("before", "run what it needs first, or hold this step back until then")
+            }
+            Side::After => ("after", "make a matching step follow wherever this one runs"),
+        };
+        let lack = format!(" with no {wanted} {side} it{place}");
+        self.candidate(step, severity, when, &lack).pointing_to(self.nearest(step)).advice(advice)
+    }
+
+    fn after_failure(&self, step: &Match, failure: EventRef<'_>, when: Guard) -> Candidate {
+        let name = failure.label();
+        let lack = format!(", and if {name} fails, no {} follows{}", self.wanted, self.place());
+        let advice = match failure.function {
+            Some(_) => {
+                "let what must follow require nothing that can fail, or add it with `onfail`"
+            }
+            None => "put the steps in between in a block, and what must follow in its `always`",
+        };
+        self.candidate(step, Warning, when, &lack)
+            .because(failure.at.note(format!("{name} fails in between")))
+            .advice(advice)
+    }
+
+    fn candidate(&self, step: &Match, severity: Severity, when: Guard, lack: &str) -> Candidate {
+        let (event_ref, Contract { why, condition, .. }) =
+            (self.run.event_ref(step.id), self.contract);
+        // What happens on a minion is the doing of the step that sent it there.
+        let owner = event_ref.step.part_of.map_or(event_ref, |it| self.run.event_ref(it));
+        let state = (owner.at != event_ref.at)
+            .then(|| event_ref.at.note(format!("it applies {} there", event_ref.label())));
+        let action = match &step.effect {
+            Some((kind, Some(target))) => format!("runs ({} {target})", kind.as_str()),
+            Some((kind, None)) => format!("runs ({})", kind.as_str()),
+            None => "runs".to_owned(),
+        };
+        let side = if self.side == Side::Before { "before" } else { "after" };
+        let condition = condition.as_ref().map(|it| format!(", if `{}`", it.1)).unwrap_or_default();
+        let asked = format!("the contract asks for this {side} {}{condition}", self.contract.step);
+        // A whole role that is out of place is one mistake, however many steps it has.
+        let is_broad = self
+            .contract
+            .step
+            .selectors
+            .iter()
+            .flatten()
+            .all(|it| matches!(it.0, Key::Role | Key::File));
+        let subject = if is_broad { String::new() } else { owner.at.to_string() };
+        Candidate::new(&RULE, severity, owner.label(), &owner.at, when)
+            .caused_by(format!("{} {side} {why} {subject}", self.wanted.at))
+            .worded_by_replay()
+            .message(format!("{} {action}{lack}: \"{why}\"", owner.label()))
+            .because(self.wanted.at.note(asked))
+            .pointing_to(state)
+    }
+
+    fn place(&self) -> &'static str {
+        if self.contract.scope == Scope::Host { " on its host" } else { " in the run" }
+    }
+
+    /// What became of the matching step that comes closest to meeting the demand.
+    fn nearest(&self, step: &Match) -> Option<Note> {
+        let host = &self.run.event_ref(step.id).host;
+        let fate = |partner: &Match| {
+            let event_ref = self.run.event_ref(partner.id);
+            let (rank, fate) = match (partner.when.is_never(), partner.id < step.id, self.side) {
+                (true, ..) => (2, "is skipped"),
+                _ if event_ref.host != *host && self.contract.scope == Scope::Host => {
+                    (3, "runs on another host")
+                }
+                (_, false, Side::Before) => (0, "comes only later"),
+                (_, true, Side::After) => (0, "has come already"),
+                _ => (1, "does not always run"),
+            };
+            (rank, event_ref, fate)
+        };
+        let known = self.partners.iter().filter(|it| it.fit >= Fit::Likely);
+        // A role's own task says more than one of a helper that it includes.
+        let depth = |event_ref: EventRef<'_>| self.run.trace.chain(event_ref.via).count();
+        let (_, event_ref, fate) = known.map(fate).min_by_key(|it| (it.0, depth(it.1)))?;
+        let event_ref = event_ref.step.part_of.map_or(event_ref, |it| self.run.event_ref(it));
+        Some(event_ref.at.note(format!("{} would do, but {fate}", event_ref.label())))
+    }
+}
+
+fn is_assumed(failure: EventRef<'_>) -> bool {
+    failure.traits().is_some_and(|it| it.is_assumed)
+}
+
+fn can_fail(event_ref: EventRef<'_>) -> bool {
+    matches!(event_ref.kind, EventKind::Task | EventKind::Handler)
+        && event_ref.traits().is_some_and(|it| it.can_fail && !it.is_assumed)
+}

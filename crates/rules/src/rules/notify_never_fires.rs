@@ -1,0 +1,126 @@
+use flushline_source::Location;
+use flushline_trace::EngineKind;
+use flushline_trace::Severity::Warning;
+use indexmap::IndexMap;
+
+use crate::run::EventRef;
+use crate::{Candidate, Rule, Run};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "notify-never-fires",
+    levels: &[Warning],
+    engines: &[EngineKind::Ansible],
+    summary: "A task has a `notify`, but can never report a change.",
+    explanation: "\
+Only a result that is `changed` notifies. A task with `changed_when: false` never is, and neither is a module that \
+only reads, such as `stat`, `debug` or `set_fact`, unless `changed_when` says so. Before ansible-core 2.21, \
+`add_host` and `group_by` notify nothing even when they report a change.
+
+Either the handler is needed, and the task must say when it has changed something, or the `notify` is dead and \
+misleads the reader. Only you can tell which, so no fix is offered.",
+    failing: "\
+The command was made quiet, and that silenced its handler too.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Switch the time source
+      command: timectl use chrony
+      changed_when: false
+      notify: restart chrony
+  handlers:
+    - name: restart chrony
+      service: {name: chrony, state: restarted}
+",
+    fixed: "\
+The command runs, and changes, only when there is something to do.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Switch the time source
+      command: timectl use chrony
+      args:
+        creates: /etc/timectl/chrony
+      notify: restart chrony
+  handlers:
+    - name: restart chrony
+      service: {name: chrony, state: restarted}
+",
+    near_misses: &[
+        "\
+`changed_when` makes a module that only reads report a change.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {stat: {path: /run/stale}, register: flag, changed_when: flag.stat.exists, notify: restart a}
+  handlers:
+    - {name: restart a, service: {name: a, state: restarted}}
+",
+        "\
+The `notify` is a block's, and another of its tasks can change.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - notify: restart a
+      block:
+        - stat: {path: /etc/a}
+        - copy: {src: a, dest: /etc/a}
+  handlers:
+    - {name: restart a, service: {name: a, state: restarted}}
+",
+        "\
+In this release `add_host` notifies.
+args: site.yml --ansible-version 2.21
+-- site.yml --
+- hosts: all
+  tasks:
+    - {add_host: {name: db1}, notify: announce}
+  handlers:
+    - {name: announce, command: announce}
+",
+    ],
+    check,
+};
+
+fn check(run: &Run<'_>) -> Vec<Candidate> {
+    // The tasks of a block share its `notify`, and one that can change is enough.
+    let mut by_holder = IndexMap::<&Location, Vec<EventRef<'_>>>::new();
+    for task in run.events() {
+        if let Some((holder, _)) = task.traits().and_then(|it| it.notify.as_ref()) {
+            by_holder.entry(holder).or_default().push(task);
+        }
+    }
+    by_holder.retain(|_, tasks| {
+        tasks.iter().all(|task| task.traits().is_some_and(|it| it.inert.is_some()))
+    });
+    by_holder.into_values().flatten().filter_map(suspect).collect()
+}
+
+fn suspect(task: EventRef<'_>) -> Option<Candidate> {
+    let traits = task.traits()?;
+    let ((holder, texts), why) = (traits.notify.as_ref()?, traits.inert.clone()?);
+    let is_skipped = task.step.happens.is_never();
+    let listed = texts.join("', '");
+    let candidate = Candidate::new(
+        &RULE,
+        Warning,
+        &texts.first()?.as_str().into(),
+        holder,
+        if is_skipped { task.step.reached } else { task.step.happens },
+    )
+    .settled_in_play_of(task.id)
+    .message(format!("this task never notifies '{listed}', because it never reports a change"))
+    .pointing_to([holder.note(format!("this notifies '{listed}' if its result is changed"))])
+    .because(why)
+    .advice("have `changed_when` say when the handler is needed, or remove the `notify`");
+    Some(match &task.skipped_by {
+        Some(condition) if is_skipped => {
+            candidate.because(condition.at.note("as the project stands, this skips it as well"))
+        }
+        _ if is_skipped => return None,
+        _ => candidate.affecting_service_if(true),
+    })
+}

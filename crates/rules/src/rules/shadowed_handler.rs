@@ -1,0 +1,269 @@
+use flushline_guard::Guard;
+use flushline_source::Note;
+use flushline_trace::Severity::Warning;
+use flushline_trace::{EngineKind, FateKind, HandlerPreview, ModuleCall};
+
+use crate::edit::renotify;
+use crate::run::{Delivery, EventRef};
+use crate::work::{describe, does_the_work_of, is_idle, service_call};
+use crate::{Candidate, Rule, Run};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "shadowed-handler",
+    levels: &[Warning],
+    engines: &[EngineKind::Ansible],
+    summary: "Two handlers of a play share a name, and the wrong one gets the notification.",
+    explanation: "\
+All handlers of a play share one set of names, and a notification by name reaches one of them: that of the role \
+that was loaded last, or within one file the first. The other is never run, and Ansible says nothing.
+
+That does harm if the loser would have done something else, as when a role is applied once for each of two \
+services and only the last is restarted. It also does if both do the same but the winner stands elsewhere in the \
+list, so that a daemon-reload now follows the restart that needed it.
+
+Give each handler a name of its own, if need be with the role's variables in it, or notify `ROLE : NAME`.",
+    failing: "\
+Both roles call their handler `restart`, so only the later service is restarted.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  roles: [api, worker]
+-- roles/api/tasks/main.yml --
+- name: Configure the API
+  template: {src: api.conf.j2, dest: /etc/api.conf}
+  notify: restart
+-- roles/api/handlers/main.yml --
+- name: restart
+  service: {name: api, state: restarted}
+-- roles/worker/tasks/main.yml --
+- name: Configure the worker
+  template: {src: worker.conf.j2, dest: /etc/worker.conf}
+  notify: restart
+-- roles/worker/handlers/main.yml --
+- name: restart
+  service: {name: worker, state: restarted}
+",
+    fixed: "\
+The first role asks for its own.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  roles: [api, worker]
+-- roles/api/tasks/main.yml --
+- name: Configure the API
+  template: {src: api.conf.j2, dest: /etc/api.conf}
+  notify: 'api : restart'
+-- roles/api/handlers/main.yml --
+- name: restart
+  service: {name: api, state: restarted}
+-- roles/worker/tasks/main.yml --
+- name: Configure the worker
+  template: {src: worker.conf.j2, dest: /etc/worker.conf}
+  notify: restart
+-- roles/worker/handlers/main.yml --
+- name: restart
+  service: {name: worker, state: restarted}
+",
+    near_misses: &[
+        "\
+Both do the same, with different modules.
+args: site.yml
+-- site.yml --
+- {hosts: all, roles: [site, nginx]}
+-- roles/site/tasks/main.yml --
+- {copy: {src: a, dest: /etc/nginx/a}, notify: reload nginx}
+-- roles/site/handlers/main.yml --
+- {name: reload nginx, service: name=nginx state=reloaded}
+-- roles/nginx/handlers/main.yml --
+- {name: reload nginx, ansible.builtin.systemd: {name: nginx.service, state: reloaded}}
+",
+        "\
+The role is applied twice, and its handler is named after the service.
+args: site.yml
+-- site.yml --
+- hosts: all
+  roles:
+    - {role: app, service: api}
+    - {role: app, service: worker}
+-- roles/app/tasks/main.yml --
+- {copy: {src: a, dest: '/etc/{{ service }}'}, notify: 'restart {{ service }}'}
+-- roles/app/handlers/main.yml --
+- {name: 'restart {{ service }}', service: {name: '{{ service }}', state: restarted}}
+",
+        "\
+Only the winner's own role notifies the name.
+args: site.yml
+-- site.yml --
+- {hosts: all, roles: [api, worker]}
+-- roles/api/handlers/main.yml --
+- {name: restart, service: {name: api, state: restarted}}
+-- roles/worker/tasks/main.yml --
+- {copy: {src: a, dest: /etc/a}, notify: restart}
+-- roles/worker/handlers/main.yml --
+- {name: restart, service: {name: worker, state: restarted}}
+",
+    ],
+    check,
+};
+
+fn check(run: &Run<'_>) -> Vec<Candidate> {
+    let mut found = Vec::new();
+    for delivery in
+        run.deliveries().filter(|it| matches!(it.fate.fate, FateKind::Ran | FateKind::Skipped))
+    {
+        let Some((result, winner)) = delivery.result.and_then(|it| Some((it, it.as_handler()?)))
+        else {
+            continue;
+        };
+        let text = &delivery.notification.name;
+        let answers = |it: &&HandlerPreview| {
+            *text == result.name || it.topics.iter().any(|topic| **topic == **text)
+        };
+        let is_meant = |it: &&HandlerPreview| {
+            kinship(run, delivery.sender, it) >= kinship(run, delivery.sender, &winner.copy)
+        };
+        // A winner that inherits a false condition is the business of another rule.
+        let inherited = run.logic.any(winner.inherited.iter().map(|it| it.1));
+        for loser in winner.namesakes.iter().filter(answers).filter(is_meant) {
+            let runs_anyway = run.runs_after(delivery.notification, |other| {
+                other.as_handler().is_some_and(|other| other.copy.place == loser.place)
+            });
+            let passed_over = run.logic.without(
+                run.logic.and(delivery.when, loser.would_run),
+                run.logic.or(inherited, runs_anyway),
+            );
+            if !passed_over.is_never() {
+                found.extend(suspect(run, &delivery, &winner.copy, loser, passed_over));
+            }
+        }
+    }
+    found
+}
+
+/// How surely a task means this copy: it came with the task, or at least with the task's role.
+fn kinship(run: &Run<'_>, sender: EventRef<'_>, copy: &HandlerPreview) -> (bool, bool) {
+    let same_application = sender.traits().is_some_and(|it| it.application == copy.application);
+    (sender.role == run.handler(copy.handler).role, same_application)
+}
+
+fn suspect(
+    run: &Run<'_>,
+    delivery: &Delivery<'_>,
+    winner: &HandlerPreview,
+    loser: &HandlerPreview,
+    passed_over: Guard,
+) -> Option<Candidate> {
+    let (won, lost) = (run.handler(winner.handler), run.handler(loser.handler));
+    let name = &won.name;
+    let (when, message, harm) = if !does_the_work_of(&winner.work, &loser.work) {
+        let harm = lost
+            .at
+            .note(format!("the one that is passed over would run {}", describe(&loser.work)));
+        (
+            passed_over,
+            format!(
+                "{name} is notified, but another handler of that name does something else in its place"
+            ),
+            harm,
+        )
+    } else if delivery.fate.fate == FateKind::Skipped {
+        let harm =
+            lost.at.note("that one is skipped by its own condition, while this one would run");
+        (
+            passed_over,
+            format!("{name} is notified, but another handler of that name takes it and is skipped"),
+            harm,
+        )
+    } else {
+        let (overtaker, harm) = reordering(run, delivery, winner, loser)?;
+        let when = run.logic.and(passed_over, overtaker.step.happens);
+        (
+            when,
+            format!(
+                "{name} and {} run in the wrong order, because another handler has taken the name",
+                overtaker.name
+            ),
+            harm,
+        )
+    };
+    let whose = match (&won.role, won.at == lost.at) {
+        (_, true) => "the copy from another application of the role".to_owned(),
+        (Some(role), _) if won.role != lost.role => format!("the handler of role {role}"),
+        _ => "this handler".to_owned(),
+    };
+    let own_role =
+        lost.role.clone().filter(|_| lost.role != won.role && lost.role == delivery.sender.role);
+    let advice = match &own_role {
+        Some(role) => format!("rename one of them, or notify '{role} : {name}'"),
+        None if won.at == lost.at => {
+            "put the variable that tells the applications apart into the name and the `notify`"
+                .to_owned()
+        }
+        None => {
+            "give each a name of its own, and let them `listen` to one topic if both are to run"
+                .to_owned()
+        }
+    };
+    let holder =
+        delivery.sender.traits().and_then(|traits| Some(traits.notify.as_ref()?.0.clone()));
+    let text = delivery.notification.name.clone();
+    let candidate = Candidate::new(&RULE, Warning, name, &lost.at, when)
+        .settled_in_play_of(delivery.sender.id)
+        .message(message)
+        .because(delivery.sending())
+        .because(won.at.note(format!("{whose} takes it, with {}", describe(&winner.work))))
+        .because(harm)
+        .advice(advice);
+    Some(candidate.fix(move |project| {
+        // A play's own handler of that name is an override, which a qualified name would go round.
+        let mut namesakes =
+            project.outlines().iter().flat_map(|it| &it.handlers).filter(|it| *it.0 == *text);
+        if namesakes.any(|(_, at)| !at.file.contains("/handlers/")) {
+            return None;
+        }
+        let qualified = format!("{} : {text}", own_role.as_ref()?);
+        renotify(project, holder.as_ref()?, &text, &qualified)
+    }))
+}
+
+/// A handler from the loser's own file that runs in this flush, on the wrong side of the winner.
+fn reordering<'a>(
+    run: &Run<'a>,
+    delivery: &Delivery<'a>,
+    winner: &HandlerPreview,
+    loser: &HandlerPreview,
+) -> Option<(EventRef<'a>, Note)> {
+    let lost = run.handler(loser.handler);
+    let flush = delivery.flush?;
+    let turns = run
+        .after(flush)
+        .take_while(|it| it.handler.is_some() || it.kind == flushline_trace::EventKind::Notify);
+    turns.filter(|it| it.at.file == lost.at.file && !it.step.happens.is_never()).find_map(|other| {
+        let copy = &other.as_handler()?.copy;
+        let is_meant_first = loser.place < copy.place;
+        let (first, second) = if is_meant_first { (loser, copy) } else { (copy, loser) };
+        let is_swapped =
+            copy.place != winner.place && is_meant_first != (winner.place < copy.place);
+        let (meant, real) = if is_meant_first { ("before", "after") } else { ("after", "before") };
+        let text = format!(
+            "this one stands {meant} {}, but the one that takes its place runs {real} it",
+            other.name
+        );
+        (is_swapped
+            && copy.application == loser.application
+            && is_needed_by(&first.work, &second.work))
+        .then(|| (other, lost.at.note(text)))
+    })
+}
+
+/// Whether a step prepares for a restart, or a restart for the step that follows it.
+fn is_needed_by(first: &ModuleCall, second: &ModuleCall) -> bool {
+    match (service_call(first), service_call(second)) {
+        (Some(first), Some(second)) => {
+            (first.reloads_daemon && !second.reloads_daemon)
+                || (first.unit == second.unit && first.verb == Some("stop"))
+        }
+        (None, None) => false,
+        _ => !is_idle(first) && !is_idle(second),
+    }
+}

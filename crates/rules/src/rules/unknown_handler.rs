@@ -1,0 +1,251 @@
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_source::{Location, Note};
+use flushline_trace::Severity::{Error, Hint, Warning};
+use flushline_trace::{
+    Assumption, EngineKind, FateKind, GapKind, Placement, PlayHandler, ScenarioPatch, TaskOutcome,
+};
+
+use crate::edit::renotify;
+use crate::names::{is_near_miss, is_templated, may_equal};
+use crate::run::EventRef;
+use crate::{Candidate, Rule, Run};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "unknown-handler",
+    levels: &[Error, Warning, Hint],
+    engines: &[EngineKind::Ansible],
+    summary: "A task notifies a name or topic that no handler of its play has at that point.",
+    explanation: "\
+Ansible looks a notification up only when its task has changed something. If nothing answers, it aborts the whole \
+run, for every host and in spite of `ignore_errors`. The change has been made by then, so the next run is green and \
+never notifies at all.
+
+Names are compared exactly. A play sees only its own handlers and those of its roles, an included role's only once \
+it has been included, and a handler's name cannot use facts or inventory variables.
+
+It is a warning if the handler is there in some runs. It is a hint if a part of the play could not be read, \
+because that part may hold the handler. In a role that is checked on its own it is a hint too, unless a handler has \
+nearly that name.",
+    failing: "\
+The names differ in a capital letter.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Configure nginx
+      template: {src: nginx.conf.j2, dest: /etc/nginx/nginx.conf}
+      notify: restart nginx
+  handlers:
+    - name: Restart nginx
+      service: {name: nginx, state: restarted}
+",
+    fixed: "\
+The names are equal.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Configure nginx
+      template: {src: nginx.conf.j2, dest: /etc/nginx/nginx.conf}
+      notify: Restart nginx
+  handlers:
+    - name: Restart nginx
+      service: {name: nginx, state: restarted}
+",
+    near_misses: &[
+        "\
+A templated name could match.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/a}, notify: restart nginx}
+  handlers:
+    - {name: 'restart {{ web_server }}', service: {name: '{{ web_server }}', state: restarted}}
+",
+        "\
+A templated notification could match.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/a}, notify: 'restart {{ item }}', loop: '{{ services }}'}
+  handlers:
+    - {name: restart nginx, service: {name: nginx, state: restarted}}
+",
+        "\
+The handler comes with a role that is included under the notifier's own condition.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {include_role: {name: nginx}, when: serves_web | bool}
+    - {copy: {src: a, dest: /etc/a}, notify: ['nginx : restart', web changed], when: serves_web}
+-- roles/nginx/handlers/main.yml --
+- {name: restart, listen: web changed, service: {name: nginx, state: restarted}}
+",
+    ],
+    check,
+};
+
+fn check(run: &Run<'_>) -> Vec<Candidate> {
+    let unmatched = run.deliveries().filter(|it| it.fate.fate == FateKind::Unmatched);
+    let sent = unmatched.map(|it| suspect(run, it.notification, &it.notification.name, it.when));
+    // A task that cannot change today is one edit away from aborting the run.
+    let inert = run.events().filter(|it| it.traits().is_some_and(|it| it.inert.is_some()));
+    let unsent = inert.flat_map(|task| task.step.unsent.iter().map(move |it| (task, it)));
+    let unsent = unsent.filter(|(_, it)| !it.1.is_never()).map(|(task, (text, when))| {
+        let can_be_forced = task.traits().is_some_and(|it| it.heeds_assumptions);
+        let assumptions = vec![Assumption::at(&task.at, TaskOutcome::Changed)];
+        suspect(run, task, text, *when).needing(
+            can_be_forced.then(|| ScenarioPatch { assumptions, ..ScenarioPatch::default() }),
+        )
+    });
+    let mut found: Vec<Candidate> = sent.chain(unsent).collect();
+    // Where the text is known in one case, the same task with an unknown text is no news.
+    let known: Vec<Location> = found
+        .iter()
+        .filter(|it| !is_templated(&it.finding.name))
+        .map(|it| it.finding.at.clone())
+        .collect();
+    found.retain(|it| !is_templated(&it.finding.name) || !known.contains(&it.finding.at));
+    found.retain(|it| !has_misplaced_listener(run, &it.finding.name));
+    found
+}
+
+/// If so, that is the one fault, and another rule reports it.
+fn has_misplaced_listener(run: &Run<'_>, text: &str) -> bool {
+    let outlines = run.outlines();
+    let mut references = outlines.iter().flat_map(|outline| &outline.references);
+    references.any(|it| {
+        it.keyword == "listen"
+            && it.placement != Placement::Keyword
+            && it.texts.iter().any(|it| it.0 == text)
+    })
+}
+
+/// `notification` is the task itself if it sends none.
+fn suspect(run: &Run<'_>, notification: EventRef<'_>, text: &Arc<str>, when: Guard) -> Candidate {
+    let task = notification.source.map_or(notification, |id| run.event_ref(id));
+    let at = task.traits().and_then(|it| it.notify.as_ref()).map_or(&task.at, |holder| &holder.0);
+    let (listed, sent) = (run.listed_at(notification), notification.step.happens);
+    let namesake = namesake(run, text, listed);
+    let is_lone = run.trace.generated.is_some();
+    // The play that a lone role is meant for may well load the handler of another.
+    let is_answered = namesake.is_some() || (is_lone && unloaded(run, text).is_some());
+    let near = near_miss(run, text, listed).filter(|_| !is_answered);
+    let may_be_unread = notification.step.is_in_doubt && (!is_lone || lacks_a_part(run));
+    let level = match &near {
+        _ if may_be_unread => Hint,
+        None if notification.step.is_in_doubt => Hint,
+        _ if run.logic.implies(sent, when) => Error,
+        _ => Warning,
+    };
+    let effect =
+        if run.aborts_if_unmatched { "the run aborts" } else { "the notification is dropped" };
+    let message = match level {
+        Hint => {
+            format!("no handler that was read answers to '{text}'; unless another does, {effect}")
+        }
+        Warning => format!("in some runs no handler answers to '{text}', and then {effect}"),
+        Error => {
+            format!("no handler answers to '{text}', so {effect} once this task reports a change")
+        }
+    };
+    let elsewhere = namesake.or_else(|| unloaded(run, text).filter(|_| near.is_none()));
+    let advice = match (&near, &elsewhere) {
+        (Some((meant, _)), _) => format!("notify '{meant}'"),
+        (None, Some((_, advice))) => advice.to_string(),
+        _ if text.contains(',') => {
+            "write several notifications as a list; a comma does not part them".to_owned()
+        }
+        _ => "add a handler of that name, or remove the notification".to_owned(),
+    };
+    let candidate = Candidate::new(&RULE, level, text, &task.at, when)
+        .settled_in_play_of(notification.id)
+        .placed_on(at)
+        .given(sent)
+        .caused_by(format!("{} {text}", notification.role.as_ref().unwrap_or(&at.file)))
+        .message(message)
+        .pointing_to([match *at == task.at {
+            true => at.note(format!("this task notifies '{text}'")),
+            false => at.note(format!("the tasks under this notify '{text}'")),
+        }])
+        .pointing_to(elsewhere.map(|it| it.0).into_iter().chain(near.clone().map(|near| near.1)))
+        .also_seen_as(at.note("this notifies it too"))
+        .advice(advice);
+    let (text, at) = (text.clone(), at.clone());
+    candidate.fix(move |project| {
+        let meant = &near.as_ref().filter(|_| !may_be_unread)?.0;
+        let why =
+            format!("'{meant}' is only a similar name, and may not be the handler that was meant");
+        Some(renotify(project, &at, &text, meant)?.for_review(why))
+    })
+}
+
+/// Whether a role or a task file could not be read.
+fn lacks_a_part(run: &Run<'_>) -> bool {
+    let mut kinds = run.trace.gaps.iter().filter(|gap| gap.hides_tasks).map(|gap| gap.kind);
+    kinds.any(|kind| !matches!(kind, GapKind::MissingHandler | GapKind::NoHosts | GapKind::Failure))
+}
+
+/// The name and the topics of a handler.
+fn words<'a>(run: &Run<'a>, listed: &'a PlayHandler) -> impl Iterator<Item = &'a str> + use<'a> {
+    let name = listed.name.as_ref().map(|_| &*run.handler(listed.handler).name);
+    name.into_iter().chain(listed.topics.iter().map(|topic| &**topic))
+}
+
+/// Where a handler is that looks as if it should have answered, and what to do about it.
+type Suggestion = (Note, &'static str);
+
+const LOAD_IT: &str = "have the play load that handler before this task runs";
+
+fn namesake(run: &Run<'_>, text: &str, listed: &[PlayHandler]) -> Option<Suggestion> {
+    listed.iter().find_map(|handler| {
+        let (word, at) = (
+            words(run, handler).find(|word| may_equal(word, text))?,
+            &run.handler(handler.handler).at,
+        );
+        Some(match is_templated(word) {
+            true => (
+                at.note("this name cannot see a host's variables, and a topic is never a template"),
+                "give the handler a fixed name, and keep the variable in its arguments",
+            ),
+            false => (
+                at.note("this handler would answer, but its role has not been included by then"),
+                LOAD_IT,
+            ),
+        })
+    })
+}
+
+fn near_miss(run: &Run<'_>, text: &str, listed: &[PlayHandler]) -> Option<(String, Note)> {
+    let all =
+        listed.iter().flat_map(|it| words(run, it).map(|word| (word, &run.handler(it.handler).at)));
+    let near = all.filter(|(word, _)| is_near_miss(text, word));
+    let (word, at) = near.min_by_key(|(word, _)| crate::names::distance(text, word))?;
+    Some((word.to_owned(), at.note(format!("this handler answers to '{word}'"))))
+}
+
+/// A handler of that name in another play, or in a file that this play does not load.
+fn unloaded(run: &Run<'_>, text: &str) -> Option<Suggestion> {
+    let mut listed = run.listings.iter().flat_map(|listing| &listing.handlers);
+    if let Some(other) = listed.find(|it| words(run, it).any(|word| word == text)) {
+        return Some((
+            run.handler(other.handler).at.note("a handler of that name belongs to another play"),
+            LOAD_IT,
+        ));
+    }
+    let handlers = run.project.outlines().iter().flat_map(|outline| &outline.handlers);
+    let was_read = |at: &Location| run.trace.files.contains(&at.file);
+    let (_, at) = handlers.filter(|it| it.0 == text).max_by_key(|it| was_read(&it.1))?;
+    Some(match was_read(at) {
+        true => (
+            at.note("this has the name, but a block, an import or a task of an included file is no handler"),
+            "let each handler that is to run `listen` to this name",
+        ),
+        false => (at.note("a handler of that name stands in this file, which the play never loads"), LOAD_IT),
+    })
+}

@@ -1,0 +1,304 @@
+use flushline_host::units::{are_of_a_kind, configures};
+use flushline_source::path;
+use flushline_trace::EffectKind::{Reloads, Restarts, Starts, Writes};
+use flushline_trace::Severity::{Hint, Warning};
+use flushline_trace::pattern::is_templated;
+use flushline_trace::states::{Link, Requisite, StateGraph, StateNode};
+use flushline_trace::{EngineKind, GuardedEffect};
+
+use crate::edit::add_requisite;
+use crate::states::{describe, links_by, reachable};
+use crate::{Candidate, Rule, Run};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "unwatched-config",
+    levels: &[Warning, Hint],
+    engines: &[EngineKind::Salt],
+    summary: "A Salt state changes a service's file, and the service does not react.",
+    explanation: "\
+`service.running` does nothing to a service that already runs. Unless a `watch`, `listen` or `onchanges` leads from a \
+file to a restart or a reload, the run is green and the service keeps its old configuration.
+
+Most files need no restart, so the rule asks for evidence. It is a warning if the service reacts to a sibling: a file of \
+the same SLS, folder and ending. Folders that all programs share, such as `/etc`, do not count. It is a hint if the \
+sibling has another ending, if the file shares the service's ID or package, or if the service only requires it.",
+    failing: "\
+The service watches one of its two files.
+args: app.sls --assume /etc/app/app.conf=ok
+-- app.sls --
+/etc/app/app.conf:
+  file.managed:
+    - source: salt://app.conf
+/etc/app/limits.conf:
+  file.managed:
+    - source: salt://limits.conf
+app:
+  service.running:
+    - watch:
+      - file: /etc/app/app.conf
+",
+    fixed: "\
+It restarts after a change to either.
+args: app.sls --assume /etc/app/app.conf=ok
+-- app.sls --
+/etc/app/app.conf:
+  file.managed:
+    - source: salt://app.conf
+/etc/app/limits.conf:
+  file.managed:
+    - watch_in:
+      - service: app
+    - source: salt://limits.conf
+app:
+  service.running:
+    - watch:
+      - file: /etc/app/app.conf
+",
+    near_misses: &[
+        "\
+A glob takes in both files, and a directory is no configuration.
+args: app.sls
+-- app.sls --
+/etc/app/app.conf: file.managed
+/etc/app/limits.conf: file.managed
+/etc/app/cache: file.directory
+app:
+  service.running:
+    - watch: [{file: /etc/app/*.conf}]
+",
+        "\
+The second file leads to the restart through a command.
+args: app.sls
+-- app.sls --
+/etc/app/app.conf: file.managed
+/etc/app/rules.conf: file.managed
+app compile:
+  cmd.run:
+    - onchanges: [{file: /etc/app/rules.conf}]
+app:
+  service.running:
+    - listen: [{file: /etc/app/app.conf}, {cmd: app compile}]
+",
+        "\
+All that the two files share is `/etc`.
+args: app.sls
+-- app.sls --
+/etc/app.conf: file.managed
+/etc/resolv.conf: file.managed
+app:
+  service.running:
+    - watch: [{file: /etc/app.conf}]
+",
+        "\
+The second file and its watch hang on two spellings of what may be one setting.
+args: app.sls
+-- app.sls --
+/etc/app/app.conf: file.managed
+{% if pillar['cloud'] %}
+/etc/app/cloud.conf: file.managed
+{% endif %}
+app:
+  service.running:
+    - watch:
+      - file: /etc/app/app.conf
+{% if salt['site.cloud']() %}
+      - file: /etc/app/cloud.conf
+{% endif %}
+",
+        "\
+The client's configuration lies beside the server's.
+args: ssh.sls
+-- ssh.sls --
+/etc/ssh/sshd_config: file.managed
+/etc/ssh/ssh_config: file.managed
+sshd:
+  service.running:
+    - watch: [{file: /etc/ssh/sshd_config}]
+",
+    ],
+    check,
+};
+
+/// Each file in these belongs to another program.
+const COMMON_FOLDERS: &str = "/ /etc /etc/default /etc/sysconfig /etc/init /etc/init.d /etc/conf.d \
+    /etc/systemd/system /lib/systemd/system /usr/lib/systemd/system /etc/ssl /etc/ssl/certs \
+    /etc/ssl/private /etc/pki /usr/local/etc /usr/bin /usr/sbin /usr/local/bin /usr/local/sbin /opt \
+    /root /srv /tmp /var/tmp /var/log";
+/// A client reads these, from the folder of its server.
+const FILES_OF_CLIENTS: [&str; 4] = ["ssh_config", "ssh_known_hosts", "ldap.conf", "client.cnf"];
+
+/// One graph, with its links by each end.
+struct IndexedGraph<'a> {
+    graph: &'a StateGraph,
+    held: Vec<Vec<&'a Link>>,
+    aimed_at: Vec<Vec<&'a Link>>,
+}
+
+fn check(run: &Run<'_>) -> Vec<Candidate> {
+    let mut found = Vec::new();
+    for graph in run.graphs().iter().filter(|graph| !graph.is_partial) {
+        let chart = IndexedGraph {
+            graph,
+            held: links_by(graph, |it| it.holder),
+            aimed_at: links_by(graph, |it| it.target),
+        };
+        let files = graph
+            .states
+            .iter()
+            .enumerate()
+            .filter_map(|(index, state)| Some((index, written_by(state)?)));
+        let (followed, unfollowed): (Vec<_>, Vec<_>) =
+            files.partition(|it| chart.followers(it.0).next().is_some());
+        for (index, file) in unfollowed {
+            let is_spared = FILES_OF_CLIENTS.contains(&path::file_name(file))
+                || followed.iter().any(|it| it.1 == file);
+            if !is_spared {
+                let candidate = chart
+                    .beside_a_sibling(run, index, file, &followed)
+                    .or_else(|| chart.near_a_service(run, index, file));
+                found.extend(
+                    candidate.filter(|_| {
+                        !is_a_target_in_another_branch(run, graph, &graph.states[index])
+                    }),
+                );
+            }
+        }
+    }
+    found
+}
+
+/// Two conditions on unknowns may be one and the same, so such a branch may always go with the file.
+fn is_a_target_in_another_branch(run: &Run<'_>, graph: &StateGraph, state: &StateNode) -> bool {
+    [&state.id, &state.name].into_iter().any(|text| {
+        let lines = run.project.tree.lines_with(run.project.files, text);
+        lines.iter().any(|(at, line)| {
+            let target =
+                line.trim().strip_prefix("- ").map(|it| it.trim_start_matches("file:").trim());
+            target == Some(text)
+                && graph.files.contains(&at.file)
+                && graph.links.iter().all(|link| link.mention.at != *at)
+        })
+    })
+}
+
+fn written_by(state: &StateNode) -> Option<&str> {
+    let write = state
+        .host_effects
+        .iter()
+        .find(|effect| effect.kind == Writes && &*state.function != "recurse")?;
+    write.target.as_deref()
+}
+
+fn restarted(host_effects: &[GuardedEffect]) -> Option<&str> {
+    host_effects.iter().find(|it| matches!(it.kind, Restarts | Reloads))?.target.as_deref()
+}
+
+impl<'a> IndexedGraph<'a> {
+    /// The links by which a change of this state sets another off.
+    fn followers(&self, state: usize) -> impl Iterator<Item = &'a Link> {
+        let can_follow = |link: &&Link| {
+            link.requisite.is_onchanges() || self.graph.states[link.holder].can_react != Some(false)
+        };
+        self.aimed_at[state]
+            .iter()
+            .copied()
+            .filter(|it| it.requisite.follows_changes())
+            .filter(can_follow)
+    }
+
+    /// The first state that restarts or reloads a unit after this one has changed.
+    fn restarter(&self, state: usize) -> Option<(&'a StateNode, &'a str)> {
+        let mut chain =
+            reachable(state, |it| self.followers(it).map(|link| link.holder)).into_iter();
+        chain.find_map(|it| {
+            let state = &self.graph.states[it];
+            Some((state, restarted(&state.reaction).or(restarted(&state.host_effects))?))
+        })
+    }
+
+    fn beside_a_sibling(
+        &self,
+        run: &Run<'_>,
+        index: usize,
+        file: &str,
+        followed: &[(usize, &str)],
+    ) -> Option<Candidate> {
+        let (states, folder) = (&self.graph.states, path::parent(file));
+        let is_own = !folder.is_empty() && COMMON_FOLDERS.split_whitespace().all(|it| it != folder);
+        let siblings = followed.iter().filter(|it| {
+            is_own && path::parent(it.1) == folder && states[it.0].sls == states[index].sls
+        });
+        let siblings = siblings.filter_map(|&(place, other)| {
+            Some((are_of_a_kind(file, other), place, self.restarter(place)?))
+        });
+        let (is_alike, sibling, (service, unit)) = siblings.min_by_key(|it| !it.0)?;
+        let is_sure = (is_alike && !is_templated(path::file_name(file))) || configures(file, unit);
+        let link = self.followers(sibling).next()?;
+        let candidate =
+            self.candidate(run, if is_sure { Warning } else { Hint }, index, service, unit);
+        let candidate = candidate.because(states[sibling].at.note(format!(
+            "{} lies in the same folder, and {unit} reacts to it",
+            states[sibling].name
+        )));
+        let keyword = if link.requisite == Requisite::Listen { "listen_in" } else { "watch_in" };
+        let (at, target) = (states[index].at.clone(), service.id.clone());
+        let candidate = candidate.pointing_to([describe(self.graph, link)]);
+        Some(match &*service.module {
+            "service" => candidate
+                .fix(move |project| add_requisite(project, &at, keyword, ("service", &target))),
+            _ => candidate,
+        })
+    }
+
+    fn near_a_service(&self, run: &Run<'_>, index: usize, file: &str) -> Option<Candidate> {
+        let (states, state) = (&self.graph.states, &self.graph.states[index]);
+        let packages = |of: usize| {
+            self.held[of].iter().map(|it| it.target).filter(|it| &*states[*it].module == "pkg")
+        };
+        states.iter().enumerate().find_map(|(place, service)| {
+            let unit = service
+                .host_effects
+                .iter()
+                .find(|it| it.kind == Starts && &*service.module == "service")?
+                .target
+                .as_deref()?;
+            let shares_package = || {
+                configures(file, unit)
+                    && packages(index).any(|it| {
+                        packages(place).any(|own| own == it) || states[it].id == service.id
+                    })
+            };
+            let note = match self.aimed_at[index].iter().find(|link| link.holder == place) {
+                Some(link) => Some(describe(self.graph, link)).filter(|_| {
+                    link.requisite == Requisite::Require
+                        && link.mention.module.as_deref() != Some("sls")
+                })?,
+                None if service.id == state.id => {
+                    service.at.note(format!("the service {unit} has the same ID"))
+                }
+                None if shares_package() => {
+                    service.at.note(format!("the service {unit} comes from the same package"))
+                }
+                None => return None,
+            };
+            Some(self.candidate(run, Hint, index, service, unit).because(note))
+        })
+    }
+
+    fn candidate(
+        &self,
+        run: &Run<'_>,
+        level: flushline_trace::Severity,
+        index: usize,
+        service: &StateNode,
+        unit: &str,
+    ) -> Candidate {
+        let state = &self.graph.states[index];
+        Candidate::new(&RULE, level, &state.id, &state.at, run.together([state, service]))
+            .message(format!(
+                "{unit} keeps running without a change to {}, as nothing reacts to {}",
+                state.name, state.id
+            ))
+            .advice(format!("let {} watch it, or listen to it", service.id))
+    }
+}

@@ -1,0 +1,229 @@
+use flushline_guard::Guard;
+use flushline_trace::EffectKind::{AddsRepository, Installs, Probes, Reboots, RefreshesCache};
+use flushline_trace::EngineKind;
+use flushline_trace::Severity::Warning;
+use flushline_trace::units::UnitState;
+
+use crate::edit::flush_before;
+use crate::effects::{RENEWS, targets};
+use crate::run::{Delivery, EventRef};
+use crate::{Candidate, Rule, Run};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "use-before-flush",
+    levels: &[Warning],
+    engines: &[EngineKind::Ansible],
+    summary: "A task relies on what a pending handler has yet to do.",
+    explanation: "\
+`state: started` does nothing to a service that already runs. So on an upgrade, a health check that follows it \
+asks the old process, and passes whatever the new binary or configuration is like. The restart comes later, with \
+nobody watching. On a fresh host the same tasks work, which is why this survives testing.
+
+A check is a `wait_for` or `uri` aimed at the host, or a read-only command that is retried, after the role has \
+started the service.
+
+In the same way, a package is looked for in an old cache if the refresh for its new repository is still pending.
+
+Flush the handlers before the task that relies on them.",
+    failing: "\
+The check passes against the process that was running before.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Install the binary
+      copy: {src: crio, dest: /usr/bin/crio}
+      notify: restart crio
+    - name: Make sure that it runs
+      service: {name: crio, state: started}
+    - name: Verify it
+      command: crio status
+      register: status
+      until: status is succeeded
+      changed_when: false
+  handlers:
+    - name: restart crio
+      service: {name: crio, state: restarted}
+",
+    fixed: "\
+The restart comes first.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Install the binary
+      copy: {src: crio, dest: /usr/bin/crio}
+      notify: restart crio
+    - name: Make sure that it runs
+      service: {name: crio, state: started}
+    - name: Run pending handlers
+      meta: flush_handlers
+    - name: Verify it
+      command: crio status
+      register: status
+      until: status is succeeded
+      changed_when: false
+  handlers:
+    - name: restart crio
+      service: {name: crio, state: restarted}
+",
+    near_misses: &[
+        "\
+The service is only started and enabled.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/app.conf}, notify: restart app}
+    - service: {name: app, state: started, enabled: true}
+  handlers:
+    - {name: restart app, service: {name: app, state: restarted}}
+",
+        "\
+What is checked is another role's service.
+args: site.yml
+-- site.yml --
+- {hosts: all, roles: [app, db]}
+-- roles/app/tasks/main.yml --
+- {copy: {src: a, dest: /etc/app.conf}, notify: restart app}
+- service: {name: app, state: started}
+-- roles/app/handlers/main.yml --
+- {name: restart app, service: {name: app, state: restarted}}
+-- roles/db/tasks/main.yml --
+- service: {name: db, state: started}
+- wait_for: {port: 5432}
+",
+        "\
+The service was stopped first, so the start brings up the new one.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - service: {name: app, state: stopped}
+    - {copy: {src: a, dest: /usr/bin/app}, notify: restart app}
+    - service: {name: app, state: started}
+    - wait_for: {port: 80}
+  handlers:
+    - {name: restart app, service: {name: app, state: restarted}}
+",
+        "\
+The installation refreshes the cache itself.
+args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: a, dest: /etc/apt/sources.list.d/app.list}, notify: refresh}
+    - apt: {name: app, update_cache: true}
+  handlers:
+    - {name: refresh, apt: {update_cache: true}}
+",
+    ],
+    check,
+};
+
+fn check(run: &Run<'_>) -> Vec<Candidate> {
+    let tasks = run.events().filter(|it| it.is_task());
+    tasks
+        .flat_map(|task| stale_probes(run, task).into_iter().chain(stale_install(run, task)))
+        .collect()
+}
+
+fn stale_probes<'a>(run: &Run<'a>, probe: EventRef<'a>) -> Vec<Candidate> {
+    let mut found = Vec::new();
+    for (_, stale) in
+        probe.step.unit_states.iter().filter(|it| it.0 == Probes && it.1.state == UnitState::Stale)
+    {
+        let unit = &stale.unit;
+        let renews = |it: &EventRef<'_>| {
+            targets(it.step.handler_effects.iter().map(|it| &it.1), RENEWS).any(|it| it.0 == unit)
+        };
+        for notification in run.sent_by(run.event_ref(stale.since)).filter(renews) {
+            let pending: Vec<Delivery<'_>> = run.pending_at(notification, probe).collect();
+            let when = run.logic.and(stale.when, run.logic.any(pending.iter().map(|it| it.when)));
+            let restarts =
+                |it: &&Delivery<'_>| it.result.is_some_and(|it| it.doing(RENEWS).next().is_some());
+            let harm = format!("checks {unit}, which still runs as it was");
+            let candidate = pending
+                .iter()
+                .find(restarts)
+                .or(pending.first())
+                .and_then(|it| describe(run, it, probe, when, &harm));
+            found.extend(candidate.map(|it| {
+                // The first check of a role stands for those that follow it.
+                let it = it
+                    .caused_by(format!("{} {unit}", probe.role.as_ref().unwrap_or(&probe.at.file)));
+                it.message(format!(
+                    "{} checks the old {unit}, because its restart is still pending",
+                    probe.name
+                ))
+            }));
+        }
+    }
+    found
+}
+
+/// The first installation in the role that has added the repository.
+fn stale_install<'a>(run: &Run<'a>, adder: EventRef<'a>) -> Option<Candidate> {
+    let mut is_stale = run.when_doing(adder, AddsRepository);
+    let refreshes = |it: &EventRef<'_>| {
+        it.step.handler_effects.iter().any(|meant| meant.1.kind == RefreshesCache)
+    };
+    let notification = run.sent_by(adder).find(refreshes).filter(|_| !is_stale.is_never())?;
+    for step in std::iter::once(adder).chain(run.after(adder)) {
+        // A refresh that the author has made conditional is taken to come when it is needed.
+        if !run.when_doing(step, RefreshesCache).is_never() {
+            is_stale = run.logic.without(is_stale, step.step.reached);
+        }
+        let when = run.logic.and(is_stale, run.when_doing(step, Installs));
+        if step.is_task() && step.id != adder.id && step.role == adder.role && !when.is_never() {
+            let pending = run
+                .pending_at(notification, step)
+                .find(|it| run.logic.compatible(it.when, when))?;
+            let candidate = describe(
+                run,
+                &pending,
+                step,
+                run.logic.and(when, pending.when),
+                "looks for its packages in the old cache",
+            )?;
+            return Some(candidate.message(format!(
+                "{} installs before the cache is refreshed for the new repository",
+                step.name
+            )));
+        }
+    }
+    None
+}
+
+/// Whether a reboot is pending at `user`, which a flush there would bring forward.
+fn has_pending_reboot<'a>(run: &Run<'a>, user: EventRef<'a>) -> bool {
+    run.before(user).any(|sent| {
+        sent.step.handler_effects.iter().any(|(_, effect)| effect.kind == Reboots)
+            && run.pending_at(sent, user).next().is_some()
+    })
+}
+
+fn describe<'a>(
+    run: &Run<'a>,
+    pending: &Delivery<'a>,
+    user: EventRef<'a>,
+    when: Guard,
+    harm: &str,
+) -> Option<Candidate> {
+    let (flush, result, at) = (pending.flush?, pending.result?, user.at.clone());
+    let candidate = Candidate::new(&RULE, Warning, &pending.subject().0, &at, when)
+        .settled_in_play_of(user.id)
+        .because(pending.sending())
+        .because(at.note(format!("{} {harm}", user.name)))
+        .pointing_to([match flush.module {
+            Some(_) => flush.at.note(format!("{} runs only at this later flush", result.name)),
+            None => result.at.note(format!("{} runs only at the {}", result.name, flush.name)),
+        }])
+        .advice("flush the handlers before this task");
+    let reboot = has_pending_reboot(run, user)
+        .then_some("the flush would also run a pending reboot earlier");
+    Some(
+        candidate
+            .fix(move |project| Some(flush_before(project, &at, &["tags"])?.for_review_if(reboot))),
+    )
+}

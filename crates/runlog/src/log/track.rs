@@ -1,0 +1,210 @@
+//! One host's way through the log.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::rc::Rc;
+
+use flushline_trace::oracle::StepContext;
+use flushline_trace::{EventKind, Status};
+
+use super::record::{Host, Record, Section};
+
+/// What an earlier pass has found out, for the next to go by.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct EarlierPass {
+    /// The results, by host and section, that belong to no step. Absent in the first pass.
+    pub(super) strays: Option<BTreeSet<(Host, usize)>>,
+    /// A host's turn of a task, with a section that it took from a later step that needed it.
+    pub(super) vetoes: BTreeSet<Claim>,
+    /// Sections that several steps could have left, with the one that is to have each.
+    pub(super) awards: BTreeMap<usize, Turn>,
+}
+
+/// A task, and which time it is that a host comes to it.
+pub(super) type Turn = (String, u32);
+pub(super) type Claim = (Host, usize, String, u32);
+
+pub(super) struct Track {
+    host: Host,
+    /// The sections that have a result for the host.
+    own: Vec<usize>,
+    is_matched: Vec<bool>,
+    /// The first section that lies ahead.
+    next: usize,
+    /// For each step so far, the sections that it could have been.
+    asked: Vec<Rc<[usize]>>,
+    /// The latest match, if its step might have left no line at all.
+    guess: Option<Claim>,
+}
+
+/// A step that is looked for.
+pub(super) struct Search<'a> {
+    pub(super) context: &'a StepContext<'a>,
+    pub(super) fitting: Rc<[usize]>,
+    /// The sections that the play at hand has.
+    pub(super) play: Range<usize>,
+    /// Whether the step must have left a line, if the simulation is right.
+    pub(super) is_due: bool,
+    pub(super) earlier_pass: &'a EarlierPass,
+    /// A `meta` action has a header for each host. These are another host's.
+    pub(super) taken: &'a BTreeSet<usize>,
+}
+
+impl Track {
+    pub(super) fn all(record: &Record) -> Vec<Self> {
+        let new = |host| {
+            let (own, is_matched, asked) = Default::default();
+            Self { host, own, is_matched, next: 0, asked, guess: None }
+        };
+        let mut tracks: Vec<Self> = (0..record.hosts.len()).map(new).collect();
+        for (index, section) in record.sections.iter().enumerate() {
+            for result in &section.results {
+                tracks[result.host].own.push(index);
+                tracks[result.host].is_matched.push(false);
+            }
+        }
+        tracks
+    }
+
+    pub(super) fn has_begun(&self) -> bool {
+        self.next > 0
+    }
+
+    pub(super) fn reached(&self) -> usize {
+        self.next
+    }
+
+    /// The host's next result.
+    pub(super) fn upcoming(&self) -> Option<usize> {
+        self.own.get(self.place(self.next)).copied()
+    }
+
+    pub(super) fn unmatched(&self) -> impl Iterator<Item = usize> {
+        self.own.iter().zip(&self.is_matched).filter(|it| !it.1).map(|it| *it.0)
+    }
+
+    fn place(&self, section: usize) -> usize {
+        self.own.partition_point(|own| *own < section)
+    }
+
+    /// Moves to the step's section. It may have no line for this host.
+    pub(super) fn find(&mut self, search: &Search<'_>, record: &Record) -> Option<usize> {
+        let Search { context, fitting, .. } = search;
+        self.asked.push(fitting.clone());
+        let ahead = &fitting[fitting.partition_point(|it| *it < self.next)..];
+        let ahead = &ahead[..ahead.partition_point(|it| *it < search.play.end)];
+        let own = self.with_result(ahead, search, record);
+        let silent = self.without_result(ahead, search, record);
+        let may_run = context.forecast.status != Some(Status::Skipped);
+        let prefers_silent =
+            may_run && matches!(context.kind, EventKind::Meta | EventKind::Include);
+        let section = match (own, silent) {
+            (Some(own), Some(silent)) if prefers_silent => own.min(silent),
+            _ => own.or(silent)?,
+        };
+        self.next = section + 1;
+        if own == Some(section) {
+            let place = self.place(section);
+            self.is_matched[place] = true;
+            let claim = || (self.host, section, context.task.to_owned(), context.turn);
+            self.guess = (!search.is_due).then(claim);
+        }
+        Some(section)
+    }
+
+    /// The guess that a step which found nothing has most likely been robbed by.
+    pub(super) fn suspect(&self, fitting: &[usize]) -> Option<Claim> {
+        self.guess.clone().filter(|guess| fitting.contains(&guess.1))
+    }
+
+    fn with_result(&self, ahead: &[usize], search: &Search<'_>, record: &Record) -> Option<usize> {
+        let Search { context, earlier_pass, .. } = search;
+        let mut own = ahead.iter().copied().filter(|it| self.own.binary_search(it).is_ok());
+        let section = own.next()?;
+        let was_skipped = record.sections[section].result(self.host)?.status == Status::Skipped;
+        let is_hidden = !search.is_due && context.forecast.status == Some(Status::Skipped);
+        let claim = (self.host, section, context.task.to_owned(), context.turn);
+        let award = earlier_pass.awards.get(&section);
+        let is_anothers =
+            award.is_some_and(|(task, turn)| (&**task, *turn) != (context.task, context.turn));
+        let is_vetoed = !search.is_due && (is_anothers || earlier_pass.vetoes.contains(&claim));
+        // A step that would leave no line takes none in the first pass, and later none that is vetoed.
+        let is_spare = earlier_pass.strays.is_some();
+        if is_vetoed || (is_hidden && !was_skipped && !is_spare) {
+            return None;
+        }
+        // With nothing better to go by, a name that the play has only once is a safe place to land.
+        let is_landmark = earlier_pass.strays.is_none() && search.is_due && own.next().is_none();
+        (is_landmark || self.can_reach(section, search, record)).then_some(section)
+    }
+
+    /// A header with no line under it for this host: a `meta` action, or a task for other hosts.
+    fn without_result(
+        &self,
+        ahead: &[usize],
+        search: &Search<'_>,
+        record: &Record,
+    ) -> Option<usize> {
+        let is_silent = |index: &usize| {
+            let results = &record.sections[*index].results;
+            match search.context.kind {
+                EventKind::Meta => results.is_empty() && !search.taken.contains(index),
+                _ => results.iter().all(|it| it.host != self.host && it.status == Status::Skipped),
+            }
+        };
+        // It is poor evidence, so it leaves none of the host's results behind.
+        let end = self.upcoming().unwrap_or(usize::MAX);
+        let near = ahead.iter().copied().take_while(|it| *it < end);
+        near.filter(|it| search.play.contains(it)).find(is_silent)
+    }
+
+    /// Whether each of the host's results before this section may be left behind.
+    fn can_reach(&self, section: usize, search: &Search<'_>, record: &Record) -> bool {
+        let between = &self.own[self.place(self.next)..self.place(section)];
+        between.iter().all(|&index| {
+            let strays = search.earlier_pass.strays.as_ref();
+            index < search.play.start
+                || (record.sections[index].is_handler && search.is_due)
+                || is_implicit(&record.sections[index])
+                || strays.is_some_and(|strays| strays.contains(&(self.host, index)))
+        })
+    }
+
+    /// The results outside the longest run of them that the steps could have had in order.
+    pub(super) fn strays(&self) -> impl Iterator<Item = (Host, usize)> {
+        /// More than this many sections of one name say little about where a step is.
+        const MAX_FITTING: usize = 500;
+        // For each length, the chain of that length that ends earliest.
+        let mut ends: Vec<usize> = Vec::new();
+        let mut links: Vec<(usize, Option<usize>)> = Vec::new();
+        let mut is_common = BTreeSet::new();
+        for fitting in &self.asked {
+            if fitting.len() > MAX_FITTING {
+                if !is_common.contains(&fitting[0]) {
+                    is_common.extend(fitting.iter().copied());
+                }
+                continue;
+            }
+            for &section in fitting.iter().rev().filter(|it| self.own.binary_search(it).is_ok()) {
+                let length = ends.partition_point(|end| links[*end].0 < section);
+                if ends.get(length).is_none_or(|end| links[*end].0 > section) {
+                    links.push((section, length.checked_sub(1).map(|before| ends[before])));
+                    match ends.get_mut(length) {
+                        Some(end) => *end = links.len() - 1,
+                        None => ends.push(links.len() - 1),
+                    }
+                }
+            }
+        }
+        let chain = std::iter::successors(ends.last().copied(), |link| links[*link].1);
+        let mut kept = is_common;
+        kept.extend(chain.map(|link| links[link].0));
+        self.own.iter().filter(move |it| !kept.contains(it)).map(|it| (self.host, *it))
+    }
+}
+
+/// Whether Ansible adds the task by itself, as its settings and the roles' specifications ask.
+pub(super) fn is_implicit(section: &Section) -> bool {
+    section.name == "Gathering Facts"
+        || section.name.contains("Validating arguments against arg spec")
+}

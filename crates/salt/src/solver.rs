@@ -1,0 +1,30 @@
+//! Which parts of a scenario settle the guards of a run. All that Salt leaves open can be given.
+
+use flushline_guard::{Guard, Logic, Price};
+use flushline_trace::{ScenarioPatch, WitnessSolver};
+
+pub(crate) struct Givens;
+
+impl WitnessSolver for Givens {
+    fn steer(&self, guard: Guard, logic: &Logic) -> Option<ScenarioPatch> {
+        let (cost, turns) =
+            logic.cheapest(logic.decide(guard), &|_| Price { usual: None, cost: 1 })?;
+        let givens = turns.iter().filter_map(|turn| logic.describe(turn.condition));
+        // What is cut short or only described is no expression.
+        let givens = givens.filter(|it| !it.contains('…') && !it.contains("(a "));
+        Some(ScenarioPatch {
+            cost,
+            givens: givens.map(|it| it.to_string()).collect(),
+            ..ScenarioPatch::default()
+        })
+    }
+
+    fn repair(&self) -> Option<ScenarioPatch> {
+        None
+    }
+
+    /// What is undecided of a step is whom it reaches, and it is taken to reach somebody.
+    fn on_some_host(&self, guard: Guard, _: &Logic) -> Guard {
+        (!guard.is_never()).into()
+    }
+}

@@ -1,0 +1,155 @@
+//! Finds secret text in output, also after it has been quoted, wrapped or cut short.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use aho_corasick::AhoCorasick;
+use flushline_source::origin::{Origin, Secret, UNMISTAKABLE_LENGTH};
+use indexmap::IndexSet;
+
+use crate::words;
+
+const MASK: &str = "***";
+/// A word of a longer secret is masked on its own from this length. Quoting and wrapping can part
+/// the words of a secret, and a path can lose its folder.
+const MIN_WORD_LENGTH: usize = 4;
+/// No message cuts a value short after more characters than this.
+const LONGEST_EXCERPT: usize = 200;
+/// Booleans, and the words by which output is read.
+const NEVER_SECRET: [&str; 16] = [
+    "changed", "error", "failed", "false", "lost", "no", "none", "null", "off", "ok", "on",
+    "skipped", "stale", "true", "warning", "yes",
+];
+
+/// Replaces each secret in a text by `***`.
+#[derive(Default)]
+pub struct Masker {
+    /// In lower case, because a change of case hides nothing.
+    secrets: BTreeMap<String, Origin>,
+    finder: Finder,
+}
+
+impl Masker {
+    pub(super) fn new(secrets: &IndexSet<Secret>, public: &[Arc<str>]) -> Self {
+        let given = secrets.iter().filter(|it| !it.is_computed && it.text.len() >= MIN_WORD_LENGTH);
+        let given = Finder::new(given.map(|it| &*it.text));
+        let mut texts = BTreeMap::new();
+        for secret in secrets {
+            // The other words of `to_json` or `format` output are no more secret than they were.
+            let has_own_words = !secret.is_computed || given.find(&secret.text).next().is_none();
+            let is_telling = |word: &&str| word.len() >= MIN_WORD_LENGTH && !is_common(word);
+            let words = words_in(&secret.text).filter(|word| has_own_words && is_telling(word));
+            let pieces = secret.text.lines().map(str::trim).chain(words);
+            for piece in pieces
+                .filter(|it| it.len() >= MIN_WORD_LENGTH || it.contains(char::is_alphanumeric))
+            {
+                texts.entry(piece.to_ascii_lowercase()).or_insert(secret.origin);
+            }
+        }
+        texts.retain(|text, _| !NEVER_SECRET.contains(&text.as_str()));
+        if texts.keys().any(|text| text.starts_with('/')) {
+            let public: HashSet<&str> = public.iter().flat_map(|text| words_in(text)).collect();
+            let is_public = |word: &str| public.contains(word) || words::is_known(word);
+            // A path such as `/opt/app.yml` tells nothing that the tasks and the system do not.
+            texts.retain(|text, _| !(text.starts_with('/') && words_in(text).all(is_public)));
+        }
+        let candidates = Finder::new(texts.keys().map(String::as_str));
+        for text in public {
+            for found in candidates.find(text).filter(|found| is_whole_word(text, found)) {
+                texts.remove(&text[found].to_ascii_lowercase());
+            }
+        }
+        Self { finder: Finder::new(texts.keys().map(String::as_str)), secrets: texts }
+    }
+
+    pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        let mut ranges: Vec<Range<usize>> = self.find(text).map(|found| found.0).collect();
+        if ranges.is_empty() {
+            return text.into();
+        }
+        ranges.sort_by_key(|range| range.start);
+        let (mut masked, mut done) = (String::new(), 0);
+        for range in ranges {
+            if range.start > done || masked.is_empty() {
+                masked.extend([&text[done..range.start], MASK]);
+            }
+            done = done.max(range.end);
+        }
+        (masked + &text[done..]).into()
+    }
+
+    /// Why the secrets in `text` are secret.
+    pub fn origins_in(&self, text: &str) -> BTreeSet<Origin> {
+        self.find(text).map(|found| found.1).collect()
+    }
+
+    fn find(&self, text: &str) -> impl Iterator<Item = (Range<usize>, Origin)> {
+        let whole = self.finder.find(text).filter(|found| is_meant(text, found));
+        let whole = whole.filter_map(|found| {
+            let origin = self.secrets.get(&text[found.clone()].to_ascii_lowercase())?;
+            Some((found, *origin))
+        });
+        whole.chain(
+            text.match_indices('…').filter_map(|(end, _)| self.start_of_secret(&text[..end])),
+        )
+    }
+
+    /// The start of a secret with which `text` ends.
+    fn start_of_secret(&self, text: &str) -> Option<(Range<usize>, Origin)> {
+        let starts = text.len().saturating_sub(LONGEST_EXCERPT)..text.len().saturating_sub(2);
+        starts.filter(|start| text.is_char_boundary(*start)).find_map(|start| {
+            let tail = text[start..].to_ascii_lowercase();
+            let (secret, origin) = self.secrets.range(tail.clone()..).next()?;
+            secret.starts_with(&tail).then_some((start..text.len(), *origin))
+        })
+    }
+}
+
+fn words_in(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty())
+}
+
+/// Such a word is masked as a part of its secret but not on its own, or no message could be read.
+pub(super) fn is_common(word: &str) -> bool {
+    let word = word.to_ascii_lowercase();
+    words::is_known(&word) || words::is_ordinary(&word)
+}
+
+/// Whether a match is the secret, and not a step's number or a part of another word.
+fn is_meant(text: &str, found: &Range<usize>) -> bool {
+    let is_tiny =
+        found.len() < 3 || (found.len() == 3 && text[found.clone()].parse::<u16>().is_ok());
+    let before = &text[..found.start];
+    let is_shown_as_value = before.ends_with(['=', '\'', '"']) || before.ends_with("= ");
+    found.len() >= UNMISTAKABLE_LENGTH
+        || (is_whole_word(text, found) && (is_shown_as_value || !is_tiny))
+}
+
+fn is_whole_word(text: &str, found: &Range<usize>) -> bool {
+    let (before, own, after) = (&text[..found.start], &text[found.clone()], &text[found.end..]);
+    let ends_in_style =
+        |it: &str| it.trim_end_matches(|it: char| it.is_ascii_digit()).ends_with("\x1b[");
+    let follows_escape =
+        before.ends_with("\\n") || before.strip_suffix('m').is_some_and(ends_in_style);
+    let are_joined = |left: &str, right: &str| {
+        left.ends_with(char::is_alphanumeric) && right.starts_with(char::is_alphanumeric)
+    };
+    (follows_escape || !are_joined(before, own)) && !are_joined(own, after)
+}
+
+/// Finds every place of every pattern, in any letter case.
+#[derive(Default)]
+struct Finder(Option<AhoCorasick>);
+
+impl Finder {
+    fn new<'p>(patterns: impl Iterator<Item = &'p str>) -> Self {
+        // It fails only past two gigabytes of patterns, which is far above the limits on input.
+        Self(AhoCorasick::builder().ascii_case_insensitive(true).build(patterns).ok())
+    }
+
+    fn find(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        self.0.iter().flat_map(move |it| it.find_overlapping_iter(text)).map(|found| found.range())
+    }
+}

@@ -1,0 +1,101 @@
+//! Hides secret values in text that goes to a terminal or a CI log.
+//!
+//! A run knows which of its values are secret. This module adds the secrets that are written in the
+//! files, which an excerpt could quote, and takes away the words that the tasks hold anyway.
+//!
+//! ```
+//! use flushline::{Scenario, mask::Secrets};
+//!
+//! let files = flushline::unpack("- {name: 'Log in with {{ token | upper }}', command: login}")?;
+//! let mut scenario = Scenario::default();
+//! scenario.extra_vars.push("token=s3cret".into());
+//! let trace = flushline::trace(&files, ".", &scenario)?;
+//!
+//! let mut secrets = Secrets::of_scenario(&scenario);
+//! secrets.add_trace(&trace, &files);
+//! assert_eq!(secrets.into_masker().mask("Log in with S3CRET"), "Log in with ***");
+//! # Ok::<(), flushline::Error>(())
+//! ```
+
+mod masker;
+mod written;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+pub use flushline_source::origin::Origin;
+use flushline_source::origin::Secret;
+use indexmap::IndexSet;
+pub use masker::Masker;
+
+use flushline_check::Report;
+use flushline_source::Files;
+use flushline_trace::{Error, Scenario, Trace};
+use flushline_view::compare::Side;
+
+/// Collects what is secret and what is public, and then gives the [`Masker`] for it.
+#[derive(Default)]
+pub struct Secrets {
+    secret: IndexSet<Secret>,
+    /// A value that stands in one of these texts is no secret, as `production` is not.
+    public: Vec<Arc<str>>,
+}
+
+impl Secrets {
+    /// The values of `-e` and `--pillar`, even of those that cannot be parsed.
+    pub fn of_scenario(scenario: &Scenario) -> Self {
+        let mut secrets = Self::default();
+        for text in scenario.extra_vars.iter().chain(&scenario.pillar) {
+            secrets.read_argument(text);
+        }
+        scenario.extra_vars.iter().for_each(|text| secrets.read_keys(text));
+        let selections = [&scenario.inventories, &scenario.tags, &scenario.skip_tags];
+        secrets.public.extend(selections.into_iter().flatten().map(|it| it.as_str().into()));
+        secrets
+    }
+
+    pub fn add(&mut self, text: &str, origin: Origin) {
+        self.secret.insert(Secret::new(text, origin));
+    }
+
+    pub fn add_trace(&mut self, trace: &Trace, files: &dyn Files) {
+        self.public.extend(trace.hosts.iter().cloned());
+        self.add_run(&trace.secrets, &trace.files, files);
+    }
+
+    pub fn add_side_of_diff(&mut self, side: &Side, files: &dyn Files) {
+        self.public.extend(side.hosts.iter().cloned());
+        self.add_run(&side.secrets, &side.files, files);
+    }
+
+    pub fn add_report(&mut self, report: &Report, files: &dyn Files) {
+        let quoted = report.findings.iter().flat_map(|finding| {
+            let notes = finding.because.iter().chain(&finding.also);
+            notes.map(|note| &note.at.file).chain([&finding.at.file])
+        });
+        let names: BTreeSet<_> = quoted.chain(&report.files).collect();
+        self.add_run(&report.secrets, names, files);
+    }
+
+    /// An error may quote a line of a file that could not be parsed.
+    pub fn add_error(&mut self, error: &Error) {
+        self.read_assignments(&error.text);
+    }
+
+    pub fn into_masker(self) -> Masker {
+        Masker::new(&self.secret, &self.public)
+    }
+
+    fn add_run<'a>(
+        &mut self,
+        secrets: &[Secret],
+        names: impl IntoIterator<Item = &'a Arc<str>>,
+        files: &dyn Files,
+    ) {
+        self.secret.extend(secrets.iter().cloned());
+        for name in names {
+            self.public.push(name.clone());
+            self.read_file(name, &files.read(name).unwrap_or_default());
+        }
+    }
+}

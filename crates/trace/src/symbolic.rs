@@ -1,0 +1,354 @@
+//! A run as the rules see it: the trace, with its guards still formulas, and what lies behind it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_guard::{Guard, Logic};
+use flushline_source::{Location, Note};
+
+use crate::states::StateGraphs;
+use crate::units::{ServiceHints, UnitCondition};
+use crate::{
+    Assumption, EffectKind, EventId, EventKind, FalseCondition, GuardedEffect, HandlerId, Scenario,
+    Trace,
+};
+
+/// How much a run takes as known.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RunMode {
+    /// As much as [`Engine::run`](crate::Engine::run) does.
+    Replay,
+    /// Users may override defaults, tasks may or may not change, and validation is looked past.
+    Explore,
+}
+
+/// How much of a run is needed.
+#[derive(Clone, Copy)]
+pub struct RunExtent {
+    pub plays: usize,
+    /// Nothing is needed of a run once it is [heavy](Symbolic trace::is_heavy).
+    pub only_if_light: bool,
+}
+
+impl RunExtent {
+    pub const WHOLE: Self = Self { plays: usize::MAX, only_if_light: false };
+}
+
+pub struct SymbolicTrace {
+    /// Its guards are not put into words.
+    pub trace: Trace,
+    pub logic: Logic,
+    /// One for each event.
+    pub steps: Vec<Step>,
+    /// Where each play starts.
+    pub plays: Vec<EventId>,
+    /// One for each batch of each play.
+    pub listings: Vec<PlayHandlers>,
+    /// What each host is left stale by.
+    pub left_stale: Vec<UnitCondition>,
+    pub solver: Box<dyn WitnessSolver>,
+    /// Whether a notification that finds no handler ends the run, or is dropped.
+    pub aborts_if_unmatched: bool,
+    /// Scenarios that reach notifications which this one cannot, such as those in a rescue.
+    pub extra_scenarios: Vec<Scenario>,
+    /// An older release on which a task that failed here might not.
+    pub fallback_release: Option<String>,
+    /// Only if the engine was asked to note them.
+    pub reads: Reads,
+    /// The tasks that were loaded, whether they ran or not. An import is not among them.
+    pub tasks: Vec<Location>,
+    /// Steps may be missing: a role or file was not read, or a lone role has no playbook round it.
+    pub lacks_steps: bool,
+    /// The run was given up at a limit on its work, which a gap names.
+    pub is_exhausted: bool,
+    /// It took so much work that two such runs at once could take too much memory.
+    pub is_heavy: bool,
+    pub states: StateGraphs,
+}
+
+impl SymbolicTrace {
+    /// Links each host's steps, so that a walk along one costs nothing for the others.
+    #[must_use]
+    pub fn linked(mut self) -> Self {
+        let (mut latest, mut play) = (BTreeMap::new(), 0);
+        for (index, event) in self.trace.events.iter().enumerate() {
+            play += usize::from(event.kind == EventKind::Play);
+            if let Some((previous, its_play)) = latest.insert(&event.host, (index, play)) {
+                self.steps[index].previous = Some(EventId(previous));
+                self.steps[previous].next = (its_play == play).then_some(EventId(index));
+            }
+        }
+        self
+    }
+
+    /// How many plays there are up to the end of this event's, unless that is the last.
+    pub fn plays_through(&self, event: EventId) -> Option<usize> {
+        self.plays.iter().position(|start| *start > event)
+    }
+}
+
+/// The variables that were read, each with whether anything set it then. A name can have both.
+pub type Reads = BTreeSet<(Arc<str>, bool)>;
+
+/// Knows which parts of a scenario settle which unknowns of one run.
+pub trait WitnessSolver {
+    /// The least that makes `guard` hold. An exploration leaves unknown facts to the replay.
+    fn steer(&self, guard: Guard, logic: &Logic) -> Option<ScenarioPatch>;
+
+    /// The conditions that a replay is likely to need as given, on top of what an exploration steers.
+    fn likely_givens(&self, _guard: Guard, _logic: &Logic) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What would get the run past the first failure that it was not asked for.
+    fn repair(&self) -> Option<ScenarioPatch>;
+
+    /// When `guard` holds on some host that the stand-in may stand for.
+    fn on_some_host(&self, guard: Guard, logic: &Logic) -> Guard;
+
+    /// When `guard` holds on a host that the project's inventory allows in one of these plays. It
+    /// only differs from `guard` where one host stands in for that inventory.
+    fn on_allowed_host(
+        &self,
+        guard: Guard,
+        _plays: &dyn Fn() -> Vec<usize>,
+        _logic: &Logic,
+    ) -> Guard {
+        guard
+    }
+}
+
+/// Additions to a scenario.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ScenarioPatch {
+    /// Grows with the distance from the project's defaults.
+    pub cost: u32,
+    pub extra_vars: Vec<String>,
+    pub assumptions: Vec<Assumption>,
+    pub givens: Vec<String>,
+    /// All that is left open is the output of tasks that register one name. Any answers are
+    /// possible, but no given condition can speak of one and not the other.
+    pub depends_only_on_results: bool,
+    /// The run without it is not among those that the settings allow.
+    pub is_required: bool,
+}
+
+impl ScenarioPatch {
+    /// Whether it changes a variable or an outcome, and does not just say which hosts are meant.
+    pub fn departs(&self) -> bool {
+        !self.extra_vars.is_empty() || !self.assumptions.is_empty()
+    }
+
+    pub fn applied_to(&self, scenario: &Scenario) -> Scenario {
+        fn add<T: Clone + PartialEq>(list: &mut Vec<T>, more: &[T]) {
+            let new: Vec<T> = more.iter().filter(|it| !list.contains(it)).cloned().collect();
+            list.extend(new);
+        }
+        let mut steered = scenario.clone();
+        add(&mut steered.extra_vars, &self.extra_vars);
+        steered.assumptions.retain(|old| {
+            self.assumptions.iter().all(|new| new == old || new.target != old.target)
+        });
+        add(&mut steered.assumptions, &self.assumptions);
+        add(&mut steered.givens, &self.givens);
+        steered
+    }
+}
+
+pub struct Step {
+    /// The same host's event before it.
+    pub previous: Option<EventId>,
+    /// The same host's next event, if that is in the same play.
+    pub next: Option<EventId>,
+    /// When the host gets there.
+    pub reached: Guard,
+    /// When it gets there and is not skipped. For a notification, when that is sent.
+    pub happens: Guard,
+    /// When each of a notification's fates comes about.
+    pub fates: Vec<Guard>,
+    /// On a notification or its task, that unread files may hold the handler. On a loss, that the run ends early.
+    pub is_in_doubt: bool,
+    /// On a task that reports no change: what it would notify, each with when no handler would answer.
+    pub unsent: Vec<(Arc<str>, Guard)>,
+    pub host_effects: Vec<GuardedEffect>,
+    /// The changes that it would make if it found anything to do.
+    pub effects_if_changed: Vec<GuardedEffect>,
+    /// On a notification, or on a task that does not send its own: what its handlers, and those that they notify, would do if they ran.
+    pub handler_effects: Vec<(Location, GuardedEffect)>,
+    /// The stale and masked units that its effects meet.
+    pub unit_states: Vec<(EffectKind, UnitCondition)>,
+    pub hints: Option<Box<ServiceHints>>,
+    pub task: Option<Box<TaskTraits>>,
+    pub handler: Option<Box<HandlerTraits>>,
+    /// On a notification: of the variables that its handlers read, those that its sender has.
+    pub sender_variables: Vec<(Rc<str>, Location)>,
+    /// On a minion: the step of the orchestration that it is part of.
+    pub part_of: Option<EventId>,
+    /// It only hands work to other hosts, which have events of their own for it.
+    pub is_delegated: bool,
+    /// The SLS files that it applies but that could not be followed, each with when it does.
+    pub unfollowed: Vec<(Arc<str>, Guard)>,
+}
+
+impl Step {
+    /// The paths that it writes, or would write.
+    pub fn paths(&self) -> impl Iterator<Item = &Arc<str>> {
+        let writes = self
+            .host_effects
+            .iter()
+            .chain(&self.effects_if_changed)
+            .filter(|it| it.kind == EffectKind::Writes);
+        writes.filter_map(|effect| effect.target.as_ref())
+    }
+
+    pub fn hints_mut(&mut self) -> &mut ServiceHints {
+        self.hints.get_or_insert_default()
+    }
+
+    pub fn opaque_call(&self) -> Option<&str> {
+        self.hints.as_ref()?.opaque_call.as_deref()
+    }
+
+    pub fn new(guard: Guard) -> Self {
+        let (
+            fates,
+            unsent,
+            host_effects,
+            effects_if_changed,
+            handler_effects,
+            unit_states,
+            task,
+            handler,
+            sender_variables,
+        ) = Default::default();
+        Self {
+            previous: None,
+            next: None,
+            reached: guard,
+            happens: guard,
+            fates,
+            is_in_doubt: false,
+            unsent,
+            host_effects,
+            effects_if_changed,
+            handler_effects,
+            unit_states,
+            hints: None,
+            task,
+            handler,
+            sender_variables,
+            part_of: None,
+            is_delegated: false,
+            unfollowed: Vec::new(),
+        }
+    }
+}
+
+/// Tells the applications of roles apart. Whatever stands in no role has none.
+pub type Application = Option<usize>;
+
+pub struct TaskTraits {
+    pub application: Application,
+    pub registers: Option<Rc<str>>,
+    /// The variables that its conditions, loop and arguments name.
+    pub mentions: Vec<Rc<str>>,
+    /// The variables that it sets for the host, besides its result.
+    pub sets: Vec<Rc<str>>,
+    /// The statement that has its `notify`, and the texts as written.
+    pub notify: Option<(Location, Vec<String>)>,
+    /// Why it can never notify, if that is certain from how it is written.
+    pub inert: Option<Note>,
+    /// It exists to fail when something is amiss, or retries until it does.
+    pub is_gate: bool,
+    /// It reports a change each time that it runs.
+    pub always_changes: bool,
+    /// Whether it changes is up to the scenario, as it has no `changed_when`.
+    pub heeds_assumptions: bool,
+    /// The scenario says how it ends.
+    pub is_assumed: bool,
+    /// A rescue would catch its failure.
+    pub is_rescued: bool,
+    /// Something on the host can make it fail, and that is not ignored.
+    pub can_fail: bool,
+    /// When it validates and would stop the host. Known only if every step is wanted.
+    pub refuses: Guard,
+    /// When each condition of the [`AnalysisOptions`](crate::AnalysisOptions) holds.
+    pub answers: Vec<Guard>,
+    /// The block, import or include that gives it privileges.
+    pub privileged_by: Option<Location>,
+    /// Worked out only for a handler and for the tasks that it includes.
+    pub certain_error: Option<CertainError>,
+}
+
+/// An error in a task's conditions or arguments, which does not depend on any unknown.
+#[derive(Hash)]
+pub struct CertainError {
+    /// When the host gets as far as the error.
+    pub when: Guard,
+    pub cause: ErrorCause,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub enum ErrorCause {
+    /// A variable that the task itself mentions is not defined.
+    UndefinedVariable(Rc<str>),
+    /// A key is not defined, or a variable that another variable refers to.
+    UndefinedPart,
+    Other,
+}
+
+/// What is known of a handler's copy as it gets its turn.
+pub struct HandlerTraits {
+    pub copy: HandlerPreview,
+    /// The conditions from outside its role's handlers, each with when it is the first false one.
+    pub inherited: Vec<(Arc<FalseCondition>, Guard)>,
+    /// The other copies in the list that have its name.
+    pub namesakes: Vec<HandlerPreview>,
+    /// The variables that it mentions, each with when nothing sets it.
+    pub reads: Vec<(Rc<str>, Guard)>,
+    /// It runs on the host without privileges, and does not say so itself.
+    pub is_unprivileged: bool,
+}
+
+/// What a copy would do if it ran now.
+pub struct HandlerPreview {
+    pub handler: HandlerId,
+    /// Its first place in the list.
+    pub place: usize,
+    pub application: Application,
+    pub topics: Vec<Rc<str>>,
+    /// When it is in the list, and its conditions hold.
+    pub would_run: Guard,
+    pub work: ModuleCall,
+}
+
+/// A module's call. An argument that cannot be rendered is as it was written.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ModuleCall {
+    /// Without its collection.
+    pub module: String,
+    /// Free text is under `cmd`, and a loop's list under `loop`. Names and booleans have one spelling.
+    pub args: BTreeMap<String, String>,
+    pub notifies: Vec<String>,
+}
+
+/// The handlers of a play, as they stood when a batch of it ended.
+pub struct PlayHandlers {
+    pub play: EventId,
+    pub handlers: Vec<PlayHandler>,
+}
+
+pub struct PlayHandler {
+    pub handler: HandlerId,
+    pub present: Guard,
+    /// As it was written. A handler need not have one.
+    pub name: Option<String>,
+    pub topics: Vec<Rc<str>>,
+    pub registers: Option<Rc<str>>,
+    /// It has a `when` of its own, or runs on one host only.
+    pub is_conditional: bool,
+    pub always_changes: bool,
+    /// As it was written.
+    pub work: ModuleCall,
+}

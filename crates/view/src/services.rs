@@ -1,0 +1,311 @@
+//! The verdict on services, in words. The terminal, the page and the reports all take it from here.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use flushline_trace::units::{Doubt, DoubtKind, Remedy, ServiceVerdict, StaleUnit};
+use flushline_trace::{EffectKind, Location};
+
+use crate::hosts::HostSet;
+use crate::prose::{code, name, prose};
+use crate::{Prose, Remark, StepId, Timeline};
+
+/// What a run leaves of the services on the hosts that are shown.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ServiceSummary {
+    /// Never [`ServiceVerdict::Untouched`].
+    pub verdict: ServiceVerdict,
+    /// The certain ones first.
+    pub stale: Vec<StaleService>,
+    /// Why an all-clear cannot be given, apart from `stale`. The gravest come first.
+    pub doubts: Vec<Remark>,
+}
+
+/// One unit that one change leaves stale, on the hosts that agree.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StaleService {
+    pub unit: Arc<str>,
+    pub undecided: bool,
+    /// " is left stale on web1", to follow the unit's name.
+    pub predicate: String,
+    /// Absent if an earlier run made the change.
+    pub cause: Option<Change>,
+    /// Further sentences: what the unit needs, and under which condition it is stale.
+    pub details: Vec<Prose>,
+}
+
+/// The step that makes a unit stale.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub name: Arc<str>,
+    pub number: u32,
+    pub at: Location,
+    /// Whether it is undecided that the step runs.
+    pub may_not_run: bool,
+    step: Option<StepId>,
+}
+
+impl ServiceSummary {
+    /// The verdict in a few words. If units are stale, their list follows it.
+    pub fn caption(&self) -> &'static str {
+        match self.verdict {
+            ServiceVerdict::Untouched | ServiceVerdict::UpToDate => "No service is left stale",
+            ServiceVerdict::Unproven => "It is not known whether any service is stale",
+            ServiceVerdict::Stale => "Left stale:",
+        }
+    }
+
+    /// A sentence for each stale unit, and then for each doubt.
+    pub fn remarks(&self) -> Vec<Remark> {
+        self.stale.iter().map(StaleService::remark).chain(self.doubts.iter().cloned()).collect()
+    }
+}
+
+impl StaleService {
+    pub const BY_EARLIER_RUN: &str = " by an earlier run";
+
+    pub fn remark(&self) -> Remark {
+        let cause = match &self.cause {
+            None => Self::BY_EARLIER_RUN.to_owned(),
+            Some(it) if it.may_not_run => format!(" if “{}” runs", it.name),
+            Some(it) => format!(" by “{}”", it.name),
+        };
+        let mut text = prose![name(&self.unit), &*self.predicate, cause, "."];
+        text.0.extend(self.details.iter().flat_map(|it| prose![" ", it.clone()].0));
+        match &self.cause {
+            Some(change) => Remark::new(text).at(&change.at).on(change.step),
+            None => Remark::new(text),
+        }
+    }
+}
+
+fn quoted(text: &str) -> Prose {
+    prose!["“", name(text), "”"]
+}
+
+impl Timeline {
+    pub fn service_verdict(&self) -> ServiceVerdict {
+        let trace = self.trace();
+        match self.hosts.picked() {
+            Some(host) => trace.service_verdict(Some(&trace.hosts[host.0])),
+            None => trace.services.verdict,
+        }
+    }
+
+    /// Nothing if the whole run was followed and it acts on no service, or if it is refused before
+    /// it starts.
+    pub fn services(&self) -> Option<ServiceSummary> {
+        if self.steps().is_empty() && self.trace().error.is_some() {
+            return None;
+        }
+        let verdict = Some(self.service_verdict()).filter(|it| *it != ServiceVerdict::Untouched)?;
+        Some(ServiceSummary { verdict, stale: self.stale_services(), doubts: self.doubts() })
+    }
+
+    pub(crate) fn shows_host(&self, name: &str) -> bool {
+        self.hosts.picked().is_none_or(|picked| self.hosts.named(name) == Some(picked))
+    }
+
+    fn stale_services(&self) -> Vec<StaleService> {
+        let mut groups = BTreeMap::<_, (&StaleUnit, HostSet)>::new();
+        for stale in self.trace().stale.iter().filter(|it| self.shows_host(&it.host)) {
+            let since = self.event(Some(stale.since)).filter(|_| !stale.from_earlier_run);
+            let cause = since.map(|it| (&it.at, it.guard.is_some()));
+            let key = (&stale.unit, &stale.guard, cause, stale.needs, stale.despite.is_some());
+            groups
+                .entry(key)
+                .or_insert((stale, HostSet::new()))
+                .1
+                .extend(self.hosts.named(&stale.host));
+        }
+        let groups = groups.into_values();
+        let mut all: Vec<_> =
+            groups.map(|(stale, hosts)| self.stale_service(stale, &hosts)).collect();
+        all.sort_by_key(|it| (it.undecided, it.cause.as_ref().map(|change| change.number)));
+        all
+    }
+
+    fn stale_service(&self, stale: &StaleUnit, hosts: &HostSet) -> StaleService {
+        let since = self.event(Some(stale.since)).filter(|_| !stale.from_earlier_run);
+        let verb = if stale.guard.is_some() { "may be" } else { "is" };
+        let cause = since.map(|it| Change {
+            name: it.name.clone(),
+            number: it.step,
+            at: it.at.clone(),
+            may_not_run: it.guard.is_some(),
+            step: self.step_of(Some(stale.since)),
+        });
+        let attempt = self.event(stale.despite).map(|attempt| {
+            let reloads = attempt.effects.iter().any(|it| it.effect == EffectKind::Reloads);
+            let why = match (stale.needs, reloads) {
+                (Remedy::DaemonReload, true) => {
+                    " only reloads it. It needs a daemon-reload, and then a restart."
+                }
+                (_, true) => " only reloads it, and this change needs a restart.",
+                (_, false) => {
+                    " starts it from the old unit file, as no daemon-reload comes before that."
+                }
+            };
+            prose![quoted(&attempt.name), why]
+        });
+        let condition = stale.guard.as_deref().map(|guard| prose!["Only if ", code(guard), "."]);
+        StaleService {
+            unit: stale.unit.clone(),
+            undecided: stale.guard.is_some() || since.is_some_and(|it| it.guard.is_some()),
+            predicate: format!(" {verb} left stale{}", self.hosts.on(hosts)),
+            cause,
+            details: attempt.into_iter().chain(condition).collect(),
+        }
+    }
+
+    fn doubts(&self) -> Vec<Remark> {
+        let mut groups = BTreeMap::<_, (&Doubt, HostSet)>::new();
+        let doubts = self.trace().services.doubts.iter();
+        for doubt in doubts.filter(|it| it.host.as_ref().is_none_or(|host| self.shows_host(host))) {
+            let key = (doubt.host.is_some(), doubt.kind, &doubt.at, &doubt.name, &doubt.guard);
+            let host = doubt.host.as_ref().and_then(|it| self.hosts.named(it));
+            groups.entry(key).or_insert((doubt, HostSet::new())).1.extend(host);
+        }
+        let remark = |(doubt, hosts): (&Doubt, HostSet)| {
+            let condition = doubt.guard.as_deref().map(|it| prose![" Only if ", code(it), "."]);
+            let text = prose![self.describe_doubt(doubt, &self.hosts.on(&hosts)), condition];
+            Remark::new(text).at(&doubt.at).on(self.step_of(doubt.event))
+        };
+        groups.into_values().map(remark).collect()
+    }
+
+    fn describe_doubt(&self, doubt: &Doubt, on: &str) -> Prose {
+        let phrase = |usual: &str| self.trace().phrase(usual);
+        let step = quoted(self.event(doubt.event).map_or("", |it| &it.name));
+        let (subject, has_subject) =
+            (name(doubt.name.as_deref().unwrap_or_default()), doubt.name.is_some());
+        match doubt.kind {
+            DoubtKind::Aborted => "The run is aborted before its end.".into(),
+            DoubtKind::Limit => {
+                "The simulation stops at a limit, so the rest of the run is not known.".into()
+            }
+            DoubtKind::MissingTasks if has_subject => prose![
+                subject,
+                " is stale",
+                on,
+                " after ",
+                step,
+                ", unless a part that could not be simulated restarts it."
+            ],
+            DoubtKind::MissingTasks => {
+                phrase("Some tasks or handlers could not be simulated.").into()
+            }
+            DoubtKind::NoHosts => {
+                phrase("A play has no host, so its tasks were not simulated.").into()
+            }
+            DoubtKind::HandlerNotRun => {
+                prose![
+                    step,
+                    " notifies ",
+                    quoted(doubt.name.as_deref().unwrap_or_default()),
+                    ", which does not then run successfully",
+                    on,
+                    "."
+                ]
+            }
+            DoubtKind::OpaqueStep if has_subject => {
+                prose![
+                    subject,
+                    " is stale",
+                    on,
+                    " unless ",
+                    step,
+                    " restarts it, which cannot be followed."
+                ]
+            }
+            DoubtKind::OpaqueStep => {
+                prose![step, " may restart a service", on, ", but what it does cannot be followed."]
+            }
+            DoubtKind::UnknownUnit if has_subject => prose![
+                subject,
+                " is stale",
+                on,
+                " unless it is the unit of ",
+                step,
+                ", whose name is not known."
+            ],
+            DoubtKind::UnknownUnit => {
+                prose![step, " acts on a unit whose name is not known", on, "."]
+            }
+            DoubtKind::OnlyReloaded => {
+                prose![subject, " was due for a restart", on, ", but ", step, " only reloads it."]
+            }
+            DoubtKind::OnlyStarted => prose![
+                subject,
+                " is stale",
+                on,
+                " if it was running already: ",
+                step,
+                phrase(" notifies a handler that only starts it.")
+            ],
+            DoubtKind::PackageScripts | DoubtKind::Upgraded => prose![
+                subject,
+                " is stale",
+                on,
+                " unless the scripts of the package that ",
+                step,
+                " installs have brought it up to date."
+            ],
+            DoubtKind::NeverRestarted => prose![
+                subject,
+                " is stale",
+                on,
+                " if it is running: ",
+                step,
+                " changes one of its files, and nothing in this run restarts it."
+            ],
+            DoubtKind::OwnFolder => prose![
+                subject,
+                " is stale",
+                on,
+                " if it reads what ",
+                step,
+                " changes in its folder: no restart or reload follows."
+            ],
+            DoubtKind::UnknownReader => prose![
+                subject,
+                " is stale",
+                on,
+                " if it reads the file that ",
+                step,
+                " writes: no restart or reload follows."
+            ],
+            DoubtKind::DeletedFile => prose![
+                subject,
+                " is stale",
+                on,
+                " if it has loaded the file that ",
+                step,
+                " deletes: no restart or reload follows."
+            ],
+            DoubtKind::Delegated => {
+                prose![
+                    step,
+                    " changes a file on its delegate, which may leave a service stale there."
+                ]
+            }
+            DoubtKind::Masked => {
+                prose![step, " cannot start ", subject, on, " while that unit is masked."]
+            }
+            DoubtKind::TooComplex => prose![
+                "Whether ",
+                subject,
+                " takes up the change of ",
+                step,
+                on,
+                " depends on a condition that is too large to follow."
+            ],
+            DoubtKind::EarlierRun => prose![
+                "An earlier run may have left work for ",
+                subject,
+                on,
+                ", and this run does not do it."
+            ],
+        }
+    }
+}
