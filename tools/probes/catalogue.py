@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Write the lists of module names in crates/ansible/src/catalogue from Ansible's own packages.
+"""Write the lists of module names in crates/host/catalogue/generated from Ansible's packages.
 
 catalogue.py --venvs DIR --wheel ansible-12.0.0-py3-none-any.whl
 """
@@ -11,7 +11,7 @@ import re
 import zipfile
 from pathlib import Path
 
-OUTPUT = Path(__file__).resolve().parents[2] / "crates/ansible/src/catalogue"
+OUTPUT = Path(__file__).resolve().parents[2] / "crates/host/catalogue/generated"
 COMMON_COLLECTIONS = """
     ansible.posix ansible.windows community.crypto community.docker community.general
     community.libvirt community.mysql community.postgresql community.rabbitmq community.windows

@@ -3,7 +3,6 @@
 //! Files are parsed into `syntax`, bound into a `plan` and stepped through by `run`, which has
 //! `task` work out each result. This crate is internal to flushline and has no stable API.
 
-mod catalogue;
 mod classes;
 mod config;
 mod effects;
@@ -11,6 +10,7 @@ mod entry;
 mod explore;
 mod folders;
 mod inventory;
+mod names;
 mod outline;
 mod paste;
 mod plan;

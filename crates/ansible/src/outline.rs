@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use flushline_host::catalogue::{Changes, Module, builtin_modules};
 use flushline_source::Location;
 use flushline_source::yaml::{self, Node};
 use flushline_trace::{HandlerRef, Outline, Placement};
@@ -10,12 +11,6 @@ use crate::syntax::{is_task_keyword, key_values, short_name};
 
 const KEYWORDS: [&str; 2] = ["notify", "listen"];
 const SECTIONS: [&str; 6] = ["pre_tasks", "tasks", "post_tasks", "block", "rescue", "always"];
-/// Modules that come with Ansible or with `ansible.posix`, of which none has either argument.
-const WELL_KNOWN: &str = "acl apt apt_key apt_repository assemble authorized_key blockinfile command copy cron \
-    deb822_repository debconf debug dnf dnf5 dpkg_selections fetch file firewalld get_url git group hostname \
-    import_role import_tasks include_role include_tasks ini_file iptables known_hosts lineinfile mount package pip \
-    reboot replace rpm_key script seboolean selinux service shell synchronize sysctl systemd systemd_service \
-    sysvinit template unarchive uri user wait_for yum yum_repository";
 
 /// Text that is not YAML has an empty outline.
 pub fn outline(file: &str, text: &str) -> Outline {
@@ -73,8 +68,11 @@ impl OutlineReader {
             ("listen", "import_tasks") | ("notify", "meta") => Placement::IgnoredOn(module.into()),
             _ => Placement::Keyword,
         });
-        let base = module.strip_prefix("ansible.posix.").unwrap_or(module);
-        let as_argument = |_: &str| match WELL_KNOWN.split_whitespace().any(|it| it == base) {
+        // No well-known module has an argument `notify` or `listen`, but `set_fact` takes any name.
+        let row = Module::named(module);
+        let is_known = row.is_known() || builtin_modules().any(|(name, _)| name == module);
+        let takes_variables = row.changes == Changes::OnController && module != "debug";
+        let as_argument = |_: &str| match is_known && !takes_variables {
             true => Placement::ArgumentOf(module.into()),
             false => Placement::Under(module.into()),
         };
@@ -120,8 +118,7 @@ impl OutlineReader {
         module: &str,
         placement: &dyn Fn(&str) -> Placement,
     ) {
-        let is_command =
-            ["command", "shell", "raw", "script"].iter().any(|it| module.ends_with(it));
+        let is_command = Module::named(module).is_command();
         let pairs =
             value.as_text().filter(|_| !is_command).and_then(|text| key_values(text, false));
         for (key, text) in pairs.into_iter().flat_map(|found| found.0) {

@@ -2,4 +2,6 @@
 //!
 //! This crate is internal to flushline and has no stable API.
 
+pub mod catalogue;
+pub mod shell;
 pub mod units;

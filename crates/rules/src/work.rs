@@ -1,40 +1,48 @@
 //! What a handler's call of a module amounts to.
 
+use flushline_host::catalogue::{Effects, Module};
+use flushline_host::shell::{self, system};
 use flushline_trace::ModuleCall;
-
-const SERVICE_MODULES: [&str; 5] =
-    ["service", "systemd", "systemd_service", "sysvinit", "win_service"];
-const COMMAND_MODULES: [&str; 3] = ["command", "raw", "shell"];
 
 /// A call to the service manager, whichever module or command makes it.
 #[derive(PartialEq, Eq)]
-pub(crate) struct ServiceCall<'a> {
-    pub(crate) unit: Option<&'a str>,
-    /// `restart`, `reload`, `start` or `stop`.
-    pub(crate) verb: Option<&'a str>,
+pub(crate) struct ServiceCall {
+    pub(crate) unit: Option<String>,
+    /// `restart`, `reload`, `start`, `stop`, or a template.
+    pub(crate) verb: Option<String>,
     pub(crate) reloads_daemon: bool,
 }
 
-pub(crate) fn service_call(work: &ModuleCall) -> Option<ServiceCall<'_>> {
+pub(crate) fn service_call(work: &ModuleCall) -> Option<ServiceCall> {
     let arg =
         |names: &[&str]| names.iter().find_map(|name| work.args.get(*name)).map(String::as_str);
-    let (unit, verb, reloads_daemon) = if SERVICE_MODULES.contains(&&*work.module) {
-        let verb = arg(&["state"]).map(|it| it.trim_end_matches("ped").trim_end_matches("ed"));
-        (arg(&["name", "service", "unit"]), verb, arg(&["daemon_reload"]) == Some("true"))
-    } else {
-        match command(work)?[..] {
-            ["systemctl", "daemon-reload"] => (None, None, true),
-            ["systemctl", verb, unit] | ["service", unit, verb] => (Some(unit), Some(verb), false),
-            _ => return None,
-        }
+    let call = |unit: Option<&str>, verb: Option<&str>, reloads_daemon| ServiceCall {
+        unit: unit.map(|it| it.trim_end_matches(".service").to_owned()),
+        verb: verb.map(str::to_owned),
+        reloads_daemon,
     };
-    Some(ServiceCall { unit: unit.map(|it| it.trim_end_matches(".service")), verb, reloads_daemon })
+    if Module::named(&work.module).manages_services() {
+        let verb = arg(&["state"]).map(|it| it.trim_end_matches("ped").trim_end_matches("ed"));
+        return Some(call(
+            arg(&["name", "service", "unit"]),
+            verb,
+            arg(&["daemon_reload"]) == Some("true"),
+        ));
+    }
+    let [line] = &shell::lines(script(work)?, true)[..] else { return None };
+    match system::verb_and_units(line)? {
+        ("daemon-reload", _) => Some(call(None, None, true)),
+        (verb, units) => (units.len() == 1).then(|| call(Some(units[0]), Some(verb), false)),
+    }
+}
+
+fn script(work: &ModuleCall) -> Option<&String> {
+    work.args.get("cmd").filter(|_| Module::named(&work.module).effects == Effects::Command)
 }
 
 /// The words of a command, with the program's folder left out.
 pub(crate) fn command(work: &ModuleCall) -> Option<Vec<&str>> {
-    let text = work.args.get("cmd").filter(|_| COMMAND_MODULES.contains(&&*work.module))?;
-    let mut words: Vec<&str> = text.split_whitespace().collect();
+    let mut words: Vec<&str> = script(work)?.split_whitespace().collect();
     let program = words.first_mut()?;
     *program = program.rsplit('/').next()?;
     Some(words)
@@ -55,7 +63,7 @@ pub(crate) fn is_restart(work: &ModuleCall) -> bool {
     let says_so =
         |text: &str| ["restart", "reload"].iter().any(|it| text.to_lowercase().contains(it));
     match service_call(work) {
-        Some(call) => call.verb.is_some_and(says_so),
+        Some(call) => call.verb.as_deref().is_some_and(says_so),
         None => work.args.get("cmd").into_iter().chain(&work.notifies).any(|it| says_so(it)),
     }
 }
@@ -66,7 +74,7 @@ pub(crate) fn does_the_work_of(one: &ModuleCall, other: &ModuleCall) -> bool {
     let same_loop = one.args.get("loop") == other.args.get("loop");
     let same_call = match (service_call(one), service_call(other)) {
         (Some(one), Some(other)) => {
-            (other.unit.is_none() || (one.unit, one.verb) == (other.unit, other.verb))
+            (other.unit.is_none() || (&one.unit, &one.verb) == (&other.unit, &other.verb))
                 && (one.reloads_daemon || !other.reloads_daemon)
                 && same_loop
         }

@@ -1,20 +1,18 @@
-//! The one table from states and functions to what they do to a minion.
+//! Reads what a state or a function does to its minion from its arguments.
 
 use flushline_guard::Guard;
-use flushline_host::units::is_harmless_command;
+use flushline_host::catalogue::StateModule;
+use flushline_host::shell::{self, Line, system};
 use flushline_jinja::{Value, python};
 use flushline_trace::EffectKind::{
-    self, AddsRepository, ClearsFlag, DaemonReload, Deletes, Installs, Masks, Reboots,
-    RefreshesCache, Reloads, Removes, Restarts, SetsFlag, Starts, Stops, Unmasks, Writes,
+    self, AddsRepository, ClearsFlag, DaemonReload, Installs, Reboots,
+    RefreshesCache, Reloads, Removes, Restarts, SetsFlag, Starts, Stops,
 };
 use flushline_trace::GuardedEffect;
 
 use crate::compile::State;
 use crate::data::{self, one_or_many};
 use crate::render::Placeholders;
-
-const WRITING: &str = "managed serialize append prepend replace blockreplace line comment \
-    uncomment keyvalue copy patch decode recurse";
 
 /// What one call does.
 #[derive(Default)]
@@ -73,7 +71,7 @@ pub(crate) fn opaque_call(
     placeholders: &Placeholders,
 ) -> Option<String> {
     let is_opaque = match state.calls() {
-        ("cmd", _) => !is_harmless_command(&state.name),
+        ("cmd", _) => !shell::is_harmless(&state.name),
         ("module" | "supervisord" | "docker_container" | "tomcat" | "process", _) => true,
         _ => !is_builtin,
     };
@@ -124,11 +122,6 @@ impl Table<'_> {
         let (name, value) = (&*state.name, || state.arg("value").cloned().unwrap_or(Value::None));
         match state.calls() {
             _ if waits(state) => {}
-            ("file", function) if WRITING.split_whitespace().any(|it| it == function) => {
-                self.add(Writes, name)
-            }
-            ("ini", _) => self.add(Writes, name),
-            ("file", "absent") => self.add(Deletes, name),
             ("pkg", "installed" | "latest") => self.packages(Installs, state),
             ("pkg", "uptodate") => self.package(Installs, "", true),
             ("pkg", "removed" | "purged") => self.packages(Removes, state),
@@ -136,10 +129,6 @@ impl Table<'_> {
                 AddsRepository,
                 state.arg("file").and_then(Value::as_text).unwrap_or_default(),
             ),
-            ("service", "running") => self.service(Starts, name),
-            ("service", "dead") => self.add(Stops, name),
-            ("service", "masked") => self.add(Masks, name),
-            ("service", "unmasked") => self.add(Unmasks, name),
             ("grains", "present") => self.write(name, Change::Set(value())),
             ("grains", "absent") => self.write(name, Change::Delete),
             ("grains", "append" | "list_present") => self.write(name, Change::Append(value())),
@@ -150,7 +139,13 @@ impl Table<'_> {
                 let named = |key: &str| data::field(state.arg("kwarg")?, key).cloned();
                 self.function(name, state.arg("arg").map_or(&[], one_or_many), &named);
             }
-            _ => {}
+            (module, function) => {
+                match StateModule::named(module).and_then(|row| row.effect_of(function)) {
+                    Some(kind) if kind.is_on_unit() => self.service(kind, name),
+                    Some(kind) => self.add(kind, name),
+                    None => {}
+                }
+            }
         }
     }
 
@@ -229,9 +224,9 @@ impl Table<'_> {
             }
             ("system", "reboot") => self.add(Reboots, ""),
             ("service", "systemctl_reload") => self.add(DaemonReload, ""),
-            ("service", verb) => {
-                on_unit(verb).into_iter().for_each(|kind| self.service(kind, &text("name")))
-            }
+            ("service", verb) => system::change_of(verb)
+                .into_iter()
+                .for_each(|kind| self.service(kind, &text("name"))),
             ("pkg", "install") => self.package(Installs, &text("name"), true),
             ("pkg", "remove" | "purge") => self.add(Removes, &text("name")),
             ("pkg", "refresh_db") => self.add(RefreshesCache, ""),
@@ -241,56 +236,15 @@ impl Table<'_> {
     }
 
     fn script(&mut self, script: &str) {
-        // The spaces in `{{ … }}` must not end a word.
-        let mut depth = 0_usize;
-        let joined = script.replace("{{ ", "{{").replace(" }}", "}}");
-        let mut ends_word = |c: char| {
-            depth = match c {
-                '{' => depth + 1,
-                '}' => depth.saturating_sub(1),
-                _ => depth,
-            };
-            c.is_whitespace() && depth < 2
+        let lines = shell::lines(script, true);
+        // A reboot is usually put in the background, in brackets, so that the minion can answer.
+        let of_line = |line: &Line| {
+            let is_certain = line.is_certain;
+            shell::effects_of(line).into_iter().filter(move |it| is_certain || it.kind == Reboots)
         };
-        for command in joined.split([';', '&', '|', '\n']) {
-            let words =
-                command.split(&mut ends_word).map(|it| it.trim_matches(['(', ')', '"', '\'']));
-            let words = words
-                .filter(|it| !it.is_empty())
-                .skip_while(|it| matches!(*it, "sudo" | "nohup" | "exec" | "then"));
-            self.command(&words.collect::<Vec<_>>());
+        for effect in lines.iter().flat_map(of_line).chain(shell::file_effects(&lines, None)) {
+            let target = effect.target.as_deref().unwrap_or_default();
+            self.package(effect.kind, target, effect.upgrades.is_always());
         }
     }
-
-    fn command(&mut self, words: &[&str]) {
-        let Some((program, rest)) = words.split_first() else { return };
-        let operands: Vec<&str> = rest.iter().copied().filter(|it| !it.starts_with('-')).collect();
-        let (verb, units) = match (program.rsplit('/').next().unwrap_or(program), &operands[..]) {
-            ("reboot", _) | ("systemctl", ["reboot", ..]) => return self.add(Reboots, ""),
-            ("shutdown", _) if rest.contains(&"-r") => return self.add(Reboots, ""),
-            ("systemctl", ["daemon-reload"]) => return self.add(DaemonReload, ""),
-            ("systemctl", ["disable", units @ ..]) if rest.contains(&"--now") => ("stop", units),
-            ("systemctl", ["enable", units @ ..]) if rest.contains(&"--now") => ("start", units),
-            ("systemctl", [verb, units @ ..]) => (*verb, units),
-            ("service", [unit, verb, ..]) => (*verb, std::slice::from_ref(unit)),
-            _ => return,
-        };
-        for (kind, unit) in
-            on_unit(verb).into_iter().flat_map(|kind| units.iter().map(move |it| (kind, it)))
-        {
-            self.add(kind, &unit.replace("{{", "{{ ").replace("}}", " }}"));
-        }
-    }
-}
-
-fn on_unit(verb: &str) -> Option<EffectKind> {
-    Some(match verb {
-        "start" => Starts,
-        "stop" => Stops,
-        "restart" | "try-restart" | "condrestart" => Restarts,
-        "reload" | "force-reload" | "force_reload" | "reload-or-restart" => Reloads,
-        "mask" => Masks,
-        "unmask" => Unmasks,
-        _ => return None,
-    })
 }

@@ -223,7 +223,9 @@ impl<'a> Recorder<'a> {
             step.hints_mut().finds_unit_stopped = true;
         }
         let works = !turn.works.is_never() && (is_reaction || !effects::waits(state));
-        if works && step.host_effects.is_empty() && step.effects_if_changed.is_empty() {
+        // A script that writes a file may do anything else too.
+        let mut effects = step.host_effects.iter().chain(&step.effects_if_changed);
+        if works && effects.all(|it| it.kind.is_on_file()) {
             let is_builtin = self.world.is_builtin(&state.module);
             if let Some(call) = effects::opaque_call(state, is_builtin, &self.world.placeholders) {
                 step.hints_mut().opaque_call = Some(call.into());

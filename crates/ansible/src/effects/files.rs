@@ -4,7 +4,8 @@ use flushline_guard::Guard;
 use flushline_trace::EffectKind::{AddsRepository, Deletes, Writes};
 
 use super::repositories::lists_sources;
-use super::{Call, among, base_name};
+use super::{Call, base_name};
+use flushline_host::shell::is_usual_folder;
 
 pub(super) fn copy(call: &mut Call<'_>) {
     write_from(call, "src");
@@ -64,16 +65,6 @@ pub(super) fn delete(call: &mut Call<'_>, path: &str) {
 
 fn write_to(call: &mut Call<'_>, names: &[&str]) {
     call.for_each(&call.main_arg(names), |call, path| write(call, path, Guard::ALWAYS));
-}
-
-/// Whether a path is a folder on every usual host, though it has no slash at its end.
-pub(super) fn is_usual_folder(path: &str) -> bool {
-    const PATHS: &str = "/bin /etc /etc/default /etc/sysconfig /etc/systemd/system /lib/systemd/system \
-        /opt /sbin /srv /tmp /usr/bin /usr/lib/systemd/system /usr/local/bin /usr/local/sbin /usr/sbin";
-    among(path, PATHS)
-        || path.ends_with(".d")
-        || path.ends_with("-available")
-        || path.ends_with("-enabled")
 }
 
 /// In a destination that is a folder, the file keeps its name.

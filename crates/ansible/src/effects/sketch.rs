@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+pub(super) use flushline_host::shell::is_mark;
 use flushline_jinja::{Part, Unknown, Value, python};
 
 /// The start of a private-use plane, which no real name or command draws on.
@@ -45,10 +46,6 @@ impl Sketcher {
 /// Readers of a target find the end of an unknown part by its braces.
 fn label(unknown: &Unknown) -> &str {
     Some(unknown.label()).filter(|it| !it.contains(['{', '}', '\n'])).unwrap_or("…")
-}
-
-pub(super) fn is_mark(character: char) -> bool {
-    u32::from(character) >= FIRST_MARK
 }
 
 pub(super) fn is_wholly_unknown(sketch: &str) -> bool {

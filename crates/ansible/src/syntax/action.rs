@@ -3,15 +3,14 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use flushline_host::catalogue::Module;
 use flushline_jinja::{Value, is_template, python};
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
 
 use super::task::{Block, Task};
 use super::{Condition, Keywords, Refusal, Vars, at, key_values, short_name};
-use crate::catalogue::ModuleName;
-
-const COMMANDS: [&str; 6] = ["command", "shell", "raw", "script", "win_command", "win_shell"];
+use crate::names::ModuleName;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Action {
@@ -92,7 +91,7 @@ impl Task {
 
     fn take_inline(&mut self, text: &str, at: Location) -> Result<(), Note> {
         let module = self.module.rsplit('.').next().unwrap_or_default();
-        let is_command = COMMANDS.contains(&module);
+        let is_command = is_command_module(module);
         let (pairs, rest) = key_values(text, is_command).ok_or_else(|| {
             at.note("the arguments have a quote or a Jinja block that is never closed")
         })?;
@@ -117,7 +116,7 @@ impl Task {
         let (name, var) = self.args.iter().find(|arg| arg.0.starts_with("_ansible_"))?;
         let why =
             format!("'{name}' cannot be an argument, because '_ansible_' is a reserved prefix");
-        (!COMMANDS.contains(&&*self.module)).then(|| var.at.as_ref().unwrap_or(&self.at).note(why))
+        (!is_command_module(&self.module)).then(|| var.at.as_ref().unwrap_or(&self.at).note(why))
     }
 
     /// The complaint about free text after a module that takes none.
@@ -133,7 +132,12 @@ impl Task {
 }
 
 fn takes_free_form(module: &str) -> bool {
-    COMMANDS.contains(&module)
+    is_command_module(module)
         || module == "meta"
         || ["include", "import"].iter().any(|it| module.starts_with(it))
+}
+
+/// Ansible matches these by their short names only.
+fn is_command_module(module: &str) -> bool {
+    !module.contains('.') && Module::named(module).is_command()
 }

@@ -15,7 +15,7 @@ use super::{
     Action, Condition, Keywords, Loop, Refusal, Setting, Vars, at, entries, fault_in_name,
     invalid_key, items, nearest, valid_entries, value_of,
 };
-use crate::catalogue::ModuleName;
+use crate::names::ModuleName;
 use crate::release::{Release, Switch};
 
 const TASK: &[&str] = &[

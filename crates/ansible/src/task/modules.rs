@@ -1,57 +1,24 @@
-//! What we know of modules by their names.
+//! How the module of a task behaves, going by the catalogue and the task's arguments.
 
+use flushline_host::catalogue::{Changes, Module, skips_check_mode};
 use flushline_jinja::Value;
 
-use crate::catalogue::lacks_check_mode;
 use crate::release::{Release, Switch};
 use crate::syntax::Task;
-
-/// These run on the controller, and are really simulated.
-const ON_CONTROLLER: [&str; 11] = [
-    "add_host",
-    "assert",
-    "debug",
-    "fail",
-    "gather_facts",
-    "group_by",
-    "include_vars",
-    "pause",
-    "set_fact",
-    "set_stats",
-    "validate_argument_spec",
-];
-const READ_ONLY: [&str; 13] = [
-    "find",
-    "getent",
-    "ping",
-    "setup",
-    "slurp",
-    "stat",
-    "wait_for",
-    "wait_for_connection",
-    "win_find",
-    "win_ping",
-    "win_reg_stat",
-    "win_stat",
-    "win_wait_for",
-];
-const WITHOUT_CHECK_MODE: [&str; 7] =
-    ["expect", "fetch", "raw", "tempfile", "uri", "wait_for", "wait_for_connection"];
-const COMMANDS: [&str; 5] = ["command", "script", "shell", "win_command", "win_shell"];
 
 pub(super) fn base_name(module: &str) -> &str {
     module.rsplit('.').next().unwrap_or(module)
 }
 
 pub(super) fn runs_on_host(module: &str) -> bool {
-    !ON_CONTROLLER.contains(&module)
+    Module::named(module).changes != Changes::OnController
 }
 
 pub(super) fn can_change(task: &Task) -> bool {
-    match base_name(&task.module) {
-        "uri" | "win_uri" => task.arg("dest").is_some(),
-        name if name.ends_with("_info") || name.ends_with("_facts") => false,
-        name => runs_on_host(name) && !READ_ONLY.contains(&name),
+    match Module::named(base_name(&task.module)).changes {
+        Changes::WithDest => task.arg("dest").is_some(),
+        Changes::Never | Changes::OnController => false,
+        _ => !task.module.ends_with("_info") && !task.module.ends_with("_facts"),
     }
 }
 
@@ -69,13 +36,13 @@ pub(super) fn always_changes(task: &Task) -> bool {
         Some("touch") => !["access_time", "modification_time"]
             .iter()
             .all(|time| task.arg(time).and_then(Value::as_text) == Some("preserve")),
-        _ => is_blind_command(task) || &*task.module == "raw",
+        _ => is_blind_command(task) || Module::named(&task.module).changes == Changes::Always,
     }
 }
 
 /// A command that has no way to tell whether it needs to run.
 fn is_blind_command(task: &Task) -> bool {
-    COMMANDS.contains(&base_name(&task.module))
+    Module::named(&task.module).changes == Changes::AsCommand
         && task.arg("creates").or(task.arg("removes")).is_none()
 }
 
@@ -91,18 +58,14 @@ pub(super) fn asks_systemd_for_no_state(task: &Task) -> bool {
 
 /// Whether the module fails for any `rc` but 0.
 pub(super) fn fails_by_exit_code(task: &Task) -> bool {
-    COMMANDS.contains(&base_name(&task.module)) || &*task.module == "raw"
+    Module::named(&task.module).is_command()
 }
 
 pub(super) fn is_skipped_in_check_mode(task: &Task, release: Release) -> bool {
     match &*task.module {
         "command" | "shell" if release.has(Switch::CheckModeSkipsEveryCommand) => true,
         "script" if release.has(Switch::CheckModeCommandChanges) => false,
-        module => {
-            WITHOUT_CHECK_MODE.contains(&base_name(module))
-                || is_blind_command(task)
-                || lacks_check_mode(module)
-        }
+        module => skips_check_mode(module) || is_blind_command(task),
     }
 }
 

@@ -1,11 +1,12 @@
 //! The mistakes in a task that Ansible finds only when it runs the task.
 
+use flushline_host::catalogue::{Effects, Module};
 use flushline_jinja::{Error, ErrorKind, Evaluator, Value};
 use flushline_source::Note;
 use flushline_trace::{Gap, GapKind};
 
 use super::Executor;
-use crate::catalogue::near_miss;
+use crate::names::near_miss;
 use crate::plugins::OMIT;
 use crate::release::Switch;
 use crate::syntax::{Action, Setting, ValueType, fault_in_name};
@@ -38,30 +39,10 @@ impl Executor<'_> {
     /// A `state` that the service modules refuse, or an option that is one letter from a valid one.
     fn invalid_service_argument(&self) -> Option<Note> {
         const STATES: &[&str] = &["reloaded", "restarted", "started", "stopped"];
-        const OPTIONS: &[&str] = &[
-            "args",
-            "arguments",
-            "daemon-reexec",
-            "daemon-reload",
-            "daemon_reexec",
-            "daemon_reload",
-            "enabled",
-            "force",
-            "masked",
-            "name",
-            "no_block",
-            "pattern",
-            "runlevel",
-            "scope",
-            "service",
-            "sleep",
-            "state",
-            "unit",
-            "use",
-            "user",
-        ];
+        const OPTIONS: &str = "args arguments daemon-reexec daemon-reload daemon_reexec daemon_reload \
+            enabled force masked name no_block pattern runlevel scope service sleep state unit use user";
         let syntax = &self.task.syntax;
-        if !matches!(&*syntax.module, "service" | "systemd" | "systemd_service") {
+        if Module::named(&syntax.module).effects != Effects::Systemd {
             return None;
         }
         let state = syntax.arg("state").and_then(Value::as_text).filter(|it| !STATES.contains(it));
@@ -70,7 +51,7 @@ impl Executor<'_> {
         });
         let in_option = || {
             syntax.args.iter().find_map(|(name, _)| {
-                let meant = near_miss(name, OPTIONS)?;
+                let meant = near_miss(name, &OPTIONS.split(' ').collect::<Vec<_>>())?;
                 Some(format!("{} has no option '{name}'; did you mean '{meant}'?", syntax.module))
             })
         };

@@ -12,6 +12,7 @@ use super::conditions::{picks_hosts, spares_fresh_start};
 use super::handlers::Handlers;
 use super::owners::{Units, is_package_of, may_be_loaded, remedy_for};
 use super::states::{PendingChange, Uncertainty, UnitStates};
+use crate::catalogue::Module;
 use flushline_trace::pattern::{is_wholly_templated, may_equal};
 use flushline_trace::units::{DoubtKind, Leftover, Remedy, UnitCondition, UnitState};
 use flushline_trace::{EffectKind, Event, EventId, EventKind, GuardedEffect, Status, Step, Trace};
@@ -215,7 +216,8 @@ impl<'a> Host<'a> {
         };
         let last = started.last().filter(|it| is_near(&events[it.1.0]));
         named.or(last).map(|it| it.0.clone()).or_else(|| {
-            let is_command = matches!(probe.module.as_deref(), Some("command" | "raw" | "shell"));
+            let is_command =
+                probe.module.as_deref().is_some_and(|it| Module::named(it).is_command());
             let notified = self.states.open().filter(|it| !is_command && it.handler.is_some());
             let near = notified
                 .filter_map(|it| it.for_rules(self.logic))

@@ -10,6 +10,5 @@ mod host;
 mod owners;
 mod states;
 
-pub use commands::is_harmless_command;
 pub use follow::follow;
 pub use owners::{are_of_a_kind, configures, unit_defined_by};

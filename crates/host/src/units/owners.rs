@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use crate::catalogue::{Effects, Module};
 use flushline_guard::{Guard, Logic};
 use flushline_source::{Location, path};
 use itertools::Itertools;
@@ -23,7 +24,6 @@ const UNIT_ENDINGS: [&str; 9] = [
     ".target",
     ".timer",
 ];
-const FOLDER_WRITERS: [&str; 5] = ["git", "subversion", "synchronize", "unarchive", "unzip"];
 const CONFIG_ENDINGS: [&str; 12] = [
     ".cf",
     ".cfg",
@@ -84,8 +84,9 @@ impl Units {
             let sender = event.source.map_or(step, |id| &steps[id.0]);
             // An archive is unpacked into a folder that it may share with others.
             let module = event.source.map_or(event, |id| &trace.events[id.0]).module.as_deref();
-            let writes_file =
-                !module.is_some_and(|it| FOLDER_WRITERS.iter().any(|name| it.ends_with(name)));
+            let writes_file = !module.is_some_and(|it| {
+                matches!(Module::named(it).effects, Effects::Folder | Effects::Synchronize)
+            });
             let own = step.host_effects.iter().map(|effect| (effect, false));
             let meant = step.handler_effects.iter().filter(|it| !foreign.contains(&it.0));
             for (effect, is_meant) in own.chain(meant.map(|it| (&it.1, true))) {

@@ -1,4 +1,5 @@
 use flushline_guard::Guard;
+use flushline_host::catalogue::Module;
 use flushline_source::yaml::Kind;
 use flushline_source::yaml::change::Value;
 use flushline_source::{Location, Note};
@@ -112,9 +113,6 @@ args: site.yml
     ],
     check,
 };
-
-const PRIVILEGED_MODULES: [&str; 8] =
-    ["apt", "dnf", "mount", "package", "reboot", "supervisorctl", "sysctl", "yum"];
 
 fn check(run: &Run<'_>) -> Vec<Candidate> {
     let mut found = Vec::new();
@@ -348,7 +346,7 @@ fn without_privileges(
     let (lender, work) = (delivery.sender.traits()?.privileged_by.as_ref()?, &handler.copy.work);
     let is_systems = match command(work) {
         Some(words) => !words.contains(&"sudo") && !words.contains(&"--user") && !is_idle(work),
-        None => service_call(work).is_some() || PRIVILEGED_MODULES.contains(&&*work.module),
+        None => service_call(work).is_some() || Module::named(&work.module).needs_root,
     };
     if !handler.is_unprivileged
         || !is_systems

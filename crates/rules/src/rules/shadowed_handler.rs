@@ -261,7 +261,7 @@ fn is_needed_by(first: &ModuleCall, second: &ModuleCall) -> bool {
     match (service_call(first), service_call(second)) {
         (Some(first), Some(second)) => {
             (first.reloads_daemon && !second.reloads_daemon)
-                || (first.unit == second.unit && first.verb == Some("stop"))
+                || (first.unit == second.unit && first.verb.as_deref() == Some("stop"))
         }
         (None, None) => false,
         _ => !is_idle(first) && !is_idle(second),

@@ -1,19 +1,15 @@
 //! What plain commands do.
 
-mod files;
 mod kubernetes;
-mod line;
-mod packages;
 mod reads;
-mod script;
-mod system;
-mod tokens;
 
 use flushline_guard::Guard;
 use flushline_jinja::Value;
 
 use super::Call;
-use line::Line;
+use super::files::{delete, write};
+use flushline_host::shell::{self, Line};
+use flushline_trace::{EffectKind, GuardedEffect};
 
 /// Of more ways than this to fill in an `argv`, none is read.
 const MAX_VARIANTS: usize = 16;
@@ -23,13 +19,13 @@ pub(super) fn read(call: &mut Call<'_>) {
         // Ansible takes a backslash that stands alone to join lines, even those that YAML has folded.
         let text = &text.replace(" \\ ", " ");
         let lines = match call.module {
-            "command" => shlex::split(text).map(|words| line::unwrap(&words, true)),
-            _ => Some(script::lines(text, true)),
+            "command" => shlex::split(text).map(|words| shell::unwrap(&words, true)),
+            _ => Some(shell::lines(text, true)),
         };
         run(call, &lines.unwrap_or_default());
     });
     for (guard, words) in variants(call, &call.arg(&["argv"])) {
-        call.only_if(guard, |call| run(call, &line::unwrap(&words, true)));
+        call.only_if(guard, |call| run(call, &shell::unwrap(&words, true)));
     }
 }
 
@@ -55,15 +51,9 @@ fn run(call: &mut Call<'_>, lines: &[Line]) {
         match line.program.as_str() {
             // The host's files decide whether such a command runs, so it proves no restart.
             "systemctl" | "service" if !call.has(&["creates", "removes"]).is_never() => {}
-            "systemctl" => system::systemctl(call, line),
-            "service" | "invoke-rc.d" | "rc-service" => system::service(call, line),
-            "reboot" | "shutdown" => system::reboot(call, line),
-            "apt" | "apt-get" | "aptitude" | "apk" | "dnf" | "dnf5" | "yum" | "zypper" => {
-                packages::manager(call, line);
-            }
             "helm" => kubernetes::helm(call, line),
             "kubectl" | "oc" => kubernetes::kubectl(call, line, lines),
-            _ => {}
+            _ => shell::effects_of(line).into_iter().for_each(|effect| add(call, effect)),
         }
     }
     if call.task.is_retried && call.host_effects.len() == before {
@@ -71,5 +61,18 @@ fn run(call: &mut Call<'_>, lines: &[Line]) {
     }
     // A write counts even under a condition of the script: it only adds work for a service.
     let folder = call.texts(&call.arg(&["chdir"])).pop().map(|(_, folder)| folder);
-    files::read(call, lines, folder);
+    shell::file_effects(lines, folder).into_iter().for_each(|effect| add(call, effect));
+}
+
+fn add(call: &mut Call<'_>, effect: GuardedEffect) {
+    let target = effect.target.as_deref().unwrap_or_default();
+    match effect.kind {
+        EffectKind::Writes => write(call, target, Guard::ALWAYS),
+        EffectKind::Deletes => delete(call, target),
+        kind => {
+            if let Some(added) = call.add(kind, target) {
+                (added.masks, added.upgrades) = (effect.masks, effect.upgrades);
+            }
+        }
+    }
 }

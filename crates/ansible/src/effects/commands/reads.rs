@@ -3,13 +3,10 @@
 use flushline_guard::Guard;
 use flushline_trace::EffectKind::Probes;
 
-use super::{Line, system};
 use crate::effects::probes::{host_of, is_own};
 use crate::effects::{Call, among};
+use flushline_host::shell::{Line, system};
 
-const STATUS_VERBS: &str = "is-active is-enabled is-failed is-system-running status show";
-/// They ask about a service, and can change nothing.
-const QUERIES: &str = "pgrep pidof pg_isready ss netstat lsof";
 /// With one of these, a program that does many things only asks.
 const QUERY_VERBS: &str = "ping info status health version ps ls list get";
 /// With one of these it is no read, whatever `changed_when` says.
@@ -18,16 +15,10 @@ const ACTING_VERBS: &str = "install update upgrade pull push fetch clone downloa
 /// They are retried because the network may fail, or they ask another host.
 const REACHING_OUT: &str = "apt apt-get apt-key dnf yum zypper gem git gpg npm pip pip3 rsync scp \
     ssh ping dig host nslookup";
-const TESTS: &str = "test [ [[ grep egrep which type command ls stat cmp diff getent id mountpoint";
 /// They shape the answer of another command.
 const FILTERS: &str = "set echo sleep true grep egrep awk cut head tail jq sort tr wc test [ [[";
 const CURL_WITH_VALUES: &str = "-o --output -O -H --header -u --user -X --request -d --data -w \
     --write-out -m --max-time --connect-timeout --retry --cacert --cert --key";
-
-/// Whether what follows it after `&&` is meant to run only sometimes.
-pub(super) fn is_test(line: &Line) -> bool {
-    among(&line.program, TESTS) || among(&line.program, QUERIES) || asks_init_system(line)
-}
 
 pub(super) fn probe(call: &mut Call<'_>, lines: &[Line]) {
     let asking: Vec<&Line> = lines.iter().filter(|it| !among(&it.program, FILTERS)).collect();
@@ -42,7 +33,7 @@ pub(super) fn probe(call: &mut Call<'_>, lines: &[Line]) {
         true => call.task.runs_here,
         false => call.logic.any(asking.iter().map(|line| asks_own_host(call, line))),
     };
-    let units: Vec<&str> = asking.iter().flat_map(|line| units_asked(line)).collect();
+    let units: Vec<&str> = asking.iter().flat_map(|line| system::units_asked(line)).collect();
     call.only_if(own, |call| {
         units.iter().for_each(|unit| _ = call.add(Probes, unit));
         call.does(Probes, units.is_empty().into());
@@ -57,10 +48,6 @@ fn is_no_probe(line: &Line) -> bool {
 fn has_verb(line: &Line, verbs: &str) -> bool {
     let is_word = |it: &&str| it.chars().all(|it| it.is_ascii_lowercase());
     line.operands("").into_iter().filter(is_word).take(2).any(|verb| among(verb, verbs))
-}
-
-fn asks_init_system(line: &Line) -> bool {
-    system::verb_and_units(line).is_some_and(|it| among(it.0, STATUS_VERBS))
 }
 
 fn downloads(line: &Line) -> bool {
@@ -81,13 +68,9 @@ fn is_query(line: &Line) -> bool {
     match line.program.as_str() {
         "curl" | "wget" => true,
         "nc" => line.arguments.iter().any(|it| it.starts_with('-') && it.contains('z')),
-        "systemctl" | "service" => asks_init_system(line),
-        program => among(program, QUERIES) || has_verb(line, QUERY_VERBS),
+        "systemctl" | "service" => system::asks_about_service(line),
+        _ => system::asks_about_service(line) || has_verb(line, QUERY_VERBS),
     }
-}
-
-fn units_asked(line: &Line) -> Vec<&str> {
-    system::verb_and_units(line).filter(|it| among(it.0, STATUS_VERBS)).map_or(vec![], |it| it.1)
 }
 
 fn asks_own_host(call: &Call<'_>, line: &Line) -> Guard {

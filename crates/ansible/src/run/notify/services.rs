@@ -4,7 +4,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_guard::Guard;
-use flushline_host::units::is_harmless_command;
+use flushline_host::catalogue::{Effects, Module};
+use flushline_host::shell;
 use flushline_jinja::Value;
 use flushline_source::Location;
 use flushline_trace::{EffectKind, Event, EventId, GuardedEffect, ModuleCall, Status, Step};
@@ -16,15 +17,6 @@ use crate::plan::Task;
 use crate::run::batch::Batch;
 use crate::syntax::Setting;
 use crate::task::written_work;
-
-/// Modules whose work is not in the table of effects, or only in part, and that restart nothing.
-const HARMLESS_MODULES: &str = "acl add_host alternatives apache2_module apt_key archive assemble \
-    assert authorized_key blockinfile capabilities copy cron debconf debug fail fetch file find \
-    firewalld gather_facts get_url getent git group group_by hostname include_vars ini_file iptables \
-    known_hosts lineinfile locale_gen mail meta modprobe mount pause ping pip replace seboolean \
-    sefcontext seport set_fact set_stats setup slack slurp stat sysctl tempfile template timezone \
-    unarchive user wait_for wait_for_connection apt dnf dnf5 package yum zypper apk pacman";
-const COMMAND_MODULES: [&str; 3] = ["command", "raw", "shell"];
 
 impl Batch<'_, '_> {
     /// `events` are those of the batch, by member.
@@ -126,35 +118,36 @@ fn writes_on_delegate(task: &Task, event: &Event) -> bool {
 /// Whether a task is worth a preview, as it may start or restart a unit.
 fn may_run_unit(task: &Task) -> bool {
     let ModuleCall { module, args, .. } = written_work(&task.syntax);
-    match COMMAND_MODULES.contains(&&**module) {
-        true => args.values().any(|it| it.contains("start") || it.contains("reload")),
-        false => ["service", "systemd", "sysvinit"].iter().any(|it| module.contains(it)),
+    match Module::named(module) {
+        row if row.is_command() => {
+            args.values().any(|it| it.contains("start") || it.contains("reload"))
+        }
+        row => row.manages_services(),
     }
 }
 
 /// The call of a step that has run, unless it is known what that does to services.
 fn opaque_call(event: &Event, step: &Step, work: Option<&ModuleCall>) -> Option<Arc<str>> {
     let module = event.module.as_deref()?.rsplit('.').next()?;
+    let row = Module::named(module);
     let has_run = event.kind.is_result() && matches!(event.status?, Status::Ok | Status::Changed);
     // A request to a service may ask it to reload.
     // A script that writes a file may do anything else too.
-    let is_command = COMMAND_MODULES.contains(&module);
     let explains =
-        |kind: EffectKind| kind != EffectKind::Probes && !(is_command && kind.is_on_file());
+        |kind: EffectKind| kind != EffectKind::Probes && !(row.is_command() && kind.is_on_file());
     let is_known =
         step.host_effects.iter().chain(&step.effects_if_changed).any(|it| explains(it.kind));
-    let is_harmless = HARMLESS_MODULES.split_whitespace().any(|it| it == module)
-        || module.ends_with("_facts")
-        || module.ends_with("_info");
+    let is_harmless =
+        row.restarts_nothing || module.ends_with("_facts") || module.ends_with("_info");
     if !has_run || is_known || is_harmless {
         return None;
     }
     let Some(ModuleCall { args, .. }) = work else { return Some(module.into()) };
     let arg = |name: &str| args.get(name).map(String::as_str);
-    let is_harmless = match module {
-        "command" | "raw" | "shell" => arg("cmd").is_some_and(is_harmless_command),
-        "service" | "systemd" | "systemd_service" => arg("state").or(arg("args")).is_none(),
-        "uri" => arg("method").is_none_or(|it| it.eq_ignore_ascii_case("get")),
+    let is_harmless = match row.effects {
+        Effects::Command => arg("cmd").is_some_and(shell::is_harmless),
+        Effects::Systemd => arg("state").or(arg("args")).is_none(),
+        Effects::Uri => arg("method").is_none_or(|it| it.eq_ignore_ascii_case("get")),
         _ => false,
     };
     let words = args.iter().flat_map(|(name, value)| [name.as_str(), value]);

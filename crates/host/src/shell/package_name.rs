@@ -1,11 +1,10 @@
 //! The name of a package, without the version, architecture or file that it is asked for by.
 
-use super::base_name;
-use super::sketch::is_mark;
+use super::{base_name, is_mark};
 
 /// Whether `name-1.2` asks for a version.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Style {
+pub enum Style {
     /// It is a name, as `postgresql-9.6` is on Debian.
     Apt,
     Rpm,
@@ -14,7 +13,7 @@ pub(super) enum Style {
 }
 
 impl Style {
-    pub(super) fn of(manager: &str) -> Self {
+    pub fn of(manager: &str) -> Self {
         match manager {
             "apt" | "apt-get" | "aptitude" => Self::Apt,
             "dnf" | "dnf5" | "yum" | "zypper" | "urpmi" => Self::Rpm,
@@ -24,7 +23,7 @@ impl Style {
 }
 
 /// The names in a list with commas. One is empty where the packages cannot be named.
-pub(super) fn all_in(list: &str, style: Style) -> impl Iterator<Item = &str> {
+pub fn all_in(list: &str, style: Style) -> impl Iterator<Item = &str> {
     // To zypper a leading minus means the opposite of the state.
     let requests =
         list.split(',').map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('-'));

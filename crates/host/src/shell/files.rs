@@ -1,26 +1,23 @@
 //! The commands that write or delete files.
 
-use flushline_guard::Guard;
 use flushline_source::path;
 
-use super::Line;
-use crate::effects::files::{delete, is_usual_folder, write};
-use crate::effects::sketch::is_mark;
-use crate::effects::{Call, base_name};
+use super::{Found, Line, among, base_name, is_mark};
+use flushline_trace::EffectKind::{Deletes, Writes};
 
 /// `folder` is the working folder of the script, if the task sets one.
-pub(super) fn read(call: &mut Call<'_>, lines: &[Line], mut folder: Option<String>) {
+pub(super) fn read(found: &mut Found, lines: &[Line], mut folder: Option<String>) {
     for line in lines {
         match line.program.as_str() {
             "cd" => {
                 folder = line.operands("").first().and_then(|it| resolve(it, folder.as_deref()))
             }
-            _ => read_line(call, line, folder.as_deref()),
+            _ => read_line(found, line, folder.as_deref()),
         }
     }
 }
 
-fn read_line(call: &mut Call<'_>, line: &Line, folder: Option<&str>) {
+fn read_line(found: &mut Found, line: &Line, folder: Option<&str>) {
     let (mut written, mut deleted) = (line.outputs.clone(), Vec::new());
     match line.program.as_str() {
         "tee" => written.extend(line.operands("").into_iter().map(String::from)),
@@ -39,9 +36,9 @@ fn read_line(call: &mut Call<'_>, line: &Line, folder: Option<&str>) {
         _ => {}
     }
     for file in written.iter().filter_map(|it| resolve(it, folder)) {
-        write(call, &file, Guard::ALWAYS);
+        found.add(Writes, &file);
     }
-    deleted.iter().filter_map(|it| resolve(it, folder)).for_each(|file| delete(call, &file));
+    deleted.iter().filter_map(|it| resolve(it, folder)).for_each(|file| found.add(Deletes, &file));
 }
 
 /// The absolute path of a file, unless it depends on a shell variable or an unknown working folder.
@@ -86,4 +83,14 @@ fn destinations(line: &Line) -> Vec<String> {
         true => sources.iter().map(|it| format!("{destination}/{}", base_name(it))).collect(),
         false => sources.iter().map(|_| destination.to_owned()).collect(),
     }
+}
+
+/// Whether a path is a folder on every usual host, though it has no slash at its end.
+pub fn is_usual_folder(path: &str) -> bool {
+    const PATHS: &str = "/bin /etc /etc/default /etc/sysconfig /etc/systemd/system /lib/systemd/system \
+        /opt /sbin /srv /tmp /usr/bin /usr/lib/systemd/system /usr/local/bin /usr/local/sbin /usr/sbin";
+    among(path, PATHS)
+        || path.ends_with(".d")
+        || path.ends_with("-available")
+        || path.ends_with("-enabled")
 }

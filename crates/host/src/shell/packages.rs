@@ -1,12 +1,9 @@
 //! The commands of package managers.
 
-use flushline_guard::Guard;
 use flushline_trace::EffectKind::RefreshesCache;
 
-use super::Line;
-use crate::effects::package_name::{self, Style};
-use crate::effects::packages::{install, remove};
-use crate::effects::{Call, among};
+use super::package_name::{self, Style};
+use super::{Found, Line, among};
 
 const WITH_VALUES: &str = "-o --option -c --config -t --target-release -x --exclude --enablerepo \
     --disablerepo --repo --releasever --setopt -r --from -X --repository --virtual";
@@ -15,7 +12,7 @@ const WITHOUT_EFFECT: &str = "-s --simulate --dry-run --just-print --assumeno --
     --downloadonly --installroot --root --print-uris";
 const UPGRADES: &str = "upgrade dist-upgrade full-upgrade safe-upgrade update up dup distro-sync";
 
-pub(super) fn manager(call: &mut Call<'_>, line: &Line) {
+pub(super) fn manager(found: &mut Found, line: &Line) {
     let (style, operands) = (Style::of(&line.program), line.operands(WITH_VALUES));
     let [verb, requests @ ..] = &operands[..] else { return };
     if line.has(WITHOUT_EFFECT) || (style == Style::Apt && line.has("-d")) {
@@ -25,20 +22,20 @@ pub(super) fn manager(call: &mut Call<'_>, line: &Line) {
     let names = requests.flat_map(|it| package_name::all_in(it, style));
     match *verb {
         // To the others, `update` means an upgrade.
-        "update" if style != Style::Rpm => call.does(RefreshesCache, Guard::ALWAYS),
-        "makecache" | "refresh" | "ref" => call.does(RefreshesCache, Guard::ALWAYS),
+        "update" if style != Style::Rpm => found.add(RefreshesCache, ""),
+        "makecache" | "refresh" | "ref" => found.add(RefreshesCache, ""),
         "install" | "in" | "add" | "reinstall" | "localinstall" => {
             // Unlike the modules, these commands upgrade a package that is already installed.
-            names.for_each(|name| install(call, name, Guard::ALWAYS));
+            names.for_each(|name| found.upgrade(name));
         }
         _ if among(verb, UPGRADES) => {
             // Without a name, every package that has a newer version is installed.
             let all = (operands.len() == 1).then_some("");
-            names.chain(all).for_each(|name| install(call, name, Guard::ALWAYS));
+            names.chain(all).for_each(|name| found.upgrade(name));
         }
         "remove" | "purge" | "erase" | "rm" | "del" => {
             let masks = style == Style::Apt && *verb == "remove" && !line.has("--purge");
-            names.for_each(|name| remove(call, name, masks.into()));
+            names.for_each(|name| found.remove(name, masks));
         }
         _ => {}
     }

@@ -1,7 +1,6 @@
 //! One program with its arguments, taken out of whatever only starts it.
 
-use super::script;
-use crate::effects::{among, base_name};
+use super::{among, base_name, script};
 
 /// Programs that run the rest of their line, each with its options that take a value.
 const WRAPPERS: [(&str, &str); 9] = [
@@ -16,14 +15,14 @@ const WRAPPERS: [(&str, &str); 9] = [
     ("timeout", "-k -s --kill-after --signal"),
 ];
 
-pub(super) struct Line {
+pub struct Line {
     /// Without its folder.
-    pub(super) program: String,
-    pub(super) arguments: Vec<String>,
+    pub program: String,
+    pub arguments: Vec<String>,
     /// The files that its output is redirected to.
-    pub(super) outputs: Vec<String>,
+    pub outputs: Vec<String>,
     /// It runs whenever the task runs and succeeds.
-    pub(super) is_certain: bool,
+    pub is_certain: bool,
 }
 
 impl Line {
@@ -32,7 +31,7 @@ impl Line {
     }
 
     /// The arguments that are no options. `with_values` lists the options that take the next word.
-    pub(super) fn operands(&self, with_values: &str) -> Vec<&str> {
+    pub fn operands(&self, with_values: &str) -> Vec<&str> {
         let (mut operands, mut rest) = (Vec::new(), &self.arguments[..]);
         while let [operand, later @ ..] = after_options(rest, with_values) {
             operands.push(operand.as_str());
@@ -42,7 +41,7 @@ impl Line {
     }
 
     /// Whether one of these options is given, and not as `--option=false`.
-    pub(super) fn has(&self, options: &str) -> bool {
+    pub fn has(&self, options: &str) -> bool {
         self.arguments.iter().any(|word| {
             let (option, value) = word.split_once('=').unwrap_or((word, ""));
             among(option, options) && !among(&value.to_lowercase(), "false 0 none")
@@ -50,7 +49,7 @@ impl Line {
     }
 
     /// The value of one of these options, after a space or an equals sign.
-    pub(super) fn value(&self, options: &str) -> Option<&str> {
+    pub fn value(&self, options: &str) -> Option<&str> {
         self.arguments.iter().enumerate().find_map(|(at, word)| match word.split_once('=') {
             Some((option, value)) => among(option, options).then_some(value),
             None => self.arguments.get(at + 1).filter(|_| among(word, options)).map(String::as_str),
@@ -59,7 +58,7 @@ impl Line {
 }
 
 /// What a list of words runs, which is several lines if it hands a script to a shell.
-pub(super) fn unwrap(mut words: &[String], is_certain: bool) -> Vec<Line> {
+pub fn unwrap(mut words: &[String], is_certain: bool) -> Vec<Line> {
     while let [first, rest @ ..] = words {
         let program = base_name(first).trim_start_matches("microk8s.");
         if is_assignment(first) {

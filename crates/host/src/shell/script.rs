@@ -1,12 +1,11 @@
 //! Finds the lines of a shell script, and which of them are sure to run.
 
 use super::line::{self, Line};
-use super::reads;
 use super::tokens::{Token, tokens};
-use crate::effects::among;
+use super::{among, system};
 
 /// Nothing is certain in a script that `is_certain` denies it to.
-pub(super) fn lines(script: &str, is_certain: bool) -> Vec<Line> {
+pub fn lines(script: &str, is_certain: bool) -> Vec<Line> {
     let mut reader = ScriptReader { may_have_left: !is_certain, ..ScriptReader::default() };
     let (mut words, mut outputs) = (Vec::new(), Vec::new());
     for token in tokens(script).into_iter().chain([Token::End]) {
@@ -25,6 +24,13 @@ pub(super) fn lines(script: &str, is_certain: bool) -> Vec<Line> {
         }
     }
     reader.lines
+}
+
+const TESTS: &str = "test [ [[ grep egrep which type command ls stat cmp diff getent id mountpoint";
+
+/// Whether what follows this line after `&&` is meant to run only sometimes.
+fn is_test(line: &Line) -> bool {
+    among(&line.program, TESTS) || system::asks_about_service(line)
 }
 
 #[derive(Default)]
@@ -64,7 +70,7 @@ impl ScriptReader {
         }
         let is_certain = self.open.is_empty() && !self.is_conditional && !self.may_have_left;
         let lines = line::unwrap(words, is_certain);
-        self.was_test = words.is_empty() || lines.last().is_some_and(reads::is_test);
+        self.was_test = words.is_empty() || lines.last().is_some_and(is_test);
         self.lines.extend(lines);
     }
 

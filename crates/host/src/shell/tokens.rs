@@ -3,6 +3,8 @@
 use std::iter::Peekable;
 use std::str::Chars;
 
+use itertools::Itertools;
+
 pub(super) enum Token {
     /// Without its quotes. What the shell would expand is left as it is written.
     Word(String),
@@ -78,6 +80,11 @@ fn word(input: &mut Input<'_>) -> String {
             ('$', _) if input.next_if_eq(&'(').is_some() => {
                 word.push('$');
                 skip_substitution(input);
+            }
+            // A template that was not rendered stays in one piece, with its spaces.
+            ('{', _) if input.peek() == Some(&'{') => {
+                word.push(next);
+                word.extend(input.take_while_inclusive(|it| *it != '}'));
             }
             _ => word.push(next),
         }

@@ -1,9 +1,8 @@
-//! The names of the modules and other plugins that ansible-core has, or redirects to a collection.
-//!
-//! `tools/probes/catalogue.py` writes the three lists beside this file.
+//! Tells a misspelt name of a module or another plugin from one that is installed elsewhere.
 
 use std::sync::LazyLock;
 
+use flushline_host::catalogue::{builtin_modules, is_redirected};
 use flushline_jinja::is_template;
 
 use crate::release::Release;
@@ -11,14 +10,8 @@ use crate::syntax::{nearest, short_name};
 
 /// Each with the first release that has it, in order of name.
 static BUILTIN: LazyLock<Vec<(&str, Release)>> = LazyLock::new(|| {
-    let lines = include_str!("builtin.txt").lines().filter_map(|line| line.split_once(' '));
-    lines.map(|(name, since)| (name, Release::named_or_oldest(since))).collect()
+    builtin_modules().map(|(name, since)| (name, Release::named_or_oldest(since))).collect()
 });
-/// The short names of modules that have moved to a collection, in order.
-static REDIRECTED: LazyLock<Vec<&str>> =
-    LazyLock::new(|| include_str!("redirected.txt").lines().collect());
-/// The full names of modules in common collections that Ansible skips in check mode.
-const WITHOUT_CHECK_MODE: &str = include_str!("without_check_mode.txt");
 
 pub(crate) const META_ACTIONS: &[&str] = &[
     "clear_facts",
@@ -113,10 +106,6 @@ fn builtin(name: &str) -> Option<(&'static str, Release)> {
     BUILTIN.binary_search_by_key(&name, |module| module.0).ok().map(|index| BUILTIN[index])
 }
 
-fn is_redirected(name: &str) -> bool {
-    REDIRECTED.binary_search(&name).is_ok()
-}
-
 /// The known name of which `name` is almost certainly a misspelling. This is stricter than a hint in
 /// a message, because a plugin that is installed elsewhere may have any name that is not so close.
 pub(crate) fn near_miss(name: &str, known: &[&'static str]) -> Option<&'static str> {
@@ -129,11 +118,4 @@ pub(crate) fn near_miss(name: &str, known: &[&'static str]) -> Option<&'static s
         known.iter().copied().find(|it| *it == lower).or_else(|| nearest(&lower, &[known]))?;
     let allowed = if meant.len() < LONG_NAME { 1 } else { 2 };
     (strsim::damerau_levenshtein(&lower, meant) <= allowed).then_some(meant)
-}
-
-/// Whether a module of a collection, by its full or its redirected name, is skipped in check mode.
-pub(crate) fn lacks_check_mode(module: &str) -> bool {
-    let is_short_name =
-        |full: &str| full.rsplit('.').next() == Some(module) && is_redirected(module);
-    WITHOUT_CHECK_MODE.lines().any(|full| full == module || is_short_name(full))
 }
