@@ -5,7 +5,6 @@ use flushline_source::{Files, ReadError, path};
 use flushline_trace::Error;
 
 use crate::project::{BARE_LAST, Project};
-use crate::survey::survey;
 use crate::syntax::short_name;
 
 const GENERATED: &str = "generated-playbook.yml";
@@ -14,9 +13,6 @@ const GENERATED: &str = "generated-playbook.yml";
 pub(crate) fn playbook_for(project: &mut Project<'_>, entry: &str) -> Result<String, Error> {
     let place = project.join("", entry);
     let body = if project.files.is_folder(&place) {
-        if !is_role(project.files, &place) {
-            return Err(not_a_role(project.files, entry));
-        }
         role_body(project, &place)
     } else {
         match project.files.read(&place) {
@@ -60,13 +56,6 @@ pub(crate) fn is_task_list(tree: &Node) -> bool {
         item.as_map().is_some_and(|entries| !entries.iter().any(|it| is_of_play(&it.0)))
     };
     tree.as_list().is_some_and(|items| !items.is_empty() && items.iter().all(is_task))
-}
-
-fn not_a_role(files: &dyn Files, entry: &str) -> Error {
-    let found: Vec<String> =
-        survey(files).entries.into_iter().take(3).map(|entry| entry.path).collect();
-    let hint = if found.is_empty() { String::new() } else { format!("; try {}", found.join(", ")) };
-    Error::new(format!("'{entry}' is a folder but not a role, as it has no tasks/main.yml{hint}"))
 }
 
 /// How a playbook in the working folder names the role at `folder`.

@@ -12,6 +12,7 @@ mod folders;
 mod inventory;
 mod names;
 mod outline;
+mod parsed;
 mod paste;
 mod plan;
 mod plugins;
@@ -26,6 +27,7 @@ mod vars;
 mod world;
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use flushline_jinja::Template;
 use flushline_source::Files;
@@ -38,11 +40,10 @@ use flushline_trace::{
 pub use config::{configured_inventories, outside_settings, portable_config};
 pub use inventory::{bare_host, expand_hosts};
 pub use outline::outline;
+pub use parsed::ParsedFiles;
 pub use paste::unpack;
 pub use release::Release;
-pub use survey::{
-    Entry, EntryKind, Imports, Survey, count_tasks, entry_kind, folders_up_from, imports_of, survey,
-};
+pub use survey::{EntryKind, Imports, count_tasks, entry_kind, folders_up_from, imports_of};
 pub use task::fault_in_condition;
 
 use classes::Partition;
@@ -59,8 +60,8 @@ pub struct Ansible<'a> {
 }
 
 impl<'a> Ansible<'a> {
-    pub fn open(files: &'a dyn Files, entry: &str) -> Result<Self, Error> {
-        let mut project = Project::open(files)?;
+    pub fn open(files: &'a dyn Files, entry: &str, parsed: Rc<ParsedFiles>) -> Result<Self, Error> {
+        let mut project = Project::open(files, parsed)?;
         let playbook = entry::playbook_for(&mut project, entry)?;
         Ok(Self { project, playbook, partition: RefCell::default() })
     }

@@ -1,4 +1,4 @@
-//! The project's files, each read and parsed once however many runs need it.
+//! The files and settings of a project, as the runs of one entry see them.
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::config::Config;
 use crate::folders::Walk;
+use crate::parsed::{ByPath, ParsedFiles};
 use crate::syntax::{self, PlaybookEntry, RoleMeta, Statement, Vars};
 
 pub(crate) struct Project<'a> {
@@ -33,18 +34,12 @@ pub(crate) struct Project<'a> {
     /// The most events that a light run has had. The next is likely to have as many.
     pub(crate) usual_events: Cell<usize>,
     read: RefCell<BTreeSet<Arc<str>>>,
-    playbooks: Cache<Rc<[PlaybookEntry]>>,
-    tasks: Cache<Rc<[Statement]>>,
-    vars: Cache<Rc<Vars>>,
-    metas: Cache<Rc<RoleMeta>>,
-    galaxy_names: Cache<Option<String>>,
+    pub(crate) parsed: Rc<ParsedFiles>,
     /// What has been found for each question, by its digest.
     named: RefCell<FxHashMap<u64, Vec<String>>>,
 }
 
-type Cache<T> = RefCell<FxHashMap<String, Result<T, LoadError>>>;
-
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum LoadError {
     /// Ansible could read it, but we cannot.
     Gap(Gap),
@@ -73,7 +68,7 @@ impl LoadError {
 }
 
 impl<'a> Project<'a> {
-    pub(crate) fn open(files: &'a dyn Files) -> Result<Self, Note> {
+    pub(crate) fn open(files: &'a dyn Files, parsed: Rc<ParsedFiles>) -> Result<Self, Note> {
         let config = Config::load(files)?;
         let read = config.file.iter().map(|file| Arc::from(file.as_str())).collect();
         Ok(Self {
@@ -88,11 +83,7 @@ impl<'a> Project<'a> {
             effort: RefCell::default(),
             usual_events: Cell::new(0),
             read: RefCell::new(read),
-            playbooks: Cache::default(),
-            tasks: Cache::default(),
-            vars: Cache::default(),
-            metas: Cache::default(),
-            galaxy_names: Cache::default(),
+            parsed,
             named: RefCell::default(),
         })
     }
@@ -117,8 +108,8 @@ impl<'a> Project<'a> {
         if let Some((_, text)) = self.generated.as_ref().filter(|generated| *generated.0 == *file) {
             return Ok(text.clone());
         }
-        let at = Location::new(file, 1);
-        let gap = |kind, why: String| LoadError::Gap(Gap::new(kind, at.note(why)));
+        let note = |text: String| Location::new(file, 1).note(text);
+        let gap = |kind, why: String| LoadError::Gap(Gap::new(kind, note(why)));
         if let Some(why) = self.closed_folders.borrow().get(file) {
             return Err(gap(GapKind::UnreadableFile, format!("the folder was not read: {why}")));
         }
@@ -128,14 +119,15 @@ impl<'a> Project<'a> {
                 "the file is encrypted, so what it holds is unknown".into(),
             )),
             Ok(text) => {
-                self.read.borrow_mut().insert(at.file);
+                if !self.read.borrow().contains(file) {
+                    self.read.borrow_mut().insert(file.into());
+                }
                 Ok(text)
             }
-            Err(error @ ReadError::NotFound) => Err(at.note(error.to_string()).into()),
+            Err(error @ ReadError::NotFound) => Err(note(error.to_string()).into()),
             Err(error) => {
-                let note = self.closed_folder_above(file);
-                let note =
-                    note.unwrap_or_else(|| at.note(format!("the file was not read: {error}")));
+                let unread = || note(format!("the file was not read: {error}"));
+                let note = self.closed_folder_above(file).unwrap_or_else(unread);
                 Err(LoadError::Gap(Gap::new(GapKind::UnreadableFile, note)))
             }
         }
@@ -159,15 +151,19 @@ impl<'a> Project<'a> {
     }
 
     pub(crate) fn playbook(&self, file: &str) -> Result<Rc<[PlaybookEntry]>, LoadError> {
-        self.cached(&self.playbooks, file, |node, file| syntax::playbook(node, file).map(Rc::from))
+        self.cached(&self.parsed.playbooks, file, |node, file| {
+            syntax::playbook(node, file).map(Rc::from)
+        })
     }
 
     pub(crate) fn tasks(&self, file: &str) -> Result<Rc<[Statement]>, LoadError> {
-        self.cached(&self.tasks, file, |node, file| syntax::statements(node, file).map(Rc::from))
+        self.cached(&self.parsed.tasks, file, |node, file| {
+            syntax::statements(node, file).map(Rc::from)
+        })
     }
 
     pub(crate) fn vars(&self, file: &str) -> Result<Rc<Vars>, LoadError> {
-        self.cached(&self.vars, file, |node, file| match node.as_list() {
+        self.cached(&self.parsed.vars, file, |node, file| match node.as_list() {
             Some(_) => Err(Location::new(file.clone(), node.line)
                 .note("a file of variables must be a mapping, not a list")),
             None => Vars::parse(node, file).map(Rc::new),
@@ -175,7 +171,7 @@ impl<'a> Project<'a> {
     }
 
     pub(crate) fn role_meta(&self, file: &str) -> Result<Rc<RoleMeta>, LoadError> {
-        self.cached(&self.metas, file, |node, file| RoleMeta::parse(node, file).map(Rc::new))
+        self.cached(&self.parsed.metas, file, |node, file| RoleMeta::parse(node, file).map(Rc::new))
     }
 
     /// The collection that a `galaxy.yml` describes, if there is such a file.
@@ -184,21 +180,18 @@ impl<'a> Project<'a> {
             let field = |key| tree.get(key)?.as_text();
             Ok(field("namespace").zip(field("name")).map(|it| format!("{}.{}", it.0, it.1)))
         };
-        self.files.is_file(file).then(|| self.cached(&self.galaxy_names, file, name).ok())??
+        self.files
+            .is_file(file)
+            .then(|| self.cached(&self.parsed.galaxy_names, file, name).ok())??
     }
 
     fn cached<T: Clone>(
         &self,
-        cache: &Cache<T>,
+        cache: &ByPath<T>,
         file: &str,
         parse: fn(&yaml::Node, &Arc<str>) -> Result<T, Note>,
     ) -> Result<T, LoadError> {
-        if let Some(known) = cache.borrow().get(file) {
-            return known.clone();
-        }
-        let parsed = self.yaml(file).and_then(|node| Ok(parse(&node, &file.into())?));
-        cache.borrow_mut().insert(file.to_owned(), parsed.clone());
-        parsed
+        cache.get_or_parse(file, self.text(file)?, || Ok(parse(&self.yaml(file)?, &file.into())?))
     }
 
     /// The first of `name` plus an ending that exists in `folder`: that file, or if it is a folder

@@ -58,8 +58,9 @@ fn no_slip_in_a_recorded_case_panics() {
             let mut scenario = Scenario::default();
             scenario.inventories.extend(random.bool().then(|| "hosts".to_owned()));
             scenario.ansible_version = Some(format!("2.{}", random.u8(11..=22)));
-            let run =
-                std::panic::catch_unwind(|| Ansible::open(&project, "site.yml")?.run(&scenario));
+            let run = std::panic::catch_unwind(|| {
+                Ansible::open(&project, "site.yml", Default::default())?.run(&scenario)
+            });
             traced += usize::from(
                 run.unwrap_or_else(|_| panic!("{path} in {case:?}:\n{:?}", project.get(path)))
                     .is_ok(),

@@ -46,7 +46,10 @@ fn run(tasks: &str) -> SymbolicTrace {
     .collect();
     let mut scenario = Scenario::default().on_release("2.19");
     scenario.inventories.push("hosts".into());
-    Ansible::open(&files, "site.yml").unwrap().inspect(&scenario, RunMode::Replay).unwrap()
+    Ansible::open(&files, "site.yml", Default::default())
+        .unwrap()
+        .inspect(&scenario, RunMode::Replay)
+        .unwrap()
 }
 
 /// The lines of each top-level task, with what is expected of it.

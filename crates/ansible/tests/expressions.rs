@@ -168,7 +168,8 @@ fn judge(items: &[Item<'_>], release: &str, project: &Path) -> Vec<Verdict> {
     let mut scenario = Scenario::default();
     scenario.ansible_version = Some(release.into());
     scenario.inventories = vec!["hosts".into()];
-    let trace = Ansible::open(&files, "site.yml").unwrap().run(&scenario).unwrap();
+    let trace =
+        Ansible::open(&files, "site.yml", Default::default()).unwrap().run(&scenario).unwrap();
     let events: Vec<&Event> = trace.events.iter().filter(|it| it.kind == EventKind::Task).collect();
     assert_eq!(events.len(), 2 * items.len(), "on {release}: {:?}", trace.events.last());
     let verdicts = items.iter().zip(events.chunks(2));

@@ -18,7 +18,7 @@ const PROJECTS: u64 = 60;
 fn guarded_results_are_those_of_the_exact_runs() {
     for seed in 0..PROJECTS {
         let files = Generator::project(seed);
-        let engine = Ansible::open(&files, "site.yml").unwrap();
+        let engine = Ansible::open(&files, "site.yml", Default::default()).unwrap();
         let mut scenario = Scenario::default();
         scenario.ansible_version =
             Some(["2.13", "2.14", "2.15", "2.18", "2.22"][seed as usize % 5].into());
@@ -91,7 +91,8 @@ impl Judge {
                 [("site.yml", "- {hosts: all, gather_facts: false}")].into_iter().collect();
             let mut scenario = Scenario::default();
             scenario.givens = vec![self.values.clone(), guard.to_string()];
-            let refusal = Ansible::open(&files, "site.yml").unwrap().run(&scenario).err();
+            let refusal =
+                Ansible::open(&files, "site.yml", Default::default()).unwrap().run(&scenario).err();
             assert!(
                 refusal.iter().all(|error| error.text.ends_with("cannot be true")),
                 "{refusal:?}"

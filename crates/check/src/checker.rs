@@ -12,11 +12,11 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::contract_coverage::unmatched_contracts;
-use super::entries::Sources;
+use super::entries::{self, Sources};
 use super::refusals::Reviewed;
 use super::trial::Trials;
 use super::worker_pool::WorkerPool;
-use super::{Coverage, Finding, Report, Request, Severity, ignore, refusals};
+use super::{Coverage, Finding, Report, Request, Session, Severity, ignore, refusals};
 use crate::salt;
 use flushline_source::Files;
 use flushline_trace::{Error, Gap, GapKind, Location, Note};
@@ -24,10 +24,28 @@ use flushline_trace::{Error, Gap, GapKind, Location, Note};
 /// Whether an entry is still to be examined, after those that have been.
 pub(super) type IsDue = fn(&Checker<'_>, &str) -> bool;
 
+/// `runs` is the session that the runs load their files through. It has the same files as `session`.
+pub(super) fn check(
+    session: &Session<'_>,
+    runs: &Session<'_>,
+    pool: Option<WorkerPool<'_>>,
+    request: &Request,
+    hear: &mut dyn FnMut(&Finding),
+) -> Result<Report, Error> {
+    let found = entries::discover(session.files(), &request.paths, &request.config)?;
+    let mut checker = Checker::new(session, request, &found.sources);
+    (checker.runs, checker.pool) = (runs, pool);
+    checker.gaps.extend(found.gaps.into_iter().map(|gap| (gap, None)));
+    checker.analyze_all(&found.entries, |_, _| true, hear)?;
+    checker.analyze_all(&found.roles, |checker, role| !checker.has_checked_role(role), hear)?;
+    checker.analyze_tree(&found.states, hear)?;
+    Ok(checker.report(&found.task_files))
+}
+
 pub(super) struct Checker<'a> {
     pub(super) files: &'a dyn Files,
-    /// The same files, as runs see them. Rules also read files that no run loads.
-    pub(super) loaded: &'a dyn Files,
+    pub(super) session: &'a Session<'a>,
+    pub(super) runs: &'a Session<'a>,
     pub(super) request: &'a Request,
     pub(super) sources: &'a Sources,
     project: Project<'a>,
@@ -51,13 +69,18 @@ pub(super) struct Checker<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn new(files: &'a dyn Files, request: &'a Request, sources: &'a Sources) -> Self {
+    pub(super) fn new(
+        session: &'a Session<'a>,
+        request: &'a Request,
+        sources: &'a Sources,
+    ) -> Self {
+        let files = session.files();
         let project = project(files, request, sources);
         let (proven, gaps, entries, unloaded, tasks, handlers, reads) = Default::default();
-        let loaded = files;
         Self {
             files,
-            loaded,
+            session,
+            runs: session,
             request,
             sources,
             project,
@@ -134,7 +157,7 @@ impl<'a> Checker<'a> {
         entry: &str,
         work: &mut dyn FnMut(&Analyzer<'_>) -> Result<Analysis, Error>,
     ) -> Result<Analysis, Error> {
-        let engine = crate::open_ansible(self.loaded, entry, "this build")?;
+        let engine = self.runs.open_ansible(entry, "this")?;
         let keeps_to_inventory = !self.request.scenario.no_inventory;
         let users_extra_vars = Some(self.request.scenario.extra_vars.len());
         let mut engine = engine.asking(AnalysisOptions {

@@ -29,7 +29,7 @@ pub(super) fn unmatched_contracts(checker: &Checker<'_>) -> Vec<Finding> {
         if mains.iter().any(|main| coverage.has_read(main)) {
             continue;
         }
-        if let Ok(engine) = crate::open(files, &entry, options.clone()) {
+        if let Ok(engine) = checker.session.open(&entry, options.clone()) {
             coverage.count(&*engine, &checker.request.scenario);
         }
         if coverage.is_complete() {

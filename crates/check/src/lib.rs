@@ -15,19 +15,14 @@ mod trial;
 mod worker_pool;
 
 pub use config::Config;
-pub use flushline_ansible::{Entry, EntryKind, Survey, survey};
+pub use entries::{Entry, Survey};
+pub use flushline_ansible::EntryKind;
 pub use flushline_rules::{RULES, Rule};
-use flushline_source::Cached;
 pub use flushline_trace::{Coverage, Edit, Finding, Fix, Report, Severity};
-use session::open;
-pub use session::{
-    STACK_BYTES, ansible_versions, open_ansible, top_of_project, trace, trace_by_kind,
-    trace_with_effort, unpack,
-};
+pub use session::{ParseCache, Session};
 
-use checker::Checker;
-use flushline_source::Files;
-use flushline_trace::{Error, Location, Scenario};
+use flushline_source::{Files, MemoryFiles};
+use flushline_trace::{Error, Location, Scenario, Trace};
 use worker_pool::WorkerPool;
 
 /// What to check, and how.
@@ -94,7 +89,7 @@ pub fn check_with(
     request: &Request,
     hear: &mut dyn FnMut(&Finding),
 ) -> Result<Report, Error> {
-    check_through(files, None, request, hear)
+    Session::new(files).check(request, hear)
 }
 
 /// [`check_with`] on this many threads, which gives the same report.
@@ -106,34 +101,64 @@ pub fn check_on_threads(
     threads: usize,
     hear: &mut dyn FnMut(&Finding),
 ) -> Result<Report, Error> {
-    check_by(files, None, (threads > 1).then_some(WorkerPool { files, threads }), request, hear)
+    let session = Session::new(files);
+    checker::check(
+        &session,
+        &session,
+        (threads > 1).then_some(WorkerPool { files, threads }),
+        request,
+        hear,
+    )
 }
 
-/// A check whose runs load their files through `loaded`, which can so tell what they need.
+/// A check whose runs load their files through `loaded`, so that the caller can see which they need.
 pub fn check_through(
     files: &dyn Files,
-    loaded: Option<&dyn Files>,
+    loaded: &dyn Files,
     request: &Request,
-    hear: &mut dyn FnMut(&Finding),
 ) -> Result<Report, Error> {
-    check_by(files, loaded, None, request, hear)
+    checker::check(&Session::new(files), &Session::new(loaded), None, request, &mut |_| {})
 }
 
-fn check_by(
-    files: &dyn Files,
-    loaded: Option<&dyn Files>,
-    pool: Option<WorkerPool<'_>>,
-    request: &Request,
-    hear: &mut dyn FnMut(&Finding),
-) -> Result<Report, Error> {
-    let found = entries::discover(files, &request.paths, &request.config)?;
-    let files = Cached::new(files);
-    let mut checker = Checker::new(&files, request, &found.sources);
-    checker.loaded = loaded.unwrap_or(&files);
-    checker.pool = pool;
-    checker.gaps.extend(found.gaps.into_iter().map(|gap| (gap, None)));
-    checker.analyze_all(&found.entries, |_, _| true, hear)?;
-    checker.analyze_all(&found.roles, |checker, role| !checker.has_checked_role(role), hear)?;
-    checker.analyze_tree(&found.states, hear)?;
-    Ok(checker.report(&found.task_files))
+/// Room for the deepest nesting that the limits let through.
+pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 16 << 20 };
+
+/// Simulates one run of `entry`: a playbook, a role's folder, a file of tasks or an SLS file.
+///
+/// A project that the engine would refuse gives an aborted trace. An [`Error`] means that the entry
+/// or the scenario itself is wrong.
+pub fn trace(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
+    Session::new(files).trace(entry, scenario)
+}
+
+/// [`trace`], at a cost that follows the kinds of host and not their number.
+///
+/// Many hosts that fare alike have one set of events among them: see [`Trace::crowds`].
+pub fn trace_by_kind(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
+    Session::new(files).trace_by_kind(entry, scenario)
+}
+
+/// Lists Ansible's playbooks, roles, task files and inventories.
+pub fn survey(files: &dyn Files) -> Survey {
+    Session::new(files).survey()
+}
+
+/// Turns whatever was pasted into files: many under headers, a playbook, tasks or Salt's states.
+pub fn unpack(text: &str) -> Result<MemoryFiles, Error> {
+    salt::unpack(text).map_or_else(|| flushline_ansible::unpack(text), Ok)
+}
+
+/// The way up from the working folder to the top of its repository, as in `../..`. Outside a
+/// repository it ends at the last folder that looks like part of the project.
+pub fn top_of_project(files: &dyn Files) -> String {
+    let top = flushline_ansible::folders_up_from(files, "").pop().unwrap_or_default();
+    if files.kind(&flushline_source::path::join(&top, ".git")).is_none() {
+        return top.max(flushline_salt::root_of(files, "top.sls"));
+    }
+    top
+}
+
+/// The releases of ansible-core that can be simulated, oldest first.
+pub fn ansible_versions() -> Vec<String> {
+    flushline_ansible::Release::all().map(|release| release.to_string()).collect()
 }

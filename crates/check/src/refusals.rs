@@ -31,7 +31,7 @@ pub(super) fn review(checker: &Checker<'_>, gap: &Gap, entry: &str) -> Reviewed 
     let had_limit = scenario.limit.take().is_some();
     let (file, kind) = (&*gap.at.file, entry_kind(checker.files, &gap.at.file));
     let shows_refusal = |entry: &&str| {
-        let Ok(trace) = crate::trace(checker.files, entry, &scenario) else { return false };
+        let Ok(trace) = checker.session.trace(entry, &scenario) else { return false };
         let is_loaded_as_meant = kind == Some(EntryKind::Tasks) || *entry == file;
         trace.error.is_some_and(|error| error.at == gap.at)
             || (is_loaded_as_meant

@@ -5,7 +5,6 @@ use flushline_source::{path, tidy_paste, unwrapped};
 
 use flushline_source::{Files, MemoryFiles};
 
-const MAX_DEPTH: usize = 8;
 /// Their SLS files hold data or reactions, and no states.
 const OTHER_FOLDERS: [&str; 4] = ["pillar", "pillars", "reactor", "reactors"];
 
@@ -23,18 +22,7 @@ pub fn is_entry(entry: &str) -> bool {
 
 /// The files of a project that can be run, the likeliest first.
 pub fn entries(files: &dyn Files) -> Vec<String> {
-    let (mut found, mut folders) = (Vec::new(), vec![(String::new(), 0)]);
-    while let Some((folder, depth)) = folders.pop() {
-        for name in files.list(&folder).iter().filter(|name| !name.starts_with('.')) {
-            let place = path::join(&folder, name);
-            if is_entry(name) {
-                found.push(place);
-            } else if depth < MAX_DEPTH && files.is_folder(&place) {
-                folders.push((place, depth + 1));
-            }
-        }
-    }
-    runnable(files, found)
+    crate::Session::new(files).sls_files()
 }
 
 /// The releases that can be simulated, oldest first.
@@ -49,7 +37,7 @@ pub(crate) fn runnable(files: &dyn Files, mut found: Vec<String>) -> Vec<String>
         let is_data = path::parent(file).split('/').any(|it| OTHER_FOLDERS.contains(&it));
         !is_data && (path::file_name(file) == "top.sls" || is_states(&unwrapped(&text(file))))
     });
-    found.sort_by_key(|file| {
+    found.sort_by_cached_key(|file| {
         let name = path::file_name(file);
         let depth = file.matches('/').count() - usize::from(file.ends_with("/init.sls"));
         (!is_orchestration(files, file), name != "top.sls", depth, name != "init.sls", file.clone())

@@ -1,84 +1,148 @@
-//! Opens the entries of a project, and runs them.
+//! One state of a project's files, with all that has been found and parsed in them.
 
-use flushline_ansible::{Ansible, Release};
-use flushline_source::{Cached, Files, MemoryFiles, lookalike};
+use std::cell::OnceCell;
+use std::rc::Rc;
+
+use flushline_ansible::{Ansible, ParsedFiles, entry_kind};
+use flushline_salt::Salt;
+use flushline_source::{Cached, Files, lookalike, path};
 use flushline_trace::{AnalysisOptions, Engine, Error, Gap, Note, RunCost, Scenario, Trace};
+use itertools::Itertools;
 
-use crate::salt;
+use crate::entries::Contents;
+use crate::{Config, Finding, Report, Request, Survey, salt};
 
-/// Room for the deepest nesting that the limits let through.
-pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 16 << 20 };
-
-/// Simulates one run of `entry`: a playbook, a role's folder, a file of tasks or an SLS file.
+/// Reads and parses each file of a project once, for any number of runs and checks.
 ///
-/// A project that the engine would refuse gives an aborted trace. An [`Error`] means that the entry
-/// or the scenario itself is wrong.
-pub fn trace(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
-    Ok(trace_with_effort(files, entry, scenario)?.0)
-}
-
-pub fn trace_with_effort(
-    files: &dyn Files,
-    entry: &str,
-    scenario: &Scenario,
-) -> Result<(Trace, RunCost), Error> {
-    let files = Cached::new(files);
-    let engine = open(&files, entry, AnalysisOptions::default())?;
-    let mut trace = engine.run(scenario)?;
-    let told: Vec<Note> =
-        trace.error.iter().cloned().chain(trace.gaps.iter().map(Gap::to_note)).collect();
-    let lookalikes = lookalike::in_files(&files, &mut trace.files.iter().map(|it| &**it), &told);
-    trace.warnings.extend(lookalikes.iter().map(Note::to_string));
-    Ok((trace, engine.effort()))
-}
-
-/// [`trace`], at a cost that follows the kinds of host and not their number.
+/// ```
+/// use flushline::{Scenario, Session};
 ///
-/// Many hosts that fare alike have one set of events among them: see [`Trace::crowds`].
-pub fn trace_by_kind(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
-    let options = AnalysisOptions { takes_crowds: true, ..AnalysisOptions::default() };
-    open(&Cached::new(files), entry, options)?.run(scenario)
+/// let mut files = flushline::unpack("- {hosts: all, roles: [web]}")?;
+/// files.insert("roles/web/tasks/main.yml", "- ping:");
+/// let session = Session::new(&files);
+/// let before = session.trace("site.yml", &Scenario::default())?;
+///
+/// let mut edited = files.clone();
+/// edited.insert("roles/web/tasks/main.yml", "- ping:\n- ping:");
+/// // Only the edited file is parsed again.
+/// let after = Session::with_cache(&edited, session.cache()).trace("site.yml", &Scenario::default())?;
+/// assert_eq!(after.events.len(), before.events.len() + 1);
+/// # Ok::<(), flushline::Error>(())
+/// ```
+pub struct Session<'a> {
+    files: Cached<'a>,
+    cache: ParseCache,
+    contents: OnceCell<Contents>,
 }
 
-/// Turns whatever was pasted into files: many under headers, a playbook, tasks or Salt's states.
-pub fn unpack(text: &str) -> Result<MemoryFiles, Error> {
-    salt::unpack(text).map_or_else(|| flushline_ansible::unpack(text), Ok)
-}
+/// The parsed files and inventories of a session. It is valid for any files, because each item is
+/// used only while its text is unchanged.
+#[derive(Clone, Default)]
+pub struct ParseCache(Rc<ParsedFiles>);
 
-/// The way up from the working folder to the top of its repository, as in `../..`. Outside a
-/// repository it ends at the last folder that looks like part of the project.
-pub fn top_of_project(files: &dyn Files) -> String {
-    let top = flushline_ansible::folders_up_from(files, "").pop().unwrap_or_default();
-    if files.kind(&flushline_source::path::join(&top, ".git")).is_none() {
-        return top.max(flushline_salt::root_of(files, "top.sls"));
+impl<'a> Session<'a> {
+    pub fn new(files: &'a dyn Files) -> Self {
+        Self::with_cache(files, ParseCache::default())
     }
-    top
-}
 
-pub(crate) fn open<'a>(
-    files: &'a dyn Files,
-    entry: &str,
-    options: AnalysisOptions,
-) -> Result<Box<dyn Engine + 'a>, Error> {
-    if salt::is_entry(entry) {
-        return Ok(Box::new(flushline_salt::Salt::open(files, entry)?.asking(options)));
+    pub fn with_cache(files: &'a dyn Files, cache: ParseCache) -> Self {
+        Self { files: Cached::new(files), cache, contents: OnceCell::new() }
     }
-    Ok(Box::new(open_ansible(files, entry, "this build")?.asking(options)))
-}
 
-/// For `what`, which only Ansible's entries have.
-pub fn open_ansible<'a>(
-    files: &'a dyn Files,
-    entry: &str,
-    what: &str,
-) -> Result<Ansible<'a>, Error> {
-    match salt::is_entry(entry) {
-        true => Err(Error::new(format!("'{entry}' is Salt, and {what} is for Ansible only"))),
-        false => Ansible::open(files, entry),
+    pub fn cache(&self) -> ParseCache {
+        self.cache.clone()
     }
-}
 
-/// The releases of ansible-core that can be simulated, oldest first.
-pub fn ansible_versions() -> Vec<String> {
-    Release::all().map(|release| release.to_string()).collect()
+    pub fn files(&self) -> &dyn Files {
+        &self.files
+    }
+
+    /// Ansible's playbooks, roles, task files and inventories.
+    pub fn survey(&self) -> Survey {
+        Survey::of(&self.files, self.contents())
+    }
+
+    /// The SLS files that can be run, the likeliest first.
+    pub fn sls_files(&self) -> Vec<String> {
+        salt::runnable(&self.files, self.contents().states.clone())
+    }
+
+    fn contents(&self) -> &Contents {
+        self.contents.get_or_init(|| Contents::of(&self.files, "", &Config::default()))
+    }
+
+    /// Simulates one run of `entry`, with each host on its own.
+    pub fn trace(&self, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
+        Ok(self.trace_with_cost(entry, scenario)?.0)
+    }
+
+    #[doc(hidden)]
+    pub fn trace_with_cost(
+        &self,
+        entry: &str,
+        scenario: &Scenario,
+    ) -> Result<(Trace, RunCost), Error> {
+        self.run(entry, scenario, AnalysisOptions::default())
+    }
+
+    /// Simulates one run of `entry`, with like hosts as one: see [`Trace::crowds`].
+    pub fn trace_by_kind(&self, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
+        let options = AnalysisOptions { takes_crowds: true, ..AnalysisOptions::default() };
+        Ok(self.run(entry, scenario, options)?.0)
+    }
+
+    /// Checks the project, and tells `hear` of each finding as soon as it is proven.
+    pub fn check(
+        &self,
+        request: &Request,
+        hear: &mut dyn FnMut(&Finding),
+    ) -> Result<Report, Error> {
+        crate::checker::check(self, self, None, request, hear)
+    }
+
+    fn run(
+        &self,
+        entry: &str,
+        scenario: &Scenario,
+        options: AnalysisOptions,
+    ) -> Result<(Trace, RunCost), Error> {
+        let engine = self.open(entry, options)?;
+        let mut trace = engine.run(scenario)?;
+        let told: Vec<Note> =
+            trace.error.iter().cloned().chain(trace.gaps.iter().map(Gap::to_note)).collect();
+        let lookalikes =
+            lookalike::in_files(&self.files, &mut trace.files.iter().map(|it| &**it), &told);
+        trace.warnings.extend(lookalikes.iter().map(Note::to_string));
+        Ok((trace, engine.effort()))
+    }
+
+    pub(crate) fn open(
+        &self,
+        entry: &str,
+        options: AnalysisOptions,
+    ) -> Result<Box<dyn Engine + '_>, Error> {
+        Ok(match salt::is_entry(entry) {
+            true => Box::new(Salt::open(&self.files, entry)?.asking(options)),
+            false => Box::new(self.open_ansible(entry, "this")?.asking(options)),
+        })
+    }
+
+    /// `purpose` names what the engine is needed for, in the error for a Salt entry.
+    #[doc(hidden)]
+    pub fn open_ansible(&self, entry: &str, purpose: &str) -> Result<Ansible<'_>, Error> {
+        if salt::is_entry(entry) {
+            return Err(Error::new(format!(
+                "'{entry}' is Salt, and {purpose} is for Ansible only"
+            )));
+        }
+        let place = path::relative_to(self.files.working_folder(), entry);
+        if self.files.is_folder(&place) && entry_kind(&self.files, &place).is_none() {
+            let others = self.survey().entries.into_iter().take(3).map(|it| it.path).join(", ");
+            let hint = if others.is_empty() { others } else { format!("; try {others}") };
+            return Err(Error::new(format!(
+                "'{entry}' is a folder but not a role, as it has no tasks/main.yml{hint}"
+            )));
+        }
+        Ansible::open(&self.files, entry, self.cache.0.clone())
+    }
 }

@@ -50,7 +50,7 @@ impl Checker<'_> {
         hear: &mut dyn FnMut(&Proven),
     ) -> Result<Analysis, Error> {
         let entry = &self.as_runs_spell(entry);
-        let engine = Salt::open(self.loaded, entry)?.asking(self.request.config.options());
+        let engine = Salt::open(self.runs.files(), entry)?.asking(self.request.config.options());
         let state_tree = self.state_tree(entry);
         let project = project(self.files, self.request, self.sources).with_state_tree(state_tree);
         let analyzer = Analyzer { engine: &engine, project: &project, policy: self, entry };

@@ -12,7 +12,7 @@ use flushline_trace::{EventKind, FateKind, Reads, Status, Trace};
 use itertools::Itertools;
 
 use super::checker::Checker;
-use super::{Edit, Finding, Fix, Request, Severity};
+use super::{Edit, Finding, Fix, Request, Session, Severity};
 use flushline_ansible::EntryKind;
 use flushline_source::{Files, MemoryFiles};
 use flushline_trace::Scenario;
@@ -59,19 +59,20 @@ impl<'a> Trials<'a> {
     /// The proposed fix, if it is wanted and works: the finding goes, and no finding or gap comes, and no
     /// variable loses its value. It needs review if some task or handler no longer runs.
     pub(super) fn judge(&self, finding: &Finding, proposal: Option<&Fix>) -> Option<Fix> {
-        let Checker { files, request, .. } = self.checker;
+        let Checker { files, session, request, .. } = self.checker;
         let is_wanted = request.fixes_at.as_ref().is_none_or(|at| *at == finding.at)
             && (request.fixes_of.is_empty() || request.fixes_of.contains(&finding.rule));
         let mut fix = proposal.filter(|_| is_wanted)?.clone();
         let edited = edited(*files, &fix)?;
         let patched = Overlay { top: &edited, base: *files };
+        let patched = Session::with_cache(&patched, session.cache());
         let mut has_gone = false;
         for (entry, scenario) in self.callers(&edited) {
             let before = self
                 .before
                 .borrow_mut()
                 .entry(entry)
-                .or_insert_with(|| self.summarize(*files, entry, &scenario).into())
+                .or_insert_with(|| self.summarize(session, entry, &scenario).into())
                 .clone();
             let after = self.summarize(&patched, entry, &shifted(&scenario, &fix.edits));
             if after.is_worse_than(&before) {
@@ -111,31 +112,31 @@ impl<'a> Trials<'a> {
     }
 
     fn unchecked(&self) -> &[Caller<'a>] {
-        let Checker { files, sources, entries, .. } = self.checker;
+        let Checker { files, session, sources, entries, .. } = self.checker;
         self.unchecked.get_or_init(|| {
             let unread = sources.list(*files).iter().filter(|file| {
                 !entries.iter().any(|(_, read)| read.contains(file.as_str()))
                     && flushline_ansible::entry_kind(*files, file) == Some(EntryKind::Playbook)
             });
             let run = |playbook: &'a String| {
-                let trace = crate::trace_by_kind(*files, playbook, &Scenario::default()).ok()?;
+                let trace = session.trace_by_kind(playbook, &Scenario::default()).ok()?;
                 Some((playbook.as_str(), trace.files.into_iter().collect()))
             };
             unread.filter_map(run).collect()
         })
     }
 
-    fn summarize(&self, files: &dyn Files, entry: &str, scenario: &Scenario) -> CheckSummary {
+    fn summarize(&self, session: &Session<'_>, entry: &str, scenario: &Scenario) -> CheckSummary {
         let level = self.checker.request.level.max(Severity::Warning);
         let request = Request { scenario: scenario.clone(), level, ..self.checker.request.clone() };
-        let mut checker = Checker::new(files, &request, self.checker.sources);
+        let mut checker = Checker::new(session, &request, self.checker.sources);
         checker.state_trees.clone_from(&self.checker.state_trees);
         if checker.analyze(entry, &mut |_| {}).is_err() {
             return CheckSummary { gaps: usize::MAX, ..CheckSummary::default() };
         }
         let mut findings = BTreeMap::new();
         checker.proven.values().for_each(|it| *findings.entry(key(&it.finding)).or_default() += 1);
-        let trace = crate::trace_by_kind(files, entry, scenario).ok();
+        let trace = session.trace_by_kind(entry, scenario).ok();
         CheckSummary {
             findings,
             gaps: checker.gaps.len(),

@@ -9,8 +9,8 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
+use crate::Session;
 use flushline_rules::{Analysis, PairedWorker};
-use flushline_source::Cached;
 
 use super::Finding;
 use super::checker::{Checker, IsDue};
@@ -42,8 +42,8 @@ impl WorkerPool<'_> {
         let ((assign, jobs), (deliver, results)) = (mpsc::channel::<Job>(), mpsc::channel());
         let jobs = Mutex::new(jobs);
         let work = |deliver: Sender<_>| {
-            let files = Cached::new(self.files);
-            let mut checker = Checker::new(&files, request, sources);
+            let session = Session::new(self.files);
+            let mut checker = Checker::new(&session, request, sources);
             checker.known = Arc::clone(&known);
             while let Some((place, part, worker)) = next(&jobs) {
                 let analyze = || match &worker {

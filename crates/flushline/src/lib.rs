@@ -28,8 +28,8 @@ pub mod diff;
 pub use check::check;
 pub use diff::diff;
 pub use flushline_check::{
-    Entry, EntryKind, STACK_BYTES, Survey, ansible_versions, salt, survey, top_of_project, trace,
-    trace_by_kind, unpack,
+    Entry, EntryKind, ParseCache, STACK_BYTES, Session, Survey, ansible_versions, salt, survey,
+    top_of_project, trace, trace_by_kind, unpack,
 };
 pub use flushline_runlog::again::again;
 pub use flushline_runlog::{again, log};

@@ -5,8 +5,8 @@ use flushline_host::catalogue::StateModule;
 use flushline_host::shell::{self, Line, system};
 use flushline_jinja::{Value, python};
 use flushline_trace::EffectKind::{
-    self, AddsRepository, ClearsFlag, DaemonReload, Installs, Reboots,
-    RefreshesCache, Reloads, Removes, Restarts, SetsFlag, Starts, Stops,
+    self, AddsRepository, ClearsFlag, DaemonReload, Installs, Reboots, RefreshesCache, Reloads,
+    Removes, Restarts, SetsFlag, Starts, Stops,
 };
 use flushline_trace::GuardedEffect;
 

@@ -28,7 +28,7 @@ pub(super) fn check(
     let mut request = check::Request::default();
     (request.paths, request.scenario) = (paths, scenario);
     (request.level, request.config) = (Severity::Hint, config);
-    check::check_through(files, Some(loaded), &request, &mut |_| {})
+    check::check_through(files, loaded, &request)
 }
 
 /// Notes each file that is read or found.

@@ -116,8 +116,8 @@ impl RenderedProject {
         budget: &mut Budget,
     ) -> Result<Trace, Error> {
         budget.spend(100 + self.size() / 20);
-        let (trace, effort) =
-            flushline_check::trace_with_effort(&self.files, &self.setup.entry, scenario)?;
+        let (trace, effort) = flushline_check::Session::new(&self.files)
+            .trace_with_cost(&self.setup.entry, scenario)?;
         budget.spend(4 * trace.events.len().max(effort.work.saturating_sub(USUAL_WORK) as usize));
         Ok(trace)
     }

@@ -73,8 +73,8 @@ impl Packer<'_> {
 
     fn whole(&mut self) -> Result<Project, Error> {
         let (watched, setup) = (Watched::new(self.files), self.setup.clone());
-        let (trace, effort) =
-            flushline_check::trace_with_effort(&watched, &setup.entry, &setup.scenario)?;
+        let (trace, effort) = flushline_check::Session::new(&watched)
+            .trace_with_cost(&setup.entry, &setup.scenario)?;
         if let Some(limit) = effort.limit.filter(|_| self.redactor.is_some()) {
             let text = format!("it cannot be redacted, because {}", limit.text);
             return Err(limit.at.note(text).into());

@@ -1,13 +1,22 @@
 //! Answers the page's requests. Only workers call this.
 
 use flushline::check::{self, Config, Finding, Fix, Report, Severity};
-use flushline::{Entry, EntryKind, Error, Files, MemoryFiles, Trace, salt};
+use flushline::{Entry, EntryKind, Error, Files, MemoryFiles, ParseCache, Session, Trace, salt};
 use flushline_source::yaml;
 use flushline_view::patch::Patch;
 use flushline_view::{Revision, Setup, is_a_log};
 
 use crate::sharing::pack;
 use crate::{Checked, Choices, Menu, Plain, Request, Response, Retry, Traced, is_large};
+
+thread_local! {
+    /// A worker gets all files with each request. Between two requests, most of them are unchanged.
+    static CACHE: ParseCache = ParseCache::default();
+}
+
+fn session(files: &MemoryFiles) -> Session<'_> {
+    Session::with_cache(files, CACHE.with(ParseCache::clone))
+}
 
 /// Gives `reply` each response as soon as it is known.
 pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
@@ -84,7 +93,7 @@ fn check_in_stages(files: &MemoryFiles, plain: &Plain, reply: &mut dyn FnMut(Res
     if is_large(&plain.run.trace) {
         request.level = Severity::Warning;
         let mut early = Some(Report::default());
-        let report = check::check_with(files, &request, &mut |finding| {
+        let report = session(files).check(&request, &mut |finding| {
             let is_lead = finding.severity == Severity::Error && finding.by_default;
             if let Some(mut report) = early.take_if(|_| is_lead) {
                 report.findings.push(finding.clone());
@@ -98,7 +107,7 @@ fn check_in_stages(files: &MemoryFiles, plain: &Plain, reply: &mut dyn FnMut(Res
         }
     }
     request.level = Severity::Hint;
-    tell(flushline::check(files, &request), Some(Severity::Hint));
+    tell(session(files).check(&request, &mut |_| {}), Some(Severity::Hint));
 }
 
 /// Also gives the mistake in `flushline.yml`, if the request goes by the defaults for that.
@@ -120,7 +129,7 @@ fn try_fix(
     let (mut request, _) = check_request(files, plain);
     (request.level, request.fixes) = (finding.severity, true);
     request.fixes_at = Some(finding.at.clone());
-    let mut findings = flushline::check(files, &request)?.findings.into_iter();
+    let mut findings = session(files).check(&request, &mut |_| {})?.findings.into_iter();
     let same = findings
         .find(|it| (&it.rule, &it.name, &it.at) == (&finding.rule, &finding.name, &finding.at));
     let Some(fix) = same.and_then(|it| it.fix) else { return Ok(None) };
@@ -134,7 +143,8 @@ fn try_fix(
 }
 
 fn menu(files: &MemoryFiles, choices: &Choices) -> Menu {
-    let (survey, sls_files) = (flushline::survey(files), salt::entries(files));
+    let session = session(files);
+    let (survey, sls_files) = (session.survey(), session.sls_files());
     // The playbooks in a formula are there to test it.
     let has_playbook = |entry: &&Entry| sls_files.is_empty() || !entry.path.contains('/');
     let best = survey.entries.first().filter(has_playbook).map(|entry| &entry.path);
@@ -177,5 +187,5 @@ fn setup(menu: &Menu, choices: &Choices) -> Result<Setup, Error> {
 }
 
 fn run(files: &MemoryFiles, setup: &Setup) -> Result<Trace, Error> {
-    flushline::trace(files, &setup.entry, &setup.scenario)
+    session(files).trace(&setup.entry, &setup.scenario)
 }

@@ -202,11 +202,11 @@ impl World<'_> {
         for &member in &class[1..] {
             let found = known.iter().find_map(|(inputs, it)| it.get(&key(member, inputs))).copied();
             // A run that is out of work ends at its next task, and says so.
-            places.push(found.or(self.is_out_of_work().then_some(None)).unwrap_or_else(|| {
+            places.push(found.or(self.budget.is_used_up().then_some(None)).unwrap_or_else(|| {
                 let (result, inputs) = self.classes.record(member, work);
                 remember(&mut known, member, inputs, Some(results.len()));
                 results.push(result);
-                self.charge(u32::from(results.len() % REPEATS_PER_TASK == 0));
+                self.budget.charge(u32::from(results.len() % REPEATS_PER_TASK == 0));
                 Some(results.len() - 1)
             }));
         }
@@ -268,7 +268,7 @@ impl Executor<'_> {
     fn repeats_a_preview(&self) -> bool {
         let Self { world, stage, task, host, .. } = *self;
         let handler = (Rc::as_ptr(&task.syntax), Rc::as_ptr(&task.parent), self.turn);
-        let state = (stage.edition, stage.roster.out.len(), world.lacks_variables.get());
+        let state = (stage.edition, stage.roster.out.len(), world.gaps.lacks_variables.get());
         let key = digest((handler, host, self.guard, state, world.logic.premises()));
         world.inventory.class(host).is_some()
             && !world.classes.compared_previews.borrow_mut().insert(key)

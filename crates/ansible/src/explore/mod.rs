@@ -39,7 +39,6 @@ pub(crate) struct ExplorationState {
     /// Tags have left out a task that may notify or is wanted.
     has_unselected: Cell<bool>,
     pub(crate) wants_every_step: bool,
-    pub(crate) lacks_steps: Cell<bool>,
     pub(crate) has_play_without_hosts: Cell<bool>,
     pub(crate) has_broken_template: Cell<bool>,
 }

@@ -1,5 +1,6 @@
 //! Finds the sources of an inventory and hands each to its reader.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use flushline_jinja::python::Pattern;
@@ -7,7 +8,7 @@ use flushline_source::{Location, Note, lookalike, path};
 use flushline_trace::{Error, Gap, GapKind, Scenario};
 
 use super::{Inventory, LOCALHOST, ini, ranges, yaml};
-use crate::config::Origin;
+use crate::config::{Config, Origin};
 use crate::folders::Walk;
 use crate::project::{LoadError, Project};
 use crate::release::{Release, Switch};
@@ -31,21 +32,20 @@ impl Inventory {
         let configured = project.config.inventories.iter().filter(is_usable);
         let sources: Vec<&String> =
             if sources.is_empty() { configured.collect() } else { sources.iter().collect() };
-        let mut loader = Loader { project, release, inventory: Self::new(), gaps: Vec::new() };
-        if is_wanted && scenario.inventories.is_empty() {
-            loader.gaps.extend(missing_configured(project));
-        }
+        let mut parts = Vec::new();
         for source in &sources {
-            loader.source(source)?;
+            find_parts(project, release, source, &mut parts)?;
         }
-        let Loader { mut inventory, gaps, .. } = loader;
+        let (mut inventory, mut gaps) = project.parsed.inventories.get_or_read(project, parts)?;
+        if is_wanted && scenario.inventories.is_empty() {
+            gaps.splice(..0, missing_configured(project));
+        }
         if sources.is_empty() || (inventory.hosts.is_empty() && !gaps.is_empty()) {
             return Ok((
                 Self { folders: inventory.folders, ..Self::stand_in(&scenario.stand_ins) },
                 gaps,
             ));
         }
-        inventory.reconcile();
         if let Some(group) = inventory.group_at_depth(MAX_GROUP_DEPTH + 1) {
             let why = format!("the group '{group}' lies more than {MAX_GROUP_DEPTH} levels deep");
             return Err(Location::new(sources[0].as_str(), 1).note(why).into());
@@ -108,59 +108,106 @@ fn missing_configured(project: &Project<'_>) -> Vec<Gap> {
         .collect()
 }
 
+/// One of the things that an inventory is read from.
+#[derive(Clone, PartialEq)]
+enum Part {
+    /// It may hold `group_vars` and `host_vars`.
+    Folder(String),
+    File(String, Result<Arc<str>, LoadError>),
+    HostList(String),
+}
+
+fn find_parts(
+    project: &Project<'_>,
+    release: Release,
+    source: &str,
+    parts: &mut Vec<Part>,
+) -> Result<(), Error> {
+    let (files, place) = (project.files, project.join("", source));
+    let file = |file: &str| Part::File(file.to_owned(), project.text(file));
+    if files.is_folder(&place) {
+        let takes = |name: &str, _, _| !is_ignored(name, &project.config, release);
+        let inside = Walk { takes: &takes, has_files_first: false }.files_under(project, &place);
+        parts.push(Part::Folder(place));
+        parts.extend(inside.iter().map(|it| file(it)));
+    } else if files.is_file(&place) {
+        parts.extend([Part::Folder(path::parent(&place).to_owned()), file(&place)]);
+    } else if source.contains(',') {
+        parts.push(Part::HostList(source.to_owned()));
+    } else {
+        return Err(Error::new(format!(
+            "the inventory '{source}' does not exist; for a list of hosts, end it with a comma"
+        )));
+    }
+    Ok(())
+}
+
+fn is_ignored(name: &str, config: &Config, release: Release) -> bool {
+    let by_ending = match &config.ignored_inventory_endings {
+        Some(endings) => endings.iter().any(|ending| name.ends_with(ending)),
+        None if name.ends_with(".ini") => !release.has(Switch::ReadsIniInDirectory),
+        None => IGNORED_ENDINGS.iter().any(|ending| name.ends_with(ending)),
+    };
+    let by_pattern = config.ignored_inventory_patterns.iter().any(|pattern| {
+        Pattern::new(pattern, false, false)
+            .and_then(|it| it.matches(name))
+            .is_ok_and(|it| !it.is_empty())
+    });
+    by_ending
+        || by_pattern
+        || name.starts_with('.')
+        || ["group_vars", "host_vars", "vars_plugins"].contains(&name)
+}
+
+/// The inventory that was read last. Runs without an inventory leave it in place.
+#[derive(Default)]
+pub(crate) struct InventoryCache(RefCell<Option<(CacheKey, Loaded)>>);
+
+/// The parts, and the setting `force_valid_group_names`.
+type CacheKey = (Vec<Part>, bool);
+type Loaded = (Inventory, Vec<Gap>);
+
+impl InventoryCache {
+    fn get_or_read(&self, project: &Project<'_>, parts: Vec<Part>) -> Result<Loaded, Error> {
+        let key = (parts, project.config.force_valid_group_names);
+        if let Some((_, loaded)) = self.0.borrow().as_ref().filter(|(known, _)| *known == key) {
+            return Ok(loaded.clone());
+        }
+        let mut loader = Loader { project, inventory: Inventory::new(), gaps: Vec::new() };
+        key.0.iter().try_for_each(|part| loader.read(part))?;
+        loader.inventory.reconcile();
+        let loaded = (loader.inventory, loader.gaps);
+        if !key.0.is_empty() {
+            self.0.replace(Some((key, loaded.clone())));
+        }
+        Ok(loaded)
+    }
+}
+
 struct Loader<'a> {
     project: &'a Project<'a>,
-    release: Release,
     inventory: Inventory,
     gaps: Vec<Gap>,
 }
 
 impl Loader<'_> {
-    fn source(&mut self, source: &str) -> Result<(), Error> {
-        let files = self.project.files;
-        let place = self.project.join("", source);
-        if files.is_folder(&place) {
-            self.inventory.folders.push(place.clone());
-            let walk = Walk { takes: &|name, _, _| !self.is_ignored(name), has_files_first: false };
-            for file in walk.files_under(self.project, &place) {
-                self.file(&file)?;
+    fn read(&mut self, part: &Part) -> Result<(), Error> {
+        match part {
+            Part::Folder(folder) => self.inventory.folders.push(folder.clone()),
+            Part::File(file, text) => self.file(file, text.clone())?,
+            Part::HostList(list) => {
+                for name in list.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+                    let added =
+                        self.inventory.add_named(name, "ungrouped", &Location::new(&**list, 1));
+                    added.map_err(|note| Error::new(note.text))?;
+                }
             }
-        } else if files.is_file(&place) {
-            self.inventory.folders.push(path::parent(&place).to_owned());
-            self.file(&place)?;
-        } else if source.contains(',') {
-            for name in source.split(',').map(str::trim).filter(|name| !name.is_empty()) {
-                let added = self.inventory.add_named(name, "ungrouped", &Location::new(source, 1));
-                added.map_err(|note| Error::new(note.text))?;
-            }
-        } else {
-            return Err(Error::new(format!(
-                "the inventory '{source}' does not exist; for a list of hosts, end it with a comma"
-            )));
         }
         Ok(())
     }
 
-    fn is_ignored(&self, name: &str) -> bool {
-        let config = &self.project.config;
-        let by_ending = match &config.ignored_inventory_endings {
-            Some(endings) => endings.iter().any(|ending| name.ends_with(ending)),
-            None if name.ends_with(".ini") => !self.release.has(Switch::ReadsIniInDirectory),
-            None => IGNORED_ENDINGS.iter().any(|ending| name.ends_with(ending)),
-        };
-        let by_pattern = config.ignored_inventory_patterns.iter().any(|pattern| {
-            Pattern::new(pattern, false, false)
-                .and_then(|it| it.matches(name))
-                .is_ok_and(|it| !it.is_empty())
-        });
-        by_ending
-            || by_pattern
-            || name.starts_with('.')
-            || ["group_vars", "host_vars", "vars_plugins"].contains(&name)
-    }
-
-    fn file(&mut self, file: &str) -> Result<(), Note> {
-        let text = match self.project.text(file) {
+    fn file(&mut self, file: &str, text: Result<Arc<str>, LoadError>) -> Result<(), Note> {
+        let text = match text {
             Ok(text) => text,
             Err(LoadError::Refused(note)) => return Err(note),
             Err(LoadError::Gap(gap)) => {

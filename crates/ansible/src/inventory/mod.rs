@@ -18,6 +18,7 @@ use rustc_hash::FxBuildHasher;
 
 use crate::syntax::Vars;
 pub(crate) use classes::{Actor, HostClass};
+pub(crate) use load::InventoryCache;
 pub use ranges::{bare_host, expand_hosts};
 
 /// The name of the host that stands in for an inventory that was not given.

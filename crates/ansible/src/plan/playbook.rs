@@ -49,7 +49,7 @@ fn load_into(
         Ok(entries) => entries,
         Err(LoadError::Refused(note)) => return Err(note.into()),
         Err(LoadError::Gap(gap)) => {
-            world.missing_variables(gap.hiding_tasks());
+            world.gaps.missing_variables(gap.hiding_tasks());
             return Ok(());
         }
     };
@@ -59,7 +59,7 @@ fn load_into(
     for entry in entries.iter().cloned() {
         world.folder = path::parent(file).into();
         world.plugin_homes.borrow_mut().insert(world.folder.clone());
-        world.charge(TASKS_PER_LOAD);
+        world.budget.charge(TASKS_PER_LOAD);
         match entry {
             PlaybookEntry::Play(play) => {
                 world.spend(&play.at)?;
@@ -122,7 +122,7 @@ fn find_playbook(
     let Some(name) = name.as_text().map(str::trim) else {
         let note =
             at.note(format!("the playbook's name depends on {}", python::excerpt(&name, 80)));
-        world.missing_variables(Gap::new(GapKind::UnknownValue, note).hiding_tasks());
+        world.gaps.missing_variables(Gap::new(GapKind::UnknownValue, note).hiding_tasks());
         return Ok(None);
     };
     let file = world.project.join(&world.folder, name);
@@ -144,7 +144,9 @@ fn find_playbook(
     });
     if found.is_none() {
         let note = at.note(format!("playbook {name} was not found in any collection"));
-        world.missing_variables(Gap::new(GapKind::MissingFile, note).named(name).hiding_tasks());
+        world
+            .gaps
+            .missing_variables(Gap::new(GapKind::MissingFile, note).named(name).hiding_tasks());
     }
     Ok(found)
 }
@@ -152,7 +154,7 @@ fn find_playbook(
 impl Play {
     fn load(world: &World<'_>, play: Rc<syntax::Play>, imports: &[Import]) -> Result<Self, Stop> {
         // The playbook that a lone role is really used from may define more.
-        world.lacks_handlers.set(world.project.generated.is_some());
+        world.gaps.lacks_handlers.set(world.project.generated.is_some());
         let passed = imports.iter().map(|import| import.keywords.vars.clone());
         let vars = passed.chain([Rc::new(play.prompts.clone()), play.keywords.vars.clone()]);
         let mut stage = Stage::new(
@@ -214,7 +216,7 @@ impl Play {
             gather_facts,
             body: Rc::new(Block::of(body)),
             forces_handlers,
-            lacks_handlers: world.lacks_handlers.get(),
+            lacks_handlers: world.gaps.lacks_handlers.get(),
         })
     }
 }

@@ -23,8 +23,8 @@ impl Wanted<'_> {
     /// It may also be in a role or a collection that was not found.
     pub(super) fn may_exist(&self, world: &World<'_>) -> bool {
         let is_whole_project = world.project.generated.is_none();
-        let lacks_roles = !world.missing_roles.borrow().is_empty()
-            || (is_whole_project && world.lacks_plugins.get());
+        let lacks_roles = !world.gaps.missing_roles.borrow().is_empty()
+            || (is_whole_project && world.gaps.lacks_plugins.get());
         lacks_roles
             || self.kinds.iter().any(|kind| self.is_in_folders(world, *kind))
             || self.collections.iter().any(|name| self.may_be_in_collection(world, name))

@@ -40,7 +40,7 @@ impl World<'_> {
         // A run that is certain to get here picks the older release.
         let is_certain = guard.is_always() && !self.explores();
         if is_certain {
-            self.object(VersionMismatch {
+            self.versions.report(VersionMismatch {
                 note: refusal.note.clone(),
                 switch: None,
                 at_load: true,
@@ -140,7 +140,7 @@ impl Planner<'_> {
             return Ok(());
         }
         if !self.guard.is_always() {
-            self.world.gap(Gap::new(GapKind::InvalidFile, refusal.note.clone()));
+            self.world.gaps.add(Gap::new(GapKind::InvalidFile, refusal.note.clone()));
             return Ok(());
         }
         self.is_parser_error.set((refusal.is_parser_error)(self.world.release));

@@ -28,7 +28,7 @@ impl Planner<'_> {
         dependents: &[Rc<Role>],
         parent: &Rc<Ancestor>,
     ) -> Result<Vec<Node>, Stop> {
-        self.world.charge(TASKS_PER_LOAD);
+        self.world.budget.charge(TASKS_PER_LOAD);
         self.world.spend(&role.origin.at)?;
         let (logic, outer) = (&self.world.logic, self.is_repeat);
         self.is_repeat = logic.or(outer, role.was_expanded.get());
@@ -72,7 +72,7 @@ impl Planner<'_> {
             };
         if requests.is_empty() {
             let name = task.target().unwrap_or(&Value::None);
-            self.world.missing_tasks(self.world.not_found(Sought::Role, name, &task.at));
+            self.world.gaps.missing_tasks(self.world.not_found(Sought::Role, name, &task.at));
         }
         let import = Task { syntax: task.clone(), parent: parent.clone() };
         let mut nodes = Vec::new();

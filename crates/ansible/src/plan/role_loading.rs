@@ -70,7 +70,7 @@ impl Planner<'_> {
         let names =
             role_search(self.world, beside).spellings(&name, &evaluator).unwrap_or_default();
         if names.is_empty() {
-            self.world.missing_tasks(self.world.not_found(Sought::Role, &name, &entry.at));
+            self.world.gaps.missing_tasks(self.world.not_found(Sought::Role, &name, &entry.at));
         }
         let mut roles = Vec::new();
         for (guard, name) in names {
@@ -95,7 +95,7 @@ impl Planner<'_> {
         top: &Ancestor,
     ) -> Result<Option<Rc<Role>>, Stop> {
         let (world, at) = (self.world, &origin.at);
-        world.charge(TASKS_PER_LOAD);
+        world.budget.charge(TASKS_PER_LOAD);
         world.spend(at)?;
         let FoundRole { name, collection, folder } = match found {
             Ok(found) => found,
@@ -248,7 +248,7 @@ fn role_meta(world: &World<'_>, folder: &str) -> Result<Rc<RoleMeta>, Note> {
         Some(Ok(meta)) => Ok(meta),
         Some(Err(LoadError::Refused(note))) => Err(note),
         Some(Err(LoadError::Gap(gap))) => {
-            world.missing_tasks(gap);
+            world.gaps.missing_tasks(gap);
             Ok(Rc::default())
         }
         None => Ok(Rc::default()),

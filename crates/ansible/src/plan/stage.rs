@@ -140,7 +140,7 @@ impl Stage {
             if layers.is_empty() && was_rendered && (host.is_some() || !entry.is_deferred()) {
                 let name = flushline_jinja::python::excerpt(entry, 80);
                 let note = at.note(format!("the vars file {name} was not found"));
-                world.missing_variables(Gap::new(GapKind::MissingFile, note));
+                world.gaps.missing_variables(Gap::new(GapKind::MissingFile, note));
             }
             self.vars_files.entry(host).or_default().extend(layers);
         }

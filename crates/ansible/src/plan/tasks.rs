@@ -222,7 +222,7 @@ impl<'a> Planner<'a> {
         if self.guard.is_always() {
             return Err(at.note(why).into());
         }
-        self.world.missing_tasks(Gap::new(GapKind::InvalidFile, at.note(why)));
+        self.world.gaps.missing_tasks(Gap::new(GapKind::InvalidFile, at.note(why)));
         Ok(T::default())
     }
 
@@ -232,7 +232,7 @@ impl<'a> Planner<'a> {
             self.is_parser_error.set(false);
             return Err(gap.to_note().into());
         }
-        self.world.missing_tasks(gap);
+        self.world.gaps.missing_tasks(gap);
         Ok(T::default())
     }
 
@@ -243,7 +243,7 @@ impl<'a> Planner<'a> {
                 Err(note.into())
             }
             Err(error) => {
-                self.world.missing_tasks(error.into_gap());
+                self.world.gaps.missing_tasks(error.into_gap());
                 Ok(Rc::new([]))
             }
         }
@@ -336,7 +336,7 @@ impl World<'_> {
         }
         let note = at
             .note("'include' was removed in ansible-core 2.16; use import_tasks or include_tasks");
-        self.object(VersionMismatch {
+        self.versions.report(VersionMismatch {
             note: note.clone(),
             switch: Some(Switch::BareInclude),
             at_load: true,

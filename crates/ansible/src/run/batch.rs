@@ -300,7 +300,7 @@ impl<'r, 'w> Batch<'r, 'w> {
                 };
                 let note =
                     at.note("a condition here is too large to follow, and is taken as unknown");
-                self.run.world.gap(Gap::new(GapKind::Limit, note));
+                self.run.world.gaps.add(Gap::new(GapKind::Limit, note));
             }
             self.apply_fail_percentage(&turns);
             if self.ending.is_broken && self.headcount(|it| it.is_listed_as_failed) >= reachable {

@@ -91,7 +91,7 @@ impl PlayHosts {
             hosts.clear();
             if option("hosts")?.is_some_and(|it| !it.is_known()) && !world.explores() {
                 let note = at("hosts").note("the play is left out, because its hosts are unknown");
-                world.gap(Gap::new(GapKind::NoHosts, note).hiding_tasks());
+                world.gaps.add(Gap::new(GapKind::NoHosts, note).hiding_tasks());
             }
         }
         if !limit.is_empty() {

@@ -84,7 +84,7 @@ impl Batch<'_, '_> {
             self.fail(member, Cause { event: None, reason });
             self.members[member].is_listed_as_failed = true;
         }
-        self.run.world.missing_tasks(Gap::new(GapKind::InvalidFile, error));
+        self.run.world.gaps.missing_tasks(Gap::new(GapKind::InvalidFile, error));
     }
 
     /// The inner error fails the hosts that take the pass, and the outer one ends the run.
@@ -110,10 +110,10 @@ impl Batch<'_, '_> {
             let note = at.note(format!(
                 "this include leads back to itself ({cycle}), and is followed {laps} times"
             ));
-            world.gap(Gap::new(GapKind::Limit, note));
+            world.gaps.add(Gap::new(GapKind::Limit, note));
             return Ok(Ok(Vec::new()));
         }
-        world.charge(TASKS_PER_LOAD);
+        world.budget.charge(TASKS_PER_LOAD);
         let mut vars = task.syntax.keywords.vars.clone();
         if !pass.loop_vars.is_empty() {
             Rc::make_mut(&mut vars).extend(&pass.loop_vars);

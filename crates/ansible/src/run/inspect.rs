@@ -77,7 +77,7 @@ impl Batch<'_, '_> {
             let Ok(reach) = self.stage.reach(&text, world) else { continue };
             let meant = self.meant_by(&text, &reach, member, &mut Vec::new());
             let step = self.run.recorder.step_of(event);
-            step.is_in_doubt = world.lacks_handlers.get();
+            step.is_in_doubt = world.gaps.lacks_handlers.get();
             step.unsent.push((spelled(&text), world.logic.and(guard, reach.unmatched)));
             step.handler_effects.extend(meant);
         }

@@ -44,7 +44,7 @@ impl Batch<'_, '_> {
                 return Err(at.note(why).into());
             }
             Err(why) => {
-                self.run.world.gap(Gap::new(GapKind::InvalidFile, at.note(why)));
+                self.run.world.gaps.add(Gap::new(GapKind::InvalidFile, at.note(why)));
                 Meta::Nothing
             }
         };
@@ -107,7 +107,7 @@ impl Batch<'_, '_> {
         let needs = |switch, meta| {
             let why = format!("ansible-core {} has no meta action '{word}'", world.release);
             if !world.has(switch) {
-                world.object(VersionMismatch {
+                world.versions.report(VersionMismatch {
                     note: task.syntax.at.note(&why),
                     switch: Some(switch),
                     at_load: false,
@@ -117,7 +117,7 @@ impl Batch<'_, '_> {
         };
         if is_handler && !world.has(Switch::MetaHandlers) {
             let why = "this release sends a meta handler to the host as if it were a module";
-            world.gap(Gap::new(GapKind::Unsupported, task.syntax.at.note(why)));
+            world.gaps.add(Gap::new(GapKind::Unsupported, task.syntax.at.note(why)));
             return Ok(Meta::Nothing);
         }
         match word {

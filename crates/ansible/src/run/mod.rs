@@ -91,8 +91,8 @@ pub(crate) fn run(
         let mut world = World::new(project, scenario, release, inventory, mismatch_policy, mode);
         world.classes = ClassTracker::new(partition);
         world.exploration.solver.allowed_hosts = ignored.clone().map(AllowedHosts::of);
-        world.stops_if_heavy = extent.only_if_light;
-        gaps.iter().for_each(|gap| world.missing_variables(gap.clone()));
+        world.budget.stops_if_heavy = extent.only_if_light;
+        gaps.iter().for_each(|gap| world.gaps.missing_variables(gap.clone()));
         let (run, mismatch, learnt) = round(world, playbook, extent.plays, oracle.as_deref_mut())?;
         if classes.iter().all(|class| learnt.keeps_together(class)) {
             if !classes.is_empty() && !run.is_exhausted {
@@ -190,13 +190,13 @@ impl RunState<'_> {
                 Some("no host matches".into()),
             );
             if self.world.explores() && !play.stage.tasks.is_empty() {
-                self.world.gap(gap_without_hosts(play));
+                self.world.gaps.add(gap_without_hosts(play));
             }
         }
         let mut barriers = Vec::new();
         let goes_on = self.batches(play, &play_hosts, &series, &mut barriers);
         self.world.finish_series(&play_hosts.batches, &barriers);
-        if goes_on.is_ok() && self.world.is_out_of_work() {
+        if goes_on.is_ok() && self.world.budget.is_used_up() {
             self.world.spend(&play.stage.play.at)?;
         }
         goes_on
@@ -219,7 +219,7 @@ impl RunState<'_> {
             barriers.push(series[0]);
             self.world.spend(at)?;
             self.recorder.play(&play_hosts.name, at, play_hosts.describe(series));
-            self.world.lacks_handlers.set(play.lacks_handlers);
+            self.world.gaps.lacks_handlers.set(play.lacks_handlers);
             let (lost, state) = (self.lost(), self.lasting_state());
             let ending = Batch::new(self, play, play_hosts, series, unended).run()?;
             let is_unique = self.world.was_batch_unique();
@@ -244,7 +244,11 @@ impl RunState<'_> {
 
     /// The state that one batch can change for all later batches, and that changes only once.
     fn lasting_state(&self) -> [bool; 3] {
-        [self.world.lacks_variables.get(), self.world.lacks_plugins.get(), self.start_at.is_some()]
+        [
+            self.world.gaps.lacks_variables.get(),
+            self.world.gaps.lacks_plugins.get(),
+            self.start_at.is_some(),
+        ]
     }
 
     fn lost(&self) -> usize {
@@ -255,16 +259,16 @@ impl RunState<'_> {
     fn finish(self, stop: Option<Stop>) -> Round {
         let Self { world, mut recorder, start_at, used_assumptions, .. } = self;
         let (trace, events) = (&mut recorder.trace, recorder.steps.len());
-        let is_heavy = world.is_heavy();
+        let is_heavy = world.budget.is_heavy();
         world.project.usual_events.update(|most| if is_heavy { most } else { most.max(events) });
         let limit = if let Some(Stop::Exhausted(note)) = &stop { Some(note.clone()) } else { None };
         let is_exhausted = limit.is_some();
-        world.project.effort.replace(RunCost { work: world.work_done(), limit });
+        world.project.effort.replace(RunCost { work: world.budget.spent(), limit });
         match stop {
             Some(Stop::Aborted(note)) => {
                 (trace.outcome, trace.error) = (Outcome::Aborted, Some(note))
             }
-            Some(Stop::Exhausted(note)) => world.missing_tasks(Gap::new(GapKind::Limit, note)),
+            Some(Stop::Exhausted(note)) => world.gaps.missing_tasks(Gap::new(GapKind::Limit, note)),
             None => {
                 let unused = world
                     .scenario
@@ -290,8 +294,8 @@ impl RunState<'_> {
         trace.files = world.project.files_read();
         trace.settings = world.project.config.outside.clone();
         trace.secrets = world.memo.origins.secrets();
-        trace.gaps.splice(..0, world.gaps.take());
-        trace.missing_roles = world.missing_roles.take();
+        trace.gaps.splice(..0, world.gaps.all.take());
+        trace.missing_roles = world.gaps.missing_roles.take();
         trace.leftovers.clone_from(&world.scenario.leftovers);
         let left_stale = recorder.follow_units(&world.logic);
         let Recorder { trace, steps, plays, listings, .. } = recorder;
@@ -313,12 +317,12 @@ impl RunState<'_> {
             solver: Box::new(exploration.solver),
             is_exhausted,
             is_heavy,
-            lacks_steps: exploration.lacks_steps.get(),
+            lacks_steps: world.gaps.lacks_steps.get(),
             states: Default::default(),
             reads: exploration.reads.into_inner(),
             tasks: exploration.tasks.into_inner().into_iter().collect(),
         };
-        (symbolic.linked(), world.mismatch.into_inner(), partition)
+        (symbolic.linked(), world.versions.first_mismatch.into_inner(), partition)
     }
 }
 

@@ -64,11 +64,11 @@ impl Batch<'_, '_> {
                     "no handler is named {0} or listens to it",
                     python::repr(&(*spelled(text)).into())
                 );
-                if world.lacks_handlers.get() {
+                if world.gaps.lacks_handlers.get() {
                     let note = task.syntax.at.note(format!(
                         "{missing}; Ansible aborts here unless what was not read has one"
                     ));
-                    world.gap(
+                    world.gaps.add(
                         Gap::new(GapKind::MissingHandler, note).named(spelled(text)).hiding_tasks(),
                     );
                 } else if logic.decide(guard).is_always() && !world.explores() {
@@ -140,7 +140,7 @@ impl Batch<'_, '_> {
                 continue;
             }
             seen.push(copy);
-            world.charge(1);
+            world.budget.charge(1);
             let executor = self.executor(task, (member, Guard::ALWAYS), true);
             let preview = preview(executor);
             let chained = preview.notifications.iter().filter_map(|(_, text)| {
@@ -175,7 +175,7 @@ impl Batch<'_, '_> {
         if let Some(step) = self.run.recorder.steps.last_mut() {
             step.handler_effects = meant;
             (step.sender_variables, step.is_in_doubt) =
-                (sender_variables, self.run.world.lacks_handlers.get());
+                (sender_variables, self.run.world.gaps.lacks_handlers.get());
         }
         let (world, member) = (&self.run.world, &mut self.members[index]);
         if world.has(Switch::ResolveAtFlush) && !by_handler {

@@ -90,7 +90,7 @@ impl Batch<'_, '_> {
         self.run.world.note_comparisons_in_task(task);
         for (index, _) in takers {
             // What the rules are told of a result takes as much memory again.
-            self.run.world.charge(u32::from(self.run.world.mode.is_some()));
+            self.run.world.budget.charge(u32::from(self.run.world.mode.is_some()));
             self.run.world.spend(&task.syntax.at)?;
             self.stage.read_vars_files(&self.run.world, Some(self.members[*index].host))?;
         }
@@ -306,8 +306,9 @@ impl Batch<'_, '_> {
                 match found.or(world.inventory.is_stand_in.then_some(host)) {
                     Some(target) => self.set_fact(host, target, (level, &name), guard, &var),
                     None => world
+                        .gaps
                         .lacks_variables
-                        .set(world.lacks_variables.get() || !delegate.is_known()),
+                        .set(world.gaps.lacks_variables.get() || !delegate.is_known()),
                 }
             }
             Effect::Gathered => world.facts.entry(host).or_default().gathered = true,

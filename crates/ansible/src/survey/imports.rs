@@ -53,7 +53,7 @@ fn find(files: &dyn Files, playbook: &str, name: &str) -> Option<String> {
 /// The playbook `namespace.collection.name`, if that collection is part of the project.
 fn in_collection(files: &dyn Files, folder: &str, name: &str) -> Option<String> {
     let (dot, _) = name.match_indices('.').nth(1).filter(|_| !name.contains('/'))?;
-    let project = Project::open(files).ok()?;
+    let project = Project::open(files, Default::default()).ok()?;
     let home = project.config.nearby.collection(&project, &[folder.to_owned()], &name[..dot])?;
     let inside = name[dot + 1..].trim_end_matches(".yml").replace('.', "/");
     project.find_named(&home, &format!("playbooks/{inside}"), &BARE_FIRST, false).pop()

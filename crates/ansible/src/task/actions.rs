@@ -108,14 +108,14 @@ impl Executor<'_> {
         evaluator: &Evaluator<'_>,
     ) -> Report {
         if let Some(condition) = about_version {
-            if self.world.mismatch_policy == MismatchPolicy::LookPast {
+            if self.world.versions.policy == MismatchPolicy::LookPast {
                 return Report::default();
             }
             let note = condition.at.note(format!(
                 "the project's own check refuses ansible-core {}",
                 self.world.release
             ));
-            self.world.object(VersionMismatch { note, switch: None, at_load: false });
+            self.world.versions.report(VersionMismatch { note, switch: None, at_load: false });
         }
         match evaluator.care().is_always() && !self.world.explores() {
             true => Report::failure(why),

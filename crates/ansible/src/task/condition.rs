@@ -199,13 +199,13 @@ impl Executor<'_> {
     }
 
     fn refuse_if_strict(&self, condition: &Condition, problem: &str) -> Result<()> {
-        if !self.is_strict() || self.world.mismatch_policy == MismatchPolicy::LookPast {
+        if !self.is_strict() || self.world.versions.policy == MismatchPolicy::LookPast {
             return Ok(());
         }
         let note = condition
             .at
             .note(format!("this condition {problem}, which fails from ansible-core 2.19"));
-        self.world.object(VersionMismatch {
+        self.world.versions.report(VersionMismatch {
             note,
             switch: Some(Switch::StrictConditionals),
             at_load: false,

@@ -44,10 +44,10 @@ impl Executor<'_> {
                 && world.is_certainly_missing(&name)
                 && evaluator.care().is_always()
             {
-                world.gap(gap.clone().hiding_tasks());
+                world.gaps.add(gap.clone().hiding_tasks());
                 return Ok(Report { ending: Ending::MissingFile(gap.text), ..Report::default() });
             }
-            world.missing_tasks(gap);
+            world.gaps.missing_tasks(gap);
         }
         let effects = targets.into_iter().map(|(guard, target)| {
             let effect = Effect::Include { target, loop_vars: loop_vars.clone() };

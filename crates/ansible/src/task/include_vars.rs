@@ -31,7 +31,7 @@ impl Executor<'_> {
             if world.is_certainly_missing(name) && evaluator.care().is_always() {
                 return Ok(Report::failure(gap.text));
             }
-            world.missing_variables(gap);
+            world.gaps.missing_variables(gap);
         }
         let mut report = Report::default();
         let mut loaded = Vec::new();
@@ -46,7 +46,7 @@ impl Executor<'_> {
                     }
                     Err(error) => {
                         let note = self.task.syntax.at.note(error.to_string());
-                        world.missing_variables(Gap::new(GapKind::InvalidFile, note));
+                        world.gaps.missing_variables(Gap::new(GapKind::InvalidFile, note));
                     }
                 }
             }

@@ -76,7 +76,7 @@ impl Executor<'_> {
         for (number, item) in items.iter().enumerate() {
             let guard = logic.and(item.guard, unbroken);
             if let Err(stop) = self.world.spend(&self.task.syntax.at) {
-                self.world.gap(self.limit_gap(stop.into_note().text).hiding_tasks());
+                self.world.gaps.add(self.limit_gap(stop.into_note().text).hiding_tasks());
                 break;
             }
             if guard.is_never() {
@@ -207,7 +207,7 @@ impl Executor<'_> {
             Value::List(values) => {
                 if values.len() > MAX_ITEMS {
                     let why = format!("only the first {MAX_ITEMS} items of this loop are followed");
-                    self.world.gap(self.limit_gap(why).hiding_tasks());
+                    self.world.gaps.add(self.limit_gap(why).hiding_tasks());
                 }
                 let numbered = values.iter().take(MAX_ITEMS).enumerate();
                 items.extend(numbered.map(|(index, it)| Item {

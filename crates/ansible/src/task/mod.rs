@@ -207,9 +207,11 @@ impl Executor<'_> {
         if self.world.explores() && self.world.logic.subject_count() > subjects {
             variables.note_usual_values(subjects, &variables.evaluator(care));
         }
-        self.world.charge(evaluator.steps_taken() / TEMPLATE_STEPS_PER_TASK);
+        self.world.budget.charge(evaluator.steps_taken() / TEMPLATE_STEPS_PER_TASK);
         if let Some(limit) = evaluator.limit_hit() {
-            self.world.gap(self.limit_gap(format!("a value is taken as unknown, because {limit}")));
+            self.world
+                .gaps
+                .add(self.limit_gap(format!("a value is taken as unknown, because {limit}")));
         }
         result
     }

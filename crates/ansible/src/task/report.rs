@@ -98,7 +98,7 @@ impl Executor<'_> {
         let is_overruled = self.sight.is_some_and(|sight| sight.overrules);
         let (mut result, mut built_for) = (Value::None, None);
         for attempt in 1..=attempts.unwrap_or(1) {
-            self.world.charge(u32::from(attempt > 1));
+            self.world.budget.charge(u32::from(attempt > 1));
             let mut test = |conditions, report: &Report, changed| {
                 let state = Some((attempt, changed, report.ending.clone()));
                 let is_read = self.reads_result() || report.ending != Ending::Success;

@@ -24,7 +24,7 @@ impl Executor<'_> {
     /// it, so the failure alone would not show that the project is invalid.
     fn report_invalid(&self, note: Note) -> String {
         let text = note.text.clone();
-        self.world.gap(Gap::new(GapKind::InvalidFile, note));
+        self.world.gaps.add(Gap::new(GapKind::InvalidFile, note));
         text
     }
 

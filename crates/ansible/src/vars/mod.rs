@@ -230,7 +230,7 @@ impl<'a> Variables<'a> {
                 None => Value::undefined(name),
             }
         } else if self.world.inventory.is_stand_in
-            || self.world.lacks_variables.get()
+            || self.world.gaps.lacks_variables.get()
             || facts.is_some_and(|facts| facts.may_hold(name))
         {
             Unknown::setting(name).into()
@@ -347,7 +347,7 @@ impl Scope for Variables<'_> {
             .iter()
             .flat_map(|home| ["filter_plugins", "test_plugins"].map(|it| path::join(home, it)));
         world.inventory.is_stand_in
-            || world.lacks_plugins.get()
+            || world.gaps.lacks_plugins.get()
             || name.contains('.')
             || project.config.plugin_folders.iter().any(|folder| is_in(folder))
             || folders.any(|folder| is_in(&folder))

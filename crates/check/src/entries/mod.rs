@@ -2,6 +2,7 @@
 
 mod globs;
 mod imports;
+mod survey;
 #[cfg(test)]
 mod tests;
 mod walk;
@@ -19,6 +20,7 @@ use flushline_ansible::EntryKind;
 use flushline_source::{FileKind, Files, ReadError};
 use flushline_trace::{Error, Gap, GapKind, Location};
 pub(super) use globs::Globs;
+pub use survey::{Entry, Survey};
 pub(super) use walk::lies_in;
 use walk::{Listing, walk};
 
@@ -168,16 +170,17 @@ fn role_round(files: &dyn Files, place: &str) -> Option<String> {
 
 /// What a folder holds, each thing once and by its real path.
 #[derive(Default)]
-struct Contents {
+pub(crate) struct Contents {
     playbooks: Vec<String>,
     roles: Vec<String>,
     task_files: Vec<String>,
-    states: Vec<String>,
+    pub(crate) states: Vec<String>,
+    inventories: Vec<String>,
     gaps: Vec<Gap>,
 }
 
 impl Contents {
-    fn of(files: &dyn Files, folder: &str, config: &Config) -> Self {
+    pub(crate) fn of(files: &dyn Files, folder: &str, config: &Config) -> Self {
         let Listing { roles, files: listed, gaps } = walk(files, folder, config);
         let mut contents = Self { roles, gaps, ..Self::default() };
         for file in listed {
@@ -186,6 +189,10 @@ impl Contents {
                 Some(EntryKind::Playbook) => &mut contents.playbooks,
                 Some(_) => &mut contents.task_files,
                 None if is_main_of_a_role(&file) => &mut contents.task_files,
+                None if survey::is_inventory(files, &file) => {
+                    contents.inventories.push(file);
+                    continue;
+                }
                 None => {
                     contents.gaps.extend(unread_yaml(files, &file));
                     continue;

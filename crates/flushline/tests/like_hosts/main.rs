@@ -175,7 +175,7 @@ fn an_exploration_does_not_part_hosts_over_a_default_that_picks_some() {
     ] {
         let mut files = fleet("", &format!("{{command: x, when: \"{condition}\"}}"));
         files.insert("group_vars/all.yml", default);
-        let engine = Ansible::open(&files, "site.yml").unwrap();
+        let engine = Ansible::open(&files, "site.yml", Default::default()).unwrap();
         let hosts = engine.inspect(&with_inventory(), RunMode::Explore).unwrap().trace.hosts;
         assert!(hosts.len() <= 3, "{condition} takes {} hosts", hosts.len());
     }

@@ -3,7 +3,7 @@
 mod debts;
 mod state;
 
-use flushline_source::Cached;
+use flushline_check::Session;
 pub use flushline_trace::{Debt, DebtKind, DebtState};
 use serde::{Deserialize, Serialize};
 
@@ -49,8 +49,8 @@ pub struct Retry {
 /// # Ok::<(), flushline::Error>(())
 /// ```
 pub fn again(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Retry, Error> {
-    let files = Cached::new(files);
-    let engine = flushline_check::open_ansible(&files, entry, "a second run")?;
+    let session = Session::new(files);
+    let engine = session.open_ansible(entry, "a second run")?;
     let mut first = FirstRun::new(scenario);
     let first_trace = engine.run_with(scenario, &mut first)?;
     let mut scenario = first.next_scenario();

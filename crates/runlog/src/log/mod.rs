@@ -13,7 +13,7 @@ mod remarks;
 mod sights;
 mod track;
 
-use flushline_source::Cached;
+use flushline_check::Session;
 use flushline_trace::Engine;
 pub use flushline_trace::{LogRemark, LogRemarkKind, LogReport};
 use serde::{Deserialize, Serialize};
@@ -67,8 +67,8 @@ pub fn read_log(
     scenario: &Scenario,
     log: &str,
 ) -> Result<Reading, Error> {
-    let files = Cached::new(files);
-    let engine = flushline_check::open_ansible(&files, entry, "reading a log")?;
+    let session = Session::new(files);
+    let engine = session.open_ansible(entry, "reading a log")?;
     let runs = parse::parse(log);
     let mut base = scenario.clone();
     (base.assumptions, base.seen, base.stand_ins) = Default::default();

@@ -72,7 +72,7 @@ impl Stage {
 
     /// Clears `is_final` if it meets a name that may yet be rendered otherwise.
     fn search(&self, text: &Value, world: &World<'_>, is_final: &mut bool) -> Result<Reach, Note> {
-        world.charge((self.handlers.copies.len() / HANDLERS_PASSED_PER_TASK) as u32);
+        world.budget.charge((self.handlers.copies.len() / HANDLERS_PASSED_PER_TASK) as u32);
         let logic = &world.logic;
         let variables = Variables::new(world);
         let evaluator = variables.evaluator(Guard::ALWAYS);
