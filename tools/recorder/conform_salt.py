@@ -5,7 +5,7 @@
     conform_salt.py check --binary PATH [--quiet] CASE...     on each recorded release
 
 Salt runs masterless in a scratch folder. No grain is detected, and the only real state module
-loaded is `test`. docs/conformance.md describes how a Salt result becomes an event.
+loaded is `test`. tests/README.md describes how a Salt result becomes an event.
 """
 
 from __future__ import annotations

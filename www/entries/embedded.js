@@ -4,7 +4,7 @@ import init, { startEmbed } from "wasm:app";
 import { compile } from "../page/wasm.js";
 
 /**
- * The attributes of an embed, as `docs/embedding.md` gives them.
+ * The attributes of an embed, as `docs/reference/integration.md` gives them.
  * @typedef {object} Options
  * @property {string} [link]
  * @property {string} text

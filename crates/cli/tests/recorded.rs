@@ -20,7 +20,7 @@ fn every_recorded_case_agrees_on_every_recorded_release() {
     assert!(differences.is_empty(), "{}", differences.join("\n"));
 }
 
-/// A case that comes to agree moves to `tests/ansible`, and leaves `docs/conformance.md`.
+/// A case that comes to agree moves to `tests/ansible`, and leaves `docs/reference/simulation.md`.
 #[test]
 fn each_known_departure_is_of_a_release_before_2_16() {
     for case in Case::all("../../tests/departures") {

@@ -7,8 +7,7 @@ use serde_json::{Value, json};
 use super::parse::parse;
 use super::{Config, RULES};
 
-const PAGES: [&str; 2] =
-    [include_str!("../../../../docs/check.md"), include_str!("../../../../docs/contracts.md")];
+const PAGE: &str = include_str!("../../../../docs/reference/configuration.md");
 const RIGHT: [&str; 5] = [
     "",
     "site: https://docs.example/flushline",
@@ -39,9 +38,7 @@ const WRONG: [&str; 19] = [
 ];
 
 pub(super) fn assert_agreement(schema: &Value) {
-    let blocks = PAGES.iter().flat_map(|page| page.split("```yaml\n").skip(1));
-    let documented =
-        blocks.filter_map(|it| it.split("```").next()).filter(|it| !it.contains("ignore["));
+    let documented = PAGE.split("```yaml\n").skip(1).filter_map(|it| it.split("```").next());
     let examples = RULES.iter().flat_map(|it| it.near_misses.iter().chain([&it.failing]));
     let files = examples.flat_map(|it| Bundle::parse(it).unwrap().files);
     let carried = files.filter(|it| it.0 == "flushline.yml").map(|it| it.1);

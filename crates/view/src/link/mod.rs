@@ -1,6 +1,6 @@
 //! Permalinks: a project, a run of it and the verdict, all in the fragment of an address.
 //!
-//! `docs/sharing.md` specifies the format. Links are kept for ever, so a released format never
+//! The crate's README specifies the format. Links are kept for ever, so a released format never
 //! changes. Reading and writing share no code that compresses, so a reader links none.
 
 mod error;

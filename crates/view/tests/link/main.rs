@@ -9,7 +9,7 @@ use flushline::check::Request;
 use flushline_view::link::{Fault, FindingMark, Link, MAX_BYTES, Site, StepMark, Verdict};
 use flushline_view::{StepId, Timeline};
 
-/// Written from `docs/sharing.md` with another zlib. Links are only ever added to this file.
+/// Written from the crate's README with another zlib. Links are only ever added to this file.
 const RELEASED: &str = include_str!("released.txt");
 const EXAMPLE: &str = include_str!("../../../../www/examples/inherited-condition.txt");
 
