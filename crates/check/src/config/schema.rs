@@ -137,7 +137,10 @@ fn the_committed_schema_is_current() {
         std::fs::write(file, format!("{:#}\n", schema())).unwrap();
     }
     let committed: Value = serde_json::from_str(&std::fs::read_to_string(file).unwrap()).unwrap();
-    assert!(committed == schema(), "run `WRITE_SCHEMA=1 cargo test -p flushline-check --lib schema`");
+    assert!(
+        committed == schema(),
+        "run `WRITE_SCHEMA=1 cargo test -p flushline-check --lib schema`"
+    );
 }
 
 #[test]
