@@ -2,10 +2,13 @@
 
 use std::num::NonZeroUsize;
 
-use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser};
-use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use clap::error::ErrorKind;
+use clap::parser::ValueSource;
+use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, Parser, Subcommand, ValueEnum};
+use flushline::Scenario;
 use flushline::check::Severity;
-use flushline::{Assumption, Scenario, Seen};
+use flushline_trace::flag::Flag;
 
 use crate::bounds::Named;
 use crate::input::{Source, named_files};
@@ -57,11 +60,9 @@ impl Command {
             }
             Self::Explain { .. } | Self::Completions { .. } => return Named::default(),
         };
-        let files = files.iter().copied().chain([&scenario.salt_root, &scenario.pillar_root]);
-        let data = files
-            .flatten()
-            .cloned()
-            .chain(named_files(&scenario.to_scenario()).collect::<Vec<_>>());
+        let flags = &scenario.flags.0;
+        let files = files.iter().copied().chain([&flags.salt_root, &flags.pillar_root]);
+        let data = files.flatten().cloned().chain(named_files(flags));
         Named {
             entries: entries.iter().map(|it| Source::spell(it)).collect(),
             data: data.map(|it| Source::spell(&it)).collect(),
@@ -129,8 +130,9 @@ pub(crate) struct CheckArgs {
     pub(crate) replace_names: bool,
 
     /// The least severe level to report
-    #[arg(long, value_enum, default_value_t = Level::Warning)]
-    pub(crate) level: Level,
+    #[arg(long, default_value_t = Severity::Warning)]
+    #[arg(value_parser = PossibleValuesParser::new(["error", "warning", "hint"]).try_map(|word| word.parse::<Severity>()))]
+    pub(crate) level: Severity,
 
     /// The settings to use [default: the nearest flushline.yml]
     #[arg(long, value_name = "FILE")]
@@ -167,23 +169,6 @@ pub(crate) struct CheckArgs {
 
     #[command(flatten)]
     pub(crate) scenario: ScenarioArgs,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum Level {
-    Error,
-    Warning,
-    Hint,
-}
-
-impl From<Level> for Severity {
-    fn from(level: Level) -> Self {
-        match level {
-            Level::Error => Self::Error,
-            Level::Warning => Self::Warning,
-            Level::Hint => Self::Hint,
-        }
-    }
 }
 
 #[derive(Args)]
@@ -281,101 +266,12 @@ pub(crate) enum CheckFormat {
 #[derive(Args)]
 #[command(next_help_heading = "Scenario")]
 pub(crate) struct ScenarioArgs {
-    /// An inventory file or folder, or hosts with a comma after each [default: one stand-in host]
-    #[arg(short, long, alias = "inventory-file")]
-    inventory: Vec<String>,
-
-    /// Use the stand-in host even if ansible.cfg names an inventory
-    #[arg(long, conflicts_with = "inventory")]
-    no_inventory: bool,
-
-    /// Variables as key=value, JSON, YAML or @file
-    #[arg(short, long, value_name = "VARS")]
-    extra_vars: Vec<String>,
-
-    /// Run only on the hosts that match this pattern
-    #[arg(short, long, value_name = "PATTERN")]
-    limit: Option<String>,
-
-    /// Run only the tasks with these tags
-    #[arg(short, long)]
-    tags: Vec<String>,
-
-    /// Leave out the tasks with these tags
-    #[arg(long, value_name = "TAGS")]
-    skip_tags: Vec<String>,
-
-    /// Simulate check mode
-    #[arg(short = 'C', long)]
-    check: bool,
-
-    /// Run handlers on hosts that have failed too
-    #[arg(long)]
-    force_handlers: bool,
-
-    /// Start at the first task with this name
-    #[arg(long, value_name = "NAME")]
-    start_at_task: Option<String>,
-
-    /// Run tasks with become unless they say otherwise
-    #[arg(short = 'b', long = "become")]
-    becomes: bool,
-
-    /// Log in as this user unless a play or a variable names another
-    #[arg(short = 'u', long = "user", value_name = "NAME")]
-    remote_user: Option<String>,
-
-    /// The release to simulate, 2.11 to 2.22 [default: the newest that accepts the project]
-    #[arg(long, value_name = "2.NN")]
-    ansible_version: Option<String>,
-
-    /// Make a task end as changed, ok, failed or unreachable. TASK is a name, a Salt ID, FILE:LINE or *; @HOST#2 picks the host's second turn of it; the last match wins
-    #[arg(long, value_name = "TASK[@HOST]=OUTCOME")]
-    assume: Vec<Assumption>,
-
-    /// Take an undecided condition to be true, as in 'not old.stat.exists'
-    #[arg(long, value_name = "EXPR")]
-    given: Vec<String>,
+    #[command(flatten)]
+    flags: ScenarioFlags,
 
     /// Let the project read this folder or file, though it lies outside its repository
     #[arg(long, value_name = "PATH")]
     pub(crate) trust: Vec<String>,
-
-    /// What one turn of a task did on some hosts, as --from-log and --again work it out
-    #[arg(long, value_name = "TASK@HOSTS[#N]=RESULT", hide_short_help = true)]
-    seen: Vec<Seen>,
-
-    /// A service that is stale, or a handler that is due, when the run starts, as --again works it out
-    #[arg(long = "left-over", value_name = "NAME@HOSTS=NEED", hide_short_help = true)]
-    leftovers: Vec<flushline::Leftover>,
-
-    /// With no inventory, the hosts of the next play. The last list goes for all later plays
-    #[arg(long, value_name = "HOSTS", hide_short_help = true)]
-    play_hosts: Vec<String>,
-
-    /// The folder that names of SLS files start from [default: worked out from the entry]
-    #[arg(long, value_name = "DIR", help_heading = "Salt")]
-    salt_root: Option<String>,
-
-    /// Pillar data. With it, a key that is not given is undefined rather than unknown
-    #[arg(long, value_name = "JSON", help_heading = "Salt")]
-    pillar: Option<String>,
-
-    /// Grains. With them, a grain that is not given is undefined rather than unknown
-    #[arg(long, value_name = "JSON", help_heading = "Salt")]
-    grains: Option<String>,
-
-    /// A folder with a top.sls, from which each minion's pillar is built
-    #[arg(long, value_name = "DIR", help_heading = "Salt")]
-    pillar_root: Option<String>,
-
-    /// The minions of an orchestration, as YAML: `ID: {grains: {…}, pillar: {…}, down: false}`
-    #[arg(long, value_name = "FILE", help_heading = "Salt")]
-    roster: Option<String>,
-
-    /// The release of Salt to simulate [default: the newest]
-    #[arg(long, value_name = "3006|3008", help_heading = "Salt")]
-    salt_version: Option<String>,
 
     #[command(flatten)]
     _ignored: IgnoredArgs,
@@ -383,32 +279,61 @@ pub(crate) struct ScenarioArgs {
 
 impl ScenarioArgs {
     pub(crate) fn to_scenario(&self) -> Scenario {
+        self.flags.0.clone()
+    }
+}
+
+/// Gives clap an argument for each [`Flag`].
+struct ScenarioFlags(Scenario);
+
+fn argument(flag: Flag) -> Arg {
+    /// A place in the help, after every flag that has none of its own.
+    const LATE: usize = 100;
+    let long: &str = flag.into();
+    let validate =
+        move |value: &str| flag.add(&mut Scenario::default(), value).map(|()| value.to_owned());
+    let arg = Arg::new(long).long(long).short(flag.short()).help(flag.help());
+    let arg = match flag.value_name() {
+        Some(name) => arg.value_name(name).action(ArgAction::Append).value_parser(validate),
+        None => arg.action(ArgAction::SetTrue),
+    };
+    let arg = if flag.is_for_salt() { arg.help_heading("Salt") } else { arg };
+    match flag {
+        Flag::Inventory => arg.alias("inventory-file"),
+        Flag::NoInventory => arg.conflicts_with("inventory"),
+        Flag::Seen => arg.hide_short_help(true).display_order(LATE),
+        Flag::LeftOver | Flag::PlayHosts => arg.hide_short_help(true).display_order(LATE + 1),
+        Flag::SaltVersion => arg.display_order(LATE),
+        _ => arg,
+    }
+}
+
+impl Args for ScenarioFlags {
+    fn augment_args(command: clap::Command) -> clap::Command {
+        command.args(Flag::ALL.iter().copied().map(argument))
+    }
+
+    fn augment_args_for_update(command: clap::Command) -> clap::Command {
+        Self::augment_args(command)
+    }
+}
+
+impl FromArgMatches for ScenarioFlags {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let mut scenario = Scenario::default();
-        scenario.inventories = self.inventory.clone();
-        scenario.no_inventory = self.no_inventory;
-        scenario.extra_vars = self.extra_vars.clone();
-        scenario.limit = self.limit.clone();
-        scenario.tags = self.tags.clone();
-        scenario.skip_tags = self.skip_tags.clone();
-        scenario.check_mode = self.check;
-        scenario.force_handlers = self.force_handlers;
-        scenario.start_at_task = self.start_at_task.clone();
-        scenario.becomes = self.becomes;
-        scenario.remote_user = self.remote_user.clone();
-        scenario.ansible_version = self.ansible_version.clone();
-        scenario.salt_root = self.salt_root.clone();
-        scenario.pillar = self.pillar.clone();
-        scenario.grains = self.grains.clone();
-        scenario.pillar_root = self.pillar_root.clone();
-        scenario.roster = self.roster.clone();
-        scenario.salt_version = self.salt_version.clone();
-        scenario.assumptions = self.assume.clone();
-        scenario.givens = self.given.clone();
-        scenario.seen = self.seen.clone();
-        scenario.leftovers = self.leftovers.clone();
-        let names = |list: &String| list.split_terminator(',').map(str::to_owned).collect();
-        scenario.stand_ins = self.play_hosts.iter().map(names).collect();
-        scenario
+        for &flag in Flag::ALL {
+            if matches.value_source(flag.into()) == Some(ValueSource::CommandLine) {
+                for value in matches.get_raw(flag.into()).into_iter().flatten() {
+                    let added = flag.add(&mut scenario, &value.to_string_lossy());
+                    added.map_err(|why| clap::Error::raw(ErrorKind::ValueValidation, why))?;
+                }
+            }
+        }
+        Ok(Self(scenario))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|flags| *self = flags)
     }
 }
 

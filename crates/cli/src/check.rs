@@ -35,7 +35,7 @@ pub(crate) fn run(args: &CheckArgs, masking: &Masking<'_>) -> Result<ExitCode, E
     let disk = masking.disk;
     let mut request = Request::default();
     request.scenario = args.scenario.to_scenario();
-    request.level = args.level.into();
+    request.level = args.level;
     request.fixes = args.show_fixes || args.fix;
     request.fixes_of.clone_from(&args.rules);
     if !request.fixes && !args.rules.is_empty() {

@@ -2,6 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_source::{Location, path};
+use flushline_trace::flag::Flag;
 use flushline_trace::states::StateGraphs;
 use flushline_trace::{Error, GapKind, Outcome, Release, RunMode, Scenario, SymbolicTrace, Trace};
 
@@ -152,14 +153,7 @@ fn warnings(world: &World<'_>, trace: &Trace, is_orchestration: bool) -> Vec<Str
         format!("the assumption '{}' matches the ID or line of no state that it can steer", it.1)
     });
     let mut others = scenario.clone();
-    (
-        others.salt_version,
-        others.salt_root,
-        others.pillar,
-        others.grains,
-        others.pillar_root,
-        others.roster,
-    ) = Default::default();
+    Flag::ALL.iter().filter(|flag| flag.is_for_salt()).for_each(|flag| flag.clear(&mut others));
     (others.assumptions, others.givens, others.no_inventory) = Default::default();
     let foreign = others.arguments().into_iter().filter(|it| it.starts_with('-'));
     let idle_roster =

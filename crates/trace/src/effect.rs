@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -41,54 +42,46 @@ impl GuardedEffect {
     }
 }
 
-macro_rules! effect_kinds {
-    ($($(#[$doc:meta])* $kind:ident: $word:literal,)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-        #[non_exhaustive]
-        pub enum EffectKind {
-            $($(#[$doc])* #[serde(rename = $word)] $kind,)*
-        }
-
-        impl EffectKind {
-            pub const ALL: &[Self] = &[$(Self::$kind,)*];
-
-            pub fn as_str(self) -> &'static str {
-                match self {
-                    $(Self::$kind => $word,)*
-                }
-            }
-        }
-    };
-}
-
-effect_kinds! {
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, IntoStaticStr, VariantArray,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum EffectKind {
     /// Puts content into the file at a path.
-    Writes: "writes",
+    Writes,
     /// Removes the file or folder at a path.
-    Deletes: "deletes",
-    Installs: "installs",
-    Removes: "removes",
-    AddsRepository: "adds-repository",
-    RefreshesCache: "refreshes-cache",
+    Deletes,
+    Installs,
+    Removes,
+    AddsRepository,
+    RefreshesCache,
     /// Makes sure that a unit runs, and does nothing to one that already does.
-    Starts: "starts",
-    Stops: "stops",
-    Restarts: "restarts",
-    Reloads: "reloads",
-    Masks: "masks",
-    Unmasks: "unmasks",
-    DaemonReload: "daemon-reload",
+    Starts,
+    Stops,
+    Restarts,
+    Reloads,
+    Masks,
+    Unmasks,
+    DaemonReload,
     /// Asks a service on this host whether it is well. Its target is the unit that is meant, as
     /// far as that can be told.
-    Probes: "probes",
+    Probes,
     /// Waits until something that Kubernetes runs is ready.
-    WaitsForWorkload: "waits-for-workload",
-    SetsFlag: "sets-flag",
-    ClearsFlag: "clears-flag",
-    Reboots: "reboots",
+    WaitsForWorkload,
+    SetsFlag,
+    ClearsFlag,
+    Reboots,
 }
 
 impl EffectKind {
+    pub const ALL: &[Self] = Self::VARIANTS;
+
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+
     /// Whether its target is a unit.
     pub fn is_on_unit(self) -> bool {
         use EffectKind::{Masks, Probes, Reloads, Restarts, Starts, Stops, Unmasks};

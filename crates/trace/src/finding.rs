@@ -1,10 +1,10 @@
-use std::fmt;
 use std::sync::Arc;
 
 use flushline_source::origin::Secret;
 use flushline_source::yaml::change::Change;
 use flushline_source::{Location, Note};
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
 use crate::{Gap, Scenario};
 
@@ -135,8 +135,22 @@ impl Finding {
 }
 
 /// Ordered from worst to mildest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Severity {
     /// Goes wrong in every run that gets there.
     Error,
@@ -144,16 +158,6 @@ pub enum Severity {
     Warning,
     /// Fragile, or not provable.
     Hint,
-}
-
-impl fmt::Display for Severity {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Error => "error",
-            Self::Warning => "warning",
-            Self::Hint => "hint",
-        })
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use flushline_source::{Location, Note};
 use serde::{Deserialize, Serialize};
+use strum::{IntoStaticStr, VariantArray};
 
 /// A part of the project that was not simulated.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -23,9 +24,23 @@ pub struct Gap {
 }
 
 /// Why a part was not simulated. Baselines and `flushline.yml` store these names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    IntoStaticStr,
+    VariantArray,
+)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
+#[strum(serialize_all = "kebab-case")]
 pub enum GapKind {
     MissingRole,
     MissingFile,
@@ -50,36 +65,10 @@ pub enum GapKind {
 }
 
 impl GapKind {
-    pub const ALL: [Self; 12] = [
-        Self::MissingRole,
-        Self::MissingFile,
-        Self::MissingHandler,
-        Self::UnreadableFile,
-        Self::EncryptedFile,
-        Self::InvalidFile,
-        Self::NoHosts,
-        Self::Failure,
-        Self::Limit,
-        Self::Unsupported,
-        Self::UnknownValue,
-        Self::Lookalike,
-    ];
+    pub const ALL: [Self; Self::VARIANTS.len()] = *Self::VARIANTS.first_chunk().unwrap();
 
     pub fn as_str(self) -> &'static str {
-        match self {
-            Self::MissingRole => "missing-role",
-            Self::MissingFile => "missing-file",
-            Self::MissingHandler => "missing-handler",
-            Self::UnreadableFile => "unreadable-file",
-            Self::EncryptedFile => "encrypted-file",
-            Self::InvalidFile => "invalid-file",
-            Self::NoHosts => "no-hosts",
-            Self::Failure => "failure",
-            Self::Limit => "limit",
-            Self::Unsupported => "unsupported",
-            Self::UnknownValue => "unknown-value",
-            Self::Lookalike => "lookalike",
-        }
+        self.into()
     }
 }
 

@@ -7,6 +7,7 @@ mod account;
 mod effect;
 mod event;
 mod finding;
+pub mod flag;
 mod gap;
 mod options;
 pub mod oracle;
@@ -35,7 +36,7 @@ pub use flushline_source::{Location, Note};
 pub use gap::{Gap, GapKind};
 pub use options::{AnalysisOptions, Scalar, TextMatcher};
 pub use outline::{HandlerRef, Outline, Placement};
-pub use scenario::{Assumption, Scenario, TaskOutcome};
+pub use scenario::{Assumption, Scenario, TaskOutcome, split_turn};
 pub use seen::{Seen, Sight};
 pub use site::Site;
 pub use symbolic::{

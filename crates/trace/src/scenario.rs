@@ -3,11 +3,13 @@ use std::str::FromStr;
 
 use flushline_source::Location;
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString};
 
 use crate::Seen;
+use crate::flag::{self, Flag};
 use crate::units::Leftover;
 
-/// Everything about a run that is not in the project's files. The fields mirror the command line.
+/// Everything about a run that is not in the project's files. Each field has a command-line flag.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -74,81 +76,31 @@ impl Scenario {
     /// As if the flags of `later` stood after its own. One that it has already counts once.
     #[must_use]
     pub fn followed_by(&self, later: &Self) -> Self {
-        fn join<T: Clone + PartialEq>(first: &[T], later: &[T]) -> Vec<T> {
-            first.iter().filter(|it| !later.contains(it)).chain(later).cloned().collect()
+        let mut joined = self.clone();
+        flag::append(&mut joined, later);
+        if later.no_inventory {
+            joined.inventories.clear();
+        } else if !later.inventories.is_empty() {
+            joined.no_inventory = false;
         }
-        let last = |pick: fn(&Self) -> &Option<String>| pick(later).clone().or(pick(self).clone());
-        let lists_hosts = if later.stand_ins.is_empty() { self } else { later };
-        let inventories = join(&self.inventories, &later.inventories);
-        Self {
-            ansible_version: last(|it| &it.ansible_version),
-            inventories: if later.no_inventory { Vec::new() } else { inventories },
-            no_inventory: later.no_inventory || (self.no_inventory && later.inventories.is_empty()),
-            extra_vars: join(&self.extra_vars, &later.extra_vars),
-            limit: last(|it| &it.limit),
-            tags: join(&self.tags, &later.tags),
-            skip_tags: join(&self.skip_tags, &later.skip_tags),
-            check_mode: self.check_mode || later.check_mode,
-            force_handlers: self.force_handlers || later.force_handlers,
-            start_at_task: last(|it| &it.start_at_task),
-            becomes: self.becomes || later.becomes,
-            remote_user: last(|it| &it.remote_user),
-            assumptions: join(&self.assumptions, &later.assumptions),
-            givens: join(&self.givens, &later.givens),
-            seen: join(&self.seen, &later.seen),
-            leftovers: join(&self.leftovers, &later.leftovers),
-            stand_ins: lists_hosts.stand_ins.clone(),
-            salt_version: last(|it| &it.salt_version),
-            salt_root: last(|it| &it.salt_root),
-            pillar: last(|it| &it.pillar),
-            grains: last(|it| &it.grains),
-            pillar_root: last(|it| &it.pillar_root),
-            roster: last(|it| &it.roster),
-        }
+        joined
     }
 
-    /// The command-line arguments that spell it.
+    /// The command-line arguments that spell it, with the switches last.
     pub fn arguments(&self) -> Vec<String> {
-        let assumptions: Vec<String> = self.assumptions.iter().map(ToString::to_string).collect();
-        let seen: Vec<String> = self.seen.iter().map(ToString::to_string).collect();
-        let leftovers: Vec<String> = self.leftovers.iter().map(ToString::to_string).collect();
-        let stand_ins: Vec<String> = self.stand_ins.iter().map(|hosts| hosts.join(",")).collect();
-        let options: [(&str, &[String]); 19] = [
-            ("-i", &self.inventories),
-            ("-e", &self.extra_vars),
-            ("-l", self.limit.as_slice()),
-            ("-t", &self.tags),
-            ("--skip-tags", &self.skip_tags),
-            ("--start-at-task", self.start_at_task.as_slice()),
-            ("-u", self.remote_user.as_slice()),
-            ("--ansible-version", self.ansible_version.as_slice()),
-            ("--salt-version", self.salt_version.as_slice()),
-            ("--salt-root", self.salt_root.as_slice()),
-            ("--pillar", self.pillar.as_slice()),
-            ("--grains", self.grains.as_slice()),
-            ("--pillar-root", self.pillar_root.as_slice()),
-            ("--roster", self.roster.as_slice()),
-            ("--assume", &assumptions),
-            ("--given", &self.givens),
-            ("--play-hosts", &stand_ins),
-            ("--seen", &seen),
-            ("--left-over", &leftovers),
-        ];
-        let mut arguments = Vec::new();
-        for (flag, value) in options.iter().flat_map(|it| it.1.iter().map(|value| (it.0, value))) {
-            match value.starts_with('-') {
-                true => arguments.push(format!("{flag}={value}")),
-                false => arguments.extend([flag.to_owned(), value.clone()]),
+        let (mut options, mut switches) = (Vec::new(), Vec::new());
+        for flag in Flag::ALL {
+            for value in flag.values(self) {
+                if flag.is_switch() {
+                    switches.push(flag.to_string());
+                } else if value.starts_with('-') {
+                    options.push(format!("{flag}={value}"));
+                } else {
+                    options.extend([flag.to_string(), value]);
+                }
             }
         }
-        let switches = [
-            ("--no-inventory", self.no_inventory),
-            ("-C", self.check_mode),
-            ("--force-handlers", self.force_handlers),
-            ("-b", self.becomes),
-        ];
-        arguments.extend(switches.iter().filter(|it| it.1).map(|it| it.0.to_owned()));
-        arguments
+        [options, switches].concat()
     }
 }
 
@@ -161,21 +113,15 @@ pub struct Assumption {
     pub outcome: TaskOutcome,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, Display, EnumString)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum TaskOutcome {
     Changed,
     Ok,
     Failed,
     Unreachable,
 }
-
-const OUTCOMES: [(&str, TaskOutcome); 4] = [
-    ("changed", TaskOutcome::Changed),
-    ("ok", TaskOutcome::Ok),
-    ("failed", TaskOutcome::Failed),
-    ("unreachable", TaskOutcome::Unreachable),
-];
 
 impl Assumption {
     pub fn at(task: &Location, outcome: TaskOutcome) -> Self {
@@ -202,7 +148,7 @@ impl Assumption {
 }
 
 /// Splits `HOST[#N]`.
-fn split_turn(text: &str) -> (&str, Option<u32>) {
+pub fn split_turn(text: &str) -> (&str, Option<u32>) {
     let parts = text.rsplit_once('#').and_then(|(host, turn)| Some((host, turn.parse().ok()?)));
     parts.map_or((text, None), |(host, turn)| (host, Some(turn)))
 }
@@ -215,16 +161,13 @@ impl FromStr for Assumption {
         let Some((target, word)) = text.rsplit_once('=').filter(|parts| !parts.0.is_empty()) else {
             return Err(format!("it needs a task and an outcome; {FORM}"));
         };
-        match OUTCOMES.iter().find(|known| known.0 == word) {
-            Some(&(_, outcome)) => Ok(Self { target: target.to_owned(), outcome }),
-            None => Err(format!("'{word}' is not an outcome; {FORM}")),
-        }
+        let outcome = word.parse().map_err(|_| format!("'{word}' is not an outcome; {FORM}"))?;
+        Ok(Self { target: target.to_owned(), outcome })
     }
 }
 
 impl fmt::Display for Assumption {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let word = OUTCOMES.iter().find(|known| known.1 == self.outcome).map_or("", |it| it.0);
-        write!(f, "{}={word}", self.target)
+        write!(f, "{}={}", self.target, self.outcome)
     }
 }

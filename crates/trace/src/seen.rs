@@ -49,10 +49,7 @@ const FORM: &str = "write TASK@HOST[,HOST][#N]=changed, ok, skipped, failed, ign
     or absent";
 
 fn status_named(word: &str) -> Result<Status, String> {
-    use Status::{Changed, Failed, Ignored, Ok, Skipped, Unreachable};
-    let known = [Ok, Changed, Skipped, Failed, Ignored, Unreachable];
-    let found = known.into_iter().find(|status| status.as_str() == word);
-    found.ok_or_else(|| format!("'{word}' is not a result; {FORM}"))
+    word.parse().map_err(|_| format!("'{word}' is not a result; {FORM}"))
 }
 
 impl FromStr for Seen {

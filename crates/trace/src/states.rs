@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_source::Location;
+use strum::EnumString;
 
 use crate::{EventId, GuardedEffect, Scenario};
 
@@ -98,7 +99,8 @@ pub enum Consequence {
 }
 
 /// In the order of their rank, which decides whose number pulls a state forward.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumString)]
+#[strum(serialize_all = "snake_case")]
 pub enum Requisite {
     Onfail,
     OnfailAny,

@@ -1,6 +1,7 @@
 //! Reads the arguments that an example or an embed is run with.
 
 use flushline_trace::Scenario;
+use flushline_trace::flag::Flag;
 
 use crate::Setup;
 
@@ -14,44 +15,27 @@ pub fn in_preamble(preamble: &str) -> Option<&str> {
 /// Takes the scenario flags of `flushline trace`. The entry is empty if none is named.
 pub fn parse(line: &str) -> Result<Setup, String> {
     let mut words = shlex::split(line).ok_or("a quote is left open")?.into_iter();
-    let (mut entry, mut it) = (String::new(), Scenario::default());
+    let (mut entry, mut scenario) = (String::new(), Scenario::default());
     while let Some(word) = words.next() {
-        let (flag, attached) = match word.split_once('=').filter(|_| word.starts_with('-')) {
-            Some((flag, value)) => (flag, Some(value.to_owned())),
+        let (name, attached) = match word.split_once('=').filter(|_| word.starts_with('-')) {
+            Some((name, value)) => (name, Some(value.to_owned())),
             None => (&*word, None),
         };
-        let value = || attached.or_else(|| words.next()).ok_or(format!("{flag} needs a value"));
-        match flag {
-            "-i" | "--inventory" => it.inventories.push(value()?),
-            "-e" | "--extra-vars" => it.extra_vars.push(value()?),
-            "-l" | "--limit" => it.limit = Some(value()?),
-            "-t" | "--tags" => it.tags.push(value()?),
-            "--skip-tags" => it.skip_tags.push(value()?),
-            "--start-at-task" => it.start_at_task = Some(value()?),
-            "--ansible-version" => it.ansible_version = Some(value()?),
-            "--salt-version" => it.salt_version = Some(value()?),
-            "--salt-root" => it.salt_root = Some(value()?),
-            "--pillar" => it.pillar = Some(value()?),
-            "--grains" => it.grains = Some(value()?),
-            "--pillar-root" => it.pillar_root = Some(value()?),
-            "--roster" => it.roster = Some(value()?),
-            "--assume" => it.assumptions.push(value()?.parse()?),
-            "--given" => it.givens.push(value()?),
-            "--seen" => it.seen.push(value()?.parse()?),
-            "--left-over" => it.leftovers.push(value()?.parse()?),
-            "--play-hosts" => it.stand_ins.push(value()?.split(',').map(Into::into).collect()),
+        let value = || attached.or_else(|| words.next()).ok_or(format!("{name} needs a value"));
+        if let Some(flag) = Flag::named(name) {
+            flag.add(&mut scenario, &if flag.is_switch() { String::new() } else { value()? })?;
+            continue;
+        }
+        match name {
             "--entry" => entry = value()?,
             // A bundle is replayed from standard input.
             "-" => {}
-            "--no-inventory" => it.no_inventory = true,
-            "-C" | "--check" => it.check_mode = true,
-            "--force-handlers" => it.force_handlers = true,
-            _ if flag.starts_with('-') => return Err(format!("there is no flag {flag}")),
+            _ if name.starts_with('-') => return Err(format!("there is no flag {name}")),
             _ if entry.is_empty() => entry = word,
             _ => return Err(format!("both {entry} and {word} are named as what to run")),
         }
     }
-    Ok(Setup { entry, scenario: it })
+    Ok(Setup { entry, scenario })
 }
 
 #[cfg(test)]
@@ -60,8 +44,8 @@ mod tests {
     use crate::shell_command;
 
     const EVERY_FLAG: &str = r#"site.yml -i a -i web1, -e '{"tls": true}' -l web1 -t one
-        --skip-tags two --start-at-task 'Go on' --ansible-version 2.14 --assume '*=ok'
-        --assume site.yml:3@web1=failed --given 'a > 1' --play-hosts a,b -C --force-handlers"#;
+        --skip-tags two --start-at-task 'Go on' -u ops --ansible-version 2.14 --assume '*=ok'
+        --assume site.yml:3@web1=failed --given 'a > 1' --play-hosts a,b -C --force-handlers -b"#;
 
     #[test]
     fn a_command_reads_back() {

@@ -1,22 +1,22 @@
 //! `accept-gaps`: the parts of a project that may go unchecked without failing the check.
 
-use flushline_rules::settings::{SettingsReader, word};
+use flushline_rules::settings::{SettingsReader, choices, word};
 use flushline_source::path;
 use flushline_source::yaml::Node;
+use strum::{IntoStaticStr, VariantArray};
 
 use super::Config;
 use crate::entries::Globs;
 use flushline_trace::{Gap, GapKind, Note};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub(super) enum Field {
     Kind,
     Name,
     File,
 }
 
-pub(super) const FIELDS: [(&str, Field); 3] =
-    [("kind", Field::Kind), ("name", Field::Name), ("file", Field::File)];
 const EXAMPLE: &str = "{kind: missing-role, name: acme.web}";
 
 /// One item of the list. It accepts the gaps that match all that it gives.
@@ -45,12 +45,11 @@ pub(super) fn read(
     section: &Node,
     config: &mut Config,
 ) -> Result<(), Note> {
-    let kinds = GapKind::ALL.map(|kind| (kind.as_str(), kind));
     for item in section.one_or_many() {
         let (mut kind, mut names, mut files) = (None, None, None);
         for (key, value) in reader.mapping(item, "an accepted gap", EXAMPLE)? {
-            match reader.choice(key, "key of an accepted gap", &FIELDS)? {
-                Field::Kind => kind = Some(reader.choice(value, "kind of gap", &kinds)?),
+            match reader.choice(key, "key of an accepted gap", &choices())? {
+                Field::Kind => kind = Some(reader.choice(value, "kind of gap", &choices())?),
                 Field::Name => names = Some(patterns(reader, value, "")?),
                 Field::File => files = Some(patterns(reader, value, &config.project)?),
             }

@@ -4,15 +4,17 @@
 //! runs backwards could not be pointed at. It also adds no second parser to the page.
 
 use flushline_rules::language;
-use flushline_rules::settings::{SettingsReader, choose, word};
+use flushline_rules::settings::{SettingsReader, choices, choose, word};
 use flushline_source::yaml::{self, Kind, Node};
 use flushline_trace::{Scalar, Site};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::{Config, accepted_gaps};
 use crate::Severity;
 use flushline_trace::{Location, Note};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub(super) enum Section {
     Rules,
     Exclude,
@@ -23,15 +25,6 @@ pub(super) enum Section {
     Site,
 }
 
-pub(super) const SECTIONS: [(&str, Section); 7] = [
-    ("rules", Section::Rules),
-    ("exclude", Section::Exclude),
-    ("accept-gaps", Section::AcceptGaps),
-    ("ansible", Section::Ansible),
-    ("vary", Section::Vary),
-    ("contracts", Section::Contracts),
-    ("site", Section::Site),
-];
 pub(super) const ENDS: [(&str, usize); 2] = [("min", 0), ("max", 1)];
 /// Each is followed through every template that reads its variable.
 pub(super) const MAX_VALUES: usize = 16;
@@ -51,7 +44,7 @@ pub(super) fn parse(file: &str, text: &str, mut config: Config) -> Result<Config
         Location::new(file, error.line).note(format!("invalid YAML: {}{advice}", error.message))
     })?;
     for (key, value) in reader.mapping(&tree, "the file", "rules: {unused-handler: off}")? {
-        let read = match reader.choice(key, "setting", &SECTIONS)? {
+        let read = match reader.choice(key, "setting", &choices())? {
             Section::Rules => rules,
             Section::Exclude => exclude,
             Section::AcceptGaps => accepted_gaps::read,

@@ -1,19 +1,20 @@
 //! Makes the JSON Schema of `flushline.yml` from the parser's tables, and keeps its file current.
 
-use flushline_rules::language::{CLAUSES, Clause, KEYS, Key, SCOPES};
+use flushline_rules::language::{Clause, Key, Scope};
+use flushline_rules::settings::choices;
 use flushline_trace::{EffectKind, GapKind};
 use serde_json::{Map, Value, json};
 
-use super::accepted_gaps::{FIELDS, Field};
-use super::parse::{ENDS, LEVELS, MAX_VALUES, SECTIONS, Section};
+use super::accepted_gaps::Field;
+use super::parse::{ENDS, LEVELS, MAX_VALUES, Section};
 use super::{RULES, tests};
 
 fn schema() -> Value {
-    let mut schema = object(&SECTIONS, section);
+    let mut schema = object(&choices(), section);
     schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
     schema["title"] = json!("flushline.yml");
     schema["type"] = json!(["object", "null"]);
-    let mut selector = object(&KEYS, key);
+    let mut selector = object(&choices(), key);
     selector["minProperties"] = json!(1);
     selector["not"] = json!({"required": ["unit", "path"]});
     let glob = json!({"type": ["string", "integer"], "minLength": 1});
@@ -39,7 +40,7 @@ fn section(section: Section) -> Value {
             "Paths that are neither run on their own nor reported on, as in .gitignore.",
         ),
         Section::AcceptGaps => {
-            let mut gap = object(&FIELDS, |field| match field {
+            let mut gap = object(&choices(), |field| match field {
                 Field::Kind => json!({"enum": GapKind::ALL}),
                 Field::Name | Field::File => defined("globs"),
             });
@@ -60,7 +61,7 @@ fn section(section: Section) -> Value {
             (json!({"type": ["object"], "additionalProperties": values}), text)
         }
         Section::Contracts => {
-            let mut contract = object(&CLAUSES, clause);
+            let mut contract = object(&choices(), clause);
             contract["required"] = json!(["why", "step"]);
             contract["anyOf"] = json!([{"required": ["needs"]}, {"required": ["then"]}]);
             (json!({"type": ["array"], "items": contract}), "Orderings that every run is held to.")
@@ -82,7 +83,7 @@ fn clause(clause: Clause) -> Value {
         Clause::Needs => described(selection, "A step that must have run before."),
         Clause::Then => described(selection, "A step that must follow, even after a failure."),
         Clause::Scope => described(
-            json!({"enum": names(&SCOPES)}),
+            json!({"enum": names(&choices::<Scope>())}),
             "Whether that step must be on the same host, as by default, or on any in the run.",
         ),
         Clause::If => described(text, "A Jinja condition on the step's variables, without braces."),

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use flushline_source::yaml::{Kind, Node};
 use flushline_source::{Location, Note};
 use flushline_trace::{AnalysisOptions, EffectKind};
+use strum::{IntoStaticStr, VariantArray};
 
 use super::glob::{Fit, fit};
-use crate::settings::{SettingsReader, choose, word};
+use crate::settings::{SettingsReader, choices, choose, word};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Contract {
@@ -31,7 +32,8 @@ pub(crate) struct Selection {
 /// Keys that must all match, each with globs of which one must.
 pub(crate) type Selector = Vec<(Key, Vec<String>)>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Clause {
     Why,
     Step,
@@ -41,7 +43,8 @@ pub enum Clause {
     If,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Key {
     Name,
     Role,
@@ -55,33 +58,12 @@ pub enum Key {
     Function,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Scope {
     Host,
     Run,
 }
-
-pub const CLAUSES: [(&str, Clause); 6] = [
-    ("why", Clause::Why),
-    ("step", Clause::Step),
-    ("needs", Clause::Needs),
-    ("then", Clause::Then),
-    ("scope", Clause::Scope),
-    ("if", Clause::If),
-];
-pub const KEYS: [(&str, Key); 10] = [
-    ("name", Key::Name),
-    ("role", Key::Role),
-    ("file", Key::File),
-    ("module", Key::Module),
-    ("effect", Key::Effect),
-    ("unit", Key::Unit),
-    ("path", Key::Path),
-    ("id", Key::Id),
-    ("sls", Key::Sls),
-    ("function", Key::Function),
-];
-pub const SCOPES: [(&str, Scope); 2] = [("host", Scope::Host), ("run", Scope::Run)];
 
 const EXAMPLE: &str = "{why: …, step: {role: app}, needs: {role: database}}";
 
@@ -151,14 +133,15 @@ fn contract(
     let (mut why, mut step, mut needs, mut then, mut condition) = (None, None, None, None, None);
     let mut scope = Scope::Host;
     for (key, value) in reader.mapping(node, "a contract", EXAMPLE)? {
-        match reader.choice(key, "key of a contract", &CLAUSES)? {
+        match reader.choice(key, "key of a contract", &choices())? {
             Clause::Why => why = Some(sentence(reader, key, value)?),
             Clause::Step => step = Some(selection(reader, key, value)?),
             Clause::Needs => needs = Some(selection(reader, key, value)?),
             Clause::Then => then = Some(selection(reader, key, value)?),
             Clause::Scope => {
                 let typed = sentence(reader, key, value)?;
-                scope = choose("scope", &typed, &SCOPES).map_err(|it| reader.mistake(value, it))?;
+                scope =
+                    choose("scope", &typed, &choices()).map_err(|it| reader.mistake(value, it))?;
             }
             Clause::If => condition = Some((asked, expression(reader, key, value, fault_in)?)),
         }
@@ -213,7 +196,7 @@ fn selection(reader: &SettingsReader<'_>, key: &Node, value: &Node) -> Result<Se
 fn selector(reader: &SettingsReader<'_>, clause: &str, node: &Node) -> Result<Selector, Note> {
     let mut selector = Selector::new();
     for (name, values) in reader.mapping(node, clause, "{role: database}")? {
-        let key = reader.choice(name, "key of a selector", &KEYS)?;
+        let key = reader.choice(name, "key of a selector", &choices())?;
         let read = values.one_or_many().iter().map(|value| glob(reader, (key, name), value));
         let globs = read.collect::<Result<Vec<_>, _>>()?;
         if globs.is_empty() {
@@ -242,7 +225,7 @@ fn glob(
         let why = format!("{} cannot be a template; write * for the part that varies", word(name));
         return Err(reader.mistake(value, why));
     }
-    let effects: Vec<_> = EffectKind::ALL.iter().map(|kind| (kind.as_str(), ())).collect();
+    let effects = choices::<EffectKind>();
     if key == Key::Effect && effects.iter().all(|effect| fit(&text, effect.0) == Fit::No) {
         choose("effect", &text, &effects).map_err(|why| reader.mistake(value, why))?;
     }
@@ -253,7 +236,7 @@ fn glob(
 impl fmt::Display for Selection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let entry = |(key, globs): &(Key, Vec<String>)| {
-            let name = KEYS.iter().find(|it| it.1 == *key).map_or("", |it| it.0);
+            let name: &str = key.into();
             match &globs[..] {
                 [one] => format!("{name}: {one}"),
                 many => format!("{name}: [{}]", many.join(", ")),

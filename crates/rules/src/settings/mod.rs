@@ -4,4 +4,4 @@ mod reader;
 mod spelling;
 
 pub use reader::{SettingsReader, word};
-pub use spelling::choose;
+pub use spelling::{choices, choose};

@@ -1,9 +1,16 @@
 //! Picks one of a few named choices, or says which was probably meant.
 
+use strum::VariantArray;
+
 /// A longer list of choices would bury the message.
 const MAX_LISTED: usize = 5;
 /// Below this likeness, from 0 to 1, a word is not a slip for a choice.
 const LIKENESS_OF_A_SLIP: f64 = 0.75;
+
+/// Each variant of an enum, with the word that a settings file has for it.
+pub fn choices<T: Copy + VariantArray + Into<&'static str>>() -> Vec<(&'static str, T)> {
+    T::VARIANTS.iter().map(|&variant| (variant.into(), variant)).collect()
+}
 
 pub fn choose<T: Copy>(noun: &str, typed: &str, choices: &[(&str, T)]) -> Result<T, String> {
     if let Some(choice) = choices.iter().find(|choice| choice.0 == typed) {

@@ -10,21 +10,6 @@ use flushline_trace::states::{Mention, Requisite};
 use crate::data;
 use crate::render::{Placeholders, Rendered, has_placeholder};
 
-/// Those that have an `_in` form come first.
-pub(crate) const REQUISITES: [(&str, Requisite); 11] = [
-    ("require", Requisite::Require),
-    ("watch", Requisite::Watch),
-    ("onchanges", Requisite::Onchanges),
-    ("onfail", Requisite::Onfail),
-    ("prereq", Requisite::Prereq),
-    ("listen", Requisite::Listen),
-    ("require_any", Requisite::RequireAny),
-    ("watch_any", Requisite::WatchAny),
-    ("onchanges_any", Requisite::OnchangesAny),
-    ("onfail_any", Requisite::OnfailAny),
-    ("onfail_all", Requisite::OnfailAll),
-];
-
 #[derive(Clone)]
 pub(super) struct Declaration {
     pub(super) id: Arc<str>,
@@ -56,13 +41,14 @@ pub(super) struct RequisiteTarget {
 }
 
 pub(super) fn requisite(key: &str) -> Option<Requisite> {
-    REQUISITES.iter().find(|it| it.0 == key).map(|it| it.1)
+    key.parse().ok()
 }
 
 /// The keyword that an `_in` form is the other end of.
 pub(super) fn turned(key: &str) -> Option<&str> {
-    key.strip_suffix("_in")
-        .filter(|it| *it == "use" || REQUISITES[..6].iter().any(|known| known.0 == *it))
+    const KEYWORDS: [&str; 7] =
+        ["require", "watch", "onchanges", "onfail", "prereq", "listen", "use"];
+    key.strip_suffix("_in").filter(|keyword| KEYWORDS.contains(keyword))
 }
 
 impl Argument {

@@ -15,9 +15,9 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::vocabulary::{CONDITIONS, among};
 use flushline_source::{Files, MemoryFiles};
+pub(super) use flushline_trace::flag::Flag;
 pub(super) use lines::without_jinja_comments;
 pub(super) use rendered::RenderedProject;
-pub(super) use scenario::Flag;
 
 const VAULT: &str = "$ANSIBLE_VAULT;";
 

@@ -43,7 +43,10 @@ impl ProjectTree {
                 _ => Some(text.to_owned()),
             };
             if let Some(text) = text.filter(|it| !it.is_empty()) {
-                flag.put(text, &mut rendered.setup.scenario);
+                let is_data = matches!(flag, Flag::ExtraVars | Flag::Pillar | Flag::Grains);
+                // A value that no longer parses is dropped.
+                _ = flag
+                    .add(&mut rendered.setup.scenario, if is_data { text.trim() } else { &text });
             }
         }
         rendered

@@ -19,12 +19,7 @@ pub struct Leftover {
     pub is_undecided: bool,
 }
 
-const NEEDS: [(&str, Option<Remedy>); 4] = [
-    ("reload", Some(Remedy::Reload)),
-    ("restart", Some(Remedy::Restart)),
-    ("daemon-reload", Some(Remedy::DaemonReload)),
-    ("handler", None),
-];
+const HANDLER: &str = "handler";
 
 impl FromStr for Leftover {
     type Err = String;
@@ -36,11 +31,11 @@ impl FromStr for Leftover {
         let parts = target.rsplit_once('@').filter(|it| !it.0.is_empty() && !it.1.is_empty());
         let (name, hosts) = parts.ok_or_else(incomplete)?;
         let word = need.strip_suffix('?').unwrap_or(need);
-        let known = NEEDS.iter().find(|it| it.0 == word);
+        let needs = (word != HANDLER).then(|| word.parse()).transpose();
         Ok(Self {
             name: name.to_owned(),
             hosts: hosts.split(',').map(str::to_owned).collect(),
-            needs: known.ok_or_else(|| format!("'{word}' is not something to do; {FORM}"))?.1,
+            needs: needs.map_err(|_| format!("'{word}' is not something to do; {FORM}"))?,
             is_undecided: word != need,
         })
     }
@@ -48,7 +43,7 @@ impl FromStr for Leftover {
 
 impl fmt::Display for Leftover {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let word = NEEDS.iter().find(|it| it.1 == self.needs).map_or("", |it| it.0);
+        let word = self.needs.map_or(HANDLER, Into::into);
         let mark = if self.is_undecided { "?" } else { "" };
         write!(f, "{}@{}={word}{mark}", self.name, self.hosts.join(","))
     }

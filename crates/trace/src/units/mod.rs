@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
 
 pub use leftover::Leftover;
 pub use verdict::{Doubt, DoubtKind, ServiceVerdict, Services};
@@ -43,9 +44,22 @@ impl UnitChange {
 
 /// What makes a running unit take up a change. Each also does the work of those before it.
 #[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    EnumString,
+    IntoStaticStr,
 )]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Remedy {
     Reload,
     #[default]

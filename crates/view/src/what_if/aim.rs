@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use flushline_trace::{Event, EventKind, TaskOutcome};
+use flushline_trace::{Event, EventKind, TaskOutcome, split_turn};
 
 use crate::{StepId, Timeline, WhatIf};
 
@@ -56,12 +56,6 @@ impl Timeline {
             false => state.to_owned(),
         }
     }
-}
-
-/// Splits `HOST[#N]`.
-pub(super) fn split_turn(host: &str) -> (&str, Option<u32>) {
-    let parts = host.rsplit_once('#').and_then(|(name, turn)| Some((name, turn.parse().ok()?)));
-    parts.map_or((host, None), |(name, turn)| (name, Some(turn)))
 }
 
 /// " on web1, web2", " on web2 the 2nd time", or nothing if there are no hosts.

@@ -4,14 +4,13 @@ mod aim;
 mod offers;
 mod target;
 
-use flushline_trace::{Assumption, Location, Scenario, TaskOutcome};
+use flushline_trace::{Assumption, Location, Scenario, TaskOutcome, split_turn};
 use serde::{Deserialize, Serialize};
 
 use crate::prose::{code, name, prose};
 use crate::setup::split_override;
 use crate::{Prose, Timeline};
 pub(crate) use aim::describe_hosts;
-use aim::split_turn;
 pub use offers::{Offers, Variable};
 pub use target::Revision;
 pub(crate) use target::parse_target;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use flushline_trace::units::{UnitChange, UnitState};
 use flushline_trace::{EffectKind, Event};
 use itertools::Itertools;
+use strum::Display;
 
 use crate::hosts::HostSet;
 use crate::{StepId, Timeline, count};
@@ -21,7 +22,8 @@ pub struct UnitNote {
     pub hosts: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum UnitNews {
     Started,
     Reloaded,
@@ -31,19 +33,6 @@ pub enum UnitNews {
     Masked,
 }
 
-impl UnitNews {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Started => "started",
-            Self::Reloaded => "reloaded",
-            Self::Restarted => "restarted",
-            Self::Stale => "stale",
-            Self::Stopped => "stopped",
-            Self::Masked => "masked",
-        }
-    }
-}
-
 impl UnitNote {
     /// A line tells of this many one by one, and of more by their [`tally`](Self::tally).
     pub const MAX_TOLD: usize = 3;
@@ -51,7 +40,7 @@ impl UnitNote {
     /// "nginx stale", "nginx restarted? on web1".
     pub fn label(&self) -> String {
         let doubt = if self.undecided { "?" } else { "" };
-        format!("{} {}{doubt}{}", self.unit, self.news.as_str(), self.on())
+        format!("{} {}{doubt}{}", self.unit, self.news, self.on())
     }
 
     pub(super) fn sentence(&self) -> String {
@@ -61,7 +50,7 @@ impl UnitNote {
             (_, false) => "is",
             (_, true) => "may be",
         };
-        format!("Service {} {verb} {}{}", self.unit, self.news.as_str(), self.on())
+        format!("Service {} {verb} {}{}", self.unit, self.news, self.on())
     }
 
     /// "Changes the state of 4 services".
