@@ -1,9 +1,9 @@
 // Opens a .zip, .tar or .tar.gz as a project. Loaded when the first one is.
 
-import { gunzip } from "./inflate.js";
+import { gunzip } from "./gzip.js";
 import { followLinks } from "./links.js";
 import { isIgnored, MB, Refusal, select, wrapper } from "./selection.js";
-import { isTar, tarEntries } from "./tar.js";
+import { tarEntries } from "./tar.js";
 import { zipEntries } from "./zip.js";
 
 /** @import { Opened } from "./selection.js" */
@@ -48,7 +48,8 @@ async function entriesOf(bytes) {
   const startsWith = (/** @type {number[]} */ ...mark) => mark.every((it, at) => bytes[at] === it);
   if (bytes.length === 0) throw new Refusal("is empty. Download it again.");
   const tar = startsWith(0x1f, 0x8b) ? await gunzip(bytes, MAX_ARCHIVE_BYTES) : bytes;
-  if (isTar(tar)) return tarEntries(tar);
+  const entries = await tarEntries(tar);
+  if (entries) return entries;
   if (startsWith(0x50, 0x4b)) return zipEntries(bytes);
   throw new Refusal("is not a zip, tar or tar.gz archive. Unpack it, and open the folder.");
 }

@@ -8,11 +8,10 @@ const BYTES_AT_A_TIME = 32 << 10;
 /**
  * Gives nothing if there is more than `limit`, and rejects if the data is damaged.
  * @param {Uint8Array<ArrayBuffer>} bytes
- * @param {CompressionFormat} format
  * @param {number} limit
  */
-export async function inflate(bytes, format, limit) {
-  const { readable, writable } = new DecompressionStream(format);
+async function inflate(bytes, limit) {
+  const { readable, writable } = new DecompressionStream("gzip");
   // Whatever goes wrong in writing reaches the reader too.
   feed(writable.getWriter(), bytes).catch(() => {});
   const reader = readable.getReader();
@@ -57,7 +56,7 @@ export async function gunzip(bytes, limit) {
   while (bytes[end - 1] === 0) end--;
   const ends = [bytes.length, end + 1, end + 2, end, end + 3];
   for (const length of new Set(ends.filter((it) => it <= bytes.length))) {
-    const inflated = await inflate(bytes.subarray(0, length), "gzip", limit).catch(() => null);
+    const inflated = await inflate(bytes.subarray(0, length), limit).catch(() => null);
     if (inflated) return inflated;
     if (inflated === undefined) throw new Refusal(`unpacks to over ${limit / MB} MB.`);
   }
