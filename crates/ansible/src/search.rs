@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Part, Value, python};
+use flushline_source::glob::fnmatch;
 use flushline_source::{FileKind, path};
 
 use crate::project::Project;
@@ -133,8 +134,7 @@ impl<'a> Search<'a> {
             return Vec::new();
         }
         let names = self.project.files.list(&inside).into_iter();
-        let fitting =
-            names.filter(|name| !name.starts_with('.') && python::glob_matches(glob, name));
+        let fitting = names.filter(|name| !name.starts_with('.') && fnmatch(glob, name));
         fitting.map(|name| format!("{head}{name}{slash}")).collect()
     }
 }

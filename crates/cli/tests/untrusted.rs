@@ -7,8 +7,8 @@ use std::fs;
 use std::process::{Command, Output, Stdio};
 
 use flushline::share::Link;
-use flushline_report::text::steers_the_terminal;
 use flushline_source::bundle::Bundle;
+use flushline_view::steers_the_terminal;
 use tempfile::TempDir;
 
 const SECRET: &str = "zebra";

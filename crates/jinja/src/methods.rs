@@ -1,5 +1,7 @@
 //! Python's methods on text, lists and mappings.
 
+use flushline_source::words::among;
+
 use crate::containers::Sequence;
 use crate::{Args, Error, Evaluator, Key, Result, Value, python};
 
@@ -53,7 +55,7 @@ pub(crate) fn exists(target: &Value, name: &str) -> bool {
         Value::Date(_) => OF_DATES,
         _ => return false,
     };
-    names.split(' ').any(|method| method == name)
+    among(name, names)
 }
 
 /// Calls a method that changes nothing. Its owner is the first argument.
@@ -198,7 +200,7 @@ pub fn text_method(text: &str, name: &str, args: &Args) -> Result<Value> {
         "isupper" => {
             (text.contains(char::is_uppercase) && !text.contains(char::is_lowercase)).into()
         }
-        _ if OF_TEXT.split(' ').any(|method| method == name) => return Err(Error::undecided()),
+        _ if among(name, OF_TEXT) => return Err(Error::undecided()),
         _ => return Err(Error::undefined(format!("the str has no method '{name}'"))),
     })
 }

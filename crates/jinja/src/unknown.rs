@@ -4,6 +4,7 @@ use std::hash::Hash;
 use std::rc::Rc;
 
 use flushline_guard::{Logic, Subject};
+use flushline_source::words::is_identifier;
 
 use crate::value::digest;
 use crate::{Args, Value, python};
@@ -223,9 +224,4 @@ pub(crate) fn operand(value: &Value, needed: Binding) -> String {
             name.map_or(text, |name| name.to_string())
         }
     }
-}
-
-fn is_identifier(text: &str) -> bool {
-    text.starts_with(|first: char| !first.is_ascii_digit())
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
 }

@@ -7,6 +7,7 @@ use super::strip::{Strip, bar_at};
 use super::symbols::{Spot, Symbols};
 use flushline_view::grid::Line;
 use flushline_view::{Bar, Ending, Glyph, HostState, MarkKind, Row};
+use itertools::Itertools;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Entry {
@@ -21,7 +22,7 @@ pub(super) fn entries(strip: &Strip<'_>, rows: impl Iterator<Item = Row>) -> BTr
     let mut entries = BTreeSet::new();
     for row in rows {
         let (line, mut undecided) = (Line::of(row), false);
-        let mut marks = strip.other_marks(&line);
+        let mut marks = strip.grid.other_marks(&line).into_iter().map(|it| it.1).collect_vec();
         for track in strip.grid.slots().map(|slot| strip.grid.track(&line, slot)) {
             entries.extend((track.below == Some(Bar::Certain)).then_some(Entry::Pending));
             undecided |= track.below == Some(Bar::Undecided);

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use flushline_trace::{Debt, Finding, Scenario, Trace};
+use flushline_view::shell_command;
 
-use crate::text::safe_command;
 use flushline_view::prose::prose;
 use flushline_view::{Evidence, Headline, Prose, Remark, Setup, Stepper, Timeline, count};
 
@@ -111,6 +111,6 @@ impl ReportModel {
     pub(super) fn command(&self) -> String {
         let mut words = self.setup.command("trace");
         words.extend(self.second_run.as_ref().map(|_| "--again".to_owned()));
-        safe_command("flushline", &words[1..])
+        shell_command(&words)
     }
 }

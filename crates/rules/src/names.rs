@@ -1,5 +1,7 @@
 //! Tells a slip in a name from another name.
 
+use flushline_source::words;
+
 pub(crate) use flushline_trace::pattern::{is_templated, is_wholly_templated, may_equal};
 
 /// Whether `text` was probably meant to be `name`. Names of different services are often a letter
@@ -46,8 +48,7 @@ fn is_slip(one: &str, other: &str) -> bool {
 }
 
 fn words(text: &str) -> Vec<String> {
-    let words = text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(str::to_lowercase).collect()
+    words::words(text).map(str::to_lowercase).collect()
 }
 
 #[cfg(test)]

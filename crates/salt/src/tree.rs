@@ -3,7 +3,8 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use flushline_jinja::{Template, Value, python};
+use flushline_jinja::{Template, Value};
+use flushline_source::glob::fnmatch;
 use flushline_source::{Files, ReadError, path, yaml};
 use rustc_hash::FxHashMap;
 
@@ -70,7 +71,7 @@ impl<'a> Tree<'a> {
         if !is_glob(pattern) {
             return self.find(pattern).into_iter().collect();
         }
-        let names = self.names().iter().filter(|name| python::glob_matches(pattern, name));
+        let names = self.names().iter().filter(|name| fnmatch(pattern, name));
         names.filter_map(|name| self.find(name)).collect()
     }
 

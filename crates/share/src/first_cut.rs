@@ -1,10 +1,11 @@
 //! Guesses, from a finding's chain and the run that shows it, which steps and variables it needs.
 
 use flushline_source::path;
+use flushline_source::words::{among, names_in, unqualified};
 use indexmap::IndexSet;
 
 use super::tree::{Id, Part, ProjectTree, Role};
-use super::vocabulary::{READ_VARIABLES, among, names_in, short_name};
+use super::vocabulary::READ_VARIABLES;
 use flushline_check::Finding;
 use flushline_trace::{EventKind, Location, TaskOutcome, Trace};
 
@@ -216,9 +217,9 @@ impl<'a> Guess<'a> {
         let (follows_setters, is_widest) = (self.reach > Reach::Chain, self.reach == Reach::Plays);
         for id in documents.iter().flat_map(|root| tree.span(*root)) {
             let (part, file) = (&tree.parts[id], tree.path(id).unwrap_or_default());
-            let (text, key) = (part.value().unwrap_or_default(), short_name(tree.key_of(id)));
+            let (text, key) = (part.value().unwrap_or_default(), unqualified(tree.key_of(id)));
             let is_set =
-                part.parent.is_some_and(|it| short_name(tree.parts[it].name()) == "set_fact");
+                part.parent.is_some_and(|it| unqualified(tree.parts[it].name()) == "set_fact");
             let is_defined = part.role != Role::Step && self.is_unit(id);
             let is_named = match key {
                 _ if is_defined && part.role != Role::Variable => {

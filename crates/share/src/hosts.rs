@@ -1,12 +1,13 @@
 //! Finds the hosts that a project names, and rewrites the patterns that match them by their letters.
 
 use flushline_ansible::bare_host;
-use flushline_jinja::python::{Pattern, glob_matches};
+use flushline_jinja::python::Pattern;
+use flushline_source::glob::fnmatch;
+use flushline_source::words::{among, unqualified};
 use indexmap::IndexSet;
 
 use super::stand_ins::StandIns;
 use super::tree::{Flag, Home, Id, ProjectTree, Role};
-use super::vocabulary::{among, short_name};
 
 const ADDRESS_KEYS: &str = "ansible_host ansible_ssh_host delegate_to";
 
@@ -20,7 +21,7 @@ pub(super) fn named(tree: &ProjectTree) -> IndexSet<String> {
             let is_name = name.chars().all(|it| it.is_alphanumeric() || "._-:".contains(it));
             hosts.extend((is_name && !name.is_empty()).then(|| name.to_owned()));
         };
-        let above = part.parent.map_or("", |it| short_name(tree.parts[it].name()));
+        let above = part.parent.map_or("", |it| unqualified(tree.parts[it].name()));
         match &tree.documents[part.document].home {
             _ if part.role == Role::Host => add(bare_host(part.name())),
             _ if among(part.name(), ADDRESS_KEYS) => add(value),
@@ -89,5 +90,5 @@ fn matched_by<'a>(term: &str, names: &IndexSet<&'a str>) -> Vec<&'a str> {
         return names.filter(|it| regex.matches(it).is_ok_and(|it| !it.is_empty())).collect();
     }
     let is_glob = term.contains(['*', '?']) && term != "*";
-    names.filter(|name| is_glob && glob_matches(term, name)).collect()
+    names.filter(|name| is_glob && fnmatch(term, name)).collect()
 }

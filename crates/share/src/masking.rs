@@ -3,6 +3,7 @@
 //! The data is walked in its JSON form, and every text in it is masked unless its field is listed
 //! here. A field that is added to a trace later is therefore masked too.
 
+use flushline_source::words::among;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -10,7 +11,6 @@ use serde_json::Value;
 use super::stand_ins::StandIns;
 use super::tokens::{is_letter, is_number};
 use super::tree::without_jinja_comments;
-use super::vocabulary::among;
 use super::words::is_message_word;
 use flushline_check::Finding;
 use flushline_trace::{Error, Scenario, Seen, Trace};

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
+use flushline_source::words::{among, names_in};
 use indexmap::{IndexMap, IndexSet};
 
 use super::gather::{self, Watched};
 use super::search::Budget;
 use super::tree::{ProjectTree, RenderedProject, Role};
-use super::vocabulary::{among, names_in};
 use flushline_check::{Finding, Report};
 use flushline_trace::{Error, Event, Location, Scenario, Trace};
 

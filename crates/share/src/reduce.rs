@@ -1,12 +1,13 @@
 //! Cuts a project tree down to what one finding needs.
 
+use flushline_source::words::{among, names_in};
 use indexmap::IndexSet;
 
 use super::first_cut::{self, Reach};
 use super::outcome::{is_same_finding, solver};
 use super::search::{Budget, Judge, Search};
 use super::tree::{Flag, Home, Id, ProjectTree, RenderedProject, Role, Shape, Syntax};
-use super::vocabulary::{TELLING_ARGUMENTS, among, names_in};
+use super::vocabulary::TELLING_ARGUMENTS;
 use flushline_check::{Finding, Severity};
 use flushline_trace::{Location, Scenario, Trace};
 

@@ -6,12 +6,12 @@
 
 use std::sync::Arc;
 
+use flushline_source::words::among;
 use indexmap::IndexSet;
 
 use super::outcome::{Departure, departure};
 use super::stand_ins::StandIns;
 use super::tree::{Id, ProjectTree, RenderedProject, Role, Shape};
-use super::vocabulary::among;
 use flushline_trace::{Error, Event, FalseCondition, Location, Scenario, Status, Trace};
 
 /// Each round takes one run.

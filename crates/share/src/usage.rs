@@ -2,13 +2,14 @@
 
 use flushline_source::origin::is_secret_name;
 use flushline_source::path;
+use flushline_source::words::{among, unqualified};
 use indexmap::IndexSet;
 
 use super::hosts;
 use super::template::{Piece, pieces};
 use super::tokens::{is_letter, words};
 use super::tree::{Flag, Form, Home, Id, Part, ProjectTree, Role, Shape, Syntax};
-use super::vocabulary::{NAMING_KEYS, VARIABLE_FOLDERS, among, short_name};
+use super::vocabulary::{NAMING_KEYS, VARIABLE_FOLDERS};
 use super::words::{is_known, is_near_engine_word, is_ordinary};
 
 /// All words are in lower case.
@@ -213,7 +214,7 @@ fn files_of_lookups(tree: &ProjectTree) -> IndexSet<&str> {
             Piece::Literal { text, .. } => Some(text),
             _ => None,
         });
-        let paths = literals.skip_while(|it| !among(short_name(it), "file template unvault"));
+        let paths = literals.skip_while(|it| !among(unqualified(it), "file template unvault"));
         files.extend(paths.chain((tree.key_of(id) == "with_file").then_some(text)));
     }
     files.into_iter().map(path::file_name).filter(|it| !it.is_empty()).collect()
@@ -224,7 +225,7 @@ fn is_in_a_value(tree: &ProjectTree, id: Id) -> bool {
     let mut parts = tree.lineage(id).peekable();
     while let Some(part) = parts.next() {
         let is_keyword = parts.peek().is_some_and(|above| above.role == Role::Step);
-        let key = short_name(part.name());
+        let key = unqualified(part.name());
         let holds_values = among(key, "add_host loop") || key.starts_with("with_");
         let is_file_list = among(key, "with_first_found with_fileglob");
         if part.role == Role::Variable || (is_keyword && holds_values && !is_file_list) {
@@ -248,7 +249,7 @@ fn is_name_of_a_variable(tree: &ProjectTree, id: Id) -> bool {
 /// A misspelt keyword, module or option goes out like a name, because it may be the very fault.
 fn is_misspelt(tree: &ProjectTree, id: Id) -> bool {
     let is_in_step = tree.lineage(id).skip(1).take(2).any(|it| it.role == Role::Step);
-    is_in_step && is_near_engine_word(short_name(tree.parts[id].name()))
+    is_in_step && is_near_engine_word(unqualified(tree.parts[id].name()))
 }
 
 /// Whether the value of the part names a task, a handler, a role, a variable or a tag.

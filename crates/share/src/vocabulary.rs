@@ -44,17 +44,3 @@ pub(super) const READ_ARGUMENTS: &str = "argv atomic cmd creates daemon_reload d
 
 /// The variables that the engine itself looks up.
 pub(super) const READ_VARIABLES: &str = "ansible_become ansible_connection ansible_group_priority";
-
-pub(super) fn among(word: &str, words: &str) -> bool {
-    !word.is_empty() && words.contains(word) && words.split(' ').any(|it| it == word)
-}
-
-/// Without its collection.
-pub(super) fn short_name(module: &str) -> &str {
-    module.rsplit('.').next().unwrap_or(module)
-}
-
-/// Whatever in a text could be the name of a variable.
-pub(super) fn names_in(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|it| !it.is_empty())
-}

@@ -5,11 +5,13 @@
 pub mod bundle;
 mod cached;
 mod files;
+pub mod glob;
 mod location;
 pub mod lookalike;
 pub mod origin;
 pub mod path;
 mod text;
+pub mod words;
 mod wrapping;
 pub mod yaml;
 
@@ -17,4 +19,4 @@ pub use cached::Cached;
 pub use files::{FileKind, Files, MemoryFiles, Overlay, ReadError};
 pub use location::{Location, Note};
 pub use text::decode;
-pub use wrapping::{tidy_paste, unwrap_pasted_files, unwrapped};
+pub use wrapping::{indent, tidy_paste, unwrap_pasted_files, unwrapped};

@@ -47,7 +47,8 @@ fn is_blank(line: &str) -> bool {
     line.trim().is_empty()
 }
 
-pub(crate) fn indent(line: &str) -> usize {
+/// The number of spaces that a line starts with.
+pub fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }
 

@@ -1,20 +1,16 @@
 //! Compares texts of which some parts are templates, and so could be anything.
 
+use flushline_source::glob::{self, Token};
+
 /// Whether two texts can come out equal, whatever their templates give.
 pub fn may_equal(one: &str, other: &str) -> bool {
     if !one.contains('{') && !other.contains('{') {
         return one == other;
     }
-    let (ones, others) = (literal_parts(one), literal_parts(other));
-    match (&ones[..], &others[..]) {
-        ([one], [other]) => one == other,
-        ([text], pattern) | (pattern, [text]) => fits(pattern, text),
-        ([head, .., tail], [other_head, .., other_tail]) => {
-            (head.starts_with(other_head) || other_head.starts_with(head))
-                && (tail.ends_with(other_tail) || other_tail.ends_with(tail))
-        }
-        _ => false,
-    }
+    // Most pairs differ in their first character, which saves the work of splitting them.
+    let first = |text: &str| text.chars().next().filter(|first| *first != '{');
+    first(one).zip(first(other)).is_none_or(|(one, other)| one == other)
+        && glob::overlap(&tokens(one), &tokens(other))
 }
 
 /// Whether nothing is known of how a text starts or ends.
@@ -39,12 +35,14 @@ fn literal_parts(text: &str) -> Vec<&str> {
     parts
 }
 
-fn fits(pattern: &[&str], text: &str) -> bool {
-    let [head, middle @ .., tail] = pattern else { return false };
-    let inside = text.strip_prefix(head).and_then(|rest| rest.strip_suffix(tail));
-    inside.is_some_and(|inside| {
-        middle.iter().try_fold(inside, |rest, part| Some(rest.split_once(part)?.1)).is_some()
-    })
+/// The text as a pattern, with a wildcard for each template.
+pub fn tokens(text: &str) -> Vec<Token> {
+    let mut tokens = Vec::with_capacity(text.len() + 1);
+    for part in literal_parts(text) {
+        tokens.extend(part.chars().map(Token::Literal).chain([Token::AnyText]));
+    }
+    tokens.pop();
+    tokens
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use flushline_source::yaml;
+use flushline_source::{indent, yaml};
 
 /// The lines, counted from 1, of the list item or key that starts at `line`.
 pub fn extent(text: &str, line: u32) -> RangeInclusive<u32> {
@@ -42,10 +42,6 @@ pub fn excerpt(text: &str, line: u32, limit: usize) -> Vec<(u32, &str)> {
     let lines: Vec<_> = lines.take(limit).collect();
     let margin = lines.first().map_or(0, |first| indent(first.1));
     lines.into_iter().map(|(number, text)| (number, text.get(margin..).unwrap_or(""))).collect()
-}
-
-pub fn indent(line: &str) -> usize {
-    line.len() - line.trim_start_matches(' ').len()
 }
 
 #[cfg(test)]

@@ -40,6 +40,13 @@ impl Glyph {
     }
 }
 
+impl Ending {
+    /// The class that gives it its colour.
+    pub fn colour(self) -> &'static str {
+        Glyph::from(self).colour
+    }
+}
+
 impl From<Ending> for Glyph {
     fn from(ending: Ending) -> Self {
         const SLASH: &str = "m3.2 12.8 9.6-9.6";

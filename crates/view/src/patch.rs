@@ -3,6 +3,7 @@
 use std::fmt::{self, Write};
 use std::sync::Arc;
 
+use flushline_source::indent;
 use flushline_trace::{Edit, Fix, Location};
 
 use crate::Texts;
@@ -52,7 +53,7 @@ impl Patch {
             for run in file.lines.chunk_by(|a, b| (a.0 == Sign::Kept) == (b.0 == Sign::Kept)) {
                 if run[0].0 != Sign::Kept {
                     let written = run.iter().filter(|it| !it.1.trim().is_empty());
-                    let margin = written.map(|it| crate::excerpt::indent(&it.1)).min().unwrap_or(0);
+                    let margin = written.map(|it| indent(&it.1)).min().unwrap_or(0);
                     let lines =
                         run.iter().map(|it| (it.0, it.1.get(margin..).unwrap_or("").trim_end()));
                     let at = Location::new(file.path.clone(), line as u32);

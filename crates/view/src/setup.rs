@@ -169,18 +169,3 @@ fn override_clause(argument: &str) -> Prose {
         None => prose![code(argument), " is set"],
     }
 }
-
-/// A line for the clipboard, which any POSIX shell splits into these very words.
-pub fn shell_command(words: &[String]) -> String {
-    let quote = |word: &String| {
-        let is_plain = |it: char| it.is_ascii_alphanumeric() || "_-./:,@=".contains(it);
-        match word.chars().all(is_plain) && word.starts_with(|it| it != '=') {
-            true => word.clone(),
-            false if word.contains('\'') && !word.contains(['"', '$', '`', '\\', '!']) => {
-                format!("\"{word}\"")
-            }
-            false => format!("'{}'", word.replace('\'', "'\\''")),
-        }
-    };
-    words.iter().map(quote).collect::<Vec<_>>().join(" ")
-}

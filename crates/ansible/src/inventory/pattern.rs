@@ -2,7 +2,8 @@
 
 use flushline_guard::Guard;
 use flushline_jinja::Evaluator;
-use flushline_jinja::python::{Pattern, glob_matches};
+use flushline_jinja::python::Pattern;
+use flushline_source::glob::fnmatch;
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
@@ -82,7 +83,7 @@ impl Inventory {
             .map_err(|_| format!("the regular expression in '{name}' is not supported"))?;
         let fits = |candidate: &str| match &regex {
             Some(regex) => regex.matches(candidate).is_ok_and(|found| !found.is_empty()),
-            None => glob_matches(name, candidate),
+            None => fnmatch(name, candidate),
         };
         let groups: Vec<_> = self.group_names().filter(|group| fits(group)).collect();
         let mut hosts: Vec<HostId> = groups.iter().flat_map(|group| self.members(group)).collect();

@@ -4,6 +4,7 @@ use flushline_guard::Guard;
 use flushline_jinja::{
     Args, Error, ErrorKind, Evaluator, Result, Template, Unknown, Value, python,
 };
+use flushline_source::glob::fnmatch;
 use flushline_source::path;
 
 use super::collections::{
@@ -254,9 +255,8 @@ fn file_glob(glob: &str, variables: &Variables<'_>) -> Result<Vec<Value>> {
     let pattern = path::file_name(glob);
     let matches = folders.iter().map(|folder| {
         let names = project.files.list(folder).into_iter();
-        let names = names.filter(|it| {
-            python::glob_matches(pattern, it) && it.starts_with('.') == pattern.starts_with('.')
-        });
+        let names = names
+            .filter(|it| fnmatch(pattern, it) && it.starts_with('.') == pattern.starts_with('.'));
         let files =
             names.map(|name| path::join(folder, &name)).filter(|file| project.files.is_file(file));
         files.map(|file| project.absolute(&file).into()).collect::<Vec<Value>>()

@@ -4,7 +4,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
-use flushline_jinja::python::glob_matches;
+use flushline_source::glob::fnmatch;
 use flushline_trace::{EventKind, Gap, GapKind};
 use rustc_hash::FxHashMap;
 
@@ -180,7 +180,7 @@ impl Member {
             [Some(&**label), qualified.as_deref()]
                 .into_iter()
                 .flatten()
-                .any(|it| it == pattern || glob_matches(pattern, it))
+                .any(|it| it == pattern || fnmatch(pattern, it))
         };
         while let Some(upcoming) = self.upcoming(logic) {
             if matches!(&upcoming.node, Node::Task(task) if is_wanted(task)) {

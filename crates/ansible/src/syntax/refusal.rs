@@ -1,6 +1,7 @@
 //! Mistakes that are kept until loading, because the release or a setting decides what they cause.
 
 use flushline_source::Note;
+use flushline_source::words::{among, is_identifier};
 
 use crate::release::{Release, Switch};
 
@@ -72,16 +73,11 @@ fn describe_invalid_name(name: &str) -> String {
     format!("'{name}' is not a valid name for a variable{advice}")
 }
 
-fn is_identifier(name: &str) -> bool {
-    name.starts_with(|first: char| !first.is_ascii_digit())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-}
-
 fn is_python_word(name: &str) -> bool {
     const WORDS: &str = "False None True and as assert async await break class continue def del elif \
         else except finally for from global if import in is lambda nonlocal not or pass raise return \
         try while with yield";
-    WORDS.split(' ').any(|word| word == name)
+    among(name, WORDS)
 }
 
 fn is_jinja_word(name: &str) -> bool {

@@ -1,6 +1,6 @@
 //! Patterns as `.gitignore` has them.
-//!
-//! The libraries for this either read the disk themselves or bring a full regex engine into the page.
+
+use flushline_source::glob::{self, Dialect, Token};
 
 /// The patterns of one file.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,17 +24,6 @@ enum Segment {
     Name(Vec<Token>),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-enum Token {
-    /// `*`
-    AnyText,
-    Literal(char),
-    Class {
-        ranges: Vec<(char, char)>,
-        negated: bool,
-    },
-}
-
 impl Globs {
     pub(crate) fn new(base: &str) -> Self {
         Self { base: base.trim_end_matches('/').to_owned(), patterns: Vec::new() }
@@ -56,8 +45,7 @@ impl Globs {
     /// not asked about.
     pub(super) fn verdict(&self, path: &str, is_folder: bool) -> Option<bool> {
         let inside = path.strip_prefix(&self.base)?.strip_prefix('/')?;
-        let names: Vec<Vec<char>> = inside.split('/').map(|it| it.chars().collect()).collect();
-        let last = self.patterns.iter().rev().find(|pattern| pattern.matches(&names, is_folder))?;
+        let last = self.patterns.iter().rev().find(|pattern| pattern.matches(inside, is_folder))?;
         Some(!last.is_exception)
     }
 
@@ -78,7 +66,7 @@ impl Pattern {
         let (only_folders, line) = (line.ends_with('/'), line.trim_end_matches('/'));
         let names = line.split('/').filter(|name| !name.is_empty()).map(|name| match name {
             "**" => Ok(Segment::AnyFolders),
-            _ => tokens(name).map(Segment::Name),
+            _ => glob::tokens(name, Dialect::Git).collect::<Result<_, _>>().map(Segment::Name),
         });
         let mut segments = names.collect::<Result<Vec<_>, _>>()?;
         match segments.last() {
@@ -93,70 +81,25 @@ impl Pattern {
         Ok(Self { segments, is_exception, only_folders })
     }
 
-    fn matches(&self, names: &[Vec<char>], is_folder: bool) -> bool {
-        let fits = |segment: &Segment, name: &Vec<char>| match segment {
-            Segment::AnyFolders => None,
-            Segment::Name(tokens) => Some(matches(tokens, name, Token::fits)),
-        };
-        (is_folder || !self.only_folders) && matches(&self.segments, names, fits)
+    fn matches(&self, path: &str, is_folder: bool) -> bool {
+        let is_star = |segment: &&Segment| **segment == Segment::AnyFolders;
+        (is_folder || !self.only_folders)
+            && glob::matches(self.segments.iter(), path.split('/'), is_star, |it, name| {
+                it.fits(name)
+            })
     }
 }
 
-impl Token {
-    fn fits(&self, character: &char) -> Option<bool> {
-        match self {
-            Self::AnyText => None,
-            Self::Literal(literal) => Some(literal == character),
-            Self::Class { ranges, negated } => {
-                Some(ranges.iter().any(|it| (it.0..=it.1).contains(character)) != *negated)
-            }
-        }
+impl Segment {
+    fn fits(&self, name: &str) -> bool {
+        let Self::Name(tokens) = self else { return true };
+        glob::matches(
+            tokens.iter(),
+            name.chars(),
+            |it| it.is_any_text(),
+            |it, found| it.accepts(*found),
+        )
     }
-}
-
-fn tokens(name: &str) -> Result<Vec<Token>, &'static str> {
-    let mut rest = name.chars();
-    let mut tokens = Vec::new();
-    while let Some(character) = rest.next() {
-        tokens.push(match character {
-            '*' => Token::AnyText,
-            '?' => Token::Class { ranges: Vec::new(), negated: true },
-            '[' => class(&mut rest).ok_or("its [ is never closed")?,
-            '\\' => Token::Literal(rest.next().ok_or("nothing follows its backslash")?),
-            _ => Token::Literal(character),
-        });
-    }
-    Ok(tokens)
-}
-
-/// Reads on from a `[`.
-fn class(rest: &mut std::str::Chars<'_>) -> Option<Token> {
-    let negated = rest.as_str().starts_with(['!', '^']) && rest.next().is_some();
-    let mut ranges = Vec::new();
-    loop {
-        let first = match rest.next()? {
-            ']' if !ranges.is_empty() => return Some(Token::Class { ranges, negated }),
-            '\\' => rest.next()?,
-            other => other,
-        };
-        let is_range = rest.as_str().starts_with('-') && !rest.as_str().starts_with("-]");
-        ranges.push((first, if is_range { rest.nth(1)? } else { first }));
-    }
-}
-
-/// `fits` has no answer for a part that stands for any run of items. Only the latest such part is
-/// ever retried, so the cost is at most the product of the two lengths.
-fn matches<P, T: Default>(parts: &[P], items: &[T], fits: impl Fn(&P, &T) -> Option<bool>) -> bool {
-    let (mut part, mut item, mut retry) = (0, 0, None);
-    while item < items.len() {
-        match (parts.get(part).map(|it| fits(it, &items[item])), retry) {
-            (Some(None), _) => (part, retry) = (part + 1, Some((part + 1, item + 1))),
-            (Some(Some(true)), _) => (part, item) = (part + 1, item + 1),
-            (_, Some(again)) => ((part, item), retry) = (again, Some((again.0, again.1 + 1))),
-            (_, None) => return false,
-        }
-    }
-    parts[part..].iter().all(|it| fits(it, &T::default()).is_none())
 }
 
 #[cfg(test)]

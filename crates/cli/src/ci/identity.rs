@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 use flushline::check::Finding;
 use flushline::{Files, Location};
+use flushline_source::words::words;
 use flushline_source::yaml::{Document, Form, Member, Syntax};
 use serde::{Deserialize, Serialize};
 
@@ -106,8 +107,7 @@ pub(super) fn fingerprint(finding: &Finding, tasks: &TaskIndex<'_>, origin: &Ori
 }
 
 fn digest_of_words(text: &str) -> String {
-    let words = text.split(|it: char| !it.is_alphanumeric()).filter(|it| !it.is_empty());
-    format!("{:08x}", digest(words) >> 32)
+    format!("{:08x}", digest(words(text)) >> 32)
 }
 
 /// FNV-1a, which unlike the standard library's hash is the same in every release.

@@ -3,6 +3,7 @@
 use flushline::check::{Finding, Fix, RULES, Report, Rule, Severity};
 use flushline::share::Site;
 use flushline::{Files, Gap, Location, Note};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::identity::{TaskIndex, fingerprint};
@@ -132,10 +133,8 @@ fn place(at: &Location, origin: &Origin<'_>) -> Value {
 }
 
 fn artifact(file: &str, origin: &Origin<'_>) -> Value {
-    let escape = |byte: u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-        true => char::from(byte).to_string(),
-        false => format!("%{byte:02X}"),
-    };
-    let uri: String = origin.spell(file).bytes().map(escape).collect();
+    const ENCODED: &AsciiSet =
+        &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    let uri = utf8_percent_encode(&origin.spell(file), ENCODED).to_string();
     json!({"uri": uri, "uriBaseId": "%SRCROOT%"})
 }

@@ -13,7 +13,7 @@ pub use json::{from_json, to_json};
 pub(crate) use literal::literal_with_json_words;
 pub use literal::{int, literal};
 pub use print::{excerpt, repr, str};
-pub use regex::{Pattern, glob_matches};
+pub use regex::Pattern;
 
 pub use crate::methods::text_method;
 use crate::{Error, Result, Value};

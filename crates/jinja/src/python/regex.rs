@@ -1,4 +1,4 @@
-//! Python's `re` and `fnmatch` on top of regex-lite. Where the two could differ, the answer is
+//! Python's `re` on top of regex-lite. Where the two could differ, the answer is
 //! unknown: look-around, back-references, and text that is not ASCII.
 
 use std::cell::Cell;
@@ -168,37 +168,4 @@ fn translate(pattern: &str) -> Option<String> {
         }
     }
     Some(translated)
-}
-
-/// `fnmatch.fnmatchcase`.
-pub fn glob_matches(glob: &str, text: &str) -> bool {
-    if !glob.contains(['?', '[']) {
-        return fits(glob, text).is_some();
-    }
-    let mut pattern = String::from("(?s)^");
-    let mut rest = glob;
-    while let Some(c) = rest.chars().next() {
-        rest = &rest[c.len_utf8()..];
-        match (c, rest.split_once(']').filter(|(class, _)| !class.is_empty())) {
-            ('*', _) => pattern.push_str(".*"),
-            ('?', _) => pattern.push('.'),
-            ('[', Some((class, after))) => {
-                let class = class.replace('\\', "\\\\").replace('[', "\\[").replace('^', "\\^");
-                pattern += &class
-                    .strip_prefix('!')
-                    .map_or_else(|| format!("[{class}]"), |it| format!("[^{it}]"));
-                rest = after;
-            }
-            _ => pattern.push_str(&regex_lite::escape(c.encode_utf8(&mut [0; 4]))),
-        }
-    }
-    Regex::new(&(pattern + "$")).is_ok_and(|regex| regex.is_match(text))
-}
-
-/// Matches a glob that has only stars, which is far quicker than compiling it.
-fn fits(glob: &str, text: &str) -> Option<()> {
-    let mut parts = glob.split('*');
-    let rest = text.strip_prefix(parts.next()?)?;
-    let Some(tail) = parts.next_back() else { return rest.is_empty().then_some(()) };
-    parts.try_fold(rest.strip_suffix(tail)?, |rest, part| Some(rest.split_once(part)?.1)).map(drop)
 }

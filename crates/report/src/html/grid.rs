@@ -12,7 +12,7 @@ use crate::rows;
 use crate::strip::{HEAD, ROW, Strip};
 use crate::symbols::moved;
 use flushline_view::grid::{Line, Missed, ServiceRow, UnitNews, UnitNote};
-use flushline_view::{Glyph, Row, RowKey, StepId, Stretch};
+use flushline_view::{Glyph, Row, RowKey, Stretch};
 
 /// For hosts and lanes, in pixels. The titles take what the window has beyond it.
 const ROOM: i32 = 520;
@@ -62,8 +62,9 @@ impl Grid<'_> {
         let title = tag("span").class("title").attr("aria-hidden", true).child(badges);
         let title = title.child(span("number", seen.numbers(row.key))).children(self.title(row));
 
+        let classes = |id| grid.step_classes(&Line::of(row), id, self.strip.is_cause(row));
         let summary = tag("summary").child(span("sentence", grid.sentence(&Line::of(row))));
-        let summary = step.into_iter().fold(summary, |summary, id| self.dress(summary, row, id));
+        let summary = summary.attr_if("class", step.map(classes));
         let lanes = self.lanes(class_if(inside.is_some(), "closed"), ROW, self.strip.row(row));
         let opened = || self.lanes("opened", ROW, self.strip.row(Row { open: true, ..row }));
         let summary = summary.child(title).child(lanes).children(inside.map(|_| opened()));
@@ -76,18 +77,6 @@ impl Grid<'_> {
         ]);
         let details = details.child(summary).child(self.run.about(row.key, inside.is_none()));
         details.lines(inside.into_iter().flatten().map(|row| self.row(*row)))
-    }
-
-    fn dress(&self, summary: Element, row: Row, id: StepId) -> Element {
-        let (seen, effect) = (self.strip.grid.seen(), self.strip.effect(row));
-        summary.classes([
-            &format!("is-{}", seen.noun(id)),
-            class_if(seen.step(id).undecided, "maybe"),
-            class_if(seen.is_skipped(id), "skipped"),
-            class_if(self.strip.is_cause(row), "is-cause"),
-            class_if(effect.is_some(), "is-effect"),
-            effect.unwrap_or_default(),
-        ])
     }
 
     fn title(&self, row: Row) -> Vec<Element> {

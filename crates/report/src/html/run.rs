@@ -74,7 +74,7 @@ impl RunSection<'_> {
             return None;
         }
         let fate = |fate: &FateCell| {
-            let words = tag("span").classes(["fate", Glyph::from(fate.ending).colour]);
+            let words = tag("span").classes(["fate", fate.ending.colour()]);
             words.child(glyph(self.symbols, fate.ending, !fate.is_certain())).text(fate.label())
         };
         let rows = table.rows.iter().map(|(lane, cells)| {

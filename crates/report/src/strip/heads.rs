@@ -1,6 +1,6 @@
 //! What stands above the lanes, and under them.
 
-use super::{HEAD, HOST, MIDDLE, OTHERS, Strip, colour};
+use super::{HEAD, HOST, MIDDLE, OTHERS, Strip};
 use crate::font::{Font, Paragraph};
 use crate::markup::Element;
 use crate::symbols::Spot;
@@ -52,7 +52,7 @@ impl Strip<'_> {
         let name = name.iter().rev().zip(baselines).rev().map(|(line, y)| line.put(x, y));
         let glyph = self.symbols.put(worst.ending, !worst.is_certain(), Spot(x + 6, LOWER, 12));
         let indent = if worst.is_certain() { 17 } else { 20 };
-        let font = Font::regular(11).colour(colour(worst.ending));
+        let font = Font::regular(11).colour(worst.ending.colour());
         let fate =
             font.put_within(x + indent, LOWER, &self.grid.seen().summary(worst), room - indent);
         name.chain([glyph, fate]).collect()
@@ -66,7 +66,7 @@ impl Strip<'_> {
             let missed = slot.lane.map(|lane| self.grid.seen().missed(lane)).unwrap_or_default();
             let none = Paragraph::default().add(NONE, if missed.is_empty() { "none" } else { "" });
             let text = missed.iter().fold(none, |text, it| {
-                text.add(NONE, " ").add(NONE.colour(colour(it.ending)), &it.label)
+                text.add(NONE, " ").add(NONE.colour(it.ending.colour()), &it.label)
             });
             let lines = text.wrap(self.lane - PADDING - 3, 1);
             parts.extend(lines.iter().map(|line| line.put(x + PADDING, NONE.baseline(MIDDLE))));

@@ -79,7 +79,7 @@ impl Strip<'_> {
         let in_full = format!("{condition} lands on the handler");
         let text = FONT.fit(if FONT.width(&in_full) <= room { &in_full } else { &condition }, room);
         let width = (FONT.width(&text) + 14).max(lane + THREAD + 4 - x);
-        let start = if self.has_results(line.row) { self.hosts } else { 0 };
+        let start = if self.grid.has_results(line) { self.hosts } else { 0 };
         let bubble = rect("callout", x, 4, width, ROW - 8).attr("rx", 6);
         vec![
             stroke("thread", &format!("M{start} {MIDDLE}H{}", lane + THREAD)),

@@ -4,15 +4,13 @@
 mod heads;
 mod lane;
 
-use flushline_trace::EventKind;
-
 use super::ReportModel;
 use super::font::Font;
 use super::markup::{Element, class_if};
 use super::rows::selected_step;
 use super::symbols::{Spot, Symbols, rect, stroke};
 use flushline_view::grid::{GridModel, Line, Slot};
-use flushline_view::{Detail, Ending, Glyph, HostCell, HostState, Lane, Mark, Move, Row, StepId};
+use flushline_view::{Detail, HostCell, HostState, Lane, Move, Row, StepId};
 
 pub(super) use lane::bar_at;
 
@@ -23,7 +21,6 @@ const HOST: i32 = 22;
 /// For hosts that are counted rather than listed.
 const HOST_COUNTS: i32 = 128;
 const OTHERS: i32 = 76;
-const MAX_OTHER_MARKS: usize = 3;
 const MAX_LANES: i32 = 4;
 const MIN_LANE: i32 = 132;
 const MAX_LANE: i32 = 300;
@@ -88,12 +85,6 @@ impl<'a> Strip<'a> {
         Some((story.cause.as_ref()?.step?, story.end))
     }
 
-    /// The colour of the fate that the story tells of, for the step that settles it.
-    pub(super) fn effect(&self, row: Row) -> Option<&'static str> {
-        let story = self.grid.stepper().story().filter(|it| Some(it.end) == row.key.step())?;
-        Some(Glyph::from(story.ending).colour)
-    }
-
     pub(super) fn is_cause(&self, row: Row) -> bool {
         self.thread().is_some_and(|(cause, _)| Some(cause) == row.key.step())
     }
@@ -128,13 +119,7 @@ impl<'a> Strip<'a> {
     /// That of the lane in focus. It lies over the rows.
     pub(super) fn tint(&self, height: i32) -> Option<Element> {
         let (x, _, lane) = self.handlers().find(|(_, slot, _)| self.is_focus(*slot))?;
-        Some(rect(&format!("tint {}", colour(lane.worst().ending)), x, 0, self.lane, height))
-    }
-
-    /// Whether a row has results. If not, its title may take their room.
-    pub(super) fn has_results(&self, row: Row) -> bool {
-        let kind = row.key.step().map(|step| self.grid.seen().step(step).kind);
-        !row.open && !matches!(kind, Some(EventKind::Play | EventKind::Flush | EventKind::Import))
+        Some(rect(&format!("tint {}", lane.worst().ending.colour()), x, 0, self.lane, height))
     }
 
     pub(super) fn hosts_width(&self) -> i32 {
@@ -142,7 +127,11 @@ impl<'a> Strip<'a> {
     }
 
     pub(super) fn host_cells(&self, row: Row) -> Vec<HostCell> {
-        if self.has_results(row) { self.grid.seen().host_cells(row.key) } else { Vec::new() }
+        if self.grid.has_results(&Line::of(row)) {
+            self.grid.seen().host_cells(row.key)
+        } else {
+            Vec::new()
+        }
     }
 
     fn hosts(&self, row: Row) -> Vec<Element> {
@@ -167,25 +156,16 @@ impl<'a> Strip<'a> {
         parts
     }
 
-    pub(super) fn other_marks(&self, line: &Line) -> Vec<Mark> {
-        let marks = line.row.key.step().map(|_| self.grid.other_marks(line)).unwrap_or_default();
-        marks.into_iter().take(MAX_OTHER_MARKS).map(|(_, mark)| mark).collect()
-    }
-
     fn others(&self, line: &Line) -> Vec<Element> {
-        let marks = self.other_marks(line);
+        let marks = self.grid.other_marks(line);
         let first = self.others_start() + (OTHERS - HOST * (marks.len() as i32 - 1)) / 2;
         let spots = (0..).map(|place| Spot(first + place * HOST, MIDDLE, 16));
         marks
             .iter()
             .zip(spots)
-            .map(|(it, at)| self.symbols.put(it.kind, it.undecided, at))
+            .map(|((_, it), at)| self.symbols.put(it.kind, it.undecided, at))
             .collect()
     }
-}
-
-fn colour(ending: Ending) -> &'static str {
-    Glyph::from(ending).colour
 }
 
 fn dashed(class: &str, undecided: bool) -> String {

@@ -9,7 +9,7 @@ use crate::markup::{Element, class_if};
 use crate::strip::{HEAD, MIDDLE, ROW, Strip};
 use crate::symbols::{Spot, moved, rect, stroke};
 use flushline_view::Row;
-use flushline_view::grid::{Missed, ServiceRow, UnitNews};
+use flushline_view::grid::{Line, Missed, ServiceRow, UnitNews};
 
 const CLOSING: Font = Font::regular(11).bold().colour("meant");
 
@@ -22,7 +22,7 @@ pub(super) fn draw(canvas: &mut Canvas, strip: &Strip<'_>, rows: &[Row]) {
     canvas.add(moved(start, top).children(strip.edges(height)).children(strip.heads()));
     canvas.skip(HEAD);
     for row in rows {
-        let tinted = strip.effect(*row).filter(|_| strip.is_selected(*row));
+        let tinted = strip.grid.effect_colour(&Line::of(*row)).filter(|_| strip.is_selected(*row));
         let tone = tinted.or(strip.is_selected(*row).then_some("notify"));
         let tone = tone.or(strip.is_cause(*row).then_some("cause"));
         let group = moved(0, canvas.y());

@@ -83,7 +83,8 @@ impl<'a> Titles<'a> {
     }
 
     fn end_of(&self, row: Row) -> i32 {
-        self.end - 4 + if self.strip.has_results(row) { 0 } else { self.strip.hosts_width() }
+        self.end - 4
+            + if self.strip.grid.has_results(&Line::of(row)) { 0 } else { self.strip.hosts_width() }
     }
 
     fn play(&self, row: Row, id: StepId) -> Vec<Element> {
@@ -117,7 +118,7 @@ impl<'a> Titles<'a> {
     fn task(&self, row: Row, id: StepId) -> Vec<Element> {
         let seen = self.strip.grid.seen();
         let title = seen.short_title(id);
-        let font = match self.strip.effect(row) {
+        let font = match self.strip.grid.effect_colour(&Line::of(row)) {
             Some(colour) => TEXT.bold().colour(colour),
             None if seen.step(id).kind == EventKind::Import => Font::mono(12).colour("cause"),
             None if seen.is_skipped(id) => TEXT.colour("meant"),

@@ -2,6 +2,8 @@
 
 use flushline_source::bundle::Bundle;
 use flushline_trace::Severity;
+use itertools::Itertools;
+use textwrap::WordSplitter::NoHyphenation;
 
 use super::Options;
 use super::check::style_of;
@@ -153,12 +155,6 @@ fn write_example(page: &mut Page, example: &Example<'_>, before: Option<&Example
 }
 
 fn wrap(text: &str, width: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for word in text.split_whitespace() {
-        match lines.last_mut().filter(|line| line.chars().chain(word.chars()).count() < width) {
-            Some(line) => line.extend([" ", word]),
-            None => lines.push(word.to_owned()),
-        }
-    }
-    lines
+    let options = textwrap::Options::new(width).word_splitter(NoHyphenation).break_words(false);
+    textwrap::fill(&text.split_whitespace().join(" "), options).lines().map(Into::into).collect()
 }

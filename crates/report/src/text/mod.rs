@@ -13,15 +13,14 @@ mod steps;
 use flushline_trace::{Note, Trace};
 
 pub use again::render_again;
-pub(crate) use check::shell::command as safe_command;
 pub(crate) use check::verdict_and_coverage;
 pub use check::{CheckContext, Fixes, Repair, render_check};
 pub use diff::render_diff;
 use flushline_view::{Timeline, count};
 pub use log::render_log;
 pub use manual::{Example, RulePage, render_rule, render_rules, ways_to_silence};
+pub use page::one_line;
 use page::{Page, Style};
-pub use page::{one_line, steers_the_terminal};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use flushline_view::prose::abridge;
-use flushline_view::{Prose, Span};
+use flushline_view::{Prose, Span, steers_the_terminal};
 
 use super::Options;
 
@@ -151,11 +151,4 @@ pub fn one_line(text: &str) -> String {
         }
     }
     line
-}
-
-/// Control characters, and the marks that set the direction of text.
-pub fn steers_the_terminal(character: char) -> bool {
-    character.is_control()
-        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}')
-        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

@@ -1,5 +1,9 @@
 //! Holds a glob against a text that may have unknown parts.
 
+use flushline_source::glob::{Token, matches, overlap};
+use flushline_source::words::words;
+use flushline_trace::pattern;
+
 /// Ordered from worst to best.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Fit {
@@ -17,56 +21,25 @@ pub(crate) fn fit(glob: &str, text: &str) -> Fit {
     if !text.contains("{{") && !text.contains(longest) {
         return Fit::No;
     }
-    let (pattern, pieces): (Vec<char>, _) = (glob.chars().collect(), pieces(text));
-    if lines_up(&pattern, &pieces, false) {
+    let token = |character| match character {
+        '*' => Token::AnyText,
+        '?' => Token::AnyCharacter,
+        _ => Token::Literal(character),
+    };
+    let (wanted, found): (Vec<_>, _) = (glob.chars().map(token).collect(), pattern::tokens(text));
+    let known = |token: &Token| if let Token::Literal(it) = token { Some(*it) } else { None };
+    // Only a star is sure to take in an unknown part.
+    let is_sure =
+        |wanted: &&Token, found: &&Token| known(found).is_some_and(|it| wanted.accepts(it));
+    if matches(wanted.iter(), found.iter(), |it| it.is_any_text(), is_sure) {
         return Fit::Certain;
     }
-    if !lines_up(&pattern, &pieces, true) {
+    if !overlap(&wanted, &found) {
         return Fit::No;
     }
-    let known: String = pieces.iter().map(|piece| piece.unwrap_or(' ')).collect();
+    let known: String = found.iter().map(|token| known(token).unwrap_or(' ')).collect();
     let shares_a_word = words(&known).any(|word| words(glob).any(|other| other == word));
     if shares_a_word { Fit::Likely } else { Fit::Conceivable }
-}
-
-/// A star always takes in an unknown part. With `guesses`, that part can be any of the glob.
-fn lines_up(glob: &[char], pieces: &[Option<char>], guesses: bool) -> bool {
-    let pass_stars = |row: &mut [bool]| {
-        (0..glob.len()).filter(|at| glob[*at] == '*').for_each(|at| row[at + 1] |= row[at]);
-    };
-    // For each length of the glob's start, whether it fits the text so far.
-    let mut row = vec![false; glob.len() + 1];
-    row[0] = true;
-    pass_stars(&mut row);
-    for &piece in pieces {
-        let Some(first) = row.iter().position(|fits| *fits) else { return false };
-        let mut next = vec![false; row.len()];
-        for (at, &wanted) in glob.iter().enumerate().filter(|it| row[it.0]) {
-            next[at] |= wanted == '*';
-            next[at + 1] |= piece.is_some_and(|found| wanted == '?' || wanted == found);
-        }
-        if guesses && piece.is_none() {
-            next[first..].fill(true);
-        }
-        pass_stars(&mut next);
-        row = next;
-    }
-    row[glob.len()]
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty())
-}
-
-/// The characters, with nothing in the place of each unknown part.
-fn pieces(text: &str) -> Vec<Option<char>> {
-    let (mut pieces, mut rest) = (Vec::new(), text);
-    while let Some((known, inside)) = rest.split_once("{{") {
-        pieces.extend(known.chars().map(Some).chain([None]));
-        rest = inside.split_once("}}").map_or("", |it| it.1);
-    }
-    pieces.extend(rest.chars().map(Some));
-    pieces
 }
 
 #[cfg(test)]

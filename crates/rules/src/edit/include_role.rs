@@ -1,5 +1,6 @@
 //! Turns an `import_role` into an `include_role` that treats the role's tasks the same.
 
+use flushline_source::words::{among, names_in};
 use flushline_source::yaml::change::{Action, Value};
 use flushline_source::yaml::{self, Node};
 use flushline_source::{Location, path};
@@ -31,7 +32,7 @@ pub(crate) fn use_include_role(
     let mut reason = None;
     let mut applied = Vec::new();
     for key in task.keys().filter(|key| *key != module && !STAYING_KEYS.contains(key)) {
-        let is_moved = APPLIED_KEYS.split_whitespace().any(|keyword| keyword == key);
+        let is_moved = among(key, APPLIED_KEYS);
         if task.child(module).is_none() || !(is_moved || SHARED_KEYS.contains(&key)) {
             reason = Some(format!("include_role does not pass `{key}` on to the role's tasks"));
             continue;
@@ -102,7 +103,7 @@ impl RoleContents {
                 Some("register" | "set_fact") => {
                     self.assigned.extend(keys(value));
                     self.assigned
-                        .extend(words(value.as_text().unwrap_or_default()).map(Into::into));
+                        .extend(names_in(value.as_text().unwrap_or_default()).map(Into::into));
                 }
                 _ => {}
             }
@@ -112,7 +113,7 @@ impl RoleContents {
     /// Why some variable would have another value, or none, if the role were included.
     fn difference_in_variables(&self, project: &Project<'_>, import: &Mapping) -> Option<String> {
         let conditions = import.get("when").map_or(&[][..], Node::one_or_many);
-        let mut tested = conditions.iter().filter_map(Node::as_text).flat_map(words);
+        let mut tested = conditions.iter().filter_map(Node::as_text).flat_map(names_in);
         if let Some(name) =
             tested.find(|name| self.assigned.contains(*name) || self.defined.contains(*name))
         {
@@ -138,7 +139,7 @@ impl RoleContents {
             project.files_with_variables().iter().filter(|file| !file.starts_with(&inside));
         others.find_map(|file| {
             let text = project.files.read(file).ok()?;
-            let name = words(&text).find(|word| self.defined.contains(*word))?;
+            let name = names_in(&text).find(|word| self.defined.contains(*word))?;
             Some(format!("{file} mentions the role's variable `{name}`, which an include hides from the rest of the play"))
         })
     }
@@ -146,10 +147,4 @@ impl RoleContents {
 
 fn keys(mapping: &Node) -> impl Iterator<Item = String> {
     mapping.as_map().unwrap_or_default().iter().filter_map(|(key, _)| key.to_text())
-}
-
-/// Everything in a text that could be the name of a variable.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character: char| !character.is_alphanumeric() && character != '_')
-        .filter(|word| !word.is_empty())
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use flushline_source::words::unqualified;
 use flushline_trace::oracle::StepContext;
 use flushline_trace::pattern::{is_templated, may_equal};
 use flushline_trace::{EventKind, Location};
@@ -67,7 +68,7 @@ impl<'a> Headers<'a> {
             }
         }
         titles.retain(|title| match (title.role, context.role) {
-            (Some(printed), Some(role)) => last_part(printed) == last_part(role),
+            (Some(printed), Some(role)) => unqualified(printed) == unqualified(role),
             (Some(_), None) => false,
             // Ansible leaves the role out of the header of an `include_role`.
             (None, Some(_)) => matches!(context.kind, EventKind::Include),
@@ -125,9 +126,4 @@ fn spellings(context: &StepContext<'_>) -> Vec<String> {
 fn is_args(rest: &str) -> bool {
     let first = rest.strip_prefix(' ').and_then(|args| args.split_once('='));
     rest.is_empty() || first.is_some_and(|(key, _)| !key.contains(' '))
-}
-
-/// A role may be named by its path or its collection.
-fn last_part(role: &str) -> &str {
-    role.trim_end_matches('/').rsplit(['/', '.']).next().unwrap_or(role)
 }

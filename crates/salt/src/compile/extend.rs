@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
-use flushline_jinja::{Value, python};
+use flushline_jinja::Value;
+use flushline_source::glob::fnmatch;
 use flushline_trace::pattern::{is_templated, may_equal};
 use flushline_trace::states::{Consequence, Mention, UnresolvedTarget};
 
@@ -22,7 +23,7 @@ impl High {
 
     fn is_excluded(&self, declaration: &Declaration) -> bool {
         self.exclusions.iter().any(|(is_file, name)| match is_file {
-            true => python::glob_matches(name, self.sls_of(declaration)),
+            true => fnmatch(name, self.sls_of(declaration)),
             false => *name == declaration.id,
         })
     }

@@ -1,7 +1,7 @@
 //! Finds the states that each requisite means.
 
-use flushline_jinja::python;
 use flushline_source::Note;
+use flushline_source::glob::fnmatch;
 use flushline_trace::GapKind;
 use flushline_trace::pattern::{is_templated, may_equal};
 use flushline_trace::states::{Consequence, Link, Requisite, UnresolvedTarget};
@@ -112,7 +112,7 @@ impl Index<'_> {
     }
 
     fn targets(&self, requisite_target: &RequisiteTarget) -> Vec<usize> {
-        let fits = |text: &str| python::glob_matches(&requisite_target.text, text);
+        let fits = |text: &str| fnmatch(&requisite_target.text, text);
         if requisite_target.module.as_deref() == Some("sls") {
             let reach = if self.world.release.sls_covers_includes { usize::MAX } else { 1 };
             let is_meant = |file| self.plan.lineage(file).take(reach).any(|it| fits(&it.sls));
@@ -151,9 +151,7 @@ impl Index<'_> {
         if requisite_target.module.as_deref() == Some("sls") && requisite != Requisite::Listen {
             return match self.world.release.sls_covers_includes {
                 true => is_glob(&requisite_target.text),
-                false => {
-                    files.iter().any(|it| python::glob_matches(&requisite_target.text, &it.sls))
-                }
+                false => files.iter().any(|it| fnmatch(&requisite_target.text, &it.sls)),
             };
         }
         let could_be = |text: &str| {

@@ -2,6 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_jinja::{Args, Error, Evaluator, Key, Result, Unknown, Value, python};
+use flushline_source::glob::fnmatch;
 
 use super::{Context, location};
 use crate::store::{Found, Store};
@@ -174,7 +175,7 @@ impl Context<'_> {
             Found::Unknown(unknown) => self.pick_key(&values, &unknown, evaluator)?,
             Found::Value(found) => {
                 data::one_or_many(&found).iter().map(python::str).find_map(|value| {
-                    let fits = |key: String| key == value || python::glob_matches(&key, &value);
+                    let fits = |key: String| key == value || fnmatch(&key, &value);
                     keys.iter().copied().find(|key| fits(python::str(&key.to_value())))
                 })
             }

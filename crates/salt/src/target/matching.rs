@@ -3,6 +3,7 @@
 use flushline_guard::Guard;
 use flushline_jinja::python::{self, Pattern};
 use flushline_jinja::{Args, Unknown, Value};
+use flushline_source::glob::fnmatch;
 
 use super::{Syntax, Target, alternatives};
 use crate::effects::Change;
@@ -118,7 +119,7 @@ fn holds(value: &Value, pattern: &str, syntax: Syntax) -> Option<bool> {
 /// A regular expression is anchored at its start only.
 fn fits(pattern: &str, text: &str, syntax: Syntax) -> Option<bool> {
     match syntax {
-        Syntax::Glob => Some(python::glob_matches(pattern, text)),
+        Syntax::Glob => Some(fnmatch(pattern, text)),
         Syntax::Regex => {
             let found = Pattern::new(pattern, false, false).ok()?.matches(text).ok()?;
             Some(found.first().and_then(|it| it.get(0)).is_some_and(|it| it.start() == 0))

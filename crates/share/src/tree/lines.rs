@@ -1,9 +1,10 @@
 //! Reads what is not YAML into parts: INI files, `key=value` words, and any other text.
 
 use flushline_ansible::expand_hosts;
+use flushline_source::words::among;
 
 use super::{Id, ProjectTree, Role, Scalar, Shape, Syntax};
-use crate::vocabulary::{COMMAND_OPTIONS, READ_ARGUMENTS, among};
+use crate::vocabulary::{COMMAND_OPTIONS, READ_ARGUMENTS};
 use crate::words::is_engine_word;
 use flushline_check::Config;
 

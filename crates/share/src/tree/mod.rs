@@ -9,11 +9,12 @@ mod yaml;
 use std::ops::Range;
 
 use flushline_source::path;
+use flushline_source::words::among;
 use flushline_source::yaml::parse;
 use flushline_view::Setup;
 use indexmap::{IndexMap, IndexSet};
 
-use super::vocabulary::{CONDITIONS, among};
+use super::vocabulary::CONDITIONS;
 use flushline_source::{Files, MemoryFiles};
 pub(super) use flushline_trace::flag::Flag;
 pub(super) use lines::without_jinja_comments;

@@ -2,13 +2,12 @@
 
 use flushline_ansible::expand_hosts;
 use flushline_source::path;
+use flushline_source::words::{among, unqualified};
 use flushline_source::yaml::{Kind, Node, parse};
 
 use super::lines::{Sentence, without_jinja_comments};
 use super::{Form, Id, ProjectTree, Role, Scalar, Shape};
-use crate::vocabulary::{
-    COMMANDS, CONTROLS, KEYWORDS, READ_ARGUMENTS, READ_KEYWORDS, STEP_LISTS, among, short_name,
-};
+use crate::vocabulary::{COMMANDS, CONTROLS, KEYWORDS, READ_ARGUMENTS, READ_KEYWORDS, STEP_LISTS};
 
 /// What a node is taken for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -158,7 +157,7 @@ impl YamlReader<'_> {
 fn step_entry(key: &str, kind: StepKind) -> Context {
     // Rules compare what handlers do, argument by argument.
     let arguments = Context::Arguments { are_read: kind == StepKind::Handler };
-    match short_name(key) {
+    match unqualified(key) {
         "roles" => Context::Steps(StepKind::Role),
         "handlers" => Context::Steps(StepKind::Handler),
         "role" => Context::Frame,

@@ -5,7 +5,7 @@ use std::fmt;
 use flushline_trace::{Finding, Location};
 use serde::{Deserialize, Serialize};
 
-use super::percent::{Encoded, decode};
+use super::percent::{decode, encode};
 use crate::{StepId, Timeline};
 
 /// Displays as the `&name=value` fields that follow a payload.
@@ -80,17 +80,17 @@ impl Selection {
 impl fmt::Display for Selection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(FindingMark { rule, at, turn }) = &self.finding {
-            write!(f, "&finding={}:{}:{}", Encoded(rule), Encoded(&at.file), at.line)?;
+            write!(f, "&finding={}:{}:{}", encode(rule), encode(&at.file), at.line)?;
             if *turn > 1 {
                 write!(f, ":{turn}")?;
             }
         }
         // A number ends the field, because punctuation at the end of a link is taken off.
         if let Some(name) = &self.handler {
-            write!(f, "&handler={}:1", Encoded(name))?;
+            write!(f, "&handler={}:1", encode(name))?;
         }
         if let Some(StepMark { file, task, turn }) = &self.step {
-            write!(f, "&step={}:{}:{turn}", Encoded(file), Encoded(task))?;
+            write!(f, "&step={}:{}:{turn}", encode(file), encode(task))?;
         }
         Ok(())
     }

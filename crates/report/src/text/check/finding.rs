@@ -1,9 +1,10 @@
 //! One finding: what happens, where, why, what to do, and how to see it.
 
 use flushline_trace::{Finding, Location};
+use flushline_view::shell_command;
 
 use super::snippet::Snippet;
-use super::{CheckContext, Fixes, fix, shell, style_of};
+use super::{CheckContext, Fixes, fix, style_of};
 use crate::text::page::{Page, Style};
 
 /// How many lines of a task are shown where the finding sits, and at each of its causes.
@@ -64,7 +65,9 @@ pub(super) fn write(page: &mut Page, number: usize, finding: &Finding, context: 
         false => "it shows in this run, which departs from the project's defaults",
     });
     page.end();
-    page.indent(gutter + 1).plain(shell::command("flushline trace", &finding.replay)).end();
+    page.indent(gutter + 1)
+        .plain(format!("flushline trace {}", shell_command(&finding.replay)))
+        .end();
 }
 
 fn label<'p, 'o>(page: &'p mut Page<'o>, style: Style, word: &str) -> &'p mut Page<'o> {

@@ -3,7 +3,6 @@
 mod finding;
 mod fix;
 mod gaps;
-pub(super) mod shell;
 mod snippet;
 
 use std::collections::BTreeSet;

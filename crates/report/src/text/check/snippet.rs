@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use flushline_source::indent;
+use flushline_source::words::among;
 use flushline_trace::Location;
 
 use crate::text::page::{Page, Style};
-use flushline_view::excerpt::{extent, indent};
+use flushline_view::excerpt::extent;
 
 /// What is kept of a task that is too long to show whole.
 const TELLING_KEYS: [&str; 4] = ["notify", "listen", "when", "changed_when"];
@@ -93,7 +95,7 @@ impl Snippet {
 /// Of the key that a line of a task starts.
 fn lines_worth_keeping(line: &str) -> usize {
     let Some((key, _)) = line.trim().split_once(':') else { return 0 };
-    let is_routine = ROUTINE_KEYS.split(' ').any(|it| it == key) || key.starts_with("with_");
+    let is_routine = among(key, ROUTINE_KEYS) || key.starts_with("with_");
     match TELLING_KEYS.contains(&key) {
         true => LINES_OF_A_KEY,
         false => usize::from(!is_routine && !key.starts_with('-')),

@@ -2,7 +2,8 @@
 //! number, so moving text about changes nothing.
 
 use std::collections::HashMap;
-use std::ops::Range;
+
+use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::{StepId, Timeline};
 
@@ -23,58 +24,11 @@ pub(super) fn pair_steps(before: &Timeline, after: &Timeline) -> Pairs {
     align(&old.0, &new.0).into_iter().map(|(from, to)| (old.1[from].0, new.1[to].0)).collect()
 }
 
-/// The surest pairs are taken first, and the gaps between them are then aligned on their own.
+/// A patience diff pairs the unique steps first, so a repeated step goes by its neighbours.
 fn align(old: &[usize], new: &[usize]) -> Pairs {
-    let mut pairs = Pairs::new();
-    let mut gaps = vec![(0..old.len(), 0..new.len())];
-    while let Some((mut before, mut after)) = gaps.pop() {
-        let anchors = rising(&candidates((old, before.clone()), (new, after.clone())));
-        if anchors.is_empty() {
-            continue;
-        }
-        for &(from, to) in &anchors {
-            gaps.push((before.start..from, after.start..to));
-            (before.start, after.start) = (from + 1, to + 1);
-        }
-        gaps.push((before, after));
-        pairs.extend(anchors);
-    }
-    pairs.sort();
-    pairs
-}
-
-/// Equal keys pair off in order. One that comes more often on one side is only a last resort,
-/// since there is no telling which of them was added.
-fn candidates(old: (&[usize], Range<usize>), new: (&[usize], Range<usize>)) -> Pairs {
-    let mut places: HashMap<usize, [Vec<usize>; 2]> = HashMap::new();
-    for (side, (keys, range)) in [old, new].into_iter().enumerate() {
-        range.for_each(|place| places.entry(keys[place]).or_default()[side].push(place));
-    }
-    let is_even = |[old, new]: &[Vec<usize>; 2]| old.len() == new.len();
-    let any_even = places.values().any(is_even);
-    let chosen = places.into_values().filter(|sides| is_even(sides) || !any_even);
-    let mut pairs: Pairs = chosen.flat_map(|[old, new]| old.into_iter().zip(new)).collect();
-    pairs.sort();
-    pairs
-}
-
-/// The most pairs that keep their order on both sides.
-fn rising(pairs: &[(usize, usize)]) -> Pairs {
-    // For each length, the pair that ends the lowest run of that length.
-    let mut ends: Vec<usize> = Vec::new();
-    let mut previous = Vec::new();
-    for (index, pair) in pairs.iter().enumerate() {
-        let length = ends.partition_point(|end| pairs[*end].1 < pair.1);
-        previous.push(ends[..length].last().copied());
-        match ends.get_mut(length) {
-            Some(end) => *end = index,
-            None => ends.push(index),
-        }
-    }
-    let run = std::iter::successors(ends.last().copied(), |index| previous[*index]);
-    let mut run: Pairs = run.map(|index| pairs[index]).collect();
-    run.reverse();
-    run
+    let operations = capture_diff_slices(Algorithm::Patience, old, new);
+    let equal = operations.iter().filter(|operation| operation.tag() == DiffTag::Equal);
+    equal.flat_map(|run| run.old_range().zip(run.new_range())).collect()
 }
 
 #[cfg(test)]

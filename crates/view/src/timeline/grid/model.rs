@@ -10,6 +10,9 @@ use super::columns::{self, Column, Side, Slot};
 use super::units::{self, UnitNote};
 use crate::{LaneId, Mark, MarkKind, Row, RowKey, StepId, Stepper, Timeline, Track};
 
+/// The column that the other handlers share has room for this many marks.
+const MAX_OTHER_MARKS: usize = 3;
+
 /// All that the grid draws but the selection, so one sheet serves from step to step.
 ///
 /// With a baseline, both runs share its lines, and each column has a slot for either.
@@ -152,8 +155,11 @@ impl GridModel {
         slot.lane.map(track).unwrap_or_default()
     }
 
-    /// The marks of the handlers that have no column, worst first.
+    /// The worst marks of the handlers that have no column. A fold shows none.
     pub fn other_marks(&self, line: &Line) -> Vec<(LaneId, Mark)> {
+        if line.row.key.step().is_none() {
+            return Vec::new();
+        }
         let seen = self.seen();
         let marks_of = |lane: &LaneId| {
             let lane = *lane;
@@ -162,7 +168,36 @@ impl GridModel {
         let mut marks: Vec<_> = self.others.iter().flat_map(marks_of).collect();
         marks.retain(|(_, mark)| mark.kind != MarkKind::Dropped);
         marks.sort_by_key(|(_, mark)| Reverse(mark.kind));
+        marks.truncate(MAX_OTHER_MARKS);
         marks
+    }
+
+    /// Whether a line has results on hosts. If not, its title may take their room.
+    pub fn has_results(&self, line: &Line) -> bool {
+        let kind = line.row.key.step().map(|step| self.run(line.side).step(step).kind);
+        let is_heading =
+            matches!(kind, Some(EventKind::Play | EventKind::Flush | EventKind::Import));
+        line.side == Side::After && !line.row.open && !is_heading
+    }
+
+    /// The colour of the story's ending, if the story ends in this line.
+    pub fn effect_colour(&self, line: &Line) -> Option<&'static str> {
+        let story = self.stepper.story().filter(|_| line.side == Side::After)?;
+        (line.row.key.step() == Some(story.end)).then(|| story.ending.colour())
+    }
+
+    /// The classes by which `assets/timeline.css` styles the line of a step.
+    pub fn step_classes(&self, line: &Line, id: StepId, is_cause: bool) -> String {
+        let (run, effect) = (self.run(line.side), self.effect_colour(line));
+        let states = [
+            (line.side == Side::Before).then_some("gone"),
+            run.step(id).undecided.then_some("maybe"),
+            run.is_skipped(id).then_some("skipped"),
+            is_cause.then_some("is-cause"),
+            effect.and(Some("is-effect")),
+            effect,
+        ];
+        states.into_iter().flatten().fold(format!("is-{}", run.noun(id)), |all, it| all + " " + it)
     }
 
     /// What becomes of services in a line. A level that shows one thing leaves folds unexplained.

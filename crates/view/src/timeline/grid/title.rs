@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use flushline_source::words::unqualified;
 use flushline_trace::EventKind;
 
 use crate::{StepId, Timeline};
@@ -22,11 +23,11 @@ impl Timeline {
 
     pub fn short_title(&self, id: StepId) -> Title<'_> {
         let step = self.step(id);
-        let (title, role) = (&*step.title, step.role.as_deref().map(last_part));
+        let (title, role) = (&*step.title, step.role.as_deref().map(unqualified));
         let (owner, name) = match (step.kind, title.split_once(": ")) {
             (EventKind::Play | EventKind::Flush, _) => (None, title.into()),
             (EventKind::Import, Some((keyword, target))) => {
-                (role, format!("{keyword}: {}", last_part(target)).into())
+                (role, format!("{keyword}: {}", unqualified(target)).into())
             }
             (EventKind::Lost, _) => {
                 let handler = self.results(id).next().map_or("", |loss| &loss.name);
@@ -37,11 +38,6 @@ impl Timeline {
         };
         Title { owner, name }
     }
-}
-
-/// A role's name without its folder or collection.
-fn last_part(role: &str) -> &str {
-    role.rsplit(['/', '.']).find(|part| !part.is_empty()).unwrap_or(role)
 }
 
 /// Many projects name tasks `role | what it does`, and the role is shown already.

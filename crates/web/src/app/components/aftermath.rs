@@ -44,7 +44,7 @@ pub(super) fn SecondRun() -> Html {
     };
     let debt = |debt: &Debt| {
         let ending = if debt.state == DebtState::Paid { Ending::Ran } else { Ending::Lost };
-        let mark = glyph::ending(ending, debt.state == DebtState::Undecided);
+        let mark = glyph::symbol(ending, debt.state == DebtState::Undecided);
         html! { <li>{mark}{remark(&store, &run.timeline.debt_remark(debt))}</li> }
     };
     html! {

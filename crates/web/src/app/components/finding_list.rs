@@ -23,12 +23,12 @@ pub(super) fn FindingList() -> Html {
         html! {
             <li>
                 <button
-                    class={glyph::level_colour(finding.severity)}
+                    class={glyph::colour(finding.severity)}
                     title={format!("{}: {}", finding.at, finding.message)}
                     aria-pressed={(chosen == Some(finding)).to_string()}
                     {onclick}
                 >
-                    {glyph::level(finding.severity)}
+                    {glyph::symbol(finding.severity, false)}
                     <span class="message">{prose(&finding_title(finding))}</span>
                     <span class="facts">{format!("{} · {}{what_if}", finding.severity, finding.rule)}</span>
                 </button>

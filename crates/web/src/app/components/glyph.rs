@@ -1,7 +1,6 @@
 //! Every symbol on the page. Each differs in shape, so none relies on colour.
 
-use flushline_trace::Severity;
-use flushline_view::{Ending, Glyph, HostState, MarkKind, Tone};
+use flushline_view::{Ending, Glyph};
 use yew::prelude::*;
 
 /// An outline with a sign in it. The style sheet fills the outline, or leaves it hollow.
@@ -15,49 +14,19 @@ fn draw(class: impl Into<Classes>, outline: &'static str, sign: &'static str) ->
 }
 
 /// A symbol for something undecided is hollow and dashed, and carries a question mark.
-fn doubt(glyph: Html, undecided: bool) -> Html {
-    html! { <span class={classes!("symbol", undecided.then_some("undecided"))}>{glyph}</span> }
+pub(super) fn symbol(glyph: impl Into<Glyph>, undecided: bool) -> Html {
+    let class = classes!("symbol", undecided.then_some("undecided"));
+    html! { <span {class}>{bare(glyph.into())}</span> }
 }
 
-fn symbol(Glyph { outline, sign, style, colour }: Glyph, undecided: bool) -> Html {
-    doubt(draw(classes!(style, colour), outline, sign), undecided)
+/// A glyph that stands in a line of text.
+pub(super) fn bare(Glyph { outline, sign, style, colour }: Glyph) -> Html {
+    draw(classes!(style, colour), outline, sign)
 }
 
-/// The class that gives an ending its colour.
-pub(super) fn colour(ending: Ending) -> &'static str {
-    Glyph::from(ending).colour
-}
-
-pub(super) fn mark_colour(kind: MarkKind) -> &'static str {
-    Glyph::from(kind).colour
-}
-
-pub(super) fn ending(ending: Ending, undecided: bool) -> Html {
-    symbol(ending.into(), undecided)
-}
-
-pub(super) fn mark(kind: MarkKind, undecided: bool) -> Html {
-    symbol(kind.into(), undecided)
-}
-
-pub(super) fn level_colour(level: Severity) -> &'static str {
-    Glyph::from(level).colour
-}
-
-pub(super) fn level(level: Severity) -> Html {
-    symbol(level.into(), false)
-}
-
-pub(super) fn tone(tone: Tone, undecided: bool) -> Html {
-    symbol(tone.into(), undecided)
-}
-
-pub(super) fn host(state: HostState, undecided: bool) -> Html {
-    symbol(state.into(), undecided)
-}
-
-pub(super) fn cause() -> Html {
-    symbol(Glyph::CAUSE, false)
+/// The class that gives a glyph its colour.
+pub(super) fn colour(glyph: impl Into<Glyph>) -> &'static str {
+    glyph.into().colour
 }
 
 /// Points right. The style sheet turns it.

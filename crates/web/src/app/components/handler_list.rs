@@ -22,7 +22,7 @@ pub(super) fn HandlerList() -> Html {
                     aria-pressed={(focus == Some(id)).to_string()}
                     onclick={store.on(move |_| Action::Step(Move::Focus(id)))}
                 >
-                    {glyph::ending(worst.ending, !worst.is_certain())}
+                    {glyph::symbol(worst.ending, !worst.is_certain())}
                     <strong>{&*lane.name}</strong>
                     <span class="facts">{timeline.standing(Some(id)).words}</span>
                 </button>

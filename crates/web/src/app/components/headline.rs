@@ -26,14 +26,14 @@ pub(super) fn Headline() -> Html {
     };
     let colour = match tone {
         Tone::Handler(ending) => glyph::colour(ending),
-        Tone::Finding(level) => glyph::level_colour(level),
+        Tone::Finding(level) => glyph::colour(level),
         Tone::Stopped => "bad",
         Tone::NothingNotified => "meant",
     };
     let hosts = store.run().and_then(|run| run.stepper.evidence()?.hosts.as_ref());
     html! {
         <section class={classes!("headline", colour)} aria-label="Answer" aria-live="polite">
-            {glyph::tone(tone, undecided)}
+            {glyph::symbol(tone, undecided)}
             <div>
                 <h2>{title}</h2>
                 if let Some(hosts) = hosts {

@@ -72,7 +72,7 @@ fn about_step(store: &Store, timeline: &Timeline, id: StepId) -> Html {
 fn outcome(store: &Store, outcome: &Outcome) -> Html {
     html! {
         <div class="outcome">
-            <h4>{for outcome.state.map(|it| glyph::host(it, outcome.undecided))}{&outcome.summary}</h4>
+            <h4>{for outcome.state.map(|it| glyph::symbol(it, outcome.undecided))}{&outcome.summary}</h4>
             {for outcome.remarks.iter().map(|it| remark(store, it))}
             {values(store, outcome.values)}
         </div>

@@ -54,7 +54,7 @@ pub(super) fn remark(store: &Store, remark: &Remark) -> Html {
 pub(super) fn standing(standing: &Standing) -> Html {
     html! {
         <span class="standing">
-            {for standing.ending.map(|ending| glyph::ending(ending, standing.undecided))}
+            {for standing.ending.map(|ending| glyph::symbol(ending, standing.undecided))}
             {&standing.words}
         </span>
     }

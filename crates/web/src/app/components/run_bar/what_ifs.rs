@@ -66,7 +66,7 @@ fn chip(label: &Prose, mismatch: Option<&String>, remove: Callback<MouseEvent>) 
     html! {
         <li class={if mismatch.is_some() { "chip wrong bad" } else { "chip lost" }} {title}>
             if mismatch.is_some() {
-                {glyph::level(Severity::Error)}<em>{"No effect: "}</em>
+                {glyph::symbol(Severity::Error, false)}<em>{"No effect: "}</em>
             }
             <span>{prose(label)}</span>
             <button aria-label={format!("Remove what-if: {text}")} onclick={remove}>{glyph::close()}</button>

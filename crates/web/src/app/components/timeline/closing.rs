@@ -4,7 +4,6 @@ use yew::prelude::*;
 
 use super::dialog::Topic;
 use super::drawing::{Drawing, Shared};
-use super::symbols;
 use crate::components::glyph;
 use crate::components::text::prose;
 
@@ -82,7 +81,7 @@ impl Drawing {
             let title = format!("Since step {}", grid.seen().step(unit.since).number);
             html! {
                 <button class="link" {title} onclick={self.on_click(Move::To(unit.since))}>
-                    {symbols::unit(UnitNews::Stale)}<span>{&unit.label}</span>
+                    {glyph::bare(UnitNews::Stale.into())}<span>{&unit.label}</span>
                 </button>
             }
         };

@@ -70,7 +70,7 @@ fn cell(fates: &[FateCell]) -> Html {
             }
             for fate in fates {
                 <span class={classes!("fate", glyph::colour(fate.ending))}>
-                    {glyph::ending(fate.ending, !fate.is_certain())}
+                    {glyph::symbol(fate.ending, !fate.is_certain())}
                     <span>{fate.label()}</span>
                 </span>
             }

@@ -99,7 +99,7 @@ impl Drawing {
                     <span class="caption">{side}</span>
                 }
                 <span class="fate" title={summary.clone()}>
-                    {for worst.map(|worst| glyph::ending(worst.ending, !worst.is_certain()))}
+                    {for worst.map(|worst| glyph::symbol(worst.ending, !worst.is_certain()))}
                     <span>{summary}</span>
                 </span>
             </span>

@@ -1,5 +1,5 @@
 use flushline_view::grid::{Arrangement, Line, Side, Slot};
-use flushline_view::{Bar, Mark, Story, Track};
+use flushline_view::{Bar, Glyph, Mark, Story, Track};
 use yew::prelude::*;
 
 use super::bar_class;
@@ -69,7 +69,7 @@ impl Drawing {
                 if index == to { {stroke(classes!("thread-end"))} }
                 if index == from {
                     <span class="cause-mark" {style}>
-                        {glyph::cause()}
+                        {glyph::symbol(Glyph::CAUSE, false)}
                         <span class="callout" title={format!("when: {} lands on the handler", cause.condition)}>
                             <code>{"when: "}{&*cause.condition}</code>{" lands on the handler"}
                         </span>
@@ -93,7 +93,7 @@ fn marks(track: &Track) -> Html {
                 {stroke(classes!("branch"))}
             }
             <span {class}>
-                {for marks.iter().map(|mark| glyph::mark(mark.kind, mark.undecided))}
+                {for marks.iter().map(|mark| glyph::symbol(mark.kind, mark.undecided))}
                 <span class="labels">{for marks.iter().map(|mark| label(mark))}</span>
             </span>
         }
@@ -104,7 +104,7 @@ fn marks(track: &Track) -> Html {
 fn label(mark: &Mark) -> Html {
     let small = mark.small_print();
     html! {
-        <span class={glyph::mark_colour(mark.kind)} title={format!("{} {small}", mark.label())}>
+        <span class={glyph::colour(mark.kind)} title={format!("{} {small}", mark.label())}>
             {mark.label()}
             if !small.is_empty() {
                 <small>{" "}{small}</small>

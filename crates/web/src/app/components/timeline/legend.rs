@@ -1,4 +1,4 @@
-use flushline_view::{Bar, Ending, HostState, MarkKind};
+use flushline_view::{Bar, Ending, Glyph, HostState, MarkKind};
 use yew::prelude::*;
 
 use super::bar_class;
@@ -12,16 +12,16 @@ pub(super) fn Legend() -> Html {
     html! {
         <div class="legend">
             <ul aria-label="Marks in lanes">
-                {entry(glyph::mark(MarkKind::Notified, false), "notify")}
+                {entry(glyph::symbol(MarkKind::Notified, false), "notify")}
                 {entry(bar(Bar::Certain), "pending")}
-                {entry(glyph::ending(Ending::Ran, false), "ran")}
-                {entry(glyph::ending(Ending::SkippedInherited, false), "skipped")}
-                {entry(glyph::ending(Ending::Lost, false), "lost")}
-                {entry(glyph::cause(), "cause")}
+                {entry(glyph::symbol(Ending::Ran, false), "ran")}
+                {entry(glyph::symbol(Ending::SkippedInherited, false), "skipped")}
+                {entry(glyph::symbol(Ending::Lost, false), "lost")}
+                {entry(glyph::symbol(Glyph::CAUSE, false), "cause")}
                 {entry(bar(Bar::Undecided), "undecided")}
             </ul>
             <ul aria-label="Results on hosts">
-                {for results.map(|state| entry(glyph::host(state, false), state.as_str()))}
+                {for results.map(|state| entry(glyph::symbol(state, false), state.as_str()))}
             </ul>
         </div>
     }

@@ -13,7 +13,6 @@ mod overview;
 mod row;
 mod search;
 mod step_bar;
-mod symbols;
 mod tools;
 mod viewport;
 mod widths;

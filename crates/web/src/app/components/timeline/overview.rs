@@ -1,7 +1,7 @@
 use std::rc::Rc;
 
 use flushline_view::grid::{Landmark, LandmarkKind, Overview};
-use flushline_view::{Move, StepId};
+use flushline_view::{Glyph, Move, StepId};
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -90,9 +90,9 @@ fn Landmarks(Props { overview, go }: &Props) -> Html {
     let landmark = |&Landmark { step, kind, ref title }: &Landmark| {
         let symbol = match kind {
             LandmarkKind::Flush => html! { <span class="tick" /> },
-            LandmarkKind::Cause => glyph::cause(),
-            LandmarkKind::Finding(level) => glyph::level(level),
-            LandmarkKind::Fault { certain, ending } => glyph::ending(ending, !certain),
+            LandmarkKind::Cause => glyph::symbol(Glyph::CAUSE, false),
+            LandmarkKind::Finding(level) => glyph::symbol(level, false),
+            LandmarkKind::Fault { certain, ending } => glyph::symbol(ending, !certain),
         };
         let (style, onclick) = (format!("--at: {}", step.0), go.reform(move |_| step));
         html! { <span class="landmark" {style} title={title.clone()} {onclick}>{symbol}</span> }

@@ -4,12 +4,9 @@ use flushline_view::{HostCell, LaneId, Mark, Move, RowKey, StepId};
 use yew::prelude::*;
 
 use super::drawing::{Drawing, Shared};
-use super::symbols;
 use crate::components::glyph;
 use crate::components::text::badge;
 
-/// The column that the other lanes share has room for this many marks.
-const MAX_OTHER_MARKS: usize = 3;
 const MAX_BADGES: usize = 2;
 /// So many of the baseline's own lines are read out with the row that they stand beside.
 const MAX_DESCRIBING: usize = 4;
@@ -77,18 +74,8 @@ pub(super) fn Row(&Props { ref drawing, index, selected }: &Props) -> Html {
 impl Drawing {
     fn row_classes(&self, index: usize, line: &Line) -> Classes {
         let Some(id) = line.row.key.step() else { return classes!("row", "fold") };
-        let run = self.grid.run(line.side);
-        let story = self.grid.stepper().story().filter(|_| line.side == Side::After);
-        let ending = story.filter(|story| story.end == id).map(|story| story.ending);
-        classes!(
-            "row",
-            format!("is-{}", run.noun(id)),
-            (line.side == Side::Before).then_some("gone"),
-            run.step(id).undecided.then_some("maybe"),
-            run.is_skipped(id).then_some("skipped"),
-            self.thread.is_some_and(|(cause, _)| cause == index).then_some("is-cause"),
-            ending.map(|ending| classes!("is-effect", glyph::colour(ending))),
-        )
+        let is_cause = self.thread.is_some_and(|(cause, _)| cause == index);
+        classes!("row", self.grid.step_classes(line, id, is_cause))
     }
 
     fn title(&self, line: &Line, id: StepId) -> Html {
@@ -130,7 +117,7 @@ impl Drawing {
         let notes = self.grid.units(line);
         let note = |note: &UnitNote| {
             html! {
-                <span class={symbols::unit_colour(note.news)}>{symbols::unit(note.news)}{note.label()}</span>
+                <span class={glyph::colour(note.news)}>{glyph::bare(note.news.into())}{note.label()}</span>
             }
         };
         html! {
@@ -148,16 +135,14 @@ impl Drawing {
     /// Nothing for a line that has no results, whose title takes their room.
     fn hosts(&self, line: &Line) -> Option<Html> {
         let run = self.grid.run(line.side);
-        let kind = line.row.key.step().map(|step| run.step(step).kind);
-        let has_none = matches!(kind, Some(EventKind::Play | EventKind::Flush | EventKind::Import));
-        if self.widths.compact || line.row.open || line.side == Side::Before || has_none {
+        if self.widths.compact || !self.grid.has_results(line) {
             return None;
         }
         let counted = run.host_columns().is_none();
         let cell = |cell: HostCell| {
             html! {
                 <span class="host" title={cell.description}>
-                    {glyph::host(cell.state, cell.undecided)}
+                    {glyph::symbol(cell.state, cell.undecided)}
                     if counted { <span>{cell.hosts}</span> }
                 </span>
             }
@@ -168,9 +153,8 @@ impl Drawing {
     fn others(&self, line: &Line) -> Html {
         let symbol = |(lane, mark): (LaneId, Mark)| {
             let title = format!("{}: {}", self.grid.seen().lane(lane).name, mark.label());
-            html! { <span {title}>{glyph::mark(mark.kind, mark.undecided)}</span> }
+            html! { <span {title}>{glyph::symbol(mark.kind, mark.undecided)}</span> }
         };
-        let marks = line.row.key.step().map(|_| self.grid.other_marks(line)).unwrap_or_default();
-        marks.into_iter().take(MAX_OTHER_MARKS).map(symbol).collect()
+        self.grid.other_marks(line).into_iter().map(symbol).collect()
     }
 }

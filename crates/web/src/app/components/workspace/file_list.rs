@@ -210,7 +210,7 @@ fn item(store: &Store, gesture: &Callback<Gesture>, line: &Line, active: Option<
     let mut marks: Vec<_> = places.filter(|it| holds(&it.1.file)).map(|it| badge(it.0)).collect();
     if marks.is_empty() {
         let worst = store.findings().iter().find(|finding| holds(&finding.at.file));
-        marks.extend(worst.map(|finding| glyph::level(finding.severity)));
+        marks.extend(worst.map(|finding| glyph::symbol(finding.severity, false)));
     }
     let onclick = {
         let (store, path) = (store.clone(), path.clone());

@@ -2,10 +2,18 @@
 
 use std::fmt::Write;
 
-use crate::text::page::steers_the_terminal;
+use itertools::Itertools;
 
-pub(crate) fn command(program: &str, arguments: &[String]) -> String {
-    arguments.iter().fold(program.to_owned(), |line, argument| line + " " + &quote(argument))
+/// A line that a shell splits into exactly these words.
+pub fn shell_command(words: &[String]) -> String {
+    words.iter().map(|word| quote(word)).join(" ")
+}
+
+/// Control characters, and the marks that set the direction of text.
+pub fn steers_the_terminal(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}')
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 fn quote(word: &str) -> String {
@@ -53,7 +61,7 @@ mod tests {
             "größe",
             "a\tb\n'\\1\u{1b}[0m\u{202e}7",
         ];
-        let line = command(r"printf '%s\0'", &words.map(str::to_owned));
+        let line = format!(r"printf '%s\0' {}", shell_command(&words.map(str::to_owned)));
         assert!(!line.contains(steers_the_terminal));
         let output = std::process::Command::new("bash").args(["-c", &line]).output().unwrap();
         assert_eq!(String::from_utf8(output.stdout).unwrap(), words.join("\0") + "\0");
