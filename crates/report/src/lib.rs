@@ -19,8 +19,6 @@ pub use markdown::markdown;
 pub use model::{ReportModel, SecondRun};
 pub use svg::{Picture, svg};
 
-/// The colours of every report, light and dark.
-pub const THEME: &str = include_str!("assets/theme.css");
 const MARKS: &str = include_str!("assets/marks.css");
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,4 +27,24 @@ pub struct Options<'a> {
     pub link: Option<&'a str>,
     /// Leave out no step, however large the run.
     pub all: bool,
+}
+
+/// The colours of every report. Older SVG viewers lack `light-dark()`, so the palette's dark colours
+/// go into a media query.
+pub fn theme() -> String {
+    let (mut light, mut dark) = (String::new(), String::new());
+    for line in flushline_view::style::PALETTE.lines() {
+        let colours = line
+            .split_once("light-dark(")
+            .and_then(|(name, pair)| Some((name, pair.strip_suffix(");")?.split_once(", ")?)));
+        match colours {
+            Some((name, (by_day, by_night))) => {
+                light.extend([name, by_day, ";\n"]);
+                dark.extend([name, by_night, ";\n"]);
+            }
+            None => light.extend([line, "\n"]),
+        }
+    }
+    let own = include_str!("assets/theme.css");
+    format!("{light}@media (prefers-color-scheme: dark) {{ :root {{\n{dark}}} }}\n{own}")
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use flushline::check::RULES;
-use flushline_report::THEME;
+use flushline_report::theme;
 
 use example::RenderedExample;
 
@@ -29,7 +29,7 @@ fn main() -> ExitCode {
 
 fn generate(folder: &Path) -> Result<()> {
     write(folder, "index.html", &pages::index(RULES))?;
-    write(folder, pages::STYLE_SHEET, &format!("{THEME}\n{}", include_str!("rules.css")))?;
+    write(folder, pages::STYLE_SHEET, &format!("{}\n{}", theme(), include_str!("rules.css")))?;
     for rule in RULES {
         let folder = folder.join(rule.name);
         let blame = |error| format!("an example of {}: {error}", rule.name);

@@ -28,6 +28,7 @@ mod setup;
 mod shell;
 mod stepper;
 mod story;
+pub mod style;
 pub mod timeline;
 mod track;
 mod what_if;

@@ -13,13 +13,18 @@ use sha2::{Digest, Sha256};
 
 use super::markup::{Element, tag};
 use super::symbols::Symbols;
-use super::{MARKS, Options, ReportModel, THEME};
+use super::{MARKS, Options, ReportModel, theme};
 pub use findings::FindingsPage;
-use flushline_view::Texts;
+use flushline_view::{Texts, style};
 use run::RunSection;
 
-const STYLES: [&str; 4] =
-    [THEME, MARKS, include_str!("../assets/page.css"), include_str!("../assets/grid.css")];
+const STYLES: [&str; 5] = [
+    MARKS,
+    style::BASE,
+    style::TIMELINE,
+    include_str!("../assets/page.css"),
+    include_str!("../assets/grid.css"),
+];
 const SCRIPT: &str = include_str!("../assets/stepper.js");
 /// With those inside folds. A row and its explanation take about 2 kB.
 const MAX_ROWS: usize = 500;
@@ -47,7 +52,8 @@ fn banner(subject: &str) -> Element {
 
 fn document(title: &str, symbols: &Symbols, body: impl IntoIterator<Item = Element>) -> String {
     // A browser hashes the text as it has parsed it, and a checkout may have either line ending.
-    let [style, script] = [&STYLES.concat(), SCRIPT].map(|source| source.replace("\r\n", "\n"));
+    let [style, script] =
+        [&(theme() + &STYLES.concat()), SCRIPT].map(|source| source.replace("\r\n", "\n"));
     let hash = |source: &str| STANDARD.encode(Sha256::digest(source));
     let policy = format!(
         "default-src 'none'; style-src 'sha256-{}'; script-src 'sha256-{}'; base-uri 'none'; \

@@ -10,18 +10,18 @@ use super::markup::{Element, class_if};
 use super::rows::selected_step;
 use super::symbols::{Spot, Symbols, rect, stroke};
 use flushline_view::grid::{GridModel, Line, Slot};
+use flushline_view::style::{HOST_WIDTH, MAX_LANES, ROW_HEIGHT, listed_hosts_width};
 use flushline_view::{Detail, HostCell, HostState, Lane, Move, Row, StepId};
 
 pub(super) use lane::bar_at;
 
-pub(super) const ROW: i32 = 30;
+pub(super) const ROW: i32 = ROW_HEIGHT as i32;
 pub(super) const MIDDLE: i32 = ROW / 2;
 pub(super) const HEAD: i32 = 58;
-const HOST: i32 = 22;
+const HOST: i32 = HOST_WIDTH as i32;
 /// For hosts that are counted rather than listed.
 const HOST_COUNTS: i32 = 128;
 const OTHERS: i32 = 76;
-const MAX_LANES: i32 = 4;
 const MIN_LANE: i32 = 132;
 const MAX_LANE: i32 = 300;
 
@@ -44,9 +44,8 @@ impl<'a> Strip<'a> {
         if unfolded {
             stepper.apply(timeline, Move::Show(Detail::All));
         }
-        let listed = timeline.host_columns().map(|hosts| HOST * hosts.len().max(2) as i32 + 12);
-        let hosts = listed.unwrap_or(HOST_COUNTS);
-        let fitting = |room: i32| (room / MIN_LANE).clamp(1, MAX_LANES) as usize;
+        let hosts = listed_hosts_width(timeline).map_or(HOST_COUNTS, |width| width as i32);
+        let fitting = |room: i32| (room / MIN_LANE).clamp(1, MAX_LANES as i32) as usize;
         let all_fit = timeline.lanes().len() <= fitting(room - hosts);
         let limit = fitting(room - hosts - if all_fit { 0 } else { OTHERS });
         let grid = GridModel::new(timeline.clone(), None, stepper, &[], limit);

@@ -11,7 +11,7 @@ use super::legend::{self, Entry};
 use super::markup::tag;
 use super::strip::Strip;
 use super::symbols::{Spot, Symbols, rect};
-use super::{MARKS, Options, ReportModel, THEME, rows};
+use super::{MARKS, Options, ReportModel, rows, theme};
 use canvas::{Canvas, MARGIN, PLACE, TEXT, WIDTH, badge, styled};
 use flushline_view::grid::Line;
 use flushline_view::{Glyph, Headline, Row};
@@ -56,7 +56,7 @@ pub fn svg(model: &ReportModel, options: &Options<'_>) -> Picture {
     let root = root.attr("aria-labelledby", "title").attr("aria-describedby", "desc").lines([
         tag("title").attr("id", "title").text(&headline.title),
         tag("desc").attr("id", "desc").text(description(model, &headline, &strip, &rows)),
-        tag("style").trusted(THEME).trusted(MARKS),
+        tag("style").trusted(&theme()).trusted(MARKS),
         symbols.definitions(),
         picture,
     ]);

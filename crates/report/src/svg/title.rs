@@ -1,6 +1,7 @@
 //! The left part of a row: its badge, its number and its name.
 
 use flushline_trace::EventKind;
+use flushline_view::style::usual_width;
 
 use super::canvas::{MARGIN, TEXT, badge};
 use crate::ReportModel;
@@ -22,10 +23,8 @@ const MAX_ROOM: i32 = 520;
 /// The width that most titles fit. The lanes get the rest.
 pub(super) fn room(model: &ReportModel) -> i32 {
     let steps = model.stepper.rows().iter().filter_map(|row| row.key.step());
-    let mut widths: Vec<_> =
-        steps.map(|id| TEXT.width(&model.timeline.short_title(id).name)).collect();
-    widths.sort();
-    let usual = widths.get(widths.len() * 5 / 6).copied().unwrap_or(0);
+    let usual =
+        usual_width(steps.map(|id| TEXT.width(&model.timeline.short_title(id).name)).collect());
     (usual + MAX_OWNER + 100).clamp(MIN_ROOM, MAX_ROOM)
 }
 

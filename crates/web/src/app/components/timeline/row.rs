@@ -49,7 +49,7 @@ pub(super) fn Row(&Props { ref drawing, index, selected }: &Props) -> Html {
             onclick={is_own.then(|| drawing.on_click(Move::Press(row.key)))}
         >
             <div role="gridcell" class="title" aria-colspan={spans_hosts.then_some("2")}>
-                <span class="link-number">{for links.map(badge)}</span>
+                <span class="badges">{for links.map(badge)}</span>
                 <span class="number">
                     if is_own { {grid.seen().numbers(row.key)} } else { {"was"} }
                 </span>

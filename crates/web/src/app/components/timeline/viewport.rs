@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
+pub(super) use flushline_view::style::ROW_HEIGHT;
 use gloo::events::EventListener;
 use web_sys::Element;
 use yew::prelude::*;
 
 use crate::browser::scroll_to_show;
 
-/// In pixels. The style sheet takes it from here.
-pub(super) const ROW_HEIGHT: usize = 30;
 /// Only this many lines above and below the view are in the DOM.
 const OVERSCAN: usize = 10;
 /// In a lower view than this, the closing rows would crowd out the run.

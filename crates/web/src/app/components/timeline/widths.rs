@@ -2,9 +2,9 @@
 
 use flushline_trace::EventKind;
 use flushline_view::grid::GridModel;
+use flushline_view::style::{HOST_WIDTH, MAX_LANES, listed_hosts_width, usual_width};
 use flushline_view::{Stepper, Timeline};
 
-const MAX_LANES: usize = 4;
 const MIN_LANE: usize = 120;
 /// For a lane beside the baseline's.
 const MIN_PAIR: usize = 176;
@@ -15,7 +15,6 @@ const BADGE_AND_GAPS: usize = 54;
 const MIN_OWNER: usize = 52;
 const MAX_OWNER: usize = 120;
 const LETTER: usize = 7;
-const HOST: usize = 22;
 /// For hosts that are counted rather than listed.
 const HOST_COUNTS: usize = 110;
 const OTHERS: usize = 80;
@@ -38,7 +37,7 @@ pub(super) struct Widths {
 impl Widths {
     pub(super) fn new(seen: &Timeline, stepper: &Stepper, compares: bool, width: usize) -> Self {
         let compact = width < COMPACT;
-        let hosts = seen.host_columns().map_or(HOST_COUNTS, |hosts| HOST * hosts.len().max(2) + 12);
+        let hosts = listed_hosts_width(seen).unwrap_or(HOST_COUNTS);
         // A fold has two numbers and a dash.
         let numbers = LETTER * (2 * seen.steps().len().to_string().len().max(2) + 1);
         let (owner, name) = usual_title(seen, stepper);
@@ -62,7 +61,7 @@ impl Widths {
         let column = (self.min_lane + spare / 2).min(MAX_LANE);
         let lane = if grid.compares() { column / 2 } else { column };
         format!(
-            "--lane: {lane}px; --hosts: {hosts}px; --host: {HOST}px; --others: {OTHERS}px; \
+            "--lane: {lane}px; --hosts: {hosts}px; --host: {HOST_WIDTH}px; --others: {OTHERS}px; \
              --numbers: {numbers}px; --owner: {owner}px"
         )
     }
@@ -75,9 +74,5 @@ fn usual_title(seen: &Timeline, stepper: &Stepper) -> (usize, usize) {
     let titles = steps.filter(|id| is_plain(seen.step(*id).kind)).map(|id| seen.short_title(id));
     let width = |text: &str| LETTER * text.chars().count();
     let (owners, names) = titles.map(|it| (it.owner.map_or(0, width), width(&it.name))).unzip();
-    let usual = |mut widths: Vec<usize>| {
-        widths.sort();
-        widths.get(widths.len() * 5 / 6).copied().unwrap_or(0)
-    };
-    (usual(owners), usual(names))
+    (usual_width(owners), usual_width(names))
 }

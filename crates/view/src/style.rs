@@ -1,0 +1,23 @@
+//! The style sheets and sizes that the playground and the reports share. Sizes are in pixels.
+
+use crate::Timeline;
+
+/// The playground imports these three files in `www/styles/index.css`.
+pub const PALETTE: &str = include_str!("assets/palette.css");
+pub const BASE: &str = include_str!("assets/base.css");
+pub const TIMELINE: &str = include_str!("assets/timeline.css");
+
+pub const ROW_HEIGHT: usize = 30;
+pub const HOST_WIDTH: usize = 22;
+pub const MAX_LANES: usize = 4;
+
+/// The width of the column of hosts, unless they are too many to list.
+pub fn listed_hosts_width(timeline: &Timeline) -> Option<usize> {
+    timeline.host_columns().map(|hosts| HOST_WIDTH * hosts.len().max(2) + 12)
+}
+
+/// The width that most of these fit, so that a few long titles do not squeeze the lanes.
+pub fn usual_width<T: Copy + Default + Ord>(mut widths: Vec<T>) -> T {
+    widths.sort();
+    widths.get(widths.len() * 5 / 6).copied().unwrap_or_default()
+}
