@@ -3,8 +3,9 @@
 use std::rc::Rc;
 
 use flushline_rules::{Analysis, Analyzer, Proven, StateTree};
-use flushline_salt::{Salt, by_way_of, root_of};
+use flushline_salt::{Salt, by_way_of, root_of, subject_of};
 use flushline_source::path;
+use flushline_trace::states::GivenSubject;
 use flushline_trace::{Engine, RunMode};
 
 use super::checker::{Checker, project};
@@ -101,7 +102,7 @@ impl Checker<'_> {
             let minions = run
                 .extra_scenarios
                 .iter()
-                .filter(|it| it.givens.iter().any(|it| it.starts_with("grains.id ")));
+                .filter(|it| it.givens.iter().any(|it| subject_of(it) == GivenSubject::MinionId));
             minions
                 .take(MAX_MINIONS)
                 .flat_map(|it| engine.inspect(it, RunMode::Replay))

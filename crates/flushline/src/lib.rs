@@ -39,10 +39,10 @@ pub use flushline_trace::units::{
     Doubt, DoubtKind, Leftover, Remedy, ServiceVerdict, Services, StaleUnit, UnitChange, UnitState,
 };
 pub use flushline_trace::{
-    Assumption, Crowd, Effect, EffectKind, Error, Event, EventId, EventKind, FalseCondition, Fate,
-    FateKind, Gap, GapKind, Handler, HandlerId, Location, MissingRole, Note, Origin, OriginId,
-    Outcome, Release as EngineRelease, Scenario, Seen, Sight, Status, TaskOutcome, Trace,
-    ValueRead,
+    Assumption, Condition, ConditionVariable, Crowd, Effect, EffectKind, Error, Event, EventId,
+    EventKind, FalseCondition, Fate, FateKind, Formula, Gap, GapKind, Handler, HandlerId, Location,
+    MissingRole, Note, Origin, OriginId, Outcome, Release as EngineRelease, Scenario, Seen, Sight,
+    Status, TaskOutcome, Test, Trace, ValueRead,
 };
 pub use log::read_log;
 pub use share::share;

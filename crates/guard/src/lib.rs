@@ -8,6 +8,7 @@
 //! This crate is internal to flushline and has no stable API.
 
 mod diagram;
+mod formula;
 mod path;
 mod projection;
 mod recent;
@@ -20,6 +21,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use diagram::{Diagram, Node, Operator, shortcut};
+pub use formula::{Formula, Test};
 pub use path::{Answer, Price, Turn};
 pub use theory::{Claim, Theory};
 
@@ -27,8 +29,8 @@ const UNWIELDY: usize = 200;
 /// Each choice among many unknowns can double the size of the premises.
 const MAX_LEARNT_HEIGHT: u32 = 4;
 
-/// A formula. It has meaning only with the [`Logic`] that made it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+/// A formula. It has meaning only with the [`Logic`] that made it. The default is `NEVER`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Guard(u32);
 
 impl Guard {

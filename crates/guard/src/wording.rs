@@ -1,4 +1,4 @@
-//! Turns a guard back into a condition that a person can read and paste into `--given`.
+//! Turns a guard into a [`Formula`] that is short enough for a person to read.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagram::{Node, Operator};
-use crate::{Constant, Guard, Logic, Subject};
+use crate::{Constant, Formula, Guard, Logic, Subject, Test};
 
 /// Past this many comparisons, a part of the formula only names what it depends on.
 const MAX_COMPARISONS: u32 = 16;
@@ -14,14 +14,8 @@ const MAX_NAMED_SUBJECTS: usize = 3;
 
 #[derive(Default)]
 pub(crate) struct Cache {
-    texts: FxHashMap<Guard, Arc<str>>,
+    texts: FxHashMap<Guard, (Arc<str>, Formula)>,
     factors: FxHashMap<Guard, Rc<[Guard]>>,
-}
-
-enum Phrase {
-    Atom(String),
-    All(Vec<Phrase>),
-    Any(Vec<Phrase>),
 }
 
 impl Logic {
@@ -30,51 +24,60 @@ impl Logic {
         if guard.is_always() {
             return None;
         }
-        if let Some(text) = self.wordings.borrow().texts.get(&guard) {
+        if let Some((text, _)) = self.wordings.borrow().texts.get(&guard) {
             return Some(text.clone());
         }
-        let phrases = self.factors(guard).iter().map(|factor| self.bounded(*factor)).collect();
-        let text: Arc<str> = Phrase::All(phrases).write(false).into();
-        self.wordings.borrow_mut().texts.insert(guard, text.clone());
+        let formula = self.formula(guard);
+        let text: Arc<str> = formula.to_string().into();
+        self.wordings.borrow_mut().texts.insert(guard, (text.clone(), formula));
         Some(text)
+    }
+
+    /// Hands over each text that [`describe`](Self::describe) has given, with its formula.
+    pub fn take_descriptions(&self) -> impl Iterator<Item = (Arc<str>, Formula)> {
+        std::mem::take(&mut self.wordings.borrow_mut().texts).into_values()
+    }
+
+    pub fn formula(&self, guard: Guard) -> Formula {
+        let subjects = self.subjects(guard);
+        let bounded = |factor: &Guard| {
+            let whole = self.spell(*factor, &subjects, &mut { MAX_COMPARISONS });
+            whole.unwrap_or_else(|| self.abridge(*factor))
+        };
+        join(Formula::All, self.factors(guard).iter().map(bounded).collect())
     }
 
     pub(crate) fn node(&self, guard: Guard) -> Option<Node> {
         self.diagram.borrow().node(guard)
     }
 
-    fn bounded(&self, guard: Guard) -> Phrase {
-        self.phrase(guard, &mut { MAX_COMPARISONS }).unwrap_or_else(|| self.summary(guard))
-    }
-
-    fn phrase(&self, guard: Guard, budget: &mut u32) -> Option<Phrase> {
-        let Some(node) = self.node(guard) else {
-            return Some(Phrase::Atom(guard.is_always().to_string()));
-        };
+    /// `subjects` are those of the whole formula that `guard` is a part of.
+    fn spell(&self, guard: Guard, subjects: &[Subject], budget: &mut u32) -> Option<Formula> {
+        let Some(node) = self.node(guard) else { return Some(Formula::Any(Vec::new())) };
         if node.children().all(Guard::is_decided) {
             *budget = budget.checked_sub(1)?;
-            return Some(self.comparison(&node));
+            return Some(self.comparison(&node, subjects));
         }
         let factors = self.factors(guard);
         if factors.len() > 1 {
-            let phrases = factors.iter().map(|factor| self.phrase(*factor, budget));
-            return phrases.collect::<Option<_>>().map(Phrase::All);
+            let parts = factors.iter().map(|factor| self.spell(*factor, subjects, budget));
+            return parts.collect::<Option<_>>().map(Formula::All);
         }
         let terms = self.factors(self.not(guard));
         if terms.len() > 1 {
-            let phrases = terms.iter().map(|term| self.phrase(self.not(*term), budget));
-            return phrases.collect::<Option<_>>().map(Phrase::Any);
+            let parts = terms.iter().map(|term| self.spell(self.not(*term), subjects, budget));
+            return parts.collect::<Option<_>>().map(Formula::Any);
         }
-        self.by_answer(&node, budget)
+        self.by_answer(&node, subjects, budget)
     }
 
     /// Spells out a node that does not factor: what holds whatever the answer, then each answer.
-    fn by_answer(&self, node: &Node, budget: &mut u32) -> Option<Phrase> {
+    fn by_answer(&self, node: &Node, subjects: &[Subject], budget: &mut u32) -> Option<Formula> {
         let and = |left, right| self.try_combine(Operator::And, left, right);
         let common = node.children().try_fold(Guard::ALWAYS, and)?;
         let mut terms = Vec::new();
         if !common.is_never() {
-            terms.push(self.phrase(common, budget)?);
+            terms.push(self.spell(common, subjects, budget)?);
         }
         let mut seen = vec![common];
         for child in node.children() {
@@ -83,13 +86,14 @@ impl Logic {
             }
             seen.push(child);
             *budget = budget.checked_sub(1)?;
-            let answer = self.comparison(&node.map(|other| self.implies(child, other).into()));
+            let question = node.map(|other| self.implies(child, other).into());
+            let answer = self.comparison(&question, subjects);
             terms.push(match self.within(child, self.not(common)) {
                 Guard::ALWAYS => answer,
-                rest => Phrase::All(vec![self.phrase(rest, budget)?, answer]),
+                rest => Formula::All(vec![self.spell(rest, subjects, budget)?, answer]),
             });
         }
-        Some(Phrase::Any(terms))
+        Some(join(Formula::Any, terms))
     }
 
     /// The formulas with no subject in common whose conjunction is `guard`, oldest first.
@@ -115,58 +119,48 @@ impl Logic {
         factors
     }
 
-    /// Words a node whose children are all decided.
-    fn comparison(&self, node: &Node) -> Phrase {
+    /// Spells out a node whose children are all decided.
+    fn comparison(&self, node: &Node, subjects: &[Subject]) -> Formula {
         let label = self.names.borrow().labels[node.subject.0 as usize].clone();
-        let exceptions = |holds: bool| -> Vec<Phrase> {
+        let older = subjects.iter().take_while(|it| **it < node.subject);
+        let index = older.filter(|it| self.label(**it) == label.plain).count();
+        let atom = |test| Formula::Atom { subject: label.plain.to_string(), index, test };
+        let exceptions = |holds: bool| {
             let rest = |it: Constant| if it.is_truthy() { node.truthy } else { node.falsy };
-            let cases = node.cases.iter().filter(|case| case.1 == holds.into());
-            let constants = cases.filter(|case| case.1 != rest(case.0)).map(|case| case.0);
-            self.membership(&label.plain, constants.collect(), holds)
+            let cases = node.cases.iter().filter(|it| it.1 == holds.into() && it.1 != rest(it.0));
+            self.membership(cases.map(|case| case.0).collect(), holds).map(atom)
         };
-        let mut rest = match (node.truthy.is_always(), node.falsy.is_always()) {
-            (false, false) => return Phrase::Any(exceptions(true)),
-            (true, true) => Vec::new(),
-            (true, false) => vec![Phrase::Atom(label.plain.to_string())],
-            (false, true) => vec![Phrase::Atom(match &label.negated {
-                Some(negated) => negated.to_string(),
-                None => format!("not {}", label.plain),
-            })],
+        let truth = match (node.truthy.is_always(), node.falsy.is_always()) {
+            (false, false) => return join(Formula::Any, exceptions(true).collect()),
+            (true, true) => None,
+            (true, false) => Some(Test::Truthy),
+            (false, true) => Some(Test::Falsy(label.negated.as_deref().map(str::to_owned))),
         };
-        rest.extend(exceptions(false));
-        let mut terms = exceptions(true);
-        terms.push(Phrase::All(rest));
-        Phrase::Any(terms)
+        let rest =
+            join(Formula::All, truth.map(atom).into_iter().chain(exceptions(false)).collect());
+        join(Formula::Any, exceptions(true).chain([rest]).collect())
     }
 
-    fn membership(&self, label: &str, constants: Vec<Constant>, holds: bool) -> Vec<Phrase> {
-        let names = self.names.borrow();
+    fn membership(&self, constants: Vec<Constant>, holds: bool) -> impl Iterator<Item = Test> {
         let defined = constants.iter().filter(|constant| **constant != Constant::UNDEFINED);
-        let spellings: Vec<&str> =
-            defined.map(|it| &*names.spellings[it.0 as usize >> 1]).collect();
-        let definedness = constants
-            .contains(&Constant::UNDEFINED)
-            .then(|| format!("{label} is {}", if holds { "not defined" } else { "defined" }));
-        let equality = match (spellings.as_slice(), holds) {
-            ([], _) => None,
-            ([one], true) => Some(format!("{label} == {one}")),
-            ([one], false) => Some(format!("{label} != {one}")),
-            (many, true) => Some(format!("{label} in [{}]", many.join(", "))),
-            (many, false) => Some(format!("{label} not in [{}]", many.join(", "))),
+        let spelt: Vec<_> = defined.map(|it| self.literal(*it)).collect();
+        let (undefined, listed) = (spelt.len() < constants.len(), !spelt.is_empty());
+        let (definedness, equality) = match holds {
+            true => (Test::Undefined, Test::In(spelt)),
+            false => (Test::Defined, Test::NotIn(spelt)),
         };
-        definedness.into_iter().chain(equality).map(Phrase::Atom).collect()
+        undefined.then_some(definedness).into_iter().chain(listed.then_some(equality))
     }
 
-    fn summary(&self, guard: Guard) -> Phrase {
+    /// A constant as a [`Test`] holds it.
+    pub fn literal(&self, constant: Constant) -> (String, bool) {
+        (self.spelling(constant).to_string(), constant.is_truthy())
+    }
+
+    fn abridge(&self, guard: Guard) -> Formula {
         let subjects = self.subjects(guard);
-        let names = self.names.borrow();
-        let named = subjects.iter().take(MAX_NAMED_SUBJECTS);
-        let labels: Vec<&str> = named.map(|it| &*names.labels[it.0 as usize].plain).collect();
-        let more = match subjects.len() - labels.len() {
-            0 => String::new(),
-            count => format!(" and {count} more"),
-        };
-        Phrase::Atom(format!("(a condition on {}{more})", labels.join(", ")))
+        let named = subjects.iter().take(MAX_NAMED_SUBJECTS).map(|it| self.label(*it).to_string());
+        Formula::Abridged(named.collect(), subjects.len().saturating_sub(MAX_NAMED_SUBJECTS))
     }
 
     /// Whether some subject occurs in both guards.
@@ -194,21 +188,6 @@ impl Logic {
     }
 }
 
-impl Phrase {
-    /// An `or` inside an `and` gets brackets. The other way round needs none.
-    fn write(&self, inside_and: bool) -> String {
-        let join = |parts: &[Self], word, inside_and| {
-            let mut texts: Vec<String> = parts.iter().map(|part| part.write(inside_and)).collect();
-            // Each attempt of a retry has its own result, but they all read alike.
-            texts.dedup();
-            texts.join(word)
-        };
-        match self {
-            Self::Atom(text) => text.clone(),
-            Self::All(parts) | Self::Any(parts) if parts.len() == 1 => parts[0].write(inside_and),
-            Self::All(parts) => join(parts, " and ", true),
-            Self::Any(parts) if inside_and => format!("({})", join(parts, " or ", false)),
-            Self::Any(parts) => join(parts, " or ", false),
-        }
-    }
+fn join(connective: fn(Vec<Formula>) -> Formula, parts: Vec<Formula>) -> Formula {
+    <[Formula; 1]>::try_from(parts).map_or_else(connective, |[only]| only)
 }

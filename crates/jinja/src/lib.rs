@@ -30,7 +30,7 @@ pub use eval::{
     loop_state,
 };
 pub use origins::Origins;
-pub use parse::{Template, is_template};
+pub use parse::{Mention, MentionKind, Template, is_expression, is_template};
 pub use plugin::{Args, Plugin};
 pub use unknown::{Part, Unknown};
 pub use value::{Proxy, Value, digest};

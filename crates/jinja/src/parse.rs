@@ -3,6 +3,7 @@
 mod depth;
 mod differences;
 mod document;
+mod mentions;
 mod respell;
 
 use std::cell::OnceCell;
@@ -14,6 +15,7 @@ use minijinja::value::ValueKind;
 
 use crate::ast::{Argument, CAPTURED, Comparison, Expr, ForLoop, Macro, Operator, Statement};
 use crate::{Error, Result, Value, methods};
+pub use mentions::{Mention, MentionKind, is_expression};
 
 /// The parser bounds brackets but not chains such as `a + a + …`, and trees are walked recursively.
 const MAX_DEPTH: u32 = 200;
@@ -53,6 +55,7 @@ pub(crate) struct Parsed {
     pub(crate) binds_names: bool,
     pub(crate) filters: Vec<Rc<str>>,
     names: Vec<Rc<str>>,
+    mentions: Vec<Mention>,
 }
 
 impl Template {
@@ -140,8 +143,18 @@ impl Template {
             }
             Form::Inline | Form::File => lowering.template(&source)?,
         };
-        let Lowering { mutates, needs_extensions, binds_names, filters, names, .. } = lowering;
-        Ok(Parsed { body, mutates, needs_extensions, binds_names, escapes_a_quote, filters, names })
+        let Lowering { mutates, needs_extensions, binds_names, filters, names, mentions, .. } =
+            lowering;
+        Ok(Parsed {
+            body,
+            mutates,
+            needs_extensions,
+            binds_names,
+            escapes_a_quote,
+            filters,
+            names,
+            mentions,
+        })
     }
 }
 
@@ -164,6 +177,9 @@ struct Lowering {
     binds_names: bool,
     filters: Vec<Rc<str>>,
     names: Vec<Rc<str>>,
+    mentions: Vec<Mention>,
+    is_negated: bool,
+    clause: u32,
 }
 
 impl Lowering {
@@ -195,9 +211,9 @@ impl Lowering {
             Stmt::EmitRaw(raw) => Statement::Text(raw.raw.into()),
             Stmt::EmitExpr(emit) => Statement::Print(self.expr(&emit.expr)?),
             Stmt::IfCond(branch) => Statement::If {
-                test: self.expr(&branch.expr)?,
+                test: self.next_clause().expr(&branch.expr)?,
                 then: self.body(&branch.true_body)?,
-                otherwise: self.body(&branch.false_body)?,
+                otherwise: self.next_clause().body(&branch.false_body)?,
             },
             Stmt::ForLoop(each) if !each.recursive => Statement::For(Box::new(ForLoop {
                 target: self.expr(&each.target)?,
@@ -272,15 +288,23 @@ impl Lowering {
         use theirs::Expr as Theirs;
         Ok(match expr {
             Theirs::Const(constant) => Expr::Constant(constant_value(&constant.value)?),
-            Theirs::Var(variable) => Expr::Variable(self.mention(variable.id)),
+            Theirs::Var(variable) => {
+                Expr::Variable(self.mention(MentionKind::Variable, variable.id))
+            }
             Theirs::List(list) => Expr::List(self.all(&list.items)?),
             Theirs::Tuple(tuple) => Expr::Tuple(self.all(&tuple.items)?),
             Theirs::Map(map) => {
                 Expr::Map(self.all(&map.keys)?.into_iter().zip(self.all(&map.values)?).collect())
             }
-            Theirs::GetAttr(get) => Expr::Attribute(self.boxed(&get.expr)?, get.name.into()),
+            Theirs::GetAttr(get) => {
+                Expr::Attribute(self.boxed(&get.expr)?, self.mention(MentionKind::Member, get.name))
+            }
             Theirs::GetItem(get) => {
-                Expr::Item(self.boxed(&get.expr)?, self.boxed(&get.subscript_expr)?)
+                let (target, key) = (self.boxed(&get.expr)?, self.boxed(&get.subscript_expr)?);
+                if let Expr::Constant(Value::Text(name)) = &*key {
+                    self.mention(MentionKind::Member, name);
+                }
+                Expr::Item(target, key)
             }
             Theirs::Slice(slice) => {
                 let target = self.boxed(&slice.expr)?;
@@ -289,13 +313,26 @@ impl Lowering {
                 Expr::Slice(target, Box::new([start?, stop?, step?]))
             }
             Theirs::UnaryOp(unary) => match unary.op {
-                theirs::UnaryOpKind::Not => Expr::Not(self.boxed(&unary.expr)?),
+                theirs::UnaryOpKind::Not => {
+                    self.is_negated ^= true;
+                    let operand = self.boxed(&unary.expr)?;
+                    self.is_negated ^= true;
+                    Expr::Not(operand)
+                }
                 theirs::UnaryOpKind::Neg => {
                     let zero = Box::new(Expr::Constant(Value::Int(0)));
                     Expr::Binary(zero, Operator::Subtract, self.boxed(&unary.expr)?)
                 }
             },
-            Theirs::BinOp(it) => binary(self.boxed(&it.left)?, it.op, self.boxed(&it.right)?),
+            Theirs::BinOp(it) => {
+                let left = self.boxed(&it.left)?;
+                match it.op {
+                    theirs::BinOpKind::ScAnd | theirs::BinOpKind::ScOr => self.clause += 1,
+                    theirs::BinOpKind::In => _ = self.mention(MentionKind::Membership, "in"),
+                    _ => {}
+                }
+                binary(left, it.op, self.boxed(&it.right)?)
+            }
             Theirs::Compare(chain) => {
                 let first = self.boxed(&chain.expr)?;
                 let links =
@@ -304,20 +341,22 @@ impl Lowering {
             }
             Theirs::IfExpr(branch) => Expr::If {
                 then: self.boxed(&branch.true_expr)?,
-                test: self.boxed(&branch.test_expr)?,
+                test: self.next_clause().boxed(&branch.test_expr)?,
                 otherwise: Box::new(
-                    self.or_constant(branch.false_expr.as_ref(), Value::Undefined("".into()))?,
+                    self.next_clause()
+                        .or_constant(branch.false_expr.as_ref(), Value::Undefined("".into()))?,
                 ),
             },
             Theirs::Filter(filter) => {
                 let subject = self.or_captured(filter.expr.as_ref())?;
-                let name: Rc<str> = filter.name.into();
+                let name = self.mention(MentionKind::Plugin, filter.name);
                 self.filters.push(name.clone());
                 Expr::Filter(name, self.arguments(Some(subject), &filter.args)?)
             }
             Theirs::Test(test) => {
                 let subject = self.expr(&test.expr)?;
-                Expr::Test(test.name.into(), self.arguments(Some(subject), &test.args)?)
+                let name = self.mention(MentionKind::Plugin, test.name);
+                Expr::Test(name, self.arguments(Some(subject), &test.args)?)
             }
             Theirs::Call(call) => self.call(call)?,
         })
@@ -347,12 +386,19 @@ impl Lowering {
         subject.map(|subject| Ok(Argument::Positional(subject))).into_iter().chain(rest).collect()
     }
 
-    fn mention(&mut self, name: &str) -> Rc<str> {
+    fn mention(&mut self, kind: MentionKind, name: &str) -> Rc<str> {
         let name: Rc<str> = name.into();
-        if !self.names.contains(&name) {
+        if kind == MentionKind::Variable && !self.names.contains(&name) {
             self.names.push(name.clone());
         }
+        let Self { is_negated, clause, .. } = *self;
+        self.mentions.push(Mention { kind, name: name.clone(), is_negated, clause });
         name
+    }
+
+    fn next_clause(&mut self) -> &mut Self {
+        self.clause += 1;
+        self
     }
 
     fn boxed(&mut self, expr: &theirs::Expr<'_>) -> Result<Box<Expr>> {

@@ -52,9 +52,8 @@ impl<'a> Run<'a> {
             self.when_doing(step, EffectKind::DaemonReload),
             self.when_doing(step, EffectKind::Reboots),
         );
-        let is_authors_call = step.skipped_by.as_ref().is_some_and(|it| {
-            !it.condition.contains("changed") || it.condition.contains("service_mgr")
-        });
+        let reads = step.step.skip_reads;
+        let is_authors_call = step.skipped_by.is_some() && (!reads.change || reads.service_manager);
         if done.is_never() || !is_authors_call {
             return done;
         }

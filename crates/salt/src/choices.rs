@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use flushline_guard::{Answer, Constant, Guard, Logic, Price, Subject};
+use flushline_guard::{Answer, Constant, Formula, Guard, Logic, Price, Subject, Test};
 use flushline_jinja::{Key, Unknown, Value, python};
 use flushline_source::Location;
 use flushline_trace::GapKind;
@@ -110,20 +110,23 @@ impl World<'_> {
     fn offer_way_to(&self, side: Guard, price: &dyn Fn(Subject) -> Price) {
         let logic = &self.logic;
         if !self.choices.is_probing.get() {
-            return self.offer(logic.describe(side).map(|it| it.to_string()));
+            return self.offer(&logic.formula(side));
         }
         let turns = logic.cheapest(side, price).map(|it| it.1).unwrap_or_default();
         for turn in turns.iter().filter(|turn| !turn.is_usual) {
             let default = self.choices.defaults.borrow().get(&turn.subject).cloned();
             let settings = settings(logic, turn.subject, turn.answer, turn.condition, default);
-            settings.into_iter().for_each(|it| self.offer(Some(it)));
+            settings
+                .into_iter()
+                .for_each(|test| self.offer(&Formula::atom(&logic.label(turn.subject), test)));
         }
     }
 
-    pub(crate) fn offer(&self, given: Option<String>) {
+    pub(crate) fn offer(&self, given: &Formula) {
         // The platforms are offered whole.
-        let is_open = |it: &String| !platform::is_named_in(it) && !platform::is_denied_by(it);
-        self.choices.offers.borrow_mut().extend(given.filter(is_open));
+        if !platform::constrains(given) {
+            self.choices.offers.borrow_mut().insert(given.to_string());
+        }
     }
 
     pub(crate) fn reads_platform(&self, at: Location) {
@@ -161,27 +164,28 @@ impl World<'_> {
     }
 }
 
-/// The conditions that set a key of the pillar or a grain to give this answer.
+/// The tests that set a key of the pillar or a grain to give this answer.
 fn settings(
     logic: &Logic,
     subject: Subject,
     answer: Answer,
     condition: Guard,
     default: Option<Value>,
-) -> Vec<String> {
-    let label = logic.label(subject);
-    let equal_to = |value: &str| format!("{label} == {value}");
+) -> Vec<Test> {
+    let equal_to = |constant| Test::In(vec![logic.literal(constant)]);
     match (answer, default) {
-        _ if path_in(&label).is_none() => Vec::new(),
+        _ if path_in(&logic.label(subject)).is_none() => Vec::new(),
         (Answer::Is(Constant::UNDEFINED), _) => Vec::new(),
-        (Answer::Is(constant), _) => vec![equal_to(&logic.spelling(constant))],
-        (_, Some(Value::Bool(flag))) => vec![equal_to(if flag { "False" } else { "True" })],
+        (Answer::Is(constant), _) => vec![equal_to(constant)],
+        (_, Some(Value::Bool(flag))) => {
+            vec![Test::In(vec![(python::repr(&(!flag).into()), !flag)])]
+        }
         // Only the values that the tree itself names are likely to be valid.
         (_, Some(default)) if default.is_truthy() == Ok(true) => {
             let others = logic.compared_with(subject).into_iter();
             let others = others.filter(|it| logic.implies(logic.is(subject, *it), condition));
-            others.map(|it| equal_to(&logic.spelling(it))).collect()
+            others.map(equal_to).collect()
         }
-        _ => vec![label.to_string()],
+        _ => vec![Test::Truthy],
     }
 }

@@ -1,9 +1,10 @@
 //! What the scenario says about values: the pillar, the grains and given conditions.
 
 use flushline_guard::{Constant, Guard};
-use flushline_jinja::{Template, Value, python};
+use flushline_jinja::{MentionKind, Template, Value, python};
 use flushline_source::origin::Origin;
 use flushline_source::yaml;
+use flushline_trace::states::GivenSubject;
 use flushline_trace::{Error, Scenario};
 
 use crate::render::Context;
@@ -20,6 +21,7 @@ pub(crate) struct Inputs {
     settings: Vec<(String, Value)>,
     /// The given conditions that are no expressions, by their place, each with why.
     unreadable: Vec<(usize, String)>,
+    pub(crate) subjects: Vec<GivenSubject>,
 }
 
 impl Inputs {
@@ -59,6 +61,7 @@ impl Inputs {
             pillar,
             grains: scenario.grains.as_deref().map(|it| mapping("grains", it)).transpose()?,
             unreadable,
+            subjects: scenario.givens.iter().map(|given| subject_of(given)).collect(),
         })
     }
 
@@ -128,6 +131,20 @@ impl World<'_> {
         conditions
             .map(|it| Context::bare(self, minion).truth_of(&it).unwrap_or(Guard::NEVER))
             .collect()
+    }
+}
+
+pub fn subject_of(given: &str) -> GivenSubject {
+    let expression = Template::expression(given.into());
+    let mentions = expression.mentions();
+    let is_plain = mentions.iter().all(|it| !it.is_negated && it.kind != MentionKind::Membership);
+    match mentions.iter().map(|it| &*it.name).collect::<Vec<_>>()[..] {
+        ref names if names.is_empty() || names.contains(&"salt") => GivenSubject::FunctionResult,
+        ["grains", "id", ..] if !mentions[0].is_negated => GivenSubject::MinionId,
+        ["grains", key, ..] if is_plain && !platform::GRAINS.contains(&key) => {
+            GivenSubject::TableKey
+        }
+        _ => GivenSubject::Other,
     }
 }
 

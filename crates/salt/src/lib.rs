@@ -29,10 +29,12 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use flushline_source::{Files, path};
+use flushline_trace::states::GivenSubject;
 use flushline_trace::{
     AnalysisOptions, Engine, EngineKind, Error, RunMode, Scenario, SymbolicTrace, Trace,
 };
 
+pub use inputs::subject_of;
 pub use release::Release;
 pub use root::{by_way_of, root_of};
 
@@ -114,12 +116,8 @@ impl<'a> Salt<'a> {
         };
         let mut symbolic = simulate::simulate(world(), &entry)?;
         // The key of a table, such as an architecture, seldom brings new conditions with it.
-        let is_of_a_table = |given: &String| {
-            given.starts_with("grains.")
-                && !given.starts_with("grains.id ")
-                && !platform::is_named_in(given)
-        };
-        if mode == Some(RunMode::Explore) && !scenario.givens.last().is_some_and(is_of_a_table) {
+        let is_table_key = symbolic.states.givens.last() == Some(&GivenSubject::TableKey);
+        if mode == Some(RunMode::Explore) && !is_table_key {
             symbolic.extra_scenarios.extend(simulate::overrides(world(), &entry)?);
         }
         Ok(symbolic)

@@ -1,6 +1,6 @@
 //! The grains that name an operating system. They are chosen together, so that they fit each other.
 
-use flushline_guard::Logic;
+use flushline_guard::{Formula, Logic, Test};
 use flushline_jinja::{Value, python};
 
 use crate::store::{Found, Store};
@@ -37,13 +37,19 @@ pub(crate) fn is_always_set(grain: &str) -> bool {
     GRAINS.contains(&grain) || ALWAYS_SET.split_whitespace().any(|it| it == grain)
 }
 
-/// Whether a condition asks for a host without a grain that all have.
-pub(crate) fn is_denied_by(condition: &str) -> bool {
-    let endings = [" == None", " == False", " == ''", " is not defined"];
-    let lacked = condition
-        .strip_prefix("not ")
-        .or_else(|| endings.iter().find_map(|it| condition.strip_suffix(it)));
-    lacked.and_then(|it| it.strip_prefix("grains.")).is_some_and(is_always_set)
+/// Whether a condition is about the platform, or asks for a host without a grain that all have.
+pub(crate) fn constrains(condition: &Formula) -> bool {
+    if let Formula::Atom { subject, test, .. } = condition
+        && subject.strip_prefix("grains.").is_some_and(is_always_set)
+        && (matches!(test, Test::Falsy(_) | Test::Undefined)
+            || matches!(test, Test::In(values) if values.iter().all(|it| !it.1)))
+    {
+        return true;
+    }
+    condition.leaves().into_iter().any(|leaf| match leaf {
+        Formula::Atom { subject, .. } => is_named_in(subject),
+        _ => matches!(leaf, Formula::Abridged(named, _) if named.iter().any(|it| is_named_in(it))),
+    })
 }
 
 /// Whether a label speaks of one of [`GRAINS`].

@@ -78,6 +78,9 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<SymbolicTrace, E
     trace.files = notes.files.take().into_iter().collect();
     let describe = |guard| mode.is_none().then(|| logic.describe(guard)).flatten();
     let left_stale = flushline_host::units::follow(&mut trace, &mut steps, &logic, &describe);
+    if mode.is_none() {
+        trace.list_conditions(&logic);
+    }
     Ok(SymbolicTrace {
         tasks: run.plan.states.iter().map(|state| state.at.clone()).collect(),
         lacks_steps: run.plan.is_partial,
@@ -89,6 +92,7 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<SymbolicTrace, E
             root: tree.root.as_str().into(),
             refuses_faults,
             literal,
+            givens: inputs.subjects,
         },
         trace,
         logic,

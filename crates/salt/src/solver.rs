@@ -1,6 +1,7 @@
 //! Which parts of a scenario settle the guards of a run. All that Salt leaves open can be given.
 
 use flushline_guard::{Guard, Logic, Price};
+use flushline_jinja::is_expression;
 use flushline_trace::{ScenarioPatch, WitnessSolver};
 
 pub(crate) struct Givens;
@@ -10,8 +11,7 @@ impl WitnessSolver for Givens {
         let (cost, turns) =
             logic.cheapest(logic.decide(guard), &|_| Price { usual: None, cost: 1 })?;
         let givens = turns.iter().filter_map(|turn| logic.describe(turn.condition));
-        // What is cut short or only described is no expression.
-        let givens = givens.filter(|it| !it.contains('…') && !it.contains("(a "));
+        let givens = givens.filter(|it| is_expression(it));
         Some(ScenarioPatch {
             cost,
             givens: givens.map(|it| it.to_string()).collect(),

@@ -64,6 +64,8 @@ impl StandIns {
     /// The events are masked one by one, because a large run would not fit in memory as JSON values.
     pub(super) fn mask_trace(&self, mut trace: Trace) -> Result<Trace, Error> {
         let events = std::mem::take(&mut trace.events);
+        // Only the page's what-ifs and comparisons read these, and a report has neither.
+        (trace.conditions, trace.condition_variables) = Default::default();
         let mut masked = self.mask_data(&trace, "")?;
         for real in events {
             let mut event = self.mask_data(&real, "")?;

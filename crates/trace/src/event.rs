@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use flushline_guard::Formula;
 use flushline_source::Location;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
@@ -166,6 +167,25 @@ pub struct FalseCondition {
     /// The statement that passed the condition down. Absent when it is the step's own.
     pub inherited_from: Option<OriginId>,
     pub values: Vec<ValueRead>,
+}
+
+/// An undecided condition, as text and as a tree.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Condition {
+    #[serde(rename = "if")]
+    pub text: Arc<str>,
+    pub formula: Formula,
+}
+
+/// A variable in a `when` that an extra variable could override.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ConditionVariable {
+    pub name: String,
+    /// If the condition uses it as a switch, the value that makes the condition false.
+    pub false_if: Option<bool>,
+    /// The task, block, import or include that has the `when`.
+    #[serde(flatten)]
+    pub at: Location,
 }
 
 /// A variable that a condition read.

@@ -20,18 +20,21 @@ pub mod states;
 mod symbolic;
 pub mod units;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use flushline_guard::Logic;
 use flushline_source::origin::Secret;
 use serde::{Deserialize, Serialize};
 
 pub use account::{Debt, DebtKind, DebtState, LogRemark, LogRemarkKind, LogReport};
 pub use effect::{Effect, EffectKind, GuardedEffect};
 pub use event::{
-    Event, EventId, EventKind, FalseCondition, Fate, FateKind, HandlerId, OriginId, Status,
-    ValueRead,
+    Condition, ConditionVariable, Event, EventId, EventKind, FalseCondition, Fate, FateKind,
+    HandlerId, OriginId, Status, ValueRead,
 };
 pub use finding::{Coverage, Edit, Finding, Fix, Report, Severity};
+pub use flushline_guard::{Formula, Test};
 pub use flushline_source::{Location, Note};
 pub use gap::{Gap, GapKind};
 pub use options::{AnalysisOptions, Scalar, TextMatcher};
@@ -40,9 +43,9 @@ pub use scenario::{Assumption, Scenario, TaskOutcome, split_turn};
 pub use seen::{Seen, Sight};
 pub use site::Site;
 pub use symbolic::{
-    Application, CertainError, ErrorCause, HandlerPreview, HandlerTraits, ModuleCall, PlayHandler,
-    PlayHandlers, Reads, RunExtent, RunMode, ScenarioPatch, Step, SymbolicTrace, TaskTraits,
-    WitnessSolver,
+    Application, CertainError, ConditionReads, ErrorCause, HandlerPreview, HandlerTraits,
+    ModuleCall, PlayHandler, PlayHandlers, Reads, RunExtent, RunMode, ScenarioPatch, Step,
+    SymbolicTrace, TaskTraits, WitnessSolver,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -149,6 +152,12 @@ pub struct Trace {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub settings: Vec<String>,
     pub events: Vec<Event>,
+    /// The formula of each `if` and `changed_if` of the events and their fates, sorted by text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conditions: Vec<Condition>,
+    /// The variables in the `when` of each step, less those that an undecided condition is about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub condition_variables: Vec<ConditionVariable>,
     /// The services that still run without some change when the run ends.
     #[serde(default)]
     pub stale: Vec<units::StaleUnit>,
@@ -197,6 +206,8 @@ impl Trace {
             warnings: Vec::new(),
             settings: Vec::new(),
             events: Vec::new(),
+            conditions: Vec::new(),
+            condition_variables: Vec::new(),
             stale: Vec::new(),
             services: units::Services::default(),
             leftovers: Vec::new(),
@@ -229,6 +240,25 @@ impl Trace {
             own + &piece[stem.len()..]
         };
         usual.split_inclusive(|it: char| !it.is_ascii_alphabetic()).map(reword).collect()
+    }
+
+    /// The formula of an event's or a fate's condition. Any other text counts as a single atom.
+    pub fn formula(&self, text: &str) -> Formula {
+        match self.conditions.binary_search_by_key(&text, |it| &it.text) {
+            Ok(index) => self.conditions[index].formula.clone(),
+            Err(_) => Formula::atom(text, Test::Truthy),
+        }
+    }
+
+    /// Fills in `conditions`, once all events are recorded.
+    #[doc(hidden)]
+    pub fn list_conditions(&mut self, logic: &Logic) {
+        let mut formulas: BTreeMap<_, _> = logic.take_descriptions().collect();
+        let of_fates = self.events.iter().flat_map(|it| &it.fates).map(|it| &it.guard);
+        let texts = self.events.iter().flat_map(|it| [&it.guard, &it.changed_if]).chain(of_fates);
+        let used = texts.flatten().filter_map(|text| formulas.remove_entry(text));
+        self.conditions = used.map(|(text, formula)| Condition { text, formula }).collect();
+        self.conditions.sort_by(|one, other| one.text.cmp(&other.text));
     }
 
     /// An origin and those that brought it in turn, innermost first.

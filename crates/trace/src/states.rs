@@ -20,6 +20,19 @@ pub struct StateGraphs {
     pub refuses_faults: bool,
     /// The scenario with data in place of its given conditions, if they all set some.
     pub literal: Option<Scenario>,
+    /// One for each given condition of the scenario.
+    pub givens: Vec<GivenSubject>,
+}
+
+/// What a given condition is about.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum GivenSubject {
+    /// What a function returns, or a value that is too long to name.
+    FunctionResult,
+    MinionId,
+    /// The value of a grain, such as the architecture, that names neither minion nor platform.
+    TableKey,
+    Other,
 }
 
 /// The states of one run on one host, in the order written.

@@ -27,7 +27,7 @@ pub enum RunMode {
 #[derive(Clone, Copy)]
 pub struct RunExtent {
     pub plays: usize,
-    /// Nothing is needed of a run once it is [heavy](Symbolic trace::is_heavy).
+    /// Nothing is needed of a run once it is [heavy](SymbolicTrace::is_heavy).
     pub only_if_light: bool,
 }
 
@@ -156,6 +156,19 @@ impl ScenarioPatch {
     }
 }
 
+/// What a user's condition asks about.
+#[derive(Clone, Copy, Default)]
+pub struct ConditionReads {
+    /// It reads the host's facts, groups or name.
+    pub host: bool,
+    pub service_manager: bool,
+    /// It tests a result for a change, either way round.
+    pub change: bool,
+    /// It tests for the lack of one, as `start is not changed` does.
+    pub no_change: bool,
+}
+
+#[derive(Default)]
 pub struct Step {
     /// The same host's event before it.
     pub previous: Option<EventId>,
@@ -165,6 +178,8 @@ pub struct Step {
     pub reached: Guard,
     /// When it gets there and is not skipped. For a notification, when that is sent.
     pub happens: Guard,
+    /// Of the condition in the event's `skipped_by`.
+    pub skip_reads: ConditionReads,
     /// When each of a notification's fates comes about.
     pub fates: Vec<Guard>,
     /// On a notification or its task, that unread files may hold the handler. On a loss, that the run ends early.
@@ -211,37 +226,7 @@ impl Step {
     }
 
     pub fn new(guard: Guard) -> Self {
-        let (
-            fates,
-            unsent,
-            host_effects,
-            effects_if_changed,
-            handler_effects,
-            unit_states,
-            task,
-            handler,
-            sender_variables,
-        ) = Default::default();
-        Self {
-            previous: None,
-            next: None,
-            reached: guard,
-            happens: guard,
-            fates,
-            is_in_doubt: false,
-            unsent,
-            host_effects,
-            effects_if_changed,
-            handler_effects,
-            unit_states,
-            hints: None,
-            task,
-            handler,
-            sender_variables,
-            part_of: None,
-            is_delegated: false,
-            unfollowed: Vec::new(),
-        }
+        Self { reached: guard, happens: guard, ..Self::default() }
     }
 }
 

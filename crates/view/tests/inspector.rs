@@ -52,7 +52,7 @@ fn ending(title: &str, hosts: &[&str], outcome: TaskOutcome) -> WhatIf {
 #[test]
 fn each_offer_has_the_effect_that_it_promises() {
     let plain = run(PLAY, &[]);
-    let offers = |title| plain.offers(step(&plain, title), &|_| Some(PLAY.into()));
+    let offers = |title| plain.offers(step(&plain, title));
     let variables = offers("Write").variables;
     let found: Vec<_> = variables.iter().map(|it| (&*it.name, it.flipped)).collect();
     assert_eq!(found, [("managed", Some(false)), ("flavour", None)]);
@@ -61,10 +61,10 @@ fn each_offer_has_the_effect_that_it_promises() {
 
     let conditions = offers("Tune").undecided;
     assert_eq!(conditions.len(), 2);
-    let given: Vec<_> = conditions.iter().map(|it| WhatIf::given(it, true)).collect();
+    let given: Vec<_> = conditions.iter().map(|it| WhatIf::deciding(it, true)).collect();
     assert_eq!(outcome(&run(PLAY, &given), "Tune"), "Changed on both hosts");
     for condition in conditions {
-        let denied = run(PLAY, &[WhatIf::given(&condition, false)]);
+        let denied = run(PLAY, &[WhatIf::deciding(&condition, false)]);
         assert_eq!(outcome(&denied, "Tune"), "Skipped on both hosts");
     }
 

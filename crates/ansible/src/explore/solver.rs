@@ -4,7 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
 use flushline_guard::{Answer, Constant, Guard, Logic, Price, Subject, Turn};
-use flushline_jinja::{Key, Template, Unknown, Value, python};
+use flushline_jinja::{Key, Unknown, Value, is_expression, python};
 use flushline_source::Location;
 use flushline_trace::{Assumption, ModuleCall, ScenarioPatch, TaskOutcome, WitnessSolver};
 use indexmap::{IndexMap, IndexSet};
@@ -127,7 +127,7 @@ impl OverrideTable {
             return Price { usual: varied.usual().and_then(usual), cost: SET };
         }
         match self.solver.borrow().get(&subject) {
-            None if can_be_given(&logic.label(subject)) => Price { usual: None, cost: GIVEN },
+            None if is_expression(&logic.label(subject)) => Price { usual: None, cost: GIVEN },
             None => Price { usual: None, cost: ASSUME },
             Some(Override::Outcome(_)) => Price { usual: usual(&false.into()), cost: ASSUME },
             Some(Override::Variable { usual: value, .. }) => Price {
@@ -210,7 +210,7 @@ impl OverrideTable {
         let (ambiguous, clear): (Vec<_>, Vec<_>) =
             turns.iter().partition(|it| self.is_ambiguous(it, turns, logic));
         let depends_only_on_results = !ambiguous.is_empty() && clear.is_empty();
-        let spoken = clear.into_iter().filter(|turn| can_be_given(&logic.label(turn.subject)));
+        let spoken = clear.into_iter().filter(|turn| is_expression(&logic.label(turn.subject)));
         let givens = spoken.filter_map(|turn| Some(logic.describe(turn.condition)?.to_string()));
         let givens: IndexSet<String> = givens.collect();
         ScenarioPatch {
@@ -291,10 +291,6 @@ impl WitnessSolver for OverrideTable {
         };
         if self.has_inventory { guard } else { logic.for_some(guard, &tells_hosts_apart) }
     }
-}
-
-fn can_be_given(label: &Rc<str>) -> bool {
-    !label.contains('…') && Template::expression(label.clone()).check_syntax().is_ok()
 }
 
 fn replaced(whole: &Value, path: &[Rc<str>], new: Value) -> Value {

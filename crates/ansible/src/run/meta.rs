@@ -81,11 +81,11 @@ impl Batch<'_, '_> {
                 name,
             );
             event.status = Some(status);
-            event.skipped_by = skip.map(|skip| recorder.false_condition(&skip));
             event.handler = handler.map(|copy| recorder.handler(self.stage.handlers.copy(copy)));
             let shown = if ran.is_never() { guard } else { ran };
             let event =
                 recorder.record(event, &self.members[member].name, shown, &self.run.world.logic);
+            recorder.note_skip(event, skip.as_ref());
             self.annotate(event, seen, guard, ran);
             turns.push(Turn { member, status, ran, is_for_all, event });
         }

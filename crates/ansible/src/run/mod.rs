@@ -298,6 +298,7 @@ impl RunState<'_> {
         trace.missing_roles = world.gaps.missing_roles.take();
         trace.leftovers.clone_from(&world.scenario.leftovers);
         let left_stale = recorder.follow_units(&world.logic);
+        recorder.list_conditions(&world.logic);
         let Recorder { trace, steps, plays, listings, .. } = recorder;
         let partition = world.learnt_partition(&trace);
         let exploration = world.exploration;

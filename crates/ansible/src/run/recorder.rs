@@ -5,16 +5,22 @@ use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
 use flushline_host::units;
+use flushline_jinja::Template;
 use flushline_source::Location;
 use flushline_trace::units::UnitCondition;
 use flushline_trace::{
-    Effect, Event, EventId, EventKind, FalseCondition, GuardedEffect, Handler, HandlerId, OriginId,
-    PlayHandlers, RunMode, Step, Trace,
+    ConditionVariable, Effect, Event, EventId, EventKind, FalseCondition, Formula, GuardedEffect,
+    Handler, HandlerId, OriginId, PlayHandlers, RunMode, Step, Trace,
 };
+use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::plan::{HandlerCopy, Origin, Task};
 use crate::task::Skip;
+
+/// The variables that `-e` cannot set.
+const RESERVED: &str =
+    "item group_names groups hostvars inventory_hostname ansible_facts ansible_check_mode";
 
 pub(super) struct Recorder {
     pub(super) trace: Trace,
@@ -31,6 +37,7 @@ pub(super) struct Recorder {
     /// By address. The origin is kept so that the address stays its own.
     seen_origins: FxHashMap<*const Origin, (Rc<Origin>, OriginId)>,
     handlers: FxHashMap<(Arc<str>, Location, Option<OriginId>), HandlerId>,
+    condition_variables: IndexSet<ConditionVariable>,
 }
 
 impl Recorder {
@@ -47,6 +54,7 @@ impl Recorder {
             origins,
             seen_origins,
             handlers,
+            condition_variables: IndexSet::new(),
         }
     }
 
@@ -85,6 +93,46 @@ impl Recorder {
                 self.steps[event.0].effects_if_changed.push(effect.clone());
             }
         }
+    }
+
+    /// Fills in the trace's tables of conditions and of their variables.
+    pub(super) fn list_conditions(&mut self, logic: &Logic) {
+        if self.mode.is_some() {
+            return;
+        }
+        self.trace.list_conditions(logic);
+        let (mut labels, mut undecided) = (FxHashSet::default(), FxHashSet::default());
+        for leaf in self.trace.conditions.iter().flat_map(|it| it.formula.leaves()) {
+            if let Formula::Atom { subject, .. } = leaf
+                && labels.insert(subject)
+            {
+                undecided.extend(Template::expression(subject.as_str().into()).names().to_vec());
+            }
+        }
+        let variables = self.condition_variables.drain(..);
+        self.trace.condition_variables =
+            variables.filter(|it| !undecided.contains(&*it.name)).collect();
+    }
+
+    fn note_condition_variables(&mut self, Task { syntax, parent }: &Task) {
+        let own = syntax.keywords.when.iter().map(|condition| (condition, &syntax.at));
+        let inherited = parent.conditions.iter().map(|it| (&it.condition, &it.from.at));
+        for (condition, at) in own.chain(inherited) {
+            for name in
+                condition.names().iter().filter(|it| RESERVED.split(' ').all(|word| *word != ***it))
+            {
+                let false_if =
+                    condition.template().and_then(|it| it.required_truth(name)).map(|it| !it);
+                let (name, at) = (name.to_string(), at.clone());
+                self.condition_variables.insert(ConditionVariable { name, false_if, at });
+            }
+        }
+    }
+
+    pub(super) fn note_skip(&mut self, event: EventId, skip: Option<&Skip>) {
+        let Some(skip) = skip else { return };
+        self.trace.events[event.0].skipped_by = Some(self.false_condition(skip));
+        self.steps[event.0].skip_reads = skip.condition.reads();
     }
 
     pub(super) fn follow_units(&mut self, logic: &Logic) -> Vec<UnitCondition> {
@@ -126,6 +174,10 @@ impl Recorder {
     }
 
     pub(super) fn about_task(&mut self, kind: EventKind, task: &Task, name: Arc<str>) -> Event {
+        // The hosts of a step share its task, so the first host is enough.
+        if self.mode.is_none() && self.trace.events.last().is_none_or(|it| it.step != self.step) {
+            self.note_condition_variables(task);
+        }
         let mut event = Event::new(kind, self.step, name, task.syntax.at.clone());
         event.module = Some(task.syntax.module.clone());
         event.role = task.parent.role().map(|role| role.name.clone());

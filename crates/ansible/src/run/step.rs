@@ -257,7 +257,6 @@ impl Batch<'_, '_> {
         let mut event = recorder.about_task(kind, task, name.clone());
         event.status = Some(execution.status);
         event.reason = execution.reason.as_deref().map(Arc::from);
-        event.skipped_by = execution.skip.as_ref().map(|skip| recorder.false_condition(skip));
         event.handler = handler.map(|copy| recorder.handler(self.stage.handlers.copy(copy)));
         if execution.status == Status::Changed {
             event.changed_if =
@@ -274,6 +273,7 @@ impl Batch<'_, '_> {
             ));
         }
         let id = recorder.record(event, &self.members[*member].name, happens, logic);
+        recorder.note_skip(id, execution.skip.as_ref());
         recorder.add_host_effects(id, &execution.host_effects, execution.ran, logic);
         for notification in notifications {
             self.send(*member, id, notification, handler.is_some());

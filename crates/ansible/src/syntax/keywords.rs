@@ -3,9 +3,10 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_jinja::{Template, Value, is_template, python};
+use flushline_jinja::{Mention, Template, Value, is_template, python};
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
+use flushline_trace::ConditionReads;
 
 use super::{Refusal, ValueType, Vars, at, value_of};
 use crate::release::Switch;
@@ -229,6 +230,9 @@ impl Keywords {
     }
 }
 
+const HOST_VARIABLES: [&str; 4] =
+    ["inventory_hostname", "inventory_hostname_short", "groups", "group_names"];
+
 /// One entry of `when`, `changed_when`, `failed_when`, `until` or an assertion.
 #[derive(Debug)]
 pub(crate) struct Condition {
@@ -274,13 +278,34 @@ impl Condition {
         self.text.to_lowercase().parse().ok()
     }
 
-    /// The variables that it mentions.
-    pub(crate) fn names(&self) -> &[Rc<str>] {
+    pub(crate) fn template(&self) -> Option<&Template> {
         match &self.form {
-            ConditionForm::Literal(_) => &[],
+            ConditionForm::Literal(_) => None,
             ConditionForm::Expression(template) | ConditionForm::Braced(template, _) => {
-                template.names()
+                Some(template)
             }
         }
+    }
+
+    /// The variables that it mentions.
+    pub(crate) fn names(&self) -> &[Rc<str>] {
+        self.template().map_or(&[], Template::names)
+    }
+
+    pub(crate) fn mentions(&self) -> &[Mention] {
+        self.template().map_or(&[], Template::mentions)
+    }
+
+    pub(crate) fn reads(&self) -> ConditionReads {
+        let mut reads = ConditionReads::default();
+        for Mention { name, is_negated, .. } in self.mentions() {
+            // Besides `is changed` and `.changed`, a flag such as `unit_changed` holds a change.
+            let is_change = name.ends_with("changed") || &**name == "change";
+            reads.change |= is_change;
+            reads.no_change |= is_change && *is_negated;
+            reads.service_manager |= name.ends_with("service_mgr");
+            reads.host |= name.starts_with("ansible_") || HOST_VARIABLES.contains(&&**name);
+        }
+        reads
     }
 }

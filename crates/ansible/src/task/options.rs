@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Evaluator, Result, Template};
+use flushline_jinja::{Evaluator, MentionKind, Result, Template};
 
 use super::{Executor, modules};
 use crate::syntax::Condition;
@@ -57,7 +57,8 @@ impl Executor<'_> {
         }
         let (logic, is_assertion) = (&self.world.logic, &*syntax.module == "assert");
         let conditions = if is_assertion { &syntax.assertions } else { &syntax.keywords.when };
-        let has_list = |it: &&Rc<Condition>| it.text.contains(" in ");
+        let has_list =
+            |it: &&Rc<Condition>| it.mentions().iter().any(|it| it.kind == MentionKind::Membership);
         for condition in conditions.iter().filter(has_list) {
             let expression = Template::expression((*condition.text).into());
             if let Ok(holds) = self.openly(|it| it.truth(&it.render(&expression)?)) {

@@ -8,7 +8,7 @@
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
-use flushline_jinja::Value;
+use flushline_jinja::{Mention, MentionKind, Value};
 use rustc_hash::FxHashSet;
 
 use super::own::Names;
@@ -18,8 +18,6 @@ use crate::world::World;
 /// A variable with more values than this among the hosts of a play identifies a host.
 const MAX_SETTING_VALUES: usize = 8;
 const NAME_VARIABLES: [&str; 2] = ["inventory_hostname", "inventory_hostname_short"];
-/// The words that end one comparison within an expression.
-const CONNECTIVES: [&str; 4] = ["and", "or", "if", "else"];
 
 /// What has been found in one play.
 #[derive(Default)]
@@ -65,7 +63,7 @@ impl World<'_> {
         let own = [&syntax.keywords.when, &syntax.changed_when, &syntax.failed_when, &syntax.until];
         let inherited = parent.conditions.iter().map(|it| &it.condition);
         for condition in own.into_iter().flatten().chain(&syntax.assertions).chain(inherited) {
-            self.note_expression(identity, &condition.text, condition.names(), None);
+            self.note_expression(identity, condition.mentions(), None);
         }
         for (name, var) in syntax.args.iter().filter(|_| &*syntax.module == "set_fact") {
             self.note_comparisons_in_value(name, &var.value);
@@ -79,9 +77,7 @@ impl World<'_> {
             return;
         }
         match value {
-            Value::Template(it) => {
-                self.note_expression(identity, it.source(), it.names(), Some(name))
-            }
+            Value::Template(it) => self.note_expression(identity, it.mentions(), Some(name)),
             Value::List(items) => {
                 items.iter().for_each(|it| self.note_comparisons_in_value(name, it))
             }
@@ -91,27 +87,21 @@ impl World<'_> {
     }
 
     /// `defines` is the variable whose value the expression is.
-    fn note_expression(
-        &self,
-        identity: &Identity,
-        source: &str,
-        names: &[Rc<str>],
-        defines: Option<&str>,
-    ) {
+    fn note_expression(&self, identity: &Identity, mentions: &[Mention], defines: Option<&str>) {
         let is_identity = |name: &str| {
             self.identifies_hosts(identity, name) || identity.derived.borrow().contains(name)
         };
         let is_compared = defines.is_some_and(|name| identity.compared.borrow().contains(name));
-        if names.iter().any(|name| is_identity(name)) {
+        let is_variable = |it: &&Mention| it.kind == MentionKind::Variable;
+        if mentions.iter().filter(is_variable).any(|it| is_identity(&it.name)) {
             identity.derived.borrow_mut().extend(defines.map(Rc::from));
         } else if !is_compared {
             return;
         }
-        let words: Vec<&str> =
-            source.split(|it: char| !it.is_alphanumeric() && it != '_').collect();
-        let has_fallback = words.iter().any(|word| matches!(*word, "d" | "default" | "defined"));
-        for comparison in words.split(|word| CONNECTIVES.contains(word)) {
-            let read = names.iter().filter(|name| comparison.contains(&&***name));
+        let has_fallback =
+            mentions.iter().any(|it| matches!(&*it.name, "d" | "default" | "defined"));
+        for comparison in mentions.chunk_by(|one, next| one.clause == next.clause) {
+            let read = comparison.iter().filter(is_variable).map(|it| &it.name);
             if is_compared || read.clone().any(|name| is_identity(name)) {
                 for name in read {
                     let is_new = identity.compared.borrow_mut().insert(name.clone());

@@ -1,36 +1,26 @@
 //! What a step's own `when` says about the reason for a skip.
 
-use flushline_trace::{Event, EventKind, FalseCondition, Trace};
+use flushline_trace::{Event, EventKind, Step, Trace};
 
 /// Whether a step's own condition picks hosts, by their facts, groups or names.
-pub(super) fn picks_hosts(event: &Event, trace: &Trace) -> bool {
+pub(super) fn picks_hosts(event: &Event, step: &Step, trace: &Trace) -> bool {
     let Some(skip) = &event.skipped_by else { return false };
     let is_own = trace
         .chain(skip.inherited_from)
         .next()
         .is_none_or(|it| it.at.file == event.at.file && &*it.keyword == "block");
-    let is_about_hosts = |word: &str| {
-        word.starts_with("ansible_")
-            || word.starts_with("inventory_hostname")
-            || matches!(word, "groups" | "group_names")
-    };
-    is_own && words(skip).any(is_about_hosts)
+    is_own && step.skip_reads.host
 }
 
 /// Whether a handler's own condition reads as `not start is changed`. A start that reports a change
 /// has brought up a new process, which needs no restart.
-pub(super) fn spares_fresh_start(handler: &Event, start: &Event) -> bool {
+pub(super) fn spares_fresh_start(handler: &Event, step: &Step, start: &Event) -> bool {
     let own = handler.skipped_by.as_ref().filter(|it| it.inherited_from.is_none());
     handler.kind == EventKind::Handler
         && own.is_some_and(|skip| {
-            let has = |wanted: &str| words(skip).any(|word| word == wanted);
             // The values are listed only for a condition that is decided.
             let reads_start = skip.values.is_empty()
                 || skip.values.iter().any(|value| value.at.as_ref() == Some(&start.at));
-            has("not") && has("changed") && reads_start
+            step.skip_reads.no_change && reads_start
         })
-}
-
-fn words(skip: &FalseCondition) -> impl Iterator<Item = &str> {
-    skip.condition.split(|it: char| !it.is_alphanumeric() && it != '_')
 }

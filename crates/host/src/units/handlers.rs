@@ -7,7 +7,7 @@ use flushline_guard::{Guard, Logic};
 use flushline_source::Location;
 
 use super::conditions::picks_hosts;
-use flushline_trace::{EffectKind, Event, EventId, EventKind, Fate, FateKind, Step, Trace};
+use flushline_trace::{EffectKind, EventId, EventKind, Fate, FateKind, Step, Trace};
 
 pub(super) struct Handlers<'a> {
     trace: &'a Trace,
@@ -128,9 +128,10 @@ impl<'a> Handlers<'a> {
             if !matches!(delivery.fate.fate, Skipped | Failed | Lost | Unmatched) {
                 continue;
             }
-            let result: Option<&Event> = delivery.fate.event.map(|id| &self.trace.events[id.0]);
+            let result =
+                delivery.fate.event.map(|id| (&self.trace.events[id.0], &self.steps[id.0]));
             let is_for_others = delivery.fate.fate == Skipped
-                && result.is_some_and(|it| picks_hosts(it, self.trace));
+                && result.is_some_and(|(event, step)| picks_hosts(event, step, self.trace));
             let meant = self.steps[delivery.notification.0].handler_effects.iter();
             let mut own = meant.filter(|it| Some(&it.0) == place).map(|it| it.1.kind).peekable();
             let is_dry =

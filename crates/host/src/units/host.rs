@@ -54,10 +54,10 @@ impl<'a> Host<'a> {
         ids: &[EventId],
         logic: &'a Logic,
     ) -> Self {
-        let events = ids.iter().map(|id| &trace.events[id.0]);
-        let skipped =
-            events.filter(|it| it.kind == EventKind::Handler && it.status == Some(Status::Skipped));
-        let foreign = skipped.filter(|it| picks_hosts(it, trace)).map(|it| &it.at).collect();
+        let foreign = (ids.iter().map(|id| (&trace.events[id.0], &steps[id.0])))
+            .filter(|(it, _)| it.kind == EventKind::Handler && it.status == Some(Status::Skipped))
+            .filter_map(|(it, step)| picks_hosts(it, step, trace).then_some(&it.at))
+            .collect();
         Self {
             logic,
             trace,
@@ -177,12 +177,13 @@ impl<'a> Host<'a> {
         let units = self.states.open().filter(|it| is_own(it)).map(|it| it.condition.unit.clone());
         for unit in units.sorted().dedup() {
             // A host that the condition leaves out has no such unit, unless the run starts it there.
-            if picks_hosts(handler, self.trace) {
+            if picks_hosts(handler, step, self.trace) {
                 let absent = self.logic.without(passed, self.known.when_started(&unit));
                 self.states.lift_on(&unit, absent, is_own);
             }
             let starts = self.started.values().flatten().filter(|it| it.0 == unit).map(|it| it.1);
-            let fresh = starts.filter(|it| spares_fresh_start(handler, &self.trace.events[it.0]));
+            let fresh =
+                starts.filter(|it| spares_fresh_start(handler, step, &self.trace.events[it.0]));
             if let Some(start) = fresh.max() {
                 self.states
                     .lift_on(&unit, passed, |it| it.is_stale() && it.condition.since < start);
@@ -232,7 +233,7 @@ impl<'a> Host<'a> {
         match (effect.kind, &effect.target) {
             (EffectKind::Reboots, _) => self.states.reboot(when),
             // A condition on facts is taken to ask whether the host has systemd.
-            (EffectKind::DaemonReload, _) if picks_hosts(event, self.trace) => {
+            (EffectKind::DaemonReload, _) if picks_hosts(event, step, self.trace) => {
                 self.states.daemon_reload(step.reached);
             }
             (EffectKind::DaemonReload, _) => self.states.daemon_reload(when),

@@ -4,6 +4,7 @@
 
 use flushline_source::Location;
 use flushline_trace::Severity::{Error, Hint, Warning};
+use flushline_trace::states::GivenSubject;
 use flushline_trace::{Gap, GapKind, RunMode, Scenario, SymbolicTrace};
 use indexmap::{IndexMap, IndexSet};
 
@@ -53,10 +54,8 @@ impl Analyzer<'_> {
                         it.finding.severity = Warning;
                     }
                     // What a function returns may be tied to the rest in ways that we cannot see.
-                    let may_be_impossible = index > 0
-                        && case.givens[scenario.givens.len()..]
-                            .iter()
-                            .any(|it| it.contains("salt."));
+                    let may_be_impossible = exploration.states.givens[scenario.givens.len()..]
+                        .contains(&GivenSubject::FunctionResult);
                     if may_be_impossible && it.needs_possible_case {
                         it.finding.severity = Hint;
                     }

@@ -1,5 +1,6 @@
 //! Top files, of states and of pillars.
 
+use flushline_guard::{Formula, Test};
 use flushline_jinja::Value;
 use flushline_source::Location;
 use flushline_source::yaml::Node;
@@ -48,9 +49,10 @@ impl Context<'_> {
                 target.note_grains(world, &rendered.at(expression));
                 let when = self.matches(&target);
                 if when.is_never() {
+                    let is = |id| Test::In(vec![(format!("'{id}'"), true)]);
                     target
                         .sample_ids()
-                        .for_each(|id| world.offer(Some(format!("grains.id == '{id}'"))));
+                        .for_each(|id| world.offer(&Formula::atom("grains.id", is(id))));
                     continue;
                 }
                 let named = |item: &Node| {

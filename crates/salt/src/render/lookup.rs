@@ -205,7 +205,7 @@ impl Context<'_> {
         let guards = keys.iter().map(|key| evaluator.equals(&value, &key.to_value()));
         let guards = guards.collect::<Result<Vec<_>>>()?;
         for guard in guards.iter().filter(|it| !it.is_decided()) {
-            self.world.offer(self.world.logic.describe(*guard).map(|it| it.to_string()));
+            self.world.offer(&self.world.logic.formula(*guard));
         }
         Ok(guards)
     }

@@ -80,7 +80,7 @@ impl<'a> HostView<'_, 'a> {
         if before.fate != after.fate {
             kinds.push(ChangeKind::Fate);
         } else if after.fate != FateKind::Skipped {
-            kinds.extend(condition::change(before.guard.as_deref(), after.guard.as_deref()));
+            kinds.extend(condition::change(before.guard.as_ref(), after.guard.as_ref()));
         }
         if before.is_run() || after.is_run() {
             kinds.extend(self.is_displaced(before, after).then_some(ChangeKind::Definition));

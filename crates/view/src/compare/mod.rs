@@ -19,7 +19,6 @@ mod summary;
 use std::collections::HashSet;
 use std::sync::Arc;
 
-pub(crate) use condition::is_abridged;
 pub use report::{
     Change, ChangeKind, Diff, Failure, Flush, HandlerDiff, Landmark, Passed, Reason, Runs, Side,
     Turn,

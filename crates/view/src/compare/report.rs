@@ -127,7 +127,8 @@ pub enum ChangeKind {
     Definition,
     /// Another flush runs it, or the same flush has other tasks ahead of it.
     Flush(Passed),
-    /// The undecided condition differs. These are the terms, joined by `and`, that one side lacks.
+    /// The undecided condition differs. These are the terms, joined by `and`, that the other
+    /// side's condition does not imply.
     Condition {
         added: Vec<String>,
         removed: Vec<String>,

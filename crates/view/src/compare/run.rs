@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use flushline_trace::{Event, EventId, EventKind, Fate, FateKind, Handler, Status};
+use flushline_trace::{Event, EventId, EventKind, Fate, FateKind, Formula, Handler, Status};
 
 use super::pairing::Pairing;
-use super::{Flush, Landmark, Reason, Turn, is_abridged};
+use super::{Flush, Landmark, Reason, Turn};
 use crate::Timeline;
 
 pub(super) struct IndexedRun<'a> {
@@ -51,7 +51,7 @@ pub(super) struct Notified<'a> {
 /// What a [`Turn`] is made from.
 pub(super) struct Due<'a> {
     pub fate: FateKind,
-    pub guard: Option<Arc<str>>,
+    pub guard: Option<Formula>,
     pub handler: Option<&'a Handler>,
     pub flush: Option<Placed<'a>>,
     /// The handler's result or its loss, or else the notification that found no handler.
@@ -118,7 +118,7 @@ impl<'a> IndexedRun<'a> {
 
     pub(super) fn has_abridged_guard(&self) -> bool {
         let mut dues = self.handlers.iter().flat_map(|handler| handler.dues.values().flatten());
-        dues.any(|due| due.guard.as_deref().is_some_and(is_abridged))
+        dues.any(|due| due.guard.as_ref().is_some_and(|it| !it.is_complete()))
     }
 
     pub(super) fn place_of(&self, play: PlayKey) -> Option<usize> {
@@ -149,10 +149,11 @@ impl<'a> IndexedRun<'a> {
             return None;
         }
         let has_own_result = fate.event.is_some() && end.event.host == notify.event.host;
-        let guard = match (&notify.event.guard, &fate.guard) {
-            _ if has_own_result => end.event.guard.clone(),
-            (Some(sent), Some(ends_so)) => Some(format!("({sent}) and ({ends_so})").into()),
-            (sent, ends_so) => sent.clone().or_else(|| ends_so.clone()),
+        let formula = |text: &Option<Arc<str>>| Some(self.timeline.trace().formula(text.as_ref()?));
+        let guard = match (formula(&notify.event.guard), formula(&fate.guard)) {
+            _ if has_own_result => formula(&end.event.guard),
+            (Some(sent), Some(ends_so)) => Some(Formula::All(vec![sent, ends_so])),
+            (sent, ends_so) => sent.or(ends_so),
         };
         Some(Due {
             fate: fate.fate,
@@ -176,7 +177,7 @@ impl<'a> IndexedRun<'a> {
         };
         Turn {
             fate: due.fate,
-            guard: due.guard.clone(),
+            guard: due.guard.as_ref().map(|it| it.to_string().into()),
             handler: due.handler.map(|handler| Landmark {
                 name: handler.name.clone(),
                 role: handler.role.clone(),
@@ -217,7 +218,11 @@ impl<'a> Notified<'a> {
             return dues.insert(place, due);
         };
         known.guard = match (known.guard.take(), due.guard) {
-            (Some(one), Some(other)) if one != other => Some(format!("{one} or {other}").into()),
+            (Some(Formula::Any(mut parts)), Some(other)) => {
+                parts.extend((!parts.contains(&other)).then_some(other));
+                Some(Formula::Any(parts))
+            }
+            (Some(one), Some(other)) if one != other => Some(Formula::Any(vec![one, other])),
             (one, other) => one.and(other),
         };
         known.notifiers.extend(due.notifiers);

@@ -4,7 +4,7 @@ mod aim;
 mod offers;
 mod target;
 
-use flushline_trace::{Assumption, Location, Scenario, TaskOutcome, split_turn};
+use flushline_trace::{Assumption, Formula, Location, Scenario, TaskOutcome, Test, split_turn};
 use serde::{Deserialize, Serialize};
 
 use crate::prose::{code, name, prose};
@@ -56,7 +56,17 @@ impl WhatIf {
 
     pub fn given(condition: &str, holds: bool) -> Self {
         let condition = condition.trim();
-        Self::Given { condition: if holds { condition.into() } else { offers::negated(condition) } }
+        Self::Given { condition: if holds { condition.into() } else { negated(condition) } }
+    }
+
+    /// Settles one of the undecided conditions that a step offers.
+    pub fn deciding(condition: &Formula, holds: bool) -> Self {
+        match condition {
+            Formula::Atom { subject, test: Test::Falsy(_), .. } if !holds => {
+                Self::given(subject, true)
+            }
+            _ => Self::given(&condition.to_string(), holds),
+        }
     }
 
     /// Takes out of a scenario all that what-ifs can say. Applying them puts it back.
@@ -114,7 +124,7 @@ impl WhatIf {
             }
             (Self::Value { name, .. }, Self::Value { name: other, .. }) => name != other,
             (Self::Given { condition }, Self::Given { condition: other }) => {
-                condition != other && *condition != offers::negated(other)
+                condition != other && *condition != negated(other) && negated(condition) != *other
             }
             _ => true,
         }
@@ -192,6 +202,10 @@ impl Timeline {
     pub(crate) fn title_at(&self, at: &Location) -> Option<&str> {
         self.steps().iter().find(|step| step.at == *at && !step.implicit).map(|step| &*step.title)
     }
+}
+
+fn negated(condition: &str) -> String {
+    if condition.contains(' ') { format!("not ({condition})") } else { format!("not {condition}") }
 }
 
 pub(crate) fn quoted(text: &str) -> String {

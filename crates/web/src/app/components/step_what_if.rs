@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use flushline_trace::TaskOutcome;
+use flushline_trace::{Formula, TaskOutcome};
 use flushline_view::{Offers, StepId, Variable, WhatIf};
 use web_sys::Element;
 use yew::prelude::*;
@@ -27,9 +27,7 @@ pub(super) fn StepWhatIf() -> Html {
     let Some((run, step)) = store.run().and_then(|run| Some((run, run.selected_step()?))) else {
         return Html::default();
     };
-    // The lines of the last good run are not those of the text as it is now.
-    let files = store.analysis.as_ref().map(|analysis| &analysis.files);
-    let offers = run.timeline.offers(step, &|path| files?.get(path).cloned());
+    let offers = run.timeline.offers(step);
     if offers == Offers::default() {
         return Html::default();
     }
@@ -105,15 +103,15 @@ fn outcomes(
     }
 }
 
-fn undecided(store: &Store, condition: &str) -> Html {
+fn undecided(store: &Store, condition: &Formula) -> Html {
     let button = |holds: bool| {
-        let what_if = WhatIf::given(condition, holds);
+        let what_if = WhatIf::deciding(condition, holds);
         let onclick = store.on(move |_| suppose(what_if.clone()));
         html! { <button {onclick}>{format!("What if {holds}?")}</button> }
     };
     html! {
         <li>
-            <p class="assignment"><code>{condition}</code></p>
+            <p class="assignment"><code>{condition.to_string()}</code></p>
             <div class="choices">{button(true)}{button(false)}</div>
         </li>
     }
