@@ -101,7 +101,7 @@ impl<'a> Ansible<'a> {
         }
         let mut script = RecordedResults::new(request.scenario);
         let mut run = self.steered(request, Some(&mut script))?;
-        run.trace.warnings.extend(script.leftovers());
+        script.leftovers().into_iter().for_each(|it| run.trace.warn(it));
         Ok(run)
     }
 

@@ -23,8 +23,9 @@ pub struct ParsedFiles {
     pub(crate) inventories: InventoryCache,
 }
 
-pub(crate) struct ByPath<T>(RefCell<FxHashMap<String, (Arc<str>, Parsed<T>)>>);
+pub(crate) struct ByPath<T>(RefCell<FxHashMap<String, TextAndResult<T>>>);
 
+type TextAndResult<T> = (Arc<str>, Parsed<T>);
 type Parsed<T> = Result<T, LoadError>;
 
 impl<T> Default for ByPath<T> {

@@ -12,6 +12,7 @@ mod formula;
 mod path;
 mod projection;
 mod recent;
+mod term;
 mod theory;
 mod wording;
 
@@ -23,6 +24,7 @@ use rustc_hash::FxHashMap;
 use diagram::{Diagram, Node, Operator, shortcut};
 pub use formula::{Formula, Test};
 pub use path::{Answer, Price, Turn};
+pub use term::{Comparison, Conversion, Relation, Term};
 pub use theory::{Claim, Theory};
 
 const UNWIELDY: usize = 200;
@@ -92,6 +94,8 @@ struct Names {
     pinned: FxHashMap<Rc<str>, Subject>,
     /// The pinned subjects that no later unknown has turned out to be.
     unmet: Vec<Subject>,
+    /// How many subjects there were after each given condition.
+    ends_of_givens: Vec<usize>,
     /// By pinned subject and premises.
     forced: FxHashMap<(Subject, Guard), Option<Constant>>,
     spellings: Vec<Rc<str>>,
@@ -105,6 +109,7 @@ struct Names {
 struct Label {
     plain: Rc<str>,
     negated: Option<Rc<str>>,
+    term: Term,
 }
 
 impl Default for Logic {
@@ -124,15 +129,33 @@ impl Default for Logic {
 impl Logic {
     /// The subject with this identity. Its first label stays.
     pub fn subject(&self, identity: u64, label: &Rc<str>, negated: Option<&Rc<str>>) -> Subject {
+        self.subject_with_term(identity, label, negated, &Term::variable(label))
+    }
+
+    pub fn subject_with_term(
+        &self,
+        identity: u64,
+        label: &Rc<str>,
+        negated: Option<&Rc<str>>,
+        term: &Term,
+    ) -> Subject {
         let names = &mut *self.names.borrow_mut();
         if let Some(pinned) = names.pinned.get(label) {
             names.unmet.retain(|subject| subject != pinned);
             return *pinned;
         }
         *names.subjects.entry(identity).or_insert_with(|| {
-            names.labels.push(Label { plain: label.clone(), negated: negated.cloned() });
+            names.labels.push(Label {
+                plain: label.clone(),
+                negated: negated.cloned(),
+                term: term.clone(),
+            });
             Subject(names.labels.len() as u32 - 1)
         })
+    }
+
+    pub fn term(&self, subject: Subject) -> Term {
+        self.names.borrow().labels[subject.0 as usize].term.clone()
     }
 
     /// The constant that is written as `spelling`.
@@ -183,7 +206,8 @@ impl Logic {
     pub fn fresh(&self, label: &str) -> Guard {
         let subject = {
             let labels = &mut self.names.borrow_mut().labels;
-            labels.push(Label { plain: label.into(), negated: None });
+            let plain = label.into();
+            labels.push(Label { term: Term::variable(&plain), plain, negated: None });
             Subject(labels.len() as u32 - 1)
         };
         self.truthy(subject)
@@ -317,10 +341,18 @@ impl Logic {
         names.unmet = (0..names.labels.len() as u32).map(Subject).collect();
     }
 
-    /// The pinned labels that no unknown has had since.
-    pub fn unmet_labels(&self) -> Vec<Rc<str>> {
+    /// Called after each given condition is evaluated, so that each subject can be traced to one.
+    pub fn note_end_of_given(&self) {
+        let names = &mut *self.names.borrow_mut();
+        names.ends_of_givens.push(names.labels.len());
+    }
+
+    /// The pinned labels that the run has not read, each with the index of its given condition.
+    pub fn unused_in_givens(&self) -> Vec<(usize, Rc<str>)> {
         let names = self.names.borrow();
-        names.unmet.iter().map(|subject| names.labels[subject.0 as usize].plain.clone()).collect()
+        let given = |index| names.ends_of_givens.partition_point(|end| *end <= index);
+        let unmet = names.unmet.iter().map(|subject| subject.0 as usize);
+        unmet.map(|index| (given(index), names.labels[index].plain.clone())).collect()
     }
 
     pub fn premises(&self) -> Guard {

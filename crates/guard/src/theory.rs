@@ -7,16 +7,16 @@
 use std::rc::Rc;
 
 use crate::diagram::{Node, Operator};
-use crate::{Answer, Constant, Guard, Logic, Subject};
+use crate::{Answer, Constant, Guard, Logic, Subject, Term};
 
-/// An engine's knowledge about subjects, by their labels.
+/// An engine's knowledge about subjects.
 #[derive(Clone, Copy)]
 pub struct Theory {
     /// Only subjects with the same topic can be related. Most subjects have none.
-    pub topic: fn(label: &str) -> Option<&'static str>,
-    /// The spellings of the only truthy constants that the subject with this label can equal where
+    pub topic: fn(&Term) -> Option<&'static str>,
+    /// The spellings of the only truthy constants that the subject with this term can equal where
     /// a claim holds, if the claim says anything about it.
-    pub allows: fn(claim: Claim<'_>, label: &str) -> Option<Vec<String>>,
+    pub allows: fn(Claim<'_>, &Term) -> Option<Vec<String>>,
     /// Whether the first claim rules out the second.
     pub excludes: fn(Claim<'_>, Claim<'_>) -> bool,
 }
@@ -24,8 +24,17 @@ pub struct Theory {
 /// One answer about one subject.
 #[derive(Clone, Copy)]
 pub enum Claim<'a> {
-    Equals { label: &'a str, spelling: &'a str },
-    Is { label: &'a str, truthy: bool },
+    Equals { term: &'a Term, spelling: &'a str },
+    Is { term: &'a Term, truthy: bool },
+}
+
+impl<'a> Claim<'a> {
+    pub fn of((term, spelling): &'a (Term, Rc<str>), answer: Answer) -> Self {
+        match answer {
+            Answer::Is(_) => Self::Equals { term, spelling },
+            Answer::Other(truthy) => Self::Is { term, truthy },
+        }
+    }
 }
 
 /// The relations among the subjects that a run has asked about so far.
@@ -47,7 +56,7 @@ impl Logic {
     /// Relates an answer that a guard is about to ask for to the earlier ones of its topic.
     pub(crate) fn relate(&self, subject: Subject, answer: Answer) {
         let Some(theory) = self.theory else { return };
-        let Some(name) = (theory.topic)(&self.label(subject)) else { return };
+        let Some(name) = (theory.topic)(&self.term(subject)) else { return };
         let mut topics = self.topics.borrow_mut();
         let place = topics.iter().position(|topic| topic.name == name).unwrap_or(topics.len());
         if place == topics.len() {
@@ -81,15 +90,15 @@ impl Logic {
         one: (Subject, Answer),
         other: (Subject, Answer),
     ) -> Option<Guard> {
-        let (one_words, other_words) = (self.words(one), self.words(other));
-        let premise = claim(&one_words, one.1);
-        let conclusion = if let Some(spellings) = (theory.allows)(premise, &other_words.0) {
+        let (one_parts, other_parts) = (self.claim_parts(one), self.claim_parts(other));
+        let premise = Claim::of(&one_parts, one.1);
+        let conclusion = if let Some(spellings) = (theory.allows)(premise, &other_parts.0) {
             let mut constants: Vec<Constant> =
                 spellings.iter().map(|it| self.constant(it, true)).collect();
             constants.sort();
             let cases = constants.into_iter().map(|it| (it, Guard::ALWAYS)).collect();
             self.diagram.borrow_mut().intern(Node::new(other.0, cases, Guard::NEVER, Guard::NEVER))
-        } else if (theory.excludes)(premise, claim(&other_words, other.1)) {
+        } else if (theory.excludes)(premise, Claim::of(&other_parts, other.1)) {
             self.not(self.answered(other))
         } else {
             return None;
@@ -97,9 +106,10 @@ impl Logic {
         self.try_combine(Operator::Or, self.not(self.answered(one)), conclusion)
     }
 
-    fn words(&self, (subject, answer): (Subject, Answer)) -> (Rc<str>, Rc<str>) {
+    /// What a [`Claim`] borrows: the subject's term and the answer's spelling.
+    pub fn claim_parts(&self, (subject, answer): (Subject, Answer)) -> (Term, Rc<str>) {
         let spelling = if let Answer::Is(it) = answer { self.spelling(it) } else { "".into() };
-        (self.label(subject), spelling)
+        (self.term(subject), spelling)
     }
 
     fn answered(&self, (subject, answer): (Subject, Answer)) -> Guard {
@@ -127,12 +137,5 @@ impl Logic {
                 let axioms = topic.axioms.filter(|_| (marks & topic.marks).count_ones() > 1);
                 axioms.is_some_and(|it| self.diagram.borrow_mut().meet(guard, it) == Some(false))
             })
-    }
-}
-
-fn claim((label, spelling): &(Rc<str>, Rc<str>), answer: Answer) -> Claim<'_> {
-    match answer {
-        Answer::Is(_) => Claim::Equals { label, spelling },
-        Answer::Other(truthy) => Claim::Is { label, truthy },
     }
 }

@@ -9,6 +9,7 @@ use flushline_trace::EffectKind;
 
 /// Both tables are in order of name.
 static MODULES: &[Module] = include!(concat!(env!("OUT_DIR"), "/ansible.rs"));
+#[allow(clippy::needless_update, reason = "a generated row may set every field")]
 static STATE_MODULES: &[StateModule] = include!(concat!(env!("OUT_DIR"), "/salt.rs"));
 static REDIRECTED: LazyLock<Vec<&str>> =
     LazyLock::new(|| include_str!("../catalogue/generated/redirected.txt").lines().collect());

@@ -7,6 +7,44 @@ pub type Result<T> = std::result::Result<T, Error>;
 pub struct Error {
     pub kind: ErrorKind,
     pub message: Rc<str>,
+    /// The variable that is not defined, if that is the cause.
+    pub variable: Option<Rc<str>>,
+}
+
+/// Why a value is undefined.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Undefined {
+    Variable(Rc<str>),
+    /// The result of `a if b` when `b` is false. Jinja lets it be printed, as empty text.
+    MissingElse,
+    /// A missing member or item, or an error that is kept until the value is used.
+    Other(Rc<str>),
+}
+
+impl From<Undefined> for Error {
+    fn from(undefined: Undefined) -> Self {
+        let error = Self::undefined(undefined.to_string());
+        match undefined {
+            Undefined::Variable(name) => Self { variable: Some(name), ..error },
+            Undefined::MissingElse | Undefined::Other(_) => error,
+        }
+    }
+}
+
+impl From<Error> for Undefined {
+    fn from(error: Error) -> Self {
+        error.variable.map_or(Self::Other(error.message), Self::Variable)
+    }
+}
+
+impl fmt::Display for Undefined {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Variable(name) => write!(f, "'{name}' is undefined"),
+            Self::MissingElse => f.write_str("an inline `if` is false and has no `else`"),
+            Self::Other(message) => f.write_str(message),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,20 +62,24 @@ pub enum ErrorKind {
 }
 
 impl Error {
+    pub fn new(kind: ErrorKind, message: impl Into<Rc<str>>) -> Self {
+        Self { kind, message: message.into(), variable: None }
+    }
+
     pub fn failed(message: impl Into<Rc<str>>) -> Self {
-        Self { kind: ErrorKind::Failed, message: message.into() }
+        Self::new(ErrorKind::Failed, message)
     }
 
     pub fn undefined(message: impl Into<Rc<str>>) -> Self {
-        Self { kind: ErrorKind::Undefined, message: message.into() }
+        Self::new(ErrorKind::Undefined, message)
     }
 
     pub fn undecided() -> Self {
-        Self { kind: ErrorKind::Undecided, message: "the value is unknown".into() }
+        Self::new(ErrorKind::Undecided, "the value is unknown")
     }
 
     pub fn limit(message: impl Into<Rc<str>>) -> Self {
-        Self { kind: ErrorKind::Limit, message: message.into() }
+        Self::new(ErrorKind::Limit, message)
     }
 
     /// Whether the real engine would fail here as well.

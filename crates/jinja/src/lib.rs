@@ -24,7 +24,7 @@ mod unknown;
 mod value;
 
 pub use containers::{Key, List, Map};
-pub use error::{Error, ErrorKind, Result};
+pub use error::{Error, ErrorKind, Result, Undefined};
 pub use eval::{
     Dialect, Document, DocumentState, Evaluator, Library, Memo, PRINTED, Parsing, Place, Scope,
     loop_state,

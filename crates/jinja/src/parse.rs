@@ -164,7 +164,7 @@ fn too_deep() -> Error {
 
 fn syntax_error(error: minijinja::Error) -> Error {
     let message = format!("Jinja syntax error: {}", error.detail().unwrap_or("bad escape"));
-    Error { kind: crate::ErrorKind::Syntax, message: message.into() }
+    Error::new(crate::ErrorKind::Syntax, message)
 }
 
 #[derive(Default)]
@@ -342,10 +342,10 @@ impl Lowering {
             Theirs::IfExpr(branch) => Expr::If {
                 then: self.boxed(&branch.true_expr)?,
                 test: self.next_clause().boxed(&branch.test_expr)?,
-                otherwise: Box::new(
-                    self.next_clause()
-                        .or_constant(branch.false_expr.as_ref(), Value::Undefined("".into()))?,
-                ),
+                otherwise: Box::new(self.next_clause().or_constant(
+                    branch.false_expr.as_ref(),
+                    Value::Undefined(crate::Undefined::MissingElse),
+                )?),
             },
             Theirs::Filter(filter) => {
                 let subject = self.or_captured(filter.expr.as_ref())?;

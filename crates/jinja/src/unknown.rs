@@ -3,7 +3,7 @@
 use std::hash::Hash;
 use std::rc::Rc;
 
-use flushline_guard::{Logic, Subject};
+use flushline_guard::{Comparison, Conversion, Logic, Relation, Subject, Term};
 use flushline_source::words::is_identifier;
 
 use crate::value::digest;
@@ -17,6 +17,7 @@ const MAX_LABEL: usize = 90;
 pub struct Unknown {
     pub(crate) id: u64,
     pub(crate) label: Rc<str>,
+    pub(crate) term: Term,
     pub(crate) binding: Binding,
     /// It may turn out to be undefined.
     pub(crate) optional: bool,
@@ -62,12 +63,13 @@ impl Unknown {
 
     fn new(id: u64, label: &str, binding: Binding, vague: bool) -> Self {
         let excess = (label.len() > MAX_LABEL).then(|| label.char_indices().nth(MAX_LABEL));
-        let (label, vague) = match excess.flatten() {
+        let (label, vague): (Rc<str>, _) = match excess.flatten() {
             Some((cut, _)) => (format!("{}…", &label[..cut]).into(), true),
             None => (label.into(), vague),
         };
         Self {
             id,
+            term: Term::variable(&label),
             label,
             binding,
             optional: false,
@@ -97,9 +99,13 @@ impl Unknown {
         &self.label
     }
 
+    pub fn term(&self) -> &Term {
+        &self.term
+    }
+
     /// What guards ask about when they ask about it.
     pub fn subject(&self, logic: &Logic) -> Subject {
-        logic.subject(self.id, &self.label, None)
+        logic.subject_with_term(self.id, &self.label, None, &self.term)
     }
 
     pub fn is_setting(&self) -> bool {
@@ -137,13 +143,50 @@ impl Unknown {
             Value::Unknown(unknown) => unknown.vague,
             other => matches!(other, Value::Choice(_)),
         });
-        Self::new(id, &label, binding, vague)
+        let mut derived = Self::new(id, &label, binding, vague);
+        if let Some(Value::Unknown(first)) =
+            inputs.iter().find(|it| matches!(it, Value::Unknown(_)))
+        {
+            derived.term.variable = first.term.variable.clone();
+        }
+        derived
+    }
+
+    /// Records that this is `input` after a conversion.
+    fn converting(self, input: &Value, conversion: Conversion) -> Self {
+        let Value::Unknown(input) = input else { return self };
+        let (operand, conversion) = (input.label.clone(), Some(conversion));
+        Self { term: Term { operand, conversion, ..self.term }, ..self }
+    }
+
+    /// Records that this compares `input` with a constant.
+    fn comparing(
+        self,
+        input: &Value,
+        relation: Relation,
+        constant: &Value,
+        is_version: bool,
+    ) -> Self {
+        match input {
+            Value::Unknown(input) if constant.is_known() && input.term.comparison.is_none() => {
+                let is_ordered_as_text = !is_version && constant.as_text().is_some();
+                let constant = python::str(constant).into();
+                let comparison = Some(Comparison { relation, constant, is_ordered_as_text });
+                Self { term: Term { comparison, ..input.term.clone() }, ..self }
+            }
+            _ => self,
+        }
     }
 
     pub(crate) fn binary(left: &Value, operator: &str, right: &Value) -> Self {
         let [first, second] = [left, right].map(|side| operand(side, Binding::Filter));
         let label = format!("{first} {operator} {second}");
-        Self::derived(operator, &[left, right], label, Binding::Operator)
+        let result = Self::derived(operator, &[left, right], label, Binding::Operator);
+        match operator {
+            "<" => result.comparing(left, Relation::Less, right, false),
+            ">" => result.comparing(left, Relation::Greater, right, false),
+            _ => result,
+        }
     }
 
     /// `target.key` or `target[key]`, which are one thing.
@@ -174,7 +217,19 @@ impl Unknown {
             rest if rest.is_empty() && link != "." => format!("{subject}{link}{name}"),
             rest => format!("{subject}{link}{name}({rest})"),
         };
-        Self::derived(&args.signature(&format!("{link}{name}")), &args.all(), label, binding)
+        let all = args.all();
+        let result = Self::derived(&args.signature(&format!("{link}{name}")), &all, label, binding);
+        match (name, &all[..]) {
+            ("lower", [input]) => result.converting(input, Conversion::Lower),
+            ("int", [input]) => result.converting(input, Conversion::Int),
+            ("version" | "version_compare", [input, version, operator]) => {
+                match operator.as_text().and_then(version_relation) {
+                    Some(relation) => result.comparing(input, relation, version, true),
+                    None => result,
+                }
+            }
+            _ => result,
+        }
     }
 
     /// Text made of these parts, of which at least one is unknown.
@@ -195,8 +250,8 @@ impl Unknown {
 
     /// The same value under another label.
     pub(crate) fn relabelled(&self, label: String, binding: Binding) -> Self {
-        let Self { label, binding, vague, .. } = Self::new(self.id, &label, binding, false);
-        Self { label, binding, vague, ..self.clone() }
+        let Self { label, term, binding, vague, .. } = Self::new(self.id, &label, binding, false);
+        Self { label, term, binding, vague, ..self.clone() }
     }
 }
 
@@ -210,6 +265,18 @@ impl Part {
             Self::Text(text) => Value::Text(text.clone()),
             Self::Unknown(unknown) => Value::Unknown(unknown.clone()),
         }
+    }
+}
+
+/// The operator of Ansible's `version` test.
+fn version_relation(operator: &str) -> Option<Relation> {
+    match operator {
+        "<" | "lt" => Some(Relation::Less),
+        "<=" | "le" => Some(Relation::AtMost),
+        "==" | "=" | "eq" => Some(Relation::Equal),
+        ">=" | "ge" => Some(Relation::AtLeast),
+        ">" | "gt" => Some(Relation::Greater),
+        _ => None,
     }
 }
 

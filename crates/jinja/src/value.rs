@@ -1,3 +1,4 @@
+use crate::Undefined;
 use std::cell::{OnceCell, RefCell};
 use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
@@ -14,7 +15,7 @@ use crate::{Error, Key, List, Map, Result, Template, Unknown};
 pub enum Value {
     /// Holds the message for when it is used. An empty one marks the missing `else` of an inline
     /// `if`, which prints as nothing.
-    Undefined(Rc<str>),
+    Undefined(Undefined),
     None,
     Bool(bool),
     Int(i64),
@@ -126,7 +127,12 @@ impl Value {
     }
 
     pub fn undefined(name: &str) -> Self {
-        Self::Undefined(format!("'{name}' is undefined").into())
+        Self::Undefined(Undefined::Variable(name.into()))
+    }
+
+    /// An undefined value that is not a variable. Using it fails with this message.
+    pub fn missing(message: impl Into<Rc<str>>) -> Self {
+        Self::Undefined(Undefined::Other(message.into()))
     }
 
     /// Text from a project's file: a template if it has Jinja's marks.
@@ -144,7 +150,9 @@ impl Value {
             Self::List(list) => list.holds,
             Self::Map(map) => map.holds,
             Self::Text(text) => ContentFlags { weight: 1 + text.len() / 16, ..plain },
-            Self::Undefined(message) => ContentFlags { undefined: !message.is_empty(), ..plain },
+            Self::Undefined(why) => {
+                ContentFlags { undefined: *why != Undefined::MissingElse, ..plain }
+            }
             Self::Date(_) => ContentFlags { python_types: true, ..plain },
             Self::Template(_) | Self::Range(_) => ContentFlags { deferred: true, ..plain },
             Self::Cell(_) => ContentFlags { deferred: true, cells: true, ..plain },
@@ -199,7 +207,7 @@ impl Value {
     pub fn require_defined(&self) -> Result<&Self> {
         if self.holds().undefined {
             match self {
-                Self::Undefined(message) => return Err(Error::undefined(message.clone())),
+                Self::Undefined(why) => return Err(why.clone().into()),
                 Self::List(list) => {
                     list.iter().try_for_each(|it| it.require_defined().map(drop))?
                 }
@@ -216,7 +224,7 @@ impl Value {
             values.map(Value::fingerprint).collect()
         }
         match self {
-            Self::Undefined(message) => digest(("undefined", message.is_empty())),
+            Self::Undefined(why) => digest(("undefined", *why == Undefined::MissingElse)),
             Self::None => digest("none"),
             Self::Bool(flag) => digest(("bool", flag)),
             Self::Int(number) => digest(("int", number)),
@@ -266,7 +274,8 @@ impl Value {
         }
         match (self, other) {
             _ if !self.address().is_null() && self.address() == other.address() => true,
-            (Self::Undefined(a), Self::Undefined(b)) | (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Undefined(a), Self::Undefined(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a == b,
             (Self::None, Self::None) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Int(a), Self::Int(b)) => a == b,
@@ -309,7 +318,7 @@ impl Value {
     /// The error for finding this value where `wanted` was needed.
     pub fn mismatch(&self, wanted: &str) -> Error {
         match self {
-            Self::Undefined(message) => Error::undefined(message.clone()),
+            Self::Undefined(why) => why.clone().into(),
             Self::Unknown(_) | Self::Choice(_) | Self::Proxy(_) => Error::undecided(),
             _ => Error::failed(format!("expected {wanted}, not {}", self.type_name())),
         }
@@ -376,7 +385,7 @@ impl Value {
     /// Python's truthiness, where it does not hang on an unknown.
     pub fn is_truthy(&self) -> Result<bool> {
         match self {
-            Self::Undefined(message) if message.is_empty() => Ok(false),
+            Self::Undefined(Undefined::MissingElse) => Ok(false),
             Self::None => Ok(false),
             Self::Bool(flag) => Ok(*flag),
             Self::Int(number) => Ok(*number != 0),

@@ -235,7 +235,7 @@ impl<'a> Replayer<'a> {
             let plays = plays.filter(|_| self.base.get() != Some(&scenario));
             let replay = self.replay(&scenario, plays);
             search.has_met_givens =
-                replay.as_ref().is_ok_and(|it| it.logic.unmet_labels().is_empty());
+                replay.as_ref().is_ok_and(|it| it.logic.unused_in_givens().is_empty());
             let Ok(replay) = replay else { return search };
             let (logic, solver) = (&replay.logic, &replay.solver);
             let alike =

@@ -36,12 +36,14 @@ impl Inputs {
             {
                 Ok(guard) if logic.assume(guard) => {}
                 Ok(_) => {
-                    return Err(Error::new(format!(
-                        "the given condition '{given}' cannot be true"
-                    )));
+                    return Err(Error::in_argument(
+                        given,
+                        format!("the given condition '{given}' cannot be true"),
+                    ));
                 }
                 Err(error) => unreadable.push((index, error.to_string())),
             }
+            logic.note_end_of_given();
         }
         logic.pin_labels();
         let settings = logic.subjects_since(0).into_iter().filter_map(|(subject, label)| {
@@ -110,16 +112,16 @@ impl Inputs {
     }
 
     /// Warnings of the given conditions that had no effect.
-    pub(crate) fn review(&self, world: &World<'_>) -> Result<Vec<String>, Error> {
+    pub(crate) fn review(&self, world: &World<'_>) -> Result<(), Error> {
         let quoted = world.choices.quoted_givens.borrow();
         if let Some((index, why)) = self.unreadable.iter().find(|it| !quoted.contains(&it.0)) {
             let given = &world.scenario.givens[*index];
-            return Err(Error::new(format!("the given condition '{given}' is invalid: {why}")));
+            return Err(Error::in_argument(
+                given,
+                format!("the given condition '{given}' is invalid: {why}"),
+            ));
         }
-        let unmet = world.logic.unmet_labels().into_iter();
-        Ok(unmet
-            .map(|label| format!("no condition depends on {label}, which --given names"))
-            .collect())
+        Ok(())
     }
 }
 

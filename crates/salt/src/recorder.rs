@@ -1,5 +1,6 @@
 //! Writes runs into a trace.
 
+use flushline_trace::Reason;
 use std::sync::Arc;
 
 use flushline_guard::Guard;
@@ -150,7 +151,8 @@ impl<'a> Recorder<'a> {
             (_, true) => EventKind::MinionHandler,
         };
         let mut event = self.about(kind, track, state);
-        (event.status, event.reason) = (Some(turn.status), turn.reason.as_deref().map(Arc::from));
+        event.status = Some(turn.status);
+        event.set_reason(turn.reason.as_ref());
         event.source = turn.cause.map(|it| track.results[it]);
         if turn.status == Status::Changed {
             event.changed_if = self.describe(logic.within(turn.changed, turn.when));
@@ -235,7 +237,8 @@ impl<'a> Recorder<'a> {
 
     fn visit(&mut self, track: &Track<'_>, state: &State, of: EventId, visit: &Visit) {
         let mut event = self.about(EventKind::MinionStep, track, state);
-        (event.status, event.reason) = (Some(visit.status), visit.reason.as_deref().map(Arc::from));
+        event.status = Some(visit.status);
+        event.set_reason(visit.reason.as_ref());
         let mut step = behind(state, visit.status, visit.when, &visit.answers);
         step.task.iter_mut().for_each(|it| it.is_assumed = visit.is_assumed);
         (step.part_of, step.unfollowed) = (Some(of), visit.unfollowed.clone());
@@ -329,12 +332,11 @@ impl<'a> Recorder<'a> {
         let mut event = self.about(EventKind::Lost, track, &plan.states[to]);
         (event.name, event.handler) = (plan.states[to].id.clone(), Some(self.handler(plan, to)));
         event.source = cause.map(|it| track.results[it]);
-        let culprit = cause.map_or("the run", |it| &plan.states[turns[it].state].id);
-        let consequence = flag.map_or_else(
-            || "it is skipped".to_owned(),
-            |flag| format!("the flag {flag} stays set"),
-        );
-        event.reason = Some(format!("after the failure of {culprit}, {consequence}").into());
+        let state = cause.map_or("the run", |it| &plan.states[turns[it].state].id).to_owned();
+        event.set_reason(Some(&match flag {
+            Some(flag) => Reason::FlagStaysSet { state, flag: flag.to_owned() },
+            None => Reason::SkippedAfterFailure { state },
+        }));
         self.push(event, host, Step { part_of: track.step.map(|it| it.0), ..Step::new(when) });
     }
 }

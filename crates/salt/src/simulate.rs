@@ -4,7 +4,9 @@ use flushline_guard::Guard;
 use flushline_source::{Location, path};
 use flushline_trace::flag::Flag;
 use flushline_trace::states::StateGraphs;
-use flushline_trace::{Error, GapKind, Outcome, Release, RunMode, Scenario, SymbolicTrace, Trace};
+use flushline_trace::{
+    EngineKind, Error, GapKind, Outcome, Release, RunMode, Scenario, SymbolicTrace, Trace, Warning,
+};
 
 use crate::compile::{Plan, Request, Wanted};
 use crate::inputs::Inputs;
@@ -15,15 +17,6 @@ use crate::solver::Givens;
 use crate::store::Minion;
 use crate::tree::Sls;
 use crate::world::World;
-
-/// What Ansible calls a thing, and what Salt does.
-const WORDS: [[&str; 2]; 5] = [
-    ["play", "run"],
-    ["task", "state"],
-    ["handler", "reaction"],
-    ["role", "SLS file"],
-    ["no inventory, so one host stands in for all", "no roster, and no step has a target"],
-];
 
 pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<SymbolicTrace, Error> {
     let (scenario, inputs) = (world.scenario, Inputs::read(&world)?);
@@ -44,7 +37,7 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<SymbolicTrace, E
 
     let version = world.release.version.to_owned();
     let release = Release {
-        name: "Salt".into(),
+        name: EngineKind::SALT_NAME.into(),
         version,
         requested: scenario.salt_version.is_some(),
         because: None,
@@ -63,9 +56,9 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<SymbolicTrace, E
         world.missing_values(GapKind::Limit, &start, "some conditions grew too large to follow");
     }
     trace.stand_in = is_orchestration && !fleet.has_roster;
-    trace.words = WORDS.iter().map(|pair| pair.map(str::to_owned).into()).collect();
-    trace.words.extend(trace.stand_in.then(|| vec!["host".into(), "stand-in host".into()]));
-    trace.warnings = [inputs.review(&world)?, warnings(&world, &trace, is_orchestration)].concat();
+    trace.words = trace.terms().pairs();
+    inputs.review(&world)?;
+    warnings(&world, &trace, is_orchestration).into_iter().for_each(|it| trace.warn(it));
 
     let (literal, refuses_faults) =
         (inputs.literal(&world), world.release.requisites_checked_at_load);
@@ -146,26 +139,24 @@ fn extra_scenarios(world: &World<'_>) -> Vec<Scenario> {
     offers.filter(|given| !world.scenario.givens.contains(given)).map(with).collect()
 }
 
-fn warnings(world: &World<'_>, trace: &Trace, is_orchestration: bool) -> Vec<String> {
+fn warnings(world: &World<'_>, trace: &Trace, is_orchestration: bool) -> Vec<Warning> {
     let (scenario, used) = (world.scenario, world.notes.used_assumptions.borrow());
     let unused = scenario
         .assumptions
         .iter()
         .enumerate()
         .filter(|it| !used.contains(&it.0) && trace.error.is_none());
-    let unused = unused.map(|it| {
-        format!("the assumption '{}' matches the ID or line of no state that it can steer", it.1)
-    });
+    let unused = unused.map(|it| Warning::UnusedStateAssumption(it.1.clone()));
     let mut others = scenario.clone();
     Flag::ALL.iter().filter(|flag| flag.is_for_salt()).for_each(|flag| flag.clear(&mut others));
     (others.assumptions, others.givens, others.no_inventory) = Default::default();
     let foreign = others.arguments().into_iter().filter(|it| it.starts_with('-'));
     let idle_roster =
         scenario.roster.as_ref().filter(|_| !is_orchestration && trace.error.is_none());
-    let idle_roster = idle_roster
-        .map(|_| "the roster only answers queries, as this is no orchestration".to_owned());
-    unused
-        .chain(foreign.map(|flag| format!("{flag} means nothing to Salt")))
-        .chain(idle_roster)
+    Warning::about_givens(&scenario.givens, &world.logic)
+        .into_iter()
+        .chain(unused)
+        .chain(foreign.map(Warning::FlagOfAnsible))
+        .chain(idle_roster.map(|_| Warning::RosterWithoutOrchestration))
         .collect()
 }

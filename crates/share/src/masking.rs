@@ -17,7 +17,7 @@ use flushline_trace::{Error, Scenario, Seen, Trace};
 
 /// Fields that hold one of a fixed set of flushline's own words.
 const OWN_FIELDS: &str =
-    "effect fate from keyword kind needs outcome rule severity state status verdict words";
+    "cause effect fate from keyword kind needs outcome rule severity state status verdict words";
 /// Fields that hold a sentence or a condition of flushline's, which may quote the user's text.
 const SENTENCE_FIELDS: &str = "advice changed_if if message reason text warnings";
 /// A number before one of these words is a count that flushline has made.
@@ -65,7 +65,7 @@ impl StandIns {
     pub(super) fn mask_trace(&self, mut trace: Trace) -> Result<Trace, Error> {
         let events = std::mem::take(&mut trace.events);
         // Only the page's what-ifs and comparisons read these, and a report has neither.
-        (trace.conditions, trace.condition_variables) = Default::default();
+        (trace.conditions, trace.condition_variables, trace.unused_arguments) = Default::default();
         let mut masked = self.mask_data(&trace, "")?;
         for real in events {
             let mut event = self.mask_data(&real, "")?;

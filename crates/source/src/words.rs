@@ -24,3 +24,9 @@ pub fn among(word: &str, list: &str) -> bool {
 pub fn unqualified(name: &str) -> &str {
     name.rsplit(['/', '.']).find(|part| !part.is_empty()).unwrap_or(name)
 }
+
+/// The text with its first letter in upper case.
+pub fn capitalized(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}

@@ -3,10 +3,10 @@ use std::sync::Arc;
 use flushline_guard::Formula;
 use flushline_source::Location;
 use serde::{Deserialize, Serialize};
-use strum::{EnumString, IntoStaticStr};
+use strum::{Display, EnumString, IntoStaticStr};
 
-use crate::Effect;
 use crate::units::UnitChange;
+use crate::{Effect, Reason, ReasonKind};
 
 /// An index into [`Trace::events`](crate::Trace::events).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -58,6 +58,9 @@ pub struct Event {
     /// Why it ended as it did, where a false condition is not the answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Arc<str>>,
+    /// The same reason, for programs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<ReasonKind>,
     /// The condition that skipped it, or that may skip it when the guard does not hold.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skipped_by: Option<Arc<FalseCondition>>,
@@ -96,6 +99,7 @@ impl Event {
             role: None,
             via: None,
             reason: None,
+            cause: None,
             skipped_by: None,
             handler: None,
             source: None,
@@ -103,6 +107,12 @@ impl Event {
             effects: Vec::new(),
             units: Vec::new(),
         }
+    }
+
+    #[doc(hidden)]
+    pub fn set_reason(&mut self, reason: Option<&Reason>) {
+        self.reason = reason.map(|it| it.to_string().into());
+        self.cause = reason.map(ReasonKind::from);
     }
 }
 
@@ -138,7 +148,17 @@ impl EventKind {
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, EnumString, IntoStaticStr,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    Display,
+    EnumString,
+    IntoStaticStr,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -198,6 +218,11 @@ pub struct ValueRead {
     pub from: String,
     #[serde(flatten)]
     pub at: Option<Location>,
+}
+
+impl ValueRead {
+    /// `from` for a magic variable, which no user can set.
+    pub const FROM_ENGINE: &str = "Ansible";
 }
 
 /// How a notification ended.

@@ -13,12 +13,15 @@ mod options;
 pub mod oracle;
 mod outline;
 pub mod pattern;
+mod reason;
 mod scenario;
 mod seen;
 mod site;
 pub mod states;
 mod symbolic;
+mod terms;
 pub mod units;
+mod warning;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -39,6 +42,7 @@ pub use flushline_source::{Location, Note};
 pub use gap::{Gap, GapKind};
 pub use options::{AnalysisOptions, Scalar, TextMatcher};
 pub use outline::{HandlerRef, Outline, Placement};
+pub use reason::{Reason, ReasonKind};
 pub use scenario::{Assumption, Scenario, TaskOutcome, split_turn};
 pub use seen::{Seen, Sight};
 pub use site::Site;
@@ -47,11 +51,18 @@ pub use symbolic::{
     ModuleCall, PlayHandler, PlayHandlers, Reads, RunExtent, RunMode, ScenarioPatch, Step,
     SymbolicTrace, TaskTraits, WitnessSolver,
 };
+pub use terms::Terms;
+pub use warning::{UnusedArgument, Warning};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum EngineKind {
     Ansible,
     Salt,
+}
+
+impl EngineKind {
+    /// The name of Salt in a [`Release`].
+    pub const SALT_NAME: &str = "Salt";
 }
 
 /// A loaded project that can be run any number of times.
@@ -94,17 +105,25 @@ pub struct RunCost {
 pub struct Error {
     pub at: Option<Location>,
     pub text: String,
+    /// The value of `-e` or `--given` that is wrong, if that is the cause.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub argument: Option<String>,
 }
 
 impl Error {
     pub fn new(text: impl Into<String>) -> Self {
-        Self { at: None, text: text.into() }
+        Self { at: None, text: text.into(), argument: None }
+    }
+
+    #[doc(hidden)]
+    pub fn in_argument(argument: &str, text: String) -> Self {
+        Self { argument: Some(argument.to_owned()), ..Self::new(text) }
     }
 }
 
 impl From<Note> for Error {
     fn from(note: Note) -> Self {
-        Self { at: Some(note.at), text: note.text }
+        Self { at: Some(note.at), ..Self::new(note.text) }
     }
 }
 
@@ -148,6 +167,9 @@ pub struct Trace {
     pub missing_roles: Vec<MissingRole>,
     /// Parts of the scenario that had no effect, such as an assumption that matched no task.
     pub warnings: Vec<String>,
+    /// The assumptions and given conditions that some of the warnings are about.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unused_arguments: Vec<UnusedArgument>,
     /// The environment variables, and the files outside the project, that gave the run settings.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub settings: Vec<String>,
@@ -204,6 +226,7 @@ impl Trace {
             gaps: Vec::new(),
             missing_roles: Vec::new(),
             warnings: Vec::new(),
+            unused_arguments: Vec::new(),
             settings: Vec::new(),
             events: Vec::new(),
             conditions: Vec::new(),
@@ -217,29 +240,6 @@ impl Trace {
             secrets: Vec::new(),
             words: Vec::new(),
         }
-    }
-
-    /// The engine's word for what Ansible calls so.
-    pub fn word<'a>(&'a self, usual: &'a str) -> &'a str {
-        let own = self.words.iter().find(|pair| pair.first().is_some_and(|it| it == usual));
-        own.and_then(|pair| pair.get(1)).map_or(usual, String::as_str)
-    }
-
-    /// A phrase of our own in the engine's words, with their capitals and plurals. It must hold
-    /// nothing that a user has named.
-    pub fn phrase(&self, usual: &str) -> String {
-        let reword = |piece: &str| {
-            let stem = piece.trim_end_matches(|it: char| !it.is_ascii_alphabetic());
-            let stem = stem.strip_suffix('s').unwrap_or(stem);
-            let lower = stem.to_ascii_lowercase();
-            let mut own =
-                Some(self.word(&lower)).filter(|it| *it != lower).unwrap_or(stem).to_owned();
-            if stem != lower {
-                own.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
-            }
-            own + &piece[stem.len()..]
-        };
-        usual.split_inclusive(|it: char| !it.is_ascii_alphabetic()).map(reword).collect()
     }
 
     /// The formula of an event's or a fate's condition. Any other text counts as a single atom.

@@ -4,6 +4,7 @@
 //! finished trace. The engine asks as it goes instead. The answers are written down as
 //! [`Seen`] results, which a [`RecordedResults`] gives again when the scenario is replayed.
 
+use crate::{Reason, Warning};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -58,7 +59,7 @@ pub struct Forecast {
     /// Whether a `changed` may turn out to be `ok`.
     pub may_not_change: bool,
     /// Why it is skipped or fails.
-    pub reason: Option<String>,
+    pub reason: Option<Reason>,
 }
 
 impl Forecast {
@@ -104,12 +105,12 @@ impl<'a> RecordedResults<'a> {
     }
 
     /// A warning about the results that no step has asked for.
-    pub fn leftovers(&self) -> Option<String> {
+    pub fn leftovers(&self) -> Option<Warning> {
         let mut unused = self.scenario.seen.iter().zip(&self.is_used).filter(|it| !it.1);
         let first = unused.next()?.0;
         Some(match unused.count() {
-            0 => format!("the seen result '{first}' matches no task that is reached"),
-            more => format!("'{first}' and {more} more seen results match no task that is reached"),
+            0 => Warning::UnusedSeen(first.clone()),
+            more => Warning::SeveralUnusedSeen { first: first.clone(), more },
         })
     }
 }

@@ -110,21 +110,22 @@ impl Timeline {
     /// What kind of step it is, in a word.
     pub fn noun(&self, id: StepId) -> &str {
         let step = self.step(id);
-        self.trace().word(match step.kind {
-            _ if step.in_handler => "handler",
-            EventKind::Play => "play",
+        let terms = self.trace().terms();
+        match step.kind {
+            _ if step.in_handler => terms.handler,
+            EventKind::Play => terms.play,
             EventKind::Facts
             | EventKind::Task
             | EventKind::Notify
             | EventKind::MinionStep
-            | EventKind::MinionTask => "task",
-            EventKind::Handler | EventKind::MinionHandler => "handler",
+            | EventKind::MinionTask => terms.task,
+            EventKind::Handler | EventKind::MinionHandler => terms.handler,
             EventKind::Import => "import",
             EventKind::Include => "include",
             EventKind::Meta => "meta",
             EventKind::Flush => "flush",
             EventKind::Lost => "loss",
-        })
+        }
     }
 
     fn groups(&self, step: StepId) -> Vec<Group<'_>> {

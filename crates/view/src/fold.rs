@@ -233,11 +233,11 @@ impl Timeline {
         let place = match (plays.len(), roles.iter().flatten().collect::<Vec<_>>().as_slice()) {
             (2.., _) => format!(" in {}", count(plays.len(), "play")),
             _ if first.kind == EventKind::Play => {
-                format!(" in {} {}", self.trace().word("play"), first.title)
+                format!(" in {} {}", self.trace().terms().play, first.title)
             }
             (_, [role]) if roles.len() == 1 => format!(" in {role}"),
             (_, [] | [_]) => String::new(),
-            (_, roles) => format!(" in {}", count(roles.len(), self.trace().word("role"))),
+            (_, roles) => format!(" in {}", count(roles.len(), self.trace().terms().role)),
         };
         let notifying = tasks.iter().filter(|id| self.notifies(**id)).count();
         let failing = tasks.iter().filter(|id| self.fails(**id)).count();
@@ -249,8 +249,9 @@ impl Timeline {
             _ => "nothing notified".to_owned(),
         };
         let handlers = tasks.iter().all(|id| self.step(*id).in_handler);
-        let noun = if handlers && !tasks.is_empty() { "handler" } else { "task" };
-        format!("{}{place}, {news}", count(tasks.len(), self.trace().word(noun)))
+        let terms = self.trace().terms();
+        let noun = if handlers && !tasks.is_empty() { terms.handler } else { terms.task };
+        format!("{}{place}, {news}", count(tasks.len(), noun))
     }
 
     /// The step numbers of a row: "8" or "10–12".

@@ -1,8 +1,9 @@
 //! The answer in two lines: what happened, then why.
 
+use flushline_source::words::capitalized;
 use flushline_trace::units::{DoubtKind, ServiceVerdict};
 use flushline_trace::{
-    Assumption, Event, EventKind, Location, Note, Release, Scenario, Severity, TaskOutcome,
+    Assumption, Event, EventKind, Location, Note, Release, Scenario, Severity, TaskOutcome, Terms,
 };
 use itertools::Itertools;
 
@@ -11,8 +12,6 @@ use crate::path::NotificationPath;
 use crate::prose::{name, prose, sentence};
 use crate::timeline::{describe, is_failure};
 use crate::{Ending, Lane, LaneId, Prose, StepId, Timeline, count};
-
-const EVERYTHING_CHANGES: &str = "This assumes that every task that can change does.";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Headline {
@@ -42,9 +41,9 @@ impl Timeline {
             (Some(lane), ..) => self.with_worse_news(self.lane_headline(self.lane(lane))),
             (None, Some(error), _) => self.abort_headline(error),
             (None, None, Some(step)) => self.failure_headline(step),
-            (None, None, None) => {
-                self.stale_headline().unwrap_or_else(|| self.clean_headline(EVERYTHING_CHANGES))
-            }
+            (None, None, None) => self
+                .stale_headline()
+                .unwrap_or_else(|| self.clean_headline(&self.basis(&Scenario::default()))),
         }
     }
 
@@ -202,8 +201,9 @@ impl Timeline {
             let later = &self.trace().events[step.events.end..];
             later.iter().any(|it| it.kind == EventKind::Task && it.host == failure.host)
         };
-        let sequel =
-            failures().all(goes_on).then(|| self.trace().phrase("Later tasks still run there. "));
+        let sequel = failures()
+            .all(goes_on)
+            .then(|| format!("Later {}s still run there. ", self.trace().terms().task));
         Headline {
             tone: Tone::Stopped,
             undecided: failures().all(|failure| failure.guard.is_some()),
@@ -229,13 +229,19 @@ impl Timeline {
         let trace = self.trace();
         let is_blanket = |it: &&Assumption| it.target == "*" && it.outcome == TaskOutcome::Ok;
         let is_seen = !scenario.seen.is_empty();
+        let task = trace.terms().task;
         let changes = match scenario.assumptions.iter().find(is_blanket) {
-            _ if is_seen => "Tasks go as the log or the first run has it, and the rest as usual.",
-            Some(_) => "No task changes anything, unless a what-if or its own text says so.",
-            None => "Every task that can change does, unless a what-if says otherwise.",
+            _ if is_seen => format!(
+                "{}s go as the log or the first run has it, and the rest as usual.",
+                capitalized(task)
+            ),
+            Some(_) => {
+                format!("No {task} changes anything, unless a what-if or its own text says so.")
+            }
+            None => format!("Every {task} that can change does, unless a what-if says otherwise."),
         };
-        let failures = "No task fails, unless it is certain to or a what-if says so.";
-        let mut premises = vec![trace.phrase(changes), trace.phrase(failures)];
+        let failures = format!("No {task} fails, unless it is certain to or a what-if says so.");
+        let mut premises = vec![changes, failures];
         premises.push(sentence(&self.describe_hosts()));
         premises.push(format!("It runs on {}.", self.describe_release()));
         match self.steps().iter().filter(|step| step.undecided).count() {
@@ -255,35 +261,41 @@ impl Timeline {
             && self.first_failure().is_none()
             && self.worst_lane().is_none()
             && self.service_verdict() != ServiceVerdict::Stale;
-        let basis = match scenario.assumptions.is_empty() {
-            _ if !scenario.seen.is_empty() => {
-                "This takes the tasks' results from a log or an earlier run."
-            }
-            true => EVERYTHING_CHANGES,
-            false => "This assumes that tasks end as the what-ifs say.",
-        };
-        is_clean.then(|| self.clean_headline(basis))
+        is_clean.then(|| self.clean_headline(&self.basis(scenario)))
+    }
+
+    /// The assumption on which a clean headline rests.
+    fn basis(&self, scenario: &Scenario) -> String {
+        let task = self.trace().terms().task;
+        if !scenario.seen.is_empty() {
+            format!("This takes the {task}s' results from a log or an earlier run.")
+        } else if scenario.assumptions.is_empty() {
+            format!("This assumes that every {task} that can change does.")
+        } else {
+            format!("This assumes that {task}s end as the what-ifs say.")
+        }
     }
 
     fn clean_headline(&self, basis: &str) -> Headline {
-        let (tone, title) = match self.lanes().len() {
-            0 => (Tone::NothingNotified, "No handler is notified".to_owned()),
-            1 => (Tone::Handler(Ending::Ran), "The one notified handler runs".to_owned()),
-            2 => (Tone::Handler(Ending::Ran), "Both notified handlers run".to_owned()),
-            all => (Tone::Handler(Ending::Ran), format!("All {all} notified handlers run")),
-        };
         let trace = self.trace();
+        let Terms { play, handler, .. } = trace.terms();
+        let (tone, title) = match self.lanes().len() {
+            0 => (Tone::NothingNotified, format!("No {handler} is notified")),
+            1 => (Tone::Handler(Ending::Ran), format!("The one notified {handler} runs")),
+            2 => (Tone::Handler(Ending::Ran), format!("Both notified {handler}s run")),
+            all => (Tone::Handler(Ending::Ran), format!("All {all} notified {handler}s run")),
+        };
         let gaps = match trace.gaps.len() {
             0 => None,
             gaps => Some(format!(" It leaves out {} that could not be read.", count(gaps, "part"))),
         };
         let Some(doubt) = self.services().and_then(|it| it.doubts.into_iter().next()) else {
-            let (title, detail) = (trace.phrase(&title).into(), prose![trace.phrase(basis), gaps]);
+            let (title, detail) = (title.into(), prose![basis, gaps]);
             return Headline { tone, undecided: false, title, detail, at: None };
         };
         // The doubts about the whole run come first.
         let title = match trace.services.doubts.first().map(|it| it.kind) {
-            _ if trace.hosts.is_empty() => "No play has a host to run on".to_owned(),
+            _ if trace.hosts.is_empty() => format!("No {play} has a host to run on"),
             Some(DoubtKind::Limit) => "The simulation stops before the end of the run".to_owned(),
             Some(kind) if kind.cuts_run_short() => {
                 format!("{title} in the part that was simulated")
@@ -293,8 +305,8 @@ impl Timeline {
         Headline {
             tone: Tone::NothingNotified,
             undecided: true,
-            title: trace.phrase(&title).into(),
-            detail: prose![doubt.text, " ", trace.phrase(basis)],
+            title: title.into(),
+            detail: prose![doubt.text, " ", basis],
             at: doubt.places.into_iter().next(),
         }
     }

@@ -12,7 +12,6 @@ use crate::{RowKey, Step, StepId, Timeline, count};
 /// Up to this many hosts get a cell each. Beyond it, hosts that agree share one.
 const MAX_HOST_COLUMNS: usize = 8;
 const MAX_NAMED_HOSTS: usize = 4;
-pub const STAND_IN: &str = "no inventory, so one host stands in for all";
 
 /// A host's place among those of the trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -141,6 +140,7 @@ impl Hosts {
     }
 
     /// How many are shown.
+    #[expect(clippy::len_without_is_empty, reason = "no caller asks that")]
     pub fn len(&self) -> usize {
         self.shown().len()
     }
@@ -240,12 +240,12 @@ impl Timeline {
     /// "3 hosts: a, b, c", or what stands in for them.
     pub fn describe_hosts(&self) -> String {
         match self.hosts.headcount(self.hosts.all()) {
-            _ if self.hosts.stand_in => self.trace().word(STAND_IN).to_owned(),
+            _ if self.hosts.stand_in => self.trace().terms().no_inventory.to_owned(),
             0 => "no hosts".to_owned(),
             all => {
                 format!(
                     "{}: {}",
-                    count(all, self.trace().word("host")),
+                    count(all, self.trace().terms().host),
                     self.hosts.list(&self.hosts.all().collect())
                 )
             }

@@ -1,5 +1,6 @@
 //! The verdict on services, in words. The terminal, the page and the reports all take it from here.
 
+use flushline_trace::Terms;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -175,7 +176,7 @@ impl Timeline {
     }
 
     fn describe_doubt(&self, doubt: &Doubt, on: &str) -> Prose {
-        let phrase = |usual: &str| self.trace().phrase(usual);
+        let Terms { play, task, handler, .. } = self.trace().terms();
         let step = quoted(self.event(doubt.event).map_or("", |it| &it.name));
         let (subject, has_subject) =
             (name(doubt.name.as_deref().unwrap_or_default()), doubt.name.is_some());
@@ -193,10 +194,10 @@ impl Timeline {
                 ", unless a part that could not be simulated restarts it."
             ],
             DoubtKind::MissingTasks => {
-                phrase("Some tasks or handlers could not be simulated.").into()
+                format!("Some {task}s or {handler}s could not be simulated.").into()
             }
             DoubtKind::NoHosts => {
-                phrase("A play has no host, so its tasks were not simulated.").into()
+                format!("A {play} has no host, so its {task}s were not simulated.").into()
             }
             DoubtKind::HandlerNotRun => {
                 prose![
@@ -241,7 +242,7 @@ impl Timeline {
                 on,
                 " if it was running already: ",
                 step,
-                phrase(" notifies a handler that only starts it.")
+                format!(" notifies a {handler} that only starts it.")
             ],
             DoubtKind::PackageScripts | DoubtKind::Upgraded => prose![
                 subject,

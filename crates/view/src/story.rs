@@ -147,7 +147,7 @@ impl Timeline {
             (Ending::Lost, _) if result.is_some_and(|loss| loss.source.is_some()) => {
                 prose![
                     name("The notification is lost"),
-                    self.trace().phrase(" when the play ends.")
+                    format!(" when the {} ends.", self.trace().terms().play)
                 ]
             }
             (Ending::Lost, _) => prose![name("The notification is lost."), reason],

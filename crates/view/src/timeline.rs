@@ -236,7 +236,7 @@ fn title(trace: &Trace, lead: &Event) -> Arc<str> {
             let origin = trace.origins.iter().find(|origin| origin.at == lead.at);
             origin.map_or_else(|| lead.name.clone(), |origin| statement(origin).into())
         }
-        EventKind::Lost => format!("End of the {}", trace.word("play")).into(),
+        EventKind::Lost => format!("End of the {}", trace.terms().play).into(),
         _ => label(lead),
     }
 }

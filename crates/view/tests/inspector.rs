@@ -94,9 +94,9 @@ fn the_what_if_of_a_deleted_task_does_not_pass_to_the_next() {
     let edited = PLAY.replace(&PLAY[start..end.unwrap()], "");
     let mut what_if = ending("Write", &[], TaskOutcome::Failed);
     what_if.follow(Revision { old: &|_| Some(PLAY.into()), new: &|_| Some((*edited).into()) });
-    let warnings = run(&edited, std::slice::from_ref(&what_if)).trace().warnings.clone();
-    assert!(what_if.is_blamed_by(&warnings[0]));
-    assert!(!ending("Tune", &[], TaskOutcome::Failed).is_blamed_by(&warnings[0]));
+    let warnings = run(&edited, std::slice::from_ref(&what_if)).trace().unused_arguments.clone();
+    assert!(what_if.has_argument(&warnings[0].argument));
+    assert!(!ending("Tune", &[], TaskOutcome::Failed).has_argument(&warnings[0].argument));
     assert_eq!(outcome(&run(PLAY, &[what_if]), "Write"), "Failed on both hosts");
 }
 

@@ -52,7 +52,7 @@ impl<'a> Call<'a> {
 
     /// The argument with any of these spellings.
     pub(super) fn arg(&self, names: &[&str]) -> Value {
-        names.iter().fold(Value::Undefined("no such argument".into()), |found, name| {
+        names.iter().fold(Value::missing("no such argument"), |found, name| {
             or_else(found, self.evaluator, || (self.task.argument)(name))
         })
     }

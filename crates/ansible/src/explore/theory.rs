@@ -4,7 +4,7 @@
 //! [`FACTS`] holds what is certain, and every run obeys it. [`conflict`] adds what is only very
 //! likely, and keeps a witness from asking for the exception.
 
-use flushline_guard::{Answer, Claim, Guard, Logic, Theory, Turn};
+use flushline_guard::{Answer, Claim, Conversion, Guard, Logic, Term, Theory, Turn};
 
 use super::platforms;
 use super::ranges::Range;
@@ -22,10 +22,10 @@ struct Fact<'a> {
 }
 
 impl<'a> Fact<'a> {
-    fn of(label: &'a str) -> Option<Self> {
-        let written = label.strip_prefix("ansible_")?;
-        let name = written.trim_end_matches(" | lower");
-        platforms::FACTS.contains(&name).then_some(Self { name, is_lowered: name != written })
+    fn of(term: &'a Term) -> Option<Self> {
+        let (operand, conversion) = term.value().filter(|it| it.1 != Some(Conversion::Int))?;
+        let name = operand.strip_prefix("ansible_")?;
+        platforms::FACTS.contains(&name).then_some(Self { name, is_lowered: conversion.is_some() })
     }
 
     /// How a condition on this fact spells a value.
@@ -38,18 +38,20 @@ impl<'a> Fact<'a> {
     }
 }
 
-fn topic(label: &str) -> Option<&'static str> {
-    let version = || VERSIONS.into_iter().find(|name| label.starts_with(name));
-    Fact::of(label).map(|_| "platform").or_else(version)
+fn topic(term: &Term) -> Option<&'static str> {
+    let version = || VERSIONS.into_iter().find(|name| **name == *term.variable);
+    Fact::of(term).map(|_| "platform").or_else(version)
 }
 
-fn allows(claim: Claim<'_>, other: &str) -> Option<Vec<String>> {
-    let Claim::Equals { label, spelling } = claim else { return None };
-    if label == MAJOR_VERSION && other.strip_suffix(" | int") == Some(label) {
+fn allows(claim: Claim<'_>, other: &Term) -> Option<Vec<String>> {
+    let Claim::Equals { term, spelling } = claim else { return None };
+    if term.value() == Some((MAJOR_VERSION, None))
+        && other.value() == Some((MAJOR_VERSION, Some(Conversion::Int)))
+    {
         let number = spelling.strip_prefix('\'')?.strip_suffix('\'')?.parse::<u32>().ok();
         return number.filter(|it| *it > 0).map(|number| vec![number.to_string()]);
     }
-    let (fact, other) = (Fact::of(label)?, Fact::of(other)?);
+    let (fact, other) = (Fact::of(term)?, Fact::of(other)?);
     if fact.name == other.name && other.is_lowered {
         let is_text = spelling.len() > 2 && spelling.starts_with('\'');
         return is_text.then(|| vec![spelling.to_lowercase()]);
@@ -61,14 +63,15 @@ fn allows(claim: Claim<'_>, other: &str) -> Option<Vec<String>> {
 fn excludes(one: Claim<'_>, other: Claim<'_>) -> bool {
     if let Some((one, other)) = Range::of(one).zip(Range::of(other)) {
         // A full version loses its later parts as a whole number.
-        let is_same = one.operand == other.operand
-            || [one.variable(), other.variable()] == [MAJOR_VERSION; 2];
+        let is_same = one.term.operand == other.term.operand
+            && (one.term.conversion == other.term.conversion
+                || &*one.term.operand == MAJOR_VERSION);
         let is_numeric = !one.is_ordered_as_text && !other.is_ordered_as_text;
         return is_same && is_numeric && one.lies_above(&other);
     }
     // Two facts can disagree about a third, which no condition asks about.
     let implied = |claim, third| match claim {
-        Claim::Equals { label, spelling } => Fact::of(label)?.values_beside(spelling, third),
+        Claim::Equals { term, spelling } => Fact::of(term)?.values_beside(spelling, third),
         Claim::Is { .. } => None,
     };
     platforms::FACTS.iter().any(|third| {
@@ -84,31 +87,24 @@ pub(super) fn conflict(
     is_reused: &dyn Fn(&str) -> bool,
     logic: &Logic,
 ) -> Option<[Guard; 2]> {
-    let words = |turn: &Turn| match turn.answer {
-        Answer::Is(constant) => (logic.label(turn.subject), logic.spelling(constant)),
-        Answer::Other(_) => (logic.label(turn.subject), "".into()),
-    };
     // The results of two tasks have nothing to do with each other, even under one name.
     let turns: Vec<&Turn> =
         turns.iter().filter(|it| !is_reused(&logic.label(it.subject))).collect();
-    let words: Vec<_> = turns.iter().copied().map(words).collect();
+    let parts: Vec<_> = turns.iter().map(|it| logic.claim_parts((it.subject, it.answer))).collect();
     let claims =
-        turns.iter().copied().zip(&words).map(|(turn, (label, spelling))| match turn.answer {
-            Answer::Is(_) => (turn, Claim::Equals { label, spelling }),
-            Answer::Other(truthy) => (turn, Claim::Is { label, truthy }),
-        });
+        turns.iter().zip(&parts).map(|(turn, parts)| (*turn, Claim::of(parts, turn.answer)));
     let mut pairs = claims.clone().flat_map(|one| claims.clone().map(move |other| (one, other)));
     pairs.find_map(|((one, one_claim), (other, other_claim))| {
         if one.subject == other.subject {
             return None;
         }
         if let Some((low, high)) = Range::of(one_claim).zip(Range::of(other_claim))
-            && low.variable() == high.variable()
+            && low.term.operand == high.term.operand
             && low.lies_above(&high)
         {
             return Some([exactly(one, logic), exactly(other, logic)]);
         }
-        let value = likely_value(one_claim, &logic.label(other.subject))?;
+        let value = likely_value(one_claim, &logic.term(other.subject))?;
         let has_value = logic.is(other.subject, logic.constant(&value, true));
         let is_conflict = !logic.compatible(other.condition, has_value);
         is_conflict.then(|| [exactly(one, logic), other.condition])
@@ -123,16 +119,17 @@ fn exactly(turn: &Turn, logic: &Logic) -> Guard {
 }
 
 /// The spelling of the value that another unknown is taken to have where a claim holds.
-fn likely_value(claim: Claim<'_>, other: &str) -> Option<String> {
-    let Claim::Equals { label, spelling } = claim else { return None };
+fn likely_value(claim: Claim<'_>, other: &Term) -> Option<String> {
+    let Claim::Equals { term, spelling } = claim else { return None };
     // Two roles may each have a default for one variable, but `-e` gives both the same text.
-    if label == other && spelling.starts_with('\'') {
+    if term == other && spelling.starts_with('\'') {
         return Some(spelling.to_owned());
     }
-    if other.strip_suffix(" | lower") == Some(label) {
+    if term.conversion.is_none() && other.value() == Some((&term.operand, Some(Conversion::Lower)))
+    {
         return Some(spelling.to_lowercase());
     }
-    let (fact, other) = (Fact::of(label)?, Fact::of(other)?);
+    let (fact, other) = (Fact::of(term)?, Fact::of(other)?);
     let family = platforms::usual_family(spelling.trim_matches('\''))?;
     (fact.name == "pkg_mgr" && other.name == "os_family").then(|| other.spell(family))
 }

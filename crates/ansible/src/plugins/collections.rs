@@ -30,7 +30,7 @@ pub(super) fn filter(name: &str) -> Option<Plugin> {
                 [args.text_or(1, "key_name", "key")?, args.text_or(2, "value_name", "value")?];
             let entries = ev.items(args.input())?.into_iter().map(|item| {
                 let [key, value] = names.map(|name| match ev.item(&item, &name.into())? {
-                    Value::Undefined(why) => Err(Error::failed(why)),
+                    Value::Undefined(why) => Err(Error::failed(why.to_string())),
                     member => Ok(member),
                 });
                 Ok((key?.to_key()?, value?))
@@ -208,7 +208,7 @@ pub(super) fn subelements(
     for owner in owners {
         match steps.iter().try_fold(owner.clone(), |value, step| evaluator.item(&value, step))? {
             Value::Undefined(_) if skip_missing => {}
-            Value::Undefined(why) => return Err(Error::failed(why)),
+            Value::Undefined(why) => return Err(Error::failed(why.to_string())),
             ref list @ Value::List(ref items) => {
                 evaluator.spend(1 + items.len())?;
                 is_unordered |= list.is_unordered();

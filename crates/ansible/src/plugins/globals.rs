@@ -18,7 +18,7 @@ pub(crate) fn call(
         "lookup" | "query" | "q" => call_lookup(name, args, variables, evaluator),
         "now" => Ok(Unknown::call(name, args).into()),
         "undef" if Behaviour::UndefFunction.is_in(variables.world.release) => {
-            Ok(Value::Undefined(args.text_or(0, "hint", "undef() was used").ok()?.into()))
+            Ok(Value::missing(args.text_or(0, "hint", "undef() was used").ok()?))
         }
         _ => return None,
     })

@@ -49,7 +49,7 @@ pub(super) fn call_lookup(
             // The `errors` option does not cover undefined variables.
             Err(error) if error.kind == ErrorKind::Undefined => {
                 match Behaviour::LookupMayBeUndefined.is_in(world.release) {
-                    true => Ok(Value::Undefined(error.message)),
+                    true => Ok(Value::Undefined(error.into())),
                     false => Err(error),
                 }
             }
@@ -165,7 +165,7 @@ pub(crate) fn lookup(
                 return Ok(vec![evaluator.defined(&evaluator.variable(name)?)?]);
             };
             let found = match evaluator.variable(name) {
-                Err(error) if error.kind == ErrorKind::Undefined => Value::Undefined(error.message),
+                Err(error) if error.kind == ErrorKind::Undefined => Value::Undefined(error.into()),
                 other => other?,
             };
             // From 2.19 the default is only for a variable that does not exist.
@@ -302,7 +302,7 @@ fn first_found(
             return Err(Error::undecided());
         }
         false if none_yet.is_always() => return Err(Error::failed(nothing)),
-        false => options.push((none_yet, Value::Undefined(nothing.into()))),
+        false => options.push((none_yet, Value::missing(nothing))),
     }
     Ok(evaluator.choose(options))
 }

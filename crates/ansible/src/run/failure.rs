@@ -1,6 +1,6 @@
 //! What one host's failure means for that host and for the others.
 
-use flushline_trace::{EventId, Status};
+use flushline_trace::{EventId, Reason, Status};
 
 use super::batch::Batch;
 use super::ledger::Cause;
@@ -40,8 +40,7 @@ impl Batch<'_, '_> {
     pub(super) fn lose_contact(&mut self, index: usize, event: EventId) {
         let member = &mut self.members[index];
         member.is_unreachable = true;
-        member.setback =
-            Some(Cause { event: Some(event), reason: "the host is unreachable".into() });
+        member.setback = Some(Cause { event: Some(event), reason: Reason::HostUnreachable });
         self.stage.roster.out.insert(member.host);
     }
 
@@ -62,7 +61,7 @@ impl Batch<'_, '_> {
         let (name, event) = (&self.members[culprit.member].name, Some(culprit.event));
         let cause = Cause {
             event,
-            reason: format!("{name} is {}, and any error is fatal", culprit.status.as_str()),
+            reason: Reason::AnyErrorsFatal { host: name.clone(), status: culprit.status },
         };
         if !fails_each {
             return self.break_play(reachable, &cause);
@@ -104,9 +103,7 @@ impl Batch<'_, '_> {
             return;
         }
         let event = listed().filter_map(|member| member.setback.as_ref()?.event).max();
-        let reason = format!(
-            "{failed} of {size} hosts have failed, which is more than max_fail_percentage allows"
-        );
+        let reason = Reason::MaxFailPercentage { failed, hosts: size };
         let has_just_failed = |index: &usize| {
             turns.iter().any(|it| it.member == *index && it.status == Status::Failed)
         };

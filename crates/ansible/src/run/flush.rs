@@ -1,5 +1,6 @@
 //! Flushes, and the running of each handler that is due.
 
+use flushline_trace::Reason;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -86,7 +87,7 @@ impl Batch<'_, '_> {
         // The flush is a task that runs once, so its failure on the first host is fatal.
         let first = &self.members[first];
         if heeds_errors && first.cursor.counts_as_failed() && !self.play_hosts.is_free {
-            let reason = format!("a handler fails on {}, the first host of the flush", first.name);
+            let reason = Reason::FlushFailed { host: first.name.clone() };
             self.break_play(
                 &reachable,
                 &Cause { event: first.setback.as_ref().and_then(|it| it.event), reason },
@@ -159,10 +160,7 @@ impl Batch<'_, '_> {
         for (&(index, guard), marks) in takers.iter().zip(marks) {
             let ledger = &mut self.members[index].ledger;
             if !world.has(Switch::MarkClearedBeforeRun) {
-                let cause = Cause {
-                    event: None,
-                    reason: "it notifies itself, which this release forgets".into(),
-                };
+                let cause = Cause { event: None, reason: Reason::NotifiesItself };
                 ledger.drop_marks(copy, guard, &cause, logic);
             }
             let turn = taken.iter().find(|turn| turn.member == index);

@@ -1,5 +1,6 @@
 //! Which hosts a play is for, and in which batches.
 
+use flushline_trace::Reason;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -153,11 +154,11 @@ impl PlayHosts {
     }
 
     /// Says which batches a series is, unless the play has only one.
-    pub(super) fn describe(&self, series: &Series) -> Option<String> {
-        let (first, count) = (series[0] + 1, self.batches.len());
+    pub(super) fn describe(&self, series: &Series) -> Option<Reason> {
+        let (number, count) = (series[0] + 1, self.batches.len());
         (count > 1).then(|| match series.len() - 1 {
-            0 => format!("batch {first} of {count}"),
-            more => format!("batch {first} of {count}, and {more} more like it"),
+            0 => Reason::Batch { number, count },
+            more => Reason::Batches { number, count, more },
         })
     }
 }

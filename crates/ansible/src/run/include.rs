@@ -1,5 +1,6 @@
 //! Loads what dynamic includes ask for, once for all the hosts that ask alike.
 
+use flushline_trace::Reason;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -80,7 +81,7 @@ impl Batch<'_, '_> {
     /// A rescue still runs, but as after a missing file, the host misses the next play.
     fn fail_to_include(&mut self, pass: &Pass, error: Note) {
         for &(member, _) in pass.takers.iter().filter(|taker| taker.1.is_always()) {
-            let reason = format!("the host fails at an include, because of {error}");
+            let reason = Reason::IncludeFailed(error.to_string());
             self.fail(member, Cause { event: None, reason });
             self.members[member].is_listed_as_failed = true;
         }

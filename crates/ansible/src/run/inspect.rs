@@ -3,7 +3,7 @@
 use flushline_guard::Guard;
 use flushline_jinja::Value;
 use flushline_trace::{
-    EventId, EventKind, HandlerPreview, HandlerTraits, PlayHandler, PlayHandlers, Status,
+    EventId, EventKind, HandlerPreview, HandlerTraits, PlayHandler, PlayHandlers, Reason, Status,
     TaskTraits,
 };
 use indexmap::IndexMap;
@@ -156,7 +156,13 @@ impl Batch<'_, '_> {
     }
 
     /// Notes how a replay could get past a failure for want of input.
-    pub(super) fn note_obstacle(&self, member: usize, task: &Task, event: EventId) {
+    pub(super) fn note_obstacle(
+        &self,
+        member: usize,
+        task: &Task,
+        event: EventId,
+        reason: Option<&Reason>,
+    ) {
         let (world, event) = (&self.run.world, &self.run.recorder.trace.events[event.0]);
         if event.status != Some(Status::Failed) || self.members[member].cursor.can_be_rescued() {
             return;
@@ -166,16 +172,14 @@ impl Batch<'_, '_> {
         if executor.assumption().is_some() || executor.judges_made_up_value() {
             return;
         }
-        let reason = event.reason.as_deref().unwrap_or_default();
-        let undefined = reason.strip_suffix("' is undefined").and_then(|it| it.rsplit('\'').next());
-        match undefined {
-            Some(name) => {
-                world.exploration.solver.blocked_without(name, reason.starts_with("the condition"))
+        match reason {
+            Some(Reason::UndefinedVariable { name, is_in_condition, .. }) => {
+                world.exploration.solver.blocked_without(name, *is_in_condition)
             }
-            None if is_validation(&task.syntax) => {
+            _ if is_validation(&task.syntax) => {
                 world.exploration.solver.blocked_by(&task.syntax.at)
             }
-            None => world.exploration.has_broken_template.set(true),
+            _ => world.exploration.has_broken_template.set(true),
         }
     }
 }

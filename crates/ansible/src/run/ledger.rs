@@ -1,5 +1,6 @@
 //! One host's notifications in one batch, each followed from its source to its fate.
 
+use flushline_trace::Reason;
 use std::collections::BTreeMap;
 
 use flushline_guard::{Guard, Logic};
@@ -37,7 +38,7 @@ pub(super) struct Mark {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Cause {
     pub(super) event: Option<EventId>,
-    pub(super) reason: String,
+    pub(super) reason: Reason,
 }
 
 struct Sent {
@@ -151,17 +152,13 @@ impl Ledger {
                     mark = mark.under(logic.not(*exit), logic);
                 }
                 let reason = match self.sent[mark.sent].by_handler {
-                    true => {
-                        "a handler notifies it after the last flush has passed its place in the list"
-                    }
-                    false => "no flush follows that would run it",
+                    true => Reason::NotifiedTooLate,
+                    false => Reason::NoFlush,
                 };
                 losses.push((
                     copy,
                     mark,
-                    fallback
-                        .clone()
-                        .unwrap_or_else(|| Cause { event: None, reason: reason.into() }),
+                    fallback.clone().unwrap_or_else(|| Cause { event: None, reason }),
                 ));
             }
         }

@@ -2,7 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_jinja::python;
-use flushline_trace::{EventKind, Gap, GapKind, Status};
+use flushline_trace::{EventKind, Gap, GapKind, Reason, Status};
 
 use super::batch::{Batch, Takers};
 use super::ledger::Cause;
@@ -141,7 +141,7 @@ impl Batch<'_, '_> {
         let logic = &self.run.world.logic;
         let cause = Cause {
             event: Some(turn.event),
-            reason: format!("meta: {word} ends the play for the host first"),
+            reason: Reason::PlayEnded { action: word.to_owned() },
         };
         match meta {
             Meta::Nothing | Meta::Flush => {}

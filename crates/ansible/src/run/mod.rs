@@ -16,6 +16,7 @@ mod recorder;
 mod step;
 mod testify;
 
+use flushline_trace::{Reason, Warning};
 use std::cell::RefCell;
 
 use flushline_guard::Guard;
@@ -184,11 +185,7 @@ impl RunState<'_> {
         let Some(series) = self.world.start_series(&play_hosts.batches) else { return Ok(true) };
         if play_hosts.batches.is_empty() {
             self.world.exploration.has_play_without_hosts.set(!self.world.inventory.is_stand_in);
-            self.recorder.play(
-                &play_hosts.name,
-                &play.stage.play.at,
-                Some("no host matches".into()),
-            );
+            self.recorder.play(&play_hosts.name, &play.stage.play.at, Some(Reason::NoHosts));
             if self.world.explores() && !play.stage.tasks.is_empty() {
                 self.world.gaps.add(gap_without_hosts(play));
             }
@@ -276,16 +273,10 @@ impl RunState<'_> {
                     .iter()
                     .enumerate()
                     .filter(|it| !used_assumptions.contains(&it.0));
-                trace.warnings.extend(unused.map(|(_, it)| {
-                    format!("the assumption '{it}' matches no task that is reached")
-                }));
-                trace
-                    .warnings
-                    .extend(start_at.map(|name| format!("there is no task '{name}' to start at")));
-                let unmet = world.logic.unmet_labels();
-                trace.warnings.extend(unmet.iter().map(|it| {
-                    format!("a given condition speaks of {it}, which nothing undecided depends on")
-                }));
+                let unused = unused.map(|(_, it)| Warning::UnusedAssumption(it.clone()));
+                let no_start = start_at.map(|name| Warning::NoTaskToStartAt(name.to_string()));
+                let unused_givens = Warning::about_givens(&world.scenario.givens, &world.logic);
+                unused.chain(no_start).chain(unused_givens).for_each(|it| trace.warn(it));
             }
         }
         trace.generated = world.project.generated.as_ref().map(|generated| generated.1.clone());

@@ -3,6 +3,7 @@
 mod included;
 mod services;
 
+use flushline_trace::Reason;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -225,8 +226,8 @@ impl Batch<'_, '_> {
 
     /// Records each loss, and gives every notification its fates.
     pub(super) fn close_ledgers(&mut self, stop: Option<&Stop>) -> Result<(), Stop> {
-        let last_word = match stop {
-            Some(Stop::Aborted(note)) => Some(format!("the run aborts at {}", note.at)),
+        let abort = match stop {
+            Some(Stop::Aborted(note)) => Some(Reason::RunAborted(note.at.clone())),
             _ => None,
         };
         let mut losses = IndexMap::<(CopyId, usize, Cause), Vec<Mark>>::new();
@@ -234,12 +235,12 @@ impl Batch<'_, '_> {
             self.resolve_texts(index, Guard::ALWAYS)?;
             let member = &mut self.members[index];
             let has_left = self.run.failed.contains(&member.host) || member.is_unreachable;
-            let aborted = last_word.clone().map(|reason| Cause { event: None, reason });
+            let aborted = abort.clone().map(|reason| Cause { event: None, reason });
             let is_given_up = matches!(stop, Some(Stop::Exhausted(_)));
             // The handlers of a failed host may yet be forced, past the limit.
             let is_out =
                 member.is_unreachable || (has_left && !(is_given_up && self.play.forces_handlers));
-            let pending = Cause { event: None, reason: String::new() };
+            let pending = Cause { event: None, reason: Reason::SimulationStopped };
             let fallback = (member.setback.clone().filter(|_| is_out))
                 .or(aborted)
                 .or(is_given_up.then(|| pending.clone()))
@@ -264,9 +265,9 @@ impl Batch<'_, '_> {
             let (copy, member) = (self.stage.handlers.copy(id), &mut self.members[index]);
             let handler = Some(recorder.handler(copy));
             let mut event = recorder.about_task(EventKind::Lost, &copy.task, copy.label());
-            let is_cut_short = Some(&cause.reason) == last_word.as_ref();
-            (event.handler, event.source, event.reason) =
-                (handler, cause.event, Some(cause.reason.into()));
+            let is_cut_short = matches!(cause.reason, Reason::RunAborted(_));
+            (event.handler, event.source) = (handler, cause.event);
+            event.set_reason(Some(&cause.reason));
             let guard = logic.decide(logic.any(marks.iter().map(|mark| mark.guard)));
             let event = recorder.record(event, &member.name, guard, logic);
             recorder.step_of(event).is_in_doubt = is_cut_short;

@@ -1,5 +1,6 @@
 //! Builds the trace, and keeps its tables free of repeats.
 
+use flushline_trace::Reason;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -152,10 +153,10 @@ impl Recorder {
         self.step = self.trace.events.last().map_or(0, |event| event.step) + 1;
     }
 
-    pub(super) fn play(&mut self, name: &Arc<str>, at: &Location, remark: Option<String>) {
+    pub(super) fn play(&mut self, name: &Arc<str>, at: &Location, reason: Option<Reason>) {
         self.next_step();
         let mut event = Event::new(EventKind::Play, self.step, name.clone(), at.clone());
-        event.reason = remark.map(Arc::from);
+        event.set_reason(reason.as_ref());
         self.push(event, Guard::ALWAYS);
     }
 

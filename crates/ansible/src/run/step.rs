@@ -1,5 +1,6 @@
 //! A step that runs a task: works it out for each host, then records and applies the results.
 
+use flushline_trace::{Reason, Warning};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -138,7 +139,7 @@ impl Batch<'_, '_> {
             let StepResult { member, guard, execution, member_values, is_tolerated, seen, .. } =
                 work;
             self.annotate(event, seen, guard, execution.ran);
-            self.note_obstacle(member, task, event);
+            self.note_obstacle(member, task, event, execution.reason.as_ref());
             let Execution { status, ran, result, effects, can_recover, .. } = execution;
             let receivers = if runs_once { reachable.clone() } else { vec![member] };
             if matches!(status, Status::Ok | Status::Changed) || !task.syntax.projections.is_empty()
@@ -256,7 +257,7 @@ impl Batch<'_, '_> {
         let recorder = &mut self.run.recorder;
         let mut event = recorder.about_task(kind, task, name.clone());
         event.status = Some(execution.status);
-        event.reason = execution.reason.as_deref().map(Arc::from);
+        event.set_reason(execution.reason.as_ref());
         event.handler = handler.map(|copy| recorder.handler(self.stage.handlers.copy(copy)));
         if execution.status == Status::Changed {
             event.changed_if =
@@ -268,9 +269,7 @@ impl Batch<'_, '_> {
         // A failure that the scenario asks for is no longer in doubt, and neither is what leads to it.
         if let Some(text) = has_failed.then(|| logic.describe(happens)).flatten() {
             logic.assume(happens);
-            recorder.trace.warnings.push(format!(
-                "so that '{name}' can fail as assumed, this is taken as given: {text}"
-            ));
+            recorder.trace.warn(Warning::GivenForFailure { task: name.clone(), condition: text });
         }
         let id = recorder.record(event, &self.members[*member].name, happens, logic);
         recorder.note_skip(id, execution.skip.as_ref());
@@ -446,8 +445,8 @@ impl Batch<'_, '_> {
         let (name, culprit) = (&task.syntax.label, self.members[member].name.clone());
         for &index in affected {
             let reason = match index == member {
-                true => format!("the host fails at '{name}'"),
-                false => format!("'{name}' runs once for all hosts, and fails on {culprit}"),
+                true => Reason::HostFailed { task: name.clone() },
+                false => Reason::RunOnceFailed { task: name.clone(), host: culprit.clone() },
             };
             self.fail(index, Cause { event: Some(event), reason });
         }

@@ -2,7 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_trace::oracle::{Forecast, StepContext};
-use flushline_trace::{EventKind, Sight, Status};
+use flushline_trace::{EventKind, Reason, Sight, Status};
 
 use super::batch::Batch;
 use crate::plan::Task;
@@ -67,7 +67,7 @@ impl Batch<'_, '_> {
         let logic = &self.run.world.logic;
         let (reached, ran) = (logic.decide(passage.reached), logic.decide(passage.ran));
         let word = |guard: Guard| (!guard.is_decided()).then(|| logic.describe(guard)).flatten();
-        let blame = |skip: &Skip| format!("`{}` is false", skip.condition.text);
+        let blame = |skip: &Skip| Reason::ConditionFalse((*skip.condition.text).into());
         Forecast {
             status: (!reached.is_never()).then_some(if ran.is_never() {
                 Status::Skipped

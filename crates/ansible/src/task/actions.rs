@@ -1,5 +1,6 @@
 //! The actions that run on the controller, and so can be simulated for real.
 
+use flushline_trace::Reason;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -47,10 +48,7 @@ impl Executor<'_> {
                     .and_then(|level| python::str(level).parse::<i64>().ok())
                     .is_some_and(|level| level > self.world.project.config.verbosity) =>
             {
-                Report {
-                    ending: Ending::Skipped("its verbosity is not reached"),
-                    ..Report::default()
-                }
+                Report { ending: Ending::Skipped(Reason::Verbosity), ..Report::default() }
             }
             "debug" => self.debug(args, evaluator)?,
             "set_fact" => self.set_fact(args, evaluator)?,

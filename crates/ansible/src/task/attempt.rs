@@ -1,5 +1,6 @@
 //! One pass of a task: its condition, its arguments and its module.
 
+use flushline_trace::Reason;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -22,10 +23,11 @@ impl Executor<'_> {
         guard: Guard,
         item: usize,
     ) -> Execution {
-        let mut skip = None;
+        let (mut skip, mut is_in_condition) = (None, true);
         let started = self.evaluate(Some(locals), guard, |variables, evaluator| {
             let ran;
             (ran, skip) = self.when(variables, evaluator)?;
+            is_in_condition = false;
             if ran.is_never() {
                 return Ok(None);
             }
@@ -39,7 +41,7 @@ impl Executor<'_> {
                 let changed = self.when_changed(&mut report);
                 Execution { notifications, ..self.judge(report, changed, locals, ran) }
             }
-            Err::<_, flushline_jinja::Error>(error) => Execution::failed(guard, error),
+            Err(error) => Execution::raised(guard, error, is_in_condition),
         };
         self.hide_if_no_log(&execution, locals, loop_vars);
         if matches!(execution.status, Status::Ok | Status::Changed | Status::Skipped) {
@@ -185,10 +187,8 @@ impl Executor<'_> {
             report.changed = outcome == TaskOutcome::Changed;
             report.ending = match outcome {
                 TaskOutcome::Changed | TaskOutcome::Ok => Ending::Success,
-                TaskOutcome::Failed if self.sight.is_some() => {
-                    Ending::Failure("it was seen to fail".into())
-                }
-                TaskOutcome::Failed => Ending::Failure("it is assumed to fail".into()),
+                TaskOutcome::Failed if self.sight.is_some() => Ending::Failure(Reason::SeenFailed),
+                TaskOutcome::Failed => Ending::Failure(Reason::AssumedFailed),
                 TaskOutcome::Unreachable => Ending::Unreachable,
             };
         }
@@ -266,7 +266,7 @@ impl Executor<'_> {
         if checks && modules::is_skipped_in_check_mode(syntax, self.world.release) {
             return Report {
                 fields: modules::output_in_check_mode(syntax, self.world.release),
-                ending: Ending::Skipped("the module does not run in check mode"),
+                ending: Ending::Skipped(Reason::CheckMode),
                 ..Report::default()
             };
         }

@@ -4,7 +4,7 @@
 //! evaluates each of the handler's templates as if it were certain to be reached.
 
 use flushline_guard::Guard;
-use flushline_jinja::{Error, ErrorKind, Evaluator, Value};
+use flushline_jinja::{Error, ErrorKind, Evaluator};
 use flushline_trace::{CertainError, ErrorCause};
 
 use super::Executor;
@@ -72,8 +72,9 @@ impl Executor<'_> {
         if error.kind != ErrorKind::Undefined {
             return ErrorCause::Other;
         }
-        let is_about = |name: &str| matches!(Value::undefined(name), Value::Undefined(message) if error.message.ends_with(&*message));
-        let name = mentioned(&self.task.syntax).iter().find(|name| is_about(name));
+        let name = mentioned(&self.task.syntax)
+            .iter()
+            .find(|name| error.variable.as_deref() == Some(name));
         name.map_or(ErrorCause::UndefinedPart, |name| ErrorCause::UndefinedVariable(name.clone()))
     }
 }

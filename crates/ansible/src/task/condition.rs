@@ -244,7 +244,7 @@ pub(super) fn values_read(
             // The condition already names it, and there is nothing to add.
             (None, Value::Unknown(_) | Value::Proxy(_)) => return None,
             (None, Value::Undefined(_)) => ("nowhere", None),
-            (None, _) => ("Ansible", None),
+            (None, _) => (ValueRead::FROM_ENGINE, None),
         };
         let value = match value {
             Value::Unknown(_) | Value::Choice(_) | Value::Proxy(_) => "unknown".to_owned(),

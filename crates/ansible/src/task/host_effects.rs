@@ -122,7 +122,7 @@ impl Executor<'_> {
 }
 
 fn not_passed() -> Value {
-    Value::Undefined("the argument is not passed".into())
+    Value::missing("the argument is not passed")
 }
 
 /// The value, but undefined wherever the module would not get it.

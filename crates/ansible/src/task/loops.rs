@@ -4,7 +4,7 @@ use flushline_guard::Guard;
 use flushline_jinja::{
     Args, Error, ErrorKind, Evaluator, Result, Template, Unknown, Value, python,
 };
-use flushline_trace::Status;
+use flushline_trace::{Reason, Status};
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
@@ -62,7 +62,9 @@ impl Executor<'_> {
                     ..Execution::skipped(None)
                 };
             }
-            Err(error) => return self.unless_ignored(Execution::failed(self.guard, error), None),
+            Err(error) => {
+                return self.unless_ignored(Execution::raised(self.guard, error, false), None);
+            }
         };
 
         let logic = &self.world.logic;
@@ -309,7 +311,7 @@ impl Executor<'_> {
             false => Value::None,
         };
         let mut whole = Execution { changed, ..Execution::new(status, ran, result) };
-        whole.reason = executions.is_empty().then(|| "its loop has no items".to_owned());
+        whole.reason = executions.is_empty().then_some(Reason::EmptyLoop);
         for execution in executions {
             whole.reason = whole.reason.or(execution.reason.filter(|_| execution.status == status));
             whole.skip = whole.skip.or(execution.skip.filter(|_| ran != self.guard));

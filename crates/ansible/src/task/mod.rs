@@ -17,6 +17,7 @@ mod sight;
 mod traits;
 mod validation;
 
+use flushline_trace::Reason;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -65,7 +66,7 @@ pub(crate) struct Execution {
     pub(crate) changed: Guard,
     /// What `register` stores, if anything can read it.
     pub(crate) result: Value,
-    pub(crate) reason: Option<String>,
+    pub(crate) reason: Option<Reason>,
     /// If not, `ignore_errors` does nothing, and even a rescued host misses the next play.
     pub(crate) can_recover: bool,
     pub(crate) skip: Option<Skip>,
@@ -125,7 +126,7 @@ impl Execution {
         }
     }
 
-    fn skipped(reason: Option<&str>) -> Self {
+    fn skipped(reason: Option<Reason>) -> Self {
         fn result(why: &str) -> Value {
             Value::map([
                 ("changed", false.into()),
@@ -134,21 +135,32 @@ impl Execution {
             ])
         }
         thread_local!(static BY_CONDITION: Value = result("Conditional result was False"));
-        let result = reason.map_or_else(|| BY_CONDITION.with(Value::clone), result);
-        Self {
-            reason: reason.map(str::to_owned),
-            ..Self::new(Status::Skipped, Guard::NEVER, result)
-        }
+        let result = reason
+            .as_ref()
+            .map_or_else(|| BY_CONDITION.with(Value::clone), |it| result(&it.to_string()));
+        Self { reason, ..Self::new(Status::Skipped, Guard::NEVER, result) }
     }
 
-    fn failed(ran: Guard, why: impl ToString) -> Self {
-        let why = why.to_string();
+    fn failed(ran: Guard, why: Reason) -> Self {
         let result = Value::map([
             ("changed", false.into()),
             ("failed", true.into()),
-            ("msg", why.as_str().into()),
+            ("msg", why.to_string().into()),
         ]);
         Self { reason: Some(why), ..Self::new(Status::Failed, ran, result) }
+    }
+
+    fn raised(ran: Guard, error: flushline_jinja::Error, is_in_condition: bool) -> Self {
+        let message = (*error.message).into();
+        Self::failed(
+            ran,
+            match error.variable {
+                Some(name) => {
+                    Reason::UndefinedVariable { name: (*name).into(), is_in_condition, message }
+                }
+                None => Reason::Error(message),
+            },
+        )
     }
 }
 

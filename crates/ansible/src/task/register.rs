@@ -52,7 +52,8 @@ impl Executor<'_> {
             let value = match value {
                 Ok(value) => value.unwrap_or_else(|| Unknown::named(name, self.step).into()),
                 Err(error) => {
-                    execution = self.unless_ignored(Execution::failed(self.guard, error), None);
+                    execution =
+                        self.unless_ignored(Execution::raised(self.guard, error, false), None);
                     Value::undefined(name)
                 }
             };

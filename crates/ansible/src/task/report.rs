@@ -1,5 +1,6 @@
 //! A module's report, and the keywords that judge it.
 
+use flushline_trace::Reason;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -38,8 +39,8 @@ pub(super) struct Report {
 pub(super) enum Ending {
     #[default]
     Success,
-    Skipped(&'static str),
-    Failure(String),
+    Skipped(Reason),
+    Failure(Reason),
     /// An include finds that its file is missing only after the task itself has succeeded.
     MissingFile(String),
     Unreachable,
@@ -47,7 +48,7 @@ pub(super) enum Ending {
 
 impl Report {
     pub(super) fn failure(why: impl ToString) -> Self {
-        Self { ending: Ending::Failure(why.to_string()), ..Self::default() }
+        Self { ending: Ending::Failure(Reason::error(why)), ..Self::default() }
     }
 
     fn result(&self, changed: Value, attempts: Option<i64>) -> Value {
@@ -58,7 +59,7 @@ impl Report {
         }
         match &self.ending {
             Ending::Failure(why) if self.output.is_none() => {
-                entries.push(("msg", why.as_str().into()))
+                entries.push(("msg", why.to_string().into()))
             }
             Ending::Unreachable => entries.push(("unreachable", true.into())),
             _ => {}
@@ -80,13 +81,13 @@ impl Executor<'_> {
         ran: Guard,
     ) -> Execution {
         let (syntax, logic) = (&self.task.syntax, &self.world.logic);
-        if let Ending::Skipped(why) = report.ending {
+        if let Ending::Skipped(why) = report.ending.clone() {
             report.fields.push(("skipped", true.into()));
             let result = report.result(false.into(), None);
             return Execution { result, ..Execution::skipped(Some(why)) };
         }
         if let Ending::MissingFile(why) = report.ending {
-            return Execution { can_recover: false, ..Execution::failed(ran, why) };
+            return Execution { can_recover: false, ..Execution::failed(ran, Reason::error(why)) };
         }
         self.remember_facts(&report, locals);
         let mut host_effects = std::mem::take(&mut report.host_effects);
@@ -117,25 +118,26 @@ impl Executor<'_> {
             };
             match test(&syntax.changed_when, &report, changed) {
                 Some(Ok(holds)) => changed = holds,
-                Some(Err(error)) => return Execution::failed(ran, error),
+                Some(Err(error)) => return Execution::raised(ran, error, true),
                 None => {}
             }
             match test(&syntax.failed_when, &report, changed) {
                 Some(Ok(Guard::NEVER)) => report.ending = Ending::Success,
                 Some(Ok(Guard::ALWAYS)) if ran.is_always() => {
-                    report.ending = Ending::Failure("failed_when is true".into())
+                    report.ending = Ending::Failure(Reason::FailedWhen)
                 }
-                Some(Err(error)) => return Execution::failed(ran, error),
+                Some(Err(error)) => return Execution::raised(ran, error, true),
                 _ => {}
             }
             match test(&syntax.until, &report, changed) {
                 Some(Ok(Guard::NEVER)) if ran.is_always() && attempts.is_some() => {}
-                Some(Err(error)) if attempts.is_some() => return Execution::failed(ran, error),
+                Some(Err(error)) if attempts.is_some() => {
+                    return Execution::raised(ran, error, true);
+                }
                 _ => break,
             }
             if Some(attempt) == attempts {
-                report.ending =
-                    Ending::Failure("'until' is still false when the retries run out".into());
+                report.ending = Ending::Failure(Reason::OutOfRetries);
                 result = report.result(changed.is_always().into(), attempts.map(|count| count - 1));
             }
         }
@@ -149,11 +151,9 @@ impl Executor<'_> {
         let (status, reason) = match report.ending {
             Ending::Failure(why) => (Status::Failed, Some(why)),
             Ending::Unreachable if self.sight.is_some() => {
-                (Status::Unreachable, Some("it was seen to be unreachable".into()))
+                (Status::Unreachable, Some(Reason::SeenUnreachable))
             }
-            Ending::Unreachable => {
-                (Status::Unreachable, Some("it is assumed to be unreachable".into()))
-            }
+            Ending::Unreachable => (Status::Unreachable, Some(Reason::AssumedUnreachable)),
             _ => (if changed.is_never() { Status::Ok } else { Status::Changed }, None),
         };
         Execution {
@@ -216,7 +216,7 @@ impl Executor<'_> {
             let value = self.evaluate(Some(locals), self.guard, |_, evaluator| {
                 let guard = evaluator.logic.within(*guard, self.guard);
                 let before = || {
-                    evaluator.variable(name).unwrap_or_else(|error| Value::Undefined(error.message))
+                    evaluator.variable(name).unwrap_or_else(|error| Value::Undefined(error.into()))
                 };
                 if guard.is_always() {
                     var.value.clone()

@@ -1,7 +1,7 @@
 //! Brings a task in line with what it was seen to do.
 
 use flushline_guard::{Guard, Logic};
-use flushline_trace::{Sight, Status, TaskOutcome};
+use flushline_trace::{Reason, Sight, Status, TaskOutcome};
 
 use super::{Execution, Executor};
 use crate::syntax::Vars;
@@ -86,8 +86,8 @@ impl<'a> Executor<'a> {
         let again = (!self.guard.is_never()).then(|| self.run());
         again.filter(|it| it.status == Status::Skipped).unwrap_or_else(|| {
             let reason = match sight.status {
-                Some(_) => "it was seen to be skipped",
-                None => "it was not seen to run",
+                Some(_) => Reason::SeenSkipped,
+                None => Reason::NotSeen,
             };
             let skip = forecast.skip.clone();
             Execution { skip, ..Execution::skipped(Some(reason)) }

@@ -234,9 +234,7 @@ impl Variables<'_> {
                 {
                     unknown()
                 }
-                None => {
-                    Ok(Value::Undefined(format!("there is no host {}", python::repr(key)).into()))
-                }
+                None => Ok(Value::missing(format!("there is no host {}", python::repr(key)))),
             };
         };
         let (Some(host), Some(name)) = (inventory.find(owner), key.as_text()) else {

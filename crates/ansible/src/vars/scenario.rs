@@ -15,7 +15,7 @@ use crate::world::World;
 pub(crate) fn extra_vars(world: &World<'_>) -> std::result::Result<Vars, Error> {
     let mut vars = Vars::default();
     for (index, text) in world.scenario.extra_vars.iter().map(|text| text.trim()).enumerate() {
-        let refuse = |why: &str| Error::new(format!("the extra vars '{text}' {why}"));
+        let refuse = |why: &str| Error::in_argument(text, format!("the extra vars '{text}' {why}"));
         if let Some(file) = text.strip_prefix('@') {
             let file = world.project.join("", file);
             if !world.project.files.is_file(&file) {
@@ -55,10 +55,14 @@ pub(crate) fn assume_givens(world: &World<'_>) -> std::result::Result<(), Error>
         let value = evaluator.render(&Template::expression(given.as_str().into()));
         let guard = value.and_then(|value| evaluator.truth(&value));
         let guard = guard.map_err(|error| {
-            Error::new(format!("the given condition '{given}' is invalid: {error}"))
+            Error::in_argument(given, format!("the given condition '{given}' is invalid: {error}"))
         })?;
+        world.logic.note_end_of_given();
         if !world.logic.assume(guard) {
-            return Err(Error::new(format!("the given condition '{given}' cannot be true")));
+            return Err(Error::in_argument(
+                given,
+                format!("the given condition '{given}' cannot be true"),
+            ));
         }
     }
     world.logic.pin_labels();

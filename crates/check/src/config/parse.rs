@@ -38,10 +38,7 @@ pub(super) const LEVELS: [(&str, Option<Severity>); 4] = [
 pub(super) fn parse(file: &str, text: &str, mut config: Config) -> Result<Config, Note> {
     let reader = SettingsReader::new(file, text);
     let tree = yaml::parse(text).map_err(|error| {
-        let mut words = reader.line(error.line).split([' ', '[', ',']);
-        let is_glob = words.any(|word| word.starts_with('*')) && !error.message.ends_with(')');
-        let advice = if is_glob { " (a pattern that starts with * must be quoted)" } else { "" };
-        Location::new(file, error.line).note(format!("invalid YAML: {}{advice}", error.message))
+        Location::new(file, error.line).note(format!("invalid YAML: {}", error.message))
     })?;
     for (key, value) in reader.mapping(&tree, "the file", "rules: {unused-handler: off}")? {
         let read = match reader.choice(key, "setting", &choices())? {

@@ -1,5 +1,6 @@
 //! Follows the units of each host through a run, and writes the outcome into the trace.
 
+use flushline_trace::ReasonKind;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -199,14 +200,8 @@ fn doubts_about_run(trace: &Trace) -> Vec<Doubt> {
         };
         Doubt::about_run(kind, &gap.at)
     });
-    let empty_plays = trace.events.iter().enumerate().filter(|(index, event)| {
-        let next = trace.events.get(index + 1);
-        event.kind == EventKind::Play
-            && next.map_or(trace.error.is_none(), |it| it.kind == EventKind::Play)
-            // A play with hosts may have no tasks. The engine remarks on one without hosts.
-            && event.reason.is_some()
-    });
-    let empty_plays = empty_plays.map(|(_, play)| Doubt::about_run(DoubtKind::NoHosts, &play.at));
+    let empty_plays = trace.events.iter().filter(|it| it.cause == Some(ReasonKind::NoHosts));
+    let empty_plays = empty_plays.map(|play| Doubt::about_run(DoubtKind::NoHosts, &play.at));
     let mut doubts: Vec<Doubt> = Vec::new();
     for doubt in abort.chain(gaps).chain(empty_plays) {
         if doubts.iter().all(|known| known.kind != doubt.kind) {

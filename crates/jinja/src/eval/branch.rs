@@ -3,6 +3,7 @@
 //! Failures are never symbolic. An option that fails becomes undefined, and whoever needs the
 //! value looks past it to the options that do not.
 
+use crate::Undefined;
 use std::rc::Rc;
 
 use flushline_guard::{Constant, Guard, Subject};
@@ -56,7 +57,7 @@ impl Evaluator<'_> {
                 .clone();
         }
         match kept.as_slice() {
-            [] => Value::Undefined("no case is left in which this has a value".into()),
+            [] => Value::missing("no case is left in which this has a value"),
             [(_, only)] => only.clone(),
             many if many.len() > MAX_OPTIONS => self.blur(&Value::Choice(kept.into())),
             _ => Value::Choice(kept.into()),
@@ -138,7 +139,7 @@ impl Evaluator<'_> {
             return Err(error.clone());
         }
         let options = results.into_iter().map(|(guard, result)| match result {
-            Err(error) if error.is_certain() => Ok((guard, Value::Undefined(error.message))),
+            Err(error) if error.is_certain() => Ok((guard, Value::Undefined(error.into()))),
             other => other.map(|value| (guard, value)),
         });
         Ok(self.choose(options.collect::<Result<Vec<_>>>()?))
@@ -169,10 +170,10 @@ impl Evaluator<'_> {
 
     /// The value without its undefined options. Fails if there is no other.
     pub fn defined(&self, value: &Value) -> Result<Value> {
-        let fails = |value: &Value| matches!(value, Value::Undefined(why) if !why.is_empty());
+        let fails = |value: &Value| matches!(value, Value::Undefined(why) if *why != Undefined::MissingElse);
         match self.prune(value.clone()) {
-            Value::Undefined(why) if why.is_empty() => Ok(Value::Text(why)),
-            Value::Undefined(why) => Err(Error::undefined(why)),
+            Value::Undefined(Undefined::MissingElse) => Ok("".into()),
+            Value::Undefined(why) => Err(why.into()),
             Value::Choice(options) if options.iter().any(|option| fails(&option.1)) => {
                 Ok(self.choose(options.iter().filter(|option| !fails(&option.1)).cloned()))
             }
@@ -236,7 +237,12 @@ impl Evaluator<'_> {
         let unambiguous = unknown.label.matches(link).count() == 1;
         let negated: Option<Rc<str>> =
             unambiguous.then(|| unknown.label.replace(link, opposite).into());
-        self.logic.truthy(self.logic.subject(unknown.id, &unknown.label, negated.as_ref()))
+        self.logic.truthy(self.logic.subject_with_term(
+            unknown.id,
+            &unknown.label,
+            negated.as_ref(),
+            &unknown.term,
+        ))
     }
 
     pub fn filter(&self, name: &str, args: &Args) -> Result<Value> {
@@ -291,7 +297,7 @@ impl Evaluator<'_> {
         self.each_way(args, &|args| match self.apply_once(plugin, args.clone(), unknown) {
             // The undefined argument is passed on, and a later `default` may replace it.
             Err(error) if error.kind == ErrorKind::Undefined && self.dialect.strict_undefined => {
-                Ok(Value::Undefined(error.message))
+                Ok(Value::Undefined(error.into()))
             }
             other => other,
         })

@@ -293,9 +293,10 @@ impl Render<'_> {
             ImportKind::Module(alias) => self.set(alias.clone(), module),
             ImportKind::Names(names) => {
                 for (name, alias) in names {
-                    let lack = || format!("{} does not set '{name}'", template.name()).into();
+                    let missing =
+                        || Value::missing(format!("{} does not set '{name}'", template.name()));
                     let value = module.closed_map()?.field(name).cloned();
-                    self.set(alias.clone(), value.unwrap_or_else(|| Value::Undefined(lack())));
+                    self.set(alias.clone(), value.unwrap_or_else(missing));
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! Attributes, items and slices.
 
+use crate::Undefined;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -20,8 +21,10 @@ impl Evaluator<'_> {
         let found = match (target, key) {
             (Value::Undefined(_), _) => Some(target.clone()),
             // Python hashes the key, and that raises the error at once.
-            (Value::Map(_) | Value::Proxy(_), Value::Undefined(why)) if !why.is_empty() => {
-                return Err(Error::undefined(why.clone()));
+            (Value::Map(_) | Value::Proxy(_), Value::Undefined(why))
+                if *why != Undefined::MissingElse =>
+            {
+                return Err(why.clone().into());
             }
             (_, Value::Undefined(_)) => Some(key.clone()),
             (Value::Cell(cell), _) => Some(self.item(&cell.borrow(), key)?),
@@ -106,7 +109,7 @@ impl Evaluator<'_> {
             none = self.logic.without(none, guard);
             options.push((guard, self.force(value)));
         }
-        options.push((none, Ok(Value::Undefined("the mapping has no such key".into()))));
+        options.push((none, Ok(Value::missing("the mapping has no such key"))));
         self.gather(options)
     }
 
@@ -149,7 +152,7 @@ impl Evaluator<'_> {
 
 fn missing(target: &Value, key: &Value) -> Value {
     let (kind, key) = (target.type_name(), python::excerpt(key, 60));
-    Value::Undefined(format!("the {kind} has no member {key}").into())
+    Value::missing(format!("the {kind} has no member {key}"))
 }
 
 fn at(items: &[Value], index: i64) -> Option<&Value> {

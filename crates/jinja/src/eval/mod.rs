@@ -264,7 +264,7 @@ impl<'a> Evaluator<'a> {
         match value {
             Value::List(_) | Value::Map(_) => value.map_members(|it| self.resolve_leniently(it)),
             _ => self.settle(value).or_else(|error| match error.kind {
-                ErrorKind::Undefined => Ok(Value::Undefined(error.message)),
+                ErrorKind::Undefined => Ok(Value::Undefined(error.into())),
                 _ => Err(error),
             }),
         }
@@ -312,7 +312,7 @@ impl<'a> Evaluator<'a> {
         self.reading.borrow_mut().truncate(depth);
         match rendered {
             Err(error) if error.kind == ErrorKind::Undefined && self.dialect.indirect_undefined => {
-                Ok(Value::Undefined(error.message))
+                Ok(Value::Undefined(error.into()))
             }
             other => Ok(self.named(self.tame(other?), name)),
         }
@@ -378,7 +378,7 @@ impl<'a> Evaluator<'a> {
         let (result, input) = self.recalling(value, || self.run(template));
         let result = match result {
             Err(error) if error.kind == ErrorKind::Undefined && self.dialect.lazy_containers => {
-                Ok(Value::Undefined(error.message))
+                Ok(Value::Undefined(error.into()))
             }
             other => other,
         };
@@ -427,7 +427,7 @@ impl<'a> Evaluator<'a> {
     fn settle_members(&self, container: &Value) -> Result<Value> {
         let settled = container.map_members(|member| match self.settle(member) {
             Err(error) if error.is_certain() && self.dialect.lazy_containers => {
-                Ok(Value::Undefined(error.message))
+                Ok(Value::Undefined(error.into()))
             }
             other => other,
         });

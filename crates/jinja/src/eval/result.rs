@@ -1,5 +1,6 @@
 //! The type of a template's result, which Ansible has decided in three ways over its releases.
 
+use crate::Undefined;
 use std::rc::Rc;
 
 use regex_lite::Regex;
@@ -58,7 +59,7 @@ impl Evaluator<'_> {
     fn output(&self, pieces: Vec<Value>) -> Result<Value> {
         self.each(&self.joined(pieces)?, |value| match value {
             // Here a missing `else` is no text but an object, which some users of it refuse.
-            Value::Undefined(why) if why.is_empty() && self.dialect.strict_undefined => {
+            Value::Undefined(Undefined::MissingElse) if self.dialect.strict_undefined => {
                 Ok(Unknown::opaque(value).into())
             }
             Value::Undefined(_) => self.defined(value),

@@ -2,6 +2,7 @@
 
 mod sequences;
 
+use crate::Undefined;
 use std::rc::Rc;
 
 use crate::ast::Operator;
@@ -124,7 +125,7 @@ fn method(args: &Args, name: &str) -> Result<Value> {
 
 fn default(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     let input = args.input();
-    let is_missing_else = matches!(input, Value::Undefined(why) if why.is_empty());
+    let is_missing_else = matches!(input, Value::Undefined(Undefined::MissingElse));
     if is_missing_else && evaluator.dialect.strict_undefined && !args.flag(2, "boolean")? {
         return Ok(input.clone());
     }

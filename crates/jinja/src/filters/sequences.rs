@@ -123,7 +123,7 @@ fn group_by(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
 }
 
 fn or_empty(item: Option<&Value>) -> Value {
-    item.cloned().unwrap_or_else(|| Value::Undefined("the list is empty".into()))
+    item.cloned().unwrap_or_else(|| Value::missing("the list is empty"))
 }
 
 /// The input's items, or the attribute of each that the argument at `index` names.

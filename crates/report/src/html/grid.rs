@@ -1,5 +1,6 @@
 //! The timeline. Each row is a `<details>`: a fold opens into rows, a step into its explanation.
 
+use flushline_source::words::capitalized;
 use std::collections::BTreeMap;
 
 use flushline_trace::EventKind;
@@ -95,7 +96,7 @@ impl Grid<'_> {
         match step.kind {
             EventKind::Play => {
                 let note = seen.section_note(id).map(|note| span("note", note));
-                [span("caption", seen.trace().phrase("Play")), name]
+                [span("caption", capitalized(seen.trace().terms().play)), name]
                     .into_iter()
                     .chain(note)
                     .collect()
@@ -136,7 +137,7 @@ impl Grid<'_> {
             let row = row.attr("aria-label", grid.missed_sentence());
             let title = tag("span")
                 .class("title")
-                .child(span("name", self.strip.grid.seen().trace().phrase(Missed::TITLE)));
+                .child(span("name", Missed::title(self.strip.grid.seen().trace().terms())));
             row.child(title).child(self.lanes("", ROW, self.strip.missed()))
         });
         let stale =

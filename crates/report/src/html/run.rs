@@ -5,6 +5,7 @@ use super::text::{caption, gaps, glyph, place, prose, remark, source, span, valu
 use crate::ReportModel;
 use crate::markup::{Element, tag};
 use crate::symbols::Symbols;
+use flushline_source::words::capitalized;
 use flushline_view::grid::FateCell;
 use flushline_view::{Glyph, Headline, Prose, Remark, StepId, Texts, count};
 
@@ -82,11 +83,11 @@ impl RunSection<'_> {
             let cells = cells.iter().map(|cell| tag("td").children(cell.iter().map(fate)));
             tag("tr").child(name).children(cells)
         });
-        let first = timeline.trace().phrase("Handler");
+        let first = capitalized(timeline.trace().terms().handler);
         let heads = [&*first].into_iter().chain(table.hosts.iter().map(String::as_str));
         let heads = tag("tr").children(heads.map(|it| tag("th").attr("scope", "col").text(it)));
         let title =
-            format!("{} by host", count(table.rows.len(), timeline.trace().word("handler")));
+            format!("{} by host", count(table.rows.len(), timeline.trace().terms().handler));
         let table = tag("div").class("fates").child(tag("table").child(heads).lines(rows));
         Some(tag("details").child(tag("summary").text(title)).child(table))
     }

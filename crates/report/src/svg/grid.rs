@@ -58,7 +58,7 @@ fn draw_closing(canvas: &mut Canvas, strip: &Strip<'_>, x: i32) {
         canvas.add(CLOSING.put(
             x,
             canvas.y() + MIDDLE,
-            &strip.grid.seen().trace().phrase(Missed::TITLE),
+            &Missed::title(strip.grid.seen().trace().terms()),
         ));
         canvas.add(moved(WIDTH - strip.width(), canvas.y()).children(strip.missed()));
         canvas.skip(ROW - 6);

@@ -88,7 +88,7 @@ impl<'a> Titles<'a> {
 
     fn play(&self, row: Row, id: StepId) -> Vec<Element> {
         let seen = self.strip.grid.seen();
-        let caption = seen.trace().word("play").to_ascii_uppercase();
+        let caption = seen.trace().terms().play.to_ascii_uppercase();
         let x = self.indent + Font::CAPTION.width(&caption) + 6;
         let note = seen.section_note(id).map(|note| format!(" · {note}")).unwrap_or_default();
         let text = Paragraph::default().add(TEXT.bold(), &seen.step(id).title).add(QUIET, &note);

@@ -7,7 +7,7 @@ use flushline_view::explain::values;
 use flushline_view::{Ending, Lane, Timeline, Verdict};
 
 pub(super) fn write(page: &mut Page, timeline: &Timeline) {
-    let handler = timeline.trace().word("handler");
+    let handler = timeline.trace().terms().handler;
     page.heading(&format!("{}S", handler.to_uppercase())).end();
     if timeline.lanes().len() == 0 {
         page.indent(2).plain(format!("No {handler} was notified.")).end();

@@ -83,7 +83,7 @@ impl<'a, 'b> Writer<'a, 'b> {
                 Style::Bold,
                 format!(
                     "{} {role}{}",
-                    self.timeline.trace().word("handler").to_uppercase(),
+                    self.timeline.trace().terms().handler.to_uppercase(),
                     label(result)
                 ),
             ),

@@ -106,8 +106,9 @@ args: site.yml
     check,
 };
 
-const CONFIG_CHECKS: [&str; 7] =
-    ["-t", "--check-config", "--test", "check-config", "checkconf", "configtest", "validate"];
+const CONFIG_CHECK_WORDS: [&str; 3] = ["-t", "--test", "validate"];
+/// These also end the names of programs and options, as in `named-checkconf`.
+const CONFIG_CHECK_ENDINGS: [&str; 3] = ["check-config", "checkconf", "configtest"];
 const BUILDERS: [&str; 10] = [
     "assemble",
     "build",
@@ -216,7 +217,7 @@ fn purpose(handler: EventRef<'_>, is_listed_first: bool) -> Option<&'static str>
         words.iter().copied().chain(name.split([' ', '_', '-'])).any(|word| list.contains(&word))
     };
     let is_check = words.iter().any(|it| {
-        CONFIG_CHECKS.iter().any(|check| it == check || (check.len() > 8 && it.ends_with(check)))
+        CONFIG_CHECK_WORDS.contains(it) || CONFIG_CHECK_ENDINGS.iter().any(|end| it.ends_with(end))
     });
     if handler
         .step

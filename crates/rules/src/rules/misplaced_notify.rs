@@ -150,13 +150,11 @@ fn suspect(run: &Run<'_>, reference: &HandlerRef, all: &[&HandlerRef]) -> Option
 fn refusal(run: &Run<'_>, reference: &HandlerRef) -> Option<String> {
     let lines =
         reference.at.line..=reference.texts.first().map_or(0, |text| text.1).max(reference.at.line);
-    let mut complaints =
-        run.trace.error.iter().cloned().chain(run.trace.gaps.iter().map(Gap::to_note));
-    let found = complaints.find(|it| {
-        it.at.file == reference.at.file
-            && lines.contains(&it.at.line)
-            && it.text.starts_with(&format!("'{}'", reference.keyword))
-    });
+    let invalid =
+        run.trace.gaps.iter().filter(|gap| gap.kind == flushline_trace::GapKind::InvalidFile);
+    let mut complaints = run.trace.error.iter().cloned().chain(invalid.map(Gap::to_note));
+    let found =
+        complaints.find(|it| it.at.file == reference.at.file && lines.contains(&it.at.line));
     found.map(|complaint| complaint.text.clone())
 }
 

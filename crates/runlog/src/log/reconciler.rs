@@ -2,7 +2,7 @@
 
 use flushline_trace::LogRemarkKind::{Disagrees, Open, Settles};
 use flushline_trace::oracle::{Forecast, ResultRecorder, StepContext};
-use flushline_trace::{Sight, Status};
+use flushline_trace::{Reason, Sight, Status};
 
 use super::record::Hidden;
 use super::remarks::{Remarks, predicted, verb};
@@ -115,7 +115,7 @@ impl StepReconciler<'_> {
             sight.overrules = true;
             attempt(&sight);
             // The simulation has no `-v`, which such a message waits for.
-            let is_verbose = result.reason.as_ref().is_some_and(|it| it.contains("its verbosity"));
+            let is_verbose = result.reason == Some(Reason::Verbosity);
             if !is_verbose && !self.is_play_missing {
                 self.remarks.about_step(Disagrees, context, line, disagreement(&sight, &result));
             }

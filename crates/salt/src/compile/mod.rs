@@ -6,6 +6,7 @@ mod link;
 mod load;
 mod top;
 
+use flushline_trace::Reason;
 use std::sync::Arc;
 
 use flushline_guard::Guard;
@@ -200,7 +201,7 @@ impl Plan {
             .unresolved_targets
             .iter()
             .find(is_fatal)
-            .map(|it| it.mention.at.note(unmatched(it)));
+            .map(|it| it.mention.at.note(unmatched(it).to_string()));
         Self { refusal: plan.refusal.or(fatal), ..plan }
     }
 
@@ -210,8 +211,8 @@ impl Plan {
     }
 }
 
-pub(crate) fn unmatched(UnresolvedTarget { mention, .. }: &UnresolvedTarget) -> String {
-    format!("the target '{mention}' of {} matches no state", mention.keyword)
+pub(crate) fn unmatched(UnresolvedTarget { mention, .. }: &UnresolvedTarget) -> Reason {
+    Reason::UnmatchedTarget { target: mention.to_string(), requisite: mention.keyword.to_string() }
 }
 
 fn load(context: &Context<'_>, request: &Request) -> High {

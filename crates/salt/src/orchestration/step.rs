@@ -1,5 +1,6 @@
 //! Follows a step onto the minions that it targets.
 
+use flushline_trace::Reason;
 use std::sync::Arc;
 
 use flushline_guard::Guard;
@@ -25,7 +26,7 @@ pub(crate) struct Visit {
     pub(crate) wave: usize,
     pub(crate) status: Status,
     pub(crate) is_assumed: bool,
-    pub(crate) reason: Option<String>,
+    pub(crate) reason: Option<Reason>,
     /// The states that it applies there.
     pub(crate) run: Option<StateRun>,
     /// The files among them that could not be followed, each with when it is applied.
@@ -93,10 +94,10 @@ impl Fleet {
         if failures.len() as i64 > allowed {
             let hosts: Vec<&str> = failures.iter().take(4).map(|it| &*it.host).collect();
             let more = if failures.len() > hosts.len() { " and others" } else { "" };
-            verdict.reason = Some(format!("it fails on {}{more}", hosts.join(", ")));
+            verdict.reason = Some(Reason::MinionsFailed { minions: hosts.join(", ") + more });
             (verdict.fails, verdict.is_assumed) = (true, failures.iter().any(|it| it.is_assumed));
         } else if self.has_roster && !has_answer && (expects_all || !applies_states) {
-            (verdict.fails, verdict.reason) = (true, Some("its target reaches no minion".into()));
+            (verdict.fails, verdict.reason) = (true, Some(Reason::NoMinion));
         }
         let has_changed = |it: &Visit| {
             it.status == Status::Changed
@@ -186,7 +187,7 @@ impl Fleet {
             .find(|it| it.is_failure && (it.is_assumed || logic.implies(visit.when, it.when)));
         if let Some(refusal) = run.plan.refusal.as_ref().filter(|_| run.turns.is_empty()) {
             (visit.status, visit.reason) =
-                (Status::Failed, Some(format!("Salt refuses its states: {refusal}")));
+                (Status::Failed, Some(Reason::StatesRefused(refusal.clone())));
         } else if let Some(failure) = failure {
             (visit.status, visit.is_assumed) = (Status::Failed, failure.is_assumed);
         } else if !visit.is_assumed

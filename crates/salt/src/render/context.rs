@@ -124,7 +124,7 @@ impl Scope for Context<'_> {
             ("salt", Some(module)) => Value::proxy("salt", Some(format!("{module}.{key}").into())),
             (store, _) => match self.find(store, &[key], evaluator) {
                 Found::Value(value) => value,
-                Found::Unset => Value::Undefined(format!("'{key}' is not in the {store}").into()),
+                Found::Unset => Value::missing(format!("'{key}' is not in the {store}")),
                 Found::Unknown(unknown) if store == "grains" && platform::is_always_set(key) => {
                     evaluator.admit(unknown.defined())
                 }

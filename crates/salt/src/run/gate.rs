@@ -1,6 +1,7 @@
 //! What a state's requisites make of the results so far.
 
 use flushline_guard::Guard;
+use flushline_trace::Reason;
 use flushline_trace::states::Requisite;
 
 use super::{Executor, StateResult};
@@ -12,7 +13,7 @@ pub(super) struct Gate {
     /// The state that it spreads from.
     pub(super) culprit: Option<usize>,
     /// Skips that count as a success, each with why. That of `prereq` is the first.
-    pub(super) rests: [(Guard, &'static str); 3],
+    pub(super) rests: [(Guard, Reason); 3],
     /// A watched state has changed.
     pub(super) is_stirred: Guard,
     /// The dry run that it waits for has left no result.
@@ -80,14 +81,14 @@ impl Executor<'_> {
             fails: logic.any(strict.map(unmet)),
             culprit,
             rests: [
-                (logic.without(idle, foreseen), "no target of its prereq is about to change"),
+                (logic.without(idle, foreseen), Reason::PrereqUnchanged),
                 (
                     unless_forced(logic.without(no_failure, logic.and(changed, is_stirred))),
-                    "its onfail has seen no failure",
+                    Reason::OnfailUnused,
                 ),
                 (
                     unless_forced(logic.without(of_onchanges(&reached), changed)),
-                    "no target of its onchanges has changed",
+                    Reason::OnchangesUnchanged,
                 ),
             ],
             is_stirred: unless_forced(is_stirred),

@@ -6,6 +6,7 @@ mod schedule;
 mod signals;
 mod verdict;
 
+use flushline_trace::Reason;
 use std::sync::Arc;
 
 use flushline_guard::Guard;
@@ -49,7 +50,7 @@ pub(crate) struct Turn {
     /// It counts as a failure of the run.
     pub(crate) is_failure: bool,
     pub(crate) is_assumed: bool,
-    pub(crate) reason: Option<String>,
+    pub(crate) reason: Option<Reason>,
     /// The turn whose failure skipped it.
     pub(crate) cause: Option<usize>,
     pub(crate) visits: Vec<Visit>,
@@ -134,8 +135,8 @@ impl Turn {
         }
     }
 
-    fn because(self, reason: impl Into<String>) -> Self {
-        Self { reason: Some(reason.into()), ..self }
+    fn because(self, reason: Reason) -> Self {
+        Self { reason: Some(reason), ..self }
     }
 }
 
@@ -236,7 +237,7 @@ impl Executor<'_> {
             match (slot, unresolved_targets.find(|it| it.consequence == Consequence::StateFails)) {
                 (_, Some(end)) => Some((Status::Skipped, unmatched(end))),
                 (Slot::Cycle(_), _) if !self.world.release.requisites_checked_at_load => {
-                    Some((Status::Failed, "Salt finds its requisites to be recursive".into()))
+                    Some((Status::Failed, Reason::RecursiveRequisites))
                 }
                 _ => None,
             };
@@ -284,7 +285,7 @@ impl Executor<'_> {
         let origin = culprit.and_then(|it| self.standings[it].origin);
         let name = culprit.map_or("", |it| &self.plan.states[it].id);
         let turn = Turn::new(index, TurnKind::Own, Status::Skipped, when)
-            .because(format!("its requisite {name} has failed"));
+            .because(Reason::RequisiteFailed { state: name.to_string() });
         let own = self.push(Turn { is_failure: true, cause: origin, ..turn });
         let ran = if self.world.release.onfail_needs_real_failure { Guard::NEVER } else { when };
         StateResult {
@@ -330,7 +331,7 @@ impl Executor<'_> {
         let logic = &self.world.logic;
         let counts = !self.world.release.onfail_needs_real_failure;
         let counted = logic.and(called, logic.and(gate.rests[0].0, counts.into()));
-        let turns = gate.rests.map(|(when, why)| {
+        let turns = gate.rests.clone().map(|(when, why)| {
             let when = logic.and(called, when);
             called = logic.without(called, when);
             Turn::new(index, TurnKind::Own, Status::Skipped, when).because(why)
@@ -344,9 +345,8 @@ impl Executor<'_> {
         let (world, gate) = (self.world, self.gate(index, false));
         let (logic, tried) = (&world.logic, self.tried[index]);
         let stuck = logic.and(reached, gate.waits_in_vain);
-        let turn = Turn::new(index, TurnKind::Own, Status::Failed, stuck).because(
-            "Salt finds its requisites to be recursive, as the target of its prereq is skipped",
-        );
+        let turn = Turn::new(index, TurnKind::Own, Status::Failed, stuck)
+            .because(Reason::PrereqTargetSkipped);
         let stuck_turn = self.push(turn);
         let (whole, reached) = (reached, logic.without(reached, stuck));
         let blocked = logic.and(reached, gate.fails);
@@ -360,8 +360,7 @@ impl Executor<'_> {
         for (when, status) in
             [(untried, Status::Skipped), (fine, Status::Ok), (failed, Status::Failed)]
         {
-            let why =
-                format!("it is only tried dry, as {holder} has a prereq on it and has failed");
+            let why = Reason::PrereqFailed { state: holder.to_string() };
             let turn = Turn::new(index, TurnKind::Own, status, when).because(why);
             let turn = self.push(Turn { cause: skip.origin, works: Guard::NEVER, ..turn });
             origin = origin.or(turn);
@@ -423,10 +422,10 @@ impl Executor<'_> {
         match (self.world.can_react(module), &**module) {
             _ if effects::cannot_be_triggered(state) => {
                 Turn::new(index, kind, Status::Failed, when)
-                    .because(format!("Salt cannot trigger a watch for service.{}", state.function))
+                    .because(Reason::UnwatchableFunction { function: state.function.to_string() })
             }
             (Some(false), _) => Turn::new(index, kind, Status::Failed, when)
-                .because(format!("the module {module} has no mod_watch")),
+                .because(Reason::NoModWatch { module: module.to_string() }),
             (_, "pkg") => Turn::new(index, kind, Status::Ok, when),
             _ => Turn::new(index, kind, Status::Changed, when),
         }

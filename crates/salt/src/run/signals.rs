@@ -2,7 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_trace::states::Requisite;
-use flushline_trace::{EffectKind, FateKind, GapKind, Status};
+use flushline_trace::{EffectKind, FateKind, GapKind, Reason, Status};
 use indexmap::IndexSet;
 
 use super::schedule::Slot;
@@ -56,9 +56,7 @@ impl Executor<'_> {
                 };
                 for fate in fates.iter_mut().filter(|it| is_inert && it.0 == FateKind::Ran) {
                     fate.0 = FateKind::Skipped;
-                    let why = format!(
-                        "the module {module} has no mod_watch, so its watch only orders it"
-                    );
+                    let why = Reason::WatchOnlyOrders { module: module.to_string() };
                     fate.1.into_iter().for_each(|it| self.turns[it].reason = Some(why.clone()));
                 }
                 if requisite.is_watch() {
@@ -89,9 +87,7 @@ impl Executor<'_> {
                 turn.map(|it| &mut self.turns[it]).filter(|it| it.kind == TurnKind::Own)
             {
                 *kind = FateKind::Skipped;
-                turn.reason = Some(
-                    "the state reports a change itself, so Salt does not call mod_watch".into(),
-                );
+                turn.reason = Some(Reason::ChangedItself);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_jinja::{Args, Unknown, Value, python};
-use flushline_trace::TaskOutcome;
+use flushline_trace::{Reason, TaskOutcome};
 
 use crate::compile::State;
 use crate::world::World;
@@ -19,7 +19,7 @@ pub(crate) struct Verdict {
     /// When no `unless`, `onlyif` or `creates` holds it back.
     pub(crate) is_free: Guard,
     pub(crate) is_assumed: bool,
-    pub(crate) reason: Option<String>,
+    pub(crate) reason: Option<Reason>,
 }
 
 impl Verdict {
@@ -55,8 +55,7 @@ impl World<'_> {
             },
         };
         let is_free = self.is_free(state);
-        let reason =
-            is_free.is_never().then(|| "its unless, onlyif or creates holds it back".into());
+        let reason = is_free.is_never().then_some(Reason::HeldBack);
         // A failure that is undecided passes.
         let fails = fails && is_free.is_always();
         Verdict {

@@ -26,6 +26,8 @@ fn slip(line: &str) -> Option<&'static str> {
         Some("a value that starts with {{ must be quoted")
     } else if value.is_some_and(|v| v.contains(": ") && !v.starts_with(['"', '\'', '{', '['])) {
         Some("a value that holds a colon and a space must be quoted")
+    } else if content.split([' ', '[', ',']).any(|word| word.starts_with('*')) {
+        Some("a value that starts with * must be quoted, unless it is an alias")
     } else {
         None
     }

@@ -26,9 +26,8 @@ fn read(text: &str, builder: Builder) -> Result<Node, Error> {
     let text = text.trim_start_matches('\u{feff}');
     build(text, builder).map_err(|Error { line, message }| {
         let line = line.clamp(1, text.lines().count().max(1) as u32);
-        // The parser's own limit can be met first, as it reads ahead.
-        let message = if message.contains("recursion limit") { too_deep() } else { message };
-        match advice(text, line).filter(|_| !message.starts_with("the file ")) {
+        let is_limit = [too_deep(), too_large()].contains(&message);
+        match advice(text, line).filter(|_| !is_limit) {
             Some((line, advice)) => Error { line, message: format!("{message} ({advice})") },
             None => Error { line, message },
         }
@@ -45,8 +44,11 @@ pub(super) fn parser_options() -> Options {
 
 fn build(text: &str, mut builder: Builder) -> Result<Node, Error> {
     for event in Parser::new_from_str_with_options(text, parser_options()) {
-        let (event, span) = event
-            .map_err(|error| Error { line: error.marker().line() as u32, message: error.info() })?;
+        let (event, span) = event.map_err(|error| {
+            // The parser reads ahead, so it can reach its own depth limit before we reach ours.
+            let message = Some(error.info()).filter(|it| !it.contains("recursion limit"));
+            Error { line: error.marker().line() as u32, message: message.unwrap_or_else(too_deep) }
+        })?;
         let line = span.start.line() as u32;
         if matches!(event, Event::MappingEnd { .. }) && builder.is_restricted {
             builder.open.last().map_or(Ok(()), |open| refuse_repeats(&open.children))?;
@@ -175,15 +177,17 @@ impl Builder {
         parent.size += measured.size;
         parent.depth = parent.depth.max(measured.depth + 1);
         if parent.size > MAX_EXPANDED_NODES {
-            return Err(format!(
-                "the file has over {MAX_EXPANDED_NODES} nodes, with any aliases written out"
-            ));
+            return Err(too_large());
         }
         if parent.depth > MAX_DEPTH {
             return Err(too_deep());
         }
         Ok(())
     }
+}
+
+fn too_large() -> String {
+    format!("the file has over {MAX_EXPANDED_NODES} nodes, with any aliases written out")
 }
 
 pub(super) fn too_deep() -> String {

@@ -163,16 +163,12 @@ impl WhatIf {
         what_if
     }
 
-    /// Whether an error or a warning of the engine is about this. Those quote the argument.
-    pub fn is_blamed_by(&self, message: &str) -> bool {
+    /// Whether it adds this value of `--assume`, `--given` or `-e` to a scenario.
+    pub fn has_argument(&self, argument: &str) -> bool {
         let mut own = Scenario::default();
         self.apply(&mut own);
-        let unknown = message.strip_prefix("a given condition speaks of ");
-        let unknown = unknown.and_then(|rest| rest.rsplit_once(", which")).map(|parts| parts.0);
         let assumptions = own.assumptions.iter().map(ToString::to_string);
-        let mut arguments = assumptions.chain(own.extra_vars).chain(own.givens.iter().cloned());
-        arguments.any(|argument| message.contains(&format!("'{argument}'")))
-            || unknown.is_some_and(|unknown| own.givens.iter().any(|it| it.contains(unknown)))
+        assumptions.chain(own.extra_vars).chain(own.givens).any(|it| it == argument)
     }
 
     /// A clause that follows "what if". A task is called what it is called in `run`.

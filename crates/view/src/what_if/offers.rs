@@ -33,7 +33,7 @@ impl Variable {
             "false" | "'false'" | "'no'" => Some(true),
             _ => None,
         };
-        (value.from != "Ansible").then(|| Self { name: value.name.clone(), flipped })
+        (value.from != ValueRead::FROM_ENGINE).then(|| Self { name: value.name.clone(), flipped })
     }
 }
 

@@ -7,10 +7,11 @@ mod entry;
 use super::Options;
 use super::page::{Page, Style};
 use entry::{AFTER, BEFORE};
+use flushline_trace::Terms;
 use flushline_view::compare::{ChangeKind, Diff, HandlerDiff, Side};
 use flushline_view::count;
 use flushline_view::headline::describe_release;
-use flushline_view::hosts::{STAND_IN, list_names};
+use flushline_view::hosts::list_names;
 
 /// The two sides, each handler that changed, what is missing, and last of all the verdict.
 pub fn render_diff(diff: &Diff, options: &Options) -> String {
@@ -32,7 +33,7 @@ fn write_header(page: &mut Page, diff: &Diff) {
         page.put(Style::Yellow, advice).end();
     }
     if before.stand_in && after.stand_in {
-        page.plain(STAND_IN).end();
+        page.plain(Terms::ANSIBLE.no_inventory).end();
     }
 }
 

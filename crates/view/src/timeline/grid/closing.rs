@@ -1,5 +1,6 @@
 //! What the run leaves behind: changes whose handler has not run, and services that are stale.
 
+use flushline_trace::Terms;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -43,7 +44,9 @@ pub struct ServiceRow {
 }
 
 impl Missed {
-    pub const TITLE: &str = "Changed on disk, handler not run";
+    pub fn title(terms: Terms) -> String {
+        format!("Changed on disk, {} not run", terms.handler)
+    }
 }
 
 impl Timeline {
@@ -139,6 +142,6 @@ impl GridModel {
         if parts.is_empty() {
             parts.push("none".to_owned());
         }
-        format!("{}: {}.", self.seen().trace().phrase(Missed::TITLE), parts.join("; "))
+        format!("{}: {}.", Missed::title(self.seen().trace().terms()), parts.join("; "))
     }
 }

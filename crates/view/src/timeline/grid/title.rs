@@ -33,7 +33,7 @@ impl Timeline {
                 let handler = self.results(id).next().map_or("", |loss| &loss.name);
                 (None, format!("{title}: {handler}").into())
             }
-            _ if step.in_handler => (Some(self.trace().word("handler")), title.into()),
+            _ if step.in_handler => (Some(self.trace().terms().handler), title.into()),
             _ => (role, without_prefix(title, role.unwrap_or_default()).into()),
         };
         Title { owner, name }

@@ -78,8 +78,8 @@ fn tally(analysis: &Analysis) -> String {
 
 /// "The check reached 12 of 14 tasks (85%)."
 fn reach(store: &Store, Coverage { tasks, tasks_reached, .. }: Coverage) -> String {
-    let (all, percent) = (count(tasks, "task"), 100 * tasks_reached / tasks);
-    store.phrase(&format!("The check reached {tasks_reached} of {all} ({percent}%)."))
+    let (all, percent) = (count(tasks, store.terms().task), 100 * tasks_reached / tasks);
+    format!("The check reached {tasks_reached} of {all} ({percent}%).")
 }
 
 fn unchecked(store: &Store, analysis: &Analysis) -> Html {

@@ -1,3 +1,4 @@
+use flushline_source::words::capitalized;
 use flushline_view::{Lane, LaneId, Move};
 use yew::prelude::*;
 
@@ -34,7 +35,7 @@ pub(super) fn HandlerList() -> Html {
         (0, all) => format!("{all} notified"),
         (_, all) => format!("{faulty} of {all} affected"),
     };
-    let title = store.phrase("Handlers");
+    let title = format!("{}s", capitalized(store.terms().handler));
     html! {
         <section class="handlers cards" aria-label={title.clone()}>
             <header class="pane-title">

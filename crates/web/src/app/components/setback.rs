@@ -4,7 +4,7 @@ use yew::prelude::*;
 use super::run_bar::withdraw;
 use super::text::place;
 use super::{Store, use_store};
-use crate::state::{Action, State};
+use crate::state::Action;
 
 /// Lines on each side of the one at fault.
 const CONTEXT: u32 = 4;
@@ -50,9 +50,9 @@ pub(super) fn problem(store: &Store, error: &Error) -> Html {
         <>
             {&error.text}{" "}
             {for error.at.iter().map(|at| place(store, at))}
-            if let Some(index) = what_ifs.position(|it| it.is_blamed_by(&error.text)) {
+            if let Some(index) = error.argument.as_ref().and_then(|argument| what_ifs.position(|it| it.has_argument(argument))) {
                 <button class="link" onclick={withdraw(store, index)}>{"Remove that what-if"}</button>
-            } else if State::is_crash(error) {
+            } else if store.is_crash(error) {
                 <button class="link" onclick={store.on(|_| Action::Restart)}>{"Try again"}</button>
             }
         </>

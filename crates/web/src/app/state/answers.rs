@@ -8,12 +8,10 @@ use flushline_web::{Request, Response, is_large};
 
 use super::{Analysis, Job, Progress, Replay, ShownRun, State};
 
-const CRASH: &str = "flushline crashed, through no fault of yours";
-
 impl State {
     /// Whether what stopped the analysis may not do so a second time.
-    pub(crate) fn is_crash(error: &Error) -> bool {
-        error.text.starts_with(CRASH)
+    pub(crate) fn is_crash(&self, error: &Error) -> bool {
+        self.last_crash.as_ref() == Some(error)
     }
 
     /// An answer to any other job is about text that has changed since, or a finding that is no
@@ -22,7 +20,10 @@ impl State {
         if let Some(sharing) = self.sharing.as_mut().filter(|it| it.awaits(job)) {
             return sharing.accept(answer);
         }
-        let answer = answer.map_err(|why| Error::new(format!("{CRASH}: {why}")));
+        let answer = answer.map_err(|why| {
+            let crash = Error::new(format!("flushline crashed, through no fault of yours: {why}"));
+            self.last_crash.insert(crash).clone()
+        });
         if self.fix_job.take_if(|sought| Rc::ptr_eq(sought, job)).is_some() {
             return self.accept_fix(answer);
         }

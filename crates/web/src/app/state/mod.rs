@@ -10,6 +10,7 @@ mod share;
 mod tests;
 mod workspace;
 
+use flushline_trace::Terms;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -53,6 +54,8 @@ pub(crate) struct State {
     pub is_stale: bool,
     /// Why the newest files or choices gave no run, so that `run` is the last good one.
     pub setback: Option<Error>,
+    /// The error that the latest crash of a worker was shown as.
+    last_crash: Option<Error>,
     pub baseline: Option<Rc<Baseline>>,
     /// The run that was shown before the project's first edit.
     pub unedited: Option<Rc<Baseline>>,
@@ -175,6 +178,7 @@ impl State {
             held: None,
             is_stale: true,
             setback: None,
+            last_crash: None,
             baseline: None,
             unedited: None,
             anchors: None,
@@ -207,9 +211,8 @@ impl State {
         self.project().choices.is_salt(&self.menu)
     }
 
-    /// In the engine's words.
-    pub(crate) fn phrase(&self, usual: &str) -> String {
-        self.trace().map_or_else(|| usual.to_owned(), |trace| trace.phrase(usual))
+    pub(crate) fn terms(&self) -> Terms {
+        self.trace().map_or(Terms::ANSIBLE, |trace| trace.terms())
     }
 
     pub(crate) fn name_release(&self, version: &str) -> String {

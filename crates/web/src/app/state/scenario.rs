@@ -77,9 +77,10 @@ impl State {
 
     /// What the engine has against a what-if.
     pub(crate) fn mismatch_to(&self, what_if: &WhatIf) -> Option<&String> {
-        let warnings = self.analysis.iter().flat_map(|it| &it.plain.trace().warnings);
-        let mut messages = self.error().map(|error| &error.text).into_iter().chain(warnings);
-        messages.find(|message| what_if.is_blamed_by(message))
+        let error = self.error().and_then(|it| Some((it.argument.as_ref()?, &it.text)));
+        let unused = self.analysis.iter().flat_map(|it| &it.plain.trace().unused_arguments);
+        let mut messages = error.into_iter().chain(unused.map(|it| (&it.argument, &it.text)));
+        messages.find(|(argument, _)| what_if.has_argument(argument)).map(|(_, text)| text)
     }
 
     pub(super) fn change_scenario(&mut self, action: ScenarioAction) {

@@ -16,7 +16,7 @@ const NOTHING: &str = "nothing";
 pub(super) fn WhatIfs() -> Html {
     let store = use_store();
     let choices = &store.project().choices;
-    let usual = store.phrase("Every task that can change does");
+    let usual = format!("Every {} that can change does", store.terms().task);
     let defaults = [("", &*usual), (NOTHING, "Nothing changes")];
     let what_if = |(index, what_if): (usize, &WhatIf)| {
         let label = what_if.label(store.analysis.as_ref().map(|analysis| &*analysis.plain));

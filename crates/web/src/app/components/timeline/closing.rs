@@ -58,7 +58,7 @@ impl Drawing {
         html! {
             <div role="row" aria-rowindex={index.to_string()} aria-label={grid.missed_sentence()}>
                 <div role="rowheader" class="title" aria-colspan={(!self.widths.compact).then_some("2")}>
-                    <span>{grid.seen().trace().phrase(Missed::TITLE)}</span>
+                    <span>{Missed::title(grid.seen().trace().terms())}</span>
                 </div>
                 {for grid.slots().map(cell)}
                 if self.has_others() {

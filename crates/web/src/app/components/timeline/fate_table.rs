@@ -1,3 +1,4 @@
+use flushline_source::words::capitalized;
 use flushline_view::grid::{FateCell, LeftStale};
 use flushline_view::{LaneId, Move};
 use yew::prelude::*;
@@ -42,12 +43,12 @@ pub(super) fn FateTable(Props { close }: &Props) -> Html {
     html! {
         <div class="fate-table">
             if table.rows.is_empty() {
-                <p class="quiet">{store.phrase("No handler is notified.")}</p>
+                <p class="quiet">{format!("No {} is notified.", store.terms().handler)}</p>
             } else {
                 <table>
                     <thead>
                         <tr>
-                            <th scope="col">{seen.trace().phrase("Handler")}</th>
+                            <th scope="col">{capitalized(seen.trace().terms().handler)}</th>
                             for hosts in &table.hosts { <th scope="col">{hosts}</th> }
                         </tr>
                     </thead>

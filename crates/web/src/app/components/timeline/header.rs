@@ -1,3 +1,4 @@
+use flushline_source::words::capitalized;
 use flushline_view::Move;
 use flushline_view::grid::{Column, Side, Slot, initials};
 use yew::prelude::*;
@@ -23,7 +24,7 @@ pub(super) fn Header(Props { drawing, top_line }: &Props) -> Html {
         <div class="header" role="row" aria-rowindex="1">
             <div role="columnheader" class="title">
                 {drawing.surroundings(*top_line)}
-                <span class="caption">{seen.trace().phrase("Task")}</span>
+                <span class="caption">{capitalized(seen.trace().terms().task)}</span>
             </div>
             if !drawing.widths.compact {
                 <div role="columnheader" class="hosts">
@@ -48,8 +49,11 @@ impl Drawing {
         let seen = self.grid.seen();
         let note = seen.play_note(play).map(|note| format!(", {note}")).unwrap_or_default();
         let parts = [
-            (seen.trace().phrase("Play"), Some(format!("{}{note}", seen.step(play).title))),
-            (seen.trace().phrase("Role"), role.map(str::to_owned)),
+            (
+                capitalized(seen.trace().terms().play),
+                Some(format!("{}{note}", seen.step(play).title)),
+            ),
+            (capitalized(seen.trace().terms().role), role.map(str::to_owned)),
         ];
         html! {
             <span class="surroundings" aria-hidden="true">

@@ -1,3 +1,4 @@
+use flushline_source::words::capitalized;
 use flushline_trace::EventKind;
 use flushline_view::grid::{Line, Side, UnitNote};
 use flushline_view::{HostCell, LaneId, Mark, Move, RowKey, StepId};
@@ -85,7 +86,7 @@ impl Drawing {
         match step.kind {
             EventKind::Play => html! {
                 <>
-                    <span class="caption">{run.trace().phrase("Play")}</span>
+                    <span class="caption">{capitalized(run.trace().terms().play)}</span>
                     {name}
                     if let Some(note) = run.section_note(id) {
                         <span class="note" title={note.clone()}>{note}</span>

@@ -25,14 +25,16 @@ pub(super) fn Tools(Props { open }: &Props) -> Html {
     let stepper = &run.stepper;
     let level = |detail, name: &str| {
         let onclick = store.on(move |_| Action::Step(Move::Show(detail)));
-        html! { <button aria-pressed={(stepper.detail() == detail).to_string()} {onclick}>{store.phrase(name)}</button> }
+        html! { <button aria-pressed={(stepper.detail() == detail).to_string()} {onclick}>{name}</button> }
     };
-    let narrowest = if stepper.evidence().is_some() { "This finding" } else { "This handler" };
+    let handler = store.terms().handler;
+    let narrowest =
+        format!("This {}", if stepper.evidence().is_some() { "finding" } else { handler });
     html! {
         <div class="timeline-tools">
             <div class="segments" role="group" aria-label="Rows shown">
-                {for stepper.narrowest().map(|it| level(it, narrowest))}
-                {level(Detail::Handlers, "All handlers")}
+                {for stepper.narrowest().map(|it| level(it, &narrowest))}
+                {level(Detail::Handlers, &format!("All {handler}s"))}
                 {level(Detail::All, "Every step")}
             </div>
             if run.timeline.trace().hosts.len() > 1 {
