@@ -10,7 +10,7 @@ const STYLE = `
   slot, iframe { display: block; width: 100%; height: 100%; border: 0; overflow: auto; }
   ::slotted(img) { max-width: 100%; max-height: 100%; }
 `;
-/** A module has none, but could not have been loaded unless the rest can be. */
+/** This is null in a module, which needs no fallback: it only loads where CORS works. */
 const script = /** @type {HTMLScriptElement | null} */ (document.currentScript);
 
 const watcher = new IntersectionObserver(
@@ -33,7 +33,7 @@ class TraceElement extends HTMLElement {
     super();
     this.#root.adoptedStyleSheets = [this.#sheet];
     this.#root.append(document.createElement("slot"));
-    // Docs turn their pages on the very keys that step through a timeline.
+    // Documentation sites often use the same keys to turn their pages.
     for (const type of ["keydown", "keypress", "keyup"]) {
       this.#root.addEventListener(type, (event) => event.stopPropagation());
     }
@@ -48,7 +48,7 @@ class TraceElement extends HTMLElement {
   async disconnectedCallback() {
     watcher.unobserve(this);
     const end = await this.#live;
-    // It has only been moved.
+    // An element that is connected again has only been moved.
     if (this.isConnected || !this.#live) return;
     this.#live = undefined;
     end?.();
@@ -92,7 +92,7 @@ class TraceElement extends HTMLElement {
   }
 
   /**
-   * What the tag holds stays in view.
+   * Shows an error above the tag's own content.
    * @param {unknown} error
    */
   #refuse(error) {

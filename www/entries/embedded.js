@@ -1,4 +1,4 @@
-// Brings embeds to life. All of a page's share one wasm module and its workers.
+// Starts embeds. All embeds on a page share one wasm module and its workers.
 
 import init, { startEmbed } from "wasm:app";
 import { compile } from "../page/wasm.js";
@@ -17,7 +17,7 @@ import { compile } from "../page/wasm.js";
 const ready = Promise.all([styles(), init({ module_or_path: compile() })]);
 
 /**
- * Takes the place of all that `root` holds, and gives the function that ends it.
+ * Replaces the content of `root` with an embed, and returns the function that destroys it.
  * @param {ShadowRoot} root
  * @param {Options} options
  */

@@ -1,4 +1,4 @@
-// Starts embed.html: one embed that fills its frame, and tells the page round it how high it would be.
+// Starts embed.html: one embed that fills its frame, and posts its ideal height to the parent page.
 
 import { mount } from "./embedded.js";
 

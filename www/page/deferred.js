@@ -17,7 +17,7 @@ export function placeholders(exportsOfFirstPart) {
   return new Proxy({}, { get: (_, name) => loadAndCall.bind(null, Number(name)) });
 }
 
-/** The caller is in the middle of a wasm call and cannot wait for a promise. It runs in a worker. */
+/** Downloads synchronously, because the caller is inside a wasm call. This runs in a worker. */
 function download() {
   const request = new XMLHttpRequest();
   request.open("GET", new URL("deferred.wasm", import.meta.url), false);

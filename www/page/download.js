@@ -1,4 +1,4 @@
-// Hands the user a file.
+// Saves text as a file download.
 
 const KEPT_MS = 60_000;
 

@@ -8,7 +8,7 @@ const DRAFTS = "drafts";
 const ORIGINALS = "originals";
 const OPEN = "flushline.open";
 
-/** Tells the other tabs of each write. A channel does not hear its own messages. */
+/** Notifies the other tabs of each write. A channel does not receive its own messages. */
 let channel = /** @type {BroadcastChannel | undefined} */ (undefined);
 
 /** @typedef {{id: string, created: number, about: string, changes: string}} Draft */
@@ -46,8 +46,8 @@ export function watchDrafts(onChange) {
 }
 
 /**
- * Writes a draft, and gives its id. That is a new one if another tab has changed the files since
- * this tab saw them, so that both versions are kept.
+ * Writes a draft, and returns its id. The id is new if another tab has changed the files since this
+ * tab read them, so that both versions are kept.
  * @param {string | undefined} id
  * @param {string | undefined} seen The changes as this tab last read or wrote them.
  * @param {string} about
@@ -86,10 +86,10 @@ export function removeDrafts(ids) {
 export function rememberOpen(project) {
   try {
     sessionStorage.setItem(OPEN, project);
-    // A link is in this tab's address only.
+    // A link exists only in this tab's address, so a new tab cannot open it.
     if (project !== "link") localStorage.setItem(OPEN, project);
   } catch {
-    // No text is at stake, and storage that is blocked is reported when a draft is saved.
+    // This loses no text, and blocked storage is reported when a draft is saved.
   }
 }
 

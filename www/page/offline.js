@@ -1,8 +1,10 @@
-// Has `www/service-worker` keep the site for use offline.
+// Registers `www/service-worker`, which caches the site for offline use.
 
 import { siteAddress } from "./address.js";
 
-/** It loads the rest of the site, which is not to hold up the first answer or the editor. */
+/**
+ * The service worker downloads the whole site, which must not delay the first result or the editor.
+ */
 const DELAY_MS = 1000;
 
 export function keepOffline() {
@@ -10,7 +12,7 @@ export function keepOffline() {
     try {
       await navigator.serviceWorker.register(`${siteAddress()}service-worker.js`);
     } catch {
-      // Plain HTTP and private windows have no service workers. The site works online as ever.
+      // Plain HTTP and private windows have no service workers. The site still works online.
     }
   };
   setTimeout(register, DELAY_MS);

@@ -13,7 +13,7 @@ export function startWorker(module) {
 /** @type {string | undefined} */
 let relay;
 
-/** A worker's script must be of the page's origin, which in an embed ours is not. It may import ours. */
+/** A worker's script must have the page's origin. In an embed, a blob script imports ours. */
 function workerAddress() {
   const script = new URL("worker.js", import.meta.url);
   if (script.origin === location.origin) return script;

@@ -20,7 +20,7 @@ worker.addEventListener("fetch", (event) => {
   const { request } = event;
   const path = request.url.startsWith(scope) && request.url.slice(scope.length).split(/[?#]/)[0];
   if (path === false || request.method !== "GET") return;
-  // Whatever else is served under the site's path is none of our business.
+  // Other files under the site's path are left to the browser.
   if (path.startsWith(SITE.assets)) event.respondWith(keptOrFetched(request));
   else if (SITE.files.includes(fileOf(path))) event.respondWith(fetchedOrKept(request, path));
 });
@@ -53,7 +53,8 @@ async function keptOrFetched(request) {
 }
 
 /**
- * What is fetched is not kept: a newer page would ask for assets that this cache lacks.
+ * Tries the network first. The response is not cached, because a newer page would need assets that
+ * this cache lacks.
  * @param {Request} request
  * @param {string} path
  */

@@ -31,11 +31,12 @@ pub(crate) enum Command {
     #[command(args_override_self = true, after_help = AFTER_HELP)]
     Check(CheckArgs),
 
-    /// Show whose fate or order changed since another revision, folder or Ansible release
+    /// Show the handlers whose fate or order changed since another revision, folder or Ansible
+    /// release
     #[command(args_override_self = true, after_help = AFTER_HELP)]
     Diff(DiffArgs),
 
-    /// Print a link to a run or to one finding, with secrets and host names left behind
+    /// Print a link to a run or to one finding, without secrets and host names
     #[command(args_override_self = true, after_help = AFTER_HELP)]
     Share(ShareArgs),
 
@@ -83,7 +84,7 @@ pub(crate) struct TraceArgs {
     #[arg(long = "entry", value_name = "PATH")]
     pub(crate) entry_in_bundle: Option<String>,
 
-    /// Simulate the run that this output of ansible-playbook tells of, or - for standard input
+    /// Simulate the run in this output of ansible-playbook, or - for standard input
     #[arg(long, value_name = "FILE")]
     pub(crate) from_log: Option<String>,
 
@@ -103,7 +104,7 @@ pub(crate) struct TraceArgs {
     #[arg(long, conflicts_with = "no_redact")]
     pub(crate) replace_names: bool,
 
-    /// Show every step, not only those that bear on a handler
+    /// Show every step, not only those that affect a handler
     #[arg(long)]
     pub(crate) all: bool,
 
@@ -142,7 +143,7 @@ pub(crate) struct CheckArgs {
     #[arg(long, value_name = "FILE")]
     pub(crate) baseline: Option<String>,
 
-    /// Accept all that is found for now, by writing it to this file
+    /// Accept all current findings and gaps by writing them to this file
     #[arg(long, value_name = "FILE", conflicts_with_all = ["baseline", "fix", "show_fixes", "format"])]
     pub(crate) write_baseline: Option<String>,
 
@@ -287,7 +288,7 @@ impl ScenarioArgs {
 struct ScenarioFlags(Scenario);
 
 fn argument(flag: Flag) -> Arg {
-    /// A place in the help, after every flag that has none of its own.
+    /// The position in the help, after every flag that has no explicit position.
     const LATE: usize = 100;
     let long: &str = flag.into();
     let validate =
@@ -337,7 +338,7 @@ impl FromArgMatches for ScenarioFlags {
     }
 }
 
-/// The flags of `ansible-playbook` that have no bearing on a simulation.
+/// The flags of `ansible-playbook` that do not affect a simulation.
 #[derive(Args)]
 struct IgnoredArgs {
     #[arg(

@@ -1,4 +1,4 @@
-//! The files that `--against` names, standing in the working folder's place.
+//! The files that `--against` names, presented as if they were the working folder.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -15,7 +15,7 @@ const SHORT_ID: usize = 9;
 
 pub(crate) struct Baseline {
     pub(crate) label: String,
-    /// What the flags name and only the working folder has, such as a private inventory.
+    /// Paths that the flags name and only the working folder has, such as a private inventory.
     pub(crate) borrowed: Vec<String>,
     own: Box<dyn Files>,
     working: Disk,
@@ -26,7 +26,7 @@ impl Baseline {
     pub(crate) fn open(against: &str, disk: &Disk, scenario: &Scenario) -> Result<Self, Error> {
         let working = disk.clone();
         let (label, own): (_, Box<dyn Files>) =
-            if Path::new(against).is_dir() && !disk.diverts(against) {
+            if Path::new(against).is_dir() && !disk.links_outside(against) {
                 (format!("folder {against}"), Box::new(disk.moved_to(against)?))
             } else {
                 let commit = Commit::find(against)?;
@@ -43,7 +43,8 @@ impl Baseline {
         Ok(baseline)
     }
 
-    /// A missing folder is taken whole, so that an inventory keeps the `group_vars` beside it.
+    /// Takes a missing file from the working folder. A missing folder is taken whole, so that an
+    /// inventory keeps its `group_vars`.
     fn borrow_if_missing(&mut self, file: &str) {
         let file = self.local(file);
         let ancestors = std::iter::successors(Some(file.as_str()), |it| Some(path::parent(it)));
@@ -54,7 +55,7 @@ impl Baseline {
         }
     }
 
-    /// An absolute path into the working folder must not lead back to the later files.
+    /// Makes a path relative, so that an absolute path cannot lead to the working folder's files.
     fn local(&self, place: &str) -> String {
         path::relative_to(self.working_folder(), place)
     }

@@ -12,14 +12,14 @@ use crate::disk::with_slashes;
 /// What the command line names, as it was typed.
 #[derive(Default)]
 pub(crate) struct Named {
-    /// Each brings the project that it is part of.
+    /// Each entry allows its whole project.
     pub(crate) entries: Vec<String>,
-    /// Inventories, files of variables and the like, which bring only themselves.
+    /// Inventories, vars files and the like. Each allows only itself.
     pub(crate) data: Vec<String>,
     pub(crate) trusted: Vec<String>,
 }
 
-/// All of its paths are real ones.
+/// The allowed paths. All of them are canonical.
 #[derive(Clone, Default)]
 pub(crate) struct Bounds {
     projects: Vec<PathBuf>,
@@ -37,7 +37,7 @@ impl Bounds {
         let is_checkout = |top: &PathBuf| {
             is_repository(top) && (!top.starts_with(&own) || real(top).as_ref() == Some(top))
         };
-        // A folder of checkouts is no project, and one checkout has no claim to the others.
+        // A folder of checkouts is not a project, and one checkout must not read the others.
         let is_aside =
             !is_repository(&own) && !holders.is_empty() && holders.iter().all(is_checkout);
         let mut projects = if is_aside { Vec::new() } else { vec![own] };
@@ -56,7 +56,7 @@ impl Bounds {
         Self { others: others.filter_map(|it| real(&it)).collect(), projects }
     }
 
-    /// With the project that `folder` is part of.
+    /// Adds the project that contains `folder`.
     pub(crate) fn with_project(mut self, folder: &Path) -> Self {
         self.projects.push(top_of_project(folder));
         self
@@ -75,19 +75,20 @@ fn real(place: &Path) -> Option<PathBuf> {
     fs::canonicalize(place).ok()
 }
 
-/// Such a path brings nothing, as it may end in a link that the project has planted.
+/// Whether the path goes through a project. It then allows nothing more, because the project may
+/// have put a symbolic link there.
 fn passes_through(place: &Path, projects: &[PathBuf]) -> bool {
     let is_inside = |place: &Path| projects.iter().any(|top| place.starts_with(top));
     is_inside(place) || place.ancestors().filter_map(real).any(|it| is_inside(&it))
 }
 
-/// Git's own folder is no part of a checkout, and in CI it holds a token.
+/// Whether `real` is under `top` and outside `.git`, which in CI holds a token.
 fn holds(top: &Path, real: &Path) -> bool {
     let is_git = |part: Component<'_>| part.as_os_str().eq_ignore_ascii_case(".git");
     real.strip_prefix(top).is_ok_and(|rest| !rest.components().any(is_git))
 }
 
-/// The paths in Ansible's environment variables, which are the user's own, as the command line is.
+/// The paths in Ansible's environment variables. They are trusted like the command line.
 fn named_by_environment() -> Vec<String> {
     const SEARCH_PATHS: [&str; 10] = [
         "ANSIBLE_ACTION_PLUGINS",
@@ -120,7 +121,8 @@ fn expand_home(place: &str) -> String {
     }
 }
 
-/// Where roles, collections and the user's own settings are installed, and each that the user has linked in there.
+/// Where roles, collections and the user's settings are installed, with the symbolic links that the
+/// user has put there.
 fn installed() -> Vec<PathBuf> {
     let under = |variable, name| env::var_os(variable).map(|it| Path::new(&it).join(name));
     let inside = |folder: PathBuf| fs::read_dir(folder).into_iter().flatten().flatten();
@@ -149,10 +151,10 @@ fn top_of_project(place: &Path) -> PathBuf {
     path::join(&marks.start, &flushline::top_of_project(&marks)).into()
 }
 
-/// The disk, for the search for a project's top, which only asks what is there.
+/// A view of the disk for finding a project's top. It only reports which paths exist.
 struct Marks {
     start: String,
-    /// A home with its settings in git is still no part of each project below it.
+    /// Folders that are never a project's top, such as a home folder that is kept in git.
     shared: Vec<PathBuf>,
 }
 

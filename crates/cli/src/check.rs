@@ -26,7 +26,7 @@ struct Outcome {
     /// Only with `--fix`.
     #[serde(skip_serializing_if = "Option::is_none")]
     repairs: Option<Vec<Repair>>,
-    /// Only with `--baseline`: how many findings it has kept back.
+    /// Only with `--baseline`: how many known findings are hidden.
     #[serde(skip_serializing_if = "Option::is_none")]
     baselined: Option<usize>,
 }
@@ -73,7 +73,7 @@ fn check_folder(
     let threads = args.jobs.or_else(cores).map_or(1, usize::from);
     let check = |files: &(dyn Files + Sync)| {
         let mut report = progress::check(files, &request, threads)?;
-        let baselined = baseline.as_ref().map(|it| it.sift(&mut report, disk));
+        let baselined = baseline.as_ref().map(|it| it.remove_known(&mut report, disk));
         Ok::<_, Error>((report, baselined))
     };
     let watched = Watched::new(disk);
@@ -100,7 +100,7 @@ fn write_baseline(disk: &Disk, file: &str, report: &Report) -> Result<ExitCode, 
     if report.read.entries == 0 {
         return Err(Error::new("nothing could be checked, so no baseline is written"));
     }
-    if disk.diverts(file) {
+    if disk.links_outside(file) {
         return Err(Error::new(format!("the baseline '{file}' is a link out of the project")));
     }
     Baseline::write(disk, file, report)?;
@@ -110,7 +110,7 @@ fn write_baseline(disk: &Disk, file: &str, report: &Report) -> Result<ExitCode, 
     Ok(ExitCode::SUCCESS)
 }
 
-/// Checks a bundle or standard input, which a replay has to name as it was `typed`.
+/// Checks a bundle or standard input. Replay commands name it as it was `typed`.
 fn check_text(
     args: &CheckArgs,
     masking: &Masking<'_>,
@@ -163,26 +163,17 @@ fn finish(
         CheckContext { source: &|file| files.read(file).ok(), fixes, site: site.as_ref() };
     let render =
         |it: &Outcome, options: &Options| text::render_check(&it.report, &context, options);
+    let masked = || masking::report(&outcome.report, &masker);
     match args.format {
         CheckFormat::Text => output::print(outcome, render, Format::Text, args.all, &masker),
         CheckFormat::Json => output::print(outcome, render, Format::Json, args.all, &masker),
-        CheckFormat::Sarif => output::write_as(
-            Syntax::Json,
-            &format!(
-                "{:#}\n",
-                ci::sarif(&masking::report(&outcome.report, &masker)?, files, site.as_ref())
-            ),
-        ),
+        CheckFormat::Sarif => {
+            let log = ci::sarif(&masked()?, files, site.as_ref());
+            output::write_as(Syntax::Json, &format!("{log:#}\n"))
+        }
         CheckFormat::Github => {
-            let origin = Origin::repository(files);
-            output::write_as(
-                Syntax::Commands,
-                &ci::annotations(
-                    &masking::report(&outcome.report, &masker)?,
-                    &origin,
-                    site.as_ref(),
-                ),
-            )
+            let lines = ci::annotations(&masked()?, &Origin::repository(files), site.as_ref());
+            output::write_as(Syntax::Commands, &lines)
         }
         CheckFormat::Html => print_report(args, masking.disk, files, request, &outcome.report),
     }?;
@@ -204,7 +195,7 @@ fn exit_status(report: &Report) -> ExitCode {
     }
 }
 
-/// The copy in a link is checked with the settings that it holds, so `--config` becomes its own.
+/// Prints the HTML report. `--config` is added as `flushline.yml`, so that links include it.
 fn print_report(
     args: &CheckArgs,
     disk: &Disk,
@@ -215,6 +206,7 @@ fn print_report(
     let settings = args.config.iter().filter_map(|file| disk.read(&Source::spell(file)).ok());
     let top = settings.map(|text| ("flushline.yml", text)).collect();
     let files = Overlay { top: &top, base: files };
-    let reporter = Reporter::new(&files, &request.config, !args.no_redact, args.all)?;
-    reporter.replacing_names(args.replace_names).print_findings(report, &request.scenario)
+    let reporter =
+        Reporter::new(&files, &request.config, !args.no_redact, args.replace_names, args.all)?;
+    reporter.print_findings(report, &request.scenario)
 }

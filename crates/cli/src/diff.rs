@@ -59,15 +59,10 @@ fn compare(
 ) -> Result<(Diff, Masker), Error> {
     before.with_files(|old| {
         after.with_files(|new| {
-            let diff = flushline::diff(
-                &Run { label, files: old, entry: &before.entry, scenario: &before.scenario },
-                &Run {
-                    label: WORKING_FOLDER,
-                    files: new,
-                    entry: &after.entry,
-                    scenario: &after.scenario,
-                },
-            )?;
+            let first = Run { label, files: old, entry: &before.entry, scenario: &before.scenario };
+            let Input { entry, scenario, .. } = after;
+            let second = Run { label: WORKING_FOLDER, files: new, entry, scenario };
+            let diff = flushline::diff(&first, &second)?;
             let masker = masking.masker(|secrets| {
                 secrets.add_side_of_diff(&diff.before, old);
                 secrets.add_side_of_diff(&diff.after, new);

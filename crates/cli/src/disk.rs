@@ -12,9 +12,9 @@ use flushline_source::path;
 use crate::bounds::{Bounds, Named};
 
 pub(crate) const MAX_FILE_BYTES: u64 = 32 << 20;
-/// Of all the texts that one command reads. Links can give one large file any number of names.
+/// The limit on all text that one command reads. Links can give one large file many names.
 const MAX_TOTAL_BYTES: u64 = 256 << 20;
-/// As on Linux. More than this many in one path are taken for a loop.
+/// A path with more symbolic links than this counts as a loop, as on Linux.
 pub(crate) const MAX_LINKS: usize = 40;
 const OPENING_BYTES: u64 = 8 << 10;
 
@@ -61,15 +61,15 @@ impl Disk {
         &self.bounds
     }
 
-    /// Whether `file` is spelled as part of the project, but a link would take a write elsewhere.
-    pub(crate) fn diverts(&self, file: &str) -> bool {
+    /// Whether `file` looks like part of the project, but a symbolic link leads out of it.
+    pub(crate) fn links_outside(&self, file: &str) -> bool {
         let place = PathBuf::from(path::join(&self.root_text, file));
         let deepest = place.ancestors().find(|it| it.symlink_metadata().is_ok());
         let real = deepest.and_then(|it| fs::canonicalize(it).ok());
         self.bounds.lets_write(&place) && !real.is_some_and(|it| self.bounds.lets_write(&it))
     }
 
-    /// For what is read as a stream. A pipe has no real path, and is not outside.
+    /// Whether a stream is outside the bounds. A pipe has no real path, and counts as inside.
     pub(crate) fn is_outside(&self, file: &str) -> bool {
         fs::canonicalize(self.root.join(file)).is_ok_and(|real| !self.bounds.lets_read(&real))
     }
@@ -81,7 +81,8 @@ impl Disk {
             return Ok(());
         }
         if memory.bytes + bytes > MAX_TOTAL_BYTES {
-            let why = format!("with it, over {} MiB of files are read", MAX_TOTAL_BYTES >> 20);
+            let why =
+                format!("it would take the total of files read over {} MiB", MAX_TOTAL_BYTES >> 20);
             return Err(ReadError::Unreadable(why));
         }
         memory.bytes += bytes;
@@ -93,7 +94,7 @@ impl Disk {
         self.memory.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// What `fs::canonicalize` and `fs::metadata` give, for about one call to the system.
+    /// Like `fs::canonicalize` plus `fs::metadata`, in about one system call.
     fn locate(&self, place: &Path) -> io::Result<(PathBuf, Metadata)> {
         let metadata = fs::symlink_metadata(place)?;
         match place.parent().zip(place.file_name()).filter(|_| !metadata.is_symlink()) {
@@ -114,15 +115,17 @@ impl Disk {
         Ok(real)
     }
 
-    /// The loop of links that keeps `place` from being reached, if it is one that does.
+    /// The error for a loop of symbolic links, if that is why `place` cannot be reached.
     fn loop_at(&self, place: &str, error: &io::Error) -> Option<ReadError> {
         if is_absence(error) {
             return None;
         }
         let first_link = |place: &str| {
             let ends = place.match_indices('/').map(|it| it.0).chain([place.len()]);
-            let is_stuck = |it: &PathBuf| it.is_symlink() && !it.exists();
-            ends.map(|end| &place[..end]).find(|it| is_stuck(&self.root.join(it))).map(String::from)
+            let is_broken_link = |it: &PathBuf| it.is_symlink() && !it.exists();
+            ends.map(|end| &place[..end])
+                .find(|it| is_broken_link(&self.root.join(it)))
+                .map(String::from)
         };
         let next = |link: &String| {
             let target = fs::read_link(self.root.join(link)).ok()?;
@@ -133,7 +136,7 @@ impl Disk {
         (links.len() == MAX_LINKS).then(|| link_loop(&links))
     }
 
-    /// Whether the folder that keeps `place` from being reached is a part of the project.
+    /// Whether the unreadable folder above `place` is a part of the project.
     fn is_behind_closed_folder(&self, place: &str) -> bool {
         let deepest = self.root.join(place).ancestors().find_map(|it| fs::canonicalize(it).ok());
         deepest.is_some_and(|folder| self.bounds.lets_write(&folder))
@@ -158,7 +161,7 @@ pub(crate) fn too_large() -> ReadError {
     ReadError::Unreadable(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20))
 }
 
-/// `links` are those that were followed, in order.
+/// The error for a loop. `links` are the links that were followed, in order.
 pub(crate) fn link_loop(links: &[String]) -> ReadError {
     let end = (1..links.len()).find(|end| links[..*end].contains(&links[*end]));
     let path = links[..end.map_or(links.len(), |end| end + 1)].join(" → ");
@@ -189,7 +192,7 @@ impl Files for Disk {
         if metadata.len() > MAX_FILE_BYTES {
             return Err(too_large());
         }
-        // A search for playbooks opens files of all sorts, and need not load a program to refuse it.
+        // The search for playbooks opens all sorts of files, so binaries are rejected early.
         let mut opened = fs::File::open(place).map_err(explain)?;
         let mut bytes = Vec::with_capacity(OPENING_BYTES as usize);
         opened.by_ref().take(OPENING_BYTES).read_to_end(&mut bytes).map_err(explain)?;
@@ -205,11 +208,11 @@ impl Files for Disk {
         match fs::metadata(self.root.join(place)) {
             Ok(metadata) if metadata.is_dir() => Some(FileKind::Folder),
             Ok(_) => Some(FileKind::File),
-            // It may be there, in a folder that cannot be opened. Reading it tells of that.
+            // The file may exist in an unreadable folder. `read` reports that error.
             Err(error) if error.kind() == ErrorKind::PermissionDenied => {
                 self.is_behind_closed_folder(place).then_some(FileKind::File)
             }
-            // Reading it tells of the loop.
+            // A loop counts as a file, so that `read` reports it.
             Err(error) => self.loop_at(place, &error).map(|_| FileKind::File),
         }
     }
@@ -228,8 +231,8 @@ impl Files for Disk {
         &self.root_text
     }
 
-    /// A path that leaves the working folder reads better as it was written, so it keeps its way
-    /// out, be that `..` or a link, and only what follows is resolved.
+    /// Resolves symbolic links. A path that leaves the working folder keeps the `..` or the link by
+    /// which it leaves, because that is easier to read. Only the rest is resolved.
     fn real_path(&self, place: &str) -> String {
         let Some(real) = self.resolve(place) else { return place.to_owned() };
         if Path::new(&real).is_relative() || Path::new(place).is_absolute() {
@@ -239,7 +242,7 @@ impl Files for Disk {
         let spelled = ends.map(|end| &place[..end]).find_map(|way_out| {
             let outside = self.resolve(way_out).filter(|it| Path::new(it).is_absolute())?;
             let rest = with_slashes(Path::new(&real).strip_prefix(&outside).ok()?);
-            // A link to a folder above would pass off the whole disk as part of the project.
+            // A link to a parent folder would make the whole disk look like part of the project.
             let is_link_upwards = !path::is_outside(way_out) && self.root.starts_with(&outside);
             (!is_link_upwards).then(|| path::join(way_out, &rest))
         });
@@ -248,7 +251,7 @@ impl Files for Disk {
 
     fn environment(&self, name: &str) -> Option<String> {
         let value = std::env::var(name).ok()?;
-        // The home folder is in every absolute path, and tells nothing that those do not.
+        // `HOME` is not masked, because absolute paths show it anyway.
         if let (Ok(mut memory), true) = (self.memory.lock(), name != "HOME") {
             memory.environment.insert(value.clone());
         }

@@ -9,7 +9,7 @@ use crate::{output, site};
 
 pub(crate) fn run(name: Option<&str>, disk: Result<Disk, Error>) -> Result<(), Error> {
     let options = output::options(false);
-    // The list of rules is what mends a wrong name in the settings, so a mistake there is passed over.
+    // Errors in the settings are ignored, because users need this list to fix a wrong rule name.
     let config = disk.and_then(|disk| Config::load(&disk, &[], None));
     let site = site::configured(&config.unwrap_or_default())?;
     let pages: Vec<_> = RULES.iter().map(|rule| page(rule)).collect();

@@ -1,4 +1,4 @@
-//! The few things that are asked of git. None of them touches the work tree or the index.
+//! Runs git. No command here touches the work tree or the index.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Output, Stdio};
@@ -34,10 +34,8 @@ impl Commit {
         }
         let top = run(&["rev-parse", "--show-toplevel"]).map_err(|error| refuse(&error.text))?;
         if !top.status.success() {
-            return Err(refuse(&format!(
-                "git cannot look for a revision here: {}",
-                complaint(&top)
-            )));
+            let why = complaint(&top);
+            return Err(refuse(&format!("git cannot look for a revision here: {why}")));
         }
         let id = run(&["rev-parse", "--verify", "--quiet", &format!("{revision}^{{commit}}")])?;
         // `^REV` verifies too, and comes back with its caret.
@@ -51,11 +49,8 @@ impl Commit {
     pub(crate) fn list(&self) -> Result<Vec<(String, Node)>, Error> {
         let listing = run(&["ls-tree", "-r", "-t", "-z", "--full-tree", &self.id])?;
         if !listing.status.success() {
-            return Err(Error::new(format!(
-                "git cannot list {}: {}",
-                self.id,
-                complaint(&listing)
-            )));
+            let why = complaint(&listing);
+            return Err(Error::new(format!("git cannot list {}: {why}", self.id)));
         }
         Ok(listing.stdout.split(|byte| *byte == 0).filter_map(parse_node).collect())
     }
@@ -115,7 +110,7 @@ impl Blobs {
 
 impl Drop for Blobs {
     fn drop(&mut self) {
-        // Waiting closes its input, at which it ends. How it ends no longer matters.
+        // `wait` closes git's input, which makes it exit. Its status does not matter.
         let _ = self.process.wait();
     }
 }

@@ -70,7 +70,7 @@ impl Source {
 pub(crate) struct Input<'a> {
     pub(crate) entry: String,
     pub(crate) scenario: Scenario,
-    /// In a bundle: by a flag or by a link, and not by a guess.
+    /// Whether a flag or a link chose the entry of a bundle, rather than a guess.
     pub(crate) is_entry_chosen: bool,
     memory: MemoryFiles,
     /// Absent for a bundle, which is a whole project.
@@ -101,7 +101,7 @@ impl<'a> Input<'a> {
         Ok(Self { entry, scenario, is_entry_chosen: false, memory, folder: Some(folder) })
     }
 
-    /// A bundle's own inventory is added to a scenario that names none.
+    /// Opens a bundle. Its own inventory is used if the scenario names none.
     fn project(
         mut memory: MemoryFiles,
         folder: &dyn Files,
@@ -128,12 +128,12 @@ impl<'a> Input<'a> {
         Ok(Self { entry, scenario, is_entry_chosen: false, memory, folder: None })
     }
 
-    /// With the `entry` that `--entry` names in the bundle that was `typed`.
+    /// Applies `--entry` to the bundle that was `typed`.
     pub(crate) fn choosing(self, entry: Option<&str>, typed: &str) -> Result<Self, Error> {
         match entry {
             None => Ok(self),
             Some(_) if !self.is_bundle() => {
-                Err(Error::new(format!("--entry needs a bundle, and '{typed}' is none")))
+                Err(Error::new(format!("--entry needs a bundle, and '{typed}' is not a bundle")))
             }
             Some(entry) => Ok(Self { entry: entry.to_owned(), is_entry_chosen: true, ..self }),
         }
@@ -154,16 +154,11 @@ impl<'a> Input<'a> {
 /// The paths in `-i`, `--roster` and `-e @FILE`.
 pub(crate) fn named_files(scenario: &Scenario) -> impl Iterator<Item = String> {
     let vars_files = scenario.extra_vars.iter().filter_map(|vars| vars.strip_prefix('@'));
-    scenario
-        .inventories
-        .iter()
-        .chain(&scenario.roster)
-        .map(String::as_str)
-        .chain(vars_files)
-        .map(path::normalize)
+    let inventories = scenario.inventories.iter().chain(&scenario.roster).map(String::as_str);
+    inventories.chain(vars_files).map(path::normalize)
 }
 
-/// `v1.yml` has the form of a link, but is far too short for one.
+/// Whether ENTRY is a link. `v1.yml` has the form of a link, but is far too short.
 fn is_link(entry: &str) -> bool {
     const SHORTEST: usize = 40;
     link::is_link(entry)
@@ -171,7 +166,7 @@ fn is_link(entry: &str) -> bool {
         && !Path::new(entry).exists()
 }
 
-/// A playbook may have a line such as `-- Step one --` in a block of text, but then it is indented.
+/// Whether the text is a bundle. An indented line such as `-- Step one --` does not count.
 fn is_bundle(text: &str) -> bool {
     Bundle::parse(&unwrapped(text)).is_some()
 }

@@ -1,4 +1,4 @@
-//! The `flushline` command: arguments, disk, git and terminal. It knows no semantics.
+//! The `flushline` command: arguments, disk, git and terminal. It simulates nothing itself.
 
 mod args;
 mod baseline;
@@ -83,7 +83,7 @@ fn run(command: &Command) -> Result<ExitCode, Error> {
     .map(|()| ExitCode::SUCCESS)
 }
 
-/// Runs a command whose output and errors end up in CI logs.
+/// Runs a command with its secrets masked, because output and errors end up in CI logs.
 fn masked<T>(
     scenario: &ScenarioArgs,
     shows_all: bool,

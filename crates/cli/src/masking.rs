@@ -12,7 +12,7 @@ use serde_json::ser::{CharEscape, CompactFormatter, Formatter, Serializer};
 use crate::disk::Disk;
 use crate::sanitize::{Syntax, sanitize};
 
-/// The JSON fields whose values are our own words or paths in the project. Programs decide by them.
+/// The JSON fields whose values are keywords or project paths. Programs depend on them.
 const UNMASKED_FIELDS: [&str; 16] = [
     "ansible_version",
     "effect",
@@ -88,7 +88,7 @@ pub(crate) fn withhold_secret_fixes(report: &mut Report, masker: &Masker) {
     }
 }
 
-/// A copy to make other formats from, which spell text in ways that the masker does not know.
+/// A masked copy for other formats, which escape text in ways that the masker does not know.
 pub(crate) fn report(report: &Report, masker: &Masker) -> Result<Report, Error> {
     let mut json = Vec::new();
     let copy = write_json(&mut json, report, masker).and_then(|()| serde_json::from_slice(&json));
@@ -105,7 +105,7 @@ pub(crate) fn write_json(
     value.serialize(&mut Serializer::with_formatter(output, formatter))
 }
 
-/// Holds each string back until it is whole, because escapes would part a secret.
+/// Buffers each string until it is complete, because escapes would split a secret.
 struct MaskedJson<'a> {
     masker: &'a Masker,
     string: String,

@@ -13,7 +13,7 @@ use crate::args::Format;
 use crate::sanitize::{Syntax, is_sanitized, sanitize};
 use crate::{WRONG_CALL, masking};
 
-/// Prints `result` as JSON, or as `render` words it.
+/// Prints `result` as JSON, or as text with `render`.
 pub(crate) fn print<T: Serialize>(
     result: &T,
     render: impl FnOnce(&T, &Options) -> String,
@@ -40,7 +40,7 @@ pub(crate) fn write(text: &str) -> Result<(), Error> {
     write_as(Syntax::Text, text)
 }
 
-/// For what was rendered with [`options`].
+/// Writes text that was rendered with [`options`].
 pub(crate) fn write_styled(text: &str) -> Result<(), Error> {
     write_as(if options(false).colour { Syntax::Styled } else { Syntax::Text }, text)
 }
@@ -49,12 +49,12 @@ pub(crate) fn write_as(syntax: Syntax, text: &str) -> Result<(), Error> {
     send(|output| output.write_all(sanitize(text, syntax).as_bytes()))
 }
 
-/// Writes one line to standard error. With that closed there is nobody left to tell.
+/// Writes one line to standard error. A failure is ignored, because it cannot be reported.
 pub(crate) fn tell(label: &str, message: &str) {
     let _ = writeln!(io::stderr(), "{label}: {}", sanitize(&one_line(message), Syntax::Text));
 }
 
-/// Prints the help or the complaint, which may quote a file's name that a shell has filled in.
+/// Prints clap's help or error. The error is sanitised, because it may quote a file name.
 pub(crate) fn refuse_call(error: &clap::Error) -> ExitCode {
     let is_plain = |word: OsString| {
         let word = word.to_string_lossy();
@@ -67,7 +67,7 @@ pub(crate) fn refuse_call(error: &clap::Error) -> ExitCode {
     if error.use_stderr() { ExitCode::from(WRONG_CALL) } else { ExitCode::SUCCESS }
 }
 
-/// A reader that leaves early is no error.
+/// Writes to standard output. A closed pipe is not an error.
 fn send(
     write: impl FnOnce(&mut BufWriter<io::StdoutLock<'_>>) -> io::Result<()>,
 ) -> Result<(), Error> {

@@ -1,4 +1,4 @@
-//! `--format svg` and `--format html`. Reports travel, so the real run is masked with stand-ins.
+//! `--format svg` and `--format html`. Reports get shared, so values are replaced by stand-ins.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +7,7 @@ use flushline::report::{self, Format};
 use flushline::share::link::LONG_LENGTH;
 use flushline::share::{self, Redactor, Scope, Shared, Site};
 use flushline::{Error, Files, Scenario};
-use flushline_report::text::one_line;
+
 use flushline_report::{FindingsPage, Links, ReportModel};
 use flushline_view::Setup;
 
@@ -28,15 +28,11 @@ impl<'a> Reporter<'a> {
         files: &'a dyn Files,
         config: &Config,
         redact: bool,
+        replaces_names: bool,
         all: bool,
     ) -> Result<Self, Error> {
-        let (site, redactor) = (site::configured(config)?, redact.then(|| Redactor::new(false)));
-        Ok(Self { files, site, redactor, replaces_names: false, all })
-    }
-
-    pub(crate) fn replacing_names(self, replaces_names: bool) -> Self {
-        let redactor = self.redactor.map(|_| Redactor::new(replaces_names));
-        Self { redactor, replaces_names, ..self }
+        let redactor = redact.then(|| Redactor::new(replaces_names));
+        Ok(Self { files, site: site::configured(config)?, redactor, replaces_names, all })
     }
 
     pub(crate) fn print_run(
@@ -58,7 +54,7 @@ impl<'a> Reporter<'a> {
         })
     }
 
-    /// `scenario` is that of the check, to which each witness adds.
+    /// `scenario` is the check's scenario, which each witness extends.
     pub(crate) fn print_findings(
         mut self,
         report: &Report,
@@ -78,11 +74,8 @@ impl<'a> Reporter<'a> {
         let mut page = FindingsPage::new(report, self.all);
         for (finding, link) in report.findings.iter().zip(&links) {
             let rule = self.site.as_ref().map(|site| site.rule_page(&finding.rule));
-            self.add(
-                &mut page,
-                finding,
-                Links { playground: link.as_deref(), rule: rule.as_deref() },
-            )?;
+            let links = Links { playground: link.as_deref(), rule: rule.as_deref() };
+            self.add(&mut page, finding, links)?;
         }
         if let Some(redactor) = &self.redactor {
             gaps = gaps.iter().map(|it| redactor.gap(it)).collect::<Result<_, _>>()?;
@@ -132,14 +125,8 @@ impl<'a> Reporter<'a> {
                 whole.map_or_else(|| self.share(request).and_then(|it| self.link_to(&it)), Ok);
             or_warn(link, &format!("{}: {} has no link", finding.at, finding.rule))
         };
-        let findings = report.findings.iter();
-        findings
-            .map(|it| {
-                Some(&*it.entry)
-                    .filter(|entry| has_site && !entry.is_empty())
-                    .and_then(|entry| link(it, entry))
-            })
-            .collect()
+        let has_link = |finding: &Finding| has_site && !finding.entry.is_empty();
+        report.findings.iter().map(|it| has_link(it).then(|| link(it, &it.entry))?).collect()
     }
 
     fn share(&mut self, mut request: share::Request) -> Result<Shared, Error> {
@@ -163,7 +150,7 @@ impl<'a> Reporter<'a> {
     }
 }
 
-/// A report is of use without its link.
+/// Turns an error into a warning, because a report is still useful without its link.
 fn or_warn(link: Result<String, Error>, lead: &str) -> Option<String> {
-    link.inspect_err(|why| output::tell("warning", &one_line(&format!("{lead}: {why}")))).ok()
+    link.inspect_err(|why| output::tell("warning", &format!("{lead}: {why}"))).ok()
 }

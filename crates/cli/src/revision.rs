@@ -10,12 +10,12 @@ use flushline_source::path;
 use crate::disk::{Disk, MAX_LINKS, link_loop, not_a_regular_file};
 use crate::git::{Blobs, Commit, Node};
 
-/// No system would check out a link with a longer one.
+/// No system would check out a symbolic link with a longer target.
 const MAX_TARGET_BYTES: usize = 4096;
 
 pub(crate) struct Revision {
     root: String,
-    /// By absolute path.
+    /// The commit's contents, by absolute path.
     nodes: BTreeMap<String, Node>,
     blobs: RefCell<Blobs>,
     /// For what lies outside the repository, which no commit changes.
@@ -78,7 +78,7 @@ impl Files for Revision {
     fn kind(&self, place: &str) -> Option<FileKind> {
         let place = match self.resolve(place) {
             Ok(place) => place,
-            // Reading it tells of the loop.
+            // A loop counts as a file, so that `read` reports it.
             Err(error) => return (error != ReadError::NotFound).then_some(FileKind::File),
         };
         match self.nodes.get(&place) {

@@ -1,4 +1,4 @@
-//! Spells out whatever a terminal or a CI runner would obey. All output passes through here.
+//! Escapes whatever a terminal or a CI runner would interpret. All output passes through here.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -8,11 +8,11 @@ use flushline_view::steers_the_terminal;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Syntax {
     Text,
-    /// Text in which the renderer, which spells out a project's own codes, has set styles.
+    /// Text with our own colour codes. The renderer has already escaped the project's codes.
     Styled,
     /// Lines that are meant as a runner's commands.
     Commands,
-    /// What is spelled out here reads back as it was.
+    /// Escapes are JSON escapes, so a parser gets the original text.
     Json,
     Markup,
 }
@@ -23,11 +23,11 @@ pub(crate) fn is_sanitized(text: &str) -> bool {
 
 pub(crate) fn sanitize(text: &str, syntax: Syntax) -> Cow<'_, str> {
     let (mut safe, mut done) = (String::new(), 0);
-    // The second bytes of a character are passed over, as are most first ones.
+    // Only these bytes can start an unsafe character. None is a UTF-8 continuation byte.
     let is_suspect = |byte: &u8| matches!(byte, ..b' ' | b'#' | b':' | 0x7f | 0xc2 | 0xd8 | 0xe2);
     for (at, _) in text.bytes().enumerate().filter(|it| is_suspect(&it.1)) {
         let (before, rest) = text.split_at(at);
-        let Some(character) = rest.chars().next().filter(|_| is_obeyed(before, rest, syntax))
+        let Some(character) = rest.chars().next().filter(|_| is_interpreted(before, rest, syntax))
         else {
             continue;
         };
@@ -45,7 +45,7 @@ pub(crate) fn sanitize(text: &str, syntax: Syntax) -> Cow<'_, str> {
 }
 
 /// Whether the first character of `rest` starts a control code or a command.
-fn is_obeyed(before: &str, rest: &str, syntax: Syntax) -> bool {
+fn is_interpreted(before: &str, rest: &str, syntax: Syntax) -> bool {
     let starts_line = || {
         let indent = |it: char| it != '\n' && it.is_whitespace();
         before.trim_end_matches(indent).chars().next_back().is_none_or(|it| it == '\n')

@@ -4,6 +4,7 @@ use flushline::check::{self, Config, Finding, Severity};
 use flushline::share::link::{CHAT_LENGTH, CUT_DOWN, LONG_LENGTH};
 use flushline::share::{LeftBehind, Request, Scope, Shared, Site, Warning};
 use flushline::{Error, Files};
+use flushline_view::count;
 
 use crate::args::ShareArgs;
 use crate::disk::Disk;
@@ -19,7 +20,7 @@ pub(crate) fn run(args: &ShareArgs, disk: &Disk) -> Result<(), Error> {
     let input = Input::open(&source, disk, args.scenario.to_scenario())?;
     let input = input.choosing(args.entry_in_bundle.as_deref(), &args.entry)?;
     let (shared, site) = input.with_files(|files| {
-        // `check` takes a whole bundle, and its numbers are those that count.
+        // `check` covers a whole bundle, and the finding numbers must match its output.
         let is_whole = input.is_bundle() && !input.is_entry_chosen;
         let paths = if is_whole { Vec::new() } else { vec![input.entry.clone()] };
         let mut checked = check::Request::default();
@@ -38,14 +39,14 @@ pub(crate) fn run(args: &ShareArgs, disk: &Disk) -> Result<(), Error> {
     })?;
     if args.bundle {
         let bundle = shared.bundle()?;
-        // The files must arrive as they are, so nothing in them can be spelled out.
+        // The files must arrive unchanged, so nothing in them can be escaped.
         if let Some((file, _)) = shared.files.iter().find(|it| !sanitize::is_sanitized(it.1)) {
             return Err(Error::new(format!(
-                "{file} holds what a terminal or a CI runner would obey; share a link instead"
+                "{file} contains control characters or CI commands; share a link instead"
             )));
         }
         output::write(&bundle)?;
-        account(&shared, args);
+        print_summary(&shared, args);
         return Ok(());
     }
     let fragment = shared
@@ -54,7 +55,7 @@ pub(crate) fn run(args: &ShareArgs, disk: &Disk) -> Result<(), Error> {
         .map_err(|it| Error::new(format!("{it}; use --finding or --bundle")))?;
     let link = site.as_ref().map_or_else(|| format!("#{fragment}"), |site| site.link(&fragment));
     output::write(&format!("{link}\n"))?;
-    account(&shared, args);
+    print_summary(&shared, args);
     advise(&link, site.is_some(), args.finding.is_some());
     Ok(())
 }
@@ -64,7 +65,7 @@ fn site(flag: Option<&str>, config: &Config) -> Result<Option<Site>, Error> {
     address.parse().map(Some).map_err(|why| Error::new(format!("--base-url {why}")))
 }
 
-/// Findings are numbered by level, so one of the errors is found without looking for the rest.
+/// The finding with this number. Errors come first, so a check for errors alone is tried first.
 fn numbered(
     files: &dyn Files,
     mut request: check::Request,
@@ -82,30 +83,26 @@ fn numbered(
     Err(Error::new(format!("there is no finding {number}: check reports {count}, with the hints")))
 }
 
-/// Tells what goes out and what does not. It names no host, because it may be printed into a CI log.
-fn account(shared: &Shared, args: &ShareArgs) {
-    let files = counted(shared.files.len(), "file", "files");
-    output::tell(
-        "shared",
-        &match shared.finding.and_then(|it| shared.findings.get(it)) {
-            Some(it) => format!("{}[{}] for '{}', in {files}", it.severity, it.rule, it.name),
-            None => format!("the run of {}, in {files}", shared.entry),
-        },
-    );
+/// Prints what is shared and what is not. It names no host, because it may go to a CI log.
+fn print_summary(shared: &Shared, args: &ShareArgs) {
+    let files = count(shared.files.len(), "file");
+    let subject = match shared.finding.and_then(|it| shared.findings.get(it)) {
+        Some(it) => format!("{}[{}] for '{}'", it.severity, it.rule, it.name),
+        None => format!("the run of {}", shared.entry),
+    };
+    output::tell("shared", &format!("{subject}, in {files}"));
     output::tell("note", what_goes_out(!args.no_redact, args.replace_names));
-    let LeftBehind { files, comments, vaults, words, .. } = &shared.left_behind;
-    let counts = [
-        (*files, "file", "files"),
-        (*comments, "comment", "comments"),
-        (*vaults, "vault secret", "vault secrets"),
-        (*words, "word", "words"),
-    ];
-    let counts: Vec<_> =
-        counts.iter().filter(|it| it.0 > 0).map(|it| counted(it.0, it.1, it.2)).collect();
+    let LeftBehind { files, comments, vaults, words, .. } = shared.left_behind;
+    let counts =
+        [(files, "file"), (comments, "comment"), (vaults, "vault secret"), (words, "word")];
+    let counts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|it| count(it.0, it.1)).collect();
     if !counts.is_empty() {
         output::tell("left behind", &counts.join(", "));
     }
-    warn(&shared.warnings);
+    for Warning { at, text } in &shared.warnings {
+        let place = at.as_ref().map(|at| format!("{at}: ")).unwrap_or_default();
+        output::tell("warning", &format!("{place}{text}"));
+    }
 }
 
 pub(crate) fn what_goes_out(redacts: bool, replaces_names: bool) -> &'static str {
@@ -121,46 +118,26 @@ pub(crate) fn what_goes_out(redacts: bool, replaces_names: bool) -> &'static str
     }
 }
 
-/// Says what the reader of a link has to know about it.
+/// Prints a note if the entry is a link that is cut down.
 pub(crate) fn introduce(source: &Source) {
     if matches!(source, Source::Link(link) if link.is_cut_down) {
         output::tell("note", CUT_DOWN);
     }
 }
 
-fn warn(warnings: &[Warning]) {
-    for Warning { at, text } in warnings {
-        output::tell(
-            "warning",
-            &at.as_ref().map_or_else(|| text.clone(), |at| format!("{at}: {text}")),
-        );
-    }
-}
-
 fn advise(link: &str, has_site: bool, is_reduced: bool) {
     let (length, shorter) = (link.len(), if is_reduced { "" } else { "--finding N or " });
+    let warn = |why: &str| {
+        output::tell("warning", &format!("the link has {length} characters, and {why}"))
+    };
     if length > LONG_LENGTH {
         let way =
             format!("use {shorter}--bundle, or send the file that `check --format html` writes");
-        output::tell(
-            "warning",
-            &format!(
-                "the link has {length} characters, and few programs carry over {LONG_LENGTH}; {way}"
-            ),
-        );
+        warn(&format!("few programs carry over {LONG_LENGTH}; {way}"));
     } else if length > CHAT_LENGTH {
-        output::tell(
-            "warning",
-            &format!(
-                "the link has {length} characters, and chats cut those over {CHAT_LENGTH}; use {shorter}--bundle"
-            ),
-        );
+        warn(&format!("chats cut those over {CHAT_LENGTH}; use {shorter}--bundle"));
     }
     if !has_site {
         output::tell("note", NO_SITE);
     }
-}
-
-fn counted(count: usize, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
 }

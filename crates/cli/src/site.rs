@@ -6,7 +6,7 @@ use flushline::share::Site;
 
 const VARIABLE: &str = "FLUSHLINE_SITE";
 
-/// The environment has the last word.
+/// The site's address. The environment variable overrides `flushline.yml`.
 pub(crate) fn configured(config: &Config) -> Result<Option<Site>, Error> {
     match std::env::var_os(VARIABLE).filter(|address| !address.is_empty()) {
         Some(address) => match address.to_string_lossy().parse() {

@@ -1,4 +1,4 @@
-//! `flushline trace`: one run, as it is asked for, as a log tells it, or for the second time.
+//! `flushline trace`: one run, which may follow a log or an earlier run.
 
 use std::collections::HashMap;
 
@@ -16,7 +16,7 @@ use crate::masking::Masking;
 use crate::report::Reporter;
 use crate::{output, share};
 
-/// Past this many results, a run that takes each host on its own would near the limit on work.
+/// With more results than this, simulating each host separately would approach the work limit.
 const MAX_RESULTS_BY_HOST: usize = 400_000;
 
 #[derive(Serialize)]
@@ -72,8 +72,9 @@ fn print_report(
     request.again = again;
     input.with_files(|files| {
         let config = Config::load(files, std::slice::from_ref(&input.entry), None)?;
-        let reporter = Reporter::new(files, &config, !args.no_redact, args.all)?;
-        reporter.replacing_names(args.replace_names).print_run(request, format)
+        let reporter =
+            Reporter::new(files, &config, !args.no_redact, args.replace_names, args.all)?;
+        reporter.print_run(request, format)
     })
 }
 
@@ -101,7 +102,7 @@ fn simulate(
             replay: replay(&it.scenario),
         },
         (None, None) => {
-            // JSON has an event for each host. Text merges the hosts that agree in any case.
+            // JSON has an event for each host. Text merges identical hosts anyway.
             let is_json = matches!(args.format, TraceFormat::Json);
             let run = if is_json { trace_for_json } else { flushline::trace_by_kind };
             let trace = input.with_files(|it| run(it, &input.entry, &input.scenario))?;
@@ -122,7 +123,7 @@ fn trace_for_json(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result
     }
 }
 
-/// The log is that of the first run, so it comes before a second.
+/// Renders the text. The log belongs to the first run, so it comes before a second run.
 fn render(outcome: &Outcome, log: Option<&Log>, options: &Options) -> String {
     let Outcome { trace, log: report, again, .. } = outcome;
     let account = report.as_ref().zip(log).map_or_else(String::new, |(report, log)| {

@@ -1,4 +1,4 @@
-//! What [`diff`](crate::diff()) takes and what it answers.
+//! The argument and result types of [`diff`](crate::diff()).
 
 use flushline_view::Timeline;
 use flushline_view::compare::compare;
@@ -44,7 +44,7 @@ pub fn diff(before: &Run, after: &Run) -> Result<Diff, Error> {
         Err(error) if before.label == after.label => Err(error),
         Err(error) => Err(Error::new(format!("in {}: {error}", run.label))),
     };
-    // A slip in the call fails on both sides, and is best reported of the one at hand.
+    // A wrong argument fails on both sides, and the error of the current side is more useful.
     let (new, old) = (simulate(after)?, simulate(before)?);
     Ok(compare((before.label, &old), (after.label, &new)))
 }

@@ -47,7 +47,7 @@ pub use flushline_trace::{
 pub use log::read_log;
 pub use share::share;
 
-/// What [`check`](crate::check()) takes and what it answers.
+/// The argument and result types of [`check`](crate::check()).
 pub mod check {
     pub use flushline_check::{
         Config, Coverage, Edit, Finding, Fix, RULES, Report, Request, Rule, Severity, check,
@@ -55,7 +55,7 @@ pub mod check {
     };
 }
 
-/// What [`share`](crate::share()) takes and what it answers.
+/// The argument and result types of [`share`](crate::share()).
 pub mod share {
     pub use flushline_share::{
         LeftBehind, Link, Redactor, Request, Scope, Shared, Site, Verdict, Warning, link, share,

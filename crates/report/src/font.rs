@@ -1,19 +1,19 @@
-//! Text in SVG, which neither wraps nor cuts it. We cannot know the reader's font, so widths are
-//! those of the broadest that is common. Sizes are in pixels.
+//! Wraps and truncates text for SVG, which does neither. The reader's font is unknown, so widths
+//! are those of the widest common font. Sizes are in pixels.
 
 use unicode_width::UnicodeWidthChar;
 
 use super::markup::{Element, class_if, tag};
 use crate::text::one_line;
 
-/// Accents take no room, so a name could pile them up without end.
+/// Combining accents have no width, so the number of characters needs its own limit.
 const MAX_CHARACTERS: usize = 400;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Font {
     size: i32,
     face: Face,
-    /// A class, or nothing for ink.
+    /// A CSS class, or empty for the default text colour.
     colour: &'static str,
 }
 
@@ -47,7 +47,7 @@ impl Font {
         self.size
     }
 
-    /// In hundredths of a pixel.
+    /// The width of a character, in hundredths of a pixel.
     pub(super) fn advance(self, character: char) -> i32 {
         let share = match (character.width().unwrap_or(0), self.face, character) {
             (0, ..) => 0,
@@ -86,7 +86,7 @@ impl Font {
 
     /// One line whose middle is at `y`.
     pub(super) fn put(self, x: i32, y: i32, text: &str) -> Element {
-        self.dress(tag("text").attr("x", x).attr("y", self.baseline(y))).text(text)
+        self.style(tag("text").attr("x", x).attr("y", self.baseline(y))).text(text)
     }
 
     pub(super) fn put_within(self, x: i32, y: i32, text: &str, room: i32) -> Element {
@@ -101,7 +101,7 @@ impl Font {
         middle + (self.size * 35 + 50) / 100
     }
 
-    pub(super) fn dress(self, element: Element) -> Element {
+    pub(super) fn style(self, element: Element) -> Element {
         let face = match self.face {
             Face::Regular => "",
             Face::Bold => "bold",
@@ -144,7 +144,7 @@ impl Paragraph {
 
     pub(super) fn put(&self, x: i32, baseline: i32) -> Element {
         let spans = self.0.chunk_by(|one, next| one.1 == next.1).map(|run| {
-            run[0].1.dress(tag("tspan")).text(run.iter().map(|it| it.0).collect::<String>())
+            run[0].1.style(tag("tspan")).text(run.iter().map(|it| it.0).collect::<String>())
         });
         tag("text").attr("x", x).attr("y", baseline).children(spans)
     }

@@ -1,4 +1,4 @@
-//! The meaning of the marks that some rows use, and of no others.
+//! The legend, which lists only the marks that the rows use.
 
 use std::collections::BTreeSet;
 
@@ -58,7 +58,7 @@ impl Entry {
         }
     }
 
-    /// In a square of 14 around a point.
+    /// Draws the mark in a square of 14 pixels around a point.
     pub(super) fn sample(self, symbols: &Symbols, x: i32, y: i32) -> Element {
         let glyph = |glyph: Glyph| symbols.put(glyph, false, Spot(x, y, 14));
         match self {

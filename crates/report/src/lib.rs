@@ -1,6 +1,6 @@
-//! A run as a file that travels: an SVG picture, an HTML page to step through, or Markdown.
+//! Writes a run as an SVG picture, an HTML page to step through, or Markdown.
 //!
-//! All three tell of an [`ReportModel`]. The picture and the page draw its lanes with the same code.
+//! All three render a [`ReportModel`]. The picture and the page draw its lanes with the same code.
 
 mod font;
 mod html;

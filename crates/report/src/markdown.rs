@@ -8,13 +8,14 @@ use super::{Options, ReportModel};
 use crate::text::one_line;
 use flushline_view::prose::{abridge, code, name, prose};
 use flushline_view::{Lane, Prose, Span, Timeline, count};
+use itertools::Itertools;
 
-/// Of the handlers that only run. Every other one is listed.
+/// Handlers that simply run are listed only while the list is shorter than this.
 const MAX_UNEVENTFUL: usize = 8;
 const MAX_FATES: usize = 30;
 const MAX_CODE: usize = 300;
 
-/// `bundle` is the project as one text, which goes into a fold.
+/// `bundle` is the project as one text. It is put in a `<details>` element.
 pub fn markdown(model: &ReportModel, bundle: Option<&str>, options: &Options<'_>) -> String {
     let headline = model.headline();
     let verdict = model.verdict().map(|it| format!(" ({it})"));
@@ -56,14 +57,13 @@ fn places(places: &[Location]) -> Prose {
     Prose(places.iter().flat_map(|at| prose![" ", code(&at.to_string())].0).collect())
 }
 
-/// A list and not a table, in which no escape keeps every `|` inside code.
+/// The handlers' fates as a list. A table would break on a `|` inside code.
 fn fates(timeline: &Timeline, all: bool) -> Vec<String> {
     let eventful = timeline.lanes().filter(|(_, lane)| !lane.worst().ending.has_run()).count();
     let shown = if all { usize::MAX } else { eventful.clamp(MAX_UNEVENTFUL, MAX_FATES) };
     let fate = |lane: &Lane| {
-        let mut verdicts: Vec<_> = lane.verdicts().iter().map(|it| timeline.summary(it)).collect();
-        verdicts.dedup();
-        item(&prose![name(&lane.name), ": ", verdicts.join("; ")])
+        let verdicts = lane.verdicts().iter().map(|it| timeline.summary(it)).dedup().join("; ");
+        item(&prose![name(&lane.name), ": ", verdicts])
     };
     let mut items: Vec<_> = timeline.lanes().take(shown).map(|(_, lane)| fate(lane)).collect();
     if let rest @ 1.. = timeline.lanes().len() - items.len() {
@@ -77,7 +77,7 @@ fn fates(timeline: &Timeline, all: bool) -> Vec<String> {
     items
 }
 
-/// One line in which nothing that a user wrote is markup. Names are set as code.
+/// One line of Markdown in which the user's text is escaped. Names become code spans.
 fn inline(prose: &Prose) -> String {
     let mut pieces: Vec<(bool, String)> = Vec::new();
     let mut push = |is_code, text: &str| match pieces.last_mut() {
@@ -104,7 +104,8 @@ fn inline(prose: &Prose) -> String {
     without_block_marker(pieces.collect::<String>().trim())
 }
 
-/// Forges make mentions, references, links, emoji and formulas of these even when they are escaped.
+/// Whether GitHub or GitLab would turn the word into a mention, link, emoji or formula, even if it
+/// is escaped.
 fn is_linked(word: &str) -> bool {
     word.contains(['@', '#', '$'])
         || word.contains("://")
@@ -117,7 +118,7 @@ fn escape(text: &str) -> String {
     text.chars().flat_map(escaped).collect()
 }
 
-/// A line that starts with `-` or `1.` would open a list.
+/// Escapes a leading `-` or `1.`, which would start a list.
 fn without_block_marker(line: &str) -> String {
     let (digits, rest) = line.split_at(line.find(|it: char| !it.is_ascii_digit()).unwrap_or(0));
     let markers: &[char] = if digits.is_empty() { &['-', '+', '='] } else { &['.', ')'] };
@@ -134,7 +135,7 @@ fn code_span(text: &str) -> String {
 
 fn fenced(language: &str, text: &str) -> String {
     let fence = "`".repeat(longest_run_of_ticks(text).max(2) + 1);
-    // Tabs matter in a file, so only the other control characters are spelled out.
+    // Tabs matter in a file, so only the other control characters are escaped.
     let line = |line: &str| line.split('\t').map(one_line).collect::<Vec<_>>().join("\t") + "\n";
     format!("{fence}{language}\n{}{fence}", text.lines().map(line).collect::<String>())
 }

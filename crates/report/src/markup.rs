@@ -1,4 +1,4 @@
-//! The only way into SVG and HTML. Text and attributes are escaped on the way.
+//! Builds all SVG and HTML, and escapes text and attributes.
 
 use std::fmt::{self, Display, Write};
 
@@ -33,7 +33,7 @@ impl Element {
         self.classes([class])
     }
 
-    /// Those that are empty are left out.
+    /// Sets the classes, leaving out empty ones.
     pub fn classes<const N: usize>(self, classes: [&str; N]) -> Self {
         let classes: Vec<_> = classes.into_iter().filter(|class| !class.is_empty()).collect();
         self.attr_if("class", (!classes.is_empty()).then(|| classes.join(" ")))
@@ -59,7 +59,7 @@ impl Element {
         self
     }
 
-    /// Our own style sheets, scripts and markup. Never a user's text.
+    /// Adds our own style sheet, script or markup without escaping. Never pass a user's text.
     pub fn trusted(mut self, source: &str) -> Self {
         self.content += source;
         self
@@ -76,7 +76,7 @@ impl Display for Element {
     }
 }
 
-/// A class for [`Element::classes`] that holds only sometimes.
+/// The class if `holds`, or else an empty one, for [`Element::classes`].
 pub(super) fn class_if(holds: bool, class: &'static str) -> &'static str {
     if holds { class } else { "" }
 }

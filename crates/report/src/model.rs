@@ -5,10 +5,10 @@ use std::rc::Rc;
 use flushline_trace::{Debt, Finding, Scenario, Trace};
 use flushline_view::shell_command;
 
-use flushline_view::prose::prose;
-use flushline_view::{Evidence, Headline, Prose, Remark, Setup, Stepper, Timeline, count};
+use flushline_view::prose::{and_list, prose};
+use flushline_view::{Evidence, Headline, Prose, Setup, Stepper, Timeline, count};
 
-/// The command has the rest.
+/// The sentence lists at most this many assumptions. The command shows them all.
 const MAX_ASSUMPTIONS: usize = 6;
 
 /// One run, opened where the playground opens it.
@@ -19,9 +19,9 @@ pub struct ReportModel {
     second_run: Option<SecondRun>,
 }
 
-/// What there is to say of a run that follows another on the same hosts.
+/// The results of a run that follows another on the same hosts.
 pub struct SecondRun {
-    /// With the results that follow from the first run.
+    /// The scenario, including the results that follow from the first run.
     pub scenario: Scenario,
     pub debts: Vec<Debt>,
     pub verdict: String,
@@ -38,13 +38,13 @@ impl ReportModel {
         Self { timeline, stepper, setup, second_run: None }
     }
 
-    /// With one, the trace is that of the second run, and the setup that of the first.
+    /// With a second run, the trace belongs to the second run and the setup to the first.
     #[must_use]
     pub fn with_second_run(self, second_run: Option<SecondRun>) -> Self {
         Self { second_run, ..self }
     }
 
-    /// That of the run which is shown.
+    /// The scenario of the run that is shown.
     pub(super) fn scenario(&self) -> &Scenario {
         self.second_run.as_ref().map_or(&self.setup.scenario, |it| &it.scenario)
     }
@@ -74,27 +74,21 @@ impl ReportModel {
         Some(prose!["To fix it: ", evidence.advice.clone()])
     }
 
-    /// The scenario's what-ifs as a sentence. Without it, a fault that needs them would seem sure.
+    /// The scenario's what-ifs as a sentence, so that a fault that needs them does not look
+    /// certain.
     pub(super) fn assumptions(&self) -> Option<Prose> {
         let mut scenario = Scenario::default();
         scenario.no_inventory = self.setup.scenario.no_inventory;
         let plain = Setup { entry: self.setup.entry.clone(), scenario };
-        let mut clauses = self.timeline.departures(&self.setup, &plain, self.timeline.trace());
+        let departures = self.timeline.departures(&self.setup, &plain, self.timeline.trace());
+        let mut clauses: Vec<_> = departures.into_iter().map(|it| it.text).collect();
         if clauses.len() > MAX_ASSUMPTIONS {
             let rest = clauses.split_off(MAX_ASSUMPTIONS - 1).len();
-            clauses.push(Remark::new(format!("{rest} more things hold").into()));
+            clauses.push(format!("{rest} more things hold").into());
         }
-        let last = clauses.len().checked_sub(1)?;
-        let clauses = clauses.into_iter().enumerate().flat_map(|(index, clause)| {
-            let joint = match index {
-                0 if self.second_run.is_some() => "The first run assumes that ",
-                0 => "This run assumes that ",
-                _ if index == last => " and ",
-                _ => ", ",
-            };
-            prose![joint, clause.text].0
-        });
-        Some(prose![Prose(clauses.collect()), "."])
+        let run = if self.second_run.is_some() { "The first run" } else { "This run" };
+        (!clauses.is_empty())
+            .then(|| prose![format!("{run} assumes that "), and_list(clauses), "."])
     }
 
     /// The release, the hosts, and how much of the project is missing from the run.

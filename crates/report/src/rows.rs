@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use flushline_view::grid::GridModel;
 use flushline_view::{Row, RowKey, StepId, Stretch};
 
-/// The closed rows of the sheet, with the least telling of them folded together until about
-/// `limit` are left. The cause chain is never folded.
+/// The grid's rows, with the least important folded together until about `limit` are left. The
+/// cause chain is never folded.
 pub(super) fn within(grid: &GridModel, limit: usize) -> Vec<Row> {
     let rows = grid.stepper().rows().iter().filter(|row| !row.open);
     let rows: Vec<_> = rows.map(|row| Row { depth: 0, ..*row }).collect();
@@ -18,7 +18,7 @@ pub(super) fn within(grid: &GridModel, limit: usize) -> Vec<Row> {
     let mut kept = vec![false; rows.len()];
     let mut total = 1;
     for index in order {
-        // Keeping a row splits the fold that it was in, or shortens it, or does away with it.
+        // Keeping a row splits, shortens or removes the fold that it was in.
         let neighbours = [index.wrapping_sub(1), index + 1].into_iter();
         let added = neighbours.filter(|it| kept.get(*it) == Some(&false)).count();
         if total + added <= limit || is_pinned(grid, rows[index].key) {
@@ -37,7 +37,7 @@ pub(super) fn within(grid: &GridModel, limit: usize) -> Vec<Row> {
     rows.chunk_by(|one, next| !one.1 && !next.1).map(merge).collect()
 }
 
-/// What the folds among `rows` open into, for the most telling of them, up to `limit` rows in all.
+/// The contents of the most important folds among `rows`, up to `limit` rows in all.
 pub(super) fn contents(
     grid: &GridModel,
     rows: &[Row],
@@ -64,14 +64,14 @@ pub(super) fn selected_step(grid: &GridModel) -> Option<StepId> {
     grid.stepper().selected().map(|row| row.stretch().first)
 }
 
-/// The steps of the chain, the selected one, and the plays that they stand in.
+/// Whether the row is a step of the chain, the selected step, or the play of one of those.
 fn is_pinned(grid: &GridModel, row: RowKey) -> bool {
     let links = grid.stepper().chain().iter().filter_map(|link| link.step);
     let mut steps = links.chain(selected_step(grid));
     steps.any(|step| [Some(step), Some(grid.seen().step(step).play)].contains(&row.step()))
 }
 
-/// What is pinned comes first, then what has a mark in a lane, then what is near the selection.
+/// The sort key: pinned rows first, then rows with a mark, then by distance from the selection.
 fn rank(grid: &GridModel, row: RowKey) -> (bool, bool, usize) {
     let Stretch { first, last } = row.stretch();
     let mut lanes = grid.slots().filter_map(|slot| slot.lane);

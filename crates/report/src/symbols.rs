@@ -17,7 +17,7 @@ pub(super) struct Symbols {
 pub(super) struct Spot(pub i32, pub i32, pub i32);
 
 impl Symbols {
-    /// What is undecided is hollow and dashed, and carries a question mark.
+    /// Draws a glyph. An undecided one is hollow and dashed, and has a question mark.
     pub(super) fn put(&self, glyph: impl Into<Glyph>, undecided: bool, spot: Spot) -> Element {
         let (Glyph { outline, sign, style, colour }, Spot(x, y, size)) = (glyph.into(), spot);
         let mut shapes = self.shapes.borrow_mut();
@@ -36,7 +36,7 @@ impl Symbols {
         tag("g").child(shape).child(font.put(x + size / 2 - 2, y - size / 2 + 2, "?"))
     }
 
-    /// Of all that has been put so far, and of the hatching.
+    /// The `<defs>` for all glyphs drawn so far, and for the hatching.
     pub(super) fn definitions(&self) -> Element {
         let path = |class, d: &str| (!d.is_empty()).then(|| stroke(class, d));
         let shapes = self.shapes.borrow();

@@ -1,4 +1,4 @@
-//! Runs a rule's example, and draws the picture that stands until the live one has loaded.
+//! Runs a rule's example, and draws the picture that is shown until the live one has loaded.
 
 use flushline::MemoryFiles;
 use flushline::check::{Config, Finding, Request, Rule, Severity};

@@ -35,13 +35,13 @@ pub(crate) fn rule(rule: &Rule, failing: &RenderedExample, fixed: &RenderedExamp
         markdown("", rule.explanation),
         example("Failing example", rule, failing, None),
         example("Fixed example", rule, fixed, Some(failing)),
-        tag("section").lines([tag("h2").text("If it is meant")]).lines(silencers),
+        tag("section").lines([tag("h2").text("If it is intended")]).lines(silencers),
     ]);
     let script = tag("script").attr("type", "module").attr("src", "../../embed.js");
     document(rule.name, rule.summary, "../../", [main, script])
 }
 
-/// Of the files that the example `before` has too, only those that differ are listed.
+/// Renders an example. With `before`, only the files that differ from it are listed.
 fn example(
     title: &str,
     rule: &Rule,
@@ -72,7 +72,7 @@ fn levels(levels: &[Severity]) -> Element {
     tag("ul").class("levels").attr("aria-label", "Levels").children(levels.iter().map(level))
 }
 
-/// A rule's words, in which what looks like a tag is text.
+/// Renders a rule's Markdown. HTML in it is shown as text.
 fn markdown(class: &str, text: &str) -> Element {
     let events = Parser::new_ext(text, Options::ENABLE_TABLES).map(|event| match event {
         Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),

@@ -1,4 +1,4 @@
-//! What the page says of a run that follows a log, or an earlier run.
+//! Headlines and remarks for a run that follows a log or an earlier run.
 
 use flushline_trace::units::ServiceVerdict;
 use flushline_trace::{Debt, DebtKind, DebtState, LogRemark, Severity};
@@ -47,7 +47,7 @@ impl Timeline {
         Remark::new(text).at(&debt.since)
     }
 
-    /// Of a second run. The worst debts come last.
+    /// The headline of a second run. Its detail describes the worst debt.
     pub fn retry_headline(&self, verdict: &str, debts: &[Debt]) -> Headline {
         let worst = debts.iter().map(|debt| debt.state).max();
         let services = self.service_verdict();
@@ -69,7 +69,7 @@ impl Timeline {
     }
 }
 
-/// Whether some line is one of the banners that `ansible-playbook` prints, however it is decorated.
+/// Whether the text has a banner of `ansible-playbook`, even behind a prefix such as a timestamp.
 pub fn is_a_log(text: &str) -> bool {
     let is_banner = |line: &str| {
         let start = ["PLAY [", "TASK [", "RUNNING HANDLER ["].iter().find_map(|it| line.find(it));

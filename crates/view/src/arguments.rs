@@ -5,14 +5,15 @@ use flushline_trace::flag::Flag;
 
 use crate::Setup;
 
-/// Those of a bundle's preamble: its `args:` line, or a call of `flushline trace` or `check`.
+/// The arguments in a bundle's preamble: an `args:` line, or a `flushline trace` or `check`
+/// command.
 pub fn in_preamble(preamble: &str) -> Option<&str> {
     let leads = ["args: ", "flushline trace ", "flushline check "];
     let mut lines = preamble.lines().map(|line| line.trim_start_matches([' ', '#', '$']));
     lines.find_map(|line| leads.iter().find_map(|lead| line.strip_prefix(lead)))
 }
 
-/// Takes the scenario flags of `flushline trace`. The entry is empty if none is named.
+/// Parses the scenario flags of `flushline trace`. The entry is empty if the line names none.
 pub fn parse(line: &str) -> Result<Setup, String> {
     let mut words = shlex::split(line).ok_or("a quote is left open")?.into_iter();
     let (mut entry, mut scenario) = (String::new(), Scenario::default());

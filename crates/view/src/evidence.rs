@@ -19,17 +19,17 @@ pub struct Evidence {
     pub advice: Prose,
     /// The cause chain, numbered from 1 as the command line numbers it.
     pub links: Vec<Remark>,
-    /// The step to open on. A handler that nothing notifies has none.
+    /// The step to select first. `None` for a handler that nothing notifies.
     pub step: Option<StepId>,
 }
 
 impl Timeline {
-    /// Also gives the story of the notification that the finding is about, if one is sent.
+    /// The evidence for a finding, and the story of its notification if one is sent.
     pub(crate) fn evidence(&self, finding: &Finding) -> (Evidence, Option<Story>) {
         let followed = self.path_behind(finding);
         let path = followed.map(|(_, path)| path);
         let link = |note: &Note| {
-            // Many start with the name of a task, so none is given a capital.
+            // Many notes start with a task name, so they are not capitalised.
             let step = self.step_at(&note.at, path);
             Remark::new(marked_up(&note.text, &finding.name)).at(&note.at).on(step)
         };
@@ -40,7 +40,7 @@ impl Timeline {
         let evidence = Evidence {
             finding: finding.clone(),
             headline: self.finding_headline(finding, path),
-            hosts: self.hosts_struck(followed, step),
+            hosts: self.affected_hosts(followed, step),
             advice: marked_up(&format!("{}.", finding.advice), &finding.name),
             links,
             step,
@@ -48,7 +48,7 @@ impl Timeline {
         (evidence, followed.map(|(lane, path)| self.story_of(lane, path)))
     }
 
-    fn hosts_struck(
+    fn affected_hosts(
         &self,
         on: Option<(LaneId, &NotificationPath)>,
         step: Option<StepId>,
@@ -72,7 +72,8 @@ impl Timeline {
     }
 
     fn finding_headline(&self, finding: &Finding, path: Option<&NotificationPath>) -> Headline {
-        // The message speaks for the finding's own line. One outside its chain is another fault.
+        // The message already explains the finding's own line. A line outside its chain belongs to
+        // another fault.
         let adds_to_it = |at: &Location| *at != finding.at && places(finding).any(|it| it == at);
         let fault = path.filter(|path| path.ending.is_fault());
         let why = fault.map(|it| self.why(it)).filter(|(_, at)| at.is_some_and(adds_to_it));
@@ -102,10 +103,10 @@ impl Timeline {
         })
     }
 
-    /// A line may be run many times. This is the time that has most to do with the notification path.
+    /// The step for a line. If the line runs many times, the step nearest to `path`.
     fn step_at(&self, at: &Location, path: Option<&NotificationPath>) -> Option<StepId> {
         let is_there = |id: &StepId| self.step(*id).at == *at;
-        // What the engine does of its own accord borrows the line of a play or a handler.
+        // Implicit steps reuse the line of a play or a handler.
         let is_written =
             |id: &StepId| !self.step(*id).implicit && self.step(*id).kind != EventKind::Lost;
         let written = self.step_ids().filter(is_there).filter(is_written);
@@ -115,7 +116,7 @@ impl Timeline {
         let play = self.step(path.stop).play;
         let cause = self.cause(path).filter(|cause| cause.at == *at);
         path.steps(self).find(is_there).or(cause.and_then(|it| it.step)).or_else(|| {
-            // The same handler may fare quite differently in another play.
+            // The same handler may have a different fate in another play.
             let in_play = written.filter(|id| self.step(*id).play == play);
             in_play.min_by_key(|id| id.0.abs_diff(path.stop.0))
         })

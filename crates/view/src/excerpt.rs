@@ -19,13 +19,13 @@ pub fn extent(text: &str, line: u32) -> RangeInclusive<u32> {
     line..=line + further as u32
 }
 
-/// How many lines are indented under the first. A Salt template or a broken task is not YAML, so it
-/// has no span to go by.
+/// How many lines are indented under the first. This is the fallback for a Salt template or a
+/// broken task, which is not valid YAML and has no span.
 fn indented_lines(text: &str) -> usize {
     let mut lines = text.lines().enumerate();
     let Some((_, first)) = lines.next() else { return 0 };
     let is_item = |text: &str| text.trim_start().starts_with("- ");
-    // A list may stand as far left as its key.
+    // A list may have the same indentation as its key.
     let belongs = |text: &str| {
         indent(text) > indent(first)
             || (indent(text) == indent(first) && is_item(text) && first.trim_end().ends_with(':'))

@@ -1,4 +1,4 @@
-//! Says of one row how it ended, why, and what is pending after it.
+//! Explains one row: how it ended, why, and what is pending after it.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -17,7 +17,7 @@ pub struct Outcome<'a> {
     pub state: Option<HostState>,
     pub undecided: bool,
     pub remarks: Vec<Remark>,
-    /// What the condition that skipped it read.
+    /// The values that the false condition read.
     pub values: &'a [ValueRead],
 }
 
@@ -31,7 +31,7 @@ pub struct Pending {
     pub since: StepId,
 }
 
-/// Hosts on which a step went alike, with the events of the first of them.
+/// Hosts on which a step had the same result, with the events of the first of them.
 pub struct Group<'a> {
     pub hosts: HostSet,
     pub result: &'a Event,
@@ -40,8 +40,8 @@ pub struct Group<'a> {
 
 impl Timeline {
     pub fn outcomes(&self, step: StepId) -> Vec<Outcome<'_>> {
-        let groups = self.groups(step).into_iter();
-        groups
+        self.groups_by(step, Group::agrees_with)
+            .into_iter()
             .filter(|group| group.result.kind != EventKind::Play)
             .map(|group| Outcome {
                 summary: self.summarise(&group),
@@ -82,7 +82,7 @@ impl Timeline {
         pending
     }
 
-    /// A row as it is read aloud.
+    /// Describes a row for a screen reader.
     pub fn row_sentence(&self, row: RowKey) -> String {
         let id = match row {
             RowKey::Step(id) => id,
@@ -126,10 +126,6 @@ impl Timeline {
             EventKind::Flush => "flush",
             EventKind::Lost => "loss",
         }
-    }
-
-    fn groups(&self, step: StepId) -> Vec<Group<'_>> {
-        self.groups_by(step, Group::agrees_with)
     }
 
     pub fn groups_by<'t>(
@@ -186,7 +182,7 @@ impl Timeline {
                 "Notifies ",
                 name(&notify.name),
                 guard.map(|guard| prose![" if ", code(guard)]),
-                self.destinies(notify, &group.hosts),
+                self.fate_phrases(notify, &group.hosts),
                 "."
             ];
             remarks.push(Remark::new(text));
@@ -194,19 +190,19 @@ impl Timeline {
         remarks
     }
 
-    /// ": skipped at step 16 on web1; ran at step 16 on web2".
-    fn destinies(&self, notify: &Event, hosts: &HostSet) -> Prose {
-        let mut destinies: BTreeMap<_, HostSet> = BTreeMap::new();
+    /// A notification's fates: ": skipped at step 16 on web1; ran at step 16 on web2".
+    fn fate_phrases(&self, notify: &Event, hosts: &HostSet) -> Prose {
+        let mut fate_phrases: BTreeMap<_, HostSet> = BTreeMap::new();
         let step = self.steps().partition_point(|step| step.number < notify.step);
         for (_, sibling) in self.events(StepId(step)).filter(|it| it.1.name == notify.name) {
             for fate in &sibling.fates {
                 let host = self.hosts.of(sibling).filter(|host| hosts.contains(host));
                 if let Some(host) = host {
-                    destinies.entry(self.destiny(notify, fate)).or_default().insert(host);
+                    fate_phrases.entry(self.fate_phrase(notify, fate)).or_default().insert(host);
                 }
             }
         }
-        let phrases = destinies.into_iter().map(|((_, phrase), on)| match on == *hosts {
+        let phrases = fate_phrases.into_iter().map(|((_, phrase), on)| match on == *hosts {
             true => phrase,
             false => phrase + &self.hosts.on(&on),
         });
@@ -215,7 +211,7 @@ impl Timeline {
     }
 
     /// One fate in words, with the step by which to sort it.
-    fn destiny(&self, notify: &Event, fate: &Fate) -> (Option<u32>, String) {
+    fn fate_phrase(&self, notify: &Event, fate: &Fate) -> (Option<u32>, String) {
         let handler = fate.handler.and_then(|id| self.trace().handlers.get(id.0));
         let listener = handler.filter(|handler| handler.name != notify.name);
         let who = listener.map(|handler| format!("{} ", handler.name)).unwrap_or_default();
@@ -229,7 +225,7 @@ impl Timeline {
         (number, format!("{who}{word}{when}"))
     }
 
-    /// Why a result is what it is: the engine's reason, and the condition that skips it.
+    /// Explains a result with the engine's reason and the condition that skips it.
     pub fn reasons(&self, result: &Event, surely_false: bool) -> Vec<Remark> {
         let mut remarks = Vec::new();
         if let Some(reason) = &result.reason {
@@ -273,7 +269,7 @@ impl Group<'_> {
     }
 }
 
-/// Whether a notification needs more than that its task happens and changes.
+/// Whether a notification has a condition beyond its task running and changing.
 pub fn adds_a_guard(result: &Event, notify: &Event) -> bool {
     notify.guard != result.guard && result.changed_if.is_none()
 }

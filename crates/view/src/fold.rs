@@ -10,7 +10,7 @@ use itertools::Itertools;
 use crate::{LaneId, StepId, Timeline, count};
 pub(crate) use section::Section;
 
-/// A fold with more steps than this opens by role before it shows any.
+/// A fold with more steps than this opens into one fold for each role.
 const MAX_FLAT_FOLD: usize = 12;
 
 /// How much of a run is shown unfolded.
@@ -28,7 +28,7 @@ pub enum Detail {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Row {
     pub key: RowKey,
-    /// How many open folds it stands in.
+    /// How many open folds contain the row.
     pub depth: usize,
     /// Whether it is a fold whose contents follow it.
     pub open: bool,
@@ -40,7 +40,7 @@ pub enum RowKey {
     Fold(Stretch),
 }
 
-/// Steps that follow each other.
+/// A range of consecutive steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Stretch {
     pub first: StepId,
@@ -109,7 +109,7 @@ impl Timeline {
         self.fold_up(&shown, &repeats, open)
     }
 
-    /// Hidden steps fold together as far as they repeat the same batch, or none.
+    /// Builds the rows. Neighbouring hidden steps share a fold if their `repeats` are equal.
     fn fold_up(
         &self,
         shown: &[bool],
@@ -128,7 +128,7 @@ impl Timeline {
         rows
     }
 
-    /// An implicit flush that finds nothing pending is not worth a row, even in an open fold.
+    /// Whether the step gets a row. An implicit flush with nothing pending never does.
     pub(crate) fn has_row(&self, step: StepId) -> bool {
         let is_idle = self.step(step).implicit && self.flushes().binary_search(&step).is_err();
         !is_idle && self.takes_part(step)
@@ -180,7 +180,7 @@ impl Timeline {
         coarse.unwrap_or_else(|| steps.chunks(1).collect())
     }
 
-    /// For each step, whether it stands outside every fold.
+    /// For each step, whether it is outside every fold.
     fn shown(&self, detail: Detail) -> Vec<bool> {
         let stands_out = |id| {
             let step = self.step(id);

@@ -1,4 +1,4 @@
-//! The shape and the colour of each mark. Each differs in shape, so none relies on colour.
+//! The shape and the colour of each mark. All shapes differ, so no mark relies on colour.
 
 use flushline_trace::Severity;
 

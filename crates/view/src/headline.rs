@@ -1,4 +1,4 @@
-//! The answer in two lines: what happened, then why.
+//! The headline of a run: what happened, and why.
 
 use flushline_source::words::capitalized;
 use flushline_trace::units::{DoubtKind, ServiceVerdict};
@@ -37,24 +37,24 @@ pub enum Tone {
 impl Timeline {
     /// The headline about one handler, or about the whole run.
     pub fn headline(&self, lane: Option<LaneId>) -> Headline {
-        match (lane, &self.trace().error, self.first_failure()) {
-            (Some(lane), ..) => self.with_worse_news(self.lane_headline(self.lane(lane))),
-            (None, Some(error), _) => self.abort_headline(error),
-            (None, None, Some(step)) => self.failure_headline(step),
-            (None, None, None) => self
-                .stale_headline()
-                .unwrap_or_else(|| self.clean_headline(&self.basis(&Scenario::default()))),
+        let clean = || self.clean_headline(&self.basis(&Scenario::default()));
+        match lane {
+            Some(lane) => self.unless_run_has_problem(self.lane_headline(self.lane(lane))),
+            None => self.problem_headline().unwrap_or_else(clean),
         }
     }
 
-    /// That one handler runs must not pass for the outcome of a run in which something goes wrong.
-    fn with_worse_news(&self, own: Headline) -> Headline {
+    /// The headline for an abort, or else the first failure, or else a stale service.
+    fn problem_headline(&self) -> Option<Headline> {
+        let abort = self.trace().error.as_ref().map(|error| self.abort_headline(error));
+        let failure = || self.first_failure().map(|step| self.failure_headline(step));
+        abort.or_else(failure).or_else(|| self.stale_headline())
+    }
+
+    /// Replaces a headline that says that a handler runs, if something else in the run goes wrong.
+    fn unless_run_has_problem(&self, own: Headline) -> Headline {
         let has_run = matches!(own.tone, Tone::Handler(ending) if ending.has_run());
-        let stop = || match (&self.trace().error, self.first_failure()) {
-            (Some(error), _) => Some(self.abort_headline(error)),
-            (None, step) => step.map(|step| self.failure_headline(step)),
-        };
-        match has_run.then(|| stop().or_else(|| self.stale_headline())).flatten() {
+        match has_run.then(|| self.problem_headline()).flatten() {
             Some(worse) => Headline { detail: prose![worse.detail, " ", own.title, "."], ..worse },
             None => own,
         }
@@ -75,8 +75,8 @@ impl Timeline {
         })
     }
 
-    /// The handler that the run's first headline is about. An abort is bigger news than any fate,
-    /// and a failure than a skip that is probably meant.
+    /// The handler that the run's first headline is about. An abort has priority over any fate, and
+    /// a failure over a skip that is probably intended.
     pub(crate) fn worst_lane(&self) -> Option<LaneId> {
         let (id, lane) = self.lanes().next().filter(|_| self.trace().error.is_none())?;
         let ending = lane.worst().ending;
@@ -84,8 +84,8 @@ impl Timeline {
         (ending.is_fault() || is_news).then_some(id)
     }
 
-    /// Whether a finding of this level is bigger news than the run's own headline. A hint is not,
-    /// where something does stop, or a handler does not run.
+    /// Whether a finding of this level replaces the run's own headline. A hint does not if the run
+    /// aborts, a step fails or a handler is missed.
     pub fn is_outranked_by(&self, level: Severity) -> bool {
         let is_missed = |lane: &Lane| {
             let worst = lane.worst();
@@ -170,7 +170,7 @@ impl Timeline {
                 (text, Some(&skip.at))
             }
             (Ending::Skipped, Some(skip), _) => {
-                let meant = " That is usually meant.";
+                let meant = " That is usually intended.";
                 (prose!["Its own ", when(&skip.condition), " ", is_false, meant], Some(&skip.at))
             }
             _ => (reason.into(), Some(&self.event(result.source).unwrap_or(result).at)),
@@ -191,7 +191,7 @@ impl Timeline {
         }
     }
 
-    /// About a step that fails on some host.
+    /// The headline for a step that fails on some host.
     pub fn failure_headline(&self, id: StepId) -> Headline {
         let step = self.step(id);
         let failures = || self.results(id).filter(|result| is_failure(result));
@@ -219,12 +219,14 @@ impl Timeline {
         let lost = self.lanes().find(|(_, lane)| is_lost(lane));
         match (lost, self.stale_headline()) {
             (Some((_, lane)), _) => prose!["A notification of ", name(&lane.name), " is lost."],
-            (None, Some(stale)) => prose!["No notification is lost to it, but ", stale.title, "."],
-            (None, None) => "No notification is lost to it.".into(),
+            (None, Some(stale)) => {
+                prose!["The failure loses no notification, but ", stale.title, "."]
+            }
+            (None, None) => "The failure loses no notification.".into(),
         }
     }
 
-    /// What a run takes for granted, which matters most when nothing goes wrong in it.
+    /// The assumptions of a run, as sentences. They matter most when nothing goes wrong.
     pub fn premises(&self, scenario: &Scenario) -> Vec<String> {
         let trace = self.trace();
         let is_blanket = |it: &&Assumption| it.target == "*" && it.outcome == TaskOutcome::Ok;
@@ -232,11 +234,13 @@ impl Timeline {
         let task = trace.terms().task;
         let changes = match scenario.assumptions.iter().find(is_blanket) {
             _ if is_seen => format!(
-                "{}s go as the log or the first run has it, and the rest as usual.",
+                "{}s take their results from the log or the first run, where it has them.",
                 capitalized(task)
             ),
             Some(_) => {
-                format!("No {task} changes anything, unless a what-if or its own text says so.")
+                format!(
+                    "No {task} changes anything, unless a what-if or its own definition says so."
+                )
             }
             None => format!("Every {task} that can change does, unless a what-if says otherwise."),
         };
@@ -254,8 +258,8 @@ impl Timeline {
         premises
     }
 
-    /// The run's own headline, if nothing is known to go wrong, worded for its scenario. It has a
-    /// tick only if the verdict on services is an all-clear.
+    /// The headline for a run in which nothing is known to go wrong. It has a tick only if the
+    /// verdict on services is an all-clear.
     pub fn all_clear(&self, scenario: &Scenario) -> Option<Headline> {
         let is_clean = self.trace().error.is_none()
             && self.first_failure().is_none()

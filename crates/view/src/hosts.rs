@@ -1,4 +1,4 @@
-//! Who took part in what, and how to name a set of hosts briefly.
+//! The result of each step on each host, and short descriptions of sets of hosts.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
@@ -13,7 +13,7 @@ use crate::{RowKey, Step, StepId, Timeline, count};
 const MAX_HOST_COLUMNS: usize = 8;
 const MAX_NAMED_HOSTS: usize = 4;
 
-/// A host's place among those of the trace.
+/// An index into the trace's hosts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct HostId(pub usize);
 
@@ -23,16 +23,16 @@ pub(crate) type HostSet = BTreeSet<HostId>;
 pub struct Hosts {
     names: Vec<Arc<str>>,
     ids: HashMap<Arc<str>, HostId>,
-    /// By the host that stands for each.
+    /// Groups of identical hosts, keyed by the host that was simulated for the group.
     crowds: Arc<BTreeMap<HostId, Crowd>>,
     stand_in: bool,
-    /// The only one that is shown.
+    /// The only host that is shown, if the user has picked one.
     picked: Option<HostId>,
-    /// For each host, the steps that it sat out after failing.
+    /// For each host, the ranges of steps that it missed after a failure.
     absences: Vec<Vec<Range<usize>>>,
 }
 
-/// How a row went on one host, or on several that agree.
+/// The result of a row on one host, or on several hosts with the same result.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct HostCell {
     pub state: HostState,
@@ -42,7 +42,7 @@ pub struct HostCell {
     pub description: String,
 }
 
-/// Ordered by how much it matters, which decides what a fold shows.
+/// Ordered by importance. A fold shows the most important state of its steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum HostState {
     /// The step is not for this host.
@@ -128,7 +128,7 @@ impl Hosts {
         self.picked
     }
 
-    /// A play's own event is for all hosts.
+    /// Whether the event is on a host that is shown. An event without a host is always shown.
     pub(crate) fn shows(&self, event: &Event) -> bool {
         let is_picked =
             |host: HostId| event.host.as_ref().is_none_or(|it| *it == self.names[host.0]);
@@ -139,7 +139,7 @@ impl Hosts {
         self.picked.map_or(0..self.names.len(), |host| host.0..host.0 + 1)
     }
 
-    /// How many are shown.
+    /// How many hosts are shown.
     #[expect(clippy::len_without_is_empty, reason = "no caller asks that")]
     pub fn len(&self) -> usize {
         self.shown().len()
@@ -157,7 +157,7 @@ impl Hosts {
         hosts.iter().flat_map(|host| self.behind(*host)).map(|name| &**name)
     }
 
-    /// How many real hosts these are or stand for.
+    /// How many hosts these are, counting every member of a crowd.
     pub(crate) fn headcount(&self, hosts: impl IntoIterator<Item = HostId>) -> usize {
         hosts.into_iter().map(|host| self.behind(host).len()).sum()
     }
@@ -171,7 +171,7 @@ impl Hosts {
         on(&mut self.names_of(hosts), self.headcount(hosts.iter().copied()), out_of)
     }
 
-    /// As short as a lane is narrow: "web3", "web1–4" or "5 hosts".
+    /// A label that fits a lane: "web3", "web1–4" or "5 hosts".
     pub(crate) fn brief(&self, hosts: &HostSet) -> String {
         match self.names_of(hosts).collect::<Vec<_>>().as_slice() {
             [name] => (*name).to_owned(),
@@ -207,7 +207,7 @@ fn list(names: &mut dyn Iterator<Item = &str>, all: usize) -> String {
     }
 }
 
-/// " on web1" or " on all 3 hosts". With only one host there is nothing to tell apart.
+/// " on web1" or " on all 3 hosts". Empty if the run has only one host.
 pub fn on_hosts(hosts: &[impl AsRef<str>], out_of: usize) -> String {
     on(&mut hosts.iter().map(AsRef::as_ref), hosts.len(), out_of)
 }
@@ -223,7 +223,7 @@ fn on(names: &mut dyn Iterator<Item = &str>, some: usize, out_of: usize) -> Stri
 }
 
 impl Timeline {
-    /// A word or two for a mark, unless it holds for every host of its play or batch.
+    /// "web3" or "2 hosts" for a mark, or `None` if it applies to every host of the play or batch.
     pub(crate) fn tag(&self, step: StepId, hosts: &HostSet) -> Option<String> {
         match self.hosts.headcount(hosts.iter().copied()) {
             _ if self.section_of(step).is_some_and(|section| section.hosts == *hosts) => None,
@@ -237,33 +237,24 @@ impl Timeline {
         (self.hosts.len() <= MAX_HOST_COLUMNS).then(|| &self.hosts.names[self.hosts.shown()])
     }
 
-    /// "3 hosts: a, b, c", or what stands in for them.
+    /// "3 hosts: a, b, c", or a note that the run has no inventory.
     pub fn describe_hosts(&self) -> String {
         match self.hosts.headcount(self.hosts.all()) {
             _ if self.hosts.stand_in => self.trace().terms().no_inventory.to_owned(),
             0 => "no hosts".to_owned(),
             all => {
-                format!(
-                    "{}: {}",
-                    count(all, self.trace().terms().host),
-                    self.hosts.list(&self.hosts.all().collect())
-                )
+                let names = self.hosts.list(&self.hosts.all().collect());
+                format!("{}: {names}", count(all, self.trace().terms().host))
             }
         }
     }
 
     /// A cell for each of the [`host_columns`](Self::host_columns), or one for each result.
     pub fn host_cells(&self, row: RowKey) -> Vec<HostCell> {
-        let cell = |(state, certain): (HostState, bool), hosts: HostSet| HostCell {
-            state,
-            undecided: !certain,
-            hosts: hosts.len(),
-            description: format!(
-                "{}{}{}",
-                if certain { "" } else { "maybe " },
-                state.as_str(),
-                self.hosts.on(&hosts)
-            ),
+        let cell = |(state, certain): (HostState, bool), hosts: HostSet| {
+            let maybe = if certain { "" } else { "maybe " };
+            let description = format!("{maybe}{}{}", state.as_str(), self.hosts.on(&hosts));
+            HostCell { state, undecided: !certain, hosts: hosts.len(), description }
         };
         let states = self.hosts.all().zip(self.host_states(row));
         if self.host_columns().is_some() {
@@ -276,7 +267,7 @@ impl Timeline {
         groups.into_iter().rev().map(|(state, hosts)| cell(state, hosts)).collect()
     }
 
-    /// For each host, its weightiest result in the row and whether that is certain.
+    /// For each host, its most important result in the row and whether that is certain.
     fn host_states(&self, row: RowKey) -> Vec<(HostState, bool)> {
         let stretch = row.stretch();
         let idle = |host| match self.hosts.has_left(host, stretch.first) {

@@ -3,17 +3,18 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use flushline_trace::{EventId, EventKind, Fate, Handler, Location};
+use itertools::Itertools;
 
 use crate::hosts::{HostId, HostSet};
 use crate::path::NotificationPath;
 use crate::track::{self, Mark};
 use crate::{Ending, StepId, Timeline};
 
-/// A lane's place among [`Timeline::lanes`].
+/// Identifies one of [`Timeline::lanes`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct LaneId(pub usize);
 
-/// A notified handler with all its copies, or a notified name that no handler answers to.
+/// A notified handler with all its copies, or a notified name that matches no handler.
 #[derive(Debug)]
 pub struct Lane {
     pub name: Arc<str>,
@@ -26,7 +27,7 @@ pub struct Lane {
     pub marks: BTreeMap<StepId, Vec<Mark>>,
 }
 
-/// The notifications of one lane that end alike, for the same reason.
+/// The notifications of one lane that have the same ending, for the same reason.
 #[derive(Debug)]
 pub struct Verdict {
     pub ending: Ending,
@@ -35,12 +36,12 @@ pub struct Verdict {
     /// Whether they are sure to be sent.
     pub sent: bool,
     pub hosts: HostSet,
-    /// The one that stands for them all.
+    /// The notification that represents the group.
     pub example: NotificationPath,
 }
 
 impl Lane {
-    /// Nothing if there are no notification paths.
+    /// Returns `None` if `paths` is empty.
     fn new(timeline: &Timeline, (name, at): LaneKey, paths: Vec<NotificationPath>) -> Option<Self> {
         (!paths.is_empty()).then(|| Self {
             name: name.clone(),
@@ -68,7 +69,7 @@ impl Lane {
         self.verdicts.iter().any(|it| it.ending.has_run() || it.ending == Ending::Failed)
     }
 
-    /// Whether all its notifications end alike.
+    /// Whether all its notifications have the same ending.
     pub fn is_unanimous(&self) -> bool {
         self.verdicts.iter().all(|verdict| verdict.ending == self.worst().ending)
     }
@@ -77,7 +78,7 @@ impl Lane {
         self.paths.first().map(|path| path.sent)
     }
 
-    /// A fault that stops a handler every time outranks one that stops it only somewhere.
+    /// The sort key. A handler that never runs comes before one that is missed only sometimes.
     pub(crate) fn rank(&self) -> impl Ord + use<> {
         let worst = self.worst();
         let is_dead = worst.ending.is_fault() && worst.decided && !self.ever_runs();
@@ -101,7 +102,15 @@ impl Verdict {
         self.decided && self.sent
     }
 
-    /// A fault that is sure to follow outranks one that may, however bad that one is.
+    /// "ran", "may be lost", or "runs" if the notification is not certain to be sent.
+    pub fn word(&self) -> &'static str {
+        match self.ending {
+            Ending::Ran if self.decided && !self.sent => "runs",
+            ending => ending.word(self.decided),
+        }
+    }
+
+    /// The sort key. A certain fault comes before an undecided one, however bad that is.
     fn rank(&self) -> impl Ord + use<> {
         let fault = self.ending.is_fault();
         Reverse((fault, fault && self.decided, self.ending, self.decided, self.sent))
@@ -111,10 +120,7 @@ impl Verdict {
 impl Timeline {
     /// A verdict in a few words: "lost on 1 of 3", "skipped if notified".
     pub fn summary(&self, verdict: &Verdict) -> String {
-        let word = match verdict.ending {
-            Ending::Ran if verdict.decided && !verdict.sent => "runs",
-            ending => ending.word(verdict.decided),
-        };
+        let word = verdict.word();
         let some = self.hosts.headcount(verdict.hosts.iter().copied());
         match self.hosts.headcount(self.hosts.all()) {
             _ if verdict.ending == Ending::Unmatched => word.to_owned(),
@@ -147,15 +153,13 @@ pub(crate) fn lanes(timeline: &Timeline) -> Vec<Lane> {
         }
     }
     let lanes = paths.into_iter().filter_map(|(key, it)| Lane::new(timeline, key, it));
-    let mut lanes: Vec<_> = lanes.collect();
-    lanes.sort_by_key(Lane::rank);
-    lanes
+    lanes.sorted_by_key(Lane::rank).collect()
 }
 
 fn verdicts(timeline: &Timeline, paths: &[NotificationPath]) -> Vec<Verdict> {
     let mut verdicts: Vec<Verdict> = Vec::new();
     let mut places = HashMap::new();
-    // The surest come first, so that they become the examples.
+    // The most certain paths come first, so that they become the examples.
     let mut paths: Vec<_> = paths.iter().collect();
     paths.sort_by_key(|it| (!it.decided, it.sent_if.is_some(), it.only_if.is_some()));
     for path in paths {

@@ -1,11 +1,10 @@
 //! Lays a trace out as a timeline: steps run down, and each notified handler has a lane.
 //!
-//! A [`Timeline`] indexes one trace and answers questions about it. A [`Stepper`] is one reader's
-//! place in it: what is folded, what is selected and which handler is in focus. The page draws
-//! these two, and `flushline_report` prints them or writes them to a file. [`compare`] says how two
-//! timelines differ.
+//! A [`Timeline`] indexes one trace. A [`Stepper`] is the user's position in it: what is folded,
+//! what is selected and which handler is in focus. The playground draws both, and
+//! `flushline_report` prints them or writes them to a file. [`compare`] compares two timelines.
 //!
-//! This crate knows no engine and no DOM. It is internal to flushline and has no stable API.
+//! This crate depends on no engine and no DOM. It is internal to flushline and has no stable API.
 
 mod account;
 pub mod arguments;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use flushline_source::indent;
 use flushline_trace::{Edit, Fix, Location};
+use itertools::Itertools;
 
 use crate::Texts;
 
@@ -16,7 +17,7 @@ pub struct Patch(pub Vec<PatchedFile>);
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PatchedFile {
     pub path: Arc<str>,
-    /// With the fix made.
+    /// The file's text after the fix.
     pub text: String,
     /// Every line of both versions, each with its ending.
     lines: Vec<(Sign, String)>,
@@ -37,11 +38,9 @@ pub struct Hunk<'a> {
 }
 
 impl Patch {
-    /// Nothing if the edits do not fit the files.
+    /// Returns `None` if the edits do not fit the files.
     pub fn new(fix: &Fix, files: Texts<'_>) -> Option<Self> {
-        let mut edits: Vec<&Edit> = fix.edits.iter().collect();
-        edits.sort();
-        edits.dedup();
+        let edits = fix.edits.iter().sorted().dedup().collect_vec();
         let by_file = edits.chunk_by(|one, next| one.at.file == next.at.file);
         by_file.map(|edits| PatchedFile::new(edits, files)).collect::<Option<_>>().map(Self)
     }
@@ -88,7 +87,7 @@ impl PatchedFile {
     }
 
     fn write(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Only a tab tells `patch` where a name with spaces ends.
+        // `patch` needs a tab after a file name that contains spaces.
         let end = if self.path.contains(' ') { "\t" } else { "" };
         writeln!(f, "--- a/{0}{end}\n+++ b/{0}{end}", self.path)?;
         let is_shown = |index: usize| {
@@ -131,16 +130,15 @@ impl fmt::Display for Patch {
     }
 }
 
-/// How many lines one version has, given the sign of those that only the other has.
+/// The number of lines in one version. `other` is the sign of the other version's own lines.
 fn length(lines: &[(Sign, String)], other: Sign) -> usize {
     lines.iter().filter(|line| line.0 != other).count()
 }
 
-/// An edit may rewrite a whole task to change one line of it.
+/// Appends the diff of one edit. Unchanged lines at both ends are kept, because an edit may rewrite
+/// a whole task to change one line.
 fn align(old: &[&str], new: &[&str], lines: &mut Vec<(Sign, String)>) {
-    let head = old.iter().zip(new).take_while(|(old, new)| old == new).count();
-    let tails = old[head..].iter().rev().zip(new[head..].iter().rev());
-    let tail = tails.take_while(|(old, new)| old == new).count();
+    let (head, tail) = common_ends(old, new);
     let parts = [
         (Sign::Kept, &old[..head]),
         (Sign::Removed, &old[head..old.len() - tail]),
@@ -150,4 +148,11 @@ fn align(old: &[&str], new: &[&str], lines: &mut Vec<(Sign, String)>) {
     for (sign, part) in parts {
         lines.extend(part.iter().map(|line| (sign, (*line).to_owned())));
     }
+}
+
+/// How many lines two texts share at their start, and how many more at their end.
+pub(crate) fn common_ends(old: &[&str], new: &[&str]) -> (usize, usize) {
+    let head = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    let tails = old[head..].iter().rev().zip(new[head..].iter().rev());
+    (head, tails.take_while(|(old, new)| old == new).count())
 }

@@ -14,13 +14,27 @@ pub enum Ending {
     RanElsewhere,
     /// The simulation stopped at a limit while the handler was due.
     Pending,
-    /// By the handler's own condition, which is usually meant.
+    /// Skipped by the handler's own condition, which is usually intended.
     Skipped,
     Failed,
     Lost,
-    /// By a condition that was written for something else.
+    /// Skipped by a condition that was written for something else, such as an `import_role`.
     SkippedInherited,
     Unmatched,
+}
+
+impl From<FateKind> for Ending {
+    fn from(kind: FateKind) -> Self {
+        match kind {
+            FateKind::Ran => Self::Ran,
+            FateKind::RanElsewhere => Self::RanElsewhere,
+            FateKind::Pending => Self::Pending,
+            FateKind::Skipped => Self::Skipped,
+            FateKind::Failed => Self::Failed,
+            FateKind::Lost => Self::Lost,
+            FateKind::Unmatched => Self::Unmatched,
+        }
+    }
 }
 
 impl Ending {
@@ -47,7 +61,7 @@ impl Ending {
     }
 }
 
-/// One notification's way to one of its fates.
+/// The path of one notification to one of its fates.
 #[derive(Clone, Debug)]
 pub struct NotificationPath {
     pub host: HostId,
@@ -65,12 +79,12 @@ pub struct NotificationPath {
     pub ending: Ending,
     /// What must hold for this fate, once the notification is sent.
     pub only_if: Option<Arc<str>>,
-    /// Whether the notification ends in this way whenever it is sent, here or at another step.
+    /// Whether the notification always has this ending once it is sent, possibly at another step.
     pub decided: bool,
 }
 
 impl NotificationPath {
-    /// One notification path for each of `fates`, which are those of one notification at one handler.
+    /// One path for each of `fates`, which belong to one notification and one handler.
     pub(crate) fn follow(timeline: &Timeline, notify: EventId, fates: &[&Fate]) -> Vec<Self> {
         let mut paths: Vec<_> =
             fates.iter().filter_map(|fate| Self::new(timeline, notify, fate)).collect();
@@ -89,7 +103,7 @@ impl NotificationPath {
         let result = timeline.event(fate.event);
         let loss = result.filter(|it| it.kind == EventKind::Lost).and_then(|it| it.source);
         let stop = timeline.step_of(loss.or(fate.event).or(fate.flush)).unwrap_or(sent).max(sent);
-        // It waits through all the steps that were simulated.
+        // A pending notification lasts until the last simulated step.
         let last = timeline.step_ids().next_back().filter(|_| fate.fate == FateKind::Pending);
         let stop = last.unwrap_or(stop);
         Some(Self {
@@ -107,14 +121,14 @@ impl NotificationPath {
         })
     }
 
-    /// Whether nothing unknown stands between the start of the run and this fate.
+    /// Whether this fate depends on no undecided condition.
     pub(crate) fn is_certain(&self) -> bool {
         self.sent_if.is_none() && self.only_if.is_none()
     }
 
-    /// The condition that stands between the start of the run and this fate.
+    /// The undecided condition that this fate depends on, if any.
     pub(crate) fn doubt(&self, timeline: &Timeline) -> Option<&Arc<str>> {
-        // Notifications that are each undecided can add up to a run that is not.
+        // Several undecided notifications together can make the handler certain to run.
         let result = timeline.event(self.result);
         let is_sure = self.ending.has_run() && result.is_some_and(|it| it.guard.is_none());
         self.only_if.as_ref().or(self.sent_if.as_ref()).filter(|_| !is_sure)
@@ -140,20 +154,15 @@ impl NotificationPath {
 pub(crate) fn ending(timeline: &Timeline, fate: &Fate) -> Ending {
     let result = timeline.event(fate.event);
     match fate.fate {
-        FateKind::Ran => Ending::Ran,
-        FateKind::RanElsewhere => Ending::RanElsewhere,
-        FateKind::Pending => Ending::Pending,
         FateKind::Skipped if result.is_some_and(|it| has_foreign_condition(timeline, it)) => {
             Ending::SkippedInherited
         }
-        FateKind::Skipped => Ending::Skipped,
-        FateKind::Failed => Ending::Failed,
-        FateKind::Lost => Ending::Lost,
-        FateKind::Unmatched => Ending::Unmatched,
+        kind => kind.into(),
     }
 }
 
-/// A block around a handler, in the handler's own file, was written with that handler in mind.
+/// Whether the handler is skipped by a condition that was written for something else. A block
+/// around it in its own file does not count.
 fn has_foreign_condition(timeline: &Timeline, handler: &Event) -> bool {
     let origin = timeline.inherited_from(handler);
     origin.is_some_and(|origin| origin.target.is_some() || origin.at.file != handler.at.file)

@@ -1,25 +1,25 @@
-//! The lines by which a reader can tell from Ansible's own output that a fault has struck them.
+//! The lines to look for in real Ansible output, to see whether a fault has happened.
 
 use flushline_trace::{Event, EventKind, Status};
 
 use crate::prose::{code, prose};
 use crate::{Ending, Prose, Stepper, Story, Timeline};
 
-/// The only one whose output is known here.
+/// The only engine whose output is known here.
 const ENGINE: &str = "ansible-core";
-/// The last steps of a longer chain are the telling ones.
+/// Only the last steps of a longer chain are printed.
 const MAX_STEPS: usize = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Printout {
     /// Each is part of a line that the default callback prints, with the result that it reports.
     pub lines: Vec<(Option<Status>, String)>,
-    /// What is telling because it is not printed.
+    /// A sentence about a line whose absence shows the fault.
     pub missing: Option<Prose>,
 }
 
 impl Timeline {
-    /// For the finding or the handler in focus, on one host that it strikes.
+    /// The printout for the finding or the handler in focus, on one affected host.
     pub fn printout(&self, stepper: &Stepper) -> Printout {
         let mut printout = Printout::default();
         if self.trace().engine.name != ENGINE {

@@ -1,5 +1,5 @@
-//! Sentences that keep users' names and code apart from our words, so that each shell can style
-//! them without parsing anything.
+//! Sentences in which users' names and code are separate spans, so that each front end can style
+//! them without parsing.
 
 use std::fmt;
 
@@ -31,7 +31,7 @@ pub fn name(text: &str) -> Span {
     Span::Name(text.to_owned())
 }
 
-/// Conditions are often written over several lines, which means nothing in a sentence.
+/// A span of code, joined into one line.
 pub fn code(text: &str) -> Span {
     let lines: Vec<_> = text.lines().map(str::trim).collect();
     Span::Code(lines.join(" "))
@@ -70,7 +70,7 @@ impl fmt::Display for Prose {
     }
 }
 
-/// A sentence, with the lines and the step that it speaks of.
+/// A sentence, with the lines and the step that it refers to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Remark {
     pub text: Prose,
@@ -95,12 +95,21 @@ impl Remark {
     }
 }
 
+/// "a, b and c".
+pub fn and_list(items: Vec<Prose>) -> Prose {
+    let last = items.len().saturating_sub(1);
+    let joint = |index| (index > 0).then_some(if index == last { " and " } else { ", " });
+    Prose(
+        items.into_iter().enumerate().flat_map(|(index, it)| prose![joint(index), it].0).collect(),
+    )
+}
+
 /// "1 task", "2 tasks".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
-/// The text as a sentence of its own. The engine's reasons are clauses.
+/// Turns a clause, such as an engine's reason, into a sentence.
 pub(crate) fn sentence(text: &str) -> String {
     let mut chars = text.trim_end().chars();
     // A first word such as `meta:` or `run_once` is code, and keeps its case.
@@ -113,9 +122,9 @@ pub(crate) fn sentence(text: &str) -> String {
     text
 }
 
-/// A rule's words, which have code between backticks and may speak of `subject`.
+/// Marks up a rule's message: code between backticks, and `subject` as a name.
 pub fn marked_up(text: &str, subject: &str) -> Prose {
-    // Elsewhere a name such as "restart" could be one of our own words.
+    // The subject counts only at the start or in quotes. Elsewhere, "restart" may be a verb.
     let leading = text.strip_prefix(subject).filter(|rest| rest.starts_with(' '));
     let quoted = || {
         let start = text.find(&format!("'{subject}'"))? + 1;

@@ -1,4 +1,4 @@
-//! The verdict on services, in words. The terminal, the page and the reports all take it from here.
+//! The verdict on services, in words. The terminal, the playground and the reports all use it.
 
 use flushline_trace::Terms;
 use std::collections::BTreeMap;
@@ -11,14 +11,14 @@ use crate::hosts::HostSet;
 use crate::prose::{code, name, prose};
 use crate::{Prose, Remark, StepId, Timeline};
 
-/// What a run leaves of the services on the hosts that are shown.
+/// The state of the services after a run, on the hosts that are shown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ServiceSummary {
     /// Never [`ServiceVerdict::Untouched`].
     pub verdict: ServiceVerdict,
     /// The certain ones first.
     pub stale: Vec<StaleService>,
-    /// Why an all-clear cannot be given, apart from `stale`. The gravest come first.
+    /// The reasons against an all-clear other than `stale`, most serious first.
     pub doubts: Vec<Remark>,
 }
 
@@ -93,8 +93,8 @@ impl Timeline {
         }
     }
 
-    /// Nothing if the whole run was followed and it acts on no service, or if it is refused before
-    /// it starts.
+    /// Returns `None` if the run is refused before it starts, or is complete and touches no
+    /// service.
     pub fn services(&self) -> Option<ServiceSummary> {
         if self.steps().is_empty() && self.trace().error.is_some() {
             return None;
@@ -113,11 +113,8 @@ impl Timeline {
             let since = self.event(Some(stale.since)).filter(|_| !stale.from_earlier_run);
             let cause = since.map(|it| (&it.at, it.guard.is_some()));
             let key = (&stale.unit, &stale.guard, cause, stale.needs, stale.despite.is_some());
-            groups
-                .entry(key)
-                .or_insert((stale, HostSet::new()))
-                .1
-                .extend(self.hosts.named(&stale.host));
+            let (_, hosts) = groups.entry(key).or_insert((stale, HostSet::new()));
+            hosts.extend(self.hosts.named(&stale.host));
         }
         let groups = groups.into_values();
         let mut all: Vec<_> =
@@ -180,19 +177,17 @@ impl Timeline {
         let step = quoted(self.event(doubt.event).map_or("", |it| &it.name));
         let (subject, has_subject) =
             (name(doubt.name.as_deref().unwrap_or_default()), doubt.name.is_some());
+        let stale = |before: &str, after: &str| {
+            prose![subject.clone(), " is stale", on, before, step.clone(), after]
+        };
         match doubt.kind {
             DoubtKind::Aborted => "The run is aborted before its end.".into(),
             DoubtKind::Limit => {
                 "The simulation stops at a limit, so the rest of the run is not known.".into()
             }
-            DoubtKind::MissingTasks if has_subject => prose![
-                subject,
-                " is stale",
-                on,
-                " after ",
-                step,
-                ", unless a part that could not be simulated restarts it."
-            ],
+            DoubtKind::MissingTasks if has_subject => {
+                stale(" after ", ", unless a part that could not be simulated restarts it.")
+            }
             DoubtKind::MissingTasks => {
                 format!("Some {task}s or {handler}s could not be simulated.").into()
             }
@@ -200,90 +195,46 @@ impl Timeline {
                 format!("A {play} has no host, so its {task}s were not simulated.").into()
             }
             DoubtKind::HandlerNotRun => {
-                prose![
-                    step,
-                    " notifies ",
-                    quoted(doubt.name.as_deref().unwrap_or_default()),
-                    ", which does not then run successfully",
-                    on,
-                    "."
-                ]
+                let handler = quoted(doubt.name.as_deref().unwrap_or_default());
+                let fate = format!(", which does not then run successfully{on}.");
+                prose![step, " notifies ", handler, fate]
             }
             DoubtKind::OpaqueStep if has_subject => {
-                prose![
-                    subject,
-                    " is stale",
-                    on,
-                    " unless ",
-                    step,
-                    " restarts it, which cannot be followed."
-                ]
+                stale(" unless ", " restarts it, which cannot be followed.")
             }
             DoubtKind::OpaqueStep => {
                 prose![step, " may restart a service", on, ", but what it does cannot be followed."]
             }
-            DoubtKind::UnknownUnit if has_subject => prose![
-                subject,
-                " is stale",
-                on,
-                " unless it is the unit of ",
-                step,
-                ", whose name is not known."
-            ],
+            DoubtKind::UnknownUnit if has_subject => {
+                stale(" unless it is the unit of ", ", whose name is not known.")
+            }
             DoubtKind::UnknownUnit => {
                 prose![step, " acts on a unit whose name is not known", on, "."]
             }
             DoubtKind::OnlyReloaded => {
                 prose![subject, " was due for a restart", on, ", but ", step, " only reloads it."]
             }
-            DoubtKind::OnlyStarted => prose![
-                subject,
-                " is stale",
-                on,
+            DoubtKind::OnlyStarted => stale(
                 " if it was running already: ",
-                step,
-                format!(" notifies a {handler} that only starts it.")
-            ],
-            DoubtKind::PackageScripts | DoubtKind::Upgraded => prose![
-                subject,
-                " is stale",
-                on,
+                &format!(" notifies a {handler} that only starts it."),
+            ),
+            DoubtKind::PackageScripts | DoubtKind::Upgraded => stale(
                 " unless the scripts of the package that ",
-                step,
-                " installs have brought it up to date."
-            ],
-            DoubtKind::NeverRestarted => prose![
-                subject,
-                " is stale",
-                on,
+                " installs have brought it up to date.",
+            ),
+            DoubtKind::NeverRestarted => stale(
                 " if it is running: ",
-                step,
-                " changes one of its files, and nothing in this run restarts it."
-            ],
-            DoubtKind::OwnFolder => prose![
-                subject,
-                " is stale",
-                on,
-                " if it reads what ",
-                step,
-                " changes in its folder: no restart or reload follows."
-            ],
-            DoubtKind::UnknownReader => prose![
-                subject,
-                " is stale",
-                on,
-                " if it reads the file that ",
-                step,
-                " writes: no restart or reload follows."
-            ],
-            DoubtKind::DeletedFile => prose![
-                subject,
-                " is stale",
-                on,
-                " if it has loaded the file that ",
-                step,
-                " deletes: no restart or reload follows."
-            ],
+                " changes one of its files, and nothing in this run restarts it.",
+            ),
+            DoubtKind::OwnFolder => {
+                stale(" if it reads what ", " changes in its folder: no restart or reload follows.")
+            }
+            DoubtKind::UnknownReader => {
+                stale(" if it reads the file that ", " writes: no restart or reload follows.")
+            }
+            DoubtKind::DeletedFile => {
+                stale(" if it has loaded the file that ", " deletes: no restart or reload follows.")
+            }
             DoubtKind::Delegated => {
                 prose![
                     step,
@@ -296,7 +247,7 @@ impl Timeline {
             DoubtKind::TooComplex => prose![
                 "Whether ",
                 subject,
-                " takes up the change of ",
+                " loads the change made by ",
                 step,
                 on,
                 " depends on a condition that is too large to follow."

@@ -1,4 +1,4 @@
-//! What is run, and how a witness differs from the run that the reader asked for.
+//! What is run, and how a witness differs from the run that the user asked for.
 
 use flushline_trace::{Assumption, Finding, Scenario, TaskOutcome, Trace};
 use serde::{Deserialize, Serialize};
@@ -15,32 +15,27 @@ pub struct Setup {
 }
 
 impl Setup {
-    /// Nothing for a finding that no run shows, such as a contract that matches no step.
+    /// A finding's witness. `None` if no run shows it, as for a contract that matches no step.
     pub fn of_witness(finding: &Finding) -> Option<Self> {
         let Finding { entry, scenario, .. } = finding;
         (!entry.is_empty()).then(|| Self { entry: entry.clone(), scenario: scenario.clone() })
     }
 
-    /// The run that shows a finding, given the `trace` of this one. A witness may name the very
-    /// release that this run came to by itself, which makes no difference.
+    /// The run that shows a finding, given the `trace` of this setup. Returns this setup if the
+    /// witness only pins the release that was chosen anyway.
     pub fn witness(&self, trace: &Trace, finding: &Finding) -> Self {
-        // No run shows a contract that matches nothing.
-        if finding.entry.is_empty() {
-            return self.clone();
-        }
+        let Some(witness) = Self::of_witness(finding) else { return self.clone() };
         let mut scenario = finding.scenario.clone();
         scenario.ansible_version.clone_from(&self.scenario.ansible_version);
         let release = finding.scenario.ansible_version.as_ref();
         let is_same = finding.entry == self.entry
             && scenario == self.scenario
             && release.is_none_or(|release| *release == trace.engine.version);
-        match is_same {
-            true => self.clone(),
-            false => Self { entry: finding.entry.clone(), scenario: finding.scenario.clone() },
-        }
+        if is_same { self.clone() } else { witness }
     }
 
-    /// This setup, departed from as `witness` departs from `plain`. What it has changed stands.
+    /// Applies the differences between `plain` and `witness` to this setup. Where this setup
+    /// differs from `plain` too, its own value wins.
     #[must_use]
     pub fn departing_like(&self, witness: &Self, plain: &Self) -> Self {
         if self.entry != plain.entry {
@@ -68,7 +63,7 @@ impl Setup {
         Self { entry: witness.entry.clone(), scenario: ours }
     }
 
-    /// With each assumption still on its task after some edits, or gone with it.
+    /// Moves each assumption to its task's new line, and drops it if the task is deleted.
     #[must_use]
     pub fn following(&self, revision: Revision<'_>) -> Self {
         let mut setup = self.clone();
@@ -77,7 +72,7 @@ impl Setup {
         setup
     }
 
-    /// The variables, outcomes and conditions that it adds to `plain`. `run` is its own.
+    /// The variables, outcomes and conditions that this setup adds to `plain`. `run` is its run.
     pub fn what_ifs_beyond(&self, plain: &Self, run: &Timeline) -> Vec<WhatIf> {
         let (ours, theirs) = (&self.scenario, &plain.scenario);
         let values = added(&ours.extra_vars, &theirs.extra_vars).filter_map(|argument| {
@@ -91,9 +86,9 @@ impl Setup {
         values.chain(outcomes).chain(givens).collect()
     }
 
-    /// The words of the call of `flushline trace` or `flushline check` that does the same.
+    /// The equivalent `flushline trace` or `flushline check` command, as a list of words.
     pub fn command(&self, verb: &str) -> Vec<String> {
-        // Otherwise it would be taken for a flag.
+        // Without `./`, the entry would be parsed as a flag.
         let lead = if self.entry.starts_with('-') { "./" } else { "" };
         let call = ["flushline".to_owned(), verb.to_owned(), format!("{lead}{}", self.entry)];
         call.into_iter().chain(self.scenario.arguments()).collect()
@@ -148,14 +143,14 @@ impl Timeline {
     }
 }
 
-/// Each new item once.
+/// The items of `now` that are not in `before`, without duplicates.
 fn added<'a, T: PartialEq>(now: &'a [T], before: &'a [T]) -> impl Iterator<Item = &'a T> {
     let is_new =
         move |(index, it): &(usize, &T)| !before.contains(it) && !now[..*index].contains(it);
     now.iter().enumerate().filter(is_new).map(|(_, it)| it)
 }
 
-/// A witness sets one variable at a time, as `name=word` or as `{"name": value}`.
+/// Splits `name=word` or `{"name": value}`, the two forms in which a witness sets a variable.
 pub(crate) fn split_override(argument: &str) -> Option<(&str, &str)> {
     match argument.strip_prefix("{\"") {
         Some(json) => json.strip_suffix('}')?.split_once("\": "),

@@ -1,4 +1,4 @@
-//! A command line that survives being copied into a shell.
+//! Quotes a command line for a shell.
 
 use std::fmt::Write;
 
@@ -18,7 +18,7 @@ pub fn steers_the_terminal(character: char) -> bool {
 
 fn quote(word: &str) -> String {
     let is_bare = |c: char| c.is_ascii_alphanumeric() || "_-./:,@%+=".contains(c);
-    // To zsh, a leading `=` asks for the path of a program.
+    // zsh expands a leading `=` to the path of a program.
     if word.chars().all(is_bare) && !word.is_empty() && !word.starts_with('=') {
         word.to_owned()
     } else if word.contains(steers_the_terminal) {
@@ -30,7 +30,7 @@ fn quote(word: &str) -> String {
     }
 }
 
-/// `$'…'`, the only quoting that keeps a control character off the terminal and in the argument.
+/// Quotes as `$'…'`, the only form that passes a control character without printing it.
 fn with_escapes(word: &str) -> String {
     let mut quoted = "$'".to_owned();
     for character in word.chars() {

@@ -12,7 +12,7 @@ use layout::Layout;
 /// With more rows than this, a run opens on the finding or the handler in focus alone.
 const MAX_OPENING_ROWS: usize = 60;
 
-/// One reader's place in a timeline. Its methods take the timeline that it was made for.
+/// The user's position in a timeline. Its methods take the timeline that it was made for.
 ///
 /// It is cheap to clone, and a move from row to row copies nothing.
 #[derive(Clone, Debug, PartialEq)]
@@ -24,7 +24,7 @@ pub struct Stepper {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Move {
-    /// By this many rows, up if negative.
+    /// Moves by this many rows, up if negative.
     By(isize),
     /// Opens the selected fold, or enters it if it is open.
     Unfold,
@@ -35,25 +35,25 @@ pub enum Move {
     /// Selects a step, opening the folds that hide it until the next such jump.
     To(StepId),
     /// Selects the first step that runs a task, or the next if one of them is selected.
-    /// [`Timeline::task_on_line`] finds the task, and so says whether a line has a step.
+    /// [`Timeline::task_on_line`] finds the task for a line.
     ToLine(TaskLine),
     NextFlush,
     PreviousFlush,
-    /// Along the numbered links of the chain.
+    /// Goes to the next numbered link of the cause chain.
     NextLink,
     PreviousLink,
-    /// Tells this handler's story, in place of any finding, and selects its end.
+    /// Shows this handler's story instead of any finding, and selects its end.
     Focus(LaneId),
     Show(Detail),
     /// Shows only what happens on one host, or again on all.
     Pick(Option<HostId>),
-    /// After the last host come all hosts together.
+    /// Picks the next host. After the last one, it shows all hosts.
     NextHost,
     PreviousHost,
 }
 
 impl Stepper {
-    /// Opens on the worst that happens in the run.
+    /// Opens on the worst event of the run.
     pub fn new(timeline: &Timeline) -> Self {
         let story = timeline.worst_lane().map(|lane| timeline.story(lane));
         let abort = timeline.step_ids().next_back().filter(|_| timeline.trace().error.is_some());
@@ -94,27 +94,27 @@ impl Stepper {
         self.layout.host
     }
 
-    /// The timeline as this reader sees it: narrowed to the host that is picked.
+    /// The timeline, narrowed to the host that is picked.
     pub fn view<'a>(&self, timeline: &'a Timeline) -> &'a Timeline {
         timeline.on_host(self.host())
     }
 
-    /// Whether the two are sure to differ in nothing but the selection. It takes no time.
+    /// Whether the two differ at most in the selection. It compares only pointers.
     pub fn shares_layout_with(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.layout, &other.layout)
     }
 
-    /// The selected row's place among the rows.
+    /// The index of the selected row.
     pub fn position(&self) -> usize {
         self.selected
     }
 
-    /// Nothing only when the run has no steps.
+    /// The selected row. `None` only if the run has no steps.
     pub fn selected(&self) -> Option<RowKey> {
         self.rows().get(self.selected).map(|row| row.key)
     }
 
-    /// The place of a step's own row, unless it is folded away.
+    /// The index of a step's own row, unless it is folded away.
     pub fn position_of(&self, step: StepId) -> Option<usize> {
         let row = self.layout.nearest(step);
         (self.rows().get(row)?.key == RowKey::Step(step)).then_some(row)
@@ -130,12 +130,12 @@ impl Stepper {
         self.layout.evidence.as_ref()
     }
 
-    /// About the finding in focus, or else the handler, or else the run.
+    /// The headline of the finding in focus, or else of the handler, or else of the run.
     pub fn headline(&self, timeline: &Timeline) -> Headline {
         match (self.evidence(), self.story()) {
             (Some(evidence), _) => evidence.headline.clone(),
             (None, Some(story)) => self.view(timeline).headline(Some(story.lane)),
-            // A host on which nothing goes wrong must not pass for a clean run.
+            // Uses all hosts, so that picking a healthy host does not make the run look clean.
             (None, None) => timeline.headline(timeline.worst_lane()),
         }
     }
@@ -145,7 +145,7 @@ impl Stepper {
         self.layout.chain()
     }
 
-    /// The numbers of the links that speak of a step.
+    /// The numbers of the links that refer to a step.
     pub fn numbers_of(&self, step: StepId) -> impl Iterator<Item = usize> {
         (1..).zip(self.chain()).filter(move |it| it.1.step == Some(step)).map(|it| it.0)
     }
@@ -174,8 +174,7 @@ impl Stepper {
         }
     }
 
-    /// The first of some steps, which are in order, that comes after the selection or is folded
-    /// away in it.
+    /// The first of the sorted `steps` that comes after the selection, or is in the selected fold.
     pub fn next(&self, steps: &[StepId]) -> Option<StepId> {
         let is_past = |step: &StepId| match self.selected() {
             Some(RowKey::Step(here)) => *step <= here,
@@ -185,7 +184,7 @@ impl Stepper {
         steps.get(steps.partition_point(is_past)).copied()
     }
 
-    /// The last of some steps, which are in order, that comes before the selection.
+    /// The last of the sorted `steps` that comes before the selection.
     pub fn previous(&self, steps: &[StepId]) -> Option<StepId> {
         let here = self.selected()?.stretch().first;
         steps[..steps.partition_point(|step| *step < here)].last().copied()

@@ -20,18 +20,18 @@ pub struct Story {
     pub cause: Option<Cause>,
     /// The step at which the fate is settled.
     pub end: StepId,
-    /// What the condition that skipped it read.
+    /// The values that the false condition read.
     pub values: Vec<ValueRead>,
     pub(crate) notify: EventId,
     pub(crate) result: Option<EventId>,
 }
 
-/// A condition that was written for something else and landed on a handler.
+/// A condition that was written for something else and that a handler inherits.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cause {
     pub condition: Arc<str>,
     pub at: Location,
-    /// The statement that passed it down, if the run comes by there.
+    /// The step of the statement that passed it down, if the run has one.
     pub step: Option<StepId>,
 }
 

@@ -11,12 +11,12 @@ pub const ROW_HEIGHT: usize = 30;
 pub const HOST_WIDTH: usize = 22;
 pub const MAX_LANES: usize = 4;
 
-/// The width of the column of hosts, unless they are too many to list.
+/// The width of the column of hosts. `None` if there are too many to list.
 pub fn listed_hosts_width(timeline: &Timeline) -> Option<usize> {
     timeline.host_columns().map(|hosts| HOST_WIDTH * hosts.len().max(2) + 12)
 }
 
-/// The width that most of these fit, so that a few long titles do not squeeze the lanes.
+/// A width that five of six titles fit, so that a few long ones do not squeeze the lanes.
 pub fn usual_width<T: Copy + Default + Ord>(mut widths: Vec<T>) -> T {
     widths.sort();
     widths.get(widths.len() * 5 / 6).copied().unwrap_or_default()

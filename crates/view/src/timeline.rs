@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use flushline_trace::{Event, EventId, EventKind, Location, Origin, Status, Trace};
+use itertools::Itertools;
 
 use crate::fold::Section;
 use crate::hosts::{HostId, Hosts};
@@ -21,7 +22,7 @@ pub struct Timeline {
     ranking: Vec<LaneId>,
     flushes: Vec<StepId>,
     pub(crate) sections: Vec<Section>,
-    /// The same run on each host alone, made when it is first asked for.
+    /// A cache of the timeline narrowed to each host.
     on_hosts: Vec<OnceLock<Timeline>>,
 }
 
@@ -40,7 +41,7 @@ pub struct Step {
     pub at: Location,
     /// Whether it is a handler or part of one.
     pub in_handler: bool,
-    /// Whether it is a flush that the engine makes of its own accord.
+    /// Whether it is a flush that the engine adds by itself.
     pub implicit: bool,
     /// Whether there is no host on which it is sure to happen.
     pub undecided: bool,
@@ -92,10 +93,8 @@ impl Timeline {
         let is_written = |step: &Step| step.kind == EventKind::Flush && !step.implicit;
         let written = self.step_ids().filter(|id| is_written(self.step(*id)));
         let busy = self.lanes().flat_map(|(_, lane)| &lane.paths).filter_map(|it| it.flush);
-        let mut flushes: Vec<_> = written.filter(|id| self.takes_part(*id)).chain(busy).collect();
-        flushes.sort();
-        flushes.dedup();
-        Self { flushes, ..self }
+        let flushes = written.filter(|id| self.takes_part(*id)).chain(busy).sorted().dedup();
+        Self { flushes: flushes.collect(), ..self }
     }
 
     pub fn trace(&self) -> &Trace {
@@ -124,7 +123,7 @@ impl Timeline {
         self.ranking.contains(&id)
     }
 
-    /// Those that are written and those that find something pending, in order.
+    /// The explicit flushes and those that have something pending, in order.
     pub fn flushes(&self) -> &[StepId] {
         &self.flushes
     }
@@ -135,7 +134,7 @@ impl Timeline {
             || (self.section_of(id).is_some() && self.events(id).next().is_some())
     }
 
-    /// What the engine says of a play, such as "batch 2 of 3".
+    /// The engine's note on a play, such as "batch 2 of 3".
     pub fn play_note(&self, id: StepId) -> Option<&str> {
         self.results(id).find(|event| event.kind == EventKind::Play)?.reason.as_deref()
     }
@@ -169,7 +168,7 @@ impl Timeline {
         events.filter(|(_, event)| self.hosts.shows(event))
     }
 
-    /// A step's events, less the notifications that they send.
+    /// A step's events, except the notifications.
     pub fn results(&self, id: StepId) -> impl Iterator<Item = &Event> {
         self.events(id).map(|(_, event)| event).filter(|event| event.kind != EventKind::Notify)
     }
@@ -241,7 +240,7 @@ fn title(trace: &Trace, lead: &Event) -> Arc<str> {
     }
 }
 
-/// A step's name. A state is known by its ID and its function as well.
+/// A step's name. A Salt state's label includes its ID and its function.
 pub fn label(event: &Event) -> Arc<str> {
     match (&event.id, &event.function) {
         (Some(id), Some(function)) if *id == event.name => format!("{id} ({function})").into(),

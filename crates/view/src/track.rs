@@ -17,7 +17,7 @@ pub struct Track {
     /// Whether dots come down from a loss toward the flush that it missed.
     pub lost_above: bool,
     pub lost_below: bool,
-    /// A fold has one for each kind that it hides.
+    /// A fold has one mark for each kind that it hides.
     pub marks: Vec<Mark>,
 }
 
@@ -36,7 +36,7 @@ pub struct Mark {
     pub hosts: Option<String>,
     /// The condition that leaves it undecided.
     pub depends_on: Option<Arc<str>>,
-    /// How many steps of a fold it stands for.
+    /// How many steps of a fold have this mark.
     pub times: usize,
 }
 
@@ -55,7 +55,7 @@ impl Mark {
         matches!(self.kind, MarkKind::Notified | MarkKind::Again)
     }
 
-    /// What is written beside it.
+    /// The word beside the mark.
     pub fn label(&self) -> String {
         let word = match self.kind {
             MarkKind::Notified => "notified",
@@ -68,7 +68,7 @@ impl Mark {
         if self.times > 1 { format!("{word} ×{}", self.times) } else { word }
     }
 
-    /// The same in full, to follow a handler's name.
+    /// The label in full words, to follow a handler's name.
     pub(crate) fn phrase(&self) -> String {
         let words = match (self.kind, self.undecided) {
             (MarkKind::Notified, false) => "notified",
@@ -88,7 +88,7 @@ impl Mark {
 }
 
 impl Row {
-    /// The steps that pass in it. An open fold only heads its steps, so none does.
+    /// The steps that the row covers. An open fold covers none, because they have their own rows.
     pub fn span(&self) -> Range<usize> {
         let stretch = self.key.stretch();
         stretch.first.0..if self.open { stretch.first.0 } else { stretch.last.0 + 1 }
@@ -96,7 +96,7 @@ impl Row {
 }
 
 impl Timeline {
-    /// A lane over the steps that pass in one row.
+    /// The track of a lane over the steps of one row.
     pub(crate) fn track(&self, lane: LaneId, steps: Range<usize>) -> Track {
         let [before, after] = [steps.start, steps.end].map(|it| it.checked_sub(1).map(StepId));
         Track {
@@ -159,7 +159,7 @@ pub(crate) fn marks(
     timeline: &Timeline,
     paths: &[NotificationPath],
 ) -> BTreeMap<StepId, Vec<Mark>> {
-    // No doubt sorts first, so one certain notification settles a mark.
+    // `None` sorts first, so one certain notification makes the mark certain.
     let mut doubts: BTreeMap<(StepId, MarkKind, HostId), Option<&Arc<str>>> = BTreeMap::new();
     let mut pending: HashMap<_, Range<StepId>> = HashMap::new();
     for path in paths {

@@ -12,7 +12,7 @@ use crate::Menu;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Choices {
-    /// While this, the inventory or the release is absent, the worker chooses it.
+    /// If the entry, the inventory or the release is `None`, the worker chooses it.
     pub entry: Option<String>,
     pub inventory: Option<Inventory>,
     pub release: Option<String>,
@@ -66,7 +66,7 @@ impl From<Setup> for Choices {
 }
 
 impl Choices {
-    /// What is checked, and run if there is no log and no retry. It has the menu's choices where there are none here.
+    /// The setup that is checked, without the log and the retry. The menu supplies the defaults.
     pub fn setup(&self, menu: &Menu) -> Option<Setup> {
         let (entry, mut scenario) = (self.entry(menu)?.clone(), self.rest.clone());
         if self.nothing_changes {
@@ -84,7 +84,7 @@ impl Choices {
         self.entry.as_ref().or(menu.entry.as_ref())
     }
 
-    /// Which decides the flags that there are to choose from.
+    /// Whether the entry is a Salt file. That decides which flags are available.
     pub fn is_salt(&self, menu: &Menu) -> bool {
         self.entry(menu).is_some_and(|entry| flushline::salt::is_entry(entry))
     }

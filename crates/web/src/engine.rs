@@ -34,7 +34,10 @@ pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
 
 fn analyse(files: &MemoryFiles, choices: &Choices, reply: &mut dyn FnMut(Response)) {
     let menu = menu(files, choices);
-    let plain = setup(&menu, choices).and_then(|asked| plain_run(files, asked, choices));
+    let nothing =
+        || Error::new("there is no playbook, role, task list or SLS file among these files");
+    let asked = choices.setup(&menu).ok_or_else(nothing);
+    let plain = asked.and_then(|asked| plain_run(files, asked, choices));
     reply(Response::Traced(menu, Box::new(plain.clone())));
     if let Ok(plain) = plain {
         check_in_stages(files, &plain, reply);
@@ -72,7 +75,8 @@ impl Plain {
     }
 }
 
-/// A large project is told of its first error, then of errors and warnings, then of hints.
+/// Runs the check. For a large project it replies three times: with the first error, with all
+/// errors and warnings, and with the hints too.
 fn check_in_stages(files: &MemoryFiles, plain: &Plain, reply: &mut dyn FnMut(Response)) {
     let (mut request, config_error) = check_request(files, &plain.asked);
     // The page opens on a log or a retry, and not on a finding.
@@ -110,7 +114,7 @@ fn check_in_stages(files: &MemoryFiles, plain: &Plain, reply: &mut dyn FnMut(Res
     tell(session(files).check(&request, &mut |_| {}), Some(Severity::Hint));
 }
 
-/// Also gives the mistake in `flushline.yml`, if the request goes by the defaults for that.
+/// The check's request, and the error in `flushline.yml` if it had to use the defaults.
 fn check_request(files: &MemoryFiles, setup: &Setup) -> (check::Request, Option<Error>) {
     let mut request = check::Request::default();
     request.paths.push(setup.entry.clone());
@@ -154,9 +158,10 @@ fn menu(files: &MemoryFiles, choices: &Choices) -> Menu {
     let mut configured_inventories = flushline_ansible::configured_inventories(files);
     configured_inventories
         .retain(|source| files.kind(source).is_some() && !survey.entries.iter().any(is_lone));
+    let is_salt = salt::is_entry(entry.as_deref().unwrap_or_default());
     let mut menu = Menu {
         inventories: survey.inventories,
-        releases: releases(entry.as_deref().unwrap_or_default()),
+        releases: if is_salt { salt::versions() } else { flushline::ansible_versions() },
         entry,
         sls_files,
         default_inventory: survey.default_inventory.filter(|_| configured_inventories.is_empty()),
@@ -171,19 +176,6 @@ fn menu(files: &MemoryFiles, choices: &Choices) -> Menu {
         }
     }
     menu
-}
-
-fn releases(entry: &str) -> Vec<String> {
-    match salt::is_entry(entry) {
-        true => salt::versions(),
-        _ => flushline::ansible_versions(),
-    }
-}
-
-fn setup(menu: &Menu, choices: &Choices) -> Result<Setup, Error> {
-    let nothing =
-        || Error::new("there is no playbook, role, task list or SLS file among these files");
-    choices.setup(menu).ok_or_else(nothing)
 }
 
 fn run(files: &MemoryFiles, setup: &Setup) -> Result<Trace, Error> {

@@ -1,4 +1,4 @@
-//! The messages between the page and its workers, which travel as JSON.
+//! The messages between the page and its workers, which are sent as JSON.
 //!
 //! Only workers call the engine, so the page never waits for it.
 //! This crate is internal to flushline and has no stable API.
@@ -37,10 +37,10 @@ pub enum Request {
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Response {
     Unpacked(Result<MemoryFiles, Error>),
-    /// What was pasted is no project, but the output of a run.
+    /// The pasted text is the output of a run, and not a project.
     IsLog,
     Traced(Menu, Box<Result<Plain, Error>>),
-    /// Follows a run, once or more. A later one takes the place of those before it.
+    /// Follows a run, once or more. Each one replaces the previous one.
     Checked(Box<Checked>),
     Replayed(Box<Result<Trace, Error>>),
     /// The fix, if one works, with the finding's witness as it runs after that.
@@ -60,7 +60,7 @@ pub struct Plain {
     /// What is checked. The setup of `run` adds to it what a log or a first run has settled.
     pub asked: Setup,
     pub run: Traced,
-    /// Whether it is aborted by text that cannot be loaded, as half-typed text does.
+    /// Whether the run is aborted by text that cannot be loaded, such as half-typed YAML.
     pub is_malformed: bool,
     /// If it is an error, the run is made without the log.
     pub log: Option<Result<LogReport, Error>>,
@@ -81,9 +81,9 @@ pub struct Checked {
     pub report: Result<Report, Error>,
     /// The run that shows the worst finding, unless the page has it already.
     pub witness: Option<Traced>,
-    /// A mistake in `flushline.yml`. The check then goes by the defaults.
+    /// An error in `flushline.yml`. The check then uses the defaults.
     pub config_error: Option<Error>,
-    /// The mildest level down to which the findings are complete, if there is one yet.
+    /// The lowest severity for which the findings are complete, if there is one yet.
     pub level: Option<Severity>,
 }
 
@@ -100,7 +100,7 @@ impl Response {
     }
 }
 
-/// Whether a run is shown, and its worst findings are, before the check has ended.
+/// Whether the run is large enough to be shown before its check has finished.
 pub fn is_large(trace: &Trace) -> bool {
     trace.events.last().is_some_and(|event| event.step > MAX_SMALL_RUN)
 }
@@ -113,7 +113,7 @@ pub struct Menu {
     pub task_files: Vec<String>,
     pub sls_files: Vec<String>,
     pub inventories: Vec<String>,
-    /// Those of the entry's engine, oldest first.
+    /// The releases of the entry's engine, oldest first.
     pub releases: Vec<String>,
     pub entry: Option<String>,
     /// The sources that `ansible.cfg` names for this entry. They are used unless one is chosen.

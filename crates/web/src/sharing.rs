@@ -25,10 +25,10 @@ pub struct ShareRequest {
     pub site: String,
 }
 
-/// Each form that a run can travel in. All have the same stand-ins.
+/// A run in each format that can be shared. All use the same stand-ins.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ShareResult {
-    /// Or why no copy gives the project's answer.
+    /// The copy for a link, or the reason why no copy gives the same result as the project.
     pub copy: Result<LinkedCopy, Error>,
     /// The reports are drawn from the real run, so they need no copy.
     pub markdown: String,
@@ -39,15 +39,15 @@ pub struct ShareResult {
 /// What a link holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LinkedCopy {
-    /// Or why no link can hold it.
+    /// The link's fragment, or the reason why no link can hold the copy.
     pub fragment: Result<String, String>,
     pub files: MemoryFiles,
-    /// The call that makes the same run.
+    /// The command that makes the same run.
     pub command: String,
     pub left_behind: LeftBehind,
     pub warnings: Vec<Warning>,
     pub headline: String,
-    /// How many the timeline opens with.
+    /// How many rows the timeline opens with.
     pub rows: usize,
 }
 
@@ -115,8 +115,8 @@ fn linked_copy(
     })
 }
 
-/// Makes the link open on what the sender has selected, and returns a notice for what it cannot.
-/// Only what the copy's own run has is named, so the selection lets no further word out.
+/// Makes the link open on the sender's selection, and returns notices for what is not possible. It
+/// names only what the copy contains, so the selection leaks no further text.
 fn select(
     link: &mut Link,
     request: &ShareRequest,

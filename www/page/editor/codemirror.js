@@ -13,11 +13,11 @@ import { marks, setMarks } from "./marks.js";
 /** @import { BlockInfo, ViewUpdate } from "@codemirror/view" */
 /** @import { Cursor, Document, Layers, Listener } from "./index.js" */
 
-/** Says that the page knows of a change already. */
+/** Marks a change that came from the page, so that it is not reported back. */
 const fromPage = Annotation.define();
-/** What depends on the file's name. */
+/** The extensions that depend on the file's name. */
 const naming = new Compartment();
-/** Kept in view round the lines that are revealed. */
+/** The margin that stays in view around revealed lines. */
 const CONTEXT_PIXELS = 80;
 
 const colours = tagHighlighter([
@@ -149,7 +149,7 @@ export class RichEditor {
 
 /** @param {Document} file */
 function byName({ path, readOnly }) {
-  // Files of variables need no ending, and `.yamllint` and its like have none.
+  // Vars files need no extension, and `.yamllint` and `.ansible-lint` have none.
   const isYaml = /\.(ya?ml|json|sls)$|(^|\/)(group|host)_vars\/|^\.(yaml|ansible-)lint$/.test(path);
   return [
     isYaml ? yaml() : [],

@@ -42,9 +42,12 @@ export class Editor {
   #surface;
   /** @type {Document | undefined} */
   #document;
-  /** As the page last gave it. */
+  /** The text that the page last sent. */
   #text = "";
-  /** Typed texts that the page has yet to give back. They are no news when it does. @type {string[]} */
+  /**
+   * Typed texts that the page has not sent back yet. They are ignored when it does.
+   * @type {string[]}
+   */
   #echoes = [];
   /** @type {Layers} */
   #layers = {};
@@ -112,7 +115,7 @@ export class Editor {
   }
 
   async #upgrade() {
-    // If it does not load, the text area goes on serving.
+    // If CodeMirror does not load, the text area stays.
     const module = await import("./codemirror.js").catch(() => undefined);
     const plain = /** @type {PlainEditor} */ (this.#surface);
     await plain.whenIdle();

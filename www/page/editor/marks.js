@@ -19,7 +19,7 @@ const placed = StateField.define({
         from: changes.mapPos(it.from, 1),
         to: changes.mapPos(it.to, -1),
       }));
-      // A mark goes when all its text has gone.
+      // A mark is removed when all its text is deleted.
       all = moved.filter(({ from, to }) => from <= to);
     }
     for (const effect of effects.filter((it) => it.is(setMarks))) {
@@ -84,8 +84,8 @@ function decorate({ mark, from, to }, doc) {
       return start < first.to ? [wave.range(start, first.to)] : [];
     }
     case "note": {
-      // It hangs above the next line. Below its own, CodeMirror would take the line break away
-      // with the next key that is typed there.
+      // The note is attached above the next line. If it were attached below its own line,
+      // CodeMirror would delete the line break at the next keystroke there.
       const [at, side] = last.number < doc.lines ? [last.to + 1, -1] : [last.to, 1];
       return [Decoration.widget({ widget: new Note(mark), block: true, side }).range(at)];
     }
@@ -110,7 +110,7 @@ class Note extends WidgetType {
     const note = element("div", `note ${this.mark.tone}`, "");
     note.setAttribute("role", "note");
     note.append(element("strong", "", this.mark.label), ` ${this.mark.text}`);
-    // CodeMirror measures a widget without its margins, so the room round it is a box too.
+    // CodeMirror measures a widget without its margins, so a wrapper provides the spacing.
     const room = element("div", "note-room", "");
     room.append(note);
     return room;

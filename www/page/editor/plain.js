@@ -1,4 +1,4 @@
-// The text area that serves until CodeMirror has loaded.
+// The text area that is used until CodeMirror has loaded.
 
 /** @import { Cursor, Document, Listener } from "./index.js" */
 
@@ -41,7 +41,7 @@ export class PlainEditor {
     this.reveal(1);
   }
 
-  /** A text area has no marks. The page words the worst of them below it. @param {unknown} _layers */
+  /** A text area has no marks. The page shows the error below it. @param {unknown} _layers */
   mark(_layers) {}
 
   /**
@@ -62,7 +62,7 @@ export class PlainEditor {
     this.#area.focus();
   }
 
-  /** Waits out a word that an input method is composing, which would not survive the swap. */
+  /** Waits until an input method has finished composing, because the swap would lose that text. */
   async whenIdle() {
     if (!this.#isComposing) return;
     await new Promise((resolve) => this.#area.addEventListener("compositionend", resolve));

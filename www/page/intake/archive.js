@@ -1,4 +1,4 @@
-// Opens a .zip, .tar or .tar.gz as a project. Loaded when the first one is.
+// Opens a .zip, .tar or .tar.gz as a project. This module is loaded on first use.
 
 import { gunzip } from "./gzip.js";
 import { followLinks } from "./links.js";
@@ -40,7 +40,7 @@ export async function readArchive(file) {
 }
 
 /**
- * Goes by the content, because browsers unpack some downloads and keep their names.
+ * Detects the format from the content, because browsers unpack some downloads and keep their names.
  * @param {Uint8Array<ArrayBuffer>} bytes
  * @returns {Promise<Entry[]>}
  */

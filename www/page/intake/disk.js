@@ -56,8 +56,8 @@ function numberNamesakes(files) {
 }
 
 /**
- * Every read is a round trip to another process, so the files are read as one. If that fails,
- * halving finds those that are to blame.
+ * Reads all files in one call, because each read is a round trip to another process. If that fails,
+ * bisection finds the unreadable files.
  * @param {File[]} files
  * @returns {Promise<Array<Uint8Array | undefined>>}
  */
@@ -114,7 +114,7 @@ async function childrenOf(folder) {
   const reader = folder.createReader();
   /** @type {FileSystemEntry[]} */
   const children = [];
-  // A reader gives some at a time, and then none.
+  // A reader returns entries in batches, and an empty batch at the end.
   for (;;) {
     /** @type {FileSystemEntry[]} */
     const batch = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));

@@ -6,7 +6,7 @@ import { MB, Refusal } from "./selection.js";
 const BYTES_AT_A_TIME = 32 << 10;
 
 /**
- * Gives nothing if there is more than `limit`, and rejects if the data is damaged.
+ * Returns undefined if the output exceeds `limit`, and rejects if the data is damaged.
  * @param {Uint8Array<ArrayBuffer>} bytes
  * @param {number} limit
  */

@@ -1,4 +1,4 @@
-// The ways in: files, folders and archives, picked or dropped.
+// Opens files, folders and archives that the user picks or drops.
 
 import { listDropped, readFiles } from "./disk.js";
 import { Refusal } from "./selection.js";
@@ -6,7 +6,7 @@ import { Refusal } from "./selection.js";
 /** @import { DiskFile } from "./disk.js" */
 /** @import { Opened } from "./selection.js" */
 
-/** Some of these cannot be read, and the reader of archives is the one to say so. */
+/** This includes unsupported formats, so that `readArchive` can report them. */
 const ARCHIVE = /\.(zip|tar|t[gx]z|tbz2?|gz|bz2|xz|zst|7z|rar)$/i;
 
 /**
@@ -39,7 +39,7 @@ export function watchDrops(onDrop) {
   const on = (type, handle) => {
     const listener = (/** @type {DragEvent} */ event) => {
       if (!event.dataTransfer?.types.includes("Files")) return;
-      // Otherwise the browser would leave for the file, or the editor would insert it.
+      // Otherwise the browser would navigate to the file, or the editor would insert it.
       event.preventDefault();
       event.stopPropagation();
       handle?.(event.dataTransfer);
@@ -52,13 +52,14 @@ export function watchDrops(onDrop) {
   on("dragover");
   on("drop", (data) => {
     depth = 0;
-    // The items can be asked only while the event lasts.
+    // The items can be read only during the event.
     const items = Array.from(data.items, (item) => item.webkitGetAsEntry() ?? item.getAsFile());
     const dropped = items.filter((item) => item !== null);
     const names = dropped.map(({ name }) => name);
     onDrop(open(names, () => listDropped(dropped)));
   });
-  // An element that is removed under the drag is never left. No pointer moves during a drag.
+  // An element that is removed during a drag fires no `dragleave`. A `pointermove` means that the
+  // drag has ended.
   const end = () => {
     depth = 0;
     document.body.classList.remove("dropping");

@@ -4,7 +4,7 @@ import { limitEntries, Refusal } from "./selection.js";
 
 /** @import { ArchivedFile, Entry, Link } from "./archive.js" */
 
-/** Linux gives up after as many. */
+/** Linux has the same limit. */
 const MAX_HOPS = 40;
 const MAX_DEPTH = 100;
 
@@ -70,7 +70,7 @@ function treeOf(entries) {
 }
 
 /**
- * The file or folder that a child of `folder` stands for.
+ * Follows symbolic links from a child of `folder` to a file or a folder.
  * @param {Folder | Entry | undefined} node
  * @param {Folder} folder
  * @param {{hops: number}} budget

@@ -1,4 +1,4 @@
-// Which of a project's files are read, and how much may be.
+// Decides which of a project's files are read, and limits their size.
 
 export const MB = 1 << 20;
 export const MAX_ENTRIES = 50_000;
@@ -36,7 +36,7 @@ export function limitEntries(count) {
 }
 
 /**
- * Parts the files that are worth reading from the rest.
+ * Separates the files that are worth reading from the rest.
  * @template {{path: string, size: number}} T
  * @param {T[]} files
  */

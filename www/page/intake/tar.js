@@ -7,7 +7,7 @@ import { limitEntries, Refusal } from "./selection.js";
 /** @import { Entry } from "./archive.js" */
 
 /**
- * Gives nothing if the bytes are no tar archive.
+ * Returns undefined if the bytes are not a tar archive.
  * @param {Uint8Array<ArrayBuffer>} bytes
  */
 export async function tarEntries(bytes) {
@@ -23,14 +23,14 @@ export async function tarEntries(bytes) {
     if (error instanceof Refusal) throw error;
     const hasMark = String.fromCharCode(...bytes.subarray(257, 262)) === "ustar";
     if (names.length === 0 && !hasMark) return undefined;
-    // The entry that was listed last is the one that a cut has most likely struck.
+    // If the archive is truncated, the last listed entry is probably incomplete.
     const [fault, last] = /truncated/.test(`${error}`) ? ["cut short", -2] : ["damaged", -1];
     throw new Refusal(`is ${fault} after ${names.at(last) ?? "its start"}. Download it again.`);
   }
 }
 
 /**
- * Folders, devices and the like give nothing.
+ * Keeps the files and links, and skips folders and devices.
  * @param {Array<{header: TarHeader, data?: Uint8Array}>} members
  */
 function entriesOf(members) {

@@ -1,4 +1,4 @@
-//! The findings and gaps that a repository has accepted for now, so that only new ones fail its checks.
+//! The findings and gaps that a repository has accepted, so that only new ones fail a check.
 
 use std::fs;
 
@@ -12,7 +12,7 @@ use super::identity::{TaskIndex, TaskMark};
 
 const FORMAT: u32 = 1;
 
-/// Its paths start from its own folder, so that it serves from any working folder.
+/// Its paths are relative to its own folder, so that it works from any working folder.
 pub(crate) struct Baseline<'a> {
     origin: Origin<'a>,
     stored: Stored,
@@ -50,7 +50,7 @@ struct KnownGap {
     mark: TaskMark,
 }
 
-/// Whether a stored task and a task of today, each with its file, are the same task.
+/// Whether a stored task and a current task, each with its file, are the same task.
 type SameTask<'a> = dyn Fn((&str, &TaskMark), (&str, &TaskMark)) -> bool + 'a;
 
 impl<'a> Baseline<'a> {
@@ -86,9 +86,9 @@ impl<'a> Baseline<'a> {
             .map_err(|error| Error::new(format!("cannot write the baseline '{file}': {error}")))
     }
 
-    /// Takes the known findings out of the report and says how many they were. Moves the known gaps
-    /// to the accepted ones. Each entry covers one task, and no finding that has become graver.
-    pub(crate) fn sift(&self, report: &mut Report, files: &dyn Files) -> usize {
+    /// Removes the known findings from the report and returns their number. Moves the known gaps to
+    /// the accepted ones. An entry covers one task, and not a finding whose level has risen.
+    pub(crate) fn remove_known(&self, report: &mut Report, files: &dyn Files) -> usize {
         let (before, origin, tasks) = (report.findings.len(), &self.origin, TaskIndex::new(files));
         let is_unchanged: &SameTask<'_> = &|old, new| old.0 == new.0 && old.1.equals(new.1);
         let is_edited: &SameTask<'_> =
@@ -137,7 +137,7 @@ impl KnownGap {
     }
 }
 
-/// Removes the first entry that `covers` holds for, and says whether there was one.
+/// Removes the first entry that `covers` accepts, and returns whether there was one.
 fn take_one<T>(spare: &mut Vec<&T>, covers: impl Fn(&T) -> bool) -> bool {
     spare.iter().position(|entry| covers(entry)).map(|index| spare.swap_remove(index)).is_some()
 }

@@ -34,14 +34,14 @@ fn annotation(finding: &Finding, origin: &Origin<'_>, site: Option<&Site>) -> St
     let paragraphs = paragraphs
         .chain([format!("help: {}", finding.advice)])
         .chain(replay(finding).map(|call| format!("replay: {call}")))
-        .chain(site.map(|site| site.page(&format!("rules/{}/", finding.rule))));
+        .chain(site.map(|site| site.rule_page(&finding.rule)));
     let message: Vec<String> = paragraphs.map(|text| escaped(&text, "")).collect();
     let file = escaped(&origin.spell(&finding.at.file), ":,");
     let (line, rule) = (finding.at.line, &finding.rule);
     format!("::{command} file={file},line={line},title=flushline {rule}::{}\n", message.join("%0A"))
 }
 
-/// No text may end its line, which would let it start a command.
+/// Escapes text for a workflow command. A line break would let it start another command.
 fn escaped(text: &str, separators: &str) -> String {
     let escape = |it: char| match it {
         _ if it == '%' || separators.contains(it) => format!("%{:02X}", u32::from(it)),

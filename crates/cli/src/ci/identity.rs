@@ -1,7 +1,7 @@
-//! Identifies a task in a way that outlasts edits elsewhere in its file.
+//! Identifies a task in a way that survives edits elsewhere in its file.
 //!
-//! Baselines store these digests, and SARIF fingerprints are made of them, so they may never change.
-//! The text itself is not stored because it could hold a secret.
+//! Baselines store these digests, and SARIF fingerprints are made of them, so they must never
+//! change. The text itself is not stored because it could hold a secret.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -32,7 +32,7 @@ impl TaskMark {
     }
 }
 
-/// The mark of each line of the files that were asked about.
+/// A cache of the marks of each file's lines.
 pub(super) struct TaskIndex<'a> {
     files: &'a dyn Files,
     marks: RefCell<HashMap<String, Rc<[TaskMark]>>>,

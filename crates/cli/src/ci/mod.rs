@@ -16,14 +16,14 @@ pub(crate) use baseline::Baseline;
 pub(crate) use github::annotations;
 pub(crate) use sarif::log as sarif;
 
-/// Respells the paths of a report, which start from the working folder, to start from another.
+/// Converts paths that are relative to the working folder into paths relative to another folder.
 pub(crate) struct Origin<'a> {
     working_folder: &'a str,
     folder: String,
 }
 
 impl<'a> Origin<'a> {
-    /// The top of the repository, which is where code hosts count from.
+    /// The top of the repository, where GitHub and GitLab expect paths to start.
     pub(crate) fn repository(files: &'a dyn Files) -> Self {
         let here = files.working_folder();
         let top = Path::new(here).ancestors().find(|folder| folder.join(".git").exists());
@@ -49,7 +49,7 @@ impl<'a> Origin<'a> {
     }
 }
 
-/// The call that shows a finding, if a run does.
+/// The command that replays a finding, if it has a witness.
 fn replay(finding: &Finding) -> Option<String> {
     let words = ["flushline", "trace"].map(String::from).into_iter().chain(finding.replay.clone());
     (!finding.replay.is_empty()).then(|| shell_command(&words.collect::<Vec<_>>()))

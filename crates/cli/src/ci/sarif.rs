@@ -18,7 +18,7 @@ pub(crate) fn log(report: &Report, files: &dyn Files, site: Option<&Site>) -> Va
     let identify = |finding| fingerprint(finding, &tasks, &origin);
     let identities: Vec<_> = report.findings.iter().map(identify).zip(&report.findings).collect();
     let result = |(identity, finding): &(String, &Finding)| {
-        // Twins are told apart by their order in the file, which their levels do not change.
+        // Equal fingerprints are numbered by line, so a change of level does not renumber them.
         let is_above = |it: &&(String, &Finding)| it.0 == *identity && it.1.at < finding.at;
         let turn = identities.iter().filter(is_above).count() + 1;
         result(finding, &format!("{identity}:{turn}"), &origin)
@@ -54,7 +54,7 @@ fn rule(rule: &Rule, site: Option<&Site>) -> Value {
         "defaultConfiguration": {"level": rule.levels.first().copied().map(level)},
     });
     if let Some(site) = site {
-        descriptor["helpUri"] = site.page(&format!("rules/{}/", rule.name)).into();
+        descriptor["helpUri"] = site.rule_page(rule.name).into();
     }
     descriptor
 }
@@ -117,7 +117,7 @@ fn level(severity: Severity) -> &'static str {
     }
 }
 
-/// In SARIF, brackets make a link and braces a placeholder.
+/// Escapes a message. In SARIF, brackets make a link and braces a placeholder.
 fn message(text: &str) -> Value {
     let escape = |it: char| match it {
         '{' | '}' => format!("{it}{it}"),

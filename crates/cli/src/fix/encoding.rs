@@ -17,7 +17,7 @@ const FORMS: [Form; 4] =
     [Form::Utf8, Form::MarkedUtf8, Form::Utf16(u16::to_le_bytes), Form::Utf16(u16::to_be_bytes)];
 
 impl Encoding {
-    /// The text, with the encoding that turns it into these very bytes again, if there is one.
+    /// Decodes the bytes, and finds the encoding that reproduces them exactly, if there is one.
     pub(super) fn read(bytes: &[u8]) -> Option<(Self, String)> {
         let text = flushline::decode(bytes).ok()?;
         let with = |has_bare_returns| FORMS.map(|form| Self { form, has_bare_returns });

@@ -21,7 +21,7 @@ pub(crate) use watched::Watched;
 
 const OVERLAP: &str = "it overlaps an earlier fix; run --fix again";
 
-/// Applies each fix whole or not at all, and says what became of it.
+/// Applies each fix whole or not at all, and returns the results.
 pub(crate) fn apply(
     findings: &[Finding],
     files: &Watched<'_>,
@@ -67,13 +67,9 @@ impl Plan {
         for edit in &fix.edits {
             let target = reach.open(&edit.at.file)?;
             let (edits, changes, text) = Default::default();
-            let file = by_file.entry(target.path.clone()).or_insert(Replacement {
-                target,
-                edits,
-                changes,
-                text,
-            });
-            // Links give one file several names, and edits are ordered by name first.
+            let entry = by_file.entry(target.path.clone());
+            let file = entry.or_insert(Replacement { target, edits, changes, text });
+            // Symbolic links give one file several names, which would affect the order of edits.
             file.edits.push(Edit { at: Location::new("", edit.at.line), ..edit.clone() });
             file.changes.extend(fix.changes_to(&edit.at.file).cloned());
         }
@@ -86,7 +82,7 @@ impl Plan {
     fn join_earlier(&self, file: &mut Replacement) -> Result<(), String> {
         let earlier = self.0.get(&file.target.path);
         if let Some(earlier) = earlier {
-            // Two insertions at one place were each replayed without the other.
+            // Two insertions at one place were only tested separately.
             let clashes = |edit: &Edit| {
                 !earlier.edits.contains(edit)
                     && earlier.edits.iter().any(|other| other.at == edit.at)
@@ -107,7 +103,7 @@ impl Plan {
         Ok(())
     }
 
-    /// If one file cannot be replaced, those before it are put back.
+    /// Writes all files. If one cannot be replaced, the earlier ones are restored.
     fn commit(self) -> Result<(), String> {
         let mut replaced: Vec<Target> = Vec::new();
         for Replacement { target, text, .. } in self.0.into_values() {

@@ -42,7 +42,7 @@ fn stage_unnamed(_: &Path, _: &dyn Fn(&File) -> io::Result<()>) -> io::Result<Te
     Err(io::ErrorKind::Unsupported.into())
 }
 
-/// Does `work` to its end. A request to stop, such as Ctrl+C, takes effect afterwards.
+/// Runs `work` to its end. A request to stop, such as Ctrl+C, takes effect afterwards.
 pub(super) fn without_interruption<T>(work: impl FnOnce() -> T) -> T {
     let (is_done, received) = (Arc::new(AtomicBool::new(false)), Arc::new(AtomicUsize::new(0)));
     #[cfg(unix)]

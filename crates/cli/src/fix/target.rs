@@ -23,7 +23,7 @@ impl<'a> Reach<'a> {
     pub(super) fn new(files: &'a Watched<'a>, bounds: &Bounds, request: &'a Request) -> Self {
         let home = Path::new(files.working_folder());
         let named = request.paths.iter().map(|path| home.join(path));
-        // Naming a link to a file is no leave to write wherever it points.
+        // Naming a link to a file does not allow writing to wherever it points.
         let named = named.filter(|path| path.is_dir() || !path.is_symlink());
         let roots = named.chain([home.to_owned()]).filter_map(|it| fs::canonicalize(it).ok());
         Self { files, request, roots: roots.filter(|it| bounds.lets_write(it)).collect() }
@@ -45,7 +45,7 @@ impl<'a> Reach<'a> {
             return Err(refuse("is read-only"));
         }
         if has_other_names(&metadata) {
-            return Err(refuse("has hard links, which replacing it would cut"));
+            return Err(refuse("has hard links, which replacing it would break"));
         }
         let (encoding, text) = Encoding::read(&fs::read(&path).map_err(unreadable)?)
             .ok_or_else(|| refuse("cannot be written back in the encoding that it has"))?;
@@ -64,7 +64,7 @@ impl<'a> Reach<'a> {
 
 pub(super) struct Target {
     pub(super) name: String,
-    /// With links followed, so that they stay links.
+    /// The real path, so that a write does not replace a symbolic link.
     pub(super) path: PathBuf,
     pub(super) text: String,
     encoding: Encoding,

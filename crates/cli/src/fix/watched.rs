@@ -1,4 +1,4 @@
-//! Remembers what a check read, as a fix is only right for that very text.
+//! Remembers what a check read, because a fix is only valid for that exact text.
 
 use std::collections::HashMap;
 use std::hash::{BuildHasher, RandomState};

@@ -12,13 +12,13 @@ use crate::text::verdict_and_coverage;
 use flushline_view::prose::{marked_up, prose};
 use flushline_view::{Headline, Remark, Texts, Tone, finding_title};
 
-/// The findings share these.
+/// The number of rows for all findings together.
 const MAX_ROWS_OF_ALL: usize = 1200;
 const MIN_ROWS: usize = 24;
 
-/// It takes one finding at a time, since the witnesses of a large project do not all fit in memory.
+/// The page is built one finding at a time, because all witnesses may not fit in memory.
 pub struct FindingsPage<'a> {
-    /// Only its numbers are told.
+    /// Only its counts are shown.
     report: &'a Report,
     /// How many rows each run may have.
     limit: usize,
@@ -35,7 +35,7 @@ impl<'a> FindingsPage<'a> {
         Self { report, limit, symbols: Symbols::default(), list: Vec::new(), runs: Vec::new() }
     }
 
-    /// The next finding, with its witness if it has one. `texts` gives the excerpts.
+    /// Adds a finding, with its witness if it has one. `texts` gives the excerpts.
     pub fn add(
         &mut self,
         finding: &Finding,

@@ -12,12 +12,12 @@ use crate::markup::{Element, class_if, tag};
 use crate::rows;
 use crate::strip::{HEAD, ROW, Strip};
 use crate::symbols::moved;
-use flushline_view::grid::{Line, Missed, ServiceRow, UnitNews, UnitNote};
+use flushline_view::grid::{Line, ServiceRow, UnitNews, UnitNote};
 use flushline_view::{Glyph, Row, RowKey, Stretch};
 
-/// For hosts and lanes, in pixels. The titles take what the window has beyond it.
+/// The width of the hosts and lanes, in pixels. The titles get the rest of the window.
 const ROOM: i32 = 520;
-/// The rest of a run's rows are for what its folds hold.
+/// The limit on top-level rows. The rest of a run's rows are for the contents of folds.
 const MAX_OUTER_ROWS: usize = 120;
 const CONTROLS: &str = include_str!("../assets/controls.html");
 
@@ -28,7 +28,7 @@ struct Grid<'a> {
 }
 
 impl RunSection<'_> {
-    /// Nothing for a run without steps.
+    /// Returns `None` for a run without steps.
     pub(super) fn grid(&self) -> Option<Element> {
         let strip = Strip::new(self.model, self.symbols, ROOM, false);
         let rows = rows::within(&strip.grid, self.limit.min(MAX_OUTER_ROWS));
@@ -44,8 +44,8 @@ impl RunSection<'_> {
 }
 
 impl Grid<'_> {
-    /// A narrow window has room for one lane, so that is moved to the left edge. In a wide one
-    /// the style sheet moves it back.
+    /// The SVG of a row. The lane in focus is moved to the left edge for narrow windows, and the
+    /// style sheet moves it back in wide ones.
     fn lanes(&self, class: &str, height: i32, parts: Vec<Element>) -> Element {
         let group = moved(-self.strip.focus_start(), 0).children(self.strip.edges(height));
         let svg = tag("svg").classes(["lanes", class]).attr("aria-hidden", true);
@@ -109,7 +109,7 @@ impl Grid<'_> {
         }
     }
 
-    /// With what becomes of services under it.
+    /// The row's name, with its changes to services under it.
     fn name(&self, row: Row, class: &str, text: &str) -> Element {
         let units = match self.strip.grid.units(&Line::of(row)) {
             [] => None,
@@ -129,15 +129,13 @@ impl Grid<'_> {
         unit.child(glyph(self.run.symbols, news, false)).text(label)
     }
 
-    /// What the run leaves behind.
+    /// The closing rows: missed handlers and stale services.
     fn closing(&self) -> Vec<Element> {
         let grid = &self.strip.grid;
         let missed = (!grid.columns().is_empty()).then(|| {
             let row = tag("div").class("closing").attr("role", "img");
             let row = row.attr("aria-label", grid.missed_sentence());
-            let title = tag("span")
-                .class("title")
-                .child(span("name", Missed::title(self.strip.grid.seen().trace().terms())));
+            let title = tag("span").class("title").child(span("name", grid.missed_title()));
             row.child(title).child(self.lanes("", ROW, self.strip.missed()))
         });
         let stale =

@@ -26,7 +26,7 @@ const STYLES: [&str; 5] = [
     include_str!("../assets/grid.css"),
 ];
 const SCRIPT: &str = include_str!("../assets/stepper.js");
-/// With those inside folds. A row and its explanation take about 2 kB.
+/// The limit on rows, including those in folds. A row and its explanation take about 2 kB.
 const MAX_ROWS: usize = 500;
 
 /// The addresses that a headline offers.
@@ -51,7 +51,7 @@ fn banner(subject: &str) -> Element {
 }
 
 fn document(title: &str, symbols: &Symbols, body: impl IntoIterator<Item = Element>) -> String {
-    // A browser hashes the text as it has parsed it, and a checkout may have either line ending.
+    // Browsers hash the text with normalised line endings, and a checkout may have CRLF.
     let [style, script] =
         [&(theme() + &STYLES.concat()), SCRIPT].map(|source| source.replace("\r\n", "\n"));
     let hash = |source: &str| STANDARD.encode(Sha256::digest(source));

@@ -1,4 +1,4 @@
-//! One run on the page: its headline, its timeline, why, and how every handler fares.
+//! One run on the page: its headline, its timeline, the causes, and every handler's fate.
 
 use super::Links;
 use super::text::{caption, gaps, glyph, place, prose, remark, source, span, values};
@@ -41,12 +41,12 @@ impl RunSection<'_> {
         let (stepper, timeline) = (&self.model.stepper, &self.model.timeline);
         let why = tag("section").class("why");
         if stepper.chain().is_empty() && stepper.evidence().is_none() {
-            // Only a run in which nothing goes wrong needs to say what it took for granted.
+            // The assumptions are listed only if nothing goes wrong.
             let scenario = self.model.scenario();
             let premises = timeline.premises(scenario).into_iter().map(|it| tag("p").text(it));
             let cause = self.model.headline().at.and_then(|at| source(self.texts, &at));
             return match timeline.all_clear(scenario) {
-                Some(_) => Some(why.child(caption("Taken for granted")).children(premises)),
+                Some(_) => Some(why.child(caption("Assumptions")).children(premises)),
                 None => cause.map(|cause| why.child(caption("Why")).child(cause)),
             };
         }
@@ -56,7 +56,7 @@ impl RunSection<'_> {
         Some(why.children(self.model.advice().map(|it| prose(tag("p").class("advice"), &it))))
     }
 
-    /// A link that is no step has its lines here, as no row shows them.
+    /// One link of the cause chain. A link without a step shows its source, because no row does.
     fn link(&self, number: usize, link: &Remark) -> Element {
         let badge = link.step.map_or(tag("span"), |step| {
             let label = format!("{number}: go to step {}", self.model.timeline.step(step).number);
@@ -67,7 +67,7 @@ impl RunSection<'_> {
         tag("li").child(badge.class("badge").text(number)).child(text)
     }
 
-    /// A finding is about one handler, so its run is spared the table of all.
+    /// The table of fates by host. It is left out for a finding, which is about one handler.
     fn fates(&self) -> Option<Element> {
         let timeline = &self.model.timeline;
         let table = timeline.fate_table();

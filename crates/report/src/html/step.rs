@@ -1,4 +1,4 @@
-//! What there is to say of one row: its source, why it ended as it did, and what is pending.
+//! The details of one row: its source, why it ended as it did, and what is pending.
 
 use super::run::RunSection;
 use super::text::{caption, glyph, icon, more, place, remark, source, values};
@@ -6,12 +6,12 @@ use crate::markup::{Element, tag};
 use crate::strip::bar_at;
 use flushline_view::{Bar, Outcome, Pending, RowKey, StepId};
 
-/// Hosts whose values all differ would otherwise give an outcome each.
+/// Without a limit, hosts whose values all differ would give one outcome each.
 const MAX_OUTCOMES: usize = 6;
 const MAX_PENDING: usize = 8;
 
 impl RunSection<'_> {
-    /// A fold that `is_cut` does not open.
+    /// The details of a row. `is_cut` means that a fold's contents are left out of the file.
     pub(super) fn about(&self, row: RowKey, is_cut: bool) -> Element {
         let timeline = &self.model.timeline;
         let (about, numbers) = (tag("div").class("about"), timeline.numbers(row));
@@ -62,7 +62,7 @@ impl RunSection<'_> {
         if pending.is_empty() {
             return vec![caption("Nothing is pending after it")];
         }
-        // The handler that the report is about must not be among those that are only counted.
+        // The handler in focus comes first, so that the limit does not hide it.
         let focus = self.model.stepper.story().map(|story| story.lane);
         pending.sort_by_key(|it| Some(it.lane) != focus);
         let list = tag("ul").class("pending").children(pending.iter().take(MAX_PENDING).map(item));

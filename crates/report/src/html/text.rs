@@ -10,7 +10,7 @@ use flushline_view::{Glyph, Prose, Remark, Span, Texts, count};
 
 const MAX_GAPS: usize = 20;
 const MAX_SOURCE_LINES: usize = 10;
-/// Of one line of source, or of one condition.
+/// The limit for one line of source, or for one condition.
 const MAX_CHARACTERS: usize = 400;
 
 pub(super) fn prose(parent: Element, prose: &Prose) -> Element {
@@ -47,7 +47,7 @@ pub(super) fn source(texts: Texts<'_>, at: &Location) -> Option<Element> {
     (!lines.is_empty()).then(|| tag("pre").class("excerpt").children(lines.iter().map(line)))
 }
 
-/// What a condition read.
+/// The list of values that a condition read.
 pub(super) fn values(values: &[ValueRead]) -> Option<Element> {
     let value = |ValueRead { name, value, from, at }: &ValueRead| {
         let value = tag("code").text(abridge(value, MAX_CHARACTERS));

@@ -1,4 +1,4 @@
-//! What stands above the lanes, and under them.
+//! The headings above the lanes, and the closing row under them.
 
 use super::{HEAD, HOST, MIDDLE, OTHERS, Strip};
 use crate::font::{Font, Paragraph};
@@ -7,7 +7,7 @@ use crate::symbols::Spot;
 use flushline_view::Lane;
 use flushline_view::grid::initials;
 
-/// The middles of a head's last line, and of the one above it.
+/// The vertical centres of a heading's last line and of the line above it.
 const LOWER: i32 = HEAD - 13;
 const UPPER: i32 = LOWER - 17;
 const PADDING: i32 = 11;
@@ -58,7 +58,7 @@ impl Strip<'_> {
         name.chain([glyph, fate]).collect()
     }
 
-    /// For each lane, the hosts on which its handler is still owed.
+    /// For each lane, the hosts that missed its handler.
     pub(crate) fn missed(&self) -> Vec<Element> {
         const NONE: Font = Font::mono(11).colour("meant");
         let mut parts = Vec::new();

@@ -7,14 +7,14 @@ use crate::symbols::{Spot, rect, stroke};
 use flushline_view::grid::{Arrangement, Line, Side};
 use flushline_view::{Bar, Glyph, Mark, Track};
 
-/// From a lane's edge to its bar, to a mark that stands beside the bar, and to the thread.
+/// The distances from a lane's edge to its bar, to a mark beside the bar, and to the thread.
 const AXIS: i32 = 20;
 const ASIDE: i32 = 42;
 const THREAD: i32 = MIN_LANE - 7;
 const MARK: i32 = 18;
 
 impl Strip<'_> {
-    /// Arrows come first, as they pass under the lanes on their way.
+    /// Draws a line's lanes. Arrows come first, so that the lanes cover them.
     pub(super) fn lane_cells(&self, line: &Line) -> Vec<Element> {
         let tracks = self.lanes().map(|(x, slot)| (x, slot, self.grid.track(line, slot)));
         let tracks: Vec<_> = tracks.collect();
@@ -51,7 +51,7 @@ impl Strip<'_> {
         let lines = labels(&arrangement.marks);
         let middles = if lines.len() == 1 { &[MIDDLE][..] } else { &[MIDDLE - 6, MIDDLE + 6] };
         let lines: Vec<_> = lines.iter().map(|(font, it)| (font, font.fit(it, end - x))).collect();
-        // An arrow or a flush that passes by must not strike the words out.
+        // A background keeps arrows and flush lines from crossing the text.
         let width = lines.iter().map(|(font, text)| font.width(text)).max();
         parts.extend(width.map(|width| rect("back", x - 2, MIDDLE - 4, width + 4, 8)));
         parts.extend(lines.iter().zip(middles).map(|((font, text), y)| font.put(x, *y, text)));
@@ -116,13 +116,13 @@ fn bars(lane: i32, track: &Track, arrangement: &Arrangement<'_>) -> Vec<Element>
     parts.into_iter().flatten().collect()
 }
 
-/// Half a row high.
+/// Draws a bar that is half a row high.
 pub(crate) fn bar_at(bar: Bar, x: i32, top: i32) -> Element {
     let class = if bar == Bar::Certain { "certain" } else { "hatched" };
     rect(class, x - 3, top, 6, MIDDLE)
 }
 
-/// A lone mark has its small print under its word. Two marks have a line each.
+/// The lines of text. A single mark has its label and its small print. Two have one line each.
 fn labels(marks: &[&Mark]) -> Vec<(Font, String)> {
     let colour = |mark: &Mark| Glyph::from(mark.kind).colour;
     let mut lines: Vec<_> = match marks {

@@ -1,5 +1,5 @@
-//! All of the grid that stands right of the titles, as SVG: hosts, lanes and the other handlers.
-//! Each piece is one row high, and starts at its own origin. Sizes are in pixels.
+//! Draws the grid to the right of the titles as SVG: hosts, lanes and the other handlers. Each
+//! piece is one row high and has its own origin. Sizes are in pixels.
 
 mod heads;
 mod lane;
@@ -19,7 +19,7 @@ pub(super) const ROW: i32 = ROW_HEIGHT as i32;
 pub(super) const MIDDLE: i32 = ROW / 2;
 pub(super) const HEAD: i32 = 58;
 const HOST: i32 = HOST_WIDTH as i32;
-/// For hosts that are counted rather than listed.
+/// The width of the column of hosts when they are counted rather than listed.
 const HOST_COUNTS: i32 = 128;
 const OTHERS: i32 = 76;
 const MIN_LANE: i32 = 132;
@@ -33,7 +33,7 @@ pub(super) struct Strip<'a> {
 }
 
 impl<'a> Strip<'a> {
-    /// It takes up to `room`, unless a single lane needs more.
+    /// The strip is at most `room` wide, unless a single lane needs more.
     pub(super) fn new(
         model: &ReportModel,
         symbols: &'a Symbols,
@@ -69,7 +69,7 @@ impl<'a> Strip<'a> {
         self.hosts + self.lane * self.grid.columns().len() as i32
     }
 
-    /// Each with where it starts.
+    /// Each slot with its left edge.
     fn lanes(&self) -> impl Iterator<Item = (i32, Slot)> {
         (0..).map(|place| self.hosts + place * self.lane).zip(self.grid.slots())
     }
@@ -100,7 +100,7 @@ impl<'a> Strip<'a> {
         parts
     }
 
-    /// A name that no handler answers to has a place for its mark, but no lane.
+    /// The lanes of real handlers. A name that matches no handler gets a mark but no lane.
     fn handlers(&self) -> impl Iterator<Item = (i32, Slot, &Lane)> {
         let seen = self.grid.seen();
         let lanes = self.lanes().filter_map(|(x, slot)| Some((x, slot, seen.lane(slot.lane?))));
@@ -115,7 +115,7 @@ impl<'a> Strip<'a> {
         (!edges.is_empty()).then(|| stroke("edge", &edges))
     }
 
-    /// That of the lane in focus. It lies over the rows.
+    /// The tint over the lane in focus.
     pub(super) fn tint(&self, height: i32) -> Option<Element> {
         let (x, _, lane) = self.handlers().find(|(_, slot, _)| self.is_focus(*slot))?;
         Some(rect(&format!("tint {}", lane.worst().ending.colour()), x, 0, self.lane, height))

@@ -5,7 +5,7 @@ use crate::markup::{Element, tag};
 use crate::symbols::stroke;
 use flushline_view::{Prose, Span};
 
-/// About that of a README on GitHub.
+/// About the width of a README on GitHub.
 pub(super) const WIDTH: i32 = 880;
 pub(super) const MARGIN: i32 = 18;
 pub(super) const TEXT: Font = Font::regular(13);
@@ -18,7 +18,7 @@ pub(super) struct Canvas {
 }
 
 impl Canvas {
-    /// How far it has got.
+    /// The current vertical position.
     pub(super) fn y(&self) -> i32 {
         self.y
     }

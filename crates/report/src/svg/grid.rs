@@ -9,7 +9,7 @@ use crate::markup::{Element, class_if};
 use crate::strip::{HEAD, MIDDLE, ROW, Strip};
 use crate::symbols::{Spot, moved, rect, stroke};
 use flushline_view::Row;
-use flushline_view::grid::{Line, Missed, ServiceRow, UnitNews};
+use flushline_view::grid::{Line, ServiceRow, UnitNews};
 
 const CLOSING: Font = Font::regular(11).bold().colour("meant");
 
@@ -55,11 +55,7 @@ fn draw_closing(canvas: &mut Canvas, strip: &Strip<'_>, x: i32) {
     canvas.add(rect("panel", 0, canvas.y(), WIDTH, height));
     canvas.rule();
     if has_lanes {
-        canvas.add(CLOSING.put(
-            x,
-            canvas.y() + MIDDLE,
-            &Missed::title(strip.grid.seen().trace().terms()),
-        ));
+        canvas.add(CLOSING.put(x, canvas.y() + MIDDLE, &strip.grid.missed_title()));
         canvas.add(moved(WIDTH - strip.width(), canvas.y()).children(strip.missed()));
         canvas.skip(ROW - 6);
     }

@@ -43,7 +43,7 @@ pub fn svg(model: &ReportModel, options: &Options<'_>) -> Picture {
     draw_footer(&mut canvas, model, options);
 
     let (height, parts) = canvas.finish();
-    // Its own paper keeps it legible on a page whose theme is not the system's.
+    // The picture has its own background, because the page's theme may not be the system's.
     let frame = |class| rect(class, 0, 0, WIDTH, height).attr("rx", 8);
     let picture = match options.link {
         Some(link) => tag("a").attr("href", link).attr("target", "_top"),
@@ -111,7 +111,7 @@ fn draw_legend(canvas: &mut Canvas, symbols: &Symbols, entries: &BTreeSet<Entry>
     for entry in entries {
         let caption = (Some(entry) == first_host).then_some("Hosts:");
         let lead = caption.map_or(0, |it| FONT.width(it) + 6);
-        // The marks of hosts stay together.
+        // The hosts' entries wrap as one group.
         let width = lead + caption.map_or(room(entry), |_| entries.range(entry..).map(room).sum());
         if x + width > WIDTH - MARGIN {
             canvas.skip(LINE);

@@ -37,14 +37,14 @@ pub(super) fn flush_style(seen: &Timeline, id: StepId) -> &'static str {
     }
 }
 
-/// The numbers of the chain's links that stand on a row.
+/// The numbers of the chain's links that refer to a row.
 fn links(strip: &Strip<'_>, row: Row) -> impl Iterator<Item = usize> {
     row.key.step().into_iter().flat_map(|id| strip.grid.stepper().numbers_of(id))
 }
 
 pub(super) struct Titles<'a> {
     strip: &'a Strip<'a>,
-    /// Where they start, after the numbers.
+    /// The left edge of the titles, after the numbers.
     pub indent: i32,
     owner: i32,
     end: i32,
@@ -135,7 +135,7 @@ impl<'a> Titles<'a> {
         parts
     }
 
-    /// With what becomes of services under it.
+    /// The row's name, with its changes to services under it.
     fn name(&self, row: Row, x: i32, font: Font, text: &str) -> Vec<Element> {
         const NOTE: Font = Font::regular(10).colour("meant");
         let end = self.end_of(row);
@@ -151,12 +151,8 @@ impl<'a> Titles<'a> {
         for note in notes {
             let (glyph, label) = (Glyph::from(note.news), note.label());
             parts.push(self.strip.symbols.put(glyph, false, Spot(x + 5, MIDDLE + 8, 10)));
-            parts.push(NOTE.colour(glyph.colour).put_within(
-                x + 13,
-                MIDDLE + 7,
-                &label,
-                end - x - 13,
-            ));
+            let (font, left) = (NOTE.colour(glyph.colour), x + 13);
+            parts.push(font.put_within(left, MIDDLE + 7, &label, end - left));
             x += NOTE.width(&label) + 20;
         }
         parts

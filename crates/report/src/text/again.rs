@@ -7,7 +7,7 @@ use super::{Options, fates, services, steps, write_caveats, write_header};
 use flushline_view::Timeline;
 use flushline_view::hosts::on_hosts;
 
-/// The verdict on services is left out where the debts tell all of it.
+/// Renders a second run. The verdict on services is left out if the debts already cover it.
 pub fn render_again(trace: &Trace, debts: &[Debt], verdict: &str, options: &Options) -> String {
     let timeline = Timeline::new(trace.clone());
     let mut page = Page::new(options);

@@ -31,10 +31,7 @@ fn write_verdict(page: &mut Page, timeline: &Timeline, lane: &Lane, verdict: &Ve
         Ending::Lost => (Style::Red, "✗"),
         Ending::Failed | Ending::Unmatched => (Style::Red, "!"),
     };
-    let word = match verdict.ending {
-        Ending::Ran if verdict.decided && !verdict.sent => "runs",
-        ending => ending.word(verdict.decided),
-    };
+    let word = verdict.word();
     let doubt = if verdict.is_certain() { " " } else { "?" };
     let proviso = match (verdict.decided && !verdict.sent, lane.is_unanimous()) {
         (false, _) => String::new(),
@@ -45,10 +42,7 @@ fn write_verdict(page: &mut Page, timeline: &Timeline, lane: &Lane, verdict: &Ve
     };
     page.indent(2).put(style, format!("{symbol}{doubt} ")).put(Style::Bold, &lane.name).plain(": ");
     page.put(style, format!("{word}{}{proviso}", timeline.hosts.on(&verdict.hosts)));
-    if let Some(at) = &lane.at {
-        page.place(at);
-    }
-    page.end();
+    page.places(&lane.at).end();
 }
 
 fn write_reasons(page: &mut Page, timeline: &Timeline, verdict: &Verdict) {
@@ -56,32 +50,22 @@ fn write_reasons(page: &mut Page, timeline: &Timeline, verdict: &Verdict) {
     let path = &verdict.example;
     let notifier = timeline.step(path.sent);
     // A notification that aborts the run comes with no result of its task.
-    let by = timeline.results(path.sent).next().map(|_| format!(" by {}", notifier.title));
-    page.indent(INDENT).plain(format!(
-        "Notified{} at step {}.",
-        by.unwrap_or_default(),
-        notifier.number
-    ));
+    let has_result = timeline.results(path.sent).next().is_some();
+    let by = if has_result { format!(" by '{}'", notifier.title) } else { String::new() };
+    page.indent(INDENT).plain(format!("Notified{by} at step {}.", notifier.number));
     page.place(&notifier.at).end();
     if let Some(guard) = path.only_if.as_ref().filter(|_| !verdict.decided) {
         page.indent(INDENT).plain("Only if `").code(guard).plain("`.").end();
     }
     let Some(result) = timeline.event(path.result) else { return };
     for remark in timeline.reasons(result, verdict.decided) {
-        page.indent(INDENT).prose(&remark.text);
-        for place in &remark.places {
-            page.place(place);
-        }
-        page.end();
+        page.indent(INDENT).prose(&remark.text).places(&remark.places).end();
     }
     for ValueRead { name, value, from, at } in values(result) {
         page.indent(INDENT).code(&format!("{name} = {value}"));
         if !from.is_empty() {
             page.plain(format!(", from {from}"));
         }
-        if let Some(at) = at {
-            page.place(at);
-        }
-        page.end();
+        page.places(at).end();
     }
 }

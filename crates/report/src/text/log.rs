@@ -1,4 +1,4 @@
-//! How a log squares with the simulation of it.
+//! Reports whether a log agrees with its simulation.
 
 use flushline_trace::{LogRemark, LogRemarkKind, LogReport};
 
@@ -7,7 +7,7 @@ use super::page::{Page, Style};
 use flushline_view::count;
 use flushline_view::hosts::on_hosts;
 
-/// Of each kind of remark, unless everything was asked for.
+/// The limit for each kind of remark, without `--all`.
 const MAX_REMARKS: usize = 10;
 
 const KINDS: [(LogRemarkKind, &str, Style); 4] = [
@@ -17,7 +17,7 @@ const KINDS: [(LogRemarkKind, &str, Style); 4] = [
     (LogRemarkKind::Disagrees, "Where log and simulation disagree", Style::Red),
 ];
 
-/// `file` is what the reader calls the log, and `hosts` is how many the run has.
+/// `file` is the log's name, and `hosts` is the number of hosts in the run.
 pub fn render_log(report: &LogReport, file: &str, hosts: usize, options: &Options) -> String {
     let mut page = Page::new(options);
     let LogReport { first_line, last_line, results, matched, .. } = report;
@@ -47,7 +47,7 @@ pub fn render_log(report: &LogReport, file: &str, hosts: usize, options: &Option
             let places = count(conflicts, "place");
             page.indent(2).put(Style::Red, format!("!  The log differs from the simulation in {places}"));
             page.plain(format!(": {share}.")).end();
-            page.indent(5).plain("Above, tasks go as in the log and handlers as predicted. ");
+            page.indent(5).plain("Above, task results are from the log; handlers are simulated. ");
             page.plain("Pass the run's own -i, -e, --tags and --ansible-version, on the files that it had.")
         }
     }
@@ -56,14 +56,7 @@ pub fn render_log(report: &LogReport, file: &str, hosts: usize, options: &Option
 }
 
 fn write_remark(page: &mut Page, remark: &LogRemark, style: Style, file: &str, hosts: usize) {
-    page.indent(4).put(style, &remark.name);
-    if !remark.hosts.is_empty() {
-        page.plain(on_hosts(&remark.hosts, hosts));
-    }
-    page.place(&format!("{file}:{}", remark.log_line));
-    if let Some(at) = &remark.at {
-        page.place(at);
-    }
-    page.end();
+    page.indent(4).put(style, &remark.name).plain(on_hosts(&remark.hosts, hosts));
+    page.place(&format!("{file}:{}", remark.log_line)).places(&remark.at).end();
     page.indent(6).abridged(&remark.text).end();
 }

@@ -24,9 +24,8 @@ pub struct RulePage<'a> {
 }
 
 pub struct Example<'a> {
-    /// What it shows.
     pub caption: String,
-    /// Those of `flushline check`.
+    /// The arguments of `flushline check`.
     pub arguments: &'a str,
     /// Each path with its text.
     pub files: Vec<(&'a str, &'a str)>,
@@ -42,13 +41,13 @@ impl<'a> Example<'a> {
         Self { caption: caption.join(" "), arguments: arguments.unwrap_or_default().trim(), files }
     }
 
-    /// The call that checks it, for a rule whose findings have these levels.
+    /// The command that checks the example, for a rule whose findings have these levels.
     pub fn command(&self, levels: &[Severity]) -> String {
         let level = if levels == [Severity::Hint] { " --level hint" } else { "" };
         format!("flushline check {}{level}", self.arguments)
     }
 
-    /// The files that `before` does not have as they are, each line with whether it is new.
+    /// The files that differ from `before`. Each line comes with whether it is new.
     pub fn changes_from(&self, before: Option<&Example<'_>>) -> Vec<(&str, Vec<(bool, &str)>)> {
         let known = before.map_or(&[][..], |it| &it.files);
         let changed = self.files.iter().filter(|file| !known.contains(file));
@@ -61,7 +60,7 @@ impl<'a> Example<'a> {
     }
 }
 
-/// What each is for, and what to write.
+/// The ways to silence a rule, each as a purpose and the text to write.
 pub fn ways_to_silence(rule: &str) -> [(&'static str, String); 2] {
     [
         ("To silence it on one task", format!("# flushline: ignore[{rule}]")),
@@ -71,8 +70,7 @@ pub fn ways_to_silence(rule: &str) -> [(&'static str, String); 2] {
 
 pub fn render_rule(rule: &RulePage<'_>, site: Option<&Site>, options: &Options) -> String {
     let mut page = Page::new(options);
-    page.put(Style::Bold, rule.name).plain(" (");
-    write_levels(&mut page, rule.levels).plain(")").end();
+    write_title(&mut page, rule);
     write_markdown(&mut page, rule.summary);
     write_markdown(&mut page, rule.explanation);
     for (heading, example, before) in [
@@ -95,8 +93,7 @@ pub fn render_rule(rule: &RulePage<'_>, site: Option<&Site>, options: &Options) 
 pub fn render_rules(rules: &[RulePage<'_>], site: Option<&Site>, options: &Options) -> String {
     let mut page = Page::new(options);
     for rule in rules {
-        page.put(Style::Bold, rule.name).plain(" (");
-        write_levels(&mut page, rule.levels).plain(")").end();
+        write_title(&mut page, rule);
         wrap(rule.summary, WIDTH - 4).iter().for_each(|line| page.indent(4).plain(line).end());
     }
     page.end();
@@ -107,16 +104,17 @@ pub fn render_rules(rules: &[RulePage<'_>], site: Option<&Site>, options: &Optio
     page.finish()
 }
 
-fn write_levels<'p, 'o>(page: &'p mut Page<'o>, levels: &[Severity]) -> &'p mut Page<'o> {
-    for (index, level) in levels.iter().enumerate() {
+fn write_title(page: &mut Page, rule: &RulePage<'_>) {
+    page.put(Style::Bold, rule.name);
+    for (index, level) in rule.levels.iter().enumerate() {
         let joint = match index {
-            0 => "",
-            _ if index + 1 == levels.len() => " or ",
+            0 => " (",
+            _ if index + 1 == rule.levels.len() => " or ",
             _ => ", ",
         };
         page.plain(joint).put(style_of(*level), level.to_string());
     }
-    page
+    page.plain(")").end();
 }
 
 /// Prose is wrapped. Lists, tables and code keep their lines.

@@ -1,40 +1,27 @@
-//! The only way to the terminal. Everything that passes is stripped of control characters.
+//! Builds all text for the terminal, and escapes control characters.
 
 use std::fmt::Write;
 
+use flushline_trace::Location;
 use flushline_view::prose::abridge;
 use flushline_view::{Prose, Span, steers_the_terminal};
 
 use super::Options;
 
-/// Conditions are cut to this many characters, unless everything was asked for.
+/// Conditions are cut to this many characters, without `--all`.
 const MAX_CODE: usize = 140;
 
+/// Each value is an ANSI code.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Style {
-    Plain,
-    Bold,
-    Dim,
-    Red,
-    Green,
-    Yellow,
-    Blue,
-    Magenta,
-}
-
-impl Style {
-    fn ansi(self) -> Option<u8> {
-        match self {
-            Self::Plain => None,
-            Self::Bold => Some(1),
-            Self::Dim => Some(2),
-            Self::Red => Some(31),
-            Self::Green => Some(32),
-            Self::Yellow => Some(33),
-            Self::Blue => Some(34),
-            Self::Magenta => Some(35),
-        }
-    }
+    Plain = 0,
+    Bold = 1,
+    Dim = 2,
+    Red = 31,
+    Green = 32,
+    Yellow = 33,
+    Blue = 34,
+    Magenta = 35,
 }
 
 pub(super) struct Page<'a> {
@@ -48,13 +35,10 @@ impl<'a> Page<'a> {
     }
 
     pub(super) fn put(&mut self, style: Style, text: impl AsRef<str>) -> &mut Self {
-        let ansi = style.ansi().filter(|_| self.options.colour && !text.as_ref().is_empty());
-        if let Some(code) = ansi {
-            _ = write!(self.text, "\x1b[{code}m");
-        }
-        self.text += &one_line(text.as_ref());
-        if ansi.is_some() {
-            self.text.push_str("\x1b[0m");
+        let line = one_line(text.as_ref());
+        match self.options.colour && style != Style::Plain && !line.is_empty() {
+            true => _ = write!(self.text, "\x1b[{}m{line}\x1b[0m", style as u8),
+            false => self.text += &line,
         }
         self
     }
@@ -95,7 +79,7 @@ impl<'a> Page<'a> {
         self
     }
 
-    /// The same, with long code cut short.
+    /// Like [`Self::ticked`], with long code cut short.
     pub(super) fn abridged(&mut self, text: &str) -> &mut Self {
         for (index, piece) in text.split('`').enumerate() {
             self.plain(if index > 0 { "`" } else { "" });
@@ -124,6 +108,10 @@ impl<'a> Page<'a> {
         self.plain("  ").put(Style::Dim, at.to_string())
     }
 
+    pub(super) fn places<'l>(&mut self, all: impl IntoIterator<Item = &'l Location>) -> &mut Self {
+        all.into_iter().fold(self, Self::place)
+    }
+
     pub(super) fn end(&mut self) {
         self.text.truncate(self.text.trim_end_matches(' ').len());
         self.text.push('\n');
@@ -139,7 +127,7 @@ impl<'a> Page<'a> {
     }
 }
 
-/// The text, with what a reader cannot see or XML forbids spelled out.
+/// The text on one line, with invisible characters and those that XML forbids escaped.
 pub fn one_line(text: &str) -> String {
     let mut line = String::with_capacity(text.len());
     for character in text.chars() {

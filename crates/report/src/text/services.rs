@@ -1,4 +1,4 @@
-//! The verdict on services. It comes last, as it is what the reader came for.
+//! The verdict on services. It comes last, where a terminal leaves it in view.
 
 use flushline_trace::units::ServiceVerdict;
 
@@ -6,7 +6,7 @@ use super::page::{Page, Style};
 use flushline_view::grid::StaleService;
 use flushline_view::{Timeline, count};
 
-/// More doubts than this are counted, unless all is to be shown.
+/// Without `--all`, further doubts are only counted.
 const MAX_DOUBTS: usize = 5;
 
 pub(super) fn write(page: &mut Page, timeline: &Timeline) {
@@ -21,9 +21,7 @@ pub(super) fn write(page: &mut Page, timeline: &Timeline) {
     let shown = if page.shows_all() { usize::MAX } else { MAX_DOUBTS };
     let bullet = if summary.stale.is_empty() { "     " } else { "?  " };
     for doubt in summary.doubts.iter().take(shown) {
-        page.indent(2).put(Style::Yellow, bullet).prose(&doubt.text);
-        doubt.places.iter().for_each(|at| _ = page.place(at));
-        page.end();
+        page.indent(2).put(Style::Yellow, bullet).prose(&doubt.text).places(&doubt.places).end();
     }
     if let Some(more) = summary.doubts.len().checked_sub(shown).filter(|more| *more > 0) {
         let text = format!("Use --all to see {}.", count(more, "more reason"));

@@ -31,7 +31,7 @@ pub(super) fn write(page: &mut Page, timeline: &Timeline, all: bool) {
 struct Writer<'a, 'b> {
     page: &'a mut Page<'b>,
     timeline: &'a Timeline,
-    /// Of the column of step numbers.
+    /// The width of the column of step numbers.
     width: usize,
     /// Neighbours often share a long guard, which is then written once.
     last_guard: Option<&'a str>,
@@ -41,10 +41,8 @@ impl<'a, 'b> Writer<'a, 'b> {
     fn play(&mut self, id: StepId) {
         let play = self.timeline.step(id);
         let note = self.timeline.play_note(id).map(|note| format!(" ({note})"));
-        self.page
-            .heading(&format!("{} {}", self.timeline.noun(id).to_uppercase(), play.title))
-            .plain(note.unwrap_or_default());
-        self.page.place(&play.at).end();
+        let heading = format!("{} {}", self.timeline.noun(id).to_uppercase(), play.title);
+        self.page.heading(&heading).plain(note.unwrap_or_default()).place(&play.at).end();
         self.last_guard = None;
     }
 
@@ -79,14 +77,10 @@ impl<'a, 'b> Writer<'a, 'b> {
         match step.kind {
             EventKind::Flush => self.page.put(Style::Bold, format!("━━ {role}{} ━━", step.title)),
             EventKind::Import => self.page.plain(role).put(Style::Magenta, &step.title),
-            _ if result.handler.is_some() => self.page.put(
-                Style::Bold,
-                format!(
-                    "{} {role}{}",
-                    self.timeline.trace().terms().handler.to_uppercase(),
-                    label(result)
-                ),
-            ),
+            _ if result.handler.is_some() => {
+                let noun = self.timeline.trace().terms().handler.to_uppercase();
+                self.page.put(Style::Bold, format!("{noun} {role}{}", label(result)))
+            }
             _ => self.page.plain(role).plain(label(result)),
         };
     }
@@ -95,7 +89,7 @@ impl<'a, 'b> Writer<'a, 'b> {
         let result = group.result;
         if let Some(guard) = result.guard.as_deref() {
             if self.last_guard.replace(guard) == Some(guard) && guard.len() > 40 {
-                self.detail().put(Style::Dim, "if the same holds").end();
+                self.detail().put(Style::Dim, "under the same condition").end();
             } else {
                 self.detail().plain("if ").code(guard).end();
             }
@@ -103,7 +97,7 @@ impl<'a, 'b> Writer<'a, 'b> {
         if let Some(guard) = &result.changed_if {
             self.detail().plain("changed only if ").code(guard).end();
         }
-        // Where a result is undecided, its guard has named the condition already.
+        // The guard of an undecided result has already named the condition.
         if result.guard.is_none()
             || result.reason.is_some()
             || result.status == Some(Status::Skipped)

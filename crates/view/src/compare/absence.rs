@@ -1,4 +1,4 @@
-//! Says why one run lacks a turn that the other has, by looking for its notifier there.
+//! Explains why one run lacks a turn that the other has, by looking up the notifying task.
 
 use std::cmp::Ordering;
 
@@ -13,7 +13,7 @@ use crate::prose::{name, prose};
 pub(super) struct Lacking<'r, 'a> {
     pub run: &'r IndexedRun<'a>,
     pub host: &'r str,
-    /// The turns that the handler does have there.
+    /// The turns that the handler has in this run.
     pub dues: &'r [Due<'a>],
 }
 
@@ -33,13 +33,14 @@ impl<'a> Lacking<'_, 'a> {
         let notifier = due.notifiers[0];
         let step = self.counterpart(notifier, having);
         let remarks = match step.or_else(|| self.skipped_include(notifier, having)) {
-            Some(step) => self.explain_silence(step),
+            Some(step) => self.explain_no_notify(step),
             None => vec![self.explain_missing(notifier)],
         };
         remarks.into_iter().map(Reason::from).collect()
     }
 
-    /// The step of this run that answers to one of the other: of several namesakes, the nth.
+    /// The step of this run that matches a step of `having`. Steps with the same name match in
+    /// order.
     fn counterpart(&self, step: Placed, having: &IndexedRun) -> Option<Placed<'a>> {
         let is_namesake = |other: &Placed| {
             other.play == step.play
@@ -60,7 +61,7 @@ impl<'a> Lacking<'_, 'a> {
             .find(|include| include.event.status == Some(Status::Skipped))
     }
 
-    fn explain_silence(&self, step: Placed) -> Vec<Remark> {
+    fn explain_no_notify(&self, step: Placed) -> Vec<Remark> {
         let event = step.event;
         let say = |what: &str| Remark::new(prose![name(&event.name), what]).at(&event.at);
         match self.dues.iter().find(|due| due.notifiers.iter().any(|it| it.id == step.id)) {

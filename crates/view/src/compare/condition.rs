@@ -1,7 +1,7 @@
 //! Compares the conditions of two runs by their meaning.
 //!
-//! A run words a condition in the order in which it first met the unknowns, so an unrelated edit
-//! can change the text.
+//! A run orders a condition's terms as it first met the unknown values, so an unrelated edit can
+//! change the text.
 
 use flushline_guard::{Formula, Guard, Logic};
 use itertools::Itertools;

@@ -1,4 +1,4 @@
-//! Finds where hosts fail for good, which can end a run that still counts as completed.
+//! Finds the failures that no `rescue` handles. They can end a run that counts as completed.
 
 use flushline_trace::EventKind;
 
@@ -7,7 +7,8 @@ use super::{Failure, Landmark};
 use crate::timeline::is_failure;
 
 impl<'a> IndexedRun<'a> {
-    /// A host that is rescued goes on to another task, and then to the flush that ends its section.
+    /// The host's last failure, unless it is rescued. A rescued host runs another task, and then
+    /// the flush that ends its section.
     pub(super) fn fatal_step(&self, host: &str) -> Option<Placed<'a>> {
         let steps = self.steps(host);
         let place = steps.iter().rposition(|step| is_failure(step.event))?;

@@ -9,7 +9,7 @@ use super::pairing::Pairing;
 use super::run::{Due, IndexedRun, Notified, Placed};
 use super::{Change, ChangeKind, HandlerPair, Ordered, Runs, condition};
 
-/// Every change on `host`, with the place of its handler in `handlers`. No change names a host.
+/// Every change on `host`, with the index of its handler in `handlers`. `Change::hosts` is empty.
 pub(super) fn changes<'a>(
     (before, after): (&IndexedRun<'a>, &IndexedRun<'a>),
     handlers: &[HandlerPair<'_, 'a>],
@@ -59,7 +59,7 @@ struct HostView<'r, 'a> {
 }
 
 impl<'a> HostView<'_, 'a> {
-    /// Turns that stayed in place are paired first, so that an added one displaces no other.
+    /// Pairs the turns that did not move first, so that an added turn does not shift the others.
     fn pair_turns<'d>(&self, old: &'d [Due<'a>], new: &'d [Due<'a>]) -> Vec<TurnPair<'d, 'a>> {
         let old: Vec<_> = old.iter().map(|it| (it, self.milestones.ahead_of_old(it.end))).collect();
         let new: Vec<_> = new.iter().map(|it| (it, self.milestones.ahead_of_new(it.end))).collect();
@@ -90,8 +90,8 @@ impl<'a> HostView<'_, 'a> {
         kinds
     }
 
-    /// A trace lists only notified handlers. But if both runs read the handlers of a role, and one
-    /// takes its handler from elsewhere, the two may well exist side by side.
+    /// Whether another definition replaced the handler. A trace lists only notified handlers, so
+    /// this assumes that both definitions exist if both runs read the role's handler file.
     fn is_displaced(&self, before: &Due, after: &Due) -> bool {
         let is_role_read_by = |run: &IndexedRun, handler: &Handler| {
             handler.role.is_some() && run.timeline.trace().files.contains(&handler.at.file)

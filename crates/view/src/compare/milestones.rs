@@ -1,5 +1,5 @@
-//! The tasks that a host does in both runs. They tell where in its play a flush stands, whatever
-//! has happened to names and lines around it.
+//! Milestones are the tasks that a host runs on both sides. They locate a flush in its play, even
+//! if names and line numbers have changed.
 
 use std::collections::HashMap;
 
@@ -23,7 +23,7 @@ impl<'a> Milestones<'a> {
             }
         }
         let mut plays: HashMap<_, Vec<_>> = HashMap::new();
-        // If one of several namesakes was added or removed, there is no telling which.
+        // If one of several tasks with the same name was added or removed, we cannot know which.
         for [old, new] in namesakes.into_values().filter(|[old, new]| old.len() == new.len()) {
             for (old, new) in old.into_iter().zip(new) {
                 plays.entry(new.play).or_default().push((old.id, new));
@@ -37,7 +37,7 @@ impl<'a> Milestones<'a> {
         self.plays.get(&play).map_or(&[], Vec::as_slice)
     }
 
-    /// How many of them lie ahead of a step of the earlier run, in its play.
+    /// How many milestones come before a step of the earlier run, in its play.
     pub(super) fn ahead_of_old(&self, step: Placed) -> usize {
         self.of(step.play).iter().filter(|(old, _)| *old < step.id).count()
     }
@@ -46,15 +46,15 @@ impl<'a> Milestones<'a> {
         self.of(step.play).partition_point(|(_, new)| new.id < step.id)
     }
 
-    /// Those of its play that a step has passed in going from `from` to `to`.
+    /// The milestones that a step has passed by moving from `from` to `to` within one play.
     pub(super) fn passed(&self, from: Placed, to: Placed) -> Passed {
         let tasks = if from.play == to.play { self.of(to.play) } else { &[] };
         passed(from.id, to.id, tasks.iter().copied())
     }
 }
 
-/// Those of `others`, each with its earlier and its later place, that lie on another side of `to`
-/// than they did of `from`.
+/// The steps that were before `from` and are after `to`, or the reverse. `others` gives each step's
+/// position in the earlier and in the later run.
 pub(super) fn passed<'a>(
     from: EventId,
     to: EventId,

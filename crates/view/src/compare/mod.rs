@@ -1,7 +1,7 @@
-//! Compares two runs: whose fate or order changed.
+//! Compares two runs, to find the handlers whose fate or order changed.
 //!
-//! Plays are paired first, then handlers, and then on each host each handler's turns. Nothing is
-//! paired by its line, so moving text about changes nothing.
+//! Plays are paired first, then handlers, and then each handler's turns on each host. Line numbers
+//! are not used, so moving text changes nothing.
 
 mod absence;
 mod condition;
@@ -26,6 +26,8 @@ pub use report::{
 pub use shift::{Shift, Standing};
 pub use summary::{Comparison, Edited, Version};
 
+use itertools::Itertools;
+
 use crate::Timeline;
 use pairing::Pairing;
 use run::{IndexedRun, Notified};
@@ -40,9 +42,9 @@ pub fn compare(before: (&str, &Timeline), after: (&str, &Timeline)) -> Diff {
 /// Which turns of a handler can change places.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Ordered {
-    /// Those that run on both sides.
+    /// The turns that run on both sides.
     Runs,
-    /// Also those that one side skips, as a timeline has a row for them.
+    /// Also the turns that one side skips, because a timeline has a row for them.
     Rows,
 }
 
@@ -74,9 +76,7 @@ fn compare_ordering(before: (&str, &Timeline), after: (&str, &Timeline), ordered
 impl Diff {
     /// The hosts of the later run, and then those that only the earlier has.
     pub fn hosts(&self) -> Vec<Arc<str>> {
-        let mut seen = HashSet::new();
-        let hosts = self.after.hosts.iter().chain(&self.before.hosts);
-        hosts.filter(|host| seen.insert(*host)).cloned().collect()
+        self.after.hosts.iter().chain(&self.before.hosts).unique().cloned().collect()
     }
 
     /// The failures of the later run, on the hosts that did not fail at the same task before.

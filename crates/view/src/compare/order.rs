@@ -1,4 +1,4 @@
-//! Finds the fewest handlers whose moving explains a new order.
+//! Finds the fewest handlers that must have moved to explain a new order.
 
 use super::Passed;
 use super::milestones::passed;
@@ -6,7 +6,7 @@ use super::run::Due;
 
 /// A turn in which a handler runs on both sides.
 pub(super) struct SharedRun<'r, 'a> {
-    /// Which of the paired handlers it is.
+    /// An index into the paired handlers.
     pub handler: usize,
     pub before: &'r Due<'a>,
     pub after: &'r Due<'a>,
@@ -20,7 +20,7 @@ pub(super) fn moved<'r, 'a>(mut runs: Vec<SharedRun<'r, 'a>>) -> Vec<(SharedRun<
     if runs.is_sorted_by_key(|run| run.before.end.id) {
         return Vec::new();
     }
-    // A run that has changed in other ways is the likeliest to have moved, so it yields to any that has not.
+    // A run that changed in other ways is the most likely to have moved, so it weighs less.
     let weight = |run: &SharedRun| if run.is_suspect { 1 } else { runs.len() };
     let places: Vec<_> = runs.iter().map(|run| (run.before.end.id.0, weight(run))).collect();
     let (steady, movers): (Vec<_>, Vec<_>) =
@@ -36,12 +36,12 @@ pub(super) fn moved<'r, 'a>(mut runs: Vec<SharedRun<'r, 'a>>) -> Vec<(SharedRun<
 
 /// For each `(value, weight)`, whether it is in the heaviest subsequence whose values rise.
 fn heaviest_rising_chain(items: &[(usize, usize)]) -> Vec<bool> {
-    // For each item, the weight of the best chain that ends in it, and its forerunner there.
+    // For each item: the weight of the best chain that ends in it, and the previous item.
     let mut chains: Vec<(usize, Option<usize>)> = Vec::new();
     for &(value, weight) in items {
         let lower = (0..chains.len()).filter(|&earlier| items[earlier].0 < value);
-        let forerunner = lower.max_by_key(|&earlier| chains[earlier].0);
-        chains.push((weight + forerunner.map_or(0, |earlier| chains[earlier].0), forerunner));
+        let previous = lower.max_by_key(|&earlier| chains[earlier].0);
+        chains.push((weight + previous.map_or(0, |earlier| chains[earlier].0), previous));
     }
     let last = (0..items.len()).max_by_key(|&place| chains[place].0);
     let mut is_in_chain = vec![false; items.len()];

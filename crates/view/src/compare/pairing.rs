@@ -1,4 +1,4 @@
-//! Pairs the items of two lists, by the surest key first.
+//! Pairs the items of two lists, by the most reliable key first.
 
 use std::collections::{HashMap, VecDeque};
 use std::hash::Hash;
@@ -6,9 +6,9 @@ use std::hash::Hash;
 pub(super) struct Pairing<'a, T> {
     before: &'a [T],
     after: &'a [T],
-    /// For each item before, its place after.
+    /// For each item of `before`, the index of its partner in `after`.
     partners: Vec<Option<usize>>,
-    /// For each item after, whether it has a partner.
+    /// For each item of `after`, whether it has a partner.
     taken: Vec<bool>,
 }
 
@@ -17,7 +17,7 @@ impl<'a, T> Pairing<'a, T> {
         Self { before, after, partners: vec![None; before.len()], taken: vec![false; after.len()] }
     }
 
-    /// Pairs what is left by equal keys. Items that share a key pair off in order.
+    /// Pairs the remaining items by equal keys. Items that share a key are paired in order.
     pub(super) fn by<K: Hash + Eq>(mut self, key: impl Fn(&'a T) -> K) -> Self {
         let mut free: HashMap<K, VecDeque<usize>> = HashMap::new();
         for (place, item) in self.after.iter().enumerate().filter(|it| !self.taken[it.0]) {
@@ -33,7 +33,7 @@ impl<'a, T> Pairing<'a, T> {
         self
     }
 
-    /// Pairs what is left where both items come first, or right behind a pair.
+    /// Pairs two remaining items if both come first, or both directly follow a pair.
     pub(super) fn by_position(mut self) -> Self {
         let mut next = Some(0);
         for partner in &mut self.partners {
@@ -51,7 +51,7 @@ impl<'a, T> Pairing<'a, T> {
         self.partners
     }
 
-    /// Every item before with its partner, and then the items after that have none.
+    /// Every item of `before` with its partner, and then the unpaired items of `after`.
     pub(super) fn into_pairs(self) -> Vec<(Option<&'a T>, Option<&'a T>)> {
         let old = self.before.iter().zip(self.partners);
         let old = old.map(|(item, partner)| (Some(item), partner.map(|place| &self.after[place])));

@@ -18,7 +18,7 @@ pub(super) struct Proof<'a> {
 }
 
 impl Proof<'_> {
-    /// For a finding that the later check does not report.
+    /// Whether the later run proves a fix for a finding that the later check does not report.
     pub(super) fn fixes(&self, finding: &Finding) -> bool {
         let fate = self.before.path_behind(finding).map(|(lane, it)| (lane, it.ending));
         if let Some((lane, ending)) = fate.filter(|(_, ending)| !ending.has_run()) {
@@ -30,23 +30,25 @@ impl Proof<'_> {
             let gets_further = work_done(self.after).count() > work_done(self.before).count();
             return self.after.trace().error.is_none() && gets_further;
         }
-        // No fate changes, so the rest relies on the check. Under another scenario, the check may
-        // only have stopped looking at the fault.
+        // No fate changes, so only the check can prove the fix. With another scenario, the check
+        // may just have stopped reaching the fault.
         if self.edited == Edited::Scenario {
             return false;
         }
         let involved: Vec<_> = work_done(self.before).filter(|it| is_involved(&it.at)).collect();
         let still_works = match involved.is_empty() {
             true => self.starts_to_run(finding),
-            false => self.repeats(involved.into_iter().filter(|it| !self.is_rightly_idle(it))),
+            false => {
+                self.repeats(involved.into_iter().filter(|it| !self.is_skipped_as_intended(it)))
+            }
         };
         (still_works && fate.is_none_or(|(lane, ending)| self.runs_well(lane, ending)))
             || self.is_cleanup(finding)
     }
 
-    /// Whether a Salt command that ran although nothing else changed is now skipped, as `onchanges`
-    /// in place of `watch` is meant to do.
-    fn is_rightly_idle(&self, command: &Event) -> bool {
+    /// Whether a Salt command that ran although nothing else changed is skipped in the later run.
+    /// That is the purpose of replacing `watch` with `onchanges`.
+    fn is_skipped_as_intended(&self, command: &Event) -> bool {
         let is_same = |event: &Event| identity(event) == identity(command);
         let mut later = self.after.trace().events.iter();
         command.function.as_deref().is_some_and(|function| function.starts_with("cmd."))
@@ -67,8 +69,8 @@ impl Proof<'_> {
             && self.repeats(work_done(self.before).filter(|it| !is_relay(it)))
     }
 
-    /// Whether the handler is notified and runs well on each host on which it had this `ending` in
-    /// the earlier run. The lane is one of that run.
+    /// Whether the handler is notified and succeeds on each host on which it had this `ending` in
+    /// the earlier run. `lane` belongs to the earlier run.
     pub(super) fn runs_well(&self, lane: LaneId, ending: Ending) -> bool {
         let lane = self.before.lane(lane);
         lane.paths.iter().filter(|old| old.ending == ending).all(|old| {
@@ -102,8 +104,8 @@ impl Proof<'_> {
         }
     }
 
-    /// A notification that aborts the earlier run has no result to come from. Its task is then the
-    /// one that the host does next in the later run.
+    /// The task that sends `notify`. If the notification aborts the earlier run, the task has no
+    /// result there, so this returns the host's next task in the later run.
     fn task_that_sends(&self, notify: &Event) -> Option<&Event> {
         self.before.event(notify.source).or_else(|| {
             let is_own = |event: &&Event| event.kind.is_result() && event.host == notify.host;
@@ -121,7 +123,7 @@ impl Proof<'_> {
         paths.any(|it| notifier(self.before, it).is_some_and(|task| task.at == notify.at))
     }
 
-    /// Whether the later run does all this work of the earlier run, and still changes what it did.
+    /// Whether the later run repeats all this work of the earlier run, with the same changes.
     fn repeats<'e>(&self, work: impl IntoIterator<Item = &'e Event>) -> bool {
         let done: HashSet<_> =
             work_done(self.after).map(|it| (identity(it), &it.host, it.status)).collect();
@@ -131,7 +133,7 @@ impl Proof<'_> {
         })
     }
 
-    /// Whether the finding's handler, which nothing notified, now runs.
+    /// Whether the finding's handler was not notified in the earlier run and runs in the later one.
     fn starts_to_run(&self, finding: &Finding) -> bool {
         let runs = |lane| self.after.lane(lane).worst().ending.has_run();
         self.before.lane_of(&finding.name, None).is_none()
@@ -144,7 +146,7 @@ fn notifier<'a>(run: &'a Timeline, path: &NotificationPath) -> Option<&'a Event>
     run.event(run.event(Some(path.notify))?.source)
 }
 
-/// What names a task, whatever has happened to its line.
+/// Identifies a task without its line number.
 fn identity(task: &Event) -> (Option<&str>, &str, Option<&str>) {
     (task.role.as_deref(), &task.name, task.id.as_deref())
 }

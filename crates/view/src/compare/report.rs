@@ -1,4 +1,4 @@
-//! What a comparison says. The serialised form of these types is JSON format 1.
+//! The result of a comparison. The serialised form of these types is JSON format 1.
 
 use std::sync::Arc;
 
@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::run::IndexedRun;
 use crate::Remark;
 
-/// Whose fate or order differs between two runs.
+/// The handlers whose fate or order differs between two runs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Diff {
@@ -20,9 +20,9 @@ pub struct Diff {
     pub complete: bool,
     pub before: Side,
     pub after: Side,
-    /// The handlers that changed: by their weightiest kind of change, then in the order of the run.
+    /// The handlers that changed, sorted by their most important change and then in run order.
     pub handlers: Vec<HandlerDiff>,
-    /// How many other handlers are notified, and fare alike on both sides.
+    /// How many other handlers are notified, and have the same fate on both sides.
     pub unchanged: usize,
 }
 
@@ -39,9 +39,9 @@ pub struct Side {
     pub error: Option<Note>,
     pub hosts: Vec<Arc<str>>,
     pub stand_in: bool,
-    /// The steps at which hosts fail for good. An outcome of `completed` may hide these.
+    /// The failures that no `rescue` handles. The outcome may still be `completed`.
     pub failures: Vec<Failure>,
-    /// Whether the condition of some turn is too long to spell out, and so to compare.
+    /// Whether the condition of some turn is too long to print, so that it cannot be compared.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub abridged: bool,
     pub gaps: Vec<Gap>,
@@ -87,7 +87,7 @@ pub struct Failure {
     pub reason: Option<Arc<str>>,
 }
 
-/// A handler, or a notified name that no handler answers to, as the later side has it if it does.
+/// A handler, or a notified name that matches no handler. The later side's version is preferred.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct HandlerDiff {
@@ -107,7 +107,7 @@ pub struct Change {
     pub hosts: Vec<Arc<str>>,
     pub before: Option<Turn>,
     pub after: Option<Turn>,
-    /// Why one side lacks the turn. The lines are that side's.
+    /// Why one side lacks the turn. The line numbers belong to that side.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub absent_because: Vec<Reason>,
 }
@@ -119,13 +119,13 @@ pub enum ChangeKind {
     Fate,
     NoLongerNotified,
     NewlyNotified,
-    /// It has a turn less, and keeps others.
+    /// The handler has one turn less, and keeps others.
     FewerTurns(Runs),
-    /// It has a turn more, beside those that it had.
+    /// The handler has one turn more than before.
     MoreTurns(Runs),
     /// A handler of the same name in another role takes the turn.
     Definition,
-    /// Another flush runs it, or the same flush has other tasks ahead of it.
+    /// Another flush runs the handler, or other tasks come before the same flush.
     Flush(Passed),
     /// The undecided condition differs. These are the terms, joined by `and`, that the other
     /// side's condition does not imply.
@@ -133,14 +133,14 @@ pub enum ChangeKind {
         added: Vec<String>,
         removed: Vec<String>,
     },
-    /// It has changed places with other handlers.
+    /// The handler has changed places with other handlers.
     Order(Passed),
     /// An abort or a failure ends one side before it comes to this turn.
     Unreached,
 }
 
 impl ChangeKind {
-    /// The lower, the sooner an operator needs to hear of it.
+    /// The sort key. The most important change has the lowest rank.
     pub(crate) fn rank(&self) -> u8 {
         match self {
             Self::Fate => 0,
@@ -166,9 +166,9 @@ pub struct Runs {
 /// The steps that a turn has passed, in the order and with the lines of the later side.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Passed {
-    /// It used to follow these.
+    /// The steps that came before the turn and now come after it.
     pub now_precedes: Vec<Landmark>,
-    /// It used to precede these.
+    /// The steps that came after the turn and now come before it.
     pub now_follows: Vec<Landmark>,
 }
 
@@ -178,7 +178,7 @@ impl Passed {
     }
 }
 
-/// One time that a handler comes due, however many notifications led to it.
+/// One time that a handler is due, however many notifications led to it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Turn {
@@ -186,7 +186,7 @@ pub struct Turn {
     /// The undecided condition under which this happens. Absent when it is certain.
     #[serde(rename = "if")]
     pub guard: Option<Arc<str>>,
-    /// Absent when no handler answers.
+    /// `None` if no handler matches the notified name.
     pub handler: Option<Landmark>,
     pub play: Landmark,
     /// The first step that is sure to notify it, or else the first that may.
@@ -200,7 +200,7 @@ pub struct Turn {
 pub struct Flush {
     #[serde(flatten)]
     pub step: Landmark,
-    /// Whether the engine makes it of its own accord. Its line is then the play's.
+    /// Whether the engine adds the flush by itself. Its line is then the play's.
     pub implicit: bool,
 }
 

@@ -14,13 +14,13 @@ pub(super) struct IndexedRun<'a> {
     pub plays: Vec<Play<'a>>,
     /// In the order of their first notification.
     pub handlers: Vec<Notified<'a>>,
-    /// Whether a host fails in the last play that was begun, which may be why it is the last.
+    /// Whether a host fails in the last play that started, which may have ended the run.
     pub ends_in_failure: bool,
     /// Each host's results and losses, in order.
     steps: HashMap<&'a str, Vec<Placed<'a>>>,
 }
 
-/// The same number in both runs for what is taken to be the same play.
+/// Identifies a play. Paired plays have the same key in both runs.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct PlayKey(usize);
 
@@ -42,7 +42,7 @@ pub(super) struct Placed<'a> {
 /// All the copies of a handler that share a role and a name.
 pub(super) struct Notified<'a> {
     pub name: &'a Arc<str>,
-    /// Absent when no handler answers to the name.
+    /// `None` if no handler matches the name.
     pub handler: Option<&'a Handler>,
     pub first_notified: EventId,
     dues: HashMap<&'a str, Vec<Due<'a>>>,
@@ -56,7 +56,7 @@ pub(super) struct Due<'a> {
     pub flush: Option<Placed<'a>>,
     /// The handler's result or its loss, or else the notification that found no handler.
     pub end: Placed<'a>,
-    /// Never empty. The first is the one that stands for them all.
+    /// Never empty. The report names the first one.
     pub notifiers: Vec<Placed<'a>>,
     play: &'a Event,
 }
@@ -65,7 +65,7 @@ impl<'a> IndexedRun<'a> {
     /// Indexes both runs, with their plays paired.
     pub(super) fn pair(before: &'a Timeline, after: &'a Timeline) -> (Self, Self) {
         let (mut old, new) = (plays(before), plays(after));
-        // Many plays have no name but their hosts, so their tasks are the surer sign.
+        // Many plays are named only after their hosts, so their tasks identify them better.
         let partners = Pairing::new(&old, &new)
             .by(|play| (&play.event.name, &play.tasks))
             .by(|play| (&play.event.name, play.tasks.first()))
@@ -96,16 +96,12 @@ impl<'a> IndexedRun<'a> {
             }
             for fate in &step.event.fates {
                 let Some(due) = run.due(step, fate) else { continue };
-                let mut notified = run.notified(step, &due);
-                let key = (notified.role(), notified.name);
-                match places.get(&key) {
-                    Some(&place) => Notified::add(&mut run.handlers[place], host, due),
-                    None => {
-                        places.insert(key, run.handlers.len());
-                        notified.add(host, due);
-                        run.handlers.push(notified);
-                    }
-                }
+                let notified = run.notified(step, &due);
+                let place = *places.entry((notified.role(), notified.name)).or_insert_with(|| {
+                    run.handlers.push(notified);
+                    run.handlers.len() - 1
+                });
+                run.handlers[place].add(host, due);
             }
         }
         run.ends_in_failure = run.fails_in_last_play();
@@ -134,7 +130,7 @@ impl<'a> IndexedRun<'a> {
     }
 
     fn notified(&self, notify: Placed<'a>, due: &Due<'a>) -> Notified<'a> {
-        // A name that finds nothing in one play may be a handler's in another.
+        // A name that matches no handler in one play may match one in another play.
         let namesake =
             || self.timeline.trace().handlers.iter().find(|it| it.name == notify.event.name);
         let handler = due.handler.or_else(namesake);
@@ -144,7 +140,7 @@ impl<'a> IndexedRun<'a> {
 
     fn due(&self, notify: Placed<'a>, fate: &Fate) -> Option<Due<'a>> {
         let end = self.placed(fate.event).unwrap_or(notify);
-        // A skip that may happen is only the other face of a run that may.
+        // An undecided skip is the complement of an undecided run, and not a turn of its own.
         if fate.fate == FateKind::Skipped && end.event.status != Some(Status::Skipped) {
             return None;
         }
@@ -231,7 +227,7 @@ impl<'a> Notified<'a> {
 }
 
 impl Due<'_> {
-    /// Whether the handler is carried out on this host, well or badly.
+    /// Whether the handler runs on this host, even if it fails.
     pub(super) fn is_run(&self) -> bool {
         matches!(self.fate, FateKind::Ran | FateKind::Failed)
     }

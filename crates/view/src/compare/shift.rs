@@ -1,9 +1,10 @@
-//! How one handler fares in each of two runs, in a few words.
+//! A short description of one handler's fate in each of two runs.
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 use flushline_trace::{Event, Location};
+use itertools::Itertools;
 
 use super::{Change, ChangeKind, HandlerDiff, Landmark, Passed, Turn};
 use crate::prose::{name, prose};
@@ -14,19 +15,19 @@ use crate::{Ending, Lane, LaneId, Prose, StepId, Timeline, count};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shift {
     pub name: Arc<str>,
-    /// In the later run.
+    /// The handler's lane in the later run.
     pub lane: Option<LaneId>,
     pub(super) earlier_lane: Option<LaneId>,
     pub before: Standing,
     pub after: Standing,
-    /// What the two fates do not show.
+    /// The differences that `before` and `after` do not show.
     pub notes: Vec<Prose>,
 }
 
-/// How a handler fares in one run.
+/// A summary of a handler's fates in one run.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Standing {
-    /// The worst, if it is notified.
+    /// The worst ending, or `None` if the handler is not notified.
     pub ending: Option<Ending>,
     pub undecided: bool,
     /// "lost on 1 of 3, ran on 2 of 3".
@@ -60,7 +61,7 @@ impl Shift {
 }
 
 impl Timeline {
-    /// The lane of that name. Of several, the one nearest to where the handler is or was written.
+    /// The lane with this name. If there are several, the one whose handler is nearest to `at`.
     pub fn lane_of(&self, name: &str, at: Option<&Location>) -> Option<LaneId> {
         let distance = |lane: &Lane| match lane.at.as_ref().zip(at) {
             Some((own, at)) if own.file == at.file => own.line.abs_diff(at.line),
@@ -74,11 +75,9 @@ impl Timeline {
         let Some(lane) = lane.map(|id| self.lane(id)) else {
             return Standing { ending: None, undecided: false, words: "not notified".into() };
         };
-        let mut fates: Vec<_> = lane.verdicts().iter().map(|it| self.summary(it)).collect();
-        fates.dedup();
+        let words = lane.verdicts().iter().map(|it| self.summary(it)).dedup().join(", ");
         let worst = lane.worst();
-        let (ending, undecided) = (Some(worst.ending), !worst.is_certain());
-        Standing { ending, undecided, words: fates.join(", ") }
+        Standing { ending: Some(worst.ending), undecided: !worst.is_certain(), words }
     }
 
     /// The first step that fails on a host on which the same line did not fail in `earlier`.
@@ -90,8 +89,8 @@ impl Timeline {
         self.step_ids().find(|step| self.results(*step).any(is_new))
     }
 
-    /// The worst-off handler that is lost, fails or is wrongly skipped on a host on which it was
-    /// not in `earlier`.
+    /// The worst handler that is lost, fails or is wrongly skipped on a host on which that did not
+    /// happen in `earlier`.
     pub fn missed_since(&self, earlier: &Self) -> Option<LaneId> {
         let is_newly_missed = |lane: &Lane| {
             let before = earlier.lane_of(&lane.name, lane.at.as_ref()).map(|it| earlier.lane(it));
@@ -106,28 +105,28 @@ impl Timeline {
         faults.filter_map(|it| Some((self.event(Some(it.notify))?.host.as_deref()?, it.ending)))
     }
 
-    /// The worst-off handler that fares otherwise than it did in `earlier`.
+    /// The worst handler whose fate differs from its fate in `earlier`.
     pub fn news_since(&self, earlier: &Self) -> Option<LaneId> {
         let was = |lane: &Lane| earlier.standing(earlier.lane_of(&lane.name, lane.at.as_ref()));
         self.lanes().find(|(id, lane)| self.standing(Some(*id)) != was(lane)).map(|it| it.0)
     }
 }
 
-/// A change of fate needs no note, unless it leaves the handler's standing as it was.
+/// Describes a change. A change of fate needs a note only if both standings look the same.
 fn note(change: &Change, looks_alike: bool) -> Option<Prose> {
     Some(match &change.kind {
         ChangeKind::Fate | ChangeKind::NoLongerNotified | ChangeKind::NewlyNotified => {
             let hosts = crate::hosts::list_names(&change.hosts);
-            looks_alike.then(|| format!("fares otherwise on {hosts}"))?.into()
+            looks_alike.then(|| format!("has a different fate on {hosts}"))?.into()
         }
         ChangeKind::FewerTurns(runs) | ChangeKind::MoreTurns(runs)
             if runs.runs_before != runs.runs_after =>
         {
             format!("runs {}, not {}", count(runs.runs_after, "time"), runs.runs_before).into()
         }
-        ChangeKind::FewerTurns(_) => "comes due less often".into(),
-        ChangeKind::MoreTurns(_) => "comes due more often".into(),
-        ChangeKind::Definition => "is answered by another definition".into(),
+        ChangeKind::FewerTurns(_) => "is due less often".into(),
+        ChangeKind::MoreTurns(_) => "is due more often".into(),
+        ChangeKind::Definition => "uses another definition".into(),
         ChangeKind::Flush(passed) => passing(passed).unwrap_or_else(|| "has another flush".into()),
         ChangeKind::Order(passed) => passing(passed)?,
         ChangeKind::Condition { .. } => "depends on another condition".into(),

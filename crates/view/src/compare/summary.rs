@@ -1,4 +1,4 @@
-//! A comparison as the page tells it: what is fixed, what is new, and how each handler fares.
+//! A comparison for the playground: what is fixed, what is new, and each handler's fate.
 
 use std::collections::HashSet;
 
@@ -15,7 +15,7 @@ use crate::{Ending, Headline, Prose, Remark, Timeline, Tone, count, finding_titl
 pub struct Version<'a> {
     pub run: &'a Timeline,
     pub report: &'a Report,
-    /// The mildest level down to which the findings are complete, if the check has come so far.
+    /// The lowest severity for which the findings are complete, or `None` if there is none yet.
     pub checked: Option<Severity>,
 }
 
@@ -39,9 +39,9 @@ pub struct Comparison {
     /// Fixing an error often uncovers a hint, so these do not count as new faults.
     pub new_hints: Vec<Remark>,
     pub shifts: Vec<Shift>,
-    /// How many other handlers fare alike on both sides.
+    /// How many other handlers have the same fate on both sides.
     pub unchanged: usize,
-    /// Why the numbers do not tell everything.
+    /// The reasons why the counts may be incomplete.
     caveats: Vec<String>,
     /// The abort or the failure that the later run has and the earlier has not.
     new_stop: Option<Remark>,
@@ -60,7 +60,7 @@ impl Comparison {
         let (hints, faults): (Vec<_>, Vec<_>) =
             only_in(after, before, level).partition(|it| it.severity == Severity::Hint);
 
-        // The lines of a finding that is gone are those of the earlier files.
+        // A finding that is gone has line numbers of the earlier files, so they are not shown.
         let title = |finding: &&Finding| Remark::new(finding_title(finding));
         let placed = |finding: &&Finding| title(finding).at(&finding.at);
         let mut comparison = Self {
@@ -77,12 +77,12 @@ impl Comparison {
             let shift = Shift::new(handler, before.run, after.run);
             let is_about_it = |found: &[&Finding]| found.iter().any(|it| it.name == handler.name);
             let missed = shift.earlier_lane.zip(shift.before.ending);
-            let is_cured = handler.changes.iter().any(is_cure)
+            let is_fixed = handler.changes.iter().any(is_improvement)
                 && missed.is_some_and(|(lane, ending)| proof.runs_well(lane, ending));
-            if is_cured && !is_about_it(&fixed) {
+            if is_fixed && !is_about_it(&fixed) {
                 comparison.fixed.push(Remark::new(shift.sentence()));
             }
-            if handler.changes.iter().any(is_harm) && !is_about_it(&faults) {
+            if handler.changes.iter().any(is_regression) && !is_about_it(&faults) {
                 comparison.new.push(Remark::new(shift.sentence()));
             }
             comparison.shifts.push(shift);
@@ -90,7 +90,7 @@ impl Comparison {
         comparison
     }
 
-    /// Names a new abort and each new failure, unless a new finding or a handler's fate does.
+    /// Adds a new abort and each new failure, unless a new finding or a handler already reports it.
     fn add_stops(&mut self, diff: &Diff, new_findings: &[&Finding]) {
         let old_abort = diff.before.error.as_ref().map(|it| &it.text);
         if let Some(abort) = diff.after.error.as_ref().filter(|it| Some(&it.text) != old_abort) {
@@ -142,7 +142,7 @@ impl Comparison {
     }
 }
 
-/// Each reason why the counts are no all-clear.
+/// The reasons why the counts do not prove that everything is fine.
 fn caveats(
     diff: &Diff,
     (before, after): (Version<'_>, Version<'_>),
@@ -179,7 +179,7 @@ fn has_new_stale(before: &Timeline, after: &Timeline) -> bool {
     after.trace().stale.iter().any(|it| !known.contains(&(&it.unit, &it.host)))
 }
 
-/// The findings of `one` that `other` lacks. An edit moves lines, so these do not count.
+/// The findings of `one` that `other` lacks. Line numbers are ignored, because edits move them.
 fn only_in<'a>(
     one: Version<'a>,
     other: Version<'a>,
@@ -198,11 +198,11 @@ fn fates(change: &Change) -> (Option<FateKind>, Option<FateKind>) {
     (change.before.as_ref().map(|it| it.fate), change.after.as_ref().map(|it| it.fate))
 }
 
-fn is_cure(change: &Change) -> bool {
+fn is_improvement(change: &Change) -> bool {
     matches!(fates(change), (Some(old), Some(new)) if old >= FateKind::Skipped && new < FateKind::Pending)
 }
 
-fn is_harm(change: &Change) -> bool {
+fn is_regression(change: &Change) -> bool {
     match fates(change) {
         _ if change.kind == ChangeKind::Unreached => false,
         (Some(old), Some(new)) => old < FateKind::Pending && new >= FateKind::Skipped,

@@ -1,4 +1,4 @@
-//! A section is a play, or one batch of it. Batches that go alike need not be read twice.
+//! A section is a play, or one `serial` batch of it. Identical batches are folded together.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
@@ -8,7 +8,7 @@ use flushline_trace::{Event, EventKind};
 use crate::hosts::HostSet;
 use crate::{StepId, Stretch, Timeline};
 
-/// A batch is held against this many of the last that were new, which bounds the work.
+/// A batch is compared with only this many recent distinct batches, to limit the work.
 const MAX_MODELS: usize = 4;
 
 #[derive(Debug)]
@@ -16,12 +16,12 @@ pub(crate) struct Section {
     pub play: StepId,
     pub steps: Range<usize>,
     pub hosts: HostSet,
-    /// An earlier batch that went just as it did, on other hosts.
+    /// An earlier batch with the same results on other hosts.
     pub repeats: Option<StepId>,
 }
 
 impl Timeline {
-    /// Those in which the picked host takes part, or all.
+    /// The sections in which the picked host takes part, or all if no host is picked.
     pub(crate) fn find_sections(&self) -> Vec<Section> {
         let mut sections: Vec<Section> = Vec::new();
         let mut originals = Vec::new();
@@ -35,7 +35,8 @@ impl Timeline {
             }
             let mut section = Section { play, steps, hosts, repeats: None };
             let models = originals.iter().rev().map(|place: &usize| &sections[*place]);
-            let model = models.take(MAX_MODELS).find(|model| self.go_alike(model, &section));
+            let model =
+                models.take(MAX_MODELS).find(|model| self.have_same_results(model, &section));
             section.repeats = model.map(|model| model.play);
             originals.extend(section.repeats.is_none().then_some(sections.len()));
             sections.push(section);
@@ -48,7 +49,7 @@ impl Timeline {
         self.sections[..after].last().filter(|section| section.steps.contains(&step.0))
     }
 
-    /// What the engine says of a play, with its hosts if it is a batch: "batch 2 of 3: web3, web4".
+    /// The play's note, with its hosts if it is a batch: "batch 2 of 3: web3, web4".
     pub fn section_note(&self, play: StepId) -> Option<String> {
         let note = self.play_note(play)?;
         let section = self.section_of(play).filter(|section| !section.hosts.is_empty());
@@ -57,7 +58,7 @@ impl Timeline {
         )
     }
 
-    /// "3 batches like batch 1 of 4: web2, web3, web4", if that is all there is to a fold.
+    /// "3 batches like batch 1 of 4: web2, web3, web4", if the fold holds only repeated batches.
     pub(super) fn describe_repeats(&self, fold: Stretch) -> Option<String> {
         let start = self.sections.binary_search_by_key(&fold.first, |it| it.play).ok()?;
         let end = self.sections.partition_point(|section| section.play <= fold.last);
@@ -73,24 +74,25 @@ impl Timeline {
         Some(format!("{} {noun} like {model}: {hosts}", batches.len()))
     }
 
-    fn go_alike(&self, one: &Section, other: &Section) -> bool {
+    fn have_same_results(&self, one: &Section, other: &Section) -> bool {
         let mut steps = one.steps.clone().zip(other.steps.clone()).skip(1);
         self.step(one.play).at == self.step(other.play).at
             && self.play_note(one.play).is_some()
             && one.steps.len() == other.steps.len()
             && !other.hosts.is_empty()
             && one.hosts.is_disjoint(&other.hosts)
-            && steps.all(|(one, other)| self.gist(StepId(one)) == self.gist(StepId(other)))
+            && steps
+                .all(|(one, other)| self.signature(StepId(one)) == self.signature(StepId(other)))
     }
 
-    /// What happens in a step, whoever it happens to. A task's name may have the host's in it.
-    fn gist<'a>(&'a self, step: StepId) -> BTreeSet<impl Ord + 'a> {
-        let gist = |event: &'a Event| {
+    /// A step's events without host and task names, because a task name may contain the host's.
+    fn signature<'a>(&'a self, step: StepId) -> BTreeSet<impl Ord + 'a> {
+        let signature = |event: &'a Event| {
             let notified = (event.kind == EventKind::Notify).then_some(&event.name);
             let fates: Vec<_> = event.fates.iter().map(|fate| fate.fate).collect();
             let status = event.status.map(|status| status.as_str());
             (&event.at, status, &event.guard, &event.changed_if, notified, fates)
         };
-        self.events(step).map(|(_, event)| gist(event)).collect()
+        self.events(step).map(|(_, event)| signature(event)).collect()
     }
 }

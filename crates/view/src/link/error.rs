@@ -8,14 +8,14 @@ use super::MAX_BYTES;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error {
     pub fault: Fault,
-    /// The whole files that were read before the fault. No checksum vouches for them.
+    /// The complete files that were read before the fault. No checksum covers them.
     pub saved: MemoryFiles,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fault {
     NoLink,
-    /// In characters of the payload. The first few say how many there should be.
+    /// The payload has `has` characters instead of `of`, which is stored at its start.
     Cut {
         has: usize,
         of: Option<usize>,
@@ -23,7 +23,7 @@ pub enum Fault {
     Damaged,
     Oversized,
     Newer,
-    /// It leads out of the project, stands twice, or is no plain path.
+    /// A path leaves the project, appears twice, or is not normalised.
     BadPath(String),
 }
 

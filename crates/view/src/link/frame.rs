@@ -1,4 +1,4 @@
-//! `base64url(length ‖ zlib stream ‖ zeros)`. The length tells a cut link from a damaged one.
+//! `base64url(length ‖ zlib stream ‖ zeros)`. The length shows whether a link is cut or damaged.
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -18,12 +18,12 @@ pub(super) fn seal(body: &[u8]) -> String {
     URL_SAFE_NO_PAD.encode(frame)
 }
 
-/// Whole groups of base64, with at least one zero, so that the last character is `A`.
+/// The size of a frame: whole base64 groups, padded with at least one zero so that it ends in `A`.
 fn frame_bytes(stream_bytes: usize) -> usize {
     (LENGTH_BYTES + stream_bytes + 1).next_multiple_of(3)
 }
 
-/// As much of the body as can be read, and why that is not all of it.
+/// Returns as much of the body as can be read, and the fault if that is not all of it.
 pub(super) fn open(payload: &str) -> (Vec<u8>, Option<Fault>) {
     let is_digit = |it: &u8| it.is_ascii_alphanumeric() || matches!(it, b'-' | b'_');
     let digits: Vec<u8> = payload.bytes().filter(is_digit).collect();
@@ -36,7 +36,7 @@ pub(super) fn open(payload: &str) -> (Vec<u8>, Option<Fault>) {
     let of = frame_bytes(length) / 3 * 4;
     let cut = (has < of).then_some(Fault::Cut { has, of: Some(of) });
     match decompress_to_vec_zlib_with_limit(&rest[..length.min(rest.len())], MAX_BYTES) {
-        // The stream ends before its stated length, so it is the length that is wrong.
+        // The stream ends before its stated length, so the length is wrong.
         Ok(body) if rest.len() < length => (body, Some(Fault::Damaged)),
         Ok(body) => (body, cut),
         Err(error) => {

@@ -1,7 +1,7 @@
-//! Permalinks: a project, a run of it and the verdict, all in the fragment of an address.
+//! Permalinks: a project, a run of it and the verdict, all in the fragment of a URL.
 //!
-//! The crate's README specifies the format. Links are kept for ever, so a released format never
-//! changes. Reading and writing share no code that compresses, so a reader links none.
+//! The crate's README specifies the format. Users keep links, so a released format never changes.
+//! The reader shares no code with the compressor, so a program that only reads does not link it.
 
 mod error;
 mod frame;
@@ -20,12 +20,12 @@ pub use verdict::{Found, Missed, Verdict};
 
 /// Chats cut longer links.
 pub const CHAT_LENGTH: usize = 2_000;
-/// Past this, a file travels better than a link.
+/// Above this length, users are advised to send a file instead.
 pub const LONG_LENGTH: usize = 32_000;
 /// The most that a link may inflate to.
 pub const MAX_BYTES: usize = 8 << 20;
 
-/// What to tell whoever opens a link that [is cut down](Link::is_cut_down).
+/// The notice for a link that [is cut down](Link::is_cut_down).
 pub const CUT_DOWN: &str = "This link holds a copy that is cut down to one finding. It leaves out \
     other tasks, variables and hosts, so its line numbers are not those of the sender's project.";
 
@@ -38,7 +38,7 @@ pub struct Link {
     pub setup: Setup,
     /// Whether it opens on a second run, which follows one under the setup.
     pub again: bool,
-    /// Whether it has only what one finding needs, and so other lines than the sender's project.
+    /// Whether it has only what one finding needs. Its line numbers then differ from the sender's.
     pub is_cut_down: bool,
     pub verdict: Verdict,
     pub selection: Selection,
@@ -51,7 +51,7 @@ impl Link {
         Ok(format!("v{FORMAT}.{payload}{}", self.selection))
     }
 
-    /// Reads a whole address or its fragment, as it comes out of a chat or a mail.
+    /// Reads a URL or its fragment, even after a chat or mail program has wrapped or encoded it.
     pub fn read(text: &str) -> Result<Self, Error> {
         let (format, rest) = split_format(text).ok_or(Fault::NoLink)?;
         if format != FORMAT {
@@ -75,7 +75,7 @@ impl Link {
     }
 }
 
-/// Whether an address or a fragment is meant as a link, of any format and in any state.
+/// Whether a URL or a fragment looks like a link, even a damaged one or one of another format.
 pub fn is_link(text: &str) -> bool {
     split_format(text).is_some()
 }

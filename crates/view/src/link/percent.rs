@@ -2,7 +2,7 @@ use percent_encoding::{
     AsciiSet, NON_ALPHANUMERIC, PercentEncode, percent_decode_str, utf8_percent_encode,
 };
 
-/// All that a chat or Markdown might take for the end of a link.
+/// Every character that a chat or Markdown might treat as the end of a link.
 const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'/');
 
 pub(super) fn encode(text: &str) -> PercentEncode<'_> {

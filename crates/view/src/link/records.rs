@@ -1,6 +1,6 @@
-//! The body of a link: records of text fields. UTF-8 never holds the two bytes that part them, so
-//! nothing is escaped. Every word here is part of the stored format, and so are the names of
-//! the levels, fates, outcomes and results.
+//! The body of a link: records of text fields. The two separator bytes never occur in UTF-8, so
+//! nothing is escaped. Every keyword here is part of the stored format, and so are the names of the
+//! levels, fates, outcomes and results.
 
 use std::str::FromStr;
 
@@ -37,9 +37,9 @@ const FLAGS: [(&str, Flag); 19] = [
     ("force-handlers", Flag::ForceHandlers),
     ("become", Flag::Become),
 ];
-/// The result of a step that a host never came to.
+/// The result of a step that a host never reached.
 const ABSENT: &str = "absent";
-/// Whether a sight is tentative, and whether it overrules.
+/// The spellings of `(is_tentative, overrules)` of a [`Sight`].
 const MARKS: [(&str, (bool, bool)); 4] =
     [("", (false, false)), ("?", (true, false)), ("!", (false, true)), ("?!", (true, true))];
 
@@ -60,7 +60,7 @@ impl Body {
     }
 }
 
-/// The files come last, so that a cut takes as little else as it can.
+/// Writes the body. The files come last, so that a truncated link keeps its settings.
 pub(super) fn write(link: &Link) -> Result<Vec<u8>, Fault> {
     let Link { files, setup, again, is_cut_down, verdict, selection } = link;
     let (mut body, scenario) = (Body::default(), &setup.scenario);
@@ -86,10 +86,8 @@ pub(super) fn write(link: &Link) -> Result<Vec<u8>, Fault> {
         body.add(&["seen", task, &turn.to_string(), result, &items.join(","), marks], hosts);
     }
     for Found { rule, severity, name, at } in &verdict.findings {
-        body.add(
-            &["finding", rule, &severity.to_string(), name, &at.file, &at.line.to_string()],
-            &[],
-        );
+        let (level, line) = (severity.to_string(), at.line.to_string());
+        body.add(&["finding", rule, &level, name, &at.file, &line], &[]);
     }
     for Missed { name, fate } in &verdict.missed {
         body.add(&["missed", name, fate.into()], &[]);
@@ -104,7 +102,7 @@ pub(super) fn write(link: &Link) -> Result<Vec<u8>, Fault> {
     if fits && files.len() <= MAX_FILES { Ok(body.bytes) } else { Err(Fault::Oversized) }
 }
 
-/// Fills `link` in as far as the records are whole and right.
+/// Reads records into `link`, up to the first one that is incomplete or invalid.
 pub(super) fn read(body: &[u8], link: &mut Link) -> Result<(), Fault> {
     let mut room = MAX_FIELDS;
     for record in body.split_inclusive(|byte| *byte == END) {
@@ -134,9 +132,8 @@ fn take(fields: &[&str], link: &mut Link) -> Result<(), Fault> {
         ["cut-down"] => *is_cut_down = true,
         ["selection", fields] => *selection = Selection::parse(fields),
         ["assume", target, outcome] => {
-            scenario
-                .assumptions
-                .push(Assumption { target: target.into(), outcome: parse(outcome)? });
+            let outcome = parse(outcome)?;
+            scenario.assumptions.push(Assumption { target: target.into(), outcome });
         }
         ["hosts", ref hosts @ ..] => scenario.stand_ins.push(owned(hosts)),
         ["left-over", text] => scenario.leftovers.push(text.parse().map_err(|_| Fault::Damaged)?),

@@ -1,4 +1,4 @@
-//! What a link opens on. It is named by file and task, which outlast a change in how steps count.
+//! What a link opens on. A step is identified by file and task, because step numbers can change.
 
 use std::fmt;
 
@@ -12,7 +12,7 @@ use crate::{StepId, Timeline};
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Selection {
     pub finding: Option<FindingMark>,
-    /// In the run that shows the finding, if there is one.
+    /// A step of the finding's witness, if a finding is selected.
     pub step: Option<StepMark>,
     /// The name of the handler whose fate is explained.
     pub handler: Option<String>,
@@ -24,7 +24,7 @@ pub struct Selection {
 pub struct FindingMark {
     pub rule: String,
     pub at: Location,
-    /// Counts from 1 the findings of this rule at this line.
+    /// Which of this rule's findings at this line it is, counted from 1.
     pub turn: usize,
 }
 
@@ -32,13 +32,13 @@ pub struct FindingMark {
 pub struct StepMark {
     pub file: String,
     pub task: String,
-    /// Counts from 1 the steps of this title in this file.
+    /// Which of the steps with this title in this file it is, counted from 1.
     pub turn: usize,
 }
 
 impl Selection {
-    /// `recorded` is what the payload says that the link was made with, if anything. No checksum
-    /// covers the fields, so that is the only way to tell that their end is missing.
+    /// Parses `fields`. No checksum covers them, so truncation is detected by comparing them with
+    /// `recorded`, the copy in the payload.
     pub(super) fn read(fields: &str, recorded: Self) -> Self {
         let as_sent = recorded.to_string();
         if let Some(missing) = as_sent.strip_prefix('&').and_then(|it| it.strip_prefix(fields)) {
@@ -97,7 +97,7 @@ impl fmt::Display for Selection {
 }
 
 impl FindingMark {
-    /// Marks `finding` among all those of its check.
+    /// Identifies `finding` among `findings`, which come from the same check.
     pub fn new(finding: &Finding, findings: &[Finding]) -> Self {
         let mut alike = findings.iter().filter(|it| it.rule == finding.rule && it.at == finding.at);
         let turn = alike.position(|it| it == finding).unwrap_or(0) + 1;
@@ -124,7 +124,7 @@ impl StepMark {
         Self { turn: mark.alike(timeline).take_while(|it| *it <= id).count(), ..mark }
     }
 
-    /// The step, or its last turn if the run no longer comes to it so often.
+    /// The step. If the task runs fewer than `turn` times, its last step.
     pub fn find(&self, timeline: &Timeline) -> Option<StepId> {
         self.alike(timeline).take(self.turn).last()
     }

@@ -1,4 +1,4 @@
-//! What flushline answered when a link was made, so that no other answer is swapped in silently.
+//! The result at the time a link was made. It is stored so that a different result is noticed.
 
 use std::sync::Arc;
 
@@ -6,16 +6,16 @@ use flushline_trace::{FateKind, Finding, Location, Severity, Trace};
 use serde::{Deserialize, Serialize};
 
 use crate::Prose;
-use crate::prose::{code, name, prose};
+use crate::prose::{and_list, code, name, prose};
 
-/// How many differences a sentence spells out on each side.
+/// How many differences a sentence lists for each side.
 const MAX_NAMED: usize = 3;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Verdict {
-    /// Of flushline.
+    /// The version of flushline.
     pub version: String,
-    /// With its release: "ansible-core 2.19".
+    /// The engine and its release: "ansible-core 2.19".
     pub engine: String,
     pub findings: Vec<Found>,
     pub missed: Vec<Missed>,
@@ -38,7 +38,7 @@ pub struct Missed {
 }
 
 impl Verdict {
-    /// From the plain run of a setup, and the findings of its check at every level.
+    /// Builds a verdict from the plain run and its findings of all levels.
     pub fn new(trace: &Trace, findings: &[Finding]) -> Self {
         let mut missed = Vec::new();
         for event in &trace.events {
@@ -55,7 +55,7 @@ impl Verdict {
         }
     }
 
-    /// Two sentences on how today's answer differs, if it does.
+    /// Two sentences on how today's result differs, if it does.
     pub fn change(&self, today: &Self) -> Option<Prose> {
         // The project had not been checked when the link was made.
         if self.version.is_empty() {
@@ -114,10 +114,5 @@ fn list(mut items: Vec<Prose>) -> Prose {
         let more = items.split_off(MAX_NAMED).len();
         items.push(format!("{more} more").into());
     }
-    let (last, mut list) = (items.len() - 1, Prose::default());
-    for (index, item) in items.into_iter().enumerate() {
-        let joint = (index > 0).then_some(if index == last { " and " } else { ", " });
-        list = prose![list, joint, item];
-    }
-    list
+    and_list(items)
 }

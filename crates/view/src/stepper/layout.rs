@@ -1,6 +1,8 @@
-//! All of a reader's place but the selection: what is in focus, and the rows that follow from it.
+//! The state of a stepper except the selection: what is in focus, and the resulting rows.
 
 use std::collections::BTreeSet;
+
+use itertools::Itertools;
 
 use crate::grid::HostId;
 use crate::{Detail, Evidence, LaneId, Remark, Row, RowKey, StepId, Story, Stretch, Timeline};
@@ -13,13 +15,13 @@ pub(super) struct Layout {
     pub evidence: Option<Evidence>,
     pub rows: Vec<Row>,
     open: BTreeSet<Stretch>,
-    /// The open folds that only the last jump needed. Were they to stay open, a few jumps would
-    /// unfold a whole run.
+    /// The folds that the last jump opened. The next jump closes them, or a few jumps would unfold
+    /// the whole run.
     peeked: Vec<Stretch>,
 }
 
 impl Layout {
-    /// It has no rows until it is shown.
+    /// The layout has no rows until [`Self::show`] is called.
     pub(super) fn new(story: Option<Story>, evidence: Option<Evidence>) -> Self {
         let (host, rows, open, peeked) = Default::default();
         Self { detail: Detail::Handlers, host, story, evidence, rows, open, peeked }
@@ -35,9 +37,7 @@ impl Layout {
 
     /// The steps of the chain, in the order of the run.
     pub(super) fn links(&self) -> Vec<StepId> {
-        let mut steps: Vec<_> = self.chain().iter().filter_map(|link| link.step).collect();
-        steps.sort();
-        steps
+        self.chain().iter().filter_map(|link| link.step).sorted().collect()
     }
 
     pub(super) fn narrowest(&self) -> Option<Detail> {
@@ -61,7 +61,7 @@ impl Layout {
         if !self.open.remove(&fold) {
             self.open.insert(fold);
         }
-        // The reader has taken these folds in hand.
+        // After a manual toggle, the next jump leaves the open folds as they are.
         self.peeked.clear();
         self.lay_out(timeline);
     }
@@ -93,7 +93,7 @@ impl Layout {
         self.refocus(timeline);
     }
 
-    /// A finding stays in focus. A handler's story is told anew for that host.
+    /// Picks a host. A finding stays in focus, and a handler's story is rebuilt for that host.
     pub(super) fn pick(&mut self, timeline: &Timeline, host: Option<HostId>) {
         self.host = host;
         if self.evidence.is_none() {

@@ -1,4 +1,4 @@
-//! Which handlers deserve a lane when there is no room for all.
+//! Chooses the handlers that get a lane when there is no room for all.
 
 use std::cmp::Reverse;
 
@@ -7,8 +7,9 @@ use flushline_trace::Finding;
 use crate::{LaneId, Stepper, Timeline};
 
 impl Stepper {
-    /// The handler in focus, then those chained to it, those that its chain speaks of, those of
-    /// other findings, other faults, and its neighbours at its flush.
+    /// The lanes in this order: the handler in focus, handlers that notify it or that it notifies,
+    /// handlers in its cause chain, handlers with findings, other faults, and the rest of its
+    /// flush.
     pub(crate) fn lanes_by_relevance(&self, seen: &Timeline, findings: &[Finding]) -> Vec<LaneId> {
         let focus = self.story().map(|story| story.lane).filter(|lane| seen.has_lane(*lane));
         let subject = focus.map(|lane| seen.lane(lane));

@@ -1,4 +1,4 @@
-//! Spells one step of a run as the target of `--assume`, so that no other step is struck.
+//! Writes one step of a run as a target of `--assume` that matches no other step.
 
 use std::collections::HashMap;
 
@@ -18,7 +18,7 @@ impl WhatIf {
 }
 
 impl Timeline {
-    /// The results, in any step, that an assumption about this step's line would strike.
+    /// The results, in any step, that an assumption about this step's line would affect.
     fn results_on_line_of(&self, id: StepId) -> impl Iterator<Item = &Event> {
         let at = &self.step(id).at;
         let has_outcome = |kind| matches!(kind, EventKind::Facts | EventKind::Include);
@@ -26,7 +26,7 @@ impl Timeline {
         events.filter(move |event| event.kind.is_result() || has_outcome(event.kind))
     }
 
-    /// Each host as `HOST`, or as `HOST#N` if it comes to the line more than once.
+    /// Each host as `HOST`, or as `HOST#N` if it reaches the line more than once.
     fn host_targets(&self, id: StepId, mut hosts: Vec<String>) -> Vec<String> {
         let number = self.step(id).number;
         if self.results_on_line_of(id).all(|event| event.step == number) {
@@ -49,7 +49,7 @@ impl Timeline {
         hosts.into_iter().map(with_turn).collect()
     }
 
-    /// A Salt template's loop writes several states on one line, and their IDs tell them apart.
+    /// The state's line, or its ID if a template loop writes several states on that line.
     fn state_target(&self, id: StepId, state: &str) -> String {
         match self.results_on_line_of(id).all(|event| event.id.as_deref() == Some(state)) {
             true => self.step(id).at.to_string(),

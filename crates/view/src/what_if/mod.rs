@@ -1,4 +1,4 @@
-//! One thing that a reader supposes of a run. Each is a chip on the page and a flag of the CLI.
+//! What-ifs: assumptions that the user adds. Each is a chip on the page and a flag of the CLI.
 
 mod aim;
 mod offers;
@@ -22,7 +22,7 @@ pub enum WhatIf {
     Outcome {
         /// As `--assume` spells it: `FILE:LINE`, a name or `*`.
         task: String,
-        /// What to call the task if the run does not come by it.
+        /// The name to show if the run does not reach the task.
         name: String,
         /// As `--assume` spells them: `HOST`, or `HOST#N` for one turn. Empty for all hosts.
         hosts: Vec<String>,
@@ -39,7 +39,8 @@ pub enum WhatIf {
 }
 
 impl WhatIf {
-    /// Takes what was typed as YAML if it looks like more than a word, and else as text.
+    /// Sets a variable. `typed` is YAML if it is a number, boolean, null, list, map or quoted
+    /// string, and plain text otherwise.
     pub fn value(name: &str, typed: &str) -> Self {
         let typed = typed.trim();
         let is_number = typed.parse::<i64>().is_ok_and(|number| number.to_string() == typed);
@@ -69,7 +70,7 @@ impl WhatIf {
         }
     }
 
-    /// Takes out of a scenario all that what-ifs can say. Applying them puts it back.
+    /// Removes everything that what-ifs can express from a scenario. Applying them restores it.
     pub fn take_from(scenario: &mut Scenario) -> Vec<Self> {
         // A later variable wins, so either all of them move or none does.
         let values: Option<Vec<_>> =
@@ -82,7 +83,7 @@ impl WhatIf {
         values.into_iter().flatten().chain(outcomes).chain(givens).collect()
     }
 
-    /// Nothing unless this argument of `-e` plainly sets one variable.
+    /// Converts an argument of `-e`. Returns `None` unless it sets exactly one variable.
     fn setting(argument: &str) -> Option<Self> {
         let (name, value) = split_override(argument)?;
         let is_word =
@@ -94,7 +95,7 @@ impl WhatIf {
         is_word(name).then(|| Self::Value { name: name.to_owned(), value })
     }
 
-    /// The task is called what it is called in `run`.
+    /// Converts an assumption. The task's name is looked up in `run`.
     pub(crate) fn assuming(assumption: &Assumption, run: Option<&Timeline>) -> Self {
         let Assumption { target, outcome } = assumption;
         let place = parse_target(target);
@@ -105,14 +106,14 @@ impl WhatIf {
         Self::Outcome { task, name, hosts, outcome: *outcome }
     }
 
-    /// Adds it to a list, in the place of whatever it contradicts.
+    /// Adds it to a list, replacing whatever it contradicts.
     pub fn join(self, list: &mut Vec<Self>) {
-        list.retain_mut(|older| older.gives_way_to(&self));
+        list.retain_mut(|older| older.remove_overridden(&self));
         list.push(self);
     }
 
-    /// Gives up what `newer` speaks of, and says whether anything is left.
-    fn gives_way_to(&mut self, newer: &Self) -> bool {
+    /// Removes the part that `newer` overrides, and returns whether anything is left.
+    fn remove_overridden(&mut self, newer: &Self) -> bool {
         match (self, newer) {
             (Self::Outcome { task, hosts, .. }, Self::Outcome { task: same, hosts: taken, .. })
                 if task == same =>
@@ -145,15 +146,15 @@ impl WhatIf {
         }
     }
 
-    /// Keeps it on its task when lines come and go above that.
+    /// Moves it to its task's new line after an edit.
     pub fn follow(&mut self, revision: Revision<'_>) {
         if let Self::Outcome { task, name, .. } = self {
-            // The line of a deleted task is now another's. By name, it is found if it comes back.
+            // If the task is deleted, its name replaces the line, so it is found if it comes back.
             *task = revision.target(task).unwrap_or_else(|| name.clone());
         }
     }
 
-    /// The same, about any task of its name. That is what it becomes when its task is deleted.
+    /// A copy that targets the task by name. A what-if becomes this when its task is deleted.
     #[must_use]
     pub fn by_name(&self) -> Self {
         let mut what_if = self.clone();
@@ -171,7 +172,7 @@ impl WhatIf {
         assumptions.chain(own.extra_vars).chain(own.givens).any(|it| it == argument)
     }
 
-    /// A clause that follows "what if". A task is called what it is called in `run`.
+    /// A clause that follows "what if". The task's name is looked up in `run`.
     pub fn label(&self, run: Option<&Timeline>) -> Prose {
         match self {
             Self::Outcome { task, name: last_known, hosts, outcome } => {

@@ -1,4 +1,4 @@
-//! What can be supposed of one step.
+//! The what-ifs that are available for one step.
 
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ pub struct Offers {
     pub hosts: Vec<Arc<str>>,
     /// The parts of its undecided conditions, each of which can be given.
     pub undecided: Vec<Formula>,
-    /// What the conditions that let it run read. Those that skip it come with their values.
+    /// The variables in its true conditions. Those of false conditions come with their values.
     pub variables: Vec<Variable>,
 }
 
@@ -21,12 +21,12 @@ pub struct Offers {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Variable {
     pub name: String,
-    /// The opposite of its value, if it is a switch.
+    /// The opposite of its value, if it is a boolean.
     pub flipped: Option<bool>,
 }
 
 impl Variable {
-    /// Nothing for what Ansible itself sets.
+    /// Returns `None` for a variable that Ansible itself sets.
     pub fn read(value: &ValueRead) -> Option<Self> {
         let flipped = match &*value.value.to_ascii_lowercase() {
             "true" | "'true'" | "'yes'" => Some(false),
@@ -63,8 +63,8 @@ impl Timeline {
     }
 }
 
-/// In Salt, no assumption steers a `test.*` state. One about a reaction's line would strike the
-/// state that is written there, which is another step.
+/// Whether `--assume` can set this result. In Salt it cannot for a `test.*` state, nor for a
+/// reaction, whose line belongs to the state that is another step.
 fn takes_an_outcome(result: &Event) -> bool {
     let is_reaction = matches!(result.kind, EventKind::Handler | EventKind::MinionHandler);
     let is_fixed = |function: &str| is_reaction || function.starts_with("test.");

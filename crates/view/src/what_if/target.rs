@@ -15,7 +15,7 @@ impl Revision<'_> {
     /// The same task in the new files, unless its line is gone.
     pub(crate) fn target(self, target: &str) -> Option<String> {
         let Some((at, host)) = parse_target(target) else { return Some(target.to_owned()) };
-        // A generated playbook is in neither.
+        // A generated playbook is in neither version of the files.
         let Some(old) = (self.old)(&at.file) else { return Some(target.to_owned()) };
         let index = moved(&old, &(self.new)(&at.file)?, (at.line as usize).checked_sub(1)?)?;
         let host = host.map(|host| format!("@{host}")).unwrap_or_default();
@@ -23,7 +23,7 @@ impl Revision<'_> {
     }
 }
 
-/// A file may have an `@` in its name, and a host a colon.
+/// Parses `FILE:LINE[@HOST]`. A file name may contain `@`, and a host name a colon.
 pub(crate) fn parse_target(target: &str) -> Option<(Location, Option<&str>)> {
     target.match_indices(':').find_map(|(colon, _)| {
         let rest = &target[colon + 1..];
@@ -32,13 +32,11 @@ pub(crate) fn parse_target(target: &str) -> Option<(Location, Option<&str>)> {
     })
 }
 
-/// Lines count from 0 here.
+/// The new position of a line, counted from 0. `None` if the line is deleted.
 fn moved(old: &str, new: &str, line: usize) -> Option<usize> {
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let text = *old.get(line)?;
-    let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
-    let tails = old[head..].iter().rev().zip(new[head..].iter().rev());
-    let tail = tails.take_while(|(old, new)| old == new).count();
+    let (head, tail) = crate::patch::common_ends(&old, &new);
     if line < head {
         return Some(line);
     }
@@ -52,7 +50,7 @@ fn moved(old: &str, new: &str, line: usize) -> Option<usize> {
     if before.len() == after.len() {
         return before.iter().position(|index| *index == line).map(|rank| after[rank]);
     }
-    // The line itself is being typed in.
+    // The user is editing this very line.
     (old.len() - tail - head == 1 && new.len() - tail > head).then_some(line)
 }
 

@@ -21,7 +21,7 @@ macro_rules! example {
     };
 }
 
-/// A name, a bundle that starts with its title and its lesson, and one with the files that mend it.
+/// A name, a bundle that starts with a title and a lesson, and a bundle of the fixed files.
 type Story = (&'static str, &'static str, Option<&'static str>);
 
 /// The page opens on the first.
@@ -49,12 +49,12 @@ const STORIES: [(&str, &[Story]); 2] = [
 
 pub(crate) struct Example {
     pub group: &'static str,
-    /// If a rule is so called, the example opens on its finding.
+    /// If a rule has this name, the example opens on its finding.
     pub name: &'static str,
     pub title: String,
     /// What there is to learn from it, in a sentence or two.
     pub lesson: String,
-    /// Whether it is the mended form of the example before it.
+    /// Whether it is the fixed form of the example before it.
     pub is_fixed: bool,
     pub files: MemoryFiles,
     pub choices: Choices,

@@ -20,7 +20,7 @@ pub fn start_page() {
     yew::Renderer::<components::App>::new().render();
 }
 
-/// Gives the function that ends it.
+/// Starts an embed, and returns the function that destroys it.
 #[wasm_bindgen(js_name = startEmbed)]
 pub fn start_embed(
     root: web_sys::Element,

@@ -17,7 +17,7 @@ pub(crate) use arrival::Arrival;
 pub(crate) use history::{Change, History, free_path, is_within};
 pub(crate) use stored::{Record, Saved, StorageOp, StorageResult, Version, json};
 
-/// Opening one never closes another, so no text is lost.
+/// One open project. Opening a project never closes another, so no text is lost.
 #[derive(Clone, Debug)]
 pub(crate) struct Project {
     pub key: Key,
@@ -26,21 +26,21 @@ pub(crate) struct Project {
     pub files: Rc<MemoryFiles>,
     /// The files as they came in.
     pub original: Rc<MemoryFiles>,
-    /// What a folder or an archive held besides, each as a path and the reason.
+    /// The files of a folder or an archive that were skipped, each as a path and the reason.
     pub left_out: Rc<[String]>,
     pub choices: Choices,
-    /// Of the example that this is, or has just been made from.
+    /// The lesson of the example that this is, or was made from.
     pub lesson: Option<Rc<Lesson>>,
-    /// Of the link or example that this is, or has just been made from.
+    /// The link or example that this is, or was made from.
     pub arrival: Option<Rc<Arrival>>,
     pub history: History,
-    /// What the browser's storage holds of it.
+    /// The version in the browser's storage.
     pub saved: Option<Rc<Saved>>,
-    /// What the storage last refused to take, and why.
+    /// The version that the storage last refused, and why.
     pub refused: Option<Rc<(Version, String)>>,
 }
 
-/// Tells a tab's projects apart, wherever they stand in its list.
+/// Identifies a project within a tab, independently of its position in the list.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub(crate) struct Key(pub u32);
 
@@ -49,7 +49,7 @@ pub(crate) struct Key(pub u32);
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Kind {
     Example,
-    /// Or what an embed shows.
+    /// A link, or the content of an embed.
     Link,
     EditedExample,
     EditedLink,
@@ -62,9 +62,9 @@ pub(crate) enum Kind {
 pub(crate) struct Lesson {
     pub group: &'static str,
     pub text: String,
-    /// The example's place in the gallery.
+    /// The example's index in the gallery.
     pub number: usize,
-    /// The places of its broken and its fixed form, if it has both.
+    /// The indexes of its broken and its fixed form, if it has both.
     pub pair: Option<[usize; 2]>,
 }
 
@@ -124,8 +124,8 @@ impl Project {
         path == "." || self.files.kind(path).is_some()
     }
 
-    /// Makes a draft of an example or a link, and leaves that as it came. The draft takes
-    /// the key, so that the editor carries on undisturbed.
+    /// Makes a draft of an example or a link, and resets the original. The draft takes over the
+    /// key, so that the editor keeps its state.
     pub(crate) fn split_off(&mut self, name: String) -> Self {
         let kind = if self.kind == Kind::Link { Kind::EditedLink } else { Kind::EditedExample };
         let draft = Self { name, kind, ..self.clone() };

@@ -41,7 +41,7 @@ fn children(files: &dyn Files, folder: &str, depth: usize) -> Vec<Line> {
         let is_small_part = PARTS.contains(&&*name) && inside.len() <= MAX_INLINED_FILES;
         let is_inlined = (name == "roles" || is_small_part) && !inside.is_empty();
         for mut path in if is_inlined { inside } else { vec![place] } {
-            // A folder with one thing in it shares its line, unless it is a role.
+            // A folder with a single child shares its line, unless it is a role.
             while path::file_name(path::parent(&path)) != "roles"
                 && let [only] = files.list(&path).as_slice()
             {
@@ -55,7 +55,7 @@ fn children(files: &dyn Files, folder: &str, depth: usize) -> Vec<Line> {
     lines
 }
 
-/// Playbooks head the list, and what is hidden on a disk ends it.
+/// The sort key. Playbooks come first, and dotfiles last.
 fn rank(name: &str, is_folder: bool) -> (usize, usize) {
     let part = PARTS.iter().position(|part| *part == name).filter(|_| is_folder);
     let group = match path::extension(name) {

@@ -7,7 +7,7 @@ use super::snippet::Snippet;
 use super::{CheckContext, Fixes, fix, style_of};
 use crate::text::page::{Page, Style};
 
-/// How many lines of a task are shown where the finding sits, and at each of its causes.
+/// How many lines of a task are shown at the finding, and at each of its causes.
 const OWN_LINES: usize = 8;
 const CAUSE_LINES: usize = 4;
 
@@ -61,8 +61,8 @@ pub(super) fn write(page: &mut Page, number: usize, finding: &Finding, context: 
     }
     label(page, Style::Blue, "replay").plain(match finding.by_default {
         true if finding.scenario.givens.is_empty() => "it happens with the project's defaults",
-        true => "it happens with the project's defaults, wherever what is given here holds",
-        false => "it shows in this run, which departs from the project's defaults",
+        true => "it happens with the project's defaults, if the --given conditions are true",
+        false => "it happens in this run, which overrides the project's defaults",
     });
     page.end();
     page.indent(gutter + 1)

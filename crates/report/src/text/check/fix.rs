@@ -1,15 +1,14 @@
 //! A fix as a diff, with a line of context on each side of an edit.
 
 use flushline_trace::{Edit, Fix};
+use itertools::Itertools;
 
 use super::CheckContext;
 use super::snippet::{bar, write_place};
 use crate::text::page::{Page, Style};
 
 pub(super) fn write(page: &mut Page, fix: &Fix, gutter: usize, context: &CheckContext<'_>) {
-    let mut edits: Vec<&Edit> = fix.edits.iter().collect();
-    edits.sort();
-    edits.dedup();
+    let edits = fix.edits.iter().sorted().dedup().collect_vec();
     for edits in edits.chunk_by(|one, other| one.at.file == other.at.file) {
         let text = (context.source)(&edits[0].at.file).unwrap_or_default();
         write_place(page, gutter, &edits[0].at);

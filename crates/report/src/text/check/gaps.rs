@@ -29,27 +29,25 @@ fn write_list(page: &mut Page, heading: &str, caption: &str, gaps: &[&Gap]) {
     };
     let mut listed = 0;
     for kind in by_kind(gaps).iter().take(max_kinds) {
-        // One more gap takes no more room than saying that there is one.
+        // A single remaining gap is shown, because "and 1 more" would take the same room.
         let shown = if kind.len() - 1 <= max_of_a_kind { kind.len() } else { max_of_a_kind };
         for gap in &kind[..shown] {
             page.indent(2).plain(format!("{}: ", gap.at)).put(Style::Yellow, &gap.text);
             page.put(Style::Dim, format!(" [{}]", gap.kind.as_str())).end();
         }
         if shown < kind.len() {
-            page.indent(4)
-                .put(Style::Dim, format!("… and {} more like these", kind.len() - shown))
-                .end();
+            let more = kind.len() - shown;
+            page.indent(4).put(Style::Dim, format!("… and {more} more like these")).end();
         }
         listed += shown;
     }
     if listed < gaps.len() {
-        page.indent(2)
-            .put(Style::Dim, format!("--all lists the other {}.", gaps.len() - listed))
-            .end();
+        let more = gaps.len() - listed;
+        page.indent(2).put(Style::Dim, format!("--all lists the other {more}.")).end();
     }
 }
 
-/// In the order in which they first appear. Within a kind, each wording comes before any repeat.
+/// Groups gaps by kind, in order of appearance. Within a kind, repeated texts come last.
 fn by_kind<'a>(gaps: &[&'a Gap]) -> Vec<Vec<&'a Gap>> {
     let mut kinds: Vec<Vec<&Gap>> = Vec::new();
     for &gap in gaps {

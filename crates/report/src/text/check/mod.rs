@@ -16,7 +16,7 @@ use super::page::{Page, Style};
 use flushline_trace::Site;
 use flushline_view::count;
 
-/// What the report is shown with.
+/// The inputs for rendering a report, besides the report itself.
 pub struct CheckContext<'a> {
     /// The text of a file, for excerpts.
     pub source: &'a dyn Fn(&str) -> Option<Arc<str>>,
@@ -25,19 +25,19 @@ pub struct CheckContext<'a> {
     pub site: Option<&'a Site>,
 }
 
-/// What was asked about fixes.
+/// What the command line asked to do with fixes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fixes<'a> {
     Nothing,
     Show,
-    /// The report holds what is left after these.
+    /// The report holds the findings that remain after these repairs.
     Apply {
         repairs: &'a [Repair],
         show: bool,
     },
 }
 
-/// What became of one fix.
+/// The result of applying one fix.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Repair {
     pub rule: String,
@@ -47,11 +47,11 @@ pub struct Repair {
     pub title: String,
     /// The files that it edits, which need not be the finding's.
     pub files: BTreeSet<Arc<str>>,
-    /// Nothing if it was applied.
+    /// Why the fix was not applied, or `None` if it was.
     pub left_because: Option<String>,
 }
 
-/// The findings, and then how far they can be trusted to be all.
+/// Renders the findings, the gaps and the summary.
 pub fn render_check(report: &Report, context: &CheckContext<'_>, options: &Options) -> String {
     let mut page = Page::new(options);
     for (number, finding) in (1..).zip(&report.findings) {
@@ -86,7 +86,7 @@ fn write_repair(page: &mut Page, repair: &Repair) {
     }
 }
 
-/// The two sentences that sum a check up, for other media than the terminal.
+/// The two summary sentences of a check, as plain text.
 pub(crate) fn verdict_and_coverage(report: &Report) -> [String; 2] {
     [write_verdict, write_coverage].map(|write| {
         let options = Options::default();

@@ -1,4 +1,4 @@
-//! The lines of a task that bear on a finding, behind a gutter of line numbers.
+//! The lines of a task that are relevant to a finding, with their line numbers.
 
 use std::collections::BTreeSet;
 
@@ -9,9 +9,9 @@ use flushline_trace::Location;
 use crate::text::page::{Page, Style};
 use flushline_view::excerpt::extent;
 
-/// What is kept of a task that is too long to show whole.
-const TELLING_KEYS: [&str; 4] = ["notify", "listen", "when", "changed_when"];
-/// Any key but these is taken for the module, whose first line is kept too.
+/// The keys that are kept when a task is too long to show whole.
+const IMPORTANT_KEYS: [&str; 4] = ["notify", "listen", "when", "changed_when"];
+/// Any other key is assumed to be the module, whose first line is kept too.
 const ROUTINE_KEYS: &str = "args async become become_user check_mode delay delegate_to environment \
     failed_when ignore_errors loop loop_control name no_log poll register retries run_once tags \
     until vars";
@@ -19,14 +19,14 @@ const LINES_OF_A_KEY: usize = 3;
 
 pub(super) struct Snippet {
     at: Location,
-    /// By number, without the indentation that all share.
+    /// Each line with its number, without the common indentation.
     lines: Vec<(u32, String)>,
     /// Whether `at` is a line inside the task, and not its first.
     points_inside: bool,
 }
 
 impl Snippet {
-    /// About `limit` lines of what stands at `at`, under the first line of the task that it is in.
+    /// About `limit` lines starting at `at`, under the first line of the enclosing task.
     pub(super) fn new(text: &str, at: &Location, limit: usize) -> Self {
         let all: Vec<&str> = text.trim_start_matches('\u{feff}').lines().collect();
         let line = |number: u32| all.get((number as usize).wrapping_sub(1)).copied();
@@ -49,7 +49,7 @@ impl Snippet {
         let margin = chosen.iter().filter_map(|it| line(*it)).map(indent).min().unwrap_or(0);
         let mut lines: Vec<(u32, String)> = Vec::new();
         for number in chosen {
-            // One line takes no more room than the dots that would stand for it.
+            // A single skipped line is shown, because "..." would take the same room.
             let lone = lines.last().map(|last| last.0 + 1).filter(|next| next + 1 == number);
             let cut = |it| line(it).and_then(|it| it.get(margin.min(indent(it))..)).unwrap_or("");
             lines.extend(lone.into_iter().chain([number]).map(|it| (it, cut(it).to_owned())));
@@ -92,11 +92,11 @@ impl Snippet {
     }
 }
 
-/// Of the key that a line of a task starts.
+/// How many lines to keep of the key that starts on this line.
 fn lines_worth_keeping(line: &str) -> usize {
     let Some((key, _)) = line.trim().split_once(':') else { return 0 };
     let is_routine = among(key, ROUTINE_KEYS) || key.starts_with("with_");
-    match TELLING_KEYS.contains(&key) {
+    match IMPORTANT_KEYS.contains(&key) {
         true => LINES_OF_A_KEY,
         false => usize::from(!is_routine && !key.starts_with('-')),
     }
@@ -110,7 +110,7 @@ pub(super) fn bar<'p, 'o>(page: &'p mut Page<'o>, gutter: usize) -> &'p mut Page
     page.indent(gutter + 1).put(Style::Blue, "|")
 }
 
-/// The first line of the task that `line` is a part of, unless it starts one itself.
+/// The first line of the task that contains `line`. `None` if `line` starts a task.
 fn head_above(lines: &[&str], line: u32) -> Option<u32> {
     let starts_a_task = |text: &str| {
         let first =

@@ -1,4 +1,4 @@
-//! What makes a comparison less than whole: gaps, warnings, failures and aborts.
+//! What makes a comparison incomplete: gaps, warnings, failures and aborts.
 
 use super::entry::{AFTER, BEFORE};
 use crate::text::page::{Page, Style};
@@ -29,7 +29,7 @@ pub(super) fn write(page: &mut Page, diff: &Diff) {
         for Failure { step, hosts, reason } in failures {
             let reason = reason.as_ref().map(|it| format!(": {it}")).unwrap_or_default();
             let text =
-                format!("{} fails{}{reason}", step.name, on_hosts(hosts, diff.hosts().len()));
+                format!("'{}' fails{}{reason}", step.name, on_hosts(hosts, diff.hosts().len()));
             write_note(page, Style::Red, &step.at.note(text));
         }
     }
@@ -60,7 +60,7 @@ fn write_unreached(page: &mut Page, diff: &Diff, side: &str, is_of_this_side: fn
     let names: Vec<_> = handlers.map(|handler| &*handler.name).collect();
     if !names.is_empty() {
         page.heading(&format!("NOT REACHED {side}"))
-            .plain("  the run ends short of notifying these")
+            .plain("  the run ends before it notifies these")
             .end();
         page.indent(2).plain(list_names(&names)).end();
     }

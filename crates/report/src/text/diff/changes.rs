@@ -1,4 +1,4 @@
-//! The handlers that changed. Whatever would read the same twice is said once.
+//! The handlers that changed. Identical entries are merged.
 
 use std::sync::Arc;
 
@@ -33,11 +33,7 @@ pub(super) fn write(page: &mut Page, diff: &Diff) {
     for (handlers, paragraphs) in groups {
         page.end();
         for handler in handlers {
-            page.put(Style::Bold, &handler.name);
-            if let Some(at) = &handler.at {
-                page.place(at);
-            }
-            page.end();
+            page.put(Style::Bold, &handler.name).places(&handler.at).end();
         }
         for paragraph in paragraphs {
             write_paragraph(page, &paragraph, all_hosts);
@@ -45,7 +41,7 @@ pub(super) fn write(page: &mut Page, diff: &Diff) {
     }
 }
 
-/// What an early end cut off is left to the caveats, where it does not drown the real changes.
+/// A handler's changes. Unreached turns go to the caveats, so that they do not hide real changes.
 fn paragraphs(handler: &HandlerDiff) -> Vec<Paragraph<'_>> {
     let mut paragraphs: Vec<Paragraph> = Vec::new();
     for change in handler.changes.iter().filter(|change| change.kind != ChangeKind::Unreached) {
@@ -82,10 +78,6 @@ fn write_paragraph(page: &mut Page, paragraph: &Paragraph, all_hosts: usize) {
 fn write_lines(page: &mut Page, label: &str, lines: &[Line]) {
     for (line, label) in lines.iter().zip(std::iter::once(label).chain(std::iter::repeat(""))) {
         page.indent(INDENT).put(Style::Dim, label).indent(LABEL_WIDTH - label.len());
-        page.prose(&line.text);
-        if let Some(at) = &line.at {
-            page.place(at);
-        }
-        page.end();
+        page.prose(&line.text).places(&line.at).end();
     }
 }

@@ -1,4 +1,4 @@
-//! Words one change: a verdict, and under it what each side has to say.
+//! Describes one change: a verdict, and the details of each side under it.
 
 use std::cmp::Ordering;
 
@@ -63,7 +63,7 @@ impl Entry {
                 (frequency(*runs, old, new), each_side(&notice_lines))
             }
             ChangeKind::Definition => {
-                ("answered by another definition".to_owned(), each_side(&definition_lines))
+                ("uses another definition".to_owned(), each_side(&definition_lines))
             }
             ChangeKind::Flush(passed) => {
                 let plays_differ = old.map(|it| &it.play.name) != new.map(|it| &it.play.name);
@@ -94,7 +94,7 @@ impl Entry {
     }
 }
 
-/// Red for a handler that runs less or worse, and green for one that is now sure to run.
+/// Red for a handler that runs less or worse, and green for one that becomes certain to run.
 fn style(change: &Change) -> Style {
     let fate = |turn: &Option<Turn>| turn.as_ref().map(|turn| turn.fate);
     let is_certain = change.after.as_ref().is_some_and(|turn| turn.guard.is_none());
@@ -108,16 +108,7 @@ fn style(change: &Change) -> Style {
 }
 
 fn fate(turn: &Turn) -> &'static str {
-    let ending = match turn.fate {
-        FateKind::Ran => Ending::Ran,
-        FateKind::RanElsewhere => Ending::RanElsewhere,
-        FateKind::Pending => Ending::Pending,
-        FateKind::Skipped => Ending::Skipped,
-        FateKind::Failed => Ending::Failed,
-        FateKind::Lost => Ending::Lost,
-        FateKind::Unmatched => Ending::Unmatched,
-    };
-    ending.word(true)
+    Ending::from(turn.fate).word(true)
 }
 
 fn frequency(runs: Runs, old: Option<&Turn>, new: Option<&Turn>) -> String {
@@ -160,7 +151,7 @@ fn direction(passed: &Passed) -> &'static str {
 fn fate_lines(turn: &Turn) -> Vec<Line> {
     let mut lines: Vec<_> = turn.reasons.iter().map(Line::from).collect();
     if turn.fate == FateKind::Unmatched {
-        let text = prose![name(&turn.notifier.name), " sends a name that no handler answers to."];
+        let text = prose![name(&turn.notifier.name), " notifies a name that matches no handler."];
         lines.push(Line::at(text, &turn.notifier.at));
     }
     lines.extend(turn.guard.as_deref().map(|it| Line::new(prose!["Only if ", code(it), "."])));

@@ -41,7 +41,7 @@ fn write_side(page: &mut Page, word: &str, side: &Side, other: &Side) {
     page.put(Style::Bold, format!("{word:8}")).plain(&side.entry).plain(" in ").plain(&side.label);
     page.plain(", on ").plain(describe_release(&side.engine)).end();
     let own_hosts: Vec<_> = side.hosts.iter().filter(|host| !other.hosts.contains(host)).collect();
-    // The hosts that a stopped run did not come to are not gone.
+    // A run that stopped early may simply not have reached those hosts.
     if !own_hosts.is_empty() && other.error.is_none() && other.failures.is_empty() {
         page.indent(8).plain("only on this side: ").plain(list_names(&own_hosts)).end();
     }
@@ -63,7 +63,7 @@ fn verdict(diff: &Diff) -> String {
     }
 }
 
-/// What is missing comes first, so that the line never reads as an all-clear.
+/// Writes the verdict. Caveats come first, so that the line never looks like an all-clear.
 fn write_verdict(page: &mut Page, diff: &Diff) {
     page.end();
     if !diff.complete {

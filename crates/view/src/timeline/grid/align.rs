@@ -1,5 +1,5 @@
-//! Pairs the steps of two runs in order, as a diff pairs lines. Nothing is paired by its line
-//! number, so moving text about changes nothing.
+//! Pairs the steps of two runs in order, as a diff pairs lines. Line numbers are not used, so
+//! moving text changes nothing.
 
 use std::collections::HashMap;
 
@@ -7,7 +7,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::{StepId, Timeline};
 
-/// Places before and after. Both rise from one pair to the next.
+/// Step indexes in the earlier and the later run. Both increase from one pair to the next.
 pub(super) type Pairs = Vec<(usize, usize)>;
 
 pub(super) fn pair_steps(before: &Timeline, after: &Timeline) -> Pairs {
@@ -24,7 +24,7 @@ pub(super) fn pair_steps(before: &Timeline, after: &Timeline) -> Pairs {
     align(&old.0, &new.0).into_iter().map(|(from, to)| (old.1[from].0, new.1[to].0)).collect()
 }
 
-/// A patience diff pairs the unique steps first, so a repeated step goes by its neighbours.
+/// A patience diff pairs unique steps first, so a repeated step is paired by its neighbours.
 fn align(old: &[usize], new: &[usize]) -> Pairs {
     let operations = capture_diff_slices(Algorithm::Patience, old, new);
     let equal = operations.iter().filter(|operation| operation.tag() == DiffTag::Equal);

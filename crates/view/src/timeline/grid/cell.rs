@@ -11,19 +11,19 @@ pub struct Arrangement<'a> {
     pub marks: Vec<&'a Mark>,
     /// Whether a curve leaves the bar for the last mark.
     pub branches: bool,
-    /// Whether the first mark stands beside the bar rather than on it.
+    /// Whether the first mark is beside the bar rather than on it.
     pub aside: bool,
 }
 
 impl Track {
     pub fn arrangement(&self) -> Arrangement<'_> {
-        // If they do not all fit, the first stays on the bar and the worst stands beside it.
+        // If the marks do not all fit, the first and the worst are kept.
         let mut marks: Vec<_> = self.marks.iter().collect();
         if marks.len() > MAX_MARKS {
             marks.drain(1..marks.len() - 1);
         }
-        // The bar splits where it ends in two ways, or goes on for other hosts. A loss also leaves
-        // it for the dots that follow.
+        // The bar splits if it has two endings, or continues for other hosts. A loss also branches
+        // off to the dotted line below it.
         let (branches, aside) = match marks.iter().map(|mark| mark.kind).collect::<Vec<_>>()[..] {
             [MarkKind::End(_), MarkKind::End(_)] => (self.above.is_some(), false),
             [MarkKind::End(ending)] => {
@@ -43,7 +43,7 @@ impl Track {
 }
 
 impl Mark {
-    /// The hosts that it holds for and the unknown that it depends on, to follow its label.
+    /// The text after the label: the mark's hosts and its undecided condition.
     pub fn small_print(&self) -> String {
         let unknown = self.depends_on.as_ref().map(|condition| format!("if {condition}"));
         self.hosts.iter().cloned().chain(unknown).collect::<Vec<_>>().join(", ")
@@ -51,7 +51,7 @@ impl Mark {
 }
 
 impl GridModel {
-    /// The place among the slots of the handler that runs in a line. Its arrows leave from there.
+    /// The index of the slot whose handler runs in a line. Arrows start there.
     pub fn sender(&self, line: &Line, side: Side) -> Option<usize> {
         let is_run = |mark: &Mark| mark.kind == MarkKind::End(Ending::Ran);
         let has_run = |slot: Slot| self.track(line, slot).marks.iter().any(is_run);

@@ -1,6 +1,5 @@
 //! What the run leaves behind: changes whose handler has not run, and services that are stale.
 
-use flushline_trace::Terms;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -27,7 +26,7 @@ pub struct LeftStale {
     pub undecided: bool,
     /// "nginx on web1", or "maybe nginx on web1".
     pub label: String,
-    /// The first change that it has not taken up.
+    /// The first change that the service has not loaded.
     pub since: StepId,
 }
 
@@ -39,18 +38,12 @@ pub struct ServiceRow {
     pub caption: &'static str,
     /// The certain ones first.
     pub stale: Vec<LeftStale>,
-    /// If the verdict is unproven, the gravest reason for that.
+    /// If the verdict is unproven, the most serious reason.
     pub doubt: Option<Remark>,
 }
 
-impl Missed {
-    pub fn title(terms: Terms) -> String {
-        format!("Changed on disk, {} not run", terms.handler)
-    }
-}
-
 impl Timeline {
-    /// The hosts on which that is certain, then those on which it is not.
+    /// The hosts that missed the lane's handler: first the certain ones, then the undecided ones.
     pub fn missed(&self, lane: LaneId) -> Vec<Missed> {
         let paths = &self.lane(lane).paths;
         let mut last_runs = BTreeMap::new();
@@ -78,7 +71,7 @@ impl Timeline {
         sides.map(missed).collect()
     }
 
-    /// Nothing if the whole run was followed and it acts on no service.
+    /// Returns `None` if the run is complete and touches no service.
     pub fn service_row(&self) -> Option<ServiceRow> {
         let summary = self.services()?;
         let (verdict, caption, stale) = (summary.verdict, summary.caption(), self.stale_labels());
@@ -113,6 +106,10 @@ impl Timeline {
 }
 
 impl GridModel {
+    pub fn missed_title(&self) -> String {
+        format!("Changed on disk, {} not run", self.seen().trace().terms().handler)
+    }
+
     /// How many of the handlers without a column have missed a change: "2", or "2 to 5" if some
     /// may have.
     pub fn others_missed(&self) -> Option<String> {
@@ -126,7 +123,7 @@ impl GridModel {
         }
     }
 
-    /// The closing row as it is read aloud.
+    /// Describes the closing row for a screen reader.
     pub fn missed_sentence(&self) -> String {
         let mut parts = Vec::new();
         for &column in self.columns() {
@@ -142,6 +139,6 @@ impl GridModel {
         if parts.is_empty() {
             parts.push("none".to_owned());
         }
-        format!("{}: {}.", Missed::title(self.seen().trace().terms()), parts.join("; "))
+        format!("{}: {}.", self.missed_title(), parts.join("; "))
     }
 }

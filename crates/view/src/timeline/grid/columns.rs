@@ -9,7 +9,7 @@ use crate::{Lane, LaneId, Stepper, Timeline};
 pub struct Column {
     pub before: Option<LaneId>,
     pub after: Option<LaneId>,
-    /// Whether its marks differ from the baseline's, or stand at other steps.
+    /// Whether its marks differ from the baseline's, or are at other steps.
     pub has_changed: bool,
 }
 
@@ -29,7 +29,7 @@ pub struct Slot {
 /// A baseline, with its steps paired with those of the run.
 pub(super) type Paired<'a> = (&'a Timeline, &'a [(usize, usize)]);
 
-/// At most `limit`. What the headline is about comes first, then the rest in the order of time.
+/// Chooses up to `limit` columns, in run order. The headline's handler may be moved to the front.
 pub(super) fn choose(
     seen: &Timeline,
     baseline: Option<Paired>,
@@ -45,7 +45,7 @@ pub(super) fn choose(
     columns.retain(|column| column.has_changed || place(column).is_some());
     columns.sort_by_key(|it| (!is_focus(it), !it.has_changed, place(it).unwrap_or(usize::MAX)));
     columns.truncate(limit);
-    // Where all handlers are on show, a click on one of them must not shuffle the others.
+    // When all handlers are shown, a click on one of them must not reorder the columns.
     let leads = stepper.evidence().is_some() || stepper.detail().is_narrow();
     columns.sort_by_key(|column| {
         let first = column.after.and_then(|lane| seen.lane(lane).first_notified());

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::{GridModel, HostId};
 use crate::hosts::HostSet;
 use crate::{Ending, LaneId, Timeline, count};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FateTable {
-    /// A host each. Where they are too many, those that agree on every handler share a column.
+    /// One heading for each host. If there are too many, hosts with equal fates share a column.
     pub hosts: Vec<String>,
     /// Worst first. A cell is empty where the handler is not notified.
     pub rows: Vec<(LaneId, Vec<Vec<FateCell>>)>,
@@ -60,9 +62,7 @@ impl Timeline {
         let verdicts = self.lane(lane).verdicts().iter().filter(|it| it.hosts.contains(&host));
         let cells =
             verdicts.map(|it| FateCell { ending: it.ending, decided: it.decided, sent: it.sent });
-        let mut cells: Vec<_> = cells.collect();
-        cells.dedup();
-        cells
+        cells.dedup().collect()
     }
 }
 

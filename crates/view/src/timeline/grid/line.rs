@@ -5,22 +5,22 @@ use flushline_trace::{EventKind, Location};
 use crate::excerpt::extent;
 use crate::{Step, StepId, Timeline};
 
-/// A task as it is written, which may be run at many steps.
+/// A task in a file. It may run at many steps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TaskLine {
     first: StepId,
 }
 
 impl Timeline {
-    /// The task that holds a line, for [`Move::ToLine`](crate::Move::ToLine), unless the run has
-    /// no step for it. `text` is the line's file, which alone tells where a task ends.
+    /// The task that contains a line, for [`Move::ToLine`](crate::Move::ToLine). `None` if the run
+    /// has no step for it. `text` is the file's text, which is needed to find the end of the task.
     pub fn task_on_line(&self, at: &Location, text: &str) -> Option<TaskLine> {
         let is_above =
             |step: &Step| is_written(step) && step.at.line <= at.line && step.at.file == at.file;
         let above = self.step_ids().filter(|id| is_above(self.step(*id)));
         let first = above.min_by_key(|id| at.line - self.step(*id).at.line)?;
         let Step { kind, at: start, .. } = self.step(first);
-        // The tasks and handlers of a play stand inside it, and not all of them are run.
+        // A play's lines include its tasks and handlers, and some of those have no step.
         let mut between = text.lines().take(at.line as usize).skip(start.line as usize);
         let is_nested =
             *kind == EventKind::Play && between.any(|line| line.trim_start().starts_with("- "));
@@ -37,7 +37,7 @@ impl Timeline {
     }
 }
 
-/// What the engine does of its own accord borrows the line of a play or a handler.
+/// Whether the step has its own line. Implicit steps reuse the line of a play or a handler.
 fn is_written(step: &Step) -> bool {
     !step.implicit && !matches!(step.kind, EventKind::Lost | EventKind::Facts)
 }

@@ -13,9 +13,9 @@ use crate::{LaneId, Mark, MarkKind, Row, RowKey, StepId, Stepper, Timeline, Trac
 /// The column that the other handlers share has room for this many marks.
 const MAX_OTHER_MARKS: usize = 3;
 
-/// All that the grid draws but the selection, so one sheet serves from step to step.
+/// Everything that the grid draws except the selection, so it can be reused while stepping.
 ///
-/// With a baseline, both runs share its lines, and each column has a slot for either.
+/// With a baseline, both runs share the lines, and each column has one slot for each run.
 #[derive(Debug)]
 pub struct GridModel {
     timeline: Rc<Timeline>,
@@ -35,13 +35,13 @@ pub struct Line {
     /// The run whose steps `row` names.
     pub side: Side,
     pub row: Row,
-    /// The steps of either run that pass in it.
+    /// The steps of each run that the line covers.
     before: Range<usize>,
     after: Range<usize>,
 }
 
 impl Line {
-    /// For a row that the stepper does not have, in a sheet without a baseline.
+    /// The line for any row, in a grid without a baseline.
     pub fn of(row: Row) -> Self {
         Self { side: Side::After, row, before: 0..0, after: row.span() }
     }
@@ -81,7 +81,7 @@ impl GridModel {
         self.stepper.view(&self.timeline)
     }
 
-    /// The baseline, narrowed to the host of that name. It is absent if it has no such host.
+    /// The baseline, narrowed to the picked host. `None` if it has no host of that name.
     pub(super) fn before(&self) -> Option<&Timeline> {
         let baseline = self.baseline.as_deref()?;
         let Some(host) = self.stepper.host() else { return Some(baseline) };
@@ -89,13 +89,13 @@ impl GridModel {
         Some(baseline.on_host(Some(baseline.hosts.named(name)?)))
     }
 
-    /// The run that a line or a slot of this side speaks of.
+    /// The run that a line or a slot of this side refers to.
     pub fn run(&self, side: Side) -> &Timeline {
         let before = if side == Side::Before { self.before() } else { None };
         before.unwrap_or_else(|| self.seen())
     }
 
-    /// The stepper as it was. Its selection may be out of date.
+    /// The stepper that the grid was built from. Its selection may be out of date.
     pub fn stepper(&self) -> &Stepper {
         &self.stepper
     }
@@ -118,7 +118,7 @@ impl GridModel {
         Some(self.place_of(self.stepper.position_of(step)?))
     }
 
-    /// The baseline's own lines between a line and the rows of the run on either side of it.
+    /// The baseline-only lines directly above a line and, for the last row, those below it.
     pub fn lines_beside(&self, index: usize) -> impl Iterator<Item = usize> {
         let is_gone = |it: &usize| self.lines[*it].side == Side::Before;
         let above = (0..index).rev().take_while(is_gone).count();
@@ -200,7 +200,7 @@ impl GridModel {
         states.into_iter().flatten().fold(format!("is-{}", run.noun(id)), |all, it| all + " " + it)
     }
 
-    /// What becomes of services in a line. A level that shows one thing leaves folds unexplained.
+    /// The changes to services in a line. Folds have none while only one story is shown.
     pub fn units(&self, line: &Line) -> &[UnitNote] {
         if line.row.key.step().is_none() && self.stepper.detail().is_narrow() {
             return &[];
@@ -209,7 +209,7 @@ impl GridModel {
         &self.units[place(line.after.start)..place(line.after.end)]
     }
 
-    /// The play and the role that a line stands in, for a heading that stays in view.
+    /// The play and the role that contain a line, for the sticky heading.
     pub fn surroundings(&self, index: usize) -> Option<(StepId, Option<&str>)> {
         let seen = self.seen();
         let line = self.lines.get(index..)?.iter().find(|line| line.side == Side::After)?;
@@ -223,8 +223,8 @@ impl GridModel {
         is_inside.then(|| (first.play, first.role.as_deref().filter(is_all_in)))
     }
 
-    /// Gives each row the baseline's steps that are paired with its own. Of those that fall
-    /// between two rows, the ones that matter to a column get a line.
+    /// Builds the lines. Each row covers the baseline steps that are paired with its own. A
+    /// baseline step between two rows gets its own line if it affects a column.
     fn lay_out(&mut self, pairs: &[(usize, usize)]) {
         let notable = self.notable_before();
         let gone = |steps: Range<usize>, after: usize| {

@@ -3,18 +3,19 @@
 use std::ops::Range;
 
 use flushline_trace::{Finding, Severity};
+use itertools::Itertools;
 
 use crate::{Ending, StepId, Stepper, Timeline};
 
-/// The strip tells this many places apart.
+/// The number of distinct positions on the strip.
 const RESOLUTION: usize = 80;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Overview {
     /// Where the handler in focus is pending.
     pub pending: Vec<Range<usize>>,
-    /// In the order of drawing, with what matters most on top. Of those of a kind that would
-    /// cover each other, only one is here.
+    /// In drawing order, with the most important last. Overlapping landmarks of one kind are
+    /// merged.
     pub landmarks: Vec<Landmark>,
     /// The steps of all landmarks, in order.
     pub stops: Vec<StepId>,
@@ -69,9 +70,7 @@ impl Overview {
         }
         landmarks.retain(|landmark| seen.takes_part(landmark.step));
 
-        let mut stops: Vec<_> = landmarks.iter().map(|landmark| landmark.step).collect();
-        stops.sort();
-        stops.dedup();
+        let stops = landmarks.iter().map(|landmark| landmark.step).sorted().dedup().collect();
         let focus = stepper.evidence().and_then(|evidence| evidence.step);
         let focus = focus.or(stepper.story().map(|story| story.end));
         let spot = |it: &Landmark| {
@@ -98,7 +97,7 @@ fn pending(seen: &Timeline, stepper: &Stepper) -> Vec<Range<usize>> {
 }
 
 impl Timeline {
-    /// The nearest step to a place in the run that has a row.
+    /// The step with a row that is nearest to the index `place`.
     pub fn step_near(&self, place: usize) -> Option<StepId> {
         self.step_ids().filter(|id| self.has_row(*id)).min_by_key(|id| id.0.abs_diff(place))
     }

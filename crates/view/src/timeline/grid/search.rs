@@ -1,4 +1,4 @@
-//! Finds steps by what a reader remembers of them.
+//! Text search over the steps.
 
 use flushline_trace::EventKind;
 

@@ -1,4 +1,4 @@
-//! A line of the grid as it is read aloud. It says all that the marks show.
+//! Describes a line of the grid for a screen reader, including all its marks.
 
 use super::{GridModel, Line, Side, UnitNote};
 use crate::{Mark, RowKey};
@@ -30,7 +30,7 @@ impl GridModel {
                 match (slot.side, line.row.key) {
                     (Side::Before, _) => parts.extend(marks.iter().map(|it| told("Before, ", it))),
                     (_, RowKey::Fold(_)) => parts.extend(marks.iter().map(|it| told("", it))),
-                    // A step's own sentence has its marks.
+                    // `row_sentence` already describes the marks of a step.
                     (_, RowKey::Step(_)) => {
                         doubts.extend(marks.into_iter().filter_map(|it| it.depends_on))
                     }

@@ -15,7 +15,7 @@ pub struct Title<'a> {
 }
 
 impl Timeline {
-    /// What labels the line of a flush.
+    /// The label of a flush's line.
     pub fn flush_caption(&self, id: StepId) -> String {
         let skipped = if self.is_skipped(id) { " skipped" } else { "" };
         format!("Flush{skipped}{}", if self.step(id).undecided { "?" } else { "" })
@@ -40,7 +40,7 @@ impl Timeline {
     }
 }
 
-/// Many projects name tasks `role | what it does`, and the role is shown already.
+/// Strips the role from a task name such as `role | what it does`, because it is shown already.
 fn without_prefix<'a>(name: &'a str, role: &str) -> &'a str {
     let letters = |text: &str| text.replace(['-', '_', ' '], "").to_ascii_lowercase();
     match name.split_once(" | ") {

@@ -34,7 +34,7 @@ pub enum UnitNews {
 }
 
 impl UnitNote {
-    /// A line tells of this many one by one, and of more by their [`tally`](Self::tally).
+    /// A line lists up to this many notes, and shows a [`tally`](Self::tally) for more.
     pub const MAX_TOLD: usize = 3;
 
     /// "nginx stale", "nginx restarted? on web1".
@@ -64,13 +64,12 @@ impl UnitNote {
     }
 }
 
-/// In the order of the run. A service that is stale already does not become so again, and to
-/// start one that runs is no news. Neither is the time between the removal of a package and a
-/// start that goes well, as the service is being replaced then.
+/// The notes in run order. There is no note for making a stale service stale, for starting a
+/// running one, or for the states between removing a package and the next successful start.
 pub(super) fn notes(timeline: &Timeline) -> Vec<UnitNote> {
     let mut states = BTreeMap::new();
     let mut notes: BTreeMap<_, HostSet> = BTreeMap::new();
-    // By host and unit, the notes since a removal of its package has masked it.
+    // For each host and unit, the notes since the removal of its package masked it.
     let mut since_removal: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for step in timeline.step_ids() {
         for event in timeline.results(step).filter(|event| !event.units.is_empty()) {

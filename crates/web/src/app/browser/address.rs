@@ -4,7 +4,7 @@ use wasm_bindgen::prelude::wasm_bindgen;
 
 #[wasm_bindgen(raw_module = "./page.js")]
 extern "C" {
-    /// Without its `#`.
+    /// The fragment without its `#`.
     #[wasm_bindgen(js_name = currentFragment)]
     pub(crate) fn current_fragment() -> String;
     #[wasm_bindgen(js_name = showFragment)]

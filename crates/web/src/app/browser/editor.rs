@@ -1,4 +1,4 @@
-//! The editor of `www/page/editor`, which says what its methods take.
+//! Bindings to the editor in `www/page/editor`, which documents the methods.
 
 use wasm_bindgen::prelude::*;
 use web_sys::Element;

@@ -11,11 +11,11 @@ use crate::project::{Kind, Project};
 
 #[wasm_bindgen(raw_module = "./page.js")]
 extern "C" {
-    /// Gives what [`finish`] takes.
+    /// Returns the promise that [`finish`] takes.
     #[wasm_bindgen(js_name = readPicked)]
     pub(crate) fn read_picked(input: &HtmlInputElement) -> Promise;
 
-    /// Calls back with what [`finish`] takes, until the function that it gives is called.
+    /// Calls back with a promise for [`finish`] on each drop. Returns a function that stops this.
     #[wasm_bindgen(js_name = watchDrops)]
     pub(crate) fn watch_drops(on_drop: &Closure<dyn Fn(Promise)>) -> Function;
 
@@ -51,7 +51,7 @@ pub(crate) async fn finish(reading: Promise) -> Result<Project, String> {
     Ok(Project { left_out: left_out.into(), ..Project::new(name, Kind::Folder, files) })
 }
 
-/// A lone file may hold many, as a paste may.
+/// Unpacks a single file that is a bundle.
 fn unbundled(files: &MemoryFiles) -> Option<MemoryFiles> {
     let (_, text) = files.iter().next().filter(|_| files.len() == 1)?;
     let text = unwrapped(text);

@@ -21,13 +21,13 @@ pub(crate) fn find(selector: &str) -> Option<HtmlElement> {
     Some(found.ok()??.unchecked_into())
 }
 
-/// Scrolls a box as little as it takes to show what lies between two heights of its content.
+/// Scrolls a box as little as possible to show its content from `top` to `bottom`.
 pub(crate) fn scroll_to_show(scroller: &Element, top: i32, bottom: i32) {
     let lowest = bottom - scroller.client_height();
     scroller.set_scroll_top(scroller.scroll_top().max(lowest).min(top));
 }
 
-/// The page's JavaScript rejects with an error whose message can be shown.
+/// Awaits a promise. The page's JavaScript rejects with a message that can be shown.
 async fn settled(promise: Promise) -> Result<JsValue, String> {
     JsFuture::from(promise).await.map_err(|error| error.unchecked_into::<Error>().message().into())
 }

@@ -1,4 +1,4 @@
-//! Runs operations to the browser's storage, through `www/page/drafts.js`.
+//! Runs operations on the browser's storage, through `www/page/drafts.js`.
 
 use wasm_bindgen::prelude::*;
 use web_sys::js_sys::{Array, Function, Promise};
@@ -20,7 +20,7 @@ extern "C" {
         changes: &str,
         original: &Closure<dyn Fn() -> String>,
     ) -> Promise;
-    /// Calls back when another tab may have changed the drafts, until the function that it gives is called.
+    /// Calls back when another tab may have changed the drafts. Returns a function that stops this.
     #[wasm_bindgen(js_name = watchDrafts)]
     pub(crate) fn watch_drafts(on_change: &Closure<dyn Fn()>) -> Function;
     #[wasm_bindgen(js_name = rememberOpen)]

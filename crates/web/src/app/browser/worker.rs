@@ -18,11 +18,11 @@ extern "C" {
 }
 
 const UNLOADED: &str = "a part of this site could not be loaded; go online, or reload the page";
-/// A worker never gives back the memory that a large project took.
+/// The pool is small, because a worker never releases the memory that a large project took.
 const MAX_IDLE: usize = 2;
 
 thread_local! {
-    /// The last is the one that worked last, and so the one whose code is warmest.
+    /// The most recently used worker is last. Its code is the most optimised.
     static IDLE: RefCell<Vec<Engine>> = RefCell::default();
 }
 
@@ -33,7 +33,7 @@ pub(crate) struct PendingJob {
 }
 
 impl PendingJob {
-    /// `answer` gets each response, or why there is no more.
+    /// `answer` gets each response, or the error that ended the worker.
     pub(crate) fn start(
         request: &Request,
         answer: &Callback<Result<Response, String>>,
@@ -53,7 +53,7 @@ impl PendingJob {
         let (busy, on_message, on_error) = (engine.clone(), answer.clone(), answer.clone());
         let listeners = [
             EventListener::new(&worker, "message", move |event| {
-                // Once it is back in the pool, the worker's answers are for someone else.
+                // Once the worker is back in the pool, its messages belong to another job.
                 let Some(engine) = busy.take() else { return };
                 let json = event.dyn_ref::<MessageEvent>().and_then(|it| it.data().as_string());
                 let response = serde_json::from_str(&json.unwrap_or_default());
@@ -77,7 +77,7 @@ impl PendingJob {
 /// A worker, which ends when this is dropped.
 struct Engine {
     worker: Worker,
-    /// A spare that could not be loaded has told nobody, and would never answer.
+    /// Whether the worker failed to load. A spare one would otherwise hang its first job.
     is_broken: Rc<Cell<bool>>,
     _watch: EventListener,
 }
@@ -96,7 +96,7 @@ impl Engine {
             idle.retain(|engine| !engine.is_broken.get());
             idle.pop()
         });
-        // The very first worker has the processor to itself.
+        // The first worker starts without a spare, so that it does not share the processor.
         idle.inspect(|_| Self::keep_a_spare()).map_or_else(Self::new, Ok)
     }
 

@@ -1,4 +1,4 @@
-//! What a run leaves behind, and what a clean one takes for granted.
+//! What a run leaves behind, and the assumptions of a clean run.
 
 use flushline_trace::{Debt, DebtState};
 use flushline_view::{Ending, Remark};
@@ -7,7 +7,7 @@ use yew::prelude::*;
 use super::text::remark;
 use super::{glyph, use_store};
 
-/// The rest of a longer list waits to be opened.
+/// The rest of a longer list is collapsed.
 const MAX_OPEN_SERVICES: usize = 3;
 
 #[component]
@@ -50,7 +50,7 @@ pub(super) fn SecondRun() -> Html {
     html! {
         <section class="account" aria-label="Second run">
             <header class="pane-title"><h2>{"Second run"}</h2></header>
-            <p class="quiet">{"What changed before has nothing left to do, and what failed now works."}</p>
+            <p class="quiet">{"This assumes that tasks that changed before are now ok, and that failed tasks now succeed."}</p>
             if !retry.debts.is_empty() {
                 <ul class="marked">{for retry.debts.iter().rev().map(debt)}</ul>
             }

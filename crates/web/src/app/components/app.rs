@@ -45,7 +45,7 @@ pub(crate) fn App() -> Html {
     }
 }
 
-/// The answer, and all that qualifies it, above a `body`.
+/// The headline and the notices, above a `body`.
 pub(super) fn run_pane(state: &State, body: Html) -> Html {
     let class = classes!("run", state.setback.is_some().then_some("outdated"));
     html! {

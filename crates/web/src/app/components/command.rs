@@ -4,7 +4,7 @@ use yew::prelude::*;
 use super::controls::{CopyButton, drop_down};
 use super::use_store;
 
-/// The calls of the CLI that give the run that is shown, and the findings.
+/// The CLI commands for the run that is shown, and for the findings.
 #[component]
 pub(super) fn Command() -> Html {
     let store = use_store();

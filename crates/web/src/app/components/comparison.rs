@@ -3,11 +3,10 @@ use flushline_view::{Move, Remark, count, shell_command};
 use yew::prelude::*;
 
 use super::text::{change_of_fate, place, prose, standing};
-use super::timeline::focus_timeline;
 use super::{Store, use_store};
 use crate::state::{Action, Baseline, CompareAction, ShownRun};
 
-/// What the baseline is, what is fixed and new since, and each handler that fares otherwise.
+/// The baseline, what is fixed and new since, and each handler whose fate differs.
 #[component]
 pub(super) fn ComparisonDetails() -> Html {
     let store = use_store();
@@ -15,11 +14,7 @@ pub(super) fn ComparisonDetails() -> Html {
         return Html::default();
     };
     let leave = |label: &'static str, action: fn() -> CompareAction| {
-        let onclick = store.on(move |_| {
-            focus_timeline();
-            action()
-        });
-        html! { <button {onclick}>{label}</button> }
+        html! { <button onclick={store.on_leave(action)}>{label}</button> }
     };
     html! {
         <section class="comparison" aria-label="Comparison">
@@ -100,7 +95,7 @@ fn changes(store: &Store, comparison: &Comparison) -> Html {
                 </ul>
             }
             if comparison.unchanged > 0 {
-                <p class="quiet">{"Alike on both sides: "}{count(comparison.unchanged, "handler")}</p>
+                <p class="quiet">{"The same on both sides: "}{count(comparison.unchanged, "handler")}</p>
             }
         </>
     }

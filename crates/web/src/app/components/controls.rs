@@ -12,7 +12,6 @@ extern "C" {
     #[wasm_bindgen(js_namespace = ["navigator", "clipboard"], js_name = writeText, catch)]
     fn write_text(text: &str) -> Result<JsPromise, JsValue>;
 
-    /// A promise.
     type JsPromise;
 
     #[wasm_bindgen(method)]
@@ -51,7 +50,7 @@ pub(super) fn form<const N: usize>(submit: Callback<[String; N]>, content: Html)
     html! { <form {onsubmit}>{content}</form> }
 }
 
-/// What is typed into it stays until `initial` changes, however often the page is drawn.
+/// A text field. Typed text survives a redraw, until `initial` changes.
 pub(super) fn field(label: &str, hint: &'static str, initial: &str, required: bool) -> Html {
     html! {
         <label class="field">
@@ -79,7 +78,7 @@ pub(super) struct CopyProps {
     pub text: String,
 }
 
-/// Where the browser will not copy, as on a page without HTTPS, it shows the text instead.
+/// A button that copies text. If the browser refuses, as it does without HTTPS, it shows the text.
 #[component]
 pub(super) fn CopyButton(props: &CopyProps) -> Html {
     let copied = use_state_eq(|| None);
@@ -99,7 +98,7 @@ pub(super) fn CopyButton(props: &CopyProps) -> Html {
                 wasm_bindgen::closure::Closure::once_into_js(move || copied.set(Some(outcome)))
             };
             match write_text(&text) {
-                Ok(pledge) => pledge.then(&report(true), &report(false)),
+                Ok(promise) => promise.then(&report(true), &report(false)),
                 Err(_) => copied.set(Some(false)),
             }
         }

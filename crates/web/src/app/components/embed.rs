@@ -17,7 +17,7 @@ use crate::browser::address;
 use crate::project::Project;
 use crate::state::{Action, Pane, Progress, ShownRun, State};
 
-/// The element's attributes. A link comes before a text.
+/// The element's attributes. `link` has priority over `text`.
 #[derive(Properties, PartialEq)]
 pub(crate) struct EmbedProps {
     pub link: Option<String>,
@@ -42,7 +42,7 @@ pub(crate) fn Embed(props: &EmbedProps) -> Html {
     let store = use_new_store(&|| State::embedded(props.project(), props.is_editable));
     use_jobs(&store);
     let asks_why = use_state_eq(|| false);
-    // The badges of the chain lead to steps, and its places to files.
+    // A click on a badge or a location in the Why tab must leave that tab.
     use_effect_with((store.run().and_then(ShownRun::selected_step), store.pane), {
         let asks_why = asks_why.setter();
         move |(_, pane)| _ = (*pane == Pane::Timeline).then(|| asks_why.set(false))
@@ -100,11 +100,11 @@ fn source(store: &Store) -> Html {
 
 #[derive(Properties, PartialEq)]
 struct OpenProps {
-    /// If it is broken, the playground offers what can be saved of it.
+    /// The embed's link. If it is broken, the playground offers the files that can be saved.
     link: Option<String>,
 }
 
-/// Carries over the edits, the finding and the step. What an embed shows is public as it is.
+/// A link with the edits, the finding and the step. An embed is public, so nothing is redacted.
 #[component]
 fn OpenInPlayground(OpenProps { link }: &OpenProps) -> Html {
     let store = use_store();
@@ -131,7 +131,7 @@ fn payload(state: &State) -> Option<String> {
     }
     let checked = state.analysis.as_ref().filter(|it| it.progress == Progress::Done);
     let checked = checked.filter(|it| Rc::ptr_eq(&it.files, &project.files));
-    // Text that has not been checked goes without a verdict.
+    // Text that has not been checked gets no verdict.
     let verdict = checked.map(|it| Verdict::new(it.plain.trace(), &it.report.findings));
     let link = Link {
         files: (*project.files).clone(),
@@ -143,8 +143,7 @@ fn payload(state: &State) -> Option<String> {
 }
 
 fn selection(state: &State) -> Selection {
-    let current = state.run().filter(|_| !state.is_stale && state.setback.is_none());
-    let Some(run) = current else { return Selection::default() };
+    let Some(run) = state.current_run() else { return Selection::default() };
     Selection {
         finding: run.finding().map(|it| FindingMark::new(it, state.findings())),
         step: run.selected_step().map(|it| StepMark::new(&run.timeline, it)),

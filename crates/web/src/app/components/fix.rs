@@ -3,7 +3,6 @@ use yew::prelude::*;
 
 use super::controls::CopyButton;
 use super::text::{change_of_fate, place, prose};
-use super::timeline::focus_timeline;
 use super::{Store, use_store};
 use crate::state::{CompareAction, Remedy};
 
@@ -19,7 +18,7 @@ pub(super) fn Fix() -> Html {
     };
     let body = match store.remedy() {
         Some(Ok(Some(found))) => remedy(&store, found),
-        Some(Ok(None)) => by_hand("No edit has been seen to work, so this takes one by hand."),
+        Some(Ok(None)) => by_hand("No automatic fix was found to work, so fix this by hand."),
         Some(Err(error)) => by_hand(&format!("No edit could be tried: {error}")),
         None if store.setback.is_some() => by_hand("An edit can be tried once there is a new run."),
         None => by_hand("Looking for an edit, and replaying it…"),
@@ -34,11 +33,7 @@ pub(super) fn Fix() -> Html {
 }
 
 fn remedy(store: &Store, remedy: &Remedy) -> Html {
-    let apply = store.on(|_| {
-        // This button is about to go, and would take the keyboard's place with it.
-        focus_timeline();
-        CompareAction::ApplyFix
-    });
+    let apply = store.on_leave(|| CompareAction::ApplyFix);
     html! {
         <>
             if let Some(reason) = &remedy.needs_review {
@@ -54,7 +49,7 @@ fn remedy(store: &Store, remedy: &Remedy) -> Html {
                 if let Some((before, after)) = &remedy.fates {
                     {change_of_fate(before, after)}
                 } else {
-                    <strong>{"the finding goes, and no other comes"}</strong>
+                    <strong>{"the finding is gone, and no new one appears"}</strong>
                 }
             </p>
             <div class="choices">

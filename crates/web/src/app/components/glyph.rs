@@ -1,4 +1,4 @@
-//! Every symbol on the page. Each differs in shape, so none relies on colour.
+//! Every symbol on the page. All shapes differ, so no symbol relies on colour.
 
 use flushline_view::{Ending, Glyph};
 use yew::prelude::*;
@@ -19,7 +19,7 @@ pub(super) fn symbol(glyph: impl Into<Glyph>, undecided: bool) -> Html {
     html! { <span {class}>{bare(glyph.into())}</span> }
 }
 
-/// A glyph that stands in a line of text.
+/// A glyph for use inside a line of text.
 pub(super) fn bare(Glyph { outline, sign, style, colour }: Glyph) -> Html {
     draw(classes!(style, colour), outline, sign)
 }

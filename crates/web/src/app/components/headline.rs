@@ -24,12 +24,7 @@ pub(super) fn Headline() -> Html {
             (it.tone, it.undecided, prose(&it.title), why(&store, run, detail, it.at.as_ref()))
         }
     };
-    let colour = match tone {
-        Tone::Handler(ending) => glyph::colour(ending),
-        Tone::Finding(level) => glyph::colour(level),
-        Tone::Stopped => "bad",
-        Tone::NothingNotified => "meant",
-    };
+    let colour = glyph::colour(tone);
     let hosts = store.run().and_then(|run| run.stepper.evidence()?.hosts.as_ref());
     html! {
         <section class={classes!("headline", colour)} aria-label="Answer" aria-live="polite">
@@ -45,7 +40,7 @@ pub(super) fn Headline() -> Html {
     }
 }
 
-/// A finding whose title says it all has room for its advice.
+/// The line under the title. It shows a finding's advice if there is no detail.
 fn why(store: &Store, run: &ShownRun, detail: Option<Html>, at: Option<&Location>) -> Html {
     let evidence = run.stepper.evidence();
     let advice = |it: &Evidence| html! { <><strong>{"To fix it: "}</strong>{prose(&it.advice)}</> };

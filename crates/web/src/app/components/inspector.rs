@@ -17,7 +17,7 @@ use crate::state::{Folder, Progress, ShownRun, State};
 #[component]
 pub(super) fn Inspector() -> Html {
     let store = use_store();
-    // On the step that settles a fate the chain of causes is the news, and elsewhere the step is.
+    // The cause chain comes first on the step that settles the fate. Elsewhere, the step does.
     let selected = store.run().and_then(ShownRun::selected_step);
     let evidence = store.run().and_then(|run| run.stepper.evidence());
     let at_story_end = match evidence {
@@ -29,7 +29,7 @@ pub(super) fn Inspector() -> Html {
         store.run().and_then(|run| run.account.as_ref()).is_some_and(|it| !it.is_empty());
     let handler = store.run().zip(store.story()).map(|(run, it)| &run.timeline.lane(it.lane).name);
     let finding = evidence.map(|it| it.finding.message.clone());
-    // What is said of a new subject starts at the top.
+    // The pane scrolls to the top when its subject changes.
     use_effect_with((finding, handler.cloned(), store.baseline.is_some(), has_account), {
         let node = node.clone();
         move |_| _ = node.cast::<Element>().map(|pane| pane.set_scroll_top(0))

@@ -1,4 +1,4 @@
-//! Has workers do what the state asks for.
+//! Runs the state's jobs in workers.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -11,7 +11,7 @@ use crate::browser::worker::PendingJob;
 use crate::state::{Action, Job};
 
 /// How long a small run waits for its findings before it is shown without them.
-const PATIENCE_MS: u32 = 500;
+const MAX_WAIT_MS: u32 = 500;
 
 /// Each job has a worker of its own, so that none waits for another or ends it.
 #[hook]
@@ -20,7 +20,7 @@ pub(super) fn use_jobs(store: &Store) {
     use_worker(store, store.replay.as_ref().map(|replay| replay.job.clone()));
     use_worker(store, store.fix_job.clone());
     use_worker(store, store.sharing.as_ref().and_then(|sharing| sharing.job.clone()));
-    use_patience(store);
+    use_wait_limit(store);
 }
 
 /// Hands each new job to a worker, and cancels the one before it.
@@ -43,11 +43,11 @@ fn use_worker(store: &Store, job: Option<Rc<Job>>) {
 }
 
 #[hook]
-fn use_patience(store: &Store) {
+fn use_wait_limit(store: &Store) {
     let waiting = store.job.clone().filter(|_| store.held.is_some());
     let stop = store.on(Action::StopWaiting);
     use_effect_with(waiting.as_ref().map(Rc::as_ptr), move |_| {
-        let timer = waiting.map(|job| Timeout::new(PATIENCE_MS, move || stop.emit(job)));
+        let timer = waiting.map(|job| Timeout::new(MAX_WAIT_MS, move || stop.emit(job)));
         || drop(timer)
     });
 }

@@ -11,7 +11,7 @@ changed: [web1]
 TASK [web : Migrate] ************************
 fatal: [web1]: FAILED! => {\"changed\": true}";
 
-/// Takes the output of a real run. What is typed and not sent stays, unless there is a log to show.
+/// The dialog for pasting a log. Unsent text stays, unless the project has a log to show.
 #[component]
 pub(super) fn LogDialog() -> Html {
     let store = use_store();
@@ -35,7 +35,7 @@ pub(super) fn LogDialog() -> Html {
             ScenarioAction::Log(text.filter(|text| !text.trim().is_empty()).map(Into::into))
         }
     });
-    let entry = store.project().choices.entry.as_ref().or(store.menu.entry.as_ref());
+    let entry = store.project().choices.entry(&store.menu);
     html! {
         <dialog ref={dialog} aria-labelledby="log-title" onclose={store.on(|_| Action::ShowLogDialog(false))}>
             <h2 id="log-title">{"Explain my run"}</h2>

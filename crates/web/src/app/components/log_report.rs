@@ -1,4 +1,4 @@
-//! How a pasted log squares with the simulation of it.
+//! Shows whether a pasted log agrees with its simulation.
 
 use flushline_trace::{Error, LogRemark, LogRemarkKind, LogReport};
 use flushline_view::{Move, count};
@@ -8,14 +8,14 @@ use super::text::remark;
 use super::{Store, use_store};
 use crate::state::{Action, ShownRun};
 
-/// Those that part ways come first, and are open.
+/// Each kind of remark, with its title and whether it starts expanded.
 const KINDS: [(LogRemarkKind, &str, bool); 4] = [
     (LogRemarkKind::Disagrees, "Disagreements", true),
     (LogRemarkKind::Unmatched, "Not matched, and so left out", true),
     (LogRemarkKind::Open, "Handlers that cannot be predicted", false),
     (LogRemarkKind::Settles, "Conditions that the log settles", false),
 ];
-/// A longer list of handlers waits to be opened.
+/// A longer list of handlers starts collapsed.
 const MAX_OPEN_UNNOTIFIED: usize = 4;
 
 #[component]
@@ -63,7 +63,7 @@ fn log_remark(store: &Store, run: &ShownRun, said: &LogRemark) -> Html {
             {remark(store, &worded)}
             <p class="quiet">
                 {format!("Line {} of the log", said.log_line)}
-                // The steps are those of the first run.
+                // The step numbers belong to the first run, so a second run has no link.
                 if let Some(step) = worded.step.filter(|_| run.retry().is_none()) {
                     {", "}
                     <button class="link" onclick={store.on(move |_| Action::Step(Move::To(step)))}>
@@ -75,15 +75,15 @@ fn log_remark(store: &Store, run: &ShownRun, said: &LogRemark) -> Html {
     }
 }
 
-/// One line above the timeline, which says how far it can be taken for the real run.
+/// One line above the timeline, which says whether the simulation agrees with the log.
 pub(super) fn about_log(store: &Store, log: &Result<LogReport, Error>) -> Html {
     let (colour, lead, rest) = match log.as_ref().map(LogReport::conflicts) {
         Ok(0) => ("good", "The log agrees with the simulation.".to_owned(), ""),
         Ok(conflicts) => (
             "bad",
             format!("The log differs from the simulation in {}.", count(conflicts, "place")),
-            "Tasks go as in the log, and handlers as predicted. Check the files, the inventory, \
-             the variables and the release.",
+            "Task results come from the log, and handlers are simulated. Check the files, the \
+             inventory, the variables and the release.",
         ),
         Err(error) => ("bad", "The log is not used:".to_owned(), &*error.text),
     };

@@ -72,8 +72,17 @@ impl Store {
         Callback::from(move |event| dispatcher.dispatch(action(event).into()))
     }
 
-    /// The same for a button that removes something. The second click of a double click would land
-    /// on whatever has taken that thing's place, so it is ignored.
+    /// Like [`Self::on`], for a button that its own action removes. The focus would be lost with
+    /// the button, so it moves to the timeline.
+    fn on_leave<E, A: Into<Action>>(&self, action: impl Fn() -> A + 'static) -> Callback<E> {
+        self.on(move |_| {
+            timeline::focus_timeline();
+            action()
+        })
+    }
+
+    /// Like [`Self::on`], for a button that removes something. It ignores the second click of a
+    /// double click, which would hit the next item.
     fn on_first_click<A: Into<Action>>(
         &self,
         action: impl Fn(MouseEvent) -> A + 'static,
@@ -95,7 +104,7 @@ impl Deref for Store {
     }
 }
 
-/// By identity, which spares comparing whole traces.
+/// Compares pointers, to avoid comparing whole traces.
 impl PartialEq for Store {
     fn eq(&self, other: &Self) -> bool {
         Rc::ptr_eq(&self.state, &other.state)

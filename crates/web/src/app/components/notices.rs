@@ -9,7 +9,7 @@ use super::text::{note, prose};
 use super::{Store, use_store};
 use crate::state::{Analysis, Folder, Mode, Progress, ShownRun};
 
-/// A short list of gaps is shown outright, and a longer one waits to be opened.
+/// A longer list of gaps starts collapsed.
 const MAX_OPEN_GAPS: usize = 3;
 
 /// What a reader must know before believing the timeline.

@@ -5,11 +5,11 @@ use super::text::prose;
 use super::use_store;
 use crate::state::ShownRun;
 
-/// What Ansible prints where the finding or the handler in focus comes to its fate.
+/// What Ansible would print for the finding or the handler in focus.
 #[component]
 pub(super) fn Printout() -> Html {
     let store = use_store();
-    // Only a run that may have happened is worth looking for, and a logged one is found.
+    // This is not needed if the user has given a log, or is comparing runs.
     let is_logged = |run: &ShownRun| run.account.as_ref().is_some_and(|it| !it.is_empty());
     let run = store.run().filter(|run| !is_logged(run) && run.comparison.is_none());
     let printout = run.map(|run| run.timeline.printout(&run.stepper));

@@ -9,7 +9,7 @@ use crate::state::Action;
 /// Lines on each side of the one at fault.
 const CONTEXT: u32 = 4;
 
-/// Marks the run as the last good one, and says what stands in the way of a newer.
+/// Marks the run as the last good one, and shows the error that prevents a newer one.
 #[component]
 pub(super) fn Setback() -> Html {
     let store = use_store();
@@ -23,7 +23,7 @@ pub(super) fn Setback() -> Html {
     }
 }
 
-/// Where there is no timeline to show, the lines that are in its way.
+/// The lines around the error, shown when there is no timeline.
 pub(super) fn obstacle(store: &Store) -> Html {
     let Some((at, _)) = store.fault() else { return Html::default() };
     let Some(text) = store.text(&at.file) else { return Html::default() };
@@ -43,7 +43,7 @@ pub(super) fn obstacle(store: &Store) -> Html {
     }
 }
 
-/// An error with its line, and the button that may mend it.
+/// An error with its line, and a button that may fix it.
 pub(super) fn problem(store: &Store, error: &Error) -> Html {
     let mut what_ifs = store.project().choices.what_ifs.iter();
     html! {

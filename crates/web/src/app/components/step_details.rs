@@ -8,7 +8,7 @@ use super::values::values;
 use super::{Store, glyph, use_store};
 
 const MAX_SOURCE_LINES: usize = 8;
-/// Hosts whose values all differ would otherwise give an outcome each.
+/// Without a limit, hosts whose values all differ would give one outcome each.
 const MAX_OUTCOMES: usize = 12;
 
 /// The selected row: its source, and why it ended as it did.
@@ -57,7 +57,7 @@ fn about_step(store: &Store, timeline: &Timeline, id: StepId) -> Html {
             if outcomes.len() > MAX_OUTCOMES {
                 <p class="quiet">{format!("And {} more.", outcomes.len() - MAX_OUTCOMES)}</p>
             }
-            // Yew loses its place beside an empty component whose next sibling comes and goes.
+            // Without the wrapper, Yew misplaces a conditional sibling of an empty component.
             <div class="slot"><StepWhatIf /></div>
             if !provenance.is_empty() {
                 <details>

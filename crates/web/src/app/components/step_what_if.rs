@@ -14,7 +14,7 @@ use crate::state::ShownRun;
 const OUTCOMES: [TaskOutcome; 4] =
     [TaskOutcome::Changed, TaskOutcome::Ok, TaskOutcome::Failed, TaskOutcome::Unreachable];
 
-/// What can be supposed of the selected step: how it ends, and how its conditions come out.
+/// The what-ifs for the selected step: its outcome, and the values of its conditions.
 #[component]
 pub(super) fn StepWhatIf() -> Html {
     let store = use_store();

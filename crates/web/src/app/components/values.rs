@@ -1,4 +1,4 @@
-//! The values that a condition read, each with the way to suppose another.
+//! The values that a condition read, each with a control to override it.
 
 use flushline_trace::ValueRead;
 use flushline_view::{Variable, WhatIf};
@@ -32,7 +32,7 @@ pub(super) fn values(store: &Store, values: &[ValueRead]) -> Html {
     }
 }
 
-/// A button for a switch, and a field for any other value.
+/// A button for a boolean, and a field for any other value.
 pub(super) fn flip(store: &Store, Variable { name, flipped }: Variable) -> Html {
     let label = format!("Value of {name}");
     let hint = format!("Set {name} as -e does");
@@ -51,7 +51,7 @@ pub(super) fn flip(store: &Store, Variable { name, flipped }: Variable) -> Html 
     }
 }
 
-/// For a control that goes once its what-if holds, and would take the keyboard's place with it.
+/// Adds a what-if. It moves the focus first, because the clicked control is about to be removed.
 pub(super) fn suppose(what_if: WhatIf) -> ScenarioAction {
     focus_timeline();
     ScenarioAction::Suppose(what_if)

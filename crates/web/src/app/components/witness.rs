@@ -2,11 +2,10 @@ use flushline_view::{Remark, count};
 use yew::prelude::*;
 
 use super::text::{place, prose};
-use super::timeline::focus_timeline;
 use super::{Store, use_store};
 use crate::state::{Action, CompareAction, ScenarioAction, ShownRun};
 
-/// A longer list waits to be opened.
+/// A longer list starts collapsed.
 const MAX_OPEN_DEPARTURES: usize = 2;
 
 /// Says in one line how the run that is shown differs from the plain one, and leads back there.
@@ -33,7 +32,7 @@ pub(super) fn Witness() -> Html {
         _ if is_told => {
             html! { <p>{"This run shows the finding, without the log or the retry."}</p> }
         }
-        (true, _, true) => html! { <p>{"This run has bigger news than this hint."}</p> },
+        (true, _, true) => html! { <p>{"This run has a more serious problem than this hint."}</p> },
         _ => return Html::default(),
     };
     html! { <section class="witness" aria-label="What-if">{body}{back}</section> }
@@ -65,10 +64,5 @@ fn departures(store: &Store, run: &ShownRun, is_default: bool) -> Html {
 }
 
 fn leave(store: &Store, label: &'static str, action: fn() -> Action) -> Html {
-    let onclick = store.on(move |_| {
-        // This button is about to go, and would take the keyboard's place with it.
-        focus_timeline();
-        action()
-    });
-    html! { <button class="link" {onclick}>{label}</button> }
+    html! { <button class="link" onclick={store.on_leave(action)}>{label}</button> }
 }

@@ -46,7 +46,7 @@ impl Project {
         Ok(project.arriving(Arrival { fragment, verdict, is_cut_down, selection, rule, choices }))
     }
 
-    /// Takes whatever can be pasted. Without arguments, it is run as its preamble says.
+    /// Reads any text that can be pasted. Without a `line` of arguments, the preamble's are used.
     pub(crate) fn from_text(
         text: &str,
         line: Option<&str>,

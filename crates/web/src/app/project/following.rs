@@ -6,48 +6,51 @@ use flushline_web::{Choices, Inventory};
 
 use super::{Change, Project};
 
-/// The choices that a deletion has taken away with their files. Undoing it brings them back.
+/// The choices that were dropped because their files were deleted. Undo restores them.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Orphans {
+pub(crate) struct DroppedChoices {
     entry: Option<String>,
     inventory: Option<String>,
-    /// Each what-if as it was, before it came to wait for a task of its name.
+    /// The what-ifs as they were before they fell back to the task's name.
     what_ifs: Vec<WhatIf>,
 }
 
 impl Project {
-    /// Gives the reverse of the change. A choice follows its file, or goes with it.
+    /// Applies a change and returns its reverse. A choice moves or is dropped with its file.
     pub(crate) fn make(&mut self, change: &Change) -> Change {
         let old_files = self.files.clone();
         let mut reverse = change.apply(&mut self.files);
         match (change, &mut reverse) {
-            (Change::Write(_, restored), Change::Write(_, orphans)) => {
-                restored.rejoin(&mut self.choices);
+            (Change::Write(_, restored), Change::Write(_, dropped)) => {
+                restored.restore(&mut self.choices);
                 let is_deleted = |file: &str| old_files.get(file).is_some() && !self.has(file);
                 let what_ifs = self.choices.what_ifs.iter();
                 let what_ifs = what_ifs.filter(|it| file_of(it).is_some_and(is_deleted));
-                *orphans = Orphans { what_ifs: what_ifs.cloned().collect(), ..Orphans::default() };
-                self.drop_missing_paths(&old_files, orphans);
+                *dropped = DroppedChoices {
+                    what_ifs: what_ifs.cloned().collect(),
+                    ..DroppedChoices::default()
+                };
+                self.drop_missing_paths(&old_files, dropped);
             }
             _ => follow_move(&mut self.choices, change),
         }
         reverse
     }
 
-    fn drop_missing_paths(&mut self, old_files: &MemoryFiles, orphans: &mut Orphans) {
+    fn drop_missing_paths(&mut self, old_files: &MemoryFiles, dropped: &mut DroppedChoices) {
         // An inventory may also be a list of hosts, which was never a file.
         let is_deleted = |path: &&String| old_files.kind(path).is_some() && !self.has(path);
-        orphans.entry = self.choices.entry.as_ref().filter(is_deleted).cloned();
+        dropped.entry = self.choices.entry.as_ref().filter(is_deleted).cloned();
         if let Some(Inventory::Path(path)) = &self.choices.inventory {
-            orphans.inventory = Some(path).filter(is_deleted).cloned();
+            dropped.inventory = Some(path).filter(is_deleted).cloned();
         }
-        self.choices.entry.take_if(|_| orphans.entry.is_some());
-        self.choices.inventory.take_if(|_| orphans.inventory.is_some());
+        self.choices.entry.take_if(|_| dropped.entry.is_some());
+        self.choices.inventory.take_if(|_| dropped.inventory.is_some());
     }
 }
 
-impl Orphans {
-    fn rejoin(&self, choices: &mut Choices) {
+impl DroppedChoices {
+    fn restore(&self, choices: &mut Choices) {
         if let Some(entry) = &self.entry {
             choices.entry = Some(entry.clone());
         }

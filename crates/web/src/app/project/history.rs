@@ -5,16 +5,16 @@ use std::sync::Arc;
 
 use flushline_source::{Files, MemoryFiles, path};
 
-use super::following::Orphans;
+use super::following::DroppedChoices;
 
-/// Paths with their texts. A path with none is deleted.
+/// Paths with their texts. `None` deletes the file.
 pub(super) type Texts = Vec<(String, Option<Arc<str>>)>;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Change {
-    /// With the choices that come back with these files.
-    Write(Texts, Orphans),
-    /// Of a file or a folder, to a path that is free.
+    /// Writes or deletes files, and restores the choices that belong to them.
+    Write(Texts, DroppedChoices),
+    /// Moves a file or a folder to an unused path.
     Move { from: String, to: String },
 }
 
@@ -34,11 +34,11 @@ pub(crate) struct Step {
 
 impl Change {
     pub(crate) fn write(texts: Texts) -> Self {
-        Self::Write(texts, Orphans::default())
+        Self::Write(texts, DroppedChoices::default())
     }
 
-    /// Gives the change that reverses it. That holds the texts as they were just now, so nothing
-    /// that was typed since a step is lost by undoing it.
+    /// Applies the change and returns its reverse. The reverse holds the current texts, so an undo
+    /// does not lose later typing.
     pub(super) fn apply(&self, files: &mut Rc<MemoryFiles>) -> Self {
         let (changed, reverse) = match self {
             Self::Write(texts, _) => {
@@ -57,13 +57,13 @@ impl Change {
         reverse
     }
 
-    /// Where it takes a path, if it moves it.
+    /// The new path of `path`, if the change moves it.
     pub(crate) fn moved(&self, path: &str) -> Option<String> {
         let Self::Move { from, to } = self else { return None };
         is_within(path, from).then(|| format!("{to}{}", &path[from.len()..]))
     }
 
-    /// The files that it writes, less those that it deletes.
+    /// The files that it writes, without those that it deletes.
     pub(crate) fn texts(&self) -> impl Iterator<Item = (&str, &Arc<str>)> {
         let texts = if let Self::Write(texts, _) = self { &texts[..] } else { &[] };
         texts.iter().filter_map(|(path, text)| Some((path.as_str(), text.as_ref()?)))
@@ -90,7 +90,7 @@ impl History {
     }
 
     /// Undoes or redoes one step. `make` applies a change and gives its reverse.
-    pub(crate) fn travel(&mut self, back: bool, make: impl FnOnce(&Change) -> Change) {
+    pub(crate) fn undo_or_redo(&mut self, back: bool, make: impl FnOnce(&Change) -> Change) {
         let Self { done, undone } = self;
         let (from, to) = if back { (done, undone) } else { (undone, done) };
         if let Some(step) = from.pop() {
@@ -117,7 +117,7 @@ pub(crate) fn is_within(path: &str, place: &str) -> bool {
     path.strip_prefix(place).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// What the user typed as the path of something new, or why it will not do.
+/// The normalised path for a new file, or the reason why it cannot be used.
 pub(crate) fn free_path(files: &MemoryFiles, typed: &str) -> Result<String, String> {
     let typed = typed.trim().replace('\\', "/");
     let path = path::normalize(&typed);

@@ -20,7 +20,7 @@ pub(crate) struct Record {
     pub about: String,
     /// How the files differ from the original ones.
     pub changes: String,
-    /// Absent if this tab has it already. It never changes.
+    /// The original files, which never change. `None` if this tab has them already.
     pub original: Option<String>,
 }
 
@@ -33,7 +33,7 @@ struct About {
     choices: Choices,
 }
 
-/// What can change in a draft, as it was at one time.
+/// A snapshot of the parts of a draft that can change.
 #[derive(Clone, Debug)]
 pub(crate) struct Version {
     name: String,
@@ -45,7 +45,7 @@ pub(crate) struct Version {
 pub(crate) struct Saved {
     pub id: String,
     pub version: Version,
-    /// These two are as in the record. If that holds others by now, another tab has written it.
+    /// `about` and `changes` as last stored. If the record differs, another tab has written it.
     pub about: String,
     pub changes: String,
 }
@@ -53,13 +53,13 @@ pub(crate) struct Saved {
 /// What the storage is asked to do.
 #[derive(Debug)]
 pub(crate) enum StorageOp {
-    /// All drafts, but not the original files of those with these ids.
+    /// Loads all drafts, but not the original files of those with these ids.
     Load(Vec<String>),
     Remove(Vec<String>),
     Save(Box<Project>),
 }
 
-/// What came of an [`StorageOp`].
+/// The result of a [`StorageOp`].
 #[derive(Debug)]
 pub(crate) enum StorageResult {
     /// Oldest first, with the [`Project::bookmark`] of the project that was open last time.
@@ -70,7 +70,7 @@ pub(crate) enum StorageResult {
 }
 
 impl Record {
-    /// Gives nothing if it is damaged, or comes from a newer release.
+    /// Returns `None` if the record is damaged, or comes from a newer release.
     pub(crate) fn open(self) -> Option<Project> {
         let original = serde_json::from_str(self.original.as_ref()?).ok()?;
         self.open_over(Rc::new(original))
@@ -98,7 +98,7 @@ impl Record {
 }
 
 impl Project {
-    /// Names it in a way that outlasts the tab.
+    /// An identifier that stays valid after the tab is closed.
     pub(crate) fn bookmark(&self) -> Option<String> {
         match self.kind {
             Kind::Example => Some(format!("example {}", self.name)),
@@ -120,8 +120,8 @@ impl Project {
         Rc::ptr_eq(files, &self.files) && *name == self.name && *choices == self.choices
     }
 
-    /// Takes in what another tab has written, unless this tab has edits of its own that are still
-    /// to be saved. A draft that `is_open` keeps its choices, so that two tabs can show two runs.
+    /// Loads what another tab has written, unless this tab has unsaved edits. A draft that
+    /// `is_open` keeps its choices, so that two tabs can show two runs.
     pub(crate) fn catch_up(&mut self, record: Record, is_open: bool) {
         let Some(saved) = self.saved.clone() else { return };
         let keeps_choices = is_open || self.is_unsaved();
@@ -139,7 +139,7 @@ impl Project {
         if keeps_choices && has_entry {
             newer.choices = self.choices.clone();
         }
-        // What has only been taken in is not written back, or two tabs would never stop writing.
+        // The loaded version counts as saved, or two tabs would never stop writing.
         let version = newer.version();
         newer.saved = newer.saved.map(|it| Rc::new(Saved { version, ..Rc::unwrap_or_clone(it) }));
         *self = Self { key: self.key, lesson: self.lesson.take(), ..newer };
@@ -170,7 +170,7 @@ impl Project {
     }
 }
 
-/// Only a map whose keys are not text can fail.
+/// Serialises a value. Only a map with non-string keys could fail.
 pub(crate) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
@@ -182,7 +182,7 @@ mod tests {
 
     use super::*;
 
-    /// As the first release with drafts stored it. It is never to be changed.
+    /// A draft as the first release stored it. This fixture must never change.
     fn format_1() -> Record {
         let pinned = include_str!("../../../../../e2e/draft-format-1.json");
         let pinned: serde_json::Value = serde_json::from_str(pinned).unwrap();

@@ -9,36 +9,36 @@ use flushline_view::{Remark, Setup, Stepper, Timeline};
 use flushline_web::{Checked, Plain, Retry};
 
 use super::ShownRun;
-use super::fix::Sought;
+use super::fix::FixResult;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Analysis {
-    /// As they were analysed. The project's own may have been edited since.
+    /// The files as they were analysed. The project may have been edited since.
     pub files: Rc<MemoryFiles>,
     pub plain: Rc<Timeline>,
     pub account: Rc<Account>,
     pub report: Rc<Report>,
     pub progress: Progress,
-    /// The mistake in `flushline.yml`, for which the check went by the defaults.
+    /// The error in `flushline.yml`, if the check had to use the defaults.
     pub config_error: Option<Error>,
     /// Why the check, or the last replay, gave no answer.
     pub failure: Option<Error>,
-    /// The mildest level down to which the findings are complete.
+    /// The lowest severity for which the findings are complete.
     pub(super) checked: Option<Severity>,
     pub(super) is_malformed: bool,
-    /// What is checked, and what witnesses depart from.
+    /// The setup that is checked. Witnesses are compared with it.
     pub(super) asked: Rc<Setup>,
-    /// That of the plain run.
+    /// The setup of the plain run.
     setup: Rc<Setup>,
-    pub(super) remedies: Vec<(Finding, Sought)>,
+    pub(super) remedies: Vec<(Finding, FixResult)>,
     witnesses: Vec<(Setup, Rc<Timeline>)>,
 }
 
-/// What there is to say of a plain run that follows a log, or an earlier run.
+/// The extra results of a plain run that follows a log or an earlier run.
 #[derive(Debug)]
 pub(crate) struct Account {
     pub log: Option<Result<LogReport, Error>>,
-    /// The handlers that the logged run gives no cause to run.
+    /// The handlers that nothing notifies in the logged run.
     pub unnotified: Vec<Remark>,
     pub retry: Option<Retry>,
 }
@@ -52,7 +52,7 @@ impl Account {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Progress {
     Checking,
-    /// Errors and warnings are in.
+    /// The errors and warnings are complete.
     SeekingHints,
     Done,
     Failed,
@@ -103,7 +103,7 @@ impl Analysis {
         self.witnesses.push((setup, Rc::new(Timeline::new(trace))));
     }
 
-    /// The finding that the page opens on, unless the plain run has more to tell.
+    /// The finding that the page opens on, unless the plain run's headline is more important.
     pub(crate) fn lead(&self) -> Option<&Finding> {
         self.lead_among(|_| true)
     }
@@ -131,7 +131,8 @@ impl Analysis {
         self.report.gaps.iter().chain(&self.report.accepted_gaps).filter(move |gap| !is_told(gap))
     }
 
-    /// Whether it shows only if some variable, pillar, grain or outcome departs from the plain run.
+    /// Whether the finding needs a variable, tag, pillar, grain or outcome that the plain run
+    /// lacks.
     pub(crate) fn takes_an_override(&self, finding: &Finding) -> bool {
         let (own, plain) = (&finding.scenario, &self.asked.scenario);
         !finding.by_default
@@ -158,7 +159,7 @@ impl Analysis {
         run
     }
 
-    /// Nothing if it has yet to be replayed.
+    /// The run for a setup, or `None` if it has not been replayed yet.
     pub(super) fn run_in(&self, setup: &Setup, finding: Option<&Finding>) -> Option<ShownRun> {
         let replayed = self.witnesses.iter().find(|it| it.0 == *setup).map(|it| &it.1);
         let timeline = replayed.or(self.is_plain(setup).then_some(&self.plain))?;

@@ -1,4 +1,4 @@
-//! Takes in what the workers answer, and decides which run and finding are shown.
+//! Handles the workers' answers, and decides which run and finding are shown.
 
 use std::rc::Rc;
 
@@ -9,13 +9,12 @@ use flushline_web::{Request, Response, is_large};
 use super::{Analysis, Job, Progress, Replay, ShownRun, State};
 
 impl State {
-    /// Whether what stopped the analysis may not do so a second time.
+    /// Whether the error is a worker crash, so that a retry may succeed.
     pub(crate) fn is_crash(&self, error: &Error) -> bool {
         self.last_crash.as_ref() == Some(error)
     }
 
-    /// An answer to any other job is about text that has changed since, or a finding that is no
-    /// longer wanted.
+    /// Handles an answer. Answers to jobs that have been replaced are ignored.
     pub(super) fn accept(&mut self, job: &Rc<Job>, answer: Result<Response, String>) {
         if let Some(sharing) = self.sharing.as_mut().filter(|it| it.awaits(job)) {
             return sharing.accept(answer);
@@ -58,7 +57,7 @@ impl State {
         self.job.as_ref().is_some_and(|current| Rc::ptr_eq(current, job))
     }
 
-    /// A small run waits for its findings, so that one headline does not flash before another.
+    /// Holds a small run back until its findings arrive, so that the headline does not flicker.
     fn hold(&mut self, analysis: Analysis) {
         let is_edited = |last: &Analysis| last.files != analysis.files || self.setback.is_some();
         if let Some(abort) = analysis.plain.trace().error.as_ref().filter(|_| analysis.is_malformed)
@@ -81,7 +80,7 @@ impl State {
     }
 
     fn revise(&mut self, change: impl FnOnce(&mut Analysis)) {
-        // The check of text that cannot be loaded says nothing of the last good run.
+        // A check of text that cannot be loaded must not change the last good run.
         let shown = self.analysis.as_mut().filter(|_| self.setback.is_none());
         let Some(analysis) = self.held.as_mut().or(shown) else { return };
         change(analysis);
@@ -100,7 +99,8 @@ impl State {
             return self.open_comparison();
         }
         let Some(mut run) = self.analysis.as_ref().map(Analysis::plain_run) else { return };
-        self.has_chosen = self.bookmark.earlier.as_ref().is_some_and(|it| run.open_on_news(&it.0));
+        self.has_chosen =
+            self.bookmark.earlier.as_ref().is_some_and(|it| run.open_on_difference(&it.0));
         self.present(run);
         if !self.has_chosen {
             self.open_lead();
@@ -116,7 +116,7 @@ impl State {
         });
         let is_in_plain_run = |it: &Finding| analysis.is_plain(&analysis.witness(it));
         let lead = match (&self.bookmark.earlier, &self.bookmark.arrival) {
-            // Another witness could undo the very what-if that was asked for.
+            // Another witness could undo the what-if that the user has just added.
             (Some(_), _) => resumed.filter(|it| is_in_plain_run(it)),
             _ if self.bookmark.keeps_plain_run => resumed
                 .filter(|it| is_in_plain_run(it))
@@ -125,7 +125,7 @@ impl State {
                 let is_gone = analysis.progress == Progress::Done;
                 arrival.finding(&analysis.report.findings).or(analysis.lead().filter(|_| is_gone))
             }
-            // A step without a finding is one of the plain run.
+            // A step without a finding belongs to the plain run.
             (_, Some(arrival)) if arrival.selection.step.is_some() => None,
             _ => resumed.or_else(|| analysis.lead()),
         };
@@ -157,7 +157,7 @@ impl State {
         }
         if let Some(step) = arrival.and_then(|it| it.selection.step.as_ref()?.find(&run.timeline)) {
             run.stepper.apply(&run.timeline, Move::To(step));
-            // A flush with nothing pending has a row only among every step.
+            // A flush with nothing pending has a row only when every step is shown.
             if run.selected_step() != Some(step) {
                 run.stepper.apply(&run.timeline, Move::Show(Detail::All));
                 run.stepper.apply(&run.timeline, Move::To(step));

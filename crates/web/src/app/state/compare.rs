@@ -14,13 +14,13 @@ use super::{Action, Analysis, ScenarioAction, ShownRun, State, WorkspaceAction};
 pub(crate) enum CompareAction {
     /// Makes the run that is shown the baseline.
     Pin,
-    /// Pins it, and goes on to another release.
+    /// Pins the run, and switches to another release.
     WithRelease(String),
     WithUnedited,
-    /// Pins it, and makes the fix for its finding.
+    /// Pins the run, and applies the fix for its finding.
     ApplyFix,
     UndoFix,
-    /// Comes back from a finding.
+    /// Returns from a finding to the comparison.
     Show,
     Stop,
 }
@@ -33,13 +33,13 @@ impl From<CompareAction> for Action {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Baseline {
-    /// Follows "the run".
+    /// The words after "the run", such as "before your edits".
     pub label: &'static str,
     pub timeline: Rc<Timeline>,
     pub setup: Rc<Setup>,
     pub files: Rc<MemoryFiles>,
     asked: Rc<Setup>,
-    /// Whether `setup` departs from what was asked. The other side then departs in the same way.
+    /// Whether `setup` is a witness. The other side then gets the same overrides.
     is_witness: bool,
     report: Rc<Report>,
     checked: Option<Severity>,
@@ -66,7 +66,7 @@ impl Baseline {
         self.is_witness = false;
     }
 
-    /// A check that was pinned half way goes on, and this takes in what it finds.
+    /// Takes over later findings, if the baseline was pinned while its check was running.
     fn catch_up(&mut self, analysis: &Analysis) {
         if Rc::ptr_eq(&self.asked, &analysis.asked) {
             (self.report, self.checked) = (analysis.report.clone(), analysis.checked);
@@ -80,7 +80,7 @@ impl Baseline {
         changed.chain(deleted).map(|(path, _)| path)
     }
 
-    /// What to compare it with, unless that is the plain run.
+    /// The setup to compare the baseline with. `None` means the plain run.
     fn counterpart(&self, analysis: &Analysis) -> Option<Setup> {
         let depart = |revision: Revision<'_>| {
             let (witness, asked) = (self.setup.following(revision), self.asked.following(revision));
@@ -185,7 +185,7 @@ impl State {
         self.present(run);
     }
 
-    /// Counts the findings again, and leaves the reader where they are.
+    /// Recomputes the comparison without changing the selection.
     pub(super) fn recount(&mut self) {
         let (Some(baseline), Some(analysis)) = (&mut self.baseline, &self.analysis) else { return };
         Rc::make_mut(baseline).catch_up(analysis);

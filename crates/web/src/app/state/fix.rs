@@ -1,4 +1,4 @@
-//! The fix for the finding that is shown. Trying one takes several checks, so it is asked for apart.
+//! The fix for the finding that is shown. Trying one takes several checks, so it is a separate job.
 
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use flushline_web::{Request, Response};
 
 use super::{Job, ShownRun, State};
 
-/// Long enough that no fix is sought between two keys.
+/// Long enough that no search for a fix starts between two keystrokes.
 const TYPING_PAUSE_MS: u32 = 300;
 
 /// A fix that has been replayed and seen to work.
@@ -18,24 +18,24 @@ const TYPING_PAUSE_MS: u32 = 300;
 pub(crate) struct Remedy {
     pub title: String,
     pub patch: Patch,
-    /// Why it is only a suggestion: it guesses at what was meant, or changes more than the fault.
+    /// Why it is only a suggestion: it guesses the intent, or changes more than the fault.
     pub needs_review: Option<String>,
-    /// How the finding's handler fares without and with it, if that differs.
+    /// The handler's fate without and with the fix, if they differ.
     pub fates: Option<(Standing, Standing)>,
 }
 
-pub(super) type Sought = Result<Option<Rc<Remedy>>, Error>;
+pub(super) type FixResult = Result<Option<Rc<Remedy>>, Error>;
 
 impl State {
-    /// Nothing while it is being sought.
-    pub(crate) fn remedy(&self) -> Option<&Sought> {
+    /// The result of the search for a fix, or `None` while it is running.
+    pub(crate) fn remedy(&self) -> Option<&FixResult> {
         let (finding, analysis) = (self.fixable()?, self.analysis.as_ref()?);
         analysis.remedies.iter().find(|it| it.0 == *finding).map(|it| &it.1)
     }
 
     /// The finding that is shown, unless its lines are those of older text.
     pub(crate) fn fixable(&self) -> Option<&Finding> {
-        self.run()?.finding().filter(|_| !self.is_stale && self.setback.is_none())
+        self.current_run()?.finding()
     }
 
     pub(super) fn seek_fix(&mut self) {
@@ -70,7 +70,7 @@ impl State {
         let fixed = Timeline::new(trace);
         let fates = run.stepper.story().and_then(|story| {
             let lane = run.timeline.lane(story.lane);
-            // A name that was misspelt has no lane once it is mended. The right one has.
+            // A misspelt name has no lane after the fix, so the lane that changed is used.
             let now = fixed.lane_of(&lane.name, lane.at.as_ref());
             let now = now.or_else(|| fixed.news_since(&run.timeline))?;
             Some((run.timeline.standing(Some(story.lane)), fixed.standing(Some(now))))

@@ -31,7 +31,7 @@ pub(crate) use scenario::ScenarioAction;
 pub(crate) use share::{ShareAction, Sharing};
 pub(crate) use workspace::{Folder, Workspace, WorkspaceAction};
 
-/// Only a large project waits for a pause in the typing. A small one is done before the next key.
+/// Only a large project waits for a pause in the typing. A small one is analysed fast enough.
 const TYPING_PAUSE_MS: u32 = 200;
 const MAX_SMALL_PROJECT_FILES: usize = 200;
 
@@ -39,7 +39,7 @@ const MAX_SMALL_PROJECT_FILES: usize = 200;
 pub(crate) struct State {
     pub mode: Mode,
     pub workspace: Workspace,
-    /// What the worker is to answer, until its last answer.
+    /// The main job, until its last answer arrives.
     pub job: Option<Rc<Job>>,
     pub replay: Option<Replay>,
     pub fix_job: Option<Rc<Job>>,
@@ -59,12 +59,12 @@ pub(crate) struct State {
     pub baseline: Option<Rc<Baseline>>,
     /// The run that was shown before the project's first edit.
     pub unedited: Option<Rc<Baseline>>,
-    /// The files whose lines the what-ifs speak of.
+    /// The version of the files that the what-ifs' line numbers refer to.
     anchors: Option<Rc<MemoryFiles>>,
     bookmark: Bookmark,
     /// Whether typing caused the latest analysis.
     is_typing: bool,
-    /// Whether the reader has picked a step or a finding, which later findings must not take away.
+    /// Whether the user has picked a step or a finding. Later findings then leave it selected.
     has_chosen: bool,
     pub source: Source,
     /// Whether the editor goes to the line that a new headline blames.
@@ -88,11 +88,11 @@ pub(crate) struct Job {
     pub pause_ms: u32,
 }
 
-/// A run that is shown as soon as it has been made.
+/// A run that is being simulated, and is shown when it is ready.
 #[derive(Clone, Debug)]
 pub(crate) struct Replay {
     pub job: Rc<Job>,
-    /// What it is the witness of. Without one, it is the other side of the comparison.
+    /// The finding whose witness it is. `None` for the other side of a comparison.
     pub finding: Option<Finding>,
 }
 
@@ -103,12 +103,12 @@ pub(crate) struct ShownRun {
     pub setup: Rc<Setup>,
     /// How it differs from the plain run.
     pub departures: Rc<[Remark]>,
-    /// Only the plain run has one.
+    /// Present only for the plain run.
     pub account: Option<Rc<Account>>,
     /// The run that it is compared with, while a comparison is shown.
     pub baseline: Option<Rc<Timeline>>,
     pub comparison: Option<Rc<Comparison>>,
-    /// The failure that a what-if has just brought. It has the headline until a handler is chosen.
+    /// The failure that a what-if has just caused. It is the headline until a handler is chosen.
     new_failure: Option<StepId>,
 }
 
@@ -119,7 +119,7 @@ pub(crate) struct Source {
     pub line: Option<u32>,
 }
 
-/// Which pane has the room, on a screen too narrow for both.
+/// Which pane is shown on a screen that is too narrow for both.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pane {
     Timeline,
@@ -139,7 +139,7 @@ pub(crate) enum Action {
     ShowPane(Pane),
     ShowLogDialog(bool),
     Step(Move),
-    /// By its place among the findings.
+    /// Shows the finding with this index.
     ChooseFinding(usize),
     ShowPlainRun,
     /// Shows this job's run, though its findings have not come.
@@ -201,6 +201,11 @@ impl State {
 
     pub(crate) fn run(&self) -> Option<&ShownRun> {
         self.run.as_ref()?.as_ref().ok()
+    }
+
+    /// The run that is shown, unless it is older than the files or the choices.
+    pub(crate) fn current_run(&self) -> Option<&ShownRun> {
+        self.run().filter(|_| !self.is_stale && self.setback.is_none())
     }
 
     pub(crate) fn trace(&self) -> Option<&Trace> {
@@ -339,13 +344,13 @@ impl State {
 
     fn note_choice(&mut self) {
         self.has_chosen = true;
-        // The run that is on its way has yet to be opened at it.
+        // The run that is loading still needs the bookmark.
         if !self.is_stale {
             self.bookmark = Bookmark::default();
         }
     }
 
-    /// Opens the line that the headline blames, or failing that any file.
+    /// Opens the line that the headline blames, or else any file.
     fn show_answer(&mut self) {
         let blamed = |run: &ShownRun| {
             let at = run.stepper.headline(&run.timeline).at;
@@ -386,7 +391,8 @@ impl ShownRun {
         Some(&self.stepper.evidence()?.finding)
     }
 
-    /// About the comparison, the retry, the finding, the handler or the run: the first that there is.
+    /// The headline of the comparison, the retry, a new failure, the finding, the handler or the
+    /// run.
     pub(crate) fn headline(&self) -> Headline {
         let is_general = self.stepper.chain().is_empty() && self.finding().is_none();
         let all_clear = || self.timeline.all_clear(&self.setup.scenario).filter(|_| is_general);
@@ -413,7 +419,7 @@ impl ShownRun {
         self.account.is_some()
     }
 
-    /// If it is a second run.
+    /// The retry's results, if this is a second run.
     pub(crate) fn retry(&self) -> Option<&Retry> {
         self.account.as_ref()?.retry.as_ref()
     }

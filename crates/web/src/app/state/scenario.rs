@@ -1,4 +1,4 @@
-//! Changes of the choices, and where they leave the reader.
+//! Applies changes to the scenario, and decides what is selected afterwards.
 
 use std::rc::Rc;
 
@@ -13,7 +13,7 @@ use crate::project::Arrival;
 #[derive(Debug)]
 pub(crate) enum ScenarioAction {
     Entry(String),
-    /// With none, the project's own is used.
+    /// With `None`, the project's own inventory is used.
     Inventory(Option<Inventory>),
     Release(Option<String>),
     /// As typed: with commas between the tags, and blank for no restriction.
@@ -29,11 +29,11 @@ pub(crate) enum ScenarioAction {
     NothingChanges(bool),
     /// Adds to the run that is shown, which may be a witness.
     Suppose(WhatIf),
-    /// By its place among the what-ifs.
+    /// Removes the what-if with this index.
     Withdraw(usize),
     /// Makes the witness that is shown the plain run.
     Adopt,
-    /// Forgets what a link has asked for beyond the page's controls.
+    /// Drops the flags of a link that have no control on the page.
     DropRest,
     Again(bool),
     Log(Option<Rc<str>>),
@@ -48,7 +48,7 @@ impl From<ScenarioAction> for Action {
 /// What the next run opens on, in place of its worst finding.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Bookmark {
-    /// What was being read or mended, if it is still found.
+    /// The finding that the user was reading or fixing, if the check still reports it.
     pub finding: Option<Finding>,
     /// The run to which a what-if was added, and its selected step.
     pub earlier: Option<(Rc<Timeline>, Option<StepId>)>,
@@ -58,16 +58,13 @@ pub(super) struct Bookmark {
 }
 
 impl State {
-    /// The words of the call that traces the run that is shown, or else the one that is asked for.
+    /// The `flushline trace` command for the run that is shown, or else for the requested run.
     pub(crate) fn trace_command(&self) -> Option<Vec<String>> {
         let choices = &self.project().choices;
-        let shown = self.run().filter(|_| !self.is_stale && self.setback.is_none());
-        match shown.filter(|run| run.account.is_none()) {
-            Some(witness) => Some(witness.setup.command("trace")),
-            None => Some(
-                [choices.setup(&self.menu)?.command("trace"), choices.further_flags()].concat(),
-            ),
+        if let Some(witness) = self.current_run().filter(|run| !run.is_plain()) {
+            return Some(witness.setup.command("trace"));
         }
+        Some([choices.setup(&self.menu)?.command("trace"), choices.further_flags()].concat())
     }
 
     /// Why there is no run of the files and the choices as they are now.
@@ -75,7 +72,7 @@ impl State {
         self.setback.as_ref().or_else(|| self.run.as_ref()?.as_ref().err())
     }
 
-    /// What the engine has against a what-if.
+    /// The engine's error or warning about a what-if.
     pub(crate) fn mismatch_to(&self, what_if: &WhatIf) -> Option<&String> {
         let error = self.error().and_then(|it| Some((it.argument.as_ref()?, &it.text)));
         let unused = self.analysis.iter().flat_map(|it| &it.plain.trace().unused_arguments);
@@ -120,7 +117,7 @@ impl State {
             ScenarioAction::DropRest => choices.rest = Scenario::default(),
             ScenarioAction::Again(is_on) => choices.again = is_on,
             ScenarioAction::Log(log) => {
-                // That would overrule every result in the log.
+                // "Nothing changes" would override every result in the log.
                 choices.nothing_changes &= log.is_none();
                 (choices.log, self.log_dialog) = (log, None);
             }
@@ -137,17 +134,17 @@ impl State {
         }
     }
 
-    /// Takes a log from the dialog for projects to its own.
+    /// Moves a pasted log from the paste dialog to the log dialog.
     pub(super) fn divert_paste(&mut self, log: &str) {
         self.apply(WorkspaceAction::ShowPaste(false));
         self.log_dialog = Some(log.into());
-        // The paste may have taken the place of a job that was still under way.
+        // The paste may have cancelled a running job.
         self.analyse(false);
     }
 
     fn adopt_witness(&mut self) {
         let (Some(Ok(run)), Some(analysis)) = (&self.run, &self.analysis) else { return };
-        // What is on its way already has the witness in it, or something newer.
+        // The run that is loading already includes the witness, or something newer.
         if analysis.is_plain(&run.setup) || self.is_stale || self.setback.is_some() {
             return;
         }
@@ -158,7 +155,7 @@ impl State {
         }
     }
 
-    /// Keeps each what-if on its task, given the files as they were when that was last done.
+    /// Moves each what-if to its task's new line after an edit.
     pub(super) fn follow_edits(&mut self) {
         let project = self.workspace.project_mut();
         if let Some(old) = self.anchors.replace(project.files.clone()) {
@@ -170,9 +167,9 @@ impl State {
 }
 
 impl ShownRun {
-    /// Tells of what differs from `earlier`, if anything, and says whether it does. A handler that
-    /// is now missed comes first, then a new failure, and then any other change of fate.
-    pub(super) fn open_on_news(&mut self, earlier: &Timeline) -> bool {
+    /// Focuses on what differs from `earlier`, and returns whether anything does. A newly missed
+    /// handler comes first, then a new failure, and then any other change of fate.
+    pub(super) fn open_on_difference(&mut self, earlier: &Timeline) -> bool {
         let failure = self.timeline.failure_since(earlier);
         let other_news = || self.timeline.news_since(earlier).filter(|_| failure.is_none());
         match (self.timeline.missed_since(earlier).or_else(other_news), failure) {
@@ -186,7 +183,8 @@ impl ShownRun {
         true
     }
 
-    /// A handler that nothing notifies has no row, so this selects the task that left it out.
+    /// Selects the task that the headline blames, because a handler that nothing notifies has no
+    /// row.
     pub(super) fn select_blamed(&mut self) {
         let Some(at) = self.headline().at else { return };
         if let Some(index) = self.timeline.steps().iter().position(|step| step.at == at) {
@@ -194,7 +192,7 @@ impl ShownRun {
         }
     }
 
-    /// Selects the step that comes from the same line as one of another run, and as often.
+    /// Selects the step that matches a step of another run: the same turn of the same line.
     pub(super) fn select_like(&mut self, other: &Timeline, step: StepId) {
         let theirs = other.step(step);
         let alike = |run: &Timeline| -> Vec<usize> {

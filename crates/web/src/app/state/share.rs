@@ -1,4 +1,4 @@
-//! The Share dialog: what is to go out, and the parcel that a worker has made of it.
+//! The state of the Share dialog: the request, and the worker's result.
 
 use std::rc::Rc;
 
@@ -12,16 +12,16 @@ use super::{Action, Job, Progress, State};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Sharing {
-    /// As the dialog was opened with, whatever the page has come to show since.
+    /// The request from when the dialog opened, even if the page has changed since.
     pub request: Rc<ShareRequest>,
     pub job: Option<Rc<Job>>,
-    /// Absent while it is being made, so that nothing can be copied which was not asked for.
+    /// `None` while the worker is busy, so that an outdated result cannot be copied.
     pub share_result: Option<Result<Rc<ShareResult>, Error>>,
 }
 
 #[derive(Debug)]
 pub(crate) enum ShareAction {
-    /// With the site's address.
+    /// Opens the dialog, given the site's address.
     Open(String),
     Scope(Scope),
     Redact(bool),
@@ -37,13 +37,12 @@ impl From<ShareAction> for Action {
 }
 
 impl State {
-    /// A run of older text would not be what the sender means.
+    /// Whether the run that is shown is up to date. An outdated run cannot be shared.
     pub(crate) fn can_share(&self) -> bool {
         self.run().is_some() && !self.is_busy() && self.setback.is_none()
     }
 
-    /// What the reader of a link has to know: that it is cut down, or opens on something else than
-    /// its sender has selected.
+    /// The notices for a link that is cut down, or does not open on what its sender selected.
     pub(crate) fn link_notices(&self) -> Vec<&'static str> {
         let Some(arrival) = self.project().as_arrived() else { return Vec::new() };
         let (selection, finding) = (&arrival.selection, arrival.finding(self.findings()));
@@ -105,14 +104,8 @@ impl State {
         }
         let step = run.selected_step().map(|step| StepMark::new(&run.timeline, step));
         let handler = run.stepper.story().map(|it| run.timeline.lane(it.lane).name.to_string());
-        Some(ShareRequest {
-            options: request,
-            log,
-            step,
-            handler,
-            is_comparing: run.comparison.is_some(),
-            site,
-        })
+        let is_comparing = run.comparison.is_some();
+        Some(ShareRequest { options: request, log, step, handler, is_comparing, site })
     }
 }
 

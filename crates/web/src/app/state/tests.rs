@@ -12,7 +12,7 @@ use super::workspace::Paste;
 use super::*;
 use crate::project::Kind;
 
-/// Only an override makes the first fault show, and only another the second.
+/// A project with two faults, each of which needs its own override.
 const TWO_OVERRIDES: &str = "-- site.yml --
 - {hosts: all, roles: [app]}
 -- roles/app/defaults/main.yml --

@@ -1,4 +1,4 @@
-//! What is run, and what is supposed of it.
+//! The bar for choosing what is run, and its what-ifs.
 
 mod restriction;
 mod salt_inputs;
@@ -47,7 +47,7 @@ pub(super) fn RunBar() -> Html {
     }
 }
 
-/// The way to the files where they are not always in view: a drawer, or on a phone a tab.
+/// The buttons that open the files on narrow screens: a drawer, or on a phone a tab.
 fn panes(store: &Store) -> Html {
     let show = |pane| store.on(move |_| Action::ShowPane(pane));
     let tab = |pane, name| {
@@ -76,7 +76,7 @@ fn menus(store: &Store) -> Html {
         <>
             <Select
                 label={if store.is_salt() { "SLS file" } else { "Playbook" }}
-                value={entry(store).cloned().unwrap_or_default()}
+                value={choices.entry(menu).cloned().unwrap_or_default()}
                 groups={entries(store)}
                 onchange={store.on(ScenarioAction::Entry)}
             />
@@ -94,7 +94,7 @@ fn menus(store: &Store) -> Html {
 }
 
 fn inventory_menu(store: &Store) -> Html {
-    /// No file of a project has an absolute path.
+    /// The option for `ansible.cfg`. It cannot collide, because project paths are never absolute.
     const CONFIGURED: &str = "/ansible.cfg";
     let menu = &store.menu;
     let configured = &menu.configured_inventories;
@@ -108,7 +108,7 @@ fn inventory_menu(store: &Store) -> Html {
         .then(|| (CONFIGURED.to_owned(), format!("{} (ansible.cfg)", configured.join(", "))));
     let mut others: Vec<_> = menu.inventories.iter().collect();
     others.retain(|path| *configured != [path.as_str()]);
-    // A list of hosts, as in `-i web1,`, is no file.
+    // A list of hosts, as in `-i web1,`, is not among the files.
     if !["", CONFIGURED].contains(&&*value) && !others.contains(&&value) {
         others.push(&value);
     }
@@ -124,19 +124,12 @@ fn inventory_menu(store: &Store) -> Html {
     html! { <Select label="Inventory" {value} {groups} {onchange} /> }
 }
 
-fn entry(state: &State) -> Option<&String> {
-    state.project().choices.entry(&state.menu)
-}
-
 fn entries(state: &State) -> Vec<Group> {
     let menu = &state.menu;
-    let is_listed = |path| {
-        [&menu.playbooks, &menu.roles, &menu.task_files, &menu.sls_files]
-            .iter()
-            .any(|it| it.contains(path))
-    };
+    let lists = [&menu.playbooks, &menu.roles, &menu.task_files, &menu.sls_files];
+    let is_listed = |path| lists.iter().any(|it| it.contains(path));
     // While it is being edited, the entry may be too broken to be recognised.
-    let unlisted = entry(state).filter(|path| !is_listed(*path));
+    let unlisted = state.project().choices.entry(menu).filter(|path| !is_listed(*path));
     vec![
         paths("", unlisted),
         paths("Playbooks", &menu.playbooks),

@@ -4,7 +4,7 @@ use crate::components::controls::{drop_down, field, form};
 use crate::components::use_store;
 use crate::state::ScenarioAction;
 
-/// What Salt takes in the place of an inventory and variables. Those that are set show as a chip.
+/// Salt's inputs, which replace the inventory and the variables. Those that are set show as a chip.
 #[component]
 pub(super) fn SaltInputs() -> Html {
     let store = use_store();
@@ -14,7 +14,7 @@ pub(super) fn SaltInputs() -> Html {
         ("Grains", "unknown, or {os_family: Debian}", &rest.grains),
         ("Roster file", "none: minions stand in", &rest.roster),
         ("Pillar folder", "none", &rest.pillar_root),
-        ("Root of the tree", "worked out", &rest.salt_root),
+        ("Root of the tree", "detected", &rest.salt_root),
     ];
     let fields = html! {
         <>

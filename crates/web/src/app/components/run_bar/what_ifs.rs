@@ -5,7 +5,6 @@ use yew::prelude::*;
 use crate::components::controls::{drop_down, field, focus, form};
 use crate::components::select::{Group, Select};
 use crate::components::text::prose;
-use crate::components::timeline::focus_timeline;
 use crate::components::{Store, glyph, use_store};
 use crate::state::ScenarioAction;
 
@@ -36,10 +35,7 @@ pub(super) fn WhatIfs() -> Html {
     });
     let what_ifs = choices.what_ifs.iter().enumerate().map(what_if);
     let chips: Vec<_> = rest.into_iter().chain(log).chain(what_ifs).chain(again).collect();
-    let run_again = store.on(|_| {
-        focus_timeline();
-        ScenarioAction::Again(true)
-    });
+    let run_again = store.on_leave(|| ScenarioAction::Again(true));
     html! {
         <>
             <span class="caption divided">{"What if"}</span>
@@ -80,7 +76,7 @@ pub(in crate::components) fn withdraw(store: &Store, index: usize) -> Callback<M
 
 fn remove(store: &Store, action: impl Fn() -> ScenarioAction + 'static) -> Callback<MouseEvent> {
     store.on_first_click(move |_| {
-        // The button is about to go, and would take the keyboard's place with it.
+        // The button is about to be removed, which would lose the keyboard focus.
         focus("button.add-what-if");
         action()
     })

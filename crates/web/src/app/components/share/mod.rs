@@ -1,4 +1,4 @@
-//! The Share dialog: how much goes out, exactly what that is, and the forms it can take.
+//! The Share dialog: the options, a preview of what is shared, and the available formats.
 
 mod forms;
 mod preview;
@@ -31,7 +31,7 @@ pub(super) fn ShareDialog() -> Html {
     }
 }
 
-/// What the reader of a link has to know about it.
+/// The notices about the link that is open.
 #[component]
 pub(super) fn LinkNotices() -> Html {
     let notices = use_store().link_notices();

@@ -3,10 +3,10 @@ use flushline_view::count;
 use flushline_web::sharing::LinkedCopy;
 use yew::prelude::*;
 
-/// More files than this wait to be opened.
+/// With more files than this, they start collapsed.
 const MAX_OPEN_FILES: usize = 30;
 
-/// Exactly what goes out, under what should be looked at first.
+/// Exactly what is shared, under any warnings.
 pub(super) fn preview(copy: &LinkedCopy) -> Html {
     let warning = |Warning { at, text }: &Warning| {
         html! { <li>{for at.iter().map(|at| html! { <><code>{at.to_string()}</code>{" "}</> })}{text}</li> }

@@ -1,8 +1,10 @@
 //! The text that puts a shared run into someone else's page.
 
+use flushline_view::style::ROW_HEIGHT;
+
 /// In pixels: the headline, the lanes' heads, the closing row and the two bars.
 const HEIGHT_WITHOUT_ROWS: usize = 290;
-const ROW_HEIGHT: usize = 30;
+
 const MAX_HEIGHT: usize = 720;
 
 pub(super) struct Snippets<'a> {
@@ -13,7 +15,7 @@ pub(super) struct Snippets<'a> {
 }
 
 impl Snippets<'_> {
-    /// Where no script runs, the link inside it is all that shows.
+    /// The custom element. Without scripts, only the link inside it shows.
     pub(super) fn element(&self) -> String {
         let [site, fragment, headline] = [self.site, self.fragment, self.headline].map(escaped);
         format!(
@@ -45,7 +47,7 @@ impl Snippets<'_> {
     }
 }
 
-/// The snippets are pasted into Markdown and templates too, so their marks are escaped as well.
+/// Escapes HTML, and also Markdown and template syntax, because snippets are pasted there too.
 fn escaped(text: &str) -> String {
     let escape = |it: char| match it {
         '&' => "&amp;".to_owned(),

@@ -7,7 +7,7 @@ use super::drawing::{Drawing, Shared};
 use crate::components::glyph;
 use crate::components::text::prose;
 
-/// More services than this are left to the table.
+/// Further stale services are listed only in the table.
 const MAX_STALE: usize = 3;
 
 #[derive(Properties, PartialEq)]
@@ -58,7 +58,7 @@ impl Drawing {
         html! {
             <div role="row" aria-rowindex={index.to_string()} aria-label={grid.missed_sentence()}>
                 <div role="rowheader" class="title" aria-colspan={(!self.widths.compact).then_some("2")}>
-                    <span>{Missed::title(grid.seen().trace().terms())}</span>
+                    <span>{grid.missed_title()}</span>
                 </div>
                 {for grid.slots().map(cell)}
                 if self.has_others() {

@@ -16,7 +16,7 @@ pub(super) struct Props {
     pub onclose: Callback<()>,
 }
 
-/// It is in the page only while it is open. The browser gives the focus back when it closes.
+/// A dialog that is mounted only while it is open. The browser restores the focus when it closes.
 #[component]
 pub(super) fn Dialog(Props { topic, onclose }: &Props) -> Html {
     let node = use_node_ref();

@@ -1,4 +1,4 @@
-//! Keeps what was worked out for the grid for as long as only the selection moves.
+//! Caches the grid's model while only the selection changes.
 
 use std::ops::Deref;
 use std::rc::Rc;
@@ -25,7 +25,7 @@ pub(super) struct Drawing {
     step: Callback<Move>,
 }
 
-/// A state, as far as it bears on anything but the selection.
+/// A store that compares equal if only the selection differs.
 #[derive(Clone)]
 pub(super) struct Scene(pub Store);
 

@@ -37,7 +37,7 @@ pub(super) fn Grid(Props { open }: &Props) -> Html {
     let subject =
         store.run().map(|it| (Rc::as_ptr(&it.timeline), it.stepper.detail(), it.stepper.host()));
     let chain = store.run().and_then(|run| run.stepper.places().next().map(|it| it.1.clone()));
-    // An embed is a guest, and leaves the focus where it is.
+    // An embed must not take the focus from its host page.
     use_effect_with(store.mode, |mode| _ = (*mode == Mode::Page).then(focus_timeline));
     use_effect_with((subject, chain, viewport.lines), {
         let node = node.clone();
@@ -51,7 +51,7 @@ pub(super) fn Grid(Props { open }: &Props) -> Html {
     let Some((closing_rows, drawing)) = &*drawing else { return Html::default() };
     let (grid, selected) = (&drawing.grid, place.selected);
     let total = grid.lines().len();
-    // The selected row is always there, with what describes it, for assistive technology to read.
+    // The selected row and its description are always in the DOM, for screen readers.
     let mut lines: Vec<_> = viewport.window(total).chain([selected]).collect();
     lines.extend(grid.lines_beside(selected).take(viewport.lines));
     lines.sort();
@@ -105,7 +105,7 @@ impl Place {
     }
 }
 
-/// Lets the arrow keys work at once, unless the user is busy in a field.
+/// Focuses the timeline so that the arrow keys work, unless the user is in a text field.
 pub(in crate::components) fn focus_timeline() {
     let active = gloo::utils::document().active_element();
     let fields = "select, textarea, input, [contenteditable]";

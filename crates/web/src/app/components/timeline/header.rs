@@ -13,7 +13,7 @@ pub(super) struct Props {
     pub top_line: usize,
 }
 
-/// The heads of the lanes, with the play and the role that the top line stands in.
+/// The headings of the lanes, with the play and the role of the top line.
 #[component]
 pub(super) fn Header(Props { drawing, top_line }: &Props) -> Html {
     let (grid, seen) = (&drawing.grid, drawing.grid.seen());
@@ -43,23 +43,19 @@ pub(super) fn Header(Props { drawing, top_line }: &Props) -> Html {
 }
 
 impl Drawing {
-    /// Each row's sentence has its role, so this is for the eye alone.
+    /// The play and the role of a line. It is hidden from screen readers, as each row names its
+    /// role.
     fn surroundings(&self, line: usize) -> Html {
         let Some((play, role)) = self.grid.surroundings(line) else { return Html::default() };
         let seen = self.grid.seen();
         let note = seen.play_note(play).map(|note| format!(", {note}")).unwrap_or_default();
-        let parts = [
-            (
-                capitalized(seen.trace().terms().play),
-                Some(format!("{}{note}", seen.step(play).title)),
-            ),
-            (capitalized(seen.trace().terms().role), role.map(str::to_owned)),
-        ];
+        let (terms, title) = (seen.trace().terms(), format!("{}{note}", seen.step(play).title));
+        let parts = [(terms.play, Some(title)), (terms.role, role.map(str::to_owned))];
         html! {
             <span class="surroundings" aria-hidden="true">
                 for (caption, text) in parts {
                     if let Some(text) = text {
-                        <span title={text.clone()}><span class="caption">{caption}</span>{" "}{text}</span>
+                        <span title={text.clone()}><span class="caption">{capitalized(caption)}</span>{" "}{text}</span>
                     }
                 }
             </span>

@@ -78,7 +78,7 @@ fn action(state: &State, key: &str) -> Option<Action> {
     }))
 }
 
-/// The finding `by` places after the one that is shown or on its way. The list goes round.
+/// The finding `by` places after the one that is shown or loading. The list wraps around.
 pub(super) fn finding_after(state: &State, by: isize) -> Option<usize> {
     let findings = state.findings();
     let awaited = state.replay.as_ref().and_then(|replay| replay.finding.as_ref());

@@ -7,7 +7,7 @@ use super::drawing::Drawing;
 use crate::components::glyph;
 
 impl Drawing {
-    /// One lane's slice of the line at `index`. `place` is the slot's among those shown.
+    /// One lane's slice of the line at `index`. `place` is the index of the slot.
     pub(super) fn lane_cell(&self, index: usize, place: usize, slot: Slot) -> Html {
         let line = &self.grid.lines()[index];
         let track = self.grid.track(line, slot);
@@ -42,7 +42,7 @@ impl Drawing {
         story.filter(|story| slot == Slot { side: Side::After, lane: Some(story.lane) })
     }
 
-    /// From the task to its notification. A handler's arrow leaves from its own mark.
+    /// The arrow from a task to its notification. A handler's arrow starts at its own mark.
     fn arrow(&self, line: &Line, place: usize, side: Side, mark: &Mark) -> Html {
         let (class, lanes) = match self.grid.sender(line, side).filter(|it| *it != place) {
             None => ("from-task", place),
@@ -100,7 +100,7 @@ fn marks(track: &Track) -> Html {
     }
 }
 
-/// The word, then the hosts that it holds for and the unknown that it depends on.
+/// A mark's label, followed by its hosts and its undecided condition.
 fn label(mark: &Mark) -> Html {
     let small = mark.small_print();
     html! {

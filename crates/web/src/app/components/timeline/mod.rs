@@ -1,4 +1,4 @@
-//! The tree grid. Each row draws its own slice of every bar, so any window of rows stands alone.
+//! The tree grid. Each row draws its own slice of every bar, so any range of rows can be drawn.
 
 mod closing;
 mod dialog;

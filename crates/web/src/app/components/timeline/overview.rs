@@ -64,7 +64,7 @@ fn go_to<E>(store: &Store, step: impl Fn(&ShownRun, E) -> Option<StepId> + 'stat
     })
 }
 
-/// Nothing if the key is not the slider's, and no step if it leads nowhere.
+/// `None` if the slider does not use the key, and `Some(None)` if the key leads nowhere.
 fn step_for_key(run: &ShownRun, overview: &Overview, key: &str) -> Option<Option<StepId>> {
     let (seen, here) = (run.stepper.view(&run.timeline), run.stepper.selected()?.stretch().first);
     let page = seen.steps().len().div_ceil(10);

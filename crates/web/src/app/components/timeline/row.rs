@@ -9,7 +9,7 @@ use crate::components::glyph;
 use crate::components::text::badge;
 
 const MAX_BADGES: usize = 2;
-/// So many of the baseline's own lines are read out with the row that they stand beside.
+/// A screen reader reads at most this many baseline-only lines with the neighbouring row.
 const MAX_DESCRIBING: usize = 4;
 
 #[derive(Properties, PartialEq)]
@@ -30,7 +30,7 @@ pub(super) fn Row(&Props { ref drawing, index, selected }: &Props) -> Html {
     let (row, is_own) = (line.row, line.side == Side::After);
     let links = row.key.step().filter(|_| is_own).into_iter();
     let links = links.flat_map(|step| grid.stepper().numbers_of(step)).take(MAX_BADGES);
-    // The keys pass over the baseline's own lines, as there is nothing in them to select.
+    // Baseline-only lines cannot be selected, so they describe the selected row.
     let beside = grid.lines_beside(index).take(MAX_DESCRIBING).filter(|_| selected);
     let beside: Vec<_> = beside.map(row_id).collect();
     let hosts = drawing.hosts(line);
@@ -112,7 +112,7 @@ impl Drawing {
         }
     }
 
-    /// With what becomes of services under it.
+    /// The line's name, with its changes to services under it.
     fn name(&self, line: &Line, text: &str) -> Html {
         let in_full = line.row.key.step().map(|step| &*self.grid.run(line.side).step(step).title);
         let notes = self.grid.units(line);
@@ -133,7 +133,7 @@ impl Drawing {
         }
     }
 
-    /// Nothing for a line that has no results, whose title takes their room.
+    /// The results on hosts. `None` for a line without results, whose title takes their room.
     fn hosts(&self, line: &Line) -> Option<Html> {
         let run = self.grid.run(line.side);
         if self.widths.compact || !self.grid.has_results(line) {

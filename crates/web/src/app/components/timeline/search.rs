@@ -17,10 +17,8 @@ pub(super) fn Search() -> Html {
     let query = use_state_eq(String::new);
     let scope = store.run().map(|run| (Shared(run.timeline.clone()), run.stepper.host()));
     let matches = use_memo((scope, (*query).clone()), |(scope, query)| {
-        scope
-            .as_ref()
-            .map(|(timeline, host)| timeline.on_host(*host).search(query))
-            .unwrap_or_default()
+        let Some((timeline, host)) = scope else { return Vec::new() };
+        timeline.on_host(*host).search(query)
     });
     let Some(run) = store.run() else { return Html::default() };
     let oninput = {
@@ -65,7 +63,7 @@ pub(super) fn Search() -> Html {
     }
 }
 
-/// The search goes round.
+/// The next or previous match. The search wraps around.
 fn next_match(run: &ShownRun, matches: &[StepId], backward: bool) -> Option<StepId> {
     match backward {
         true => run.stepper.previous(matches).or(matches.last().copied()),

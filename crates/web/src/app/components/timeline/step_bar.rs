@@ -43,7 +43,7 @@ fn button(
     onclick: Option<Callback<MouseEvent>>,
     content: Html,
 ) -> Html {
-    // A button that turns `disabled` under the keyboard would drop the focus.
+    // This uses `aria-disabled`, because a button that becomes `disabled` loses the focus.
     let disabled = onclick.is_none().to_string();
     html! {
         <button {class} aria-label={label} title={label} aria-disabled={disabled} {onclick}>

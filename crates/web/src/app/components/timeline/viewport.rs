@@ -11,14 +11,14 @@ use crate::browser::scroll_to_show;
 
 /// Only this many lines above and below the view are in the DOM.
 const OVERSCAN: usize = 10;
-/// In a lower view than this, the closing rows would crowd out the run.
+/// With fewer visible lines than this, the closing rows are not pinned.
 const ROOMY: usize = 13;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) struct Viewport {
     pub width: usize,
     pub top_line: usize,
-    /// Counting those that the header and the closing rows cover.
+    /// The number of visible lines, including those under the header and the closing rows.
     pub lines: usize,
 }
 
@@ -58,7 +58,7 @@ pub(super) fn use_viewport(grid: &NodeRef) -> (Viewport, Callback<Event>) {
         let resize = EventListener::new(&window, "resize", move |_| measure.emit(()));
         || drop(resize)
     });
-    // Any action may change the height of what stands above the grid.
+    // Any action may change the height of the content above the grid.
     use_effect({
         let measure = measure.clone();
         move || measure.emit(())

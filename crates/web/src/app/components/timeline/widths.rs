@@ -6,7 +6,7 @@ use flushline_view::style::{HOST_WIDTH, MAX_LANES, listed_hosts_width, usual_wid
 use flushline_view::{Stepper, Timeline};
 
 const MIN_LANE: usize = 120;
-/// For a lane beside the baseline's.
+/// The minimum width of a lane together with the baseline's lane.
 const MIN_PAIR: usize = 176;
 const MAX_LANE: usize = 220;
 /// With the step's number and badge.
@@ -15,7 +15,7 @@ const BADGE_AND_GAPS: usize = 54;
 const MIN_OWNER: usize = 52;
 const MAX_OWNER: usize = 120;
 const LETTER: usize = 7;
-/// For hosts that are counted rather than listed.
+/// The width of the column of hosts when they are counted rather than listed.
 const HOST_COUNTS: usize = 110;
 const OTHERS: usize = 80;
 /// Under this width there is room for the titles and one lane only.
@@ -26,7 +26,7 @@ pub(super) struct Widths {
     pub limit: usize,
     /// Whether the columns for hosts and for other lanes are left out.
     pub compact: bool,
-    /// What the lanes share.
+    /// The width of all lanes together.
     room: usize,
     min_lane: usize,
     hosts: usize,
@@ -42,7 +42,7 @@ impl Widths {
         let numbers = LETTER * (2 * seen.steps().len().to_string().len().max(2) + 1);
         let (owner, name) = usual_title(seen, stepper);
         let owner = owner.clamp(MIN_OWNER, MAX_OWNER);
-        // Where all handlers are on show, lanes matter as much as names.
+        // When all handlers are shown, the lanes get as much room as the names.
         let share = if stepper.detail().is_narrow() { width * 3 / 5 } else { width / 2 };
         let title = (BADGE_AND_GAPS + numbers + owner + name).min(share).max(MIN_TITLE);
         let min_lane = if compares { MIN_PAIR } else { MIN_LANE };

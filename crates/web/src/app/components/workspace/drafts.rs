@@ -14,7 +14,7 @@ enum Question {
     Clear,
 }
 
-/// The drafts, and the way to be rid of them.
+/// The dialog that lists and deletes drafts.
 #[component]
 pub(super) fn Drafts(props: &Shown) -> Html {
     let store = use_store();
@@ -72,13 +72,8 @@ pub(super) fn Drafts(props: &Shown) -> Html {
                     Question::Clear => WorkspaceAction::ClearDrafts,
                 }
             });
-            (
-                Some(format!("Delete {what}? This cannot be undone.")),
-                "Delete for good",
-                delete,
-                "Keep",
-                ask(None),
-            )
+            let asking = format!("Delete {what}? This cannot be undone.");
+            (Some(asking), "Delete for good", delete, "Keep", ask(None))
         }
     };
     html! {

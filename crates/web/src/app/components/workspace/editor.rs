@@ -74,7 +74,7 @@ fn mount(host: &Element, store: &Store, cursor: UseStateSetter<u32>) -> editor::
     editor::Editor::new(host, edited.into_js_value(), moved.into_js_value(), jumped.into_js_value())
 }
 
-/// Tells the editor of a value whenever it changes.
+/// Passes a value to the editor whenever it changes.
 #[hook]
 fn use_editor<T>(
     editor: &Rc<OnceCell<editor::Editor>>,

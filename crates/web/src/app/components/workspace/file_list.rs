@@ -25,7 +25,7 @@ struct Listing {
     /// The line that keys and buttons act on, and the file that was shown when it was picked.
     picked: Option<(String, String)>,
     naming: Option<Naming>,
-    /// Counts the times that the picked line is to take the focus.
+    /// Incremented whenever the picked line must take the focus.
     focus_calls: u32,
 }
 
@@ -145,7 +145,7 @@ pub(super) fn FileList() -> Html {
 impl Listing {
     fn after(&self, gesture: Gesture, shown: &str, lines: &[Line]) -> Self {
         let mut next = Self { naming: None, focus_calls: self.focus_calls + 1, ..self.clone() };
-        // No folder may close of its own accord under the pointer.
+        // Open folders stay open, so that the list does not move under the pointer.
         lines.iter().filter(|it| it.open == Some(true)).for_each(|it| next.settle(&it.path, true));
         match gesture {
             Gesture::PickShowing(path, shown) => next.picked = Some((path, shown)),

@@ -13,7 +13,7 @@ pub(crate) fn FilesPane() -> Html {
     let store = use_store();
     let project = store.project();
     let trace = store.trace();
-    // One that has just been added stays in the trace until the next analysis.
+    // A role that was just added stays missing in the trace until the next analysis.
     let is_added = |role: &MissingRole| role.folder.as_ref().is_some_and(|it| project.has(it));
     let missing = trace.iter().flat_map(|trace| &trace.missing_roles).filter(|it| !is_added(it));
     let missing: Vec<_> = missing.map(|role| missing_role(&store, role)).collect();
@@ -81,7 +81,7 @@ fn undo_bar(store: &Store) -> Html {
     }
 }
 
-/// "11 files · no missing roles · no unknown values". A run that stopped cannot vouch for either.
+/// "11 files · no missing roles · no unknown values". A run that stopped claims neither.
 fn summary(store: &Store) -> String {
     let mut parts = vec![count(store.project().files.len(), "file")];
     if let Some(trace) = store.trace() {

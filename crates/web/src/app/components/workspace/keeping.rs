@@ -1,4 +1,4 @@
-//! Keeps the drafts in the browser's storage, and says how that is going.
+//! Saves the drafts in the browser's storage, and shows the status.
 
 use gloo::events::{EventListener, EventListenerOptions};
 use gloo::timers::callback::Timeout;
@@ -15,13 +15,14 @@ use crate::state::WorkspaceAction;
 const FIRST_WRITE_DELAY_MS: u32 = 100;
 
 #[component]
-pub(super) fn Keeping() -> Html {
+pub(super) fn SaveStatus() -> Html {
     let store = use_store();
-    use_errands(&store);
+    use_storage_operations(&store);
     use_other_tabs(&store);
     use_leave_warning(store.workspace.drafts().iter().any(Project::is_unsaved));
     // The first operation reads the bookmark that an earlier visit left.
-    let bookmark = store.project().bookmark().filter(|_| store.workspace.storage.errands_done > 0);
+    let bookmark =
+        store.project().bookmark().filter(|_| store.workspace.storage.operations_done > 0);
     use_effect_with(bookmark, |bookmark| bookmark.iter().for_each(|it| storage::remember_open(it)));
 
     let project = store.project();
@@ -60,19 +61,19 @@ pub(super) fn StorageNotices() -> Html {
     }
 }
 
-/// Starts each operation once the state has taken in the one before.
+/// Starts each storage operation once the state has the result of the previous one.
 #[hook]
-fn use_errands(store: &Store) {
+fn use_storage_operations(store: &Store) {
     let started = use_mut_ref(|| 0);
     let store = store.clone();
     use_effect(move || {
-        let is_idle = *started.borrow() == store.workspace.storage.errands_done;
-        let Some(operation) = is_idle.then(|| store.workspace.next_errand()).flatten() else {
+        let is_idle = *started.borrow() == store.workspace.storage.operations_done;
+        let Some(operation) = is_idle.then(|| store.workspace.next_operation()).flatten() else {
             return;
         };
         *started.borrow_mut() += 1;
         let is_first_write = matches!(&operation, StorageOp::Save(draft) if draft.saved.is_none());
-        let done = store.on(WorkspaceAction::ErrandDone);
+        let done = store.on(WorkspaceAction::OperationDone);
         let run = move || {
             yew::platform::spawn_local(async move { done.emit(storage::run(operation).await) })
         };
@@ -94,19 +95,14 @@ fn use_other_tabs(store: &Store) {
     });
 }
 
-/// Has the browser ask before it closes a tab that holds the only copy of some text.
+/// Makes the browser ask before it closes a tab with unsaved text.
 #[hook]
 fn use_leave_warning(unsaved: bool) {
     use_effect_with(unsaved, |unsaved| {
         let listener = unsaved.then(|| {
             let options = EventListenerOptions::enable_prevent_default();
-            let window = gloo::utils::window();
-            EventListener::new_with_options(
-                &window,
-                "beforeunload",
-                options,
-                Event::prevent_default,
-            )
+            let (window, ask) = (gloo::utils::window(), Event::prevent_default);
+            EventListener::new_with_options(&window, "beforeunload", options, ask)
         });
         || drop(listener)
     });

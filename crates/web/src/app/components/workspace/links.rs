@@ -37,7 +37,7 @@ pub(super) fn LinkStrip() -> Html {
     }
 }
 
-/// The address names a link for as long as that, or the draft typed into it, is shown.
+/// Keeps a link in the address bar while the link, or a draft made from it, is shown.
 #[hook]
 fn use_address_bar(store: &Store) {
     let open = store.on(WorkspaceAction::OpenLink);

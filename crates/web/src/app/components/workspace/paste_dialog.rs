@@ -15,7 +15,7 @@ const SAMPLE: &str = "\
 - name: restart app
   service: {name: app, state: restarted}";
 
-/// It stays in the page while closed, so that its text does too.
+/// The paste dialog. It stays mounted while closed, so that it keeps its text.
 #[component]
 pub(crate) fn PasteDialog() -> Html {
     let store = use_store();

@@ -15,7 +15,7 @@ pub(super) enum Naming {
 #[derive(Properties, PartialEq)]
 pub(super) struct Props {
     pub naming: Naming,
-    /// Gets the path that was taken, if one was.
+    /// Receives the new path, or `None` if the user cancels.
     pub onclose: Callback<Option<String>>,
 }
 

@@ -1,4 +1,4 @@
-//! What is said of the current project, across the page.
+//! The strips about the current project, across the top of the page.
 
 use flushline_view::count;
 use yew::prelude::*;
@@ -10,7 +10,7 @@ use crate::state::{ScenarioAction, WorkspaceAction};
 /// The likeliest come first, and the Playbook menu has the rest.
 const MAX_PLAYBOOKS: usize = 8;
 
-/// It stays when an example is edited, so that the editor does not move under the first key.
+/// An example's lesson. It stays after an edit, so that the editor does not jump at the first key.
 #[component]
 pub(super) fn LessonStrip() -> Html {
     let store = use_store();
@@ -48,7 +48,7 @@ pub(super) fn PlaybookStrip() -> Html {
     if !is_brought || playbooks.len() < 2 || *hidden_for == Some(project.key) {
         return Html::default();
     }
-    let running = project.choices.entry.as_ref().or(store.menu.entry.as_ref());
+    let running = project.choices.entry(&store.menu);
     let choice = |path: &String| {
         let (label, is_pressed) = (format!("Run {path}"), (Some(path) == running).to_string());
         let chosen = path.clone();
@@ -72,7 +72,7 @@ pub(super) fn PlaybookStrip() -> Html {
     }
 }
 
-/// What stands between backticks is code.
+/// Renders text between backticks as code.
 pub(super) fn with_code(text: &str) -> Html {
     let part = |(index, part): (usize, &str)| match index % 2 {
         0 => html! { {part} },

@@ -2,7 +2,7 @@ use yew::prelude::*;
 
 use super::drafts::Drafts;
 use super::gallery::Gallery;
-use super::keeping::{Keeping, StorageNotices};
+use super::keeping::{SaveStatus, StorageNotices};
 use super::links::LinkStrip;
 use super::strips::{LessonStrip, PlaybookStrip};
 use super::ways_in::WaysIn;
@@ -17,7 +17,7 @@ enum ProjectGroup {
     Drafts,
 }
 
-/// The name, the projects and the ways to bring one in, and under them what is said of this one.
+/// The logo, the projects and the buttons that open one, with the strips below.
 #[component]
 pub(crate) fn TopBar() -> Html {
     let store = use_store();
@@ -50,7 +50,7 @@ pub(crate) fn TopBar() -> Html {
                     groups={groups(&store.workspace)}
                     onchange={store.on(|index: String| WorkspaceAction::ChooseProject(index.parse().unwrap_or(0)))}
                 />
-                <Keeping />
+                <SaveStatus />
                 <WaysIn />
             </header>
             <div class="strips">
@@ -65,7 +65,7 @@ pub(crate) fn TopBar() -> Html {
     }
 }
 
-/// The fixed form of an example is listed only while it is open.
+/// The project menu. The fixed form of an example is listed only while it is open.
 fn groups(workspace: &Workspace) -> Vec<Group> {
     let heading = |it: &Project| match &it.lesson {
         Some(lesson) if !it.is_draft() => lesson.group,

@@ -1,4 +1,4 @@
-//! Decides what the browser's storage is to do next, and takes in what came of it.
+//! Chooses the next operation on the browser's storage, and handles its result.
 
 use std::rc::Rc;
 
@@ -10,37 +10,37 @@ use crate::state::State;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Storage {
-    /// They are run one at a time, so that each starts from what the last one left.
-    pub errands_done: u32,
+    /// The number of finished operations. They run one at a time.
+    pub operations_done: u32,
     /// The ids of drafts that are damaged, or come from a newer release. They are left as they are.
     pub unreadable: Vec<String>,
-    /// Something that the user should hear once.
+    /// A message to show once.
     pub news: Option<String>,
     /// How many more times the drafts are to be read.
     loads_due: u8,
-    /// The project that gives way to the one that was open last time, if it is still shown.
+    /// The project that is shown until the last open project has been loaded.
     pub(super) placeholder: Option<Key>,
     /// The ids of drafts that are still to be removed.
-    doomed: Vec<String>,
+    to_delete: Vec<String>,
 }
 
 impl Storage {
     pub(super) fn new(placeholder: Option<Key>) -> Self {
-        let (errands_done, unreadable, news, doomed) = Default::default();
-        Self { errands_done, unreadable, news, loads_due: 1, placeholder, doomed }
+        let (operations_done, unreadable, news, to_delete) = Default::default();
+        Self { operations_done, unreadable, news, loads_due: 1, placeholder, to_delete }
     }
 
-    /// A read that is under way may have missed the change, so one more must follow it.
+    /// Requests a read. A running read may have missed the change, so one more must follow it.
     pub(super) fn ask_for_load(&mut self) {
         self.loads_due = (self.loads_due + 1).min(2);
     }
 }
 
 impl Workspace {
-    pub(crate) fn next_errand(&self) -> Option<StorageOp> {
-        let Storage { loads_due, doomed, unreadable, .. } = &self.storage;
-        if !doomed.is_empty() {
-            return Some(StorageOp::Remove(doomed.clone()));
+    pub(crate) fn next_operation(&self) -> Option<StorageOp> {
+        let Storage { loads_due, to_delete, unreadable, .. } = &self.storage;
+        if !to_delete.is_empty() {
+            return Some(StorageOp::Remove(to_delete.clone()));
         }
         if *loads_due > 0 {
             let known = self.drafts().iter().filter_map(|draft| Some(&draft.saved.as_ref()?.id));
@@ -58,7 +58,7 @@ impl Workspace {
     fn accept_saved(&mut self, key: Key, saved: Saved) {
         let Some(index) = self.projects.iter().position(|it| it.key == key) else {
             // It was deleted while it was being written.
-            return self.storage.doomed.push(saved.id);
+            return self.storage.to_delete.push(saved.id);
         };
         let draft = &self.projects[index];
         if draft.saved.as_ref().is_some_and(|before| before.id != saved.id) {
@@ -121,9 +121,9 @@ impl Workspace {
 }
 
 impl State {
-    pub(super) fn accept_receipt(&mut self, receipt: StorageResult) {
+    pub(super) fn accept_storage_result(&mut self, receipt: StorageResult) {
         let workspace = &mut self.workspace;
-        workspace.storage.errands_done += 1;
+        workspace.storage.operations_done += 1;
         match receipt {
             StorageResult::Loaded(records, bookmark) => {
                 let placeholder = workspace.storage.placeholder.take();
@@ -132,7 +132,7 @@ impl State {
                     && workspace.broken_link.is_none();
                 workspace.storage.loads_due = workspace.storage.loads_due.saturating_sub(1);
                 let shown_files = workspace.project().files.clone();
-                // Storage that is blocked is no news until there is something to save.
+                // Blocked storage is reported only when there is something to save.
                 if let Ok(records) = records {
                     workspace.accept_records(records);
                 }
@@ -151,7 +151,7 @@ impl State {
                 }
             }
             StorageResult::Removed(ids, outcome) => {
-                workspace.storage.doomed.retain(|id| !ids.contains(id));
+                workspace.storage.to_delete.retain(|id| !ids.contains(id));
                 workspace.retry_saving();
                 if let Err(why) = outcome {
                     workspace.storage.news = Some(format!("Nothing was deleted: {why}."));
@@ -172,12 +172,14 @@ impl State {
         let workspace = &mut self.workspace;
         let (current, storage) = (workspace.project().key, &mut workspace.storage);
         workspace.projects.retain(|it| {
-            let is_doomed = it.is_draft() && only.is_none_or(|key| key == it.key);
-            storage.doomed.extend(it.saved.iter().filter(|_| is_doomed).map(|it| it.id.clone()));
-            !is_doomed
+            let is_deleted = it.is_draft() && only.is_none_or(|key| key == it.key);
+            storage
+                .to_delete
+                .extend(it.saved.iter().filter(|_| is_deleted).map(|it| it.id.clone()));
+            !is_deleted
         });
         if only.is_none() {
-            storage.doomed.append(&mut storage.unreadable);
+            storage.to_delete.append(&mut storage.unreadable);
             storage.news = None;
         }
         match workspace.index_of(current) {

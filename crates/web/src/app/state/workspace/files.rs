@@ -56,16 +56,16 @@ impl State {
     }
 
     pub(super) fn delete(&mut self, place: &str) {
-        let doomed = self.project().files.iter().filter(|(path, _)| is_within(path, place));
-        let doomed: Vec<_> = doomed.map(|(path, _)| (path.to_owned(), None)).collect();
-        if !doomed.is_empty() {
-            self.take_step(format!("Deleted {place}"), &Change::write(doomed));
+        let to_delete = self.project().files.iter().filter(|(path, _)| is_within(path, place));
+        let to_delete: Vec<_> = to_delete.map(|(path, _)| (path.to_owned(), None)).collect();
+        if !to_delete.is_empty() {
+            self.take_step(format!("Deleted {place}"), &Change::write(to_delete));
         }
     }
 
-    pub(super) fn travel(&mut self, back: bool) {
+    pub(super) fn undo_or_redo(&mut self, back: bool) {
         let mut history = self.project().history.clone();
-        history.travel(back, |change| self.make_and_show(change));
+        history.undo_or_redo(back, |change| self.make_and_show(change));
         self.workspace.project_mut().history = history;
     }
 
@@ -74,7 +74,7 @@ impl State {
         self.workspace.project_mut().history.record(label, reverse);
     }
 
-    /// Gives the reverse of the change.
+    /// Applies a change, shows the affected file, and returns the reverse change.
     fn make_and_show(&mut self, change: &Change) -> Change {
         let reverse = self.change_files(|draft| draft.make(change));
         let shown = self.source.file.as_deref().unwrap_or_default();

@@ -1,4 +1,4 @@
-//! Opens links, and holds today's answer against the one in them.
+//! Opens links, and compares the current result with the one stored in them.
 
 use std::rc::Rc;
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::state::{Action, Pane, State};
 
-/// A layer is absent while the text is ahead of the analysis. The editor then keeps the old one.
+/// A layer is `None` while the text is newer than the analysis. The editor then keeps the old one.
 #[derive(Debug, PartialEq, Serialize)]
 pub(crate) struct Layers {
     pub current: Vec<Mark>,
@@ -43,7 +43,7 @@ impl State {
         let path = self.source.file.as_ref().filter(|path| self.is_as_analysed(path))?;
         let (run, at) = (self.run()?, Location::new(path.clone(), line));
         let task = run.timeline.task_on_line(&at, self.text(path)?).map(Move::ToLine);
-        // Of the steps that run a line, the chain knows the one that matters.
+        // If several steps run the line, the one in the cause chain is preferred.
         let link = run.stepper.chain().iter().find(|link| link.places.first() == Some(&at));
         let selected = run.selected_step();
         let step = link.and_then(|link| link.step).filter(|step| Some(*step) != selected);
@@ -68,7 +68,7 @@ impl State {
     fn fault_marks(&self, path: &str) -> Vec<Mark> {
         let settings = self.analysis.as_ref().and_then(|it| it.config_error.as_ref());
         let settings = settings.and_then(|error| Some((error.at.as_ref()?, &*error.text)));
-        // A finding says the same, and more.
+        // A finding on the same line already shows the error.
         let is_told = |at: &Location| {
             self.is_as_analysed(path) && self.findings().iter().any(|finding| finding.at == *at)
         };
@@ -98,7 +98,7 @@ impl State {
             explain(gap.at.line, "lost", "gap", &gap.text);
         }
 
-        // The line that the headline blames may be another than the one to edit.
+        // The headline may blame a different line than the finding.
         let headline = run.stepper.headline(&run.timeline);
         if let (Some(finding), Some(at)) = (run.finding(), headline.at.as_ref().filter(is_here))
             && *at != finding.at

@@ -43,7 +43,7 @@ pub(crate) struct Paste {
     pub error: Option<Error>,
 }
 
-/// How opening a folder, an archive or loose files is going.
+/// The status of opening a folder, an archive or loose files.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Folder {
     Idle,
@@ -66,7 +66,8 @@ pub(crate) enum WorkspaceAction {
     Type(Arc<str>, String),
     /// A file's text, from anywhere else. Those that are sent together are undone together.
     Edit(Arc<str>, String),
-    /// These two do nothing unless [`free_path`](crate::project::free_path) takes the new path.
+    /// This and `Rename` do nothing unless [`free_path`](crate::project::free_path) accepts the
+    /// path.
     AddFile(String),
     Rename(String, String),
     /// A file, or a folder with all that it holds.
@@ -76,13 +77,13 @@ pub(crate) enum WorkspaceAction {
     Redo,
     /// Selects the step for a line of the file that is shown.
     ShowStep(u32),
-    /// Takes in the drafts that other tabs have made, changed or deleted.
+    /// Loads the drafts that other tabs have made, changed or deleted.
     LoadDrafts,
     DeleteDraft(Key),
     ClearDrafts,
     RetrySaving,
     DismissNews,
-    ErrandDone(StorageResult),
+    OperationDone(StorageResult),
 }
 
 impl From<WorkspaceAction> for Action {
@@ -129,7 +130,7 @@ impl Workspace {
         names.find(|name| self.projects.iter().all(|it| it.name != *name)).unwrap_or_default()
     }
 
-    /// The current project, which is a draft after this.
+    /// The current project, which is turned into a draft if necessary.
     fn draft_mut(&mut self) -> &mut Project {
         if !self.project().is_draft() {
             let name = self.free_name(&format!("{} (edited)", self.project().name));
@@ -165,15 +166,15 @@ impl State {
             WorkspaceAction::Rename(from, to) => self.rename(from, &to),
             WorkspaceAction::Delete(path) => self.delete(&path),
             WorkspaceAction::AddRole(role) => self.add_role(&role),
-            WorkspaceAction::Undo => self.travel(true),
-            WorkspaceAction::Redo => self.travel(false),
+            WorkspaceAction::Undo => self.undo_or_redo(true),
+            WorkspaceAction::Redo => self.undo_or_redo(false),
             WorkspaceAction::ShowStep(line) => self.show_step(line),
             WorkspaceAction::LoadDrafts => self.workspace.storage.ask_for_load(),
             WorkspaceAction::DeleteDraft(key) => self.delete_drafts(Some(key)),
             WorkspaceAction::ClearDrafts => self.delete_drafts(None),
             WorkspaceAction::RetrySaving => self.workspace.retry_saving(),
             WorkspaceAction::DismissNews => self.workspace.storage.news = None,
-            WorkspaceAction::ErrandDone(receipt) => self.accept_receipt(receipt),
+            WorkspaceAction::OperationDone(receipt) => self.accept_storage_result(receipt),
         }
     }
 
@@ -185,13 +186,13 @@ impl State {
             }
             Err(error) => {
                 self.workspace.paste = Paste { open: true, error: Some(error) };
-                // The paste may have taken the place of a job that was still under way.
+                // The paste may have cancelled a running job.
                 self.analyse(self.run.is_some());
             }
         }
     }
 
-    /// Opening the same files again does not fill the storage with copies.
+    /// Opens a folder. An identical draft is reused, so that the storage does not fill with copies.
     fn accept_folder(&mut self, project: Project) {
         let is_same =
             |it: &Project| it.name.starts_with(&project.name) && it.files == project.files;

@@ -37,7 +37,7 @@ fn settle(state: &mut State) {
 
 fn pasted() -> State {
     let mut state = State::new();
-    state.apply(ErrandDone(StorageResult::Loaded(Ok(Vec::new()), None)));
+    state.apply(OperationDone(StorageResult::Loaded(Ok(Vec::new()), None)));
     state.apply(SubmitPaste(PROJECT.into()));
     settle(&mut state);
     state
@@ -49,7 +49,7 @@ fn text<'a>(state: &'a State, path: &str) -> Option<&'a str> {
 
 /// What the storage would answer to the next operation, which has to be a write.
 fn receipt(state: &State, id: &str) -> (WorkspaceAction, Record) {
-    let Some(StorageOp::Save(draft)) = state.workspace.next_errand() else { panic!("no write") };
+    let Some(StorageOp::Save(draft)) = state.workspace.next_operation() else { panic!("no write") };
     let (about, changes) = (draft.stored_about(), draft.stored_changes());
     let saved = Saved {
         id: id.into(),
@@ -58,7 +58,7 @@ fn receipt(state: &State, id: &str) -> (WorkspaceAction, Record) {
         changes: changes.clone(),
     };
     let record = Record { id: id.into(), about, changes, original: Some(draft.stored_original()) };
-    (ErrandDone(StorageResult::Saved(draft.key, Box::new(saved))), record)
+    (OperationDone(StorageResult::Saved(draft.key, Box::new(saved))), record)
 }
 
 #[test]
@@ -183,7 +183,7 @@ fn what_is_typed_during_a_write_is_written_next() {
     let (second, record) = receipt(&state, "a");
     assert!(record.changes.contains("web2"));
     state.apply(second);
-    assert!(state.workspace.next_errand().is_none());
+    assert!(state.workspace.next_operation().is_none());
 }
 
 #[test]
@@ -192,24 +192,26 @@ fn a_draft_that_is_deleted_during_its_first_write_is_removed_after_it() {
     let (written, _) = receipt(&state, "a");
     state.apply(ClearDrafts);
     state.apply(written);
-    assert!(matches!(state.workspace.next_errand(), Some(StorageOp::Remove(ids)) if ids == ["a"]));
+    assert!(
+        matches!(state.workspace.next_operation(), Some(StorageOp::Remove(ids)) if ids == ["a"])
+    );
 }
 
 #[test]
 fn a_refused_write_is_tried_again_only_when_something_has_changed() {
     let mut state = pasted();
     let (key, version) = (state.project().key, Box::new(state.project().version()));
-    state.apply(ErrandDone(StorageResult::Refused(key, version, "full".into())));
-    assert!(state.workspace.next_errand().is_none() && state.project().is_unsaved());
+    state.apply(OperationDone(StorageResult::Refused(key, version, "full".into())));
+    assert!(state.workspace.next_operation().is_none() && state.project().is_unsaved());
     state.apply(Type("hosts".into(), "web2".into()));
-    assert!(state.workspace.next_errand().is_some());
+    assert!(state.workspace.next_operation().is_some());
 }
 
 #[test]
 fn the_last_project_opens_again_unless_the_user_has_begun_another() {
     let (_, record) = receipt(&pasted(), "a");
     let loaded =
-        || ErrandDone(StorageResult::Loaded(Ok(vec![record.clone()]), Some("draft a".into())));
+        || OperationDone(StorageResult::Loaded(Ok(vec![record.clone()]), Some("draft a".into())));
     let mut waiting = State::new();
     waiting.apply(loaded());
     assert_eq!(waiting.project().name, "Paste");
@@ -258,7 +260,7 @@ fn edited_elsewhere() -> (State, Record) {
 }
 
 fn loaded(records: Vec<Record>) -> WorkspaceAction {
-    ErrandDone(StorageResult::Loaded(Ok(records), None))
+    OperationDone(StorageResult::Loaded(Ok(records), None))
 }
 
 #[test]
@@ -272,7 +274,7 @@ fn a_draft_takes_in_the_text_of_another_tab_and_does_not_write_it_back() {
     for mut state in [open, closed] {
         settle(&mut state);
         assert_eq!(state.trace().unwrap().hosts, ["web2".into()]);
-        assert!(state.workspace.next_errand().is_none());
+        assert!(state.workspace.next_operation().is_none());
     }
 }
 
@@ -283,7 +285,7 @@ fn text_that_is_not_yet_saved_outlasts_what_another_tab_does() {
     for records in [vec![record], Vec::new()] {
         state.apply(loaded(records));
         assert_eq!(text(&state, "hosts"), Some("mine"));
-        assert!(matches!(state.workspace.next_errand(), Some(StorageOp::Save(_))));
+        assert!(matches!(state.workspace.next_operation(), Some(StorageOp::Save(_))));
     }
 }
 
@@ -291,10 +293,10 @@ fn text_that_is_not_yet_saved_outlasts_what_another_tab_does() {
 fn a_draft_that_another_tab_deletes_goes_unless_it_is_open() {
     let (mut open, _) = edited_elsewhere();
     let mut closed = open.clone();
-    open.apply(ErrandDone(StorageResult::Loaded(Err("blocked".into()), None)));
+    open.apply(OperationDone(StorageResult::Loaded(Err("blocked".into()), None)));
     assert!(!open.project().is_unsaved());
     open.apply(loaded(Vec::new()));
-    assert!(open.project().is_unsaved() && open.workspace.next_errand().is_none());
+    assert!(open.project().is_unsaved() && open.workspace.next_operation().is_none());
 
     closed.apply(ChooseProject(1));
     closed.apply(loaded(Vec::new()));
