@@ -14,8 +14,8 @@ const MAX_NODES: usize = 1_000_000;
 /// Operations recurse once for each subject on a path, and a browser's stack is small.
 const MAX_HEIGHT: u32 = 400;
 
-/// A question about one subject. Newer subjects stand nearer the root, so that adding a condition
-/// to a long guard shares the whole of it.
+/// A test of one subject. Newer subjects are nearer the root, so that adding a condition to a long
+/// guard reuses all of its nodes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Node {
     pub(crate) subject: Subject,
@@ -25,7 +25,7 @@ pub(crate) struct Node {
     pub(crate) falsy: Guard,
 }
 
-/// Most nodes list no constant, and so need no memory of their own.
+/// The constants of a node. Most nodes have none, so the empty list does not allocate.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Cases(Option<Rc<[(Constant, Guard)]>>);
 
@@ -48,7 +48,7 @@ impl Node {
         Self { subject, cases: Cases((!cases.is_empty()).then(|| cases.into())), truthy, falsy }
     }
 
-    fn rest(&self, constant: Constant) -> Guard {
+    pub(crate) fn rest(&self, constant: Constant) -> Guard {
         if constant.is_truthy() { self.truthy } else { self.falsy }
     }
 
@@ -71,7 +71,7 @@ impl Node {
 pub(crate) enum Operator {
     And,
     Or,
-    /// Simplifies the left side where only the right side's cases matter.
+    /// Simplifies the left side, assuming that the right side holds.
     Within,
     /// Whether both can hold.
     Meet,
@@ -81,7 +81,7 @@ struct Entry {
     node: Node,
     height: u32,
     negation: Option<Guard>,
-    /// A bit for each subject that it may ask about. Subjects share bits.
+    /// A hash set of the subjects that it tests, as bits. Several subjects may share a bit.
     subjects: u128,
     /// The marks of the subjects that it asks about.
     marks: u64,
@@ -92,13 +92,13 @@ pub(crate) struct Diagram {
     /// Guards 0 and 1 are the leaves, so node `n` is guard `n + 2`.
     nodes: Vec<Entry>,
     unique: FxHashMap<Node, Guard>,
-    /// Most nodes list no constant, and are found without following a pointer.
+    /// A faster index for nodes without constants, which are the majority.
     unique_plain: FxHashMap<(Subject, Guard, Guard), Guard>,
     recent: Recent,
-    /// What stands for each result that has outgrown the budget.
+    /// The opaque guard that replaces each result that exceeded the budget.
     opaque: FxHashMap<Operation, Guard>,
     steps_left: u32,
-    /// By subject: a bit of its own if a theory relates it to others.
+    /// For each subject, a unique bit if the theory relates it to others, or else 0.
     marks: Vec<u64>,
     marked_subjects: u32,
 }
@@ -124,7 +124,8 @@ impl Diagram {
         self.entry(guard).map_or(0, |entry| entry.marks)
     }
 
-    /// Marks a subject, which must come before its first node. Gives nothing once all bits are used.
+    /// Gives a subject its own bit, or returns `None` if all 64 are used. Call this before the
+    /// subject's first node is created.
     pub(crate) fn mark(&mut self, subject: Subject) -> Option<u64> {
         let index = subject.0 as usize;
         self.marks.resize(self.marks.len().max(index + 1), 0);
@@ -135,7 +136,7 @@ impl Diagram {
         Some(self.marks[index])
     }
 
-    /// Whether it is plain that the two ask about different things.
+    /// A fast check that two guards share no subject. It may return false for unrelated guards.
     pub(crate) fn are_unrelated(&self, left: Guard, right: Guard) -> bool {
         self.subjects(left) & self.subjects(right) == 0
     }
@@ -185,7 +186,7 @@ impl Diagram {
         negation
     }
 
-    /// Gives nothing if the budget does not cover the work.
+    /// Returns `None` if the work exceeds the budget.
     pub(crate) fn combine(&mut self, op: Operator, left: Guard, right: Guard) -> Option<Guard> {
         if let Some(opaque) = self.opaque.get(&key(op, left, right)) {
             return Some(*opaque);
@@ -194,8 +195,8 @@ impl Diagram {
         self.apply(op, left, right).filter(|result| self.height(*result) <= MAX_HEIGHT)
     }
 
-    /// Whether both can hold. It builds nothing and stops at the first way, so it is far cheaper
-    /// than their conjunction. Gives nothing if the budget does not cover the work.
+    /// Whether both can hold, or `None` if the work exceeds the budget. It builds no nodes and
+    /// stops at the first solution, so it is far cheaper than their conjunction.
     pub(crate) fn meet(&mut self, left: Guard, right: Guard) -> Option<bool> {
         self.steps_left = MAX_STEPS;
         self.search(left, right)
@@ -235,7 +236,7 @@ impl Diagram {
         Some(meets)
     }
 
-    pub(crate) fn give_up(&mut self, op: Operator, left: Guard, right: Guard, result: Guard) {
+    pub(crate) fn set_opaque(&mut self, op: Operator, left: Guard, right: Guard, result: Guard) {
         self.opaque.insert(key(op, left, right), result);
     }
 
@@ -286,7 +287,7 @@ impl Diagram {
         let mut truthy = self.apply(op, left.truthy, right.truthy)?;
         let mut falsy = self.apply(op, left.falsy, right.falsy)?;
         if op == Operator::Within {
-            // An answer that the context rules out copies one that it allows, and so drops out.
+            // An impossible branch copies a possible one, so that the test can be dropped.
             let allowed = cases.last().map(|case| case.1);
             match (right.truthy.is_never(), right.falsy.is_never()) {
                 (true, true) => (truthy, falsy) = (allowed?, allowed?),
@@ -299,7 +300,7 @@ impl Diagram {
     }
 }
 
-/// `guard` seen as a node whose question makes no difference.
+/// `guard` as a node that tests `subject` but has the same child on every branch.
 fn flat(subject: Subject, guard: Guard) -> Node {
     Node { subject, cases: Cases::default(), truthy: guard, falsy: guard }
 }

@@ -17,7 +17,7 @@ pub enum Formula {
     Atom {
         /// The label of an unknown value, such as `ansible_os_family`.
         subject: String,
-        /// Tells apart subjects with one label, as when two tasks register the same name.
+        /// Distinguishes subjects with the same label, as when two tasks register one name.
         index: usize,
         test: Test,
     },
@@ -29,7 +29,7 @@ pub enum Formula {
 #[serde(rename_all = "kebab-case")]
 pub enum Test {
     Truthy,
-    /// With the opposite of the label, if it has one: `a >= 3` for `a < 3`.
+    /// Holds the negated label, if there is one: `a >= 3` for `a < 3`.
     Falsy(Option<String>),
     Defined,
     Undefined,
@@ -89,7 +89,7 @@ impl Formula {
         if is_negative { logic.not(guard) } else { guard }
     }
 
-    /// An `or` inside an `and` gets brackets. The other way round needs none.
+    /// Prints the formula. An `or` inside an `and` gets brackets.
     fn write(&self, inside_and: bool) -> String {
         let join = |parts: &[Self], word, inside_and| {
             let mut texts: Vec<String> = parts.iter().map(|part| part.write(inside_and)).collect();
@@ -97,13 +97,12 @@ impl Formula {
             texts.dedup();
             texts.join(word)
         };
-        let compare = |subject, constants: &[(String, bool)], to_one, to_many| match constants
-            .iter()
-            .map(|it| &*it.0)
-            .collect::<Vec<_>>()[..]
-        {
-            [one] => format!("{subject} {to_one} {one}"),
-            ref many => format!("{subject} {to_many} [{}]", many.join(", ")),
+        let compare = |subject, constants: &[(String, bool)], to_one, to_many| {
+            let spellings: Vec<&str> = constants.iter().map(|it| &*it.0).collect();
+            match spellings[..] {
+                [one] => format!("{subject} {to_one} {one}"),
+                _ => format!("{subject} {to_many} [{}]", spellings.join(", ")),
+            }
         };
         match self {
             Self::Any(parts) if parts.is_empty() => "false".to_owned(),

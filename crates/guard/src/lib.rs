@@ -1,4 +1,4 @@
-//! Boolean formulas over values that nobody knows.
+//! Boolean formulas over unknown values.
 //!
 //! A [`Guard`] is a node of a reduced, ordered decision diagram, so equal formulas are the same
 //! guard, and one that cannot hold is [`Guard::NEVER`]. Each node asks about one [`Subject`]: is it
@@ -21,14 +21,14 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use diagram::{Diagram, Node, Operator, shortcut};
+use diagram::{Diagram, Operator, shortcut};
 pub use formula::{Formula, Test};
 pub use path::{Answer, Price, Turn};
 pub use term::{Comparison, Conversion, Relation, Term};
 pub use theory::{Claim, Theory};
 
-const UNWIELDY: usize = 200;
-/// Each choice among many unknowns can double the size of the premises.
+const MAX_CARRIED_NODES: usize = 200;
+/// The largest height of a learnt premise. A taller one can double the size of the premises.
 const MAX_LEARNT_HEIGHT: u32 = 4;
 
 /// A formula. It has meaning only with the [`Logic`] that made it. The default is `NEVER`.
@@ -92,11 +92,11 @@ struct Names {
     subjects: FxHashMap<u64, Subject>,
     /// Subjects of a premise. Any unknown with the same label is taken to be that subject.
     pinned: FxHashMap<Rc<str>, Subject>,
-    /// The pinned subjects that no later unknown has turned out to be.
-    unmet: Vec<Subject>,
+    /// The pinned subjects that the run has not read yet.
+    unread: Vec<Subject>,
     /// How many subjects there were after each given condition.
     ends_of_givens: Vec<usize>,
-    /// By pinned subject and premises.
+    /// The cache of [`Logic::forced`].
     forced: FxHashMap<(Subject, Guard), Option<Constant>>,
     spellings: Vec<Rc<str>>,
     constants: FxHashMap<Rc<str>, Constant>,
@@ -104,7 +104,7 @@ struct Names {
     comparisons: FxHashMap<(Subject, Constant), u32>,
 }
 
-/// How a subject reads when it is truthy, and when it is not.
+/// How a subject is printed when it is truthy, and when it is not.
 #[derive(Clone)]
 struct Label {
     plain: Rc<str>,
@@ -127,7 +127,7 @@ impl Default for Logic {
 }
 
 impl Logic {
-    /// The subject with this identity. Its first label stays.
+    /// Finds or creates the subject with this identity. An existing subject keeps its label.
     pub fn subject(&self, identity: u64, label: &Rc<str>, negated: Option<&Rc<str>>) -> Subject {
         self.subject_with_term(identity, label, negated, &Term::variable(label))
     }
@@ -141,7 +141,7 @@ impl Logic {
     ) -> Subject {
         let names = &mut *self.names.borrow_mut();
         if let Some(pinned) = names.pinned.get(label) {
-            names.unmet.retain(|subject| subject != pinned);
+            names.unread.retain(|subject| subject != pinned);
             return *pinned;
         }
         *names.subjects.entry(identity).or_insert_with(|| {
@@ -173,7 +173,7 @@ impl Logic {
     pub fn truthy(&self, subject: Subject) -> Guard {
         self.relate(subject, Answer::Other(true));
         self.relate(subject, Answer::Other(false));
-        self.atom(Node::new(subject, Vec::new(), Guard::ALWAYS, Guard::NEVER))
+        self.decide(self.answered((subject, Answer::Other(true))))
     }
 
     pub fn equals(&self, subject: Subject, constant: Constant) -> Guard {
@@ -184,8 +184,7 @@ impl Logic {
     /// The same as [`equals`](Self::equals), but it does not count as a comparison.
     pub fn is(&self, subject: Subject, constant: Constant) -> Guard {
         self.relate(subject, Answer::Is(constant));
-        let cases = vec![(constant, Guard::ALWAYS)];
-        self.atom(Node::new(subject, cases, Guard::NEVER, Guard::NEVER))
+        self.decide(self.answered((subject, Answer::Is(constant))))
     }
 
     /// The constants that a subject has been compared with, the least often first.
@@ -195,11 +194,6 @@ impl Logic {
         let mut counted: Vec<_> = own.map(|((_, constant), count)| (*count, *constant)).collect();
         counted.sort();
         counted.into_iter().map(|it| it.1).collect()
-    }
-
-    fn atom(&self, node: Node) -> Guard {
-        let guard = self.diagram.borrow_mut().intern(node);
-        self.decide(guard)
     }
 
     /// A guard that is related to no other.
@@ -246,7 +240,7 @@ impl Logic {
         let result = self.try_combine(operator, left, right).unwrap_or_else(|| {
             self.overflows.set(self.overflows.get() + 1);
             let opaque = self.fresh("(a condition too large to follow)");
-            self.diagram.borrow_mut().give_up(operator, left, right, opaque);
+            self.diagram.borrow_mut().set_opaque(operator, left, right, opaque);
             opaque
         });
         match operator {
@@ -261,12 +255,12 @@ impl Logic {
         self.diagram.borrow_mut().combine(operator, left, right)
     }
 
-    /// Whether a guard has more nodes than are worth carrying through a run.
+    /// Whether a guard is too large to keep using during a run.
     pub fn is_unwieldy(&self, guard: Guard) -> bool {
-        self.diagram.borrow().has_more_nodes_than(guard, UNWIELDY)
+        self.diagram.borrow().has_more_nodes_than(guard, MAX_CARRIED_NODES)
     }
 
-    /// The most questions that it can take to decide a guard.
+    /// The largest number of subjects on any path through a guard.
     pub fn height(&self, guard: Guard) -> u32 {
         self.diagram.borrow().height(guard)
     }
@@ -276,7 +270,7 @@ impl Logic {
         self.overflows.get()
     }
 
-    /// Whether the two can hold together. Past the budget, they can.
+    /// Whether the two can hold together. Returns true if the work exceeds the budget.
     pub fn compatible(&self, left: Guard, right: Guard) -> bool {
         if left.is_decided() || right.is_decided() {
             return !left.is_never() && !right.is_never();
@@ -308,7 +302,7 @@ impl Logic {
         }
     }
 
-    /// Takes `premise` to hold from now on. Returns false if it contradicts an earlier one.
+    /// Assumes `premise` from here on. Returns false if it contradicts an earlier one.
     pub fn assume(&self, premise: Guard) -> bool {
         let both = self.and(self.assumed.get(), premise);
         if !both.is_never() {
@@ -317,7 +311,7 @@ impl Logic {
         !both.is_never()
     }
 
-    /// The same, but it leaves out what would make the premises costly to ask.
+    /// Like [`assume`](Self::assume), but skips the factors that would make the premises slow.
     pub fn learn(&self, premise: Guard) {
         for &factor in self.factors(self.decide(premise)).iter() {
             let is_simple = self.height(factor) <= MAX_LEARNT_HEIGHT;
@@ -327,21 +321,21 @@ impl Logic {
         }
     }
 
-    /// Puts other premises in force, and returns those that were.
+    /// Replaces the premises, and returns the old ones.
     pub fn replace_premises(&self, premises: Guard) -> Guard {
         self.assumed.replace(premises)
     }
 
-    /// Makes every later unknown that has the label of a subject so far be that subject, so that a
-    /// premise can speak of values that do not exist yet.
+    /// Pins the existing subjects: a later unknown with the same label is the same subject. This
+    /// lets a premise refer to a value that does not exist yet.
     pub fn pin_labels(&self) {
         let names = &mut *self.names.borrow_mut();
         let subjects = (0..).map(Subject);
         names.pinned = names.labels.iter().map(|label| label.plain.clone()).zip(subjects).collect();
-        names.unmet = (0..names.labels.len() as u32).map(Subject).collect();
+        names.unread = (0..names.labels.len() as u32).map(Subject).collect();
     }
 
-    /// Called after each given condition is evaluated, so that each subject can be traced to one.
+    /// Call this after evaluating each `--given`, to record which subjects it has created.
     pub fn note_end_of_given(&self) {
         let names = &mut *self.names.borrow_mut();
         names.ends_of_givens.push(names.labels.len());
@@ -351,23 +345,23 @@ impl Logic {
     pub fn unused_in_givens(&self) -> Vec<(usize, Rc<str>)> {
         let names = self.names.borrow();
         let given = |index| names.ends_of_givens.partition_point(|end| *end <= index);
-        let unmet = names.unmet.iter().map(|subject| subject.0 as usize);
-        unmet.map(|index| (given(index), names.labels[index].plain.clone())).collect()
+        let unread = names.unread.iter().map(|subject| subject.0 as usize);
+        unread.map(|index| (given(index), names.labels[index].plain.clone())).collect()
     }
 
     pub fn premises(&self) -> Guard {
         self.assumed.get()
     }
 
-    /// `guard`, less what the premises settle.
+    /// `guard`, simplified by the premises.
     pub fn decide(&self, guard: Guard) -> Guard {
         self.within(guard, self.assumed.get())
     }
 
-    /// The constant that the premises give to whatever has this label.
+    /// The constant that the premises force on the subject with this label, if any.
     pub fn forced(&self, label: &str) -> Option<Constant> {
         let subject = *self.names.borrow().pinned.get(label)?;
-        self.names.borrow_mut().unmet.retain(|unmet| *unmet != subject);
+        self.names.borrow_mut().unread.retain(|unread| *unread != subject);
         let question = (subject, self.premises());
         if let Some(known) = self.names.borrow().forced.get(&question) {
             return *known;

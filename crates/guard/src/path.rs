@@ -7,19 +7,19 @@ use rustc_hash::FxHashMap;
 use crate::diagram::{Node, Operator};
 use crate::{Constant, Guard, Logic, Subject};
 
-/// How many ways that no real host has are ruled out before the search gives up.
+/// How many impossible solutions the search rejects before it gives up.
 const MAX_CONFLICTS: usize = 256;
 
-/// What it costs to settle a subject.
+/// The cost of choosing a value for a subject.
 #[derive(Clone, Copy)]
 pub struct Price {
-    /// The value that it has if nobody does anything, which is free, and whether that counts as true.
+    /// Its default value, which costs nothing, and whether that value is truthy.
     pub usual: Option<(Constant, bool)>,
-    /// Of any other value.
+    /// The cost of any other value.
     pub cost: u32,
 }
 
-/// One subject, settled.
+/// The value that a solution chooses for one subject.
 pub struct Turn {
     pub subject: Subject,
     pub answer: Answer,
@@ -31,7 +31,7 @@ pub struct Turn {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
     Is(Constant),
-    /// None of the constants that the guard asks about, but truthy or not.
+    /// A value other than the constants that the guard tests, with whether it is truthy.
     Other(bool),
 }
 
@@ -44,7 +44,7 @@ struct Way {
 }
 
 impl Logic {
-    /// The cost and the answers, oldest subject first. Gives nothing if the guard cannot hold.
+    /// The cost and the answers, oldest subject first. Returns `None` if the guard cannot hold.
     pub fn cheapest(
         &self,
         guard: Guard,
@@ -53,14 +53,15 @@ impl Logic {
         self.cheapest_without(guard, price, &|_| None)
     }
 
-    /// [`cheapest`](Self::cheapest), which avoids each pair of guards that `conflict` finds in a way.
+    /// Like [`cheapest`](Self::cheapest), but rejects a solution if `conflict` finds two
+    /// incompatible guards in it.
     pub fn cheapest_without(
         &self,
         mut guard: Guard,
         price: &dyn Fn(Subject) -> Price,
         conflict: &dyn Fn(&[Turn]) -> Option<[Guard; 2]>,
     ) -> Option<(u32, Vec<Turn>)> {
-        // `and` would turn what the theory rules out into `NEVER`, and so lose what is to be avoided.
+        // `and` would reduce an impossible combination to `NEVER`, which cannot be excluded.
         let both = |left, right| self.try_combine(Operator::And, left, right);
         for _ in 0..MAX_CONFLICTS {
             let (cost, turns) = self.cheapest_way(guard, price)?;
@@ -118,7 +119,7 @@ impl Logic {
             // A constant that the project names is likelier to be valid than one that we make up.
             let is_made_up = matches!(answer, Answer::Other(_))
                 && usual.is_some_and(|it| matches!(it, Answer::Is(_)));
-            // Of what nobody sets, a plain host is likelier than a particular one.
+            // Without a default, "any other value" is likelier than one particular constant.
             let is_particular = usual.is_none() && matches!(answer, Answer::Is(_));
             let own =
                 if is_usual { 0 } else { cost * (1 + u32::from(is_made_up || is_particular)) };
@@ -129,7 +130,7 @@ impl Logic {
         Some(best.cost)
     }
 
-    /// The subjects that have come up since there were `count`.
+    /// The subjects after the first `count`, with their labels.
     pub fn subjects_since(&self, count: usize) -> Vec<(Subject, Rc<str>)> {
         let names = self.names.borrow();
         let all = (0..).map(Subject).zip(&names.labels);

@@ -1,11 +1,11 @@
-//! Takes subjects out of a guard.
+//! Existential quantification: removes subjects from a guard.
 
 use rustc_hash::FxHashMap;
 
 use crate::{Guard, Logic, Subject};
 
 impl Logic {
-    /// When `guard` holds for some answer to the subjects that are `free`.
+    /// The condition under which some values of the `free` subjects make `guard` hold.
     pub fn for_some(&self, guard: Guard, free: &dyn Fn(Subject) -> bool) -> Guard {
         self.project(guard, free, &mut FxHashMap::default())
     }
@@ -21,8 +21,7 @@ impl Logic {
             return *known;
         }
         let is_free = free(node.subject);
-        let cases = node.cases.iter().map(|case| case.1);
-        let mut children: Vec<Guard> = cases.chain([node.truthy, node.falsy]).collect();
+        let mut children: Vec<Guard> = node.children().collect();
         children.sort();
         children.dedup();
         let ways = children.into_iter().map(|child| {

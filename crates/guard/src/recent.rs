@@ -1,5 +1,5 @@
-//! The results of recent operations. Each has one place, from which it drives out an older one,
-//! so the table stays small enough for the processor's cache.
+//! A direct-mapped cache of recent operations. A new result overwrites the old one in its slot, so
+//! the table stays small enough for the processor's cache.
 
 use crate::Guard;
 use crate::diagram::Operator;

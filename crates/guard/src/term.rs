@@ -52,7 +52,7 @@ impl Term {
 }
 
 impl Relation {
-    /// The relation that holds where this one does not. "Not equal" is none of these.
+    /// The opposite relation. `Equal` has none, because there is no "not equal" variant.
     pub fn negated(self) -> Option<Self> {
         match self {
             Self::Less => Some(Self::AtLeast),

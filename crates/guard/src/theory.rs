@@ -1,8 +1,8 @@
-//! What different subjects have to do with each other.
+//! Relations between subjects.
 //!
-//! The diagram treats subjects as independent, but no host is Ubuntu and of the RedHat family. An
-//! engine states such relations in a [`Theory`]. A guard that can only hold against them becomes
-//! [`Guard::NEVER`], and one that can only fail against them becomes [`Guard::ALWAYS`].
+//! The diagram treats subjects as independent, but no host is both Ubuntu and in the RedHat family.
+//! An engine states such relations in a [`Theory`]. A guard that contradicts them becomes
+//! [`Guard::NEVER`], and one that follows from them becomes [`Guard::ALWAYS`].
 
 use std::rc::Rc;
 
@@ -14,8 +14,8 @@ use crate::{Answer, Constant, Guard, Logic, Subject, Term};
 pub struct Theory {
     /// Only subjects with the same topic can be related. Most subjects have none.
     pub topic: fn(&Term) -> Option<&'static str>,
-    /// The spellings of the only truthy constants that the subject with this term can equal where
-    /// a claim holds, if the claim says anything about it.
+    /// The only truthy constants that the term can equal if the claim holds, as Jinja text. Returns
+    /// `None` if the claim does not restrict the term.
     pub allows: fn(Claim<'_>, &Term) -> Option<Vec<String>>,
     /// Whether the first claim rules out the second.
     pub excludes: fn(Claim<'_>, Claim<'_>) -> bool,
@@ -44,7 +44,7 @@ pub(crate) struct Topic {
     /// The diagram's marks of its subjects.
     marks: u64,
     answers: Vec<(Subject, Answer)>,
-    /// What holds on every real host. There is none until two subjects are related.
+    /// What holds on every real host. It is `None` until two subjects are related.
     axioms: Option<Guard>,
 }
 
@@ -53,7 +53,7 @@ impl Logic {
         Self { theory: Some(theory), ..Self::default() }
     }
 
-    /// Relates an answer that a guard is about to ask for to the earlier ones of its topic.
+    /// Adds the axioms between a new answer and the earlier answers of its topic.
     pub(crate) fn relate(&self, subject: Subject, answer: Answer) {
         let Some(theory) = self.theory else { return };
         let Some(name) = (theory.topic)(&self.term(subject)) else { return };
@@ -66,7 +66,7 @@ impl Logic {
         if topic.answers.contains(&new) {
             return;
         }
-        // Past the last mark, subjects stay independent. That can only make an answer less certain.
+        // When the marks run out, subjects stay independent. That only loses precision.
         let Some(mark) = self.diagram.borrow_mut().mark(subject) else { return };
         topic.marks |= mark;
         for &old in topic.answers.iter().filter(|old| old.0 != subject) {
@@ -76,14 +76,14 @@ impl Logic {
                 topic.axioms = self.try_combine(Operator::And, so_far, axiom).or(topic.axioms);
                 // A premise about one of two related subjects has an effect on the other.
                 if !self.names.borrow().pinned.is_empty() {
-                    self.names.borrow_mut().unmet.retain(|unmet| *unmet != old.0);
+                    self.names.borrow_mut().unread.retain(|unread| *unread != old.0);
                 }
             }
         }
         topic.answers.push(new);
     }
 
-    /// What the first answer says about the subject of the second, as a formula that always holds.
+    /// The implication from the first answer to the subject of the second, if there is one.
     fn axiom(
         &self,
         theory: Theory,
@@ -112,7 +112,7 @@ impl Logic {
         (self.term(subject), spelling)
     }
 
-    fn answered(&self, (subject, answer): (Subject, Answer)) -> Guard {
+    pub(crate) fn answered(&self, (subject, answer): (Subject, Answer)) -> Guard {
         self.diagram.borrow_mut().intern(match answer {
             Answer::Is(it) => {
                 Node::new(subject, vec![(it, Guard::ALWAYS)], Guard::NEVER, Guard::NEVER)
@@ -129,7 +129,7 @@ impl Logic {
         (diagram.marks(left) | diagram.marks(right)).count_ones() > 1
     }
 
-    /// Whether the theory rules a guard out. Past the budget, it does not.
+    /// Whether the theory rules a guard out. Returns false if the work exceeds the budget.
     pub(crate) fn is_impossible(&self, guard: Guard) -> bool {
         let marks = self.diagram.borrow().marks(guard);
         marks.count_ones() > 1

@@ -33,7 +33,7 @@ impl Logic {
         Some(text)
     }
 
-    /// Hands over each text that [`describe`](Self::describe) has given, with its formula.
+    /// Drains the texts that [`describe`](Self::describe) has returned, with their formulas.
     pub fn take_descriptions(&self) -> impl Iterator<Item = (Arc<str>, Formula)> {
         std::mem::take(&mut self.wordings.borrow_mut().texts).into_values()
     }
@@ -71,7 +71,7 @@ impl Logic {
         self.by_answer(&node, subjects, budget)
     }
 
-    /// Spells out a node that does not factor: what holds whatever the answer, then each answer.
+    /// Prints a node that has no factors: the part common to all branches, then each branch.
     fn by_answer(&self, node: &Node, subjects: &[Subject], budget: &mut u32) -> Option<Formula> {
         let and = |left, right| self.try_combine(Operator::And, left, right);
         let common = node.children().try_fold(Guard::ALWAYS, and)?;
@@ -126,8 +126,8 @@ impl Logic {
         let index = older.filter(|it| self.label(**it) == label.plain).count();
         let atom = |test| Formula::Atom { subject: label.plain.to_string(), index, test };
         let exceptions = |holds: bool| {
-            let rest = |it: Constant| if it.is_truthy() { node.truthy } else { node.falsy };
-            let cases = node.cases.iter().filter(|it| it.1 == holds.into() && it.1 != rest(it.0));
+            let cases =
+                node.cases.iter().filter(|it| it.1 == holds.into() && it.1 != node.rest(it.0));
             self.membership(cases.map(|case| case.0).collect(), holds).map(atom)
         };
         let truth = match (node.truthy.is_always(), node.falsy.is_always()) {
@@ -171,7 +171,7 @@ impl Logic {
         }
     }
 
-    /// What a guard asks about, oldest first.
+    /// The subjects of a guard, oldest first.
     fn subjects(&self, guard: Guard) -> Vec<Subject> {
         let mut seen = FxHashSet::default();
         let mut subjects = Vec::new();

@@ -25,7 +25,7 @@ pub struct Module {
     pub changes: Changes,
     /// Check mode skips it. The generated list has more such modules of collections.
     pub skips_check_mode: bool,
-    /// It never restarts a service, even where it has no known effect.
+    /// It is known to restart no service, even if its effects are `Unknown`.
     pub restarts_nothing: bool,
     pub needs_root: bool,
 }
@@ -69,7 +69,7 @@ pub enum Effects {
 /// When a module reports a change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Changes {
-    /// If the host is not yet as the task asks.
+    /// Only if the host differs from what the task asks for.
     Maybe,
     Never,
     Always,
@@ -92,8 +92,8 @@ impl Module {
         needs_root: false,
     };
 
-    /// The row for a name as a task writes it, less any `ansible.builtin.`. A module of another
-    /// collection, such as `acme.cloud.service`, is not taken for the well-known one.
+    /// Looks up a module name as a task writes it, without any `ansible.builtin.`. A module of
+    /// another collection, such as `acme.cloud.service`, does not match the well-known one.
     pub fn named(written: &str) -> &'static Self {
         // `action: "{{ ansible_pkg_mgr }}"` is the old way to write `package`.
         let written = match written.strip_prefix("{{").map(|it| it.trim_matches([' ', '}'])) {
@@ -147,7 +147,7 @@ pub struct StateModule {
     pub name: &'static str,
     /// Whether it reacts to `watch` and `listen`.
     pub has_mod_watch: bool,
-    /// The functions whose only effect is on what the state's `name` names.
+    /// The functions whose only effect has the state's `name` as its target.
     effects: &'static [(&'static str, EffectKind)],
 }
 

@@ -104,12 +104,12 @@ pub(crate) enum Statement {
     Continue,
     /// Template inheritance, imports and the like, which make the whole result unknown.
     Unsupported,
-    /// Where the statement that follows stands. This and the rest are only in documents.
+    /// The location of the next statement. This and the later variants occur only in documents.
     At(Place),
     Import(Box<TemplateImport>),
     /// The body of a `call` block.
     Caller(Rc<Macro>),
-    /// All that is left of a file that cannot be parsed.
+    /// The only statement of a file that cannot be parsed.
     Refused(Error),
 }
 
@@ -118,7 +118,7 @@ pub(crate) enum Statement {
 pub(crate) struct TemplateImport {
     pub(crate) name: Expr,
     pub(crate) has_context: bool,
-    pub(crate) borrowing: ImportKind,
+    pub(crate) kind: ImportKind,
 }
 
 #[derive(Debug)]
@@ -149,5 +149,5 @@ pub struct Macro {
     pub(crate) parameters: Rc<Vec<(Rc<str>, Option<Expr>)>>,
     pub(crate) body: Rc<Vec<Statement>>,
     /// The variables of the file that it was imported from.
-    pub(crate) home: Option<Rc<FxHashMap<Rc<str>, Value>>>,
+    pub(crate) closure: Option<Rc<FxHashMap<Rc<str>, Value>>>,
 }

@@ -11,7 +11,7 @@ use rustc_hash::FxBuildHasher;
 use crate::range::Range;
 use crate::{Unknown, Value};
 
-/// What a value holds at any depth. Containers keep this, so asking costs nothing.
+/// What a value contains at any depth. Containers cache this.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ContentFlags {
     pub(crate) deferred: bool,
@@ -99,7 +99,7 @@ pub(crate) type Entries = IndexMap<Key, Value, FxBuildHasher>;
 #[derive(Debug)]
 pub struct Map {
     pub(crate) entries: Entries,
-    /// If set, the mapping has further keys that nobody knows.
+    /// If set, the mapping has further unknown keys.
     pub rest: Option<Rc<Unknown>>,
     pub(crate) holds: ContentFlags,
     pub(crate) fingerprint: OnceCell<u64>,

@@ -51,7 +51,7 @@ impl fmt::Display for Undefined {
 pub enum ErrorKind {
     /// An undefined value was used.
     Undefined,
-    /// The template cannot be parsed, by the real engine either.
+    /// The template is invalid, and the real engine would reject it too.
     Syntax,
     /// The real engine would raise an error too.
     Failed,

@@ -1,4 +1,4 @@
-//! Jinja over values that may be unknown. Knows neither YAML nor any engine.
+//! Jinja over values that may be unknown. It is independent of YAML and of any engine.
 //!
 //! An [`Evaluator`] reads variables through a [`Scope`]. What it cannot work out becomes an
 //! [`Unknown`], and a branch on one gives a [`Value::Choice`], so that a condition comes out as a

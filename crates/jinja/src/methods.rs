@@ -5,18 +5,7 @@ use flushline_source::words::among;
 use crate::containers::Sequence;
 use crate::{Args, Error, Evaluator, Key, Result, Value, python};
 
-const CHANGING: [&str; 10] = [
-    "append",
-    "extend",
-    "insert",
-    "remove",
-    "pop",
-    "clear",
-    "sort",
-    "reverse",
-    "update",
-    "setdefault",
-];
+const CHANGING: &str = "append extend insert remove pop clear sort reverse update setdefault";
 const OF_MAPPINGS: [&str; 11] = [
     "items",
     "keys",
@@ -42,7 +31,7 @@ const OF_TEXT: &str = "capitalize casefold center count encode endswith expandta
 
 /// Whether a method of this name changes its container in place.
 pub(crate) fn mutates(name: &str) -> bool {
-    CHANGING.contains(&name)
+    among(name, CHANGING)
 }
 
 /// Whether `target.name` is a method. It hides a key of the same name.
@@ -90,15 +79,12 @@ pub(crate) fn call(evaluator: &Evaluator<'_>, name: &str, args: &Args) -> Result
             let mut places = (0..list.len()).filter(|index| python::equal(&list[*index], wanted));
             match name {
                 "count" => Ok(places.count().into()),
-                _ => places
-                    .next()
-                    .map(Value::from)
-                    .ok_or_else(|| Error::failed("it is not in the list")),
+                _ => places.next().map(Value::from).ok_or_else(not_in_list),
             }
         }
         (Value::Text(text), _) => {
             args.all().iter().try_for_each(|value| value.require_defined().map(drop))?;
-            evaluator.paid_for(text_method(text, name, args)?)
+            evaluator.charged_for(text_method(text, name, args)?)
         }
         (Value::Undefined(_), _) => Err(owner.mismatch("a value")),
         // The `loop` variable is a mapping here.
@@ -205,6 +191,10 @@ pub fn text_method(text: &str, name: &str, args: &Args) -> Result<Value> {
     })
 }
 
+fn not_in_list() -> Error {
+    Error::failed("it is not in the list")
+}
+
 pub(crate) fn replace(text: &str, old: &str, new: &str, count: i64) -> Result<Value> {
     python::check_length(text.matches(old).count().saturating_mul(new.len()))?;
     Ok(text.replacen(old, new, usize::try_from(count).unwrap_or(usize::MAX)).into())
@@ -267,7 +257,7 @@ pub(crate) fn mutate(
                 if container.is_known() && !container.is_deferred() && args.input().is_known() =>
             {
                 let found = items.iter().position(|item| python::equal(item, args.input()));
-                items.remove(found.ok_or_else(|| Error::failed("it is not in the list"))?);
+                items.remove(found.ok_or_else(not_in_list)?);
             }
             "sort" if !container.is_deferred() && args.keyword("key").is_none() => {
                 let reverse = args.keyword("reverse").cloned().unwrap_or(false.into());
@@ -289,9 +279,7 @@ pub(crate) fn mutate(
             for source in &args.positional {
                 entries.extend((**source.closed_map().map_err(|_| Error::undecided())?).clone());
             }
-            entries.extend(
-                args.named.iter().map(|(key, value)| (Key::Text(key.clone()), value.clone())),
-            );
+            entries.extend(args.entries());
         }
         "pop" => {
             let removed =

@@ -36,7 +36,7 @@ fn known(
     right: &Value,
 ) -> Result<Value> {
     let is_text = |value: &Value| match value {
-        Value::Unknown(unknown) => unknown.parts.is_some(),
+        Value::Unknown(unknown) => unknown.is_text(),
         other => matches!(other, Value::Text(_)),
     };
     let may_be_text = |value: &Value| matches!(value, Value::Text(_) | Value::Unknown(_));
@@ -88,10 +88,10 @@ fn repeat(evaluator: &Evaluator<'_>, repeated: &Value, count: usize) -> Result<V
         evaluator.spend(text.len().saturating_mul(count) / 4)?;
         return Ok(text.repeat(count).into());
     }
-    let Value::List(list) = repeated else { return Err(repeated.mismatch("a list")) };
-    if list.kind.is_lazy() {
-        return Err(repeated.mismatch("a list"));
-    }
+    let list = match repeated {
+        Value::List(list) if !list.kind.is_lazy() => list,
+        _ => return Err(repeated.mismatch("a list")),
+    };
     evaluator.spend(list.len().saturating_mul(count))?;
     let items = list.iter().cycle().take(list.len() * count).cloned();
     Ok(Value::sequence(items.collect(), plain_kind(list.kind)))

@@ -1,4 +1,4 @@
-//! Knows the origin of each secret value of a run, and passes it on to what is computed from it.
+//! Tracks the origin of each secret value of a run, and of the values computed from it.
 //!
 //! An origin belongs to a value's text and not to one copy of it. Equal text is equally secret
 //! wherever it is printed, and so an origin also survives `set_fact`, loops and `hostvars`.
@@ -15,7 +15,7 @@ use crate::{Key, Value, python};
 #[derive(Default)]
 pub struct Origins {
     texts: RefCell<IndexMap<Rc<str>, (Origin, Derivation), FxBuildHasher>>,
-    /// By fingerprint, so that a large variable is searched for secrets only once.
+    /// A cache by fingerprint, so that a large variable is searched for secrets only once.
     containers: RefCell<FxHashMap<u64, Option<Origin>>>,
     names: RefCell<FxHashMap<Rc<str>, bool>>,
 }

@@ -1,4 +1,4 @@
-//! Parses with MiniJinja and converts its tree to ours. The only module that knows that parser.
+//! Parses with MiniJinja and converts its tree to ours. No other module uses that parser.
 
 mod depth;
 mod differences;
@@ -42,14 +42,14 @@ enum Form {
     Document(Rc<str>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Parsed {
     pub(crate) body: Vec<Statement>,
     /// Whether it may change a container in place.
     pub(crate) mutates: bool,
     /// Whether it uses `do`, `break` or `continue`.
     pub(crate) needs_extensions: bool,
-    /// Whether a backslash that is no escape stands before a string's own kind of quote.
+    /// Whether a literal backslash comes before the quote character of its string.
     pub(crate) escapes_a_quote: bool,
     /// Whether some of its names may be its own, from `set`, `for` or a macro.
     pub(crate) binds_names: bool,
@@ -69,7 +69,7 @@ impl Template {
         Self { source, form: Form::File, parsed: OnceCell::new() }
     }
 
-    /// An expression with no braces round it.
+    /// An expression without braces around it.
     pub fn expression(source: Rc<str>) -> Self {
         Self { source, form: Form::Expression, parsed: OnceCell::new() }
     }
@@ -143,18 +143,7 @@ impl Template {
             }
             Form::Inline | Form::File => lowering.template(&source)?,
         };
-        let Lowering { mutates, needs_extensions, binds_names, filters, names, mentions, .. } =
-            lowering;
-        Ok(Parsed {
-            body,
-            mutates,
-            needs_extensions,
-            binds_names,
-            escapes_a_quote,
-            filters,
-            names,
-            mentions,
-        })
+        Ok(Parsed { body, escapes_a_quote, ..lowering.parsed })
     }
 }
 
@@ -172,12 +161,7 @@ struct Lowering {
     /// The name and the text of the document, if it is one.
     document: Option<(Rc<str>, Rc<str>)>,
     depth: u32,
-    mutates: bool,
-    needs_extensions: bool,
-    binds_names: bool,
-    filters: Vec<Rc<str>>,
-    names: Vec<Rc<str>>,
-    mentions: Vec<Mention>,
+    parsed: Parsed,
     is_negated: bool,
     clause: u32,
 }
@@ -244,9 +228,9 @@ impl Lowering {
             Stmt::Continue(_) => Statement::Continue,
             _ => Statement::Unsupported,
         };
-        self.needs_extensions |=
+        self.parsed.needs_extensions |=
             matches!(lowered, Statement::Do(_) | Statement::Break | Statement::Continue);
-        self.binds_names |=
+        self.parsed.binds_names |=
             !matches!(statement, Stmt::EmitRaw(_) | Stmt::EmitExpr(_) | Stmt::IfCond(_));
         body.push(lowered);
         Ok(())
@@ -257,7 +241,7 @@ impl Lowering {
         target: &theirs::Expr<'_>,
         to: &theirs::Expr<'_>,
     ) -> Result<Statement> {
-        self.mutates |= matches!(target, theirs::Expr::GetAttr(_));
+        self.parsed.mutates |= matches!(target, theirs::Expr::GetAttr(_));
         Ok(Statement::Set { target: self.expr(target)?, value: self.expr(to)? })
     }
 
@@ -271,7 +255,7 @@ impl Lowering {
             }
         }
         let (name, body) = (definition.name.into(), self.body(&definition.body)?.into());
-        Ok(Macro { name, parameters: parameters.into(), body, home: None })
+        Ok(Macro { name, parameters: parameters.into(), body, closure: None })
     }
 
     fn expr(&mut self, expr: &theirs::Expr<'_>) -> Result<Expr> {
@@ -350,7 +334,7 @@ impl Lowering {
             Theirs::Filter(filter) => {
                 let subject = self.or_captured(filter.expr.as_ref())?;
                 let name = self.mention(MentionKind::Plugin, filter.name);
-                self.filters.push(name.clone());
+                self.parsed.filters.push(name.clone());
                 Expr::Filter(name, self.arguments(Some(subject), &filter.args)?)
             }
             Theirs::Test(test) => {
@@ -368,7 +352,8 @@ impl Lowering {
             theirs::Expr::Var(function) => Box::new(Expr::Variable(function.id.into())),
             other => self.boxed(other)?,
         };
-        self.mutates |= matches!(&*callee, Expr::Attribute(_, name) if methods::mutates(name));
+        self.parsed.mutates |=
+            matches!(&*callee, Expr::Attribute(_, name) if methods::mutates(name));
         Ok(Expr::Call(callee, self.arguments(None, &call.args)?))
     }
 
@@ -388,11 +373,11 @@ impl Lowering {
 
     fn mention(&mut self, kind: MentionKind, name: &str) -> Rc<str> {
         let name: Rc<str> = name.into();
-        if kind == MentionKind::Variable && !self.names.contains(&name) {
-            self.names.push(name.clone());
+        if kind == MentionKind::Variable && !self.parsed.names.contains(&name) {
+            self.parsed.names.push(name.clone());
         }
         let Self { is_negated, clause, .. } = *self;
-        self.mentions.push(Mention { kind, name: name.clone(), is_negated, clause });
+        self.parsed.mentions.push(Mention { kind, name: name.clone(), is_negated, clause });
         name
     }
 

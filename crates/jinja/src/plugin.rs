@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use crate::unknown::{Binding, operand};
-use crate::{Error, Evaluator, Result, Value};
+use crate::{Error, Evaluator, Key, Result, Value};
 
 type PluginFunction = fn(&Evaluator<'_>, &Args) -> Result<Value>;
 
-/// A filter or a test. It says how much uncertainty it can take; the evaluator handles the rest.
+/// A filter or a test. It declares which unknowns it accepts, and the evaluator handles the rest.
 #[derive(Clone, Copy)]
 pub struct Plugin {
     pub(crate) run: PluginFunction,
@@ -32,13 +32,13 @@ pub(crate) enum Takes {
 }
 
 impl Plugin {
-    /// Is only called when every argument is wholly known and defined.
+    /// A plugin that is called only when every argument is fully known and defined.
     pub const fn known(run: PluginFunction) -> Self {
         Self { run, takes: Takes::Known, order: Order::Matters }
     }
 
-    /// Is also called with unknowns, and with containers that hold unknowns or choices. If it then
-    /// fails, the result is unknown.
+    /// A plugin that also accepts unknowns, and containers with unknowns or choices. If it fails on
+    /// those, the result is unknown.
     pub const fn partial(run: PluginFunction) -> Self {
         Self { run, takes: Takes::Partial, order: Order::Matters }
     }
@@ -48,7 +48,7 @@ impl Plugin {
         Self { run, takes: Takes::Anything, order: Order::Irrelevant }
     }
 
-    /// Says that the result is the same for any order of a list, or that the plugin sees to that.
+    /// Declares that list order does not affect the result, or that the plugin handles it.
     #[must_use]
     pub const fn ignoring_order(self) -> Self {
         Self { order: Order::Irrelevant, ..self }
@@ -60,7 +60,7 @@ impl Plugin {
         Self { order: Order::Inherited, ..self }
     }
 
-    /// Exists in the engine, but its result is never known here.
+    /// A plugin that the engine has, but whose result is always unknown here.
     pub const UNKNOWN: Self = Self::known(|_, _| Err(Error::undecided()));
 }
 
@@ -118,6 +118,15 @@ impl Args {
 
     pub fn all(&self) -> Vec<&Value> {
         self.positional.iter().chain(self.named.iter().map(|entry| &entry.1)).collect()
+    }
+
+    /// The keyword arguments, as entries of a mapping.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (Key, Value)> {
+        self.named.iter().map(|(name, value)| (Key::Text(name.clone()), value.clone()))
+    }
+
+    pub(crate) fn without_input(&self) -> Self {
+        Self { positional: self.from(1).to_vec(), named: self.named.clone() }
     }
 
     pub(crate) fn all_mut(&mut self) -> impl Iterator<Item = &mut Value> {

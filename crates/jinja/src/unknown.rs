@@ -9,7 +9,7 @@ use flushline_source::words::is_identifier;
 use crate::value::digest;
 use crate::{Args, Value, python};
 
-/// A longer label explains nothing, and gives way to the name of the variable that holds it.
+/// A longer label is unreadable, so it is cut or replaced by the name of its variable.
 const MAX_LABEL: usize = 90;
 
 /// Two unknowns with one `id` are the same value, so conditions on them are related.
@@ -37,7 +37,7 @@ pub enum Part {
     Unknown(Rc<Unknown>),
 }
 
-/// How tightly a label holds together, which says where it needs brackets.
+/// The precedence of a label, which decides where it needs brackets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Binding {
     Operator,
@@ -103,7 +103,7 @@ impl Unknown {
         &self.term
     }
 
-    /// What guards ask about when they ask about it.
+    /// The subject that represents it in guards.
     pub fn subject(&self, logic: &Logic) -> Subject {
         logic.subject_with_term(self.id, &self.label, None, &self.term)
     }

@@ -1,4 +1,3 @@
-use crate::Undefined;
 use std::cell::{OnceCell, RefCell};
 use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
@@ -9,12 +8,11 @@ use crate::ast::Macro;
 use crate::containers::{ContentFlags, Entries, Sequence};
 use crate::date::Date;
 use crate::range::Range;
-use crate::{Error, Key, List, Map, Result, Template, Unknown};
+use crate::{Error, Key, List, Map, Result, Template, Undefined, Unknown};
 
 #[derive(Clone, Debug)]
 pub enum Value {
-    /// Holds the message for when it is used. An empty one marks the missing `else` of an inline
-    /// `if`, which prints as nothing.
+    /// An undefined value, with the reason to report if it is used.
     Undefined(Undefined),
     None,
     Bool(bool),
@@ -263,7 +261,7 @@ impl Value {
         }
     }
 
-    /// Whether nothing could tell the two apart, not even the order of keys or a message.
+    /// Whether the two are indistinguishable, including the order of keys and error messages.
     pub fn is_identical_to(&self, other: &Self) -> bool {
         fn all<T>(
             one: impl ExactSizeIterator<Item = T>,
@@ -382,11 +380,10 @@ impl Value {
         }
     }
 
-    /// Python's truthiness, where it does not hang on an unknown.
+    /// Python's truthiness. Fails if that depends on an unknown.
     pub fn is_truthy(&self) -> Result<bool> {
         match self {
-            Self::Undefined(Undefined::MissingElse) => Ok(false),
-            Self::None => Ok(false),
+            Self::Undefined(Undefined::MissingElse) | Self::None => Ok(false),
             Self::Bool(flag) => Ok(*flag),
             Self::Int(number) => Ok(*number != 0),
             Self::Float(number) => Ok(*number != 0.0),

@@ -13,26 +13,26 @@ use crate::platform;
 use crate::store::path_in;
 use crate::world::World;
 
-/// More are not kept, so that a large loop cannot make the premises costly to ask.
+/// Later choices are not recorded, so that a large loop cannot make the premises slow.
 const MAX_CHOICES: usize = 400;
 
 #[derive(Default)]
 pub(crate) struct Choices {
-    /// Those of the run on the minion at hand.
+    /// The choices made while rendering for the current minion.
     pub(crate) made: RefCell<Vec<Choice>>,
     /// Conditions for `--given`, each of which leads to a side that was not taken.
     pub(crate) offers: RefCell<IndexSet<String>>,
-    /// The places, among the scenario's, of the given conditions that were met word for word.
+    /// The indexes of the scenario's `--given` conditions that matched a guard's text exactly.
     pub(crate) quoted_givens: RefCell<IndexSet<usize>>,
-    /// The side to take of one guard, after the other has led to an error.
+    /// The side to take on a retry, after the other side has caused an error.
     pub(crate) second_try: Cell<Option<Guard>>,
     /// Where a template first asked about an unknown operating system.
     pub(crate) platform_asked_at: RefCell<Option<Location>>,
-    /// Where one first looked it up, if only to fall back on a default.
+    /// Where a template first looked up the operating system, even with a default.
     pub(crate) platform_read_at: RefCell<Option<Location>>,
-    /// Where a table first gave its default entry for want of it.
+    /// Where a table first used its default entry because the operating system is unknown.
     pub(crate) default_entry_at: RefCell<Option<Location>>,
-    /// Defaults stand as unknowns, to find those that a condition reads.
+    /// Whether defaults are treated as unknowns, to find those that a condition reads.
     pub(crate) is_probing: Cell<bool>,
     is_over_limit: Cell<bool>,
     defaults: RefCell<FxHashMap<Subject, Value>>,
@@ -45,8 +45,8 @@ pub(crate) struct Choice {
 }
 
 impl World<'_> {
-    /// Whether `guard` is taken to hold. An unknown is taken to be unset if that is asked, and
-    /// otherwise to be true but no value in particular.
+    /// Picks a side of `guard`. An unknown is assumed to be undefined if the guard tests that, and
+    /// otherwise to be truthy but different from every constant.
     pub(crate) fn pick(&self, guard: Guard, at: &Location) -> bool {
         let (logic, choices) = (&self.logic, &self.choices);
         let guard = logic.decide(guard);
@@ -88,7 +88,7 @@ impl World<'_> {
         }
     }
 
-    /// A label that is cut short is no expression, but can still be given word for word.
+    /// Whether a `--given` equals the guard's text. This works even for a truncated label.
     fn is_given(&self, guard: Guard) -> bool {
         let givens = &self.scenario.givens;
         let words = (!givens.is_empty()).then(|| self.logic.describe(guard)).flatten();
@@ -98,13 +98,10 @@ impl World<'_> {
     }
 
     fn usual(&self, subject: Subject) -> (Constant, bool) {
-        self.choices.defaults.borrow().get(&subject).map_or(
-            (Constant::UNDEFINED, true),
-            |default| {
-                let is_truthy = default.is_truthy().unwrap_or(true);
-                (self.logic.constant(&python::repr(default), is_truthy), is_truthy)
-            },
-        )
+        let defaults = self.choices.defaults.borrow();
+        let Some(default) = defaults.get(&subject) else { return (Constant::UNDEFINED, true) };
+        let is_truthy = default.is_truthy().unwrap_or(true);
+        (self.logic.constant(&python::repr(default), is_truthy), is_truthy)
     }
 
     fn offer_way_to(&self, side: Guard, price: &dyn Fn(Subject) -> Price) {
@@ -123,7 +120,7 @@ impl World<'_> {
     }
 
     pub(crate) fn offer(&self, given: &Formula) {
-        // The platforms are offered whole.
+        // `reads_platform` offers complete platforms instead.
         if !platform::constrains(given) {
             self.choices.offers.borrow_mut().insert(given.to_string());
         }
@@ -135,7 +132,7 @@ impl World<'_> {
         self.choices.offers.borrow_mut().extend(givens);
     }
 
-    /// What a look-up gives when nothing is set where `setting` stands.
+    /// The default of a look-up. While probing, it becomes an unknown that a user may override.
     pub(crate) fn or_overridden(&self, default: &Value, setting: &Unknown) -> Value {
         match default {
             _ if !self.choices.is_probing.get() => default.clone(),

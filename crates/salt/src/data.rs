@@ -1,4 +1,4 @@
-//! Salt's ways with nested data.
+//! Salt's rules for looking up and merging nested data.
 
 use flushline_jinja::{Key, Value, python};
 use flushline_source::yaml::{Kind, Node};
@@ -48,7 +48,7 @@ pub(crate) fn step_into<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
     }
 }
 
-/// `over` laid deeply over `under`.
+/// A deep merge, in which `over` overrides `under`.
 pub(crate) fn merged(under: &Value, over: &Value, merge_lists: bool) -> Value {
     match (under, over) {
         (Value::Map(under), Value::Map(over)) => {
@@ -67,7 +67,7 @@ pub(crate) fn merged(under: &Value, over: &Value, merge_lists: bool) -> Value {
     }
 }
 
-/// The same, with no room for keys that nobody knows.
+/// The value with every mapping closed, so that it has no unknown keys.
 pub(crate) fn closed(value: &Value) -> Value {
     match value {
         Value::Map(map) if !value.is_known() => {

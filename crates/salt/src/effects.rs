@@ -35,7 +35,7 @@ pub(crate) enum Change {
     Delete,
 }
 
-/// What a state does in its own place, or in its `mod_watch`.
+/// The effects of a state's own function or, with `is_reaction`, of its `mod_watch`.
 pub(crate) fn of(state: &State, is_reaction: bool, placeholders: &Placeholders) -> CallEffects {
     let mut table = Table { effects: CallEffects::default(), placeholders };
     if is_reaction {
@@ -46,7 +46,7 @@ pub(crate) fn of(state: &State, is_reaction: bool, placeholders: &Placeholders) 
     table.effects
 }
 
-/// Whether it does nothing in its own place, and all in its `mod_watch`.
+/// Whether the state does its work only in its `mod_watch`, as `cmd.wait` does.
 pub(crate) fn waits(state: &State) -> bool {
     matches!(
         state.calls(),
@@ -65,15 +65,11 @@ pub(crate) fn changes_only_by_starting(state: &State) -> bool {
 }
 
 /// The call of a state that has no known effect, if it may still restart a service.
-pub(crate) fn opaque_call(
-    state: &State,
-    is_builtin: bool,
-    placeholders: &Placeholders,
-) -> Option<String> {
+pub(crate) fn opaque_call(state: &State, placeholders: &Placeholders) -> Option<String> {
     let is_opaque = match state.calls() {
         ("cmd", _) => !shell::is_harmless(&state.name),
         ("module" | "supervisord" | "docker_container" | "tomcat" | "process", _) => true,
-        _ => !is_builtin,
+        (module, _) => StateModule::named(module).is_none(),
     };
     let functions = state.args.iter().map(|it| &*it.key).filter(|key| key.contains('.'));
     let words = [&*state.module, &state.function, &state.name].into_iter().chain(functions);
@@ -104,15 +100,14 @@ impl Table<'_> {
     fn write(&mut self, key: &str, change: Change) {
         match &change {
             Change::Set(Value::Bool(true)) => self.add(SetsFlag, key),
-            Change::Set(Value::Text(text)) if text.eq_ignore_ascii_case("true") => {
-                self.add(SetsFlag, key)
-            }
-            Change::Set(Value::Text(text)) if text.eq_ignore_ascii_case("false") => {
-                self.add(ClearsFlag, key)
-            }
             Change::Set(Value::Bool(false) | Value::None) | Change::Delete => {
                 self.add(ClearsFlag, key)
             }
+            Change::Set(Value::Text(text)) => match &*text.to_ascii_lowercase() {
+                "true" => self.add(SetsFlag, key),
+                "false" => self.add(ClearsFlag, key),
+                _ => {}
+            },
             _ => {}
         }
         self.effects.writes.push(GrainWrite { key: key.to_owned(), change });
@@ -137,7 +132,7 @@ impl Table<'_> {
             ("module", "run") => self.module_run(state),
             ("salt", "function") => {
                 let named = |key: &str| data::field(state.arg("kwarg")?, key).cloned();
-                self.function(name, state.arg("arg").map_or(&[], one_or_many), &named);
+                self.function(name, state.list("arg"), &named);
             }
             (module, function) => {
                 match StateModule::named(module).and_then(|row| row.effect_of(function)) {

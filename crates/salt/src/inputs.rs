@@ -19,7 +19,7 @@ pub(crate) struct Inputs {
     grains: Option<Value>,
     /// What the given conditions set: a label such as `pillar.a.b`, and its value.
     settings: Vec<(String, Value)>,
-    /// The given conditions that are no expressions, by their place, each with why.
+    /// The given conditions that cannot be parsed: the index and the error of each.
     unreadable: Vec<(usize, String)>,
     pub(crate) subjects: Vec<GivenSubject>,
 }
@@ -36,10 +36,8 @@ impl Inputs {
             {
                 Ok(guard) if logic.assume(guard) => {}
                 Ok(_) => {
-                    return Err(Error::in_argument(
-                        given,
-                        format!("the given condition '{given}' cannot be true"),
-                    ));
+                    let why = format!("the given condition '{given}' cannot be true");
+                    return Err(Error::in_argument(given, why));
                 }
                 Err(error) => unreadable.push((index, error.to_string())),
             }
@@ -72,7 +70,7 @@ impl Inputs {
         let mut host = Minion::unknown(DEFAULT_ID);
         self.apply_settings(&mut host);
         if let Some(grains) = &self.grains {
-            host.grains.lay(grains);
+            host.grains.merge(grains);
             host.grains.is_complete = true;
         }
         if let Some(Value::Text(id)) = data::field(&host.grains.whole(), "id") {
@@ -97,7 +95,7 @@ impl Inputs {
             return None;
         }
         let mut host = self.host();
-        self.pillar.iter().for_each(|pillar| host.pillar.lay(pillar));
+        self.pillar.iter().for_each(|pillar| host.pillar.merge(pillar));
         if !host.grains.is_complete && platform::is_hinted(&host.grains) {
             platform::settle(&mut host.grains, &world.logic);
         }
@@ -111,15 +109,13 @@ impl Inputs {
         Some(scenario)
     }
 
-    /// Warnings of the given conditions that had no effect.
+    /// Fails if a given condition cannot be parsed and has not matched a guard's text either.
     pub(crate) fn review(&self, world: &World<'_>) -> Result<(), Error> {
         let quoted = world.choices.quoted_givens.borrow();
         if let Some((index, why)) = self.unreadable.iter().find(|it| !quoted.contains(&it.0)) {
             let given = &world.scenario.givens[*index];
-            return Err(Error::in_argument(
-                given,
-                format!("the given condition '{given}' is invalid: {why}"),
-            ));
+            let why = format!("the given condition '{given}' is invalid: {why}");
+            return Err(Error::in_argument(given, why));
         }
         Ok(())
     }

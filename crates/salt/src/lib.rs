@@ -1,4 +1,4 @@
-//! A simulator of Salt's states and orchestrations, held to records of the real one.
+//! A simulator of Salt's states and orchestrations, tested against recordings of real runs.
 //!
 //! Files go through `render`, and `compile` makes a plan of them, which `run` orders and works
 //! out. `orchestration` does the same on each minion of a step. This crate is internal to flushline
@@ -41,7 +41,7 @@ pub use root::{by_way_of, root_of};
 use tree::Tree;
 use world::World;
 
-/// An SLS file or a top file, with the tree round it.
+/// An SLS file or a top file, with its state tree.
 pub struct Salt<'a> {
     files: &'a dyn Files,
     entry: String,
@@ -67,7 +67,7 @@ impl<'a> Salt<'a> {
         }
     }
 
-    /// The same entry, with more asked of its symbolic traces.
+    /// Sets the options for symbolic traces.
     #[must_use]
     pub fn asking(self, options: AnalysisOptions) -> Self {
         Self { options, ..self }

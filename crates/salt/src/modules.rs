@@ -23,11 +23,6 @@ impl World<'_> {
         })
     }
 
-    /// Whether it is known to be one of Salt's own.
-    pub(crate) fn is_builtin(&self, module: &str) -> bool {
-        StateModule::named(module).is_some()
-    }
-
     fn own_module(&self, module: &str) -> Option<std::sync::Arc<str>> {
         let (files, folder) = (self.tree.files, path::join(&self.tree.root, "_states"));
         files.list(&folder).iter().filter(|name| name.ends_with(".py")).find_map(|name| {

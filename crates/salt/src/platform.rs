@@ -2,12 +2,13 @@
 
 use flushline_guard::{Formula, Logic, Test};
 use flushline_jinja::{Value, python};
+use flushline_source::words::among;
 
 use crate::store::{Found, Store};
 
 pub(crate) const GRAINS: [&str; 3] = ["os", "os_family", "kernel"];
 
-/// Every host has these too, so a template that asks whether they are defined is told so.
+/// Grains that every host has, and that are therefore always defined.
 const ALWAYS_SET: &str = "osfinger oscodename osrelease osmajorrelease osarch cpuarch host fqdn \
     nodename kernelrelease saltversion saltversioninfo pythonversion num_cpus mem_total \
     server_id";
@@ -34,7 +35,7 @@ pub(crate) const PLATFORMS: [[&str; 3]; 17] = [
 ];
 
 pub(crate) fn is_always_set(grain: &str) -> bool {
-    GRAINS.contains(&grain) || ALWAYS_SET.split_whitespace().any(|it| it == grain)
+    GRAINS.contains(&grain) || among(grain, ALWAYS_SET)
 }
 
 /// Whether a condition is about the platform, or asks for a host without a grain that all have.
@@ -52,7 +53,7 @@ pub(crate) fn constrains(condition: &Formula) -> bool {
     })
 }
 
-/// Whether a label speaks of one of [`GRAINS`].
+/// Whether a label mentions one of [`GRAINS`].
 pub(crate) fn is_named_in(label: &str) -> bool {
     let mut keys = label.split("grains.").skip(1);
     keys.any(|rest| {

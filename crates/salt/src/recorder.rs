@@ -38,7 +38,7 @@ struct Track<'r> {
     results: Vec<EventId>,
     /// One for each signal so far.
     notifications: Vec<EventId>,
-    /// For each state, whether another suffers if it fails.
+    /// For each state, whether its failure affects another state.
     matters: Vec<bool>,
 }
 
@@ -78,7 +78,7 @@ impl<'a> Recorder<'a> {
         (trace, steps, graphs)
     }
 
-    /// Runs that go through the same states share their steps.
+    /// Records runs that have the same states in lockstep, so that they share step numbers.
     fn together(&mut self, mut tracks: Vec<Track<'_>>) {
         for index in 0..tracks.first().map_or(0, |it| it.run.turns.len()) {
             self.number += 1;
@@ -133,11 +133,8 @@ impl<'a> Recorder<'a> {
         } else {
             state.id.clone()
         };
-        HandlerId(
-            self.handlers
-                .insert_full((name, state.at.clone()), plan.files[state.file].sls.clone())
-                .0,
-        )
+        let sls = plan.files[state.file].sls.clone();
+        HandlerId(self.handlers.insert_full((name, state.at.clone()), sls).0)
     }
 
     fn turn(&mut self, track: &mut Track<'_>, turn: &Turn) {
@@ -161,7 +158,7 @@ impl<'a> Recorder<'a> {
             event.function = Some(format!("{}.mod_watch", state.module).into());
             event.handler = Some(self.handler(&run.plan, turn.state));
         }
-        if let TurnKind::Complaint(place) = turn.kind {
+        if let TurnKind::ListenError(place) = turn.kind {
             let mention = &run.plan.unresolved_targets[place].mention;
             event.id = Some(format!("listen_{}", mention.text).into());
             event.name = format!("listen_{}", mention.module.as_deref().unwrap_or_default()).into();
@@ -172,7 +169,7 @@ impl<'a> Recorder<'a> {
             && !is_reaction
             && track.matters[turn.state]
             && &*state.module != "test";
-        let mut step = behind(state, turn.status, turn.when, &run.answers);
+        let mut step = step_for(state, turn.status, turn.when, &run.answers);
         step.task
             .iter_mut()
             .for_each(|it| (it.is_assumed, it.can_fail) = (turn.is_assumed, can_fail));
@@ -227,11 +224,11 @@ impl<'a> Recorder<'a> {
         let works = !turn.works.is_never() && (is_reaction || !effects::waits(state));
         // A script that writes a file may do anything else too.
         let mut effects = step.host_effects.iter().chain(&step.effects_if_changed);
-        if works && effects.all(|it| it.kind.is_on_file()) {
-            let is_builtin = self.world.is_builtin(&state.module);
-            if let Some(call) = effects::opaque_call(state, is_builtin, &self.world.placeholders) {
-                step.hints_mut().opaque_call = Some(call.into());
-            }
+        if works
+            && effects.all(|it| it.kind.is_on_file())
+            && let Some(call) = effects::opaque_call(state, &self.world.placeholders)
+        {
+            step.hints_mut().opaque_call = Some(call.into());
         }
     }
 
@@ -239,14 +236,11 @@ impl<'a> Recorder<'a> {
         let mut event = self.about(EventKind::MinionStep, track, state);
         event.status = Some(visit.status);
         event.set_reason(visit.reason.as_ref());
-        let mut step = behind(state, visit.status, visit.when, &visit.answers);
+        let mut step = step_for(state, visit.status, visit.when, &visit.answers);
         step.task.iter_mut().for_each(|it| it.is_assumed = visit.is_assumed);
         (step.part_of, step.unfollowed) = (Some(of), visit.unfollowed.clone());
-        let works = if matches!(visit.status, Status::Ok | Status::Changed) {
-            visit.when
-        } else {
-            Guard::NEVER
-        };
+        let succeeds = matches!(visit.status, Status::Ok | Status::Changed);
+        let works = if succeeds { visit.when } else { Guard::NEVER };
         self.add_host_effects(&mut event, &mut step, (state, false), (works, works));
         self.push(event, &visit.host, step);
     }
@@ -309,13 +303,8 @@ impl<'a> Recorder<'a> {
                     _ => turn.map(|it| track.results[it]),
                 };
                 let guard = self.describe(logic.within(when, signal.when));
-                self.trace.events[notification.0].fates.push(Fate {
-                    fate,
-                    handler,
-                    flush: None,
-                    event,
-                    guard,
-                });
+                let fate = Fate { fate, handler, flush: None, event, guard };
+                self.trace.events[notification.0].fates.push(fate);
                 self.steps[notification.0].fates.push(when);
             }
         }
@@ -332,7 +321,8 @@ impl<'a> Recorder<'a> {
         let mut event = self.about(EventKind::Lost, track, &plan.states[to]);
         (event.name, event.handler) = (plan.states[to].id.clone(), Some(self.handler(plan, to)));
         event.source = cause.map(|it| track.results[it]);
-        let state = cause.map_or("the run", |it| &plan.states[turns[it].state].id).to_owned();
+        let id = cause.map(|it| &plan.states[turns[it].state].id);
+        let state = id.map_or("the run".to_owned(), |id| format!("'{id}'"));
         event.set_reason(Some(&match flag {
             Some(flag) => Reason::FlagStaysSet { state, flag: flag.to_owned() },
             None => Reason::SkippedAfterFailure { state },
@@ -341,26 +331,15 @@ impl<'a> Recorder<'a> {
     }
 }
 
-fn behind(state: &State, status: Status, when: Guard, answers: &[Guard]) -> Step {
+fn step_for(state: &State, status: Status, when: Guard, answers: &[Guard]) -> Step {
     let is_command = matches!(state.calls(), ("cmd" | "module", "run" | "script") | ("salt", _));
     let traits = TaskTraits {
-        certain_error: None,
-        application: None,
-        registers: None,
-        mentions: Vec::new(),
-        sets: Vec::new(),
-        notify: None,
-        inert: None,
-        is_gate: false,
         always_changes: is_command && !graph::is_gated(state),
         heeds_assumptions: &*state.module != "test",
-        is_assumed: false,
         // A run goes on after a failure.
         is_rescued: matches!(status, Status::Failed | Status::Unreachable),
-        can_fail: false,
-        refuses: Guard::NEVER,
         answers: answers.to_vec(),
-        privileged_by: None,
+        ..TaskTraits::default()
     };
     let happens = if status == Status::Skipped { Guard::NEVER } else { when };
     Step { happens, task: Some(traits.into()), ..Step::new(when) }

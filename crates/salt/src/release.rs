@@ -3,16 +3,16 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Release {
     pub version: &'static str,
-    /// The least ready state runs next. Otherwise each state runs its targets first, depth first.
+    /// The ready state with the lowest order runs next. If false, the order is depth first.
     pub(crate) graph_order: bool,
     /// An unknown target or a cycle refuses the run. Otherwise it fails one state.
     pub(crate) requisites_checked_at_load: bool,
-    /// `sls:` also means the files that it was the first to include, and must mean some state.
+    /// `sls:` also covers the files that the SLS was first to include, and must match a state.
     pub(crate) sls_covers_includes: bool,
     /// A state that was skipped for a failure or a `prereq` does not count as having run.
     pub(crate) onfail_needs_real_failure: bool,
-    /// A dry run heeds its state's own `prereq` even if that is written before any `prereq` on
-    /// the state.
+    /// A dry run respects its state's own `prereq`, even one written before any `prereq` on that
+    /// state.
     pub(crate) dry_run_heeds_every_prereq: bool,
     /// A dry run that `onchanges` or `onfail` skips leaves no result, so the state that waits for
     /// it fails as recursive.

@@ -33,7 +33,7 @@ pub fn root_of(files: &dyn Files, file: &str) -> String {
     found.or(outside).copied().or_else(above).unwrap_or_default().to_owned()
 }
 
-/// The path of `file` by way of `root`, if it lies in there.
+/// The path of `file` with `root` as its prefix, or `None` if the file is outside `root`.
 pub fn by_way_of(files: &dyn Files, root: &str, file: &str) -> Option<String> {
     let [absolute_root, file] = [root, file].map(|it| path::join(files.working_folder(), it));
     let inside = file.strip_prefix(absolute_root.trim_end_matches('/'))?.strip_prefix('/')?;

@@ -26,7 +26,7 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<SymbolicTrace, E
     let extra_scenarios = extra_scenarios(&world);
     let is_orchestration = plan.is_orchestration();
     if is_orchestration {
-        fleet.muster(&world, &inputs, &plan);
+        fleet.complete(&world, &inputs, &plan);
     }
     let start = Location::new(&*entry.file, 1);
     note_grains(&world, &host.grains.whole(), &start);
@@ -115,7 +115,7 @@ fn host(world: &World<'_>, inputs: &Inputs) -> Minion {
     let mut host = inputs.host();
     world.build_pillar(&mut host);
     if let Some(pillar) = &inputs.pillar {
-        host.pillar.lay(pillar);
+        host.pillar.merge(pillar);
         host.pillar.is_complete |= world.pillar_tree.is_none();
     }
     host

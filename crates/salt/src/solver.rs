@@ -1,4 +1,4 @@
-//! Which parts of a scenario settle the guards of a run. All that Salt leaves open can be given.
+//! Finds witnesses for Salt, where `--given` can decide every unknown.
 
 use flushline_guard::{Guard, Logic, Price};
 use flushline_jinja::is_expression;
@@ -23,7 +23,7 @@ impl WitnessSolver for Givens {
         None
     }
 
-    /// What is undecided of a step is whom it reaches, and it is taken to reach somebody.
+    /// Only a step's targets are undecided, and it is assumed to reach some minion.
     fn on_some_host(&self, guard: Guard, _: &Logic) -> Guard {
         (!guard.is_never()).into()
     }

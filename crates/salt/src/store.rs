@@ -12,7 +12,7 @@ use crate::effects::GrainWrite;
 pub(crate) struct Store {
     name: &'static str,
     known: Value,
-    /// What it does not hold is not set. Otherwise that is unknown.
+    /// Whether a missing key is undefined. If false, a missing key is unknown.
     pub(crate) is_complete: bool,
 }
 
@@ -29,7 +29,7 @@ pub(crate) struct Minion {
     pub(crate) pillar: Store,
     /// Its ID is made up, so it says nothing of which globs match.
     pub(crate) is_stand_in: bool,
-    /// What steps have done to its grains, each with when.
+    /// The changes that steps have made to its grains, each with its guard.
     pub(crate) writes: Vec<(GrainWrite, Guard)>,
 }
 
@@ -38,7 +38,7 @@ impl Store {
         Self { name, known: data::empty_map(), is_complete: false }
     }
 
-    pub(crate) fn lay(&mut self, over: &Value) {
+    pub(crate) fn merge(&mut self, over: &Value) {
         self.known = data::merged(&self.known, over, false);
     }
 
@@ -48,7 +48,7 @@ impl Store {
             let rest = (!self.is_complete).then(|| self.stand_in(&path[..depth]).into());
             Value::open_map([(path[depth], value)], rest)
         });
-        self.lay(&Value::map(path.first().map(|key| (*key, nested))));
+        self.merge(&Value::map(path.first().map(|key| (*key, nested))));
     }
 
     pub(crate) fn find(&self, path: &[&str]) -> Found {
@@ -107,7 +107,7 @@ fn descend(from: Unknown, path: &[&str]) -> Unknown {
     path.iter().fold(from, |owner, key| Unknown::member(&owner.into(), &(*key).into()))
 }
 
-/// The store and the keys that a label such as `pillar.a['b-c']` spells, if it is no more than that.
+/// Splits a label such as `pillar.a['b-c']` into store and keys. Returns `None` for other labels.
 pub(crate) fn path_in(label: &str) -> Option<(&str, Vec<&str>)> {
     let (store, mut rest) = label.split_at(label.find(['.', '['])?);
     let mut keys = Vec::new();

@@ -87,10 +87,7 @@ impl<'a> Tree<'a> {
                         // A link to a folder above it would repeat the tree at every level.
                         let is_link = self.files.real_path(&place)
                             != path::join(&self.files.real_path(&folder), name);
-                        folders.push((
-                            place,
-                            if is_link { MAX_DEPTH.max(depth + 1) } else { depth + 1 },
-                        ));
+                        folders.push((place, if is_link { MAX_DEPTH } else { depth + 1 }));
                     }
                 }
             }
@@ -113,20 +110,11 @@ impl<'a> Tree<'a> {
         Ok(value)
     }
 
-    pub(crate) fn template(
-        &self,
-        file: &str,
-        is_included: bool,
-    ) -> Result<Rc<Template>, ReadError> {
+    pub(crate) fn template(&self, file: &str) -> Result<Rc<Template>, ReadError> {
         if let Some(known) = self.templates.borrow().get(file) {
             return Ok(known.clone());
         }
-        let text = self.files.read(file)?;
-        // The margin of a file that a template includes is part of what that prints.
-        let text = match is_included && text.starts_with(' ') {
-            true => text.replace("\r\n", "\n"),
-            false => text.trim_start_matches('\u{feff}').replace("\r\n", "\n"),
-        };
+        let text = self.files.read(file)?.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let template = Rc::new(Template::document(file.into(), in_plain_jinja(&text).into()));
         self.templates.borrow_mut().insert(file.to_owned(), template.clone());
         Ok(template)

@@ -1,4 +1,4 @@
-//! What is shared by all of one simulation.
+//! The state that all parts of one simulation share.
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use crate::release::Release;
 use crate::render::Placeholders;
 use crate::tree::Tree;
 
-/// In steps of the evaluator, or what takes as long.
+/// The work limit, in evaluator steps or equivalent work.
 const BUDGET: usize = 30_000_000;
 
 pub(crate) struct World<'a> {
@@ -35,13 +35,13 @@ pub(crate) struct World<'a> {
     pub(crate) spent: Cell<usize>,
 }
 
-/// What is gathered on the way.
+/// What the simulation collects for the trace.
 #[derive(Default)]
 pub(crate) struct Notes {
     pub(crate) gaps: RefCell<IndexSet<Gap>>,
     pub(crate) files: RefCell<IndexSet<Arc<str>>>,
     pub(crate) grains: RefCell<Vec<GrainValue>>,
-    /// The places, among the scenario's, of the assumptions that have matched a state.
+    /// The indexes of the scenario's assumptions that have matched a state.
     pub(crate) used_assumptions: RefCell<IndexSet<usize>>,
 }
 
@@ -67,15 +67,12 @@ impl World<'_> {
         self.spent.set(self.spent.get().saturating_add(steps));
     }
 
-    /// Says so in a gap, the first time.
+    /// Whether the budget is used up. The first time that it is, this records a gap.
     pub(crate) fn is_exhausted(&self, at: &Location) -> bool {
         if (BUDGET..usize::MAX).contains(&self.spent.get()) {
             self.spent.set(usize::MAX);
-            self.missing_states(
-                GapKind::Limit,
-                at,
-                format!("the run takes over {BUDGET} steps, so no more files are rendered"),
-            );
+            let why = format!("the run takes over {BUDGET} steps, so no more files are rendered");
+            self.missing_states(GapKind::Limit, at, why);
         }
         self.spent.get() >= BUDGET
     }

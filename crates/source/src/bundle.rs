@@ -5,7 +5,7 @@ use crate::MemoryFiles;
 /// A text split at its headers.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Bundle<'a> {
-    /// Whatever stands before the first header.
+    /// The text before the first header.
     pub preamble: &'a str,
     pub files: Vec<(&'a str, &'a str)>,
 }
@@ -19,8 +19,8 @@ impl<'a> Bundle<'a> {
         })
     }
 
-    /// Splits at comments that hold only a path, as in `# handlers/main.yml`, the way that roles
-    /// are quoted in posts. One such comment is just a comment, so it takes two.
+    /// Splits at comments that hold only a path, such as `# handlers/main.yml`, which is how blog
+    /// posts quote roles. The text needs at least two such comments.
     pub fn parse_commented(text: &'a str) -> Option<Self> {
         let bundle = Self::split(text, |line| {
             let comment = line.strip_prefix('#')?.trim();
@@ -47,7 +47,7 @@ impl<'a> Bundle<'a> {
         Some(Self { preamble, files: files.collect() })
     }
 
-    /// A path that stands twice, if any: one of the two texts would be lost.
+    /// The first path that appears twice, if any. One of its two texts would be lost.
     pub fn repeated_path(&self) -> Option<&'a str> {
         let mut seen = rustc_hash::FxHashSet::default();
         self.files.iter().map(|file| file.0).find(|path| !seen.insert(crate::path::normalize(path)))

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{FileKind, Files, ReadError};
 
-/// Asks other files each question once. Many runs then see one state of a disk, and see it fast.
+/// A cache around other [`Files`], so that all runs see the same state of the disk.
 pub struct Cached<'a> {
     files: &'a dyn Files,
     texts: Answers<Result<Arc<str>, ReadError>>,

@@ -3,11 +3,12 @@ use std::fmt;
 use std::ops::Bound;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::path;
 
-/// The core's only window on the outside.
+/// The core's only access to the file system and the environment.
 ///
 /// Paths use `/` and hold no `.` segment. They are relative to the working folder, which is the
 /// empty path, unless they start with `/`.
@@ -30,7 +31,7 @@ pub trait Files {
         path.to_owned()
     }
 
-    /// An environment variable. Ansible takes settings from these, and expands search paths with them.
+    /// An environment variable. Ansible uses these for settings and in search paths.
     fn environment(&self, _name: &str) -> Option<String> {
         None
     }
@@ -59,11 +60,11 @@ pub enum FileKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReadError {
     NotFound,
-    /// The file or folder is there, but the project has no claim to it.
+    /// The path exists, but is outside the project and is not trusted.
     Outside,
-    /// The file is there, but this is why it gave no text.
+    /// The file exists, but cannot be read as text for this reason.
     Unreadable(String),
-    /// It is a folder, and this is why its names cannot be listed.
+    /// The folder exists, but cannot be listed for this reason.
     ClosedFolder(String),
 }
 
@@ -71,9 +72,7 @@ impl fmt::Display for ReadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::NotFound => f.write_str("there is no such file"),
-            Self::Outside => f.write_str(
-                "it lies outside the project, and only `--trust PATH` lets that be read",
-            ),
+            Self::Outside => f.write_str("it is outside the project; allow it with `--trust PATH`"),
             Self::Unreadable(why) | Self::ClosedFolder(why) => f.write_str(why),
         }
     }
@@ -119,11 +118,8 @@ impl MemoryFiles {
 
 impl<P: AsRef<str>, T: Into<Arc<str>>> FromIterator<(P, T)> for MemoryFiles {
     fn from_iter<I: IntoIterator<Item = (P, T)>>(entries: I) -> Self {
-        let mut files = Self::default();
-        for (path, text) in entries {
-            files.insert(path.as_ref(), text);
-        }
-        files
+        let entries = entries.into_iter();
+        Self(entries.map(|(file, text)| (path::normalize(file.as_ref()), text.into())).collect())
     }
 }
 
@@ -141,15 +137,12 @@ impl Files for MemoryFiles {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let mut names: Vec<&str> =
-            self.below(folder).filter_map(|rest| rest.split('/').next()).collect();
-        names.sort();
-        names.dedup();
-        names.into_iter().filter(|name| !name.is_empty()).map(str::to_owned).collect()
+        let names = self.below(folder).filter_map(|rest| rest.split('/').next());
+        names.sorted().dedup().filter(|name| !name.is_empty()).map(str::to_owned).collect()
     }
 }
 
-/// Files in memory laid over other files, which they hide where the paths are equal.
+/// In-memory files on top of other files. For the same path, the in-memory file wins.
 pub struct Overlay<'a> {
     pub top: &'a MemoryFiles,
     pub base: &'a dyn Files,
@@ -165,11 +158,7 @@ impl Files for Overlay<'_> {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let mut names = self.base.list(folder);
-        names.extend(self.top.list(folder));
-        names.sort();
-        names.dedup();
-        names
+        self.base.list(folder).into_iter().chain(self.top.list(folder)).sorted().dedup().collect()
     }
 
     fn working_folder(&self) -> &str {

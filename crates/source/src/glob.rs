@@ -1,7 +1,7 @@
 //! Wildcard patterns.
 //!
-//! The libraries for this read the disk, match bytes and not characters, or need a full regex
-//! engine. None of them can match against a text that has unknown parts.
+//! Existing glob crates read the disk, match bytes instead of characters, or need a full regex
+//! engine. They also cannot match a text that has unknown parts.
 
 use std::str::Chars;
 
@@ -69,7 +69,7 @@ pub fn tokens(
     })
 }
 
-/// Reads on from a `[`. If the class is never closed, `pattern` stays where it is.
+/// Parses the class after a `[`. If the class is never closed, `pattern` is not advanced.
 fn class(pattern: &mut Chars<'_>, dialect: Dialect) -> Option<Token> {
     let (mut rest, mut ranges) = (pattern.clone(), Vec::new());
     let negates = |first| first == '!' || (first == '^' && dialect == Dialect::Git);
@@ -128,7 +128,7 @@ pub fn overlap(one: &[Token], other: &[Token]) -> bool {
     match (one.contains(&Token::AnyText), other.contains(&Token::AnyText)) {
         (_, false) => matches(one.iter(), other.iter(), is_star, agree),
         (false, true) => overlap(other, one),
-        // Each pattern's star can take in the middle of the other, so only the ends can clash.
+        // Each pattern's star can match the middle of the other, so only the ends can conflict.
         (true, true) => {
             let is_fixed = |(a, b): &(&Token, &Token)| !is_star(a) && !is_star(b);
             let heads = one.iter().zip(other).take_while(is_fixed);

@@ -1,4 +1,4 @@
-//! Where text comes from and where things stand in it. Knows no engine.
+//! File access, source locations and YAML parsing, independent of any engine.
 //!
 //! This crate is internal to flushline and has no stable API.
 

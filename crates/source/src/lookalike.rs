@@ -1,26 +1,26 @@
-//! Characters that pass for YAML's or Jinja's own, and which word processors and web pages put in.
+//! Finds characters that look like YAML or Jinja syntax, such as typographic quotes. Word
+//! processors and web pages insert them.
 //!
-//! Most of them leave a file valid and change what it says, so no parser can be relied on to tell.
+//! Most of them change a file's meaning but leave it valid, so the parser reports nothing.
 
 use crate::wrapping::{indent, is_fence};
 use crate::{Files, Location, Note, path};
 
 pub(crate) const TAB: &str = "YAML cannot be indented with a tab; use spaces";
-pub(crate) const FENCE: &str =
-    "the line is a Markdown fence; remove it, and all that stands outside it";
+pub(crate) const FENCE: &str = "the line is a Markdown fence; remove it and any text outside it";
 const SPACE: &str = "the line holds a non-breaking space; replace it with a plain one";
 const QUOTES: &str = "the line holds typographic quotes; replace them with plain ones";
 const DASH: &str = "the line starts with a typographic dash; replace it with a hyphen";
-const INVISIBLE: &str = "the line holds an invisible character of no width; type it again";
+const INVISIBLE: &str = "the line holds an invisible zero-width character; retype the line";
 
-/// Any other file is a template or a payload, and may hold what it likes.
+/// Only these files are checked. Others are templates or payloads, and may hold any character.
 const ENDINGS: [&str; 7] = ["", ".yml", ".yaml", ".sls", ".jinja", ".ini", ".cfg"];
 
-/// The first line with each kind of lookalike, in each of these files, unless that is `told` already.
+/// One note for each kind of lookalike in each file, except those already reported in `reported`.
 pub fn in_files(
     files: &dyn Files,
     names: &mut dyn Iterator<Item = &str>,
-    told: &[Note],
+    reported: &[Note],
 ) -> Vec<Note> {
     let mut notes = Vec::new();
     for name in names {
@@ -30,12 +30,12 @@ pub fn in_files(
         }
     }
     notes.retain(|note| {
-        !told.iter().any(|it| it.at.file == note.at.file && it.text.contains(&note.text))
+        !reported.iter().any(|it| it.at.file == note.at.file && it.text.contains(&note.text))
     });
     notes
 }
 
-/// An error about a line of `text`, with the lookalike that may be behind it.
+/// Adds a hint to an error if its line of `text` has a lookalike.
 pub fn explain(mut error: Note, text: &str) -> Note {
     let line = text.lines().nth((error.at.line as usize).wrapping_sub(1));
     if let Some(advice) = line.and_then(anywhere_in).filter(|it| !error.text.contains(it)) {
@@ -44,7 +44,7 @@ pub fn explain(mut error: Note, text: &str) -> Note {
     error
 }
 
-/// For a line that is known to be wrong, where any of them is worth naming.
+/// Advice for any lookalike in a line that is known to be invalid, even one inside prose.
 pub(crate) fn anywhere_in(line: &str) -> Option<&'static str> {
     let line = line.trim_start_matches('\u{feff}');
     in_code(line).or_else(|| line.chars().find_map(kind_of)).or(is_fence(line).then_some(FENCE))
@@ -94,19 +94,20 @@ fn opens_block(line: &str) -> bool {
     code.ends_with(" |") || code.ends_with(" >")
 }
 
-/// The tabs that YAML 1.2, and so our parser, lets pass, while the engines' parser does not.
+/// Finds tabs that our YAML 1.2 parser accepts but PyYAML rejects.
 fn has_stray_tab(line: &str) -> bool {
     let content = line.trim_start();
     let is_outside_brackets = content.is_empty() || content.starts_with(['#', '-']);
     content.starts_with("-\t") || (line.starts_with('\t') && is_outside_brackets)
 }
 
-/// Leaves alone what is meant: comments, quotes within prose, and the spaces of French and of units.
+/// Advice for a lookalike in code. It skips comments, quotes inside prose, and the non-breaking
+/// spaces of French punctuation and of units.
 fn in_code(line: &str) -> Option<&'static str> {
     if line.trim_start().starts_with(['–', '—']) {
         return Some(DASH);
     }
-    // The last character, and the last that is no space.
+    // The previous character, and the previous one that is not a space.
     let (mut previous, mut sign) = (' ', '-');
     let (mut is_quoted, mut is_jinja) = (false, false);
     for (at, character) in line.char_indices() {
@@ -126,7 +127,7 @@ fn in_code(line: &str) -> Option<&'static str> {
             (' ' | '\t' | '{', '#' | ';') if !is_quoted => return None,
             ('{', '{' | '%') => is_jinja = true,
             ('}' | '%', '}') => is_jinja = false,
-            // What follows in the expression may be a string, and so prose again.
+            // A string literal starts here, and it may hold prose.
             (_, '"' | '\'') if is_jinja => (is_jinja, is_quoted) = (false, true),
             (' ' | '=' | '[' | '(', '"' | '\'') => is_quoted = true,
             _ => {}

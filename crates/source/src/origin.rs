@@ -1,6 +1,8 @@
-//! Where a value comes from, as far as that decides whether it may be printed.
+//! Decides which values are secret and must not be printed.
 
 use std::sync::Arc;
+
+use crate::words::among;
 
 /// A secret of this length is masked even inside a longer word.
 pub const UNMISTAKABLE_LENGTH: usize = 6;
@@ -33,7 +35,7 @@ impl Secret {
     }
 }
 
-/// Each makes a name secret-like wherever it stands in it, as in `MYSQLPASSWORD`.
+/// A name is secret-like if it contains one of these, as `MYSQLPASSWORD` does.
 const FRAGMENTS: [&str; 10] = [
     "apikey",
     "credential",
@@ -46,65 +48,25 @@ const FRAGMENTS: [&str; 10] = [
     "token",
     "webhook",
 ];
-/// Each makes a name secret-like if it is a whole word of it.
-const WORDS: [&str; 17] = [
-    "auth",
-    "authorization",
-    "bindpw",
-    "community",
-    "cookie",
-    "creds",
-    "dsn",
-    "key",
-    "keys",
-    "license",
-    "otp",
-    "pass",
-    "pin",
-    "psk",
-    "pw",
-    "rootpw",
-    "vault",
-];
-/// A name that ends in one of these is about a secret but does not hold it, as `token_file` is.
-const HARMLESS_ENDINGS: [&str; 24] = [
-    "algorithm",
-    "backend",
-    "dir",
-    "directory",
-    "enabled",
-    "file",
-    "filename",
-    "format",
-    "group",
-    "length",
-    "method",
-    "mode",
-    "name",
-    "owner",
-    "package",
-    "packages",
-    "path",
-    "port",
-    "provider",
-    "service",
-    "size",
-    "state",
-    "type",
-    "version",
-];
+/// A name is secret-like if one of these is a whole word in it.
+const WORDS: &str = "auth authorization bindpw community cookie creds dsn key keys license \
+    otp pass pin psk pw rootpw vault";
+/// A name that ends in one of these, such as `token_file`, does not hold the secret itself.
+const HARMLESS_ENDINGS: &str = "algorithm backend dir directory enabled file filename format \
+    group length method mode name owner package packages path port provider service size state \
+    type version";
 
 /// Whether a variable, key or option with this name is likely to hold a secret.
 pub fn is_secret_name(name: &str) -> bool {
     let words = words_of(name);
     let Some(last) = words.last() else { return false };
     // `item.key` is the key of a mapping.
-    if HARMLESS_ENDINGS.contains(&last.as_str()) || words == ["key"] || words == ["keys"] {
+    if among(last, HARMLESS_ENDINGS) || words == ["key"] || words == ["keys"] {
         return false;
     }
     let is_secret = |word: &String| {
         let is_joined = word.ends_with("pass") && !["bypass", "compass"].contains(&word.as_str());
-        is_joined || WORDS.contains(&word.as_str()) || FRAGMENTS.iter().any(|it| word.contains(it))
+        is_joined || among(word, WORDS) || FRAGMENTS.iter().any(|it| word.contains(it))
     };
     words.iter().any(is_secret)
 }

@@ -29,7 +29,7 @@ pub fn join(folder: &str, path: &str) -> String {
     }
 }
 
-/// A quick test that most paths pass. One that fails it may still be normal.
+/// A fast check that a path needs no normalising. It may return false for a normal path.
 fn is_normal(path: &str) -> bool {
     let has_odd_segment = path.as_bytes().windows(2).any(|it| matches!(it, b"//" | b"/."));
     !(has_odd_segment || path.starts_with('.') || path.ends_with('/'))
@@ -47,7 +47,7 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, name)| name)
 }
 
-/// The ending with its dot, or nothing. The dot of a hidden file starts no ending.
+/// The extension with its dot, or `""`. A hidden file such as `.env` has no extension.
 pub fn extension(path: &str) -> &str {
     let name = file_name(path).trim_start_matches('.');
     name.rfind('.').map_or("", |dot| &name[dot..])

@@ -1,7 +1,7 @@
 use crate::ReadError;
 
-/// Turns a file's bytes into text: UTF-8, or UTF-16 with a byte-order mark. The mark is dropped, and
-/// lines that end in a bare carriage return are read as Python reads them.
+/// Decodes UTF-8, or UTF-16 with a byte-order mark. The mark is dropped, and bare carriage returns
+/// end lines, as in Python.
 pub fn decode(bytes: &[u8]) -> Result<String, ReadError> {
     let text = match bytes {
         [0xFF, 0xFE, rest @ ..] => utf16(rest, u16::from_le_bytes),

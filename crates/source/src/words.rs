@@ -5,7 +5,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
-/// Whatever in a text could be the name of a variable.
+/// The words of a text that could be variable names.
 pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
     text.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|name| !name.is_empty())
 }
@@ -15,7 +15,7 @@ pub fn is_identifier(name: &str) -> bool {
         && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }
 
-/// Whether a list of words, with white space between them, has this one.
+/// Whether `word` is in `list`, which is separated by white space.
 pub fn among(word: &str, list: &str) -> bool {
     list.contains(word) && list.split_ascii_whitespace().any(|listed| listed == word)
 }

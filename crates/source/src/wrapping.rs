@@ -1,6 +1,6 @@
-//! Removes what copying from a web page leaves round a text: a Markdown fence, and a margin.
+//! Removes the Markdown fence and the common indentation from text copied from a web page.
 //!
-//! This is for pastes. A file on disk is read as it is, because the engines read it so.
+//! This applies only to pastes. Files on disk are read unchanged, as the engines read them.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -19,20 +19,20 @@ pub fn unwrapped(text: &str) -> Cow<'_, str> {
     }
 }
 
-/// Files that came by a paste, a link or a draft, without any fence or margin that would make one invalid.
+/// Removes any fence or margin that makes a file from a paste, a link or a draft invalid.
 pub fn unwrap_pasted_files(files: &MemoryFiles) -> MemoryFiles {
     let unwrap = |file: &str, text: &Arc<str>| -> Arc<str> {
         let is_payload = matches!(path::extension(file), ".j2" | ".md")
             || file.split('/').any(|folder| matches!(folder, "files" | "templates"));
         let Cow::Owned(bare) = unwrapped(text) else { return text.clone() };
         let is_fenced = text.lines().find(|line| !is_blank(line)).is_some_and(is_fence);
-        let is_mended = || yaml::parse(text).is_err() && yaml::parse(&bare).is_ok();
-        if !is_payload && (is_fenced || is_mended()) { bare.into() } else { text.clone() }
+        let becomes_valid = || yaml::parse(text).is_err() && yaml::parse(&bare).is_ok();
+        if !is_payload && (is_fenced || becomes_valid()) { bare.into() } else { text.clone() }
     };
     files.iter().map(|(file, text)| (file, unwrap(file, text))).collect()
 }
 
-/// A paste as the file that it was copied from.
+/// A paste without its fence and margin. Line numbers are not kept.
 pub fn tidy_paste(text: &str) -> String {
     let (_, lines) = inside_fence(text.trim_start_matches('\u{feff}'));
     let tidy = without_margin(&lines, margin(&lines));
@@ -52,7 +52,7 @@ pub fn indent(line: &str) -> usize {
     line.len() - line.trim_start_matches(' ').len()
 }
 
-/// The lines in the fence, and how many stand above them. With no fence, that is all of them.
+/// The number of lines before the fenced text, and its lines. Without a fence, returns all lines.
 fn inside_fence(text: &str) -> (usize, Vec<&str>) {
     let lines: Vec<&str> = text.lines().collect();
     let first = lines.iter().position(|line| !is_blank(line)).unwrap_or(0);
@@ -71,8 +71,8 @@ fn without_margin(lines: &[&str], margin: usize) -> String {
     lines.iter().flat_map(|line| [&line[indent(line).min(margin)..], "\n"]).collect()
 }
 
-/// A selection often starts at the first dash of a list, and so has a margin on all other lines.
-/// Only further items show how wide it is: a key that is indented too far may be a real mistake.
+/// Fixes a selection that starts at the first dash of a list, so that only the later lines have a
+/// margin. This needs a second list item, because an over-indented key may be a real mistake.
 fn with_first_line_aligned(text: &str) -> Option<String> {
     let lines: Vec<&str> = text.lines().collect();
     let (first, rest) = lines.split_first()?;

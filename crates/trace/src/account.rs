@@ -1,4 +1,4 @@
-//! What is said of a run besides its trace: how it squares with a log, and what a retry mends.
+//! Reports beside the trace: how a run matches a log, and what a second run fixes.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ pub struct LogReport {
     pub last_line: u32,
     /// The results in those lines, one for each task and host.
     pub results: usize,
-    /// Those of them that belong to a step of the simulation.
+    /// How many of the results match a step of the simulation.
     pub matched: usize,
     /// What was inferred from the log as a whole, such as its hosts or that it is cut short.
     pub notes: Vec<String>,
@@ -26,7 +26,7 @@ impl LogReport {
         self.remarks.iter().filter(move |remark| remark.kind == kind)
     }
 
-    /// How many remarks say that log and simulation part ways.
+    /// How many remarks report a difference between the log and the simulation.
     pub fn conflicts(&self) -> usize {
         let is_conflict =
             |kind| matches!(kind, LogRemarkKind::Disagrees | LogRemarkKind::Unmatched);
@@ -38,13 +38,13 @@ impl LogReport {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct LogRemark {
     pub kind: LogRemarkKind,
-    /// Of the task, handler or play.
+    /// The name of the task, handler or play.
     pub name: String,
     /// Empty if it is about a play or the run.
     pub hosts: Vec<String>,
-    /// Code stands between backticks.
+    /// A sentence, with code in backticks.
     pub text: String,
-    /// Where the log has the result, or where it would have had it.
+    /// The log line that has the result, or where the result is missing.
     pub log_line: u32,
     /// Absent if the simulation has no such step.
     pub at: Option<Location>,
@@ -59,7 +59,7 @@ pub enum LogRemarkKind {
     Disagrees,
     /// The log has something that the simulation has no step for.
     Unmatched,
-    /// What a handler does cannot be predicted, or cannot be held against the log.
+    /// A handler's result cannot be predicted, or cannot be compared with the log.
     Open,
     /// The log decides a condition that the project leaves undecided.
     Settles,
@@ -69,13 +69,13 @@ pub enum LogRemarkKind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Debt {
     pub kind: DebtKind,
-    /// Of the handler or the unit.
+    /// The name of the handler or the unit.
     pub name: String,
     pub hosts: Vec<String>,
     pub state: DebtState,
     /// What follows the name and the hosts in a sentence. Code stands between backticks.
     pub text: String,
-    /// The task whose change is waiting to be taken up.
+    /// The task whose change has not been applied yet.
     pub since: Location,
 }
 
@@ -90,9 +90,9 @@ pub enum DebtKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DebtState {
-    /// The second run makes up for it.
+    /// The second run does the missed work.
     Paid,
-    /// That depends on something unknown.
+    /// The outcome depends on an unknown value.
     Undecided,
     Remains,
 }

@@ -27,7 +27,7 @@ impl Effect {
 #[derive(Clone, Debug)]
 pub struct GuardedEffect {
     pub kind: EffectKind,
-    /// A unit has no `.service` at its end.
+    /// A unit name is stored without `.service`.
     pub target: Option<Arc<str>>,
     pub when: Guard,
     /// When the removal of a package leaves its unit masked.
@@ -65,8 +65,7 @@ pub enum EffectKind {
     Masks,
     Unmasks,
     DaemonReload,
-    /// Asks a service on this host whether it is well. Its target is the unit that is meant, as
-    /// far as that can be told.
+    /// Checks the health of a service on this host. The target is its unit, if that is known.
     Probes,
     /// Waits until something that Kubernetes runs is ready.
     WaitsForWorkload,
@@ -88,7 +87,7 @@ impl EffectKind {
         matches!(self, Starts | Stops | Restarts | Reloads | Masks | Unmasks | Probes)
     }
 
-    /// Whether a step that finds nothing to do does not have it.
+    /// Whether the effect happens only when its step reports a change.
     pub fn is_a_change(self) -> bool {
         use EffectKind::{AddsRepository, Deletes, Installs, Removes, Writes};
         matches!(self, Writes | Deletes | Installs | Removes | AddsRepository)

@@ -55,7 +55,7 @@ pub struct Event {
     pub role: Option<Arc<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub via: Option<OriginId>,
-    /// Why it ended as it did, where a false condition is not the answer.
+    /// Why it has its status, unless the reason is a false condition.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<Arc<str>>,
     /// The same reason, for programs.
@@ -64,7 +64,7 @@ pub struct Event {
     /// The condition that skipped it, or that may skip it when the guard does not hold.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub skipped_by: Option<Arc<FalseCondition>>,
-    /// The copy that ran or was lost.
+    /// The handler copy that ran or was lost.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub handler: Option<HandlerId>,
     /// The result that sent a notification, or that caused a loss.

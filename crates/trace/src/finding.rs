@@ -19,7 +19,7 @@ pub struct Report {
     /// The gaps that `flushline.yml` or a baseline accepts. They are not among `gaps`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accepted_gaps: Vec<Gap>,
-    /// By level, and within it those that happen with the defaults first.
+    /// Sorted by severity. Within one severity, findings that happen by default come first.
     pub findings: Vec<Finding>,
     /// How many findings an `ignore` comment has silenced.
     pub ignored: usize,
@@ -58,18 +58,18 @@ impl Report {
     }
 }
 
-/// Each thing counts once, however often it is run.
+/// What a check has read. Each item counts once, however often it is run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Coverage {
     /// The playbooks, lone roles and SLS files that were run.
     pub entries: usize,
-    /// How many of them are SLS files. Their states count as tasks, and their reactions as handlers.
+    /// How many entries are SLS files. States count as tasks, and reactions as handlers.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub sls_entries: usize,
     pub files: usize,
     pub tasks: usize,
-    /// How many of the tasks some host came to in some run.
+    /// How many of the tasks are reached by at least one host in one run.
     #[serde(default)]
     pub tasks_reached: usize,
     /// Further tasks, in files under the checked folders that no run loads.
@@ -82,7 +82,7 @@ fn is_zero(count: &usize) -> bool {
     *count == 0
 }
 
-/// One cause of trouble, with a run that shows it.
+/// One problem, with a run that shows it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Finding {
@@ -102,14 +102,14 @@ pub struct Finding {
     pub also: Vec<Note>,
     /// What to do about it.
     pub advice: String,
-    /// The arguments of `flushline trace` that spell `entry` and `scenario`.
+    /// The arguments of `flushline trace` that reproduce `entry` and `scenario`.
     pub replay: Vec<String>,
     pub entry: String,
     /// The witness, which has been replayed and seen to show the fault.
     pub scenario: Scenario,
     /// Whether the witness overrides no variable and no task's outcome.
     pub by_default: bool,
-    /// Only if fixes were asked for, and this one has been replayed and seen to work.
+    /// Present only if fixes were requested and a replay has verified this one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<Fix>,
 }
@@ -166,8 +166,8 @@ pub struct Fix {
     pub title: String,
     /// They do not overlap, and their lines are those of the files as they are now.
     pub edits: Vec<Edit>,
-    /// Why a person must decide on this fix: it guesses at what was meant, or it changes more than
-    /// the fault. Such a fix is shown, and `--fix` does not apply it.
+    /// Why a person must review this fix: it guesses the intent, or changes more than the fault.
+    /// Such a fix is shown, but `--fix` does not apply it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub needs_review: Option<String>,
     /// What the edits are meant to do to the data of each file. They are verified against this.
@@ -212,8 +212,8 @@ pub struct Edit {
 }
 
 impl Edit {
-    /// `text` with the edits made, in its own line endings. Gives nothing if two of them overlap
-    /// or one lies past the end. Equal edits count as one.
+    /// Applies the edits and keeps the line endings of `text`. Returns `None` if two edits overlap
+    /// or one is past the end. Equal edits count as one.
     pub fn apply<'e>(text: &str, edits: impl IntoIterator<Item = &'e Self>) -> Option<String> {
         let mut edits: Vec<&Self> = edits.into_iter().collect();
         edits.sort();

@@ -121,7 +121,7 @@ impl Flag {
         self.value_name().is_none()
     }
 
-    /// Whether only Salt has a use for the flag.
+    /// Whether the flag applies only to Salt.
     pub fn is_for_salt(self) -> bool {
         use Flag::{Grains, Pillar, PillarRoot, Roster, SaltRoot, SaltVersion};
         matches!(self, SaltVersion | SaltRoot | Pillar | Grains | PillarRoot | Roster)

@@ -88,8 +88,8 @@ impl Gap {
         Self { name: Some(name.into()), ..self }
     }
 
-    /// Whether a check with this gap cannot pass. Nearly every project has unknown values, and its
-    /// author can do nothing about them, so they alone do not count.
+    /// Whether this gap fails a check. Unknown values do not, because nearly every project has them
+    /// and its author cannot remove them.
     pub fn fails_check(&self) -> bool {
         self.hides_tasks && self.kind != GapKind::UnknownValue
     }

@@ -1,4 +1,4 @@
-//! What every engine is asked and what it answers: a [`Scenario`] in, a [`Trace`] out.
+//! The interface of every engine: it takes a [`Scenario`] and returns a [`Trace`].
 //!
 //! The serialised form of these types is JSON format 1. This crate knows nothing of how a run is
 //! made. It is internal to flushline, which re-exports what is public.
@@ -72,7 +72,7 @@ pub trait Engine {
     /// A project that the real engine would refuse gives an aborted trace, not an error.
     fn run(&self, scenario: &Scenario) -> Result<Trace, Error>;
 
-    /// The same run, or a wider one, with all that the rules read.
+    /// Runs the scenario in `mode`, and keeps all the details that the rules need.
     fn inspect(&self, scenario: &Scenario, mode: RunMode) -> Result<SymbolicTrace, Error>;
 
     /// A symbolic trace that may stop where `extent` says.
@@ -85,7 +85,7 @@ pub trait Engine {
         self.inspect(scenario, mode)
     }
 
-    /// What the latest run has taken, if the engine counts that.
+    /// The cost of the latest run, if the engine measures it.
     fn effort(&self) -> RunCost {
         RunCost::default()
     }
@@ -155,7 +155,7 @@ pub struct Trace {
     pub error: Option<Note>,
     /// The hosts that took part, in order of appearance.
     pub hosts: Vec<Arc<str>>,
-    /// Only in a trace that is asked for by kind of host.
+    /// The groups of equivalent hosts. Empty unless the trace was requested by kind of host.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub crowds: Vec<Crowd>,
     /// Whether the hosts stand in for an inventory that was not given.
@@ -177,10 +177,10 @@ pub struct Trace {
     /// The formula of each `if` and `changed_if` of the events and their fates, sorted by text.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
-    /// The variables in the `when` of each step, less those that an undecided condition is about.
+    /// The variables in each step's `when`, except those in an undecided condition.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub condition_variables: Vec<ConditionVariable>,
-    /// The services that still run without some change when the run ends.
+    /// The services that are stale when the run ends.
     #[serde(default)]
     pub stale: Vec<units::StaleUnit>,
     /// Whether it is proven that no service is left stale, and if not, why not.
@@ -198,12 +198,12 @@ pub struct Trace {
     /// The values that `flushline::mask` keeps out of logs. They are never serialised.
     #[serde(skip)]
     pub secrets: Vec<Secret>,
-    /// The engine's own words, where they are not Ansible's: "task", and then "state".
+    /// Pairs of an Ansible term and this engine's term, such as `["task", "state"]`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub words: Vec<Vec<String>>,
 }
 
-/// Hosts that fare alike. Only the first is among a trace's hosts, and its events hold for all.
+/// Hosts that behave identically. The trace lists only the first, whose events apply to all.
 pub type Crowd = Vec<Arc<str>>;
 
 impl Trace {
@@ -261,7 +261,7 @@ impl Trace {
         self.conditions.sort_by(|one, other| one.text.cmp(&other.text));
     }
 
-    /// An origin and those that brought it in turn, innermost first.
+    /// An origin and its ancestors, innermost first.
     pub fn chain(&self, origin: Option<OriginId>) -> impl Iterator<Item = &Origin> {
         let find = |id: Option<OriginId>| self.origins.get(id?.0);
         std::iter::successors(find(origin), move |origin| find(origin.via))
@@ -309,7 +309,7 @@ pub struct Handler {
     pub via: Option<OriginId>,
 }
 
-/// A statement that brought other steps with it.
+/// A statement that adds steps to the run, such as an import.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Origin {
     /// The engine's word for the statement: `import_role`, `block`, `dependency`.
@@ -318,7 +318,7 @@ pub struct Origin {
     pub target: Option<Arc<str>>,
     #[serde(flatten)]
     pub at: Location,
-    /// The role that the statement stands in.
+    /// The role that contains the statement.
     pub role: Option<Arc<str>>,
     pub via: Option<OriginId>,
 }

@@ -1,4 +1,4 @@
-//! What a project's settings ask of its symbolic traces.
+//! The project settings that affect symbolic traces.
 
 use std::sync::Arc;
 
@@ -6,20 +6,21 @@ use std::sync::Arc;
 pub struct AnalysisOptions {
     /// Variables, each with the only values that an exploration considers.
     pub varied: Vec<(String, Vec<Scalar>)>,
-    /// Jinja expressions, to be asked at each task. The answers are in its traits.
+    /// Jinja expressions to evaluate at each task. The results are in `TaskTraits::answers`.
     pub conditions: Vec<Arc<str>>,
-    /// Whether extra scenarios are to lead to any step, and not just to those that notify.
+    /// Whether extra scenarios should reach every step, not only those that notify.
     pub wants_every_step: bool,
-    /// Whether an exploration takes a false condition as undecided, to see all that is written.
+    /// Whether an exploration treats false conditions as undecided, to reach every task.
     pub doubts_conditions: bool,
-    /// How many of a scenario's extra vars are the user's, if not all. Those that a witness adds are no secrets.
+    /// How many extra vars come from the user, if not all. The rest come from a witness, and are
+    /// not secret.
     pub users_extra_vars: Option<usize>,
-    /// Whether a plain run may take many hosts of a kind as one, as every symbolic trace does.
+    /// Whether a plain run may simulate equivalent hosts as one, as symbolic traces always do.
     pub takes_crowds: bool,
     /// Whether a witness must be a host that the project's inventory allows, even in a run
     /// without that inventory.
     pub keeps_to_inventory: bool,
-    /// Set if there are contracts. Hosts whose texts get different answers are not simulated as one.
+    /// Set if there are contracts. Hosts whose texts match differently are simulated separately.
     pub contract_matcher: Option<TextMatcher>,
 }
 

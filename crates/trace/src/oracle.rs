@@ -1,14 +1,13 @@
-//! Lets what is known of a real run steer a simulated one, step by step.
+//! Steers a simulated run by the results of a real one, step by step.
 //!
-//! A failure or a settled condition changes all that follows, so a log cannot be laid beside a
-//! finished trace. The engine asks as it goes instead. The answers are written down as
-//! [`Seen`] results, which a [`RecordedResults`] gives again when the scenario is replayed.
+//! A failure or a decided condition changes all later steps, so a log cannot be compared with a
+//! finished trace. Instead, the engine asks an oracle at each step. The answers are recorded as
+//! [`Seen`] results, which [`RecordedResults`] returns on a replay.
 
-use crate::{Reason, Warning};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{EventKind, Location, Scenario, Seen, Sight, Status};
+use crate::{EventKind, Location, Reason, Scenario, Seen, Sight, Status, Warning};
 
 pub trait StepOracle {
     /// A run begins. An engine may try several releases in turn.
@@ -17,8 +16,8 @@ pub trait StepOracle {
     /// A play begins. Returns the hosts that stand in for it if there is no inventory.
     fn play(&mut self, name: &str, at: &Location, has_batches: bool) -> Option<Vec<String>>;
 
-    /// A host comes, or may come, to a step. `attempt` says how the step goes with a sight. The last
-    /// attempt counts, and with none the step goes as forecast.
+    /// Called when a host reaches, or may reach, a step. `attempt` simulates the step with an
+    /// observed result. The last attempt counts. With no attempt, the forecast applies.
     fn step(&mut self, context: &StepContext<'_>, attempt: &mut dyn FnMut(&Sight) -> Forecast);
 }
 
@@ -31,14 +30,14 @@ pub struct StepContext<'a> {
     /// As in [`Seen`].
     pub task: &'a str,
     pub turn: u32,
-    /// Rendered as far as it is known.
+    /// The name, rendered as far as it is known.
     pub name: &'a str,
-    /// With its templates.
+    /// The name as written, with its templates.
     pub written: &'a str,
     pub module: &'a str,
     pub role: Option<&'a str>,
     pub at: &'a Location,
-    /// The file that the nearest include of tasks brought.
+    /// The file of the nearest enclosing `include_tasks`.
     pub included: Option<&'a str>,
     pub registers: Option<&'a str>,
     /// It reports a change each time that it runs.
@@ -47,14 +46,14 @@ pub struct StepContext<'a> {
     pub forecast: &'a Forecast,
 }
 
-/// How a step goes on one host.
+/// The predicted result of a step on one host.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Forecast {
     /// Absent if the host does not come to the step.
     pub status: Option<Status>,
     /// The undecided condition under which the host comes to it.
     pub reached_if: Option<Arc<str>>,
-    /// The undecided condition under which it comes to it and runs it.
+    /// The undecided condition under which the host reaches the step and runs it.
     pub runs_if: Option<Arc<str>>,
     /// Whether a `changed` may turn out to be `ok`.
     pub may_not_change: bool,
@@ -67,7 +66,7 @@ impl Forecast {
         self.reached_if.is_none() && self.runs_if.is_none()
     }
 
-    /// Whether a sight would add nothing to it.
+    /// Whether the forecast already agrees with the observed result, which then adds nothing.
     pub fn is_as_in(&self, sight: &Sight) -> bool {
         self.status == sight.status
             && (sight.is_tentative || self.is_certain())
@@ -76,7 +75,7 @@ impl Forecast {
     }
 }
 
-/// What a scenario says was seen.
+/// An oracle that replays the `--seen` results of a scenario.
 pub struct RecordedResults<'a> {
     scenario: &'a Scenario,
     by_task: BTreeMap<&'a str, Vec<usize>>,
@@ -93,7 +92,7 @@ impl<'a> RecordedResults<'a> {
         Self { scenario, by_task, is_used: vec![false; scenario.seen.len()], plays: 0 }
     }
 
-    /// The last that speaks of this turn.
+    /// The last recorded result that matches this turn.
     pub fn sight(&mut self, context: &StepContext<'_>) -> Option<&'a Sight> {
         let all = &self.scenario.seen;
         let fits = |seen: &Seen| {
@@ -122,9 +121,9 @@ impl StepOracle for RecordedResults<'_> {
     }
 
     fn play(&mut self, _: &str, _: &Location, _: bool) -> Option<Vec<String>> {
-        let casts = &self.scenario.stand_ins;
+        let host_lists = &self.scenario.stand_ins;
         self.plays += 1;
-        casts.get(self.plays - 1).or(casts.last()).cloned()
+        host_lists.get(self.plays - 1).or(host_lists.last()).cloned()
     }
 
     fn step(&mut self, context: &StepContext<'_>, attempt: &mut dyn FnMut(&Sight) -> Forecast) {
@@ -132,11 +131,11 @@ impl StepOracle for RecordedResults<'_> {
     }
 }
 
-/// Writes sights down as a scenario has them, with the hosts that agree at a step in one result.
+/// Records observed results for a scenario. Hosts with equal results at a step share one entry.
 #[derive(Default)]
 pub struct ResultRecorder {
     pub seen: Vec<Seen>,
-    /// The step at hand, and where its results start.
+    /// The current step, and the index of its first result.
     step: (u32, usize),
 }
 

@@ -1,4 +1,4 @@
-//! What a file says about handlers, read without running or even accepting it.
+//! What a file says about handlers, read without running or validating it.
 
 use flushline_source::Location;
 
@@ -16,7 +16,7 @@ pub struct Outline {
 pub struct HandlerRef {
     pub keyword: &'static str,
     pub at: Location,
-    /// The task, block, role entry or play that it stands in.
+    /// The task, block, role entry or play that contains it.
     pub owner: Location,
     /// As they are written, each with its line.
     pub texts: Vec<(String, u32)>,
@@ -25,7 +25,7 @@ pub struct HandlerRef {
 
 #[derive(Debug, PartialEq, Eq)]
 pub enum Placement {
-    /// Among the keywords, though the engine may yet refuse it there.
+    /// Among the keywords. The engine may still reject it there.
     Keyword,
     /// Among the keywords of this statement, on which it has no effect.
     IgnoredOn(String),

@@ -22,7 +22,7 @@ pub fn is_templated(text: &str) -> bool {
     literal_parts(text).len() > 1
 }
 
-/// The text round the templates. From a statement on, nothing is certain to be printed.
+/// The literal text between the templates. Everything after a `{%` counts as unknown.
 fn literal_parts(text: &str) -> Vec<&str> {
     let (mut rest, has_statement) = text.split_once("{%").map_or((text, false), |it| (it.0, true));
     let mut parts = Vec::new();

@@ -33,7 +33,7 @@ pub enum Reason {
     EmptyLoop,
     #[strum(to_string = "the module does not run in check mode")]
     CheckMode,
-    #[strum(to_string = "its verbosity is not reached")]
+    #[strum(to_string = "its verbosity is higher than the run's")]
     Verbosity,
     #[strum(to_string = "it was seen to be skipped")]
     SeenSkipped,
@@ -68,7 +68,7 @@ pub enum Reason {
     RunOnceFailed { task: Arc<str>, host: Arc<str> },
     #[strum(to_string = "the host is unreachable")]
     HostUnreachable,
-    #[strum(to_string = "{host} is {status}, and any error is fatal")]
+    #[strum(to_string = "{host} is {status}, and any_errors_fatal is set")]
     AnyErrorsFatal { host: Arc<str>, status: Status },
     #[strum(
         to_string = "{failed} of {hosts} hosts have failed, which is more than max_fail_percentage allows"
@@ -76,32 +76,30 @@ pub enum Reason {
     MaxFailPercentage { failed: usize, hosts: usize },
     #[strum(to_string = "a handler fails on {host}, the first host of the flush")]
     FlushFailed { host: Arc<str> },
-    #[strum(to_string = "meta: {action} ends the play for the host first")]
+    #[strum(to_string = "meta: {action} ends the play for the host before the next flush")]
     PlayEnded { action: String },
     #[strum(to_string = "the run aborts at {0}")]
     RunAborted(Location),
-    #[strum(to_string = "it notifies itself, which this release forgets")]
+    #[strum(to_string = "it notifies itself, and this release drops that notification")]
     NotifiesItself,
-    #[strum(
-        to_string = "a handler notifies it after the last flush has passed its place in the list"
-    )]
+    #[strum(to_string = "a handler notifies it during the last flush, after its turn has passed")]
     NotifiedTooLate,
-    #[strum(to_string = "no flush follows that would run it")]
+    #[strum(to_string = "no later flush runs it")]
     NoFlush,
     /// The notification is not lost: the real run goes on.
     #[strum(to_string = "the simulation stops at a limit")]
     SimulationStopped,
 
     // Salt.
-    #[strum(to_string = "its unless, onlyif or creates holds it back")]
+    #[strum(to_string = "it is skipped by its unless, onlyif or creates")]
     HeldBack,
     #[strum(to_string = "no target of its prereq is about to change")]
     PrereqUnchanged,
-    #[strum(to_string = "its onfail has seen no failure")]
+    #[strum(to_string = "no failure triggers its onfail")]
     OnfailUnused,
     #[strum(to_string = "no target of its onchanges has changed")]
     OnchangesUnchanged,
-    #[strum(to_string = "its requisite {state} has failed")]
+    #[strum(to_string = "its requisite '{state}' has failed")]
     RequisiteFailed { state: String },
     #[strum(to_string = "the target '{target}' of {requisite} matches no state")]
     UnmatchedTarget { target: String, requisite: String },
@@ -111,13 +109,15 @@ pub enum Reason {
         to_string = "Salt finds its requisites to be recursive, as the target of its prereq is skipped"
     )]
     PrereqTargetSkipped,
-    #[strum(to_string = "it only runs in test mode, as {state} has a prereq on it and has failed")]
+    #[strum(
+        to_string = "it only runs in test mode, as '{state}' has a prereq on it and has failed"
+    )]
     PrereqFailed { state: String },
     #[strum(to_string = "Salt cannot trigger a watch for service.{function}")]
     UnwatchableFunction { function: String },
     #[strum(to_string = "the module {module} has no mod_watch")]
     NoModWatch { module: String },
-    #[strum(to_string = "the module {module} has no mod_watch, so its watch only orders it")]
+    #[strum(to_string = "the module {module} has no mod_watch, so its watch only sets the order")]
     WatchOnlyOrders { module: String },
     #[strum(to_string = "the state reports a change itself, so Salt does not call mod_watch")]
     ChangedItself,
@@ -127,7 +127,7 @@ pub enum Reason {
     FlagStaysSet { state: String, flag: String },
     #[strum(to_string = "it fails on {minions}")]
     MinionsFailed { minions: String },
-    #[strum(to_string = "its target reaches no minion")]
+    #[strum(to_string = "its target matches no minion that responds")]
     NoMinion,
     #[strum(to_string = "Salt refuses its states: {0}")]
     StatesRefused(Note),

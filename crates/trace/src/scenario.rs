@@ -38,7 +38,7 @@ pub struct Scenario {
     pub assumptions: Vec<Assumption>,
     /// Undecided conditions that are taken to be true.
     pub givens: Vec<String>,
-    /// What a real run did. An assumption about a task comes before what was seen of it.
+    /// The results of a real run. An assumption about the same task overrides them.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub seen: Vec<Seen>,
     /// What an earlier run has left undone.
@@ -73,7 +73,7 @@ impl Scenario {
         Self { ansible_version: Some(version.to_owned()), ..self.clone() }
     }
 
-    /// As if the flags of `later` stood after its own. One that it has already counts once.
+    /// Appends the flags of `later`, as on a command line. A repeated value counts once.
     #[must_use]
     pub fn followed_by(&self, later: &Self) -> Self {
         let mut joined = self.clone();
@@ -86,7 +86,7 @@ impl Scenario {
         joined
     }
 
-    /// The command-line arguments that spell it, with the switches last.
+    /// The equivalent command-line arguments, with the switches last.
     pub fn arguments(&self) -> Vec<String> {
         let (mut options, mut switches) = (Vec::new(), Vec::new());
         for flag in Flag::ALL {
@@ -104,8 +104,8 @@ impl Scenario {
     }
 }
 
-/// `TASK[@HOST[#N]]=OUTCOME`, where TASK is a name, `FILE:LINE` or `*`. `#N` picks one turn: the Nth
-/// time that the host comes to the task's line.
+/// `TASK[@HOST[#N]]=OUTCOME`, where TASK is a name, `FILE:LINE` or `*`. `#N` picks one turn: the
+/// Nth time that the host reaches the task's line.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Assumption {
     /// `TASK[@HOST[#N]]`. It stays in one piece because a name may hold an `@`.
@@ -128,13 +128,13 @@ impl Assumption {
         Self { target: task.to_string(), outcome }
     }
 
-    /// Whether it speaks of this spelling of a task on this host.
+    /// Whether it applies to `task`, which is a name or `FILE:LINE`, on this host.
     pub fn matches(&self, task: &str, host: &str) -> bool {
         let rest = self.target.strip_prefix(task);
         rest.is_some_and(|rest| rest.is_empty() || rest.strip_prefix('@') == Some(host))
     }
 
-    /// The same, for a task that the host comes to for the `turn`th time.
+    /// Like [`matches`](Self::matches), but also accepts `#N` for this turn.
     pub fn matches_turn(&self, task: &str, host: &str, turn: u32) -> bool {
         let after_task = self.target.strip_prefix(task).and_then(|rest| rest.strip_prefix('@'));
         self.matches(task, host) || after_task.map(split_turn) == Some((host, Some(turn)))

@@ -11,7 +11,7 @@ use crate::Status;
 /// of a task, and it settles that task's undecided conditions for its hosts alone.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Seen {
-    /// `NAME`, or `ROLE : NAME`. A name outlasts an edit, which a line would not.
+    /// `NAME`, or `ROLE : NAME`. Unlike a line number, a name stays valid after an edit.
     pub task: String,
     pub hosts: Vec<String>,
     /// Counts from 1 the times that a host comes, or may come, to a task of that name.
@@ -20,7 +20,7 @@ pub struct Seen {
     pub sight: Sight,
 }
 
-/// How a step ended, and how much follows from that.
+/// The observed result of a step, and how certain it is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Sight {
     /// Absent if the host never came to the step.
@@ -28,9 +28,10 @@ pub struct Sight {
     /// The results of a loop's items, if they differ.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub items: Vec<Status>,
-    /// `?`: it ends so if it runs, or is skipped if the host comes to it. That much stays open.
+    /// `?`: the status applies only if the step runs or, for a skip, only if the host reaches it.
+    /// That condition stays undecided.
     pub is_tentative: bool,
-    /// `!`: it holds even where the project is certain to do otherwise.
+    /// `!`: the result overrides the simulation even where that is certain.
     pub overrules: bool,
 }
 
@@ -113,13 +114,13 @@ mod tests {
     }
 
     #[test]
-    fn a_slip_is_named() {
-        for (text, slip) in [
+    fn a_mistake_is_named() {
+        for (text, mistake) in [
             ("Install=ok", "it needs a task, a host and a result"),
             ("Install@a#0=ok", "'#0' is not a turn"),
             ("Install@a=fine", "'fine' is not a result"),
         ] {
-            assert!(text.parse::<Seen>().unwrap_err().starts_with(slip), "{text}");
+            assert!(text.parse::<Seen>().unwrap_err().starts_with(mistake), "{text}");
         }
     }
 }

@@ -1,4 +1,4 @@
-//! States and the requisites between them, as the rules see them. It is known before anything runs.
+//! Salt states and their requisites, as the rules see them before anything runs.
 
 use std::sync::Arc;
 
@@ -16,9 +16,9 @@ pub struct StateGraphs {
     pub grains: Vec<GrainValue>,
     /// The folder that names of files start from.
     pub root: Arc<str>,
-    /// Whether an unknown target or a cycle keeps all of a run from starting.
+    /// Whether an unknown target or a cycle makes Salt reject the whole run.
     pub refuses_faults: bool,
-    /// The scenario with data in place of its given conditions, if they all set some.
+    /// The scenario with `--pillar` and `--grains` in place of `--given`, if that is possible.
     pub literal: Option<Scenario>,
     /// One for each given condition of the scenario.
     pub givens: Vec<GivenSubject>,
@@ -56,7 +56,7 @@ pub struct StateNode {
     pub module: Arc<str>,
     pub function: Arc<str>,
     pub at: Location,
-    /// When a top file brings it.
+    /// The condition under which the top file applies it.
     pub present: Guard,
     /// Whether its module has a `mod_watch`, if that is known.
     pub can_react: Option<bool>,
@@ -111,7 +111,7 @@ pub enum Consequence {
     Dropped,
 }
 
-/// In the order of their rank, which decides whose number pulls a state forward.
+/// Ordered by rank. The rank decides which dependent's `order` moves a state forward.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Requisite {
@@ -128,13 +128,13 @@ pub enum Requisite {
     Listen,
 }
 
-/// A value of a grain that something asks for or gives.
+/// A grain value that a target matches on, or that a minion has.
 #[derive(Clone)]
 pub struct GrainValue {
     pub key: Arc<str>,
     pub value: Arc<str>,
     pub at: Location,
-    /// The step that it stands in, or else its own line again.
+    /// The step that contains it, or `at` if there is none.
     pub owner: Location,
     /// A target asks for it. Otherwise a minion has it, or is given it.
     pub is_asked: bool,
@@ -155,7 +155,7 @@ impl Requisite {
         matches!(self, Self::Onfail | Self::OnfailAny | Self::OnfailAll)
     }
 
-    /// Whether a change of the target is meant to set its holder off.
+    /// Whether a change of the target should trigger the state that has the requisite.
     pub fn follows_changes(self) -> bool {
         self.is_watch() || self.is_onchanges() || self == Self::Listen
     }

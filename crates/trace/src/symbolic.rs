@@ -1,4 +1,4 @@
-//! A run as the rules see it: the trace, with its guards still formulas, and what lies behind it.
+//! A run as the rules see it: the trace, its guards as formulas, and details of each step.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -19,7 +19,7 @@ use crate::{
 pub enum RunMode {
     /// As much as [`Engine::run`](crate::Engine::run) does.
     Replay,
-    /// Users may override defaults, tasks may or may not change, and validation is looked past.
+    /// Users may override defaults, tasks may or may not change, and validation is ignored.
     Explore,
 }
 
@@ -27,7 +27,7 @@ pub enum RunMode {
 #[derive(Clone, Copy)]
 pub struct RunExtent {
     pub plays: usize,
-    /// Nothing is needed of a run once it is [heavy](SymbolicTrace::is_heavy).
+    /// The run may stop as soon as it is [heavy](SymbolicTrace::is_heavy).
     pub only_if_light: bool,
 }
 
@@ -36,7 +36,7 @@ impl RunExtent {
 }
 
 pub struct SymbolicTrace {
-    /// Its guards are not put into words.
+    /// The trace, without the text of its guards.
     pub trace: Trace,
     pub logic: Logic,
     /// One for each event.
@@ -45,7 +45,7 @@ pub struct SymbolicTrace {
     pub plays: Vec<EventId>,
     /// One for each batch of each play.
     pub listings: Vec<PlayHandlers>,
-    /// What each host is left stale by.
+    /// The changes that leave a unit stale at the end of the run.
     pub left_stale: Vec<UnitCondition>,
     pub solver: Box<dyn WitnessSolver>,
     /// Whether a notification that finds no handler ends the run, or is dropped.
@@ -54,11 +54,11 @@ pub struct SymbolicTrace {
     pub extra_scenarios: Vec<Scenario>,
     /// An older release on which a task that failed here might not.
     pub fallback_release: Option<String>,
-    /// Only if the engine was asked to note them.
+    /// Empty unless the engine was asked to record reads.
     pub reads: Reads,
     /// The tasks that were loaded, whether they ran or not. An import is not among them.
     pub tasks: Vec<Location>,
-    /// Steps may be missing: a role or file was not read, or a lone role has no playbook round it.
+    /// Steps may be missing, because a role or file was not read or a role has no playbook.
     pub lacks_steps: bool,
     /// The run was given up at a limit on its work, which a gap names.
     pub is_exhausted: bool,
@@ -82,26 +82,26 @@ impl SymbolicTrace {
         self
     }
 
-    /// How many plays there are up to the end of this event's, unless that is the last.
+    /// The number of plays up to and including this event's, or `None` in the last play.
     pub fn plays_through(&self, event: EventId) -> Option<usize> {
         self.plays.iter().position(|start| *start > event)
     }
 }
 
-/// The variables that were read, each with whether anything set it then. A name can have both.
+/// The variables that were read, each with whether it was set. A name can appear with both.
 pub type Reads = BTreeSet<(Arc<str>, bool)>;
 
-/// Knows which parts of a scenario settle which unknowns of one run.
+/// Finds the scenario flags that decide the unknowns of one run.
 pub trait WitnessSolver {
-    /// The least that makes `guard` hold. An exploration leaves unknown facts to the replay.
+    /// The cheapest patch that makes `guard` hold. An exploration leaves facts to the replay.
     fn steer(&self, guard: Guard, logic: &Logic) -> Option<ScenarioPatch>;
 
-    /// The conditions that a replay is likely to need as given, on top of what an exploration steers.
+    /// The `--given` conditions that a replay probably needs besides the patch from `steer`.
     fn likely_givens(&self, _guard: Guard, _logic: &Logic) -> Vec<String> {
         Vec::new()
     }
 
-    /// What would get the run past the first failure that it was not asked for.
+    /// A patch that avoids the run's first unintended failure.
     fn repair(&self) -> Option<ScenarioPatch>;
 
     /// When `guard` holds on some host that the stand-in may stand for.
@@ -127,10 +127,10 @@ pub struct ScenarioPatch {
     pub extra_vars: Vec<String>,
     pub assumptions: Vec<Assumption>,
     pub givens: Vec<String>,
-    /// All that is left open is the output of tasks that register one name. Any answers are
-    /// possible, but no given condition can speak of one and not the other.
+    /// The only remaining unknowns are results of tasks that register the same name. They can have
+    /// any values, but a `--given` cannot address one of them alone.
     pub depends_only_on_results: bool,
-    /// The run without it is not among those that the settings allow.
+    /// The settings do not allow the run without this patch.
     pub is_required: bool,
 }
 
@@ -178,25 +178,27 @@ pub struct Step {
     pub reached: Guard,
     /// When it gets there and is not skipped. For a notification, when that is sent.
     pub happens: Guard,
-    /// Of the condition in the event's `skipped_by`.
+    /// What the condition in the event's `skipped_by` reads.
     pub skip_reads: ConditionReads,
-    /// When each of a notification's fates comes about.
+    /// The guard of each fate of a notification.
     pub fates: Vec<Guard>,
-    /// On a notification or its task, that unread files may hold the handler. On a loss, that the run ends early.
+    /// On a notification or its task: an unread file may define the handler. On a loss: the run
+    /// ends early.
     pub is_in_doubt: bool,
-    /// On a task that reports no change: what it would notify, each with when no handler would answer.
+    /// For an unchanged task: what it would notify, each with the guard for "no such handler".
     pub unsent: Vec<(Arc<str>, Guard)>,
     pub host_effects: Vec<GuardedEffect>,
     /// The changes that it would make if it found anything to do.
     pub effects_if_changed: Vec<GuardedEffect>,
-    /// On a notification, or on a task that does not send its own: what its handlers, and those that they notify, would do if they ran.
+    /// On a notification, or on a task that sends none: the effects that its handlers, and the
+    /// handlers that they notify, would have.
     pub handler_effects: Vec<(Location, GuardedEffect)>,
-    /// The stale and masked units that its effects meet.
+    /// The stale and masked units that its effects act on.
     pub unit_states: Vec<(EffectKind, UnitCondition)>,
     pub hints: Option<Box<ServiceHints>>,
     pub task: Option<Box<TaskTraits>>,
     pub handler: Option<Box<HandlerTraits>>,
-    /// On a notification: of the variables that its handlers read, those that its sender has.
+    /// On a notification: the sender's variables that its handlers read.
     pub sender_variables: Vec<(Rc<str>, Location)>,
     /// On a minion: the step of the orchestration that it is part of.
     pub part_of: Option<EventId>,
@@ -209,12 +211,8 @@ pub struct Step {
 impl Step {
     /// The paths that it writes, or would write.
     pub fn paths(&self) -> impl Iterator<Item = &Arc<str>> {
-        let writes = self
-            .host_effects
-            .iter()
-            .chain(&self.effects_if_changed)
-            .filter(|it| it.kind == EffectKind::Writes);
-        writes.filter_map(|effect| effect.target.as_ref())
+        let effects = self.host_effects.iter().chain(&self.effects_if_changed);
+        effects.filter(|it| it.kind == EffectKind::Writes).filter_map(|it| it.target.as_ref())
     }
 
     pub fn hints_mut(&mut self) -> &mut ServiceHints {
@@ -230,9 +228,10 @@ impl Step {
     }
 }
 
-/// Tells the applications of roles apart. Whatever stands in no role has none.
+/// Identifies one application of a role. It is `None` outside roles.
 pub type Application = Option<usize>;
 
+#[derive(Default)]
 pub struct TaskTraits {
     pub application: Application,
     pub registers: Option<Rc<str>>,
@@ -244,11 +243,11 @@ pub struct TaskTraits {
     pub notify: Option<(Location, Vec<String>)>,
     /// Why it can never notify, if that is certain from how it is written.
     pub inert: Option<Note>,
-    /// It exists to fail when something is amiss, or retries until it does.
+    /// It is a check: its purpose is to fail, or to retry, when something is wrong.
     pub is_gate: bool,
     /// It reports a change each time that it runs.
     pub always_changes: bool,
-    /// Whether it changes is up to the scenario, as it has no `changed_when`.
+    /// The scenario decides whether it changes, because it has no `changed_when`.
     pub heeds_assumptions: bool,
     /// The scenario says how it ends.
     pub is_assumed: bool,
@@ -256,7 +255,7 @@ pub struct TaskTraits {
     pub is_rescued: bool,
     /// Something on the host can make it fail, and that is not ignored.
     pub can_fail: bool,
-    /// When it validates and would stop the host. Known only if every step is wanted.
+    /// When this validation task would fail the host. Set only with `wants_every_step`.
     pub refuses: Guard,
     /// When each condition of the [`AnalysisOptions`](crate::AnalysisOptions) holds.
     pub answers: Vec<Guard>,
@@ -283,16 +282,16 @@ pub enum ErrorCause {
     Other,
 }
 
-/// What is known of a handler's copy as it gets its turn.
+/// What is known about a handler copy when it is due to run.
 pub struct HandlerTraits {
     pub copy: HandlerPreview,
-    /// The conditions from outside its role's handlers, each with when it is the first false one.
+    /// Its inherited conditions, each with the guard under which it is the first false one.
     pub inherited: Vec<(Arc<FalseCondition>, Guard)>,
     /// The other copies in the list that have its name.
     pub namesakes: Vec<HandlerPreview>,
     /// The variables that it mentions, each with when nothing sets it.
     pub reads: Vec<(Rc<str>, Guard)>,
-    /// It runs on the host without privileges, and does not say so itself.
+    /// It runs on the host without privileges, and does not set `become` itself.
     pub is_unprivileged: bool,
 }
 
@@ -311,9 +310,10 @@ pub struct HandlerPreview {
 /// A module's call. An argument that cannot be rendered is as it was written.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ModuleCall {
-    /// Without its collection.
+    /// The module name, without its collection.
     pub module: String,
-    /// Free text is under `cmd`, and a loop's list under `loop`. Names and booleans have one spelling.
+    /// Free text is under `cmd`, and a loop's list under `loop`. Aliases and booleans are
+    /// normalised.
     pub args: BTreeMap<String, String>,
     pub notifies: Vec<String>,
 }
@@ -327,13 +327,13 @@ pub struct PlayHandlers {
 pub struct PlayHandler {
     pub handler: HandlerId,
     pub present: Guard,
-    /// As it was written. A handler need not have one.
+    /// The name as written, if it has one.
     pub name: Option<String>,
     pub topics: Vec<Rc<str>>,
     pub registers: Option<Rc<str>>,
     /// It has a `when` of its own, or runs on one host only.
     pub is_conditional: bool,
     pub always_changes: bool,
-    /// As it was written.
+    /// The call as written, with its templates.
     pub work: ModuleCall,
 }

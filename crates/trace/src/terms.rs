@@ -43,10 +43,9 @@ impl Terms {
 
 impl Trace {
     pub fn engine_kind(&self) -> EngineKind {
-        if self.engine.name == EngineKind::SALT_NAME {
-            EngineKind::Salt
-        } else {
-            EngineKind::Ansible
+        match &*self.engine.name {
+            EngineKind::SALT_NAME => EngineKind::Salt,
+            _ => EngineKind::Ansible,
         }
     }
 

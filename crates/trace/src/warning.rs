@@ -13,7 +13,7 @@ pub enum Warning {
     #[strum(to_string = "the assumption '{0}' matches no task that is reached")]
     UnusedAssumption(Assumption),
     #[strum(
-        to_string = "the assumption '{0}' matches the ID or line of no state that it can apply to"
+        to_string = "the assumption '{0}' does not match the ID or line of any state that it can apply to"
     )]
     UnusedStateAssumption(Assumption),
     #[strum(
@@ -27,12 +27,14 @@ pub enum Warning {
     #[strum(to_string = "there is no task '{0}' to start at")]
     NoTaskToStartAt(String),
     #[strum(
-        to_string = "so that '{task}' can fail as assumed, this is taken as given: {condition}"
+        to_string = "'{task}' is assumed to fail, so this condition is taken to be true: {condition}"
     )]
     GivenForFailure { task: Arc<str>, condition: Arc<str> },
-    #[strum(to_string = "{0} means nothing to Salt")]
+    #[strum(to_string = "{0} has no effect on Salt")]
     FlagOfAnsible(String),
-    #[strum(to_string = "the roster only answers queries, as this is no orchestration")]
+    #[strum(
+        to_string = "this is not an orchestration, so the roster is only used for queries such as mine.get"
+    )]
     RosterWithoutOrchestration,
 }
 
@@ -40,10 +42,8 @@ impl Warning {
     /// One warning for each unknown in a given condition that the run has not read.
     pub fn about_givens(givens: &[String], logic: &Logic) -> Vec<Self> {
         let unused = logic.unused_in_givens().into_iter().filter_map(|(index, unknown)| {
-            Some(Self::UnusedGiven {
-                given: givens.get(index)?.clone(),
-                unknown: unknown.to_string(),
-            })
+            let given = givens.get(index)?.clone();
+            Some(Self::UnusedGiven { given, unknown: unknown.to_string() })
         });
         unused.collect()
     }

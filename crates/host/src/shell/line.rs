@@ -1,4 +1,4 @@
-//! One program with its arguments, taken out of whatever only starts it.
+//! One program with its arguments, without wrappers such as `sudo` and `env`.
 
 use super::{among, base_name, script};
 
@@ -16,7 +16,7 @@ const WRAPPERS: [(&str, &str); 9] = [
 ];
 
 pub struct Line {
-    /// Without its folder.
+    /// The program's name, without its folder.
     pub program: String,
     pub arguments: Vec<String>,
     /// The files that its output is redirected to.
@@ -30,7 +30,7 @@ impl Line {
         Self { program: program.into(), arguments, outputs: Vec::new(), is_certain }
     }
 
-    /// The arguments that are no options. `with_values` lists the options that take the next word.
+    /// The arguments other than options. `with_values` lists the options that take a value.
     pub fn operands(&self, with_values: &str) -> Vec<&str> {
         let (mut operands, mut rest) = (Vec::new(), &self.arguments[..]);
         while let [operand, later @ ..] = after_options(rest, with_values) {
@@ -57,7 +57,7 @@ impl Line {
     }
 }
 
-/// What a list of words runs, which is several lines if it hands a script to a shell.
+/// The commands that these words run. There can be several, as in `sh -c 'a; b'`.
 pub fn unwrap(mut words: &[String], is_certain: bool) -> Vec<Line> {
     while let [first, rest @ ..] = words {
         let program = base_name(first).trim_start_matches("microk8s.");

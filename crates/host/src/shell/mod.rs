@@ -12,10 +12,11 @@ use flushline_guard::Guard;
 use flushline_trace::{EffectKind, GuardedEffect};
 
 pub use files::is_usual_folder;
+pub use flushline_source::words::among;
 pub use line::{Line, unwrap};
 pub use script::lines;
 
-/// Programs that finish their own work, and leave every service as it is.
+/// Programs that never restart a service.
 const HARMLESS_PROGRAMS: &str = "chmod chown cp depmod dracut echo exportfs fc-cache grub-mkconfig \
     grub2-mkconfig ldconfig ln locale-gen mandb mkdir mv newaliases postalias postmap restorecon \
     rm sleep sysctl systemd-sysusers systemd-tmpfiles touch true udevadm update-alternatives \
@@ -56,7 +57,7 @@ pub fn is_harmless(script: &str) -> bool {
 struct Found(Vec<GuardedEffect>);
 
 impl Found {
-    /// An empty target stands for none.
+    /// An empty `target` means that the effect has no target.
     fn add(&mut self, kind: EffectKind, target: &str) {
         self.0.push(effect(kind, target));
     }
@@ -77,14 +78,9 @@ fn effect(kind: EffectKind, target: &str) -> GuardedEffect {
     GuardedEffect::new(kind, (!target.is_empty()).then(|| target.into()), Guard::ALWAYS)
 }
 
-/// Whether a character stands for an unknown value. The engines use private-use characters for those.
+/// Whether a character is a placeholder for an unknown value: a private-use character.
 pub fn is_mark(character: char) -> bool {
     matches!(character, '\u{e000}'..='\u{f8ff}' | '\u{f0000}'..)
-}
-
-/// Whether a list of words, with white space between them, has this one.
-pub fn among(word: &str, words: &str) -> bool {
-    words.contains(word) && words.split_ascii_whitespace().any(|it| it == word)
 }
 
 /// The last part of a path on a POSIX or a Windows host.

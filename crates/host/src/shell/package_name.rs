@@ -1,4 +1,4 @@
-//! The name of a package, without the version, architecture or file that it is asked for by.
+//! Extracts a package's name from a request with a version, an architecture or a file name.
 
 use super::{base_name, is_mark};
 
@@ -22,7 +22,7 @@ impl Style {
     }
 }
 
-/// The names in a list with commas. One is empty where the packages cannot be named.
+/// The names in a comma-separated list. A name is empty if it is unknown, as for a URL.
 pub fn all_in(list: &str, style: Style) -> impl Iterator<Item = &str> {
     // To zypper a leading minus means the opposite of the state.
     let requests =
@@ -47,7 +47,7 @@ fn name_of(request: &str, style: Style) -> &str {
     }
 }
 
-/// A version goes on to the end, so `java-1.8.0-openjdk` has none.
+/// Strips a version that runs to the end of the name. `java-1.8.0-openjdk` has no version.
 fn without_version(name: &str, style: Style) -> Option<&str> {
     let has_version_at = |&at: &usize| {
         let rest = &name[at + 1..];

@@ -21,7 +21,7 @@ pub(super) fn manager(found: &mut Found, line: &Line) {
     let requests = requests.iter().filter(|it| !it.contains('$'));
     let names = requests.flat_map(|it| package_name::all_in(it, style));
     match *verb {
-        // To the others, `update` means an upgrade.
+        // For RPM managers, `update` means an upgrade.
         "update" if style != Style::Rpm => found.add(RefreshesCache, ""),
         "makecache" | "refresh" | "ref" => found.add(RefreshesCache, ""),
         "install" | "in" | "add" | "reinstall" | "localinstall" => {

@@ -4,7 +4,7 @@ use super::line::{self, Line};
 use super::tokens::{Token, tokens};
 use super::{among, system};
 
-/// Nothing is certain in a script that `is_certain` denies it to.
+/// Splits a script into commands. If `is_certain` is false, no command is marked as certain.
 pub fn lines(script: &str, is_certain: bool) -> Vec<Line> {
     let mut reader = ScriptReader { may_have_left: !is_certain, ..ScriptReader::default() };
     let (mut words, mut outputs) = (Vec::new(), Vec::new());
@@ -38,7 +38,7 @@ struct ScriptReader {
     lines: Vec<Line>,
     /// The word that closes each compound command that is open.
     open: Vec<&'static str>,
-    /// The rest of this list of commands hangs on how an earlier one ended.
+    /// The rest of this command list depends on the exit status of an earlier command.
     is_conditional: bool,
     /// The last command only asks a question.
     was_test: bool,
@@ -61,7 +61,7 @@ impl ScriptReader {
             }
             words = rest;
         }
-        // An exit that fails the task leaves the rest as certain as a command that fails does.
+        // Only a successful exit makes the rest uncertain. A failing one fails the task.
         if let [exit, status @ ..] = words
             && exit == "exit"
         {

@@ -8,10 +8,10 @@ use super::{Found, Line, among, base_name};
 
 const WITH_VALUES: &str = "-t --type -p --property -P -s --signal -n --lines -o --output --state \
     --job-mode --kill-who --kill-whom --preset-mode --message --when";
-/// With one of these it does not act on the running system of this host.
+/// With one of these options, `systemctl` does not act on this host's running system.
 const ELSEWHERE: &str = "--user --global --root --image -H --host -M --machine --dry-run";
 const STATUS_VERBS: &str = "is-active is-enabled is-failed is-system-running status show";
-/// They ask about a service, and can change nothing.
+/// Programs that query a service and change nothing.
 const QUERIES: &str = "pgrep pidof pg_isready ss netstat lsof";
 const RELOAD_BY_THEMSELVES: &str = "enable disable reenable preset mask unmask";
 
@@ -23,7 +23,7 @@ pub fn verb_and_units(line: &Line) -> Option<(&str, Vec<&str>)> {
         ("service" | "invoke-rc.d" | "rc-service", [unit, verb, ..]) => (*verb, vec![*unit]),
         _ => return None,
     };
-    // Only the shell knows what these are.
+    // Variables and globs are unknown until the shell expands them.
     units.retain(|unit| !unit.contains(['$', '*']));
     Some((verb, units.into_iter().map(base_name).collect()))
 }
@@ -76,7 +76,7 @@ pub(super) fn reboot(found: &mut Found, line: &Line) {
     }
 }
 
-/// Where a verb may reload or restart, it counts as the lesser.
+/// The effect of a verb. One that may either reload or restart counts as a reload.
 pub fn change_of(verb: &str) -> Option<EffectKind> {
     Some(match verb {
         "start" => Starts,

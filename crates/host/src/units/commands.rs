@@ -1,15 +1,14 @@
-//! What the text of a call suggests, where the table of effects does not know what it does.
+//! Guesses from the text of a call whose effects are not in the catalogue.
 
+use flushline_source::words::words;
 use itertools::Itertools;
 
-/// The starts of the words with which commands and task names speak of a restart.
+/// Word prefixes that suggest a restart, in a command or a task name.
 const RESTART_WORDS: [&str; 8] =
     ["restart", "reload", "reboot", "condrestart", "graceful", "hup", "sighup", "bounce"];
 
-pub(super) fn speaks_of_restart(text: &str) -> bool {
-    let text = text.to_lowercase();
-    let mut words = text.split(|it: char| !it.is_alphanumeric());
-    words.any(|word| RESTART_WORDS.iter().any(|it| word.starts_with(it)))
+pub(super) fn mentions_restart(text: &str) -> bool {
+    words(&text.to_lowercase()).any(|word| RESTART_WORDS.iter().any(|it| word.starts_with(it)))
 }
 
 /// The absolute paths in a call, other than the program of a command.

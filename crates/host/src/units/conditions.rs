@@ -12,9 +12,9 @@ pub(super) fn picks_hosts(event: &Event, step: &Step, trace: &Trace) -> bool {
     is_own && step.skip_reads.host
 }
 
-/// Whether a handler's own condition reads as `not start is changed`. A start that reports a change
-/// has brought up a new process, which needs no restart.
-pub(super) fn spares_fresh_start(handler: &Event, step: &Step, start: &Event) -> bool {
+/// Whether a handler's own condition has the form `start is not changed`. A changed start has
+/// launched a new process, which needs no restart.
+pub(super) fn skips_fresh_start(handler: &Event, step: &Step, start: &Event) -> bool {
     let own = handler.skipped_by.as_ref().filter(|it| it.inherited_from.is_none());
     handler.kind == EventKind::Handler
         && own.is_some_and(|skip| {

@@ -1,15 +1,15 @@
 //! Follows the units of each host through a run, and writes the outcome into the trace.
 
-use flushline_trace::ReasonKind;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
+use itertools::Itertools;
 
 use super::host::{Host, Observed};
 use super::states::{MAX_CONDITIONS, PendingChange, Uncertainty};
 use flushline_trace::units::{Doubt, DoubtKind, Leftover, StaleUnit, UnitChange, UnitCondition};
-use flushline_trace::{EventId, EventKind, Gap, GapKind, Step, Trace};
+use flushline_trace::{EventId, EventKind, Gap, GapKind, ReasonKind, Step, Trace};
 
 type Describe<'a> = &'a dyn Fn(Guard) -> Option<Arc<str>>;
 
@@ -32,13 +32,12 @@ pub fn follow(
     let leftovers = trace.leftovers.clone();
     let mut leftovers_by_host = BTreeMap::<&str, Vec<&Leftover>>::new();
     for leftover in &leftovers {
-        leftover
-            .hosts
-            .iter()
-            .for_each(|it| leftovers_by_host.entry(it).or_default().push(leftover));
+        for host in &leftover.hosts {
+            leftovers_by_host.entry(host).or_default().push(leftover);
+        }
     }
     let is_given_up = trace.gaps.iter().any(|it| it.kind == GapKind::Limit && it.hides_tasks);
-    // These two hide only what another run would do.
+    // These two kinds hide only tasks that this run would not reach.
     let is_unread = |gap: &Gap| !matches!(gap.kind, GapKind::NoHosts | GapKind::UnknownValue);
     let lacks_tasks = trace.gaps.iter().any(|it| it.hides_tasks && is_unread(it));
     let (mut left, mut doubts, mut overflows) = (Vec::new(), Vec::new(), Vec::new());
@@ -59,7 +58,7 @@ pub fn follow(
             host.states.doubt_unnotified();
         }
         let end = HostEnd { name, host: &host, trace, steps, logic, describe };
-        // What the simulation has not reached may yet restart them.
+        // The part of the run that was not simulated may still restart them.
         let stale = if is_given_up { Vec::new() } else { end.stale_units() };
         doubts.extend(end.doubts(&stale));
         overflows.extend(host.states.overflow);
@@ -76,7 +75,7 @@ pub fn follow(
         trace.gaps.push(Gap::new(GapKind::Limit, at.note(why)));
         doubts.push(Doubt::about_run(DoubtKind::Limit, &at));
     }
-    // A host that the run never reaches keeps all that it was left with.
+    // A host that the run never reaches keeps its leftovers from the earlier run.
     for (host, leftovers) in leftovers_by_host {
         let at = flushline_source::Location::new(trace.entry.clone(), 1);
         doubts.extend(leftovers.iter().map(|it| {
@@ -149,7 +148,7 @@ impl HostEnd<'_> {
         of_units.filter_map(stale_unit).collect()
     }
 
-    /// One doubt for each kind and name. A doubt adds nothing about a unit that is stale anyway.
+    /// One doubt for each kind and name. Units that are already reported as stale are skipped.
     fn doubts(&self, stale: &[StaleUnit]) -> Vec<Doubt> {
         let (logic, host) = (self.logic, self.host);
         let is_stale = |unit: &str| stale.iter().any(|it| *it.unit == *unit);
@@ -189,7 +188,7 @@ impl HostEnd<'_> {
     }
 }
 
-/// The ways in which the trace lacks a part of the run, each once.
+/// One doubt for each reason why a part of the run is missing.
 fn doubts_about_run(trace: &Trace) -> Vec<Doubt> {
     let abort = trace.error.iter().map(|error| Doubt::about_run(DoubtKind::Aborted, &error.at));
     let gaps = trace.gaps.iter().filter(|gap| gap.hides_tasks).map(|gap| {
@@ -202,11 +201,5 @@ fn doubts_about_run(trace: &Trace) -> Vec<Doubt> {
     });
     let empty_plays = trace.events.iter().filter(|it| it.cause == Some(ReasonKind::NoHosts));
     let empty_plays = empty_plays.map(|play| Doubt::about_run(DoubtKind::NoHosts, &play.at));
-    let mut doubts: Vec<Doubt> = Vec::new();
-    for doubt in abort.chain(gaps).chain(empty_plays) {
-        if doubts.iter().all(|known| known.kind != doubt.kind) {
-            doubts.push(doubt);
-        }
-    }
-    doubts
+    abort.chain(gaps).chain(empty_plays).unique_by(|doubt| doubt.kind).collect()
 }

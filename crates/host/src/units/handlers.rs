@@ -13,14 +13,14 @@ pub(super) struct Handlers<'a> {
     trace: &'a Trace,
     steps: &'a [Step],
     deliveries: Vec<Delivery<'a>>,
-    /// For each result of a handler, or of a task that it includes, the handler's own result.
+    /// Maps the result of a handler, or of a task that it includes, to the handler's result.
     heads: BTreeMap<EventId, EventId>,
-    /// By a handler's own result, the changes that notified it.
+    /// Maps a handler's result to the changes that notified it.
     senders: BTreeMap<EventId, Vec<EventId>>,
     notifiers: BTreeSet<EventId>,
     /// The changes whose handlers are known to restart, reload or stop a unit.
     followed: BTreeSet<EventId>,
-    /// By change, when a handler for it runs that restarts a unit, or may.
+    /// For each change, when one of its handlers runs and restarts, or may restart, a unit.
     served: BTreeMap<EventId, Guard>,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Handlers<'a> {
         let (deliveries, heads, senders, notifiers, followed, served) = Default::default();
         let mut this =
             Self { trace, steps, deliveries, heads, senders, notifiers, followed, served };
-        // Of each handler's own result: whether it is known to act on a unit, and whether it may.
+        // For each handler result: whether it is known to act on a unit, and whether it may.
         let mut work = BTreeMap::<EventId, (bool, bool)>::new();
         let mut latest: Option<EventId> = None;
         for &id in ids {
@@ -84,7 +84,7 @@ impl<'a> Handlers<'a> {
         }
     }
 
-    /// The changes that a step is the answer to.
+    /// The changes that notified the handler which this result belongs to.
     pub(super) fn senders_of(&self, result: EventId) -> &[EventId] {
         self.heads.get(&result).and_then(|head| self.senders.get(head)).map_or(&[], Vec::as_slice)
     }
@@ -113,8 +113,8 @@ impl<'a> Handlers<'a> {
         delivery.fate.handler.map(|id| &self.trace.handlers[id.0].at)
     }
 
-    /// The notifications whose handler does not run well, then or later. Those of a handler that
-    /// is known to restart a unit are left out, as the state of that unit tells the outcome.
+    /// The notifications whose handler does not succeed, then or later. Handlers that are known to
+    /// restart a unit are skipped, because the unit's state already shows the outcome.
     pub(super) fn missed(&self, logic: &Logic) -> Vec<Delivery<'a>> {
         use FateKind::{Failed, Lost, Ran, Skipped, Unmatched};
         let mut later_runs = BTreeMap::<_, Guard>::new();

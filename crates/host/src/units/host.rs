@@ -7,17 +7,20 @@ use flushline_guard::{Guard, Logic};
 use flushline_source::Location;
 use itertools::Itertools;
 
-use super::commands::{names_unit, paths_among_arguments, speaks_of_restart};
-use super::conditions::{picks_hosts, spares_fresh_start};
+use super::commands::{mentions_restart, names_unit, paths_among_arguments};
+use super::conditions::{picks_hosts, skips_fresh_start};
 use super::handlers::Handlers;
 use super::owners::{Units, is_package_of, may_be_loaded, remedy_for};
 use super::states::{PendingChange, Uncertainty, UnitStates};
 use crate::catalogue::Module;
 use flushline_trace::pattern::{is_wholly_templated, may_equal};
+use flushline_trace::units::DoubtKind::{
+    DeletedFile, NeverRestarted, OnlyStarted, OwnFolder, UnknownReader,
+};
 use flushline_trace::units::{DoubtKind, Leftover, Remedy, UnitCondition, UnitState};
 use flushline_trace::{EffectKind, Event, EventId, EventKind, GuardedEffect, Status, Step, Trace};
 
-/// How far behind a start a check in another file is still taken to be about that start.
+/// A health check in another file belongs to a start that is at most this many steps earlier.
 const MAX_STEPS_TO_PROBE: u32 = 8;
 
 type Start = (Arc<str>, EventId);
@@ -29,7 +32,7 @@ pub(super) struct Host<'a> {
     known: Units,
     pub(super) handlers: Handlers<'a>,
     pub(super) states: UnitStates<'a>,
-    /// The handlers that turn out to be for other hosts.
+    /// The handlers that this host skips because their condition selects other hosts.
     foreign: BTreeSet<&'a Location>,
     /// The units that each role has started in this play, in order.
     started: BTreeMap<Option<Arc<str>>, Vec<Start>>,
@@ -38,7 +41,7 @@ pub(super) struct Host<'a> {
     pub(super) doubts: Vec<(Uncertainty, Option<Arc<str>>)>,
 }
 
-/// What following a step adds to it.
+/// The unit information to add to one step.
 #[derive(Default)]
 pub(super) struct Observed {
     /// The units that its probes are about, by the index of the effect.
@@ -79,7 +82,7 @@ impl<'a> Host<'a> {
             Some(needs) => {
                 let open = PendingChange::stale(&name, first, Guard::ALWAYS, needs);
                 let open = PendingChange { from_earlier_run: true, ..open };
-                self.states.outdate(match leftover.is_undecided {
+                self.states.mark_stale(match leftover.is_undecided {
                     true => open.doubted(DoubtKind::EarlierRun, first),
                     false => open,
                 });
@@ -99,9 +102,9 @@ impl<'a> Host<'a> {
         match (event.kind, event.source) {
             (EventKind::Notify, Some(sender)) => self.notify(step, sender),
             _ => {
-                self.excuse_skip(event, step);
+                self.clear_unneeded(event, step);
                 for (index, effect) in step.host_effects.iter().enumerate() {
-                    self.meet(id, (index, effect), &mut observed);
+                    self.observe(id, (index, effect), &mut observed);
                     self.apply(effect, id);
                 }
                 self.apply_hints(id);
@@ -114,11 +117,11 @@ impl<'a> Host<'a> {
         self.doubts.push((Uncertainty { kind, event, when }, unit.cloned()));
     }
 
-    /// A change outdates the units that its handlers are meant to restart.
+    /// Marks as stale the units that a change's handlers should restart.
     fn notify(&mut self, notification: &Step, sender: EventId) {
         let writes =
             self.steps[sender.0].host_effects.iter().any(|it| it.kind == EffectKind::Writes);
-        // What a handler merely passes on was counted for the task that began the chain.
+        // A handler that only forwards a notification adds no change of its own.
         if self.trace.events[sender.0].handler.is_some() && !writes {
             return;
         }
@@ -132,18 +135,17 @@ impl<'a> Host<'a> {
             match effect.kind {
                 EffectKind::Restarts | EffectKind::Reloads => {
                     let change = self.change_for(effect, unit, sender, when);
-                    self.states.outdate(PendingChange { handler, ..change });
+                    self.states.mark_stale(PendingChange { handler, ..change });
                 }
                 EffectKind::Starts if writes && !self.handlers.is_followed(sender) => {
-                    let change = PendingChange::stale(unit, sender, when, Remedy::Reload);
-                    self.states.outdate(change.doubted(DoubtKind::OnlyStarted, sender));
+                    self.states.suspect(unit, sender, when, OnlyStarted);
                 }
                 _ => {}
             }
         }
     }
 
-    /// The change that `restart` is to take up. The paths that were written may ask for more.
+    /// The pending change that `restart` should apply. The written paths may need more than it.
     fn change_for(
         &self,
         restart: &GuardedEffect,
@@ -167,8 +169,8 @@ impl<'a> Host<'a> {
         }
     }
 
-    /// Ends the changes for which a skipped handler is not needed after all.
-    fn excuse_skip(&mut self, handler: &Event, step: &Step) {
+    /// Clears the pending changes that turn out not to need a skipped handler.
+    fn clear_unneeded(&mut self, handler: &Event, step: &Step) {
         if handler.kind != EventKind::Handler || handler.skipped_by.is_none() {
             return;
         }
@@ -176,23 +178,28 @@ impl<'a> Host<'a> {
         let passed = self.logic.without(step.reached, step.happens);
         let units = self.states.open().filter(|it| is_own(it)).map(|it| it.condition.unit.clone());
         for unit in units.sorted().dedup() {
-            // A host that the condition leaves out has no such unit, unless the run starts it there.
+            // A host that the condition excludes has no such unit, unless the run starts it.
             if picks_hosts(handler, step, self.trace) {
                 let absent = self.logic.without(passed, self.known.when_started(&unit));
-                self.states.lift_on(&unit, absent, is_own);
+                self.states.clear_on(&unit, absent, is_own);
             }
             let starts = self.started.values().flatten().filter(|it| it.0 == unit).map(|it| it.1);
             let fresh =
-                starts.filter(|it| spares_fresh_start(handler, step, &self.trace.events[it.0]));
+                starts.filter(|it| skips_fresh_start(handler, step, &self.trace.events[it.0]));
             if let Some(start) = fresh.max() {
                 self.states
-                    .lift_on(&unit, passed, |it| it.is_stale() && it.condition.since < start);
+                    .clear_on(&unit, passed, |it| it.is_stale() && it.condition.since < start);
             }
         }
     }
 
     /// Notes the state in which an effect finds its unit.
-    fn meet(&self, id: EventId, (index, effect): (usize, &GuardedEffect), observed: &mut Observed) {
+    fn observe(
+        &self,
+        id: EventId,
+        (index, effect): (usize, &GuardedEffect),
+        observed: &mut Observed,
+    ) {
         let only_reads = self.trace.events[id.0].status != Some(Status::Changed);
         let is_vague = effect.kind == EffectKind::Probes && effect.target.is_none() && only_reads;
         let probed = is_vague.then(|| self.probed(id)).flatten();
@@ -204,8 +211,9 @@ impl<'a> Host<'a> {
         observed.probed.extend(probed.map(|unit| (index, unit)));
     }
 
-    /// Of the units that the role has started, the one in the step's name, or else the last. A check
-    /// of a port or an address needs no start, if its own file has made exactly one unit stale.
+    /// Guesses which unit a health check is about. Among those that the role has started, it is the
+    /// one in the step's name, or else the last. Failing that, a port or URL check is about the
+    /// only unit that its own task file has made stale.
     fn probed(&self, id: EventId) -> Option<Arc<str>> {
         let events = &self.trace.events;
         let probe = &events[id.0];
@@ -258,7 +266,7 @@ impl<'a> Host<'a> {
             (EffectKind::Stops, Some(unit)) => self.states.stop(unit, when, id),
             (EffectKind::Masks, Some(unit)) => self.states.mask(unit, id, when),
             (EffectKind::Unmasks, Some(unit)) => {
-                self.states.lift(when, |it| !it.is_stale() && may_equal(&it.condition.unit, unit));
+                self.states.clear(when, |it| !it.is_stale() && may_equal(&it.condition.unit, unit));
             }
             _ => {}
         }
@@ -268,28 +276,23 @@ impl<'a> Host<'a> {
         self.has_written = true;
         for (unit, named) in self.known.reading(path) {
             let when = self.logic.and(when, named);
-            self.states.outdate(PendingChange::stale(unit, id, when, remedy_for(path, unit)));
+            self.states.mark_stale(PendingChange::stale(unit, id, when, remedy_for(path, unit)));
         }
         let is_unread = |unit: &Arc<str>| self.known.reading(path).all(|it| it.0 != unit);
         if let Some((unit, named)) = self.known.owning_folder_of(path).filter(|it| is_unread(it.0))
         {
-            let change =
-                PendingChange::stale(unit, id, self.logic.and(when, named), Remedy::Reload);
-            self.states.outdate(change.doubted(DoubtKind::OwnFolder, id));
+            self.states.suspect(unit, id, self.logic.and(when, named), OwnFolder);
         }
         if let Some(unit) = self.known.unmanaged_reader(path) {
-            let change = PendingChange::stale(&unit, id, when, Remedy::Reload);
-            self.states.outdate(change.doubted(DoubtKind::NeverRestarted, id));
+            self.states.suspect(&unit, id, when, NeverRestarted);
         } else if may_be_loaded(path) && !self.has_known_reader(path, id) {
             for (unit, named) in self.known.of_role(&self.trace.events[id.0].role) {
-                let change =
-                    PendingChange::stale(unit, id, self.logic.and(when, named), Remedy::Reload);
-                self.states.outdate(change.doubted(DoubtKind::UnknownReader, id));
+                self.states.suspect(unit, id, self.logic.and(when, named), UnknownReader);
             }
         }
     }
 
-    /// Whether the path, a handler or a gated restart tells who reads the file that a step writes.
+    /// Whether the path, a handler or a conditional restart shows which unit reads the file.
     fn has_known_reader(&self, path: &str, id: EventId) -> bool {
         self.handlers.notifies(id)
             || self.steps[id.0].hints.as_ref().is_some_and(|it| !it.gated_restarts.is_empty())
@@ -301,9 +304,7 @@ impl<'a> Host<'a> {
     fn delete(&mut self, path: &str, when: Guard, id: EventId) {
         let readers = self.known.reading(path).filter(|_| !self.handlers.is_followed(id));
         for (unit, named) in readers {
-            let change =
-                PendingChange::stale(unit, id, self.logic.and(when, named), Remedy::Reload);
-            self.states.outdate(change.doubted(DoubtKind::DeletedFile, id));
+            self.states.suspect(unit, id, self.logic.and(when, named), DeletedFile);
         }
     }
 
@@ -315,7 +316,7 @@ impl<'a> Host<'a> {
         for (unit, named) in self.known.upgraded_by(package) {
             let change =
                 PendingChange::stale(unit, id, self.logic.and(when, named), Remedy::Restart);
-            self.states.outdate(change.doubted(DoubtKind::Upgraded, id));
+            self.states.mark_stale(change.doubted(DoubtKind::Upgraded, id));
         }
     }
 
@@ -324,7 +325,7 @@ impl<'a> Host<'a> {
         let Some(package) = package else { return };
         // A successor such as docker-ce brings a masked unit back too. The task's own condition is
         // taken to say whether an installation is needed.
-        self.states.lift(self.steps[id.0].reached, |it| {
+        self.states.clear(self.steps[id.0].reached, |it| {
             let unit = &*it.condition.unit;
             let is_successor =
                 package.strip_prefix(unit).is_some_and(|rest| rest.starts_with(['-', '.']));
@@ -360,7 +361,7 @@ impl<'a> Host<'a> {
             if let Some(unit) = &restart.target {
                 let when = self.logic.and(changed, restart.when);
                 let change = self.change_for(restart, unit, id, when);
-                self.states.outdate(change);
+                self.states.mark_stale(change);
             }
         }
         if let Some(call) = &hints.opaque_call {
@@ -381,29 +382,28 @@ impl<'a> Host<'a> {
         for path in paths_among_arguments(call) {
             for (unit, named) in self.known.reading(path).chain(self.known.owning_folder_of(path)) {
                 let when = self.logic.and(self.steps[id.0].happens, named);
-                let change = PendingChange::stale(unit, id, when, Remedy::Reload);
-                self.states.outdate(change.doubted(DoubtKind::OwnFolder, id));
+                self.states.suspect(unit, id, when, OwnFolder);
             }
         }
     }
 
-    /// A step with unknown effects may be a restart, if it speaks of one or answers a change.
+    /// A step with unknown effects may be a restart, if it mentions one or is a notified handler.
     fn run_opaque(&mut self, call: &str, id: EventId) {
         let (when, text) =
             (self.steps[id.0].happens, format!("{} {call}", self.trace.events[id.0].name));
         let senders = self.handlers.senders_of(id).iter().copied();
         let unfollowed: BTreeSet<_> =
             senders.filter(|it| !self.handlers.is_followed(*it)).collect();
-        let sounds_like_restart = speaks_of_restart(&text);
+        let sounds_like_restart = mentions_restart(&text);
         let uncertainty = Uncertainty { kind: DoubtKind::OpaqueStep, event: id, when };
         self.states.doubt(uncertainty, |it| {
             unfollowed.contains(&it.condition.since)
                 || (sounds_like_restart && names_unit(&text, &it.condition.unit))
         });
-        // A check that is named after the restart that follows it is no restart.
+        // Next to a known restart, the name may only refer to that, so just the call counts.
         let is_beside_restart = unfollowed.is_empty() && !self.handlers.senders_of(id).is_empty();
         let is_restart = self.has_written
-            && if is_beside_restart { speaks_of_restart(call) } else { sounds_like_restart };
+            && if is_beside_restart { mentions_restart(call) } else { sounds_like_restart };
         if !unfollowed.is_empty() || is_restart {
             self.doubts.push((uncertainty, None));
         }

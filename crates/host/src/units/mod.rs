@@ -1,6 +1,6 @@
 //! Follows the state of each unit on each host through the effects of a run.
 //!
-//! Every unit is taken to have been running before, since that is when a missed restart does harm.
+//! Every unit is assumed to be running at the start, because only then is a missed restart harmful.
 
 mod commands;
 mod conditions;

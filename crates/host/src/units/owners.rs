@@ -52,12 +52,12 @@ const UNREAD_PLACES: &str = "/tmp/ /var/tmp/ /var/log/ /var/cache/ /usr/share/do
 const CODE_AND_KEY_ENDINGS: [&str; 10] =
     [".crt", ".jar", ".js", ".key", ".pem", ".py", ".rb", ".so", ".war", ".xml"];
 
-/// The units that one host's tasks and handlers start or restart. A mere name in a path is no unit.
+/// The units that one host's tasks and handlers start or restart.
 #[derive(Default)]
 pub(super) struct Units {
-    /// Each with when it goes by this name, which may depend on the distribution.
+    /// Each unit, with the guard under which it has this name, such as one distribution.
     all: BTreeMap<Arc<str>, Guard>,
-    /// Each with when a step of the run starts it.
+    /// Each unit, with the guard under which the run starts it.
     started: BTreeMap<Arc<str>, Guard>,
     /// The units that each role starts or restarts. Tasks outside of roles count as one role.
     by_role: BTreeMap<Option<Arc<str>>, BTreeSet<Arc<str>>>,
@@ -180,7 +180,7 @@ impl Units {
         self.all.iter().filter(move |it| is_upgraded(it.0)).map(|(unit, named)| (unit, *named))
     }
 
-    /// A package owns the unit of its name, less any dotted suffix.
+    /// The unit named like the package without its dotted suffix: `app` for `app.x86_64`.
     pub(super) fn of_package(&self, package: &str) -> Option<Arc<str>> {
         self.all.get_key_value(package.split('.').next()?).map(|found| found.0.clone())
     }
@@ -222,7 +222,7 @@ fn widen(
     }
 }
 
-/// What it takes, at the least, for a unit to take up a write to a file that it depends on.
+/// The least that a unit needs in order to load a changed file.
 pub(super) fn remedy_for(file: &str, unit: &str) -> Remedy {
     let folder = path::parent(file);
     let is_program = [folder, file.trim_end_matches('/')]
@@ -260,12 +260,12 @@ pub(super) fn is_package_of(package: &str, unit: &str) -> bool {
     package.contains(stem) || may_equal(package, unit)
 }
 
-/// What the files of one folder that have one ending share. No path reads so.
+/// A key shared by all files with the same folder and extension. It never equals a real path.
 fn kind_of(file: &str) -> String {
     [path::parent(file), "//", path::extension(file)].concat()
 }
 
-/// The parts of a path in which a convention can have a unit's name.
+/// The parts of a path that may be a unit's name by convention.
 fn names_in(path: &str) -> impl Iterator<Item = &str> {
     let with_stems = path.split('/').flat_map(|part| {
         [Some(part), part.rsplit_once('.').map(|it| it.0), part.strip_suffix("_config")]
@@ -302,7 +302,7 @@ pub fn configures(path: &str, unit: &str) -> bool {
     }
 }
 
-/// Whether a running unit has to be restarted to take up a write to this path.
+/// Whether a running unit must be restarted after a write to this path.
 fn is_read_by(path: &str, unit: &str) -> bool {
     let is_program = path.strip_suffix(unit).is_some_and(|folder| folder.ends_with("bin/"));
     is_program || configures(path, unit) || unit_defined_by(path) == Some(unit)

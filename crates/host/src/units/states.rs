@@ -1,4 +1,4 @@
-//! The units of one host: which changes each has yet to take up, and which are stopped or masked.
+//! The units of one host: their pending changes, and which of them are stopped or masked.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -10,17 +10,17 @@ use flushline_trace::EventId;
 use flushline_trace::pattern::may_equal;
 use flushline_trace::units::{DoubtKind, Remedy, UnitCondition, UnitState};
 
-/// Each step on a unit looks through all that it has open.
+/// The most pending changes for one unit. Each step on the unit scans all of them.
 pub(super) const MAX_CONDITIONS: usize = 2_000;
 
-/// A change that a unit has not taken up, or a mask that is still on it.
+/// A change that a unit has not loaded, or a mask that is still on it.
 #[derive(Clone)]
 pub(super) struct PendingChange {
     pub(super) condition: UnitCondition,
-    /// The handler that was notified to end it.
+    /// The handler that was notified to apply it.
     pub(super) handler: Option<Location>,
     pub(super) needs: Remedy,
-    /// Only the handler says that it needs a restart, and the file may be one that a reload reads.
+    /// The handler restarts the unit, but the file's path suggests that a reload may be enough.
     pub(super) reload_may_do: bool,
     pub(super) uncertainty: Option<Uncertainty>,
     /// A reload or restart that was not enough.
@@ -28,7 +28,7 @@ pub(super) struct PendingChange {
     pub(super) from_earlier_run: bool,
 }
 
-/// A reason to think that a change may have been taken up after all.
+/// A reason why the unit may have loaded the change after all.
 #[derive(Clone, Copy)]
 pub(super) struct Uncertainty {
     pub(super) kind: DoubtKind,
@@ -63,8 +63,8 @@ impl PendingChange {
         self.uncertainty.map_or(when, |it| logic.without(when, it.when))
     }
 
-    /// What the rules may build on. They ask about every day's run, and on most days no package
-    /// is installed.
+    /// The condition that the rules may rely on. It ignores doubts about package scripts, because
+    /// most runs install no package.
     pub(super) fn for_rules(&self, logic: &Logic) -> Option<UnitCondition> {
         let when = match self.uncertainty {
             Some(it) if it.kind == DoubtKind::PackageScripts => self.condition.when,
@@ -109,14 +109,14 @@ impl<'a> UnitStates<'a> {
         self.open.get(unit).map_or(&[], Vec::as_slice)
     }
 
-    /// The most that a unit's open changes need.
+    /// The strongest remedy that any pending change of a unit needs.
     pub(super) fn remedy(&self, unit: &str) -> Remedy {
         let changes = self.open_on(unit).iter().chain(self.unloaded.get(unit));
         changes.filter(|it| it.is_stale()).map(|it| it.needs).max().unwrap_or_default()
     }
 
-    /// Records a change that a unit has to take up, unless the unit is stopped.
-    pub(super) fn outdate(&mut self, mut change: PendingChange) {
+    /// Records a change that a unit must load, unless the unit is stopped.
+    pub(super) fn mark_stale(&mut self, mut change: PendingChange) {
         let UnitCondition { unit, since, when, .. } = change.condition.clone();
         if change.needs == Remedy::DaemonReload {
             let unloaded = self.unloaded.entry(unit.clone()).or_insert_with(|| change.clone());
@@ -128,36 +128,41 @@ impl<'a> UnitStates<'a> {
             return;
         }
         change.condition.when = self.logic.without(when, guard_of(&self.stopped, &unit));
-        // The handler that the task notifies knows better than the path that it writes.
+        // The notified handler is better evidence than the written path, so it replaces that.
         if let Some(open) = self.open.get_mut(&unit).filter(|_| change.handler.is_some()) {
             let is_by_path =
                 |it: &PendingChange| it.handler.is_none() && it.condition.since == since;
-            lift(open, change.condition.when, self.logic, &|it| is_by_path(it) && it.is_stale());
+            clear(open, change.condition.when, self.logic, &|it| is_by_path(it) && it.is_stale());
         }
-        self.impose(change);
+        self.add(change);
+    }
+
+    /// Records a change that may need a reload. `kind` says why that is uncertain.
+    pub(super) fn suspect(&mut self, unit: &Arc<str>, id: EventId, when: Guard, kind: DoubtKind) {
+        self.mark_stale(PendingChange::stale(unit, id, when, Remedy::Reload).doubted(kind, id));
     }
 
     pub(super) fn mask(&mut self, unit: &Arc<str>, since: EventId, when: Guard) {
         let mut mask = PendingChange::stale(unit, since, when, Remedy::Restart);
         mask.condition.state = UnitState::Masked;
-        self.impose(mask);
+        self.add(mask);
     }
 
-    fn impose(&mut self, open: PendingChange) {
+    fn add(&mut self, open: PendingChange) {
         let UnitCondition { unit, state, when, .. } = open.condition.clone();
         if !when.is_never() {
-            let is_news = !open.from_earlier_run && open.for_rules(self.logic).is_some();
-            self.note(&unit, state, if is_news { when } else { Guard::NEVER });
+            let is_new = !open.from_earlier_run && open.for_rules(self.logic).is_some();
+            self.note(&unit, state, if is_new { when } else { Guard::NEVER });
             self.open.entry(unit).or_default().push(open);
         }
     }
 
     /// A start renews a unit only if it was not running.
     pub(super) fn start(&mut self, unit: &Arc<str>, when: Guard, id: EventId) {
-        // The removal of a package stops its unit. A task that notifies a restart still gets one,
-        // as its author knows whether that package is the one that runs.
+        // Removing a package stops its unit, so this start is fresh. A notified restart stays
+        // pending, because the removed package may not be the one that runs.
         let after_removal = self.logic.and(when, guard_of(&self.removed, unit));
-        self.lift_on(unit, after_removal, |it| it.is_stale() && it.handler.is_none());
+        self.clear_on(unit, after_removal, |it| it.is_stale() && it.handler.is_none());
         self.replace_process(unit, self.logic.and(when, guard_of(&self.stopped, unit)), id);
         self.note_running(unit, when);
     }
@@ -170,7 +175,7 @@ impl<'a> UnitStates<'a> {
     /// A reload keeps the process, and so its program, its environment and its unit file.
     pub(super) fn reload(&mut self, unit: &Arc<str>, when: Guard, id: EventId) {
         self.replace_process(unit, self.logic.and(when, guard_of(&self.stopped, unit)), id);
-        self.lift_on(unit, when, |it| it.is_stale() && it.needs == Remedy::Reload);
+        self.clear_on(unit, when, |it| it.is_stale() && it.needs == Remedy::Reload);
         let uncertainty = Uncertainty { kind: DoubtKind::OnlyReloaded, event: id, when };
         for change in self.open.get_mut(unit).into_iter().flatten() {
             match change.reload_may_do {
@@ -187,7 +192,7 @@ impl<'a> UnitStates<'a> {
 
     pub(super) fn stop(&mut self, unit: &Arc<str>, when: Guard, id: EventId) {
         self.stopped.insert(unit.clone(), self.logic.or(guard_of(&self.stopped, unit), when));
-        self.lift_on(unit, when, PendingChange::is_stale);
+        self.clear_on(unit, when, PendingChange::is_stale);
         if !flushline_trace::pattern::is_wholly_templated(unit) {
             self.doubt_namesakes(unit, when, id);
         }
@@ -195,7 +200,7 @@ impl<'a> UnitStates<'a> {
     }
 
     pub(super) fn remove_package_of(&mut self, unit: &Arc<str>, when: Guard) {
-        self.lift_on(unit, when, PendingChange::is_stale);
+        self.clear_on(unit, when, PendingChange::is_stale);
         self.removed.insert(unit.clone(), self.logic.or(guard_of(&self.removed, unit), when));
     }
 
@@ -205,7 +210,7 @@ impl<'a> UnitStates<'a> {
             !write.condition.when.is_never()
         });
         // systemd itself runs a timer, so there is no process to restart.
-        self.lift(when, |it| it.is_stale() && it.condition.unit.ends_with(".timer"));
+        self.clear(when, |it| it.is_stale() && it.condition.unit.ends_with(".timer"));
     }
 
     /// The scripts of a package reload systemd, and most restart the package's own units.
@@ -219,7 +224,7 @@ impl<'a> UnitStates<'a> {
         let stale = self.open.values().flatten().filter(|it| it.is_stale());
         self.notes.extend(stale.map(|it| (it.condition.unit.clone(), UnitState::Running, when)));
         self.daemon_reload(when);
-        self.lift(when, PendingChange::is_stale);
+        self.clear(when, PendingChange::is_stale);
     }
 
     /// The new process has all changes, but systemd starts it from the unit file that it last read.
@@ -227,7 +232,7 @@ impl<'a> UnitStates<'a> {
         if when.is_never() {
             return;
         }
-        self.lift_on(unit, when, PendingChange::is_stale);
+        self.clear_on(unit, when, PendingChange::is_stale);
         self.doubt_namesakes(unit, when, id);
         if let Some(mut write) = self.unloaded.get(unit).cloned() {
             write.condition.when = self.logic.and(write.condition.when, when);
@@ -238,7 +243,7 @@ impl<'a> UnitStates<'a> {
         }
     }
 
-    /// A name that is partly unknown may be that of another unit.
+    /// A partly unknown name may refer to other units, so their pending changes become doubts.
     fn doubt_namesakes(&mut self, unit: &str, when: Guard, id: EventId) {
         let uncertainty = Uncertainty { kind: DoubtKind::UnknownUnit, event: id, when };
         let namesakes = self.open.iter_mut().filter(|it| **it.0 != *unit && may_equal(it.0, unit));
@@ -250,9 +255,9 @@ impl<'a> UnitStates<'a> {
         for down in [&mut self.stopped, &mut self.removed] {
             down.entry(unit.clone()).and_modify(|it| *it = logic.without(*it, when));
         }
-        let troubled = self.open_on(unit).iter().map(|it| it.when_certain(logic));
-        let well = troubled.fold(when, |well, it| logic.without(well, it));
-        self.note(unit, UnitState::Running, well);
+        let pending = self.open_on(unit).iter().map(|it| it.when_certain(logic));
+        let healthy = pending.fold(when, |healthy, it| logic.without(healthy, it));
+        self.note(unit, UnitState::Running, healthy);
     }
 
     fn note(&mut self, unit: &Arc<str>, state: UnitState, when: Guard) {
@@ -268,8 +273,8 @@ impl<'a> UnitStates<'a> {
         meant.for_each(|it| it.doubt(uncertainty, self.logic));
     }
 
-    /// Where tasks or handlers are missing, one of them may be the restart for a change that has
-    /// no known one.
+    /// Turns the changes without a handler into doubts, because an unread task or handler may be
+    /// their restart.
     pub(super) fn doubt_unnotified(&mut self) {
         let unnotified = self.open.values_mut().flatten().filter(|it| it.handler.is_none());
         for change in unnotified.filter(|it| it.uncertainty.is_none() && !it.from_earlier_run) {
@@ -278,19 +283,19 @@ impl<'a> UnitStates<'a> {
         }
     }
 
-    pub(super) fn lift_on(
+    pub(super) fn clear_on(
         &mut self,
         unit: &str,
         when: Guard,
         is_meant: impl Fn(&PendingChange) -> bool,
     ) {
         if let Some(open) = self.open.get_mut(unit) {
-            lift(open, when, self.logic, &is_meant);
+            clear(open, when, self.logic, &is_meant);
         }
     }
 
-    pub(super) fn lift(&mut self, when: Guard, is_meant: impl Fn(&PendingChange) -> bool) {
-        self.open.values_mut().for_each(|open| lift(open, when, self.logic, &is_meant));
+    pub(super) fn clear(&mut self, when: Guard, is_meant: impl Fn(&PendingChange) -> bool) {
+        self.open.values_mut().for_each(|open| clear(open, when, self.logic, &is_meant));
     }
 }
 
@@ -298,9 +303,9 @@ fn guard_of(units: &BTreeMap<Arc<str>, Guard>, unit: &str) -> Guard {
     units.get(unit).copied().unwrap_or(Guard::NEVER)
 }
 
-/// Ends the conditions that `is_meant` picks, where `when` holds. If what is left of a change is
-/// too large to mean anything, it becomes a doubt.
-fn lift(
+/// Clears the entries that `is_meant` selects, where `when` holds. If the remaining guard is too
+/// large, the change becomes a doubt.
+fn clear(
     open: &mut Vec<PendingChange>,
     when: Guard,
     logic: &Logic,

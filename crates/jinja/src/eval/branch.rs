@@ -1,21 +1,20 @@
 //! Choices: how values split on a guard, and how operations spread over the options.
 //!
-//! Failures are never symbolic. An option that fails becomes undefined, and whoever needs the
-//! value looks past it to the options that do not.
+//! Failures are never symbolic. An option that fails becomes undefined, and code that needs the
+//! value uses only the other options.
 
-use crate::Undefined;
 use std::rc::Rc;
 
 use flushline_guard::{Constant, Guard, Subject};
 
-use super::{Evaluator, Input};
+use super::{Evaluator, Input, defer_undefined};
 use crate::plugin::{Order, Takes};
-use crate::{Args, Error, ErrorKind, Part, Plugin, Result, Unknown, Value, filters, predicates};
+use crate::{Args, Error, Part, Plugin, Result, Undefined, Unknown, Value, filters, predicates};
 
 /// A choice among more values than this becomes one unknown.
 pub(super) const MAX_OPTIONS: usize = 64;
-/// So does a variable whose value hangs on more questions than this. Its name then says more than
-/// the formula would, and formulas that are built from many variables stay small.
+/// A variable whose guards are taller than this also becomes one unknown. Its name is then clearer
+/// than the formula, and formulas over many variables stay small.
 const MAX_QUESTIONS: u32 = 6;
 
 impl Evaluator<'_> {
@@ -40,24 +39,17 @@ impl Evaluator<'_> {
             match &value {
                 _ if guard.is_always() => return value,
                 Value::Choice(inner) => {
-                    inner
-                        .iter()
-                        .for_each(|option| keep(self.logic.and(guard, option.0), &option.1));
+                    inner.iter().for_each(|it| keep(self.logic.and(guard, it.0), &it.1));
                 }
                 _ => keep(guard, &value),
             }
         }
-        if let (Some(document_state), [others @ .., last]) = (self.document_state, kept.as_slice())
-        {
-            return others
-                .iter()
-                .find(|option| document_state.pick(option.0))
-                .unwrap_or(last)
-                .1
-                .clone();
+        if let (Some(document), [others @ .., last]) = (self.document, kept.as_slice()) {
+            let picked = others.iter().find(|option| document.pick(option.0));
+            return picked.unwrap_or(last).1.clone();
         }
         match kept.as_slice() {
-            [] => Value::missing("no case is left in which this has a value"),
+            [] => Value::missing("this has no value in any possible case"),
             [(_, only)] => only.clone(),
             many if many.len() > MAX_OPTIONS => self.blur(&Value::Choice(kept.into())),
             _ => Value::Choice(kept.into()),
@@ -75,7 +67,7 @@ impl Evaluator<'_> {
         }
         let opposite = self.logic.not(guard);
         match (self.is_possible(guard), self.is_possible(opposite)) {
-            (true, true) if self.document_state.is_none() => {
+            (true, true) if self.document.is_none() => {
                 Value::Choice(Rc::new([(guard, true.into()), (opposite, false.into())]))
             }
             (holds, fails) if holds != fails => holds.into(),
@@ -90,27 +82,27 @@ impl Evaluator<'_> {
         Unknown { optional, ..Unknown::opaque(value) }.into()
     }
 
-    /// Blurs a choice that is too intricate to be worth following.
-    pub(super) fn tame(&self, value: Value) -> Value {
-        let is_intricate = |(guard, _): &(Guard, Value)| {
-            // The cases of interest can only make a guard simpler.
+    /// Turns a choice into one unknown if its guards are too complex.
+    pub(super) fn blur_if_complex(&self, value: Value) -> Value {
+        let is_complex = |(guard, _): &(Guard, Value)| {
+            // `within` can only simplify a guard, so the cheap test comes first.
             self.logic.height(*guard) > MAX_QUESTIONS && {
-                let answer = self.is_intricate(*guard);
-                self.depends_on(Input::Intricate(*guard, answer));
+                let answer = self.is_complex(*guard);
+                self.depends_on(Input::Complex(*guard, answer));
                 answer
             }
         };
         match &value {
-            Value::Choice(options) if options.iter().any(is_intricate) => self.blur(&value),
+            Value::Choice(options) if options.iter().any(is_complex) => self.blur(&value),
             _ => value,
         }
     }
 
-    pub(super) fn is_intricate(&self, guard: Guard) -> bool {
+    pub(super) fn is_complex(&self, guard: Guard) -> bool {
         self.logic.height(self.logic.within(guard, self.care())) > MAX_QUESTIONS
     }
 
-    /// Drops the options that are no longer of interest.
+    /// Drops the options that are impossible under the `care` guard.
     pub(super) fn prune(&self, value: Value) -> Value {
         match &value {
             Value::Choice(options) if !options.iter().all(|it| self.is_possible(it.0)) => {
@@ -168,7 +160,7 @@ impl Evaluator<'_> {
         })
     }
 
-    /// The value without its undefined options. Fails if there is no other.
+    /// The value without its undefined options. Fails if all options are undefined.
     pub fn defined(&self, value: &Value) -> Result<Value> {
         let fails = |value: &Value| matches!(value, Value::Undefined(why) if *why != Undefined::MissingElse);
         match self.prune(value.clone()) {
@@ -191,10 +183,9 @@ impl Evaluator<'_> {
                         .iter()
                         .map(|(guard, option)| Ok(self.logic.and(*guard, self.truth(option)?)));
                     let truth = self.logic.any(truths.collect::<Result<Vec<_>>>()?);
-                    // Where no option is left the task would fail, so any answer will do there.
-                    Ok(self
-                        .logic
-                        .within(truth, self.logic.any(options.iter().map(|option| option.0))))
+                    let defined = self.logic.any(options.iter().map(|option| option.0));
+                    // Where the value is undefined the task would fail, so any answer will do.
+                    Ok(self.logic.within(truth, defined))
                 }
                 only => self.truth(&only),
             },
@@ -232,17 +223,13 @@ impl Evaluator<'_> {
         unknown.subject(self.logic)
     }
 
-    /// The atom that a yes-or-no unknown stands for. `link` and `opposite` word its negation.
+    /// The guard of a boolean unknown. Its negated label has `opposite` in place of `link`.
     pub(super) fn atom(&self, unknown: &Unknown, link: &str, opposite: &str) -> Guard {
         let unambiguous = unknown.label.matches(link).count() == 1;
         let negated: Option<Rc<str>> =
             unambiguous.then(|| unknown.label.replace(link, opposite).into());
-        self.logic.truthy(self.logic.subject_with_term(
-            unknown.id,
-            &unknown.label,
-            negated.as_ref(),
-            &unknown.term,
-        ))
+        let Unknown { id, label, term, .. } = unknown;
+        self.logic.truthy(self.logic.subject_with_term(*id, label, negated.as_ref(), term))
     }
 
     pub fn filter(&self, name: &str, args: &Args) -> Result<Value> {
@@ -254,7 +241,7 @@ impl Evaluator<'_> {
 
     pub(super) fn find_filter(&self, name: &str) -> Result<Plugin> {
         let name = self.scope.plugin_name(name);
-        self.or_lacking(self.scope.filter(name).or_else(|| filters::find(name)), "filter", name)
+        self.or_missing(self.scope.filter(name).or_else(|| filters::find(name)), "filter", name)
     }
 
     /// The unknown that a filter gives.
@@ -268,17 +255,17 @@ impl Evaluator<'_> {
         let unknown = |args: &Args| {
             self.boolean(self.atom(&Unknown::applied(" is ", name, args), " is ", " is not "))
         };
-        let plugin = self.or_lacking(plugin, "test", name)?;
-        // A test that can take unknowns compares through the evaluator, which minds the order.
+        let plugin = self.or_missing(plugin, "test", name)?;
+        // A test that accepts unknowns compares through the evaluator, which handles list order.
         let plugin = if plugin.takes == Takes::Known { plugin } else { plugin.ignoring_order() };
         self.apply(plugin, args, &unknown)
     }
 
-    fn or_lacking(&self, plugin: Option<Plugin>, kind: &str, name: &str) -> Result<Plugin> {
+    fn or_missing(&self, plugin: Option<Plugin>, kind: &str, name: &str) -> Result<Plugin> {
         let lacking = || {
             let may_exist = self.scope.may_have_plugin(name);
             if !may_exist {
-                self.depends_on(Input::Untold);
+                self.depends_on(Input::Untracked);
             }
             may_exist.then_some(Plugin::anything(Plugin::UNKNOWN.run))
         };
@@ -287,19 +274,17 @@ impl Evaluator<'_> {
             .ok_or_else(|| Error::failed(format!("there is no {kind} named '{name}'")))
     }
 
-    /// Runs a plugin on as much as it can take, and falls back on `unknown` for the rest.
+    /// Runs a plugin on each option that it accepts, and calls `unknown` for the others.
     pub(super) fn apply(
         &self,
         plugin: Plugin,
         args: &Args,
         unknown: &dyn Fn(&Args) -> Value,
     ) -> Result<Value> {
-        self.each_way(args, &|args| match self.apply_once(plugin, args.clone(), unknown) {
-            // The undefined argument is passed on, and a later `default` may replace it.
-            Err(error) if error.kind == ErrorKind::Undefined && self.dialect.strict_undefined => {
-                Ok(Value::Undefined(error.into()))
-            }
-            other => other,
+        // An undefined argument is passed on, because a later `default` may replace it.
+        let is_strict = self.dialect.strict_undefined;
+        self.each_way(args, &|args| {
+            defer_undefined(self.apply_once(plugin, args.clone(), unknown), is_strict)
         })
     }
 
@@ -328,9 +313,9 @@ impl Evaluator<'_> {
             }
             self.spend_on(&all)?;
         }
-        let result = self.run_plugin(plugin, &args);
-        let result = result
-            .and_then(|it| if plugin.takes == Takes::Known { self.paid_for(it) } else { Ok(it) });
+        let result = self.run_plugin(plugin, &args).and_then(|it| {
+            if plugin.takes == Takes::Known { self.charged_for(it) } else { Ok(it) }
+        });
         match result.and_then(Value::within_limits) {
             Err(error) if !error.is_certain() || !known => {
                 self.note(&error);

@@ -1,4 +1,4 @@
-//! Comparisons as guards. This is where atoms get their one normal form.
+//! Turns comparisons into guards, with one normal form for each atom.
 
 use std::rc::Rc;
 
@@ -10,14 +10,14 @@ use crate::containers::Sequence;
 use crate::range::Range;
 use crate::{Args, Error, ErrorKind, List, Part, Result, Unknown, Value, python};
 
-/// How many ways to cut a text among the unknown parts of a pattern are tried.
+/// How many ways to split a text among the unknown parts of a pattern are tried.
 const MAX_CUTS: u32 = 2_000;
 
 /// A question that would join more undecided comparisons than this is one atom instead.
 const MAX_UNDECIDED: usize = 128;
 
 impl Evaluator<'_> {
-    /// When `holds` is true of some item. It fails as undecided if too many items are.
+    /// When `holds` is true of some item. Fails as undecided if too many items are undecided.
     pub fn any<T>(
         &self,
         items: impl IntoIterator<Item = T>,
@@ -39,7 +39,7 @@ impl Evaluator<'_> {
         Ok(self.logic.any(undecided))
     }
 
-    /// The same for every item.
+    /// When `holds` is true of every item.
     pub fn all<T>(
         &self,
         items: impl IntoIterator<Item = T>,
@@ -85,11 +85,7 @@ impl Evaluator<'_> {
         };
         let order_matters = left.holds_unordered() || right.holds_unordered();
         if left.is_known() && right.is_known() {
-            self.spend_on(&[if left.holds().weight < right.holds().weight {
-                left
-            } else {
-                right
-            }])?;
+            self.spend_on(&[std::cmp::min_by_key(right, left, |it| it.holds().weight)])?;
             let equal = python::equal(left.require_defined()?, right.require_defined()?);
             if !equal || !order_matters {
                 return Ok(equal.into());
@@ -147,7 +143,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// When the pattern spells `text`. `plausible` may rule out a value for one of its unknowns.
+    /// When the pattern equals `text`. `plausible` may rule out a value for one of its unknowns.
     pub fn spells(
         &self,
         pattern: &[Part],
@@ -277,7 +273,7 @@ fn or_atom(guard: Result<Guard>, atom: impl FnOnce() -> Guard) -> Result<Guard> 
     }
 }
 
-/// Whether two patterns start or end in known texts that cannot both be so.
+/// Whether the known starts or the known ends of two patterns conflict.
 fn ends_differ(left: &[Part], right: &[Part]) -> bool {
     let differ = |ends, fits: fn(&str, &str) -> bool| match ends {
         (Some(Part::Text(one)), Some(Part::Text(other))) => {

@@ -12,20 +12,20 @@ use rustc_hash::FxHashMap;
 use super::Evaluator;
 use super::statement::{Flow, Frame, Render};
 use crate::ast::{Expr, ImportKind, Macro, Statement, TemplateImport};
-use crate::{Args, Error, ErrorKind, Key, Part, Proxy, Result, Template, Unknown, Value, python};
+use crate::{Args, Error, Key, Part, Proxy, Result, Template, Unknown, Value, python};
 
 /// The member of an imported file that holds what it printed.
 pub const PRINTED: &str = "(printed)";
 
 /// What an engine supplies to render whole files.
 pub trait Library {
-    /// The template of this name, as the file `from` means it.
+    /// Loads a template. A relative name is resolved from the file `from`.
     fn load(&self, name: &str, from: &str) -> Option<Rc<Template>>;
 
     /// The variables that a file has when it is imported without context.
     fn context_of(&self, file: &str) -> Vec<(Rc<str>, Value)>;
 
-    /// Whether an undecided guard is taken to hold, from now on.
+    /// Picks a side of an undecided guard. The choice holds for the rest of the rendering.
     fn pick(&self, guard: Guard, at: &Place) -> bool;
 
     fn placeholder(&self, unknown: &Rc<Unknown>) -> String;
@@ -33,7 +33,7 @@ pub trait Library {
     /// The text with its placeholders as unknowns again.
     fn revive(&self, text: &Rc<str>, evaluator: &Evaluator<'_>) -> Result<Value>;
 
-    /// The data that a text spells. Files of data are read again and again, so it may remember.
+    /// Parses a text as data. The same files are read often, so the result may be cached.
     fn read_data(&self, text: &Rc<str>) -> Result<Value>;
 
     /// Calls a proxy, or one of its methods. Containers among the arguments are still cells.
@@ -65,8 +65,8 @@ pub struct Document {
 pub struct DocumentState<'a> {
     library: &'a dyn Library,
     place: RefCell<Place>,
-    sheet: RefCell<Document>,
-    /// The lines of what macros and blocks gave, by address. Each text is kept to hold its address.
+    output: RefCell<Document>,
+    /// The source lines of captured text, by its address. Keeping the text reserves the address.
     captures: RefCell<FxHashMap<*const str, Capture>>,
 }
 
@@ -90,11 +90,11 @@ impl Document {
 
 impl<'a> DocumentState<'a> {
     pub fn new(library: &'a dyn Library) -> Self {
-        let (place, sheet, captures) = Default::default();
-        Self { library, place, sheet, captures }
+        let (place, output, captures) = Default::default();
+        Self { library, place, output, captures }
     }
 
-    /// The statement at hand, or after an error the one that failed.
+    /// The current statement, or after an error the one that failed.
     pub fn place(&self) -> Place {
         self.place.borrow().clone()
     }
@@ -110,22 +110,23 @@ impl<'a> DocumentState<'a> {
     }
 
     /// What `work` prints.
-    fn on_new_sheet(&self, work: impl FnOnce() -> Result<()>) -> Result<Document> {
-        let (outer, place) = (self.sheet.take(), self.place());
+    fn with_new_output(&self, work: impl FnOnce() -> Result<()>) -> Result<Document> {
+        let (outer, place) = (self.output.take(), self.place());
         let result = work();
-        let sheet = self.sheet.replace(outer);
+        let output = self.output.replace(outer);
         result?;
         self.place.replace(place);
-        Ok(sheet)
+        Ok(output)
     }
 
-    /// One line is a value, such as a name. More are a part of the document.
+    /// Captures what `work` prints. One line is a value, such as a name. Several lines are part of
+    /// the document, and keep their source lines.
     pub(super) fn capture(
         &self,
         evaluator: &Evaluator<'_>,
         work: impl FnOnce() -> Result<()>,
     ) -> Result<Value> {
-        let Document { text, lines, .. } = self.on_new_sheet(work)?;
+        let Document { text, lines, .. } = self.with_new_output(work)?;
         let text: Rc<str> = text.into();
         if !text.contains('\n') {
             return self.library.revive(&text, evaluator);
@@ -138,18 +139,18 @@ impl<'a> DocumentState<'a> {
 impl<'a> Evaluator<'a> {
     /// An evaluator for [`Evaluator::document`].
     #[must_use]
-    pub fn printing_on(self, document_state: &'a DocumentState<'a>) -> Self {
-        Self { document_state: Some(document_state), ..self }
+    pub fn printing_on(self, document: &'a DocumentState<'a>) -> Self {
+        Self { document: Some(document), ..self }
     }
 
     pub fn document(&self, template: &Template) -> Result<Document> {
-        let document_state = self.document_state.ok_or_else(Error::undecided)?;
-        document_state.on_new_sheet(|| Render::new(self, true).file(template))
+        let document = self.document.ok_or_else(Error::undecided)?;
+        document.with_new_output(|| Render::new(self, true).file(template))
     }
 
-    /// The statement of the document that is at hand.
+    /// The location of the document's current statement.
     pub fn place(&self) -> Place {
-        self.document_state.map(DocumentState::place).unwrap_or_default()
+        self.document.map(DocumentState::place).unwrap_or_default()
     }
 
     /// The value with each container in a cell, so that it can be changed in place.
@@ -164,7 +165,7 @@ impl<'a> Evaluator<'a> {
 
     /// The value with a placeholder for each unknown.
     pub fn masked(&self, value: &Value) -> Result<Value> {
-        let library = self.document_state.ok_or_else(Error::undecided)?.library;
+        let library = self.document.ok_or_else(Error::undecided)?.library;
         match value {
             Value::Unknown(unknown) => {
                 let word = |part: &Part| match part {
@@ -181,13 +182,13 @@ impl<'a> Evaluator<'a> {
     }
 
     pub fn read_data(&self, text: &Rc<str>) -> Result<Value> {
-        self.document_state.ok_or_else(Error::undecided)?.library.read_data(text)
+        self.document.ok_or_else(Error::undecided)?.library.read_data(text)
     }
 
     /// The value with its placeholders as unknowns again.
     pub fn revived(&self, value: &Value) -> Result<Value> {
-        match (value, self.document_state) {
-            (Value::Text(text), Some(document_state)) => document_state.library.revive(text, self),
+        match (value, self.document) {
+            (Value::Text(text), Some(document)) => document.library.revive(text, self),
             _ => value.map_members(|member| self.revived(member)),
         }
     }
@@ -198,30 +199,30 @@ impl Render<'_> {
         self.evaluator.step(|| self.body(&template.parsed()?.body, &mut Vec::new())).map(drop)
     }
 
-    /// Runs a statement, if it is one that a document has its own way with.
+    /// Runs a statement that behaves differently in a document. Returns `None` for any other.
     pub(super) fn in_document(
         &mut self,
-        document_state: &DocumentState<'_>,
+        document: &DocumentState<'_>,
         statement: &Statement,
     ) -> Result<Option<Flow>> {
         match statement {
-            Statement::At(place) => drop(document_state.place.replace(place.clone())),
+            Statement::At(place) => drop(document.place.replace(place.clone())),
             Statement::Text(text) => {
-                let Place { file, line } = document_state.place();
-                self.print(document_state, text, |it| Place {
+                let Place { file, line } = document.place();
+                self.print(document, text, |it| Place {
                     file: file.clone(),
                     line: line + it as u32,
                 })?;
             }
             Statement::Print(expr) => {
                 let value = self.value(expr)?;
-                self.print_value(document_state, &value)?;
+                self.print_value(document, &value)?;
             }
             Statement::If { test, then, otherwise } => {
                 let side = if self.condition(test)?.is_always() { then } else { otherwise };
                 return self.evaluator.step(|| self.body(side, &mut Vec::new())).map(Some);
             }
-            Statement::Import(it) => self.take_from_file(document_state, it)?,
+            Statement::Import(it) => self.import(document, it)?,
             Statement::Caller(it) => self.set(it.name.clone(), bound(it, &self.visible().into())),
             Statement::Refused(error) => return Err(error.clone()),
             _ => return Ok(None),
@@ -231,42 +232,37 @@ impl Render<'_> {
 
     fn print(
         &self,
-        document_state: &DocumentState<'_>,
+        document: &DocumentState<'_>,
         text: &str,
         at: impl Fn(usize) -> Place,
     ) -> Result<()> {
         self.evaluator.spend(1 + text.len() / 8)?;
-        document_state.sheet.borrow_mut().write(text, at);
+        document.output.borrow_mut().write(text, at);
         Ok(())
     }
 
-    fn print_value(&self, document_state: &DocumentState<'_>, value: &Value) -> Result<()> {
-        let place = document_state.place();
+    fn print_value(&self, document: &DocumentState<'_>, value: &Value) -> Result<()> {
+        let place = document.place();
         let lines = match value {
-            Value::Text(text) => document_state.captures.borrow().get(&Rc::as_ptr(text)).cloned(),
+            Value::Text(text) => document.captures.borrow().get(&Rc::as_ptr(text)).cloned(),
             _ => None,
         };
         let text = python::str(&self.evaluator.masked(value.require_defined()?)?);
-        self.print(document_state, &text, |index| {
+        self.print(document, &text, |index| {
             lines.as_ref().and_then(|it| it.1.get(index)).unwrap_or(&place).clone()
         })
     }
 
-    fn take_from_file(
-        &mut self,
-        document_state: &DocumentState<'_>,
-        statement: &TemplateImport,
-    ) -> Result<()> {
+    fn import(&mut self, document: &DocumentState<'_>, statement: &TemplateImport) -> Result<()> {
         let names = match self.value(&statement.name)? {
             Value::List(names) => names.to_vec(),
             name => vec![name.require_defined()?.clone()],
         };
-        let from = document_state.place().file;
-        let found =
-            names.iter().find_map(|name| document_state.library.load(name.as_text()?, &from));
+        let from = document.place().file;
+        let found = names.iter().find_map(|name| document.library.load(name.as_text()?, &from));
         let Some(template) = found else {
             let name = names.first().unwrap_or(&Value::None);
-            return match statement.borrowing {
+            return match statement.kind {
                 ImportKind::Text { ignore_missing: true } => Ok(()),
                 _ if !name.is_known() => Err(Error::undecided()),
                 _ => {
@@ -277,19 +273,19 @@ impl Render<'_> {
         let mut inner = Render::new(self.evaluator, true);
         inner.copies = match statement.has_context {
             true => self.visible(),
-            false => document_state.library.context_of(template.name()).into_iter().collect(),
+            false => document.library.context_of(template.name()).into_iter().collect(),
         };
-        let printed = document_state.capture(self.evaluator, || inner.file(&template))?;
-        let home = Rc::new(inner.visible());
+        let printed = document.capture(self.evaluator, || inner.file(&template))?;
+        let closure = Rc::new(inner.visible());
         let exported =
             inner.frames.into_iter().flatten().filter(|it| !it.0.starts_with(['_', '(']));
         let exported = exported.map(|(name, value)| match value {
-            Value::Macro(it) if it.home.is_none() => (Key::Text(name), bound(&it, &home)),
+            Value::Macro(it) if it.closure.is_none() => (Key::Text(name), bound(&it, &closure)),
             other => (Key::Text(name), other),
         });
         let module = Value::map(exported.chain([(PRINTED.into(), printed.clone())]));
-        match &statement.borrowing {
-            ImportKind::Text { .. } => self.print_value(document_state, &printed)?,
+        match &statement.kind {
+            ImportKind::Text { .. } => self.print_value(document, &printed)?,
             ImportKind::Module(alias) => self.set(alias.clone(), module),
             ImportKind::Names(names) => {
                 for (name, alias) in names {
@@ -303,7 +299,7 @@ impl Render<'_> {
         Ok(())
     }
 
-    /// Every variable that the statement at hand can see.
+    /// Every variable that the current statement can see.
     fn visible(&self) -> Frame {
         let frames = std::iter::once(&self.copies).chain(&self.frames);
         frames.flatten().map(|(name, value)| (name.clone(), value.clone())).collect()
@@ -312,7 +308,7 @@ impl Render<'_> {
     /// A call of what an import or the engine supplies.
     pub(super) fn call_in_document(
         &mut self,
-        document_state: &DocumentState<'_>,
+        document: &DocumentState<'_>,
         callee: &Expr,
         args: Args,
     ) -> Result<Value> {
@@ -321,12 +317,8 @@ impl Render<'_> {
             Expr::Attribute(target, name) => {
                 let target = self.reference(target)?;
                 if let Value::Proxy(proxy) = &target {
-                    return self.changeable(document_state.library.call(
-                        proxy,
-                        Some(name),
-                        &args,
-                        evaluator,
-                    )?);
+                    let result = document.library.call(proxy, Some(name), &args, evaluator)?;
+                    return self.changeable(result);
                 }
                 match self.macro_of(&target, name) {
                     Some(function) => function,
@@ -339,10 +331,8 @@ impl Render<'_> {
             other => self.reference(other)?,
         };
         match &function {
-            Value::Macro(definition) => self.call_macro_at_home(definition, &args),
-            Value::Proxy(it) => {
-                self.changeable(document_state.library.call(it, None, &args, evaluator)?)
-            }
+            Value::Macro(definition) => self.call_closure(definition, &args),
+            Value::Proxy(it) => self.changeable(document.library.call(it, None, &args, evaluator)?),
             other => Err(other.mismatch("a function")),
         }
     }
@@ -353,23 +343,23 @@ impl Render<'_> {
         member.filter(|it| matches!(it, Value::Macro(_)))
     }
 
-    fn call_macro_at_home(&mut self, definition: &Macro, args: &Args) -> Result<Value> {
+    fn call_closure(&mut self, definition: &Macro, args: &Args) -> Result<Value> {
         let mut inner = Render::new(self.evaluator, true);
-        inner.copies = definition.home.as_deref().cloned().unwrap_or_else(|| self.visible());
+        inner.copies = definition.closure.as_deref().cloned().unwrap_or_else(|| self.visible());
         inner.copies.extend(args.named.iter().filter(|it| &*it.0 == "caller").cloned());
         self.evaluator.spend(inner.copies.len() / 4)?;
         inner.call_macro(definition, args)
     }
 
-    /// What a loop visits. Unless it is taken to be empty, an unknown has one unknown item.
+    /// The items of a loop. An unknown has one unknown item, unless it is assumed to be empty.
     pub(super) fn items_in_document(
         &self,
-        document_state: &DocumentState<'_>,
+        document: &DocumentState<'_>,
         source: &Value,
     ) -> Result<Vec<Value>> {
         match source {
             Value::Unknown(_) => {
-                let has_any = document_state.pick(self.evaluator.truth(source)?);
+                let has_any = document.pick(self.evaluator.truth(source)?);
                 let item = Unknown::member(source, &Value::Int(0)).defined();
                 Ok(has_any.then(|| item.into()).into_iter().collect())
             }
@@ -379,18 +369,7 @@ impl Render<'_> {
     }
 }
 
-/// In a document, one expression that cannot be followed spoils only itself.
-pub(super) fn or_unknown(
-    document_state: &DocumentState<'_>,
-    result: Result<Value>,
-) -> Result<Value> {
-    match result {
-        Err(error) if error.kind == ErrorKind::Undecided => Ok(document_state.unknown_here()),
-        other => other,
-    }
-}
-
-/// The macro, seeing these variables wherever it is called.
-fn bound(definition: &Macro, home: &Rc<Frame>) -> Value {
-    Value::Macro(Rc::new(Macro { home: Some(home.clone()), ..definition.clone() }))
+/// The macro as a closure over these variables.
+fn bound(definition: &Macro, closure: &Rc<Frame>) -> Value {
+    Value::Macro(Rc::new(Macro { closure: Some(closure.clone()), ..definition.clone() }))
 }

@@ -5,12 +5,11 @@ use std::rc::Rc;
 
 use flushline_guard::Guard;
 
-use super::document::or_unknown;
 use super::statement::Render;
 use super::{Input, Parsing};
 use crate::ast::{Argument, Comparison, Expr};
 use crate::containers::Sequence;
-use crate::{Args, Error, Plugin, Result, Unknown, Value, filters, methods, operators};
+use crate::{Args, Error, ErrorKind, Plugin, Result, Unknown, Value, filters, methods, operators};
 
 impl Render<'_> {
     /// The value of an expression, with nothing left to render.
@@ -26,8 +25,8 @@ impl Render<'_> {
 
     fn holds(&self, value: &Value) -> Result<Guard> {
         let (logic, truth) = (self.evaluator.logic, self.evaluator.truth(value)?);
-        if let Some(document_state) = self.evaluator.document_state {
-            return Ok(document_state.pick(truth).into());
+        if let Some(document) = self.evaluator.document {
+            return Ok(document.pick(truth).into());
         }
         let possible = |guard| self.evaluator.is_possible(guard);
         Ok(match (possible(truth), possible(logic.not(truth))) {
@@ -38,8 +37,7 @@ impl Render<'_> {
 
     /// The value of an expression, which may be a cell or have members yet to be rendered.
     pub(super) fn reference(&mut self, expr: &Expr) -> Result<Value> {
-        let evaluator = self.evaluator;
-        evaluator.tracking_origin(expr, || self.evaluate(expr))
+        self.evaluator.tracking_origin(expr, || self.evaluate(expr))
     }
 
     fn evaluate(&mut self, expr: &Expr) -> Result<Value> {
@@ -82,9 +80,12 @@ impl Render<'_> {
         if let Ok(text @ Value::Text(_)) = &result {
             evaluator.spend_on(&[text])?;
         }
-        match evaluator.document_state {
-            Some(document_state) => or_unknown(document_state, result),
-            None => result,
+        match (evaluator.document, result) {
+            // The rest of a document still renders if one expression is undecided.
+            (Some(document), Err(error)) if error.kind == ErrorKind::Undecided => {
+                Ok(document.unknown_here())
+            }
+            (_, result) => result,
         }
     }
 
@@ -156,7 +157,7 @@ impl Render<'_> {
             _ => false,
         };
         if is_plain && let Some(found) = evaluator.scope.is_variable_among(name, &right) {
-            evaluator.depends_on(Input::Untold);
+            evaluator.depends_on(Input::Untracked);
             return Ok((found == matches!(how, Comparison::Equal | Comparison::In)).into());
         }
         evaluator.compare(&evaluator.settle(&self.variable(name)?)?, how, &right)
@@ -244,9 +245,9 @@ impl Render<'_> {
     }
 
     fn call(&mut self, callee: &Expr, arguments: &[Argument]) -> Result<Value> {
-        if let Some(document_state) = self.evaluator.document_state {
+        if let Some(document) = self.evaluator.document {
             let args = self.arguments(arguments)?;
-            return self.call_in_document(document_state, callee, args);
+            return self.call_in_document(document, callee, args);
         }
         match callee {
             Expr::Attribute(target, name) => {
@@ -258,7 +259,7 @@ impl Render<'_> {
                 let args = self.arguments(arguments)?;
                 match self.local(name) {
                     Some(Value::Macro(definition)) => self.call_macro(&definition, &args),
-                    // Such as what `joiner()` gives, whose result differs from call to call.
+                    // An example is a `joiner()`, whose result differs from call to call.
                     Some(Value::Unknown(_) | Value::Choice(_) | Value::Method(_)) => {
                         Err(Error::undecided())
                     }
@@ -316,12 +317,10 @@ impl Render<'_> {
         self.settle_all(&mut args)?;
         args.positional.insert(0, Value::Text(name.clone()));
         let dispatch = Plugin::anything(|evaluator, args| {
-            let rest = Args { positional: args.from(1).to_vec(), named: args.named.clone() };
-            methods::call(evaluator, args.input().text()?, &rest)
+            methods::call(evaluator, args.input().text()?, &args.without_input())
         });
         evaluator.apply(dispatch, &args, &|args| {
-            let rest = Args { positional: args.from(1).to_vec(), named: args.named.clone() };
-            evaluator.admit(Unknown::applied(".", name, &rest))
+            evaluator.admit(Unknown::applied(".", name, &args.without_input()))
         })
     }
 
@@ -350,7 +349,7 @@ impl Render<'_> {
         })
     }
 
-    /// Changes a container, on the path that leads here only.
+    /// Changes a container, but only under the guard of the current branch.
     fn mutate(&self, cell: &RefCell<Value>, name: &str, args: Args) -> Result<Value> {
         let evaluator = self.evaluator;
         let contents = |value: &Value| match value {

@@ -1,6 +1,5 @@
 //! Attributes, items and slices.
 
-use crate::Undefined;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -9,7 +8,7 @@ use super::branch::MAX_OPTIONS;
 use super::{Evaluator, Input};
 use crate::containers::Sequence;
 use crate::unknown::{Binding, operand};
-use crate::{Args, Error, Map, Result, Unknown, Value, methods, python};
+use crate::{Args, Error, Map, Result, Undefined, Unknown, Value, methods, python};
 
 impl Evaluator<'_> {
     /// `target[key]`. A missing member is undefined.
@@ -86,7 +85,7 @@ impl Evaluator<'_> {
     pub fn whole(&self, value: &Value) -> Result<Value> {
         match value {
             Value::Proxy(proxy) => {
-                self.ask_for(|| self.scope.whole(proxy, self), |_| Input::Untold)
+                self.ask_for(|| self.scope.whole(proxy, self), |_| Input::Untracked)
             }
             _ => Ok(value.clone()),
         }
@@ -100,7 +99,7 @@ impl Evaluator<'_> {
         })
     }
 
-    /// A look-up with an unknown key: each entry, under the condition that the key is its own.
+    /// A look-up with an unknown key: a choice among the entries, each guarded by its key.
     fn any_entry(&self, map: &Map, key: &Value) -> Result<Value> {
         let mut options = Vec::with_capacity(map.len() + 1);
         let mut none = Guard::ALWAYS;

@@ -1,8 +1,8 @@
-//! Spares rendering a large value again for each task that reads it.
+//! A cache that avoids rendering a large value again for each task that reads it.
 //!
-//! A rendering keeps what it asked of the scope, with the answers. A later evaluator asks the same,
-//! which is far cheaper, and takes the old result if every answer is the same. On the same ground it
-//! asks only for the names that have been doubted since.
+//! A rendering records its queries to the scope, with the answers. A later evaluator repeats the
+//! queries, which is far cheaper, and reuses the result if all answers are equal. If both scopes
+//! have the same [ground](super::Scope::ground), it repeats only those for invalidated names.
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::hash::BuildHasher;
@@ -15,24 +15,24 @@ use super::Evaluator;
 use crate::value::digest;
 use crate::{Args, Origins, Proxy, Result, Unknown, Value};
 
-/// What takes fewer steps than this is as quick to render again.
+/// A result that takes fewer steps than this is not worth caching.
 const MIN_STEPS: u32 = 12;
 /// One value is rendered for several hosts or kinds of scope in turn.
 const MAX_RESULTS_PER_VALUE: usize = 4;
 /// Past these, inputs would cost more memory and stack than they save time.
 const MAX_PENDING_INPUTS: usize = 20_000;
 const MAX_NESTING: u32 = 100;
-/// Work with this many questions is asked about as a whole, so that all that build on it share the answer.
+/// Inputs with this many queries are checked as a unit, so that their dependents share the check.
 const MIN_SHARED_QUESTIONS: usize = 16;
-/// Names share slots, which costs only a question.
+/// Names are hashed into this many slots. A collision costs only one extra query.
 const SLOTS: usize = 2048;
 
 /// Shared by the evaluators of one [`Logic`](flushline_guard::Logic) and one dialect.
 pub struct Memo {
     /// By the address of the value as it was written, the latest first.
-    results: RefCell<FxHashMap<*const (), Vec<Rc<Remembered>>>>,
+    results: RefCell<FxHashMap<*const (), Vec<Rc<CacheEntry>>>>,
     clock: Cell<u64>,
-    /// For each slot, when a name of it was last doubted.
+    /// For each slot, when one of its names was last invalidated.
     doubts: Box<[Cell<u64>]>,
     /// A remembered result is not computed again, so the origins must last as long as it does.
     pub origins: Origins,
@@ -40,8 +40,8 @@ pub struct Memo {
     protected: RefCell<FxHashMap<*const str, Weak<str>>>,
 }
 
-struct Remembered {
-    /// Kept so that its address stays its own.
+struct CacheEntry {
+    /// This is kept so that its address is not reused.
     _written: Value,
     premises: Guard,
     inputs: Rc<Inputs>,
@@ -51,7 +51,7 @@ struct Remembered {
 /// All that a piece of work depends on.
 pub(super) struct Inputs {
     asked: Vec<Input>,
-    /// The same with each question once and none nested, from when they are first asked again.
+    /// `asked`, flattened and without duplicates. It is computed on the first check.
     questions: OnceCell<Vec<Question>>,
     nesting: u32,
     can_be_asked_again: bool,
@@ -59,10 +59,10 @@ pub(super) struct Inputs {
     confirmed: Cell<Option<Stamp>>,
 }
 
-/// Where and when an evaluator asks. No answer can change as long as this does not.
+/// The context of a check. Equal stamps guarantee equal answers.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Stamp {
-    /// Just after the evaluator's scope has doubted its own names.
+    /// The time just after the evaluator's scope has invalidated its own names.
     time: u64,
     ground: Option<u64>,
     care: Guard,
@@ -70,7 +70,7 @@ pub(super) struct Stamp {
 
 struct Question {
     input: Input,
-    /// The slot of its name, if the scope called that steady when it was last asked.
+    /// The slot of its name, if the scope reported the name as steady at the last check.
     steady: Cell<Option<u16>>,
 }
 
@@ -81,10 +81,10 @@ pub(super) enum Input {
     Contains(Rc<Unknown>, Value, Option<Guard>),
     Call(Rc<(Rc<str>, Args, Value)>),
     Possible(Guard, bool),
-    Intricate(Guard, bool),
-    Those(Rc<Inputs>),
-    /// Such as an error, which depends on more than we can note.
-    Untold,
+    Complex(Guard, bool),
+    Nested(Rc<Inputs>),
+    /// A dependency that cannot be recorded, such as an error. It prevents caching.
+    Untracked,
 }
 
 impl Default for Memo {
@@ -99,7 +99,8 @@ fn slot(name: &str) -> u16 {
 }
 
 impl Memo {
-    /// Says that a name may now have another value, even on the same [ground](super::Scope::ground).
+    /// Invalidates a name: its value may have changed, even on the same
+    /// [ground](super::Scope::ground).
     pub fn doubt(&self, name: &str) {
         self.doubts[usize::from(slot(name))].set(self.tick());
     }
@@ -118,7 +119,7 @@ impl Memo {
         self.protected.borrow().contains_key(&Rc::as_ptr(text))
     }
 
-    /// A higher number than it has given before.
+    /// Advances the clock and returns the new time.
     pub fn tick(&self) -> u64 {
         self.clock.update(|time| time + 1);
         self.clock.get()
@@ -137,7 +138,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Asks the scope. What it reads to answer is no input, as it will be asked again.
+    /// Queries the scope without tracking its own reads, because a check repeats the whole query.
     pub(super) fn ask<T>(&self, question: impl FnOnce() -> T) -> T {
         let tracked = self.tracked.replace(0);
         let answer = question();
@@ -152,7 +153,7 @@ impl Evaluator<'_> {
         input: impl FnOnce(Value) -> Input,
     ) -> Result<Value> {
         let answer = self.ask(question);
-        self.depends_on(answer.clone().map_or(Input::Untold, input));
+        self.depends_on(answer.clone().map_or(Input::Untracked, input));
         answer
     }
 
@@ -165,14 +166,14 @@ impl Evaluator<'_> {
         let input = {
             let mut pending = self.pending.borrow_mut();
             let only = (pending.len() == start + 1).then(|| pending.pop()).flatten();
-            only.unwrap_or_else(|| Input::Those(Inputs::of(pending.drain(start..).collect())))
+            only.unwrap_or_else(|| Input::Nested(Inputs::of(pending.drain(start..).collect())))
         };
         self.depends_on(input.clone());
         (result, input)
     }
 
-    /// What `render` makes of a template or a container, or what it made of it before.
-    pub(super) fn recalling(
+    /// The cached rendering of a template or a container, or else the result of `render`.
+    pub(super) fn cached(
         &self,
         written: &Value,
         render: impl FnOnce() -> Result<Value>,
@@ -180,9 +181,9 @@ impl Evaluator<'_> {
         let (memo, address) = (self.scope.memo(), written.address());
         let premises = self.logic.premises();
         let earlier = memo.results.borrow().get(&address).cloned().unwrap_or_default();
-        let holds = |it: &&Rc<Remembered>| it.premises == premises && self.confirms(&it.inputs);
+        let holds = |it: &&Rc<CacheEntry>| it.premises == premises && self.confirms(&it.inputs);
         if let Some(found) = self.ask(|| earlier.iter().find(holds)) {
-            let input = Input::Those(found.inputs.clone());
+            let input = Input::Nested(found.inputs.clone());
             self.depends_on(input.clone());
             return (Ok(found.result.clone()), input);
         }
@@ -196,7 +197,7 @@ impl Evaluator<'_> {
             let mut results = memo.results.borrow_mut();
             let kept = results.entry(address).or_default();
             kept.truncate(MAX_RESULTS_PER_VALUE - 1);
-            kept.insert(0, Rc::new(Remembered { _written, premises, inputs, result }));
+            kept.insert(0, Rc::new(CacheEntry { _written, premises, inputs, result }));
         }
         (result, input)
     }
@@ -220,7 +221,7 @@ impl Evaluator<'_> {
         {
             return false;
         }
-        // Most work is not asked about twice on one ground, and is spared this.
+        // This runs only from the second check on a ground, which most results never reach.
         for question in then.iter().flat_map(|_| open()) {
             if let Input::Variable(name, _) = &question.input {
                 question.steady.set(self.scope.is_steady(name).then(|| slot(name)));
@@ -245,7 +246,7 @@ impl Evaluator<'_> {
     fn may_have_changed(&self, question: &Question, then: Stamp) -> bool {
         match (&question.input, question.steady.get()) {
             (_, Some(slot)) => self.scope.memo().doubts[usize::from(slot)].get() > then.time,
-            (Input::Possible(..) | Input::Intricate(..), _) => self.care() != then.care,
+            (Input::Possible(..) | Input::Complex(..), _) => self.care() != then.care,
             _ => true,
         }
     }
@@ -264,9 +265,9 @@ impl Evaluator<'_> {
                 self.scope.call(&call.0, &call.1, self).is_some_and(|now| is_still(now, &call.2))
             }
             Input::Possible(guard, answer) => self.logic.compatible(*guard, self.care()) == *answer,
-            Input::Intricate(guard, answer) => self.is_intricate(*guard) == *answer,
-            Input::Those(inner) => self.confirms(inner),
-            Input::Untold => false,
+            Input::Complex(guard, answer) => self.is_complex(*guard) == *answer,
+            Input::Nested(inner) => self.confirms(inner),
+            Input::Untracked => false,
         }
     }
 }
@@ -274,7 +275,7 @@ impl Evaluator<'_> {
 impl Input {
     fn bundled(self) -> Rc<Inputs> {
         match self {
-            Self::Those(inputs) => inputs,
+            Self::Nested(inputs) => inputs,
             one => Inputs::of(vec![one]),
         }
     }
@@ -285,11 +286,11 @@ impl Inputs {
         let (mut nesting, mut can_be_asked_again) = (0, true);
         for input in &asked {
             match input {
-                Input::Those(inner) => {
+                Input::Nested(inner) => {
                     nesting = nesting.max(inner.nesting + 1);
                     can_be_asked_again &= inner.can_be_asked_again;
                 }
-                Input::Untold => can_be_asked_again = false,
+                Input::Untracked => can_be_asked_again = false,
                 _ => {}
             }
         }
@@ -309,7 +310,7 @@ impl Inputs {
         let mut ahead: Vec<&Input> = self.asked.iter().rev().collect();
         while let Some(input) = ahead.pop() {
             let identity = match input {
-                Input::Those(inner) => digest(Rc::as_ptr(inner)),
+                Input::Nested(inner) => digest(Rc::as_ptr(inner)),
                 Input::Variable(name, value) => digest((name, value.fingerprint())),
                 Input::Member(proxy, pair) => {
                     digest((proxy, pair.each_ref().map(Value::fingerprint)))
@@ -319,7 +320,9 @@ impl Inputs {
             };
             match input {
                 _ if !seen.insert((std::mem::discriminant(input), identity)) => {}
-                Input::Those(inner) if !inner.is_shared() => ahead.extend(inner.asked.iter().rev()),
+                Input::Nested(inner) if !inner.is_shared() => {
+                    ahead.extend(inner.asked.iter().rev())
+                }
                 _ => found.push(Question { input: input.clone(), steady: Cell::new(None) }),
             }
         }

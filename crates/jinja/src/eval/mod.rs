@@ -35,10 +35,10 @@ const FUEL: u32 = 2_000_000;
 const PARTS_PER_STEP: usize = 32;
 /// How deep expressions, macros and variables that refer to variables may nest in all.
 const MAX_DEPTH: u32 = 400;
-/// A template that another reads takes as much of the stack as this many levels of an expression.
+/// Each nested template takes as much stack as this many levels of an expression.
 const LEVELS_PER_TEMPLATE: u32 = 5;
 
-/// A lighter container is not looked for in the [`Memo`]. Its members still are.
+/// A smaller container is not cached in the [`Memo`]. Its members still are.
 const MIN_REMEMBERED_WEIGHT: usize = 8;
 
 /// What an engine supplies to templates.
@@ -46,7 +46,7 @@ pub trait Scope {
     /// A variable as it was written, or [`Value::undefined`].
     fn variable(&self, name: &str, evaluator: &Evaluator<'_>) -> Result<Value>;
 
-    /// The name of a filter or test without any prefix that changes nothing.
+    /// The name of a filter or test without a redundant prefix such as `ansible.builtin.`.
     fn plugin_name<'n>(&self, name: &'n str) -> &'n str;
 
     /// The engine's filter of this name. It comes before Jinja's own.
@@ -54,7 +54,7 @@ pub trait Scope {
 
     fn test(&self, name: &str) -> Option<Plugin>;
 
-    /// Whether a filter or test that we lack may exist all the same.
+    /// Whether the real engine may have a filter or test that we do not implement.
     fn may_have_plugin(&self, name: &str) -> bool;
 
     /// Calls one of the engine's functions, if it has one of this name.
@@ -62,7 +62,7 @@ pub trait Scope {
 
     fn member(&self, proxy: &Proxy, key: &Value, evaluator: &Evaluator<'_>) -> Result<Value>;
 
-    /// The engine's own form of `item in container`, where it has several spellings of one question.
+    /// The engine's normal form of `item in container`, if that test has several spellings.
     fn contains(
         &self,
         container: &Unknown,
@@ -83,8 +83,9 @@ pub trait Scope {
 
     fn memo(&self) -> &Memo;
 
-    /// Scopes with one ground give a steady name one value, until the [`Memo`] is told to doubt it.
-    /// This is where a scope tells it of the names that it has on top of its ground.
+    /// Identifies the base variables of this scope. Scopes with the same ground give a steady name
+    /// the same value, until [`Memo::doubt`] invalidates it. An implementation must invalidate here
+    /// the names that it overrides.
     fn ground(&self) -> Option<u64> {
         None
     }
@@ -113,11 +114,11 @@ pub struct Dialect {
     pub reads_variables_first: bool,
     /// `do`, `break` and `continue` are known to be enabled.
     pub extensions: bool,
-    /// The members of a variable are rendered one by one, so a bad one spoils only itself.
+    /// The members of a variable are rendered separately, so an error affects only one.
     pub lazy_containers: bool,
     /// A variable that refers to an undefined one is undefined rather than an error.
     pub indirect_undefined: bool,
-    /// Type tests and `list` refuse undefined values, and a missing `else` is no longer one of them.
+    /// Type tests and `list` reject undefined values, and `default` keeps a missing `else`.
     pub strict_undefined: bool,
 }
 
@@ -136,19 +137,19 @@ impl Dialect {
     };
 }
 
-/// A template, kept so that its address stays its own, with its value unless it is being rendered.
+/// A template and its value, which is `None` while it renders. Keeping it reserves its address.
 type Rendered = (Rc<Template>, Option<Known>);
 
-/// With what it depends on.
+/// A value with the inputs that it depends on.
 type Known = (Value, Input);
 
 /// Evaluates templates against one unchanging set of variables.
 pub struct Evaluator<'a> {
     scope: &'a dyn Scope,
-    document_state: Option<&'a DocumentState<'a>>,
+    document: Option<&'a DocumentState<'a>>,
     pub logic: &'a Logic,
     pub dialect: Dialect,
-    /// Only the cases in which this holds are of interest.
+    /// The evaluator ignores the cases in which this guard is false.
     care: Cell<Guard>,
     variables: RefCell<FxHashMap<Rc<str>, Known>>,
     rendered: RefCell<FxHashMap<*const Template, Rendered>>,
@@ -157,7 +158,7 @@ pub struct Evaluator<'a> {
     fuel: Cell<u32>,
     depth: Cell<u32>,
     limit_hit: RefCell<Option<Rc<str>>>,
-    /// What the work in hand has depended on so far.
+    /// The inputs of the current rendering so far.
     pending: RefCell<Vec<Input>>,
     /// How many pieces of work are being tracked.
     tracked: Cell<u32>,
@@ -171,7 +172,7 @@ impl<'a> Evaluator<'a> {
     pub fn new(scope: &'a dyn Scope, logic: &'a Logic, dialect: Dialect, care: Guard) -> Self {
         Self {
             scope,
-            document_state: None,
+            document: None,
             logic,
             dialect,
             care: Cell::new(care),
@@ -206,17 +207,17 @@ impl<'a> Evaluator<'a> {
         self.care.get()
     }
 
-    /// From now on, only the cases in which `guard` holds too are of interest.
+    /// Narrows the `care` guard to the cases in which `guard` also holds.
     pub fn narrow(&self, guard: Guard) {
         self.care.set(self.logic.and(self.care(), guard));
     }
 
-    /// The same for a guard that is known to lie within those of interest so far.
+    /// Like [`narrow`](Self::narrow), for a guard that is known to imply the `care` guard.
     pub fn focus_on(&self, guard: Guard) {
         self.care.set(guard);
     }
 
-    /// Whether `guard` can hold in a case that is of interest.
+    /// Whether `guard` is compatible with the `care` guard.
     fn is_possible(&self, guard: Guard) -> bool {
         let answer = self.logic.compatible(guard, self.care());
         if !guard.is_decided() {
@@ -263,10 +264,7 @@ impl<'a> Evaluator<'a> {
     pub fn resolve_leniently(&self, value: &Value) -> Result<Value> {
         match value {
             Value::List(_) | Value::Map(_) => value.map_members(|it| self.resolve_leniently(it)),
-            _ => self.settle(value).or_else(|error| match error.kind {
-                ErrorKind::Undefined => Ok(Value::Undefined(error.into())),
-                _ => Err(error),
-            }),
+            _ => defer_undefined(self.settle(value), true),
         }
     }
 
@@ -314,7 +312,7 @@ impl<'a> Evaluator<'a> {
             Err(error) if error.kind == ErrorKind::Undefined && self.dialect.indirect_undefined => {
                 Ok(Value::Undefined(error.into()))
             }
-            other => Ok(self.named(self.tame(other?), name)),
+            other => Ok(self.named(self.blur_if_complex(other?), name)),
         }
     }
 
@@ -326,7 +324,7 @@ impl<'a> Evaluator<'a> {
     fn call_scope(&self, name: &str, args: &Args) -> Option<Result<Value>> {
         let answer = self.ask(|| self.scope.call(name, args, self))?;
         let input = |result| Input::Call(Rc::new((name.into(), args.clone(), result)));
-        self.depends_on(answer.clone().map_or(Input::Untold, input));
+        self.depends_on(answer.clone().map_or(Input::Untracked, input));
         Some(answer)
     }
 
@@ -369,25 +367,18 @@ impl<'a> Evaluator<'a> {
         match self.rendered.borrow().get(&address) {
             Some((_, Some(known))) => return Ok(self.reuse(known)),
             Some((_, None)) => {
-                self.depends_on(Input::Untold);
+                self.depends_on(Input::Untracked);
                 return Err(self.cycle_through(template));
             }
             None => {}
         }
         self.rendered.borrow_mut().insert(address, (template.clone(), None));
-        let (result, input) = self.recalling(value, || self.run(template));
-        let result = match result {
-            Err(error) if error.kind == ErrorKind::Undefined && self.dialect.lazy_containers => {
-                Ok(Value::Undefined(error.into()))
-            }
-            other => other,
-        };
+        let (result, input) = self.cached(value, || self.run(template));
+        let result = defer_undefined(result, self.dialect.lazy_containers);
+        let mut rendered = self.rendered.borrow_mut();
         match &result {
-            Ok(it) => self
-                .rendered
-                .borrow_mut()
-                .insert(address, (template.clone(), Some((it.clone(), input)))),
-            Err(_) => self.rendered.borrow_mut().remove(&address),
+            Ok(it) => rendered.insert(address, (template.clone(), Some((it.clone(), input)))),
+            Err(_) => rendered.remove(&address),
         };
         result
     }
@@ -420,7 +411,7 @@ impl<'a> Evaluator<'a> {
             _ if value.holds().weight < MIN_REMEMBERED_WEIGHT || value.holds().cells => {
                 self.settle_members(value)
             }
-            _ => self.recalling(value, || self.settle_members(value)).0,
+            _ => self.cached(value, || self.settle_members(value)).0,
         })
     }
 
@@ -464,7 +455,7 @@ impl<'a> Evaluator<'a> {
     fn note(&self, error: &Error) {
         if error.kind == ErrorKind::Limit {
             self.limit_hit.replace(Some(error.message.clone()));
-            self.depends_on(Input::Untold);
+            self.depends_on(Input::Untracked);
         }
     }
 
@@ -486,9 +477,9 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Charges for the items of a list that has just been built.
-    pub(crate) fn paid_for(&self, built: Value) -> Result<Value> {
+    pub(crate) fn charged_for(&self, built: Value) -> Result<Value> {
         if let Value::List(list) = &built {
-            // The work is done, so all that is left is spent even if that is too little.
+            // The work is already done, so this uses up the remaining fuel instead of failing.
             self.spend((list.len() / 2).min(self.fuel.get() as usize))?;
         }
         Ok(built)
@@ -511,5 +502,15 @@ impl<'a> Evaluator<'a> {
         let left = left.ok_or_else(|| Error::limit(format!("templates take over {FUEL} steps")))?;
         self.fuel.set(left);
         Ok(())
+    }
+}
+
+/// If `is_enabled`, turns an "undefined" error into an undefined value, which fails only when used.
+fn defer_undefined(result: Result<Value>, is_enabled: bool) -> Result<Value> {
+    match result {
+        Err(error) if is_enabled && error.kind == ErrorKind::Undefined => {
+            Ok(Value::Undefined(error.into()))
+        }
+        other => other,
     }
 }

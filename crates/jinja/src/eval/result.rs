@@ -1,13 +1,12 @@
 //! The type of a template's result, which Ansible has decided in three ways over its releases.
 
-use crate::Undefined;
 use std::rc::Rc;
 
 use regex_lite::Regex;
 
 use super::{Evaluator, Input};
 use crate::containers::Sequence;
-use crate::{Error, Result, Template, Unknown, Value, python};
+use crate::{Error, Result, Template, Undefined, Unknown, Value, python};
 
 /// The result of one of these filters is never parsed.
 const TEXT_FILTERS: [&str; 5] = ["string", "to_json", "to_nice_json", "to_yaml", "to_nice_yaml"];
@@ -58,7 +57,7 @@ impl Evaluator<'_> {
 
     fn output(&self, pieces: Vec<Value>) -> Result<Value> {
         self.each(&self.joined(pieces)?, |value| match value {
-            // Here a missing `else` is no text but an object, which some users of it refuse.
+            // Here a missing `else` is an object, not text, and some consumers reject it.
             Value::Undefined(Undefined::MissingElse) if self.dialect.strict_undefined => {
                 Ok(Unknown::opaque(value).into())
             }
@@ -147,7 +146,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// Jinja drops the last line break of a template, and Ansible puts it back if the result is text.
+    /// Restores the final line breaks that Jinja drops, as Ansible does for a text result.
     fn with_newlines(&self, value: &Value, template: &Template) -> Result<Value> {
         let count = |text: &str| text.len() - text.trim_end_matches('\n').len();
         let wanted = count(template.source());
@@ -167,7 +166,7 @@ impl Evaluator<'_> {
         }
     }
 
-    /// `{{ name }}` alone is not rendered if the variable is written as a number, a boolean or null.
+    /// `{{ name }}` alone keeps its type if the variable is written as a number, boolean or null.
     fn unless_scalar(&self, name: &Rc<str>, rendered: Value) -> Result<Value> {
         if !matches!(rendered, Value::Text(_) | Value::Choice(_)) {
             return Ok(rendered);

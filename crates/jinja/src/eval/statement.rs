@@ -15,7 +15,7 @@ pub(super) type Frame = FxHashMap<Rc<str>, Value>;
 /// One rendering of one template.
 pub(super) struct Render<'e> {
     pub(super) evaluator: &'e Evaluator<'e>,
-    /// The undecided branches that lead to the statement at hand.
+    /// The guard of the undecided branches that lead to the current statement.
     pub(super) path: Guard,
     pub(super) mutates: bool,
     /// Whether it has made a namespace, which is a mapping whose attributes can be set.
@@ -112,8 +112,8 @@ impl<'e> Render<'e> {
     }
 
     fn statement(&mut self, statement: &Statement, output: &mut Vec<Value>) -> Result<Flow> {
-        if let Some(document_state) = self.evaluator.document_state
-            && let Some(flow) = self.in_document(document_state, statement)?
+        if let Some(document) = self.evaluator.document
+            && let Some(flow) = self.in_document(document, statement)?
         {
             return Ok(flow);
         }
@@ -191,8 +191,8 @@ impl<'e> Render<'e> {
         let length_before = length(&source);
         let source = self.evaluator.whole(&self.evaluator.defined(&source)?)?;
         let source = self.evaluator.by_position(&source)?;
-        let items = match self.evaluator.document_state {
-            Some(document_state) => self.items_in_document(document_state, &source),
+        let items = match self.evaluator.document {
+            Some(document) => self.items_in_document(document, &source),
             None => self.evaluator.items(&source),
         };
         match items.and_then(|items| self.selected(each, items)) {
@@ -201,7 +201,7 @@ impl<'e> Render<'e> {
                 // Python would have gone on with the changed list.
                 Value::Cell(cell)
                     if length(&cell.borrow()) != length_before
-                        && self.evaluator.document_state.is_none() =>
+                        && self.evaluator.document.is_none() =>
                 {
                     Err(Error::undecided())
                 }
@@ -252,7 +252,7 @@ impl<'e> Render<'e> {
 
     fn assign(&mut self, target: &Expr, value: Value) -> Result<()> {
         match target {
-            Expr::Variable(name) if self.evaluator.document_state.is_some() => {
+            Expr::Variable(name) if self.evaluator.document.is_some() => {
                 self.set(name.clone(), self.changeable(value)?);
             }
             Expr::Variable(name) => self.set(name.clone(), value),
@@ -273,18 +273,14 @@ impl<'e> Render<'e> {
                 }
             }
             Expr::Attribute(owner, name) => {
-                let may_be_namespace =
-                    self.has_namespace || self.evaluator.document_state.is_some();
+                let may_be_namespace = self.has_namespace || self.evaluator.document.is_some();
                 let (Value::Cell(cell), true) = (self.reference(owner)?, may_be_namespace) else {
                     return Err(Error::failed("only a namespace's attribute can be set"));
                 };
                 let mut entries = (**cell.borrow().closed_map()?).clone();
-                let before = entries.get(&Key::Text(name.clone())).cloned();
-                let before = before.unwrap_or_else(|| Value::undefined(name));
-                entries.insert(
-                    Key::Text(name.clone()),
-                    self.evaluator.either(self.path, value, before),
-                );
+                let key = Key::Text(name.clone());
+                let before = entries.get(&key).cloned().unwrap_or_else(|| Value::undefined(name));
+                entries.insert(key, self.evaluator.either(self.path, value, before));
                 cell.replace(Value::map(entries));
             }
             _ => return Err(Error::failed("this cannot be assigned to")),
@@ -294,9 +290,9 @@ impl<'e> Render<'e> {
 
     fn text_of(&mut self, body: &[Statement]) -> Result<Value> {
         let mut output = Vec::new();
-        if let Some(document_state) = self.evaluator.document_state {
+        if let Some(document) = self.evaluator.document {
             let evaluator = self.evaluator;
-            return document_state
+            return document
                 .capture(evaluator, || self.scoped(|it| it.body(body, &mut output)).map(drop));
         }
         self.scoped(|this| this.body(body, &mut output))?;
@@ -304,7 +300,7 @@ impl<'e> Render<'e> {
     }
 
     pub(super) fn call_macro(&mut self, definition: &Macro, args: &Args) -> Result<Value> {
-        // A macro sees the template's own variables, not those of the loops round its caller.
+        // A macro sees the template's variables, but not those of the loops around its caller.
         let callers = self.frames.split_off(1);
         let result = self.scoped(|this| {
             let is_parameter = |name: &str| definition.parameters.iter().any(|it| *it.0 == *name);

@@ -1,4 +1,4 @@
-//! Tells [`Origins`](crate::Origins) which values an expression reads by name, and what it computes from what.
+//! Reports to [`Origins`](crate::Origins) what each expression reads and computes.
 
 use super::Evaluator;
 use crate::ast::{Argument, Expr};
@@ -23,7 +23,7 @@ impl Evaluator<'_> {
         result
     }
 
-    /// Renders the templates in an operand, which may bring a secret that it did not yet hold.
+    /// Renders the templates in an operand, and records the result because it may hold a secret.
     pub(super) fn settle_operand(&self, operand: &Value) -> Result<Value> {
         let settled = self.settle(operand)?;
         self.operands.borrow_mut().extend(operand.is_deferred().then(|| settled.clone()));

@@ -2,13 +2,15 @@
 
 mod sequences;
 
-use crate::Undefined;
 use std::rc::Rc;
+
+use flushline_source::words::names_in;
 
 use crate::ast::Operator;
 use crate::range::Range;
 use crate::{
-    Args, Error, Evaluator, Key, Plugin, Result, Unknown, Value, methods, operators, python,
+    Args, Error, Evaluator, Key, Plugin, Result, Undefined, Unknown, Value, methods, operators,
+    python,
 };
 
 pub(crate) fn find(name: &str) -> Option<Plugin> {
@@ -47,22 +49,17 @@ pub(crate) fn find(name: &str) -> Option<Plugin> {
         "format" => Plugin::known(|_, args| {
             let values = match args.named.is_empty() {
                 true => Value::tuple(args.from(1).to_vec()),
-                false => keywords(args),
+                false => Value::map(args.entries()),
             };
             python::percent_format(&python::str(args.input()), &values).map(Value::from)
         }),
         "indent" => Plugin::known(indent),
-        "wordcount" => Plugin::known(|_, args| {
-            let text = python::str(args.input());
-            let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-            Ok(words.filter(|word| !word.is_empty()).count().into())
-        }),
+        "wordcount" => {
+            Plugin::known(|_, args| Ok(names_in(&python::str(args.input())).count().into()))
+        }
         "tojson" => Plugin::known(|_, args| {
-            let json = python::to_json(
-                args.input(),
-                args.given(1, "indent").map(Value::int).transpose()?,
-                true,
-            )?;
+            let indent = args.given(1, "indent").map(Value::int).transpose()?;
+            let json = python::to_json(args.input(), indent, true)?;
             // Jinja escapes these four for HTML.
             if json.contains(['<', '>', '&', '\'']) {
                 Err(Error::undecided())
@@ -95,9 +92,7 @@ pub(crate) fn function(name: &str) -> Option<Plugin> {
                 Some(map @ Value::Map(_)) => (**map.closed_map()?).clone().into_iter().collect(),
                 Some(pairs) => pairs.items()?.iter().map(pair).collect::<Result<_>>()?,
             };
-            entries.extend(
-                args.named.iter().map(|(name, value)| (Key::Text(name.clone()), value.clone())),
-            );
+            entries.extend(args.entries());
             Ok(Value::map(entries))
         }),
         "lipsum" | "cycler" | "joiner" => Plugin::UNKNOWN,
@@ -110,10 +105,6 @@ fn pair(value: &Value) -> Result<(Key, Value)> {
         [key, value] => Ok((key.to_key()?, value.clone())),
         _ => Err(Error::failed("expected pairs of key and value")),
     }
-}
-
-fn keywords(args: &Args) -> Value {
-    Value::map(args.named.iter().map(|(name, value)| (Key::Text(name.clone()), value.clone())))
 }
 
 fn method(args: &Args, name: &str) -> Result<Value> {
@@ -135,7 +126,7 @@ fn default(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     }
     let fallback = args.get(1, "default_value").cloned().unwrap_or_else(|| "".into());
     Ok(match (input, &fallback) {
-        // Unset and empty come to the same, so the value need not split in two.
+        // Undefined and empty give the same result, so no choice is needed.
         (Value::Unknown(unknown), Value::List(_) | Value::Map(_))
             if fallback.is_truthy() == Ok(false) && !keeps.is_decided() =>
         {
@@ -153,11 +144,8 @@ fn length(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
             let length = Unknown::applied(" | ", "length", args);
             Ok(evaluator.admit(Unknown { length_of: Some(Rc::clone(unknown)), ..length }))
         }
-        other => Ok(other
-            .closed_map()
-            .map_err(|_| other.mismatch("something with a length"))?
-            .len()
-            .into()),
+        Value::Map(map) if map.rest.is_none() => Ok(map.len().into()),
+        other => Err(other.mismatch("something with a length")),
     }
 }
 

@@ -166,7 +166,7 @@ fn map(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     mapped.collect::<Result<Vec<_>>>().map(Value::list)
 }
 
-/// Each item whose test is undecided doubles the lists that may come out.
+/// `select` and its relatives. Each undecided item doubles the number of possible lists.
 fn select(
     evaluator: &Evaluator<'_>,
     args: &Args,
@@ -208,7 +208,7 @@ fn select(
     Ok(evaluator.choose(ways.into_iter().map(|(guard, kept)| (guard, Value::list(kept)))))
 }
 
-/// Each item of the input, behind the known key that it is compared by.
+/// Pairs of comparison key and item. Fails as undecided if a key is unknown.
 fn keyed(
     evaluator: &Evaluator<'_>,
     args: &Args,

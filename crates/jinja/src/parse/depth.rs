@@ -1,5 +1,5 @@
-//! Refuses what would take the parser too deep. It bounds brackets, but it recurses for each `not`
-//! and `elif`, and so does dropping its tree for each link of a chain. A browser's stack is small.
+//! Rejects templates that could overflow a browser's small stack. The parser limits brackets, but
+//! it recurses for each `not` and `elif`, and dropping its tree recurses along each chain.
 
 use minijinja::machinery::{self, Token};
 use minijinja::syntax::SyntaxConfig;
@@ -7,7 +7,7 @@ use minijinja::syntax::SyntaxConfig;
 use super::too_deep;
 use crate::{Error, Result};
 
-/// Of one term with those that are open round it. No tree that we take has as many.
+/// The most tokens in one term plus its enclosing terms. No accepted tree has this many.
 const MAX_TOKENS: usize = 1_000;
 const MAX_BRANCHES: usize = 200;
 

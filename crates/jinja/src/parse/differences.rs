@@ -6,7 +6,7 @@ use minijinja::syntax::SyntaxConfig;
 use crate::{Error, Result};
 
 /// Whether the source has a unary `+`, or a tuple without round brackets in `{{ }}` or a subscript.
-/// Our parser refuses these, and they are no errors.
+/// Jinja accepts these, but our parser does not.
 pub(super) fn has_unsupported_syntax(source: &str, is_expression: bool) -> bool {
     // For each open bracket, whether it is a subscript.
     let mut brackets = Vec::new();

@@ -36,7 +36,7 @@ impl Lowering {
         // The parser accepts `with context` and forgets it.
         let written = source.get(span.start_offset as usize..span.end_offset as usize);
         let says = |word| written.unwrap_or_default().split_whitespace().rev().nth(1) == Some(word);
-        let (name, has_context, borrowing) = match statement {
+        let (name, has_context, kind) = match statement {
             Stmt::Include(it) => {
                 (&it.name, !says("without"), ImportKind::Text { ignore_missing: it.ignore_missing })
             }
@@ -60,11 +60,8 @@ impl Lowering {
             }
             _ => return Ok(false),
         };
-        body.push(Statement::Import(Box::new(TemplateImport {
-            name: self.expr(name)?,
-            has_context,
-            borrowing,
-        })));
+        let import = TemplateImport { name: self.expr(name)?, has_context, kind };
+        body.push(Statement::Import(Box::new(import)));
         Ok(true)
     }
 }

@@ -55,7 +55,7 @@ impl Template {
     }
 }
 
-/// Whether the label of an unknown can be read back. One that is cut short or is prose cannot.
+/// Whether an unknown's label is a valid expression. A truncated label or prose is not.
 pub fn is_expression(label: &str) -> bool {
     !label.contains('…') && Template::expression(label.into()).check_syntax().is_ok()
 }

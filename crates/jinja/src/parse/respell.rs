@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-/// What the character at hand is part of.
+/// What the current character is part of.
 #[derive(Clone, Copy, PartialEq)]
 enum Context {
     Text,
@@ -14,8 +14,8 @@ enum Context {
 /// Makes each line break `\n`, and each kind of white space inside a tag a plain space.
 /// Drops the colon of `{% if ready: %}`.
 ///
-/// With `keeps_backslashes`, a backslash in a quoted string between `{{` and `}}` is no escape.
-/// The flag that is returned says whether such a backslash stands before the string's own quote.
+/// With `keeps_backslashes`, a backslash in a string between `{{` and `}}` is literal. The returned
+/// flag says whether such a backslash comes before the string's quote character.
 pub(super) fn for_parser(
     source: &str,
     is_expression: bool,

@@ -2,7 +2,7 @@ use crate::Value;
 
 const MAX_DEPTH: u32 = 100;
 
-/// What `ast.literal_eval` gives, or nothing if the text is no Python literal.
+/// Python's `ast.literal_eval`. Returns `None` if the text is not a literal.
 pub fn literal(text: &str) -> Option<Value> {
     LiteralParser { rest: text, depth: 0, takes_json_words: false }.whole()
 }

@@ -1,4 +1,4 @@
-//! Python's ways with known values: printing, reading, comparing and formatting them.
+//! Python's rules for printing, parsing, comparing and formatting known values.
 
 mod format;
 mod json;
@@ -43,7 +43,7 @@ pub fn equal(left: &Value, right: &Value) -> bool {
     }
 }
 
-/// The same for values that are [`equal`], as `1`, `1.0` and `True` are.
+/// A hash that is the same for [`equal`] values, such as `1`, `1.0` and `True`.
 pub fn equality_hash(value: &Value) -> u64 {
     match number(value) {
         Some(number) if number.abs() < 9e15 => Value::Float(number).fingerprint(),
@@ -69,7 +69,7 @@ pub fn order(left: &Value, right: &Value) -> Result<Ordering> {
         }
         (_, _, Some((left, right))) => left.partial_cmp(&right).ok_or_else(Error::undecided),
         _ => Err(Error::failed(format!(
-            "{} and {} have no order",
+            "{} and {} cannot be compared",
             left.type_name(),
             right.type_name()
         ))),
@@ -82,7 +82,7 @@ pub(crate) fn capitalize(text: &str) -> String {
     first.chain(characters.flat_map(char::to_lowercase)).collect()
 }
 
-/// A width to pad to, which must not be a way to fill the memory.
+/// Checks a padding width, so that a huge one cannot exhaust memory.
 pub(crate) fn width(width: i64) -> Result<usize> {
     u16::try_from(width.max(0)).map(usize::from).map_err(|_| Error::limit("a width is over 65535"))
 }

@@ -27,12 +27,12 @@ pub(crate) struct Argument {
     pub(crate) at: Location,
     /// Its texts may hold placeholders.
     pub(crate) value: Value,
-    pub(super) requisite_targets: Vec<RequisiteTarget>,
-    /// Of `names`, each with its own arguments.
+    pub(super) targets: Vec<RequisiteTarget>,
+    /// The entries of `names`, each with its own arguments.
     pub(super) names: Vec<(Arc<str>, Vec<Argument>)>,
 }
 
-/// A target of a requisite. It differs from what is written if an `_in` form was turned round.
+/// A target of a requisite. For a reversed `_in` form, it differs from the written `mention`.
 #[derive(Clone)]
 pub(super) struct RequisiteTarget {
     pub(super) module: Option<Arc<str>>,
@@ -44,8 +44,8 @@ pub(super) fn requisite(key: &str) -> Option<Requisite> {
     key.parse().ok()
 }
 
-/// The keyword that an `_in` form is the other end of.
-pub(super) fn turned(key: &str) -> Option<&str> {
+/// The forward form of an `_in` keyword: `watch` for `watch_in`.
+pub(super) fn forward_form(key: &str) -> Option<&str> {
     const KEYWORDS: [&str; 7] =
         ["require", "watch", "onchanges", "onfail", "prereq", "listen", "use"];
     key.strip_suffix("_in").filter(|keyword| KEYWORDS.contains(keyword))
@@ -53,7 +53,7 @@ pub(super) fn turned(key: &str) -> Option<&str> {
 
 impl Argument {
     pub(super) fn new(key: &str, at: Location, value: Value) -> Self {
-        Self { key: key.into(), at, value, requisite_targets: Vec::new(), names: Vec::new() }
+        Self { key: key.into(), at, value, targets: Vec::new(), names: Vec::new() }
     }
 }
 
@@ -86,13 +86,11 @@ impl DeclarationReader<'_> {
         Err(self.rendered.at(node).note(why))
     }
 
-    /// The states under one ID. Those that are written `mod:` come before those written `mod.fun:`.
+    /// The states under one ID. Those written as `mod:` come before those written as `mod.fun:`.
     pub(super) fn states(&self, key: &Node, body: &Node) -> Result<Vec<Declaration>, Note> {
         let Some(id) = self.text(key).filter(|_| key.as_text().is_some()) else {
-            return self.refuse(
-                key,
-                format!("an ID must be text, but this is {}; quote it", key.describe()),
-            );
+            let why = format!("an ID must be text, but this is {}; quote it", key.describe());
+            return self.refuse(key, why);
         };
         let start = |name: &str, at: Location| {
             let (module, function) =
@@ -111,20 +109,16 @@ impl DeclarationReader<'_> {
             return Ok(vec![start(&name, self.rendered.at(key))]);
         }
         let Some(entries) = body.as_map() else {
-            return self.refuse(
-                key,
-                format!("the ID '{id}' must hold states, but is {}", body.describe()),
-            );
+            let why = format!("the ID '{id}' must hold states, but is {}", body.describe());
+            return self.refuse(key, why);
         };
         let (mut plain, mut dotted) = (Vec::<Declaration>::new(), Vec::new());
         for (index, (name, args)) in entries.iter().enumerate() {
             let text = self.text(name).unwrap_or_default();
             let mut state = start(&text, self.rendered.at(if index == 0 { key } else { name }));
             if plain.iter().chain(&dotted).any(|it| it.module == state.module) {
-                return self.refuse(
-                    name,
-                    format!("the ID '{id}' has two states of the module {}", state.module),
-                );
+                let why = format!("the ID '{id}' has two states of the module {}", state.module);
+                return self.refuse(name, why);
             }
             let is_dotted = state.function.is_some();
             self.fill(&mut state, name, args)?;
@@ -139,32 +133,26 @@ impl DeclarationReader<'_> {
             Some(items) => items,
             None if args.as_text().is_some_and(has_placeholder) => &[],
             None if args.is_null() => {
-                return self.refuse(
-                    name,
-                    format!("a state of '{}' has no arguments, so drop its colon", state.id),
-                );
+                let why = format!("a state of '{}' has no arguments, so drop its colon", state.id);
+                return self.refuse(name, why);
             }
             None => {
-                return self.refuse(
-                    name,
-                    format!(
-                        "the arguments of '{}' must be a list, not {}",
-                        state.id,
-                        args.describe()
-                    ),
+                let why = format!(
+                    "the arguments of '{}' must be a list, not {}",
+                    state.id,
+                    args.describe()
                 );
+                return self.refuse(name, why);
             }
         };
         for item in items.iter().filter(|it| it.as_text().is_some_and(|it| !has_placeholder(it))) {
             let function = self.text(item).unwrap_or_default();
             if state.function.is_some() || function.contains(' ') {
-                return self.refuse(
-                    item,
-                    format!(
-                        "'{function}' is read as a second function of '{}'; is a colon missing?",
-                        state.id
-                    ),
+                let why = format!(
+                    "'{function}' is read as a second function of '{}'; is a colon missing?",
+                    state.id
                 );
+                return self.refuse(item, why);
             }
             state.function = Some(function);
         }
@@ -182,8 +170,8 @@ impl DeclarationReader<'_> {
                         .refuse(key, format!("{} shares its list item with another key", arg.key));
                 }
                 match args.iter_mut().find(|old: &&mut Argument| old.key == arg.key) {
-                    Some(old) if turned(&arg.key).is_some_and(|it| it != "listen") => {
-                        old.requisite_targets.extend(arg.requisite_targets)
+                    Some(old) if forward_form(&arg.key).is_some_and(|it| it != "listen") => {
+                        old.targets.extend(arg.targets)
                     }
                     _ => replace(&mut args, arg),
                 }
@@ -208,47 +196,38 @@ impl DeclarationReader<'_> {
                     .map_or((item, &[][..]), |it| (&it.0, it.1.one_or_many()));
                 arg.names.push((self.text(name).unwrap_or_default(), self.arguments(args)?));
             }
-        } else if must_be_list || turned(&name).is_some() || &*name == "use" {
+        } else if must_be_list || forward_form(&name).is_some() || &*name == "use" {
             for item in value.one_or_many() {
-                arg.requisite_targets.extend(self.requisite_target(&arg, item)?);
+                arg.targets.extend(self.target(&arg, item)?);
             }
         }
         Ok(arg)
     }
 
-    fn requisite_target(
-        &self,
-        arg: &Argument,
-        item: &Node,
-    ) -> Result<Option<RequisiteTarget>, Note> {
-        let (module, target) = match item.as_map() {
-            Some([(module, target)]) => (self.text(module).filter(|it| &**it != "id"), target),
-            Some([(module, target), ..]) if requisite(&arg.key).is_none() => {
-                (self.text(module), target)
+    fn target(&self, arg: &Argument, item: &Node) -> Result<Option<RequisiteTarget>, Note> {
+        let (module, node) = match item.as_map() {
+            Some([(module, node)]) => (self.text(module).filter(|it| &**it != "id"), node),
+            Some([(module, node), ..]) if requisite(&arg.key).is_none() => {
+                (self.text(module), node)
             }
             None if item.as_text().is_some() => (None, item),
             _ if requisite(&arg.key).is_none() => return Ok(None),
             _ => {
-                return self.refuse(
-                    item,
-                    format!("a target of {} must be an ID or `module: ID`", arg.key),
-                );
+                let why = format!("a target of {} must be an ID or `module: ID`", arg.key);
+                return self.refuse(item, why);
             }
         };
         if let Some(dotted) = module.as_ref().filter(|it| it.contains('.') && !it.contains("{{")) {
-            return self.refuse(
-                item,
-                format!("a requisite names a module and no function, so '{dotted}' is invalid"),
-            );
+            let why =
+                format!("a requisite takes a module without a function, so '{dotted}' is invalid");
+            return self.refuse(item, why);
         }
-        let text = match self.text(target) {
+        let text = match self.text(node) {
             Some(text) => text,
-            None if target.is_null() => return Ok(None),
+            None if node.is_null() => return Ok(None),
             None => {
-                return self.refuse(
-                    item,
-                    format!("a target of {} must be text, not {}", arg.key, target.describe()),
-                );
+                let why = format!("a target of {} must be text, not {}", arg.key, node.describe());
+                return self.refuse(item, why);
             }
         };
         let (keyword, keyword_at, at) = (arg.key.clone(), arg.at.clone(), self.rendered.at(item));

@@ -1,4 +1,4 @@
-//! What states do to each other before they are ordered: `extend`, `_in` forms, `use` and `exclude`.
+//! Applies `extend`, the `_in` forms, `use` and `exclude`, before states are ordered.
 
 use std::sync::Arc;
 
@@ -8,7 +8,9 @@ use flushline_source::glob::fnmatch;
 use flushline_trace::pattern::{is_templated, may_equal};
 use flushline_trace::states::{Consequence, Mention, UnresolvedTarget};
 
-use super::declaration::{Argument, Declaration, RequisiteTarget, replace, requisite, turned};
+use super::declaration::{
+    Argument, Declaration, RequisiteTarget, forward_form, replace, requisite,
+};
 use super::load::High;
 use crate::world::World;
 
@@ -35,41 +37,37 @@ impl High {
             return vec![index];
         }
         world.spend(self.declarations.len());
-        let has_text =
-            |index: &usize| self.declarations[*index].args.iter().any(|it| says(world, it, text));
+        let has_text = |index: &usize| {
+            self.declarations[*index].args.iter().any(|it| has_value(world, it, text))
+        };
         (0..self.declarations.len()).filter(is_of_module).filter(has_text).collect()
     }
 
-    /// Whether something unread or unknown could be what a target means.
-    fn may_hide(&self, world: &World<'_>, requisite_target: &RequisiteTarget) -> bool {
-        let mut rivals = self
+    /// Whether a target may refer to a state that is unread or has an unknown name.
+    fn may_hide(&self, world: &World<'_>, target: &RequisiteTarget) -> bool {
+        let mut others = self
             .declarations
             .iter()
-            .filter(|it| requisite_target.module.as_ref().is_none_or(|own| *own == it.module));
+            .filter(|it| target.module.as_ref().is_none_or(|own| *own == it.module));
         self.is_partial
-            || is_templated(&requisite_target.text)
-            || rivals.any(|it| {
-                let name = it
-                    .arg("name")
-                    .and_then(|it| it.value.as_text())
-                    .map(|it| world.placeholders.reveal(it));
-                name.as_deref()
-                    .into_iter()
-                    .chain([&*it.id])
-                    .any(|it| is_templated(it) && may_equal(it, &requisite_target.text))
+            || is_templated(&target.text)
+            || others.any(|it| {
+                let name = it.arg("name").and_then(|it| it.value.as_text());
+                let name = name.map(|it| world.placeholders.reveal(it));
+                let mut texts = name.as_deref().into_iter().chain([&*it.id]);
+                texts.any(|it| is_templated(it) && may_equal(it, &target.text))
             })
     }
 
-    fn loose_end(
+    fn unresolved(
         &self,
         world: &World<'_>,
         owner: &Declaration,
-        requisite_target: &RequisiteTarget,
+        target: &RequisiteTarget,
         consequence: Consequence,
     ) -> Option<UnresolvedTarget> {
-        let (present, mention) =
-            (self.presence(owner, &world.logic), requisite_target.mention.clone());
-        (!self.may_hide(world, requisite_target)).then(|| UnresolvedTarget {
+        let (present, mention) = (self.presence(owner, &world.logic), target.mention.clone());
+        (!self.may_hide(world, target)).then(|| UnresolvedTarget {
             owner: owner.id.clone(),
             mention,
             present,
@@ -97,7 +95,7 @@ impl High {
                         text: text.clone(),
                         at,
                     };
-                    unresolved_targets.extend(self.loose_end(
+                    unresolved_targets.extend(self.unresolved(
                         world,
                         first,
                         &RequisiteTarget { module, text, mention },
@@ -111,11 +109,8 @@ impl High {
             }
             for more in extension {
                 let siblings = self.under(&id);
-                match siblings
-                    .iter()
-                    .copied()
-                    .find(|it| self.declarations[*it].module == more.module)
-                {
+                let is_same_module = |it: &usize| self.declarations[*it].module == more.module;
+                match siblings.iter().copied().find(is_same_module) {
                     Some(index) => extend(&mut self.declarations[index], more),
                     None => {
                         let files = self.declarations[siblings[0]].files.clone();
@@ -127,33 +122,30 @@ impl High {
     }
 
     /// The states that a target of an `_in` form or of `use` means.
-    fn other_ends(&self, world: &World<'_>, requisite_target: &RequisiteTarget) -> Vec<usize> {
+    fn reverse_targets(&self, world: &World<'_>, target: &RequisiteTarget) -> Vec<usize> {
         let mut all = 0..self.declarations.len();
-        match requisite_target.module.as_deref() {
-            Some("sls") => all
-                .filter(|it| *self.sls_of(&self.declarations[*it]) == requisite_target.text)
-                .collect(),
-            Some(module) => Some(self.find(world, module, &requisite_target.text))
-                .filter(|it| it.len() == 1)
-                .unwrap_or_default(),
+        match target.module.as_deref() {
+            Some("sls") => {
+                all.filter(|it| *self.sls_of(&self.declarations[*it]) == target.text).collect()
+            }
+            Some(module) => {
+                let found = self.find(world, module, &target.text);
+                if found.len() == 1 { found } else { Vec::new() }
+            }
             None => {
                 let is_named_so = |it: &usize| {
                     self.declarations[*it]
                         .arg("name")
-                        .is_some_and(|it| says(world, it, &requisite_target.text))
+                        .is_some_and(|it| has_value(world, it, &target.text))
                 };
-                self.under(&requisite_target.text)
-                    .first()
-                    .copied()
-                    .or_else(|| all.find(is_named_so))
-                    .into_iter()
-                    .collect()
+                let by_id = self.under(&target.text).first().copied();
+                by_id.or_else(|| all.find(is_named_so)).into_iter().collect()
             }
         }
     }
 
-    /// Writes each `_in` form at its other end, and copies what `use` asks for.
-    pub(super) fn turn_round(
+    /// Turns each `_in` form into a requisite on its target, and copies the arguments for `use`.
+    pub(super) fn reverse_in_forms(
         &mut self,
         world: &World<'_>,
         unresolved_targets: &mut Vec<UnresolvedTarget>,
@@ -161,43 +153,35 @@ impl High {
         let mut additions: Vec<(usize, Vec<Argument>)> = Vec::new();
         for (index, owner) in self.declarations.iter().enumerate() {
             let is_wanted = |it: &&Argument| {
-                &*it.key == "use" || turned(&it.key).is_some_and(|it| it != "listen")
+                &*it.key == "use" || forward_form(&it.key).is_some_and(|it| it != "listen")
             };
-            for (arg, requisite_target) in owner
-                .args
-                .iter()
-                .filter(is_wanted)
-                .flat_map(|arg| arg.requisite_targets.iter().map(move |it| (arg, it)))
-            {
+            let args = owner.args.iter().filter(is_wanted);
+            for (arg, target) in args.flat_map(|arg| arg.targets.iter().map(move |it| (arg, it))) {
                 let (ends, keyword) =
-                    (self.other_ends(world, requisite_target), turned(&arg.key).unwrap_or("use"));
+                    (self.reverse_targets(world, target), forward_form(&arg.key).unwrap_or("use"));
                 if ends.is_empty() {
-                    let is_strict = keyword != "use"
-                        && requisite_target.module.as_deref().is_some_and(|it| it != "sls");
-                    let is_empty_file = self.files.iter().any(|it| it.sls == requisite_target.text);
+                    let is_strict =
+                        keyword != "use" && target.module.as_deref().is_some_and(|it| it != "sls");
+                    let is_empty_file = self.files.iter().any(|it| it.sls == target.text);
                     let consequence =
                         if is_strict { Consequence::RunIsRefused } else { Consequence::Dropped };
                     unresolved_targets.extend(
-                        self.loose_end(world, owner, requisite_target, consequence)
+                        self.unresolved(world, owner, target, consequence)
                             .filter(|_| is_strict || !is_empty_file),
                     );
                 }
                 additions.extend(ends.into_iter().map(|end| match &*arg.key {
-                    "use" => (index, lacking(owner, &self.declarations[end])),
-                    "use_in" => (end, lacking(&self.declarations[end], owner)),
+                    "use" => (index, args_to_copy(owner, &self.declarations[end])),
+                    "use_in" => (end, args_to_copy(&self.declarations[end], owner)),
                     _ => {
-                        let requisite_target = RequisiteTarget {
+                        let target = RequisiteTarget {
                             module: Some(owner.module.clone()),
                             text: owner.id.clone(),
-                            ..requisite_target.clone()
+                            ..target.clone()
                         };
-                        (
-                            end,
-                            vec![Argument {
-                                requisite_targets: vec![requisite_target],
-                                ..Argument::new(keyword, arg.at.clone(), Value::None)
-                            }],
-                        )
+                        let mut reversed = Argument::new(keyword, arg.at.clone(), Value::None);
+                        reversed.targets.push(target);
+                        (end, vec![reversed])
                     }
                 }));
             }
@@ -209,17 +193,14 @@ impl High {
 
     /// The declarations that are left, with the modules of one ID together.
     pub(super) fn remaining(&self) -> impl Iterator<Item = &Declaration> {
-        let firsts = self
-            .declarations
-            .iter()
-            .enumerate()
-            .filter(|it| self.under(&it.1.id).first() == Some(&it.0));
+        let all = self.declarations.iter().enumerate();
+        let firsts = all.filter(|it| self.under(&it.1.id).first() == Some(&it.0));
         let kept = firsts.filter(|it| !self.is_excluded(it.1));
         kept.flat_map(|it| self.under(&it.1.id)).map(|index| &self.declarations[*index])
     }
 }
 
-fn says(world: &World<'_>, arg: &Argument, text: &str) -> bool {
+fn has_value(world: &World<'_>, arg: &Argument, text: &str) -> bool {
     arg.value.as_text().is_some_and(|it| {
         it == text || (text.contains("{{") && world.placeholders.reveal(it) == text)
     })
@@ -236,17 +217,18 @@ fn extend(declaration: &mut Declaration, more: Declaration) {
 /// Appends to a list of requisites, and replaces any other argument.
 fn add_argument(args: &mut Vec<Argument>, new: Argument) {
     match args.iter_mut().find(|old| old.key == new.key && requisite(&new.key).is_some()) {
-        Some(old) => old.requisite_targets.extend(new.requisite_targets),
+        Some(old) => old.targets.extend(new.targets),
         None => replace(args, new),
     }
 }
 
-/// The arguments that `use` copies. The `_any` forms and `listen` are not spared.
-fn lacking(user: &Declaration, used: &Declaration) -> Vec<Argument> {
-    const KEPT_BACK: [&str; 8] =
+/// The arguments that `use` copies. These include the `_any` forms and `listen`.
+fn args_to_copy(user: &Declaration, used: &Declaration) -> Vec<Argument> {
+    const NOT_COPIED: [&str; 8] =
         ["name", "names", "use", "require", "watch", "prereq", "onfail", "onchanges"];
     let is_copied = |arg: &&Argument| {
-        !KEPT_BACK.contains(&turned(&arg.key).unwrap_or(&arg.key)) && user.arg(&arg.key).is_none()
+        !NOT_COPIED.contains(&forward_form(&arg.key).unwrap_or(&arg.key))
+            && user.arg(&arg.key).is_none()
     };
     used.args.iter().filter(is_copied).cloned().collect()
 }

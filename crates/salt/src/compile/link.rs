@@ -1,4 +1,4 @@
-//! Finds the states that each requisite means.
+//! Resolves the targets of each requisite to states.
 
 use flushline_source::Note;
 use flushline_source::glob::fnmatch;
@@ -26,34 +26,32 @@ pub(super) fn link(plan: &mut Plan, world: &World<'_>) {
     let (mut links, mut unresolved_targets, mut unmet) = (Vec::new(), Vec::new(), Vec::new());
     for (holder, state) in plan.states.iter().enumerate() {
         for arg in &state.args {
-            let is_turned = &*arg.key == "listen_in";
-            let Some(requisite) = requisite(&arg.key).or(is_turned.then_some(Requisite::Listen))
+            let is_reversed = &*arg.key == "listen_in";
+            let Some(requisite) = requisite(&arg.key).or(is_reversed.then_some(Requisite::Listen))
             else {
                 continue;
             };
-            for requisite_target in &arg.requisite_targets {
+            for target in &arg.targets {
                 if links.len() > MAX_LINKS {
-                    world.missing_states(
-                        GapKind::Limit,
-                        &arg.at,
-                        format!("this is left out, as the run has over {MAX_LINKS} requisites"),
-                    );
+                    let why =
+                        format!("this is left out, as the run has over {MAX_LINKS} requisites");
+                    world.missing_states(GapKind::Limit, &arg.at, why);
                     break;
                 }
                 let found = if requisite == Requisite::Listen {
-                    index.heard(requisite_target)
+                    index.listen_targets(target)
                 } else {
-                    index.targets(requisite_target)
+                    index.targets(target)
                 };
-                if found.is_empty() && !index.may_be_empty(requisite_target, requisite) {
-                    let consequence = match (requisite, &requisite_target.module) {
+                if found.is_empty() && !index.may_be_empty(target, requisite) {
+                    let consequence = match (requisite, &target.module) {
                         (Requisite::Listen, None) => Consequence::Dropped,
                         (Requisite::Listen, _) => Consequence::ListenerFails,
                         _ if world.release.requisites_checked_at_load => Consequence::RunIsRefused,
                         _ => Consequence::StateFails,
                     };
                     unmet.push((holder, plan.unresolved_targets.len() + unresolved_targets.len()));
-                    let (owner, mention) = (state.id.clone(), requisite_target.mention.clone());
+                    let (owner, mention) = (state.id.clone(), target.mention.clone());
                     unresolved_targets.push(UnresolvedTarget {
                         owner,
                         mention,
@@ -61,10 +59,11 @@ pub(super) fn link(plan: &mut Plan, world: &World<'_>) {
                         consequence,
                     });
                 }
+                let mention = &target.mention;
                 links.extend(found.into_iter().map(|other| {
                     let (holder, target) =
-                        if is_turned { (other, holder) } else { (holder, other) };
-                    Link { holder, target, requisite, mention: requisite_target.mention.clone() }
+                        if is_reversed { (other, holder) } else { (holder, other) };
+                    Link { holder, target, requisite, mention: mention.clone() }
                 }));
             }
         }
@@ -83,9 +82,7 @@ impl Plan {
     pub(crate) fn listener_crash(&self, world: &World<'_>) -> Option<Note> {
         let states = self.states.iter().filter(|it| world.logic.decide(it.present).is_always());
         let args = states.flat_map(|state| &state.args).filter(|arg| &*arg.key == "listen_in");
-        let bare = args
-            .flat_map(|arg| &arg.requisite_targets)
-            .find(|requisite_target| requisite_target.module.is_none())?;
+        let bare = args.flat_map(|arg| &arg.targets).find(|target| target.module.is_none())?;
         Some(bare.mention.at.note(format!(
         "`listen_in` names '{0}' without a module, so Salt crashes after the last state; write the module too, as in `service: {0}`",
         bare.mention.text
@@ -106,65 +103,60 @@ impl Index<'_> {
         self.plan.states.iter().enumerate().filter(|it| is_meant(it.1)).map(|it| it.0).collect()
     }
 
-    fn exactly(&self, requisite_target: &RequisiteTarget) -> Vec<usize> {
-        let named = self.by_text.get(&*requisite_target.text).into_iter().flatten().copied();
-        named.filter(|it| is_of_module(requisite_target, &self.plan.states[*it])).collect()
+    fn exactly(&self, target: &RequisiteTarget) -> Vec<usize> {
+        let named = self.by_text.get(&*target.text).into_iter().flatten().copied();
+        named.filter(|it| is_of_module(target, &self.plan.states[*it])).collect()
     }
 
-    fn targets(&self, requisite_target: &RequisiteTarget) -> Vec<usize> {
-        let fits = |text: &str| fnmatch(&requisite_target.text, text);
-        if requisite_target.module.as_deref() == Some("sls") {
+    fn targets(&self, target: &RequisiteTarget) -> Vec<usize> {
+        let fits = |text: &str| fnmatch(&target.text, text);
+        if target.module.as_deref() == Some("sls") {
             let reach = if self.world.release.sls_covers_includes { usize::MAX } else { 1 };
             let is_meant = |file| self.plan.lineage(file).take(reach).any(|it| fits(&it.sls));
             let meant: Vec<bool> = (0..self.plan.files.len()).map(is_meant).collect();
             return self.all(|state| meant[state.file]);
         }
-        match is_glob(&requisite_target.text) && !is_templated(&requisite_target.text) {
-            true => self.all(|state| {
-                is_of_module(requisite_target, state) && (fits(&state.id) || fits(&state.name))
-            }),
-            false => self.exactly(requisite_target),
+        match is_glob(&target.text) && !is_templated(&target.text) {
+            true => self
+                .all(|state| is_of_module(target, state) && (fits(&state.id) || fits(&state.name))),
+            false => self.exactly(target),
         }
     }
 
     /// `listen` takes no glob and no file, and a bare target means the first module that fits.
-    fn heard(&self, requisite_target: &RequisiteTarget) -> Vec<usize> {
-        let (found, states) = (self.exactly(requisite_target), &self.plan.states);
-        let Some(first) =
-            found.first().map(|it| &states[*it]).filter(|_| requisite_target.module.is_none())
+    fn listen_targets(&self, target: &RequisiteTarget) -> Vec<usize> {
+        let (found, states) = (self.exactly(target), &self.plan.states);
+        let Some(first) = found.first().map(|it| &states[*it]).filter(|_| target.module.is_none())
         else {
             return found;
         };
         self.exactly(&RequisiteTarget {
             module: Some(first.module.clone()),
             text: first.id.clone(),
-            ..requisite_target.clone()
+            ..target.clone()
         })
     }
 
-    /// Whether it is no fault, or none for certain, that a target means no state.
-    fn may_be_empty(&self, requisite_target: &RequisiteTarget, requisite: Requisite) -> bool {
+    /// Whether a target that matches no state is allowed, or may match an unknown state.
+    fn may_be_empty(&self, target: &RequisiteTarget, requisite: Requisite) -> bool {
         let Plan { states, files, is_partial, .. } = self.plan;
-        if *is_partial || is_templated(&requisite_target.text) {
+        if *is_partial || is_templated(&target.text) {
             return true;
         }
-        if requisite_target.module.as_deref() == Some("sls") && requisite != Requisite::Listen {
+        if target.module.as_deref() == Some("sls") && requisite != Requisite::Listen {
             return match self.world.release.sls_covers_includes {
-                true => is_glob(&requisite_target.text),
-                false => files.iter().any(|it| fnmatch(&requisite_target.text, &it.sls)),
+                true => is_glob(&target.text),
+                false => files.iter().any(|it| fnmatch(&target.text, &it.sls)),
             };
         }
         let could_be = |text: &str| {
-            is_templated(text)
-                && (is_glob(&requisite_target.text) || may_equal(text, &requisite_target.text))
+            is_templated(text) && (is_glob(&target.text) || may_equal(text, &target.text))
         };
         self.world.spend(states.len());
-        states.iter().any(|it| {
-            is_of_module(requisite_target, it) && (could_be(&it.id) || could_be(&it.name))
-        })
+        states.iter().any(|it| is_of_module(target, it) && (could_be(&it.id) || could_be(&it.name)))
     }
 }
 
-fn is_of_module(requisite_target: &RequisiteTarget, state: &State) -> bool {
-    requisite_target.module.as_ref().is_none_or(|module| *module == state.module)
+fn is_of_module(target: &RequisiteTarget, state: &State) -> bool {
+    target.module.as_ref().is_none_or(|module| *module == state.module)
 }

@@ -23,9 +23,9 @@ const MAX_DECLARATIONS: usize = 20_000;
 pub(super) struct High {
     pub(super) declarations: Vec<Declaration>,
     pub(super) by_id: FxHashMap<Arc<str>, Vec<usize>>,
-    /// Each is the modules under one ID.
+    /// The bodies of `extend`, each with the modules under one ID.
     pub(super) extensions: Vec<Vec<Declaration>>,
-    /// Each is whether it names a file, and the name.
+    /// The `exclude` entries: whether each names an SLS rather than an ID, and the name.
     pub(super) exclusions: Vec<(bool, Arc<str>)>,
     pub(super) files: Vec<File>,
     pub(super) refusal: Option<Note>,
@@ -58,23 +58,16 @@ impl High {
         let Wanted { name, at, when, .. } = wanted;
         let found = wanted.file.clone().map_or_else(|| context.tree.matching(name), |it| vec![it]);
         if is_templated(name) {
-            self.fault(
-                context,
-                Fault::Unfollowed(
-                    GapKind::UnknownValue,
-                    at.note(format!("it is unknown which file {name} is")),
-                ),
-                *when,
-            );
+            let note = at.note(format!("the SLS name {name} depends on an unknown value"));
+            self.fault(context, Fault::Unfollowed(GapKind::UnknownValue, note), *when);
         } else if found.is_empty() {
-            let root = Some(&*context.tree.root)
-                .filter(|it| !it.is_empty())
-                .unwrap_or("the working folder");
-            self.fault(
-                context,
-                Fault::Refused(at.note(format!("no SLS '{name}' was found in {root}"))),
-                *when,
-            );
+            let root = if context.tree.root.is_empty() {
+                "the working folder"
+            } else {
+                &context.tree.root
+            };
+            let note = at.note(format!("no SLS '{name}' was found in {root}"));
+            self.fault(context, Fault::Refused(note), *when);
         }
         let mut places = Vec::new();
         for sls in found {
@@ -88,7 +81,7 @@ impl High {
         places
     }
 
-    /// A file is there under one more condition, and so is all that it includes.
+    /// Makes a file, and all that it includes, also present under `when`.
     fn widen(&mut self, context: &Context<'_>, index: usize, when: Guard) {
         let (logic, mut open) = (&context.world.logic, vec![index]);
         while let Some(index) = open.pop() {
@@ -100,8 +93,8 @@ impl High {
         }
     }
 
-    /// What is wrong with a file that may not be loaded at all is looked past.
-    fn fault(&mut self, context: &Context<'_>, fault: Fault, when: Guard) {
+    /// Records a fault. It rejects the run only if the file is certain to be loaded.
+    pub(super) fn fault(&mut self, context: &Context<'_>, fault: Fault, when: Guard) {
         self.is_partial = true;
         match fault {
             Fault::Refused(note) if context.world.logic.decide(when).is_always() => {
@@ -163,7 +156,7 @@ impl High {
         }
     }
 
-    /// Takes in a file's own states. Returns their places, and what it includes.
+    /// Adds a file's own states. Returns their indexes and the file's includes.
     fn read(
         &mut self,
         context: &Context<'_>,
@@ -176,7 +169,7 @@ impl High {
             placeholders: &context.world.placeholders,
             file,
         };
-        let misshapen = |node: &Node, what: &str, shape: &str| {
+        let wrong_type = |node: &Node, what: &str, shape: &str| {
             let note = rendered
                 .at(node)
                 .note(format!("{what} must be {shape}, but is {}", node.describe()));
@@ -192,9 +185,9 @@ impl High {
         let entries = tree.as_map().or(is_empty.then_some(&[]));
         let (start, mut includes) = (self.declarations.len(), Vec::new());
         for (key, body) in
-            entries.ok_or_else(|| misshapen(tree, "an SLS file", "a mapping of IDs"))?
+            entries.ok_or_else(|| wrong_type(tree, "an SLS file", "a mapping of IDs"))?
         {
-            let list = |what| body.as_list().ok_or_else(|| misshapen(body, what, "a list"));
+            let list = |what| body.as_list().ok_or_else(|| wrong_type(body, what, "a list"));
             match key.as_text() {
                 Some("include") => {
                     for item in list("include")? {
@@ -202,7 +195,7 @@ impl High {
                             item.as_map().and_then(<[_]>::first).map_or(item, |in_env| &in_env.1);
                         let name = reader
                             .text(item)
-                            .ok_or_else(|| misshapen(item, "an include", "a name"))?;
+                            .ok_or_else(|| wrong_type(item, "an include", "a name"))?;
                         includes.push((absolute(&name, sls), rendered.at(item)));
                     }
                 }
@@ -214,7 +207,7 @@ impl High {
                 }
                 Some("extend") => {
                     for (id, body) in
-                        body.as_map().ok_or_else(|| misshapen(body, "extend", "a mapping"))?
+                        body.as_map().ok_or_else(|| wrong_type(body, "extend", "a mapping"))?
                     {
                         self.extensions.push(reader.states(id, body).map_err(Fault::Refused)?);
                     }
@@ -228,8 +221,8 @@ impl High {
 
     fn declare(&mut self, context: &Context<'_>, states: Vec<Declaration>, file: usize) {
         let Some(new) = states.first() else { return };
-        let rivals = self.under(&new.id).to_vec();
-        let Some(old) = rivals.first().map(|it| &self.declarations[*it]) else {
+        let others = self.under(&new.id).to_vec();
+        let Some(old) = others.first().map(|it| &self.declarations[*it]) else {
             return states.into_iter().for_each(|state| self.add(state));
         };
         let is_certain = |it: usize| context.world.logic.decide(self.files[it].present).is_always();
@@ -240,8 +233,8 @@ impl High {
             self.is_partial = true;
         }
         for state in states {
-            match rivals.iter().find(|it| self.declarations[**it].module == state.module) {
-                Some(rival) => self.declarations[*rival].files.push(file),
+            match others.iter().find(|it| self.declarations[**it].module == state.module) {
+                Some(other) => self.declarations[*other].files.push(file),
                 None => self.add(state),
             }
         }

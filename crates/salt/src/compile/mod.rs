@@ -20,6 +20,7 @@ pub(crate) use declaration::Argument;
 use declaration::{Declaration, replace};
 use load::High;
 
+use crate::data::one_or_many;
 use crate::orchestration::Fleet;
 use crate::platform;
 use crate::render::{Context, Fault};
@@ -48,7 +49,7 @@ pub(crate) struct State {
     pub(crate) function: Arc<str>,
     pub(crate) at: Location,
     pub(crate) file: usize,
-    /// When the top file brings it.
+    /// The condition under which the top file applies it.
     pub(crate) present: Guard,
     /// Its place among `names`, from 1.
     pub(crate) position: usize,
@@ -80,7 +81,7 @@ pub(crate) enum Request {
 #[derive(Clone)]
 pub(crate) struct Wanted {
     name: String,
-    /// The file, where it is not to be looked up by its name.
+    /// The file, if it is already known and need not be found by name.
     file: Option<Sls>,
     at: Location,
     when: Guard,
@@ -106,6 +107,11 @@ impl State {
         self.argument(key).map(|arg| &arg.value)
     }
 
+    /// An argument that may be a list or a single value.
+    pub(crate) fn list(&self, key: &str) -> &[Value] {
+        self.arg(key).map_or(&[], one_or_many)
+    }
+
     pub(crate) fn flag(&self, key: &str) -> Option<bool> {
         self.arg(key)?.is_truthy().ok()
     }
@@ -116,7 +122,7 @@ impl State {
 }
 
 impl Plan {
-    /// Renders and compiles on a minion of which `known` holds. The sides taken do not outlive it.
+    /// Renders and compiles for a minion, assuming `known`. The premises are restored afterwards.
     pub(crate) fn build(
         world: &World<'_>,
         minion: &Minion,
@@ -134,13 +140,13 @@ impl Plan {
         }
         let mut high = load(&Context::bare(world, &minion).among(fleet), request);
         let mut taken = Vec::new();
-        // A default does for a platform until it leads to an error, as every real host has one.
+        // A default platform is kept unless it causes an error, which no real host would hit.
         let read_at = choices.platform_read_at.take().filter(|_| high.is_partial);
         let mut default_entry_at = choices.default_entry_at.take();
         if let Some(at) = choices.platform_asked_at.take().or(read_at) {
             logic.replace_premises(premises);
             if let Some(os) = platform::settle(&mut minion.grains, logic) {
-                // What was printed before the choice would not meet what is printed after it.
+                // Output from before the choice may be inconsistent with it, so render again.
                 choices.made.take();
                 world.notes.gaps.borrow_mut().truncate(gaps);
                 taken.push((at, format!("grains.os == '{os}'").into()));
@@ -152,13 +158,8 @@ impl Plan {
             default_entry_at.map(|at| (at, "of a platform that is not in this table".into())),
         );
         logic.replace_premises(outer);
-        taken.extend(
-            choices
-                .made
-                .take()
-                .into_iter()
-                .filter_map(|it| Some((it.at, logic.describe(it.taken)?))),
-        );
+        let made = choices.made.take().into_iter();
+        taken.extend(made.filter_map(|it| Some((it.at, logic.describe(it.taken)?))));
         // A check renders the other sides too.
         for (at, condition) in taken.iter().filter(|_| world.mode != Some(RunMode::Explore)) {
             world.missing_states(GapKind::UnknownValue, at, format!("only the case {condition} is rendered; --grains, --pillar or --given picks another"));
@@ -174,16 +175,13 @@ impl Plan {
                 it.at.note(format!("the state '{}' names no function of {}", it.id, it.module)),
             );
         }
-        high.turn_round(world, &mut unresolved_targets);
+        high.reverse_in_forms(world, &mut unresolved_targets);
         let mut is_partial = high.is_partial;
         for declaration in high.remaining() {
             expand(world, declaration, high.presence(declaration, &world.logic), &mut states);
             if states.len() > MAX_STATES {
-                world.missing_states(
-                    GapKind::Limit,
-                    &declaration.at,
-                    format!("states are missing: a run may have {MAX_STATES}"),
-                );
+                let why = format!("states are missing: a run may have at most {MAX_STATES}");
+                world.missing_states(GapKind::Limit, &declaration.at, why);
                 states.truncate(MAX_STATES);
                 is_partial = true;
                 break;
@@ -197,15 +195,12 @@ impl Plan {
             it.consequence == Consequence::RunIsRefused
                 && world.logic.decide(it.present).is_always()
         };
-        let fatal = plan
-            .unresolved_targets
-            .iter()
-            .find(is_fatal)
-            .map(|it| it.mention.at.note(unmatched(it).to_string()));
+        let fatal = plan.unresolved_targets.iter().find(is_fatal);
+        let fatal = fatal.map(|it| it.mention.at.note(unmatched(it).to_string()));
         Self { refusal: plan.refusal.or(fatal), ..plan }
     }
 
-    /// A file and those that included it in turn.
+    /// A file and the chain of files that included it.
     pub(crate) fn lineage(&self, file: usize) -> impl Iterator<Item = &File> {
         std::iter::successors(self.files.get(file), |it| self.files.get(it.parent?))
     }
@@ -224,14 +219,7 @@ fn load(context: &Context<'_>, request: &Request) -> High {
     match wanted {
         Ok(wanted) => wanted.iter().for_each(|it| drop(high.load(context, it, None))),
         Err(Fault::Refused(note)) => high.refuse(note),
-        Err(Fault::Unfollowed(kind, note)) => {
-            context.world.missing_states(
-                kind,
-                &note.at,
-                format!("states are missing: {}", note.text),
-            );
-            high.is_partial = true;
-        }
+        Err(fault) => high.fault(context, fault, Guard::ALWAYS),
     }
     high
 }

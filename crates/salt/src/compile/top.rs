@@ -29,12 +29,9 @@ impl Context<'_> {
         let mut wanted = Vec::new();
         for (index, (name, entries)) in environments.iter().enumerate() {
             if index != base {
-                let name = name.to_text().unwrap_or_default();
-                world.missing_states(
-                    GapKind::Unsupported,
-                    &rendered.at(&environments[index].0),
-                    format!("{name} is not followed: a run has one environment"),
-                );
+                let text = name.to_text().unwrap_or_default();
+                let why = format!("{text} is not followed: a run has one environment");
+                world.missing_states(GapKind::Unsupported, &rendered.at(name), why);
                 continue;
             }
             let entries = entries.as_map().or(entries.is_null().then_some(&[]));
@@ -56,11 +53,8 @@ impl Context<'_> {
                     continue;
                 }
                 let named = |item: &Node| {
-                    Some(Wanted::new(
-                        world.placeholders.reveal(&item.to_text()?),
-                        rendered.at(item),
-                        when,
-                    ))
+                    let name = world.placeholders.reveal(&item.to_text()?);
+                    Some(Wanted::new(name, rendered.at(item), when))
                 };
                 wanted.extend(items.one_or_many().iter().filter_map(named));
             }
@@ -70,7 +64,7 @@ impl Context<'_> {
 }
 
 impl World<'_> {
-    /// Gives a minion what `--pillar-root` has for it.
+    /// Builds a minion's pillar from `--pillar-root`.
     pub(crate) fn build_pillar(&self, minion: &mut Minion) {
         let Some((tree, top)) = self.pillar_tree.and_then(|tree| Some((tree, tree.find("top")?)))
         else {
@@ -88,7 +82,7 @@ impl World<'_> {
             Err(fault) => builder.lacks(fault),
         }
         let PillarBuilder { pillar, is_complete, .. } = builder;
-        minion.pillar.lay(&pillar);
+        minion.pillar.merge(&pillar);
         minion.pillar.is_complete = is_complete;
     }
 }
@@ -103,11 +97,8 @@ struct PillarBuilder<'a> {
 impl PillarBuilder<'_> {
     fn lacks(&mut self, fault: Fault) {
         let (kind, note) = (fault.kind(), fault.into_note());
-        self.context.world.missing_values(
-            kind,
-            &note.at,
-            format!("part of the pillar is missing: {}", note.text),
-        );
+        let why = format!("part of the pillar is missing: {}", note.text);
+        self.context.world.missing_values(kind, &note.at, why);
         self.is_complete = false;
     }
 

@@ -50,7 +50,7 @@ impl Fleet {
     pub(crate) fn open(world: &World<'_>, inputs: &Inputs) -> Result<Self, Error> {
         let mut members =
             world.scenario.roster.as_deref().map(|it| roster(world, it)).transpose()?;
-        members.iter_mut().flatten().for_each(|it| equip(world, inputs, it));
+        members.iter_mut().flatten().for_each(|it| set_pillar(world, inputs, it));
         Ok(Self { has_roster: members.is_some(), members: members.unwrap_or_default().into() })
     }
 
@@ -63,7 +63,7 @@ impl Fleet {
         world.logic.decide(world.logic.within(guard, member.known))
     }
 
-    /// The IDs that a template is told of.
+    /// The minion IDs that a template's query, such as `mine.get`, returns.
     pub(crate) fn query(
         &self,
         world: &World<'_>,
@@ -79,27 +79,23 @@ impl Fleet {
             None => !it.minion.is_stand_in && self.reaches(world, target, it).is_always(),
         };
         let members = self.members.borrow();
-        members
-            .iter()
-            .filter(|it| it.is_down == wants_down)
-            .filter(is_found)
-            .map(|it| it.minion.id.clone())
-            .collect()
+        let found = members.iter().filter(|it| it.is_down == wants_down).filter(is_found);
+        found.map(|it| it.minion.id.clone()).collect()
     }
 
     fn add_named(&self, target: &Target) {
         let mut members = self.members.borrow_mut();
         for id in target.named_ids() {
             if members.len() < MAX_STAND_INS && members.iter().all(|it| *it.minion.id != *id) {
-                members.push(Member { query: None, ..Member::new(id, has_placeholder(id)) });
+                members.push(Member::new(id, has_placeholder(id)));
             }
         }
     }
 
     fn add_stand_in(&self, world: &World<'_>, target: &Target) {
         let members = self.members.borrow().clone();
-        let nickname = target.nickname();
-        let mut ids = (1..).map(|number| format!("{nickname}-{number}"));
+        let short_name = target.short_name();
+        let mut ids = (1..).map(|number| format!("{short_name}-{number}"));
         let id = ids.find(|id| members.iter().all(|it| *it.minion.id != **id)).unwrap_or_default();
         let mut member = Member { query: Some(target.clone()), ..Member::new(&id, true) };
         let premises = world.logic.replace_premises(Guard::ALWAYS);
@@ -111,8 +107,8 @@ impl Fleet {
         }
     }
 
-    /// Settles who there is, once the steps are known. A flag that a step sets starts unset.
-    pub(crate) fn muster(&self, world: &World<'_>, inputs: &Inputs, plan: &Plan) {
+    /// Completes the list of minions once the steps are known. Flags that steps set start unset.
+    pub(crate) fn complete(&self, world: &World<'_>, inputs: &Inputs, plan: &Plan) {
         if !self.has_roster {
             plan.states.iter().filter_map(target_of).for_each(|target| self.add_named(&target));
             let mut members = self.members.take();
@@ -123,7 +119,7 @@ impl Fleet {
                 world.missing_states(GapKind::Limit, &step.at, why);
             }
             members.push(Member::new(OTHERS, true));
-            members.iter_mut().for_each(|it| equip(world, inputs, it));
+            members.iter_mut().for_each(|it| set_pillar(world, inputs, it));
             self.members.replace(members);
         }
         let host_effects = plan
@@ -142,10 +138,10 @@ impl Fleet {
     }
 }
 
-fn equip(world: &World<'_>, inputs: &Inputs, Member { minion, own_pillar, .. }: &mut Member) {
+fn set_pillar(world: &World<'_>, inputs: &Inputs, Member { minion, own_pillar, .. }: &mut Member) {
     world.build_pillar(minion);
     minion.pillar.is_complete |= own_pillar.is_some() && world.pillar_tree.is_none();
-    own_pillar.iter().chain(&inputs.pillar).for_each(|more| minion.pillar.lay(more));
+    own_pillar.iter().chain(&inputs.pillar).for_each(|more| minion.pillar.merge(more));
 }
 
 fn roster(world: &World<'_>, file: &str) -> Result<Vec<Member>, Error> {
@@ -177,7 +173,7 @@ fn roster(world: &World<'_>, file: &str) -> Result<Vec<Member>, Error> {
             };
             match key.to_text().unwrap_or_default().as_str() {
                 "grains" => {
-                    member.minion.grains.lay(&mapping("grains")?);
+                    member.minion.grains.merge(&mapping("grains")?);
                     note_grains(world, &mapping("grains")?, &Location::new(&*file, key.line));
                 }
                 "pillar" => member.own_pillar = Some(mapping("pillar")?),

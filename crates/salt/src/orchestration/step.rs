@@ -80,8 +80,7 @@ impl Fleet {
     fn judge(&self, step: &State, visits: &[Visit], verdict: &mut Verdict) {
         let applies_states = &*step.function == "state";
         let expects_all = step.flag("expect_minions").unwrap_or(applies_states);
-        let spared: Vec<String> =
-            step.arg("fail_minions").map_or(&[][..], one_or_many).iter().map(python::str).collect();
+        let spared: Vec<String> = step.list("fail_minions").iter().map(python::str).collect();
         let is_spared =
             |host: &str| spared.iter().flat_map(|it| it.split(',')).any(|it| it.trim() == host);
         let has_failed = |it: &&Visit| {
@@ -150,23 +149,20 @@ impl Fleet {
         visit
     }
 
-    /// A run of its own, with its own IDs and listeners.
+    /// Applies the step's states on one minion, as a separate run with its own IDs and listeners.
     fn apply(&self, world: &World<'_>, step: &State, member: &Member, visit: &mut Visit) {
         let (logic, Some(request)) = (&world.logic, request(world, step)) else { return };
         let known = logic.and(member.known, visit.when);
         let mut minion = as_of_now(world, &member.minion, known);
         if let Some(pillar @ Value::Map(_)) = step.arg("pillar") {
             let pillar = Context::bare(world, &minion).revived(pillar);
-            minion.pillar.lay(&pillar);
+            minion.pillar.merge(&pillar);
         }
         let mut plan = Plan::build(world, &minion, known, self, &request);
-        // Neither a file that is not here nor data that we lack is the step's fault.
+        // A missing file or unknown data is a gap, not a failure of the step.
         if let Some(Note { at, text }) = plan.refusal.take_if(|_| plan.is_partial) {
-            world.missing_states(
-                GapKind::UnknownValue,
-                &at,
-                format!("the states of {} are not followed: {text}", step.id),
-            );
+            let why = format!("the states of '{}' are not followed: {text}", step.id);
+            world.missing_states(GapKind::UnknownValue, &at, why);
             plan.states.clear();
             plan.links.clear();
             plan.files.iter_mut().for_each(|it| it.is_read = false);
@@ -201,7 +197,7 @@ impl Fleet {
 }
 
 fn names(world: &World<'_>, step: &State) -> Vec<String> {
-    let listed = step.arg("sls").map_or(&[][..], one_or_many).iter().map(python::str);
+    let listed = step.list("sls").iter().map(python::str);
     listed
         .flat_map(|it| {
             it.split(',').map(|name| world.placeholders.reveal(name.trim())).collect::<Vec<_>>()
@@ -223,11 +219,8 @@ fn request(world: &World<'_>, step: &State) -> Option<Request> {
     };
     let file = world.tree.file(top);
     if file.is_none() {
-        world.missing_states(
-            GapKind::MissingFile,
-            &step.at,
-            format!("the states of {} are not followed: {top} was not found", step.id),
-        );
+        let why = format!("the states of '{}' are not followed: {top} was not found", step.id);
+        world.missing_states(GapKind::MissingFile, &step.at, why);
     }
     Some(Request::Top(world.tree.sls_at(&file?)))
 }
@@ -254,7 +247,7 @@ fn as_of_now(world: &World<'_>, minion: &Minion, known: Guard) -> Minion {
     now
 }
 
-/// A count or a percentage.
+/// The number of minions in a batch. `batch` is a count or a percentage.
 fn batch_size(step: &State, reached: usize) -> usize {
     let text = step.arg("batch").map(python::str).unwrap_or_default();
     let size = match text.strip_suffix('%') {

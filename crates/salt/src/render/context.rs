@@ -22,13 +22,13 @@ pub(crate) struct Context<'a> {
     pub(crate) world: &'a World<'a>,
     pub(crate) tree: &'a Tree<'a>,
     pub(crate) minion: &'a Minion,
-    /// Who answers queries about other minions.
+    /// The other minions, for queries such as `mine.get`.
     pub(crate) fleet: Option<&'a Fleet>,
     pub(super) sls: Option<&'a Sls>,
 }
 
 impl<'a> Context<'a> {
-    /// For the state tree, with no file at hand.
+    /// A context for the state tree, with no current file.
     pub(crate) fn bare(world: &'a World<'a>, minion: &'a Minion) -> Self {
         Self { world, tree: world.tree, minion, fleet: None, sls: None }
     }
@@ -157,13 +157,10 @@ impl Library for Context<'_> {
         let file = self.tree.file(&path::join(folder, name))?;
         self.world.has_read(&file);
         let unread = |why| {
-            self.world.missing_values(
-                GapKind::UnreadableFile,
-                &Location::new(&*file, 1),
-                format!("the file was not read: {why}"),
-            )
+            let why = format!("the file was not read: {why}");
+            self.world.missing_values(GapKind::UnreadableFile, &Location::new(&*file, 1), why)
         };
-        self.tree.template(&file, true).map_err(unread).ok()
+        self.tree.template(&file).map_err(unread).ok()
     }
 
     fn context_of(&self, file: &str) -> Vec<(Rc<str>, Value)> {
@@ -208,7 +205,7 @@ impl Library for Context<'_> {
                 self.function(&name.join("."), args, evaluator)
             }
             (store, Some(method)) => self.method_of_store(store, method, args, evaluator),
-            (store, None) => Err(Error::failed(format!("{store} is no function"))),
+            (store, None) => Err(Error::failed(format!("{store} is not a function"))),
         }
     }
 }

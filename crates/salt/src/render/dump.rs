@@ -1,10 +1,10 @@
-//! Writes values as YAML and JSON. Each must read back; its layout need not be Salt's.
+//! Writes values as YAML and JSON. The data matches Salt's, but the layout may differ.
 
 use flushline_jinja::{Result, Value, python};
 use flushline_source::yaml;
 
 pub(super) fn json(value: &Value, indent: Option<i64>, sort_keys: bool) -> Result<String> {
-    // A placeholder must stay one, even where the text is not read as JSON again.
+    // Placeholders must stay unescaped, because the text may never be parsed as JSON.
     let text = python::to_json(value, indent, sort_keys)?;
     Ok(text.replace("\\ue000", "\u{e000}").replace("\\ue001", "\u{e001}"))
 }
@@ -56,7 +56,7 @@ fn block(value: &Value) -> Vec<String> {
     lines
 }
 
-/// With text in double quotes.
+/// A YAML scalar, with text in double quotes.
 pub(super) fn scalar(value: &Value) -> String {
     match value {
         Value::None | Value::Undefined(_) => "null".into(),

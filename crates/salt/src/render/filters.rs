@@ -57,10 +57,8 @@ pub(super) fn filter(name: &str) -> Option<Plugin> {
         "regex_match" => Plugin::known(|ev, args| groups(ev, args, true)),
         "unique" => Plugin::known(|_, args| set_operation(args.input().items()?, |_| true)),
         "union" => Plugin::known(|_, args| {
-            set_operation(
-                [args.input().items()?, args.required(1, "other")?.items()?].concat(),
-                |_| true,
-            )
+            let both = [args.input().items()?, args.required(1, "other")?.items()?];
+            set_operation(both.concat(), |_| true)
         }),
         "intersect" => Plugin::known(|_, args| compare_sets(args, true)),
         "difference" => Plugin::known(|_, args| compare_sets(args, false)),
@@ -153,7 +151,6 @@ fn compare_sets(args: &Args, keeps_shared: bool) -> Result<Value> {
 /// The items that are wanted, each once.
 fn set_operation(items: Vec<Value>, is_wanted: impl Fn(u64) -> bool) -> Result<Value> {
     let mut seen = rustc_hash::FxHashSet::default();
-    let is_kept = |hash| is_wanted(hash) && seen.insert(hash);
-    let hashes: Vec<bool> = items.iter().map(python::equality_hash).map(is_kept).collect();
-    Ok(Value::list(items.into_iter().zip(hashes).filter(|it| it.1).map(|it| it.0)))
+    let mut is_kept = |hash| is_wanted(hash) && seen.insert(hash);
+    Ok(Value::list(items.into_iter().filter(|it| is_kept(python::equality_hash(it)))))
 }

@@ -42,7 +42,7 @@ impl Context<'_> {
         };
         let merge_lists =
             args.flag(if is_defaults { 2 } else { 3 }, "merge_lists").unwrap_or(false);
-        let merged = self.laid_over(&evaluator.snapshot(target)?, &over, merge_lists);
+        let merged = self.deep_merge(&evaluator.snapshot(target)?, &over, merge_lists);
         let copies =
             is_defaults && args.get(3, "in_place").is_some_and(|it| it.is_truthy() == Ok(false));
         match copies {
@@ -70,7 +70,7 @@ impl Context<'_> {
                     args.flag(3 + usize::from(is_pair), "merge_lists").unwrap_or(false);
                 let merged = layers
                     .into_iter()
-                    .reduce(|under, over| self.laid_over(&under, &over, merge_lists));
+                    .reduce(|under, over| self.deep_merge(&under, &over, merge_lists));
                 merged.unwrap_or(Value::None)
             }
             "defaults.deepcopy" => args.input().clone(),

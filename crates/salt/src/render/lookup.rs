@@ -12,7 +12,7 @@ use crate::{data, platform};
 impl Context<'_> {
     pub(super) fn options(&self) -> Store {
         let mut options = Store::unknown("opts");
-        options.lay(&Value::map([("id", self.minion.id.clone().into()), ("test", false.into())]));
+        options.merge(&Value::map([("id", self.minion.id.clone().into()), ("test", false.into())]));
         options
     }
 
@@ -63,12 +63,8 @@ impl Context<'_> {
         }
         let whole = evaluator
             .whole(&Value::proxy(if store == "grains" { "grains" } else { "pillar" }, None))?;
-        let entries = whole
-            .closed_map()
-            .ok()
-            .filter(|_| store != "opts")
-            .ok_or_else(Error::undecided)?
-            .iter();
+        let map = whole.closed_map().ok().filter(|_| store != "opts");
+        let entries = map.ok_or_else(Error::undecided)?.iter();
         match method {
             "copy" => Ok(whole.clone()),
             "keys" => Ok(Value::list(entries.map(|it| it.0.to_value()))),
@@ -101,7 +97,7 @@ impl Context<'_> {
         let path: Vec<&str> = key.split(delimiter).collect();
         let mut found = Found::Unset;
         for store in stores {
-            // Of the stores that could hold it, the last is where users set things.
+            // If several stores could hold the key, the last is where users would set it.
             match (self.find(store, &path, evaluator), &found) {
                 (_, Found::Value(_)) | (Found::Unset, _) => {}
                 (Found::Unknown(_), _) if *store == "opts" => {}
@@ -113,13 +109,13 @@ impl Context<'_> {
             let merge_lists = args.flag(3, "merge_nested_lists").unwrap_or(false);
             let under = evaluator.snapshot(default)?;
             let both_lists = matches!((&under, value), (Value::List(_), Value::List(_)));
-            return Ok(self.laid_over(&under, value, merge_lists || both_lists));
+            return Ok(self.deep_merge(&under, value, merge_lists || both_lists));
         }
         self.found_or(found, default, "".into(), evaluator)
     }
 
-    /// A deep merge. What is unknown of `over` is taken to override nothing.
-    pub(super) fn laid_over(&self, under: &Value, over: &Value, merge_lists: bool) -> Value {
+    /// A deep merge. The unknown parts of `over` are assumed to override nothing.
+    pub(super) fn deep_merge(&self, under: &Value, over: &Value, merge_lists: bool) -> Value {
         let setting = match over {
             Value::Unknown(unknown) => Some(unknown),
             Value::Map(map) => map.rest.as_ref(),
@@ -152,7 +148,7 @@ impl Context<'_> {
             Some(default) => default.to_key().ok(),
             None => Some("default".into()),
         };
-        // The default entry is for the values that are no keys, and so is no value itself.
+        // The `default` and `base` keys are not possible values of the grain.
         let is_value = |key: &&Key| {
             Some(*key) != default.as_ref()
                 && Some(*key) != named(4, "base").as_ref()
@@ -164,11 +160,8 @@ impl Context<'_> {
             Found::Unknown(unknown)
                 if default.is_some() && platform::is_named_in(unknown.label()) =>
             {
-                self.world
-                    .choices
-                    .default_entry_at
-                    .borrow_mut()
-                    .get_or_insert(location(&evaluator.place()));
+                let at = location(&evaluator.place());
+                self.world.choices.default_entry_at.borrow_mut().get_or_insert(at);
                 None
             }
             Found::Value(Value::Unknown(unknown)) => self.pick_key(&values, &unknown, evaluator)?,
@@ -191,7 +184,9 @@ impl Context<'_> {
         }
         let layers = [named(4, "base").and_then(|key| entry(&key)), own, merge.as_ref()];
         let layers = layers.into_iter().flatten().cloned();
-        Ok(layers.reduce(|under, over| self.laid_over(&under, &over, false)).unwrap_or(Value::None))
+        Ok(layers
+            .reduce(|under, over| self.deep_merge(&under, &over, false))
+            .unwrap_or(Value::None))
     }
 
     /// When an unknown is each of the keys. Each is a case that a check can render.
@@ -223,7 +218,7 @@ impl Context<'_> {
         Ok(guards.iter().position(|it| has_one && logic.assume(*it)).map(|place| keys[place]))
     }
 
-    /// An unknown that is the last resort is taken to be a key. Tables list the newest last.
+    /// Picks a key for an unknown `default`: the last possible one, which is usually the newest.
     fn some_key<'k>(
         &self,
         keys: &[&'k Key],

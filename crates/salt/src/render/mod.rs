@@ -22,12 +22,12 @@ pub(crate) use tags::in_plain_jinja;
 
 use crate::tree::Sls;
 
-/// Of the sides that a file's templates took, the last few are tried the other way after an error.
+/// After an error, this many of a file's latest choices are retried with the other side.
 const MAX_SECOND_TRIES: usize = 8;
 
 pub(crate) struct Rendered {
     pub(crate) tree: Node,
-    /// For each line of the YAML.
+    /// The source location of each line of the YAML.
     lines: Vec<Location>,
 }
 
@@ -66,10 +66,9 @@ impl Context<'_> {
         world.has_read(&sls.file);
         let template = self
             .tree
-            .template(&sls.file, false)
+            .template(&sls.file)
             .map_err(|it| unfollowed(format!("the file was not read: {it}")))?;
-        let uses_jinja = uses_jinja(template.source()).map_err(unfollowed)?;
-        if !uses_jinja {
+        if !uses_jinja(template.source()).map_err(unfollowed)? {
             let text = self.tree.files.read(&sls.file).unwrap_or_default();
             let lines = (1..=text.lines().count() as u32 + 1)
                 .map(|it| Location { line: it, ..start.clone() });
@@ -102,20 +101,17 @@ impl Context<'_> {
     }
 
     fn attempt(&self, template: &Template) -> Result<Rendered, Fault> {
-        let press = DocumentState::new(self);
-        let evaluator = self.evaluator().printing_on(&press);
+        let state = DocumentState::new(self);
+        let evaluator = self.evaluator().printing_on(&state);
         let result = evaluator.document(template);
         self.world.spend(evaluator.steps_taken() as usize + 100);
-        let here = || match press.place() {
+        let here = || match state.place() {
             Place { line: 0, .. } => Location::new(self.sls.map_or("", |it| &it.file), 1),
             place => location(&place),
         };
         if let Some(limit) = evaluator.limit_hit() {
-            self.world.missing_values(
-                GapKind::Limit,
-                &here(),
-                format!("a value is taken as unknown: {limit}"),
-            );
+            let why = format!("a value is taken as unknown: {limit}");
+            self.world.missing_values(GapKind::Limit, &here(), why);
         }
         let Document { text, lines, .. } = result.map_err(|error| match error.kind {
             ErrorKind::Undefined | ErrorKind::Syntax | ErrorKind::Failed => {
@@ -146,11 +142,8 @@ impl Context<'_> {
             let kept = text.lines().map(|line| if is_unknown_block(line) { "" } else { line });
             if let Ok(tree) = yaml::parse_restricted(&kept.collect::<Vec<_>>().join("\n")) {
                 for (line, at) in text.lines().zip(&lines).filter(|it| is_unknown_block(it.0)) {
-                    self.world.missing_states(
-                        GapKind::UnknownValue,
-                        at,
-                        format!("the YAML that {} prints is unknown", line.trim()),
-                    );
+                    let why = format!("the YAML that {} prints is unknown", line.trim());
+                    self.world.missing_states(GapKind::UnknownValue, at, why);
                 }
                 return Ok(Rendered { tree, lines });
             }
@@ -173,7 +166,9 @@ fn uses_jinja(text: &str) -> Result<bool, String> {
     let Some(line) = line.filter(|it| !it.starts_with('/')) else { return Ok(true) };
     let mut names = line.split('|').filter_map(|it| it.split_whitespace().next());
     match names.find(|name| !matches!(*name, "jinja" | "yaml" | "json" | "gpg" | "yaml_jinja")) {
-        Some(other) => Err(format!("the file needs the renderer {other}, which is never run")),
+        Some(other) => {
+            Err(format!("the file needs the renderer {other}, which flushline does not run"))
+        }
         None => Ok(line.contains("jinja")),
     }
 }

@@ -25,7 +25,7 @@ pub(crate) fn in_plain_jinja(source: &str) -> String {
     plain + rest
 }
 
-/// How far it is to the end of a mark that stands outside quotes.
+/// The length of `text` through the first `mark` outside quotes.
 fn length_up_to(text: &str, mark: &str) -> Option<usize> {
     let (mut quote, mut is_escaped) = (None, false);
     for (index, c) in text.char_indices().skip(2) {
@@ -41,7 +41,7 @@ fn length_up_to(text: &str, mark: &str) -> Option<usize> {
 }
 
 struct Tag<'t> {
-    /// With any sign that trims white space, and what stands before the name.
+    /// The text before the name, such as `{%- `.
     open: &'t str,
     name: &'t str,
     body: &'t str,

@@ -1,36 +1,38 @@
-//! What a state's requisites make of the results so far.
+//! Evaluates a state's requisites against the results so far.
 
 use flushline_guard::Guard;
 use flushline_trace::Reason;
-use flushline_trace::states::Requisite;
+use flushline_trace::states::Requisite::{
+    self, Onchanges, OnchangesAny, Onfail, OnfailAll, OnfailAny, Prereq, Require, RequireAny,
+    Watch, WatchAny,
+};
 
 use super::{Executor, StateResult};
 
-/// The first of these that holds decides.
+/// What the requisites decide. The first guard that holds applies.
 pub(super) struct Gate {
-    /// A skip that spreads like a failure.
+    /// When a requisite has failed. The skip then propagates like a failure.
     pub(super) fails: Guard,
-    /// The state that it spreads from.
-    pub(super) culprit: Option<usize>,
-    /// Skips that count as a success, each with why. That of `prereq` is the first.
-    pub(super) rests: [(Guard, Reason); 3],
+    /// The requisite that has failed.
+    pub(super) failed_by: Option<usize>,
+    /// The skips that count as a success, each with its reason. The first is for `prereq`.
+    pub(super) skips: [(Guard, Reason); 3],
     /// A watched state has changed.
-    pub(super) is_stirred: Guard,
+    pub(super) is_triggered: Guard,
     /// The dry run that it waits for has left no result.
-    pub(super) waits_in_vain: Guard,
+    pub(super) lacks_dry_result: Guard,
 }
 
 impl Executor<'_> {
-    /// Before a dry run, the holders of a `prereq` on the state have yet to run.
+    /// Evaluates the requisites. A dry run does not wait for the states with a `prereq` on it.
     pub(super) fn gate(&self, state: usize, is_dry: bool) -> Gate {
         let (logic, plan) = (&self.world.logic, self.plan);
         let is_heeded = |link: &&usize| !is_dry || !self.ignored_when_dry.contains(link);
         let own = plan.states[state].links.iter().filter(is_heeded).map(|it| &plan.links[*it]);
         let targets = |kind: Requisite| {
-            let results = if kind == Requisite::Prereq { &self.tried } else { &self.standings };
-            let holders = self.prereq_holders[state]
-                .iter()
-                .filter(move |_| kind == Requisite::Require && !is_dry);
+            let results = if kind == Prereq { &self.tried } else { &self.results };
+            let holders =
+                self.prereq_holders[state].iter().filter(move |_| kind == Require && !is_dry);
             let targets = own.clone().filter(move |it| it.requisite == kind).map(|it| it.target);
             targets.chain(holders.copied()).map(move |it| (it, &results[it]))
         };
@@ -42,48 +44,41 @@ impl Executor<'_> {
         let (failed, reached) = (|it: &StateResult| it.failed, |it: &StateResult| it.reached);
 
         let unmet = |kind: Requisite| match kind {
-            Requisite::RequireAny | Requisite::WatchAny => {
+            RequireAny | WatchAny => {
                 logic.without(any(kind, &failed), any(kind, &|it| logic.without(it.ran, it.failed)))
             }
             _ => any(kind, &failed),
         };
-        let strict = [
-            Requisite::Require,
-            Requisite::Watch,
-            Requisite::Prereq,
-            Requisite::RequireAny,
-            Requisite::WatchAny,
-        ];
+        let strict = [Require, Watch, Prereq, RequireAny, WatchAny];
         let failing = strict.into_iter().filter(|kind| !unmet(*kind).is_never());
-        let culprit = failing.flat_map(&targets).find(|it| !it.1.failed.is_never()).map(|it| it.0);
+        let failed_by =
+            failing.flat_map(&targets).find(|it| !it.1.failed.is_never()).map(|it| it.0);
 
-        let foreseen = any(Requisite::Prereq, &|it| it.pending);
-        let idle = any(Requisite::Prereq, &|it| logic.without(it.reached, it.pending));
-        // One target that is about to change and one that is not: Salt then asks no further.
+        let foreseen = any(Prereq, &|it| it.pending);
+        let idle = any(Prereq, &|it| logic.without(it.reached, it.pending));
+        // If one `prereq` target will change and another will not, Salt skips the other checks.
         let is_forced = logic.and(idle, foreseen);
         let no_failure = |kind: Requisite| {
             let quiet = any(kind, &|it| logic.without(succeeded(it), it.pending));
             let excused = any(kind, &|it| logic.and(it.ran, logic.or(it.failed, it.pending)));
-            if kind == Requisite::OnfailAll { quiet } else { logic.without(quiet, excused) }
+            if kind == OnfailAll { quiet } else { logic.without(quiet, excused) }
         };
-        let no_failure = logic
-            .any([Requisite::Onfail, Requisite::OnfailAny, Requisite::OnfailAll].map(no_failure));
+        let no_failure = logic.any([Onfail, OnfailAny, OnfailAll].map(no_failure));
         let of_onchanges = |test: &dyn Fn(&StateResult) -> Guard| {
-            logic.or(any(Requisite::Onchanges, test), any(Requisite::OnchangesAny, test))
+            logic.or(any(Onchanges, test), any(OnchangesAny, test))
         };
         let changed = of_onchanges(&brought_change);
-        let watched = logic
-            .or(any(Requisite::Watch, &brought_change), any(Requisite::WatchAny, &brought_change));
+        let watched = logic.or(any(Watch, &brought_change), any(WatchAny, &brought_change));
         let can_react = self.world.can_react(&plan.states[state].module) != Some(false);
-        let is_stirred = logic.and(watched, can_react.into());
+        let is_triggered = logic.and(watched, can_react.into());
         let unless_forced = |guard| logic.without(guard, is_forced);
         Gate {
             fails: logic.any(strict.map(unmet)),
-            culprit,
-            rests: [
+            failed_by,
+            skips: [
                 (logic.without(idle, foreseen), Reason::PrereqUnchanged),
                 (
-                    unless_forced(logic.without(no_failure, logic.and(changed, is_stirred))),
+                    unless_forced(logic.without(no_failure, logic.and(changed, is_triggered))),
                     Reason::OnfailUnused,
                 ),
                 (
@@ -91,8 +86,8 @@ impl Executor<'_> {
                     Reason::OnchangesUnchanged,
                 ),
             ],
-            is_stirred: unless_forced(is_stirred),
-            waits_in_vain: any(Requisite::Prereq, &|it| it.has_no_result),
+            is_triggered: unless_forced(is_triggered),
+            lacks_dry_result: any(Prereq, &|it| it.has_no_result),
         }
     }
 }

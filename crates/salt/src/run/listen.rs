@@ -20,9 +20,9 @@ impl Executor<'_> {
             _ => (ranks[it.holder], false),
         });
         let mut due = IndexMap::<usize, Guard>::new();
-        for link in links.into_iter().filter(|it| !self.standings[it.target].changed.is_never()) {
+        for link in links.into_iter().filter(|it| !self.results[it.target].changed.is_never()) {
             let when = due.entry(link.holder).or_insert(Guard::NEVER);
-            *when = logic.or(*when, self.standings[link.target].changed);
+            *when = logic.or(*when, self.results[link.target].changed);
         }
         for (index, when) in due {
             let state = &plan.states[index];
@@ -37,11 +37,11 @@ impl Executor<'_> {
             };
             self.push(Turn { status, changed, works, ..turn });
         }
-        self.complain(ranks, is_on);
+        self.fail_listeners(ranks, is_on);
     }
 
-    /// An unknown target of `listen_in` is only noticed if its state changes.
-    fn complain(&mut self, ranks: &[usize], is_on: Guard) {
+    /// Adds a failure for each unknown listener target. For `listen_in`, the state must change.
+    fn fail_listeners(&mut self, ranks: &[usize], is_on: Guard) {
         let (logic, plan) = (&self.world.logic, self.plan);
         let mut carriers: Vec<usize> = (0..plan.states.len()).collect();
         carriers.sort_by_key(|it| ranks[*it]);
@@ -52,7 +52,7 @@ impl Executor<'_> {
         {
             let end = &plan.unresolved_targets[place];
             let when = match &*end.mention.keyword {
-                "listen_in" => self.standings[index].changed,
+                "listen_in" => self.results[index].changed,
                 _ => logic.and(is_on, logic.decide(end.present)),
             };
             if end.consequence == Consequence::ListenerFails
@@ -60,7 +60,7 @@ impl Executor<'_> {
                 && seen.insert(end.mention.to_string())
             {
                 self.push(
-                    Turn::new(index, TurnKind::Complaint(place), Status::Failed, when)
+                    Turn::new(index, TurnKind::ListenError(place), Status::Failed, when)
                         .because(unmatched(end)),
                 );
             }

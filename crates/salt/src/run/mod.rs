@@ -61,19 +61,19 @@ pub(crate) enum TurnKind {
     Own,
     Watch,
     Listen,
-    /// The failure that Salt adds for this loose end of a listener.
-    Complaint(usize),
+    /// The failure that Salt adds for a listener, with the index of its unresolved target.
+    ListenError(usize),
 }
 
 /// A state's result, as requisites read it.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct StateResult {
     reached: Guard,
     failed: Guard,
     changed: Guard,
     /// It was called, or Salt takes it to have been.
     ran: Guard,
-    /// All that there is of it is a dry run that would change something.
+    /// Its only result is a dry run that would change something.
     pending: Guard,
     /// Its dry run was skipped in a way that leaves no result.
     has_no_result: Guard,
@@ -87,7 +87,7 @@ struct Executor<'a> {
     host: &'a str,
     /// Only on the master.
     fleet: Option<&'a Fleet>,
-    standings: Vec<StateResult>,
+    results: Vec<StateResult>,
     tried: Vec<StateResult>,
     /// For each state, those that have a `prereq` on it.
     prereq_holders: Vec<Vec<usize>>,
@@ -96,21 +96,6 @@ struct Executor<'a> {
     /// When the run is on, and no `failhard` has ended it.
     is_on: Guard,
     ended_by: Option<usize>,
-}
-
-impl StateResult {
-    const ABSENT: Self = {
-        let never = Guard::NEVER;
-        Self {
-            reached: never,
-            failed: never,
-            changed: never,
-            ran: never,
-            pending: never,
-            has_no_result: never,
-            origin: None,
-        }
-    };
 }
 
 impl Turn {
@@ -141,7 +126,7 @@ impl Turn {
 }
 
 impl StateRun {
-    /// Runs a plan where `when` holds. An exploration looks past a refusal.
+    /// Runs a plan where `when` holds. An exploration runs it even if Salt would refuse.
     pub(crate) fn of(
         world: &World<'_>,
         mut plan: Plan,
@@ -152,28 +137,23 @@ impl StateRun {
         let schedule = Schedule::of(&plan, world);
         if plan.refusal.is_none() {
             let is_noticed = |cycle: &&Vec<usize>| {
-                world.release.requisites_checked_at_load || is_blatant(&plan, cycle)
+                world.release.requisites_checked_at_load || is_direct_cycle(&plan, cycle)
             };
-            plan.refusal = schedule
-                .cycles
-                .iter()
-                .filter(is_noticed)
-                .find_map(|cycle| certain_cycle(world, &plan, cycle));
+            let mut noticed = schedule.cycles.iter().filter(is_noticed);
+            plan.refusal = noticed.find_map(|cycle| certain_cycle(world, &plan, cycle));
         }
         let count = plan.states.len();
         let mut prereq_holders = vec![Vec::new(); count];
         for link in plan.links.iter().filter(|it| it.requisite == Requisite::Prereq) {
             prereq_holders[link.target].push(link.holder);
         }
-        let (standings, tried) =
-            (vec![StateResult::ABSENT; count], vec![StateResult::ABSENT; count]);
         let mut executor = Executor {
             world,
             plan: &plan,
             host: &host,
             fleet,
-            standings,
-            tried,
+            results: vec![StateResult::default(); count],
+            tried: vec![StateResult::default(); count],
             prereq_holders,
             ignored_when_dry: schedule::ignored_when_dry(&plan, world),
             turns: Vec::new(),
@@ -195,7 +175,7 @@ impl StateRun {
 }
 
 /// Every release notices two states that name each other outright, as `module: ID`.
-fn is_blatant(plan: &Plan, cycle: &[usize]) -> bool {
+fn is_direct_cycle(plan: &Plan, cycle: &[usize]) -> bool {
     cycle.len() <= 2
         && cycle.iter().map(|link| &plan.links[*link]).all(|Link { target, mention, .. }| {
             let target = &plan.states[*target];
@@ -224,10 +204,8 @@ impl Executor<'_> {
     fn take(&mut self, slot: Slot) {
         let (Slot::Run(index) | Slot::Try { state: index, .. } | Slot::Cycle(index)) = slot;
         let (logic, state) = (&self.world.logic, &self.plan.states[index]);
-        let reached = logic.without(
-            logic.and(self.is_on, logic.decide(state.present)),
-            self.standings[index].reached,
-        );
+        let is_due = logic.and(self.is_on, logic.decide(state.present));
+        let reached = logic.without(is_due, self.results[index].reached);
         if reached.is_never() {
             return;
         }
@@ -241,49 +219,43 @@ impl Executor<'_> {
                 }
                 _ => None,
             };
-        let standing = match (broken, slot) {
+        let result = match (broken, slot) {
             (Some(_), Slot::Try { .. }) => {
                 return self.tried[index] =
-                    StateResult { reached, failed: reached, ..StateResult::ABSENT };
+                    StateResult { reached, failed: reached, ..Default::default() };
             }
             (Some((status, why)), _) => {
                 let turn = Turn::new(index, TurnKind::Own, status, reached).because(why);
                 let origin = self.push(Turn { is_failure: true, ..turn });
-                StateResult {
-                    reached,
-                    failed: reached,
-                    ran: reached,
-                    origin,
-                    ..StateResult::ABSENT
-                }
+                StateResult { reached, failed: reached, ran: reached, origin, ..Default::default() }
             }
             (None, Slot::Try { has_waited, .. }) => self.try_dry(index, reached, has_waited),
             (None, _) => self.call(index, reached),
         };
-        let before = self.standings[index];
-        let both = |part: fn(&StateResult) -> Guard| logic.or(part(&before), part(&standing));
-        self.standings[index] = StateResult {
+        let before = self.results[index];
+        let both = |part: fn(&StateResult) -> Guard| logic.or(part(&before), part(&result));
+        self.results[index] = StateResult {
             reached: both(|it| it.reached),
             failed: both(|it| it.failed),
             ran: both(|it| it.ran),
-            origin: standing.origin.or(before.origin),
-            ..standing
+            origin: result.origin.or(before.origin),
+            ..result
         };
-        if state.flag("failhard") == Some(true) && !standing.failed.is_never() {
-            self.is_on = logic.without(self.is_on, standing.failed);
-            self.ended_by = self.ended_by.or(standing.origin);
+        if state.flag("failhard") == Some(true) && !result.failed.is_never() {
+            self.is_on = logic.without(self.is_on, result.failed);
+            self.ended_by = self.ended_by.or(result.origin);
         }
     }
 
-    /// Emits the skip for a failed requisite. Returns what it leaves.
+    /// Emits the skip for a failed requisite, and returns the state's result.
     fn skip_for_failure(
         &mut self,
         index: usize,
         when: Guard,
-        culprit: Option<usize>,
+        failed_by: Option<usize>,
     ) -> StateResult {
-        let origin = culprit.and_then(|it| self.standings[it].origin);
-        let name = culprit.map_or("", |it| &self.plan.states[it].id);
+        let origin = failed_by.and_then(|it| self.results[it].origin);
+        let name = failed_by.map_or("", |it| &self.plan.states[it].id);
         let turn = Turn::new(index, TurnKind::Own, Status::Skipped, when)
             .because(Reason::RequisiteFailed { state: name.to_string() });
         let own = self.push(Turn { is_failure: true, cause: origin, ..turn });
@@ -293,25 +265,25 @@ impl Executor<'_> {
             failed: when,
             ran,
             origin: origin.or(own),
-            ..StateResult::ABSENT
+            ..Default::default()
         }
     }
 
-    /// A requisite that fails or skips it settles its real result as well.
+    /// Does a dry run. A requisite that fails or skips it also decides the real result.
     fn try_dry(&mut self, index: usize, reached: Guard, has_waited: bool) -> StateResult {
         let (logic, gate) = (&self.world.logic, self.gate(index, true));
         let verdict = self.world.verdict(&self.plan.states[index], self.host);
         let heeded = logic.without(reached, has_waited.into());
         let blocked = logic.and(heeded, gate.fails);
-        let (unskipped, _) = self.rest(index, logic.without(heeded, blocked), &gate);
+        let (unskipped, _) = self.skip_quietly(index, logic.without(heeded, blocked), &gate);
         // Even one that has waited is not called if its own `prereq` foresees no change.
-        let idle = logic.and(logic.without(reached, heeded), gate.rests[0].0);
+        let idle = logic.and(logic.without(reached, heeded), gate.skips[0].0);
         let called = logic.or(unskipped, logic.without(logic.without(reached, heeded), idle));
-        let rested = logic.without(heeded, logic.any([blocked, unskipped, gate.rests[0].0]));
+        let skipped = logic.without(heeded, logic.any([blocked, unskipped, gate.skips[0].0]));
         let has_no_result =
-            logic.and(rested, self.world.release.skipped_dry_run_fails_holder.into());
+            logic.and(skipped, self.world.release.skipped_dry_run_fails_holder.into());
         let fails = logic.without(logic.and(called, verdict.fails.into()), verdict.changes);
-        let reacts = logic.and(gate.is_stirred, has_waited.into());
+        let reacts = logic.and(gate.is_triggered, has_waited.into());
         let pending = logic.without(logic.and(called, logic.or(verdict.changes, reacts)), fails);
         let failed = logic.or(blocked, fails);
         self.tried[index] = StateResult {
@@ -320,23 +292,24 @@ impl Executor<'_> {
             pending,
             has_no_result,
             ran: called,
-            ..StateResult::ABSENT
+            ..Default::default()
         };
-        let skip = self.skip_for_failure(index, blocked, gate.culprit);
+        let skip = self.skip_for_failure(index, blocked, gate.failed_by);
         StateResult { reached: logic.without(heeded, called), ..skip }
     }
 
-    /// Emits the quiet skips. Returns when the state is still called, and when it only counts as such.
-    fn rest(&mut self, index: usize, mut called: Guard, gate: &Gate) -> (Guard, Guard) {
+    /// Emits the successful skips. Returns when the state is called, and when it only counts as
+    /// run.
+    fn skip_quietly(&mut self, index: usize, mut called: Guard, gate: &Gate) -> (Guard, Guard) {
         let logic = &self.world.logic;
         let counts = !self.world.release.onfail_needs_real_failure;
-        let counted = logic.and(called, logic.and(gate.rests[0].0, counts.into()));
-        let turns = gate.rests.clone().map(|(when, why)| {
+        let counted = logic.and(called, logic.and(gate.skips[0].0, counts.into()));
+        let turns = gate.skips.clone().map(|(when, why)| {
             let when = logic.and(called, when);
             called = logic.without(called, when);
             Turn::new(index, TurnKind::Own, Status::Skipped, when).because(why)
         });
-        // Where it may still run, the guard of that result says enough.
+        // If the state may still run, that turn's guard already implies the skips.
         turns.into_iter().filter(|_| called.is_never()).for_each(|turn| _ = self.push(turn));
         (called, counted)
     }
@@ -344,7 +317,7 @@ impl Executor<'_> {
     fn call(&mut self, index: usize, reached: Guard) -> StateResult {
         let (world, gate) = (self.world, self.gate(index, false));
         let (logic, tried) = (&world.logic, self.tried[index]);
-        let stuck = logic.and(reached, gate.waits_in_vain);
+        let stuck = logic.and(reached, gate.lacks_dry_result);
         let turn = Turn::new(index, TurnKind::Own, Status::Failed, stuck)
             .because(Reason::PrereqTargetSkipped);
         let stuck_turn = self.push(turn);
@@ -352,8 +325,8 @@ impl Executor<'_> {
         let blocked = logic.and(reached, gate.fails);
         // The target of a failed `prereq` is left with the result of its dry run.
         let spared = logic.and(blocked, tried.reached);
-        let skip = self.skip_for_failure(index, logic.without(blocked, spared), gate.culprit);
-        let holder = gate.culprit.map_or("", |it| &self.plan.states[it].id);
+        let skip = self.skip_for_failure(index, logic.without(blocked, spared), gate.failed_by);
+        let holder = gate.failed_by.map_or("", |it| &self.plan.states[it].id);
         let (untried, failed) = (logic.and(spared, tried.pending), logic.and(spared, tried.failed));
         let fine = logic.without(spared, logic.or(untried, failed));
         let mut origin = stuck_turn.or(skip.origin);
@@ -365,8 +338,8 @@ impl Executor<'_> {
             let turn = self.push(Turn { cause: skip.origin, works: Guard::NEVER, ..turn });
             origin = origin.or(turn);
         }
-        let (called, counted) = self.rest(index, logic.without(reached, blocked), &gate);
-        let own = self.perform(index, called, gate.is_stirred);
+        let (called, counted) = self.skip_quietly(index, logic.without(reached, blocked), &gate);
+        let own = self.perform(index, called, gate.is_triggered);
         let failed = logic.any([skip.failed, own.failed, failed, stuck]);
         StateResult {
             reached: whole,
@@ -380,7 +353,7 @@ impl Executor<'_> {
     }
 
     /// The state's function, and then `mod_watch` if that has changed nothing.
-    fn perform(&mut self, index: usize, called: Guard, is_stirred: Guard) -> StateResult {
+    fn perform(&mut self, index: usize, called: Guard, is_triggered: Guard) -> StateResult {
         let (world, state) = (self.world, &self.plan.states[index]);
         let (logic, mut verdict, mut visits) =
             (&world.logic, world.verdict(state, self.host), Vec::new());
@@ -388,7 +361,7 @@ impl Executor<'_> {
             visits = fleet.send(world, state, logic.and(called, verdict.is_free), &mut verdict);
         }
         let reacts = logic
-            .without(logic.and(called, logic.and(is_stirred, verdict.is_free)), verdict.changes);
+            .without(logic.and(called, logic.and(is_triggered, verdict.is_free)), verdict.changes);
         let when = logic.without(called, reacts);
         let changed = logic.and(when, verdict.changes);
         let status = match (verdict.fails, changed.is_never()) {
@@ -413,7 +386,7 @@ impl Executor<'_> {
         let failed = logic
             .or(logic.and(when, verdict.fails.into()), logic.and(reacts, reaction_fails.into()));
         let origin = own.filter(|_| verdict.fails).or(reaction);
-        StateResult { changed, failed, origin, ..StateResult::ABSENT }
+        StateResult { changed, failed, origin, ..Default::default() }
     }
 
     fn reaction(&self, index: usize, kind: TurnKind, when: Guard) -> Turn {

@@ -1,4 +1,4 @@
-//! Puts a plan's states in order. No result has a say in that.
+//! Puts a plan's states in order. The order does not depend on any result.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -37,8 +37,8 @@ const VISITED: [Requisite; 10] = {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Slot {
     Run(usize),
-    /// The dry run that a `prereq` asks for. One that has had to run its requisites first, as
-    /// only the depth-first release does, ignores how they ended but foresees a reaction.
+    /// The dry run for a `prereq`. In the depth-first release it may have to wait for its own
+    /// requisites. It then ignores their failures, but predicts a `watch` reaction.
     Try {
         state: usize,
         has_waited: bool,
@@ -62,7 +62,7 @@ struct Graph<'a> {
     needs: Vec<Vec<Edge>>,
     is_tried: Vec<bool>,
     skips_onfail_all: bool,
-    /// Each state's number as written, and as it counts.
+    /// Each state's `order` as written, and its effective value.
     numbers: Vec<(i64, i64)>,
 }
 
@@ -147,7 +147,7 @@ impl<'a> Graph<'a> {
         if node == state { Slot::Run(state) } else { Slot::Try { state, has_waited } }
     }
 
-    /// Gives nothing if some states never become ready.
+    /// A topological order, lowest `order` first. Returns `None` if some states are never ready.
     fn least_ready_first(&self) -> Option<Vec<usize>> {
         let exists = |node: &usize| *node == self.state(*node) || self.is_tried[self.state(*node)];
         let nodes: Vec<usize> = (0..self.needs.len()).filter(exists).collect();
@@ -184,7 +184,7 @@ impl<'a> Graph<'a> {
         (order.len() == nodes.len()).then_some(order)
     }
 
-    /// What a node waits for, the first last. A state with an unknown target fails at once.
+    /// The node's dependencies, in reverse order. A state with an unknown target has none.
     fn to_visit(&self, node: usize, ranks: &[usize]) -> Vec<Edge> {
         let Plan { states, links, unresolved_targets, .. } = self.plan;
         if states[self.state(node)]

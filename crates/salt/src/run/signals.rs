@@ -1,4 +1,4 @@
-//! Follows each change that something waits for, and each flag that is to be cleared, to its fate.
+//! Finds the fate of each watched change, and of each flag that should be cleared.
 
 use flushline_guard::Guard;
 use flushline_trace::states::Requisite;
@@ -9,7 +9,7 @@ use super::schedule::Slot;
 use super::{Executor, TurnKind};
 use crate::effects;
 
-const MAX_FLAG_DEEDS: usize = 500;
+const MAX_FLAG_CHANGES: usize = 500;
 
 /// What the trace calls a notification.
 pub(crate) struct Signal {
@@ -92,7 +92,8 @@ impl Executor<'_> {
         }
     }
 
-    /// The first of `answers` to do its work settles it. Failing that, the first of any kind does.
+    /// The fates of a signal. The first of `answers` that does its work decides, or else the first
+    /// that happens.
     fn fates(&self, mut open: Guard, answers: &[usize]) -> Vec<(FateKind, Option<usize>, Guard)> {
         let (logic, mut fates) = (&self.world.logic, Vec::new());
         let working = answers.iter().map(|it| (FateKind::Ran, Some(*it), self.turns[*it].works));
@@ -124,11 +125,11 @@ impl Executor<'_> {
                 .map(move |it| (index, it))
         });
         let (mut host_effects, mut signals) = (host_effects.collect::<Vec<_>>(), Vec::new());
-        if let Some((state, _)) = host_effects.get(MAX_FLAG_DEEDS) {
+        if let Some((state, _)) = host_effects.get(MAX_FLAG_CHANGES) {
             let why =
-                format!("flags are followed through {MAX_FLAG_DEEDS} changes, and no further");
+                format!("flags are followed through {MAX_FLAG_CHANGES} changes, and no further");
             self.world.missing_states(GapKind::Limit, &self.plan.states[*state].at, why);
-            host_effects.truncate(MAX_FLAG_DEEDS);
+            host_effects.truncate(MAX_FLAG_CHANGES);
         }
         for (place, (setter, effect)) in
             host_effects.iter().enumerate().filter(|it| it.1.1.kind == EffectKind::SetsFlag)
@@ -136,7 +137,8 @@ impl Executor<'_> {
             let later = host_effects[place..]
                 .iter()
                 .filter(|it| it.1.kind == EffectKind::ClearsFlag && it.1.target == effect.target);
-            // A clearer with `onfail` stands by. The last of the others is the one that is counted on.
+            // A clearing state with `onfail` is a fallback, so the last one without it is
+            // preferred.
             let is_standby = |state: usize| {
                 self.plan.states[state]
                     .links
@@ -149,19 +151,14 @@ impl Executor<'_> {
             let mut answers: Vec<usize> =
                 later.rev().flat_map(|it| &turns_of[it.0]).copied().collect();
             answers.sort_by_key(|it| self.turns[*it].state != to);
-            // Another that ran before the failure has cleared it only for its own minions.
+            // Another clearing state counts only if it targets all of the setter's minions.
             answers.retain(|it| {
                 self.turns[*it].state == to || self.covers(self.turns[*it].state, *setter)
             });
             for &from in turns_of[*setter].iter().filter(|it| !self.turns[**it].works.is_never()) {
                 let when = self.turns[from].works;
-                signals.push(Signal {
-                    from,
-                    to,
-                    when,
-                    fates: self.fates(when, &answers),
-                    flag: effect.target.clone(),
-                });
+                let fates = self.fates(when, &answers);
+                signals.push(Signal { from, to, when, fates, flag: effect.target.clone() });
             }
         }
         signals

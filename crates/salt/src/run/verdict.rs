@@ -5,10 +5,10 @@ use flushline_jinja::{Args, Unknown, Value, python};
 use flushline_trace::{Reason, TaskOutcome};
 
 use crate::compile::State;
+use crate::effects;
 use crate::world::World;
-use crate::{data, effects};
 
-/// Each with whether it holds a state back by being true.
+/// Each keyword, with whether a true test skips the state.
 pub(crate) const CHECKS: [(&str, bool); 3] =
     [("onlyif", false), ("unless", true), ("creates", true)];
 
@@ -23,19 +23,10 @@ pub(crate) struct Verdict {
 }
 
 impl Verdict {
-    pub(crate) fn new(fails: bool, changes: bool) -> Self {
-        Self {
-            fails,
-            changes: changes.into(),
-            is_free: Guard::ALWAYS,
-            is_assumed: false,
-            reason: None,
-        }
-    }
-
-    pub(crate) fn assumed(outcome: TaskOutcome) -> Self {
+    fn assumed(outcome: TaskOutcome) -> Self {
         let fails = matches!(outcome, TaskOutcome::Failed | TaskOutcome::Unreachable);
-        Self { is_assumed: true, ..Self::new(fails, outcome == TaskOutcome::Changed) }
+        let changes = (outcome == TaskOutcome::Changed).into();
+        Self { fails, changes, is_free: Guard::ALWAYS, is_assumed: true, reason: None }
     }
 }
 
@@ -56,18 +47,13 @@ impl World<'_> {
         };
         let is_free = self.is_free(state);
         let reason = is_free.is_never().then_some(Reason::HeldBack);
-        // A failure that is undecided passes.
+        // An undecided failure counts as a success.
         let fails = fails && is_free.is_always();
-        Verdict {
-            fails,
-            changes: self.logic.and(changes.into(), is_free),
-            is_free,
-            is_assumed: false,
-            reason,
-        }
+        let changes = self.logic.and(changes.into(), is_free);
+        Verdict { fails, changes, is_free, is_assumed: false, reason }
     }
 
-    /// The last one that names the state's ID or its line.
+    /// The outcome of the last assumption that names the state's ID or line.
     pub(crate) fn assumption(&self, state: &State, host: &str) -> Option<TaskOutcome> {
         let assumptions = &self.scenario.assumptions;
         let place = (!assumptions.is_empty()).then(|| state.at.to_string())?;
@@ -83,7 +69,7 @@ impl World<'_> {
     pub(crate) fn is_free(&self, state: &State) -> Guard {
         let logic = &self.logic;
         CHECKS.iter().fold(Guard::ALWAYS, |is_free, (keyword, holds_back)| {
-            let tests = state.arg(keyword).map_or(&[][..], data::one_or_many);
+            let tests = state.list(keyword);
             let all = tests
                 .iter()
                 .fold(Guard::ALWAYS, |all, test| logic.and(all, self.passes(keyword, test)));
@@ -95,6 +81,11 @@ impl World<'_> {
         })
     }
 
+    /// When a call whose result is unknown, such as `exists('/etc/app')`, is true.
+    pub(crate) fn unknown_call(&self, name: &str, argument: &str) -> Guard {
+        self.logic.truthy(Unknown::call(name, &Args::new([argument.into()])).subject(&self.logic))
+    }
+
     fn passes(&self, keyword: &str, test: &Value) -> Guard {
         let text = self.placeholders.reveal(&python::str(test));
         match text.trim().trim_start_matches("/usr").trim_start_matches("/bin/") {
@@ -102,9 +93,7 @@ impl World<'_> {
             "false" | "False" if keyword != "creates" => Guard::NEVER,
             _ => {
                 let name = if keyword == "creates" { "exists" } else { "succeeds" };
-                self.logic.truthy(
-                    Unknown::call(name, &Args::new([text.trim().into()])).subject(&self.logic),
-                )
+                self.unknown_call(name, text.trim())
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Spells out a pattern that is no more than a choice among words.
+//! Expands a simple pattern, such as `web-(a|b)`, into the words that it matches.
 
 use std::iter::Peekable;
 use std::str::Chars;

@@ -2,7 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_jinja::python::{self, Pattern};
-use flushline_jinja::{Args, Unknown, Value};
+use flushline_jinja::{Unknown, Value};
 use flushline_source::glob::fnmatch;
 
 use super::{Syntax, Target, alternatives};
@@ -28,11 +28,10 @@ impl Context<'_> {
     }
 
     fn opaque(&self, name: &str, text: &str) -> Guard {
-        let (logic, text) = (&self.world.logic, self.world.placeholders.reveal(text));
-        logic.truthy(Unknown::call(name, &Args::new([text.into()])).subject(logic))
+        self.world.unknown_call(name, &self.world.placeholders.reveal(text))
     }
 
-    /// A minion that stands in for others is none of those that are asked for by name.
+    /// A stand-in minion never matches a literal ID.
     fn matches_id(&self, pattern: &str, syntax: Syntax) -> Guard {
         let (minion, is_name) = (self.minion, syntax == Syntax::Glob && !is_glob(pattern));
         let is_sure = match minion.is_stand_in {
@@ -59,21 +58,17 @@ impl Context<'_> {
                 holds(value, &pattern.to_lowercase(), syntax).filter(|_| !has_placeholder(test));
             answer.map_or_else(|| self.opaque("matches", test), Guard::from)
         };
-        let before =
-            logic.any((1..words.len()).map(
-                |cut| match self.minion.store(store).find(&words[..cut]) {
-                    Found::Value(Value::Unknown(unknown)) if cut == path.len() => {
-                        self.may_hold(&unknown, path, pattern, syntax)
-                    }
-                    Found::Unknown(unknown) if cut == path.len() => {
-                        self.may_hold(&unknown, path, pattern, syntax)
-                    }
-                    Found::Value(value) if value.is_known() => {
-                        holds(&value, &words[cut..].join(":"))
-                    }
-                    _ => Guard::NEVER,
-                },
-            ));
+        let known = self.minion.store(store);
+        let before = logic.any((1..words.len()).map(|cut| match known.find(&words[..cut]) {
+            Found::Value(Value::Unknown(unknown)) if cut == path.len() => {
+                self.may_hold(&unknown, path, pattern, syntax)
+            }
+            Found::Unknown(unknown) if cut == path.len() => {
+                self.may_hold(&unknown, path, pattern, syntax)
+            }
+            Found::Value(value) if value.is_known() => holds(&value, &words[cut..].join(":")),
+            _ => Guard::NEVER,
+        }));
         let writes =
             self.minion.writes.iter().filter(|it| store == "grains" && it.0.key == path.join(":"));
         writes.fold(before, |so_far, (write, when)| match &write.change {
@@ -86,7 +81,7 @@ impl Context<'_> {
         })
     }
 
-    /// The atoms are those that a template would make, so that the two meet.
+    /// Matches an unknown grain with the same atoms that a template makes, so that guards agree.
     fn may_hold(&self, unknown: &Unknown, path: &[&str], pattern: &str, syntax: Syntax) -> Guard {
         let Some(words) = alternatives::of(pattern, syntax).filter(|_| !has_placeholder(pattern))
         else {

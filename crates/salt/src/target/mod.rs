@@ -114,8 +114,8 @@ impl Target {
         })
     }
 
-    /// A word for the minions that it picks.
-    pub(crate) fn nickname(&self) -> String {
+    /// A short name for the minions that it selects, used in the IDs of stand-ins.
+    pub(crate) fn short_name(&self) -> String {
         let values = self.grain_values().filter(|it| it.2).filter_map(|it| it.1.into_iter().next());
         let stem = || {
             self.globs()

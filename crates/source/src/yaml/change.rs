@@ -1,11 +1,11 @@
-//! Changes to a YAML file's data, and the check that an edit of its text makes those and no others.
+//! Changes to a YAML file's data, and a check that a text edit makes exactly those changes.
 
 use rustc_hash::FxHashMap;
 
 use super::{Document, Kind, Node, parse};
 use itertools::Itertools;
 
-/// The way from the root to a node, in the tree as it was before any change.
+/// The path from the root to a node, in the tree before any change.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Path(pub Vec<Step>);
 
@@ -98,13 +98,13 @@ pub fn differs_only_by<'c>(
     }
     let mut expectation = Expectation { root: &root, actions };
     let expected = expectation.changed(&root, &Path::default());
-    // An action that is left over names a node that does not exist, or that another removes.
+    // A leftover action names a node that does not exist, or that another action removes.
     expectation.actions.is_empty()
         && expected.is_some_and(|expected| has_same_data(&expected, &found))
         && repeated_anchors(new) <= repeated_anchors(old)
 }
 
-/// PyYAML refuses a file that defines an anchor twice, which a copy of a node could bring about.
+/// Counts duplicate anchors. PyYAML rejects them, and copying a node could create one.
 fn repeated_anchors(text: &str) -> usize {
     let anchors = Document::parse(text).map(|document| document.anchors).unwrap_or_default();
     anchors.len() - anchors.iter().map(|span| &text[span.clone()]).unique().count()
@@ -117,7 +117,7 @@ struct Expectation<'a> {
 }
 
 impl<'a> Expectation<'a> {
-    /// Gives nothing if the changes contradict each other or do not fit the tree.
+    /// Returns `None` if the changes contradict each other or do not fit the tree.
     fn changed(&mut self, node: &Node, path: &Path) -> Option<Node> {
         let mut additions = Vec::new();
         let actions =
@@ -218,7 +218,7 @@ fn text(text: &str) -> Node {
     unplaced(Kind::Text(text.into()))
 }
 
-/// Lines and the order of keys do not count.
+/// Compares two trees, ignoring line numbers and the order of keys.
 fn has_same_data(one: &Node, other: &Node) -> bool {
     match (&one.kind, &other.kind) {
         (Kind::List(one), Kind::List(other)) => {

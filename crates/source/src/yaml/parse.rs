@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::advice::advice;
 use super::{Error, Kind, Node, scalar};
 
-/// Aliases share memory here, but whoever walks the tree pays for each use.
+/// Aliases share memory, but code that walks the tree visits every use of one.
 const MAX_EXPANDED_NODES: usize = 2_000_000;
 pub(super) const MAX_DEPTH: usize = 100;
 
@@ -17,7 +17,7 @@ pub fn parse(text: &str) -> Result<Node, Error> {
     read(text, Builder::default())
 }
 
-/// The same, but a key that comes twice in a mapping is an error, and no number is octal.
+/// Like [`parse`], but a duplicate key is an error, and no number is octal.
 pub fn parse_restricted(text: &str) -> Result<Node, Error> {
     read(text, Builder { is_restricted: true, ..Builder::default() })
 }
@@ -66,7 +66,7 @@ struct Builder {
     is_restricted: bool,
 }
 
-/// A finished node, with what it costs once its aliases are expanded.
+/// A finished node, with its size and depth after expanding aliases.
 #[derive(Clone)]
 struct Measured {
     node: Node,
@@ -99,15 +99,13 @@ impl Builder {
             }
             Event::Alias { anchor_id, .. } => {
                 let target = self.anchors.get(&anchor_id).cloned();
-                self.add(target.ok_or("this alias stands inside the node that it names")?, 0)
+                self.add(target.ok_or("this alias is inside the node that it refers to")?, 0)
             }
             Event::Scalar { value, style, anchor_id, tag, .. } => {
                 let kind = self.scalar(&value, style, tag.as_deref())?;
                 let is_plain = style.is_plain() && tag.is_none();
-                self.add(
-                    Measured { node: Node { line, kind, is_plain }, size: 1, depth: 0 },
-                    anchor_id,
-                )
+                let node = Node { line, kind, is_plain };
+                self.add(Measured { node, size: 1, depth: 0 }, anchor_id)
             }
             Event::SequenceStart { anchor_id, tag, .. }
             | Event::MappingStart { anchor_id, tag, .. } => {
@@ -159,10 +157,8 @@ impl Builder {
         let Some(Open { line, anchor, children, size, depth, .. }) = self.open.pop() else {
             return Ok(());
         };
-        self.add(
-            Measured { node: Node { line, kind: kind(children)?, is_plain: false }, size, depth },
-            anchor,
-        )
+        let node = Node { line, kind: kind(children)?, is_plain: false };
+        self.add(Measured { node, size, depth }, anchor)
     }
 
     fn add(&mut self, measured: Measured, anchor: usize) -> Result<(), String> {
@@ -201,13 +197,16 @@ fn refuse_repeats(children: &[Node]) -> Result<(), Error> {
             && &**text != "<<"
             && !seen.insert(text.clone())
         {
-            return Err(Error { line: key.line, message: format!("the key '{text}' comes twice") });
+            return Err(Error {
+                line: key.line,
+                message: format!("the key '{text}' appears twice"),
+            });
         }
     }
     Ok(())
 }
 
-/// Pairs keys with values. Own keys beat merged ones, and the last of two equal keys wins.
+/// Pairs keys with values. Own keys override merged ones, and the last duplicate key wins.
 fn mapping(children: Vec<Node>) -> Result<Kind, String> {
     let mut merged = Vec::new();
     let mut own = Vec::with_capacity(children.len() / 2);
@@ -258,7 +257,7 @@ mod tests {
     }
 
     #[test]
-    fn errors_name_the_slip() {
+    fn errors_name_the_mistake() {
         assert!(error("a:\n\tb: 1\n").contains("tab"));
         assert!(error("a: 1\nb: {{ x }}\n").starts_with("2: "));
         assert!(error("a: 1\nb: {{ x }}\n").contains("must be quoted"));

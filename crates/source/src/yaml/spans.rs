@@ -59,13 +59,10 @@ impl<'a> SpanReader<'a> {
     }
 
     fn event(&mut self) -> Result<Ended<'a>, Error> {
-        let (event, span) = match self.parser.next() {
-            Some(result) => result.map_err(|error| Error {
-                line: error.marker().line() as u32,
-                message: error.info(),
-            })?,
-            None => return Err(self.error("the text ends too early".into())),
-        };
+        let next =
+            self.parser.next().ok_or_else(|| self.error("the text ends too early".into()))?;
+        let (event, span) =
+            next.map_err(|it| Error { line: it.marker().line() as u32, message: it.info() })?;
         Ok((event, span.end.byte_offset().map_or(self.cursor, |end| self.origin + end)))
     }
 
@@ -162,7 +159,7 @@ impl<'a> SpanReader<'a> {
         Ok(Member { span: start.min(self.cursor)..self.cursor, key, value })
     }
 
-    /// Takes the anchor and the tag that the event has, and says whether there is an anchor.
+    /// Consumes the event's anchor and tag. Returns whether there is an anchor.
     fn properties(&mut self, event: &Event<'_>, outer: Style) -> bool {
         let (Event::Scalar { anchor_id, tag, .. }
         | Event::SequenceStart { anchor_id, tag, .. }

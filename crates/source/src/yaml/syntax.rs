@@ -43,7 +43,7 @@ pub enum Form {
 pub struct Member {
     /// From the item's dash or the entry's key to the end of the value.
     pub span: Span,
-    /// An item has none.
+    /// `None` for a list item.
     pub key: Option<Syntax>,
     pub value: Syntax,
 }

@@ -35,7 +35,7 @@ impl FromStr for Leftover {
         Ok(Self {
             name: name.to_owned(),
             hosts: hosts.split(',').map(str::to_owned).collect(),
-            needs: needs.map_err(|_| format!("'{word}' is not something to do; {FORM}"))?,
+            needs: needs.map_err(|_| format!("'{word}' is not a valid action; {FORM}"))?,
             is_undecided: word != need,
         })
     }

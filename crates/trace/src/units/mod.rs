@@ -42,7 +42,7 @@ impl UnitChange {
     }
 }
 
-/// What makes a running unit take up a change. Each also does the work of those before it.
+/// How a running unit loads a change. Each variant also does the work of those before it.
 #[derive(
     Clone,
     Copy,
@@ -74,8 +74,8 @@ pub enum Remedy {
 pub struct StaleUnit {
     pub host: Arc<str>,
     pub unit: Arc<str>,
-    /// The first of the surest changes that it has not taken up. If an earlier run made the change,
-    /// this is the host's first event.
+    /// The change that made it stale: the first among the most certain ones. If an earlier run made
+    /// the change, this is the host's first event.
     pub since: EventId,
     /// What must hold as well, given that this change is made.
     #[serde(rename = "if")]
@@ -105,7 +105,7 @@ pub struct UnitCondition {
 }
 
 impl EffectKind {
-    /// Whether it makes a unit give up what it ran with before.
+    /// Whether it makes a unit drop its old configuration.
     pub fn renews(self) -> bool {
         matches!(self, Self::Restarts | Self::Reloads | Self::Stops | Self::Reboots)
     }
@@ -114,7 +114,7 @@ impl EffectKind {
 /// What an engine knows about services at one step, besides the step's effects.
 #[derive(Clone, Debug, Default)]
 pub struct ServiceHints {
-    /// The module and arguments of a step that may act on a service in a way that is not known.
+    /// The module and arguments of a step that may have an unknown effect on a service.
     pub opaque_call: Option<Arc<str>>,
     /// The restarts of the tasks whose `when` reads this step's result.
     pub gated_restarts: Vec<GuardedEffect>,

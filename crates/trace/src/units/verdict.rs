@@ -1,4 +1,4 @@
-//! The one claim that a run makes about services. All text, JSON and drawings repeat it.
+//! A run's verdict on services. Text, JSON and drawings all show this same verdict.
 
 use std::sync::Arc;
 
@@ -21,7 +21,7 @@ pub struct Services {
 pub enum ServiceVerdict {
     /// The whole run was followed, and it acts on no service.
     Untouched,
-    /// The whole run was followed, and every change to a service is taken up.
+    /// The whole run was followed, and every service has loaded its changes.
     UpToDate,
     /// No service is known to be stale, but there are doubts.
     #[default]
@@ -58,7 +58,7 @@ pub struct Doubt {
     pub guard: Option<Arc<str>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum DoubtKind {
     /// The engine aborts the run.
