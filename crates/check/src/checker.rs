@@ -1,14 +1,14 @@
 //! Examines entry after entry, and keeps the best finding for each cause.
 
 use std::collections::BTreeSet;
+use std::mem::take;
 use std::sync::{Arc, Mutex};
 
 use flushline_ansible::count_tasks;
 use flushline_rules::{Analysis, Analyzer, Cause, Policy, Project, Proven, Rank};
-use flushline_source::origin::Secret;
-use flushline_source::{lookalike, path};
-use flushline_trace::{AnalysisOptions, Reads};
-use indexmap::{IndexMap, IndexSet};
+use flushline_source::{Files, lookalike, path};
+use flushline_trace::{AnalysisOptions, Error, Gap, GapKind, Location, Note};
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::contract_coverage::unmatched_contracts;
@@ -18,27 +18,25 @@ use super::trial::Trials;
 use super::worker_pool::WorkerPool;
 use super::{Coverage, Finding, Report, Request, Session, Severity, ignore, refusals};
 use crate::salt;
-use flushline_source::Files;
-use flushline_trace::{Error, Gap, GapKind, Location, Note};
 
-/// Whether an entry is still to be examined, after those that have been.
+/// Whether an entry still needs analysis, given the entries analyzed so far.
 pub(super) type IsDue = fn(&Checker<'_>, &str) -> bool;
 
-/// `runs` is the session that the runs load their files through. It has the same files as `session`.
+/// The runs load their files through `runs`, which has the same files as `session`.
 pub(super) fn check(
     session: &Session<'_>,
     runs: &Session<'_>,
     pool: Option<WorkerPool<'_>>,
     request: &Request,
-    hear: &mut dyn FnMut(&Finding),
+    emit: &mut dyn FnMut(&Finding),
 ) -> Result<Report, Error> {
     let found = entries::discover(session.files(), &request.paths, &request.config)?;
     let mut checker = Checker::new(session, request, &found.sources);
     (checker.runs, checker.pool) = (runs, pool);
     checker.gaps.extend(found.gaps.into_iter().map(|gap| (gap, None)));
-    checker.analyze_all(&found.entries, |_, _| true, hear)?;
-    checker.analyze_all(&found.roles, |checker, role| !checker.has_checked_role(role), hear)?;
-    checker.analyze_tree(&found.states, hear)?;
+    checker.analyze_all(&found.entries, |_, _| true, emit)?;
+    checker.analyze_all(&found.roles, |checker, role| !checker.has_checked_role(role), emit)?;
+    checker.analyze_tree(&found.states, emit)?;
     Ok(checker.report(&found.task_files))
 }
 
@@ -49,22 +47,19 @@ pub(super) struct Checker<'a> {
     pub(super) request: &'a Request,
     pub(super) sources: &'a Sources,
     project: Project<'a>,
-    /// By cause, and by whether a comment silences it.
+    /// The best finding for each cause. The flag is set if an `ignore` comment covers it.
     pub(super) proven: IndexMap<(Cause, bool), Proven>,
-    /// The ranks of those, for the other threads too.
+    /// The ranks of `proven`, shared with the worker threads.
     pub(super) known: Arc<Mutex<IndexMap<(Cause, bool), Rank>>>,
     pub(super) pool: Option<WorkerPool<'a>>,
-    /// Each with the first entry that has it. Those that were found while looking for entries have none.
+    /// Each gap, with the first entry that has it. A gap from the search for entries has `None`.
     pub(super) gaps: IndexMap<Gap, Option<String>>,
     /// The entries that were loaded, each with the files that it read.
     pub(super) entries: Vec<(String, BTreeSet<Arc<str>>)>,
-    /// The files of the other entries.
+    /// The files of the entries that could not be loaded.
     unloaded: BTreeSet<Arc<str>>,
-    tasks: BTreeSet<Location>,
-    reached: BTreeSet<Location>,
-    handlers: BTreeSet<Location>,
-    pub(super) reads: Reads,
-    secrets: IndexSet<Secret>,
+    /// The tasks, handlers, reads and secrets of all entries so far.
+    pub(super) totals: Analysis,
     pub(super) state_trees: super::states::StateTrees,
 }
 
@@ -76,7 +71,7 @@ impl<'a> Checker<'a> {
     ) -> Self {
         let files = session.files();
         let project = project(files, request, sources);
-        let (proven, gaps, entries, unloaded, tasks, handlers, reads) = Default::default();
+        let (proven, gaps, entries, unloaded, totals) = Default::default();
         Self {
             files,
             session,
@@ -90,25 +85,21 @@ impl<'a> Checker<'a> {
             gaps,
             entries,
             unloaded,
-            tasks,
-            reached: BTreeSet::new(),
-            handlers,
-            reads,
-            secrets: IndexSet::new(),
+            totals,
             state_trees: Vec::new(),
         }
     }
 
-    /// Examines those of the entries that are due when their turn comes.
+    /// Analyzes the entries in order, and skips each one that is no longer due.
     pub(super) fn analyze_all(
         &mut self,
         entries: &[String],
         is_due: IsDue,
-        hear: &mut dyn FnMut(&Finding),
+        emit: &mut dyn FnMut(&Finding),
     ) -> Result<(), Error> {
         match self.pool {
-            Some(pool) => pool.analyze_all(self, entries, is_due, hear),
-            None => self.analyze_in_turn(entries, is_due, hear),
+            Some(pool) => pool.analyze_all(self, entries, is_due, emit),
+            None => self.analyze_in_turn(entries, is_due, emit),
         }
     }
 
@@ -116,11 +107,11 @@ impl<'a> Checker<'a> {
         &mut self,
         entries: &[String],
         is_due: IsDue,
-        hear: &mut dyn FnMut(&Finding),
+        emit: &mut dyn FnMut(&Finding),
     ) -> Result<(), Error> {
         for entry in entries {
             if is_due(self, entry) {
-                self.analyze(entry, hear)?;
+                self.analyze(entry, emit)?;
             }
         }
         Ok(())
@@ -129,27 +120,27 @@ impl<'a> Checker<'a> {
     pub(super) fn analyze(
         &mut self,
         entry: &str,
-        hear: &mut dyn FnMut(&Finding),
+        emit: &mut dyn FnMut(&Finding),
     ) -> Result<(), Error> {
-        let hear = &mut |it: &Proven| {
+        let emit = &mut |it: &Proven| {
             if !it.is_ignored {
-                hear(&it.finding);
+                emit(&it.finding);
             }
         };
-        let analysis = self.analysis(entry, hear)?;
-        self.take_in(entry, analysis, &mut |_| {});
+        let analysis = self.analysis(entry, emit)?;
+        self.merge(entry, analysis, &mut |_| {});
         Ok(())
     }
 
     pub(super) fn analysis(
         &mut self,
         entry: &str,
-        hear: &mut dyn FnMut(&Proven),
+        emit: &mut dyn FnMut(&Proven),
     ) -> Result<Analysis, Error> {
         if salt::is_entry(entry) {
-            return self.analyze_states(entry, hear);
+            return self.analyze_states(entry, emit);
         }
-        self.with_analyzer(entry, &mut |analyzer| analyzer.analyze(&self.request.scenario, hear))
+        self.with_analyzer(entry, &mut |analyzer| analyzer.analyze(&self.request.scenario, emit))
     }
 
     pub(super) fn with_analyzer(
@@ -169,49 +160,35 @@ impl<'a> Checker<'a> {
         work(&Analyzer { engine: &engine, project: &self.project, policy: self, entry })
     }
 
-    pub(super) fn take_in(
+    pub(super) fn merge(
         &mut self,
         entry: &str,
-        analysis: Analysis,
-        hear: &mut dyn FnMut(&Finding),
+        mut analysis: Analysis,
+        emit: &mut dyn FnMut(&Finding),
     ) {
-        let Analysis {
-            mut proven,
-            gaps,
-            has_loaded,
-            files,
-            tasks,
-            reached,
-            handlers,
-            reads,
-            secrets,
-        } = analysis;
+        let (mut proven, files) = (take(&mut analysis.proven), take(&mut analysis.files));
         proven.retain(|it| !self.knows(&it.cause, it.is_ignored, it.rank));
-        if has_loaded || !proven.is_empty() {
+        if analysis.has_loaded || !proven.is_empty() {
             self.entries.push((entry.to_owned(), files));
         } else {
             self.unloaded.extend(files);
         }
-        proven.iter().filter(|it| !it.is_ignored).for_each(|it| hear(&it.finding));
+        proven.iter().filter(|it| !it.is_ignored).for_each(|it| emit(&it.finding));
         if let Ok(mut known) = self.known.lock() {
             known.extend(proven.iter().map(|it| (it.key(), it.rank)));
         }
         self.proven.extend(proven.into_iter().map(|it| (it.key(), it)));
-        for gap in gaps {
+        for gap in take(&mut analysis.gaps) {
             self.gaps.entry(gap).or_insert_with(|| Some(entry.to_owned()));
         }
-        self.reached.extend(reached);
-        self.tasks.extend(tasks);
-        self.handlers.extend(handlers);
-        self.reads.extend(reads);
-        self.secrets.extend(secrets);
+        self.totals.absorb(analysis);
     }
 
     pub(super) fn has_no_run_of(&self, entry: &str) -> bool {
         self.entries.iter().all(|it| it.0 != entry)
     }
 
-    /// Whether a host has come to any of the role's tasks, or else the role has none and was read.
+    /// Whether a host reached a task of the role. For a role without tasks, whether it was read.
     pub(super) fn has_checked_role(&self, role: &str) -> bool {
         let role = self.files.real_path(&path::normalize(role));
         let folder = |part| path::join(&role, part) + "/";
@@ -219,8 +196,8 @@ impl<'a> Checker<'a> {
             let next = places.range(Location::new(folder("tasks"), 0)..).next();
             next.is_some_and(|at| at.file.starts_with(&folder("tasks")))
         };
-        if has_tasks_among(&self.tasks) {
-            return has_tasks_among(&self.reached);
+        if has_tasks_among(&self.totals.tasks) {
+            return has_tasks_among(&self.totals.reached);
         }
         let has_part = |files: &BTreeSet<Arc<str>>, part: &String| {
             files.range(Arc::from(&**part)..).next().is_some_and(|file| file.starts_with(part))
@@ -270,15 +247,15 @@ impl<'a> Checker<'a> {
         if report.read.entries > report.read.sls_entries {
             report.settings = flushline_ansible::outside_settings(self.files);
         }
-        report.secrets = self.secrets.iter().cloned().collect();
+        report.secrets = self.totals.secrets.iter().cloned().collect();
         report
     }
 
-    /// Whether a gap of one run is left now that all runs have been made.
+    /// Whether a gap from one run still applies after all runs.
     fn is_still_open(&self, gap: &Gap) -> bool {
         let is_closed = match gap.kind {
             // Another run has given the play a host.
-            GapKind::NoHosts => self.reached.contains(&gap.at),
+            GapKind::NoHosts => self.totals.reached.contains(&gap.at),
             // The finding of a more specific rule quotes the refusal.
             GapKind::InvalidFile => {
                 let mut links = self.proven.values().flat_map(|it| &it.finding.because);
@@ -295,7 +272,7 @@ impl<'a> Checker<'a> {
         !is_closed && !self.excludes(&gap.at)
     }
 
-    /// Whether no run has loaded a file of tasks that is part of the project. `loaded` is sorted.
+    /// Whether a task file belongs to the project but no run loaded it. `loaded` is sorted.
     fn is_left_out(&self, file: &str, loaded: &[&Arc<str>]) -> bool {
         let is_named_in = |other: &&Arc<str>| {
             self.files.read(other).is_ok_and(|text| text.contains(path::file_name(file)))
@@ -311,14 +288,14 @@ impl<'a> Checker<'a> {
         read.entries = self.entries.len();
         read.sls_entries = self.entries.iter().filter(|it| salt::is_entry(&it.0)).count();
         read.files = files;
-        read.tasks = self.tasks.len();
-        read.tasks_reached = self.tasks.intersection(&self.reached).count();
+        read.tasks = self.totals.tasks.len();
+        read.tasks_reached = self.totals.tasks.intersection(&self.totals.reached).count();
         read.tasks_not_loaded = tasks_not_loaded;
-        read.handlers = self.handlers.len();
+        read.handlers = self.totals.handlers.len();
         read
     }
 
-    /// A file with one may not say what its author meant, so what was meant has not been checked.
+    /// A gap for each lookalike character, because the file may not say what its author meant.
     fn lookalikes(&self, loaded: &[&Arc<str>]) -> Vec<Gap> {
         let config = &self.request.config;
         let others = self.unloaded.iter().filter(|file| loaded.binary_search(file).is_err());

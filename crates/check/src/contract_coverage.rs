@@ -1,4 +1,4 @@
-//! Looks through the whole project for the steps that its contracts speak of.
+//! Searches the whole project for the steps that its contracts select.
 
 use flushline_rules::{ContractCoverage, Policy};
 use flushline_source::path;
@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::checker::Checker;
 use super::{Finding, entries};
 
-/// The contracts whose step is nowhere, whichever paths and scenario were asked for.
+/// Findings for contracts whose `step` matches nothing, even outside the requested paths.
 pub(super) fn unmatched_contracts(checker: &Checker<'_>) -> Vec<Finding> {
     let (files, config) = (checker.files, &checker.request.config);
     let mut coverage = ContractCoverage::new(&config.contracts, files);

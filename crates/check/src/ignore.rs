@@ -2,26 +2,16 @@
 
 use std::ops::RangeInclusive;
 
-use flushline_source::yaml::{Document, Form, Span, Syntax};
-
 use flushline_source::Files;
+use flushline_source::words::among;
+use flushline_source::yaml::{Document, Form, Span, Syntax};
 use flushline_trace::Location;
 
 const OPENING: &str = "flushline:";
 /// The keys whose values list tasks, handlers or roles.
-const LISTS: [&str; 9] = [
-    "always",
-    "block",
-    "dependencies",
-    "handlers",
-    "post_tasks",
-    "pre_tasks",
-    "rescue",
-    "roles",
-    "tasks",
-];
+const LISTS: &str = "always block dependencies handlers post_tasks pre_tasks rescue roles tasks";
 
-/// Whether a comment on the task round `at`, or on a block that holds it, silences this rule.
+/// Whether a comment on the task at `at`, or on a block that contains it, silences this rule.
 pub(super) fn is_ignored(files: &dyn Files, at: &Location, rule: &str) -> bool {
     let Ok(text) = files.read(&at.file) else { return false };
     if !text.contains(OPENING) {
@@ -41,7 +31,7 @@ pub(super) fn is_ignored(files: &dyn Files, at: &Location, rule: &str) -> bool {
     items.iter().any(|item| item.silences(at.line, &comments))
 }
 
-/// A template is no YAML yet. Its state is the lines from one ID to the next, with the comments above it.
+/// A template cannot be parsed as YAML, so a state runs from the comments above its ID to the next.
 fn is_ignored_in_template(text: &str, line: u32, rule: &str) -> bool {
     let lines: Vec<&str> = text.lines().collect();
     let is_comment = |it: &str| it.starts_with('#') || it.starts_with("{#");
@@ -69,7 +59,7 @@ fn names(text: &str, rule: &str) -> bool {
 
 /// A play, a block, a task or a role entry.
 struct Item {
-    /// With the comments directly above it.
+    /// The item's lines, including the comments directly above it.
     lines: RangeInclusive<u32>,
     is_block: bool,
     children: Vec<Item>,
@@ -95,9 +85,8 @@ impl Source<'_> {
     /// The items of a list, or of the task lists in a mapping.
     fn items(&self, node: &Syntax) -> Vec<Item> {
         if let Form::Map(_, entries) = &node.form {
-            let lists = entries
-                .iter()
-                .filter(|entry| entry.key_text().is_some_and(|key| LISTS.contains(&key)));
+            let lists =
+                entries.iter().filter(|it| it.key_text().is_some_and(|key| among(key, LISTS)));
             return lists.flat_map(|list| self.items(&list.value)).collect();
         }
         let mut items: Vec<Item> = Vec::new();

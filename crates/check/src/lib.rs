@@ -23,13 +23,14 @@ pub use session::{ParseCache, Session};
 
 use flushline_source::{Files, MemoryFiles};
 use flushline_trace::{Error, Location, Scenario, Trace};
+
 use worker_pool::WorkerPool;
 
 /// What to check, and how.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Request {
-    /// Playbooks, roles, task files, SLS files, or folders to search for them. None means the working folder.
+    /// Playbooks, roles, task files, SLS files, or folders to search. Empty means `.`.
     pub paths: Vec<String>,
     /// What every run starts from. A witness adds to it.
     pub scenario: Scenario,
@@ -38,9 +39,9 @@ pub struct Request {
     pub config: Config,
     /// Whether to work out fixes, each of which takes further runs.
     pub fixes: bool,
-    /// Spares the runs for all fixes but those of the findings at this line.
+    /// If set, only the findings at this line get a fix, which saves runs.
     pub fixes_at: Option<Location>,
-    /// The rules whose fixes are wanted. None means all.
+    /// The rules whose fixes are wanted. Empty means all.
     pub fixes_of: Vec<String>,
     /// Gives each task its own finding, even where several share a cause. A baseline needs that.
     pub each_task: bool,
@@ -81,37 +82,32 @@ pub fn check(files: &dyn Files, request: &Request) -> Result<Report, Error> {
     check_with(files, request, &mut |_| {})
 }
 
-/// [`check`], which also tells `hear` of each finding as soon as it is proven.
+/// Like [`check`], but also calls `emit` with each finding as soon as it is proven.
 ///
-/// The report has the last word. It adds the fixes, and may have a better finding for the same cause.
+/// The report is final. It adds the fixes, and may have a better finding for the same cause.
 pub fn check_with(
     files: &dyn Files,
     request: &Request,
-    hear: &mut dyn FnMut(&Finding),
+    emit: &mut dyn FnMut(&Finding),
 ) -> Result<Report, Error> {
-    Session::new(files).check(request, hear)
+    Session::new(files).check(request, emit)
 }
 
 /// [`check_with`] on this many threads, which gives the same report.
 ///
-/// `hear` is told of an entry's findings once those of all before it are known.
+/// `emit` gets an entry's findings after the findings of all earlier entries.
 pub fn check_on_threads(
     files: &(dyn Files + Sync),
     request: &Request,
     threads: usize,
-    hear: &mut dyn FnMut(&Finding),
+    emit: &mut dyn FnMut(&Finding),
 ) -> Result<Report, Error> {
     let session = Session::new(files);
-    checker::check(
-        &session,
-        &session,
-        (threads > 1).then_some(WorkerPool { files, threads }),
-        request,
-        hear,
-    )
+    let pool = (threads > 1).then_some(WorkerPool { files, threads });
+    checker::check(&session, &session, pool, request, emit)
 }
 
-/// A check whose runs load their files through `loaded`, so that the caller can see which they need.
+/// A check whose runs load their files through `loaded`, so that the caller can record them.
 pub fn check_through(
     files: &dyn Files,
     loaded: &dyn Files,
@@ -120,7 +116,7 @@ pub fn check_through(
     checker::check(&Session::new(files), &Session::new(loaded), None, request, &mut |_| {})
 }
 
-/// Room for the deepest nesting that the limits let through.
+/// The stack size for the deepest nesting that the limits allow.
 pub const STACK_BYTES: usize = if cfg!(debug_assertions) { 256 << 20 } else { 16 << 20 };
 
 /// Simulates one run of `entry`: a playbook, a role's folder, a file of tasks or an SLS file.
@@ -131,9 +127,9 @@ pub fn trace(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trac
     Session::new(files).trace(entry, scenario)
 }
 
-/// [`trace`], at a cost that follows the kinds of host and not their number.
+/// Like [`trace`], but the cost depends on the number of kinds of host, not the number of hosts.
 ///
-/// Many hosts that fare alike have one set of events among them: see [`Trace::crowds`].
+/// Hosts that behave the same share one set of events: see [`Trace::crowds`].
 pub fn trace_by_kind(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
     Session::new(files).trace_by_kind(entry, scenario)
 }
@@ -143,13 +139,13 @@ pub fn survey(files: &dyn Files) -> Survey {
     Session::new(files).survey()
 }
 
-/// Turns whatever was pasted into files: many under headers, a playbook, tasks or Salt's states.
+/// Turns pasted text into files. It may be a bundle, a playbook, tasks or Salt states.
 pub fn unpack(text: &str) -> Result<MemoryFiles, Error> {
     salt::unpack(text).map_or_else(|| flushline_ansible::unpack(text), Ok)
 }
 
-/// The way up from the working folder to the top of its repository, as in `../..`. Outside a
-/// repository it ends at the last folder that looks like part of the project.
+/// The path from the working folder to the top of its repository, such as `../..`. Outside a
+/// repository, it ends at the last folder that looks like part of the project.
 pub fn top_of_project(files: &dyn Files) -> String {
     let top = flushline_ansible::folders_up_from(files, "").pop().unwrap_or_default();
     if files.kind(&flushline_source::path::join(&top, ".git")).is_none() {

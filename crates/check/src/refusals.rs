@@ -3,30 +3,29 @@
 //! An exploration also loads files that no real run does, such as each file that an unknown name
 //! could mean. So a refusal becomes a finding only if a plain run shows it too.
 
-use flushline_ansible::entry_kind;
+use flushline_ansible::{EntryKind, entry_kind};
 use flushline_rules::{INVALID_FILE, Policy, invalid_file};
+use flushline_trace::{Gap, GapKind, Scenario};
 
 use super::checker::Checker;
 use super::{Finding, Severity};
 use crate::salt;
-use flushline_ansible::EntryKind;
-use flushline_trace::{Gap, GapKind, Scenario};
 
-/// What is left of a gap once plain runs have been held against it.
+/// The result of checking a gap against plain runs.
 pub(super) enum Reviewed {
     Finding(Box<Finding>),
     Gap(Gap),
-    /// The file is a valid playbook, which was only tried as the meaning of an unknown name.
+    /// The file is a valid playbook. It was loaded only as a possible value of an unknown name.
     Nothing,
 }
 
-/// `entry` is the one whose check has left the gap.
+/// `entry` is the entry whose check produced the gap.
 pub(super) fn review(checker: &Checker<'_>, gap: &Gap, entry: &str) -> Reviewed {
     let severity = checker.level(INVALID_FILE.name, Severity::Error);
     let is_refusal = gap.kind == GapKind::InvalidFile && !salt::is_entry(entry);
     let Some(severity) = severity.filter(|_| is_refusal) else { return Reviewed::Gap(gap.clone()) };
 
-    // A limit that matches no host aborts a run too, but through no fault of any file.
+    // A limit that matches no host also aborts a run, but no file is to blame for that.
     let mut scenario: Scenario = checker.request.scenario.clone();
     let had_limit = scenario.limit.take().is_some();
     let (file, kind) = (&*gap.at.file, entry_kind(checker.files, &gap.at.file));

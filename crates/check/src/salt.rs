@@ -1,11 +1,9 @@
-//! Tells Salt from Ansible, by looking.
+//! Recognizes Salt files by their names and contents.
 
 use flushline_source::bundle::Bundle;
-use flushline_source::{path, tidy_paste, unwrapped};
+use flushline_source::{Files, MemoryFiles, path, tidy_paste, unwrapped};
 
-use flushline_source::{Files, MemoryFiles};
-
-/// Their SLS files hold data or reactions, and no states.
+/// The SLS files in these folders hold data or reactions, not states.
 const OTHER_FOLDERS: [&str; 4] = ["pillar", "pillars", "reactor", "reactors"];
 
 /// Whether an entry is Salt's: an SLS file or a top file.
@@ -30,7 +28,7 @@ pub fn versions() -> Vec<String> {
     flushline_salt::Release::ALL.iter().map(|release| release.version.to_owned()).collect()
 }
 
-/// Of some SLS files, those that declare states: orchestrations, top files, and then the rest.
+/// Keeps the files that declare states, sorted: orchestrations, top files, and then the rest.
 pub(crate) fn runnable(files: &dyn Files, mut found: Vec<String>) -> Vec<String> {
     let text = |file: &str| files.read(file).unwrap_or_default();
     found.retain(|file| {

@@ -1,4 +1,4 @@
-//! One state of a project's files, with all that has been found and parsed in them.
+//! A snapshot of a project's files, with caches for what was found and parsed in them.
 
 use std::cell::OnceCell;
 use std::rc::Rc;
@@ -25,7 +25,8 @@ use crate::{Config, Finding, Report, Request, Survey, salt};
 /// let mut edited = files.clone();
 /// edited.insert("roles/web/tasks/main.yml", "- ping:\n- ping:");
 /// // Only the edited file is parsed again.
-/// let after = Session::with_cache(&edited, session.cache()).trace("site.yml", &Scenario::default())?;
+/// let session = Session::with_cache(&edited, session.cache());
+/// let after = session.trace("site.yml", &Scenario::default())?;
 /// assert_eq!(after.events.len(), before.events.len() + 1);
 /// # Ok::<(), flushline::Error>(())
 /// ```
@@ -85,19 +86,19 @@ impl<'a> Session<'a> {
         self.run(entry, scenario, AnalysisOptions::default())
     }
 
-    /// Simulates one run of `entry`, with like hosts as one: see [`Trace::crowds`].
+    /// Simulates one run of `entry`, and groups hosts that behave the same: see [`Trace::crowds`].
     pub fn trace_by_kind(&self, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
         let options = AnalysisOptions { takes_crowds: true, ..AnalysisOptions::default() };
         Ok(self.run(entry, scenario, options)?.0)
     }
 
-    /// Checks the project, and tells `hear` of each finding as soon as it is proven.
+    /// Checks the project, and calls `emit` with each finding as soon as it is proven.
     pub fn check(
         &self,
         request: &Request,
-        hear: &mut dyn FnMut(&Finding),
+        emit: &mut dyn FnMut(&Finding),
     ) -> Result<Report, Error> {
-        crate::checker::check(self, self, None, request, hear)
+        crate::checker::check(self, self, None, request, emit)
     }
 
     fn run(

@@ -1,4 +1,4 @@
-//! Checks Salt's entries, each with what is known of the tree round it.
+//! Checks Salt entries, each in the context of its state tree.
 
 use std::rc::Rc;
 
@@ -6,68 +6,58 @@ use flushline_rules::{Analysis, Analyzer, Proven, StateTree};
 use flushline_salt::{Salt, by_way_of, root_of, subject_of};
 use flushline_source::path;
 use flushline_trace::states::GivenSubject;
-use flushline_trace::{Engine, RunMode};
+use flushline_trace::{Engine, Error, RunMode, Scenario};
 
 use super::checker::{Checker, project};
 use super::{Finding, entries};
 use crate::salt;
-use flushline_trace::{Error, Scenario};
 
-/// A top file is surveyed for this many of the minions that it names. Its check tries no more
-/// cases than that either, and reports a gap if there are more.
+/// The limit on the minions for which a top file is rendered. The check of a top file has the same
+/// limit on cases, and reports a gap if there are more.
 const MAX_MINIONS: usize = 200;
 
-/// By the root of their tree.
+/// Each tree, with its root folder.
 pub(super) type StateTrees = Vec<(String, Rc<StateTree>)>;
 
 impl Checker<'_> {
-    /// A file that another brings is checked there, and alone only if no such run has read it.
+    /// Checks SLS files. An included file is checked alone only if no earlier run has read it.
     pub(super) fn analyze_tree(
         &mut self,
         files: &[String],
-        hear: &mut dyn FnMut(&Finding),
+        emit: &mut dyn FnMut(&Finding),
     ) -> Result<(), Error> {
-        let mut ordered = Vec::new();
-        for file in files.iter().map(|file| self.as_runs_spell(file)).collect::<Vec<_>>() {
-            ordered.push((
-                path::file_name(&file) != "top.sls",
-                self.state_tree(&file).is_brought(&file),
-                file,
-            ));
-        }
-        ordered.sort_by_key(|it| (it.0, it.1));
-        let ordered: Vec<String> = ordered.into_iter().map(|it| it.2).collect();
-        // An orchestration takes one side of each condition on its minions, and tries no other.
+        let mut ordered: Vec<String> = files.iter().map(|file| self.path_in_runs(file)).collect();
+        ordered.sort_by_cached_key(|file| {
+            (path::file_name(file) != "top.sls", self.state_tree(file).is_included(file))
+        });
+        // An orchestration explores only one branch of each condition in the files it applies.
         let is_due = |checker: &Checker<'_>, file: &str| {
             let mut readers = checker.entries.iter().filter(|it| it.1.contains(file));
             readers.all(|it| salt::is_orchestration(checker.files, &it.0))
         };
-        self.analyze_all(&ordered, is_due, hear)
+        self.analyze_all(&ordered, is_due, emit)
     }
 
     pub(super) fn analyze_states(
         &mut self,
         entry: &str,
-        hear: &mut dyn FnMut(&Proven),
+        emit: &mut dyn FnMut(&Proven),
     ) -> Result<Analysis, Error> {
-        let entry = &self.as_runs_spell(entry);
+        let entry = &self.path_in_runs(entry);
         let engine = Salt::open(self.runs.files(), entry)?.asking(self.request.config.options());
         let state_tree = self.state_tree(entry);
         let project = project(self.files, self.request, self.sources).with_state_tree(state_tree);
         let analyzer = Analyzer { engine: &engine, project: &project, policy: self, entry };
-        analyzer.analyze(&self.request.scenario, hear)
+        analyzer.analyze(&self.request.scenario, emit)
     }
 
     fn root(&self, entry: &str) -> String {
         let spell = |typed: &str| path::relative_to(self.files.working_folder(), typed);
-        self.request
-            .scenario
-            .salt_root
-            .as_deref()
-            .map_or_else(|| root_of(self.files, &spell(entry)), spell)
+        let given = self.request.scenario.salt_root.as_deref();
+        given.map_or_else(|| root_of(self.files, &spell(entry)), spell)
     }
 
-    fn as_runs_spell(&self, file: &str) -> String {
+    fn path_in_runs(&self, file: &str) -> String {
         by_way_of(self.files, &self.root(file), file).unwrap_or_else(|| file.to_owned())
     }
 
@@ -84,10 +74,8 @@ impl Checker<'_> {
     fn read_state_tree(&self, root: &str) -> StateTree {
         let mut sources = entries::files_under(self.files, root);
         sources.retain(|it| matches!(path::extension(it), ".sls" | ".jinja" | ".j2" | ".py"));
-        let runnable = salt::runnable(
-            self.files,
-            sources.iter().filter(|it| salt::is_entry(it)).cloned().collect(),
-        );
+        let states = sources.iter().filter(|it| salt::is_entry(it));
+        let runnable = salt::runnable(self.files, states.cloned().collect());
         let mut state_tree = StateTree::new(self.files, root, sources);
         // The user's data may leave parts of the tree out, or be for one entry only.
         let mut scenario = Scenario::default();

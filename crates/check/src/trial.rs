@@ -1,35 +1,33 @@
-//! Tries a fix: makes its edits in memory, and checks again whatever reads the edited files.
+//! Verifies a fix: applies its edits in memory, and checks the affected entries again.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use flushline_ansible::EntryKind;
 use flushline_rules::Sources;
-use flushline_source::Overlay;
 use flushline_source::yaml::change::differs_only_by;
-use flushline_trace::{EventKind, FateKind, Reads, Status, Trace};
+use flushline_source::{Files, MemoryFiles, Overlay};
+use flushline_trace::units::DoubtKind;
+use flushline_trace::{EventKind, FateKind, Reads, Scenario, Status, Trace};
 use itertools::Itertools;
 
 use super::checker::Checker;
 use super::{Edit, Finding, Fix, Request, Session, Severity};
-use flushline_ansible::EntryKind;
-use flushline_source::{Files, MemoryFiles};
-use flushline_trace::Scenario;
-use flushline_trace::units::DoubtKind;
 
 /// A playbook, and the files that its plain run reads.
 type Caller<'a> = (&'a str, Vec<Arc<str>>);
 
 pub(super) struct Trials<'a> {
     checker: &'a Checker<'a>,
-    /// How each entry stands with no fix.
+    /// The summary of each entry without any fix.
     before: RefCell<BTreeMap<&'a str, Rc<CheckSummary>>>,
     /// The project's playbooks that the check did not run.
     unchecked: OnceCell<Vec<Caller<'a>>>,
 }
 
-/// What a check of one entry says, without the line numbers that an edit moves.
+/// The result of checking one entry, without line numbers, because an edit moves them.
 #[derive(Default)]
 struct CheckSummary {
     findings: BTreeMap<(String, Arc<str>, Arc<str>), usize>,
@@ -44,7 +42,7 @@ struct CheckSummary {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Action {
     Task(Arc<str>),
-    /// A handler that runs, and the task that has set it off, through any chain of handlers.
+    /// A handler that runs, and the task that triggered it, through any chain of handlers.
     Handler {
         name: Arc<str>,
         task: Arc<str>,
@@ -56,8 +54,8 @@ impl<'a> Trials<'a> {
         Self { checker, before: RefCell::default(), unchecked: OnceCell::new() }
     }
 
-    /// The proposed fix, if it is wanted and works: the finding goes, and no finding or gap comes, and no
-    /// variable loses its value. It needs review if some task or handler no longer runs.
+    /// The proposed fix, if it is wanted and works: it removes the finding, adds no finding or gap,
+    /// and leaves no variable unset. It needs review if a task or handler no longer runs.
     pub(super) fn judge(&self, finding: &Finding, proposal: Option<&Fix>) -> Option<Fix> {
         let Checker { files, session, request, .. } = self.checker;
         let is_wanted = request.fixes_at.as_ref().is_none_or(|at| *at == finding.at)
@@ -140,7 +138,7 @@ impl<'a> Trials<'a> {
         CheckSummary {
             findings,
             gaps: checker.gaps.len(),
-            reads: checker.reads,
+            reads: checker.totals.reads,
             work: trace.as_ref().map(work_in).unwrap_or_default(),
             stale_units: trace.iter().flat_map(stale_units_in).collect(),
         }
@@ -182,18 +180,12 @@ fn work_in(trace: &Trace) -> BTreeSet<Action> {
         };
         let tasks =
             causes.get(&sender.0).cloned().unwrap_or_else(|| [&trace.events[sender.0].name].into());
-        for result in event
-            .fates
-            .iter()
-            .filter(|fate| fate.fate == FateKind::Ran)
-            .filter_map(|fate| fate.event)
-        {
+        let runs = event.fates.iter().filter(|fate| fate.fate == FateKind::Ran);
+        for result in runs.filter_map(|fate| fate.event) {
             let name = &trace.events[result.0].name;
-            work.extend(
-                tasks
-                    .iter()
-                    .map(|&task| Action::Handler { name: name.clone(), task: task.clone() }),
-            );
+            for &task in &tasks {
+                work.insert(Action::Handler { name: name.clone(), task: task.clone() });
+            }
             causes.entry(result.0).or_default().extend(&tasks);
         }
     }
@@ -216,7 +208,7 @@ fn role_or_file(file: &str) -> &str {
         .map_or(file, |(role, _)| role)
 }
 
-/// The files with the fix made. Gives nothing if it is to be applied but changes more than it states.
+/// The files with the fix applied, or `None` if an automatic fix changes more than it declares.
 fn edited(files: &dyn Files, fix: &Fix) -> Option<MemoryFiles> {
     let edit = |path: &str| {
         let old = files.read(path).ok()?;

@@ -1,7 +1,7 @@
-//! Examines entries on several threads, with the result that one thread would have come to.
+//! Analyzes entries on several threads, with the same result as on one thread.
 //!
-//! Results are taken in in the order of their entries. A worker is spared only the causes that have
-//! been taken in, and whatever else it has proven in vain is dropped then.
+//! Results are merged in the order of their entries. A worker skips only causes that are already
+//! merged. Any duplicates that it proves in the meantime are dropped during the merge.
 
 use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
@@ -9,14 +9,13 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread;
 
-use crate::Session;
 use flushline_rules::{Analysis, PairedWorker};
+use flushline_source::Files;
+use flushline_trace::Error;
 
 use super::Finding;
 use super::checker::{Checker, IsDue};
-use crate::{STACK_BYTES, salt};
-use flushline_source::Files;
-use flushline_trace::Error;
+use crate::{STACK_BYTES, Session, salt};
 
 #[derive(Clone, Copy)]
 pub(super) struct WorkerPool<'a> {
@@ -24,7 +23,7 @@ pub(super) struct WorkerPool<'a> {
     pub(super) threads: usize,
 }
 
-/// An entry's place in the list, which part of the work on it this is, and the half unless it is all.
+/// An entry's index, the index of this part of its work, and the worker if two threads share it.
 type Job = (usize, usize, Option<PairedWorker>);
 type Outcome = Result<Analysis, Error>;
 
@@ -34,7 +33,7 @@ impl WorkerPool<'_> {
         checker: &mut Checker<'_>,
         entries: &[String],
         is_due: IsDue,
-        hear: &mut dyn FnMut(&Finding),
+        emit: &mut dyn FnMut(&Finding),
     ) -> Result<(), Error> {
         let due = entries.iter().filter(|entry| is_due(checker, entry)).count();
         let works_in_pairs = due * 2 <= self.threads;
@@ -65,9 +64,9 @@ impl WorkerPool<'_> {
             });
             let mut idle = workers.count();
             if idle == 0 {
-                return checker.analyze_in_turn(entries, is_due, hear);
+                return checker.analyze_in_turn(entries, is_due, emit);
             }
-            // By place: each part, once it has come.
+            // For each entry in progress, the results of its parts that have arrived.
             let mut open = BTreeMap::<usize, Vec<Option<Outcome>>>::new();
             let mut ahead = entries.iter().enumerate();
             loop {
@@ -79,10 +78,9 @@ impl WorkerPool<'_> {
                         if is_shared { PairedWorker::both().map(Some).into() } else { vec![None] };
                     open.insert(place, workers.iter().map(|_| None).collect());
                     idle -= workers.len();
-                    workers
-                        .into_iter()
-                        .enumerate()
-                        .for_each(|(part, worker)| _ = assign.send((place, part, worker)));
+                    for (part, worker) in workers.into_iter().enumerate() {
+                        _ = assign.send((place, part, worker));
+                    }
                 }
                 let Some((place, part, result)) =
                     (!open.is_empty()).then(|| results.recv().ok()).flatten()
@@ -99,7 +97,7 @@ impl WorkerPool<'_> {
                     if is_due(checker, &entries[place]) {
                         let whole =
                             Analysis::join(parts.into_iter().flatten().collect::<Result<_, _>>()?);
-                        checker.take_in(&entries[place], whole, hear);
+                        checker.merge(&entries[place], whole, emit);
                     }
                 }
             }

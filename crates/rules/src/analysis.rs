@@ -1,4 +1,4 @@
-//! What the analysis of one entry comes to.
+//! The result of analyzing one entry.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -20,7 +20,7 @@ pub struct Analysis {
     pub has_loaded: bool,
     pub files: BTreeSet<Arc<str>>,
     pub tasks: BTreeSet<Location>,
-    /// The tasks and plays that some host came to.
+    /// The tasks and plays that at least one host reached.
     pub reached: BTreeSet<Location>,
     pub handlers: BTreeSet<Location>,
     pub reads: Reads,
@@ -32,9 +32,9 @@ pub struct Proven {
     pub finding: Finding,
     pub rank: Rank,
     pub is_ignored: bool,
-    /// A fix that has yet to be tried.
+    /// A fix that has not been verified yet.
     pub proposal: Option<Fix>,
-    /// Which piece of the work on its entry has proven it.
+    /// The index of the work list piece that proved it.
     pub(crate) piece: usize,
 }
 
@@ -44,7 +44,7 @@ impl Proven {
     }
 }
 
-/// Of the findings with one cause, the lowest is reported.
+/// Among findings with the same cause, the one with the lowest rank is reported.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
     pub(crate) severity: Severity,
@@ -54,7 +54,7 @@ pub struct Rank {
 }
 
 impl Analysis {
-    /// The whole, from what its parts have come to. The gaps of the first come first.
+    /// Merges the partial results for one entry. The gaps keep the order of `parts`.
     pub fn join(parts: Vec<Self>) -> Self {
         let mut whole = Self::default();
         parts.into_iter().for_each(|part| whole.absorb(part));
@@ -64,7 +64,7 @@ impl Analysis {
         whole
     }
 
-    pub(crate) fn absorb(&mut self, part: Self) {
+    pub fn absorb(&mut self, part: Self) {
         self.proven.extend(part.proven);
         self.gaps.extend(part.gaps);
         self.has_loaded |= part.has_loaded;
@@ -76,12 +76,12 @@ impl Analysis {
         self.secrets.extend(part.secrets);
     }
 
-    pub(crate) fn add(&mut self, proven: Proven, piece: usize, hear: &mut dyn FnMut(&Proven)) {
-        hear(&proven);
+    pub(crate) fn add(&mut self, proven: Proven, piece: usize, emit: &mut dyn FnMut(&Proven)) {
+        emit(&proven);
         self.proven.push(Proven { piece, ..proven });
     }
 
-    /// Adds what an exploration has read and reached, and what it has left out.
+    /// Adds the files, tasks and gaps of an exploration.
     pub(crate) fn add_coverage(&mut self, exploration: &SymbolicTrace, is_main: bool) {
         let SymbolicTrace { trace, steps, .. } = exploration;
         self.has_loaded |= !trace.events.is_empty();
@@ -101,7 +101,7 @@ impl Analysis {
         let refusal =
             trace.error.clone().map(|it| Gap::new(GapKind::InvalidFile, it).hiding_tasks());
         let gaps = trace.gaps.iter().cloned().chain(refusal);
-        // A extra scenario changes the hosts or makes a task fail, so some of its gaps are of our own making.
+        // An extra scenario changes the hosts or fails a task, which causes gaps of its own.
         self.gaps.extend(
             gaps.filter(|gap| is_main || (gap.fails_check() && gap.kind != GapKind::NoHosts)),
         );

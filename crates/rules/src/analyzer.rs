@@ -11,6 +11,7 @@ use flushline_trace::{
     SymbolicTrace,
 };
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 
 use crate::candidate::{Candidate, Cause};
 use crate::witness::{
@@ -18,13 +19,13 @@ use crate::witness::{
 };
 use crate::{Analysis, Project, Proven, RULES, Rank, Rule};
 
-/// One task can be suspected on many hosts and in many batches. The likeliest of those are replayed.
+/// A task can have candidates on many hosts and in many batches. Only the best are replayed.
 const MAX_ATTEMPTS_PER_TASK: usize = 3;
-const MAX_ASIDES: usize = 4;
-/// Causes and extra scenarios times the events of a run, as each may take runs of its own.
+const MAX_ALSO_NOTES: usize = 4;
+/// Limits (causes + extra scenarios) × events in a run, because each may need its own replays.
 const MAX_EFFORT: usize = 5_000_000;
 
-/// What the caller wants to hear of.
+/// Decides which findings are reported.
 pub trait Policy {
     /// The level at which a rule's finding is reported, if it is reported at all.
     fn level(&self, rule: &str, level: Severity) -> Option<Severity>;
@@ -36,7 +37,7 @@ pub trait Policy {
     /// Whether each task gets its own finding, even where several share a cause.
     fn reports_each_task(&self) -> bool;
 
-    /// Whether the cause has been proven already, with a finding that ranks as high.
+    /// Whether the cause is already proven by a finding of the same or a better rank.
     fn knows(&self, cause: &Cause, is_ignored: bool, rank: Rank) -> bool;
 }
 
@@ -50,32 +51,32 @@ pub struct Analyzer<'a> {
 pub(crate) struct RankedCandidate {
     candidate: Candidate,
     patch: ScenarioPatch,
-    /// How many plays it takes to show it, if not all.
+    /// How many plays a replay must run to show the problem. `None` means all.
     plays: Option<usize>,
     /// What its replays are likely to add to the scenario patch.
     guess: Option<ScenarioPatch>,
-    /// What keeps the other tasks from aborting its replays, in a run with many such aborts.
+    /// In a run with many aborting notifications, the patch that stops other tasks from notifying.
     isolation: Option<ScenarioPatch>,
 }
 
 #[derive(Clone)]
 pub(crate) struct Start {
-    /// The scenario that witnesses start from. It names a release that is not the newest, so that
-    /// no override can move a replay to another.
+    /// The scenario that witnesses start from. It pins the release, unless that is the newest one,
+    /// so that an override cannot move a replay to another release.
     pub(crate) base: Scenario,
     release: String,
-    /// Whether the plain run is.
+    /// Whether the plain run is so large that two such runs at once could use too much memory.
     pub(crate) is_heavy: bool,
 }
 
-/// What an exploration leaves to be done. Each group is a piece of that work, and so is each extra scenario.
+/// The work that remains after an exploration. Each group or extra scenario is one "piece".
 pub(crate) struct WorkList {
     pub(crate) start: Start,
     groups: Vec<CandidateGroup>,
     extra_scenarios: Vec<Scenario>,
 }
 
-/// The candidates with one cause, which a comment silences or does not.
+/// The candidates with one cause. The flag in `key` is set if an `ignore` comment covers them.
 pub(crate) struct CandidateGroup {
     rule: &'static Rule,
     pub(crate) key: (Cause, bool),
@@ -87,7 +88,7 @@ impl Start {
         (&self.base, &self.release) == (&other.base, &other.release)
     }
 
-    fn by_way_of(&self, extra_scenario: &Scenario) -> Self {
+    fn with_base(&self, extra_scenario: &Scenario) -> Self {
         let mut base = extra_scenario.clone();
         base.ansible_version.clone_from(&self.base.ansible_version);
         Self { base, release: self.release.clone(), ..*self }
@@ -99,13 +100,17 @@ impl WorkList {
         self.groups.len() + self.extra_scenarios.len()
     }
 
-    /// Gives nothing for a extra scenario.
+    /// Returns `None` if the piece is an extra scenario.
     pub(crate) fn cause(&self, piece: usize) -> Option<&(Cause, bool)> {
         self.groups.get(piece).map(|group| &group.key)
     }
 }
 
 impl CandidateGroup {
+    fn rank(&self) -> Option<Rank> {
+        self.candidates.first().map(RankedCandidate::rank)
+    }
+
     /// The gap that is left when its candidates are neither proven nor ruled out.
     fn given_up(&self, why: &str) -> Option<Gap> {
         let at = &self.candidates.first().filter(|_| !self.key.1)?.candidate.finding.at;
@@ -113,7 +118,7 @@ impl CandidateGroup {
         Some(Gap::new(GapKind::Limit, at.note(text)).hiding_tasks())
     }
 
-    /// Has the replayer make and keep the runs that its proof is likely to take.
+    /// Fills the replayer's cache with the runs that the proof will probably need.
     pub(crate) fn preview(&self, replayer: &Replayer<'_>, base: &Scenario) {
         for first in self.candidates.iter().take(1) {
             replayer.witness(self.rule, &first.candidate, base, None, first.plays);
@@ -122,19 +127,19 @@ impl CandidateGroup {
 }
 
 impl Analyzer<'_> {
-    /// Tells `hear` of each finding as soon as it is proven.
+    /// Calls `emit` with each finding as soon as it is proven.
     pub fn analyze(
         &self,
         scenario: &Scenario,
-        hear: &mut dyn FnMut(&Proven),
+        emit: &mut dyn FnMut(&Proven),
     ) -> Result<Analysis, Error> {
         match self.engine.kind() {
-            EngineKind::Ansible => self.analyze_by_guards(scenario, hear),
-            EngineKind::Salt => self.analyze_by_cases(scenario, hear),
+            EngineKind::Ansible => self.analyze_by_guards(scenario, emit),
+            EngineKind::Salt => self.analyze_by_cases(scenario, emit),
         }
     }
 
-    /// The rules for this engine that the policy wants to hear of.
+    /// The rules for this engine that the policy enables.
     pub(crate) fn rules(&self) -> impl Iterator<Item = &'static Rule> {
         RULES.iter().copied().filter(|rule| {
             rule.engines.contains(&self.engine.kind())
@@ -146,7 +151,7 @@ impl Analyzer<'_> {
     fn analyze_by_guards(
         &self,
         scenario: &Scenario,
-        hear: &mut dyn FnMut(&Proven),
+        emit: &mut dyn FnMut(&Proven),
     ) -> Result<Analysis, Error> {
         let replayer = Replayer::new(self.engine, self.project);
         let mut analysis = Analysis::default();
@@ -157,7 +162,7 @@ impl Analyzer<'_> {
         let (work_list, coverage) = self.work_list(&replayer, start, true)?;
         analysis.absorb(coverage);
         for piece in 0..work_list.pieces() {
-            self.work_on(&replayer, &work_list, piece, &mut analysis, hear)?;
+            self.work_on(&replayer, &work_list, piece, &mut analysis, emit)?;
         }
         Ok(analysis)
     }
@@ -168,15 +173,15 @@ impl Analyzer<'_> {
         work_list: &WorkList,
         piece: usize,
         analysis: &mut Analysis,
-        hear: &mut dyn FnMut(&Proven),
+        emit: &mut dyn FnMut(&Proven),
     ) -> Result<(), Error> {
         let Some(extra_scenario) = piece.checked_sub(work_list.groups.len()) else {
             let proven =
                 self.follow(replayer, &work_list.groups[piece], &work_list.start, analysis);
-            proven.into_iter().for_each(|proven| analysis.add(proven, piece, hear));
+            proven.into_iter().for_each(|proven| analysis.add(proven, piece, emit));
             return Ok(());
         };
-        let start = work_list.start.by_way_of(&work_list.extra_scenarios[extra_scenario]);
+        let start = work_list.start.with_base(&work_list.extra_scenarios[extra_scenario]);
         let (further, coverage) = self.work_list(replayer, start, false)?;
         analysis.absorb(coverage);
         for group in &further.groups {
@@ -186,7 +191,7 @@ impl Analyzer<'_> {
                 && let Some(mut proven) = self.follow(replayer, group, &further.start, analysis)
             {
                 proven.finding.by_default = false;
-                analysis.add(proven, piece, hear);
+                analysis.add(proven, piece, emit);
             }
         }
         Ok(())
@@ -200,15 +205,15 @@ impl Analyzer<'_> {
         analysis: &mut Analysis,
     ) -> Option<Proven> {
         replayer.has_run_out_of_rounds.set(false);
-        let proven = self.prove(replayer, group.rule, &group.candidates, &start.base, group.key.1);
+        let proven = self.prove(replayer, group, &start.base);
         analysis.secrets.extend(replayer.secrets.take());
         if proven.is_none() && replayer.has_run_out_of_rounds.get() {
-            analysis.gaps.extend(group.given_up("too many other tasks fail on the way to it"));
+            analysis.gaps.extend(group.given_up("too many earlier tasks fail"));
         }
         proven
     }
 
-    /// What the rules suspect and the scenarios that reach further, with what has been read for that.
+    /// Explores from `start`. Returns the work that remains, and the coverage of the exploration.
     pub(crate) fn work_list(
         &self,
         replayer: &Replayer<'_>,
@@ -220,17 +225,15 @@ impl Analyzer<'_> {
         let mut analysis = Analysis::default();
         analysis.add_coverage(&exploration, is_main);
         if exploration.is_exhausted {
-            return Ok((
-                WorkList { start, groups: Vec::new(), extra_scenarios: Vec::new() },
-                analysis,
-            ));
+            let work_list = WorkList { start, groups: Vec::new(), extra_scenarios: Vec::new() };
+            return Ok((work_list, analysis));
         }
         let mut groups = self.groups(&exploration, &mut |rule| {
             replayer.apply_rule(rule, &exploration, &pinned, RunMode::Explore)
         });
         let most = MAX_EFFORT / (exploration.steps.len() + 1);
         if groups.len() > most {
-            groups.sort_by_key(|group| group.candidates.first().map(RankedCandidate::rank));
+            groups.sort_by_key(CandidateGroup::rank);
             let why = format!("a run this long allows only {most} replays");
             analysis.gaps.extend(groups.drain(most..).filter_map(|group| group.given_up(&why)));
         }
@@ -247,8 +250,8 @@ impl Analyzer<'_> {
         Ok((WorkList { start, groups, extra_scenarios }, analysis))
     }
 
-    /// A rule compares this run with those on the project's other releases, host by host. The engine
-    /// remembers which hosts a run has told apart, so after those runs all have the same hosts.
+    /// A rule compares this run with runs on the other releases, host by host. The engine remembers
+    /// which hosts behaved differently, so running those first gives all runs the same hosts.
     fn explore_for_all_releases(&self, scenario: &Scenario) -> Result<SymbolicTrace, Error> {
         let exploration = self.engine.inspect(scenario, RunMode::Explore)?;
         if exploration.trace.crowds.is_empty() || self.project.releases.is_empty() {
@@ -262,25 +265,17 @@ impl Analyzer<'_> {
         self.engine.inspect(scenario, RunMode::Explore)
     }
 
-    /// `suspect` asks a rule about the run.
+    /// Groups the candidates that `suspect` returns for each rule.
     pub(crate) fn groups(
         &self,
         run: &SymbolicTrace,
         suspect: &mut dyn FnMut(&Rule) -> Vec<Candidate>,
     ) -> Vec<CandidateGroup> {
-        let mut groups = Vec::new();
-        for rule in self.rules() {
-            let by_cause = self.by_cause(suspect(rule), run).into_iter();
-            groups.extend(by_cause.map(|(key, candidates)| CandidateGroup {
-                rule,
-                key,
-                candidates,
-            }));
-        }
-        groups
+        self.rules().flat_map(|rule| self.by_cause(rule, suspect(rule), run)).collect()
     }
 
-    /// Gives nothing if even the plain run is past the limits. It goes by this many plays, if not all.
+    /// Chooses the release and the base scenario from a run of the first `plays` plays, or of all.
+    /// Returns `None` if even the plain run exceeds the limits.
     pub(crate) fn settle(
         &self,
         replayer: &Replayer<'_>,
@@ -290,7 +285,7 @@ impl Analyzer<'_> {
     ) -> Result<Option<Start>, Error> {
         let newest = replayer.furthest(scenario, plays)?;
         if newest.is_exhausted {
-            // A stand-in reaches all that the hosts of the project's own inventory do.
+            // A stand-in host reaches every task that the inventory's hosts reach.
             if !newest.trace.stand_in && scenario.inventories.is_empty() && scenario.limit.is_none()
             {
                 let mut without = scenario.clone();
@@ -325,12 +320,13 @@ impl Analyzer<'_> {
         Ok(Some(start(base, release)))
     }
 
-    /// The groups, and each in itself, are in order of rank.
+    /// Groups candidates by cause. The groups, and the candidates in each, are sorted by rank.
     pub(crate) fn by_cause(
         &self,
+        rule: &'static Rule,
         mut candidates: Vec<Candidate>,
         exploration: &SymbolicTrace,
-    ) -> Vec<((Cause, bool), Vec<RankedCandidate>)> {
+    ) -> Vec<CandidateGroup> {
         per_host::unite_causes(&mut candidates, exploration);
         let (mut by_cause, aborts) =
             (IndexMap::<_, Vec<RankedCandidate>>::new(), unavoidable_aborts(exploration));
@@ -361,19 +357,18 @@ impl Analyzer<'_> {
                 first.guess = Some(guess(&first.candidate, exploration));
             }
         }
-        let mut by_cause = Vec::from_iter(by_cause);
-        by_cause.sort_by_key(|(_, candidates)| candidates.first().map(RankedCandidate::rank));
-        by_cause
+        let groups =
+            by_cause.into_iter().map(|(key, candidates)| CandidateGroup { rule, key, candidates });
+        groups.sorted_by_key(CandidateGroup::rank).collect()
     }
 
     pub(crate) fn prove(
         &self,
         replayer: &Replayer<'_>,
-        rule: &Rule,
-        candidates: &[RankedCandidate],
+        group: &CandidateGroup,
         base: &Scenario,
-        is_ignored: bool,
     ) -> Option<Proven> {
+        let (rule, candidates, is_ignored) = (group.rule, &group.candidates, group.key.1);
         let mut tried = IndexSet::new();
         let distinct = candidates
             .iter()
@@ -387,9 +382,9 @@ impl Analyzer<'_> {
             *made <= MAX_ATTEMPTS_PER_TASK
         });
         let (chosen, patch, witness) = news.find_map(|it| {
-            // What is worked out from a default can look as if it took an override when it does not.
+            // A value computed from a default can seem to need an override, so try without one.
             let plain = (it.patch.departs() && !it.patch.is_required).then(ScenarioPatch::default);
-            // A replay may come to the same lines only in a later play.
+            // A replay may reach the same lines only in a later play.
             let alike = candidates
                 .iter()
                 .filter(|other| other.candidate.fingerprint == it.candidate.fingerprint);
@@ -442,7 +437,7 @@ impl Analyzer<'_> {
         let asides = candidates.iter().filter_map(|it| it.candidate.also_seen.as_ref());
         let asides: IndexSet<&Note> =
             asides.filter(|it| Some(*it) != candidate.also_seen.as_ref()).collect();
-        finding.also.extend(asides.into_iter().take(MAX_ASIDES).cloned());
+        finding.also.extend(asides.into_iter().take(MAX_ALSO_NOTES).cloned());
         let is_plain = base.extra_vars.is_empty()
             && base.assumptions.is_empty()
             && base.tags.is_empty()

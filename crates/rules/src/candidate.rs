@@ -1,10 +1,10 @@
-//! What a rule says of one run.
+//! A possible finding that a rule sees in one run, before a replay has proven it.
 
 use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_source::{Location, Note};
-use flushline_trace::{EventId, Finding, Fix, ScenarioPatch, Severity};
+use flushline_trace::{Assumption, EventId, Finding, Fix, ScenarioPatch, Severity};
 use itertools::Itertools;
 
 use crate::{Project, Rule};
@@ -23,33 +23,33 @@ type FixBuilder = Box<dyn Fn(&Project<'_>) -> Option<Fix> + Send + Sync>;
 pub(crate) struct Candidate {
     pub(crate) finding: Finding,
     pub(crate) cause: Cause,
-    /// The lines by which it is known again in a replay.
+    /// The locations that identify the same candidate in a replay.
     pub(crate) fingerprint: Vec<Location>,
-    /// Whether a service is affected, which makes it the best one to stand for its cause.
+    /// Among candidates with the same cause, one that affects a service is preferred.
     pub(crate) affects_service: bool,
-    /// When it goes wrong.
+    /// The condition under which the problem occurs.
     pub(crate) when: Guard,
     /// A replay that leaves something undecided still shows the fault if this implies `when`.
     pub(crate) premise: Guard,
-    /// What a replay needs as well before the fault can be seen in it.
+    /// What must be added to the scenario before a replay shows the problem.
     pub(crate) needs: Option<ScenarioPatch>,
-    /// How it is mentioned if another candidate with its cause is the one that is reported.
+    /// The note to add if another candidate with the same cause is reported instead.
     pub(crate) also_seen: Option<Note>,
     pub(crate) fix: Option<FixBuilder>,
-    /// Its fingerprint is enough to know it by, so its name and words can be those of the replay.
+    /// The finding takes its name and text from the replay, which is matched by fingerprint only.
     pub(crate) is_worded_by_replay: bool,
-    /// No play after that of this event can undo the fault, so its replays may stop there.
+    /// Plays after the play of this event cannot undo the problem, so replays may stop there.
     pub(crate) settled_with: Option<EventId>,
-    /// The newest release refuses the run for it, so its witness must not move to an older one.
+    /// The newest release rejects the run because of it, so the witness must not use an older one.
     pub(crate) is_refusal: bool,
-    /// It is only a hint in a case that no real minion may have.
+    /// It is lowered to a hint in a case that may be impossible on a real minion.
     pub(crate) needs_possible_case: bool,
-    /// It keeps its level even if other cases do not have it, as those do not reach its step.
+    /// It keeps its level even if other cases lack it, because those do not reach its step.
     pub(crate) applies_only_where_reached: bool,
 }
 
 impl Candidate {
-    /// Its cause is the line that it sits on, unless it is given another.
+    /// The cause is the location `at`, unless [`Self::caused_by`] sets another.
     pub(crate) fn new(
         rule: &Rule,
         severity: Severity,
@@ -85,7 +85,7 @@ impl Candidate {
         self
     }
 
-    /// Moves it to the line that is to be edited, which a replay may not know of.
+    /// Moves the finding to the line that the user must edit. The fingerprint does not change.
     pub(crate) fn placed_on(mut self, at: &Location) -> Self {
         self.finding.at = at.clone();
         self
@@ -96,13 +96,13 @@ impl Candidate {
         self
     }
 
-    /// A link of the chain, which a replay must show as well.
+    /// Adds a note to the cause chain, and its location to the fingerprint.
     pub(crate) fn because(mut self, link: Note) -> Self {
         self.fingerprint.push(link.at.clone());
         self.pointing_to([link])
     }
 
-    /// Links that only help the reader.
+    /// Adds notes to the cause chain, but not to the fingerprint.
     pub(crate) fn pointing_to(mut self, links: impl IntoIterator<Item = Note>) -> Self {
         self.finding.because.extend(links);
         self
@@ -119,6 +119,14 @@ impl Candidate {
 
     pub(crate) fn given(self, premise: Guard) -> Self {
         Self { premise, ..self }
+    }
+
+    /// Makes the replay add these assumptions, if there are any, before it shows the problem.
+    pub(crate) fn assuming(self, assumptions: Option<Vec<Assumption>>) -> Self {
+        self.needing(
+            assumptions
+                .map(|assumptions| ScenarioPatch { assumptions, ..ScenarioPatch::default() }),
+        )
     }
 
     pub(crate) fn needing(self, needs: Option<ScenarioPatch>) -> Self {
@@ -140,8 +148,8 @@ impl Candidate {
         Self { fix: Some(Box::new(propose)), ..self }
     }
 
-    /// Its fix, joined with the like fixes of the `others` that have its cause, as one cause may
-    /// take an edit in each place where it shows.
+    /// Its fix, merged with the fixes of the `others` that have the same title. One cause may need
+    /// an edit in several places.
     pub(crate) fn proposal<'s>(
         &self,
         others: impl Iterator<Item = &'s Self>,

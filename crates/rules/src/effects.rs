@@ -1,4 +1,4 @@
-//! What the rules about services share: questions about the effects of steps.
+//! Queries about the effects of steps, for the rules about services.
 
 use std::sync::Arc;
 
@@ -36,17 +36,12 @@ pub(crate) const BRINGS_UP: &[EffectKind] = &[EffectKind::Starts, EffectKind::Re
 impl<'a> Run<'a> {
     /// When a step has an effect of this kind.
     pub(crate) fn when_doing(self, step: EventRef<'a>, kind: EffectKind) -> Guard {
-        self.logic.any(
-            step.step
-                .host_effects
-                .iter()
-                .filter(|effect| effect.kind == kind)
-                .map(|effect| effect.when),
-        )
+        let effects = step.step.host_effects.iter().filter(|effect| effect.kind == kind);
+        self.logic.any(effects.map(|effect| effect.when))
     }
 
-    /// When a step reloads systemd. Its own condition is taken to say when one is needed, unless it is about some task's
-    /// change, which may be the wrong task's.
+    /// When a step reloads systemd. The step's own `when` is trusted to be true whenever a reload
+    /// is needed, unless it tests whether a task changed, because that may be the wrong task.
     pub(crate) fn when_reloading(self, step: EventRef<'a>) -> Guard {
         let done = self.logic.or(
             self.when_doing(step, EffectKind::DaemonReload),
@@ -76,7 +71,7 @@ impl<'a> Run<'a> {
         targets(meant, RENEWS).map(|it| it.0)
     }
 
-    /// The fates of a notification that come only after `step`, in the same play.
+    /// The deliveries of a notification whose handler runs only after `step`, in the same play.
     pub(crate) fn pending_at(
         self,
         notification: EventRef<'a>,

@@ -1,7 +1,7 @@
-//! The rules, one to a file, and the search for runs that prove what they suspect.
+//! The rules, one in each file, and the search for runs that prove their findings.
 //!
-//! A rule reads one run and says what it suspects, and under which guard. The [`Analyzer`] steers
-//! a replay towards that guard, and reports the finding only if the same rule sees it there too.
+//! A rule reads one run and returns candidates, each with a guard. The [`Analyzer`] builds a
+//! scenario that satisfies the guard. It reports a finding only if the rule also sees it there.
 //!
 //! This crate is internal to flushline, which re-exports what is public.
 
@@ -11,6 +11,7 @@ mod candidate;
 mod contracts;
 mod edit;
 mod effects;
+mod example;
 mod names;
 mod pair;
 mod project;
@@ -34,12 +35,13 @@ pub use rules::invalid_file::{RULE as INVALID_FILE, finding as invalid_file};
 pub use states::StateTree;
 
 use candidate::Candidate;
+use example::fixed;
 use run::Run;
 
 /// A rule with its manual page. Each example is a bundle whose preamble says what it shows, and
 /// has an `args:` line with the arguments of `flushline check`.
 pub struct Rule {
-    /// Permanent.
+    /// The name never changes, because users put it in settings and comments.
     pub name: &'static str,
     /// The levels that its findings can have, the worst first.
     pub levels: &'static [Severity],
@@ -51,7 +53,7 @@ pub struct Rule {
     pub explanation: &'static str,
     pub failing: &'static str,
     pub fixed: &'static str,
-    /// Projects that come close to the fault, and about which the rule stays silent.
+    /// Examples that look like the problem, but that the rule must not report.
     pub near_misses: &'static [&'static str],
     check: fn(&Run<'_>) -> Vec<Candidate>,
 }

@@ -1,11 +1,11 @@
-//! Tells a slip in a name from another name.
+//! Distinguishes a misspelt name from a different name.
 
 use flushline_source::words;
 
 pub(crate) use flushline_trace::pattern::{is_templated, is_wholly_templated, may_equal};
 
-/// Whether `text` was probably meant to be `name`. Names of different services are often a letter
-/// or two apart, so a likeness must be close to count.
+/// Whether `text` is probably a misspelling of `name`. The test is strict, because the names of
+/// different services often differ in only one or two letters.
 pub(crate) fn is_near_miss(text: &str, name: &str) -> bool {
     let unprefixed = |it: &'_ str| words(it.rsplit(['|', ':']).next().unwrap_or(it));
     let (mut written, mut meant) = (words(text), words(name));
@@ -20,14 +20,14 @@ pub(crate) fn is_near_miss(text: &str, name: &str) -> bool {
     }
     let differing: Vec<_> = written.iter().zip(&meant).filter(|pair| pair.0 != pair.1).collect();
     if let ([(one, other)], true) = (&differing[..], written.len() == meant.len()) {
-        return is_slip(one, other);
+        return is_typo(one, other);
     }
     written.sort();
     meant.sort();
     written == meant
 }
 
-/// How many slips of the finger lie between two texts. Long ones would take too long to tell.
+/// The edit distance between two texts, or `usize::MAX` if they are too long to compare quickly.
 pub(crate) fn distance(one: &str, other: &str) -> usize {
     const MAX_BYTES: usize = 200;
     match one.len().max(other.len()) > MAX_BYTES {
@@ -36,9 +36,9 @@ pub(crate) fn distance(one: &str, other: &str) -> usize {
     }
 }
 
-/// A letter that is swapped, doubled or dropped. One that differs makes another service, as with
-/// smbd and nmbd, unless the word is long or a verb.
-fn is_slip(one: &str, other: &str) -> bool {
+/// Whether a letter is swapped, doubled or dropped. A replaced letter suggests another service, as
+/// in smbd and nmbd, so it counts only in a long word, `reload` or `restart`.
+fn is_typo(one: &str, other: &str) -> bool {
     let letters = |word: &str| word.replace(char::is_numeric, "");
     let is_substitution = strsim::hamming(one, other) == Ok(1);
     let is_distinctive = other.len() > 8 || ["reload", "restart"].contains(&other);

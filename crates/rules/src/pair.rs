@@ -1,7 +1,7 @@
-//! Lets two threads divide the work on one entry, with the result that one would have come to.
+//! Divides the work on one entry between two threads, with the same result as on one thread.
 //!
-//! One explores on a guess of the release. Meanwhile the other settles the release, and replays
-//! what goes wrong by default. Then they take the work list from either end, and stop where they meet.
+//! One thread guesses the release and explores. The other chooses the release, and replays the
+//! candidates of the plain run. Then they process the work list from opposite ends until they meet.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -16,7 +16,7 @@ use crate::analyzer::{Start, WorkList};
 use crate::witness::{Fingerprints, Replayer};
 use crate::{Analysis, Analyzer, Cause};
 
-/// Most projects that refuse a release do so as they load, or in their first play.
+/// If a release rejects a project, it usually does so while loading or in the first play.
 const PLAYS_TO_GUESS_BY: usize = 1;
 
 pub struct PairedWorker {
@@ -24,32 +24,32 @@ pub struct PairedWorker {
     common: Arc<Common>,
 }
 
-/// What one waits for is none if the other has nothing for it.
+/// The state that both workers share. `start` or `work_list` is `None` if its producer stopped.
 #[derive(Default)]
 struct Common {
     start: OnceLock<Option<Start>>,
     work_list: OnceLock<Option<WorkList>>,
-    /// Nobody waits for these.
+    /// The fingerprints of the plain run's candidates. No worker waits for them.
     suspected_in_base: OnceLock<Fingerprints>,
-    /// For each cause that has been asked about, whether it is rehearsed.
+    /// Whether each known cause was previewed, that is, replayed before the work list existed.
     causes: Mutex<IndexMap<(Cause, bool), bool>>,
     taken: AtomicUsize,
 }
 
 impl PairedWorker {
-    /// Their examinations are to be joined in this order.
+    /// The two workers, in the order in which their results must be joined.
     pub fn both() -> [Self; 2] {
         let common = Arc::default();
         [true, false].map(|explores| Self { explores, common: Arc::clone(&common) })
     }
 
-    /// A rehearsed cause stays with the worker that has its runs. Whoever asks first decides.
+    /// A previewed cause stays with the worker that has its runs cached. The first call decides.
     fn is_previewed(&self, cause: &(Cause, bool), unless_decided: bool) -> bool {
         let causes = self.common.causes.lock();
         causes.is_ok_and(|mut causes| *causes.entry(cause.clone()).or_insert(unless_decided))
     }
 
-    /// The other pieces that fall to this worker. Each is taken as it is asked for.
+    /// The pieces for this worker, except previewed ones. Each is claimed when it is yielded.
     fn pieces<'a>(&'a self, work_list: &'a WorkList) -> impl Iterator<Item = usize> {
         let count = work_list.pieces();
         let is_left = move |_: &usize| self.common.taken.fetch_add(1, Ordering::Relaxed) < count;
@@ -71,7 +71,7 @@ impl Drop for PairedWorker {
     }
 }
 
-/// An engine that gives up a heavy run, as the other worker may be making one.
+/// An engine that abandons a heavy run, because the other worker may be simulating one too.
 struct Light<'a> {
     engine: &'a dyn Engine,
     has_given_up: Cell<bool>,
@@ -116,7 +116,7 @@ impl Analyzer<'_> {
         let replayer = Replayer::new(self.engine, self.project);
         let mut analysis = Analysis::default();
         let work_list = match worker.explores {
-            true => self.draw_up_work_list(&replayer, scenario, worker, &mut analysis)?,
+            true => self.build_work_list(&replayer, scenario, worker, &mut analysis)?,
             false => self.settle_and_preview(&replayer, scenario, worker, &mut analysis)?,
         };
         let Some(work_list) = work_list else { return Ok(analysis) };
@@ -147,7 +147,7 @@ impl Analyzer<'_> {
         analyzer.work_list(&replayer, guess, true).ok().filter(|_| !engine.has_given_up.get())
     }
 
-    fn draw_up_work_list<'h>(
+    fn build_work_list<'h>(
         &self,
         replayer: &Replayer<'_>,
         scenario: &Scenario,
@@ -189,7 +189,7 @@ impl Analyzer<'_> {
         Ok(Some(work_list))
     }
 
-    /// Replays what the plain run suggests, until the work list is there.
+    /// Replays the candidates of the plain run until the work list is ready.
     fn preview(
         &self,
         replayer: &Replayer<'_>,

@@ -1,4 +1,4 @@
-//! The project as a whole, for what no single run can tell.
+//! Information about the whole project that a single run does not provide.
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::Contract;
 use crate::edit::YamlFile;
 
-/// The folders, beside a playbook or in a role, whose files can mention variables but hold no tasks.
+/// The folders of a playbook or role whose files can mention variables but hold no tasks.
 const DATA_FOLDERS: [&str; 5] = ["defaults", "group_vars", "host_vars", "templates", "vars"];
 
 pub trait Sources {
@@ -22,7 +22,7 @@ pub trait Sources {
 
 pub struct Project<'a> {
     pub(crate) files: &'a dyn Files,
-    /// The releases that it says it supports, oldest first.
+    /// The releases that the project supports, oldest first.
     pub(crate) releases: &'a [String],
     pub(crate) contracts: &'a [Contract],
     pub(crate) tree: Rc<crate::StateTree>,
@@ -72,7 +72,7 @@ impl<'a> Project<'a> {
         Self { tree, ..self }
     }
 
-    /// Working out a fix takes time, so rules propose none unless this asks for them.
+    /// Building a fix takes time, so rules propose fixes only if `wants_fixes` is set.
     #[must_use]
     pub fn proposing_fixes(self, wants_fixes: bool) -> Self {
         Self { wants_fixes, ..self }
@@ -144,20 +144,20 @@ impl<'a> Project<'a> {
 
     /// Whether any file has a handler with this name or topic.
     pub fn has_handler(&self, name: &str) -> bool {
-        self.outlines().iter().any(|outline| {
+        self.handler_names().any(|(it, _)| may_equal(it, name))
+    }
+
+    /// The `listen` topics and the names of the handlers in all files, each with its handler.
+    pub(crate) fn handler_names(&self) -> impl Iterator<Item = (&String, &Location)> {
+        self.outlines().iter().flat_map(|outline| {
+            let listeners = outline.references.iter().filter(|it| it.keyword == "listen");
             let topics =
-                outline.references.iter().filter(|reference| reference.keyword == "listen");
-            let topics = topics.flat_map(|reference| &reference.texts).map(|(topic, _)| topic);
-            outline
-                .handlers
-                .iter()
-                .map(|(name, _)| name)
-                .chain(topics)
-                .any(|it| may_equal(it, name))
+                listeners.flat_map(|it| it.texts.iter().map(|(text, _)| (text, &it.owner)));
+            topics.chain(outline.handlers.iter().map(|(name, at)| (name, at)))
         })
     }
 
-    /// Of every file, whether anything loads it or not.
+    /// The outlines of all files with handlers or notifications, even those that no run loads.
     pub(crate) fn outlines(&self) -> &[Rc<Outline>] {
         self.all.get_or_init(|| {
             let all = self.sources.list(self.files).iter().map(|file| self.outline(file));

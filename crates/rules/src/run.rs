@@ -7,8 +7,8 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_source::{Location, Note};
 use flushline_trace::{
-    EngineKind, Event, EventId, Fate, Handler, HandlerId, HandlerTraits, Outline, PlayHandler,
-    Step, SymbolicTrace, TaskTraits,
+    EngineKind, Event, EventId, EventKind, Fate, Handler, HandlerId, HandlerTraits, Outline,
+    PlayHandler, Step, SymbolicTrace, TaskTraits,
 };
 use indexmap::IndexSet;
 use rustc_hash::FxHashSet;
@@ -27,7 +27,7 @@ pub(crate) struct Run<'a> {
     pub(crate) focus: Option<&'a [Location]>,
 }
 
-/// An event, with what lies behind it.
+/// An event of the trace, with its ID and its symbolic step.
 #[derive(Clone, Copy)]
 pub(crate) struct EventRef<'a> {
     pub(crate) id: EventId,
@@ -69,7 +69,7 @@ impl<'a> EventRef<'a> {
         self.step.task.as_deref()
     }
 
-    /// What its author knows it by: a state's ID, or a task's name.
+    /// The name that the author wrote: a state's ID, or a task's name.
     pub(crate) fn label(self) -> &'a Arc<str> {
         self.event.id.as_ref().unwrap_or(&self.event.name)
     }
@@ -80,21 +80,21 @@ impl<'a> EventRef<'a> {
 }
 
 impl Delivery<'_> {
-    /// What a finding is about: the topic if there is one, as that is what the task's author knows
-    /// the handler by. With it come the words for a message, which name the handler as well.
+    /// The name of a finding about this delivery, and the phrase for its message. For a topic,
+    /// these are `web changed` and `'web changed' (handler 'restart nginx')`.
     pub(crate) fn subject(&self) -> (Arc<str>, String) {
         let text = &self.notification.name;
         match self.result.map(|result| &result.event.name) {
             Some(name) if !text.ends_with(&**name) => {
-                (text.clone(), format!("{text} (handler {name})"))
+                (text.clone(), format!("'{text}' (handler '{name}')"))
             }
-            name => (name.unwrap_or(text).clone(), name.unwrap_or(text).to_string()),
+            name => (name.unwrap_or(text).clone(), format!("'{}'", name.unwrap_or(text))),
         }
     }
 
-    /// The first link of most chains.
+    /// The note "'TASK' notifies 'NAME'", which starts most cause chains.
     pub(crate) fn sending(&self) -> Note {
-        self.sender.at.note(format!("{} notifies '{}'", self.sender.name, self.notification.name))
+        self.sender.at.note(format!("'{}' notifies '{}'", self.sender.name, self.notification.name))
     }
 }
 
@@ -125,6 +125,17 @@ impl<'a> Run<'a> {
         std::iter::successors(previous(&end), previous)
     }
 
+    /// The handlers and their notifications that directly follow `start` on the same host.
+    pub(crate) fn rest_of_flush(self, start: EventRef<'a>) -> impl Iterator<Item = EventRef<'a>> {
+        self.after(start).take_while(|it| it.handler.is_some() || it.kind == EventKind::Notify)
+    }
+
+    /// Whether `inner` is in the role of `outer`, or in a role that this role has loaded.
+    pub(crate) fn is_in_role_of(self, inner: EventRef<'_>, outer: EventRef<'_>) -> bool {
+        let mut roles = self.trace.chain(inner.via).map(|origin| &origin.role).chain([&inner.role]);
+        outer.role.is_some() && roles.any(|role| *role == outer.role)
+    }
+
     pub(crate) fn deliveries(self) -> impl Iterator<Item = Delivery<'a>> {
         self.events().flat_map(move |notification| self.deliveries_of(notification))
     }
@@ -136,7 +147,7 @@ impl<'a> Run<'a> {
         let fates = notification.event.fates.iter().zip(&notification.step.fates);
         fates.map(move |(fate, &when)| Delivery {
             notification,
-            // A notification that aborts the run is all that is left of its task.
+            // A task whose notification aborts the run has no event of its own.
             sender: notification.source.map_or(notification, |id| self.event_ref(id)),
             fate,
             when,
@@ -155,7 +166,7 @@ impl<'a> Run<'a> {
         self.logic.any(runs.map(|it| it.step.happens))
     }
 
-    /// The tasks whose changes lead to a handler's turn, through any chain. A task leads to itself.
+    /// The tasks whose changes trigger a handler, through any chain. For a task, the task itself.
     pub(crate) fn causes_of(self, turn: EventRef<'a>) -> IndexSet<&'a Location> {
         let (mut tasks, mut handlers) = (IndexSet::new(), FxHashSet::default());
         let mut note = |step: EventRef<'a>, handlers: &mut FxHashSet<EventId>| match step.handler {
@@ -180,7 +191,7 @@ impl<'a> Run<'a> {
         &self.symbolic.trace.handlers[id.0]
     }
 
-    /// The handlers of the play in which something happens.
+    /// The handlers of the play that contains this event.
     pub(crate) fn listed_at(self, event_ref: EventRef<'a>) -> &'a [PlayHandler] {
         let listing = self.symbolic.listings.iter().rfind(|listing| listing.play <= event_ref.id);
         listing.map_or(&[], |listing| &listing.handlers)
@@ -195,7 +206,7 @@ impl<'a> Run<'a> {
         self.listed(delivery).is_some_and(|listed| is_restart(&listed.work))
     }
 
-    /// Of the files that have been read.
+    /// The outlines of the files that this run read.
     pub(crate) fn outlines(self) -> Vec<Rc<Outline>> {
         self.trace.files.iter().map(|file| self.project.outline(file)).collect()
     }

@@ -18,38 +18,38 @@ use crate::candidate::Candidate;
 use crate::run::Run;
 use crate::{Project, Rule};
 
-/// Each round gets past one obstacle, or settles what the last one left undecided.
+/// Each round gets past one failing task, or decides what the previous round left undecided.
 const MAX_ROUNDS: usize = 32;
 const MAX_ABORTS_PASSED_SINGLY: usize = 4;
 /// Witnesses share their first rounds, but a large run takes much memory.
 const MAX_KEPT_RUNS: usize = 24;
 const MAX_KEPT_EVENTS: usize = 10_000;
 
-/// Runs one entry, and remembers the latest runs.
+/// Runs one entry, and caches the latest runs.
 pub(crate) struct Replayer<'a> {
     engine: &'a dyn Engine,
     project: &'a Project<'a>,
-    /// Most witnesses start from it, so its run is whole whatever they ask for.
+    /// The scenario that most witnesses start from. Its replay always runs all plays.
     base: OnceCell<Scenario>,
-    /// If another replayer has run the base to its end: the fingerprint of each candidate in that run.
+    /// The fingerprints of all candidates in the base run, if another replayer has finished it.
     suspected_in_base: OnceCell<Fingerprints>,
     kept: RefCell<IndexMap<Question, Rc<SymbolicTrace>>>,
-    /// Set by a search that ends at [`MAX_ROUNDS`], whose candidate is then neither shown nor ruled out.
+    /// Set when a search reaches [`MAX_ROUNDS`], so its candidate is neither proven nor ruled out.
     pub(crate) has_run_out_of_rounds: Cell<bool>,
     /// The secrets of the runs so far, any of which a finding may quote.
     pub(crate) secrets: RefCell<IndexSet<Secret>>,
-    /// What the latest rule has said of the base's run. Many witnesses need nothing else.
-    said_of_base: RefCell<Option<(Rc<SymbolicTrace>, &'static str, Candidates)>>,
+    /// The latest rule's candidates in the base run. Many witnesses need nothing else.
+    base_candidates: RefCell<Option<(Rc<SymbolicTrace>, &'static str, Candidates)>>,
 }
 
 type Candidates = Vec<Rc<Candidate>>;
 
 pub(crate) type Fingerprints = FxHashSet<Vec<Location>>;
 
-/// With the number of plays to run, if not all.
+/// A scenario, a mode, and the number of plays to run. `None` means all plays.
 type Question = (Scenario, RunMode, Option<usize>);
 
-/// A replay that shows the fault, and what the rule says of that replay.
+/// A scenario whose replay shows the problem, and the rule's candidate in that replay.
 pub(crate) struct Witness {
     pub(crate) scenario: Scenario,
     pub(crate) seen: Rc<Candidate>,
@@ -58,7 +58,7 @@ pub(crate) struct Witness {
 #[derive(Default)]
 struct Search {
     best: Option<Witness>,
-    /// Whether the last replay could start, and asked about all that it was given.
+    /// Whether the last replay could start, and used every `--given` condition.
     has_met_givens: bool,
 }
 
@@ -72,7 +72,7 @@ impl<'a> Replayer<'a> {
             kept: RefCell::default(),
             has_run_out_of_rounds: Cell::new(false),
             secrets: RefCell::default(),
-            said_of_base: RefCell::default(),
+            base_candidates: RefCell::default(),
         }
     }
 
@@ -80,7 +80,7 @@ impl<'a> Replayer<'a> {
         self.base.get_or_init(|| base.clone());
     }
 
-    /// Spares the run of the base for any other candidate.
+    /// Records the base run's candidates, so that no other candidate needs a replay of the base.
     pub(crate) fn learn_of_base(&self, suspected: &Fingerprints) {
         self.suspected_in_base.get_or_init(|| suspected.clone());
     }
@@ -115,7 +115,7 @@ impl<'a> Replayer<'a> {
             }
         };
         let mut kept = self.kept.borrow_mut();
-        // The choice of a release gives the run that naming it would, unless something is looked past.
+        // If the engine chose the release, cache the run under that explicit release too.
         let engine = &run.trace.engine;
         if engine.because.is_some() {
             kept.insert((scenario.on_release(&engine.version), *mode, *plays), run.clone());
@@ -128,7 +128,7 @@ impl<'a> Replayer<'a> {
         Ok(run)
     }
 
-    /// What a rule suspects of a run, as far as that can happen.
+    /// A rule's candidates in a run, except those whose guard can never be true.
     pub(crate) fn apply_rule(
         &self,
         rule: &Rule,
@@ -158,9 +158,9 @@ impl<'a> Replayer<'a> {
             return pick(&apply_rule(Some(fingerprint)));
         }
         let said =
-            self.said_of_base.take().filter(|it| Rc::ptr_eq(&it.0, replay) && it.1 == rule.name);
+            self.base_candidates.take().filter(|it| Rc::ptr_eq(&it.0, replay) && it.1 == rule.name);
         let said = said.unwrap_or_else(|| (replay.clone(), rule.name, apply_rule(None)));
-        pick(&self.said_of_base.borrow_mut().insert(said).2)
+        pick(&self.base_candidates.borrow_mut().insert(said).2)
     }
 
     fn apply_rule_at(
@@ -202,7 +202,7 @@ impl<'a> Replayer<'a> {
         Ok(replay)
     }
 
-    /// A guess at what has to be added to `scenario` spares the round that would find that out.
+    /// Searches for a witness. A correct `guess` at the additions to `scenario` saves one round.
     pub(crate) fn witness(
         &self,
         rule: &Rule,
@@ -273,15 +273,11 @@ fn plays_of(candidate: &Candidate, run: &SymbolicTrace) -> Vec<usize> {
         return vec![play_of(event)];
     }
     let events = (0..).map(EventId).zip(&run.trace.events);
-    events
-        .filter(|it| it.1.at == candidate.finding.at)
-        .map(|it| play_of(it.0))
-        .sorted()
-        .dedup()
-        .collect_vec()
+    let here = events.filter(|it| it.1.at == candidate.finding.at);
+    here.map(|it| play_of(it.0)).dedup().collect()
 }
 
-/// The notifications that abort a replay whatever it assumes, each with when it does.
+/// The notifications that abort a replay under any assumptions, each with its guard.
 pub(crate) fn unavoidable_aborts(exploration: &SymbolicTrace) -> Vec<(&Location, Guard)> {
     let SymbolicTrace { trace, steps, aborts_if_unmatched, .. } = exploration;
     let notifications = trace.events.iter().zip(steps).filter(|(event, step)| {
@@ -293,7 +289,7 @@ pub(crate) fn unavoidable_aborts(exploration: &SymbolicTrace) -> Vec<(&Location,
     fates.filter(|(_, it)| it.0.fate == FateKind::Unmatched).map(|(at, it)| (at, *it.1)).collect()
 }
 
-/// The overrides that lead to a fault, and where they can, round the aborts that would hide it.
+/// The overrides that lead to a candidate and, if possible, avoid the aborts that would hide it.
 pub(crate) fn steer(
     candidate: &Candidate,
     aborts: &[(&Location, Guard)],
@@ -334,7 +330,7 @@ pub(crate) fn isolate(
     (!own.is_empty()).then(|| ScenarioPatch { assumptions, ..ScenarioPatch::default() })
 }
 
-/// What the first replay of a candidate would most likely ask for.
+/// The additions that the first replay of a candidate will probably need.
 pub(crate) fn guess(candidate: &Candidate, exploration: &SymbolicTrace) -> ScenarioPatch {
     let mut guess = candidate.needs.clone().unwrap_or_default();
     guess.givens.splice(..0, exploration.solver.likely_givens(candidate.when, &exploration.logic));

@@ -1,4 +1,4 @@
-//! What a handler's call of a module amounts to.
+//! Interprets and compares the module calls of handlers.
 
 use flushline_host::catalogue::{Effects, Module};
 use flushline_host::shell::{self, system};
@@ -58,7 +58,7 @@ pub(crate) fn is_idle(work: &ModuleCall) -> bool {
     }
 }
 
-/// Whether it makes a service take up what has changed, or has other handlers do so.
+/// Whether the call restarts or reloads something, or notifies a handler whose name says so.
 pub(crate) fn is_restart(work: &ModuleCall) -> bool {
     let says_so =
         |text: &str| ["restart", "reload"].iter().any(|it| text.to_lowercase().contains(it));
@@ -85,7 +85,7 @@ pub(crate) fn does_the_work_of(one: &ModuleCall, other: &ModuleCall) -> bool {
     same_call && other.notifies.iter().all(|text| one.notifies.contains(text))
 }
 
-/// As in "it would run `systemd: name=app state=restarted`".
+/// For example, "`systemd: name=app state=restarted`".
 pub(crate) fn describe(work: &ModuleCall) -> String {
     let args = work.args.iter().map(|(name, value)| match &**name {
         "cmd" => value.clone(),

@@ -1,5 +1,5 @@
-//! Steers a simulated run by what is known of an earlier one: [`log`] by the output of a real run,
-//! and [`again`] by a first simulated run.
+//! Guides a simulated run by an earlier run: [`log`] uses the output of a real run, and [`again`]
+//! uses a first simulated run.
 //!
 //! This crate is internal to flushline, which re-exports what is public.
 

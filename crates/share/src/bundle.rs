@@ -1,10 +1,10 @@
-//! What is shared, as one text that `trace` and `check` take.
+//! Writes a shared copy as one text that `trace` and `check` can read.
 
 use flushline_source::bundle::Bundle;
+use flushline_trace::Error;
 use flushline_view::{Setup, shell_command};
 
 use super::Shared;
-use flushline_trace::Error;
 
 impl Shared {
     /// The files under `-- path --` lines, after the commands that replay them.
@@ -16,7 +16,7 @@ impl Shared {
                 + "\n\n"
         });
         if self.is_cut_down {
-            text += "This copy is cut down to what the finding needs, so its lines are not the project's.\n";
+            text += "This copy is cut down to what the finding needs, so its line numbers differ from the project's.\n";
         }
         let (version, engine) = (&self.verdict.version, &self.verdict.engine);
         text += &format!(
@@ -40,7 +40,7 @@ impl Shared {
     fn command(&self, verb: &str, scenario: &flushline_trace::Scenario) -> String {
         let survey = flushline_check::survey(&self.files);
         let mut scenario = scenario.clone();
-        // A bundle's own inventory would be taken up, though the run has not named it.
+        // A replay would use the bundle's inventory by default, although this run did not.
         let is_configured = !flushline_ansible::configured_inventories(&self.files).is_empty();
         scenario.no_inventory |=
             scenario.inventories.is_empty() && survey.default_inventory.is_some() && !is_configured;

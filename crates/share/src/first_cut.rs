@@ -1,21 +1,21 @@
 //! Guesses, from a finding's chain and the run that shows it, which steps and variables it needs.
 
+use flushline_check::Finding;
 use flushline_source::path;
 use flushline_source::words::{among, names_in, unqualified};
+use flushline_trace::{EventKind, Location, TaskOutcome, Trace};
 use indexmap::IndexSet;
 
 use super::tree::{Id, Part, ProjectTree, Role};
 use super::vocabulary::READ_VARIABLES;
-use flushline_check::Finding;
-use flushline_trace::{EventKind, Location, TaskOutcome, Trace};
 
-/// Of a variable with more parts than this, only the entries that are named are wanted.
+/// In a variable with more parts than this, only the entries that are mentioned are kept.
 const TABLE: usize = 100;
 
-/// How much a guess takes in. Each has all that the one before has.
+/// How much a guess keeps. Each level includes the previous one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Reach {
-    /// The steps of the chain, what brings them, and the definitions and handlers that they name.
+    /// The steps of the chain, their imports, and the variables and handlers that they mention.
     Chain,
     /// Also the flushes, the neighbours of those steps, and the tasks that set what they name.
     Neighbours,
@@ -42,19 +42,13 @@ pub(super) fn surplus(
         let (file, line) = it.target.rsplit_once(':')?;
         Some(Location::new(file, line.split('@').next()?.parse().ok()?))
     });
-    let chain: Vec<Location> = finding
-        .because
-        .iter()
-        .map(|it| &it.at)
-        .chain([&finding.at])
-        .cloned()
-        .chain(failures)
-        .collect();
+    let notes = finding.because.iter().map(|it| &it.at);
+    let chain: Vec<Location> = notes.chain([&finding.at]).cloned().chain(failures).collect();
     chain.iter().for_each(|at| guess.want_at(at));
-    first_brought_by(&finding.at, witness).into_iter().for_each(|at| guess.want_at(at));
+    first_task_of(&finding.at, witness).into_iter().for_each(|at| guess.want_at(at));
     guess.follow_run(true);
     if guess.plays.is_empty() {
-        // The chain has no step that runs, so some step of its role shows how that is loaded.
+        // No step of the chain runs, so keep one step of its role to make the role load.
         let role = role_folder(&finding.at.file);
         let step =
             witness.events.iter().find(|it| role.is_some() && role_folder(&it.at.file) == role);
@@ -81,13 +75,13 @@ pub(super) fn surplus(
     (0..tree.parts.len()).filter(|id| guess.is_unit(*id) && !guess.wanted[*id]).collect()
 }
 
-/// The first task that an import brings. A timeline draws the import there, and nowhere without one.
-pub(super) fn first_brought_by<'a>(import: &Location, run: &'a Trace) -> Option<&'a Location> {
+/// The first task of an import. A timeline shows an import only if it has such a task.
+pub(super) fn first_task_of<'a>(import: &Location, run: &'a Trace) -> Option<&'a Location> {
     let mut tasks = run.events.iter().filter(|it| it.kind == EventKind::Task);
     tasks.find(|it| run.chain(it.via).any(|origin| origin.at == *import)).map(|it| &it.at)
 }
 
-/// With a `/` at its end.
+/// The folder of the role that contains `file`, with a trailing `/`.
 fn role_folder(file: &str) -> Option<&str> {
     let parts = ["/defaults/", "/vars/", "/tasks/", "/handlers/", "/meta/"];
     parts.iter().find_map(|it| file.rfind(it)).map(|end| &file[..=end])
@@ -105,7 +99,7 @@ struct Guess<'a> {
     tree: &'a ProjectTree,
     witness: &'a Trace,
     reach: Reach,
-    /// By part. What a wanted part stands in is wanted too.
+    /// For each part, whether it is kept. The ancestors of a wanted part are wanted too.
     wanted: Vec<bool>,
     plays: IndexSet<Option<&'a Location>>,
 }
@@ -113,7 +107,7 @@ struct Guess<'a> {
 impl<'a> Guess<'a> {
     fn is_unit(&self, id: Id) -> bool {
         let part = &self.tree.parts[id];
-        // Some projects keep all that they know in one mapping, which would bring in everything.
+        // Some projects keep all settings in one mapping. Keeping it whole would keep everything.
         let is_in_table = |above: &Part| {
             above.role == Role::Variable
                 && part.key.is_some()
@@ -143,14 +137,14 @@ impl<'a> Guess<'a> {
         self.parts_at(at).into_iter().for_each(|id| self.want(id));
     }
 
-    /// Whether the steps round a part are all wanted.
+    /// Whether all steps that enclose a part are wanted.
     fn is_within_reach(&self, id: Id) -> bool {
         let mut above =
             std::iter::successors(self.tree.parts[id].parent, |id| self.tree.parts[*id].parent);
         above.all(|id| self.wanted[id] || self.tree.parts[id].role != Role::Step)
     }
 
-    /// Wants the imports and roles that brought the wanted steps, and with `adds_plays` their plays.
+    /// Keeps the imports and roles that loaded the wanted steps. `adds_plays` allows new plays.
     fn follow_run(&mut self, adds_plays: bool) {
         let (mut seen, mut origins) = (IndexSet::new(), IndexSet::new());
         for (play, event) in in_plays(self.witness) {
@@ -167,12 +161,8 @@ impl<'a> Guess<'a> {
                 self.plays.insert(play);
                 let copy = event.handler.and_then(|id| self.witness.handlers.get(id.0));
                 let vias = [event.via, copy.and_then(|it| it.via)];
-                origins.extend(
-                    vias.into_iter()
-                        .flat_map(|via| self.witness.chain(via))
-                        .map(|it| &it.at)
-                        .chain(play),
-                );
+                let imports = vias.into_iter().flat_map(|via| self.witness.chain(via));
+                origins.extend(imports.map(|it| &it.at).chain(play));
             }
         }
         origins.into_iter().for_each(|at| self.want_at(at));
@@ -182,7 +172,7 @@ impl<'a> Guess<'a> {
     fn mentions(&self) -> (IndexSet<&'a str>, IndexSet<&'a str>) {
         let tree = self.tree;
         let (mut names, mut notified, mut id) = (IndexSet::new(), IndexSet::new(), 0);
-        // On a stand-in, what nothing sets is unknown, and an argument can do without it.
+        // On a stand-in host an unset variable is unknown, so arguments need no definitions.
         let skips_arguments = self.witness.stand_in && self.reach == Reach::Chain;
         while let Some(part) = tree.parts.get(id) {
             if (self.is_unit(id) && !self.wanted[id])
@@ -209,7 +199,7 @@ impl<'a> Guess<'a> {
         plays.peek().is_some() && !plays.any(|it| self.plays.contains(&it))
     }
 
-    /// Wants what the wanted parts name, and what names the files that hold them.
+    /// Keeps what the wanted parts mention, and the statements that load their files.
     fn follow_names(&mut self, documents: &[Id]) {
         let (tree, (names, notified)) = (self.tree, self.mentions());
         let in_use = tree.documents.iter().filter(|it| self.wanted[it.root]);
@@ -254,7 +244,7 @@ impl<'a> Guess<'a> {
             let mut above = std::iter::successors(Some(id), |id| tree.parts[*id].parent);
             let step =
                 above.find(|id| tree.parts[*id].role == Role::Step).filter(|_| brings_its_step);
-            // The blocks round a task come with it, but no further play does.
+            // Keep the blocks that enclose a task, but do not add another play.
             let is_in_role = file.contains("tasks/") || file.contains("handlers/");
             if self.is_within_reach(step.unwrap_or(id)) || (step.is_some() && is_in_role) {
                 self.want(id);

@@ -4,16 +4,13 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use flushline_ansible::{outline, portable_config};
-use flushline_source::path;
-use flushline_trace::Outline;
+use flushline_check::{self as check, Config, Finding, Report, Severity};
+use flushline_source::{FileKind, Files, MemoryFiles, ReadError, path};
+use flushline_trace::{Error, Outline, Trace};
 use flushline_view::Setup;
 use indexmap::{IndexMap, IndexSet};
 
-use flushline_check::{self as check, Config, Finding, Report, Severity};
-use flushline_source::{FileKind, Files, MemoryFiles, ReadError};
-use flushline_trace::{Error, Trace};
-
-/// Checks at every level. With `only`, no other rule is asked.
+/// Checks at every level. If `only` is set, all other rules are turned off.
 pub(super) fn check(
     files: &dyn Files,
     loaded: &dyn Files,
@@ -31,27 +28,27 @@ pub(super) fn check(
     check::check_through(files, loaded, &request)
 }
 
-/// Notes each file that is read or found.
+/// Records each file that is read or found.
 pub(super) struct Watched<'a> {
     files: &'a dyn Files,
     follows_links: bool,
-    /// With whether it was read, and not just found.
+    /// Each file, and whether it was read or only found.
     used: RefCell<IndexMap<String, bool>>,
 }
 
 pub(super) struct Gathered {
     pub(super) files: MemoryFiles,
-    /// Those that are needed, but lie outside the working folder. They never go out.
+    /// The needed files that are outside the working folder. They are never shared.
     pub(super) outside: Vec<(String, Arc<str>)>,
 }
 
 impl<'a> Watched<'a> {
-    /// For runs. It follows no link, because a copy can hold none.
+    /// For runs. It does not resolve symbolic links, because a copy cannot contain them.
     pub(super) fn new(files: &'a dyn Files) -> Self {
         Self { files, follows_links: false, used: RefCell::default() }
     }
 
-    /// For the search of a whole project, which has to know where it has been.
+    /// For a search of the whole project, which needs real paths to avoid loops.
     pub(super) fn following_links(files: &'a dyn Files) -> Self {
         Self { follows_links: true, ..Self::new(files) }
     }
@@ -60,7 +57,7 @@ impl<'a> Watched<'a> {
         self.used.into_inner()
     }
 
-    /// A rule may point to a file that no run loads.
+    /// Records the files of a finding's chain, because a rule may point to a file outside the run.
     pub(super) fn add_chain(&self, finding: &Finding) {
         for at in finding.because.iter().map(|it| &it.at).chain([&finding.at]) {
             let is_known = self.used.borrow().keys().any(|it| self.files.real_path(it) == *at.file);
@@ -70,8 +67,9 @@ impl<'a> Watched<'a> {
         }
     }
 
-    /// A handler is in use if any file notifies it, whether a run loads that file or not. Among the
-    /// files that the rules have read `aside`, this adds one for each handler that needs it.
+    /// A handler is in use if any file notifies it, even one that no run loads. For each handler
+    /// that would otherwise look unused, this adds a notifying file from those read through
+    /// `aside`.
     pub(super) fn add_notifiers(&self, aside: Watched<'_>) {
         let outline = |file: &String| Some(outline(file, &self.files.read(file).ok()?));
         let texts = |outline: &Outline, keyword| -> Vec<String> {
@@ -93,14 +91,14 @@ impl<'a> Watched<'a> {
         }
     }
 
-    /// What has been used so far. `trace` is a run of `setup` on these files.
+    /// Copies the files used so far. `trace` is a run of `setup` on these files.
     pub(super) fn copy(&self, setup: &Setup, trace: &Trace) -> Result<Gathered, Error> {
         let config = Config::load(self.files, std::slice::from_ref(&setup.entry), None)?;
         let mut gathered = Gathered { files: MemoryFiles::default(), outside: Vec::new() };
         let used = self.used.borrow();
         let used = used.iter().map(|(file, is_read)| (file, *is_read));
         for (file, is_read) in used.chain(config.file.iter().map(|file| (file, true))) {
-            // What is not read may still have to be there, like the source of a `copy`.
+            // A file that is never read may still have to exist, like the source of a `copy`.
             let text = is_read.then(|| self.files.read(file).ok()).flatten();
             match is_inside(self.files, file) {
                 true => gathered.files.insert(file, text.unwrap_or_default()),
@@ -112,7 +110,7 @@ impl<'a> Watched<'a> {
             gathered.outside.retain(|(file, _)| !file.ends_with(".cfg"));
             gathered.files.insert("ansible.cfg", settings);
         }
-        // A role need have no file that a run reads, and a folder with no file cannot be copied.
+        // A copy cannot hold an empty folder, so a role with no files read gets an empty file.
         let copied =
             flushline_check::trace_by_kind(&gathered.files, &setup.entry, &setup.scenario).ok();
         for role in copied.into_iter().flat_map(|it| it.missing_roles) {

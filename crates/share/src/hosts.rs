@@ -1,4 +1,4 @@
-//! Finds the hosts that a project names, and rewrites the patterns that match them by their letters.
+//! Finds the hosts that a project names, and rewrites glob and regex patterns that match them.
 
 use flushline_ansible::bare_host;
 use flushline_jinja::python::Pattern;
@@ -11,7 +11,7 @@ use super::tree::{Flag, Home, Id, ProjectTree, Role};
 
 const ADDRESS_KEYS: &str = "ansible_host ansible_ssh_host delegate_to";
 
-/// The hosts that the project names as such.
+/// The names that the project uses as hosts.
 pub(super) fn named(tree: &ProjectTree) -> IndexSet<String> {
     let groups = groups(tree);
     let mut hosts = IndexSet::new();
@@ -80,7 +80,7 @@ pub(super) fn spell_out_patterns(tree: &mut ProjectTree, stand_ins: &StandIns) {
     tree.replacements.extend(patterns);
 }
 
-/// Nothing for a plain name, and for `*`, which matches the stand-ins too.
+/// The names that a glob or regex matches. It is empty for a plain name, and for `*` alone.
 fn matched_by<'a>(term: &str, names: &IndexSet<&'a str>) -> Vec<&'a str> {
     let names = names.iter().copied();
     if let Some(regex) = term.strip_prefix('~') {

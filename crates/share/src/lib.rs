@@ -43,14 +43,14 @@ pub struct Request {
     pub entry: String,
     /// What is checked. The witness of the finding adds to it.
     pub scenario: Scenario,
-    /// One that a check of this entry and scenario has given.
+    /// A finding from a check of this entry and scenario.
     pub finding: Option<Finding>,
     pub scope: Scope,
     pub redact: bool,
-    /// Redaction also replaces the names of tasks, handlers, roles, variables, groups, tags and files.
+    /// Also replaces the names of tasks, handlers, roles, variables, groups, tags and files.
     #[serde(default)]
     pub replace_names: bool,
-    /// The whole run is shown for the second time, as [`again`](flushline_runlog::again::again()) gives it.
+    /// Shares the second run, as [`again`](flushline_runlog::again::again()) simulates it.
     #[serde(default)]
     pub again: bool,
 }
@@ -79,7 +79,7 @@ pub enum Scope {
     Run,
 }
 
-/// Exactly what goes out, and what to tell the sender.
+/// The copy that is shared, and information about it for the sender.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Shared {
@@ -88,17 +88,17 @@ pub struct Shared {
     pub scenario: Scenario,
     /// Whether it opens on a second run, which follows one under the scenario.
     pub again: bool,
-    /// Whether it has only what the finding needs, and so other lines than the project.
+    /// Whether it has only what the finding needs, so its line numbers differ from the project's.
     pub is_cut_down: bool,
     pub verdict: Verdict,
     /// What a check of the shared files finds, at every level.
     pub findings: Vec<Finding>,
-    /// The index among them of the one that was asked for.
+    /// The index in `findings` of the requested finding.
     pub finding: Option<usize>,
-    /// For each of `findings`, what it is in the project.
+    /// For each of `findings`, the corresponding finding in the project.
     #[serde(skip)]
     originals: Vec<Option<Finding>>,
-    /// For the sender alone, as are the warnings.
+    /// This field and `warnings` are for the sender only.
     pub left_behind: LeftBehind,
     pub warnings: Vec<Warning>,
 }
@@ -106,35 +106,35 @@ pub struct Shared {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct LeftBehind {
-    /// Of those that the run reads.
+    /// How many files that the run reads are not shared.
     pub files: usize,
     pub comments: usize,
     /// Encrypted values and files.
     pub vaults: usize,
     /// How many different words were replaced with stand-ins.
     pub words: usize,
-    /// Each host of the run, with what stands for it.
+    /// Each host of the run, with its stand-in.
     pub hosts: Vec<(String, String)>,
 }
 
 /// Something to look at before sending.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Warning {
-    /// In the shared files. Absent if it is about the scenario, or about the whole.
+    /// The location in the shared files. It is `None` for the scenario or the copy as a whole.
     pub at: Option<Location>,
     pub text: String,
 }
 
-/// Makes a copy of a run, or of one finding, that stands by itself and can be sent to others.
+/// Makes a self-contained copy of a run, or of one finding, that can be sent to others.
 ///
-/// It is an error if a redacted copy cannot be made to give the project's answer.
+/// Fails if a redacted copy cannot reproduce the project's results.
 pub fn share(files: &dyn Files, request: &Request) -> Result<Shared, Error> {
     let mut redactor = request.redact.then(|| Redactor::new(request.replace_names));
     packer::pack(&Cached::new(files), request, redactor.as_mut())
 }
 
 impl Shared {
-    /// The index among [`findings`](Self::findings) of what a finding of the project has become.
+    /// The index in [`findings`](Self::findings) that corresponds to a finding of the project.
     pub fn counterpart_of(&self, finding: &Finding) -> Option<usize> {
         let is_it = |it: &Finding| {
             (&it.rule, &it.at, &it.name) == (&finding.rule, &finding.at, &finding.name)

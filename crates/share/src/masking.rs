@@ -1,9 +1,11 @@
-//! Puts stand-ins into what a real run has answered: its scenario, its trace and its findings.
+//! Puts stand-ins into the results of a real run: its scenario, its trace and its findings.
 //!
 //! The data is walked in its JSON form, and every text in it is masked unless its field is listed
 //! here. A field that is added to a trace later is therefore masked too.
 
+use flushline_check::Finding;
 use flushline_source::words::among;
+use flushline_trace::{Error, Scenario, Seen, Trace};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -12,8 +14,6 @@ use super::stand_ins::StandIns;
 use super::tokens::{is_letter, is_number};
 use super::tree::without_jinja_comments;
 use super::words::is_message_word;
-use flushline_check::Finding;
-use flushline_trace::{Error, Scenario, Seen, Trace};
 
 /// Fields that hold one of a fixed set of flushline's own words.
 const OWN_FIELDS: &str =
@@ -27,7 +27,7 @@ const COUNTED: &str =
 const WORDS_OF_A_FAILURE: &str = "an assertion it the";
 
 impl StandIns {
-    /// `subject` is a name with which the sentences in `data` may start, without quotes.
+    /// `subject` is a name with which the sentences in `data` may start, quoted or not.
     pub(super) fn mask_data<T: Serialize + DeserializeOwned>(
         &self,
         data: &T,
@@ -50,8 +50,12 @@ impl StandIns {
             }
             Value::String(_) if among(field, OWN_FIELDS) => {}
             Value::String(text) if among(field, SENTENCE_FIELDS) => {
-                *text = match text.strip_prefix(subject).filter(|rest| rest.starts_with(' ')) {
-                    Some(rest) => self.mask(subject) + &self.mask_sentence(rest),
+                let (quote, start) = text.split_at(usize::from(text.starts_with('\'')));
+                let rest = start.strip_prefix(subject).and_then(|it| it.strip_prefix(quote));
+                *text = match rest.filter(|rest| rest.starts_with(' ')) {
+                    Some(rest) => {
+                        [quote, &self.mask(subject), quote, &self.mask_sentence(rest)].concat()
+                    }
                     None => self.mask_sentence(text),
                 };
             }
@@ -61,7 +65,7 @@ impl StandIns {
         }
     }
 
-    /// The events are masked one by one, because a large run would not fit in memory as JSON values.
+    /// Masks the events one by one, because a large run would not fit in memory as JSON values.
     pub(super) fn mask_trace(&self, mut trace: Trace) -> Result<Trace, Error> {
         let events = std::mem::take(&mut trace.events);
         // Only the page's what-ifs and comparisons read these, and a report has neither.
@@ -109,8 +113,8 @@ impl StandIns {
         Seen { task: self.mask(&seen.task), hosts, ..seen.clone() }
     }
 
-    /// A sentence of flushline's, in which the user's text may stand anywhere. Outside quotes, it
-    /// keeps the words that our messages are made of, and line numbers and counts.
+    /// Masks a flushline message, which may contain the user's text anywhere. It keeps line numbers
+    /// and, outside quotes, counts and the words that our messages use.
     pub(super) fn mask_sentence(&self, text: &str) -> String {
         let quoted = quoted_ranges(text);
         self.mask_unless(text, |word, at| {
@@ -123,7 +127,7 @@ impl StandIns {
         })
     }
 
-    /// A file for excerpts: without its comments, and with each line where it was.
+    /// Masks a file for excerpts. Comments are removed, and line numbers do not change.
     pub(super) fn mask_source(&self, text: &str) -> String {
         let text = without_jinja_comments(text);
         let lines = text.lines().map(|line| {
@@ -146,7 +150,7 @@ fn is_line_number(text: &str, word: &str, at: usize) -> bool {
     is_number(word) && word.len() <= 5 && leads.iter().any(|it| text[..at].ends_with(it))
 }
 
-/// A quote that is never closed lasts to the end. An apostrophe inside a word is no quote.
+/// An unclosed quote lasts to the end. An apostrophe inside a word is not a quote.
 fn quoted_ranges(text: &str) -> Vec<std::ops::Range<usize>> {
     let (mut ranges, mut open) = (Vec::new(), None);
     for (at, mark) in text.match_indices(['`', '"', '\'']) {

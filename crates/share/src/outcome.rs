@@ -1,17 +1,17 @@
-//! Compares what a project and a copy of it answer, in terms that no cut or stand-in changes.
+//! Compares the results of a project and its copy, ignoring moved lines and stand-ins.
 
 use std::sync::Arc;
 
+use flushline_check::{Finding, Report};
 use flushline_source::words::{among, names_in};
+use flushline_trace::{Error, Event, Location, Scenario, Trace};
 use indexmap::{IndexMap, IndexSet};
 
 use super::gather::{self, Watched};
 use super::search::Budget;
 use super::tree::{ProjectTree, RenderedProject, Role};
-use flushline_check::{Finding, Report};
-use flushline_trace::{Error, Event, Location, Scenario, Trace};
 
-/// Up to this much work, the size of a project and of its run say what a replay costs.
+/// Up to this much work, the cost of a replay is estimated from its size and its events.
 const USUAL_WORK: u32 = 2_000;
 
 /// Whether two findings have one rule, level, name and cause chain. Their words may differ.
@@ -29,21 +29,22 @@ pub(super) fn is_same_finding(
         && pairwise(&old.because, &new.because, |old, new| rendered.has_moved(&old.at, &new.at))
 }
 
-/// Whether the new witness, beyond its `base`, steers nothing of the chain that the old one left
-/// alone. If it did, an override would stand in for a definition that is part of the story.
+/// Whether the new witness overrides no variable of the chain beyond the old witness and `base`.
+/// Such an override would replace a definition that the reader needs to see.
 fn asks_no_more(old: &Finding, new: &Scenario, base: &Scenario, tree: &ProjectTree) -> bool {
-    let known: IndexSet<&str> = solver(&old.scenario).chain(solver(base)).collect();
+    let known: IndexSet<&str> =
+        overridden_names(&old.scenario).chain(overridden_names(base)).collect();
     let is_in_chain =
         |name| old.because.iter().any(|link| names_in(&link.text).any(|it| it == name));
     let is_defined =
         |name| tree.parts.iter().any(|it| it.role == Role::Variable && it.name() == name);
     new.assumptions.len() <= old.scenario.assumptions.len()
         && (old.scenario.no_inventory || !new.no_inventory)
-        && solver(new).all(|it| known.contains(it) || !is_in_chain(it) || !is_defined(it))
+        && overridden_names(new).all(|it| known.contains(it) || !is_in_chain(it) || !is_defined(it))
 }
 
 /// The names in the overrides and the given conditions.
-pub(super) fn solver(scenario: &Scenario) -> impl Iterator<Item = &str> {
+pub(super) fn overridden_names(scenario: &Scenario) -> impl Iterator<Item = &str> {
     let names = scenario.extra_vars.iter().chain(&scenario.givens).flat_map(|it| names_in(it));
     names.filter(|it| !among(it, "and in is not or"))
 }
@@ -54,16 +55,16 @@ pub(super) fn is_counterpart(old: &Finding, new: &Finding, copy: &RenderedProjec
         && copy.has_moved(&old.at, &new.at)
 }
 
-/// The first point at which the run of a copy departs from the real one.
+/// The first point at which the run of a copy differs from the real run.
 pub(super) enum Departure<'a> {
-    /// One host comes to the same step in both, and it ends differently.
+    /// A host reaches the same step in both runs, but gets a different result.
     Result { real: &'a Event, copy: &'a Event },
-    /// They take other steps, or end with other fates or stale services.
+    /// The runs have different steps, fates or stale services.
     Course(Option<&'a Location>),
 }
 
-/// Nothing if each host takes the same steps with the same results, each notification has the same
-/// fate, and the same changes leave a service stale.
+/// Returns `None` if each host takes the same steps with the same results, each notification has
+/// the same fate, and the same changes leave a service stale.
 pub(super) fn departure<'a>(
     real: &'a Trace,
     copy: &'a Trace,

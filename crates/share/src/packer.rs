@@ -1,18 +1,17 @@
 //! The steps of sharing in their order: gather, cut down, redact.
 
-use flushline_source::path;
+use flushline_check::Finding;
+use flushline_source::{Files, MemoryFiles, path};
+use flushline_trace::{Error, Trace};
 use flushline_view::Setup;
 
 use super::gather::{self, Gathered, Watched, is_inside};
 use super::outcome::is_same_finding;
 use super::redact::{Answer, redact};
-use super::redactor::draft_of;
+use super::redactor::tree_of;
 use super::reduce::{Reduction, reduce};
 use super::tree::{Form, ProjectTree, RenderedProject};
 use super::{LeftBehind, Redactor, Request, Scope, Shared, Verdict, Warning};
-use flushline_check::Finding;
-use flushline_source::{Files, MemoryFiles};
-use flushline_trace::{Error, Trace};
 
 pub(super) fn pack(
     files: &dyn Files,
@@ -42,7 +41,7 @@ struct Packer<'a> {
     left_behind: LeftBehind,
 }
 
-/// What is to go out, before it is redacted.
+/// The copy to share, before it is redacted.
 struct Project {
     files: MemoryFiles,
     setup: Setup,
@@ -93,7 +92,7 @@ impl Packer<'_> {
         if let [(first, _), rest @ ..] = &outside[..] {
             let more =
                 if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
-            self.warn(format!("what lies outside the working folder stays behind: {first}{more}"));
+            self.warn(format!("files outside the working folder are not shared: {first}{more}"));
             answer = Answer::of(&files, &setup, self.request.again)?;
         }
         if let Some(asked) = &self.request.finding {
@@ -107,10 +106,8 @@ impl Packer<'_> {
             answer.asked =
                 findings.iter().position(|it| it == asked).or(findings.iter().position(is_alike));
             if answer.asked.is_none() {
-                return Err(asked
-                    .at
-                    .note("the finding does not show in the files that can go out")
-                    .into());
+                let text = "the finding does not show in the files that can be shared";
+                return Err(asked.at.note(text).into());
             }
         }
         Ok(Project { files, setup, answer, is_cut_down: false })
@@ -118,7 +115,7 @@ impl Packer<'_> {
 
     /// Starts from the files that the witness reads, and only then from all that a check does.
     fn reduced(&mut self, finding: &Finding) -> Result<Option<Project>, Error> {
-        // A witness may do without the inventory, whose hosts and values must still stay out of names.
+        // A witness may not use the inventory, but its hosts and values must still be redacted.
         if let Some(redactor) = &mut self.redactor {
             redactor.read(self.files, &self.setup.entry, &self.setup.scenario, [finding])?;
         }
@@ -130,8 +127,8 @@ impl Packer<'_> {
                 gather::check(self.files, &watched, &self.setup, Some(&finding.rule))?;
             }
             let gathered = self.gather(&watched, &run, &witness)?;
-            let mut tree = draft_of(&gathered.files, self.files, &self.setup);
-            // What has sent the project to an older release is likely to be cut.
+            let mut tree = tree_of(&gathered.files, self.files, &self.setup);
+            // Pin the release, because the tasks that required an older one will probably be cut.
             if !is_thorough && finding.rule != "release-dependent" {
                 tree.setup.scenario.ansible_version.clone_from(&run.scenario.ansible_version);
             }
@@ -168,7 +165,7 @@ impl Packer<'_> {
         let Project { mut files, mut setup, mut answer, is_cut_down } = project;
         let mut originals: Vec<_> = answer.findings.iter().cloned().map(Some).collect();
         if let Some(redactor) = self.redactor.take() {
-            let mut tree = draft_of(&files, if is_cut_down { &files } else { self.files }, &setup);
+            let mut tree = tree_of(&files, if is_cut_down { &files } else { self.files }, &setup);
             if !is_cut_down {
                 self.count_comments_and_vaults(&tree);
             }
@@ -202,24 +199,20 @@ impl Packer<'_> {
     }
 }
 
-fn outside(file: &str) -> Error {
-    Error::new(format!(
-        "'{file}' lies outside the working folder, and nothing there is shared; start from a folder that holds it"
-    ))
-}
-
 fn relative_setup(files: &dyn Files, request: &Request) -> Result<Setup, Error> {
     let setup = relative(files, &request.entry, &request.scenario);
     let vars = setup.scenario.extra_vars.iter().filter_map(|it| it.strip_prefix('@'));
     let mut named =
         setup.scenario.inventories.iter().map(String::as_str).chain(vars).chain([&*setup.entry]);
     match named.find(|it| files.kind(it).is_some() && !is_inside(files, &path::normalize(it))) {
-        Some(file) => Err(outside(file)),
+        Some(file) => Err(Error::new(format!(
+            "'{file}' lies outside the working folder, and nothing there is shared; start from a folder that holds it"
+        ))),
         None => Ok(setup.clone()),
     }
 }
 
-/// An absolute path would tell of the sender's machine, and lead nowhere on another.
+/// Makes paths relative. An absolute path reveals the sender's folders, and works nowhere else.
 fn relative(files: &dyn Files, entry: &str, scenario: &flushline_trace::Scenario) -> Setup {
     let spell = |typed: &str| match path::is_outside(typed) {
         true => Some(path::relative_to(files.working_folder(), typed))
@@ -229,11 +222,9 @@ fn relative(files: &dyn Files, entry: &str, scenario: &flushline_trace::Scenario
     };
     let mut scenario = scenario.clone();
     let of_salt = [&mut scenario.salt_root, &mut scenario.pillar_root, &mut scenario.roster];
-    scenario
-        .inventories
-        .iter_mut()
-        .chain(of_salt.into_iter().flatten())
-        .for_each(|it| *it = spell(it));
+    for place in scenario.inventories.iter_mut().chain(of_salt.into_iter().flatten()) {
+        *place = spell(place);
+    }
     for vars in &mut scenario.extra_vars {
         *vars =
             vars.strip_prefix('@').map_or_else(|| vars.clone(), |file| format!("@{}", spell(file)));

@@ -1,5 +1,8 @@
-//! Writes a project tree with stand-ins, and holds the copy to the answer of the project.
+//! Writes a project tree with stand-ins, and verifies that the copy gives the same results.
 
+use flushline_check::{Finding, Severity};
+use flushline_source::Files;
+use flushline_trace::{Error, Location, Trace};
 use flushline_view::Setup;
 
 use super::outcome::{Departure, departure, is_counterpart};
@@ -7,16 +10,13 @@ use super::settle::{OTHER_COURSE, OTHER_RESULT, refusal, settle};
 use super::stand_ins::StandIns;
 use super::tree::{ProjectTree, RenderedProject, Role};
 use super::{Warning, gather, hosts};
-use flushline_check::{Finding, Severity};
-use flushline_source::Files;
-use flushline_trace::{Error, Location, Trace};
 
-/// What flushline says of a project under one setup.
+/// The trace and the findings of a project under one setup.
 pub(super) struct Answer {
     pub(super) trace: Trace,
-    /// Only if one is to be shared.
+    /// Set only if a second run is shared.
     pub(super) second_run: Option<Trace>,
-    /// At every level.
+    /// The findings of all levels.
     pub(super) findings: Vec<Finding>,
     /// The index of the finding that is to be shared.
     pub(super) asked: Option<usize>,
@@ -24,12 +24,8 @@ pub(super) struct Answer {
 
 impl Answer {
     pub(super) fn of(files: &dyn Files, setup: &Setup, again: bool) -> Result<Self, Error> {
-        Self::after(
-            flushline_check::trace(files, &setup.entry, &setup.scenario)?,
-            files,
-            setup,
-            again,
-        )
+        let trace = flushline_check::trace(files, &setup.entry, &setup.scenario)?;
+        Self::after(trace, files, setup, again)
     }
 
     fn after(trace: Trace, files: &dyn Files, setup: &Setup, again: bool) -> Result<Self, Error> {
@@ -44,15 +40,15 @@ impl Answer {
 pub(super) struct Redacted {
     pub(super) rendered: RenderedProject,
     pub(super) answer: Answer,
-    /// For each finding of the copy, what it is in the project.
+    /// For each finding of the copy, the corresponding finding in the project.
     pub(super) originals: Vec<Option<Finding>>,
     /// Each host that has another name in the copy, with that name.
     pub(super) hosts: Vec<(String, String)>,
     pub(super) warnings: Vec<Warning>,
 }
 
-/// `tree` is made of `files` and `setup`, which give the answer `real`. A copy that `is_cut_down`
-/// is held only to the finding that was asked for.
+/// `tree` is built from `files` and `setup`, whose results are `real`. A copy that `is_cut_down`
+/// needs to reproduce only the requested finding.
 pub(super) fn redact(
     tree: &mut ProjectTree,
     stand_ins: &StandIns,
@@ -73,7 +69,7 @@ pub(super) fn redact(
     };
     let (mut rendered, mut answer, mut pairing) = replay(tree)?;
 
-    // A finding may rest on a condition that only its witness comes to.
+    // A finding may depend on a condition that only its witness reaches.
     let settled = tree.settled.len();
     for finding in pairing.lost(&real.findings).filter(|it| !it.entry.is_empty()) {
         if let Ok(witness) = flushline_check::trace(files, &setup.entry, &finding.scenario) {
@@ -122,7 +118,7 @@ fn settled_warnings(tree: &ProjectTree, rendered: &RenderedProject) -> Vec<Warni
     let warning = |id: &usize| {
         let at = rendered.destination(&Location::new(tree.path(*id)?, tree.parts[*id].lines[0]));
         let text =
-            "this depends on the letters of a value, so the copy has its result in its place";
+            "this depends on the exact text of a value, so the copy replaces it with its result";
         Some(Warning { at, text: text.to_owned() })
     };
     let mut warnings: Vec<Warning> = tree.settled.iter().filter_map(warning).collect();

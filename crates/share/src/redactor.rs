@@ -4,9 +4,10 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use flushline_ansible::configured_inventories;
+use flushline_check::Finding;
 use flushline_report::{ReportModel, SecondRun};
-use flushline_source::{Cached, path};
-use flushline_trace::Gap;
+use flushline_source::{Cached, Files, MemoryFiles, path};
+use flushline_trace::{Error, Gap, Location, Scenario, Trace};
 use flushline_view::Setup;
 use indexmap::IndexMap;
 
@@ -16,25 +17,22 @@ use super::tree::ProjectTree;
 use super::usage::Usage;
 use super::{Request, Shared, packer};
 use crate::report::{self, Format, ReportedRun};
-use flushline_check::Finding;
-use flushline_source::{Files, MemoryFiles};
-use flushline_trace::{Error, Location, Scenario, Trace};
 
-/// Replaces each word that may not go out with the same stand-in, in links and in reports.
+/// Replaces each private word with the same stand-in in all links and reports.
 ///
-/// It lets a name go out only after it has [read](Self::read) or [shared](Self::share) the files
-/// that hold the name.
+/// It keeps a name only after it has [read](Self::read) or [shared](Self::share) the files that
+/// contain the name.
 pub struct Redactor {
     pub(super) stand_ins: StandIns,
     replaces_names: bool,
     /// The text of each file that was read, by its real path.
     sources: IndexMap<String, Arc<str>>,
-    /// Those that a report has asked for, masked, by their masked paths.
+    /// A cache of masked file texts, by masked path.
     shown: RefCell<IndexMap<String, Option<Arc<str>>>>,
 }
 
 impl Redactor {
-    /// With `replaces_names`, only structure and known words go out.
+    /// With `replaces_names`, only structure and known words are kept.
     pub fn new(replaces_names: bool) -> Self {
         let (stand_ins, sources, shown) = Default::default();
         Self { stand_ins, replaces_names, sources, shown }
@@ -53,14 +51,14 @@ impl Redactor {
         let (watched, setup) =
             (Watched::new(&files), Setup { entry: entry.to_owned(), scenario: scenario.clone() });
         let trace = flushline_check::trace_by_kind(&watched, entry, scenario)?;
-        // What cannot be explored has no names that go out, so nothing is lost but readability.
+        // If the exploration fails, more names are masked, which only hurts readability.
         _ = gather::check(&files, &watched, &setup, Some(""));
         findings.into_iter().for_each(|it| watched.add_chain(it));
         self.learn(&files, &watched.copy(&setup, &trace)?, &setup, &trace);
         Ok(())
     }
 
-    /// [`share`](crate::share()), with these stand-ins in the place of the request's own choice.
+    /// Like [`share`](crate::share()), but uses this redactor whatever the request's flags say.
     pub fn share(&mut self, files: &dyn Files, request: &Request) -> Result<Shared, Error> {
         packer::pack(&Cached::new(files), request, Some(self))
     }
@@ -97,7 +95,7 @@ impl Redactor {
         setup: &Setup,
         hosts: &[String],
     ) {
-        let usage = Usage::of(&draft_of(texts, origin, setup), hosts);
+        let usage = Usage::of(&tree_of(texts, origin, setup), hosts);
         self.stand_ins.learn(usage, !self.replaces_names);
         self.shown.get_mut().clear();
         for (file, text) in texts.iter() {
@@ -109,7 +107,7 @@ impl Redactor {
     }
 }
 
-/// For flushline's own shells, which put several runs on one page.
+/// For flushline's own front ends, which put several runs on one page.
 #[doc(hidden)]
 impl Redactor {
     pub fn model(
@@ -166,7 +164,7 @@ impl Redactor {
 }
 
 /// `origin` is where `texts` come from.
-pub(super) fn draft_of(texts: &MemoryFiles, origin: &dyn Files, setup: &Setup) -> ProjectTree {
+pub(super) fn tree_of(texts: &MemoryFiles, origin: &dyn Files, setup: &Setup) -> ProjectTree {
     let named = setup.scenario.inventories.iter().map(|it| path::normalize(it));
     let inventories: Vec<String> = named.chain(configured_inventories(origin)).collect();
     ProjectTree::new(texts, origin, setup, &inventories)

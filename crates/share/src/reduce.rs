@@ -1,45 +1,45 @@
 //! Cuts a project tree down to what one finding needs.
 
+use flushline_check::{Finding, Severity};
 use flushline_source::words::{among, names_in};
+use flushline_trace::{Location, Scenario, Trace};
 use indexmap::IndexSet;
 
 use super::first_cut::{self, Reach};
-use super::outcome::{is_same_finding, solver};
-use super::search::{Budget, Judge, Search};
+use super::outcome::{is_same_finding, overridden_names};
+use super::search::{Budget, Search};
 use super::tree::{Flag, Home, Id, ProjectTree, RenderedProject, Role, Shape, Syntax};
-use super::vocabulary::TELLING_ARGUMENTS;
-use flushline_check::{Finding, Severity};
-use flushline_trace::{Location, Scenario, Trace};
+use super::vocabulary::DESCRIPTIVE_ARGUMENTS;
 
 const BUDGET: usize = 3_000_000;
-/// One cut can make way for another.
+/// One cut can make another possible.
 const MAX_PASSES: usize = 5;
-/// Of a larger copy, only the finding's own rule is asked.
+/// A copy that is larger than this is checked only with the finding's own rule.
 const SMALL: usize = 8_000;
 
 pub(super) enum Reduction {
-    /// Nothing more can go by itself.
+    /// No further single part can be cut.
     Whole,
     OutOfBudget,
-    /// Not even the project tree as it stands has the finding.
+    /// The tree does not show the finding even without any cuts.
     Unconfirmed,
 }
 
 /// `witness` is the run that shows the finding in the project.
 pub(super) fn reduce(tree: &mut ProjectTree, finding: &Finding, witness: &Trace) -> Reduction {
-    let mut judge = SameFinding {
+    let judge = SameFinding {
         finding,
         gaps: usize::MAX,
         others: None,
         witness: None,
         is_stand_in: witness.stand_in,
-        brings_a_task: first_cut::first_brought_by(&finding.at, witness).is_some(),
+        brings_a_task: first_cut::first_task_of(&finding.at, witness).is_some(),
     };
     tree.keeps_lines = false;
-    let mut search = Search { tree, judge: &mut judge, budget: Budget(BUDGET) };
+    let mut search = Search { tree, judge, budget: Budget(BUDGET) };
     let is_cut = [Reach::Chain, Reach::Neighbours, Reach::Plays].into_iter().any(|reach| {
         let surplus = first_cut::surplus(search.tree, finding, witness, reach);
-        // A stand-in is in every play, so it spares the inventory and the tasks that add to it.
+        // A stand-in host is in every play, so it needs no inventory and no `add_host` tasks.
         let without_hosts = [&surplus[..], &inventories(search.tree)].concat();
         (!witness.stand_in && search.attempt(&without_hosts)) || search.attempt(&surplus)
     });
@@ -78,7 +78,7 @@ fn unread_files(tree: &ProjectTree, budget: &mut Budget) -> Vec<Id> {
     roots.filter(|root| tree.path(*root).is_some_and(|it| !read.contains_key(it))).collect()
 }
 
-/// The outermost parts of a part that it can do without and still be understood.
+/// The outermost descendants of a part that can be cut without making it unreadable.
 fn cuttable_in(tree: &ProjectTree, id: Id) -> Vec<Id> {
     let (mut found, mut open) = (Vec::new(), vec![id]);
     while let Some(parent) = open.pop() {
@@ -108,25 +108,27 @@ fn is_cuttable(tree: &ProjectTree, parent: Id, id: Id) -> bool {
         (_, Role::Variable | Role::Host) => true,
         (Shape::Words, _) if name.is_empty() => false,
         _ if above.role == Role::Step => name != "name" && !sets.is_some_and(is_used),
-        _ => !(above.role == Role::Frame && among(name, TELLING_ARGUMENTS)),
+        _ => !(above.role == Role::Frame && among(name, DESCRIPTIVE_ARGUMENTS)),
     }
 }
 
-struct SameFinding<'a> {
+/// Decides whether a copy still shows the finding.
+pub(super) struct SameFinding<'a> {
     finding: &'a Finding,
-    /// How many there are now. A cut must not add to them.
+    /// The current number of gaps. A cut must not add one.
     gaps: usize,
-    /// The errors and warnings that there are now. A cut must not be the cause of another.
+    /// The current errors and warnings. A cut must not add one.
     others: Option<IndexSet<(String, Location)>>,
-    /// As it is now. A cut must not call for another override.
+    /// The current witness. A cut must not require another override.
     witness: Option<Scenario>,
     is_stand_in: bool,
-    /// Whether the finding sits on an import that brings a task.
+    /// Whether the finding is on an import that loads a task.
     brings_a_task: bool,
 }
 
-impl Judge for SameFinding<'_> {
-    fn accepts(
+impl SameFinding<'_> {
+    /// Subtracts the work that it does from `budget`.
+    pub(super) fn accepts(
         &mut self,
         tree: &ProjectTree,
         rendered: &RenderedProject,
@@ -138,7 +140,10 @@ impl Judge for SameFinding<'_> {
             return false;
         };
         let is_it = |new: &&Finding| {
-            let is_known = |old| solver(&new.scenario).all(|name| solver(old).any(|it| it == name));
+            let is_known = |old| {
+                overridden_names(&new.scenario)
+                    .all(|name| overridden_names(old).any(|it| it == name))
+            };
             is_same_finding(self.finding, new, tree, rendered)
                 && self.witness.as_ref().is_none_or(is_known)
         };
@@ -149,7 +154,7 @@ impl Judge for SameFinding<'_> {
         let is_accepted = report.gaps.len() <= self.gaps
             && self.others.as_ref().is_none_or(|known| others.is_subset(known))
             && found.is_some_and(|new| {
-                let brings = |run: Trace| first_cut::first_brought_by(&new.at, &run).is_some();
+                let brings = |run: Trace| first_cut::first_task_of(&new.at, &run).is_some();
                 !self.brings_a_task || rendered.trace_in(&new.scenario, budget).is_ok_and(brings)
             });
         if is_accepted {

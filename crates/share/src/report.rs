@@ -1,4 +1,4 @@
-//! A run or a finding as a file that travels: SVG, HTML or Markdown.
+//! Writes a run or a finding as a standalone file: SVG, HTML or Markdown.
 //!
 //! ```
 //! use flushline::{Scenario, report};
@@ -12,14 +12,13 @@
 //! These functions show the files as they are. [`Redactor::report`](crate::Redactor::report)
 //! draws the same report with stand-ins.
 
-use flushline_report::{self as report, Options, ReportModel, SecondRun};
-use flushline_view::{Setup, Texts};
-use serde::{Deserialize, Serialize};
-
 use flushline_check::Finding;
+use flushline_report::{self as report, Options, ReportModel, SecondRun};
 use flushline_runlog::again::Retry;
 use flushline_source::Files;
 use flushline_trace::{Error, Scenario, Trace};
+use flushline_view::{Setup, Texts};
+use serde::{Deserialize, Serialize};
 
 /// What a report is about.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -27,15 +26,16 @@ use flushline_trace::{Error, Scenario, Trace};
 pub struct Request {
     pub entry: String,
     pub scenario: Scenario,
-    /// With one, its witness is run in place of the entry and the scenario.
+    /// If set, its witness is run instead of `entry` and `scenario`.
     pub finding: Option<Finding>,
     /// The `http` or `https` address that opens the same in the playground.
     pub link: Option<String>,
-    /// The project as one text, which Markdown puts in a fold.
+    /// The project as one text, which Markdown shows in a collapsed section.
     pub bundle: Option<String>,
     /// Leave out no step, however large the run.
     pub all: bool,
-    /// Show the second run, as [`again`](flushline_runlog::again::again()) gives it. A finding comes before this.
+    /// Shows the second run, as [`again`](flushline_runlog::again::again()) simulates it. It is
+    /// ignored if `finding` is set.
     #[serde(default)]
     pub again: bool,
 }
@@ -52,7 +52,7 @@ pub enum Format {
 pub(crate) struct ReportedRun {
     pub(crate) setup: Setup,
     pub(crate) trace: Trace,
-    /// With one, `trace` is that of the second run.
+    /// If set, `trace` is the trace of the second run.
     pub(crate) retry: Option<SecondRun>,
 }
 
@@ -63,7 +63,7 @@ impl ReportedRun {
 }
 
 impl Request {
-    /// The run, opened on the worst that happens in it.
+    /// A report of the whole run, which opens at its worst problem.
     pub fn new(entry: &str, scenario: Scenario) -> Self {
         let (finding, link, bundle) = Default::default();
         Self { entry: entry.to_owned(), scenario, finding, link, bundle, all: false, again: false }
@@ -75,17 +75,11 @@ impl Request {
         if self.again && self.finding.is_none() {
             let Retry { scenario, trace, debts, verdict, .. } =
                 flushline_runlog::again::again(files, &setup.entry, &setup.scenario)?;
-            return Ok(ReportedRun {
-                setup,
-                trace,
-                retry: Some(SecondRun { scenario, debts, verdict }),
-            });
+            let retry = Some(SecondRun { scenario, debts, verdict });
+            return Ok(ReportedRun { setup, trace, retry });
         }
-        Ok(ReportedRun {
-            trace: flushline_check::trace(files, &setup.entry, &setup.scenario)?,
-            setup,
-            retry: None,
-        })
+        let trace = flushline_check::trace(files, &setup.entry, &setup.scenario)?;
+        Ok(ReportedRun { setup, trace, retry: None })
     }
 
     pub(crate) fn write(

@@ -1,17 +1,7 @@
-//! Cuts as many parts from a project tree as leave an answer as it is, within a budget.
+//! Cuts as many parts from a project tree as possible without changing a result, within a budget.
 
-use super::tree::{Id, ProjectTree, RenderedProject};
-
-/// Says whether a copy still gives the answer.
-pub(super) trait Judge {
-    /// Takes the work that it does from `budget`.
-    fn accepts(
-        &mut self,
-        tree: &ProjectTree,
-        rendered: &RenderedProject,
-        budget: &mut Budget,
-    ) -> bool;
-}
+use super::reduce::SameFinding;
+use super::tree::{Id, ProjectTree};
 
 /// Work is counted and not timed, so that the same project always gives the same link. A unit is
 /// about what it takes to check one byte of a playbook.
@@ -25,7 +15,7 @@ impl Budget {
 
 pub(super) struct Search<'a> {
     pub(super) tree: &'a mut ProjectTree,
-    pub(super) judge: &'a mut dyn Judge,
+    pub(super) judge: SameFinding<'a>,
     pub(super) budget: Budget,
 }
 
@@ -36,8 +26,8 @@ pub(super) struct SearchCounts {
 }
 
 impl Search<'_> {
-    /// Tries to cut all of `targets` at once, and halves a batch that is refused. Where a single part
-    /// is refused, the parts that `inside` gives for it are tried. The largest batch goes first, as
+    /// Tries to cut all of `targets` at once, and halves a rejected batch. If a single part
+    /// is rejected, the parts that `inside` gives for it are tried. The largest batch goes first, as
     /// it makes all later attempts cheaper.
     pub(super) fn run(
         &mut self,

@@ -1,18 +1,18 @@
 //! Makes a redacted copy run as the project does.
 //!
-//! A condition such as `password | length > 8` depends on the letters of a value, and may come out
-//! differently with a stand-in. Where the two runs part, the condition is replaced with the result
-//! that it has in the real run.
+//! A condition such as `password | length > 8` depends on the exact text of a value, so a stand-in
+//! may change its result. Where the two runs differ, the condition is "settled": it is replaced
+//! with the result that it has in the real run.
 
 use std::sync::Arc;
 
 use flushline_source::words::among;
+use flushline_trace::{Error, Event, FalseCondition, Location, Scenario, Status, Trace};
 use indexmap::IndexSet;
 
 use super::outcome::{Departure, departure};
 use super::stand_ins::StandIns;
 use super::tree::{Id, ProjectTree, RenderedProject, Role, Shape};
-use flushline_trace::{Error, Event, FalseCondition, Location, Scenario, Status, Trace};
 
 /// Each round takes one run.
 const MAX_ROUNDS: usize = 200;
@@ -25,7 +25,7 @@ pub(super) fn settle(
     real: &Trace,
     witness: Option<&Scenario>,
 ) -> Result<(RenderedProject, Trace), Error> {
-    // To choose a release takes several runs, and an unsettled condition could change the choice.
+    // Choosing a release takes several runs, and an unsettled condition could change the choice.
     let mut is_pinned = real.engine.because.is_some();
     for _ in 0..MAX_ROUNDS {
         let rendered = tree.render_with(Some(stand_ins));
@@ -62,7 +62,7 @@ pub(super) fn settle(
         tree.settled.extend(replacements.iter().map(|it| it.0));
         tree.replacements.extend(replacements);
     }
-    Err(refusal(None, "too many conditions would have to be settled"))
+    Err(refusal(None, "too many conditions would have to be replaced with their results"))
 }
 
 pub(super) const OTHER_COURSE: &str = "it would take other steps, or leave other services stale";
@@ -71,7 +71,7 @@ pub(super) const OTHER_RESULT: &str = "this step would end differently";
 /// `difference` says how the answer of the copy would differ.
 pub(super) fn refusal(at: Option<&Location>, difference: &str) -> Error {
     let text = format!(
-        "the answer depends on the letters of a value or a name, so no redacted copy gives it: \
+        "the result depends on the exact text of a value or a name, so a redacted copy cannot reproduce it: \
          {difference}"
     );
     at.map_or_else(|| Error::new(&*text), |at| at.note(&*text).into())
@@ -166,12 +166,7 @@ impl Step<'_> {
     /// An expression that holds on every host but those with such an event in the real run.
     fn holds_except_where(&self, is_false: impl Fn(&Event) -> bool) -> String {
         let hosts = |wanted: &dyn Fn(&Event) -> bool| -> IndexSet<&Arc<str>> {
-            self.run
-                .events
-                .iter()
-                .filter(|it| wanted(it))
-                .filter_map(|it| it.host.as_ref())
-                .collect()
+            self.run.events.iter().filter(|it| wanted(it)).flat_map(|it| &it.host).collect()
         };
         let exceptions = hosts(&is_false);
         if exceptions.is_empty() {
@@ -193,7 +188,7 @@ impl Step<'_> {
         })
     }
 
-    /// A fact is unknown on any host, whatever the inventory says.
+    /// A new condition that is always undecided, because a fact is unknown on every host.
     fn undecided(&self) -> String {
         format!("ansible_local.undecided_{} is defined", self.tree.settled.len() + 1)
     }
@@ -212,8 +207,8 @@ impl Step<'_> {
         })
     }
 
-    /// Gives the step's conditions under `keys` the result `holds`, on the hosts where the step ends
-    /// as it does here, and the opposite result on the others.
+    /// Sets the step's conditions under `keys` to `holds` on the hosts where the step ends
+    /// as it does here, and to the opposite on the others.
     fn keyword(&self, keys: &str, holds: bool) -> Vec<(Id, String)> {
         let text = self.holds_except_where(|it| {
             let is_alike = it.status == self.real.status;

@@ -1,6 +1,6 @@
-//! Decides which words go out, and replaces every other word with a stand-in.
+//! Decides which words are shared, and replaces every other word with a stand-in.
 //!
-//! The decision is the same for a word wherever it stands, so what was equal stays equal.
+//! A word is treated the same everywhere, so equal values stay equal.
 
 use std::cell::RefCell;
 use std::net::Ipv4Addr;
@@ -18,7 +18,7 @@ const FIRST_NUMBER: usize = 50_001;
 pub(super) struct StandIns {
     /// Empty if names are replaced too.
     names: IndexSet<String>,
-    /// Words that do not go out even in a name.
+    /// Words that are replaced even inside a name.
     private: IndexSet<String>,
     /// Texts that get one stand-in as a whole: see [`Usage::phrases`].
     phrases: IndexSet<String>,
@@ -27,11 +27,11 @@ pub(super) struct StandIns {
     table: RefCell<Table>,
 }
 
-/// The stand-in of each word, by its lower case.
+/// The stand-in of each word, keyed by the word in lower case.
 #[derive(Default)]
 struct Table {
     entries: IndexMap<String, String>,
-    /// For each [`Kind`].
+    /// One counter for each [`Kind`].
     counters: [Counter; 4],
 }
 
@@ -51,15 +51,15 @@ struct Counter {
 }
 
 impl StandIns {
-    /// Takes in how some files use their words. Stand-ins that were given earlier stay as they are.
+    /// Learns how some files use their words. Existing stand-ins do not change.
     pub(super) fn learn(&mut self, usage: Usage, keeps_names: bool) {
         let Usage { all, names, private, mut hosts, phrases, keys, stems } = usage;
         let mut sorted: Vec<String> = keys.union(&names).cloned().collect();
         self.names.extend(names.into_iter().filter(|_| keeps_names));
         self.private.extend(private);
         self.phrases.extend(phrases);
-        // Hosts, names, keys and numbers are taken in order, so that their stand-ins sort as they do.
-        // Other words are not, because a place in the alphabet would tell of their first letters.
+        // Hosts, names, keys and numbers are numbered in sorted order, so that their stand-ins sort
+        // the same way. Other words are not, because the order would reveal their first letters.
         hosts.sort();
         sorted.sort();
         let mut batch = IndexMap::new();
@@ -70,11 +70,11 @@ impl StandIns {
                 self.phrases.insert(label.clone());
                 batch.insert(label, Kind::Host);
             }
-            let hidden = words(&host).filter(|word| !self.goes_out(word));
+            let hidden = words(&host).filter(|word| !self.is_shareable(word));
             batch.extend(hidden.map(|word| (word.clone(), Kind::of(&word, Kind::Host))));
         }
         self.longest_phrase = self.phrases.iter().map(String::len).max().unwrap_or(0);
-        let hidden = sorted.into_iter().chain(all).filter(|word| !self.goes_out(word));
+        let hidden = sorted.into_iter().chain(all).filter(|word| !self.is_shareable(word));
         let (mut numbers, others): (Vec<_>, Vec<_>) = hidden.partition(|word| is_number(word));
         numbers.sort_by_key(|it| (it.trim_start_matches('0').len(), it.clone()));
         for word in numbers.into_iter().chain(others) {
@@ -94,8 +94,8 @@ impl StandIns {
         }
     }
 
-    /// `word` is in lower case.
-    pub(super) fn goes_out(&self, word: &str) -> bool {
+    /// Whether a word is shared unchanged. `word` must be in lower case.
+    pub(super) fn is_shareable(&self, word: &str) -> bool {
         let is_name = || self.names.contains(word) && !self.private.contains(word);
         is_known(word) || (is_name() && !looks_like_a_stand_in(word))
     }
@@ -104,7 +104,7 @@ impl StandIns {
         self.mask_unless(text, |_, _| false)
     }
 
-    /// Also leaves each word that `is_spared`, which is given the word and its offset in `text`.
+    /// Like [`Self::mask`], but keeps each word for which `is_spared(word, offset)` is true.
     pub(super) fn mask_unless(
         &self,
         text: &str,
@@ -121,7 +121,7 @@ impl StandIns {
             let phrase = self.phrase_at(text, start);
             let phrase = phrase.filter(|it| it.len() >= piece.len() && !is_spared(it, start));
             let hidden = phrase.or_else(|| match token {
-                Token::Word(word) if !self.goes_out(&word.to_lowercase()) => {
+                Token::Word(word) if !self.is_shareable(&word.to_lowercase()) => {
                     Some(word).filter(|_| !is_spared(word, start))
                 }
                 _ => None,
@@ -152,7 +152,7 @@ impl StandIns {
         candidates.find(|it| self.phrases.contains(&it.to_lowercase()))
     }
 
-    /// It has the letter case of `word`, so that `lower` and `upper` work on it alike.
+    /// The stand-in of `word`, in the same letter case, so that `lower` and `upper` still work.
     pub(super) fn stand_in(&self, word: &str) -> String {
         let lower = word.to_lowercase();
         let stand_in = self.table.borrow_mut().get(&lower, Kind::of(&lower, Kind::Word));
@@ -219,7 +219,7 @@ impl Table {
     }
 }
 
-/// From the range that is set aside for documentation, and then from the one for benchmarks.
+/// An address from the range reserved for documentation, or else from the range for benchmarks.
 fn address(number: u32) -> Ipv4Addr {
     let start =
         if number < 255 { Ipv4Addr::new(192, 0, 2, 0) } else { Ipv4Addr::new(198, 18, 0, 0) };

@@ -1,4 +1,4 @@
-//! Tells the literal text of a Jinja template from the variables that it names.
+//! Splits a Jinja template into literal text and the variables that it uses.
 //!
 //! It only scans, so it also works on a template that does not parse.
 
@@ -14,7 +14,7 @@ pub(super) enum Piece<'a> {
     Variable(&'a str),
 }
 
-/// A condition is an expression: it has no braces round it.
+/// Scans a template. With `is_expression`, the text is Jinja without braces, like a `when`.
 pub(super) fn pieces(text: &str, is_expression: bool) -> Vec<Piece<'_>> {
     let mut pieces = Vec::new();
     if is_expression && !text.contains("{{") {

@@ -11,10 +11,10 @@ pub(super) enum Token<'a> {
     Punctuation(&'a str),
 }
 
-/// The tokens of `text`, which spell it when they are joined.
+/// The tokens of `text`. Joined together, they give `text` again.
 ///
-/// An underscore parts words, so that `calico_version` and the value `calico` share one. A name
-/// that the engines know, such as `ansible_os_family`, stays in one piece.
+/// An underscore separates words, so that `calico_version` and the value `calico` share a word. A
+/// name that the engines know, such as `ansible_os_family`, stays in one piece.
 pub(super) fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
     let mut rest = text;
     std::iter::from_fn(move || {
@@ -39,7 +39,7 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// Symbols outside ASCII count, because no syntax needs them. The ellipsis ends shortened text.
+/// Non-ASCII symbols count as letters, because no syntax uses them. `…` marks shortened text.
 pub(super) fn is_letter(it: char) -> bool {
     it.is_ascii_alphanumeric() || !(it.is_ascii() || it.is_whitespace() || it == '…')
 }
@@ -57,8 +57,8 @@ fn known_identifier(text: &str) -> Option<usize> {
     (identifier.contains('_') && is_known(&identifier.to_lowercase())).then_some(identifier.len())
 }
 
-/// An IP address, a date or a code such as `12-34-56` is one word, because each of its short
-/// numbers would go out by itself. A version such as `2.19.0` is not.
+/// An IP address, a date or a code such as `12-34-56` is one word, because its short numbers would
+/// otherwise be shared unchanged. A version such as `2.19.0` is several words.
 fn digit_groups(text: &str) -> Option<usize> {
     let number = |text: &str| Some(length_of(text, is_letter)).filter(|it| is_number(&text[..*it]));
     let mut end = number(text)?;

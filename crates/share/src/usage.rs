@@ -15,17 +15,17 @@ use super::words::{is_known, is_near_engine_word, is_ordinary};
 /// All words are in lower case.
 #[derive(Default)]
 pub(super) struct Usage {
-    /// In the order in which they first appear.
+    /// Every word, in order of first appearance.
     pub(super) all: IndexSet<String>,
-    /// Of tasks, handlers, roles, variables, groups, tags and YAML files.
+    /// The words in the names of tasks, handlers, roles, variables, groups, tags and YAML files.
     pub(super) names: IndexSet<String>,
-    /// Of hosts, and of the values of variables.
+    /// The words in host names and in the values of variables.
     pub(super) private: IndexSet<String>,
     /// The whole names of the hosts.
     pub(super) hosts: Vec<String>,
-    /// Values such as `p@$$w0rd!`, whose punctuation would tell too much if it went out.
+    /// Values such as `p@$$w0rd!`, whose punctuation alone would reveal too much.
     pub(super) phrases: IndexSet<String>,
-    /// Of the keys of data, by which `dictsort` sorts.
+    /// The words in the keys of data. Their order matters to `dictsort`.
     pub(super) keys: IndexSet<String>,
     /// The words that stand before a `*` in Salt's targets, as `web` does in `web*`.
     pub(super) stems: IndexSet<String>,
@@ -49,7 +49,7 @@ impl Usage {
                 && (document.syntax == Syntax::Yaml
                     || among(path::extension(file), ".sls .yaml .yml"))
             {
-                // The folders above a file outside the project tell of the sender's machine.
+                // The folders above a file outside the project reveal the sender's machine.
                 let inside_roles =
                     file.rsplit_once("roles/").map_or(path::file_name(file), |it| it.1);
                 let file = if path::is_outside(file) { inside_roles } else { file };
@@ -91,7 +91,7 @@ impl Usage {
         }
         let pieces = pieces(text, tree.is_condition(id) && !is_value);
         let is_name = !is_value && is_name(tree, id);
-        // A password may hold braces by accident, so a word in them is no name for that reason alone.
+        // A password may contain braces by accident, so a word in them is not treated as a name.
         let is_secret = is_secret_name(part.name());
         let names_host = among(part.name(), "host hostname") || text.contains("_hostname");
         let is_value = is_value || is_secret || names_host;
@@ -170,7 +170,7 @@ impl Usage {
         }
     }
 
-    /// A path on a host, a domain or an address stays behind even if it stands in a name.
+    /// Adds the words of a name, except any path, domain or address in it, which stays private.
     fn add_name(&mut self, name: &str) {
         let is_address = |it: &str| {
             it.starts_with(['/', '~'])
@@ -203,8 +203,8 @@ impl Usage {
     }
 }
 
-/// The names of the files that `lookup('file', …)` and its like read. Their YAML is data, even if it
-/// has the form of tasks or variables.
+/// The names of the files that lookups such as `lookup('file', …)` read. Their YAML is data, even
+/// if it looks like tasks or variables.
 fn files_of_lookups(tree: &ProjectTree) -> IndexSet<&str> {
     let mut files = IndexSet::new();
     for (id, part) in tree.parts.iter().enumerate() {
@@ -235,7 +235,7 @@ fn is_in_a_value(tree: &ProjectTree, id: Id) -> bool {
     tree.key_of(id) == "default" && tree.lineage(id).any(|it| it.name() == "vars_prompt")
 }
 
-/// The keys at the top of any other file may be data, so they are names only where Jinja uses them.
+/// Top-level keys outside the variable folders may be data, so they do not count as names.
 fn is_name_of_a_variable(tree: &ProjectTree, id: Id) -> bool {
     let part = &tree.parts[id];
     let document = &tree.documents[part.document];
@@ -246,7 +246,7 @@ fn is_name_of_a_variable(tree: &ProjectTree, id: Id) -> bool {
     part.role == Role::Variable && !tree.path(id).is_some_and(is_data)
 }
 
-/// A misspelt keyword, module or option goes out like a name, because it may be the very fault.
+/// A misspelt keyword, module or option is shared like a name, because it may be the bug itself.
 fn is_misspelt(tree: &ProjectTree, id: Id) -> bool {
     let is_in_step = tree.lineage(id).skip(1).take(2).any(|it| it.role == Role::Step);
     is_in_step && is_near_engine_word(unqualified(tree.parts[id].name()))

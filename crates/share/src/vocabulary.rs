@@ -1,5 +1,5 @@
 //! Ansible's keys, grouped by what their values are for. A key that is missing here makes a copy
-//! larger or less readable. It never lets a word out, and never changes an answer.
+//! larger or less readable. It never leaks a word, and never changes a result.
 
 /// The keys whose values list steps.
 pub(super) const STEP_LISTS: &str =
@@ -33,7 +33,7 @@ pub(super) const NAMING_KEYS: &str = "defaults_from handlers_from index_var list
 pub(super) const VARIABLE_FOLDERS: &str = "defaults group_vars host_vars vars";
 
 /// The arguments without which a reader cannot tell what a task is about.
-pub(super) const TELLING_ARGUMENTS: &str =
+pub(super) const DESCRIPTIVE_ARGUMENTS: &str =
     "cmd content dest line name path repo src state that url";
 
 /// The arguments from which effects are worked out.

@@ -3,11 +3,11 @@
 use flushline_rules::settings::{SettingsReader, choices, word};
 use flushline_source::path;
 use flushline_source::yaml::Node;
+use flushline_trace::{Gap, GapKind, Note};
 use strum::{IntoStaticStr, VariantArray};
 
 use super::Config;
 use crate::entries::Globs;
-use flushline_trace::{Gap, GapKind, Note};
 
 #[derive(Clone, Copy, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -19,7 +19,7 @@ pub(super) enum Field {
 
 const EXAMPLE: &str = "{kind: missing-role, name: acme.web}";
 
-/// One item of the list. It accepts the gaps that match all that it gives.
+/// One item of the list. It accepts the gaps that match all of its fields.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct AcceptedGap {
     kind: GapKind,
@@ -48,19 +48,16 @@ pub(super) fn read(
     for item in section.one_or_many() {
         let (mut kind, mut names, mut files) = (None, None, None);
         for (key, value) in reader.mapping(item, "an accepted gap", EXAMPLE)? {
-            match reader.choice(key, "key of an accepted gap", &choices())? {
-                Field::Kind => kind = Some(reader.choice(value, "kind of gap", &choices())?),
+            match reader.choice(key, "accept-gaps key", &choices())? {
+                Field::Kind => kind = Some(reader.choice(value, "gap kind", &choices())?),
                 Field::Name => names = Some(patterns(reader, value, "")?),
                 Field::File => files = Some(patterns(reader, value, &config.project)?),
             }
         }
-        let without_kind =
-            || reader.mistake(item, format!("an accepted gap needs a kind: {EXAMPLE}"));
-        config.accepted_gaps.push(AcceptedGap {
-            kind: kind.ok_or_else(without_kind)?,
-            names,
-            files,
-        });
+        let kind = kind.ok_or_else(|| {
+            reader.mistake(item, format!("an accepted gap needs a kind: {EXAMPLE}"))
+        })?;
+        config.accepted_gaps.push(AcceptedGap { kind, names, files });
     }
     Ok(())
 }

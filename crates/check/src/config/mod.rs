@@ -12,14 +12,12 @@ use std::collections::BTreeMap;
 use flushline_ansible::folders_up_from;
 use flushline_rules::Contract;
 use flushline_rules::settings::choose;
-use flushline_source::{lookalike, path};
-use flushline_trace::{AnalysisOptions, Scalar, Site};
+use flushline_source::{Files, lookalike, path};
+use flushline_trace::{AnalysisOptions, Error, Gap, Scalar, Site};
 
 use super::entries::{Globs, lies_in, locate, project_of};
 use super::{RULES, Rule, Severity};
 use accepted_gaps::AcceptedGap;
-use flushline_source::Files;
-use flushline_trace::{Error, Gap};
 
 const NAMES: [&str; 2] = ["flushline.yml", "flushline.yaml"];
 
@@ -27,7 +25,7 @@ const NAMES: [&str; 2] = ["flushline.yml", "flushline.yaml"];
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Config {
-    /// The rules whose level is set. No level turns the rule off.
+    /// The configured level of each rule. `None` turns the rule off.
     pub levels: BTreeMap<String, Option<Severity>>,
     /// The releases of ansible-core that the project supports, oldest first, if it says so.
     pub releases: Vec<String>,
@@ -94,7 +92,7 @@ impl Config {
     }
 }
 
-/// The innermost folder that holds all of `paths`, or failing that the working folder.
+/// The innermost folder that contains all of `paths`, or else the working folder.
 fn common_folder(files: &dyn Files, paths: &[String]) -> Result<String, Error> {
     let places = paths.iter().map(|it| locate(files, it)).collect::<Result<Vec<_>, _>>()?;
     let Some(first) = places.first() else { return Ok(String::new()) };

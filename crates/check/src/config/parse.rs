@@ -1,17 +1,17 @@
 //! Reads the text of `flushline.yml`.
 //!
-//! This uses the YAML tree of playbooks and not serde_yaml, whose values have no line: a range that
-//! runs backwards could not be pointed at. It also adds no second parser to the page.
+//! This uses our own YAML parser, because serde_yaml has no line numbers for error messages, and a
+//! second parser would make the web build larger.
 
 use flushline_rules::language;
 use flushline_rules::settings::{SettingsReader, choices, choose, word};
+use flushline_source::words::is_identifier;
 use flushline_source::yaml::{self, Kind, Node};
-use flushline_trace::{Scalar, Site};
+use flushline_trace::{Location, Note, Scalar, Site};
 use strum::{IntoStaticStr, VariantArray};
 
 use super::{Config, accepted_gaps};
 use crate::Severity;
-use flushline_trace::{Location, Note};
 
 #[derive(Clone, Copy, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
@@ -26,7 +26,7 @@ pub(super) enum Section {
 }
 
 pub(super) const ENDS: [(&str, usize); 2] = [("min", 0), ("max", 1)];
-/// Each is followed through every template that reads its variable.
+/// The limit for one `vary` variable. Each value is evaluated in every template that reads it.
 pub(super) const MAX_VALUES: usize = 16;
 pub(super) const LEVELS: [(&str, Option<Severity>); 4] = [
     ("error", Some(Severity::Error)),
@@ -56,7 +56,6 @@ pub(super) fn parse(file: &str, text: &str, mut config: Config) -> Result<Config
 }
 
 fn rules(reader: &SettingsReader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
-    // One file serves every build, and so may name a rule that this one lacks.
     let names =
         flushline_rules::RULES.iter().map(|rule| (rule.name, rule.name)).collect::<Vec<_>>();
     for (key, value) in reader.mapping(section, "rules", "unused-handler: off")? {
@@ -91,7 +90,7 @@ fn exclude(reader: &SettingsReader<'_>, section: &Node, config: &mut Config) -> 
     Ok(())
 }
 
-/// Refuses what git would take but never match.
+/// Rejects patterns that git would accept but never match.
 fn add_pattern(config: &mut Config, pattern: &str) -> Result<(), &'static str> {
     if pattern.split('\\').skip(1).any(|rest| rest.starts_with(char::is_alphanumeric)) {
         return Err("folders are separated by /, on Windows too");
@@ -109,7 +108,7 @@ fn ansible(reader: &SettingsReader<'_>, section: &Node, config: &mut Config) -> 
     let mut ends = [0, known.len().saturating_sub(1)];
     let entries = reader.mapping(section, "ansible", "{min: \"2.14\", max: \"2.19\"}")?;
     for (key, value) in entries {
-        let end = reader.choice(key, "setting of ansible", &ENDS)?;
+        let end = reader.choice(key, "ansible setting", &ENDS)?;
         let typed = reader.as_typed(key, value);
         let series = typed.trim_start_matches('v').split('.').take(2).collect::<Vec<_>>().join(".");
         ends[end] = known.iter().position(|release| *release == series).ok_or_else(|| {
@@ -133,16 +132,14 @@ fn no_release(typed: &str, series: &str, known: &[String]) -> String {
     // A tool that rewrites YAML turns 2.20 into 2.2.
     let nearest = known.iter().find(|it| **it == format!("{series}0")).or(by_number);
     let [oldest, newest] = [known.first(), known.last()].map(|it| it.map_or("", String::as_str));
-    let nearest = nearest.map(|it| format!("; the nearest is {it}")).unwrap_or_default();
+    let nearest = nearest.map(|it| format!("; the closest match is {it}")).unwrap_or_default();
     format!("must be a release of ansible-core from {oldest} to {newest}, not '{typed}'{nearest}")
 }
 
 fn vary(reader: &SettingsReader<'_>, section: &Node, config: &mut Config) -> Result<(), Note> {
     for (key, listed) in reader.mapping(section, "vary", "database: [mysql, postgres]")? {
         let (name, items) = (word(key), listed.one_or_many());
-        let is_name = name.starts_with(|it: char| !it.is_ascii_digit())
-            && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
-        if !is_name {
+        if !is_identifier(&name) {
             return Err(reader.mistake(key, format!("'{name}' is not the name of a variable")));
         }
         if !(1..=MAX_VALUES).contains(&items.len()) {

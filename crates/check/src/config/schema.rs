@@ -64,7 +64,7 @@ fn section(section: Section) -> Value {
             let mut contract = object(&choices(), clause);
             contract["required"] = json!(["why", "step"]);
             contract["anyOf"] = json!([{"required": ["needs"]}, {"required": ["then"]}]);
-            (json!({"type": ["array"], "items": contract}), "Orderings that every run is held to.")
+            (json!({"type": ["array"], "items": contract}), "Orderings that every run must follow.")
         }
         Section::Site => (
             json!({"type": ["string"], "minLength": 1}),
@@ -117,7 +117,7 @@ fn one_or_many(item: &Value) -> Value {
     json!({"anyOf": [item, {"type": ["array"], "items": item, "minItems": 1}]})
 }
 
-/// Draft 7 ignores whatever stands beside a `$ref`.
+/// Draft 7 ignores the other keys of an object that has `$ref`.
 fn defined(name: &str) -> Value {
     json!({"allOf": [{"$ref": format!("#/definitions/{name}")}]})
 }

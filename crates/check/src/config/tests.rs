@@ -1,4 +1,4 @@
-//! Holds right and wrong settings against both the parser and the schema.
+//! Checks that the parser and the schema agree on valid and invalid settings.
 
 use flushline_source::bundle::Bundle;
 use flushline_source::yaml::{self, Kind, Node};
@@ -64,7 +64,7 @@ fn as_json(node: &Node) -> Value {
     }
 }
 
-/// Knows just the keywords that the schema uses, as a whole validator takes long to build.
+/// Supports only the keywords that the schema uses, because a full validator is slow to compile.
 fn is_valid(value: &Value, schema: &Value, root: &Value) -> bool {
     let Some(keywords) = schema.as_object() else { return schema == true };
     let (items, members) = (value.as_array(), value.as_object());

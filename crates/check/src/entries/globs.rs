@@ -1,4 +1,4 @@
-//! Patterns as `.gitignore` has them.
+//! Patterns in `.gitignore` syntax.
 
 use flushline_source::glob::{self, Dialect, Token};
 
@@ -29,7 +29,7 @@ impl Globs {
         Self { base: base.trim_end_matches('/').to_owned(), patterns: Vec::new() }
     }
 
-    /// Like git, passes over comments and lines that are no pattern.
+    /// Skips comments and invalid lines, as git does.
     pub(super) fn of_file(base: &str, text: &str) -> Self {
         let lines = text.lines().filter(|line| !line.starts_with('#'));
         let patterns = lines.filter_map(|line| Pattern::parse(line).ok()).collect();
@@ -41,15 +41,14 @@ impl Globs {
         Ok(())
     }
 
-    /// Whether the last pattern to match an absolute path leaves it out. The folders above it are
-    /// not asked about.
+    /// Whether the last pattern that matches an absolute path excludes it. Parents are not tested.
     pub(super) fn verdict(&self, path: &str, is_folder: bool) -> Option<bool> {
         let inside = path.strip_prefix(&self.base)?.strip_prefix('/')?;
         let last = self.patterns.iter().rev().find(|pattern| pattern.matches(inside, is_folder))?;
         Some(!last.is_exception)
     }
 
-    /// Whether an absolute path is left out, or any folder above it.
+    /// Whether an absolute path, or any folder above it, is excluded.
     pub(crate) fn covers(&self, path: &str, is_folder: bool) -> bool {
         let above = path.match_indices('/').map(|(end, _)| (&path[..end], true));
         !self.patterns.is_empty()
@@ -93,12 +92,8 @@ impl Pattern {
 impl Segment {
     fn fits(&self, name: &str) -> bool {
         let Self::Name(tokens) = self else { return true };
-        glob::matches(
-            tokens.iter(),
-            name.chars(),
-            |it| it.is_any_text(),
-            |it, found| it.accepts(*found),
-        )
+        let accepts = |token: &&Token, found: &char| token.accepts(*found);
+        glob::matches(tokens.iter(), name.chars(), |it| it.is_any_text(), accepts)
     }
 }
 

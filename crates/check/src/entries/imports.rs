@@ -1,13 +1,13 @@
-//! Chooses the playbooks to run, so that each play is met in its context and no more often than needed.
+//! Chooses the playbooks to run, so that each play runs in its context without needless repeats.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use flushline_ansible::imports_of;
-
-use super::likelihood;
 use flushline_source::Files;
 
-/// A mere list of imports that reaches more playbooks than this is run piece by piece, because
+use super::likelihood;
+
+/// A playbook that only imports others is split if it reaches more playbooks than this, because
 /// every witness is replayed from the start of its entry.
 const MAX_REACH: usize = 20;
 
@@ -22,7 +22,7 @@ pub(super) fn in_pieces(files: &dyn Files, playbooks: &[String]) -> Vec<String> 
     Graph::of(files, playbooks).split(playbooks)
 }
 
-/// What running these playbooks runs.
+/// These playbooks, and all that they import.
 pub(super) fn reached(files: &dyn Files, playbooks: &[String]) -> BTreeSet<String> {
     Graph::of(files, playbooks).0.into_keys().collect()
 }
@@ -40,10 +40,10 @@ impl Graph {
         while let Some(playbook) = open.pop() {
             nodes.entry(playbook).or_insert_with_key(|playbook| {
                 let imports = imports_of(files, playbook);
-                // Ansible refuses a playbook with a missing import, so it stands in for no other.
+                // Ansible rejects a playbook with a missing import, so it covers no other playbook.
                 let mut children =
                     if imports.are_all_found { imports.playbooks } else { Vec::new() };
-                // Nor does a special playbook that calls the main one with settings of its own.
+                // A wrapper that imports the main playbook with its own settings does not cover it.
                 children.retain(|child| {
                     !imports.narrowed.contains(child) || likelihood(child) >= likelihood(playbook)
                 });
@@ -69,7 +69,7 @@ impl Graph {
         below
     }
 
-    /// Of playbooks that import each other the first is kept, and will show the error.
+    /// If playbooks import each other, the first is kept, and its run shows the error.
     fn roots(&self, playbooks: &[String]) -> Vec<String> {
         let (mut roots, mut covered) = (Vec::<String>::new(), BTreeSet::new());
         for playbook in playbooks {

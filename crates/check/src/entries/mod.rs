@@ -10,15 +10,13 @@ mod walk;
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use flushline_ansible::{entry_kind, folders_up_from};
-use flushline_source::path;
+use flushline_ansible::{EntryKind, entry_kind, folders_up_from};
+use flushline_source::{FileKind, Files, ReadError, path};
+use flushline_trace::{Error, Gap, GapKind, Location};
 use itertools::Itertools;
 
 use super::Config;
 use crate::salt;
-use flushline_ansible::EntryKind;
-use flushline_source::{FileKind, Files, ReadError};
-use flushline_trace::{Error, Gap, GapKind, Location};
 pub(super) use globs::Globs;
 pub use survey::{Entry, Survey};
 pub(super) use walk::lies_in;
@@ -31,16 +29,16 @@ const PARTS_OF_A_ROLE: [&str; 7] =
     ["defaults", "files", "handlers", "meta", "tasks", "templates", "vars"];
 
 pub(super) struct Discovery {
-    /// Always run, in this order.
+    /// The entries that always run, in order.
     pub(super) entries: Vec<String>,
     /// Each is run on its own, in this order, unless an earlier run has read any of its tasks.
     pub(super) roles: Vec<String>,
-    /// The SLS files under the folders that declare states. One that is named is an entry.
+    /// The SLS files under the folders that declare states. A file given by name is in `entries`.
     pub(super) states: Vec<String>,
     /// The files of tasks under the folders, whether a run loads them or not.
     pub(super) task_files: Vec<String>,
     pub(super) sources: Sources,
-    /// The YAML files under the paths that gave no text, any of which may be a playbook.
+    /// The YAML files under the paths that could not be read. Any of them may be a playbook.
     pub(super) gaps: Vec<Gap>,
 }
 
@@ -78,22 +76,18 @@ pub(super) fn discover(
     if places.is_empty() {
         places.push(String::new());
     }
-    let mut projects: Vec<String> = places.iter().map(|it| project_of(files, it)).collect();
-    remove_repeats(&mut projects);
+    let projects = places.iter().map(|it| project_of(files, it)).unique();
+    let named = places.iter().filter(|it| files.is_file(it) && !config.excludes(it));
     let sources = Sources {
         config: config.clone(),
-        projects: projects.into_iter().map(|it| (it, OnceLock::new())).collect(),
-        named: places
-            .iter()
-            .filter(|it| files.is_file(it) && !config.excludes(it))
-            .cloned()
-            .collect(),
+        projects: projects.map(|it| (it, OnceLock::new())).collect(),
+        named: named.cloned().collect(),
         all: OnceLock::new(),
     };
 
     let mut found = Found::default();
     for place in places.iter().filter(|it| !config.covers(it, files.is_folder(it))) {
-        match role_round(files, place) {
+        match enclosing_role(files, place) {
             Some(role) => found.named.push(role),
             None if files.is_file(place) => found.named.push(place.clone()),
             None => match sources.contents(files, place) {
@@ -155,8 +149,8 @@ pub(super) fn project_of(files: &dyn Files, place: &str) -> String {
     folders_up_from(files, folder).pop().unwrap_or_default()
 }
 
-/// The role of which `place` is a part that cannot be run alone, such as its handlers.
-fn role_round(files: &dyn Files, place: &str) -> Option<String> {
+/// The role that contains `place`, if `place` cannot run alone, like a handlers file.
+fn enclosing_role(files: &dyn Files, place: &str) -> Option<String> {
     let way_up =
         std::iter::successors(Some(place), |it| Some(path::parent(it)).filter(|up| up != it));
     let mut parts = way_up.filter(|it| PARTS_OF_A_ROLE.contains(&path::file_name(it)));
@@ -168,7 +162,7 @@ fn role_round(files: &dyn Files, place: &str) -> Option<String> {
     (!runs_alone).then(|| path::parent(part).to_owned())
 }
 
-/// What a folder holds, each thing once and by its real path.
+/// The contents of a folder, by real path and without duplicates.
 #[derive(Default)]
 pub(crate) struct Contents {
     playbooks: Vec<String>,
@@ -278,7 +272,7 @@ fn is_loose_tasks(file: &str) -> bool {
     !names.any(|name| matches!(name, "handlers" | "requirements" | "vars" | "defaults"))
 }
 
-/// Sorts the likeliest first.
+/// A sort key that puts the most likely main playbook first.
 fn likelihood(playbook: &str) -> (usize, usize) {
     let stem = path::file_name(playbook).split('.').next();
     let usual = USUAL_NAMES.iter().position(|name| Some(*name) == stem);

@@ -1,7 +1,7 @@
 use flushline_rules::Sources as _;
+use flushline_source::MemoryFiles;
 
 use super::*;
-use flushline_source::MemoryFiles;
 
 const PLAY: &str = "- hosts: all\n  tasks: []\n";
 const TASKS: &str = "- debug: {msg: hello}\n";
@@ -15,7 +15,7 @@ fn discover_in(files: &MemoryFiles, paths: &[&str]) -> Result<Discovery, Error> 
     discover(files, &paths, &Config::load(files, &paths, None)?)
 }
 
-/// The entries, and after a bar the roles.
+/// The entries and the roles, separated by `|`.
 fn runs(files: &MemoryFiles, paths: &[&str]) -> String {
     let found = discover_in(files, paths).unwrap();
     format!("{} | {}", found.entries.join(" "), found.roles.join(" ")).trim().to_owned()
@@ -156,7 +156,7 @@ fn ignored_and_excluded_files_are_left_out() {
     assert_eq!(error.text, "the settings exclude every playbook and role in 'old'");
 }
 
-/// A project in which `latin.yml` is no UTF-8.
+/// A project in which `latin.yml` is not UTF-8.
 struct WithLatin(MemoryFiles);
 
 impl Files for WithLatin {

@@ -3,34 +3,32 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use flushline_ansible::{entry_kind, folders_up_from};
-use flushline_source::path;
+use flushline_ansible::{EntryKind, entry_kind, folders_up_from};
+use flushline_source::{FileKind, Files, path};
+use flushline_trace::{Gap, GapKind, Location};
 use indexmap::IndexSet;
 
 use super::globs::Globs;
 use crate::Config;
-use flushline_ansible::EntryKind;
-use flushline_source::{FileKind, Files};
-use flushline_trace::{Gap, GapKind, Location};
 
 /// Ends a loop of links even where [`Files::real_path`] does not show it.
 const MAX_DEPTH: usize = 32;
-const NEVER_OF_THE_PROJECT: [&str; 3] = ["__pycache__", "node_modules", "site-packages"];
+const DEPENDENCY_FOLDERS: [&str; 3] = ["__pycache__", "node_modules", "site-packages"];
 /// These mark Python's virtual environments, and caches such as Cargo's.
-const MARKS_OF_A_TOOL: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
+const TOOL_MARKERS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
 const DATA: [&str; 2] = ["group_vars", "host_vars"];
 const DATA_OF_A_ROLE: [&str; 5] = ["defaults", "files", "meta", "templates", "vars"];
 
 #[derive(Default)]
 pub(super) struct Listing {
     pub(super) roles: Vec<String>,
-    /// Links among them are not followed yet, as few of the files are ever opened.
+    /// Symbolic links in these paths are not resolved, because few of the files are ever opened.
     pub(super) files: Vec<String>,
     /// The folders that could not be opened.
     pub(super) gaps: Vec<Gap>,
 }
 
-/// The `.gitignore` files that hold in a folder, the outermost first.
+/// The `.gitignore` files that apply to a folder, outermost first.
 type Ignores = Vec<Rc<Globs>>;
 
 pub(super) fn walk(files: &dyn Files, top: &str, config: &Config) -> Listing {
@@ -44,7 +42,7 @@ pub(super) fn walk(files: &dyn Files, top: &str, config: &Config) -> Listing {
             listing.gaps.push(Gap::new(GapKind::UnreadableFile, note).hiding_tasks());
             continue;
         }
-        if depth > 0 && names.iter().any(|name| MARKS_OF_A_TOOL.contains(&name.as_str())) {
+        if depth > 0 && names.iter().any(|name| TOOL_MARKERS.contains(&name.as_str())) {
             continue;
         }
         enter(files, &folder, &mut ignores);
@@ -58,7 +56,7 @@ pub(super) fn walk(files: &dyn Files, top: &str, config: &Config) -> Listing {
             }
             if !is_folder {
                 listing.files.push(place);
-            } else if depth < MAX_DEPTH && !is_passed_over(files, &place, is_role) {
+            } else if depth < MAX_DEPTH && !is_skipped_folder(files, &place, is_role) {
                 let real = files.real_path(&place);
                 let stays =
                     lies_in(&real, top) || !(path::is_outside(&real) || lies_in(top, &real));
@@ -74,10 +72,10 @@ pub(super) fn walk(files: &dyn Files, top: &str, config: &Config) -> Listing {
     listing
 }
 
-fn is_passed_over(files: &dyn Files, folder: &str, is_in_role: bool) -> bool {
+fn is_skipped_folder(files: &dyn Files, folder: &str, is_in_role: bool) -> bool {
     let name = path::file_name(folder);
     let holds_data = DATA.contains(&name) || (is_in_role && DATA_OF_A_ROLE.contains(&name));
-    NEVER_OF_THE_PROJECT.contains(&name) || (holds_data && entry_kind(files, folder).is_none())
+    DEPENDENCY_FOLDERS.contains(&name) || (holds_data && entry_kind(files, folder).is_none())
 }
 
 pub(crate) fn lies_in(place: &str, folder: &str) -> bool {
@@ -102,7 +100,7 @@ fn is_ignored(files: &dyn Files, ignores: &Ignores, place: &str, is_folder: bool
     ignores.iter().rev().find_map(|globs| globs.verdict(&absolute, is_folder)) == Some(true)
 }
 
-/// A folder that was asked for is searched even if git ignores it, as a project of its own.
+/// The ignore rules from the folders above `top`. If they ignore `top` itself, they are dropped.
 fn ignores_above(files: &dyn Files, top: &str) -> Ignores {
     let mut ignores = Ignores::new();
     let way_up = folders_up_from(files, top);

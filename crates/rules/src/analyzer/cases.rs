@@ -1,6 +1,6 @@
 //! Renders one entry in each of its cases, asks the rules, and proves one candidate for each cause.
 //!
-//! A branch of a template changes the text, so no guard can stand for it. Each side is a case.
+//! A template branch changes the text, so a guard cannot represent it. Each branch is a case.
 
 use flushline_source::Location;
 use flushline_trace::Severity::{Error, Hint, Warning};
@@ -16,16 +16,16 @@ use crate::{Analysis, Analyzer, Proven};
 const MAX_CASES: usize = 200;
 /// The files that the cases of one entry may read in all, counting each every time.
 const MAX_FILES: usize = 8_000;
-/// The same for their events and unknowns.
+/// The limit on the total number of events and unknowns in the cases of one entry.
 const MAX_SIZE: usize = 100_000;
 
 #[derive(Default)]
 struct CaseCounts {
-    /// The cases that were rendered, the scenario as it was given first.
+    /// The cases that were rendered. The first is the user's scenario.
     cases: Vec<Scenario>,
     /// For each cause, the first case that has it and how many do.
     causes: IndexMap<Cause, (usize, usize)>,
-    /// The cases that are fit to speak against a fault, as no less of them could be read.
+    /// How many cases were read as completely as the first. Only these can lower a severity.
     whole: usize,
 }
 
@@ -33,7 +33,7 @@ impl Analyzer<'_> {
     pub(super) fn analyze_by_cases(
         &self,
         scenario: &Scenario,
-        hear: &mut dyn FnMut(&Proven),
+        emit: &mut dyn FnMut(&Proven),
     ) -> Result<Analysis, flushline_trace::Error> {
         let replayer = Replayer::new(self.engine, self.project);
         let mut analysis = Analysis::default();
@@ -53,7 +53,7 @@ impl Analyzer<'_> {
                     {
                         it.finding.severity = Warning;
                     }
-                    // What a function returns may be tied to the rest in ways that we cannot see.
+                    // The case may be impossible if it assumes a function's result.
                     let may_be_impossible = exploration.states.givens[scenario.givens.len()..]
                         .contains(&GivenSubject::FunctionResult);
                     if may_be_impossible && it.needs_possible_case {
@@ -61,13 +61,12 @@ impl Analyzer<'_> {
                     }
                     first == index
                 });
-                for ((_, is_ignored), group) in self.by_cause(candidates, &exploration) {
-                    let prove =
-                        |base: &Scenario| self.prove(&replayer, rule, &group, base, is_ignored);
-                    let bases = spellings(&group, case, &exploration, index == 0);
+                for group in self.by_cause(rule, candidates, &exploration) {
+                    let prove = |base: &Scenario| self.prove(&replayer, &group, base);
+                    let bases = witness_bases(&group.candidates, case, &exploration, index == 0);
                     analysis.proven.extend(bases.iter().find_map(prove).map(|mut proven| {
                         proven.finding.by_default &= index == 0;
-                        hear(&proven);
+                        emit(&proven);
                         proven
                     }));
                 }
@@ -121,7 +120,7 @@ impl Analyzer<'_> {
         }
         if let Some(left) = queue.len().checked_sub(next).filter(|left| *left > 0) {
             let text = format!(
-                "{next} cases of its conditions were checked, and at least {left} were not"
+                "{next} combinations of its conditions were checked, and at least {left} were not"
             );
             analysis.gaps.insert(
                 Gap::new(GapKind::Limit, Location::new(self.entry, 1).note(text)).hiding_tasks(),
@@ -131,9 +130,9 @@ impl Analyzer<'_> {
     }
 }
 
-/// The scenarios that a witness may start from, the best first. Data that Salt itself takes is
-/// better than given conditions, and a release that runs is better than one that refuses.
-fn spellings(
+/// The scenarios that a witness may start from, best first. Real pillar and grain data is better
+/// than `--given`, and a release that runs the states is better than one that rejects them.
+fn witness_bases(
     group: &[RankedCandidate],
     case: &Scenario,
     exploration: &SymbolicTrace,
@@ -154,7 +153,7 @@ fn spellings(
     on_older.chain(cases.iter().cloned()).collect()
 }
 
-/// A further case may be one that no minion has, so of its gaps only the limits count.
+/// An extra case may match no real minion, so only its `Limit` gaps are reported.
 fn add_coverage(analysis: &mut Analysis, run: &SymbolicTrace, is_base: bool) {
     let (trace, graphs) = (&run.trace, &run.states.graphs);
     let states = graphs.iter().flat_map(|graph| &graph.states);
@@ -164,16 +163,12 @@ fn add_coverage(analysis: &mut Analysis, run: &SymbolicTrace, is_base: bool) {
     analysis.reached.extend(trace.events.iter().map(|event| event.at.clone()));
     analysis.handlers.extend(trace.handlers.iter().map(|handler| handler.at.clone()));
     if is_base {
-        // The rules speak of these two, or have their reasons not to.
+        // The rules decide whether to report unresolved targets and cycles.
         let is_for_a_rule = |at: &Location| {
             let Some(graph) = graphs.first() else { return false };
             let cycles = graph.cycles.iter().flatten().map(|link| &graph.links[*link].mention);
-            graph
-                .unresolved_targets
-                .iter()
-                .map(|end| &end.mention)
-                .chain(cycles)
-                .any(|it| it.at == *at)
+            let unresolved = graph.unresolved_targets.iter().map(|end| &end.mention);
+            unresolved.chain(cycles).any(|it| it.at == *at)
         };
         let refusal = trace.error.iter().filter(|it| !is_for_a_rule(&it.at));
         let refusal = refusal.map(|it| {

@@ -1,4 +1,4 @@
-//! Gives one cause to candidates that differ only in a word of each host's own.
+//! Gives the same cause to candidates that differ only in a host-specific word.
 //!
 //! A task that starts `worker@{{ id }}` has one fault, not one for each host. The engine simulates
 //! such hosts as one where it can, and the findings must not depend on whether it could.

@@ -1,4 +1,4 @@
-//! Finds the contracts whose step matches nothing, which would hold for ever.
+//! Finds the contracts whose `step` matches nothing, because those can never be broken.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -13,14 +13,14 @@ use super::matching::Matcher;
 use crate::Policy;
 use crate::rules::broken_contract::RULE;
 
-const MAX_DETOURS: usize = 64;
+const MAX_EXTRA_SCENARIOS: usize = 64;
 
 pub struct ContractCoverage<'a> {
     unmatched: Vec<&'a Contract>,
     files: &'a dyn Files,
-    /// Some steps were not seen, or could match through what is unknown in them.
+    /// The contracts that may match a step that was not read, or that has unknown parts.
     doubted: Vec<&'a Contract>,
-    /// The extra scenarios that were taken. A rescue is the same from whichever entry it is reached.
+    /// The extra scenarios already explored. A rescue is the same in every entry that reaches it.
     taken: FxHashSet<Scenario>,
     read: BTreeSet<Arc<str>>,
 }
@@ -39,7 +39,7 @@ impl<'a> ContractCoverage<'a> {
         self.unmatched.is_empty()
     }
 
-    /// Looks through one entry: in full, and as the user's scenario has it, whose values may match.
+    /// Searches one entry: with all tags and no inventory, and then with the user's scenario.
     pub fn count(&mut self, engine: &dyn Engine, asked: &Scenario) {
         let mut scenario = Scenario::default();
         scenario.no_inventory = true;
@@ -47,16 +47,16 @@ impl<'a> ContractCoverage<'a> {
         scenario.ansible_version.clone_from(&asked.ansible_version);
         let mut scenarios = vec![scenario];
         scenarios.extend((*asked != Scenario::default()).then(|| asked.clone()));
-        for index in 0..=MAX_DETOURS {
+        for index in 0..=MAX_EXTRA_SCENARIOS {
             let Some(scenario) = scenarios.get(index).filter(|_| !self.is_complete()) else {
                 return;
             };
             let Ok(run) = engine.inspect(scenario, RunMode::Explore) else { continue };
-            self.tick_off(&run);
+            self.remove_matched(&run);
             if index == 0 {
                 let mut fresh = run.extra_scenarios;
                 fresh.retain(|it| self.taken.insert(it.clone()));
-                // Finding the release takes a run on each one that is refused.
+                // Pin the release, because choosing it again costs one run for each release tried.
                 let release = &run.trace.engine.version;
                 scenarios.extend(fresh.iter().map(|it| it.on_release(release)));
             }
@@ -67,7 +67,7 @@ impl<'a> ContractCoverage<'a> {
         self.read.contains(file)
     }
 
-    fn tick_off(&mut self, run: &SymbolicTrace) {
+    fn remove_matched(&mut self, run: &SymbolicTrace) {
         self.read.extend(run.trace.files.iter().cloned());
         let matcher = Matcher::new(run, self.files);
         let is_partial =
@@ -81,19 +81,20 @@ impl<'a> ContractCoverage<'a> {
         });
     }
 
-    /// They have no replay, as no run shows that something is in none.
+    /// The findings have no replay, because no single run can show that a step does not exist.
     pub fn findings(&self) -> Vec<Finding> {
         let finding = |contract: &&Contract| {
             let Contract { why, step, .. } = contract;
             let (severity, reach) = match self.doubted.contains(contract) {
-                true => (Severity::Hint, "that could be read and worked out"),
+                true => (Severity::Hint, "that flushline could analyze"),
                 false => (Severity::Warning, "in the project"),
             };
             let mut finding =
                 Finding::new(RULE.name, severity, step.to_string().into(), step.at.clone());
-            finding.message =
-                format!("no step {reach} matches {step}, so nothing is held to \"{why}\"");
-            finding.advice = "select the step as it is now written, or drop the contract".into();
+            finding.message = format!(
+                "no step {reach} matches {step}, so the contract \"{why}\" is never checked"
+            );
+            finding.advice = "update the selector to match the step, or remove the contract".into();
             finding
         };
         self.unmatched.iter().map(finding).collect()

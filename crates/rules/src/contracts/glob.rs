@@ -1,4 +1,4 @@
-//! Holds a glob against a text that may have unknown parts.
+//! Matches a glob against a text that may have unknown parts.
 
 use flushline_source::glob::{Token, matches, overlap};
 use flushline_source::words::words;
@@ -28,7 +28,7 @@ pub(crate) fn fit(glob: &str, text: &str) -> Fit {
     };
     let (wanted, found): (Vec<_>, _) = (glob.chars().map(token).collect(), pattern::tokens(text));
     let known = |token: &Token| if let Token::Literal(it) = token { Some(*it) } else { None };
-    // Only a star is sure to take in an unknown part.
+    // Only `*` is certain to match an unknown part.
     let is_sure =
         |wanted: &&Token, found: &&Token| known(found).is_some_and(|it| wanted.accepts(it));
     if matches(wanted.iter(), found.iter(), |it| it.is_any_text(), is_sure) {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use flushline_source::yaml::{Kind, Node};
 use flushline_source::{Location, Note};
 use flushline_trace::{AnalysisOptions, EffectKind};
+use itertools::Itertools;
 use strum::{IntoStaticStr, VariantArray};
 
 use super::glob::{Fit, fit};
@@ -18,18 +19,18 @@ pub struct Contract {
     pub(crate) needs: Option<Selection>,
     pub(crate) then: Option<Selection>,
     pub(crate) scope: Scope,
-    /// The `if`, with its place among the conditions of the analysis options.
+    /// The `if` clause, with its index in [`AnalysisOptions::conditions`].
     pub(crate) condition: Option<(usize, Arc<str>)>,
 }
 
-/// Selectors of which one must match.
+/// A step matches if any of the selectors does.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Selection {
     pub(crate) at: Location,
     pub(crate) selectors: Vec<Selector>,
 }
 
-/// Keys that must all match, each with globs of which one must.
+/// All keys must match. A key matches if any of its globs does.
 pub(crate) type Selector = Vec<(Key, Vec<String>)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
@@ -68,7 +69,7 @@ pub enum Scope {
 const EXAMPLE: &str = "{why: …, step: {role: app}, needs: {role: database}}";
 
 impl Contract {
-    /// What the engine must work out for these contracts, which were read together.
+    /// What the engine must compute for these contracts, which must come from one list.
     pub fn options(contracts: &[Self]) -> AnalysisOptions {
         let conditions = contracts.iter().filter_map(|it| Some(it.condition.clone()?.1)).collect();
         let selections =
@@ -133,7 +134,7 @@ fn contract(
     let (mut why, mut step, mut needs, mut then, mut condition) = (None, None, None, None, None);
     let mut scope = Scope::Host;
     for (key, value) in reader.mapping(node, "a contract", EXAMPLE)? {
-        match reader.choice(key, "key of a contract", &choices())? {
+        match reader.choice(key, "contract key", &choices())? {
             Clause::Why => why = Some(sentence(reader, key, value)?),
             Clause::Step => step = Some(selection(reader, key, value)?),
             Clause::Needs => needs = Some(selection(reader, key, value)?),
@@ -155,7 +156,7 @@ fn contract(
     Ok(Contract { why, step, needs, then, scope, condition })
 }
 
-/// Text, on one line.
+/// The value as non-empty text, with each run of white space reduced to one space.
 fn sentence(reader: &SettingsReader<'_>, key: &Node, value: &Node) -> Result<String, Note> {
     let words: Vec<&str> = value.as_text().unwrap_or_default().split_whitespace().collect();
     let found = value.as_text().map_or(value.describe(), |_| "empty");
@@ -196,7 +197,7 @@ fn selection(reader: &SettingsReader<'_>, key: &Node, value: &Node) -> Result<Se
 fn selector(reader: &SettingsReader<'_>, clause: &str, node: &Node) -> Result<Selector, Note> {
     let mut selector = Selector::new();
     for (name, values) in reader.mapping(node, clause, "{role: database}")? {
-        let key = reader.choice(name, "key of a selector", &choices())?;
+        let key = reader.choice(name, "selector key", &choices())?;
         let read = values.one_or_many().iter().map(|value| glob(reader, (key, name), value));
         let globs = read.collect::<Result<Vec<_>, _>>()?;
         if globs.is_empty() {
@@ -206,7 +207,7 @@ fn selector(reader: &SettingsReader<'_>, clause: &str, node: &Node) -> Result<Se
     }
     let has = |wanted| selector.iter().any(|it| it.0 == wanted);
     if has(Key::Unit) && has(Key::Path) {
-        let text = "no effect has both a unit and a path; for either, list two selectors";
+        let text = "no effect has both a unit and a path; to match either, list two selectors";
         return Err(reader.mistake(node, text.to_owned()));
     }
     Ok(selector)
@@ -232,7 +233,7 @@ fn glob(
     Ok(text)
 }
 
-/// As it could have been written.
+/// Prints the selection in YAML flow style.
 impl fmt::Display for Selection {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let entry = |(key, globs): &(Key, Vec<String>)| {
@@ -242,9 +243,7 @@ impl fmt::Display for Selection {
                 many => format!("{name}: [{}]", many.join(", ")),
             }
         };
-        let braced = self.selectors.iter().map(|selector| {
-            format!("{{{}}}", selector.iter().map(entry).collect::<Vec<_>>().join(", "))
-        });
-        f.write_str(&braced.collect::<Vec<_>>().join(" or "))
+        let braced = |selector: &Selector| format!("{{{}}}", selector.iter().map(entry).join(", "));
+        f.write_str(&self.selectors.iter().map(braced).join(" or "))
     }
 }

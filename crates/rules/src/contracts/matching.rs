@@ -1,4 +1,4 @@
-//! Finds the steps of a run that a selector means.
+//! Finds the steps of a run that a selector matches.
 
 use std::sync::Arc;
 
@@ -21,10 +21,10 @@ pub(crate) struct Matcher<'a> {
 /// A step that a selector matches.
 pub(crate) struct Match {
     pub(crate) id: EventId,
-    /// When it runs and does what is asked for. For a skipped step, never.
+    /// When the step runs and has the selected effect. It is `NEVER` for a skipped step.
     pub(crate) when: Guard,
     pub(crate) fit: Fit,
-    /// The effect that matched, or else the first on a unit.
+    /// The effect that matched, or else the step's first effect on a unit.
     pub(crate) effect: Option<(EffectKind, Option<Arc<str>>)>,
 }
 
@@ -33,7 +33,7 @@ impl<'a> Matcher<'a> {
         Self { run, roles: Roles::new(&run.trace), working_folder: files.working_folder() }
     }
 
-    /// Takes a role to mean all that it brings, its dependencies too.
+    /// Counts a role's dependencies as part of the role.
     pub(crate) fn with_dependencies(self) -> Self {
         Self { roles: Roles::with_dependencies(&self.run.trace), ..self }
     }
@@ -51,7 +51,7 @@ impl<'a> Matcher<'a> {
         joined.collect()
     }
 
-    /// One for each effect that fits, or one for the step if the selector asks about no effect.
+    /// One match for each effect that fits, or one for the step if the selector names no effect.
     fn ways(&self, selector: &Selector, index: usize, least: Fit) -> Vec<Match> {
         let (event, step) = (&self.run.trace.events[index], &self.run.steps[index]);
         let asks_effect = selector.iter().any(|it| it.0.is_of_effect());
@@ -100,7 +100,7 @@ impl<'a> Matcher<'a> {
         match key {
             Key::Name => {
                 let name = event.name.to_lowercase();
-                // Only these states are named after a function, so no other's unknown name is one.
+                // Only `salt` and `module` states have a function such as `pkg.upgrade` as a name.
                 let names_no_function = event.function.is_some()
                     && !matches!(event.module.as_deref(), Some("salt" | "module"));
                 let is_function =
@@ -144,7 +144,7 @@ impl<'a> Matcher<'a> {
     }
 }
 
-/// An include or a `meta` does no work for its role or file, so it is a step only if it is named.
+/// An include or a `meta` task does no work, so only `name` or `module` can select it.
 fn is_step(event: &Event, selector: &Selector) -> bool {
     match event.kind {
         EventKind::Task
@@ -160,7 +160,7 @@ fn is_step(event: &Event, selector: &Selector) -> bool {
     }
 }
 
-/// `a/b` and `a.b` are one file. One that is wholly unknown is taken to be another.
+/// `a/b` and `a.b` are the same file. A name that starts with an unknown part never matches.
 fn fit_of_sls(globs: &[String], sls: Option<&str>) -> Fit {
     let name = sls.filter(|it| !it.starts_with("{{")).map(|it| it.replace('/', "."));
     best(name.iter().flat_map(|name| globs.iter().map(|glob| fit(&glob.replace('/', "."), name))))
@@ -175,14 +175,14 @@ fn fit_of_effect(key: Key, globs: &[String], effect: &GuardedEffect) -> Fit {
         _ if has_path != (key == Key::Path) => Fit::No,
         Some(target) if has_path => best(globs.iter().map(|glob| fit(glob, target))),
         Some(target) => best(globs.iter().map(|it| fit(it.trim_end_matches(".service"), target))),
-        // It is done to something, but to what could not be told.
+        // The effect has a target, but the target is unknown.
         None if has_path || effect.kind.is_on_unit() => Fit::Conceivable,
         None if effect.kind == EffectKind::WaitsForWorkload => Fit::Conceivable,
         None => Fit::No,
     }
 }
 
-/// A collection counts only if both sides name one.
+/// The collection prefix is compared only if both sides have one.
 fn fit_in_collection(glob: &str, name: &str) -> Fit {
     let bare = |text: &'_ str| text.splitn(3, '.').nth(2).map(str::to_owned);
     match (bare(glob), bare(name)) {

@@ -1,4 +1,4 @@
-//! Orderings that only a project's authors know: their language, and which steps they match.
+//! Contracts are orderings that a project requires. This module parses and matches them.
 
 mod coverage;
 pub(crate) mod glob;

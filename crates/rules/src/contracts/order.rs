@@ -16,7 +16,7 @@ pub(crate) enum Side {
     After,
 }
 
-/// For each of `steps`, when one of `partners` runs on that side of it. A step can be its own.
+/// For each of `steps`, when one of `partners` runs on that side. A step can be its own partner.
 pub(crate) fn partnered(
     run: &Run<'_>,
     steps: &[Match],
@@ -33,8 +33,8 @@ pub(crate) fn partnered(
     let mut met = FxHashMap::<Option<&Arc<str>>, Guard>::default();
     for id in ids {
         let event = &run.symbolic.trace.events[id];
-        // The stand-in is a different host in each play, as far as we know, and so is in other
-        // groups. It is the same as well, as far as we know, so what it has met still counts.
+        // The stand-in may be a different host, in other groups, in each play. It may also be the
+        // same host, so the partners from earlier plays still count.
         if event.kind == EventKind::Play {
             met.values_mut().for_each(|it| *it = run.solver.on_some_host(*it, logic));
         }

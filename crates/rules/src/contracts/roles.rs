@@ -7,7 +7,7 @@ const DEPENDENCY: &str = "dependencies";
 
 pub(crate) struct Roles<'a> {
     trace: &'a Trace,
-    /// Those that do something themselves, and do not just list dependencies.
+    /// The roles that have tasks of their own, and not only dependencies.
     with_tasks: FxHashSet<&'a str>,
 }
 
@@ -25,8 +25,8 @@ impl<'a> Roles<'a> {
         Self { trace, with_tasks: FxHashSet::default() }
     }
 
-    /// Its own role, and those that import or include it. A dependency runs before the role that
-    /// lists it and is no part of it, unless that role is nothing but its dependencies.
+    /// The step's role, and the roles that import or include it. A dependency is not part of the
+    /// role that lists it, unless that role has no tasks of its own.
     pub(crate) fn of(&self, step: &'a Event) -> Vec<&'a str> {
         let owners = self.trace.chain(step.via).filter_map(|origin| {
             let role = origin.role.as_deref()?;

@@ -11,7 +11,7 @@ use super::splice::{Placement, line_edits};
 
 pub(crate) struct YamlFile {
     pub(super) name: Arc<str>,
-    /// As it was read. An edit is verified against this text.
+    /// The text as it was read. Edits are verified against it.
     original: Arc<str>,
     /// With no byte-order mark, and with `\n` after every line. Spans refer to this text. It has
     /// the same lines as the original, and an [`Edit`] holds no line endings.
@@ -21,7 +21,7 @@ pub(crate) struct YamlFile {
 }
 
 impl YamlFile {
-    /// Gives nothing if the text is not YAML.
+    /// Returns `None` if the text is not YAML.
     pub(crate) fn new(name: Arc<str>, original: Arc<str>) -> Option<Self> {
         let lines = original.trim_start_matches('\u{feff}').lines();
         let text: String = lines.flat_map(|line| [line, "\n"]).collect();
@@ -29,7 +29,7 @@ impl YamlFile {
         Some(Self { name, original, text, document, data })
     }
 
-    /// The fix that makes these changes. Gives nothing if no edit of the text makes exactly them.
+    /// The fix that makes these changes, or `None` if no text edit makes exactly these changes.
     pub(crate) fn fix(&self, title: impl Into<String>, changes: Vec<Change>) -> Option<Fix> {
         let attempts =
             [Placement::AfterKey, Placement::BeforeKey].into_iter().filter_map(|placement| {
@@ -56,7 +56,7 @@ impl YamlFile {
         ))
     }
 
-    /// The node that is written at a path. A path through an alias or a merge key has none.
+    /// The syntax node at a path, or `None` if the path goes through an alias or a merge key.
     pub(super) fn written(&self, path: &Path) -> Option<&Syntax> {
         path.0.iter().try_fold(&self.document.root, |node, step| Some(&member(node, step)?.value))
     }

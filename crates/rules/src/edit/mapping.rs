@@ -1,4 +1,4 @@
-//! Finds a play, block, task or handler in its file, and states changes to it.
+//! Finds a play, block, task or handler in its file, and builds changes to it.
 
 use std::rc::Rc;
 
@@ -47,7 +47,7 @@ impl Mapping {
             .filter_map(|path| Self::new(&self.file, path))
     }
 
-    /// Merged keys count.
+    /// The value of a key, including keys merged in with `<<`.
     pub(crate) fn get(&self, key: &str) -> Option<&Node> {
         self.data.get(key)
     }
@@ -63,7 +63,7 @@ impl Mapping {
         })
     }
 
-    /// How many items further down the same list `other` stands.
+    /// How many items further down `other` is in the same list.
     pub(crate) fn distance_to(&self, other: &Self) -> Option<usize> {
         let is_same_list =
             self.file.name == other.file.name && self.path.parent() == other.path.parent();

@@ -26,7 +26,7 @@ pub(crate) fn one_or_list<'t>(texts: impl IntoIterator<Item = &'t str>) -> Value
     if values.len() == 1 { values.remove(0) } else { Value::List(values) }
 }
 
-/// A flush task with these further keys. It names its module as the file does.
+/// A flush task with these extra keys. It uses `ansible.builtin.meta` if the file uses such names.
 fn flush(file: &YamlFile, keys: impl IntoIterator<Item = (String, Value)>) -> Value {
     let module =
         if file.text.contains("ansible.builtin.") { "ansible.builtin.meta" } else { "meta" };
@@ -52,7 +52,7 @@ pub(crate) fn flush_before(project: &Project<'_>, task: &Location, shared: &[&st
     task.fix("flush before this task", vec![task.change(Action::InsertBefore(flush))])
 }
 
-/// Rewrites one text of the `notify` of the task or block at `holder`.
+/// Replaces `old` with `new` in the `notify` of the task or block at `holder`.
 pub(crate) fn renotify(
     project: &Project<'_>,
     holder: &Location,
@@ -70,7 +70,7 @@ pub(crate) fn renotify(
     holder.fix(format!("notify '{new}'"), changes.collect())
 }
 
-/// Moves a handler, with its comments, behind a later one of the same list.
+/// Moves a handler, with its comments, to just after a later handler in the same list.
 pub(crate) fn move_behind(
     project: &Project<'_>,
     handler: &Location,

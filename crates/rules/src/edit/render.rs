@@ -59,7 +59,7 @@ impl YamlFile {
         entries.iter().map(|(key, value)| self.block_entry(key, value, column)).collect()
     }
 
-    /// The lines of an item that is to stand beside `neighbour` in a block list.
+    /// The lines of a new item next to `neighbour` in a block list.
     pub(super) fn block_item(&self, value: &Value, neighbour: &Member) -> Option<String> {
         let dash = self.column(&neighbour.span);
         self.item_at(value, dash, self.column(&neighbour.value.span).max(dash + USUAL_INDENT))
@@ -120,7 +120,7 @@ impl YamlFile {
     }
 }
 
-/// Data that has no text which could be copied, because it is merged in or is in block style.
+/// Renders a value whose text cannot be copied, because it is merged in or is in block style.
 fn inline_data(node: &Node, style: Style) -> Option<String> {
     let inner = |node: &Node| inline_data(node, Style::Flow);
     Some(match &node.kind {

@@ -30,7 +30,7 @@ impl Splice {
     }
 }
 
-/// Gives nothing if a change is to a node that is not written at its path, or if two overlap.
+/// Returns `None` if a changed node is reached through an alias, or if two changes overlap.
 pub(super) fn line_edits(
     file: &YamlFile,
     changes: &[Change],
@@ -140,7 +140,7 @@ impl Planner<'_> {
         })
     }
 
-    /// A text keeps the quotes of the one that it replaces.
+    /// A new string keeps the quote style of the value that it replaces.
     fn replace(&self, member: &Member, value: &Value, style: Style) -> Option<Splice> {
         let (file, span) = (self.file, member.value.span.clone());
         let text = match (value, file.text[span.clone()].chars().next()) {
@@ -156,7 +156,7 @@ impl Planner<'_> {
         })
     }
 
-    /// A blank line, if the list has one between its items, or if it has one item and the file has any.
+    /// A blank line if the list has one between items. For a list of one, the text above decides.
     fn separator(&self, list: &Syntax) -> &'static str {
         let text = &self.file.text;
         let is_spaced = match list.members() {
@@ -168,7 +168,7 @@ impl Planner<'_> {
         if is_spaced { "\n" } else { "" }
     }
 
-    /// A member of a flow collection, with the comma before it, or after it if no earlier member stays.
+    /// A flow member with the comma before it, or after it if all earlier members are removed.
     fn with_comma(&self, path: &Path, member: &Member, parent: &Syntax) -> Span {
         let members = parent.members();
         let place = members.partition_point(|other| other.span.start < member.span.start);
@@ -184,7 +184,7 @@ impl Planner<'_> {
         }
     }
 
-    /// A member of a block collection with its lines. An item takes a blank line along.
+    /// The lines of a member of a block collection. For a list item, one blank line is included.
     fn with_lines(&self, path: &Path, member: &Member) -> Span {
         let file = self.file;
         let mut lines = file.line_start(member.span.start)..file.line_after(member.span.end);

@@ -76,7 +76,7 @@ fn layout(random: &mut Rng) -> (String, Path) {
     (text, path)
 }
 
-/// The tasks as sorted `key=value` texts, which is a model that shares no code with the verifier.
+/// The tasks as sorted `key=value` texts. This model shares no code with the verifier.
 type Model = Vec<Vec<String>>;
 
 fn spell(node: &Node) -> String {

@@ -1,33 +1,16 @@
 use flushline_guard::Guard;
 use flushline_source::Note;
 use flushline_trace::Severity::{Error, Hint, Warning};
-use flushline_trace::{
-    Assumption, EngineKind, EventKind, Outcome, ScenarioPatch, Severity, Status, TaskOutcome,
-};
+use flushline_trace::{Assumption, EngineKind, EventKind, Outcome, Severity, Status, TaskOutcome};
 
 use crate::contracts::glob::Fit;
 use crate::contracts::language::{Contract, Key, Scope, Selection};
 use crate::contracts::matching::{Match, Matcher};
 use crate::contracts::order::{Side, partnered};
 use crate::run::EventRef;
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "broken-contract",
-    levels: &[Error, Warning, Hint],
-    engines: &[EngineKind::Ansible, EngineKind::Salt],
-    summary: "A step runs without what a contract in flushline.yml says must come before or after it.",
-    explanation: "\
-Some orderings are known only to a project's authors. They state each once, under `contracts` in `flushline.yml`, and \
-every run is held to it. `needs` asks that a matching step has run before. `then` asks that one runs afterwards, even \
-if a step in between fails.
-
-It is an error if the contract is broken in every run that gets to the step, and a warning if it takes certain \
-variables, facts or a failure, which the replay names.
-
-A contract whose `step` matches nothing in the project could never be broken, and is a warning on its own line. That \
-is only a hint if part of the project could not be read or worked out.",
-    failing: "\
+const FAILING: &str = "\
 The flush restarts the runtime before the next role has installed its plugin.
 args: site.yml -i node1,
 -- flushline.yml --
@@ -49,30 +32,31 @@ contracts:
 -- roles/plugin/tasks/main.yml --
 - name: Install the plugin
   package: {name: plugin}
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 The plugin comes first.
-args: site.yml -i node1,
--- flushline.yml --
-contracts:
-  - why: The runtime drops a plugin whose binary is missing when it starts.
-    step: {effect: restarts, unit: runtime}
-    needs: {role: plugin}
--- site.yml --
-- hosts: all
-  roles: [plugin, runtime]
--- roles/runtime/tasks/main.yml --
-- name: Configure the runtime
-  copy: {content: plugin, dest: /etc/runtime.conf}
-  notify: restart runtime
-- meta: flush_handlers
--- roles/runtime/handlers/main.yml --
-- name: restart runtime
-  service: {name: runtime, state: restarted}
--- roles/plugin/tasks/main.yml --
-- name: Install the plugin
-  package: {name: plugin}
-",
+-  roles: [runtime, plugin]
++  roles: [plugin, runtime]
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "broken-contract",
+    levels: &[Error, Warning, Hint],
+    engines: &[EngineKind::Ansible, EngineKind::Salt],
+    summary: "A step runs without the earlier or later step that a contract in flushline.yml requires.",
+    explanation: "\
+Some orderings are known only to a project's authors. They state each once, under `contracts` in `flushline.yml`, and \
+every run is checked against it. `needs` requires that a matching step has run before. `then` requires that one runs \
+afterwards, even if a step in between fails.
+
+It is an error if the contract is broken in every run that gets to the step, and a warning if that needs certain \
+variables, facts or a failure, which the replay names.
+
+A contract whose `step` matches nothing in the project could never be broken, so the contract itself gets a warning. \
+That is only a hint if part of the project could not be read or evaluated.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The step that must follow is in an always section.
@@ -102,7 +86,7 @@ use_tls: false
 - service: {name: app, state: started}
 ",
         "\
-The hosts and the choices for which nothing is installed are turned away first.
+Validations first reject the hosts and the choices for which nothing is installed.
 args: site.yml
 -- flushline.yml --
 contracts:
@@ -164,8 +148,8 @@ contracts:
 };
 
 fn check(run: &Run<'_>) -> Vec<Candidate> {
-    // A contract is about all that is run together, and not about one SLS file of it.
-    if run.project.contracts.is_empty() || run.project.tree.is_brought(&run.trace.entry) {
+    // A contract applies to a whole run, and not to an SLS file that another entry includes.
+    if run.project.contracts.is_empty() || run.project.tree.is_included(&run.trace.entry) {
         return Vec::new();
     }
     let matcher = Matcher::new(run.symbolic, run.project.files);
@@ -235,7 +219,7 @@ impl<'a> Requirement<'a> {
         if self.side == Side::Before || bound.is_never() {
             return plain().into_iter().collect();
         }
-        // A run that ends for want of input says nothing about what would have followed.
+        // A run that stops because input is missing does not show what would have followed.
         let is_cut_short = self.run.trace.outcome == Outcome::Aborted
             || later.iter().any(|it| {
                 it.id == step.id || it.traits().is_some_and(|it| !it.is_assumed && !it.is_rescued)
@@ -248,15 +232,14 @@ impl<'a> Requirement<'a> {
             return vec![self.after_failure(step, *failure, unmet)];
         }
         let foretold = self.risks(step).into_iter().map(|(risk, when)| {
-            let assumptions = vec![Assumption::at(&risk.at, TaskOutcome::Failed)];
             self.after_failure(step, risk, logic.and(bound, when))
-                .needing(Some(ScenarioPatch { assumptions, ..ScenarioPatch::default() }))
+                .assuming(Some(vec![Assumption::at(&risk.at, TaskOutcome::Failed)]))
         });
         plain().into_iter().chain(foretold).collect()
     }
 
-    /// Whether earlier validations stop every run in which the demand is unmet. One that stops all
-    /// runs asks for input that we lack, and is looked past.
+    /// Whether earlier validations stop every run in which the requirement is unmet. A validation
+    /// that stops all runs is ignored, because it only needs input that we do not have.
     fn is_refused(&self, step: EventRef<'_>, bound: Guard, mut unmet: Guard) -> bool {
         let logic = &self.run.logic;
         let earlier = self.gates.iter().filter(|it| it.id < step.id && it.host == step.host);
@@ -269,8 +252,8 @@ impl<'a> Requirement<'a> {
         logic.decide(unmet).is_never()
     }
 
-    /// Steps whose failure may skip what must follow, each with when it runs before that. Only a
-    /// replay can tell, so these are the few that a block is least likely to cover.
+    /// Steps whose failure may skip the `then` step, each with its guard. Each needs a replay, so
+    /// this picks the three that a block is least likely to cover.
     fn risks(&self, step: &Match) -> Vec<(EventRef<'a>, Guard)> {
         let (logic, own) = (&self.run.logic, self.run.event_ref(step.id));
         let (host, part_of) = (&own.host, own.step.part_of);
@@ -282,7 +265,7 @@ impl<'a> Requirement<'a> {
                     open = logic.without(open, self.partners[index].when);
                     risks.append(&mut between);
                 }
-            // On a minion, what can fail is a step of the master.
+            // For a step on a minion, the steps that can fail are those of the master.
             } else if (is_here || part_of.is_some())
                 && event_ref.id != step.id
                 && can_fail(event_ref)
@@ -303,10 +286,8 @@ impl<'a> Requirement<'a> {
     fn plain(&self, step: &Match, severity: Severity, when: Guard) -> Candidate {
         let (wanted, place) = (self.wanted, self.place());
         let (side, advice) = match self.side {
-            Side::Before => {
-                ("before", "run what it needs first, or hold this step back until then")
-            }
-            Side::After => ("after", "make a matching step follow wherever this one runs"),
+            Side::Before => ("before", "run the required step first, or move this step after it"),
+            Side::After => ("after", "add a matching step that runs whenever this one has run"),
         };
         let lack = format!(" with no {wanted} {side} it{place}");
         self.candidate(step, severity, when, &lack).pointing_to(self.nearest(step)).advice(advice)
@@ -314,25 +295,25 @@ impl<'a> Requirement<'a> {
 
     fn after_failure(&self, step: &Match, failure: EventRef<'_>, when: Guard) -> Candidate {
         let name = failure.label();
-        let lack = format!(", and if {name} fails, no {} follows{}", self.wanted, self.place());
+        let lack = format!(", and if '{name}' fails, no {} follows{}", self.wanted, self.place());
         let advice = match failure.function {
             Some(_) => {
-                "let what must follow require nothing that can fail, or add it with `onfail`"
+                "remove the requisites that can fail from the `then` step, or also run it with `onfail`"
             }
-            None => "put the steps in between in a block, and what must follow in its `always`",
+            None => "put the steps in between in a block, and the `then` step in its `always`",
         };
         self.candidate(step, Warning, when, &lack)
-            .because(failure.at.note(format!("{name} fails in between")))
+            .because(failure.at.note(format!("'{name}' fails in between")))
             .advice(advice)
     }
 
     fn candidate(&self, step: &Match, severity: Severity, when: Guard, lack: &str) -> Candidate {
         let (event_ref, Contract { why, condition, .. }) =
             (self.run.event_ref(step.id), self.contract);
-        // What happens on a minion is the doing of the step that sent it there.
+        // Report a state on a minion at the orchestration step that applied it.
         let owner = event_ref.step.part_of.map_or(event_ref, |it| self.run.event_ref(it));
         let state = (owner.at != event_ref.at)
-            .then(|| event_ref.at.note(format!("it applies {} there", event_ref.label())));
+            .then(|| event_ref.at.note(format!("it applies '{}' there", event_ref.label())));
         let action = match &step.effect {
             Some((kind, Some(target))) => format!("runs ({} {target})", kind.as_str()),
             Some((kind, None)) => format!("runs ({})", kind.as_str()),
@@ -342,18 +323,13 @@ impl<'a> Requirement<'a> {
         let condition = condition.as_ref().map(|it| format!(", if `{}`", it.1)).unwrap_or_default();
         let asked = format!("the contract asks for this {side} {}{condition}", self.contract.step);
         // A whole role that is out of place is one mistake, however many steps it has.
-        let is_broad = self
-            .contract
-            .step
-            .selectors
-            .iter()
-            .flatten()
-            .all(|it| matches!(it.0, Key::Role | Key::File));
+        let mut keys = self.contract.step.selectors.iter().flatten();
+        let is_broad = keys.all(|it| matches!(it.0, Key::Role | Key::File));
         let subject = if is_broad { String::new() } else { owner.at.to_string() };
         Candidate::new(&RULE, severity, owner.label(), &owner.at, when)
             .caused_by(format!("{} {side} {why} {subject}", self.wanted.at))
             .worded_by_replay()
-            .message(format!("{} {action}{lack}: \"{why}\"", owner.label()))
+            .message(format!("'{}' {action}{lack}: \"{why}\"", owner.label()))
             .because(self.wanted.at.note(asked))
             .pointing_to(state)
     }
@@ -362,7 +338,7 @@ impl<'a> Requirement<'a> {
         if self.contract.scope == Scope::Host { " on its host" } else { " in the run" }
     }
 
-    /// What became of the matching step that comes closest to meeting the demand.
+    /// A note about the matching step that comes closest to meeting the requirement.
     fn nearest(&self, step: &Match) -> Option<Note> {
         let host = &self.run.event_ref(step.id).host;
         let fate = |partner: &Match| {
@@ -373,17 +349,17 @@ impl<'a> Requirement<'a> {
                     (3, "runs on another host")
                 }
                 (_, false, Side::Before) => (0, "comes only later"),
-                (_, true, Side::After) => (0, "has come already"),
+                (_, true, Side::After) => (0, "has already run"),
                 _ => (1, "does not always run"),
             };
             (rank, event_ref, fate)
         };
         let known = self.partners.iter().filter(|it| it.fit >= Fit::Likely);
-        // A role's own task says more than one of a helper that it includes.
+        // A role's own task is more informative than a task of a helper role that it includes.
         let depth = |event_ref: EventRef<'_>| self.run.trace.chain(event_ref.via).count();
         let (_, event_ref, fate) = known.map(fate).min_by_key(|it| (it.0, depth(it.1)))?;
         let event_ref = event_ref.step.part_of.map_or(event_ref, |it| self.run.event_ref(it));
-        Some(event_ref.at.note(format!("{} would do, but {fate}", event_ref.label())))
+        Some(event_ref.at.note(format!("'{}' matches, but {fate}", event_ref.label())))
     }
 }
 

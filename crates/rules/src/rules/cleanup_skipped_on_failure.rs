@@ -4,27 +4,13 @@ use flushline_source::{Location, Note};
 use flushline_trace::EffectKind::{self, ClearsFlag, SetsFlag};
 use flushline_trace::Severity::{Hint, Warning};
 use flushline_trace::states::{Requisite, StateGraph, StateNode};
-use flushline_trace::{Assumption, EngineKind, FateKind, ScenarioPatch, Status, TaskOutcome};
+use flushline_trace::{Assumption, EngineKind, FateKind, Status, TaskOutcome};
 
 use crate::run::Delivery;
 use crate::states::{links_by, places_of, reachable, state_of};
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "cleanup-skipped-on-failure",
-    levels: &[Warning, Hint],
-    engines: &[EngineKind::Salt],
-    summary: "A failed step of a Salt orchestration leaves a flag set, because the step that clears it is skipped.",
-    explanation: "\
-An orchestration often marks its minions with a grain while it works, and deletes the grain in its last step. If that \
-step requires the work, any failure on the way skips it, and so does `failhard`. The flag then stays until somebody \
-clears it by hand.
-
-It is a warning if something in the tree reads the flag, such as a target that leaves flagged minions out. Otherwise it \
-is a hint. A flag that is meant to outlive a failure is worth a `# flushline: ignore` comment that says so.
-
-A clearing step with no requisite runs in any case, in the order written. So does a second one with `onfail`.",
-    failing: "\
+const FAILING: &str = "\
 If the upgrade fails, the nightly run never reaches these minions again.
 args: upgrade.sls
 -- upgrade.sls --
@@ -50,34 +36,30 @@ refresh:
     - name: mine.update
     - tgt: 'not G@upgrading:true'
     - tgt_type: compound
-",
-    fixed: "\
-The flag is cleared whatever becomes of the upgrade.
-args: upgrade.sls
--- upgrade.sls --
-set-flag:
-  salt.function:
-    - name: grains.setval
-    - tgt: '*'
-    - arg: [upgrading, true]
-upgrade:
-  salt.function:
-    - name: pkg.upgrade
-    - tgt: '*'
-    - require: [set-flag]
-clear-flag:
-  salt.function:
-    - name: grains.delval
-    - tgt: '*'
-    - arg: [upgrading]
-    - order: last
--- nightly.sls --
-refresh:
-  salt.function:
-    - name: mine.update
-    - tgt: 'not G@upgrading:true'
-    - tgt_type: compound
-",
+";
+
+const FIXED: &str = fixed! {FAILING, "\
+The flag is cleared even if the upgrade fails.
+-    - require: [upgrade]
++    - order: last
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "cleanup-skipped-on-failure",
+    levels: &[Warning, Hint],
+    engines: &[EngineKind::Salt],
+    summary: "A failed step of a Salt orchestration leaves a flag set, because the step that clears it is skipped.",
+    explanation: "\
+An orchestration often marks its minions with a grain while it works, and deletes the grain in its last step. If that \
+step requires the work, any failure on the way skips it, and so does `failhard`. The flag then stays until somebody \
+clears it by hand.
+
+It is a warning if something in the tree reads the flag, such as a target that leaves flagged minions out. Otherwise \
+it is a hint. If the flag should stay after a failure, say so in a `# flushline: ignore` comment.
+
+A clearing step with no requisite runs in any case, in the order written. So does a second one with `onfail`.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 A second step clears the flag after a failure.
@@ -118,7 +100,7 @@ clear-flag:
     check,
 };
 
-/// A flag, from the step that sets it to the one that is counted on to clear it.
+/// A flag, with the step that sets it and the step that should clear it.
 struct Span<'a> {
     graph: &'a StateGraph,
     flag: &'a Arc<str>,
@@ -138,8 +120,7 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
             found.extend(span.risks().into_iter().map(|risk| {
                 let assumptions =
                     vec![Assumption { target: risk.id.to_string(), outcome: TaskOutcome::Failed }];
-                span.candidate(risk, &delivery, reader.clone())
-                    .needing(Some(ScenarioPatch { assumptions, ..ScenarioPatch::default() }))
+                span.candidate(risk, &delivery, reader.clone()).assuming(Some(assumptions))
             }));
         } else {
             let has_failed = |state: &&StateNode| {
@@ -153,11 +134,8 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
 }
 
 fn flags(state: &StateNode, kind: EffectKind) -> impl Iterator<Item = &Arc<str>> {
-    state
-        .host_effects
-        .iter()
-        .filter(move |effect| effect.kind == kind)
-        .filter_map(|effect| effect.target.as_ref())
+    let effects = state.host_effects.iter().filter(move |effect| effect.kind == kind);
+    effects.filter_map(|effect| effect.target.as_ref())
 }
 
 impl<'a> Span<'a> {
@@ -178,14 +156,14 @@ impl<'a> Span<'a> {
         flags(state, ClearsFlag).any(|it| it == self.flag)
     }
 
-    /// `failhard` ends the run before any `onfail`.
+    /// Whether an `onfail` state clears the flag. `failhard` would end the run before that state.
     fn has_standby(&self) -> bool {
         let StateGraph { states, links, .. } = self.graph;
         links.iter().any(|it| it.requisite.is_onfail() && self.clears(&states[it.holder]))
             && !self.between().any(|it| it.fails_hard)
     }
 
-    /// The steps after the setter whose failure reaches the clearer.
+    /// The steps after the setter whose failure makes Salt skip the clearer.
     fn between(&self) -> impl Iterator<Item = &'a StateNode> {
         let (states, held) = (&self.graph.states, links_by(self.graph, |link| link.holder));
         let spreading = |state: usize| {
@@ -205,7 +183,7 @@ impl<'a> Span<'a> {
         all.map(|it| it.1)
     }
 
-    /// Applying states is what fails most.
+    /// The steps that may fail. `salt.state` steps come first, because they fail most often.
     fn risks(&self) -> Vec<&'a StateNode> {
         let mut risks: Vec<_> =
             self.between().filter(|it| &*it.module != "test" && !self.clears(it)).collect();
@@ -231,7 +209,7 @@ impl<'a> Span<'a> {
             .advice("unless it is meant to stay, drop the requisites of the clearing step, or clear it with `onfail` too")
     }
 
-    /// A target or a look-up that asks about the flag, other than in the steps that write it.
+    /// A target or a grain lookup that reads the flag, outside the steps that write it.
     fn reader(&self, run: &Run<'_>) -> Option<Note> {
         let (flag, states) = (&**self.flag, &self.graph.states);
         let is_in_a_writer = |at: &Location| {
@@ -252,6 +230,6 @@ impl<'a> Span<'a> {
         };
         let mut lines = run.project.tree.lines_with(run.project.files, flag).into_iter();
         let (at, _) = lines.find(|(at, line)| reads(line) && !is_in_a_writer(at))?;
-        Some(at.note(format!("this reads {flag}, and goes on finding it set")))
+        Some(at.note(format!("this reads {flag}, and still finds it set")))
     }
 }

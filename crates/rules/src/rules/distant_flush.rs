@@ -2,22 +2,10 @@ use flushline_trace::Severity::Hint;
 use flushline_trace::{EngineKind, FateKind};
 
 use crate::edit::flush_at_end_of;
-use crate::run::{Delivery, EventRef};
-use crate::{Candidate, Rule, Run};
+use crate::run::Delivery;
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "distant-flush",
-    levels: &[Hint],
-    engines: &[EngineKind::Ansible],
-    summary: "A role's restart is run by a flush in another role.",
-    explanation: "\
-`meta: flush_handlers` runs everything that the host has pending, whichever role notified it. A role that does not \
-flush for itself is then restarted at a point that another role has chosen, for reasons of its own. Leave that \
-role out, by a tag or a condition, and the restart moves to a later flush.
-
-The restart is late, not lost. But what runs in between meets the old process, and the order differs from one run \
-to the next. A role that needs its restart should flush before it ends.",
-    failing: "\
+const FAILING: &str = "\
 The runtime is restarted only because the agent's role happens to flush.
 args: site.yml -i web1,
 -- site.yml --
@@ -35,28 +23,29 @@ args: site.yml -i web1,
   command: runtime pull agent
 - name: Apply what is pending
   meta: flush_handlers
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 The runtime's role flushes for itself.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  roles: [runtime, agent]
--- roles/runtime/tasks/main.yml --
-- name: Configure the runtime
-  template: {src: runtime.conf.j2, dest: /etc/runtime.conf}
-  notify: restart runtime
-- name: Run pending handlers
-  meta: flush_handlers
--- roles/runtime/handlers/main.yml --
-- name: restart runtime
-  service: {name: runtime, state: restarted}
--- roles/agent/tasks/main.yml --
-- name: Pull the agent's image
-  command: runtime pull agent
-- name: Apply what is pending
-  meta: flush_handlers
-",
+   notify: restart runtime
++- name: Run pending handlers
++  meta: flush_handlers
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "distant-flush",
+    levels: &[Hint],
+    engines: &[EngineKind::Ansible],
+    summary: "A role's restart is run by a flush in another role.",
+    explanation: "\
+`meta: flush_handlers` runs everything that the host has pending, whichever role notified it. A role that does not \
+flush for itself is then restarted at a point that another role has chosen, for reasons of its own. Leave that role \
+out, by a tag or a condition, and the restart moves to a later flush.
+
+The restart is late, not lost. But the tasks in between use the old process, and the order differs from one run to \
+the next. A role that needs its restart should flush before it ends.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The flush is the play's own.
@@ -95,7 +84,7 @@ fn suspect<'a>(run: &Run<'a>, delivery: &Delivery<'a>) -> Option<Candidate> {
     let (sender, flush, result) = (delivery.sender, delivery.flush?, delivery.result?);
     let (role, other) = (sender.role.as_ref()?, flush.role.as_ref()?);
     let mut flushes = run.deliveries_of(delivery.notification).filter_map(|it| it.flush);
-    if flushes.any(|it| is_within(run, it, sender) || is_within(run, sender, it))
+    if flushes.any(|it| run.is_in_role_of(it, sender) || run.is_in_role_of(sender, it))
         || !run.restarts(delivery)
     {
         return None;
@@ -109,18 +98,12 @@ fn suspect<'a>(run: &Run<'a>, delivery: &Delivery<'a>) -> Option<Candidate> {
             .message(format!("{words} runs late, when role {other} flushes in {}", flush.at.file))
             .because(delivery.sending())
             .because(flush.at.note(format!(
-                "role {role} does not flush, so this flush in role {other} is the first to come"
+                "role {role} does not flush, so this flush in role {other} is the next one"
             )))
             .because(result.at.note(format!(
-                "{} runs there, or later still if that role is left out",
+                "'{}' runs there, or later still if that role is left out",
                 result.name
             )))
             .advice(format!("flush at the end of role {role}"));
     Some(candidate.fix(move |project| flush_at_end_of(project, &own, &file)))
-}
-
-/// Whether `inner` stands in the role of `outer`, or in one that this role has brought.
-fn is_within(run: &Run<'_>, inner: EventRef<'_>, outer: EventRef<'_>) -> bool {
-    let mut roles = run.trace.chain(inner.via).map(|origin| &origin.role).chain([&inner.role]);
-    outer.role.is_some() && roles.any(|role| *role == outer.role)
 }

@@ -3,27 +3,14 @@ use std::sync::Arc;
 use flushline_host::units::{configures, unit_defined_by};
 use flushline_trace::EffectKind::Writes;
 use flushline_trace::Severity::Warning;
-use flushline_trace::{EngineKind, EventKind, FateKind};
+use flushline_trace::{EngineKind, FateKind};
 use indexmap::IndexSet;
 
 use crate::effects::BRINGS_UP;
 use crate::run::{Delivery, EventRef};
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "early-flush",
-    levels: &[Warning],
-    engines: &[EngineKind::Ansible],
-    summary: "A flush starts or restarts a service before its role has written any of its configuration.",
-    explanation: "\
-A flush runs every pending handler, also those that it was not put there for. If a role installs a service, \
-notifies its restart and flushes before it writes the configuration, the service comes up on the package's \
-defaults, or on the configuration of the old version. It may fail and end the play, or listen for a while with \
-settings that nobody meant.
-
-Move the flush behind the configuration, or the configuration before the flush. A role that writes some \
-configuration before the flush and more after it is taken to know what it does.",
-    failing: "\
+const FAILING: &str = "\
 The flush was meant for the cache, but it restarts the new version on the old configuration.
 args: site.yml -i web1,
 -- site.yml --
@@ -40,25 +27,32 @@ args: site.yml -i web1,
   handlers:
     - name: restart app
       service: {name: app, state: restarted}
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 The configuration comes first.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Install the binary
-      copy: {src: app, dest: /usr/bin/app}
-      notify: restart app
-    - name: Configure it
-      template: {src: app.conf.j2, dest: /etc/app/app.conf}
-      notify: restart app
-    - name: Apply what is pending
-      meta: flush_handlers
-  handlers:
-    - name: restart app
-      service: {name: app, state: restarted}
-",
+-    - name: Apply what is pending
+-      meta: flush_handlers
+       notify: restart app
++    - name: Apply what is pending
++      meta: flush_handlers
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "early-flush",
+    levels: &[Warning],
+    engines: &[EngineKind::Ansible],
+    summary: "A flush starts or restarts a service before its role has written any of its configuration.",
+    explanation: "\
+A flush runs every pending handler, not only those that it was added for. If a role installs a service, notifies its \
+restart and flushes before it writes the configuration, the service comes up on the package's defaults, or on the \
+configuration of the old version. It may fail and end the play, or listen for a while with settings that nobody \
+meant.
+
+Move the flush after the configuration. The rule does not report a role that writes some configuration before the \
+flush and more after it.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The main configuration is written before the flush, and only an addition after it.
@@ -101,16 +95,15 @@ fn check<'a>(run: &Run<'a>) -> Vec<Candidate> {
 
 fn suspect<'a>(run: &Run<'a>, delivery: &Delivery<'a>, unit: &Arc<str>) -> Option<Candidate> {
     let (sender, flush) = (delivery.sender, delivery.flush?);
-    let turns =
-        run.after(flush).take_while(|it| it.handler.is_some() || it.kind == EventKind::Notify);
-    let (restart, restarts) = turns
+    let (restart, restarts) = run
+        .rest_of_flush(flush)
         .flat_map(|turn| turn.doing(BRINGS_UP).map(move |it| (turn, it)))
         .find_map(|(turn, it)| (it.0 == unit).then_some((turn, it.1)))?;
     let application = sender.traits()?.application;
     let is_own = |it: &EventRef<'_>| {
         it.is_task() && it.traits().is_some_and(|it| it.application == application)
     };
-    // Whatever has been put in place for the unit counts, but for its program and its unit file.
+    // Any file written for the unit counts, except its program and its unit file.
     let prepares = |task: EventRef<'a>| {
         task.doing(&[Writes]).any(|(path, _)| {
             let is_set_up =
@@ -125,11 +118,13 @@ fn suspect<'a>(run: &Run<'a>, delivery: &Delivery<'a>, unit: &Arc<str>) -> Optio
     let when = run.logic.and(run.logic.and(delivery.when, restarts), run.when_doing(write, Writes));
     let candidate = Candidate::new(&RULE, Warning, &delivery.subject().0, &flush.at, when)
         .settled_in_play_of(flush.id)
-        .message(format!("this flush brings {unit} up before its configuration is written"))
+        .message(format!("this flush starts {unit} before its configuration is written"))
         .because(delivery.sending())
         .pointing_to([flush.at.note("this flush runs what is pending")])
-        .because(restart.at.note(format!("{} brings {unit} up", restart.name)))
-        .because(write.at.note(format!("{} writes its configuration only afterwards", write.name)))
-        .advice("move the flush behind the configuration");
+        .because(restart.at.note(format!("'{}' starts {unit}", restart.name)))
+        .because(
+            write.at.note(format!("'{}' writes its configuration only afterwards", write.name)),
+        )
+        .advice("move the flush after the configuration tasks");
     Some(candidate)
 }

@@ -1,24 +1,11 @@
 use flushline_trace::Severity::Error;
-use flushline_trace::{EngineKind, EventKind, GapKind, ScenarioPatch, Status};
+use flushline_trace::{EngineKind, EventKind, Gap, GapKind, ScenarioPatch, Status};
 
 use super::handler_context;
 use crate::run::EventRef;
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "failing-handler",
-    levels: &[Error],
-    engines: &[EngineKind::Ansible],
-    summary: "A handler is certain to fail when it runs.",
-    explanation: "\
-Ansible evaluates a handler's condition and arguments only when the handler has been notified. A mistake in them \
-stays hidden until a task changes something. Then the host fails with the change in place and the restart not done, \
-and the next run notifies nothing.
-
-The rule reports a syntax error, a template that cannot be rendered, an undefined key, and an included file that \
-does not exist. It is silent if an unknown value or a part that could not be read may supply what is missing, and \
-for a handler that is meant to fail, such as `fail` or `assert`. `handler-context` reports undefined variables.",
-    failing: "\
+const FAILING: &str = "\
 The condition has one equals sign where it needs two.
 args: site.yml -i web1,
 -- site.yml --
@@ -33,23 +20,29 @@ args: site.yml -i web1,
     - name: restart app
       service: {name: app, state: restarted}
       when: stage = 'production'
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 The condition is a comparison.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  vars:
-    stage: production
-  tasks:
-    - name: Configure the app
-      template: {src: app.conf.j2, dest: /etc/app.conf}
-      notify: restart app
-  handlers:
-    - name: restart app
-      service: {name: app, state: restarted}
-      when: stage == 'production'
-",
+-      when: stage = 'production'
++      when: stage == 'production'
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "failing-handler",
+    levels: &[Error],
+    engines: &[EngineKind::Ansible],
+    summary: "A handler is certain to fail when it runs.",
+    explanation: "\
+Ansible evaluates a handler's condition and arguments only when the handler has been notified. A mistake in them \
+stays hidden until a task changes something. Then the host fails with the change in place and the restart not done, \
+and the next run notifies nothing.
+
+The rule reports a syntax error, a template that cannot be rendered, an undefined key, and an included file that \
+does not exist. It is silent if an unknown value or a part that could not be read may supply what is missing, and \
+for a handler that is meant to fail, such as `fail` or `assert`. `handler-context` reports undefined variables.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The handler is meant to stop the play.
@@ -87,14 +80,9 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
 fn suspect<'a>(run: &Run<'a>, step: EventRef<'a>) -> Option<Candidate> {
     let traits = step.traits().filter(|traits| !traits.is_assumed && !traits.is_rescued)?;
     let has_failed = step.status == Some(Status::Failed);
-    let lacks_file = || {
-        step.kind == EventKind::Include
-            && run
-                .trace
-                .gaps
-                .iter()
-                .any(|gap| gap.kind == GapKind::MissingFile && gap.at == step.at)
-    };
+    let is_missing_here = |gap: &Gap| gap.kind == GapKind::MissingFile && gap.at == step.at;
+    let lacks_file =
+        || step.kind == EventKind::Include && run.trace.gaps.iter().any(is_missing_here);
     let when = match &traits.certain_error {
         Some(error) => error.when,
         None if (has_failed && !traits.is_gate) || lacks_file() => step.step.happens,
@@ -110,10 +98,10 @@ fn suspect<'a>(run: &Run<'a>, step: EventRef<'a>) -> Option<Candidate> {
         .next();
     let candidate = Candidate::new(&RULE, Error, &step.name, &step.at, when)
         .settled_in_play_of(step.id)
-        // Only a replay in which it fails is proof, and only that has the reason.
+        // Only a replay in which the handler fails is proof, and only that replay has the reason.
         .needing((!has_failed).then(ScenarioPatch::default))
         .worded_by_replay()
-        .message(format!("{} fails when it is notified", step.name))
+        .message(format!("'{}' fails when it is notified", step.name))
         .pointing_to(sending)
         .pointing_to(step.reason.as_deref().map(|reason| step.at.note(reason)))
         .advice("correct the handler; until then, a host that notifies it fails with the change half applied");

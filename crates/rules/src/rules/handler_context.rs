@@ -14,24 +14,9 @@ use rustc_hash::FxHashSet;
 use crate::edit::Mapping;
 use crate::run::{Delivery, EventRef};
 use crate::work::{command, is_idle, service_call};
-use crate::{Candidate, Project, Rule, Run};
+use crate::{Candidate, Project, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "handler-context",
-    levels: &[Error, Warning],
-    engines: &[EngineKind::Ansible],
-    summary: "A handler counts on something that its notifier had and that it lacks.",
-    explanation: "\
-A handler runs later and elsewhere than the task that notified it, and takes nothing along from there.
-
-- It does not see the notifier's `item`, or the `vars` of that task or of a block or include round it, or the \
-result of another handler that was not notified, or of a task in a file that was not included. It fails on the undefined variable.
-- It sees the last result that was registered under a name, and a skipped task registers one too.
-- It does not get the `become` of a block or include round its notifier, so it runs as the login user.
-
-It is an error if the handler is certain to fail, with the project's defaults or whenever it is notified. A variable \
-that nothing in the project sets is reported only if the inventory is known and everything could be read.",
-    failing: "\
+const FAILING: &str = "\
 The block's `become` covers the task but not the handler.
 args: site.yml -i web1,
 -- site.yml --
@@ -46,24 +31,32 @@ args: site.yml -i web1,
   handlers:
     - name: reload nginx
       service: {name: nginx, state: reloaded}
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 The handler asks for privileges itself.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Set up nginx
-      become: true
-      block:
-        - name: Configure nginx
-          template: {src: nginx.conf.j2, dest: /etc/nginx/nginx.conf}
-          notify: reload nginx
-  handlers:
-    - name: reload nginx
-      become: true
-      service: {name: nginx, state: reloaded}
-",
+     - name: reload nginx
++      become: true
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "handler-context",
+    levels: &[Error, Warning],
+    engines: &[EngineKind::Ansible],
+    summary: "A handler needs a variable or a privilege that only the notifying task has.",
+    explanation: "\
+A handler runs later and elsewhere than the task that notified it, and inherits nothing from that task.
+
+- It does not see the notifier's `item`, or the `vars` of that task or of a block or include around it, or the result \
+of another handler that was not notified, or of a task in a file that was not included. It fails on the undefined \
+variable.
+- It sees the last result that was registered under a name, and a skipped task registers one too.
+- It does not get the `become` of a block or include around its notifier, so it runs as the login user.
+
+It is an error if the handler is certain to fail, with the project's defaults or whenever it is notified. A variable \
+that nothing in the project sets is reported only if the inventory is known and everything could be read.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The variable may come from outside.
@@ -134,7 +127,7 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
     found
 }
 
-/// Whether this rule reports the failure of a handler, with a better cause than the error's own text.
+/// Whether this rule reports a handler's failure, so that `failing-handler` must not.
 pub(super) fn explains_failure<'a>(run: &Run<'a>, result: EventRef<'a>) -> bool {
     let (Some(handler), Some(cause)) = (result.as_handler(), error_cause(result)) else {
         return false;
@@ -152,14 +145,14 @@ pub(super) fn explains_failure<'a>(run: &Run<'a>, result: EventRef<'a>) -> bool 
     }
 }
 
-/// A failure that takes an override of a default, or another task's outcome, is only a warning.
+/// A failure is only a warning if it needs an override or a certain result of another task.
 fn level_of_failure(run: &Run<'_>, result: EventRef<'_>, has_turn: Guard, when: Guard) -> Severity {
     let is_by_default = || run.solver.steer(when, &run.logic).is_some_and(|patch| !patch.departs());
     let is_certain = run.logic.implies(has_turn, when) || is_by_default();
     if is_certain && result.status != Some(Status::Ignored) { Error } else { Warning }
 }
 
-/// Only a failure of the handler shows that it cannot do without the variable.
+/// A candidate for an unset variable. The replay must show that the handler really fails.
 fn undefined<'a>(
     run: &Run<'a>,
     delivery: &Delivery<'a>,
@@ -170,12 +163,8 @@ fn undefined<'a>(
     let has_turn = run.logic.and(delivery.notification.step.happens, result.step.reached);
     let mut when = run.logic.and(has_turn, unset);
     let mut needs = ScenarioPatch::default();
-    let of_sender = delivery
-        .notification
-        .step
-        .sender_variables
-        .iter()
-        .find(|it| *it.0 == *name && unset.is_always());
+    let sender_variables = &delivery.notification.step.sender_variables;
+    let of_sender = sender_variables.iter().find(|it| *it.0 == *name && unset.is_always());
     let of_handler = run.listed_at(result).iter().find(|it| it.registers.as_deref() == Some(name));
     let sets = |it: &EventRef<'_>| {
         registers(*it, name) || it.traits().is_some_and(|it| it.sets.iter().any(|it| **it == *name))
@@ -187,31 +176,27 @@ fn undefined<'a>(
     // No inventory sets a loop's item or a task's result, but it may set any other variable.
     let mut is_surely_unset = error.is_some() || name == "item";
     let (source, advice): (Option<Note>, _) = if let Some((_, at)) = of_sender {
+        let note = at.note(format!("`{name}` is set here, for the notifier only"));
         (
-            Some(at.note(format!("`{name}` is set here, for the notifier only"))),
+            Some(note),
             "register the notifier's result and read that, or set the variable for the whole role or play",
         )
     } else if let Some(other) = of_handler.map(|it| run.handler(it.handler)) {
         if when.is_never() {
             (when, needs.assumptions) = (has_turn, keeping_idle(run, delivery, &other.at)?);
         }
+        let text = format!("`{name}` is registered by '{}', which has not run by then", other.name);
         (
-            Some(other.at.note(format!(
-                "`{name}` is registered by {}, which has not run by then",
-                other.name
-            ))),
+            Some(other.at.note(text)),
             "notify both handlers through one topic, or test that the variable is defined",
         )
     } else if let Some(task) = unreached_registration(run, result, name, unset) {
         is_surely_unset = true;
-        (
-            Some(task.note(format!(
-                "`{name}` is registered here, but this task is not reached before the handler"
-            ))),
-            "test that the variable is defined, or give it a default",
-        )
+        let text =
+            format!("`{name}` is registered here, but this task is not reached before the handler");
+        (Some(task.note(text)), "test that the variable is defined, or give it a default")
     } else {
-        // A replay in which the handler fails never gets as far as the task that comes too late.
+        // A replay stops at the failing handler, so it never reaches a later task that sets it.
         let late = unset.is_always().then(|| run.after(result).find(sets)).flatten();
         // An exploration lets users set any variable, so only a replay can show this error.
         let is_set_nowhere =
@@ -225,7 +210,7 @@ fn undefined<'a>(
             "set the variable before the handler runs, or give it a default",
         )
     };
-    // Where something unknown could set a variable that has no source, it is not taken as unset.
+    // If the variable has no known source, something unknown may set it: add no `--given`.
     let is_given = needs.assumptions.is_empty() && source.is_some();
     needs.givens.extend(is_given.then(|| format!("{name} is not defined")));
     let level = match is_surely_unset && needs.assumptions.is_empty() {
@@ -235,7 +220,7 @@ fn undefined<'a>(
     let candidate = Candidate::new(&RULE, level, &result.name, &result.at, when)
         .caused_by(format!("{} {name}", result.at))
         .needing((!has_failed).then_some(needs))
-        .message(format!("{} fails, because `{name}` is not set when it runs", result.name))
+        .message(format!("'{}' fails, because `{name}` is not set when it runs", result.name))
         .because(delivery.sending())
         .pointing_to(source)
         .pointing_to([result.at.note(format!("the handler reads `{name}`"))])
@@ -247,8 +232,8 @@ fn registers(task: EventRef<'_>, name: &str) -> bool {
     task.traits().is_some_and(|it| it.registers.as_deref() == Some(name))
 }
 
-/// A task that registers the name, but that the host can pass by, as in a skipped include. If a part
-/// of the play could not be read, that part may register the name too.
+/// A task that registers the name but may not be reached, as in a skipped include. Returns `None`
+/// if part of the play could not be read, because that part may register the name too.
 fn unreached_registration<'a>(
     run: &Run<'a>,
     handler: EventRef<'a>,
@@ -261,7 +246,7 @@ fn unreached_registration<'a>(
     if run.after(handler).any(|later| registers(later, name)) {
         return None;
     }
-    // The play round a lone role is not known, so only the role's own tasks count.
+    // For a role that is checked without a playbook, only the role's own tasks count.
     let folder = match run.trace.generated {
         Some(_) => handler.at.file.rsplit_once("handlers/")?.0,
         None => "",
@@ -277,7 +262,7 @@ fn error_cause(result: EventRef<'_>) -> Option<&ErrorCause> {
     Some(&result.traits()?.certain_error.as_ref()?.cause)
 }
 
-/// The tasks that must find nothing to do for this delivery to be made without the handler at `idle`.
+/// Assumptions under which this handler runs, but the handler at `idle` is not notified.
 fn keeping_idle<'a>(
     run: &Run<'a>,
     delivery: &Delivery<'a>,
@@ -302,7 +287,7 @@ fn skipped_result<'a>(
 ) -> Option<Candidate> {
     let (logic, sender) = (&run.logic, delivery.sender);
     let has_turn = logic.and(delivery.notification.step.happens, result.step.reached);
-    // The last task that was reached decides, so go back from the handler until one may be skipped.
+    // The last task reached sets the value, so search backwards for one that may be skipped.
     let mut unreached = logic.without(has_turn, unset);
     let is_senders = registers(sender, name);
     let earlier = run.before(result).take_while(|it| !is_senders || it.id > sender.id);
@@ -327,10 +312,12 @@ fn skipped_result<'a>(
     let level = if is_senders { Warning } else { level_of_failure(run, result, has_turn, when) };
     let candidate = Candidate::new(&RULE, level, &result.name, &skipped.at, when)
         .needing((!is_shown).then(ScenarioPatch::default))
-        .message(format!("{} {}", result.name, message.replace("{}", name)))
+        .message(format!("'{}' {}", result.name, message.replace("{}", name)))
         .because(delivery.sending())
         .because(
-            skipped.at.note(format!("{} is skipped, and registers that as `{name}`", skipped.name)),
+            skipped
+                .at
+                .note(format!("'{}' is skipped, and registers that as `{name}`", skipped.name)),
         )
         .because(result.at.note("the handler sees the skipped result"))
         .advice(advice);
@@ -360,18 +347,15 @@ fn without_privileges(
         origins.chain([delivery.sender.at.clone(), lender.clone()]).collect();
     let is_command = command(work).is_some() && service_call(work).is_none();
     let at = result.at.clone();
-    let candidate = Candidate::new(
-        &RULE,
-        Warning,
-        &result.name,
-        &at,
-        run.logic.and(delivery.when, result.step.happens),
-    )
-    .message(format!("{} runs without the `become` that its notifier has", result.name))
-    .because(lender.note("the `become` here covers the tasks below it, and no handler"))
-    .because(delivery.sending())
-    .pointing_to([at.note("the handler runs as the login user")])
-    .advice("give the handler the same `become`");
+    let when = run.logic.and(delivery.when, result.step.happens);
+    let candidate = Candidate::new(&RULE, Warning, &result.name, &at, when)
+        .message(format!("'{}' runs without the `become` that its notifier has", result.name))
+        .because(
+            lender.note("the `become` here applies to the tasks below it, but not to handlers"),
+        )
+        .because(delivery.sending())
+        .pointing_to([at.note("the handler runs as the login user")])
+        .advice("give the handler the same `become`");
     Some(candidate.fix(move |project| {
         let why = "the command would run as root, with another home folder, environment and owner of new files";
         Some(add_become(project, &at, &context)?.for_review_if(is_command.then_some(why)))

@@ -1,7 +1,8 @@
 use flushline_host::units::unit_defined_by;
+use flushline_source::words::among;
 use flushline_trace::EffectKind::{DaemonReload, Probes, Writes};
 use flushline_trace::Severity::Warning;
-use flushline_trace::{EngineKind, EventKind, FateKind};
+use flushline_trace::{EngineKind, FateKind};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -9,7 +10,32 @@ use crate::edit::move_behind;
 use crate::effects::{BRINGS_UP, RENEWS};
 use crate::run::{Delivery, EventRef};
 use crate::work::command;
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
+
+const FAILING: &str = "\
+The task lists the handlers in the right order, but they are defined in the wrong order.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Install the unit
+      template: {src: app.service.j2, dest: /etc/systemd/system/app.service}
+      notify: [reload systemd, restart app]
+  handlers:
+    - name: restart app
+      service: {name: app, state: restarted}
+    - name: reload systemd
+      systemd: {daemon_reload: true}
+";
+
+const FIXED: &str = fixed! {FAILING, "\
+The restart is defined last.
+   handlers:
++    - name: reload systemd
++      systemd: {daemon_reload: true}
+-    - name: reload systemd
+-      systemd: {daemon_reload: true}
+"};
 
 pub(crate) static RULE: Rule = Rule {
     name: "handler-order",
@@ -25,36 +51,8 @@ The rule fires for a daemon-reload when a unit's file has changed or one task no
 command when that is a check of configuration, or a build that the task lists before the restart.
 
 Define the restart last.",
-    failing: "\
-The task asks for the right order, but the handlers are defined in the other.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Install the unit
-      template: {src: app.service.j2, dest: /etc/systemd/system/app.service}
-      notify: [reload systemd, restart app]
-  handlers:
-    - name: restart app
-      service: {name: app, state: restarted}
-    - name: reload systemd
-      systemd: {daemon_reload: true}
-",
-    fixed: "\
-The restart is defined last.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Install the unit
-      template: {src: app.service.j2, dest: /etc/systemd/system/app.service}
-      notify: [reload systemd, restart app]
-  handlers:
-    - name: reload systemd
-      systemd: {daemon_reload: true}
-    - name: restart app
-      service: {name: app, state: restarted}
-",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The restart reloads the daemon itself.
@@ -109,18 +107,8 @@ args: site.yml
 const CONFIG_CHECK_WORDS: [&str; 3] = ["-t", "--test", "validate"];
 /// These also end the names of programs and options, as in `named-checkconf`.
 const CONFIG_CHECK_ENDINGS: [&str; 3] = ["check-config", "checkconf", "configtest"];
-const BUILDERS: [&str; 10] = [
-    "assemble",
-    "build",
-    "compile",
-    "generate",
-    "install",
-    "make",
-    "newaliases",
-    "postmap",
-    "rebuild",
-    "regenerate",
-];
+const BUILDERS: &str =
+    "assemble build compile generate install make newaliases postmap rebuild regenerate";
 
 fn check(run: &Run<'_>) -> Vec<Candidate> {
     let mut found = Vec::new();
@@ -151,7 +139,7 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
     found
 }
 
-/// The daemon-reloads that other tasks have asked for, when they wrote this unit's file.
+/// The later daemon-reloads that other tasks notified when they wrote this unit's file.
 fn after_unit_file<'a>(
     run: &Run<'a>,
     restart: &Delivery<'a>,
@@ -176,7 +164,7 @@ fn suspect<'a>(
 ) -> Option<Candidate> {
     let (first, second) =
         (restart.result?, needed.result.filter(|_| needed.fate.fate == FateKind::Ran)?);
-    // If a namesake stood in the right place, the fault is that it lost its name.
+    // If a handler of the same name is in the right place, `shadowed-handler` reports it.
     let place = first.as_handler()?.copy.place;
     if second.as_handler()?.namesakes.iter().any(|it| it.place < place) {
         return None;
@@ -189,51 +177,41 @@ fn suspect<'a>(
         when = since.fold(when, |when, it| run.logic.without(when, run.when_reloading(it)));
         "reloads systemd"
     };
-    let again =
-        run.after(second).take_while(|it| it.handler.is_some() || it.kind == EventKind::Notify);
     let again = std::iter::once(second)
-        .chain(again)
+        .chain(run.rest_of_flush(second))
         .flat_map(|it| it.doing(RENEWS))
         .filter(|it| **it.0 == *unit);
     let when = again.fold(when, |when, it| run.logic.without(when, it.1));
     let (moved, anchor) = (first.at.clone(), second.at.clone());
     let candidate = Candidate::new(&RULE, Warning, &first.name, &first.at, when)
-        .message(format!("{} runs before {}, which it needs", first.name, second.name))
+        .message(format!("'{}' runs before '{}', which it needs", first.name, second.name))
         .because(needed.sending())
-        .because(first.at.note(format!("{} is defined first, so it runs first", first.name)))
-        .because(second.at.note(format!("{} {harm} only afterwards", second.name)))
+        .because(first.at.note(format!("'{}' is defined first, so it runs first", first.name)))
+        .because(second.at.note(format!("'{}' {harm} only afterwards", second.name)))
         .advice(format!(
-            "define {} after {}; the order in `notify` does not count",
+            "define '{}' after '{}'; the order in `notify` does not count",
             first.name, second.name
         ));
     Some(candidate.fix(move |project| move_behind(project, &moved, &anchor)))
 }
 
-/// What a handler does for a restart, if it is the kind that comes before one.
+/// Describes how a handler prepares for a restart, if it does.
 fn purpose(handler: EventRef<'_>, is_listed_first: bool) -> Option<&'static str> {
     let work = &handler.as_handler()?.copy.work;
     let (words, name) = (command(work).unwrap_or_default(), handler.name.to_lowercase());
-    let says = |list: &[&str]| {
-        words.iter().copied().chain(name.split([' ', '_', '-'])).any(|word| list.contains(&word))
-    };
+    let says =
+        |list| words.iter().copied().chain(name.split([' ', '_', '-'])).any(|it| among(it, list));
     let is_check = words.iter().any(|it| {
         CONFIG_CHECK_WORDS.contains(it) || CONFIG_CHECK_ENDINGS.iter().any(|end| it.ends_with(end))
     });
-    if handler
-        .step
-        .host_effects
-        .iter()
-        .any(|effect| effect.kind == Probes || effect.kind.is_on_unit())
-    {
+    if handler.step.host_effects.iter().any(|it| it.kind == Probes || it.kind.is_on_unit()) {
         None
     } else if (is_check && (words.len() <= 4 || is_listed_first))
-        || (is_listed_first
-            && says(&["check", "test", "validate", "verify"])
-            && name.contains("conf"))
+        || (is_listed_first && says("check test validate verify") && name.contains("conf"))
     {
         Some("checks its configuration")
     } else {
-        (is_listed_first && (says(&BUILDERS) || BUILDERS.contains(&&*work.module)))
-            .then_some("builds what it is to load")
+        (is_listed_first && (says(BUILDERS) || among(&work.module, BUILDERS)))
+            .then_some("builds the files that the service loads")
     }
 }

@@ -4,25 +4,10 @@ use flushline_trace::{EngineKind, FalseCondition, FateKind, Origin, ValueRead};
 
 use crate::edit::use_include_role;
 use crate::run::Delivery;
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "inherited-condition",
-    levels: &[Error, Warning],
-    engines: &[EngineKind::Ansible],
-    summary: "A handler is notified and then skipped, by a condition that is not its own.",
-    explanation: "\
-Each application of a role loads its own copy of the role's handlers, and that copy inherits the `when` of the \
-`import_role`, of the entry in `roles:` or `dependencies:`, and of any block or role round those. An import is \
-loaded even if its condition is false, and the copy that is loaded last takes the name. So a task that really ran \
-can notify a copy that is skipped. The run stays green, and the service keeps its old binary or configuration.
-
-It is an error if the condition is false whenever one of the notifiers has run, and a warning if it can be.
-
-`include_role` loads nothing when it is skipped, and does not pass its own condition on. Nor does it pass on \
-other keywords, which the fix moves under `apply`, and it hides the role's variables from the rest of the play.",
-    failing: "\
-The import's copy of the handler takes the name, and with it comes a condition that is false.
+const FAILING: &str = "\
+The import loads the last copy of the handler, and that copy inherits a false condition.
 args: site.yml -i web1,
 -- site.yml --
 - hosts: all
@@ -48,35 +33,31 @@ args: site.yml -i web1,
 -- roles/containerd/handlers/main.yml --
 - name: restart containerd
   service: {name: containerd, state: restarted}
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 A skipped include loads no handlers.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  vars:
-    engine: containerd
-  roles:
-    - cleanup
-    - role: containerd
-      when: engine == 'containerd'
--- roles/cleanup/tasks/main.yml --
-- name: Remove containerd where it is not wanted
-  include_role:
-    name: containerd
-    tasks_from: reset
-  when: engine != 'containerd'
--- roles/containerd/tasks/main.yml --
-- name: Install the binary
-  copy: {src: containerd, dest: /usr/bin/containerd}
-  notify: restart containerd
--- roles/containerd/tasks/reset.yml --
-- name: Delete the binary
-  file: {path: /usr/bin/containerd, state: absent}
--- roles/containerd/handlers/main.yml --
-- name: restart containerd
-  service: {name: containerd, state: restarted}
-",
+-  import_role:
++  include_role:
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "inherited-condition",
+    levels: &[Error, Warning],
+    engines: &[EngineKind::Ansible],
+    summary: "A handler is notified and then skipped, by a condition that is not its own.",
+    explanation: "\
+Each application of a role loads its own copy of the role's handlers, and that copy inherits the `when` of the \
+`import_role`, of the entry in `roles:` or `dependencies:`, and of any block or role around those. An import is \
+loaded even if its condition is false, and the copy that is loaded last takes the name. So a task that really ran can \
+notify a copy that is skipped. The run stays green, and the service keeps its old binary or configuration.
+
+It is an error if the condition is false whenever one of the notifiers has run, and a warning if it can be.
+
+`include_role` loads nothing when it is skipped, and does not pass its own condition on. Nor does it pass on other \
+keywords, which the fix moves under `apply`, and it hides the role's variables from the rest of the play.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The notifier implies the condition, though it is spelled another way.
@@ -93,7 +74,7 @@ args: site.yml
 - {name: restart app, service: {name: app, state: restarted}}
 ",
         "\
-The condition is the handlers' own, on a block round them.
+The condition is the handlers' own, on a block around them.
 args: roles/app
 -- roles/app/tasks/main.yml --
 - {copy: {src: app.conf, dest: /etc/app.conf}, notify: restart app}
@@ -118,7 +99,7 @@ args: site.yml
 - {listen: app changed, service: {name: app, state: restarted}}
 ",
         "\
-One default follows from the other, so no override sets them apart.
+One default follows from the other, so no override can make them differ.
 args: site.yml
 -- site.yml --
 - hosts: all
@@ -164,17 +145,14 @@ fn suspect(run: &Run<'_>, skip: &Delivery<'_>) -> Option<Vec<Candidate>> {
         Some((condition, origin, logic.and(undone, *is_false))).filter(|it| !it.2.is_never())
     });
     let culprits: Vec<_> = culprits.collect();
-    // Where it never runs, the last condition is the one that leaves no way through.
+    // If the handler never runs, blame the last condition, which rules out the remaining cases.
     let (last, last_origin, _) = *culprits.last()?;
     let is_always = logic.implies(skip.when, logic.any(culprits.iter().map(|it| it.2)))
         && !is_ever_served(run, skip, &result.name);
     let candidates = culprits.iter().map(|&(condition, origin, when)| {
         let candidate = describe(skip, condition, origin, when, is_always && condition == last)?;
-        Some(candidate.affecting_service_if(run.restarts(skip)).caused_by(if is_always {
-            &last_origin.at
-        } else {
-            &origin.at
-        }))
+        let cause = if is_always { last_origin } else { origin };
+        Some(candidate.affecting_service_if(run.restarts(skip)).caused_by(&cause.at))
     });
     candidates.collect()
 }
@@ -219,14 +197,14 @@ fn describe(
         .message(message)
         .because(skip.sending())
         .pointing_to([
-            at.note(format!("the copy of the handler that answers was loaded through {statement}"))
+            at.note(format!("the notified copy of the handler was loaded through {statement}"))
         ])
         .because(condition.at.note(format!("so it inherits `{text}`, which is false{values}")))
-        .because(result.at.note(format!("{name} is skipped, and the notification is used up")))
-        .also_seen_as(result.at.note(format!("{name} is skipped in the same way")))
+        .because(result.at.note(format!("'{name}' is skipped, and the notification is discarded")))
+        .also_seen_as(result.at.note(format!("'{name}' is skipped in the same way")))
         .advice(advice);
     let role = result.at.file.rsplit_once("/handlers/").map_or("", |parts| parts.0).to_owned();
-    // The handler can also be that of a role which the imported one brings.
+    // The handler can also belong to a role that the imported role loads.
     let is_own = target.rsplit(['/', '.']).next().is_some_and(|name| role.ends_with(name));
     let why = "the imported role loads other roles, whose variables an include hides from the rest of the play";
     Some(candidate.fix(move |project| {

@@ -3,24 +3,9 @@ use flushline_trace::{EngineKind, EventKind, FateKind};
 
 use crate::edit::{flush_before, move_behind};
 use crate::run::{Delivery, EventRef};
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "lost-notification",
-    levels: &[Error, Warning],
-    engines: &[EngineKind::Ansible],
-    summary: "Nothing fails, and yet the play ends with a notification still pending.",
-    explanation: "\
-What is pending when a play ends is dropped without a word, and the next run changes nothing and so notifies \
-nothing. There are three ways to get there:
-
-- `meta: end_play`, `end_batch` or `end_host` ends the play before the next flush.
-- A flush walks the list of handlers once. A handler that notifies an earlier one leaves it for the next flush, and \
-after the last there is none.
-- From ansible-core 2.19, `--skip-tags always` drops the flushes that end each section.
-
-It is an error if the notification is lost whenever it is sent, and a warning if it can be.",
-    failing: "\
+const FAILING: &str = "\
 The host leaves the play with its restart pending.
 args: site.yml -i web1,
 -- site.yml --
@@ -39,30 +24,33 @@ args: site.yml -i web1,
   handlers:
     - name: restart db
       service: {name: db, state: restarted}
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 It runs its handlers before it leaves.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  vars:
-    is_standby: true
-  tasks:
-    - name: Configure the database
-      template: {src: db.conf.j2, dest: /etc/db.conf}
-      notify: restart db
-    - name: Run pending handlers
-      meta: flush_handlers
-      when: is_standby
-    - name: Leave the rest to the primary
-      meta: end_host
-      when: is_standby
-    - name: Migrate
-      command: db migrate
-  handlers:
-    - name: restart db
-      service: {name: db, state: restarted}
-",
+       notify: restart db
++    - name: Run pending handlers
++      meta: flush_handlers
++      when: is_standby
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "lost-notification",
+    levels: &[Error, Warning],
+    engines: &[EngineKind::Ansible],
+    summary: "Nothing fails, and yet the play ends with a notification still pending.",
+    explanation: "\
+Ansible silently drops the notifications that are pending when a play ends, and the next run changes nothing and so \
+notifies nothing. There are three ways to get there:
+
+- `meta: end_play`, `end_batch` or `end_host` ends the play before the next flush.
+- A flush walks the list of handlers once. A handler that notifies an earlier one leaves it for the next flush, and \
+after the last there is none.
+- From ansible-core 2.19, `--skip-tags always` drops the flushes that end each section.
+
+It is an error if the notification is lost whenever it is sent, and a warning if it can be.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The play ends only if nothing was notified.
@@ -132,16 +120,16 @@ fn suspect(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Candidate> {
     Some(match exit {
         Some(_) => candidate
             .pointing_to([at.note(why)])
-            .because(handler.note(format!("{name} is still pending, and is dropped")))
-            .also_seen_as(handler.note(format!("{name} is lost in the same way")))
+            .because(handler.note(format!("'{name}' is still pending, and is dropped")))
+            .also_seen_as(handler.note(format!("'{name}' is lost in the same way")))
             .advice("flush the handlers before the play is ended")
-            // With the exit's condition, the hosts that stay are not affected.
+            // The flush copies the exit's condition, so it does not affect hosts that continue.
             .fix(move |project| {
                 Some(flush_before(project, &at, &["when", "vars", "tags"])?.for_review_if(review))
             }),
         None if loss.sender.handler.is_some() => candidate
             .because(handler.note(why))
-            .advice(format!("put {name} after the handler that notifies it"))
+            .advice(format!("put '{name}' after the handler that notifies it"))
             .fix(move |project| move_behind(project, &handler, &at)),
         None => candidate
             .caused_by(&run.event_ref(run.listings.iter().rfind(|it| it.play < lost.id)?.play).at)

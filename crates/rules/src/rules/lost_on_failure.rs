@@ -1,32 +1,14 @@
 use flushline_guard::Guard;
 use flushline_source::yaml::change::Value;
 use flushline_trace::Severity::{Hint, Warning};
-use flushline_trace::{
-    Assumption, EngineKind, EventKind, FateKind, ScenarioPatch, Status, TaskOutcome,
-};
+use flushline_trace::{Assumption, EngineKind, EventKind, FateKind, Status, TaskOutcome};
 
 use crate::edit::{Mapping, flush_at_end_of};
 use crate::run::{Delivery, EventRef};
 use crate::work::is_idle;
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "lost-on-failure",
-    levels: &[Warning, Hint],
-    engines: &[EngineKind::Ansible, EngineKind::Salt],
-    summary: "A failure drops a pending restart, and running the playbook again does not bring it back.",
-    explanation: "\
-A host that fails runs no more handlers. The file that the notifier wrote stays, so when the failure has been put \
-right and the playbook is run again, that task is `ok` and notifies nothing. The second run is green, and the \
-service has still not been restarted.
-
-It is a warning if the scenario has such a failure, as with `--assume 'TASK=failed'`. It is a hint if a task that \
-exists to fail stands in a later role, between the notification and its flush: `fail`, `assert` or a retry loop.
-
-`force_handlers: true` runs the handlers of failed hosts too. A flush at the end of the role leaves nothing pending.
-
-In Salt, one failed requisite skips a watcher although another target has changed. `listen` reacts all the same.",
-    failing: "\
+const FAILING: &str = "\
 The migration fails after the new configuration is in place.
 args: site.yml -i web1, --assume Migrate=failed
 -- site.yml --
@@ -40,23 +22,32 @@ args: site.yml -i web1, --assume Migrate=failed
   handlers:
     - name: restart app
       service: {name: app, state: restarted}
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 The handler runs in spite of the failure.
-args: site.yml -i web1, --assume Migrate=failed
--- site.yml --
-- hosts: all
-  force_handlers: true
-  tasks:
-    - name: Configure the app
-      template: {src: app.conf.j2, dest: /etc/app.conf}
-      notify: restart app
-    - name: Migrate
-      command: app migrate
-  handlers:
-    - name: restart app
-      service: {name: app, state: restarted}
-",
+ - hosts: all
++  force_handlers: true
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "lost-on-failure",
+    levels: &[Warning, Hint],
+    engines: &[EngineKind::Ansible, EngineKind::Salt],
+    summary: "A failure drops a pending restart, and running the playbook again does not bring it back.",
+    explanation: "\
+A host that fails runs no more handlers. The file that the notifier wrote stays, so when the failure has been fixed \
+and the playbook is run again, that task is `ok` and notifies nothing. The second run is green, and the service has \
+still not been restarted.
+
+It is a warning if the scenario has such a failure, as with `--assume 'TASK=failed'`. It is a hint if a later role \
+has a validation between the notification and its flush: `fail`, `assert` or a retry loop.
+
+`force_handlers: true` runs the handlers of failed hosts too. A flush at the end of the role leaves nothing pending.
+
+In Salt, one failed requisite skips a watcher although another target has changed. `listen` still reacts.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 A command changes every time, so the second run notifies again.
@@ -152,7 +143,7 @@ fn after_failure(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Candidate> {
     }
     let when = run.logic.and(loss.when, is_not_renewed(run, loss, lost));
     let message = format!(
-        "{} is lost when {} fails, and a second run will not notify it",
+        "'{}' is lost when '{}' fails, and a second run will not notify it",
         lost.name, failure.name
     );
     let play = run.event_ref(run.listings.iter().rfind(|it| it.play < lost.id)?.play).at.clone();
@@ -160,7 +151,7 @@ fn after_failure(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Candidate> {
         chain(Candidate::new(&RULE, Warning, &lost.name, &failure.at, when), loss, failure)?
             .affecting_service_if(run.restarts(loss))
             .message(message)
-            .also_seen_as(lost.at.note(format!("{} is lost in the same way", lost.name)));
+            .also_seen_as(lost.at.note(format!("'{}' is lost in the same way", lost.name)));
     Some(match failure.status {
         Some(Status::Unreachable) => candidate.advice("flush the handlers before this task"),
         _ => candidate
@@ -185,12 +176,7 @@ fn behind_gates(run: &Run<'_>, delivery: &Delivery<'_>, gates: &[EventRef<'_>]) 
     let gates = between.filter(|it| {
         it.host == delivery.notification.host
             && it.role.is_some()
-            && !run
-                .trace
-                .chain(it.via)
-                .map(|origin| &origin.role)
-                .chain([&it.role])
-                .any(|it| it.as_ref() == Some(role))
+            && !run.is_in_role_of(*it, delivery.sender)
             && run.logic.compatible(delivery.when, it.step.happens)
     });
     let suspect = |gate: EventRef<'_>| {
@@ -203,8 +189,11 @@ fn behind_gates(run: &Run<'_>, delivery: &Delivery<'_>, gates: &[EventRef<'_>]) 
         let candidate =
             chain(Candidate::new(&RULE, Hint, &result.name, &gate.at, when), delivery, gate)?
                 .caused_by(role)
-                .needing(Some(ScenarioPatch { assumptions, ..ScenarioPatch::default() }))
-                .message(format!("{} would be lost for good if {} failed", result.name, gate.name))
+                .assuming(Some(assumptions))
+                .message(format!(
+                    "'{}' would be lost permanently if '{}' failed",
+                    result.name, gate.name
+                ))
                 .advice(format!("flush at the end of role {role}, or set `force_handlers: true`"));
         Some(candidate.fix(move |project| flush_at_end_of(project, &own, &file)))
     };
@@ -218,7 +207,8 @@ fn behind_gates(run: &Run<'_>, delivery: &Delivery<'_>, gates: &[EventRef<'_>]) 
     gates.filter(adds_a_case).filter_map(suspect).collect()
 }
 
-/// The same for both levels, so that the replay of a hint is known as the loss that it foretold.
+/// Adds the cause chain. Hints and warnings share it, so that a hint's fingerprint matches the
+/// warning in its replay.
 fn chain(
     candidate: Candidate,
     delivery: &Delivery<'_>,
@@ -227,9 +217,9 @@ fn chain(
     let handler = delivery.result?;
     let candidate = candidate
         .because(delivery.sending())
-        .because(failure.at.note(format!("{} fails before the handler's turn", failure.name)))
+        .because(failure.at.note(format!("'{}' fails before the handler's turn", failure.name)))
         .because(handler.at.note(format!(
-            "{} is dropped; in a second run nothing changes, so nothing notifies it",
+            "'{}' is dropped; in a second run nothing changes, so nothing notifies it",
             handler.name
         )));
     Some(candidate)

@@ -22,11 +22,11 @@ fn suspect(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Candidate> {
     }
     let (changed, failed) = (sender.label(), failure.label());
     let candidate = Candidate::new(&RULE, Warning, &lost.name, &failure.at, loss.when)
-        .message(format!("{} does not react to {changed} when {failed} fails, and a second run will not make up for it", lost.name))
+        .message(format!("{} does not react to {changed} when {failed} fails, and a second run will not react either", lost.name))
         .because(sender.at.note(format!("{changed} changes")))
         .because(failure.at.note(format!("{failed} fails")))
         .because(lost.at.note(format!("{} is skipped; in a second run {changed} does not change, so nothing reacts", lost.name)))
-        .advice("use `listen`, which reacts in spite of failures, or let the changing state require the one that can fail")
+        .advice("use `listen`, which reacts even after a failure, or let the changing state require the one that can fail")
         .also_seen_as(lost.at.note(format!("{} is skipped in the same way", lost.name)));
     Some(candidate.affecting_service_if(!loss.notification.step.handler_effects.is_empty()))
 }

@@ -10,23 +10,9 @@ use crate::edit::Mapping;
 use crate::effects::BRINGS_UP;
 use crate::names::is_templated;
 use crate::run::EventRef;
-use crate::{Candidate, Project, Rule, Run};
+use crate::{Candidate, Project, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "masked-unit",
-    levels: &[Error, Warning],
-    engines: &[EngineKind::Ansible],
-    summary: "A unit is started after the run has masked it.",
-    explanation: "\
-systemd refuses to start a masked unit, so the task fails. It is an error if the run has masked the unit itself \
-and every start meets it so.
-
-It is a warning if the run has removed the unit's package. On Debian and Ubuntu that leaves the unit masked unless \
-the package is purged, and a role that replaces the distribution's package with its own binary and unit file then \
-fails, but only on hosts that had the package.
-
-Unmask the unit before it is started.",
-    failing: "\
+const FAILING: &str = "\
 The role replaces the distribution's package, whose removal has masked the unit.
 args: site.yml -i web1,
 -- site.yml --
@@ -40,23 +26,30 @@ args: site.yml -i web1,
       systemd:
         name: containerd
         state: started
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 The start unmasks it.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Remove the distribution's package
-      apt: {name: containerd.io, state: absent}
-    - name: Install the binary
-      copy: {src: containerd, dest: /usr/bin/containerd}
-    - name: Start it
-      systemd:
-        name: containerd
-        state: started
-        masked: false
-",
+         state: started
++        masked: false
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "masked-unit",
+    levels: &[Error, Warning],
+    engines: &[EngineKind::Ansible],
+    summary: "A unit is started after the run has masked it.",
+    explanation: "\
+systemd refuses to start a masked unit, so the task fails. It is an error if the run has masked the unit itself and \
+it is masked at every start.
+
+It is a warning if the run has removed the unit's package. On Debian and Ubuntu that leaves the unit masked unless \
+the package is purged, and a role that replaces the distribution's package with its own binary and unit file then \
+fails, but only on hosts that had the package.
+
+Unmask the unit before it is started.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The unit is masked during the upgrade only.
@@ -113,7 +106,7 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
         run.events().flat_map(|step| step.step.unit_states.iter().map(move |met| (step, met)));
     let starts =
         meetings.filter(|(_, met)| BRINGS_UP.contains(&met.0) && met.1.state == UnitState::Masked);
-    // A loop that takes both from its items is unlikely to be given both for one unit.
+    // If a loop item supplies both the unit and `masked`, one unit is unlikely to get both.
     let starts =
         starts.filter(|(start, met)| met.1.since != start.id || !is_templated(&met.1.unit));
     starts.map(|(start, met)| suspect(run, start, &met.1)).collect()
@@ -138,11 +131,11 @@ fn suspect<'a>(run: &Run<'a>, start: EventRef<'a>, masked: &UnitCondition) -> Ca
         .caused_by(format!("{} {unit}", cause.at))
         .affecting_service_if(start.is_task())
         .message(message)
-        .because(cause.at.note(format!("{} {how} {unit}", cause.name)))
-        .because(at.note(format!("{} fails, as nothing has unmasked it", start.name)))
-        .also_seen_as(at.note(format!("{} meets the masked unit too", start.name)))
+        .because(cause.at.note(format!("'{}' {how} {unit}", cause.name)))
+        .because(at.note(format!("'{}' fails, as nothing has unmasked it", start.name)))
+        .also_seen_as(at.note(format!("'{}' also starts the masked unit", start.name)))
         .advice("unmask the unit first, with `masked: false` on the systemd module")
-        // Whoever masked it in so many words may have meant it to stay down.
+        // If a task masked the unit explicitly, the author may want it to stay stopped.
         .fix(move |project| unmask_in(project, &at).filter(|_| !is_explicit))
 }
 

@@ -6,23 +6,9 @@ use flushline_trace::{EngineKind, Fix, Gap, HandlerRef, Placement};
 
 use crate::edit::Mapping;
 use crate::names::{is_templated, may_equal};
-use crate::{Candidate, Project, Rule, Run};
+use crate::{Candidate, Project, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "misplaced-notify",
-    levels: &[Error],
-    engines: &[EngineKind::Ansible],
-    summary: "A `notify` or `listen` stands where Ansible does not take it as one.",
-    explanation: "\
-`notify` and `listen` are keywords of a task, and stand level with its module. Indented further, they are arguments \
-of the module, which notifies nothing and in most cases fails on the host.
-
-Ansible ignores `listen` on `import_tasks`, `notify` on `meta`, and either on a role's entry, where it becomes a \
-variable. It refuses to load `notify` on `include_tasks`, `include_role` or a play, and `listen` on a block or on \
-anything but a handler.
-
-For a module that we do not know, the rule fires only if the text is one that the project uses for a handler.",
-    failing: "\
+const FAILING: &str = "\
 The `notify` is indented with the module's arguments.
 args: site.yml -i web1,
 -- site.yml --
@@ -36,22 +22,30 @@ args: site.yml -i web1,
   handlers:
     - name: restart sshd
       service: {name: sshd, state: restarted}
-",
-    fixed: "\
-It stands level with the module.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Configure sshd
-      lineinfile:
-        path: /etc/ssh/sshd_config
-        line: PermitRootLogin no
-      notify: restart sshd
-  handlers:
-    - name: restart sshd
-      service: {name: sshd, state: restarted}
-",
+";
+
+const FIXED: &str = fixed! {FAILING, "\
+The `notify` has the same indentation as the module.
+-        notify: restart sshd
++      notify: restart sshd
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "misplaced-notify",
+    levels: &[Error],
+    engines: &[EngineKind::Ansible],
+    summary: "A `notify` or `listen` is in a place where Ansible ignores or rejects it.",
+    explanation: "\
+`notify` and `listen` are keywords of a task, and have the same indentation as its module. Indented further, they are \
+arguments of the module, which notifies nothing and in most cases fails on the host.
+
+Ansible ignores `listen` on `import_tasks`, `notify` on `meta`, and either on a role's entry, where it becomes a \
+variable. It refuses to load `notify` on `include_tasks`, `include_role` or a play, and `listen` on a block or on \
+anything but a handler.
+
+For a module that we do not know, the rule fires only if the text is one that the project uses for a handler.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 These modules have such arguments.
@@ -101,7 +95,7 @@ fn suspect(run: &Run<'_>, reference: &HandlerRef, all: &[&HandlerRef]) -> Option
             refusal(run, reference)?,
             match keyword {
                 "notify" => "put it on a task, a block or an import, or under an include's `apply`",
-                _ => "put it on each handler that is to listen",
+                _ => "put it on each handler that should listen",
             },
         ),
         Placement::IgnoredOn(statement) => (
@@ -115,7 +109,7 @@ fn suspect(run: &Run<'_>, reference: &HandlerRef, all: &[&HandlerRef]) -> Option
             (format!("here it is an argument of {module}, which has no such argument"), level_with)
         }
         Placement::Under(key) if is_meant_as_keyword(run, reference, all) => {
-            (format!("under {key} it is only a value, and no keyword"), level_with)
+            (format!("under {key} it is only a value, not a keyword"), level_with)
         }
         Placement::Under(_) => return None,
     };
@@ -146,7 +140,7 @@ fn suspect(run: &Run<'_>, reference: &HandlerRef, all: &[&HandlerRef]) -> Option
     }))
 }
 
-/// The engine's own complaint about this keyword, if it has one.
+/// The engine's error message about this keyword, if there is one.
 fn refusal(run: &Run<'_>, reference: &HandlerRef) -> Option<String> {
     let lines =
         reference.at.line..=reference.texts.first().map_or(0, |text| text.1).max(reference.at.line);
@@ -158,18 +152,13 @@ fn refusal(run: &Run<'_>, reference: &HandlerRef) -> Option<String> {
     found.map(|complaint| complaint.text.clone())
 }
 
-/// Whether the other end of the wire exists, and nothing reads this end as a variable.
+/// Whether a matching handler or `notify` exists, and no template reads this key as a variable.
 fn is_meant_as_keyword(run: &Run<'_>, reference: &HandlerRef, all: &[&HandlerRef]) -> bool {
     let proper = || all.iter().filter(|it| it.placement == Placement::Keyword);
-    let texts_of = |reference: &'_ &&'_ HandlerRef| {
-        reference.texts.iter().map(|text| text.0.clone()).collect::<Vec<_>>()
-    };
-    let mut ends: Vec<String> = proper()
-        .filter(|it| it.keyword != reference.keyword)
-        .flat_map(|it| texts_of(&it))
-        .collect();
+    let others = proper().filter(|it| it.keyword != reference.keyword);
+    let mut ends: Vec<&str> = others.flat_map(|it| &it.texts).map(|text| &*text.0).collect();
     if reference.keyword == "notify" {
-        ends.extend(run.trace.handlers.iter().map(|handler| handler.name.to_string()));
+        ends.extend(run.trace.handlers.iter().map(|handler| &*handler.name));
     }
     let is_read = proper()
         .flat_map(|it| &it.texts)
@@ -181,7 +170,7 @@ fn is_meant_as_keyword(run: &Run<'_>, reference: &HandlerRef, all: &[&HandlerRef
         })
 }
 
-/// Moves the key out of the mapping that holds it, to just behind that mapping.
+/// Moves the key out of the nested mapping that holds it, to just after that mapping.
 fn outdent(project: &Project<'_>, owner: &Location, keyword: &str) -> Option<Fix> {
     let task = Mapping::at(project, owner)?;
     let holds_it = |key| Some((key, task.child(key).filter(|child| child.get(keyword).is_some())?));

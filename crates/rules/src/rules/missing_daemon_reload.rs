@@ -4,12 +4,36 @@ use flushline_source::Location;
 use flushline_source::yaml::change::{Action, Value};
 use flushline_trace::EffectKind::{DaemonReload, Writes};
 use flushline_trace::Severity::Warning;
-use flushline_trace::{EngineKind, EventKind, Fix};
+use flushline_trace::{EngineKind, Fix};
 
 use crate::edit::Mapping;
 use crate::effects::BRINGS_UP;
 use crate::run::EventRef;
-use crate::{Candidate, Project, Rule, Run};
+use crate::{Candidate, Project, Rule, Run, fixed};
+
+const FAILING: &str = "\
+The restart uses the unit as it was before the drop-in.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Raise the limit on open files
+      copy: {src: limits.conf, dest: /etc/systemd/system/app.service.d/limits.conf}
+      notify: restart app
+  handlers:
+    - name: restart app
+      service:
+        name: app
+        state: restarted
+";
+
+const FIXED: &str = fixed! {FAILING, "\
+The restart reloads the daemon first.
+-      service:
++      systemd:
+         state: restarted
++        daemon_reload: true
+"};
 
 pub(crate) static RULE: Rule = Rule {
     name: "missing-daemon-reload",
@@ -26,37 +50,8 @@ A reload counts only if it really runs before the start: not one in a handler th
 skipped.
 
 Give the task that starts the unit `daemon_reload: true`.",
-    failing: "\
-The restart uses the unit as it was before the drop-in.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Raise the limit on open files
-      copy: {src: limits.conf, dest: /etc/systemd/system/app.service.d/limits.conf}
-      notify: restart app
-  handlers:
-    - name: restart app
-      service:
-        name: app
-        state: restarted
-",
-    fixed: "\
-The restart reloads the daemon first.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Raise the limit on open files
-      copy: {src: limits.conf, dest: /etc/systemd/system/app.service.d/limits.conf}
-      notify: restart app
-  handlers:
-    - name: restart app
-      systemd:
-        name: app
-        state: restarted
-        daemon_reload: true
-",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 A command reloads whenever the file has changed.
@@ -117,30 +112,23 @@ fn suspect<'a>(
         }
         for (started, starts) in step.doing(BRINGS_UP).filter(|it| **it.0 == *unit) {
             let at = step.at.clone();
-            let candidate = Candidate::new(
-                &RULE,
-                Warning,
-                started,
-                &at,
-                run.logic.and(unloaded, starts),
-            )
-            .settled_in_play_of(step.id)
-            .caused_by(first_name(run, step, started, starts))
-            .affecting_service_if(step.handler.is_some())
-            .message(format!(
-                "{unit} is brought up from its old unit file, because no daemon-reload runs first"
-            ))
-            .because(writer.at.note(format!("{} changes the unit {unit}", writer.name)))
-            .pointing_to(
-                idle_reload(run, writer, step).map(|at| {
+            let when = run.logic.and(unloaded, starts);
+            let candidate = Candidate::new(&RULE, Warning, started, &at, when)
+                .settled_in_play_of(step.id)
+                .caused_by(first_name(run, step, started, starts))
+                .affecting_service_if(step.handler.is_some())
+                .message(format!(
+                    "{unit} is started from its old unit file, because no daemon-reload runs first"
+                ))
+                .because(writer.at.note(format!("'{}' changes the unit {unit}", writer.name)))
+                .pointing_to(idle_reload(run, writer, step).map(|at| {
                     at.note("this handler would reload the daemon, but has not run by then")
-                }),
-            )
-            .because(at.note(format!("{} uses the unit as systemd has it loaded", step.name)))
-            .also_seen_as(at.note(format!("{} does too", step.name)))
-            .advice("use the systemd module with `daemon_reload: true` here");
+                }))
+                .because(at.note(format!("'{}' uses the unit as systemd has it loaded", step.name)))
+                .also_seen_as(at.note(format!("'{}' does too", step.name)))
+                .advice("use the systemd module with `daemon_reload: true` here");
             found.extend(
-                (!is_overtaken(run, step))
+                (!is_reloaded_later(run, step))
                     .then(|| candidate.fix(move |project| reload_in(project, &at))),
             );
         }
@@ -148,7 +136,7 @@ fn suspect<'a>(
     found
 }
 
-/// A unit whose name depends on the distribution is still one cause.
+/// The first of the unit's alternative names, so that all distributions share one cause.
 fn first_name<'a>(run: &Run<'a>, start: EventRef<'a>, unit: &'a str, when: Guard) -> &'a str {
     let others = start.doing(BRINGS_UP).filter(|it| !run.logic.compatible(it.1, when));
     others.fold(unit, |first, it| first.min(it.0))
@@ -164,9 +152,8 @@ fn idle_reload<'a>(
 }
 
 /// If the reload comes later in the same flush, the fault is in the order of the handlers.
-fn is_overtaken<'a>(run: &Run<'a>, start: EventRef<'a>) -> bool {
-    let mut rest =
-        run.after(start).take_while(|it| it.handler.is_some() || it.kind == EventKind::Notify);
+fn is_reloaded_later<'a>(run: &Run<'a>, start: EventRef<'a>) -> bool {
+    let mut rest = run.rest_of_flush(start);
     start.handler.is_some() && rest.any(|it| !run.when_doing(it, DaemonReload).is_never())
 }
 

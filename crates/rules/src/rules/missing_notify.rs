@@ -9,28 +9,15 @@ use flushline_trace::EffectKind::{
 };
 use flushline_trace::Severity::Warning;
 use flushline_trace::units::UnitState;
-use flushline_trace::{Assumption, EngineKind, ScenarioPatch, TaskOutcome};
+use flushline_trace::{Assumption, EngineKind, TaskOutcome};
 
 use crate::edit::{Mapping, one_or_list};
 use crate::effects::RENEWS;
 use crate::names::is_templated;
 use crate::run::EventRef;
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "missing-notify",
-    levels: &[Warning],
-    engines: &[EngineKind::Ansible],
-    summary: "A write to a service's configuration notifies nothing, while its siblings do.",
-    explanation: "\
-On a fresh host every task changes, so some sibling notifies the restart and nothing looks wrong. On the day that \
-only this one file changes, the run is green and the service goes on with its old settings.
-
-Many writes need no restart, so the rule wants evidence from the same role: a task that does notify, and that \
-writes the same file, or one of the same kind in the same folder of that service, or the same unit's file. For a \
-file right in `/etc/SERVICE`, any other of the service's settings will do. It is \
-silent if the service is restarted anyway, or if the task's result is registered and a condition reads it.",
-    failing: "\
+const FAILING: &str = "\
 One of two settings in the same file notifies.
 args: site.yml -i web1,
 -- site.yml --
@@ -44,26 +31,32 @@ args: site.yml -i web1,
   handlers:
     - name: restart sshd
       service: {name: sshd, state: restarted}
-",
-    fixed: "\
-Both do.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Forbid root
-      lineinfile: {path: /etc/ssh/sshd_config, line: PermitRootLogin no}
-      notify: restart sshd
-    - name: Forbid passwords
-      lineinfile: {path: /etc/ssh/sshd_config, line: PasswordAuthentication no}
-      notify: restart sshd
-  handlers:
-    - name: restart sshd
-      service: {name: sshd, state: restarted}
-",
+";
+
+const FIXED: &str = fixed! {FAILING, "\
+Both tasks notify the handler.
+       lineinfile: {path: /etc/ssh/sshd_config, line: PasswordAuthentication no}
++      notify: restart sshd
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "missing-notify",
+    levels: &[Warning],
+    engines: &[EngineKind::Ansible],
+    summary: "A write to a service's configuration notifies nothing, although similar tasks do.",
+    explanation: "\
+On a fresh host every task changes, so another task notifies the restart and nothing looks wrong. On the day that \
+only this one file changes, the run is green and the service goes on with its old settings.
+
+Many writes need no restart, so the rule wants evidence from the same role: a task that does notify, and that writes \
+the same file, or one of the same kind in the same folder of that service, or the same unit's file. For a file \
+directly in `/etc/SERVICE`, any other configuration file of the service counts. It is silent if the service is \
+restarted anyway, or if the task's result is registered and a condition reads it.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
-No sibling shows the way: the other file is read on every request.
+No similar task notifies: the other file is read on every request.
 args: site.yml
 -- site.yml --
 - hosts: all
@@ -74,7 +67,7 @@ args: site.yml
     - {name: reload nginx, service: {name: nginx, state: reloaded}}
 ",
         "\
-The silent file lies deeper than the service's main settings.
+The file that notifies nothing is in a subfolder of the service's settings.
 args: site.yml
 -- site.yml --
 - hosts: all
@@ -148,14 +141,14 @@ fn suspect<'a>(run: &Run<'a>, task: EventRef<'a>, unit: &Arc<str>) -> Option<Can
     let listed = texts.join("', '");
     let when = run.logic.without(writes, is_renewed_anyway(run, task, unit));
     let candidate = Candidate::new(&RULE, Warning, unit, &at, when)
-        .needing((!is_shown).then(|| ScenarioPatch { assumptions, ..ScenarioPatch::default() }))
+        .assuming((!is_shown).then_some(assumptions))
         .message(format!(
             "{unit} is left stale when only this task changes, because it notifies nothing"
         ))
-        .because(at.note(format!("{} writes a file of {unit}, and notifies nothing", task.name)))
+        .because(at.note(format!("'{}' writes a file of {unit}, and notifies nothing", task.name)))
         .pointing_to([sibling
             .at
-            .note(format!("{} writes one too, and notifies '{listed}'", sibling.name))])
+            .note(format!("'{}' writes one too, and notifies '{listed}'", sibling.name))])
         .advice(format!("notify '{listed}' here as well"));
     let side_effect = side_effect(run, sibling, unit);
     Some(candidate.fix(move |project| {
@@ -163,7 +156,7 @@ fn suspect<'a>(run: &Run<'a>, task: EventRef<'a>, unit: &Arc<str>) -> Option<Can
             Mapping::at(project, &at).filter(|_| !texts.iter().any(|text| is_templated(text)))?;
         let change = task.add("notify", one_or_list(texts.iter().map(String::as_str)));
         Some(
-            task.fix("notify as the sibling does", vec![change])?
+            task.fix("notify the same handlers as the similar task", vec![change])?
                 .for_review_if(side_effect.as_ref()),
         )
     }))
@@ -174,10 +167,10 @@ fn side_effect<'a>(run: &Run<'a>, sibling: EventRef<'a>, unit: &str) -> Option<S
     let mut host_effects =
         run.sent_by(sibling).chain([sibling]).flat_map(|step| &step.step.handler_effects);
     if host_effects.any(|(_, effect)| effect.kind == Reboots) {
-        return Some("the sibling's handlers also reboot the host".into());
+        return Some("the similar task's handlers also reboot the host".into());
     }
     if let Some(other) = run.renewed_by(sibling).find(|other| ***other != *unit) {
-        return Some(format!("the sibling's handlers also restart or reload {other}"));
+        return Some(format!("the similar task's handlers also restart or reload {other}"));
     }
     let does_more = |notification: &EventRef<'_>| {
         let mut kinds = notification.step.handler_effects.iter().map(|(_, effect)| effect.kind);
@@ -186,15 +179,18 @@ fn side_effect<'a>(run: &Run<'a>, sibling: EventRef<'a>, unit: &str) -> Option<S
                 .any(|kind| !matches!(kind, DaemonReload | Probes | Reloads | Restarts | Starts))
     };
     let other = run.sent_by(sibling).find(does_more)?;
-    Some(format!("the sibling also notifies '{}', which does more than restart {unit}", other.name))
+    Some(format!(
+        "the similar task also notifies '{}', which does more than restart {unit}",
+        other.name
+    ))
 }
 
-/// A task of the same role that writes a like file and notifies, and when `task` writes its own.
+/// A task of the same role that writes a similar file and notifies, and when `task` writes.
 fn sibling<'a>(run: &Run<'a>, task: EventRef<'a>, unit: &str) -> Option<(EventRef<'a>, Guard)> {
     let is_near = |it: &EventRef<'_>| {
         it.is_task() && it.role == task.role && (it.role.is_some() || it.at.file == task.at.file)
     };
-    // Deeper down are files that the service may read at any time.
+    // A service may read the files in subfolders at any time, without a restart.
     let is_main_setting =
         |own: &str| configures(own, unit) && path::parent(own).ends_with(&format!("etc/{unit}"));
     let are_alike = |own: &str, theirs: &str| {
@@ -212,7 +208,7 @@ fn sibling<'a>(run: &Run<'a>, task: EventRef<'a>, unit: &str) -> Option<(EventRe
     })
 }
 
-/// Whether the task deals, under a condition of its own, with a file that another task writes whole.
+/// Whether another task, under a different condition, copies or templates the same file.
 fn is_special_case<'a>(run: &Run<'a>, task: EventRef<'a>) -> bool {
     let mut others = run.before(task).chain(run.after(task)).filter(|it| it.role == task.role);
     others.any(|other| {
@@ -222,7 +218,7 @@ fn is_special_case<'a>(run: &Run<'a>, task: EventRef<'a>) -> bool {
     })
 }
 
-/// By a task, or by a handler that some task notifies on every run.
+/// When a later task restarts or reloads the unit, directly or by a notification on every run.
 fn is_renewed_anyway<'a>(run: &Run<'a>, task: EventRef<'a>, unit: &str) -> Guard {
     let direct = run
         .after(task)

@@ -4,7 +4,29 @@ use flushline_trace::Severity::Warning;
 use indexmap::IndexMap;
 
 use crate::run::EventRef;
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
+
+const FAILING: &str = "\
+`changed_when: false` also stops the command from notifying its handler.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Switch the time source
+      command: timectl use chrony
+      changed_when: false
+      notify: restart chrony
+  handlers:
+    - name: restart chrony
+      service: {name: chrony, state: restarted}
+";
+
+const FIXED: &str = fixed! {FAILING, "\
+The command runs, and changes, only when there is something to do.
+-      changed_when: false
++      args:
++        creates: /etc/timectl/chrony
+"};
 
 pub(crate) static RULE: Rule = Rule {
     name: "notify-never-fires",
@@ -18,35 +40,8 @@ only reads, such as `stat`, `debug` or `set_fact`, unless `changed_when` says so
 
 Either the handler is needed, and the task must say when it has changed something, or the `notify` is dead and \
 misleads the reader. Only you can tell which, so no fix is offered.",
-    failing: "\
-The command was made quiet, and that silenced its handler too.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Switch the time source
-      command: timectl use chrony
-      changed_when: false
-      notify: restart chrony
-  handlers:
-    - name: restart chrony
-      service: {name: chrony, state: restarted}
-",
-    fixed: "\
-The command runs, and changes, only when there is something to do.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Switch the time source
-      command: timectl use chrony
-      args:
-        creates: /etc/timectl/chrony
-      notify: restart chrony
-  handlers:
-    - name: restart chrony
-      service: {name: chrony, state: restarted}
-",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 `changed_when` makes a module that only reads report a change.
@@ -104,22 +99,19 @@ fn suspect(task: EventRef<'_>) -> Option<Candidate> {
     let ((holder, texts), why) = (traits.notify.as_ref()?, traits.inert.clone()?);
     let is_skipped = task.step.happens.is_never();
     let listed = texts.join("', '");
-    let candidate = Candidate::new(
-        &RULE,
-        Warning,
-        &texts.first()?.as_str().into(),
-        holder,
-        if is_skipped { task.step.reached } else { task.step.happens },
-    )
-    .settled_in_play_of(task.id)
-    .message(format!("this task never notifies '{listed}', because it never reports a change"))
-    .pointing_to([holder.note(format!("this notifies '{listed}' if its result is changed"))])
-    .because(why)
-    .advice("have `changed_when` say when the handler is needed, or remove the `notify`");
+    let when = if is_skipped { task.step.reached } else { task.step.happens };
+    let candidate = Candidate::new(&RULE, Warning, &texts.first()?.as_str().into(), holder, when)
+        .settled_in_play_of(task.id)
+        .message(format!("this task never notifies '{listed}', because it never reports a change"))
+        .pointing_to([holder.note(format!("this notifies '{listed}' if its result is changed"))])
+        .because(why)
+        .advice("have `changed_when` say when the handler is needed, or remove the `notify`");
     Some(match &task.skipped_by {
-        Some(condition) if is_skipped => {
-            candidate.because(condition.at.note("as the project stands, this skips it as well"))
-        }
+        Some(condition) if is_skipped => candidate.because(
+            condition
+                .at
+                .note("with the project's current values, this condition also skips the task"),
+        ),
         _ if is_skipped => return None,
         _ => candidate.affecting_service_if(true),
     })

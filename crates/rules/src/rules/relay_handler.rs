@@ -7,20 +7,9 @@ use flushline_trace::{EngineKind, Fix, PlayHandler};
 use crate::edit::{Mapping, one_or_list};
 use crate::names::is_templated;
 use crate::work::is_idle;
-use crate::{Candidate, Project, Rule, Run};
+use crate::{Candidate, Project, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "relay-handler",
-    levels: &[Hint],
-    engines: &[EngineKind::Ansible],
-    summary: "A handler does nothing but notify others.",
-    explanation: "\
-A handler that runs `/bin/true` in order to notify several others is a habit from before `listen` existed. It is \
-one more link that can break: if it is skipped or shadowed, or the run is in check mode, nothing behind it runs, \
-and a handler that stands before it has to wait for the next flush.
-
-Let the others `listen` to its name, and remove it. The tasks that notify it need no change.",
-    failing: "\
+const FAILING: &str = "\
 The first handler only passes the notification on.
 args: site.yml -i web1,
 -- site.yml --
@@ -39,24 +28,34 @@ args: site.yml -i web1,
       service: {name: app, state: restarted}
     - name: warm the cache
       command: app warm
-",
-    fixed: "\
-The others listen.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Install the binary
-      copy: {src: app, dest: /usr/bin/app}
-      notify: restart app
-  handlers:
-    - name: restart the service
-      service: {name: app, state: restarted}
-      listen: restart app
-    - name: warm the cache
-      command: app warm
-      listen: restart app
-",
+";
+
+const FIXED: &str = fixed! {FAILING, "\
+The other handlers use `listen`.
+-    - name: restart app
+-      command: /bin/true
+-      notify:
+-        - restart the service
+-        - warm the cache
+       service: {name: app, state: restarted}
++      listen: restart app
+       command: app warm
++      listen: restart app
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "relay-handler",
+    levels: &[Hint],
+    engines: &[EngineKind::Ansible],
+    summary: "A handler does nothing but notify others.",
+    explanation: "\
+A handler that runs `/bin/true` in order to notify several others is a habit from before `listen` existed. It is one \
+more link that can break: if it is skipped or shadowed, or the run is in check mode, the handlers that it notifies do \
+not run, and a handler that is defined before it has to wait for the next flush.
+
+Let the others `listen` to its name, and remove it. The tasks that notify it need no change.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 It has a condition, which holds for all that it notifies.
@@ -114,7 +113,7 @@ fn suspect(run: &Run<'_>, relay: &PlayHandler, all: &[PlayHandler]) -> Candidate
         relay.name.iter().cloned().chain(relay.topics.iter().map(|it| it.to_string())).collect();
     let (at, texts_sent) = (handler.at.clone(), texts.clone());
     Candidate::new(&RULE, Hint, &handler.name, &at, relay.present)
-        .message(format!("{} does nothing but notify other handlers", handler.name))
+        .message(format!("'{}' does nothing but notify other handlers", handler.name))
         .pointing_to([at.note(format!("all that it does is notify '{}'", texts.join("', '")))])
         .advice(format!("remove it, and give the others `listen: {}`", handler.name))
         .fix(move |project| {
@@ -123,7 +122,7 @@ fn suspect(run: &Run<'_>, relay: &PlayHandler, all: &[PlayHandler]) -> Candidate
         })
 }
 
-/// Only within one file, as a handler elsewhere may serve plays that lack the relay.
+/// Edits only one file, because a handler in another file may serve plays without the relay.
 fn use_listen(
     project: &Project<'_>,
     relay: &Location,
@@ -158,19 +157,14 @@ fn difference(
     texts: &[String],
 ) -> Option<String> {
     if targets.iter().any(|target| target.line < relay.line) {
-        return Some("a handler that stands before the relay would run one flush earlier".into());
+        return Some(
+            "a handler that is defined before the relay would run one flush earlier".into(),
+        );
     }
     if Mapping::at(project, relay)?.module_key("debug").is_some() {
         return Some("the relay prints a message, which would be lost".into());
     }
-    let outlines = project.outlines().iter();
-    let mut answering = outlines.flat_map(|outline| {
-        let listeners = outline.references.iter().filter(|reference| reference.keyword == "listen");
-        let topics = listeners.flat_map(|reference| {
-            reference.texts.iter().map(|(topic, _)| (topic, &reference.owner))
-        });
-        topics.chain(outline.handlers.iter().map(|(name, at)| (name, at)))
-    });
+    let mut answering = project.handler_names();
     let (text, at) = answering.find(|(text, at)| texts.contains(text) && !targets.contains(at))?;
-    Some(format!("the handler at {at} also answers to '{text}', and would no longer be notified"))
+    Some(format!("the handler at {at} also matches '{text}', and would no longer be notified"))
 }

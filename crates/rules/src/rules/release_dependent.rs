@@ -7,21 +7,9 @@ use indexmap::IndexMap;
 
 use crate::run::{Delivery, EventRef};
 use crate::work::describe;
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "release-dependent",
-    levels: &[Warning],
-    engines: &[EngineKind::Ansible],
-    summary: "A handler's fate differs among the releases that the project supports.",
-    explanation: "\
-The handling of handlers was rebuilt in ansible-core 2.14 and 2.15, and has changed in smaller ways since. Whether \
-a flush obeys its `when`, which of several listeners with one name is run, and which copy a notification reaches \
-all depend on the release. The same playbook then restarts a service for one colleague and not for another.
-
-The rule runs only if `flushline.yml` states the range of releases. `flushline diff --against-version` shows the \
-whole difference between two of them.",
-    failing: "\
+const FAILING: &str = "\
 From 2.15 on, only one of the listeners that share a name is run.
 args: site.yml -i web1,
 -- flushline.yml --
@@ -39,26 +27,30 @@ ansible: {min: '2.14', max: '2.19'}
     - name: reload
       listen: certificate changed
       service: {name: postfix, state: reloaded}
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 With names of their own, both run in every release.
-args: site.yml -i web1,
--- flushline.yml --
-ansible: {min: '2.14', max: '2.19'}
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Renew the certificate
-      copy: {src: site.pem, dest: /etc/ssl/site.pem}
-      notify: certificate changed
-  handlers:
-    - name: reload nginx
-      listen: certificate changed
-      service: {name: nginx, state: reloaded}
-    - name: reload postfix
-      listen: certificate changed
-      service: {name: postfix, state: reloaded}
-",
+-    - name: reload
++    - name: reload nginx
+-    - name: reload
++    - name: reload postfix
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "release-dependent",
+    levels: &[Warning],
+    engines: &[EngineKind::Ansible],
+    summary: "A handler's fate differs among the releases that the project supports.",
+    explanation: "\
+The handling of handlers was rebuilt in ansible-core 2.14 and 2.15, and has changed in smaller ways since. Whether \
+a flush obeys its `when`, which of several listeners with one name is run, and which copy a notification reaches \
+all depend on the release. The same playbook then restarts a service for one colleague and not for another.
+
+The rule runs only if `flushline.yml` states the range of releases. `flushline diff --against-version` shows the \
+whole difference between two of them.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 A flush obeys its `when` in all of the releases that are supported.
@@ -88,13 +80,13 @@ args: site.yml
     check,
 };
 
-/// A notification as another run knows it: its host, its line, its text, and how many such came before.
+/// Identifies a notification across runs: its host, location, text and occurrence number.
 type Identity = (Option<Arc<str>>, Location, Arc<str>, usize);
 
 fn check(run: &Run<'_>) -> Vec<Candidate> {
     let (own, mut found) = (&run.trace.engine.version, Vec::new());
     let mut unexplained = notifications(run);
-    // The nearest release that differs is the one that names the change.
+    // Go from new to old, so that the finding names the nearest release that differs.
     for release in run.project.releases.iter().rev().filter(|release| *release != own) {
         let Some(symbolic) = (run.on_release)(release) else { continue };
         let other = Run { symbolic: &symbolic, ..*run };
@@ -105,13 +97,10 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
             };
             let there = match theirs.get(identity) {
                 Some(theirs) => fates(&other, *theirs),
-                None => other.events().any(is_mute).then(|| {
-                    vec![(
-                        ours.at.clone(),
-                        ours.name.clone(),
-                        "the task notifies nothing".to_owned(),
-                    )]
-                }),
+                None => other
+                    .events()
+                    .any(is_mute)
+                    .then(|| vec![worded(*ours, "the task notifies nothing")]),
             };
             let candidate = there.and_then(|there| suspect(run, *ours, release, there));
             let is_alike = candidate.is_none();
@@ -134,8 +123,12 @@ fn notifications<'a>(run: &Run<'a>) -> IndexMap<Identity, EventRef<'a>> {
     found
 }
 
-/// A handler, and what becomes of it in words.
+/// A handler's location and name, and a description of its fate.
 type Worded = (Location, Arc<str>, String);
+
+fn worded(event: EventRef<'_>, text: impl Into<String>) -> Worded {
+    (event.at.clone(), event.name.clone(), text.into())
+}
 
 fn suspect<'a>(
     run: &Run<'a>,
@@ -155,22 +148,18 @@ fn suspect<'a>(
         at.note(format!("in {release}, {}", texts.join(", and ")))
     };
     let candidate = Candidate::new(&RULE, Warning, name, at, ours.step.happens)
-        .message(format!("{name} fares differently in ansible-core {release} and {own}"))
+        .message(format!("'{name}' behaves differently in ansible-core {release} and {own}"))
         .because(run.deliveries_of(ours).next()?.sending())
         .pointing_to([summary(release, &there), summary(own, &here)])
         .advice(format!("see the whole difference with `flushline diff --against-version {release}`, or narrow the range"));
     Some(candidate)
 }
 
-/// Each handler with what becomes of it. Gives nothing if the run is cut short first.
+/// The fate of each notified handler, or `None` if the run stops before a fate is known.
 fn fates<'a>(run: &Run<'a>, notification: EventRef<'a>) -> Option<Vec<Worded>> {
     let word = |delivery: Delivery<'_>| {
         let Some(result) = delivery.result else {
-            return Some((
-                notification.at.clone(),
-                notification.name.clone(),
-                "no handler answers".to_owned(),
-            ));
+            return Some(worded(notification, "no handler matches"));
         };
         let flush = delivery.flush.map_or(String::new(), |flush| match flush.module {
             Some(_) => format!("the flush at {}", flush.at),
@@ -185,7 +174,7 @@ fn fates<'a>(run: &Run<'a>, notification: EventRef<'a>) -> Option<Vec<Worded>> {
             FateKind::Failed => "fails".to_owned(),
             FateKind::Lost | FateKind::Unmatched => "is lost".to_owned(),
         };
-        Some((result.at.clone(), result.name.clone(), format!("{} {fate}", result.name)))
+        Some(worded(result, format!("'{}' {fate}", result.name)))
     };
     let mut fates: Vec<_> = run.deliveries_of(notification).map(word).collect::<Option<_>>()?;
     fates.sort();

@@ -3,23 +3,9 @@ use flushline_trace::Severity::Error;
 use flushline_trace::states::StateGraph;
 
 use crate::states::describe;
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "requisite-cycle",
-    levels: &[Error],
-    engines: &[EngineKind::Salt],
-    summary: "Salt states wait for each other in a circle, so none of them can run.",
-    explanation: "\
-Every requisite but `listen` and `use` makes one state wait for another. If those waits lead back to where they began, \
-Salt 3008 refuses the whole run. Salt 3006 does so if two states name each other outright. Otherwise it fails the state \
-that closes the circle and skips the others in it.
-
-A state can also wait for itself: through a glob that its own ID fits, through a `name` that it shares with its target, \
-or through the `sls` that it stands in.
-
-Drop the requisite that says least. A service that must restart after a file it also has to precede can `listen` to it.",
-    failing: "\
+const FAILING: &str = "\
 The file waits for the service, which watches the file.
 args: app.sls
 -- app.sls --
@@ -31,20 +17,31 @@ app:
   file.managed:
     - require:
       - service: app
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 A listener does not wait.
-args: app.sls
--- app.sls --
-app:
-  service.running:
-    - listen:
-      - file: /etc/app.conf
-/etc/app.conf:
-  file.managed:
-    - require:
-      - service: app
-",
+-    - watch:
++    - listen:
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "requisite-cycle",
+    levels: &[Error],
+    engines: &[EngineKind::Salt],
+    summary: "Salt states wait for each other in a circle, so none of them can run.",
+    explanation: "\
+Every requisite but `listen` and `use` makes one state wait for another. If those waits lead back to where they \
+began, Salt 3008 refuses the whole run. Salt 3006 does so if two states name each other directly. Otherwise it fails \
+the state that closes the circle and skips the others in it.
+
+A state can also wait for itself: through a glob that matches its own ID, through a `name` that it shares with its \
+target, or through the `sls` that contains it.
+
+Remove the least important requisite. If a service must start before a file is written, and restart after it, use \
+`listen`.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The two halves of the circle are in branches that exclude each other.
@@ -93,7 +90,7 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
 
 fn suspect(run: &Run<'_>, graph: &StateGraph, cycle: &[usize]) -> Option<Candidate> {
     let mut links: Vec<_> = cycle.iter().map(|link| &graph.links[*link]).collect();
-    // Whichever state a run comes in by, the finding is the same.
+    // Rotate the cycle, so that the finding does not depend on where a run enters it.
     let start = (0..links.len()).min_by_key(|place| &links[*place].mention.at)?;
     links.rotate_left(start);
     let holders = || links.iter().map(|link| &graph.states[link.holder]);
@@ -102,7 +99,7 @@ fn suspect(run: &Run<'_>, graph: &StateGraph, cycle: &[usize]) -> Option<Candida
     let (circle, advice) = match links[..] {
         [_] => (
             format!("{} waits for itself", first.id),
-            "name the target so that the state itself does not fit",
+            "change the target so that it does not match the state itself",
         ),
         _ => (
             format!("states wait for each other: {}", ids.join(" → ")),

@@ -6,23 +6,9 @@ use flushline_trace::{EngineKind, FateKind, HandlerPreview, ModuleCall};
 use crate::edit::renotify;
 use crate::run::{Delivery, EventRef};
 use crate::work::{describe, does_the_work_of, is_idle, service_call};
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "shadowed-handler",
-    levels: &[Warning],
-    engines: &[EngineKind::Ansible],
-    summary: "Two handlers of a play share a name, and the wrong one gets the notification.",
-    explanation: "\
-All handlers of a play share one set of names, and a notification by name reaches one of them: that of the role \
-that was loaded last, or within one file the first. The other is never run, and Ansible says nothing.
-
-That does harm if the loser would have done something else, as when a role is applied once for each of two \
-services and only the last is restarted. It also does if both do the same but the winner stands elsewhere in the \
-list, so that a daemon-reload now follows the restart that needed it.
-
-Give each handler a name of its own, if need be with the role's variables in it, or notify `ROLE : NAME`.",
-    failing: "\
+const FAILING: &str = "\
 Both roles call their handler `restart`, so only the later service is restarted.
 args: site.yml -i web1,
 -- site.yml --
@@ -42,28 +28,30 @@ args: site.yml -i web1,
 -- roles/worker/handlers/main.yml --
 - name: restart
   service: {name: worker, state: restarted}
-",
-    fixed: "\
-The first role asks for its own.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  roles: [api, worker]
--- roles/api/tasks/main.yml --
-- name: Configure the API
-  template: {src: api.conf.j2, dest: /etc/api.conf}
-  notify: 'api : restart'
--- roles/api/handlers/main.yml --
-- name: restart
-  service: {name: api, state: restarted}
--- roles/worker/tasks/main.yml --
-- name: Configure the worker
-  template: {src: worker.conf.j2, dest: /etc/worker.conf}
-  notify: restart
--- roles/worker/handlers/main.yml --
-- name: restart
-  service: {name: worker, state: restarted}
-",
+";
+
+const FIXED: &str = fixed! {FAILING, "\
+The first role notifies its own handler by its qualified name.
+-  notify: restart
++  notify: 'api : restart'
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "shadowed-handler",
+    levels: &[Warning],
+    engines: &[EngineKind::Ansible],
+    summary: "Two handlers of a play share a name, and the wrong one gets the notification.",
+    explanation: "\
+All handlers of a play share one set of names, and a notification by name reaches one of them: that of the role that \
+was loaded last, or within one file the first. The other is never run, and Ansible says nothing.
+
+That does harm if the loser would have done something else, as when a role is applied once for each of two services \
+and only the last is restarted. It is also harmful if both do the same but the winner is elsewhere in the list, so \
+that a daemon-reload now follows the restart that needed it.
+
+Give each handler a name of its own, if necessary with the role's variables in it, or notify `ROLE : NAME`.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 Both do the same, with different modules.
@@ -120,9 +108,9 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
             *text == result.name || it.topics.iter().any(|topic| **topic == **text)
         };
         let is_meant = |it: &&HandlerPreview| {
-            kinship(run, delivery.sender, it) >= kinship(run, delivery.sender, &winner.copy)
+            affinity(run, delivery.sender, it) >= affinity(run, delivery.sender, &winner.copy)
         };
-        // A winner that inherits a false condition is the business of another rule.
+        // If the winner inherits a false condition, `inherited-condition` reports it.
         let inherited = run.logic.any(winner.inherited.iter().map(|it| it.1));
         for loser in winner.namesakes.iter().filter(answers).filter(is_meant) {
             let runs_anyway = run.runs_after(delivery.notification, |other| {
@@ -140,8 +128,8 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
     found
 }
 
-/// How surely a task means this copy: it came with the task, or at least with the task's role.
-fn kinship(run: &Run<'_>, sender: EventRef<'_>, copy: &HandlerPreview) -> (bool, bool) {
+/// How likely it is that the task means this copy: (same role, same application of the role).
+fn affinity(run: &Run<'_>, sender: EventRef<'_>, copy: &HandlerPreview) -> (bool, bool) {
     let same_application = sender.traits().is_some_and(|it| it.application == copy.application);
     (sender.role == run.handler(copy.handler).role, same_application)
 }
@@ -155,36 +143,20 @@ fn suspect(
 ) -> Option<Candidate> {
     let (won, lost) = (run.handler(winner.handler), run.handler(loser.handler));
     let name = &won.name;
+    let instead = |what| format!("'{name}' is notified, but another handler of that name {what}");
     let (when, message, harm) = if !does_the_work_of(&winner.work, &loser.work) {
-        let harm = lost
-            .at
-            .note(format!("the one that is passed over would run {}", describe(&loser.work)));
-        (
-            passed_over,
-            format!(
-                "{name} is notified, but another handler of that name does something else in its place"
-            ),
-            harm,
-        )
+        let harm = format!("the shadowed handler would run {}", describe(&loser.work));
+        (passed_over, instead("runs instead, and does something else"), lost.at.note(harm))
     } else if delivery.fate.fate == FateKind::Skipped {
-        let harm =
-            lost.at.note("that one is skipped by its own condition, while this one would run");
-        (
-            passed_over,
-            format!("{name} is notified, but another handler of that name takes it and is skipped"),
-            harm,
-        )
+        let harm = "that one is skipped by its own condition, while this one would run";
+        (passed_over, instead("gets the notification and is skipped"), lost.at.note(harm))
     } else {
         let (overtaker, harm) = reordering(run, delivery, winner, loser)?;
-        let when = run.logic.and(passed_over, overtaker.step.happens);
-        (
-            when,
-            format!(
-                "{name} and {} run in the wrong order, because another handler has taken the name",
-                overtaker.name
-            ),
-            harm,
-        )
+        let message = format!(
+            "'{name}' and '{}' run in the wrong order, because another handler has taken the name",
+            overtaker.name
+        );
+        (run.logic.and(passed_over, overtaker.step.happens), message, harm)
     };
     let whose = match (&won.role, won.at == lost.at) {
         (_, true) => "the copy from another application of the role".to_owned(),
@@ -196,11 +168,11 @@ fn suspect(
     let advice = match &own_role {
         Some(role) => format!("rename one of them, or notify '{role} : {name}'"),
         None if won.at == lost.at => {
-            "put the variable that tells the applications apart into the name and the `notify`"
+            "put a variable that differs between the applications into the name and the `notify`"
                 .to_owned()
         }
         None => {
-            "give each a name of its own, and let them `listen` to one topic if both are to run"
+            "give each a name of its own, and let them `listen` to one topic if both should run"
                 .to_owned()
         }
     };
@@ -211,11 +183,13 @@ fn suspect(
         .settled_in_play_of(delivery.sender.id)
         .message(message)
         .because(delivery.sending())
-        .because(won.at.note(format!("{whose} takes it, with {}", describe(&winner.work))))
+        .because(
+            won.at.note(format!("{whose} gets the notification, with {}", describe(&winner.work))),
+        )
         .because(harm)
         .advice(advice);
     Some(candidate.fix(move |project| {
-        // A play's own handler of that name is an override, which a qualified name would go round.
+        // A play's own handler of that name is an override, which a qualified name would bypass.
         let mut namesakes =
             project.outlines().iter().flat_map(|it| &it.handlers).filter(|it| *it.0 == *text);
         if namesakes.any(|(_, at)| !at.file.contains("/handlers/")) {
@@ -234,10 +208,7 @@ fn reordering<'a>(
     loser: &HandlerPreview,
 ) -> Option<(EventRef<'a>, Note)> {
     let lost = run.handler(loser.handler);
-    let flush = delivery.flush?;
-    let turns = run
-        .after(flush)
-        .take_while(|it| it.handler.is_some() || it.kind == flushline_trace::EventKind::Notify);
+    let turns = run.rest_of_flush(delivery.flush?);
     turns.filter(|it| it.at.file == lost.at.file && !it.step.happens.is_never()).find_map(|other| {
         let copy = &other.as_handler()?.copy;
         let is_meant_first = loser.place < copy.place;
@@ -246,7 +217,7 @@ fn reordering<'a>(
             copy.place != winner.place && is_meant_first != (winner.place < copy.place);
         let (meant, real) = if is_meant_first { ("before", "after") } else { ("after", "before") };
         let text = format!(
-            "this one stands {meant} {}, but the one that takes its place runs {real} it",
+            "this one is defined {meant} '{}', but the one that takes its place runs {real} it",
             other.name
         );
         (is_swapped
@@ -256,7 +227,7 @@ fn reordering<'a>(
     })
 }
 
-/// Whether a step prepares for a restart, or a restart for the step that follows it.
+/// Whether order matters, as for a daemon-reload before a restart, or a restart before a check.
 fn is_needed_by(first: &ModuleCall, second: &ModuleCall) -> bool {
     match (service_call(first), service_call(second)) {
         (Some(first), Some(second)) => {

@@ -4,31 +4,15 @@ use flushline_guard::Guard;
 use flushline_source::{Location, Note};
 use flushline_trace::Severity::{Error, Hint, Warning};
 use flushline_trace::{
-    Assumption, EngineKind, FateKind, GapKind, Placement, PlayHandler, ScenarioPatch, TaskOutcome,
+    Assumption, EngineKind, FateKind, GapKind, Placement, PlayHandler, TaskOutcome,
 };
 
 use crate::edit::renotify;
 use crate::names::{is_near_miss, is_templated, may_equal};
 use crate::run::EventRef;
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "unknown-handler",
-    levels: &[Error, Warning, Hint],
-    engines: &[EngineKind::Ansible],
-    summary: "A task notifies a name or topic that no handler of its play has at that point.",
-    explanation: "\
-Ansible looks a notification up only when its task has changed something. If nothing answers, it aborts the whole \
-run, for every host and in spite of `ignore_errors`. The change has been made by then, so the next run is green and \
-never notifies at all.
-
-Names are compared exactly. A play sees only its own handlers and those of its roles, an included role's only once \
-it has been included, and a handler's name cannot use facts or inventory variables.
-
-It is a warning if the handler is there in some runs. It is a hint if a part of the play could not be read, \
-because that part may hold the handler. In a role that is checked on its own it is a hint too, unless a handler has \
-nearly that name.",
-    failing: "\
+const FAILING: &str = "\
 The names differ in a capital letter.
 args: site.yml -i web1,
 -- site.yml --
@@ -40,20 +24,32 @@ args: site.yml -i web1,
   handlers:
     - name: Restart nginx
       service: {name: nginx, state: restarted}
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 The names are equal.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Configure nginx
-      template: {src: nginx.conf.j2, dest: /etc/nginx/nginx.conf}
-      notify: Restart nginx
-  handlers:
-    - name: Restart nginx
-      service: {name: nginx, state: restarted}
-",
+-      notify: restart nginx
++      notify: Restart nginx
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "unknown-handler",
+    levels: &[Error, Warning, Hint],
+    engines: &[EngineKind::Ansible],
+    summary: "A task notifies a name or topic that no handler of its play has at that point.",
+    explanation: "\
+Ansible looks a notification up only when its task has changed something. If no handler matches, it aborts the whole \
+run, for every host and in spite of `ignore_errors`. The change has been made by then, so the next run is green and \
+never notifies at all.
+
+Names are compared exactly. A play sees only its own handlers and those of its roles, an included role's only once it \
+has been included, and a handler's name cannot use facts or inventory variables.
+
+It is a warning if the handler is there in some runs. It is a hint if a part of the play could not be read, because \
+that part may hold the handler. In a role that is checked on its own it is a hint too, unless a handler has nearly \
+that name.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 A templated name could match.
@@ -93,18 +89,16 @@ args: site.yml
 fn check(run: &Run<'_>) -> Vec<Candidate> {
     let unmatched = run.deliveries().filter(|it| it.fate.fate == FateKind::Unmatched);
     let sent = unmatched.map(|it| suspect(run, it.notification, &it.notification.name, it.when));
-    // A task that cannot change today is one edit away from aborting the run.
+    // A task that never changes would abort the run as soon as someone makes it change.
     let inert = run.events().filter(|it| it.traits().is_some_and(|it| it.inert.is_some()));
     let unsent = inert.flat_map(|task| task.step.unsent.iter().map(move |it| (task, it)));
     let unsent = unsent.filter(|(_, it)| !it.1.is_never()).map(|(task, (text, when))| {
         let can_be_forced = task.traits().is_some_and(|it| it.heeds_assumptions);
         let assumptions = vec![Assumption::at(&task.at, TaskOutcome::Changed)];
-        suspect(run, task, text, *when).needing(
-            can_be_forced.then(|| ScenarioPatch { assumptions, ..ScenarioPatch::default() }),
-        )
+        suspect(run, task, text, *when).assuming(can_be_forced.then_some(assumptions))
     });
     let mut found: Vec<Candidate> = sent.chain(unsent).collect();
-    // Where the text is known in one case, the same task with an unknown text is no news.
+    // If a task has a candidate with a known text, drop its candidates with a templated text.
     let known: Vec<Location> = found
         .iter()
         .filter(|it| !is_templated(&it.finding.name))
@@ -115,7 +109,7 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
     found
 }
 
-/// If so, that is the one fault, and another rule reports it.
+/// Whether a misplaced `listen` has this text. In that case `misplaced-notify` reports it.
 fn has_misplaced_listener(run: &Run<'_>, text: &str) -> bool {
     let outlines = run.outlines();
     let mut references = outlines.iter().flat_map(|outline| &outline.references);
@@ -133,7 +127,7 @@ fn suspect(run: &Run<'_>, notification: EventRef<'_>, text: &Arc<str>, when: Gua
     let (listed, sent) = (run.listed_at(notification), notification.step.happens);
     let namesake = namesake(run, text, listed);
     let is_lone = run.trace.generated.is_some();
-    // The play that a lone role is meant for may well load the handler of another.
+    // The real play of a role that is checked alone may load the handler from another role.
     let is_answered = namesake.is_some() || (is_lone && unloaded(run, text).is_some());
     let near = near_miss(run, text, listed).filter(|_| !is_answered);
     let may_be_unread = notification.step.is_in_doubt && (!is_lone || lacks_a_part(run));
@@ -147,11 +141,13 @@ fn suspect(run: &Run<'_>, notification: EventRef<'_>, text: &Arc<str>, when: Gua
         if run.aborts_if_unmatched { "the run aborts" } else { "the notification is dropped" };
     let message = match level {
         Hint => {
-            format!("no handler that was read answers to '{text}'; unless another does, {effect}")
+            format!(
+                "no handler that flushline could read matches '{text}'; unless another handler does, {effect}"
+            )
         }
-        Warning => format!("in some runs no handler answers to '{text}', and then {effect}"),
+        Warning => format!("in some runs no handler matches '{text}', and then {effect}"),
         Error => {
-            format!("no handler answers to '{text}', so {effect} once this task reports a change")
+            format!("no handler matches '{text}', so {effect} once this task reports a change")
         }
     };
     let elsewhere = namesake.or_else(|| unloaded(run, text).filter(|_| near.is_none()));
@@ -159,7 +155,7 @@ fn suspect(run: &Run<'_>, notification: EventRef<'_>, text: &Arc<str>, when: Gua
         (Some((meant, _)), _) => format!("notify '{meant}'"),
         (None, Some((_, advice))) => advice.to_string(),
         _ if text.contains(',') => {
-            "write several notifications as a list; a comma does not part them".to_owned()
+            "write several notifications as a list; a comma does not separate them".to_owned()
         }
         _ => "add a handler of that name, or remove the notification".to_owned(),
     };
@@ -197,24 +193,22 @@ fn words<'a>(run: &Run<'a>, listed: &'a PlayHandler) -> impl Iterator<Item = &'a
     name.into_iter().chain(listed.topics.iter().map(|topic| &**topic))
 }
 
-/// Where a handler is that looks as if it should have answered, and what to do about it.
+/// A note that points to the handler that was probably meant, and the advice for it.
 type Suggestion = (Note, &'static str);
 
 const LOAD_IT: &str = "have the play load that handler before this task runs";
 
 fn namesake(run: &Run<'_>, text: &str, listed: &[PlayHandler]) -> Option<Suggestion> {
     listed.iter().find_map(|handler| {
-        let (word, at) = (
-            words(run, handler).find(|word| may_equal(word, text))?,
-            &run.handler(handler.handler).at,
-        );
+        let word = words(run, handler).find(|word| may_equal(word, text))?;
+        let at = &run.handler(handler.handler).at;
         Some(match is_templated(word) {
             true => (
                 at.note("this name cannot see a host's variables, and a topic is never a template"),
                 "give the handler a fixed name, and keep the variable in its arguments",
             ),
             false => (
-                at.note("this handler would answer, but its role has not been included by then"),
+                at.note("this handler would match, but its role has not been included by then"),
                 LOAD_IT,
             ),
         })
@@ -226,7 +220,7 @@ fn near_miss(run: &Run<'_>, text: &str, listed: &[PlayHandler]) -> Option<(Strin
         listed.iter().flat_map(|it| words(run, it).map(|word| (word, &run.handler(it.handler).at)));
     let near = all.filter(|(word, _)| is_near_miss(text, word));
     let (word, at) = near.min_by_key(|(word, _)| crate::names::distance(text, word))?;
-    Some((word.to_owned(), at.note(format!("this handler answers to '{word}'"))))
+    Some((word.to_owned(), at.note(format!("this handler matches '{word}'"))))
 }
 
 /// A handler of that name in another play, or in a file that this play does not load.
@@ -243,9 +237,9 @@ fn unloaded(run: &Run<'_>, text: &str) -> Option<Suggestion> {
     let (_, at) = handlers.filter(|it| it.0 == text).max_by_key(|it| was_read(&it.1))?;
     Some(match was_read(at) {
         true => (
-            at.note("this has the name, but a block, an import or a task of an included file is no handler"),
-            "let each handler that is to run `listen` to this name",
+            at.note("this has the name, but a block, an import or a task in an included file cannot be notified"),
+            "let each handler that should run `listen` to this name",
         ),
-        false => (at.note("a handler of that name stands in this file, which the play never loads"), LOAD_IT),
+        false => (at.note("a handler of that name is in this file, which the play never loads"), LOAD_IT),
     })
 }

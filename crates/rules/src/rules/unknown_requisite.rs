@@ -5,23 +5,9 @@ use flushline_trace::states::{Consequence, Mention, StateGraph, UnresolvedTarget
 
 use crate::names::is_near_miss;
 use crate::states::{places_of, reword, title};
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "unknown-requisite",
-    levels: &[Error, Warning, Hint],
-    engines: &[EngineKind::Salt],
-    summary: "A target of a Salt requisite, `extend` or `listen` matches no state.",
-    explanation: "\
-A target means the states of one module with a given ID or name, in the same run. If there is none, Salt 3008 refuses \
-the whole run, and Salt 3006 fails the state. A `listen` fails at the very end. A bare target of `watch_in` or `listen` \
-is dropped without a word, so the restart that it was written for never comes.
-
-It is an error if the target is missing in every run, and a warning if that takes a certain pillar or grain, which the \
-replay names. In a formula with nothing like the target, it is a hint: the tree that uses the formula may supply it.
-
-A file is judged together with the top file or the includes that bring it.",
-    failing: "\
+const FAILING: &str = "\
 The configuration is a `file` state, but is watched as a `pkg`.
 args: app.sls
 -- app.sls --
@@ -32,19 +18,31 @@ app:
   service.running:
     - watch:
       - pkg: app-config
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 The target names the right module.
-args: app.sls
--- app.sls --
-app-config:
-  file.managed:
-    - name: /etc/app.conf
-app:
-  service.running:
-    - watch:
-      - file: app-config
-",
+-      - pkg: app-config
++      - file: app-config
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "unknown-requisite",
+    levels: &[Error, Warning, Hint],
+    engines: &[EngineKind::Salt],
+    summary: "A target of a Salt requisite, `extend` or `listen` matches no state.",
+    explanation: "\
+A target means the states of one module with a given ID or name, in the same run. If there is none, Salt 3008 refuses \
+the whole run, and Salt 3006 fails the state. A `listen` fails at the very end. A bare target of `watch_in` or \
+`listen` is dropped silently, so the restart that it was written for never comes.
+
+It is an error if the target is missing in every run, and a warning if that needs a certain pillar or grain, which \
+the replay names. In a formula with nothing like the target, it is a hint: the tree that uses the formula may supply \
+it.
+
+A file is checked together with the top file or the includes that load it.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The file is only ever run along with the one that has the target.
@@ -71,7 +69,7 @@ app:
     - watch: [{file: /etc/app.conf}]
 ",
         "\
-The target and the requisite hang on the same setting.
+The target and the requisite depend on the same setting.
 args: app.sls
 -- app.sls --
 {% set tls = salt['pillar.get']('app:tls', false) %}
@@ -105,12 +103,19 @@ struct Suggestion {
     rewording: Option<(String, String)>,
 }
 
+impl Suggestion {
+    fn new(note: Note, advice: impl Into<String>) -> Self {
+        Self { note, advice: advice.into(), rewording: None }
+    }
+}
+
 fn check(run: &Run<'_>) -> Vec<Candidate> {
     let mut found = Vec::new();
     for (index, graph) in run.graphs().iter().enumerate() {
         let is_entry = index == 0 && path::file_name(&run.trace.entry) != "top.sls";
         let is_met = |end: &&UnresolvedTarget| {
-            is_entry && run.project.tree.is_met_in_company(&run.trace.entry, &end.mention.at)
+            is_entry
+                && run.project.tree.is_resolved_when_included(&run.trace.entry, &end.mention.at)
         };
         found.extend(
             graph
@@ -140,7 +145,7 @@ fn suspect(run: &Run<'_>, graph: &StateGraph, end: &UnresolvedTarget, is_entry: 
         Consequence::RunIsRefused => "Salt refuses the whole run".to_owned(),
         Consequence::StateFails => format!("{owner} fails without running"),
         Consequence::ListenerFails => "nothing reacts and the run ends with a failure".to_owned(),
-        Consequence::Dropped => format!("Salt drops this {} without a word", mention.keyword),
+        Consequence::Dropped => format!("Salt drops this {} silently", mention.keyword),
     };
     let candidate = Candidate::new(&RULE, severity, &mention.text, &mention.at, *present)
         .message(format!("{consequence}, as '{mention}' matches no state"))
@@ -155,7 +160,7 @@ fn suspect(run: &Run<'_>, graph: &StateGraph, end: &UnresolvedTarget, is_entry: 
     })
 }
 
-/// A folder of states with no top file above it is a part of some tree that we do not see.
+/// A folder of states with no top file above it is part of a tree that we cannot see.
 fn is_in_a_formula(run: &Run<'_>, graph: &StateGraph) -> bool {
     let root = &*run.states.root;
     path::parent(&run.trace.entry) != root
@@ -171,16 +176,10 @@ fn in_the_run(
     if text.contains(['*', '?']) || module == Some("sls") {
         let is_unsupported = mention.keyword.starts_with("listen")
             || (mention.keyword.ends_with("_in") && module != Some("sls"));
-        let note = mention.at.note(format!(
-            "{} takes {}",
-            mention.keyword,
-            if module == Some("sls") { "no sls" } else { "no glob" }
-        ));
-        return is_unsupported.then(|| Suggestion {
-            note,
-            advice: "name each state, or use `watch` at the other end".into(),
-            rewording: None,
-        });
+        let what = if module == Some("sls") { "no sls" } else { "no glob" };
+        let note = mention.at.note(format!("{} takes {what}", mention.keyword));
+        return is_unsupported
+            .then(|| Suggestion::new(note, "name each state, or use `watch` at the other end"));
     }
     let others = || {
         graph
@@ -194,21 +193,15 @@ fn in_the_run(
     {
         let note = state.at.note(format!("{} has that name, under another module", title(state)));
         let rewording = Some((module.to_owned(), state.module.to_string()));
-        return Some(Suggestion {
-            note,
-            advice: format!("write `{}: {text}`", state.module),
-            rewording,
-        });
+        let advice = format!("write `{}: {text}`", state.module);
+        return Some(Suggestion { note, advice, rewording });
     }
     let mut candidates = others().filter(|it| module.is_none_or(|module| *it.module == *module));
     candidates.find_map(|state| {
         let meant = [&state.id, &state.name].into_iter().find(|it| is_near_miss(text, it))?;
         let note = state.at.note(format!("{} is spelt almost the same", title(state)));
-        Some(Suggestion {
-            note,
-            advice: format!("write `{meant}`"),
-            rewording: Some((text.to_string(), meant.to_string())),
-        })
+        let rewording = Some((text.to_string(), meant.to_string()));
+        Some(Suggestion { note, advice: format!("write `{meant}`"), rewording })
     })
 }
 
@@ -217,7 +210,7 @@ fn elsewhere(
     graph: &StateGraph,
     Mention { module, text, .. }: &Mention,
 ) -> Option<Suggestion> {
-    let lead = |note, advice| Some(Suggestion { note, advice, rewording: None });
+    let lead = |note, advice: String| Some(Suggestion::new(note, advice));
     if module.as_deref() == Some("sls") {
         let stem = path::join(&run.states.root, &text.replace('.', "/"));
         let file = [format!("{stem}.sls"), format!("{stem}/init.sls")]
@@ -226,7 +219,7 @@ fn elsewhere(
         let at = Location::new(&*file, 1);
         return match graph.files.contains(&at.file) {
             true => lead(
-                at.note(format!("{text} is loaded, but gives no state of its own")),
+                at.note(format!("{text} is loaded, but declares no state of its own")),
                 format!("give {text} a `test.nop` state, or drop the target"),
             ),
             false => lead(
@@ -235,12 +228,8 @@ fn elsewhere(
             ),
         };
     }
-    let mut states = run
-        .project
-        .tree
-        .states
-        .iter()
-        .filter(|it| module.as_ref().is_none_or(|own| *own == it.module));
+    let states = run.project.tree.states.iter();
+    let mut states = states.filter(|it| module.as_ref().is_none_or(|own| *own == it.module));
     let state = states.find(|it| {
         (it.id == *text || it.name == *text) && !run.trace.files.contains(&it.at.file)
     })?;
@@ -260,9 +249,5 @@ fn in_another_branch(run: &Run<'_>, Mention { text, .. }: &Mention) -> Option<Su
     let mut lines = run.project.tree.lines_with(run.project.files, text).into_iter();
     let (at, _) = lines.find(|(at, line)| run.trace.files.contains(&at.file) && declares(line))?;
     let note = at.note(format!("{text} is written here, but this run does not have it"));
-    Some(Suggestion {
-        note,
-        advice: "put the requisite under the same condition as its target".into(),
-        rewording: None,
-    })
+    Some(Suggestion::new(note, "put the requisite under the same condition as its target"))
 }

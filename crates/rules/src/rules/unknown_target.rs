@@ -5,21 +5,9 @@ use flushline_trace::states::GrainValue;
 use indexmap::IndexSet;
 
 use crate::states::reword;
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "unknown-target",
-    levels: &[Warning],
-    engines: &[EngineKind::Salt],
-    summary: "A Salt target asks for a grain value that nothing else knows, and that is almost one that is in use.",
-    explanation: "\
-A target with a misspelt role matches fewer minions than it should, and Salt has no reason to complain. The step is \
-green, and the minions that it was meant for are left out.
-
-Grains are often set outside the tree, so an unknown value alone says nothing. The rule asks for a near miss under the \
-same grain, which the roster has, the tree sets or another target uses: two edits away at most, or the same but for a \
-leading word. The alternatives of a regular expression are looked at one by one.",
-    failing: "\
+const FAILING: &str = "\
 The role is `kube-worker`, so the workers are stopped and never started again.
 args: renew.sls
 -- renew.sls --
@@ -35,27 +23,31 @@ start-nodes:
     - tgt: 'roles:(kube-master|worker)'
     - tgt_type: grain_pcre
     - arg: [kubelet]
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 Both targets use the same role.
-args: renew.sls
--- renew.sls --
-stop-workers:
-  salt.function:
-    - name: service.stop
-    - tgt: 'roles:kube-worker'
-    - tgt_type: grain
-    - arg: [kubelet]
-start-nodes:
-  salt.function:
-    - name: service.start
-    - tgt: 'roles:(kube-master|kube-worker)'
-    - tgt_type: grain_pcre
-    - arg: [kubelet]
-",
+-    - tgt: 'roles:(kube-master|worker)'
++    - tgt: 'roles:(kube-master|kube-worker)'
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "unknown-target",
+    levels: &[Warning],
+    engines: &[EngineKind::Salt],
+    summary: "A Salt target uses a grain value that appears nowhere else and looks like a typo of a known one.",
+    explanation: "\
+A target with a misspelt role matches fewer minions than it should, and Salt has no reason to complain. The step is \
+green, and the minions that it was meant for are left out.
+
+Grains are often set outside the tree, so an unknown value alone proves nothing. The rule needs a similar value of \
+the same grain in the roster, the tree or another target. That value must be at most two edits away, or differ only \
+in a leading word. The alternatives of a regular expression are looked at one by one.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
-Only digits differ, or the words are too short for two edits to be a slip.
+Only digits differ, or the words are too short for two edits to be a typo.
 args: top.sls
 -- top.sls --
 base:
@@ -122,19 +114,19 @@ fn suspect(asked: &GrainValue, known: &[&GrainValue]) -> Option<Candidate> {
     let support = |value: &str| {
         others().filter(|it| *it.value == *value).map(|it| &it.at).collect::<IndexSet<_>>().len()
     };
-    // Of two spellings that are each asked for once, the first is taken to be right.
+    // If two spellings are each used once, the first is assumed to be right.
     let is_better = |it: &GrainValue| {
         !it.is_asked
             || support(&it.value) > 1
             || it.at < *at
             || it.value.ends_with(&format!("-{value}"))
     };
-    // Both may stand in one target, and are then meant to differ.
+    // If one target has both spellings, they are meant to differ.
     let is_beside = |it: &GrainValue| {
         known.iter().any(|own| own.at == *at && own.is_asked && own.value == it.value)
     };
     let near = others()
-        .filter(|it| is_slip(&word, &it.value.to_lowercase()) && is_better(it) && !is_beside(it));
+        .filter(|it| is_typo(&word, &it.value.to_lowercase()) && is_better(it) && !is_beside(it));
     let meant = near.min_by_key(|it| (std::cmp::Reverse(support(&it.value)), &it.at))?;
     let usage = match (meant.is_asked, support(&meant.value)) {
         (false, _) => "a minion has".to_owned(),
@@ -144,14 +136,14 @@ fn suspect(asked: &GrainValue, known: &[&GrainValue]) -> Option<Candidate> {
     let (place, old, new) = (at.clone(), value.clone(), meant.value.clone());
     let candidate = Candidate::new(&RULE, Warning, value, owner, Guard::ALWAYS)
         .caused_by(format!("{at} {key} {value}"))
-        .message(format!("the minions with {key}:{new} are left out, as a target asks for {key}:{value}, which nothing else knows"))
+        .message(format!("the minions with {key}:{new} are left out, as a target asks for {key}:{value}, which appears nowhere else"))
         .because(at.note(format!("this target asks for {key}:{value}")))
-.pointing_to([meant.at.note(format!("{usage} {key}:{new}"))])
+        .pointing_to([meant.at.note(format!("{usage} {key}:{new}"))])
         .advice(format!("write {new}"));
     Some(candidate.fix(move |project| reword(project, &place, &old, &new)))
 }
 
-fn is_slip(one: &str, other: &str) -> bool {
+fn is_typo(one: &str, other: &str) -> bool {
     let letters = |word: &str| word.replace(char::is_numeric, "");
     let is_tail = |short: &str, long: &str| long.split_once('-').is_some_and(|it| it.1 == short);
     let allowed = (one.len().max(other.len()) / 3).min(2);

@@ -3,7 +3,26 @@ use flushline_trace::{EngineKind, FateKind, Outline, Placement, PlayHandler};
 use rustc_hash::FxHashSet;
 
 use crate::names::{is_near_miss, is_templated, is_wholly_templated, may_equal};
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
+
+const FAILING: &str = "\
+The task does not notify the handler that was written for it.
+args: site.yml -i web1,
+-- site.yml --
+- hosts: all
+  tasks:
+    - name: Configure cron
+      copy: {src: crontab, dest: /etc/crontab}
+  handlers:
+    - name: restart cron
+      service: {name: cron, state: restarted}
+";
+
+const FIXED: &str = fixed! {FAILING, "\
+The task notifies the handler.
+       copy: {src: crontab, dest: /etc/crontab}
++      notify: restart cron
+"};
 
 pub(crate) static RULE: Rule = Rule {
     name: "unused-handler",
@@ -16,31 +35,8 @@ should notify it has lost its `notify`, and a service is not restarted.
 
 Every file of the project counts, whether a playbook loads it or not, and a templated `notify` counts for each \
 name that it could give. A role that is published for others may have handlers that only they notify.",
-    failing: "\
-The task does not notify the handler that was written for it.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Configure cron
-      copy: {src: crontab, dest: /etc/crontab}
-  handlers:
-    - name: restart cron
-      service: {name: cron, state: restarted}
-",
-    fixed: "\
-It does.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Configure cron
-      copy: {src: crontab, dest: /etc/crontab}
-      notify: restart cron
-  handlers:
-    - name: restart cron
-      service: {name: cron, state: restarted}
-",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 A templated `notify` could name it, though with these values it does not.
@@ -94,12 +90,12 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
     if idle.is_empty() {
         return Vec::new();
     }
-    // A text that could be anything speaks only for the handlers that it is loaded with.
+    // A `notify` that is entirely a template counts only for handlers in the same run.
     let near = run.outlines();
     let far = notified(run.project.outlines()).filter(|text| !is_wholly_templated(text));
     let (patterns, plain): (FxHashSet<&str>, FxHashSet<&str>) =
         notified(&near).chain(far).partition(|it| is_templated(it));
-    // A misspelt notification is one fault, which another rule reports.
+    // `unknown-handler` already reports a misspelt notification.
     let unmatched = run.deliveries().filter(|it| it.fate.fate == FateKind::Unmatched);
     let misspelt: Vec<&str> = unmatched.map(|it| &*it.notification.name).collect();
     let is_named = |word: &str| {
@@ -122,7 +118,7 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
             listed.name.iter().map(String::as_str).chain(listed.topics.iter().map(|it| &**it));
         (!is_included && !is_miswired && !words.any(is_named)).then(|| {
             Candidate::new(&RULE, Hint, &handler.name, &handler.at, listed.present)
-                .message(format!("{} never runs, because nothing notifies it", handler.name))
+                .message(format!("'{}' never runs, because nothing notifies it", handler.name))
                 .pointing_to([handler
                     .at
                     .note("no `notify` in the project has its name or one of its topics")])

@@ -8,21 +8,9 @@ use flushline_trace::{EngineKind, GuardedEffect};
 
 use crate::edit::add_requisite;
 use crate::states::{describe, links_by, reachable};
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "unwatched-config",
-    levels: &[Warning, Hint],
-    engines: &[EngineKind::Salt],
-    summary: "A Salt state changes a service's file, and the service does not react.",
-    explanation: "\
-`service.running` does nothing to a service that already runs. Unless a `watch`, `listen` or `onchanges` leads from a \
-file to a restart or a reload, the run is green and the service keeps its old configuration.
-
-Most files need no restart, so the rule asks for evidence. It is a warning if the service reacts to a sibling: a file of \
-the same SLS, folder and ending. Folders that all programs share, such as `/etc`, do not count. It is a hint if the \
-sibling has another ending, if the file shares the service's ID or package, or if the service only requires it.",
-    failing: "\
+const FAILING: &str = "\
 The service watches one of its two files.
 args: app.sls --assume /etc/app/app.conf=ok
 -- app.sls --
@@ -36,27 +24,34 @@ app:
   service.running:
     - watch:
       - file: /etc/app/app.conf
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 It restarts after a change to either.
-args: app.sls --assume /etc/app/app.conf=ok
--- app.sls --
-/etc/app/app.conf:
-  file.managed:
-    - source: salt://app.conf
-/etc/app/limits.conf:
-  file.managed:
-    - watch_in:
-      - service: app
-    - source: salt://limits.conf
-app:
-  service.running:
-    - watch:
-      - file: /etc/app/app.conf
-",
+ /etc/app/limits.conf:
+   file.managed:
++    - watch_in:
++      - service: app
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "unwatched-config",
+    levels: &[Warning, Hint],
+    engines: &[EngineKind::Salt],
+    summary: "A Salt state changes a service's file, and the service does not react.",
+    explanation: "\
+`service.running` does nothing to a service that already runs. Unless a `watch`, `listen` or `onchanges` leads from a \
+file to a restart or a reload, the run is green and the service keeps its old configuration.
+
+Most files need no restart, so the rule asks for evidence. It is a warning if the service reacts to a sibling: a file \
+of the same SLS, folder and extension. Folders that all programs share, such as `/etc`, do not count. It is a hint if \
+the sibling has another extension, if the file shares the service's ID or package, or if the service only requires \
+it.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
-A glob takes in both files, and a directory is no configuration.
+A glob matches both files, and a directory is not configuration.
 args: app.sls
 -- app.sls --
 /etc/app/app.conf: file.managed
@@ -90,7 +85,7 @@ app:
     - watch: [{file: /etc/app.conf}]
 ",
         "\
-The second file and its watch hang on two spellings of what may be one setting.
+The second file and its watch depend on two spellings of what may be one setting.
 args: app.sls
 -- app.sls --
 /etc/app/app.conf: file.managed
@@ -119,15 +114,15 @@ sshd:
     check,
 };
 
-/// Each file in these belongs to another program.
+/// Many unrelated programs keep files in these folders.
 const COMMON_FOLDERS: &str = "/ /etc /etc/default /etc/sysconfig /etc/init /etc/init.d /etc/conf.d \
     /etc/systemd/system /lib/systemd/system /usr/lib/systemd/system /etc/ssl /etc/ssl/certs \
     /etc/ssl/private /etc/pki /usr/local/etc /usr/bin /usr/sbin /usr/local/bin /usr/local/sbin /opt \
     /root /srv /tmp /var/tmp /var/log";
-/// A client reads these, from the folder of its server.
+/// Client configuration files that are in the same folder as the server's.
 const FILES_OF_CLIENTS: [&str; 4] = ["ssh_config", "ssh_known_hosts", "ldap.conf", "client.cnf"];
 
-/// One graph, with its links by each end.
+/// A graph, with its links indexed by holder and by target.
 struct IndexedGraph<'a> {
     graph: &'a StateGraph,
     held: Vec<Vec<&'a Link>>,
@@ -150,24 +145,23 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
         let (followed, unfollowed): (Vec<_>, Vec<_>) =
             files.partition(|it| chart.followers(it.0).next().is_some());
         for (index, file) in unfollowed {
-            let is_spared = FILES_OF_CLIENTS.contains(&path::file_name(file))
-                || followed.iter().any(|it| it.1 == file);
-            if !is_spared {
-                let candidate = chart
-                    .beside_a_sibling(run, index, file, &followed)
-                    .or_else(|| chart.near_a_service(run, index, file));
-                found.extend(
-                    candidate.filter(|_| {
-                        !is_a_target_in_another_branch(run, graph, &graph.states[index])
-                    }),
-                );
+            if FILES_OF_CLIENTS.contains(&path::file_name(file))
+                || followed.iter().any(|it| it.1 == file)
+            {
+                continue;
             }
+            let candidate = chart
+                .beside_a_sibling(run, index, file, &followed)
+                .or_else(|| chart.near_a_service(run, index, file));
+            let state = &graph.states[index];
+            found.extend(candidate.filter(|_| !is_a_target_in_another_branch(run, graph, state)));
         }
     }
     found
 }
 
-/// Two conditions on unknowns may be one and the same, so such a branch may always go with the file.
+/// Whether a requisite in an unrendered template branch names this state. Two undecided conditions
+/// may be equivalent, so that branch may be rendered whenever the state is.
 fn is_a_target_in_another_branch(run: &Run<'_>, graph: &StateGraph, state: &StateNode) -> bool {
     [&state.id, &state.name].into_iter().any(|text| {
         let lines = run.project.tree.lines_with(run.project.files, text);
@@ -194,7 +188,7 @@ fn restarted(host_effects: &[GuardedEffect]) -> Option<&str> {
 }
 
 impl<'a> IndexedGraph<'a> {
-    /// The links by which a change of this state sets another off.
+    /// The links through which a change of this state triggers another state.
     fn followers(&self, state: usize) -> impl Iterator<Item = &'a Link> {
         let can_follow = |link: &&Link| {
             link.requisite.is_onchanges() || self.graph.states[link.holder].can_react != Some(false)
@@ -237,7 +231,7 @@ impl<'a> IndexedGraph<'a> {
         let candidate =
             self.candidate(run, if is_sure { Warning } else { Hint }, index, service, unit);
         let candidate = candidate.because(states[sibling].at.note(format!(
-            "{} lies in the same folder, and {unit} reacts to it",
+            "{} is in the same folder, and {unit} reacts to it",
             states[sibling].name
         )));
         let keyword = if link.requisite == Requisite::Listen { "listen_in" } else { "watch_in" };
@@ -256,12 +250,9 @@ impl<'a> IndexedGraph<'a> {
             self.held[of].iter().map(|it| it.target).filter(|it| &*states[*it].module == "pkg")
         };
         states.iter().enumerate().find_map(|(place, service)| {
-            let unit = service
-                .host_effects
-                .iter()
-                .find(|it| it.kind == Starts && &*service.module == "service")?
-                .target
-                .as_deref()?;
+            let mut effects = service.host_effects.iter();
+            let start = effects.find(|it| it.kind == Starts && &*service.module == "service")?;
+            let unit = start.target.as_deref()?;
             let shares_package = || {
                 configures(file, unit)
                     && packages(index).any(|it| {
@@ -296,7 +287,7 @@ impl<'a> IndexedGraph<'a> {
         let state = &self.graph.states[index];
         Candidate::new(&RULE, level, &state.id, &state.at, run.together([state, service]))
             .message(format!(
-                "{unit} keeps running without a change to {}, as nothing reacts to {}",
+                "{unit} does not pick up a change to {}, because nothing reacts to {}",
                 state.name, state.id
             ))
             .advice(format!("let {} watch it, or listen to it", service.id))

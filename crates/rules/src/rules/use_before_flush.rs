@@ -7,25 +7,9 @@ use flushline_trace::units::UnitState;
 use crate::edit::flush_before;
 use crate::effects::{RENEWS, targets};
 use crate::run::{Delivery, EventRef};
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "use-before-flush",
-    levels: &[Warning],
-    engines: &[EngineKind::Ansible],
-    summary: "A task relies on what a pending handler has yet to do.",
-    explanation: "\
-`state: started` does nothing to a service that already runs. So on an upgrade, a health check that follows it \
-asks the old process, and passes whatever the new binary or configuration is like. The restart comes later, with \
-nobody watching. On a fresh host the same tasks work, which is why this survives testing.
-
-A check is a `wait_for` or `uri` aimed at the host, or a read-only command that is retried, after the role has \
-started the service.
-
-In the same way, a package is looked for in an old cache if the refresh for its new repository is still pending.
-
-Flush the handlers before the task that relies on them.",
-    failing: "\
+const FAILING: &str = "\
 The check passes against the process that was running before.
 args: site.yml -i web1,
 -- site.yml --
@@ -44,29 +28,33 @@ args: site.yml -i web1,
   handlers:
     - name: restart crio
       service: {name: crio, state: restarted}
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 The restart comes first.
-args: site.yml -i web1,
--- site.yml --
-- hosts: all
-  tasks:
-    - name: Install the binary
-      copy: {src: crio, dest: /usr/bin/crio}
-      notify: restart crio
-    - name: Make sure that it runs
-      service: {name: crio, state: started}
-    - name: Run pending handlers
-      meta: flush_handlers
-    - name: Verify it
-      command: crio status
-      register: status
-      until: status is succeeded
-      changed_when: false
-  handlers:
-    - name: restart crio
-      service: {name: crio, state: restarted}
-",
+       service: {name: crio, state: started}
++    - name: Run pending handlers
++      meta: flush_handlers
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "use-before-flush",
+    levels: &[Warning],
+    engines: &[EngineKind::Ansible],
+    summary: "A task depends on a handler that is still pending.",
+    explanation: "\
+`state: started` does nothing to a service that already runs. So on an upgrade, a health check that follows it tests \
+the old process, and passes even if the new binary or configuration is broken. The restart comes later, and nothing \
+checks it. On a fresh host the same tasks work, which is why this survives testing.
+
+A check is a `wait_for` or `uri` aimed at the host, or a read-only command that is retried, after the role has \
+started the service.
+
+In the same way, a package is looked for in an old cache if the refresh for its new repository is still pending.
+
+Flush the handlers before the task that relies on them.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The service is only started and enabled.
@@ -142,18 +130,18 @@ fn stale_probes<'a>(run: &Run<'a>, probe: EventRef<'a>) -> Vec<Candidate> {
             let when = run.logic.and(stale.when, run.logic.any(pending.iter().map(|it| it.when)));
             let restarts =
                 |it: &&Delivery<'_>| it.result.is_some_and(|it| it.doing(RENEWS).next().is_some());
-            let harm = format!("checks {unit}, which still runs as it was");
+            let harm = format!("checks {unit}, which is still the old process");
             let candidate = pending
                 .iter()
                 .find(restarts)
                 .or(pending.first())
                 .and_then(|it| describe(run, it, probe, when, &harm));
             found.extend(candidate.map(|it| {
-                // The first check of a role stands for those that follow it.
+                // Report only one check for each role and unit.
                 let it = it
                     .caused_by(format!("{} {unit}", probe.role.as_ref().unwrap_or(&probe.at.file)));
                 it.message(format!(
-                    "{} checks the old {unit}, because its restart is still pending",
+                    "'{}' checks the old {unit}, because its restart is still pending",
                     probe.name
                 ))
             }));
@@ -162,7 +150,7 @@ fn stale_probes<'a>(run: &Run<'a>, probe: EventRef<'a>) -> Vec<Candidate> {
     found
 }
 
-/// The first installation in the role that has added the repository.
+/// A candidate for the first package installation after `adder`, in the same role.
 fn stale_install<'a>(run: &Run<'a>, adder: EventRef<'a>) -> Option<Candidate> {
     let mut is_stale = run.when_doing(adder, AddsRepository);
     let refreshes = |it: &EventRef<'_>| {
@@ -170,7 +158,7 @@ fn stale_install<'a>(run: &Run<'a>, adder: EventRef<'a>) -> Option<Candidate> {
     };
     let notification = run.sent_by(adder).find(refreshes).filter(|_| !is_stale.is_never())?;
     for step in std::iter::once(adder).chain(run.after(adder)) {
-        // A refresh that the author has made conditional is taken to come when it is needed.
+        // Trust the condition of a refresh to be true whenever the refresh is needed.
         if !run.when_doing(step, RefreshesCache).is_never() {
             is_stale = run.logic.without(is_stale, step.step.reached);
         }
@@ -179,15 +167,11 @@ fn stale_install<'a>(run: &Run<'a>, adder: EventRef<'a>) -> Option<Candidate> {
             let pending = run
                 .pending_at(notification, step)
                 .find(|it| run.logic.compatible(it.when, when))?;
-            let candidate = describe(
-                run,
-                &pending,
-                step,
-                run.logic.and(when, pending.when),
-                "looks for its packages in the old cache",
-            )?;
+            let when = run.logic.and(when, pending.when);
+            let harm = "looks for its packages in the old cache";
+            let candidate = describe(run, &pending, step, when, harm)?;
             return Some(candidate.message(format!(
-                "{} installs before the cache is refreshed for the new repository",
+                "'{}' installs before the cache is refreshed for the new repository",
                 step.name
             )));
         }
@@ -195,7 +179,7 @@ fn stale_install<'a>(run: &Run<'a>, adder: EventRef<'a>) -> Option<Candidate> {
     None
 }
 
-/// Whether a reboot is pending at `user`, which a flush there would bring forward.
+/// Whether a reboot is pending at `user`. A flush there would make it happen earlier.
 fn has_pending_reboot<'a>(run: &Run<'a>, user: EventRef<'a>) -> bool {
     run.before(user).any(|sent| {
         sent.step.handler_effects.iter().any(|(_, effect)| effect.kind == Reboots)
@@ -214,10 +198,10 @@ fn describe<'a>(
     let candidate = Candidate::new(&RULE, Warning, &pending.subject().0, &at, when)
         .settled_in_play_of(user.id)
         .because(pending.sending())
-        .because(at.note(format!("{} {harm}", user.name)))
+        .because(at.note(format!("'{}' {harm}", user.name)))
         .pointing_to([match flush.module {
-            Some(_) => flush.at.note(format!("{} runs only at this later flush", result.name)),
-            None => result.at.note(format!("{} runs only at the {}", result.name, flush.name)),
+            Some(_) => flush.at.note(format!("'{}' runs only at this later flush", result.name)),
+            None => result.at.note(format!("'{}' runs only at the {}", result.name, flush.name)),
         }])
         .advice("flush the handlers before this task");
     let reboot = has_pending_reboot(run, user)

@@ -9,25 +9,10 @@ use crate::contracts::language::{self, Contract};
 use crate::contracts::matching::{Match, Matcher};
 use crate::contracts::order::{Side, partnered};
 use crate::settings::SettingsReader;
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "wait-before-network",
-    levels: &[Hint],
-    engines: &[EngineKind::Ansible],
-    summary: "A step waits for a Kubernetes workload while no pod network is in place.",
-    explanation: "\
-Until a network plugin is installed, nodes are not ready and ordinary pods get no address. `helm --wait`, `kubectl \
-wait` and `kubectl rollout status` then run into their timeout, and an atomic release is rolled back.
-
-The rule looks at runs that install a pod network on some path. It knows one by the name of a well-known plugin, such \
-as Calico, Cilium or Flannel, in a role, in the name of a task that runs a command or applies something, in a path that \
-is copied to, or in a release. A wait that is part of the network's own installation is left alone.
-
-It is a hint, because the cluster may have its network from elsewhere, and a pod on the host's network needs none. \
-The rule is a built-in contract. To be exact about your own project, write one in `flushline.yml`.",
-    failing: "\
-With any other network than Flannel, the users bring their own afterwards, but the release waits all the same.
+const FAILING: &str = "\
+Any network other than Flannel is installed later, but the Helm release still waits.
 args: site.yml -i node1,
 -- site.yml --
 - hosts: all
@@ -40,25 +25,34 @@ pod_network: flannel
   when: pod_network == 'flannel'
 - name: Install the dashboard
   command: helm upgrade --install dashboard charts/dashboard --wait
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 The wait is left out where there is no network yet.
-args: site.yml -i node1,
--- site.yml --
-- hosts: all
-  roles: [cluster]
--- roles/cluster/defaults/main.yml --
-pod_network: flannel
--- roles/cluster/tasks/main.yml --
-- name: Install Flannel
-  command: kubectl apply -f /etc/kubernetes/network.yml
-  when: pod_network == 'flannel'
-- name: Install the dashboard
-  command: helm upgrade --install dashboard charts/dashboard
-- name: Wait for the dashboard
-  command: kubectl rollout status deployment/dashboard
-  when: pod_network == 'flannel'
-",
+-  command: helm upgrade --install dashboard charts/dashboard --wait
++  command: helm upgrade --install dashboard charts/dashboard
++- name: Wait for the dashboard
++  command: kubectl rollout status deployment/dashboard
++  when: pod_network == 'flannel'
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "wait-before-network",
+    levels: &[Hint],
+    engines: &[EngineKind::Ansible],
+    summary: "A step waits for a Kubernetes workload while no pod network is in place.",
+    explanation: "\
+Until a network plugin is installed, nodes are not ready and ordinary pods get no address. `helm --wait`, `kubectl \
+wait` and `kubectl rollout status` then run into their timeout, and an atomic release is rolled back.
+
+The rule looks at runs that install a pod network on some path. It recognizes one by the name of a well-known plugin, \
+such as Calico, Cilium or Flannel, in a role, in the name of a task that runs a command or applies something, in a \
+path that is copied to, or in a release. A wait that is part of the network's own installation is left alone.
+
+It is a hint, because the cluster may have its network from elsewhere, and a pod on the host's network needs none. \
+The rule is a built-in contract. To be exact about your own project, write one in `flushline.yml`.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 The run installs no network, so the cluster has one already.
@@ -120,7 +114,7 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
     if waits.is_empty() {
         return Vec::new();
     }
-    // Nearly every run has some unknown path, which must not pass for a network.
+    // Nearly every run has an unknown path, which must not count as a network plugin.
     let network = matcher.find(needs, Fit::Certain);
     let met = partnered(run, &waits, &network, (Side::Before, *scope));
     let suspect = |(wait, met): (&Match, _)| {
@@ -135,12 +129,12 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
         let candidate = Candidate::new(&RULE, Hint, &event_ref.name, &event_ref.at, when)
             .worded_by_replay()
             .message(format!(
-                "{} waits for {workload} before any pod network is in place: \"{why}\"",
+                "'{}' waits for {workload} before any pod network is in place: \"{why}\"",
                 event_ref.name
             ))
             .pointing_to([installer
                 .at
-                .note(format!("{} belongs to a pod network, but {fate}", installer.name))])
+                .note(format!("'{}' belongs to a pod network, but {fate}", installer.name))])
             .advice("install the network first, or do not wait where the run installs none");
         Some(candidate)
     };

@@ -1,27 +1,11 @@
 use flushline_trace::EngineKind;
 use flushline_trace::Severity::{Hint, Warning};
-use flushline_trace::states::{Link, Requisite, StateGraph, StateNode};
+use flushline_trace::states::{Link, Mention, Requisite, StateGraph, StateNode};
 
 use crate::states::{describe, links_by, reword, title};
-use crate::{Candidate, Rule, Run};
+use crate::{Candidate, Rule, Run, fixed};
 
-pub(crate) static RULE: Rule = Rule {
-    name: "watch-without-reaction",
-    levels: &[Warning, Hint],
-    engines: &[EngineKind::Salt],
-    summary: "A Salt state watches another, but does the same whether that changes or not.",
-    explanation: "\
-`watch` calls the `mod_watch` of the watcher's module. Few modules have one: `service`, `cmd`, `module`, `mount`, `pkg` \
-and some more. On any other, `watch` is only `require`, and `listen` ends the run with a failure. A module in the tree's \
-`_states` counts as having one if its text mentions it. That of `service` works only for `service.running` and \
-`service.dead`, and fails any other state, such as `service.enabled`.
-
-`cmd.run` has the opposite fault. It runs every time, and the `watch` gates nothing. `onchanges` is what runs a state \
-only after a change.
-
-It is a warning for `listen`, for a watch on a `file` state, for `service` and for `cmd.run`. For other targets it is a \
-hint, as the order may be all that was meant.",
-    failing: "\
+const FAILING: &str = "\
 The index is rebuilt in every run, whether the aliases have changed or not.
 args: mail.sls --assume /etc/aliases=ok
 -- mail.sls --
@@ -30,17 +14,32 @@ newaliases:
   cmd.run:
     - watch:
       - file: /etc/aliases
-",
-    fixed: "\
+";
+
+const FIXED: &str = fixed! {FAILING, "\
 It is rebuilt only after a change.
-args: mail.sls --assume /etc/aliases=ok
--- mail.sls --
-/etc/aliases: file.managed
-newaliases:
-  cmd.run:
-    - onchanges:
-      - file: /etc/aliases
-",
+-    - watch:
++    - onchanges:
+"};
+
+pub(crate) static RULE: Rule = Rule {
+    name: "watch-without-reaction",
+    levels: &[Warning, Hint],
+    engines: &[EngineKind::Salt],
+    summary: "A Salt state watches another, but does the same whether that changes or not.",
+    explanation: "\
+`watch` calls the `mod_watch` of the watcher's module. Few modules have one: `service`, `cmd`, `module`, `mount`, \
+`pkg` and some more. On any other, `watch` is only `require`, and `listen` ends the run with a failure. A module in \
+the tree's `_states` counts as having one if its text mentions it. The `mod_watch` of `service` works only for \
+`service.running` and `service.dead`, and fails any other state, such as `service.enabled`.
+
+`cmd.run` has the opposite fault. It runs every time, and the `watch` does not prevent that. `onchanges` is what runs \
+a state only after a change.
+
+It is a warning for `listen`, for a watch on a `file` state, for `service` and for `cmd.run`. For other targets it is \
+a hint, as the order may be all that was meant.",
+    failing: FAILING,
+    fixed: FIXED,
     near_misses: &[
         "\
 `cmd.wait` does nothing but react, and the other command has a check of its own.
@@ -109,11 +108,11 @@ fn inert(
     let watches = links.iter().filter(|it| {
         it.requisite == Requisite::Listen || (it.requisite.is_watch() && !is_covered(it))
     });
-    let gravity = |link: &Link| {
+    let rank = |link: &Link| {
         (link.requisite == Requisite::Listen, &*graph.states[link.target].module == "file")
     };
-    let link = watches.rev().max_by_key(|link| gravity(link))?;
-    let (target, (listens, is_on_a_file)) = (&graph.states[link.target], gravity(link));
+    let link = watches.rev().max_by_key(|link| rank(link))?;
+    let (target, (listens, is_on_a_file)) = (&graph.states[link.target], rank(link));
     let (severity, module) = (if listens || is_on_a_file { Warning } else { Hint }, &state.module);
     let consequence = if listens { "fails at the end of the run" } else { "does not react" };
     let candidate = Candidate::new(&RULE, severity, &state.id, &state.at, run.together([state, target]))
@@ -162,11 +161,7 @@ fn ungated(
             .because(describe(graph, link))
             .advice("use `onchanges` to run it only after a change");
     Some(candidate.fix(move |project| {
-        reword(
-            project,
-            &mention.keyword_at,
-            &mention.keyword,
-            &mention.keyword.replace("watch", "onchanges"),
-        )
+        let Mention { keyword, keyword_at, .. } = &mention;
+        reword(project, keyword_at, keyword, &keyword.replace("watch", "onchanges"))
     }))
 }

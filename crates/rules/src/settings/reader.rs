@@ -1,4 +1,4 @@
-//! The lines of a settings file, for what its tree of values no longer shows.
+//! Reads the nodes of a settings file. It keeps the source lines, which show what parsing loses.
 
 use flushline_source::yaml::{Kind, Node};
 use flushline_source::{Location, Note};
@@ -46,9 +46,9 @@ impl<'a> SettingsReader<'a> {
             let found = node.describe();
             self.mistake(node, format!("{name} must be a mapping such as `{example}`, not {found}"))
         })?;
-        // The tree keeps only the last of two equal keys, which would drop settings unseen.
+        // The parser keeps only the last of two equal keys, which would silently drop settings.
         for (key, _) in entries {
-            // The dash of a list's item stands where its other keys are indented.
+            // The dash of a list item takes the place of the indentation that its other keys have.
             let head = |number| Some(self.line(number).split_once(':')?.0.replacen("- ", "  ", 1));
             let own = head(key.line).filter(|head| head.trim() == word(key));
             if let Some(first) = (node.line..key.line).find(|it| own.is_some() && head(*it) == own)
@@ -60,7 +60,7 @@ impl<'a> SettingsReader<'a> {
         Ok(entries)
     }
 
-    /// A value's own spelling, as YAML reads 2.20 as the number 2.2.
+    /// A value as it was typed, because YAML reads 2.20 as the number 2.2.
     pub fn as_typed(&self, key: &Node, value: &Node) -> String {
         let Kind::Float(number) = value.kind else { return word(value).trim().to_owned() };
         let line = self.line(value.line);

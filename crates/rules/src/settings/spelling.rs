@@ -4,8 +4,8 @@ use strum::VariantArray;
 
 /// A longer list of choices would bury the message.
 const MAX_LISTED: usize = 5;
-/// Below this likeness, from 0 to 1, a word is not a slip for a choice.
-const LIKENESS_OF_A_SLIP: f64 = 0.75;
+/// A word is treated as a typo of a choice from this similarity, on a scale from 0 to 1.
+const MIN_TYPO_SIMILARITY: f64 = 0.75;
 
 /// Each variant of an enum, with the word that a settings file has for it.
 pub fn choices<T: Copy + VariantArray + Into<&'static str>>() -> Vec<(&'static str, T)> {
@@ -24,11 +24,11 @@ pub fn choose<T: Copy>(noun: &str, typed: &str, choices: &[(&str, T)]) -> Result
     let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
     let nearest = names.iter().map(|it| (likeness(it), it)).max_by(|a, b| a.0.total_cmp(&b.0));
     let help = match nearest {
-        Some((likeness, name)) if likeness >= LIKENESS_OF_A_SLIP => {
+        Some((likeness, name)) if likeness >= MIN_TYPO_SIMILARITY => {
             format!("did you mean '{name}'?")
         }
-        Some((_, name)) if names.len() > MAX_LISTED => format!("the nearest is '{name}'"),
+        Some((_, name)) if names.len() > MAX_LISTED => format!("the closest match is '{name}'"),
         _ => format!("write one of {}", names.join(", ")),
     };
-    Err(format!("there is no {noun} '{typed}'; {help}"))
+    Err(format!("unknown {noun} '{typed}'; {help}"))
 }

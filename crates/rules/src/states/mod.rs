@@ -1,4 +1,4 @@
-//! What the rules about Salt's states share: walks through the graph of requisites.
+//! Queries on the graph of requisites, for the rules about Salt states.
 
 mod tree;
 
@@ -47,7 +47,7 @@ pub(crate) fn state_of(graph: &StateGraph, event: EventId) -> Option<usize> {
     graph.states.iter().position(|state| state.event == Some(event))
 }
 
-/// "web (service.running)".
+/// For example, "web (service.running)".
 pub(crate) fn title(state: &StateNode) -> String {
     format!("{} ({}.{})", state.id, state.module, state.function)
 }
@@ -62,7 +62,7 @@ pub(crate) fn is_part_of_a_word(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '-')
 }
 
-/// Where `word` stands in a line, as a whole.
+/// The offsets at which `word` occurs in a line as a whole word.
 pub(crate) fn places_of<'t>(word: &'t str, line: &'t str) -> impl Iterator<Item = usize> + 't {
     line.match_indices(word).map(|it| it.0).filter(move |start| {
         !line[..*start].ends_with(is_part_of_a_word)
@@ -70,7 +70,7 @@ pub(crate) fn places_of<'t>(word: &'t str, line: &'t str) -> impl Iterator<Item 
     })
 }
 
-/// Replaces a word that stands exactly once on a line. That is a guess at what was meant, so it is only shown.
+/// Replaces a word that occurs exactly once on a line. The fix is a guess, so it needs review.
 pub(crate) fn reword(project: &Project<'_>, at: &Location, old: &str, new: &str) -> Option<Fix> {
     let text = project.files.read(&at.file).ok()?;
     let line =

@@ -1,4 +1,4 @@
-//! A state tree as a whole, for what no single run can tell.
+//! Information about a whole Salt state tree that a single run does not provide.
 
 use std::sync::Arc;
 
@@ -15,8 +15,8 @@ pub struct StateTree {
     sources: Vec<String>,
     pub(crate) states: IndexSet<StateDefinition>,
     pub(crate) grains: Vec<GrainValue>,
-    companies: Vec<FileGroup>,
-    /// The files that an `include` with a computed name may bring.
+    groups: Vec<FileGroup>,
+    /// Patterns for the files that an `include` with a computed name may load.
     computed_includes: Vec<String>,
 }
 
@@ -44,7 +44,7 @@ impl StateTree {
         Self { sources, computed_includes, ..Self::default() }
     }
 
-    /// Whether an `include` may bring this file for some pillar that is not known.
+    /// Whether an `include` may load this file for some unknown pillar data.
     pub(crate) fn may_be_included(&self, file: &str) -> bool {
         let stem = file.trim_end_matches(".sls").trim_end_matches("/init");
         self.computed_includes.iter().any(|pattern| may_equal(pattern, stem))
@@ -60,34 +60,31 @@ impl StateTree {
                 sls: it.sls.clone(),
                 at: it.at.clone(),
             }));
-            self.companies.push(FileGroup {
+            let unresolved = graph.unresolved_targets.iter();
+            self.groups.push(FileGroup {
                 entry: run.trace.entry.clone(),
                 files: graph.files.iter().cloned().collect(),
-                unresolved_targets: graph
-                    .unresolved_targets
-                    .iter()
-                    .map(|it| it.mention.at.clone())
-                    .collect(),
+                unresolved_targets: unresolved.map(|it| it.mention.at.clone()).collect(),
             });
         }
     }
 
-    fn companies_of(&self, file: &str) -> impl Iterator<Item = &FileGroup> {
-        self.companies.iter().filter(move |it| *it.entry != *file && it.files.contains(file))
+    fn groups_with(&self, file: &str) -> impl Iterator<Item = &FileGroup> {
+        self.groups.iter().filter(move |it| *it.entry != *file && it.files.contains(file))
     }
 
-    /// Whether another entry brings this file.
-    pub fn is_brought(&self, file: &str) -> bool {
-        self.companies_of(file).next().is_some()
+    /// Whether the run of another entry loads this file.
+    pub fn is_included(&self, file: &str) -> bool {
+        self.groups_with(file).next().is_some()
     }
 
-    /// Whether others bring the file, and the target on this line is found whenever they do.
-    pub(crate) fn is_met_in_company(&self, file: &str, target: &Location) -> bool {
-        self.is_brought(file)
-            && self.companies_of(file).all(|it| !it.unresolved_targets.contains(target))
+    /// Whether other entries load the file, and all of them resolve the target on this line.
+    pub(crate) fn is_resolved_when_included(&self, file: &str, target: &Location) -> bool {
+        self.is_included(file)
+            && self.groups_with(file).all(|it| !it.unresolved_targets.contains(target))
     }
 
-    /// The lines of the tree that hold `word` and are no comments.
+    /// The lines of the tree that contain `word`, except comments.
     pub(crate) fn lines_with(&self, files: &dyn Files, word: &str) -> Vec<(Location, String)> {
         let mut found = Vec::new();
         for (file, text) in self.sources.iter().filter_map(|it| Some((it, files.read(it).ok()?))) {

@@ -1,6 +1,6 @@
-//! Holds what a first run left undone against what a second does.
+//! Compares what a first run left undone with what a second run does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use flushline_trace::units::{DoubtKind, Leftover, Remedy, ServiceVerdict};
 use flushline_trace::{
@@ -12,7 +12,7 @@ use flushline_view::count;
 struct MissedRestart<'a> {
     kind: DebtKind,
     name: &'a str,
-    /// The handler's place. A unit has none, and neither has a name that no handler answers to.
+    /// The handler's location. It is `None` for a unit, and for a name that matches no handler.
     at: Option<&'a Location>,
     since: &'a Event,
     is_certain: bool,
@@ -28,11 +28,10 @@ pub(super) fn of(first: &Trace, second: &Trace) -> Vec<Debt> {
     owed.extend(stale_units(first));
     for owed in &owed {
         let host = host_of(owed.since);
+        let events = by_host.get(host).map_or(&[][..], Vec::as_slice);
         let (state, text) = match owed.kind {
-            DebtKind::Handler => {
-                settle_handler(owed, by_host.get(host).map_or(&[], |it| it), second)
-            }
-            DebtKind::Service => settle_unit(owed, by_host.get(host).map_or(&[], |it| it), second),
+            DebtKind::Handler => settle_handler(owed, events, second),
+            DebtKind::Service => settle_unit(owed, events, second),
         };
         let (name, since) = (owed.name.to_owned(), owed.since.at.clone());
         let debt = Debt { kind: owed.kind, name, hosts: Vec::new(), state, text, since };
@@ -46,7 +45,7 @@ pub(super) fn of(first: &Trace, second: &Trace) -> Vec<Debt> {
     debts
 }
 
-/// What the second run starts with.
+/// The stale units and missed handlers that the second run starts with.
 pub(super) fn leftovers(first: &Trace) -> Vec<Leftover> {
     let stale = first.stale.iter().zip(stale_units(first));
     let stale = stale.map(|(it, owed)| (&*it.host, owed.name, Some(it.needs), !owed.is_certain));
@@ -78,13 +77,8 @@ pub(super) fn leftovers(first: &Trace) -> Vec<Leftover> {
 pub(super) fn verdict(debts: &[Debt], services: ServiceVerdict) -> String {
     let tally = |state| {
         let of_kind = |(kind, noun, predicate)| {
-            let mut names: Vec<_> = debts
-                .iter()
-                .filter(|it| it.state == state && it.kind == kind)
-                .map(|it| &it.name)
-                .collect();
-            names.sort();
-            names.dedup();
+            let matching = debts.iter().filter(|it| it.state == state && it.kind == kind);
+            let names: BTreeSet<_> = matching.map(|it| &it.name).collect();
             (!names.is_empty()).then(|| format!("{} {predicate}", count(names.len(), noun)))
         };
         let kinds =
@@ -98,8 +92,8 @@ pub(super) fn verdict(debts: &[Debt], services: ServiceVerdict) -> String {
         None | Some(DebtState::Paid) if !services.is_all_clear() => {
             "It is not known whether any service is stale after the second run.".into()
         }
-        None => "The first run left nothing for a second to make up for.".into(),
-        Some(DebtState::Paid) => "The second run makes up for all that the first missed.".into(),
+        None => "The first run left nothing undone.".into(),
+        Some(DebtState::Paid) => "The second run does everything that the first run missed.".into(),
         Some(DebtState::Undecided) => {
             format!("Running it again may still leave {}.", tally(DebtState::Undecided))
         }
@@ -121,7 +115,7 @@ fn handler_at<'a>(fate: &Fate, trace: &'a Trace) -> Option<&'a Location> {
     trace.handlers.get(fate.handler?.0).map(|handler| &handler.at)
 }
 
-/// The notifications that no later run of their handler has made up for.
+/// The notified handlers that did not run, not even after a later notification.
 fn unrun_handlers(trace: &Trace) -> Vec<MissedRestart<'_>> {
     let mut owed = BTreeMap::<(&str, &str, Option<&Location>), MissedRestart<'_>>::new();
     for event in trace.events.iter().filter(|event| event.kind == EventKind::Notify) {
@@ -133,7 +127,7 @@ fn unrun_handlers(trace: &Trace) -> Vec<MissedRestart<'_>> {
             let is_certain =
                 event.guard.is_none() && fate.guard.is_none() && fate.fate != FateKind::Pending;
             let result = fate.event.and_then(|id| trace.events.get(id.0));
-            // A handler's own condition is usually meant.
+            // A skip by the handler's own condition is usually intended.
             let is_meant = fate.fate == FateKind::Skipped
                 && result
                     .and_then(|it| it.skipped_by.as_ref())
@@ -191,7 +185,10 @@ fn settle_handler(
         (_, Some(FateKind::Failed)) => "it fails again".into(),
         (_, Some(FateKind::Unmatched)) => "no handler has that name".into(),
         (_, Some(FateKind::Pending)) => {
-            return (DebtState::Undecided, "is due when the simulation stops at a limit.".into());
+            return (
+                DebtState::Undecided,
+                "is still pending when the simulation stops at a limit.".into(),
+            );
         }
         (_, Some(_)) => "it is notified and lost again".into(),
         (_, None) => format!("{}, so nothing notifies it", this_time(owed.since, events)),
@@ -216,17 +213,13 @@ fn this_time(since: &Event, events: &[&Event]) -> String {
     format!("'{}' {what}", since.name)
 }
 
-/// The second run has started with the unit stale, so its trace tells what has become of that.
+/// The second run starts with the unit stale, so its trace shows whether that changes.
 fn settle_unit(owed: &MissedRestart<'_>, events: &[&Event], second: &Trace) -> (DebtState, String) {
     let is_owed = |host: &str, unit: &str| host == host_of(owed.since) && unit == owed.name;
     let stale = second.stale.iter().find(|it| is_owed(&it.host, &it.unit));
     let is_in_doubt = second.services.doubts.iter().any(|it| {
-        it.kind == DoubtKind::Limit
-            || it
-                .host
-                .as_ref()
-                .zip(it.name.as_ref())
-                .is_some_and(|(host, unit)| is_owed(host, unit))
+        let place = it.host.as_ref().zip(it.name.as_ref());
+        it.kind == DoubtKind::Limit || place.is_some_and(|(host, unit)| is_owed(host, unit))
     });
     let renews = |event: &&&Event| {
         event.effects.iter().any(|it| {

@@ -1,4 +1,4 @@
-//! What [`again`](crate::again()) answers: a second run, and what it leaves undone.
+//! The result of [`again`](crate::again()): a second run, and what it leaves undone.
 
 mod debts;
 mod state;
@@ -17,8 +17,8 @@ use state::{FirstRun, SecondRun};
 pub struct Retry {
     /// The scenario of the second run. It replays on its own, and takes what-ifs.
     pub scenario: Scenario,
-    /// What [`trace`](flushline_check::trace) gives for it. Its `stale`, `services` and `files` are those
-    /// of both runs.
+    /// The [`trace`](flushline_check::trace) of that scenario. Its `stale`, `services` and `files`
+    /// cover both runs.
     pub trace: Trace,
     /// The handlers that the first run left unrun and the services that it left stale, with what
     /// the second does about each. The worst come last.

@@ -1,4 +1,4 @@
-//! Remembers how each step of a first run went, and tells a second run what follows from that.
+//! Records each step's result in a first run, and derives the results of a second run from that.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -14,7 +14,7 @@ pub(super) struct FirstRun<'a> {
     /// The names that hold the output of modules, which a second run may find different.
     registered: BTreeSet<String>,
     /// The commands that were assumed to change, and so will again.
-    restless: Vec<Assumption>,
+    forced_changes: Vec<Assumption>,
 }
 
 type Turn = (String, String, u32);
@@ -22,7 +22,7 @@ type Turn = (String, String, u32);
 struct Past<'a> {
     status: Option<Status>,
     sight: Option<&'a Sight>,
-    /// The simulation alone would have had it run.
+    /// Whether the step would have run without any recorded results.
     was_foreseen: bool,
 }
 
@@ -32,11 +32,11 @@ fn turn(context: &StepContext<'_>) -> Turn {
 
 impl<'a> FirstRun<'a> {
     pub(super) fn new(scenario: &'a Scenario) -> Self {
-        let (steps, registered, restless) = Default::default();
-        Self { scenario, script: RecordedResults::new(scenario), steps, registered, restless }
+        let (steps, registered, forced_changes) = Default::default();
+        Self { scenario, script: RecordedResults::new(scenario), steps, registered, forced_changes }
     }
 
-    /// The second run's scenario, but for its results.
+    /// The second run's scenario, without its `seen` results.
     pub(super) fn next_scenario(&self) -> Scenario {
         let mut next = self.scenario.clone();
         if !next.check_mode {
@@ -45,7 +45,7 @@ impl<'a> FirstRun<'a> {
         }
         next.assumptions.retain(|it| matches!(it.outcome, TaskOutcome::Ok | TaskOutcome::Changed));
         if !next.assumptions.is_empty() {
-            next.assumptions.extend(self.restless.iter().cloned());
+            next.assumptions.extend(self.forced_changes.iter().cloned());
         }
         next
     }
@@ -71,7 +71,7 @@ impl StepOracle for FirstRun<'_> {
         self.registered.extend(context.registers.map(str::to_owned));
         if context.is_assumed && context.always_changes && status == Some(Status::Changed) {
             let target = format!("{}@{}", context.at, context.host);
-            self.restless.push(Assumption { target, outcome: TaskOutcome::Changed });
+            self.forced_changes.push(Assumption { target, outcome: TaskOutcome::Changed });
         }
         let was_foreseen = matches!(context.forecast.status, Some(Status::Ok | Status::Changed));
         self.steps.insert(turn(context), Past { status, sight, was_foreseen });
@@ -91,7 +91,7 @@ impl<'a> SecondRun<'a> {
     fn sight(&self, context: &StepContext<'_>) -> Option<Sight> {
         let (past, forecast) = (self.first.steps.get(&turn(context))?, context.forecast);
         let condition = forecast.runs_if.as_ref().or(forecast.reached_if.as_ref());
-        // What a log settled or overruled still holds, unless a module has a say in it.
+        // A condition decided or overruled by a log stays so, unless it reads a module's output.
         let lasting = past.sight.filter(|sight| {
             sight.overrules || condition.is_some_and(|it| !self.first.reads_output(it))
         });
@@ -100,7 +100,7 @@ impl<'a> SecondRun<'a> {
             None | Some(Status::Skipped) => return lasting.cloned(),
             Some(Status::Changed) if has_state && !context.always_changes => Status::Ok,
             Some(status @ (Status::Ok | Status::Changed)) => status,
-            // It did nothing then, so it has its work to do now.
+            // The step failed in the first run, so it still has its work to do.
             Some(_) => forecast.status.filter(|it| matches!(it, Status::Ok | Status::Changed))?,
         };
         Some(Sight {

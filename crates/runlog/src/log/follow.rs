@@ -1,4 +1,4 @@
-//! Answers the engine's questions from a log: finds where each step stands in it.
+//! Finds each simulated step in a log, and gives its logged result to the engine.
 
 use std::collections::BTreeSet;
 
@@ -22,22 +22,22 @@ pub(super) struct Follower<'a> {
     plays: Plays<'a>,
     tracks: Vec<Track>,
     taken: BTreeSet<usize>,
-    /// The files that each host has included in the play at hand.
+    /// The files that each host has included in the current play.
     included: Vec<Vec<&'a str>>,
-    /// The hosts with a step in this play that the log is too short to have.
+    /// The hosts that ran a step of this play before the log begins.
     has_unseen_past: BTreeSet<Host>,
     pub(super) found: Found,
 }
 
-/// What one pass over the log has come to.
+/// The result of one pass over the log.
 #[derive(Default)]
 pub(super) struct Found {
     pub(super) transcript: ResultRecorder,
-    pub(super) casts: Vec<Vec<String>>,
+    pub(super) play_hosts: Vec<Vec<String>>,
     pub(super) remarks: Remarks,
     pub(super) matched: usize,
     pub(super) earlier_pass: EarlierPass,
-    /// The steps that found no line, each after a section that an earlier one of its name took.
+    /// The steps that found no result, each with the section that an earlier namesake took.
     pub(super) rivals: BTreeSet<(usize, Turn)>,
     /// The simulation's hosts that the log has, and those that it lacks.
     pub(super) hosts: BTreeSet<Host>,
@@ -79,15 +79,11 @@ impl<'a> Follower<'a> {
                     _ if !found.hosts.contains(&host) => {
                         (Unmatched, "The simulation has no such host.")
                     }
-                    true => (Disagrees, "In the simulation no flush comes to it here."),
+                    true => (Disagrees, "In the simulation no flush runs it here."),
                     false => (Unmatched, "The simulation has no such step here."),
                 };
-                found.remarks.about_section(
-                    kind,
-                    section,
-                    &record.hosts[host],
-                    format!("{in_log} {ours}"),
-                );
+                let text = format!("{in_log} {ours}");
+                found.remarks.about_section(kind, section, &record.hosts[host], text);
             }
             if track.unmatched().any(|index| !is_implicit(&record.sections[index])) {
                 strays.extend(track.strays());
@@ -97,7 +93,7 @@ impl<'a> Follower<'a> {
         self.found
     }
 
-    /// Whether the step is in one of several files that an include may name, and not in the log's.
+    /// Whether the step is in a file that a dynamic include could load, but the log shows another.
     fn is_in_another_file(&self, context: &StepContext<'_>, host: Host) -> bool {
         let logged = &self.included[host];
         let is_other = |file| !logged.iter().any(|logged| is_same_file(logged, file));
@@ -149,7 +145,7 @@ impl StepOracle for Follower<'_> {
             }
         };
         let hosts: Vec<String> = hosts.iter().map(|host| record.hosts[*host].clone()).collect();
-        self.found.casts.push(hosts.clone());
+        self.found.play_hosts.push(hosts.clone());
         Some(hosts)
     }
 
@@ -181,7 +177,7 @@ impl StepOracle for Follower<'_> {
             let sight = sights::of_result(context, section, result, self.hidden);
             let is_cut = index.is_some_and(|index| record.may_cut(index, result));
             return StepReconciler { is_cut, ..self.reconciler(context, result.line) }
-                .weigh(sight, attempt);
+                .reconcile(sight, attempt);
         }
         let upcoming = track.upcoming();
         let is_before = match self.plays.current {
@@ -213,7 +209,7 @@ impl StepOracle for Follower<'_> {
                 false => sights::of_silence(context, section, self.hidden),
             };
             if let Some(sight) = sight {
-                self.reconciler(context, line).weigh(sight, attempt);
+                self.reconciler(context, line).reconcile(sight, attempt);
             }
         }
         self.taken.extend(index);

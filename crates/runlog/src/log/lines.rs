@@ -26,15 +26,15 @@ const HEADERS: usize = 5;
 /// A marker that comes later than this is part of some message.
 const MAX_PREFIX: usize = 200;
 
-/// Tells Ansible's own lines from those that it quotes, as in a diff or a command's output.
+/// Distinguishes Ansible's own lines from quoted ones, as in a diff or a command's output.
 pub(super) struct Margin {
     /// The spaces before each of Ansible's own lines. What it quotes is indented further.
     spaces: usize,
 }
 
 impl Margin {
-    /// Goes by the first and the last header, as a log may be cut inside a quotation. The first
-    /// line of a paste often loses its indentation, so it has no say.
+    /// Uses the first and the last header, because a log may be cut inside quoted text. The first
+    /// line is ignored, because a paste often loses its indentation there.
     pub(super) fn of(lines: &[Cow<'_, str>]) -> Self {
         let indentation =
             |line: &Cow<'_, str>| prefix(line, &MARKERS[..HEADERS]).map(trailing_spaces);
@@ -83,7 +83,7 @@ pub(super) fn plain(line: &str) -> Cow<'_, str> {
     }
 }
 
-/// Where the next control sequence stands. Copying may have spelt its escape out, or dropped it.
+/// The range of the next ANSI sequence. Copying may have spelled out or dropped its escape byte.
 fn next_code(text: &str) -> Option<(usize, usize)> {
     const ESCAPES: [&str; 7] = ["\x1b", "\u{241b}", "\u{fffd}", "^[", "\\033", "\\u001b", "#033"];
     text.match_indices('[').find_map(|(bracket, _)| {

@@ -1,4 +1,4 @@
-//! What [`read_log`] answers: the scenario of a real run, and how well its log fits the project.
+//! The result of [`read_log`]: the scenario of a real run, and how well its log fits the project.
 
 mod follow;
 mod lines;
@@ -22,7 +22,7 @@ use flushline_source::Files;
 use flushline_trace::{Error, Scenario, Trace};
 use reader::LogMatcher;
 
-/// Of a log that holds many runs, this many are tried, from the last backwards.
+/// If a log holds many runs, at most this many are tried, starting with the last.
 const MAX_RUNS: usize = 8;
 
 /// A real run, simulated.
@@ -32,18 +32,18 @@ pub struct Reading {
     /// The scenario that was passed in, with what the log adds: results in `seen`, and where they
     /// are needed, hosts, a limit and a release. It replays without the log, and takes what-ifs.
     pub scenario: Scenario,
-    /// What [`trace`](flushline_check::trace) gives for that scenario, though `files` may list more.
+    /// The [`trace`](flushline_check::trace) of that scenario, but its `files` may list more.
     pub trace: Trace,
     pub report: LogReport,
 }
 
-/// Simulates the run that `log` tells of, which is the output of `ansible-playbook`.
+/// Simulates the run in `log`, which is the output of `ansible-playbook`.
 ///
-/// Tasks go as they went in the log, and so settle the conditions that the project leaves
-/// undecided. Whether a handler runs is predicted, and then held against the log. `scenario` has
-/// what the log cannot tell, such as the inventory and `-e`. Its assumptions are applied afterwards,
-/// as what-ifs. An [`Error`] means that the entry or the scenario is wrong, or that the text is no
-/// log of this playbook.
+/// Tasks get their results from the log, which decides the conditions that the project leaves
+/// undecided. Whether a handler runs is predicted, and then compared with the log. `scenario` has
+/// what the log does not show, such as the inventory and `-e`. Its assumptions are applied
+/// afterwards, as what-ifs. An [`Error`] means that the entry or the scenario is wrong, or that the
+/// text is not a log of this playbook.
 ///
 /// ```
 /// use flushline::{FateKind, Scenario};
@@ -51,7 +51,7 @@ pub struct Reading {
 /// let files = flushline::unpack(
 ///     "
 ///     hosts: web
-///     tasks: [{name: Configure, copy: {dest: /etc/app}, notify: restart}, {name: Migrate, command: m}]
+///     tasks: [{name: Configure, copy: {dest: /a}, notify: restart}, {name: Migrate, command: m}]
 ///     handlers: [{name: restart, command: restart}]",
 /// )?;
 /// let log = "PLAY [web] ***\nTASK [Configure] ***\nchanged: [web1]\n\

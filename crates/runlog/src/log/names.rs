@@ -1,4 +1,4 @@
-//! Finds the headers that may be a step's.
+//! Finds the log headers that may belong to a step.
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
@@ -47,7 +47,7 @@ impl<'a> Headers<'a> {
         found.retain(|it| {
             sections[*it].is_handler == context.is_handler || context.kind == EventKind::Meta
         });
-        // Lines count only where some agree, as the files may have been edited since.
+        // Keep only the best matches by location, because the files may have been edited since.
         let place = |index: &usize| place_of(&sections[*index], context);
         let best = found.iter().filter_map(place).max().unwrap_or(Place::Line);
         found.retain(|it| place(it).is_none_or(|place| place == best && best != Place::Elsewhere));
@@ -91,13 +91,13 @@ fn place_of(section: &Section, context: &StepContext<'_>) -> Option<Place> {
     Some(match (is_same_file(file, &context.at.file), *line == context.at.line) {
         (true, true) => Place::Line,
         (true, false) => Place::File,
-        // A paste's files have names of our choosing.
+        // We choose the file names of a paste ourselves, so they cannot be compared.
         (false, _) if !context.at.file.contains('/') => Place::File,
         (false, _) => Place::Elsewhere,
     })
 }
 
-/// The project lay elsewhere when it ran, and a role may have been installed under another name.
+/// Compares file names only, because the project and its roles may have been in other folders.
 pub(super) fn is_same_file(logged: &str, ours: &str) -> bool {
     logged.rsplit('/').next() == ours.rsplit('/').next()
 }

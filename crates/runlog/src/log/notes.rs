@@ -1,4 +1,4 @@
-//! What is said of a log as a whole.
+//! The notes and errors about a log as a whole.
 
 use flushline_trace::{LogRemark, LogRemarkKind, LogReport, Outcome, Trace};
 
@@ -12,13 +12,12 @@ const NO_LOG: &str = "the log has no line such as 'TASK [name] ***'; it must be 
 const NO_TASK: &str = "the log has a recap but shows no task, so there is nothing to explain";
 pub(super) const DRY_RUN: &str = "The log is of a dry run, so check mode is on.";
 pub(super) const WHAT_IF: &str =
-    "The log is held against the run as it was. The trace has the assumptions on top of that.";
+    "The log is compared with the run without your assumptions. The trace includes them.";
 pub(super) const LATE_START: &str =
     "The log lacks the start of the run, which may be why the two differ. Try the whole log.";
-pub(super) const LIMITED: &str =
-    "The inventory has hosts that the log lacks, so the run is limited to the log's.";
+pub(super) const LIMITED: &str = "The inventory has hosts that are not in the log, so the run is limited to the hosts in the log.";
 pub(super) const OTHER_INVENTORY: &str =
-    "The inventory has none of the log's hosts, so it is left out.";
+    "The inventory has none of the log's hosts, so it is not used.";
 
 pub(super) fn no_run(log: &str) -> &'static str {
     if log.contains("PLAY RECAP") { NO_TASK } else { NO_LOG }
@@ -26,8 +25,9 @@ pub(super) fn no_run(log: &str) -> &'static str {
 
 pub(super) fn not_this_playbook(Reading { trace, report, .. }: &Reading) -> String {
     let first = report.of_kind(LogRemarkKind::Unmatched).next();
-    let hint = first.map(|it| format!("; its first is '{}', on line {}", it.name, it.log_line));
-    format!("no task of the log is in a run of {}{}", trace.entry, hint.unwrap_or_default())
+    let hint =
+        first.map(|it| format!("; its first task is '{}', on line {}", it.name, it.log_line));
+    format!("no task in the log matches a run of {}{}", trace.entry, hint.unwrap_or_default())
 }
 
 pub(super) fn about_runs(runs: usize, report: &LogReport) -> Option<String> {

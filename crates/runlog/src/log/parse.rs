@@ -32,7 +32,7 @@ struct LogParser {
     runs: Vec<Record>,
     run: Record,
     line: u32,
-    /// The last line of the latest header. What a name quotes is not Ansible's own.
+    /// The last line of the latest header. Markers inside a multi-line name are ignored.
     header_end: u32,
 }
 
@@ -60,7 +60,7 @@ impl LogParser {
             let mut numbers = rest.split(|it: char| !it.is_ascii_digit());
             self.run.release = numbers.next().zip(numbers.next()).map(|(a, b)| format!("{a}.{b}"));
         } else if self.run.recap.is_some() || after("[ERROR]: Task failed").is_some() {
-            // From 2.19 that precedes the result of a task that fails, and ends no run.
+            // From 2.19, this error precedes the result of a failed task, and does not end the run.
         } else if let Some(text) = after("ERROR! ").or(after("[ERROR]: ")) {
             self.run.error = Some((self.line, text.to_owned()));
             self.touch();
@@ -173,7 +173,7 @@ impl LogParser {
             results.len() - 1
         });
         let result = &mut results[index];
-        if gravity(status) > gravity(result.status) {
+        if rank(status) > rank(result.status) {
             (result.status, result.line) = (status, line);
         }
         result.items.extend(is_item.then_some(status));
@@ -182,8 +182,8 @@ impl LogParser {
     }
 }
 
-/// A loop ends as its gravest item does.
-fn gravity(status: Status) -> u8 {
+/// The status of a loop is that of its item with the highest rank.
+fn rank(status: Status) -> u8 {
     match status {
         Status::Skipped => 0,
         Status::Ok => 1,
@@ -208,7 +208,7 @@ fn header(rest: &str, following: &[Cow<'_, str>]) -> (String, u32) {
     (name.strip_suffix("] [CHECK MODE").unwrap_or(name).to_owned(), count)
 }
 
-/// The host and status in a line such as `changed: [web1 -> db] => (item=a)`, and if it is an item's.
+/// Parses `changed: [web1 -> db] => (item=a)` into the host, the status and whether it is an item.
 fn result(line: &str) -> Option<(&str, Status, bool)> {
     let (word, rest) = line.split_once(": [")?;
     let (label, rest) = rest.split_once(']')?;

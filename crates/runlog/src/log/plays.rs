@@ -8,7 +8,7 @@ use flushline_trace::pattern::may_equal;
 use super::names::tidy;
 use super::record::{Host, Record};
 
-/// Where the play at hand stands with regard to the log.
+/// Where the current simulated play is in the log.
 #[derive(Clone, PartialEq)]
 pub(super) enum PlayPosition {
     /// No play has been found yet. This may be the one that the log begins in the middle of.
@@ -22,7 +22,7 @@ pub(super) enum PlayPosition {
 pub(super) struct Plays<'a> {
     record: &'a Record,
     pub(super) current: PlayPosition,
-    /// The first of the log's plays that lies ahead.
+    /// The index of the next play in the log.
     next: usize,
     pub(super) found: BTreeSet<usize>,
 }
@@ -32,7 +32,7 @@ impl<'a> Plays<'a> {
         Self { record, current: PlayPosition::Before, next: 0, found: BTreeSet::new() }
     }
 
-    /// No host has come as far as the section `reached`.
+    /// Moves to the next simulated play. `reached` is the first section that no host has passed.
     pub(super) fn advance(&mut self, name: &str, has_batches: bool, reached: usize) {
         let (plays, name) = (&self.record.plays, tidy(name));
         let fits = |index: &usize| {
@@ -46,7 +46,7 @@ impl<'a> Plays<'a> {
         let untouched = self.batches().skip(1).filter(fits).find(is_untouched);
         self.next = untouched.unwrap_or(self.next);
         let Some(first) = (self.next..plays.len()).find(fits) else {
-            // A play with no hosts left cannot be told from a last batch of the one before.
+            // A play with no hosts left looks the same as an empty last batch of the previous play.
             let last = self.next.saturating_sub(1)..self.next;
             let is_empty =
                 last.clone().any(|it| fits(&it)) && self.sections(last.clone()).is_empty();
@@ -74,7 +74,7 @@ impl<'a> Plays<'a> {
         self.current = PlayPosition::Within(batches);
     }
 
-    /// The log's plays in which the steps at hand can be.
+    /// The log's plays that can contain the current steps.
     pub(super) fn batches(&self) -> Range<usize> {
         match &self.current {
             PlayPosition::Before => 0..usize::from(self.record.is_cut_at_start()),
@@ -88,12 +88,12 @@ impl<'a> Plays<'a> {
         start(batches.start)..start(batches.end)
     }
 
-    /// Whether the log's last play is this one or lies behind.
+    /// Whether the log has no plays after the current one.
     pub(super) fn is_at_end(&self) -> bool {
         self.batches().end >= self.record.plays.len()
     }
 
-    /// The line at which the log's next play begins, or else it ends.
+    /// The line where the log's next play begins, or else where the log ends.
     pub(super) fn next_line(&self) -> u32 {
         let next = self.record.plays.get(self.batches().end).map(|play| play.line);
         next.or(self.record.recap.as_ref().map(|it| it.line)).unwrap_or(self.record.last_line)

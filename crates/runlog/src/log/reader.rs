@@ -3,19 +3,18 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use flushline_ansible::{Ansible, Release};
-use flushline_trace::LogReport;
+use flushline_trace::{Error, LogReport, Scenario};
 
 use super::follow::{Follower, Found};
 use super::record::Record;
 use super::track::{EarlierPass, Turn};
 use super::{Reading, notes};
-use flushline_trace::{Error, Scenario};
 
-/// A log that fits needs one pass. Each further one mends what the last has misplaced.
+/// A log that fits needs one pass. Each further pass corrects wrong matches of the previous one.
 const MAX_PASSES: usize = 4;
-/// This many other ways to share out the lines of tasks with one name are tried.
-const MAX_AWARDS: usize = 12;
-/// Those, and other releases, are tried only on a run with fewer events.
+/// The limit on other assignments of sections to tasks with the same name.
+const MAX_REASSIGNMENTS: usize = 12;
+/// Other assignments and other releases are tried only for a run with fewer events than this.
 const MAX_EVENTS_TO_SEARCH: usize = 3_000;
 
 pub(super) struct LogMatcher<'a> {
@@ -41,11 +40,11 @@ impl Pass {
         self.conflicts() > 0 && self.reading.trace.events.len() < MAX_EVENTS_TO_SEARCH
     }
 
-    /// What it has found out, once with each section given to a rival.
+    /// One variant of this pass for each rival step, in which that step gets the disputed section.
     fn alternatives(&self) -> impl Iterator<Item = EarlierPass> {
         self.rivals.iter().map(|(section, turn)| {
             let mut earlier_pass = self.earlier_pass.clone();
-            earlier_pass.awards.insert(*section, turn.clone());
+            earlier_pass.assignments.insert(*section, turn.clone());
             earlier_pass
         })
     }
@@ -75,7 +74,7 @@ impl LogMatcher<'_> {
             notes.push(if known == 0 { notes::OTHER_INVENTORY } else { notes::LIMITED }.to_owned());
             pass = self.pass(&scenario, &EarlierPass::default())?;
         }
-        let best = self.share_out(&scenario, self.mend(&scenario, pass)?)?;
+        let best = self.reassign_sections(&scenario, self.refine(&scenario, pass)?)?;
         let older = self.on_a_release_that_fits(&scenario, &best)?;
         let mut reading = best.reading;
         if let Some(older) = older {
@@ -86,8 +85,8 @@ impl LogMatcher<'_> {
         Ok(reading)
     }
 
-    /// The best of this pass and of those that learn from it.
-    fn mend(&self, scenario: &Scenario, first: Pass) -> Result<Pass, Error> {
+    /// Repeats the pass with what the previous one learned, and returns the best result.
+    fn refine(&self, scenario: &Scenario, first: Pass) -> Result<Pass, Error> {
         let (mut used, mut earlier_pass) = (EarlierPass::default(), first.earlier_pass.clone());
         let mut best = first;
         for _ in 1..MAX_PASSES {
@@ -103,10 +102,11 @@ impl LogMatcher<'_> {
         Ok(best)
     }
 
-    /// Where results are hidden, only what follows shows which task of a name a line is about.
-    fn share_out(&self, scenario: &Scenario, mut best: Pass) -> Result<Pass, Error> {
+    /// Tries other assignments of sections to tasks with the same name, and returns the best. If
+    /// the log hides results, only later steps show which task a section belongs to.
+    fn reassign_sections(&self, scenario: &Scenario, mut best: Pass) -> Result<Pass, Error> {
         let mut untried: VecDeque<EarlierPass> = best.alternatives().collect();
-        for _ in 0..MAX_AWARDS {
+        for _ in 0..MAX_REASSIGNMENTS {
             let Some(earlier_pass) = untried.pop_front().filter(|_| best.is_worth_a_search())
             else {
                 break;
@@ -134,7 +134,7 @@ impl LogMatcher<'_> {
         let releases = Release::all().rev().map(|release| release.to_string());
         for release in releases.filter(|it| *it != newest.reading.trace.engine.version) {
             let scenario = scenario.on_release(&release);
-            let pass = self.mend(&scenario, self.pass(&scenario, &EarlierPass::default())?)?;
+            let pass = self.refine(&scenario, self.pass(&scenario, &EarlierPass::default())?)?;
             if pass.conflicts() == 0 {
                 return Ok(Some(pass.reading));
             }
@@ -155,18 +155,25 @@ impl LogMatcher<'_> {
         }
         let starts_late = found.before.is_some() || self.record.is_cut_at_start();
         let Found {
-            transcript, mut casts, remarks, earlier_pass, rivals, hosts, other_hosts, ..
+            transcript,
+            mut play_hosts,
+            remarks,
+            earlier_pass,
+            rivals,
+            hosts,
+            other_hosts,
+            ..
         } = found;
         report.remarks = remarks.finish();
         if starts_late && report.conflicts() > 0 {
             report.notes.push(notes::LATE_START.to_owned());
         }
-        while casts.len() > 1 && casts.last() == casts.get(casts.len() - 2) {
-            casts.pop();
+        while play_hosts.len() > 1 && play_hosts.last() == play_hosts.get(play_hosts.len() - 2) {
+            play_hosts.pop();
         }
         let mut scenario = scenario.clone();
         scenario.seen = transcript.seen;
-        scenario.stand_ins = if trace.stand_in { casts } else { Vec::new() };
+        scenario.stand_ins = if trace.stand_in { play_hosts } else { Vec::new() };
         let hosts = (hosts.len(), !other_hosts.is_empty());
         Ok(Pass { reading: Reading { scenario, trace, report }, earlier_pass, rivals, hosts })
     }

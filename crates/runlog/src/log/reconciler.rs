@@ -1,4 +1,4 @@
-//! Holds what the log says of one step against the forecast, and notes where the two part ways.
+//! Compares a step's result in the log with the forecast, and records any difference.
 
 use flushline_trace::LogRemarkKind::{Disagrees, Open, Settles};
 use flushline_trace::oracle::{Forecast, ResultRecorder, StepContext};
@@ -13,19 +13,19 @@ pub(super) struct StepReconciler<'a> {
     pub(super) context: &'a StepContext<'a>,
     /// Where the log has the result, or would have had it.
     pub(super) line: u32,
-    /// The log ends on this result, whose rest may have changed its status.
+    /// The log ends in this result, so the missing lines may have changed its status.
     pub(super) is_cut: bool,
     pub(super) hidden: Hidden,
     /// The log begins after some of the host's steps in this play.
     pub(super) has_unseen_past: bool,
-    /// That has been said once, and need not be said of each step.
+    /// The missing play already has a remark, so its steps need none.
     pub(super) is_play_missing: bool,
     pub(super) remarks: &'a mut Remarks,
     pub(super) transcript: &'a mut ResultRecorder,
 }
 
 impl StepReconciler<'_> {
-    pub(super) fn weigh(self, sight: Sight, attempt: &mut Attempt<'_>) {
+    pub(super) fn reconcile(self, sight: Sight, attempt: &mut Attempt<'_>) {
         match self.context.is_handler {
             true => self.handler(sight, attempt),
             false => self.task(sight, attempt),
@@ -53,7 +53,7 @@ impl StepReconciler<'_> {
         self.impose(sight, attempt);
     }
 
-    /// Whether a handler runs is for the simulation to say. The log only tells how it ends.
+    /// The simulation decides whether a handler runs. The log only supplies its result.
     fn handler(self, sight: Sight, attempt: &mut Attempt<'_>) {
         let Self { context, line, .. } = self;
         let forecast = context.forecast;
@@ -78,17 +78,13 @@ impl StepReconciler<'_> {
         let condition = forecast.runs_if.as_ref().or(forecast.reached_if.as_ref());
         let is_at_odds = is_at_odds && (has_run || !self.is_cut);
         if is_at_odds && !has_run && self.has_unseen_past {
-            let text = format!("{in_log} What notifies it may lie before the log begins.");
+            let text = format!("{in_log} It may have been notified before the log begins.");
             self.remarks.about_step(Open, context, line, text);
         } else if is_at_odds {
-            self.remarks.about_step(
-                Disagrees,
-                context,
-                line,
-                format!("{in_log} {}", predicted(forecast)),
-            );
+            let text = format!("{in_log} {}", predicted(forecast));
+            self.remarks.about_step(Disagrees, context, line, text);
         } else if let Some(condition) = condition.filter(|_| !is_skipped) {
-            let text = format!("{in_log} It runs if `{condition}`, which no task has settled.");
+            let text = format!("{in_log} It runs if `{condition}`, which the log does not decide.");
             self.remarks.about_step(Open, context, line, text);
         }
         if has_run && !is_skipped {
@@ -96,7 +92,7 @@ impl StepReconciler<'_> {
         }
     }
 
-    /// Makes the step go as in the log, with no more force than that takes.
+    /// Gives the step its logged result, and overrules the simulation only if that is necessary.
     fn impose(self, mut sight: Sight, attempt: &mut Attempt<'_>) {
         let Self { context, line, .. } = self;
         if context.forecast.is_as_in(&sight) {
@@ -114,7 +110,7 @@ impl StepReconciler<'_> {
         if !agrees(&result, &sight) && !self.is_cut {
             sight.overrules = true;
             attempt(&sight);
-            // The simulation has no `-v`, which such a message waits for.
+            // A `debug` task with `verbosity` needs `-v`, which the simulation does not have.
             let is_verbose = result.reason == Some(Reason::Verbosity);
             if !is_verbose && !self.is_play_missing {
                 self.remarks.about_step(Disagrees, context, line, disagreement(&sight, &result));

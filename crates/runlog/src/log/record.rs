@@ -1,4 +1,4 @@
-//! A run as its log tells it, before any of it is matched with a project.
+//! A run as its log records it, before it is matched with a project.
 
 use flushline_trace::Status;
 use indexmap::IndexSet;
@@ -37,7 +37,7 @@ pub(super) struct Section {
     /// The task's file and line on the machine that ran it.
     pub(super) path: Option<(String, u32)>,
     pub(super) results: Vec<Outcome>,
-    /// Of a loop, `...ignoring` does not say which host it is about.
+    /// Whether a loop printed `...ignoring`, which does not say which host it is about.
     pub(super) ignores: bool,
 }
 
@@ -84,7 +84,7 @@ impl Record {
             && (!result.is_closed || is_last_word)
     }
 
-    /// With no recap to count them, a kind of result that is never printed may be hidden.
+    /// Without a recap to count them, a kind of result that never appears may be hidden.
     pub(super) fn hidden(&self) -> Hidden {
         let shows = |status| {
             let is_it = |it: &Outcome| it.status == status || it.items.contains(&status);

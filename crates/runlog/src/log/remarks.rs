@@ -1,4 +1,4 @@
-//! Collects what there is to say about a log, once for all the hosts of which it is true.
+//! Collects the remarks about a log. Equal remarks for several hosts are merged.
 
 use flushline_trace::oracle::{Forecast, StepContext};
 use flushline_trace::{LogRemark, LogRemarkKind, Status};
@@ -66,7 +66,7 @@ pub(super) fn about_line(
     LogRemark { kind, name, hosts: Vec::new(), text, log_line, at: None, step: None }
 }
 
-/// What follows "it".
+/// Describes a status, to complete a sentence that starts with "it".
 pub(super) fn verb(status: Option<Status>) -> &'static str {
     match status {
         Some(Status::Ok) => "is ok",
@@ -79,7 +79,7 @@ pub(super) fn verb(status: Option<Status>) -> &'static str {
     }
 }
 
-/// What the simulation has, as the second sentence of a disagreement.
+/// The simulation's result, as the second sentence of a disagreement.
 pub(super) fn predicted(forecast: &Forecast) -> String {
     let what = match forecast.status {
         Some(Status::Ok | Status::Changed) => "runs",

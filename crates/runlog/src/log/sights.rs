@@ -1,4 +1,4 @@
-//! What a line of the log says of a step, and what the lack of one does.
+//! Derives a step's result from its line in the log, or from the absence of a line.
 
 use flushline_trace::oracle::StepContext;
 use flushline_trace::{EventKind, Sight, Status};
@@ -57,7 +57,7 @@ pub(super) fn of_silence(
         }
         Some(_) if is_control => Sight::certain(Some(Status::Ok)),
         None if context.kind == EventKind::Meta => return None,
-        // 2.15 may print it under the name of another host's handler. Its tasks will tell.
+        // 2.15 may print it under the name of another host's handler, so rely on its tasks.
         None if context.module == "include_role" && forecast.is_certain() => return None,
         None if context.kind == EventKind::Include && (ok || skipped) => return None,
         _ if ok && !is_skipped && !has_failed => {

@@ -1,4 +1,4 @@
-//! One host's way through the log.
+//! Tracks one host's position in the log.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -9,18 +9,18 @@ use flushline_trace::{EventKind, Status};
 
 use super::record::{Host, Record, Section};
 
-/// What an earlier pass has found out, for the next to go by.
+/// What an earlier pass learned, for use in the next pass.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct EarlierPass {
     /// The results, by host and section, that belong to no step. Absent in the first pass.
     pub(super) strays: Option<BTreeSet<(Host, usize)>>,
-    /// A host's turn of a task, with a section that it took from a later step that needed it.
+    /// The matches to avoid, because they took a section that a later step needed.
     pub(super) vetoes: BTreeSet<Claim>,
-    /// Sections that several steps could have left, with the one that is to have each.
-    pub(super) awards: BTreeMap<usize, Turn>,
+    /// For each section that fits several steps, the step that gets it.
+    pub(super) assignments: BTreeMap<usize, Turn>,
 }
 
-/// A task, and which time it is that a host comes to it.
+/// A task, and the number of the host's turn at it.
 pub(super) type Turn = (String, u32);
 pub(super) type Claim = (Host, usize, String, u32);
 
@@ -29,9 +29,9 @@ pub(super) struct Track {
     /// The sections that have a result for the host.
     own: Vec<usize>,
     is_matched: Vec<bool>,
-    /// The first section that lies ahead.
+    /// The first section that the host has not passed.
     next: usize,
-    /// For each step so far, the sections that it could have been.
+    /// For each step so far, the sections that fit it.
     asked: Vec<Rc<[usize]>>,
     /// The latest match, if its step might have left no line at all.
     guess: Option<Claim>,
@@ -41,12 +41,12 @@ pub(super) struct Track {
 pub(super) struct Search<'a> {
     pub(super) context: &'a StepContext<'a>,
     pub(super) fitting: Rc<[usize]>,
-    /// The sections that the play at hand has.
+    /// The sections of the current play.
     pub(super) play: Range<usize>,
     /// Whether the step must have left a line, if the simulation is right.
     pub(super) is_due: bool,
     pub(super) earlier_pass: &'a EarlierPass,
-    /// A `meta` action has a header for each host. These are another host's.
+    /// The sections used by other hosts. A `meta` action prints one header for each host.
     pub(super) taken: &'a BTreeSet<usize>,
 }
 
@@ -112,7 +112,7 @@ impl Track {
         Some(section)
     }
 
-    /// The guess that a step which found nothing has most likely been robbed by.
+    /// The latest uncertain match, if it took a section that fits this unmatched step.
     pub(super) fn suspect(&self, fitting: &[usize]) -> Option<Claim> {
         self.guess.clone().filter(|guess| fitting.contains(&guess.1))
     }
@@ -124,16 +124,16 @@ impl Track {
         let was_skipped = record.sections[section].result(self.host)?.status == Status::Skipped;
         let is_hidden = !search.is_due && context.forecast.status == Some(Status::Skipped);
         let claim = (self.host, section, context.task.to_owned(), context.turn);
-        let award = earlier_pass.awards.get(&section);
+        let assignment = earlier_pass.assignments.get(&section);
         let is_anothers =
-            award.is_some_and(|(task, turn)| (&**task, *turn) != (context.task, context.turn));
+            assignment.is_some_and(|(task, turn)| (&**task, *turn) != (context.task, context.turn));
         let is_vetoed = !search.is_due && (is_anothers || earlier_pass.vetoes.contains(&claim));
-        // A step that would leave no line takes none in the first pass, and later none that is vetoed.
+        // A step whose skip would be hidden cannot take another kind of result in the first pass.
         let is_spare = earlier_pass.strays.is_some();
         if is_vetoed || (is_hidden && !was_skipped && !is_spare) {
             return None;
         }
-        // With nothing better to go by, a name that the play has only once is a safe place to land.
+        // In the first pass, it is safe to jump ahead to a name that occurs only once in the play.
         let is_landmark = earlier_pass.strays.is_none() && search.is_due && own.next().is_none();
         (is_landmark || self.can_reach(section, search, record)).then_some(section)
     }
@@ -152,13 +152,13 @@ impl Track {
                 _ => results.iter().all(|it| it.host != self.host && it.status == Status::Skipped),
             }
         };
-        // It is poor evidence, so it leaves none of the host's results behind.
+        // A bare header is weak evidence, so it must not skip any of the host's results.
         let end = self.upcoming().unwrap_or(usize::MAX);
         let near = ahead.iter().copied().take_while(|it| *it < end);
         near.filter(|it| search.play.contains(it)).find(is_silent)
     }
 
-    /// Whether each of the host's results before this section may be left behind.
+    /// Whether all of the host's results before this section may be skipped.
     fn can_reach(&self, section: usize, search: &Search<'_>, record: &Record) -> bool {
         let between = &self.own[self.place(self.next)..self.place(section)];
         between.iter().all(|&index| {
@@ -170,7 +170,7 @@ impl Track {
         })
     }
 
-    /// The results outside the longest run of them that the steps could have had in order.
+    /// The host's results outside the longest subsequence that matches the steps in order.
     pub(super) fn strays(&self) -> impl Iterator<Item = (Host, usize)> {
         /// More than this many sections of one name say little about where a step is.
         const MAX_FITTING: usize = 500;
@@ -203,7 +203,7 @@ impl Track {
     }
 }
 
-/// Whether Ansible adds the task by itself, as its settings and the roles' specifications ask.
+/// Whether Ansible adds the task itself, to gather facts or to validate a role's arguments.
 pub(super) fn is_implicit(section: &Section) -> bool {
     section.name == "Gathering Facts"
         || section.name.contains("Validating arguments against arg spec")

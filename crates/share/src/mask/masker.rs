@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use aho_corasick::AhoCorasick;
 use flushline_source::origin::{Origin, Secret, UNMISTAKABLE_LENGTH};
+use flushline_source::words::words as words_in;
 use indexmap::IndexSet;
 
 use crate::words;
@@ -17,7 +18,7 @@ const MASK: &str = "***";
 const MIN_WORD_LENGTH: usize = 4;
 /// No message cuts a value short after more characters than this.
 const LONGEST_EXCERPT: usize = 200;
-/// Booleans, and the words by which output is read.
+/// Booleans, and status words without which the output is unreadable.
 const NEVER_SECRET: [&str; 16] = [
     "changed", "error", "failed", "false", "lost", "no", "none", "null", "off", "ok", "on",
     "skipped", "stale", "true", "warning", "yes",
@@ -26,7 +27,7 @@ const NEVER_SECRET: [&str; 16] = [
 /// Replaces each secret in a text by `***`.
 #[derive(Default)]
 pub struct Masker {
-    /// In lower case, because a change of case hides nothing.
+    /// The secrets in lower case, because they are masked in any letter case.
     secrets: BTreeMap<String, Origin>,
     finder: Finder,
 }
@@ -37,7 +38,7 @@ impl Masker {
         let given = Finder::new(given.map(|it| &*it.text));
         let mut texts = BTreeMap::new();
         for secret in secrets {
-            // The other words of `to_json` or `format` output are no more secret than they were.
+            // `to_json` or `format` adds words to a secret, but those words are not secret.
             let has_own_words = !secret.is_computed || given.find(&secret.text).next().is_none();
             let is_telling = |word: &&str| word.len() >= MIN_WORD_LENGTH && !is_common(word);
             let words = words_in(&secret.text).filter(|word| has_own_words && is_telling(word));
@@ -52,7 +53,7 @@ impl Masker {
         if texts.keys().any(|text| text.starts_with('/')) {
             let public: HashSet<&str> = public.iter().flat_map(|text| words_in(text)).collect();
             let is_public = |word: &str| public.contains(word) || words::is_known(word);
-            // A path such as `/opt/app.yml` tells nothing that the tasks and the system do not.
+            // A path such as `/opt/app.yml` reveals nothing if all of its words are public.
             texts.retain(|text, _| !(text.starts_with('/') && words_in(text).all(is_public)));
         }
         let candidates = Finder::new(texts.keys().map(String::as_str));
@@ -96,7 +97,7 @@ impl Masker {
         )
     }
 
-    /// The start of a secret with which `text` ends.
+    /// If `text` ends with the beginning of a secret, the range of that beginning.
     fn start_of_secret(&self, text: &str) -> Option<(Range<usize>, Origin)> {
         let starts = text.len().saturating_sub(LONGEST_EXCERPT)..text.len().saturating_sub(2);
         starts.filter(|start| text.is_char_boundary(*start)).find_map(|start| {
@@ -107,11 +108,7 @@ impl Masker {
     }
 }
 
-fn words_in(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty())
-}
-
-/// Such a word is masked as a part of its secret but not on its own, or no message could be read.
+/// A common word is masked only as part of its secret, or messages would become unreadable.
 pub(super) fn is_common(word: &str) -> bool {
     let word = word.to_ascii_lowercase();
     words::is_known(&word) || words::is_ordinary(&word)

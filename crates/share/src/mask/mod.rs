@@ -1,7 +1,7 @@
 //! Hides secret values in text that goes to a terminal or a CI log.
 //!
-//! A run knows which of its values are secret. This module adds the secrets that are written in the
-//! files, which an excerpt could quote, and takes away the words that the tasks hold anyway.
+//! A run knows which of its values are secret. This module adds the secrets written in the files,
+//! which an excerpt could quote. It exempts the words that appear in tasks anyway.
 //!
 //! ```
 //! use flushline::{Scenario, mask::Secrets};
@@ -37,12 +37,12 @@ use flushline_view::compare::Side;
 #[derive(Default)]
 pub struct Secrets {
     secret: IndexSet<Secret>,
-    /// A value that stands in one of these texts is no secret, as `production` is not.
+    /// A value that occurs in one of these texts, such as `production`, is not secret.
     public: Vec<Arc<str>>,
 }
 
 impl Secrets {
-    /// The values of `-e` and `--pillar`, even of those that cannot be parsed.
+    /// Collects the values of `-e` and `--pillar`, even if they cannot be parsed.
     pub fn of_scenario(scenario: &Scenario) -> Self {
         let mut secrets = Self::default();
         for text in scenario.extra_vars.iter().chain(&scenario.pillar) {

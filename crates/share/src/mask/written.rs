@@ -1,38 +1,19 @@
 //! Sorts what is written in files and arguments into secret and public text.
 
+use flushline_check::salt;
 use flushline_jinja::{Template, is_template};
 use flushline_source::origin::{Origin, is_secret_name};
+use flushline_source::words::among;
 use flushline_source::yaml::{self, Kind, Node};
 
 use super::Secrets;
 use super::masker::is_common;
-use flushline_check::salt;
 
-/// The keys of a task that `no_log` does not hide, because Ansible prints them or they hold no data.
-const SHOWN_DESPITE_NO_LOG: [&str; 20] = [
-    "become",
-    "become_user",
-    "changed_when",
-    "delegate_to",
-    "failed_when",
-    "hosts",
-    "import_role",
-    "import_tasks",
-    "include_role",
-    "include_tasks",
-    "listen",
-    "meta",
-    "name",
-    "notify",
-    "register",
-    "role",
-    "state",
-    "tags",
-    "until",
-    "when",
-];
-const LISTS_OF_TASKS: [&str; 8] =
-    ["always", "block", "handlers", "post_tasks", "pre_tasks", "rescue", "roles", "tasks"];
+/// Task keys that `no_log` does not hide, because Ansible prints them or they hold no data.
+const SHOWN_DESPITE_NO_LOG: &str = "become become_user changed_when delegate_to failed_when hosts \
+    import_role import_tasks include_role include_tasks listen meta name notify register role \
+    state tags until when";
+const LISTS_OF_TASKS: &str = "always block handlers post_tasks pre_tasks rescue roles tasks";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Place {
@@ -130,9 +111,9 @@ impl Secrets {
                 let key = key.as_text().unwrap_or_default();
                 let short = key.rsplit('.').next().unwrap_or(key);
                 match short {
-                    _ if LISTS_OF_TASKS.contains(&key) => self.read_tasks(value, has_no_log),
+                    _ if among(key, LISTS_OF_TASKS) => self.read_tasks(value, has_no_log),
                     "vars" | "set_fact" if !has_no_log => self.read_node(value, Place::Variable),
-                    _ if has_no_log && !SHOWN_DESPITE_NO_LOG.contains(&short) => {
+                    _ if has_no_log && !among(short, SHOWN_DESPITE_NO_LOG) => {
                         self.public.push(key.into());
                         self.read_node(value, Place::Secret(Origin::NoLog));
                     }
@@ -175,7 +156,7 @@ impl Secrets {
 
     fn read_scalar(&mut self, text: &str, place: Place) {
         match place {
-            // What a template gives is known to the run. Only the text round it is written here.
+            // The run records what a template renders to, so only add the literal text around it.
             Place::Secret(origin)
                 if is_template(text) && Template::file(text.into()).check_syntax().is_ok() =>
             {

@@ -1,12 +1,12 @@
 //! Reads what is not YAML into parts: INI files, `key=value` words, and any other text.
 
 use flushline_ansible::expand_hosts;
+use flushline_check::Config;
 use flushline_source::words::among;
 
 use super::{Id, ProjectTree, Role, Scalar, Shape, Syntax};
 use crate::vocabulary::{COMMAND_OPTIONS, READ_ARGUMENTS};
 use crate::words::is_engine_word;
-use flushline_check::Config;
 
 /// What a line of words is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,7 +17,7 @@ pub(super) enum Sentence {
         are_read: bool,
     },
     Variables,
-    /// Of no form that we know.
+    /// Text of an unknown format.
     Text,
 }
 
@@ -84,13 +84,8 @@ impl ProjectTree {
                 let rest: String = words.flat_map(|it| [it.0, it.1]).collect();
                 let role = if kind.is_empty() { Role::Host } else { Role::Group };
                 for name in expand_hosts(name) {
-                    let id = self.add(
-                        Some(section),
-                        number,
-                        Some(Scalar::text(name)),
-                        Shape::Words,
-                        role,
-                    );
+                    let key = Some(Scalar::text(name));
+                    let id = self.add(Some(section), number, key, Shape::Words, role);
                     self.read_words(id, &rest, Sentence::Variables);
                 }
             }
@@ -122,7 +117,7 @@ impl ProjectTree {
         }
     }
 
-    /// A line holds those that are indented under it, so that whole blocks can be cut.
+    /// Indented lines become children of the line above them, so that whole blocks can be cut.
     pub(super) fn read_text(&mut self, text: &str) {
         let root = self.add(None, 1, None, Shape::Lines, Role::Unread);
         if text.starts_with("#!") {

@@ -8,14 +8,13 @@ mod yaml;
 
 use std::ops::Range;
 
-use flushline_source::path;
 use flushline_source::words::among;
 use flushline_source::yaml::parse;
+use flushline_source::{Files, MemoryFiles, path};
 use flushline_view::Setup;
 use indexmap::{IndexMap, IndexSet};
 
 use super::vocabulary::CONDITIONS;
-use flushline_source::{Files, MemoryFiles};
 pub(super) use flushline_trace::flag::Flag;
 pub(super) use lines::without_jinja_comments;
 pub(super) use rendered::RenderedProject;
@@ -27,15 +26,15 @@ pub(super) type Id = usize;
 
 pub(super) struct ProjectTree {
     pub(super) documents: Vec<Document>,
-    /// Each is followed by its descendants.
+    /// The parts in pre-order: each is followed by its descendants.
     pub(super) parts: Vec<Part>,
-    /// Texts that are written, as they are, in the place of some values.
+    /// Texts that replace some values. They are written without masking.
     pub(super) replacements: IndexMap<Id, String>,
-    /// Those of the replaced values that get a comment, because they no longer say what they did.
+    /// The replaced values that get a comment, because their meaning has changed.
     pub(super) settled: IndexSet<Id>,
     /// Whether blank lines keep each part on the line that it had.
     pub(super) keeps_lines: bool,
-    /// Without what the documents hold.
+    /// The setup, without the flags that have become documents.
     pub(super) setup: Setup,
 }
 
@@ -63,7 +62,7 @@ pub(super) enum Syntax {
     /// YAML on one line.
     Flow,
     Ini,
-    /// Of no form that we know.
+    /// Text of an unknown format.
     Text,
 }
 
@@ -72,9 +71,9 @@ pub(super) struct Part {
     pub(super) parent: Option<Id>,
     /// The first part that is not among its descendants.
     pub(super) end: Id,
-    /// Of its key, and of its value.
+    /// The line of its key, and the line of its value.
     pub(super) lines: [u32; 2],
-    /// Among words, all that stands before the value: ` name=`.
+    /// For a child of [`Shape::Words`], the key is all the text before the value, such as ` name=`.
     pub(super) key: Option<Scalar>,
     pub(super) shape: Shape,
     pub(super) role: Role,
@@ -87,7 +86,7 @@ pub(super) enum Shape {
     Map,
     /// A text whose pieces are parts.
     Words,
-    /// Lines, of which the key is the first.
+    /// A block of lines. The key, if there is one, is the first line.
     Lines,
 }
 
@@ -102,13 +101,13 @@ pub(super) enum Form {
     Unsafe,
     /// A number, a boolean or null, as it was spelled.
     Bare,
-    /// The text is no more than a sign that something encrypted was here.
+    /// A placeholder for an encrypted value.
     Vault,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
-    /// What makes the run and names its steps.
+    /// Structure that controls the run or names its steps.
     Frame,
     /// A play, a block, a task or the entry of a role.
     Step,
@@ -116,9 +115,9 @@ pub(super) enum Role {
     Variable,
     /// A value that the analysis may look at.
     Read,
-    /// A value that it has no use for.
+    /// A value that the analysis does not use.
     Unread,
-    /// A setting that it has no use for.
+    /// A setting that the analysis does not use.
     Idle,
     /// Its key names a host.
     Host,
@@ -215,19 +214,19 @@ impl ProjectTree {
         id..self.parts[id].end
     }
 
-    /// Those that are not cut.
+    /// The children that are not cut.
     pub(super) fn children(&self, id: Id) -> impl Iterator<Item = Id> {
         let inside = move |child: Id| Some(child).filter(|it| *it < self.parts[id].end);
         let all = std::iter::successors(inside(id + 1), move |it| inside(self.parts[*it].end));
         all.filter(|it| !self.parts[*it].is_cut)
     }
 
-    /// The part itself, and then those that it stands in.
+    /// The part itself, and then its ancestors.
     pub(super) fn lineage(&self, id: Id) -> impl Iterator<Item = &Part> {
         std::iter::successors(Some(&self.parts[id]), |part| Some(&self.parts[part.parent?]))
     }
 
-    /// The parts of a span that go out.
+    /// The parts of a span that are not cut, and are not inside a cut part of the span.
     pub(super) fn shown(&self, mut span: Range<Id>) -> impl Iterator<Item = Id> {
         std::iter::from_fn(move || {
             loop {
@@ -244,7 +243,7 @@ impl ProjectTree {
         self.shown(0..self.parts.len())
     }
 
-    /// The text of a part's value, as far as it goes out.
+    /// The text of a part's value, without the parts that are cut.
     pub(super) fn text(&self, id: Id) -> String {
         let mut text = String::new();
         for part in self.shown(self.span(id)).map(|it| &self.parts[it]) {
@@ -259,7 +258,7 @@ impl ProjectTree {
         text
     }
 
-    /// Its own key, or that of the list which it stands in.
+    /// The part's key, or for a list item the key of its list.
     pub(super) fn key_of(&self, id: Id) -> &str {
         self.lineage(id).take(2).map(Part::name).find(|it| !it.is_empty()).unwrap_or_default()
     }
@@ -289,7 +288,7 @@ impl Document {
 }
 
 impl Part {
-    /// Its key, without what sets it off from other words.
+    /// The key, without white space and `=` around it.
     pub(super) fn name(&self) -> &str {
         self.key
             .as_ref()

@@ -10,7 +10,7 @@ use crate::stand_ins::StandIns;
 const SETTLED: &str = "  # settled for sharing";
 
 impl ProjectTree {
-    /// With every word as it is.
+    /// Renders the tree without stand-ins.
     pub(crate) fn render(&self) -> RenderedProject {
         self.render_with(None)
     }
@@ -60,7 +60,7 @@ struct Writer<'a> {
     /// The number of the line that is being written.
     line: u32,
     moves: Vec<(u32, u32)>,
-    /// Those yet to be written.
+    /// The `ignore` comments that are not written yet.
     directives: &'a [(u32, String)],
     /// Whether this line has a value that was settled.
     has_settled: bool,
@@ -111,7 +111,7 @@ impl<'a> Writer<'a> {
         Some(self.mask(&self.part(id).key.as_ref()?.text))
     }
 
-    /// The value of a scalar or of words as it goes out.
+    /// The text to write for a scalar or for words, after replacement or masking.
     fn written(&self, id: Id) -> String {
         let part = self.part(id);
         let is_batch_size = part.role == Role::Frame
@@ -168,7 +168,7 @@ impl<'a> Writer<'a> {
         self.comment(id);
     }
 
-    /// The first entry `continues` the line of a list's dash.
+    /// With `continues`, the first entry goes on the current line, after a list's dash.
     fn entries(&mut self, id: Id, indent: usize, continues: bool) {
         for (index, child) in self.tree.children(id).enumerate() {
             if index > 0 || !continues {

@@ -1,22 +1,22 @@
 //! A project tree as it was written out, with a record of where each line went.
 
+use flushline_source::MemoryFiles;
+use flushline_trace::{Location, Scenario};
 use flushline_view::Setup;
 use indexmap::IndexMap;
 
 use crate::stand_ins::StandIns;
-use flushline_source::MemoryFiles;
-use flushline_trace::{Location, Scenario};
 
-/// A project that stands by itself.
+/// A self-contained copy of a project.
 pub(crate) struct RenderedProject {
     pub(crate) files: MemoryFiles,
     pub(crate) setup: Setup,
-    /// By the file's new path.
+    /// The line map of each file, by its new path.
     line_maps: IndexMap<String, LineMap>,
 }
 
 struct LineMap {
-    /// As the run spells it, and with its links followed.
+    /// The path as the run spells it, and the path with its links resolved.
     old_paths: [String; 2],
     /// The old and the new number of each line.
     moves: Vec<(u32, u32)>,
@@ -29,7 +29,7 @@ impl LineMap {
 }
 
 impl RenderedProject {
-    /// One in which no line has moved.
+    /// A copy in which no line has moved.
     pub(crate) fn verbatim(files: MemoryFiles, setup: Setup) -> Self {
         Self { files, setup, line_maps: IndexMap::new() }
     }
@@ -45,7 +45,7 @@ impl RenderedProject {
         self.line_maps.insert(path, LineMap { old_paths, moves });
     }
 
-    /// Whether what stood at `old` in the project stands at `new` here.
+    /// Whether the line `old` of the project is the line `new` of this copy.
     pub(crate) fn has_moved(&self, old: &Location, new: &Location) -> bool {
         // A file that is not here is the playbook that was made up for a lone role.
         let Some(map) = self.line_maps.get(&*new.file) else { return old.line == new.line };
@@ -59,13 +59,13 @@ impl RenderedProject {
         Location::new(&*map.old_paths[0], line)
     }
 
-    /// Nothing if the line was cut.
+    /// The location of a project line in this copy, or `None` if the line was cut.
     pub(crate) fn destination(&self, old: &Location) -> Option<Location> {
         let (path, map) = self.line_maps.iter().find(|it| it.1.is_of(&old.file))?;
         Some(Location::new(&**path, map.moves.iter().find(|it| it.0 == old.line)?.1))
     }
 
-    /// An assumption about `FILE:LINE` goes where its task has gone, or is cut with it.
+    /// Rewrites an assumption about `FILE:LINE` for this copy. Returns `None` if its task was cut.
     pub(super) fn follow(&self, assumption: &str, stand_ins: Option<&StandIns>) -> Option<String> {
         let mask =
             |text: &str| stand_ins.map_or_else(|| text.to_owned(), |it| it.mask_target(text));
@@ -81,8 +81,7 @@ impl RenderedProject {
         }
     }
 
-    /// The same run as `witness`, which adds to the project's own scenario, in the words and lines
-    /// of this copy.
+    /// Translates a witness of the project to the stand-ins and the line numbers of this copy.
     pub(crate) fn translate(&self, witness: &Scenario, stand_ins: &StandIns) -> Scenario {
         let mut scenario = stand_ins.mask_scenario(witness);
         let assumptions = witness.assumptions.iter().map(ToString::to_string);

@@ -1,4 +1,4 @@
-//! Reads YAML into parts, and tells what each is for.
+//! Reads YAML into parts, and assigns a role to each.
 
 use flushline_ansible::expand_hosts;
 use flushline_source::path;
@@ -9,13 +9,13 @@ use super::lines::{Sentence, without_jinja_comments};
 use super::{Form, Id, ProjectTree, Role, Scalar, Shape};
 use crate::vocabulary::{COMMANDS, CONTROLS, KEYWORDS, READ_ARGUMENTS, READ_KEYWORDS, STEP_LISTS};
 
-/// What a node is taken for.
+/// How a node is interpreted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Context {
     Steps(StepKind),
     Step(StepKind),
     Frame,
-    /// The arguments of a statement that brings or steers other steps.
+    /// The arguments of a statement that loads or controls other steps, such as an include.
     Control,
     Arguments {
         are_read: bool,
@@ -60,12 +60,8 @@ impl ProjectTree {
     }
 
     pub(super) fn read_yaml_variables(&mut self, text: &str, tree: &Node) {
-        YamlReader { tree: self, lines: text.lines().collect() }.node(
-            None,
-            None,
-            tree,
-            Context::Variables,
-        );
+        let mut reader = YamlReader { tree: self, lines: text.lines().collect() };
+        reader.node(None, None, tree, Context::Variables);
     }
 }
 
@@ -141,7 +137,7 @@ impl YamlReader<'_> {
         Scalar { text, form }
     }
 
-    /// As it is written, because `0644` is easier to know than `420`.
+    /// The number as it is written, because `0644` is easier to recognize than `420`.
     fn number(&self, node: &Node) -> String {
         let line =
             self.lines.get((node.line as usize).saturating_sub(1)).copied().unwrap_or_default();

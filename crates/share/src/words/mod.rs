@@ -1,10 +1,9 @@
-//! The lists of words that redaction and masking know. Each list is in lower case, and `#` starts a comment.
+//! The word lists for redaction and masking. They are in lower case, and `#` starts a comment.
 
 use std::sync::LazyLock;
 
-use indexmap::IndexSet;
-
 use flushline_check::RULES;
+use indexmap::IndexSet;
 
 type List = LazyLock<IndexSet<&'static str>>;
 
@@ -20,20 +19,19 @@ fn read(list: &'static str) -> impl Iterator<Item = &'static str> {
     list.lines().filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace)
 }
 
-/// Whether Ansible, Salt, Jinja or flushline gives the word a meaning. To replace it would change
-/// the run.
+/// Whether Ansible, Salt, Jinja or flushline gives the word a meaning that a stand-in would break.
 pub(crate) fn is_engine_word(word: &str) -> bool {
     ENGINES.contains(word)
 }
 
-/// Whether one slip of the keyboard makes the word out of an engine's.
+/// Whether the word is one typo away from an engine word.
 pub(crate) fn is_near_engine_word(word: &str) -> bool {
     let is_near =
         |it: &&str| it.len().abs_diff(word.len()) < 2 && strsim::osa_distance(it, word) == 1;
     word.len() > 3 && !is_known(word) && ENGINES.iter().any(is_near)
 }
 
-/// Whether the word goes out wherever it stands. Single letters and numbers below 100 are options,
+/// Whether the word is always shared unchanged. Single letters and numbers below 100 are options,
 /// indexes, counts and the parts of versions, as in `v1.23`.
 pub(crate) fn is_known(word: &str) -> bool {
     let is_short = match word.as_bytes() {
@@ -44,8 +42,8 @@ pub(crate) fn is_known(word: &str) -> bool {
     is_short || is_engine_word(word) || SYSTEM.contains(word)
 }
 
-/// Whether the word is so common that a name and a longer value can share it by chance. This alone
-/// does not let it go out.
+/// Whether the word is so common that a name and a longer value can both have it by chance. This
+/// alone does not make it shareable.
 pub(crate) fn is_ordinary(word: &str) -> bool {
     ENGLISH.contains(word) || is_message_word(word)
 }
