@@ -1,5 +1,6 @@
-//! Tells what an entry is, and writes a playbook for one that is not.
+//! Detects the kind of an entry, and generates a playbook for a role or a task file.
 
+use flushline_source::words::among;
 use flushline_source::yaml::{self, Node, Style};
 use flushline_source::{Files, ReadError, path};
 use flushline_trace::Error;
@@ -37,21 +38,10 @@ pub(crate) fn is_role(files: &dyn Files, folder: &str) -> bool {
     ["tasks", "handlers", "meta"].iter().any(has_main)
 }
 
-/// A list of mappings of which none looks like a play.
+/// Whether this is a list of mappings, none of which looks like a play.
 pub(crate) fn is_task_list(tree: &Node) -> bool {
-    let is_of_play = |key: &Node| {
-        let key = short_name(key.as_text().unwrap_or_default());
-        matches!(
-            key,
-            "hosts"
-                | "import_playbook"
-                | "roles"
-                | "tasks"
-                | "pre_tasks"
-                | "post_tasks"
-                | "handlers"
-        )
-    };
+    const PLAY_KEYS: &str = "hosts import_playbook roles tasks pre_tasks post_tasks handlers";
+    let is_of_play = |key: &Node| among(short_name(key.as_text().unwrap_or_default()), PLAY_KEYS);
     let is_task = |item: &Node| {
         item.as_map().is_some_and(|entries| !entries.iter().any(|it| is_of_play(&it.0)))
     };

@@ -1,4 +1,4 @@
-//! The files under a folder of variables or inventories, where links may lead round or out.
+//! Lists the files under a vars or inventory folder, with protection against symlink cycles.
 
 use flushline_source::path;
 
@@ -8,13 +8,13 @@ const MAX_DEPTH: usize = 16;
 const MAX_FOLDERS: usize = 1_000;
 
 pub(crate) struct Walk<'a> {
-    /// Is asked with each name, whether it is a folder, and how deep it lies, from 1.
+    /// Selects entries by their name, whether they are folders, and their depth (from 1).
     pub(crate) takes: &'a dyn Fn(&str, bool, usize) -> bool,
     pub(crate) has_files_first: bool,
 }
 
 impl Walk<'_> {
-    /// A folder that cannot be entered is among them, and the project gives a gap for its text.
+    /// The files under `top`. An unreadable folder is listed too, and reading it later gives a gap.
     pub(crate) fn files_under(&self, project: &Project<'_>, top: &str) -> Vec<String> {
         let files = project.files;
         let (mut found, mut way_down, mut entered) = (Vec::new(), Vec::<String>::new(), 0);
@@ -30,7 +30,7 @@ impl Walk<'_> {
             let obstacle = if way_down.contains(&real) {
                 format!("its symbolic links form a cycle: {real} → {place} → {real}")
             } else if depth > MAX_DEPTH {
-                format!("it lies more than {MAX_DEPTH} folders deep in {top}")
+                format!("it is more than {MAX_DEPTH} folders deep in {top}")
             } else if entered > MAX_FOLDERS {
                 ahead.retain(|it| !it.1);
                 format!("{top} holds more than {MAX_FOLDERS} folders")

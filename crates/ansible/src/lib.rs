@@ -1,7 +1,7 @@
-//! A simulator of ansible-core, held to records of the real one.
+//! A simulator of ansible-core, tested against recorded runs of the real one.
 //!
-//! Files are parsed into `syntax`, bound into a `plan` and stepped through by `run`, which has
-//! `task` work out each result. This crate is internal to flushline and has no stable API.
+//! `syntax` parses the files, `plan` expands them, `run` steps through the plan, and `task`
+//! computes each result. This crate is internal to flushline and has no stable API.
 
 mod classes;
 mod config;
@@ -51,11 +51,11 @@ use project::Project;
 use run::RunRequest;
 use world::{MismatchPolicy, VersionMismatch};
 
-/// A playbook, a role or a task file, with the project round it.
+/// A playbook, a role or a task file, together with its project.
 pub struct Ansible<'a> {
     project: Project<'a>,
     playbook: String,
-    /// What earlier runs have learnt about which hosts differ. It spares later runs some rounds.
+    /// The host classes that earlier runs have found. Later runs start from them and save rounds.
     partition: RefCell<Partition>,
 }
 
@@ -66,12 +66,12 @@ impl<'a> Ansible<'a> {
         Ok(Self { project, playbook, partition: RefCell::default() })
     }
 
-    /// Has runs note each variable that they read, which only the trial of a fix needs.
+    /// Makes runs record each variable that they read. Only the verification of a fix needs this.
     pub fn note_reads(&mut self, is_on: bool) {
         self.project.notes_reads = is_on;
     }
 
-    /// The same project, with more asked of its symbolic traces.
+    /// Sets the options that control what symbolic traces record.
     #[must_use]
     pub fn asking(mut self, options: AnalysisOptions) -> Self {
         let expressions = options.conditions.iter().map(|it| Template::expression((**it).into()));
@@ -80,7 +80,7 @@ impl<'a> Ansible<'a> {
         self
     }
 
-    /// A run that a step oracle steers, in place of what the scenario says was seen.
+    /// Runs the scenario with results from `oracle` instead of the scenario's recorded results.
     pub fn run_with(
         &self,
         scenario: &Scenario,
@@ -119,7 +119,7 @@ impl<'a> Ansible<'a> {
         };
         let explores = mode == Some(RunMode::Explore);
         let mismatch_policy =
-            if explores { MismatchPolicy::LookPast } else { MismatchPolicy::Enforce };
+            if explores { MismatchPolicy::Ignore } else { MismatchPolicy::Enforce };
         Ok(attempt(Release::parse(version).map_err(Error::new)?, mismatch_policy)?.0)
     }
 }
@@ -144,9 +144,9 @@ fn newest_accepting(attempt: &mut Attempt<'_>) -> Result<SymbolicTrace, Error> {
     }
     let loading = refusals.iter().find(|refusal| !refusal.1.at_load).or(refusals.first());
     let (release, mismatch) = loading.ok_or_else(|| Error::new("no release is supported"))?;
-    let (mut run, _) = attempt(*release, MismatchPolicy::LookPast)?;
+    let (mut run, _) = attempt(*release, MismatchPolicy::Ignore)?;
     let text =
-        format!("no release accepts the project, so this is looked past: {}", mismatch.note.text);
+        format!("no release accepts the project, so this error is ignored: {}", mismatch.note.text);
     run.trace.gaps.insert(0, Gap::new(GapKind::Unsupported, mismatch.note.at.note(text)));
     Ok(run)
 }

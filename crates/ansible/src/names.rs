@@ -1,4 +1,4 @@
-//! Tells a misspelt name of a module or another plugin from one that is installed elsewhere.
+//! Distinguishes misspelt plugin names from names of plugins that may be installed elsewhere.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,7 @@ use flushline_jinja::is_template;
 use crate::release::Release;
 use crate::syntax::{nearest, short_name};
 
-/// Each with the first release that has it, in order of name.
+/// The built-in modules, sorted by name, each with the first release that has it.
 static BUILTIN: LazyLock<Vec<(&str, Release)>> = LazyLock::new(|| {
     builtin_modules().map(|(name, since)| (name, Release::named_or_oldest(since))).collect()
 });
@@ -26,7 +26,7 @@ pub(crate) const META_ACTIONS: &[&str] = &[
     "reset_connection",
 ];
 pub(crate) const STRATEGIES: &[&str] = &["debug", "free", "host_pinned", "linear"];
-/// Those of ansible-core, and the redirected ones that loops commonly use.
+/// The lookups of ansible-core, and the redirected ones that loops commonly use.
 pub(crate) const LOOKUPS: &[&str] = &[
     "cartesian",
     "config",
@@ -106,8 +106,9 @@ fn builtin(name: &str) -> Option<(&'static str, Release)> {
     BUILTIN.binary_search_by_key(&name, |module| module.0).ok().map(|index| BUILTIN[index])
 }
 
-/// The known name of which `name` is almost certainly a misspelling. This is stricter than a hint in
-/// a message, because a plugin that is installed elsewhere may have any name that is not so close.
+/// The known name of which `name` is almost certainly a misspelling. This is stricter than a hint
+/// in a message, because a plugin that is installed elsewhere may have any name that is not so
+/// close.
 pub(crate) fn near_miss(name: &str, known: &[&'static str]) -> Option<&'static str> {
     const LONG_NAME: usize = 8;
     if known.contains(&name) {

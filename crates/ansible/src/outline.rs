@@ -47,7 +47,7 @@ impl OutlineReader {
         }
     }
 
-    /// A key that is no keyword of an entry becomes a variable of the role.
+    /// Reads role entries, in which any key that is not a keyword becomes a role parameter.
     fn role_entries(&mut self, list: Option<&Node>) {
         for entry in list.and_then(Node::as_list).unwrap_or_default() {
             self.references(entry, entry, &|_| Placement::Under("a role's entry".into()));
@@ -110,7 +110,7 @@ impl OutlineReader {
         }
     }
 
-    /// `copy: src=a dest=b notify=restart`.
+    /// Finds references in inline arguments, as in `copy: src=a dest=b notify=restart`.
     fn inline(
         &mut self,
         value: &Node,

@@ -25,17 +25,17 @@ pub(crate) struct Project<'a> {
     /// Whether runs note each variable that is read, also in the files of `template` tasks.
     pub(crate) notes_reads: bool,
     pub(crate) options: AnalysisOptions,
-    /// The conditions of the analysis options.
+    /// The parsed `options.conditions`.
     pub(crate) asked: Vec<Template>,
-    /// Those that a walk could not enter, with the reason.
+    /// The folders that could not be entered, each with the reason.
     pub(crate) closed_folders: RefCell<FxHashMap<String, String>>,
-    /// Of the latest run.
+    /// The cost of the latest run.
     pub(crate) effort: RefCell<RunCost>,
-    /// The most events that a light run has had. The next is likely to have as many.
+    /// The most events in any run that was not heavy. The next run reserves this capacity.
     pub(crate) usual_events: Cell<usize>,
     read: RefCell<BTreeSet<Arc<str>>>,
     pub(crate) parsed: Rc<ParsedFiles>,
-    /// What has been found for each question, by its digest.
+    /// The cache of `find_named`, keyed by a digest of its arguments.
     named: RefCell<FxHashMap<u64, Vec<String>>>,
 }
 
@@ -54,16 +54,21 @@ impl From<Note> for LoadError {
 }
 
 impl LoadError {
+    /// The gap, or the error if Ansible would refuse the file too.
+    pub(crate) fn unless_refused(self) -> Result<Gap, Note> {
+        match self {
+            Self::Gap(gap) => Ok(gap),
+            Self::Refused(note) => Err(note),
+        }
+    }
+
     pub(crate) fn into_note(self) -> Note {
         self.into_gap().to_note()
     }
 
-    /// For a file that a run may or may not load, whose refusal cannot abort that run.
+    /// Converts any error to a gap, for a file that the run is not certain to load.
     pub(crate) fn into_gap(self) -> Gap {
-        match self {
-            Self::Gap(gap) => gap,
-            Self::Refused(note) => Gap::new(GapKind::InvalidFile, note),
-        }
+        self.unless_refused().unwrap_or_else(|note| Gap::new(GapKind::InvalidFile, note))
     }
 }
 
@@ -116,7 +121,7 @@ impl<'a> Project<'a> {
         match self.files.read(file) {
             Ok(text) if text.starts_with("$ANSIBLE_VAULT;") => Err(gap(
                 GapKind::EncryptedFile,
-                "the file is encrypted, so what it holds is unknown".into(),
+                "the file is encrypted, so its contents are unknown".into(),
             )),
             Ok(text) => {
                 if !self.read.borrow().contains(file) {
@@ -133,7 +138,7 @@ impl<'a> Project<'a> {
         }
     }
 
-    /// Names the folder that cannot be opened, because nobody can tell which files are in it.
+    /// The error for an unreadable parent folder. It names the folder, whose contents are unknown.
     fn closed_folder_above(&self, file: &str) -> Option<Note> {
         let mut folders = file.match_indices('/').map(|(end, _)| &file[..end]);
         folders.find_map(|folder| match self.files.why_closed(folder)? {
@@ -194,8 +199,8 @@ impl<'a> Project<'a> {
         cache.get_or_parse(file, self.text(file)?, || Ok(parse(&self.yaml(file)?, &file.into())?))
     }
 
-    /// The first of `name` plus an ending that exists in `folder`: that file, or if it is a folder
-    /// and folders count, every file of variables under it.
+    /// Finds `name` in `folder`, trying each ending in order. If `folders` is set and the match is
+    /// a folder, this returns every vars file under it.
     pub(crate) fn find_named(
         &self,
         folder: &str,

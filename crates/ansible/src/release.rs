@@ -31,13 +31,13 @@ macro_rules! switches {
 switches! {
     /// A playbook may be an empty list.
     EmptyPlaybookTolerated: 11,
-    /// A handler name that cannot be rendered is passed over, and does not abort the run.
+    /// A handler whose name cannot be rendered is skipped, and does not abort the run.
     UndefinedNameTolerated: 12..,
     /// `end_batch` exists, and `end_play` ends all batches rather than one.
     EndBatch: 12..,
     /// A `vars_files` entry is also looked for in `vars/`.
     VarsFilesSearchVarsFolder: 12..,
-    /// An included file that is missing is a fatal error where any is.
+    /// A missing included file triggers `any_errors_fatal`.
     MissingIncludeIsFatal: 13..,
     /// A fourth implicit flush ends the play.
     ExtraFlushAtPlayEnd: 11..=13,
@@ -55,7 +55,7 @@ switches! {
     IndirectUndefined: 14..,
     /// After a `run_once` handler, the other hosts stay due.
     RunOnceHandlerRepeats: 14,
-    /// A handler that fails leaves the outermost block round the flush, not the innermost.
+    /// A failing handler leaves the outermost block around the flush, not the innermost.
     HandlerFailsOutermostBlock: 14,
     /// The applications of a role that have one identity share one set of handler copies.
     SharedRoleInstances: 11..=14,
@@ -81,9 +81,9 @@ switches! {
     HandlerIncludeNeedsMain: 15,
     /// `include:` is accepted.
     BareInclude: 11..=15,
-    /// After a handler's failure is rescued, the next flush starts behind that handler.
+    /// After a handler's failure is rescued, the next flush starts after that handler.
     FlushResumesAfterFailure: 16..,
-    /// A host with nothing pending passes over an implicit flush, and so may be finished sooner.
+    /// A host with nothing pending skips an implicit flush, and so may finish sooner.
     IdleFlushIsNoStep: 16..,
     /// `retries` works without `until`.
     RetriesWithoutUntil: 16..,
@@ -91,7 +91,7 @@ switches! {
     BoolOfNoneIsFalse: 16 | 19..,
     /// `role : topic` reaches that role's listeners.
     QualifiedTopics: 17..,
-    /// `any_errors_fatal` fails each host where it stands, and does not break the play.
+    /// `any_errors_fatal` fails each host at its current task, instead of breaking the play.
     FatalFailsEachHost: 17..,
     /// A host that a `meta` action ends while it is being rescued is not failed.
     EndInRescueForgives: 18..,
@@ -103,19 +103,19 @@ switches! {
     StrictConditionals: 19..,
     /// Templating keeps types and never converts text.
     NativeTypes: 19..,
-    /// An undefined value spoils its own key, not the whole mapping.
+    /// An undefined value makes only its own key undefined, not the whole mapping.
     LazyContainers: 19..,
-    /// No test but `defined` takes an undefined value, and a missing `else` is no longer one.
+    /// Only the `defined` test accepts an undefined value, and `a if b` without `else` is defined.
     StrictUndefined: 19..,
-    /// Free text after a module that takes none fails the task, and is no longer a load error.
+    /// Free text after a module that takes none fails the task, instead of being a load error.
     StrayTextFailsTask: 19..,
-    /// `lookup('first_found')` looks in `files/` first, as it does for any action but those below.
+    /// `lookup('first_found')` searches `files/` first, unless `LookupFollowsAction` applies.
     LookupSearchesFiles: 11..=18 | 21..,
-    /// `lookup('first_found')` looks in `vars/` or `templates/` for an action of that name, as `with_first_found` does.
+    /// That lookup searches `vars/` or `templates/` if the action's name contains that word.
     LookupFollowsAction: 21..,
-    /// Going through `hostvars` meets the implicit `localhost` too.
+    /// Iterating over `hostvars` includes the implicit `localhost`.
     HostvarsListLocalhost: 16..=18,
-    /// A loop's result always has `failed` and has `skipped` only if it was, not the other way round.
+    /// A loop's result always has `failed`, and has `skipped` only if it was skipped.
     LoopResultHasFailed: 21..,
     /// The `*.ini` files of an inventory folder are read.
     ReadsIniInDirectory: 19..,
@@ -143,7 +143,7 @@ switches! {
     InvalidPublicAborts: 14..=18,
     /// The `label` of a loop cannot be a list or a mapping.
     LabelMustBeText: 15..,
-    /// `import_playbook` among tasks fails when it is reached, and is no longer a load error.
+    /// `import_playbook` among tasks fails when it is reached, instead of being a load error.
     MisplacedPlaybookImportFails: 19..,
     /// An invalid name for `register` aborts the run when the task's result arrives.
     InvalidRegisterAborts: 14..=15,
@@ -165,13 +165,13 @@ switches! {
     NestedTagsRefused: 20..,
     /// A play has the keyword `validate_argspec`.
     PlayArgumentSpec: 20..,
-    /// `include_role` has the option `rescuable`, and a file that the role lacks only fails the host.
+    /// `include_role` has the option `rescuable`, and a missing role file only fails the host.
     RescuableRoles: 21..,
     /// `register` may be a mapping from names to expressions, which read the variable `_task`.
     RegisterMapping: 21..,
     /// `index_var` must be a valid name, as `loop_var` must.
     IndexVariableChecked: 21..,
-    /// A value of `ignore_errors` that is no boolean ignores the failure that it causes.
+    /// An `ignore_errors` that is not a boolean fails the task, and that failure is ignored.
     InvalidIgnoreErrorsIgnores: 11..=20,
 }
 

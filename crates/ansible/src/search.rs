@@ -15,7 +15,7 @@ pub(crate) struct Search<'a> {
     project: &'a Project<'a>,
     folders: Vec<String>,
     wanted: Option<FileKind>,
-    /// What an unknown name is not taken to mean, such as the file that holds it.
+    /// Files that a partly unknown name never matches, such as the file that contains the name.
     unlikely: Vec<Arc<str>>,
 }
 
@@ -48,17 +48,12 @@ impl<'a> Search<'a> {
         name: &Value,
         evaluator: &Evaluator<'_>,
     ) -> Option<Vec<(Guard, String)>> {
-        let names = self.spellings(name, evaluator)?;
-        Some(
-            names
-                .into_iter()
-                .filter_map(|(guard, name)| Some((guard, self.find(&name)?)))
-                .collect(),
-        )
+        let names = self.spellings(name, evaluator)?.into_iter();
+        Some(names.filter_map(|(guard, name)| Some((guard, self.find(&name)?))).collect())
     }
 
-    /// The texts that a name may be, under guards that exclude each other. An unknown part is
-    /// filled in from what exists. A name with no known part could be anything, and gives nothing.
+    /// The strings that a name may be, with mutually exclusive guards. Unknown parts are filled in
+    /// from existing files. Returns `None` for a completely unknown name.
     pub(crate) fn spellings(
         &self,
         name: &Value,
@@ -80,7 +75,7 @@ impl<'a> Search<'a> {
                     self.folders.iter().map(|folder| self.fitting(folder, &pattern, evaluator));
                 spellings = by_folder.find(|found| !found.is_empty()).unwrap_or_default();
             }
-            // A look-up of the project's own that is handed a file's name is taken to find that file.
+            // Assume that a custom lookup returns the existing file that an argument names.
             Value::Unknown(unknown)
                 if unknown.label().starts_with("lookup(")
                     && self.wanted == Some(FileKind::File) =>

@@ -1,8 +1,8 @@
-//! Simulates like batches of a `serial` play as one.
+//! Simulates equivalent batches of a `serial` play only once.
 //!
-//! Batches are alike if they have equally many hosts of each class. The first of them is simulated
-//! for all, unless the order of the batches matters: when a host fails, when the inventory changes,
-//! or when one host reads or writes the variables of another.
+//! Batches are equivalent if they have the same number of hosts from each class. The first batch
+//! stands for all, unless their order matters: when a host fails, when the inventory changes, or
+//! when one host reads or writes the variables of another.
 
 use std::hash::Hash;
 
@@ -15,12 +15,12 @@ use crate::world::World;
 
 type Batch = Vec<(HostId, Guard)>;
 
-/// The positions of batches that are alike, in order.
+/// The positions of equivalent batches, in order.
 pub(crate) type Series = Vec<usize>;
 
 impl World<'_> {
-    /// The series of a play, in the order of their first batches. It gives nothing if a class lies
-    /// in more than one, and then splits that class for the next round.
+    /// Groups a play's batches into series, ordered by their first batch. If a class is spread over
+    /// several series, this splits the class for the next round and returns `None`.
     pub(crate) fn start_series(&self, batches: &[Batch]) -> Option<Vec<Series>> {
         if self.inventory.classes().is_empty() {
             return Some((0..batches.len()).map(|position| vec![position]).collect());
@@ -38,8 +38,8 @@ impl World<'_> {
         self.classes.is_batch_unique.take()
     }
 
-    /// Each batch at one of the `barriers` must run on its own, and in its true place: no series
-    /// may have batches on both sides of it.
+    /// Splits classes so that each batch in `barriers` runs alone and at its real position: no
+    /// series may have batches on both sides of a barrier.
     pub(crate) fn finish_series(&self, batches: &[Batch], barriers: &[usize]) {
         if batches.len() < 2 || self.inventory.classes().is_empty() {
             return;
@@ -55,7 +55,7 @@ impl World<'_> {
             places.extend(batch.iter().map(|(host, _)| (*host, (stretch, is_barrier))));
         }
         self.classes.split(places);
-        // What the play has split makes further batches differ. Splitting those now saves a round.
+        // The splits made in this play make more batches differ. Splitting those saves a round.
         let series = self.like_batches(batches, |it| self.classes.partition.borrow().set_of(it));
         self.split_by_series(batches, &series);
     }
@@ -73,8 +73,8 @@ impl World<'_> {
                 *counts.entry((class_of(*host), *guard)).or_default() += 1;
             }
             let composition = Vec::from_iter(counts);
-            // A contract may be about the order of steps in different batches. Only a series of
-            // neighbours keeps that order.
+            // A contract may check the order of steps across batches. A series keeps that order
+            // only if its batches are adjacent.
             if self.project.options.contract_matcher.is_some() {
                 stretch += usize::from(series.last().is_some_and(|last| last.0.0 != composition));
             }
@@ -83,7 +83,7 @@ impl World<'_> {
         series.into_values().collect()
     }
 
-    /// Returns the series of each host of the play, and when the host takes part.
+    /// Returns the series number and the guard of each host of the play.
     fn split_by_series(
         &self,
         batches: &[Batch],

@@ -7,22 +7,23 @@ use flushline_jinja::{Value, digest};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inventory::HostId;
+use crate::syntax::one_or_many;
 use crate::world::World;
 
-/// The hosts that each text or list of texts names, by its fingerprint.
+/// The hosts named by a string or a list of strings, keyed by that value's fingerprint.
 pub(super) type NamedHosts = FxHashMap<u64, FxHashSet<HostId>>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Input {
     /// The host's name.
     Name,
-    /// Whether it is this host.
+    /// Whether the host is the given one.
     Is(HostId),
-    /// Whether it is among the hosts that the value with this fingerprint names.
+    /// Whether the value with this fingerprint names the host.
     IsAmong(u64),
-    /// Its own values for a variable, from the inventory or set by a task.
+    /// The host's own values for a variable, from the inventory or set by a task.
     Variable(Rc<str>),
-    /// Whether it has a value of its own for a variable.
+    /// Whether the host has its own value for a variable.
     HasVariable(Rc<str>),
 }
 
@@ -47,19 +48,16 @@ impl Input {
 }
 
 impl World<'_> {
-    /// The name of the host at hand, for work whose result depends on it.
+    /// The host's name. This also records that the current evaluation depends on the name.
     pub(crate) fn own_name(&self, host: HostId) -> Arc<str> {
         self.depends_on(host, Input::Name);
         self.inventory.name(host)
     }
 
-    /// Whether the name of the host at hand is this text, or is in this list. All the members that
-    /// get the same answer can share one evaluation, which they cannot after [`Self::own_name`].
+    /// Whether `names` is or contains the host's name. Unlike [`Self::own_name`], this lets all
+    /// members with the same answer share one evaluation.
     pub(crate) fn is_named_by(&self, host: HostId, names: &Value) -> bool {
-        let texts = match names {
-            Value::List(items) => items,
-            one => std::slice::from_ref(one),
-        };
+        let texts = one_or_many(names);
         let named = || texts.iter().filter_map(|it| self.inventory.find_exactly(it.as_text()?));
         if self.inventory.class(host).is_none() {
             return named().any(|it| it == host);

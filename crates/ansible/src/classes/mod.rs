@@ -1,15 +1,15 @@
-//! Simulates like hosts as one, without changing any answer.
+//! Simulates equivalent hosts as one class, without changing any result.
 //!
-//! One real host, with its real name and variables, takes the steps of its class. Evaluation is
-//! deterministic, so another member can only get a different result through an [`Input`] in which
-//! it differs. Each read of such an input is reported to [`World::depends_on`]:
+//! One real host, the representative, runs the tasks for its class. Evaluation is deterministic, so
+//! another member gets a different result only if it differs in an [`Input`]. Each read of such an
+//! input is reported to [`World::depends_on`]:
 //!
 //! - By default, the read splits the class by the input's value. Code that knows nothing of classes
 //!   is therefore correct.
 //! - Inside [`World::for_class`], the work is repeated for the members whose inputs differ, and the
 //!   class is split only where the outcomes differ.
 //!
-//! If a run has split any class, it is thrown away, and starts again with the finer classes.
+//! If a run splits any class, the run is discarded and repeated with the finer classes.
 
 mod batches;
 mod inputs;
@@ -39,7 +39,7 @@ use crate::world::World;
 use inputs::NamedHosts;
 use words::Vocabulary;
 
-/// A repeat for another member leaves no event behind, so this many cost as much as one task.
+/// A repeat for another member records no event, so this many repeats cost as much as one task.
 const REPEATS_PER_TASK: usize = 8;
 /// Each member is looked up under each list of inputs, so only this many lists are remembered.
 const MAX_INPUT_LISTS: usize = 16;
@@ -53,11 +53,11 @@ pub(crate) struct ClassTracker {
     /// The host that [`World::for_class`] is evaluating, and what that has read so far.
     recording: RefCell<Option<(HostId, Inputs)>>,
     named_hosts: RefCell<NamedHosts>,
-    /// By representative.
+    /// Keyed by the representative of each class.
     vocabularies: RefCell<FxHashMap<HostId, Vocabulary>>,
-    /// The hosts whose variables another host has read in the play at hand.
+    /// The hosts whose variables another host has read in the current play.
     read_by_others: RefCell<FxHashSet<HostId>>,
-    /// Whether the batch at hand has read who is in it, or has written to another host.
+    /// Whether the current batch has read its own host list, or has written to another host.
     is_batch_unique: Cell<bool>,
     /// Digests of the previews that have been compared since a variable last changed.
     compared_previews: RefCell<FxHashSet<u64>>,
@@ -65,11 +65,11 @@ pub(crate) struct ClassTracker {
 
 /// The results of one piece of work for the members of a class.
 pub(crate) struct ClassResults<T> {
-    /// The representative's.
+    /// The representative's result.
     pub(crate) own: T,
     others: Vec<T>,
-    /// For each member, its place in `others`, or none if it has the representative's result.
-    /// The list is empty if they all have that.
+    /// Each member's index in `others`, or `None` if it has the representative's result. The list
+    /// is empty if no member was evaluated separately.
     places: Vec<Option<usize>>,
 }
 
@@ -78,7 +78,7 @@ impl<T> ClassResults<T> {
         Self { own, others: Vec::new(), places: Vec::new() }
     }
 
-    /// One result for each member. It gives nothing if they all have the representative's.
+    /// One result for each member, or no items if the work read nothing in which they can differ.
     pub(crate) fn by_member(&self) -> impl Iterator<Item = &T> + Clone {
         self.places.iter().map(|place| place.map_or(&self.own, |place| &self.others[place]))
     }
@@ -89,28 +89,28 @@ impl ClassTracker {
         Self { partition: partition.into(), ..Self::default() }
     }
 
-    /// Notes that something treats these hosts as it treats no others.
+    /// Moves these hosts out of their classes, because something treats them specially.
     pub(crate) fn set_apart(&self, hosts: impl IntoIterator<Item = HostId>) {
         self.split(hosts.into_iter().map(|host| (host, ())));
     }
 
     fn split<K: Hash + Eq>(&self, hosts: impl IntoIterator<Item = (HostId, K)>) {
-        // The keys are worked out first, because that may read variables and so come back here.
+        // Collect before borrowing: computing a key may call this method again.
         let hosts = Vec::from_iter(hosts);
         self.partition.borrow_mut().split(hosts);
     }
 
-    /// Notes that no other batch can be taken to go as the one at hand does.
+    /// Marks the current batch as unique, so that it cannot stand for other batches.
     pub(crate) fn note_unique_batch(&self) {
         self.is_batch_unique.set(true);
     }
 
-    /// Notes that a step may have changed what a preview reads.
+    /// Clears the cache of compared previews, because a step may have changed what they read.
     pub(crate) fn forget_previews(&self) {
         self.compared_previews.borrow_mut().clear();
     }
 
-    /// Notes a read through `hostvars`, which sees how far the owner's batch has come.
+    /// Records a read through `hostvars`. Its result depends on whether the owner's batch has run.
     pub(crate) fn note_read_of(&self, owner: HostId) {
         let reads_itself =
             |(host, inputs): &(HostId, Inputs)| *host == owner && inputs.contains(&Input::Name);
@@ -127,7 +127,7 @@ impl ClassTracker {
 }
 
 impl World<'_> {
-    /// Notes that the work at hand for this host has read something in which its class may differ.
+    /// Records that the evaluation for `host` has read an input that may differ in its class.
     pub(crate) fn depends_on(&self, host: HostId, input: Input) {
         let Some(class) = self.inventory.class(host) else { return };
         if let Some((_, inputs)) =
@@ -139,8 +139,8 @@ impl World<'_> {
         self.classes.split(class.iter().map(|member| (*member, input.value_for(*member, self))));
     }
 
-    /// Does `work` for a host, and for each member of its class that could get another result.
-    /// `describe` must put into the outline all that the caller takes to hold for the whole class.
+    /// Runs `work` for a host, and for each member of its class that could get another result.
+    /// `describe` must digest everything that the caller assumes to be equal across the class.
     pub(crate) fn for_class<T>(
         &self,
         host: HostId,
@@ -168,7 +168,7 @@ impl World<'_> {
         results
     }
 
-    /// Members that agree in all that one evaluation has read share the result of that evaluation.
+    /// Repeats `work` for the other members. Members with equal inputs share one evaluation.
     fn repeat_for_members<T>(
         &self,
         class: &[HostId],
@@ -201,7 +201,7 @@ impl World<'_> {
         let (mut results, mut places) = (Vec::new(), vec![None]);
         for &member in &class[1..] {
             let found = known.iter().find_map(|(inputs, it)| it.get(&key(member, inputs))).copied();
-            // A run that is out of work ends at its next task, and says so.
+            // If the budget is used up, the run stops at its next task and reports a gap.
             places.push(found.or(self.budget.is_used_up().then_some(None)).unwrap_or_else(|| {
                 let (result, inputs) = self.classes.record(member, work);
                 remember(&mut known, member, inputs, Some(results.len()));
@@ -213,12 +213,12 @@ impl World<'_> {
         (results, places)
     }
 
-    /// Notes texts that the rules may compare with those of a host's class.
+    /// Records texts that the rules may compare with the paths and units of the host's class.
     pub(crate) fn note_texts(&self, host: HostId, describe: impl Fn(&mut ResultDigest)) {
         self.for_class(host, |_| (), |outline, ()| describe(outline));
     }
 
-    /// The partition with all that this run has learnt.
+    /// The partition with all the splits that this run has made.
     pub(crate) fn learnt_partition(&self, trace: &Trace) -> Partition {
         // A plain trace names each unit that is or may be stale, so those names must be exact.
         let stale = trace.stale.iter().map(|it| (&it.host, &it.unit));
@@ -239,8 +239,8 @@ impl World<'_> {
 }
 
 impl Executor<'_> {
-    /// Runs the task for a host that has just been set apart from its class. The other members do
-    /// not take this step, so what it reads says nothing about them.
+    /// Runs the task for a host that was just split from its class. The other members skip this
+    /// step, so the inputs that it reads cause no further split.
     pub(crate) fn run_apart(&self) -> ClassResults<Execution> {
         ClassResults::only(self.world.classes.record(self.host, |_| self.run()).0)
     }
@@ -263,8 +263,8 @@ impl Executor<'_> {
         }
     }
 
-    /// Each task that notifies a handler rehearses it. The members need to be compared only once,
-    /// as long as nothing has changed that the handler can read.
+    /// Whether this preview was already compared across the class. Every task that notifies a
+    /// handler previews it, but one comparison is enough until the handler's inputs change.
     fn repeats_a_preview(&self) -> bool {
         let Self { world, stage, task, host, .. } = *self;
         let handler = (Rc::as_ptr(&task.syntax), Rc::as_ptr(&task.parent), self.turn);

@@ -13,7 +13,7 @@ use super::words::{TextKind, bare, may_vary, words};
 use crate::syntax::Vars;
 use crate::task::{Effect, Execution, Skip};
 
-/// A digest of a result, and the words of its texts that [`super::words`] compares instead.
+/// A digest of a result. Words that may vary are kept aside for [`super::words`] to compare.
 pub(crate) struct ResultDigest {
     shape: u64,
     pub(super) words: Vec<(TextKind, Rc<str>)>,
@@ -25,7 +25,7 @@ impl ResultDigest {
         Self { shape: 0, words: Vec::new(), contract_matcher }
     }
 
-    /// Outlines with one shape have equally many words, of the same kinds.
+    /// The hash. Digests with equal shapes have the same number of words, of the same kinds.
     pub(super) fn shape(&self) -> u64 {
         self.shape
     }
@@ -47,13 +47,13 @@ impl ResultDigest {
         self.value(&vars.to_value());
     }
 
-    /// A text in which each host may have its own number, address or name.
+    /// Adds a text that may contain a number, an address or a name that differs between hosts.
     pub(crate) fn text(&mut self, kind: TextKind, text: &str) {
         self.exact(&self.contract_matcher.as_ref().map(|matcher| matcher(text)));
         if let Some(unit) = unit_defined_by(text).filter(|_| kind == TextKind::Path) {
             self.text(TextKind::Unit, unit);
         }
-        // A path with an unknown part is a pattern, and can match a part of a word as a unit can.
+        // A path with an unknown part is a pattern. Like a unit name, it can match part of a word.
         let kind =
             if kind == TextKind::Path && text.contains("{{") { TextKind::Unit } else { kind };
         self.exact(&kind);
@@ -68,7 +68,7 @@ impl ResultDigest {
         }
     }
 
-    /// All but the values that the task sets on its own host, which each member keeps for itself.
+    /// Adds an execution, except for the values that it sets on its own host, which may differ.
     pub(crate) fn execution(&mut self, execution: &Execution) {
         // Each field is named, so that a new one cannot be forgotten here.
         let Execution {
@@ -107,7 +107,7 @@ impl ResultDigest {
         }
     }
 
-    /// Which condition is false. The values that it has read are shown for the first host only.
+    /// Adds which condition is false. Its values are omitted: only the first host's are shown.
     pub(crate) fn skip(&mut self, skip: Option<&Skip>) {
         self.exact(&skip.map(|skip| (&skip.condition.at, &skip.condition.text)));
     }
@@ -143,26 +143,26 @@ impl ResultDigest {
     fn host_effect(&mut self, effect: &GuardedEffect) {
         let GuardedEffect { kind, target, when, masks, upgrades } = effect;
         self.exact(&(kind, when, masks, upgrades, target.is_some()));
-        // A package is matched with units by its name, so it counts as one.
+        // Package names are matched against unit names, so a package counts as a unit.
         let is_path = kind.is_on_file();
         if let Some(target) = target {
             self.text(if is_path { TextKind::Path } else { TextKind::Unit }, target);
         }
     }
 
-    /// The traits that are evaluated. The others follow from how the task is written.
+    /// Adds the traits that need evaluation. The others depend only on the task's source.
     pub(crate) fn traits(&mut self, traits: &TaskTraits) {
         let TaskTraits { is_assumed, can_fail, refuses, answers, privileged_by, .. } = traits;
         self.exact(&(is_assumed, can_fail, refuses, answers, privileged_by));
         self.exact(&traits.certain_error);
     }
 
-    /// The arguments as they are written, in which the name of a unit may be looked for.
+    /// Adds the unrendered arguments, which the rules may search for the name of a unit.
     pub(crate) fn written(&mut self, work: &ModuleCall) {
         work.args.values().for_each(|value| self.text(TextKind::Prose, value));
     }
 
-    /// Any argument of a handler may name a unit.
+    /// Adds a handler's arguments, any of which may name a unit.
     pub(crate) fn work(&mut self, work: &ModuleCall) {
         for (name, value) in &work.args {
             self.exact(name);

@@ -1,4 +1,4 @@
-//! Sorts hosts into sets, within which nothing has told one host from another so far.
+//! Groups hosts into sets whose members have behaved identically so far.
 
 use std::hash::Hash;
 
@@ -8,11 +8,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::inventory::{HostClass, HostId, Inventory};
 
-/// A smaller inventory is as quickly simulated host by host.
+/// A smaller inventory is just as fast to simulate host by host.
 const MIN_HOSTS: usize = 16;
 
-/// A partition only ever gets finer, and a finer one is always safe. In the default one, each host
-/// is on its own.
+/// Sets are only ever split, and a split is always safe. By default, each host is alone.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Partition {
     /// The number of each host's set.
@@ -29,7 +28,7 @@ impl Partition {
         }
         let mut partition = Self { sets: vec![0; count], next_set: 1 };
         partition.split((0..count).map(|index| (HostId(index), inventory.place(HostId(index)))));
-        // Playbooks so often ask for a group's first host that this saves a round.
+        // Playbooks often use a group's first host, so splitting it off early saves a round.
         for class in partition.classes().iter().filter(|class| class.len() >= MIN_HOSTS) {
             partition.single_out(class[0]);
         }
@@ -42,7 +41,7 @@ impl Partition {
         partition
     }
 
-    /// Takes these hosts out of their sets, and parts them from each other where their keys differ.
+    /// Moves these hosts into new sets. Two of them stay together only if their keys are equal.
     pub(super) fn split<K: Hash + Eq>(&mut self, hosts: impl IntoIterator<Item = (HostId, K)>) {
         let (mut new_sets, first_new) = (FxHashMap::default(), self.next_set);
         for (host, key) in hosts {
@@ -59,7 +58,7 @@ impl Partition {
         self.split([(host, ())]);
     }
 
-    /// Also parts the hosts that another partition of the same hosts has parted.
+    /// Applies the splits of another partition of the same hosts.
     pub(crate) fn refine_by(&mut self, other: &Self) {
         if self.sets.len() == other.sets.len() {
             self.split((0..).map(HostId).zip(&other.sets));

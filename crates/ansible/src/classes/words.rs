@@ -1,9 +1,9 @@
 //! Lets the hosts of a class write `/etc/app/web1.conf` and `/etc/app/web2.conf`.
 //!
-//! The rules know some words, such as `etc` and `conf`, but hardly any with a digit in it. Of other
-//! words with a digit they can only ask how it relates to the other words of the same host: whether the
-//! two are equal, or whether one is a part of the other, where one of them names a unit. Hosts stay
-//! in one class if their texts differ only in such words, and all those relations are the same.
+//! The rules know some words, such as `etc` and `conf`, but almost none that contain a digit. They
+//! can only compare such a word with other words of the same host: for equality, or as a substring
+//! if one of the two names a unit. Hosts stay in one class if their texts differ only in such
+//! words, and all those comparisons give the same results.
 
 use std::rc::Rc;
 
@@ -16,10 +16,10 @@ use super::ResultDigest;
 /// The only words with a digit that the rules know.
 const KNOWN_WORDS: [&str; 1] = ["apache2"];
 
-/// What a text names. A later kind is compared in more ways.
+/// What a text names. Later variants are compared in more ways.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum TextKind {
-    /// Text in which a unit's name may be looked for, such as the name of a task.
+    /// Text that may be searched for a unit's name, such as the name of a task.
     Prose,
     Path,
     Unit,
@@ -28,7 +28,7 @@ pub(crate) enum TextKind {
 /// One word for each member of a class.
 type Column = Vec<Rc<str>>;
 
-/// The words in the texts of one class, each with the last of the kinds of text that it occurs in.
+/// The words in the texts of one class, each with the highest [`TextKind`] in which it occurs.
 #[derive(Default)]
 pub(super) struct Vocabulary {
     shared: IndexMap<Rc<str>, TextKind, FxBuildHasher>,
@@ -36,7 +36,7 @@ pub(super) struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// `members` is empty if they all have the representative's outline.
+    /// `members` is empty if all members have the representative's digest.
     pub(super) fn add(&mut self, representative: &ResultDigest, members: &[&ResultDigest]) {
         for (index, (kind, word)) in representative.words.iter().enumerate() {
             // A member with another shape is leaving the class, so its words do not matter.
@@ -52,12 +52,12 @@ impl Vocabulary {
         }
     }
 
-    /// For each member, a digest of how its own words relate to the others. Where a word of the
-    /// representative is in one of the `shown` texts, the member's word itself counts as well.
-    /// It gives nothing if no member has words of its own.
+    /// For each member, a digest of how its own words relate to the other words. If the
+    /// representative's word occurs in `shown`, the digest includes the member's word itself. The
+    /// list is empty if no member has words of its own.
     pub(super) fn signatures(&self, shown: &[&str]) -> Vec<u64> {
         let members = self.own.first().map_or(0, |(column, _)| column.len());
-        // A shared unit reads the same on all hosts, and its overlaps are in the signature anyway.
+        // A shared unit has the same name on all hosts, and the signature covers its overlaps.
         let is_own = |word: &&str| self.shared.get(*word) != Some(&TextKind::Unit);
         let shown: FxHashSet<&str> = shown.iter().flat_map(|it| words(it)).filter(is_own).collect();
         let mut signatures = vec![0; members];
@@ -85,7 +85,7 @@ impl Vocabulary {
     }
 }
 
-/// The ways in which one of two words can be a part of the other. It gives nothing if there is none.
+/// How each of two words occurs inside the other, or `None` if neither does.
 fn overlap(one: (&str, TextKind), other: (&str, TextKind)) -> Option<[u8; 2]> {
     let place_in =
         |(part, kind): (&str, TextKind), (whole, whole_kind): (&str, TextKind)| match kind {
@@ -106,9 +106,9 @@ fn is_separator(character: char) -> bool {
     !character.is_alphanumeric()
 }
 
-/// The runs of letters and digits in a text, each with the character on either side of it. With
-/// those, the `@17` of `worker@17` is no part of `/app17/`. A brace is left off, as it stands for an
-/// unknown part that may continue the word.
+/// The runs of letters and digits in a text, each with the character on either side. This keeps the
+/// `@17` of `worker@17` from matching `/app17/`. A brace is omitted, because it marks an unknown
+/// part that may continue the word.
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     let width =
         |side: Option<char>| side.filter(|it| !"{}".contains(*it)).map_or(0, char::len_utf8);
@@ -126,7 +126,7 @@ pub(super) fn bare(word: &str) -> &str {
     word.trim_matches(is_separator)
 }
 
-/// Whether the rules can know a word only by how it relates to others.
+/// Whether a word may differ within a class: it has a digit, and no rule looks for it by name.
 pub(super) fn may_vary(word: &str) -> bool {
     word.bytes().any(|byte| byte.is_ascii_digit()) && !KNOWN_WORDS.contains(&bare(word))
 }

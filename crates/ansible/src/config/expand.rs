@@ -1,4 +1,4 @@
-//! Fills in `~` and the variables of a search path.
+//! Expands `~` and environment variables in a search path.
 
 use flushline_source::{Files, path};
 
@@ -6,8 +6,7 @@ use super::split;
 
 type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
-/// The folders of a search path that is written in `folder`. One with a variable that is not set
-/// leads nowhere, and is left out.
+/// The folders of a search path, relative to `folder`. Entries with an unset variable are skipped.
 pub(super) fn search_path(
     text: &str,
     separator: char,
@@ -28,7 +27,7 @@ pub(super) fn search_path(
     entries.filter_map(at_home).map(resolve).collect()
 }
 
-/// Replaces `$NAME`, `${NAME}` and molecule's `${NAME:-default}`. One that is not set leaves its `$`.
+/// Expands `$NAME`, `${NAME}` and molecule's `${NAME:-default}`. An unset variable becomes `$`.
 fn fill(text: &str, variables: Variables<'_>) -> String {
     let mut pieces = text.split('$');
     let mut filled = pieces.next().unwrap_or_default().to_owned();

@@ -31,7 +31,7 @@ impl Ini {
             } else if let Some((name, _)) = line.strip_prefix('[').and_then(|it| it.split_once(']'))
             {
                 if !sections.insert(name) {
-                    return Err(refuse(&format!("the section [{name}] is there twice")));
+                    return Err(refuse(&format!("the section [{name}] appears twice")));
                 }
                 (section, open) = (Some(name), None);
             } else {

@@ -57,11 +57,11 @@ pub(crate) struct Config {
     pub(crate) private_role_vars: bool,
     pub(crate) allow_broken_conditionals: bool,
     pub(crate) jinja2_native: bool,
-    /// Where to look for what the search paths do not lead to.
+    /// The fallback search for roles and collections that the search paths do not find.
     pub(crate) nearby: Nearby,
 }
 
-/// An entry of the `precedence` setting. `all` is the group of that name, as opposed to the others.
+/// An entry of the `precedence` setting. `all` selects the group `all` instead of the other groups.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum GroupVarsSource {
     Inventory { all: bool },
@@ -201,7 +201,7 @@ impl Config {
         self.plugin_paths.iter().filter(move |path| path.0 == kind).flat_map(|path| &path.1)
     }
 
-    /// A group's name as the inventory keeps it.
+    /// A group's name after `force_valid_group_names` has replaced invalid characters.
     pub(crate) fn group_name(&self, written: &str) -> String {
         let valid = |(at, letter): (usize, char)| {
             let is_valid = letter.is_alphanumeric() && !(at == 0 && letter.is_numeric());
@@ -230,8 +230,8 @@ pub fn outside_settings(files: &dyn Files) -> Vec<String> {
     Config::load(files).map(|config| config.outside).unwrap_or_default()
 }
 
-/// The text of an `ansible.cfg` that gives the same run without the environment and without any file
-/// outside the project. Gives nothing if the run takes no setting from those.
+/// The text of an `ansible.cfg` that gives the same run without the environment or any file outside
+/// the project. Returns `None` if the run takes no setting from those.
 pub fn portable_config(files: &dyn Files) -> Option<String> {
     let mut sources = Sources::open(files).ok()?;
     let config = Config::read(&mut sources);

@@ -14,7 +14,7 @@ pub(crate) struct Molecule<'a> {
 }
 
 impl<'a> Molecule<'a> {
-    /// The scenario that `folder` is, if it is one.
+    /// The molecule scenario in `folder`, if there is one.
     pub(crate) fn at(files: &'a dyn Files, folder: &'a str) -> Option<Self> {
         let text = files.read(&path::join(folder, FILE)).ok()?;
         Some(Self { files, scenario: folder, settings: yaml::parse(&text).ok() })

@@ -1,7 +1,7 @@
-//! Finds the roles and collections that a project holds but Ansible's own search does not lead to.
+//! Finds roles and collections that are in the project, but not on Ansible's search paths.
 //!
-//! Their authors run Ansible from another folder, through molecule or a wrapper, or after installing
-//! the project. None of this is asked until that search has failed.
+//! Such projects are run from another folder, through molecule or a wrapper, or after they are
+//! installed. This search is used only after Ansible's own search has failed.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -16,13 +16,13 @@ use crate::entry::is_role;
 use crate::project::{BARE_LAST, Project};
 use crate::survey::folders_up_from;
 
-/// The search of a whole project for collections goes this deep, through at most so many folders.
+/// The limits on depth and folder count for a search of the whole project for collections.
 const MAX_DEPTH: usize = 5;
 const MAX_FOLDERS: usize = 2_000;
 const NEVER_HOLD_COLLECTIONS: [&str; 4] = ["roles", "node_modules", "group_vars", "host_vars"];
 const USUAL_VIRTUAL_ENVS: [&str; 3] = [".venv", "venv", "env"];
 
-/// Remembers what it has seen, by folder.
+/// Caches the places that were found, by starting folder.
 #[derive(Default)]
 pub(crate) struct Nearby {
     above: RefCell<FxHashMap<String, Rc<Places>>>,
@@ -34,7 +34,7 @@ struct Places {
     role_folders: Vec<Place>,
     collection_roots: Vec<Place>,
     plugin_folders: Vec<(PluginKind, Place)>,
-    /// Each of these has a name of its own, which may not be that of its folder.
+    /// Single roles and collections by name. The name may differ from that of the folder.
     roles: Vec<(String, Place)>,
     collections: Vec<(String, Place)>,
 }
@@ -47,7 +47,7 @@ struct Place {
 }
 
 impl Place {
-    /// A run that relies on this place has read its source, and cannot be repeated without it.
+    /// Marks the source file as read, because the run cannot be reproduced without it.
     fn rely_on(&self, project: &Project<'_>) {
         if let Some(source) = &self.source {
             _ = project.text(source);
@@ -113,7 +113,7 @@ impl Nearby {
         Some(found.folder)
     }
 
-    /// What the folders from `start` upwards hold or point to, the nearest first.
+    /// The places that `start` and its parent folders contain or point to, the nearest first.
     fn above(&self, files: &dyn Files, start: &str) -> Rc<Places> {
         let mut known = self.above.borrow_mut();
         let look = || {
@@ -154,7 +154,7 @@ impl Places {
         }
     }
 
-    /// A role's tests call it by the name of its checkout, or by the one it has in Galaxy.
+    /// A role's tests refer to it by the name of its checkout, or by its Galaxy name.
     fn add_role(&mut self, files: &dyn Files, folder: &str) {
         if is_role(files, folder) {
             let place = Place { folder: folder.to_owned(), source: meta_file(files, folder) };
@@ -239,7 +239,7 @@ fn named(places: &[(String, Place)], name: &str) -> Option<Place> {
     places.iter().find(|place| place.0 == name).map(|place| place.1.clone())
 }
 
-/// Ansible takes any folder for a role, but a guess needs more than a name that fits.
+/// Whether a folder looks like a role. Ansible accepts any folder, but a guess needs evidence.
 fn has_parts(files: &dyn Files, folder: &str) -> bool {
     let parts = ["tasks", "handlers", "meta", "defaults", "vars", "library"];
     parts.iter().any(|part| files.is_folder(&path::join(folder, part)))

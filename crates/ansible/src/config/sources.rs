@@ -9,7 +9,7 @@ const CONFIG_VARIABLE: &str = "ANSIBLE_CONFIG";
 const USER_FILE: &str = "~/.ansible.cfg";
 const SYSTEM_FILE: &str = "/etc/ansible/ansible.cfg";
 
-/// The spellings of one setting. In each list, the first that is set counts.
+/// The names of one setting. In each list, the first name that is set wins.
 #[derive(Clone, Copy)]
 pub(super) struct Key {
     /// Without `ANSIBLE_`.
@@ -35,7 +35,7 @@ pub(super) struct Sources<'a> {
 
 struct ConfigFile {
     path: String,
-    /// How the output names it, unless it is the project's own.
+    /// The file's name in the output, or `None` for the project's own `ansible.cfg`.
     outside_name: Option<&'static str>,
     ini: Ini,
 }
@@ -116,7 +116,7 @@ impl<'a> Sources<'a> {
         Some((paths, found.origin))
     }
 
-    /// A search path, whose `default` has folders with a colon between them.
+    /// A search path. `default` is a colon-separated list of folders.
     pub(super) fn search_path(&mut self, key: Key, default: &str) -> Vec<String> {
         self.paths(key, ':').map_or_else(|| expand(self.files, default, ':', ""), |found| found.0)
     }
@@ -145,7 +145,7 @@ impl ConfigFile {
                     return Ok(Some(Self { ini: Ini::parse(&text, &path)?, path, outside_name }));
                 }
                 Err(ReadError::NotFound) => {}
-                // Ansible passes over a file of the user or the system that it may not read.
+                // Ansible skips a user or system file that it cannot read.
                 Err(_) if matches!(outside_name, Some(USER_FILE | SYSTEM_FILE)) => {}
                 Err(error) => return Err(Location::new(path, 1).note(error.to_string())),
             }

@@ -1,4 +1,4 @@
-//! One call of a module: its arguments, rendered as they are asked for, and the effects so far.
+//! One call of a module: its lazily rendered arguments, and the effects found so far.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -11,24 +11,24 @@ use super::sketch::Sketcher;
 use crate::syntax::Condition;
 use crate::task::flag;
 
-/// What the task says round the module.
+/// The parts of a task that affect what its module does.
 pub(crate) struct TaskContext<'a> {
-    /// Undefined where the argument is not known to be passed. Free text is `_raw_params`.
+    /// Returns an argument, or undefined if none is known. Free-form text is `_raw_params`.
     pub(crate) argument: &'a dyn Fn(&str) -> Value,
-    /// What the unknown part of a mapping of arguments may hold, if there is such a part.
+    /// Returns an argument that may be in the unknown part of a templated `args` mapping.
     pub(crate) hidden_argument: &'a dyn Fn(&str) -> Value,
-    /// Gives the host's name. Hosts that are simulated as one must each be asked for theirs.
+    /// Returns the host's name. It is lazy, because reading the name can split a class of hosts.
     pub(crate) host: &'a dyn Fn() -> Arc<str>,
     /// When the module runs on the host, and not on a delegate.
     pub(crate) runs_here: Guard,
     pub(crate) is_retried: bool,
     pub(crate) until: &'a [Rc<Condition>],
-    /// It has `changed_when: false`.
+    /// Whether the task has `changed_when: false`.
     pub(crate) claims_no_change: bool,
 }
 
 pub(crate) struct Call<'a> {
-    /// Without its collection.
+    /// The module's name, without its collection.
     pub(super) module: &'a str,
     pub(super) task: TaskContext<'a>,
     pub(super) evaluator: &'a Evaluator<'a>,
@@ -50,19 +50,19 @@ impl<'a> Call<'a> {
         Self { module, task, evaluator, logic, sketcher, within, host_effects }
     }
 
-    /// The argument with any of these spellings.
+    /// The first of these aliases that is passed.
     pub(super) fn arg(&self, names: &[&str]) -> Value {
         names.iter().fold(Value::missing("no such argument"), |found, name| {
             or_else(found, self.evaluator, || (self.task.argument)(name))
         })
     }
 
-    /// An argument so central that an unknown mapping is likely to hold it, such as `state`.
+    /// Like `arg`, but also reads an unknown `args`, which likely has a main option like `state`.
     pub(super) fn main_arg(&self, names: &[&str]) -> Value {
         or_else(self.arg(names), self.evaluator, || (self.task.hidden_argument)(names[0]))
     }
 
-    /// When a value passes a test. Where it is not passed, `default` is the answer.
+    /// The guard under which a value passes `test`. An undefined value gives `default`.
     pub(super) fn when(
         &self,
         value: &Value,
@@ -78,19 +78,19 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// When an argument is passed.
+    /// The guard under which an argument is passed.
     pub(super) fn has(&self, names: &[&str]) -> Guard {
         self.when(&self.arg(names), false, &|_| Guard::ALWAYS)
     }
 
-    /// When an argument is a yes.
+    /// The guard under which a boolean argument is true.
     pub(super) fn flag(&self, names: &[&str], default: bool) -> Guard {
         self.when(&self.arg(names), default, &|value| {
             flag(value, self.evaluator).ok().flatten().unwrap_or(default.into())
         })
     }
 
-    /// When a value is one of these words.
+    /// The guard under which a value equals one of `words`.
     pub(super) fn is(&self, value: &Value, words: &[&str], default: bool) -> Guard {
         self.when(value, default, &|value| {
             let equals = |word: &&str| self.evaluator.equals(value, &(*word).into()).ok();
@@ -98,18 +98,18 @@ impl<'a> Call<'a> {
         })
     }
 
-    /// When `state` is none of these words.
+    /// The guard under which `state` equals none of `words`.
     pub(super) fn state_is_not(&self, words: &[&str]) -> Guard {
         self.logic.not(self.is(&self.main_arg(&["state"]), words, false))
     }
 
-    /// When a condition on the host's variables holds.
+    /// The guard under which a Jinja condition on the host's variables holds.
     pub(super) fn holds(&self, condition: &str) -> Guard {
         let value = self.evaluator.render(&Template::expression(condition.into()));
         value.and_then(|value| self.evaluator.truth(&value)).unwrap_or(Guard::NEVER)
     }
 
-    /// A sketch of each text that a value is or lists, and when it does.
+    /// Each string in a value or list, as a sketch with its guard.
     pub(super) fn texts(&self, value: &Value) -> Vec<(Guard, String)> {
         match value {
             Value::List(items) => items.iter().flat_map(|item| self.texts(item)).collect(),
@@ -125,7 +125,7 @@ impl<'a> Call<'a> {
         }
     }
 
-    /// Reads on, for effects that there are only under a guard. Nothing is rendered in vain.
+    /// Runs `read` and restricts its effects to `guard`. Skips it if the guard never holds.
     pub(super) fn only_if(&mut self, guard: Guard, read: impl FnOnce(&mut Self)) {
         let outer = self.within;
         self.within = self.logic.and(outer, guard);
@@ -135,7 +135,7 @@ impl<'a> Call<'a> {
         self.within = outer;
     }
 
-    /// Reads on for each text that a value is or lists.
+    /// Runs `read` for each string in a value or list.
     pub(super) fn for_each(&mut self, value: &Value, mut read: impl FnMut(&mut Self, &str)) {
         for (guard, text) in self.texts(value) {
             self.only_if(guard, |call| read(call, text.trim()));
@@ -146,13 +146,13 @@ impl<'a> Call<'a> {
         self.only_if(when, |call| _ = call.add(kind, ""));
     }
 
-    /// Has the effect on each thing that `targets` names, or without a target where it is not passed.
+    /// Adds the effect for each of `targets`, or without a target if that argument is not passed.
     pub(super) fn does_to(&mut self, kind: EffectKind, targets: &Value) {
         self.for_each(targets, |call, target| _ = call.add(kind, target));
         self.does(kind, self.when(targets, true, &|_| Guard::NEVER));
     }
 
-    /// Adds an effect on a sketched target, which is empty if there is none.
+    /// Adds an effect. `target` is a sketch, and is empty for an effect without a target.
     pub(super) fn add(&mut self, kind: EffectKind, target: &str) -> Option<&mut GuardedEffect> {
         let reaches_out = matches!(kind, EffectKind::Probes | EffectKind::WaitsForWorkload);
         let here = if reaches_out { Guard::ALWAYS } else { self.task.runs_here };
@@ -168,7 +168,7 @@ impl<'a> Call<'a> {
     }
 }
 
-/// The value, with another in its place wherever it is undefined.
+/// The value, with `other` as the fallback wherever it is undefined.
 pub(crate) fn or_else(
     value: Value,
     evaluator: &Evaluator<'_>,

@@ -15,7 +15,7 @@ pub(super) fn download(call: &mut Call<'_>) {
     write_from(call, "url");
 }
 
-/// The destination is the whole answer, even if it is a folder.
+/// Writes to `dest` itself, even if it is a folder.
 pub(super) fn fill(call: &mut Call<'_>) {
     write_to(call, &["dest"]);
 }
@@ -44,7 +44,7 @@ pub(super) fn synchronize(call: &mut Call<'_>) {
     call.only_if(call.is(&call.arg(&["mode"]), &["push"], true), copy);
 }
 
-/// A link gives a path new content. A folder, a mode or a new date does not.
+/// Creating a link counts as a write. Creating a folder, or changing a mode or a date, does not.
 pub(super) fn file(call: &mut Call<'_>) {
     let (state, path) = (call.arg(&["state"]), ["path", "dest", "name"]);
     call.only_if(call.is(&state, &["link", "hard"], false), |call| write_to(call, &path));
@@ -67,7 +67,7 @@ fn write_to(call: &mut Call<'_>, names: &[&str]) {
     call.for_each(&call.main_arg(names), |call, path| write(call, path, Guard::ALWAYS));
 }
 
-/// In a destination that is a folder, the file keeps its name.
+/// Writes to `dest`. If that is a folder, the file keeps the name of its source.
 fn write_from(call: &mut Call<'_>, source: &str) {
     call.for_each(&call.main_arg(&["dest"]), |call, destination| {
         let folder = match destination.ends_with(['/', '\\']) {
@@ -92,7 +92,7 @@ pub(super) fn write(call: &mut Call<'_>, path: &str, adds_text: Guard) {
     }
 }
 
-/// One spelling for each path: no slash is doubled, and none is at the end.
+/// Removes doubled and trailing slashes.
 fn tidy(path: &str) -> String {
     let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
     format!("{}{}", if path.starts_with('/') { "/" } else { "" }, parts.join("/"))

@@ -7,7 +7,7 @@ use flushline_trace::EffectKind::WaitsForWorkload;
 use super::sketch::is_mark;
 use super::{Call, among};
 
-/// The kinds of which `wait` asks that they be ready. Of others it asks only that they exist.
+/// The kinds for which `wait` checks readiness. For other kinds it checks only existence.
 const WITH_READINESS: &str = "pod deployment daemonset statefulset";
 const OTHER_WORKLOADS: &str = "job replicaset replicationcontroller deploymentconfig";
 const SIGNS_OF_READINESS: [&str; 6] =
@@ -25,7 +25,7 @@ fn may_be_among(kind: &str, lists: &[&str]) -> bool {
     kind.contains(is_mark) || lists.iter().any(|list| among(&kind, list) || among(singular, list))
 }
 
-/// Whether a retried read wants more than that the resource exists, by its `until` or its words.
+/// Whether a retried query waits for readiness, judging by its `until` and its arguments.
 pub(super) fn awaits_readiness(call: &Call<'_>, words: impl Iterator<Item = String>) -> bool {
     let conditions = call.task.until.iter().map(|it| it.text.to_string());
     let mut texts = conditions.chain(words).map(|it| it.to_lowercase());
@@ -68,7 +68,7 @@ pub(super) fn scale(call: &mut Call<'_>) {
     call.only_if(waits, |call| waits_for_resources(call, Guard::ALWAYS));
 }
 
-/// `has_condition` is when the task says for itself what it waits for.
+/// `has_condition` is the guard under which the task states its own wait condition.
 fn waits_for_resources(call: &mut Call<'_>, has_condition: Guard) {
     let definition = call.arg(&["resource_definition", "definition", "inline"]);
     waits_for_defined(call, &definition, has_condition);

@@ -19,7 +19,7 @@ pub(crate) use call::{Call, TaskContext, or_else};
 
 type EffectReader = fn(&mut Call<'_>);
 
-/// A module's short name, and how to read a call of it. `written` has no `ansible.builtin.`.
+/// A module's short name and its effect reader. `written` must not start with `ansible.builtin.`.
 pub(crate) fn look_up(written: &str) -> Option<(&'static str, EffectReader)> {
     let module = Module::named(written);
     let read = match module.effects {

@@ -36,7 +36,7 @@ pub(super) fn read(call: &mut Call<'_>) {
             call.only_if(upgrades, |call| install(call, "", Guard::ALWAYS));
         });
         call.only_if(removes, |call| {
-            // A state that users are free to set is no sign that anybody removes the package.
+            // An unknown `state` could be `absent`, but that is no evidence of a removal.
             let is_open = call.when(&state, false, &|it| matches!(it, Value::Unknown(_)).into());
             let masks =
                 logic.without(uses_apt(call), logic.or(is_open, call.flag(&["purge"], false)));

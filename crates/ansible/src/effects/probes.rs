@@ -1,4 +1,4 @@
-//! Modules that ask a service whether it is well, and whether they ask this host.
+//! Modules that check the health of a service on the task's own host.
 
 use flushline_guard::Guard;
 use flushline_trace::EffectKind::Probes;
@@ -17,7 +17,7 @@ pub(super) fn wait_for(call: &mut Call<'_>) {
     });
 }
 
-/// With `dest` it is a download.
+/// With `dest`, the request is a download and not a probe.
 pub(super) fn uri(call: &mut Call<'_>) {
     let (logic, downloads) = (call.logic, call.has(&["dest"]));
     call.only_if(downloads, files::download);
@@ -44,7 +44,7 @@ pub(super) fn host_of(url: &str) -> &str {
     .unwrap_or(address)
 }
 
-/// When an address may be that of the task's host. On a delegate, `localhost` is the delegate.
+/// The guard under which an address may be the task's host. On a delegate, `localhost` is not.
 pub(super) fn is_own(call: &Call<'_>, address: &str) -> Guard {
     let known = address.trim_end_matches(is_mark);
     let is_loopback = matches!(known, "localhost" | "::1" | "::" | "0.0.0.0")

@@ -13,7 +13,7 @@ pub(super) fn lists_sources(path: &str) -> bool {
     FILES.contains(&path) || FOLDERS.into_iter().any(is_in)
 }
 
-/// Other files in those folders, such as backups, are passed over.
+/// Package managers ignore other files in those folders, such as backups.
 fn is_read(file: &str) -> bool {
     file.ends_with(super::sketch::is_mark)
         || [".list", ".sources", ".repo"].iter().any(|suffix| file.ends_with(suffix))
@@ -24,7 +24,7 @@ pub(super) fn apt(call: &mut Call<'_>) {
     call.does(RefreshesCache, call.flag(&["update_cache", "update-cache"], true));
 }
 
-/// A source cannot be used until its key is there and the cache has been refreshed since.
+/// Adding a key counts as adding a repository: both need a cache refresh before an install.
 pub(super) fn apt_key(call: &mut Call<'_>) {
     call.does(AddsRepository, call.state_is_not(&["absent"]));
 }

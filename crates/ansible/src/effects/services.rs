@@ -12,7 +12,7 @@ const UNIT: &[&str] = &["name", "service", "unit"];
 const DAEMON_RELOAD: &[&str] = &["daemon_reload", "daemon-reload"];
 const DAEMON_REEXEC: &[&str] = &["daemon_reexec", "daemon-reexec"];
 
-/// In the order in which the module works. `service` hands it every argument on a host with systemd.
+/// Adds the effects in the module's own order. On systemd hosts, `service` calls this module.
 pub(super) fn systemd(call: &mut Call<'_>) {
     let of_user = call.is(&call.arg(&["scope"]), &["user", "global"], false);
     call.only_if(call.logic.not(of_user), |call| {

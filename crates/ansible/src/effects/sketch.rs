@@ -1,4 +1,5 @@
-//! Text in which each unknown part is one character, so that it can be cut up like any other.
+//! A sketch is a string with one placeholder character (a mark) for each unknown part. It can be
+//! split and searched like any other string.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -6,7 +7,7 @@ use std::rc::Rc;
 pub(super) use flushline_host::shell::is_mark;
 use flushline_jinja::{Part, Unknown, Value, python};
 
-/// The start of a private-use plane, which no real name or command draws on.
+/// The start of a Unicode private-use plane, which real names and commands do not use.
 const FIRST_MARK: u32 = 0xF0000;
 
 /// Remembers which unknown each mark stands for.
@@ -29,7 +30,7 @@ impl Sketcher {
         text
     }
 
-    /// The text with a template in the place of each mark.
+    /// Replaces each mark with a template such as `{{ name }}`.
     pub(super) fn spell(&self, sketch: &str) -> String {
         let (mut text, unknowns) = (String::new(), self.0.borrow());
         for character in sketch.chars() {
@@ -43,7 +44,7 @@ impl Sketcher {
     }
 }
 
-/// Readers of a target find the end of an unknown part by its braces.
+/// The unknown's label, or `…` if braces or newlines in it would break the target's template.
 fn label(unknown: &Unknown) -> &str {
     Some(unknown.label()).filter(|it| !it.contains(['{', '}', '\n'])).unwrap_or("…")
 }

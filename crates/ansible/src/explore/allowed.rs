@@ -1,7 +1,7 @@
-//! Keeps the host that stands in for an inventory to the groups that this inventory allows.
+//! Restricts the stand-in host to the combinations of groups that the real inventory allows.
 //!
 //! `check` uses a stand-in to reach plays for which the inventory has no host. The stand-in may be
-//! in any group, so a witness could otherwise ask for a host in two groups that share none.
+//! in any group, so a witness could otherwise need a host in two disjoint groups.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
@@ -17,16 +17,16 @@ type Groups = Vec<Rc<str>>;
 pub(crate) struct AllowedHosts {
     inventory: Inventory,
     plays: RefCell<Vec<PlayHosts>>,
-    /// When the stand-in is in each group that the run has asked about.
+    /// The guard under which the stand-in is in each group that the run has tested.
     memberships: RefCell<IndexMap<Rc<str>, Guard>>,
-    /// A task adds hosts to groups, so a group that has none in the inventory may get any.
+    /// Whether a task adds hosts to groups. If so, an empty group may get any host.
     has_dynamic_groups: Cell<bool>,
 }
 
 enum PlayHosts {
-    /// The different sets of groups that its hosts in the inventory have.
+    /// The distinct sets of groups that the play's hosts have in the inventory.
     Listed(IndexSet<Groups>),
-    /// The inventory has no host for it. A new one would be in these groups, or in empty ones.
+    /// The play has no hosts. A new host would be in these groups or in empty ones.
     New(Groups),
 }
 
@@ -64,7 +64,7 @@ impl AllowedHosts {
         self.has_dynamic_groups.set(true);
     }
 
-    /// `guard`, with the groups that it asks about fixed to those of a host of one of the plays.
+    /// Narrows `guard` so that its group tests match some real host of one of the plays.
     pub(super) fn restrict(&self, guard: Guard, plays: &[usize], logic: &Logic) -> Guard {
         let (memberships, known) = (self.memberships.borrow(), self.plays.borrow());
         let asked = memberships.iter().filter_map(|(group, is_in)| {

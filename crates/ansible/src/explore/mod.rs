@@ -1,4 +1,5 @@
-//! What a run keeps for the rules: which unknowns a scenario can settle, and where else to look.
+//! Data that a run collects for the rules: the unknowns that a scenario can set, and further
+//! scenarios to try.
 
 mod allowed;
 mod overrides;
@@ -27,16 +28,16 @@ use crate::syntax::{Action, Setting, Task};
 
 #[derive(Default)]
 pub(crate) struct ExplorationState {
-    /// The default that each name last had, and how conditions see it.
+    /// A cache of each default: its written value, and its value with overridable unknowns.
     opened: RefCell<FxHashMap<Rc<str>, (Value, Value)>>,
     pub(crate) solver: OverrideTable,
     pub(crate) reads: RefCell<Reads>,
     pub(crate) tasks: RefCell<IndexSet<Location>>,
-    /// For each rescue that notifies, a task whose failure leads into it.
+    /// For each rescue that notifies, a task whose failure triggers it.
     rescued: RefCell<IndexSet<Location>>,
-    /// The same for the other rescues, if they are wanted. They come last, as extra scenarios are few.
+    /// The same for rescues that do not notify. They come last, as scenarios are limited.
     quietly_rescued: RefCell<IndexSet<Location>>,
-    /// Tags have left out a task that may notify or is wanted.
+    /// Whether tags have excluded a task that may notify, or any task if `wants_every_step` is set.
     has_unselected: Cell<bool>,
     pub(crate) wants_every_step: bool,
     pub(crate) has_play_without_hosts: Cell<bool>,
@@ -63,7 +64,7 @@ impl ExplorationState {
         }
     }
 
-    /// A choice that the scenario makes is the user's, and stays.
+    /// Further scenarios to check. They keep any inventory, limit or tags that the user chose.
     pub(crate) fn extra_scenarios(&self, scenario: &Scenario) -> Vec<Scenario> {
         let vary = |change: &dyn Fn(&mut Scenario)| {
             let mut extra_scenario = scenario.clone();
@@ -78,12 +79,10 @@ impl ExplorationState {
         if self.has_unselected.get() && scenario.tags.is_empty() && scenario.skip_tags.is_empty() {
             extra_scenarios.push(vary(&|it| it.tags.push("all,never".into())));
         }
-        extra_scenarios.extend(
-            self.rescued
-                .borrow()
-                .union(&self.quietly_rescued.borrow())
-                .map(|at| vary(&|it| it.assumptions.push(Assumption::at(at, TaskOutcome::Failed)))),
-        );
+        for at in self.rescued.borrow().union(&self.quietly_rescued.borrow()) {
+            let failure = Assumption::at(at, TaskOutcome::Failed);
+            extra_scenarios.push(vary(&|it| it.assumptions.push(failure.clone())));
+        }
         extra_scenarios
     }
 }

@@ -9,10 +9,10 @@ use super::solver::{Override, Variable};
 use crate::vars::Variables;
 
 impl Variables<'_> {
-    /// The value of a default, with an unknown in the place of each thing that a user would set.
+    /// The value of a default, with an unknown in place of each part that a user could override.
     ///
-    /// A template is followed, so that a default derived from another stays true to it. A mapping
-    /// is a table to look things up in, and only its switches are open.
+    /// Templates stay as they are, so a default derived from another one follows that one. A
+    /// mapping is treated as a lookup table, so only its booleans can be overridden.
     pub(crate) fn open(&self, name: &str, written: &Value) -> Value {
         let known = &self.world.exploration.opened;
         if let Some((before, opened)) = known.borrow().get(name)
@@ -43,8 +43,8 @@ impl Variables<'_> {
             _ => {
                 let unknown = Unknown::overridable(&variable.label(), written);
                 let subject = unknown.subject(evaluator.logic);
-                let lever = Override::Variable { variable, usual: written.clone() };
-                self.world.exploration.solver.fit(subject, lever);
+                let cause = Override::Variable { variable, usual: written.clone() };
+                self.world.exploration.solver.add(subject, cause);
                 match written {
                     Value::Bool(_) => evaluator.boolean(evaluator.logic.truthy(subject)),
                     _ => unknown.into(),
@@ -53,18 +53,18 @@ impl Variables<'_> {
         }
     }
 
-    /// A variable that nothing sets. A replay with an inventory has it undefined.
+    /// The unknown for an unset variable. In a replay with an inventory, it is undefined.
     pub(crate) fn open_unset(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
         let unknown = Unknown::setting(name);
         let usual = Value::undefined(name);
         let variable = Variable { name: name.into(), written: usual.clone(), path: Vec::new() };
-        let lever = Override::Variable { variable, usual };
-        self.world.exploration.solver.fit(unknown.subject(evaluator.logic), lever);
+        let cause = Override::Variable { variable, usual };
+        self.world.exploration.solver.add(unknown.subject(evaluator.logic), cause);
         unknown.into()
     }
 
-    /// Finds out what the subjects since `count` come to with the defaults. A label is an
-    /// expression, so this evaluates it with everything as it is written.
+    /// Records the default value of each subject created after the first `count`. A subject's label
+    /// is a Jinja expression, so this evaluates the label without overrides.
     pub(crate) fn note_usual_values(&self, count: usize, evaluator: &Evaluator<'_>) {
         let solver = &self.world.exploration.solver;
         for (subject, label) in evaluator.logic.subjects_since(count) {
@@ -76,14 +76,14 @@ impl Variables<'_> {
             let roots: Vec<Rc<str>> =
                 expression.names().iter().filter(is_default).cloned().collect();
             if let Some(usual) = evaluator.render(&expression).ok().filter(Value::is_known) {
-                solver.fit(subject, Override::Derived { roots, usual });
+                solver.add(subject, Override::Derived { roots, usual });
             }
         }
     }
 }
 
-/// A value as it is written, but for the flags and empty lists in it, which come from `open`.
-/// They are conditions in waiting, as in `loop: [{role: youki, enabled: "{{ youki_enabled }}"}]`.
+/// The written value, with its booleans and empty lists taken from `open`. Those often become
+/// conditions later, as in `loop: [{role: youki, enabled: "{{ youki_enabled }}"}]`.
 pub(crate) fn with_open_flags(written: &Value, open: &Value) -> Value {
     match (written, open) {
         (Value::List(items), _) if items.is_empty() => open.clone(),

@@ -7,9 +7,9 @@ pub(super) const FACTS: [&str; 6] =
 struct Family {
     name: &'static str,
     system: &'static str,
-    /// Those that every supported release puts into this family. There are more.
+    /// The distributions that every supported release puts into this family. The list is partial.
     distributions: &'static [&'static str],
-    /// All that its hosts can report, or none if we cannot list them.
+    /// Every `pkg_mgr` that its hosts can report. The list is empty if they are not all known.
     package_managers: &'static [&'static str],
 }
 
@@ -56,7 +56,7 @@ const FAMILIES: [Family; 16] = [
     Family { name: "Windows", system: "Win32NT", distributions: &[], package_managers: &[] },
 ];
 
-/// The code names of Debian and of Ubuntu's long-term releases. Derived distributions report them too.
+/// The code names of Debian and Ubuntu LTS releases. Derived distributions report them too.
 const DEBIAN_RELEASES: [&str; 12] = [
     "jessie", "stretch", "buster", "bullseye", "bookworm", "trixie", "trusty", "xenial", "bionic",
     "focal", "jammy", "noble",
@@ -64,8 +64,8 @@ const DEBIAN_RELEASES: [&str; 12] = [
 const SERVICE_MANAGERS: [(&str, &str); 4] =
     [("systemd", "Linux"), ("upstart", "Linux"), ("launchd", "Darwin"), ("smf", "SunOS")];
 
-/// The only values that `other` can have on a host whose `fact` is a value that `is_value` accepts.
-/// It gives nothing if any value is possible.
+/// The possible values of the fact `other`, given that `is_value` accepts the value of `fact`.
+/// Returns `None` if any value is possible.
 pub(super) fn values_beside(
     (fact, is_value): (&str, &dyn Fn(&str) -> bool),
     other: &str,
@@ -92,7 +92,7 @@ pub(super) fn values_beside(
     }
 }
 
-/// The family of nearly every host with this package manager. A witness does not ask for the others.
+/// The OS family of nearly every host with this package manager. Witnesses avoid the exceptions.
 pub(super) fn usual_family(package_manager: &str) -> Option<&'static str> {
     let is_own = |family: &&Family| family.package_managers.contains(&package_manager);
     let mut families = FAMILIES.iter().filter(is_own);

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use flushline_guard::{Claim, Conversion, Relation, Term};
 
-/// A number or a version, and whether the range stops just short of it on either side.
+/// A number or a version. The ordering is `Equal` if the bound is inclusive, or points inwards.
 type Bound = (Vec<u64>, Ordering);
 
 pub(super) struct Range<'a> {

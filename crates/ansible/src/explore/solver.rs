@@ -14,8 +14,8 @@ use super::varied::Varied;
 use super::{AllowedHosts, theory};
 use crate::syntax::boolean;
 
-/// What it costs to depart from the defaults in each way. Hosts differ and tasks find nothing to
-/// do in any project, while an override takes a decision.
+/// The cost of each kind of departure from the defaults. Different facts and unchanged tasks occur
+/// in any project, so they are cheap. An override needs a user's decision, so it costs more.
 const GIVEN: u32 = 1;
 const ASSUME: u32 = 5;
 const SET: u32 = 20;
@@ -23,10 +23,10 @@ const OVERRIDE: u32 = 100;
 const REPLACE: u32 = 150;
 const OUT_OF_REACH: u32 = 10_000;
 
-/// The text for a variable that must be none of the texts that it is compared with.
+/// The value for a variable that must differ from every string that it is compared with.
 pub(crate) const MADE_UP: &str = "other";
 
-/// A subject whose label has one of these tells the hosts of a run apart.
+/// A subject whose label contains one of these has a different value on each host.
 const OF_IDENTITY: [&str; 8] = [
     "inventory_hostname",
     "group_names",
@@ -35,33 +35,33 @@ const OF_IDENTITY: [&str; 8] = [
     "nodename",
     "fqdn",
     "ansible_host",
-    // What a label that was cut short speaks of is unknown.
+    // A truncated label may contain any of the above.
     "…",
 ];
 
 #[derive(Default)]
 pub(crate) struct OverrideTable {
     pub(super) varied: RefCell<IndexMap<Subject, Varied>>,
-    /// For each check of a variable against a list, when it passes.
+    /// The guard under which each check of a variable against a list passes.
     pub(crate) validations: RefCell<IndexSet<Guard>>,
     solver: RefCell<FxHashMap<Subject, Override>>,
     repair: OnceCell<ScenarioPatch>,
-    /// By name: the first work whose result is registered so, and whether another's is too.
+    /// For each `register` name: the first call that uses it, and whether another call does too.
     results: RefCell<FxHashMap<Rc<str>, (ModuleCall, bool)>>,
     pub(crate) writes_givens: bool,
     pub(crate) has_inventory: bool,
-    /// Set if one host stands in for an inventory that witnesses must keep to.
+    /// Set if the run uses a stand-in host, but witnesses must still respect the real inventory.
     pub(crate) allowed_hosts: Option<AllowedHosts>,
 }
 
 pub(super) enum Override {
-    /// Whether a task has the outcome that this would give it.
+    /// The subject is whether a task has the outcome of this assumption.
     Outcome(Assumption),
     Variable {
         variable: Variable,
         usual: Value,
     },
-    /// Something worked out from these defaults.
+    /// The subject is computed from the defaults in `roots`.
     Derived {
         roots: Vec<Rc<str>>,
         usual: Value,
@@ -81,32 +81,32 @@ impl OverrideTable {
         self.solver.borrow().contains_key(&subject) || self.varied.borrow().contains_key(&subject)
     }
 
-    pub(super) fn fit(&self, subject: Subject, lever: Override) {
-        self.solver.borrow_mut().entry(subject).or_insert(lever);
+    pub(super) fn add(&self, subject: Subject, cause: Override) {
+        self.solver.borrow_mut().entry(subject).or_insert(cause);
     }
 
-    /// When the task at this step ends otherwise than a replay would have it by itself.
+    /// The guard under which the task at this step has the assumed outcome.
     pub(crate) fn outcome(&self, assumption: Assumption, step: u32, logic: &Logic) -> Guard {
         let label = format!("({assumption})");
         let subject = Unknown::named(&label, step).subject(logic);
-        self.fit(subject, Override::Outcome(assumption));
+        self.add(subject, Override::Outcome(assumption));
         logic.truthy(subject)
     }
 
-    /// The run has ended at a task that would let it go on if it were `ok`.
+    /// Records that the run stopped at this task, and would continue if the task were `ok`.
     pub(crate) fn blocked_by(&self, at: &Location) {
         let assumptions = vec![Assumption::at(at, TaskOutcome::Ok)];
         self.repair.get_or_init(|| ScenarioPatch { assumptions, ..ScenarioPatch::default() });
     }
 
-    /// A task has failed for want of a variable that the user is to supply.
+    /// Records that a task failed because the user must supply this variable.
     pub(crate) fn blocked_without(&self, name: &str, is_in_condition: bool) {
         let value = if is_in_condition { false.into() } else { self.placeholder(name) };
         let extra_vars = extra_var(name, &value).into_iter().collect();
         self.repair.get_or_init(|| ScenarioPatch { extra_vars, ..ScenarioPatch::default() });
     }
 
-    /// A value that a replay cannot know, for where we cannot make up one that would do.
+    /// A value that stays unknown in a replay. It is used when no suitable value can be invented.
     fn placeholder(&self, name: &str) -> Value {
         match self.has_inventory {
             true => format!("{{{{ lookup('env', '{}') }}}}", name.to_uppercase()).into(),
@@ -141,7 +141,7 @@ impl OverrideTable {
         }
     }
 
-    /// A value that gives this answer, of the kind that the default is.
+    /// A value that gives this answer and has the same type as the default.
     fn value_for(&self, answer: Answer, name: &str, usual: &Value, logic: &Logic) -> Value {
         let is_switch = matches!(usual, Value::Bool(_) | Value::Undefined(_))
             || usual.as_text().and_then(boolean).is_some();
@@ -165,7 +165,7 @@ impl OverrideTable {
         })
     }
 
-    /// Notes a task that registers a name. Its work tells it from a repeat of the same question.
+    /// Records a task that registers a name, to detect when different calls use the same name.
     pub(crate) fn note_result(&self, name: &Rc<str>, work: &ModuleCall) {
         let mut results = self.results.borrow_mut();
         let (first, is_reused) =
@@ -179,7 +179,7 @@ impl OverrideTable {
         self.results.borrow().get(name).is_some_and(|it| it.1)
     }
 
-    /// Whether the answer is about one of several tasks' results, which a label cannot tell apart.
+    /// Whether the answer concerns one of several results that share a `register` name and a label.
     fn is_ambiguous(&self, turn: &Turn, turns: &[Turn], logic: &Logic) -> bool {
         let label = logic.label(turn.subject);
         let differs = |other: &Turn| {
@@ -189,7 +189,7 @@ impl OverrideTable {
         self.is_reused(&label) && turns.iter().any(differs)
     }
 
-    /// If the project would refuse a made-up value: the valid one that it does least about.
+    /// A valid value that satisfies `turn`, if the project's checks would reject [`MADE_UP`].
     fn valid_value(&self, turn: &Turn, logic: &Logic) -> Option<Value> {
         let validations = self.validations.borrow();
         let is_valid = |constant| {
@@ -210,8 +210,10 @@ impl OverrideTable {
         let (ambiguous, clear): (Vec<_>, Vec<_>) =
             turns.iter().partition(|it| self.is_ambiguous(it, turns, logic));
         let depends_only_on_results = !ambiguous.is_empty() && clear.is_empty();
-        let spoken = clear.into_iter().filter(|turn| is_expression(&logic.label(turn.subject)));
-        let givens = spoken.filter_map(|turn| Some(logic.describe(turn.condition)?.to_string()));
+        let expressible =
+            clear.into_iter().filter(|turn| is_expression(&logic.label(turn.subject)));
+        let givens =
+            expressible.filter_map(|turn| Some(logic.describe(turn.condition)?.to_string()));
         let givens: IndexSet<String> = givens.collect();
         ScenarioPatch {
             givens: givens.into_iter().collect(),
@@ -256,7 +258,7 @@ impl OverrideTable {
 
 impl WitnessSolver for OverrideTable {
     fn steer(&self, guard: Guard, logic: &Logic) -> Option<ScenarioPatch> {
-        // A replay has its premises already. What an exploration has assumed must be brought about.
+        // A replay already has its premises. An exploration's premises must be part of the patch.
         let guard = if self.writes_givens { guard } else { logic.and(guard, logic.premises()) };
         let (cost, turns) = self.cheapest_possible(guard, logic)?;
         if !self.writes_givens {

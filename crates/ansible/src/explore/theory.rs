@@ -1,8 +1,8 @@
-//! What unknowns have to do with each other.
+//! Relations between unknown facts.
 //!
-//! No host is Ubuntu without being of the Debian family, or has a version below 7 and above 8.
-//! [`FACTS`] holds what is certain, and every run obeys it. [`conflict`] adds what is only very
-//! likely, and keeps a witness from asking for the exception.
+//! For example, an Ubuntu host is in the Debian family, and no version is both below 7 and above 8.
+//! [`FACTS`] holds the certain relations, which every run obeys. [`conflict`] adds very likely
+//! ones, so that a witness does not depend on a rare exception.
 
 use flushline_guard::{Answer, Claim, Conversion, Guard, Logic, Term, Theory, Turn};
 
@@ -62,14 +62,14 @@ fn allows(claim: Claim<'_>, other: &Term) -> Option<Vec<String>> {
 
 fn excludes(one: Claim<'_>, other: Claim<'_>) -> bool {
     if let Some((one, other)) = Range::of(one).zip(Range::of(other)) {
-        // A full version loses its later parts as a whole number.
+        // `| int` drops the later parts of a full version, so only the major version survives it.
         let is_same = one.term.operand == other.term.operand
             && (one.term.conversion == other.term.conversion
                 || &*one.term.operand == MAJOR_VERSION);
         let is_numeric = !one.is_ordered_as_text && !other.is_ordered_as_text;
         return is_same && is_numeric && one.lies_above(&other);
     }
-    // Two facts can disagree about a third, which no condition asks about.
+    // Two facts can imply different values for a third fact that no condition reads.
     let implied = |claim, third| match claim {
         Claim::Equals { term, spelling } => Fact::of(term)?.values_beside(spelling, third),
         Claim::Is { .. } => None,
@@ -80,14 +80,14 @@ fn excludes(one: Claim<'_>, other: Claim<'_>) -> bool {
     })
 }
 
-/// Two answers of a witness that are unlikely to hold together, if it has such a pair.
-/// `is_reused` tells whether a label is about a name that several tasks register.
+/// Two answers of a witness that are unlikely to hold together, if there are any. `is_reused`
+/// returns whether a label refers to a name that several tasks register.
 pub(super) fn conflict(
     turns: &[Turn],
     is_reused: &dyn Fn(&str) -> bool,
     logic: &Logic,
 ) -> Option<[Guard; 2]> {
-    // The results of two tasks have nothing to do with each other, even under one name.
+    // The results of two tasks are independent, even if they have the same name.
     let turns: Vec<&Turn> =
         turns.iter().filter(|it| !is_reused(&logic.label(it.subject))).collect();
     let parts: Vec<_> = turns.iter().map(|it| logic.claim_parts((it.subject, it.answer))).collect();
@@ -118,7 +118,7 @@ fn exactly(turn: &Turn, logic: &Logic) -> Guard {
     }
 }
 
-/// The spelling of the value that another unknown is taken to have where a claim holds.
+/// The likely value of another unknown where `claim` holds, written as a Python literal.
 fn likely_value(claim: Claim<'_>, other: &Term) -> Option<String> {
     let Claim::Equals { term, spelling } = claim else { return None };
     // Two roles may each have a default for one variable, but `-e` gives both the same text.

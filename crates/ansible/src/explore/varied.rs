@@ -20,7 +20,7 @@ impl Variables<'_> {
     /// A choice among the listed values. It overrides every definition, as a witness's `-e` will.
     pub(crate) fn varied(&self, name: &str, evaluator: &Evaluator<'_>) -> Option<Value> {
         let (world, logic) = (self.world, evaluator.logic);
-        // What is rendered as a play loads must have one value.
+        // A value that is rendered while a play loads cannot be a choice.
         if !world.explores() || (self.host.is_none() && !self.is_open) {
             return None;
         }
@@ -48,7 +48,7 @@ impl Variables<'_> {
 }
 
 impl Varied {
-    /// The last value stands for whatever is none of the others, so there is no further case.
+    /// Each value with its guard. The last value is the `else` case.
     fn options(&self, subject: Subject, logic: &Logic) -> Vec<(Guard, Value)> {
         let Some((last, others)) = self.values.split_last() else { return Vec::new() };
         let is = |value: &Value| {
@@ -60,13 +60,13 @@ impl Varied {
         options
     }
 
-    /// The value that it has with no `-e`, if there is just one and it is listed.
+    /// The variable's value without `-e`, if the project gives it only one and that one is listed.
     pub(super) fn usual(&self) -> Option<&Value> {
         let [written] = &self.written[..] else { return None };
         self.values.iter().find(|it| it.fingerprint() == written.fingerprint())
     }
 
-    /// With no answer, any value will do.
+    /// The listed value that gives this answer, or the first value if there is no answer.
     pub(super) fn value_for(&self, answer: Option<Answer>, logic: &Logic) -> Option<&Value> {
         match answer {
             Some(Answer::Is(constant)) => {

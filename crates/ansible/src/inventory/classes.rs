@@ -1,4 +1,4 @@
-//! Which host takes the steps of which others in one run. [`crate::classes`] decides that.
+//! The classes of equivalent hosts in one run, as [`crate::classes`] has computed them.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ pub(crate) type HostClass = Rc<[HostId]>;
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct Actor {
     pub(crate) host: HostId,
-    /// When it takes part.
+    /// The guard under which the host is in the play.
     pub(crate) guard: Guard,
     /// How many hosts of the batch it stands for.
     pub(crate) headcount: usize,
@@ -44,7 +44,7 @@ impl Inventory {
         self.class(host).map_or(host, |class| class[0])
     }
 
-    /// The actors of a batch, each in the place of the first host that it stands for.
+    /// The actors of a batch, each at the position of the first host that it stands for.
     pub(crate) fn actors(&self, batch: &[(HostId, Guard)]) -> Vec<Actor> {
         let mut counts = IndexMap::<_, usize, FxBuildHasher>::default();
         for (host, guard) in batch {

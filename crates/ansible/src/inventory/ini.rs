@@ -1,6 +1,5 @@
 //! Inventories in INI form.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_jinja::{Value, python};
@@ -39,11 +38,7 @@ pub(super) fn read(
         } else if section == "vars" {
             let (name, value) =
                 line.split_once('=').ok_or_else(|| at.note("expected key=value"))?;
-            Rc::make_mut(&mut inventory.group_mut(&group).vars).set(
-                name.trim(),
-                typed(value.trim()),
-                Some(at),
-            );
+            inventory.group_vars_mut(&group).set(name.trim(), typed(value.trim()), Some(at));
         } else {
             let child = line.split('#').next().unwrap_or(line).trim();
             inventory.add_child(&group, &config.group_name(child)).map_err(|why| at.note(why))?;
@@ -66,7 +61,7 @@ fn host_line(
     let words = shlex::split(line).ok_or_else(|| at.note("a quote is never closed"))?;
     let Some((name, assignments)) = words.split_first() else { return Ok(()) };
     if name == "---" || name.ends_with(':') {
-        return Err(at.note("this looks like YAML; name the file *.yml to have it read as such"));
+        return Err(at.note("this looks like YAML; rename the file to *.yml"));
     }
     let hosts = inventory.add_named(name, group, at)?;
     for (index, assignment) in assignments.iter().enumerate() {

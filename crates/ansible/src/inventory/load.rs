@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::sync::Arc;
 
-use flushline_jinja::python::Pattern;
 use flushline_source::{Location, Note, lookalike, path};
 use flushline_trace::{Error, Gap, GapKind, Scenario};
 
 use super::{Inventory, LOCALHOST, ini, ranges, yaml};
 use crate::config::{Config, Origin};
 use crate::folders::Walk;
+use crate::plugins::regex_finds;
 use crate::project::{LoadError, Project};
 use crate::release::{Release, Switch};
 
@@ -18,14 +18,15 @@ const IGNORED_ENDINGS: [&str; 12] =
     [".pyc", ".pyo", ".swp", ".bak", "~", ".rpm", ".md", ".txt", ".rst", ".orig", ".cfg", ".retry"];
 
 impl Inventory {
-    /// Reads the sources, or else those that `ansible.cfg` names. With none that can be read, one
-    /// host stands in. Also returns the gaps.
+    /// Reads the scenario's inventories, or else those in `ansible.cfg`, and returns the gaps too.
+    /// If none can be read, the inventory has only a stand-in host.
     pub(crate) fn load(
         project: &Project<'_>,
         release: Release,
         scenario: &Scenario,
     ) -> Result<(Self, Vec<Gap>), Error> {
-        // A lone role lacks what its playbook would set, so it needs the stand-in to get far.
+        // A role without its playbook lacks variables. On a stand-in host, those are unknown
+        // instead of undefined.
         let is_wanted = project.generated.is_none() && !scenario.no_inventory;
         let is_usable = |source: &&String| is_wanted && project.files.kind(source).is_some();
         let sources = &scenario.inventories;
@@ -41,13 +42,12 @@ impl Inventory {
             gaps.splice(..0, missing_configured(project));
         }
         if sources.is_empty() || (inventory.hosts.is_empty() && !gaps.is_empty()) {
-            return Ok((
-                Self { folders: inventory.folders, ..Self::stand_in(&scenario.stand_ins) },
-                gaps,
-            ));
+            let stand_in = Self::stand_in(&scenario.stand_ins);
+            return Ok((Self { folders: inventory.folders, ..stand_in }, gaps));
         }
         if let Some(group) = inventory.group_at_depth(MAX_GROUP_DEPTH + 1) {
-            let why = format!("the group '{group}' lies more than {MAX_GROUP_DEPTH} levels deep");
+            let why =
+                format!("the group '{group}' is nested more than {MAX_GROUP_DEPTH} levels deep");
             return Err(Location::new(sources[0].as_str(), 1).note(why).into());
         }
         if LOCALHOST.iter().all(|name| inventory.find(name).is_none()) {
@@ -58,7 +58,7 @@ impl Inventory {
         Ok((inventory, gaps))
     }
 
-    /// Adds the hosts that one name stands for, with its port, and returns them.
+    /// Adds and returns the hosts of a name such as `web[1:3]:22`.
     pub(super) fn add_named(
         &mut self,
         name: &str,
@@ -77,12 +77,10 @@ impl Inventory {
             id
         });
         let added = added.collect();
-        match self.hosts.len() > ranges::MAX_HOSTS {
-            true => {
-                Err(at.note(format!("the inventory has more than {} hosts", ranges::MAX_HOSTS)))
-            }
-            false => Ok(added),
+        if self.hosts.len() > ranges::MAX_HOSTS {
+            return Err(at.note(format!("the inventory has more than {} hosts", ranges::MAX_HOSTS)));
         }
+        Ok(added)
     }
 }
 
@@ -100,18 +98,14 @@ fn missing_configured(project: &Project<'_>) -> Vec<Gap> {
         };
         Some(Gap::new(GapKind::MissingFile, note).named(source.as_str()))
     };
-    config
-        .inventories
-        .iter()
-        .filter(|it| project.files.kind(it).is_none())
-        .filter_map(gap)
-        .collect()
+    let missing = config.inventories.iter().filter(|it| project.files.kind(it).is_none());
+    missing.filter_map(gap).collect()
 }
 
 /// One of the things that an inventory is read from.
 #[derive(Clone, PartialEq)]
 enum Part {
-    /// It may hold `group_vars` and `host_vars`.
+    /// A folder that may contain `group_vars` and `host_vars`.
     Folder(String),
     File(String, Result<Arc<str>, LoadError>),
     HostList(String),
@@ -148,11 +142,7 @@ fn is_ignored(name: &str, config: &Config, release: Release) -> bool {
         None if name.ends_with(".ini") => !release.has(Switch::ReadsIniInDirectory),
         None => IGNORED_ENDINGS.iter().any(|ending| name.ends_with(ending)),
     };
-    let by_pattern = config.ignored_inventory_patterns.iter().any(|pattern| {
-        Pattern::new(pattern, false, false)
-            .and_then(|it| it.matches(name))
-            .is_ok_and(|it| !it.is_empty())
-    });
+    let by_pattern = config.ignored_inventory_patterns.iter().any(|it| regex_finds(it, name));
     by_ending
         || by_pattern
         || name.starts_with('.')
@@ -209,9 +199,8 @@ impl Loader<'_> {
     fn file(&mut self, file: &str, text: Result<Arc<str>, LoadError>) -> Result<(), Note> {
         let text = match text {
             Ok(text) => text,
-            Err(LoadError::Refused(note)) => return Err(note),
-            Err(LoadError::Gap(gap)) => {
-                self.gaps.push(gap);
+            Err(error) => {
+                self.gaps.push(error.unless_refused()?);
                 return Ok(());
             }
         };
@@ -227,7 +216,8 @@ impl Loader<'_> {
             || ending == ".toml"
             || tree.as_ref().is_some_and(|it| it.get("plugin").is_some())
         {
-            let why = "this inventory needs a script or a plugin, and none is ever run, so its hosts are missing";
+            let why =
+                "flushline never runs inventory scripts or plugins, so these hosts are missing";
             self.gaps.push(Gap::new(GapKind::Unsupported, Location::new(name, 1).note(why)));
             return Ok(());
         }

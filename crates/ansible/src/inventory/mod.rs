@@ -14,6 +14,7 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Value};
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use crate::syntax::Vars;
@@ -51,7 +52,7 @@ pub(crate) struct Host {
     /// The file that first named it.
     pub(crate) source: Option<Arc<str>>,
     groups: Vec<Rc<str>>,
-    /// Not in `all`: the implicit `localhost`, or a host that may not have been added.
+    /// Whether the host is outside `all`: the implicit `localhost`, or a conditional `add_host`.
     is_unlisted: bool,
     /// Whether it has an entry in the inventory's undecided memberships.
     has_undecided: bool,
@@ -65,6 +66,10 @@ pub(crate) struct Group {
     children: Vec<Rc<str>>,
     parents: Vec<Rc<str>>,
 }
+
+type GroupNames = IndexSet<Rc<str>, FxBuildHasher>;
+/// Selects the parents or the children of a group.
+type Edges = fn(&Group) -> &Vec<Rc<str>>;
 
 #[derive(Clone, Debug)]
 struct Membership {
@@ -81,7 +86,7 @@ impl Inventory {
         inventory
     }
 
-    /// Hosts of which nothing is known: those named, or else one for all.
+    /// An inventory of stand-in hosts: those that `plays` names, or else a single one.
     pub(crate) fn stand_in(plays: &[Vec<String>]) -> Self {
         let mut inventory = Self { is_stand_in: true, ..Self::new() };
         for name in plays.iter().flatten() {
@@ -97,7 +102,8 @@ impl Inventory {
         &self.hosts[id.0]
     }
 
-    /// For the name of the host at hand, call [`World::own_name`](crate::world::World::own_name).
+    /// A host's name. If a result depends on it, use
+    /// [`World::own_name`](crate::world::World::own_name).
     pub(crate) fn name(&self, id: HostId) -> Arc<str> {
         self.hosts.get_index(id.0).map(|entry| entry.0.clone()).unwrap_or_default()
     }
@@ -106,13 +112,13 @@ impl Inventory {
         self.hosts.len()
     }
 
-    /// All that the inventory says of a host, except for its name and its own variables.
+    /// Everything that the inventory defines for a host, except for its name and its own variables.
     pub(crate) fn place(&self, id: HostId) -> impl Eq + Hash {
         let Host { groups, source, is_unlisted, .. } = self.host(id);
         (groups, source, is_unlisted, LOCALHOST.contains(&&*self.name(id)))
     }
 
-    /// Unlike [`find`](Self::find), this does not take `127.0.0.1` for `localhost`.
+    /// Unlike [`find`](Self::find), this does not treat `127.0.0.1` as `localhost`.
     pub(crate) fn find_exactly(&self, name: &str) -> Option<HostId> {
         self.hosts.get_index_of(name).map(HostId)
     }
@@ -124,11 +130,7 @@ impl Inventory {
     }
 
     pub(crate) fn listed(&self) -> impl Iterator<Item = HostId> {
-        self.hosts
-            .values()
-            .enumerate()
-            .filter(|entry| !entry.1.is_unlisted)
-            .map(|entry| HostId(entry.0))
+        self.hosts.values().positions(|host| !host.is_unlisted).map(HostId)
     }
 
     pub(crate) fn group(&self, name: &str) -> Option<&Group> {
@@ -143,6 +145,10 @@ impl Inventory {
         self.groups.entry(name.into()).or_default()
     }
 
+    fn group_vars_mut(&mut self, name: &str) -> &mut Vars {
+        Rc::make_mut(&mut self.group_mut(name).vars)
+    }
+
     pub(crate) fn add_host(&mut self, name: &str) -> HostId {
         let entry = self.hosts.entry(name.into());
         let id = HostId(entry.index());
@@ -150,18 +156,15 @@ impl Inventory {
         id
     }
 
-    /// Adds a host that exists only where `guard` holds, so that it is in no group for certain.
+    /// Adds a host that exists only where `guard` holds. Its group memberships are then undecided.
     pub(crate) fn add_possible_host(&mut self, name: &str, guard: Guard) -> HostId {
         let is_new = !self.hosts.contains_key(name);
         let id = self.add_host(name);
         if is_new && !guard.is_always() {
             self.hosts[id.0].is_unlisted = true;
             self.hosts[id.0].has_undecided = true;
-            self.undecided.extend(["all", name].map(|group| Membership {
-                host: id,
-                group: group.into(),
-                guard,
-            }));
+            let membership = |group: &str| Membership { host: id, group: group.into(), guard };
+            self.undecided.extend(["all", name].map(membership));
         }
         id
     }
@@ -181,7 +184,7 @@ impl Inventory {
         }
     }
 
-    /// Does nothing, and says why, if the child is the parent or one of its ancestors.
+    /// Adds a child group, or returns an error if that would create a cycle.
     pub(crate) fn add_child(&mut self, parent: &str, child: &str) -> Result<(), String> {
         let has_children = self.group(child).is_some_and(|group| !group.children.is_empty());
         let above = (has_children || parent == child)
@@ -205,20 +208,22 @@ impl Inventory {
         Ok(())
     }
 
-    /// Its hosts and groups together.
+    /// The number of hosts plus the number of groups.
     pub(crate) fn size(&self) -> usize {
         self.hosts.len() + self.groups.len()
     }
 
     /// A group that lies this many levels below `all`.
     fn group_at_depth(&self, depth: usize) -> Option<Rc<str>> {
-        let children = |level: &IndexSet<Rc<str>, FxBuildHasher>| {
+        self.levels("all".into(), |group| &group.children).nth(depth)?.pop()
+    }
+
+    /// The sets of groups that are 0, 1, 2 and more steps of `next` away from `start`.
+    fn levels(&self, start: Rc<str>, next: Edges) -> impl Iterator<Item = GroupNames> {
+        std::iter::successors(Some(GroupNames::from_iter([start])), move |level| {
             let groups = level.iter().filter_map(|name| self.groups.get(name));
-            Some(groups.flat_map(|group| &group.children).cloned().collect())
-        };
-        std::iter::successors(Some(["all".into()].into_iter().collect()), children)
-            .nth(depth)?
-            .pop()
+            Some(groups.flat_map(next).cloned().collect::<GroupNames>()).filter(|it| !it.is_empty())
+        })
     }
 
     pub(crate) fn is_directly_in(&self, host: HostId, group: &Value) -> bool {
@@ -236,7 +241,7 @@ impl Inventory {
         }
     }
 
-    /// Hangs parentless groups under `all`, and sorts out who is ungrouped.
+    /// Puts groups without a parent under `all`, and updates the members of `ungrouped`.
     pub(crate) fn reconcile(&mut self) {
         let orphans = self.groups.iter().filter(|(_, group)| group.parents.is_empty());
         for orphan in orphans.map(|entry| entry.0.clone()).collect::<Vec<_>>() {
@@ -256,11 +261,7 @@ impl Inventory {
     }
 
     /// The groups reached from `start` by following `next`, breadth first, `start` included.
-    fn reach(
-        &self,
-        start: impl IntoIterator<Item = Rc<str>>,
-        next: fn(&Group) -> &Vec<Rc<str>>,
-    ) -> IndexSet<Rc<str>, FxBuildHasher> {
+    fn reach(&self, start: impl IntoIterator<Item = Rc<str>>, next: Edges) -> GroupNames {
         let mut reached: IndexSet<_, _> = start.into_iter().collect();
         let mut index = 0;
         while let Some(name) = reached.get_index(index) {
@@ -283,37 +284,23 @@ impl Inventory {
         hosts.collect::<IndexSet<_, FxBuildHasher>>().into_iter().collect()
     }
 
-    /// A host's groups but `all`, in the order in which their variables override each other.
+    /// A host's groups except `all`, in order of increasing variable precedence.
     pub(crate) fn groups_of(&self, host: HostId) -> Vec<Rc<str>> {
         let reached = self.reach(self.host(host).groups.iter().cloned(), |group| &group.parents);
         let mut groups: Vec<_> = reached.into_iter().filter(|name| &**name != "all").collect();
         groups.sort_by_key(|name| {
-            let priority =
-                self.group(name).and_then(|group| group.vars.get("ansible_group_priority"));
-            (
-                self.depth(name),
-                priority.and_then(|var| var.value.int().ok()).unwrap_or(1),
-                name.clone(),
-            )
+            let priority = self.group(name).and_then(|it| it.vars.value("ansible_group_priority"));
+            let depth = self.levels(name.clone(), |group| &group.parents).count();
+            (depth, priority.and_then(|it| it.int().ok()).unwrap_or(1), name.clone())
         });
         groups
-    }
-
-    /// The length of the longest path up from a group.
-    fn depth(&self, name: &Rc<str>) -> usize {
-        let parents = |level: &IndexSet<Rc<str>, FxBuildHasher>| {
-            let groups = level.iter().filter_map(|name| self.groups.get(name));
-            Some(groups.flat_map(|group| &group.parents).cloned().collect::<IndexSet<_, _>>())
-                .filter(|above| !above.is_empty())
-        };
-        std::iter::successors(Some([name.clone()].into_iter().collect()), parents).count()
     }
 
     pub(crate) fn has_undecided(&self, host: Option<HostId>) -> bool {
         host.map_or(!self.undecided.is_empty(), |host| self.host(host).has_undecided)
     }
 
-    /// The hosts that may be in a group besides its certain members, and when they are.
+    /// The hosts whose membership of a group is undecided, each with its guard.
     pub(crate) fn possible_members(
         &self,
         group: &str,

@@ -32,7 +32,7 @@ impl Inventory {
         let mut selection = Selection::default();
         for term in plain {
             for (host, guard) in self.term(term, evaluator)? {
-                let entry = selection.entry(host).or_insert(Guard::NEVER);
+                let entry = selection.entry(host).or_default();
                 *entry = logic.or(*entry, guard);
             }
         }
@@ -56,7 +56,7 @@ impl Inventory {
                 None => self.matching(name)?,
             };
         for (host, guard) in self.possible_members(name, evaluator) {
-            let entry = hosts.entry(host).or_insert(Guard::NEVER);
+            let entry = hosts.entry(host).or_default();
             *entry = evaluator.logic.or(*entry, guard);
         }
         let Some((first, last)) = subscript.filter(|_| !hosts.is_empty()) else { return Ok(hosts) };
@@ -70,7 +70,7 @@ impl Inventory {
             (Some(only), None) if only < hosts.len() => {
                 Ok(hosts.into_iter().skip(only).take(1).collect())
             }
-            _ => Err(format!("no host has the place that '{term}' asks for")),
+            _ => Err(format!("the index in '{term}' is out of range")),
         }
     }
 
@@ -112,7 +112,7 @@ fn terms(pattern: &str) -> Vec<&str> {
     pattern.split(is_separator).map(str::trim).filter(|term| !term.is_empty()).collect()
 }
 
-/// Takes `[i]` or `[i:j]` off a term. An end of zero counts as none, as it does in Ansible.
+/// Splits `[i]` or `[i:j]` off a term. As in Ansible, `[i:0]` means `[i]`.
 fn split_subscript(term: &str) -> (&str, Option<(i64, Option<i64>)>) {
     let parts = term
         .strip_suffix(']')

@@ -3,12 +3,12 @@
 pub(super) const MAX_HOSTS: usize = 100_000;
 const LETTERS: &str = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-/// The names that a name with ranges stands for, each with its port. A faulty one stands for itself.
+/// Expands the ranges in a host name and keeps its port. An invalid name is returned unchanged.
 pub fn expand_hosts(name: &str) -> Vec<String> {
     expand(name).unwrap_or_else(|_| vec![name.to_owned()])
 }
 
-/// Without its port.
+/// The host name without its port.
 pub fn bare_host(name: &str) -> &str {
     split_port(name).0
 }
@@ -54,13 +54,8 @@ fn steps(range: &str) -> Option<Vec<String>> {
     let first = if first.is_empty() { "0" } else { first };
     if let (Ok(from), Ok(to)) = (first.parse::<u64>(), last.parse::<u64>()) {
         let width = if first.starts_with('0') { first.len().min(20) } else { 0 };
-        return Some(
-            (from..=to)
-                .step_by(stride)
-                .take(MAX_HOSTS + 1)
-                .map(|n| format!("{n:0width$}"))
-                .collect(),
-        );
+        let numbers = (from..=to).step_by(stride).take(MAX_HOSTS + 1);
+        return Some(numbers.map(|n| format!("{n:0width$}")).collect());
     }
     let letters = LETTERS.get(LETTERS.find(first)?..=LETTERS.find(last)?)?;
     Some(letters.chars().step_by(stride).map(String::from).collect())

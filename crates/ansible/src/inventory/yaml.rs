@@ -1,6 +1,5 @@
 //! Inventories in YAML form.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_source::yaml::Node;
@@ -34,7 +33,7 @@ fn group(
     for (section, _, content) in named(body, file)? {
         match (section.as_str(), content) {
             ("vars", Some(vars)) => {
-                Rc::make_mut(&mut inventory.group_mut(name).vars).extend(&Vars::parse(vars, file)?);
+                inventory.group_vars_mut(name).extend(&Vars::parse(vars, file)?);
             }
             ("hosts", Some(hosts)) => {
                 for (pattern, at, vars) in named(hosts, file)? {
@@ -48,9 +47,8 @@ fn group(
             ("children", Some(children)) => {
                 for (child, at, body) in named(children, file)? {
                     group(inventory, &child, body, file, config)?;
-                    inventory
-                        .add_child(name, &config.group_name(&child))
-                        .map_err(|why| at.note(why))?;
+                    let child = config.group_name(&child);
+                    inventory.add_child(name, &child).map_err(|why| at.note(why))?;
                 }
             }
             _ => {}
@@ -59,22 +57,19 @@ fn group(
     Ok(())
 }
 
-/// A name, its line, and what stands under it.
+/// A key, its line, and its value.
 type Named<'a> = (String, Location, Option<&'a Node>);
 
-/// The entries of a mapping. Text alone counts as one name with nothing under it.
+/// The entries of a mapping. A plain string counts as one key without a value.
 fn named<'a>(node: &'a Node, file: &Arc<str>) -> Result<Vec<Named<'a>>, Note> {
     let at = |node: &Node| Location::new(file.clone(), node.line);
+    let found = node.describe();
+    let entry =
+        |(key, value): &'a (Node, Node)| (key.to_text().unwrap_or_default(), at(key), Some(value));
     match (node.as_map(), node.as_text()) {
-        (Some(entries), _) => Ok(entries
-            .iter()
-            .map(|(key, value)| (key.to_text().unwrap_or_default(), at(key), Some(value)))
-            .collect()),
+        (Some(entries), _) => Ok(entries.iter().map(entry).collect()),
         (_, Some(name)) => Ok(vec![(name.to_owned(), at(node), None)]),
         _ if node.is_null() => Ok(Vec::new()),
-        _ => {
-            Err(at(node)
-                .note(format!("an inventory needs a mapping here, not {}", node.describe())))
-        }
+        _ => Err(at(node).note(format!("an inventory needs a mapping here, not {found}"))),
     }
 }

@@ -1,4 +1,4 @@
-//! What a task hangs under, and what it inherits from there.
+//! The plays, blocks, imports, includes and roles above a task, and what it inherits from them.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -19,13 +19,13 @@ pub(crate) fn check_depth(depth: usize, at: &Location) -> Result<(), Stop> {
     if depth > MAX_DEPTH { Err(Stop::Exhausted(at.note(why()))) } else { Ok(()) }
 }
 
-/// A statement that brought other tasks with it.
+/// A statement that loaded other tasks, such as an import, an include or a role entry.
 #[derive(Debug)]
 pub(crate) struct Origin {
     pub(crate) keyword: Arc<str>,
     pub(crate) target: Option<Arc<str>>,
     pub(crate) at: Location,
-    /// The role that the statement stands in.
+    /// The role that contains the statement.
     pub(crate) role: Option<Arc<str>>,
     pub(crate) via: Option<Rc<Origin>>,
 }
@@ -37,21 +37,22 @@ pub(crate) struct Inherited {
 }
 
 /// A play, a block, an import, an include or an applied role.
+#[derive(Default)]
 pub(crate) struct Ancestor {
     parent: Option<Rc<Ancestor>>,
     kind: Kind,
     keywords: Rc<Keywords>,
-    /// What brought the tasks below. A block brings nothing, and passes its parent's on.
+    /// The statement that loaded the tasks below. A block has the origin of its parent.
     pub(crate) origin: Option<Rc<Origin>>,
     /// The conditions that reach the tasks below, outermost first.
     pub(crate) conditions: Vec<Inherited>,
     pub(crate) tags: Vec<Value>,
-    /// The variables that an include passes on above facts, the strongest first.
+    /// The include parameters, which override facts, the strongest first.
     parameters: Vec<Rc<Vars>>,
     pub(crate) in_scope: InScope,
 }
 
-/// What each task asks for many times, gathered from all above. The strongest come first.
+/// Values cached from all ancestors, because tasks read them often. The strongest come first.
 #[derive(Clone, Default)]
 pub(crate) struct InScope {
     pub(crate) parameters: Rc<[Rc<Vars>]>,
@@ -60,9 +61,9 @@ pub(crate) struct InScope {
     application: Option<Rc<Application>>,
     /// How many ancestors there are above.
     pub(crate) depth: usize,
-    /// A bit for each setting that anything above has.
+    /// A bit for each setting that some ancestor has.
     settings: u32,
-    /// A bit for each setting of which a value above must be checked when a task uses it.
+    /// A bit for each setting whose inherited value must be validated when a task uses it.
     pub(crate) doubtful_settings: u32,
 }
 
@@ -92,12 +93,13 @@ impl InScope {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Default)]
 enum Kind {
     /// A play, or the imports of its playbook.
+    #[default]
     Top,
     Block(Rc<Origin>),
-    /// `file` is that of imported or included tasks, and none for a role.
+    /// `file` is the imported task file, or `None` for a role.
     Import {
         file: Option<Arc<str>>,
     },
@@ -128,22 +130,13 @@ impl Application {
 
 impl Ancestor {
     pub(crate) fn play(keywords: Rc<Keywords>) -> Rc<Self> {
-        let (tags, conditions, parameters) = (keywords.tags.clone(), Vec::new(), Vec::new());
+        let tags = keywords.tags.clone();
         let in_scope = InScope {
             settings: keywords.bits(),
             doubtful_settings: keywords.doubtful_bits(),
             ..InScope::default()
         };
-        Rc::new(Self {
-            parent: None,
-            kind: Kind::Top,
-            keywords,
-            origin: None,
-            conditions,
-            tags,
-            parameters,
-            in_scope,
-        })
+        Rc::new(Self { keywords, tags, in_scope, ..Self::default() })
     }
 
     fn child(
@@ -157,7 +150,7 @@ impl Ancestor {
         if let (Kind::Import { file: None } | Kind::Include { file: None }, Some(origin)) =
             (&kind, &origin)
         {
-            // It is the import or include that hands a block's condition on to the role.
+            // A role gets a block's condition through this import or include.
             let from_blocks = conditions.iter_mut().filter(|it| &*it.from.keyword == "block");
             from_blocks.for_each(|inherited| inherited.from = origin.clone());
         }
@@ -207,19 +200,15 @@ impl Ancestor {
         })
     }
 
-    /// `keyword` is `block`, or `apply` for the block that an include puts round its tasks.
+    /// Adds a block. `keyword` is `block`, or `apply` for the implicit block of an include.
     pub(crate) fn block(
         self: &Rc<Self>,
         keyword: &str,
         keywords: &Rc<Keywords>,
         at: &Location,
     ) -> Rc<Self> {
-        self.child(
-            Kind::Block(self.origin_of(keyword, None, at)),
-            keywords.clone(),
-            self.origin.clone(),
-            Vec::new(),
-        )
+        let kind = Kind::Block(self.origin_of(keyword, None, at));
+        self.child(kind, keywords.clone(), self.origin.clone(), Vec::new())
     }
 
     pub(crate) fn playbook_import(
@@ -298,7 +287,7 @@ impl Ancestor {
         }
     }
 
-    /// The nearest line above that gives a setting a value which must be checked.
+    /// The nearest ancestor's line that gives this setting a value that must be validated.
     pub(crate) fn line_of_doubtful(&self, setting: Setting) -> Option<&Location> {
         self.lineage().find_map(|ancestor| match &ancestor.kind {
             Kind::Role(it) => it.roles().rev().find_map(|it| it.keywords.line_of_doubtful(setting)),
@@ -355,16 +344,15 @@ impl Ancestor {
         if !is_listed {
             above(found);
         }
-        found.extend(
-            application.roles().rev().filter_map(|role| role.keywords.get(setting).cloned()),
-        );
+        let roles = application.roles().rev();
+        found.extend(roles.filter_map(|role| role.keywords.get(setting).cloned()));
         if is_listed {
             above(found);
         }
     }
 
-    /// The ancestor as it is while its role is being loaded, before anything has applied that role.
-    /// The handlers of an import hang here, so they miss what is round the importing role.
+    /// This ancestor as it is while its role loads, before the role is applied. The handlers of an
+    /// import get this parent, so they inherit nothing from outside the importing role.
     pub(crate) fn while_loading(
         self: &Rc<Self>,
         alone: &dyn Fn(&Rc<Role>) -> Application,
@@ -373,12 +361,8 @@ impl Ancestor {
             (Kind::Role(application), Some(_)) => self.top().apply(alone(&application.role)),
             (Kind::Block(_) | Kind::Import { .. }, Some(parent)) => {
                 let (keywords, origin) = (self.keywords.clone(), self.origin.clone());
-                parent.while_loading(alone).child(
-                    self.kind.clone(),
-                    keywords,
-                    origin,
-                    self.parameters.clone(),
-                )
+                let parent = parent.while_loading(alone);
+                parent.child(self.kind.clone(), keywords, origin, self.parameters.clone())
             }
             _ => self.clone(),
         }

@@ -19,6 +19,7 @@ mod tasks;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
+use flushline_jinja::Value;
 use rustc_hash::FxHashMap;
 
 pub(crate) use ancestor::{Ancestor, MAX_DEPTH, Origin};
@@ -42,7 +43,7 @@ pub(crate) enum Node {
     RoleEnd(Rc<Role>),
     /// An implicit flush, with its name.
     Flush(&'static str),
-    /// A place in the handler list. Only a flush has these. It is there where the guard holds.
+    /// An entry of the handler list, present where the guard holds. Only a flush has these nodes.
     Handler(CopyId, Guard),
 }
 
@@ -50,6 +51,20 @@ pub(crate) enum Node {
 pub(crate) struct Task {
     pub(crate) syntax: Rc<syntax::Task>,
     pub(crate) parent: Rc<Ancestor>,
+}
+
+impl Task {
+    /// The inherited `when` conditions, and then the task's own.
+    pub(crate) fn conditions(&self) -> impl Iterator<Item = &Rc<syntax::Condition>> {
+        self.parent.conditions.iter().map(|it| &it.condition).chain(&self.syntax.keywords.when)
+    }
+
+    /// The values that the task has or inherits for a keyword, the strongest first.
+    pub(crate) fn settings(&self, setting: syntax::Setting) -> Vec<Value> {
+        let mut values = Vec::from_iter(self.syntax.keywords.get(setting).cloned());
+        self.parent.settings(setting, &mut values);
+        values
+    }
 }
 
 #[derive(Default)]
@@ -60,7 +75,7 @@ pub(crate) struct Block {
     pub(crate) audience: Audience,
 }
 
-/// Who enters a block, and when.
+/// The hosts that enter a block, and under which guard.
 #[derive(Default)]
 pub(crate) enum Audience {
     #[default]
@@ -87,12 +102,4 @@ impl Block {
             Audience::Hosts(hosts) => hosts.get(&host).copied().unwrap_or(Guard::NEVER),
         }
     }
-}
-
-/// The nodes, to be entered only where `guard` holds.
-fn guarded(guard: Guard, nodes: Vec<Node>) -> Vec<Node> {
-    if guard.is_always() {
-        return nodes;
-    }
-    Block { audience: Audience::When(guard), ..Block::of(nodes) }.into_node().into_iter().collect()
 }

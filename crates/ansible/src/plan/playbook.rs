@@ -6,11 +6,12 @@ use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
 use flushline_source::{Location, path};
 use flushline_trace::{Gap, GapKind};
+use itertools::Itertools;
 
 use super::ancestor::check_depth;
 use super::role_search::collection_folder;
 use super::{Ancestor, Block, Node, Origin, Planner, Stage, Task};
-use crate::project::{BARE_FIRST, LoadError};
+use crate::project::BARE_FIRST;
 use crate::release::Switch;
 use crate::syntax::{self, Keywords, PlaybookEntry, Vars};
 use crate::task::flag;
@@ -26,7 +27,7 @@ pub(crate) struct Play {
     pub(crate) lacks_handlers: bool,
 }
 
-/// An `import_playbook` that leads to the playbook at hand.
+/// An `import_playbook` that leads to the current playbook.
 #[derive(Clone)]
 struct Import {
     keywords: Rc<Keywords>,
@@ -47,9 +48,8 @@ fn load_into(
 ) -> Result<(), Stop> {
     let entries = match world.project.playbook(file) {
         Ok(entries) => entries,
-        Err(LoadError::Refused(note)) => return Err(note.into()),
-        Err(LoadError::Gap(gap)) => {
-            world.gaps.missing_variables(gap.hiding_tasks());
+        Err(error) => {
+            world.gaps.missing_variables(error.unless_refused()?.hiding_tasks());
             return Ok(());
         }
     };
@@ -72,24 +72,20 @@ fn load_into(
                     world.require_bare_include(&at)?;
                 }
                 let mut refusals = keywords.refusals.iter();
-                if let Some(refusal) = refusals.find(|it| world.upholds(it, Guard::ALWAYS)) {
+                if let Some(refusal) = refusals.find(|it| world.refuses(it, Guard::ALWAYS)) {
                     return Err(refusal.note.clone().into());
                 }
                 let mut locals = Vars::default();
-                imports
-                    .iter()
-                    .map(|it| &it.keywords)
-                    .chain([&keywords])
-                    .for_each(|it| locals.extend(&it.vars));
+                imports.iter().for_each(|it| locals.extend(&it.keywords.vars));
+                locals.extend(&keywords.vars);
                 let Some(target) = find_playbook(world, &file, &locals, &at)? else { continue };
                 let holders = imports.iter().map(|import| &import.origin.at).chain([&at]);
                 let holders: Vec<&str> =
                     holders.map(|at| &*at.file).skip_while(|file| *file != target).collect();
                 if !holders.is_empty() {
                     let cycle = holders.join(" → ");
-                    return Err(at
-                        .note(format!("playbooks import each other: {cycle} → {target}"))
-                        .into());
+                    let why = format!("playbooks import each other: {cycle} → {target}");
+                    return Err(at.note(why).into());
                 }
                 let via = imports.last().map(|import| import.origin.clone());
                 let origin = Origin {
@@ -107,7 +103,7 @@ fn load_into(
     Ok(())
 }
 
-/// Gives nothing, and records a gap, if the playbook is not for us to find.
+/// The path of an imported playbook. An unknown name or a missing collection gives a gap.
 fn find_playbook(
     world: &World<'_>,
     name: &Value,
@@ -115,10 +111,8 @@ fn find_playbook(
     at: &Location,
 ) -> Result<Option<String>, Stop> {
     let variables = Variables { locals: Some(locals), ..Variables::new(world) };
-    let name = variables
-        .evaluator(Guard::ALWAYS)
-        .resolve(name)
-        .map_err(|error| at.note(error.to_string()))?;
+    let name = variables.evaluator(Guard::ALWAYS).resolve(name);
+    let name = name.map_err(|error| at.note(error.to_string()))?;
     let Some(name) = name.as_text().map(str::trim) else {
         let note =
             at.note(format!("the playbook's name depends on {}", python::excerpt(&name, 80)));
@@ -129,13 +123,8 @@ fn find_playbook(
     if world.project.files.is_file(&file) {
         return Ok(Some(file));
     }
-    let parts: Vec<&str> = name.splitn(3, '.').collect();
-    let ([namespace, collection, rest], false) =
-        (parts.as_slice().try_into().unwrap_or([""; 3]), name.contains('/'))
-    else {
-        return Err(at.note(format!("the playbook {name} was not found")).into());
-    };
-    if matches!(rest, "" | "yml" | "yaml") {
+    let (namespace, collection, rest) = name.splitn(3, '.').collect_tuple().unwrap_or_default();
+    if name.contains('/') || matches!(rest, "" | "yml" | "yaml") {
         return Err(at.note(format!("the playbook {name} was not found")).into());
     }
     let found = collection_folder(world, &format!("{namespace}.{collection}")).and_then(|folder| {
@@ -144,24 +133,20 @@ fn find_playbook(
     });
     if found.is_none() {
         let note = at.note(format!("playbook {name} was not found in any collection"));
-        world
-            .gaps
-            .missing_variables(Gap::new(GapKind::MissingFile, note).named(name).hiding_tasks());
+        let gap = Gap::new(GapKind::MissingFile, note).named(name);
+        world.gaps.missing_variables(gap.hiding_tasks());
     }
     Ok(found)
 }
 
 impl Play {
     fn load(world: &World<'_>, play: Rc<syntax::Play>, imports: &[Import]) -> Result<Self, Stop> {
-        // The playbook that a lone role is really used from may define more.
+        // The real playbook of a standalone role may define more handlers.
         world.gaps.lacks_handlers.set(world.project.generated.is_some());
         let passed = imports.iter().map(|import| import.keywords.vars.clone());
         let vars = passed.chain([Rc::new(play.prompts.clone()), play.keywords.vars.clone()]);
-        let mut stage = Stage::new(
-            play.clone(),
-            vars.filter(|vars| !vars.is_empty()).collect(),
-            world.new_edition(),
-        );
+        let vars = vars.filter(|vars| !vars.is_empty()).collect();
+        let mut stage = Stage::new(play.clone(), vars, world.new_edition());
         stage.read_vars_files(world, None)?;
         let own = Ancestor::play(play.keywords.clone());
         let top = imports
@@ -172,7 +157,7 @@ impl Play {
         planner.check_keywords(&play.keywords)?;
         let (roles, mut main) = planner.listed_roles(&play.roles, &top)?;
         let play_handlers = planner.handler_groups(&play.handlers, &own)?;
-        // The order of loading decides whose imported handlers win a name.
+        // If imported handlers share a name, the order of loading decides which one wins.
         let pre = planner.blocks(&play.pre_tasks, &top)?;
         let post = planner.blocks(&play.post_tasks, &top)?;
         main.extend(planner.blocks(&play.tasks, &top)?);
@@ -186,15 +171,11 @@ impl Play {
             .map_or(world.scenario.force_handlers || config.force_handlers, Guard::is_always);
         let gathers =
             option("gather_facts").map_or(config.gathers_by_default, |guard| !guard.is_never());
-        let gather_facts =
-            (gathers && (top.tags.is_empty() || planner.selects(&[], &top))).then(|| {
-                let syntax = Rc::new(syntax::Task::implicit(
-                    "Gathering Facts",
-                    "gather_facts",
-                    play.at.clone(),
-                ));
-                Rc::new(Task { syntax, parent: top.clone() })
-            });
+        let gathers = gathers && (top.tags.is_empty() || planner.selects(&[], &top));
+        let gather_facts = gathers.then(|| {
+            let task = syntax::Task::implicit("Gathering Facts", "gather_facts", play.at.clone());
+            Rc::new(Task { syntax: Rc::new(task), parent: top.clone() })
+        });
 
         let mut body = Vec::new();
         for (section, name) in
@@ -203,9 +184,8 @@ impl Play {
             let flush = planner.selects_implicit(&top).then_some(Node::Flush(name));
             let flush = Block::of(flush.into_iter().collect()).into_node();
             if forces_handlers && world.has(Switch::FlushIsPerHost) {
-                body.extend(
-                    Block { always: flush.into_iter().collect(), ..Block::of(section) }.into_node(),
-                );
+                let block = Block { always: Vec::from_iter(flush), ..Block::of(section) };
+                body.extend(block.into_node());
             } else {
                 body.extend(section.into_iter().chain(flush));
             }

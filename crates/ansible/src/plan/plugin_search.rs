@@ -1,4 +1,4 @@
-//! Whether a module, a look-up or a strategy that ansible-core lacks may come from somewhere else.
+//! Whether a module, a lookup or a strategy that ansible-core lacks may come from somewhere else.
 
 use flushline_source::{Files, Location, path};
 
@@ -20,7 +20,7 @@ pub(super) struct Wanted<'a> {
 }
 
 impl Wanted<'_> {
-    /// It may also be in a role or a collection that was not found.
+    /// Whether the plugin may be installed. A missing role or collection could also contain it.
     pub(super) fn may_exist(&self, world: &World<'_>) -> bool {
         let is_whole_project = world.project.generated.is_none();
         let lacks_roles = !world.gaps.missing_roles.borrow().is_empty()
@@ -61,7 +61,7 @@ impl Wanted<'_> {
 
     /// A module may be in any language, and a leading underscore marks one that is deprecated.
     fn is_in(&self, files: &dyn Files, folder: &str, depth_left: usize) -> bool {
-        // A folder outside the project cannot be listed, but a file in it can be asked for.
+        // A folder outside the project cannot be listed, but a single file in it can be checked.
         files.is_file(&path::join(folder, &format!("{}.py", self.name)))
             || files.list(folder).iter().any(|entry| {
                 let inside = path::join(folder, entry);

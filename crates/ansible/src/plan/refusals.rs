@@ -1,7 +1,7 @@
-//! What the release at hand refuses when it loads a task or starts a play.
+//! The errors that the simulated release raises when it loads a task or starts a play.
 
 use flushline_guard::Guard;
-use flushline_jinja::{Evaluator, Value};
+use flushline_jinja::Evaluator;
 use flushline_source::{Location, Note};
 use flushline_trace::{Gap, GapKind};
 
@@ -11,8 +11,10 @@ use super::{Ancestor, Planner, Play};
 use crate::config::{Origin, PluginKind};
 use crate::names::{LOOKUPS, ModuleName, STRATEGIES, near_miss};
 use crate::release::{Release, Switch};
-use crate::syntax::{self, Keywords, Refusal, Setting, ValueType, short_name, suggestion};
-use crate::world::{Stop, VersionMismatch, World};
+use crate::syntax::{
+    self, Keywords, Refusal, Setting, ValueType, one_or_many, short_name, suggestion,
+};
+use crate::world::{Stop, World};
 
 const ORDERS: &[&str] = &["inventory", "reverse_inventory", "reverse_sorted", "shuffle", "sorted"];
 /// The keywords whose values are converted when a play starts.
@@ -25,8 +27,8 @@ const TYPED_PLAY_KEYWORDS: [(&str, ValueType); 5] = [
 ];
 
 impl World<'_> {
-    /// Whether this run is refused for a mistake in something that is loaded where `guard` holds.
-    pub(super) fn upholds(&self, refusal: &Refusal, guard: Guard) -> bool {
+    /// Whether a refusal applies to this run. The faulty statement is loaded where `guard` holds.
+    pub(super) fn refuses(&self, refusal: &Refusal, guard: Guard) -> bool {
         let is_tolerated =
             refusal.is_tolerable && !self.project.config.invalid_task_attribute_failed;
         if is_tolerated || !(refusal.refused_by)(self.release) {
@@ -37,14 +39,10 @@ impl World<'_> {
         if !suits_older || self.scenario.ansible_version.is_some() {
             return true;
         }
-        // A run that is certain to get here picks the older release.
+        // If the run is certain to get here, the mismatch makes it retry with an older release.
         let is_certain = guard.is_always() && !self.explores();
         if is_certain {
-            self.versions.report(VersionMismatch {
-                note: refusal.note.clone(),
-                switch: None,
-                at_load: true,
-            });
+            self.versions.report(refusal.note.clone(), None, true);
         }
         is_certain
     }
@@ -73,18 +71,17 @@ impl World<'_> {
             }
             ModuleName::MisspeltPrefix(meant) => {
                 let (collection, _) = module.rsplit_once('.')?;
-                collection_folder(self, collection).is_none().then(|| {
-                    format!(
-                        "there is no module '{module}'; did you mean 'ansible.builtin.{meant}'?"
-                    )
-                })?
+                let why = format!(
+                    "there is no module '{module}'; did you mean 'ansible.builtin.{meant}'?"
+                );
+                collection_folder(self, collection).is_none().then_some(why)?
             }
             _ => return None,
         };
         Some(task.module_at.note(why))
     }
 
-    /// A `with_` keyword that names no look-up is no keyword at all.
+    /// The error for a `with_` keyword whose lookup name is misspelt.
     pub(crate) fn fault_in_lookup(&self, task: &syntax::Task, parent: &Ancestor) -> Option<Note> {
         let repeat = task.repeat.as_ref()?;
         let name = repeat.lookup.as_deref()?;
@@ -100,17 +97,14 @@ impl World<'_> {
     fn collections_of(&self, task: &syntax::Task, parent: &Ancestor) -> Vec<String> {
         let mut inherited = Vec::new();
         parent.settings(Setting::Collections, &mut inherited);
-        let names = inherited.iter().flat_map(|value| match value {
-            Value::List(names) => names.to_vec(),
-            one => vec![one.clone()],
-        });
+        let names = inherited.iter().flat_map(one_or_many);
         let names = names.filter_map(|name| name.as_text().map(str::to_owned));
         names.chain(collections_for(self, Some(task), parent)).collect()
     }
 }
 
 impl Planner<'_> {
-    /// Refuses the play, block, task or entry that has these keywords, if this release does.
+    /// Reports the load errors that this release raises for these keywords.
     pub(super) fn check_keywords(&self, keywords: &Keywords) -> Result<(), Stop> {
         keywords.refusals.iter().try_for_each(|refusal| self.check(refusal))
     }
@@ -134,9 +128,9 @@ impl Planner<'_> {
         self.check_keywords(&task.keywords)
     }
 
-    /// What may not be loaded at all gives a gap, and is loaded as if it were valid.
+    /// Fails the load. If it is undecided whether the statement is loaded, this only records a gap.
     pub(super) fn check(&self, refusal: &Refusal) -> Result<(), Stop> {
-        if !self.world.upholds(refusal, self.guard) {
+        if !self.world.refuses(refusal, self.guard) {
             return Ok(());
         }
         if !self.guard.is_always() {

@@ -22,11 +22,11 @@ pub(crate) struct Role {
     pub(crate) name: Arc<str>,
     pub(crate) collection: Option<Rc<str>>,
     pub(crate) folder: Rc<str>,
-    /// Equal for applications of which only the first runs.
+    /// Equal for duplicate applications of a role, of which Ansible runs only the first.
     pub(crate) identity: u64,
     pub(crate) allows_duplicates: Cell<Guard>,
     pub(crate) origin: Rc<Origin>,
-    /// Those of its entry. An import or include keeps its own.
+    /// The keywords of its role entry. Those of an import or include stay on that task.
     pub(super) keywords: Rc<Keywords>,
     pub(super) collections: Vec<String>,
     pub(super) dependencies: Roles,
@@ -38,15 +38,13 @@ pub(crate) struct Role {
     pub(super) entry_vars: Rc<Vars>,
     pub(super) own_vars: Vec<Rc<Vars>>,
     pub(super) own_defaults: Vec<Rc<Vars>>,
-    /// When it has been expanded before. A shared role loads its imports only the first time.
+    /// The guard under which it was already expanded. A shared role loads its imports only once.
     pub(super) was_expanded: Cell<Guard>,
 }
 
 impl Role {
     pub(crate) fn full_name(&self) -> String {
-        self.collection
-            .as_ref()
-            .map_or(self.name.to_string(), |collection| format!("{collection}.{}", self.name))
+        self.collection.as_ref().map_or(self.name.to_string(), |it| format!("{it}.{}", self.name))
     }
 
     pub(crate) fn all_dependencies(&self) -> Vec<&Role> {
@@ -55,10 +53,8 @@ impl Role {
     }
 
     pub(super) fn has_main(&self, world: &World<'_>, part: &str) -> bool {
-        !world
-            .project
-            .find_named(&path::join(&self.folder, part), "main", &BARE_LAST, false)
-            .is_empty()
+        let folder = path::join(&self.folder, part);
+        !world.project.find_named(&folder, "main", &BARE_LAST, false).is_empty()
     }
 
     /// The paths that the role's own entry points have if they exist.
@@ -67,7 +63,7 @@ impl Role {
         files.map(|file| path::join(&self.folder, file).into()).into_iter()
     }
 
-    /// The variables that its tasks see when these roles have led to it.
+    /// Applies the role below `dependents`, and collects the variables that its tasks see.
     pub(super) fn under(
         self: &Rc<Self>,
         dependents: &[Rc<Role>],

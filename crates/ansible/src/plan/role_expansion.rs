@@ -8,8 +8,8 @@ use flushline_guard::Guard;
 
 use super::ancestor::Application;
 use super::role_search::{collections_for, find_role};
-use super::tasks::with_apply;
-use super::{Ancestor, Block, Node, Origin, Planner, Sought, Task, guarded};
+use super::tasks::{unrenderable_import, with_apply};
+use super::{Ancestor, Block, Node, Origin, Planner, Sought, Task};
 use crate::release::Switch;
 use crate::syntax::{self, Action, Vars};
 use crate::world::{Stop, TASKS_PER_LOAD};
@@ -36,10 +36,7 @@ impl Planner<'_> {
         let chain = [dependents, std::slice::from_ref(role)].concat();
         let mut nodes = Vec::new();
         for (guard, dependency) in &role.dependencies {
-            nodes.extend(guarded(
-                *guard,
-                self.under(*guard, |this| this.expand(dependency, &chain, parent))?,
-            ));
+            nodes.extend(self.guarded(*guard, |this| this.expand(dependency, &chain, parent))?);
         }
         let parent = parent.apply(role.under(dependents, self.world));
         nodes.extend(self.blocks(&role.tasks, &parent)?);
@@ -59,17 +56,12 @@ impl Planner<'_> {
         parent: &Rc<Ancestor>,
     ) -> Result<Vec<Node>, Stop> {
         let variables = self.variables(parent, Some(task));
-        let requests =
-            match RoleRequest::possible(task, parent, self.world, &variables.evaluator(self.guard))
-            {
-                Ok(requests) => requests,
-                Err(error) => {
-                    return self.refuse(
-                        &task.at,
-                        format!("an import cannot use facts or inventory variables: {error}"),
-                    );
-                }
-            };
+        let evaluator = variables.evaluator(self.guard);
+        let requests = match RoleRequest::possible(task, parent, self.world, &evaluator) {
+            Ok(requests) => requests,
+            Err(error) => return self.refuse(&task.at, unrenderable_import(&error)),
+        };
+        drop(evaluator);
         if requests.is_empty() {
             let name = task.target().unwrap_or(&Value::None);
             self.world.gaps.missing_tasks(self.world.not_found(Sought::Role, name, &task.at));
@@ -78,15 +70,12 @@ impl Planner<'_> {
         let mut nodes = Vec::new();
         for (guard, request) in requests {
             let vars = task.keywords.vars.clone();
-            nodes.extend(guarded(
-                guard,
-                self.under(guard, |this| this.apply_role(&import, &request, vars))?,
-            ));
+            nodes.extend(self.guarded(guard, |this| this.apply_role(&import, &request, vars))?);
         }
         Ok(nodes)
     }
 
-    /// What an `import_role`, or one pass of an `include_role`, brings.
+    /// The nodes that an `import_role`, or one iteration of an `include_role`, adds.
     pub(crate) fn apply_role(
         &mut self,
         task: &Task,
@@ -97,25 +86,17 @@ impl Planner<'_> {
         syntax.apply.iter().try_for_each(|keywords| self.check_keywords(keywords))?;
         if parent.applications().count() > MAX_NESTING {
             let names: Vec<&str> = parent.applications().take(3).map(|it| &*it.role.name).collect();
-            return self.refuse(
-                &syntax.at,
-                format!("roles apply each other without end: {} ← …", names.join(" ← ")),
-            );
+            let why = format!("roles apply each other without end: {} ← …", names.join(" ← "));
+            return self.refuse(&syntax.at, why);
         }
         let origin = parent.origin_of(&syntax.module, Some(&request.name), &syntax.at);
-        // A lone role's siblings would be found through the playbook that we were not given.
+        // A standalone role has no playbook to find other roles from, so search next to the role.
         let beside =
             parent.role().filter(|_| world.project.generated.is_some()).map(|role| &*role.folder);
         let found =
             find_role(world, &request.name, &collections_for(world, Some(syntax), parent), beside);
-        let Some(role) = self.load_role(
-            found,
-            request,
-            RoleCaller::Task(vars.clone()),
-            origin.clone(),
-            &[],
-            parent,
-        )?
+        let caller = RoleCaller::Task(vars.clone());
+        let Some(role) = self.load_role(found, request, caller, origin.clone(), &[], parent)?
         else {
             return Ok(Vec::new());
         };
@@ -131,30 +112,20 @@ impl Planner<'_> {
 
         let is_import = syntax.action == Action::ImportRole;
         let importer = parent.role().map(|role| role.parameters.clone());
-        let hang = |parent: &Rc<Ancestor>| match is_import {
-            true => parent.import(
-                &syntax.keywords,
-                origin.clone(),
-                None,
-                importer.iter().cloned().collect(),
-            ),
-            false => with_apply(
-                parent.include(
-                    origin.clone(),
-                    None,
-                    importer.iter().chain([&vars]).cloned().collect(),
-                ),
-                syntax,
-            ),
+        let attach = |parent: &Rc<Ancestor>| {
+            let mut parameters = Vec::from_iter(importer.clone());
+            if is_import {
+                return parent.import(&syntax.keywords, origin.clone(), None, parameters);
+            }
+            parameters.push(vars.clone());
+            with_apply(parent.include(origin.clone(), None, parameters), syntax)
         };
         let dependents: Vec<Rc<Role>> =
             parent.application().into_iter().flat_map(Application::roles).cloned().collect();
-        let hung = hang(parent);
-        let mut nodes = self.expand(&role, &dependents, &hung)?;
-        if is_import
-            && hung.conditions.iter().any(|it| Rc::ptr_eq(&it.from, &origin))
-            && nodes.len() > 1
-        {
+        let attached = attach(parent);
+        let mut nodes = self.expand(&role, &dependents, &attached)?;
+        let has_condition = attached.conditions.iter().any(|it| Rc::ptr_eq(&it.from, &origin));
+        if is_import && has_condition && nodes.len() > 1 {
             mark_start(&mut nodes, &origin);
         }
         if !loads.is_never() {
@@ -166,7 +137,7 @@ impl Planner<'_> {
             };
             let dependents =
                 if world.has(Switch::ImportInheritsDependents) { &dependents[..] } else { &[] };
-            self.under(loads, |this| this.contribute(&role, dependents, &hang(&home), true))?;
+            self.under(loads, |this| this.contribute(&role, dependents, &attach(&home), true))?;
         }
         Ok(nodes)
     }

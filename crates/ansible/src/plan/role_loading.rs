@@ -5,13 +5,13 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Value, python};
+use flushline_jinja::{Value, digest, python};
 use flushline_source::{Note, path};
 use flushline_trace::MissingRole;
 
 use super::role_search::{FoundRole, RoleNotFound, collections_for, find_role, role_search};
-use super::{Ancestor, Node, Origin, Planner, Sought, guarded};
-use crate::project::{BARE_FIRST, BARE_LAST, LoadError};
+use super::{Ancestor, Node, Origin, Planner, Sought};
+use crate::project::{BARE_FIRST, BARE_LAST};
 use crate::release::Switch;
 use crate::syntax::{RoleEntry, RoleMeta, Vars};
 use crate::world::{Stop, TASKS_PER_LOAD, World};
@@ -42,12 +42,12 @@ impl Planner<'_> {
         roles.iter().for_each(|(guard, role)| self.stage.add_role(self.world, role, *guard, None));
         let mut nodes = Vec::new();
         for (guard, role) in &roles {
-            nodes.extend(guarded(*guard, self.under(*guard, |this| this.expand(role, &[], top))?));
+            nodes.extend(self.guarded(*guard, |this| this.expand(role, &[], top))?);
         }
         Ok((roles, nodes))
     }
 
-    /// The roles that an entry may name. `dependents` holds the folders of those that lead to it.
+    /// The roles that an entry may name. `dependents` has the folders of the roles above it.
     fn entry(
         &mut self,
         entry: &RoleEntry,
@@ -89,7 +89,7 @@ impl Planner<'_> {
         &mut self,
         found: Result<FoundRole, RoleNotFound>,
         request: &RoleRequest,
-        applicant: RoleCaller<'_>,
+        caller: RoleCaller<'_>,
         origin: Rc<Origin>,
         dependents: &[Rc<str>],
         top: &Ancestor,
@@ -107,16 +107,11 @@ impl Planner<'_> {
         };
         let folder: Rc<str> = folder.into();
         if let Some(start) = dependents.iter().position(|dependent| *dependent == folder) {
-            return self.refuse(
-                at,
-                format!(
-                    "roles depend on each other: {} → {folder}",
-                    dependents[start..].join(" → ")
-                ),
-            );
+            let cycle = dependents[start..].join(" → ");
+            return self.refuse(at, format!("roles depend on each other: {cycle} → {folder}"));
         }
-        let is_entry = matches!(applicant, RoleCaller::Entry(_));
-        let (keywords, parameters, entry_vars) = match applicant {
+        let is_entry = matches!(caller, RoleCaller::Entry(_));
+        let (keywords, parameters, entry_vars) = match caller {
             RoleCaller::Entry(entry) => {
                 (entry.keywords.clone(), entry.parameters.clone(), entry.keywords.vars.clone())
             }
@@ -126,15 +121,8 @@ impl Planner<'_> {
             [parameters.to_value(), entry_vars.to_value(), Value::list(keywords.tags.clone())];
         let conditions: Vec<&str> =
             keywords.when.iter().map(|condition| &*condition.text).collect();
-        let identity = (
-            &name,
-            &folder,
-            is_entry,
-            values.map(|it| it.fingerprint()),
-            conditions,
-            &request.files,
-        );
-        let identity = flushline_jinja::digest(identity);
+        let values = values.map(|it| it.fingerprint());
+        let identity = digest((&name, &folder, is_entry, values, conditions, &request.files));
         if let Some(shared) = self.stage.shared_roles.get(&identity) {
             return Ok(Some(shared.clone()));
         }
@@ -157,22 +145,16 @@ impl Planner<'_> {
             files[index].first().map_or(Ok(Rc::from([])), |it| self.read_tasks(it, Guard::ALWAYS))
         };
         let (tasks, handlers) = (statements(0)?, statements(1)?);
-        let read = |index: usize| {
-            files[index]
-                .iter()
-                .rev()
-                .map(|it| world.vars_file(it))
-                .collect::<Result<Vec<_>, Note>>()
+        let read = |index: usize| -> Result<Vec<_>, Note> {
+            files[index].iter().rev().map(|it| world.vars_file(it)).collect()
         };
         let (own_vars, own_defaults) = (read(2)?, read(3)?);
         let meta = role_meta(world, &folder)?;
-        let collections: Vec<String> = match &collection {
-            Some(own) => std::iter::once(own.to_string()).chain(meta.collections.clone()).collect(),
-            None => collections_for(world, None, top)
-                .into_iter()
-                .chain(meta.collections.clone())
-                .collect(),
+        let mut collections = match &collection {
+            Some(own) => vec![own.to_string()],
+            None => collections_for(world, None, top),
         };
+        collections.extend_from_slice(&meta.collections);
 
         let name: Arc<str> = name.into();
         let chain = [dependents, std::slice::from_ref(&folder)].concat();
@@ -180,13 +162,8 @@ impl Planner<'_> {
         for entry in &meta.dependencies {
             let origin = |target: &str| {
                 let (at, role, via) = (entry.at.clone(), Some(name.clone()), Some(origin.clone()));
-                Rc::new(Origin {
-                    keyword: "dependencies".into(),
-                    target: Some(target.into()),
-                    at,
-                    role,
-                    via,
-                })
+                let (keyword, target) = ("dependencies".into(), Some(target.into()));
+                Rc::new(Origin { keyword, target, at, role, via })
             };
             dependencies.extend(self.entry(entry, &origin, &collections, &chain, top)?);
         }
@@ -244,13 +221,9 @@ fn part_files(
 fn role_meta(world: &World<'_>, folder: &str) -> Result<Rc<RoleMeta>, Note> {
     let file =
         world.project.find_named(&path::join(folder, "meta"), "main", &BARE_LAST, false).pop();
-    match file.map(|file| world.project.role_meta(&file)) {
-        Some(Ok(meta)) => Ok(meta),
-        Some(Err(LoadError::Refused(note))) => Err(note),
-        Some(Err(LoadError::Gap(gap))) => {
-            world.gaps.missing_tasks(gap);
-            Ok(Rc::default())
-        }
-        None => Ok(Rc::default()),
-    }
+    let Some(file) = file else { return Ok(Rc::default()) };
+    world.project.role_meta(&file).or_else(|error| {
+        world.gaps.missing_tasks(error.unless_refused()?);
+        Ok(Rc::default())
+    })
 }

@@ -29,7 +29,7 @@ impl RoleRequest {
         Self { name, files: Default::default(), public: None, allows_duplicates: true }
     }
 
-    /// Each role that the task may ask for, with its guard. None if that cannot be told.
+    /// Each role that the task may request, with its guard. An unknown name gives none.
     pub(crate) fn possible(
         task: &syntax::Task,
         parent: &Ancestor,
@@ -52,12 +52,8 @@ impl RoleRequest {
             let Some(file) = task.arg(&format!("{part}_from")) else { continue };
             let file = evaluator.resolve(file)?;
             let with_file = |(guard, request): (Guard, Self)| {
-                let found = find_role(
-                    world,
-                    &request.name,
-                    &collections_for(world, Some(task), parent),
-                    None,
-                );
+                let collections = collections_for(world, Some(task), parent);
+                let found = find_role(world, &request.name, &collections, None);
                 let folders =
                     found.map(|role| path::join(&role.folder, part)).into_iter().collect();
                 let files = Search::new(world.project, folders, None).spellings(&file, evaluator);

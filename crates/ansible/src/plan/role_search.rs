@@ -8,7 +8,7 @@ use flushline_source::{FileKind, path};
 use super::Ancestor;
 use crate::config::collection_in;
 use crate::search::Search;
-use crate::syntax::{self, Setting};
+use crate::syntax::{self, Setting, one_or_many};
 use crate::world::World;
 
 pub(super) struct FoundRole {
@@ -17,7 +17,7 @@ pub(super) struct FoundRole {
     pub(super) folder: String,
 }
 
-/// Where a role that was not found could be put, inside the working folder.
+/// The folder inside the working folder in which a missing role could be put.
 pub(super) struct RoleNotFound(pub(super) Option<String>);
 
 /// The folders that hold roles. `beside` is the folder of the role that depends on the one sought.
@@ -38,14 +38,14 @@ fn searched_by_ansible(world: &World<'_>, beside: Option<&str>) -> Vec<String> {
     first.chain(last).collect()
 }
 
-/// The folders round which to look when Ansible's own search fails: those of the playbook at hand,
-/// of the playbook that was started, and of the role that asks.
+/// Where the fallback search starts: the folders of the current playbook, of the entry playbook,
+/// and of the requesting role.
 fn starting_points(world: &World<'_>, beside: Option<&str>) -> Vec<String> {
     let started = world.plugin_homes.borrow().first().cloned();
     let playbooks = [Some(&*world.folder), started.as_deref()].into_iter().flatten();
     let mut folders: Vec<String> = playbooks.chain(beside).map(str::to_owned).collect();
     if world.project.generated.is_some() {
-        // A made-up playbook is nowhere, but its role is somewhere.
+        // A generated playbook has no folder, so the search starts at its role.
         folders.extend(world.plugin_homes.borrow().get_index(1).map(|role| role.to_string()));
         folders.reverse();
     }
@@ -91,8 +91,10 @@ pub(super) fn find_role(
         .or_else(|| own_search().find(name).map(at))
         .or_else(|| in_collection(&|collection| nearby.collection(project, &starts(), collection)))
         .or_else(|| nearby.role(project, &starts(), name).map(at))
-        .ok_or_else(|| vacancy(world, name, qualified.and(candidates.first().copied()), beside))?;
-    // Ansible runs an empty folder as a role without tasks, but it is a submodule that was not fetched.
+        .ok_or_else(|| {
+            missing_role(world, name, qualified.and(candidates.first().copied()), beside)
+        })?;
+    // Ansible runs an empty folder as an empty role, but it is probably an unfetched submodule.
     let is_empty = project.files.list(&found.folder).iter().all(|name| name.starts_with('.'));
     if is_empty && project.files.why_closed(&found.folder).is_none() {
         return Err(RoleNotFound(Some(found.folder).filter(|it| !path::is_outside(it))));
@@ -101,8 +103,8 @@ pub(super) fn find_role(
     Ok(found)
 }
 
-/// In its collection if it names one, and otherwise among the roles that the project has.
-fn vacancy(
+/// Where a missing role belongs: in its collection if it names one, or else with the other roles.
+fn missing_role(
     world: &World<'_>,
     name: &str,
     qualified: Option<(&str, &str)>,
@@ -140,10 +142,8 @@ pub(super) fn collections_for(
             enclosing_collections(world).map(|collection| collection.0).take(1).collect()
         }
     };
-    if let Some(list) = lists.first() {
-        let items = if let Value::List(items) = list { items.to_vec() } else { vec![list.clone()] };
-        names.extend(items.iter().filter_map(|item| item.as_text().map(str::to_owned)));
-    }
+    let items = lists.first().into_iter().flat_map(one_or_many);
+    names.extend(items.filter_map(|item| item.as_text().map(str::to_owned)));
     names
 }
 

@@ -4,7 +4,6 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_guard::Guard;
-use flushline_jinja::Value;
 use flushline_source::{FileKind, Note, path};
 use flushline_trace::{Gap, GapKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,20 +12,20 @@ use super::{HandlerList, Role, Task};
 use crate::inventory::HostId;
 use crate::release::Switch;
 use crate::search::Search;
-use crate::syntax::{self, Vars};
+use crate::syntax::{self, Vars, one_or_many};
 use crate::vars::{Layer, Layers, Variables};
 use crate::world::World;
 
 /// Each batch of a play starts from its own copy of the stage as it was loaded.
 #[derive(Clone)]
 pub(crate) struct Stage {
-    /// Changes with its variables.
+    /// A version number that changes whenever the stage's variables change.
     pub(crate) edition: u64,
     pub(crate) play: Rc<syntax::Play>,
     pub(crate) name: Arc<str>,
     /// The play's variables, the strongest first.
     pub(crate) vars: Vec<Rc<Vars>>,
-    /// What roles show to the whole play.
+    /// The variables and defaults that roles expose to the whole play.
     pub(crate) exposed_vars: Layers,
     pub(crate) exposed_defaults: Layers,
     pub(crate) roles: Vec<Rc<Role>>,
@@ -36,7 +35,7 @@ pub(crate) struct Stage {
     /// The roles loaded so far by identity, in releases that load each only once.
     pub(super) shared_roles: FxHashMap<u64, Rc<Role>>,
     pub(crate) roster: Roster,
-    /// `vars_files` by host. Those under none are for when there is no host, or no difference.
+    /// `vars_files` by host. The entry for `None` applies to any host that has no entry of its own.
     vars_files: FxHashMap<Option<HostId>, Vec<Layer>>,
 }
 
@@ -68,7 +67,7 @@ impl Stage {
         }
     }
 
-    /// Adds a role to the play. `public` is what its import or include says, or implies.
+    /// Adds a role to the play. `public` is the option of its import or include.
     pub(super) fn add_role(
         &mut self,
         world: &World<'_>,
@@ -147,12 +146,5 @@ impl Stage {
         let is_same = before.is_some_and(|before| before == self.vars_files(host));
         self.edition = if is_same { edition } else { world.new_edition() };
         Ok(())
-    }
-}
-
-fn one_or_many(value: &Value) -> &[Value] {
-    match value {
-        Value::List(list) => list,
-        one => std::slice::from_ref(one),
     }
 }

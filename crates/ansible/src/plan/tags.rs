@@ -5,6 +5,7 @@ use flushline_jinja::{Value, python};
 
 use super::{Ancestor, Planner};
 use crate::release::Switch;
+use crate::syntax::one_or_many;
 use crate::world::World;
 
 impl World<'_> {
@@ -27,10 +28,7 @@ impl Planner<'_> {
         let evaluator = variables.evaluator(Guard::ALWAYS);
         let mut tags = Vec::new();
         for tag in own.iter().chain(&parent.tags).filter_map(|tag| evaluator.resolve(tag).ok()) {
-            match tag {
-                Value::List(several) => tags.extend(several.iter().cloned()),
-                one => tags.push(one),
-            }
+            tags.extend_from_slice(one_or_many(&tag));
         }
         let has = |wanted: &str| match tags.is_empty() {
             true => wanted == "untagged",
@@ -54,7 +52,7 @@ impl Planner<'_> {
         picked && !dropped
     }
 
-    /// Whether an implicit flush or the hidden end of a role stays.
+    /// Whether tags keep an implicit flush or the hidden end of a role.
     pub(super) fn selects_implicit(&self, parent: &Ancestor) -> bool {
         !self.world.has(Switch::ImplicitTasksObeyTags) || self.selects(&["always".into()], parent)
     }

@@ -1,4 +1,4 @@
-//! Binds lists of tasks to what they hang under, and expands their imports.
+//! Attaches lists of tasks to their ancestors, and expands their imports.
 
 use std::cell::Cell;
 use std::rc::Rc;
@@ -10,20 +10,20 @@ use flushline_source::{FileKind, Location, path};
 use flushline_trace::{Gap, GapKind};
 
 use super::ancestor::check_depth;
-use super::{Ancestor, Block, Node, Stage, Task, guarded};
+use super::{Ancestor, Audience, Block, Node, Stage, Task};
 use crate::project::LoadError;
 use crate::release::Switch;
 use crate::search::Search;
 use crate::syntax::{self, Action, Refusal, Statement, Vars};
 use crate::vars::Variables;
-use crate::world::{Stop, VersionMismatch, World};
+use crate::world::{Stop, World};
 
 pub(crate) struct Planner<'a> {
     pub(super) world: &'a World<'a>,
     pub(super) stage: &'a mut Stage,
-    /// When what is being loaded is loaded at all.
+    /// The guard under which the current statements are loaded.
     pub(super) guard: Guard,
-    /// When this is a shared role's second application, which loads nothing anew.
+    /// The guard under which this is a repeated application of a shared role, which loads nothing.
     pub(super) is_repeat: Guard,
     /// Whether Ansible raises a parser error for what has stopped the loading.
     pub(super) is_parser_error: Cell<bool>,
@@ -34,8 +34,7 @@ impl<'a> Planner<'a> {
         Self { world, stage, guard, is_repeat: Guard::NEVER, is_parser_error: Cell::new(true) }
     }
 
-    /// Whether the error that has stopped the loading of an include aborts the run. If not, it fails
-    /// the hosts that include it.
+    /// Whether an include's load error aborts the run, instead of failing the including hosts.
     pub(crate) fn error_aborts(&self) -> bool {
         self.is_parser_error.get() && self.world.has(Switch::IncludedParserErrorAborts)
     }
@@ -45,21 +44,31 @@ impl<'a> Planner<'a> {
         parent: &'v Ancestor,
         task: Option<&'v syntax::Task>,
     ) -> Variables<'v> {
-        Variables {
-            stage: Some(self.stage),
-            parent: Some(parent),
-            task,
-            ..Variables::new(self.world)
-        }
+        Variables::without_host(self.world, self.stage, parent, task)
     }
 
-    /// Does `work` for what is loaded only where `guard` holds as well.
+    /// Runs `work` with the planner's guard narrowed by `guard`.
     pub(super) fn under<T>(&mut self, guard: Guard, work: impl FnOnce(&mut Self) -> T) -> T {
         let outer = self.guard;
         self.guard = self.world.logic.and(outer, guard);
         let result = work(self);
         self.guard = outer;
         result
+    }
+
+    /// Loads nodes under `guard`, and wraps them so that hosts enter them only where it holds.
+    pub(super) fn guarded(
+        &mut self,
+        guard: Guard,
+        load: impl FnOnce(&mut Self) -> Result<Vec<Node>, Stop>,
+    ) -> Result<Vec<Node>, Stop> {
+        let nodes = self.under(guard, load)?;
+        if guard.is_always() {
+            return Ok(nodes);
+        }
+        Ok(Vec::from_iter(
+            Block { audience: Audience::When(guard), ..Block::of(nodes) }.into_node(),
+        ))
     }
 
     /// The top level of a file or section, where each run of plain tasks is a block of its own.
@@ -113,9 +122,8 @@ impl<'a> Planner<'a> {
         check_depth(parent.in_scope.depth, &task.at)?;
         self.check_task(task, parent)?;
         if let Some((at, _)) = &task.listen {
-            self.check(
-                &Refusal::always(at.note("'listen' is valid only on a handler")).tolerable(),
-            )?;
+            let refusal = Refusal::always(at.note("'listen' is valid only on a handler"));
+            self.check(&refusal.tolerable())?;
         }
         if let Some(why) = task.stray_text().filter(|_| !self.world.has(Switch::StrayTextFailsTask))
         {
@@ -128,10 +136,7 @@ impl<'a> Planner<'a> {
             nodes.extend(self.import_role(task, parent)?);
         } else if self.is_static_import(task, parent)? {
             for (guard, statements, parent) in self.imported(task, parent, "tasks")? {
-                nodes.extend(guarded(
-                    guard,
-                    self.under(guard, |this| this.blocks(&statements, &parent))?,
-                ));
+                nodes.extend(self.guarded(guard, |this| this.blocks(&statements, &parent))?);
             }
         } else {
             if self.world.explores() {
@@ -177,12 +182,7 @@ impl<'a> Planner<'a> {
         let evaluator = variables.evaluator(self.guard);
         let name = match evaluator.resolve(task.target().unwrap_or(&Value::None)) {
             Ok(name) => name,
-            Err(error) => {
-                return self.refuse(
-                    at,
-                    format!("an import cannot use facts or inventory variables: {error}"),
-                );
-            }
+            Err(error) => return self.refuse(at, unrenderable_import(&error)),
         };
         let files = task_search(world, task, parent, subfolder, true)
             .possible(&name, &evaluator)
@@ -198,26 +198,20 @@ impl<'a> Planner<'a> {
                 let mut cycle: Vec<&str> =
                     holders.into_iter().rev().skip_while(|holder| *holder != file).collect();
                 cycle.push(&file);
-                return self.refuse(
-                    at,
-                    format!("files import each other without end: {}", cycle.join(" → ")),
-                );
+                let why = format!("files import each other without end: {}", cycle.join(" → "));
+                return self.refuse(at, why);
             }
             let parameters =
                 (task.action == Action::BareInclude).then(|| task.keywords.vars.clone());
             let origin = parent.origin_of(&task.module, Some(&file), at);
-            let ancestor = parent.import(
-                &task.keywords,
-                origin,
-                Some((*file).into()),
-                parameters.into_iter().collect(),
-            );
+            let parameters = Vec::from_iter(parameters);
+            let ancestor = parent.import(&task.keywords, origin, Some((*file).into()), parameters);
             imported.push((guard, self.read_tasks(&file, guard)?, ancestor));
         }
         Ok(imported)
     }
 
-    /// Aborts, as Ansible would. If this may not be loaded at all, it is a gap instead.
+    /// Aborts, as Ansible would. Under an undecided condition, it records a gap instead.
     pub(super) fn refuse<T: Default>(&self, at: &Location, why: String) -> Result<T, Stop> {
         if self.guard.is_always() {
             return Err(at.note(why).into());
@@ -249,7 +243,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// What one pass of `include_tasks` brings. `vars` are the include's own and its loop's.
+    /// The nodes of one iteration of `include_tasks`. `vars` includes the loop variables.
     pub(crate) fn include_tasks(
         &mut self,
         include: &Task,
@@ -274,6 +268,10 @@ impl<'a> Planner<'a> {
     }
 }
 
+pub(super) fn unrenderable_import(error: &flushline_jinja::Error) -> String {
+    format!("an import cannot use facts or inventory variables: {error}")
+}
+
 pub(super) type Imported = (Guard, Rc<[Statement]>, Rc<Ancestor>);
 
 /// Cuts a list into its blocks and the runs of plain tasks between them.
@@ -282,10 +280,7 @@ pub(super) fn runs(statements: &[Statement]) -> impl Iterator<Item = &[Statement
 }
 
 pub(super) fn with_apply(parent: Rc<Ancestor>, include: &syntax::Task) -> Rc<Ancestor> {
-    include
-        .apply
-        .as_ref()
-        .map_or(parent.clone(), |keywords| parent.block("apply", keywords, &include.at))
+    include.apply.as_ref().map_or(parent.clone(), |it| parent.block("apply", it, &include.at))
 }
 
 /// Where a task file is looked for. `subfolder` is `tasks` or `handlers`.
@@ -330,17 +325,13 @@ pub(crate) fn task_search<'a>(
 
 impl World<'_> {
     pub(super) fn require_bare_include(&self, at: &Location) -> Result<(), Stop> {
-        // A replay that gets here picks a release that has it.
+        // An exploration continues, because its replay picks a release that has `include`.
         if self.has(Switch::BareInclude) || self.explores() {
             return Ok(());
         }
         let note = at
             .note("'include' was removed in ansible-core 2.16; use import_tasks or include_tasks");
-        self.versions.report(VersionMismatch {
-            note: note.clone(),
-            switch: Some(Switch::BareInclude),
-            at_load: true,
-        });
+        self.versions.report(note.clone(), Some(Switch::BareInclude), true);
         Err(note.into())
     }
 
@@ -352,7 +343,7 @@ impl World<'_> {
         name.as_text().is_some_and(is_inside) && self.project.generated.is_none()
     }
 
-    /// The gap that is left when `name` leads to no file or role.
+    /// The gap for a file or role that was not found.
     pub(crate) fn not_found(&self, sought: Sought, name: &Value, at: &Location) -> Gap {
         let (kind, noun) = match sought {
             Sought::Role => (GapKind::MissingRole, "role"),

@@ -3,6 +3,8 @@
 use flushline_jinja::{Args, Error, Evaluator, Key, Plugin, Result, Unknown, Value, python};
 use rustc_hash::FxHashSet;
 
+use crate::syntax::one_or_many;
+
 const LIST_MERGES: [&str; 6] = ["replace", "keep", "append", "prepend", "append_rp", "prepend_rp"];
 
 pub(super) fn filter(name: &str) -> Option<Plugin> {
@@ -18,16 +20,11 @@ pub(super) fn filter(name: &str) -> Option<Plugin> {
         "combine" => Plugin::partial(combine),
         "dict2items" => Plugin::partial(|ev, args| {
             ev.spend(args.input().closed_map()?.len())?;
-            entries(
-                args.input(),
-                args.text_or(1, "key_name", "key")?,
-                args.text_or(2, "value_name", "value")?,
-            )
-            .map(Value::list)
+            let [key_name, value_name] = entry_names(args)?;
+            entries(args.input(), key_name, value_name).map(Value::list)
         }),
         "items2dict" => Plugin::partial(|ev, args| {
-            let names =
-                [args.text_or(1, "key_name", "key")?, args.text_or(2, "value_name", "value")?];
+            let names = entry_names(args)?;
             let entries = ev.items(args.input())?.into_iter().map(|item| {
                 let [key, value] = names.map(|name| match ev.item(&item, &name.into())? {
                     Value::Undefined(why) => Err(Error::failed(why.to_string())),
@@ -43,12 +40,8 @@ pub(super) fn filter(name: &str) -> Option<Plugin> {
             more.iter().try_fold(first, |value, key| ev.item(&value, key))
         }),
         "subelements" => Plugin::partial(|ev, args| {
-            subelements(
-                ev,
-                args.input(),
-                args.required(1, "subelements")?,
-                args.flag(2, "skip_missing")?,
-            )
+            let path = args.required(1, "subelements")?;
+            subelements(ev, args.input(), path, args.flag(2, "skip_missing")?)
         }),
         "zip" => Plugin::partial(|ev, args| zip(ev, &args.positional, None).map(Value::list)),
         "zip_longest" => Plugin::partial(|ev, args| {
@@ -65,11 +58,8 @@ pub(super) fn filter(name: &str) -> Option<Plugin> {
     })
 }
 
-pub(super) fn one_or_many(value: &Value) -> Vec<Value> {
-    match value {
-        Value::List(list) => list.to_vec(),
-        one => vec![one.clone()],
-    }
+fn entry_names(args: &Args) -> Result<[&str; 2]> {
+    Ok([args.text_or(1, "key_name", "key")?, args.text_or(2, "value_name", "value")?])
 }
 
 /// Fails as undecided on an item that may or may not be a list.
@@ -123,18 +113,18 @@ fn combine(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     }
     let mut maps =
         args.positional.iter().flat_map(one_or_many).filter(|it| !matches!(it, Value::None));
-    let first = maps.next().unwrap_or_else(|| Value::map::<Key>([]));
+    let first = maps.next().cloned().unwrap_or_else(|| Value::map::<Key>([]));
     maps.try_fold(first, |low, high| {
         if !LIST_MERGES.contains(&list_merge) {
             return Err(Error::failed(format!("'{list_merge}' is not a way to merge lists")));
         }
         let keys = |side: &Value| side.closed_map().map_or(0, |map| map.len());
-        evaluator.spend((keys(&low) + keys(&high)) / 16)?;
-        merge(&low, &high, recursive, list_merge)
+        evaluator.spend((keys(&low) + keys(high)) / 16)?;
+        merge(&low, high, recursive, list_merge)
     })
 }
 
-/// Lays one mapping over another.
+/// Merges two mappings as `combine` does. The keys of `high` win.
 pub(crate) fn merge(low: &Value, high: &Value, recursive: bool, list_merge: &str) -> Result<Value> {
     let (mut merged, rest) = match low {
         Value::Map(map) => ((***map).clone(), map.rest.clone()),
@@ -231,12 +221,8 @@ pub(super) fn zip(
     let lengths = lists.iter().map(Vec::len);
     let length = if filler.is_some() { lengths.max() } else { lengths.min() }.unwrap_or(0);
     evaluator.spend(length)?;
-    let row = |index| {
-        Value::tuple(
-            lists.iter().filter_map(|list: &Vec<Value>| list.get(index).or(filler).cloned()),
-        )
-    };
-    Ok((0..length).map(row).collect())
+    let row = |index: usize| lists.iter().filter_map(move |it| it.get(index).or(filler).cloned());
+    Ok((0..length).map(row).map(Value::tuple).collect())
 }
 
 pub(super) fn product(evaluator: &Evaluator<'_>, lists: &[Value]) -> Result<Vec<Vec<Value>>> {

@@ -9,8 +9,8 @@ use super::{collections, paths, regex, sets};
 use crate::release::{Release, Switch};
 use crate::syntax::value_of;
 
-/// These exist, in ansible-core or in a collection that it redirects to, but what they give
-/// depends on the controller, on chance or on code that we do not have.
+/// Filters that exist in ansible-core or a redirected collection, but whose results are unknown:
+/// they depend on the controller, on randomness, or on code that is not simulated.
 const UNKNOWN: &[&str] = &[
     "checksum",
     "combinations",

@@ -1,4 +1,4 @@
-//! The look-ups that only rearrange values or read the project. All others are unknown.
+//! The lookups that only rearrange values or read the project. All others are unknown.
 
 use flushline_guard::Guard;
 use flushline_jinja::{
@@ -6,15 +6,14 @@ use flushline_jinja::{
 };
 use flushline_source::glob::fnmatch;
 use flushline_source::path;
+use itertools::Itertools;
 
-use super::collections::{
-    entries, flatten, flattens_unordered, one_or_many, product, subelements, zip,
-};
+use super::collections::{entries, flatten, flattens_unordered, product, subelements, zip};
 use super::sequence;
 use super::templating::Behaviour;
 use crate::config::Molecule;
 use crate::release::Switch;
-use crate::syntax::{boolean, short_name};
+use crate::syntax::{boolean, one_or_many, short_name};
 use crate::vars::Variables;
 
 /// `lookup()`, `query()` and `q()`.
@@ -40,11 +39,8 @@ pub(super) fn call_lookup(
             function != "lookup" || args.keyword("wantlist").map_or(Ok(false), Value::is_truthy)?;
         let forgives =
             args.keyword("errors").is_some_and(|errors| errors.as_text() != Some("strict"));
-        match args
-            .input()
-            .text()
-            .and_then(|name| lookup(name, &terms, subfolder, variables, evaluator))
-        {
+        let name = args.input().text();
+        match name.and_then(|name| lookup(name, &terms, subfolder, variables, evaluator)) {
             Err(error) if !error.is_certain() => Ok(evaluator.admit(Unknown::call(function, args))),
             // The `errors` option does not cover undefined variables.
             Err(error) if error.kind == ErrorKind::Undefined => {
@@ -69,7 +65,7 @@ pub(crate) fn subfolder_for(variables: &Variables<'_>) -> &'static str {
         .unwrap_or("files")
 }
 
-/// What `lookup()` makes of a list: its only item, or its texts with commas between.
+/// Converts a list as `lookup()` does: to its only item, or to its strings joined by commas.
 fn joined(list: &Value, evaluator: &Evaluator<'_>) -> Result<Value> {
     match list.items()?.as_slice() {
         [only] => Ok(only.clone()),
@@ -89,11 +85,15 @@ fn has_own_options(args: &Args) -> bool {
     args.named.iter().any(|(name, _)| !matches!(&**name, "errors" | "wantlist"))
 }
 
+fn is_yes(value: &Value) -> bool {
+    boolean(&python::str(value)) == Some(true)
+}
+
 fn may_be_text(value: &Value) -> bool {
     matches!(value, Value::Text(_) | Value::Unknown(_) | Value::Choice(_))
 }
 
-/// Runs a look-up, which gives a list. `subfolder` is where `first_found` looks first.
+/// Runs a lookup, which gives a list. `subfolder` is where `first_found` looks first.
 pub(crate) fn lookup(
     name: &str,
     args: &Args,
@@ -107,8 +107,8 @@ pub(crate) fn lookup(
         return first_found(args, subfolder, variables, evaluator);
     }
     terms.iter().try_for_each(|term| term.require_defined().map(drop))?;
-    let each = |work: &dyn Fn(&Value) -> Result<Vec<Value>>| {
-        terms.iter().map(work).collect::<Result<Vec<_>>>().map(|lists| lists.concat())
+    let each = |work: &dyn Fn(&Value) -> Result<Vec<Value>>| -> Result<Vec<Value>> {
+        terms.iter().map(work).flatten_ok().collect()
     };
     let release = variables.world.release;
     let lists = || -> Vec<Value> {
@@ -122,7 +122,7 @@ pub(crate) fn lookup(
             .map(|it| if is_one_item(it) { Value::list([it.clone()]) } else { it.clone() })
             .collect()
     };
-    let flat_row = |row: &[Value]| Value::list(row.iter().flat_map(one_or_many));
+    let flat_row = |row: &[Value]| Value::list(row.iter().flat_map(one_or_many).cloned());
     let is_unordered =
         flattens_unordered(terms, if name.ends_with("flattened") { i64::MAX } else { 1 });
     let items = match name {
@@ -133,10 +133,9 @@ pub(crate) fn lookup(
         "random_choice" if terms.len() > 1 => {
             vec![Unknown::call("random_choice", args).into()]
         }
-        "random_choice" => terms.clone(),
-        "list" => terms.clone(),
-        // An unknown among other items is taken for one item: a loop over it would run once too.
-        "items" => terms.iter().flat_map(one_or_many).collect(),
+        "random_choice" | "list" => terms.clone(),
+        // An unknown term counts as one item, just as a loop over an unknown list runs once.
+        "items" => terms.iter().flat_map(one_or_many).cloned().collect(),
         "flattened" | "community.general.flattened" => flatten(terms, i64::MAX, true)?,
         "indexed_items" => {
             let numbered = flatten(terms, 1, false)?.into_iter().enumerate();
@@ -145,17 +144,14 @@ pub(crate) fn lookup(
         "dict" => each(&|term| entries(term, "key", "value"))?,
         "together" => {
             let rows = zip(evaluator, &lists(), Some(&Value::None))?;
-            rows.iter().map(|row| flat_row(&one_or_many(row))).collect()
+            rows.iter().map(|row| flat_row(one_or_many(row))).collect()
         }
         "nested" | "cartesian" | "community.general.cartesian" => {
             product(evaluator, &lists())?.iter().map(|row| flat_row(row)).collect()
         }
         "subelements" => {
-            let flags = terms
-                .get(2)
-                .map(|flags| evaluator.item(flags, &"skip_missing".into()))
-                .transpose()?;
-            let skip_missing = flags.is_some_and(|flag| boolean(&python::str(&flag)) == Some(true));
+            let flag = terms.get(2).map(|flags| evaluator.item(flags, &"skip_missing".into()));
+            let skip_missing = flag.transpose()?.is_some_and(|it| is_yes(&it));
             return without_subkey(args, skip_missing, evaluator);
         }
         "sequence" => sequence::run(args, release, evaluator)?,
@@ -187,16 +183,9 @@ pub(crate) fn lookup(
         })?,
         "env" => each(&|term| {
             let (name, world) = (term.text()?, variables.world);
-            let molecule = name
-                .starts_with("MOLECULE_")
-                .then(|| Molecule::at(world.project.files, &world.folder));
-            Ok(vec![
-                molecule
-                    .flatten()
-                    .and_then(|it| it.variable(name))
-                    .ok_or_else(Error::undecided)?
-                    .into(),
-            ])
+            let molecule = || Molecule::at(world.project.files, &world.folder)?.variable(name);
+            let value = name.starts_with("MOLECULE_").then(molecule).flatten();
+            Ok(vec![value.ok_or_else(Error::undecided)?.into()])
         })?,
         // Files come in the order of the file system.
         "fileglob" => {
@@ -208,8 +197,8 @@ pub(crate) fn lookup(
     Ok(if is_unordered { items.unordered() } else { items })
 }
 
-/// The `subelements` look-up. Unlike the filter, it passes over skipped results, and takes the
-/// list out of each owner.
+/// The `subelements` lookup. Unlike the filter, it ignores skipped results and removes the sublist
+/// from each parent item.
 fn without_subkey(args: &Args, skip_missing: bool, evaluator: &Evaluator<'_>) -> Result<Value> {
     let is_skipped = |owner: &Value| match owner {
         Value::Map(map) => map.field("skipped").is_some_and(|it| matches!(it, Value::Bool(true))),
@@ -238,7 +227,7 @@ fn without(owner: &Value, path: &[&str]) -> Value {
     Value::open_map(entries, map.rest.clone())
 }
 
-/// A file of the project. One that is missing may be made by the run, so it is unknown.
+/// Reads a project file. A missing file is unknown, because the run may create it.
 fn read(term: &Value, subfolder: &str, variables: &Variables<'_>) -> Result<String> {
     let found =
         variables.search(subfolder).find(term.text()?).filter(|file| !path::is_outside(file));
@@ -266,7 +255,7 @@ fn file_glob(glob: &str, variables: &Variables<'_>) -> Result<Vec<Value>> {
         .ok_or_else(Error::undecided)
 }
 
-/// The first name that exists. A name with an unknown part is each file that it could be.
+/// The first file that exists. A partly unknown name gives a choice of all files that match it.
 fn first_found(
     args: &Args,
     subfolder: &str,
@@ -274,7 +263,7 @@ fn first_found(
     evaluator: &Evaluator<'_>,
 ) -> Result<Value> {
     let (logic, project) = (evaluator.logic, variables.world.project);
-    let mut wanted = Wanted { names: Vec::new(), paths: Vec::new(), skip: false };
+    let mut wanted = Wanted::default();
     wanted.take_options(&|name| args.keyword(name), evaluator)?;
     args.positional.iter().try_for_each(|term| wanted.take(term, evaluator))?;
     let search = variables.search(subfolder);
@@ -307,6 +296,7 @@ fn first_found(
     Ok(evaluator.choose(options))
 }
 
+#[derive(Default)]
 struct Wanted {
     names: Vec<Value>,
     paths: Vec<Value>,
@@ -333,7 +323,7 @@ impl Wanted {
         evaluator: &Evaluator<'_>,
     ) -> Result<()> {
         if let Some(skip) = option("skip") {
-            self.skip = boolean(&python::str(skip)) == Some(true);
+            self.skip = is_yes(skip);
         }
         if let Some(paths) = option("paths") {
             self.paths = split(paths, &[',', ':', ';']);

@@ -1,4 +1,4 @@
-//! What Ansible adds to Jinja: filters, tests and the look-ups that only read the project.
+//! What Ansible adds to Jinja: filters, tests and the lookups that only read the project.
 
 mod collections;
 mod filters;
@@ -17,6 +17,7 @@ pub(crate) use filters::filter;
 pub(crate) use globals::{call, member_of_vars};
 pub(crate) use lookups::{lookup, subfolder_for};
 pub(crate) use predicates::test;
+pub(crate) use regex::regex_finds;
 pub(crate) use templating::{Behaviour, dialect};
 
 /// The value of `omit`, which takes away the argument or keyword that it is given to.

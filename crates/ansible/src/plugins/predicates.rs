@@ -33,13 +33,15 @@ const UNKNOWN: &[&str] = &[
 pub(crate) fn test(name: &str) -> Option<Plugin> {
     Some(match name {
         "changed" | "change" => Plugin::partial(changed),
-        "failed" | "failure" => Plugin::partial(|ev, args| result_has(ev, args, "failed", true)),
-        "succeeded" | "success" | "successful" => {
-            Plugin::partial(|ev, args| result_has(ev, args, "failed", false))
+        "failed" | "failure" => {
+            Plugin::partial(|ev, it| result_has(ev, it.input(), "failed", true))
         }
-        "skipped" | "skip" => Plugin::partial(|ev, args| result_has(ev, args, "skipped", true)),
-        "unreachable" => Plugin::partial(|ev, args| result_has(ev, args, "unreachable", true)),
-        "reachable" => Plugin::partial(|ev, args| result_has(ev, args, "unreachable", false)),
+        "succeeded" | "success" | "successful" => {
+            Plugin::partial(|ev, it| result_has(ev, it.input(), "failed", false))
+        }
+        "skipped" | "skip" => Plugin::partial(|ev, it| result_has(ev, it.input(), "skipped", true)),
+        "unreachable" => Plugin::partial(|ev, it| result_has(ev, it.input(), "unreachable", true)),
+        "reachable" => Plugin::partial(|ev, it| result_has(ev, it.input(), "unreachable", false)),
         "truthy" => Plugin::partial(|ev, args| Ok(ev.boolean(truthy(ev, args)?))),
         "falsy" => Plugin::partial(|ev, args| Ok(ev.boolean(ev.logic.not(truthy(ev, args)?)))),
         "match" => Plugin::known(|ev, args| regex::test(ev, args, "match")),
@@ -80,30 +82,22 @@ fn changed(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
             Err(Error::failed("the result has neither 'changed' nor any 'results'"))
         }
         Some(Value::List(results)) if matches!(results[0], Value::Map(_)) => {
-            let has_changed = |item: &Value| {
-                evaluator.truth(&result_has(
-                    evaluator,
-                    &Args::new([item.clone()]),
-                    "changed",
-                    true,
-                )?)
-            };
+            let has_changed =
+                |item| evaluator.truth(&result_has(evaluator, item, "changed", true)?);
             Ok(evaluator.boolean(evaluator.any(results.iter(), has_changed)?))
         }
         Some(results) if !results.is_known() => Err(Error::undecided()),
-        _ => result_has(evaluator, args, "changed", true),
+        _ => result_has(evaluator, args.input(), "changed", true),
     }
 }
 
 /// Whether a task's result has a flag set. A result that lacks the flag does not.
-fn result_has(evaluator: &Evaluator<'_>, args: &Args, flag: &str, wanted: bool) -> Result<Value> {
-    if !matches!(args.input(), Value::Map(_) | Value::Unknown(_)) {
-        return Err(Error::failed(format!(
-            "'{flag}' tests a task's result, not a {}",
-            args.input().type_name()
-        )));
+fn result_has(evaluator: &Evaluator<'_>, result: &Value, key: &str, wanted: bool) -> Result<Value> {
+    if !matches!(result, Value::Map(_) | Value::Unknown(_)) {
+        let found = result.type_name();
+        return Err(Error::failed(format!("'{key}' tests a task's result, not a {found}")));
     }
-    let value = evaluator.item(args.input(), &flag.into())?;
+    let value = evaluator.item(result, &key.into())?;
     let is_set =
         evaluator.truth(&evaluator.filter("default", &Args::new([value, false.into()]))?)?;
     Ok(evaluator.boolean(if wanted { is_set } else { evaluator.logic.not(is_set) }))

@@ -16,22 +16,7 @@ pub(super) fn filter(name: &str, release: Release) -> Option<Plugin> {
         }
         "regex_replace" => Plugin::known(replace),
         "regex_search" => Plugin::known(search),
-        "regex_findall" => Plugin::known(|evaluator, args| {
-            let regex = args.required(1, "regex")?.text()?;
-            let pattern =
-                Pattern::new(regex, args.flag(3, "ignorecase")?, args.flag(2, "multiline")?)?;
-            let text = python::str(args.input());
-            Ok(Value::list(pattern.charge(evaluator, pattern.matches(&text))?.iter().map(
-                |captures| {
-                    let group =
-                        |index| Value::from(captures.get(index).map_or("", |found| found.as_str()));
-                    match pattern.group_count() {
-                        only @ (0 | 1) => group(only),
-                        several => Value::tuple((1..=several).map(group)),
-                    }
-                },
-            )))
-        }),
+        "regex_findall" => Plugin::known(find_all),
         "regex_escape" => Plugin::known(|_, args| {
             if args.text_or(1, "re_type", "python")? != "python" {
                 return Err(Error::undecided());
@@ -44,6 +29,24 @@ pub(super) fn filter(name: &str, release: Release) -> Option<Plugin> {
         }),
         _ => return None,
     })
+}
+
+/// Whether a regular expression matches anywhere in `text`. An invalid one matches nothing.
+pub(crate) fn regex_finds(regex: &str, text: &str) -> bool {
+    Pattern::new(regex, false, false).and_then(|it| it.matches(text)).is_ok_and(|it| !it.is_empty())
+}
+
+fn find_all(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
+    let regex = args.required(1, "regex")?.text()?;
+    let pattern = Pattern::new(regex, args.flag(3, "ignorecase")?, args.flag(2, "multiline")?)?;
+    let text = python::str(args.input());
+    Ok(Value::list(pattern.charge(evaluator, pattern.matches(&text))?.iter().map(|captures| {
+        let group = |index| Value::from(captures.get(index).map_or("", |found| found.as_str()));
+        match pattern.group_count() {
+            only @ (0 | 1) => group(only),
+            several => Value::tuple((1..=several).map(group)),
+        }
+    })))
 }
 
 fn replace(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
@@ -73,10 +76,8 @@ fn search(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
         return Ok(captures.get(0).map_or("", |whole| whole.as_str()).into());
     }
     let groups = args.from(2).iter().map(|reference| {
-        let name = reference
-            .text()?
-            .strip_prefix('\\')
-            .ok_or_else(|| Error::failed("expected a group such as \\1"))?;
+        let name = reference.text()?.strip_prefix('\\');
+        let name = name.ok_or_else(|| Error::failed("expected a group such as \\1"))?;
         let name = name.strip_prefix("g<").map_or(name, |name| name.trim_end_matches('>'));
         Ok(pattern.group(&captures, name)?.map_or(Value::None, Value::from))
     });
@@ -88,11 +89,8 @@ pub(super) fn test(evaluator: &Evaluator<'_>, args: &Args, match_type: &str) -> 
     let written = args.text_or(1, "pattern", "")?;
     let pattern = Pattern::new(written, args.flag(2, "ignorecase")?, args.flag(3, "multiline")?)?;
     let text = python::str(args.input());
-    let start = pattern
-        .charge(evaluator, pattern.matches(&text))?
-        .first()
-        .and_then(|captures| captures.get(0))
-        .map(|whole| whole.start());
+    let found = pattern.charge(evaluator, pattern.matches(&text))?;
+    let start = found.first().and_then(|captures| captures.get(0)).map(|whole| whole.start());
     match match_type {
         "search" => Ok(start.is_some().into()),
         "match" => Ok((start == Some(0)).into()),

@@ -1,4 +1,4 @@
-//! The `sequence` look-up.
+//! The `sequence` lookup.
 
 use flushline_jinja::{Args, Error, Evaluator, Result, Value, python};
 

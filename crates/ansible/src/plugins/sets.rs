@@ -9,7 +9,7 @@ use crate::release::Release;
 /// Says whether an item is kept, from whether the left and the right side have it.
 type Keep = fn(bool, bool) -> bool;
 
-/// A plugin is a plain function, so each release's way needs its own.
+/// A plugin is a function pointer and cannot capture the release, so each variant needs a closure.
 macro_rules! set_filter {
     ($release:expr, $keep:expr) => {
         if Behaviour::SetFiltersLoseOrder.is_in($release) {
@@ -49,7 +49,7 @@ fn in_order(
 ) -> Result<Value> {
     let (left, right) = (args.input(), args.required(1, "b")?);
     let sides = [evaluator.items(left)?, evaluator.items(right)?];
-    // Both sides are added if the right one can contribute. Otherwise the right one is searched.
+    // Ansible concatenates the sides if the right one can add items, and else searches it.
     let is_added = keep(false, true);
     if (is_hashable(left) && is_hashable(right)) || (!is_added && right.as_text().is_some()) {
         return Err(Error::undecided());

@@ -15,19 +15,19 @@ pub(crate) enum Behaviour {
     VarsAreRendered,
     /// `union` and its relatives keep one of the items that differ only in letter case.
     SetFiltersIgnoreCase,
-    /// They go through Python's sets, and so lose the order of their input.
+    /// The set filters use Python's sets, and so lose the order of their input.
     SetFiltersLoseOrder,
     /// `regex_replace` has the option `count`.
     RegexReplaceCounts,
     /// The `normpath` and `commonpath` filters exist.
     PathNormalisation,
-    /// The `sequence` look-up reads keyword arguments beside its terms.
+    /// The `sequence` lookup reads keyword arguments beside its terms.
     SequenceTakesKeywords,
-    /// It needs no term if it has keyword arguments.
+    /// `sequence` needs no term if it has keyword arguments.
     SequenceNeedsNoTerm,
-    /// `nested` and `together` take a text for one item, not for its characters.
+    /// `nested` and `together` treat a string as one item, not as a list of characters.
     TextIsOneTerm,
-    /// A look-up that meets an undefined variable is undefined, and `default` can replace it.
+    /// A lookup that meets an undefined variable is undefined, and `default` can replace it.
     LookupMayBeUndefined,
 }
 

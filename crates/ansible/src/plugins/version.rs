@@ -17,7 +17,7 @@ pub(super) fn test(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
         "loose" => python::order(&loose(&left), &loose(&right))?,
         "semver" | "semantic" => semantic(&left)?.cmp(&semantic(&right)?),
         "strict" => strict(&left)?.cmp(&strict(&right)?),
-        // Both came with ansible-core 2.14.
+        // `pep440` and `indirect_undefined` both came with ansible-core 2.14.
         "pep440" if evaluator.dialect.indirect_undefined => numeric(&left)?.cmp(&numeric(&right)?),
         other => return Err(Error::failed(format!("'{other}' is not a type of version"))),
     };
@@ -33,7 +33,7 @@ pub(super) fn test(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     Ok(holds(order).into())
 }
 
-/// Runs of digits as numbers, and other runs as text. Comparing one with the other is an error.
+/// Splits a version as `LooseVersion` does. Comparing a number with a string is an error.
 fn loose(version: &str) -> Value {
     let class = |c: &char| (c.is_ascii_digit(), c.is_ascii_lowercase(), *c == '.');
     let characters: Vec<char> = version.chars().collect();

@@ -26,18 +26,18 @@ pub(super) struct Batch<'r, 'w> {
     pub(super) run: &'r mut RunState<'w>,
     pub(super) play: &'r Play,
     pub(super) play_hosts: &'r PlayHosts,
-    /// The batches that this one is simulated for. It is the first of them.
+    /// The batches that this one stands for. It is the first of them.
     series: &'r Series,
     pub(super) stage: Stage,
     pub(super) members: Vec<Member>,
     pub(super) ending: Ending,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Ending {
     /// A broken play ends the run after its last batch.
     pub(super) is_broken: bool,
-    /// When `end_play` has ended the batches to come.
+    /// The guard under which `end_play` has cancelled the remaining batches.
     pub(super) play_ended: Guard,
 }
 
@@ -47,23 +47,23 @@ pub(super) struct Member {
     pub(super) name: Arc<str>,
     /// How many hosts of the batch it stands for.
     pub(super) headcount: usize,
-    /// At the step that it last took.
+    /// The position of the host's latest step.
     pub(super) cursor: Cursor,
-    /// When it is still in the play.
+    /// The guard under which the host is still in the play.
     pub(super) live: Guard,
-    /// When `end_role` is taking it to the end of its role.
+    /// The guard under which `end_role` makes the host skip the rest of its role.
     pub(super) leaving_role: Guard,
     roles: FxHashMap<u64, Progress>,
     pub(super) ledger: Ledger,
     pub(super) is_unreachable: bool,
-    /// On the run's list of failed hosts. That can be so for one that still takes steps.
+    /// Whether the host is on the run's list of failed hosts. Such a host may still run tasks.
     pub(super) is_listed_as_failed: bool,
     /// Its latest failure, which explains a loss if the host does not recover.
-    pub(super) setback: Option<Cause>,
+    pub(super) failure: Option<Cause>,
     pub(super) pace: Pace,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Progress {
     worked: Guard,
     completed: Guard,
@@ -80,7 +80,7 @@ pub(super) struct Upcoming {
 pub(super) type Takers = [(usize, Guard)];
 
 impl Upcoming {
-    /// That of the member who is furthest behind.
+    /// The next step of the member that is furthest behind.
     pub(super) fn first(all: &[(usize, Self)]) -> Option<&Self> {
         all.iter().map(|it| &it.1).min_by(|one, other| one.cursor.compare(&other.cursor))
     }
@@ -92,14 +92,14 @@ impl Member {
         self.advance(&mut cursor, logic).map(|(node, guard)| Upcoming { cursor, node, guard })
     }
 
-    /// Whether it has any step left, or if `skips_flushes`, any but an implicit flush.
+    /// Whether the host has any step left. With `skips_flushes`, implicit flushes do not count.
     pub(super) fn has_step_left(&self, skips_flushes: bool, logic: &Logic) -> bool {
         let mut cursor = self.cursor.clone();
         std::iter::from_fn(|| self.advance(&mut cursor, logic))
             .any(|(node, _)| !(skips_flushes && matches!(node, Node::Flush(_))))
     }
 
-    /// Moves on without taking the step, which lets a failure reach the blocks round it.
+    /// Advances without running the step, which propagates a failure to the enclosing blocks.
     pub(super) fn unwind(&mut self, logic: &Logic) {
         let mut cursor = self.cursor.clone();
         if !self.is_unreachable {
@@ -108,7 +108,7 @@ impl Member {
         self.cursor = cursor;
     }
 
-    /// Moves to a step that others take, if all that lies before it is what this member passes over.
+    /// Moves to the position of other hosts, if this member skips everything before it.
     fn keep_up_with(&mut self, place: &Cursor, logic: &Logic) {
         let mut cursor = self.cursor.clone();
         while cursor.compare(place).is_lt() && cursor.advance(self.host, logic).is_some() {}
@@ -117,7 +117,7 @@ impl Member {
         }
     }
 
-    /// Moves a cursor to the next node that this member has reason to stop at.
+    /// Moves a cursor to the next node that this member may have to run.
     fn advance(&self, cursor: &mut Cursor, logic: &Logic) -> Option<(Node, Guard)> {
         loop {
             let (node, reached) = cursor.advance(self.host, logic)?;
@@ -136,26 +136,15 @@ impl Member {
         }
     }
 
-    /// When the role has run already and may not run again.
+    /// The guard under which the role has already run and must not run again.
     fn has_done(&self, role: Option<&Rc<Role>>, logic: &Logic) -> Guard {
-        let done =
-            |role: &Rc<Role>| {
-                Some(logic.without(
-                    self.roles.get(&role.identity)?.completed,
-                    role.allows_duplicates.get(),
-                ))
-            };
-        role.and_then(done).unwrap_or(Guard::NEVER)
-    }
-
-    fn progress(&mut self, role: &Role) -> &mut Progress {
-        self.roles
-            .entry(role.identity)
-            .or_insert(Progress { worked: Guard::NEVER, completed: Guard::NEVER })
+        let Some(role) = role else { return Guard::NEVER };
+        let done = |it: &Progress| logic.without(it.completed, role.allows_duplicates.get());
+        self.roles.get(&role.identity).map_or(Guard::NEVER, done)
     }
 
     pub(super) fn has_worked(&mut self, role: &Role, guard: Guard, logic: &Logic) {
-        let progress = self.progress(role);
+        let progress = self.roles.entry(role.identity).or_default();
         progress.worked = logic.or(progress.worked, guard);
         if logic.is_unwieldy(progress.worked) {
             let unknown = || logic.fresh(&format!("(role {} has run before)", role.name));
@@ -166,7 +155,7 @@ impl Member {
     }
 
     fn end_role(&mut self, role: &Role, guard: Guard, logic: &Logic) {
-        let progress = self.progress(role);
+        let progress = self.roles.entry(role.identity).or_default();
         progress.completed = logic.or(progress.completed, logic.and(guard, progress.worked));
         self.leaving_role = logic.without(self.leaving_role, guard);
     }
@@ -177,10 +166,8 @@ impl Member {
             let label = &task.syntax.label;
             let qualified =
                 task.parent.role().map(|role| format!("{} : {label}", role.full_name()));
-            [Some(&**label), qualified.as_deref()]
-                .into_iter()
-                .flatten()
-                .any(|it| it == pattern || fnmatch(pattern, it))
+            let matches = |name: &str| name == pattern || fnmatch(pattern, name);
+            matches(label) || qualified.as_deref().is_some_and(matches)
         };
         while let Some(upcoming) = self.upcoming(logic) {
             if matches!(&upcoming.node, Node::Task(task) if is_wanted(task)) {
@@ -217,7 +204,7 @@ impl<'r, 'w> Batch<'r, 'w> {
                 ledger: Ledger::new(run.world.explores()),
                 is_unreachable: run.unreachable.contains(&host),
                 is_listed_as_failed: false,
-                setback: None,
+                failure: None,
                 pace: Pace::InStep,
             };
             let starts = run.start_at.is_none_or(|pattern| member.seek(pattern, logic));
@@ -242,21 +229,13 @@ impl<'r, 'w> Batch<'r, 'w> {
         };
         let mut stage = play.stage.clone();
         (stage.name, stage.roster) = (play_hosts.name.clone(), roster);
-        Self {
-            run,
-            play,
-            play_hosts,
-            series,
-            stage,
-            members,
-            ending: Ending { is_broken: false, play_ended: Guard::NEVER },
-        }
+        Self { run, play, play_hosts, series, stage, members, ending: Ending::default() }
     }
 
     pub(super) fn run(mut self) -> Result<Ending, Stop> {
         self.run.world.classes.forget_previews();
         let result = self.take_steps();
-        self.attend(None);
+        self.use_premises_of(None);
         for member in &mut self.members {
             member.unwind(&self.run.world.logic);
             let has_failed = member.is_listed_as_failed || member.cursor.counts_as_failed();
@@ -293,10 +272,9 @@ impl<'r, 'w> Batch<'r, 'w> {
                 return Err(note.clone().into());
             }
             if self.run.world.logic.overflows() > overflows {
-                let at = if let Node::Task(task) = &node {
-                    &task.syntax.at
-                } else {
-                    &self.stage.play.at
+                let at = match &node {
+                    Node::Task(task) => &task.syntax.at,
+                    _ => &self.stage.play.at,
                 };
                 let note =
                     at.note("a condition here is too large to follow, and is taken as unknown");
@@ -319,44 +297,40 @@ impl<'r, 'w> Batch<'r, 'w> {
         let reachable =
             self.members.iter().enumerate().filter(|(_, member)| !member.is_unreachable);
         let upcoming = reachable.filter_map(|(index, member)| {
-            self.attend(Some(index));
+            self.use_premises_of(Some(index));
             Some((index, member.upcoming(logic)?))
         });
         let mut upcoming: Vec<(usize, Upcoming)> = upcoming.collect();
-        self.attend(None);
+        self.use_premises_of(None);
         self.leave_behind(&mut upcoming);
         let logic = &self.run.world.logic;
         let first = Upcoming::first(&upcoming)?;
         let (node, place) = (first.node.clone(), first.cursor.clone());
-        // A flush for all finds a host in the block of a role that it has no need to run again.
+        // A flush for all hosts also affects a host that is skipping this role as a duplicate.
         if !self.run.world.has(Switch::FlushIsPerHost)
             && matches!(&node, Node::Task(task) if task.syntax.action == Action::Meta)
         {
             upcoming.iter().for_each(|it| self.members[it.0].keep_up_with(&place, logic));
         }
-        let takers = upcoming.into_iter().filter(|(_, it)| it.cursor.is_beside(&place)).map(
-            |(index, upcoming)| {
-                self.members[index].cursor = upcoming.cursor;
-                (index, upcoming.guard)
-            },
-        );
+        upcoming.retain(|(_, it)| it.cursor.is_beside(&place));
+        let takers = upcoming.into_iter().map(|(index, upcoming)| {
+            self.members[index].cursor = upcoming.cursor;
+            (index, upcoming.guard)
+        });
         Some((node, takers.collect()))
     }
 
-    /// Gives the turns of a task.
+    /// Runs one node. It returns turns only for a task that is not `meta`.
     fn take_step(&mut self, node: &Node, takers: &Takers) -> Result<Vec<Turn>, Stop> {
         match node {
             Node::Task(task) => {
-                let handler = takers
-                    .first()
-                    .and_then(|taker| self.members[taker.0].cursor.including_handler());
-                match task.syntax.action {
-                    Action::Meta => {
-                        self.meta(task, handler, takers)?;
-                        self.run.world.classes.forget_previews();
-                    }
-                    _ => return self.task(task, handler, takers),
+                let first = takers.first().map(|taker| &self.members[taker.0]);
+                let handler = first.and_then(|member| member.cursor.including_handler());
+                if task.syntax.action != Action::Meta {
+                    return self.task(task, handler, takers);
                 }
+                self.meta(task, handler, takers)?;
+                self.run.world.classes.forget_previews();
             }
             Node::Handler(copy, _) => self.handler(*copy, takers)?,
             Node::Flush(name) => self.implicit_flush(name, takers)?,
@@ -382,13 +356,13 @@ impl<'r, 'w> Batch<'r, 'w> {
         self.members.iter().filter(|member| counts(member)).map(|member| member.headcount).sum()
     }
 
-    /// Notes that a member's first host takes a step in the name of all.
+    /// Splits off a member's first host, because that host runs a step on behalf of all.
     pub(super) fn single_out(&self, member: usize) {
         self.set_apart(member, |hosts| hosts.next());
     }
 
-    /// Notes that the run ends within a step, at a member's first host. Only the hosts before that
-    /// one have finished the step.
+    /// Splits classes when the run stops in the middle of a step, at a member's first host. Only
+    /// the hosts before that one have finished the step.
     pub(super) fn stop_at(&self, member: usize) {
         let (world, batch) = (&self.run.world, &self.stage.roster.batch);
         let is_earlier = |host: &HostId| world.inventory.actor(*host) != self.members[member].host;
@@ -396,7 +370,7 @@ impl<'r, 'w> Batch<'r, 'w> {
         self.single_out(member);
     }
 
-    /// Sets apart the one of a member's hosts that `pick` gives, in each batch of the series.
+    /// In each batch of the series, splits off the member's host that `pick` chooses.
     pub(super) fn set_apart(
         &self,
         member: usize,

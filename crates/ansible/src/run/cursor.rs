@@ -1,8 +1,8 @@
-//! Where one host stands in a play, and where a failure takes it.
+//! The position of one host in a play, and where a failure moves it.
 //!
-//! A failure marks only the innermost block. The blocks round it learn of it when the host moves
-//! on, and until then they may count the host as failed or not in surprising ways. Releases up to
-//! 2.16 act on that count, so it is kept as they have it.
+//! A failure marks only the innermost block. It reaches the enclosing blocks when the host
+//! advances, and until then it can be surprising whether the host counts as failed. Releases up to
+//! 2.16 depend on that state, so this module reproduces it exactly.
 
 use std::cmp::Ordering;
 use std::rc::Rc;
@@ -16,7 +16,7 @@ use crate::plan::{Block, CopyId, Node};
 pub(super) struct Cursor {
     /// The play itself, and then each block that the host is inside.
     frames: Vec<Frame>,
-    /// Where the handler list is taken up again after a handler's failure.
+    /// The index at which the handler list resumes after a handler's failure.
     resume_at: usize,
 }
 
@@ -26,7 +26,7 @@ struct Frame {
     section: Section,
     next: usize,
     guard: Guard,
-    /// The section in which the host has failed, until a rescue ends well.
+    /// The section in which the host has failed. A successful rescue clears it.
     failed_in: Option<Section>,
     has_failed_handler: bool,
     flush: Option<Flushing>,
@@ -87,7 +87,7 @@ impl Cursor {
         Self { frames: vec![Frame::new(play, Guard::ALWAYS, None)], resume_at: 0 }
     }
 
-    /// Moves to the next node that is no block, and gives it with the guard of the blocks round it.
+    /// Moves to the next node that is not a block, and returns it with the guard of its blocks.
     pub(super) fn advance(&mut self, host: HostId, logic: &Logic) -> Option<(Node, Guard)> {
         loop {
             let is_play = self.frames.len() == 1;
@@ -125,7 +125,7 @@ impl Cursor {
         }
     }
 
-    /// Orders hosts by how far they have come.
+    /// Orders hosts by their progress through the play.
     pub(super) fn compare(&self, other: &Self) -> Ordering {
         let place = |frame: &Frame| (frame.section, frame.next);
         self.frames.iter().map(place).cmp(other.frames.iter().map(place))
@@ -151,10 +151,8 @@ impl Cursor {
             return self.end(false);
         }
         let next = if resumes { std::mem::take(&mut self.resume_at) } else { 0 };
-        self.frames.push(Frame {
-            next,
-            ..Frame::new(handlers, guard, Some(Flushing::List { inserted: 0 }))
-        });
+        let frame = Frame::new(handlers, guard, Some(Flushing::List { inserted: 0 }));
+        self.frames.push(Frame { next, ..frame });
     }
 
     pub(super) fn is_flushing(&self) -> bool {
@@ -169,7 +167,7 @@ impl Cursor {
         }
     }
 
-    /// Fails the host where it stands. A handler's failure is that of its flush.
+    /// Fails the host at its current position. A failing handler fails its flush.
     pub(super) fn fail(&mut self, flush_fails_outermost: bool) {
         if self.is_flushing() {
             while let Some(frame) = self.frames.pop_if(|frame| frame.flush.is_some()) {
@@ -187,7 +185,7 @@ impl Cursor {
         self.leave_failed_play();
     }
 
-    /// In its rescue or always, the host just carries on, but its next flush ends the play for it.
+    /// Fails the top-level block. A host in its rescue or always continues until its next flush.
     fn fail_outermost(&mut self) {
         let Some(outermost) = self.frames.get_mut(1) else { return };
         outermost.has_failed_handler = true;
@@ -200,7 +198,7 @@ impl Cursor {
         }
     }
 
-    /// A top-level block has no block round it that could hear of its failure later.
+    /// A top-level block has no enclosing block, so its failure ends the play immediately.
     fn leave_failed_play(&mut self) {
         if let [play, outermost] = self.frames.as_mut_slice()
             && outermost.section == Section::Done
@@ -210,7 +208,7 @@ impl Cursor {
         }
     }
 
-    /// Takes the host out of the play. Only a failure that its top-level block knows of remains.
+    /// Ends the play for the host. Only a failure that has reached a top-level block remains.
     pub(super) fn end(&mut self, forgives_in_rescue: bool) {
         let in_rescue = self.frames.last().is_some_and(|frame| frame.section == Section::Rescue);
         let failed_in = self.frames.iter().take(2).find_map(|frame| frame.failed_in);
@@ -225,12 +223,11 @@ impl Cursor {
         self.frames.iter_mut().for_each(|frame| frame.failed_in = None);
     }
 
-    /// A host that is in, or heading for, a rescue or an always of its innermost block is not.
+    /// A host does not count as failed in, or just before, its innermost rescue or always.
     pub(super) fn counts_as_failed(&self) -> bool {
         self.frames.iter().rev().fold(false, |inner_failed, frame| {
             match (frame.section, frame.failed_in) {
-                (Section::Rescue | Section::Always, _) if inner_failed => true,
-                (Section::Rescue | Section::Always, _) => false,
+                (Section::Rescue | Section::Always, _) => inner_failed,
                 (_, Some(_)) => true,
                 (Section::Body, None) => inner_failed && frame.block.rescue.is_empty(),
                 (Section::Done, None) => false,
@@ -238,21 +235,19 @@ impl Cursor {
         })
     }
 
-    /// Whether some block round the host will rescue it from a failure here.
+    /// Whether an enclosing block would rescue the host from a failure here.
     pub(super) fn can_be_rescued(&self) -> bool {
         self.frames.iter().any(Frame::has_rescue_ahead)
     }
 
     /// Whether a failure here sets `ansible_failed_task` and `ansible_failed_result`.
-    pub(super) fn tells_rescue(&self, flush_hides_outermost: bool) -> bool {
+    pub(super) fn sets_failure_vars(&self, flush_hides_outermost: bool) -> bool {
         // The first frame is the play, and the second is its top-level block.
         let hidden = if flush_hides_outermost && self.is_flushing() { 2 } else { 0 };
         self.frames.iter().skip(hidden).any(Frame::has_rescue_ahead)
     }
 
     pub(super) fn is_in_rescue_or_always(&self) -> bool {
-        self.frames
-            .last()
-            .is_some_and(|frame| matches!(frame.section, Section::Rescue | Section::Always))
+        self.frames.last().is_some_and(|it| matches!(it.section, Section::Rescue | Section::Always))
     }
 }

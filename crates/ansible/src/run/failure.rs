@@ -12,7 +12,7 @@ impl Batch<'_, '_> {
         (0..self.members.len()).filter(|index| !self.members[*index].is_unreachable).collect()
     }
 
-    /// Fails a member where it stands.
+    /// Fails a member at its current position.
     pub(super) fn fail(&mut self, index: usize, cause: Cause) {
         let flush_fails_outermost = self.has(Switch::HandlerFailsOutermostBlock);
         let member = &mut self.members[index];
@@ -20,7 +20,7 @@ impl Batch<'_, '_> {
             self.stage.roster.out.insert(member.host);
         }
         if !member.cursor.counts_as_failed() {
-            member.setback = Some(cause);
+            member.failure = Some(cause);
         }
         member.cursor.fail(flush_fails_outermost);
     }
@@ -40,11 +40,11 @@ impl Batch<'_, '_> {
     pub(super) fn lose_contact(&mut self, index: usize, event: EventId) {
         let member = &mut self.members[index];
         member.is_unreachable = true;
-        member.setback = Some(Cause { event: Some(event), reason: Reason::HostUnreachable });
+        member.failure = Some(Cause { event: Some(event), reason: Reason::HostUnreachable });
         self.stage.roster.out.insert(member.host);
     }
 
-    /// `any_errors_fatal`, once every host has finished the task.
+    /// Applies `any_errors_fatal`, after every host has finished the task.
     pub(super) fn spread_failure(&mut self, turns: &[Turn], reachable: &[usize]) {
         let fails_each = self.has(Switch::FatalFailsEachHost);
         let has_failed = |turn: &&Turn| {
@@ -52,17 +52,12 @@ impl Batch<'_, '_> {
                 && (fails_each || self.members[turn.member].cursor.counts_as_failed())
         };
         let failed: Vec<usize> = turns.iter().filter(has_failed).map(|turn| turn.member).collect();
-        let Some(culprit) = turns
-            .iter()
-            .find(|turn| failed.contains(&turn.member) || turn.status == Status::Unreachable)
-        else {
-            return;
-        };
-        let (name, event) = (&self.members[culprit.member].name, Some(culprit.event));
-        let cause = Cause {
-            event,
-            reason: Reason::AnyErrorsFatal { host: name.clone(), status: culprit.status },
-        };
+        let is_culprit =
+            |it: &&Turn| failed.contains(&it.member) || it.status == Status::Unreachable;
+        let Some(culprit) = turns.iter().find(is_culprit) else { return };
+        let host = self.members[culprit.member].name.clone();
+        let reason = Reason::AnyErrorsFatal { host, status: culprit.status };
+        let cause = Cause { event: Some(culprit.event), reason };
         if !fails_each {
             return self.break_play(reachable, &cause);
         }
@@ -76,20 +71,18 @@ impl Batch<'_, '_> {
     pub(super) fn break_play(&mut self, reachable: &[usize], cause: &Cause) {
         for index in reachable {
             let member = &mut self.members[*index];
-            if !member
-                .upcoming(&self.run.world.logic)
-                .is_some_and(|it| it.cursor.is_in_rescue_or_always())
-            {
+            let upcoming = member.upcoming(&self.run.world.logic);
+            if !upcoming.is_some_and(|it| it.cursor.is_in_rescue_or_always()) {
                 member.is_listed_as_failed = true;
                 self.ending.is_broken = true;
                 if !member.cursor.counts_as_failed() && !member.is_unreachable {
-                    member.setback = Some(cause.clone());
+                    member.failure = Some(cause.clone());
                 }
             }
         }
     }
 
-    /// `max_fail_percentage`, after every step. It leaves alone those who have failed in that step.
+    /// Applies `max_fail_percentage` after a step, except to hosts that failed in that step.
     pub(super) fn apply_fail_percentage(&mut self, turns: &[Turn]) {
         let Some(allowed) =
             self.play_hosts.max_fail_percentage.filter(|_| !self.play_hosts.is_free)
@@ -102,7 +95,7 @@ impl Batch<'_, '_> {
         if failed as f64 / size as f64 <= allowed / 100.0 {
             return;
         }
-        let event = listed().filter_map(|member| member.setback.as_ref()?.event).max();
+        let event = listed().filter_map(|member| member.failure.as_ref()?.event).max();
         let reason = Reason::MaxFailPercentage { failed, hosts: size };
         let has_just_failed = |index: &usize| {
             turns.iter().any(|it| it.member == *index && it.status == Status::Failed)

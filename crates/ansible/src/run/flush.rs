@@ -7,7 +7,8 @@ use flushline_guard::Guard;
 use flushline_trace::{Event, EventId, EventKind, FateKind, Status};
 
 use super::batch::{Batch, Takers};
-use super::ledger::{Cause, Mark};
+use super::ledger::{Cause, Ledger, Mark};
+use super::step::Turn;
 use crate::plan::{Block, CopyId, Node, Task};
 use crate::release::Switch;
 use crate::syntax::{Action, Setting};
@@ -18,12 +19,8 @@ impl Batch<'_, '_> {
         let (recorder, logic) = (&mut self.run.recorder, &self.run.world.logic);
         recorder.next_step();
         let recorded = takers.iter().map(|&(index, guard)| {
-            let mut event = Event::new(
-                EventKind::Flush,
-                recorder.step,
-                name.into(),
-                self.stage.play.at.clone(),
-            );
+            let at = self.stage.play.at.clone();
+            let mut event = Event::new(EventKind::Flush, recorder.step, name.into(), at);
             event.status = Some(Status::Ok);
             (index, guard, recorder.record(event, &self.members[index].name, guard, logic))
         });
@@ -31,7 +28,7 @@ impl Batch<'_, '_> {
     }
 
     pub(super) fn implicit_flush(&mut self, name: &str, takers: &Takers) -> Result<(), Stop> {
-        self.note_who_passes_over(takers);
+        self.note_skipped_flush(takers);
         let flushing = self.record_flush(name, takers);
         let ignores = self.stage.play.keywords.get(Setting::IgnoreErrors);
         self.flush(&flushing, !ignores.is_some_and(|it| it.is_truthy().unwrap_or(true)))
@@ -40,14 +37,13 @@ impl Batch<'_, '_> {
     /// The flush after the last section, which reaches hosts that have left the play too.
     pub(super) fn final_flush(&mut self) -> Result<(), Stop> {
         self.members.iter_mut().for_each(|member| member.unwind(&self.run.world.logic));
-        let everyone: Vec<_> = (0..self.members.len())
-            .filter(|it| self.is_flushed(*it))
-            .map(|it| (it, Guard::ALWAYS))
-            .collect();
+        let all = Vec::from_iter(0..self.members.len());
+        let flushed = all.iter().copied().filter(|it| self.is_flushed(*it));
+        let everyone: Vec<_> = flushed.map(|it| (it, Guard::ALWAYS)).collect();
         for (index, _, event) in self.record_flush("end of the play", &everyone) {
             self.members[index].ledger.flush = Some(event);
         }
-        self.flush_together(&(0..self.members.len()).collect::<Vec<_>>(), Guard::ALWAYS)
+        self.flush_together(&all, Guard::ALWAYS)
     }
 
     /// Flushes for these members, each of which has the flush's event.
@@ -58,13 +54,8 @@ impl Batch<'_, '_> {
     ) -> Result<(), Stop> {
         let Some(&(first, _, event)) = flushing.first() else { return Ok(()) };
         if self.has(Switch::FlushIsPerHost) {
-            let handlers = Rc::new(Block::of(
-                self.stage
-                    .handlers
-                    .places()
-                    .map(|(copy, listed)| Node::Handler(copy, listed))
-                    .collect(),
-            ));
+            let nodes = self.stage.handlers.places().map(|it| Node::Handler(it.0, it.1));
+            let handlers = Rc::new(Block::of(nodes.collect()));
             let resumes = self.has(Switch::FlushResumesAfterFailure);
             for &(index, guard, event) in flushing {
                 self.resolve_texts(index, guard)?;
@@ -88,10 +79,8 @@ impl Batch<'_, '_> {
         let first = &self.members[first];
         if heeds_errors && first.cursor.counts_as_failed() && !self.play_hosts.is_free {
             let reason = Reason::FlushFailed { host: first.name.clone() };
-            self.break_play(
-                &reachable,
-                &Cause { event: first.setback.as_ref().and_then(|it| it.event), reason },
-            );
+            let event = first.failure.as_ref().and_then(|it| it.event);
+            self.break_play(&reachable, &Cause { event, reason });
         }
         Ok(())
     }
@@ -101,7 +90,7 @@ impl Batch<'_, '_> {
         self.play.forces_handlers || !self.members[index].cursor.counts_as_failed()
     }
 
-    /// A flush that runs the due handlers of hosts wherever they stand, in the order they notified.
+    /// A flush before 2.14. Each handler runs for all affected hosts, in order of notification.
     fn flush_together(&mut self, affected: &[usize], guard: Guard) -> Result<(), Stop> {
         for (copy, listed) in self.stage.handlers.places().collect::<Vec<_>>() {
             let guard = self.run.world.logic.and(guard, listed);
@@ -112,10 +101,8 @@ impl Batch<'_, '_> {
             for &index in affected {
                 let (is_flushed, logic) = (self.is_flushed(index), &self.run.world.logic);
                 let member = &mut self.members[index];
-                match (
-                    logic.decide(logic.and(guard, member.ledger.due(copy, logic))),
-                    &member.setback,
-                ) {
+                let due = logic.decide(logic.and(guard, member.ledger.due(copy, logic)));
+                match (due, &member.failure) {
                     (Guard::NEVER, _) => {}
                     (due, Some(cause)) if !is_flushed => {
                         member.ledger.drop_marks(copy, due, cause, logic)
@@ -133,7 +120,7 @@ impl Batch<'_, '_> {
 
     /// Runs a copy for the members on which it is due, and settles their marks.
     pub(super) fn handler(&mut self, copy: CopyId, takers: &Takers) -> Result<(), Stop> {
-        for (guard, task) in self.stage.handlers.copy(copy).hangings(&self.run.world.logic) {
+        for (guard, task) in self.stage.handlers.copy(copy).placements(&self.run.world.logic) {
             let narrowed =
                 takers.iter().map(|taker| (taker.0, self.run.world.logic.and(taker.1, guard)));
             let takers: Vec<_> = narrowed.filter(|taker| !taker.1.is_never()).collect();
@@ -144,19 +131,34 @@ impl Batch<'_, '_> {
         Ok(())
     }
 
+    pub(super) fn task_or_meta(
+        &mut self,
+        task: &Task,
+        handler: Option<CopyId>,
+        takers: &Takers,
+    ) -> Result<Vec<Turn>, Stop> {
+        match task.syntax.action {
+            Action::Meta => self.meta(task, handler, takers),
+            _ => self.task(task, handler, takers),
+        }
+    }
+
     fn handler_task(&mut self, copy: CopyId, task: &Task, takers: &Takers) -> Result<(), Stop> {
         let take = |member: &mut super::batch::Member, guard| {
             member.ledger.take(copy, guard, &self.run.world.logic)
         };
         let marks: Vec<Vec<Mark>> =
             takers.iter().map(|&(index, guard)| take(&mut self.members[index], guard)).collect();
-        let turns = match task.syntax.action {
-            Action::Meta => self.meta(task, Some(copy), takers),
-            _ => self.task(task, Some(copy), takers),
-        };
+        let turns = self.task_or_meta(task, Some(copy), takers);
         let handler = Some(self.run.recorder.handler(self.stage.handlers.copy(copy)));
         let (world, logic) = (&self.run.world, &self.run.world.logic);
         let taken = turns.as_deref().unwrap_or_default();
+        // A mark gets the fate `kind` where the handler ran, and is skipped everywhere else.
+        let settle = |ledger: &mut Ledger, mark: Mark, kind, &Turn { ran, event, .. }| {
+            ledger.settle(mark.under(ran, logic), kind, handler, Some(event));
+            let skipped = mark.under(logic.not(ran), logic);
+            ledger.settle(skipped, FateKind::Skipped, handler, Some(event));
+        };
         for (&(index, guard), marks) in takers.iter().zip(marks) {
             let ledger = &mut self.members[index].ledger;
             if !world.has(Switch::MarkClearedBeforeRun) {
@@ -171,37 +173,17 @@ impl Batch<'_, '_> {
                 };
                 let went_well = matches!(turn.status, Status::Ok | Status::Changed);
                 let kind = if went_well { FateKind::Ran } else { FateKind::Failed };
-                ledger.settle(mark.under(turn.ran, logic), kind, handler, Some(turn.event));
-                ledger.settle(
-                    mark.under(logic.not(turn.ran), logic),
-                    FateKind::Skipped,
-                    handler,
-                    Some(turn.event),
-                );
+                settle(ledger, mark, kind, turn);
             }
         }
-        // A handler that runs once uses up the marks of all other hosts, in this flush or not.
-        if let Some(once) = taken
-            .first()
-            .filter(|turn| turn.is_for_all && !world.has(Switch::RunOnceHandlerRepeats))
-        {
+        // A `run_once` handler clears the marks of all other hosts, even those outside this flush.
+        let repeats = world.has(Switch::RunOnceHandlerRepeats);
+        if let Some(once) = taken.first().filter(|turn| turn.is_for_all && !repeats) {
             let guard = takers.first().map_or(Guard::NEVER, |taker| taker.1);
-            for (_, member) in
-                self.members.iter_mut().enumerate().filter(|other| other.0 != once.member)
+            for (_, member) in self.members.iter_mut().enumerate().filter(|it| it.0 != once.member)
             {
                 for mark in member.ledger.take(copy, guard, logic) {
-                    member.ledger.settle(
-                        mark.under(once.ran, logic),
-                        FateKind::RanElsewhere,
-                        handler,
-                        Some(once.event),
-                    );
-                    member.ledger.settle(
-                        mark.under(logic.not(once.ran), logic),
-                        FateKind::Skipped,
-                        handler,
-                        Some(once.event),
-                    );
+                    settle(&mut member.ledger, mark, FateKind::RanElsewhere, once);
                 }
             }
         }

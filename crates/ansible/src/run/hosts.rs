@@ -13,8 +13,7 @@ use flushline_trace::{Gap, GapKind};
 use crate::classes::Series;
 use crate::inventory::{HostId, is_group_name};
 use crate::plan::Play;
-use crate::project::LoadError;
-use crate::syntax::short_name;
+use crate::syntax::{one_or_many, short_name};
 use crate::vars::{InventoryView, Variables};
 use crate::world::World;
 
@@ -27,7 +26,7 @@ pub(super) struct PlayHosts {
     pub(super) everyone: Rc<[HostId]>,
     /// Whether some host takes part only under an undecided condition.
     pub(super) is_undecided: bool,
-    /// Whether each host is on its own.
+    /// Whether the strategy is `free` or `host_pinned`, so that hosts do not wait for each other.
     pub(super) is_free: bool,
     pub(super) max_fail_percentage: Option<f64>,
 }
@@ -37,21 +36,17 @@ pub(super) fn limit(world: &World<'_>) -> Result<Vec<String>, String> {
     let Some(limit) = &world.scenario.limit else { return Ok(Vec::new()) };
     let patterns = match limit.strip_prefix('@') {
         Some(file) => {
+            let text = world.project.text(&world.project.join("", file));
             let text =
-                world.project.text(&world.project.join("", file)).map_err(LoadError::into_note);
-            text.map_err(|note| format!("the limit's file {file}: {}", note.text))?
-                .lines()
-                .map(str::to_owned)
-                .collect()
+                text.map_err(|it| format!("the limit's file {file}: {}", it.into_note().text))?;
+            text.lines().map(str::to_owned).collect()
         }
         None => vec![limit.clone()],
     };
-    match world
-        .inventory
-        .select(&patterns, &Variables::new(world).evaluator(Guard::ALWAYS))?
-        .is_empty()
-    {
-        true => Err(format!("the limit '{limit}' leaves no host")),
+    let hosts =
+        world.inventory.select(&patterns, &Variables::new(world).evaluator(Guard::ALWAYS))?;
+    match hosts.is_empty() {
+        true => Err(format!("the limit '{limit}' matches no host")),
         false => Ok(patterns),
     }
 }
@@ -73,9 +68,8 @@ impl PlayHosts {
                 .map_err(|it| at.note(format!("'{name}' cannot be rendered: {it}"))),
             None => Ok(None),
         };
-        let texts = |value: Option<Value>| match value.filter(Value::is_known) {
-            Some(Value::List(items)) => items.iter().map(python::str).collect(),
-            one => one.iter().map(python::str).collect::<Vec<_>>(),
+        let texts = |value: Option<Value>| -> Vec<String> {
+            value.iter().filter(|it| it.is_known()).flat_map(one_or_many).map(python::str).collect()
         };
         let at = |name| syntax.option(name).map_or(&syntax.at, |option| option.1);
 
@@ -121,8 +115,9 @@ impl PlayHosts {
         }
 
         let sizes = texts(option("serial")?).into_iter().map(|size| {
-            batch_size(&size, hosts.len())
-                .ok_or_else(|| at("serial").note(format!("'{size}' is no number or percentage")))
+            batch_size(&size, hosts.len()).ok_or_else(|| {
+                at("serial").note(format!("'{size}' is not a number or a percentage"))
+            })
         });
         let batches = cut(&hosts, &sizes.collect::<Result<Vec<_>, _>>()?);
         let strategy =
@@ -130,22 +125,17 @@ impl PlayHosts {
         if let Some(strategy) = strategy.as_ref().filter(|_| !hosts.is_empty()) {
             play.check_strategy(world, strategy)?;
         }
+        let group = patterns.first().filter(|name| patterns.len() == 1 && is_group_name(name));
+        let percentage = texts(option("max_fail_percentage")?).concat();
         Ok(Self {
             name: name.into(),
-            group: patterns
-                .first()
-                .filter(|name| patterns.len() == 1 && is_group_name(name))
-                .map(|name| name.as_str().into()),
+            group: group.map(|name| name.as_str().into()),
             batches,
             everyone: hosts.iter().map(|host| host.0).collect(),
             is_undecided: hosts.iter().any(|host| !host.1.is_always()),
             is_free: strategy
                 .is_some_and(|it| short_name(&it).ends_with("free") || it.ends_with("host_pinned")),
-            max_fail_percentage: texts(option("max_fail_percentage")?)
-                .concat()
-                .trim_end_matches('%')
-                .parse()
-                .ok(),
+            max_fail_percentage: percentage.trim_end_matches('%').parse().ok(),
         })
     }
 
@@ -153,7 +143,7 @@ impl PlayHosts {
         InventoryView::for_play(self.group.clone(), self.everyone.clone(), world)
     }
 
-    /// Says which batches a series is, unless the play has only one.
+    /// The batch numbers of a series, or `None` if the play has only one batch.
     pub(super) fn describe(&self, series: &Series) -> Option<Reason> {
         let (number, count) = (series[0] + 1, self.batches.len());
         (count > 1).then(|| match series.len() - 1 {
@@ -165,19 +155,14 @@ impl PlayHosts {
 
 /// A percentage rounds down, to at least one host. A number that is not positive means all.
 fn batch_size(written: &str, hosts: usize) -> Option<usize> {
-    match written.trim().strip_suffix('%') {
-        Some(percentage) => {
-            Some(((percentage.parse::<f64>().ok()? / 100.0 * hosts as f64) as usize).max(1))
-        }
-        None => written
-            .trim()
-            .parse::<f64>()
-            .ok()
-            .map(|size| if size < 1.0 { usize::MAX } else { size as usize }),
+    if let Some(percentage) = written.trim().strip_suffix('%') {
+        return Some(((percentage.parse::<f64>().ok()? / 100.0 * hosts as f64) as usize).max(1));
     }
+    let size: f64 = written.trim().parse().ok()?;
+    Some(if size < 1.0 { usize::MAX } else { size as usize })
 }
 
-/// The last size repeats.
+/// Splits hosts into batches of these sizes. The last size repeats.
 fn cut<T: Clone>(mut hosts: &[T], sizes: &[usize]) -> Vec<Vec<T>> {
     let mut batches = Vec::new();
     while !hosts.is_empty() {

@@ -1,4 +1,4 @@
-//! Loads what dynamic includes ask for, once for all the hosts that ask alike.
+//! Loads the files and roles of dynamic includes, once for all hosts with the same request.
 
 use flushline_trace::Reason;
 use std::rc::Rc;
@@ -13,11 +13,11 @@ use super::batch::Batch;
 use super::ledger::Cause;
 use crate::plan::{Audience, Block, CopyId, MAX_DEPTH, Node, Planner, Task};
 use crate::release::Switch;
-use crate::syntax::{Action, Vars};
+use crate::syntax::Vars;
 use crate::task::Included;
 use crate::world::{Stop, TASKS_PER_LOAD};
 
-/// How often an include may lead back to itself, when it is certain to and when it only may.
+/// How often an include may recurse, under a certain and under an undecided condition.
 const MAX_RECURSION: usize = 100;
 const MAX_UNDECIDED_RECURSION: usize = 2;
 
@@ -28,7 +28,7 @@ pub(super) struct Request {
     pub(super) loop_vars: Vars,
 }
 
-/// One loading of a file or role, with those who go through it.
+/// One load of a file or role, with the members that run it.
 struct Pass {
     target: Included,
     loop_vars: Vars,
@@ -59,15 +59,9 @@ impl Batch<'_, '_> {
                 self.run_included_handlers(&body, handler, &pass.takers)?;
                 continue;
             }
-            let hosts = pass
-                .takers
-                .iter()
-                .map(|&(member, guard)| (self.members[member].host, guard))
-                .collect();
-            blocks.push(Node::Block(Rc::new(Block {
-                audience: Audience::Hosts(hosts),
-                ..Block::of(body)
-            })));
+            let hosts = pass.takers.iter().map(|it| (self.members[it.0].host, it.1));
+            let audience = Audience::Hosts(hosts.collect());
+            blocks.push(Node::Block(Rc::new(Block { audience, ..Block::of(body) })));
         }
         if !blocks.is_empty() {
             let block = Rc::new(Block::of(blocks));
@@ -78,7 +72,7 @@ impl Batch<'_, '_> {
         Ok(())
     }
 
-    /// A rescue still runs, but as after a missing file, the host misses the next play.
+    /// Fails the hosts as a missing file does: a rescue still runs, but they miss the next play.
     fn fail_to_include(&mut self, pass: &Pass, error: Note) {
         for &(member, _) in pass.takers.iter().filter(|taker| taker.1.is_always()) {
             let reason = Reason::IncludeFailed(error.to_string());
@@ -101,7 +95,7 @@ impl Batch<'_, '_> {
             std::iter::successors(task.parent.origin.as_ref(), |origin| origin.via.as_ref());
         let limit = if guard.is_always() { MAX_RECURSION } else { MAX_UNDECIDED_RECURSION };
         let laps = origins.clone().filter(|origin| origin.at == *at).count();
-        // A long way round would run into the limit on nesting first, which names no cycle.
+        // A long cycle would hit the nesting limit first, and that error does not show the cycle.
         if laps >= limit || (laps > 0 && task.parent.in_scope.depth > MAX_DEPTH * 3 / 4) {
             let way_back = origins.take_while(|origin| origin.at != *at).map(|it| &*it.at.file);
             let mut files: Vec<&str> = [&*at.file].into_iter().chain(way_back).collect();
@@ -130,7 +124,7 @@ impl Batch<'_, '_> {
         }
     }
 
-    /// Where a flush is not a part of each host's own path, a handler's include runs on the spot.
+    /// Runs the tasks that a handler includes immediately, as releases before 2.14 do.
     fn run_included_handlers(
         &mut self,
         nodes: &[Node],
@@ -140,19 +134,15 @@ impl Batch<'_, '_> {
         for node in nodes {
             let takers: Vec<_> =
                 takers.iter().copied().filter(|taker| self.is_flushed(taker.0)).collect();
-            match node {
-                Node::Task(task) if task.syntax.action == Action::Meta => {
-                    self.meta(task, handler, &takers)?
-                }
-                Node::Task(task) => self.task(task, handler, &takers)?,
-                _ => Vec::new(),
-            };
+            if let Node::Task(task) = node {
+                self.task_or_meta(task, handler, &takers)?;
+            }
         }
         Ok(())
     }
 }
 
-/// Groups requests that are alike, in order of first appearance. A host that asks twice goes twice.
+/// Groups equal requests, in order of first appearance. A host that asks twice runs the file twice.
 fn passes(requests: Vec<Request>) -> impl Iterator<Item = Pass> {
     let mut passes = IndexMap::new();
     let mut repeats = FxHashMap::default();

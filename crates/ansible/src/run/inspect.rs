@@ -1,4 +1,4 @@
-//! Keeps, beside the events, what the rules read.
+//! Records the extra data that the rules read, next to the events.
 
 use flushline_guard::Guard;
 use flushline_jinja::Value;
@@ -16,7 +16,7 @@ use crate::task::{
     Executor, Skip, always_changes, is_validation, source_of, spelled, written_work,
 };
 
-/// What holds of a step before its result has changed any variable.
+/// The traits of a step, evaluated before its result changes any variable.
 #[derive(Default)]
 pub(super) struct Observation {
     task: Option<Box<TaskTraits>>,
@@ -155,7 +155,7 @@ impl Batch<'_, '_> {
         recorder.listings.push(PlayHandlers { play: EventId(play), handlers });
     }
 
-    /// Notes how a replay could get past a failure for want of input.
+    /// Records how a replay could get past a task that failed because of missing input.
     pub(super) fn note_obstacle(
         &self,
         member: usize,
@@ -167,7 +167,7 @@ impl Batch<'_, '_> {
         if event.status != Some(Status::Failed) || self.members[member].cursor.can_be_rescued() {
             return;
         }
-        // A project that refuses a value of our own making has shown the witness to be wrong.
+        // If the project rejects a value that the solver made up, the witness is wrong.
         let executor = self.executor(task, (member, Guard::ALWAYS), false);
         if executor.assumption().is_some() || executor.judges_made_up_value() {
             return;

@@ -12,11 +12,11 @@ use crate::plan::CopyId;
 
 #[derive(Default)]
 pub(super) struct Ledger {
-    /// Whether a handler may be taken to be due when it is too intricate to say when it is. Its
-    /// notifications keep their own guards, and a replay refutes what follows wrongly from it.
+    /// Whether a handler counts as always due when its guard is too complex. Its notifications keep
+    /// their own guards, and the replay removes any false positive that results.
     may_round_up: bool,
     sent: Vec<Sent>,
-    /// Notifications that are looked up afresh at the next flush.
+    /// Notifications that are matched to handlers at the next flush.
     texts: Vec<(Value, Mark)>,
     marks: BTreeMap<CopyId, Vec<Mark>>,
     /// Marks that were taken away without their handler running.
@@ -45,7 +45,7 @@ struct Sent {
     event: EventId,
     guard: Guard,
     by_handler: bool,
-    /// Each with the guard that its `if` is yet to be worded from.
+    /// Each fate with its guard, which `close` later turns into the text of its `if`.
     fates: Vec<(Fate, Guard)>,
 }
 
@@ -77,13 +77,9 @@ impl Ledger {
         self.texts.push((text, mark));
     }
 
-    /// Takes the texts that are pending, as far as `guard` holds.
+    /// Removes and returns the pending texts where `guard` holds. The rest stay pending.
     pub(super) fn take_texts(&mut self, guard: Guard, logic: &Logic) -> Vec<(Value, Mark)> {
-        let taken = self
-            .texts
-            .iter()
-            .map(|(text, mark)| (text.clone(), mark.under(guard, logic)))
-            .collect();
+        let taken = self.texts.iter().map(|it| (it.0.clone(), it.1.under(guard, logic))).collect();
         self.texts.iter_mut().for_each(|(_, mark)| *mark = mark.under(logic.not(guard), logic));
         self.texts.retain(|(_, mark)| !mark.guard.is_never());
         taken
@@ -102,20 +98,17 @@ impl Ledger {
         })
     }
 
-    /// When a copy was first notified, of the notifications that are pending.
+    /// The event of the earliest pending notification of a copy.
     pub(super) fn due_since(&self, copy: CopyId) -> Option<EventId> {
         Some(self.sent[self.marks.get(&copy)?.first()?.sent].event)
     }
 
-    /// Takes a copy's marks, as far as `guard` holds.
+    /// Removes and returns a copy's marks where `guard` holds. The rest stay pending.
     pub(super) fn take(&mut self, copy: CopyId, guard: Guard, logic: &Logic) -> Vec<Mark> {
         let marks = self.marks.remove(&copy).unwrap_or_default();
         marks.iter().for_each(|mark| self.mark(copy, mark.under(logic.not(guard), logic)));
-        marks
-            .into_iter()
-            .map(|mark| mark.under(guard, logic))
-            .filter(|mark| !mark.guard.is_never())
-            .collect()
+        let taken = marks.into_iter().map(|mark| mark.under(guard, logic));
+        taken.filter(|mark| !mark.guard.is_never()).collect()
     }
 
     pub(super) fn drop_marks(&mut self, copy: CopyId, guard: Guard, cause: &Cause, logic: &Logic) {
@@ -132,13 +125,12 @@ impl Ledger {
     ) {
         let flush = self.flush.filter(|_| !matches!(kind, FateKind::Lost | FateKind::Unmatched));
         if !mark.guard.is_never() {
-            self.sent[mark.sent]
-                .fates
-                .push((Fate { fate: kind, handler, flush, event, guard: None }, mark.guard));
+            let fate = Fate { fate: kind, handler, flush, event, guard: None };
+            self.sent[mark.sent].fates.push((fate, mark.guard));
         }
     }
 
-    /// Takes all that is still marked, each with why. `fallback` is why if the host did not exit.
+    /// Removes and returns the lost marks. `fallback` is their cause if the host did not exit.
     pub(super) fn take_losses(
         &mut self,
         fallback: Option<Cause>,
@@ -158,7 +150,7 @@ impl Ledger {
                 losses.push((
                     copy,
                     mark,
-                    fallback.clone().unwrap_or_else(|| Cause { event: None, reason }),
+                    fallback.clone().unwrap_or(Cause { event: None, reason }),
                 ));
             }
         }

@@ -6,15 +6,15 @@ use flushline_trace::{EventKind, Gap, GapKind, Reason, Status};
 
 use super::batch::{Batch, Takers};
 use super::ledger::Cause;
+use super::oracle::StepVisit;
 use super::step::Turn;
-use super::testify::StepVisit;
 use crate::classes::ResultDigest;
 use crate::names::META_ACTIONS;
 use crate::plan::{CopyId, Task};
 use crate::release::Switch;
 use crate::syntax::suggestion;
 use crate::task::{Executor, StepGuards};
-use crate::world::{Stop, VersionMismatch};
+use crate::world::Stop;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Meta {
@@ -55,7 +55,7 @@ impl Batch<'_, '_> {
         takers.first().filter(|_| is_for_all).into_iter().for_each(|it| self.single_out(it.0));
         let mut turns = Vec::new();
         for &(member, guard) in takers.iter().take(if is_for_all { 1 } else { usize::MAX }) {
-            self.attend(Some(member));
+            self.use_premises_of(Some(member));
             let seen = self.observe(task, handler, (member, guard));
             let executor = self.executor(task, (member, guard), handler.is_some());
             let name = executor.name_for_class();
@@ -66,20 +66,17 @@ impl Batch<'_, '_> {
             };
             let (ran, skip) = condition.map_err(|error| at.note(error.to_string()))?;
             let (taker, is_handler) = ((member, guard), handler.is_some());
-            let encounter = StepVisit { task, name: &name, taker, is_handler };
+            let visit = StepVisit { task, name: &name, taker, is_handler };
             let StepGuards { reached: guard, ran } =
-                self.testify_to_meta(encounter, ran, skip.as_ref());
+                self.consult_on_meta(visit, ran, skip.as_ref());
             if guard.is_never() {
                 continue;
             }
             let skip = skip.filter(|_| ran != guard);
             let status = if ran.is_never() { Status::Skipped } else { Status::Ok };
+            let kind = if meta == Meta::Flush { EventKind::Flush } else { EventKind::Meta };
             let recorder = &mut self.run.recorder;
-            let mut event = recorder.about_task(
-                if meta == Meta::Flush { EventKind::Flush } else { EventKind::Meta },
-                task,
-                name,
-            );
+            let mut event = recorder.about_task(kind, task, name);
             event.status = Some(status);
             event.handler = handler.map(|copy| recorder.handler(self.stage.handlers.copy(copy)));
             let shown = if ran.is_never() { guard } else { ran };
@@ -89,7 +86,7 @@ impl Batch<'_, '_> {
             self.annotate(event, seen, guard, ran);
             turns.push(Turn { member, status, ran, is_for_all, event });
         }
-        self.attend(None);
+        self.use_premises_of(None);
         let acting = turns.iter().filter(|turn| !turn.ran.is_never());
         if meta == Meta::Flush {
             let flushing: Vec<_> = acting.map(|turn| (turn.member, turn.ran, turn.event)).collect();
@@ -105,15 +102,12 @@ impl Batch<'_, '_> {
     fn meta_action(&self, task: &Task, word: &str, is_handler: bool) -> Result<Meta, String> {
         let world = &self.run.world;
         let needs = |switch, meta| {
-            let why = format!("ansible-core {} has no meta action '{word}'", world.release);
-            if !world.has(switch) {
-                world.versions.report(VersionMismatch {
-                    note: task.syntax.at.note(&why),
-                    switch: Some(switch),
-                    at_load: false,
-                });
+            if world.has(switch) {
+                return Ok(meta);
             }
-            if world.has(switch) { Ok(meta) } else { Err(why) }
+            let why = format!("ansible-core {} has no meta action '{word}'", world.release);
+            world.versions.report(task.syntax.at.note(&why), Some(switch), false);
+            Err(why)
         };
         if is_handler && !world.has(Switch::MetaHandlers) {
             let why = "this release sends a meta handler to the host as if it were a module";
@@ -139,10 +133,8 @@ impl Batch<'_, '_> {
 
     fn act(&mut self, meta: Meta, turn: &Turn, word: &str) {
         let logic = &self.run.world.logic;
-        let cause = Cause {
-            event: Some(turn.event),
-            reason: Reason::PlayEnded { action: word.to_owned() },
-        };
+        let reason = Reason::PlayEnded { action: word.to_owned() };
+        let cause = Cause { event: Some(turn.event), reason };
         match meta {
             Meta::Nothing | Meta::Flush => {}
             Meta::EndHost => self.end(turn.member, turn.ran, cause),
@@ -163,7 +155,7 @@ impl Batch<'_, '_> {
                     self.run.world.facts.entry(member.host).or_default().clear_gathered();
                 }
             }
-            // Failures are never in doubt, so only a certain clearing clears them.
+            // Failures have no guards, so an undecided `clear_host_errors` cannot clear them.
             Meta::ClearHostErrors if turn.ran.is_always() => {
                 for member in &mut self.members {
                     (member.is_unreachable, member.is_listed_as_failed) = (false, false);

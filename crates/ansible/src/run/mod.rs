@@ -11,10 +11,10 @@ mod ledger;
 mod member_values;
 mod meta;
 mod notify;
+mod oracle;
 mod pace;
 mod recorder;
 mod step;
-mod testify;
 
 use flushline_trace::{Reason, Warning};
 use std::cell::RefCell;
@@ -40,7 +40,7 @@ use crate::world::{MismatchPolicy, Stop, VersionMismatch, World};
 use batch::Batch;
 use recorder::Recorder;
 
-/// A run that has split its classes in this many rounds simulates each host on its own.
+/// After this many rounds of splitting classes, a run simulates each host separately.
 const MAX_ROUNDS: usize = 32;
 
 /// The state of a run between its batches.
@@ -67,7 +67,7 @@ pub(crate) struct RunRequest<'a> {
     /// Set if the rules will read the run.
     pub(crate) mode: Option<RunMode>,
     pub(crate) extent: RunExtent,
-    /// Which hosts earlier runs have told apart.
+    /// The host classes that earlier runs have found.
     pub(crate) partition: &'a RefCell<Partition>,
 }
 
@@ -105,7 +105,7 @@ pub(crate) fn run(
     }
 }
 
-/// The inventory that the scenario ignores, if witnesses must keep to it all the same.
+/// The inventory that the scenario ignores, if witnesses must still respect it.
 fn ignored_inventory(
     project: &Project<'_>,
     release: Release,
@@ -181,7 +181,7 @@ impl RunState<'_> {
         self.world.inventory_view = play_hosts.inventory_view(&self.world);
         // Ansible reads the files of each host, whether or not a task needs a variable from them.
         play_hosts.everyone.iter().for_each(|host| drop(self.world.own_variables(*host)));
-        // Without series this round is lost, but later plays may have more to teach the next one.
+        // This round will be discarded, but later plays may find more splits for the next one.
         let Some(series) = self.world.start_series(&play_hosts.batches) else { return Ok(true) };
         if play_hosts.batches.is_empty() {
             self.world.exploration.has_play_without_hosts.set(!self.world.inventory.is_stand_in);
@@ -241,11 +241,8 @@ impl RunState<'_> {
 
     /// The state that one batch can change for all later batches, and that changes only once.
     fn lasting_state(&self) -> [bool; 3] {
-        [
-            self.world.gaps.lacks_variables.get(),
-            self.world.gaps.lacks_plugins.get(),
-            self.start_at.is_some(),
-        ]
+        let gaps = &self.world.gaps;
+        [gaps.lacks_variables.get(), gaps.lacks_plugins.get(), self.start_at.is_some()]
     }
 
     fn lost(&self) -> usize {
@@ -267,12 +264,8 @@ impl RunState<'_> {
             }
             Some(Stop::Exhausted(note)) => world.gaps.missing_tasks(Gap::new(GapKind::Limit, note)),
             None => {
-                let unused = world
-                    .scenario
-                    .assumptions
-                    .iter()
-                    .enumerate()
-                    .filter(|it| !used_assumptions.contains(&it.0));
+                let assumptions = world.scenario.assumptions.iter().enumerate();
+                let unused = assumptions.filter(|it| !used_assumptions.contains(&it.0));
                 let unused = unused.map(|(_, it)| Warning::UnusedAssumption(it.clone()));
                 let no_start = start_at.map(|name| Warning::NoTaskToStartAt(name.to_string()));
                 let unused_givens = Warning::about_givens(&world.scenario.givens, &world.logic);
@@ -318,7 +311,7 @@ impl RunState<'_> {
     }
 }
 
-/// A trace shows such a play as it is. Only for a check is it a part that went unchecked.
+/// The gap for a play without hosts. Only `check` reports it, because a trace shows the play.
 fn gap_without_hosts(play: &Play) -> Gap {
     let syntax = &play.stage.play;
     let pattern = syntax.option("hosts").map(|it| source_of(it.0)).unwrap_or_default();

@@ -23,8 +23,8 @@ use crate::syntax::Action;
 use crate::task::{Execution, Executor, spelled};
 use crate::world::Stop;
 
-/// What a notification is meant to do is looked for in this many handlers of its chains.
-const MAX_REHEARSED: usize = 100;
+/// The most handlers that are previewed along the notification chains of one notification.
+const MAX_PREVIEWED: usize = 100;
 
 pub(super) struct Notification {
     text: Value,
@@ -34,7 +34,7 @@ pub(super) struct Notification {
     meant: Vec<(Location, GuardedEffect)>,
 }
 
-/// What a task would do, whatever its conditions say.
+/// What a task would do if its conditions were true.
 fn preview(executor: Executor<'_>) -> Execution {
     Executor { is_preview: true, ..executor }.for_class(Executor::run, ResultDigest::execution).own
 }
@@ -56,28 +56,24 @@ impl Batch<'_, '_> {
         let mut notifications = Vec::new();
         for (text, guard) in texts.into_values().filter(|text| !text.1.is_never()) {
             let reach = self.stage.reach(text, world)?;
-            // An exploration leaves this to the rules, which cannot prove it of a role on its own.
+            // An exploration leaves this to the rules, except for a standalone role, where they
+            // cannot prove it.
             let is_lone = world.project.generated.is_some();
             let is_fatal =
                 world.project.config.error_on_missing_handler && (is_lone || !world.explores());
             if reach.unmatched.is_always() && is_fatal {
-                let missing = format!(
-                    "no handler is named {0} or listens to it",
-                    python::repr(&(*spelled(text)).into())
-                );
+                let name = python::repr(&(*spelled(text)).into());
+                let missing = format!("no handler is named {name} or listens to it");
                 if world.gaps.lacks_handlers.get() {
                     let note = task.syntax.at.note(format!(
-                        "{missing}; Ansible aborts here unless what was not read has one"
+                        "{missing}; Ansible aborts here unless an unread file defines it"
                     ));
                     world.gaps.add(
                         Gap::new(GapKind::MissingHandler, note).named(spelled(text)).hiding_tasks(),
                     );
                 } else if logic.decide(guard).is_always() && !world.explores() {
-                    let near = self
-                        .stage
-                        .handlers
-                        .nearest(text)
-                        .map(|it| format!("; did you mean '{it}'?"));
+                    let near = self.stage.handlers.nearest(text);
+                    let near = near.map(|it| format!("; did you mean '{it}'?"));
                     let event =
                         self.run.recorder.about_task(EventKind::Notify, task, spelled(text));
                     world.exploration.solver.blocked_by(&task.syntax.at);
@@ -88,23 +84,19 @@ impl Batch<'_, '_> {
             let reached = reach.copies.iter().filter(|_| world.mode.is_some());
             let sender_variables = reached.flat_map(|(copy, _)| {
                 self.executor(task, taker, false)
-                    .has_for(&self.stage.handlers.copy(*copy).task.syntax)
+                    .sources_for(&self.stage.handlers.copy(*copy).task.syntax)
             });
             let sender_variables = sender_variables.collect();
             let meant = self.meant_by(text, &self.as_meant(task, &reach), taker.0, &mut Vec::new());
-            notifications.push(Notification {
-                text: text.clone(),
-                guard,
-                reach,
-                sender_variables,
-                meant,
-            });
+            let text = text.clone();
+            notifications.push(Notification { text, guard, reach, sender_variables, meant });
         }
         Ok(notifications)
     }
 
-    /// A role that is applied twice has two copies of each handler, and only one answers to the
-    /// name. A task's change is still meant for the copy that has the task's own variables.
+    /// Redirects `reach` to the sender's own copies. A role that is applied twice has two copies of
+    /// each handler. Only one matches the name, but the task intends the one with its own
+    /// variables.
     fn as_meant(&self, sender: &Task, reach: &Reach) -> Reach {
         let (handlers, application) = (&self.stage.handlers, sender.parent.application_id());
         let mut meant = reach.clone();
@@ -121,7 +113,7 @@ impl Batch<'_, '_> {
         meant
     }
 
-    /// What the copies would do, with those that they notify. `seen` ends a cycle.
+    /// The effects that the reached handlers and their chains would have. `seen` stops cycles.
     pub(super) fn meant_by(
         &self,
         text: &Value,
@@ -130,11 +122,11 @@ impl Batch<'_, '_> {
         seen: &mut Vec<CopyId>,
     ) -> Vec<(Location, GuardedEffect)> {
         let (world, mut host_effects) = (&self.run.world, Vec::new());
-        // A text that could be anything is meant for no handler in particular.
+        // A completely unknown notification is not meant for any particular handler.
         let is_anything = matches!(text, Value::Unknown(_)) && is_wholly_templated(&spelled(text));
         for &(copy, reached) in reach.copies.iter().filter(|_| !is_anything) {
             let task = &self.stage.handlers.copy(copy).task;
-            if seen.len() == MAX_REHEARSED
+            if seen.len() == MAX_PREVIEWED
                 || seen.contains(&copy)
                 || task.syntax.action != Action::Module
             {
@@ -151,10 +143,8 @@ impl Batch<'_, '_> {
             let own =
                 preview.host_effects.into_iter().map(|effect| (task.syntax.at.clone(), effect));
             for (at, effect) in own.chain(chained) {
-                host_effects.push((
-                    at,
-                    GuardedEffect { when: world.logic.and(effect.when, reached), ..effect },
-                ));
+                let when = world.logic.and(effect.when, reached);
+                host_effects.push((at, GuardedEffect { when, ..effect }));
             }
         }
         host_effects
@@ -180,9 +170,8 @@ impl Batch<'_, '_> {
         }
         let (world, member) = (&self.run.world, &mut self.members[index]);
         if world.has(Switch::ResolveAtFlush) && !by_handler {
-            return member
-                .ledger
-                .keep_text(text, mark.under(world.logic.not(reach.unmatched), &world.logic));
+            let matched = mark.under(world.logic.not(reach.unmatched), &world.logic);
+            return member.ledger.keep_text(text, matched);
         }
         if by_handler && world.has(Switch::ChainMarksFirstMatchOnly) {
             let mut none_yet = Guard::ALWAYS;
@@ -191,13 +180,12 @@ impl Batch<'_, '_> {
                     (world.logic.and(none_yet, *guard), world.logic.without(none_yet, *guard));
             }
         }
-        reach
-            .copies
-            .into_iter()
-            .for_each(|(copy, guard)| member.ledger.mark(copy, mark.under(guard, &world.logic)));
+        for (copy, guard) in reach.copies {
+            member.ledger.mark(copy, mark.under(guard, &world.logic));
+        }
     }
 
-    /// Records a notification, and settles it as far as it reaches nothing.
+    /// Records a notification, with the fate `Unmatched` where it reaches no handler.
     fn open(
         &mut self,
         index: usize,
@@ -213,7 +201,7 @@ impl Batch<'_, '_> {
         mark
     }
 
-    /// Binds a member's pending texts to the copies that answer to them now.
+    /// Marks the copies that currently match a member's pending texts.
     pub(super) fn resolve_texts(&mut self, index: usize, guard: Guard) -> Result<(), Stop> {
         let (world, ledger) = (&self.run.world, &mut self.members[index].ledger);
         for (text, mark) in ledger.take_texts(guard, &world.logic) {
@@ -237,14 +225,14 @@ impl Batch<'_, '_> {
             let has_left = self.run.failed.contains(&member.host) || member.is_unreachable;
             let aborted = abort.clone().map(|reason| Cause { event: None, reason });
             let is_given_up = matches!(stop, Some(Stop::Exhausted(_)));
-            // The handlers of a failed host may yet be forced, past the limit.
+            // With `force_handlers`, a failed host may run handlers after the simulation stops.
             let is_out =
                 member.is_unreachable || (has_left && !(is_given_up && self.play.forces_handlers));
             let pending = Cause { event: None, reason: Reason::SimulationStopped };
-            let fallback = (member.setback.clone().filter(|_| is_out))
+            let fallback = (member.failure.clone().filter(|_| is_out))
                 .or(aborted)
                 .or(is_given_up.then(|| pending.clone()))
-                .or(member.setback.clone());
+                .or(member.failure.clone());
             for (copy, mark, cause) in member.ledger.take_losses(fallback, &self.run.world.logic) {
                 if cause == pending {
                     let handler = self.run.recorder.handler(self.stage.handlers.copy(copy));

@@ -1,8 +1,9 @@
 //! Hosts that fall out of step after an implicit flush.
 //!
-//! A host passes over that flush if no handler is due on any host, but that is decided anew until
-//! it takes its next task. If the flush leaves a handler due on another host, it is back before the
-//! flush, which the play has gone past. It then waits until the others have finished the play.
+//! A host skips that flush if no handler is due on any host, but Ansible rechecks this until the
+//! host runs its next task. If the flush leaves a handler due on another host, the first host is
+//! back before the flush, which the play has passed. It then waits until the others finish the
+//! play.
 
 use super::batch::{Batch, Takers, Upcoming};
 use crate::plan::Node;
@@ -11,7 +12,7 @@ use crate::release::Switch;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pace {
     InStep,
-    HasPassedOverFlush,
+    HasSkippedFlush,
     LeftBehind,
 }
 
@@ -20,18 +21,18 @@ impl Batch<'_, '_> {
         self.members.iter().any(|member| member.ledger.has_certain_mark())
     }
 
-    pub(super) fn note_who_passes_over(&mut self, takers: &Takers) {
+    pub(super) fn note_skipped_flush(&mut self, takers: &Takers) {
         let may_pass = self.has(Switch::IdleFlushIsNoStep)
             && !self.play_hosts.is_free
             && !self.is_any_handler_due();
         for (index, _) in takers {
             let member = &mut self.members[*index];
             let passes = may_pass && member.ledger.is_idle();
-            member.pace = if passes { Pace::HasPassedOverFlush } else { Pace::InStep };
+            member.pace = if passes { Pace::HasSkippedFlush } else { Pace::InStep };
         }
     }
 
-    /// Drops the steps of those who have to wait.
+    /// Removes the steps of the hosts that have to wait.
     pub(super) fn leave_behind(&mut self, upcoming: &mut Vec<(usize, Upcoming)>) {
         if upcoming.iter().all(|it| self.members[it.0].pace == Pace::InStep) {
             return;
@@ -45,7 +46,7 @@ impl Batch<'_, '_> {
             let goes_on = upcoming.iter().any(|it| self.members[it.0].pace == Pace::InStep);
             let pace =
                 if goes_on && self.is_any_handler_due() { Pace::LeftBehind } else { Pace::InStep };
-            let passers = self.members.iter_mut().filter(|it| it.pace == Pace::HasPassedOverFlush);
+            let passers = self.members.iter_mut().filter(|it| it.pace == Pace::HasSkippedFlush);
             passers.for_each(|member| member.pace = pace);
         }
         upcoming.retain(|it| self.members[it.0].pace != Pace::LeftBehind);

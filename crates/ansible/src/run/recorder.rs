@@ -8,6 +8,7 @@ use flushline_guard::{Guard, Logic};
 use flushline_host::units;
 use flushline_jinja::Template;
 use flushline_source::Location;
+use flushline_source::words::among;
 use flushline_trace::units::UnitCondition;
 use flushline_trace::{
     ConditionVariable, Effect, Event, EventId, EventKind, FalseCondition, Formula, GuardedEffect,
@@ -35,7 +36,7 @@ pub(super) struct Recorder {
     pub(super) step: u32,
     hosts: FxHashSet<Arc<str>>,
     origins: FxHashMap<flushline_trace::Origin, OriginId>,
-    /// By address. The origin is kept so that the address stays its own.
+    /// A cache keyed by address. It holds the `Rc`, so that the address cannot be reused.
     seen_origins: FxHashMap<*const Origin, (Rc<Origin>, OriginId)>,
     handlers: FxHashMap<(Arc<str>, Location, Option<OriginId>), HandlerId>,
     condition_variables: IndexSet<ConditionVariable>,
@@ -64,7 +65,7 @@ impl Recorder {
         self.trace.events.reserve(events);
     }
 
-    /// The rules read guards as formulas, and wording them is costly.
+    /// The text of a guard, for plain traces only. It is expensive, and no rule needs it.
     pub(super) fn describe(&self, guard: Guard, logic: &Logic) -> Option<Arc<str>> {
         self.mode.is_none().then(|| logic.describe(guard)).flatten()
     }
@@ -84,11 +85,8 @@ impl Recorder {
             let when = logic.decide(effect.when);
             if !when.is_never() {
                 let guard = self.describe(logic.within(when, ran), logic);
-                self.trace.events[event.0].effects.push(Effect::new(
-                    effect.kind,
-                    effect.target.clone(),
-                    guard,
-                ));
+                let shown = Effect::new(effect.kind, effect.target.clone(), guard);
+                self.trace.events[event.0].effects.push(shown);
                 self.steps[event.0].host_effects.push(GuardedEffect { when, ..effect.clone() });
             } else {
                 self.steps[event.0].effects_if_changed.push(effect.clone());
@@ -119,9 +117,7 @@ impl Recorder {
         let own = syntax.keywords.when.iter().map(|condition| (condition, &syntax.at));
         let inherited = parent.conditions.iter().map(|it| (&it.condition, &it.from.at));
         for (condition, at) in own.chain(inherited) {
-            for name in
-                condition.names().iter().filter(|it| RESERVED.split(' ').all(|word| *word != ***it))
-            {
+            for name in condition.names().iter().filter(|it| !among(it, RESERVED)) {
                 let false_if =
                     condition.template().and_then(|it| it.required_truth(name)).map(|it| !it);
                 let (name, at) = (name.to_string(), at.clone());
@@ -221,12 +217,8 @@ impl Recorder {
         let via = parent.origin.as_ref().map(|origin| self.origin(origin));
         *self.handlers.entry((copy.label(), syntax.at.clone(), via)).or_insert_with(|| {
             let role = parent.role().map(|role| role.name.clone());
-            self.trace.handlers.push(Handler {
-                name: copy.label(),
-                at: syntax.at.clone(),
-                role,
-                via,
-            });
+            let handler = Handler { name: copy.label(), at: syntax.at.clone(), role, via };
+            self.trace.handlers.push(handler);
             HandlerId(self.trace.handlers.len() - 1)
         })
     }

@@ -1,4 +1,4 @@
-//! A step that runs a task: works it out for each host, then records and applies the results.
+//! Runs a task: evaluates it for each host, then records and applies the results.
 
 use flushline_trace::{Reason, Warning};
 use std::rc::Rc;
@@ -14,7 +14,7 @@ use super::include::Request;
 use super::inspect::Observation;
 use super::ledger::Cause;
 use super::member_values::MemberValues;
-use super::testify::StepVisit;
+use super::oracle::StepVisit;
 use crate::classes::ResultDigest;
 use crate::inventory::HostId;
 use crate::plan::{CopyId, Task};
@@ -30,7 +30,7 @@ pub(super) struct Turn {
     pub(super) event: EventId,
     pub(super) status: Status,
     pub(super) ran: Guard,
-    /// Whether it ran once, in place of all hosts.
+    /// Whether the task ran once, on behalf of all hosts.
     pub(super) is_for_all: bool,
 }
 
@@ -49,11 +49,11 @@ struct StepResult {
 #[derive(Default)]
 struct Deferred {
     includes: Vec<Request>,
-    /// By the host that takes the steps for its class.
+    /// Keyed by the representative of each class.
     joins: FxHashMap<HostId, Vec<GroupJoin>>,
 }
 
-/// A value to set, and the one of each member if the members of a class differ in it.
+/// A value to set, and the values for each member if they differ within the class.
 type Assigned<'a> = (&'a Var, Option<&'a [Value]>);
 
 /// What `group_by` asks for on one host.
@@ -90,7 +90,7 @@ impl Batch<'_, '_> {
         self.run.recorder.next_step();
         self.run.world.note_comparisons_in_task(task);
         for (index, _) in takers {
-            // What the rules are told of a result takes as much memory again.
+            // The extra data for the rules doubles the memory that a result takes.
             self.run.world.budget.charge(u32::from(self.run.world.mode.is_some()));
             self.run.world.spend(&task.syntax.at)?;
             self.stage.read_vars_files(&self.run.world, Some(self.members[*index].host))?;
@@ -130,7 +130,7 @@ impl Batch<'_, '_> {
             |it: &(Guard, Effect)| matches!(it.1, Effect::AddHost { .. } | Effect::Join { .. });
         let changes_inventory = worked.iter().flat_map(|it| &it.execution.effects).any(regroups);
         for mut work in worked {
-            self.attend(Some(work.member));
+            self.use_premises_of(Some(work.member));
             let is_silent = !can_notify || work.execution.status != Status::Changed;
             let unsent = is_silent.then(|| std::mem::take(&mut work.execution.notifications));
             let event =
@@ -152,24 +152,24 @@ impl Batch<'_, '_> {
             if let Some(name) = &task.syntax.register {
                 self.executor(task, (member, guard), handler.is_some()).check_register()?;
                 let var = Var { value: result.clone(), at: Some(task.syntax.at.clone()) };
-                self.share(
-                    member,
-                    &receivers,
-                    (FactLevel::Set, name),
-                    guard,
-                    (&var, member_values.result()),
-                );
+                let assigned = (&var, member_values.result());
+                self.share(member, &receivers, (FactLevel::Set, name), guard, assigned);
             }
             if let Some(role) = task.parent.role().filter(|_| status != Status::Unreachable) {
                 self.members[member].has_worked(role, ran, &self.run.world.logic);
             }
             match status {
                 Status::Failed => {
-                    // A file is found to be missing only on the hosts that would go through it.
+                    // A missing file fails only the hosts that include it, even with `run_once`.
                     let affected = if can_recover { &receivers[..] } else { &[member] };
                     let hides = self.has(Switch::FlushHidesOutermostRescue);
-                    if self.members[member].cursor.tells_rescue(hides) {
-                        self.tell_rescue(member, task, event, (result, member_values.result()));
+                    if self.members[member].cursor.sets_failure_vars(hides) {
+                        self.set_failure_vars(
+                            member,
+                            task,
+                            event,
+                            (result, member_values.result()),
+                        );
                     }
                     self.task_failed(member, task, can_recover, event, affected)
                 }
@@ -178,7 +178,7 @@ impl Batch<'_, '_> {
             }
             turns.push(Turn { member, event, status, ran, is_for_all: runs_once });
         }
-        self.attend(None);
+        self.use_premises_of(None);
         if changes_inventory && !self.run.world.inventory.is_stand_in {
             self.join_groups(&deferred.joins);
             self.inventory_changed();
@@ -193,7 +193,7 @@ impl Batch<'_, '_> {
         Ok(turns)
     }
 
-    /// Gives nothing if the member was seen not to come to the task.
+    /// Evaluates the task for one member. Returns `None` if the oracle saw it not get there.
     fn work(
         &mut self,
         task: &Task,
@@ -201,7 +201,7 @@ impl Batch<'_, '_> {
         handler: Option<CopyId>,
         runs_once: bool,
     ) -> Option<StepResult> {
-        self.attend(Some(member));
+        self.use_premises_of(Some(member));
         let mut seen = self.observe(task, handler, (member, guard));
         let executor = self.executor(task, (member, guard), handler.is_some());
         let name = executor.name_for_class();
@@ -214,7 +214,7 @@ impl Batch<'_, '_> {
         let (member_values, execution) = (MemberValues::of(&results), results.own);
         let (taker, is_handler) = ((member, guard), handler.is_some());
         let (guard, execution, was_seen) =
-            self.testify(StepVisit { task, name: &name, taker, is_handler }, execution);
+            self.consult_oracle(StepVisit { task, name: &name, taker, is_handler }, execution);
         let executor = self.executor(task, (member, guard), is_handler);
         let is_tolerated = execution.status == Status::Unreachable
             && executor.setting(Setting::IgnoreUnreachable).is_some_and(|on| !on.is_never());
@@ -226,15 +226,9 @@ impl Batch<'_, '_> {
         if was_seen && matches!(execution.status, Status::Failed | Status::Unreachable) {
             seen.take_as_assumed();
         }
-        (!guard.is_never()).then_some(StepResult {
-            member,
-            guard,
-            name,
-            execution,
-            member_values,
-            is_tolerated,
-            seen,
-        })
+        let result =
+            StepResult { member, guard, name, execution, member_values, is_tolerated, seen };
+        (!guard.is_never()).then_some(result)
     }
 
     /// Records a result and sends its notifications. One that finds no handler aborts the run
@@ -266,7 +260,7 @@ impl Batch<'_, '_> {
         let happens = if execution.status == Status::Skipped { *guard } else { execution.ran };
         let happens = logic.decide(happens);
         let has_failed = matches!(execution.status, Status::Failed | Status::Unreachable);
-        // A failure that the scenario asks for is no longer in doubt, and neither is what leads to it.
+        // A failure cannot be conditional, so the run assumes the condition that leads to it.
         if let Some(text) = has_failed.then(|| logic.describe(happens)).flatten() {
             logic.assume(happens);
             recorder.trace.warn(Warning::GivenForFailure { task: name.clone(), condition: text });
@@ -304,21 +298,14 @@ impl Batch<'_, '_> {
                 let world = &self.run.world;
                 match found.or(world.inventory.is_stand_in.then_some(host)) {
                     Some(target) => self.set_fact(host, target, (level, &name), guard, &var),
-                    None => world
-                        .gaps
-                        .lacks_variables
-                        .set(world.gaps.lacks_variables.get() || !delegate.is_known()),
+                    None => world.gaps.lacks_variables.update(|it| it || !delegate.is_known()),
                 }
             }
             Effect::Gathered => world.facts.entry(host).or_default().gathered = true,
             Effect::UnknownFacts(prefix) => {
                 for receiver in receivers {
-                    world
-                        .facts
-                        .entry(self.members[*receiver].host)
-                        .or_default()
-                        .unknown_prefixes
-                        .push(prefix);
+                    let facts = world.facts.entry(self.members[*receiver].host).or_default();
+                    facts.unknown_prefixes.push(prefix);
                 }
             }
             Effect::Include { target, loop_vars } => {
@@ -346,13 +333,10 @@ impl Batch<'_, '_> {
     fn join_groups(&mut self, joins: &FxHashMap<HostId, Vec<GroupJoin>>) {
         let inventory = &mut self.run.world.inventory;
         for &host in &self.stage.roster.batch {
-            for GroupJoin { guard, group, parents } in
-                joins.get(&inventory.actor(host)).into_iter().flatten()
-            {
-                inventory.join(host, group, *guard);
-                for (parent, child) in
-                    parents.iter().filter_map(|parent| parent.as_text().zip(group.as_text()))
-                {
+            for join in joins.get(&inventory.actor(host)).into_iter().flatten() {
+                inventory.join(host, &join.group, join.guard);
+                let Some(child) = join.group.as_text() else { continue };
+                for parent in join.parents.iter().filter_map(Value::as_text) {
                     _ = inventory.add_child(parent, child);
                 }
             }
@@ -368,7 +352,7 @@ impl Batch<'_, '_> {
         world.inventory_view = self.play_hosts.inventory_view(world);
     }
 
-    /// Sets a variable that `from` has worked out on each of the receivers.
+    /// Sets a variable that the member `from` has computed on each of the receivers.
     fn share(
         &mut self,
         from: usize,
@@ -380,7 +364,7 @@ impl Batch<'_, '_> {
         let host = self.members[from].host;
         self.run.world.classes.forget_previews();
         let World { inventory, facts, logic, memo, .. } = &mut self.run.world;
-        // A task with other receivers runs once, and so has set its host apart from any class.
+        // A task with other receivers is `run_once`, so its host has already left its class.
         if let Some((class, values)) = inventory.class(host).zip(member_values) {
             let vars = values.iter().map(|value| Var { value: value.clone(), ..var.clone() });
             memo.doubt(name.1);
@@ -411,8 +395,8 @@ impl Batch<'_, '_> {
         facts.entry(to).or_default().set((level, name), guard, Var { value, ..var.clone() }, logic);
     }
 
-    /// Sets the variables from which a rescue learns what went wrong.
-    fn tell_rescue(
+    /// Sets `ansible_failed_task` and `ansible_failed_result` for a rescue.
+    fn set_failure_vars(
         &mut self,
         member: usize,
         task: &Task,

@@ -1,4 +1,4 @@
-//! Which playbooks a playbook imports, as far as its text tells.
+//! Finds the playbooks that a playbook imports, without evaluating variables.
 
 use flushline_source::yaml::{self, Node};
 use flushline_source::{Files, path};
@@ -10,11 +10,11 @@ use crate::syntax::short_name;
 pub struct Imports {
     /// In order, with symbolic links followed.
     pub playbooks: Vec<String>,
-    /// Those among them that are given variables or a condition.
+    /// The playbooks that are imported with `vars` or `when`.
     pub narrowed: Vec<String>,
-    /// Whether every import leads to one of them.
+    /// Whether the file of every import was found.
     pub are_all_found: bool,
-    /// Whether there is no play, and no condition, tag or variable on an import.
+    /// Whether the playbook has only imports, with no conditions, tags or variables.
     pub are_all_there_is: bool,
 }
 

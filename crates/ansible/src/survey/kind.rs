@@ -1,4 +1,4 @@
-//! Tells what a file or a folder is, without loading it.
+//! Detects whether a file or folder is a playbook, a role or a task file, without loading it.
 
 use flushline_source::yaml::{self, Node};
 use flushline_source::{Files, Location, Note, path, unwrapped};
@@ -7,18 +7,18 @@ use super::EntryKind;
 use crate::entry::{is_role, is_task_list};
 use crate::syntax::{Statement, short_name, statements};
 
-/// Ansible takes a playbook with any ending, so only these spare us from opening a file: code,
-/// prose, templates, media, archives, keys and the leavings of editors.
+/// Extensions of files that are never opened: code, prose, templates, media, archives, keys and
+/// editor backups. Ansible accepts a playbook with any extension, so all others must be read.
 const OTHER_ENDINGS: &str = "7z a bak bin bmp box bz2 c cc cfg class conf cpp crt cs css csv db deb \
     der diff dll dylib exe gif go gpg gz h htm html ico img ini iso j2 jar java jinja jinja2 jpeg \
     jpg js key lock log md mo mp3 mp4 o orig otf ova patch pdf pem php pl png po ps1 pub py pyc \
     qcow2 rb rej retry rlib rmeta rpm rs rst sh so sql sqlite svg swp tar tf tgz toml ts ttf vmdk \
     war wasm webp whl woff woff2 xml xz zip zst";
-/// Longer lists are data, unless their ending says YAML.
+/// A larger file is assumed to be data, unless it has a YAML extension.
 const MAX_UNLABELLED_BYTES: usize = 1 << 20;
 
-/// What can be run at `place`. A YAML file that is broken counts as what it seems meant to be,
-/// so that running it shows the error.
+/// What can be run at `place`. Invalid YAML gets the kind that it most resembles, so that running
+/// it shows the error.
 pub fn entry_kind(files: &dyn Files, place: &str) -> Option<EntryKind> {
     if files.is_folder(place) {
         return is_role(files, place).then_some(EntryKind::Role);
@@ -93,7 +93,7 @@ fn margin(text: &str) -> usize {
     text.lines().find(|line| line.trim_start().starts_with("- ")).map_or(0, indent)
 }
 
-/// Whether a list that stands at this margin has an item with the key of a play.
+/// Whether a list at this indentation has an item with the key `hosts` or `import_playbook`.
 fn has_line_of_a_play(text: &str, margin: usize) -> bool {
     let is_item = |line: &str| indent(line) == margin && line.trim_start().starts_with("- ");
     let list = text.lines().skip_while(|line| !is_item(line));

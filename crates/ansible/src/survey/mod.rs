@@ -1,4 +1,4 @@
-//! Tells what can be run in a project, by looking at files and not by loading them.
+//! Finds what can be run in a project, without loading it.
 
 mod imports;
 mod kind;

@@ -1,8 +1,8 @@
-//! Where a project ends.
+//! Finds the top folder of a project.
 
 use flushline_source::{Files, path};
 
-/// What shows that a folder outside any repository belongs to an Ansible project.
+/// Files and folders that mark an Ansible project outside a git repository.
 const MARKS: [&str; 7] =
     ["ansible.cfg", "flushline.yml", "galaxy.yml", "roles", "molecule", "tasks", "meta"];
 /// How many folders without a mark may lie between two with one, as in `roles/group/name`.

@@ -119,7 +119,7 @@ impl Task {
         (!is_command_module(&self.module)).then(|| var.at.as_ref().unwrap_or(&self.at).note(why))
     }
 
-    /// The complaint about free text after a module that takes none.
+    /// The error for free text after a module that takes none.
     pub(crate) fn stray_text(&self) -> Option<String> {
         let (text, module) = (self.free_form.as_ref()?, self.module.rsplit('.').next()?);
         let is_stray = !takes_free_form(module)

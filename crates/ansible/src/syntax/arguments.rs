@@ -12,8 +12,8 @@ const COMMAND_OPTIONS: [&str; 8] = [
     "strip_empty_ends",
 ];
 
-/// Splits text into its `key=value` pairs and whatever is left. Gives nothing if a quote or a
-/// Jinja block is never closed.
+/// Splits text into its `key=value` pairs and the rest. Returns `None` if a quote or a Jinja block
+/// is never closed.
 pub(crate) fn key_values(text: &str, is_command: bool) -> Option<(Vec<(String, String)>, String)> {
     let mut pairs = Vec::new();
     let mut rest = Vec::new();

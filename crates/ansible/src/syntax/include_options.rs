@@ -22,7 +22,7 @@ const OF_ROLES: &[&str] = &[
 ];
 
 impl Task {
-    /// Gives the refusals of options that only some releases have.
+    /// Validates the options. Returns a refusal for each option that only some releases have.
     pub(super) fn check_options(&self) -> Result<Vec<Refusal>, Note> {
         let (module, mut refusals) = (&self.module, Vec::new());
         let valid = match self.action {

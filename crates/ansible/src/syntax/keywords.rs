@@ -7,6 +7,7 @@ use flushline_jinja::{Mention, Template, Value, is_template, python};
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
 use flushline_trace::ConditionReads;
+use itertools::Itertools;
 
 use super::{Refusal, ValueType, Vars, at, value_of};
 use crate::release::Switch;
@@ -72,14 +73,14 @@ pub(crate) struct Keywords {
 
 macro_rules! settings {
     ($($name:ident: $keyword:literal $(as $value_type:expr)?,)*) => {
-        /// A keyword of which the nearest value counts.
+        /// A keyword for which the nearest value wins.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum Setting {
             $($name,)*
         }
 
         impl Setting {
-            /// Those whose value Ansible converts, each with its keyword and type.
+            /// The settings whose value Ansible converts, each with its keyword and type.
             pub(crate) const TYPED: &[(Self, &str, ValueType)] =
                 &[$($((Self::$name, $keyword, $value_type),)?)*];
 
@@ -132,12 +133,12 @@ impl Keywords {
         Self { refusals: vec![refusal], ..Self::default() }
     }
 
-    /// Those of the settings that it has.
+    /// A bit for each setting that is present.
     pub(crate) fn bits(&self) -> u32 {
         self.settings.iter().fold(0, |all, entry| all | entry.0.bit())
     }
 
-    /// Those of the settings whose value must be checked when a task uses it.
+    /// A bit for each setting whose value must be validated when a task uses it.
     pub(crate) fn doubtful_bits(&self) -> u32 {
         self.doubtful.iter().fold(0, |all, entry| all | entry.0.bit())
     }
@@ -146,7 +147,7 @@ impl Keywords {
         self.doubtful.iter().find(|entry| entry.0 == setting).map(|entry| &entry.1)
     }
 
-    /// Takes one entry of a mapping. A key that has no bearing on a run is passed over.
+    /// Reads one entry of a mapping. It ignores keys that do not affect a run.
     pub(super) fn take(&mut self, key: &str, node: &Node, file: &Arc<str>) -> Result<(), Note> {
         if TEXTUAL.contains(&key) && (node.as_list().is_some() || node.as_map().is_some()) {
             return Err(
@@ -180,13 +181,9 @@ impl Keywords {
             && let Some(part) = node.one_or_many().iter().find(|part| part.as_map().is_none())
         {
             let why = format!("'module_defaults' must be a mapping, not {}", part.describe());
-            self.refusals.push(Refusal {
-                fails_everywhere: !is_template,
-                ..Refusal::by(
-                    |it| it.has(Switch::ModuleDefaultsCheckedAtLoad),
-                    at(file, part).note(why),
-                )
-            });
+            let note = at(file, part).note(why);
+            let refusal = Refusal::by(|it| it.has(Switch::ModuleDefaultsCheckedAtLoad), note);
+            self.refusals.push(Refusal { fails_everywhere: !is_template, ..refusal });
         }
         self.set(setting, value);
     }
@@ -270,10 +267,10 @@ impl Condition {
             Value::Bool(flag) => (flag.to_string(), ConditionForm::Literal(written)),
             _ => (python::repr(&written), ConditionForm::Literal(written)),
         };
-        Self { at, text: text.split_whitespace().collect::<Vec<_>>().join(" ").into(), form }
+        Self { at, text: text.split_whitespace().join(" ").into(), form }
     }
 
-    /// Its value, if it is written as a plain yes or no.
+    /// The condition's value, if it is a literal `true` or `false`.
     pub(crate) fn literal(&self) -> Option<bool> {
         self.text.to_lowercase().parse().ok()
     }
@@ -299,7 +296,7 @@ impl Condition {
     pub(crate) fn reads(&self) -> ConditionReads {
         let mut reads = ConditionReads::default();
         for Mention { name, is_negated, .. } in self.mentions() {
-            // Besides `is changed` and `.changed`, a flag such as `unit_changed` holds a change.
+            // This matches `is changed`, `.changed`, and a flag such as `unit_changed`.
             let is_change = name.ends_with("changed") || &**name == "change";
             reads.change |= is_change;
             reads.no_change |= is_change && *is_negated;

@@ -16,7 +16,7 @@ const CONTROLS: &[&str] =
 #[derive(Debug)]
 pub(crate) struct Loop {
     pub(crate) at: Location,
-    /// The look-up of a `with_` keyword.
+    /// The lookup of a `with_` keyword.
     pub(crate) lookup: Option<Rc<str>>,
     pub(crate) items: Value,
     pub(crate) variable: Value,

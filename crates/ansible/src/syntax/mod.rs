@@ -1,5 +1,5 @@
-//! What the files say, checked for shape. A file is parsed once for all releases and variables, so a
-//! mistake that only some releases refuse is kept as a [`Refusal`].
+//! Parses files and checks their structure. A file is parsed once for all releases and variables,
+//! so a mistake that only some releases reject is kept as a [`Refusal`].
 
 mod action;
 mod arguments;
@@ -25,9 +25,9 @@ pub(crate) use play::{Play, PlaybookEntry, RoleEntry, RoleMeta, playbook};
 pub(crate) use refusal::{Refusal, fault_in_name};
 pub(crate) use task::{Statement, Task, is_task_keyword, statements};
 pub(crate) use value_type::ValueType;
-pub(crate) use vars::{Marks, Name, Var, Vars, value_of};
+pub(crate) use vars::{Marks, Name, Var, Vars, one_or_many, value_of};
 
-/// What Ansible reads as a yes or a no in a keyword or a setting.
+/// Parses a boolean as Ansible does in a keyword or a setting.
 pub(crate) fn boolean(text: &str) -> Option<bool> {
     match text.trim().to_lowercase().as_str() {
         "y" | "yes" | "on" | "1" | "true" | "t" => Some(true),
@@ -55,11 +55,9 @@ fn entries<'a>(
     let map = node
         .as_map()
         .ok_or_else(|| at(file, node).note(format!("{what} must be a mapping, not {found}")))?;
-    let keyed = map.iter().map(|(key, value)| match key.as_text() {
-        Some(name) => Ok((name, key, value)),
-        None => {
-            Err(at(file, key).note(format!("a key of {what} must be text, not {}", key.describe())))
-        }
+    let keyed = map.iter().map(|(key, value)| {
+        let why = || format!("a key of {what} must be text, not {}", key.describe());
+        Ok((key.as_text().ok_or_else(|| at(file, key).note(why()))?, key, value))
     });
     keyed.collect()
 }
@@ -104,7 +102,7 @@ pub(crate) fn suggestion(word: &str, valid: &[&[&str]]) -> String {
 const MAX_COMPARED_BYTES: usize = 200;
 
 pub(crate) fn nearest<'a>(name: &str, valid: &[&[&'a str]]) -> Option<&'a str> {
-    // The distance takes the product of the lengths to work out.
+    // Computing the distance takes quadratic time, so long names are skipped.
     let is_comparable = |key: &&&str| name.len().max(key.len()) <= MAX_COMPARED_BYTES;
     let comparable = valid.iter().copied().flatten().filter(is_comparable);
     let scored = comparable.map(|key| (strsim::damerau_levenshtein(name, key), *key));

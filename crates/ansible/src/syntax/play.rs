@@ -88,26 +88,21 @@ impl PlaybookEntry {
         let entries = entries(node, file, "a play")?;
         let mut keywords = Keywords::default();
         entries.iter().try_for_each(|&(name, _, value)| keywords.take(name, value, file))?;
-        match entries
-            .iter()
-            .find(|entry| matches!(short_name(entry.0), "import_playbook" | "include"))
-        {
-            Some(&(name, _, target)) => {
-                let valid = [COMMON, TAGS, &["when", name]];
-                let is_valid =
-                    |key| key != "collections" && valid.iter().any(|it| it.contains(&key));
-                if let Some(invalid) = entries.iter().find(|entry| !is_valid(entry.0)) {
-                    return Err(invalid_key(file, invalid.1, short_name(name), &valid));
-                }
-                Ok(Self::Import {
-                    at: at(file, node),
-                    file: value_of(target, file),
-                    keywords: Rc::new(keywords),
-                    is_bare_include: short_name(name) == "include",
-                })
-            }
-            None => Play::parse(node, keywords, file).map(|play| Self::Play(Rc::new(play))),
+        let is_import = |name| matches!(short_name(name), "import_playbook" | "include");
+        let Some(&(name, _, target)) = entries.iter().find(|entry| is_import(entry.0)) else {
+            return Play::parse(node, keywords, file).map(|play| Self::Play(Rc::new(play)));
+        };
+        let valid = [COMMON, TAGS, &["when", name]];
+        let is_valid = |key| key != "collections" && valid.iter().any(|it| it.contains(&key));
+        if let Some(invalid) = entries.iter().find(|entry| !is_valid(entry.0)) {
+            return Err(invalid_key(file, invalid.1, short_name(name), &valid));
         }
+        Ok(Self::Import {
+            at: at(file, node),
+            file: value_of(target, file),
+            keywords: Rc::new(keywords),
+            is_bare_include: short_name(name) == "include",
+        })
     }
 }
 
@@ -125,9 +120,8 @@ impl Play {
                 "user" => keywords.take("remote_user", value, file)?,
                 "validate_argspec" => {
                     let note = at(file, key).note("'validate_argspec' needs ansible-core 2.20");
-                    keywords
-                        .refusals
-                        .push(Refusal::by(|it| !it.has(Switch::PlayArgumentSpec), note));
+                    let refusal = Refusal::by(|it| !it.has(Switch::PlayArgumentSpec), note);
+                    keywords.refusals.push(refusal);
                 }
                 _ => {}
             }
@@ -173,13 +167,8 @@ fn check_hosts(hosts: &Node, file: &Arc<str>) -> Result<(), Note> {
         return Err(at(file, hosts).note("'hosts' cannot be empty"));
     }
     let is_pattern = |entry: &Node| !entry.is_null() && entry.as_map().is_none();
-    match hosts.one_or_many().iter().find(|entry| !is_pattern(entry)) {
-        Some(entry) => {
-            Err(at(file, entry)
-                .note(format!("a host pattern must be text, not {}", entry.describe())))
-        }
-        None => Ok(()),
-    }
+    let Some(entry) = hosts.one_or_many().iter().find(|it| !is_pattern(it)) else { return Ok(()) };
+    Err(at(file, entry).note(format!("a host pattern must be text, not {}", entry.describe())))
 }
 
 impl RoleEntry {
@@ -192,7 +181,7 @@ impl RoleEntry {
     fn parse(node: &Node, naming: &[&str], file: &Arc<str>) -> Result<Self, Note> {
         if node.as_text().is_some_and(|text| text.contains(',') && !is_template(text)) {
             return Err(at(file, node)
-                .note("a role's name cannot hold a comma; give each role an entry of its own"));
+                .note("a role's name cannot contain a comma; give each role an entry of its own"));
         }
         let name = naming.iter().find_map(|key| node.get(key)).unwrap_or(node).to_text();
         let name = name.ok_or_else(|| at(file, node).note("this entry names no role"))?;

@@ -16,7 +16,7 @@ pub(crate) struct Refusal {
     pub(crate) is_parser_error: Releases,
     /// Whether `invalid_task_attribute_failed = false` makes it a warning.
     pub(crate) is_tolerable: bool,
-    /// Whether the releases that load it fail on it later, so that choosing one would not help.
+    /// Whether the releases that load it fail on it later, so that an older release would not help.
     pub(crate) fails_everywhere: bool,
 }
 
@@ -52,7 +52,7 @@ impl Refusal {
     }
 }
 
-/// Why this release does not take `name` as the name of a variable.
+/// The error if this release rejects `name` as the name of a variable.
 pub(crate) fn fault_in_name(name: &str, release: Release) -> Option<String> {
     let is_reserved = match release.has(Switch::JinjaReservedNames) {
         true => is_jinja_word(name),
@@ -62,11 +62,11 @@ pub(crate) fn fault_in_name(name: &str, release: Release) -> Option<String> {
 }
 
 fn describe_invalid_name(name: &str) -> String {
-    let mended = name.replace(['-', ' ', '.'], "_");
+    let fixed = name.replace(['-', ' ', '.'], "_");
     let advice = if is_identifier(name) {
         ", because it is a reserved word".to_owned()
-    } else if is_identifier(&mended) {
-        format!("; did you mean '{mended}'?")
+    } else if is_identifier(&fixed) {
+        format!("; did you mean '{fixed}'?")
     } else {
         "; use ASCII letters, digits and underscores, and do not start with a digit".to_owned()
     };

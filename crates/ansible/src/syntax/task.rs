@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_jinja::{Value, is_template, python};
+use flushline_jinja::{Value, is_template};
 use flushline_source::yaml::Node;
 use flushline_source::{Location, Note};
 use flushline_trace::ModuleCall;
@@ -17,6 +17,7 @@ use super::{
 };
 use crate::names::ModuleName;
 use crate::release::{Release, Switch};
+use crate::task::source_of;
 
 const TASK: &[&str] = &[
     "action",
@@ -86,12 +87,12 @@ pub(crate) struct Task {
     pub(crate) is_resolved_late: bool,
     pub(crate) action: Action,
     pub(crate) args: Vars,
-    /// The text that is no `key=value` pair: a command, a file's name, a `meta` action.
+    /// The text that is not a `key=value` pair: a command, a file name or a `meta` action.
     pub(crate) free_form: Option<Value>,
     /// Templates that give mappings of further arguments.
     pub(crate) computed_args: Vec<Value>,
     pub(crate) keywords: Rc<Keywords>,
-    /// What an include passes down to the tasks that it brings.
+    /// The `apply` keywords, which an include passes to the included tasks.
     pub(crate) apply: Option<Rc<Keywords>>,
     pub(crate) repeat: Option<Loop>,
     pub(crate) register: Option<Rc<str>>,
@@ -104,9 +105,9 @@ pub(crate) struct Task {
     pub(crate) retries: Option<Value>,
     pub(crate) assertions: Vec<Rc<Condition>>,
     pub(crate) listen: Option<(Location, Vec<Rc<str>>)>,
-    /// The variables that it mentions, once they have been asked for.
+    /// A cache of the variables that the task mentions.
     pub(crate) mentioned: OnceCell<Vec<Rc<str>>>,
-    /// The same for its module's call.
+    /// A cache of the task's unrendered module call.
     pub(crate) work: OnceCell<ModuleCall>,
 }
 
@@ -135,9 +136,8 @@ impl Block {
         };
         let (body, rescue, always) = (section("block")?, section("rescue")?, section("always")?);
         if body.is_empty() && !(rescue.is_empty() && always.is_empty()) {
-            return Err(
-                at(file, node).note("'rescue' and 'always' need a 'block' with tasks beside them")
-            );
+            let why = "'rescue' and 'always' need a 'block' with tasks beside them";
+            return Err(at(file, node).note(why));
         }
         Ok(Self { at: at(file, node), keywords: Self::keywords(node, file)?, body, rescue, always })
     }
@@ -153,7 +153,7 @@ impl Block {
 }
 
 impl Task {
-    /// A task that nobody wrote.
+    /// A task that Ansible adds itself, such as `Gathering Facts`.
     pub(crate) fn implicit(name: &str, module: &str, at: Location) -> Self {
         Self {
             module_at: at.clone(),
@@ -190,9 +190,8 @@ impl Task {
         let entries = entries(node, file, "a task")?;
         if let Some(args) = node.get("args") {
             if args.as_text().is_some_and(|text| !is_template(text)) {
-                return Err(
-                    at(file, args).note("'args' must be a mapping, or a template that gives one")
-                );
+                let why = "'args' must be a mapping, or a template that gives one";
+                return Err(at(file, args).note(why));
             }
             task.take_arguments(args, file)?;
         }
@@ -220,9 +219,8 @@ impl Task {
         let others = entries.iter().filter(|entry| !std::ptr::eq(entry.1, action_key));
         keywords.refusals.extend(others.filter_map(|it| task.misplaced(it.0, at(file, it.1))));
         keywords.refusals.extend(task.check_options()?);
-        keywords
-            .refusals
-            .extend(task.reserved_argument().map(|it| Refusal::always(it).outside_parser()));
+        let reserved = task.reserved_argument();
+        keywords.refusals.extend(reserved.map(|it| Refusal::always(it).outside_parser()));
         keywords.refusals.extend(task.misplaced_playbook_import().map(|note| Refusal {
             fails_everywhere: true,
             ..Refusal::by(|it| !it.has(Switch::MisplacedPlaybookImportFails), note)
@@ -346,10 +344,7 @@ impl Task {
     fn finish(mut self) -> Result<Self, Note> {
         if self.label.is_empty() {
             let target = self.target().filter(|_| self.action != Action::Module);
-            let target = target.map(|it| match it {
-                Value::Template(template) => template.source().to_string(),
-                other => python::str(other),
-            });
+            let target = target.map(source_of);
             self.label =
                 target.map_or(self.module.clone(), |it| format!("{}: {it}", self.module).into());
         }
@@ -360,14 +355,19 @@ impl Task {
             }
             Action::Module | Action::Meta => Ok(self),
             _ if self.target().is_none() => {
-                Err(self.at.note(format!("{} names nothing to load", self.module)))
+                Err(self.at.note(format!("{} needs the name of a file or role", self.module)))
             }
             _ => Ok(self),
         }
     }
 
     pub(crate) fn arg(&self, name: &str) -> Option<&Value> {
-        self.args.get(name).map(|var| &var.value)
+        self.args.value(name)
+    }
+
+    /// The unrendered arguments in all three forms: named, free-form and computed.
+    pub(crate) fn argument_values(&self) -> impl Iterator<Item = &Value> {
+        self.args.iter().map(|arg| &arg.1.value).chain(&self.free_form).chain(&self.computed_args)
     }
 
     pub(crate) fn topics(&self) -> &[Rc<str>] {
@@ -383,7 +383,7 @@ impl Task {
     }
 }
 
-/// Two keys that are no keywords. Usually one of them was meant to be.
+/// The error for a task with two keys that are not keywords. Often one is a misspelt keyword.
 fn two_actions(first: &Node, second: &Node, file: &Arc<str>) -> Note {
     let valid = [COMMON, TAGS, BELOW_PLAY, TASK];
     let name = |key: &Node| key.to_text().unwrap_or_default();

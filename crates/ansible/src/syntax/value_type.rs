@@ -14,7 +14,7 @@ pub(crate) enum ValueType {
 }
 
 impl ValueType {
-    /// Whether Ansible can convert the value. One that is not known is given the benefit of the doubt.
+    /// Whether Ansible can convert the value. An unknown value is accepted.
     pub(crate) fn accepts(self, value: &Value) -> bool {
         let is_number = |text: &str| text.trim().replace('_', "").parse::<f64>().is_ok();
         match (self, value) {

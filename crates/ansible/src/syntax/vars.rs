@@ -18,7 +18,7 @@ pub(crate) struct Vars {
     marks: Marks,
 }
 
-/// Two bits for each name of a set. Most look-ups miss, and this spares them the table.
+/// A Bloom filter with two bits for each name. Most lookups miss, and then skip the hash table.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Marks(u128);
 
@@ -58,11 +58,8 @@ impl Vars {
                 at(file, part).note(format!("variables must be a mapping, not {}", part.describe()))
             };
             for (key, value) in part.as_map().ok_or_else(refuse)? {
-                vars.set(
-                    &key.to_text().unwrap_or_default(),
-                    value_of(value, file),
-                    Some(at(file, key)),
-                );
+                let name = key.to_text().unwrap_or_default();
+                vars.set(&name, value_of(value, file), Some(at(file, key)));
             }
         }
         Ok(vars)
@@ -70,6 +67,10 @@ impl Vars {
 
     pub(crate) fn get(&self, name: &str) -> Option<&Var> {
         self.entries.get(name)
+    }
+
+    pub(crate) fn value(&self, name: &str) -> Option<&Value> {
+        self.get(name).map(|var| &var.value)
     }
 
     pub(crate) fn find(&self, name: Name<'_>) -> Option<&Var> {
@@ -107,6 +108,14 @@ impl Vars {
 
     pub(crate) fn to_value(&self) -> Value {
         Value::map(self.iter().map(|(name, var)| (Key::Text(name.clone()), var.value.clone())))
+    }
+}
+
+/// The items of a list, or any other value as a single item.
+pub(crate) fn one_or_many(value: &Value) -> &[Value] {
+    match value {
+        Value::List(items) => items,
+        one => std::slice::from_ref(one),
     }
 }
 

@@ -1,4 +1,4 @@
-//! The actions that run on the controller, and so can be simulated for real.
+//! The actions that run on the controller, and so can be simulated exactly.
 
 use flushline_trace::Reason;
 use std::rc::Rc;
@@ -9,12 +9,12 @@ use flushline_jinja::{ErrorKind, Evaluator, Key, Result, Template, Unknown, Valu
 use super::report::{Ending, Report};
 use super::{Effect, Executor, flag};
 use crate::release::Switch;
-use crate::syntax::{Condition, Setting, Var, Vars};
+use crate::syntax::{Condition, Setting, Var, Vars, one_or_many};
 use crate::vars::{FactLevel, Variables};
-use crate::world::{MismatchPolicy, VersionMismatch};
+use crate::world::MismatchPolicy;
 
 impl Executor<'_> {
-    /// Gives nothing for a module that runs on the host.
+    /// Runs the action. Returns `None` for a module that runs on the host.
     pub(super) fn controller_action(
         &self,
         args: &Vars,
@@ -22,32 +22,20 @@ impl Executor<'_> {
         evaluator: &Evaluator<'_>,
         is_assumed: bool,
     ) -> Result<Option<Report>> {
-        let arg = |name| args.get(name).map(|var| &var.value);
-        let message = |names: &[&'static str], default: &str| {
-            names
-                .iter()
-                .find_map(|name| arg(name))
-                .map_or(default.to_owned(), |it| python::str(it).trim().to_owned())
+        let message = |names: &[&str], default: &str| {
+            let written = names.iter().find_map(|name| args.value(name));
+            written.map_or(default.to_owned(), |it| python::str(it).trim().to_owned())
         };
+        let verbosity = || python::str(args.value("verbosity")?).parse::<i64>().ok();
         Ok(Some(match &*self.task.syntax.module {
             "assert" | "fail" if is_assumed => Report::default(),
             "assert" => self.assert(evaluator, message(&["fail_msg", "msg"], ""))?,
             "fail" => {
-                let inherited = self.task.parent.conditions.iter().map(|it| &it.condition);
-                let version = inherited
-                    .chain(&self.task.syntax.keywords.when)
-                    .find(|it| self.reads_version(it));
-                self.refusal(
-                    version.filter(|_| evaluator.care() == self.guard),
-                    message(&["msg"], "it is a 'fail' task"),
-                    evaluator,
-                )
+                let version = self.task.conditions().find(|it| self.reads_version(it));
+                let version = version.filter(|_| evaluator.care() == self.guard);
+                self.refusal(version, message(&["msg"], "it is a 'fail' task"), evaluator)
             }
-            "debug"
-                if arg("verbosity")
-                    .and_then(|level| python::str(level).parse::<i64>().ok())
-                    .is_some_and(|level| level > self.world.project.config.verbosity) =>
-            {
+            "debug" if verbosity().is_some_and(|it| it > self.world.project.config.verbosity) => {
                 Report { ending: Ending::Skipped(Reason::Verbosity), ..Report::default() }
             }
             "debug" => self.debug(args, evaluator)?,
@@ -60,13 +48,12 @@ impl Executor<'_> {
     }
 
     fn debug(&self, args: &Vars, evaluator: &Evaluator<'_>) -> Result<Report> {
-        let arg = |name| args.get(name).map(|var| var.value.clone());
-        let Some(expression) = arg("var") else {
-            let msg = arg("msg").unwrap_or_else(|| "Hello world!".into());
+        let Some(expression) = args.value("var").cloned() else {
+            let msg = args.value("msg").cloned().unwrap_or_else(|| "Hello world!".into());
             return Ok(Report { fields: vec![("msg", msg)], ..Report::default() });
         };
         let Value::Text(expression) = expression else { return Ok(Report::default()) };
-        // In place of a value that is undefined, each release shows a text of its own.
+        // Each release prints a different text for an undefined value, so the text is unknown.
         let value = match evaluator.render(&Template::expression(expression.clone())) {
             Err(error) if error.kind == ErrorKind::Undefined => None,
             rendered => self.unless_in_doubt(rendered, evaluator)?.filter(|it| !it.is_undefined()),
@@ -98,7 +85,7 @@ impl Executor<'_> {
         })
     }
 
-    /// The failure of an `assert` or `fail`. One that is about the release objects to it.
+    /// The report of a failing `assert` or `fail`. A failed version check is a version mismatch.
     fn refusal(
         &self,
         about_version: Option<&Rc<Condition>>,
@@ -106,14 +93,12 @@ impl Executor<'_> {
         evaluator: &Evaluator<'_>,
     ) -> Report {
         if let Some(condition) = about_version {
-            if self.world.versions.policy == MismatchPolicy::LookPast {
+            if self.world.versions.policy == MismatchPolicy::Ignore {
                 return Report::default();
             }
-            let note = condition.at.note(format!(
-                "the project's own check refuses ansible-core {}",
-                self.world.release
-            ));
-            self.world.versions.report(VersionMismatch { note, switch: None, at_load: false });
+            let release = self.world.release;
+            let why = format!("the project's own check refuses ansible-core {release}");
+            self.world.versions.report(condition.at.note(why), None, false);
         }
         match evaluator.care().is_always() && !self.world.explores() {
             true => Report::failure(why),
@@ -124,12 +109,12 @@ impl Executor<'_> {
     /// The host that facts go to, if not this one.
     pub(super) fn delegate(&self, evaluator: &Evaluator<'_>) -> Option<Value> {
         self.setting_in(Setting::DelegateFacts, evaluator).filter(|on| on.is_always())?;
-        evaluator.resolve(self.settings(Setting::DelegateTo).first()?).ok()
+        evaluator.resolve(self.task.settings(Setting::DelegateTo).first()?).ok()
     }
 
     fn set_fact(&self, args: &Vars, evaluator: &Evaluator<'_>) -> Result<Report> {
         let cacheable =
-            args.get("cacheable").map(|it| flag(&it.value, evaluator)).transpose()?.flatten();
+            args.value("cacheable").map(|it| flag(it, evaluator)).transpose()?.flatten();
         let cached = cacheable.filter(|on| on.is_always()).map(|_| FactLevel::Cached);
         let mut report = Report::default();
         let mut facts = Vec::new();
@@ -153,13 +138,8 @@ impl Executor<'_> {
             })?;
             for level in std::iter::once(FactLevel::Set).chain(cached) {
                 let var = Var { value: value.clone(), at: var.at.clone() };
-                let effect = Effect::Set {
-                    level,
-                    name: name.clone(),
-                    var,
-                    delegate: self.delegate(evaluator),
-                };
-                report.effects.push((evaluator.care(), effect));
+                let (name, delegate) = (name.clone(), self.delegate(evaluator));
+                report.effects.push((evaluator.care(), Effect::Set { level, name, var, delegate }));
             }
             facts.push((Key::Text(name), value));
         }
@@ -170,48 +150,40 @@ impl Executor<'_> {
     fn add_host(&self, args: &Vars, evaluator: &Evaluator<'_>) -> Report {
         const NAMES: [&str; 3] = ["name", "hostname", "host"];
         const GROUPS: [&str; 3] = ["groupname", "groups", "group"];
-        let first = |names: [&str; 3]| {
-            names.iter().find_map(|name| args.get(name)).map(|var| var.value.clone())
-        };
+        let first = |names: [&str; 3]| names.iter().find_map(|name| args.value(name)).cloned();
         let Some(name) = first(NAMES) else { return Report::failure("add_host needs a name") };
         let groups = first(GROUPS).map(|groups| self.group_names(&groups)).unwrap_or_default();
         let mut vars = args.clone();
         NAMES.iter().chain(&GROUPS).for_each(|name| vars.remove(name));
         let inventory = &self.world.inventory;
-        let is_as_asked =
-            name.as_text().and_then(|name| inventory.find(name)).is_some_and(|host| {
-                let has = |(name, var): (&Rc<str>, &Var)| {
-                    inventory
-                        .host(host)
-                        .vars
-                        .get(name)
-                        .is_some_and(|old| old.value.fingerprint() == var.value.fingerprint())
-                };
-                groups.iter().all(|group| inventory.is_directly_in(host, group))
-                    && vars.iter().all(has)
-            });
+        let known = name.as_text().and_then(|name| inventory.find(name));
+        let is_as_asked = known.is_some_and(|host| {
+            let old = |name| inventory.host(host).vars.value(name).map(Value::fingerprint);
+            groups.iter().all(|group| inventory.is_directly_in(host, group))
+                && vars.iter().all(|(name, var)| old(name) == Some(var.value.fingerprint()))
+        });
         self.inventory_change(!is_as_asked, Effect::AddHost { name, groups, vars }, evaluator)
     }
 
     fn group_by(&self, args: &Vars, evaluator: &Evaluator<'_>) -> Report {
-        let Some(key) = args.get("key") else { return Report::failure("group_by needs a key") };
-        let dashed =
-            key.value.as_text().map_or(key.value.clone(), |it| it.replace(' ', "-").into());
+        let Some(key) = args.value("key") else { return Report::failure("group_by needs a key") };
+        let dashed = key.as_text().map_or(key.clone(), |it| it.replace(' ', "-").into());
         let group = self.group_name(&dashed);
-        let parents =
-            args.get("parents").map(|parents| self.group_names(&parents.value)).unwrap_or_default();
+        let parents = args.value("parents").map(|it| self.group_names(it)).unwrap_or_default();
         let changed = !self.world.inventory.is_directly_in(self.host, &group);
         self.inventory_change(changed, Effect::Join { group, parents }, evaluator)
     }
 
     fn group_name(&self, written: &Value) -> Value {
-        written
-            .as_text()
-            .map_or(written.clone(), |it| self.world.project.config.group_name(it).into())
+        let config = &self.world.project.config;
+        written.as_text().map_or(written.clone(), |it| config.group_name(it).into())
     }
 
     fn group_names(&self, written: &Value) -> Vec<Value> {
-        names(written).iter().map(|name| self.group_name(name)).collect()
+        match written {
+            Value::Text(it) => it.split(',').map(|it| self.group_name(&it.trim().into())).collect(),
+            _ => one_or_many(written).iter().map(|name| self.group_name(name)).collect(),
+        }
     }
 
     fn inventory_change(&self, changed: bool, effect: Effect, evaluator: &Evaluator<'_>) -> Report {
@@ -224,14 +196,5 @@ impl Executor<'_> {
         !matches!(&*syntax.module, "add_host" | "group_by")
             || self.world.has(Switch::InventoryActionsNotify)
             || !syntax.changed_when.is_empty()
-    }
-}
-
-/// A list of names, or one text with commas between them.
-fn names(value: &Value) -> Vec<Value> {
-    match value {
-        Value::List(items) => items.to_vec(),
-        Value::Text(text) => text.split(',').map(|name| name.trim().into()).collect(),
-        other => vec![other.clone()],
     }
 }

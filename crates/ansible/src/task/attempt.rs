@@ -15,7 +15,7 @@ use crate::syntax::{Action, Setting, Vars};
 use crate::vars::Variables;
 
 impl Executor<'_> {
-    /// `locals` carries what one item of a loop sets over to the next.
+    /// Runs the task once. `locals` carries the variables that one loop item sets to the next item.
     pub(super) fn attempt(
         &self,
         locals: &mut Vars,
@@ -54,18 +54,15 @@ impl Executor<'_> {
         execution.result = match self.world.logic.within(execution.ran, guard) {
             ran if ran.is_decided() || execution.status == Status::Failed => result,
             ran => self.evaluate(None, guard, |_, evaluator| {
-                evaluator.either(
-                    ran,
-                    result,
-                    with_item(&Execution::skipped(None).result, loop_vars),
-                )
+                let skipped = with_item(&Execution::skipped(None).result, loop_vars);
+                evaluator.either(ran, result, skipped)
             }),
         };
         self.unless_ignored(execution, Some(locals))
     }
 
-    /// An exploration leaves open how a module ends, where a condition may ask and the host goes on
-    /// either way. For a task that only notifies, a change is the case in which most can go wrong.
+    /// The guard under which the module reports a change. An exploration leaves this undecided if a
+    /// condition may read the result. Otherwise it assumes a change, where most can go wrong.
     fn when_changed(&self, report: &mut Report) -> Guard {
         let (world, syntax) = (self.world, &self.task.syntax);
         let is_read = report.output.is_some() && self.reads_result();
@@ -73,11 +70,8 @@ impl Executor<'_> {
             return report.changed.into();
         }
         let ends = |outcome| {
-            world.exploration.solver.outcome(
-                Assumption::at(&syntax.at, outcome),
-                self.step,
-                &world.logic,
-            )
+            let assumption = Assumption::at(&syntax.at, outcome);
+            world.exploration.solver.outcome(assumption, self.step, &world.logic)
         };
         if syntax.failed_when.is_empty()
             && self.setting(Setting::IgnoreErrors) == Some(Guard::ALWAYS)
@@ -96,19 +90,13 @@ impl Executor<'_> {
         let ignores = || {
             self.evaluate(locals, self.guard, |_, it| self.setting_in(Setting::IgnoreErrors, it))
         };
-        match execution.status {
-            Status::Failed
-                if execution.can_recover
-                    && (ignores().is_some_and(|on| !on.is_never())
-                        || self.ignores_by_mistake()) =>
-            {
-                Execution { status: Status::Ignored, ..execution }
-            }
-            _ => execution,
-        }
+        let is_ignored = execution.status == Status::Failed
+            && execution.can_recover
+            && (ignores().is_some_and(|on| !on.is_never()) || self.ignores_by_mistake());
+        if is_ignored { Execution { status: Status::Ignored, ..execution } } else { execution }
     }
 
-    /// An error that is not certain to be met is looked past, and gives nothing.
+    /// Keeps an error only if it is certain to occur. Any other error becomes `None`.
     pub(super) fn unless_in_doubt<T>(
         &self,
         result: Result<T>,
@@ -122,7 +110,7 @@ impl Executor<'_> {
 
     fn notifications(&self, evaluator: &Evaluator<'_>) -> Result<Vec<(Guard, Value)>> {
         let mut texts = Vec::new();
-        for written in self.settings(Setting::Notify) {
+        for written in self.task.settings(Setting::Notify) {
             let Some(value) = self.unless_in_doubt(evaluator.resolve(&written), evaluator)? else {
                 break;
             };
@@ -151,9 +139,9 @@ impl Executor<'_> {
         let assumed = self.assumption().map(|index| self.world.scenario.assumptions[index].outcome);
         let assumed = assumed.or_else(|| self.seen_outcome(item)).filter(|_| !self.is_preview);
         for setting in [Setting::BecomeUser, Setting::DelegateTo, Setting::Environment] {
-            // Only an error matters here, and one that is in doubt would be looked past anyway.
+            // Only an error matters here, and it would be ignored under an undecided condition.
             if let Some(written) =
-                self.settings(setting).first().filter(|_| evaluator.care().is_always())
+                self.task.settings(setting).first().filter(|_| evaluator.care().is_always())
             {
                 self.unless_in_doubt(evaluator.resolve(written), evaluator)?;
             }
@@ -164,7 +152,7 @@ impl Executor<'_> {
         if self.world.project.notes_reads {
             self.note_reads(variables, evaluator);
         }
-        // Of arguments that lead to nothing here, only a certain error matters.
+        // Arguments that nothing reads are rendered only to find errors that are certain.
         let is_only_shown = &*syntax.module == "debug"
             && !self.reads_result()
             && syntax.computed_args.is_empty()
@@ -195,7 +183,7 @@ impl Executor<'_> {
         Ok(report)
     }
 
-    /// The rendered arguments. One that cannot be rendered, where that is not certain, is unknown.
+    /// The rendered arguments. An argument with an error that is not certain to occur is unknown.
     fn arguments(&self, variables: &Variables<'_>, evaluator: &Evaluator<'_>) -> Result<Vars> {
         let syntax = &self.task.syntax;
         let tolerates_undefined = !self.world.project.config.error_on_undefined_vars
@@ -224,11 +212,8 @@ impl Executor<'_> {
                 }
             }
         }
-        let written = syntax
-            .args
-            .iter()
-            .filter(|(name, _)| &***name != "that" || &*syntax.module != "assert");
-        for (name, var) in written {
+        let is_assert = &*syntax.module == "assert";
+        for (name, var) in syntax.args.iter().filter(|it| !is_assert || &**it.0 != "that") {
             match render(name, &var.value)? {
                 omitted if omitted.as_text() == Some(OMIT) => {}
                 value => args.set(name, value, var.at.clone()),
@@ -243,16 +228,16 @@ impl Executor<'_> {
     /// Whether this is a call of `systemd` that asks for no state, and so never reports a change.
     pub(super) fn only_reloads_systemd(&self) -> bool {
         modules::asks_systemd_for_no_state(&self.task.syntax)
-            && self.settings(Setting::ModuleDefaults).is_empty()
+            && self.task.settings(Setting::ModuleDefaults).is_empty()
     }
 
-    /// The records of real Ansible have a stand-in for `systemd` that always changes. Where nothing
-    /// reads the change, a run keeps to those records.
+    /// Whether anything uses the task's change. The recorded Ansible runs use a fake `systemd` that
+    /// always reports a change, and the simulation matches them where the change is unused.
     fn is_change_read(&self) -> bool {
-        self.reads_result() || !self.settings(Setting::Notify).is_empty()
+        self.reads_result() || !self.task.settings(Setting::Notify).is_empty()
     }
 
-    /// A module that would run on the host: it changes if it can, and its output is unknown.
+    /// Simulates a module that runs on the host: it changes if it can, and its output is unknown.
     fn stand_in(
         &self,
         variables: &Variables<'_>,
@@ -302,15 +287,10 @@ fn resolve_where_defined(written: &Value, evaluator: &Evaluator<'_>) -> Result<V
 
 /// A result with the item that it is for, as a loop registers it.
 fn with_item(result: &Value, loop_vars: &Vars) -> Value {
-    let Value::Map(map) = result else { return result.clone() };
+    let (Value::Map(map), false) = (result, loop_vars.is_empty()) else { return result.clone() };
     let item = loop_vars.iter().map(|(name, var)| (Key::Text(name.clone()), var.value.clone()));
-    match loop_vars.is_empty() {
-        true => result.clone(),
-        false => Value::open_map(
-            map.iter().map(|(key, value)| (key.clone(), value.clone())).chain(item),
-            map.rest.clone(),
-        ),
-    }
+    let entries = map.iter().map(|(key, value)| (key.clone(), value.clone()));
+    Value::open_map(entries.chain(item), map.rest.clone())
 }
 
 fn collect_texts(

@@ -1,6 +1,6 @@
 //! Finds an error that a handler is certain to meet once it runs.
 //!
-//! A run looks past errors under an undecided condition, and most handlers run under one. So this
+//! A run ignores errors under an undecided condition, and most handlers run under one. So this
 //! evaluates each of the handler's templates as if it were certain to be reached.
 
 use flushline_guard::Guard;
@@ -26,11 +26,10 @@ impl Executor<'_> {
         })
     }
 
-    /// The first error in the conditions, and when all the conditions before it hold.
+    /// The first error in the conditions, and the guard under which all earlier conditions hold.
     fn error_in_when(&self, evaluator: &Evaluator<'_>) -> (Guard, Option<Error>) {
-        let inherited = self.task.parent.conditions.iter().map(|inherited| &inherited.condition);
         let mut reached = self.guard;
-        for condition in inherited.chain(&self.task.syntax.keywords.when) {
+        for condition in self.task.conditions() {
             match self.holds(condition, evaluator) {
                 Ok(holds) => reached = evaluator.logic.decide(evaluator.logic.and(reached, holds)),
                 Err(error) if self.counts(&error) => return (reached, Some(error)),
@@ -46,22 +45,17 @@ impl Executor<'_> {
     fn error_in_call(&self, evaluator: &Evaluator<'_>) -> Option<Error> {
         let syntax = &self.task.syntax;
         let list = syntax.repeat.iter().filter_map(|repeat| evaluator.resolve(&repeat.items).err());
-        let values = syntax.args.iter().map(|(_, argument)| &argument.value);
-        let values = values.chain(&syntax.free_form).chain(&syntax.computed_args);
-        let arguments = values.filter_map(|value| evaluator.resolve(value).err());
+        let arguments = syntax.argument_values().filter_map(|value| evaluator.resolve(value).err());
         // These read the task's own result, which is not defined yet.
         let judgements = syntax.changed_when.iter().chain(&syntax.failed_when).chain(&syntax.until);
         let judgements = judgements.filter_map(|condition| self.holds(condition, evaluator).err());
-        list.filter(Error::is_certain)
-            .chain(arguments.filter(|error| self.counts(error)))
-            .chain(
-                judgements
-                    .filter(|error| matches!(error.kind, ErrorKind::Syntax | ErrorKind::Failed)),
-            )
-            .next()
+        let judgements =
+            judgements.filter(|it| matches!(it.kind, ErrorKind::Syntax | ErrorKind::Failed));
+        let arguments = arguments.filter(|error| self.counts(error));
+        list.filter(Error::is_certain).chain(arguments).chain(judgements).next()
     }
 
-    /// The variable of a loop is not set here, so in a loop only other variables count as undefined.
+    /// Whether to report an error. An undefined loop variable does not count: it is not set here.
     fn counts(&self, error: &Error) -> bool {
         error.is_certain()
             && (self.task.syntax.repeat.is_none()

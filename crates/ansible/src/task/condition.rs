@@ -12,7 +12,7 @@ use crate::plugins::Behaviour;
 use crate::release::Switch;
 use crate::syntax::{Condition, ConditionForm};
 use crate::vars::Variables;
-use crate::world::{MismatchPolicy, VersionMismatch};
+use crate::world::MismatchPolicy;
 
 const MAX_VALUE_LENGTH: usize = 60;
 
@@ -25,7 +25,7 @@ pub(crate) struct Skip {
 }
 
 impl Executor<'_> {
-    /// When the task's own and inherited conditions hold, for a step that runs no module.
+    /// The guard of the task's own and inherited conditions, for a step that runs no module.
     pub(crate) fn condition(&self) -> Result<(Guard, Option<Skip>)> {
         self.evaluate(None, self.guard, |variables, evaluator| self.when(variables, evaluator))
     }
@@ -63,21 +63,16 @@ impl Executor<'_> {
         let mut skip = None;
         for (condition, from) in inherited.chain(own) {
             let before = evaluator.care();
-            let after = self
-                .world
-                .logic
-                .decide(self.world.logic.and(before, self.holds(condition, evaluator)?));
+            let logic = evaluator.logic;
+            let after = logic.decide(logic.and(before, self.holds(condition, evaluator)?));
             if after.is_never() || (after != before && skip.is_none()) {
-                // Only a reader of the trace is told of them.
+                // Only a plain trace shows these values.
                 let values = match self.world.mode {
                     None => values_read(condition, variables, evaluator),
                     Some(_) => Vec::new(),
                 };
-                skip = Some(Skip {
-                    condition: condition.clone(),
-                    inherited_from: from.cloned(),
-                    values,
-                });
+                let inherited_from = from.cloned();
+                skip = Some(Skip { condition: condition.clone(), inherited_from, values });
             }
             if after.is_never() {
                 return Ok((after, skip));
@@ -87,7 +82,7 @@ impl Executor<'_> {
         Ok((evaluator.care(), skip))
     }
 
-    /// When every condition of a list holds. It stops at one that cannot.
+    /// The guard under which all conditions hold. Evaluation stops at the first false one.
     pub(super) fn all_hold(
         &self,
         conditions: &[Rc<Condition>],
@@ -108,13 +103,11 @@ impl Executor<'_> {
         Ok(all)
     }
 
-    /// An error counts only where it is certain to be met. Elsewhere the condition is undecided.
+    /// The guard of one condition. An error that is not certain to occur makes it undecided.
     pub(super) fn holds(&self, condition: &Condition, evaluator: &Evaluator<'_>) -> Result<Guard> {
-        match self
-            .value_of(condition, evaluator)
-            .and_then(|value| self.truth(&value, condition, evaluator))
-            .inspect_err(|error| self.report_syntax_error(error))
-        {
+        let value = self.value_of(condition, evaluator);
+        let holds = value.and_then(|value| self.truth(&value, condition, evaluator));
+        match holds.inspect_err(|error| self.report_syntax_error(error)) {
             Err(error) if error.is_certain() && evaluator.care().is_always() => {
                 let message = format!("the condition at {} failed: {error}", condition.at);
                 Err(Error { message: message.into(), ..error })
@@ -155,7 +148,7 @@ impl Executor<'_> {
             && self.is_strict()
             && expression.check_syntax().is_err()
         {
-            self.refuse_if_strict(condition, "has braces round an operand")?;
+            self.refuse_if_strict(condition, "has braces around an operand")?;
         }
         evaluator.each(&evaluator.render(template)?, |rendered| match rendered {
             Value::Text(text) if text.trim().is_empty() => Ok(rendered.clone()),
@@ -199,22 +192,16 @@ impl Executor<'_> {
     }
 
     fn refuse_if_strict(&self, condition: &Condition, problem: &str) -> Result<()> {
-        if !self.is_strict() || self.world.versions.policy == MismatchPolicy::LookPast {
+        if !self.is_strict() || self.world.versions.policy == MismatchPolicy::Ignore {
             return Ok(());
         }
-        let note = condition
-            .at
-            .note(format!("this condition {problem}, which fails from ansible-core 2.19"));
-        self.world.versions.report(VersionMismatch {
-            note,
-            switch: Some(Switch::StrictConditionals),
-            at_load: false,
-        });
+        let why = format!("this condition {problem}, which fails from ansible-core 2.19");
+        self.world.versions.report(condition.at.note(why), Some(Switch::StrictConditionals), false);
         Err(Error::failed(format!("it {problem}")))
     }
 }
 
-/// Whether this very text is written in one of the variables that the template names.
+/// Whether this exact string is written in one of the variables that the template names.
 fn is_written(text: &Rc<str>, template: &Template, evaluator: &Evaluator<'_>) -> bool {
     fn holds(value: &Value, text: &Rc<str>) -> bool {
         match value {

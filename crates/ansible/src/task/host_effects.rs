@@ -1,4 +1,4 @@
-//! Hands a task's arguments to the table of effects.
+//! Renders a task's arguments for [`crate::effects`], which derives the effects on the host.
 
 use std::cell::LazyCell;
 use std::sync::Arc;
@@ -11,8 +11,7 @@ use super::{Executor, source_of};
 use crate::effects::{self, Call, TaskContext, or_else};
 use crate::inventory::LOCALHOST;
 use crate::plugins::OMIT;
-use crate::release::Switch;
-use crate::syntax::{Setting, short_name};
+use crate::syntax::{Setting, one_or_many, short_name};
 use crate::vars::Variables;
 
 impl Executor<'_> {
@@ -43,17 +42,16 @@ impl Executor<'_> {
                 })
             })
         };
-        let circumstances = TaskContext {
+        let context = TaskContext {
             argument: &argument,
             hidden_argument: &hidden_argument,
             host: &|| self.world.own_name(self.host),
             runs_here: self.runs_here(evaluator),
-            is_retried: !syntax.until.is_empty()
-                || (syntax.retries.is_some() && self.world.has(Switch::RetriesWithoutUntil)),
+            is_retried: self.is_retried(),
             until: &syntax.until,
             claims_no_change: syntax.changed_when.iter().any(|it| it.literal() == Some(false)),
         };
-        let mut call = Call::new(module, circumstances, evaluator);
+        let mut call = Call::new(module, context, evaluator);
         read(&mut call);
         call.host_effects
     }
@@ -79,20 +77,17 @@ impl Executor<'_> {
             let found = name.as_text().map(short_name).and_then(effects::look_up);
             found.is_some_and(|it| it.0 == module)
         };
-        self.settings(Setting::ModuleDefaults).iter().find_map(|tables| {
-            let tables = match tables {
-                Value::List(tables) => &tables[..],
-                one => std::slice::from_ref(one),
-            };
+        self.task.settings(Setting::ModuleDefaults).iter().find_map(|tables| {
+            let tables = one_or_many(tables);
             let mut entries =
                 tables.iter().rev().filter_map(|it| it.closed_map().ok()).flat_map(|it| it.iter());
             entries.find(|entry| is_for_it(&entry.0.to_value())).map(|entry| entry.1.clone())
         })
     }
 
-    /// When the task is delegated to no other host. An unknown delegate counts as another.
+    /// The guard under which the task runs on its own host. An unknown delegate counts as another.
     fn runs_here(&self, evaluator: &Evaluator<'_>) -> Guard {
-        let Some(written) = self.settings(Setting::DelegateTo).into_iter().next() else {
+        let Some(written) = self.task.settings(Setting::DelegateTo).into_iter().next() else {
             return (!self.is_moved_to_controller()).into();
         };
         let is_controller = LOCALHOST.contains(&&*self.world.inventory.name(self.host));
@@ -108,12 +103,12 @@ impl Executor<'_> {
         here.and_then(|it| evaluator.truth(&it)).unwrap_or(Guard::NEVER)
     }
 
-    /// Whether `connection: local` takes the task off its host. A play that has the keyword runs
-    /// wholly on the controller, which then is its host.
+    /// Whether `connection: local` moves the task off its host. If the whole play has the keyword,
+    /// the controller is the host.
     fn is_moved_to_controller(&self) -> bool {
         let is_local = |value: &Value| value.as_text().map(short_name) == Some("local");
         let is_controller = |name: &str| LOCALHOST.contains(&name);
-        self.settings(Setting::Connection).first().is_some_and(is_local)
+        self.task.settings(Setting::Connection).first().is_some_and(is_local)
             && !self.stage.play.keywords.get(Setting::Connection).is_some_and(is_local)
             && !is_controller(&self.world.inventory.name(self.host))
             && !self.world.inventory_view.play_group.as_deref().is_some_and(is_controller)
@@ -135,7 +130,7 @@ fn passed(value: &Value, evaluator: &Evaluator<'_>) -> Value {
     kept.unwrap_or_else(|_| not_passed())
 }
 
-/// What a mapping is known to hold. Its unknown part could hold any option, and is not asked.
+/// A known key of a mapping. The unknown part is ignored, because it could hold any option.
 fn known_member(mapping: &Value, name: &str, evaluator: &Evaluator<'_>) -> Value {
     let member = evaluator.each(mapping, |option| match option {
         Value::Map(map) => Ok(map.field(name).cloned().unwrap_or_else(not_passed)),

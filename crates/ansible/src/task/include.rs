@@ -1,4 +1,4 @@
-//! A dynamic include, which only says what to load.
+//! Evaluates a dynamic include to the files or roles that it loads. `run::include` loads them.
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Result, Value};
@@ -13,7 +13,7 @@ use crate::vars::Variables;
 type Targets = Vec<(Guard, Included)>;
 
 impl Executor<'_> {
-    /// A role that is missing is a gap, found at loading.
+    /// Finds the targets of an include. A missing role is reported later, when it is loaded.
     pub(super) fn include(
         &self,
         variables: &Variables<'_>,
@@ -30,7 +30,7 @@ impl Executor<'_> {
             let open = self.with_overrides(variables, evaluator, |_, it| self.targets(it));
             targets = self.widened(targets, open.unwrap_or_default());
         }
-        // What only a user's own value would name, as in a list of hooks, is no part of the project.
+        // A file that only an override names, such as a hook, is not part of the project.
         let is_users_own = || {
             let patch = world.exploration.solver.steer(evaluator.care(), &world.logic);
             world.explores() && !name.is_known() && patch.is_some_and(|it| it.departs())
@@ -68,8 +68,8 @@ impl Executor<'_> {
         Ok(files.into_iter().flatten().map(|(guard, file)| (guard, Included::File(file))).collect())
     }
 
-    /// The targets under overrides. A default that is a whole path has no known part to search
-    /// by, so what the defaults name is kept wherever no other target is found.
+    /// Adds the default targets to those found under overrides. An overridable whole path has no
+    /// known part to search by, so the default target applies wherever no other target is found.
     fn widened(&self, usual: Targets, mut open: Targets) -> Targets {
         let logic = &self.world.logic;
         let found = logic.any(open.iter().map(|target| target.0));

@@ -1,7 +1,6 @@
 //! The `include_vars` action.
 
 use flushline_guard::Guard;
-use flushline_jinja::python::Pattern;
 use flushline_jinja::{Error, Evaluator, Result, Value};
 use flushline_source::path;
 use flushline_trace::{Gap, GapKind};
@@ -10,7 +9,8 @@ use super::report::Report;
 use super::{Effect, Executor};
 use crate::folders::Walk;
 use crate::plan::Sought;
-use crate::syntax::Vars;
+use crate::plugins::regex_finds;
+use crate::syntax::{Vars, one_or_many};
 use crate::vars::{FactLevel, Variables};
 
 impl Executor<'_> {
@@ -21,7 +21,7 @@ impl Executor<'_> {
         evaluator: &Evaluator<'_>,
     ) -> Result<Report> {
         let (world, logic) = (self.world, evaluator.logic);
-        let arg = |name| args.get(name).map(|var| &var.value);
+        let arg = |name| args.value(name);
         let Some(name) = arg("dir").or(arg("file")).or(arg("_raw_params")) else {
             return Ok(Report::failure("include_vars needs a file or a dir"));
         };
@@ -73,24 +73,14 @@ impl Executor<'_> {
         if !project.files.is_folder(place) {
             return vec![place.to_owned()];
         }
-        let list = |name| {
-            args.get(name).map(|var| var.value.clone()).map(|value| match value {
-                Value::List(items) => items.to_vec(),
-                one => vec![one],
-            })
+        let list = |name| args.value(name).map(one_or_many);
+        let any_finds = |patterns: &[Value], suffix: &str, name: &str| {
+            let mut patterns = patterns.iter().filter_map(Value::as_text);
+            patterns.any(|pattern| regex_finds(&format!("{pattern}{suffix}"), name))
         };
-        let any_finds = |patterns: Vec<Value>, suffix: &str, name: &str| {
-            let compiled = patterns.iter().filter_map(|it| {
-                Pattern::new(&format!("{}{suffix}", it.as_text()?), false, false).ok()
-            });
-            compiled
-                .into_iter()
-                .any(|pattern| pattern.matches(name).is_ok_and(|found| !found.is_empty()))
-        };
-        let endings =
-            list("extensions").unwrap_or_else(|| ["yml", "yaml", "json"].map(Value::from).into());
-        let deepest =
-            args.get("depth").and_then(|var| var.value.int().ok()).filter(|depth| *depth > 0);
+        let usual_endings = ["yml", "yaml", "json"].map(Value::from);
+        let endings = list("extensions").unwrap_or(&usual_endings);
+        let deepest = args.value("depth").and_then(|it| it.int().ok()).filter(|depth| *depth > 0);
         let takes = |name: &str, is_folder, depth: usize| match is_folder {
             true => deepest.is_none_or(|deepest| (depth as i64) < deepest),
             false => {

@@ -17,13 +17,13 @@ use crate::vars::Variables;
 /// Longer loops are followed this far, with a gap.
 const MAX_ITEMS: usize = 10_000;
 
-/// A loop over one of this many possible lists, or fewer, goes through each list on its own.
+/// A loop over at most this many possible lists runs through each list separately.
 const MAX_LISTS: usize = 3;
 
 struct Item {
     guard: Guard,
     value: Value,
-    /// The list that it is in, and its place there. Nothing if the list is unknown.
+    /// The item's list and its index there, or `None` if the list is unknown.
     place: Option<(Value, usize)>,
 }
 
@@ -57,10 +57,8 @@ impl Executor<'_> {
         let ((variable, index_variable), items) = match prepared {
             Ok(Some(prepared)) => prepared,
             Ok(None) => {
-                return Execution {
-                    skip: self.condition().ok().and_then(|it| it.1),
-                    ..Execution::skipped(None)
-                };
+                let skip = self.condition().ok().and_then(|it| it.1);
+                return Execution { skip, ..Execution::skipped(None) };
             }
             Err(error) => {
                 return self.unless_ignored(Execution::raised(self.guard, error, false), None);
@@ -88,7 +86,7 @@ impl Executor<'_> {
             locals.extend(&loop_vars);
             let mut execution = self.attempt(&mut locals, &loop_vars, guard, number);
             if item.place.is_none() {
-                blur_accumulated(&mut execution, self.step);
+                forget_accumulated(&mut execution, self.step);
             }
             if !repeat.break_when.is_empty() {
                 let breaks = self
@@ -110,8 +108,8 @@ impl Executor<'_> {
         self.combine(executions, results)
     }
 
-    /// A list that cannot be rendered fails the task, unless it is undefined and the task is
-    /// skipped anyway, which gives no list.
+    /// Handles a list that cannot be rendered. That fails the task, unless the list is undefined
+    /// and the task is skipped anyway, which gives `None`.
     fn after_error(
         &self,
         error: Error,
@@ -157,7 +155,7 @@ impl Executor<'_> {
                     return Ok(terms.clone());
                 }
                 Value::List(terms) => Args::new(terms.to_vec()),
-                // Before 2.19 the terms are whatever can be iterated, which for a mapping is its keys.
+                // Before 2.19, a mapping as terms is iterated, which gives its keys.
                 Value::Map(_) if &**lookup == "items" && !evaluator.dialect.lazy_containers => {
                     Args::new(terms.items()?)
                 }
@@ -167,26 +165,23 @@ impl Executor<'_> {
                 one => Args::new([one.require_defined()?.clone()]),
             };
             let name = Value::Text(lookup.clone());
-            plugins::lookup(lookup, &args, plugins::subfolder_for(variables), variables, evaluator)
-                .and_then(|items| match &**lookup {
-                    _ if !terms.is_unordered() => Ok(items),
-                    "indexed_items" | "first_found" => Err(Error::undecided()),
-                    _ => Ok(items.unordered()),
-                })
-                .or_else(|error| {
-                    let call =
-                        Args::new(std::iter::once(name).chain(args.positional.iter().cloned()));
-                    if error.is_certain() {
-                        Err(error)
-                    } else {
-                        Ok(Unknown::call("query", &call).into())
-                    }
-                })
+            let subfolder = plugins::subfolder_for(variables);
+            match plugins::lookup(lookup, &args, subfolder, variables, evaluator) {
+                Ok(items) if !terms.is_unordered() => Ok(items),
+                Ok(items) if !matches!(&**lookup, "indexed_items" | "first_found") => {
+                    Ok(items.unordered())
+                }
+                Err(error) if error.is_certain() => Err(error),
+                _ => {
+                    let call = Args::new(std::iter::once(name).chain(args.positional));
+                    Ok(Unknown::call("query", &call).into())
+                }
+            }
         });
         evaluator.for_task(&evaluator.defined(&found?)?)
     }
 
-    /// An unknown list has one unknown item, if it has any.
+    /// Appends the items of a list. An unknown list counts as one unknown item if it is not empty.
     fn collect_items(
         &self,
         list: &Value,
@@ -220,17 +215,12 @@ impl Executor<'_> {
             }
             Value::Unknown(_) => {
                 let value = Unknown::named(variable, list.fingerprint()).into();
-                items.push(Item {
-                    guard: logic.and(guard, evaluator.truth(list)?),
-                    value,
-                    place: None,
-                });
+                let guard = logic.and(guard, evaluator.truth(list)?);
+                items.push(Item { guard, value, place: None });
             }
             other if guard.is_always() => {
-                return Err(Error::failed(format!(
-                    "a loop needs a list, not a {}",
-                    other.type_name()
-                )));
+                let found = other.type_name();
+                return Err(Error::failed(format!("a loop needs a list, not a {found}")));
             }
             _ => {}
         }
@@ -249,13 +239,8 @@ impl Executor<'_> {
         let mut pooled = IndexMap::<Option<u64>, Item>::new();
         for (when, list) in lists {
             let mut found = Vec::new();
-            self.collect_items(
-                list,
-                variable,
-                evaluator.logic.and(guard, *when),
-                evaluator,
-                &mut found,
-            )?;
+            let guard = evaluator.logic.and(guard, *when);
+            self.collect_items(list, variable, guard, evaluator, &mut found)?;
             for Item { guard, value, place } in found {
                 let entry = pooled.entry(place.map(|_| value.fingerprint()));
                 let item = entry.or_insert(Item { guard, value, place: None });
@@ -296,7 +281,7 @@ impl Executor<'_> {
         vars
     }
 
-    /// Skipped if no item ran, failed if any failed, and otherwise changed if any changed.
+    /// Merges the items' results. Failed wins over changed, changed over ok, and ok over skipped.
     fn combine(&self, executions: Vec<Execution>, results: Option<Value>) -> Execution {
         let logic = &self.world.logic;
         let ran = logic.any(executions.iter().map(|execution| execution.ran));
@@ -337,10 +322,8 @@ impl Executor<'_> {
             let flag = |guard| evaluator.boolean(logic.within(guard, self.guard));
             let msg = Unknown::named("msg", self.step).into();
             let mut entries = vec![("changed", flag(changed)), ("results", results), ("msg", msg)];
-            let (failed, has_failed) = (
-                matches!(status, Status::Failed | Status::Ignored),
-                self.world.has(Switch::LoopResultHasFailed),
-            );
+            let failed = matches!(status, Status::Failed | Status::Ignored);
+            let has_failed = self.world.has(Switch::LoopResultHasFailed);
             entries.extend((failed || has_failed).then(|| ("failed", failed.into())));
             entries.extend(
                 (ran != self.guard || !has_failed).then(|| ("skipped", flag(logic.not(ran)))),
@@ -351,8 +334,8 @@ impl Executor<'_> {
     }
 }
 
-/// A fact that an unknown loop builds up would look as if the loop had exactly one item.
-fn blur_accumulated(execution: &mut Execution, step: u32) {
+/// A fact built up by a loop over an unknown list would reflect one item, so it becomes unknown.
+fn forget_accumulated(execution: &mut Execution, step: u32) {
     for (_, effect) in &mut execution.effects {
         if let Effect::Set { name, var, .. } = effect
             && !matches!(var.value, Value::Bool(_) | Value::Text(_))

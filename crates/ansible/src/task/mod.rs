@@ -1,4 +1,4 @@
-//! Works out what one task does on one host. It changes nothing itself: the caller applies it.
+//! Computes what one task does on one host. The caller applies the result.
 
 mod actions;
 mod attempt;
@@ -46,16 +46,16 @@ pub(crate) struct Executor<'a> {
     pub(crate) stage: &'a Stage,
     pub(crate) task: &'a Task,
     pub(crate) host: HostId,
-    /// When the host gets to the task at all.
+    /// The guard under which the host reaches the task.
     pub(crate) guard: Guard,
-    /// Tells this step's unknown output from that of other steps.
+    /// The step number, which distinguishes this step's unknown output from that of other steps.
     pub(crate) step: u32,
-    /// Counts from 1 the times that the host comes to the task's line, if an assumption may ask.
+    /// Which visit of the host to this task this is, from 1. It is counted only for assumptions.
     pub(crate) turn: u32,
     pub(crate) is_handler: bool,
-    /// Whether to work out what the task would do, whatever its conditions say.
+    /// Whether to ignore the task's conditions, and compute what it would do.
     pub(crate) is_preview: bool,
-    /// How the task was seen to end.
+    /// The observed result of the task, if a step oracle has supplied one.
     pub(crate) sight: Option<&'a Sight>,
 }
 
@@ -67,7 +67,7 @@ pub(crate) struct Execution {
     /// What `register` stores, if anything can read it.
     pub(crate) result: Value,
     pub(crate) reason: Option<Reason>,
-    /// If not, `ignore_errors` does nothing, and even a rescued host misses the next play.
+    /// If false, `ignore_errors` does nothing, and even a rescued host misses the next play.
     pub(crate) can_recover: bool,
     pub(crate) skip: Option<Skip>,
     /// The texts to send if the task as a whole has changed.
@@ -135,9 +135,10 @@ impl Execution {
             ])
         }
         thread_local!(static BY_CONDITION: Value = result("Conditional result was False"));
-        let result = reason
-            .as_ref()
-            .map_or_else(|| BY_CONDITION.with(Value::clone), |it| result(&it.to_string()));
+        let result = match &reason {
+            Some(reason) => result(&reason.to_string()),
+            None => BY_CONDITION.with(Value::clone),
+        };
         Self { reason, ..Self::new(Status::Skipped, Guard::NEVER, result) }
     }
 
@@ -152,19 +153,13 @@ impl Execution {
 
     fn raised(ran: Guard, error: flushline_jinja::Error, is_in_condition: bool) -> Self {
         let message = (*error.message).into();
-        Self::failed(
-            ran,
-            match error.variable {
-                Some(name) => {
-                    Reason::UndefinedVariable { name: (*name).into(), is_in_condition, message }
-                }
-                None => Reason::Error(message),
-            },
-        )
+        let Some(name) = error.variable else { return Self::failed(ran, Reason::Error(message)) };
+        let name = (*name).into();
+        Self::failed(ran, Reason::UndefinedVariable { name, is_in_condition, message })
     }
 }
 
-/// A keyword or argument that is a yes or a no. Gives nothing if it is null or omitted.
+/// The guard under which a boolean keyword or argument is true, or `None` if it is null or omitted.
 pub(crate) fn flag(value: &Value, evaluator: &Evaluator<'_>) -> Result<Option<Guard>> {
     let value = evaluator.resolve(value)?;
     if matches!(value, Value::None) || value.as_text() == Some(OMIT) {
@@ -180,7 +175,7 @@ impl Executor<'_> {
     pub(crate) fn run(&self) -> Execution {
         self.note_valid_values();
         let (world, Task { syntax, parent }) = (self.world, self.task);
-        // A run that has come this far with a misspelt `with_` keyword ignores the keyword.
+        // With `invalid_task_attribute_failed = false`, Ansible ignores a misspelt `with_` keyword.
         let repeat = syntax.repeat.as_ref().filter(|_| {
             world.project.config.invalid_task_attribute_failed
                 || world.fault_in_lookup(syntax, parent).is_none()
@@ -193,16 +188,8 @@ impl Executor<'_> {
 
     fn variables<'v>(&'v self, locals: Option<&'v Vars>) -> Variables<'v> {
         let Task { syntax, parent } = self.task;
-        let (stage, host) = (Some(self.stage), Some(self.host));
-        Variables {
-            world: self.world,
-            stage,
-            host,
-            parent: Some(parent),
-            task: Some(syntax),
-            locals,
-            is_open: false,
-        }
+        let without_host = Variables::without_host(self.world, self.stage, parent, Some(syntax));
+        Variables { host: Some(self.host), locals, ..without_host }
     }
 
     /// Does `work` with an evaluator for this task, and reports any limit that it ran into.
@@ -221,21 +208,20 @@ impl Executor<'_> {
         }
         self.world.budget.charge(evaluator.steps_taken() / TEMPLATE_STEPS_PER_TASK);
         if let Some(limit) = evaluator.limit_hit() {
-            self.world
-                .gaps
-                .add(self.limit_gap(format!("a value is taken as unknown, because {limit}")));
+            let gap = self.limit_gap(format!("a value is taken as unknown, because {limit}"));
+            self.world.gaps.add(gap);
         }
         result
     }
 
-    /// Does `work` for any values that users may give the defaults, if the run explores those.
+    /// Runs `work` with overridable defaults if the run is an exploration, and normally otherwise.
     fn with_overrides<T>(
         &self,
         variables: &Variables<'_>,
         evaluator: &Evaluator<'_>,
         work: impl FnOnce(&Variables<'_>, &Evaluator<'_>) -> T,
     ) -> T {
-        // Validation is looked past anyway, and one of the release must see the bounds as written.
+        // Explorations ignore failed validations, and a version check needs its real bounds.
         if !self.world.explores() || modules::is_validation(&self.task.syntax) {
             return work(variables, evaluator);
         }
@@ -243,7 +229,7 @@ impl Executor<'_> {
         evaluator.nested(&open, |evaluator| work(&open, evaluator))
     }
 
-    /// What `work` gives with the defaults, except for the flags in it, which users may change.
+    /// Runs `work` with the defaults. Only booleans and empty lists in the result can vary.
     fn with_open_flags(
         &self,
         variables: &Variables<'_>,
@@ -270,29 +256,20 @@ impl Executor<'_> {
     /// The name as Ansible prints it. One that cannot be rendered stays as it was written.
     pub(crate) fn name(&self) -> Arc<str> {
         let syntax = &self.task.syntax;
-        let rendered = syntax.name.as_ref().filter(|name| name.is_deferred()).and_then(|name| {
-            self.evaluate(None, self.guard, |_, evaluator| evaluator.resolve(name))
-                .ok()
-                .filter(Value::is_known)
-        });
+        let template = syntax.name.as_ref().filter(|name| name.is_deferred());
+        let rendered = template
+            .and_then(|name| self.evaluate(None, self.guard, |_, it| it.resolve(name)).ok())
+            .filter(Value::is_known);
         rendered.map_or_else(|| syntax.label.clone(), |name| python::str(&name).trim().into())
     }
 
-    /// The values that the task has or inherits for a keyword, the strongest first.
-    fn settings(&self, setting: Setting) -> Vec<Value> {
-        let mut values: Vec<Value> =
-            self.task.syntax.keywords.get(setting).cloned().into_iter().collect();
-        self.task.parent.settings(setting, &mut values);
-        values
-    }
-
     fn setting_in(&self, setting: Setting, evaluator: &Evaluator<'_>) -> Option<Guard> {
-        self.settings(setting).iter().find_map(|value| flag(value, evaluator).ok().flatten())
+        self.task.settings(setting).iter().find_map(|value| flag(value, evaluator).ok().flatten())
     }
 
-    /// When a yes-or-no keyword is on, if anything sets it.
+    /// The guard under which a boolean keyword is true, or `None` if nothing sets it.
     pub(crate) fn setting(&self, setting: Setting) -> Option<Guard> {
-        self.settings(setting).first()?;
+        self.task.settings(setting).first()?;
         self.evaluate(None, self.guard, |_, evaluator| self.setting_in(setting, evaluator))
     }
 
@@ -302,14 +279,14 @@ impl Executor<'_> {
             || self.setting(Setting::RunOnce) == Some(Guard::ALWAYS)
     }
 
-    /// Whether its failure on one host is that of all.
+    /// Whether a failure of the task on one host fails all hosts.
     pub(crate) fn fails_all_hosts(&self, runs_once: bool) -> bool {
         let by_default = self.world.project.config.any_errors_fatal;
         let is_fatal = self.setting(Setting::AnyErrorsFatal).map_or(by_default, Guard::is_always);
         (is_fatal || runs_once) && self.setting(Setting::IgnoreErrors).is_none_or(Guard::is_never)
     }
 
-    /// The index of the last assumption that speaks of this task on this host.
+    /// The index of the last assumption that matches this task on this host.
     pub(crate) fn assumption(&self) -> Option<usize> {
         let (syntax, assumptions) = (&self.task.syntax, &self.world.scenario.assumptions);
         if assumptions.is_empty() {
@@ -320,7 +297,7 @@ impl Executor<'_> {
         assumptions.iter().rposition(|assumption| {
             let target = &assumption.target;
             let names = |task: &str| assumption.matches_turn(task, &host, self.turn);
-            // A wildcard is about the modules that reach the host, and makes none change that cannot.
+            // `*` matches only modules on the host, and cannot make a read-only one change.
             let can_have_it =
                 || assumption.outcome != TaskOutcome::Changed || modules::can_change(syntax);
             let with_role = role.filter(|_| target.contains(" : "));

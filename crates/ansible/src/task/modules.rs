@@ -40,7 +40,7 @@ pub(super) fn always_changes(task: &Task) -> bool {
     }
 }
 
-/// A command that has no way to tell whether it needs to run.
+/// Whether this is a command without `creates` or `removes`, which always runs.
 fn is_blind_command(task: &Task) -> bool {
     Module::named(&task.module).changes == Changes::AsCommand
         && task.arg("creates").or(task.arg("removes")).is_none()
@@ -84,7 +84,7 @@ pub(super) fn output_in_check_mode(task: &Task, release: Release) -> Vec<(&'stat
     ]
 }
 
-/// How the names start of the variables that a module sets, besides those of `ansible_`.
+/// The name prefix of the variables that a module sets, apart from `ansible_`.
 pub(super) fn fact_prefix(module: &str) -> Option<&'static str> {
     match base_name(module) {
         "getent" => Some("getent_"),

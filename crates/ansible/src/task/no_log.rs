@@ -7,21 +7,17 @@ use super::{Effect, Execution, Executor};
 use crate::syntax::{Action, Setting, Vars};
 
 impl Executor<'_> {
-    /// Those are its loop's item, its arguments, and the variables that it sets or loads.
+    /// Marks the loop item, the arguments, and the variables that the task sets or loads.
     pub(super) fn hide_if_no_log(&self, execution: &Execution, locals: &Vars, loop_vars: &Vars) {
         let syntax = &self.task.syntax;
-        if syntax.action != Action::Module
-            || !self
-                .setting(Setting::NoLog)
-                .map_or(self.world.project.config.no_log, |it| !it.is_never())
-        {
+        let by_default = self.world.project.config.no_log;
+        let is_on = || self.setting(Setting::NoLog).map_or(by_default, |it| !it.is_never());
+        if syntax.action != Action::Module || !is_on() {
             return;
         }
         let hide = |value: &Value| self.world.memo.origins.mark(value, Origin::NoLog);
-        loop_vars
-            .iter()
-            .filter(|(name, _)| !name.starts_with("ansible_"))
-            .for_each(|it| hide(&it.1.value));
+        let items = loop_vars.iter().filter(|(name, _)| !name.starts_with("ansible_"));
+        items.for_each(|it| hide(&it.1.value));
         for (_, effect) in &execution.effects {
             if let Effect::Set { var, .. } = effect {
                 hide(&var.value);

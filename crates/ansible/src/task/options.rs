@@ -1,30 +1,28 @@
-//! Conditions that are asked at a task, but have no bearing on what it does.
+//! Conditions that are evaluated at a task for the rules, and do not affect what the task does.
 
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Evaluator, MentionKind, Result, Template};
+use flushline_jinja::{MentionKind, Result, Template};
 
 use super::{Executor, modules};
 use crate::syntax::Condition;
 use crate::vars::Variables;
 
-/// Why a condition in the settings is no Jinja expression, if it is none.
+/// The syntax error in a Jinja condition from the settings, if it has one.
 pub fn fault_in_condition(text: &str) -> Option<String> {
     Template::expression(text.into()).check_syntax().err().map(|error| error.to_string())
 }
 
 impl Executor<'_> {
-    /// When each condition of the analysis options holds. One that cannot be worked out does not.
+    /// The guard of each condition in the analysis options. A condition with an error is false.
     pub(super) fn answers(&self) -> Vec<Guard> {
-        let answer = |expression: &Template| {
-            self.openly(|evaluator| evaluator.truth(&evaluator.render(expression)?))
-                .map_or(Guard::NEVER, |holds| self.world.logic.decide(holds))
-        };
+        let answer =
+            |it| self.open_truth(it).map_or(Guard::NEVER, |it| self.world.logic.decide(it));
         self.world.project.asked.iter().map(answer).collect()
     }
 
-    /// When a validation would fail, for any values that users may give the defaults.
+    /// The guard under which an `assert` or `fail` task fails, with overridable defaults.
     pub(super) fn when_refusing(&self) -> Guard {
         let (syntax, logic) = (&self.task.syntax, &self.world.logic);
         if !self.world.project.options.wants_every_step || !modules::is_validation(syntax) {
@@ -32,19 +30,15 @@ impl Executor<'_> {
         }
         let all = |conditions: Vec<&Rc<Condition>>| {
             conditions.into_iter().try_fold(self.guard, |all, condition| {
-                let expression = Template::expression((*condition.text).into());
-                let holds = self.openly(|it| it.truth(&it.render(&expression)?));
+                let holds = self.open_truth(&Template::expression((*condition.text).into()));
                 Some(logic.and(all, holds.ok()?))
             })
         };
         let refusal = match &*syntax.module {
-            // A switch that turns assertions off is not there to allow what they forbid.
+            // `when` uses the defaults, because disabling an assertion makes no value valid.
             "assert" => (self.condition().ok().zip(all(syntax.assertions.iter().collect())))
                 .map(|((runs, _), passes)| logic.without(runs, passes)),
-            _ => {
-                let inherited = self.task.parent.conditions.iter().map(|it| &it.condition);
-                all(inherited.chain(&syntax.keywords.when).collect())
-            }
+            _ => all(self.task.conditions().collect()),
         };
         refusal.map_or(Guard::NEVER, |it| logic.decide(it))
     }
@@ -60,18 +54,18 @@ impl Executor<'_> {
         let has_list =
             |it: &&Rc<Condition>| it.mentions().iter().any(|it| it.kind == MentionKind::Membership);
         for condition in conditions.iter().filter(has_list) {
-            let expression = Template::expression((*condition.text).into());
-            if let Ok(holds) = self.openly(|it| it.truth(&it.render(&expression)?)) {
+            if let Ok(holds) = self.open_truth(&Template::expression((*condition.text).into())) {
                 let passes = if is_assertion { holds } else { logic.not(holds) };
                 self.world.exploration.solver.validations.borrow_mut().insert(passes);
             }
         }
     }
 
-    fn openly(&self, work: impl FnOnce(&Evaluator<'_>) -> Result<Guard>) -> Result<Guard> {
+    /// The guard under which an expression is true. In an exploration, defaults are overridable.
+    fn open_truth(&self, expression: &Template) -> Result<Guard> {
         self.evaluate(None, self.guard, |variables, evaluator| {
             let open = Variables { is_open: self.world.explores(), ..*variables };
-            evaluator.nested(&open, work)
+            evaluator.nested(&open, |it| it.truth(&it.render(expression)?))
         })
     }
 }

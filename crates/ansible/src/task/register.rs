@@ -35,8 +35,8 @@ impl Executor<'_> {
         }
     }
 
-    /// Adds what a mapping for `register` stores. That is stored however the task has ended, so the
-    /// effects that need a success are dropped here.
+    /// Adds the variables of a `register` mapping. Ansible stores them even if the task fails, so
+    /// this also drops the effects that need a success.
     pub(super) fn with_projections(&self, mut execution: Execution) -> Execution {
         let projections = &self.task.syntax.projections;
         if projections.is_empty() {
@@ -58,10 +58,8 @@ impl Executor<'_> {
                 }
             };
             let (name, var) = (name.clone(), Var { value, at: written.at.clone() });
-            stored.push((
-                self.guard,
-                Effect::Set { level: FactLevel::Set, name, var, delegate: None },
-            ));
+            let effect = Effect::Set { level: FactLevel::Set, name, var, delegate: None };
+            stored.push((self.guard, effect));
         }
         if !matches!(execution.status, Status::Ok | Status::Changed) {
             execution.effects.clear();
@@ -70,7 +68,7 @@ impl Executor<'_> {
         execution
     }
 
-    /// After a loop, `result` is that of the last item.
+    /// The value of `_task` after the task. After a loop, its `result` is that of the last item.
     fn finished_task(&self, whole: &Value) -> Value {
         let mut members = vec![("polymorphic_result", whole.clone())];
         if self.task.syntax.repeat.is_none() {

@@ -12,16 +12,16 @@ use crate::release::Switch;
 use crate::syntax::Vars;
 use crate::vars::{FactLevel, Variables};
 
-/// A retry that differs only in `attempts` has shown what it can by then.
+/// Retries differ only in `attempts`, so simulating more than this would show nothing new.
 const MAX_ATTEMPTS: i64 = 100;
 
 thread_local! {
-    /// What only Ansible itself adds to a module's output.
+    /// The keys that only Ansible adds to a result, and that no module returns.
     static NOT_RETURNED: [(&'static str, Value); 4] =
         ["attempts", "skipped", "skip_reason", "unreachable"].map(|key| (key, Value::undefined(key)));
 }
 
-/// What a module says, before `changed_when` and the like have had their word.
+/// A module's result, before `changed_when`, `failed_when` and `until` are applied.
 #[derive(Default)]
 pub(super) struct Report {
     pub(super) changed: bool,
@@ -156,17 +156,12 @@ impl Executor<'_> {
             Ending::Unreachable => (Status::Unreachable, Some(Reason::AssumedUnreachable)),
             _ => (if changed.is_never() { Status::Ok } else { Status::Changed }, None),
         };
-        Execution {
-            changed,
-            reason,
-            effects: report.effects,
-            host_effects,
-            ..Execution::new(status, ran, result)
-        }
+        let effects = report.effects;
+        Execution { changed, reason, effects, host_effects, ..Execution::new(status, ran, result) }
     }
 
-    /// When `changed_when` holds if the module has succeeded, which for a command means an `rc` of 0.
-    /// Without `failed_when` every other result is a failure, and a failed task notifies nothing.
+    /// The guard of `changed_when` if the module succeeds, which for a command means `rc == 0`.
+    /// Without `failed_when`, every other result is a failure, and a failed task notifies nothing.
     pub(super) fn changes_on_success(
         &self,
         output: Rc<Unknown>,
@@ -189,21 +184,22 @@ impl Executor<'_> {
             .ok()
     }
 
+    pub(super) fn is_retried(&self) -> bool {
+        let syntax = &self.task.syntax;
+        !syntax.until.is_empty()
+            || (syntax.retries.is_some() && self.world.has(Switch::RetriesWithoutUntil))
+    }
+
     /// How often the task is tried, if it is retried at all.
     fn attempts(&self, locals: &Vars, ran: Guard) -> Option<i64> {
-        let syntax = &self.task.syntax;
-        if syntax.until.is_empty()
-            && !(syntax.retries.is_some() && self.world.has(Switch::RetriesWithoutUntil))
-        {
+        if !self.is_retried() {
             return None;
         }
-        let written = syntax
-            .retries
-            .as_ref()
-            .and_then(|it| self.evaluate(Some(locals), ran, |_, ev| ev.resolve(it)).ok());
-        let retries = written
-            .and_then(|it| it.int().ok().or_else(|| it.as_text()?.parse().ok()))
-            .unwrap_or(3);
+        let retries = self.task.syntax.retries.as_ref().and_then(|written| {
+            let value = self.evaluate(Some(locals), ran, |_, it| it.resolve(written)).ok()?;
+            value.int().ok().or_else(|| value.as_text()?.parse().ok())
+        });
+        let retries = retries.unwrap_or(3);
         (retries > 0).then(|| retries.min(MAX_ATTEMPTS) + 1)
     }
 
@@ -215,14 +211,12 @@ impl Executor<'_> {
             };
             let value = self.evaluate(Some(locals), self.guard, |_, evaluator| {
                 let guard = evaluator.logic.within(*guard, self.guard);
-                let before = || {
-                    evaluator.variable(name).unwrap_or_else(|error| Value::Undefined(error.into()))
-                };
                 if guard.is_always() {
-                    var.value.clone()
-                } else {
-                    evaluator.either(guard, var.value.clone(), before())
+                    return var.value.clone();
                 }
+                let before =
+                    evaluator.variable(name).unwrap_or_else(|it| Value::Undefined(it.into()));
+                evaluator.either(guard, var.value.clone(), before)
             });
             locals.set(name, value, var.at.clone());
         }

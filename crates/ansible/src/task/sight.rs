@@ -1,4 +1,4 @@
-//! Brings a task in line with what it was seen to do.
+//! Adjusts a task's simulated result to match its observed result.
 
 use flushline_guard::{Guard, Logic};
 use flushline_trace::{Reason, Sight, Status, TaskOutcome};
@@ -6,7 +6,7 @@ use flushline_trace::{Reason, Sight, Status, TaskOutcome};
 use super::{Execution, Executor};
 use crate::syntax::Vars;
 
-/// When a host comes to a step, and when it runs it.
+/// The guards under which a host reaches a step, and under which it runs the step.
 #[derive(Clone, Copy)]
 pub(crate) struct StepGuards {
     pub(crate) reached: Guard,
@@ -14,7 +14,7 @@ pub(crate) struct StepGuards {
 }
 
 impl StepGuards {
-    /// Learns what a sight says of the two. What is certain gives way only if it is overruled.
+    /// Decides both guards from an observation. A decided guard changes only if it is overruled.
     pub(crate) fn seen(self, sight: &Sight, logic: &Logic) -> Self {
         let Self { reached, ran } = self;
         let settle = |guard: Guard, holds: bool| {
@@ -54,7 +54,7 @@ impl<'a> Executor<'a> {
         })
     }
 
-    /// Takes the place of `forecast`, which is what [`run`](Self::run) gave.
+    /// Reruns the task to match `sight`. `forecast` is the earlier result of [`run`](Self::run).
     pub(crate) fn run_as_seen(self, forecast: &Execution, sight: &'a Sight) -> (Guard, Execution) {
         let before = StepGuards { reached: self.guard, ran: forecast.ran };
         let StepGuards { reached, ran } = before.seen(sight, &self.world.logic);
@@ -81,7 +81,7 @@ impl<'a> Executor<'a> {
         (reached, execution)
     }
 
-    /// The condition that is to blame is known if the host's premises now make it false.
+    /// Runs a task that was seen to be skipped. The new premises may show the false condition.
     fn run_skipped(&self, forecast: &Execution, sight: &Sight) -> Execution {
         let again = (!self.guard.is_never()).then(|| self.run());
         again.filter(|it| it.status == Status::Skipped).unwrap_or_else(|| {
@@ -94,7 +94,7 @@ impl<'a> Executor<'a> {
         })
     }
 
-    /// An error is looked past where the task may not run, so this runs it in doubt.
+    /// Runs the task under an undecided condition, where errors are ignored.
     fn run_past_errors(&self) -> Execution {
         let logic = &self.world.logic;
         let guard = logic.fresh("(it runs)");
@@ -107,7 +107,7 @@ impl<'a> Executor<'a> {
         execution
     }
 
-    /// Settles an undecided `changed_when`, and has the last word on a result that is overruled.
+    /// Applies the observed status if `changed_when` is undecided, or if `overrules` is set.
     fn end_as(&self, status: Status, overrules: bool, execution: &mut Execution) {
         let logic = &self.world.logic;
         let Execution { ran, changed, .. } = *execution;
@@ -126,7 +126,7 @@ impl<'a> Executor<'a> {
 }
 
 impl Execution {
-    /// Makes it run exactly when `ran` holds, even if that was too intricate to learn.
+    /// Restricts the execution to `ran`, even if that guard was too complex to become a premise.
     fn narrow(&mut self, ran: Guard, logic: &Logic) {
         let before = self.ran;
         let narrow = |guard: &mut Guard| {

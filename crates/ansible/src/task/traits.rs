@@ -22,27 +22,18 @@ impl Executor<'_> {
             Some(_) => Some(syntax.at.clone()),
             None => parent.holder_of(setting),
         };
-        let texts = self.settings(Setting::Notify).first().map(written_texts).unwrap_or_default();
+        let texts =
+            self.task.settings(Setting::Notify).first().map(written_texts).unwrap_or_default();
         let notifies = syntax.action == Action::Module && !texts.is_empty();
-        let is_lent = notifies && syntax.keywords.get(Setting::Become).is_none();
+        let inherits_become = notifies && syntax.keywords.get(Setting::Become).is_none();
+        let inherited = parent.conditions.iter().map(|it| &it.condition);
+        let names = inherited.chain(&syntax.changed_when).flat_map(|it| it.names());
+        let facts = syntax.args.iter().filter(|_| &*syntax.module == "set_fact");
         TaskTraits {
             application: parent.application_id(),
             registers: syntax.register.clone(),
-            mentions: parent
-                .conditions
-                .iter()
-                .map(|it| &it.condition)
-                .chain(&syntax.changed_when)
-                .flat_map(|it| it.names())
-                .chain(mentioned(syntax))
-                .cloned()
-                .collect(),
-            sets: syntax
-                .args
-                .iter()
-                .filter(|_| &*syntax.module == "set_fact")
-                .map(|it| it.0.clone())
-                .collect(),
+            mentions: names.chain(mentioned(syntax)).cloned().collect(),
+            sets: facts.map(|it| it.0.clone()).collect(),
             notify: holder(Setting::Notify).filter(|_| notifies).map(|at| (at, texts)),
             inert: notifies.then(|| self.inert()).flatten(),
             is_gate: modules::is_validation(syntax) || !syntax.until.is_empty(),
@@ -53,13 +44,14 @@ impl Executor<'_> {
             can_fail: syntax.action == Action::Module
                 && (modules::runs_on_host(&syntax.module) || modules::is_validation(syntax))
                 && syntax.failed_when.iter().all(|it| it.literal() != Some(false))
-                && (self.settings(Setting::IgnoreErrors).is_empty()
+                && (self.task.settings(Setting::IgnoreErrors).is_empty()
                     || self.setting(Setting::IgnoreErrors) == Some(Guard::NEVER)),
             certain_error: self.certain_error(),
             refuses: self.when_refusing(),
             answers: self.answers(),
-            privileged_by: holder(Setting::Become)
-                .filter(|_| is_lent && self.setting(Setting::Become) == Some(Guard::ALWAYS)),
+            privileged_by: holder(Setting::Become).filter(|_| {
+                inherits_become && self.setting(Setting::Become) == Some(Guard::ALWAYS)
+            }),
         }
     }
 
@@ -72,7 +64,7 @@ impl Executor<'_> {
             let release = self.world.release;
             Some(syntax.at.note(format!("in ansible-core {release}, {module} notifies nothing")))
         } else if let Some(condition) = syntax.changed_when.first() {
-            let why = "this holds only when the task fails, and a failed task notifies nothing";
+            let why = "this condition is true only when the task fails, and a failed task notifies nothing";
             self.changes_only_by_failing().then(|| condition.at.note(why))
         } else if self.only_reloads_systemd() {
             let why =
@@ -98,8 +90,8 @@ impl Executor<'_> {
             })
     }
 
-    /// The conditions that a handler has from outside its role's handlers, each with when it is
-    /// the first that is false.
+    /// The conditions that a handler inherits from outside its role. Each comes with the guard
+    /// under which it is the first false one.
     pub(crate) fn inherited_conditions(&self) -> Vec<(Skip, Guard)> {
         self.evaluate(None, self.guard, |variables, evaluator| {
             self.with_overrides(variables, evaluator, |variables, evaluator| {
@@ -133,7 +125,7 @@ impl Executor<'_> {
         })
     }
 
-    /// The variables that the task mentions, each with when nothing sets it.
+    /// The variables that the task mentions, each with the guard under which it is unset.
     pub(crate) fn reads(&self) -> Vec<(Rc<str>, Guard)> {
         self.evaluate(None, self.guard, |variables, evaluator| {
             let names = mentioned(&self.task.syntax).iter();
@@ -142,7 +134,7 @@ impl Executor<'_> {
     }
 
     /// Where this task gets each of the variables that the handler mentions.
-    pub(crate) fn has_for(&self, handler: &syntax::Task) -> Vec<(Rc<str>, Location)> {
+    pub(crate) fn sources_for(&self, handler: &syntax::Task) -> Vec<(Rc<str>, Location)> {
         let (syntax, variables) = (&self.task.syntax, self.variables(None));
         let place = |name: &str| match loop_variable(syntax) == Some(name) {
             true => Some(syntax.at.clone()),
@@ -192,7 +184,7 @@ impl Executor<'_> {
             && syntax.keywords.get(Setting::Become).is_none()
             && !parent.holder_of(Setting::Become).is_some_and(is_stated)
             && self.setting(Setting::Become).map_or(!becomes, Guard::is_never)
-            && self.settings(Setting::DelegateTo).is_empty()
+            && self.task.settings(Setting::DelegateTo).is_empty()
             && self.variables(None).origin("ansible_become", self.guard).is_none()
     }
 
@@ -202,17 +194,14 @@ impl Executor<'_> {
         self.evaluate(None, self.guard, |variables, evaluator| {
             let is_set = |name: &&str| variables.origin(name, self.guard).is_some();
             let variable = ["ansible_ssh_user", "ansible_user"].into_iter().find(is_set);
-            let keyword = || self.settings(Setting::RemoteUser).into_iter().next();
+            let keyword = || self.task.settings(Setting::RemoteUser).into_iter().next();
             let login = match variable {
                 Some(name) => Some(evaluator.variable(name)),
                 None => keyword().map(|written| evaluator.resolve(&written)),
             };
             let Some(login) = login else {
-                return scenario
-                    .remote_user
-                    .as_ref()
-                    .or(config.remote_user.as_ref())
-                    .is_some_and(|it| it == "root");
+                let user = scenario.remote_user.as_ref().or(config.remote_user.as_ref());
+                return user.is_some_and(|it| it == "root");
             };
             login.and_then(|login| evaluator.equals(&login, &"root".into())) != Ok(Guard::NEVER)
         })
@@ -285,8 +274,7 @@ fn names_in(task: &syntax::Task) -> IndexSet<Rc<str>> {
     }
     let mut names: IndexSet<_> =
         task.keywords.when.iter().flat_map(|it| it.names()).cloned().collect();
-    let values =
-        task.args.iter().map(|arg| &arg.1.value).chain(&task.free_form).chain(&task.computed_args);
+    let values = task.argument_values();
     values.chain(task.repeat.iter().map(|it| &it.items)).for_each(|it| collect(it, &mut names));
     names.retain(|name| {
         Some(&**name) != loop_variable(task) && Some(name) != task.register.as_ref()

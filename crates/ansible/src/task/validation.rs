@@ -20,16 +20,15 @@ impl Executor<'_> {
         why.filter(|_| evaluator.care().is_always())
     }
 
-    /// Records a mistake that no variable can mend, and gives its text. The run may well go on after
-    /// it, so the failure alone would not show that the project is invalid.
+    /// Records a gap for a mistake that no variable can fix, and returns its text. The run may
+    /// continue, so the task's failure alone would not show that the project is invalid.
     fn report_invalid(&self, note: Note) -> String {
         let text = note.text.clone();
         self.world.gaps.add(Gap::new(GapKind::InvalidFile, note));
         text
     }
 
-    /// Records a syntax error, even if it is undecided whether the task meets it. A rule reports
-    /// those of handlers.
+    /// Records a syntax error, even under an undecided condition. A rule reports those in handlers.
     pub(super) fn report_syntax_error(&self, error: &Error) {
         if error.kind == ErrorKind::Syntax && !self.is_handler {
             self.report_invalid(self.task.syntax.at.note(&*error.message));
@@ -63,11 +62,11 @@ impl Executor<'_> {
         let doubtful = keywords.doubtful_bits() | parent.in_scope.doubtful_settings;
         let mut typed = Setting::TYPED.iter().filter(|typed| doubtful & typed.0.bit() != 0);
         typed.find_map(|&(setting, keyword, value_type)| {
-            let written = self.settings(setting).into_iter().next()?;
+            let written = self.task.settings(setting).into_iter().next()?;
             if !matches!(written, Value::Template(_)) {
-                return self
-                    .invalid_literal(setting, keyword, value_type)
-                    .map(|it| self.report_invalid(it));
+                return Some(
+                    self.report_invalid(self.invalid_literal(setting, keyword, value_type)?),
+                );
             }
             let value =
                 evaluator.care().is_always().then(|| evaluator.resolve(&written).ok())??;
@@ -83,7 +82,7 @@ impl Executor<'_> {
         value_type: ValueType,
     ) -> Option<Note> {
         let (keywords, parent) = (&self.task.syntax.keywords, &self.task.parent);
-        let value = self.settings(setting).into_iter().next()?;
+        let value = self.task.settings(setting).into_iter().next()?;
         if matches!(value, Value::Template(_)) || value_type.accepts(&value) {
             return None;
         }
@@ -133,7 +132,7 @@ impl Executor<'_> {
         is_invalid.then(|| syntax.at.note(value_type.complaint(name, value)))
     }
 
-    /// Whether `ignore_errors` is on only because its value is no boolean.
+    /// Whether `ignore_errors` is on only because its value is not a boolean.
     pub(super) fn ignores_by_mistake(&self) -> bool {
         self.world.has(Switch::InvalidIgnoreErrorsIgnores)
             && self
@@ -141,7 +140,7 @@ impl Executor<'_> {
                 .is_some()
     }
 
-    /// A bad value aborts the run if the strategy reads it, rather than the worker that runs the task.
+    /// Checks the values that the strategy reads. A bad one aborts the run, not just the task.
     pub(crate) fn check_strategy_values(&self) -> Result<(), Note> {
         let reads_public = self.task.syntax.action == Action::IncludeRole
             && self.world.has(Switch::InvalidPublicAborts);

@@ -1,4 +1,4 @@
-//! What belongs to a host and outlives the play: set facts, results, and facts nobody knows.
+//! The host state that outlives a play: set facts, registered results and unknown gathered facts.
 
 use std::rc::Rc;
 
@@ -11,7 +11,7 @@ use crate::classes::exact_digest;
 use crate::inventory::HostId;
 use crate::syntax::Var;
 
-/// Of more values than this that a variable may still have, the older ones become one unknown.
+/// When a variable has this many possible values, the older half is merged into one unknown.
 const MAX_HISTORY: usize = 64;
 /// Facts that gathering gives on every host.
 const ALWAYS_GATHERED: [&str; 18] = [
@@ -59,12 +59,12 @@ impl FactLevel {
 /// The values that a variable has been set to and may still have, the latest last.
 type History = Vec<(Guard, Var)>;
 
-/// One for each level.
+/// A variable's history at each [`FactLevel`].
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Fact([History; 3]);
 
 impl Fact {
-    /// The latest first. Each counts where its guard holds and no later one's does.
+    /// The values, the latest first. Each applies where its guard holds and no later guard does.
     pub(crate) fn values(
         &self,
         level: FactLevel,
@@ -177,16 +177,13 @@ impl Variables<'_> {
         let facts = self.facts();
         let unknown = evaluator.admit(unknown_fact(name, facts));
         self.note_value_read(name);
-        self.fact(name)
-            .into_iter()
-            .flat_map(|fact| fact.values(FactLevel::Cached))
-            .rev()
-            .fold(unknown, |older, (guard, var)| evaluator.either(*guard, var.value.clone(), older))
+        let cached = self.fact(name).into_iter().flat_map(|fact| fact.values(FactLevel::Cached));
+        cached.rfold(unknown, |older, it| evaluator.either(it.0, it.1.value.clone(), older))
     }
 }
 
-/// Whether an unknown part of a file's name can be this text. A fact about the system has few
-/// values, so `{{ ansible_os_family }}.yml` is not `install.yml`.
+/// Whether an unknown part of a file name can be this text. System facts have few values, so
+/// `{{ ansible_os_family }}.yml` cannot be `install.yml`.
 pub(crate) fn could_be(unknown: &Unknown, text: &str) -> bool {
     let (fact, filters) = unknown.label().split_once(" | ").unwrap_or((unknown.label(), ""));
     let lower = text.to_lowercase();

@@ -1,4 +1,4 @@
-//! What tasks share of their variables, so that the memo need not ask each of them for each name.
+//! Decides which variables the template cache can share between tasks.
 
 use std::ops::ControlFlow;
 
@@ -9,17 +9,15 @@ use crate::plan::Ancestor;
 use crate::syntax::{Name, Vars};
 
 impl Variables<'_> {
-    /// The variables of the task, and of the blocks, imports and includes round it.
+    /// The variables of the task, and of the enclosing blocks, imports and includes.
     pub(super) fn own_sets(&self) -> impl Iterator<Item = &Vars> {
         let above = self.parent.into_iter().map(|parent| &parent.in_scope);
         let above = above.flat_map(|it| it.parameters.iter().chain(&*it.vars));
-        above
-            .chain(self.task.map(|task| &task.keywords.vars))
-            .map(|vars| &**vars)
-            .chain(self.locals)
+        let own = self.task.map(|task| &task.keywords.vars);
+        above.chain(own).map(|vars| &**vars).chain(self.locals)
     }
 
-    /// Stands for all else that a variable can depend on, except for facts: whoever sets one doubts it.
+    /// A cache key for all other inputs of variables, except facts, which use `Memo::doubt`.
     pub(super) fn shared_part(&self) -> u64 {
         let world = self.world;
         let editions = [

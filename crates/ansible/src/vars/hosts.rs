@@ -19,20 +19,20 @@ use crate::inventory::{HostId, is_group_name};
 use crate::syntax::Vars;
 use crate::world::World;
 
-/// What has been worked out from the inventory. It is replaced when that or the play changes.
+/// Values cached from the inventory. The view is replaced when the inventory or the play changes.
 #[derive(Default)]
 pub(crate) struct InventoryView {
-    /// Tells it from every other view of the run.
+    /// A number that is unique to this view within the run.
     pub(super) edition: u64,
     pub(super) own: OwnVariables,
     pub(super) by_task_folders: LayersByFolders,
     pub(super) identity: Identity,
-    /// By actor.
+    /// Keyed by the representative of each class.
     group_layers: RefCell<FxHashMap<HostId, Rc<[Layer]>>>,
     /// By the path that was looked for, without an ending.
     files: RefCell<FxHashMap<String, Vec<Rc<Vars>>>>,
     groups: OnceCell<Value>,
-    /// When the stand-in is in each group, under the premises with which that was worked out.
+    /// By group: the premises of the cached entry, and the guard of the stand-in's membership.
     memberships: RefCell<FxHashMap<Rc<str>, (Guard, Guard)>>,
     /// The group that the play is for, which the stand-in host is therefore in.
     pub(crate) play_group: Option<Rc<str>>,
@@ -224,16 +224,11 @@ impl Variables<'_> {
         let Some(owner) = &proxy.key else {
             let own =
                 self.host.filter(|host| self.host_name(*host).fingerprint() == key.fingerprint());
-            return match own
-                .or_else(|| inventory.find(key.as_text().filter(|_| !inventory.is_stand_in)?))
-            {
+            let listed = || inventory.find(key.as_text().filter(|_| !inventory.is_stand_in)?);
+            let is_incomplete = inventory.is_stand_in || inventory.has_undecided(None);
+            return match own.or_else(listed) {
                 Some(host) => Ok(Value::proxy("hostvars", Some((*inventory.name(host)).into()))),
-                None if inventory.is_stand_in
-                    || inventory.has_undecided(None)
-                    || !key.is_known() =>
-                {
-                    unknown()
-                }
+                None if is_incomplete || !key.is_known() => unknown(),
                 None => Ok(Value::missing(format!("there is no host {}", python::repr(key)))),
             };
         };
@@ -245,7 +240,7 @@ impl Variables<'_> {
         let value = evaluator.nested(&theirs, |evaluator| evaluator.variable(name));
         self.world.classes.note_read_of(host);
         let value = value?;
-        // A host sees its own unknowns as they are, and those of the rest of its class as others.
+        // A host's own unknowns keep their names, but other members of its class see them renamed.
         let is_same_class = |asker: &HostId| inventory.actor(*asker) == inventory.actor(host);
         if let Some(asker) =
             self.host_in_class().filter(|it| is_same_class(it) && !value.is_known())
@@ -275,18 +270,16 @@ pub(super) fn group_asked_about<'a>(container: &'a Unknown, item: &'a Value) -> 
     }
 }
 
-/// A value as another host sees it. An unknown such as `ansible_hostname` always means "of the
-/// host at hand", so one that crosses over must become a different unknown.
+/// A value as another host sees it. An unknown such as `ansible_hostname` always refers to the
+/// current host, so it must be renamed when it moves to another host.
 pub(crate) fn foreign(value: &Value, label: &str, evaluator: &Evaluator<'_>) -> Value {
     let renamed = || Unknown::named(label, ("foreign", value.fingerprint()));
     match value {
         _ if value.is_known() => value.clone(),
-        Value::List(items) => Value::list(
-            items
-                .iter()
-                .enumerate()
-                .map(|(index, it)| foreign(it, &format!("{label}[{index}]"), evaluator)),
-        ),
+        Value::List(items) => {
+            let item = |(index, it)| foreign(it, &format!("{label}[{index}]"), evaluator);
+            Value::list(items.iter().enumerate().map(item))
+        }
         Value::Map(map) => {
             let member =
                 |key: &flushline_jinja::Key| format!("{label}.{}", python::str(&key.to_value()));

@@ -1,9 +1,9 @@
-//! Which variables an exploration takes as written, because they say which host is which.
+//! Finds the variables that identify a host, which an exploration does not override.
 //!
-//! An exploration asks what happens if a user overrides a default. It does not ask that of a host's
-//! address or serial number, which no user sets to one value for all hosts. Nor does it ask that of
-//! `primary` in `inventory_hostname == primary`: the inventory has chosen that host, and an open
-//! choice would give each host a condition of its own, so that no two could be simulated as one.
+//! An exploration asks what happens if a user overrides a default. It skips a host's address or
+//! serial number, because no user sets those to one value for all hosts. It also skips `primary` in
+//! `inventory_hostname == primary`. The inventory has chosen that host, and an undecided choice
+//! would give each host its own condition, so that no two could share a class.
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -19,23 +19,23 @@ use crate::world::World;
 const MAX_SETTING_VALUES: usize = 8;
 const NAME_VARIABLES: [&str; 2] = ["inventory_hostname", "inventory_hostname_short"];
 
-/// What has been found in one play.
+/// The identifying variables of one play.
 #[derive(Default)]
 pub(super) struct Identity {
-    /// From the inventory.
+    /// Inventory variables that have many different values.
     identifying: OnceCell<Names>,
-    /// Computed from those.
+    /// Variables that are computed from identifying ones.
     derived: RefCell<Names>,
-    /// In one comparison with either of the above.
+    /// Variables that are compared with identifying or derived ones.
     compared: RefCell<Names>,
-    /// Those of them that the expression allows to be undefined.
+    /// Compared variables that the expression allows to be undefined.
     optional: RefCell<Names>,
     /// The written values that have been looked through, each with the variable that holds it.
     examined: RefCell<FxHashSet<(Rc<str>, u64)>>,
 }
 
 impl World<'_> {
-    /// There is nothing to find in a small play, in which each host may as well differ.
+    /// Returns `None` outside explorations, and for a small play, where hosts need no classes.
     fn identity(&self) -> Option<&Identity> {
         let is_large = self.inventory_view.own.play_hosts.len() > MAX_SETTING_VALUES;
         (is_large && self.explores()).then_some(&self.inventory_view.identity)
@@ -47,8 +47,7 @@ impl World<'_> {
         NAME_VARIABLES.contains(&name) || identity.identifying.get_or_init(find).contains(name)
     }
 
-    /// Whether an exploration takes this definition of a variable as it is written. A switch has
-    /// only two values, and stays open.
+    /// Whether an exploration never overrides this definition. A boolean is always overridable.
     pub(super) fn is_taken_as_written(&self, name: &str, value: &Value) -> bool {
         self.identity().is_some_and(|identity| match value {
             Value::Bool(_) => false,

@@ -1,4 +1,4 @@
-//! Sets of variables that lie one on top of another.
+//! Sets of variables that override each other.
 
 use std::rc::Rc;
 
@@ -25,12 +25,12 @@ impl PartialEq for Layer {
     }
 }
 
-/// The weakest first. A play can have hundreds, of which few hold any one name.
+/// Layers, the weakest first. A play can have hundreds, but few of them define any one name.
 #[derive(Clone, Default)]
 pub(crate) struct Layers(Vec<(Marks, Layer)>);
 
 impl Layers {
-    /// Puts variables on top. If they are certain, their earlier place no longer matters.
+    /// Adds variables as the strongest layer. If `guard` always holds, earlier copies are removed.
     pub(crate) fn raise(&mut self, guard: Guard, vars: &Rc<Vars>) {
         if vars.is_empty() {
             return;

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use flushline_jinja::{Evaluator, Unknown, Value};
 use flushline_source::path;
+use itertools::Itertools;
 
 use super::{DEFAULTS, INVENTORY, Variables};
 use crate::inventory::HostId;
@@ -22,7 +23,7 @@ pub(super) fn is_set_by_run(name: &str) -> bool {
         )
 }
 
-/// Spares most names the comparison with each one below.
+/// A quick prefix test that lets most names skip the comparisons in `magic`.
 pub(super) fn may_be_magic(name: &str) -> bool {
     matches!(
         name.as_bytes().first_chunk(),
@@ -69,16 +70,13 @@ impl Variables<'_> {
             | "ansible_verbosity"
             | "environment" => Unknown::named(name, ()).into(),
             _ => {
-                return self
-                    .of_host(name)
-                    .or_else(|| self.of_play(name))
-                    .or_else(|| self.of_role(name));
+                self.of_host(name).or_else(|| self.of_play(name)).or_else(|| self.of_role(name))?
             }
         })
     }
 
-    /// Whether `ansible_FACT` is undefined because `inject_facts_as_vars` is off. A name that is not
-    /// known to be a fact may be a connection variable, which the setting does not hide.
+    /// Whether `ansible_FACT` is undefined because `inject_facts_as_vars` is off. A name that is
+    /// not known to be a fact may be a connection variable, which the setting does not hide.
     pub(super) fn is_hidden_fact(&self, fact: &str) -> bool {
         const STARTS: &str = "all_ipv architecture bios_ date_time default_ipv devices distribution \
             dns domain effective_ env fqdn hostname interfaces kernel lsb machine mem mounts nodename \
@@ -99,8 +97,9 @@ impl Variables<'_> {
             "ansible_facts" => Value::proxy("ansible_facts", None),
             "inventory_hostname" => self.host_name(host),
             "group_names" => self.group_names(host),
-            "inventory_hostname_short" if inventory.is_stand_in => Unknown::named(name, ()).into(),
-            "inventory_file" | "inventory_dir" if inventory.is_stand_in => {
+            "inventory_hostname_short" | "inventory_file" | "inventory_dir"
+                if inventory.is_stand_in =>
+            {
                 Unknown::named(name, ()).into()
             }
             "inventory_hostname_short" => match inventory.name(host) {
@@ -177,6 +176,5 @@ impl Variables<'_> {
 }
 
 fn distinct_names<'a>(roles: impl Iterator<Item = &'a Role>) -> Value {
-    let names: indexmap::IndexSet<String> = roles.map(Role::full_name).collect();
-    Value::list(names.into_iter().map(Value::from))
+    Value::list(roles.map(Role::full_name).unique().map(Value::from))
 }

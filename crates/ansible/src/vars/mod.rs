@@ -31,14 +31,14 @@ use crate::search::Search;
 use crate::syntax::{self, Action, Name, Var, Vars, short_name};
 use crate::world::World;
 
-/// Which of its definitions a variable has is followed through this many questions.
+/// A variable becomes unknown if the choice of its definition depends on more conditions than this.
 const MAX_QUESTIONS: u32 = 8;
 
 /// The two kinds of place whose values are there for users to change.
 const DEFAULTS: &str = "role defaults";
 const INVENTORY: &str = "the inventory";
 
-/// A point of view on the variables. Whatever is left out adds none.
+/// The variables that are visible in one context. A field that is `None` adds no variables.
 #[derive(Clone, Copy)]
 pub(crate) struct Variables<'a> {
     pub(crate) world: &'a World<'a>,
@@ -46,13 +46,13 @@ pub(crate) struct Variables<'a> {
     pub(crate) host: Option<HostId>,
     pub(crate) parent: Option<&'a Ancestor>,
     pub(crate) task: Option<&'a syntax::Task>,
-    /// Loop variables, and what the task at hand has set so far.
+    /// Loop variables, and the variables that the current task has set so far.
     pub(crate) locals: Option<&'a Vars>,
     /// Whether users may have overridden the defaults.
     pub(crate) is_open: bool,
 }
 
-/// Is told of each definition: its guard, itself, and the kind of place that holds it.
+/// A callback for each definition: its guard, the variable, and the kind of place that holds it.
 type Visit<'v> = dyn FnMut(Guard, &Var, &'static str) -> ControlFlow<()> + 'v;
 
 impl<'a> Variables<'a> {
@@ -66,6 +66,16 @@ impl<'a> Variables<'a> {
             locals: None,
             is_open: false,
         }
+    }
+
+    /// The variables that a task sees while the play loads, which are those of no host.
+    pub(crate) fn without_host(
+        world: &'a World<'a>,
+        stage: &'a Stage,
+        parent: &'a Ancestor,
+        task: Option<&'a syntax::Task>,
+    ) -> Self {
+        Self { stage: Some(stage), parent: Some(parent), task, ..Self::new(world) }
     }
 
     pub(crate) fn evaluator(&self, care: Guard) -> Evaluator<'_> {
@@ -186,8 +196,8 @@ impl<'a> Variables<'a> {
         value
     }
 
-    /// When a definition counts. An exploration puts one question in the place of many, so that
-    /// the variable's other values are still followed.
+    /// The guard of a definition. An exploration replaces a complex guard with a single unknown, so
+    /// that the variable's other values can still be followed.
     fn simplified(&self, name: &str, guard: Guard, evaluator: &Evaluator<'_>) -> Guard {
         let logic = evaluator.logic;
         match logic.within(guard, evaluator.care()) {
@@ -200,7 +210,7 @@ impl<'a> Variables<'a> {
     }
 
     /// One unknown for a variable, which stays the same until the variable is set again.
-    fn blurred(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
+    fn as_unknown(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
         let mut history = Vec::new();
         let is_set = self.definitions(name, &mut |guard, var, _| {
             history.push((guard, var.value.fingerprint()));
@@ -210,10 +220,10 @@ impl<'a> Variables<'a> {
         evaluator.admit(if is_set.is_break() { unknown } else { unknown.optional() })
     }
 
-    /// What a name means when nothing that we have read sets it.
+    /// The value of a variable that no loaded file or task sets.
     fn unset(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
         let facts = self.facts();
-        // A handler's name cannot see the variable that its author has set on the host.
+        // A handler's name cannot see facts, so a variable that is set only as a fact is undefined.
         let is_out_of_sight = self.host.is_none()
             && self.task.is_some()
             && self.world.facts.values().any(|facts| facts.has(name));
@@ -244,7 +254,7 @@ impl<'a> Variables<'a> {
         }
     }
 
-    /// Where a look-up or `include_vars` looks for a file, with `subfolder` tried first each time.
+    /// Where a lookup or `include_vars` looks for a file, with `subfolder` tried first each time.
     pub(crate) fn search(&self, subfolder: &str) -> Search<'a> {
         let roles =
             self.parent.and_then(Ancestor::application).into_iter().flat_map(|it| it.roles().rev());
@@ -305,7 +315,7 @@ impl Scope for Variables<'_> {
             if is_settled { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         });
         if is_too_intricate(unset) {
-            return Ok(self.blurred(name, evaluator));
+            return Ok(self.as_unknown(name, evaluator));
         }
         if !unset.is_never() {
             options.push((unset, self.unset(name, evaluator)));
@@ -336,11 +346,9 @@ impl Scope for Variables<'_> {
     fn may_have_plugin(&self, name: &str) -> bool {
         let (world, project) = (self.world, self.world.project);
         let is_in = |folder: &str| {
-            let sources =
-                project.files.list(folder).into_iter().filter(|file| file.ends_with(".py"));
-            sources
-                .filter_map(|file| project.text(&path::join(folder, &file)).ok())
-                .any(|text| text.contains(name))
+            let sources = project.files.list(folder).into_iter().filter(|it| it.ends_with(".py"));
+            let mut texts = sources.flat_map(|file| project.text(&path::join(folder, &file)));
+            texts.any(|text| text.contains(name))
         };
         let homes = world.plugin_homes.borrow();
         let mut folders = homes

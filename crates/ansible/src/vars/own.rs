@@ -55,7 +55,7 @@ impl World<'_> {
         values.map(|var| exact_digest(&var.value)).reduce(|weaker, it| digest((weaker, it)))
     }
 
-    /// The names of which these hosts have more than `limit` different definitions. To have no
+    /// The variables with more than `limit` different definitions among these hosts. A missing
     /// definition counts as one.
     pub(super) fn names_with_more_values(&self, hosts: &[HostId], limit: usize) -> Names {
         let mut values =
@@ -76,8 +76,8 @@ impl World<'_> {
 }
 
 impl Variables<'_> {
-    /// The host, if it is the host at hand and in a class. Only `hostvars` looks at a host outside
-    /// a play, and what it finds there is the same for every host that asks.
+    /// The current host, if it is in a class. Without a stage, this is a read through `hostvars`,
+    /// which gives the same result for every host that asks.
     pub(super) fn host_in_class(&self) -> Option<HostId> {
         self.host.filter(|host| self.stage.is_some() && self.world.inventory.class(*host).is_some())
     }

@@ -25,11 +25,8 @@ pub(crate) fn extra_vars(world: &World<'_>) -> std::result::Result<Vars, Error> 
         } else if text.starts_with(['{', '[']) {
             let tree = yaml::parse(text)
                 .map_err(|error| refuse(&format!("are invalid: {}", error.message)))?;
-            for (name, var) in
-                Vars::parse(&tree, &"".into()).map_err(|_| refuse("must be a mapping"))?.iter()
-            {
-                vars.set(name, var.value.clone(), None);
-            }
+            let parsed = Vars::parse(&tree, &"".into()).map_err(|_| refuse("must be a mapping"))?;
+            parsed.iter().for_each(|(name, var)| vars.set(name, var.value.clone(), None));
         } else {
             let (pairs, rest) = key_values(text, false)
                 .ok_or_else(|| refuse("have a quote that is never closed"))?;
@@ -47,22 +44,19 @@ pub(crate) fn extra_vars(world: &World<'_>) -> std::result::Result<Vars, Error> 
     Ok(vars)
 }
 
-/// Takes the given conditions to be true. They speak of unknowns by their labels.
+/// Assumes that the given conditions are true. They refer to unknowns by their labels.
 pub(crate) fn assume_givens(world: &World<'_>) -> std::result::Result<(), Error> {
     let scope = Premises(Variables::new(world));
     let evaluator = Evaluator::new(&scope, &world.logic, world.dialect(), Guard::ALWAYS);
     for given in &world.scenario.givens {
         let value = evaluator.render(&Template::expression(given.as_str().into()));
         let guard = value.and_then(|value| evaluator.truth(&value));
-        let guard = guard.map_err(|error| {
-            Error::in_argument(given, format!("the given condition '{given}' is invalid: {error}"))
-        })?;
+        let refuse =
+            |why: &str| Error::in_argument(given, format!("the given condition '{given}' {why}"));
+        let guard = guard.map_err(|error| refuse(&format!("is invalid: {error}")))?;
         world.logic.note_end_of_given();
         if !world.logic.assume(guard) {
-            return Err(Error::in_argument(
-                given,
-                format!("the given condition '{given}' cannot be true"),
-            ));
+            return Err(refuse("cannot be true"));
         }
     }
     world.logic.pin_labels();

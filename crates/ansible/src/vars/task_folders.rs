@@ -1,5 +1,5 @@
-//! `playbook_vars_root`, which has `group_vars` and `host_vars` read from a task's own folders in
-//! the place of the playbook's.
+//! The setting `playbook_vars_root`, which makes Ansible read `group_vars` and `host_vars` from a
+//! task's own folders instead of the playbook's folder.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -16,7 +16,7 @@ use crate::plan::Ancestor;
 pub(super) type LayersByFolders = RefCell<FxHashMap<(HostId, Vec<String>), Rc<[Layer]>>>;
 
 impl Variables<'_> {
-    /// The folders that stand in the place of the playbook's, if the setting asks for any.
+    /// The folders that replace the playbook's folder, or `None` with the default setting.
     pub(super) fn task_folders(&self) -> Option<Vec<String>> {
         let count = match self.world.project.config.vars_root {
             VarsRoot::Top => return None,
@@ -29,12 +29,11 @@ impl Variables<'_> {
         Some(folders.take(count).map(str::to_owned).collect())
     }
 
-    /// The variables of a host and of its groups as a task with these folders sees them, the weakest
-    /// first.
+    /// The host and group variables that a task with these folders sees, the weakest first.
     pub(super) fn layers_beside(&self, host: HostId, folders: Vec<String>) -> Rc<[Layer]> {
         let (world, inventory) = (self.world, &self.world.inventory);
         let host_vars = |home: &String| path::join(home, "host_vars");
-        // The members of a class are alike only in the files beside the inventory and the playbook.
+        // Classes account only for the `host_vars` next to the inventory and the playbook.
         if folders.iter().any(|home| world.project.files.is_folder(&host_vars(home))) {
             self.host_in_class().into_iter().for_each(|it| world.depends_on(it, Input::Name));
         }

@@ -6,14 +6,14 @@ use flushline_source::Location;
 
 use super::Stop;
 
-/// The work of one run, in tasks loaded or results worked out.
+/// The work limit of one run, counted in tasks that are loaded or run.
 const MAX_WORK: u32 = 500_000;
 const MAX_LIGHT_WORK: u32 = MAX_WORK / 5;
-/// What else costs as much as one task.
+/// How many of each smaller operation cost as much as one task.
 pub(crate) const TEMPLATE_STEPS_PER_TASK: u32 = 50;
 pub(super) const HOSTS_PASSED_PER_TASK: usize = 200;
 pub(crate) const HANDLERS_PASSED_PER_TASK: usize = 300;
-/// Loading a play, a role or an include searches the disk and is kept in memory, so it counts as many tasks.
+/// The cost of loading a play, a role or an include, which searches the disk and stays in memory.
 pub(crate) const TASKS_PER_LOAD: u32 = 20;
 
 #[derive(Default)]
@@ -24,7 +24,7 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    /// Charges for work that is worth this many tasks. The next task finds out if it was too much.
+    /// Charges for work that is worth this many tasks. The next `spend` enforces the limit.
     pub(crate) fn charge(&self, tasks: u32) {
         self.spent.update(|spent| spent.saturating_add(tasks).min(MAX_WORK));
     }
@@ -36,7 +36,7 @@ impl Budget {
         }
         if self.is_used_up() {
             return Err(Stop::Exhausted(at.note(format!(
-                "the run takes more work than {MAX_WORK} tasks would, and is not followed past here"
+                "the run takes more work than {MAX_WORK} tasks, so the simulation stops here"
             ))));
         }
         self.charge(1);

@@ -23,7 +23,7 @@ pub(crate) use versions::{MismatchPolicy, VersionCheck, VersionMismatch};
 use crate::classes::ClassTracker;
 use crate::explore::{AllowedHosts, ExplorationState, FACTS};
 use crate::inventory::{HostId, Inventory};
-use crate::project::{LoadError, Project};
+use crate::project::Project;
 use crate::release::{Release, Switch};
 use crate::syntax::Vars;
 use crate::vars::{Facts, InventoryView};
@@ -47,14 +47,14 @@ pub(crate) struct World<'a> {
     pub(crate) folder: Rc<str>,
     /// The playbook and role folders seen so far, each of which may hold plugins.
     pub(crate) plugin_homes: RefCell<IndexSet<Rc<str>>>,
-    /// Only in a run that learns about each host on its own.
+    /// Set only in a run with a step oracle, which learns premises for each host separately.
     pub(crate) premises: Option<RefCell<HostPremises>>,
     pub(crate) versions: VersionCheck,
     pub(crate) gaps: Gaps,
     pub(crate) budget: Budget,
 }
 
-/// The premises that are not in force, by host. Those under no host hold for all.
+/// The saved premises of each host. Those under `None` hold for all hosts.
 #[derive(Default)]
 pub(crate) struct HostPremises {
     in_force: Option<HostId>,
@@ -66,7 +66,7 @@ pub(crate) struct HostPremises {
 pub(crate) enum Stop {
     /// Ansible aborts here.
     Aborted(Note),
-    /// We give up here, and Ansible would not.
+    /// The simulation hits a limit here, but Ansible would continue.
     Exhausted(Note),
 }
 
@@ -122,8 +122,8 @@ impl<'a> World<'a> {
         self.release.has(switch)
     }
 
-    /// Puts a host's premises in force. An unknown means "on the host at hand", so hosts can differ.
-    pub(crate) fn attend(&self, host: Option<HostId>) {
+    /// Switches to a host's premises. An unknown refers to the current host, so each has its own.
+    pub(crate) fn use_premises_of(&self, host: Option<HostId>) {
         let Some(premises) = &self.premises else { return };
         let HostPremises { in_force, shelved } = &mut *premises.borrow_mut();
         shelved.insert(std::mem::replace(in_force, host), self.logic.premises());
@@ -132,7 +132,7 @@ impl<'a> World<'a> {
         }
     }
 
-    /// A number for one state of something that holds variables. No other state has it.
+    /// A new version number for a holder of variables. It is unique within the run.
     pub(crate) fn new_edition(&self) -> u64 {
         self.memo.tick()
     }
@@ -158,16 +158,12 @@ impl<'a> World<'a> {
         self.gaps.add_missing_role(role);
     }
 
-    /// A file of variables. One that we cannot read is a gap, and empty.
+    /// Reads a vars file. An unreadable or encrypted file gives a gap and no variables.
     pub(crate) fn vars_file(&self, file: &str) -> Result<Rc<Vars>, Note> {
-        match self.project.vars(file) {
-            Ok(vars) => Ok(vars),
-            Err(LoadError::Refused(note)) => Err(note),
-            Err(LoadError::Gap(gap)) => {
-                self.gaps.missing_variables(gap);
-                Ok(Rc::default())
-            }
-        }
+        self.project.vars(file).or_else(|error| {
+            self.gaps.missing_variables(error.unless_refused()?);
+            Ok(Rc::default())
+        })
     }
 
     /// Charges for one pass over the inventory.

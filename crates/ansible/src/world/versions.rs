@@ -16,8 +16,8 @@ impl VersionCheck {
         Self { policy, first_mismatch: OnceCell::new() }
     }
 
-    pub(crate) fn report(&self, mismatch: VersionMismatch) {
-        self.first_mismatch.get_or_init(|| mismatch);
+    pub(crate) fn report(&self, note: Note, switch: Option<Switch>, at_load: bool) {
+        self.first_mismatch.get_or_init(|| VersionMismatch { note, switch, at_load });
     }
 
     pub(super) fn reason_to_stop(&self) -> Option<Note> {
@@ -29,11 +29,11 @@ impl VersionCheck {
 /// What to do when the project turns out to be written for another release.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum MismatchPolicy {
-    /// What Ansible does: the user asked for this release.
+    /// Fail as Ansible does, because the user asked for this release.
     Enforce,
     /// End the run, so that an older release can be tried.
     Stop,
-    LookPast,
+    Ignore,
 }
 
 /// A sign that the project is written for another release.

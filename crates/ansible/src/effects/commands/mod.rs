@@ -11,12 +11,12 @@ use super::files::{delete, write};
 use flushline_host::shell::{self, Line};
 use flushline_trace::{EffectKind, GuardedEffect};
 
-/// Of more ways than this to fill in an `argv`, none is read.
+/// An `argv` with more possible values than this is ignored.
 const MAX_VARIANTS: usize = 16;
 
 pub(super) fn read(call: &mut Call<'_>) {
     call.for_each(&call.arg(&["_raw_params", "cmd"]), |call, text| {
-        // Ansible takes a backslash that stands alone to join lines, even those that YAML has folded.
+        // Ansible treats a lone backslash as a line continuation, even in folded YAML.
         let text = &text.replace(" \\ ", " ");
         let lines = match call.module {
             "command" => shlex::split(text).map(|words| shell::unwrap(&words, true)),
@@ -59,7 +59,7 @@ fn run(call: &mut Call<'_>, lines: &[Line]) {
     if call.task.is_retried && call.host_effects.len() == before {
         reads::probe(call, lines);
     }
-    // A write counts even under a condition of the script: it only adds work for a service.
+    // A write counts even inside an `if` of the script, because it can only make a service stale.
     let folder = call.texts(&call.arg(&["chdir"])).pop().map(|(_, folder)| folder);
     shell::file_effects(lines, folder).into_iter().for_each(|effect| add(call, effect));
 }

@@ -1,4 +1,4 @@
-//! Commands that only ask, and that probe a service when they are tried until they succeed.
+//! Read-only commands, which count as probes of a service when the task retries them.
 
 use flushline_guard::Guard;
 use flushline_trace::EffectKind::Probes;
@@ -7,15 +7,15 @@ use crate::effects::probes::{host_of, is_own};
 use crate::effects::{Call, among};
 use flushline_host::shell::{Line, system};
 
-/// With one of these, a program that does many things only asks.
+/// Subcommands that only read, as in `docker ps`.
 const QUERY_VERBS: &str = "ping info status health version ps ls list get";
-/// With one of these it is no read, whatever `changed_when` says.
+/// Subcommands that change something, even if `changed_when` says otherwise.
 const ACTING_VERBS: &str = "install update upgrade pull push fetch clone download refresh add \
     annotate apply create delete drain init join kill label patch remove rm set start stop";
-/// They are retried because the network may fail, or they ask another host.
+/// Programs that are no probes: they query another host, or are retried for network errors.
 const REACHING_OUT: &str = "apt apt-get apt-key dnf yum zypper gem git gpg npm pip pip3 rsync scp \
     ssh ping dig host nslookup";
-/// They shape the answer of another command.
+/// Programs that only format or test the output of another command.
 const FILTERS: &str = "set echo sleep true grep egrep awk cut head tail jq sort tr wc test [ [[";
 const CURL_WITH_VALUES: &str = "-o --output -O -H --header -u --user -X --request -d --data -w \
     --write-out -m --max-time --connect-timeout --retry --cacert --cert --key";
@@ -44,7 +44,7 @@ fn is_no_probe(line: &Line) -> bool {
     among(&line.program, REACHING_OUT) || has_verb(line, ACTING_VERBS) || downloads(line)
 }
 
-/// A verb may follow a noun, as in `etcdctl member list`, and the values of options we do not know.
+/// Checks two words, because a verb may follow a noun (`etcdctl member list`) or an option's value.
 fn has_verb(line: &Line, verbs: &str) -> bool {
     let is_word = |it: &&str| it.chars().all(|it| it.is_ascii_lowercase());
     line.operands("").into_iter().filter(is_word).take(2).any(|verb| among(verb, verbs))

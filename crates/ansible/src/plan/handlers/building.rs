@@ -1,6 +1,5 @@
 //! How a play and its roles add to the handler list.
 
-use std::cell::OnceCell;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -48,24 +47,18 @@ impl Planner<'_> {
                 }
                 Statement::Task(task) if self.is_static_import(task, parent)? => {
                     for (guard, statements, parent) in self.imported(task, parent, "handlers")? {
-                        copies.extend(
-                            self.under(guard, |it| it.handler_groups(&statements, &parent))?
-                                .into_iter()
-                                .flatten(),
-                        );
+                        let groups =
+                            self.under(guard, |it| it.handler_groups(&statements, &parent))?;
+                        copies.extend(groups.into_iter().flatten());
                     }
                     continue;
                 }
                 Statement::Task(task) => {
                     let is_role = matches!(task.action, Action::ImportRole | Action::IncludeRole);
-                    let unfit = self
-                        .ends_role(task)
-                        .then_some("end_role")
-                        .or(is_role.then_some(&task.module));
-                    (
-                        task.clone(),
-                        unfit.map(|it| task.at.note(format!("{it} cannot be a handler"))),
-                    )
+                    let unfit = self.ends_role(task).then_some("end_role");
+                    let unfit = unfit.or(is_role.then_some(&task.module));
+                    let fault = unfit.map(|it| task.at.note(format!("{it} cannot be a handler")));
+                    (task.clone(), fault)
                 }
             };
             self.world.spend(&task.at)?;
@@ -76,25 +69,21 @@ impl Planner<'_> {
                 continue;
             }
             let task = Rc::new(Task { syntax: task, parent: parent.clone() });
-            copies.push(HandlerCopy {
-                task,
-                fault,
-                earlier: Vec::new(),
-                present: self.guard,
-                name: OnceCell::new(),
-            });
+            let (earlier, name) = Default::default();
+            copies.push(HandlerCopy { task, fault, earlier, present: self.guard, name });
         }
         Ok(copies)
     }
 
-    /// Appends the handlers of a role's dependencies and then its own. A shared copy keeps its
-    /// first dependents, and moves under the latest import or include, which `rehangs` says this is.
+    /// Appends the handlers of a role's dependencies, and then its own. A shared copy keeps its
+    /// first dependents. If `reparents` is set, it moves under `parent`, the latest import or
+    /// include.
     pub(in crate::plan) fn contribute(
         &mut self,
         role: &Rc<Role>,
         dependents: &[Rc<Role>],
         parent: &Rc<Ancestor>,
-        rehangs: bool,
+        reparents: bool,
     ) -> Result<(), Stop> {
         let logic = &self.world.logic;
         let mut unserved = self.guard;
@@ -105,12 +94,12 @@ impl Planner<'_> {
                 continue;
             }
             let fresh = self.under(guard, |this| {
-                this.own_handlers(role, &shared.dependents, parent, rehangs)
+                this.own_handlers(role, &shared.dependents, parent, reparents)
             })?;
             let list = &mut self.stage.handlers;
             let places = shared.groups.iter().flat_map(Group::places);
-            for ((id, _), new) in places.zip(fresh.into_iter().flatten()).filter(|_| rehangs) {
-                list.copies[id.0].rehang(new.task, guard, logic);
+            for ((id, _), new) in places.zip(fresh.into_iter().flatten()).filter(|_| reparents) {
+                list.copies[id.0].reparent(new.task, guard, logic);
             }
             list.groups.extend(shared.groups.into_iter().map(|group| Group { guard, ..group }));
         }
@@ -118,15 +107,12 @@ impl Planner<'_> {
             return Ok(());
         }
         let fresh =
-            self.under(unserved, |this| this.own_handlers(role, dependents, parent, rehangs))?;
+            self.under(unserved, |this| this.own_handlers(role, dependents, parent, reparents))?;
         let list = &mut self.stage.handlers;
         let groups: Vec<Group> = fresh.into_iter().map(|copies| list.add(copies)).collect();
         if self.world.has(Switch::SharedRoleInstances) {
-            let shared = SharedCopies {
-                guard: unserved,
-                dependents: dependents.to_vec(),
-                groups: groups.clone(),
-            };
+            let dependents = dependents.to_vec();
+            let shared = SharedCopies { guard: unserved, dependents, groups: groups.clone() };
             list.shared.entry(role.identity).or_default().push(shared);
         }
         list.groups.extend(groups);
@@ -139,11 +125,11 @@ impl Planner<'_> {
         role: &Rc<Role>,
         dependents: &[Rc<Role>],
         parent: &Rc<Ancestor>,
-        rehangs: bool,
+        reparents: bool,
     ) -> Result<Vec<Vec<HandlerCopy>>, Stop> {
         let chain = [dependents, std::slice::from_ref(role)].concat();
         for (guard, dependency) in &role.dependencies {
-            self.under(*guard, |this| this.contribute(dependency, &chain, parent, rehangs))?;
+            self.under(*guard, |this| this.contribute(dependency, &chain, parent, reparents))?;
         }
         self.handler_groups(&role.handlers, &parent.apply(role.under(dependents, self.world)))
     }

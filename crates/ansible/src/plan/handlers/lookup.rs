@@ -1,4 +1,4 @@
-//! How a notification finds its way in the handler list.
+//! Finds the handlers that a notification reaches.
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Value};
@@ -17,7 +17,7 @@ use super::{CopyId, HandlerCopy, HandlerList};
 #[derive(Clone)]
 pub(crate) struct Reach {
     pub(crate) copies: Vec<(CopyId, Guard)>,
-    /// When it reaches nothing. Never, if an unknown name leaves room for doubt.
+    /// The guard under which no handler matches. It is `NEVER` if an unknown name might match.
     pub(crate) unmatched: Guard,
 }
 
@@ -26,14 +26,14 @@ impl HandlerCopy {
         self.name.get().is_some() || !self.task.syntax.name.as_ref().is_some_and(Value::is_deferred)
     }
 
-    /// What may stand before its name or topic: nothing, its role, or its role with the collection.
+    /// The prefixes that its name or topic may have: none, `role : ` and `collection.role : `.
     fn prefixes(&self) -> Vec<String> {
         let role = self.task.parent.role();
         let names = role.into_iter().flat_map(|role| [role.name.to_string(), role.full_name()]);
         std::iter::once(String::new()).chain(names.map(|name| name + " : ")).collect()
     }
 
-    /// When `text` is `word`, bare or, if allowed, behind the role's name.
+    /// The guard under which `text` equals `word`, or `role : word` if `qualified` is set.
     fn answers(
         &self,
         word: &Value,
@@ -70,19 +70,19 @@ impl Stage {
         Ok(reach)
     }
 
-    /// Clears `is_final` if it meets a name that may yet be rendered otherwise.
+    /// Searches without the cache. Clears `is_final` if a name may render differently later.
     fn search(&self, text: &Value, world: &World<'_>, is_final: &mut bool) -> Result<Reach, Note> {
         world.budget.charge((self.handlers.copies.len() / HANDLERS_PASSED_PER_TASK) as u32);
         let logic = &world.logic;
         let variables = Variables::new(world);
         let evaluator = variables.evaluator(Guard::ALWAYS);
         let mut copies = Vec::new();
-        // For each way to answer, when an earlier copy has. Most ways exclude each other, and one
-        // formula over all of them would be very large.
+        // For each match condition, the guard under which an earlier copy has won. Most conditions
+        // exclude each other, and one formula over all of them would be very large.
         let mut answered = IndexMap::<Guard, Guard>::new();
         let mut in_doubt = false;
         let is_text = text.is_known() || matches!(text, Value::Unknown(it) if it.is_text());
-        // A text that could be anything is no ground for saying that it means any one handler.
+        // A completely unknown notification is no evidence that a particular handler is meant.
         let is_guess = |guard: Guard| world.explores() && !is_text && !guard.is_always();
         let may_answer = |copy: &HandlerCopy| {
             let texts = text.as_text().zip(copy.name.get().and_then(Value::as_text));
@@ -101,7 +101,7 @@ impl Stage {
             let guard =
                 rivals.fold(logic.and(present, answers), |it, rival| logic.without(it, *rival.1));
             copies.push((id, guard));
-            let so_far = answered.entry(answers).or_insert(Guard::NEVER);
+            let so_far = answered.entry(answers).or_default();
             *so_far = logic.or(*so_far, guard);
             if so_far.is_always() {
                 break;
@@ -119,7 +119,7 @@ impl Stage {
             let mut guard = logic.and(present, logic.any(hears));
             let name = copy.name.get().or(copy.task.syntax.name.as_ref());
             if let Some(name) = name.filter(|_| world.has(Switch::ListenersUniqueByName)) {
-                let before = taken.entry(name.fingerprint()).or_insert(Guard::NEVER);
+                let before = taken.entry(name.fingerprint()).or_default();
                 (guard, *before) = (logic.without(guard, *before), logic.or(guard, *before));
             }
             copies.push((id, guard));
@@ -132,7 +132,7 @@ impl Stage {
         Ok(Reach { copies, unmatched: logic.not(matched) })
     }
 
-    /// The other copies that have this one's name, each with when it is in the list.
+    /// The other copies with the same name, each with the guard under which it is in the list.
     pub(crate) fn namesakes(&self, id: CopyId, world: &World<'_>) -> IndexMap<CopyId, Guard> {
         let name = |id| {
             let copy = self.handlers.copy(id);
@@ -143,7 +143,7 @@ impl Stage {
         let mut found = IndexMap::new();
         for (other, present) in self.handlers.present(logic) {
             if other != id && wanted.is_some() && name(other) == wanted {
-                let guard = found.entry(other).or_insert(Guard::NEVER);
+                let guard = found.entry(other).or_default();
                 *guard = logic.or(*guard, present);
             }
         }
@@ -156,31 +156,25 @@ impl Stage {
         }
         match self.render_name(copy, world) {
             None => Ok(None),
-            // What is unknown now may turn out to be out of the name's sight.
+            // An unknown name is not cached, because it may become undefined later.
             Some(Ok(name)) if !name.is_known() => Ok(Some(name)),
             Some(Ok(name)) => Ok(Some(copy.name.get_or_init(|| name).clone())),
             Some(Err(_)) if world.has(Switch::UndefinedNameTolerated) => Ok(None),
-            Some(Err(error)) => Err(copy
-                .task
-                .syntax
-                .at
-                .note(format!("the handler's name cannot be rendered: {error}"))),
+            Some(Err(error)) => {
+                let why = format!("the handler's name cannot be rendered: {error}");
+                Err(copy.task.syntax.at.note(why))
+            }
         }
     }
 
-    /// A handler's name sees no host's variables.
+    /// Renders a handler's name without host variables, as Ansible does.
     fn render_name(
         &self,
         copy: &HandlerCopy,
         world: &World<'_>,
     ) -> Option<flushline_jinja::Result<Value>> {
         let Task { syntax, parent } = &*copy.task;
-        let variables = Variables {
-            stage: Some(self),
-            parent: Some(parent),
-            task: Some(syntax),
-            ..Variables::new(world)
-        };
+        let variables = Variables::without_host(world, self, parent, Some(syntax));
         Some(variables.evaluator(Guard::ALWAYS).resolve(syntax.name.as_ref()?))
     }
 }

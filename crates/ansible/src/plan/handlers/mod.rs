@@ -18,20 +18,20 @@ pub(crate) use lookup::Reach;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct CopyId(usize);
 
-/// One handler as one application of its role has it.
+/// One instance of a handler. Each application of a role makes its own copies.
 #[derive(Clone)]
 pub(crate) struct HandlerCopy {
     pub(crate) task: Rc<Task>,
     /// Why a flush aborts on reaching this place, in releases that do not refuse it at load.
     pub(crate) fault: Option<Note>,
-    /// Where a shared copy hung before, each with the condition under which it still does.
+    /// The earlier parents of a shared copy, each with the guard under which it still applies.
     earlier: Vec<(Guard, Rc<Task>)>,
     present: Guard,
     /// The name, kept from when it was first rendered.
     name: OnceCell<Value>,
 }
 
-/// Copies that stand together in the list, where the guard holds.
+/// Adjacent copies in the list, which are present where the guard holds.
 #[derive(Clone)]
 struct Group {
     guard: Guard,
@@ -41,11 +41,11 @@ struct Group {
 #[derive(Clone, Default)]
 pub(crate) struct HandlerList {
     copies: Vec<HandlerCopy>,
-    /// A copy can stand in more than one.
+    /// The groups in list order. A copy can be in more than one.
     groups: Vec<Group>,
     /// By role identity. There are several sets only if it is undecided which request came first.
     shared: FxHashMap<u64, Vec<SharedCopies>>,
-    /// By the fingerprint of a text and the number of groups, which only grows once the play runs.
+    /// A cache, keyed by a notification's fingerprint and the number of groups, which only grows.
     reached: RefCell<FxHashMap<(u64, usize), Reach>>,
 }
 
@@ -68,12 +68,12 @@ impl HandlerList {
         &self.copies[id.0]
     }
 
-    /// The places that a flush walks, in order.
+    /// The entries of the list, in the order in which a flush runs them.
     pub(crate) fn places(&self) -> impl Iterator<Item = (CopyId, Guard)> {
         self.groups.iter().flat_map(Group::places)
     }
 
-    /// The places, each with when its copy is really there.
+    /// Like `places`, but each guard also requires that the copy was loaded.
     pub(crate) fn present(&self, logic: &Logic) -> impl Iterator<Item = (CopyId, Guard)> {
         self.places().map(|(id, guard)| (id, logic.and(guard, self.copy(id).present)))
     }
@@ -89,7 +89,7 @@ impl HandlerList {
         places.map(|(id, guard)| (id, self.copy(id), logic.and(guard, self.copy(id).present)))
     }
 
-    /// The name or topic that a text was most likely meant to be.
+    /// The name or topic that is closest to a misspelt notification.
     pub(crate) fn nearest(&self, text: &Value) -> Option<&str> {
         let words = self.copies.iter().flat_map(|copy| {
             let topics = copy.task.syntax.topics().iter().map(|topic| &**topic);
@@ -107,23 +107,23 @@ impl HandlerList {
 
 impl HandlerCopy {
     /// The task under each parent that it may have, with guards that exclude each other.
-    pub(crate) fn hangings(&self, logic: &Logic) -> Vec<(Guard, Rc<Task>)> {
+    pub(crate) fn placements(&self, logic: &Logic) -> Vec<(Guard, Rc<Task>)> {
         let latest = logic.not(logic.any(self.earlier.iter().map(|earlier| earlier.0)));
         self.earlier.iter().cloned().chain([(latest, self.task.clone())]).collect()
     }
 
     /// Moves it under another parent, where `guard` holds.
-    fn rehang(&mut self, task: Rc<Task>, guard: Guard, logic: &Logic) {
-        let stays =
-            self.hangings(logic).into_iter().map(|(when, task)| (logic.without(when, guard), task));
+    fn reparent(&mut self, task: Rc<Task>, guard: Guard, logic: &Logic) {
+        let stays = self
+            .placements(logic)
+            .into_iter()
+            .map(|(when, task)| (logic.without(when, guard), task));
         self.earlier = stays.filter(|earlier| logic.compatible(earlier.0, self.present)).collect();
         self.task = task;
     }
     /// The name if it has been rendered, and otherwise as it was written.
     pub(crate) fn label(&self) -> std::sync::Arc<str> {
-        self.name
-            .get()
-            .and_then(Value::as_text)
-            .map_or_else(|| self.task.syntax.label.clone(), Into::into)
+        let rendered = self.name.get().and_then(Value::as_text);
+        rendered.map_or_else(|| self.task.syntax.label.clone(), Into::into)
     }
 }

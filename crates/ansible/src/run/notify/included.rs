@@ -3,8 +3,8 @@
 use flushline_trace::{Event, EventId, EventKind, FateKind, Status};
 use rustc_hash::FxHashMap;
 
-/// Corrects the fates among one host's events. Loading the file is no success if one of its tasks
-/// then fails, or if all are skipped.
+/// Corrects the fates in one host's events. A handler that includes a file has failed if an
+/// included task fails, and is skipped if all of them are skipped.
 pub(super) fn settle_by_included_tasks(events: &mut [Event], ids: &[EventId]) {
     let fates = ids.iter().flat_map(|id| &events[id.0].fates);
     let includes = fates.filter(|it| it.fate == FateKind::Ran).filter_map(|it| it.event);
@@ -29,7 +29,7 @@ pub(super) fn settle_by_included_tasks(events: &mut [Event], ids: &[EventId]) {
     }
 }
 
-/// The fate that the included steps amount to, with the step that shows it, unless they run well.
+/// The fate of the included steps and the step that shows it, or `None` if they ran successfully.
 fn outcome(events: &[Event], included: &[EventId]) -> Option<(FateKind, EventId)> {
     let status = |id: &EventId| events[id.0].status;
     let has_failed = |id: &&EventId| {

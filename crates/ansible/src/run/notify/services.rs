@@ -1,4 +1,4 @@
-//! Adds to a finished batch what the verdict on services needs, besides the effects of its steps.
+//! Adds the hints that the analysis of services needs to the steps of a finished batch.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -9,6 +9,7 @@ use flushline_host::shell;
 use flushline_jinja::Value;
 use flushline_source::Location;
 use flushline_trace::{EffectKind, Event, EventId, GuardedEffect, ModuleCall, Status, Step};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::preview;
@@ -43,15 +44,15 @@ impl Batch<'_, '_> {
             let tasks: Vec<&Task> =
                 tasks.iter().map(|it| &**it).filter(|it| may_run_unit(it)).collect();
             for (member, ids) in events.iter().enumerate() {
-                self.attend(Some(member));
+                self.use_premises_of(Some(member));
                 self.add_unrun_restarts(member, ids, &tasks, &by_place);
             }
-            self.attend(None);
+            self.use_premises_of(None);
         }
     }
 
-    /// A restart that tags, a condition or a failure keeps from running still shows that the unit
-    /// is there, and its `when` may show which changes it is for.
+    /// Records restarts that did not run because of tags, a condition or a failure. They still show
+    /// that the unit exists, and their `when` may show which changes they are for.
     fn add_unrun_restarts(
         &mut self,
         member: usize,
@@ -72,9 +73,7 @@ impl Batch<'_, '_> {
         let (Some(last), false) = (ids.last(), changes.is_empty()) else { return };
         let mut previewed = FxHashSet::default();
         for task in tasks {
-            let own = task.syntax.keywords.when.iter();
-            let conditions = own.chain(task.parent.conditions.iter().map(|it| &it.condition));
-            let names: Vec<_> = conditions.flat_map(|it| it.names()).collect();
+            let names: Vec<_> = task.conditions().flat_map(|it| it.names()).collect();
             let is_gate = |change: &Task| {
                 change.syntax.register.as_ref().is_some_and(|name| names.contains(&name))
                     && change.parent.application_id() == task.parent.application_id()
@@ -91,7 +90,7 @@ impl Batch<'_, '_> {
             let host_effects = preview(executor).host_effects;
             let is_restart =
                 |it: &&GuardedEffect| matches!(it.kind, EffectKind::Restarts | EffectKind::Reloads);
-            // A restart that has run is the answer only to the changes that came before it.
+            // A restart that has run covers only the changes before it.
             let events = &self.run.recorder.trace.events;
             let turn = ids.iter().rfind(|id| events[id.0].at == task.syntax.at).copied();
             for gate in gates.into_iter().filter(|gate| turn.is_none_or(|turn| *gate < turn)) {
@@ -108,10 +107,8 @@ fn writes_on_delegate(task: &Task, event: &Event) -> bool {
     if event.status != Some(Status::Changed) || !event.effects.is_empty() {
         return false;
     }
-    let mut delegates = Vec::from_iter(task.syntax.keywords.get(Setting::DelegateTo).cloned());
-    task.parent.settings(Setting::DelegateTo, &mut delegates);
     let is_remote = |delegate: &Value| delegate.as_text().is_none_or(|it| !LOCALHOST.contains(&it));
-    delegates.first().is_some_and(is_remote)
+    task.settings(Setting::DelegateTo).first().is_some_and(is_remote)
         && ["dest", "path"].iter().any(|it| written_work(&task.syntax).args.contains_key(*it))
 }
 
@@ -126,7 +123,7 @@ fn may_run_unit(task: &Task) -> bool {
     }
 }
 
-/// The call of a step that has run, unless it is known what that does to services.
+/// The text of a call that has run, if its effect on services is unknown.
 fn opaque_call(event: &Event, step: &Step, work: Option<&ModuleCall>) -> Option<Arc<str>> {
     let module = event.module.as_deref()?.rsplit('.').next()?;
     let row = Module::named(module);
@@ -151,5 +148,5 @@ fn opaque_call(event: &Event, step: &Step, work: Option<&ModuleCall>) -> Option<
         _ => false,
     };
     let words = args.iter().flat_map(|(name, value)| [name.as_str(), value]);
-    (!is_harmless).then(|| [module].into_iter().chain(words).collect::<Vec<_>>().join(" ").into())
+    (!is_harmless).then(|| [module].into_iter().chain(words).join(" ").into())
 }

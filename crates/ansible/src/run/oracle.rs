@@ -9,7 +9,7 @@ use crate::plan::Task;
 use crate::syntax::Action;
 use crate::task::{Execution, Executor, Skip, StepGuards, always_changes};
 
-/// A step as one member comes to it.
+/// One member's arrival at a step.
 #[derive(Clone, Copy)]
 pub(super) struct StepVisit<'a> {
     pub(super) task: &'a Task,
@@ -19,61 +19,59 @@ pub(super) struct StepVisit<'a> {
 }
 
 impl Batch<'_, '_> {
-    /// Works under what has been learnt about one member, or with none, about all hosts.
-    pub(super) fn attend(&self, member: Option<usize>) {
-        self.run.world.attend(member.map(|index| self.members[index].host));
+    /// Switches to the premises of one member, or with `None` to those that hold for all hosts.
+    pub(super) fn use_premises_of(&self, member: Option<usize>) {
+        self.run.world.use_premises_of(member.map(|index| self.members[index].host));
     }
 
-    /// When the member comes to a task and how that goes. Returns whether it was seen, too.
-    pub(super) fn testify(
+    /// Lets the oracle correct a forecast. Returns the guard under which the member reaches the
+    /// task, the execution, and whether the oracle supplied the result.
+    pub(super) fn consult_oracle(
         &mut self,
-        encounter: StepVisit<'_>,
+        visit: StepVisit<'_>,
         forecast: Execution,
     ) -> (Guard, Execution, bool) {
-        let StepVisit { task, taker, is_handler, .. } = encounter;
+        let StepVisit { task, taker, is_handler, .. } = visit;
         if self.run.oracle.is_none() {
             return (taker.1, forecast, false);
         }
         let mut seen = None;
-        let told = self.tell_task(taker.1, &forecast);
-        self.ask(encounter, &told, &mut |batch, sight| {
+        let predicted = self.task_forecast(taker.1, &forecast);
+        self.ask(visit, &predicted, &mut |batch, sight| {
             let executor: Executor<'_> = batch.executor(task, taker, is_handler);
             let (reached, execution) = seen.insert(executor.run_as_seen(&forecast, sight));
-            batch.tell_task(*reached, execution)
+            batch.task_forecast(*reached, execution)
         });
         seen.map_or((taker.1, forecast, false), |(reached, execution)| (reached, execution, true))
     }
 
-    /// The same for a `meta` action, which has nothing but a condition.
-    pub(super) fn testify_to_meta(
+    /// The same for a `meta` action, which has only a condition.
+    pub(super) fn consult_on_meta(
         &mut self,
-        encounter: StepVisit<'_>,
+        visit: StepVisit<'_>,
         ran: Guard,
         skip: Option<&Skip>,
     ) -> StepGuards {
-        let forecast = StepGuards { reached: encounter.taker.1, ran };
+        let forecast = StepGuards { reached: visit.taker.1, ran };
         let mut seen = forecast;
         if self.run.oracle.is_some() {
-            let told = self.tell(forecast, Status::Ok, skip);
-            self.ask(encounter, &told, &mut |batch, sight| {
+            let predicted = self.forecast(forecast, Status::Ok, skip);
+            self.ask(visit, &predicted, &mut |batch, sight| {
                 seen = forecast.seen(sight, &batch.run.world.logic);
-                batch.tell(seen, Status::Ok, skip)
+                batch.forecast(seen, Status::Ok, skip)
             });
         }
         seen
     }
 
-    fn tell(&self, passage: StepGuards, status: Status, skip: Option<&Skip>) -> Forecast {
+    fn forecast(&self, passage: StepGuards, status: Status, skip: Option<&Skip>) -> Forecast {
         let logic = &self.run.world.logic;
         let (reached, ran) = (logic.decide(passage.reached), logic.decide(passage.ran));
         let word = |guard: Guard| (!guard.is_decided()).then(|| logic.describe(guard)).flatten();
         let blame = |skip: &Skip| Reason::ConditionFalse((*skip.condition.text).into());
+        let status = if ran.is_never() { Status::Skipped } else { status };
         Forecast {
-            status: (!reached.is_never()).then_some(if ran.is_never() {
-                Status::Skipped
-            } else {
-                status
-            }),
+            status: (!reached.is_never()).then_some(status),
             reached_if: word(reached),
             runs_if: word(ran),
             may_not_change: false,
@@ -81,13 +79,13 @@ impl Batch<'_, '_> {
         }
     }
 
-    fn tell_task(&self, reached: Guard, execution: &Execution) -> Forecast {
+    fn task_forecast(&self, reached: Guard, execution: &Execution) -> Forecast {
         let Execution { status, ran, changed, .. } = *execution;
-        let told = self.tell(StepGuards { reached, ran }, status, execution.skip.as_ref());
+        let predicted = self.forecast(StepGuards { reached, ran }, status, execution.skip.as_ref());
         Forecast {
             may_not_change: status == Status::Changed && changed != ran,
-            reason: told.reason.clone().or_else(|| execution.reason.clone()),
-            ..told
+            reason: predicted.reason.clone().or_else(|| execution.reason.clone()),
+            ..predicted
         }
     }
 
