@@ -72,11 +72,11 @@ test("a pinned run is compared with another scenario", async ({ app, page }) => 
 test("edits are compared with the run before them, pinned or not", async ({ app, page }) => {
   await app.why.getByRole("button", { name: "roles/runtime/handlers/main.yml:1" }).click();
   await app.editor("roles/runtime/handlers/main.yml").fill("- {name: other, ping: }\n");
-  await expect(app.headline).toHaveText(/no handler answers/);
+  await expect(app.headline).toHaveText(/no handler matches/);
   await app.button("Compare").click();
   await app.button("Compare with the run before my edits").click();
   await expect(page.getByRole("list", { name: "New", exact: true })).toContainText(
-    "no handler answers",
+    "no handler matches",
   );
   await expect(page.getByRole("list", { name: "Fixed" })).toHaveCount(0);
 });

@@ -149,12 +149,16 @@ test("the docs' styles do not leak in", async ({ page, visit, baseURL }) => {
   );
   const embed = page.locator("flushline-trace");
   await expect(embed.getByRole("link", { name: "Open in playground" })).toBeVisible();
-  const plain = await embed.screenshot();
-  await page.addStyleTag({
-    content: `* { color: red; font: italic 30px/3 serif; letter-spacing: 4px; text-align: right;
-      text-transform: uppercase; --ink: red; --tone: red; --size: 50px } h2, button { display: none }`,
-  });
-  expect((await embed.screenshot()).equals(plain)).toBe(true);
+  const content = `* { color: red; font: italic 30px/3 serif; letter-spacing: 4px; text-align: right;
+    text-transform: uppercase; --ink: red; --tone: red; --size: 50px } h2, button { display: none }`;
+  // The findings may arrive between the two pictures, so this tries again until both have them.
+  await expect(async () => {
+    const plain = await embed.screenshot();
+    const style = await page.addStyleTag({ content });
+    const styled = await embed.screenshot();
+    await style.evaluate((it) => it.remove());
+    expect(styled.equals(plain)).toBe(true);
+  }).toPass({ timeout: 20_000 });
 });
 
 test("text with a YAML error goes to the playground as it is", async ({ page, visit, baseURL }) => {

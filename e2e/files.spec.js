@@ -33,7 +33,7 @@ test("a new file takes the focus, and never the place of another", async ({ app,
 test("a deletion is analysed, undone and redone", async ({ app }) => {
   await app.button(HANDLERS).click();
   await app.button(`Delete ${HANDLERS}`).click();
-  await expect(app.headline).toHaveText(/no handler answers/);
+  await expect(app.headline).toHaveText(/no handler matches/);
   await app.button(`Undo: Deleted ${HANDLERS}`).click();
   await expect(app.row(/handler restart app/)).toBeVisible();
   expect(await app.text(HANDLERS)).toBe("- {name: restart app, command: x}\n");
@@ -94,7 +94,7 @@ test("undoing the deletion of the playbook runs it again", async ({ app, page })
 test("a double click deletes one file", async ({ app }) => {
   await app.button(HANDLERS).click();
   await app.button(`Delete ${HANDLERS}`).dblclick();
-  await expect(app.headline).toHaveText(/no handler answers/);
+  await expect(app.headline).toHaveText(/no handler matches/);
   await expect(app.files).toContainText("2 files");
 });
 

@@ -37,7 +37,7 @@ const THREE_LEVELS = `-- site.yml --
 
 test("the worst finding is the headline, and its chain leads to the source", async ({ app }) => {
   await app.paste(THREE_LEVELS);
-  await expect(app.headline).toHaveText(/^no handler answers to 'restart db'/);
+  await expect(app.headline).toHaveText(/^no handler matches 'restart db'/);
   await expect(app.answer).toContainText("error unknown-handler");
   await expect(app.answer).toContainText(/To fix it: .*site\.yml:7/);
   await expect(app.findings.getByRole("listitem")).toHaveText([

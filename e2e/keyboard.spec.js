@@ -114,7 +114,7 @@ test("a folder is opened, searched and given a file", async ({ app, page }, { ou
   await press(app.button("Add role ntp"));
   await expect(app.editor("roles/ntp/tasks/main.yml")).toBeFocused();
   await page.keyboard.insertText("- {command: x, notify: restart ntp}");
-  await expect(app.headline).toHaveText(/^no handler answers to 'restart ntp'/);
+  await expect(app.headline).toHaveText(/^no handler matches 'restart ntp'/);
 });
 
 test("the gallery is searched, and an example seen broken and fixed", async ({ app, page }) => {

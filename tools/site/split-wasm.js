@@ -1,7 +1,7 @@
 // Splits the wasm module in two, so that a first answer about Ansible loads less.
 //
-// The functions of the crates in DEFERRED move to a second file. `www/page/deferred.js` loads that
-// file when one of them is first called. No function is in both files.
+// The functions that are reached only through the crates in DEFERRED move to a second file.
+// `www/page/deferred.js` loads that file when one of them is first called. No function is in both.
 
 import { execFileSync } from "node:child_process";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
@@ -11,6 +11,8 @@ import { join } from "node:path";
 const DEFERRED = /^<?flushline_(report|runlog|salt|share)::/;
 /** The page itself copies and deserialises these crates' types. */
 const DERIVED = /::_::|as\\20core::/;
+/** The compiler merges equal functions, so the name of a small one does not tell who calls it. */
+const MIN_INSTRUCTIONS_TO_TRUST_A_NAME = 120;
 /** Similar functions compress best side by side. Higher levels inline, which makes them differ. */
 const PASSES = [
   "-O1",
@@ -28,15 +30,35 @@ export async function splitWasm(input) {
     join(folder, name),
   );
   execFileSync("wasm-opt", [input, "--debuginfo", ...PASSES, "-o", whole]);
-  const map = execFileSync("wasm-opt", [whole, "--print-function-map", "--quiet"], {
-    encoding: "utf8",
-    maxBuffer: 1 << 26,
-  });
-  const names = map.split("\n").map((line) => line.slice(line.indexOf(":") + 1));
-  await writeFile(list, names.filter((it) => DEFERRED.test(it) && !DERIVED.test(it)).join("\n"));
+  await writeFile(list, deferredFunctions(whole).join("\n"));
   const outputs = ["-o1", first, "-o2", deferred];
   execFileSync("wasm-split", [whole, `--split-funcs=@${list}`, "--export-prefix=%", ...outputs]);
   const modules = { first: await readFile(first), deferred: await readFile(deferred) };
   await rm(folder, { recursive: true });
   return modules;
+}
+
+/** @param {string} module */
+function deferredFunctions(module) {
+  const report = execFileSync("wasm-opt", [module, "--nm", "--print-call-graph", "-q"], {
+    encoding: "utf8",
+    maxBuffer: 1 << 28,
+  });
+  const metrics = report.matchAll(/^ +(\S+) : (\d+)$/gm);
+  const sizes = new Map(Array.from(metrics, ([, name, size]) => [name, Number(size)]));
+  /** @type {Map<string, string[]>} */
+  const callees = new Map(Array.from(sizes.keys(), (name) => [name, []]));
+  for (const [, from, to] of report.matchAll(/^ *"(.*)" -> "(.*)";/gm)) callees.get(from)?.push(to);
+
+  /** @param {string} name */
+  const isNeededFirst = (name) =>
+    !DEFERRED.test(name) ||
+    DERIVED.test(name) ||
+    (sizes.get(name) ?? 0) < MIN_INSTRUCTIONS_TO_TRUST_A_NAME;
+  // The graph draws exports in gray, and targets of indirect calls with rounded corners.
+  const roots = report.matchAll(/^ *"(.*)" \[.*(?:gray|rounded)/gm);
+  const first = new Set(Array.from(roots, ([, name]) => name).filter(isNeededFirst));
+  for (const caller of first)
+    for (const name of callees.get(caller)?.filter(isNeededFirst) ?? []) first.add(name);
+  return [...sizes.keys()].filter((name) => !first.has(name));
 }

@@ -58,7 +58,11 @@ fn links_lead_somewhere() {
     let folders = crates.chain(["tests", "tools"].map(|folder| root().join(folder)));
     let readmes = folders.map(|folder| folder.join("README.md")).filter(|path| path.exists());
     let mut broken = Vec::new();
-    for page in manual().into_iter().chain(readmes).chain([root().join("CHANGELOG.md")]) {
+    for page in manual()
+        .into_iter()
+        .chain(readmes)
+        .chain(["ARCHITECTURE.md", "CHANGELOG.md"].map(|it| root().join(it)))
+    {
         for event in parse(&fs::read_to_string(&page).unwrap()) {
             if let Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) = event
                 && !dest_url.contains("://")

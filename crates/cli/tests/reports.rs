@@ -161,7 +161,7 @@ fn a_report_has_the_real_run_even_if_no_link_can() {
         assert!(output.contains("site.yml:124") && output.contains("meta: end_play"), "{call}");
         assert!(!output.contains("db7") && !output.contains(&format!("{SITE}/#")), "{call}");
         assert!(
-            errors.contains("has no link") && errors.contains("depends on the letters"),
+            errors.contains("has no link") && errors.contains("depends on the exact text"),
             "{errors}"
         );
     }

@@ -12,7 +12,7 @@ use flushline_view::steers_the_terminal;
 use tempfile::TempDir;
 
 const SECRET: &str = "zebra";
-const REFUSAL: &str = "lies outside the project";
+const REFUSAL: &str = "is outside the project";
 
 /// Each file here would put the word into a name, a finding or an error.
 const OUTSIDE: &str = "\

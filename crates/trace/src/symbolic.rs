@@ -255,7 +255,8 @@ pub struct TaskTraits {
     pub is_rescued: bool,
     /// Something on the host can make it fail, and that is not ignored.
     pub can_fail: bool,
-    /// When this validation task would fail the host. Set only with `wants_every_step`.
+    /// When this validation task would fail the host. Set only with an inventory or
+    /// `wants_every_step`.
     pub refuses: Guard,
     /// When each condition of the [`AnalysisOptions`](crate::AnalysisOptions) holds.
     pub answers: Vec<Guard>,

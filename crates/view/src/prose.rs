@@ -125,7 +125,9 @@ pub(crate) fn sentence(text: &str) -> String {
 /// Marks up a rule's message: code between backticks, and `subject` as a name.
 pub fn marked_up(text: &str, subject: &str) -> Prose {
     // The subject counts only at the start or in quotes. Elsewhere, "restart" may be a verb.
-    let leading = text.strip_prefix(subject).filter(|rest| rest.starts_with(' '));
+    // At the start, the markup takes the place of the quotes.
+    let leading = text.strip_prefix(&format!("'{subject}'")).or(text.strip_prefix(subject));
+    let leading = leading.filter(|rest| rest.starts_with(' '));
     let quoted = || {
         let start = text.find(&format!("'{subject}'"))? + 1;
         Some((&text[..start], &text[start + subject.len()..]))

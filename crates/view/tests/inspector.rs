@@ -4,7 +4,7 @@
 use flushline::check::{Edit, Fix, RULES, Request, Severity};
 use flushline::{Location, MemoryFiles, Scenario, TaskOutcome};
 use flushline_view::patch::Patch;
-use flushline_view::{Move, Revision, StepId, Stepper, Timeline, WhatIf, shell_command};
+use flushline_view::{Move, Revision, StepId, Stepper, Timeline, WhatIf};
 
 const PLAY: &str = "- hosts: all
   vars: {managed: true, flavour: lean}
@@ -121,14 +121,6 @@ fn a_loss_is_told_by_the_failure_the_missing_banner_and_the_stale_service() {
 }
 
 #[cfg(unix)]
-#[test]
-fn a_shell_reads_back_the_words_of_a_command() {
-    let words = ["a.yml", "", "=a", "~", "*=ok", "x == 'y'", r#"{"a": "it's $HOME `x`!"}"#, "é\n"];
-    let line = format!(r"printf '%s\0' {}", shell_command(&words.map(String::from)));
-    let printed = std::process::Command::new("sh").arg("-c").arg(line).output().unwrap().stdout;
-    assert_eq!(String::from_utf8(printed).unwrap(), words.join("\0") + "\0");
-}
-
 fn assert_git_applies(fix: &Fix, files: &MemoryFiles) {
     let patch = Patch::new(fix, &|path| files.get(path).cloned()).unwrap();
     let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("patched");

@@ -25,7 +25,9 @@ impl Executor<'_> {
     /// The guard under which an `assert` or `fail` task fails, with overridable defaults.
     pub(super) fn when_refusing(&self) -> Guard {
         let (syntax, logic) = (&self.task.syntax, &self.world.logic);
-        if !self.world.project.options.wants_every_step || !modules::is_validation(syntax) {
+        let is_wanted =
+            self.world.project.options.wants_every_step || !self.world.inventory.is_stand_in;
+        if !is_wanted || !modules::is_validation(syntax) {
             return Guard::NEVER;
         }
         let all = |conditions: Vec<&Rc<Condition>>| {

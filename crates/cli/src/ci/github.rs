@@ -32,7 +32,7 @@ fn annotation(finding: &Finding, origin: &Origin<'_>, site: Option<&Site>) -> St
     });
     let paragraphs = [finding.message.clone()].into_iter().chain(causes);
     let paragraphs = paragraphs
-        .chain([format!("help: {}", finding.advice)])
+        .chain((!finding.advice.is_empty()).then(|| format!("help: {}", finding.advice)))
         .chain(replay(finding).map(|call| format!("replay: {call}")))
         .chain(site.map(|site| site.rule_page(&finding.rule)));
     let message: Vec<String> = paragraphs.map(|text| escaped(&text, "")).collect();

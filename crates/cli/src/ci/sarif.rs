@@ -65,10 +65,14 @@ fn result(finding: &Finding, fingerprint: &str, origin: &Origin<'_>) -> Value {
         location["message"] = message(&note.text);
         location
     };
+    let advice = match &*finding.advice {
+        "" => String::new(),
+        advice => format!(" To fix it: {advice}."),
+    };
     let mut result = json!({
         "ruleId": finding.rule,
         "level": level(finding.severity),
-        "message": message(&format!("{}. To fix it: {}.", finding.message, finding.advice)),
+        "message": message(&format!("{}.{advice}", finding.message)),
         "locations": [place(&finding.at, origin)],
         "partialFingerprints": {"flushline/v1": fingerprint},
         "properties": {"byDefault": finding.by_default, "replay": replay(finding)},

@@ -40,8 +40,8 @@ A host that fails runs no more handlers. The file that the notifier wrote stays,
 and the playbook is run again, that task is `ok` and notifies nothing. The second run is green, and the service has \
 still not been restarted.
 
-It is a warning if the scenario has such a failure, as with `--assume 'TASK=failed'`. It is a hint if a later role \
-has a validation between the notification and its flush: `fail`, `assert` or a retry loop.
+It is a warning if the scenario has such a failure, as with `--assume 'TASK=failed'`, or if an assertion fails with \
+the inventory's own values. It is a hint if a later role has a validation between the notification and its flush: `fail`, `assert` or a retry loop.
 
 `force_handlers: true` runs the handlers of failed hosts too. A flush at the end of the role leaves nothing pending.
 
@@ -114,6 +114,7 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
         match delivery.fate.fate {
             FateKind::Lost if does_work() => found.extend(after_failure(run, &delivery)),
             FateKind::Ran if !gates.is_empty() && run.restarts(&delivery) => {
+                found.extend(behind_failing_gate(run, &delivery, &gates));
                 found.extend(behind_gates(run, &delivery, &gates));
             }
             _ => {}
@@ -138,10 +139,45 @@ fn is_not_renewed(run: &Run<'_>, delivery: &Delivery<'_>, end: EventRef<'_>) -> 
 fn after_failure(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Candidate> {
     let lost = loss.result?;
     let failure = run.event_ref(lost.source?);
-    if !failure.traits()?.is_assumed || failure.kind == EventKind::Meta {
+    let traits = failure.traits()?;
+    let is_shown = traits.is_assumed || (traits.is_gate && !run.trace.stand_in);
+    if !is_shown || failure.kind == EventKind::Meta {
         return None;
     }
-    let when = run.logic.and(loss.when, is_not_renewed(run, loss, lost));
+    warning(run, loss, failure, run.logic.and(loss.when, is_not_renewed(run, loss, lost)))
+}
+
+/// An exploration lets every assertion pass, even one that fails with the inventory's own values.
+fn behind_failing_gate<'a>(
+    run: &Run<'_>,
+    delivery: &Delivery<'a>,
+    gates: &[EventRef<'a>],
+) -> Option<Candidate> {
+    let gate = gates_before_flush(delivery, gates).find(|gate| {
+        let refuses = gate.traits().map_or(Guard::NEVER, |it| it.refuses);
+        !run.trace.stand_in && !refuses.is_never() && run.logic.implies(gate.step.happens, refuses)
+    })?;
+    let when = run.logic.and(delivery.when, gate.step.happens);
+    warning(run, delivery, gate, run.logic.and(when, is_not_renewed(run, delivery, gate)))
+}
+
+fn gates_before_flush<'a>(
+    delivery: &Delivery<'a>,
+    gates: &[EventRef<'a>],
+) -> impl Iterator<Item = EventRef<'a>> {
+    let later = &gates[gates.partition_point(|it| it.id < delivery.notification.id)..];
+    let between =
+        later.iter().copied().take_while(|it| delivery.flush.is_some_and(|flush| it.id < flush.id));
+    between.filter(|it| it.host == delivery.notification.host)
+}
+
+fn warning(
+    run: &Run<'_>,
+    loss: &Delivery<'_>,
+    failure: EventRef<'_>,
+    when: Guard,
+) -> Option<Candidate> {
+    let lost = loss.result?;
     let message = format!(
         "'{}' is lost when '{}' fails, and a second run will not notify it",
         lost.name, failure.name
@@ -165,17 +201,16 @@ fn after_failure(run: &Run<'_>, loss: &Delivery<'_>) -> Option<Candidate> {
     })
 }
 
-fn behind_gates(run: &Run<'_>, delivery: &Delivery<'_>, gates: &[EventRef<'_>]) -> Vec<Candidate> {
-    let (Some(role), Some(flush), Some(result)) =
-        (&delivery.sender.role, delivery.flush, delivery.result)
-    else {
+fn behind_gates<'a>(
+    run: &Run<'_>,
+    delivery: &Delivery<'a>,
+    gates: &[EventRef<'a>],
+) -> Vec<Candidate> {
+    let (Some(role), Some(result)) = (&delivery.sender.role, delivery.result) else {
         return Vec::new();
     };
-    let later = &gates[gates.partition_point(|it| it.id < delivery.notification.id)..];
-    let between = later.iter().copied().take_while(|it| it.id < flush.id);
-    let gates = between.filter(|it| {
-        it.host == delivery.notification.host
-            && it.role.is_some()
+    let gates = gates_before_flush(delivery, gates).filter(|it| {
+        it.role.is_some()
             && !run.is_in_role_of(*it, delivery.sender)
             && run.logic.compatible(delivery.when, it.step.happens)
     });

@@ -341,7 +341,7 @@ fn a_large_project_shows_its_first_error_before_the_check_has_ended() {
     let mut answers = pending(&state);
     state.apply(answers.next().unwrap());
     state.apply(answers.next().unwrap());
-    assert!(headline(&state).starts_with("no handler answers to 'nobody'"));
+    assert!(headline(&state).starts_with("no handler matches 'nobody'"));
     assert_eq!(state.analysis.unwrap().progress, Progress::Checking);
 }
 
