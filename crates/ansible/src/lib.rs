@@ -45,6 +45,7 @@ pub use paste::unpack;
 pub use release::Release;
 pub use survey::{EntryKind, Imports, count_tasks, entry_kind, folders_up_from, imports_of};
 pub use task::fault_in_condition;
+pub use vars::extra_var_names;
 
 use classes::Partition;
 use project::Project;

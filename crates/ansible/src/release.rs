@@ -1,4 +1,5 @@
-//! The releases of ansible-core, and the one table of how they differ.
+//! The releases of ansible-core, and how their runs differ. `plugins::templating` has the
+//! differences in templates.
 
 use std::fmt;
 
@@ -7,7 +8,7 @@ use std::fmt;
 pub struct Release(u8);
 
 /// The patch release on which each series was recorded, oldest first.
-const PATCHES: [u8; 12] = [12, 10, 13, 18, 13, 20, 14, 19, 15, 10, 6, 0];
+const PATCHES: &[u8] = &[12, 10, 13, 18, 13, 20, 14, 19, 15, 10, 6, 0];
 const OLDEST: u8 = 11;
 
 macro_rules! switches {

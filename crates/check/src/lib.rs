@@ -7,11 +7,13 @@ mod config;
 mod contract_coverage;
 mod entries;
 mod ignore;
+mod other_releases;
 mod refusals;
 pub mod salt;
 mod session;
 mod states;
 mod trial;
+mod unused_variables;
 mod worker_pool;
 
 pub use config::Config;

@@ -114,6 +114,7 @@ impl<'a> Session<'a> {
         let lookalikes =
             lookalike::in_files(&self.files, &mut trace.files.iter().map(|it| &**it), &told);
         trace.warnings.extend(lookalikes.iter().map(Note::to_string));
+        crate::unused_variables::warn(&self.files, scenario, &mut trace);
         Ok((trace, engine.effort()))
     }
 

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use flushline::again::Debt;
-use flushline::check::Config;
+use flushline::check::{Config, Finding};
 use flushline::log::LogReport;
-use flushline::{Error, Files, Scenario, Trace, report};
+use flushline::{Error, Event, FateKind, Scenario, Session, Trace, report};
 use flushline_report::text::{self, Options};
 use serde::Serialize;
 
@@ -30,6 +30,9 @@ struct Outcome {
     /// The flags that give this trace without `--from-log` and `--again`.
     #[serde(skip_serializing_if = "Option::is_none")]
     replay: Option<Vec<String>>,
+    /// What `check` knows about a notification that aborts the run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<Finding>,
 }
 
 #[derive(Serialize)]
@@ -94,38 +97,58 @@ fn simulate(
             log: reading.map(|it| it.report),
             again: Some(Again { debts: retry.debts, verdict: retry.verdict }),
             replay: replay(&retry.scenario),
+            cause: None,
         },
         (None, Some(it)) => Outcome {
             trace: it.trace,
             log: Some(it.report),
             again: None,
             replay: replay(&it.scenario),
+            cause: None,
         },
         (None, None) => {
             // JSON has an event for each host. Text merges identical hosts anyway.
             let is_json = matches!(args.format, TraceFormat::Json);
-            let run = if is_json { trace_for_json } else { flushline::trace_by_kind };
-            let trace = input.with_files(|it| run(it, &input.entry, &input.scenario))?;
-            Outcome { trace, log: None, again: None, replay: None }
+            input.with_files(|files| {
+                let session = Session::new(files);
+                let mut trace = match is_json {
+                    true => trace_for_json(&session, &input.entry, &input.scenario)?,
+                    false => session.trace_by_kind(&input.entry, &input.scenario)?,
+                };
+                session.explain_other_releases(&input.entry, &input.scenario, &mut trace);
+                let cause = cause_of_abort(&session, input, &trace);
+                Ok::<_, Error>(Outcome { trace, log: None, again: None, replay: None, cause })
+            })?
         }
     })
 }
 
+/// The finding about the notification that has aborted the run by matching no handler.
+fn cause_of_abort(session: &Session<'_>, input: &Input<'_>, trace: &Trace) -> Option<Finding> {
+    let abort = trace.error.as_ref()?;
+    let is_unmatched = |it: &&Event| it.fates.iter().any(|fate| fate.fate == FateKind::Unmatched);
+    let notification = trace.events.iter().filter(is_unmatched).rfind(|it| it.at == abort.at)?;
+    let mut request = flushline::check::Request::default();
+    (request.paths, request.scenario) = (vec![input.entry.clone()], input.scenario.clone());
+    let mut findings = session.check(&request, &mut |_| {}).ok()?.findings.into_iter();
+    findings.find(|it| it.name == notification.name)
+}
+
 /// JSON has an event for each host, unless those are too many. It then lists `crowds`.
-fn trace_for_json(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
-    let merged = flushline::trace_by_kind(files, entry, scenario)?;
+fn trace_for_json(session: &Session<'_>, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
+    let merged = session.trace_by_kind(entry, scenario)?;
     let sizes: HashMap<_, _> = merged.crowds.iter().map(|it| (it.first(), it.len())).collect();
     let results = merged.events.iter().filter(|event| event.status.is_some());
     let count: usize = results.map(|event| sizes.get(&event.host.as_ref()).unwrap_or(&1)).sum();
     match sizes.is_empty() || count > MAX_RESULTS_BY_HOST {
         true => Ok(merged),
-        false => flushline::trace(files, entry, scenario),
+        false => session.trace(entry, scenario),
     }
 }
 
 /// Renders the text. The log belongs to the first run, so it comes before a second run.
 fn render(outcome: &Outcome, log: Option<&Log>, options: &Options) -> String {
-    let Outcome { trace, log: report, again, .. } = outcome;
+    let Outcome { trace, log: report, again, cause, .. } = outcome;
     let account = report.as_ref().zip(log).map_or_else(String::new, |(report, log)| {
         text::render_log(report, &log.name, trace.hosts.len(), options)
     });
@@ -135,6 +158,15 @@ fn render(outcome: &Outcome, log: Option<&Log>, options: &Options) -> String {
             let second = text::render_again(trace, debts, verdict, options);
             format!("{}{gap}{second}", account.trim_start())
         }
-        None => text::render(trace, options) + &account,
+        None => {
+            let cause = cause.as_ref().map(|it| text::render_cause(it, options));
+            [
+                text::render(trace, options),
+                account,
+                cause.unwrap_or_default(),
+                text::render_needs(trace, options),
+            ]
+            .concat()
+        }
     }
 }

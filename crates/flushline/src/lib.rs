@@ -40,9 +40,10 @@ pub use flushline_trace::units::{
 };
 pub use flushline_trace::{
     Assumption, Condition, ConditionVariable, Crowd, Effect, EffectKind, Error, Event, EventId,
-    EventKind, FalseCondition, Fate, FateKind, Formula, Gap, GapKind, Handler, HandlerId, Location,
-    MissingRole, Note, Origin, OriginId, Outcome, ReasonKind, Release as EngineRelease, Scenario,
-    Seen, Sight, Status, TaskOutcome, Test, Trace, UnusedArgument, ValueRead,
+    EventKind, Explanation, ExplanationKind, FalseCondition, Fate, FateKind, Formula, Gap, GapKind,
+    Handler, HandlerId, Location, MissingRole, NeededVariable, Note, Notifier, NotifierCause,
+    Origin, OriginId, Outcome, ReasonKind, Release as EngineRelease, Scenario, Seen, Sight, Status,
+    TaskOutcome, Test, Trace, Unnotified, UnusedArgument, ValueRead,
 };
 pub use log::read_log;
 pub use share::share;

@@ -1,5 +1,6 @@
 //! A run as Markdown, for an issue or a review.
 
+use flushline_source::words::capitalized;
 use std::fmt::Write;
 
 use flushline_trace::Location;
@@ -29,7 +30,14 @@ pub fn markdown(model: &ReportModel, bundle: Option<&str>, options: &Options<'_>
     });
     blocks.extend(section("Why", links.collect()));
     blocks.extend(model.advice().as_ref().map(inline));
-    blocks.extend(section("Handlers", fates(&model.timeline, options.all)));
+    let title = format!("{}s", capitalized(model.timeline.trace().terms().handler));
+    blocks.extend(section(&title, fates(&model.timeline, options.all)));
+    let rules = model
+        .timeline
+        .explanations()
+        .into_iter()
+        .map(|it| item(&prose![it.text, places(&it.places)]));
+    blocks.extend(section("Rules behind this run", rules.collect()));
     if let Some(services) = model.timeline.services() {
         let remarks = services.remarks().into_iter();
         let items = remarks.map(|it| item(&prose![it.text.clone(), places(&it.places)]));
@@ -59,20 +67,34 @@ fn places(places: &[Location]) -> Prose {
 
 /// The handlers' fates as a list. A table would break on a `|` inside code.
 fn fates(timeline: &Timeline, all: bool) -> Vec<String> {
-    let eventful = timeline.lanes().filter(|(_, lane)| !lane.worst().ending.has_run()).count();
-    let shown = if all { usize::MAX } else { eventful.clamp(MAX_UNEVENTFUL, MAX_FATES) };
+    let lanes = timeline.notified_lanes().map(|it| it.1).collect_vec();
+    let eventful = lanes.iter().filter(|lane| !lane.worst().ending.has_run()).count();
+    let shown =
+        if all { lanes.len() } else { eventful.clamp(MAX_UNEVENTFUL, MAX_FATES).min(lanes.len()) };
+    let (listed, rest) = lanes.split_at(shown);
     let fate = |lane: &Lane| {
         let verdicts = lane.verdicts().iter().map(|it| timeline.summary(it)).dedup().join("; ");
-        item(&prose![name(&lane.name), ": ", verdicts])
+        let delegation = timeline.delegation_in(lane, lane.worst()).map(|it| format!(" ({it})"));
+        let whys =
+            lane.verdicts().iter().flat_map(|it| timeline.why_not_notified(it).into_iter().take(1));
+        let why = whys.map(|it| prose![". ", it.text, places(&it.places)]).next();
+        item(&prose![name(&lane.name), ": ", verdicts, delegation, why])
     };
-    let mut items: Vec<_> = timeline.lanes().take(shown).map(|(_, lane)| fate(lane)).collect();
-    if let rest @ 1.. = timeline.lanes().len() - items.len() {
-        let faults = timeline.lanes().skip(shown).filter(|it| it.1.worst().ending.is_fault());
-        let faults = match faults.count() {
+    let by_run = listed
+        .iter()
+        .copied()
+        .sorted_by_key(|it| it.first_run().filter(|_| it.worst().ending.has_run()));
+    let unnotified =
+        if all { timeline.unnotified_lanes() } else { timeline.notable_unnotified_lanes() };
+    let unnotified =
+        unnotified.into_iter().map(|id| timeline.lane(id)).filter(|it| !it.is_notified());
+    let mut items = by_run.chain(unnotified).map(fate).collect_vec();
+    if !rest.is_empty() {
+        let faults = match rest.iter().filter(|it| it.worst().ending.is_fault()).count() {
             0 => "no fault".to_owned(),
             faults => count(faults, "fault"),
         };
-        items.push(format!("- and {}: {faults}", count(rest, "other")));
+        items.push(format!("- and {}: {faults}", count(rest.len(), "other")));
     }
     items
 }
@@ -89,9 +111,8 @@ fn inline(prose: &Prose) -> String {
     for span in &prose.0 {
         match span {
             Span::Code(text) => push(true, &one_line(&abridge(text, MAX_CODE))),
-            // A whole sentence is marked as a name only to stress it.
-            Span::Name(text) if !text.ends_with('.') => push(true, &one_line(text)),
-            Span::Plain(text) | Span::Name(text) => {
+            Span::Name(text) => push(true, &one_line(text)),
+            Span::Plain(text) | Span::Stress(text) => {
                 for (index, word) in one_line(text).split(' ').enumerate() {
                     push(false, if index > 0 { " " } else { "" });
                     push(is_linked(word), word);

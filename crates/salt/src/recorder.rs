@@ -1,6 +1,6 @@
 //! Writes runs into a trace.
 
-use flushline_trace::Reason;
+use flushline_trace::{Notifier, NotifierCause, Reason, Unnotified};
 use std::sync::Arc;
 
 use flushline_guard::Guard;
@@ -87,6 +87,9 @@ impl<'a> Recorder<'a> {
         let before = self.trace.events.len();
         self.number += 1;
         tracks.iter().for_each(|track| self.settle(track));
+        if self.world.mode.is_none() {
+            tracks.iter().for_each(|track| self.note_unnotified(track));
+        }
         self.number -= u32::from(self.trace.events.len() == before);
         for Track { run, results, .. } in tracks.iter().filter(|_| self.world.mode.is_some()) {
             self.graphs.push(graph::of(self.world, run, results));
@@ -128,11 +131,7 @@ impl<'a> Recorder<'a> {
 
     fn handler(&mut self, plan: &Plan, state: usize) -> HandlerId {
         let state = &plan.states[state];
-        let name = if state.position > 0 {
-            format!("{} ({})", state.id, state.name).into()
-        } else {
-            state.id.clone()
-        };
+        let name = reaction_name(state);
         let sls = plan.files[state.file].sls.clone();
         HandlerId(self.handlers.insert_full((name, state.at.clone()), sls).0)
     }
@@ -271,11 +270,56 @@ impl<'a> Recorder<'a> {
         let Event { at, role, via, .. } = self.trace.events[sender.0].clone();
         let mut event = Event::new(EventKind::Notify, self.number, name, at);
         (event.role, event.via, event.source) = (role, via, Some(sender));
+        event.requisite.clone_from(&signal.requisite);
         let (mut step, receiver) = (Step::new(signal.when), &plan.states[signal.to]);
         let meant = effects::of(receiver, true, &self.world.placeholders).host_effects;
         step.handler_effects =
             meant.into_iter().map(|effect| (receiver.at.clone(), effect)).collect();
         self.push(event, &track.run.host, step)
+    }
+
+    /// Notes each state that watches or listens to others, if none of them notifies it.
+    fn note_unnotified(&mut self, track: &Track<'_>) {
+        let StateRun { plan, turns, signals, host, .. } = track.run;
+        let notified: IndexSet<usize> = signals.iter().map(|it| it.to).collect();
+        let last_turns: IndexMap<usize, usize> =
+            turns.iter().enumerate().map(|(index, it)| (it.state, index)).collect();
+        let mut by_holder = IndexMap::<usize, IndexSet<Notifier>>::new();
+        for link in plan
+            .links
+            .iter()
+            .filter(|it| it.requisite.follows_changes() && !notified.contains(&it.holder))
+        {
+            let Some(&index) = last_turns.get(&link.target) else { continue };
+            let (turn, result) = (&turns[index], &self.trace.events[track.results[index].0]);
+            let as_listener =
+                (turn.kind == TurnKind::Listen).then_some(NotifierCause::ChangedAsListener);
+            let Some(cause) = NotifierCause::of(turn.status).or(as_listener) else { continue };
+            let (name, at) = (plan.states[link.target].id.clone(), result.at.clone());
+            by_holder.entry(link.holder).or_default().insert(Notifier {
+                name,
+                at,
+                cause,
+                step: result.step,
+                because: None,
+            });
+        }
+        for (holder, notifiers) in by_holder {
+            let (state, notifiers) = (&plan.states[holder], Vec::from_iter(notifiers));
+            let known = self.trace.unnotified.iter_mut().rev().take(plan.states.len());
+            match known
+                .filter(|_| track.step.is_some())
+                .find(|it| it.at == state.at && it.notifiers == notifiers)
+            {
+                Some(known) => known.hosts.push(host.clone()),
+                None => self.trace.unnotified.push(Unnotified::new(
+                    reaction_name(state),
+                    state.at.clone(),
+                    vec![host.clone()],
+                    notifiers,
+                )),
+            }
+        }
     }
 
     /// Gives each notification its fates, and writes down the losses.
@@ -325,9 +369,23 @@ impl<'a> Recorder<'a> {
         let state = id.map_or("the run".to_owned(), |id| format!("'{id}'"));
         event.set_reason(Some(&match flag {
             Some(flag) => Reason::FlagStaysSet { state, flag: flag.to_owned() },
-            None => Reason::SkippedAfterFailure { state },
+            // The skipped state's own reason names the requisite.
+            None => match turns.iter().find(|it| {
+                it.state == to && matches!(it.reason, Some(Reason::RequisiteFailed { .. }))
+            }) {
+                Some(Turn { reason: Some(reason), .. }) => reason.clone(),
+                _ => Reason::SkippedAfterFailure { state },
+            },
         }));
         self.push(event, host, Step { part_of: track.step.map(|it| it.0), ..Step::new(when) });
+    }
+}
+
+/// The ID, with the name if `names` makes several states of it.
+fn reaction_name(state: &State) -> Arc<str> {
+    match state.position {
+        0 => state.id.clone(),
+        _ => format!("{} ({})", state.id, state.name).into(),
     }
 }
 

@@ -6,7 +6,7 @@ use flushline_source::words::{among, names_in, unqualified};
 use flushline_trace::{EventKind, Location, TaskOutcome, Trace};
 use indexmap::IndexSet;
 
-use super::tree::{Id, Part, ProjectTree, Role};
+use super::tree::{Id, Part, ProjectTree, Purpose};
 use super::vocabulary::READ_VARIABLES;
 
 /// In a variable with more parts than this, only the entries that are mentioned are kept.
@@ -109,11 +109,11 @@ impl<'a> Guess<'a> {
         let part = &self.tree.parts[id];
         // Some projects keep all settings in one mapping. Keeping it whole would keep everything.
         let is_in_table = |above: &Part| {
-            above.role == Role::Variable
+            above.role == Purpose::Variable
                 && part.key.is_some()
                 && self.tree.span(part.parent.unwrap_or(id)).len() > TABLE
         };
-        matches!(part.role, Role::Step | Role::Variable)
+        matches!(part.role, Purpose::Step | Purpose::Variable)
             || (self.reach < Reach::Plays
                 && part.parent.is_some_and(|it| is_in_table(&self.tree.parts[it])))
     }
@@ -141,7 +141,7 @@ impl<'a> Guess<'a> {
     fn is_within_reach(&self, id: Id) -> bool {
         let mut above =
             std::iter::successors(self.tree.parts[id].parent, |id| self.tree.parts[*id].parent);
-        above.all(|id| self.wanted[id] || self.tree.parts[id].role != Role::Step)
+        above.all(|id| self.wanted[id] || self.tree.parts[id].role != Purpose::Step)
     }
 
     /// Keeps the imports and roles that loaded the wanted steps. `adds_plays` allows new plays.
@@ -176,7 +176,7 @@ impl<'a> Guess<'a> {
         let skips_arguments = self.witness.stand_in && self.reach == Reach::Chain;
         while let Some(part) = tree.parts.get(id) {
             if (self.is_unit(id) && !self.wanted[id])
-                || (skips_arguments && part.role == Role::Unread)
+                || (skips_arguments && part.role == Purpose::Unread)
             {
                 id = part.end;
                 continue;
@@ -210,9 +210,9 @@ impl<'a> Guess<'a> {
             let (text, key) = (part.value().unwrap_or_default(), unqualified(tree.key_of(id)));
             let is_set =
                 part.parent.is_some_and(|it| unqualified(tree.parts[it].name()) == "set_fact");
-            let is_defined = part.role != Role::Step && self.is_unit(id);
+            let is_defined = part.role != Purpose::Step && self.is_unit(id);
             let is_named = match key {
-                _ if is_defined && part.role != Role::Variable => {
+                _ if is_defined && part.role != Purpose::Variable => {
                     names.contains(part.name()) && part.parent.is_some_and(|it| self.wanted[it])
                 }
                 _ if is_defined => {
@@ -243,7 +243,7 @@ impl<'a> Guess<'a> {
             let brings_its_step = !is_defined || (is_set && follows_setters);
             let mut above = std::iter::successors(Some(id), |id| tree.parts[*id].parent);
             let step =
-                above.find(|id| tree.parts[*id].role == Role::Step).filter(|_| brings_its_step);
+                above.find(|id| tree.parts[*id].role == Purpose::Step).filter(|_| brings_its_step);
             // Keep the blocks that enclose a task, but do not add another play.
             let is_in_role = file.contains("tasks/") || file.contains("handlers/");
             if self.is_within_reach(step.unwrap_or(id)) || (step.is_some() && is_in_role) {

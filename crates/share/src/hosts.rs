@@ -7,7 +7,7 @@ use flushline_source::words::{among, unqualified};
 use indexmap::IndexSet;
 
 use super::stand_ins::StandIns;
-use super::tree::{Flag, Home, Id, ProjectTree, Role};
+use super::tree::{Flag, Home, Id, ProjectTree, Purpose};
 
 const ADDRESS_KEYS: &str = "ansible_host ansible_ssh_host delegate_to";
 
@@ -23,7 +23,7 @@ pub(super) fn named(tree: &ProjectTree) -> IndexSet<String> {
         };
         let above = part.parent.map_or("", |it| unqualified(tree.parts[it].name()));
         match &tree.documents[part.document].home {
-            _ if part.role == Role::Host => add(bare_host(part.name())),
+            _ if part.role == Purpose::Host => add(bare_host(part.name())),
             _ if among(part.name(), ADDRESS_KEYS) => add(value),
             _ if above == "add_host" && among(part.name(), "name host hostname") => add(value),
             Home::Scenario(Flag::Grains) if among(part.name(), "fqdn host id") => add(value),
@@ -45,19 +45,19 @@ pub(super) fn named(tree: &ProjectTree) -> IndexSet<String> {
 }
 
 fn groups(tree: &ProjectTree) -> IndexSet<&str> {
-    let groups = tree.parts.iter().filter(|it| it.role == Role::Group);
+    let groups = tree.parts.iter().filter(|it| it.role == Purpose::Group);
     groups.filter_map(|it| it.name().trim_matches(['[', ']']).split(':').next()).collect()
 }
 
 fn is_pattern(tree: &ProjectTree, id: Id) -> bool {
     let part = &tree.parts[id];
     matches!(tree.documents[part.document].home, Home::Scenario(Flag::Limit))
-        || (part.role == Role::Frame && tree.key_of(id) == "hosts")
+        || (part.role == Purpose::Frame && tree.key_of(id) == "hosts")
 }
 
 /// A term such as `web*` matches no stand-in, so it becomes a list of the names that it matched.
 pub(super) fn spell_out_patterns(tree: &mut ProjectTree, stand_ins: &StandIns) {
-    let hosts = tree.parts.iter().filter(|it| it.role == Role::Host);
+    let hosts = tree.parts.iter().filter(|it| it.role == Purpose::Host);
     let mut names = groups(tree);
     names.extend(hosts.map(|it| bare_host(it.name())));
     let spell_out = |piece: &str| {

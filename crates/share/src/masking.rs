@@ -16,8 +16,7 @@ use super::tree::without_jinja_comments;
 use super::words::is_message_word;
 
 /// Fields that hold one of a fixed set of flushline's own words.
-const OWN_FIELDS: &str =
-    "cause effect fate from keyword kind needs outcome rule severity state status verdict words";
+const OWN_FIELDS: &str = "cause effect fate from keyword kind needs outcome requisite rule severity state status verdict words";
 /// Fields that hold a sentence or a condition of flushline's, which may quote the user's text.
 const SENTENCE_FIELDS: &str = "advice changed_if if message reason text warnings";
 /// A number before one of these words is a count that flushline has made.

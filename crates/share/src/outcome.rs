@@ -9,7 +9,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::gather::{self, Watched};
 use super::search::Budget;
-use super::tree::{ProjectTree, RenderedProject, Role};
+use super::tree::{ProjectTree, Purpose, RenderedProject};
 
 /// Up to this much work, the cost of a replay is estimated from its size and its events.
 const USUAL_WORK: u32 = 2_000;
@@ -37,7 +37,7 @@ fn asks_no_more(old: &Finding, new: &Scenario, base: &Scenario, tree: &ProjectTr
     let is_in_chain =
         |name| old.because.iter().any(|link| names_in(&link.text).any(|it| it == name));
     let is_defined =
-        |name| tree.parts.iter().any(|it| it.role == Role::Variable && it.name() == name);
+        |name| tree.parts.iter().any(|it| it.role == Purpose::Variable && it.name() == name);
     new.assumptions.len() <= old.scenario.assumptions.len()
         && (old.scenario.no_inventory || !new.no_inventory)
         && overridden_names(new).all(|it| known.contains(it) || !is_in_chain(it) || !is_defined(it))

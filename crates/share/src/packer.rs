@@ -7,7 +7,7 @@ use flushline_view::Setup;
 
 use super::gather::{self, Gathered, Watched, is_inside};
 use super::outcome::is_same_finding;
-use super::redact::{Answer, redact};
+use super::redact::{RunResults, redact};
 use super::redactor::tree_of;
 use super::reduce::{Reduction, reduce};
 use super::tree::{Form, ProjectTree, RenderedProject};
@@ -45,7 +45,7 @@ struct Packer<'a> {
 struct Project {
     files: MemoryFiles,
     setup: Setup,
-    answer: Answer,
+    answer: RunResults,
     is_cut_down: bool,
 }
 
@@ -88,12 +88,12 @@ impl Packer<'_> {
         watched.add_notifiers(aside);
         findings.iter().for_each(|it| watched.add_chain(it));
         let Gathered { files, outside } = self.gather(&watched, &setup, &trace)?;
-        let mut answer = Answer { trace, second_run, findings, asked: None };
+        let mut answer = RunResults { trace, second_run, findings, asked: None };
         if let [(first, _), rest @ ..] = &outside[..] {
             let more =
                 if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
             self.warn(format!("files outside the working folder are not shared: {first}{more}"));
-            answer = Answer::of(&files, &setup, self.request.again)?;
+            answer = RunResults::of(&files, &setup, self.request.again)?;
         }
         if let Some(asked) = &self.request.finding {
             let is_alike = |it: &Finding| {
@@ -137,7 +137,7 @@ impl Packer<'_> {
                 continue;
             }
             let rendered = tree.render();
-            let mut answer = Answer::of(&rendered.files, &rendered.setup, false)?;
+            let mut answer = RunResults::of(&rendered.files, &rendered.setup, false)?;
             let is_it = |new: &Finding| is_same_finding(finding, new, &tree, &rendered);
             answer.asked = answer.findings.iter().position(is_it);
             if answer.asked.is_none() {

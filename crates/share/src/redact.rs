@@ -8,11 +8,11 @@ use flushline_view::Setup;
 use super::outcome::{Departure, departure, is_counterpart};
 use super::settle::{OTHER_COURSE, OTHER_RESULT, refusal, settle};
 use super::stand_ins::StandIns;
-use super::tree::{ProjectTree, RenderedProject, Role};
+use super::tree::{ProjectTree, Purpose, RenderedProject};
 use super::{Warning, gather, hosts};
 
 /// The trace and the findings of a project under one setup.
-pub(super) struct Answer {
+pub(super) struct RunResults {
     pub(super) trace: Trace,
     /// Set only if a second run is shared.
     pub(super) second_run: Option<Trace>,
@@ -22,7 +22,7 @@ pub(super) struct Answer {
     pub(super) asked: Option<usize>,
 }
 
-impl Answer {
+impl RunResults {
     pub(super) fn of(files: &dyn Files, setup: &Setup, again: bool) -> Result<Self, Error> {
         let trace = flushline_check::trace(files, &setup.entry, &setup.scenario)?;
         Self::after(trace, files, setup, again)
@@ -37,9 +37,10 @@ impl Answer {
     }
 }
 
+/// The redacted copy, its results, and how they map to the original.
 pub(super) struct Redacted {
     pub(super) rendered: RenderedProject,
-    pub(super) answer: Answer,
+    pub(super) answer: RunResults,
     /// For each finding of the copy, the corresponding finding in the project.
     pub(super) originals: Vec<Option<Finding>>,
     /// Each host that has another name in the copy, with that name.
@@ -54,15 +55,15 @@ pub(super) fn redact(
     stand_ins: &StandIns,
     files: &dyn Files,
     setup: &Setup,
-    real: &Answer,
+    real: &RunResults,
     is_cut_down: bool,
 ) -> Result<Redacted, Error> {
-    tree.parts.iter_mut().for_each(|part| part.is_cut = part.role == Role::Idle);
+    tree.parts.iter_mut().for_each(|part| part.is_cut = part.role == Purpose::Dropped);
     hosts::spell_out_patterns(tree, stand_ins);
     let replay = |tree: &mut ProjectTree| {
         let (rendered, trace) = settle(tree, stand_ins, &real.trace, None)?;
         let answer =
-            Answer::after(trace, &rendered.files, &rendered.setup, real.second_run.is_some());
+            RunResults::after(trace, &rendered.files, &rendered.setup, real.second_run.is_some());
         let answer = answer.map_err(|_| refusal(None, "it could not be checked"))?;
         let pairing = Pairing::new(&real.findings, &answer.findings, &rendered);
         Ok::<_, Error>((rendered, answer, pairing))

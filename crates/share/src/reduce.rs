@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::first_cut::{self, Reach};
 use super::outcome::{is_same_finding, overridden_names};
 use super::search::{Budget, Search};
-use super::tree::{Flag, Home, Id, ProjectTree, RenderedProject, Role, Shape, Syntax};
+use super::tree::{Flag, Home, Id, ProjectTree, Purpose, RenderedProject, Shape, Syntax};
 use super::vocabulary::DESCRIPTIVE_ARGUMENTS;
 
 const BUDGET: usize = 3_000_000;
@@ -102,13 +102,13 @@ fn is_cuttable(tree: &ProjectTree, parent: Id, id: Id) -> bool {
     };
     match (&above.shape, part.role) {
         (Shape::Words, _) if tree.documents[part.document].syntax == Syntax::Text => false,
-        (Shape::Lines, Role::Frame | Role::Group) => {
+        (Shape::Lines, Purpose::Frame | Purpose::Group) => {
             tree.documents[part.document].syntax != Syntax::Text
         }
-        (_, Role::Variable | Role::Host) => true,
+        (_, Purpose::Variable | Purpose::Host) => true,
         (Shape::Words, _) if name.is_empty() => false,
-        _ if above.role == Role::Step => name != "name" && !sets.is_some_and(is_used),
-        _ => !(above.role == Role::Frame && among(name, DESCRIPTIVE_ARGUMENTS)),
+        _ if above.role == Purpose::Step => name != "name" && !sets.is_some_and(is_used),
+        _ => !(above.role == Purpose::Frame && among(name, DESCRIPTIVE_ARGUMENTS)),
     }
 }
 
@@ -135,7 +135,7 @@ impl SameFinding<'_> {
         budget: &mut Budget,
     ) -> bool {
         let only = (rendered.size() > SMALL).then_some(&*self.finding.rule);
-        let hosts = tree.all_shown().filter(|it| tree.parts[*it].role == Role::Host).count();
+        let hosts = tree.all_shown().filter(|it| tree.parts[*it].role == Purpose::Host).count();
         let Ok(report) = rendered.check(only, hosts + usize::from(self.is_stand_in), budget) else {
             return false;
         };

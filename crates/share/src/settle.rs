@@ -12,7 +12,7 @@ use indexmap::IndexSet;
 
 use super::outcome::{Departure, departure};
 use super::stand_ins::StandIns;
-use super::tree::{Id, ProjectTree, RenderedProject, Role, Shape};
+use super::tree::{Id, ProjectTree, Purpose, RenderedProject, Shape};
 
 /// Each round takes one run.
 const MAX_ROUNDS: usize = 200;
@@ -198,7 +198,7 @@ impl Step<'_> {
         let (tree, at) = (self.tree, &self.real.at);
         let parts = tree.find(&at.file).flat_map(|it| tree.span(it.root));
         let is_it = |id: &Id| {
-            tree.parts[*id].role == Role::Step && tree.parts[*id].lines.contains(&at.line)
+            tree.parts[*id].role == Purpose::Step && tree.parts[*id].lines.contains(&at.line)
         };
         let inside = parts.filter(is_it).last().into_iter().flat_map(|step| tree.span(step));
         inside.filter(|id| {
@@ -231,7 +231,7 @@ impl Step<'_> {
     fn arguments(&self) -> Vec<(Id, String)> {
         let tree = self.tree;
         let is_argument =
-            |id: &Id| tree.parts[*id].role != Role::Frame || tree.parts[*id].value().is_none();
+            |id: &Id| tree.parts[*id].role != Purpose::Frame || tree.parts[*id].value().is_none();
         let templates =
             self.own_values().filter(|id| is_argument(id) && tree.text(*id).contains("{{"));
         let plain = |id: Id| {

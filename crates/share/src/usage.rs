@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::hosts;
 use super::template::{Piece, pieces};
 use super::tokens::{is_letter, words};
-use super::tree::{Flag, Form, Home, Id, Part, ProjectTree, Role, Shape, Syntax};
+use super::tree::{Flag, Form, Home, Id, Part, ProjectTree, Purpose, Shape, Syntax};
 use super::vocabulary::{NAMING_KEYS, VARIABLE_FOLDERS};
 use super::words::{is_known, is_near_engine_word, is_ordinary};
 
@@ -74,9 +74,9 @@ impl Usage {
         let part = &tree.parts[id];
         let is_value = is_in_a_value(tree, id);
         self.all.extend(words(part.name()));
-        if is_name_of_a_variable(tree, id) || part.role == Role::Group || is_misspelt(tree, id) {
+        if is_name_of_a_variable(tree, id) || part.role == Purpose::Group || is_misspelt(tree, id) {
             self.names.extend(words(part.name()));
-        } else if is_value && part.role != Role::Variable {
+        } else if is_value && part.role != Purpose::Variable {
             self.add_part_of_a_value(part.name());
             self.keys.extend(words(part.name()));
         }
@@ -224,11 +224,11 @@ fn files_of_lookups(tree: &ProjectTree) -> IndexSet<&str> {
 fn is_in_a_value(tree: &ProjectTree, id: Id) -> bool {
     let mut parts = tree.lineage(id).peekable();
     while let Some(part) = parts.next() {
-        let is_keyword = parts.peek().is_some_and(|above| above.role == Role::Step);
+        let is_keyword = parts.peek().is_some_and(|above| above.role == Purpose::Step);
         let key = unqualified(part.name());
         let holds_values = among(key, "add_host loop") || key.starts_with("with_");
         let is_file_list = among(key, "with_first_found with_fileglob");
-        if part.role == Role::Variable || (is_keyword && holds_values && !is_file_list) {
+        if part.role == Purpose::Variable || (is_keyword && holds_values && !is_file_list) {
             return true;
         }
     }
@@ -243,23 +243,23 @@ fn is_name_of_a_variable(tree: &ProjectTree, id: Id) -> bool {
         part.parent == Some(document.root)
             && !path::parent(file).split('/').any(|it| among(it, VARIABLE_FOLDERS))
     };
-    part.role == Role::Variable && !tree.path(id).is_some_and(is_data)
+    part.role == Purpose::Variable && !tree.path(id).is_some_and(is_data)
 }
 
 /// A misspelt keyword, module or option is shared like a name, because it may be the bug itself.
 fn is_misspelt(tree: &ProjectTree, id: Id) -> bool {
-    let is_in_step = tree.lineage(id).skip(1).take(2).any(|it| it.role == Role::Step);
+    let is_in_step = tree.lineage(id).skip(1).take(2).any(|it| it.role == Purpose::Step);
     is_in_step && is_near_engine_word(unqualified(tree.parts[id].name()))
 }
 
 /// Whether the value of the part names a task, a handler, a role, a variable or a tag.
 fn is_name(tree: &ProjectTree, id: Id) -> bool {
     let part = &tree.parts[id];
-    let is_listed_role = part.role == Role::Step && among(tree.key_of(id), "roles dependencies");
+    let is_listed_role = part.role == Purpose::Step && among(tree.key_of(id), "roles dependencies");
     match tree.documents[part.document].home {
         Home::Scenario(flag) => matches!(flag, Flag::Tags | Flag::SkipTags),
         Home::File { .. } => {
-            is_listed_role || (part.role == Role::Frame && among(tree.key_of(id), NAMING_KEYS))
+            is_listed_role || (part.role == Purpose::Frame && among(tree.key_of(id), NAMING_KEYS))
         }
     }
 }

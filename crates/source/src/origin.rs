@@ -7,7 +7,7 @@ use crate::words::among;
 /// A secret of this length is masked even inside a longer word.
 pub const UNMISTAKABLE_LENGTH: usize = 6;
 
-/// Why a value is secret. A value that is computed from a secret one has the same origin.
+/// Where a secret value came from. The `Origin` of a trace is something else: an import or a role.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Origin {
     /// `-e` or `--pillar`.

@@ -15,11 +15,14 @@ pub struct Effect {
     /// What must hold as well, given that the step runs.
     #[serde(rename = "if")]
     pub guard: Option<Arc<str>>,
+    /// The host that it happens to, if that is not the event's own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub delegate: Option<Arc<str>>,
 }
 
 impl Effect {
     pub fn new(effect: EffectKind, target: Option<Arc<str>>, guard: Option<Arc<str>>) -> Self {
-        Self { effect, target, guard }
+        Self { effect, target, guard, delegate: None }
     }
 }
 
@@ -34,11 +37,13 @@ pub struct GuardedEffect {
     pub masks: Guard,
     /// When an installation may replace a version that is already installed.
     pub upgrades: Guard,
+    /// The host that it happens to, if that is not the step's own. The rules never see such effects.
+    pub delegate: Option<Arc<str>>,
 }
 
 impl GuardedEffect {
     pub fn new(kind: EffectKind, target: Option<Arc<str>>, when: Guard) -> Self {
-        Self { kind, target, when, masks: Guard::NEVER, upgrades: Guard::NEVER }
+        Self { kind, target, when, masks: Guard::NEVER, upgrades: Guard::NEVER, delegate: None }
     }
 }
 

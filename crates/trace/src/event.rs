@@ -16,7 +16,8 @@ pub struct EventId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct HandlerId(pub usize);
 
-/// An index into [`Trace::origins`](crate::Trace::origins).
+/// The role, block, import or include that brought a step into the run, as an index into
+/// [`Trace::origins`](crate::Trace::origins).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct OriginId(pub usize);
 
@@ -30,6 +31,9 @@ pub struct Event {
     /// Absent only on a play.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub host: Option<Arc<str>>,
+    /// The hosts that the step is delegated to. A loop can have several.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub delegates: Vec<Arc<str>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub status: Option<Status>,
     /// The step's name, or the text that a notification sends.
@@ -50,6 +54,9 @@ pub struct Event {
     /// What a state calls: `service.running`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub function: Option<Arc<str>>,
+    /// For a notification in Salt: the requisite that carries it, such as `watch`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requisite: Option<Arc<str>>,
     /// The role of a task, or the SLS of a state.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub role: Option<Arc<str>>,
@@ -96,6 +103,8 @@ impl Event {
             module: None,
             id: None,
             function: None,
+            requisite: None,
+            delegates: Vec::new(),
             role: None,
             via: None,
             reason: None,

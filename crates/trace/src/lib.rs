@@ -6,6 +6,7 @@
 mod account;
 mod effect;
 mod event;
+mod explanation;
 mod finding;
 pub mod flag;
 mod gap;
@@ -21,6 +22,7 @@ pub mod states;
 mod symbolic;
 mod terms;
 pub mod units;
+mod unnotified;
 mod warning;
 
 use std::collections::BTreeMap;
@@ -36,6 +38,7 @@ pub use event::{
     Condition, ConditionVariable, Event, EventId, EventKind, FalseCondition, Fate, FateKind,
     HandlerId, OriginId, Status, ValueRead,
 };
+pub use explanation::{EngineRule, Explanation, ExplanationKind, NeededVariable};
 pub use finding::{Coverage, Edit, Finding, Fix, Report, Severity};
 pub use flushline_guard::{Formula, Test};
 pub use flushline_source::{Location, Note};
@@ -52,6 +55,7 @@ pub use symbolic::{
     SymbolicTrace, TaskTraits, WitnessSolver,
 };
 pub use terms::Terms;
+pub use unnotified::{Notifier, NotifierCause, Unnotified};
 pub use warning::{UnusedArgument, Warning};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -174,6 +178,15 @@ pub struct Trace {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub settings: Vec<String>,
     pub events: Vec<Event>,
+    /// The handlers that a task names but that nothing notifies.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unnotified: Vec<Unnotified>,
+    /// The engine's rules behind what may surprise in this run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub explanations: Vec<Explanation>,
+    /// The variables that the user must set for the run to get going.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<NeededVariable>,
     /// The formula of each `if` and `changed_if` of the events and their fates, sorted by text.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub conditions: Vec<Condition>,
@@ -229,6 +242,9 @@ impl Trace {
             unused_arguments: Vec::new(),
             settings: Vec::new(),
             events: Vec::new(),
+            unnotified: Vec::new(),
+            explanations: Vec::new(),
+            needs: Vec::new(),
             conditions: Vec::new(),
             condition_variables: Vec::new(),
             stale: Vec::new(),

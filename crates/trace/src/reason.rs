@@ -99,8 +99,8 @@ pub enum Reason {
     OnfailUnused,
     #[strum(to_string = "no target of its onchanges has changed")]
     OnchangesUnchanged,
-    #[strum(to_string = "its requisite '{state}' has failed")]
-    RequisiteFailed { state: String },
+    #[strum(to_string = "the target of its `{requisite}`, '{state}', has failed")]
+    RequisiteFailed { requisite: Arc<str>, state: String },
     #[strum(to_string = "the target '{target}' of {requisite} matches no state")]
     UnmatchedTarget { target: String, requisite: String },
     #[strum(to_string = "Salt finds its requisites to be recursive")]

@@ -24,6 +24,12 @@ pub enum Warning {
     UnusedSeen(Seen),
     #[strum(to_string = "'{first}' and {more} more seen results match no task that is reached")]
     SeveralUnusedSeen { first: Seen, more: usize },
+    #[strum(to_string = "no task that was loaded has the tag '{tag}'{suggestion}")]
+    UnusedTag { tag: String, suggestion: String },
+    #[strum(to_string = "'{0}' in the limit matches no host")]
+    UnusedLimit(String),
+    #[strum(to_string = "no file of the project mentions the extra variable '{name}'")]
+    UnusedVariable { name: String, argument: String },
     #[strum(to_string = "there is no task '{0}' to start at")]
     NoTaskToStartAt(String),
     #[strum(
@@ -49,7 +55,7 @@ impl Warning {
     }
 }
 
-/// A value of `--assume` or `--given` that had no effect.
+/// A value of `--assume`, `--given` or `-e` that had no effect.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UnusedArgument {
     pub argument: String,
@@ -65,7 +71,8 @@ impl Trace {
             Warning::UnusedAssumption(it) | Warning::UnusedStateAssumption(it) => {
                 Some(it.to_string())
             }
-            Warning::UnusedGiven { given, .. } => Some(given),
+            Warning::UnusedGiven { given: it, .. }
+            | Warning::UnusedVariable { argument: it, .. } => Some(it),
             _ => None,
         };
         self.unused_arguments

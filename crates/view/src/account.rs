@@ -6,7 +6,7 @@ use flushline_trace::{Debt, DebtKind, DebtState, LogRemark, Severity};
 use crate::compare::{ChangeKind, compare};
 use crate::hosts::on_hosts;
 use crate::prose::{marked_up, name, prose, sentence};
-use crate::{Ending, Headline, Prose, Remark, StepId, Timeline, Tone};
+use crate::{Ending, Headline, Prose, Remark, Timeline, Tone};
 
 impl Timeline {
     /// The handlers that `usual` notifies and this run does not, each with the reason.
@@ -32,9 +32,7 @@ impl Timeline {
     pub fn log_remark(&self, remark: &LogRemark) -> Remark {
         let on = on_hosts(&remark.hosts, self.trace().hosts.len());
         let said = marked_up(&sentence(&remark.text), &remark.name);
-        let step = remark.step.and_then(|number| {
-            self.steps().binary_search_by_key(&number, |step| step.number).ok().map(StepId)
-        });
+        let step = remark.step.and_then(|number| self.step_numbered(number));
         let text = prose![name(&remark.name), on, ": ", said];
         remark.at.iter().fold(Remark::new(text).on(step), Remark::at)
     }

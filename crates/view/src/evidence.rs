@@ -89,7 +89,7 @@ impl Timeline {
 
     /// The notification of the finding's handler that passes most of the finding's lines.
     pub(crate) fn path_behind(&self, finding: &Finding) -> Option<(LaneId, &NotificationPath)> {
-        let lanes = self.lanes().filter(|(_, lane)| {
+        let lanes = self.notified_lanes().filter(|(_, lane)| {
             lane.name == finding.name || places(finding).any(|at| lane.at.as_ref() == Some(at))
         });
         let paths = lanes.flat_map(|(id, lane)| lane.paths.iter().map(move |it| (id, it)));

@@ -1,5 +1,6 @@
 //! Explains one row: how it ended, why, and what is pending after it.
 
+use crate::hosts::list_names;
 use std::collections::{BTreeMap, HashMap};
 
 use flushline_trace::{Event, EventId, EventKind, Fate, Status, ValueRead};
@@ -95,7 +96,13 @@ impl Timeline {
             (EventKind::Lost, _) => format!("Step {}: {}", step.number, step.title),
             (_, None) => format!("Step {}: {} {}", step.number, self.noun(id), step.title),
             (_, Some(role)) => {
-                format!("Step {}: {} {} in role {role}", step.number, self.noun(id), step.title)
+                format!(
+                    "Step {}: {} {} in {} {role}",
+                    step.number,
+                    self.noun(id),
+                    step.title,
+                    self.trace().terms().role
+                )
             }
         }];
         parts.extend(self.play_note(id).map(str::to_owned));
@@ -167,7 +174,9 @@ impl Timeline {
             (_, Some(Status::Ok) | None) => ("Ok", "May run"),
         };
         let words = if is_undecided(result) { possible } else { certain };
-        format!("{words}{}", self.hosts.on(&group.hosts))
+        let delegates =
+            (!result.delegates.is_empty()).then(|| format!(" → {}", list_names(&result.delegates)));
+        format!("{words}{}{}", self.hosts.on(&group.hosts), delegates.unwrap_or_default())
     }
 
     fn remarks(&self, group: &Group) -> Vec<Remark> {
@@ -179,8 +188,9 @@ impl Timeline {
         for notify in &group.notifies {
             let guard = notify.guard.as_deref().filter(|_| adds_a_guard(result, notify));
             let text = prose![
-                "Notifies ",
+                if notify.requisite.is_some() { "Triggers " } else { "Notifies " },
                 name(&notify.name),
+                notify.requisite.as_deref().map(|it| prose![" through ", code(it)]),
                 guard.map(|guard| prose![" if ", code(guard)]),
                 self.fate_phrases(notify, &group.hosts),
                 "."
@@ -259,7 +269,8 @@ impl Group<'_> {
             event.skipped_by.as_ref().map(|skip| (&skip.condition, &skip.at, skip.inherited_from))
         });
         (one.status, &one.name, &one.at, &one.guard) == (two.status, &two.name, &two.at, &two.guard)
-            && (&one.changed_if, &one.reason) == (&two.changed_if, &two.reason)
+            && (&one.changed_if, &one.reason, &one.delegates)
+                == (&two.changed_if, &two.reason, &two.delegates)
             && first == second
             && self.sent().eq(other.sent())
     }

@@ -198,12 +198,17 @@ impl Timeline {
             }
         };
         let mut shown: Vec<_> = self.step_ids().map(stands_out).collect();
+        let notable = self.notable_unnotified_lanes();
         for (id, lane) in self.lanes() {
             if detail.is_narrow() && detail != Detail::Lane(id) {
                 continue;
             }
             let causes = lane.verdicts.iter().filter_map(|it| self.cause(&it.example)?.step);
-            for step in lane.paths.iter().flat_map(|it| it.steps(self)).chain(causes) {
+            let is_asked_for = detail == Detail::Lane(id) || notable.contains(&id);
+            let silent = lane.verdicts.iter().filter(|it| is_asked_for && it.unnotified.is_some());
+            let silent = silent.map(|it| it.example.sent);
+            for step in lane.paths.iter().flat_map(|it| it.steps(self)).chain(causes).chain(silent)
+            {
                 shown[step.0] = true;
                 shown[self.step(step).play.0] = true;
             }

@@ -51,6 +51,7 @@ impl From<Ending> for Glyph {
     fn from(ending: Ending) -> Self {
         const SLASH: &str = "m3.2 12.8 9.6-9.6";
         match ending {
+            Ending::NotNotified => Self::new("hollow", "meant", DISC, "M5 8h6"),
             Ending::Ran => Self::new("solid", "good", DISC, TICK),
             Ending::RanElsewhere => Self::new("hollow", "good", DISC, TICK),
             Ending::Pending => Self::new("hollow", "meant", DISC, "M5 8h.1M8 8h.1M11 8h.1"),

@@ -53,7 +53,7 @@ impl Timeline {
 
     /// Replaces a headline that says that a handler runs, if something else in the run goes wrong.
     fn unless_run_has_problem(&self, own: Headline) -> Headline {
-        let has_run = matches!(own.tone, Tone::Handler(ending) if ending.has_run());
+        let has_run = matches!(own.tone, Tone::Handler(ending) if ending.has_run() || ending == Ending::NotNotified);
         match has_run.then(|| self.problem_headline()).flatten() {
             Some(worse) => Headline { detail: prose![worse.detail, " ", own.title, "."], ..worse },
             None => own,
@@ -111,6 +111,7 @@ impl Timeline {
         let on = self.hosts.on(&verdict.hosts);
         let never = !lane.ever_runs() && verdict.decided;
         let predicate = match verdict.ending {
+            Ending::NotNotified => format!(" is not notified{on}"),
             Ending::Unmatched => " is notified, but there is no such handler".to_owned(),
             _ if !verdict.decided => format!(" {}{on}", verdict.ending.word(false)),
             Ending::Ran | Ending::RanElsewhere if verdict.sent => {
@@ -132,7 +133,11 @@ impl Timeline {
                 format!(" is {}{on} if step {step} notifies it", ending.word(true))
             }
         };
-        let (detail, at) = self.why(&verdict.example);
+        let silent = self.why_not_notified(verdict).into_iter().next();
+        let (detail, at) = match &silent {
+            Some(why) => (why.text.clone(), why.places.first()),
+            None => self.why(&verdict.example),
+        };
         Headline {
             tone: Tone::Handler(verdict.ending),
             undecided: !verdict.decided,
@@ -207,7 +212,11 @@ impl Timeline {
         Headline {
             tone: Tone::Stopped,
             undecided: failures().all(|failure| failure.guard.is_some()),
-            title: prose![name(&step.title), " fails", on],
+            title: prose![
+                name(failures().find_map(|it| it.id.as_ref()).unwrap_or(&step.title)),
+                " fails",
+                on
+            ],
             detail: prose![reason, sequel, self.outcome_of_failure(id)],
             at: Some(step.at.clone()),
         }
@@ -283,7 +292,7 @@ impl Timeline {
     fn clean_headline(&self, basis: &str) -> Headline {
         let trace = self.trace();
         let Terms { play, handler, .. } = trace.terms();
-        let (tone, title) = match self.lanes().len() {
+        let (tone, title) = match self.notified_lanes().count() {
             0 => (Tone::NothingNotified, format!("No {handler} is notified")),
             1 => (Tone::Handler(Ending::Ran), format!("The one notified {handler} runs")),
             2 => (Tone::Handler(Ending::Ran), format!("Both notified {handler}s run")),
@@ -294,8 +303,12 @@ impl Timeline {
             gaps => Some(format!(" It leaves out {} that could not be read.", count(gaps, "part"))),
         };
         let Some(doubt) = self.services().and_then(|it| it.doubts.into_iter().next()) else {
-            let (title, detail) = (title.into(), prose![basis, gaps]);
-            return Headline { tone, undecided: false, title, detail, at: None };
+            let (silent, at) = self
+                .first_unnotified()
+                .map(|it| (prose![it.text, " "], it.places.into_iter().next()))
+                .unzip();
+            let (title, detail) = (title.into(), prose![silent, basis, gaps]);
+            return Headline { tone, undecided: false, title, detail, at: at.flatten() };
         };
         // The doubts about the whole run come first.
         let title = match trace.services.doubts.first().map(|it| it.kind) {
@@ -310,7 +323,12 @@ impl Timeline {
             tone: Tone::NothingNotified,
             undecided: true,
             title: title.into(),
-            detail: prose![doubt.text, " ", basis],
+            detail: prose![
+                self.first_unnotified().map(|it| prose![it.text, " "]),
+                doubt.text,
+                " ",
+                basis
+            ],
             at: doubt.places.into_iter().next(),
         }
     }

@@ -171,6 +171,20 @@ impl Hosts {
         on(&mut self.names_of(hosts), self.headcount(hosts.iter().copied()), out_of)
     }
 
+    /// Like [`Self::on`], for names that may include delegates, which take no step of their own.
+    pub(crate) fn on_named(&self, names: &[&str]) -> String {
+        match names.iter().map(|it| self.named(it)).collect() {
+            Some(hosts) => self.on(&hosts),
+            None => {
+                let each = names.iter().flat_map(|name| match self.named(name) {
+                    Some(host) => self.behind(host).iter().map(|it| &**it).collect(),
+                    None => vec![*name],
+                });
+                format!(" on {}", list_names(&each.collect::<Vec<_>>()))
+            }
+        }
+    }
+
     /// A label that fits a lane: "web3", "web1–4" or "5 hosts".
     pub(crate) fn brief(&self, hosts: &HostSet) -> String {
         match self.names_of(hosts).collect::<Vec<_>>().as_slice() {
@@ -240,7 +254,9 @@ impl Timeline {
     /// "3 hosts: a, b, c", or a note that the run has no inventory.
     pub fn describe_hosts(&self) -> String {
         match self.hosts.headcount(self.hosts.all()) {
-            _ if self.hosts.stand_in => self.trace().terms().no_inventory.to_owned(),
+            _ if self.hosts.stand_in && *self.hosts.names != [Arc::from("localhost")] => {
+                self.trace().terms().no_inventory.to_owned()
+            }
             0 => "no hosts".to_owned(),
             all => {
                 let names = self.hosts.list(&self.hosts.all().collect());

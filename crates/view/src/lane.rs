@@ -7,14 +7,14 @@ use itertools::Itertools;
 
 use crate::hosts::{HostId, HostSet};
 use crate::path::NotificationPath;
-use crate::track::{self, Mark};
+use crate::track::{self, Mark, MarkKind};
 use crate::{Ending, StepId, Timeline};
 
 /// Identifies one of [`Timeline::lanes`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct LaneId(pub usize);
 
-/// A notified handler with all its copies, or a notified name that matches no handler.
+/// A handler that a task notifies or names, with all its copies, or a notified name that matches no handler.
 #[derive(Debug)]
 pub struct Lane {
     pub name: Arc<str>,
@@ -38,23 +38,58 @@ pub struct Verdict {
     pub hosts: HostSet,
     /// The notification that represents the group.
     pub example: NotificationPath,
+    /// For [`Ending::NotNotified`], an index into the trace's `unnotified`.
+    pub(crate) unnotified: Option<usize>,
 }
 
 impl Lane {
-    /// Returns `None` if `paths` is empty.
-    fn new(timeline: &Timeline, (name, at): LaneKey, paths: Vec<NotificationPath>) -> Option<Self> {
-        (!paths.is_empty()).then(|| Self {
+    /// Returns `None` if the handler is neither notified nor named on a host that is shown.
+    fn new(
+        timeline: &Timeline,
+        (name, at): LaneKey,
+        paths: Vec<NotificationPath>,
+        unnotified: &[usize],
+    ) -> Option<Self> {
+        let (mut verdicts, mut marks) =
+            (verdicts(timeline, &paths), track::marks(timeline, &paths));
+        for verdict in unnotified.iter().filter_map(|index| timeline.unnotified_verdict(*index)) {
+            let step = verdict.example.sent;
+            if timeline.step(step).kind != EventKind::Play {
+                let (kind, hosts) =
+                    (MarkKind::End(Ending::NotNotified), timeline.tag(step, &verdict.hosts));
+                marks.entry(step).or_default().push(Mark {
+                    kind,
+                    undecided: false,
+                    hosts,
+                    depends_on: None,
+                    times: 1,
+                });
+            }
+            verdicts.push(verdict);
+        }
+        (!verdicts.is_empty()).then(|| Self {
             name: name.clone(),
             at: at.cloned(),
-            verdicts: verdicts(timeline, &paths),
-            marks: track::marks(timeline, &paths),
+            verdicts,
+            marks,
             paths,
         })
     }
 
     pub(crate) fn narrowed_to(&self, timeline: &Timeline, host: HostId) -> Option<Self> {
         let paths = self.paths.iter().filter(|path| path.host == host).cloned();
-        Self::new(timeline, (&self.name, self.at.as_ref()), paths.collect())
+        let unnotified = self.verdicts.iter().filter_map(|it| it.unnotified).collect_vec();
+        Self::new(timeline, (&self.name, self.at.as_ref()), paths.collect(), &unnotified)
+    }
+
+    /// Whether a notification is sent to it on any host that is shown.
+    pub fn is_notified(&self) -> bool {
+        !self.paths.is_empty()
+    }
+
+    /// The step at which it first runs, if it does.
+    pub fn first_run(&self) -> Option<StepId> {
+        self.paths.iter().filter(|it| it.ending.has_run()).map(|it| it.stop).min()
     }
 
     pub fn worst(&self) -> &Verdict {
@@ -71,7 +106,7 @@ impl Lane {
 
     /// Whether all its notifications have the same ending.
     pub fn is_unanimous(&self) -> bool {
-        self.verdicts.iter().all(|verdict| verdict.ending == self.worst().ending)
+        self.verdicts.iter().all(|it| it.ending == self.worst().ending || it.unnotified.is_some())
     }
 
     pub(crate) fn first_notified(&self) -> Option<StepId> {
@@ -82,7 +117,7 @@ impl Lane {
     pub(crate) fn rank(&self) -> impl Ord + use<> {
         let worst = self.worst();
         let is_dead = worst.ending.is_fault() && worst.decided && !self.ever_runs();
-        (!is_dead, worst.rank(), self.first_notified())
+        (!self.is_notified(), !is_dead, worst.rank(), self.first_notified())
     }
 
     pub(crate) fn shares_a_flush_with(&self, other: &Self) -> bool {
@@ -152,7 +187,13 @@ pub(crate) fn lanes(timeline: &Timeline) -> Vec<Lane> {
             paths.entry(key).or_default().extend(followed);
         }
     }
-    let lanes = paths.into_iter().filter_map(|(key, it)| Lane::new(timeline, key, it));
+    let unnotified =
+        trace.unnotified.iter().enumerate().map(|(index, it)| ((&it.name, Some(&it.at)), index));
+    let unnotified = unnotified.into_group_map();
+    unnotified.keys().for_each(|key| _ = paths.entry(*key).or_default());
+    let lanes = paths.into_iter().filter_map(|(key, it)| {
+        Lane::new(timeline, key, it, unnotified.get(&key).map_or(&[], Vec::as_slice))
+    });
     lanes.sorted_by_key(Lane::rank).collect()
 }
 
@@ -178,7 +219,14 @@ fn verdicts(timeline: &Timeline, paths: &[NotificationPath]) -> Vec<Verdict> {
             None => {
                 alike.push(verdicts.len());
                 let (ending, hosts) = (path.ending, [path.host].into());
-                verdicts.push(Verdict { ending, decided, sent, hosts, example: path.clone() });
+                verdicts.push(Verdict {
+                    ending,
+                    decided,
+                    sent,
+                    hosts,
+                    example: path.clone(),
+                    unnotified: None,
+                });
             }
         }
     }

@@ -9,6 +9,7 @@
 mod account;
 pub mod arguments;
 pub mod compare;
+mod delegation;
 mod evidence;
 pub mod excerpt;
 pub mod explain;
@@ -30,6 +31,7 @@ mod story;
 pub mod style;
 pub mod timeline;
 mod track;
+mod unnotified;
 mod what_if;
 
 pub use account::is_a_log;

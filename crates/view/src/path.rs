@@ -10,6 +10,8 @@ use crate::{StepId, Timeline};
 /// How a notification ended, from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Ending {
+    /// A task names the handler, but sends no notification.
+    NotNotified,
     Ran,
     RanElsewhere,
     /// The simulation stopped at a limit while the handler was due.
@@ -49,6 +51,7 @@ impl Ending {
 
     pub fn word(self, decided: bool) -> &'static str {
         let (certain, possible) = match self {
+            Self::NotNotified => ("not notified", "not notified"),
             Self::Ran => ("ran", "may run"),
             Self::RanElsewhere => ("ran elsewhere", "may run elsewhere"),
             Self::Pending => ("still pending", "may still be pending"),

@@ -16,6 +16,8 @@ pub enum Span {
     /// The name of a task, a handler or a role.
     Name(String),
     Code(String),
+    /// Our own words, stressed.
+    Stress(String),
 }
 
 /// Builds [`Prose`] from strings, spans and other prose.
@@ -29,6 +31,10 @@ pub use crate::prose;
 
 pub fn name(text: &str) -> Span {
     Span::Name(text.to_owned())
+}
+
+pub(crate) fn stress(text: &str) -> Span {
+    Span::Stress(text.to_owned())
 }
 
 /// A span of code, joined into one line.
@@ -64,7 +70,7 @@ impl<T: Into<Prose>> From<Option<T>> for Prose {
 impl fmt::Display for Prose {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().try_for_each(|span| match span {
-            Span::Plain(text) | Span::Name(text) => f.write_str(text),
+            Span::Plain(text) | Span::Name(text) | Span::Stress(text) => f.write_str(text),
             Span::Code(text) => write!(f, "`{text}`"),
         })
     }
@@ -140,7 +146,7 @@ pub fn marked_up(text: &str, subject: &str) -> Prose {
     }
 }
 
-fn with_code(mut text: &str) -> Prose {
+pub(crate) fn with_code(mut text: &str) -> Prose {
     let mut spans = Vec::new();
     while let Some((before, rest)) = text.split_once('`')
         && let Some((inside, after)) = rest.split_once('`')

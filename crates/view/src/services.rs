@@ -7,7 +7,6 @@ use std::sync::Arc;
 use flushline_trace::units::{Doubt, DoubtKind, Remedy, ServiceVerdict, StaleUnit};
 use flushline_trace::{EffectKind, Location};
 
-use crate::hosts::HostSet;
 use crate::prose::{code, name, prose};
 use crate::{Prose, Remark, StepId, Timeline};
 
@@ -108,13 +107,12 @@ impl Timeline {
     }
 
     fn stale_services(&self) -> Vec<StaleService> {
-        let mut groups = BTreeMap::<_, (&StaleUnit, HostSet)>::new();
+        let mut groups = BTreeMap::<_, (&StaleUnit, Vec<&str>)>::new();
         for stale in self.trace().stale.iter().filter(|it| self.shows_host(&it.host)) {
             let since = self.event(Some(stale.since)).filter(|_| !stale.from_earlier_run);
             let cause = since.map(|it| (&it.at, it.guard.is_some()));
             let key = (&stale.unit, &stale.guard, cause, stale.needs, stale.despite.is_some());
-            let (_, hosts) = groups.entry(key).or_insert((stale, HostSet::new()));
-            hosts.extend(self.hosts.named(&stale.host));
+            groups.entry(key).or_insert((stale, Vec::new())).1.push(&stale.host);
         }
         let groups = groups.into_values();
         let mut all: Vec<_> =
@@ -123,7 +121,7 @@ impl Timeline {
         all
     }
 
-    fn stale_service(&self, stale: &StaleUnit, hosts: &HostSet) -> StaleService {
+    fn stale_service(&self, stale: &StaleUnit, hosts: &[&str]) -> StaleService {
         let since = self.event(Some(stale.since)).filter(|_| !stale.from_earlier_run);
         let verb = if stale.guard.is_some() { "may be" } else { "is" };
         let cause = since.map(|it| Change {
@@ -150,23 +148,22 @@ impl Timeline {
         StaleService {
             unit: stale.unit.clone(),
             undecided: stale.guard.is_some() || since.is_some_and(|it| it.guard.is_some()),
-            predicate: format!(" {verb} left stale{}", self.hosts.on(hosts)),
+            predicate: format!(" {verb} left stale{}", self.hosts.on_named(hosts)),
             cause,
             details: attempt.into_iter().chain(condition).collect(),
         }
     }
 
     fn doubts(&self) -> Vec<Remark> {
-        let mut groups = BTreeMap::<_, (&Doubt, HostSet)>::new();
+        let mut groups = BTreeMap::<_, (&Doubt, Vec<&str>)>::new();
         let doubts = self.trace().services.doubts.iter();
         for doubt in doubts.filter(|it| it.host.as_ref().is_none_or(|host| self.shows_host(host))) {
             let key = (doubt.host.is_some(), doubt.kind, &doubt.at, &doubt.name, &doubt.guard);
-            let host = doubt.host.as_ref().and_then(|it| self.hosts.named(it));
-            groups.entry(key).or_insert((doubt, HostSet::new())).1.extend(host);
+            groups.entry(key).or_insert((doubt, Vec::new())).1.extend(doubt.host.as_deref());
         }
-        let remark = |(doubt, hosts): (&Doubt, HostSet)| {
+        let remark = |(doubt, hosts): (&Doubt, Vec<&str>)| {
             let condition = doubt.guard.as_deref().map(|it| prose![" Only if ", code(it), "."]);
-            let text = prose![self.describe_doubt(doubt, &self.hosts.on(&hosts)), condition];
+            let text = prose![self.describe_doubt(doubt, &self.hosts.on_named(&hosts)), condition];
             Remark::new(text).at(&doubt.at).on(self.step_of(doubt.event))
         };
         groups.into_values().map(remark).collect()

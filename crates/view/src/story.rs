@@ -1,12 +1,13 @@
 //! The chain of causes behind one handler's fate.
 
+use crate::hosts::list_names;
 use std::sync::Arc;
 
 use flushline_trace::{Event, EventId, EventKind, Location, ValueRead};
 
 use crate::explain::{values, when};
 use crate::path::NotificationPath;
-use crate::prose::{code, name, prose, sentence};
+use crate::prose::{code, name, prose, sentence, stress};
 use crate::timeline::statement;
 use crate::{Ending, LaneId, Remark, StepId, Timeline};
 
@@ -37,7 +38,12 @@ pub struct Cause {
 
 impl Timeline {
     pub(crate) fn story(&self, lane: LaneId) -> Story {
-        self.story_of(lane, &self.lane(lane).worst().example)
+        let worst = self.lane(lane).worst();
+        let story = self.story_of(lane, &worst.example);
+        match worst.ending {
+            Ending::NotNotified => Story { links: self.why_not_notified(worst), ..story },
+            _ => story,
+        }
     }
 
     pub(crate) fn story_of(&self, lane: LaneId, path: &NotificationPath) -> Story {
@@ -94,10 +100,15 @@ impl Timeline {
         let notify = self.event(Some(path.notify))?;
         let task = self.event(notify.source)?;
         let handler = self.event(path.result).map(|result| &result.name);
+        let receiver =
+            if handler == Some(&notify.name) { "it".into() } else { prose![code(&notify.name)] };
         let text = prose![
-            name(&task.name),
-            " changes and notifies ",
-            if handler == Some(&notify.name) { "it".into() } else { prose![code(&notify.name)] },
+            name(task.id.as_ref().unwrap_or(&task.name)),
+            match &notify.requisite {
+                Some(requisite) =>
+                    prose![" changes, and triggers ", receiver, " through ", code(requisite)],
+                None => prose![" changes and notifies ", receiver],
+            },
             path.sent_if.as_deref().map(|guard| prose![", if ", code(guard)]),
             "."
         ];
@@ -121,7 +132,10 @@ impl Timeline {
             _ => " fails",
         };
         let host = self.hosts.on(&self.hosts.of(cause).into_iter().collect());
-        let text = prose![name(&cause.name), what, host, " before a flush can run it."];
+        let text = match &cause.id {
+            Some(id) => prose![name(id), what, host, "."],
+            None => prose![name(&cause.name), what, host, " before a flush can run it."],
+        };
         Some(Remark::new(text).at(&cause.at).on(self.step_of(loss.source)))
     }
 
@@ -130,28 +144,38 @@ impl Timeline {
         let reason = reason.map(|reason| format!(" {reason}"));
         let skip = result.and_then(|result| result.skipped_by.as_ref());
         let text = match (path.ending, skip) {
-            (Ending::Ran, _) => prose![name("It runs.")],
-            (Ending::RanElsewhere, _) => prose![name("It runs once, on another host.")],
+            (Ending::NotNotified, _) => prose![stress("It is not notified.")],
+            (Ending::Ran, _) => {
+                let delegates = result.map(|it| &it.delegates).filter(|it| !it.is_empty());
+                prose![
+                    stress("It runs."),
+                    delegates.map(|it| format!(" It is delegated to {}.", list_names(it)))
+                ]
+            }
+            (Ending::RanElsewhere, _) => prose![stress("It runs once, on another host.")],
             (Ending::Pending, _) => {
-                prose![name("It is still pending"), " when the simulation stops at a limit."]
+                prose![stress("It is still pending"), " when the simulation stops at a limit."]
             }
             (Ending::SkippedInherited, _) => prose![
-                name("The condition is false, so it is skipped."),
+                stress("The condition is false, so it is skipped."),
                 " The notification is used up and no error is raised."
             ],
             (Ending::Skipped, Some(skip)) => {
-                prose![name("It is skipped"), " by its own ", when(&skip.condition), "."]
+                prose![stress("It is skipped"), " by its own ", when(&skip.condition), "."]
             }
-            (Ending::Skipped, None) => prose![name("It is skipped."), reason],
-            (Ending::Failed, _) => prose![name("It runs and fails."), reason],
+            (Ending::Skipped, None) => prose![stress("It is skipped."), reason],
+            (Ending::Failed, _) => prose![stress("It runs and fails."), reason],
+            (Ending::Lost, _) if result.is_some_and(|loss| loss.id.is_some()) => {
+                prose![stress("It does not react."), reason]
+            }
             (Ending::Lost, _) if result.is_some_and(|loss| loss.source.is_some()) => {
                 prose![
-                    name("The notification is lost"),
+                    stress("The notification is lost"),
                     format!(" when the {} ends.", self.trace().terms().play)
                 ]
             }
-            (Ending::Lost, _) => prose![name("The notification is lost."), reason],
-            (Ending::Unmatched, _) => prose![name("No handler has that name or listens for it.")],
+            (Ending::Lost, _) => prose![stress("The notification is lost."), reason],
+            (Ending::Unmatched, _) => prose![stress("No handler has that name or listens for it.")],
         };
         let guard = path.only_if.as_deref().map(|it| prose![" This happens if ", code(it), "."]);
         let step = self.step_of(path.result).unwrap_or(path.stop);

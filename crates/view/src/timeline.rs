@@ -114,11 +114,16 @@ impl Timeline {
         self.ranking.iter().map(|id| (*id, self.lane(*id)))
     }
 
+    /// The lanes whose handlers get a notification, worst fate first.
+    pub fn notified_lanes(&self) -> impl DoubleEndedIterator<Item = (LaneId, &Lane)> {
+        self.lanes().filter(|(_, lane)| lane.is_notified())
+    }
+
     pub fn lane(&self, id: LaneId) -> &Lane {
         &self.lanes[id.0]
     }
 
-    /// Whether the handler is notified on a host that is shown.
+    /// Whether the handler is notified or named on a host that is shown.
     pub fn has_lane(&self, id: LaneId) -> bool {
         self.ranking.contains(&id)
     }

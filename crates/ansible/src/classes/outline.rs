@@ -82,7 +82,10 @@ impl ResultDigest {
             notifications,
             effects,
             host_effects,
+            delegates,
         } = execution;
+        self.exact(&delegates.len());
+        delegates.iter().for_each(|it| self.text(TextKind::Prose, it));
         self.exact(&(status, ran, changed, reason, can_recover));
         self.skip(skip.as_ref());
         self.exact(&(notifications.len(), effects.len(), host_effects.len()));
@@ -141,8 +144,8 @@ impl ResultDigest {
     }
 
     fn host_effect(&mut self, effect: &GuardedEffect) {
-        let GuardedEffect { kind, target, when, masks, upgrades } = effect;
-        self.exact(&(kind, when, masks, upgrades, target.is_some()));
+        let GuardedEffect { kind, target, when, masks, upgrades, delegate } = effect;
+        self.exact(&(kind, when, masks, upgrades, delegate, target.is_some()));
         // Package names are matched against unit names, so a package counts as a unit.
         let is_path = kind.is_on_file();
         if let Some(target) = target {

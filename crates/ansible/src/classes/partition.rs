@@ -11,10 +11,12 @@ use crate::inventory::{HostClass, HostId, Inventory};
 /// A smaller inventory is just as fast to simulate host by host.
 const MIN_HOSTS: usize = 16;
 
+/// Sets of hosts that have behaved the same so far, so that one host can run for all of its set.
+///
 /// Sets are only ever split, and a split is always safe. By default, each host is alone.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Partition {
-    /// The number of each host's set.
+    /// For each `HostId`, the ID of its set.
     sets: Vec<usize>,
     next_set: usize,
 }

@@ -98,6 +98,13 @@ impl Inventory {
         inventory
     }
 
+    /// Renames the one host that stands in for all.
+    pub(crate) fn name_stand_in(&mut self, name: &str) {
+        if let Some(host) = self.hosts.shift_remove(STAND_IN) {
+            self.hosts.insert(name.into(), host);
+        }
+    }
+
     pub(crate) fn host(&self, id: HostId) -> &Host {
         &self.hosts[id.0]
     }

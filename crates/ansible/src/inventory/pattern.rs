@@ -48,6 +48,19 @@ impl Inventory {
         Ok(selection)
     }
 
+    /// The terms of these patterns that match no host.
+    pub(crate) fn unmatched_terms(
+        &self,
+        patterns: &[String],
+        evaluator: &Evaluator<'_>,
+    ) -> Vec<String> {
+        let names =
+            patterns.iter().flat_map(|it| terms(it)).map(|it| it.trim_start_matches(['&', '!']));
+        let is_unmatched =
+            |it: &&str| !self.is_stand_in && self.term(it, evaluator).is_ok_and(|it| it.is_empty());
+        names.filter(is_unmatched).map(str::to_owned).collect()
+    }
+
     fn term(&self, term: &str, evaluator: &Evaluator<'_>) -> Result<Selection, String> {
         let (name, subscript) = split_subscript(term);
         let mut hosts =

@@ -1,5 +1,6 @@
 //! The state of a play that loading adds to and that variables are read from.
 
+use flushline_source::Location;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -32,6 +33,9 @@ pub(crate) struct Stage {
     pub(crate) handlers: HandlerList,
     /// Every task that was loaded, including those that tags leave out.
     pub(crate) tasks: Vec<Rc<Task>>,
+    pub(crate) left_out_by_tags: Vec<Rc<Task>>,
+    /// Each block of handlers that has a `rescue` or an `always`, with its handlers' lines.
+    pub(crate) handler_rescues: Vec<(Location, Vec<Location>)>,
     /// The roles loaded so far by identity, in releases that load each only once.
     pub(super) shared_roles: FxHashMap<u64, Rc<Role>>,
     pub(crate) roster: Roster,
@@ -61,6 +65,8 @@ impl Stage {
             roles: Vec::new(),
             handlers: HandlerList::default(),
             tasks: Vec::new(),
+            left_out_by_tags: Vec::new(),
+            handler_rescues: Vec::new(),
             shared_roles: FxHashMap::default(),
             roster: Roster::default(),
             vars_files: FxHashMap::default(),

@@ -1,7 +1,10 @@
 //! Which tasks `--tags` and `--skip-tags` leave in the plan.
 
+use crate::syntax::suggestion;
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
+use flushline_source::words::among;
+use flushline_trace::Warning;
 
 use super::{Ancestor, Planner};
 use crate::release::Switch;
@@ -9,6 +12,19 @@ use crate::syntax::one_or_many;
 use crate::world::World;
 
 impl World<'_> {
+    /// One warning for each tag of the scenario that no loaded task has.
+    pub(crate) fn unused_tags(&self) -> Vec<Warning> {
+        let loaded = self.loaded_tags.borrow();
+        let known: Vec<&str> = loaded.iter().map(String::as_str).collect();
+        let mut tags = split(self.scenario.tags.iter().chain(&self.scenario.skip_tags));
+        tags.retain(|it| {
+            !it.is_empty() && !among(it, "all always never tagged untagged") && !loaded.contains(it)
+        });
+        tags.into_iter()
+            .map(|tag| Warning::UnusedTag { suggestion: suggestion(&tag, &[&known]), tag })
+            .collect()
+    }
+
     pub(crate) fn tags(&self) -> Vec<String> {
         split(self.project.config.tags.iter().chain(&self.scenario.tags))
     }
@@ -37,6 +53,9 @@ impl Planner<'_> {
             }),
         };
         let (only, skip) = (self.world.tags(), self.world.skip_tags());
+        if !only.is_empty() || !skip.is_empty() {
+            self.world.loaded_tags.borrow_mut().extend(tags.iter().map(python::str));
+        }
         let picks = |wanted: &String| match wanted.as_str() {
             "all" if !has("never") => true,
             "tagged" if !has("never") && !tags.is_empty() => true,

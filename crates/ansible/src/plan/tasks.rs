@@ -146,7 +146,10 @@ impl<'a> Planner<'a> {
             self.stage.tasks.push(planned.clone());
             match self.selects(&task.keywords.tags, parent) {
                 true => nodes.push(Node::Task(planned)),
-                false => self.world.exploration.note_unselected(task),
+                false => {
+                    self.world.exploration.note_unselected(task);
+                    self.stage.left_out_by_tags.push(planned);
+                }
             }
         }
         Ok(())

@@ -1,5 +1,7 @@
 //! One batch of a play: who takes which step next.
 
+use flushline_source::Location;
+use flushline_trace::EventId;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -31,6 +33,10 @@ pub(super) struct Batch<'r, 'w> {
     pub(super) stage: Stage,
     pub(super) members: Vec<Member>,
     pub(super) ending: Ending,
+    /// The results that stand for all hosts of the batch, because of `run_once`.
+    pub(super) run_once: Vec<EventId>,
+    /// The first undefined variable that has made a task fail, with the member and the task's line.
+    pub(super) undefined: Option<(Rc<str>, usize, Location)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -229,7 +235,17 @@ impl<'r, 'w> Batch<'r, 'w> {
         };
         let mut stage = play.stage.clone();
         (stage.name, stage.roster) = (play_hosts.name.clone(), roster);
-        Self { run, play, play_hosts, series, stage, members, ending: Ending::default() }
+        Self {
+            run,
+            play,
+            play_hosts,
+            series,
+            stage,
+            members,
+            ending: Ending::default(),
+            run_once: Vec::new(),
+            undefined: None,
+        }
     }
 
     pub(super) fn run(mut self) -> Result<Ending, Stop> {

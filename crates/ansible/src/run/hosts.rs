@@ -1,5 +1,6 @@
 //! Which hosts a play is for, and in which batches.
 
+use crate::inventory::LOCALHOST;
 use flushline_trace::Reason;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -22,6 +23,7 @@ pub(super) struct PlayHosts {
     pub(super) name: Arc<str>,
     /// The play's pattern, if it is one plain name.
     pub(super) group: Option<Rc<str>>,
+    is_for_localhost: bool,
     pub(super) batches: Vec<Vec<(HostId, Guard)>>,
     pub(super) everyone: Rc<[HostId]>,
     /// Whether some host takes part only under an undecided condition.
@@ -130,6 +132,7 @@ impl PlayHosts {
         Ok(Self {
             name: name.into(),
             group: group.map(|name| name.as_str().into()),
+            is_for_localhost: patterns == [LOCALHOST[0]],
             batches,
             everyone: hosts.iter().map(|host| host.0).collect(),
             is_undecided: hosts.iter().any(|host| !host.1.is_always()),
@@ -140,7 +143,9 @@ impl PlayHosts {
     }
 
     pub(super) fn inventory_view(&self, world: &World<'_>) -> InventoryView {
-        InventoryView::for_play(self.group.clone(), self.everyone.clone(), world)
+        let mut view = InventoryView::for_play(self.group.clone(), self.everyone.clone(), world);
+        view.is_for_localhost = self.is_for_localhost;
+        view
     }
 
     /// The batch numbers of a series, or `None` if the play has only one batch.

@@ -79,7 +79,7 @@ impl Batch<'_, '_> {
             let step = self.run.recorder.step_of(event);
             step.is_in_doubt = world.gaps.lacks_handlers.get();
             step.unsent.push((spelled(&text), world.logic.and(guard, reach.unmatched)));
-            step.handler_effects.extend(meant);
+            self.run.recorder.add_handler_effects(event, meant);
         }
     }
 

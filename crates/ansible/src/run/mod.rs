@@ -2,6 +2,7 @@
 
 mod batch;
 mod cursor;
+mod explain;
 mod failure;
 mod flush;
 mod hosts;
@@ -10,12 +11,16 @@ mod inspect;
 mod ledger;
 mod member_values;
 mod meta;
+mod needs;
 mod notify;
 mod oracle;
 mod pace;
 mod recorder;
 mod step;
+mod unnotified;
 
+use crate::inventory::LOCALHOST;
+use crate::vars::Variables;
 use flushline_trace::{Reason, Warning};
 use std::cell::RefCell;
 
@@ -57,6 +62,7 @@ struct RunState<'a> {
     oracle: Option<&'a mut dyn StepOracle>,
     /// How often each host has come to a task of each name. Only kept for a step oracle.
     turns: FxHashMap<(HostId, String), u32>,
+    unnotified: unnotified::Candidates,
 }
 
 /// What to run, and how far.
@@ -153,6 +159,7 @@ fn round(
         visits: FxHashMap::default(),
         oracle: oracle.map(|it| it as &mut dyn StepOracle),
         turns: FxHashMap::default(),
+        unnotified: Default::default(),
     };
     run.recorder.reserve(run.world.project.usual_events.get());
     let stop = run.playbook(playbook, plays).err();
@@ -163,12 +170,25 @@ impl RunState<'_> {
     fn playbook(&mut self, file: &str, wanted: usize) -> Result<(), Stop> {
         let plays = plan::load(&mut self.world, file)?;
         let limit = hosts::limit(&self.world).map_err(|why| Location::new(file, 1).note(why))?;
+        let is_local = |play: &Play| {
+            play.stage.play.option("hosts").is_some_and(|it| it.0.as_text() == Some(LOCALHOST[0]))
+        };
+        if self.world.inventory.is_stand_in
+            && self.world.scenario.stand_ins.is_empty()
+            && plays.iter().all(is_local)
+        {
+            self.world.inventory.name_stand_in(LOCALHOST[0]);
+        }
         for play in plays.iter().take(wanted) {
             self.recorder.plays.push(EventId(self.recorder.steps.len()));
             if !self.play(play, &limit)? {
                 break;
             }
         }
+        let variables = Variables::new(&self.world);
+        let unmatched =
+            self.world.inventory.unmatched_terms(&limit, &variables.evaluator(Guard::ALWAYS));
+        unmatched.into_iter().for_each(|it| self.recorder.trace.warn(Warning::UnusedLimit(it)));
         Ok(())
     }
 
@@ -176,6 +196,7 @@ impl RunState<'_> {
     fn play(&mut self, play: &Play, limit: &[String]) -> Result<bool, Stop> {
         self.world.folder = play.folder.clone();
         self.world.charge_for_hosts();
+        self.note_needs_of_pattern(play);
         let play_hosts =
             hosts::PlayHosts::of(&self.world, play, limit, self.oracle.as_deref_mut())?;
         self.world.inventory_view = play_hosts.inventory_view(&self.world);
@@ -222,12 +243,14 @@ impl RunState<'_> {
             let is_unique = self.world.was_batch_unique();
             unended = self.world.logic.without(unended, ending.play_ended);
             if unended.is_never() {
+                self.explain_stop(at, play_hosts, series[0]);
                 break;
             }
             goes_on &= !ending.is_broken;
             let size = play_hosts.batches[series[0]].len() * series.len();
             // Equal, not at least: a host can be counted as both failed and unreachable.
             if self.lost() == lost + size {
+                self.explain_stop(at, play_hosts, series[0]);
                 return Ok(false);
             }
             if is_unique || self.lost() != lost || !ending.play_ended.is_never() {
@@ -251,7 +274,7 @@ impl RunState<'_> {
     }
 
     fn finish(self, stop: Option<Stop>) -> Round {
-        let Self { world, mut recorder, start_at, used_assumptions, .. } = self;
+        let Self { world, mut recorder, start_at, used_assumptions, unnotified, .. } = self;
         let (trace, events) = (&mut recorder.trace, recorder.steps.len());
         let is_heavy = world.budget.is_heavy();
         world.project.usual_events.update(|most| if is_heavy { most } else { most.max(events) });
@@ -269,10 +292,15 @@ impl RunState<'_> {
                 let unused = unused.map(|(_, it)| Warning::UnusedAssumption(it.clone()));
                 let no_start = start_at.map(|name| Warning::NoTaskToStartAt(name.to_string()));
                 let unused_givens = Warning::about_givens(&world.scenario.givens, &world.logic);
-                unused.chain(no_start).chain(unused_givens).for_each(|it| trace.warn(it));
+                unused
+                    .chain(no_start)
+                    .chain(unused_givens)
+                    .chain(world.unused_tags())
+                    .for_each(|it| trace.warn(it));
             }
         }
         trace.generated = world.project.generated.as_ref().map(|generated| generated.1.clone());
+        trace.unnotified = unnotified.finish(trace);
         trace.stand_in = world.inventory.is_stand_in;
         trace.crowds = world.inventory.crowds_among(&trace.hosts);
         trace.files = world.project.files_read();

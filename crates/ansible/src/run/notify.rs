@@ -163,8 +163,8 @@ impl Batch<'_, '_> {
             Event::new(EventKind::Notify, notifier.step, spelled(&text), notifier.at.clone());
         (event.source, event.role, event.via) = (Some(source), notifier.role.clone(), notifier.via);
         let mark = self.open(index, event, guard, reach.unmatched, by_handler);
+        self.run.recorder.add_handler_effects(EventId(self.run.recorder.steps.len() - 1), meant);
         if let Some(step) = self.run.recorder.steps.last_mut() {
-            step.handler_effects = meant;
             (step.sender_variables, step.is_in_doubt) =
                 (sender_variables, self.run.world.gaps.lacks_handlers.get());
         }
@@ -266,10 +266,17 @@ impl Batch<'_, '_> {
         let events = self.events_by_member();
         self.add_service_hints(&events);
         let (recorder, logic) = (&mut self.run.recorder, &self.run.world.logic);
-        self.members.drain(..).for_each(|member| member.ledger.close(recorder, logic));
+        self.members
+            .iter_mut()
+            .for_each(|it| std::mem::take(&mut it.ledger).close(recorder, logic));
         for ids in &events {
             included::settle_by_included_tasks(&mut recorder.trace.events, ids);
         }
+        if self.run.world.mode.is_none() && !matches!(stop, Some(Stop::Exhausted(_))) {
+            self.note_unnotified(&events);
+            self.explain(&events);
+        }
+        self.members.clear();
         Ok(())
     }
 

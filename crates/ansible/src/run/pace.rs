@@ -9,10 +9,13 @@ use super::batch::{Batch, Takers, Upcoming};
 use crate::plan::Node;
 use crate::release::Switch;
 
+/// Whether a host keeps up with the others after an implicit flush.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Pace {
     InStep,
+    /// It passed the flush because no handler was due.
     HasSkippedFlush,
+    /// A handler then became due on another host, so it waits until the others finish the play.
     LeftBehind,
 }
 

@@ -85,11 +85,32 @@ impl Recorder {
             let when = logic.decide(effect.when);
             if !when.is_never() {
                 let guard = self.describe(logic.within(when, ran), logic);
-                let shown = Effect::new(effect.kind, effect.target.clone(), guard);
+                let mut shown = Effect::new(effect.kind, effect.target.clone(), guard);
+                shown.delegate.clone_from(&effect.delegate);
                 self.trace.events[event.0].effects.push(shown);
-                self.steps[event.0].host_effects.push(GuardedEffect { when, ..effect.clone() });
-            } else {
+                let step = &mut self.steps[event.0];
+                let list = match effect.delegate {
+                    Some(_) => &mut step.hints_mut().delegated_effects,
+                    None => &mut step.host_effects,
+                };
+                list.push(GuardedEffect { when, ..effect.clone() });
+            } else if effect.delegate.is_none() {
                 self.steps[event.0].effects_if_changed.push(effect.clone());
+            }
+        }
+    }
+
+    /// Adds what the handlers that a step notifies or names would do.
+    pub(super) fn add_handler_effects(
+        &mut self,
+        event: EventId,
+        effects: Vec<(Location, GuardedEffect)>,
+    ) {
+        let step = &mut self.steps[event.0];
+        for effect in effects {
+            match effect.1.delegate {
+                Some(_) => step.hints_mut().delegated_handler_effects.push(effect),
+                None => step.handler_effects.push(effect),
             }
         }
     }

@@ -139,6 +139,8 @@ impl Batch<'_, '_> {
             let StepResult { member, guard, execution, member_values, is_tolerated, seen, .. } =
                 work;
             self.annotate(event, seen, guard, execution.ran);
+            self.note_run_once(task, event, runs_once);
+            self.note_need(task, member, &execution);
             self.note_obstacle(member, task, event, execution.reason.as_ref());
             let Execution { status, ran, result, effects, can_recover, .. } = execution;
             let receivers = if runs_once { reachable.clone() } else { vec![member] };
@@ -252,6 +254,11 @@ impl Batch<'_, '_> {
         let mut event = recorder.about_task(kind, task, name.clone());
         event.status = Some(execution.status);
         event.set_reason(execution.reason.as_ref());
+        event.delegates.clone_from(&execution.delegates);
+        // What happens to a delegate does not happen to the hosts that are like it.
+        let affected = execution.host_effects.iter().filter_map(|it| it.delegate.as_deref());
+        let world = &self.run.world;
+        affected.for_each(|name| world.classes.set_apart(world.inventory.find_exactly(name)));
         event.handler = handler.map(|copy| recorder.handler(self.stage.handlers.copy(copy)));
         if execution.status == Status::Changed {
             event.changed_if =

@@ -33,13 +33,16 @@ impl Executor<'_> {
             }
             let notifications = self.notifications(evaluator)?;
             let report = self.report(variables, evaluator, loop_vars, item)?;
-            Ok(Some((evaluator.care(), notifications, report)))
+            let is_module = self.task.syntax.action == Action::Module;
+            let delegate = is_module.then(|| self.other_host(evaluator)).flatten();
+            Ok(Some((evaluator.care(), notifications, report, delegate)))
         });
         let mut execution = match started {
             Ok(None) => Execution::skipped(None),
-            Ok(Some((ran, notifications, mut report))) => {
+            Ok(Some((ran, notifications, mut report, delegate))) => {
                 let changed = self.when_changed(&mut report);
-                Execution { notifications, ..self.judge(report, changed, locals, ran) }
+                let delegates = delegate.iter().map(super::spelled).collect();
+                Execution { notifications, delegates, ..self.judge(report, changed, locals, ran) }
             }
             Err(error) => Execution::raised(guard, error, is_in_condition),
         };

@@ -107,7 +107,12 @@ impl Executor<'_> {
     pub(super) fn holds(&self, condition: &Condition, evaluator: &Evaluator<'_>) -> Result<Guard> {
         let value = self.value_of(condition, evaluator);
         let holds = value.and_then(|value| self.truth(&value, condition, evaluator));
-        match holds.inspect_err(|error| self.report_syntax_error(error)) {
+        // A condition with `{{ }}` is rendered and parsed again, so its syntax depends on values.
+        let is_fixed_text = !condition.text.contains("{{");
+        if let (Err(error), true) = (&holds, is_fixed_text || evaluator.care().is_always()) {
+            self.report_syntax_error(error);
+        }
+        match holds {
             Err(error) if error.is_certain() && evaluator.care().is_always() => {
                 let message = format!("the condition at {} failed: {error}", condition.at);
                 Err(Error { message: message.into(), ..error })

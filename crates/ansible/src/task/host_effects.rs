@@ -1,5 +1,6 @@
 //! Renders a task's arguments for [`crate::effects`], which derives the effects on the host.
 
+use flushline_trace::EffectKind;
 use std::cell::LazyCell;
 use std::sync::Arc;
 
@@ -42,18 +43,47 @@ impl Executor<'_> {
                 })
             })
         };
-        let context = TaskContext {
-            argument: &argument,
-            hidden_argument: &hidden_argument,
-            host: &|| self.world.own_name(self.host),
-            runs_here: self.runs_here(evaluator),
-            is_retried: self.is_retried(),
-            until: &syntax.until,
-            claims_no_change: syntax.changed_when.iter().any(|it| it.literal() == Some(false)),
+        let read_on = |host: &dyn Fn() -> Arc<str>, runs_here| {
+            let context = TaskContext {
+                argument: &argument,
+                hidden_argument: &hidden_argument,
+                host,
+                runs_here,
+                is_retried: self.is_retried(),
+                until: &syntax.until,
+                claims_no_change: syntax.changed_when.iter().any(|it| it.literal() == Some(false)),
+            };
+            let mut call = Call::new(module, context, evaluator);
+            read(&mut call);
+            call.host_effects
         };
-        let mut call = Call::new(module, context, evaluator);
-        read(&mut call);
-        call.host_effects
+        let mut effects = read_on(&|| self.world.own_name(self.host), self.runs_here(evaluator));
+        if let Some(Value::Text(delegate)) = self.other_host(evaluator) {
+            let delegate = Arc::<str>::from(&*delegate);
+            let there = read_on(&|| delegate.clone(), Guard::ALWAYS).into_iter();
+            let there = there
+                .filter(|it| !matches!(it.kind, EffectKind::Probes | EffectKind::WaitsForWorkload));
+            effects
+                .extend(there.map(|it| GuardedEffect { delegate: Some(delegate.clone()), ..it }));
+        }
+        effects
+    }
+
+    /// The host that the task is delegated to, unless that is its own. Only a plain trace has this.
+    pub(super) fn other_host(&self, evaluator: &Evaluator<'_>) -> Option<Value> {
+        if self.world.mode.is_some() {
+            return None;
+        }
+        let written = self.task.settings(Setting::DelegateTo).into_iter().next()?;
+        let delegate = evaluator.resolve(&written).ok()?;
+        let is_own = self.runs_here(evaluator).is_always()
+            || delegate.fingerprint()
+                == Value::from(Unknown::named("inventory_hostname", ())).fingerprint();
+        match delegate {
+            _ if is_own => None,
+            Value::Text(_) | Value::Unknown(_) => Some(delegate),
+            _ => Some(Unknown::named(source_of(&written).trim_matches(['{', '}', ' ']), ()).into()),
+        }
     }
 
     fn render_argument(

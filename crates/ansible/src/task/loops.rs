@@ -6,6 +6,7 @@ use flushline_jinja::{
 };
 use flushline_trace::{Reason, Status};
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Effect, Execution, Executor};
@@ -303,7 +304,9 @@ impl Executor<'_> {
             whole.notifications.extend(execution.notifications);
             whole.effects.extend(execution.effects);
             whole.host_effects.extend(execution.host_effects);
+            whole.delegates.extend(execution.delegates);
         }
+        whole.delegates = whole.delegates.into_iter().unique().collect();
         whole
     }
 

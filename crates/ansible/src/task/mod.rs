@@ -9,6 +9,7 @@ mod include;
 mod include_vars;
 mod loops;
 mod modules;
+mod needs;
 mod no_log;
 mod options;
 mod register;
@@ -76,6 +77,8 @@ pub(crate) struct Execution {
     pub(crate) effects: Vec<(Guard, Effect)>,
     /// What it does to the host.
     pub(crate) host_effects: Vec<GuardedEffect>,
+    /// The other hosts that it is delegated to.
+    pub(crate) delegates: Vec<Arc<str>>,
 }
 
 pub(crate) enum Effect {
@@ -111,7 +114,7 @@ pub(crate) enum Included {
 
 impl Execution {
     fn new(status: Status, ran: Guard, result: Value) -> Self {
-        let (notifications, effects, host_effects) = Default::default();
+        let (notifications, effects, host_effects, delegates) = Default::default();
         Self {
             status,
             ran,
@@ -123,6 +126,7 @@ impl Execution {
             notifications,
             effects,
             host_effects,
+            delegates,
         }
     }
 

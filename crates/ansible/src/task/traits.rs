@@ -55,7 +55,7 @@ impl Executor<'_> {
         }
     }
 
-    fn inert(&self) -> Option<Note> {
+    pub(crate) fn inert(&self) -> Option<Note> {
         let Task { syntax, .. } = self.task;
         let module = &syntax.module;
         if let Some(never) = syntax.changed_when.iter().find(|it| it.literal() == Some(false)) {

@@ -1,5 +1,6 @@
 //! The variables that come from the inventory: a host's own, `groups` and `hostvars`.
 
+use crate::inventory::LOCALHOST;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
 
@@ -36,6 +37,8 @@ pub(crate) struct InventoryView {
     memberships: RefCell<FxHashMap<Rc<str>, (Guard, Guard)>>,
     /// The group that the play is for, which the stand-in host is therefore in.
     pub(crate) play_group: Option<Rc<str>>,
+    /// Whether the play is for `localhost` alone, whose name is known without an inventory.
+    pub(crate) is_for_localhost: bool,
     /// A file of variables that Ansible would refuse.
     pub(crate) refusal: OnceCell<Note>,
 }
@@ -162,6 +165,7 @@ impl World<'_> {
 impl Variables<'_> {
     pub(crate) fn host_name(&self, host: HostId) -> Value {
         match self.world.inventory.is_stand_in {
+            true if self.world.inventory_view.is_for_localhost => LOCALHOST[0].into(),
             true => Unknown::named("inventory_hostname", ()).into(),
             false => (*self.world.inventory.name(host)).into(),
         }

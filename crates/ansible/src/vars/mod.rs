@@ -20,6 +20,7 @@ use flushline_source::{Location, path};
 pub(crate) use facts::{FactLevel, Facts, could_be};
 pub(crate) use hosts::{InventoryView, foreign};
 pub(crate) use layers::{Layer, Layers};
+pub use scenario::extra_var_names;
 pub(crate) use scenario::{assume_givens, extra_vars};
 
 use crate::classes::Input;
@@ -227,7 +228,9 @@ impl<'a> Variables<'a> {
         let is_out_of_sight = self.host.is_none()
             && self.task.is_some()
             && self.world.facts.values().any(|facts| facts.has(name));
-        if magic::is_set_by_run(name) || is_out_of_sight {
+        // A handler's name, for one, is rendered for no host.
+        let lacks_host = name == "inventory_hostname" && self.host.is_none() && self.stage.is_some();
+        if magic::is_set_by_run(name) || is_out_of_sight || lacks_host {
             Value::undefined(name)
         } else if let Some(fact) = name.strip_prefix("ansible_") {
             match self.host {

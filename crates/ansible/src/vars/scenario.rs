@@ -116,3 +116,15 @@ impl Scope for Premises<'_> {
         self.0.whole(proxy, evaluator)
     }
 }
+
+/// The names that one argument of `-e` sets. A file or an invalid argument has none.
+pub fn extra_var_names(argument: &str) -> Vec<String> {
+    match argument.trim() {
+        file if file.starts_with('@') => Vec::new(),
+        data if data.starts_with(['{', '[']) => {
+            let Ok(tree) = yaml::parse(data) else { return Vec::new() };
+            tree.as_map().into_iter().flatten().filter_map(|it| it.0.to_text()).collect()
+        }
+        pairs => key_values(pairs, false).into_iter().flat_map(|it| it.0).map(|it| it.0).collect(),
+    }
+}

@@ -49,6 +49,8 @@ pub(crate) struct World<'a> {
     pub(crate) plugin_homes: RefCell<IndexSet<Rc<str>>>,
     /// Set only in a run with a step oracle, which learns premises for each host separately.
     pub(crate) premises: Option<RefCell<HostPremises>>,
+    /// The tags of the tasks loaded so far. Only kept if the run selects or skips tags.
+    pub(crate) loaded_tags: RefCell<IndexSet<String>>,
     pub(crate) versions: VersionCheck,
     pub(crate) gaps: Gaps,
     pub(crate) budget: Budget,
@@ -113,6 +115,7 @@ impl<'a> World<'a> {
             versions: VersionCheck::new(mismatch_policy),
             gaps: Gaps::new(project.generated.is_some()),
             plugin_homes: RefCell::default(),
+            loaded_tags: RefCell::default(),
             premises: None,
             budget: Budget::default(),
         }

@@ -15,6 +15,7 @@ const WRAPPERS: [(&str, &str); 9] = [
     ("timeout", "-k -s --kill-after --signal"),
 ];
 
+/// One program call in a script, without wrappers such as `sudo`. `a; b` has two.
 pub struct Line {
     /// The program's name, without its folder.
     pub program: String,

@@ -1,5 +1,6 @@
 //! Follows the units of each host through a run, and writes the outcome into the trace.
 
+use super::delegates;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -29,6 +30,11 @@ pub fn follow(
             hosts.entry(host.clone()).or_default().push(EventId(index));
         }
     }
+    let delegated = delegates::steps_by_delegate(trace, steps);
+    for (delegate, ids) in &delegated {
+        let own = hosts.entry(delegate.clone()).or_default();
+        *own = own.iter().merge(ids).copied().dedup().collect();
+    }
     let leftovers = trace.leftovers.clone();
     let mut leftovers_by_host = BTreeMap::<&str, Vec<&Leftover>>::new();
     for leftover in &leftovers {
@@ -42,6 +48,8 @@ pub fn follow(
     let lacks_tasks = trace.gaps.iter().any(|it| it.hides_tasks && is_unread(it));
     let (mut left, mut doubts, mut overflows) = (Vec::new(), Vec::new(), Vec::new());
     for (name, ids) in &hosts {
+        let borrowed = delegated.get(name).map_or(&[][..], Vec::as_slice);
+        let swapped = delegates::take_view_of(name, borrowed, trace, steps);
         let mut host = Host::new(trace, steps, ids, logic);
         leftovers_by_host.remove(&**name).iter().flatten().for_each(|it| host.inherit(it, ids[0]));
         let (mut observed, mut play) = (Vec::new(), 0);
@@ -64,8 +72,11 @@ pub fn follow(
         overflows.extend(host.states.overflow);
         trace.stale.extend(stale);
         for (id, observed) in ids.iter().zip(observed) {
-            annotate(*id, observed, trace, steps, logic, describe);
+            if trace.events[id.0].host.as_ref() == Some(name) {
+                annotate(*id, observed, trace, steps, logic, describe);
+            }
         }
+        swapped.restore(steps);
     }
     if let Some(first) = overflows.into_iter().min() {
         let at = trace.events[first.0].at.clone();

@@ -4,6 +4,7 @@
 
 mod commands;
 mod conditions;
+mod delegates;
 mod follow;
 mod handlers;
 mod host;

@@ -30,7 +30,10 @@ impl RunSection<'_> {
         let footer = footer.child(tag("p").text(model.basis()));
         let footer = footer.child(tag("pre").class("command").text(model.command()));
         let run = tag("article").class("run").attr("id", self.id).lines([headline]);
-        run.lines(self.grid()).lines([tag("aside").children(self.why()).child(selection), footer])
+        run.lines(self.grid()).lines([
+            tag("aside").children(self.why()).children(self.notes()).child(selection),
+            footer,
+        ])
     }
 
     pub(super) fn anchor(&self, step: StepId) -> String {
@@ -54,6 +57,18 @@ impl RunSection<'_> {
         let why = why.child(caption("Why")).child(tag("ol").lines(links));
         let why = why.children(stepper.story().and_then(|story| values(&story.values)));
         Some(why.children(self.model.advice().map(|it| prose(tag("p").class("advice"), &it))))
+    }
+
+    /// Why handlers are not notified, and the engine's rules behind the run.
+    fn notes(&self) -> Option<Element> {
+        let timeline = &self.model.timeline;
+        let lanes = timeline.notable_unnotified_lanes().into_iter().map(|id| timeline.lane(id));
+        let silent = lanes
+            .filter(|_| self.model.evidence().is_none())
+            .flat_map(|lane| timeline.unnotified_remarks(lane));
+        let notes: Vec<_> = silent.chain(timeline.explanations()).map(|it| remark(&it)).collect();
+        (!notes.is_empty())
+            .then(|| tag("section").class("why").child(caption("Notes")).children(notes))
     }
 
     /// One link of the cause chain. A link without a step shows its source, because no row does.

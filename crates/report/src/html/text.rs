@@ -16,7 +16,7 @@ const MAX_CHARACTERS: usize = 400;
 pub(super) fn prose(parent: Element, prose: &Prose) -> Element {
     prose.0.iter().fold(parent, |parent, span| match span {
         Span::Plain(text) => parent.text(text),
-        Span::Name(text) => parent.child(tag("strong").text(text)),
+        Span::Name(text) | Span::Stress(text) => parent.child(tag("strong").text(text)),
         Span::Code(text) => parent.child(tag("code").text(abridge(text, MAX_CHARACTERS))),
     })
 }

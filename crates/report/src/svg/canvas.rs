@@ -57,7 +57,7 @@ pub(super) fn styled(prose: &Prose, plain: Font, name: Font) -> Paragraph {
     let code = Font::mono(plain.size() - 1).colour("cause");
     prose.0.iter().fold(Paragraph::default(), |paragraph, span| match span {
         Span::Plain(text) => paragraph.add(plain, text),
-        Span::Name(text) => paragraph.add(name, text),
+        Span::Name(text) | Span::Stress(text) => paragraph.add(name, text),
         Span::Code(text) => paragraph.add(code, text),
     })
 }

@@ -10,7 +10,8 @@ mod page;
 mod services;
 mod steps;
 
-use flushline_trace::{Note, Trace};
+use flushline_trace::{Finding, NeededVariable, Note, Trace};
+use flushline_view::shell_command;
 
 pub use again::render_again;
 pub(crate) use check::verdict_and_coverage;
@@ -39,6 +40,34 @@ pub fn render(trace: &Trace, options: &Options) -> String {
     write_caveats(&mut page, trace);
     fates::write(&mut page, &timeline);
     services::write(&mut page, &timeline);
+    page.finish()
+}
+
+/// What `check` knows about the notification that aborts a run.
+pub fn render_cause(finding: &Finding, options: &Options) -> String {
+    let mut page = Page::new(options);
+    page.heading("CAUSE").end();
+    for note in &finding.because {
+        page.indent(2).ticked(&note.text).place(&note.at).end();
+    }
+    page.indent(2).put(Style::Bold, "help: ").ticked(&finding.advice).end();
+    page.finish()
+}
+
+/// Asks for each variable that the run needs, with the values that the project suggests.
+pub fn render_needs(trace: &Trace, options: &Options) -> String {
+    let mut page = Page::new(options);
+    for NeededVariable { name, at, values } in &trace.needs {
+        let flag = format!("{name}={}", values.first().map_or("VALUE", String::as_str));
+        page.heading(&format!("The run needs the variable '{name}'.")).place(at).end();
+        page.plain(format!("Run it again with -e {}", shell_command(&[flag])));
+        if let [_, others @ ..] = &values[..]
+            && !others.is_empty()
+        {
+            page.plain(format!(" (or {})", others.join(", ")));
+        }
+        page.end();
+    }
     page.finish()
 }
 

@@ -96,7 +96,7 @@ impl<'a> Page<'a> {
         for span in &prose.0 {
             match span {
                 Span::Plain(text) => self.plain(text),
-                Span::Name(text) => self.put(Style::Bold, text),
+                Span::Name(text) | Span::Stress(text) => self.put(Style::Bold, text),
                 Span::Code(text) => self.plain("`").code(text).plain("`"),
             };
         }

@@ -1,5 +1,6 @@
 //! One line for each row, with what it notifies and why it ended as it did underneath.
 
+use flushline_view::hosts::list_names;
 use std::collections::BTreeSet;
 
 use flushline_trace::{Event, EventKind, Status};
@@ -53,7 +54,10 @@ impl<'a, 'b> Writer<'a, 'b> {
             let doubt = group.result.guard.is_some() || group.result.changed_if.is_some();
             self.start(&number, style, &format!("{word}{}", if doubt { "?" } else { "" }));
             self.title(id, group.result);
-            if group.hosts.len() < self.timeline.hosts.len() && !group.hosts.is_empty() {
+            if !group.result.delegates.is_empty() {
+                let hosts = self.timeline.hosts.list(&group.hosts);
+                self.page.plain(format!("  [{hosts} → {}]", list_names(&group.result.delegates)));
+            } else if group.hosts.len() < self.timeline.hosts.len() && !group.hosts.is_empty() {
                 self.page.plain(format!("  [{}]", self.timeline.hosts.list(&group.hosts)));
             }
             if !self.timeline.step(id).implicit {
@@ -107,7 +111,11 @@ impl<'a, 'b> Writer<'a, 'b> {
             }
         }
         for notify in &group.notifies {
-            self.detail().put(Style::Blue, format!("→ notifies {}", notify.name));
+            let text = match &notify.requisite {
+                Some(requisite) => format!("→ triggers {} through {requisite}", notify.name),
+                None => format!("→ notifies {}", notify.name),
+            };
+            self.detail().put(Style::Blue, text);
             if let Some(guard) = notify.guard.as_ref().filter(|_| adds_a_guard(result, notify)) {
                 self.page.plain(" if ").code(guard);
             }

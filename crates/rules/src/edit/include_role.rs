@@ -54,16 +54,16 @@ pub(crate) fn use_include_role(
     Some(fix.for_review_if(reason.or_else(|| role.difference_in_variables(project, &task))))
 }
 
-/// What a role has that an import and an include treat differently.
+/// The parts of a role that may make it unsafe to turn its `import_role` into `include_role`.
 #[derive(Default)]
 struct RoleContents {
     folder: String,
     has_tags: bool,
     /// It has dependencies or imports, whose variables an import also gives to the play.
     brings_roles: bool,
-    /// From `defaults/` and `vars/`.
+    /// The names of the variables in `defaults/` and `vars/`.
     defined: FxHashSet<String>,
-    /// By `register` and `set_fact`, and from `vars/`.
+    /// The names of the variables that `register`, `set_fact` and `vars/` set.
     assigned: FxHashSet<String>,
 }
 

@@ -21,12 +21,14 @@ pub(super) struct Declaration {
     pub(super) files: Vec<usize>,
 }
 
+/// One `key: value` of a state declaration.
 #[derive(Clone)]
 pub(crate) struct Argument {
     pub(crate) key: Arc<str>,
     pub(crate) at: Location,
     /// Its texts may hold placeholders.
     pub(crate) value: Value,
+    /// The states that it names, if it is a requisite.
     pub(super) targets: Vec<RequisiteTarget>,
     /// The entries of `names`, each with its own arguments.
     pub(super) names: Vec<(Arc<str>, Vec<Argument>)>,

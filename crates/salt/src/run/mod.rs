@@ -256,8 +256,12 @@ impl Executor<'_> {
     ) -> StateResult {
         let origin = failed_by.and_then(|it| self.results[it].origin);
         let name = failed_by.map_or("", |it| &self.plan.states[it].id);
+        let link =
+            self.plan.links.iter().find(|it| it.holder == index && Some(it.target) == failed_by);
+        let requisite =
+            link.map_or("require", |it| it.mention.keyword.trim_end_matches("_in")).into();
         let turn = Turn::new(index, TurnKind::Own, Status::Skipped, when)
-            .because(Reason::RequisiteFailed { state: name.to_string() });
+            .because(Reason::RequisiteFailed { requisite, state: name.to_string() });
         let own = self.push(Turn { is_failure: true, cause: origin, ..turn });
         let ran = if self.world.release.onfail_needs_real_failure { Guard::NEVER } else { when };
         StateResult {

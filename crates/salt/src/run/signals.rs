@@ -3,7 +3,7 @@
 use flushline_guard::Guard;
 use flushline_trace::states::Requisite;
 use flushline_trace::{EffectKind, FateKind, GapKind, Reason, Status};
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 
 use super::schedule::Slot;
 use super::{Executor, TurnKind};
@@ -20,6 +20,8 @@ pub(crate) struct Signal {
     pub(crate) when: Guard,
     /// Each with the turn that settles it: the receiver's, or for a loss the failure.
     pub(crate) fates: Vec<(FateKind, Option<usize>, Guard)>,
+    /// The keyword that carries it, such as `watch_in`. A flag has none.
+    pub(crate) requisite: Option<std::sync::Arc<str>>,
     /// The flag that the receiver is to clear, if that is what it is for.
     pub(crate) flag: Option<std::sync::Arc<str>>,
 }
@@ -30,9 +32,10 @@ impl Executor<'_> {
         let mut turns_of = vec![Vec::new(); plan.states.len()];
         self.turns.iter().enumerate().for_each(|(index, turn)| turns_of[turn.state].push(index));
         let links = plan.links.iter().filter(|it| it.requisite.follows_changes());
-        let links: IndexSet<_> = links.map(|it| (it.target, it.holder, it.requisite)).collect();
+        let links: IndexMap<_, _> =
+            links.map(|it| ((it.target, it.holder, it.requisite), &it.mention.keyword)).collect();
         let mut signals = Vec::new();
-        for (target, to, requisite) in links {
+        for ((target, to, requisite), keyword) in links {
             let is_listener = requisite == Requisite::Listen;
             let module = &plan.states[to].module;
             let is_inert = requisite.is_watch() && self.world.can_react(module) == Some(false);
@@ -62,7 +65,14 @@ impl Executor<'_> {
                 if requisite.is_watch() {
                     self.note_bypassed_reaction(to, &mut fates);
                 }
-                signals.push(Signal { from, to, when, fates, flag: None });
+                signals.push(Signal {
+                    from,
+                    to,
+                    when,
+                    fates,
+                    requisite: Some(keyword.clone()),
+                    flag: None,
+                });
             }
         }
         signals.extend(self.flags(slots, &turns_of));
@@ -158,7 +168,14 @@ impl Executor<'_> {
             for &from in turns_of[*setter].iter().filter(|it| !self.turns[**it].works.is_never()) {
                 let when = self.turns[from].works;
                 let fates = self.fates(when, &answers);
-                signals.push(Signal { from, to, when, fates, flag: effect.target.clone() });
+                signals.push(Signal {
+                    from,
+                    to,
+                    when,
+                    fates,
+                    requisite: None,
+                    flag: effect.target.clone(),
+                });
             }
         }
         signals

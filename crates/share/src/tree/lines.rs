@@ -4,7 +4,7 @@ use flushline_ansible::expand_hosts;
 use flushline_check::Config;
 use flushline_source::words::among;
 
-use super::{Id, ProjectTree, Role, Scalar, Shape, Syntax};
+use super::{Id, ProjectTree, Purpose, Scalar, Shape, Syntax};
 use crate::vocabulary::{COMMAND_OPTIONS, READ_ARGUMENTS};
 use crate::words::is_engine_word;
 
@@ -50,15 +50,15 @@ impl ProjectTree {
                 }
             });
             let role = match (sentence, pair) {
-                _ if word.is_empty() => Role::Frame,
-                (Sentence::Control, None) => Role::Frame,
-                (Sentence::Variables, Some(_)) => Role::Variable,
+                _ if word.is_empty() => Purpose::Frame,
+                (Sentence::Control, None) => Purpose::Frame,
+                (Sentence::Variables, Some(_)) => Purpose::Variable,
                 (Sentence::Arguments { are_read: false }, Some((name, _)))
                     if !among(name, READ_ARGUMENTS) =>
                 {
-                    Role::Unread
+                    Purpose::Unread
                 }
-                _ => Role::Read,
+                _ => Purpose::Read,
             };
             let value = pair.map_or(word, |pair| pair.1);
             let key = Scalar::text([space, &word[..word.len() - value.len()]].concat());
@@ -67,22 +67,22 @@ impl ProjectTree {
     }
 
     pub(super) fn read_inventory(&mut self, text: &str) {
-        let root = self.add(None, 1, None, Shape::Lines, Role::Frame);
+        let root = self.add(None, 1, None, Shape::Lines, Purpose::Frame);
         let (mut section, mut kind) = (root, "");
         for (number, line) in significant(text).map(|(number, line)| (number, line.trim())) {
             let header = line.strip_prefix('[').and_then(|it| it.split_once(']'));
             let header = header.filter(|it| it.1.is_empty() || it.1.trim_start().starts_with('#'));
             if let Some((name, _)) = header {
                 kind = name.split_once(':').map_or("", |it| it.1);
-                section = self.add_section(root, number, name, Role::Group);
+                section = self.add_section(root, number, name, Purpose::Group);
             } else if kind == "vars" {
-                self.add_assignment(section, number, line, Role::Variable);
+                self.add_assignment(section, number, line, Purpose::Variable);
             } else {
                 let words = words(line);
                 let mut words = words.iter().take_while(|it| !it.1.starts_with('#'));
                 let name = words.next().map_or("", |it| it.1);
                 let rest: String = words.flat_map(|it| [it.0, it.1]).collect();
-                let role = if kind.is_empty() { Role::Host } else { Role::Group };
+                let role = if kind.is_empty() { Purpose::Host } else { Purpose::Group };
                 for name in expand_hosts(name) {
                     let key = Some(Scalar::text(name));
                     let id = self.add(Some(section), number, key, Shape::Words, role);
@@ -93,7 +93,7 @@ impl ProjectTree {
     }
 
     pub(super) fn read_settings(&mut self, text: &str) {
-        let root = self.add(None, 1, None, Shape::Lines, Role::Frame);
+        let root = self.add(None, 1, None, Shape::Lines, Purpose::Frame);
         let (mut section, mut open) = (root, None);
         for (number, raw) in significant(text) {
             let line = raw.split(" ;").next().unwrap_or(raw).trim();
@@ -105,12 +105,12 @@ impl ProjectTree {
             } else if let Some((name, _)) = line.strip_prefix('[').and_then(|it| it.split_once(']'))
             {
                 let is_read = among(name, "defaults inventory privilege_escalation tags");
-                let role = if is_read { Role::Frame } else { Role::Idle };
+                let role = if is_read { Purpose::Frame } else { Purpose::Dropped };
                 (section, open) = (self.add_section(root, number, name, role), None);
             } else {
                 let (name, value) = line.split_once(['=', ':']).unwrap_or(("", line));
                 let is_read = is_engine_word(&name.trim().to_lowercase());
-                let role = if is_read { Role::Frame } else { Role::Idle };
+                let role = if is_read { Purpose::Frame } else { Purpose::Dropped };
                 self.add_assignment(section, number, &format!("{name}={value}"), role);
                 open = Some(indent);
             }
@@ -119,9 +119,9 @@ impl ProjectTree {
 
     /// Indented lines become children of the line above them, so that whole blocks can be cut.
     pub(super) fn read_text(&mut self, text: &str) {
-        let root = self.add(None, 1, None, Shape::Lines, Role::Unread);
+        let root = self.add(None, 1, None, Shape::Lines, Purpose::Unread);
         if text.starts_with("#!") {
-            self.add(Some(root), 1, None, Shape::Scalar(Scalar::text("#!")), Role::Frame);
+            self.add(Some(root), 1, None, Shape::Scalar(Scalar::text("#!")), Purpose::Frame);
         }
         let mut open: Vec<(usize, Id)> = Vec::new();
         for (number, line) in significant(&without_jinja_comments(text)) {
@@ -130,18 +130,18 @@ impl ProjectTree {
             open.retain(|it| it.0 < indent);
             open.truncate(MAX_DEPTH);
             let parent = open.last().map_or(root, |it| it.1);
-            let block = self.add(Some(parent), number, None, Shape::Lines, Role::Read);
-            let words = self.add(Some(block), number, None, Shape::Words, Role::Frame);
+            let block = self.add(Some(parent), number, None, Shape::Lines, Purpose::Read);
+            let words = self.add(Some(block), number, None, Shape::Words, Purpose::Frame);
             self.read_words(words, line, Sentence::Text);
             open.push((indent, block));
         }
     }
 
-    fn add_section(&mut self, root: Id, line: u32, name: &str, role: Role) -> Id {
+    fn add_section(&mut self, root: Id, line: u32, name: &str, role: Purpose) -> Id {
         self.add(Some(root), line, Some(Scalar::text(format!("[{name}]"))), Shape::Lines, role)
     }
 
-    fn add_assignment(&mut self, section: Id, number: u32, line: &str, role: Role) {
+    fn add_assignment(&mut self, section: Id, number: u32, line: &str, role: Purpose) {
         let value = line.split_once('=').map_or(line, |it| it.1).trim_start();
         let key = Scalar::text(&line[..line.len() - value.len()]);
         self.add(Some(section), number, Some(key), Shape::Scalar(Scalar::text(value)), role);

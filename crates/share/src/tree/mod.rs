@@ -76,7 +76,7 @@ pub(super) struct Part {
     /// For a child of [`Shape::Words`], the key is all the text before the value, such as ` name=`.
     pub(super) key: Option<Scalar>,
     pub(super) shape: Shape,
-    pub(super) role: Role,
+    pub(super) role: Purpose,
     pub(super) is_cut: bool,
 }
 
@@ -105,8 +105,9 @@ pub(super) enum Form {
     Vault,
 }
 
+/// What a part is for, which decides how it is redacted or cut.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Role {
+pub(super) enum Purpose {
     /// Structure that controls the run or names its steps.
     Frame,
     /// A play, a block, a task or the entry of a role.
@@ -115,10 +116,10 @@ pub(super) enum Role {
     Variable,
     /// A value that the analysis may look at.
     Read,
-    /// A value that the analysis does not use.
+    /// A value that the analysis does not use. It is kept, with stand-ins.
     Unread,
-    /// A setting that the analysis does not use.
-    Idle,
+    /// A setting that the analysis does not use. A redacted copy leaves it out.
+    Dropped,
     /// Its key names a host.
     Host,
     /// Its key names a group.
@@ -151,7 +152,7 @@ impl ProjectTree {
     fn read(&mut self, file: &str, text: &str, is_inventory: bool) -> Syntax {
         if text.trim_start().starts_with(VAULT) {
             let sign = Scalar { text: format!("{VAULT}1.1;AES256\n"), form: Form::Vault };
-            self.add(None, 1, None, Shape::Scalar(sign), Role::Frame);
+            self.add(None, 1, None, Shape::Scalar(sign), Purpose::Frame);
             return Syntax::Text;
         }
         let ending = path::extension(file);
@@ -192,7 +193,7 @@ impl ProjectTree {
         line: u32,
         key: Option<Scalar>,
         shape: Shape,
-        role: Role,
+        role: Purpose,
     ) -> Id {
         let (id, document) = (self.parts.len(), self.documents.len());
         let (lines, is_cut) = ([line; 2], false);

@@ -3,7 +3,7 @@
 use flushline_source::yaml::{self, Style};
 
 use super::{
-    Document, Flag, Form, Home, Id, Part, ProjectTree, RenderedProject, Role, Shape, Syntax,
+    Document, Flag, Form, Home, Id, Part, ProjectTree, Purpose, RenderedProject, Shape, Syntax,
 };
 use crate::stand_ins::StandIns;
 
@@ -114,7 +114,7 @@ impl<'a> Writer<'a> {
     /// The text to write for a scalar or for words, after replacement or masking.
     fn written(&self, id: Id) -> String {
         let part = self.part(id);
-        let is_batch_size = part.role == Role::Frame
+        let is_batch_size = part.role == Purpose::Frame
             && self.tree.key_of(id) == "serial"
             && part.form() == Some(Form::Bare);
         match self.tree.replacements.get(&id) {
@@ -206,7 +206,7 @@ impl<'a> Writer<'a> {
                 .children(id)
                 .map(|it| self.part(it).lines[0])
                 .any(|line| line <= std::mem::replace(&mut last, line))
-            && tree.shown(tree.span(id)).skip(1).all(|it| self.part(it).role != Role::Step)
+            && tree.shown(tree.span(id)).skip(1).all(|it| self.part(it).role != Purpose::Step)
     }
 
     fn key(&self, id: Id, style: Style) -> Option<String> {

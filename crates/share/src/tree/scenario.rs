@@ -4,7 +4,7 @@ use flushline_source::yaml::parse;
 use flushline_trace::flag::Flag;
 
 use super::lines::Sentence;
-use super::{Home, ProjectTree, Role, Scalar, Shape, Syntax};
+use super::{Home, ProjectTree, Purpose, Scalar, Shape, Syntax};
 
 /// The flags whose values can be cut or replaced word by word.
 const FLAGS: [Flag; 12] = {
@@ -45,18 +45,18 @@ impl ProjectTree {
                 return Syntax::Flow;
             }
             (Flag::ExtraVars, Some(first), _) if first != '@' => {
-                let root = self.add(None, 1, None, Shape::Words, Role::Frame);
+                let root = self.add(None, 1, None, Shape::Words, Purpose::Frame);
                 self.read_words(root, text, Sentence::Variables);
             }
             (Flag::Inventory, ..) if text.contains(',') => {
-                let root = self.add(None, 1, None, Shape::Words, Role::Frame);
+                let root = self.add(None, 1, None, Shape::Words, Purpose::Frame);
                 let names = text.split(',').map(str::trim).filter(|it| !it.is_empty());
                 for name in names.flat_map(flushline_ansible::expand_hosts) {
                     let comma = Shape::Scalar(Scalar::text(","));
-                    self.add(Some(root), 1, Some(Scalar::text(name)), comma, Role::Host);
+                    self.add(Some(root), 1, Some(Scalar::text(name)), comma, Purpose::Host);
                 }
             }
-            _ => _ = self.add(None, 1, None, Shape::Scalar(Scalar::text(text)), Role::Frame),
+            _ => _ = self.add(None, 1, None, Shape::Scalar(Scalar::text(text)), Purpose::Frame),
         }
         Syntax::Ini
     }

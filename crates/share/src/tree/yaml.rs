@@ -6,7 +6,7 @@ use flushline_source::words::{among, unqualified};
 use flushline_source::yaml::{Kind, Node, parse};
 
 use super::lines::{Sentence, without_jinja_comments};
-use super::{Form, Id, ProjectTree, Role, Scalar, Shape};
+use super::{Form, Id, ProjectTree, Purpose, Scalar, Shape};
 use crate::vocabulary::{COMMANDS, CONTROLS, KEYWORDS, READ_ARGUMENTS, READ_KEYWORDS, STEP_LISTS};
 
 /// How a node is interpreted.
@@ -22,7 +22,7 @@ enum Context {
     },
     Command,
     Variables,
-    Value(Role),
+    Value(Purpose),
     RoleMeta,
     Settings,
     Groups,
@@ -49,10 +49,10 @@ impl ProjectTree {
             _ if matches!(path::file_name(file), "flushline.yml" | "flushline.yaml") => {
                 Context::Settings
             }
-            (_, "files" | "templates") => Context::Value(Role::Unread),
+            (_, "files" | "templates") => Context::Value(Purpose::Unread),
             (Kind::List(_), "handlers") => Context::Steps(StepKind::Handler),
             (Kind::List(_), "" | "tasks") => Context::Steps(StepKind::Task),
-            (Kind::List(_), _) => Context::Value(Role::Unread),
+            (Kind::List(_), _) => Context::Value(Purpose::Unread),
             (_, "meta") => Context::RoleMeta,
             _ => Context::Variables,
         };
@@ -88,14 +88,14 @@ impl YamlReader<'_> {
             _ => Shape::Scalar(self.scalar(node)),
         };
         let role = match context {
-            Context::Step(_) => Role::Step,
+            Context::Step(_) => Purpose::Step,
             Context::Value(role) => role,
-            Context::Host => Role::Host,
-            Context::Group => Role::Group,
-            Context::Frame | Context::Control => Role::Frame,
+            Context::Host => Purpose::Host,
+            Context::Group => Purpose::Group,
+            Context::Frame | Context::Control => Purpose::Frame,
             // A scalar where more is expected, such as a setting of an inventory's plugin.
-            _ if matches!(shape, Shape::Scalar(_)) => Role::Unread,
-            _ => Role::Frame,
+            _ if matches!(shape, Shape::Scalar(_)) => Purpose::Unread,
+            _ => Purpose::Frame,
         };
         let id = self.tree.add(parent, line, key.map(|key| key.0), shape, role);
         self.tree.parts[id].lines[1] = node.line;
@@ -120,7 +120,7 @@ impl YamlReader<'_> {
             };
             let is_parameter =
                 is_role && matches!(inner, Context::Arguments { .. } | Context::Command);
-            let inner = if is_parameter { Context::Value(Role::Variable) } else { inner };
+            let inner = if is_parameter { Context::Value(Purpose::Variable) } else { inner };
             self.node(Some(id), Some((key_text, key.line)), value, inner);
         }
     }
@@ -162,7 +162,7 @@ fn step_entry(key: &str, kind: StepKind) -> Context {
         name if among(name, STEP_LISTS) => Context::Steps(kind),
         name if among(name, KEYWORDS) => Context::Frame,
         name if among(name, READ_KEYWORDS) || name.starts_with("with_") => {
-            Context::Value(Role::Read)
+            Context::Value(Purpose::Read)
         }
         name if among(name, CONTROLS) => Context::Control,
         name if among(name, COMMANDS) => Context::Command,
@@ -185,7 +185,7 @@ impl Context {
         match self {
             Self::Steps(kind) => Self::Step(kind),
             Self::Frame | Self::Variables | Self::Arguments { .. } => self,
-            _ => Self::Value(Role::Read),
+            _ => Self::Value(Purpose::Read),
         }
     }
 
@@ -195,23 +195,29 @@ impl Context {
             (Self::Control, "apply") => Self::Step(StepKind::Task),
             (Self::Frame | Self::Control, _) => Self::Frame,
             (Self::Command | Self::Arguments { .. }, "cmd") => Self::Command,
-            (Self::Arguments { are_read: true }, _) => Self::Value(Role::Read),
+            (Self::Arguments { are_read: true }, _) => Self::Value(Purpose::Read),
             (Self::Command | Self::Arguments { .. }, _) => {
-                Self::Value(if among(key, READ_ARGUMENTS) { Role::Read } else { Role::Unread })
+                Self::Value(if among(key, READ_ARGUMENTS) {
+                    Purpose::Read
+                } else {
+                    Purpose::Unread
+                })
             }
-            (Self::Variables | Self::Host, _) => Self::Value(Role::Variable),
+            (Self::Variables | Self::Host, _) => Self::Value(Purpose::Variable),
             (Self::RoleMeta, "dependencies") => Self::Steps(StepKind::Role),
-            (Self::RoleMeta, "galaxy_info") | (Self::Settings, "site") => Self::Value(Role::Idle),
-            (Self::RoleMeta, "argument_specs") => Self::Value(Role::Unread),
-            (Self::Settings, "vary") => Self::Value(Role::Read),
+            (Self::RoleMeta, "galaxy_info") | (Self::Settings, "site") => {
+                Self::Value(Purpose::Dropped)
+            }
+            (Self::RoleMeta, "argument_specs") => Self::Value(Purpose::Unread),
+            (Self::Settings, "vary") => Self::Value(Purpose::Read),
             (Self::Settings, _) => Self::Frame,
             (Self::Groups, "plugin") => Self::Frame,
             (Self::Groups, _) => Self::Group,
             (Self::Group, "hosts") => Self::Hosts,
             (Self::Group, "children") => Self::Groups,
             (Self::Group, "vars") => Self::Variables,
-            (Self::Group, _) => Self::Value(Role::Idle),
-            _ => Self::Value(Role::Read),
+            (Self::Group, _) => Self::Value(Purpose::Dropped),
+            _ => Self::Value(Purpose::Read),
         }
     }
 }

@@ -122,6 +122,10 @@ pub struct ServiceHints {
     pub unrun: Vec<GuardedEffect>,
     /// The step changes a file on another managed host.
     pub writes_on_delegate: bool,
+    /// The step's effects on its delegates.
+    pub delegated_effects: Vec<GuardedEffect>,
+    /// For a notification: what its handlers would do on their delegates.
+    pub delegated_handler_effects: Vec<(flushline_source::Location, GuardedEffect)>,
     /// The step starts a unit and has found it stopped.
     pub finds_unit_stopped: bool,
     /// The step only reports what it would change, as in check mode.

@@ -96,7 +96,8 @@ impl Proof<'_> {
             // A misspelt name has no lane once it is corrected. Its task notifies another name.
             None if old.ending == Ending::Unmatched => {
                 let task = self.task_that_sends(notify).map(identity);
-                let lanes = self.after.lanes().filter(|(_, it)| !self.was_notified_by(notify, it));
+                let lanes =
+                    self.after.notified_lanes().filter(|(_, it)| !self.was_notified_by(notify, it));
                 let paths = lanes.flat_map(|(id, _)| on_host(id));
                 paths.filter(|it| notifier(self.after, it).map(identity) == task).collect()
             }

@@ -67,15 +67,17 @@ impl Timeline {
             Some((own, at)) if own.file == at.file => own.line.abs_diff(at.line),
             _ => u32::MAX,
         };
-        let namesakes = self.lanes().filter(|(_, lane)| lane.name.eq_ignore_ascii_case(name));
+        let namesakes =
+            self.notified_lanes().filter(|(_, lane)| lane.name.eq_ignore_ascii_case(name));
         namesakes.min_by_key(|(_, lane)| (distance(lane), *lane.name != *name)).map(|it| it.0)
     }
 
     pub fn standing(&self, lane: Option<LaneId>) -> Standing {
-        let Some(lane) = lane.map(|id| self.lane(id)) else {
+        let Some(lane) = lane.map(|id| self.lane(id)).filter(|it| it.is_notified()) else {
             return Standing { ending: None, undecided: false, words: "not notified".into() };
         };
-        let words = lane.verdicts().iter().map(|it| self.summary(it)).dedup().join(", ");
+        let notified = lane.verdicts().iter().filter(|it| it.ending != Ending::NotNotified);
+        let words = notified.map(|it| self.summary(it)).dedup().join(", ");
         let worst = lane.worst();
         Standing { ending: Some(worst.ending), undecided: !worst.is_certain(), words }
     }
@@ -97,7 +99,7 @@ impl Timeline {
             let known: HashSet<_> = before.iter().flat_map(|it| earlier.faults_in(it)).collect();
             self.faults_in(lane).any(|fault| !known.contains(&fault))
         };
-        self.lanes().find(|(_, lane)| is_newly_missed(lane)).map(|it| it.0)
+        self.notified_lanes().find(|(_, lane)| is_newly_missed(lane)).map(|it| it.0)
     }
 
     fn faults_in<'a>(&'a self, lane: &'a Lane) -> impl Iterator<Item = (&'a str, Ending)> {
@@ -108,7 +110,9 @@ impl Timeline {
     /// The worst handler whose fate differs from its fate in `earlier`.
     pub fn news_since(&self, earlier: &Self) -> Option<LaneId> {
         let was = |lane: &Lane| earlier.standing(earlier.lane_of(&lane.name, lane.at.as_ref()));
-        self.lanes().find(|(id, lane)| self.standing(Some(*id)) != was(lane)).map(|it| it.0)
+        self.notified_lanes()
+            .find(|(id, lane)| self.standing(Some(*id)) != was(lane))
+            .map(|it| it.0)
     }
 }
 

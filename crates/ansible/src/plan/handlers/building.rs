@@ -23,7 +23,13 @@ impl Planner<'_> {
         let group = |run: &[Statement]| match run {
             [Statement::Block(block)] => {
                 self.check_keywords(&block.keywords)?;
-                self.handlers(&block.body, &parent.block("block", &block.keywords, &block.at))
+                let copies =
+                    self.handlers(&block.body, &parent.block("block", &block.keywords, &block.at))?;
+                if !block.rescue.is_empty() || !block.always.is_empty() {
+                    let lines = copies.iter().map(|it| it.task.syntax.at.clone()).collect();
+                    self.stage.handler_rescues.push((block.at.clone(), lines));
+                }
+                Ok(copies)
             }
             _ => self.handlers(run, parent),
         };

@@ -27,12 +27,34 @@ impl Batch<'_, '_> {
         let by_place: FxHashMap<&Location, &Task> =
             tasks.iter().map(|task| (&task.syntax.at, &**task)).collect();
         let recorder = &mut self.run.recorder;
+        // A write on a delegate is in no doubt if its handler acts on a unit of the same delegate.
+        let is_followed = |id: &&EventId| {
+            let Some(sender) = recorder.trace.events[id.0].source else { return false };
+            let meant =
+                recorder.steps[id.0].hints.iter().flat_map(|it| &it.delegated_handler_effects);
+            let delegates = &recorder.trace.events[sender.0].delegates;
+            let served: Vec<_> = meant
+                .filter(|it| it.1.kind.is_on_unit())
+                .filter_map(|it| it.1.delegate.as_ref())
+                .collect();
+            !served.is_empty() && delegates.iter().all(|it| served.contains(&it))
+        };
+        let followed_on_delegate: FxHashSet<EventId> = events
+            .iter()
+            .flatten()
+            .filter(is_followed)
+            .filter_map(|id| recorder.trace.events[id.0].source)
+            .collect();
         for id in events.iter().flatten() {
             let (event, step) = (&recorder.trace.events[id.0], &mut recorder.steps[id.0]);
             let task = by_place.get(&event.at);
             let work = task.map(|task| written_work(&task.syntax));
             if self.run.world.scenario.check_mode {
                 step.hints_mut().is_dry_run = step.host_effects.is_empty();
+            } else if step.hints.as_ref().is_some_and(|it| !it.delegated_effects.is_empty()) {
+                let is_followed = followed_on_delegate.contains(id);
+                step.hints_mut().writes_on_delegate =
+                    !is_followed && task.is_some_and(|task| writes_on_delegate(task, event));
             } else if let Some(call) = opaque_call(event, step, work) {
                 step.hints_mut().opaque_call = Some(call);
             } else if task.is_some_and(|task| writes_on_delegate(task, event)) {
@@ -87,7 +109,8 @@ impl Batch<'_, '_> {
                 continue;
             }
             let executor = self.executor(task, (member, Guard::ALWAYS), false);
-            let host_effects = preview(executor).host_effects;
+            let mut host_effects = preview(executor).host_effects;
+            host_effects.retain(|it| it.delegate.is_none());
             let is_restart =
                 |it: &&GuardedEffect| matches!(it.kind, EffectKind::Restarts | EffectKind::Reloads);
             // A restart that has run covers only the changes before it.
@@ -104,7 +127,8 @@ impl Batch<'_, '_> {
 
 /// Whether a task has changed a file on another host than its own and the controller.
 fn writes_on_delegate(task: &Task, event: &Event) -> bool {
-    if event.status != Some(Status::Changed) || !event.effects.is_empty() {
+    if event.status != Some(Status::Changed) || event.effects.iter().any(|it| it.delegate.is_none())
+    {
         return false;
     }
     let is_remote = |delegate: &Value| delegate.as_text().is_none_or(|it| !LOCALHOST.contains(&it));

@@ -81,7 +81,7 @@ impl Timeline {
 
     fn stale_labels(&self) -> Vec<LeftStale> {
         let trace = self.trace();
-        let mut groups: BTreeMap<_, (HostSet, StepId)> = BTreeMap::new();
+        let mut groups: BTreeMap<_, (Vec<&str>, StepId)> = BTreeMap::new();
         for stale in &trace.stale {
             let change = self.event(Some(stale.since)).filter(|event| self.hosts.shows(event));
             let (Some(change), Some(since)) = (change, self.step_of(Some(stale.since))) else {
@@ -89,14 +89,14 @@ impl Timeline {
             };
             let undecided =
                 stale.guard.is_some() || (change.guard.is_some() && !stale.from_earlier_run);
-            let group = groups.entry((undecided, &stale.unit)).or_insert((HostSet::new(), since));
-            group.0.extend(self.hosts.named(&stale.host));
+            let group = groups.entry((undecided, &stale.unit)).or_insert((Vec::new(), since));
+            group.0.push(&stale.host);
             group.1 = group.1.min(since);
         }
         let mut left: Vec<_> = (groups.into_iter())
             .map(|((undecided, unit), (hosts, since))| {
                 let maybe = if undecided { "maybe " } else { "" };
-                let label = format!("{maybe}{unit}{}", self.hosts.on(&hosts));
+                let label = format!("{maybe}{unit}{}", self.hosts.on_named(&hosts));
                 LeftStale { unit: unit.clone(), undecided, label, since }
             })
             .collect();

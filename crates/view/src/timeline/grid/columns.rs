@@ -57,13 +57,15 @@ pub(super) fn choose(
 fn pair_lanes(seen: &Timeline, baseline: Option<Paired>) -> Vec<Column> {
     let has_changed = baseline.is_some();
     let alone = |(id, _)| Column { before: None, after: Some(id), has_changed };
-    let mut columns: Vec<_> = seen.lanes().map(alone).collect();
+    // In a comparison, an empty slot already says that the handler is not notified.
+    let lanes = || seen.lanes().filter(|(_, lane)| baseline.is_none() || lane.is_notified());
+    let mut columns: Vec<_> = lanes().map(alone).collect();
     let Some((baseline, pairs)) = baseline else { return columns };
-    let mut left: Vec<_> = baseline.lanes().collect();
+    let mut left: Vec<_> = baseline.notified_lanes().collect();
     let file = |lane: &Lane| lane.at.as_ref().map(|at| at.file.clone());
     // Two roles may have handlers of one name, and a handler may move to another file.
     for by_file in [true, false] {
-        for (column, (_, lane)) in columns.iter_mut().zip(seen.lanes()) {
+        for (column, (_, lane)) in columns.iter_mut().zip(lanes()) {
             let fits = |old: &Lane| old.name == lane.name && (!by_file || file(old) == file(lane));
             if column.before.is_none()
                 && let Some(place) = left.iter().position(|(_, old)| fits(old))

@@ -70,7 +70,7 @@ impl GridModel {
         let paired = before.map(|before| (before, &pairs[..]));
         let columns = columns::choose(seen, paired, &grid.stepper, findings, limit);
         let lacks_column = |lane: &LaneId| columns.iter().all(|it| it.after != Some(*lane));
-        let others = seen.lanes().map(|(id, _)| id).filter(lacks_column).collect();
+        let others = seen.notified_lanes().map(|(id, _)| id).filter(lacks_column).collect();
         (grid.units, grid.columns, grid.others) = (units::notes(seen), columns, others);
         grid.lay_out(&pairs);
         grid

@@ -14,7 +14,7 @@ const MAX_PATH_PARTS: usize = 4;
 pub(super) fn prose(prose: &Prose) -> Html {
     let span = |span: &Span| match span {
         Span::Plain(text) => html! { {text} },
-        Span::Name(text) => html! { <strong>{text}</strong> },
+        Span::Name(text) | Span::Stress(text) => html! { <strong>{text}</strong> },
         Span::Code(text) => html! { <code>{text}</code> },
     };
     prose.0.iter().map(span).collect()
