@@ -30,6 +30,7 @@ STYLES: dict[str, dict[str, str]] = {
     "yaml": {"ANSIBLE_CALLBACK_RESULT_FORMAT": "yaml"},
     "args": {"ANSIBLE_DISPLAY_ARGS_TO_STDOUT": "1"},
     "markers": {"ANSIBLE_CHECK_MODE_MARKERS": "1"},
+    "stdout": {"ANSIBLE_DISPLAY_FAILED_STDERR": "1"},  # Standard error is left out.
     "ci": {},  # Ansible knows nothing of it: see `stamped`.
 }
 

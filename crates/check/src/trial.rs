@@ -27,10 +27,10 @@ pub(super) struct Trials<'a> {
     unchecked: OnceCell<Vec<Caller<'a>>>,
 }
 
-/// The result of checking one entry, without line numbers, because an edit moves them.
+/// The result of checking one entry.
 #[derive(Default)]
 struct CheckSummary {
-    findings: BTreeMap<(String, Arc<str>, Arc<str>), usize>,
+    findings: Vec<Finding>,
     gaps: usize,
     reads: Reads,
     work: BTreeSet<Action>,
@@ -65,7 +65,13 @@ impl<'a> Trials<'a> {
         let patched = Overlay { top: &edited, base: *files };
         let patched = Session::with_cache(&patched, session.cache());
         let mut has_gone = false;
-        for (entry, scenario) in self.callers(&edited) {
+        let mut callers = self.callers(&edited);
+        callers.sort_by_key(|(entry, _)| *entry != finding.entry);
+        for (entry, scenario) in callers {
+            // Each trial is a whole check, and a person decides on this fix anyway.
+            if has_gone && fix.needs_review.is_some() {
+                break;
+            }
             let before = self
                 .before
                 .borrow_mut()
@@ -76,8 +82,7 @@ impl<'a> Trials<'a> {
             if after.is_worse_than(&before) {
                 return None;
             }
-            has_gone |=
-                entry == finding.entry && after.count(&key(finding)) < before.count(&key(finding));
+            has_gone |= entry == finding.entry && after.count(finding) < before.count(finding);
             let lost =
                 before.work.difference(&after.work).find(|work| !work.is_removed_by(finding));
             fix = fix.for_review_if(lost.map(|work| match work {
@@ -132,11 +137,9 @@ impl<'a> Trials<'a> {
         if checker.analyze(entry, &mut |_| {}).is_err() {
             return CheckSummary { gaps: usize::MAX, ..CheckSummary::default() };
         }
-        let mut findings = BTreeMap::new();
-        checker.proven.values().for_each(|it| *findings.entry(key(&it.finding)).or_default() += 1);
         let trace = session.trace_by_kind(entry, scenario).ok();
         CheckSummary {
-            findings,
+            findings: checker.proven.values().map(|it| it.finding.clone()).collect(),
             gaps: checker.gaps.len(),
             reads: checker.totals.reads,
             work: trace.as_ref().map(work_in).unwrap_or_default(),
@@ -146,15 +149,20 @@ impl<'a> Trials<'a> {
 }
 
 impl CheckSummary {
-    fn count(&self, key: &(String, Arc<str>, Arc<str>)) -> usize {
-        self.findings.get(key).copied().unwrap_or(0)
+    /// Counts the findings like this one. Line numbers are ignored, because an edit moves them.
+    fn count(&self, like: &Finding) -> usize {
+        self.findings.iter().filter(|it| key(it) == key(like)).count()
     }
 
     fn is_worse_than(&self, before: &Self) -> bool {
         let has_lost_value = |(name, is_set): &(Arc<str>, bool)| {
             !is_set && before.reads.contains(&(name.clone(), true))
         };
-        self.findings.iter().any(|(key, count)| *count > before.count(key))
+        let is_new = |it: &Finding| {
+            self.count(it) > before.count(it)
+                && !before.findings.iter().any(|old| it.is_noted_in(old))
+        };
+        self.findings.iter().any(is_new)
             || self.gaps > before.gaps
             || self.reads.difference(&before.reads).any(has_lost_value)
     }
@@ -197,8 +205,8 @@ fn stale_units_in(trace: &Trace) -> impl Iterator<Item = Arc<str>> {
     trace.stale.iter().map(|it| it.unit.clone()).chain(doubts.filter_map(|it| it.name.clone()))
 }
 
-fn key(finding: &Finding) -> (String, Arc<str>, Arc<str>) {
-    (finding.rule.clone(), finding.at.file.clone(), finding.name.clone())
+fn key(finding: &Finding) -> (&str, &str, &str) {
+    (&finding.rule, &finding.at.file, &finding.name)
 }
 
 /// The folder of the role that a task or handler file belongs to, or else the file itself.

@@ -132,6 +132,14 @@ impl Finding {
             fix: None,
         }
     }
+
+    /// Whether this finding is about a place that `other` lists under `also`. Such a fault was there
+    /// all along, and it gets a finding of its own once the cause of `other` is gone.
+    #[doc(hidden)]
+    pub fn is_noted_in(&self, other: &Self) -> bool {
+        let is_noted = |link: &Note| other.also.iter().any(|note| note.at == link.at);
+        self.rule == other.rule && self.because.last().is_some_and(is_noted)
+    }
 }
 
 /// Ordered from worst to mildest.

@@ -1,6 +1,6 @@
 //! Finds each simulated step in a log, and gives its logged result to the engine.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use flushline_trace::LogRemarkKind::{Disagrees, Unmatched};
 use flushline_trace::oracle::{ResultRecorder, StepContext, StepOracle};
@@ -9,7 +9,7 @@ use flushline_trace::{Location, LogRemark, Sight, Status};
 use super::names::{Headers, is_same_file};
 use super::plays::{PlayPosition, Plays};
 use super::reconciler::{Attempt, StepReconciler};
-use super::record::{Hidden, Host, Record};
+use super::record::{Failures, Hidden, Host, Record};
 use super::remarks::{Remarks, about_line, verb};
 use super::sights;
 use super::track::{EarlierPass, Search, Track, Turn, is_implicit};
@@ -26,6 +26,8 @@ pub(super) struct Follower<'a> {
     included: Vec<Vec<&'a str>>,
     /// The hosts that ran a step of this play before the log begins.
     has_unseen_past: BTreeSet<Host>,
+    /// The failures that the recap counts, and that no step has been given yet.
+    unshown_failures: BTreeMap<Host, Failures>,
     pub(super) found: Found,
 }
 
@@ -59,6 +61,7 @@ impl<'a> Follower<'a> {
             taken: BTreeSet::new(),
             included: Vec::new(),
             has_unseen_past: BTreeSet::new(),
+            unshown_failures: record.unshown_failures(),
             found: Found { earlier_pass: earlier_pass.clone(), ..Found::default() },
         }
     }
@@ -121,6 +124,7 @@ impl StepOracle for Follower<'_> {
     fn begin(&mut self) {
         self.plays = Plays::new(self.record);
         self.tracks = Track::all(self.record);
+        self.unshown_failures = self.record.unshown_failures();
         self.found = Found { earlier_pass: self.earlier_pass.clone(), ..Found::default() };
     }
 
@@ -178,6 +182,17 @@ impl StepOracle for Follower<'_> {
             let is_cut = index.is_some_and(|index| record.may_cut(index, result));
             return StepReconciler { is_cut, ..self.reconciler(context, result.line) }
                 .reconcile(sight, attempt);
+        }
+        if let Some(failures) = self.unshown_failures.get_mut(&host)
+            && !is_elsewhere
+            && let Some(index) = track.header_of_unshown_failure(index, &search)
+            && let Some(status) = failures.take()
+        {
+            track.pass(index);
+            let section = &record.sections[index];
+            let sight =
+                Sight::certain(Some(if section.ignores { Status::Ignored } else { status }));
+            return self.reconciler(context, section.line).reconcile(sight, attempt);
         }
         let upcoming = track.upcoming();
         let is_before = match self.plays.current {

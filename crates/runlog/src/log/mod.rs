@@ -1,6 +1,7 @@
 //! The result of [`read_log`]: the scenario of a real run, and how well its log fits the project.
 
 mod follow;
+mod interleaved;
 mod lines;
 mod names;
 mod notes;
@@ -74,7 +75,13 @@ pub fn read_log(
     (base.assumptions, base.seen, base.stand_ins) = Default::default();
     let mut best: Option<Reading> = None;
     for record in runs.iter().rev().take(MAX_RUNS) {
-        let reading = LogMatcher { engine: &engine, record }.read(base.clone())?;
+        let mut reading = LogMatcher { engine: &engine, record }.read(base.clone())?;
+        if reading.report.conflicts() > 0
+            && let Some(record) = &interleaved::untangle(record)
+        {
+            let untangled = LogMatcher { engine: &engine, record }.read(base.clone())?;
+            reading = std::cmp::min_by_key(reading, untangled, |it| it.report.conflicts());
+        }
         let fits = reading.report.matched * 2 > reading.report.results;
         if fits || best.as_ref().is_none_or(|it| it.report.matched < reading.report.matched) {
             best = Some(reading);

@@ -18,6 +18,10 @@ pub(super) const LATE_START: &str =
 pub(super) const LIMITED: &str = "The inventory has hosts that are not in the log, so the run is limited to the hosts in the log.";
 pub(super) const OTHER_INVENTORY: &str =
     "The inventory has none of the log's hosts, so it is not used.";
+pub(super) const FORCED_HANDLERS: &str = "Handlers ran on a host that had failed, so the run had \
+    --force-handlers, or `force_handlers` in its configuration. The simulation has it too.";
+const UNSHOWN_FAILURES: &str = "The recap counts failures that have no line, as when standard error \
+    is missing. Each is taken to be at the first task that has no line for its host.";
 
 pub(super) fn no_run(log: &str) -> &'static str {
     if log.contains("PLAY RECAP") { NO_TASK } else { NO_LOG }
@@ -58,6 +62,7 @@ pub(super) fn about_log(record: &Record, found: &Found, trace: &Trace) -> Vec<St
         trace.stand_in.then(|| "With no inventory, each play has the hosts that it has in the log.".to_owned()),
         hidden.ok.then(|| format!("The log {hides} the results that are ok, so a task with no line is taken not to change.")),
         hidden.skipped.then(|| format!("The log {hides} skipped results, so a task with no line may have been skipped.")),
+        (!record.unshown_failures().is_empty()).then(|| UNSHOWN_FAILURES.to_owned()),
         found.before.as_ref().map(|task| format!("The log begins after '{task}'. Up to its first line, {DEFAULT}.")),
         found.after.as_ref().filter(|_| record.error.is_none() || trace.error.is_none()).map(|task| {
             format!("The log ends before the result of '{task}'. From there on, {DEFAULT}.")

@@ -5,10 +5,12 @@ use std::borrow::Cow;
 use flushline_trace::Status;
 
 use super::lines::{Margin, plain};
-use super::record::{Outcome, Play, Recap, Record, Section};
+use super::record::{Failures, Outcome, Play, Recap, Record, Section};
 
 /// A name in a YAML block keeps its line breaks in the header.
 const MAX_HEADER_LINES: usize = 8;
+/// A loop's label keeps them too, and can be the text of a whole file.
+const MAX_LABEL_LINES: usize = 500;
 
 /// The runs in a log that have any task. `log_path` appends one run to another.
 pub(super) fn parse(text: &str) -> Vec<Record> {
@@ -18,7 +20,7 @@ pub(super) fn parse(text: &str) -> Vec<Record> {
     for (index, line) in lines.iter().enumerate() {
         reader.line = u32::try_from(index + 1).unwrap_or(u32::MAX);
         match margin.strip(line) {
-            _ if reader.line <= reader.header_end => {}
+            _ if reader.line <= reader.quoted_until => {}
             Some(own) => reader.read(own, &lines[index + 1..]),
             None => reader.read_tally(line),
         }
@@ -32,8 +34,8 @@ struct LogParser {
     runs: Vec<Record>,
     run: Record,
     line: u32,
-    /// The last line of the latest header. Markers inside a multi-line name are ignored.
-    header_end: u32,
+    /// The last line of the latest name or loop label. Markers inside those are ignored.
+    quoted_until: u32,
 }
 
 impl LogParser {
@@ -66,6 +68,7 @@ impl LogParser {
             self.touch();
         } else if let Some(rest) = after("included: ") {
             self.included(rest);
+            self.skip_label(line, following);
         } else if let Some(section) = self.run.sections.last_mut() {
             if let Some((file, number)) = after("task path: ").and_then(|it| it.rsplit_once(':')) {
                 section.path = number.parse().ok().map(|number| (file.to_owned(), number));
@@ -73,14 +76,19 @@ impl LogParser {
                 section.ignore_failure();
             } else if let Some((host, status, is_item)) = result(line) {
                 self.add(host, status, is_item);
+                self.skip_label(line, following);
             }
         }
     }
 
     fn header(&mut self, rest: &str, following: &[Cow<'_, str>]) -> String {
         let (name, further) = header(rest, following);
-        self.header_end = self.line.saturating_add(further);
+        self.quoted_until = self.line.saturating_add(further);
         name
+    }
+
+    fn skip_label(&mut self, line: &str, following: &[Cow<'_, str>]) {
+        self.quoted_until = self.line.saturating_add(further_lines_of_label(line, following));
     }
 
     /// A line of the recap: `web1 : ok=2 changed=1 unreachable=0 …`.
@@ -89,9 +97,17 @@ impl LogParser {
         let Some((before, counts)) = line.split_once(" : ok=") else { return };
         let number = |text: &str| text.split(' ').next()?.parse::<usize>().ok();
         recap.ok = recap.ok.saturating_add(number(counts).unwrap_or(0));
-        let skipped = counts.split_once("skipped=").and_then(|it| number(it.1));
-        recap.skipped = recap.skipped.saturating_add(skipped.unwrap_or(0));
-        self.run.hosts.extend(before.split_whitespace().next_back().map(str::to_owned));
+        let count = |key| counts.split_once(key).and_then(|it| number(it.1)).unwrap_or(0);
+        recap.skipped = recap.skipped.saturating_add(count("skipped="));
+        if let Some(name) = before.split_whitespace().next_back() {
+            let host = self.run.hosts.insert_full(name.to_owned()).0;
+            let failed = ["failed=", "rescued=", "ignored="].map(count);
+            let failed = failed.into_iter().fold(0, usize::saturating_add);
+            let is_unreachable = count("unreachable=") > 0;
+            if failed > 0 || is_unreachable {
+                recap.failures.insert(host, Failures { failed, is_unreachable });
+            }
+        }
         self.touch();
     }
 
@@ -166,30 +182,9 @@ impl LogParser {
         }
         self.run.error = None;
         self.touch();
-        let results = &mut self.run.sections.last_mut()?.results;
-        let index = results.iter().position(|it| it.host == host).unwrap_or_else(|| {
-            let (items, included) = (Vec::new(), Vec::new());
-            results.push(Outcome { host, line, status, items, included, is_closed: false });
-            results.len() - 1
-        });
-        let result = &mut results[index];
-        if rank(status) > rank(result.status) {
-            (result.status, result.line) = (status, line);
-        }
-        result.items.extend(is_item.then_some(status));
-        result.is_closed = !is_item;
-        Some(result)
-    }
-}
-
-/// The status of a loop is that of its item with the highest rank.
-fn rank(status: Status) -> u8 {
-    match status {
-        Status::Skipped => 0,
-        Status::Ok => 1,
-        Status::Changed => 2,
-        Status::Failed | Status::Ignored => 3,
-        Status::Unreachable => 4,
+        let (items, included) = (Vec::from_iter(is_item.then_some(status)), Vec::new());
+        let result = Outcome { host, line, status, items, included, is_closed: !is_item };
+        Some(self.run.sections.last_mut()?.absorb(&result))
     }
 }
 
@@ -206,6 +201,27 @@ fn header(rest: &str, following: &[Cow<'_, str>]) -> (String, u32) {
     let end = whole.rfind("] *").or_else(|| whole.rfind(']')).unwrap_or(whole.len());
     let name = &whole[..end];
     (name.strip_suffix("] [CHECK MODE").unwrap_or(name).to_owned(), count)
+}
+
+/// How many lines after this result belong to its `(item=…)`.
+fn further_lines_of_label(line: &str, following: &[Cow<'_, str>]) -> u32 {
+    let Some((_, label)) = line.split_once("(item=") else { return 0 };
+    if label.ends_with(')') || label.contains(") =>") {
+        return 0;
+    }
+    let balance = |text: &str| text.matches('(').count() as i64 - text.matches(')').count() as i64;
+    let mut depth = 1 + balance(label);
+    for (count, line) in (1..).zip(following.iter().take(MAX_LABEL_LINES)) {
+        // A label that is still open at the next header was cut short, as CI systems cut long lines.
+        if line.ends_with("***") {
+            return 0;
+        }
+        depth += balance(line);
+        if depth <= 0 || count as usize == following.len() {
+            return count;
+        }
+    }
+    0
 }
 
 /// Parses `changed: [web1 -> db] => (item=a)` into the host, the status and whether it is an item.

@@ -74,7 +74,11 @@ impl LogMatcher<'_> {
             notes.push(if known == 0 { notes::OTHER_INVENTORY } else { notes::LIMITED }.to_owned());
             pass = self.pass(&scenario, &EarlierPass::default())?;
         }
-        let best = self.reassign_sections(&scenario, self.refine(&scenario, pass)?)?;
+        let mut best = self.reassign_sections(&scenario, self.refine(&scenario, pass)?)?;
+        if let Some(forced) = self.with_forced_handlers(&scenario, &best)? {
+            (best, scenario.force_handlers) = (forced, true);
+            notes.push(notes::FORCED_HANDLERS.to_owned());
+        }
         let older = self.on_a_release_that_fits(&scenario, &best)?;
         let mut reading = best.reading;
         if let Some(older) = older {
@@ -120,6 +124,23 @@ impl LogMatcher<'_> {
             }
         }
         Ok(best)
+    }
+
+    /// No line of a log names `--force-handlers`, but it explains a handler on a host that failed.
+    fn with_forced_handlers(
+        &self,
+        scenario: &Scenario,
+        best: &Pass,
+    ) -> Result<Option<Pass>, Error> {
+        let has_failure =
+            self.record.shows_a_failure() || !self.record.unshown_failures().is_empty();
+        if best.conflicts() == 0 || scenario.force_handlers || !has_failure {
+            return Ok(None);
+        }
+        let mut scenario = scenario.clone();
+        scenario.force_handlers = true;
+        let forced = self.refine(&scenario, self.pass(&scenario, &EarlierPass::default())?)?;
+        Ok(Some(forced).filter(|it| it.conflicts() < best.conflicts()))
     }
 
     /// A log seldom names its release. One that explains all of it is likelier than the newest.

@@ -1,12 +1,14 @@
 //! A run as its log records it, before it is matched with a project.
 
+use std::collections::BTreeMap;
+
 use flushline_trace::Status;
 use indexmap::IndexSet;
 
 /// An index into [`Record::hosts`].
 pub(super) type Host = usize;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Record {
     pub(super) first_line: u32,
     pub(super) last_line: u32,
@@ -22,6 +24,7 @@ pub(super) struct Record {
     pub(super) is_dry_run: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Play {
     /// Absent if the log begins after its header.
     pub(super) name: Option<String>,
@@ -29,6 +32,7 @@ pub(super) struct Play {
 }
 
 /// A task's header and the results under it.
+#[derive(Clone)]
 pub(super) struct Section {
     pub(super) name: String,
     pub(super) is_handler: bool,
@@ -41,6 +45,7 @@ pub(super) struct Section {
     pub(super) ignores: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Outcome {
     pub(super) host: Host,
     pub(super) line: u32,
@@ -51,12 +56,32 @@ pub(super) struct Outcome {
     pub(super) is_closed: bool,
 }
 
-/// Sums over all hosts.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Recap {
     pub(super) line: u32,
+    /// The sum over all hosts, as is `skipped`.
     pub(super) ok: usize,
     pub(super) skipped: usize,
+    pub(super) failures: BTreeMap<Host, Failures>,
+}
+
+/// What the recap counts for one host.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Failures {
+    /// The tasks that failed, with those that were rescued or ignored.
+    pub(super) failed: usize,
+    pub(super) is_unreachable: bool,
+}
+
+impl Failures {
+    /// Takes the next failure. An unreachable host does nothing afterwards, so that comes last.
+    pub(super) fn take(&mut self) -> Option<Status> {
+        if self.failed > 0 {
+            self.failed -= 1;
+            return Some(Status::Failed);
+        }
+        std::mem::take(&mut self.is_unreachable).then_some(Status::Unreachable)
+    }
 }
 
 /// The results that Ansible was told not to print, or may have been.
@@ -82,6 +107,18 @@ impl Record {
             && self.error.is_none()
             && section + 1 == self.sections.len()
             && (!result.is_closed || is_last_word)
+    }
+
+    pub(super) fn shows_a_failure(&self) -> bool {
+        self.results().any(|it| rank(it.status) >= rank(Status::Failed))
+    }
+
+    /// The failures that only the recap counts, because `display_failed_stderr` has sent their
+    /// lines to standard error.
+    pub(super) fn unshown_failures(&self) -> BTreeMap<Host, Failures> {
+        let is_whole = !self.is_cut_at_start();
+        let recap = self.recap.as_ref().filter(|_| is_whole && !self.shows_a_failure());
+        recap.map(|it| it.failures.clone()).unwrap_or_default()
     }
 
     /// Without a recap to count them, a kind of result that never appears may be hidden.
@@ -111,6 +148,22 @@ impl Section {
         self.results.iter().find(|result| result.host == host)
     }
 
+    /// Adds lines of a host to the result that the host has here, if it has one.
+    pub(super) fn absorb(&mut self, lines: &Outcome) -> &mut Outcome {
+        let index = self.results.iter().position(|it| it.host == lines.host).unwrap_or_else(|| {
+            self.results.push(Outcome { items: Vec::new(), included: Vec::new(), ..*lines });
+            self.results.len() - 1
+        });
+        let result = &mut self.results[index];
+        if rank(lines.status) > rank(result.status) {
+            (result.status, result.line) = (lines.status, lines.line);
+        }
+        result.items.extend(&lines.items);
+        result.included.extend(lines.included.iter().cloned());
+        result.is_closed = lines.is_closed;
+        result
+    }
+
     /// `...ignoring` follows the line that it is about, if the task as a whole has one.
     pub(super) fn ignore_failure(&mut self) {
         match self.results.iter_mut().max_by_key(|result| result.line) {
@@ -126,5 +179,16 @@ impl Section {
             Status::Failed if self.ignores => Status::Ignored,
             status => status,
         }
+    }
+}
+
+/// The status of a loop is that of its item with the highest rank.
+fn rank(status: Status) -> u8 {
+    match status {
+        Status::Skipped => 0,
+        Status::Ok => 1,
+        Status::Changed => 2,
+        Status::Failed | Status::Ignored => 3,
+        Status::Unreachable => 4,
     }
 }

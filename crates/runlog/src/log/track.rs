@@ -102,7 +102,7 @@ impl Track {
             (Some(own), Some(silent)) if prefers_silent => own.min(silent),
             _ => own.or(silent)?,
         };
-        self.next = section + 1;
+        self.pass(section);
         if own == Some(section) {
             let place = self.place(section);
             self.is_matched[place] = true;
@@ -110,6 +110,28 @@ impl Track {
             self.guess = (!search.is_due).then(claim);
         }
         Some(section)
+    }
+
+    /// The header of a step that may have failed, though the host has no line under it. `found` is
+    /// the section that [`Self::find`] has moved to.
+    pub(super) fn header_of_unshown_failure(
+        &self,
+        found: Option<usize>,
+        search: &Search<'_>,
+    ) -> Option<usize> {
+        let (context, upcoming) = (search.context, self.upcoming());
+        let may_run = context.forecast.status != Some(Status::Skipped);
+        let is_likely = search.is_due || upcoming.is_none();
+        if !may_run || !is_likely || matches!(context.kind, EventKind::Meta) {
+            return None;
+        }
+        let near =
+            self.next.max(search.play.start)..upcoming.unwrap_or(usize::MAX).min(search.play.end);
+        found.or_else(|| search.fitting.iter().copied().find(|it| near.contains(it)))
+    }
+
+    pub(super) fn pass(&mut self, section: usize) {
+        self.next = section + 1;
     }
 
     /// The latest uncertain match, if it took a section that fits this unmatched step.

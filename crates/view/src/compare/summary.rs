@@ -38,6 +38,8 @@ pub struct Comparison {
     pub new: Vec<Remark>,
     /// Fixing an error often uncovers a hint, so these do not count as new faults.
     pub new_hints: Vec<Remark>,
+    /// The faults that were notes of another finding, and that are now findings of their own.
+    pub remaining: Vec<Remark>,
     pub shifts: Vec<Shift>,
     /// How many other handlers have the same fate on both sides.
     pub unchanged: usize,
@@ -57,8 +59,12 @@ impl Comparison {
         let is_silenced = after.report.ignored > before.report.ignored;
         let (fixed, unproven): (Vec<_>, Vec<_>) =
             only_in(before, after, level).partition(|it| !is_silenced && proof.fixes(it));
+        let was_noted =
+            |it: &&Finding| before.report.findings.iter().any(|old| it.is_noted_in(old));
+        let (remaining, added): (Vec<_>, Vec<_>) =
+            only_in(after, before, level).partition(was_noted);
         let (hints, faults): (Vec<_>, Vec<_>) =
-            only_in(after, before, level).partition(|it| it.severity == Severity::Hint);
+            added.into_iter().partition(|it| it.severity == Severity::Hint);
 
         // A finding that is gone has line numbers of the earlier files, so they are not shown.
         let title = |finding: &&Finding| Remark::new(finding_title(finding));
@@ -68,6 +74,7 @@ impl Comparison {
             unproven: unproven.iter().map(title).collect(),
             new: faults.iter().map(placed).collect(),
             new_hints: hints.iter().map(placed).collect(),
+            remaining: remaining.iter().map(placed).collect(),
             unchanged: diff.unchanged,
             caveats: caveats(&diff, (before, after), level.is_some(), unproven.len()),
             ..Self::default()

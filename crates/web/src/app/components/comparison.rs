@@ -89,6 +89,7 @@ fn changes(store: &Store, comparison: &Comparison) -> Html {
             {list("Fixed", "good", &comparison.fixed)}
             {list("Unproven", "meant", &comparison.unproven)}
             {list("New hint", "notify", &comparison.new_hints)}
+            {list("Still there", "notify", &comparison.remaining)}
             if !comparison.shifts.is_empty() {
                 <ul class="shifts" aria-label="Handlers that differ">
                     {for comparison.shifts.iter().map(|it| shift(store, it))}
