@@ -21,7 +21,7 @@ pub use flushline_rules::{RULES, Rule};
 pub use flushline_trace::{Coverage, Edit, Finding, Fix, Report, Severity};
 pub use session::{ParseCache, Session};
 
-use flushline_source::{Files, MemoryFiles};
+use flushline_source::Files;
 use flushline_trace::{Error, Location, Scenario, Trace};
 
 use worker_pool::WorkerPool;
@@ -137,11 +137,6 @@ pub fn trace_by_kind(files: &dyn Files, entry: &str, scenario: &Scenario) -> Res
 /// Lists Ansible's playbooks, roles, task files and inventories.
 pub fn survey(files: &dyn Files) -> Survey {
     Session::new(files).survey()
-}
-
-/// Turns pasted text into files. It may be a bundle, a playbook, tasks or Salt states.
-pub fn unpack(text: &str) -> Result<MemoryFiles, Error> {
-    salt::unpack(text).map_or_else(|| flushline_ansible::unpack(text), Ok)
 }
 
 /// The path from the working folder to the top of its repository, such as `../..`. Outside a

@@ -29,8 +29,9 @@ pub use check::check;
 pub use diff::diff;
 pub use flushline_check::{
     Entry, EntryKind, ParseCache, STACK_BYTES, Session, Survey, ansible_versions, salt, survey,
-    top_of_project, trace, trace_by_kind, unpack,
+    top_of_project, trace, trace_by_kind,
 };
+pub use flushline_paste::unpack;
 pub use flushline_runlog::again::again;
 pub use flushline_runlog::{again, log};
 pub use flushline_share::{mask, report};
@@ -52,6 +53,13 @@ pub mod check {
     pub use flushline_check::{
         Config, Coverage, Edit, Finding, Fix, RULES, Report, Request, Rule, Severity, check,
         check_on_threads, check_with,
+    };
+}
+
+/// Reads a pasted question, shows how it was read, and adds it to a project.
+pub mod paste {
+    pub use flushline_paste::{
+        Basis, Correction, Joined, NOTES_FILE, Part, Paste, Use, join, read,
     };
 }
 

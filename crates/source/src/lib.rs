@@ -10,6 +10,7 @@ mod location;
 pub mod lookalike;
 pub mod origin;
 pub mod path;
+pub mod sls;
 mod text;
 pub mod words;
 mod wrapping;

@@ -4,13 +4,32 @@ use flushline_source::bundle::Bundle;
 use flushline_source::{MemoryFiles, tidy_paste, unwrap_pasted_files, yaml};
 use flushline_trace::Error;
 
-use crate::entry::is_task_list;
+use flushline_source::sls::is_states;
+
+fn is_task_list(tree: &yaml::Node) -> bool {
+    tree.as_list().is_some_and(|all| all.iter().all(|it| it.as_map().is_some() && ["hosts", "import_playbook"].iter().all(|key| it.get(key).is_none())))
+}
+
+/// One pasted SLS file, unless the text is something else.
+fn salt(text: &str) -> Option<MemoryFiles> {
+    let text = tidy_paste(text);
+    let is_bundle = Bundle::parse(&text).or_else(|| Bundle::parse_commented(&text)).is_some();
+    let is_ansible =
+        |line: &str| ["- ", "hosts:", "tasks:", "handlers:"].iter().any(|it| line.starts_with(it));
+    let is_one_file = !is_bundle && !text.lines().any(is_ansible);
+    (is_one_file && is_states(&text)).then(|| [("pasted.sls", text)].into_iter().collect())
+}
+
+
 
 const ROLE_PARTS: [&str; 4] = ["tasks", "handlers", "vars", "defaults"];
 
 /// Takes many files under headers, a playbook, one play, a task list, or a mapping of a role's
 /// parts. Broken YAML becomes a file too, so that running it shows the error at its line.
 pub fn unpack(text: &str) -> Result<MemoryFiles, Error> {
+    if let Some(files) = salt(text) {
+        return Ok(files);
+    }
     let text = tidy_paste(text);
     if text.trim().is_empty() {
         return Err(Error::new("there is nothing to read: the text is empty"));
