@@ -5,6 +5,7 @@
 pub mod bundle;
 mod cached;
 mod files;
+pub mod fragment;
 pub mod glob;
 mod location;
 pub mod lookalike;
