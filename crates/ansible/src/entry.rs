@@ -2,7 +2,7 @@
 
 use flushline_source::words::among;
 use flushline_source::yaml::{self, Node, Style};
-use flushline_source::{Files, ReadError, path};
+use flushline_source::{Files, ReadError, fragment, path};
 use flushline_trace::Error;
 
 use crate::project::{BARE_LAST, Project};
@@ -13,6 +13,7 @@ const GENERATED: &str = "generated-playbook.yml";
 /// The playbook to run for `entry`.
 pub(crate) fn playbook_for(project: &mut Project<'_>, entry: &str) -> Result<String, Error> {
     let place = project.join("", entry);
+    project.is_fragment = fragment::is_fragment(&place);
     let body = if project.files.is_folder(&place) {
         role_body(project, &place)
     } else {

@@ -20,6 +20,8 @@ pub(crate) struct Project<'a> {
     pub(crate) config: Config,
     /// The path and text of the playbook that was made up for a lone role or task file.
     pub(crate) generated: Option<(Arc<str>, Arc<str>)>,
+    /// Whether the entry was pasted, and so may lack the files and handlers that it uses.
+    pub(crate) is_fragment: bool,
     /// How that playbook names its role, if by a path from the working folder.
     pub(crate) entry_role: Option<String>,
     /// Whether runs note each variable that is read, also in the files of `template` tasks.
@@ -80,6 +82,7 @@ impl<'a> Project<'a> {
             files,
             config,
             generated: None,
+            is_fragment: false,
             entry_role: None,
             notes_reads: false,
             options: AnalysisOptions::default(),

@@ -3,22 +3,22 @@
 use std::io::{self, Read};
 use std::path::Path;
 
+use flushline::paste::{self, Basis, Part, Paste, Use};
 use flushline::share::link::{self, Link};
 use flushline::{Error, Files, MemoryFiles, Scenario};
 use flushline_source::bundle::Bundle;
+use flushline_source::fragment::{STDIN, STDIN_OF_SALT};
 use flushline_source::{Overlay, path, unwrapped};
 
 use crate::disk::{MAX_FILE_BYTES, too_large, with_slashes};
-
-const STDIN: &str = "<stdin>";
-const STDIN_OF_SALT: &str = "<stdin>.sls";
+use crate::output;
 
 /// The ENTRY argument. Standard input can be read only once, but may be run in two folders.
 pub(crate) enum Source {
     Path(String),
     /// One piped file, which may use the roles and the inventory of the folder.
     PipedFile(MemoryFiles),
-    PipedProject(MemoryFiles),
+    PipedProject(Paste),
     Link(Box<Link>),
 }
 
@@ -54,12 +54,34 @@ impl Source {
         if is_link(bare.trim()) && !bare.trim().contains(' ') {
             return Self::link(&bare);
         }
-        let files = flushline::unpack(&text)?;
-        if files.len() != 1 || is_bundle(&text) {
-            return Ok(Self::PipedProject(files));
+        Self::pasted(&text)
+    }
+
+    fn pasted(text: &str) -> Result<Self, Error> {
+        let paste = paste::read(text, &[])?;
+        let is_file = |part: &Part| matches!(part.used_as, Use::File(_));
+        if !paste.parts.iter().any(is_file) {
+            let advice = if paste.log.is_some() {
+                "; to use a log, name its playbook and pass `--from-log -`"
+            } else {
+                ""
+            };
+            return Err(Error::new(format!(
+                "standard input has no playbook, tasks or Salt states{advice}"
+            )));
         }
-        let name = |path| if flushline::salt::is_entry(path) { STDIN_OF_SALT } else { STDIN };
-        Ok(Self::PipedFile(files.iter().map(|(path, text)| (name(path), text.clone())).collect()))
+        let is_bundle = is_bundle(text);
+        if let [Part { used_as: Use::File(file), .. }] = &paste.parts[..]
+            && let Some(text) = paste.files.get(file).filter(|_| !is_bundle)
+        {
+            let name = if flushline::salt::is_entry(file) { STDIN_OF_SALT } else { STDIN };
+            return Ok(Self::PipedFile([(name, text.clone())].into_iter().collect()));
+        }
+        let is_guessed = |part: &Part| !matches!(part.basis, Basis::Named | Basis::Prose);
+        if !is_bundle || paste.parts.iter().any(is_guessed) {
+            paste.parts.iter().filter(|part| part.basis != Basis::Prose).for_each(describe);
+        }
+        Ok(Self::PipedProject(paste))
     }
 
     fn link(text: &str) -> Result<Self, Error> {
@@ -86,12 +108,14 @@ impl<'a> Input<'a> {
         let (entry, memory) = match source {
             Source::Path(entry) => match folder.read(&path::normalize(entry)) {
                 Ok(text) if is_bundle(&text) => {
-                    return Self::project(flushline::unpack(&text)?, folder, scenario);
+                    return Self::project(flushline::unpack(&text)?, &[], folder, scenario);
                 }
                 _ => (entry.clone(), MemoryFiles::default()),
             },
             Source::PipedFile(memory) => (memory.iter().map(|it| it.0).collect(), memory.clone()),
-            Source::PipedProject(memory) => return Self::project(memory.clone(), folder, scenario),
+            Source::PipedProject(paste) => {
+                return Self::project(paste.files.clone(), &paste.parts, folder, scenario);
+            }
             Source::Link(link) => {
                 let (entry, memory) = (link.setup.entry.clone(), link.files.clone());
                 let scenario = link.setup.scenario.followed_by(&scenario);
@@ -104,12 +128,19 @@ impl<'a> Input<'a> {
     /// Opens a bundle. Its own inventory is used if the scenario names none.
     fn project(
         mut memory: MemoryFiles,
+        parts: &[Part],
         folder: &dyn Files,
         mut scenario: Scenario,
     ) -> Result<Self, Error> {
         let survey = flushline::survey(&memory);
-        let entry = survey.entries.into_iter().next().map(|entry| entry.path);
-        let entry = entry.or_else(|| flushline::salt::entries(&memory).into_iter().next());
+        let is_first_version = |entry: &String| {
+            !parts
+                .iter()
+                .any(|it| it.basis == Basis::OtherVersion && it.used_as == Use::File(entry.clone()))
+        };
+        let entry = survey.entries.into_iter().map(|entry| entry.path).find(is_first_version);
+        let entry =
+            entry.or_else(|| flushline::salt::entries(&memory).into_iter().find(is_first_version));
         let entry = entry.ok_or_else(|| {
             Error::new("the bundle holds no playbook, role, task file or SLS file")
         })?;
@@ -149,6 +180,15 @@ impl<'a> Input<'a> {
             None => work(&self.memory),
         }
     }
+}
+
+/// Says how a part of a paste was read.
+fn describe(Part { first_line, last_line, used_as, basis, .. }: &Part) {
+    let lines = match first_line == last_line {
+        true => format!("line {first_line} is"),
+        false => format!("lines {first_line} to {last_line} are"),
+    };
+    output::tell("note", &format!("{lines} read as {used_as} ({basis})"));
 }
 
 /// The paths in `-i`, `--roster` and `-e @FILE`.

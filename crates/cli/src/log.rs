@@ -1,13 +1,15 @@
-//! The file that `--from-log` names.
+//! The file that `--from-log` names, or the log in a paste.
 
 use std::fs::File;
 use std::io::{self, Read};
 
 use flushline::log::Reading;
+use flushline::paste::Use;
 use flushline::{Error, ReadError};
 
 use crate::disk::Disk;
 use crate::input::{Input, Source};
+use crate::output;
 
 const MAX_MEBIBYTES: u64 = 256;
 
@@ -42,6 +44,22 @@ impl Log {
             return Err(Error::new(format!("the log {name} is over {MAX_MEBIBYTES} MiB")));
         }
         Ok(Some(Self { text: decode(&bytes), name }))
+    }
+
+    /// The log in a paste, if it is a log of the pasted files.
+    pub(crate) fn pasted(source: &Source, input: &Input<'_>) -> Option<Self> {
+        let Source::PipedProject(paste) = source else { return None };
+        let part = paste.parts.iter().find(|part| part.used_as == Use::Log)?;
+        // Empty lines above the log give its lines the numbers that they have in the paste.
+        let text = "\n".repeat(part.first_line as usize - 1) + paste.log.as_ref()?;
+        let log = Self { name: "<stdin>".into(), text };
+        let why = match log.follow(input) {
+            Ok(reading) if reading.report.matched > 0 => return Some(log),
+            Ok(_) => "none of its results matches a task".to_owned(),
+            Err(error) => error.to_string(),
+        };
+        output::tell("note", &format!("the pasted log is not used: {why}"));
+        None
     }
 
     pub(crate) fn follow(&self, input: &Input<'_>) -> Result<Reading, Error> {

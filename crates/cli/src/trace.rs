@@ -49,6 +49,7 @@ pub(crate) fn run(args: &TraceArgs, masking: &Masking<'_>) -> Result<(), Error> 
     let again = args.again || matches!(&source, Source::Link(link) if link.again);
     let input = Input::open(&source, disk, args.scenario.to_scenario())?;
     let input = input.choosing(args.entry_in_bundle.as_deref(), &args.entry)?;
+    let log = log.or_else(|| Log::pasted(&source, &input));
     let print_report = |format| print_report(args, &input, log.as_ref(), again, format);
     let format = match args.format {
         TraceFormat::Text => Format::Text,

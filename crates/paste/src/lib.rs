@@ -82,7 +82,10 @@ pub fn read(text: &str, corrections: &[Correction]) -> Result<Paste, Error> {
         let found = pieces.iter().zip(&uses).filter(move |it| it.1.0 == wanted);
         found.map(|it| it.0)
     };
-    let log: String = with_use(Use::Log).map(|piece| &*piece.text).collect();
+    // An empty line stands for the opening fence, so that the log's lines count from the part's.
+    let log: String = with_use(Use::Log)
+        .map(|it| "\n".repeat(it.start.saturating_sub(it.span.start)) + &it.text)
+        .collect();
     let notes = with_use(Use::Notes).filter(|piece| !piece.is_arguments);
     let notes: Vec<String> =
         notes.map(|piece| lines[piece.span.clone()].join("\n") + "\n").collect();

@@ -31,6 +31,8 @@ pub(crate) enum Name {
 pub(crate) struct Piece {
     /// The lines of the paste, with any header and fences.
     pub(crate) span: Range<usize>,
+    /// The line of the paste at which the text of a log starts.
+    pub(crate) start: usize,
     pub(crate) text: String,
     pub(crate) content: Content,
     pub(crate) name: Option<Name>,
@@ -187,7 +189,7 @@ fn add_block(pieces: &mut Vec<Piece>, block: &Block, lines: &[String]) {
         Piece { span: block.lines.clone(), topic: label::topic(&label), label, ..Piece::default() };
     if block.shape == Shape::Log {
         piece.text = tidy::verbatim(own);
-        piece.content.kind = Kind::Log;
+        (piece.start, piece.content.kind) = (block.lines.start, Kind::Log);
         return pieces.push(piece);
     }
     let header = label::bare_name(above);

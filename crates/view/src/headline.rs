@@ -112,6 +112,9 @@ impl Timeline {
         let never = !lane.ever_runs() && verdict.decided;
         let predicate = match verdict.ending {
             Ending::NotNotified => format!(" is not notified{on}"),
+            Ending::Unmatched if !verdict.decided => {
+                " is notified, but its handler was not found".to_owned()
+            }
             Ending::Unmatched => " is notified, but there is no such handler".to_owned(),
             _ if !verdict.decided => format!(" {}{on}", verdict.ending.word(false)),
             Ending::Ran | Ending::RanElsewhere if verdict.sent => {

@@ -2,7 +2,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use flushline_trace::{EventId, EventKind, Fate, Handler, Location};
+use flushline_trace::{EventId, EventKind, Fate, Gap, GapKind, Handler, Location};
 use itertools::Itertools;
 
 use crate::hosts::{HostId, HostSet};
@@ -52,6 +52,12 @@ impl Lane {
     ) -> Option<Self> {
         let (mut verdicts, mut marks) =
             (verdicts(timeline, &paths), track::marks(timeline, &paths));
+        // The handler may be in a file that was not read, or not pasted.
+        let is_about_it =
+            |gap: &Gap| gap.kind == GapKind::MissingHandler && gap.name.as_ref() == Some(name);
+        for verdict in verdicts.iter_mut().filter(|it| it.ending == Ending::Unmatched) {
+            verdict.decided &= !timeline.trace().gaps.iter().any(is_about_it);
+        }
         for verdict in unnotified.iter().filter_map(|index| timeline.unnotified_verdict(*index)) {
             let step = verdict.example.sent;
             if timeline.step(step).kind != EventKind::Play {

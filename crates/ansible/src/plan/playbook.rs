@@ -190,6 +190,9 @@ impl Play {
                 body.extend(section.into_iter().chain(flush));
             }
         }
+        if world.project.is_fragment && stage.handlers.places().next().is_none() {
+            world.gaps.lacks_handlers.set(true);
+        }
         Ok(Self {
             folder: world.folder.clone(),
             stage,

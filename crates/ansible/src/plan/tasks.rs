@@ -343,7 +343,8 @@ impl World<'_> {
     pub(crate) fn is_certainly_missing(&self, name: &Value) -> bool {
         let is_inside =
             |name: &str| !name.starts_with('~') && !self.project.join("", name).starts_with('/');
-        name.as_text().is_some_and(is_inside) && self.project.generated.is_none()
+        let is_whole = self.project.generated.is_none() && !self.project.is_fragment;
+        name.as_text().is_some_and(is_inside) && is_whole
     }
 
     /// The gap for a file or role that was not found.

@@ -65,9 +65,15 @@ impl Batch<'_, '_> {
                 let name = python::repr(&(*spelled(text)).into());
                 let missing = format!("no handler is named {name} or listens to it");
                 if world.gaps.lacks_handlers.get() {
-                    let note = task.syntax.at.note(format!(
-                        "{missing}; Ansible aborts here unless an unread file defines it"
-                    ));
+                    let has_none = self.stage.handlers.places().next().is_none();
+                    let advice = match (has_none, is_lone, world.project.is_fragment) {
+                        (true, true, _) => "add the handlers, as handlers/main.yml",
+                        (true, _, true) => {
+                            "add the play's handlers, or its role's handlers/main.yml"
+                        }
+                        _ => "Ansible aborts here unless an unread file defines it",
+                    };
+                    let note = task.syntax.at.note(format!("{missing}; {advice}"));
                     world.gaps.add(
                         Gap::new(GapKind::MissingHandler, note).named(spelled(text)).hiding_tasks(),
                     );

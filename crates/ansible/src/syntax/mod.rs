@@ -76,8 +76,28 @@ fn items<'a>(node: &'a Node, file: &Arc<str>, what: &str) -> Result<&'a [Node], 
 /// The error for a key that does not belong, with the valid key that it is nearest to.
 fn invalid_key(file: &Arc<str>, key: &Node, owner: &str, valid: &[&[&str]]) -> Note {
     let name = key.as_text().unwrap_or_default();
-    let hint = suggestion(name, valid);
-    at(file, key).note(format!("'{name}' is not a valid keyword for {owner}{hint}"))
+    at(file, key).note(match replacement(name) {
+        Some(new) => format!("'{name}' was removed from Ansible; use {new}"),
+        None => format!("'{name}' is not a valid keyword for {owner}{}", suggestion(name, valid)),
+    })
+}
+
+/// What replaced a keyword that no supported release accepts.
+fn replacement(keyword: &str) -> Option<&'static str> {
+    Some(match keyword {
+        "sudo" => "'become'",
+        "su" => "'become' with 'become_method: su'",
+        "sudo_user" | "su_user" => "'become_user'",
+        "sudo_exe" | "su_exe" => "'become_exe'",
+        "sudo_flags" | "su_flags" => "'become_flags'",
+        "sudo_pass" | "su_pass" => "the variable 'ansible_become_password'",
+        "always_run" => "'check_mode: false'",
+        "only_if" => "'when'",
+        "first_available_file" => "'with_first_found'",
+        "static" => "'import_tasks' or 'include_tasks'",
+        "accelerate" | "accelerate_port" => "the setting 'pipelining'",
+        _ => return None,
+    })
 }
 
 /// The entries of a mapping whose keys must all be among the valid ones.

@@ -387,8 +387,10 @@ impl Task {
 fn two_actions(first: &Node, second: &Node, file: &Arc<str>) -> Note {
     let valid = [COMMON, TAGS, BELOW_PLAY, TASK];
     let name = |key: &Node| key.to_text().unwrap_or_default();
-    match [second, first].into_iter().find(|key| nearest(&name(key), &valid).is_some()) {
-        Some(misspelt) => invalid_key(file, misspelt, "a task", &valid),
+    let removed = [second, first].into_iter().find(|key| super::replacement(&name(key)).is_some());
+    let misspelt = || [second, first].into_iter().find(|key| nearest(&name(key), &valid).is_some());
+    match removed.or_else(misspelt) {
+        Some(key) => invalid_key(file, key, "a task", &valid),
         None => at(file, second).note(format!(
             "a task has one module, but this one has '{}' and '{}'; check the indentation",
             name(first),

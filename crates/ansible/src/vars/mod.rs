@@ -229,7 +229,8 @@ impl<'a> Variables<'a> {
             && self.task.is_some()
             && self.world.facts.values().any(|facts| facts.has(name));
         // A handler's name, for one, is rendered for no host.
-        let lacks_host = name == "inventory_hostname" && self.host.is_none() && self.stage.is_some();
+        let lacks_host =
+            name == "inventory_hostname" && self.host.is_none() && self.stage.is_some();
         if magic::is_set_by_run(name) || is_out_of_sight || lacks_host {
             Value::undefined(name)
         } else if let Some(fact) = name.strip_prefix("ansible_") {

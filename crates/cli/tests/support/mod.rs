@@ -32,7 +32,8 @@ impl Case {
         let _ = fs::remove_dir_all(&case.folder);
         for (path, text) in case.bundle().files {
             fs::create_dir_all(case.folder.join(path).parent().unwrap()).unwrap();
-            fs::write(case.folder.join(path), text).unwrap();
+            // A backslash lets a file have a line that would be a header.
+            fs::write(case.folder.join(path), text.replace("\n\\-- ", "\n-- ")).unwrap();
         }
         case
     }

@@ -67,7 +67,13 @@ impl High {
         consequence: Consequence,
     ) -> Option<UnresolvedTarget> {
         let (present, mention) = (self.presence(owner, &world.logic), target.mention.clone());
-        (!self.may_hide(world, target)).then(|| UnresolvedTarget {
+        let others = self
+            .declarations
+            .iter()
+            .filter(|it| target.module.as_ref().is_none_or(|own| *own == it.module));
+        let is_unknown = self.may_hide(world, target)
+            || super::link::is_outside_paste(world, target, others.map(|it| &*it.id));
+        (!is_unknown).then(|| UnresolvedTarget {
             owner: owner.id.clone(),
             mention,
             present,

@@ -1,6 +1,7 @@
 //! Resolves the targets of each requisite to states.
 
 use flushline_source::Note;
+use flushline_source::fragment::is_fragment;
 use flushline_source::glob::fnmatch;
 use flushline_trace::GapKind;
 use flushline_trace::pattern::{is_templated, may_equal};
@@ -43,7 +44,11 @@ pub(super) fn link(plan: &mut Plan, world: &World<'_>) {
                 } else {
                     index.targets(target)
                 };
-                if found.is_empty() && !index.may_be_empty(target, requisite) {
+                let names = plan.states.iter().filter(|it| is_of_module(target, it));
+                if found.is_empty()
+                    && !index.may_be_empty(target, requisite)
+                    && !is_outside_paste(world, target, names.flat_map(|it| [&*it.id, &*it.name]))
+                {
                     let consequence = match (requisite, &target.module) {
                         (Requisite::Listen, None) => Consequence::Dropped,
                         (Requisite::Listen, _) => Consequence::ListenerFails,
@@ -155,6 +160,31 @@ impl Index<'_> {
         self.world.spend(states.len());
         states.iter().any(|it| is_of_module(target, it) && (could_be(&it.id) || could_be(&it.name)))
     }
+}
+
+/// Whether a target that matches nothing was probably left out of a paste. If so, this records a
+/// gap. A target that is nearly one of the `names` is a mistake, even in a paste.
+pub(super) fn is_outside_paste<'a>(
+    world: &World<'_>,
+    RequisiteTarget { text, mention, .. }: &RequisiteTarget,
+    mut names: impl Iterator<Item = &'a str>,
+) -> bool {
+    const MAX_COMPARED_BYTES: usize = 200;
+    let is_near = |name: &str| {
+        world.spend(name.len());
+        name.len().max(text.len()) <= MAX_COMPARED_BYTES
+            && strsim::osa_distance(&name.to_lowercase(), &text.to_lowercase())
+                <= (text.len() / 4).min(2)
+    };
+    let is_outside =
+        is_fragment(&mention.at.file) && (world.is_exhausted(&mention.at) || !names.any(is_near));
+    if is_outside {
+        let why = format!(
+            "'{mention}' is not in the pasted text; add that state, because Salt fails without it"
+        );
+        world.missing_states(GapKind::MissingFile, &mention.at, why);
+    }
+    is_outside
 }
 
 fn is_of_module(target: &RequisiteTarget, state: &State) -> bool {
