@@ -54,7 +54,14 @@ impl Log {
         let text = "\n".repeat(part.first_line as usize - 1) + paste.log.as_ref()?;
         let log = Self { name: "<stdin>".into(), text };
         let why = match log.follow(input) {
-            Ok(reading) if reading.report.matched > 0 => return Some(log),
+            Ok(Reading { report, trace, .. }) if report.matched > 0 => {
+                let hosts = match &trace.hosts[..] {
+                    [host] => host.to_string(),
+                    hosts => format!("{} hosts", hosts.len()),
+                };
+                output::tell("note", &format!("the run follows the pasted log, on {hosts}"));
+                return Some(log);
+            }
             Ok(_) => "none of its results matches a task".to_owned(),
             Err(error) => error.to_string(),
         };

@@ -50,8 +50,20 @@ pub(crate) fn header(text: &str) -> Option<&str> {
         let is_command = line::command(text).is_some() || is_file_name(file);
         (among(viewer, VIEWERS) && is_plain && is_command).then(|| file.trim_matches(['"', '\'']))
     };
-    let found = between("-- ", " --").or_else(|| between("==> ", " <==")).or_else(shown);
+    let found = between("-- ", " --")
+        .or_else(|| between("==> ", " <=="))
+        .or_else(shown)
+        .or_else(|| here_document(text));
     found.map(str::trim).filter(|it| !it.contains(' ') && it.contains(char::is_alphanumeric))
+}
+
+/// The path in a command such as `cat > site.yml <<EOF`.
+fn here_document(text: &str) -> Option<&str> {
+    let command = line::command(text).unwrap_or(text);
+    let (before, after) =
+        command.strip_prefix("cat ").or(command.strip_prefix("tee "))?.split_once("<<")?;
+    let file = after.split_once('>').map_or(before, |it| it.1).trim_matches([' ', '>', '"', '\'']);
+    (!file.contains(['{', '$', '*'])).then_some(file)
 }
 
 /// The path in a line that has nothing else, apart from markup and a word such as "file".
@@ -61,8 +73,10 @@ pub(crate) fn bare_name(text: &str) -> Option<String> {
     }
     let [name] = &names(text)[..] else { return None };
     let mut others = tokens(text).filter(|it| as_path(it).is_none()).flat_map(words);
-    let is_filler =
-        |it: &str| among(&it.to_lowercase(), "file filename path b strong code summary details");
+    // Besides "file", the line may have HTML tags and the letter of a Windows drive.
+    let is_filler = |it: &str| {
+        among(&it.to_lowercase(), "file filename path b c d strong code summary details")
+    };
     others.all(is_filler).then(|| name.clone())
 }
 

@@ -87,7 +87,8 @@ pub(crate) fn is_host(line: &str) -> bool {
             && it.starts_with(char::is_alphanumeric)
             && !it.ends_with([':', '.'])
     };
-    words.next().is_some_and(is_name)
+    // `EOF` ends the here-document that holds the inventory.
+    words.next().is_some_and(|it| is_name(it) && it != "EOF")
         && words
             .next()
             .is_none_or(|it| it.starts_with('#') || it.find('=').is_some_and(|at| at > 0))

@@ -48,7 +48,8 @@ pub(crate) fn regions(lines: &mut [String]) -> Vec<Region> {
     for fenced in fenced_ranges(&source) {
         for edge in [fenced.start, fenced.end - 1] {
             if is_fence(&lines[edge]) {
-                lines[edge].clear();
+                let rest = lines[edge].trim_start().trim_start_matches(['`', '~']);
+                lines[edge] = if is_language(rest) { "" } else { rest }.to_owned();
             }
         }
         regions.push(Region { lines: next..fenced.start, is_fenced: false });
@@ -118,8 +119,11 @@ fn glued_code(line: &str) -> Option<&str> {
     }
     if is_fence(line) {
         let rest = line.trim_start().trim_start_matches('`');
-        let is_language = rest.trim().chars().all(|it| it.is_alphanumeric() || it == '+');
-        return (!is_language && indent(line) < 4).then_some(rest);
+        return (!is_language(rest) && indent(line) < 4).then_some(rest);
     }
     line.trim_end().strip_suffix(FENCE).map(|it| it.trim_end_matches('`'))
+}
+
+fn is_language(text: &str) -> bool {
+    text.trim().chars().all(|it| it.is_alphanumeric() || it == '+')
 }

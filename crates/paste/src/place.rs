@@ -37,7 +37,7 @@ pub(crate) fn place(layout: &mut Layout, pieces: &[Piece]) -> Vec<(Use, Basis)> 
 fn turn(piece: &Piece, is_handlers: bool) -> u8 {
     let is_main = piece.path().map(|it| path::file_name(it).starts_with("main."));
     match piece.content.kind {
-        _ if piece.correction.is_some() || matches!(piece.name, Some(Name::Exact(_))) => 0,
+        _ if matches!(piece.name, Some(Name::Exact(_))) => 0,
         _ if piece.path().is_some_and(|it| it.ends_with("top.sls")) => 1,
         Kind::Playbook => 1,
         _ if piece.path().is_some_and(|it| it.contains("roles/")) => 2,
@@ -54,6 +54,9 @@ fn why_handlers(layout: &Layout, pieces: &[Piece], index: usize) -> Option<Basis
     let (piece, own) = (&pieces[index], &pieces[index].content);
     if own.kind != Kind::Tasks {
         return None;
+    }
+    if let Some(Use::File(file)) = &piece.correction {
+        return is_handlers_file(file).then_some(Basis::Corrected);
     }
     if piece.is_keyed {
         return (piece.topic == Some(Topic::Handlers)).then_some(Basis::Named);

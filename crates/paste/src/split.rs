@@ -155,6 +155,7 @@ impl Splitter<'_> {
         let is_named =
             self.lines[start..first].iter().any(|it| label::name_in_comment(it).is_some());
         let is_list = line::item(&self.lines[first]).is_some();
+        let is_salt = self.is_state_id(first);
         let mut open_tags = open_jinja_tags(&self.lines[first]);
         let end = self.find(first, |at| {
             let line = &*self.lines[at];
@@ -170,6 +171,18 @@ impl Splitter<'_> {
             }
             if is_comment(line) {
                 return self.starts_a_file(at, is_named);
+            }
+            // Among states, a line such as `run: salt-call` is prose, and so is Salt's output.
+            let has_text =
+                key_and_value(line).is_some_and(|it| it.1.starts_with(char::is_alphanumeric));
+            if line.trim().starts_with("-----")
+                || (is_salt
+                    && has_text
+                    && !is_jinja(line)
+                    && !self.is_state_id(at)
+                    && !line.contains("{{"))
+            {
+                return true;
             }
             let follows_blank = is_blank(&self.lines[at - 1]);
             let is_variable = !is_list

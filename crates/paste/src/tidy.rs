@@ -28,7 +28,9 @@ pub(crate) fn code(lines: &[String]) -> String {
             scalar = Some(line.len() - line.trim_start_matches([' ', '-']).len());
         }
     }
-    tidy_paste(&text)
+    // `tidy_paste` aligns the later items with the first, which would make plays of a play's keys.
+    let is_one_play = text.matches("hosts:").count() == 1;
+    if is_one_play { text } else { tidy_paste(&text) }
 }
 
 /// The lines without their margin, and with no other change.

@@ -57,7 +57,9 @@ fn inside_fence(text: &str) -> (usize, Vec<&str>) {
     let lines: Vec<&str> = text.lines().collect();
     let first = lines.iter().position(|line| !is_blank(line)).unwrap_or(0);
     let last = lines.iter().rposition(|line| !is_blank(line)).unwrap_or(0);
-    match first < last && is_fence(lines[first]) && is_fence(lines[last]) {
+    // A fence that shares its line with code stays, so that the code is not lost.
+    let is_bare_fence = |line: &str| is_fence(line) && !line.contains(": ");
+    match first < last && is_bare_fence(lines[first]) && is_bare_fence(lines[last]) {
         true => (first + 1, lines[first + 1..last].to_vec()),
         false => (0, lines),
     }

@@ -388,7 +388,11 @@ fn two_actions(first: &Node, second: &Node, file: &Arc<str>) -> Note {
     let valid = [COMMON, TAGS, BELOW_PLAY, TASK];
     let name = |key: &Node| key.to_text().unwrap_or_default();
     let removed = [second, first].into_iter().find(|key| super::replacement(&name(key)).is_some());
-    let misspelt = || [second, first].into_iter().find(|key| nearest(&name(key), &valid).is_some());
+    // A removed keyword is not suggested, so the module `stat` is not taken for `static`.
+    let is_misspelt = |key: &&Node| {
+        nearest(&name(key), &valid).is_some_and(|it| super::replacement(it).is_none())
+    };
+    let misspelt = || [second, first].into_iter().find(is_misspelt);
     match removed.or_else(misspelt) {
         Some(key) => invalid_key(file, key, "a task", &valid),
         None => at(file, second).note(format!(

@@ -172,7 +172,10 @@ pub(super) fn is_outside_paste<'a>(
     const MAX_COMPARED_BYTES: usize = 200;
     let is_near = |name: &str| {
         world.spend(name.len());
+        // `app.conf.d` is another thing than `app.conf`, and not a misspelling of it.
+        let suffix = text.strip_prefix(name).or(name.strip_prefix(&**text));
         name.len().max(text.len()) <= MAX_COMPARED_BYTES
+            && !suffix.is_some_and(|it| it.len() > 1 && it.starts_with(['.', '-', '_', '/']))
             && strsim::osa_distance(&name.to_lowercase(), &text.to_lowercase())
                 <= (text.len() / 4).min(2)
     };
