@@ -75,7 +75,7 @@ impl Content {
         }
         match tree {
             Ok(tree) => Self::of_tree(&tree),
-            Err(_) => Self { is_broken: true, ..Self::of_kind(broken_kind(text)) },
+            Err(_) => Self::of_broken(text),
         }
     }
 
@@ -94,6 +94,28 @@ impl Content {
         } else if tree.as_map().is_some() {
             content.kind = Kind::Variables;
             content.names = keys(tree).map(str::to_owned).collect();
+        }
+        content
+    }
+
+    /// Invalid YAML has no tree, so its names and notifications are read line by line.
+    fn of_broken(text: &str) -> Self {
+        let mut content = Self { is_broken: true, ..Self::of_kind(broken_kind(text)) };
+        let plain = |it: &str| it.trim_matches(['"', '\'']).to_lowercase();
+        let mut is_in_notify = false;
+        for line in text.lines().filter(|it| is_content(it)) {
+            let entry = key_and_value(line::item(line).unwrap_or(line));
+            match (entry, line::item(line)) {
+                (Some(("notify", value)), _) if !value.is_empty() => {
+                    content.notifies.push(plain(value))
+                }
+                (Some(("name", value)), Some(_)) if indent(line) == 0 => {
+                    content.answers.push(plain(value))
+                }
+                (None, Some(value)) if is_in_notify => content.notifies.push(plain(value)),
+                _ => {}
+            }
+            is_in_notify = entry.map_or(is_in_notify, |it| it.0 == "notify");
         }
         content
     }

@@ -103,8 +103,16 @@ impl Splitter<'_> {
         let line = &*self.lines[at];
         let mut below = self.below(at).filter(|it| !is_comment(it) && !is_jinja(it));
         let is_call = below.next().filter(|it| indent(it) > indent(line)).is_some_and(|next| {
-            let is_old_style = among(next.trim(), "pkg: file: service: cmd: user: group:")
-                && below.next().is_some_and(|it| line::item(it).is_some());
+            // In the old style, the module is a key and the function is an item below it.
+            let is_old_style = key_and_value(next).is_some_and(|(key, value)| {
+                let is_function =
+                    |it: &str| among(key, "pkg file service cmd") || line::is_code_word(it);
+                let is_module =
+                    line::is_code_word(key) && !among(key, "notify listen roles tags include");
+                is_module
+                    && value.is_empty()
+                    && below.next().and_then(line::item).is_some_and(is_function)
+            });
             is_old_style
                 || (module_in(next).is_some()
                     && !label::names(next).iter().any(|it| next.trim().starts_with(it)))
@@ -125,6 +133,7 @@ impl Splitter<'_> {
         line::is_mapping_item(line)
             || is_jinja(line)
             || line.starts_with("[{")
+            || (line.starts_with('{') && line.contains("hosts"))
             || self.is_state_id(at)
             || key_and_value(line).is_some_and(|(key, value)| {
                 line::is_code_word(key) && !(value.is_empty() && self.is_label(key, at))
@@ -155,7 +164,8 @@ impl Splitter<'_> {
         let is_named =
             self.lines[start..first].iter().any(|it| label::name_in_comment(it).is_some());
         let is_list = line::item(&self.lines[first]).is_some();
-        let is_salt = self.is_state_id(first);
+        let is_salt =
+            self.is_state_id(first) && self.below(first).take(1).any(|it| module_in(it).is_some());
         let mut open_tags = open_jinja_tags(&self.lines[first]);
         let end = self.find(first, |at| {
             let line = &*self.lines[at];
@@ -216,7 +226,7 @@ impl Splitter<'_> {
         };
         let is_described = self.below(at).take(2).any(|it| !is_comment(it) && it.contains(&name));
         let is_certain = is_in_named_file || name.contains('/') || name.starts_with("handlers.");
-        !is_described && (is_certain || is_marker(next))
+        !next.is_empty() && !is_described && (is_certain || is_marker(next))
     }
 
     fn end_of_ini(&self, first: usize) -> usize {

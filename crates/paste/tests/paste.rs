@@ -41,6 +41,9 @@ fn each_part_gets_its_use() {
         ("```yaml\n$ROLES```\n", "site.yml"),
         ("$PLAY", "pasted.yml"),
         ("$STATES", "pasted.sls"),
+        ("$STATESMount It:\n  mount:\n    - mounted\n", "pasted.sls"),
+        ("{hosts: all, roles: [app]}", "site.yml"),
+        ("$TASKS   when: a: b\n---\n$HANDLERS", "tasks/main.yml, handlers/main.yml"),
         ("---\n$HANDLERS---\n$TASKS", "handlers/main.yml, tasks/main.yml"),
         (
             "$ROLES---\n$TASKS---\n$HANDLERS",
