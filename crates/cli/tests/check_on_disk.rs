@@ -115,7 +115,7 @@ fn a_project_is_the_same_from_any_folder_and_through_any_link() {
 #[test]
 fn a_replay_names_a_bundle_or_a_pipe_as_it_was_typed() {
     let sandbox = Sandbox::new();
-    let faulty = "- hosts: all\n  tasks: [{command: a, notify: nobody}]\n";
+    let faulty = "- hosts: all\n  tasks: [{command: a, notify: nobody}]\n  handlers: [ping: {}]\n";
     let bundle =
         format!("-- site.yml --\n- hosts: all\n-- other.yml --\n{faulty}-- hosts --\nweb1\n");
     sandbox.write("repo/all.txt", &bundle);
