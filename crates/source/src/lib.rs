@@ -5,11 +5,13 @@
 pub mod bundle;
 mod cached;
 mod files;
+pub mod fragment;
 pub mod glob;
 mod location;
 pub mod lookalike;
 pub mod origin;
 pub mod path;
+pub mod sls;
 mod text;
 pub mod words;
 mod wrapping;
