@@ -91,22 +91,18 @@ fn simulate(
     let reading = log.map(|log| log.follow(input)).transpose()?;
     let scenario = reading.as_ref().map_or(&input.scenario, |it| &it.scenario);
     let retry = again.then(|| input.with_files(|it| flushline::again(it, &input.entry, scenario)));
-    let replay = |scenario: &Scenario| Some(scenario.arguments());
+    let replayed = |mut trace: Trace, scenario: &Scenario, log, again| {
+        input.with_files(|it| {
+            Session::new(it).explain_other_releases(&input.entry, scenario, &mut trace);
+        });
+        Outcome { trace, log, again, replay: Some(scenario.arguments()), cause: None }
+    };
     Ok(match (retry.transpose()?, reading) {
-        (Some(retry), reading) => Outcome {
-            trace: retry.trace,
-            log: reading.map(|it| it.report),
-            again: Some(Again { debts: retry.debts, verdict: retry.verdict }),
-            replay: replay(&retry.scenario),
-            cause: None,
-        },
-        (None, Some(it)) => Outcome {
-            trace: it.trace,
-            log: Some(it.report),
-            again: None,
-            replay: replay(&it.scenario),
-            cause: None,
-        },
+        (Some(retry), reading) => {
+            let again = Again { debts: retry.debts, verdict: retry.verdict };
+            replayed(retry.trace, &retry.scenario, reading.map(|it| it.report), Some(again))
+        }
+        (None, Some(it)) => replayed(it.trace, &it.scenario, Some(it.report), None),
         (None, None) => {
             // JSON has an event for each host. Text merges identical hosts anyway.
             let is_json = matches!(args.format, TraceFormat::Json);

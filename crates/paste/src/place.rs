@@ -5,13 +5,12 @@ use flushline_source::path;
 use flushline_source::words::{among, names_in};
 use flushline_source::yaml::{self, Style};
 
-use crate::attach;
 use crate::content::{Content, Kind, Need};
 use crate::label::{ROLE_FOLDERS, Topic};
 use crate::layout::{Layout, is_handlers_file, role_of};
-use crate::line;
 use crate::model::{Basis, Use};
 use crate::piece::{Name, Piece};
+use crate::{attach, line};
 
 const SITE: &str = "site.yml";
 pub(crate) const TASKS: &str = "tasks/main.yml";

@@ -258,6 +258,8 @@ pub struct TaskTraits {
     /// When this validation task would fail the host. Set only with an inventory or
     /// `wants_every_step`.
     pub refuses: Guard,
+    /// An exploration lets this validation pass, even where it would fail.
+    pub is_let_through: bool,
     /// When each condition of the [`AnalysisOptions`](crate::AnalysisOptions) holds.
     pub answers: Vec<Guard>,
     /// The block, import or include that gives it privileges.

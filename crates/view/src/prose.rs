@@ -33,6 +33,11 @@ pub fn name(text: &str) -> Span {
     Span::Name(text.to_owned())
 }
 
+/// A name that must stand out from its sentence in plain text too.
+pub(crate) fn quoted(text: &str) -> Prose {
+    prose!["“", name(text), "”"]
+}
+
 pub(crate) fn stress(text: &str) -> Span {
     Span::Stress(text.to_owned())
 }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use flushline_trace::units::{Doubt, DoubtKind, Remedy, ServiceVerdict, StaleUnit};
 use flushline_trace::{EffectKind, Location};
 
-use crate::prose::{code, name, prose};
+use crate::prose::{code, name, prose, quoted};
 use crate::{Prose, Remark, StepId, Timeline};
 
 /// The state of the services after a run, on the hosts that are shown.
@@ -77,10 +77,6 @@ impl StaleService {
             None => Remark::new(text),
         }
     }
-}
-
-fn quoted(text: &str) -> Prose {
-    prose!["“", name(text), "”"]
 }
 
 impl Timeline {
@@ -231,6 +227,11 @@ impl Timeline {
             }
             DoubtKind::DeletedFile => {
                 stale(" if it has loaded the file that ", " deletes: no restart or reload follows.")
+            }
+            DoubtKind::Delegated
+                if self.event(doubt.event).is_some_and(|it| it.delegates.is_empty()) =>
+            {
+                prose![step, " changes a file", on, ", but its handler acts only on another host."]
             }
             DoubtKind::Delegated => {
                 prose![

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use crate::explain::when;
 use crate::hosts::HostSet;
 use crate::path::NotificationPath;
-use crate::prose::{code, name, prose, sentence};
+use crate::prose::{code, name, prose, quoted, sentence};
 use crate::timeline::describe;
 use crate::{Ending, Lane, LaneId, Prose, Remark, StepId, Timeline, Verdict, count};
 
@@ -112,7 +112,7 @@ impl Timeline {
         };
         let because = notifier.because.as_ref().map(|it| format!(" {}", sentence(&it.text)));
         let remark =
-            Remark::new(prose![name(&notifier.name), what, because]).at(&notifier.at).on(step);
+            Remark::new(prose![quoted(&notifier.name), what, because]).at(&notifier.at).on(step);
         let inherited =
             result.and_then(|it| it.skipped_by.as_ref()).filter(|it| it.inherited_from.is_some());
         inherited.iter().fold(remark, |remark, skip| remark.at(&skip.at))

@@ -1,7 +1,7 @@
 //! Notes the rules of Ansible that explain a surprising order, count or set of hosts.
 
 use flushline_source::Location;
-use flushline_trace::{EngineRule, Event, EventId, EventKind, FateKind, Trace};
+use flushline_trace::{EngineRule, Event, EventId, EventKind, FateKind, Step, Trace};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -30,8 +30,11 @@ impl Batch<'_, '_> {
         let all = || events.iter().flatten().map(|id| &trace.events[id.0]);
         let notifications = all().filter(|it| it.kind == EventKind::Notify).collect_vec();
         let handlers = all().filter(|it| it.kind == EventKind::Handler).collect_vec();
-        let mut found: Found =
-            events.iter().find_map(|ids| out_of_order(trace, ids)).into_iter().collect();
+        let mut found: Found = events
+            .iter()
+            .find_map(|ids| out_of_order(trace, &self.run.recorder.steps, ids))
+            .into_iter()
+            .collect();
         found.extend(self.about_run_once(&notifications));
         found.extend(self.about_loops(&notifications));
         found.extend(self.about_delegates(events));
@@ -126,7 +129,7 @@ impl Batch<'_, '_> {
 }
 
 /// The first two handlers of one flush that run in the opposite order to their notifications.
-fn out_of_order(trace: &Trace, ids: &[EventId]) -> Option<(Location, EngineRule)> {
+fn out_of_order(trace: &Trace, steps: &[Step], ids: &[EventId]) -> Option<(Location, EngineRule)> {
     let fates =
         ids.iter().flat_map(|id| &trace.events[id.0].fates).filter(|it| it.fate == FateKind::Ran);
     let runs = fates.filter_map(|it| it.flush.zip(it.event)).unique();
@@ -137,7 +140,9 @@ fn out_of_order(trace: &Trace, ids: &[EventId]) -> Option<(Location, EngineRule)
                 .iter()
                 .all(|run| trace.events[id.0].fates.iter().any(|it| it.event == Some(*run)))
         };
-        one.0 == next.0 && next.1 < one.1 && !ids.iter().any(notifies_both)
+        // Under different conditions, the two may never run on one host.
+        let run_together = || steps[one.1.0].happens == steps[next.1.0].happens;
+        one.0 == next.0 && next.1 < one.1 && run_together() && !ids.iter().any(notifies_both)
     })?;
     let (first, second) = (&trace.events[earlier.1.0], &trace.events[later.1.0]);
     Some((

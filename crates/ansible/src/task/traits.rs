@@ -48,6 +48,7 @@ impl Executor<'_> {
                     || self.setting(Setting::IgnoreErrors) == Some(Guard::NEVER)),
             certain_error: self.certain_error(),
             refuses: self.when_refusing(),
+            is_let_through: self.world.explores() && modules::is_validation(syntax),
             answers: self.answers(),
             privileged_by: holder(Setting::Become).filter(|_| {
                 inherits_become && self.setting(Setting::Become) == Some(Guard::ALWAYS)
@@ -72,7 +73,7 @@ impl Executor<'_> {
             Some(syntax.at.note(why))
         } else {
             modules::never_changes(syntax)
-                .then(|| syntax.at.note(format!("{module} never reports a change")))
+                .then(|| syntax.at.note(format!("the module {module} never reports a change")))
         }
     }
 

@@ -368,7 +368,7 @@ impl<'a> Host<'a> {
             self.run_opaque(call, id);
             self.doubt_mentioned_files(call, id);
         }
-        if hints.writes_on_delegate {
+        if hints.is_split_by_delegation {
             self.doubt(DoubtKind::Delegated, id, step.happens, None);
         }
     }

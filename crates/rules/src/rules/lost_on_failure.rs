@@ -154,8 +154,9 @@ fn behind_failing_gate<'a>(
     gates: &[EventRef<'a>],
 ) -> Option<Candidate> {
     let gate = gates_before_flush(delivery, gates).find(|gate| {
-        let refuses = gate.traits().map_or(Guard::NEVER, |it| it.refuses);
-        !run.trace.stand_in && !refuses.is_never() && run.logic.implies(gate.step.happens, refuses)
+        let traits = gate.traits().filter(|it| it.is_let_through && !run.trace.stand_in);
+        let fails = run.logic.and(gate.step.happens, traits.map_or(Guard::NEVER, |it| it.refuses));
+        !fails.is_never() && run.solver.steer(fails, &run.logic).is_some_and(|it| !it.departs())
     })?;
     let when = run.logic.and(delivery.when, gate.step.happens);
     warning(run, delivery, gate, run.logic.and(when, is_not_renewed(run, delivery, gate)))

@@ -120,8 +120,8 @@ pub struct ServiceHints {
     pub gated_restarts: Vec<GuardedEffect>,
     /// On a host's last step of a play: what the tasks and handlers that did not run would do.
     pub unrun: Vec<GuardedEffect>,
-    /// The step changes a file on another managed host.
-    pub writes_on_delegate: bool,
+    /// The step changes a file, and no handler follows that change on the host that has the file.
+    pub is_split_by_delegation: bool,
     /// The step's effects on its delegates.
     pub delegated_effects: Vec<GuardedEffect>,
     /// For a notification: what its handlers would do on their delegates.

@@ -91,7 +91,7 @@ pub enum DoubtKind {
     DeletedFile,
     /// The unit's package may have been upgraded, and no restart follows.
     Upgraded,
-    /// A task changes a file on the host that it is delegated to, whose units are not followed.
+    /// A task changes a file, and delegation puts the change and its handler on different hosts.
     Delegated,
     /// A unit is started while it may be masked.
     Masked,

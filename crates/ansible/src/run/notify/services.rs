@@ -8,7 +8,9 @@ use flushline_host::catalogue::{Effects, Module};
 use flushline_host::shell;
 use flushline_jinja::Value;
 use flushline_source::Location;
-use flushline_trace::{EffectKind, Event, EventId, GuardedEffect, ModuleCall, Status, Step};
+use flushline_trace::{
+    EffectKind, Event, EventId, EventKind, GuardedEffect, ModuleCall, Status, Step, Trace,
+};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -45,6 +47,9 @@ impl Batch<'_, '_> {
             .filter(is_followed)
             .filter_map(|id| recorder.trace.events[id.0].source)
             .collect();
+        for sender in served_only_elsewhere(events, &recorder.trace, &recorder.steps) {
+            recorder.steps[sender.0].hints_mut().is_split_by_delegation = true;
+        }
         for id in events.iter().flatten() {
             let (event, step) = (&recorder.trace.events[id.0], &mut recorder.steps[id.0]);
             let task = by_place.get(&event.at);
@@ -53,12 +58,12 @@ impl Batch<'_, '_> {
                 step.hints_mut().is_dry_run = step.host_effects.is_empty();
             } else if step.hints.as_ref().is_some_and(|it| !it.delegated_effects.is_empty()) {
                 let is_followed = followed_on_delegate.contains(id);
-                step.hints_mut().writes_on_delegate =
+                step.hints_mut().is_split_by_delegation |=
                     !is_followed && task.is_some_and(|task| writes_on_delegate(task, event));
             } else if let Some(call) = opaque_call(event, step, work) {
                 step.hints_mut().opaque_call = Some(call);
             } else if task.is_some_and(|task| writes_on_delegate(task, event)) {
-                step.hints_mut().writes_on_delegate = true;
+                step.hints_mut().is_split_by_delegation = true;
             }
         }
         // The rules look only at steps that a run takes.
@@ -123,6 +128,24 @@ impl Batch<'_, '_> {
             self.run.recorder.step_of(*last).hints_mut().unrun.extend(host_effects);
         }
     }
+}
+
+/// The results that change their own host, but whose handlers act only on units of other hosts.
+fn served_only_elsewhere(events: &[Vec<EventId>], trace: &Trace, steps: &[Step]) -> Vec<EventId> {
+    let (mut elsewhere, mut here) = (Vec::new(), FxHashSet::default());
+    for id in events.iter().flatten().filter(|id| trace.events[id.0].kind == EventKind::Notify) {
+        let (Some(sender), step) = (trace.events[id.0].source, &steps[id.0]) else { continue };
+        let mut delegated = step.hints.iter().flat_map(|it| &it.delegated_handler_effects);
+        if step.handler_effects.iter().any(|it| it.1.kind.is_on_unit()) {
+            here.insert(sender);
+        } else if delegated.any(|it| it.1.kind.is_on_unit()) {
+            elsewhere.push(sender);
+        }
+    }
+    let changes_own_host =
+        |it: &EventId| steps[it.0].host_effects.iter().any(|it| it.kind.is_a_change());
+    elsewhere.retain(|it| !here.contains(it) && changes_own_host(it));
+    elsewhere
 }
 
 /// Whether a task has changed a file on another host than its own and the controller.
