@@ -16,7 +16,7 @@ nginx:
 
 test("a pasted SLS file is run in Salt's words, with Salt's inputs", async ({ app, page }) => {
   await app.paste(STATES);
-  await expect(app.headline).toHaveText("The one notified reaction runs");
+  await expect(app.headline).toHaveText("The one triggered reaction runs");
   await expect(app.timeline.getByRole("columnheader").first()).toHaveText("State");
   await expect(app.menu("Inventory")).toHaveCount(0);
   await expectAccessible(page);
@@ -25,7 +25,7 @@ test("a pasted SLS file is run in Salt's words, with Salt's inputs", async ({ ap
   await app.button("Pillar and grains").click();
   await page.getByRole("textbox", { name: "Pillar", exact: true }).fill("{watch: false}");
   await app.button("Apply").click();
-  await expect(app.headline).toHaveText(/^No reaction is notified/);
+  await expect(app.headline).toHaveText(/^No reaction is triggered/);
   await app.button("CLI").click();
   await expect(page.getByRole("dialog")).toContainText(
     "flushline trace pasted.sls --salt-version 3006 --pillar '{watch: false}'",

@@ -1,5 +1,6 @@
 //! Turns the lines of a block into the text of a file. Each line keeps its number.
 
+use flushline_source::words::among;
 use flushline_source::{indent, tidy_paste};
 
 use crate::line::{is_blank, is_content, is_elision, is_marker};
@@ -18,6 +19,8 @@ pub(crate) fn code(lines: &[String]) -> String {
         let ends_document = line.trim_end() == "..." && Some(index) == last;
         if scalar.is_none() && is_elision(line) && !ends_document {
             text += &format!("{}# {}", &line[..indent(line)], line.trim());
+        } else if let Some((kept, dots)) = elided_arguments(line).filter(|_| scalar.is_none()) {
+            text += &format!("{kept} # {dots}");
         } else if is_marker(line) && text.lines().all(|it| !is_content(it)) {
             text += line.trim_start();
         } else {
@@ -37,6 +40,18 @@ pub(crate) fn code(lines: &[String]) -> String {
 pub(crate) fn verbatim(lines: &[String]) -> String {
     let margin = lines.iter().filter(|it| !is_blank(it)).map(|it| indent(it)).min().unwrap_or(0);
     lines.iter().flat_map(|it| [&it[indent(it).min(margin)..], "\n"]).collect()
+}
+
+/// Splits `template: ...` or `template: src=a ...` before its dots, which Ansible would refuse.
+fn elided_arguments(line: &str) -> Option<(&str, &str)> {
+    /// Without its value, each of these would say something else than its author meant.
+    const NEEDS_VALUE: &str = "when changed_when failed_when until hosts notify command shell raw";
+    let (kept, dots) = line.trim_end().rsplit_once(' ').filter(|it| is_elision(it.1))?;
+    let (key, value) = kept.split_once(':')?;
+    let key = key.rsplit([' ', '.']).next()?;
+    let is_arguments =
+        value.trim().is_empty() || value.split_whitespace().all(|it| it.contains('='));
+    (is_arguments && !among(key, NEEDS_VALUE)).then_some((kept, dots))
 }
 
 fn opens_scalar(line: &str) -> bool {

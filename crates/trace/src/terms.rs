@@ -10,6 +10,10 @@ pub struct Terms {
     pub handler: &'static str,
     pub role: &'static str,
     pub host: &'static str,
+    /// What happens to a handler when a task changes, as in "it is notified".
+    pub notified: &'static str,
+    pub notifies: &'static str,
+    pub notification: &'static str,
     /// Why the hosts of a run are made up.
     pub no_inventory: &'static str,
 }
@@ -21,6 +25,9 @@ impl Terms {
         handler: "handler",
         role: "role",
         host: "host",
+        notified: "notified",
+        notifies: "notifies",
+        notification: "notification",
         no_inventory: "no inventory, so one host stands in for all",
     };
     pub const SALT: Self = Self {
@@ -29,6 +36,9 @@ impl Terms {
         handler: "reaction",
         role: "SLS file",
         host: "host",
+        notified: "triggered",
+        notifies: "triggers",
+        notification: "trigger",
         no_inventory: "no roster, and no step has a target",
     };
 

@@ -4,7 +4,7 @@ mod section;
 
 use std::collections::BTreeSet;
 
-use flushline_trace::EventKind;
+use flushline_trace::{EngineKind, EventKind};
 use itertools::Itertools;
 
 use crate::{LaneId, StepId, Timeline, count};
@@ -246,15 +246,18 @@ impl Timeline {
         };
         let notifying = tasks.iter().filter(|id| self.notifies(**id)).count();
         let failing = tasks.iter().filter(|id| self.fails(**id)).count();
+        let terms = self.trace().terms();
         let news = match (failing, notifying) {
             (1.., _) => format!("{failing} failed"),
-            (_, 1) => "1 notifies".to_owned(),
+            (_, 1) => format!("1 {}", terms.notifies),
+            (_, 2..) if self.trace().engine_kind() == EngineKind::Salt => {
+                format!("{notifying} trigger")
+            }
             (_, 2..) => format!("{notifying} notify"),
             _ if tasks.iter().all(|id| self.is_skipped(*id)) => "all skipped".to_owned(),
-            _ => "nothing notified".to_owned(),
+            _ => format!("nothing {}", terms.notified),
         };
         let handlers = tasks.iter().all(|id| self.step(*id).in_handler);
-        let terms = self.trace().terms();
         let noun = if handlers && !tasks.is_empty() { terms.handler } else { terms.task };
         format!("{}{place}, {news}", count(tasks.len(), noun))
     }

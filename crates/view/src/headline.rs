@@ -107,33 +107,34 @@ impl Timeline {
     }
 
     fn lane_headline(&self, lane: &Lane) -> Headline {
+        let Terms { notified, notifies, .. } = self.trace().terms();
         let verdict = lane.worst();
         let on = self.hosts.on(&verdict.hosts);
         let never = !lane.ever_runs() && verdict.decided;
         let predicate = match verdict.ending {
-            Ending::NotNotified => format!(" is not notified{on}"),
+            Ending::NotNotified => format!(" is not {notified}{on}"),
             Ending::Unmatched if !verdict.decided => {
-                " is notified, but its handler was not found".to_owned()
+                format!(" is {notified}, but its handler was not found")
             }
-            Ending::Unmatched => " is notified, but there is no such handler".to_owned(),
+            Ending::Unmatched => format!(" is {notified}, but there is no such handler"),
             _ if !verdict.decided => format!(" {}{on}", verdict.ending.word(false)),
             Ending::Ran | Ending::RanElsewhere if verdict.sent => {
-                format!(" is notified and runs{on}")
+                format!(" is {notified} and runs{on}")
             }
-            Ending::Ran | Ending::RanElsewhere => " runs whenever it is notified".to_owned(),
+            Ending::Ran | Ending::RanElsewhere => format!(" runs whenever it is {notified}"),
             Ending::Pending => format!(" is still pending{on} when the simulation stops"),
             Ending::Failed => format!(" fails{on}"),
-            Ending::Skipped if verdict.sent => format!(" is notified, then skipped{on}"),
+            Ending::Skipped if verdict.sent => format!(" is {notified}, then skipped{on}"),
             Ending::Lost | Ending::SkippedInherited if never && verdict.sent => {
-                format!(" is notified{on}, but never runs")
+                format!(" is {notified}{on}, but never runs")
             }
             ending if lane.is_unanimous() && !verdict.sent => {
-                format!(" is {} every time it is notified", ending.word(true))
+                format!(" is {} every time it is {notified}", ending.word(true))
             }
-            ending if verdict.sent => format!(" is notified, but {}{on}", ending.word(true)),
+            ending if verdict.sent => format!(" is {notified}, but {}{on}", ending.word(true)),
             ending => {
                 let step = self.step(verdict.example.sent).number;
-                format!(" is {}{on} if step {step} notifies it", ending.word(true))
+                format!(" is {}{on} if step {step} {notifies} it", ending.word(true))
             }
         };
         let silent = self.why_not_notified(verdict).into_iter().next();
@@ -226,15 +227,18 @@ impl Timeline {
     }
 
     fn outcome_of_failure(&self, step: StepId) -> Prose {
+        let notification = self.trace().terms().notification;
         let is_lost =
             |lane: &Lane| lane.paths.iter().any(|it| it.ending == Ending::Lost && it.stop == step);
         let lost = self.lanes().find(|(_, lane)| is_lost(lane));
         match (lost, self.stale_headline()) {
-            (Some((_, lane)), _) => prose!["A notification of ", name(&lane.name), " is lost."],
-            (None, Some(stale)) => {
-                prose!["The failure loses no notification, but ", stale.title, "."]
+            (Some((_, lane)), _) => {
+                prose![format!("A {notification} of "), name(&lane.name), " is lost."]
             }
-            (None, None) => "The failure loses no notification.".into(),
+            (None, Some(stale)) => {
+                prose![format!("The failure loses no {notification}, but "), stale.title, "."]
+            }
+            (None, None) => format!("The failure loses no {notification}.").into(),
         }
     }
 
@@ -294,12 +298,12 @@ impl Timeline {
 
     fn clean_headline(&self, basis: &str) -> Headline {
         let trace = self.trace();
-        let Terms { play, handler, .. } = trace.terms();
+        let Terms { play, handler, notified, .. } = trace.terms();
         let (tone, title) = match self.notified_lanes().count() {
-            0 => (Tone::NothingNotified, format!("No {handler} is notified")),
-            1 => (Tone::Handler(Ending::Ran), format!("The one notified {handler} runs")),
-            2 => (Tone::Handler(Ending::Ran), format!("Both notified {handler}s run")),
-            all => (Tone::Handler(Ending::Ran), format!("All {all} notified {handler}s run")),
+            0 => (Tone::NothingNotified, format!("No {handler} is {notified}")),
+            1 => (Tone::Handler(Ending::Ran), format!("The one {notified} {handler} runs")),
+            2 => (Tone::Handler(Ending::Ran), format!("Both {notified} {handler}s run")),
+            all => (Tone::Handler(Ending::Ran), format!("All {all} {notified} {handler}s run")),
         };
         let gaps = match trace.gaps.len() {
             0 => None,

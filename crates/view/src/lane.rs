@@ -159,14 +159,22 @@ impl Verdict {
 }
 
 impl Timeline {
+    /// A verdict in a word or two, in the engine's terms.
+    pub fn word_for(&self, verdict: &Verdict) -> String {
+        match verdict.ending {
+            Ending::NotNotified => format!("not {}", self.trace().terms().notified),
+            _ => verdict.word().to_owned(),
+        }
+    }
+
     /// A verdict in a few words: "lost on 1 of 3", "skipped if notified".
     pub fn summary(&self, verdict: &Verdict) -> String {
-        let word = verdict.word();
+        let (word, notified) = (self.word_for(verdict), self.trace().terms().notified);
         let some = self.hosts.headcount(verdict.hosts.iter().copied());
         match self.hosts.headcount(self.hosts.all()) {
-            _ if verdict.ending == Ending::Unmatched => word.to_owned(),
-            _ if verdict.decided && !verdict.sent => format!("{word} if notified"),
-            1 => word.to_owned(),
+            _ if verdict.ending == Ending::Unmatched => word,
+            _ if verdict.decided && !verdict.sent => format!("{word} if {notified}"),
+            1 => word,
             all if all == some => format!("{word} on all"),
             all => format!("{word} on {some} of {all}"),
         }

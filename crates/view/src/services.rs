@@ -166,7 +166,7 @@ impl Timeline {
     }
 
     fn describe_doubt(&self, doubt: &Doubt, on: &str) -> Prose {
-        let Terms { play, task, handler, .. } = self.trace().terms();
+        let Terms { play, task, handler, notifies, .. } = self.trace().terms();
         let step = quoted(self.event(doubt.event).map_or("", |it| &it.name));
         let (subject, has_subject) =
             (name(doubt.name.as_deref().unwrap_or_default()), doubt.name.is_some());
@@ -190,7 +190,7 @@ impl Timeline {
             DoubtKind::HandlerNotRun => {
                 let handler = quoted(doubt.name.as_deref().unwrap_or_default());
                 let fate = format!(", which does not then run successfully{on}.");
-                prose![step, " notifies ", handler, fate]
+                prose![step, format!(" {notifies} "), handler, fate]
             }
             DoubtKind::OpaqueStep if has_subject => {
                 stale(" unless ", " restarts it, which cannot be followed.")
@@ -209,7 +209,7 @@ impl Timeline {
             }
             DoubtKind::OnlyStarted => stale(
                 " if it was running already: ",
-                &format!(" notifies a {handler} that only starts it."),
+                &format!(" {notifies} a {handler} that only starts it."),
             ),
             DoubtKind::PackageScripts | DoubtKind::Upgraded => stale(
                 " unless the scripts of the package that ",

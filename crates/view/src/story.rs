@@ -144,7 +144,9 @@ impl Timeline {
         let reason = reason.map(|reason| format!(" {reason}"));
         let skip = result.and_then(|result| result.skipped_by.as_ref());
         let text = match (path.ending, skip) {
-            (Ending::NotNotified, _) => prose![stress("It is not notified.")],
+            (Ending::NotNotified, _) => {
+                prose![stress(&format!("It is not {}.", self.trace().terms().notified))]
+            }
             (Ending::Ran, _) => {
                 let delegates = result.map(|it| &it.delegates).filter(|it| !it.is_empty());
                 prose![

@@ -74,7 +74,11 @@ impl Timeline {
         if let more @ 1.. = entry.notifiers.len().saturating_sub(MAX_NOTIFIERS) {
             let others = count(more, &format!("more {}", self.trace().terms().task));
             remarks.push(Remark::new(
-                format!("It is also named by {others}, with no notification.").into(),
+                format!(
+                    "It is also named by {others}, with no {}.",
+                    self.trace().terms().notification
+                )
+                .into(),
             ));
         }
         remarks
@@ -136,7 +140,14 @@ impl Timeline {
             let why = self.why_not_notified(verdict).into_iter().next()?;
             let on = self.hosts.on(&verdict.hosts);
             Some(Remark {
-                text: prose![name(&lane.name), " is not notified", on, ". ", why.text],
+                text: prose![
+                    name(&lane.name),
+                    " is not ",
+                    self.trace().terms().notified,
+                    on,
+                    ". ",
+                    why.text
+                ],
                 ..why
             })
         };

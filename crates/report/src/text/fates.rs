@@ -1,7 +1,7 @@
 //! Each handler's fate. Those that ran come first, in the order in which they ran. The worst come
 //! last, where a terminal leaves them in view.
 
-use flushline_trace::ValueRead;
+use flushline_trace::{Terms, ValueRead};
 
 use super::page::{Page, Style};
 use flushline_view::explain::values;
@@ -10,10 +10,10 @@ use flushline_view::{Ending, Lane, Timeline, Verdict, count};
 const INDENT: usize = 7;
 
 pub(super) fn write(page: &mut Page, timeline: &Timeline) {
-    let handler = timeline.trace().terms().handler;
+    let Terms { handler, notified, notifies, .. } = timeline.trace().terms();
     page.heading(&format!("{}S", handler.to_uppercase())).end();
     if timeline.notified_lanes().next().is_none() {
-        page.indent(2).plain(format!("No {handler} was notified.")).end();
+        page.indent(2).plain(format!("No {handler} was {notified}.")).end();
     }
     let all = timeline.unnotified_lanes();
     let shown = if page.shows_all() { all.clone() } else { timeline.notable_unnotified_lanes() };
@@ -37,7 +37,7 @@ pub(super) fn write(page: &mut Page, timeline: &Timeline) {
     }
     if let more @ 1.. = all.len() - shown.len() {
         let text = format!(
-            "Use --all to see {} that nothing notifies.",
+            "Use --all to see {} that nothing {notifies}.",
             count(more, &format!("more {handler}"))
         );
         page.indent(2).put(Style::Dim, text).end();
@@ -61,13 +61,14 @@ fn write_verdict(page: &mut Page, timeline: &Timeline, lane: &Lane, verdict: &Ve
         Ending::Lost => (Style::Red, "✗"),
         Ending::Failed | Ending::Unmatched => (Style::Red, "!"),
     };
-    let word = verdict.word();
+    let (word, Terms { notified, notifies, .. }) =
+        (timeline.word_for(verdict), timeline.trace().terms());
     let doubt = if verdict.is_certain() { " " } else { "?" };
     let proviso = match (verdict.decided && !verdict.sent, lane.is_unanimous()) {
         (false, _) => String::new(),
-        (true, true) => " whenever it is notified".to_owned(),
+        (true, true) => format!(" whenever it is {notified}"),
         (true, false) => {
-            format!(" if step {} notifies it", timeline.step(verdict.example.sent).number)
+            format!(" if step {} {notifies} it", timeline.step(verdict.example.sent).number)
         }
     };
     page.indent(2).put(style, format!("{symbol}{doubt} ")).put(Style::Bold, &lane.name).plain(": ");

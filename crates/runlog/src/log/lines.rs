@@ -77,9 +77,10 @@ pub(super) fn plain(line: &str) -> Cow<'_, str> {
         shown.push_str(&rest[..start]);
         rest = &rest[end..];
     }
-    match rest.len() == line.len() {
+    // A log that is copied from a web page can have no-break spaces.
+    match rest.len() == line.len() && !line.contains('\u{a0}') {
         true => Cow::Borrowed(line),
-        false => Cow::Owned((shown + rest).trim_end().to_owned()),
+        false => Cow::Owned((shown + rest).trim_end().replace('\u{a0}', " ")),
     }
 }
 
@@ -107,6 +108,7 @@ mod tests {
             "\x1b[0;33mchanged: [5m]\x1b[0m\r",
             "^[[0;33mchanged: [5m]^[[0m",
             "[0;33mchanged: [5m][0m",
+            "changed:\u{a0}[5m]",
             "section_start:1:step\r\x1b[0Kchanged: [5m]",
         ] {
             assert_eq!(plain(line), "changed: [5m]");
