@@ -81,6 +81,13 @@ impl Source {
         if !is_bundle || paste.parts.iter().any(is_guessed) {
             paste.parts.iter().filter(|part| part.basis != Basis::Prose).for_each(describe);
         }
+        // The values of `-e` may be secret, and notes are not masked.
+        let mut shown = paste.scenario.clone();
+        shown.extra_vars.fill("…".to_owned());
+        if let flags @ [_, ..] = &shown.arguments()[..] {
+            let flags = flags.join(" ");
+            output::tell("note", &format!("the run follows the pasted command, with {flags}"));
+        }
         Ok(Self::PipedProject(paste))
     }
 
@@ -114,6 +121,7 @@ impl<'a> Input<'a> {
             },
             Source::PipedFile(memory) => (memory.iter().map(|it| it.0).collect(), memory.clone()),
             Source::PipedProject(paste) => {
+                let scenario = paste.scenario.followed_by(&scenario);
                 return Self::project(paste.files.clone(), &paste.parts, folder, scenario);
             }
             Source::Link(link) => {

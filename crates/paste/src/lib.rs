@@ -8,6 +8,7 @@
 //! This crate is internal to flushline, which re-exports what is public.
 
 mod attach;
+mod command;
 mod content;
 mod join;
 mod label;
@@ -40,7 +41,7 @@ const MAX_UNNAMED_BLOCKS: usize = 300;
 /// Turns pasted text into files. It may be a bundle, a playbook, tasks, Salt states, or a question
 /// that has them. Broken YAML becomes a file too, so that running it shows the error at its line.
 pub fn unpack(text: &str) -> Result<MemoryFiles, Error> {
-    let Paste { parts, mut files, log } = read(text, &[])?;
+    let Paste { parts, mut files, log, .. } = read(text, &[])?;
     if !parts.iter().any(|part| matches!(part.used_as, Use::File(_))) {
         return Err(Error::new("the text has no playbook, tasks or Salt states"));
     }
@@ -92,6 +93,8 @@ pub fn read(text: &str, corrections: &[Correction]) -> Result<Paste, Error> {
     if !notes.is_empty() {
         layout.append(NOTES_FILE, &notes.join("\n"));
     }
+    let texts = pieces.iter().zip(&uses).filter(|it| !matches!(it.1.0, Use::File(_)));
+    let scenario = command::scenario(texts.flat_map(|it| &lines[it.0.span.clone()]).copied());
     let choices = place::choices(&layout, &pieces);
     let parts = pieces.iter().zip(uses).map(|(piece, (used_as, basis))| Part {
         first_line: piece.span.start as u32 + 1,
@@ -105,6 +108,7 @@ pub fn read(text: &str, corrections: &[Correction]) -> Result<Paste, Error> {
         parts: parts.collect(),
         files: layout.files(),
         log: (!log.is_empty()).then_some(log),
+        scenario,
     })
 }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use flushline_source::MemoryFiles;
+use flushline_trace::Scenario;
 use serde::{Deserialize, Serialize};
 
 /// The file that keeps prose, and the blocks that were not understood.
@@ -16,6 +17,8 @@ pub struct Paste {
     pub files: MemoryFiles,
     /// The output of `ansible-playbook`, if the text has any.
     pub log: Option<String>,
+    /// The tags, variables and switches of an `ansible-playbook` command in the text.
+    pub scenario: Scenario,
 }
 
 /// Consecutive lines of a paste that have one use.

@@ -161,6 +161,14 @@ impl Placer<'_> {
         let from = |at: usize| segments[at..].join("/");
         let last = |wanted: &str| folders.iter().rposition(|it| among(it, wanted));
         let (kind, is_main) = (piece.content.kind, name.starts_with("main."));
+        // A folder such as `handler/` stays as it is, because that may be the very mistake.
+        if let Some(folder) = folders.last().filter(|it| among(&format!("{it}s"), ROLE_FOLDERS))
+            && last("roles").is_none()
+            && is_main
+        {
+            let file = path::join(&self.home(piece, false), &format!("{folder}/{name}"));
+            return Some((file, Basis::Named));
+        }
         let is_mentioned = matches!(piece.name, Some(Name::Mentioned(_)));
         if is_mentioned
             && kind == Kind::Tasks

@@ -8,6 +8,7 @@ mod choices;
 mod compile;
 mod data;
 mod effects;
+mod explain;
 mod graph;
 mod inputs;
 mod modules;

@@ -16,7 +16,7 @@ use crate::compile::{Plan, State};
 use crate::orchestration::Visit;
 use crate::run::{Signal, StateRun, Turn, TurnKind};
 use crate::world::World;
-use crate::{effects, graph};
+use crate::{effects, explain, graph};
 
 pub(crate) struct Recorder<'a> {
     world: &'a World<'a>,
@@ -89,6 +89,9 @@ impl<'a> Recorder<'a> {
         tracks.iter().for_each(|track| self.settle(track));
         if self.world.mode.is_none() {
             tracks.iter().for_each(|track| self.note_unnotified(track));
+            for (at, rule) in tracks.iter().flat_map(|track| explain::rules_behind(track.run)) {
+                self.trace.explain(at, &rule);
+            }
         }
         self.number -= u32::from(self.trace.events.len() == before);
         for Track { run, results, .. } in tracks.iter().filter(|_| self.world.mode.is_some()) {

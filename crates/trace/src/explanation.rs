@@ -22,13 +22,13 @@ pub enum EngineRule {
     )]
     DefinitionOrder { first: Arc<str>, second: Arc<str> },
     #[strum(
-        to_string = "'{task}' has `run_once`, so it notifies its handlers only for {host}, the first host of the batch"
+        to_string = "'{task}' has `run_once`, so it notifies its handlers only for the first host of each batch"
     )]
-    RunOnceNotifier { task: Arc<str>, host: Arc<str> },
+    RunOnceNotifier { task: Arc<str> },
     #[strum(
-        to_string = "'{handler}' has `run_once`, so it runs only on {host}, however many hosts notify it"
+        to_string = "'{handler}' has `run_once`, so it runs on only one host of each batch, however many hosts notify it"
     )]
-    RunOnceHandler { handler: Arc<str>, host: Arc<str> },
+    RunOnceHandler { handler: Arc<str> },
     #[strum(
         to_string = "the play has {batches} batches, and each batch runs its own handlers, even those with `run_once`"
     )]
@@ -53,6 +53,18 @@ pub enum EngineRule {
         to_string = "the rollout stops after batch {batch} of {batches}, and never reaches {hosts}"
     )]
     RolloutStopped { batch: usize, batches: usize, hosts: String },
+    #[strum(
+        to_string = "a failure in the previous play ends the whole run, so this play and all later ones never start"
+    )]
+    RunStopped,
+    #[strum(
+        to_string = "'{state}' runs because the target of its `onfail`, '{target}', has failed"
+    )]
+    OnfailRuns { state: Arc<str>, target: Arc<str> },
+    #[strum(
+        to_string = "'{state}' has `require` on '{target}', which only sets the order; with `watch`, a change would restart the service"
+    )]
+    RequireOnlyOrders { state: Arc<str>, target: Arc<str> },
     #[strum(
         to_string = "'{handler}' behaves differently in {releases}; see how with `flushline diff --against-version {nearest}`"
     )]

@@ -27,7 +27,7 @@ pub struct Notifier {
     pub cause: NotifierCause,
     /// Its step. A task that does not run has the step of its play.
     pub step: u32,
-    /// Why it can never report a change, if that is so.
+    /// Why it can never report a change, or why it is not reached, if that is known.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub because: Option<Note>,
 }

@@ -95,7 +95,9 @@ impl Lane {
 
     /// The step at which it first runs, if it does.
     pub fn first_run(&self) -> Option<StepId> {
-        self.paths.iter().filter(|it| it.ending.has_run()).map(|it| it.stop).min()
+        let runs =
+            self.paths.iter().filter(|it| it.ending.has_run() || it.ending == Ending::Failed);
+        runs.map(|it| it.stop).min()
     }
 
     pub fn worst(&self) -> &Verdict {
@@ -221,7 +223,9 @@ fn verdicts(timeline: &Timeline, paths: &[NotificationPath]) -> Vec<Verdict> {
         let result = timeline.event(path.result).filter(|_| !path.ending.has_run());
         let condition = result.and_then(|it| it.skipped_by.as_ref()).map(|it| &it.at);
         let cause = result.and_then(|it| timeline.event(it.source)).map(|it| &it.at);
-        let alike = places.entry((path.ending, condition, cause)).or_insert_with(Vec::new);
+        let alike = places
+            .entry((path.ending, condition, cause, result.and_then(|it| it.cause)))
+            .or_insert_with(Vec::new);
         let (decided, sent) = (path.decided, path.sent_if.is_none());
         // "It may run here" adds nothing to "it runs here".
         if alike.iter().any(|&index: &usize| verdicts[index].hosts.contains(&path.host)) {

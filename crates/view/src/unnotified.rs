@@ -106,7 +106,7 @@ impl Timeline {
             ],
             NotifierCause::Unreachable => " cannot reach the host.".into(),
             NotifierCause::RunOnce => {
-                prose![" has ", code("run_once"), ", and runs for another host."]
+                prose![" has ", code("run_once"), ", so only the first host of the batch takes it."]
             }
             NotifierCause::LeftOutByTags => " is left out by the tags.".into(),
             NotifierCause::ChangedAsListener => {

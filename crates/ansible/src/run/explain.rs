@@ -71,14 +71,14 @@ impl Batch<'_, '_> {
     fn about_run_once(&self, notifications: &[&Event]) -> Found {
         let events = &self.run.recorder.trace.events;
         let about = |id: &EventId| {
-            let (event, host) = (&events[id.0], events[id.0].host.clone()?);
+            let event = &events[id.0];
             let stands_for_others = |it: &&Event| {
                 it.fates.iter().any(|it| it.fate == FateKind::RanElsewhere && it.event == Some(*id))
             };
             let rule = if notifications.iter().any(stands_for_others) {
-                EngineRule::RunOnceHandler { handler: event.name.clone(), host }
+                EngineRule::RunOnceHandler { handler: event.name.clone() }
             } else if notifications.iter().any(|it| it.source == Some(*id)) {
-                EngineRule::RunOnceNotifier { task: event.name.clone(), host }
+                EngineRule::RunOnceNotifier { task: event.name.clone() }
             } else {
                 return None;
             };

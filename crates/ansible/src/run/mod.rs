@@ -21,7 +21,7 @@ mod unnotified;
 
 use crate::inventory::LOCALHOST;
 use crate::vars::Variables;
-use flushline_trace::{Reason, Warning};
+use flushline_trace::{EngineRule, Reason, Warning};
 use std::cell::RefCell;
 
 use flushline_guard::Guard;
@@ -179,9 +179,12 @@ impl RunState<'_> {
         {
             self.world.inventory.name_stand_in(LOCALHOST[0]);
         }
-        for play in plays.iter().take(wanted) {
+        for (index, play) in plays.iter().enumerate().take(wanted) {
             self.recorder.plays.push(EventId(self.recorder.steps.len()));
             if !self.play(play, &limit)? {
+                if let Some(next) = plays.get(index + 1) {
+                    self.recorder.trace.explain(&next.stage.play.at, &EngineRule::RunStopped);
+                }
                 break;
             }
         }

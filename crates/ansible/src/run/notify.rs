@@ -73,7 +73,10 @@ impl Batch<'_, '_> {
                         }
                         _ => "Ansible aborts here unless an unread file defines it",
                     };
-                    let note = task.syntax.at.note(format!("{missing}; {advice}"));
+                    let near = self.stage.handlers.nearest(text);
+                    let near =
+                        near.map_or_else(String::new, |it| format!("; did you mean '{it}'?"));
+                    let note = task.syntax.at.note(format!("{missing}; {advice}{near}"));
                     world.gaps.add(
                         Gap::new(GapKind::MissingHandler, note).named(spelled(text)).hiding_tasks(),
                     );

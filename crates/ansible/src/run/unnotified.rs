@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_jinja::Value;
-use flushline_source::Location;
-use flushline_trace::{EventId, EventKind, Notifier, NotifierCause, Trace, Unnotified};
+use flushline_source::{Location, Note};
+use flushline_trace::{
+    Event, EventId, EventKind, Notifier, NotifierCause, Status, Trace, Unnotified,
+};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -55,12 +57,27 @@ fn notified_in(
     })
 }
 
+/// The step that ends the host's play, if it stands above the task at `at` in the same file.
+fn why_not_reached(trace: &Trace, ids: &[EventId], at: &Location) -> Option<Note> {
+    let is_step = |it: &&Event| it.status.is_some() && it.kind != EventKind::Handler;
+    let last = ids.iter().map(|id| &trace.events[id.0]).rfind(is_step)?;
+    let text = match (last.kind, last.status?) {
+        _ if last.at.file != at.file || last.at.line >= at.line => return None,
+        (_, Status::Failed | Status::Unreachable) => format!("the host fails at '{}'", last.name),
+        (EventKind::Meta, Status::Ok) => format!("the host's last step is '{}'", last.name),
+        _ => return None,
+    };
+    Some(last.at.note(text))
+}
+
 impl Batch<'_, '_> {
     /// `events` are those of the batch, by member.
     pub(super) fn note_unnotified(&mut self, events: &[Vec<EventId>]) {
         let (stage, recorder) = (&self.stage, &self.run.recorder);
         let trace = &recorder.trace;
         let handlers = stage.handlers.places().map(|it| &stage.handlers.copy(it.0).task);
+        let handler_lines: FxHashSet<_> =
+            stage.handlers.places().map(|it| &stage.handlers.copy(it.0).task.syntax.at).collect();
         let tasks =
             stage.tasks.iter().chain(handlers).filter(|it| it.syntax.action == Action::Module);
         let naming =
@@ -105,7 +122,13 @@ impl Batch<'_, '_> {
                     at: at.clone(),
                     cause,
                     step: result.map_or(play, |it| it.step),
-                    because: (cause == NotifierCause::Ok).then(|| executor.inert()).flatten(),
+                    because: match cause {
+                        NotifierCause::Ok => executor.inert(),
+                        NotifierCause::NotReached if !handler_lines.contains(at) => {
+                            why_not_reached(trace, ids, at)
+                        }
+                        _ => None,
+                    },
                 };
                 let host = &self.members[member].name;
                 found.extend(

@@ -10,7 +10,7 @@ use flushline_view::{Ending, Lane, Timeline, Verdict, count};
 const INDENT: usize = 7;
 
 pub(super) fn write(page: &mut Page, timeline: &Timeline) {
-    let Terms { handler, notified, notifies, .. } = timeline.trace().terms();
+    let Terms { handler, notified, .. } = timeline.trace().terms();
     page.heading(&format!("{}S", handler.to_uppercase())).end();
     if timeline.notified_lanes().next().is_none() {
         page.indent(2).plain(format!("No {handler} was {notified}.")).end();
@@ -18,9 +18,10 @@ pub(super) fn write(page: &mut Page, timeline: &Timeline) {
     let all = timeline.unnotified_lanes();
     let shown = if page.shows_all() { all.clone() } else { timeline.notable_unnotified_lanes() };
     let mut lanes: Vec<_> = timeline.lanes().rev().collect();
+    // Handlers that ran come in their order, then those not notified. The worst fault comes last.
     lanes.sort_by_key(|(_, lane)| {
-        let first_run = lane.first_run().filter(|_| lane.worst().ending.has_run());
-        (first_run.is_none(), first_run)
+        let defined_at = lane.at.as_ref().filter(|_| lane.worst().ending == Ending::NotNotified);
+        (lane.first_run().is_none(), lane.first_run(), defined_at.is_none(), defined_at)
     });
     for (id, lane) in lanes {
         let is_shown = |it: &&Verdict| it.ending != Ending::NotNotified || shown.contains(&id);
@@ -37,7 +38,7 @@ pub(super) fn write(page: &mut Page, timeline: &Timeline) {
     }
     if let more @ 1.. = all.len() - shown.len() {
         let text = format!(
-            "Use --all to see {} that nothing {notifies}.",
+            "Use --all to see {}, also not {notified}.",
             count(more, &format!("more {handler}"))
         );
         page.indent(2).put(Style::Dim, text).end();

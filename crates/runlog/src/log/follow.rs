@@ -92,6 +92,15 @@ impl<'a> Follower<'a> {
                 strays.extend(track.strays());
             }
         }
+        for (host, mut failures) in self.unshown_failures {
+            if let Some(recap) = &record.recap
+                && failures.take().is_some()
+            {
+                let text = "The recap counts a failure that no step of the simulation fits.";
+                let remark = about_line(Disagrees, "The run", recap.line, text.to_owned());
+                found.remarks.push(LogRemark { hosts: vec![record.hosts[host].clone()], ..remark });
+            }
+        }
         found.earlier_pass.strays = Some(strays);
         self.found
     }
@@ -178,7 +187,16 @@ impl StepOracle for Follower<'_> {
         if let Some((section, result)) = section.and_then(|it| Some((it, it.result(host)?))) {
             self.found.matched += 1;
             self.included[host].extend(result.included.iter().map(String::as_str));
-            let sight = sights::of_result(context, section, result, self.hidden);
+            // The line of a failed item is missing, and the other items do not show the failure.
+            let is_last = index.is_some_and(|it| it + 1 == record.sections.len());
+            let lacks_item = !result.is_closed
+                && result.included.is_empty()
+                && (is_last || section.has_longer_loop_than(result));
+            let failures = self.unshown_failures.get_mut(&host).filter(|_| lacks_item);
+            let sight = match failures.and_then(Failures::take) {
+                Some(status) => sights::of_unshown_failure(section, status),
+                None => sights::of_result(context, section, result, self.hidden),
+            };
             let is_cut = index.is_some_and(|index| record.may_cut(index, result));
             return StepReconciler { is_cut, ..self.reconciler(context, result.line) }
                 .reconcile(sight, attempt);
@@ -190,8 +208,7 @@ impl StepOracle for Follower<'_> {
         {
             track.pass(index);
             let section = &record.sections[index];
-            let sight =
-                Sight::certain(Some(if section.ignores { Status::Ignored } else { status }));
+            let sight = sights::of_unshown_failure(section, status);
             return self.reconciler(context, section.line).reconcile(sight, attempt);
         }
         let upcoming = track.upcoming();

@@ -105,7 +105,9 @@ impl LogParser {
             let failed = failed.into_iter().fold(0, usize::saturating_add);
             let is_unreachable = count("unreachable=") > 0;
             if failed > 0 || is_unreachable {
-                recap.failures.insert(host, Failures { failed, is_unreachable });
+                recap
+                    .failures
+                    .insert(host, Failures { failed, ignored: count("ignored="), is_unreachable });
             }
         }
         self.touch();

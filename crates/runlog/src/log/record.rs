@@ -70,6 +70,7 @@ pub(super) struct Recap {
 pub(super) struct Failures {
     /// The tasks that failed, with those that were rescued or ignored.
     pub(super) failed: usize,
+    pub(super) ignored: usize,
     pub(super) is_unreachable: bool,
 }
 
@@ -135,7 +136,9 @@ impl Record {
                 _ => it.included.len(),
             })
         });
-        let (counted, recap) = (counted.sum::<usize>(), self.recap.as_ref());
+        let unshown = self.unshown_failures().into_values().map(|it| it.ignored);
+        let counted = counted.chain(unshown).fold(0, usize::saturating_add);
+        let recap = self.recap.as_ref();
         Hidden {
             ok: !shows(Status::Ok) && recap.is_none_or(|it| it.ok > counted),
             skipped: !shows(Status::Skipped) && recap.is_none_or(|it| it.skipped > 0),
@@ -162,6 +165,11 @@ impl Section {
         result.included.extend(lines.included.iter().cloned());
         result.is_closed = lines.is_closed;
         result
+    }
+
+    /// Whether another host has more items in this loop.
+    pub(super) fn has_longer_loop_than(&self, result: &Outcome) -> bool {
+        self.results.iter().any(|it| it.items.len() > result.items.len())
     }
 
     /// `...ignoring` follows the line that it is about, if the task as a whole has one.

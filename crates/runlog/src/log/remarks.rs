@@ -40,8 +40,9 @@ impl Remarks {
         self.add(Subject::Line(section.line), remark, Some(host));
     }
 
-    pub(super) fn push(&mut self, remark: LogRemark) {
-        self.add(Subject::Line(remark.log_line), remark, None);
+    pub(super) fn push(&mut self, mut remark: LogRemark) {
+        let hosts = std::mem::take(&mut remark.hosts);
+        self.add(Subject::Line(remark.log_line), remark, hosts.first().map(String::as_str));
     }
 
     fn add(&mut self, subject: Subject, remark: LogRemark, host: Option<&str>) {

@@ -35,6 +35,11 @@ pub(super) fn of_result(
     sight
 }
 
+/// The step has a failure that only the recap counts.
+pub(super) fn of_unshown_failure(section: &Section, status: Status) -> Sight {
+    Sight::certain(Some(if section.ignores { Status::Ignored } else { status }))
+}
+
 /// The log has no line for the step on this host, though it may have its header.
 pub(super) fn of_silence(
     context: &StepContext<'_>,
