@@ -86,7 +86,8 @@ class TraceElement extends HTMLElement {
     } catch (error) {
       // The site may send no CORS header, or this page's policy may forbid wasm.
       if (!script?.src) throw error;
-      this.#root.replaceChildren(frame(new URL("embed.html", script.src), options));
+      const theme = options.theme ?? themeOf(this);
+      this.#root.replaceChildren(frame(new URL("embed.html", script.src), { ...options, theme }));
       return () => {};
     }
   }
@@ -110,6 +111,16 @@ async function download(address) {
   const response = await fetch(address).catch(() => undefined);
   if (response?.ok) return response.text();
   throw new Error(`${address} could not be loaded${response ? ` (${response.status})` : ""}`);
+}
+
+/**
+ * The theme that the page has set, which a frame does not inherit. A page that allows both has none.
+ * @param {Element} element
+ */
+function themeOf(element) {
+  const schemes = getComputedStyle(element).colorScheme.split(" ");
+  if (!schemes.includes("dark")) return "light";
+  return schemes.includes("light") ? undefined : "dark";
 }
 
 /**

@@ -12,8 +12,7 @@ import { splitWasm } from "./split-wasm.js";
 
 /** @import { BuildOptions, Plugin } from "esbuild" */
 
-const ENTRIES = ["playground", "embedded", "frame", "worker"];
-const PAGES = ["index.html", "embed.html"];
+const ENTRIES = ["playground", "embedded", "frame", "worker", "rules"];
 const UNNAMED = "assets/BUILD";
 /** @type {BuildOptions} */
 const BUNDLING = { bundle: true, minify: true, logLevel: "warning" };
@@ -24,10 +23,11 @@ if (!site) throw new Error("Trunk runs this script. Use ./x build.");
 await buildAssets(join(site, UNNAMED));
 const assets = `assets/${await digest(join(site, UNNAMED))}`;
 await rename(join(site, UNNAMED), join(site, assets));
-for (const page of PAGES.map((name) => join(site, name))) {
+execFileSync("flushline-site", [site], { stdio: "inherit" });
+const pages = (await filesIn(site)).filter((path) => path.endsWith(".html"));
+for (const page of pages.map((name) => join(site, name))) {
   await writeFile(page, (await readFile(page, "utf8")).replaceAll(UNNAMED, assets));
 }
-execFileSync("flushline-site", [site], { stdio: "inherit" });
 await buildRootScript("www/embed.js", "embed.js", { assets: `${assets}/` });
 await buildRootScript("www/service-worker/index.js", "service-worker.js", {
   assets: `${assets}/`,

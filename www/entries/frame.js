@@ -9,6 +9,7 @@ const fields = new URLSearchParams(fragment);
 const [link, text, args, rule, theme] = ["link", "text", "args", "rule", "theme"].map(
   (name) => fields.get(name) ?? undefined,
 );
+if (theme === "light" || theme === "dark") document.documentElement.style.colorScheme = theme;
 const root = document.body.attachShadow({ mode: "open" });
 const options = { text: text ?? "", args, rule, theme, editable: fields.has("editable") };
 await mount(root, { ...options, link: text ? undefined : (link ?? fragment) });

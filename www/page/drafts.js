@@ -11,21 +11,24 @@ const OPEN = "flushline.open";
 /** Notifies the other tabs of each write. A channel does not receive its own messages. */
 let channel = /** @type {BroadcastChannel | undefined} */ (undefined);
 
-/** @typedef {{id: string, created: number, about: string, changes: string}} Draft */
+/**
+ * The first releases did not store `changed`.
+ * @typedef {{id: string, created: number, changed?: number, about: string, changes: string}} Draft
+ */
 
 /**
  * All drafts, oldest first. Those that are known come without their original files.
  * @param {string[]} known
- * @returns {Promise<Array<Draft & {original: string | undefined}>>}
+ * @returns {Promise<Array<Omit<Draft, "created"> & {time: number, original: string | undefined}>>}
  */
 export function loadDrafts(known) {
   return transact("readonly", async (drafts, originals) => {
     /** @type {Draft[]} */
     const all = await result(drafts.getAll());
     all.sort((one, other) => one.created - other.created);
-    const complete = async (/** @type {Draft} */ { id, created, about, changes }) => {
+    const complete = async (/** @type {Draft} */ { id, created, changed, about, changes }) => {
       const original = known.includes(id) ? undefined : `${await result(originals.get(id))}`;
-      return { id, created, about: `${about}`, changes: `${changes}`, original };
+      return { id, time: Number(changed ?? created), about: `${about}`, changes: `${changes}`, original };
     };
     return Promise.all(all.map(complete));
   });
@@ -59,7 +62,8 @@ export function saveDraft(id, seen, about, changes, original) {
     /** @type {Draft | undefined} */
     const stored = id === undefined ? undefined : await result(drafts.get(id));
     if (stored && (changes === seen || stored.changes === seen)) {
-      drafts.put({ ...stored, about, changes: changes === seen ? stored.changes : changes });
+      const newest = changes === seen ? stored.changes : changes;
+      drafts.put({ ...stored, changed: Date.now(), about, changes: newest });
       return stored.id;
     }
     const draft = { id: stored || !id ? randomId() : id, created: Date.now(), about, changes };
@@ -91,6 +95,11 @@ export function rememberOpen(project) {
   } catch {
     // This loses no text, and blocked storage is reported when a draft is saved.
   }
+}
+
+/** @param {number} time */
+export function formatTime(time) {
+  return new Date(time).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
 export function recallOpen() {

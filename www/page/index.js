@@ -4,6 +4,7 @@
 export { currentFragment, isReload, showFragment, siteAddress } from "./address.js";
 export { saveFile } from "./download.js";
 export {
+  formatTime,
   loadDrafts,
   recallOpen,
   rememberOpen,

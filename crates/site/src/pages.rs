@@ -23,7 +23,7 @@ pub(crate) fn index(rules: &[&Rule]) -> String {
     };
     let list = tag("ul").class("rules").lines(rules.iter().map(item));
     let main = tag("main").lines([tag("h1").text("Rules"), markdown("lead", ABOUT), list]);
-    document("Rules", ABOUT, "../", [main])
+    document("Rules", ABOUT, "../", [main, offline_script("../")])
 }
 
 pub(crate) fn rule(rule: &Rule, failing: &RenderedExample, fixed: &RenderedExample) -> String {
@@ -38,7 +38,12 @@ pub(crate) fn rule(rule: &Rule, failing: &RenderedExample, fixed: &RenderedExamp
         tag("section").lines([tag("h2").text("If it is intended")]).lines(silencers),
     ]);
     let script = tag("script").attr("type", "module").attr("src", "../../embed.js");
-    document(rule.name, rule.summary, "../../", [main, script])
+    document(rule.name, rule.summary, "../../", [main, script, offline_script("../../")])
+}
+
+/// `tools/site/assemble.js` replaces `BUILD` with the name of the release's folder.
+fn offline_script(root: &str) -> Element {
+    tag("script").attr("type", "module").attr("src", format!("{root}assets/BUILD/rules.js"))
 }
 
 /// Renders an example. With `before`, only the files that differ from it are listed.

@@ -163,8 +163,6 @@ addEventListener("hashchange", () => follow(location.hash));
 document.body.classList.add("live");
 if (runs[0]) {
   show(runs[0]);
-  // The keys work at once, and the headline stays in view.
-  const row = selectedIn(runs[0]);
-  if (row) summaryOf(row).focus({ preventScroll: true });
+  focusSelection(runs[0]);
 }
 follow(location.hash);

@@ -1,7 +1,7 @@
 //! Runs operations on the browser's storage, through `www/page/drafts.js`.
 
 use wasm_bindgen::prelude::*;
-use web_sys::js_sys::{Array, Function, Promise};
+use web_sys::js_sys::{Array, Date, Function, Promise};
 
 use super::settled;
 use crate::project::{Project, Record, Saved, StorageOp, StorageResult};
@@ -25,6 +25,8 @@ extern "C" {
     pub(crate) fn watch_drafts(on_change: &Closure<dyn Fn()>) -> Function;
     #[wasm_bindgen(js_name = rememberOpen)]
     pub(crate) fn remember_open(bookmark: &str);
+    #[wasm_bindgen(js_name = formatTime)]
+    pub(crate) fn format_time(time: f64) -> String;
     #[wasm_bindgen(js_name = recallOpen)]
     fn recall_open() -> Option<String>;
 
@@ -37,6 +39,8 @@ extern "C" {
     fn changes(this: &Stored) -> String;
     #[wasm_bindgen(method, getter)]
     fn original(this: &Stored) -> Option<String>;
+    #[wasm_bindgen(method, getter)]
+    fn time(this: &Stored) -> f64;
 }
 
 pub(crate) async fn run(operation: StorageOp) -> StorageResult {
@@ -58,7 +62,7 @@ pub(crate) async fn run(operation: StorageOp) -> StorageResult {
 
 fn record(stored: JsValue) -> Record {
     let it: Stored = stored.unchecked_into();
-    Record { id: it.id(), about: it.about(), changes: it.changes(), original: it.original() }
+    Record { id: it.id(), about: it.about(), changes: it.changes(), original: it.original(), time: it.time() }
 }
 
 async fn save(draft: Project) -> StorageResult {
@@ -69,7 +73,7 @@ async fn save(draft: Project) -> StorageResult {
     match settled(save_draft(id, seen, &about, &changes, &original)).await {
         Ok(id) => {
             let id = id.as_string().unwrap_or_default();
-            StorageResult::Saved(key, Box::new(Saved { id, version, about, changes }))
+            StorageResult::Saved(key, Box::new(Saved { id, version, about, changes, time: Date::now() }))
         }
         Err(why) => StorageResult::Refused(key, Box::new(version), why),
     }

@@ -1,7 +1,7 @@
 use flushline_view::shell_command;
 use yew::prelude::*;
 
-use super::controls::{CopyButton, drop_down};
+use super::controls::CopyButton;
 use super::use_store;
 
 /// The CLI commands for the run that is shown, and for the findings.
@@ -22,7 +22,7 @@ pub(super) fn Command() -> Html {
             </div>
         }
     };
-    let panel = html! {
+    html! {
         <>
             {for trace.map(|words| call("The run that is shown", "Copy the trace command", words))}
             {for check.map(|words| call("The findings", "Copy the check command", words))}
@@ -31,6 +31,5 @@ pub(super) fn Command() -> Html {
             }
             <p class="quiet">{"Run it in the project's folder. Edits made here are not on your disk."}</p>
         </>
-    };
-    drop_down("command", "Command line", html! { {"CLI"} }, panel)
+    }
 }

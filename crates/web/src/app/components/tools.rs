@@ -6,22 +6,37 @@ use super::{Store, use_store};
 use crate::browser::address;
 use crate::state::{Action, CompareAction, ShareAction};
 
-/// What can be done with any run.
+/// Sharing, and one menu for all else that can be done with a run.
 #[component]
 pub(super) fn Tools() -> Html {
     let store = use_store();
+    let explain = store.on(|click: MouseEvent| {
+        close_panel(&click);
+        Action::ShowLogDialog(true)
+    });
+    let menu = html! {
+        <>
+            if !store.is_salt() {
+                <section>
+                    <h2 class="caption">{"Your log"}</h2>
+                    <div class="offer">
+                        <button onclick={explain}>{"Explain my run…"}</button>
+                        <p class="quiet">{"Replay what ansible-playbook printed."}</p>
+                    </div>
+                </section>
+            }
+            <section><h2 class="caption">{"Compare"}</h2>{baselines(&store)}</section>
+            <section><h2 class="caption">{"Command line"}</h2><Command /></section>
+        </>
+    };
     html! {
         <nav class="tools" aria-label="Tools">
-            if !store.is_salt() {
-                <button onclick={store.on(|_| Action::ShowLogDialog(true))}>{"Explain my run…"}</button>
-            }
-            {drop_down("compare", "Choose a baseline", html! { {"Compare"} }, baselines(&store))}
-            <Command />
             <button
                 aria-haspopup="dialog"
                 aria-disabled={(!store.can_share()).to_string()}
                 onclick={store.on(|_| ShareAction::Open(address::site()))}
             >{"Share"}</button>
+            {drop_down("tools-menu", "Tools", html! { <span>{"Tools"}</span> }, menu)}
         </nav>
     }
 }
@@ -44,12 +59,12 @@ fn baselines(store: &Store) -> Html {
     let others = store.menu.releases.iter().rev().filter(|it| **it != trace.engine.version);
     html! {
         <>
-            <div class="call">
+            <div class="offer">
                 <button onclick={choose(Box::new(|| CompareAction::Pin))}>{"Pin this run"}</button>
                 <p class="quiet">{"Then edit a file or change the scenario, and see what differs."}</p>
             </div>
             if store.unedited.is_some() {
-                <div class="call">
+                <div class="offer">
                     <button onclick={choose(Box::new(|| CompareAction::WithUnedited))}>
                         {"Compare with the run before my edits"}
                     </button>

@@ -22,6 +22,8 @@ pub(crate) struct Record {
     pub changes: String,
     /// The original files, which never change. `None` if this tab has them already.
     pub original: Option<String>,
+    /// When it was last written, in milliseconds since 1970.
+    pub time: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +50,7 @@ pub(crate) struct Saved {
     /// `about` and `changes` as last stored. If the record differs, another tab has written it.
     pub about: String,
     pub changes: String,
+    pub time: f64,
 }
 
 /// What the storage is asked to do.
@@ -77,7 +80,7 @@ impl Record {
     }
 
     pub(crate) fn open_over(self, original: Rc<MemoryFiles>) -> Option<Project> {
-        let Self { id, about, changes, .. } = self;
+        let Self { id, about, changes, time, .. } = self;
         let About { format, name, kind, left_out, choices } = serde_json::from_str(&about).ok()?;
         if format != FORMAT || matches!(kind, Kind::Example | Kind::Link) {
             return None;
@@ -92,7 +95,7 @@ impl Record {
         let files = if unwrapped == *files { files } else { Rc::new(unwrapped) };
         let empty = Project::new(name, kind, MemoryFiles::default());
         let project = Project { files, original, left_out: left_out.into(), choices, ..empty };
-        let saved = Saved { id, version: project.version(), about, changes };
+        let saved = Saved { id, version: project.version(), about, changes, time };
         Some(Project { saved: Some(Rc::new(saved)), ..project })
     }
 }
@@ -189,7 +192,7 @@ mod tests {
         let [id, about, changes, original] =
             ["/draft/id", "/draft/about", "/draft/changes", "/original"]
                 .map(|field| pinned.pointer(field).unwrap().as_str().unwrap().to_owned());
-        Record { id, about, changes, original: Some(original) }
+        Record { id, about, changes, original: Some(original), time: 0.0 }
     }
 
     #[test]
@@ -234,7 +237,7 @@ mod tests {
         let (about, changes) = (draft.stored_about(), draft.stored_changes());
         assert!(!changes.contains("ping.yml"));
         let record =
-            Record { id: String::new(), about, changes, original: Some(draft.stored_original()) };
+            Record { about, changes, original: Some(draft.stored_original()), ..format_1() };
         let again = record.open().unwrap();
         assert_eq!((again.files, again.choices), (draft.files, draft.choices));
     }

@@ -149,6 +149,9 @@ impl State {
         if let Some((earlier, Some(step))) = &self.bookmark.earlier {
             run.select_like(earlier, *step);
         }
+        if let Some((detail, host)) = &self.bookmark.view {
+            run.restore_view(*detail, host.as_ref());
+        }
         let arrival = self.bookmark.arrival.as_ref();
         let arrival = arrival.filter(|it| it.finding(self.findings()) == run.finding());
         let handler = arrival.and_then(|it| it.selection.handler.as_deref());

@@ -45,6 +45,8 @@ pub(crate) struct Baseline {
     checked: Option<Severity>,
     /// The files as the fix left them, if it was pinned for one.
     fixed: Option<Rc<MemoryFiles>>,
+    /// Whether it was pinned to try another release. Stopping then returns to its own release.
+    is_release_trial: bool,
 }
 
 impl Baseline {
@@ -59,6 +61,7 @@ impl Baseline {
             report: analysis.report.clone(),
             checked: analysis.checked,
             fixed: None,
+            is_release_trial: false,
         }
     }
 
@@ -120,7 +123,8 @@ impl State {
                 self.open_comparison();
             }
             CompareAction::WithRelease(release) => {
-                self.baseline = self.pinned("on the other release").map(Rc::new);
+                let pinned = self.pinned("on the other release");
+                self.baseline = pinned.map(|it| Rc::new(Baseline { is_release_trial: true, ..it }));
                 self.change_scenario(ScenarioAction::Release(Some(release)));
             }
             CompareAction::WithUnedited => {
@@ -131,8 +135,15 @@ impl State {
             CompareAction::UndoFix => self.undo_fix(),
             CompareAction::Show => self.open_comparison(),
             CompareAction::Stop => {
-                (self.baseline, self.has_chosen, self.source_follows) = (None, false, true);
+                let trial = self.baseline.take().filter(|it| it.is_release_trial);
+                (self.has_chosen, self.source_follows) = (false, true);
                 self.open_answer();
+                if let Some(baseline) = trial {
+                    let asked = &baseline.asked.scenario;
+                    let release = asked.ansible_version.clone().or(asked.salt_version.clone());
+                    self.workspace.project_mut().choices.release = release;
+                    self.analyse(false);
+                }
             }
         }
     }

@@ -313,9 +313,8 @@ impl State {
         let chosen = self.run().and_then(ShownRun::finding).filter(|_| typed).cloned();
         self.bookmark = Bookmark {
             finding: chosen.filter(|_| self.has_chosen),
-            earlier: None,
             arrival: self.project().as_arrived().cloned(),
-            keeps_plain_run: false,
+            ..Bookmark::default()
         };
     }
 

@@ -1,10 +1,12 @@
 //! Applies changes to the scenario, and decides what is selected afterwards.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use flushline_source::MemoryFiles;
 use flushline_trace::{Error, Finding, Scenario};
-use flushline_view::{Move, Revision, StepId, Timeline, WhatIf};
+use flushline_view::grid::HostId;
+use flushline_view::{Detail, Move, Revision, StepId, Timeline, WhatIf};
 use flushline_web::Inventory;
 
 use super::{Action, ShownRun, State, WorkspaceAction};
@@ -55,6 +57,8 @@ pub(super) struct Bookmark {
     pub arrival: Option<Rc<Arrival>>,
     /// Whether the user was changing the plain run, so that no other run may take its place.
     pub keeps_plain_run: bool,
+    /// The rows and the host that were shown before the scenario changed.
+    pub view: Option<(Detail, Option<Arc<str>>)>,
 }
 
 impl State {
@@ -130,6 +134,7 @@ impl State {
                 earlier: is_what_if.then(|| (run.timeline.clone(), run.selected_step())),
                 arrival: None,
                 keeps_plain_run: run.is_plain(),
+                view: Some(run.view()).filter(|_| !is_what_if),
             };
         }
     }
@@ -167,6 +172,24 @@ impl State {
 }
 
 impl ShownRun {
+    fn view(&self) -> (Detail, Option<Arc<str>>) {
+        let host = self.stepper.host().and_then(|host| self.timeline.trace().hosts.get(host.0));
+        (self.stepper.detail(), host.cloned())
+    }
+
+    /// Shows the rows and the host of an earlier run, as far as this run has them.
+    pub(super) fn restore_view(&mut self, detail: Detail, host: Option<&Arc<str>>) {
+        let (selected, stepper) = (self.selected_step(), &mut self.stepper);
+        let is_offered = matches!(detail, Detail::All | Detail::Handlers) || stepper.narrowest() == Some(detail);
+        if is_offered && detail != stepper.detail() {
+            stepper.apply(&self.timeline, Move::Show(detail));
+            selected.into_iter().for_each(|step| stepper.apply(&self.timeline, Move::To(step)));
+        }
+        if let Some(index) = self.timeline.trace().hosts.iter().position(|it| Some(it) == host) {
+            stepper.apply(&self.timeline, Move::Pick(Some(HostId(index))));
+        }
+    }
+
     /// Focuses on what differs from `earlier`, and returns whether anything does. A newly missed
     /// handler comes first, then a new failure, and then any other change of fate.
     pub(super) fn open_on_difference(&mut self, earlier: &Timeline) -> bool {

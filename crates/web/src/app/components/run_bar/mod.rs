@@ -1,24 +1,26 @@
-//! The bar for choosing what is run, and its what-ifs.
+//! The line that says what is run. It opens into the controls that change the scenario.
 
 mod restriction;
 mod salt_inputs;
 mod what_ifs;
 
+use flushline_trace::Engine;
+use flushline_view::count;
 use flushline_web::Inventory;
 use yew::prelude::*;
 
 use super::select::{Group, Select};
+use super::workspace::Lesson;
 use super::{Store, use_store};
 use crate::state::{Action, Pane, ScenarioAction, State};
 use restriction::Restriction;
 use salt_inputs::SaltInputs;
-use what_ifs::WhatIfs;
+use what_ifs::{Chips, WhatIfs};
 pub(super) use what_ifs::withdraw;
 
 #[component]
 pub(super) fn RunBar() -> Html {
     let store = use_store();
-    // A phone has no room for the whole scenario above the answer.
     let is_open = use_state(|| false);
     let toggle = {
         let is_open = is_open.clone();
@@ -29,22 +31,75 @@ pub(super) fn RunBar() -> Html {
         let onclick = store.on(move |_| set(!is_on));
         html! { <button class="switch" role="switch" aria-checked={is_on.to_string()} {onclick}>{flag}</button> }
     };
+    let menu = &store.menu;
+    // The roles of a lone playbook can be run too, but few want that.
+    let is_entry_open_to_choice = match menu.playbooks.len() + menu.sls_files.len() {
+        0 => menu.roles.len() + menu.task_files.len() > 1,
+        runnable => runnable > 1,
+    };
+    let summary = summary(&store, !is_entry_open_to_choice);
     html! {
-        <section class={classes!("run-bar", is_open.then_some("open"))} aria-label="Scenario">
+        <section class="run-bar" aria-label="Scenario">
             {panes(&store)}
-            <button class="opener unfold" aria-expanded={is_open.to_string()} onclick={toggle}>{"Scenario"}</button>
-            <span class="caption">{"Run"}</span>
-            {menus(&store)}
-            if store.is_salt() { <SaltInputs /> } else { <Restriction /> }
-            <WhatIfs />
-            if !store.is_salt() {
-                <div class="switches">
-                    {switch("--force-handlers", choices.force_handlers, ScenarioAction::ForceHandlers)}
-                    {switch("--check", choices.check_mode, ScenarioAction::CheckMode)}
-                </div>
+            if is_entry_open_to_choice {
+                {entry_menu(&store)}
             }
+            <button
+                class="opener unfold"
+                title={summary.clone()}
+                aria-expanded={is_open.to_string()}
+                aria-controls="scenario"
+                onclick={toggle}
+            >
+                <strong>{"Scenario"}</strong>{" "}<span>{summary}</span>
+            </button>
+            <div class="contents"><Chips /></div>
+            <div class="contents"><Lesson /></div>
+            <div id="scenario" hidden={!*is_open}>
+                if !is_entry_open_to_choice {
+                    {entry_menu(&store)}
+                }
+                {release_menu(&store)}
+                if store.is_salt() {
+                    <SaltInputs />
+                } else {
+                    {inventory_menu(&store)}
+                    <Restriction />
+                }
+                <WhatIfs />
+                if !store.is_salt() {
+                    <div class="switches">
+                        {switch("--force-handlers", choices.force_handlers, ScenarioAction::ForceHandlers)}
+                        {switch("--check", choices.check_mode, ScenarioAction::CheckMode)}
+                    </div>
+                }
+            </div>
         </section>
     }
+}
+
+/// "site.yml · core 2.22 · 3 hosts", and each choice that differs from the default and has no chip.
+fn summary(state: &State, names_entry: bool) -> String {
+    let choices = &state.project().choices;
+    let entry = choices.entry(&state.menu).filter(|_| names_entry);
+    let mut parts: Vec<_> = entry.map(|path| entry_name(path)).into_iter().collect();
+    if let Some(trace) = state.analysis.as_ref().map(|analysis| analysis.plain.trace()) {
+        parts.push(short_release(&trace.engine));
+        parts.push(count(trace.hosts.len(), trace.terms().host));
+    }
+    if !state.is_salt() {
+        let lists = [
+            ("--tags", choices.tags.join(",")),
+            ("--skip-tags", choices.skip_tags.join(",")),
+            ("--limit", choices.limit.clone().unwrap_or_default()),
+        ];
+        let lists = lists.iter().filter(|(_, value)| !value.is_empty());
+        parts.extend(lists.map(|(flag, value)| format!("{flag} {value}")));
+        parts.extend(choices.force_handlers.then(|| "--force-handlers".to_owned()));
+        parts.extend(choices.check_mode.then(|| "--check".to_owned()));
+    }
+    parts.extend(choices.nothing_changes.then(|| "nothing changes".to_owned()));
+    parts.join(" · ")
 }
 
 /// The buttons that open the files on narrow screens: a drawer, or on a phone a tab.
@@ -69,27 +124,26 @@ fn panes(store: &Store) -> Html {
     }
 }
 
-fn menus(store: &Store) -> Html {
-    let (menu, choices) = (&store.menu, &store.project().choices);
-    let releases = menu.releases.iter().rev().map(|it| (it.clone(), store.name_release(it)));
+fn entry_menu(store: &Store) -> Html {
     html! {
-        <>
-            <Select
-                label={if store.is_salt() { "SLS file" } else { "Playbook" }}
-                value={choices.entry(menu).cloned().unwrap_or_default()}
-                groups={entries(store)}
-                onchange={store.on(ScenarioAction::Entry)}
-            />
-            <Select
-                label="Release"
-                value={choices.release.clone().unwrap_or_default()}
-                groups={vec![blank(&automatic_release(store)), Group::new("", releases)]}
-                onchange={store.on(|it: String| ScenarioAction::Release((!it.is_empty()).then_some(it)))}
-            />
-            if !store.is_salt() {
-                {inventory_menu(store)}
-            }
-        </>
+        <Select
+            label={if store.is_salt() { "SLS file" } else { "Playbook" }}
+            value={store.project().choices.entry(&store.menu).cloned().unwrap_or_default()}
+            groups={entries(store)}
+            onchange={store.on(ScenarioAction::Entry)}
+        />
+    }
+}
+
+fn release_menu(store: &Store) -> Html {
+    let releases = store.menu.releases.iter().rev().map(|it| (it.clone(), store.name_release(it)));
+    html! {
+        <Select
+            label="Release"
+            value={store.project().choices.release.clone().unwrap_or_default()}
+            groups={vec![blank(&automatic_release(store)), Group::new("", releases)]}
+            onchange={store.on(|it: String| ScenarioAction::Release((!it.is_empty()).then_some(it)))}
+        />
     }
 }
 
@@ -140,8 +194,15 @@ fn entries(state: &State) -> Vec<Group> {
 }
 
 fn paths<'a>(label: &'static str, paths: impl IntoIterator<Item = &'a String>) -> Group {
-    let text = |path: &str| if path == "." { "This role" } else { path }.to_owned();
-    Group::new(label, paths.into_iter().map(|path| (path.clone(), text(path))))
+    Group::new(label, paths.into_iter().map(|path| (path.clone(), entry_name(path))))
+}
+
+fn entry_name(path: &str) -> String {
+    if path == "." { "This role" } else { path }.to_owned()
+}
+
+fn short_release(release: &Engine) -> String {
+    format!("{} {}", release.name.trim_start_matches("ansible-"), release.version)
 }
 
 fn blank(text: &str) -> Group {
@@ -150,10 +211,12 @@ fn blank(text: &str) -> Group {
 
 fn automatic_release(state: &State) -> String {
     let release = state.analysis.as_ref().map(|analysis| &analysis.plain.trace().engine);
-    match release.filter(|release| !release.requested) {
-        Some(release) => {
-            format!("{} {} (auto)", release.name.trim_start_matches("ansible-"), release.version)
+    let choices = &state.project().choices;
+    match release.filter(|_| choices.release.is_none()) {
+        Some(release) if release.requested && choices.log.is_some() => {
+            format!("{} (from the log)", short_release(release))
         }
-        None => "Newest that accepts it".to_owned(),
+        Some(release) if !release.requested => format!("{} (auto)", short_release(release)),
+        _ => "Newest that accepts it".to_owned(),
     }
 }

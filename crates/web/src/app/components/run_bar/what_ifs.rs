@@ -10,13 +10,11 @@ use crate::state::ScenarioAction;
 
 const NOTHING: &str = "nothing";
 
-/// What tasks do by default, each what-if as a chip, and the way to add one.
+/// Each what-if, with a button that removes it.
 #[component]
-pub(super) fn WhatIfs() -> Html {
+pub(super) fn Chips() -> Html {
     let store = use_store();
     let choices = &store.project().choices;
-    let usual = format!("Every {} that can change does", store.terms().task);
-    let defaults = [("", &*usual), (NOTHING, "Nothing changes")];
     let what_if = |(index, what_if): (usize, &WhatIf)| {
         let label = what_if.label(store.analysis.as_ref().map(|analysis| &*analysis.plain));
         chip(&label, store.mismatch_to(what_if), withdraw(&store, index))
@@ -35,6 +33,20 @@ pub(super) fn WhatIfs() -> Html {
     });
     let what_ifs = choices.what_ifs.iter().enumerate().map(what_if);
     let chips: Vec<_> = rest.into_iter().chain(log).chain(what_ifs).chain(again).collect();
+    html! {
+            if !chips.is_empty() {
+                <ul class="chips" aria-label="What-ifs">{for chips}</ul>
+            }
+    }
+}
+
+/// What tasks do by default, and the ways to add a what-if.
+#[component]
+pub(super) fn WhatIfs() -> Html {
+    let store = use_store();
+    let choices = &store.project().choices;
+    let usual = format!("Every {} that can change does", store.terms().task);
+    let defaults = [("", &*usual), (NOTHING, "Nothing changes")];
     let run_again = store.on_leave(|| ScenarioAction::Again(true));
     html! {
         <>
@@ -45,9 +57,6 @@ pub(super) fn WhatIfs() -> Html {
                 groups={vec![Group::new("", defaults.map(|(key, text)| (key.into(), text.into())))]}
                 onchange={store.on(|key| ScenarioAction::NothingChanges(key == NOTHING))}
             />
-            if !chips.is_empty() {
-                <ul class="chips" aria-label="What-ifs">{for chips}</ul>
-            }
             {drop_down("add-what-if", "Add a what-if", html! { {"+ Add"} }, adder(&store))}
             if !choices.again && !store.is_salt() {
                 <button class="again" onclick={run_again}>{"Run it again"}</button>
@@ -77,7 +86,7 @@ pub(in crate::components) fn withdraw(store: &Store, index: usize) -> Callback<M
 fn remove(store: &Store, action: impl Fn() -> ScenarioAction + 'static) -> Callback<MouseEvent> {
     store.on_first_click(move |_| {
         // The button is about to be removed, which would lose the keyboard focus.
-        focus("button.add-what-if");
+        focus("button.unfold");
         action()
     })
 }

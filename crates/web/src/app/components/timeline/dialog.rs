@@ -1,8 +1,9 @@
 use web_sys::HtmlDialogElement;
 use yew::prelude::*;
 
-use super::fate_table::FateTable;
+use super::fate_table::{FateTable, table_title};
 use super::keys::key_list;
+use crate::components::use_store;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Topic {
@@ -19,7 +20,7 @@ pub(super) struct Props {
 /// A dialog that is mounted only while it is open. The browser restores the focus when it closes.
 #[component]
 pub(super) fn Dialog(Props { topic, onclose }: &Props) -> Html {
-    let node = use_node_ref();
+    let (store, node) = (use_store(), use_node_ref());
     use_effect_with(node.clone(), |node| {
         _ = node.cast::<HtmlDialogElement>().map(|dialog| dialog.show_modal());
     });
@@ -27,16 +28,16 @@ pub(super) fn Dialog(Props { topic, onclose }: &Props) -> Html {
         _ = node.cast::<HtmlDialogElement>().map(|dialog| dialog.close());
     });
     let (title, class, body) = match topic {
-        Topic::Keys => ("Keys", "keys", key_list()),
+        Topic::Keys => ("Keys".to_owned(), "keys", key_list(&store)),
         Topic::Fates => {
-            ("Handlers by host", "fates", html! { <FateTable close={close.clone()} /> })
+            (table_title(store.terms()), "fates", html! { <FateTable close={close.clone()} /> })
         }
     };
     html! {
         <dialog
             ref={node}
             class={classes!("timeline-dialog", class)}
-            aria-label={title}
+            aria-label={title.clone()}
             onclose={onclose.reform(|_| ())}
         >
             <header>

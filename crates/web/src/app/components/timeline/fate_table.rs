@@ -1,4 +1,5 @@
 use flushline_source::words::capitalized;
+use flushline_trace::Terms;
 use flushline_view::grid::{FateCell, LeftStale};
 use flushline_view::{LaneId, Move};
 use yew::prelude::*;
@@ -61,6 +62,10 @@ pub(super) fn FateTable(Props { close }: &Props) -> Html {
             }
         </div>
     }
+}
+
+pub(super) fn table_title(terms: Terms) -> String {
+    format!("{}s by host", capitalized(terms.handler))
 }
 
 fn cell(fates: &[FateCell]) -> Html {

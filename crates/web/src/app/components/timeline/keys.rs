@@ -22,7 +22,7 @@ const KEYS: [(&[&str], &str); 13] = [
     (&["Enter"], "Open the step's source"),
     (&["w"], "Go to the step's what-ifs"),
     (&["/"], "Search the steps"),
-    (&["t"], "Open the table of handlers by host"),
+    (&["t"], "Open the table"),
     (&["?"], "List the keys"),
 ];
 
@@ -35,7 +35,7 @@ pub(super) fn on_key(store: &Store, open: &Callback<Topic>) -> Callback<Keyboard
             event.meta_key() || ((event.ctrl_key() || event.alt_key()) && !is_bracket);
         let is_on_button =
             event.target_dyn_into::<web_sys::Element>().is_some_and(|it| it.tag_name() == "BUTTON");
-        if is_shortcut || is_on_button {
+        if is_shortcut || (is_on_button && event.key() == "Enter") {
             return;
         }
         match event.key().as_str() {
@@ -91,12 +91,14 @@ pub(super) fn finding_after(state: &State, by: isize) -> Option<usize> {
     })
 }
 
-pub(super) fn key_list() -> Html {
+pub(super) fn key_list(state: &State) -> Html {
+    // Salt has no flushes.
+    let keys = KEYS.into_iter().filter(|(keys, _)| !(state.is_salt() && keys.contains(&"f")));
     html! {
         <>
             <p class="quiet">{"They act while the timeline has the focus."}</p>
             <dl class="key-list">
-                for (keys, meaning) in KEYS {
+                for (keys, meaning) in keys {
                     <dt>for key in keys { <kbd>{*key}</kbd> }</dt>
                     <dd>{meaning}</dd>
                 }

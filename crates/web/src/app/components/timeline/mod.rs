@@ -34,8 +34,8 @@ pub(super) fn TimelinePane() -> Html {
     html! {
         if store.run().is_some_and(|run| !run.stepper.rows().is_empty()) {
             <tools::Tools open={open.clone()} />
-            <grid::Grid {open} />
-            <step_bar::StepBar />
+            <grid::Grid open={open.clone()} />
+            <step_bar::StepBar {open} />
             <legend::Legend />
             if let Some(topic) = *topic {
                 <Dialog {topic} {onclose} />

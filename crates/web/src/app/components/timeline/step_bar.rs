@@ -1,14 +1,20 @@
 use flushline_view::{Move, RowKey};
 use yew::prelude::*;
 
-use super::keys::finding_after;
+use super::dialog::Topic;
+use super::keys::{finding_after, on_key};
 use super::overview::Strip;
 use crate::components::{glyph, use_store};
 use crate::state::Action;
 
+#[derive(Properties, PartialEq)]
+pub(super) struct Props {
+    pub open: Callback<Topic>,
+}
+
 /// Stepping by button, around the overview of the run.
 #[component]
-pub(super) fn StepBar() -> Html {
+pub(super) fn StepBar(Props { open }: &Props) -> Html {
     let store = use_store();
     let Some(run) = store.run() else { return Html::default() };
     let (timeline, stepper) = (&run.timeline, &run.stepper);
@@ -17,6 +23,16 @@ pub(super) fn StepBar() -> Html {
     };
     let step = |to| stepper.can(timeline, to).then(|| store.on(move |_| Action::Step(to)));
     let finding = finding_after(&store, 1).map(|it| store.on(move |_| Action::ChooseFinding(it)));
+    let onkeydown = on_key(&store, open);
+    let button = |class: &'static str, label: &'static str, onclick: Option<Callback<MouseEvent>>, content: Html| {
+        // This uses `aria-disabled`, because a button that becomes `disabled` loses the focus.
+        let disabled = onclick.is_none().to_string();
+        html! {
+            <button {class} aria-label={label} title={label} aria-disabled={disabled} {onclick} onkeydown={&onkeydown}>
+                {content}
+            </button>
+        }
+    };
     let with_key = |label, key: &'static str, onclick| {
         button("", label, onclick, html! { <>{label}<kbd aria-hidden="true" data-mark={key} /></> })
     };
@@ -31,23 +47,10 @@ pub(super) fn StepBar() -> Html {
                 if row.step().is_some() { {format!(" of {}", last.number)} }
             </p>
             <Strip />
-            {with_key("Next flush", "f", step(Move::NextFlush))}
+            if !store.is_salt() {
+                {with_key("Next flush", "f", step(Move::NextFlush))}
+            }
             {with_key("Next finding", "n", finding)}
         </div>
-    }
-}
-
-fn button(
-    class: &'static str,
-    label: &'static str,
-    onclick: Option<Callback<MouseEvent>>,
-    content: Html,
-) -> Html {
-    // This uses `aria-disabled`, because a button that becomes `disabled` loses the focus.
-    let disabled = onclick.is_none().to_string();
-    html! {
-        <button {class} aria-label={label} title={label} aria-disabled={disabled} {onclick}>
-            {content}
-        </button>
     }
 }

@@ -6,6 +6,7 @@ use yew::prelude::*;
 
 use super::dialog::Topic;
 use super::drawing::Shared;
+use super::fate_table::table_title;
 use super::search::Search;
 use crate::components::select::{Group, Select};
 use crate::components::use_store;
@@ -45,7 +46,7 @@ pub(super) fn Tools(Props { open }: &Props) -> Html {
                 />
             }
             <Search />
-            <button aria-haspopup="dialog" title="Handlers by host" onclick={open.reform(|_| Topic::Fates)}>
+            <button aria-haspopup="dialog" title={table_title(store.terms())} onclick={open.reform(|_| Topic::Fates)}>
                 {"Table"}
             </button>
             <button class="show-keys" aria-haspopup="dialog" onclick={open.reform(|_| Topic::Keys)}>

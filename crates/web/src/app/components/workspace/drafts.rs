@@ -3,6 +3,8 @@ use web_sys::HtmlElement;
 use yew::prelude::*;
 
 use super::dialog::{Dialog, Shown};
+use crate::browser::storage::format_time;
+use crate::components::controls::{field, focus, form};
 use crate::components::use_store;
 use crate::project::{Key, Kind, Project};
 use crate::state::WorkspaceAction;
@@ -14,7 +16,7 @@ enum Question {
     Clear,
 }
 
-/// The dialog that lists and deletes drafts.
+/// The dialog that lists, renames and deletes drafts.
 #[component]
 pub(super) fn Drafts(props: &Shown) -> Html {
     let store = use_store();
@@ -25,13 +27,21 @@ pub(super) fn Drafts(props: &Shown) -> Html {
         let button = safe_way_out.clone();
         move |_| _ = button.cast::<HtmlElement>().map(|button| button.focus())
     });
+    let renaming = use_state_eq(|| None::<Key>);
+    use_effect_with(*renaming, |renaming| {
+        if renaming.is_some() {
+            focus("dialog.drafts input");
+        }
+    });
     let ask = |asked: Option<Question>| {
         let question = question.setter();
         Callback::from(move |_| question.set(asked))
     };
     let close = {
         let (question, onclose) = (question.setter(), props.onclose.clone());
+        let renaming = renaming.setter();
         Callback::from(move |()| {
+            renaming.set(None);
             question.set(None);
             onclose.emit(());
         })
@@ -44,11 +54,26 @@ pub(super) fn Drafts(props: &Shown) -> Html {
             close.emit(());
             WorkspaceAction::ChooseProject(index)
         });
+        let (key, start, end) = (draft.key, renaming.setter(), renaming.setter());
+        let rename = store.on(move |[name]: [String; 1]| {
+            focus("dialog.drafts li:has(form) .rename");
+            end.set(None);
+            WorkspaceAction::RenameDraft(key, name)
+        });
         html! {
             <li aria-current={(index == store.workspace.current).then_some("true")}>
-                <button class="link title" onclick={open}>{&draft.name}</button>
-                <span class="quiet">{describe(draft)}</span>
-                <button aria-label={format!("Delete {}", draft.name)} onclick={ask(Some(Question::Delete(draft.key)))}>
+                <div>
+                    if *renaming == Some(key) {
+                        {form(rename, html! { <>{field("Name", "", &draft.name, true)}<button>{"Save"}</button></> })}
+                    } else {
+                        <button class="link title" onclick={open}>{&draft.name}</button>
+                    }
+                    <p class="quiet">{describe(draft)}</p>
+                </div>
+                <button class="rename" aria-label={format!("Rename {}", draft.name)} onclick={move |_| start.set(Some(key))}>
+                    {"Rename"}
+                </button>
+                <button aria-label={format!("Delete {}", draft.name)} onclick={ask(Some(Question::Delete(key)))}>
                     {"Delete"}
                 </button>
             </li>
@@ -101,6 +126,9 @@ fn describe(draft: &Project) -> String {
         Kind::Paste => "pasted",
         Kind::Folder => "from your disk",
     };
-    let fate = if draft.is_unsaved() { ", not saved" } else { "" };
-    format!("{}, {source}{fate}", count(draft.files.len(), "file"))
+    let saved = match draft.saved.as_ref().filter(|_| !draft.is_unsaved()) {
+        Some(saved) => format!("saved {}", format_time(saved.time)),
+        None => "not saved".to_owned(),
+    };
+    format!("{}, {source}, {saved}", count(draft.files.len(), "file"))
 }

@@ -2,7 +2,7 @@ use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::dialog::{Dialog, Shown};
-use super::strips::with_code;
+use super::lesson::with_code;
 use crate::components::{Store, use_store};
 use crate::project::{Lesson, Project};
 use crate::state::WorkspaceAction;
@@ -16,7 +16,8 @@ pub(super) fn Gallery(props: &Shown) -> Html {
     let is_wanted = |(example, lesson): &(&Project, &Lesson)| {
         let text =
             format!("{} {} {}", lesson.group, example.name, lesson.text).to_ascii_lowercase();
-        !lesson.is_fixed() && words.split(' ').all(|word| text.contains(word))
+        let is_in_files = |word| example.files.iter().any(|(_, text)| text.contains(word));
+        !lesson.is_fixed() && words.split(' ').all(|word| text.contains(word) || is_in_files(word))
     };
     let examples = store.workspace.examples().iter().filter(|_| props.open);
     let examples = examples.filter_map(|it| Some((it, it.lesson.as_deref()?)));
@@ -41,7 +42,7 @@ pub(super) fn Gallery(props: &Shown) -> Html {
         <Dialog title="Examples" class="gallery" open={props.open} onclose={&props.onclose}>
             <p class="quiet">{"Each shows one way in which a run goes wrong. Opening one leaves your drafts as they are."}</p>
             <input type="search" aria-label="Search the examples" placeholder="Search: restart, when, serial…" {oninput} />
-            <div class="cards">
+            <div class="examples">
                 {for examples.chunk_by(|one, next| one.1.group == next.1.group).map(group)}
                 if examples.is_empty() {
                     <p class="quiet">{"No example has these words."}</p>

@@ -2,6 +2,7 @@ use web_sys::HtmlTextAreaElement;
 use yew::prelude::*;
 
 use super::dialog::Dialog;
+use super::ways_in::WaysIn;
 use crate::components::use_store;
 use crate::state::WorkspaceAction;
 
@@ -42,10 +43,10 @@ pub(crate) fn PasteDialog() -> Html {
         }
     };
     html! {
-        <Dialog title="Paste a task list, a playbook, a role or Salt states" class="paste" {open} onclose={&close}>
+        <Dialog title="Paste a playbook, a role, Salt states or a whole question" class="paste" {open} onclose={&close}>
             <p>
-                {"For several files, put a line such as "}<code>{"-- tasks/main.yml --"}</code>
-                {" above each, or paste the output of "}<code>{"tail -n+1 */*.yml"}</code>{"."}
+                {"Code blocks, file names and a log can be mixed with prose. To name a file, put a line such as "}
+                <code>{"-- tasks/main.yml --"}</code>{" above it. Nothing is uploaded."}
             </p>
             <textarea
                 ref={area}
@@ -60,6 +61,7 @@ pub(crate) fn PasteDialog() -> Html {
                 <p class="error" role="alert">{error.to_string()}</p>
             }
             <footer>
+                <WaysIn />
                 <button onclick={close.reform(|_| ())}>{"Cancel"}</button>
                 <button class="primary" onclick={submit.reform(|_| ())}>{"Analyse"}</button>
             </footer>

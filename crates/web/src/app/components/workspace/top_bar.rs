@@ -4,8 +4,6 @@ use super::drafts::Drafts;
 use super::gallery::Gallery;
 use super::keeping::{SaveStatus, StorageNotices};
 use super::links::LinkStrip;
-use super::strips::{LessonStrip, PlaybookStrip};
-use super::ways_in::WaysIn;
 use crate::components::select::{Group, Select};
 use crate::components::{glyph, use_store};
 use crate::project::Project;
@@ -17,7 +15,7 @@ enum ProjectGroup {
     Drafts,
 }
 
-/// The logo, the projects and the buttons that open one, with the strips below.
+/// The logo, the projects and the button that opens one, with any notices below.
 #[component]
 pub(crate) fn TopBar() -> Html {
     let store = use_store();
@@ -35,14 +33,18 @@ pub(crate) fn TopBar() -> Html {
     html! {
         <>
             <header class="top-bar">
-                <h1>{glyph::logo()}{"flushline"}</h1>
+                <h1>{glyph::logo()}<span>{"flushline"}</span></h1>
                 <button class="shelf" aria-haspopup="dialog" onclick={show(Some(ProjectGroup::Examples)).reform(|_| ())}>
-                    {"Examples"}{glyph::chevron()}
+                    {"Examples"}
                 </button>
-                <button class="shelf" aria-haspopup="dialog" aria-label="Drafts" onclick={show(Some(ProjectGroup::Drafts)).reform(|_| ())}>
-                    {"Drafts"}
-                    if drafts > 0 { <span class="tally" data-mark={drafts.to_string()} /> }
-                    {glyph::chevron()}
+                <button
+                    class="shelf"
+                    hidden={drafts + store.workspace.storage.unreadable.len() == 0}
+                    aria-haspopup="dialog"
+                    aria-label="Drafts"
+                    onclick={show(Some(ProjectGroup::Drafts)).reform(|_| ())}
+                >
+                    {"Drafts"}<span class="tally" data-mark={drafts.to_string()} />
                 </button>
                 <Select
                     label="Project"
@@ -51,13 +53,18 @@ pub(crate) fn TopBar() -> Html {
                     onchange={store.on(|index: String| WorkspaceAction::ChooseProject(index.parse().unwrap_or(0)))}
                 />
                 <SaveStatus />
-                <WaysIn />
+                <p class="privacy">{glyph::lock()}{"Paste or drop your files. Nothing is uploaded."}</p>
+                <button class="primary" aria-haspopup="dialog" onclick={store.on(|_| WorkspaceAction::ShowPaste(true))}>
+                    {"Paste…"}
+                </button>
+                <p class="drop-target">
+                    <strong>{"Drop a folder, an archive or some files"}</strong>
+                    {"They open as a new draft. Nothing is uploaded."}
+                </p>
             </header>
             <div class="strips">
                 <LinkStrip />
                 <StorageNotices />
-                <LessonStrip />
-                <PlaybookStrip />
             </div>
             <Gallery open={*shelf == Some(ProjectGroup::Examples)} onclose={show(None)} />
             <Drafts open={*shelf == Some(ProjectGroup::Drafts)} onclose={show(None)} />

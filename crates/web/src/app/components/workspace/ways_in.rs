@@ -5,10 +5,10 @@ use web_sys::js_sys::Promise;
 use yew::prelude::*;
 
 use crate::browser::folder;
-use crate::components::{glyph, use_store};
+use crate::components::use_store;
 use crate::state::WorkspaceAction;
 
-/// The buttons that bring in a project, and the target that covers the page during a drag.
+/// The buttons that open files from the disk. It also takes what is dropped on the page.
 #[component]
 pub(super) fn WaysIn() -> Html {
     let store = use_store();
@@ -36,24 +36,14 @@ pub(super) fn WaysIn() -> Html {
     let picker = |input: &NodeRef, what: &'static str, title: &'static str| {
         let input = input.clone();
         let onclick = move |_| _ = input.cast::<HtmlInputElement>().map(|input| input.click());
-        html! {
-            <button aria-label={format!("Open {what}…")} {title} {onclick}>
-                <span class="verb">{"Open "}</span><span class="noun">{what}{"…"}</span>
-            </button>
-        }
+        html! { <button {title} {onclick}>{format!("Open {what}…")}</button> }
     };
     html! {
         <div class="ways-in">
-            <p class="privacy">{glyph::lock()}{"Analysed in this tab. Nothing is uploaded."}</p>
             {picker(&folder_input, "folder", "Or drop one on the page")}
             {picker(&file_input, "archive", "A .zip, .tar.gz or .tar, or some loose files")}
-            <button class="primary" onclick={store.on(|_| WorkspaceAction::ShowPaste(true))}>{"Paste…"}</button>
             <input ref={folder_input} type="file" webkitdirectory=true hidden=true onchange={&onchange} />
             <input ref={file_input} type="file" multiple=true hidden=true {onchange} />
-            <p class="drop-target">
-                <strong>{"Drop a folder, an archive or some files"}</strong>
-                {"They open as a new draft. Nothing is uploaded."}
-            </p>
         </div>
     }
 }

@@ -51,6 +51,13 @@ impl Workspace {
         Some(StorageOp::Save(Box::new(draft.clone())))
     }
 
+    pub(super) fn rename_draft(&mut self, key: Key, typed: &str) {
+        let (Some(index), name) = (self.index_of(key), typed.trim()) else { return };
+        if !name.is_empty() && name != self.projects[index].name {
+            self.projects[index].name = self.free_name(name);
+        }
+    }
+
     pub(super) fn retry_saving(&mut self) {
         self.projects.iter_mut().for_each(|project| project.refused = None);
     }

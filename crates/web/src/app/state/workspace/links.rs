@@ -3,10 +3,13 @@
 use std::rc::Rc;
 
 use flushline_view::Prose;
-use flushline_view::link::{self, Verdict};
+use flushline_view::link::{self, Fault, Link, Verdict};
 
 use crate::project::{Kind, Project};
 use crate::state::{Progress, State};
+
+/// The punctuation that can follow a link in a sentence or in Markdown.
+const CLOSERS: &str = ".,;:!?)]>\"'`";
 
 impl State {
     /// The page as it starts on a link. A reload comes back to the draft that was made of it.
@@ -43,8 +46,25 @@ impl State {
     }
 }
 
-/// A comment such as `#v1.2` in a project's text is no link.
-pub(super) fn is_pasted_link(text: &str) -> bool {
+/// The link that a paste starts with, or that one of its sentences holds. A comment such as `#v1.2`
+/// is no link, and a paste that also has code is read as code.
+pub(super) fn pasted_link(text: &str) -> Option<&str> {
     let first = text.split_whitespace().next().unwrap_or_default();
-    link::is_link(first) && (first.starts_with("http") || first == text.trim())
+    let is_whole = link::is_link(first) && (first.starts_with("http") || first == text.trim());
+    let is_code = |line: &str| ["- ", "--", "  ", "```"].iter().any(|it| line.starts_with(it));
+    let in_sentence = || {
+        let addresses = text.split_whitespace().filter_map(|word| word.get(word.find("http")?..));
+        let mut addresses = addresses.map(|it| it.trim_end_matches(|it| CLOSERS.contains(it)));
+        addresses.find(|it| match Link::read(it) {
+            Ok(_) => true,
+            Err(error) => matches!(error.fault, Fault::Cut { .. }) && !error.saved.is_empty(),
+        })
+    };
+    // A mail program may have broken a long link into lines.
+    let is_wrapped = || text.trim().lines().all(|line| !line.trim().contains(' '));
+    match is_whole && is_wrapped() {
+        true => Some(text),
+        false if text.lines().any(is_code) => is_whole.then_some(text),
+        false => in_sentence().or(is_whole.then_some(text)),
+    }
 }

@@ -18,7 +18,7 @@ use flushline_web::Request;
 use super::{Action, Pane, State};
 use crate::project::{Key, Kind, Project, StorageResult};
 use drafts::Storage;
-use links::is_pasted_link;
+use links::pasted_link;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Workspace {
@@ -54,6 +54,8 @@ pub(crate) enum Folder {
 #[derive(Debug)]
 pub(crate) enum WorkspaceAction {
     ChooseProject(usize),
+    /// Opens the broken or the fixed form of the example, in the same pane.
+    ChooseForm(usize),
     ShowPaste(bool),
     SubmitPaste(String),
     OpenLink(String),
@@ -79,6 +81,7 @@ pub(crate) enum WorkspaceAction {
     ShowStep(u32),
     /// Loads the drafts that other tabs have made, changed or deleted.
     LoadDrafts,
+    RenameDraft(Key, String),
     DeleteDraft(Key),
     ClearDrafts,
     RetrySaving,
@@ -146,16 +149,25 @@ impl State {
     pub(super) fn change_workspace(&mut self, action: WorkspaceAction) {
         match action {
             WorkspaceAction::ChooseProject(index) => self.open(index),
-            WorkspaceAction::ShowPaste(open) => self.workspace.paste = Paste { open, error: None },
-            WorkspaceAction::SubmitPaste(text) if is_pasted_link(&text) => {
-                self.workspace.paste = Paste::default();
-                self.open_link(&text);
+            WorkspaceAction::ChooseForm(index) => {
+                let pane = self.pane;
+                self.open(index);
+                self.pane = pane;
             }
-            WorkspaceAction::SubmitPaste(text) => self.start(Request::Unpack(text), false),
+            WorkspaceAction::ShowPaste(open) => self.workspace.paste = Paste { open, error: None },
+            WorkspaceAction::SubmitPaste(text) => match pasted_link(&text) {
+                Some(address) => {
+                    self.workspace.paste = Paste::default();
+                    self.open_link(address);
+                }
+                None => self.start(Request::Unpack(text), false),
+            },
             WorkspaceAction::OpenLink(address) => self.open_link(&address),
             WorkspaceAction::SalvageLink => self.salvage_link(),
             WorkspaceAction::DismissLink => self.workspace.broken_link = None,
-            WorkspaceAction::ReadFolder => self.workspace.folder = Folder::Reading,
+            WorkspaceAction::ReadFolder => {
+                (self.workspace.folder, self.workspace.paste.open) = (Folder::Reading, false);
+            }
             WorkspaceAction::FolderRead(Ok(project)) => self.accept_folder(*project),
             WorkspaceAction::FolderRead(Err(why)) => {
                 (self.workspace.folder, self.pane) = (Folder::Refused(why), Pane::Timeline);
@@ -170,6 +182,7 @@ impl State {
             WorkspaceAction::Redo => self.undo_or_redo(false),
             WorkspaceAction::ShowStep(line) => self.show_step(line),
             WorkspaceAction::LoadDrafts => self.workspace.storage.ask_for_load(),
+            WorkspaceAction::RenameDraft(key, name) => self.workspace.rename_draft(key, &name),
             WorkspaceAction::DeleteDraft(key) => self.delete_drafts(Some(key)),
             WorkspaceAction::ClearDrafts => self.delete_drafts(None),
             WorkspaceAction::RetrySaving => self.workspace.retry_saving(),
@@ -196,7 +209,6 @@ impl State {
     fn accept_folder(&mut self, project: Project) {
         let is_same =
             |it: &Project| it.name.starts_with(&project.name) && it.files == project.files;
-        self.workspace.paste.open = false;
         match self.workspace.drafts().iter().position(is_same) {
             Some(index) => self.open(index),
             None => self.add(project),
