@@ -136,6 +136,22 @@ need_chromium() {
   export CHROMIUM
 }
 
+find_firefox() {
+  for name in firefox-esr firefox /Applications/Firefox.app/Contents/MacOS/firefox; do
+    if command -v "$name"; then return; fi
+  done
+  return 1
+}
+
+need_firefox() {
+  if [ -z "${FIREFOX:-}" ]; then
+    find_firefox >/dev/null || apt_install firefox-esr ||
+      die "Firefox is missing. Install it, or set FIREFOX to the browser's path."
+    FIREFOX=$(find_firefox)
+  fi
+  export FIREFOX
+}
+
 # The commands that Trunk calls, and any other package that is named.
 build_tools() {
   need_rust
@@ -182,6 +198,7 @@ lint() {
 browser_tests() {
   need_node_packages
   need_chromium
+  need_firefox
   need_mdbook
   need_python_tools
   say "Browser tests"

@@ -32,14 +32,16 @@ const STATES = {
     await app.button("Every step").click();
   },
   "a log that disagrees": async (app) => {
-    await app.button("Explain my run…").click();
+    await app.useTool("Explain my run…");
     await app.page.getByRole("textbox", { name: "Log of the run" }).fill(LOG);
     await expectAccessible(app.page);
     await app.button("Explain").click();
     await expect(app.button("Remove what-if: As in your log")).toBeVisible();
   },
   "each dialog": async (app) => {
-    for (const opener of ["Examples", "Drafts", "Paste…", "Compare", "CLI", "Table", "Keys"]) {
+    await app.paste("- {command: x, notify: restart app}");
+    await app.openScenario();
+    for (const opener of ["Examples", "Drafts", "Paste…", "Tools", "Table", "Keys"]) {
       await app.button(opener).click();
       await expect(app.page.getByRole("dialog")).toBeVisible();
       await expectAccessible(app.page);

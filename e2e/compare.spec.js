@@ -52,12 +52,11 @@ web_tls: false
 });
 
 test("a pinned run is compared with another scenario", async ({ app, page }) => {
-  await app.button("Compare").click();
-  await app.button("Pin this run").click();
+  await app.useTool("Pin this run");
   await expect(app.headline).toHaveText("0 fixed, 0 new");
   await expect(region(page, "Comparison")).toContainText("Nothing differs yet");
 
-  await page.getByRole("switch", { name: "--force-handlers" }).click();
+  await app.flip("--force-handlers");
   await expect(app.headline).toHaveText("1 fixed, 0 new");
   await expect(shifts(page)).toHaveText([/restart agent.*lost on 1 of 3.* → ran on all/]);
 
@@ -73,8 +72,7 @@ test("edits are compared with the run before them, pinned or not", async ({ app,
   await app.why.getByRole("button", { name: "roles/runtime/handlers/main.yml:1" }).click();
   await app.editor("roles/runtime/handlers/main.yml").fill("- {name: other, ping: }\n");
   await expect(app.headline).toHaveText(/no handler matches/);
-  await app.button("Compare").click();
-  await app.button("Compare with the run before my edits").click();
+  await app.useTool("Compare with the run before my edits");
   await expect(page.getByRole("list", { name: "New", exact: true })).toContainText(
     "no handler matches",
   );
@@ -91,22 +89,23 @@ test("another release is compared", async ({ app, page }) => {
 `);
   await expect(app.handlers).toContainText("restart");
   await expect(region(page, "Run")).toContainText("ansible-core 2.15");
-  await app.button("Compare").click();
-  await app.button("ansible-core 2.16").click();
+  await app.useTool("ansible-core 2.16");
   await expect(app.headline).toHaveText("0 fixed, 1 new");
   await expect(region(page, "Comparison")).toContainText("Release: 2.15 → 2.16");
   await expect(app.answer).toContainText("aborted");
+  await app.button("Stop comparing").click();
+  await expect(app.button(/^Scenario.*core 2\.15/)).toBeVisible();
+  await expect(app.menu("Release")).toHaveValue("");
 });
 
 test("a run that no longer gets to the fault fixes nothing", async ({ app, page }) => {
-  await app.button("Compare").click();
-  await app.button("Pin this run").click();
-  await app.menu("By default").selectOption({ label: "Nothing changes" });
+  await app.useTool("Pin this run");
+  await app.choose("By default", { label: "Nothing changes" });
   await expect(page.getByRole("list", { name: "Unproven" })).toContainText("restart runtime");
   await expect(app.headline).toHaveText("0 fixed, 0 new");
   await expect(app.answer).not.toHaveClass(/good/);
 
-  await app.menu("By default").selectOption({ index: 0 });
+  await app.choose("By default", { index: 0 });
   await app.row(/Install binary/).click();
   await app.step.getByRole("button", { name: "fails" }).click();
   await expect(app.headline).toHaveText("0 fixed, 1 new");
@@ -129,7 +128,15 @@ app:
       - file: /etc/app/app.conf
 `);
   await expect(app.whatIf).toContainText(/Not the plain run.*the pillar is {"app": {"tls": true}}/);
-  await app.button("Compare").click();
-  await app.button("Pin this run").click();
+  await app.useTool("Pin this run");
   await expect(app.whatIf).toContainText(/Like the baseline.*the pillar is/);
+});
+
+test("no arrow shows through a label", async ({ app, page }) => {
+  await app.button("Apply and compare").click();
+  await expect(page.locator(".before .labels").first()).toBeVisible();
+  const backgrounds = await page
+    .locator(".labels")
+    .evaluateAll((labels) => labels.map((it) => getComputedStyle(it).backgroundColor));
+  expect(backgrounds.filter((colour) => /rgba|\//.test(colour))).toEqual([]);
 });

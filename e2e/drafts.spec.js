@@ -58,7 +58,7 @@ test("a draft comes back after a reload, with its edits and choices", async ({ a
   await start(app, "second");
   await app.menu("Project").selectOption({ label: "Paste" });
   await edit(app, "edited");
-  await app.menu("Release").selectOption("2.14");
+  await app.choose("Release", "2.14");
   await app.saved();
   expect(await warns(page)).toBe(false);
 
@@ -68,6 +68,21 @@ test("a draft comes back after a reload, with its edits and choices", async ({ a
   await app.button("Drafts").click();
   await app.button("Paste 2").click();
   await expect(app.headline).toHaveText(skipped("second"));
+});
+
+test("a draft has its date, and keeps a new name", async ({ app, page }) => {
+  await expect(app.button("Drafts")).toBeHidden();
+  await start(app, "first");
+  await app.saved();
+  await app.button("Drafts").click();
+  await expect(listed(app)).toContainText(new RegExp(`saved .*${new Date().getFullYear()}`));
+  await app.button("Rename Paste").click();
+  await page.getByRole("textbox", { name: "Name" }).fill("Web tier");
+  await page.keyboard.press("Enter");
+  await expect(app.button("Rename Web tier")).toBeFocused();
+  await expect.poll(async () => (await app.stored())[0].about).toContain("Web tier");
+  await page.reload();
+  await expect(app.menu("Project").locator(":checked")).toHaveText("Web tier");
 });
 
 test("a draft stored in format 1 opens", async ({ app, page }) => {
@@ -175,7 +190,7 @@ test("a draft that two tabs change at once is kept twice", async ({ app, page })
   await edit(other, "there");
   await other.saved();
   // A choice alone is no reason for a copy, and must not bring the old text back.
-  await app.menu("Release").selectOption("2.14");
+  await app.choose("Release", "2.14");
   await app.saved();
   await expect(page.getByRole("alert")).toHaveCount(0);
 

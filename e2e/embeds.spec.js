@@ -177,9 +177,12 @@ test("text with a YAML error goes to the playground as it is", async ({ page, vi
 test("a site that sends no CORS header is shown in a frame", async ({ page, visit, publish }) => {
   const site = await publish(DIST);
   await visit(
-    `<script defer src="${site}embed.js"></script><flushline-trace>${MISSPELT}</flushline-trace>`,
+    `<style>:root { color-scheme: dark }</style><script defer src="${site}embed.js"></script>
+    <flushline-trace>${MISSPELT}</flushline-trace>`,
   );
-  await expect(new Playground(page.frameLocator("iframe")).headline).toHaveText(/restart bd/);
+  const frame = page.frameLocator("iframe");
+  await expect(new Playground(frame).headline).toHaveText(/restart bd/);
+  await expect(frame.locator(".embed")).toHaveCSS("color-scheme", "dark");
 });
 
 test("what cannot be shown says why", async ({ page, visit, baseURL }) => {

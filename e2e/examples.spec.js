@@ -63,3 +63,28 @@ test("on a phone the answer fits, and the source is one tap away", async ({ app,
   await app.answer.getByRole("button", { name: "roles/validate/tasks/main.yml:14" }).click();
   await expect(app.editor("roles/validate/tasks/main.yml")).toBeVisible();
 });
+
+test("the gallery is one list, and finds what it suggests", async ({ app, page }) => {
+  await app.button("Examples").click();
+  const gallery = page.getByRole("dialog", { name: "Examples" });
+  const hidden = (lists) => lists.map((list) => list.scrollHeight - list.clientHeight);
+  expect(await gallery.getByRole("list").evaluateAll(hidden)).toEqual([0, 0, 0]);
+  await gallery.getByRole("searchbox").fill("serial");
+  await expect(app.button("A rolling update that works")).toBeVisible();
+  await expect(app.button("A restart that never runs")).toHaveCount(0);
+});
+
+test("on a phone, the fixed form opens in the same pane", async ({ app, page }) => {
+  await page.setViewportSize({ width: 390, height: 800 });
+  await app.button("Source").click();
+  await app.button("Fixed").click();
+  await expect(app.button("Fixed")).toHaveAttribute("aria-pressed", "true");
+  await expect(app.files).toBeVisible();
+});
+
+test("after a second run, the editor shows the selected step", async ({ app }) => {
+  await app.setUp("Run it again");
+  await expect(app.headline).toHaveText(/^Running it again/);
+  const place = await app.step.locator(".place").first().getAttribute("title");
+  await expect(app.editor(place.split(":")[0])).toBeVisible();
+});

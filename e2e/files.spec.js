@@ -71,7 +71,7 @@ test("a project can be emptied, and filled again", async ({ app }) => {
 
 test("a missing role is added where Ansible finds it", async ({ app, page }) => {
   await app.paste(`${PROJECT}-- plays/time.yml --\n- hosts: all\n  roles: [app, ntp]\n`);
-  await app.button("Run plays/time.yml").click();
+  await app.choose("Playbook", "plays/time.yml");
   const missing = page.getByRole("list", { name: "Missing roles" });
   await expect(missing).toContainText("ntp is missing plays/time.yml:2");
   await app.button("Add role ntp").click();

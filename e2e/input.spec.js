@@ -79,23 +79,22 @@ test("a folder opens, and its playbook and inventory can be chosen", async ({
   await expect(app.files).toContainText("5 files");
   await expect(app.files).toContainText("1 file left out");
 
-  await app.menu("Playbook").selectOption("site.yml");
-  await app.menu("Inventory").selectOption("hosts");
+  await app.choose("Playbook", "site.yml");
+  await app.choose("Inventory", "hosts");
   await expect(app.row(/handler restart app/)).toHaveAccessibleName(/ on both hosts/);
-  await app.menu("Inventory").selectOption({ label: "None: one stand-in host" });
+  await app.choose("Inventory", { label: "None: one stand-in host" });
   await expect(page.getByRole("status")).toContainText("no inventory");
-  await app.menu("Playbook").selectOption("ping.yml");
+  await app.choose("Playbook", "ping.yml");
   await expect(app.headline).toHaveText("No handler is notified");
 });
 
-test("the other playbooks of a project are offered", async ({ app, page }, info) => {
+test("the other playbooks of a project are offered", async ({ app }, info) => {
+  await expect(app.menu("Playbook")).toBeHidden();
   await app.openFolder(await writeFolder(info.outputPath("deploy"), DEPLOY));
-  const offer = page.getByRole("region", { name: "Playbooks to choose from" });
-  await expect(offer.getByRole("button", { pressed: true })).toHaveText("site.yml");
-  await app.button("Run ping.yml").click();
+  await expect(app.menu("Playbook")).toBeVisible();
+  await expect(app.menu("Playbook")).toHaveValue("site.yml");
+  await app.menu("Playbook").selectOption("ping.yml");
   await expect(app.headline).toHaveText("No handler is notified");
-  await app.button("Hide the playbooks").click();
-  await expect(offer).toHaveCount(0);
 
   await app.button("site.yml").click();
   await app.button("Run this playbook").click();
@@ -143,7 +142,7 @@ test("the release is the newest that accepts the project, until one is chosen", 
   await expect(run).toContainText(/ansible-core 2\.15, the newest that accepts.*site\.yml:3/);
   await expect(app.headline).toHaveText("No handler is notified");
 
-  await app.menu("Release").selectOption("2.19");
+  await app.choose("Release", "2.19");
   await expect(app.headline).toHaveText("ansible-core refuses to start this run");
   await expect(app.answer).toContainText("site.yml:3");
 });

@@ -63,7 +63,7 @@ test("from a finding to its source, its fix and back", async ({ app, page }) => 
 
   await press(app.why.getByRole("button", { name: "What if true?" }));
   await expect(app.answer).toContainText("restart runtime is notified and runs on all 3 hosts");
-  await press(app.button("CLI"));
+  await press(app.button("Tools"));
   await expect(page.getByRole("dialog")).toContainText("runtime_reset");
   await page.keyboard.press("Escape");
   await press(app.button("Remove what-if: runtime_reset = true"));
@@ -76,16 +76,18 @@ test("a paste is explained by its log, run again, edited and cleared", async ({ 
   await page.keyboard.press("ControlOrMeta+Enter");
   await expect(app.headline).toHaveText("The one notified handler runs");
 
+  await press(app.button("Tools"));
   await press(app.button("Explain my run…"));
   await tabTo(page.getByRole("textbox", { name: "Log of the run" }));
   await page.keyboard.insertText(LOG);
   await press(app.button("Explain"));
   await expect(app.headline).toHaveText(/^reload nginx is notified, but never runs/);
+  await press(app.button(/^Scenario/));
   await press(app.button("Run it again"));
   await expect(app.headline).toHaveText(/^Running it again still leaves/);
   await press(app.button("Remove what-if: Second run"));
 
-  await press(app.button("Compare"));
+  await press(app.button("Tools"));
   await press(app.button("Pin this run"));
   await press(page.getByRole("textbox", { name: /^Text of / }), "ControlOrMeta+End");
   await page.keyboard.insertText("  force_handlers: true\n");
@@ -101,16 +103,17 @@ test("a paste is explained by its log, run again, edited and cleared", async ({ 
 test("a folder is opened, searched and given a file", async ({ app, page }, { outputDir }) => {
   const files = { "site.yml": PLAYBOOK, "time.yml": "- {hosts: all, roles: [ntp]}\n" };
   const chooser = page.waitForEvent("filechooser");
+  await press(app.button("Paste…"));
   await press(app.button("Open folder…"));
   await (await chooser).setFiles(await writeFolder(`${outputDir}/deploy`, files));
-  await press(app.button("Run site.yml"));
+  await press(app.menu("Playbook"), "s");
   await expect(app.headline).toHaveText("The one notified handler runs");
 
   await press(app.timeline, "/");
   await page.keyboard.type("migrate\n");
   await expect(app.selected).toHaveAccessibleName(/Migrate/);
 
-  await press(app.button("Run time.yml"));
+  await press(app.menu("Playbook"), "ArrowDown");
   await press(app.button("Add role ntp"));
   await expect(app.editor("roles/ntp/tasks/main.yml")).toBeFocused();
   await page.keyboard.insertText("- {command: x, notify: restart ntp}");

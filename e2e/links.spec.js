@@ -51,7 +51,7 @@ test("a report has the real run, though the link is cut down", async ({ app }) =
 });
 
 test("a second run keeps its verdict in a link and in a report", async ({ app, asStranger }) => {
-  await app.button("Run it again").click();
+  await app.setUp("Run it again");
   await expect(app.headline).toHaveText(/stale/);
   const verdict = await app.headline.innerText();
   const dialog = await share(app);
@@ -70,8 +70,8 @@ test("a link that has lost its last characters says so", async ({ app, asStrange
 
 test("a link restores the scenario and the step", async ({ app, asStranger }) => {
   await app.menu("Project").selectOption({ label: "A rolling update that works" });
-  await app.menu("Release").selectOption("2.14");
-  await app.page.getByRole("switch", { name: "--force-handlers" }).click();
+  await app.choose("Release", "2.14");
+  await app.flip("--force-handlers");
   await expect(app.page.getByRole("region", { name: "Run" })).toHaveAttribute("aria-busy", "false");
   await app.button("Every step").click();
   await app.timeline.press("End");
@@ -81,7 +81,7 @@ test("a link restores the scenario and the step", async ({ app, asStranger }) =>
   const stranger = await asStranger(await address(await share(app)));
   await expect(stranger.selected).toContainText(step);
   await expect(stranger.menu("Release")).toHaveValue("2.14");
-  await expect(stranger.page.getByRole("switch", { name: "--force-handlers" })).toBeChecked();
+  await expect(stranger.button(/^Scenario.*--force-handlers/)).toBeVisible();
 });
 
 test("secrets stay behind in every form, unless the sender says otherwise", async ({
@@ -173,4 +173,20 @@ test("every link that was ever released opens", async ({ app, page }) => {
     await app.menu("Project").selectOption({ label: "A rolling update that works" });
     await expect(page).not.toHaveURL(/#/);
   }
+});
+
+test("a link inside a pasted sentence is opened", async ({ app, page }) => {
+  const link = await address(await share(app));
+  await page.keyboard.press("Escape");
+  await app.paste(`Can you look at [this](${link}), please? It fails since Monday.`);
+  await expect(app.menu("Project").locator(":checked")).toHaveText(/^Link: /);
+  await expect(app.headline).toHaveText(HEADLINE);
+  await expect(page.getByRole("main")).not.toContainText("damaged");
+});
+
+test("on a phone, the notice of a cut link has the whole width", async ({ app, page }) => {
+  const link = await address(await share(app));
+  await page.setViewportSize({ width: 360, height: 700 });
+  await page.goto(link.split("&")[0].slice(0, -40));
+  expect((await page.getByRole("alert").boundingBox()).width).toBeGreaterThan(300);
 });

@@ -38,7 +38,7 @@ test.beforeEach(async ({ app }) => {
 });
 
 async function explain(app, log) {
-  await app.button("Explain my run…").click();
+  await app.useTool("Explain my run…");
   await logField(app.page).fill(log);
   await app.button("Explain").click();
 }
@@ -52,13 +52,13 @@ test("a log says why a handler did not run, and a retry does not mend it", async
   await expect(app.selected).toHaveAccessibleName(/Migrate.*Failed on web2/);
   await expect(page.getByRole("region", { name: "Run", exact: true })).toContainText("log agrees");
 
-  await app.button("Run it again").click();
+  await app.setUp("Run it again");
   await expect(app.headline).toHaveText(/^Running it again still leaves .*1 handler unrun/);
   await expect(page.getByRole("region", { name: "Second run" })).toContainText(
     "reload nginx on web2",
   );
   await expect(chips(page)).toHaveText(["As in your log", "Second run"]);
-  await app.button("CLI").click();
+  await app.openTools();
   await expect(page.getByRole("dialog")).toContainText("site.yml --from-log ansible.log --again");
   await page.keyboard.press("Escape");
 
@@ -99,4 +99,9 @@ test("a log in the dialog for projects is taken to its own", async ({ app, page 
   await expect(logField(page)).toHaveValue(LOG);
   await app.button("Explain").click();
   await expect(app.headline).toHaveText("reload nginx is notified, but lost on web2");
+});
+
+test("the release menu names the release of the log", async ({ app }) => {
+  await explain(app, `ansible-playbook [core 2.19.1]\n${LOG}`);
+  await expect(app.menu("Release").locator(":checked")).toHaveText("core 2.19 (from the log)");
 });

@@ -23,7 +23,38 @@ export class Playground {
   }
 
   menu(name) {
-    return this.page.getByRole("combobox", { name, exact: true });
+    return this.page.getByRole("combobox", { name, exact: true, includeHidden: true });
+  }
+
+  async openScenario() {
+    const summary = this.page.getByRole("button", { name: /^Scenario/ });
+    if ((await summary.getAttribute("aria-expanded")) === "false") await summary.click();
+  }
+
+  /** Chooses from one of the scenario's menus. */
+  async choose(menu, option) {
+    await this.openScenario();
+    await this.menu(menu).selectOption(option);
+  }
+
+  /** Clicks one of the scenario's buttons. */
+  async setUp(button) {
+    await this.openScenario();
+    await this.button(button).click();
+  }
+
+  async flip(name) {
+    await this.openScenario();
+    await this.page.getByRole("switch", { name }).click();
+  }
+
+  openTools() {
+    return this.button("Tools").click();
+  }
+
+  async useTool(button) {
+    await this.openTools();
+    await this.button(button).click();
   }
 
   finding(name) {
@@ -90,6 +121,7 @@ export class Playground {
   }
 
   async #pick(button, files) {
+    await this.button("Paste…").click();
     const chooser = this.page.waitForEvent("filechooser");
     await this.button(button).click();
     await (await chooser).setFiles(files);

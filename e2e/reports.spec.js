@@ -74,6 +74,16 @@ test("a report opens on the answer, and the keys step through it", async ({ page
   await expect(selected(page)).toContainText("import_role");
 });
 
+test("on a low screen, a report opens with its headline and its row in view", async ({
+  page,
+  open,
+}) => {
+  await page.setViewportSize({ width: 1280, height: 520 });
+  await open("trace --format html", OPENING);
+  await expect(selected(page)).toBeInViewport();
+  await expect(page.getByRole("heading", { level: 2 })).toBeInViewport();
+});
+
 test("a fold opens into its steps", async ({ page, open }) => {
   await open("trace --format html", OPENING);
   const folded = page.getByRole("region", { name: "Timeline" }).locator(".name", {

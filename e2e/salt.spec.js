@@ -21,12 +21,12 @@ test("a pasted SLS file is run in Salt's words, with Salt's inputs", async ({ ap
   await expect(app.menu("Inventory")).toHaveCount(0);
   await expectAccessible(page);
 
-  await app.menu("Release").selectOption("Salt 3006");
-  await app.button("Pillar and grains").click();
+  await app.choose("Release", "Salt 3006");
+  await app.setUp("Pillar and grains");
   await page.getByRole("textbox", { name: "Pillar", exact: true }).fill("{watch: false}");
   await app.button("Apply").click();
   await expect(app.headline).toHaveText(/^No reaction is notified/);
-  await app.button("CLI").click();
+  await app.openTools();
   await expect(page.getByRole("dialog")).toContainText(
     "flushline trace pasted.sls --salt-version 3006 --pillar '{watch: false}'",
   );
@@ -51,4 +51,19 @@ test("a failed step strands a flag, and that travels in a link", async ({ app, p
   await page.goto(await address(await share(app)));
   await expect(app.menu("Project").locator(":checked")).toHaveText(/^Link: /);
   await expect(app.headline).toHaveText(headline.replace("bootstrapping", "word1"));
+});
+
+test("a Salt run has none of Ansible's words, and no what-if that does nothing", async ({
+  app,
+  page,
+}) => {
+  await app.paste(`${STATES}ready:\n  test.succeed_with_changes: []\n`);
+  await expect(app.headline).toHaveText(/reaction/);
+  await app.button("Every step").click();
+  await app.row(/ready/).click();
+  await expect(app.step).toContainText("ready");
+  await expect(app.button("fails")).toHaveCount(0);
+  expect(await page.getByRole("main").ariaSnapshot()).not.toMatch(/Next flush|Handlers|in role/);
+  await app.button("Table").click();
+  await expect(page.getByRole("dialog", { name: "Reactions by host" })).toBeVisible();
 });

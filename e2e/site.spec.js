@@ -71,6 +71,15 @@ test.describe("with its service worker", () => {
     await share(app);
   });
 
+  test("a first visit to a rule's page sets up offline use", async ({ page }) => {
+    const site = await host(DIST);
+    await page.goto(`${site.url}rules/unknown-handler/`);
+    await keptOffline(page);
+    await site.close();
+    await page.goto(site.url);
+    await expect(new Playground(page).headline).toHaveText(HEADLINE);
+  });
+
   test("the very next visit gets a new release, which is then the one kept", async ({ page }, {
     outputDir,
   }) => {

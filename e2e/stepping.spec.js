@@ -130,3 +130,29 @@ for (const [name, width, height, lanes] of [
     await expect(app.selected).toBeInViewport();
   });
 }
+
+test("the arrow keys work after a click on a lane's head or a step button", async ({
+  app,
+  page,
+}) => {
+  for (const button of [
+    app.timeline.getByRole("button", { name: /reload proxy/ }),
+    app.button("Previous step"),
+  ]) {
+    const before = await app.selected.getAttribute("aria-label");
+    await button.click();
+    await expect(app.selected).not.toHaveAttribute("aria-label", before);
+    const clicked = await app.selected.getAttribute("aria-label");
+    await page.keyboard.press("ArrowUp");
+    await expect(app.selected).not.toHaveAttribute("aria-label", clicked);
+  }
+});
+
+test("a switch keeps the host and the rows that are shown", async ({ app }) => {
+  await app.button("Every step").click();
+  await app.menu("Host shown").selectOption("Only node3");
+  await app.flip("--force-handlers");
+  await expect(app.handlers).not.toContainText("lost");
+  await expect(app.button("Every step")).toHaveAttribute("aria-pressed", "true");
+  await expect(app.menu("Host shown").locator(":checked")).toHaveText("Only node3");
+});

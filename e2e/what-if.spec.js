@@ -55,7 +55,7 @@ test("a clean run says what it assumes", async ({ app, page }) => {
   await expect(assumptions).toContainText("Every task that can change does");
   await expect(assumptions).toContainText("2 hosts: web1, web2");
 
-  await app.menu("By default").selectOption({ label: "Nothing changes" });
+  await app.choose("By default", { label: "Nothing changes" });
   await expect(app.headline).toHaveText("No handler is notified");
   await expect(assumptions).toContainText("No task changes anything");
   await select(app, /Write site.conf/);
@@ -71,10 +71,9 @@ test("a failure on one host is a chip, until it is removed", async ({ app, page 
     "nginx is left stale on web2",
   );
 
-  const force = page.getByRole("switch", { name: "--force-handlers" });
-  await force.click();
+  await app.flip("--force-handlers");
   await expect(app.handlers).toContainText("ran on all");
-  await force.click();
+  await app.flip("--force-handlers");
   await expect(app.handlers).toContainText("lost on 1 of 2");
 
   await app.button("Remove what-if: Migrate fails on web2").click();
@@ -131,10 +130,10 @@ tls: false
   await app.step.getByRole("button", { name: "web2" }).click();
   await app.step.getByRole("button", { name: "fails" }).click();
   await expect(app.handlers).toContainText("lost on 1 of 2");
-  await page.getByRole("switch", { name: "--force-handlers" }).click();
+  await app.flip("--force-handlers");
   await expect(app.handlers).toContainText("ran on all");
   await expect(app.whatIf).toHaveCount(0);
-  await app.button("Run it again").click();
+  await app.setUp("Run it again");
   await expect(chips(page)).toHaveText(["Migrate fails on web2", "Second run"]);
 });
 
@@ -143,6 +142,7 @@ test("the menu names the inventory of ansible.cfg, and offers the others", async
   page,
 }) => {
   await app.paste(`${WEB}-- inventories/staging --\nstage1\n`);
+  await app.openScenario();
   const menu = app.menu("Inventory");
   const offered = ["hosts (ansible.cfg)", "inventories/staging", "None: one stand-in host"];
   await expect(menu.getByRole("option")).toHaveText(offered);
@@ -209,7 +209,7 @@ test("a value is flipped, and an undecided condition given", async ({ app, page 
 
 test("a wrong what-if is named, and can be removed", async ({ app, page }) => {
   const give = async (condition) => {
-    await app.button("+ Add").click();
+    await app.setUp("+ Add");
     await page.getByRole("textbox", { name: "Undecided condition" }).fill(condition);
     await app.button("Take it to hold").click();
   };
@@ -231,19 +231,18 @@ test("tags, limit, check mode and the inventory reach the run and the command", 
 }) => {
   await context.grantPermissions(["clipboard-read", "clipboard-write"]);
   await open(app);
-  await app.button("Tags all").click();
+  await app.setUp("Tags all");
   await page.getByRole("textbox", { name: "Skip tags" }).fill("config, slow");
   await page.getByRole("textbox", { name: "Limit" }).fill("all:!web2");
   await app.button("Apply").click();
   await expect(app.headline).toHaveText("No handler is notified");
   await expect(page.getByRole("status")).toHaveText("1 host: web1");
 
-  await page.getByRole("switch", { name: "--check" }).click();
-  await app.menu("Inventory").selectOption({ label: "None: one stand-in host" });
+  await app.flip("--check");
+  await app.choose("Inventory", { label: "None: one stand-in host" });
   await expect(page.getByRole("status")).toContainText("no inventory");
-  await app.button("CLI").click();
-  await app.button("Copy the trace command").click();
-  await expect(page.getByRole("dialog", { name: "Command line" })).toContainText("Copied");
+  await app.useTool("Copy the trace command");
+  await expect(page.getByRole("dialog", { name: "Tools" })).toContainText("Copied");
   expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(
     "flushline trace site.yml -l 'all:!web2' --skip-tags config --skip-tags slow --no-inventory -C",
   );
@@ -311,7 +310,7 @@ test("the files are a drawer on a tablet, and a tab on a phone", async ({ app, p
 
   await page.setViewportSize({ width: 390, height: 800 });
   await expect(app.menu("Release")).toBeHidden();
-  await app.button("Scenario").click();
+  await app.openScenario();
   await expect(app.menu("Release")).toBeVisible();
   await app.button("Source").click();
   await expect(editor).toBeVisible();

@@ -8,7 +8,7 @@ import { withSite } from "./browser.js";
 
 const VIEWPORT = { width: 1440, height: 960 };
 /** The timeline and the inspector, without the files and the top bar. */
-const WITHOUT_FILES = { x: 310, y: 130, width: 1130, height: 830 };
+const WITHOUT_FILES = { x: 310, y: 89, width: 1130, height: 871 };
 
 /**
  * Saves a picture with a palette, which makes the file much smaller.

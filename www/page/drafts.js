@@ -28,7 +28,13 @@ export function loadDrafts(known) {
     all.sort((one, other) => one.created - other.created);
     const complete = async (/** @type {Draft} */ { id, created, changed, about, changes }) => {
       const original = known.includes(id) ? undefined : `${await result(originals.get(id))}`;
-      return { id, time: Number(changed ?? created), about: `${about}`, changes: `${changes}`, original };
+      return {
+        id,
+        time: Number(changed ?? created),
+        about: `${about}`,
+        changes: `${changes}`,
+        original,
+      };
     };
     return Promise.all(all.map(complete));
   });

@@ -9,7 +9,7 @@ use flushline::check::RULES;
 use roxmltree::Document;
 
 /// What the rest of the site's build brings.
-const NEIGHBOURS: [&str; 3] = ["index.html", "embed.js", "logo.svg"];
+const NEIGHBOURS: [&str; 4] = ["index.html", "embed.js", "logo.svg", "assets/BUILD/rules.js"];
 
 fn generate(site: &Path) -> Output {
     Command::new(env!("CARGO_BIN_EXE_flushline-site")).arg(site).output().unwrap()
@@ -40,6 +40,7 @@ fn assert_stands_alone(folder: &Path) {
 #[test]
 fn each_rule_has_a_page_whose_addresses_all_lead_somewhere() {
     let site = tempfile::tempdir().unwrap();
+    fs::create_dir_all(site.path().join("assets/BUILD")).unwrap();
     NEIGHBOURS.iter().for_each(|name| fs::write(site.path().join(name), "").unwrap());
     let output = generate(site.path());
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

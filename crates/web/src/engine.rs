@@ -4,10 +4,10 @@ use flushline::check::{self, Config, Finding, Fix, Report, Severity};
 use flushline::{Entry, EntryKind, Error, Files, MemoryFiles, ParseCache, Session, Trace, salt};
 use flushline_source::yaml;
 use flushline_view::patch::Patch;
-use flushline_view::{Revision, Setup, is_a_log};
+use flushline_view::{Revision, Setup};
 
 use crate::sharing::pack;
-use crate::{Checked, Choices, Menu, Plain, Request, Response, Retry, Traced, is_large};
+use crate::{Checked, Choices, Menu, Plain, Request, Response, Retry, Traced, is_large, pasting};
 
 thread_local! {
     /// A worker gets all files with each request. Between two requests, most of them are unchanged.
@@ -21,8 +21,7 @@ fn session(files: &MemoryFiles) -> Session<'_> {
 /// Gives `reply` each response as soon as it is known.
 pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
     match request {
-        Request::Unpack(text) if is_a_log(&text) => reply(Response::IsLog),
-        Request::Unpack(text) => reply(Response::Unpacked(flushline::unpack(&text))),
+        Request::Paste(request) => reply(pasting::read(&request)),
         Request::Analyse(files, choices) => analyse(&files, &choices, reply),
         Request::Replay(files, setup) => reply(Response::Replayed(Box::new(run(&files, &setup)))),
         Request::Fix(files, plain, finding) => {

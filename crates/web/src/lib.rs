@@ -5,6 +5,7 @@
 
 mod choices;
 pub mod engine;
+pub mod pasting;
 pub mod sharing;
 
 use std::rc::Rc;
@@ -15,6 +16,7 @@ use flushline_view::Setup;
 use serde::{Deserialize, Serialize};
 
 pub use choices::{Choices, Inventory};
+use pasting::{PasteRequest, PasteResult};
 use sharing::{ShareRequest, ShareResult};
 
 /// A run of more steps than this is likely to have a slow check.
@@ -23,7 +25,7 @@ const MAX_SMALL_RUN: u32 = 150;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
     /// Turn pasted text into files.
-    Unpack(String),
+    Paste(PasteRequest),
     /// Make the plain run, and then check it.
     Analyse(Rc<MemoryFiles>, Choices),
     /// Make the run that shows a finding.
@@ -36,7 +38,7 @@ pub enum Request {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Response {
-    Unpacked(Result<MemoryFiles, Error>),
+    Pasted(Box<Result<PasteResult, Error>>),
     /// The pasted text is the output of a run, and not a project.
     IsLog,
     Traced(Menu, Box<Result<Plain, Error>>),

@@ -86,6 +86,10 @@ function show(run) {
     link.ariaCurrent = link.getAttribute("href") === `#${run.id}` ? "true" : null;
     if (link.ariaCurrent) link.scrollIntoView({ block: "nearest" });
   }
+  const timeline = run.querySelector(".timeline");
+  if (timeline instanceof HTMLElement) {
+    timeline.style.setProperty("--above", `${timeline.getBoundingClientRect().top + scrollY}px`);
+  }
   const row = selectedIn(run) ?? rowsOf(run)[0];
   if (row) select(run, row);
 }

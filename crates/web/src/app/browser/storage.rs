@@ -62,7 +62,13 @@ pub(crate) async fn run(operation: StorageOp) -> StorageResult {
 
 fn record(stored: JsValue) -> Record {
     let it: Stored = stored.unchecked_into();
-    Record { id: it.id(), about: it.about(), changes: it.changes(), original: it.original(), time: it.time() }
+    Record {
+        id: it.id(),
+        about: it.about(),
+        changes: it.changes(),
+        original: it.original(),
+        time: it.time(),
+    }
 }
 
 async fn save(draft: Project) -> StorageResult {
@@ -73,7 +79,10 @@ async fn save(draft: Project) -> StorageResult {
     match settled(save_draft(id, seen, &about, &changes, &original)).await {
         Ok(id) => {
             let id = id.as_string().unwrap_or_default();
-            StorageResult::Saved(key, Box::new(Saved { id, version, about, changes, time: Date::now() }))
+            StorageResult::Saved(
+                key,
+                Box::new(Saved { id, version, about, changes, time: Date::now() }),
+            )
         }
         Err(why) => StorageResult::Refused(key, Box::new(version), why),
     }

@@ -6,6 +6,7 @@ use super::inspector::Inspector;
 use super::jobs::use_jobs;
 use super::log_dialog::LogDialog;
 use super::notices::Notices;
+use super::questions::Questions;
 use super::run_bar::RunBar;
 use super::setback::Setback;
 use super::share::ShareDialog;
@@ -53,6 +54,7 @@ pub(super) fn run_pane(state: &State, body: Html) -> Html {
             <Setback />
             <Headline />
             <Witness />
+            <Questions />
             <Notices />
             {body}
         </section>

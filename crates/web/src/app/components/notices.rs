@@ -3,6 +3,7 @@ use flushline_view::count;
 use yew::prelude::*;
 
 use super::log_report::about_log;
+use super::paste_report::PasteReport;
 use super::setback::problem;
 use super::share::LinkNotices;
 use super::text::{note, prose};
@@ -18,6 +19,7 @@ pub(super) fn Notices() -> Html {
     let store = use_store();
     html! {
         <div class="notices">
+            <div><PasteReport /></div>
             <LinkNotices />
             if let Folder::Refused(why) = &store.workspace.folder {
                 <p class="notice bad" role="alert">{why}</p>
@@ -71,6 +73,9 @@ fn about_run(store: &Store, run: &ShownRun) -> Html {
         None => run.stepper.story().is_none(),
     };
     let abort = trace.error.as_ref().filter(|abort| !is_headline(abort));
+    // The page has a question about these.
+    let asked = if store.mode == Mode::Page { store.missing_handlers() } else { Vec::new() };
+    let gaps: Vec<_> = trace.gaps.iter().filter(|gap| !asked.contains(gap)).collect();
     html! {
         <>
             if let Some(abort) = abort {
@@ -84,21 +89,21 @@ fn about_run(store: &Store, run: &ShownRun) -> Html {
             for warning in &trace.warnings {
                 <p class="notice lost">{warning}</p>
             }
-            if !trace.gaps.is_empty() {
-                <details class="notice lost" open={trace.gaps.len() <= MAX_OPEN_GAPS}>
+            if !gaps.is_empty() {
+                <details class="notice lost" open={gaps.len() <= MAX_OPEN_GAPS}>
                     <summary>
-                        <strong>{count(trace.gaps.len(), "gap")}</strong>
+                        <strong>{count(gaps.len(), "gap")}</strong>
                         {": what could not be simulated is missing from this run"}
                     </summary>
                     <ul aria-label="Gaps">
-                        for gap in &trace.gaps {
+                        for gap in &gaps {
                             <li>{note(&gap.to_note())}</li>
                         }
                     </ul>
                 </details>
             }
             if let Some(playbook) = &trace.generated {
-                <details class="notice" aria-label="Generated playbook" open={store.mode == Mode::Page}>
+                <details class="notice" aria-label="Generated playbook">
                     <summary>{"There is no playbook here, so this one was generated"}</summary>
                     <pre>{playbook.trim_end()}</pre>
                 </details>

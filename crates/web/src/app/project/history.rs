@@ -37,6 +37,10 @@ impl Change {
         Self::Write(texts, DroppedChoices::default())
     }
 
+    pub(crate) fn between(old: &MemoryFiles, new: &MemoryFiles) -> Self {
+        Self::write(difference(old, new))
+    }
+
     /// Applies the change and returns its reverse. The reverse holds the current texts, so an undo
     /// does not lose later typing.
     pub(super) fn apply(&self, files: &mut Rc<MemoryFiles>) -> Self {
@@ -97,6 +101,13 @@ impl History {
             to.push(Rc::new(Step { label: step.label.clone(), reverse: make(&step.reverse) }));
         }
     }
+}
+
+/// What [`written`] needs to turn `old` into `new`.
+pub(super) fn difference(old: &MemoryFiles, new: &MemoryFiles) -> Texts {
+    let deleted = old.iter().filter(|(path, _)| new.get(path).is_none());
+    let changed = new.iter().filter(|(path, text)| old.get(path) != Some(text));
+    deleted.chain(changed).map(|(path, _)| (path.to_owned(), new.get(path).cloned())).collect()
 }
 
 pub(super) fn written(files: &MemoryFiles, texts: &Texts) -> MemoryFiles {

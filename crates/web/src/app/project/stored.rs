@@ -9,7 +9,7 @@ use flushline_source::{MemoryFiles, unwrap_pasted_files};
 use flushline_web::Choices;
 use serde::{Deserialize, Serialize};
 
-use super::history::{Texts, written};
+use super::history::{Texts, difference, written};
 use super::{Key, Kind, Project};
 
 const FORMAT: u32 = 1;
@@ -160,12 +160,7 @@ impl Project {
     }
 
     pub(crate) fn stored_changes(&self) -> String {
-        let (old, new) = (&self.original, &self.files);
-        let deleted = old.iter().filter(|(path, _)| new.get(path).is_none());
-        let changed = new.iter().filter(|(path, text)| old.get(path) != Some(text));
-        let texts =
-            deleted.chain(changed).map(|(path, _)| (path.to_owned(), new.get(path).cloned()));
-        json(&texts.collect::<Texts>())
+        json(&difference(&self.original, &self.files))
     }
 
     pub(crate) fn stored_original(&self) -> String {

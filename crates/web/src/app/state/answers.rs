@@ -36,9 +36,11 @@ impl State {
             self.job = None;
         }
         match (answer, &job.request) {
-            (Ok(Response::Unpacked(files)), _) => self.accept_paste(files),
-            (Ok(Response::IsLog), Request::Unpack(text)) => self.divert_paste(text),
-            (Err(error), Request::Unpack(_)) => self.accept_paste(Err(error)),
+            (Ok(Response::Pasted(result)), Request::Paste(request)) => {
+                self.accept_paste(request, *result)
+            }
+            (Ok(Response::IsLog), Request::Paste(request)) => self.divert_paste(&request.text),
+            (Err(error), Request::Paste(request)) => self.accept_paste(request, Err(error)),
             (Ok(Response::Traced(menu, traced)), Request::Analyse(files, _)) => {
                 self.menu = Rc::new(menu);
                 match *traced {

@@ -29,7 +29,7 @@ pub(crate) use fix::Remedy;
 use scenario::Bookmark;
 pub(crate) use scenario::ScenarioAction;
 pub(crate) use share::{ShareAction, Sharing};
-pub(crate) use workspace::{Folder, Workspace, WorkspaceAction};
+pub(crate) use workspace::{Folder, PlacedPaste, Workspace, WorkspaceAction};
 
 /// Only a large project waits for a pause in the typing. A small one is analysed fast enough.
 const TYPING_PAUSE_MS: u32 = 200;

@@ -180,7 +180,8 @@ impl ShownRun {
     /// Shows the rows and the host of an earlier run, as far as this run has them.
     pub(super) fn restore_view(&mut self, detail: Detail, host: Option<&Arc<str>>) {
         let (selected, stepper) = (self.selected_step(), &mut self.stepper);
-        let is_offered = matches!(detail, Detail::All | Detail::Handlers) || stepper.narrowest() == Some(detail);
+        let is_offered =
+            matches!(detail, Detail::All | Detail::Handlers) || stepper.narrowest() == Some(detail);
         if is_offered && detail != stepper.detail() {
             stepper.apply(&self.timeline, Move::Show(detail));
             selected.into_iter().for_each(|step| stepper.apply(&self.timeline, Move::To(step)));

@@ -103,7 +103,7 @@ fn answers_about_older_text_are_dropped() {
 fn a_refused_paste_stays_open_and_the_project_is_still_analysed() {
     let mut state = State::new();
     state.apply(WorkspaceAction::SubmitPaste("?".into()));
-    answer(&mut state, Ok(Response::Unpacked(Err(Error::new("no tasks")))));
+    answer(&mut state, Ok(Response::Pasted(Box::new(Err(Error::new("no tasks"))))));
     assert_eq!(state.workspace.paste, Paste { open: true, error: Some(Error::new("no tasks")) });
     assert!(matches!(state.job.unwrap().request, Request::Analyse(..)));
 }

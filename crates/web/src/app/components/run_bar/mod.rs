@@ -4,7 +4,7 @@ mod restriction;
 mod salt_inputs;
 mod what_ifs;
 
-use flushline_trace::Engine;
+use flushline_trace::Release;
 use flushline_view::count;
 use flushline_web::Inventory;
 use yew::prelude::*;
@@ -15,8 +15,8 @@ use super::{Store, use_store};
 use crate::state::{Action, Pane, ScenarioAction, State};
 use restriction::Restriction;
 use salt_inputs::SaltInputs;
-use what_ifs::{Chips, WhatIfs};
 pub(super) use what_ifs::withdraw;
+use what_ifs::{Chips, WhatIfs};
 
 #[component]
 pub(super) fn RunBar() -> Html {
@@ -201,7 +201,7 @@ fn entry_name(path: &str) -> String {
     if path == "." { "This role" } else { path }.to_owned()
 }
 
-fn short_release(release: &Engine) -> String {
+fn short_release(release: &Release) -> String {
     format!("{} {}", release.name.trim_start_matches("ansible-"), release.version)
 }
 

@@ -24,7 +24,10 @@ pub(super) fn StepBar(Props { open }: &Props) -> Html {
     let step = |to| stepper.can(timeline, to).then(|| store.on(move |_| Action::Step(to)));
     let finding = finding_after(&store, 1).map(|it| store.on(move |_| Action::ChooseFinding(it)));
     let onkeydown = on_key(&store, open);
-    let button = |class: &'static str, label: &'static str, onclick: Option<Callback<MouseEvent>>, content: Html| {
+    let button = |class: &'static str,
+                  label: &'static str,
+                  onclick: Option<Callback<MouseEvent>>,
+                  content: Html| {
         // This uses `aria-disabled`, because a button that becomes `disabled` loses the focus.
         let disabled = onclick.is_none().to_string();
         html! {

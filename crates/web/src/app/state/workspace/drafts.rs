@@ -122,7 +122,7 @@ impl Workspace {
         });
     }
 
-    fn index_of(&self, key: Key) -> Option<usize> {
+    pub(super) fn index_of(&self, key: Key) -> Option<usize> {
         self.projects.iter().position(|project| project.key == key)
     }
 }

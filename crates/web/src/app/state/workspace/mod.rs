@@ -4,21 +4,21 @@ mod drafts;
 mod files;
 mod links;
 mod marks;
+mod pastes;
 #[cfg(test)]
 mod tests;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_source::MemoryFiles;
+use flushline::paste::Correction;
 use flushline_trace::{Error, MissingRole};
 use flushline_view::link;
-use flushline_web::Request;
 
 use super::{Action, Pane, State};
-use crate::project::{Key, Kind, Project, StorageResult};
+use crate::project::{Key, Project, StorageResult};
 use drafts::Storage;
-use links::pasted_link;
+pub(crate) use pastes::PlacedPaste;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Workspace {
@@ -27,6 +27,8 @@ pub(crate) struct Workspace {
     /// An index into `projects`.
     pub current: usize,
     pub paste: Paste,
+    /// The latest paste. [`State::placed_paste`] says whether it can still be corrected.
+    placed: Option<Rc<PlacedPaste>>,
     pub folder: Folder,
     /// Why the latest link could not be opened.
     pub broken_link: Option<Rc<link::Error>>,
@@ -58,6 +60,12 @@ pub(crate) enum WorkspaceAction {
     ChooseForm(usize),
     ShowPaste(bool),
     SubmitPaste(String),
+    CorrectPaste(Correction),
+    /// Moves the latest paste from its own draft into the project that was open, or back.
+    MovePaste,
+    DismissPaste,
+    /// Adds a handler that does nothing for each notification that has none.
+    AddHandlers,
     OpenLink(String),
     /// Opens the files that the broken link still holds.
     SalvageLink,
@@ -103,6 +111,7 @@ impl Workspace {
             projects,
             current: 0,
             paste: Paste::default(),
+            placed: None,
             folder: Folder::Idle,
             broken_link: None,
             files_added: 0,
@@ -155,13 +164,11 @@ impl State {
                 self.pane = pane;
             }
             WorkspaceAction::ShowPaste(open) => self.workspace.paste = Paste { open, error: None },
-            WorkspaceAction::SubmitPaste(text) => match pasted_link(&text) {
-                Some(address) => {
-                    self.workspace.paste = Paste::default();
-                    self.open_link(address);
-                }
-                None => self.start(Request::Unpack(text), false),
-            },
+            WorkspaceAction::SubmitPaste(text) => self.submit_paste(&text),
+            WorkspaceAction::CorrectPaste(correction) => self.correct_paste(correction),
+            WorkspaceAction::MovePaste => self.move_paste(),
+            WorkspaceAction::DismissPaste => self.workspace.placed = None,
+            WorkspaceAction::AddHandlers => self.add_handlers(),
             WorkspaceAction::OpenLink(address) => self.open_link(&address),
             WorkspaceAction::SalvageLink => self.salvage_link(),
             WorkspaceAction::DismissLink => self.workspace.broken_link = None,
@@ -188,20 +195,6 @@ impl State {
             WorkspaceAction::RetrySaving => self.workspace.retry_saving(),
             WorkspaceAction::DismissNews => self.workspace.storage.news = None,
             WorkspaceAction::OperationDone(receipt) => self.accept_storage_result(receipt),
-        }
-    }
-
-    pub(super) fn accept_paste(&mut self, files: Result<MemoryFiles, Error>) {
-        match files {
-            Ok(files) => {
-                self.workspace.paste = Paste::default();
-                self.add(Project::new("Paste".into(), Kind::Paste, files));
-            }
-            Err(error) => {
-                self.workspace.paste = Paste { open: true, error: Some(error) };
-                // The paste may have cancelled a running job.
-                self.analyse(self.run.is_some());
-            }
         }
     }
 

@@ -56,8 +56,15 @@ fn receipt(state: &State, id: &str) -> (WorkspaceAction, Record) {
         version: draft.version(),
         about: about.clone(),
         changes: changes.clone(),
+        time: 0.0,
     };
-    let record = Record { id: id.into(), about, changes, original: Some(draft.stored_original()) };
+    let record = Record {
+        id: id.into(),
+        about,
+        changes,
+        original: Some(draft.stored_original()),
+        time: 0.0,
+    };
     (OperationDone(StorageResult::Saved(draft.key, Box::new(saved))), record)
 }
 
