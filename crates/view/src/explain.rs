@@ -95,8 +95,7 @@ impl Timeline {
             (EventKind::Lost, _) => format!("Step {}: {}", step.number, step.title),
             (_, None) => format!("Step {}: {} {}", step.number, self.noun(id), step.title),
             (_, Some(role)) => {
-                let (noun, kind) = (self.noun(id), self.trace().terms().role);
-                format!("Step {}: {noun} {} in {kind} {role}", step.number, step.title)
+                format!("Step {}: {} {} in role {role}", step.number, self.noun(id), step.title)
             }
         }];
         parts.extend(self.play_note(id).map(str::to_owned));
