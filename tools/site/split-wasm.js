@@ -8,7 +8,7 @@ import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-const DEFERRED = /^<?flushline_(report|runlog|salt|share)::/;
+const DEFERRED = /^<?(flushline_(report|runlog|salt|share)|pulldown_cmark)::/;
 /** The page itself copies and deserialises these crates' types. */
 const DERIVED = /::_::|as\\20core::/;
 /** The compiler merges equal functions, so the name of a small one does not tell who calls it. */

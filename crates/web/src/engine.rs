@@ -21,6 +21,7 @@ fn session(files: &MemoryFiles) -> Session<'_> {
 /// Gives `reply` each response as soon as it is known.
 pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
     match request {
+        Request::Unpack(text) => reply(Response::Unpacked(flushline::unpack(&text))),
         Request::Paste(request) => reply(pasting::read(&request)),
         Request::Analyse(files, choices) => analyse(&files, &choices, reply),
         Request::Replay(files, setup) => reply(Response::Replayed(Box::new(run(&files, &setup)))),

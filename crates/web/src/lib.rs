@@ -24,7 +24,9 @@ const MAX_SMALL_RUN: u32 = 150;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Request {
-    /// Turn pasted text into files.
+    /// Turn an embed's text into files.
+    Unpack(Rc<str>),
+    /// Turn pasted text into files, and say how it was read.
     Paste(PasteRequest),
     /// Make the plain run, and then check it.
     Analyse(Rc<MemoryFiles>, Choices),
@@ -38,6 +40,7 @@ pub enum Request {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Response {
+    Unpacked(Result<MemoryFiles, Error>),
     Pasted(Box<Result<PasteResult, Error>>),
     /// The pasted text is the output of a run, and not a project.
     IsLog,

@@ -32,14 +32,15 @@ impl EmbedProps {
         match &self.link {
             Some(link) => Project::from_link(link, self.rule.clone())
                 .map_err(|error| Error::new(error.to_string())),
-            None => Project::from_text(&self.text, self.arguments.as_deref(), self.rule.clone()),
+            None => Project::for_text(&self.text, self.arguments.as_deref(), self.rule.clone()),
         }
     }
 }
 
 #[component]
 pub(crate) fn Embed(props: &EmbedProps) -> Html {
-    let store = use_new_store(&|| State::embedded(props.project(), props.is_editable));
+    let text = props.link.is_none().then_some(&*props.text);
+    let store = use_new_store(&|| State::embedded(props.project(), text, props.is_editable));
     use_jobs(&store);
     let asks_why = use_state_eq(|| false);
     // A click on a badge or a location in the Why tab must leave that tab.

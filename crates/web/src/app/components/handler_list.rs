@@ -5,7 +5,7 @@ use yew::prelude::*;
 use super::{glyph, use_store};
 use crate::state::Action;
 
-/// Every notified handler with its fate, worst first.
+/// Every handler that a task names, with its fate, worst first.
 #[component]
 pub(super) fn HandlerList() -> Html {
     let store = use_store();
@@ -31,9 +31,11 @@ pub(super) fn HandlerList() -> Html {
         }
     };
     let faulty = timeline.lanes().filter(|(_, lane)| lane.worst().ending.is_fault()).count();
-    let tally = match (faulty, timeline.lanes().len()) {
-        (0, all) => format!("{all} notified"),
-        (_, all) => format!("{faulty} of {all} affected"),
+    let (notified, all) = (timeline.notified_lanes().count(), timeline.lanes().len());
+    let tally = match faulty {
+        0 if notified < all => format!("{notified} of {all} notified"),
+        0 => format!("{all} notified"),
+        _ => format!("{faulty} of {all} affected"),
     };
     let title = format!("{}s", capitalized(store.terms().handler));
     html! {

@@ -3,6 +3,7 @@ use yew::prelude::*;
 
 use super::aftermath::{Aftermath, Premises, SecondRun};
 use super::comparison::ComparisonDetails;
+use super::explanations::Explanations;
 use super::finding_list::FindingList;
 use super::fix::Fix;
 use super::handler_list::HandlerList;
@@ -51,6 +52,7 @@ pub(super) fn Inspector() -> Html {
             <PendingList />
             <Story />
             <Fix />
+            <Explanations />
             <Printout />
             <Aftermath />
             <p class="progress" role="status">{progress(&store)}</p>

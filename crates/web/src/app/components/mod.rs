@@ -6,6 +6,7 @@ mod command;
 mod comparison;
 mod controls;
 mod embed;
+mod explanations;
 mod finding_list;
 mod fix;
 mod glyph;

@@ -52,6 +52,9 @@ fn about_step(store: &Store, timeline: &Timeline, id: StepId) -> Html {
                     }
                 </pre>
             }
+            if let Some(delegation) = timeline.delegation(id) {
+                <p>{"Delegated: "}{delegation}</p>
+            }
             {for timeline.play_note(id).map(|note| html! { <p>{note}</p> })}
             {for outcomes.iter().take(MAX_OUTCOMES).map(|it| outcome(store, it))}
             if outcomes.len() > MAX_OUTCOMES {

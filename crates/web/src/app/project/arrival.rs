@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use flushline_source::bundle::Bundle;
-use flushline_source::unwrapped;
+use flushline_source::{MemoryFiles, unwrapped};
 use flushline_trace::{Error, Finding};
 use flushline_view::arguments;
 use flushline_view::link::{self, Link, Selection, Verdict};
@@ -46,8 +46,9 @@ impl Project {
         Ok(project.arriving(Arrival { fragment, verdict, is_cut_down, selection, rule, choices }))
     }
 
-    /// Reads any text that can be pasted. Without a `line` of arguments, the preamble's are used.
-    pub(crate) fn from_text(
+    /// The project for an embed's text, without its files, which a worker has yet to read.
+    /// Without a `line` of arguments, the preamble's are used.
+    pub(crate) fn for_text(
         text: &str,
         line: Option<&str>,
         rule: Option<String>,
@@ -56,7 +57,7 @@ impl Project {
         let own = || arguments::in_preamble(Bundle::parse(&bare)?.preamble);
         let setup = arguments::parse(line.or_else(own).unwrap_or_default());
         let setup = setup.map_err(|why| Error::new(format!("its arguments are wrong: {why}")))?;
-        let project = Self::new("Embed".into(), Kind::Link, flushline::unpack(text)?);
+        let project = Self::new("Embed".into(), Kind::Link, MemoryFiles::default());
         Ok(project.arriving(Arrival { rule, choices: setup.into(), ..Arrival::default() }))
     }
 

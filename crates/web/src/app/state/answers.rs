@@ -36,6 +36,14 @@ impl State {
             self.job = None;
         }
         match (answer, &job.request) {
+            (Ok(Response::Unpacked(Ok(files))), _) => {
+                let project = self.workspace.project_mut();
+                project.files = Rc::new(files);
+                project.original = project.files.clone();
+                self.unread_text = None;
+                self.start_afresh();
+            }
+            (Ok(Response::Unpacked(Err(error))), _) => self.refuse_run(error),
             (Ok(Response::Pasted(result)), Request::Paste(request)) => {
                 self.accept_paste(request, *result)
             }

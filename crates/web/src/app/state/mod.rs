@@ -18,7 +18,7 @@ use flushline_source::MemoryFiles;
 use flushline_trace::{Error, Finding, Location, Trace};
 use flushline_view::compare::Comparison;
 use flushline_view::{
-    Ending, Headline, Move, Remark, Setup, StepId, Stepper, Story, Timeline, Tone,
+    Ending, Headline, Move, Prose, Remark, Setup, Span, StepId, Stepper, Story, Timeline, Tone,
 };
 use flushline_web::{Menu, Request, Response, Retry, is_large};
 
@@ -39,6 +39,8 @@ const MAX_SMALL_PROJECT_FILES: usize = 200;
 pub(crate) struct State {
     pub mode: Mode,
     pub workspace: Workspace,
+    /// An embed's text, until a worker has made files of it.
+    unread_text: Option<Rc<str>>,
     /// The main job, until its last answer arrives.
     pub job: Option<Rc<Job>>,
     pub replay: Option<Replay>,
@@ -153,22 +155,31 @@ impl State {
         Self::with(Mode::Page, Project::examples())
     }
 
-    /// Shows one project, or why there is none.
-    pub(crate) fn embedded(project: Result<Project, Error>, is_editable: bool) -> Self {
+    /// Shows one project, or why there is none. With a `text`, the project's files come from it.
+    pub(crate) fn embedded(
+        project: Result<Project, Error>,
+        text: Option<&str>,
+        is_editable: bool,
+    ) -> Self {
         let with = |project| Self::with(Mode::Embed { is_editable }, vec![project]);
-        project.map_or_else(
-            |error| {
+        match project {
+            Ok(project) => {
+                let mut state = Self { unread_text: text.map(Rc::from), ..with(project) };
+                state.analyse(false);
+                state
+            }
+            Err(error) => {
                 let empty = with(Project::new(String::new(), Kind::Link, MemoryFiles::default()));
                 Self { job: None, is_stale: false, run: Some(Err(error)), ..empty }
-            },
-            with,
-        )
+            }
+        }
     }
 
     fn with(mode: Mode, projects: Vec<Project>) -> Self {
         let mut state = Self {
             mode,
             workspace: Workspace::new(projects),
+            unread_text: None,
             job: None,
             replay: None,
             fix_job: None,
@@ -231,7 +242,20 @@ impl State {
         if has_tick && (self.setback.is_some() || !self.analysis.as_ref()?.is_fully_checked()) {
             headline.tone = Tone::NothingNotified;
         }
+        if let Some(name) = self.missing_handler_in_focus() {
+            let rest = Span::Plain(" is notified, and its handler is not in these files".into());
+            headline.title = Prose(vec![Span::Name(name.to_string()), rest]);
+            (headline.tone, headline.detail) = (Tone::NothingNotified, Prose::default());
+        }
         Some(headline)
+    }
+
+    /// The handler that the headline is about, if the page asks for it. Its absence is no error.
+    fn missing_handler_in_focus(&self) -> Option<&Arc<str>> {
+        let run = self.run().filter(|run| run.finding().is_none() && run.comparison.is_none())?;
+        let lane = run.timeline.lane(run.stepper.story()?.lane);
+        let is_asked = self.mode == Mode::Page && run.retry().is_none();
+        self.missing_handler_names().into_iter().find(|name| is_asked && **name == lane.name)
     }
 
     pub(crate) fn story(&self) -> Option<&Story> {
@@ -305,6 +329,9 @@ impl State {
     }
 
     fn analyse(&mut self, typed: bool) {
+        if let Some(text) = self.unread_text.clone() {
+            return self.start(Request::Unpack(text), false);
+        }
         self.follow_edits();
         self.keep_unedited();
         let project = self.project();

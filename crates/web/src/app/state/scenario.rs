@@ -31,6 +31,8 @@ pub(crate) enum ScenarioAction {
     NothingChanges(bool),
     /// Adds to the run that is shown, which may be a witness.
     Suppose(WhatIf),
+    /// Sets a variable that the plain run needs. The run then opens as a new one does.
+    Supply(WhatIf),
     /// Removes the what-if with this index.
     Withdraw(usize),
     /// Makes the witness that is shown the plain run.
@@ -86,7 +88,7 @@ impl State {
 
     pub(super) fn change_scenario(&mut self, action: ScenarioAction) {
         let is_what_if = matches!(action, ScenarioAction::Suppose(_) | ScenarioAction::Adopt);
-        let is_same_entry = !matches!(action, ScenarioAction::Entry(_));
+        let is_same_run = !matches!(action, ScenarioAction::Entry(_) | ScenarioAction::Supply(_));
         if is_what_if || matches!(action, ScenarioAction::Again(true)) {
             self.adopt_witness();
         }
@@ -114,7 +116,9 @@ impl State {
             ScenarioAction::CheckMode(is_on) => choices.check_mode = is_on,
             ScenarioAction::ForceHandlers(is_on) => choices.force_handlers = is_on,
             ScenarioAction::NothingChanges(is_on) => choices.nothing_changes = is_on,
-            ScenarioAction::Suppose(what_if) => what_if.join(&mut choices.what_ifs),
+            ScenarioAction::Suppose(what_if) | ScenarioAction::Supply(what_if) => {
+                what_if.join(&mut choices.what_ifs)
+            }
             ScenarioAction::Withdraw(index) if index < choices.what_ifs.len() => {
                 choices.what_ifs.remove(index);
             }
@@ -128,7 +132,7 @@ impl State {
             ScenarioAction::Withdraw(_) | ScenarioAction::Adopt => {}
         }
         self.analyse(false);
-        if let Some(run) = self.run().filter(|_| is_same_entry) {
+        if let Some(run) = self.run().filter(|_| is_same_run) {
             self.bookmark = Bookmark {
                 finding: run.finding().filter(|_| is_what_if || self.has_chosen).cloned(),
                 earlier: is_what_if.then(|| (run.timeline.clone(), run.selected_step())),

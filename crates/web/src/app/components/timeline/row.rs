@@ -107,6 +107,9 @@ impl Drawing {
                         <span class="owner" title={step.role.as_deref().map(str::to_owned)}>{owner}</span>
                     }
                     {name}
+                    if let Some(delegation) = run.delegation(id) {
+                        <span class="note" title={format!("Delegated: {delegation}")}>{delegation}</span>
+                    }
                 </>
             },
         }

@@ -46,7 +46,7 @@ pub(crate) fn PasteDialog() -> Html {
         <Dialog title="Paste a playbook, a role, Salt states or a whole question" class="paste" {open} onclose={&close}>
             <p>
                 {"Code blocks, file names and a log can be mixed with prose. To name a file, put a line such as "}
-                <code>{"-- tasks/main.yml --"}</code>{" above it. Nothing is uploaded."}
+                <code class="unbroken">{"-- tasks/main.yml --"}</code>{" above it. Nothing is uploaded."}
             </p>
             <textarea
                 ref={area}
