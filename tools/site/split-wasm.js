@@ -1,6 +1,6 @@
 // Splits the wasm module in two, so that a first answer about Ansible loads less.
 //
-// The functions that are reached only through the crates in DEFERRED move to a second file.
+// The functions that are reached only through DEFERRED_MODULES move to a second file.
 // `www/page/deferred.js` loads that file when one of them is first called. No function is in both.
 
 import { execFileSync } from "node:child_process";
@@ -8,7 +8,15 @@ import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
-const DEFERRED = /^<?(flushline_(report|runlog|salt|share)|pulldown_cmark)::/;
+/** Only workers may call these, because the page's own thread cannot wait for a download. */
+const DEFERRED_MODULES = [
+  "flushline_(report|runlog|salt|share)",
+  "(pulldown_cmark|unicase|flushline_paste::(join|markdown::parse_fenced_ranges))",
+  "(regex_lite|flushline_jinja::python::(json|regex))",
+  "flushline_ansible::plugins::(lookups|regex|sequence|sets|version)",
+  "flushline_check::config::parse",
+];
+const DEFERRED = new RegExp(`^<?(${DEFERRED_MODULES.join("|")})::`);
 /** The page itself copies and deserialises these crates' types. */
 const DERIVED = /::_::|as\\20core::/;
 /** The compiler merges equal functions, so the name of a small one does not tell who calls it. */
