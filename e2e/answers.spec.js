@@ -26,7 +26,7 @@ test("a handler that nothing notifies has its lane and its reason", async ({ app
 
 test("delegation shows in the step's row and details", async ({ app }) => {
   await app.paste(project("hosts: n1", "delegate_to: n3"));
-  await app.row(/Write app.conf/).click();
+  await app.row(/task Write app.conf/).click();
   await expect(app.selected).toContainText("n1 → n3");
   await expect(app.step).toContainText("Delegated: n1 → n3");
 });

@@ -86,7 +86,9 @@ test("an edit ends the corrections, which would discard it", async ({ app, page 
 });
 
 test("the log in a question is used", async ({ app }) => {
-  await app.paste(`${QUESTION}\nIt prints:\n\n${fenced(LOG)}`);
+  const indented = (text) => text.replace(/^(?=.)/gm, "    ");
+  const playbook = `- hosts: all\n  tasks:\n${indented(TASKS)}  handlers:\n${indented(HANDLERS)}`;
+  await app.paste(`I run this:\n\n${fenced(playbook)}\nIt prints:\n\n${fenced(LOG)}`);
   await expect(app.button("Remove what-if: As in your log")).toBeVisible();
   await expect(app.headline).toHaveText(/^restart app is notified, but never runs/);
 });

@@ -19,7 +19,6 @@ pub(super) fn Notices() -> Html {
     let store = use_store();
     html! {
         <div class="notices">
-            <div><PasteReport /></div>
             <LinkNotices />
             if let Folder::Refused(why) = &store.workspace.folder {
                 <p class="notice bad" role="alert">{why}</p>
@@ -31,6 +30,7 @@ pub(super) fn Notices() -> Html {
             }
             {for store.analysis.iter().map(|analysis| about_check(&store, analysis))}
             {for store.run().map(|run| about_run(&store, run))}
+            <div><PasteReport /></div>
         </div>
     }
 }

@@ -18,9 +18,11 @@ pub(super) fn PasteReport() -> Html {
     }
     let is_prose = |part: &Part| part.basis == Basis::Prose;
     let is_guessed = |part: &Part| !is_prose(part) && part.basis != Basis::Named;
-    let listed =
-        parts.iter().enumerate().filter(|(_, it)| !is_prose(it) || !it.alternatives.is_empty());
-    let listed: Vec<_> = listed.map(|(index, it)| part(&store, index, it)).collect();
+    let rows = |of_prose: bool| -> Vec<Html> {
+        let wanted = parts.iter().enumerate().filter(|(_, it)| is_prose(it) == of_prose);
+        wanted.map(|(index, it)| part(&store, index, it)).collect()
+    };
+    let (listed, prose) = (rows(false), rows(true));
     html! {
         <section class="notice pasted" aria-label="Your paste">
             <div>
@@ -29,11 +31,14 @@ pub(super) fn PasteReport() -> Html {
                     <details open={parts.iter().any(is_guessed)}>
                         <summary>
                             <strong>{format!("Your paste was read as {}.", count(listed.len(), "part"))}</strong>
-                            if parts.iter().any(is_prose) {
-                                {format!(" Its prose is in {NOTES_FILE}.")}
-                            }
                         </summary>
                         <ul>{for listed}</ul>
+                        if !prose.is_empty() {
+                            <details>
+                                <summary>{format!("The prose around the code is kept in {NOTES_FILE}.")}</summary>
+                                <ul>{for prose}</ul>
+                            </details>
+                        }
                     </details>
                 }
                 if let Some(error) = &placed.error {
