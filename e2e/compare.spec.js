@@ -106,6 +106,7 @@ test("a run that no longer gets to the fault fixes nothing", async ({ app, page 
   await expect(app.answer).not.toHaveClass(/good/);
 
   await app.choose("By default", { index: 0 });
+  await expect(page.getByRole("list", { name: "Unproven" })).toHaveCount(0);
   await app.row(/Install binary/).click();
   await app.step.getByRole("button", { name: "fails" }).click();
   await expect(app.headline).toHaveText("0 fixed, 1 new");

@@ -49,7 +49,7 @@ test("the worst finding is the headline, and its chain leads to the source", asy
   await expect(app.whatIf).toHaveCount(0);
 
   await app.menu("Project").selectOption({ label: "A restart that never runs" });
-  await expect(app.why.getByRole("listitem").first()).toHaveText(/^1Install binary notifies/);
+  await expect(app.why.getByRole("listitem").first()).toHaveText(/^1'Install binary' notifies/);
   await app.why.getByRole("button", { name: "roles/runtime/handlers/main.yml:1" }).click();
   await expect(app.editor("roles/runtime/handlers/main.yml")).toBeVisible();
 });

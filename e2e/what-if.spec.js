@@ -221,7 +221,7 @@ test("a wrong what-if is named, and can be removed", async ({ app, page }) => {
 
   await give("moon == 'full'");
   await expect(chips(page)).toHaveText(["No effect: moon == 'full' holds"]);
-  await expect(page.getByRole("region", { name: "Run" })).toContainText("nothing undecided");
+  await expect(page.getByRole("region", { name: "Run" })).toContainText("has no effect");
 });
 
 test("tags, limit, check mode and the inventory reach the run and the command", async ({
