@@ -7,7 +7,7 @@ use std::sync::Arc;
 use flushline_trace::units::{Doubt, DoubtKind, Remedy, ServiceVerdict, StaleUnit};
 use flushline_trace::{EffectKind, Location};
 
-use crate::prose::{code, name, prose};
+use crate::prose::{code, name, prose, quoted};
 use crate::{Prose, Remark, StepId, Timeline};
 
 /// The state of the services after a run, on the hosts that are shown.
@@ -77,10 +77,6 @@ impl StaleService {
             None => Remark::new(text),
         }
     }
-}
-
-fn quoted(text: &str) -> Prose {
-    prose!["“", name(text), "”"]
 }
 
 impl Timeline {
@@ -170,7 +166,7 @@ impl Timeline {
     }
 
     fn describe_doubt(&self, doubt: &Doubt, on: &str) -> Prose {
-        let Terms { play, task, handler, .. } = self.trace().terms();
+        let Terms { play, task, handler, notifies, .. } = self.trace().terms();
         let step = quoted(self.event(doubt.event).map_or("", |it| &it.name));
         let (subject, has_subject) =
             (name(doubt.name.as_deref().unwrap_or_default()), doubt.name.is_some());
@@ -194,7 +190,7 @@ impl Timeline {
             DoubtKind::HandlerNotRun => {
                 let handler = quoted(doubt.name.as_deref().unwrap_or_default());
                 let fate = format!(", which does not then run successfully{on}.");
-                prose![step, " notifies ", handler, fate]
+                prose![step, format!(" {notifies} "), handler, fate]
             }
             DoubtKind::OpaqueStep if has_subject => {
                 stale(" unless ", " restarts it, which cannot be followed.")
@@ -213,7 +209,7 @@ impl Timeline {
             }
             DoubtKind::OnlyStarted => stale(
                 " if it was running already: ",
-                &format!(" notifies a {handler} that only starts it."),
+                &format!(" {notifies} a {handler} that only starts it."),
             ),
             DoubtKind::PackageScripts | DoubtKind::Upgraded => stale(
                 " unless the scripts of the package that ",
@@ -231,6 +227,11 @@ impl Timeline {
             }
             DoubtKind::DeletedFile => {
                 stale(" if it has loaded the file that ", " deletes: no restart or reload follows.")
+            }
+            DoubtKind::Delegated
+                if self.event(doubt.event).is_some_and(|it| it.delegates.is_empty()) =>
+            {
+                prose![step, " changes a file", on, ", but its handler acts only on another host."]
             }
             DoubtKind::Delegated => {
                 prose![

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use crate::explain::when;
 use crate::hosts::HostSet;
 use crate::path::NotificationPath;
-use crate::prose::{code, name, prose, sentence};
+use crate::prose::{code, name, prose, quoted, sentence};
 use crate::timeline::describe;
 use crate::{Ending, Lane, LaneId, Prose, Remark, StepId, Timeline, Verdict, count};
 
@@ -74,7 +74,11 @@ impl Timeline {
         if let more @ 1.. = entry.notifiers.len().saturating_sub(MAX_NOTIFIERS) {
             let others = count(more, &format!("more {}", self.trace().terms().task));
             remarks.push(Remark::new(
-                format!("It is also named by {others}, with no notification.").into(),
+                format!(
+                    "It is also named by {others}, with no {}.",
+                    self.trace().terms().notification
+                )
+                .into(),
             ));
         }
         remarks
@@ -112,7 +116,7 @@ impl Timeline {
         };
         let because = notifier.because.as_ref().map(|it| format!(" {}", sentence(&it.text)));
         let remark =
-            Remark::new(prose![name(&notifier.name), what, because]).at(&notifier.at).on(step);
+            Remark::new(prose![quoted(&notifier.name), what, because]).at(&notifier.at).on(step);
         let inherited =
             result.and_then(|it| it.skipped_by.as_ref()).filter(|it| it.inherited_from.is_some());
         inherited.iter().fold(remark, |remark, skip| remark.at(&skip.at))
@@ -136,7 +140,14 @@ impl Timeline {
             let why = self.why_not_notified(verdict).into_iter().next()?;
             let on = self.hosts.on(&verdict.hosts);
             Some(Remark {
-                text: prose![name(&lane.name), " is not notified", on, ". ", why.text],
+                text: prose![
+                    name(&lane.name),
+                    " is not ",
+                    self.trace().terms().notified,
+                    on,
+                    ". ",
+                    why.text
+                ],
                 ..why
             })
         };
