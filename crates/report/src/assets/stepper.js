@@ -86,6 +86,10 @@ function show(run) {
     link.ariaCurrent = link.getAttribute("href") === `#${run.id}` ? "true" : null;
     if (link.ariaCurrent) link.scrollIntoView({ block: "nearest" });
   }
+  const timeline = run.querySelector(".timeline");
+  if (timeline instanceof HTMLElement) {
+    timeline.style.setProperty("--above", `${timeline.getBoundingClientRect().top + scrollY}px`);
+  }
   const row = selectedIn(run) ?? rowsOf(run)[0];
   if (row) select(run, row);
 }
@@ -163,8 +167,6 @@ addEventListener("hashchange", () => follow(location.hash));
 document.body.classList.add("live");
 if (runs[0]) {
   show(runs[0]);
-  // The keys work at once, and the headline stays in view.
-  const row = selectedIn(runs[0]);
-  if (row) summaryOf(row).focus({ preventScroll: true });
+  focusSelection(runs[0]);
 }
 follow(location.hash);

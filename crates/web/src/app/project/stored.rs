@@ -9,7 +9,7 @@ use flushline_source::{MemoryFiles, unwrap_pasted_files};
 use flushline_web::Choices;
 use serde::{Deserialize, Serialize};
 
-use super::history::{Texts, written};
+use super::history::{Texts, difference, written};
 use super::{Key, Kind, Project};
 
 const FORMAT: u32 = 1;
@@ -22,6 +22,8 @@ pub(crate) struct Record {
     pub changes: String,
     /// The original files, which never change. `None` if this tab has them already.
     pub original: Option<String>,
+    /// When it was last written, in milliseconds since 1970.
+    pub time: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +50,7 @@ pub(crate) struct Saved {
     /// `about` and `changes` as last stored. If the record differs, another tab has written it.
     pub about: String,
     pub changes: String,
+    pub time: f64,
 }
 
 /// What the storage is asked to do.
@@ -77,7 +80,7 @@ impl Record {
     }
 
     pub(crate) fn open_over(self, original: Rc<MemoryFiles>) -> Option<Project> {
-        let Self { id, about, changes, .. } = self;
+        let Self { id, about, changes, time, .. } = self;
         let About { format, name, kind, left_out, choices } = serde_json::from_str(&about).ok()?;
         if format != FORMAT || matches!(kind, Kind::Example | Kind::Link) {
             return None;
@@ -92,7 +95,7 @@ impl Record {
         let files = if unwrapped == *files { files } else { Rc::new(unwrapped) };
         let empty = Project::new(name, kind, MemoryFiles::default());
         let project = Project { files, original, left_out: left_out.into(), choices, ..empty };
-        let saved = Saved { id, version: project.version(), about, changes };
+        let saved = Saved { id, version: project.version(), about, changes, time };
         Some(Project { saved: Some(Rc::new(saved)), ..project })
     }
 }
@@ -157,12 +160,7 @@ impl Project {
     }
 
     pub(crate) fn stored_changes(&self) -> String {
-        let (old, new) = (&self.original, &self.files);
-        let deleted = old.iter().filter(|(path, _)| new.get(path).is_none());
-        let changed = new.iter().filter(|(path, text)| old.get(path) != Some(text));
-        let texts =
-            deleted.chain(changed).map(|(path, _)| (path.to_owned(), new.get(path).cloned()));
-        json(&texts.collect::<Texts>())
+        json(&difference(&self.original, &self.files))
     }
 
     pub(crate) fn stored_original(&self) -> String {
@@ -189,7 +187,7 @@ mod tests {
         let [id, about, changes, original] =
             ["/draft/id", "/draft/about", "/draft/changes", "/original"]
                 .map(|field| pinned.pointer(field).unwrap().as_str().unwrap().to_owned());
-        Record { id, about, changes, original: Some(original) }
+        Record { id, about, changes, original: Some(original), time: 0.0 }
     }
 
     #[test]
@@ -234,7 +232,7 @@ mod tests {
         let (about, changes) = (draft.stored_about(), draft.stored_changes());
         assert!(!changes.contains("ping.yml"));
         let record =
-            Record { id: String::new(), about, changes, original: Some(draft.stored_original()) };
+            Record { about, changes, original: Some(draft.stored_original()), ..format_1() };
         let again = record.open().unwrap();
         assert_eq!((again.files, again.choices), (draft.files, draft.choices));
     }

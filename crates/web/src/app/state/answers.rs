@@ -36,9 +36,19 @@ impl State {
             self.job = None;
         }
         match (answer, &job.request) {
-            (Ok(Response::Unpacked(files)), _) => self.accept_paste(files),
-            (Ok(Response::IsLog), Request::Unpack(text)) => self.divert_paste(text),
-            (Err(error), Request::Unpack(_)) => self.accept_paste(Err(error)),
+            (Ok(Response::Unpacked(Ok(files))), _) => {
+                let project = self.workspace.project_mut();
+                project.files = Rc::new(files);
+                project.original = project.files.clone();
+                self.unread_text = None;
+                self.start_afresh();
+            }
+            (Ok(Response::Unpacked(Err(error))), _) => self.refuse_run(error),
+            (Ok(Response::Pasted(result)), Request::Paste(request)) => {
+                self.accept_paste(request, *result)
+            }
+            (Ok(Response::IsLog), Request::Paste(request)) => self.divert_paste(&request.text),
+            (Err(error), Request::Paste(request)) => self.accept_paste(request, Err(error)),
             (Ok(Response::Traced(menu, traced)), Request::Analyse(files, _)) => {
                 self.menu = Rc::new(menu);
                 match *traced {
@@ -148,6 +158,9 @@ impl State {
     pub(super) fn present(&mut self, mut run: ShownRun) {
         if let Some((earlier, Some(step))) = &self.bookmark.earlier {
             run.select_like(earlier, *step);
+        }
+        if let Some((detail, host)) = &self.bookmark.view {
+            run.restore_view(*detail, host.as_ref());
         }
         let arrival = self.bookmark.arrival.as_ref();
         let arrival = arrival.filter(|it| it.finding(self.findings()) == run.finding());

@@ -4,21 +4,21 @@ mod drafts;
 mod files;
 mod links;
 mod marks;
+mod pastes;
 #[cfg(test)]
 mod tests;
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_source::MemoryFiles;
+use flushline::paste::Correction;
 use flushline_trace::{Error, MissingRole};
 use flushline_view::link;
-use flushline_web::Request;
 
 use super::{Action, Pane, State};
-use crate::project::{Key, Kind, Project, StorageResult};
+use crate::project::{Key, Project, StorageResult};
 use drafts::Storage;
-use links::is_pasted_link;
+pub(crate) use pastes::PlacedPaste;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Workspace {
@@ -27,6 +27,8 @@ pub(crate) struct Workspace {
     /// An index into `projects`.
     pub current: usize,
     pub paste: Paste,
+    /// The latest paste. [`State::placed_paste`] says whether it can still be corrected.
+    placed: Option<Rc<PlacedPaste>>,
     pub folder: Folder,
     /// Why the latest link could not be opened.
     pub broken_link: Option<Rc<link::Error>>,
@@ -54,8 +56,16 @@ pub(crate) enum Folder {
 #[derive(Debug)]
 pub(crate) enum WorkspaceAction {
     ChooseProject(usize),
+    /// Opens the broken or the fixed form of the example, in the same pane.
+    ChooseForm(usize),
     ShowPaste(bool),
     SubmitPaste(String),
+    CorrectPaste(Correction),
+    /// Moves the latest paste from its own draft into the project that was open, or back.
+    MovePaste,
+    DismissPaste,
+    /// Adds a handler that does nothing for each notification that has none.
+    AddHandlers,
     OpenLink(String),
     /// Opens the files that the broken link still holds.
     SalvageLink,
@@ -79,6 +89,7 @@ pub(crate) enum WorkspaceAction {
     ShowStep(u32),
     /// Loads the drafts that other tabs have made, changed or deleted.
     LoadDrafts,
+    RenameDraft(Key, String),
     DeleteDraft(Key),
     ClearDrafts,
     RetrySaving,
@@ -100,6 +111,7 @@ impl Workspace {
             projects,
             current: 0,
             paste: Paste::default(),
+            placed: None,
             folder: Folder::Idle,
             broken_link: None,
             files_added: 0,
@@ -146,16 +158,23 @@ impl State {
     pub(super) fn change_workspace(&mut self, action: WorkspaceAction) {
         match action {
             WorkspaceAction::ChooseProject(index) => self.open(index),
-            WorkspaceAction::ShowPaste(open) => self.workspace.paste = Paste { open, error: None },
-            WorkspaceAction::SubmitPaste(text) if is_pasted_link(&text) => {
-                self.workspace.paste = Paste::default();
-                self.open_link(&text);
+            WorkspaceAction::ChooseForm(index) => {
+                let pane = self.pane;
+                self.open(index);
+                self.pane = pane;
             }
-            WorkspaceAction::SubmitPaste(text) => self.start(Request::Unpack(text), false),
+            WorkspaceAction::ShowPaste(open) => self.workspace.paste = Paste { open, error: None },
+            WorkspaceAction::SubmitPaste(text) => self.submit_paste(&text),
+            WorkspaceAction::CorrectPaste(correction) => self.correct_paste(correction),
+            WorkspaceAction::MovePaste => self.move_paste(),
+            WorkspaceAction::DismissPaste => self.workspace.placed = None,
+            WorkspaceAction::AddHandlers => self.add_handlers(),
             WorkspaceAction::OpenLink(address) => self.open_link(&address),
             WorkspaceAction::SalvageLink => self.salvage_link(),
             WorkspaceAction::DismissLink => self.workspace.broken_link = None,
-            WorkspaceAction::ReadFolder => self.workspace.folder = Folder::Reading,
+            WorkspaceAction::ReadFolder => {
+                (self.workspace.folder, self.workspace.paste.open) = (Folder::Reading, false);
+            }
             WorkspaceAction::FolderRead(Ok(project)) => self.accept_folder(*project),
             WorkspaceAction::FolderRead(Err(why)) => {
                 (self.workspace.folder, self.pane) = (Folder::Refused(why), Pane::Timeline);
@@ -170,6 +189,7 @@ impl State {
             WorkspaceAction::Redo => self.undo_or_redo(false),
             WorkspaceAction::ShowStep(line) => self.show_step(line),
             WorkspaceAction::LoadDrafts => self.workspace.storage.ask_for_load(),
+            WorkspaceAction::RenameDraft(key, name) => self.workspace.rename_draft(key, &name),
             WorkspaceAction::DeleteDraft(key) => self.delete_drafts(Some(key)),
             WorkspaceAction::ClearDrafts => self.delete_drafts(None),
             WorkspaceAction::RetrySaving => self.workspace.retry_saving(),
@@ -178,25 +198,10 @@ impl State {
         }
     }
 
-    pub(super) fn accept_paste(&mut self, files: Result<MemoryFiles, Error>) {
-        match files {
-            Ok(files) => {
-                self.workspace.paste = Paste::default();
-                self.add(Project::new("Paste".into(), Kind::Paste, files));
-            }
-            Err(error) => {
-                self.workspace.paste = Paste { open: true, error: Some(error) };
-                // The paste may have cancelled a running job.
-                self.analyse(self.run.is_some());
-            }
-        }
-    }
-
     /// Opens a folder. An identical draft is reused, so that the storage does not fill with copies.
     fn accept_folder(&mut self, project: Project) {
         let is_same =
             |it: &Project| it.name.starts_with(&project.name) && it.files == project.files;
-        self.workspace.paste.open = false;
         match self.workspace.drafts().iter().position(is_same) {
             Some(index) => self.open(index),
             None => self.add(project),
