@@ -71,7 +71,7 @@ test("a handler that the logged run never notifies is explained too", async ({ a
   await explain(app, "PLAY [web] ***\nTASK [Write site.conf] ***\nok: [web1]\n");
   await expect(app.headline).toHaveText("No handler is notified");
   await expect(app.answer).toContainText(
-    "reload nginx is not notified. Write site.conf reports no change. site.yml:4",
+    "reload nginx is not notified. “Write site.conf” is ok, and only a task that reports a change notifies.",
   );
   await expect(app.selected).toHaveAccessibleName(/Write site.conf/);
 });

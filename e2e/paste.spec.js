@@ -92,3 +92,9 @@ test("the log in a question is used", async ({ app }) => {
   await expect(app.button("Remove what-if: As in your log")).toBeVisible();
   await expect(app.headline).toHaveText(/^restart app is notified, but never runs/);
 });
+
+test("the flags of a pasted command apply to the run", async ({ app }) => {
+  await app.paste(`${QUESTION}\nI run \`ansible-playbook site.yml --tags other\`.`);
+  await expect(app.headline).toHaveText(/^No handler is notified/);
+  await expect(app.answer).toContainText("left out by the tags");
+});

@@ -68,7 +68,7 @@ pub enum Reason {
     RunOnceFailed { task: Arc<str>, host: Arc<str> },
     #[strum(to_string = "the host is unreachable")]
     HostUnreachable,
-    #[strum(to_string = "{host} is {status}, and any_errors_fatal is set")]
+    #[strum(to_string = "{host} has the result `{status}`, and any_errors_fatal is set")]
     AnyErrorsFatal { host: Arc<str>, status: Status },
     #[strum(
         to_string = "{failed} of {hosts} hosts have failed, which is more than max_fail_percentage allows"

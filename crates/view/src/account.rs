@@ -3,32 +3,11 @@
 use flushline_trace::units::ServiceVerdict;
 use flushline_trace::{Debt, DebtKind, DebtState, LogRemark, Severity};
 
-use crate::compare::{ChangeKind, compare};
 use crate::hosts::on_hosts;
 use crate::prose::{marked_up, name, prose, sentence};
 use crate::{Ending, Headline, Prose, Remark, Timeline, Tone};
 
 impl Timeline {
-    /// The handlers that `usual` notifies and this run does not, each with the reason.
-    pub fn unnotified(&self, usual: &Self) -> Vec<Remark> {
-        let mut remarks = Vec::new();
-        for handler in compare(("", usual), ("", self)).handlers {
-            for change in
-                handler.changes.iter().filter(|it| it.kind == ChangeKind::NoLongerNotified)
-            {
-                let Some(why) = change.absent_because.first() else { continue };
-                let on = on_hosts(&change.hosts, self.trace().hosts.len());
-                let why_not = marked_up(&why.text, &handler.name);
-                let text = prose![name(&handler.name), format!(" is not notified{on}. "), why_not];
-                let remark = why.at.iter().fold(Remark::new(text), Remark::at);
-                if !remarks.contains(&remark) {
-                    remarks.push(remark);
-                }
-            }
-        }
-        remarks
-    }
-
     pub fn log_remark(&self, remark: &LogRemark) -> Remark {
         let on = on_hosts(&remark.hosts, self.trace().hosts.len());
         let said = marked_up(&sentence(&remark.text), &remark.name);

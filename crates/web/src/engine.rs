@@ -46,7 +46,7 @@ fn analyse(files: &MemoryFiles, choices: &Choices, reply: &mut dyn FnMut(Respons
 
 /// The run that the choices ask for. It may follow a log, or an earlier run.
 fn plain_run(files: &MemoryFiles, asked: Setup, choices: &Choices) -> Result<Plain, Error> {
-    let (mut setup, mut trace, mut unlogged, mut retry) = (asked.clone(), None, None, None);
+    let (mut setup, mut trace, mut retry) = (asked.clone(), None, None);
     let log = choices.log.as_ref().map(|log| {
         let reading = flushline::read_log(files, &asked.entry, &asked.scenario, log)?;
         (setup.scenario, trace) = (reading.scenario, Some(reading.trace));
@@ -56,13 +56,9 @@ fn plain_run(files: &MemoryFiles, asked: Setup, choices: &Choices) -> Result<Pla
         let second = flushline::again(files, &setup.entry, &setup.scenario)?;
         (setup.scenario, trace) = (second.scenario, Some(second.trace));
         retry = Some(Retry { verdict: second.verdict, debts: second.debts });
-    } else if trace.is_some() {
-        let mut usual = setup.clone();
-        (usual.scenario.seen, usual.scenario.assumptions) = Default::default();
-        unlogged = run(files, &usual).ok();
     }
     let trace = trace.map_or_else(|| run(files, &setup), Ok)?;
-    Ok(Plain { log, unlogged, retry, ..Plain::new(files, asked, Traced { setup, trace }) })
+    Ok(Plain { log, retry, ..Plain::new(files, asked, Traced { setup, trace }) })
 }
 
 impl Plain {
@@ -71,7 +67,7 @@ impl Plain {
             let text = files.get(&error.at.file);
             run.trace.events.is_empty() || text.is_some_and(|text| yaml::parse(text).is_err())
         });
-        Self { asked, run, is_malformed, log: None, unlogged: None, retry: None }
+        Self { asked, run, is_malformed, log: None, retry: None }
     }
 }
 

@@ -69,8 +69,6 @@ pub struct Plain {
     pub is_malformed: bool,
     /// If it is an error, the run is made without the log.
     pub log: Option<Result<LogReport, Error>>,
-    /// The run on the log's hosts without the log's results.
-    pub unlogged: Option<Trace>,
     pub retry: Option<Retry>,
 }
 

@@ -20,12 +20,12 @@ pub(crate) enum Change {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct History {
-    pub done: Vec<Rc<Step>>,
-    pub undone: Vec<Rc<Step>>,
+    pub done: Vec<Rc<UndoEntry>>,
+    pub undone: Vec<Rc<UndoEntry>>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Step {
+pub(crate) struct UndoEntry {
     /// "Deleted site.yml".
     pub label: String,
     /// What reverses it, whether it is done or undone.
@@ -76,7 +76,7 @@ impl Change {
 
 impl History {
     pub(crate) fn record(&mut self, label: String, reverse: Change) {
-        self.done.push(Rc::new(Step { label, reverse }));
+        self.done.push(Rc::new(UndoEntry { label, reverse }));
         self.undone.clear();
     }
 
@@ -98,7 +98,7 @@ impl History {
         let Self { done, undone } = self;
         let (from, to) = if back { (done, undone) } else { (undone, done) };
         if let Some(step) = from.pop() {
-            to.push(Rc::new(Step { label: step.label.clone(), reverse: make(&step.reverse) }));
+            to.push(Rc::new(UndoEntry { label: step.label.clone(), reverse: make(&step.reverse) }));
         }
     }
 }

@@ -60,13 +60,15 @@ pub(crate) enum Progress {
 
 impl Analysis {
     pub(super) fn new(files: Rc<MemoryFiles>, plain: Plain) -> Self {
-        let Plain { asked, run, is_malformed, log, unlogged, retry } = plain;
+        let Plain { asked, run, is_malformed, log, retry } = plain;
         let timeline = Timeline::new(run.trace);
-        let unnotified = unlogged.map(|usual| timeline.unnotified(&Timeline::new(usual)));
+        let follows_log = matches!(log, Some(Ok(_))) && retry.is_none();
+        let lanes = timeline.lanes().filter(|_| follows_log);
+        let unnotified = lanes.flat_map(|(_, lane)| timeline.unnotified_remarks(lane)).collect();
         Self {
             files,
             plain: Rc::new(timeline),
-            account: Rc::new(Account { log, unnotified: unnotified.unwrap_or_default(), retry }),
+            account: Rc::new(Account { log, unnotified, retry }),
             report: Rc::default(),
             progress: Progress::Checking,
             config_error: None,

@@ -422,22 +422,11 @@ impl ShownRun {
     pub(crate) fn headline(&self) -> Headline {
         let is_general = self.stepper.chain().is_empty() && self.finding().is_none();
         let all_clear = || self.timeline.all_clear(&self.setup.scenario).filter(|_| is_general);
-        let all_clear = || all_clear().map(|it| self.with_unnotified(it));
         let comparison = self.comparison.as_ref().map(|comparison| comparison.headline());
         let retry = || self.retry().map(|it| self.timeline.retry_headline(&it.verdict, &it.debts));
         let failure = || self.new_failure.map(|step| self.timeline.failure_headline(step));
         let general = comparison.or_else(retry).or_else(failure).or_else(all_clear);
         general.unwrap_or_else(|| self.stepper.headline(&self.timeline))
-    }
-
-    /// In a logged run, the likeliest reason why a handler did not run is that nothing notified it.
-    fn with_unnotified(&self, headline: Headline) -> Headline {
-        match self.account.as_ref().and_then(|account| account.unnotified.first()) {
-            Some(why) => {
-                Headline { detail: why.text.clone(), at: why.places.first().cloned(), ..headline }
-            }
-            None => headline,
-        }
     }
 
     /// Whether it is the run that the choices ask for, and not the witness of a finding.

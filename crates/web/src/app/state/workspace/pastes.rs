@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use flushline::paste::{Correction, Part};
 use flushline_source::MemoryFiles;
-use flushline_trace::{Error, Gap, GapKind};
+use flushline_trace::{Error, Gap, GapKind, Scenario};
+use flushline_view::Setup;
 use flushline_web::Request;
 use flushline_web::pasting::{PasteRequest, PasteResult};
 
@@ -174,6 +175,10 @@ impl State {
         }
         let Project { choices, files, .. } = self.workspace.project_mut();
         let (earlier_log, files) = (choices.log.clone(), files.clone());
+        if !is_joined && result.paste.scenario != Scenario::default() {
+            *choices =
+                Setup { entry: String::new(), scenario: result.paste.scenario.clone() }.into();
+        }
         if let Some(log) = &result.paste.log {
             choices.log = Some(log.as_str().into());
         }
