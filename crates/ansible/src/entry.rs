@@ -8,7 +8,8 @@ use flushline_trace::Error;
 use crate::project::{BARE_LAST, Project};
 use crate::syntax::short_name;
 
-const GENERATED: &str = "generated-playbook.yml";
+/// The name of the playbook that flushline makes for a lone role or task file.
+pub const GENERATED_PLAYBOOK: &str = "generated-playbook.yml";
 
 /// The playbook to run for `entry`.
 pub(crate) fn playbook_for(project: &mut Project<'_>, entry: &str) -> Result<String, Error> {
@@ -28,8 +29,8 @@ pub(crate) fn playbook_for(project: &mut Project<'_>, entry: &str) -> Result<Str
             Ok(_) => return Ok(place),
         }
     };
-    project.generated = Some((GENERATED.into(), format!("- hosts: all\n{body}").into()));
-    Ok(GENERATED.into())
+    project.generated = Some((GENERATED_PLAYBOOK.into(), format!("- hosts: all\n{body}").into()));
+    Ok(GENERATED_PLAYBOOK.into())
 }
 
 pub(crate) fn is_role(files: &dyn Files, folder: &str) -> bool {

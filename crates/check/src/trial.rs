@@ -22,7 +22,7 @@ type Caller<'a> = (&'a str, Vec<Arc<str>>);
 pub(super) struct Trials<'a> {
     checker: &'a Checker<'a>,
     /// The summary of each entry without any fix.
-    before: RefCell<BTreeMap<&'a str, Rc<CheckSummary>>>,
+    before: RefCell<BTreeMap<(&'a str, Severity), Rc<CheckSummary>>>,
     /// The project's playbooks that the check did not run.
     unchecked: OnceCell<Vec<Caller<'a>>>,
 }
@@ -65,6 +65,11 @@ impl<'a> Trials<'a> {
         let patched = Overlay { top: &edited, base: *files };
         let patched = Session::with_cache(&patched, session.cache());
         let mut has_gone = false;
+        // A fix that is applied without review must add no warning, whatever level was asked for.
+        let level = match fix.needs_review {
+            Some(_) => request.level,
+            None => request.level.max(Severity::Warning),
+        };
         let mut callers = self.callers(&edited);
         callers.sort_by_key(|(entry, _)| *entry != finding.entry);
         for (entry, scenario) in callers {
@@ -75,10 +80,10 @@ impl<'a> Trials<'a> {
             let before = self
                 .before
                 .borrow_mut()
-                .entry(entry)
-                .or_insert_with(|| self.summarize(session, entry, &scenario).into())
+                .entry((entry, level))
+                .or_insert_with(|| self.summarize(session, entry, &scenario, level).into())
                 .clone();
-            let after = self.summarize(&patched, entry, &shifted(&scenario, &fix.edits));
+            let after = self.summarize(&patched, entry, &shifted(&scenario, &fix.edits), level);
             if after.is_worse_than(&before) {
                 return None;
             }
@@ -129,8 +134,13 @@ impl<'a> Trials<'a> {
         })
     }
 
-    fn summarize(&self, session: &Session<'_>, entry: &str, scenario: &Scenario) -> CheckSummary {
-        let level = self.checker.request.level.max(Severity::Warning);
+    fn summarize(
+        &self,
+        session: &Session<'_>,
+        entry: &str,
+        scenario: &Scenario,
+        level: Severity,
+    ) -> CheckSummary {
         let request = Request { scenario: scenario.clone(), level, ..self.checker.request.clone() };
         let mut checker = Checker::new(session, &request, self.checker.sources);
         checker.state_trees.clone_from(&self.checker.state_trees);

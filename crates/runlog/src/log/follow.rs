@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use flushline_ansible::GENERATED_PLAYBOOK;
+use flushline_source::path;
 use flushline_trace::LogRemarkKind::{Disagrees, Unmatched};
 use flushline_trace::oracle::{ResultRecorder, StepContext, StepOracle};
 use flushline_trace::{Location, LogRemark, Sight, Status};
@@ -140,7 +142,10 @@ impl StepOracle for Follower<'_> {
     fn play(&mut self, name: &str, at: &Location, has_batches: bool) -> Option<Vec<String>> {
         let (record, was_before) = (self.record, self.plays.current == PlayPosition::Before);
         let reached = self.tracks.iter().map(Track::reached).max().unwrap_or(0);
-        self.plays.advance(name, has_batches, reached);
+        // The real playbook is unknown, and so are its names for the play and for the role.
+        let is_generated = path::file_name(&at.file) == GENERATED_PLAYBOOK;
+        self.headers.accepts_any_role = is_generated;
+        self.plays.advance(if is_generated { "{{ any }}" } else { name }, has_batches, reached);
         self.included = vec![Vec::new(); record.hosts.len()];
         self.has_unseen_past.clear();
         self.taken.clear();

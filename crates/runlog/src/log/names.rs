@@ -15,6 +15,7 @@ pub(super) struct Headers<'a> {
     /// The sections under each name, with and without its role.
     by_name: BTreeMap<String, Vec<Title<'a>>>,
     found: BTreeMap<(Location, String), Rc<[usize]>>,
+    pub(super) accepts_any_role: bool,
 }
 
 struct Title<'a> {
@@ -31,7 +32,7 @@ impl<'a> Headers<'a> {
                 by_name.entry(tidy(name)).or_default().push(Title { section, role: Some(role) });
             }
         }
-        Self { record, by_name, found: BTreeMap::new() }
+        Self { record, by_name, found: BTreeMap::new(), accepts_any_role: false }
     }
 
     /// The sections that may be about this step, in order.
@@ -68,6 +69,7 @@ impl<'a> Headers<'a> {
             }
         }
         titles.retain(|title| match (title.role, context.role) {
+            _ if self.accepts_any_role => true,
             (Some(printed), Some(role)) => unqualified(printed) == unqualified(role),
             (Some(_), None) => false,
             // Ansible leaves the role out of the header of an `include_role`.
