@@ -37,6 +37,7 @@ use flushline_trace::{
 };
 
 pub use config::{configured_inventories, outside_settings, portable_config};
+pub use entry::GENERATED_PLAYBOOK;
 pub use inventory::{bare_host, expand_hosts};
 pub use outline::outline;
 pub use parsed::ParsedFiles;
