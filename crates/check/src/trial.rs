@@ -54,8 +54,9 @@ impl<'a> Trials<'a> {
         Self { checker, before: RefCell::default(), unchecked: OnceCell::new() }
     }
 
-    /// The proposed fix, if it is wanted and works: it removes the finding, adds no finding or gap,
-    /// and leaves no variable unset. It needs review if a task or handler no longer runs.
+    /// The proposed fix, if it is wanted and works: it removes the finding, and adds no finding or
+    /// gap. It needs review if a task or handler no longer runs. Only a fix that needs review anyway
+    /// may leave a variable unset.
     pub(super) fn judge(&self, finding: &Finding, proposal: Option<&Fix>) -> Option<Fix> {
         let Checker { files, session, request, .. } = self.checker;
         let is_wanted = request.fixes_at.as_ref().is_none_or(|at| *at == finding.at)
@@ -86,6 +87,10 @@ impl<'a> Trials<'a> {
             let after = self.summarize(&patched, entry, &shifted(&scenario, &fix.edits), level);
             if after.is_worse_than(&before) {
                 return None;
+            }
+            if let Some(name) = after.lost_value(&before) {
+                let reason = fix.needs_review.as_mut()?;
+                *reason = format!("{reason}; also, `{name}` may then be undefined in {entry}");
             }
             has_gone |= entry == finding.entry && after.count(finding) < before.count(finding);
             let lost =
@@ -165,16 +170,17 @@ impl CheckSummary {
     }
 
     fn is_worse_than(&self, before: &Self) -> bool {
-        let has_lost_value = |(name, is_set): &(Arc<str>, bool)| {
-            !is_set && before.reads.contains(&(name.clone(), true))
-        };
         let is_new = |it: &Finding| {
             self.count(it) > before.count(it)
                 && !before.findings.iter().any(|old| it.is_noted_in(old))
         };
-        self.findings.iter().any(is_new)
-            || self.gaps > before.gaps
-            || self.reads.difference(&before.reads).any(has_lost_value)
+        self.findings.iter().any(is_new) || self.gaps > before.gaps
+    }
+
+    /// A variable that had a value wherever it was read before, and that is now read without one.
+    fn lost_value(&self, before: &Self) -> Option<&Arc<str>> {
+        let unset = self.reads.iter().filter(|it| !it.1 && !before.reads.contains(it));
+        unset.map(|it| &it.0).find(|name| before.reads.contains(&(Arc::clone(name), true)))
     }
 }
 
