@@ -18,7 +18,7 @@ pub(crate) enum Source {
     Path(String),
     /// One piped file, which may use the roles and the inventory of the folder.
     PipedFile(MemoryFiles),
-    PipedProject(Paste),
+    PipedProject(Box<Paste>),
     Link(Box<Link>),
 }
 
@@ -88,7 +88,7 @@ impl Source {
             let flags = flags.join(" ");
             output::tell("note", &format!("the run follows the pasted command, with {flags}"));
         }
-        Ok(Self::PipedProject(paste))
+        Ok(Self::PipedProject(paste.into()))
     }
 
     fn link(text: &str) -> Result<Self, Error> {

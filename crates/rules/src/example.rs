@@ -23,14 +23,15 @@ pub(crate) const fn apply<const N: usize>(failing: &[u8], diff: &[u8]) -> ([u8; 
     push(&mut text, caption);
     while let ([sign, line @ ..], rest) = split_line(diff) {
         diff = rest;
-        while *sign != b'+' {
+        let mut is_found = *sign == b'+';
+        while !is_found {
             assert!(!old.is_empty(), "a line of the diff is not in the failing example");
             let next;
             (next, old) = split_line(old);
-            if are_equal(next, line) {
-                break;
+            is_found = are_equal(next, line);
+            if !is_found {
+                push(&mut text, next);
             }
-            push(&mut text, next);
         }
         if *sign != b'-' {
             push(&mut text, line);
