@@ -93,7 +93,7 @@ fn simulate(
     let retry = again.then(|| input.with_files(|it| flushline::again(it, &input.entry, scenario)));
     let replayed = |mut trace: Trace, scenario: &Scenario, log, again| {
         input.with_files(|it| {
-            Session::new(it).explain_other_releases(&input.entry, scenario, &mut trace);
+            explain_other_releases(&Session::new(it), input, scenario, &mut trace);
         });
         Outcome { trace, log, again, replay: Some(scenario.arguments()), cause: None }
     };
@@ -112,7 +112,7 @@ fn simulate(
                     true => trace_for_json(&session, &input.entry, &input.scenario)?,
                     false => session.trace_by_kind(&input.entry, &input.scenario)?,
                 };
-                session.explain_other_releases(&input.entry, &input.scenario, &mut trace);
+                explain_other_releases(&session, input, &input.scenario, &mut trace);
                 let cause = cause_of_abort(&session, input, &trace);
                 Ok::<_, Error>(Outcome { trace, log: None, again: None, replay: None, cause })
             })?
@@ -165,5 +165,17 @@ fn render(outcome: &Outcome, log: Option<&Log>, options: &Options) -> String {
             ]
             .concat()
         }
+    }
+}
+
+/// Other releases matter only if it is unknown which one the run has.
+fn explain_other_releases(
+    session: &Session<'_>,
+    input: &Input<'_>,
+    scenario: &Scenario,
+    trace: &mut Trace,
+) {
+    if scenario.ansible_version.is_none() {
+        session.explain_other_releases(&input.entry, scenario, trace);
     }
 }
