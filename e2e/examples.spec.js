@@ -15,7 +15,7 @@ for (const [example, headline] of [
   ["A health check passes against the old process", /checks the old crio/],
   ["Removing a package masks the unit that replaces it", /^containerd /],
   ["A release waits for a pod that cannot start", /Install|wait/i],
-  ["A failure drops a pending reload", "reload nginx is notified, but lost on web2"],
+  ["A failure drops a pending reload", /^reload nginx is lost when .*Check the owner/],
   ["A misspelt handler stops the run", /^no handler matches 'restart postgresql'/],
   ["A role that depends on facts", "restart chrony may be skipped"],
   ["A rolling update that works", "Both notified handlers run"],
