@@ -1,9 +1,10 @@
 //! A simulator of ansible-core, tested against recorded runs of the real one.
 //!
-//! `syntax` parses the files, `plan` expands them, `run` steps through the plan, and `task`
+//! `syntax` parses the files, `compile` expands them, `run` steps through the tasks, and `task`
 //! computes each result. This crate is internal to flushline and has no stable API.
 
 mod classes;
+mod compile;
 mod config;
 mod effects;
 mod entry;
@@ -13,7 +14,6 @@ mod inventory;
 mod names;
 mod outline;
 mod parsed;
-mod plan;
 mod plugins;
 mod project;
 mod release;

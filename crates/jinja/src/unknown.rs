@@ -3,7 +3,7 @@
 use std::hash::Hash;
 use std::rc::Rc;
 
-use flushline_guard::{Comparison, Conversion, Logic, Relation, Subject, Term};
+use flushline_guard::{Comparison, Conversion, Guard, Logic, Relation, Subject, Term};
 use flushline_source::words::is_identifier;
 
 use crate::value::digest;
@@ -29,6 +29,10 @@ pub struct Unknown {
     pub(crate) parts: Option<Rc<[Part]>>,
     /// If it is the length of another unknown: that one.
     pub(crate) length_of: Option<Rc<Unknown>>,
+    /// If it stands for a choice: the options of that choice.
+    pub(crate) options: Option<Rc<[(Guard, Value)]>>,
+    /// It is different in every run, as the time is.
+    pub(crate) is_volatile: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -49,6 +53,12 @@ impl Unknown {
     /// An unknown that reads as `name`. It is the same as any other with this name and `identity`.
     pub fn named(name: &str, identity: impl Hash) -> Self {
         Self::new(digest((name, identity)), name, Binding::Primary, false)
+    }
+
+    /// Like [`named`](Self::named), but `identity` alone decides which unknown it is. It stays the
+    /// same when an edit changes the label.
+    pub fn identified(label: &str, identity: impl Hash) -> Self {
+        Self::new(digest(identity), label, Binding::Primary, false)
     }
 
     /// A variable that a user may or may not have set.
@@ -77,6 +87,8 @@ impl Unknown {
             vague,
             parts: None,
             length_of: None,
+            options: None,
+            is_volatile: false,
         }
     }
 
@@ -93,6 +105,19 @@ impl Unknown {
 
     pub(crate) fn is_identical_to(&self, other: &Self) -> bool {
         (self.id, self.optional, &self.label) == (other.id, other.optional, &other.label)
+    }
+
+    pub fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// The options of the choice that it stands for, if it stands for one.
+    pub fn options(&self) -> Option<&[(Guard, Value)]> {
+        self.options.as_deref()
+    }
+
+    pub fn is_volatile(&self) -> bool {
+        self.is_volatile
     }
 
     pub fn label(&self) -> &str {
@@ -245,7 +270,9 @@ impl Unknown {
 
     /// Stands for a value that has grown too intricate to follow.
     pub(crate) fn opaque(value: &Value) -> Self {
-        Self::new(digest(("opaque", value.fingerprint())), "…", Binding::Primary, true)
+        let options = if let Value::Choice(options) = value { Some(options.clone()) } else { None };
+        let id = digest(("opaque", value.fingerprint()));
+        Self { options, ..Self::new(id, "…", Binding::Primary, true) }
     }
 
     /// The same value under another label.

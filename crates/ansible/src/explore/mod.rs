@@ -23,7 +23,7 @@ pub(crate) use overrides::{has_flags, with_open_flags};
 pub(crate) use solver::{MADE_UP, OverrideTable};
 pub(crate) use theory::FACTS;
 
-use crate::plan::{Block, Node};
+use crate::compile::{Block, Node};
 use crate::syntax::{Action, Setting, Task};
 
 #[derive(Default)]

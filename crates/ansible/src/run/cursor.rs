@@ -9,8 +9,8 @@ use std::rc::Rc;
 
 use flushline_guard::{Guard, Logic};
 
+use crate::compile::{Block, CopyId, Node};
 use crate::inventory::HostId;
-use crate::plan::{Block, CopyId, Node};
 
 #[derive(Clone)]
 pub(super) struct Cursor {

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::RunState;
 use super::batch::Batch;
 use super::hosts::PlayHosts;
-use crate::plan::Task;
+use crate::compile::Task;
 use crate::syntax::{Action, Setting};
 
 /// A longer list of hosts is given by its first and last.

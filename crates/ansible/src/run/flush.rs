@@ -9,7 +9,7 @@ use flushline_trace::{Event, EventId, EventKind, FateKind, Status};
 use super::batch::{Batch, Takers};
 use super::ledger::{Cause, Ledger, Mark};
 use super::step::Turn;
-use crate::plan::{Block, CopyId, Node, Task};
+use crate::compile::{Block, CopyId, Node, Task};
 use crate::release::Switch;
 use crate::syntax::{Action, Setting};
 use crate::world::Stop;

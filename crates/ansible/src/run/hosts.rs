@@ -12,8 +12,8 @@ use flushline_trace::oracle::StepOracle;
 use flushline_trace::{Gap, GapKind};
 
 use crate::classes::Series;
+use crate::compile::Play;
 use crate::inventory::{HostId, is_group_name};
-use crate::plan::Play;
 use crate::syntax::{one_or_many, short_name};
 use crate::vars::{InventoryView, Variables};
 use crate::world::World;

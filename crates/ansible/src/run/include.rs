@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::batch::Batch;
 use super::ledger::Cause;
-use crate::plan::{Audience, Block, CopyId, MAX_DEPTH, Node, Planner, Task};
+use crate::compile::{Audience, Block, CopyId, MAX_DEPTH, Node, Planner, Task};
 use crate::release::Switch;
 use crate::syntax::Vars;
 use crate::task::Included;

@@ -10,7 +10,7 @@ use indexmap::IndexMap;
 
 use super::batch::Batch;
 use crate::classes::ResultDigest;
-use crate::plan::{CopyId, Task};
+use crate::compile::{CopyId, Task};
 use crate::syntax::Setting;
 use crate::task::{
     Executor, Skip, always_changes, is_validation, source_of, spelled, written_work,

@@ -8,7 +8,7 @@ use flushline_jinja::Value;
 use flushline_trace::{EventId, Fate, FateKind, HandlerId};
 
 use super::recorder::Recorder;
-use crate::plan::CopyId;
+use crate::compile::CopyId;
 
 #[derive(Default)]
 pub(super) struct Ledger {

@@ -1,4 +1,4 @@
-//! Runs a plan: plays, batches, and the hosts that step through them together.
+//! Runs a playbook: plays, batches, and the hosts that step through them together.
 
 mod batch;
 mod cursor;
@@ -34,9 +34,9 @@ use flushline_trace::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::classes::{ClassTracker, Partition, Series};
+use crate::compile::{self, Play};
 use crate::explore::AllowedHosts;
 use crate::inventory::{HostId, Inventory};
-use crate::plan::{self, Play};
 use crate::project::Project;
 use crate::release::{Release, Switch};
 use crate::task::source_of;
@@ -168,7 +168,7 @@ fn round(
 
 impl RunState<'_> {
     fn playbook(&mut self, file: &str, wanted: usize) -> Result<(), Stop> {
-        let plays = plan::load(&mut self.world, file)?;
+        let plays = compile::load(&mut self.world, file)?;
         let limit = hosts::limit(&self.world).map_err(|why| Location::new(file, 1).note(why))?;
         let is_local = |play: &Play| {
             play.stage.play.option("hosts").is_some_and(|it| it.0.as_text() == Some(LOCALHOST[0]))

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::RunState;
 use super::batch::Batch;
-use crate::plan::{Play, Task};
+use crate::compile::{Play, Task};
 use crate::syntax::{Vars, one_or_many};
 use crate::task::{Execution, is_validation};
 use crate::vars::Variables;

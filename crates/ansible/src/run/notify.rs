@@ -17,7 +17,7 @@ use rustc_hash::FxHashMap;
 use super::batch::Batch;
 use super::ledger::{Cause, Mark};
 use crate::classes::ResultDigest;
-use crate::plan::{CopyId, Reach, Task};
+use crate::compile::{CopyId, Reach, Task};
 use crate::release::Switch;
 use crate::syntax::Action;
 use crate::task::{Execution, Executor, spelled};

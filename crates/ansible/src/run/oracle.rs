@@ -5,7 +5,7 @@ use flushline_trace::oracle::{Forecast, StepContext};
 use flushline_trace::{EventKind, Reason, Sight, Status};
 
 use super::batch::Batch;
-use crate::plan::Task;
+use crate::compile::Task;
 use crate::syntax::Action;
 use crate::task::{Execution, Executor, Skip, StepGuards, always_changes};
 

@@ -6,7 +6,7 @@
 //! play.
 
 use super::batch::{Batch, Takers, Upcoming};
-use crate::plan::Node;
+use crate::compile::Node;
 use crate::release::Switch;
 
 /// Whether a host keeps up with the others after an implicit flush.

@@ -17,7 +17,7 @@ use flushline_trace::{
 use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::plan::{HandlerCopy, Origin, Task};
+use crate::compile::{HandlerCopy, Origin, Task};
 use crate::task::Skip;
 
 /// The variables that `-e` cannot set.

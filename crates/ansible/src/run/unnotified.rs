@@ -13,7 +13,7 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::batch::Batch;
-use crate::plan::Task;
+use crate::compile::Task;
 use crate::syntax::{Action, Setting, one_or_many};
 use crate::vars::Variables;
 

@@ -7,7 +7,7 @@ use flushline_jinja::{Error, Evaluator, Result, Template, Unknown, Value, python
 use flushline_trace::ValueRead;
 
 use super::Executor;
-use crate::plan::Origin;
+use crate::compile::Origin;
 use crate::plugins::Behaviour;
 use crate::release::Switch;
 use crate::syntax::{Condition, ConditionForm};

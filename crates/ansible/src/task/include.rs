@@ -6,7 +6,7 @@ use flushline_trace::WitnessSolver;
 
 use super::report::{Ending, Report};
 use super::{Effect, Executor, Included};
-use crate::plan::{RoleRequest, Sought, task_search};
+use crate::compile::{RoleRequest, Sought, task_search};
 use crate::syntax::{Action, Vars};
 use crate::vars::Variables;
 

@@ -7,8 +7,8 @@ use flushline_trace::{Gap, GapKind};
 
 use super::report::Report;
 use super::{Effect, Executor};
+use crate::compile::Sought;
 use crate::folders::Walk;
-use crate::plan::Sought;
 use crate::plugins::regex_finds;
 use crate::syntax::{Vars, one_or_many};
 use crate::vars::{FactLevel, Variables};

@@ -33,9 +33,9 @@ pub use options::fault_in_condition;
 pub(crate) use sight::StepGuards;
 pub(crate) use traits::{always_changes, source_of, written_work};
 
+use crate::compile::{RoleRequest, Stage, Task};
 use crate::explore::{has_flags, with_open_flags};
 use crate::inventory::HostId;
-use crate::plan::{RoleRequest, Stage, Task};
 use crate::plugins::OMIT;
 use crate::syntax::{Setting, Var, Vars, boolean};
 use crate::vars::{FactLevel, Variables};

@@ -10,8 +10,8 @@ use indexmap::IndexSet;
 
 use super::condition::{Skip, values_read};
 use super::{Executor, modules};
+use crate::compile::Task;
 use crate::explore::MADE_UP;
-use crate::plan::Task;
 use crate::syntax::{self, Action, Setting, Vars};
 use crate::vars::Variables;
 

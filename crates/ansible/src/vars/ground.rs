@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use flushline_guard::Guard;
 
 use super::{Variables, magic};
-use crate::plan::Ancestor;
+use crate::compile::Ancestor;
 use crate::syntax::{Name, Vars};
 
 impl Variables<'_> {

@@ -12,7 +12,7 @@ use flushline_jinja::{Mention, MentionKind, Value};
 use rustc_hash::FxHashSet;
 
 use super::own::Names;
-use crate::plan::Task;
+use crate::compile::Task;
 use crate::world::World;
 
 /// A variable with more values than this among the hosts of a play identifies a host.

@@ -7,8 +7,8 @@ use flushline_source::path;
 use itertools::Itertools;
 
 use super::{DEFAULTS, INVENTORY, Variables};
+use crate::compile::{Ancestor, Role};
 use crate::inventory::HostId;
-use crate::plan::{Ancestor, Role};
 use crate::plugins::OMIT;
 use crate::release::Switch;
 

@@ -24,8 +24,8 @@ pub use scenario::extra_var_names;
 pub(crate) use scenario::{assume_givens, extra_vars};
 
 use crate::classes::Input;
+use crate::compile::{Ancestor, Stage};
 use crate::inventory::HostId;
-use crate::plan::{Ancestor, Stage};
 use crate::plugins;
 use crate::release::Switch;
 use crate::search::Search;

@@ -9,9 +9,9 @@ use rustc_hash::FxHashMap;
 
 use super::{Layer, Variables};
 use crate::classes::Input;
+use crate::compile::Ancestor;
 use crate::config::VarsRoot;
 use crate::inventory::HostId;
-use crate::plan::Ancestor;
 
 pub(super) type LayersByFolders = RefCell<FxHashMap<(HostId, Vec<String>), Rc<[Layer]>>>;
 

@@ -36,6 +36,8 @@ pub struct Memo {
     doubts: Box<[Cell<u64>]>,
     /// A remembered result is not computed again, so the origins must last as long as it does.
     pub origins: Origins,
+    /// Which run on the same hosts this is. A volatile value is another unknown in each.
+    pub run: u32,
     /// The texts that must not be parsed, by address. Each weak reference reserves its address.
     protected: RefCell<FxHashMap<*const str, Weak<str>>>,
 }
@@ -90,7 +92,14 @@ pub(super) enum Input {
 impl Default for Memo {
     fn default() -> Self {
         let (results, clock, origins, protected) = Default::default();
-        Self { results, clock, origins, protected, doubts: vec![Cell::new(0); SLOTS].into() }
+        Self {
+            results,
+            clock,
+            origins,
+            protected,
+            run: 0,
+            doubts: vec![Cell::new(0); SLOTS].into(),
+        }
     }
 }
 

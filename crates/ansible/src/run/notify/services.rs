@@ -15,8 +15,8 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::preview;
+use crate::compile::Task;
 use crate::inventory::LOCALHOST;
-use crate::plan::Task;
 use crate::run::batch::Batch;
 use crate::syntax::Setting;
 use crate::task::written_work;

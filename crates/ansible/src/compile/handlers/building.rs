@@ -5,8 +5,8 @@ use std::rc::Rc;
 use flushline_guard::Guard;
 use flushline_source::Note;
 
-use crate::plan::tasks::runs;
-use crate::plan::{Ancestor, Node, Planner, Role, Task};
+use crate::compile::tasks::runs;
+use crate::compile::{Ancestor, Node, Planner, Role, Task};
 use crate::release::Switch;
 use crate::syntax::{self, Action, Statement};
 use crate::world::Stop;
@@ -15,7 +15,7 @@ use super::{Group, HandlerCopy, SharedCopies};
 
 impl Planner<'_> {
     /// Each block is a group, and so is each run of plain handlers.
-    pub(in crate::plan) fn handler_groups(
+    pub(in crate::compile) fn handler_groups(
         &mut self,
         statements: &[Statement],
         parent: &Rc<Ancestor>,
@@ -84,7 +84,7 @@ impl Planner<'_> {
     /// Appends the handlers of a role's dependencies, and then its own. A shared copy keeps its
     /// first dependents. If `reparents` is set, it moves under `parent`, the latest import or
     /// include.
-    pub(in crate::plan) fn contribute(
+    pub(in crate::compile) fn contribute(
         &mut self,
         role: &Rc<Role>,
         dependents: &[Rc<Role>],
@@ -141,7 +141,7 @@ impl Planner<'_> {
     }
 
     /// Puts the handlers of `roles:` and then the play's own before those that imports have added.
-    pub(in crate::plan) fn order_handlers(
+    pub(in crate::compile) fn order_handlers(
         &mut self,
         roles: &[(Guard, Rc<Role>)],
         own: Vec<Vec<HandlerCopy>>,
@@ -158,7 +158,7 @@ impl Planner<'_> {
     }
 
     /// The tasks of a file that a handler includes, which run in its place.
-    pub(in crate::plan) fn included_handlers(
+    pub(in crate::compile) fn included_handlers(
         &mut self,
         statements: &[Statement],
         parent: &Rc<Ancestor>,

@@ -6,7 +6,7 @@ use flushline_source::Note;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use crate::plan::{Stage, Task};
+use crate::compile::{Stage, Task};
 use crate::release::Switch;
 use crate::vars::Variables;
 use crate::world::{HANDLERS_PASSED_PER_TASK, World};

@@ -1,4 +1,4 @@
-//! Which tasks `--tags` and `--skip-tags` leave in the plan.
+//! Which tasks `--tags` and `--skip-tags` leave in a play.
 
 use crate::syntax::suggestion;
 use flushline_guard::Guard;

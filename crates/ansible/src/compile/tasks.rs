@@ -173,7 +173,7 @@ impl<'a> Planner<'a> {
         Ok(is_fixed && task.repeat.is_none() && !parent.is_in_included_file())
     }
 
-    /// The files that an import may name: each one's guard, statements and place in the plan.
+    /// The files that an import may name: each one's guard, statements and place in the play.
     pub(super) fn imported(
         &self,
         task: &syntax::Task,

@@ -1,6 +1,6 @@
 //! A play as it will run: imports expanded, roles applied, tags filtered.
 //!
-//! A plan grows while it runs, as includes are loaded.
+//! A play grows while it runs, as includes are loaded.
 
 mod ancestor;
 mod handlers;
