@@ -19,6 +19,7 @@ mod project;
 mod release;
 mod run;
 mod search;
+mod state;
 mod survey;
 mod syntax;
 mod task;
@@ -30,6 +31,7 @@ use std::rc::Rc;
 
 use flushline_jinja::Template;
 use flushline_source::Files;
+use flushline_state::{Deploy, Deployed, Deployment, Start};
 use flushline_trace::oracle::{RecordedResults, StepOracle};
 use flushline_trace::{
     AnalysisOptions, Engine, EngineKind, Error, Gap, GapKind, RunCost, RunExtent, RunMode,
@@ -48,7 +50,7 @@ pub use vars::extra_var_names;
 
 use classes::Partition;
 use project::Project;
-use run::RunRequest;
+use run::{Finished, RunRequest};
 use world::{MismatchPolicy, VersionMismatch};
 
 /// A playbook, a role or a task file, together with its project.
@@ -86,35 +88,43 @@ impl<'a> Ansible<'a> {
         scenario: &Scenario,
         oracle: &mut dyn StepOracle,
     ) -> Result<Trace, Error> {
-        Ok(self.steered(self.request(scenario, None), Some(oracle))?.trace)
+        Ok(self.steered(self.request(scenario, None), Some(oracle))?.run.trace)
     }
 
     fn request<'e>(&'e self, scenario: &'e Scenario, mode: Option<RunMode>) -> RunRequest<'e> {
         let Self { playbook, partition, .. } = self;
-        RunRequest { playbook, scenario, mode, extent: RunExtent::WHOLE, partition }
+        RunRequest { playbook, scenario, mode, extent: RunExtent::WHOLE, partition, start: None }
     }
 
-    fn simulate(&self, request: RunRequest<'_>) -> Result<SymbolicTrace, Error> {
+    fn simulate(&self, request: RunRequest<'_>) -> Result<Finished, Error> {
         let Scenario { seen, stand_ins, leftovers, .. } = request.scenario;
         if seen.is_empty() && stand_ins.is_empty() && leftovers.is_empty() {
             return self.steered(request, None);
         }
         let mut script = RecordedResults::new(request.scenario);
-        let mut run = self.steered(request, Some(&mut script))?;
-        script.leftovers().into_iter().for_each(|it| run.trace.warn(it));
-        Ok(run)
+        let mut finished = self.steered(request, Some(&mut script))?;
+        script.leftovers().into_iter().for_each(|it| finished.run.trace.warn(it));
+        Ok(finished)
     }
 
     fn steered(
         &self,
         request: RunRequest<'_>,
         mut oracle: Option<&mut dyn StepOracle>,
-    ) -> Result<SymbolicTrace, Error> {
-        let RunRequest { scenario, mode, .. } = request;
+    ) -> Result<Finished, Error> {
+        let RunRequest { scenario, mode, start, .. } = request;
         let mut attempt = |release, mismatch_policy| {
             run::run(&self.project, request, release, mismatch_policy, oracle.as_deref_mut())
         };
         let Some(version) = &scenario.ansible_version else {
+            // Both revisions run on one release if they can, so that only the edit makes a change.
+            if let Some(earlier) = start.and_then(|it| it.earlier).map(|it| &it.run.trace.engine) {
+                let release = Release::parse(&earlier.version).map_err(Error::new)?;
+                if let (mut finished, None) = attempt(release, MismatchPolicy::Stop)? {
+                    finished.run.trace.engine.because.clone_from(&earlier.because);
+                    return Ok(finished);
+                }
+            }
             return newest_accepting(&mut attempt);
         };
         let explores = mode == Some(RunMode::Explore);
@@ -124,11 +134,11 @@ impl<'a> Ansible<'a> {
     }
 }
 
-type Attempt<'a> = dyn FnMut(Release, MismatchPolicy) -> Result<(SymbolicTrace, Option<VersionMismatch>), Error>
-    + 'a;
+type Attempt<'a> =
+    dyn FnMut(Release, MismatchPolicy) -> Result<(Finished, Option<VersionMismatch>), Error> + 'a;
 
 /// Runs the newest release that accepts the project, or failing that the newest that loads it.
-fn newest_accepting(attempt: &mut Attempt<'_>) -> Result<SymbolicTrace, Error> {
+fn newest_accepting(attempt: &mut Attempt<'_>) -> Result<Finished, Error> {
     let mut refusals: Vec<(Release, VersionMismatch)> = Vec::new();
     for release in Release::all().rev() {
         if refusals.iter().any(|(refuser, mismatch)| mismatch.holds_for_both(*refuser, release)) {
@@ -136,19 +146,19 @@ fn newest_accepting(attempt: &mut Attempt<'_>) -> Result<SymbolicTrace, Error> {
         }
         match attempt(release, MismatchPolicy::Stop)? {
             (_, Some(mismatch)) => refusals.push((release, mismatch)),
-            (mut run, None) => {
-                run.trace.engine.because = refusals.pop().map(|refusal| refusal.1.note);
-                return Ok(run);
+            (mut finished, None) => {
+                finished.run.trace.engine.because = refusals.pop().map(|refusal| refusal.1.note);
+                return Ok(finished);
             }
         }
     }
     let loading = refusals.iter().find(|refusal| !refusal.1.at_load).or(refusals.first());
     let (release, mismatch) = loading.ok_or_else(|| Error::new("no release is supported"))?;
-    let (mut run, _) = attempt(*release, MismatchPolicy::Ignore)?;
+    let (mut finished, _) = attempt(*release, MismatchPolicy::Ignore)?;
     let text =
         format!("no release accepts the project, so this error is ignored: {}", mismatch.note.text);
-    run.trace.gaps.insert(0, Gap::new(GapKind::Unsupported, mismatch.note.at.note(text)));
-    Ok(run)
+    finished.run.trace.gaps.insert(0, Gap::new(GapKind::Unsupported, mismatch.note.at.note(text)));
+    Ok(finished)
 }
 
 impl Engine for Ansible<'_> {
@@ -157,11 +167,11 @@ impl Engine for Ansible<'_> {
     }
 
     fn run(&self, scenario: &Scenario) -> Result<Trace, Error> {
-        Ok(self.simulate(self.request(scenario, None))?.trace)
+        Ok(self.simulate(self.request(scenario, None))?.run.trace)
     }
 
     fn inspect(&self, scenario: &Scenario, mode: RunMode) -> Result<SymbolicTrace, Error> {
-        self.simulate(self.request(scenario, Some(mode)))
+        Ok(self.simulate(self.request(scenario, Some(mode)))?.run)
     }
 
     fn effort(&self) -> RunCost {
@@ -174,6 +184,14 @@ impl Engine for Ansible<'_> {
         mode: RunMode,
         extent: RunExtent,
     ) -> Result<SymbolicTrace, Error> {
-        self.simulate(RunRequest { extent, ..self.request(scenario, Some(mode)) })
+        Ok(self.simulate(RunRequest { extent, ..self.request(scenario, Some(mode)) })?.run)
+    }
+}
+
+impl Deploy for Ansible<'_> {
+    fn deploy(&self, scenario: &Scenario, start: Start<'_>) -> Result<Deployed, Error> {
+        let request = RunRequest { start: Some(start), ..self.request(scenario, None) };
+        let Finished { run, deployment } = self.simulate(request)?;
+        Ok(deployment.unwrap_or_else(|| Deployment::new(start)).finish(run))
     }
 }

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use flushline_ansible::{Ansible, ParsedFiles, entry_kind};
 use flushline_salt::Salt;
 use flushline_source::{Cached, Files, lookalike, path};
+use flushline_state::Deploy;
 use flushline_trace::{AnalysisOptions, Engine, Error, Gap, Note, RunCost, Scenario, Trace};
 use itertools::Itertools;
 
@@ -127,6 +128,12 @@ impl<'a> Session<'a> {
             true => Box::new(Salt::open(&self.files, entry)?.asking(options)),
             false => Box::new(self.open_ansible(entry, "this")?.asking(options)),
         })
+    }
+
+    /// The engine of `entry`, for runs on hosts with a state.
+    #[doc(hidden)]
+    pub fn open_for_deploy(&self, entry: &str) -> Result<Box<dyn Deploy + '_>, Error> {
+        Ok(Box::new(self.open_ansible(entry, "a plan")?))
     }
 
     /// `purpose` names what the engine is needed for, in the error for a Salt entry.

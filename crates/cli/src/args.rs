@@ -31,6 +31,10 @@ pub(crate) enum Command {
     #[command(args_override_self = true, after_help = AFTER_HELP)]
     Check(CheckArgs),
 
+    /// Show what deploying an edit changes, which services it restarts, and which it leaves stale
+    #[command(args_override_self = true, after_help = AFTER_HELP)]
+    Plan(PlanArgs),
+
     /// Show the handlers whose fate or order changed since another revision, folder or Ansible
     /// release
     #[command(args_override_self = true, after_help = AFTER_HELP)]
@@ -54,6 +58,7 @@ impl Command {
     pub(crate) fn named(&self) -> Named {
         let (entries, scenario, files): (&[String], _, &[&Option<String>]) = match self {
             Self::Trace(it) => (std::slice::from_ref(&it.entry), &it.scenario, &[&it.from_log]),
+            Self::Plan(it) => (&it.entries, &it.scenario, &[]),
             Self::Diff(it) => (std::slice::from_ref(&it.entry), &it.scenario, &[]),
             Self::Share(it) => (std::slice::from_ref(&it.entry), &it.scenario, &[]),
             Self::Check(it) => {
@@ -173,6 +178,40 @@ pub(crate) struct CheckArgs {
 }
 
 #[derive(Args)]
+pub(crate) struct PlanArgs {
+    /// What to deploy: anything that `trace` takes [default: every playbook that the edit reaches]
+    #[arg(value_name = "ENTRY")]
+    pub(crate) entries: Vec<String>,
+
+    /// The git revision or the folder that the hosts have [default: HEAD]
+    #[arg(long, value_name = "REV|DIR", value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) against: Option<String>,
+
+    /// Like -e, but for the new run alone
+    #[arg(long, value_name = "VAR=VALUE")]
+    pub(crate) set: Vec<String>,
+
+    /// What the old revision was deployed with [default: ENTRY]
+    #[arg(long, value_name = "ENTRY")]
+    pub(crate) deployed_with: Option<String>,
+
+    /// How to print the plan
+    #[arg(long, value_enum, default_value_t = PlanFormat::Text)]
+    pub(crate) format: PlanFormat,
+
+    /// Mask nothing: show secret values, and the content of files in spite of no_log and diff: false
+    #[arg(long)]
+    pub(crate) no_redact: bool,
+
+    /// List every change, and cut nothing short
+    #[arg(long)]
+    pub(crate) all: bool,
+
+    #[command(flatten)]
+    pub(crate) scenario: ScenarioArgs,
+}
+
+#[derive(Args)]
 pub(crate) struct DiffArgs {
     /// What to run on both sides: anything that `trace` takes
     pub(crate) entry: String,
@@ -253,6 +292,13 @@ pub(crate) enum TraceFormat {
     Json,
     Svg,
     Html,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum PlanFormat {
+    Text,
+    Json,
+    Markdown,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -16,7 +16,7 @@ const SHORT_ID: usize = 9;
 pub(crate) struct Baseline {
     pub(crate) label: String,
     /// Paths that the flags name and only the working folder has, such as a private inventory.
-    pub(crate) borrowed: Vec<String>,
+    borrowed: Vec<String>,
     own: Box<dyn Files>,
     working: Disk,
 }
@@ -41,6 +41,14 @@ impl Baseline {
             baseline.borrow_if_missing(&file);
         }
         Ok(baseline)
+    }
+
+    /// One warning for each path that is taken from the working folder.
+    pub(crate) fn warnings(&self) -> impl Iterator<Item = String> {
+        let label = &self.label;
+        self.borrowed
+            .iter()
+            .map(move |it| format!("{it} is not in {label}, so the working folder's is used"))
     }
 
     /// Takes a missing file from the working folder. A missing folder is taken whole, so that an
@@ -78,6 +86,10 @@ impl Files for Baseline {
 
     fn list(&self, folder: &str) -> Vec<String> {
         self.ask(folder, |files, folder| files.list(folder))
+    }
+
+    fn checksum(&self, file: &str) -> Option<u64> {
+        self.ask(file, |files, file| files.checksum(file))
     }
 
     /// The same on both sides, or every use of `playbook_dir` would be a difference.

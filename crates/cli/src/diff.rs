@@ -45,9 +45,7 @@ fn against_files(
     let before = Input::open(source, &baseline, scenario)
         .map_err(|error| Error::new(format!("in {}: {error}", baseline.label)))?;
     let (mut diff, masker) = compare(&baseline.label, &before, after, masking)?;
-    let warning =
-        |path| format!("{path} is not in {}, so {WORKING_FOLDER}'s is used", baseline.label);
-    diff.before.warnings.extend(baseline.borrowed.iter().map(warning));
+    diff.before.warnings.extend(baseline.warnings());
     Ok((diff, masker))
 }
 

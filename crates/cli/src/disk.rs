@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, Metadata};
+use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -227,6 +228,12 @@ impl Files for Disk {
         names
     }
 
+    fn checksum(&self, file: &str) -> Option<u64> {
+        let (place, metadata) = self.locate(&self.root.join(file)).ok()?;
+        let is_readable = metadata.is_file() && self.bounds.lets_read(&place);
+        checksum_of(fs::File::open(is_readable.then_some(place)?).ok()?).ok()
+    }
+
     fn working_folder(&self) -> &str {
         &self.root_text
     }
@@ -257,4 +264,15 @@ impl Files for Disk {
         }
         Some(value)
     }
+}
+
+/// Reads in blocks of one size, so that the result does not depend on where the bytes come from.
+pub(crate) fn checksum_of(mut bytes: impl Read) -> io::Result<u64> {
+    const BLOCK_BYTES: u64 = 1 << 20;
+    let (mut hasher, mut block) = (DefaultHasher::new(), Vec::new());
+    while bytes.by_ref().take(BLOCK_BYTES).read_to_end(&mut block)? > 0 {
+        hasher.write(&block);
+        block.clear();
+    }
+    Ok(hasher.finish())
 }

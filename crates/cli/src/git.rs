@@ -5,7 +5,7 @@ use std::process::{Child, ChildStdout, Command, Output, Stdio};
 
 use flushline::{Error, ReadError};
 
-use crate::disk::{MAX_FILE_BYTES, too_large};
+use crate::disk::{MAX_FILE_BYTES, checksum_of, too_large};
 
 /// A commit of the repository that holds the working folder.
 pub(crate) struct Commit {
@@ -95,6 +95,13 @@ impl Blobs {
         answer.read_exact(&mut bytes).map_err(explain)?;
         bytes.pop();
         Ok(bytes)
+    }
+
+    pub(crate) fn checksum(&mut self, blob: &str) -> io::Result<u64> {
+        let size = self.request(blob)?;
+        let checksum = checksum_of((&mut self.answers).take(size))?;
+        self.answers.read_exact(&mut [0])?;
+        Ok(checksum)
     }
 
     /// Asks for a blob, and returns the size that git announces.

@@ -14,6 +14,7 @@ mod input;
 mod log;
 mod masking;
 mod output;
+mod plan;
 mod progress;
 mod report;
 mod revision;
@@ -63,6 +64,12 @@ fn run(command: &Command) -> Result<ExitCode, Error> {
     match command {
         Command::Check(args) => {
             return masked(&args.scenario, args.no_redact, &disk()?, |it| check::run(args, it));
+        }
+        Command::Plan(args) => {
+            let mut scenario = args.scenario.to_scenario();
+            scenario.extra_vars.extend(args.set.iter().cloned());
+            let masking = Masking { scenario, disk: &disk()?, shows_all: args.no_redact };
+            return plan::run(args, &masking).map_err(|error| masking.error(error));
         }
         Command::Completions { shell } => {
             let mut script = Vec::new();

@@ -1,4 +1,4 @@
-//! Keeps secret values out of what `trace`, `check` and `diff` print.
+//! Keeps secret values out of what `trace`, `check`, `plan` and `diff` print.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
@@ -13,9 +13,11 @@ use crate::disk::Disk;
 use crate::sanitize::{Syntax, sanitize};
 
 /// The JSON fields whose values are keywords or project paths. Programs depend on them.
-const UNMASKED_FIELDS: [&str; 16] = [
+const UNMASKED_FIELDS: [&str; 19] = [
+    "action",
     "ansible_version",
     "effect",
+    "entries",
     "entry",
     "fate",
     "file",
@@ -30,6 +32,7 @@ const UNMASKED_FIELDS: [&str; 16] = [
     "state",
     "status",
     "version",
+    "withheld",
 ];
 
 /// What a command knows to be secret before it has run anything.

@@ -22,12 +22,16 @@ pub(crate) fn print<T: Serialize>(
     masker: &Masker,
 ) -> Result<(), Error> {
     match format {
-        Format::Json => send(|output| {
-            masking::write_json(output, result, masker)?;
-            writeln!(output)
-        }),
+        Format::Json => print_json(result, masker),
         Format::Text => write_styled(&masking::text(&render(result, &options(all)), masker)),
     }
+}
+
+pub(crate) fn print_json(result: &impl Serialize, masker: &Masker) -> Result<(), Error> {
+    send(|output| {
+        masking::write_json(output, result, masker)?;
+        writeln!(output)
+    })
 }
 
 pub(crate) fn options(all: bool) -> Options {

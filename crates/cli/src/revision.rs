@@ -99,6 +99,15 @@ impl Files for Revision {
         below.filter(|name| !name.is_empty() && !name.contains('/')).map(str::to_owned).collect()
     }
 
+    fn checksum(&self, file: &str) -> Option<u64> {
+        let file = self.resolve(file).ok()?;
+        match self.nodes.get(&file) {
+            Some(Node::File { blob }) => self.blobs.borrow_mut().checksum(blob).ok(),
+            None if !self.is_in_repository(&file) => self.disk.checksum(&file),
+            _ => None,
+        }
+    }
+
     fn working_folder(&self) -> &str {
         self.disk.working_folder()
     }

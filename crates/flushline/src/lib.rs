@@ -47,6 +47,7 @@ pub use flushline_trace::{
     TaskOutcome, Test, Trace, Unnotified, UnusedArgument, ValueRead,
 };
 pub use log::read_log;
+pub use plan::plan;
 pub use share::share;
 
 /// The argument and result types of [`check`](crate::check()).
@@ -61,6 +62,15 @@ pub mod check {
 pub mod paste {
     pub use flushline_paste::{
         Basis, Correction, Joined, NOTES_FILE, Part, Paste, Use, join, read,
+    };
+}
+
+/// The argument and result types of [`plan`](crate::plan()).
+pub mod plan {
+    pub use flushline_plan::{Request, entries, is_reached, plan, plan_in_sessions};
+    pub use flushline_trace::plan::{
+        Changes, Detail, DetailKind, Failure, FileAction, FileChange, Plan, PlanVerdict,
+        ServiceAction, ServiceChange, TaskChange, UnmanagedFile, Withheld,
     };
 }
 

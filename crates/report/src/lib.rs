@@ -8,6 +8,7 @@ mod legend;
 mod markdown;
 pub mod markup;
 mod model;
+mod plan;
 mod rows;
 mod strip;
 mod svg;
@@ -15,8 +16,9 @@ mod symbols;
 pub mod text;
 
 pub use html::{FindingsPage, Links, html};
-pub use markdown::markdown;
+pub use markdown::{markdown, plan_markdown};
 pub use model::{ReportModel, SecondRun};
+pub use plan::PlanReport;
 pub use svg::{Picture, svg};
 
 const MARKS: &str = include_str!("assets/marks.css");

@@ -88,7 +88,7 @@ pub(crate) fn simulate(world: World<'_>, entry: &Sls) -> Result<SymbolicTrace, E
             givens: inputs.subjects,
         },
         trace,
-        logic,
+        logic: logic.into(),
         steps,
         plays: Vec::new(),
         listings: Vec::new(),

@@ -12,14 +12,15 @@ pub struct Cached<'a> {
     kinds: Answers<Option<FileKind>>,
     lists: Answers<Vec<String>>,
     real_paths: Answers<String>,
+    checksums: Answers<Option<u64>>,
 }
 
 type Answers<T> = RefCell<FxHashMap<String, T>>;
 
 impl<'a> Cached<'a> {
     pub fn new(files: &'a dyn Files) -> Self {
-        let (texts, kinds, lists, real_paths) = Default::default();
-        Self { files, texts, kinds, lists, real_paths }
+        let (texts, kinds, lists, real_paths, checksums) = Default::default();
+        Self { files, texts, kinds, lists, real_paths, checksums }
     }
 }
 
@@ -41,6 +42,10 @@ impl Files for Cached<'_> {
 
     fn list(&self, folder: &str) -> Vec<String> {
         answer(&self.lists, folder, || self.files.list(folder))
+    }
+
+    fn checksum(&self, path: &str) -> Option<u64> {
+        answer(&self.checksums, path, || self.files.checksum(path))
     }
 
     fn working_folder(&self) -> &str {

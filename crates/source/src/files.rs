@@ -21,6 +21,12 @@ pub trait Files {
     /// The names directly inside a folder, sorted.
     fn list(&self, folder: &str) -> Vec<String>;
 
+    /// A digest of a file's bytes, by which a plan compares a file that is not text. Both revisions
+    /// must compute it in the same way.
+    fn checksum(&self, _path: &str) -> Option<u64> {
+        None
+    }
+
     /// The absolute path of the working folder, for variables such as `playbook_dir`.
     fn working_folder(&self) -> &str {
         "/project"
@@ -159,6 +165,10 @@ impl Files for Overlay<'_> {
 
     fn list(&self, folder: &str) -> Vec<String> {
         self.base.list(folder).into_iter().chain(self.top.list(folder)).sorted().dedup().collect()
+    }
+
+    fn checksum(&self, path: &str) -> Option<u64> {
+        self.base.checksum(path).filter(|_| self.top.kind(path).is_none())
     }
 
     fn working_folder(&self) -> &str {

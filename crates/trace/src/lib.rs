@@ -14,6 +14,7 @@ mod options;
 pub mod oracle;
 mod outline;
 pub mod pattern;
+pub mod plan;
 mod reason;
 mod scenario;
 mod seen;

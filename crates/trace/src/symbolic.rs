@@ -38,7 +38,7 @@ impl RunExtent {
 pub struct SymbolicTrace {
     /// The trace, without the text of its guards.
     pub trace: Trace,
-    pub logic: Logic,
+    pub logic: Rc<Logic>,
     /// One for each event.
     pub steps: Vec<Step>,
     /// Where each play starts.

@@ -21,6 +21,7 @@ mod lane;
 pub mod link;
 pub mod patch;
 mod path;
+pub mod plan;
 mod printout;
 pub mod prose;
 mod services;

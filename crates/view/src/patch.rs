@@ -23,7 +23,7 @@ pub struct PatchedFile {
     lines: Vec<(Sign, String)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sign {
     Kept,
     Removed,

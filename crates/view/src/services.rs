@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use flushline_trace::units::{Doubt, DoubtKind, Remedy, ServiceVerdict, StaleUnit};
-use flushline_trace::{EffectKind, Location};
+use flushline_trace::{EffectKind, EventId, Location, Trace};
 
 use crate::prose::{code, name, prose, quoted};
 use crate::{Prose, Remark, StepId, Timeline};
@@ -151,111 +151,118 @@ impl Timeline {
     }
 
     fn doubts(&self) -> Vec<Remark> {
-        let mut groups = BTreeMap::<_, (&Doubt, Vec<&str>)>::new();
         let doubts = self.trace().services.doubts.iter();
-        for doubt in doubts.filter(|it| it.host.as_ref().is_none_or(|host| self.shows_host(host))) {
-            let key = (doubt.host.is_some(), doubt.kind, &doubt.at, &doubt.name, &doubt.guard);
-            groups.entry(key).or_insert((doubt, Vec::new())).1.extend(doubt.host.as_deref());
-        }
-        let remark = |(doubt, hosts): (&Doubt, Vec<&str>)| {
-            let condition = doubt.guard.as_deref().map(|it| prose![" Only if ", code(it), "."]);
-            let text = prose![self.describe_doubt(doubt, &self.hosts.on_named(&hosts)), condition];
-            Remark::new(text).at(&doubt.at).on(self.step_of(doubt.event))
-        };
-        groups.into_values().map(remark).collect()
+        let shown = doubts.filter(|it| it.host.as_ref().is_none_or(|host| self.shows_host(host)));
+        let remarks = doubt_remarks(self.trace(), shown, &|hosts| self.hosts.on_named(hosts));
+        remarks.into_iter().map(|(remark, event)| remark.on(self.step_of(event))).collect()
     }
+}
 
-    fn describe_doubt(&self, doubt: &Doubt, on: &str) -> Prose {
-        let Terms { play, task, handler, notifies, .. } = self.trace().terms();
-        let step = quoted(self.event(doubt.event).map_or("", |it| &it.name));
-        let (subject, has_subject) =
-            (name(doubt.name.as_deref().unwrap_or_default()), doubt.name.is_some());
-        let stale = |before: &str, after: &str| {
-            prose![subject.clone(), " is stale", on, before, step.clone(), after]
-        };
-        match doubt.kind {
-            DoubtKind::Aborted => "The run is aborted before its end.".into(),
-            DoubtKind::Limit => {
-                "The simulation stops at a limit, so the rest of the run is not known.".into()
-            }
-            DoubtKind::MissingTasks if has_subject => {
-                stale(" after ", ", unless a part that could not be simulated restarts it.")
-            }
-            DoubtKind::MissingTasks => {
-                format!("Some {task}s or {handler}s could not be simulated.").into()
-            }
-            DoubtKind::NoHosts => {
-                format!("A {play} has no host, so its {task}s were not simulated.").into()
-            }
-            DoubtKind::HandlerNotRun => {
-                let handler = quoted(doubt.name.as_deref().unwrap_or_default());
-                let fate = format!(", which does not then run successfully{on}.");
-                prose![step, format!(" {notifies} "), handler, fate]
-            }
-            DoubtKind::OpaqueStep if has_subject => {
-                stale(" unless ", " restarts it, which cannot be followed.")
-            }
-            DoubtKind::OpaqueStep => {
-                prose![step, " may restart a service", on, ", but what it does cannot be followed."]
-            }
-            DoubtKind::UnknownUnit if has_subject => {
-                stale(" unless it is the unit of ", ", whose name is not known.")
-            }
-            DoubtKind::UnknownUnit => {
-                prose![step, " acts on a unit whose name is not known", on, "."]
-            }
-            DoubtKind::OnlyReloaded => {
-                prose![subject, " was due for a restart", on, ", but ", step, " only reloads it."]
-            }
-            DoubtKind::OnlyStarted => stale(
-                " if it was running already: ",
-                &format!(" {notifies} a {handler} that only starts it."),
-            ),
-            DoubtKind::PackageScripts | DoubtKind::Upgraded => stale(
-                " unless the scripts of the package that ",
-                " installs have brought it up to date.",
-            ),
-            DoubtKind::NeverRestarted => stale(
-                " if it is running: ",
-                " changes one of its files, and nothing in this run restarts it.",
-            ),
-            DoubtKind::OwnFolder => {
-                stale(" if it reads what ", " changes in its folder: no restart or reload follows.")
-            }
-            DoubtKind::UnknownReader => {
-                stale(" if it reads the file that ", " writes: no restart or reload follows.")
-            }
-            DoubtKind::DeletedFile => {
-                stale(" if it has loaded the file that ", " deletes: no restart or reload follows.")
-            }
-            DoubtKind::Delegated
-                if self.event(doubt.event).is_some_and(|it| it.delegates.is_empty()) =>
-            {
-                prose![step, " changes a file", on, ", but its handler acts only on another host."]
-            }
-            DoubtKind::Delegated => {
-                prose![
-                    step,
-                    " changes a file on its delegate, which may leave a service stale there."
-                ]
-            }
-            DoubtKind::Masked => {
-                prose![step, " cannot start ", subject, on, " while that unit is masked."]
-            }
-            DoubtKind::TooComplex => prose![
-                "Whether ",
-                subject,
-                " loads the change made by ",
-                step,
-                on,
-                " depends on a condition that is too large to follow."
-            ],
-            DoubtKind::EarlierRun => prose![
-                "An earlier run may have left work for ",
-                subject,
-                on,
-                ", and this run does not do it."
-            ],
+/// One remark for the hosts that share a doubt, with the step that causes it. `on` names the hosts.
+pub(crate) fn doubt_remarks<'a>(
+    trace: &Trace,
+    doubts: impl IntoIterator<Item = &'a Doubt>,
+    on: &dyn Fn(&[&str]) -> String,
+) -> Vec<(Remark, Option<EventId>)> {
+    let mut groups = BTreeMap::<_, (&Doubt, Vec<&str>)>::new();
+    for doubt in doubts {
+        let key = (doubt.host.is_some(), doubt.kind, &doubt.at, &doubt.name, &doubt.guard);
+        groups.entry(key).or_insert((doubt, Vec::new())).1.extend(doubt.host.as_deref());
+    }
+    let remark = |(doubt, hosts): (&Doubt, Vec<&str>)| {
+        let condition = doubt.guard.as_deref().map(|it| prose![" Only if ", code(it), "."]);
+        let text = prose![describe_doubt(doubt, &on(&hosts), trace), condition];
+        (Remark::new(text).at(&doubt.at), doubt.event)
+    };
+    groups.into_values().map(remark).collect()
+}
+
+fn describe_doubt(doubt: &Doubt, on: &str, trace: &Trace) -> Prose {
+    let Terms { play, task, handler, notifies, .. } = trace.terms();
+    let event = doubt.event.and_then(|id| trace.events.get(id.0));
+    let step = quoted(event.map_or("", |it| &it.name));
+    let (subject, has_subject) =
+        (name(doubt.name.as_deref().unwrap_or_default()), doubt.name.is_some());
+    let stale = |before: &str, after: &str| {
+        prose![subject.clone(), " is stale", on, before, step.clone(), after]
+    };
+    match doubt.kind {
+        DoubtKind::Aborted => "The run is aborted before its end.".into(),
+        DoubtKind::Limit => {
+            "The simulation stops at a limit, so the rest of the run is not known.".into()
         }
+        DoubtKind::MissingTasks if has_subject => {
+            stale(" after ", ", unless a part that could not be simulated restarts it.")
+        }
+        DoubtKind::MissingTasks => {
+            format!("Some {task}s or {handler}s could not be simulated.").into()
+        }
+        DoubtKind::NoHosts => {
+            format!("A {play} has no host, so its {task}s were not simulated.").into()
+        }
+        DoubtKind::HandlerNotRun => {
+            let handler = quoted(doubt.name.as_deref().unwrap_or_default());
+            let fate = format!(", which does not then run successfully{on}.");
+            prose![step, format!(" {notifies} "), handler, fate]
+        }
+        DoubtKind::OpaqueStep if has_subject => {
+            stale(" unless ", " restarts it, which cannot be followed.")
+        }
+        DoubtKind::OpaqueStep => {
+            prose![step, " may restart a service", on, ", but what it does cannot be followed."]
+        }
+        DoubtKind::UnknownUnit if has_subject => {
+            stale(" unless it is the unit of ", ", whose name is not known.")
+        }
+        DoubtKind::UnknownUnit => {
+            prose![step, " acts on a unit whose name is not known", on, "."]
+        }
+        DoubtKind::OnlyReloaded => {
+            prose![subject, " was due for a restart", on, ", but ", step, " only reloads it."]
+        }
+        DoubtKind::OnlyStarted => stale(
+            " if it was running already: ",
+            &format!(" {notifies} a {handler} that only starts it."),
+        ),
+        DoubtKind::PackageScripts | DoubtKind::Upgraded => stale(
+            " unless the scripts of the package that ",
+            " installs have brought it up to date.",
+        ),
+        DoubtKind::NeverRestarted => stale(
+            " if it is running: ",
+            " changes one of its files, and nothing in this run restarts it.",
+        ),
+        DoubtKind::OwnFolder => {
+            stale(" if it reads what ", " changes in its folder: no restart or reload follows.")
+        }
+        DoubtKind::UnknownReader => {
+            stale(" if it reads the file that ", " writes: no restart or reload follows.")
+        }
+        DoubtKind::DeletedFile => {
+            stale(" if it has loaded the file that ", " deletes: no restart or reload follows.")
+        }
+        DoubtKind::Delegated if event.is_some_and(|it| it.delegates.is_empty()) => {
+            prose![step, " changes a file", on, ", but its handler acts only on another host."]
+        }
+        DoubtKind::Delegated => {
+            prose![step, " changes a file on its delegate, which may leave a service stale there."]
+        }
+        DoubtKind::Masked => {
+            prose![step, " cannot start ", subject, on, " while that unit is masked."]
+        }
+        DoubtKind::TooComplex => prose![
+            "Whether ",
+            subject,
+            " loads the change made by ",
+            step,
+            on,
+            " depends on a condition that is too large to follow."
+        ],
+        DoubtKind::EarlierRun => prose![
+            "An earlier run may have left work for ",
+            subject,
+            on,
+            ", and this run does not do it."
+        ],
     }
 }

@@ -26,6 +26,7 @@ use std::cell::RefCell;
 
 use flushline_guard::Guard;
 use flushline_source::Location;
+use flushline_state::{Deployment, Start};
 use flushline_trace::oracle::StepOracle;
 use flushline_trace::{
     Error, EventId, Gap, GapKind, Outcome, RunCost, RunExtent, RunMode, Scenario, SymbolicTrace,
@@ -75,19 +76,28 @@ pub(crate) struct RunRequest<'a> {
     pub(crate) extent: RunExtent,
     /// The host classes that earlier runs have found.
     pub(crate) partition: &'a RefCell<Partition>,
+    /// Set if the hosts have a state.
+    pub(crate) start: Option<Start<'a>>,
+}
+
+/// A run, with the state that it leaves if the request has a `start`.
+pub(crate) struct Finished {
+    pub(crate) run: SymbolicTrace,
+    pub(crate) deployment: Option<Deployment>,
 }
 
 /// The run, and the first sign that the project is written for another release.
 pub(crate) fn run(
     project: &Project<'_>,
-    RunRequest { playbook, scenario, mode, extent, partition: earlier }: RunRequest<'_>,
+    RunRequest { playbook, scenario, mode, extent, partition: earlier, start }: RunRequest<'_>,
     release: Release,
     mismatch_policy: MismatchPolicy,
     mut oracle: Option<&mut (dyn StepOracle + '_)>,
-) -> Result<(SymbolicTrace, Option<VersionMismatch>), Error> {
+) -> Result<(Finished, Option<VersionMismatch>), Error> {
     let (inventory, gaps) = Inventory::load(project, release, scenario)?;
     let ignored = ignored_inventory(project, release, scenario);
-    let merges_hosts = oracle.is_none() && (mode.is_some() || project.options.takes_crowds);
+    let merges_hosts =
+        oracle.is_none() && start.is_none() && (mode.is_some() || project.options.takes_crowds);
     let mut partition =
         if merges_hosts { Partition::of(&inventory, scenario) } else { Partition::default() };
     partition.refine_by(&earlier.borrow());
@@ -96,16 +106,18 @@ pub(crate) fn run(
         let classes = partition.classes();
         let inventory = inventory.clone().with_classes(classes.clone());
         let mut world = World::new(project, scenario, release, inventory, mismatch_policy, mode);
+        start.into_iter().for_each(|start| world.start_from(start));
         world.classes = ClassTracker::new(partition);
         world.exploration.solver.allowed_hosts = ignored.clone().map(AllowedHosts::of);
         world.budget.stops_if_heavy = extent.only_if_light;
         gaps.iter().for_each(|gap| world.gaps.missing_variables(gap.clone()));
-        let (run, mismatch, learnt) = round(world, playbook, extent.plays, oracle.as_deref_mut())?;
+        let (finished, mismatch, learnt) =
+            round(world, playbook, extent.plays, oracle.as_deref_mut())?;
         if classes.iter().all(|class| learnt.keeps_together(class)) {
-            if !classes.is_empty() && !run.is_exhausted {
+            if !classes.is_empty() && !finished.run.is_exhausted {
                 earlier.replace(learnt);
             }
-            return Ok((run, mismatch));
+            return Ok((finished, mismatch));
         }
         partition = rounds.next().map(|_| learnt).unwrap_or_default();
     }
@@ -127,7 +139,7 @@ fn ignored_inventory(
     (gaps.is_empty() && !inventory.is_stand_in).then_some(inventory)
 }
 
-type Round = (SymbolicTrace, Option<VersionMismatch>, Partition);
+type Round = (Finished, Option<VersionMismatch>, Partition);
 
 fn round(
     mut world: World<'_>,
@@ -137,7 +149,11 @@ fn round(
 ) -> Result<Round, Error> {
     let World { scenario, release, mode, .. } = world;
     world.extra_vars = extra_vars(&world)?;
-    assume_givens(&world)?;
+    // A later run on the same hosts has the given conditions in its logic already.
+    if world.deployment.as_ref().is_none_or(|it| it.borrow().is_first()) {
+        assume_givens(&world)?;
+        world.deployment.iter().for_each(|it| it.borrow_mut().givens = world.logic.premises());
+    }
     if let Some(oracle) = &mut oracle {
         oracle.begin();
         world.premises = Some(Default::default());
@@ -277,6 +293,11 @@ impl RunState<'_> {
     }
 
     fn finish(self, stop: Option<Stop>) -> Round {
+        if let Some(deployment) = &self.world.deployment {
+            let lost = self.failed.union(&self.unreachable);
+            deployment.borrow_mut().failed =
+                lost.map(|it| self.world.inventory.name(*it)).collect();
+        }
         let Self { world, mut recorder, start_at, used_assumptions, unnotified, .. } = self;
         let (trace, events) = (&mut recorder.trace, recorder.steps.len());
         let is_heavy = world.budget.is_heavy();
@@ -338,7 +359,12 @@ impl RunState<'_> {
             reads: exploration.reads.into_inner(),
             tasks: exploration.tasks.into_inner().into_iter().collect(),
         };
-        (symbolic.linked(), world.versions.first_mismatch.into_inner(), partition)
+        let deployment = world.deployment.map(RefCell::into_inner);
+        (
+            Finished { run: symbolic.linked(), deployment },
+            world.versions.first_mismatch.into_inner(),
+            partition,
+        )
     }
 }
 

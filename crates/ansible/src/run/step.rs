@@ -1,6 +1,6 @@
 //! Runs a task: evaluates it for each host, then records and applies the results.
 
-use flushline_trace::{Reason, Warning};
+use flushline_trace::{EffectKind, Reason, Warning};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -42,6 +42,8 @@ struct StepResult {
     execution: Execution,
     member_values: MemberValues,
     is_tolerated: bool,
+    /// How many calls of a module it has made on hosts with a state.
+    actions: usize,
     seen: Observation,
 }
 
@@ -228,8 +230,22 @@ impl Batch<'_, '_> {
         if was_seen && matches!(execution.status, Status::Failed | Status::Unreachable) {
             seen.take_as_assumed();
         }
-        let result =
-            StepResult { member, guard, name, execution, member_values, is_tolerated, seen };
+        let actions = self.run.world.deployment.as_ref().map_or(0, |deployment| {
+            if execution.ran.is_never() {
+                deployment.borrow_mut().roll_back();
+            }
+            deployment.borrow_mut().commit()
+        });
+        let result = StepResult {
+            member,
+            guard,
+            name,
+            execution,
+            member_values,
+            is_tolerated,
+            actions,
+            seen,
+        };
         (!guard.is_never()).then_some(result)
     }
 
@@ -275,6 +291,15 @@ impl Batch<'_, '_> {
         let id = recorder.record(event, &self.members[*member].name, happens, logic);
         recorder.note_skip(id, execution.skip.as_ref());
         recorder.add_host_effects(id, &execution.host_effects, execution.ran, logic);
+        if let Some(deployment) = &world.deployment {
+            let mut deployment = deployment.borrow_mut();
+            let is_first = deployment.is_first();
+            let units = deployment.record(work.actions, id).iter().flat_map(|it| &it.units);
+            let mut starts = units.filter(|it| it.kind == EffectKind::Starts).peekable();
+            if !is_first && starts.peek().is_some() && starts.all(|it| it.finds_it_stopped) {
+                recorder.step_of(id).hints_mut().finds_unit_stopped = true;
+            }
+        }
         for notification in notifications {
             self.send(*member, id, notification, handler.is_some());
         }

@@ -58,7 +58,7 @@ impl Executor<'_> {
             Err(error) if error.kind == ErrorKind::Undefined => None,
             rendered => self.unless_in_doubt(rendered, evaluator)?.filter(|it| !it.is_undefined()),
         };
-        let value = value.unwrap_or_else(|| Unknown::named(&expression, self.step).into());
+        let value = value.unwrap_or_else(|| Unknown::named(&expression, self.identity()).into());
         Ok(Report { shown: Some((expression, value)), ..Report::default() })
     }
 

@@ -67,6 +67,9 @@ impl Executor<'_> {
     /// The guard under which the module reports a change. An exploration leaves this undecided if a
     /// condition may read the result. Otherwise it assumes a change, where most can go wrong.
     fn when_changed(&self, report: &mut Report) -> Guard {
+        if let Some(differs) = report.differs {
+            return differs;
+        }
         let (world, syntax) = (self.world, &self.task.syntax);
         let is_read = report.output.is_some() && self.reads_result();
         if !world.explores() || !is_read || self.sight.is_some() || self.assumption().is_some() {
@@ -160,7 +163,8 @@ impl Executor<'_> {
             && !self.reads_result()
             && syntax.computed_args.is_empty()
             && syntax.arg("verbosity").is_none();
-        let is_unread = is_only_shown || modules::runs_on_host(&syntax.module);
+        let is_unread =
+            is_only_shown || (modules::runs_on_host(&syntax.module) && self.deployment().is_none());
         let args = match is_unread && !evaluator.care().is_always() {
             true => Vars::default(),
             false => self.arguments(variables, evaluator)?,
@@ -168,14 +172,23 @@ impl Executor<'_> {
         let is_overridden = self.sight.map_or(assumed.is_some(), |sight| sight.overrules);
         let mut report = match self.controller_action(&args, variables, evaluator, is_overridden)? {
             Some(report) => report,
-            None => self.stand_in(variables, evaluator, item),
+            None => {
+                let checks = self.is_in_check_mode(evaluator);
+                let report = self.stand_in(variables, evaluator, item, checks);
+                let gets_done =
+                    !matches!(assumed, Some(TaskOutcome::Failed | TaskOutcome::Unreachable));
+                match report.ending == Ending::Success && gets_done {
+                    true => self.against_state(report, (&args, checks), variables, evaluator)?,
+                    false => report,
+                }
+            }
         };
         if matches!(report.ending, Ending::Skipped(_)) {
             return Ok(report);
         }
         if let Some(outcome) = assumed.filter(|_| is_overridden || report.ending == Ending::Success)
         {
-            report.changed = outcome == TaskOutcome::Changed;
+            (report.changed, report.differs) = (outcome == TaskOutcome::Changed, None);
             report.ending = match outcome {
                 TaskOutcome::Changed | TaskOutcome::Ok => Ending::Success,
                 TaskOutcome::Failed if self.sight.is_some() => Ending::Failure(Reason::SeenFailed),
@@ -205,7 +218,7 @@ impl Executor<'_> {
                 rendered => rendered,
             };
             let rendered = self.unless_in_doubt(rendered, evaluator)?;
-            Ok(rendered.unwrap_or_else(|| Unknown::named(name, self.step).into()))
+            Ok(rendered.unwrap_or_else(|| Unknown::named(name, self.identity()).into()))
         };
         let mut args = Vars::default();
         for computed in &syntax.computed_args {
@@ -240,17 +253,20 @@ impl Executor<'_> {
         self.reads_result() || !self.task.settings(Setting::Notify).is_empty()
     }
 
+    fn is_in_check_mode(&self, evaluator: &Evaluator<'_>) -> bool {
+        let setting = self.setting_in(Setting::CheckMode, evaluator);
+        setting.map_or(self.world.scenario.check_mode, Guard::is_always)
+    }
+
     /// Simulates a module that runs on the host: it changes if it can, and its output is unknown.
     fn stand_in(
         &self,
         variables: &Variables<'_>,
         evaluator: &Evaluator<'_>,
         item: usize,
+        checks: bool,
     ) -> Report {
         let syntax = &self.task.syntax;
-        let checks = self
-            .setting_in(Setting::CheckMode, evaluator)
-            .map_or(self.world.scenario.check_mode, Guard::is_always);
         if checks && modules::is_skipped_in_check_mode(syntax, self.world.release) {
             return Report {
                 fields: modules::output_in_check_mode(syntax, self.world.release),
@@ -267,7 +283,7 @@ impl Executor<'_> {
         Report {
             changed: modules::can_change(syntax)
                 && !(self.only_reloads_systemd() && self.is_change_read()),
-            output: Some(Rc::new(Unknown::named(name, (self.step, item)))),
+            output: Some(Rc::new(Unknown::named(name, (self.identity(), item)))),
             effects: effects.map(|effect| (evaluator.care(), effect)).collect(),
             host_effects: if checks { Vec::new() } else { self.host_effects(variables, evaluator) },
             ..Report::default()

@@ -97,12 +97,12 @@ impl Executor<'_> {
         }
         let rendered = self.with_open_flags(variables, evaluator, |_, it| it.resolve(written));
         rendered.unwrap_or_else(|_| {
-            Unknown::named(source_of(written).trim_matches(['{', '}', ' ']), self.step).into()
+            Unknown::named(source_of(written).trim_matches(['{', '}', ' ']), self.identity()).into()
         })
     }
 
     /// The nearest entry for a module replaces those further out.
-    fn module_defaults(&self, module: &str) -> Option<Value> {
+    pub(super) fn module_defaults(&self, module: &str) -> Option<Value> {
         let is_for_it = |name: &Value| {
             let found = name.as_text().map(short_name).and_then(effects::look_up);
             found.is_some_and(|it| it.0 == module)
@@ -135,7 +135,7 @@ impl Executor<'_> {
 
     /// Whether `connection: local` moves the task off its host. If the whole play has the keyword,
     /// the controller is the host.
-    fn is_moved_to_controller(&self) -> bool {
+    pub(super) fn is_moved_to_controller(&self) -> bool {
         let is_local = |value: &Value| value.as_text().map(short_name) == Some("local");
         let is_controller = |name: &str| LOCALHOST.contains(&name);
         self.task.settings(Setting::Connection).first().is_some_and(is_local)

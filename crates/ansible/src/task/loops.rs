@@ -87,7 +87,7 @@ impl Executor<'_> {
             locals.extend(&loop_vars);
             let mut execution = self.attempt(&mut locals, &loop_vars, guard, number);
             if item.place.is_none() {
-                forget_accumulated(&mut execution, self.step);
+                forget_accumulated(&mut execution, self.identity());
             }
             if !repeat.break_when.is_empty() {
                 let breaks = self
@@ -99,13 +99,20 @@ impl Executor<'_> {
         }
         let is_unordered = items.iter().any(Item::is_in_unordered_list);
         if is_unordered {
-            forget_order(&mut executions, self.step);
+            forget_order(&mut executions, self.identity());
         }
         let is_whole = items.iter().all(|item| item.guard == self.guard && item.place.is_some());
-        let results = is_whole.then(|| {
-            let results = Value::list(executions.iter().map(|it| it.result.clone()));
-            if is_unordered { results.unordered() } else { results }
-        });
+        let results = Value::list(executions.iter().map(|it| it.result.clone()));
+        let results = match (is_whole, is_unordered) {
+            (true, true) => results.unordered(),
+            (true, false) => results,
+            (false, _) => {
+                let register = self.task.syntax.register.as_deref().unwrap_or("result");
+                // A run without a state needs no more than the step to tell two results apart.
+                let content = self.world.deployment.as_ref().map(|_| results.fingerprint());
+                Unknown::named(&format!("{register}.results"), (self.identity(), content)).into()
+            }
+        };
         self.combine(executions, results)
     }
 
@@ -126,8 +133,11 @@ impl Executor<'_> {
     }
 
     fn unknown_list(&self) -> Value {
-        Unknown::named(&format!("(the loop at {} has items)", self.task.syntax.at), self.step)
-            .into()
+        Unknown::identified(
+            &format!("(the loop at {} has items)", self.task.syntax.at),
+            self.identity(),
+        )
+        .into()
     }
 
     fn loop_list(
@@ -260,7 +270,7 @@ impl Executor<'_> {
         extended: bool,
     ) -> Vars {
         let at = || Some(self.task.syntax.at.clone());
-        let identity = (self.step, item.value.fingerprint());
+        let identity = (self.identity(), item.value.fingerprint());
         let unknown = |name| Value::from(Unknown::named(name, identity));
         let place = item.place.as_ref().filter(|_| !item.is_in_unordered_list());
         let mut vars = Vars::default();
@@ -283,7 +293,7 @@ impl Executor<'_> {
     }
 
     /// Merges the items' results. Failed wins over changed, changed over ok, and ok over skipped.
-    fn combine(&self, executions: Vec<Execution>, results: Option<Value>) -> Execution {
+    fn combine(&self, executions: Vec<Execution>, results: Value) -> Execution {
         let logic = &self.world.logic;
         let ran = logic.any(executions.iter().map(|execution| execution.ran));
         let changed = logic.any(executions.iter().map(|execution| execution.changed));
@@ -310,20 +320,11 @@ impl Executor<'_> {
         whole
     }
 
-    fn loop_result(
-        &self,
-        results: Option<Value>,
-        status: Status,
-        (ran, changed): (Guard, Guard),
-    ) -> Value {
+    fn loop_result(&self, results: Value, status: Status, (ran, changed): (Guard, Guard)) -> Value {
         let logic = &self.world.logic;
-        let results = results.unwrap_or_else(|| {
-            let register = self.task.syntax.register.as_deref().unwrap_or("result");
-            Unknown::named(&format!("{register}.results"), self.step).into()
-        });
         self.evaluate(None, Guard::ALWAYS, |_, evaluator| {
             let flag = |guard| evaluator.boolean(logic.within(guard, self.guard));
-            let msg = Unknown::named("msg", self.step).into();
+            let msg = Unknown::named("msg", self.identity()).into();
             let mut entries = vec![("changed", flag(changed)), ("results", results), ("msg", msg)];
             let failed = matches!(status, Status::Failed | Status::Ignored);
             let has_failed = self.world.has(Switch::LoopResultHasFailed);
@@ -338,12 +339,12 @@ impl Executor<'_> {
 }
 
 /// A fact built up by a loop over an unknown list would reflect one item, so it becomes unknown.
-fn forget_accumulated(execution: &mut Execution, step: u32) {
+fn forget_accumulated(execution: &mut Execution, step: u64) {
     for (_, effect) in &mut execution.effects {
         if let Effect::Set { name, var, .. } = effect
             && !matches!(var.value, Value::Bool(_) | Value::Text(_))
         {
-            var.value = Unknown::named(name, step).into();
+            var.value = Unknown::named(name, (step, var.value.fingerprint())).into();
         }
     }
 }
@@ -351,7 +352,7 @@ fn forget_accumulated(execution: &mut Execution, step: u32) {
 /// After a loop in an unknown order, a fact that several items set depends on that order.
 ///
 /// A list or mapping that each item only adds to keeps its contents. Any other becomes unknown.
-fn forget_order(executions: &mut [Execution], step: u32) {
+fn forget_order(executions: &mut [Execution], step: u64) {
     let mut histories = IndexMap::<_, Vec<&mut Value>>::new();
     for (_, effect) in executions.iter_mut().flat_map(|execution| &mut execution.effects) {
         if let Effect::Set { level, name, var, .. } = effect {
@@ -362,10 +363,12 @@ fn forget_order(executions: &mut [Execution], step: u32) {
         if values.windows(2).all(|pair| pair[0].is_identical_to(pair[1])) {
             continue;
         }
+        let identity =
+            (step, values.iter().fold(0, |sum: u64, it| sum.wrapping_add(it.fingerprint())));
         let only_grows = values.windows(2).all(|pair| is_extended_by(pair[0], pair[1]));
         for value in &mut values {
             **value =
-                if only_grows { value.unordered() } else { Unknown::named(&name, step).into() };
+                if only_grows { value.unordered() } else { Unknown::named(&name, identity).into() };
         }
     }
 }

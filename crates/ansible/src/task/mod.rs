@@ -5,6 +5,7 @@ mod attempt;
 mod certain_error;
 mod condition;
 mod host_effects;
+mod host_state;
 mod include;
 mod include_vars;
 mod loops;
@@ -31,7 +32,7 @@ pub(crate) use host_effects::spelled;
 pub(crate) use modules::is_validation;
 pub use options::fault_in_condition;
 pub(crate) use sight::StepGuards;
-pub(crate) use traits::{always_changes, source_of, written_work};
+pub(crate) use traits::{always_changes, names_in_value, source_of, written_work};
 
 use crate::compile::{RoleRequest, Stage, Task};
 use crate::explore::{has_flags, with_open_flags};
@@ -178,6 +179,7 @@ pub(crate) fn flag(value: &Value, evaluator: &Evaluator<'_>) -> Result<Option<Gu
 impl Executor<'_> {
     pub(crate) fn run(&self) -> Execution {
         self.note_valid_values();
+        self.deployment().inspect(|it| it.borrow_mut().roll_back());
         let (world, Task { syntax, parent }) = (self.world, self.task);
         // With `invalid_task_attribute_failed = false`, Ansible ignores a misspelt `with_` keyword.
         let repeat = syntax.repeat.as_ref().filter(|_| {

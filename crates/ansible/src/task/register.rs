@@ -28,7 +28,7 @@ impl Executor<'_> {
     pub(super) fn expose_result(&self, result: &Value, locals: &mut Vars) {
         self.task.syntax.register.iter().for_each(|name| locals.set(name, result.clone(), None));
         if self.reads_current_task() {
-            let rest = Unknown::named(CURRENT_TASK, self.step).into();
+            let rest = Unknown::named(CURRENT_TASK, self.identity()).into();
             let members = [("result", result.clone()), ("polymorphic_result", result.clone())];
             locals.set(CURRENT_TASK, Value::open_map(members, Some(rest)), None);
             locals.extend(&self.task.syntax.projections);
@@ -50,7 +50,7 @@ impl Executor<'_> {
                 self.unless_in_doubt(evaluator.resolve(&written.value), evaluator)
             });
             let value = match value {
-                Ok(value) => value.unwrap_or_else(|| Unknown::named(name, self.step).into()),
+                Ok(value) => value.unwrap_or_else(|| Unknown::named(name, self.identity()).into()),
                 Err(error) => {
                     execution =
                         self.unless_ignored(Execution::raised(self.guard, error, false), None);
@@ -77,7 +77,8 @@ impl Executor<'_> {
             let results =
                 self.evaluate(None, self.guard, |_, it| it.item(whole, &"results".into()));
             let last = if let Ok(Value::List(all)) = results { all.last().cloned() } else { None };
-            let last = last.unwrap_or_else(|| Unknown::named("_task.result", self.step).into());
+            let last =
+                last.unwrap_or_else(|| Unknown::named("_task.result", self.identity()).into());
             members.extend([("result", last), ("loop_result", whole.clone())]);
         }
         Value::map(members)

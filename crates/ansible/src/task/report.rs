@@ -25,6 +25,9 @@ thread_local! {
 #[derive(Default)]
 pub(super) struct Report {
     pub(super) changed: bool,
+    /// The guard under which the host differs from what the task asks for. It replaces `changed` in
+    /// a run on hosts with a state.
+    pub(super) differs: Option<Guard>,
     pub(super) ending: Ending,
     pub(super) fields: Vec<(&'static str, Value)>,
     /// The `var` of a `debug`, which names a field of the result, and its value.

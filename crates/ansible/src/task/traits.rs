@@ -264,19 +264,23 @@ pub(super) fn mentioned(task: &syntax::Task) -> &[Rc<str>] {
     task.mentioned.get_or_init(|| names_in(task).into_iter().collect())
 }
 
-fn names_in(task: &syntax::Task) -> IndexSet<Rc<str>> {
-    fn collect(value: &Value, names: &mut IndexSet<Rc<str>>) {
-        match value {
-            Value::Template(template) => names.extend(template.names().iter().cloned()),
-            Value::List(items) => items.iter().for_each(|item| collect(item, names)),
-            Value::Map(map) => map.values().for_each(|member| collect(member, names)),
-            _ => {}
-        }
+/// The names that the templates inside a value mention.
+pub(crate) fn names_in_value(value: &Value) -> Vec<Rc<str>> {
+    match value {
+        Value::Template(template) => template.names().to_vec(),
+        _ if !value.is_deferred() => Vec::new(),
+        Value::List(items) => items.iter().flat_map(names_in_value).collect(),
+        Value::Map(map) => map.values().flat_map(names_in_value).collect(),
+        Value::Choice(options) => options.iter().flat_map(|it| names_in_value(&it.1)).collect(),
+        _ => Vec::new(),
     }
+}
+
+fn names_in(task: &syntax::Task) -> IndexSet<Rc<str>> {
     let mut names: IndexSet<_> =
         task.keywords.when.iter().flat_map(|it| it.names()).cloned().collect();
     let values = task.argument_values();
-    values.chain(task.repeat.iter().map(|it| &it.items)).for_each(|it| collect(it, &mut names));
+    names.extend(values.chain(task.repeat.iter().map(|it| &it.items)).flat_map(names_in_value));
     names.retain(|name| {
         Some(&**name) != loop_variable(task) && Some(name) != task.register.as_ref()
     });

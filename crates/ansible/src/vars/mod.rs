@@ -240,14 +240,17 @@ impl<'a> Variables<'a> {
                     self.host_name(host)
                 }
                 Some(_) if self.is_hidden_fact(fact) => Value::undefined(name),
-                Some(_) => facts::unknown_fact(fact, facts).into(),
+                Some(_) => facts::unknown_fact(fact, facts, self.world.memo.run).into(),
                 None => Value::undefined(name),
             }
         } else if self.world.inventory.is_stand_in
             || self.world.gaps.lacks_variables.get()
             || facts.is_some_and(|facts| facts.may_hold(name))
         {
-            Unknown::setting(name).into()
+            match self.world.edited_vaults.get() {
+                0 => Unknown::setting(name).into(),
+                edit => Unknown::overridable(name, &Value::Int(edit as i64)).optional().into(),
+            }
         } else if self.world.explores()
             && (self.host.is_some() || self.task.is_none())
             && !self.world.is_taken_as_written(name, &Value::undefined(name))

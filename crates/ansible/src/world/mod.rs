@@ -4,12 +4,13 @@ mod budget;
 mod gaps;
 mod versions;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use flushline_guard::{Guard, Logic};
-use flushline_jinja::{Dialect, Memo};
+use flushline_jinja::{Dialect, Memo, digest};
 use flushline_source::{Location, Note};
+use flushline_state::{Deployment, Start};
 use flushline_trace::{Gap, GapKind, MissingRole, RunMode, Scenario};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
@@ -35,8 +36,12 @@ pub(crate) struct World<'a> {
     /// Set if the rules will read the run.
     pub(crate) mode: Option<RunMode>,
     pub(crate) exploration: ExplorationState,
-    pub(crate) logic: Logic,
+    pub(crate) logic: Rc<Logic>,
     pub(crate) memo: Memo,
+    /// Set if the hosts have a state, which the run reads and updates.
+    pub(crate) deployment: Option<RefCell<Deployment>>,
+    /// A digest of the encrypted files that differ from those of the earlier run, or zero.
+    pub(crate) edited_vaults: Cell<u64>,
     pub(crate) inventory: Inventory,
     pub(crate) inventory_view: InventoryView,
     pub(crate) classes: ClassTracker,
@@ -104,8 +109,10 @@ impl<'a> World<'a> {
             project,
             scenario,
             release,
-            logic: Logic::with_theory(FACTS),
+            logic: Logic::with_theory(FACTS).into(),
             memo: Memo::default(),
+            deployment: None,
+            edited_vaults: Cell::new(0),
             inventory,
             inventory_view: InventoryView::default(),
             classes: ClassTracker::default(),
@@ -119,6 +126,16 @@ impl<'a> World<'a> {
             premises: None,
             budget: Budget::default(),
         }
+    }
+
+    /// Gives the hosts the state that an earlier run has left, or an empty one.
+    pub(crate) fn start_from(&mut self, start: Start<'_>) {
+        let deployment = Deployment::new(start);
+        self.memo.run = if deployment.is_first() { 1 } else { 2 };
+        if let Some(logic) = deployment.shared_logic() {
+            self.logic = logic;
+        }
+        self.deployment = Some(deployment.into());
     }
 
     pub(crate) fn has(&self, switch: Switch) -> bool {
@@ -165,8 +182,23 @@ impl<'a> World<'a> {
     pub(crate) fn vars_file(&self, file: &str) -> Result<Rc<Vars>, Note> {
         self.project.vars(file).or_else(|error| {
             self.gaps.missing_variables(error.unless_refused()?);
+            self.compare_encrypted_file(file);
             Ok(Rc::default())
         })
+    }
+
+    /// An edit of an encrypted file may have changed any variable that no other file sets.
+    fn compare_encrypted_file(&self, file: &str) {
+        let (Some(deployment), Ok(text)) = (&self.deployment, self.project.files.read(file)) else {
+            return;
+        };
+        if deployment.borrow_mut().meets(digest(&text)) {
+            self.edited_vaults.update(|it| it | digest(&text));
+            let why =
+                "this encrypted file is new or edited, so the plan cannot tell what that changes";
+            let gap = Gap::new(GapKind::EncryptedFile, Location::new(file, 1).note(why));
+            self.gaps.add(gap.hiding_tasks());
+        }
     }
 
     /// Charges for one pass over the inventory.

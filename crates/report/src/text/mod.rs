@@ -7,6 +7,7 @@ mod fates;
 mod log;
 mod manual;
 mod page;
+mod plan;
 mod services;
 mod steps;
 
@@ -22,6 +23,7 @@ pub use log::render_log;
 pub use manual::{Example, RulePage, render_rule, render_rules, ways_to_silence};
 pub use page::one_line;
 use page::{Page, Style};
+pub use plan::render_plan;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Options {

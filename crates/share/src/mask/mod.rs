@@ -30,6 +30,7 @@ pub use masker::Masker;
 
 use flushline_check::Report;
 use flushline_source::Files;
+use flushline_trace::plan::Plan;
 use flushline_trace::{Error, Scenario, Trace};
 use flushline_view::compare::Side;
 
@@ -61,6 +62,17 @@ impl Secrets {
     pub fn add_trace(&mut self, trace: &Trace, files: &dyn Files) {
         self.public.extend(trace.hosts.iter().cloned());
         self.add_run(&trace.secrets, &trace.files, files);
+    }
+
+    /// A rendered file may hold a password that only its template has.
+    pub fn add_plan(&mut self, plan: &Plan, old: &dyn Files, new: &dyn Files) {
+        self.add_trace(&plan.trace, new);
+        self.add_run(&[], &plan.trace.files, old);
+        for file in &plan.changes.files {
+            let details = file.details.iter().flat_map(|it| [&it.before, &it.after]);
+            let texts = [&file.before, &file.after].into_iter().chain(details).flatten();
+            texts.flat_map(|text| text.lines()).for_each(|line| _ = self.read_assignments(line));
+        }
     }
 
     pub fn add_side_of_diff(&mut self, side: &Side, files: &dyn Files) {

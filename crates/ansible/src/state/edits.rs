@@ -1,0 +1,171 @@
+//! The modules that edit a part of a file.
+//!
+//! If a task has written the whole text, the edit is made in that text. In any other file, only the
+//! managed line or block is known, by the pattern or the marker that finds it.
+
+use flushline_guard::Guard;
+use flushline_state::{Content, Property, Sketch, Text, Thing, Visit};
+
+use super::Call;
+use super::files::PATH;
+use super::lines::{self, Anchor, Block, Line, Selector};
+
+/// The arguments that do not say what the text is.
+const BESIDE_THE_TEXT: &[&str] =
+    &["path", "dest", "destfile", "mode", "owner", "group", "backup", "create", "validate"];
+const REGEXP: &[&str] = &["regexp", "regex"];
+const LINE: &[&str] = &["line", "value"];
+const BLOCK: &[&str] = &["block", "content"];
+
+impl Call<'_> {
+    pub(super) fn edit(&self, visit: &mut Visit<'_>) -> bool {
+        let (logic, is_absent) = (visit.logic, self.args.is("state", &["absent"]));
+        for (guard, path) in self.args.paths(PATH) {
+            visit.under(guard, |visit| {
+                visit.under(is_absent, |it| self.edit_file(it, &path, false));
+                visit.under(logic.not(is_absent), |it| self.edit_file(it, &path, true));
+                self.set_attributes(visit, &path, &|_, _| Guard::ALWAYS);
+            });
+        }
+        self.args.get(PATH).is_some()
+    }
+
+    fn edit_file(&self, visit: &mut Visit<'_>, path: &Thing, adds: bool) {
+        let mut rest = Guard::ALWAYS;
+        let has_edits = visit.state().properties(path).any(|it| matches!(it.0, Property::Edit(_)));
+        let held = visit.state().slot(path, Property::Content).clone();
+        for (guard, content) in held.values().iter().filter(|_| !has_edits) {
+            let edited = match content {
+                Content::Text(text) => self.edited(text, adds).map(Content::Text),
+                Content::Absent if !adds => Some(Content::Absent),
+                Content::Absent => self.edited(&"".into(), adds).map(Content::Text),
+                _ => None,
+            };
+            if let Some(edited) = edited {
+                visit.under(*guard, |it| it.write(path, &edited));
+                rest = visit.logic.without(rest, *guard);
+            }
+        }
+        visit.under(rest, |it| self.edit_unknown_text(it, path, adds));
+    }
+
+    /// The text after the edit, if that can be worked out.
+    fn edited(&self, text: &Text, adds: bool) -> Option<Text> {
+        let mut sketch = Sketch::default();
+        let before = sketch.draw(text)?;
+        let mut drawn = |names: &[&str]| {
+            self.args.text(names).map(|it| sketch.draw(&it).ok_or(())).transpose().ok()
+        };
+        let is_on = |name: &str| {
+            Some(self.args.flag(name, false)).filter(|it| it.is_decided()).map(Guard::is_always)
+        };
+        let after = match self.name {
+            "lineinfile" => {
+                let (selector, text) = (self.selector()?, drawn(LINE)?);
+                let (anchor, first_match, backrefs) =
+                    (self.anchor()?, is_on("firstmatch")?, is_on("backrefs")?);
+                let line = Line { text, selector, anchor, first_match, backrefs };
+                if adds { line.add_to(&before)? } else { line.remove_from(&before)? }
+            }
+            "blockinfile" if !is_on("append_newline")? && !is_on("prepend_newline")? => {
+                let text = drawn(BLOCK)?.filter(|_| adds).unwrap_or_default();
+                Block { text, markers: self.markers()?, anchor: self.anchor()? }
+                    .put_into(&before)?
+            }
+            "replace" if !self.args.has("before") && !self.args.has("after") => lines::replace(
+                &before,
+                &self.known(REGEXP)??,
+                &drawn(&["replace"])?.unwrap_or_default(),
+            )?,
+            _ => return None,
+        };
+        sketch.restore(&after)
+    }
+
+    fn edit_unknown_text(&self, visit: &mut Visit<'_>, path: &Thing, adds: bool) {
+        let args = self.args;
+        let others = |names: &[&str]| args.without(&[BESIDE_THE_TEXT, names].concat());
+        let (key, wanted) = match self.name {
+            "lineinfile" => {
+                let line = args.text(LINE);
+                let key = args.text(REGEXP).or(args.text(&["search_string"])).or(line.clone());
+                (key.unwrap_or_else(|| "".into()), line)
+            }
+            "blockinfile" => {
+                let marker =
+                    self.markers().map(|it| it[0].as_str().into()).or(args.text(&["marker"]));
+                (
+                    marker.unwrap_or_else(|| others(BLOCK)),
+                    args.text(BLOCK).filter(|it| it.known() != Some("")),
+                )
+            }
+            "replace" => {
+                let [pattern, replacement] =
+                    [REGEXP, &["replace"]].map(|it| args.text(it).unwrap_or_else(|| "".into()));
+                (others(&["replace"]), Some(Text::join([&pattern, &" → ".into(), &replacement])))
+            }
+            "ini_file" if args.flag("exclusive", true).is_always() => {
+                let [section, option, value] =
+                    [&["section"][..], &["option"], &["value", "values"]]
+                        .map(|it| args.text(it).unwrap_or_else(|| "".into()));
+                let key = Text::join([&"[".into(), &section, &"] ".into(), &option]);
+                (key.clone(), Some(Text::join([&key, &" = ".into(), &value])))
+            }
+            // These arguments may hold a password, so only their identity is kept.
+            _ => {
+                let key = Property::edit(&others(&["value", "password", "state"]));
+                return visit.edit(
+                    path,
+                    key,
+                    &Content::Bytes(flushline_jinja::digest(others(&[]))),
+                );
+            }
+        };
+        let wanted = wanted.filter(|_| adds).map_or(Content::Absent, Content::Text);
+        // A pattern that removes lines need not match the line that the same pattern adds elsewhere.
+        let is_removal = self.name == "lineinfile" && !adds;
+        let key = Property::edit(&if is_removal { Text::join([&"no ".into(), &key]) } else { key });
+        if let Some(selector) = self.selector().filter(|_| self.name == "lineinfile") {
+            let own = args.text(LINE);
+            let is_replaced = |line: &Text| match &selector {
+                Some(selector) => {
+                    line.known()
+                        .is_some_and(|it| !it.contains('\n') && selector.finds(it) == Some(true))
+                        && (!adds || own.as_ref() != Some(line))
+                }
+                None => !adds && own.as_ref() == Some(line),
+            };
+            visit.under(visit.logic.not(args.flag("backrefs", false)), |it| {
+                it.remove_edits(path, key, &is_replaced)
+            });
+        }
+        visit.edit(path, key, &wanted);
+    }
+
+    /// An argument that must be known if it is passed. The outer `None` means that it is unknown.
+    fn known(&self, names: &[&str]) -> Option<Option<String>> {
+        self.args.text(names).map_or(Some(None), |text| Some(Some(text.known()?.to_owned())))
+    }
+
+    fn selector(&self) -> Option<Option<Selector>> {
+        let pattern = self.known(REGEXP)?.map(Selector::Pattern);
+        Some(pattern.or(self.known(&["search_string"])?.map(Selector::Substring)))
+    }
+
+    fn anchor(&self) -> Option<Anchor> {
+        Some(match (self.known(&["insertafter"])?, self.known(&["insertbefore"])?) {
+            (Some(place), _) | (_, Some(place)) if place == "BOF" => Anchor::Start,
+            (Some(pattern), _) if pattern != "EOF" => Anchor::After(Selector::Pattern(pattern)),
+            (None, Some(pattern)) => Anchor::Before(Selector::Pattern(pattern)),
+            _ => Anchor::End,
+        })
+    }
+
+    fn markers(&self) -> Option<[String; 2]> {
+        let marker = self.known(&["marker"])?.unwrap_or("# {mark} ANSIBLE MANAGED BLOCK".into());
+        let marked = |name, default: &str| {
+            Some(marker.replace("{mark}", &self.known(&[name])?.unwrap_or(default.into())) + "\n")
+        };
+        Some([marked("marker_begin", "BEGIN")?, marked("marker_end", "END")?])
+    }
+}

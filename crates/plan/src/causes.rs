@@ -1,0 +1,163 @@
+//! Tells the changes that the edit causes from those that happen in every run.
+
+use std::sync::Arc;
+
+use flushline_guard::{Guard, Logic};
+use flushline_state::{Action, Thing};
+use flushline_trace::{Event, EventId, EventKind, FateKind, Location, Status, Trace};
+use rustc_hash::FxHashMap;
+
+use crate::Request;
+use crate::runs::Runs;
+
+pub(crate) struct Causes<'a> {
+    pub(crate) runs: &'a Runs,
+    pub(crate) request: &'a Request,
+    pub(crate) trace: &'a Trace,
+    pub(crate) logic: &'a Logic,
+    /// The guard under which each request changes something when the old revision runs again.
+    repeated: FxHashMap<(&'a str, u64), Guard>,
+    /// One for each event of the new run.
+    steps: Vec<StepCause<'a>>,
+}
+
+#[derive(Clone, Default)]
+struct StepCause<'a> {
+    actions: &'a [Action],
+    /// The guard under which it changes something that the old revision would not.
+    own: Guard,
+    /// The earlier result that leads to it, if the edit has caused that one.
+    trigger: Option<(Link, EventId)>,
+    /// Any earlier result that notifies it.
+    sender: Option<EventId>,
+}
+
+/// How one result leads to another.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Link {
+    Notification,
+    /// The later one's condition reads the earlier one's result.
+    Condition,
+    /// The later one takes content from a path that the earlier one changes.
+    Content,
+}
+
+impl<'a> Causes<'a> {
+    pub(crate) fn of(runs: &'a Runs, request: &'a Request) -> Self {
+        let (trace, logic) = (&runs.new.run.trace, &*runs.new.run.logic);
+        let mut repeated = FxHashMap::<_, Guard>::default();
+        for action in &runs.repeat.actions {
+            let changed = repeated.entry((&*action.host, action.request)).or_default();
+            *changed = logic.or(*changed, action.changed);
+        }
+        let steps = vec![StepCause::default(); trace.events.len()];
+        let mut causes = Self { runs, request, trace, logic, repeated, steps };
+        for actions in runs.new.actions.chunk_by(|one, next| one.event == next.event) {
+            let own = logic.any(actions.iter().map(|it| causes.own_part(it, it.changed)));
+            causes.steps[actions[0].event.0] = StepCause { actions, own, ..StepCause::default() };
+        }
+        causes.find_triggers();
+        causes
+    }
+
+    /// The part of `guard` in which the old revision would not make this change too.
+    pub(crate) fn own_part(&self, action: &Action, guard: Guard) -> Guard {
+        let repeated = self.repeated.get(&(&*action.host, action.request)).copied();
+        self.logic.decide(self.logic.without(guard, repeated.unwrap_or(Guard::NEVER)))
+    }
+
+    pub(crate) fn event(&self, id: EventId) -> &'a Event {
+        &self.trace.events[id.0]
+    }
+
+    pub(crate) fn actions(&self, id: EventId) -> &'a [Action] {
+        self.steps[id.0].actions
+    }
+
+    pub(crate) fn own(&self, id: EventId) -> Guard {
+        self.steps[id.0].own
+    }
+
+    pub(crate) fn trigger(&self, id: EventId) -> Option<(Link, EventId)> {
+        self.steps[id.0].trigger
+    }
+
+    pub(crate) fn sender(&self, id: EventId) -> Option<EventId> {
+        self.steps[id.0].sender
+    }
+
+    pub(crate) fn is_caused(&self, id: EventId) -> bool {
+        !self.own(id).is_never() || self.trigger(id).is_some()
+    }
+
+    pub(crate) fn caused_events(&self) -> impl Iterator<Item = EventId> {
+        (0..self.steps.len()).map(EventId).filter(|id| self.is_caused(*id))
+    }
+
+    /// The text of a guard, or `None` if it always holds.
+    pub(crate) fn describe(&self, guard: Guard) -> Option<Arc<str>> {
+        self.logic.describe(self.logic.decide(guard))
+    }
+
+    fn find_triggers(&mut self) {
+        let mut senders = FxHashMap::<EventId, Vec<EventId>>::default();
+        // The tasks that a handler includes share its senders.
+        let mut of_handler = FxHashMap::<_, Vec<EventId>>::default();
+        let mut results = FxHashMap::<(Option<&str>, &Location), EventId>::default();
+        let mut writers = FxHashMap::<(&str, &str), EventId>::default();
+        for (id, event) in (0..).map(EventId).zip(&self.trace.events) {
+            if let (EventKind::Notify, Some(sender)) = (event.kind, event.source) {
+                let runs = event
+                    .fates
+                    .iter()
+                    .filter(|it| matches!(it.fate, FateKind::Ran | FateKind::RanElsewhere));
+                runs.filter_map(|it| it.event)
+                    .for_each(|result| senders.entry(result).or_default().push(sender));
+                continue;
+            }
+            let handler = event.handler.map(|handler| (&event.host, handler));
+            let own = senders.remove(&id);
+            if let Some((handler, own)) = handler.zip(own.clone()) {
+                of_handler.insert(handler, own);
+            }
+            let senders = own.or_else(|| of_handler.get(&handler?).cloned()).unwrap_or_default();
+            if event.status.is_none_or(|it| it == Status::Skipped) {
+                continue;
+            }
+            let changing = self.actions(id).iter().filter(|it| !it.changed.is_never());
+            let inputs = changing.filter_map(|it| Some((&*it.host, it.inputs.as_deref()?)));
+            let by_content = inputs.clone().flat_map(|(host, inputs)| {
+                inputs.paths.iter().filter_map(|path| {
+                    path_and_parents(path).find_map(|it| writers.get(&(host, it)))
+                })
+            });
+            let by_condition = inputs
+                .flat_map(|it| &it.1.variables)
+                .filter_map(|read| results.get(&(event.host.as_deref(), read.at.as_ref()?)));
+            let links = (senders.iter().map(|it| (Link::Notification, *it)))
+                .chain(
+                    by_content.map(|it| (Link::Content, *it)).filter(|_| !self.own(id).is_never()),
+                )
+                .chain(by_condition.map(|it| (Link::Condition, *it)));
+            let trigger = links
+                .filter(|it| self.is_caused(it.1))
+                .min_by_key(|it| !self.own(it.1).is_always());
+            (self.steps[id.0].trigger, self.steps[id.0].sender) =
+                (trigger, senders.first().copied());
+            if event.status == Some(Status::Changed) {
+                results.insert((event.host.as_deref(), &event.at), id);
+            }
+            for action in self
+                .actions(id)
+                .iter()
+                .filter(|it| it.content_changed.is_some_and(|it| !it.is_never()))
+            {
+                writers.extend(action.things.iter().map(|it| ((&*action.host, it.0.name()), id)));
+            }
+        }
+    }
+}
+
+fn path_and_parents(path: &Thing) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path.name()), |it| Some(it.rsplit_once('/')?.0))
+}

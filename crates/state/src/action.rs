@@ -1,0 +1,94 @@
+//! The record of one call of a module, from which a plan is worked out.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use flushline_guard::Guard;
+use flushline_jinja::Value;
+use flushline_source::{Location, Note};
+use flushline_trace::plan::Withheld;
+use flushline_trace::{EffectKind, EventId};
+
+use crate::{Text, Thing};
+
+/// A task has one action for each item of its loop.
+#[derive(Clone)]
+pub struct Action {
+    pub event: EventId,
+    /// The host that it acts on, which is the delegate if there is one.
+    pub host: Arc<str>,
+    /// A digest of what it asks for. It does not depend on the task's name or place.
+    pub request: u64,
+    /// The guard under which the module is called.
+    pub ran: Guard,
+    /// The guard under which the module changes something, whatever `changed_when` says.
+    pub changed: Guard,
+    /// The guard under which it changes what a path holds. Absent if its work is not modelled.
+    pub content_changed: Option<Guard>,
+    /// What it manages, each with the guard under which it changes that.
+    pub things: Vec<(Thing, Guard)>,
+    pub units: Vec<UnitAction>,
+    /// The most hosts that the engine lets run the task at once.
+    pub throttle: Option<usize>,
+    pub withheld: Option<Withheld>,
+    /// An error that fails the task if it runs, but that did not stop the simulation.
+    pub fault: Option<Note>,
+    /// Recorded only if the other revision does not make the same request.
+    pub inputs: Option<Rc<Inputs>>,
+}
+
+#[derive(Clone)]
+pub struct UnitAction {
+    pub unit: Arc<str>,
+    pub kind: EffectKind,
+    /// The guard under which it does something to the unit.
+    pub when: Guard,
+    pub finds_it_stopped: bool,
+}
+
+/// What a request was computed from.
+#[derive(Default)]
+pub struct Inputs {
+    /// The arguments as they are written.
+    pub written: BTreeMap<String, String>,
+    /// The rendered arguments and content.
+    pub rendered: Vec<Text>,
+    /// The templates and files of the project, each with its text.
+    pub sources: Vec<(Arc<str>, Arc<str>)>,
+    pub variables: Vec<Read>,
+    /// The paths on the host that it takes content from.
+    pub paths: Vec<Thing>,
+}
+
+/// A variable that a task mentions, itself or through other variables.
+pub struct Read {
+    pub name: Rc<str>,
+    /// Its definition, with templates not rendered.
+    pub written: Value,
+    /// Absent for a variable from the command line or from the engine.
+    pub at: Option<Location>,
+    /// The index of the variable whose definition mentions it.
+    pub through: Option<usize>,
+    /// It is an item of a loop, so it only passes on another value.
+    pub is_local: bool,
+}
+
+impl Action {
+    pub(crate) fn new(host: Arc<str>, ran: Guard) -> Self {
+        Self {
+            event: EventId(0),
+            host,
+            request: 0,
+            ran,
+            changed: Guard::NEVER,
+            content_changed: None,
+            things: Vec::new(),
+            units: Vec::new(),
+            throttle: None,
+            withheld: None,
+            fault: None,
+            inputs: None,
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! Follows content from a download through an archive to the files that are copied out of it.
+
+use std::rc::Rc;
+
+use flushline_guard::Guard;
+use flushline_jinja::digest;
+use flushline_source::path;
+use itertools::Itertools;
+
+use super::{Property, Slot, Thing, Visit};
+use crate::Content;
+
+impl Visit<'_> {
+    /// Unpacks an archive into a folder. That is a change unless the folder has had this content.
+    pub fn unpack(&mut self, folder: &Thing, archive_name: &str, archive: &Content) {
+        let (wanted, property) =
+            (Content::Unpacked(Rc::new(archive.clone())), Property::Archive(digest(archive)));
+        let name: Rc<str> = path::file_name(archive_name).into();
+        // An archive with another name is other content, even if neither content is known.
+        let namesakes = self.state.archives.iter().filter(|it| it.0 == *folder && it.1 == name);
+        let namesakes = namesakes.map(|it| it.2).collect_vec();
+        let differs =
+            self.differs_from_all(folder, &wanted, |it| it == property || namesakes.contains(&it));
+        self.manages(folder, differs);
+        self.replaces_content(differs);
+        self.create(folder, &Content::Folder);
+        self.set(folder, property, Some(&wanted));
+        self.state.archives.retain(|it| (&it.0, it.2) != (folder, property));
+        self.state.archives.push((folder.clone(), name, property));
+    }
+
+    /// What a path holds, for a task that reads it. The guards cover every case.
+    pub fn read(&self, path: &Thing) -> Vec<(Guard, Content)> {
+        let (logic, slot) = (self.logic, self.state.slot(path, Property::Content));
+        let edits = self.state.properties(path).filter(|it| matches!(it.0, Property::Edit(_)));
+        let edits = edits.collect_vec();
+        let is_content =
+            |it: &&(Guard, Content)| !matches!(it.1, Content::Absent | Content::Folder);
+        let mut found = slot.values().iter().filter(is_content).cloned().collect_vec();
+        let mut rest = logic.not(logic.any(found.iter().map(|it| it.0)));
+        if !rest.is_never() {
+            for (guard, content) in self.unpacked_at(path) {
+                found.push((logic.and(rest, guard), content));
+                rest = logic.without(rest, guard);
+            }
+            found.push((rest, self.unmanaged_content(path)));
+        }
+        found.retain(|it| logic.compatible(it.0, self.when));
+        if !edits.is_empty() {
+            found.iter_mut().for_each(|it| it.1 = Content::unknown((&it.1, &edits)));
+        }
+        found
+    }
+
+    /// A folder has the content of its files. A command or a package may have made any other path.
+    fn unmanaged_content(&self, path: &Thing) -> Content {
+        let below = self.state.paths_below(path);
+        let below =
+            below.iter().map(|it| (it, self.state.slot(it, Property::Content))).collect_vec();
+        Content::unknown((path, below, self.unknown_changes))
+    }
+
+    /// The content of the archives that a path may come from, the likeliest first.
+    fn unpacked_at(&self, path: &Thing) -> Vec<(Guard, Content)> {
+        let candidates = self.state.archives.iter().rev().filter_map(|(folder, name, property)| {
+            let inside = path.name().strip_prefix(folder.name())?;
+            let slot = self.state.slot(folder, *property);
+            (inside.is_empty() || inside.starts_with('/')).then_some((inside, &**name, slot))
+        });
+        let candidates = candidates.collect_vec();
+        // Archives that share a folder are told apart by their names, as `app-1.2.tar.gz` holds
+        // `app-1.2/app`.
+        let score = |(inside, name, _): &(&str, &str, &Slot)| {
+            let first = inside.split('/').find(|it| !it.is_empty()).unwrap_or_default();
+            let shared = first.bytes().zip(name.bytes()).take_while(|(one, other)| one == other);
+            let is_related = !stem(first).is_empty() && stem(first) == stem(name);
+            if is_related { shared.count() } else { 0 }
+        };
+        let best = candidates.iter().map(score).max().unwrap_or(0);
+        let nearest = candidates.iter().map(|it| it.0.len()).min();
+        let likely = candidates.iter().filter(|it| match best {
+            0 => Some(it.0.len()) == nearest,
+            _ => score(it) == best,
+        });
+        let likely = likely.collect_vec();
+        let values = likely.iter().flat_map(|it| it.2.values());
+        match likely.iter().map(|it| stem(it.1)).all_equal() {
+            true => values.cloned().collect(),
+            false => {
+                let contents = values.map(|it| digest(&it.1)).sorted().collect_vec();
+                vec![(Guard::ALWAYS, Content::unknown((path, contents)))]
+            }
+        }
+    }
+}
+
+/// The leading letters of a file name, which are the program's name without its version.
+fn stem(name: &str) -> &str {
+    name.split(|it: char| !it.is_ascii_alphabetic()).next().unwrap_or(name)
+}

@@ -1,0 +1,155 @@
+//! The state of one host. It goes by the thing on the host, and never by the task that manages it.
+
+mod archives;
+mod files;
+mod software;
+mod visit;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use flushline_guard::{Guard, Logic};
+use flushline_jinja::digest;
+
+pub use files::Existence;
+pub use software::PackageState;
+pub(crate) use visit::UndoLog;
+pub use visit::Visit;
+
+use crate::{Content, Text};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Thing {
+    /// `holes` tells apart two paths that read the same but have other unknown parts.
+    Path {
+        name: Rc<str>,
+        holes: u64,
+    },
+    Package(Rc<str>),
+    Unit(Rc<str>),
+    /// The calls of a module whose work is not modelled, by the known text of their arguments.
+    Calls(u64),
+}
+
+impl Thing {
+    pub fn path(path: &Text) -> Self {
+        let written = path.brief();
+        let parts: Vec<&str> = written.split('/').filter(|it| !matches!(*it, "" | ".")).collect();
+        let root = if written.starts_with('/') { "/" } else { "" };
+        let holes = if path.known().is_some() { 0 } else { path.digest_of_holes() };
+        Self::Path { name: format!("{root}{}", parts.join("/")).into(), holes }
+    }
+
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Path { name, .. } | Self::Package(name) | Self::Unit(name) => name,
+            Self::Calls(_) => "",
+        }
+    }
+
+    pub fn is_path(&self) -> bool {
+        matches!(self, Self::Path { .. })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Property {
+    /// What a path holds, or the version of a package.
+    Content,
+    /// A command has made the path, as its `creates` says.
+    Created,
+    Mode,
+    Owner,
+    Group,
+    /// A managed line or block of a file whose whole text is not known.
+    Edit(u64),
+    /// An archive that was unpacked into a folder, by a digest of its content.
+    Archive(u64),
+    /// A call that was made, by a digest of its arguments.
+    Call(u64),
+    Running,
+    Enabled,
+    Masked,
+}
+
+impl Property {
+    pub fn edit(key: &Text) -> Self {
+        Self::Edit(digest(key))
+    }
+}
+
+/// The values that a property may have, under guards that exclude each other. Where no guard holds,
+/// no run has set it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Slot(Vec<(Guard, Content)>);
+
+impl Slot {
+    pub fn values(&self) -> &[(Guard, Content)] {
+        &self.0
+    }
+
+    pub fn unset(&self, logic: &Logic) -> Guard {
+        logic.not(logic.any(self.0.iter().map(|it| it.0)))
+    }
+
+    /// The guard under which it has a value that passes `test`.
+    pub fn when(&self, logic: &Logic, test: impl Fn(&Content) -> bool) -> Guard {
+        logic.any(self.0.iter().filter(|it| test(&it.1)).map(|it| it.0))
+    }
+
+    /// The guard under which it has another value than `wanted`.
+    pub fn differs(&self, wanted: &Content, subject: &str, context: Guard, logic: &Logic) -> Guard {
+        let others = self.0.iter().filter(|it| it.1 != *wanted);
+        let cases = others.map(|(guard, held)| (logic.and(*guard, context), held));
+        logic.any(
+            cases
+                .filter(|it| !it.0.is_never())
+                .map(|(case, held)| logic.and(case, held.differs(wanted, subject, case, logic))),
+        )
+    }
+
+    /// Sets the value where `when` holds. `None` unsets it.
+    fn set(&mut self, when: Guard, content: Option<&Content>, logic: &Logic) {
+        for (guard, held) in &mut self.0 {
+            *guard = match Some(&*held) == content {
+                true => logic.or(*guard, when),
+                false => logic.without(*guard, when),
+            };
+        }
+        self.0.retain(|it| !it.0.is_never());
+        let new = content.filter(|content| self.0.iter().all(|it| it.1 != **content));
+        self.0.extend(new.map(|content| (when, content.clone())));
+    }
+}
+
+pub(crate) type Properties = BTreeMap<Property, Slot>;
+
+#[derive(Clone, Default)]
+pub struct HostState {
+    /// Each entry is shared with the earlier run's state until it changes.
+    pub(crate) things: BTreeMap<Thing, Rc<Properties>>,
+    /// The archives that were unpacked, each with its folder and its file name, the latest last.
+    pub(crate) archives: Vec<(Thing, Rc<str>, Property)>,
+}
+
+impl HostState {
+    pub fn properties(&self, thing: &Thing) -> impl Iterator<Item = (Property, &Slot)> {
+        self.things.get(thing).into_iter().flat_map(|it| it.iter()).map(|it| (*it.0, it.1))
+    }
+
+    pub fn slot(&self, thing: &Thing, property: Property) -> &Slot {
+        const UNSET: &Slot = &Slot(Vec::new());
+        self.things.get(thing).and_then(|it| it.get(&property)).unwrap_or(UNSET)
+    }
+
+    /// The paths whose names start with `prefix`.
+    fn paths_from<'a>(&'a self, prefix: &'a str) -> impl Iterator<Item = &'a Thing> {
+        let following = self.things.range(Thing::Path { name: prefix.into(), holes: 0 }..);
+        following.map(|it| it.0).take_while(move |it| it.is_path() && it.name().starts_with(prefix))
+    }
+
+    /// The paths inside a folder, at any depth.
+    pub fn paths_below(&self, folder: &Thing) -> Vec<Thing> {
+        self.paths_from(&format!("{}/", folder.name())).cloned().collect()
+    }
+}

@@ -1,0 +1,87 @@
+//! The verdict of a plan in one line.
+
+use flushline_trace::plan::{Plan, PlanVerdict, ServiceAction};
+use itertools::Itertools;
+
+use super::PlanSummary;
+use super::items::{failure_clause, service_clause};
+use crate::prose::name;
+use crate::{Prose, count, prose};
+
+/// The line names this many failures and services, and counts the rest.
+const MAX_NAMED: usize = 3;
+
+pub(super) fn headline(plan: &Plan) -> Prose {
+    let (trace, changes) = (&plan.trace, &plan.changes);
+    if let Some(error) = &trace.error {
+        let lead = if trace.hosts.is_empty() {
+            "The new revision does not load"
+        } else {
+            "The run is aborted"
+        };
+        return prose![lead, format!(" at {}.", error.at)];
+    }
+    let failures =
+        changes.failures.iter().filter(|it| !it.every_run).map(|it| failure_clause(it, trace));
+    let services = changes.services.iter().filter(|it| !it.every_run);
+    let mut clauses =
+        failures.chain(services.clone().map(|it| service_clause(it, trace))).collect_vec();
+    if clauses.len() > MAX_NAMED {
+        let more = clauses.split_off(MAX_NAMED - 1).len();
+        clauses.push(format!("{more} more are listed below").into());
+    }
+    let files = changes.files.iter().filter(|it| !it.every_run).map(|it| &it.path).unique().count();
+    let tasks = changes.tasks.iter().filter(|it| !it.every_run).count();
+    let is_sure = changes.files.iter().any(|it| !it.every_run && it.guard.is_none());
+    let may = if is_sure { "" } else { "may " };
+    let work = match (files, tasks, changes.unmanaged.len()) {
+        (1, ..) if is_sure => Some("1 file changes".to_owned()),
+        (1.., ..) => Some(format!("{} {may}change", count(files, "file"))),
+        (_, 1.., _) => Some(format!("The edit affects {}", count(tasks, trace.terms().task))),
+        (_, _, 1) => Some("1 file is no longer managed".to_owned()),
+        (_, _, unmanaged @ 2..) => Some(format!("{unmanaged} files are no longer managed")),
+        _ => None,
+    };
+    let caveat = match (plan.hiding_gaps().count(), changes.doubts.is_empty()) {
+        (0, true) => None,
+        (0, false) => Some(" It is not proven that no service is left stale.".to_owned()),
+        (gaps, _) => Some(format!(" The plan is incomplete, with {}.", count(gaps, "gap"))),
+    };
+    let has_stale = services.clone().any(|it| it.action == ServiceAction::Stale);
+    let caveat = caveat.filter(|_| !has_stale || plan.hiding_gaps().next().is_some());
+    let repeated =
+        changes.services.iter().filter(|it| it.every_run).map(|it| &it.unit).unique().count();
+    let in_every_run = (repeated > 0).then(|| {
+        format!(" Every run affects {}, whatever the change.", count(repeated, "service"))
+    });
+    let main = match (clauses.is_empty(), work) {
+        (true, None) if caveat.is_some() => prose!["No change was found."],
+        (true, None) => prose!["The edit changes nothing."],
+        (true, Some(work)) if caveat.is_some() => prose![work, "."],
+        (true, Some(work)) => prose![work, ", and that restarts no service."],
+        (false, work) => {
+            let clauses = Itertools::intersperse(clauses.into_iter(), prose!["; "]);
+            let work = work.filter(|_| files > 0).map(|it| format!(" {it}."));
+            prose![Prose(clauses.flat_map(|it| it.0).collect()), ".", work]
+        }
+    };
+    prose![main, caveat, in_every_run]
+}
+
+/// The verdict on several entries, which is that of the worst. `None` if there is no entry.
+pub fn verdict_of_all(plans: &[(&str, &PlanSummary)]) -> Option<Prose> {
+    let (entry, worst) = plans.iter().rev().max_by_key(|it| it.1.verdict)?;
+    let others =
+        plans.iter().filter(|it| it.1.verdict != PlanVerdict::NoChange).count().saturating_sub(1);
+    Some(match (plans.len(), worst.verdict) {
+        (1, _) => worst.headline.clone(),
+        (all, PlanVerdict::NoChange) => {
+            prose![format!("The edit changes nothing in any of {all} playbooks.")]
+        }
+        _ => {
+            let others =
+                (others > 0).then(|| format!(" See also {}.", count(others, "other playbook")));
+            prose![name(entry), ": ", worst.headline.clone(), others]
+        }
+    })
+}
