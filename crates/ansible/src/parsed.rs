@@ -10,6 +10,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::inventory::InventoryCache;
+use crate::plugins::TemplateCache;
 use crate::project::LoadError;
 use crate::syntax::{PlaybookEntry, RoleMeta, Statement, Vars};
 
@@ -21,6 +22,7 @@ pub struct ParsedFiles {
     pub(crate) metas: ByPath<Rc<RoleMeta>>,
     pub(crate) galaxy_names: ByPath<Option<String>>,
     pub(crate) inventories: InventoryCache,
+    pub(crate) templates: TemplateCache,
 }
 
 pub(crate) struct ByPath<T>(RefCell<FxHashMap<String, TextAndResult<T>>>);

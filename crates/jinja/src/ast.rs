@@ -1,12 +1,13 @@
 //! The syntax tree that the evaluator walks.
 
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
 use crate::{Error, Place, Value};
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub(crate) enum Expr {
     Constant(Value),
     Variable(Rc<str>),
@@ -33,7 +34,29 @@ pub(crate) enum Expr {
     Call(Box<Expr>, Vec<Argument>),
 }
 
-#[derive(Debug)]
+impl Expr {
+    /// Adds the variables and macros that it mentions.
+    pub(crate) fn collect_names(&self, names: &mut Vec<Rc<str>>) {
+        let operands: Vec<&Self> = match self {
+            Self::Constant(_) => return,
+            Self::Variable(name) => return names.push(name.clone()),
+            Self::List(items) | Self::Tuple(items) => items.iter().collect(),
+            Self::Map(entries) => entries.iter().flat_map(|it| [&it.0, &it.1]).collect(),
+            Self::Attribute(only, _) | Self::Not(only) => vec![only],
+            Self::Item(a, b) | Self::And(a, b) | Self::Or(a, b) | Self::Binary(a, _, b) => {
+                vec![a, b]
+            }
+            Self::Slice(target, bounds) => bounds.iter().chain([&**target]).collect(),
+            Self::Compare(first, links) => links.iter().map(|it| &it.1).chain([&**first]).collect(),
+            Self::If { test, then, otherwise } => vec![test, then, otherwise],
+            Self::Filter(_, all) | Self::Test(_, all) => all.iter().map(Argument::expr).collect(),
+            Self::Call(callee, all) => all.iter().map(Argument::expr).chain([&**callee]).collect(),
+        };
+        operands.into_iter().for_each(|operand| operand.collect_names(names));
+    }
+}
+
+#[derive(Debug, Hash)]
 pub(crate) enum Argument {
     Positional(Expr),
     Named(Rc<str>, Expr),
@@ -41,7 +64,15 @@ pub(crate) enum Argument {
     SpreadNamed(Expr),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+impl Argument {
+    fn expr(&self) -> &Expr {
+        let (Self::Positional(it) | Self::Named(_, it) | Self::Spread(it) | Self::SpreadNamed(it)) =
+            self;
+        it
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operator {
     Add,
     Subtract,
@@ -68,7 +99,7 @@ impl Operator {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Comparison {
     Equal,
     NotEqual,
@@ -80,7 +111,7 @@ pub(crate) enum Comparison {
     NotIn,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub(crate) enum Statement {
     Text(Rc<str>),
     Print(Expr),
@@ -89,7 +120,7 @@ pub(crate) enum Statement {
         then: Vec<Statement>,
         otherwise: Vec<Statement>,
     },
-    For(Box<ForLoop>),
+    For(Rc<ForLoop>),
     Set {
         target: Expr,
         value: Expr,
@@ -102,26 +133,39 @@ pub(crate) enum Statement {
     Do(Expr),
     Break,
     Continue,
-    /// Template inheritance, imports and the like, which make the whole result unknown.
+    /// A statement that makes the whole result unknown, such as an import outside a file.
     Unsupported,
-    /// The location of the next statement. This and the later variants occur only in documents.
+    /// The location of the next statement. This and the later variants occur only in documents
+    /// and whole files.
     At(Place),
     Import(Box<TemplateImport>),
     /// The body of a `call` block.
     Caller(Rc<Macro>),
+    Extends(Expr),
+    Block {
+        block: Rc<Block>,
+        /// Whether it sees the variables of the loops around it.
+        is_scoped: bool,
+    },
     /// The only statement of a file that cannot be parsed.
     Refused(Error),
 }
 
+#[derive(Debug, Hash)]
+pub(crate) struct Block {
+    pub(crate) name: Rc<str>,
+    pub(crate) body: Vec<Statement>,
+}
+
 /// An `include`, an `import` or a `from`.
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub(crate) struct TemplateImport {
     pub(crate) name: Expr,
     pub(crate) has_context: bool,
     pub(crate) kind: ImportKind,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub(crate) enum ImportKind {
     Text {
         ignore_missing: bool,
@@ -134,13 +178,16 @@ pub(crate) enum ImportKind {
 /// The variable that a filter block or a block assignment reads its body from.
 pub(crate) const CAPTURED: &str = "(captured)";
 
-#[derive(Debug)]
+#[derive(Debug, Hash)]
 pub(crate) struct ForLoop {
     pub(crate) target: Expr,
     pub(crate) items: Expr,
     pub(crate) filter: Option<Expr>,
     pub(crate) body: Vec<Statement>,
     pub(crate) otherwise: Vec<Statement>,
+    pub(crate) is_recursive: bool,
+    /// The variables and macros that it mentions.
+    pub(crate) names: Rc<[Rc<str>]>,
 }
 
 #[derive(Clone, Debug)]
@@ -148,6 +195,21 @@ pub struct Macro {
     pub(crate) name: Rc<str>,
     pub(crate) parameters: Rc<Vec<(Rc<str>, Option<Expr>)>>,
     pub(crate) body: Rc<Vec<Statement>>,
+    /// The variables and macros that it mentions.
+    pub(crate) names: Rc<[Rc<str>]>,
     /// The variables of the file that it was imported from.
     pub(crate) closure: Option<Rc<FxHashMap<Rc<str>, Value>>>,
+}
+
+impl Hash for Macro {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (&self.name, &self.parameters, &self.body).hash(state);
+        let bound = self.names.iter().filter_map(|name| self.closure.as_ref()?.get(name));
+        bound.for_each(|value| value.hash(state));
+    }
+}
+
+/// Code that has moved is the same code, so its place adds nothing to its hash.
+impl Hash for Place {
+    fn hash<H: Hasher>(&self, _: &mut H) {}
 }

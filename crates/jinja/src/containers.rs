@@ -18,6 +18,7 @@ pub(crate) struct ContentFlags {
     pub(crate) cells: bool,
     pub(crate) uncertain: bool,
     pub(crate) undefined: bool,
+    pub(crate) volatile: bool,
     /// A list whose order is unknown.
     pub(crate) unordered: bool,
     /// A tuple, a range, a view of a mapping or a date.
@@ -35,6 +36,7 @@ impl ContentFlags {
             cells: sum.cells || one.cells,
             uncertain: sum.uncertain || one.uncertain,
             undefined: sum.undefined || one.undefined,
+            volatile: sum.volatile || one.volatile,
             unordered: sum.unordered || one.unordered,
             python_types: sum.python_types || one.python_types,
             weight: sum.weight.saturating_add(one.weight),
@@ -83,6 +85,7 @@ pub struct List {
     pub(crate) kind: Sequence,
     pub(crate) holds: ContentFlags,
     pub(crate) fingerprint: OnceCell<u64>,
+    pub(crate) identity: OnceCell<u64>,
     pub(crate) name: OnceCell<Rc<str>>,
 }
 
@@ -103,6 +106,7 @@ pub struct Map {
     pub rest: Option<Rc<Unknown>>,
     pub(crate) holds: ContentFlags,
     pub(crate) fingerprint: OnceCell<u64>,
+    pub(crate) identity: OnceCell<u64>,
     pub(crate) name: OnceCell<Rc<str>>,
 }
 

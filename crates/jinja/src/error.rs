@@ -1,14 +1,18 @@
 use std::fmt;
 use std::rc::Rc;
 
+use crate::Place;
+
 pub type Result<T> = std::result::Result<T, Error>;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Error {
     pub kind: ErrorKind,
     pub message: Rc<str>,
     /// The variable that is not defined, if that is the cause.
     pub variable: Option<Rc<str>>,
+    /// Where it arose, if that was in a template file.
+    pub place: Option<Rc<Place>>,
 }
 
 /// Why a value is undefined.
@@ -47,7 +51,7 @@ impl fmt::Display for Undefined {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ErrorKind {
     /// An undefined value was used.
     Undefined,
@@ -63,7 +67,12 @@ pub enum ErrorKind {
 
 impl Error {
     pub fn new(kind: ErrorKind, message: impl Into<Rc<str>>) -> Self {
-        Self { kind, message: message.into(), variable: None }
+        Self { kind, message: message.into(), variable: None, place: None }
+    }
+
+    /// The error with this place, unless it has a nearer one.
+    pub(crate) fn at(self, place: &Place) -> Self {
+        Self { place: self.place.or_else(|| Some(Rc::new(place.clone()))), ..self }
     }
 
     pub fn failed(message: impl Into<Rc<str>>) -> Self {

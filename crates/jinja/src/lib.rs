@@ -7,6 +7,7 @@
 //! This crate is internal to flushline and has no stable API.
 
 mod ast;
+mod clock;
 mod containers;
 mod date;
 mod error;
@@ -20,17 +21,21 @@ mod plugin;
 mod predicates;
 pub mod python;
 mod range;
+mod syntax;
 mod unknown;
 mod value;
 
+pub use clock::is_coarse_format;
 pub use containers::{Key, List, Map};
 pub use error::{Error, ErrorKind, Result, Undefined};
 pub use eval::{
-    Dialect, Document, DocumentState, Evaluator, Library, Memo, PRINTED, Parsing, Place, Scope,
-    loop_state,
+    Dialect, Document, DocumentState, Evaluator, Library, Loader, Masks, Memo, Output, PRINTED,
+    Parsing, Place, Scope, loop_state,
 };
+pub use filters::require_text;
 pub use origins::Origins;
 pub use parse::{Mention, MentionKind, Template, is_expression, is_template};
 pub use plugin::{Args, Plugin};
+pub use syntax::Syntax;
 pub use unknown::{Part, Unknown};
 pub use value::{Proxy, Value, digest};

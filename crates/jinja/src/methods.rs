@@ -123,9 +123,7 @@ pub fn text_method(text: &str, name: &str, args: &Args) -> Result<Value> {
         "split" | "rsplit" => split(text, name == "rsplit", args)?,
         "splitlines" if args.positional.len() == 1 => {
             let text = text.replace("\r\n", "\n");
-            let is_break =
-                |c| matches!(c, '\n'..='\r' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}');
-            Value::list(text.split_terminator(is_break).map(Value::from))
+            Value::list(text.split_terminator(python::is_line_break).map(Value::from))
         }
         "startswith" | "endswith" if unbounded => {
             let affixes = match args.required(1, "prefix")? {

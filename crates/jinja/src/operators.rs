@@ -2,7 +2,7 @@
 
 use crate::ast::Operator;
 use crate::containers::Sequence;
-use crate::{Args, Error, Evaluator, Result, Unknown, Value, python};
+use crate::{Args, Error, Evaluator, Result, Unknown, Value, filters};
 
 pub(crate) fn apply(
     evaluator: &Evaluator<'_>,
@@ -60,16 +60,11 @@ fn known(
         {
             Err(Error::undecided())
         }
-        (Value::Text(_), Operator::Remainder, _) if right.holds_unordered() => {
-            Err(Error::undecided())
-        }
         (repeated @ (Value::Text(_) | Value::List(_)), Operator::Multiply, count)
         | (count, Operator::Multiply, repeated @ (Value::Text(_) | Value::List(_))) => {
             repeat(evaluator, repeated, usize::try_from(count.int()?.max(0)).unwrap_or(usize::MAX))
         }
-        (Value::Text(format), Operator::Remainder, _) if right.is_known() => {
-            python::percent_format(format, right.require_defined()?).map(Value::from)
-        }
+        (Value::Text(format), Operator::Remainder, _) => filters::percent(evaluator, format, right),
         _ => match (left.int(), right.int(), left.float(), right.float()) {
             (Ok(left), Ok(right), _, _) => whole(left, operator, right),
             (_, _, Ok(left), Ok(right)) => fractional(left, operator, right),

@@ -10,7 +10,7 @@ use flushline_source::origin::{Origin, Secret, UNMISTAKABLE_LENGTH, is_secret_na
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
-use crate::{Key, Value, python};
+use crate::{Key, Part, Unknown, Value, python};
 
 #[derive(Default)]
 pub struct Origins {
@@ -43,11 +43,19 @@ impl Origins {
 
     /// Passes the origin of a secret operand on to what is new in `result`.
     pub(crate) fn derive(&self, result: &Value, operands: &[Value], how: Derivation) {
-        if matches!(result, Value::Bool(_) | Value::None | Value::Undefined(_) | Value::Unknown(_))
-        {
+        let is_blank = match result {
+            Value::Unknown(unknown) => !unknown.is_text() && unknown.hole.is_none(),
+            _ => matches!(result, Value::Bool(_) | Value::None | Value::Undefined(_)),
+        };
+        if is_blank {
             return;
         }
         let Some(origin) = operands.iter().filter_map(|it| self.of(it)).min() else { return };
+        if let Value::Unknown(text) = result {
+            // Shorter parts are punctuation between holes, which must not be masked everywhere.
+            let parts = known_parts(text).into_iter().filter(|it| it.len() >= UNMISTAKABLE_LENGTH);
+            return parts.for_each(|part| self.insert(part, origin, how));
+        }
         if let (Derivation::Joined, Value::Text(joined)) = (how, result) {
             self.mark_around_short_pieces(joined, operands);
         }
@@ -98,6 +106,7 @@ impl Origins {
             Value::Text(text) => of_text(text),
             Value::Int(_) | Value::Float(_) => of_text(&python::str(value)),
             Value::Choice(options) => options.iter().filter_map(|it| self.of(&it.1)).min(),
+            Value::Unknown(text) => known_parts(text).iter().filter_map(|it| of_text(it)).min(),
             Value::Cell(cell) => self.of_members(&cell.borrow()),
             Value::List(_) | Value::Map(_) => {
                 let known = self.containers.borrow().get(&value.fingerprint()).copied();
@@ -142,6 +151,18 @@ impl Origins {
             *self.names.borrow_mut().entry(name.clone()).or_insert(is_secret_name(name))
         })
     }
+}
+
+/// The known parts of a text with holes, and those of the options of its holes.
+fn known_parts(text: &Unknown) -> Vec<Rc<str>> {
+    let options = text.options().filter(|_| text.hole.is_some()).unwrap_or_default();
+    let parts = text.parts.iter().flat_map(|parts| parts.iter().map(Part::to_value));
+    let known = |value| match value {
+        Value::Text(text) => vec![text],
+        Value::Unknown(inner) => known_parts(&inner),
+        _ => Vec::new(),
+    };
+    parts.chain(options.iter().map(|option| option.1.clone())).flat_map(known).collect()
 }
 
 fn for_each_scalar(value: &Value, visit: &mut dyn FnMut(Rc<str>)) {

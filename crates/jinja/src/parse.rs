@@ -3,6 +3,7 @@
 mod depth;
 mod differences;
 mod document;
+mod file;
 mod mentions;
 mod respell;
 
@@ -13,8 +14,10 @@ use minijinja::machinery::{self, ast as theirs};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::ValueKind;
 
-use crate::ast::{Argument, CAPTURED, Comparison, Expr, ForLoop, Macro, Operator, Statement};
-use crate::{Error, Result, Value, methods};
+use crate::ast::{
+    Argument, Block, CAPTURED, Comparison, Expr, ForLoop, Macro, Operator, Statement,
+};
+use crate::{Error, Place, Result, Syntax, Value, methods};
 pub use mentions::{Mention, MentionKind, is_expression};
 
 /// The parser bounds brackets but not chains such as `a + a + …`, and trees are walked recursively.
@@ -40,6 +43,10 @@ enum Form {
     Expression,
     /// With the name of its file.
     Document(Rc<str>),
+    /// With the place of its first line.
+    Whole(Place, Rc<Syntax>),
+    /// With the name of its file.
+    Unreadable(Rc<str>),
 }
 
 #[derive(Debug, Default)]
@@ -53,7 +60,10 @@ pub(crate) struct Parsed {
     pub(crate) escapes_a_quote: bool,
     /// Whether some of its names may be its own, from `set`, `for` or a macro.
     pub(crate) binds_names: bool,
+    /// Whether it has a statement that was not read, so that some names are missing.
+    pub(crate) is_incomplete: bool,
     pub(crate) filters: Vec<Rc<str>>,
+    pub(crate) blocks: Vec<Rc<Block>>,
     names: Vec<Rc<str>>,
     mentions: Vec<Mention>,
 }
@@ -79,8 +89,31 @@ impl Template {
         Self { source, form: Form::Document(name), parsed: OnceCell::new() }
     }
 
+    /// A file that starts at `start`, for [`Evaluator::render_file`](crate::Evaluator::render_file).
+    pub fn whole(start: Place, source: Rc<str>, syntax: Rc<Syntax>) -> Self {
+        Self { source, form: Form::Whole(start, syntax), parsed: OnceCell::new() }
+    }
+
+    /// A file that renders as an unknown, which depends on `source`. It may be a ciphertext.
+    pub fn unreadable(name: Rc<str>, source: Rc<str>) -> Self {
+        Self { source, form: Form::Unreadable(name), parsed: OnceCell::new() }
+    }
+
     pub(crate) fn name(&self) -> &str {
-        if let Form::Document(name) = &self.form { name } else { "" }
+        match &self.form {
+            Form::Document(name) | Form::Unreadable(name) => name,
+            Form::Whole(start, _) => &start.file,
+            _ => "",
+        }
+    }
+
+    pub(crate) fn newline(&self) -> &str {
+        if let Form::Whole(_, syntax) = &self.form { &syntax.newline } else { "\n" }
+    }
+
+    /// How many line breaks its source ends in.
+    pub(crate) fn final_newlines(&self) -> usize {
+        self.source.len() - self.source.trim_end_matches('\n').len()
     }
 
     pub fn source(&self) -> &Rc<str> {
@@ -124,17 +157,21 @@ impl Template {
         if self.source.len() > MAX_SOURCE_BYTES {
             return Err(Error::limit(format!("a template is over {MAX_SOURCE_BYTES} bytes long")));
         }
+        let mut lowering = Lowering::default();
+        if let Form::Whole(start, syntax) = &self.form {
+            let body = lowering.file(&self.source, start, syntax)?;
+            return Ok(Parsed { body, ..lowering.parsed });
+        }
         if self.source.starts_with("#jinja2:") && !matches!(self.form, Form::Document(_)) {
             // This header changes the syntax of all that follows.
             return Err(Error::undecided());
         }
         let (source, escapes_a_quote) =
             respell::for_parser(&self.source, self.is_expression(), self.form == Form::Inline);
-        depth::check(&source, self.is_expression())?;
+        depth::check(&source, self.is_expression(), SyntaxConfig::default())?;
         if self.name().is_empty() {
             differences::check_numbers(&source, self.is_expression())?;
         }
-        let mut lowering = Lowering::default();
         let body = match &self.form {
             Form::Document(name) => lowering.document(name, &source.as_ref().into())?,
             Form::Expression => {
@@ -142,6 +179,7 @@ impl Template {
                 vec![Statement::Print(lowering.expr(&tree)?)]
             }
             Form::Inline | Form::File => lowering.template(&source)?,
+            Form::Whole(..) | Form::Unreadable(_) => return Err(Error::undecided()),
         };
         Ok(Parsed { body, escapes_a_quote, ..lowering.parsed })
     }
@@ -158,8 +196,14 @@ fn syntax_error(error: minijinja::Error) -> Error {
 
 #[derive(Default)]
 struct Lowering {
-    /// The name and the text of the document, if it is one.
+    /// The name and the text of the document or the whole file, if it is one.
     document: Option<(Rc<str>, Rc<str>)>,
+    /// The lines of the file that come before that text.
+    lines_before: u32,
+    /// What a line break is printed as. It is set only in a whole file.
+    newline: Option<Rc<str>>,
+    /// Each use of a variable or a macro so far.
+    used: Vec<Rc<str>>,
     depth: u32,
     parsed: Parsed,
     is_negated: bool,
@@ -186,25 +230,31 @@ impl Lowering {
 
     fn statement(&mut self, statement: &theirs::Stmt<'_>, body: &mut Vec<Statement>) -> Result<()> {
         use theirs::Stmt;
+        let (used_before, is_file) = (self.used.len(), self.newline.is_some());
         let lowered = match statement {
             Stmt::Template(template) => {
                 body.extend(self.body(&template.children)?);
                 return Ok(());
             }
             Stmt::EmitRaw(raw) if raw.raw.is_empty() => return Ok(()),
-            Stmt::EmitRaw(raw) => Statement::Text(raw.raw.into()),
+            Stmt::EmitRaw(raw) => Statement::Text(match self.newline.as_deref() {
+                None | Some("\n") => raw.raw.into(),
+                Some(newline) => raw.raw.replace('\n', newline).into(),
+            }),
             Stmt::EmitExpr(emit) => Statement::Print(self.expr(&emit.expr)?),
             Stmt::IfCond(branch) => Statement::If {
                 test: self.next_clause().expr(&branch.expr)?,
                 then: self.body(&branch.true_body)?,
                 otherwise: self.next_clause().body(&branch.false_body)?,
             },
-            Stmt::ForLoop(each) if !each.recursive => Statement::For(Box::new(ForLoop {
+            Stmt::ForLoop(each) if is_file || !each.recursive => Statement::For(Rc::new(ForLoop {
                 target: self.expr(&each.target)?,
                 items: self.expr(&each.iter)?,
                 filter: each.filter_expr.as_ref().map(|filter| self.expr(filter)).transpose()?,
                 body: self.body(&each.body)?,
                 otherwise: self.body(&each.else_body)?,
+                is_recursive: each.recursive,
+                names: self.used_since(used_before),
             })),
             Stmt::Set(set) => self.assignment(&set.target, &set.expr)?,
             Stmt::SetBlock(set) => {
@@ -224,10 +274,12 @@ impl Lowering {
             }
             Stmt::Macro(definition) => Statement::Macro(Rc::new(self.definition(definition)?)),
             Stmt::Do(call) => Statement::Do(self.call(&call.call)?),
+            Stmt::Extends(parent) if is_file => Statement::Extends(self.expr(&parent.name)?),
             Stmt::Break(_) => Statement::Break,
             Stmt::Continue(_) => Statement::Continue,
             _ => Statement::Unsupported,
         };
+        self.parsed.is_incomplete |= matches!(lowered, Statement::Unsupported);
         self.parsed.needs_extensions |=
             matches!(lowered, Statement::Do(_) | Statement::Break | Statement::Continue);
         self.parsed.binds_names |=
@@ -247,7 +299,7 @@ impl Lowering {
 
     fn definition(&mut self, definition: &theirs::Macro<'_>) -> Result<Macro> {
         let required = definition.args.len().saturating_sub(definition.defaults.len());
-        let mut parameters = Vec::new();
+        let (mut parameters, used_before) = (Vec::new(), self.used.len());
         for (index, parameter) in definition.args.iter().enumerate() {
             let default = index.checked_sub(required).and_then(|at| definition.defaults.get(at));
             if let theirs::Expr::Var(name) = parameter {
@@ -255,7 +307,15 @@ impl Lowering {
             }
         }
         let (name, body) = (definition.name.into(), self.body(&definition.body)?.into());
-        Ok(Macro { name, parameters: parameters.into(), body, closure: None })
+        let names = self.used_since(used_before);
+        Ok(Macro { name, parameters: parameters.into(), body, names, closure: None })
+    }
+
+    fn used_since(&self, count: usize) -> Rc<[Rc<str>]> {
+        let mut names = self.used[count..].to_vec();
+        names.sort();
+        names.dedup();
+        names.into()
     }
 
     fn expr(&mut self, expr: &theirs::Expr<'_>) -> Result<Expr> {
@@ -349,7 +409,11 @@ impl Lowering {
     fn call(&mut self, call: &theirs::Call<'_>) -> Result<Expr> {
         let callee = match &call.expr {
             // Not a mention: a function's name is no variable to show.
-            theirs::Expr::Var(function) => Box::new(Expr::Variable(function.id.into())),
+            theirs::Expr::Var(function) => {
+                self.used.push(function.id.into());
+                self.parsed.mutates |= function.id == "joiner";
+                Box::new(Expr::Variable(function.id.into()))
+            }
             other => self.boxed(other)?,
         };
         self.parsed.mutates |=
@@ -376,6 +440,7 @@ impl Lowering {
         if kind == MentionKind::Variable && !self.parsed.names.contains(&name) {
             self.parsed.names.push(name.clone());
         }
+        self.used.extend((kind == MentionKind::Variable).then(|| name.clone()));
         let Self { is_negated, clause, .. } = *self;
         self.parsed.mentions.push(Mention { kind, name: name.clone(), is_negated, clause });
         name

@@ -7,7 +7,7 @@ use flushline_guard::{Comparison, Conversion, Guard, Logic, Relation, Subject, T
 use flushline_source::words::is_identifier;
 
 use crate::value::digest;
-use crate::{Args, Value, python};
+use crate::{Args, Value, clock, python};
 
 /// A longer label is unreadable, so it is cut or replaced by the name of its variable.
 const MAX_LABEL: usize = 90;
@@ -33,6 +33,17 @@ pub struct Unknown {
     pub(crate) options: Option<Rc<[(Guard, Value)]>>,
     /// It is different in every run, as the time is.
     pub(crate) is_volatile: bool,
+    /// It is set if the options are texts.
+    pub(crate) hole: Option<Hole>,
+}
+
+/// A part of a text that is printed in one of several ways.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Hole {
+    /// It is exactly one of its options.
+    Branch,
+    /// It must not be replaced by its options: they are too complex, or show one pass of a loop.
+    Summary,
 }
 
 #[derive(Clone, Debug)]
@@ -89,12 +100,32 @@ impl Unknown {
             length_of: None,
             options: None,
             is_volatile: false,
+            hole: None,
         }
     }
 
     #[must_use]
     pub fn optional(self) -> Self {
         Self { optional: true, ..self }
+    }
+
+    /// An unknown that reads the same, but is another one for each `input`.
+    #[must_use]
+    pub fn depending_on(self, input: impl Hash) -> Self {
+        Self { id: digest((self.id, input)), ..self }
+    }
+
+    /// Another unknown in each [run](crate::Memo::run). Unless it is coarse, as the year is, its
+    /// value is sure to differ too.
+    #[must_use]
+    pub fn in_run(self, run: u32, is_coarse: bool) -> Self {
+        Self { is_volatile: !is_coarse, ..self.depending_on(("run", run)) }
+    }
+
+    /// It is volatile if `source` is.
+    #[must_use]
+    pub fn as_volatile_as(self, source: &Value) -> Self {
+        Self { is_volatile: source.is_volatile(), ..self }
     }
 
     /// The same value, for where it is known to be defined.
@@ -163,12 +194,13 @@ impl Unknown {
         label: String,
         binding: Binding,
     ) -> Self {
-        let id = inputs.iter().fold(digest(operation), |id, it| digest((id, it.fingerprint())));
+        let id = inputs.iter().fold(digest(operation), |id, it| digest((id, it)));
         let vague = inputs.iter().any(|input| match input {
             Value::Unknown(unknown) => unknown.vague,
             other => matches!(other, Value::Choice(_)),
         });
         let mut derived = Self::new(id, &label, binding, vague);
+        derived.is_volatile = inputs.iter().any(|input| input.is_volatile());
         if let Some(Value::Unknown(first)) =
             inputs.iter().find(|it| matches!(it, Value::Unknown(_)))
         {
@@ -221,7 +253,9 @@ impl Unknown {
             Some(name) => format!("{owner}.{name}"),
             None => format!("{owner}[{}]", operand(key, Binding::Operator)),
         };
-        Self::derived("member", &[target, key], label, Binding::Primary).optional()
+        let mut member = Self::derived("member", &[target, key], label, Binding::Primary);
+        member.is_volatile &= !key.as_text().is_some_and(clock::is_coarse_member);
+        member.optional()
     }
 
     /// The result of a function.
@@ -231,7 +265,7 @@ impl Unknown {
     }
 
     /// The result of a filter, test or method, whose subject is the first argument.
-    pub(crate) fn applied(link: &str, name: &str, args: &Args) -> Self {
+    pub fn applied(link: &str, name: &str, args: &Args) -> Self {
         let binding = match link {
             "." => Binding::Primary,
             " | " => Binding::Filter,
@@ -243,7 +277,10 @@ impl Unknown {
             rest => format!("{subject}{link}{name}({rest})"),
         };
         let all = args.all();
-        let result = Self::derived(&args.signature(&format!("{link}{name}")), &all, label, binding);
+        let mut result =
+            Self::derived(&args.signature(&format!("{link}{name}")), &all, label, binding);
+        result.is_volatile =
+            result.is_volatile && !(link == "." && clock::is_coarse_call(name, args));
         match (name, &all[..]) {
             ("lower", [input]) => result.converting(input, Conversion::Lower),
             ("int", [input]) => result.converting(input, Conversion::Int),
@@ -271,8 +308,12 @@ impl Unknown {
     /// Stands for a value that has grown too intricate to follow.
     pub(crate) fn opaque(value: &Value) -> Self {
         let options = if let Value::Choice(options) = value { Some(options.clone()) } else { None };
-        let id = digest(("opaque", value.fingerprint()));
-        Self { options, ..Self::new(id, "…", Binding::Primary, true) }
+        let id = digest(("opaque", value));
+        Self {
+            options,
+            is_volatile: value.is_volatile(),
+            ..Self::new(id, "…", Binding::Primary, true)
+        }
     }
 
     /// The same value under another label.
@@ -287,7 +328,7 @@ impl Part {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
-    fn to_value(&self) -> Value {
+    pub(crate) fn to_value(&self) -> Value {
         match self {
             Self::Text(text) => Value::Text(text.clone()),
             Self::Unknown(unknown) => Value::Unknown(unknown.clone()),

@@ -1,5 +1,5 @@
 use std::cell::{OnceCell, RefCell};
-use std::hash::{BuildHasher, Hash};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -92,6 +92,7 @@ impl Value {
             kind,
             holds,
             fingerprint: OnceCell::new(),
+            identity: OnceCell::new(),
             name: OnceCell::new(),
         }))
     }
@@ -108,14 +109,16 @@ impl Value {
         let entries: Entries =
             entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
         let mut holds = ContentFlags::inside(entries.values());
-        if rest.is_some() {
+        if let Some(rest) = &rest {
             (holds.uncertain, holds.undefined) = (true, false);
+            holds.volatile |= rest.is_volatile;
         }
         Self::Map(Rc::new(Map {
             entries,
             rest,
             holds,
             fingerprint: OnceCell::new(),
+            identity: OnceCell::new(),
             name: OnceCell::new(),
         }))
     }
@@ -154,7 +157,10 @@ impl Value {
             Self::Date(_) => ContentFlags { python_types: true, ..plain },
             Self::Template(_) | Self::Range(_) => ContentFlags { deferred: true, ..plain },
             Self::Cell(_) => ContentFlags { deferred: true, cells: true, ..plain },
-            Self::Unknown(_) | Self::Proxy(_) => ContentFlags { uncertain: true, ..plain },
+            Self::Unknown(it) => {
+                ContentFlags { uncertain: true, volatile: it.is_volatile, ..plain }
+            }
+            Self::Proxy(_) => ContentFlags { uncertain: true, ..plain },
             Self::Choice(options) => {
                 let inner = ContentFlags::inside(options.iter().map(|option| &option.1));
                 ContentFlags { uncertain: true, undefined: false, ..inner }
@@ -175,6 +181,11 @@ impl Value {
     /// Whether no part of it is unknown or a choice.
     pub fn is_known(&self) -> bool {
         !self.holds().uncertain
+    }
+
+    /// Whether some part of it is different in every run.
+    pub fn is_volatile(&self) -> bool {
+        self.holds().volatile
     }
 
     /// Whether some part of it has yet to be rendered.
@@ -246,8 +257,21 @@ impl Value {
             Self::Template(template) => digest(("template", template.source())),
             Self::Cell(cell) => digest(Rc::as_ptr(cell)),
             Self::Proxy(proxy) => digest(proxy),
-            Self::Macro(definition) => digest(("macro", &definition.name)),
+            Self::Macro(definition) => digest(("macro", definition)),
             Self::Method(name) => digest(("method", name)),
+        }
+    }
+
+    /// Like [`fingerprint`](Self::fingerprint), but the order of keys counts, as it does in print.
+    pub fn identity(&self) -> u64 {
+        match self {
+            Self::List(list) => *list.identity.get_or_init(|| digest((list.kind, &list.items))),
+            Self::Map(map) => *map.identity.get_or_init(|| {
+                let rest = digest(("map", map.rest.as_ref().map(|rest| rest.id)));
+                map.iter().fold(rest, |sum, (key, it)| digest((sum, key.to_value(), it)))
+            }),
+            Self::Choice(options) => digest(options),
+            _ => self.fingerprint(),
         }
     }
 
@@ -408,6 +432,12 @@ impl Value {
             }
             _ => self.clone(),
         })
+    }
+}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.identity());
     }
 }
 

@@ -9,7 +9,7 @@ pub(crate) fn empty_map() -> Value {
 
 pub(crate) fn from_yaml(node: &Node) -> Value {
     match &node.kind {
-        Kind::Null | Kind::Encrypted => Value::None,
+        Kind::Null | Kind::Encrypted(_) => Value::None,
         Kind::Bool(flag) => (*flag).into(),
         Kind::Int(number) => (*number).into(),
         Kind::Float(number) => (*number).into(),

@@ -11,6 +11,9 @@ macro_rules! keys {
     };
 }
 
+/// It has no environment variable.
+pub(super) const MANAGED: Key = Key { variables: &[], entries: &[("defaults", "ansible_managed")] };
+
 keys! {
     ACTION_PLUGINS: "ACTION_PLUGINS", defaults.action_plugins;
     ALLOW_BROKEN_CONDITIONALS: "ALLOW_BROKEN_CONDITIONALS", defaults.allow_broken_conditionals;

@@ -37,6 +37,7 @@ pub(crate) struct Config {
     pub(crate) strategy: Option<String>,
     pub(crate) strategy_origin: Option<Origin>,
     pub(crate) remote_user: Option<String>,
+    pub(crate) ansible_managed: Option<String>,
     pub(crate) verbosity: i64,
     /// The sources of group variables, the weakest first.
     pub(crate) precedence: Vec<GroupVarsSource>,
@@ -168,6 +169,7 @@ impl Config {
             strategy,
             strategy_origin,
             remote_user: sources.text(keys::REMOTE_USER),
+            ansible_managed: sources.text(keys::MANAGED),
             verbosity: sources.text(keys::VERBOSITY).and_then(|it| it.parse().ok()).unwrap_or(0),
             precedence: precedence(sources.list(keys::PRECEDENCE)),
             vars_root: match sources.text(keys::PLAYBOOK_VARS_ROOT).as_deref() {

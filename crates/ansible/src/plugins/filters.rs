@@ -5,44 +5,34 @@ use base64::engine::general_purpose::STANDARD;
 use flushline_jinja::{Args, Error, Evaluator, Plugin, Result, Value, python};
 use flushline_source::yaml;
 
-use super::{collections, paths, regex, sets};
+use super::yaml::{dump, dump_without_libyaml};
+use super::{Behaviour, collections, paths, regex, sets, text, volatile};
 use crate::release::{Release, Switch};
 use crate::syntax::value_of;
 
 /// Filters that exist in ansible-core or a redirected collection, but whose results are unknown:
-/// they depend on the controller, on randomness, or on code that is not simulated.
+/// they depend on the controller, or on code that is not simulated.
 const UNKNOWN: &[&str] = &[
-    "checksum",
     "combinations",
-    "comment",
     "expanduser",
     "expandvars",
     "fileglob",
     "from_yaml_all",
-    "hash",
     "human_readable",
     "human_to_bytes",
     "log",
     "mask_secrets",
-    "md5",
-    "password_hash",
     "permutations",
     "realpath",
     "register_secret",
     "rekey_on_member",
     "relpath",
     "root",
-    "sha1",
-    "shuffle",
-    "strftime",
     "to_datetime",
-    "to_nice_yaml",
     "to_uuid",
-    "to_yaml",
     "unvault",
     "urldecode",
     "urlsplit",
-    "vault",
     "win_basename",
     "win_dirname",
     "win_splitdrive",
@@ -69,7 +59,6 @@ const UNKNOWN: &[&str] = &[
     "parse_cli_textfsm",
     "parse_xml",
     "previous_nth_usable",
-    "random_mac",
     "reduce_on_network",
     "slaac",
     "type5_pw",
@@ -109,7 +98,6 @@ pub(crate) fn filter(name: &str, release: Release) -> Option<Plugin> {
         "split" => {
             Plugin::known(|_, args| python::text_method(args.input().text()?, "split", args))
         }
-        "quote" => Plugin::known(|_, args| Ok(quote(args.input()).into())),
         "b64encode" => Plugin::known(|_, args| Ok(STANDARD.encode(utf8_input(args)?).into())),
         "b64decode" => Plugin::known(|_, args| {
             let bytes = STANDARD.decode(utf8_input(args)?).map_err(|_| Error::undecided())?;
@@ -117,14 +105,24 @@ pub(crate) fn filter(name: &str, release: Release) -> Option<Plugin> {
         }),
         "from_json" => Plugin::known(|_, args| python::from_json(args.input().text()?)),
         "from_yaml" => Plugin::known(from_yaml),
-        "to_json" => Plugin::known(|_, args| to_json(args, None, false)),
-        "to_nice_json" => Plugin::known(|_, args| to_json(args, Some(4), true)),
+        "to_json" => Plugin::partial(|ev, args| to_json(ev, args, false)).ignoring_order(),
+        "to_nice_json" => Plugin::partial(|ev, args| to_json(ev, args, true)).ignoring_order(),
+        "to_yaml" if !Behaviour::LibyamlEmitter.is_in(release) => {
+            Plugin::partial(|ev, args| dump_without_libyaml(ev, args, false)).ignoring_order()
+        }
+        "to_nice_yaml" if !Behaviour::LibyamlEmitter.is_in(release) => {
+            Plugin::partial(|ev, args| dump_without_libyaml(ev, args, true)).ignoring_order()
+        }
+        "to_yaml" => Plugin::partial(|ev, args| dump(ev, args, false)).ignoring_order(),
+        "to_nice_yaml" => Plugin::partial(|ev, args| dump(ev, args, true)).ignoring_order(),
         _ if UNKNOWN.contains(&name) => Plugin::UNKNOWN,
         _ => {
             return collections::filter(name)
                 .or_else(|| regex::filter(name, release))
                 .or_else(|| sets::filter(name, release))
-                .or_else(|| paths::filter(name, release));
+                .or_else(|| paths::filter(name, release))
+                .or_else(|| text::filter(name))
+                .or_else(|| volatile::filter(name));
         }
     })
 }
@@ -144,16 +142,6 @@ fn to_bool(evaluator: &Evaluator<'_>, args: &Args) -> Result<Value> {
     }
 }
 
-fn quote(value: &Value) -> String {
-    let text = if matches!(value, Value::None) { String::new() } else { python::str(value) };
-    let is_safe = |c: char| c.is_ascii_alphanumeric() || "_@%+=:,./-".contains(c);
-    if !text.is_empty() && text.chars().all(is_safe) {
-        text
-    } else {
-        format!("'{}'", text.replace('\'', "'\"'\"'"))
-    }
-}
-
 /// The input as text, unless an option asks for another encoding.
 fn utf8_input(args: &Args) -> Result<String> {
     if args.all().len() == 1 { Ok(python::str(args.input())) } else { Err(Error::undecided()) }
@@ -166,11 +154,30 @@ fn from_yaml(_: &Evaluator<'_>, args: &Args) -> Result<Value> {
     Some(value_of(&tree, "")).filter(|value| !value.is_deferred()).ok_or_else(Error::undecided)
 }
 
-fn to_json(args: &Args, indent: Option<i64>, sort_keys: bool) -> Result<Value> {
-    if args.named.iter().any(|(name, _)| !matches!(&**name, "indent" | "sort_keys")) {
+fn to_json(evaluator: &Evaluator<'_>, args: &Args, is_nice: bool) -> Result<Value> {
+    let is_known = |name: &str| {
+        matches!(name, "indent" | "sort_keys" | "ensure_ascii")
+            || (name == "separators" && !is_nice)
+    };
+    let most_positional = if is_nice { 3 } else { 1 };
+    if !args.named.iter().all(|option| is_known(&option.0))
+        || args.positional.len() > most_positional
+    {
         return Err(Error::undecided());
     }
-    let indent = args.given(1, "indent").map(Value::int).transpose()?.or(indent);
-    let sort_keys = args.get(2, "sort_keys").map_or(Ok(sort_keys), Value::is_truthy)?;
-    python::to_json(args.input(), indent, sort_keys).map(Value::from)
+    let flag = |index, name, default| args.get(index, name).map_or(Ok(default), Value::is_truthy);
+    let indent = args.get(1, "indent").or(is_nice.then_some(&Value::Int(4)));
+    let style = python::JsonStyle::new(indent, flag(2, "sort_keys", is_nice)?)?.ensure_ascii(flag(
+        usize::MAX,
+        "ensure_ascii",
+        true,
+    )?);
+    let style = match args.given(usize::MAX, "separators").map(Value::items).transpose()?.as_deref()
+    {
+        Some([item, key]) => style.separators(item.text()?, key.text()?),
+        Some(_) => return Err(Error::failed("expected two separators")),
+        None if is_nice => style.separators(",", ": "),
+        None => style,
+    };
+    style.write(args.input(), evaluator)
 }

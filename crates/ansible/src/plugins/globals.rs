@@ -2,8 +2,8 @@
 
 use flushline_jinja::{Args, Evaluator, Result, Unknown, Value};
 
-use super::Behaviour;
 use super::lookups::call_lookup;
+use super::{Behaviour, volatile};
 use crate::release::Release;
 use crate::vars::Variables;
 
@@ -16,7 +16,7 @@ pub(crate) fn call(
 ) -> Option<Result<Value>> {
     Some(match name {
         "lookup" | "query" | "q" => call_lookup(name, args, variables, evaluator),
-        "now" => Ok(Unknown::call(name, args).into()),
+        "now" => Ok(volatile::now(args, evaluator)),
         "undef" if Behaviour::UndefFunction.is_in(variables.world.release) => {
             Ok(Value::missing(args.text_or(0, "hint", "undef() was used").ok()?))
         }
@@ -36,7 +36,10 @@ pub(crate) fn member_of_vars(
     fn hide_templates(written: &Value, name: &str, evaluator: &Evaluator<'_>) -> Result<Value> {
         evaluator.each(written, |value| match value {
             Value::Template(_) => {
-                Ok(Unknown::named(&format!("vars.{name}"), value.fingerprint()).into())
+                // It may be rendered later, so it depends on what it would give then.
+                let later = evaluator.resolve_leniently(value).unwrap_or(Value::None);
+                let unknown = Unknown::named(&format!("vars.{name}"), (value, &later));
+                Ok(unknown.as_volatile_as(&later).into())
             }
             _ if !value.is_deferred() => Ok(value.clone()),
             _ => value.map_members(|member| hide_templates(member, name, evaluator)),

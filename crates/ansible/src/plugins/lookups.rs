@@ -1,16 +1,14 @@
 //! The lookups that only rearrange values or read the project. All others are unknown.
 
 use flushline_guard::Guard;
-use flushline_jinja::{
-    Args, Error, ErrorKind, Evaluator, Result, Template, Unknown, Value, python,
-};
+use flushline_jinja::{Args, Error, ErrorKind, Evaluator, Result, Unknown, Value, python};
 use flushline_source::glob::fnmatch;
 use flushline_source::path;
 use itertools::Itertools;
 
 use super::collections::{entries, flatten, flattens_unordered, product, subelements, zip};
-use super::sequence;
 use super::templating::Behaviour;
+use super::{sequence, template_file, volatile};
 use crate::config::Molecule;
 use crate::release::Switch;
 use crate::syntax::{boolean, one_or_many, short_name};
@@ -41,7 +39,17 @@ pub(super) fn call_lookup(
             args.keyword("errors").is_some_and(|errors| errors.as_text() != Some("strict"));
         let name = args.input().text();
         match name.and_then(|name| lookup(name, &terms, subfolder, variables, evaluator)) {
-            Err(error) if !error.is_certain() => Ok(evaluator.admit(Unknown::call(function, args))),
+            Err(error) if !error.is_certain() => {
+                let name = short_name(args.input().as_text().unwrap_or_default());
+                let inputs = hidden_inputs(name, &terms, variables, evaluator);
+                let all = Value::list(args.all().into_iter().chain([&inputs]).cloned());
+                let unknown =
+                    Unknown::call(function, args).depending_on(inputs).as_volatile_as(&all);
+                Ok(match volatile::is_random_lookup(name, &terms) {
+                    true => evaluator.volatile(unknown, false),
+                    false => evaluator.admit(unknown),
+                })
+            }
             // The `errors` option does not cover undefined variables.
             Err(error) if error.kind == ErrorKind::Undefined => {
                 match Behaviour::LookupMayBeUndefined.is_in(world.release) {
@@ -54,6 +62,34 @@ pub(super) fn call_lookup(
             found => evaluator.each(&found?, |list| joined(list, evaluator)),
         }
     })
+}
+
+/// What an unknown lookup depends on beside its written arguments: its terms as they were rendered,
+/// and the project's files that they may name.
+fn hidden_inputs(
+    name: &str,
+    args: &Args,
+    variables: &Variables<'_>,
+    evaluator: &Evaluator<'_>,
+) -> Value {
+    let mut inputs = args.positional.clone();
+    if !matches!(name, "file" | "template" | "unvault" | "ini" | "csvfile" | "password") {
+        return Value::list(inputs);
+    }
+    let search = variables.search(if name == "template" { "templates" } else { "files" });
+    // `ini` and `csvfile` take `file=NAME` inside a term too, and `password` has options there.
+    let words = args.positional.iter().filter_map(Value::as_text).flat_map(|it| it.split(' '));
+    let words: Vec<Value> = words.map(|it| it.trim_start_matches("file=").into()).collect();
+    let names = args.positional.iter().chain(args.keyword("file")).chain(&words);
+    let found = names.flat_map(|name| search.possible(name, evaluator).unwrap_or_default());
+    for file in found.map(|it| it.1).filter(|file| !path::is_outside(file)).unique() {
+        let Ok(text) = variables.world.project.files.read(&file) else { continue };
+        inputs.push((*text).into());
+        if name == "template" {
+            inputs.push(template_file::variables_read(&file, variables, evaluator));
+        }
+    }
+    Value::list(inputs)
 }
 
 /// Where `first_found` looks first, going by the name of the task's action.
@@ -80,12 +116,17 @@ fn joined(list: &Value, evaluator: &Evaluator<'_>) -> Result<Value> {
     }
 }
 
-/// Whether a keyword argument is for the plugin, and not for `lookup()` itself.
-fn has_own_options(args: &Args) -> bool {
-    args.named.iter().any(|(name, _)| !matches!(&**name, "errors" | "wantlist"))
+/// The text of a file after the options `lstrip` and `rstrip`.
+fn stripped<'t>(text: &'t str, args: &Args) -> Result<&'t str> {
+    let is_known = |name: &str| matches!(name, "errors" | "wantlist" | "lstrip" | "rstrip");
+    if !args.named.iter().all(|option| is_known(&option.0) && option.1.is_known()) {
+        return Err(Error::undecided());
+    }
+    let text = if args.keyword("lstrip").is_some_and(is_yes) { text.trim_start() } else { text };
+    Ok(if args.keyword("rstrip").is_none_or(is_yes) { text.trim_end() } else { text })
 }
 
-fn is_yes(value: &Value) -> bool {
+pub(super) fn is_yes(value: &Value) -> bool {
     boolean(&python::str(value)) == Some(true)
 }
 
@@ -131,7 +172,7 @@ pub(crate) fn lookup(
             return Err(Error::failed(format!("the look-up '{name}' needs at least one list")));
         }
         "random_choice" if terms.len() > 1 => {
-            vec![Unknown::call("random_choice", args).into()]
+            vec![evaluator.volatile(Unknown::call("random_choice", args), false)]
         }
         "random_choice" | "list" => terms.clone(),
         // An unknown term counts as one item, just as a loop over an unknown list runs once.
@@ -174,12 +215,13 @@ pub(crate) fn lookup(
             Ok(vec![evaluator.filter("default", &Args::new([found, default.clone()]))?])
         })?,
         "inventory_hostnames" => variables.hosts_matching(terms, evaluator)?,
-        "file" if !has_own_options(args) => {
-            each(&|term| Ok(vec![read(term, "files", variables)?.trim_end().into()]))?
-        }
-        "template" if !has_own_options(args) => each(&|term| {
-            let source = read(term, "templates", variables)?;
-            Ok(vec![evaluator.render(&Template::file(source.into()))?])
+        "file" => each(&|term| {
+            let text = variables.world.project.text(&find(term, "files", variables)?);
+            Ok(vec![stripped(&text.map_err(|_| Error::undecided())?, args)?.into()])
+        })?,
+        "template" => each(&|term| {
+            let file = find(term, "templates", variables)?;
+            Ok(vec![template_file::look_up(&file, term, args, variables, evaluator)?])
         })?,
         "env" => each(&|term| {
             let (name, world) = (term.text()?, variables.world);
@@ -227,12 +269,11 @@ fn without(owner: &Value, path: &[&str]) -> Value {
     Value::open_map(entries, map.rest.clone())
 }
 
-/// Reads a project file. A missing file is unknown, because the run may create it.
-fn read(term: &Value, subfolder: &str, variables: &Variables<'_>) -> Result<String> {
-    let found =
-        variables.search(subfolder).find(term.text()?).filter(|file| !path::is_outside(file));
-    let text = found.and_then(|file| variables.world.project.text(&file).ok());
-    text.map(|text| text.to_string()).ok_or_else(Error::undecided)
+/// Finds a project file. A missing file is unknown, because the run may create it.
+fn find(term: &Value, subfolder: &str, variables: &Variables<'_>) -> Result<String> {
+    let is_readable =
+        |file: &String| !path::is_outside(file) && variables.world.project.files.read(file).is_ok();
+    variables.search(subfolder).find(term.text()?).filter(is_readable).ok_or_else(Error::undecided)
 }
 
 fn file_glob(glob: &str, variables: &Variables<'_>) -> Result<Vec<Value>> {

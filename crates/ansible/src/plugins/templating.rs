@@ -29,6 +29,18 @@ pub(crate) enum Behaviour {
     TextIsOneTerm,
     /// A lookup that meets an undefined variable is undefined, and `default` can replace it.
     LookupMayBeUndefined,
+    /// A variable called `ansible_managed` comes before the setting.
+    ManagedIsAVariable,
+    /// The `template` module leaves the line breaks of a file without tags as they are.
+    PlainTemplateIsCopied,
+    /// The `template` lookup ignores `convert_data`, and takes `trim_blocks`.
+    TemplateLookupKeepsTypes,
+    /// A flag in a `#jinja2:` header must be `True` or `False`, without quotes.
+    HeaderIsTyped,
+    /// `to_yaml` uses libyaml, and not PyYAML's own emitter.
+    LibyamlEmitter,
+    /// The delimiters of comments are options of the `template` module and lookup.
+    CommentOptions,
 }
 
 impl Behaviour {
@@ -36,15 +48,19 @@ impl Behaviour {
         let minor = minor(release);
         match self {
             Self::SetFiltersIgnoreCase => minor == 11,
-            Self::UndefFunction => minor >= 12,
+            Self::UndefFunction | Self::LibyamlEmitter | Self::CommentOptions => minor >= 12,
             Self::ConditionInIfTag => matches!(minor, 11..=15 | 17),
             Self::PathNormalisation => minor >= 15,
             Self::SetFiltersLoseOrder => minor >= 16,
             Self::SequenceTakesKeywords | Self::RegexReplaceCounts => minor >= 17,
             Self::TextIsOneTerm => minor <= 18,
-            Self::SequenceNeedsNoTerm | Self::VarsAreRendered | Self::LookupMayBeUndefined => {
-                minor >= 19
-            }
+            Self::HeaderIsTyped
+            | Self::ManagedIsAVariable
+            | Self::PlainTemplateIsCopied
+            | Self::TemplateLookupKeepsTypes
+            | Self::SequenceNeedsNoTerm
+            | Self::VarsAreRendered
+            | Self::LookupMayBeUndefined => minor >= 19,
         }
     }
 }
@@ -62,6 +78,7 @@ pub(crate) fn dialect(release: Release, jinja2_native: bool) -> Dialect {
         qualified_text_filters: minor == 13,
         checks_filters_first: matches!(minor, 14..=18),
         reads_variables_first: minor <= 18,
+        copies_context: minor >= 15,
         extensions: false,
         lazy_containers: release.has(Switch::LazyContainers),
         strict_undefined: release.has(Switch::StrictUndefined),

@@ -129,8 +129,12 @@ pub(crate) fn value_of(node: &Node, file: &str) -> Value {
         Kind::Text(text) if node.is_plain => Value::unquoted(text.clone()),
         Kind::Text(text) => Value::written(text.clone()),
         Kind::Verbatim(text) => Value::Text(text.clone()),
-        Kind::Encrypted => {
-            Unknown::named(&format!("(the vault value at {file}:{})", node.line), ()).into()
+        Kind::Encrypted(ciphertext) => {
+            let label = format!("(the vault value at {file}:{})", node.line);
+            // A shared copy of a project has no ciphertexts, and its values must still differ.
+            let place = ciphertext.is_empty().then_some(&label);
+            let digits: String = ciphertext.split_whitespace().collect();
+            Unknown::identified(&label, ("vault", digits, place)).into()
         }
         Kind::List(items) => Value::list(items.iter().map(|item| value_of(item, file))),
         Kind::Map(entries) => Value::map(entries.iter().map(|(key, value)| {

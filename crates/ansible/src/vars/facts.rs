@@ -162,9 +162,12 @@ impl Facts {
 }
 
 /// `ansible_NAME`, which is the same unknown as `ansible_facts.NAME`.
-pub(super) fn unknown_fact(name: &str, facts: Option<&Facts>) -> Unknown {
+pub(super) fn unknown_fact(name: &str, facts: Option<&Facts>, run: u32) -> Unknown {
     let fact = match name {
         "packages" | "services" => Unknown::named(&format!("ansible_facts.{name}"), ()),
+        "date_time" | "uptime_seconds" => {
+            Unknown::named(&format!("ansible_{name}"), ()).in_run(run, false)
+        }
         _ => Unknown::named(&format!("ansible_{name}"), ()),
     };
     let is_there = facts.is_some_and(|facts| facts.gathered) && ALWAYS_GATHERED.contains(&name);
@@ -175,7 +178,7 @@ impl Variables<'_> {
     /// A member of `ansible_facts`.
     pub(super) fn gathered(&self, name: &str, evaluator: &Evaluator<'_>) -> Value {
         let facts = self.facts();
-        let unknown = evaluator.admit(unknown_fact(name, facts));
+        let unknown = evaluator.admit(unknown_fact(name, facts, self.world.memo.run));
         self.note_value_read(name);
         let cached = self.fact(name).into_iter().flat_map(|fact| fact.values(FactLevel::Cached));
         cached.rfold(unknown, |older, it| evaluator.either(it.0, it.1.value.clone(), older))

@@ -70,7 +70,7 @@ impl Scope for Premises<'_> {
     fn variable(&self, name: &str, _: &Evaluator<'_>) -> Result<Value> {
         Ok(match (name, name.strip_prefix("ansible_")) {
             ("ansible_facts", _) => Value::proxy("ansible_facts", None),
-            (_, Some(fact)) => facts::unknown_fact(fact, None).into(),
+            (_, Some(fact)) => facts::unknown_fact(fact, None, self.memo().run).into(),
             _ => Unknown::setting(name).into(),
         })
     }

@@ -3,6 +3,7 @@
 //! Failures are never symbolic. An option that fails becomes undefined, and code that needs the
 //! value uses only the other options.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use flushline_guard::{Constant, Guard, Subject};
@@ -26,7 +27,7 @@ impl Evaluator<'_> {
             if !self.is_possible(guard) {
                 return;
             }
-            let fingerprint = value.fingerprint();
+            let fingerprint = value.identity();
             match fingerprints.iter().position(|seen| *seen == fingerprint) {
                 Some(index) => kept[index].0 = self.logic.or(kept[index].0, guard),
                 None => {
@@ -79,7 +80,13 @@ impl Evaluator<'_> {
     pub fn blur(&self, value: &Value) -> Value {
         let Value::Choice(options) = value else { return value.clone() };
         let optional = options.iter().any(|option| option.1.is_undefined());
-        Unknown { optional, ..Unknown::opaque(value) }.into()
+        if !value.is_deferred() {
+            return Unknown { optional, ..Unknown::opaque(value) }.into();
+        }
+        // The unknown depends on what the options hold, not on their sources or their addresses.
+        let settled = |option: &Value| self.settle(option).unwrap_or_else(|_| option.clone());
+        let options = options.iter().map(|(guard, option)| (*guard, settled(option)));
+        Unknown { optional, ..Unknown::opaque(&Value::Choice(options.collect())) }.into()
     }
 
     /// Turns a choice into one unknown if its guards are too complex.
@@ -234,7 +241,13 @@ impl Evaluator<'_> {
 
     pub fn filter(&self, name: &str, args: &Args) -> Result<Value> {
         let short = self.scope.plugin_name(name);
-        let result = self.apply(self.find_filter(name)?, args, &|it| self.filtered(short, it))?;
+        let mut args = Cow::Borrowed(args);
+        if short.starts_with("from_")
+            && let [text @ Value::Unknown(_)] = &args.positional[..]
+        {
+            args.to_mut().positional = vec![self.branches_as_choice(text)?];
+        }
+        let result = self.apply(self.find_filter(name)?, &args, &|it| self.filtered(short, it))?;
         self.protect(if self.dialect.qualified_text_filters { short } else { name }, &result);
         Ok(result)
     }

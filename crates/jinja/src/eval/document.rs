@@ -148,6 +148,10 @@ impl<'a> Evaluator<'a> {
         document.with_new_output(|| Render::new(self, true).file(template))
     }
 
+    pub(crate) fn is_printing_a_document(&self) -> bool {
+        self.document.is_some()
+    }
+
     /// The location of the document's current statement.
     pub fn place(&self) -> Place {
         self.document.map(DocumentState::place).unwrap_or_default()
@@ -337,7 +341,7 @@ impl Render<'_> {
         }
     }
 
-    fn macro_of(&self, module: &Value, name: &Rc<str>) -> Option<Value> {
+    pub(super) fn macro_of(&self, module: &Value, name: &Rc<str>) -> Option<Value> {
         let is_mapping = matches!(module, Value::Map(_) | Value::Cell(_));
         let member = is_mapping.then(|| self.evaluator.item(module, &name.clone().into()).ok())?;
         member.filter(|it| matches!(it, Value::Macro(_)))
@@ -370,6 +374,6 @@ impl Render<'_> {
 }
 
 /// The macro as a closure over these variables.
-fn bound(definition: &Macro, closure: &Rc<Frame>) -> Value {
+pub(super) fn bound(definition: &Macro, closure: &Rc<Frame>) -> Value {
     Value::Macro(Rc::new(Macro { closure: Some(closure.clone()), ..definition.clone() }))
 }

@@ -15,7 +15,7 @@ impl Render<'_> {
     /// The value of an expression, with nothing left to render.
     pub(super) fn value(&mut self, expr: &Expr) -> Result<Value> {
         let value = self.reference(expr)?;
-        self.evaluator.settle_operand(&value)
+        Ok(self.after_untraced_changes(self.evaluator.settle_operand(&value)?))
     }
 
     pub(super) fn condition(&mut self, expr: &Expr) -> Result<Guard> {
@@ -85,6 +85,11 @@ impl Render<'_> {
             (Some(document), Err(error)) if error.kind == ErrorKind::Undecided => {
                 Ok(document.unknown_here())
             }
+            (_, Err(error)) if error.kind == ErrorKind::Undecided && self.file.is_some() => {
+                let mut names = Vec::new();
+                expr.collect_names(&mut names);
+                Ok(self.unfollowed(expr, &names))
+            }
             (_, result) => result,
         }
     }
@@ -99,12 +104,18 @@ impl Render<'_> {
             return side(self, guard.is_always());
         }
         let (logic, outer) = (self.evaluator.logic, self.path);
-        let results = [(guard, true), (logic.not(guard), false)].map(|(guard, holds)| {
+        let mut results = Vec::with_capacity(2);
+        for (guard, holds) in [(guard, true), (logic.not(guard), false)] {
             self.path = logic.and(outer, guard);
-            (guard, side(self, holds))
-        });
-        self.path = outer;
-        self.evaluator.gather(results.into())
+            let result = side(self, holds);
+            self.path = outer;
+            match result {
+                // Trying the other side too would double the work at each level of a cycle.
+                Err(error) if error.kind == ErrorKind::Limit => return Err(error),
+                result => results.push((guard, result)),
+            }
+        }
+        self.evaluator.gather(results)
     }
 
     /// `and` and `or`, which give one of their operands.
@@ -168,7 +179,10 @@ impl Render<'_> {
         let mut args = self.arguments(arguments)?;
         if let Value::Range(range) = args.input() {
             match evaluator.scope.plugin_name(name) {
-                "random" if range.len() > 0 => return Ok(evaluator.filtered("random", &args)),
+                "random" if range.len() > 0 => {
+                    self.settle_all_after(1, &mut args)?;
+                    return Ok(evaluator.drawn("random", &args, args.given(3, "seed")));
+                }
                 name if args.all().len() == 1 => {
                     if let Some(result) = range.filter(name) {
                         return Ok(result);
@@ -240,7 +254,12 @@ impl Render<'_> {
     }
 
     fn settle_all(&self, args: &mut Args) -> Result<()> {
+        self.settle_all_after(0, args)
+    }
+
+    fn settle_all_after(&self, skipped: usize, args: &mut Args) -> Result<()> {
         args.all_mut()
+            .skip(skipped)
             .try_for_each(|value| self.evaluator.settle_operand(value).map(|it| *value = it))
     }
 
@@ -249,17 +268,23 @@ impl Render<'_> {
             let args = self.arguments(arguments)?;
             return self.call_in_document(document, callee, args);
         }
+        let args = self.arguments(arguments)?;
+        if self.file.is_some()
+            && let Some(result) = self.call_in_file(callee, &args)?
+        {
+            return Ok(result);
+        }
         match callee {
             Expr::Attribute(target, name) => {
                 let target = self.reference(target)?;
-                let args = self.arguments(arguments)?;
                 self.call_method(target, name, args)
             }
             Expr::Variable(name) => {
-                let args = self.arguments(arguments)?;
-                match self.local(name) {
-                    Some(Value::Macro(definition)) => self.call_macro(&definition, &args),
-                    // An example is a `joiner()`, whose result differs from call to call.
+                // A macro that is defined under an undecided `if` is called only where it exists.
+                match self.local(name).map(|it| self.evaluator.defined(&it).unwrap_or(it)) {
+                    Some(Value::Macro(definition)) => self.call_bound(&definition, &args),
+                    Some(Value::Map(_)) if &**name == "loop" => self.repeat_again(args.input()),
+                    Some(Value::Cell(joiner)) => self.call_joiner(&joiner),
                     Some(Value::Unknown(_) | Value::Choice(_) | Value::Method(_)) => {
                         Err(Error::undecided())
                     }
@@ -283,7 +308,11 @@ impl Render<'_> {
                 Ok(evaluator.admit(Unknown::call(name, &args)))
             }),
         };
-        self.changeable(result?)
+        let result = self.changeable(result?)?;
+        if let (Value::Cell(cell), "namespace" | "joiner") = (&result, name) {
+            self.objects.insert(Rc::as_ptr(cell), cell.clone());
+        }
+        Ok(result)
     }
 
     pub(super) fn call_method(
@@ -297,18 +326,17 @@ impl Render<'_> {
         if name.starts_with("__") {
             return Err(Error::undecided());
         }
-        if let Value::Cell(cell) = &target {
-            if methods::mutates(name) {
-                return self.mutate(cell, name, args);
+        if methods::mutates(name) {
+            match (&target, evaluator.document) {
+                (Value::Undefined(_), _) | (Value::Unknown(_), Some(_)) => {}
+                _ => return self.mutate(&target, name, &args),
             }
-            // These hand out members, which must stay the cells that they are.
-            if matches!(&**name, "items" | "values") && matches!(*cell.borrow(), Value::Map(_)) {
-                return methods::call(evaluator, name, &Args::new([cell.borrow().clone()]));
-            }
-        } else if methods::mutates(name)
-            && !matches!(target, Value::Undefined(_) | Value::Unknown(_))
+        }
+        // These hand out members, which must stay the cells that they are.
+        if let (Value::Cell(cell), "items" | "values") = (&target, &**name)
+            && matches!(&*cell.borrow(), Value::Map(it) if it.rest.is_none() || evaluator.document.is_some())
         {
-            return Err(Error::undecided());
+            return methods::call(evaluator, name, &Args::new([cell.borrow().clone()]));
         }
         if &**name == "get" {
             return self.get(&target, args);
@@ -347,25 +375,5 @@ impl Render<'_> {
                 Ok(evaluator.either(evaluator.definedness(it), it.clone(), default.clone()))
             })
         })
-    }
-
-    /// Changes a container, but only under the guard of the current branch.
-    fn mutate(&self, cell: &RefCell<Value>, name: &str, args: Args) -> Result<Value> {
-        let evaluator = self.evaluator;
-        let contents = |value: &Value| match value {
-            Value::Cell(cell) if matches!(name, "extend" | "update") => cell.borrow().clone(),
-            _ => value.clone(),
-        };
-        let args = Args { positional: args.positional.iter().map(contents).collect(), ..args };
-        let before = cell.borrow().clone();
-        let mut returned = Vec::new();
-        let after = evaluator.each(&before, |container| {
-            let (changed, result) = methods::mutate(evaluator, container, name, &args)?;
-            returned.push(result);
-            changed.map_members(|member| self.changeable(member.clone()))
-        })?;
-        cell.replace(evaluator.either(self.path, after, before));
-        returned.dedup_by_key(|result| result.fingerprint());
-        <[Value; 1]>::try_from(returned).map(|[only]| only).map_err(|_| Error::undecided())
     }
 }

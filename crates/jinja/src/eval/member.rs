@@ -42,7 +42,9 @@ impl Evaluator<'_> {
                 known.cloned().or_else(|| Some(self.admit(Unknown::member(&rest()?, key))))
             }
             (Value::Unknown(_), _) | (_, Value::Unknown(_)) => {
-                Some(self.admit(Unknown::member(target, key)))
+                // Any member may be meant, so the result depends on the value of each.
+                let target = self.settle(target).unwrap_or_else(|_| target.clone());
+                Some(self.admit(Unknown::member(&target, key)))
             }
             (Value::List(list), Value::Int(index)) if target.is_unordered() => {
                 at(list, *index).map(|_| Unknown::member(target, key).defined().into())

@@ -40,6 +40,8 @@ pub struct Memo {
     pub run: u32,
     /// The texts that must not be parsed, by address. Each weak reference reserves its address.
     protected: RefCell<FxHashMap<*const str, Weak<str>>>,
+    /// The same for texts with holes, by their id.
+    protected_unknowns: RefCell<FxHashSet<u64>>,
 }
 
 struct CacheEntry {
@@ -97,6 +99,7 @@ impl Default for Memo {
             clock,
             origins,
             protected,
+            protected_unknowns: RefCell::default(),
             run: 0,
             doubts: vec![Cell::new(0); SLOTS].into(),
         }
@@ -114,7 +117,16 @@ impl Memo {
         self.doubts[usize::from(slot(name))].set(self.tick());
     }
 
-    pub(super) fn protect(&self, text: &Rc<str>) {
+    pub(super) fn protect(&self, value: &Value) {
+        match value {
+            Value::Text(text) => self.protect_text(text),
+            Value::Unknown(unknown) => _ = self.protected_unknowns.borrow_mut().insert(unknown.id),
+            Value::Choice(options) => options.iter().for_each(|option| self.protect(&option.1)),
+            _ => {}
+        }
+    }
+
+    fn protect_text(&self, text: &Rc<str>) {
         let mut protected = self.protected.borrow_mut();
         if protected.len() == protected.capacity() {
             protected.retain(|_, text| text.strong_count() > 0);
@@ -124,8 +136,12 @@ impl Memo {
         protected.insert(Rc::as_ptr(text), Rc::downgrade(text));
     }
 
-    pub(super) fn is_protected(&self, text: &Rc<str>) -> bool {
-        self.protected.borrow().contains_key(&Rc::as_ptr(text))
+    pub(super) fn is_protected(&self, value: &Value) -> bool {
+        match value {
+            Value::Text(text) => self.protected.borrow().contains_key(&Rc::as_ptr(text)),
+            Value::Unknown(unknown) => self.protected_unknowns.borrow().contains(&unknown.id),
+            _ => false,
+        }
     }
 
     /// Advances the clock and returns the new time.

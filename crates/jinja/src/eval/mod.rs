@@ -1,9 +1,13 @@
 //! The evaluator: variables, deferred templates and the budget.
 
 mod branch;
+mod changes;
 mod compare;
 mod document;
 mod expression;
+mod file;
+mod holes;
+mod loops;
 mod member;
 mod memo;
 mod order;
@@ -11,6 +15,7 @@ mod output;
 mod result;
 mod statement;
 mod tracking;
+mod unfollowed;
 
 use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
@@ -20,14 +25,17 @@ use rustc_hash::FxHashMap;
 
 use crate::containers::Sequence;
 use crate::unknown::Binding;
-use crate::value::digest;
 use crate::{Args, Error, ErrorKind, Plugin, Proxy, Result, Template, Unknown, Value, python};
+pub(crate) use changes::JOINER;
 pub use document::{Document, DocumentState, Library, PRINTED, Place};
+pub use file::{Loader, Output};
+pub use holes::Masks;
+pub(crate) use holes::{parts_of, with_options};
+pub use loops::loop_state;
 pub use memo::Memo;
 use memo::{Input, Stamp};
 pub use result::Parsing;
 use statement::Render;
-pub use statement::loop_state;
 
 /// The expressions and loop passes that one evaluator may work through.
 const FUEL: u32 = 2_000_000;
@@ -120,6 +128,8 @@ pub struct Dialect {
     pub indirect_undefined: bool,
     /// Type tests and `list` reject undefined values, and `default` keeps a missing `else`.
     pub strict_undefined: bool,
+    /// An included file may get copies of the lists and mappings that its includer has set.
+    pub copies_context: bool,
 }
 
 impl Dialect {
@@ -134,6 +144,7 @@ impl Dialect {
         lazy_containers: false,
         indirect_undefined: false,
         strict_undefined: false,
+        copies_context: false,
     };
 }
 
@@ -353,6 +364,19 @@ impl<'a> Evaluator<'a> {
         self.forced(&unknown).unwrap_or_else(|| unknown.into())
     }
 
+    /// The unknown as a value that is another in each run. See [`Unknown::in_run`].
+    pub fn volatile(&self, unknown: Unknown, is_coarse: bool) -> Value {
+        self.admit(unknown.in_run(self.scope.memo().run, is_coarse))
+    }
+
+    /// The result of a filter that draws random numbers, unless it is given a `seed`.
+    pub fn drawn(&self, filter: &str, args: &Args, seed: Option<&Value>) -> Value {
+        match seed {
+            Some(_) => self.filtered(filter, args),
+            None => self.volatile(Unknown::applied(" | ", filter, args), false),
+        }
+    }
+
     fn forced(&self, unknown: &Unknown) -> Option<Value> {
         match self.logic.forced(&unknown.label)? {
             Constant::UNDEFINED => Some(Value::undefined(&unknown.label)),
@@ -426,30 +450,33 @@ impl<'a> Evaluator<'a> {
     }
 
     fn run(&self, template: &Template) -> Result<Value> {
-        self.depth.update(|depth| depth + LEVELS_PER_TEMPLATE);
         let operands = self.operands.borrow().len();
-        let result = template.parsed().and_then(|parsed| Render::run(self, template, parsed));
-        self.operands.borrow_mut().truncate(operands);
-        self.depth.update(|depth| depth - LEVELS_PER_TEMPLATE);
-        match result {
-            Err(error) if !error.is_certain() => {
-                self.note(&error);
-                Ok(self.unknown_result(template).into())
-            }
+        let result = self.as_template(|| match Render::run(self, template) {
+            Err(error) if !error.is_certain() => Ok(self.unknown_result(template, &error).into()),
             other => other,
-        }
+        });
+        self.operands.borrow_mut().truncate(operands);
+        result
     }
 
-    /// Stands for a template that could not be followed. It is the same unknown for as long as the
-    /// variables that were read for it are the same.
-    fn unknown_result(&self, template: &Template) -> Unknown {
-        let variables = self.variables.borrow();
-        let read =
-            template.names().iter().map(|name| variables.get(name).map(|it| it.0.fingerprint()));
-        let identity = digest((template.source(), read.collect::<Vec<_>>()));
-        let unknown = Unknown::opaque(&Value::Int(identity as i64));
-        let source = template.source().split_whitespace().collect::<Vec<_>>().join(" ");
-        Unknown { vague: true, ..unknown.relabelled(format!("({source})"), Binding::Primary) }
+    /// Does `work`, which takes the stack of one more nested template.
+    fn as_template<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.depth.update(|depth| depth + LEVELS_PER_TEMPLATE);
+        let result = work();
+        self.depth.update(|depth| depth - LEVELS_PER_TEMPLATE);
+        result
+    }
+
+    /// Raises the errors that some releases raise even for a branch that is not taken.
+    fn check_before_rendering(&self, template: &Template) -> Result<()> {
+        let parsed = template.parsed()?;
+        if self.dialect.checks_filters_first {
+            parsed.filters.iter().try_for_each(|name| self.find_filter(name).map(drop))?;
+        }
+        if self.dialect.reads_variables_first && !parsed.binds_names {
+            template.names().iter().try_for_each(|name| self.check_variable(name))?;
+        }
+        Ok(())
     }
 
     fn note(&self, error: &Error) {

@@ -36,7 +36,7 @@ impl Evaluator<'_> {
         if pieces.is_empty() { Ok(text) } else { self.each(&text, |head| self.join(head, pieces)) }
     }
 
-    fn join(&self, head: &Value, tail: &[Value]) -> Result<Value> {
+    pub(super) fn join(&self, head: &Value, tail: &[Value]) -> Result<Value> {
         let mut parts = Vec::new();
         let mut known = String::new();
         for piece in std::iter::once(head).chain(tail) {
@@ -83,7 +83,7 @@ impl Evaluator<'_> {
     }
 
     /// Ansible prints some values differently from Python's `str`.
-    fn as_printed(&self, value: &Value) -> Result<Value> {
+    pub(super) fn as_printed(&self, value: &Value) -> Result<Value> {
         let is_newer = self.dialect.lazy_containers;
         match value {
             Value::None => Ok("".into()),

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use flushline_source::words::among;
 use regex_lite::Regex;
 
 use super::{Evaluator, Input};
@@ -64,7 +65,7 @@ impl Evaluator<'_> {
             Value::Undefined(_) => self.defined(value),
             Value::Method(_) | Value::Macro(_) => Ok(Unknown::opaque(value).into()),
             _ if self.dialect.parsing == Parsing::Never => Ok(value.clone()),
-            Value::Text(text) if self.scope.memo().is_protected(text) => Ok(value.clone()),
+            _ if self.scope.memo().is_protected(value) => Ok(value.clone()),
             _ if self.dialect.native_types => self.parsed(value),
             _ => self.parsed(&self.stringified(value)?),
         })
@@ -125,7 +126,10 @@ impl Evaluator<'_> {
     fn parsed(&self, value: &Value) -> Result<Value> {
         let is_any_literal = self.dialect.native_types;
         match value {
-            Value::Unknown(_) if may_be_parsed(value) => Ok(Unknown::opaque(value).into()),
+            Value::Unknown(_) if may_be_parsed(value) => match self.branches_as_choice(value)? {
+                Value::Unknown(_) => Ok(Unknown::opaque(value).into()),
+                texts => self.each(&texts, |text| self.parsed(text)),
+            },
             Value::Text(text) if is_any_literal || may_be_parsed(value) => {
                 self.spend(text.len() / 64)?;
                 // The oldest parser also did arithmetic.
@@ -148,21 +152,16 @@ impl Evaluator<'_> {
 
     /// Restores the final line breaks that Jinja drops, as Ansible does for a text result.
     fn with_newlines(&self, value: &Value, template: &Template) -> Result<Value> {
-        let count = |text: &str| text.len() - text.trim_end_matches('\n').len();
-        let wanted = count(template.source());
-        let present = match value {
-            _ if wanted == 0 => return Ok(value.clone()),
-            Value::Text(text) => count(text),
-            Value::Unknown(unknown) if unknown.is_text() => unknown.known_end().map_or(0, count),
-            // A setting in a block scalar is taken for a flag or a list, which keeps its type.
-            Value::Unknown(unknown) if !unknown.is_setting() => {
-                return Ok(Unknown { optional: unknown.optional, ..Unknown::opaque(value) }.into());
-            }
-            _ => return Ok(value.clone()),
-        };
-        match wanted.saturating_sub(present) {
-            0 => Ok(value.clone()),
-            missing => self.concatenate(&[value.clone(), "\n".repeat(missing).into()]),
+        let wanted = template.final_newlines();
+        match value {
+            _ if wanted == 0 => Ok(value.clone()),
+            Value::Unknown(it) if !it.is_text() && it.hole.is_none() => Ok(match it.is_setting() {
+                // A setting in a block scalar is taken for a flag or a list, which keeps its type.
+                true => value.clone(),
+                false => Unknown { optional: it.optional, ..Unknown::opaque(value) }.into(),
+            }),
+            Value::Text(_) | Value::Unknown(_) => self.ending_in(value, wanted, template.newline()),
+            _ => Ok(value.clone()),
         }
     }
 
@@ -185,13 +184,15 @@ impl Evaluator<'_> {
 
     /// Keeps the result of a text filter from being parsed, wherever it is printed alone.
     pub(super) fn protect(&self, filter: &str, result: &Value) {
-        if self.dialect.parsing == Parsing::Never || !TEXT_FILTERS.contains(&filter) {
-            return;
+        if TEXT_FILTERS.contains(&filter) {
+            self.keep_as_text(result);
         }
-        match result {
-            Value::Text(text) => self.scope.memo().protect(text),
-            Value::Choice(options) => options.iter().for_each(|it| self.protect(filter, &it.1)),
-            _ => {}
+    }
+
+    /// Keeps a text from being parsed, wherever it is printed alone.
+    pub fn keep_as_text(&self, text: &Value) {
+        if self.dialect.parsing != Parsing::Never {
+            self.scope.memo().protect(text);
         }
     }
 
@@ -215,13 +216,25 @@ fn may_be_parsed(value: &Value) -> bool {
     match value {
         Value::Text(text) => text.starts_with(['[', '{']) || matches!(&**text, "True" | "False"),
         Value::Unknown(unknown) => {
-            unknown.known_start().is_some_and(|start| start.starts_with(['[', '{']))
+            unknown.known_start().is_some_and(may_start_container)
                 && unknown
                     .known_end()
                     .is_none_or(|end| end.trim_end().ends_with([']', '}']) || end.trim().is_empty())
         }
         _ => false,
     }
+}
+
+/// Whether the text can be the start of a list or a mapping in Python. `[section]` cannot.
+fn may_start_container(text: &str) -> bool {
+    let inside = text.trim_start_matches(['[', '{', ' ', '\n']);
+    let is_in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let (word, after) = inside.split_at(inside.find(|c| !is_in_word(c)).unwrap_or(inside.len()));
+    let is_name = word.starts_with(|c: char| c.is_ascii_alphabetic())
+        && !after.is_empty()
+        && !after.starts_with(['\'', '"', '('])
+        && !among(word, "True False None true false null not");
+    text.starts_with(['[', '{']) && !is_name
 }
 
 /// Whether Python prints the value as a literal that it can parse again.

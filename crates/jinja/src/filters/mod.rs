@@ -1,17 +1,22 @@
 //! Jinja's own filters and global functions.
 
+mod partial;
 mod sequences;
+mod text;
 
 use std::rc::Rc;
 
 use flushline_source::words::names_in;
 
 use crate::ast::Operator;
+use crate::eval::JOINER;
 use crate::range::Range;
 use crate::{
     Args, Error, Evaluator, Key, Plugin, Result, Undefined, Unknown, Value, methods, operators,
     python,
 };
+pub(crate) use partial::percent;
+pub use partial::require_text;
 
 pub(crate) fn find(name: &str) -> Option<Plugin> {
     Some(match name {
@@ -35,38 +40,35 @@ pub(crate) fn find(name: &str) -> Option<Plugin> {
         "lower" => Plugin::known(|_, args| method(args, "lower")),
         "upper" => Plugin::known(|_, args| method(args, "upper")),
         "capitalize" => Plugin::known(|_, args| method(args, "capitalize")),
-        "trim" => Plugin::known(|_, args| method(args, "strip")),
+        "trim" => Plugin::partial(partial::trim).ignoring_order(),
         "title" => Plugin::known(|_, args| {
             let text = python::str(args.input());
             let words = text.split_inclusive(|c: char| c.is_whitespace() || "-({[<".contains(c));
             Ok(words.map(python::capitalize).collect::<String>().into())
         }),
-        "replace" => Plugin::known(|_, args| {
-            let (old, new) =
-                (python::str(args.required(1, "old")?), python::str(args.required(2, "new")?));
-            methods::replace(&python::str(args.input()), &old, &new, args.int_or(3, "count", -1)?)
-        }),
-        "format" => Plugin::known(|_, args| {
+        "replace" => Plugin::partial(partial::replace).ignoring_order(),
+        "format" => Plugin::partial(|ev, args| {
+            require_text(ev, &Args::new([args.input().clone()]))?;
             let values = match args.named.is_empty() {
                 true => Value::tuple(args.from(1).to_vec()),
                 false => Value::map(args.entries()),
             };
-            python::percent_format(&python::str(args.input()), &values).map(Value::from)
-        }),
-        "indent" => Plugin::known(indent),
+            match args.input().is_known() {
+                true => percent(ev, &python::str(args.input()), &values),
+                false => Err(Error::undecided()),
+            }
+        })
+        .ignoring_order(),
+        "indent" => Plugin::partial(partial::indent).ignoring_order(),
         "wordcount" => {
             Plugin::known(|_, args| Ok(names_in(&python::str(args.input())).count().into()))
         }
-        "tojson" => Plugin::known(|_, args| {
-            let indent = args.given(1, "indent").map(Value::int).transpose()?;
-            let json = python::to_json(args.input(), indent, true)?;
-            // Jinja escapes these four for HTML.
-            if json.contains(['<', '>', '&', '\'']) {
-                Err(Error::undecided())
-            } else {
-                Ok(json.into())
-            }
-        }),
+        "tojson" => Plugin::partial(|ev, args| {
+            python::JsonStyle::new(args.get(1, "indent"), true)?.for_html().write(args.input(), ev)
+        })
+        .ignoring_order(),
+        "random" => Plugin::partial(|ev, args| Ok(ev.drawn("random", args, args.given(3, "seed"))))
+            .ignoring_order(),
         "sum" => Plugin::known(|ev, args| {
             let start = args.get(2, "start").cloned().unwrap_or(Value::Int(0));
             let items = sequences::projected(ev, args, 1)?;
@@ -75,10 +77,10 @@ pub(crate) fn find(name: &str) -> Option<Plugin> {
                 .try_fold(start, |sum, item| operators::apply(ev, &sum, Operator::Add, item))
         })
         .ignoring_order(),
-        "attr" | "center" | "e" | "escape" | "filesizeformat" | "forceescape" | "pprint"
-        | "random" | "slice" | "striptags" | "truncate" | "urlencode" | "urlize" | "wordwrap"
-        | "xmlattr" => Plugin::UNKNOWN,
-        _ => return sequences::find(name),
+        "attr" | "filesizeformat" | "pprint" | "slice" | "striptags" | "urlize" | "xmlattr" => {
+            Plugin::UNKNOWN
+        }
+        _ => return sequences::find(name).or_else(|| text::find(name)),
     })
 }
 
@@ -95,7 +97,14 @@ pub(crate) fn function(name: &str) -> Option<Plugin> {
             entries.extend(args.entries());
             Ok(Value::map(entries))
         }),
-        "lipsum" | "cycler" | "joiner" => Plugin::UNKNOWN,
+        "joiner" => Plugin::partial(|ev, args| match ev.is_printing_a_document() {
+            true => Err(Error::undecided()),
+            false => {
+                let separator = args.get(0, "sep").cloned().unwrap_or_else(|| ", ".into());
+                Ok(Value::map(JOINER.into_iter().zip([separator, "".into()])))
+            }
+        }),
+        "lipsum" | "cycler" => Plugin::UNKNOWN,
         _ => return None,
     })
 }
@@ -108,7 +117,7 @@ fn pair(value: &Value) -> Result<(Key, Value)> {
 }
 
 fn method(args: &Args, name: &str) -> Result<Value> {
-    if name != "strip" && args.all().len() > 1 {
+    if args.all().len() > 1 {
         return Err(Error::failed(format!("the filter '{name}' takes no arguments")));
     }
     methods::text_method(&python::str(args.input()), name, args)
@@ -185,17 +194,4 @@ fn round(_: &Evaluator<'_>, args: &Args) -> Result<Value> {
         ("common", Ok(digits)) => Ok(format!("{number:.digits$}").parse().unwrap_or(number).into()),
         _ => Err(Error::undecided()),
     }
-}
-
-fn indent(_: &Evaluator<'_>, args: &Args) -> Result<Value> {
-    let margin = match args.given(1, "width") {
-        Some(Value::Text(text)) => text.to_string(),
-        _ => " ".repeat(python::width(args.int_or(1, "width", 4)?)?),
-    };
-    let (first, blank) = (args.flag(2, "first")?, args.flag(3, "blank")?);
-    let lines = args.input().text()?.split('\n').enumerate().map(|(index, line)| {
-        let indented = if index == 0 { first } else { blank || !line.is_empty() };
-        format!("{}{line}", if indented { margin.as_str() } else { "" })
-    });
-    Ok(lines.collect::<Vec<_>>().join("\n").into())
 }

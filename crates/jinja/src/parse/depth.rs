@@ -11,13 +11,13 @@ use crate::{Error, Result};
 const MAX_TOKENS: usize = 1_000;
 const MAX_BRANCHES: usize = 200;
 
-pub(super) fn check(source: &str, is_expression: bool) -> Result<()> {
+pub(super) fn check(source: &str, is_expression: bool, syntax: SyntaxConfig) -> Result<()> {
     if source.len() <= MAX_TOKENS {
         return Ok(());
     }
     let (mut tokens, mut before_brackets) = (0, Vec::new());
     let (mut branches, mut before_ifs, mut starts_tag) = (0, Vec::new(), false);
-    let all = machinery::tokenize(source, is_expression, SyntaxConfig::default());
+    let all = machinery::tokenize(source, is_expression, syntax);
     for (token, _) in all.map_while(std::result::Result::ok) {
         tokens += 1;
         match token {

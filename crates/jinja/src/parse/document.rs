@@ -1,4 +1,4 @@
-//! What only a document has: the line of each statement, imports and `call` blocks.
+//! What only documents and whole files have: the line of each statement, imports and `call` blocks.
 
 use std::rc::Rc;
 
@@ -32,7 +32,8 @@ impl Lowering {
         let (Some((file, source)), Some(span)) = (self.document.clone(), span_of(statement)) else {
             return Ok(false);
         };
-        body.push(Statement::At(Place { file, line: span.start_line.into() }));
+        let line = self.lines_before + u32::from(span.start_line);
+        body.push(Statement::At(Place { file, line }));
         // The parser accepts `with context` and forgets it.
         let written = source.get(span.start_offset as usize..span.end_offset as usize);
         let says = |word| written.unwrap_or_default().split_whitespace().rev().nth(1) == Some(word);
@@ -47,7 +48,13 @@ impl Lowering {
                     names.map(|(it, alias)| Ok((word(it)?, word(alias.as_ref().unwrap_or(it))?)));
                 (&it.expr, says("with"), ImportKind::Names(names.collect::<Result<_>>()?))
             }
+            Stmt::Block(block) if self.newline.is_some() => {
+                body.push(self.block(block, written.unwrap_or_default())?);
+                self.parsed.binds_names = true;
+                return Ok(true);
+            }
             Stmt::CallBlock(block) => {
+                self.parsed.binds_names = true;
                 let mut caller = self.definition(&block.macro_decl)?;
                 caller.name = CAPTURED.into();
                 let mut call = self.call(&block.call)?;
@@ -60,6 +67,7 @@ impl Lowering {
             }
             _ => return Ok(false),
         };
+        self.parsed.binds_names = true;
         let import = TemplateImport { name: self.expr(name)?, has_context, kind };
         body.push(Statement::Import(Box::new(import)));
         Ok(true)

@@ -2,6 +2,7 @@
 
 mod format;
 mod json;
+mod json_writer;
 mod literal;
 mod print;
 mod regex;
@@ -9,7 +10,8 @@ mod regex;
 use std::cmp::Ordering;
 
 pub(crate) use format::{brace_format, percent_format};
-pub use json::{from_json, to_json};
+pub use json::from_json;
+pub use json_writer::{JsonStyle, to_json};
 pub(crate) use literal::literal_with_json_words;
 pub use literal::{int, literal};
 pub use print::{excerpt, repr, str};
@@ -82,13 +84,18 @@ pub(crate) fn capitalize(text: &str) -> String {
     first.chain(characters.flat_map(char::to_lowercase)).collect()
 }
 
+/// Whether `splitlines` ends a line here.
+pub(crate) fn is_line_break(c: char) -> bool {
+    matches!(c, '\n'..='\r' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
 /// Checks a padding width, so that a huge one cannot exhaust memory.
 pub(crate) fn width(width: i64) -> Result<usize> {
     u16::try_from(width.max(0)).map(usize::from).map_err(|_| Error::limit("a width is over 65535"))
 }
 
 /// Refuses to build a text of this many bytes if that is far more than any project needs.
-pub(crate) fn check_length(bytes: usize) -> Result<()> {
+pub fn check_length(bytes: usize) -> Result<()> {
     const MAX_BYTES: usize = 16 << 20;
     if bytes > MAX_BYTES { Err(Error::limit("a text is over 16 MiB long")) } else { Ok(()) }
 }

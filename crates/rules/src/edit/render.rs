@@ -128,7 +128,7 @@ fn inline_data(node: &Node, style: Style) -> Option<String> {
         Kind::Bool(value) => value.to_string(),
         Kind::Int(_) | Kind::Float(_) => node.to_text()?,
         Kind::Text(text) => quote(text, style).into_owned(),
-        Kind::Verbatim(_) | Kind::Encrypted => return None,
+        Kind::Verbatim(_) | Kind::Encrypted(_) => return None,
         Kind::List(items) => format!("[{}]", joined(items, inner)?),
         Kind::Map(entries) => {
             let entry =

@@ -129,7 +129,7 @@ impl YamlReader<'_> {
         let (text, form) = match &node.kind {
             Kind::Text(text) => (without_jinja_comments(text), Form::Text),
             Kind::Verbatim(text) => (text.to_string(), Form::Unsafe),
-            Kind::Encrypted => ("!vault ''".to_owned(), Form::Vault),
+            Kind::Encrypted(_) => ("!vault ''".to_owned(), Form::Vault),
             Kind::Null => ("null".to_owned(), Form::Bare),
             Kind::Bool(flag) => (flag.to_string(), Form::Bare),
             _ => (self.number(node), Form::Bare),

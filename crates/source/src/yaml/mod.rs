@@ -36,8 +36,9 @@ pub enum Kind {
     Text(Rc<str>),
     /// Text under `!unsafe`, which must not be taken for a template.
     Verbatim(Rc<str>),
-    /// A `!vault` value, whose text is a secret that we cannot and must not read.
-    Encrypted,
+    /// A `!vault` value, whose text is a secret that we cannot and must not read. Its ciphertext
+    /// tells it from others.
+    Encrypted(Rc<str>),
     List(Rc<[Node]>),
     Map(Rc<[(Node, Node)]>),
 }
@@ -105,7 +106,7 @@ impl Node {
             Kind::Null => "empty",
             Kind::Bool(_) => "a boolean",
             Kind::Int(_) | Kind::Float(_) => "a number",
-            Kind::Text(_) | Kind::Verbatim(_) | Kind::Encrypted => "text",
+            Kind::Text(_) | Kind::Verbatim(_) | Kind::Encrypted(_) => "text",
             Kind::List(_) => "a list",
             Kind::Map(_) => "a mapping",
         }

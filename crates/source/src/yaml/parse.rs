@@ -138,7 +138,7 @@ impl Builder {
             Some("int" | "bool" | "null") => scalar::resolve(text),
             Some("float") => text.parse().map_or_else(|_| scalar::resolve(text), Kind::Float),
             Some("unsafe") => Kind::Verbatim(text.into()),
-            Some("vault" | "vault-encrypted") => Kind::Encrypted,
+            Some("vault" | "vault-encrypted") => Kind::Encrypted(text.into()),
             None | Some("" | "!" | "str" | "binary" | "timestamp" | "python/unicode") => {
                 Kind::Text(text.into())
             }
