@@ -14,8 +14,6 @@ the assumptions. It must then also report no conflict. Such a case is ready for 
 from __future__ import annotations
 
 import argparse
-import copy
-import hashlib
 import os
 import random
 import re
@@ -23,15 +21,14 @@ import shlex
 import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import logs
 from conform import Case, comparable, run_ansible, run_flushline
 from projects import Project, generate
+from trials import remembered, shrink
 
 # Taking these away would only make the project invalid.
 NEEDED = {"hosts", "role", "block", "name", "command", "debug", "fail", "meta", "set_fact"}
@@ -53,11 +50,8 @@ class Rig:
         return comparable(ours) != comparable(self.real_trace(case, release))
 
     def real_trace(self, case: Case, release: str) -> str:
-        question = repr((case.args, case.files, release)).encode()
-        answer = self.answers / hashlib.sha256(question).hexdigest()
-        if not answer.exists():
-            answer.write_text(run_ansible(case, self.venvs / release), "utf-8")
-        return answer.read_text("utf-8")
+        venv = self.venvs / release
+        return remembered(self.answers, case, release, lambda: run_ansible(case, venv))
 
     def misreads(self, case: Case, run: str) -> bool:
         real = logs.run(case, run, self.venvs, None)
@@ -74,31 +68,14 @@ class Rig:
             return False
 
     def shrink(self, project: Project, release: str) -> Project:
-        """Drops one part after another, for as long as the difference stays."""
-        tried = 0
-        while tried < len(places := list(parts(project.tree))):
-            smaller = copy.deepcopy(project)
-            *path, last = places[tried]
-            owner = smaller.tree
-            for step in path:
-                owner = owner[step]
-            del owner[last]
-            if smaller.is_valid() and self.still_differs(smaller, release):
-                project = smaller
-            else:
-                tried += 1
-        return project
+        def keeps_difference(tree: object) -> bool:
+            return Project(tree).is_valid() and self.still_differs(Project(tree), release)
+
+        return Project(shrink(project.tree, is_fixed, keeps_difference))
 
 
-def parts(node: Any, path: tuple[Any, ...] = ()) -> Iterator[tuple[Any, ...]]:
-    """The paths of all that can be taken away, larger parts before their own."""
-    children = node.items() if isinstance(node, dict) else enumerate(node)
-    for key, child in children:
-        is_fixed = key in NEEDED or str(key).startswith(("import_", "include_"))
-        if path and not is_fixed:
-            yield (*path, key)
-        if isinstance(child, list) or (isinstance(child, dict) and not is_fixed):
-            yield from parts(child, (*path, key))
+def is_fixed(key: object) -> bool:
+    return key in NEEDED or str(key).startswith(("import_", "include_"))
 
 
 def main() -> int:
