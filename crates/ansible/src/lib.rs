@@ -31,7 +31,7 @@ use std::rc::Rc;
 
 use flushline_jinja::Template;
 use flushline_source::Files;
-use flushline_state::{Deploy, Deployed, Deployment, Start};
+use flushline_state::{Deploy, Deployed, Start};
 use flushline_trace::oracle::{RecordedResults, StepOracle};
 use flushline_trace::{
     AnalysisOptions, Engine, EngineKind, Error, Gap, GapKind, RunCost, RunExtent, RunMode,
@@ -89,6 +89,17 @@ impl<'a> Ansible<'a> {
         oracle: &mut dyn StepOracle,
     ) -> Result<Trace, Error> {
         Ok(self.steered(self.request(scenario, None), Some(oracle))?.run.trace)
+    }
+
+    /// Like [`Deploy::deploy`], with results from `oracle`.
+    pub fn deploy_with(
+        &self,
+        scenario: &Scenario,
+        start: Start<'_>,
+        oracle: &mut dyn StepOracle,
+    ) -> Result<Deployed, Error> {
+        let request = RunRequest { start: Some(start), ..self.request(scenario, None) };
+        Ok(self.steered(request, Some(oracle))?.deployed(start))
     }
 
     fn request<'e>(&'e self, scenario: &'e Scenario, mode: Option<RunMode>) -> RunRequest<'e> {
@@ -191,7 +202,6 @@ impl Engine for Ansible<'_> {
 impl Deploy for Ansible<'_> {
     fn deploy(&self, scenario: &Scenario, start: Start<'_>) -> Result<Deployed, Error> {
         let request = RunRequest { start: Some(start), ..self.request(scenario, None) };
-        let Finished { run, deployment } = self.simulate(request)?;
-        Ok(deployment.unwrap_or_else(|| Deployment::new(start)).finish(run))
+        Ok(self.simulate(request)?.deployed(start))
     }
 }

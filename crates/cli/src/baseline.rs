@@ -1,5 +1,6 @@
 //! The files that `--against` names, presented as if they were the working folder.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,6 +18,8 @@ pub(crate) struct Baseline {
     pub(crate) label: String,
     /// Paths that the flags name and only the working folder has, such as a private inventory.
     borrowed: Vec<String>,
+    /// Paths that git does not hold, which are taken to be the same on both sides.
+    unversioned: BTreeSet<String>,
     own: Box<dyn Files>,
     working: Disk,
 }
@@ -25,6 +28,7 @@ impl Baseline {
     /// A folder wins over a revision of the same name, unless it is a link out of the project.
     pub(crate) fn open(against: &str, disk: &Disk, scenario: &Scenario) -> Result<Self, Error> {
         let working = disk.clone();
+        let mut unversioned = Vec::new();
         let (label, own): (_, Box<dyn Files>) =
             if Path::new(against).is_dir() && !disk.links_outside(against) {
                 (format!("folder {against}"), Box::new(disk.moved_to(against)?))
@@ -34,9 +38,14 @@ impl Baseline {
                     true => format!("revision {against}"),
                     false => format!("revision {against} ({:.SHORT_ID$})", commit.id),
                 };
+                unversioned = commit.unversioned_paths()?;
                 (label, Box::new(Revision::open(&commit, working.clone())?))
             };
-        let mut baseline = Self { label, borrowed: Vec::new(), own, working };
+        let local = unversioned.iter().map(|it| path::relative_to(working.working_folder(), it));
+        // The commit's own file wins if git has come to ignore that path since.
+        let is_lacking = |it: &String| !own.is_file(it) && own.list(it).is_empty();
+        let unversioned = local.filter(is_lacking).collect();
+        let mut baseline = Self { label, borrowed: Vec::new(), unversioned, own, working };
         for file in named_files(scenario) {
             baseline.borrow_if_missing(&file);
         }
@@ -70,7 +79,9 @@ impl Baseline {
 
     fn ask<T>(&self, place: &str, question: impl FnOnce(&dyn Files, &str) -> T) -> T {
         let place = self.local(place);
-        let is_borrowed = self.borrowed.iter().any(|it| Path::new(&place).starts_with(it));
+        let mut upwards = std::iter::successors(Some(&*place), |it| Some(it.rsplit_once('/')?.0));
+        let is_borrowed = self.borrowed.iter().any(|it| Path::new(&place).starts_with(it))
+            || upwards.any(|it| self.unversioned.contains(it));
         question(if is_borrowed { &self.working } else { &*self.own }, &place)
     }
 }
@@ -85,7 +96,12 @@ impl Files for Baseline {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        self.ask(folder, |files, folder| files.list(folder))
+        let local = self.local(folder);
+        let unversioned = self.unversioned.iter().filter(|it| path::parent(it) == local);
+        let names = unversioned.map(|it| path::file_name(it).to_owned());
+        let all: BTreeSet<String> =
+            names.chain(self.ask(folder, |files, folder| files.list(folder))).collect();
+        all.into_iter().collect()
     }
 
     fn checksum(&self, file: &str) -> Option<u64> {

@@ -4,6 +4,7 @@ use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Output, Stdio};
 
 use flushline::{Error, ReadError};
+use flushline_source::path;
 
 use crate::disk::{MAX_FILE_BYTES, checksum_of, too_large};
 
@@ -16,8 +17,11 @@ pub(crate) struct Commit {
 
 /// What a commit has at a path.
 pub(crate) enum Node {
-    /// A submodule is a folder with nothing in it.
     Folder,
+    /// It counts as a folder with nothing in it.
+    Submodule {
+        commit: String,
+    },
     File {
         blob: String,
     },
@@ -54,6 +58,30 @@ impl Commit {
         }
         Ok(listing.stdout.split(|byte| *byte == 0).filter_map(parse_node).collect())
     }
+
+    /// The absolute paths that no commit holds although a deploy has them: what git ignores, such as
+    /// installed roles, and the submodules that are checked out as this commit wants them.
+    pub(crate) fn unversioned_paths(&self) -> Result<Vec<String>, Error> {
+        let in_root = |arguments: &[&str]| run(&[&["-C", &self.root], arguments].concat());
+        let ignored = in_root(&[
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+            "--directory",
+        ])?;
+        let ignored = ignored.stdout.split(|byte| *byte == 0).flat_map(std::str::from_utf8);
+        let mut paths: Vec<String> =
+            ignored.filter(|it| !it.is_empty()).map(str::to_owned).collect();
+        for (place, node) in self.list()? {
+            if let Node::Submodule { commit } = node {
+                let checked_out = in_root(&["-C", &place, "rev-parse", "HEAD"])?;
+                paths.extend((first_line(&checked_out.stdout) == commit).then_some(place));
+            }
+        }
+        Ok(paths.iter().map(|it| path::join(&self.root, it)).collect())
+    }
 }
 
 /// Reads `MODE TYPE ID\tPATH`. A path that is not UTF-8 is left out, as it is on disk.
@@ -62,6 +90,7 @@ fn parse_node(record: &[u8]) -> Option<(String, Node)> {
     let node = match fields.split(' ').collect::<Vec<_>>()[..] {
         ["120000", "blob", id] => Node::Link { blob: id.to_owned() },
         [_, "blob", id] => Node::File { blob: id.to_owned() },
+        [_, "commit", id] => Node::Submodule { commit: id.to_owned() },
         _ => Node::Folder,
     };
     Some((path.to_owned(), node))

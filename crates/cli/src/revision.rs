@@ -82,7 +82,7 @@ impl Files for Revision {
             Err(error) => return (error != ReadError::NotFound).then_some(FileKind::File),
         };
         match self.nodes.get(&place) {
-            Some(Node::Folder) => Some(FileKind::Folder),
+            Some(Node::Folder | Node::Submodule { .. }) => Some(FileKind::Folder),
             Some(_) => Some(FileKind::File),
             None if self.is_in_repository(&place) => None,
             None => self.disk.kind(&place),

@@ -7,7 +7,7 @@ pub use flushline_view::compare::{
     Turn,
 };
 
-use crate::{Error, Files, Scenario};
+use crate::{Error, Files, Scenario, Session, plan};
 
 /// One side of a comparison: the arguments of [`trace`](crate::trace), under a label.
 #[derive(Clone, Copy)]
@@ -46,5 +46,11 @@ pub fn diff(before: &Run, after: &Run) -> Result<Diff, Error> {
     };
     // A wrong argument fails on both sides, and the error of the current side is more useful.
     let (new, old) = (simulate(after)?, simulate(before)?);
-    Ok(compare((before.label, &old), (after.label, &new)))
+    let mut diff = compare((before.label, &old), (after.label, &new));
+    // Two releases that are compared have the same files.
+    if before.label != after.label {
+        let [old, new] = [before, after].map(|run| Session::new(run.files));
+        diff.files_differ = plan::is_reached(&old, &new, before.entry, before.scenario);
+    }
+    Ok(diff)
 }

@@ -32,8 +32,9 @@ pub use flushline_check::{
     top_of_project, trace, trace_by_kind,
 };
 pub use flushline_paste::unpack;
-pub use flushline_runlog::again::again;
-pub use flushline_runlog::{again, log};
+pub use flushline_plan::again;
+pub use flushline_plan::again::again;
+pub use flushline_runlog::log;
 pub use flushline_share::{mask, report};
 pub use flushline_source::{FileKind, Files, MemoryFiles, ReadError, decode};
 pub use flushline_trace::units::{
@@ -77,6 +78,7 @@ pub mod plan {
 /// The argument and result types of [`share`](crate::share()).
 pub mod share {
     pub use flushline_share::{
-        LeftBehind, Link, Redactor, Request, Scope, Shared, Site, Verdict, Warning, link, share,
+        Deploy, LeftBehind, Link, Redactor, Request, Scope, Shared, Site, Verdict, Warning, link,
+        share,
     };
 }

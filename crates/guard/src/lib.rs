@@ -110,6 +110,8 @@ struct Label {
     plain: Rc<str>,
     negated: Option<Rc<str>>,
     term: Term,
+    /// It stands for a formula that was given up, so asking again gives another subject.
+    is_fresh: bool,
 }
 
 impl Default for Logic {
@@ -149,6 +151,7 @@ impl Logic {
                 plain: label.clone(),
                 negated: negated.cloned(),
                 term: term.clone(),
+                is_fresh: false,
             });
             Subject(names.labels.len() as u32 - 1)
         })
@@ -201,7 +204,12 @@ impl Logic {
         let subject = {
             let labels = &mut self.names.borrow_mut().labels;
             let plain = label.into();
-            labels.push(Label { term: Term::variable(&plain), plain, negated: None });
+            labels.push(Label {
+                term: Term::variable(&plain),
+                plain,
+                negated: None,
+                is_fresh: true,
+            });
             Subject(labels.len() as u32 - 1)
         };
         self.truthy(subject)
@@ -258,6 +266,12 @@ impl Logic {
     /// Whether a guard is too large to keep using during a run.
     pub fn is_unwieldy(&self, guard: Guard) -> bool {
         self.diagram.borrow().has_more_nodes_than(guard, MAX_CARRIED_NODES)
+    }
+
+    /// Whether two runs that arrive at this condition are sure to get the same guard for it.
+    pub fn is_reproducible(&self, guard: Guard) -> bool {
+        let is_fresh = |subject: &Subject| self.names.borrow().labels[subject.0 as usize].is_fresh;
+        !self.is_unwieldy(guard) && !self.subjects(guard).iter().any(is_fresh)
     }
 
     /// The largest number of subjects on any path through a guard.

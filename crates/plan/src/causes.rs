@@ -62,8 +62,19 @@ impl<'a> Causes<'a> {
 
     /// The part of `guard` in which the old revision would not make this change too.
     pub(crate) fn own_part(&self, action: &Action, guard: Guard) -> Guard {
+        let logic = self.logic;
         let repeated = self.repeated.get(&(&*action.host, action.request)).copied();
-        self.logic.decide(self.logic.without(guard, repeated.unwrap_or(Guard::NEVER)))
+        let is_old = repeated.is_some() || self.runs.first.has_made(action);
+        let repeated = repeated.unwrap_or(Guard::NEVER);
+        // Guards that were cut short differ between runs for no reason. If the edit does lead to
+        // such a step, the step has a trigger.
+        let is_comparable = || {
+            guard.is_always() || (logic.is_reproducible(guard) && logic.is_reproducible(repeated))
+        };
+        match guard == repeated || (is_old && !is_comparable()) {
+            true => Guard::NEVER,
+            false => logic.decide(logic.without(guard, repeated)),
+        }
     }
 
     pub(crate) fn event(&self, id: EventId) -> &'a Event {

@@ -14,7 +14,9 @@ use crate::causes::Causes;
 pub(crate) fn changes(causes: &Causes<'_>) -> Vec<FileChange> {
     let mut by_path = IndexMap::<(&Arc<str>, &Thing), Vec<(&Action, Guard)>>::new();
     for action in &causes.runs.new.actions {
-        for (path, changed) in action.things.iter().filter(|it| it.0.is_path()) {
+        for (path, changed) in
+            action.things.iter().filter(|it| it.0.is_path() && !it.0.name().is_empty())
+        {
             by_path.entry((&action.host, path)).or_default().push((action, *changed));
         }
     }

@@ -6,6 +6,7 @@
 //!
 //! This crate is internal to flushline, which re-exports what is public.
 
+pub mod again;
 mod causes;
 mod chain;
 mod edits;

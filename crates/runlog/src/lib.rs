@@ -1,7 +1,5 @@
-//! Guides a simulated run by an earlier run: [`log`] uses the output of a real run, and [`again`]
-//! uses a first simulated run.
+//! Guides a simulated run by the output of a real one.
 //!
 //! This crate is internal to flushline, which re-exports what is public.
 
-pub mod again;
 pub mod log;

@@ -11,6 +11,7 @@ pub mod mask;
 mod masking;
 mod outcome;
 mod packer;
+mod plan;
 mod redact;
 mod redactor;
 mod reduce;
@@ -28,7 +29,8 @@ mod words;
 use flushline_source::Cached;
 use flushline_view::Setup;
 pub use flushline_view::link::{self, Link, Site, Verdict};
-use flushline_view::link::{FindingMark, Selection};
+use flushline_view::link::{Deployed, FindingMark, Selection};
+pub use plan::Deploy;
 pub use redactor::Redactor;
 use serde::{Deserialize, Serialize};
 
@@ -50,7 +52,7 @@ pub struct Request {
     /// Also replaces the names of tasks, handlers, roles, variables, groups, tags and files.
     #[serde(default)]
     pub replace_names: bool,
-    /// Shares the second run, as [`again`](flushline_runlog::again::again()) simulates it.
+    /// Shares the second run, as [`again`](flushline_plan::again::again()) simulates it.
     #[serde(default)]
     pub again: bool,
 }
@@ -90,6 +92,9 @@ pub struct Shared {
     pub again: bool,
     /// Whether it has only what the finding needs, so its line numbers differ from the project's.
     pub is_cut_down: bool,
+    /// If set, it opens on the plan of deploying `files` on hosts that have this revision.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deployed: Option<Deployed>,
     pub verdict: Verdict,
     /// What a check of the shared files finds, at every level.
     pub findings: Vec<Finding>,
@@ -152,6 +157,7 @@ impl Shared {
             verdict: self.verdict.clone(),
             again: self.again,
             is_cut_down: self.is_cut_down,
+            deployed: self.deployed.clone(),
             selection: Selection { finding, ..Selection::default() },
         }
     }

@@ -2,7 +2,7 @@
 
 use flushline_check::Finding;
 use flushline_source::{Files, MemoryFiles, path};
-use flushline_trace::{Error, Trace};
+use flushline_trace::{Error, Scenario, Trace};
 use flushline_view::Setup;
 
 use super::gather::{self, Gathered, Watched, is_inside};
@@ -18,7 +18,7 @@ pub(super) fn pack(
     request: &Request,
     redactor: Option<&mut Redactor>,
 ) -> Result<Shared, Error> {
-    let setup = relative_setup(files, request)?;
+    let setup = relative_setup(files, &request.entry, &request.scenario)?;
     let (warnings, left_behind) = Default::default();
     let mut packer = Packer { files, request, redactor, setup, warnings, left_behind };
     if let Some(finding) = request.finding.as_ref().filter(|_| request.scope == Scope::Finding) {
@@ -81,7 +81,7 @@ impl Packer<'_> {
         let retry = self
             .request
             .again
-            .then(|| flushline_runlog::again::again(&watched, &setup.entry, &setup.scenario));
+            .then(|| flushline_plan::again::again(&watched, &setup.entry, &setup.scenario));
         let second_run = retry.transpose()?.map(|it| it.trace);
         let aside = Watched::following_links(self.files);
         let findings = gather::check(&aside, &watched, &setup, None)?.findings;
@@ -190,6 +190,7 @@ impl Packer<'_> {
             scenario: setup.scenario,
             again: answer.second_run.is_some(),
             is_cut_down,
+            deployed: None,
             findings: answer.findings,
             finding: answer.asked,
             originals,
@@ -199,8 +200,12 @@ impl Packer<'_> {
     }
 }
 
-fn relative_setup(files: &dyn Files, request: &Request) -> Result<Setup, Error> {
-    let setup = relative(files, &request.entry, &request.scenario);
+pub(super) fn relative_setup(
+    files: &dyn Files,
+    entry: &str,
+    scenario: &Scenario,
+) -> Result<Setup, Error> {
+    let setup = relative(files, entry, scenario);
     let vars = setup.scenario.extra_vars.iter().filter_map(|it| it.strip_prefix('@'));
     let mut named =
         setup.scenario.inventories.iter().map(String::as_str).chain(vars).chain([&*setup.entry]);
@@ -213,7 +218,7 @@ fn relative_setup(files: &dyn Files, request: &Request) -> Result<Setup, Error> 
 }
 
 /// Makes paths relative. An absolute path reveals the sender's folders, and works nowhere else.
-fn relative(files: &dyn Files, entry: &str, scenario: &flushline_trace::Scenario) -> Setup {
+pub(super) fn relative(files: &dyn Files, entry: &str, scenario: &Scenario) -> Setup {
     let spell = |typed: &str| match path::is_outside(typed) {
         true => Some(path::relative_to(files.working_folder(), typed))
             .filter(|it| !it.is_empty())

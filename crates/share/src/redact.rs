@@ -30,7 +30,7 @@ impl RunResults {
 
     fn after(trace: Trace, files: &dyn Files, setup: &Setup, again: bool) -> Result<Self, Error> {
         let retry = again
-            .then(|| flushline_runlog::again::again(files, &setup.entry, &setup.scenario))
+            .then(|| flushline_plan::again::again(files, &setup.entry, &setup.scenario))
             .transpose()?;
         let findings = gather::check(files, files, setup, None)?.findings;
         Ok(Self { trace, second_run: retry.map(|it| it.trace), findings, asked: None })
@@ -58,8 +58,7 @@ pub(super) fn redact(
     real: &RunResults,
     is_cut_down: bool,
 ) -> Result<Redacted, Error> {
-    tree.parts.iter_mut().for_each(|part| part.is_cut = part.role == Purpose::Dropped);
-    hosts::spell_out_patterns(tree, stand_ins);
+    prepare(tree, stand_ins);
     let replay = |tree: &mut ProjectTree| {
         let (rendered, trace) = settle(tree, stand_ins, &real.trace, None)?;
         let answer =
@@ -113,6 +112,12 @@ pub(super) fn redact(
         |index| Some(real.findings[pairing.0.iter().position(|it| *it == Some(index))?].clone());
     let originals = (0..answer.findings.len()).map(original).collect();
     Ok(Redacted { rendered, answer, originals, hosts, warnings })
+}
+
+/// Cuts the settings that no run uses, and makes the host patterns match the stand-ins.
+pub(super) fn prepare(tree: &mut ProjectTree, stand_ins: &StandIns) {
+    tree.parts.iter_mut().for_each(|part| part.is_cut = part.role == Purpose::Dropped);
+    hosts::spell_out_patterns(tree, stand_ins);
 }
 
 fn settled_warnings(tree: &ProjectTree, rendered: &RenderedProject) -> Vec<Warning> {

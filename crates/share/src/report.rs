@@ -13,8 +13,8 @@
 //! draws the same report with stand-ins.
 
 use flushline_check::Finding;
+use flushline_plan::again::Retry;
 use flushline_report::{self as report, Options, ReportModel, SecondRun};
-use flushline_runlog::again::Retry;
 use flushline_source::Files;
 use flushline_trace::{Error, Scenario, Trace};
 use flushline_view::{Setup, Texts};
@@ -34,7 +34,7 @@ pub struct Request {
     pub bundle: Option<String>,
     /// Leave out no step, however large the run.
     pub all: bool,
-    /// Shows the second run, as [`again`](flushline_runlog::again::again()) simulates it. It is
+    /// Shows the second run, as [`again`](flushline_plan::again::again()) simulates it. It is
     /// ignored if `finding` is set.
     #[serde(default)]
     pub again: bool,
@@ -74,7 +74,7 @@ impl Request {
         let setup = self.finding.as_ref().and_then(Setup::of_witness).unwrap_or_else(plain);
         if self.again && self.finding.is_none() {
             let Retry { scenario, trace, debts, verdict, .. } =
-                flushline_runlog::again::again(files, &setup.entry, &setup.scenario)?;
+                flushline_plan::again::again(files, &setup.entry, &setup.scenario)?;
             let retry = Some(SecondRun { scenario, debts, verdict });
             return Ok(ReportedRun { setup, trace, retry });
         }
@@ -88,22 +88,32 @@ impl Request {
         texts: Texts<'_>,
         format: Format,
     ) -> Result<String, Error> {
-        let options = self.options()?;
-        Ok(match format {
-            Format::Svg => report::svg(model, &options).text,
-            Format::Html => report::html(model, texts, &options),
-            Format::Markdown => report::markdown(model, self.bundle.as_deref(), &options),
-        })
+        let options = Options { link: checked(self.link.as_deref())?, all: self.all };
+        Ok(draw(model, texts, self.bundle.as_deref(), &options, format))
     }
+}
 
-    fn options(&self) -> Result<Options<'_>, Error> {
-        let is_web = |link: &str| link.starts_with("https://") || link.starts_with("http://");
-        match self.link.as_deref() {
-            Some(link) if !is_web(link) => {
-                Err(Error::new("a report's link must start with https:// or http://"))
-            }
-            link => Ok(Options { link, all: self.all }),
+pub(crate) fn draw(
+    model: &ReportModel,
+    texts: Texts<'_>,
+    bundle: Option<&str>,
+    options: &Options<'_>,
+    format: Format,
+) -> String {
+    match format {
+        Format::Svg => report::svg(model, options).text,
+        Format::Html => report::html(model, texts, options),
+        Format::Markdown => report::markdown(model, bundle, options),
+    }
+}
+
+pub(crate) fn checked(link: Option<&str>) -> Result<Option<&str>, Error> {
+    let is_web = |link: &str| link.starts_with("https://") || link.starts_with("http://");
+    match link {
+        Some(link) if !is_web(link) => {
+            Err(Error::new("a report's link must start with https:// or http://"))
         }
+        link => Ok(link),
     }
 }
 

@@ -165,7 +165,9 @@ impl Deployment {
     /// Notes an error or an encrypted file, and returns whether the earlier run did not meet it.
     pub fn meets(&mut self, identity: u64) -> bool {
         self.met.insert(identity);
-        self.earlier.as_ref().is_some_and(|it| !it.met.contains(&identity))
+        let is_new = |earlier: &Rc<Deployed>| !earlier.met.contains(&identity);
+        // Without another revision, an error is new only because the earlier run has stopped before.
+        self.counterpart.is_some() && self.earlier.as_ref().is_some_and(is_new)
     }
 
     pub fn has_reached(&self, host: &str) -> bool {
@@ -210,7 +212,7 @@ impl Deployment {
 }
 
 impl Deployed {
-    fn has_made(&self, action: &Action) -> bool {
+    pub fn has_made(&self, action: &Action) -> bool {
         self.requests.contains(&digest((&action.host, action.request)))
     }
 }

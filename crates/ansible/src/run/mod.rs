@@ -26,7 +26,7 @@ use std::cell::RefCell;
 
 use flushline_guard::Guard;
 use flushline_source::Location;
-use flushline_state::{Deployment, Start};
+use flushline_state::{Deployed, Deployment, Start};
 use flushline_trace::oracle::StepOracle;
 use flushline_trace::{
     Error, EventId, Gap, GapKind, Outcome, RunCost, RunExtent, RunMode, Scenario, SymbolicTrace,
@@ -84,6 +84,12 @@ pub(crate) struct RunRequest<'a> {
 pub(crate) struct Finished {
     pub(crate) run: SymbolicTrace,
     pub(crate) deployment: Option<Deployment>,
+}
+
+impl Finished {
+    pub(crate) fn deployed(self, start: Start<'_>) -> Deployed {
+        self.deployment.unwrap_or_else(|| Deployment::new(start)).finish(self.run)
+    }
 }
 
 /// The run, and the first sign that the project is written for another release.
@@ -149,11 +155,7 @@ fn round(
 ) -> Result<Round, Error> {
     let World { scenario, release, mode, .. } = world;
     world.extra_vars = extra_vars(&world)?;
-    // A later run on the same hosts has the given conditions in its logic already.
-    if world.deployment.as_ref().is_none_or(|it| it.borrow().is_first()) {
-        assume_givens(&world)?;
-        world.deployment.iter().for_each(|it| it.borrow_mut().givens = world.logic.premises());
-    }
+    assume_givens(&world)?;
     if let Some(oracle) = &mut oracle {
         oracle.begin();
         world.premises = Some(Default::default());

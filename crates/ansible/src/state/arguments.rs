@@ -58,7 +58,8 @@ impl<'a> Arguments<'a> {
 
     pub(crate) fn paths(&self, names: &[&str]) -> Vec<(Guard, Thing)> {
         let options = self.options(names).into_iter();
-        options.map(|(guard, path)| (guard, Thing::path(&Text::of(path)))).collect()
+        let paths = options.map(|(guard, path)| (guard, Thing::path(&Text::of(path))));
+        paths.filter(|it| !it.1.name().is_empty()).collect()
     }
 
     /// The guard under which an argument is one of `words`.

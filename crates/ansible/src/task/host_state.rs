@@ -74,12 +74,11 @@ impl<'a> Executor<'a> {
                 report.differs = Some(logic.within(action.changed, ran));
                 self.narrow_effects(&mut report.host_effects, &action);
             }
+            // A task that the earlier run had with other arguments may build or install any file.
+            let is_new_task = deployment.meets(digest((&host, &syntax.label)));
+            let is_edited = deployment.meets(digest((&host, name, &args.text))) && !is_new_task;
             let may_do_anything = action.things.iter().all(|it| matches!(it.0, Thing::Package(_)));
-            if may_do_anything
-                && !is_dry
-                && !action.changed.is_never()
-                && deployment.is_new(&action)
-            {
+            if is_edited && may_do_anything && !is_dry && !action.changed.is_never() {
                 deployment.note_unknown_change(&action);
             }
             deployment.add(action);

@@ -59,7 +59,10 @@ pub(crate) fn assume_givens(world: &World<'_>) -> std::result::Result<(), Error>
             return Err(refuse("cannot be true"));
         }
     }
-    world.logic.pin_labels();
+    // A later run on the same hosts shares its logic, in which the labels are pinned already.
+    if world.deployment.as_ref().is_none_or(|it| it.borrow().is_first()) {
+        world.logic.pin_labels();
+    }
     Ok(())
 }
 

@@ -7,8 +7,10 @@ use std::path::Path;
 use regex_lite::Regex;
 
 /// The crates whose sentences stand in traces and findings.
-const CRATES: [&str; 10] =
-    ["ansible", "check", "guard", "host", "jinja", "rules", "runlog", "salt", "source", "trace"];
+const CRATES: [&str; 12] = [
+    "ansible", "check", "guard", "host", "jinja", "plan", "rules", "runlog", "salt", "source",
+    "state", "trace",
+];
 const HEADER: &str =
     "# The words of flushline's own messages. The test `words` writes this file.\n";
 

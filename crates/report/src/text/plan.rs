@@ -51,7 +51,15 @@ fn write_section(page: &mut Page, Section { kind, items }: &Section) {
         SectionKind::Files => MAX_FILES,
         SectionKind::OtherChanges | SectionKind::EveryRun | SectionKind::Gaps => MAX_OTHER_ITEMS,
     };
-    items.iter().take(limit).for_each(|item| write_item(page, item));
+    for item in items.iter().take(limit) {
+        // A large project has many such items, and none of them is about the edit.
+        let is_brief =
+            *kind == SectionKind::EveryRun && item.condition.is_some() && !page.shows_all();
+        write_title(page, item);
+        if !is_brief {
+            write_body(page, item);
+        }
+    }
     if items.len() > limit {
         page.indent(5)
             .put(Style::Dim, format!("Use --all to see {} more.", items.len() - limit))
@@ -59,7 +67,7 @@ fn write_section(page: &mut Page, Section { kind, items }: &Section) {
     }
 }
 
-fn write_item(page: &mut Page, item: &Item) {
+fn write_title(page: &mut Page, item: &Item) {
     let style = match item.mark {
         Mark::Failure | Mark::Stale | Mark::Removed => Style::Red,
         Mark::Doubt | Mark::Changed => Style::Yellow,
@@ -72,6 +80,9 @@ fn write_item(page: &mut Page, item: &Item) {
         .prose(&item.title)
         .places(&item.at)
         .end();
+}
+
+fn write_body(page: &mut Page, item: &Item) {
     if let Some(condition) = &item.condition {
         page.indent(MARGIN).plain("if ").code(condition).end();
     }

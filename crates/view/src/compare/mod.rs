@@ -59,7 +59,15 @@ fn compare_ordering(before: (&str, &Timeline), after: (&str, &Timeline), ordered
     let before = Side::new(before.0, &old);
     let after = Side::new(after.0, &new);
     let complete = before.is_complete() && after.is_complete();
-    let mut diff = Diff { format: 1, complete, before, after, handlers: Vec::new(), unchanged: 0 };
+    let mut diff = Diff {
+        format: 1,
+        complete,
+        before,
+        after,
+        handlers: Vec::new(),
+        unchanged: 0,
+        files_differ: false,
+    };
 
     let mut changes = vec![Vec::new(); pairs.len()];
     for host in diff.hosts() {

@@ -24,6 +24,10 @@ pub struct Diff {
     pub handlers: Vec<HandlerDiff>,
     /// How many other handlers are notified, and have the same fate on both sides.
     pub unchanged: usize,
+    /// Whether a deploy reads anything that differs between the sides. Only a plan says what that
+    /// changes on the hosts.
+    #[serde(default)]
+    pub files_differ: bool,
 }
 
 /// One of the two runs, and how far it can be trusted.

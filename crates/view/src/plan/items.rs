@@ -60,7 +60,12 @@ pub(super) fn sections(plan: &Plan) -> Vec<Section> {
         (SectionKind::OtherChanges, tasks(false).collect()),
         (
             SectionKind::EveryRun,
-            failures(true).chain(services(true)).chain(files(true)).chain(tasks(true)).collect(),
+            failures(true)
+                .chain(services(true))
+                .chain(files(true))
+                .chain(tasks(true))
+                .sorted_by_key(|it| it.condition.is_some())
+                .collect(),
         ),
         (SectionKind::Gaps, plan.hiding_gaps().map(gap).collect()),
     ];

@@ -49,8 +49,13 @@ pub(super) fn headline(plan: &Plan) -> Prose {
     };
     let has_stale = services.clone().any(|it| it.action == ServiceAction::Stale);
     let caveat = caveat.filter(|_| !has_stale || plan.hiding_gaps().next().is_some());
-    let repeated =
-        changes.services.iter().filter(|it| it.every_run).map(|it| &it.unit).unique().count();
+    let repeated = changes
+        .services
+        .iter()
+        .filter(|it| it.every_run && it.guard.is_none())
+        .map(|it| &it.unit)
+        .unique()
+        .count();
     let in_every_run = (repeated > 0).then(|| {
         format!(" Every run affects {}, whatever the change.", count(repeated, "service"))
     });

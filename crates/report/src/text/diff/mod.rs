@@ -87,4 +87,9 @@ fn write_verdict(page: &mut Page, diff: &Diff) {
         page.put(Style::Red, format!("Incomplete comparison: {reasons}. "));
     }
     page.put(Style::Bold, verdict(diff)).end();
+    if diff.files_differ {
+        let advice = "The files differ, and diff takes every task to change. \
+            To see what this edit restarts or leaves stale, run `flushline plan`.";
+        page.put(Style::Yellow, advice).end();
+    }
 }

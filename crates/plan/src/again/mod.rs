@@ -1,15 +1,20 @@
 //! The result of [`again`](crate::again()): a second run, and what it leaves undone.
 
 mod debts;
-mod state;
+mod observer;
+mod transcript;
+
+use std::rc::Rc;
 
 use flushline_check::Session;
+use flushline_state::Start;
 pub use flushline_trace::{Debt, DebtKind, DebtState};
 use serde::{Deserialize, Serialize};
 
 use flushline_source::Files;
 use flushline_trace::{Error, Scenario, Trace};
-use state::{FirstRun, SecondRun};
+use observer::Observer;
+use transcript::Transcript;
 
 /// A run that follows another on the same hosts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,8 +34,8 @@ pub struct Retry {
 
 /// Simulates a second run of `entry`, on hosts in the state that a run under `scenario` left.
 ///
-/// A task that changed now finds nothing to do, unless it changes each time, as a command does that
-/// has no `creates`, `removes` or `changed_when`. What was assumed or seen to fail now works.
+/// This is a [plan](crate::plan()) with no edit: a task changes only if the host differs from what
+/// it asks for. What was assumed or seen to fail now works.
 ///
 /// ```
 /// use flushline::Scenario;
@@ -51,13 +56,21 @@ pub struct Retry {
 pub fn again(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Retry, Error> {
     let session = Session::new(files);
     let engine = session.open_ansible(entry, "a second run")?;
-    let mut first = FirstRun::new(scenario);
-    let first_trace = engine.run_with(scenario, &mut first)?;
+    let mut first = Observer::of_first_run(scenario);
+    let deployed = Rc::new(engine.deploy_with(scenario, Start::default(), &mut first)?);
+    let first_trace = &deployed.run.trace;
     let mut scenario = first.next_scenario();
-    scenario.leftovers = debts::leftovers(&first_trace);
-    let mut second = SecondRun::new(first);
-    let trace = engine.run_with(&scenario, &mut second)?;
-    scenario.seen = second.transcript.seen;
-    let debts = debts::of(&first_trace, &trace);
+    let mut second = first.of_next_run();
+    engine.deploy_with(
+        &scenario,
+        Start { earlier: Some(&deployed), counterpart: None },
+        &mut second,
+    )?;
+    // A scenario has no state, so the second run's results become `--seen` flags.
+    scenario.leftovers = debts::leftovers(first_trace);
+    let mut transcript = Transcript::new(&first, &second);
+    let trace = engine.run_with(&scenario, &mut transcript)?;
+    scenario.seen = transcript.results.seen;
+    let debts = debts::of(first_trace, &trace);
     Ok(Retry { verdict: debts::verdict(&debts, trace.services.verdict), scenario, trace, debts })
 }
