@@ -3,6 +3,7 @@
 
     speed.py PROJECT PLAYBOOK [--peers BIN] [--rounds 3]
 
+PROJECT is a git checkout, whose last commit is the edit that is planned.
 BIN is a folder with ansible-playbook and ansible-lint. Each round runs every command in turn, so
 that all meet the same load, and the means are compared. It builds the release that it measures.
 """
@@ -67,6 +68,7 @@ def jobs(
     found = {
         "floor": ([FLOOR, *read], real),
         "trace": ([BINARY, "trace", playbook], real),
+        "plan": ([BINARY, "plan", playbook, "--against", "HEAD^"], real),
         "check": ([BINARY, "check", playbook], real),
         "check .": ([BINARY, "check", "."], real),
         "check . on one thread": ([BINARY, "check", ".", "--jobs", "1"], real),
@@ -87,6 +89,7 @@ RATIOS = [
     ("--list-tasks", "trace"),
     ("ansible-lint", "check"),
     ("trace", "floor"),
+    ("plan", "trace"),
     ("check . on one thread", "check ."),
     *(
         (f"{command} of {large}", f"{command} of {small}")
