@@ -15,6 +15,12 @@ use crate::{Action, HostState, Visit};
 /// An engine whose runs can read and leave a state.
 pub trait Deploy {
     fn deploy(&self, scenario: &Scenario, start: Start<'_>) -> Result<Deployed, Error>;
+
+    /// The hosts that the engine makes up from the files of its revision, in the form of
+    /// [`Scenario::stand_ins`]. The other revision must have been deployed to them too.
+    fn stand_ins(&self, _scenario: &Scenario) -> Vec<Vec<String>> {
+        Vec::new()
+    }
 }
 
 #[derive(Clone, Copy, Default)]

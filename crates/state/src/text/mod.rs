@@ -53,6 +53,13 @@ impl Text {
         builder.finish()
     }
 
+    /// One of several texts, under guards that exclude each other.
+    pub fn one_of(branches: Vec<(Guard, Self)>) -> Self {
+        let mut builder = Builder::default();
+        builder.piece(&Piece::Branches(branches.into()));
+        builder.finish()
+    }
+
     /// The text, if all of it is known.
     pub fn known(&self) -> Option<&str> {
         match &*self.pieces {
