@@ -179,7 +179,8 @@ def execute(
         else execute_packed(self, module_name, args, task_vars=task_vars, **options)
     )
     if module == "copy" and "dest" in result:
-        for file in [Path(result["dest"]), *Path(result["dest"]).rglob("*")]:
+        written = Path(result["dest"]).resolve()
+        for file in [written, *written.rglob("*")]:
             log(whole=[host.name, f"/{file.relative_to(host.files)}"])
     return result
 

@@ -52,7 +52,8 @@ impl Call<'_> {
     /// A path that no run has made is taken to be missing, and one that no run has removed to exist.
     pub(super) fn when_creates_and_removes_allow(&self, visit: &Visit<'_>) -> Guard {
         let logic = visit.logic;
-        let (creates, removes) = (self.args.paths(&["creates"]), self.args.paths(&["removes"]));
+        let [creates, removes] =
+            ["creates", "removes"].map(|it| visit.locate(self.args.paths(&[it])));
         let is_made =
             creates.iter().map(|(guard, path)| logic.and(*guard, visit.existence(path).present));
         let is_gone =
@@ -61,10 +62,10 @@ impl Call<'_> {
     }
 
     pub(super) fn note_creates_and_removes(&self, visit: &mut Visit<'_>) {
-        for (guard, path) in self.args.paths(&["creates"]) {
+        for (guard, path) in visit.locate(self.args.paths(&["creates"])) {
             visit.under(guard, |it| it.create_from_command(&path));
         }
-        for (guard, path) in self.args.paths(&["removes"]) {
+        for (guard, path) in visit.locate(self.args.paths(&["removes"])) {
             visit.under(guard, |it| it.forget(&path));
         }
     }

@@ -13,14 +13,14 @@ use super::lines::{self, Anchor, Block, Line, Selector};
 /// The arguments that do not say what the text is.
 const BESIDE_THE_TEXT: &[&str] =
     &["path", "dest", "destfile", "mode", "owner", "group", "backup", "create", "validate"];
-const REGEXP: &[&str] = &["regexp", "regex"];
-const LINE: &[&str] = &["line", "value"];
+pub(super) const REGEXP: &[&str] = &["regexp", "regex"];
+pub(super) const LINE: &[&str] = &["line", "value"];
 const BLOCK: &[&str] = &["block", "content"];
 
 impl Call<'_> {
     pub(super) fn edit(&self, visit: &mut Visit<'_>) -> bool {
         let (logic, is_absent) = (visit.logic, self.args.is("state", &["absent"]));
-        for (guard, path) in self.args.paths(PATH) {
+        for (guard, path) in visit.follow(self.args.paths(PATH)) {
             visit.under(guard, |visit| {
                 visit.under(is_absent, |it| self.edit_file(it, &path, false));
                 visit.under(logic.not(is_absent), |it| self.edit_file(it, &path, true));
@@ -28,6 +28,25 @@ impl Call<'_> {
             });
         }
         self.args.get(PATH).is_some()
+    }
+
+    /// A file that the call needs, although a task has certainly removed it.
+    pub(crate) fn removed_file(&self, visit: &Visit<'_>) -> Option<Thing> {
+        let is_absent = self.args.is("state", &["absent"]);
+        let needs_file = match self.name {
+            "replace" => true,
+            "lineinfile" | "blockinfile" => {
+                is_absent.is_never() && self.args.flag("create", false).is_never()
+            }
+            "file" if self.args.has("state") => self.args.is("state", &["file"]).is_always(),
+            "file" => !self.args.has("src") && !self.args.has("recurse"),
+            _ => false,
+        };
+        let paths = needs_file.then(|| visit.follow(self.args.paths(PATH)))?;
+        let is_gone = |(guard, path): &(Guard, Thing)| {
+            visit.logic.implies(visit.when(), visit.logic.and(*guard, visit.existence(path).absent))
+        };
+        paths.into_iter().find(is_gone).map(|it| it.1)
     }
 
     fn edit_file(&self, visit: &mut Visit<'_>, path: &Thing, adds: bool) {
@@ -38,6 +57,8 @@ impl Call<'_> {
             let edited = match content {
                 Content::Text(text) => self.edited(text, adds).map(Content::Text),
                 Content::Absent if !adds => Some(Content::Absent),
+                // Without `create`, the task fails unless something else has made the file again.
+                Content::Absent if self.args.flag("create", false).is_never() => None,
                 Content::Absent => self.edited(&"".into(), adds).map(Content::Text),
                 _ => None,
             };
@@ -50,7 +71,7 @@ impl Call<'_> {
     }
 
     /// The text after the edit, if that can be worked out.
-    fn edited(&self, text: &Text, adds: bool) -> Option<Text> {
+    pub(super) fn edited(&self, text: &Text, adds: bool) -> Option<Text> {
         let mut sketch = Sketch::default();
         let before = sketch.draw(text)?;
         let mut drawn = |names: &[&str]| {
@@ -99,11 +120,7 @@ impl Call<'_> {
                     args.text(BLOCK).filter(|it| it.known() != Some("")),
                 )
             }
-            "replace" => {
-                let [pattern, replacement] =
-                    [REGEXP, &["replace"]].map(|it| args.text(it).unwrap_or_else(|| "".into()));
-                (others(&["replace"]), Some(Text::join([&pattern, &" → ".into(), &replacement])))
-            }
+            "replace" => (others(&["replace"]), None),
             "ini_file" if args.flag("exclusive", true).is_always() => {
                 let [section, option, value] =
                     [&["section"][..], &["option"], &["value", "values"]]
@@ -125,6 +142,9 @@ impl Call<'_> {
         // A pattern that removes lines need not match the line that the same pattern adds elsewhere.
         let is_removal = self.name == "lineinfile" && !adds;
         let key = Property::edit(&if is_removal { Text::join([&"no ".into(), &key]) } else { key });
+        if self.is_substitution(adds) {
+            return self.substitute(visit, path, key);
+        }
         if let Some(selector) = self.selector().filter(|_| self.name == "lineinfile") {
             let own = args.text(LINE);
             let is_replaced = |line: &Text| match &selector {

@@ -6,7 +6,7 @@ use flushline_jinja::{Evaluator, Unknown, Value, digest};
 use flushline_source::path;
 use flushline_state::{Content, Property, Text, Thing, Visit};
 
-use super::{Arguments, Call};
+use super::{Arguments, Call, modes};
 
 pub(super) const PATH: &[&str] = &["path", "dest", "destfile", "name"];
 
@@ -18,19 +18,52 @@ impl Call<'_> {
                 self.place(it, &file.name, file.is_from_folder, &file.content)
             });
         }
-        for (guard, source) in
-            self.args.paths(&["src"]).iter().filter(|_| self.source.files.is_empty())
-        {
-            visit.under(*guard, |visit| {
-                for (guard, content) in visit.read(source) {
-                    visit.asks_for(&content);
-                    visit.under(guard, |it| {
-                        self.place(it, path::file_name(source.name()), false, &content)
-                    });
-                }
-            });
+        let sources = self.args.options(&["src"]);
+        for (guard, source) in sources.into_iter().filter(|_| self.source.files.is_empty()) {
+            let source = Text::of(source);
+            let name = path::file_name(Thing::path(&source).name()).to_owned();
+            let lead = if source.brief().ends_with('/') { "" } else { &name };
+            for (guard, source) in visit.follow(vec![(guard, Thing::path(&source))]) {
+                visit.under(guard, |it| match it.state().paths_below(&source).is_empty() {
+                    true => self.copy_on_host(it, &source, &name, false),
+                    false => self.copy_folder_on_host(it, &source, lead),
+                });
+            }
         }
         self.args.has("dest") && (self.args.has("src") || self.args.has("content"))
+    }
+
+    fn copy_on_host(&self, visit: &mut Visit<'_>, source: &Thing, name: &str, is_member: bool) {
+        for (guard, content) in visit.read(source) {
+            visit.asks_for(&content);
+            visit.under(guard, |it| self.place(it, name, is_member, &content));
+        }
+    }
+
+    /// The files that tasks have written are copied one by one, and all others as if in an archive.
+    /// `lead` is the folder that they get inside `dest`.
+    fn copy_folder_on_host(&self, visit: &mut Visit<'_>, folder: &Thing, lead: &str) {
+        let logic = visit.logic;
+        for member in visit.state().paths_below(folder) {
+            let name = path::join(lead, &member.name()[folder.name().len() + 1..]);
+            let held = visit.state().slot(&member, Property::Content);
+            let is_written =
+                held.when(logic, |it| !matches!(it, Content::Absent | Content::Folder));
+            let edits = visit.state().properties(&member);
+            let is_edited = edits.into_iter().any(|it| matches!(it.0, Property::Edit(_)));
+            visit.under(logic.or(is_written, is_edited.into()), |it| {
+                self.copy_on_host(it, &member, &name, true);
+            });
+        }
+        let rest = visit.read_rest_of(folder);
+        visit.asks_for(&rest);
+        for (guard, destination) in self.args.options(&["dest"]) {
+            let copy =
+                Thing::path(&Text::join([&Text::of(destination), &"/".into(), &lead.into()]));
+            for (guard, copy) in visit.follow(vec![(guard, copy)]) {
+                visit.under(guard, |it| it.unpack(&copy, "", &rest));
+            }
+        }
     }
 
     pub(super) fn download(&self, visit: &mut Visit<'_>) -> bool {
@@ -53,7 +86,7 @@ impl Call<'_> {
         visit.under(is_missing, |visit| {
             for (guard, name, content) in self.archives(visit) {
                 visit.asks_for(&content);
-                for (case, folder) in self.args.paths(&["dest"]) {
+                for (case, folder) in visit.follow(self.args.paths(&["dest"])) {
                     visit.under(visit.logic.and(guard, case), |visit| {
                         visit.unpack(&folder, &name, &content);
                     });
@@ -101,20 +134,22 @@ impl Call<'_> {
         let logic = visit.logic;
         let is = |states: &[&str]| self.args.is("state", states);
         let (is_absent, is_link) = (is(&["absent"]), is(&["link", "hard"]));
-        for (guard, path) in self.args.paths(PATH) {
+        for (guard, path) in visit.locate(self.args.paths(PATH)) {
             visit.under(guard, |visit| {
                 visit.under(is_absent, |it| it.remove(&path));
-                visit.under(is(&["directory"]), |it| it.make_folder(&path));
-                visit.under(is(&["touch"]), |it| self.touch(it, &path));
                 for (guard, target) in self.args.options(&["src"]) {
                     let link = Content::Link(Text::of(target));
                     visit.under(logic.and(is_link, guard), |it| it.write(&path, &link));
                 }
-                visit.under(logic.not(logic.or(is_absent, is_link)), |visit| {
-                    self.set_attributes(visit, &path, &|_, _| Guard::ALWAYS);
-                    visit.under(self.args.flag("recurse", false), |it| {
-                        self.set_attributes_below(it, &path)
-                    });
+            });
+        }
+        for (guard, path) in visit.follow(self.args.paths(PATH)) {
+            visit.under(logic.without(guard, logic.or(is_absent, is_link)), |visit| {
+                visit.under(is(&["directory"]), |it| it.make_folder(&path));
+                visit.under(is(&["touch"]), |it| self.touch(it, &path));
+                self.set_attributes(visit, &path, &|_, _| Guard::ALWAYS);
+                visit.under(self.args.flag("recurse", false), |it| {
+                    self.set_attributes_below(it, &path)
                 });
             });
         }
@@ -140,13 +175,10 @@ impl Call<'_> {
             let is_folder = is_from_folder
                 || written.ends_with(['/', '\\'])
                 || is_usual_folder(&written)
-                || logic.compatible(
-                    visit.when(),
-                    visit
-                        .state()
-                        .slot(&path, Property::Content)
-                        .when(logic, |it| *it == Content::Folder),
-                );
+                || visit.follow(vec![(guard, path.clone())]).iter().any(|(_, target)| {
+                    let held = visit.state().slot(target, Property::Content);
+                    logic.compatible(visit.when(), held.when(logic, |it| *it == Content::Folder))
+                });
             let path = match is_folder && !name.is_empty() {
                 true => {
                     Thing::path(&Text::join([&destination, &format!("/{name}").as_str().into()]))
@@ -155,12 +187,14 @@ impl Call<'_> {
             };
             let overwrites =
                 if self.name == "get_url" { Guard::ALWAYS } else { self.args.flag("force", true) };
-            let is_kept = logic.without(visit.existence(&path).present, overwrites);
-            visit.under(guard, |it| it.leaves_alone(&path));
-            visit.under(logic.without(guard, is_kept), |visit| {
-                visit.write(&path, content);
-                self.set_attributes(visit, &path, &|_, _| Guard::ALWAYS);
-            });
+            for (guard, path) in as_far_as_followed(self.args, visit, vec![(guard, path)]) {
+                let is_kept = logic.without(visit.existence(&path).present, overwrites);
+                visit.under(guard, |it| it.leaves_alone(&path));
+                visit.under(logic.without(guard, is_kept), |visit| {
+                    visit.write(&path, content);
+                    self.set_attributes(visit, &path, &|_, _| Guard::ALWAYS);
+                });
+            }
         }
     }
 
@@ -184,45 +218,49 @@ impl Call<'_> {
             [("mode", Property::Mode), ("owner", Property::Owner), ("group", Property::Group)];
         for (name, property) in attributes {
             for (guard, value) in self.args.options(&[name]) {
-                let text = Text::of(value);
-                let (wanted, is_usual) = match (property, octal_mode(value)) {
-                    (Property::Mode, Some(mode)) => {
-                        (Content::text(&format!("{mode:04o}")), matches!(mode, 0o644 | 0o755))
-                    }
-                    // What `u+x` or `preserve` gives depends on the mode that the file has.
-                    (Property::Mode, None) if text.known().is_some() => {
-                        (Content::unknown(text), true)
-                    }
-                    _ => (
-                        Content::Text(text.clone()),
-                        text.known().is_none_or(|it| matches!(it, "root" | "0")),
-                    ),
-                };
                 let guard = visit.logic.and(guard, applies(visit, property));
-                visit.under(guard, |it| it.set_attribute(path, property, &wanted, is_usual));
+                visit.under(guard, |it| {
+                    if property == Property::Mode {
+                        return set_mode(it, path, value);
+                    }
+                    let text = Text::of(value);
+                    let is_usual = text.known().is_none_or(|it| matches!(it, "root" | "0"));
+                    it.set_attribute(path, property, &Content::Text(text), is_usual);
+                });
             }
         }
     }
 }
 
-/// A mode that is a number, or that sets all bits as `u=rw,g=r,o=` does.
-fn octal_mode(value: &Value) -> Option<u32> {
-    let Some(text) = value.as_text() else { return u32::try_from(value.int().ok()?).ok() };
-    if let Ok(mode) = u32::from_str_radix(text.trim_start_matches("0o"), 8) {
-        return Some(mode);
+/// What `u+x` gives depends on the mode that the path has.
+fn set_mode(visit: &mut Visit<'_>, path: &Thing, value: &Value) {
+    let (logic, text) = (visit.logic, Text::of(value));
+    let content = visit.state().slot(path, Property::Content);
+    let is_sure =
+        |test: fn(&Content) -> bool| logic.implies(visit.when(), content.when(logic, test));
+    let is_file = is_sure(|it| matches!(it, Content::Text(_) | Content::Bytes(_)));
+    let is_folder =
+        is_sure(|it| *it == Content::Folder).then_some(true).or(is_file.then_some(false));
+    let slot = visit.state().slot(path, Property::Mode);
+    let bits = |held: &Content| modes::octal(held.to_text().known()?);
+    let held = slot.values().iter().map(|it| (it.0, bits(&it.1)));
+    for (guard, held) in held.chain([(slot.unset(logic), None)]).collect::<Vec<_>>() {
+        let (wanted, is_usual) = match modes::after(value, held, is_folder) {
+            Some(mode) => (Content::text(&format!("{mode:04o}")), matches!(mode, 0o644 | 0o755)),
+            None if text.known().is_some() => (Content::unknown(&text), true),
+            None => (Content::Text(text.clone()), true),
+        };
+        visit.under(guard, |it| it.set_attribute(path, Property::Mode, &wanted, is_usual));
     }
-    let mut digits = [None; 3];
-    for clause in text.split(',') {
-        let (classes, permissions) = clause.split_once('=')?;
-        let digit = permissions
-            .chars()
-            .map(|it| "xwr".find(it).map(|bit| 1 << bit))
-            .sum::<Option<u32>>()?;
-        for class in classes.replace('a', "ugo").chars() {
-            digits["ugo".find(class)?] = Some(digit);
-        }
-    }
-    digits.into_iter().try_fold(0, |mode, digit| Some(mode * 8 + digit?))
+}
+
+/// `copy` and `stat` take a link for what it leads to only if they are told to.
+fn as_far_as_followed(
+    args: &Arguments<'_>,
+    visit: &Visit<'_>,
+    paths: Vec<(Guard, Thing)>,
+) -> Vec<(Guard, Thing)> {
+    if args.flag("follow", false).is_always() { visit.follow(paths) } else { visit.locate(paths) }
 }
 
 /// The `stat` member of that module's result. `label` is how a condition refers to it.
@@ -233,7 +271,8 @@ pub(crate) fn stat(
     evaluator: &Evaluator<'_>,
 ) -> Option<Value> {
     let logic = visit.logic;
-    let results = args.paths(PATH).into_iter().map(|(guard, path)| {
+    let paths = as_far_as_followed(args, visit, args.paths(PATH));
+    let results = paths.into_iter().map(|(guard, path)| {
         let exists = visit.exists(&path, &format!("{label}.exists"));
         visit.look_at(&path);
         let slot = visit.state().slot(&path, Property::Content);

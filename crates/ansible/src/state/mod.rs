@@ -6,8 +6,10 @@ mod edits;
 mod files;
 mod inputs;
 mod lines;
+mod modes;
 mod software;
 mod sources;
+mod substitutions;
 
 use flushline_guard::Guard;
 use flushline_host::catalogue::{Effects, Module};

@@ -58,9 +58,13 @@ impl<'a> Executor<'a> {
             let effects: Vec<_> = report.host_effects.iter().filter(is_there).collect();
             let module = Module::named(&syntax.module);
             let call = Call { name, module, args: &args, source: &source, effects: &effects };
-            let ((), mut action) =
-                deployment.borrow_mut().visit(&host, ran, logic, |it| call.apply(it));
-            (action.fault, action.withheld) = (fault.flatten(), self.withheld(evaluator));
+            let (removed, mut action) = deployment.borrow_mut().visit(&host, ran, logic, |it| {
+                let removed = call.removed_file(it);
+                call.apply(it);
+                removed
+            });
+            action.fault = fault.flatten().or_else(|| self.lacks_file(&host, &removed?));
+            action.withheld = self.withheld(evaluator);
             action.throttle = self.throttle(evaluator);
             if deployment.borrow().wants_inputs(&action) {
                 action.inputs = Some(self.inputs(&call, variables, evaluator).into());
@@ -152,6 +156,17 @@ impl<'a> Executor<'a> {
             self.world.gaps.add(Gap::new(kind, note.at.note(text)).hiding_tasks());
         }
         Ok((is_new && guard.is_always()).then_some(note))
+    }
+
+    /// A command may have made the file again, so this never stops the simulation. If the old
+    /// revision met the same, something has.
+    fn lacks_file(&self, host: &str, path: &Thing) -> Option<flushline_source::Note> {
+        let is_new = self.deployment()?.borrow_mut().meets(digest((host, "removed", path)));
+        let text = format!(
+            "{} is missing, unless something has made it since it was removed",
+            path.name()
+        );
+        is_new.then(|| self.task.syntax.at.note(text))
     }
 
     /// A new mode is no new content, and a package that stays as it is has no scripts to run.

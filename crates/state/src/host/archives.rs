@@ -31,6 +31,26 @@ impl Visit<'_> {
 
     /// What a path holds, for a task that reads it. The guards cover every case.
     pub fn read(&self, path: &Thing) -> Vec<(Guard, Content)> {
+        let targets = self.follow(vec![(Guard::ALWAYS, path.clone())]);
+        let contents = targets.iter().flat_map(|(case, target)| {
+            self.read_at(target).into_iter().map(|it| (self.logic.and(*case, it.0), it.1))
+        });
+        contents.collect()
+    }
+
+    /// What a folder holds apart from the files that tasks have written there.
+    pub fn read_rest_of(&self, folder: &Thing) -> Content {
+        let is_archive = |it: &(Property, &Slot)| matches!(it.0, Property::Archive(_));
+        let below = self.state.paths_below(folder);
+        let inner = below.iter().flat_map(|it| self.state.properties(it).filter(is_archive));
+        let outer = self.unpacked_at(folder);
+        match (&outer[..], &inner.collect_vec()[..]) {
+            ([(guard, archive)], []) if guard.is_always() => archive.clone(),
+            (_, inner) => Content::unknown((folder, &outer, inner, self.unknown_changes)),
+        }
+    }
+
+    fn read_at(&self, path: &Thing) -> Vec<(Guard, Content)> {
         let (logic, slot) = (self.logic, self.state.slot(path, Property::Content));
         let edits = self.state.properties(path).filter(|it| matches!(it.0, Property::Edit(_)));
         let edits = edits.collect_vec();

@@ -27,17 +27,46 @@ impl Visit<'_> {
         }
         self.replaces_content(differs);
         self.make_parents(path);
+        if let Content::Link(target) = content {
+            self.move_behind_link(path, target);
+        }
     }
 
     /// Sets one managed line or block of a file whose whole text is not known.
     pub fn edit(&mut self, path: &Thing, key: Property, wanted: &Content) {
         let is_edit = |property| matches!(property, Property::Edit(_));
         let differs = self.ensure(path, key, wanted, |it| match wanted {
-            Content::Absent => Guard::ALWAYS,
+            Content::Absent => it.finds_lines(path, key, wanted),
             // The line is there already if only the pattern that finds it is new.
             _ => it.differs_from_all(path, wanted, is_edit),
         });
         self.replaces_content(differs);
+    }
+
+    /// As [`Self::edit`], for an edit that does nothing unless the file has lines that it looks for.
+    pub fn edit_if_found(&mut self, path: &Thing, key: Property, wanted: &Content) {
+        self.leaves_alone(path);
+        self.under(self.finds_lines(path, key, wanted), |it| it.edit(path, key, wanted));
+        self.set(path, key, Some(wanted));
+    }
+
+    fn finds_lines(&self, path: &Thing, key: Property, wanted: &Content) -> Guard {
+        let label = format!("({} has the lines to edit)", path.name());
+        self.undecided(&label, (path, key, wanted))
+    }
+
+    /// Changes each managed line or block for which `rewritten` has another text.
+    pub fn rewrite_edits(&mut self, path: &Thing, rewritten: &dyn Fn(&Text) -> Option<Text>) {
+        self.leaves_alone(path);
+        let edits = self.state.properties(path).filter(|it| matches!(it.0, Property::Edit(_)));
+        for (key, slot) in edits.map(|it| (it.0, it.1.clone())).collect::<Vec<_>>() {
+            for (guard, held) in slot.values() {
+                let Content::Text(held) = held else { continue };
+                if let Some(text) = rewritten(held) {
+                    self.under(*guard, |it| it.edit(path, key, &Content::Text(text)));
+                }
+            }
+        }
     }
 
     /// Removes the managed lines and blocks that `is_removed` selects, other than the one at `except`.
@@ -198,7 +227,7 @@ impl Visit<'_> {
     }
 
     /// The folders above a path that the state knows.
-    fn parents(&self, path: &Thing) -> Vec<Thing> {
+    pub(super) fn parents(&self, path: &Thing) -> Vec<Thing> {
         let (name, Thing::Path { holes, .. }) = (path.name(), path) else { return Vec::new() };
         let parents = name.match_indices('/').map(|(end, _)| &name[..end]).map(|name| {
             Thing::Path { name: name.into(), holes: if name.contains("{{") { *holes } else { 0 } }

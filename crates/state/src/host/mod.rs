@@ -2,6 +2,7 @@
 
 mod archives;
 mod files;
+mod links;
 mod software;
 mod visit;
 
@@ -45,6 +46,10 @@ impl Thing {
             Self::Path { name, .. } | Self::Package(name) | Self::Unit(name) => name,
             Self::Calls(_) => "",
         }
+    }
+
+    fn holes(&self) -> u64 {
+        if let Self::Path { holes, .. } = self { *holes } else { 0 }
     }
 
     pub fn is_path(&self) -> bool {

@@ -31,7 +31,12 @@ impl Visit<'_> {
         };
         // Which version an earlier run has got without asking for one is not known.
         let (wanted, uncertain) = match state {
-            PackageState::Absent => return ensure(self, &Content::Absent),
+            PackageState::Absent => {
+                let label = format!("({name} is installed)");
+                let is_there = |it: &Self| it.undecided(&label, &package);
+                self.ensure(&package, Property::Content, &Content::Absent, is_there);
+                return;
+            }
             PackageState::Present => {
                 let any = Content::text(ANY_VERSION);
                 return self.under(logic.not(installed), |it| ensure(it, &any));
@@ -57,7 +62,10 @@ impl Visit<'_> {
             was_stopped = logic.or(was_stopped, slot.unset(logic));
         }
         let runs = flag(kind != EffectKind::Stops);
-        let differs = self.ensure(&unit, Property::Running, &runs, |_| Guard::ALWAYS);
+        let differs = self.ensure(&unit, Property::Running, &runs, |it| match kind {
+            EffectKind::Stops => it.undecided(&format!("({name} is running)"), ("runs", &unit)),
+            _ => Guard::ALWAYS,
+        });
         let is_forced = matches!(kind, EffectKind::Restarts | EffectKind::Reloads);
         let when = if is_forced { self.when } else { differs };
         self.changes(when);
@@ -73,9 +81,13 @@ impl Visit<'_> {
 
     /// Sets whether a unit is enabled or masked.
     pub fn switch(&mut self, unit: &str, property: Property, is_on: bool) {
-        // No unit is masked unless someone has masked it.
-        let is_default = property == Property::Masked && !is_on;
-        self.ensure(&Thing::Unit(unit.into()), property, &flag(is_on), |_| (!is_default).into());
+        let thing = Thing::Unit(unit.into());
+        self.ensure(&thing, property, &flag(is_on), |it| match property {
+            _ if is_on => Guard::ALWAYS,
+            // No unit is masked unless someone has masked it.
+            Property::Masked => Guard::NEVER,
+            _ => it.undecided(&format!("({unit} is enabled)"), ("enabled", &thing)),
+        });
     }
 
     /// Whether this run brings the unit to the host. Any other unit may be running already, although
