@@ -72,3 +72,7 @@
 - "{{ lookup('template', 'import-changes.j2') }}"
 #= 2.11-2.18 "got [1, 2]\n"
 #= 2.19-2.22 "got [1]\n"
+- "{{ lookup('template', 'tuples.j2') }}"
+#= 2.11-2.22 "12 4.\n"
+- "{{ lookup('template', 'escapes.j2') }}"
+#= 2.11-2.22 "<AA\\/\\/\\.\u0007\u000b\t>\n"

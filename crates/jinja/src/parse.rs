@@ -23,6 +23,8 @@ pub use mentions::{Mention, MentionKind, is_expression};
 /// The parser bounds brackets but not chains such as `a + a + …`, and trees are walked recursively.
 const MAX_DEPTH: u32 = 200;
 const MAX_SOURCE_BYTES: usize = 256 * 1024;
+/// A whole file may be a long manifest or dashboard, which is mostly plain text.
+const MAX_FILE_BYTES: usize = 4 << 20;
 
 pub fn is_template(text: &str) -> bool {
     text.as_bytes().windows(2).any(|pair| matches!(pair, [b'{', b'{' | b'%' | b'#']))
@@ -154,8 +156,9 @@ impl Template {
     }
 
     fn parse(&self) -> Result<Parsed> {
-        if self.source.len() > MAX_SOURCE_BYTES {
-            return Err(Error::limit(format!("a template is over {MAX_SOURCE_BYTES} bytes long")));
+        let most = if let Form::Whole(..) = self.form { MAX_FILE_BYTES } else { MAX_SOURCE_BYTES };
+        if self.source.len() > most {
+            return Err(Error::limit(format!("a template is over {most} bytes long")));
         }
         let mut lowering = Lowering::default();
         if let Form::Whole(start, syntax) = &self.form {

@@ -5,7 +5,8 @@ use minijinja::syntax::SyntaxConfig;
 
 use crate::{Error, Result};
 
-/// Whether the source has a unary `+`, or a tuple without round brackets in `{{ }}` or a subscript.
+/// Whether the source has a unary `+`, or a tuple without round brackets in `{{ }}`, a subscript
+/// or the items of a loop.
 /// Jinja accepts these, but our parser does not.
 pub(super) fn has_unsupported_syntax(source: &str, is_expression: bool) -> bool {
     // For each open bracket, whether it is a subscript.
@@ -19,7 +20,8 @@ pub(super) fn has_unsupported_syntax(source: &str, is_expression: bool) -> bool 
                 return true;
             }
             Token::VariableStart => is_printing = true,
-            Token::VariableEnd => is_printing = false,
+            Token::Ident("in") if brackets.is_empty() => is_printing = true,
+            Token::VariableEnd | Token::BlockEnd => is_printing = false,
             Token::BracketOpen => brackets.push(follows_operand),
             Token::ParenOpen | Token::BraceOpen => brackets.push(false),
             Token::ParenClose | Token::BracketClose | Token::BraceClose => drop(brackets.pop()),
