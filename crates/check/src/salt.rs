@@ -43,7 +43,8 @@ pub(crate) fn runnable(files: &dyn Files, mut found: Vec<String>) -> Vec<String>
     found
 }
 
-pub(crate) fn is_orchestration(files: &dyn Files, file: &str) -> bool {
+#[doc(hidden)]
+pub fn is_orchestration(files: &dyn Files, file: &str) -> bool {
     files
         .read(file)
         .is_ok_and(|text| unwrapped(&text).lines().any(|it| module_in(it) == Some("salt")))

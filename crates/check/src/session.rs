@@ -133,7 +133,10 @@ impl<'a> Session<'a> {
     /// The engine of `entry`, for runs on hosts with a state.
     #[doc(hidden)]
     pub fn open_for_deploy(&self, entry: &str) -> Result<Box<dyn Deploy + '_>, Error> {
-        Ok(Box::new(self.open_ansible(entry, "a plan")?))
+        Ok(match salt::is_entry(entry) {
+            true => Box::new(Salt::open(&self.files, entry)?),
+            false => Box::new(self.open_ansible(entry, "a plan")?),
+        })
     }
 
     /// `purpose` names what the engine is needed for, in the error for a Salt entry.

@@ -7,14 +7,16 @@ use std::cell::Cell;
 use std::sync::Arc;
 
 use flushline_ansible::imports_of;
-use flushline_check::{EntryKind, Session};
-use flushline_source::{FileKind, Files, ReadError};
+use flushline_check::{EntryKind, Session, salt};
+use flushline_source::{FileKind, Files, ReadError, path};
 use flushline_trace::Scenario;
 
 use crate::{plugins, runs};
 
 /// The playbooks in these folders test roles, and deploy nothing.
 const TEST_FOLDERS: [&str; 3] = ["molecule", "test", "tests"];
+/// A deeper folder is taken for a loop of links.
+const MAX_TREE_DEPTH: usize = 12;
 
 /// The entries that a plan looks at if none is named. A playbook that another one imports is left
 /// out, as the plan of that one covers it.
@@ -32,11 +34,28 @@ pub fn entries(project: &Session<'_>) -> Vec<String> {
         playbooks.iter().flat_map(|it| imports_of(project.files(), it).playbooks).collect();
     playbooks.retain(|it| !imported.contains(it));
     let mut states = project.sls_files();
-    if states.iter().any(|it| it.ends_with("top.sls")) {
-        states.retain(|it| it.ends_with("top.sls"));
-    }
+    states.retain(|it| !is_test(it));
+    let states = outermost_states(project, states);
     let entries = if playbooks.is_empty() { of_kind(EntryKind::Role) } else { playbooks };
     [entries, states].concat()
+}
+
+/// The top files, or else the SLS files that no other one includes. Orchestrations are left out.
+fn outermost_states(project: &Session<'_>, mut files: Vec<String>) -> Vec<String> {
+    let is_top = |file: &String| path::file_name(file) == "top.sls";
+    if files.iter().any(is_top) {
+        files.retain(is_top);
+        return files;
+    }
+    files.retain(|it| !salt::is_orchestration(project.files(), it));
+    let mut outermost = Vec::<(String, Vec<Arc<str>>)>::new();
+    for file in files {
+        if outermost.iter().all(|it| !it.1.contains(&file.as_str().into())) {
+            let read = project.trace(&file, &Scenario::default()).map(|it| it.files);
+            outermost.push((file, read.unwrap_or_default()));
+        }
+    }
+    outermost.into_iter().map(|it| it.0).collect()
 }
 
 /// Whether anything that a deploy of `entry` reads differs between the revisions.
@@ -45,6 +64,16 @@ pub fn is_reached(old: &Session<'_>, new: &Session<'_>, entry: &str, scenario: &
     let session = Session::with_cache(&files, old.cache());
     let deployed =
         session.open_for_deploy(entry).and_then(|engine| runs::deploy_whole(&*engine, scenario));
+    // A Salt run renders one side of a branch, and the other side may read any file of its trees.
+    if let Some(run) = deployed.as_ref().ok().map(|it| &it.run).filter(|_| salt::is_entry(entry))
+        && run.trace.gaps.iter().any(|gap| gap.hides_tasks)
+    {
+        let roots = [Some(&*run.states.root), scenario.pillar_root.as_deref()];
+        let roots = roots.into_iter().flatten();
+        roots.for_each(|root| {
+            files.compare_tree(&path::relative_to(files.working_folder(), root), 0)
+        });
+    }
     let has_edited_plugin =
         |read: &[Arc<str>]| !plugins::edited(files.old, files.new, read).is_empty();
     files.differs.get() || deployed.is_ok_and(|it| has_edited_plugin(&it.run.trace.files))
@@ -58,6 +87,20 @@ struct Compared<'a> {
 }
 
 impl Compared<'_> {
+    fn compare_tree(&self, folder: &str, depth: usize) {
+        let visible = |files: &dyn Files| {
+            files.list(folder).into_iter().filter(|it| !it.starts_with('.')).collect::<Vec<_>>()
+        };
+        for member in self.ask(visible).iter().map(|name| path::join(folder, name)) {
+            match self.is_folder(&member) {
+                _ if self.differs.get() => return,
+                true if depth < MAX_TREE_DEPTH => self.compare_tree(&member, depth + 1),
+                true => {}
+                false => drop(self.read(&member).map_err(|_| self.checksum(&member))),
+            }
+        }
+    }
+
     fn ask<T: PartialEq>(&self, question: impl Fn(&dyn Files) -> T) -> T {
         let answer = question(self.old);
         self.differs.update(|differs| differs || answer != question(self.new));

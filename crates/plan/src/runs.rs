@@ -42,7 +42,9 @@ impl Runs {
             let advice = "--deployed-with names the entry that the hosts were deployed with";
             Error::new(format!("{IN_OLD}: {error}; {advice}"))
         })?;
-        let first = Rc::new(deploy_whole(&*old_engine, &request.scenario)?);
+        let mut on_all_hosts = request.scenario.clone();
+        on_all_hosts.stand_ins.extend(new_engine.stand_ins(&request.scenario));
+        let first = Rc::new(deploy_whole(&*old_engine, &on_all_hosts)?);
         let after_first =
             |counterpart| Start { earlier: Some(&first), counterpart: Some(counterpart) };
         let new = Rc::new(new_engine.deploy(&scenario_of_new_run(request), after_first(&first))?);
@@ -53,6 +55,7 @@ impl Runs {
         forget_what_ifs(&mut scenario);
         let repeat = same_entry.unwrap_or(old_engine).deploy(&scenario, after_first(&new))?;
         new.run.logic.replace_premises(premises);
+        if std::env::var_os("FLDEBUG").is_some() { for r in [&*first, &*new, &repeat] { eprintln!("DBG gaps {:?}", r.run.trace.gaps.iter().filter(|g| g.kind == GapKind::Limit).map(|g| g.at.to_string()).collect::<Vec<_>>()); } eprintln!("DBG overflows {} nodes {:?}", new.run.logic.overflows(), new.run.logic.fresh("x")); }
         Ok(Self { first, new, repeat })
     }
 
@@ -116,9 +119,8 @@ fn forget_what_ifs(scenario: &mut Scenario) {
 
 fn scenario_of_new_run(request: &Request) -> Scenario {
     let mut scenario = request.scenario.clone();
-    if !salt::is_entry(&request.entry) {
-        scenario.extra_vars.extend(request.set.iter().cloned());
-    }
+    // A deployment of Salt takes extra variables as pillar data.
+    scenario.extra_vars.extend(request.set.iter().cloned());
     scenario
 }
 

@@ -16,6 +16,8 @@ use crate::world::World;
 /// Later choices are not recorded, so that a large loop cannot make the premises slow.
 const MAX_CHOICES: usize = 400;
 
+pub(crate) const OTHER_PLATFORM: &str = "of a platform that is not in this table";
+
 #[derive(Default)]
 pub(crate) struct Choices {
     /// The choices made while rendering for the current minion.
@@ -86,6 +88,14 @@ impl World<'_> {
         if !self.logic.decide(side).is_always() && self.logic.assume(side) {
             self.choices.made.borrow_mut().push(Choice { taken: side, at: at.clone() });
         }
+    }
+
+    /// Records that the other cases of a choice are missing.
+    pub(crate) fn renders_only(&self, case: &str, at: &Location) {
+        let why = format!(
+            "only the case {case} is rendered; --grains, --pillar or --given picks another"
+        );
+        self.missing_states(GapKind::UnknownValue, at, why);
     }
 
     /// Whether a `--given` equals the guard's text. This works even for a truncated label.

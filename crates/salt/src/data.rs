@@ -48,6 +48,19 @@ pub(crate) fn step_into<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
     }
 }
 
+/// The members at any depth that are no mappings, or empty ones, each with its path of keys.
+pub(crate) fn leaves(mapping: &Value) -> Vec<(Vec<String>, Value)> {
+    let Value::Map(map) = mapping else { return Vec::new() };
+    let mut found = Vec::new();
+    for (key, member) in map.iter() {
+        let mut inner = leaves(member);
+        inner.extend(inner.is_empty().then(|| (Vec::new(), member.clone())));
+        inner.iter_mut().for_each(|it| it.0.insert(0, python::str(&key.to_value())));
+        found.extend(inner);
+    }
+    found
+}
+
 /// A deep merge, in which `over` overrides `under`.
 pub(crate) fn merged(under: &Value, over: &Value, merge_lists: bool) -> Value {
     match (under, over) {

@@ -12,11 +12,13 @@ use crate::store::{Minion, path_in};
 use crate::world::World;
 use crate::{data, platform};
 
-const DEFAULT_ID: &str = "minion";
+pub(crate) const DEFAULT_ID: &str = "minion";
 
 pub(crate) struct Inputs {
     pub(crate) pillar: Option<Value>,
     grains: Option<Value>,
+    /// Values for the pillar, each with its path of keys.
+    overrides: Vec<(Vec<String>, Value)>,
     /// What the given conditions set: a label such as `pillar.a.b`, and its value.
     settings: Vec<(String, Value)>,
     /// The given conditions that cannot be parsed: the index and the error of each.
@@ -60,9 +62,43 @@ impl Inputs {
             settings: settings.collect(),
             pillar,
             grains: scenario.grains.as_deref().map(|it| mapping("grains", it)).transpose()?,
+            overrides: Vec::new(),
             unreadable,
             subjects: scenario.givens.iter().map(|given| subject_of(given)).collect(),
         })
+    }
+
+    /// Whether the grains give the minion's ID.
+    pub(crate) fn names_minion(&self) -> bool {
+        let has_grain = self.grains.as_ref().is_some_and(|it| data::field(it, "id").is_some());
+        has_grain || *self.host().id != *DEFAULT_ID
+    }
+
+    /// Builds the pillar of the host that the entry is run on.
+    pub(crate) fn give_pillar(&self, world: &World<'_>, host: &mut Minion) {
+        world.build_pillar(host);
+        if let Some(pillar) = &self.pillar {
+            host.pillar.merge(pillar);
+            host.pillar.is_complete |= world.pillar_tree.is_none();
+        }
+        self.override_pillar(host);
+    }
+
+    /// Unlike `--pillar`, an override says nothing of the keys beside it.
+    pub(crate) fn override_pillar(&self, minion: &mut Minion) {
+        for (path, value) in &self.overrides {
+            minion.pillar.set(&path.iter().map(String::as_str).collect::<Vec<_>>(), value.clone());
+        }
+    }
+
+    /// Takes the scenario's extra variables as overrides of the pillar, as a deployment does.
+    pub(crate) fn with_overrides(mut self, world: &World<'_>) -> Result<Self, Error> {
+        for written in &world.scenario.extra_vars {
+            let data = setting(written)?;
+            world.memo.origins.mark(&data, Origin::CommandLine);
+            self.overrides.extend(data::leaves(&data));
+        }
+        Ok(self)
     }
 
     /// The host that the entry is run on, before any tree gives it a pillar.
@@ -144,6 +180,22 @@ pub fn subject_of(given: &str) -> GivenSubject {
         }
         _ => GivenSubject::Other,
     }
+}
+
+/// Reads `a:b=value` or a mapping. The value is YAML, as on Salt's command line.
+fn setting(written: &str) -> Result<Value, Error> {
+    if written.trim_start().starts_with('{') {
+        return mapping("set", written);
+    }
+    let Some((keys, text)) = written.split_once('=').filter(|it| !it.0.is_empty()) else {
+        let why = format!("'{written}' is no pillar data; write key=value, a:b=value or JSON");
+        return Err(Error::in_argument(written, why));
+    };
+    let is_data =
+        |node: &yaml::Node| !node.is_null() && (node.as_map().is_none() || text.starts_with('{'));
+    let node = yaml::parse_restricted(text).ok().filter(|it| is_data(it) && !text.contains('#'));
+    let value = node.map_or_else(|| text.into(), |it| data::from_yaml(&it));
+    Ok(keys.rsplit(':').fold(value, |value, key| Value::map([(key, value)])))
 }
 
 fn mapping(flag: &str, text: &str) -> Result<Value, Error> {

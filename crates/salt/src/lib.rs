@@ -1,12 +1,13 @@
 //! A simulator of Salt's states and orchestrations, tested against recordings of real runs.
 //!
 //! Files go through `render`, and `compile` makes a plan of them, which `run` orders and works
-//! out. `orchestration` does the same on each minion of a step. This crate is internal to flushline
-//! and has no stable API.
+//! out. `orchestration` does the same on each minion of a step, and `deploy` on minions that have
+//! a state. This crate is internal to flushline and has no stable API.
 
 mod choices;
 mod compile;
 mod data;
+mod deploy;
 mod effects;
 mod explain;
 mod graph;
@@ -30,6 +31,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use flushline_source::{Files, path};
+use flushline_state::{Deploy, Deployed, Start};
 use flushline_trace::states::GivenSubject;
 use flushline_trace::{
     AnalysisOptions, Engine, EngineKind, Error, RunMode, Scenario, SymbolicTrace, Trace,
@@ -39,7 +41,8 @@ pub use inputs::subject_of;
 pub use release::Release;
 pub use root::{by_way_of, root_of};
 
-use tree::Tree;
+use render::Placeholders;
+use tree::{Sls, Tree};
 use world::World;
 
 /// An SLS file or a top file, with its state tree.
@@ -88,7 +91,13 @@ impl<'a> Salt<'a> {
         }))
     }
 
-    fn simulate(&self, scenario: &Scenario, mode: Option<RunMode>) -> Result<SymbolicTrace, Error> {
+    /// Calls `work` with the entry, and with a function that makes a fresh world.
+    fn in_worlds<T>(
+        &self,
+        scenario: &Scenario,
+        mode: Option<RunMode>,
+        work: impl for<'w> FnOnce(&dyn Fn() -> World<'w>, &Sls) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let release = Release::named(scenario.salt_version.as_deref()).map_err(Error::new)?;
         let root = scenario.salt_root.clone().unwrap_or_else(|| root_of(self.files, &self.entry));
         let tree = self.tree("--salt-root", &root)?;
@@ -114,14 +123,37 @@ impl<'a> Salt<'a> {
             modules: Default::default(),
             notes: Default::default(),
             spent: Default::default(),
+            deployment: None,
+            reads: Default::default(),
         };
-        let mut symbolic = simulate::simulate(world(), &entry)?;
-        // The key of a table, such as an architecture, seldom brings new conditions with it.
-        let is_table_key = symbolic.states.givens.last() == Some(&GivenSubject::TableKey);
-        if mode == Some(RunMode::Explore) && !is_table_key {
-            symbolic.extra_scenarios.extend(simulate::overrides(world(), &entry)?);
-        }
-        Ok(symbolic)
+        work(&world, &entry)
+    }
+
+    fn simulate(&self, scenario: &Scenario, mode: Option<RunMode>) -> Result<SymbolicTrace, Error> {
+        self.in_worlds(scenario, mode, |world, entry| {
+            let mut symbolic = simulate::simulate(world(), entry)?;
+            // The key of a table, such as an architecture, seldom brings new conditions with it.
+            let is_table_key = symbolic.states.givens.last() == Some(&GivenSubject::TableKey);
+            if mode == Some(RunMode::Explore) && !is_table_key {
+                symbolic.extra_scenarios.extend(simulate::overrides(world(), entry)?);
+            }
+            Ok(symbolic)
+        })
+    }
+}
+
+impl Deploy for Salt<'_> {
+    fn deploy(&self, scenario: &Scenario, start: Start<'_>) -> Result<Deployed, Error> {
+        self.in_worlds(scenario, None, |world, entry| {
+            let world = World { placeholders: Placeholders::for_several_runs(), ..world() };
+            deploy::deploy(world, entry, start)
+        })
+    }
+
+    fn stand_ins(&self, scenario: &Scenario) -> Vec<Vec<String>> {
+        // The deployment itself reports any error.
+        let ids = self.in_worlds(scenario, None, |world, entry| deploy::stand_ins(world(), entry));
+        ids.into_iter().filter(|it| !it.is_empty()).collect()
     }
 }
 

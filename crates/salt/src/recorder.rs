@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_source::Location;
+use flushline_state::Action;
 use flushline_trace::states::StateGraph;
 use flushline_trace::{
-    Effect, Event, EventId, EventKind, Fate, FateKind, GuardedEffect, Handler, HandlerId, Origin,
-    OriginId, Status, Step, TaskTraits, Trace,
+    Effect, EffectKind, Event, EventId, EventKind, Fate, FateKind, GuardedEffect, Handler,
+    HandlerId, Origin, OriginId, Status, Step, TaskTraits, Trace,
 };
 use indexmap::{IndexMap, IndexSet};
 
@@ -55,19 +56,24 @@ impl<'a> Recorder<'a> {
     pub(crate) fn write(
         world: &'a World<'a>,
         trace: Trace,
-        run: &StateRun,
+        runs: &[StateRun],
         name: &str,
     ) -> (Trace, Vec<Step>, Vec<StateGraph>) {
         let (steps, graphs, hosts, origins, handlers) = Default::default();
         let mut recorder =
             Self { world, trace, steps, graphs, hosts, origins, handlers, number: 1 };
-        if !run.turns.is_empty() || run.plan.refusal.is_none() {
+        let started = runs.iter().filter(|run| !run.turns.is_empty() || run.plan.refusal.is_none());
+        recorder.hosts.extend(started.map(|run| run.host.clone()));
+        if !recorder.hosts.is_empty() {
             let start = Location::new(recorder.trace.entry.clone(), 1);
             recorder.trace.events.push(Event::new(EventKind::Play, 1, name.into(), start));
             recorder.steps.push(Step::new(Guard::ALWAYS));
-            recorder.hosts.insert(run.host.clone());
         }
-        recorder.together(vec![Track::new(run, None)]);
+        let mut groups = IndexMap::<_, Vec<Track<'_>>>::new();
+        for run in runs {
+            groups.entry(shape_of(run)).or_default().push(Track::new(run, None));
+        }
+        groups.into_values().for_each(|tracks| recorder.together(tracks));
         let Self { mut trace, steps, mut graphs, hosts, origins, handlers, .. } = recorder;
         (trace.hosts, trace.origins) = (hosts.into_iter().collect(), origins.into_iter().collect());
         let handler = |((name, at), sls)| Handler { name, at, role: Some(sls), via: None };
@@ -182,11 +188,18 @@ impl<'a> Recorder<'a> {
                 &mut step,
                 (state, is_reaction),
                 (turn.works, turn.changed),
+                turn.actions.first(),
             );
             self.add_hints(&mut step, state, turn, is_reaction);
         }
         let id = self.push(event, &run.host, step);
         track.results.push(id);
+        if let Some(deployment) = &self.world.deployment {
+            let mut deployment = deployment.borrow_mut();
+            turn.actions.iter().for_each(|action| deployment.add(action.clone()));
+            let count = deployment.commit();
+            deployment.record(count, id);
+        }
         turn.visits.iter().for_each(|visit| self.visit(track, state, id, visit));
         let unsent = run.signals[track.notifications.len()..].iter();
         for signal in unsent.take_while(|it| it.from == track.results.len() - 1) {
@@ -202,6 +215,7 @@ impl<'a> Recorder<'a> {
         step: &mut Step,
         (state, is_reaction): (&State, bool),
         (works, changed): (Guard, Guard),
+        action: Option<&Action>,
     ) {
         for effect in effects::of(state, is_reaction, &self.world.placeholders).host_effects {
             let when = if effect.kind.is_a_change() {
@@ -209,6 +223,7 @@ impl<'a> Recorder<'a> {
             } else {
                 works
             };
+            let when = self.world.logic.and(when, extent_of(&effect, action));
             if when.is_never() {
                 step.effects_if_changed.push(effect);
             } else {
@@ -220,7 +235,9 @@ impl<'a> Recorder<'a> {
     }
 
     fn add_hints(&self, step: &mut Step, state: &State, turn: &Turn, is_reaction: bool) {
-        if !is_reaction && turn.changed == turn.when && effects::changes_only_by_starting(state) {
+        let only_starts = effects::changes_only_by_starting(state)
+            || (&*state.module == "service" && turn.starts() == Some(turn.when));
+        if !is_reaction && turn.changed == turn.when && only_starts {
             step.hints_mut().finds_unit_stopped = true;
         }
         let works = !turn.works.is_never() && (is_reaction || !effects::waits(state));
@@ -243,7 +260,7 @@ impl<'a> Recorder<'a> {
         (step.part_of, step.unfollowed) = (Some(of), visit.unfollowed.clone());
         let succeeds = matches!(visit.status, Status::Ok | Status::Changed);
         let works = if succeeds { visit.when } else { Guard::NEVER };
-        self.add_host_effects(&mut event, &mut step, (state, false), (works, works));
+        self.add_host_effects(&mut event, &mut step, (state, false), (works, works), None);
         self.push(event, &visit.host, step);
     }
 
@@ -259,10 +276,10 @@ impl<'a> Recorder<'a> {
                 via,
             };
             let origin = OriginId(self.origins.insert_full(origin).0);
-            let shape =
-                run.turns.iter().map(|it| (&run.plan.states[it.state], it.kind == TurnKind::Own));
-            let shape: Vec<_> = shape.map(|(state, is_own)| (&state.at, is_own)).collect();
-            groups.entry((wave, shape)).or_default().push(Track::new(run, Some((of, origin))));
+            groups
+                .entry((wave, shape_of(run)))
+                .or_default()
+                .push(Track::new(run, Some((of, origin))));
         }
         groups.into_values().for_each(|tracks| self.together(tracks));
     }
@@ -382,6 +399,27 @@ impl<'a> Recorder<'a> {
         }));
         self.push(event, host, Step { part_of: track.step.map(|it| it.0), ..Step::new(when) });
     }
+}
+
+/// Runs of the same shape can be recorded in lockstep.
+fn shape_of(run: &StateRun) -> Vec<(&Location, bool)> {
+    run.turns.iter().map(|it| (&run.plan.states[it.state].at, it.kind == TurnKind::Own)).collect()
+}
+
+/// The guard under which a deployment's action has an effect. A new mode is no new content, and a
+/// package that stays as it is has no scripts to run.
+fn extent_of(effect: &GuardedEffect, action: Option<&Action>) -> Guard {
+    let extent = action.and_then(|action| match effect.kind {
+        EffectKind::Writes | EffectKind::Deletes if !action.things.is_empty() => {
+            Some(action.content_changed.unwrap_or(Guard::NEVER))
+        }
+        EffectKind::Installs | EffectKind::Removes => {
+            let mut things = action.things.iter();
+            things.find(|it| Some(it.0.name()) == effect.target.as_deref()).map(|it| it.1)
+        }
+        _ => None,
+    });
+    extent.unwrap_or(Guard::ALWAYS)
 }
 
 /// The ID, with the name if `names` makes several states of it.

@@ -6,6 +6,7 @@ use flushline_guard::Guard;
 use flushline_jinja::{Unknown, Value};
 
 use crate::data;
+use crate::deploy::PillarLine;
 use crate::effects::GrainWrite;
 
 #[derive(Clone)]
@@ -31,6 +32,8 @@ pub(crate) struct Minion {
     pub(crate) is_stand_in: bool,
     /// The changes that steps have made to its grains, each with its guard.
     pub(crate) writes: Vec<(GrainWrite, Guard)>,
+    /// In a deployment, where the files of its pillar set each value.
+    pub(crate) pillar_lines: Rc<[PillarLine]>,
 }
 
 impl Store {
@@ -91,6 +94,7 @@ impl Minion {
             pillar: Store::unknown("pillar"),
             is_stand_in: false,
             writes: Vec::new(),
+            pillar_lines: Rc::default(),
         }
     }
 

@@ -97,6 +97,23 @@ impl<'a> Tree<'a> {
         })
     }
 
+    /// The files in a folder at any depth, each by its path from there.
+    pub(crate) fn files_below(&self, folder: &str) -> Vec<String> {
+        let (mut found, mut open) = (Vec::new(), vec![String::new()]);
+        while let Some(inside) = open.pop() {
+            for name in self.files.list(&path::join(folder, &inside)) {
+                let member = path::join(&inside, &name);
+                if !self.files.is_folder(&path::join(folder, &member)) {
+                    found.push(member);
+                } else if member.matches('/').count() < MAX_DEPTH {
+                    open.push(member);
+                }
+            }
+        }
+        found.sort();
+        found
+    }
+
     pub(crate) fn data(&self, text: &Rc<str>) -> Result<Value, yaml::Error> {
         if let Some(known) = self.data.borrow().get(text) {
             return Ok(known.clone());

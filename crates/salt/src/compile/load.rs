@@ -127,6 +127,7 @@ impl High {
             at,
             includes: Vec::new(),
             is_read: false,
+            reads: Default::default(),
         });
         let is_too_much = depth > MAX_DEPTH || self.declarations.len() > MAX_DECLARATIONS;
         let result = match context.world.is_exhausted(&wanted.at) {
@@ -163,7 +164,9 @@ impl High {
         sls: &Sls,
         file: usize,
     ) -> Result<(std::ops::Range<usize>, Vec<Include>), Fault> {
-        let rendered = context.render(sls)?;
+        let (rendered, reads) = context.world.reading(|| context.render(sls));
+        self.files[file].reads = reads;
+        let rendered = rendered?;
         let reader = DeclarationReader {
             rendered: &rendered,
             placeholders: &context.world.placeholders,
@@ -234,7 +237,16 @@ impl High {
         }
         for state in states {
             match others.iter().find(|it| self.declarations[**it].module == state.module) {
-                Some(other) => self.declarations[*other].files.push(file),
+                Some(other) => {
+                    if context.world.is_deploying() && self.refusal.is_none() {
+                        let why = format!(
+                            "another file that may apply has the ID '{}' too, and only that state is planned",
+                            state.id
+                        );
+                        context.world.missing_states(GapKind::UnknownValue, &state.at, why);
+                    }
+                    self.declarations[*other].files.push(file);
+                }
                 None => self.add(state),
             }
         }

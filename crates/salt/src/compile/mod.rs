@@ -20,7 +20,9 @@ pub(crate) use declaration::Argument;
 use declaration::{Declaration, replace};
 use load::High;
 
+use crate::choices::OTHER_PLATFORM;
 use crate::data::one_or_many;
+use crate::deploy::Reads;
 use crate::orchestration::Fleet;
 use crate::platform;
 use crate::render::{Context, Fault};
@@ -40,6 +42,8 @@ pub(crate) struct Plan {
     pub(crate) refusal: Option<Note>,
     /// Some states may be missing.
     pub(crate) is_partial: bool,
+    /// The minion as the files have seen it, with any platform that was chosen for it.
+    pub(crate) minion: Minion,
 }
 
 pub(crate) struct State {
@@ -68,6 +72,7 @@ pub(crate) struct File {
     /// Where it was first asked for.
     pub(crate) at: Location,
     pub(crate) is_read: bool,
+    pub(crate) reads: Reads,
     depth: usize,
     includes: Vec<usize>,
 }
@@ -154,20 +159,18 @@ impl Plan {
                 default_entry_at = None;
             }
         }
-        taken.extend(
-            default_entry_at.map(|at| (at, "of a platform that is not in this table".into())),
-        );
+        taken.extend(default_entry_at.map(|at| (at, OTHER_PLATFORM.into())));
         logic.replace_premises(outer);
         let made = choices.made.take().into_iter();
         taken.extend(made.filter_map(|it| Some((it.at, logic.describe(it.taken)?))));
         // A check renders the other sides too.
         for (at, condition) in taken.iter().filter(|_| world.mode != Some(RunMode::Explore)) {
-            world.missing_states(GapKind::UnknownValue, at, format!("only the case {condition} is rendered; --grains, --pillar or --given picks another"));
+            world.renders_only(condition, at);
         }
-        Self::compile(world, high)
+        Self::compile(world, high, minion)
     }
 
-    fn compile(world: &World<'_>, mut high: High) -> Self {
+    fn compile(world: &World<'_>, mut high: High, minion: Minion) -> Self {
         let (mut unresolved_targets, mut states) = (Vec::new(), Vec::new());
         high.apply_extensions(world, &mut unresolved_targets);
         if let Some(it) = high.declarations.iter().find(|it| it.function.is_none()) {
@@ -188,8 +191,15 @@ impl Plan {
             }
         }
         let High { files, refusal, .. } = high;
-        let mut plan =
-            Self { states, links: Vec::new(), unresolved_targets, files, refusal, is_partial };
+        let mut plan = Self {
+            states,
+            links: Vec::new(),
+            unresolved_targets,
+            files,
+            refusal,
+            is_partial,
+            minion,
+        };
         link::link(&mut plan, world);
         let is_fatal = |it: &&UnresolvedTarget| {
             it.consequence == Consequence::RunIsRefused

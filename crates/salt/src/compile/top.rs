@@ -8,6 +8,7 @@ use flushline_trace::GapKind;
 
 use super::Wanted;
 use crate::data;
+use crate::deploy::PillarLine;
 use crate::render::{Context, Fault};
 use crate::store::Minion;
 use crate::target::Target;
@@ -45,6 +46,11 @@ impl Context<'_> {
                 );
                 target.note_grains(world, &rendered.at(expression));
                 let when = self.matches(&target);
+                if world.is_deploying() {
+                    let mut seen = world.notes.targets.borrow_mut();
+                    let known = seen.entry(rendered.at(expression));
+                    known.or_insert((target.clone(), false)).1 |= !when.is_never();
+                }
                 if when.is_never() {
                     let is = |id| Test::In(vec![(format!("'{id}'"), true)]);
                     target
@@ -75,13 +81,15 @@ impl World<'_> {
             context,
             pillar: data::empty_map(),
             seen: Vec::new(),
+            lines: Vec::new(),
             is_complete: true,
         };
         match context.top(&top) {
             Ok(wanted) => wanted.iter().for_each(|it| builder.add(it, 0)),
             Err(fault) => builder.lacks(fault),
         }
-        let PillarBuilder { pillar, is_complete, .. } = builder;
+        let PillarBuilder { pillar, is_complete, lines, .. } = builder;
+        minion.pillar_lines = lines.into();
         minion.pillar.merge(&pillar);
         minion.pillar.is_complete = is_complete;
     }
@@ -91,6 +99,7 @@ struct PillarBuilder<'a> {
     context: Context<'a>,
     pillar: Value,
     seen: Vec<String>,
+    lines: Vec<PillarLine>,
     is_complete: bool,
 }
 
@@ -111,6 +120,10 @@ impl PillarBuilder<'_> {
             );
             return self.lacks(Fault::Unfollowed(GapKind::Limit, at.note(why)));
         }
+        if !when.is_always() && self.context.world.is_deploying() {
+            let why = format!("whether the minion gets '{name}' is not known");
+            return self.lacks(Fault::Unfollowed(GapKind::UnknownValue, at.note(why)));
+        }
         if !when.is_always() || self.context.world.is_exhausted(at) {
             self.is_complete = false;
             return;
@@ -127,7 +140,8 @@ impl PillarBuilder<'_> {
     }
 
     fn add_file(&mut self, sls: &Sls, (at, depth): (&Location, usize)) -> Result<(), Fault> {
-        let tree = self.context.render(sls)?.tree;
+        let rendered = self.context.render(sls)?;
+        let tree = &rendered.tree;
         for name in
             tree.get("include").map_or(&[][..], Node::one_or_many).iter().filter_map(Node::as_text)
         {
@@ -136,7 +150,8 @@ impl PillarBuilder<'_> {
                 depth + 1,
             );
         }
-        if let Value::Map(own) = self.context.revived(&data::from_yaml(&tree)) {
+        self.lines.extend(self.context.world.pillar_lines(&self.context.minion.id, &rendered));
+        if let Value::Map(own) = self.context.revived(&data::from_yaml(tree)) {
             let own = own.iter().filter(|it| *it.0 != "include".into());
             let own = Value::map(own.map(|(key, value)| (key.clone(), value.clone())));
             self.pillar = data::merged(&self.pillar, &own, false);

@@ -54,6 +54,11 @@ impl Fleet {
         Ok(Self { has_roster: members.is_some(), members: members.unwrap_or_default().into() })
     }
 
+    /// The minions that are not down.
+    pub(crate) fn reachable(&self) -> Vec<Minion> {
+        self.members.borrow().iter().filter(|it| !it.is_down).map(|it| it.minion.clone()).collect()
+    }
+
     /// When a target matches a member, given what is known of it.
     pub(super) fn reaches(&self, world: &World<'_>, target: &Target, member: &Member) -> Guard {
         // A given condition is about the minions that we know nothing of.
@@ -142,6 +147,7 @@ fn set_pillar(world: &World<'_>, inputs: &Inputs, Member { minion, own_pillar, .
     world.build_pillar(minion);
     minion.pillar.is_complete |= own_pillar.is_some() && world.pillar_tree.is_none();
     own_pillar.iter().chain(&inputs.pillar).for_each(|more| minion.pillar.merge(more));
+    inputs.override_pillar(minion);
 }
 
 fn roster(world: &World<'_>, file: &str) -> Result<Vec<Member>, Error> {

@@ -10,12 +10,13 @@ use flushline_jinja::{
 use flushline_source::{Location, path};
 use flushline_trace::GapKind;
 
+use super::functions::snapshots;
 use super::{filters, has_placeholder, location};
 use crate::orchestration::Fleet;
-use crate::platform;
 use crate::store::{Found, Minion};
 use crate::tree::{Sls, Tree};
 use crate::world::World;
+use crate::{data, platform};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Context<'a> {
@@ -25,12 +26,14 @@ pub(crate) struct Context<'a> {
     /// The other minions, for queries such as `mine.get`.
     pub(crate) fleet: Option<&'a Fleet>,
     pub(super) sls: Option<&'a Sls>,
+    /// In a file template, the mapping of what its state passes to it.
+    pub(super) variables: Option<&'a Value>,
 }
 
 impl<'a> Context<'a> {
     /// A context for the state tree, with no current file.
     pub(crate) fn bare(world: &'a World<'a>, minion: &'a Minion) -> Self {
-        Self { world, tree: world.tree, minion, fleet: None, sls: None }
+        Self { world, tree: world.tree, minion, fleet: None, sls: None, variables: None }
     }
 
     pub(crate) fn among(self, fleet: &'a Fleet) -> Self {
@@ -78,6 +81,9 @@ impl<'a> Context<'a> {
 
 impl Scope for Context<'_> {
     fn variable(&self, name: &str, _: &Evaluator<'_>) -> Result<Value> {
+        if let Some(passed) = self.variables.and_then(|it| data::field(it, name)) {
+            return Ok(passed.clone());
+        }
         Ok(match (name, self.sls) {
             ("pillar", _) => Value::proxy("pillar", None),
             ("grains", _) => Value::proxy("grains", None),
@@ -118,6 +124,10 @@ impl Scope for Context<'_> {
     }
 
     fn member(&self, proxy: &Proxy, key: &Value, evaluator: &Evaluator<'_>) -> Result<Value> {
+        if self.world.is_deploying() && matches!(proxy.name, "pillar" | "grains") && !key.is_known()
+        {
+            return Ok(evaluator.admit(self.unknown_member(proxy.name, key)));
+        }
         let key = key.text()?;
         Ok(match (proxy.name, &proxy.key) {
             ("salt", None) => Value::proxy("salt", Some(key.into())),
@@ -143,7 +153,8 @@ impl Scope for Context<'_> {
 
     fn whole(&self, proxy: &Proxy, _: &Evaluator<'_>) -> Result<Value> {
         Ok(match proxy.name {
-            "pillar" | "grains" => self.minion.store(proxy.name).whole(),
+            "pillar" => self.whole_pillar(),
+            "grains" => self.minion.grains.whole(),
             "opts" => self.options().whole(),
             other => Unknown::named(other, ()).into(),
         })
@@ -204,7 +215,13 @@ impl Library for Context<'_> {
                 let name: Vec<&str> = callee.key.as_deref().into_iter().chain(method).collect();
                 self.function(&name.join("."), args, evaluator)
             }
-            (store, Some(method)) => self.method_of_store(store, method, args, evaluator),
+            (store, Some(method)) => match self.method_of_store(store, method, args, evaluator) {
+                Err(error) if error == Error::undecided() && self.world.is_deploying() => {
+                    let args = snapshots(args, evaluator)?;
+                    Ok(self.unknown_result(&format!("{store}.{method}"), &args, evaluator))
+                }
+                other => other,
+            },
             (store, None) => Err(Error::failed(format!("{store} is not a function"))),
         }
     }

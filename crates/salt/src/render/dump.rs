@@ -3,14 +3,27 @@
 use flushline_jinja::{Result, Value, python};
 use flushline_source::yaml;
 
-pub(super) fn json(value: &Value, indent: Option<i64>, sort_keys: bool) -> Result<String> {
+pub(crate) fn json(value: &Value, indent: Option<i64>, sort_keys: bool) -> Result<String> {
     // Placeholders must stay unescaped, because the text may never be parsed as JSON.
     let text = python::to_json(value, indent, sort_keys)?;
     Ok(text.replace("\\ue000", "\u{e000}").replace("\\ue001", "\u{e001}"))
 }
 
-pub(super) fn yaml(value: &Value, is_flow: bool) -> String {
+pub(crate) fn yaml(value: &Value, is_flow: bool) -> String {
     if is_flow { flow(value) } else { block(value).join("\n") }
+}
+
+pub(crate) fn with_sorted_keys(value: &Value) -> Value {
+    match value {
+        Value::List(items) => Value::list(items.iter().map(with_sorted_keys)),
+        Value::Map(map) => {
+            let mut entries: Vec<_> =
+                map.iter().map(|it| (it.0.clone(), with_sorted_keys(it.1))).collect();
+            entries.sort_by_cached_key(|it| python::str(&it.0.to_value()));
+            Value::map(entries)
+        }
+        _ => value.clone(),
+    }
 }
 
 fn flow(value: &Value) -> String {

@@ -28,8 +28,9 @@ impl Context<'_> {
             _ => self.pure(name, &snapshots(args, evaluator)?, evaluator),
         };
         match result {
-            Err(error) if error == Error::undecided() => Ok(evaluator
-                .admit(Unknown::call(&format!("salt.{name}"), &snapshots(args, evaluator)?))),
+            Err(error) if error == Error::undecided() => {
+                Ok(self.unknown_result(name, &snapshots(args, evaluator)?, evaluator))
+            }
             other => other,
         }
     }
@@ -42,7 +43,7 @@ impl Context<'_> {
         };
         let merge_lists =
             args.flag(if is_defaults { 2 } else { 3 }, "merge_lists").unwrap_or(false);
-        let merged = self.deep_merge(&evaluator.snapshot(target)?, &over, merge_lists);
+        let merged = self.deep_merge(&evaluator.snapshot(target)?, &over, merge_lists, evaluator);
         let copies =
             is_defaults && args.get(3, "in_place").is_some_and(|it| it.is_truthy() == Ok(false));
         match copies {
@@ -54,9 +55,7 @@ impl Context<'_> {
     fn pure(&self, name: &str, args: &Args, evaluator: &Evaluator<'_>) -> Result<Value> {
         let text = || args.input().text();
         Ok(match name {
-            "pillar.items" | "pillar.raw" if args.positional.is_empty() => {
-                self.minion.pillar.whole()
-            }
+            "pillar.items" | "pillar.raw" if args.positional.is_empty() => self.whole_pillar(),
             "grains.items" => self.minion.grains.whole(),
             "slsutil.merge" | "slsutil.merge_all" => {
                 let is_pair = name == "slsutil.merge";
@@ -70,7 +69,7 @@ impl Context<'_> {
                     args.flag(3 + usize::from(is_pair), "merge_lists").unwrap_or(false);
                 let merged = layers
                     .into_iter()
-                    .reduce(|under, over| self.deep_merge(&under, &over, merge_lists));
+                    .reduce(|under, over| self.deep_merge(&under, &over, merge_lists, evaluator));
                 merged.unwrap_or(Value::None)
             }
             "defaults.deepcopy" => args.input().clone(),
@@ -138,7 +137,7 @@ impl Context<'_> {
     }
 }
 
-fn snapshots(args: &Args, evaluator: &Evaluator<'_>) -> Result<Args> {
+pub(super) fn snapshots(args: &Args, evaluator: &Evaluator<'_>) -> Result<Args> {
     let named =
         args.named.iter().map(|(name, value)| Ok((name.clone(), evaluator.snapshot(value)?)));
     let positional = args.positional.iter().map(|value| evaluator.snapshot(value));

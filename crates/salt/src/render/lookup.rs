@@ -12,13 +12,21 @@ use crate::{data, platform};
 impl Context<'_> {
     pub(super) fn options(&self) -> Store {
         let mut options = Store::unknown("opts");
-        options.merge(&Value::map([("id", self.minion.id.clone().into()), ("test", false.into())]));
+        // A deployment does not let templates see an ID that it has made up.
+        let id = match self.minion.grains.find(&["id"]) {
+            Found::Value(id) if self.world.is_deploying() => id,
+            _ => self.minion.id.clone().into(),
+        };
+        options.merge(&Value::map([("id", id), ("test", false.into())]));
         options
     }
 
-    pub(super) fn find(&self, store: &str, path: &[&str], evaluator: &Evaluator<'_>) -> Found {
+    pub(crate) fn find(&self, store: &str, path: &[&str], evaluator: &Evaluator<'_>) -> Found {
         if store == "opts" {
             return self.options().find(path);
+        }
+        if store == "pillar" {
+            self.world.has_read_pillar(path);
         }
         let found = self.minion.store(store).find(path);
         let is_of_platform =
@@ -38,6 +46,13 @@ impl Context<'_> {
         evaluator: &Evaluator<'_>,
     ) -> Result<Value> {
         let is_probing = self.world.choices.is_probing.get();
+        match (&found, default) {
+            (Found::Unknown(setting), Some(_)) => self.takes_default(setting, evaluator),
+            (Found::Value(Value::Map(map)), _) => {
+                map.rest.iter().for_each(|it| self.takes_default(it, evaluator))
+            }
+            _ => {}
+        }
         Ok(match (found, default) {
             (Found::Value(value), _) if is_probing => value,
             (Found::Value(value), _) => data::closed(&value),
@@ -87,6 +102,8 @@ impl Context<'_> {
         let default = args.get(1, "default");
         let key = match args.required(0, "key")? {
             key @ (Value::Text(_) | Value::Int(_)) => python::str(key),
+            // The key may be an edited one, so the default alone would hide a change.
+            key if self.world.is_deploying() && !key.is_known() => return Err(Error::undecided()),
             key => {
                 return default
                     .filter(|_| !key.is_undefined())
@@ -109,18 +126,25 @@ impl Context<'_> {
             let merge_lists = args.flag(3, "merge_nested_lists").unwrap_or(false);
             let under = evaluator.snapshot(default)?;
             let both_lists = matches!((&under, value), (Value::List(_), Value::List(_)));
-            return Ok(self.deep_merge(&under, value, merge_lists || both_lists));
+            return Ok(self.deep_merge(&under, value, merge_lists || both_lists, evaluator));
         }
         self.found_or(found, default, "".into(), evaluator)
     }
 
     /// A deep merge. The unknown parts of `over` are assumed to override nothing.
-    pub(super) fn deep_merge(&self, under: &Value, over: &Value, merge_lists: bool) -> Value {
+    pub(super) fn deep_merge(
+        &self,
+        under: &Value,
+        over: &Value,
+        merge_lists: bool,
+        evaluator: &Evaluator<'_>,
+    ) -> Value {
         let setting = match over {
             Value::Unknown(unknown) => Some(unknown),
             Value::Map(map) => map.rest.as_ref(),
             _ => None,
         };
+        setting.iter().for_each(|it| self.takes_default(it, evaluator));
         let under = setting.map_or_else(|| under.clone(), |it| self.world.or_overridden(under, it));
         match (&under, over) {
             (Value::Map(_), Value::Unknown(_)) => under,
@@ -185,7 +209,7 @@ impl Context<'_> {
         let layers = [named(4, "base").and_then(|key| entry(&key)), own, merge.as_ref()];
         let layers = layers.into_iter().flatten().cloned();
         Ok(layers
-            .reduce(|under, over| self.deep_merge(&under, &over, false))
+            .reduce(|under, over| self.deep_merge(&under, &over, false, evaluator))
             .unwrap_or(Value::None))
     }
 

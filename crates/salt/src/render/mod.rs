@@ -1,9 +1,11 @@
 //! Turns a file into YAML, through Jinja.
 
+mod cases;
 mod context;
-mod dump;
+pub(crate) mod dump;
 mod filters;
 mod functions;
+mod identity;
 mod lookup;
 mod placeholders;
 mod tags;
@@ -16,8 +18,9 @@ use flushline_source::{Location, Note};
 use flushline_trace::GapKind;
 use rustc_hash::FxHashMap;
 
+pub(crate) use cases::Cases;
 pub(crate) use context::Context;
-pub(crate) use placeholders::{Placeholders, has_placeholder};
+pub(crate) use placeholders::{Placeholders, as_glob, has_placeholder};
 pub(crate) use tags::in_plain_jinja;
 
 use crate::tree::Sls;
@@ -100,7 +103,7 @@ impl Context<'_> {
         })
     }
 
-    fn attempt(&self, template: &Template) -> Result<Rendered, Fault> {
+    fn print(&self, template: &Template) -> Result<Document, Fault> {
         let state = DocumentState::new(self);
         let evaluator = self.evaluator().printing_on(&state);
         let result = evaluator.document(template);
@@ -113,7 +116,7 @@ impl Context<'_> {
             let why = format!("a value is taken as unknown: {limit}");
             self.world.missing_values(GapKind::Limit, &here(), why);
         }
-        let Document { text, lines, .. } = result.map_err(|error| match error.kind {
+        let mut document = result.map_err(|error| match error.kind {
             ErrorKind::Undefined | ErrorKind::Syntax | ErrorKind::Failed => {
                 Fault::Refused(here().note(&*error.message))
             }
@@ -123,13 +126,27 @@ impl Context<'_> {
                 here().note("this statement cannot be followed"),
             ),
         })?;
+        if document.lines.is_empty() {
+            let Location { file, line } = here();
+            document.lines.push(Place { file: (*file).into(), line });
+        }
+        if self.world.is_deploying() {
+            for (line, place) in
+                document.text.lines().zip(&document.lines).filter(|it| has_placeholder(it.0))
+            {
+                self.world.review_label(&self.world.placeholders.reveal(line), &location(place));
+            }
+        }
+        Ok(document)
+    }
+
+    fn attempt(&self, template: &Template) -> Result<Rendered, Fault> {
+        let Document { text, lines, .. } = self.print(template)?;
         let mut files = FxHashMap::<&str, Arc<str>>::default();
         let lines = lines.iter().map(|Place { file, line }| {
             Location::new(files.entry(file).or_insert_with(|| (**file).into()).clone(), *line)
         });
-        let mut lines: Vec<Location> = lines.collect();
-        lines.extend(lines.is_empty().then(here));
-        self.parse(&text, lines)
+        self.parse(&text, lines.collect())
     }
 
     fn parse(&self, text: &str, lines: Vec<Location>) -> Result<Rendered, Fault> {

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use flushline_jinja::{Unknown, Value};
+use flushline_jinja::{Part, Unknown, Value};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
@@ -16,6 +16,8 @@ pub(crate) struct Placeholders {
     /// By fingerprint, each with a label that no other has.
     unknowns: RefCell<IndexMap<u64, (Value, String)>>,
     namesakes: RefCell<FxHashMap<String, usize>>,
+    /// Whether an unknown's number is its fingerprint, and not its position.
+    are_lasting: bool,
 }
 
 pub(crate) fn has_placeholder(text: &str) -> bool {
@@ -28,11 +30,22 @@ pub(super) fn is_one(text: &str) -> bool {
         .is_some_and(|it| !it.contains(OPEN))
 }
 
+/// The text with `*` for each placeholder.
+pub(crate) fn as_glob(text: &str) -> String {
+    let pieces = text.split(OPEN).map(|piece| piece.split_once(CLOSE).map_or(piece, |it| it.1));
+    pieces.collect::<Vec<_>>().join("*")
+}
+
 impl Placeholders {
+    /// Placeholders that are the same in each run, because unknowns are made from texts with them.
+    pub(crate) fn for_several_runs() -> Self {
+        Self { are_lasting: true, ..Self::default() }
+    }
+
     pub(crate) fn of(&self, unknown: &Rc<Unknown>) -> String {
         let (mut unknowns, value) = (self.unknowns.borrow_mut(), Value::Unknown(unknown.clone()));
         let entry = unknowns.entry(value.fingerprint());
-        let number = entry.index();
+        let number = self.number(entry.index(), *entry.key());
         entry.or_insert_with(|| {
             let (mut namesakes, label) =
                 (self.namesakes.borrow_mut(), unknown.label().replace("}}", "} }"));
@@ -41,6 +54,32 @@ impl Placeholders {
             (value, if *count == 1 { label } else { format!("{label} #{count}") })
         });
         format!("{OPEN}{number}{CLOSE}")
+    }
+
+    fn number(&self, position: usize, fingerprint: u64) -> u64 {
+        if self.are_lasting { fingerprint } else { position as u64 }
+    }
+
+    /// The value with a placeholder for each unknown.
+    pub(crate) fn mask(&self, value: &Value) -> Value {
+        let Value::Unknown(unknown) = value else {
+            return value.map_members(|it| Ok(self.mask(it))).unwrap_or_else(|_| value.clone());
+        };
+        let word = |part: &Part| match part {
+            Part::Text(text) => text.to_string(),
+            Part::Unknown(unknown) => self.of(unknown),
+        };
+        unknown.pattern().iter().map(word).collect::<String>().into()
+    }
+
+    /// The reverse of [`Self::reveal`].
+    pub(crate) fn conceal(&self, revealed: &str) -> String {
+        let unknowns = self.unknowns.borrow();
+        let candidates = unknowns.iter().enumerate().take_while(|_| revealed.contains("{{"));
+        candidates.fold(revealed.to_owned(), |text, (position, (fingerprint, (_, label)))| {
+            let number = self.number(position, *fingerprint);
+            text.replace(&format!("{{{{ {label} }}}}"), &format!("{OPEN}{number}{CLOSE}"))
+        })
     }
 
     /// The text for people to read, with `{{ … }}` for each placeholder.
@@ -63,8 +102,11 @@ impl Placeholders {
         let mut parts: Vec<T> = pieces.next().map(known).into_iter().collect();
         for piece in pieces {
             let (number, rest) = piece.split_once(CLOSE).unwrap_or(("", piece));
-            let found = number.parse().ok().and_then(|index| unknowns.get_index(index));
-            parts.extend(found.map(|it| unknown(it.1)).into_iter().chain([known(rest)]));
+            let found = number.parse().ok().and_then(|number: u64| match self.are_lasting {
+                true => unknowns.get(&number),
+                false => Some(unknowns.get_index(usize::try_from(number).ok()?)?.1),
+            });
+            parts.extend(found.map(unknown).into_iter().chain([known(rest)]));
         }
         parts
     }

@@ -28,14 +28,15 @@ impl Executor<'_> {
             let state = &plan.states[index];
             let when = logic.and(when, logic.decide(state.present));
             let turn = self.reaction(index, TurnKind::Listen, when);
-            let [changed, works] =
-                [turn.changed, turn.works].map(|it| logic.and(it, world.is_free(state)));
+            let is_free =
+                self.minion.as_ref().map_or_else(|| world.is_free(state), |it| it.is_free(state));
+            let [changed, works] = [turn.changed, turn.works].map(|it| logic.and(it, is_free));
             let status = if turn.status == Status::Changed && changed.is_never() {
                 Status::Ok
             } else {
                 turn.status
             };
-            self.push(Turn { status, changed, works, ..turn });
+            self.push(self.on_minion(Turn { status, changed, works, ..turn }));
         }
         self.fail_listeners(ranks, is_on);
     }

@@ -11,16 +11,18 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_source::Note;
+use flushline_state::Action;
 use flushline_trace::states::{Consequence, Link, Requisite};
-use flushline_trace::{RunMode, Status};
+use flushline_trace::{EffectKind, RunMode, Status};
 
 use gate::Gate;
 use rustc_hash::FxHashSet;
 use schedule::{Schedule, Slot};
 pub(crate) use signals::Signal;
-pub(crate) use verdict::{CHECKS, Verdict};
+pub(crate) use verdict::{CHECKS, Verdict, constant_test};
 
 use crate::compile::{Plan, unmatched};
+use crate::deploy::Host;
 use crate::effects;
 use crate::orchestration::{Fleet, Visit};
 use crate::world::World;
@@ -54,6 +56,8 @@ pub(crate) struct Turn {
     /// The turn whose failure skipped it.
     pub(crate) cause: Option<usize>,
     pub(crate) visits: Vec<Visit>,
+    /// What it does to a minion that has a state.
+    pub(crate) actions: Vec<Action>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -85,8 +89,10 @@ struct Executor<'a> {
     world: &'a World<'a>,
     plan: &'a Plan,
     host: &'a str,
-    /// Only on the master.
+    /// Only on the master, and in a deployment.
     fleet: Option<&'a Fleet>,
+    /// Only in a deployment.
+    minion: Option<Host<'a>>,
     results: Vec<StateResult>,
     tried: Vec<StateResult>,
     /// For each state, those that have a `prereq` on it.
@@ -117,7 +123,14 @@ impl Turn {
             reason,
             cause,
             visits,
+            actions: Vec::new(),
         }
+    }
+
+    /// When it starts a unit that a deployment has not left running.
+    pub(crate) fn starts(&self) -> Option<Guard> {
+        let units = self.actions.iter().flat_map(|it| &it.units);
+        units.filter(|it| it.kind == EffectKind::Starts).map(|it| it.when).next()
     }
 
     fn because(self, reason: Reason) -> Self {
@@ -152,6 +165,10 @@ impl StateRun {
             plan: &plan,
             host: &host,
             fleet,
+            minion: world
+                .deployment
+                .as_ref()
+                .map(|deployment| Host::new(world, deployment, &plan, fleet)),
             results: vec![StateResult::default(); count],
             tried: vec![StateResult::default(); count],
             prereq_holders,
@@ -225,8 +242,12 @@ impl Executor<'_> {
                     StateResult { reached, failed: reached, ..Default::default() };
             }
             (Some((status, why)), _) => {
+                // A plan looks for failures among the results, and this one may count as a skip.
+                let skipped = self.minion.iter().filter(|_| status == Status::Skipped);
+                let actions =
+                    skipped.map(|it| it.refuse(reached, state.at.note(why.to_string()))).collect();
                 let turn = Turn::new(index, TurnKind::Own, status, reached).because(why);
-                let origin = self.push(Turn { is_failure: true, ..turn });
+                let origin = self.push(Turn { is_failure: true, actions, ..turn });
                 StateResult { reached, failed: reached, ran: reached, origin, ..Default::default() }
             }
             (None, Slot::Try { has_waited, .. }) => self.try_dry(index, reached, has_waited),
@@ -276,7 +297,10 @@ impl Executor<'_> {
     /// Does a dry run. A requisite that fails or skips it also decides the real result.
     fn try_dry(&mut self, index: usize, reached: Guard, has_waited: bool) -> StateResult {
         let (logic, gate) = (&self.world.logic, self.gate(index, true));
-        let verdict = self.world.verdict(&self.plan.states[index], self.host);
+        let mut verdict = self.world.verdict(&self.plan.states[index], self.host);
+        self.minion
+            .iter()
+            .for_each(|it| it.try_dry(&self.plan.states[index], reached, &mut verdict));
         let heeded = logic.without(reached, has_waited.into());
         let blocked = logic.and(heeded, gate.fails);
         let (unskipped, _) = self.skip_quietly(index, logic.without(heeded, blocked), &gate);
@@ -364,6 +388,8 @@ impl Executor<'_> {
         if let Some(fleet) = self.fleet.filter(|_| !called.is_never()) {
             visits = fleet.send(world, state, logic.and(called, verdict.is_free), &mut verdict);
         }
+        let minion = self.minion.as_ref().filter(|_| !called.is_never());
+        let mut actions = Vec::from_iter(minion.map(|it| it.call(state, called, &mut verdict)));
         let reacts = logic
             .without(logic.and(called, logic.and(is_triggered, verdict.is_free)), verdict.changes);
         let when = logic.without(called, reacts);
@@ -381,9 +407,11 @@ impl Executor<'_> {
             is_assumed,
             reason,
             visits,
+            actions: if when.is_never() { Vec::new() } else { std::mem::take(&mut actions) },
             ..turn
         });
-        let reaction = self.reaction(index, TurnKind::Watch, reacts);
+        let mut reaction = self.on_minion(self.reaction(index, TurnKind::Watch, reacts));
+        reaction.actions.extend(actions);
         let (changed, reaction_fails) =
             (logic.or(changed, reaction.changed), reaction.status == Status::Failed);
         let reaction = self.push(reaction).filter(|_| reaction_fails);
@@ -391,6 +419,16 @@ impl Executor<'_> {
             .or(logic.and(when, verdict.fails.into()), logic.and(reacts, reaction_fails.into()));
         let origin = own.filter(|_| verdict.fails).or(reaction);
         StateResult { changed, failed, origin, ..Default::default() }
+    }
+
+    /// In a deployment, corrects a reaction by what it finds on the minion.
+    fn on_minion(&self, turn: Turn) -> Turn {
+        let Some(minion) = self.minion.as_ref().filter(|_| !turn.changed.is_never()) else {
+            return turn;
+        };
+        let action = minion.react(&self.plan.states[turn.state], turn.works);
+        let status = if action.changed.is_never() { Status::Ok } else { turn.status };
+        Turn { status, changed: action.changed, actions: vec![action], ..turn }
     }
 
     fn reaction(&self, index: usize, kind: TurnKind, when: Guard) -> Turn {

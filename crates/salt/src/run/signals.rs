@@ -6,7 +6,7 @@ use flushline_trace::{EffectKind, FateKind, GapKind, Reason, Status};
 use indexmap::IndexMap;
 
 use super::schedule::Slot;
-use super::{Executor, TurnKind};
+use super::{Executor, Turn, TurnKind};
 use crate::effects;
 
 const MAX_FLAG_CHANGES: usize = 500;
@@ -93,9 +93,10 @@ impl Executor<'_> {
             && !effects::changes_only_by_starting(state);
         for (kind, turn, _) in fates.iter_mut().filter(|it| misses_restart && it.0 == FateKind::Ran)
         {
-            if let Some(turn) =
-                turn.map(|it| &mut self.turns[it]).filter(|it| it.kind == TurnKind::Own)
-            {
+            // A start loads the change as well as a restart would.
+            let misses =
+                |it: &&mut Turn| it.kind == TurnKind::Own && it.starts() != Some(it.changed);
+            if let Some(turn) = turn.map(|it| &mut self.turns[it]).filter(misses) {
                 *kind = FateKind::Skipped;
                 turn.reason = Some(Reason::ChangedItself);
             }

@@ -65,14 +65,21 @@ impl World<'_> {
         outcomes.last().copied()
     }
 
-    /// Every `onlyif` must hold, and not every `unless` or `creates`.
     pub(crate) fn is_free(&self, state: &State) -> Guard {
+        self.is_free_by(state, &|keyword, test| self.passes(keyword, test))
+    }
+
+    /// Every `onlyif` must hold, and not every `unless` or `creates`.
+    pub(crate) fn is_free_by(
+        &self,
+        state: &State,
+        passes: &dyn Fn(&str, &Value) -> Guard,
+    ) -> Guard {
         let logic = &self.logic;
         CHECKS.iter().fold(Guard::ALWAYS, |is_free, (keyword, holds_back)| {
             let tests = state.list(keyword);
-            let all = tests
-                .iter()
-                .fold(Guard::ALWAYS, |all, test| logic.and(all, self.passes(keyword, test)));
+            let all =
+                tests.iter().fold(Guard::ALWAYS, |all, test| logic.and(all, passes(keyword, test)));
             if *holds_back && !tests.is_empty() {
                 logic.without(is_free, all)
             } else {
@@ -88,13 +95,19 @@ impl World<'_> {
 
     fn passes(&self, keyword: &str, test: &Value) -> Guard {
         let text = self.placeholders.reveal(&python::str(test));
-        match text.trim().trim_start_matches("/usr").trim_start_matches("/bin/") {
-            "true" | "True" if keyword != "creates" => Guard::ALWAYS,
-            "false" | "False" if keyword != "creates" => Guard::NEVER,
-            _ => {
-                let name = if keyword == "creates" { "exists" } else { "succeeds" };
-                self.unknown_call(name, text.trim())
-            }
+        match (keyword, constant_test(text.trim())) {
+            ("creates", _) => self.unknown_call("exists", text.trim()),
+            (_, Some(answer)) => answer.into(),
+            (_, None) => self.unknown_call("succeeds", text.trim()),
         }
+    }
+}
+
+/// Whether a command succeeds, if it is `true` or `false`.
+pub(crate) fn constant_test(command: &str) -> Option<bool> {
+    match command.trim_start_matches("/usr").trim_start_matches("/bin/") {
+        "true" | "True" => Some(true),
+        "false" | "False" => Some(false),
+        _ => None,
     }
 }

@@ -99,6 +99,16 @@ impl Target {
         simple.map(|glob| glob.replace(['*', '?'], "1"))
     }
 
+    /// The globs on the ID that match their own text.
+    pub(crate) fn plain_globs(&self) -> impl Iterator<Item = &str> {
+        self.globs().filter(|glob| !glob.contains('[') && !has_placeholder(glob))
+    }
+
+    /// Whether it asks about the minion's ID.
+    pub(crate) fn is_by_id(&self) -> bool {
+        self.leaves(true).iter().any(|it| matches!(it.0, Self::Id(..)))
+    }
+
     /// Each grain that it asks about, with the values that would match, where those can be listed,
     /// whether it wants them, and whether a longer value would match too.
     fn grain_values(&self) -> impl Iterator<Item = (&str, Vec<String>, bool, bool)> {
