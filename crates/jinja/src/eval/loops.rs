@@ -19,7 +19,8 @@ const COUNTERS: &str = "index index0 revindex revindex0 first last length previt
 impl Render<'_> {
     pub(super) fn repeat(&mut self, each: &Rc<ForLoop>, output: &mut Vec<Value>) -> Result<()> {
         let reference = self.reference(&each.items)?;
-        self.repeat_at_depth(each, &reference, 0, output)
+        // A loop takes about as much stack as a nested template.
+        self.evaluator.as_template(|| self.repeat_at_depth(each, &reference, 0, output))
     }
 
     /// `loop(items)` in a recursive loop.

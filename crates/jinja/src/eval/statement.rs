@@ -200,6 +200,9 @@ impl<'e> Render<'e> {
             Statement::Print(expr) => output.push(self.value(expr)?),
             Statement::If { test, then, otherwise } => {
                 let guard = self.condition(test)?;
+                if guard.is_decided() {
+                    return self.body(if guard.is_always() { then } else { otherwise }, output);
+                }
                 return self.first_of(&[guard], output, &mut |this, case, output| {
                     this.body(if case == 0 { then } else { otherwise }, output)
                 });
@@ -386,7 +389,7 @@ impl<'e> Render<'e> {
                 };
                 this.set(name.clone(), value);
             }
-            this.text_of(&definition.body)
+            this.evaluator.as_template(|| this.text_of(&definition.body))
         });
         self.frames.extend(callers);
         self.calls.pop();
