@@ -82,7 +82,10 @@ pub fn plan_in_sessions(
     new: &Session<'_>,
     request: &Request,
 ) -> Result<Plan, Error> {
-    let runs = Runs::simulate(old, new, request)?;
+    let runs = match Runs::simulate(old, new, request) {
+        Ok(runs) => runs,
+        Err(error) => return reach::left_out(new, request, error),
+    };
     let causes = Causes::of(&runs, request);
     let mut changes = Changes::default();
     changes.services = services::changes(&causes);

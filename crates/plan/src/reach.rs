@@ -9,9 +9,10 @@ use std::sync::Arc;
 use flushline_ansible::imports_of;
 use flushline_check::{EntryKind, Session, salt};
 use flushline_source::{FileKind, Files, ReadError, path};
-use flushline_trace::Scenario;
+use flushline_trace::plan::{Changes, Plan};
+use flushline_trace::{Error, Gap, GapKind, Location, Scenario, Trace};
 
-use crate::{plugins, runs};
+use crate::{Request, plugins, runs};
 
 /// The playbooks in these folders test roles, and deploy nothing.
 const TEST_FOLDERS: [&str; 3] = ["molecule", "test", "tests"];
@@ -56,6 +57,22 @@ fn outermost_states(project: &Session<'_>, mut files: Vec<String>) -> Vec<String
         }
     }
     outermost.into_iter().map(|it| it.0).collect()
+}
+
+/// The plan of an entry that cannot be planned. An optional SLS file of a formula often loads only
+/// with its own pillar data. If nobody has named it, that is a gap and need not end the other plans.
+pub(crate) fn left_out(new: &Session<'_>, request: &Request, error: Error) -> Result<Plan, Error> {
+    let Request { entry, scenario, may_be_new, .. } = request;
+    let is_optional = *may_be_new && salt::is_entry(entry) && path::file_name(entry) != "top.sls";
+    if !is_optional || error.argument.is_some() {
+        return Err(error);
+    }
+    let Trace { engine, entry, secrets, .. } = new.trace(entry, scenario)?;
+    let why = Location::new(entry.clone(), 1).note(format!("this file is not planned: {error}"));
+    let mut trace = Trace::new(engine, entry);
+    trace.gaps.push(Gap::new(GapKind::InvalidFile, why).hiding_tasks());
+    trace.secrets = secrets;
+    Ok(Plan::new(trace, Changes::default()))
 }
 
 /// Whether anything that a deploy of `entry` reads differs between the revisions.

@@ -53,8 +53,6 @@ pub(crate) struct Notes {
     pub(crate) used_assumptions: RefCell<IndexSet<usize>>,
     /// The targets in the top files of a deployment, each with whether it may match a minion.
     pub(crate) targets: RefCell<IndexMap<Location, (Target, bool)>>,
-    /// What a deployment has said about look-ups that take their defaults.
-    pub(crate) defaulted: RefCell<IndexSet<&'static str>>,
 }
 
 impl World<'_> {

@@ -14,8 +14,19 @@ const UNFOLLOWED: &str = "(a value at ";
 const READERS_OF_PILLAR: [&str; 6] = ["pillar", "config", "match", "defaults", "slsutil", "cp"];
 const RANDOM_FUNCTIONS: [&str; 4] =
     ["random.get_str", "random.rand_int", "random.sample", "random.shuffle"];
+const NO_PILLAR: &str = "the pillar is not known, so its look-ups take their defaults; give it with --pillar-root or --pillar, or say that there is none with --pillar '{}'";
+const NO_GRAINS: &str = "the grains are not known, so their look-ups take their defaults; give them with --grains or --roster";
 
 impl World<'_> {
+    /// Whether a look-up of a deployment has done without data that the minion may have.
+    pub(super) fn has_taken_default(&self) -> bool {
+        self.has_gap(NO_PILLAR) || self.has_gap(NO_GRAINS)
+    }
+
+    fn has_gap(&self, text: &str) -> bool {
+        self.notes.gaps.borrow().iter().any(|gap| gap.text == text)
+    }
+
     /// Leaves a gap if a value or a condition with this label comes from such an expression.
     pub(crate) fn review_label(&self, label: &str, at: &Location) {
         if self.is_deploying() && label.contains(UNFOLLOWED) {
@@ -75,15 +86,11 @@ impl Context<'_> {
     /// A look-up takes its default, although the minion may have the key that `setting` stands for.
     pub(super) fn takes_default(&self, setting: &Unknown, evaluator: &Evaluator<'_>) {
         let advice = match setting.label().split(['.', '[']).next().unwrap_or_default() {
-            "pillar" => {
-                "the pillar is not known, so its look-ups take their defaults; give it with --pillar-root or --pillar, or say that there is none with --pillar '{}'"
-            }
-            "grains" => {
-                "the grains are not known, so their look-ups take their defaults; give them with --grains or --roster"
-            }
+            "pillar" => NO_PILLAR,
+            "grains" => NO_GRAINS,
             _ => return,
         };
-        if self.world.is_deploying() && self.world.notes.defaulted.borrow_mut().insert(advice) {
+        if self.world.is_deploying() && !self.world.has_gap(advice) {
             let at = location(&evaluator.place());
             self.world.missing_states(GapKind::UnknownValue, &at, advice);
         }

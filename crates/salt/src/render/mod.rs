@@ -117,6 +117,10 @@ impl Context<'_> {
             self.world.missing_values(GapKind::Limit, &here(), why);
         }
         let mut document = result.map_err(|error| match error.kind {
+            // The missing value may be in the data that a look-up has done without.
+            ErrorKind::Undefined if self.world.has_taken_default() => {
+                Fault::Unfollowed(GapKind::UnknownValue, here().note(&*error.message))
+            }
             ErrorKind::Undefined | ErrorKind::Syntax | ErrorKind::Failed => {
                 Fault::Refused(here().note(&*error.message))
             }
