@@ -249,14 +249,18 @@ class Generator:
                 "[main]\nlevel = {{ level }}",
                 "{{ limits | to_json }}\n",
             ]
+            texts.append("{{ lookup('template', 'part.j2') }}")
             tasks = [{"copy": self.varied(args, content=texts)}]
-        if self.chance(0.3):
-            tasks += [self.text_edit(path) for _ in range(self.random.randint(1, 2))]
+        if self.chance(0.15):
+            args["force"] = False
+        if self.chance(0.35):
+            tasks += [self.text_edit(path) for _ in range(self.random.randint(1, 3))]
         if self.chance(0.15):
             second = {"src": path, "dest": self.pick(["/opt/copy", "/opt/"]), "remote_src": True}
             tasks.append({"copy": self.with_mode(second)})
         if self.chance(0.1):
-            tasks.append({"file": self.varied({"path": path}, mode=MODES)})
+            modes = [*MODES, "u+x", "go-rwx"] if "mode" in args else MODES
+            tasks.append({"file": self.varied({"path": path}, mode=modes)})
         if self.chance(0.1):
             tasks.append({"file": {"path": path, "state": "absent"}})
         return tasks
@@ -277,14 +281,22 @@ class Generator:
         self.may_become("static file", self.files, "files/tree/three.txt", [["three"]])
         self.may_become("static file", self.files, "files/tree/one.txt", [])
         args = self.varied({"dest": "/srv/www"}, src=["tree", "tree/"])
-        removal = [{"file": {"path": "/srv/www", "state": "absent"}}] if self.chance(0.2) else []
-        return [{"copy": self.with_mode(args)}, *removal]
+        tasks: list[Yaml] = [{"copy": self.with_mode(args)}]
+        if self.chance(0.4):
+            second = {"dest": "/srv/live", "remote_src": True}
+            tasks.append({"copy": self.varied(second, src=["/srv/www", "/srv/www/"])})
+        if self.chance(0.2):
+            tasks.append({"file": {"path": "/srv/www", "state": "absent"}})
+        return tasks
 
     def file_state(self) -> list[Yaml]:
         release = {"path": "/srv/app-{{ version }}", "state": "directory"}
         link = {"src": release["path"], "dest": "/srv/current", "state": "link"}
         if self.chance(0.5):
-            return [{"file": release}, {"file": link}]
+            inside = {"dest": "/srv/current/conf", "content": "{{ level }}\n"}
+            build = {"cmd": "build", "creates": "/srv/current/built"}
+            uses: list[Yaml] = [{"copy": inside}, {"command": build}]
+            return [{"file": release}, {"file": link}, *uses[self.random.randrange(3) :]]
         state = self.pick(["directory", "touch"])
         args = {"path": f"/var/{self.fresh('p')}", "state": state}
         self.may_become("argument", args, "state", ["absent"])
@@ -293,7 +305,7 @@ class Generator:
         return [{"file": self.varied(args, mode=[None, "0700", "0750"])}]
 
     def host_edits(self) -> list[Yaml]:
-        return [self.text_edit(HOST_FILE) for _ in range(self.pick([1, 1, 1, 2]))]
+        return [self.text_edit(HOST_FILE) for _ in range(self.pick([1, 1, 2, 3]))]
 
     def gated_install(self) -> list[Yaml]:
         result, path = self.fresh("found"), "/opt/tool-{{ version }}"
@@ -318,7 +330,7 @@ class Generator:
 
     def group(self) -> list[Yaml]:
         """Tasks that need each other, and so have the same conditions and tags."""
-        makers = [self.whole_file] * 6 + [self.software] * 2 + [self.kept_file, self.looped_files]
+        makers = [self.whole_file] * 5 + [self.software] * 2 + [self.kept_file, self.looped_files]
         makers += [self.folder, self.file_state, self.host_edits, self.gated_install, self.command]
         tasks = self.pick(makers)()
         for task in tasks:
@@ -336,6 +348,8 @@ class Generator:
         if self.chance(0.6):
             block["when"] = self.pick(CONDITIONS)
         self.may_become("condition", block, "when", CONDITIONS)
+        if self.chance(0.15):
+            block |= {"delegate_to": "n1", "run_once": True}
         if self.chance(0.3):
             block["rescue"] = [{"copy": {"dest": "/etc/rescued", "content": "{{ level }}\n"}}]
         return [block]
@@ -386,7 +400,12 @@ class Generator:
             {"name": "restart app", "service": {"name": "app", "state": "restarted"}},
             {"name": "reload web", "systemd": {"name": "web", "state": "reloaded"}},
         ]
-        self.files["templates/part.j2"] = ["part {{ version }}"]
+        if self.chance(0.3):
+            stamp = {"dest": "/etc/stamp", "content": "{{ port }} {{ level }}\n"}
+            listener = {"copy": stamp, "listen": "restart app", "notify": "reload web"}
+            self.files["roles/r1/handlers/main.yml"].insert(0, listener)
+        part = self.files["templates/part.j2"] = ["part {{ version }}"]
+        self.may_become("template line", part, 0, ["part {{ port }}"])
         self.files["templates/macros.j2"] = [
             "{% macro entry(a, b) %}{{ a }} = {{ b }}{% endmacro %}"
         ]
@@ -399,7 +418,7 @@ class Generator:
         if not hosts[1:]:
             self.may_gain("new host", hosts, lambda: "n2")
         kinds = [*self.edits, "variable", "variable", "argument"]
-        for kind in self.random.sample(kinds, self.random.randint(1, 3)):
+        for kind in self.random.sample(kinds, self.random.randint(2, 4)):
             if self.edits[kind]:
                 self.edits[kind].pop(self.random.randrange(len(self.edits[kind])))()
         # No two places may share a part, or shrinking one would shrink the other.

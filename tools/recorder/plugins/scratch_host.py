@@ -178,7 +178,7 @@ def execute(
         if IS_UNPACKED
         else execute_packed(self, module_name, args, task_vars=task_vars, **options)
     )
-    if module == "copy" and "dest" in result:
+    if (module == "copy" or args.get("state") == "hard") and "dest" in result:
         written = Path(result["dest"]).resolve()
         for file in [written, *written.rglob("*")]:
             log(whole=[host.name, f"/{file.relative_to(host.files)}"])

@@ -88,16 +88,27 @@ impl Call<'_> {
                 let line = Line { text, selector, anchor, first_match, backrefs };
                 if adds { line.add_to(&before)? } else { line.remove_from(&before)? }
             }
-            "blockinfile" if !is_on("append_newline")? && !is_on("prepend_newline")? => {
+            "blockinfile" => {
                 let text = drawn(BLOCK)?.filter(|_| adds).unwrap_or_default();
-                Block { text, markers: self.markers()?, anchor: self.anchor()? }
+                let is_set_apart =
+                    [adds && is_on("prepend_newline")?, adds && is_on("append_newline")?];
+                Block { text, markers: self.markers()?, is_set_apart, anchor: self.anchor()? }
                     .put_into(&before)?
             }
-            "replace" if !self.args.has("before") && !self.args.has("after") => lines::replace(
-                &before,
-                &self.known(REGEXP)??,
-                &drawn(&["replace"])?.unwrap_or_default(),
-            )?,
+            "replace" => {
+                let [start, end] =
+                    ["after", "before"].map(|it| self.known(&[it]).map(Option::unwrap_or_default));
+                let (pattern, replacement) =
+                    (self.known(REGEXP)??, drawn(&["replace"])?.unwrap_or_default());
+                let mut after = before.clone();
+                if let Some(part) = lines::section(&before, &start?, &end?)? {
+                    after.replace_range(
+                        part.clone(),
+                        &lines::replace(&before[part], &pattern, &replacement)?,
+                    );
+                }
+                after
+            }
             _ => return None,
         };
         sketch.restore(&after)
@@ -145,8 +156,17 @@ impl Call<'_> {
         if self.is_substitution(adds) {
             return self.substitute(visit, path, key);
         }
+        if self.name == "blockinfile" {
+            return visit.edit_block(path, key, &wanted);
+        }
+        let mut is_in_block = Guard::NEVER;
         if let Some(selector) = self.selector().filter(|_| self.name == "lineinfile") {
             let own = args.text(LINE);
+            let is_selected = |line: &str| {
+                let is_own = own.as_ref().and_then(Text::known) == Some(line);
+                selector.as_ref().map_or(is_own, |it| it.finds(line) == Some(true))
+            };
+            is_in_block = self.edit_line_in_blocks(visit, path, adds, &is_selected);
             let is_replaced = |line: &Text| match &selector {
                 Some(selector) => {
                     line.known()
@@ -155,11 +175,40 @@ impl Call<'_> {
                 }
                 None => !adds && own.as_ref() == Some(line),
             };
-            visit.under(visit.logic.not(args.flag("backrefs", false)), |it| {
+            // Only one of the selected lines is replaced, and it may be the task's own.
+            let has_own =
+                visit.state().slot(path, key).when(visit.logic, |it| adds && *it == wanted);
+            let label = format!("(the task finds its own line in {})", path.name());
+            let keeps_others = visit.logic.and(has_own, visit.undecided(&label, (path, key)));
+            let keeps_others = visit.logic.or(keeps_others, args.flag("backrefs", false));
+            visit.under(visit.logic.not(keeps_others), |it| {
                 it.remove_edits(path, key, &is_replaced)
             });
         }
-        visit.edit(path, key, &wanted);
+        visit.under(visit.logic.not(is_in_block), |it| it.edit(path, key, &wanted));
+    }
+
+    /// Edits the managed blocks that have a selected line, and returns the guard under which one has.
+    fn edit_line_in_blocks(
+        &self,
+        visit: &mut Visit<'_>,
+        path: &Thing,
+        adds: bool,
+        is_selected: &dyn Fn(&str) -> bool,
+    ) -> Guard {
+        let has_line = |block: &Text| {
+            block.known().is_some_and(|it| it.contains('\n') && it.lines().any(is_selected))
+        };
+        let edits = visit.state().properties(path).filter(|it| matches!(it.0, Property::Edit(_)));
+        let is_edited = |block: &Text| has_line(block) && self.rewritten(block, adds).is_some();
+        let found = visit.logic.any(edits.map(|it| {
+            it.1.when(visit.logic, |held| matches!(held, Content::Text(block) if is_edited(block)))
+        }));
+        visit.rewrite_edits(path, &|block| {
+            has_line(block).then(|| self.rewritten(block, adds))?.filter(|it| it != block)
+        });
+        // The host may have more lines to remove.
+        if adds { found } else { Guard::NEVER }
     }
 
     /// An argument that must be known if it is passed. The outer `None` means that it is unknown.

@@ -139,7 +139,13 @@ impl Call<'_> {
                 visit.under(is_absent, |it| it.remove(&path));
                 for (guard, target) in self.args.options(&["src"]) {
                     let link = Content::Link(Text::of(target));
-                    visit.under(logic.and(is_link, guard), |it| it.write(&path, &link));
+                    visit.under(logic.and(is(&["link"]), guard), |it| it.write(&path, &link));
+                    // The modules replace a file that they write, which a hard link does not follow.
+                    visit.under(logic.and(is(&["hard"]), guard), |visit| {
+                        for (guard, content) in visit.read(&Thing::path(&Text::of(target))) {
+                            visit.under(guard, |it| it.write(&path, &content));
+                        }
+                    });
                 }
             });
         }
@@ -175,10 +181,8 @@ impl Call<'_> {
             let is_folder = is_from_folder
                 || written.ends_with(['/', '\\'])
                 || is_usual_folder(&written)
-                || visit.follow(vec![(guard, path.clone())]).iter().any(|(_, target)| {
-                    let held = visit.state().slot(target, Property::Content);
-                    logic.compatible(visit.when(), held.when(logic, |it| *it == Content::Folder))
-                });
+                || (visit.follow(vec![(guard, path.clone())]).iter())
+                    .any(|it| logic.compatible(visit.when(), visit.is_folder(&it.1)));
             let path = match is_folder && !name.is_empty() {
                 true => {
                     Thing::path(&Text::join([&destination, &format!("/{name}").as_str().into()]))
@@ -198,11 +202,13 @@ impl Call<'_> {
         }
     }
 
-    /// A recursive change is followed only for the paths whose attribute some task has set.
+    /// A recursive change is followed only for the paths whose attribute some task has set, and for
+    /// new ones. Any other has had the change in the deploys before.
     fn set_attributes_below(&self, visit: &mut Visit<'_>, folder: &Thing) {
         for path in visit.state().paths_below(folder) {
             let is_set = |visit: &Visit<'_>, property| {
-                visit.logic.not(visit.state().slot(&path, property).unset(visit.logic))
+                let (logic, slot) = (visit.logic, visit.state().slot(&path, property));
+                logic.or(logic.not(slot.unset(logic)), visit.is_added(&path))
             };
             self.set_attributes(visit, &path, &is_set);
         }
@@ -286,14 +292,27 @@ pub(crate) fn stat(
             .properties(&path)
             .filter(|it| matches!(it.0, Property::Edit(_)))
             .collect();
-        match content {
+        let kind = match content {
             Some(Content::Absent) => return (guard, Value::map(fields)),
-            Some(Content::Folder) => {
-                fields.extend([("isdir", true.into()), ("isreg", false.into())])
+            Some(Content::Link(_)) => Some("islnk"),
+            Some(Content::Folder) => Some("isdir"),
+            Some(Content::Unknown(_)) | None => None,
+            Some(_) => Some("isreg"),
+        };
+        match kind {
+            Some(kind) => {
+                fields.extend(["isdir", "isreg", "islnk"].map(|it| (it, (it == kind).into())))
             }
-            Some(Content::Link(_) | Content::Unknown(_)) | None => {}
-            Some(_) => fields.extend([("isdir", false.into()), ("isreg", true.into())]),
+            None if logic.implies(visit.when(), visit.is_folder(&path)) => {
+                // It may also be a link to a folder, but few hosts have such a link unasked.
+                fields.extend([("isdir", true.into()), ("isreg", false.into())]);
+            }
+            None => {}
         }
+        let modes = visit.state().slot(&path, Property::Mode).values().iter();
+        let mode =
+            modes.filter(|it| logic.implies(visit.when(), it.0)).map(|it| it.1.to_text()).next();
+        fields.extend(mode.as_ref().and_then(Text::known).map(|it| ("mode", it.into())));
         let checksum =
             Unknown::identified(&format!("{label}.checksum"), ("checksum", identity, &edits));
         fields.push(("checksum", checksum.optional().into()));

@@ -2,6 +2,8 @@
 //!
 //! Each function returns `None` if a regular expression cannot be followed.
 
+use std::ops::Range;
+
 use flushline_jinja::python::Pattern;
 
 pub(super) enum Selector {
@@ -30,6 +32,8 @@ pub(super) struct Block {
     pub(super) text: String,
     /// The first and the last line, with their line breaks.
     pub(super) markers: [String; 2],
+    /// Whether a blank line must come before the block, and whether one must follow it.
+    pub(super) is_set_apart: [bool; 2],
     pub(super) anchor: Anchor,
 }
 
@@ -163,8 +167,26 @@ impl Block {
                 format!("{}{}{}", self.markers[0], with_line_break(&self.text), self.markers[1])
             }
         };
-        Some([head, block, lines[end..].concat()].concat())
+        let neighbours = [lines[..start].last(), lines.get(end)];
+        let [above, below] = [0, 1].map(|side| {
+            let is_needed =
+                self.is_set_apart[side] && neighbours[side].is_some_and(|it| *it != "\n");
+            if is_needed { "\n" } else { "" }
+        });
+        Some([&head, above, &block, below, &lines[end..].concat()].concat())
     }
+}
+
+/// The part of a text that `replace` works on, by its `after` and `before`. The inner `None` means
+/// that the text has no such part.
+pub(super) fn section(text: &str, after: &str, before: &str) -> Option<Option<Range<usize>>> {
+    if after.is_empty() && before.is_empty() {
+        return Some(Some(0..text.len()));
+    }
+    let laziness = if after.is_empty() || before.is_empty() { "" } else { "?" };
+    let written = format!("(?s){after}(?P<section>.*{laziness}){before}");
+    let found = Pattern::new(&written, false, false).ok()?.matches(text).ok()?;
+    Some(found.first().and_then(|it| it.name("section")).map(|it| it.range()))
 }
 
 pub(super) fn replace(text: &str, pattern: &str, replacement: &str) -> Option<String> {

@@ -22,29 +22,51 @@ impl Call<'_> {
         let [pattern, replacement] =
             [REGEXP, if self.name == "replace" { &["replace"] } else { LINE }]
                 .map(|names| self.args.text(names).unwrap_or_else(|| "".into()));
-        visit.rewrite_edits(path, &|lines| self.rewritten(lines).filter(|it| it != lines));
+        visit.rewrite_edits(path, &|lines| self.rewritten(lines, true).filter(|it| it != lines));
         let line = pattern.known().zip(replacement.known()).and_then(|it| line_left(it.0, it.1));
         let is_followed = |held: &Content| match held {
-            Content::Text(lines) => line.is_some() && self.rewritten(lines).is_some(),
+            Content::Text(lines) => line.is_some() && self.rewritten(lines, true).is_some(),
             other => line.is_some() && *other == Content::Absent,
         };
         let followed: Guard = visit.state().slot(path, key).when(visit.logic, is_followed);
-        let left = line
-            .as_deref()
-            .map_or_else(|| Text::join([&pattern, &ARROW.into(), &replacement]), Text::from);
+        let left = match &line {
+            // The pattern is about a line that another task manages, and that holds the result.
+            Some(line) if has_line_from(visit, path, key, fixed_start(&pattern.brief(), line)) => {
+                Content::Absent
+            }
+            Some(line) => Content::text(line),
+            None => Content::Text(Text::join([&pattern, &ARROW.into(), &replacement])),
+        };
         visit.under(visit.logic.not(followed), |it| {
-            it.edit_if_found(path, key, &Content::Text(left));
+            it.edit_if_found(path, key, &left);
         });
     }
 
     /// Managed lines after the call, if that can be worked out.
-    fn rewritten(&self, lines: &Text) -> Option<Text> {
-        let lines = lines.known().filter(|it| !it.contains(ARROW))?;
+    pub(super) fn rewritten(&self, lines: &Text, adds: bool) -> Option<Text> {
+        // Which part of the file the lines are in is not known.
+        let is_confined = self.args.has("after") || self.args.has("before");
+        let lines = lines.known().filter(|it| !it.contains(ARROW) && !is_confined)?;
         let ending = if lines.ends_with('\n') { "" } else { "\n" };
-        let edited = self.edited(&format!("{lines}{ending}").as_str().into(), true)?;
+        let edited = self.edited(&format!("{lines}{ending}").as_str().into(), adds)?;
         let edited = edited.known()?;
         Some(edited.strip_suffix(ending).unwrap_or(edited).into())
     }
+}
+
+/// Whether a managed line other than the one at `except` starts with `start`.
+fn has_line_from(visit: &Visit<'_>, path: &Thing, except: Property, start: &str) -> bool {
+    let edits = visit.state().properties(path).filter(|it| matches!(it.0, Property::Edit(_)));
+    let mut held = edits.filter(|it| it.0 != except).flat_map(|it| it.1.values());
+    !start.is_empty()
+        && held.any(|it| matches!(&it.1, Content::Text(text) if text.brief().starts_with(start)))
+}
+
+/// The start of `line` that the pattern spells out, such as `port = `.
+fn fixed_start<'a>(pattern: &str, line: &'a str) -> &'a str {
+    let spelt = pattern.chars().filter(|it| !"^()".contains(*it));
+    let shared = line.chars().zip(spelt).take_while(|(one, other)| one == other);
+    &line[..shared.map(|it| it.0.len_utf8()).sum()]
 }
 
 /// The line that a substitution leaves, if its pattern starts at the start of a line and each group

@@ -43,6 +43,15 @@ impl Visit<'_> {
         self.replaces_content(differs);
     }
 
+    /// As [`Self::edit`], for a block. The same text between other markers is another block.
+    pub fn edit_block(&mut self, path: &Thing, key: Property, wanted: &Content) {
+        let is_new = self.state.slot(path, key).unset(self.logic);
+        if *wanted != Content::Absent {
+            self.under(is_new, |it| it.set(path, key, Some(&Content::Absent)));
+        }
+        self.edit(path, key, wanted);
+    }
+
     /// As [`Self::edit`], for an edit that does nothing unless the file has lines that it looks for.
     pub fn edit_if_found(&mut self, path: &Thing, key: Property, wanted: &Content) {
         self.leaves_alone(path);
@@ -163,6 +172,29 @@ impl Visit<'_> {
         Existence {
             present,
             absent: logic.without(slot.when(logic, |it| !is_present(it)), present),
+        }
+    }
+
+    /// The guard under which a task has made a path a folder, or has put something into it.
+    pub fn is_folder(&self, path: &Thing) -> Guard {
+        let logic = self.logic;
+        let made =
+            self.state.slot(path, Property::Content).when(logic, |it| *it == Content::Folder);
+        if made.is_always() {
+            return made;
+        }
+        let below = self.state.paths_below(path);
+        logic.or(made, logic.any(below.iter().map(|it| self.existence(it).present)))
+    }
+
+    /// The guard under which this run has written a path that the earlier run did not know.
+    pub fn is_added(&self, path: &Thing) -> Guard {
+        match self.start.is_some_and(|start| !start.things.contains_key(path)) {
+            true => self
+                .state
+                .slot(path, Property::Content)
+                .when(self.logic, |it| *it != Content::Absent),
+            false => Guard::NEVER,
         }
     }
 
