@@ -28,7 +28,9 @@ from conform_salt import release_of, render, to_event
 
 HOST_PATH = re.compile(r"(?<![\w/.}])/(?=(etc|opt|srv|usr|var)/)")
 REAL_STATES = "cmd file service test".split()
-REAL_MODULES = "config cp defaults event file grains log match pillar saltutil slsutil state".split()
+REAL_MODULES = (
+    "config cp defaults event file grains log match pillar saltutil slsutil state".split()
+)
 STAND_INS = {"modules": ["cmd", "service"], "states": ["pkg"]}
 FILE_STATES = (
     "absent append blockreplace comment copy directory line managed recurse replace serialize symlink"
@@ -97,7 +99,10 @@ class Minion:
                 shutil.copy(PLUGINS / "salt_scratch_host.py", copy)
         memory = {"running": {}, "enabled": {}, "packages": {}, "log": []}
         (self.scratch / "memory").write_text(json.dumps(memory))
-        package, project = next(self.venv.glob("lib/*/site-packages/salt")), self.scratch / "project"
+        package, project = (
+            next(self.venv.glob("lib/*/site-packages/salt")),
+            self.scratch / "project",
+        )
 
         def all_but(kind: str, kept: list[str]) -> list[str]:
             return [path.stem for path in package.glob(f"{kind}/*") if path.stem not in kept]
@@ -205,7 +210,10 @@ def run_minion(case: Case, venv: Path, grains: dict[str, Any]) -> list[str]:
     lines = [
         *render(events, "").splitlines()[:-1],
         *(f"service {action}" for action in sorted(services)),
-        *(f"file {path} {json.dumps(after[path][0] if path in after else None)}" for path in changed),
+        *(
+            f"file {path} {json.dumps(after[path][0] if path in after else None)}"
+            for path in changed
+        ),
     ]
     return [f"{grains['id']} {line}\n" for line in lines]
 

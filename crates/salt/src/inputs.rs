@@ -188,8 +188,8 @@ fn setting(written: &str) -> Result<Value, Error> {
         return mapping("set", written);
     }
     let Some((keys, text)) = written.split_once('=').filter(|it| !it.0.is_empty()) else {
-        let why = format!("'{written}' is no pillar data; write key=value, a:b=value or JSON");
-        return Err(Error::in_argument(written, why));
+        let why = "for Salt, --set takes pillar data as key=value, a:b=value or JSON";
+        return Err(Error::in_argument(written, why.into()));
     };
     let is_data =
         |node: &yaml::Node| !node.is_null() && (node.as_map().is_none() || text.starts_with('{'));

@@ -51,8 +51,9 @@ pub(crate) struct Notes {
     pub(crate) grains: RefCell<Vec<GrainValue>>,
     /// The indexes of the scenario's assumptions that have matched a state.
     pub(crate) used_assumptions: RefCell<IndexSet<usize>>,
-    /// The targets in the top files of a deployment, each with whether it may match a minion.
-    pub(crate) targets: RefCell<IndexMap<Location, (Target, bool)>>,
+    /// The targets in the top files of a deployment by their place and text, each with whether it
+    /// may match a minion.
+    pub(crate) targets: RefCell<IndexMap<(Location, String), (Target, bool)>>,
 }
 
 impl World<'_> {

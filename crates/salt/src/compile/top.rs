@@ -48,7 +48,8 @@ impl Context<'_> {
                 let when = self.matches(&target);
                 if world.is_deploying() {
                     let mut seen = world.notes.targets.borrow_mut();
-                    let known = seen.entry(rendered.at(expression));
+                    let known = seen
+                        .entry((rendered.at(expression), expression.to_text().unwrap_or_default()));
                     known.or_insert((target.clone(), false)).1 |= !when.is_never();
                 }
                 if when.is_never() {

@@ -92,7 +92,8 @@ impl Call<'_> {
         let (module, function) = self.args.state.calls();
         let contents = self.payload.files.iter().map(|it| it.content.to_text());
         let parts: Vec<Text> = [self.args.all()].into_iter().chain(contents).collect();
-        let is_known = StateModule::named(module).is_some();
+        // What is to be absent has often never been there.
+        let is_known = StateModule::named(module).is_some() && !function.ends_with("absent");
         visit.call(&format!("{module}.{function}"), &Text::join(&parts), is_known);
     }
 

@@ -60,10 +60,11 @@ pub(crate) fn deploy(
         let plan = Plan::build(&world, minion, Guard::ALWAYS, &fleet, &request);
         world.logic.replace_premises(givens);
         if plan.is_orchestration() {
-            return Err(Error::new(format!(
+            let why = format!(
                 "'{}' is an orchestration, which cannot be planned; plan the top file or the SLS files that it applies, with --roster for the minions",
                 entry.file
-            )));
+            );
+            return Err(Error::in_argument(&entry.file, why));
         }
         runs.push(StateRun::of(&world, plan, (*minion.id).into(), Guard::ALWAYS, Some(&fleet)));
     }
@@ -132,7 +133,7 @@ fn stand_in(inputs: &Inputs, id: &str) -> Minion {
 fn note_unreached_targets(world: &World<'_>, is_made_up: bool, entry: &Sls) {
     let targets = world.notes.targets.take();
     let by_id = targets.iter().filter(|(_, (target, is_matched))| !is_matched && target.is_by_id());
-    for (at, _) in by_id.filter(|_| is_made_up) {
+    for ((at, _), _) in by_id.filter(|_| is_made_up) {
         let why = format!(
             "no made-up minion matches this target, so the plan of {} leaves it out; name the minions with --roster",
             entry.file

@@ -1,6 +1,7 @@
 //! Runs on minions that have a state: what each call finds there, and what it leaves.
 
 mod arguments;
+mod branches;
 mod call;
 mod checks;
 mod contents;

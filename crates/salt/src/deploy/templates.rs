@@ -4,16 +4,16 @@ use flushline_guard::Guard;
 use flushline_jinja::{Template, Unknown, Value, digest, python};
 use flushline_state::{Content, Text};
 use flushline_trace::GapKind;
-use indexmap::IndexMap;
 
 use super::contents::File;
-use super::{Arguments, Fault, Host, Reads};
+use super::{Arguments, Fault, Host, Reads, branches};
 use crate::render::{self, Cases, has_placeholder, in_plain_jinja};
 use crate::tree::Sls;
 
-/// A loop over an unknown has one pass, and a change to an unknown container is not followed. An
-/// edit of a line with one of these words may therefore not show in the text.
-const UNSEEN_WORDS: [&str; 6] = ["loop.", ".update(", ".append(", ".extend(", ".pop(", "break"];
+/// A loop over an unknown has one pass. With these words, a later pass can print other text.
+const DEPENDS_ON_PASS: [&str; 5] = ["loop.", "namespace(", "cycler(", "joiner(", ".append("];
+/// A change to a container that is unknown is not followed.
+const MUTATIONS: [&str; 5] = [".update(", ".append(", ".extend(", ".pop(", ".remove("];
 
 impl Host<'_> {
     pub(super) fn render_source(&self, file: &str, args: Arguments<'_>) -> Result<File, Fault> {
@@ -61,25 +61,25 @@ impl Host<'_> {
             return Err(Fault { kind: GapKind::InvalidFile, message, at });
         }
         let is_exact = matches!(&rendered[..], [(Guard::ALWAYS, Ok(it))] if !has_placeholder(it));
-        let unseen = (!is_exact).then(|| self.unseen_code(template, &reads));
+        // Whether such a loop has any pass is a choice, unless a given condition makes it.
+        let may_loop = rendered.len() > 1 || !world.scenario.givens.is_empty();
+        let unseen = (!is_exact).then(|| self.unseen_code(template, &reads, may_loop));
         let stand_in = || {
             let inputs = (template.source(), self.identity_of(&reads), args.all());
-            world.placeholders.of(&Unknown::identified("(the rest of the template)", inputs).into())
+            world.placeholders.of(&Unknown::identified("(the template)", inputs).into())
         };
-        let mut texts = IndexMap::<String, Guard>::new();
+        let mut cases: Vec<(Guard, String)> = Vec::new();
         for (when, result) in rendered {
-            let text = result.unwrap_or_else(|fault| {
-                self.failed_case(fault, when, args).unwrap_or_else(stand_in)
-            });
-            let known = texts.entry(text).or_default();
-            *known = world.logic.or(*known, when);
+            let failed = |fault| self.failed_case(fault, when, args).unwrap_or_else(stand_in);
+            cases.push((when, result.unwrap_or_else(failed)));
         }
         if !unexplored.is_never() {
             let why = "the template has too many branches on unknown values";
             self.cannot_tell(state, GapKind::UnknownValue, why);
-            texts.insert(stand_in(), unexplored);
+            cases = vec![(Guard::ALWAYS, stand_in())];
         }
-        Ok(File { unseen, ..File::new(&sls.file, Content::Text(joined(&texts, args))) })
+        let text = branches::merge(&cases, &world.logic, &|it| args.with_holes(it));
+        Ok(File { unseen, ..File::new(&sls.file, Content::Text(text)) })
     }
 
     /// The text of a case in which Salt fails. Returns `None` for one that we cannot follow.
@@ -136,34 +136,19 @@ impl Host<'_> {
         (!texts.is_empty()).then(|| Unknown::identified("accumulator", texts))
     }
 
-    fn unseen_code(&self, template: &Template, reads: &Reads) -> u64 {
+    /// A digest of the code that can change the real text without changing any rendered case.
+    fn unseen_code(&self, template: &Template, reads: &Reads, may_loop: bool) -> u64 {
         let included = self.sources_of(reads);
         let texts = included.iter().map(|it| &*it.1).chain([&**template.source()]);
-        let lines = texts.flat_map(str::lines);
-        let unseen = lines.filter(|line| UNSEEN_WORDS.iter().any(|word| line.contains(word)));
-        // Only the tags count, as the text between them does show.
-        let tags =
-            unseen.flat_map(|line| line.split('{').skip(1)).filter_map(|it| it.split_once('}'));
-        digest(tags.map(|it| it.0).collect::<Vec<_>>())
+        let has_any = |text: &str, words: &[&str]| words.iter().any(|word| text.contains(word));
+        let unseen = texts.flat_map(|text| match may_loop && has_any(text, &DEPENDS_ON_PASS) {
+            true => vec![text],
+            false => text
+                .split("%}")
+                .filter_map(|it| it.rsplit("{%").next())
+                .filter(|tag| has_any(tag, &MUTATIONS))
+                .collect(),
+        });
+        digest(unseen.collect::<Vec<_>>())
     }
-}
-
-/// One text, in which only the lines between the shared start and the shared end are branches.
-fn joined(texts: &IndexMap<String, Guard>, args: Arguments<'_>) -> Text {
-    let cases: Vec<Vec<&str>> = texts.keys().map(|it| it.split_inclusive('\n').collect()).collect();
-    let [first, others @ ..] = &cases[..] else { return "".into() };
-    let text = |lines: &[&str]| args.with_holes(&lines.concat());
-    if others.is_empty() {
-        return text(first);
-    }
-    let shared_start = |it: &Vec<&str>| it.iter().zip(first).take_while(|(a, b)| a == b).count();
-    let start = others.iter().map(shared_start).min().unwrap_or(0);
-    let shared_end = |it: &Vec<&str>| {
-        let pairs = it[start..].iter().rev().zip(first[start..].iter().rev());
-        pairs.take_while(|(one, other)| one == other).count()
-    };
-    let end = others.iter().map(shared_end).min().unwrap_or(0);
-    let middles = cases.iter().map(|lines| text(&lines[start..lines.len() - end]));
-    let branches = Text::one_of(texts.values().copied().zip(middles).collect());
-    Text::join([&text(&first[..start]), &branches, &text(&first[first.len() - end..])])
 }
