@@ -97,7 +97,7 @@ class Minion:
             for module in modules:
                 copy = self.scratch / kind / f"scratch_{module}.py"
                 shutil.copy(PLUGINS / "salt_scratch_host.py", copy)
-        memory = {"running": {}, "enabled": {}, "packages": {}, "log": []}
+        memory: dict[str, object] = {"running": {}, "enabled": {}, "packages": {}, "log": []}
         (self.scratch / "memory").write_text(json.dumps(memory))
         package, project = (
             next(self.venv.glob("lib/*/site-packages/salt")),

@@ -51,15 +51,15 @@ def _recall(kind: str, name: str) -> bool:
 
 
 def _retcode(cmd: str, **kwargs: object) -> int:
-    match shlex.split(cmd):
-        case ["false"]:
-            return 1
-        case ["test", "-e" | "-f", path]:
-            return int(not Path(path).exists())
-        case ["mkdir", path] if Path(path).resolve().is_relative_to(ROOT):
-            Path(path).mkdir(parents=True, exist_ok=True)
-        case ["systemctl", "restart" | "reload" as verb, name]:
-            _control(verb, name)
+    words = shlex.split(cmd)
+    if words == ["false"]:
+        return 1
+    if words[:-1] in (["test", "-e"], ["test", "-f"]):
+        return int(not Path(words[-1]).exists())
+    if words[:-1] == ["mkdir"] and Path(words[-1]).resolve().is_relative_to(ROOT):
+        Path(words[-1]).mkdir(parents=True, exist_ok=True)
+    if words[:-1] in (["systemctl", "restart"], ["systemctl", "reload"]):
+        _control(*words[1:])
     return 0
 
 
