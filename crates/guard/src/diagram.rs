@@ -98,6 +98,8 @@ pub(crate) struct Diagram {
     /// The opaque guard that replaces each result that exceeded the budget.
     opaque: FxHashMap<Operation, Guard>,
     steps_left: u32,
+    /// The nodes of earlier runs, which do not count against the budget.
+    earlier_nodes: usize,
     /// For each subject, a unique bit if the theory relates it to others, or else 0.
     marks: Vec<u64>,
     marked_subjects: u32,
@@ -110,6 +112,10 @@ impl Diagram {
 
     fn entry(&self, guard: Guard) -> Option<&Entry> {
         self.nodes.get(guard.0.checked_sub(2)? as usize)
+    }
+
+    pub(crate) fn renew_budget(&mut self) {
+        self.earlier_nodes = self.nodes.len();
     }
 
     pub(crate) fn height(&self, guard: Guard) -> u32 {
@@ -191,7 +197,8 @@ impl Diagram {
         if let Some(opaque) = self.opaque.get(&key(op, left, right)) {
             return Some(*opaque);
         }
-        self.steps_left = if self.nodes.len() < MAX_NODES { MAX_STEPS } else { 0 };
+        self.steps_left =
+            if self.nodes.len() - self.earlier_nodes < MAX_NODES { MAX_STEPS } else { 0 };
         self.apply(op, left, right).filter(|result| self.height(*result) <= MAX_HEIGHT)
     }
 

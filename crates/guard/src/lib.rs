@@ -279,6 +279,11 @@ impl Logic {
         self.diagram.borrow().height(guard)
     }
 
+    /// Gives another run that shares this logic as much room for formulas as the first has had.
+    pub fn renew_budget(&self) {
+        self.diagram.borrow_mut().renew_budget();
+    }
+
     /// How many formulas outgrew the budget and became opaque.
     pub fn overflows(&self) -> u32 {
         self.overflows.get()

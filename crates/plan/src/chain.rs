@@ -15,7 +15,9 @@ const MAX_VARIABLES: usize = 3;
 impl Causes<'_> {
     /// Why a result changes, ending with that result. `focus` is the action of interest in a loop.
     pub(crate) fn chain(&self, id: EventId, focus: Option<&Action>) -> Vec<Note> {
-        let is_caused = self.is_caused(id);
+        let is_own = |action: &Action| !self.own_part(action, action.changed).is_never();
+        let is_caused =
+            self.is_caused(id) && (self.trigger(id).is_some() || focus.is_none_or(is_own));
         let earlier = |id: EventId| match is_caused {
             true => self.trigger(id),
             false => self.sender(id).map(|it| (Link::Notification, it)),
@@ -169,7 +171,10 @@ impl Causes<'_> {
             notes.push(match edit {
                 Edit::Variable { name, at, before, after, through } => {
                     passed_on.get_or_insert(through);
-                    at.as_ref().unwrap_or(task).note(change(&name, before, after))
+                    let is_set =
+                        at.is_none() && self.request.set.iter().any(|it| it.contains(&name));
+                    let origin = if is_set { " (from --set)" } else { "" };
+                    at.as_ref().unwrap_or(task).note(change(&name, before, after) + origin)
                 }
                 Edit::Source(at) => at.note("this line is edited"),
                 Edit::Argument { name, before, after } => task.note(change(&name, before, after)),

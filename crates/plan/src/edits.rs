@@ -110,13 +110,15 @@ fn without_counterpart(action: &Action, new: &Inputs, causes: &Causes<'_>) -> Ve
         .filter_map(|it| it.skipped_by.as_ref());
     let flipped = skips.flat_map(|it| &it.values).filter_map(|old| {
         let read = new.variables.iter().find(|it| *it.name == old.name)?;
+        // The trace has the old value as Python prints it.
+        let before = shown(&python::literal(&old.value)?)?;
         let after =
-            shown(&read.written).filter(|it| *it != old.value && !read.written.is_deferred())?;
+            shown(&read.written).filter(|it| *it != before && !read.written.is_deferred())?;
         let (name, at) = (old.name.clone(), read.at.clone());
         Some(Edit::Variable {
             name,
             at,
-            before: Some(old.value.clone()),
+            before: Some(before),
             after: Some(after),
             through: Vec::new(),
         })
@@ -202,6 +204,15 @@ fn differing_members(name: String, old: &Value, new: &Value, found: &mut Vec<Mem
                 differing_members(format!("{name}[{index}]"), &old, &new, found);
             }
         }
+        (Value::Text(before), Value::Text(after))
+            if before.contains('\n') || after.contains('\n') =>
+        {
+            let same_lines =
+                before.lines().zip(after.lines()).take_while(|(old, new)| old == new).count();
+            let [old, new] = [before, after]
+                .map(|it| shown(&it.lines().nth(same_lines).unwrap_or_default().into()));
+            found.push((name, old, new));
+        }
         _ => found.push((name, shown(old), shown(new))),
     }
 }
@@ -210,6 +221,7 @@ fn shown(value: &Value) -> Option<String> {
     let text = match value {
         Value::Undefined(_) => return None,
         Value::Unknown(unknown) if unknown.is_setting() => return None,
+        Value::Bool(flag) => flag.to_string(),
         Value::Template(template) => template.source().trim().to_owned(),
         Value::Text(text) if !text.trim().is_empty() => text.to_string(),
         Value::Unknown(_) | Value::Choice(_) => Text::of(value).brief(),

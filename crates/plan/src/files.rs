@@ -182,13 +182,15 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// A run with tags leaves files alone that the revision still manages, so it lists none.
+/// A run with tags, or of another entry, leaves files alone that the revision still manages. It
+/// therefore lists none.
 pub(crate) fn unmanaged(causes: &Causes<'_>) -> Vec<UnmanagedFile> {
     let (runs, scenario) = (causes.runs, &causes.request.scenario);
     let is_partial = !scenario.tags.is_empty()
         || !scenario.skip_tags.is_empty()
         || scenario.start_at_task.is_some();
-    if is_partial || causes.trace.error.is_some() {
+    let is_other_entry = runs.repeat.run.trace.entry != causes.trace.entry;
+    if is_partial || is_other_entry || causes.trace.error.is_some() {
         return Vec::new();
     }
     let paths = |action: &'_ Action| {

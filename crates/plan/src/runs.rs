@@ -55,7 +55,6 @@ impl Runs {
         forget_what_ifs(&mut scenario);
         let repeat = same_entry.unwrap_or(old_engine).deploy(&scenario, after_first(&new))?;
         new.run.logic.replace_premises(premises);
-        if std::env::var_os("FLDEBUG").is_some() { for r in [&*first, &*new, &repeat] { eprintln!("DBG gaps {:?}", r.run.trace.gaps.iter().filter(|g| g.kind == GapKind::Limit).map(|g| g.at.to_string()).collect::<Vec<_>>()); } eprintln!("DBG overflows {} nodes {:?}", new.run.logic.overflows(), new.run.logic.fresh("x")); }
         Ok(Self { first, new, repeat })
     }
 

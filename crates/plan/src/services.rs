@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_state::Action;
 use flushline_trace::plan::{ServiceAction, ServiceChange};
-use flushline_trace::units::{Doubt, StaleUnit, UnitState};
+use flushline_trace::units::{Doubt, DoubtKind, StaleUnit, UnitState};
 use flushline_trace::{EffectKind, EventId, Note};
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
@@ -130,8 +130,11 @@ fn stale_units<'a>(
         event.host.iter().chain(&event.delegates).map(move |host| ((host, &change.unit), change))
     });
     let pending = pending.into_group_map();
-    let repeated: IndexSet<Place<'a>> =
-        causes.runs.repeat.run.trace.stale.iter().map(|it| (&it.host, &it.unit)).collect();
+    let repeat = &causes.runs.repeat.run.trace;
+    let too_complex = repeat.services.doubts.iter().filter(|it| it.kind == DoubtKind::TooComplex);
+    let repeated: IndexSet<Place<'a>> = (repeat.stale.iter().map(|it| (&it.host, &it.unit)))
+        .chain(too_complex.filter_map(|it| it.host.as_ref().zip(it.name.as_ref())))
+        .collect();
     causes.trace.stale.iter().map(move |stale| {
         let place = (&stale.host, &stale.unit);
         let all = pending.get(&place).map_or(&[][..], Vec::as_slice);
@@ -157,6 +160,10 @@ fn stale_units<'a>(
 
 /// Hosts take a step together, but one host works through the delegates of its loop in turn.
 fn at_once(hosts: &[HostChange<'_>], causes: &Causes<'_>) -> usize {
+    // Minions do not wait for each other.
+    if causes.trace.engine_kind() == flushline_trace::EngineKind::Salt {
+        return hosts.len();
+    }
     let by_step =
         hosts.iter().flat_map(|it| &it.actions).into_group_map_by(|it| causes.event(it.event).step);
     let together = by_step.values().map(|actions| {
@@ -183,7 +190,9 @@ pub(crate) fn doubts(causes: &Causes<'_>) -> Vec<Doubt> {
         let in_edited_role = |id| {
             doubt.name.is_some() && edited_roles.contains(&(&doubt.host, &causes.event(id).role))
         };
-        !repeated.contains(&(doubt.kind, &doubt.host, &doubt.name))
+        // Whether a condition grows too large depends on the order of the work, and not on the edit.
+        (doubt.kind != DoubtKind::TooComplex
+            && !repeated.contains(&(doubt.kind, &doubt.host, &doubt.name)))
             || doubt.event.is_some_and(|id| causes.is_caused(id) || in_edited_role(id))
     };
     causes

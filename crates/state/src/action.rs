@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_guard::Guard;
+use flushline_guard::{Guard, Logic};
 use flushline_jinja::Value;
 use flushline_source::{Location, Note};
 use flushline_trace::plan::Withheld;
 use flushline_trace::{EffectKind, EventId};
 
+use crate::content::undecided;
 use crate::{Text, Thing};
 
 /// A task has one action for each item of its loop.
@@ -75,6 +76,26 @@ pub struct Read {
 }
 
 impl Action {
+    /// Replaces a long condition for a change by one that reads `label`. Such conditions add up in
+    /// the guard of each handler, which would soon be too large to follow.
+    pub fn simplify(&mut self, label: &str, logic: &Logic) {
+        const MAX_QUESTIONS: u32 = 8;
+        let is_short = |guard| logic.height(logic.within(guard, self.ran)) <= MAX_QUESTIONS;
+        if self.changed.is_never()
+            || (logic.is_reproducible(self.changed) && is_short(self.changed))
+            || self.changed == self.ran
+        {
+            return;
+        }
+        let changed = logic.and(self.ran, undecided(label, self.request, logic));
+        let things = self.things.iter_mut().map(|it| &mut it.1);
+        let parts = things
+            .chain(&mut self.content_changed)
+            .chain(self.units.iter_mut().map(|it| &mut it.when));
+        parts.filter(|it| !it.is_never()).for_each(|it| *it = changed);
+        self.changed = changed;
+    }
+
     pub(crate) fn new(host: Arc<str>, ran: Guard) -> Self {
         Self {
             event: EventId(0),

@@ -69,7 +69,8 @@ pub struct Deployment {
 
 impl Deployment {
     pub fn new(start: Start<'_>) -> Self {
-        let hosts = start.earlier.map(|it| it.hosts.clone()).unwrap_or_default();
+        let mut hosts = start.earlier.map(|it| it.hosts.clone()).unwrap_or_default();
+        hosts.values_mut().flat_map(|it| &mut it.archives).for_each(|it| it.is_current = false);
         let givens = start.earlier.map_or(Guard::ALWAYS, |it| it.givens);
         let (actions, undo, unknown_changes, outputs, uncommitted_outputs, met) =
             Default::default();
@@ -94,6 +95,7 @@ impl Deployment {
     pub fn shared_logic(&self) -> Option<Rc<Logic>> {
         let logic = &self.earlier.as_ref()?.run.logic;
         logic.replace_premises(self.givens);
+        logic.renew_budget();
         Some(logic.clone())
     }
 

@@ -175,6 +175,10 @@ pub(crate) fn lookup(
             vec![evaluator.volatile(Unknown::call("random_choice", args), false)]
         }
         "random_choice" | "list" => terms.clone(),
+        "items" if terms.iter().any(|term| matches!(term, Value::Choice(_))) => {
+            return evaluator
+                .each_way(args, &|args| lookup(name, args, subfolder, variables, evaluator));
+        }
         // An unknown term counts as one item, just as a loop over an unknown list runs once.
         "items" => terms.iter().flat_map(one_or_many).cloned().collect(),
         "flattened" | "community.general.flattened" => flatten(terms, i64::MAX, true)?,

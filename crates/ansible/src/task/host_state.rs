@@ -63,6 +63,7 @@ impl<'a> Executor<'a> {
                 call.apply(it);
                 removed
             });
+            action.simplify(&format!("('{}' finds something to change)", syntax.label), logic);
             action.fault = fault.flatten().or_else(|| self.lacks_file(&host, &removed?));
             action.withheld = self.withheld(evaluator);
             action.throttle = self.throttle(evaluator);
@@ -74,7 +75,8 @@ impl<'a> Executor<'a> {
                 deployment.undo_visit();
                 action.units.clear();
             }
-            if !deployment.is_first() {
+            // Even a first deploy may find that an earlier task has left nothing to do.
+            if !deployment.is_first() || action.changed.is_never() {
                 report.differs = Some(logic.within(action.changed, ran));
                 self.narrow_effects(&mut report.host_effects, &action);
             }

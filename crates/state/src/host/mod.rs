@@ -3,21 +3,22 @@
 mod archives;
 mod files;
 mod links;
+mod slot;
 mod software;
 mod visit;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use flushline_guard::{Guard, Logic};
 use flushline_jinja::digest;
 
 pub use files::Existence;
+pub use slot::Slot;
 pub use software::PackageState;
 pub(crate) use visit::UndoLog;
 pub use visit::Visit;
 
-use crate::{Content, Text};
+use crate::Text;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Thing {
@@ -83,58 +84,14 @@ impl Property {
     }
 }
 
-/// The values that a property may have, under guards that exclude each other. Where no guard holds,
-/// no run has set it.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Slot(Vec<(Guard, Content)>);
-
-impl Slot {
-    pub fn values(&self) -> &[(Guard, Content)] {
-        &self.0
-    }
-
-    pub fn unset(&self, logic: &Logic) -> Guard {
-        logic.not(logic.any(self.0.iter().map(|it| it.0)))
-    }
-
-    /// The guard under which it has a value that passes `test`.
-    pub fn when(&self, logic: &Logic, test: impl Fn(&Content) -> bool) -> Guard {
-        logic.any(self.0.iter().filter(|it| test(&it.1)).map(|it| it.0))
-    }
-
-    /// The guard under which it has another value than `wanted`.
-    pub fn differs(&self, wanted: &Content, subject: &str, context: Guard, logic: &Logic) -> Guard {
-        let others = self.0.iter().filter(|it| it.1 != *wanted);
-        let cases = others.map(|(guard, held)| (logic.and(*guard, context), held));
-        logic.any(
-            cases
-                .filter(|it| !it.0.is_never())
-                .map(|(case, held)| logic.and(case, held.differs(wanted, subject, case, logic))),
-        )
-    }
-
-    /// Sets the value where `when` holds. `None` unsets it.
-    fn set(&mut self, when: Guard, content: Option<&Content>, logic: &Logic) {
-        for (guard, held) in &mut self.0 {
-            *guard = match Some(&*held) == content {
-                true => logic.or(*guard, when),
-                false => logic.without(*guard, when),
-            };
-        }
-        self.0.retain(|it| !it.0.is_never());
-        let new = content.filter(|content| self.0.iter().all(|it| it.1 != **content));
-        self.0.extend(new.map(|content| (when, content.clone())));
-    }
-}
-
 pub(crate) type Properties = BTreeMap<Property, Slot>;
 
 #[derive(Clone, Default)]
 pub struct HostState {
     /// Each entry is shared with the earlier run's state until it changes.
     pub(crate) things: BTreeMap<Thing, Rc<Properties>>,
-    /// The archives that were unpacked, each with its folder and its file name, the latest last.
-    pub(crate) archives: Vec<(Thing, Rc<str>, Property)>,
+    /// The archives that were unpacked, the latest last.
+    pub(crate) archives: Vec<archives::Archive>,
 }
 
 impl HostState {
@@ -143,7 +100,7 @@ impl HostState {
     }
 
     pub fn slot(&self, thing: &Thing, property: Property) -> &Slot {
-        const UNSET: &Slot = &Slot(Vec::new());
+        const UNSET: &Slot = &Slot::UNSET;
         self.things.get(thing).and_then(|it| it.get(&property)).unwrap_or(UNSET)
     }
 

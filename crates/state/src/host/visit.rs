@@ -65,9 +65,16 @@ impl Visit<'_> {
         if_unset: impl FnOnce(&Self) -> Guard,
     ) -> Guard {
         let (logic, slot) = (self.logic, self.state.slot(thing, property));
+        if slot.has(wanted, self.when, logic) {
+            self.manages(thing, Guard::NEVER);
+            return Guard::NEVER;
+        }
         let mut differs = slot.differs(wanted, thing.name(), self.when, logic);
         let unset = logic.and(self.when, slot.unset(logic));
-        if !unset.is_never() {
+        // A guard that was cut short seems to leave cases out, although the same task has run.
+        let is_repeated =
+            || !logic.is_reproducible(unset) && slot.values().iter().any(|it| it.1 == *wanted);
+        if !unset.is_never() && !is_repeated() {
             differs = logic.or(differs, logic.and(unset, if_unset(self)));
         }
         self.manages(thing, differs);
@@ -99,8 +106,14 @@ impl Visit<'_> {
         let logic = self.logic;
         let slots: Vec<&Slot> =
             self.state.properties(thing).filter(|it| selects(it.0)).map(|it| it.1).collect();
+        if slots.iter().any(|slot| slot.has(wanted, self.when, logic)) {
+            return Guard::NEVER;
+        }
         let equal = logic.any(slots.iter().map(|slot| slot.when(logic, |held| held == wanted)));
         let mut differs = logic.without(self.when, equal);
+        if !equal.is_never() && !logic.is_reproducible(differs) {
+            return Guard::NEVER;
+        }
         // A first deploy takes every task to change, so it needs no closer look.
         for slot in slots.iter().filter(|_| self.start.is_some()) {
             if differs.is_never() {
@@ -130,11 +143,11 @@ impl Visit<'_> {
     /// Sets a property, or with `None` unsets it, without a comparison.
     pub fn set(&mut self, thing: &Thing, property: Property, content: Option<&Content>) {
         let before = self.state.slot(thing, property);
-        let mut slot = before.clone();
-        slot.set(self.when, content, self.logic);
-        if slot == *before {
+        if content.map_or(before.values().is_empty(), |it| before.has(it, self.when, self.logic)) {
             return;
         }
+        let mut slot = before.clone();
+        slot.set(self.when, content, self.logic);
         self.undo.push((thing.clone(), self.state.things.get(thing).cloned()));
         let properties = Rc::make_mut(self.state.things.entry(thing.clone()).or_default());
         match slot.values() {
