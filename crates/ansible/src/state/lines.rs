@@ -102,9 +102,13 @@ impl Line {
             ));
         }
         let position = self.anchor.position(&lines, self.first_match)?;
-        // With `firstmatch`, the search for an equal line ends at the first anchor.
-        let is_anchored = matches!(self.anchor, Anchor::After(_) | Anchor::Before(_));
-        let searched = position.filter(|_| self.first_match && is_anchored).unwrap_or(lines.len());
+        // With `firstmatch`, the search for an equal line ends at the first anchor that is not one.
+        let anchors = match &self.anchor {
+            Anchor::After(it) | Anchor::Before(it) if self.first_match => it.positions(&lines)?,
+            _ => Vec::new(),
+        };
+        let searched = anchors.into_iter().find(|it| bare(lines[*it]) != wanted);
+        let searched = searched.unwrap_or(lines.len());
         if let Some(index) = lines[..searched].iter().rposition(|line| bare(line) == wanted) {
             return Some(spliced(index, index + 1, &with_line_break(wanted)));
         }
