@@ -15,6 +15,7 @@ for (const [example, headline] of [
   ["A health check passes against the old process", /checks the old crio/],
   ["Removing a package masks the unit that replaces it", /^containerd /],
   ["A release waits for a pod that cannot start", /Install|wait/i],
+  ["One setting restarts every database at once", /^postgresql restarts on .*all at once/],
   ["A failure drops a pending reload", /^reload nginx is lost when .*Check the owner/],
   ["A misspelt handler stops the run", /^no handler matches 'restart postgresql'/],
   ["A role that depends on facts", "restart chrony may be skipped"],
@@ -68,7 +69,7 @@ test("the gallery is one list, and finds what it suggests", async ({ app, page }
   await app.button("Examples").click();
   const gallery = page.getByRole("dialog", { name: "Examples" });
   const hidden = (lists) => lists.map((list) => list.scrollHeight - list.clientHeight);
-  expect(await gallery.getByRole("list").evaluateAll(hidden)).toEqual([0, 0, 0]);
+  expect(await gallery.getByRole("list").evaluateAll(hidden)).toEqual([0, 0, 0, 0]);
   await gallery.getByRole("searchbox").fill("serial");
   await expect(app.button("A rolling update that works")).toBeVisible();
   await expect(app.button("A restart that never runs")).toHaveCount(0);

@@ -14,6 +14,8 @@ export class Playground {
     this.step = region("Selected step");
     this.files = region("Files");
     this.pending = region("Pending");
+    this.plan = region("Plan");
+    this.deployed = page.getByRole("button", { name: /^Deployed / });
     this.timeline = page.getByRole("treegrid", { name: "Timeline" });
     this.selected = this.timeline.getByRole("row", { selected: true });
   }

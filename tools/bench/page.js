@@ -1,6 +1,7 @@
-// Times the built site in Chromium: a large project as a folder and as an archive, an edit and a step.
+// Times the built site in Chromium: a large project as a folder and as an archive, an edit, a plan
+// and a step. Without arguments, it times only the edit and the plan, which use the examples.
 //
-//     node tools/bench/page.js FOLDER ARCHIVE PLAYBOOK
+//     node tools/bench/page.js [FOLDER ARCHIVE PLAYBOOK]
 //
 // Each time is taken inside the page, from the event to the frame that shows its result.
 
@@ -15,7 +16,8 @@ const HEADLINE = '[aria-label="Run"][aria-busy="false"] h2';
 const FINDING = '[aria-label="Run"][aria-busy="false"] .headline .rule';
 
 const [folder, archive, playbook] = process.argv.slice(2);
-if (!playbook) throw new Error("usage: node tools/bench/page.js FOLDER ARCHIVE PLAYBOOK");
+if (folder && !playbook)
+  throw new Error("usage: node tools/bench/page.js [FOLDER ARCHIVE PLAYBOOK]");
 
 /** @type {Map<string, number[]>} */
 const times = new Map();
@@ -24,7 +26,8 @@ const record = (what, ...ms) => void times.set(what, [...(times.get(what) ?? [])
 
 await withSite(async (open) => {
   await edit(await open({}));
-  for (const [way, path] of Object.entries({ folder, archive })) {
+  await plan(await open({}));
+  for (const [way, path] of folder ? Object.entries({ folder, archive }) : []) {
     for (let round = 0; round < ROUNDS; round++) {
       const page = await open({});
       await openProject(page, way, path);
@@ -47,6 +50,7 @@ for (const [what, all] of times) {
  * @param {string} path
  */
 async function openProject(page, way, path) {
+  await page.getByRole("button", { name: "Paste…" }).click();
   const chooser = page.waitForEvent("filechooser");
   await page.getByRole("button", { name: `Open ${way}…` }).click();
   await (await chooser).setFiles(path);
@@ -65,29 +69,50 @@ async function describe(page) {
 
 /** @param {Page} page */
 async function edit(page) {
-  const editor = page.getByRole("textbox", { name: /^Text of / });
-  await page.locator(".cm-editor").waitFor();
   await page.getByRole("button", { name: "roles/runtime/tasks/main.yml", exact: true }).click();
-  await page.locator(".cm-line", { hasText: "Install binary" }).click();
-  await editor.press("End");
+  const taken = await timeKeys(page, "Install binary", '[role="treegrid"]', "Install binary");
+  record("a key in a small project to the new timeline", ...taken);
+}
+
+/** @param {Page} page */
+async function plan(page) {
+  const label = "A version bump whose restart is lost";
+  await page.getByRole("combobox", { name: "Project" }).selectOption({ label });
+  await page.getByRole("region", { name: "Plan" }).waitFor();
+  const taken = await timeKeys(page, "containerd_version: 1.6.4", '[aria-label="Plan"]', "→ 1.6.4");
+  record("a key in a small project to its plan", ...taken);
+}
+
+/**
+ * Types zeros at the end of a line, each as soon as the one before it has shown.
+ * @param {Page} page
+ * @param {string} line
+ * @param {string} selector The element that shows the result.
+ * @param {string} lead The text in it that the zeros follow.
+ */
+async function timeKeys(page, line, selector, lead) {
+  await page.locator(".cm-line", { hasText: line }).click();
+  await page.getByRole("textbox", { name: /^Text of / }).press("End");
+  const taken = [];
   for (let count = 1; count <= EDITS; count++) {
     const shown = page.evaluate(
-      async (wanted) => {
+      async ([selector, wanted]) => {
         /** @type {Event} */
         const key = await new Promise((then) =>
           addEventListener("keydown", then, { capture: true }),
         );
         do await new Promise(requestAnimationFrame);
-        while (!document.querySelector('[role="treegrid"]')?.textContent?.includes(wanted));
+        while (!document.querySelector(selector)?.textContent?.includes(wanted));
         return performance.now() - key.timeStamp;
       },
-      `Install binary${"0".repeat(count)}`,
+      [selector, lead + "0".repeat(count)],
     );
     // The listener is in place once a later call has come back.
     await page.evaluate(() => 0);
     await page.keyboard.press("0");
-    record("a key in a small project to the new timeline", await shown);
+    taken.push(await shown);
   }
+  return taken;
 }
 
 /**

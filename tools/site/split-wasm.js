@@ -10,7 +10,9 @@ import { join } from "node:path";
 
 /** Only workers may call these, because the page's own thread cannot wait for a download. */
 const DEFERRED_MODULES = [
-  "flushline_(report|runlog|salt|share)",
+  "flushline_(plan|report|runlog|salt|share|state)",
+  "flushline_ansible::(state|task::host_state)",
+  "flushline_web::planning::PlanInput",
   "(pulldown_cmark|unicase|flushline_paste::(join|markdown::parse_fenced_ranges))",
   "(regex_lite|flushline_jinja::python::(json|regex))",
   "flushline_ansible::plugins::(lookups|regex|sequence|sets|version)",

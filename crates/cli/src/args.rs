@@ -203,6 +203,10 @@ pub(crate) struct PlanArgs {
     #[arg(long)]
     pub(crate) no_redact: bool,
 
+    /// In a report, also replace the names of tasks, handlers, roles, variables, groups, tags and files
+    #[arg(long, conflicts_with = "no_redact")]
+    pub(crate) replace_names: bool,
+
     /// List every change, and cut nothing short
     #[arg(long)]
     pub(crate) all: bool,
@@ -247,6 +251,19 @@ pub(crate) struct ShareArgs {
     /// Cut the project down to what this finding needs. They are numbered as `check ENTRY` prints them
     #[arg(long, value_name = "N")]
     pub(crate) finding: Option<NonZeroUsize>,
+
+    /// Share the plan of deploying ENTRY on hosts that have this git revision or folder
+    #[arg(long, value_name = "REV|DIR", value_parser = NonEmptyStringValueParser::new())]
+    #[arg(conflicts_with_all = ["finding", "bundle"])]
+    pub(crate) against: Option<String>,
+
+    /// With --against: like -e, but for the new run alone
+    #[arg(long, value_name = "VAR=VALUE", requires = "against")]
+    pub(crate) set: Vec<String>,
+
+    /// With --against: what the old revision was deployed with [default: ENTRY]
+    #[arg(long, value_name = "ENTRY", requires = "against")]
+    pub(crate) deployed_with: Option<String>,
 
     /// Where the playground is served [default: $FLUSHLINE_SITE, or `site:` in flushline.yml]
     #[arg(long, value_name = "URL")]
@@ -299,6 +316,8 @@ pub(crate) enum PlanFormat {
     Text,
     Json,
     Markdown,
+    Svg,
+    Html,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

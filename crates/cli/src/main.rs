@@ -78,7 +78,10 @@ fn run(command: &Command) -> Result<ExitCode, Error> {
         }
         Command::Explain { rule } => explain::run(rule.as_deref(), disk()),
         Command::Share(args) => {
-            masked(&args.scenario, args.no_redact, &disk()?, |it| share::run(args, it.disk))
+            let mut scenario = args.scenario.to_scenario();
+            scenario.extra_vars.extend(args.set.iter().cloned());
+            let masking = Masking { scenario, disk: &disk()?, shows_all: args.no_redact };
+            share::run(args, &masking).map_err(|error| masking.error(error))
         }
         Command::Trace(args) => {
             masked(&args.scenario, args.no_redact, &disk()?, |it| trace::run(args, it))

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use flushline::check::{Config, Finding, Report};
+use flushline::plan::Plan;
 use flushline::report::{self, Format};
 use flushline::share::link::LONG_LENGTH;
-use flushline::share::{self, Redactor, Scope, Shared, Site};
+use flushline::share::{self, Deploy, Redactor, Scope, Shared, Site};
 use flushline::{Error, Files, Scenario};
 
 use flushline_report::{FindingsPage, Links, ReportModel};
@@ -52,6 +53,25 @@ impl<'a> Reporter<'a> {
             Some(redactor) => redactor.report(self.files, &request, format)?,
             None => report::write(self.files, &request, format)?,
         })
+    }
+
+    pub(crate) fn print_plan(
+        mut self,
+        deploy: Deploy<'_>,
+        plan: &Plan,
+        format: Format,
+    ) -> Result<(), Error> {
+        self.redactor.iter_mut().try_for_each(|redactor| deploy.teach(redactor))?;
+        let shared = self.site.is_some().then(|| deploy.share(self.redactor.as_mut()));
+        let link = shared.map(|shared| shared.and_then(|it| self.link_to(&it)));
+        let link = link.and_then(|it| or_warn(it, "the report has no link"));
+        self.print(&deploy.report(
+            plan,
+            self.redactor.as_ref(),
+            link.as_deref(),
+            self.all,
+            format,
+        )?)
     }
 
     /// `scenario` is the check's scenario, which each witness extends.

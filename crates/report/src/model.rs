@@ -17,6 +17,8 @@ pub struct ReportModel {
     pub(super) stepper: Stepper,
     pub(super) setup: Setup,
     second_run: Option<SecondRun>,
+    /// For a plan, the flags of its command that the setup lacks.
+    plan_flags: Vec<String>,
 }
 
 /// The results of a run that follows another on the same hosts.
@@ -35,7 +37,13 @@ impl ReportModel {
             Some(finding) => Stepper::on_finding(&timeline, finding),
             None => Stepper::new(&timeline),
         };
-        Self { timeline, stepper, setup, second_run: None }
+        Self { timeline, stepper, setup, second_run: None, plan_flags: Vec::new() }
+    }
+
+    /// `timeline` is that of a plan, and `setup` that of its new run.
+    pub fn of_plan(setup: Setup, plan_flags: Vec<String>, timeline: Timeline) -> Self {
+        let stepper = Stepper::new(&timeline);
+        Self { timeline: Rc::new(timeline), stepper, setup, second_run: None, plan_flags }
     }
 
     /// With a second run, the trace belongs to the second run and the setup to the first.
@@ -103,7 +111,8 @@ impl ReportModel {
     }
 
     pub(super) fn command(&self) -> String {
-        let mut words = self.setup.command("trace");
+        let verb = if self.timeline.plan().is_some() { "plan" } else { "trace" };
+        let mut words = [self.setup.command(verb), self.plan_flags.clone()].concat();
         words.extend(self.second_run.as_ref().map(|_| "--again".to_owned()));
         shell_command(&words)
     }

@@ -9,6 +9,9 @@ use super::Shared;
 impl Shared {
     /// The files under `-- path --` lines, after the commands that replay them.
     pub fn bundle(&self) -> Result<String, Error> {
+        if self.deployed.is_some() {
+            return Err(Error::new("a bundle holds only one revision; share a link instead"));
+        }
         let finding = self.finding.and_then(|index| self.findings.get(index));
         let mut text = finding.map_or_else(String::new, |it| {
             format!("{}[{}] at {}: {}", it.severity, it.rule, it.at, it.message)

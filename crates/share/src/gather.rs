@@ -57,6 +57,19 @@ impl<'a> Watched<'a> {
         self.used.into_inner()
     }
 
+    pub(super) fn read_so_far(&self) -> Vec<String> {
+        self.used.borrow().iter().filter(|it| *it.1).map(|it| it.0.clone()).collect()
+    }
+
+    /// Records each file that `other` has used, if it is among these files too.
+    pub(super) fn add_used_by(&self, other: &Watched<'_>) {
+        for (file, is_read) in other.used.borrow().iter() {
+            if self.is_file(file) && *is_read {
+                _ = self.read(file);
+            }
+        }
+    }
+
     /// Records the files of a finding's chain, because a rule may point to a file outside the run.
     pub(super) fn add_chain(&self, finding: &Finding) {
         for at in finding.because.iter().map(|it| &it.at).chain([&finding.at]) {
@@ -150,6 +163,10 @@ impl Files for Watched<'_> {
 
     fn list(&self, folder: &str) -> Vec<String> {
         self.files.list(folder)
+    }
+
+    fn checksum(&self, path: &str) -> Option<u64> {
+        self.files.checksum(path)
     }
 
     fn working_folder(&self) -> &str {

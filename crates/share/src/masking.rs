@@ -5,7 +5,7 @@
 
 use flushline_check::Finding;
 use flushline_source::words::among;
-use flushline_trace::{Error, Scenario, Seen, Trace};
+use flushline_trace::{Error, EventKind, Scenario, Seen, Trace};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -16,7 +16,7 @@ use super::tree::without_jinja_comments;
 use super::words::is_message_word;
 
 /// Fields that hold one of a fixed set of flushline's own words.
-const OWN_FIELDS: &str = "cause effect fate from keyword kind needs outcome requisite rule severity state status verdict words";
+const OWN_FIELDS: &str = "action cause effect fate from keyword kind needs outcome requisite rule severity state status verdict withheld words";
 /// Fields that hold a sentence or a condition of flushline's, which may quote the user's text.
 const SENTENCE_FIELDS: &str = "advice changed_if if message reason text warnings";
 /// A number before one of these words is a count that flushline has made.
@@ -72,6 +72,10 @@ impl StandIns {
         let mut masked = self.mask_data(&trace, "")?;
         for real in events {
             let mut event = self.mask_data(&real, "")?;
+            // The engine names a flush that it adds by itself: "end of tasks".
+            if real.kind == EventKind::Flush && real.module.is_none() {
+                event.name = self.mask_sentence(&real.name).into();
+            }
             if real.module.is_some_and(|it| among(&it, "assert fail")) {
                 let mask =
                     |text: &str| self.mask_unless(text, |word, _| among(word, WORDS_OF_A_FAILURE));
@@ -115,13 +119,22 @@ impl StandIns {
     /// Masks a flushline message, which may contain the user's text anywhere. It keeps line numbers
     /// and, outside quotes, counts and the words that our messages use.
     pub(super) fn mask_sentence(&self, text: &str) -> String {
+        self.mask_message(text, is_message_word)
+    }
+
+    /// Like [`Self::mask_sentence`], but a word of ours is masked too if it is the user's value.
+    pub(super) fn mask_note(&self, text: &str) -> String {
+        self.mask_message(text, |word| is_message_word(word) && !self.is_private(word))
+    }
+
+    fn mask_message(&self, text: &str, is_our_word: impl Fn(&str) -> bool) -> String {
         let quoted = quoted_ranges(text);
         self.mask_unless(text, |word, at| {
             let next = text[at + word.len()..]
                 .strip_prefix(' ')
                 .and_then(|it| it.split(|it| !is_letter(it)).next());
             let is_count = is_number(word) && next.is_some_and(|it| among(it, COUNTED));
-            let is_ours = is_count || is_message_word(&word.to_lowercase());
+            let is_ours = is_count || is_our_word(&word.to_lowercase());
             is_line_number(text, word, at) || (is_ours && !quoted.iter().any(|it| it.contains(&at)))
         })
     }

@@ -80,30 +80,45 @@ impl Redactor {
         setup: &Setup,
         run: &Trace,
     ) {
+        let usage = self.take_in(origin, read, setup, run);
+        self.learn_usage(usage);
+    }
+
+    /// Keeps the files for excerpts, and returns their usage, which is yet to be learnt.
+    pub(super) fn take_in(
+        &mut self,
+        origin: &dyn Files,
+        read: &Gathered,
+        setup: &Setup,
+        run: &Trace,
+    ) -> Usage {
         let mut texts = read.files.clone();
         read.outside.iter().for_each(|(file, text)| texts.insert(file, text.clone()));
         let hosts = run.hosts.iter().chain(run.crowds.iter().flatten());
         let hosts: Vec<String> =
             hosts.filter(|_| !run.has_one_stand_in()).map(ToString::to_string).collect();
-        self.learn_texts(origin, &texts, setup, &hosts);
+        self.take_in_texts(origin, &texts, setup, &hosts)
     }
 
-    fn learn_texts(
+    pub(super) fn learn_usage(&mut self, usage: Usage) {
+        self.stand_ins.learn(usage, !self.replaces_names);
+        self.shown.get_mut().clear();
+    }
+
+    fn take_in_texts(
         &mut self,
         origin: &dyn Files,
         texts: &MemoryFiles,
         setup: &Setup,
         hosts: &[String],
-    ) {
-        let usage = Usage::of(&tree_of(texts, origin, setup), hosts);
-        self.stand_ins.learn(usage, !self.replaces_names);
-        self.shown.get_mut().clear();
+    ) -> Usage {
         for (file, text) in texts.iter() {
             // A finding names a file with its links followed.
             for path in [file, &origin.real_path(file)] {
                 self.sources.insert(path.to_owned(), text.clone());
             }
         }
+        Usage::of(&tree_of(texts, origin, setup), hosts)
     }
 }
 
@@ -138,7 +153,8 @@ impl Redactor {
     ) {
         let unread = places.filter(|it| !self.sources.contains_key(&*it.file));
         let texts = unread.map(|it| (&*it.file, files.read(&it.file).unwrap_or_default()));
-        self.learn_texts(files, &texts.collect(), &Setup::default(), &[]);
+        let usage = self.take_in_texts(files, &texts.collect(), &Setup::default(), &[]);
+        self.learn_usage(usage);
     }
 
     pub fn finding(&self, finding: &Finding) -> Result<Finding, Error> {

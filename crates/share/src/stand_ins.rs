@@ -100,6 +100,11 @@ impl StandIns {
         is_known(word) || (is_name() && !looks_like_a_stand_in(word))
     }
 
+    /// Whether a word is a host's name or a variable's value. `word` must be in lower case.
+    pub(super) fn is_private(&self, word: &str) -> bool {
+        self.private.contains(word)
+    }
+
     pub(super) fn mask(&self, text: &str) -> String {
         self.mask_unless(text, |_, _| false)
     }

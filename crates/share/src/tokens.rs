@@ -39,9 +39,10 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = String> {
     })
 }
 
-/// Non-ASCII symbols count as letters, because no syntax uses them. `…` marks shortened text.
+/// Non-ASCII symbols count as letters, because no syntax uses them. `…` marks shortened text, and
+/// `→` stands between an old value and a new one.
 pub(super) fn is_letter(it: char) -> bool {
-    it.is_ascii_alphanumeric() || !(it.is_ascii() || it.is_whitespace() || it == '…')
+    it.is_ascii_alphanumeric() || !(it.is_ascii() || it.is_whitespace() || it == '…' || it == '→')
 }
 
 pub(super) fn is_number(word: &str) -> bool {

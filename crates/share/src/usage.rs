@@ -1,5 +1,7 @@
 //! Collects how a project uses its words: in names, in the values of variables, or for hosts.
 
+use std::sync::Arc;
+
 use flushline_source::origin::is_secret_name;
 use flushline_source::path;
 use flushline_source::words::{among, unqualified};
@@ -8,7 +10,10 @@ use indexmap::IndexSet;
 use super::hosts;
 use super::template::{Piece, pieces};
 use super::tokens::{is_letter, words};
-use super::tree::{Flag, Form, Home, Id, Part, ProjectTree, Purpose, Shape, Syntax};
+use super::tree::{
+    Flag, Form, Home, Id, Part, ProjectTree, Purpose, Shape, Syntax, is_vault,
+    without_jinja_comments,
+};
 use super::vocabulary::{NAMING_KEYS, VARIABLE_FOLDERS};
 use super::words::{is_known, is_near_engine_word, is_ordinary};
 
@@ -34,10 +39,10 @@ pub(super) struct Usage {
 impl Usage {
     /// `hosts_of_runs` adds those that only a run knows, as from `add_host`.
     pub(super) fn of(tree: &ProjectTree, hosts_of_runs: &[String]) -> Self {
-        let (mut usage, looked_up) = (Self::default(), files_of_lookups(tree));
+        let (mut usage, data) = (Self::default(), files_of_data(tree));
         for document in &tree.documents {
             let (root, file) = (document.root, tree.path(document.root).unwrap_or_default());
-            let is_data = looked_up.contains(path::file_name(file))
+            let is_data = data.contains(path::file_name(file))
                 || path::parent(file).rsplit('/').take(3).any(|it| among(it, "files templates"));
             usage.all.extend(words(file));
             match document.syntax {
@@ -61,6 +66,57 @@ impl Usage {
         usage.hosts.extend(hosts::named(tree).into_iter().chain(hosts_of_runs.iter().cloned()));
         usage.private.extend(usage.hosts.iter().flat_map(|host| words(host)));
         usage
+    }
+
+    /// The usage in templates and in files that are copied to the hosts. Only the variables of a
+    /// template are names, whatever the text looks like.
+    pub(super) fn of_content<'a>(files: impl Iterator<Item = (&'a str, &'a Arc<str>)>) -> Self {
+        let mut usage = Self::default();
+        for (file, text) in files.filter(|it| !is_vault(it.1) && path::extension(it.0) != ".py") {
+            usage.all.extend(words(file).chain(words(text)));
+            let is_template = among(path::extension(file), ".j2 .jinja");
+            for piece in pieces(&without_jinja_comments(text), false) {
+                match piece {
+                    Piece::Variable(name) if is_template => usage.names.extend(words(name)),
+                    Piece::Literal { text, is_assigned: true } => usage.add_value(text),
+                    _ => {}
+                }
+            }
+            text.lines().for_each(|line| usage.read_content_line(line));
+        }
+        usage
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        let Self { all, names, private, hosts, phrases, keys, stems } = other;
+        self.all.extend(all);
+        self.names.extend(names);
+        self.private.extend(private);
+        self.hosts.extend(hosts);
+        self.phrases.extend(phrases);
+        self.keys.extend(keys);
+        self.stems.extend(stems);
+    }
+
+    /// Finds the values whose punctuation or short pieces would reveal too much.
+    fn read_content_line(&mut self, line: &str) {
+        const SHORTEST_ENCODED_LINE: usize = 40;
+        let line = line.trim();
+        let is_encoded = |it: char| it.is_ascii_alphanumeric() || "+/=".contains(it);
+        if line.len() >= SHORTEST_ENCODED_LINE && line.chars().all(is_encoded) {
+            self.phrases.insert(line.to_lowercase());
+        }
+        let mut follows_secret_name = false;
+        for chunk in line.split([' ', '\t', '=']).filter(|it| !it.is_empty()) {
+            let chunk = chunk.trim_matches(['"', '\'', ';', ',', ':']);
+            // A sign at the start is syntax, as in `$host`, `%h` and `#comment`.
+            let has_symbols = chunk.chars().skip(1).any(|it| "!#$%^&".contains(it));
+            let is_value = follows_secret_name || (has_symbols && chunk.contains(is_letter));
+            if is_value && !chunk.contains(['{', '}']) && !line.contains("{%") {
+                self.add_value(chunk);
+            }
+            follows_secret_name = is_secret_name(chunk);
+        }
     }
 
     fn read_data(&mut self, part: &Part) {
@@ -203,9 +259,9 @@ impl Usage {
     }
 }
 
-/// The names of the files that lookups such as `lookup('file', …)` read. Their YAML is data, even
-/// if it looks like tasks or variables.
-fn files_of_lookups(tree: &ProjectTree) -> IndexSet<&str> {
+/// The names of the files that a task copies, or that a lookup such as `lookup('file', …)` reads.
+/// Their YAML is data, even if it looks like tasks or variables.
+fn files_of_data(tree: &ProjectTree) -> IndexSet<&str> {
     let mut files = IndexSet::new();
     for (id, part) in tree.parts.iter().enumerate() {
         let text = part.value().unwrap_or_default();
@@ -215,7 +271,7 @@ fn files_of_lookups(tree: &ProjectTree) -> IndexSet<&str> {
             _ => None,
         });
         let paths = literals.skip_while(|it| !among(unqualified(it), "file template unvault"));
-        files.extend(paths.chain((tree.key_of(id) == "with_file").then_some(text)));
+        files.extend(paths.chain(among(tree.key_of(id), "src with_file").then_some(text)));
     }
     files.into_iter().map(path::file_name).filter(|it| !it.is_empty()).collect()
 }

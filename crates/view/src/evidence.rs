@@ -104,7 +104,7 @@ impl Timeline {
     }
 
     /// The step for a line. If the line runs many times, the step nearest to `path`.
-    fn step_at(&self, at: &Location, path: Option<&NotificationPath>) -> Option<StepId> {
+    pub(crate) fn step_at(&self, at: &Location, path: Option<&NotificationPath>) -> Option<StepId> {
         let is_there = |id: &StepId| self.step(*id).at == *at;
         // Implicit steps reuse the line of a play or a handler.
         let is_written =

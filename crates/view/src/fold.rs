@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use flushline_trace::{EngineKind, EventKind};
 use itertools::Itertools;
 
+use crate::plan::StepChange;
 use crate::{LaneId, StepId, Timeline, count};
 pub(crate) use section::Section;
 
@@ -18,6 +19,8 @@ const MAX_FLAT_FOLD: usize = 12;
 pub enum Detail {
     /// Only the steps of a finding's chain.
     Chain,
+    /// In a plan, only what the edit causes.
+    Changes,
     /// What happens to one handler.
     Lane(LaneId),
     /// Every notify, flush, handler and failure.
@@ -50,7 +53,7 @@ pub struct Stretch {
 impl Detail {
     /// Whether it folds away what happens to other handlers.
     pub fn is_narrow(self) -> bool {
-        matches!(self, Self::Chain | Self::Lane(_))
+        matches!(self, Self::Chain | Self::Changes | Self::Lane(_))
     }
 }
 
@@ -82,7 +85,7 @@ impl Stretch {
 
 impl Timeline {
     pub fn rows(&self, detail: Detail, open: &BTreeSet<Stretch>) -> Vec<Row> {
-        self.fold_up(&self.shown(detail), &[], open)
+        self.fold_up(&self.shown(detail), &[], detail, open)
     }
 
     /// The rows, with the `pinned` steps outside every fold. Batches that repeat an earlier one
@@ -106,7 +109,7 @@ impl Timeline {
             shown[step.0] = true;
             shown[self.step(*step).play.0] = true;
         }
-        self.fold_up(&shown, &repeats, open)
+        self.fold_up(&shown, &repeats, detail, open)
     }
 
     /// Builds the rows. Neighbouring hidden steps share a fold if their `repeats` are equal.
@@ -114,6 +117,7 @@ impl Timeline {
         &self,
         shown: &[bool],
         repeats: &[Option<StepId>],
+        detail: Detail,
         open: &BTreeSet<Stretch>,
     ) -> Vec<Row> {
         let is_listed = |id: &StepId| self.has_row(*id) || (shown[id.0] && self.takes_part(*id));
@@ -123,7 +127,24 @@ impl Timeline {
         };
         let mut rows = Vec::new();
         for stretch in steps.chunk_by(fold_together) {
-            self.push_rows(stretch, 0, open, &mut rows);
+            match *stretch {
+                // A fold of one step saves no room, but a row would suggest that the edit changes it.
+                [step]
+                    if detail == Detail::Changes
+                        && !shown[step.0]
+                        && self.step(step).kind != EventKind::Play =>
+                {
+                    let fold = Stretch { first: step, last: step };
+                    let open = open.contains(&fold);
+                    rows.push(Row { key: RowKey::Fold(fold), depth: 0, open });
+                    rows.extend(open.then_some(Row {
+                        key: RowKey::Step(step),
+                        depth: 1,
+                        open: false,
+                    }));
+                }
+                _ => self.push_rows(stretch, 0, open, &mut rows),
+            }
         }
         rows
     }
@@ -186,7 +207,7 @@ impl Timeline {
             let step = self.step(id);
             let flushes = step.kind == EventKind::Flush && !step.implicit;
             match detail {
-                Detail::Chain | Detail::Lane(_) => false,
+                Detail::Chain | Detail::Changes | Detail::Lane(_) => false,
                 Detail::Handlers => {
                     step.kind == EventKind::Play
                         || step.in_handler
@@ -198,6 +219,12 @@ impl Timeline {
             }
         };
         let mut shown: Vec<_> = self.step_ids().map(stands_out).collect();
+        if detail == Detail::Changes {
+            for step in self.steps_of_edit() {
+                shown[step.0] = true;
+                shown[self.step(step).play.0] = true;
+            }
+        }
         let notable = self.notable_unnotified_lanes();
         for (id, lane) in self.lanes() {
             if detail.is_narrow() && detail != Detail::Lane(id) {
@@ -247,8 +274,13 @@ impl Timeline {
         let notifying = tasks.iter().filter(|id| self.notifies(**id)).count();
         let failing = tasks.iter().filter(|id| self.fails(**id)).count();
         let terms = self.trace().terms();
+        let changing = |why| tasks.iter().filter(|id| self.step_change(**id) == Some(why)).count();
+        let (by_edit, usual) = (changing(StepChange::ByEdit), changing(StepChange::InEveryRun));
         let news = match (failing, notifying) {
             (1.., _) => format!("{failing} failed"),
+            _ if by_edit > 0 => format!("{by_edit} changed by the edit"),
+            _ if usual > 0 => format!("{usual} changed in every run"),
+            _ if self.plan().is_some() => "no change".to_owned(),
             (_, 1) => format!("1 {}", terms.notifies),
             (_, 2..) if self.trace().engine_kind() == EngineKind::Salt => {
                 format!("{notifying} trigger")
@@ -267,6 +299,7 @@ impl Timeline {
         let number = |step| self.step(step).number;
         match row {
             RowKey::Step(step) => number(step).to_string(),
+            RowKey::Fold(fold) if fold.first == fold.last => number(fold.first).to_string(),
             RowKey::Fold(fold) => format!("{}–{}", number(fold.first), number(fold.last)),
         }
     }

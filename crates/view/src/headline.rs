@@ -277,7 +277,8 @@ impl Timeline {
     /// The headline for a run in which nothing is known to go wrong. It has a tick only if the
     /// verdict on services is an all-clear.
     pub fn all_clear(&self, scenario: &Scenario) -> Option<Headline> {
-        let is_clean = self.trace().error.is_none()
+        let is_clean = self.plan().is_none()
+            && self.trace().error.is_none()
             && self.first_failure().is_none()
             && self.worst_lane().is_none()
             && self.service_verdict() != ServiceVerdict::Stale;

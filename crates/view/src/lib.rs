@@ -10,6 +10,7 @@ mod account;
 pub mod arguments;
 pub mod compare;
 mod delegation;
+pub mod difference;
 mod evidence;
 pub mod excerpt;
 pub mod explain;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use flushline_trace::{Finding, Location};
 
 use crate::grid::{HostId, TaskLine};
+use crate::plan::ItemId;
 use crate::{Detail, Evidence, Headline, LaneId, Remark, Row, RowKey, StepId, Story, Timeline};
 use layout::Layout;
 
@@ -44,6 +45,8 @@ pub enum Move {
     PreviousLink,
     /// Shows this handler's story instead of any finding, and selects its end.
     Focus(LaneId),
+    /// Shows the chain of an item of the plan, and selects its end.
+    Item(ItemId),
     Show(Detail),
     /// Shows only what happens on one host, or again on all.
     Pick(Option<HostId>),
@@ -53,8 +56,15 @@ pub enum Move {
 }
 
 impl Stepper {
-    /// Opens on the worst event of the run.
+    /// Opens on the worst event of the run. For a plan, that is the worst that the edit causes.
     pub fn new(timeline: &Timeline) -> Self {
+        if let Some(plan) = timeline.plan() {
+            let layout = Layout::of_plan(timeline, plan.lead());
+            let step = layout.item.as_ref().and_then(|item| item.step);
+            let mut stepper = Self { layout: Rc::new(layout), selected: 0 };
+            stepper.reveal(timeline, step);
+            return stepper;
+        }
         let story = timeline.worst_lane().map(|lane| timeline.story(lane));
         let abort = timeline.step_ids().next_back().filter(|_| timeline.trace().error.is_some());
         let step = (story.as_ref().map(|story| story.end))
@@ -130,8 +140,16 @@ impl Stepper {
         self.layout.evidence.as_ref()
     }
 
-    /// The headline of the finding in focus, or else of the handler, or else of the run.
+    /// The item of the plan that is in focus.
+    pub fn item(&self) -> Option<ItemId> {
+        Some(self.layout.item.as_ref()?.id)
+    }
+
+    /// The headline of the plan, or else of the finding in focus, of the handler, or of the run.
     pub fn headline(&self, timeline: &Timeline) -> Headline {
+        if let Some(plan) = timeline.plan() {
+            return plan.to_headline();
+        }
         match (self.evidence(), self.story()) {
             (Some(evidence), _) => evidence.headline.clone(),
             (None, Some(story)) => self.view(timeline).headline(Some(story.lane)),
@@ -222,6 +240,10 @@ impl Stepper {
             Move::Focus(lane) => {
                 self.edit().focus(timeline, lane);
                 self.reveal(timeline, self.story().map(|story| story.end));
+            }
+            Move::Item(id) => {
+                self.edit().focus_item(timeline, id);
+                self.reveal(timeline, self.layout.item.as_ref().and_then(|item| item.step));
             }
             Move::Show(detail) => {
                 self.edit().show(timeline, detail);

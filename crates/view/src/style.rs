@@ -2,10 +2,11 @@
 
 use crate::Timeline;
 
-/// The playground imports these three files in `www/styles/index.css`.
+/// The playground imports these files in `www/styles/index.css`.
 pub const PALETTE: &str = include_str!("assets/palette.css");
 pub const BASE: &str = include_str!("assets/base.css");
 pub const TIMELINE: &str = include_str!("assets/timeline.css");
+pub const DIFF: &str = include_str!("assets/diff.css");
 
 pub const ROW_HEIGHT: usize = 30;
 pub const HOST_WIDTH: usize = 22;

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use crate::fold::Section;
 use crate::hosts::{HostId, Hosts};
 use crate::lane::{self, Lane, LaneId};
+use crate::plan::PlanIndex;
 use crate::prose::{Prose, code, name, prose};
 
 /// A trace, indexed by step, host and handler.
@@ -24,6 +25,8 @@ pub struct Timeline {
     pub(crate) sections: Vec<Section>,
     /// A cache of the timeline narrowed to each host.
     on_hosts: Vec<OnceLock<Timeline>>,
+    /// Set if this is the new run of a plan.
+    pub(crate) plan: Option<Arc<PlanIndex>>,
 }
 
 /// An index into [`Timeline::steps`].
@@ -80,12 +83,13 @@ impl Timeline {
             seen.lanes.push(narrowed.map_or_else(|| self.lanes[id.0].clone(), Arc::new));
         }
         ranking.sort_by_key(|id| seen.lane(*id).rank());
-        Self { ranking, ..seen }.with_flushes()
+        Self { ranking, plan: self.plan.clone(), ..seen }.with_flushes()
     }
 
     fn without_lanes(trace: Arc<Trace>, steps: Vec<Step>, hosts: Hosts) -> Self {
-        let (lanes, ranking, flushes, sections, on_hosts) = Default::default();
-        let timeline = Self { trace, steps, hosts, lanes, ranking, flushes, sections, on_hosts };
+        let (lanes, ranking, flushes, sections, on_hosts, plan) = Default::default();
+        let timeline =
+            Self { trace, steps, hosts, lanes, ranking, flushes, sections, on_hosts, plan };
         Self { sections: timeline.find_sections(), ..timeline }
     }
 

@@ -29,6 +29,10 @@ pub struct Choices {
     pub log: Option<Rc<str>>,
     /// Whether a second run is shown, from the state that the first leaves behind.
     pub again: bool,
+    /// In a plan, what the deployed revision was run with, if that is not the entry.
+    pub deployed_with: Option<String>,
+    /// In a plan, the extra variables of the new run alone.
+    pub set: Vec<String>,
     /// Salt's inputs, and whatever else a link or an embed has asked for.
     pub rest: Scenario,
 }
@@ -60,6 +64,8 @@ impl From<Setup> for Choices {
             what_ifs: WhatIf::take_from(&mut rest),
             log: None,
             again: false,
+            deployed_with: None,
+            set: Vec::new(),
             rest,
         }
     }

@@ -6,6 +6,7 @@ use flushline_source::yaml;
 use flushline_view::patch::Patch;
 use flushline_view::{Revision, Setup};
 
+use crate::planning::PlanInput;
 use crate::sharing::pack;
 use crate::{Checked, Choices, Menu, Plain, Request, Response, Retry, Traced, is_large, pasting};
 
@@ -23,7 +24,7 @@ pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
     match request {
         Request::Unpack(text) => reply(Response::Unpacked(flushline::unpack(&text))),
         Request::Paste(request) => reply(pasting::read(&request)),
-        Request::Analyse(files, choices) => analyse(&files, &choices, reply),
+        Request::Analyse(files, choices, plan) => analyse(&files, &choices, plan.as_ref(), reply),
         Request::Replay(files, setup) => reply(Response::Replayed(Box::new(run(&files, &setup)))),
         Request::Fix(files, plain, finding) => {
             reply(Response::Fixed(Box::new(try_fix(&files, &plain, &finding))));
@@ -32,12 +33,20 @@ pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
     }
 }
 
-fn analyse(files: &MemoryFiles, choices: &Choices, reply: &mut dyn FnMut(Response)) {
+fn analyse(
+    files: &MemoryFiles,
+    choices: &Choices,
+    plan: Option<&PlanInput>,
+    reply: &mut dyn FnMut(Response),
+) {
     let menu = menu(files, choices);
     let nothing =
         || Error::new("there is no playbook, role, task list or SLS file among these files");
     let asked = choices.setup(&menu).ok_or_else(nothing);
-    let plain = asked.and_then(|asked| plain_run(files, asked, choices));
+    let plain = asked.and_then(|asked| match plan {
+        Some(input) => planned_run(files, asked, input),
+        None => plain_run(files, asked, choices),
+    });
     reply(Response::Traced(menu, Box::new(plain.clone())));
     if let Ok(plain) = plain {
         check_in_stages(files, &plain, reply);
@@ -61,13 +70,19 @@ fn plain_run(files: &MemoryFiles, asked: Setup, choices: &Choices) -> Result<Pla
     Ok(Plain { log, retry, ..Plain::new(files, asked, Traced { setup, trace }) })
 }
 
+fn planned_run(files: &MemoryFiles, asked: Setup, input: &PlanInput) -> Result<Plain, Error> {
+    let plan = input.plan(files, &asked, CACHE.with(ParseCache::clone))?.plan;
+    let run = Traced { setup: asked.clone(), trace: plan.trace };
+    Ok(Plain { changes: Some(plan.changes), ..Plain::new(files, asked, run) })
+}
+
 impl Plain {
     fn new(files: &MemoryFiles, asked: Setup, run: Traced) -> Self {
         let is_malformed = run.trace.error.as_ref().is_some_and(|error| {
             let text = files.get(&error.at.file);
             run.trace.events.is_empty() || text.is_some_and(|text| yaml::parse(text).is_err())
         });
-        Self { asked, run, is_malformed, log: None, retry: None }
+        Self { asked, run, is_malformed, log: None, retry: None, changes: None }
     }
 }
 
@@ -75,8 +90,8 @@ impl Plain {
 /// errors and warnings, and with the hints too.
 fn check_in_stages(files: &MemoryFiles, plain: &Plain, reply: &mut dyn FnMut(Response)) {
     let (mut request, config_error) = check_request(files, &plain.asked);
-    // The page opens on a log or a retry, and not on a finding.
-    let needs_witness = plain.run.setup == plain.asked;
+    // The page opens on a log, a retry or a plan, and not on a finding.
+    let needs_witness = plain.run.setup == plain.asked && plain.changes.is_none();
     let mut sent = plain.asked.clone();
     let mut tell = |report: Result<Report, Error>, level| {
         let worst = report.as_ref().ok().and_then(|report| report.findings.first());

@@ -6,17 +6,20 @@
 mod choices;
 pub mod engine;
 pub mod pasting;
+pub mod planning;
 pub mod sharing;
 
 use std::rc::Rc;
 
 use flushline_source::MemoryFiles;
+use flushline_trace::plan::Changes;
 use flushline_trace::{Debt, Error, Finding, Fix, LogReport, Report, Severity, Trace};
 use flushline_view::Setup;
 use serde::{Deserialize, Serialize};
 
 pub use choices::{Choices, Inventory};
 use pasting::{PasteRequest, PasteResult};
+use planning::PlanInput;
 use sharing::{ShareRequest, ShareResult};
 
 /// A run of more steps than this is likely to have a slow check.
@@ -28,8 +31,8 @@ pub enum Request {
     Unpack(Rc<str>),
     /// Turn pasted text into files, and say how it was read.
     Paste(PasteRequest),
-    /// Make the plain run, and then check it.
-    Analyse(Rc<MemoryFiles>, Choices),
+    /// Make the plain run or the plan, and then check the files.
+    Analyse(Rc<MemoryFiles>, Choices, Option<PlanInput>),
     /// Make the run that shows a finding.
     Replay(Rc<MemoryFiles>, Setup),
     /// Work out the fix for a finding of this plain run, and try it.
@@ -70,6 +73,8 @@ pub struct Plain {
     /// If it is an error, the run is made without the log.
     pub log: Option<Result<LogReport, Error>>,
     pub retry: Option<Retry>,
+    /// Set if `run` is the new run of a plan.
+    pub changes: Option<Changes>,
 }
 
 /// What a second run does about all that the first has missed.

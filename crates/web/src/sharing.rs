@@ -3,11 +3,15 @@
 use std::rc::Rc;
 
 use flushline::report::{self, Format};
-use flushline::share::{self, LeftBehind, Redactor, Shared, Warning};
-use flushline::{Error, MemoryFiles};
+use flushline::share::{self, Deploy, LeftBehind, Redactor, Shared, Warning};
+use flushline::{Error, MemoryFiles, ParseCache, plan};
+use flushline_view::difference::{Difference, difference, written};
 use flushline_view::link::{LONG_LENGTH, Link, Site, StepMark};
+use flushline_view::plan::plan_flags;
 use flushline_view::{Move, Setup, Stepper, Timeline, shell_command};
 use serde::{Deserialize, Serialize};
+
+use crate::planning::{PlanInput, Planned};
 
 /// An issue holds 65,536 characters, and the Markdown has both a link and a bundle.
 const MAX_ATTACHED: usize = LONG_LENGTH - 2_000;
@@ -17,6 +21,8 @@ pub struct ShareRequest {
     pub options: share::Request,
     /// The output of a real run, whose results the scenario has yet to take over.
     pub log: Option<Rc<str>>,
+    /// Set if a plan is shared.
+    pub plan: Option<PlanInput>,
     /// The selected step and handler, in the sender's own run.
     pub step: Option<StepMark>,
     pub handler: Option<String>,
@@ -42,6 +48,8 @@ pub struct LinkedCopy {
     /// The link's fragment, or the reason why no link can hold the copy.
     pub fragment: Result<String, String>,
     pub files: MemoryFiles,
+    /// For a plan, what turns `files` into the deployed revision.
+    pub deployed: Difference,
     /// The command that makes the same run.
     pub command: String,
     pub left_behind: LeftBehind,
@@ -52,6 +60,9 @@ pub struct LinkedCopy {
 }
 
 pub fn pack(files: &MemoryFiles, asked: &ShareRequest) -> Result<ShareResult, Error> {
+    if let Some(input) = &asked.plan {
+        return pack_plan(files, input, asked);
+    }
     let mut request = asked.options.clone();
     if let Some(log) = &asked.log {
         request.scenario =
@@ -70,17 +81,55 @@ pub fn pack(files: &MemoryFiles, asked: &ShareRequest) -> Result<ShareResult, Er
 
     let mut report = report::Request::new(&request.entry, request.scenario);
     (report.finding, report.again) = (request.finding, request.again);
-    let fragment = copy.as_ref().ok().and_then(|it| it.fragment.as_ref().ok());
-    let fragment = fragment.filter(|it| it.len() <= MAX_ATTACHED);
-    report.link = asked.site.parse().ok().zip(fragment).map(|(site, it): (Site, _)| site.link(it));
+    report.link = attached_link(&copy, &asked.site);
     report.bundle = bundle.filter(|it| it.len() <= MAX_ATTACHED);
     let write = |format| match &redactor {
         Some(redactor) => redactor.report(files, &report, format),
         None => report::write(files, &report, format),
     };
-    let (markdown, svg, html) =
-        (write(Format::Markdown)?, write(Format::Svg)?, write(Format::Html)?);
-    Ok(ShareResult { copy, markdown, svg, html })
+    ShareResult::new(copy, &write)
+}
+
+fn pack_plan(
+    files: &MemoryFiles,
+    input: &PlanInput,
+    asked: &ShareRequest,
+) -> Result<ShareResult, Error> {
+    let share::Request { entry, scenario, redact, replace_names, .. } = asked.options.clone();
+    let (setup, old) = (Setup { entry, scenario }, written(files, &input.difference));
+    let Planned { plan, unread } = input.plan(files, &setup, ParseCache::default())?;
+    let deploy = Deploy { old: &old, new: files, request: &input.request(&setup) };
+    let mut redactor = redact.then(|| Redactor::new(replace_names));
+    let shared = match unread {
+        // The copy would lack the file on both sides, and so say that it does not change.
+        Some(path) => Err(Error::new(format!("the plan depends on {path}, which was left out"))),
+        None => deploy.share(redactor.as_mut()),
+    };
+    if let (Some(redactor), Err(_)) = (&mut redactor, &shared) {
+        deploy.teach(redactor)?;
+    }
+    let copy = shared.and_then(|shared| linked_copy(shared, asked, redactor.as_ref()));
+    let link = attached_link(&copy, &asked.site);
+    ShareResult::new(copy, &|it| {
+        deploy.report(&plan, redactor.as_ref(), link.as_deref(), false, it)
+    })
+}
+
+impl ShareResult {
+    fn new(
+        copy: Result<LinkedCopy, Error>,
+        write: &dyn Fn(Format) -> Result<String, Error>,
+    ) -> Result<Self, Error> {
+        let (markdown, svg) = (write(Format::Markdown)?, write(Format::Svg)?);
+        Ok(Self { copy, markdown, svg, html: write(Format::Html)? })
+    }
+}
+
+/// The link for a report, if there is one that is short enough.
+fn attached_link(copy: &Result<LinkedCopy, Error>, site: &str) -> Option<String> {
+    let fragment = copy.as_ref().ok()?.fragment.as_ref().ok()?;
+    let site: Site = site.parse().ok()?;
+    (fragment.len() <= MAX_ATTACHED).then(|| site.link(fragment))
 }
 
 fn linked_copy(
@@ -92,7 +141,13 @@ fn linked_copy(
     let plain = || Setup { entry: shared.entry.clone(), scenario: shared.scenario.clone() };
     let shown = finding.and_then(Setup::of_witness).unwrap_or_else(plain);
     let mut command = shown.command("trace");
-    let (timeline, retry_verdict) = if shared.again {
+    let (timeline, retry_verdict) = if let Some(deployed) = &shared.deployed {
+        let flags = plan_flags(deployed.entry.as_deref(), &deployed.set);
+        command = [shown.command("plan"), flags].concat();
+        let mut request = plan::Request::new(&shown.entry, shown.scenario.clone());
+        (request.deployed_with, request.set) = (deployed.entry.clone(), deployed.set.clone());
+        (Timeline::of_plan(flushline::plan(&deployed.files, &shared.files, &request)?), None)
+    } else if shared.again {
         command.push("--again".to_owned());
         let retry = flushline::again(&shared.files, &shown.entry, &shown.scenario)?;
         (Timeline::new(retry.trace), Some(retry.verdict))
@@ -110,6 +165,10 @@ fn linked_copy(
         headline: retry_verdict.unwrap_or_else(|| stepper.headline(&timeline).title.to_string()),
         rows: stepper.rows().len(),
         warnings: notices.chain(shared.warnings).collect(),
+        deployed: shared
+            .deployed
+            .map(|it| difference(&shared.files, &it.files))
+            .unwrap_or_default(),
         files: shared.files,
         left_behind: shared.left_behind,
     })

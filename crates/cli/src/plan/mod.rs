@@ -1,136 +1,164 @@
 //! `flushline plan`: finds the two revisions and the entries, and turns the plans into a status.
 
 mod json;
+mod revisions;
 
 use std::process::ExitCode;
 
+use flushline::check::Config;
 use flushline::mask::Masker;
 use flushline::plan::{self, Plan, PlanVerdict, Request};
-use flushline::{Error, Files, Session};
+use flushline::report::Format;
+use flushline::share::Deploy;
+use flushline::{Error, Session};
 use flushline_report::{PlanReport, plan_markdown, text};
+use flushline_view::count;
 use flushline_view::plan::PlanSummary;
 
 use crate::INCOMPLETE;
 use crate::args::{PlanArgs, PlanFormat};
-use crate::baseline::Baseline;
-use crate::input::{Input, Source};
+use crate::input::Source;
 use crate::masking::{self, Masking};
 use crate::output;
+use crate::report::Reporter;
+pub(crate) use revisions::Revisions;
 
 /// What was planned.
 struct Outcome {
-    against: String,
     plans: Vec<Plan>,
+    /// For each plan, its entry as it was asked for.
+    entries: Vec<String>,
     /// How many entries were looked at, if none was named.
     searched: Option<usize>,
-    masker: Masker,
 }
 
 pub(crate) fn run(args: &PlanArgs, masking: &Masking<'_>) -> Result<ExitCode, Error> {
-    let (disk, scenario) = (masking.disk, args.scenario.to_scenario());
-    let baseline =
-        Baseline::open(args.against.as_deref().unwrap_or("HEAD"), disk, &masking.scenario)?;
-    let mut request = Request::new("", scenario);
+    let mut request = Request::new("", args.scenario.to_scenario());
     request.set.clone_from(&args.set);
     request.deployed_with = args.deployed_with.as_deref().map(Source::spell);
     request.shows_withheld = args.no_redact;
-    let mut outcome = match &args.entries[..] {
-        [text] if Source::is_text(text, disk) => plan_text(text, &baseline, request, masking)?,
+    let against = args.against.as_deref();
+    if args.replace_names && !matches!(args.format, PlanFormat::Svg | PlanFormat::Html) {
+        return Err(Error::new("--replace-names needs --format svg or --format html"));
+    }
+    match &args.entries[..] {
+        [text] if Source::is_text(text, masking.disk) => {
+            Revisions::of_text(&Source::read(text)?, against, masking, request, |sides, request| {
+                answer(std::slice::from_ref(&request.entry), sides, &request, args, masking)
+            })
+        }
         entries => {
             let entries: Vec<String> = entries.iter().map(|it| Source::spell(it)).collect();
-            plan_entries(&entries, (&baseline.label, &baseline), disk, &request, masking)?
+            Revisions::of_folder(against, masking, |it| {
+                answer(&entries, it, &request, args, masking)
+            })
         }
-    };
-    for plan in &mut outcome.plans {
-        plan.trace.warnings.extend(baseline.warnings());
     }
-    print(&outcome, args)?;
-    Ok(match outcome.plans.iter().map(Plan::verdict).max() {
+}
+
+fn answer(
+    named: &[String],
+    revisions: &Revisions<'_>,
+    request: &Request,
+    args: &PlanArgs,
+    masking: &Masking<'_>,
+) -> Result<ExitCode, Error> {
+    let Outcome { mut plans, entries, searched } = plan_entries(named, revisions, request)?;
+    for plan in &mut plans {
+        plan.trace.warnings.extend(revisions.warnings.iter().cloned());
+    }
+    let draw = |format| draw(&entries, &plans, revisions, request, args, format);
+    let masker = || -> Masker {
+        let Revisions { old, new, .. } = *revisions;
+        masking.masker(|it| plans.iter().for_each(|plan| it.add_plan(plan, old, new)))
+    };
+    let report = |mask: &dyn Fn(&str) -> String| PlanReport {
+        against: revisions.against,
+        plans: plans.iter().map(|it| (&it.trace, PlanSummary::new(it).masked(mask))).collect(),
+        searched,
+    };
+    match args.format {
+        PlanFormat::Json => {
+            output::print_json(&json::Document::new(&plans, revisions.against), &masker())
+        }
+        PlanFormat::Text => {
+            let text = text::render_plan(&report(&str::to_owned), &output::options(args.all));
+            output::write_styled(&masking::text(&text, &masker()))
+        }
+        PlanFormat::Markdown => {
+            let masker = masker();
+            let comment = plan_markdown(&report(&|text| masker.mask(text).into_owned()), args.all);
+            output::write(&masker.mask(&comment))
+        }
+        PlanFormat::Svg => draw(Format::Svg),
+        PlanFormat::Html => draw(Format::Html),
+    }?;
+    Ok(match plans.iter().map(Plan::verdict).max() {
         Some(PlanVerdict::Fails | PlanVerdict::Stale) => ExitCode::FAILURE,
         Some(PlanVerdict::Unproven) => ExitCode::from(INCOMPLETE),
         _ => ExitCode::SUCCESS,
     })
 }
 
-/// Plans a bundle, which each revision has its own version of.
-fn plan_text(
-    typed: &str,
-    baseline: &Baseline,
-    mut request: Request,
-    masking: &Masking<'_>,
-) -> Result<Outcome, Error> {
-    let source = Source::read(typed)?;
-    if !matches!(source, Source::Path(_)) {
-        return Err(Error::new(
-            "standard input or a link is the same in every revision; name a file instead",
-        ));
-    }
-    let new = Input::open(&source, masking.disk, request.scenario.clone())?;
-    let old = Input::open(&source, baseline, request.scenario.clone());
-    let old = old.map_err(|error| Error::new(format!("in {}: {error}", baseline.label)))?;
-    request.scenario = new.scenario.clone();
-    let entries = std::slice::from_ref(&new.entry);
-    old.with_files(|old| {
-        new.with_files(|new| plan_entries(entries, (&baseline.label, old), new, &request, masking))
-    })
-}
-
 fn plan_entries(
     named: &[String],
-    (against, old): (&str, &dyn Files),
-    new: &dyn Files,
+    revisions: &Revisions<'_>,
     request: &Request,
-    masking: &Masking<'_>,
 ) -> Result<Outcome, Error> {
-    let old = Session::new(old);
-    let new = Session::with_cache(new, old.cache());
+    let old = Session::new(revisions.old);
+    let new = Session::with_cache(revisions.new, old.cache());
     let plan_of = |entry: &String| {
-        let mut request = request.clone();
-        request.entry.clone_from(entry);
-        // Nobody has asked for this entry, so it is no mistake if the old revision lacks it.
-        request.may_be_new = named.is_empty();
-        plan::plan_in_sessions(&old, &new, &request)
+        plan::plan_in_sessions(&old, &new, &request_for(entry, request, named.is_empty()))
     };
-    let (plans, searched) = match named {
-        [] => {
-            let all = plan::entries(&new);
-            if all.is_empty() {
-                return Err(Error::new("this folder has no playbook, role or SLS file to plan"));
-            }
-            let is_reached = |entry: &&String| {
-                !request.set.is_empty() || plan::is_reached(&old, &new, entry, &request.scenario)
-            };
-            (
-                all.iter().filter(is_reached).map(plan_of).collect::<Result<Vec<_>, _>>()?,
-                Some(all.len()),
-            )
-        }
-        _ => (named.iter().map(plan_of).collect::<Result<_, _>>()?, None),
+    let outcome = |entries: Vec<String>, searched| {
+        let plans = entries.iter().map(plan_of).collect::<Result<_, _>>()?;
+        Ok(Outcome { plans, entries, searched })
     };
-    let masker = masking
-        .masker(|it| plans.iter().for_each(|plan| it.add_plan(plan, old.files(), new.files())));
-    Ok(Outcome { against: against.to_owned(), plans, searched, masker })
+    if !named.is_empty() {
+        return outcome(named.to_vec(), None);
+    }
+    let all = plan::entries(&new);
+    if all.is_empty() {
+        return Err(Error::new("this folder has no playbook, role or SLS file to plan"));
+    }
+    let is_reached = |entry: &&String| {
+        !request.set.is_empty() || plan::is_reached(&old, &new, entry, &request.scenario)
+    };
+    outcome(all.iter().filter(is_reached).cloned().collect(), Some(all.len()))
 }
 
-fn print(outcome: &Outcome, args: &PlanArgs) -> Result<(), Error> {
-    let Outcome { against, plans, searched, masker } = outcome;
-    let report = |mask: &dyn Fn(&str) -> String| PlanReport {
-        against,
-        plans: plans
-            .iter()
-            .map(|plan| (&plan.trace, PlanSummary::new(plan).masked(mask)))
-            .collect(),
-        searched: *searched,
+/// Nobody has asked for an entry that `was_found`, so it is no mistake if the old revision lacks it.
+fn request_for(entry: &str, request: &Request, was_found: bool) -> Request {
+    let mut request = request.clone();
+    (request.entry, request.may_be_new) = (entry.to_owned(), was_found);
+    request
+}
+
+/// A report has one timeline. It gets the worst plan, so that it never looks better than the status.
+fn draw(
+    entries: &[String],
+    plans: &[Plan],
+    &Revisions { old, new, .. }: &Revisions<'_>,
+    request: &Request,
+    args: &PlanArgs,
+    format: Format,
+) -> Result<(), Error> {
+    let of_likeliest;
+    let (entry, plan) = match entries.iter().zip(plans).rev().max_by_key(|it| it.1.verdict()) {
+        Some((entry, worst)) => (entry.clone(), worst),
+        None => {
+            let entry = plan::entries(&Session::new(new)).into_iter().next().unwrap_or_default();
+            output::tell("note", &format!("the edit reaches no entry; the report shows {entry}"));
+            of_likeliest = flushline::plan(old, new, &request_for(&entry, request, true))?;
+            (entry, &of_likeliest)
+        }
     };
-    match args.format {
-        PlanFormat::Json => output::print_json(&json::Document::new(plans, against), masker),
-        PlanFormat::Text => {
-            let text = text::render_plan(&report(&str::to_owned), &output::options(args.all));
-            output::write_styled(&masking::text(&text, masker))
-        }
-        PlanFormat::Markdown => {
-            let comment = plan_markdown(&report(&|text| masker.mask(text).into_owned()), args.all);
-            output::write(&masker.mask(&comment))
-        }
+    if plans.len() > 1 {
+        let others = count(plans.len() - 1, "other plan");
+        output::tell("warning", &format!("the report shows {entry}, and leaves out {others}"));
     }
+    let request = request_for(&entry, request, args.entries.is_empty());
+    let config = Config::load(new, std::slice::from_ref(&request.entry), None)?;
+    let reporter = Reporter::new(new, &config, !args.no_redact, args.replace_names, args.all)?;
+    reporter.print_plan(Deploy { old, new, request: &request }, plan, format)
 }

@@ -1,6 +1,7 @@
 //! Reduction and redaction, from a project as text to what goes out.
 #![cfg(test)]
 
+mod plans;
 mod planted;
 mod words;
 

@@ -2,16 +2,19 @@
 //!
 //! `positions/` has the projects. In them `§` stands for a new secret, `§a` for the same secret
 //! wherever it has that letter, `¤` for a secret number, and `¶a` for a name. A line that starts
-//! with `?` is kept or dropped by chance.
+//! with `?` is kept or dropped by chance. In a plan's project, a line that starts with `<` is only
+//! in the old revision, and one that starts with `>` only in the new.
 
 use fastrand::Rng;
 use flushline::report::{self, Format};
 use flushline::share::{Link, Redactor, Scope};
 
 use super::Case;
+use super::plans::Edit;
 
 const PROJECTS: [&str; 2] =
     [include_str!("positions/ansible.txtar"), include_str!("positions/salt.txtar")];
+const PLAN: &str = include_str!("positions/plan.txtar");
 const SECRET: &str = "zq";
 const NUMBER: &str = "4815";
 const NAME: &str = "nmq";
@@ -30,6 +33,10 @@ fn secret(rng: &mut Rng) -> String {
 }
 
 fn generate(template: &str, seed: u64, size: usize) -> Case {
+    Case::new(&plant(template, seed, size))
+}
+
+fn plant(template: &str, seed: u64, size: usize) -> String {
     let rng = &mut Rng::with_seed(seed);
     let mut text = String::new();
     for line in template.split_inclusive('\n') {
@@ -49,7 +56,7 @@ fn generate(template: &str, seed: u64, size: usize) -> Case {
         '¤' => format!("{NUMBER}{}", rng.u16(..1000)),
         _ => it.to_string(),
     };
-    Case::new(&text.chars().map(fill).collect::<String>())
+    text.chars().map(fill).collect()
 }
 
 /// Each link, bundle and report: of the whole run, and of the first finding.
@@ -112,5 +119,36 @@ fn without_redaction_it_all_goes_out() {
         assert!(found(&case.run().bundle().unwrap(), &[SECRET, NUMBER]).len() > 30);
         let request = report::Request::new(&case.request.entry, case.request.scenario);
         assert!(found(&report::html(&case.files, &request).unwrap(), &[SECRET]).len() > 5);
+    }
+}
+
+#[test]
+fn nothing_of_either_revision_goes_out_with_a_plan() {
+    for (seed, size) in [(0, 0), (1, 0), (2, 0), (3, LARGE)] {
+        let mut edit = Edit::new(&plant(PLAN, seed, size));
+        edit.request.set.push(format!("stage={SECRET}set"));
+        for replaces_names in [false, true] {
+            let marks = &[SECRET, NUMBER, NAME][..2 + usize::from(replaces_names)];
+            for text in edit.all_that_goes_out(Some(Redactor::new(replaces_names))) {
+                assert_eq!(found(&text, marks), [""; 0], "seed {seed}: {text}");
+                assert_eq!(text.contains(NAME), !replaces_names, "seed {seed}: {text}");
+            }
+        }
+        for text in edit.all_that_goes_out(None) {
+            assert!(found(&text, &[SECRET, NUMBER]).len() > 10, "seed {seed}: {text}");
+        }
+    }
+}
+
+#[test]
+fn nothing_goes_out_with_the_plan_of_a_project_that_has_every_position() {
+    let Case { files, request } = generate(PROJECTS[0], 0, 0);
+    let mut old = files.clone();
+    for (path, text) in files.iter().filter(|it| it.0.ends_with(".j2") || it.0.ends_with(".key")) {
+        old.insert(path, format!("{text}{SECRET}old\n"));
+    }
+    let request = flushline::plan::Request::new(&request.entry, request.scenario);
+    for text in (Edit { old, new: files, request }).all_that_goes_out(Some(Redactor::new(true))) {
+        assert_eq!(found(&text, &[SECRET, NUMBER, NAME]), [""; 0], "{text}");
     }
 }

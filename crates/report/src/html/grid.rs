@@ -55,8 +55,9 @@ impl Grid<'_> {
 
     fn row(&self, row: Row) -> Element {
         let (grid, seen) = (&self.strip.grid, self.strip.grid.seen());
-        let inside = self.contents.get(&row.key.stretch());
         let step = row.key.step();
+        // A fold of one step has the same stretch as that step.
+        let inside = self.contents.get(&row.key.stretch()).filter(|_| step.is_none());
         let links: Vec<_> = step.iter().flat_map(|id| grid.stepper().numbers_of(*id)).collect();
         let badges = tag("span").class("badges");
         let badges = badges.children(links.iter().take(2).map(|number| span("badge", number)));
@@ -105,7 +106,11 @@ impl Grid<'_> {
                 let caption = seen.flush_caption(id);
                 vec![tag("span").class("pill").child(span("caption", caption)).child(name)]
             }
-            _ => title.owner.map(|it| span("owner", it)).into_iter().chain([name]).collect(),
+            _ => {
+                let owner = title.owner.map(|it| span("owner", it));
+                let note = seen.plan().and_then(|_| seen.step_note(id)).map(|it| span("note", it));
+                owner.into_iter().chain([name]).chain(note).collect()
+            }
         }
     }
 

@@ -3,6 +3,7 @@
 
 mod findings;
 mod grid;
+mod plan;
 mod run;
 mod step;
 mod text;
@@ -18,10 +19,11 @@ pub use findings::FindingsPage;
 use flushline_view::{Texts, style};
 use run::RunSection;
 
-const STYLES: [&str; 5] = [
+const STYLES: [&str; 6] = [
     MARKS,
     style::BASE,
     style::TIMELINE,
+    style::DIFF,
     include_str!("../assets/page.css"),
     include_str!("../assets/grid.css"),
 ];

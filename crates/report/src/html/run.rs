@@ -30,10 +30,11 @@ impl RunSection<'_> {
         let footer = footer.child(tag("p").text(model.basis()));
         let footer = footer.child(tag("pre").class("command").text(model.command()));
         let run = tag("article").class("run").attr("id", self.id).lines([headline]);
-        run.lines(self.grid()).lines([
-            tag("aside").children(self.why()).children(self.notes()).child(selection),
-            footer,
-        ])
+        let explanation = match model.timeline.plan() {
+            Some(plan) => self.plan(plan),
+            None => self.why().into_iter().chain(self.notes()).collect(),
+        };
+        run.lines(self.grid()).lines([tag("aside").children(explanation).child(selection), footer])
     }
 
     pub(super) fn anchor(&self, step: StepId) -> String {
@@ -72,7 +73,7 @@ impl RunSection<'_> {
     }
 
     /// One link of the cause chain. A link without a step shows its source, because no row does.
-    fn link(&self, number: usize, link: &Remark) -> Element {
+    pub(super) fn link(&self, number: usize, link: &Remark) -> Element {
         let badge = link.step.map_or(tag("span"), |step| {
             let label = format!("{number}: go to step {}", self.model.timeline.step(step).number);
             tag("a").attr("href", format!("#{}", self.anchor(step))).attr("aria-label", label)

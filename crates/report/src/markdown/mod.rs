@@ -9,7 +9,7 @@ use syntax::{address, fenced, inline};
 use flushline_source::words::capitalized;
 use flushline_trace::Location;
 
-use super::{Options, ReportModel};
+use super::{Options, PlanReport, ReportModel};
 use flushline_view::prose::{code, name, prose};
 use flushline_view::{Lane, Prose, Timeline, count};
 use itertools::Itertools;
@@ -20,6 +20,15 @@ const MAX_FATES: usize = 30;
 
 /// `bundle` is the project as one text. It is put in a `<details>` element.
 pub fn markdown(model: &ReportModel, bundle: Option<&str>, options: &Options<'_>) -> String {
+    let link = options.link.map(|it| format!("[Open it in the playground]({})", address(it)));
+    if let Some(summary) = model.timeline.plan() {
+        let plans = vec![(model.timeline.trace(), summary.clone())];
+        let report = PlanReport { against: "the deployed revision", plans, searched: None };
+        let mut blocks = vec![plan_markdown(&report, options.all).trim_end().to_owned()];
+        blocks.extend(model.assumptions().as_ref().map(inline));
+        blocks.extend([fenced("sh", &model.command())].into_iter().chain(link));
+        return blocks.join("\n\n") + "\n";
+    }
     let headline = model.headline();
     let verdict = model.verdict().map(|it| format!(" ({it})"));
     let mut blocks = vec![
@@ -47,7 +56,7 @@ pub fn markdown(model: &ReportModel, bundle: Option<&str>, options: &Options<'_>
     }
     blocks.push(inline(&model.basis().into()));
     blocks.push(fenced("sh", &model.command()));
-    blocks.extend(options.link.map(|it| format!("[Open it in the playground]({})", address(it))));
+    blocks.extend(link);
     blocks.extend(bundle.map(|bundle| {
         format!("<details><summary>Files</summary>\n\n{}\n\n</details>", fenced("yaml", bundle))
     }));

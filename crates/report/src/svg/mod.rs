@@ -2,6 +2,7 @@
 
 mod canvas;
 mod grid;
+mod plan;
 mod title;
 
 use std::collections::BTreeSet;
@@ -39,7 +40,10 @@ pub fn svg(model: &ReportModel, options: &Options<'_>) -> Picture {
         grid::draw(&mut canvas, &strip, &rows);
         draw_legend(&mut canvas, &symbols, &legend::entries(&strip, rows.iter().copied()));
     }
-    draw_chain(&mut canvas, model);
+    match model.timeline.plan() {
+        Some(_) => plan::draw(&mut canvas, &symbols, model, options.all),
+        None => draw_chain(&mut canvas, model),
+    }
     draw_footer(&mut canvas, model, options);
 
     let (height, parts) = canvas.finish();
@@ -77,7 +81,14 @@ fn description(
         format!("Link {number}: {}{place}.", link.text.to_string().trim_end_matches('.'))
     });
     let rows = rows.iter().map(|row| strip.grid.sentence(&Line::of(*row)));
-    opening.chain(links).chain(rows).filter(|it| !it.is_empty()).collect::<Vec<_>>().join(" ")
+    let plan = model.timeline.plan().into_iter().flat_map(plan::description);
+    opening
+        .chain(plan)
+        .chain(links)
+        .chain(rows)
+        .filter(|it| !it.is_empty())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn draw_headline(canvas: &mut Canvas, symbols: &Symbols, model: &ReportModel, headline: &Headline) {

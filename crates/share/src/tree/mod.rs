@@ -19,7 +19,11 @@ pub(super) use flushline_trace::flag::Flag;
 pub(super) use lines::without_jinja_comments;
 pub(super) use rendered::RenderedProject;
 
-const VAULT: &str = "$ANSIBLE_VAULT;";
+pub(super) const VAULT_HEADER: &str = "$ANSIBLE_VAULT;1.1;AES256\n";
+
+pub(super) fn is_vault(text: &str) -> bool {
+    text.trim_start().starts_with("$ANSIBLE_VAULT;")
+}
 
 /// An index into [`ProjectTree::parts`].
 pub(super) type Id = usize;
@@ -32,6 +36,8 @@ pub(super) struct ProjectTree {
     pub(super) replacements: IndexMap<Id, String>,
     /// The replaced values that get a comment, because their meaning has changed.
     pub(super) settled: IndexSet<Id>,
+    /// What each [`Form::Vault`] stands for. It is never written.
+    pub(super) ciphertexts: Vec<(Id, String)>,
     /// Whether blank lines keep each part on the line that it had.
     pub(super) keeps_lines: bool,
     /// The setup, without the flags that have become documents.
@@ -134,9 +140,10 @@ impl ProjectTree {
         setup: &Setup,
         inventories: &[String],
     ) -> Self {
-        let (documents, parts, replacements, settled) = Default::default();
+        let (documents, parts, replacements, settled, ciphertexts) = Default::default();
         let setup = setup.clone();
-        let mut tree = Self { documents, parts, replacements, settled, keeps_lines: true, setup };
+        let mut tree =
+            Self { documents, parts, replacements, settled, ciphertexts, keeps_lines: true, setup };
         for (file, text) in texts.iter() {
             let home = Home::File { path: file.to_owned(), real: origin.real_path(file) };
             let is_inventory = !file.split('/').any(|it| matches!(it, "group_vars" | "host_vars"))
@@ -150,9 +157,10 @@ impl ProjectTree {
     }
 
     fn read(&mut self, file: &str, text: &str, is_inventory: bool) -> Syntax {
-        if text.trim_start().starts_with(VAULT) {
-            let sign = Scalar { text: format!("{VAULT}1.1;AES256\n"), form: Form::Vault };
-            self.add(None, 1, None, Shape::Scalar(sign), Purpose::Frame);
+        if is_vault(text) {
+            let sign = Scalar { text: VAULT_HEADER.to_owned(), form: Form::Vault };
+            let id = self.add(None, 1, None, Shape::Scalar(sign), Purpose::Frame);
+            self.ciphertexts.push((id, text.to_owned()));
             return Syntax::Text;
         }
         let ending = path::extension(file);

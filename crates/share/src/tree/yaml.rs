@@ -102,6 +102,9 @@ impl YamlReader<'_> {
         if let Some((text, sentence)) = sentence {
             self.tree.read_words(id, &without_jinja_comments(text), sentence);
         }
+        if let Kind::Encrypted(ciphertext) = &node.kind {
+            self.tree.ciphertexts.push((id, ciphertext.to_string()));
+        }
         for item in node.as_list().unwrap_or_default() {
             self.node(Some(id), None, item, context.of_item());
         }

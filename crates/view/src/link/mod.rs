@@ -3,6 +3,7 @@
 //! The crate's README specifies the format. Users keep links, so a released format never changes.
 //! The reader shares no code with the compressor, so a program that only reads does not link it.
 
+mod deployed;
 mod error;
 mod frame;
 mod percent;
@@ -13,6 +14,7 @@ mod verdict;
 use flushline_source::MemoryFiles;
 
 use crate::Setup;
+pub use deployed::Deployed;
 pub use error::{Error, Fault};
 pub use flushline_trace::Site;
 pub use selection::{FindingMark, Selection, StepMark};
@@ -40,6 +42,8 @@ pub struct Link {
     pub again: bool,
     /// Whether it has only what one finding needs. Its line numbers then differ from the sender's.
     pub is_cut_down: bool,
+    /// If set, it opens on the plan of deploying `files` on hosts that have this revision.
+    pub deployed: Option<Deployed>,
     pub verdict: Verdict,
     pub selection: Selection,
 }
@@ -69,7 +73,13 @@ impl Link {
         link.selection = Selection::read(fields, link.selection);
         match fault.or(read.err()) {
             // A link can hold files as they were pasted.
-            None => Ok(Self { files: flushline_source::unwrap_pasted_files(&link.files), ..link }),
+            None => {
+                let old = link.deployed.as_mut().map(|it| &mut it.files);
+                for files in old.into_iter().chain([&mut link.files]) {
+                    *files = flushline_source::unwrap_pasted_files(files);
+                }
+                Ok(link)
+            }
             Some(fault) => Err(Error { fault, saved: link.files }),
         }
     }

@@ -3,12 +3,16 @@
 //! levels, fates, outcomes and results.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use flushline_source::path;
 use flushline_trace::flag::Flag;
+use flushline_trace::plan::PlanVerdict;
 use flushline_trace::{Assumption, Location, Seen, Sight, Status};
 
-use super::{Fault, Found, Link, MAX_BYTES, Missed, Selection};
+use super::deployed::{edited, edits};
+use super::{Deployed, Fault, Found, Link, MAX_BYTES, Missed, Selection};
+use crate::difference::{Difference, difference, written};
 
 const NEXT_FIELD: u8 = 0xFE;
 const END: u8 = 0xFF;
@@ -43,6 +47,14 @@ const ABSENT: &str = "absent";
 const MARKS: [(&str, (bool, bool)); 4] =
     [("", (false, false)), ("?", (true, false)), ("!", (false, true)), ("?!", (true, true))];
 
+const PLAN_VERDICTS: [(&str, PlanVerdict); 5] = [
+    ("no-change", PlanVerdict::NoChange),
+    ("changes", PlanVerdict::Changes),
+    ("unproven", PlanVerdict::Unproven),
+    ("stale", PlanVerdict::Stale),
+    ("fails", PlanVerdict::Fails),
+];
+
 #[derive(Default)]
 struct Body {
     bytes: Vec<u8>,
@@ -62,7 +74,7 @@ impl Body {
 
 /// Writes the body. The files come last, so that a truncated link keeps its settings.
 pub(super) fn write(link: &Link) -> Result<Vec<u8>, Fault> {
-    let Link { files, setup, again, is_cut_down, verdict, selection } = link;
+    let Link { files, setup, again, is_cut_down, deployed, verdict, selection } = link;
     let (mut body, scenario) = (Body::default(), &setup.scenario);
     body.add(&["made", &verdict.version, &verdict.engine], &[]);
     body.add(&["entry", &setup.entry], &[]);
@@ -92,19 +104,38 @@ pub(super) fn write(link: &Link) -> Result<Vec<u8>, Fault> {
     for Missed { name, fate } in &verdict.missed {
         body.add(&["missed", name, fate.into()], &[]);
     }
+    if let Some(Deployed { entry, set, .. }) = deployed {
+        body.add(&["deployed"], entry.as_slice());
+        set.iter().for_each(|vars| body.add(&["set", vars], &[]));
+    }
+    if let Some((word, _)) = PLAN_VERDICTS.iter().find(|it| Some(it.1) == verdict.plan) {
+        body.add(&["planned", word], &[]);
+    }
     if *selection != Selection::default() {
         body.add(&["selection", &selection.to_string()], &[]);
     }
     for (path, text) in files.iter() {
         body.add(&["file", checked(path)?, text], &[]);
     }
+    let old_files = deployed.as_ref().map(|it| difference(files, &it.files)).unwrap_or_default();
+    for (path, old) in &old_files {
+        let new = files.get(path).map_or("", |it| it);
+        match old {
+            Some(old) => body.add(&["was", checked(path)?], &edits(new, old)),
+            None => body.add(&["added", path], &[]),
+        }
+    }
     let fits = body.bytes.len() < MAX_BYTES && body.fields <= MAX_FIELDS;
-    if fits && files.len() <= MAX_FILES { Ok(body.bytes) } else { Err(Fault::Oversized) }
+    if fits && files.len().max(old_files.len()) <= MAX_FILES {
+        Ok(body.bytes)
+    } else {
+        Err(Fault::Oversized)
+    }
 }
 
 /// Reads records into `link`, up to the first one that is incomplete or invalid.
 pub(super) fn read(body: &[u8], link: &mut Link) -> Result<(), Fault> {
-    let mut room = MAX_FIELDS;
+    let (mut room, mut old_files) = (MAX_FIELDS, Difference::new());
     for record in body.split_inclusive(|byte| *byte == END) {
         let record = record.strip_suffix(&[END]).ok_or(Fault::Damaged)?;
         let mut fields = Vec::new();
@@ -112,13 +143,39 @@ pub(super) fn read(body: &[u8], link: &mut Link) -> Result<(), Fault> {
             room = room.checked_sub(1).ok_or(Fault::Oversized)?;
             fields.push(str::from_utf8(field).map_err(|_| Fault::Damaged)?);
         }
-        take(&fields, link)?;
+        match fields[..] {
+            ["was" | "added", ..] => old_files.push(old_file(&fields, link, &old_files)?),
+            _ => take(&fields, link)?,
+        }
+    }
+    if let Some(deployed) = &mut link.deployed {
+        deployed.files = written(&link.files, &old_files);
     }
     Ok(())
 }
 
+/// Reads a file in which the deployed revision differs, and `earlier` has the others so far.
+fn old_file(
+    fields: &[&str],
+    link: &Link,
+    earlier: &Difference,
+) -> Result<(String, Option<Arc<str>>), Fault> {
+    let ([word, path, edits @ ..], Some(_)) = (fields, &link.deployed) else {
+        return Err(Fault::Damaged);
+    };
+    if earlier.len() == MAX_FILES {
+        return Err(Fault::Oversized);
+    }
+    if earlier.iter().any(|it| it.0 == *path) {
+        return Err(Fault::BadPath((*path).into()));
+    }
+    let new = link.files.get(checked(path)?).map_or("", |it| it);
+    let old = (*word == "was").then(|| edited(new, edits)).transpose()?;
+    Ok(((*path).to_owned(), old.map(Arc::from)))
+}
+
 fn take(fields: &[&str], link: &mut Link) -> Result<(), Fault> {
-    let Link { files, setup, again, is_cut_down, verdict, selection } = link;
+    let Link { files, setup, again, is_cut_down, deployed, verdict, selection } = link;
     let scenario = &mut setup.scenario;
     let owned = |names: &[&str]| names.iter().map(|it| (*it).to_owned()).collect();
     let number = |text: &str| text.parse::<u32>().map_err(|_| Fault::Damaged);
@@ -130,6 +187,10 @@ fn take(fields: &[&str], link: &mut Link) -> Result<(), Fault> {
         ["entry", entry] => setup.entry = entry.into(),
         ["again"] => *again = true,
         ["cut-down"] => *is_cut_down = true,
+        ["deployed"] => *deployed = Some(Deployed::default()),
+        ["deployed", entry] => deployed.insert(Deployed::default()).entry = Some(entry.into()),
+        ["set", vars] => deployed.as_mut().ok_or(Fault::Damaged)?.set.push(vars.into()),
+        ["planned", word] => verdict.plan = Some(meaning(&PLAN_VERDICTS, word)?),
         ["selection", fields] => *selection = Selection::parse(fields),
         ["assume", target, outcome] => {
             let outcome = parse(outcome)?;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use flushline_trace::plan::PlanVerdict;
 use flushline_trace::{FateKind, Finding, Location, Severity, Trace};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,9 @@ pub struct Verdict {
     pub engine: String,
     pub findings: Vec<Found>,
     pub missed: Vec<Missed>,
+    /// Set if the link has a deployed revision. `missed` is then about the new run of its plan.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plan: Option<PlanVerdict>,
 }
 
 /// A finding without its wording, which may improve from version to version.
@@ -52,6 +56,7 @@ impl Verdict {
             engine: format!("{} {}", trace.engine.name, trace.engine.version),
             findings: findings.iter().map(Found::from).collect(),
             missed,
+            plan: None,
         }
     }
 
@@ -77,8 +82,20 @@ impl Verdict {
     fn beyond(&self, other: &Self) -> Vec<Prose> {
         let findings = self.findings.iter().filter(|it| !other.findings.contains(it));
         let missed = self.missed.iter().filter(|it| !other.missed.contains(it));
-        findings.map(Found::describe).chain(missed.map(Missed::describe)).collect()
+        let plan = self.plan.filter(|_| self.plan != other.plan).map(describe_plan);
+        let others = findings.map(Found::describe).chain(missed.map(Missed::describe));
+        plan.into_iter().chain(others).collect()
     }
+}
+
+fn describe_plan(verdict: PlanVerdict) -> Prose {
+    prose![match verdict {
+        PlanVerdict::NoChange => "that the edit changes nothing",
+        PlanVerdict::Changes => "that the edit leaves no service stale",
+        PlanVerdict::Stale => "that the edit leaves a service stale",
+        PlanVerdict::Fails => "that the edit makes the run fail",
+        _ => "that the plan is not proven",
+    }]
 }
 
 impl From<&Finding> for Found {

@@ -1,7 +1,9 @@
 //! A plan in words. The terminal, Markdown, the reports and the playground all show this summary.
 
 mod diff;
+mod glyph;
 mod items;
+mod timeline;
 mod verdict;
 
 use flushline_source::{Location, Note};
@@ -9,6 +11,8 @@ use flushline_trace::EventId;
 use flushline_trace::plan::{Plan, PlanVerdict};
 
 pub use diff::{DiffLine, diff_lines};
+pub(crate) use timeline::{ItemFocus, PlanIndex};
+pub use timeline::{ItemId, StepChange};
 pub use verdict::verdict_of_all;
 
 use crate::{Prose, Span};
@@ -16,6 +20,13 @@ use crate::{Prose, Span};
 /// What every plan takes for granted.
 pub const ASSUMPTION: &str = "The plan assumes that the old revision was deployed to the end, and \
     that nobody has touched the hosts since.";
+
+/// The flags of `flushline plan` besides the scenario. The reader must fill in the old revision.
+pub fn plan_flags(deployed_with: Option<&str>, set: &[String]) -> Vec<String> {
+    let entry = deployed_with.into_iter().flat_map(|it| ["--deployed-with", it]);
+    let set = set.iter().flat_map(|it| ["--set", it]);
+    ["--against", "DEPLOYED"].into_iter().chain(entry).chain(set).map(str::to_owned).collect()
+}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PlanSummary {

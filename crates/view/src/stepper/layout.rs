@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use crate::grid::HostId;
+use crate::plan::{ItemFocus, ItemId};
 use crate::{Detail, Evidence, LaneId, Remark, Row, RowKey, StepId, Story, Stretch, Timeline};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +14,9 @@ pub(super) struct Layout {
     pub host: Option<HostId>,
     pub story: Option<Story>,
     pub evidence: Option<Evidence>,
+    /// The item of the plan that is in focus.
+    pub item: Option<ItemFocus>,
+    is_plan: bool,
     pub rows: Vec<Row>,
     open: BTreeSet<Stretch>,
     /// The folds that the last jump opened. The next jump closes them, or a few jumps would unfold
@@ -23,15 +27,24 @@ pub(super) struct Layout {
 impl Layout {
     /// The layout has no rows until [`Self::show`] is called.
     pub(super) fn new(story: Option<Story>, evidence: Option<Evidence>) -> Self {
-        let (host, rows, open, peeked) = Default::default();
-        Self { detail: Detail::Handlers, host, story, evidence, rows, open, peeked }
+        let (host, item, is_plan, rows, open, peeked) = Default::default();
+        Self { detail: Detail::Handlers, host, story, evidence, item, is_plan, rows, open, peeked }
+    }
+
+    /// What the edit changes, with the worst of it in focus.
+    pub(super) fn of_plan(timeline: &Timeline, lead: Option<ItemId>) -> Self {
+        let (item, story) = lead.and_then(|id| timeline.item_focus(id)).unzip();
+        let mut layout = Self { item, is_plan: true, ..Self::new(story.flatten(), None) };
+        layout.show(timeline, Detail::Changes);
+        layout
     }
 
     pub(super) fn chain(&self) -> &[Remark] {
-        match (&self.evidence, &self.story) {
-            (Some(evidence), _) => &evidence.links,
-            (None, Some(story)) => &story.links,
-            (None, None) => &[],
+        match (&self.evidence, &self.item, &self.story) {
+            (Some(evidence), ..) => &evidence.links,
+            (None, Some(item), _) => &item.links,
+            (None, None, Some(story)) => &story.links,
+            (None, None, None) => &[],
         }
     }
 
@@ -42,6 +55,7 @@ impl Layout {
 
     pub(super) fn narrowest(&self) -> Option<Detail> {
         let chain = self.evidence.as_ref().map(|_| Detail::Chain);
+        let chain = chain.or(self.is_plan.then_some(Detail::Changes));
         chain.or(self.story.as_ref().map(|story| Detail::Lane(story.lane)))
     }
 
@@ -88,18 +102,25 @@ impl Layout {
 
     pub(super) fn focus(&mut self, timeline: &Timeline, lane: LaneId) {
         self.host = self.host.filter(|_| timeline.on_host(self.host).has_lane(lane));
-        self.evidence = None;
+        (self.evidence, self.item) = (None, None);
         self.story = Some(timeline.on_host(self.host).story(lane));
         self.refocus(timeline);
     }
 
-    /// Picks a host. A finding stays in focus, and a handler's story is rebuilt for that host.
+    pub(super) fn focus_item(&mut self, timeline: &Timeline, id: ItemId) {
+        let Some((item, story)) = timeline.item_focus(id) else { return };
+        (self.evidence, self.item, self.story) = (None, Some(item), story);
+        self.refocus(timeline);
+    }
+
+    /// Picks a host. A finding or an item stays in focus, and a handler's story is rebuilt for that host.
     pub(super) fn pick(&mut self, timeline: &Timeline, host: Option<HostId>) {
         self.host = host;
-        if self.evidence.is_none() {
+        if self.evidence.is_none() && self.item.is_none() {
             let seen = timeline.on_host(host);
             let kept = self.story.as_ref().map(|it| it.lane).filter(|lane| seen.has_lane(*lane));
-            self.story = kept.or(seen.worst_lane()).map(|lane| seen.story(lane));
+            self.story =
+                kept.or(seen.worst_lane().filter(|_| !self.is_plan)).map(|lane| seen.story(lane));
         }
         self.refocus(timeline);
     }

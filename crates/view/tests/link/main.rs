@@ -6,7 +6,9 @@ mod properties;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use flushline::check::Request;
-use flushline_view::link::{Fault, FindingMark, Link, MAX_BYTES, Site, StepMark, Verdict};
+use flushline_view::link::{
+    Deployed, Fault, FindingMark, Link, MAX_BYTES, Site, StepMark, Verdict,
+};
 use flushline_view::{StepId, Timeline};
 
 /// Written from the crate's README with another zlib. Links are only ever added to this file.
@@ -127,4 +129,31 @@ fn a_site_is_a_plain_address() {
     for wrong in ["a.example", "javascript:alert(1)", "https://", "https://a.example/#b"] {
         assert!(site(wrong).is_err(), "{wrong}");
     }
+}
+
+#[test]
+fn a_deployed_revision_costs_little_more_than_its_edits() {
+    let mut rng = fastrand::Rng::with_seed(0);
+    // It is longer than the window of the compressor, and does not compress.
+    let lines: String = (0..4_000).map(|it| format!("key_{it}: {}\n", rng.u64(..))).collect();
+    let files = |first, last| {
+        [("vars.yml", format!("a: {first}\n{lines}z: {last}\n"))].into_iter().collect()
+    };
+    let alone = Link { files: files(1, 1), ..Link::default() };
+    let deployed = Some(Deployed { files: files(2, 2), ..Deployed::default() });
+    let both = Link { deployed, ..alone.clone() };
+    let [alone, fragment] = [&alone, &both].map(|it| it.fragment().unwrap());
+    assert!(fragment.len() < alone.len() + 100, "{} and {}", fragment.len(), alone.len());
+    assert_eq!(Link::read(&fragment), Ok(both));
+}
+
+#[test]
+fn a_deployed_revision_that_does_not_fit_is_refused() {
+    let fault = |records: &str| Link::read(&forged(records)).unwrap_err().fault;
+    assert_eq!(fault("file|a|x;was|a|0|1|y;"), Fault::Damaged);
+    assert_eq!(fault("set|a=1;"), Fault::Damaged);
+    assert_eq!(fault("deployed;file|a|x;was|a|5|0|y;"), Fault::Damaged);
+    assert_eq!(fault("deployed;was|../a|0|0|y;"), Fault::BadPath("../a".into()));
+    assert_eq!(fault("deployed;file|a|x;was|a;added|a;"), Fault::BadPath("a".into()));
+    assert_eq!(fault("deployed;planned|splendid;"), Fault::Newer);
 }

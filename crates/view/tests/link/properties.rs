@@ -1,7 +1,8 @@
 use fastrand::Rng;
 use flushline::check::Severity;
 use flushline::{Assumption, FateKind, Location, Seen, Sight, Status, TaskOutcome};
-use flushline_view::link::{Fault, FindingMark, Found, Link, Missed, StepMark};
+use flushline_trace::plan::PlanVerdict;
+use flushline_view::link::{Deployed, Fault, FindingMark, Found, Link, Missed, StepMark};
 
 const PIECES: [&str; 14] = [
     "- name: a",
@@ -83,6 +84,19 @@ fn link(seed: u64) -> Link {
     link.selection.step = rng.bool().then_some(step);
     link.selection.handler = some(rng, text).pop();
     (link.again, link.is_cut_down) = (rng.bool(), rng.bool());
+    if rng.bool() {
+        let edited = |(path, new): (&str, &std::sync::Arc<str>)| match rng.u8(..4) {
+            0 => None,
+            1 => Some((path.to_owned(), new.to_string())),
+            2 => Some((path.to_owned(), format!("{}\n{new}\n{}", text(rng), text(rng)))),
+            _ => Some((format!("old/{path}"), text(rng))),
+        };
+        let files =
+            flushline_source::unwrap_pasted_files(&link.files.iter().filter_map(edited).collect());
+        link.deployed =
+            Some(Deployed { files, entry: some(rng, text).pop(), set: some(rng, text) });
+        link.verdict.plan = Some([PlanVerdict::NoChange, PlanVerdict::Stale][rng.usize(..2)]);
+    }
     link
 }
 

@@ -14,18 +14,29 @@ macro_rules! bundle {
 
 macro_rules! example {
     ($name:literal) => {
-        ($name, bundle!($name), None)
+        Story { name: $name, broken: bundle!($name), fixed: None, deployed: None }
     };
     ($name:literal, fixed) => {
-        ($name, bundle!($name), Some(bundle!("fixed/", $name)))
+        Story { fixed: Some(bundle!("fixed/", $name)), ..example!($name) }
+    };
+    ($name:literal, fixed, deployed) => {
+        Story { deployed: Some(bundle!("deployed/", $name)), ..example!($name, fixed) }
     };
 }
 
-/// A name, a bundle that starts with a title and a lesson, and a bundle of the fixed files.
-type Story = (&'static str, &'static str, Option<&'static str>);
+#[derive(Clone, Copy)]
+struct Story {
+    name: &'static str,
+    /// A bundle that starts with a title and a lesson.
+    broken: &'static str,
+    /// A bundle of the files that the fix changes.
+    fixed: Option<&'static str>,
+    /// A bundle of the files in which the deployed revision differs from the broken form.
+    deployed: Option<&'static str>,
+}
 
 /// The page opens on the first.
-const STORIES: [(&str, &[Story]); 2] = [
+const STORIES: [(&str, &[Story]); 3] = [
     (
         "Real incidents",
         &[
@@ -35,6 +46,10 @@ const STORIES: [(&str, &[Story]); 2] = [
             example!("wait-before-network", fixed),
             example!("cleanup-skipped-on-failure", fixed),
         ],
+    ),
+    (
+        "Plans of an edit",
+        &[example!("version-bump", fixed, deployed), example!("all-at-once", fixed, deployed)],
     ),
     (
         "Everyday runs",
@@ -57,6 +72,8 @@ pub(crate) struct Example {
     /// Whether it is the fixed form of the example before it.
     pub is_fixed: bool,
     pub files: MemoryFiles,
+    /// If set, the example opens on a plan.
+    pub deployed: Option<MemoryFiles>,
     pub choices: Choices,
 }
 
@@ -72,16 +89,20 @@ pub(crate) fn examples() -> Vec<Example> {
     examples
 }
 
-fn forms_of(group: &'static str, (name, broken, fixed): Story) -> Option<Vec<Example>> {
+fn forms_of(group: &'static str, story: Story) -> Option<Vec<Example>> {
+    let Story { name, broken, fixed, deployed } = story;
     let broken = Bundle::parse(broken)?;
     let (title, lesson) = broken.preamble.split_once('\n')?;
+    let with = |changes: &[(&str, &str)]| broken.files.iter().chain(changes).copied().collect();
+    let deployed = deployed.and_then(Bundle::parse).map(|it| with(&it.files));
     let form = |lesson: &str, changes: &[(&str, &str)]| Example {
         group,
         name,
         title: title.into(),
         lesson: lesson.trim().into(),
         is_fixed: !changes.is_empty(),
-        files: broken.files.iter().chain(changes).copied().collect(),
+        files: with(changes),
+        deployed: deployed.clone(),
         choices: Choices::default(),
     };
     let fixed = fixed.and_then(Bundle::parse).map(|it| form(it.preamble, &it.files));
@@ -99,6 +120,7 @@ fn of_rule(name: &'static str, text: &str, summary: Option<&str>) -> Option<Exam
         lesson: summary.map_or_else(|| caption.into(), |summary| format!("{summary} {caption}")),
         is_fixed: summary.is_none(),
         files: bundle.to_files(),
+        deployed: None,
         choices: arguments::parse(line).ok()?.into(),
     })
 }

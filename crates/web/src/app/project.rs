@@ -1,6 +1,7 @@
 //! An example, a link or a draft: its files and choices, their history and their stored form.
 
 mod arrival;
+mod deployed;
 mod following;
 mod history;
 mod stored;
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::gallery;
 pub(crate) use arrival::Arrival;
+pub(crate) use deployed::{Deployed, FileEdit};
 pub(crate) use history::{Change, History, free_path, is_within};
 pub(crate) use stored::{Record, Saved, StorageOp, StorageResult, Version, json};
 
@@ -29,6 +31,7 @@ pub(crate) struct Project {
     /// The files of a folder or an archive that were skipped, each as a path and the reason.
     pub left_out: Rc<[String]>,
     pub choices: Choices,
+    pub deployed: Option<Rc<Deployed>>,
     /// The lesson of the example that this is, or was made from.
     pub lesson: Option<Rc<Lesson>>,
     /// The link or example that this is, or was made from.
@@ -81,6 +84,7 @@ impl Project {
             original,
             left_out,
             choices,
+            deployed: None,
             lesson,
             arrival,
             history,
@@ -109,7 +113,9 @@ impl Project {
             }
             let project = Self::new(name, Kind::Example, example.files);
             let (rule, choices) = (Some(example.name.into()), example.choices);
-            let project = project.arriving(Arrival { rule, choices, ..Arrival::default() });
+            let deployed = example.deployed.map(Deployed::of);
+            let project =
+                project.arriving(Arrival { rule, choices, deployed, ..Arrival::default() });
             projects.push(Self { lesson: Some(Rc::new(lesson)), ..project });
         }
         projects

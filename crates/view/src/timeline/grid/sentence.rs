@@ -1,6 +1,7 @@
 //! Describes a line of the grid for a screen reader, including all its marks.
 
 use super::{GridModel, Line, Side, UnitNote};
+use crate::plan::StepChange;
 use crate::{Mark, RowKey};
 
 impl GridModel {
@@ -17,6 +18,8 @@ impl GridModel {
             let batch = run.play_note(step).and(run.section_of(step));
             let batch = batch.filter(|section| !section.hosts.is_empty());
             parts.extend(batch.map(|it| format!("It runs on {}", run.hosts.list(&it.hosts))));
+            let is_usual = run.step_change(step) == Some(StepChange::InEveryRun);
+            parts.extend(is_usual.then(|| "It changes in every run".to_owned()));
             let links = self.stepper().numbers_of(step);
             parts.extend(links.map(|number| format!("Link {number} of the chain")));
         }

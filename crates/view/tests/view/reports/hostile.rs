@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use flushline::MemoryFiles;
-use flushline::report::{Request, html, markdown, svg};
+use flushline::report::{Format, Request, html, markdown, svg};
+use flushline::share::Deploy;
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use roxmltree::Document;
 
@@ -129,6 +130,35 @@ fn in_markdown() {
                  <details><summary>Files</summary> code </details>",
                 "{report}"
             );
+        }
+    }
+}
+
+#[test]
+fn in_a_plan() {
+    let reports = |name: &str| {
+        let [old, new] = ["old", name].map(|value| {
+            let play = format!(
+                r#"- hosts: all
+  vars: {{value: "{value}"}}
+  tasks: [{{name: "{name}", copy: {{content: "{{{{ value }}}}", dest: "/etc/{name}"}}, notify: h}}]
+  handlers: [{{name: h, service: {{name: "{name}", state: restarted}}}}]"#
+            );
+            MemoryFiles::from_iter([("site.yml", play)])
+        });
+        let request = flushline::plan::Request::new("site.yml", flushline::Scenario::default());
+        let plan = flushline::plan(&old, &new, &request).unwrap();
+        let deploy = Deploy { old: &old, new: &new, request: &request };
+        [Format::Svg, Format::Html]
+            .map(|it| markup(&deploy.report(&plan, None, None, false, it).unwrap()))
+    };
+    // A chain marks up what stands between backticks.
+    let known: BTreeSet<_> = reports("`tame`").iter().flat_map(|it| vocabulary(it)).collect();
+    assert!(known.contains("Element ins"));
+    for (name, _) in NAMES {
+        for report in reports(name) {
+            assert_printable(&report);
+            assert_eq!(vocabulary(&report).difference(&known).next(), None, "{name}");
         }
     }
 }

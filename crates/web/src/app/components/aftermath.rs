@@ -13,7 +13,9 @@ const MAX_OPEN_SERVICES: usize = 3;
 #[component]
 pub(super) fn Aftermath() -> Html {
     let store = use_store();
-    let Some(services) = store.run().and_then(|run| run.timeline.services()) else {
+    // A plan lists the services itself.
+    let run = store.run().filter(|run| run.plan().is_none());
+    let Some(services) = run.and_then(|run| run.timeline.services()) else {
         return Html::default();
     };
     let remarks = services.remarks();

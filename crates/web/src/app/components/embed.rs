@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use flushline_trace::Error;
-use flushline_view::link::{FindingMark, Link, Selection, StepMark, Verdict};
+use flushline_view::link::{Deployed, FindingMark, Link, Selection, StepMark};
 use yew::prelude::*;
 
 use super::app::run_pane;
 use super::jobs::use_jobs;
+use super::plan::PlanDetails;
 use super::select::{Group, Select};
 use super::story::Story;
 use super::timeline::TimelinePane;
@@ -15,7 +16,7 @@ use super::workspace::Editor;
 use super::{Store, use_new_store, use_store};
 use crate::browser::address;
 use crate::project::Project;
-use crate::state::{Action, Pane, Progress, ShownRun, State};
+use crate::state::{Action, Analysis, Pane, Progress, ShownRun, State};
 
 /// The element's attributes. `link` has priority over `text`.
 #[derive(Properties, PartialEq)]
@@ -44,9 +45,16 @@ pub(crate) fn Embed(props: &EmbedProps) -> Html {
     use_jobs(&store);
     let asks_why = use_state_eq(|| false);
     // A click on a badge or a location in the Why tab must leave that tab.
-    use_effect_with((store.run().and_then(ShownRun::selected_step), store.pane), {
+    let item = store.run().and_then(|run| run.stepper.item());
+    let last_item = use_mut_ref(|| item);
+    use_effect_with((store.run().and_then(ShownRun::selected_step), store.pane, item), {
         let asks_why = asks_why.setter();
-        move |(_, pane)| _ = (*pane == Pane::Timeline).then(|| asks_why.set(false))
+        // An item of a plan opens where it is, though it selects its step too.
+        move |&(_, pane, item)| {
+            if last_item.replace(item) == item && pane == Pane::Timeline {
+                asks_why.set(false);
+            }
+        }
     });
     let shows_why = *asks_why && store.pane == Pane::Timeline;
     let tab = |name: &'static str, pane: Pane, is_why: bool| {
@@ -61,7 +69,7 @@ pub(crate) fn Embed(props: &EmbedProps) -> Html {
     let body = match store.pane {
         Pane::Files => source(&store),
         Pane::Timeline if shows_why => {
-            html! { <div class="inspector" tabindex="0"><Story /></div> }
+            html! { <div class="inspector" tabindex="0"><PlanDetails /><Story /></div> }
         }
         Pane::Timeline => html! { <TimelinePane /> },
     };
@@ -72,7 +80,9 @@ pub(crate) fn Embed(props: &EmbedProps) -> Html {
                 if !store.project().files.is_empty() {
                     <div class="segments" role="group" aria-label="Pane">
                         {tab("Timeline", Pane::Timeline, false)}
-                        if store.run().is_some_and(|run| !run.stepper.chain().is_empty()) {
+                        if store.plan().is_some() {
+                            {tab("Plan", Pane::Timeline, true)}
+                        } else if store.run().is_some_and(|run| !run.stepper.chain().is_empty()) {
                             {tab("Why", Pane::Timeline, true)}
                         }
                         {tab(if props.is_editable { "Edit" } else { "Source" }, Pane::Files, false)}
@@ -133,10 +143,16 @@ fn payload(state: &State) -> Option<String> {
     let checked = state.analysis.as_ref().filter(|it| it.progress == Progress::Done);
     let checked = checked.filter(|it| Rc::ptr_eq(&it.files, &project.files));
     // Text that has not been checked gets no verdict.
-    let verdict = checked.map(|it| Verdict::new(it.plain.trace(), &it.report.findings));
+    let verdict = checked.map(Analysis::verdict);
+    let deployed = project.deployed.as_ref().map(|it| Deployed {
+        files: (*it.files).clone(),
+        entry: project.choices.deployed_with.clone(),
+        set: project.choices.set.clone(),
+    });
     let link = Link {
         files: (*project.files).clone(),
         setup: project.choices.setup(&state.menu).unwrap_or_default(),
+        deployed,
         verdict: verdict.unwrap_or_default(),
         ..Link::default()
     };

@@ -42,6 +42,10 @@ pub(super) fn file() -> Html {
     draw("hollow thin", "", "M4 2.5h5l3 3v8H4zM9 2.5v3h3")
 }
 
+pub(super) fn flag() -> Html {
+    draw("hollow thin flag", "M4 2.5h8.5l-2 3 2 3H4z", "M4 14V2")
+}
+
 pub(super) fn lock() -> Html {
     draw("hollow thin", "", "M3.5 7.5h9v6h-9zM5.5 7.5V5a2.5 2.5 0 0 1 5 0v2.5")
 }

@@ -16,18 +16,21 @@ pub(super) fn Headline() -> Html {
         None => (Tone::NothingNotified, false, html! { {"Analysing…"} }, Html::default()),
         Some(Err(error)) => {
             let detail = html! { <p>{problem(&store, error)}</p> };
-            (Tone::Stopped, false, html! { {"This cannot be analysed"} }, detail)
+            let verb = if store.project().deployed.is_some() { "planned" } else { "analysed" };
+            (Tone::Stopped, false, html! { {format!("This cannot be {verb}")} }, detail)
         }
         Some(Ok(run)) => {
             let Some(it) = store.headline() else { return Html::default() };
             let detail = (!it.detail.0.is_empty()).then(|| prose(&it.detail));
-            (it.tone, it.undecided, prose(&it.title), why(&store, run, detail, it.at.as_ref()))
+            // The detail of a plan is its assumption, which is about no line.
+            let at = it.at.as_ref().filter(|_| run.plan().is_none());
+            (it.tone, it.undecided, prose(&it.title), why(&store, run, detail, at))
         }
     };
     let colour = glyph::colour(tone);
     let hosts = store.run().and_then(|run| run.stepper.evidence()?.hosts.as_ref());
     html! {
-        <section class={classes!("headline", colour)} aria-label="Answer" aria-live="polite">
+        <section class={classes!("headline", colour, store.plan().map(|_| "of-plan"))} aria-label="Answer" aria-live="polite">
             {glyph::symbol(tone, undecided)}
             <div>
                 <h2>{title}</h2>

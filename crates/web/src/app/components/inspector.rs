@@ -9,6 +9,7 @@ use super::fix::Fix;
 use super::handler_list::HandlerList;
 use super::log_report::LogDetails;
 use super::pending_list::PendingList;
+use super::plan::PlanDetails;
 use super::printout::Printout;
 use super::step_details::StepDetails;
 use super::story::Story;
@@ -28,7 +29,9 @@ pub(super) fn Inspector() -> Html {
     let node = use_node_ref();
     let has_account =
         store.run().and_then(|run| run.account.as_ref()).is_some_and(|it| !it.is_empty());
-    let handler = store.run().zip(store.story()).map(|(run, it)| &run.timeline.lane(it.lane).name);
+    // A plan's items are chosen in this pane, which must not move under the pointer.
+    let story = store.story().filter(|_| store.plan().is_none());
+    let handler = store.run().zip(story).map(|(run, it)| &run.timeline.lane(it.lane).name);
     let finding = evidence.map(|it| it.finding.message.clone());
     // The pane scrolls to the top when its subject changes.
     use_effect_with((finding, handler.cloned(), store.baseline.is_some(), has_account), {
@@ -38,11 +41,13 @@ pub(super) fn Inspector() -> Html {
     let class = classes!(
         "inspector",
         at_story_end.then_some("story-first"),
+        store.plan().map(|_| "has-plan"),
         (!store.findings().is_empty() || store.baseline.is_some()).then_some("has-findings"),
     );
     html! {
         <aside ref={node} {class} aria-label="Inspector">
             <ComparisonDetails />
+            <PlanDetails />
             <SecondRun />
             <LogDetails />
             <FindingList />

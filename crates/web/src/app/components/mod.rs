@@ -19,6 +19,7 @@ mod log_report;
 mod notices;
 mod paste_report;
 mod pending_list;
+mod plan;
 mod printout;
 mod questions;
 mod run_bar;

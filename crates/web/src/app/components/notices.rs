@@ -46,7 +46,7 @@ fn about_check(store: &Store, analysis: &Analysis) -> Html {
     };
     html! {
         <>
-            if analysis.progress == Progress::Checking && store.run().and_then(ShownRun::finding).is_none() {
+            if analysis.progress == Progress::Checking && analysis.plain.plan().is_none() && store.run().and_then(ShownRun::finding).is_none() {
                 <p class="notice notify">
                     <strong>{"Checking… "}</strong>
                     {"This is the plain run. What can go wrong in any run is still being worked out."}
@@ -70,7 +70,7 @@ fn about_run(store: &Store, run: &ShownRun) -> Html {
     let note = |it: &Note| note(store, it);
     let is_headline = |abort: &Note| match run.finding() {
         Some(finding) => finding.at == abort.at,
-        None => run.stepper.story().is_none(),
+        None => run.stepper.story().is_none() || run.plan().is_some(),
     };
     let abort = trace.error.as_ref().filter(|abort| !is_headline(abort));
     // The page has a question about these.

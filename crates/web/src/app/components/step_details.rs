@@ -1,11 +1,12 @@
 use flushline_view::excerpt::excerpt;
-use flushline_view::{Outcome, RowKey, StepId, Timeline};
+use flushline_view::{Move, Outcome, RowKey, StepId, Timeline};
 use yew::prelude::*;
 
 use super::step_what_if::StepWhatIf;
-use super::text::{place, remark};
+use super::text::{place, prose, remark};
 use super::values::values;
 use super::{Store, glyph, use_store};
+use crate::state::Action;
 
 const MAX_SOURCE_LINES: usize = 8;
 /// Without a limit, hosts whose values all differ would give one outcome each.
@@ -54,6 +55,11 @@ fn about_step(store: &Store, timeline: &Timeline, id: StepId) -> Html {
             }
             if let Some(delegation) = timeline.delegation(id) {
                 <p>{"Delegated: "}{delegation}</p>
+            }
+            for (item, it) in timeline.items_of_step(id).take(MAX_OUTCOMES) {
+                <button class="link" onclick={store.on(move |_| Action::Step(Move::Item(item)))}>
+                    {"In the plan: "}{prose(&it.title)}
+                </button>
             }
             {for timeline.play_note(id).map(|note| html! { <p>{note}</p> })}
             {for outcomes.iter().take(MAX_OUTCOMES).map(|it| outcome(store, it))}

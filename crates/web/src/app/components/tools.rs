@@ -2,6 +2,7 @@ use yew::prelude::*;
 
 use super::command::Command;
 use super::controls::{close_panel, drop_down};
+use super::workspace::DeployedPickers;
 use super::{Store, use_store};
 use crate::browser::address;
 use crate::state::{Action, CompareAction, ShareAction};
@@ -14,9 +15,10 @@ pub(super) fn Tools() -> Html {
         close_panel(&click);
         Action::ShowLogDialog(true)
     });
+    let has_plan = store.project().deployed.is_some();
     let menu = html! {
         <>
-            if !store.is_salt() {
+            if !store.is_salt() && !has_plan {
                 <section>
                     <h2 class="caption">{"Your log"}</h2>
                     <div class="offer">
@@ -25,7 +27,15 @@ pub(super) fn Tools() -> Html {
                     </div>
                 </section>
             }
-            <section><h2 class="caption">{"Compare"}</h2>{baselines(&store)}</section>
+            <section>
+                <h2 class="caption">{"Plan"}</h2>
+                <p class="quiet">{"Open the revision that the hosts have, and see what deploying these files changes."}</p>
+                <DeployedPickers />
+            </section>
+            // A comparison is about the fates of handlers in a first deploy.
+            if !has_plan {
+                <section><h2 class="caption">{"Compare"}</h2>{baselines(&store)}</section>
+            }
             <section><h2 class="caption">{"Command line"}</h2><Command /></section>
         </>
     };

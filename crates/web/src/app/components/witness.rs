@@ -18,9 +18,11 @@ pub(super) fn Witness() -> Html {
     let is_aside = store.baseline.is_some() && run.comparison.is_none() && !store.is_busy();
     let is_hint = run.finding().is_some() && analysis.lead().is_none();
     let is_told = !analysis.account.is_empty() && run.account.is_none();
+    let has_plan = analysis.plain.plan().is_some();
     let back = match (is_aside, run.departures.is_empty()) {
         (true, _) => leave(&store, "Back to the comparison", || CompareAction::Show.into()),
         _ if run.comparison.is_some() => Html::default(),
+        _ if is_told && has_plan => leave(&store, "Back to the plan", || Action::ShowPlainRun),
         _ if is_told => leave(&store, "Back to your run", || Action::ShowPlainRun),
         (_, false) => leave(&store, "Back to the plain run", || Action::ShowPlainRun),
         (_, true) => leave(&store, "Back to the run's headline", || Action::ShowPlainRun),
@@ -29,6 +31,9 @@ pub(super) fn Witness() -> Html {
     let body = match (run.departures.is_empty(), is_aside, is_hint) {
         (false, ..) => departures(&store, run, is_default),
         (true, true, _) => html! { <p>{"This is not compared with the baseline."}</p> },
+        _ if is_told && has_plan => {
+            html! { <p>{"This is not the plan. It shows the finding in a first deploy."}</p> }
+        }
         _ if is_told => {
             html! { <p>{"This run shows the finding, without the log or the retry."}</p> }
         }

@@ -9,7 +9,7 @@ use flushline_view::arguments;
 use flushline_view::link::{self, Link, Selection, Verdict};
 use flushline_web::Choices;
 
-use super::{Kind, Project};
+use super::{Deployed, Kind, Project};
 
 #[derive(Debug, Default)]
 pub(crate) struct Arrival {
@@ -21,6 +21,7 @@ pub(crate) struct Arrival {
     /// An embed or an example can ask for the first finding of a rule.
     pub rule: Option<String>,
     pub(super) choices: Choices,
+    pub(super) deployed: Option<Rc<Deployed>>,
 }
 
 impl Arrival {
@@ -38,12 +39,19 @@ impl Arrival {
 
 impl Project {
     pub(crate) fn from_link(address: &str, rule: Option<String>) -> Result<Self, link::Error> {
-        let Link { files, setup, again, is_cut_down, verdict, selection } = Link::read(address)?;
+        let Link { files, setup, again, is_cut_down, deployed, verdict, selection } =
+            Link::read(address)?;
         let fragment = address.split_once('#').map_or(address, |parts| parts.1).trim().to_owned();
         let project = Self::new(format!("Link: {}", setup.entry), Kind::Link, files);
-        let (fragment, verdict, choices) =
-            (Some(fragment), Some(verdict), Choices { again, ..setup.into() });
-        Ok(project.arriving(Arrival { fragment, verdict, is_cut_down, selection, rule, choices }))
+        let mut choices = Choices { again, ..setup.into() };
+        let deployed = deployed.map(|link::Deployed { files, entry, set }| {
+            (choices.deployed_with, choices.set) = (entry, set);
+            Deployed::of(files)
+        });
+        let (fragment, verdict) = (Some(fragment), Some(verdict));
+        let arrival =
+            Arrival { fragment, verdict, is_cut_down, selection, rule, choices, deployed };
+        Ok(project.arriving(arrival))
     }
 
     /// The project for an embed's text, without its files, which a worker has yet to read.
@@ -64,7 +72,8 @@ impl Project {
     /// Its arrival, as long as nothing has been changed since.
     pub(crate) fn as_arrived(&self) -> Option<&Rc<Arrival>> {
         let is_unedited = Rc::ptr_eq(&self.files, &self.original);
-        self.arrival.as_ref().filter(|it| is_unedited && it.choices == self.choices)
+        let arrival = self.arrival.as_ref().filter(|it| is_unedited && it.choices == self.choices);
+        arrival.filter(|it| self.has_same_deployed(it.deployed.as_ref()))
     }
 
     pub(crate) fn fragment(&self) -> Option<&String> {
@@ -72,6 +81,7 @@ impl Project {
     }
 
     pub(super) fn arriving(self, arrival: Arrival) -> Self {
-        Self { choices: arrival.choices.clone(), arrival: Some(Rc::new(arrival)), ..self }
+        let (choices, deployed) = (arrival.choices.clone(), arrival.deployed.clone());
+        Self { choices, deployed, arrival: Some(Rc::new(arrival)), ..self }
     }
 }

@@ -1,5 +1,7 @@
 //! Keeps a project's choices in step with its files, as those are renamed, deleted and restored.
 
+use std::mem::replace;
+
 use flushline_source::{Files, MemoryFiles};
 use flushline_view::WhatIf;
 use flushline_web::{Choices, Inventory};
@@ -18,7 +20,11 @@ pub(crate) struct DroppedChoices {
 impl Project {
     /// Applies a change and returns its reverse. A choice moves or is dropped with its file.
     pub(crate) fn make(&mut self, change: &Change) -> Change {
-        let old_files = self.files.clone();
+        if let Change::Deploy(deployed, entry) = change {
+            let entry = replace(&mut self.choices.deployed_with, entry.clone());
+            return Change::Deploy(replace(&mut self.deployed, deployed.clone()), entry);
+        }
+        let (old_files, old_entry) = (self.files.clone(), self.choices.entry.clone());
         let mut reverse = change.apply(&mut self.files);
         match (change, &mut reverse) {
             (Change::Write(_, restored), Change::Write(_, dropped)) => {
@@ -32,9 +38,21 @@ impl Project {
                 };
                 self.drop_missing_paths(&old_files, dropped);
             }
-            _ => follow_move(&mut self.choices, change),
+            _ => {
+                follow_move(&mut self.choices, change);
+                self.keep_deployed_entry(old_entry);
+            }
         }
         reverse
+    }
+
+    /// The hosts were deployed with the entry under the name that it had then.
+    fn keep_deployed_entry(&mut self, old_entry: Option<String>) {
+        let Choices { entry, deployed_with, .. } = &mut self.choices;
+        if self.deployed.is_some() && *entry != old_entry {
+            *deployed_with =
+                deployed_with.take().or(old_entry).filter(|it| Some(it) != entry.as_ref());
+        }
     }
 
     fn drop_missing_paths(&mut self, old_files: &MemoryFiles, dropped: &mut DroppedChoices) {

@@ -4,18 +4,19 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use flushline_source::{Files, MemoryFiles, path};
+use flushline_view::difference::{Difference, difference, written};
 
+use super::Deployed;
 use super::following::DroppedChoices;
-
-/// Paths with their texts. `None` deletes the file.
-pub(super) type Texts = Vec<(String, Option<Arc<str>>)>;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Change {
     /// Writes or deletes files, and restores the choices that belong to them.
-    Write(Texts, DroppedChoices),
+    Write(Difference, DroppedChoices),
     /// Moves a file or a folder to an unused path.
     Move { from: String, to: String },
+    /// Replaces the deployed revision, and what it was deployed with.
+    Deploy(Option<Rc<Deployed>>, Option<String>),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -33,7 +34,7 @@ pub(crate) struct UndoEntry {
 }
 
 impl Change {
-    pub(crate) fn write(texts: Texts) -> Self {
+    pub(crate) fn write(texts: Difference) -> Self {
         Self::Write(texts, DroppedChoices::default())
     }
 
@@ -56,6 +57,7 @@ impl Change {
                 }
                 (moved, Self::Move { from: to.clone(), to: from.clone() })
             }
+            Self::Deploy(..) => return self.clone(),
         };
         *files = Rc::new(changed);
         reverse
@@ -101,26 +103,6 @@ impl History {
             to.push(Rc::new(UndoEntry { label: step.label.clone(), reverse: make(&step.reverse) }));
         }
     }
-}
-
-/// What [`written`] needs to turn `old` into `new`.
-pub(super) fn difference(old: &MemoryFiles, new: &MemoryFiles) -> Texts {
-    let deleted = old.iter().filter(|(path, _)| new.get(path).is_none());
-    let changed = new.iter().filter(|(path, text)| old.get(path) != Some(text));
-    deleted.chain(changed).map(|(path, _)| (path.to_owned(), new.get(path).cloned())).collect()
-}
-
-pub(super) fn written(files: &MemoryFiles, texts: &Texts) -> MemoryFiles {
-    let mut result = MemoryFiles::default();
-    for (path, text) in files.iter() {
-        if !texts.iter().any(|it| it.1.is_none() && it.0 == path) {
-            result.insert(path, text.clone());
-        }
-    }
-    for (path, text) in texts {
-        text.iter().for_each(|text| result.insert(path, text.clone()));
-    }
-    result
 }
 
 /// Whether `path` is `place`, or lies in that folder.

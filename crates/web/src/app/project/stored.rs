@@ -6,11 +6,11 @@
 use std::rc::Rc;
 
 use flushline_source::{MemoryFiles, unwrap_pasted_files};
+use flushline_view::difference::{Difference, difference, written};
 use flushline_web::Choices;
 use serde::{Deserialize, Serialize};
 
-use super::history::{Texts, difference, written};
-use super::{Key, Kind, Project};
+use super::{Deployed, Key, Kind, Project};
 
 const FORMAT: u32 = 1;
 
@@ -18,7 +18,7 @@ const FORMAT: u32 = 1;
 pub(crate) struct Record {
     pub id: String,
     pub about: String,
-    /// How the files differ from the original ones.
+    /// How the files differ from the original ones: a [`Difference`], or [`WithDeployed`].
     pub changes: String,
     /// The original files, which never change. `None` if this tab has them already.
     pub original: Option<String>,
@@ -35,12 +35,25 @@ struct About {
     choices: Choices,
 }
 
+/// The changes of a draft that has a deployed revision. That is here and not in [`About`], because
+/// the storage keeps both versions only if two tabs write different changes. A release without
+/// plans cannot read this, and so leaves the draft as it is.
+#[derive(Serialize, Deserialize)]
+struct WithDeployed {
+    files: Difference,
+    /// How the deployed revision differs from the original files.
+    deployed: Difference,
+    source: Option<String>,
+    unread: Vec<String>,
+}
+
 /// A snapshot of the parts of a draft that can change.
 #[derive(Clone, Debug)]
 pub(crate) struct Version {
     name: String,
     files: Rc<MemoryFiles>,
     choices: Choices,
+    deployed: Option<Rc<Deployed>>,
 }
 
 #[derive(Clone, Debug)]
@@ -85,7 +98,14 @@ impl Record {
         if format != FORMAT || matches!(kind, Kind::Example | Kind::Link) {
             return None;
         }
-        let texts: Texts = serde_json::from_str(&changes).ok()?;
+        let (texts, deployed) = if changes.starts_with('{') {
+            let WithDeployed { files, deployed, source, unread } =
+                serde_json::from_str(&changes).ok()?;
+            let deployed = Rc::new(written(&original, &deployed));
+            (files, Some(Rc::new(Deployed { files: deployed, source, unread })))
+        } else {
+            (serde_json::from_str::<Difference>(&changes).ok()?, None)
+        };
         let files = match texts.is_empty() {
             true => original.clone(),
             false => Rc::new(written(&original, &texts)),
@@ -94,7 +114,8 @@ impl Record {
         let unwrapped = unwrap_pasted_files(&files);
         let files = if unwrapped == *files { files } else { Rc::new(unwrapped) };
         let empty = Project::new(name, kind, MemoryFiles::default());
-        let project = Project { files, original, left_out: left_out.into(), choices, ..empty };
+        let project =
+            Project { files, original, left_out: left_out.into(), choices, deployed, ..empty };
         let saved = Saved { id, version: project.version(), about, changes, time };
         Some(Project { saved: Some(Rc::new(saved)), ..project })
     }
@@ -115,12 +136,16 @@ impl Project {
             name: self.name.clone(),
             files: self.files.clone(),
             choices: self.choices.clone(),
+            deployed: self.deployed.clone(),
         }
     }
 
     pub(crate) fn is_at(&self, version: &Version) -> bool {
-        let Version { name, files, choices } = version;
-        Rc::ptr_eq(files, &self.files) && *name == self.name && *choices == self.choices
+        self.has_texts_of(version) && version.name == self.name && version.choices == self.choices
+    }
+
+    fn has_texts_of(&self, version: &Version) -> bool {
+        Rc::ptr_eq(&version.files, &self.files) && self.has_same_deployed(version.deployed.as_ref())
     }
 
     /// Loads what another tab has written, unless this tab has unsaved edits. A draft that
@@ -130,17 +155,26 @@ impl Project {
         let keeps_choices = is_open || self.is_unsaved();
         let has_other_files = record.changes != saved.changes;
         let is_news = has_other_files || (record.about != saved.about && !keeps_choices);
-        if !is_news || !Rc::ptr_eq(&self.files, &saved.version.files) {
+        if !is_news || !self.has_texts_of(&saved.version) {
             return;
         }
         let Some(mut newer) = record.open_over(self.original.clone()) else { return };
         if !has_other_files {
             newer.files = self.files.clone();
+            newer.deployed = self.deployed.clone();
             newer.history = self.history.clone();
+        }
+        // The page analyses again only if the files are not the same ones.
+        if newer.deployed != self.deployed {
+            newer.files = Rc::new(MemoryFiles::clone(&newer.files));
         }
         let has_entry = self.choices.entry.as_ref().is_none_or(|entry| newer.has(entry));
         if keeps_choices && has_entry {
+            let deployed_with = newer.choices.deployed_with.take();
             newer.choices = self.choices.clone();
+            if newer.deployed != self.deployed {
+                newer.choices.deployed_with = deployed_with;
+            }
         }
         // The loaded version counts as saved, or two tabs would never stop writing.
         let version = newer.version();
@@ -160,7 +194,12 @@ impl Project {
     }
 
     pub(crate) fn stored_changes(&self) -> String {
-        json(&difference(&self.original, &self.files))
+        let files = difference(&self.original, &self.files);
+        let Some(Deployed { files: old, source, unread }) = self.deployed.as_deref() else {
+            return json(&files);
+        };
+        let deployed = difference(&self.original, old);
+        json(&WithDeployed { files, deployed, source: source.clone(), unread: unread.clone() })
     }
 
     pub(crate) fn stored_original(&self) -> String {
@@ -235,6 +274,21 @@ mod tests {
             Record { about, changes, original: Some(draft.stored_original()), ..format_1() };
         let again = record.open().unwrap();
         assert_eq!((again.files, again.choices), (draft.files, draft.choices));
+    }
+
+    #[test]
+    fn a_deployed_revision_is_stored_as_its_difference_and_reads_back() {
+        let mut draft = format_1().open().unwrap();
+        assert!(draft.deployed.is_none() && draft.stored_changes().starts_with('['));
+        let mut old = MemoryFiles::clone(&draft.files);
+        old.insert("gone.yml", "[]");
+        let (source, unread) = (Some("v1".into()), vec!["logo.png".into()]);
+        draft.deployed = Some(Rc::new(Deployed { files: old.into(), source, unread }));
+        assert!(draft.is_unsaved());
+        let changes = draft.stored_changes();
+        assert!(!changes.contains("ping.yml"));
+        let again = Record { changes, ..format_1() }.open().unwrap();
+        assert_eq!((again.files, again.deployed), (draft.files, draft.deployed));
     }
 
     #[test]

@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use flushline::Gap;
 use flushline_source::MemoryFiles;
+use flushline_trace::plan::Plan;
 use flushline_trace::{Error, Finding, LogReport, Report, Severity, Trace};
+use flushline_view::link::Verdict;
 use flushline_view::{Remark, Setup, Stepper, Timeline};
 use flushline_web::{Checked, Plain, Retry};
 
@@ -34,18 +36,19 @@ pub(crate) struct Analysis {
     witnesses: Vec<(Setup, Rc<Timeline>)>,
 }
 
-/// The extra results of a plain run that follows a log or an earlier run.
+/// The extra results of a plain run that follows a log, an earlier run or a deployed revision.
 #[derive(Debug)]
 pub(crate) struct Account {
     pub log: Option<Result<LogReport, Error>>,
     /// The handlers that nothing notifies in the logged run.
     pub unnotified: Vec<Remark>,
     pub retry: Option<Retry>,
+    is_plan: bool,
 }
 
 impl Account {
     pub(crate) fn is_empty(&self) -> bool {
-        self.retry.is_none() && !matches!(self.log, Some(Ok(_)))
+        !self.is_plan && self.retry.is_none() && !matches!(self.log, Some(Ok(_)))
     }
 }
 
@@ -60,15 +63,19 @@ pub(crate) enum Progress {
 
 impl Analysis {
     pub(super) fn new(files: Rc<MemoryFiles>, plain: Plain) -> Self {
-        let Plain { asked, run, is_malformed, log, retry } = plain;
-        let timeline = Timeline::new(run.trace);
+        let Plain { asked, run, is_malformed, log, retry, changes } = plain;
+        let is_plan = changes.is_some();
+        let timeline = match changes {
+            Some(changes) => Timeline::of_plan(Plan::new(run.trace, changes)),
+            None => Timeline::new(run.trace),
+        };
         let follows_log = matches!(log, Some(Ok(_))) && retry.is_none();
         let lanes = timeline.lanes().filter(|_| follows_log);
         let unnotified = lanes.flat_map(|(_, lane)| timeline.unnotified_remarks(lane)).collect();
         Self {
             files,
             plain: Rc::new(timeline),
-            account: Rc::new(Account { log, unnotified, retry }),
+            account: Rc::new(Account { log, unnotified, retry, is_plan }),
             report: Rc::default(),
             progress: Progress::Checking,
             config_error: None,
@@ -149,13 +156,20 @@ impl Analysis {
         self.asked.witness(self.plain.trace(), finding)
     }
 
+    /// What a link records of the answer.
+    pub(crate) fn verdict(&self) -> Verdict {
+        let plan = self.plain.plan().map(|plan| plan.verdict);
+        Verdict { plan, ..Verdict::new(self.plain.trace(), &self.report.findings) }
+    }
+
+    /// Whether the plain run is the run of this setup. A plan never is, as its hosts have a past.
     pub(super) fn is_plain(&self, setup: &Setup) -> bool {
-        *setup == *self.setup
+        *setup == *self.setup && !self.account.is_plan
     }
 
     pub(super) fn plain_run(&self) -> ShownRun {
         let mut run = self.open(&self.setup, &self.plain, None);
-        if !self.account.is_empty() && run.stepper.story().is_none() {
+        if !self.account.is_empty() && !self.account.is_plan && run.stepper.story().is_none() {
             run.select_blamed();
         }
         run
@@ -169,6 +183,7 @@ impl Analysis {
     }
 
     fn open(&self, setup: &Setup, timeline: &Rc<Timeline>, finding: Option<&Finding>) -> ShownRun {
+        let is_plain = self.is_plain(setup) || timeline.plan().is_some();
         ShownRun {
             timeline: timeline.clone(),
             stepper: match finding {
@@ -176,11 +191,11 @@ impl Analysis {
                 None => Stepper::new(timeline),
             },
             setup: Rc::new(setup.clone()),
-            departures: match self.is_plain(setup) {
+            departures: match is_plain {
                 true => Rc::default(),
                 false => timeline.departures(setup, &self.asked, self.plain.trace()).into(),
             },
-            account: self.is_plain(setup).then(|| self.account.clone()),
+            account: is_plain.then(|| self.account.clone()),
             baseline: None,
             comparison: None,
             new_failure: None,

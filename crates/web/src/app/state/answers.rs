@@ -49,7 +49,7 @@ impl State {
             }
             (Ok(Response::IsLog), Request::Paste(request)) => self.divert_paste(&request.text),
             (Err(error), Request::Paste(request)) => self.accept_paste(request, Err(error)),
-            (Ok(Response::Traced(menu, traced)), Request::Analyse(files, _)) => {
+            (Ok(Response::Traced(menu, traced)), Request::Analyse(files, ..)) => {
                 self.menu = Rc::new(menu);
                 match *traced {
                     Ok(traced) => self.hold(Analysis::new(files.clone(), traced)),
@@ -75,7 +75,8 @@ impl State {
         {
             return self.refuse_run(abort.clone().into());
         }
-        let can_wait = !is_large(analysis.plain.trace());
+        // No finding takes the headline of a plan.
+        let can_wait = !is_large(analysis.plain.trace()) && analysis.plain.plan().is_none();
         self.held = Some(analysis);
         if !can_wait {
             self.release();
@@ -109,8 +110,8 @@ impl State {
             return self.open_comparison();
         }
         let Some(mut run) = self.analysis.as_ref().map(Analysis::plain_run) else { return };
-        self.has_chosen =
-            self.bookmark.earlier.as_ref().is_some_and(|it| run.open_on_difference(&it.0));
+        let earlier = self.bookmark.earlier.as_ref().filter(|_| run.plan().is_none());
+        self.has_chosen = earlier.is_some_and(|it| run.open_on_difference(&it.0));
         self.present(run);
         if !self.has_chosen {
             self.open_lead();
@@ -169,6 +170,10 @@ impl State {
             run.stepper.apply(&run.timeline, Move::Focus(lane));
         }
         if let Some(step) = arrival.and_then(|it| it.selection.step.as_ref()?.find(&run.timeline)) {
+            let is_elsewhere = run.selected_step() != Some(step) && handler.is_none();
+            if let Some((item, _)) = run.timeline.items_of_step(step).find(|_| is_elsewhere) {
+                run.stepper.apply(&run.timeline, Move::Item(item));
+            }
             run.stepper.apply(&run.timeline, Move::To(step));
             // A flush with nothing pending has a row only when every step is shown.
             if run.selected_step() != Some(step) {

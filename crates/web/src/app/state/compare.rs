@@ -57,7 +57,7 @@ impl Baseline {
             setup: run.setup.clone(),
             files: analysis.files.clone(),
             asked: analysis.asked.clone(),
-            is_witness: !analysis.is_plain(&run.setup),
+            is_witness: !run.is_plain(),
             report: analysis.report.clone(),
             checked: analysis.checked,
             fixed: None,

@@ -17,6 +17,7 @@ use std::sync::Arc;
 use flushline_source::MemoryFiles;
 use flushline_trace::{Error, Finding, Location, Trace};
 use flushline_view::compare::Comparison;
+use flushline_view::plan::PlanSummary;
 use flushline_view::{
     Ending, Headline, Move, Prose, Remark, Setup, Span, StepId, Stepper, Story, Timeline, Tone,
 };
@@ -238,6 +239,21 @@ impl State {
     /// The run's headline. It has a tick only if the check has ended and left nothing unchecked.
     pub(crate) fn headline(&self) -> Option<Headline> {
         let mut headline = self.run()?.headline();
+        // An earlier "no change" must not stand over files that could not be planned.
+        if self.setback.is_some() && self.project().deployed.is_some() {
+            let title = "There is no plan for these files".into();
+            let detail = "What the edit changes is not known until the error is mended.".into();
+            return Some(Headline {
+                tone: Tone::Stopped,
+                undecided: false,
+                title,
+                detail,
+                at: None,
+            });
+        }
+        if self.run()?.plan().is_some() {
+            return Some(headline);
+        }
         let has_tick = matches!(headline.tone, Tone::Handler(Ending::Ran | Ending::RanElsewhere));
         if has_tick && (self.setback.is_some() || !self.analysis.as_ref()?.is_fully_checked()) {
             headline.tone = Tone::NothingNotified;
@@ -256,6 +272,11 @@ impl State {
         let lane = run.timeline.lane(run.stepper.story()?.lane);
         let is_asked = self.mode == Mode::Page && run.retry().is_none();
         self.missing_handler_names().into_iter().find(|name| is_asked && **name == lane.name)
+    }
+
+    /// The plan that is shown, unless an error has kept it from following the files.
+    pub(crate) fn plan(&self) -> Option<&PlanSummary> {
+        self.run()?.plan().filter(|_| self.setback.is_none())
     }
 
     pub(crate) fn story(&self) -> Option<&Story> {
@@ -335,7 +356,8 @@ impl State {
         self.follow_edits();
         self.keep_unedited();
         let project = self.project();
-        self.start(Request::Analyse(project.files.clone(), project.choices.clone()), typed);
+        let (choices, plan) = (project.choices_in_force(), project.plan_input());
+        self.start(Request::Analyse(project.files.clone(), choices, plan), typed);
         self.source_follows = !typed;
         let chosen = self.run().and_then(ShownRun::finding).filter(|_| typed).cloned();
         self.bookmark = Bookmark {
@@ -351,6 +373,11 @@ impl State {
         let pause_ms = if typed && is_slow { TYPING_PAUSE_MS } else { 0 };
         self.job = Some(Rc::new(Job { request, pause_ms }));
         (self.is_stale, self.is_typing, self.held, self.replay) = (true, typed, None, None);
+    }
+
+    /// Lets the next answer open on its own headline, whatever was selected or compared before.
+    fn forget_selection(&mut self) {
+        (self.baseline, self.unedited, self.bookmark) = (None, None, Bookmark::default());
     }
 
     fn choose_finding(&mut self, index: usize) {
@@ -379,7 +406,10 @@ impl State {
     /// Opens the line that the headline blames, or else any file.
     fn show_answer(&mut self) {
         let blamed = |run: &ShownRun| {
-            let at = run.stepper.headline(&run.timeline).at;
+            let at = match run.plan() {
+                Some(_) => run.stepper.places().next().map(|(_, at)| at.clone()),
+                None => run.stepper.headline(&run.timeline).at,
+            };
             at.filter(|_| run.new_failure.is_none() && run.retry().is_none())
                 .or(run.selected_line())
         };
@@ -400,7 +430,7 @@ impl State {
         self.note_choice();
         self.replay.take_if(|replay| replay.finding.is_some());
         match to {
-            Move::Focus(_) => self.show_answer(),
+            Move::Focus(_) | Move::Item(_) => self.show_answer(),
             _ => self.show(line),
         }
     }
@@ -427,6 +457,10 @@ impl ShownRun {
         let failure = || self.new_failure.map(|step| self.timeline.failure_headline(step));
         let general = comparison.or_else(retry).or_else(failure).or_else(all_clear);
         general.unwrap_or_else(|| self.stepper.headline(&self.timeline))
+    }
+
+    pub(crate) fn plan(&self) -> Option<&PlanSummary> {
+        self.timeline.plan()
     }
 
     /// Whether it is the run that the choices ask for, and not the witness of a finding.

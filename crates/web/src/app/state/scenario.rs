@@ -6,6 +6,7 @@ use std::sync::Arc;
 use flushline_source::MemoryFiles;
 use flushline_trace::{Error, Finding, Scenario};
 use flushline_view::grid::HostId;
+use flushline_view::plan::plan_flags;
 use flushline_view::{Detail, Move, Revision, StepId, Timeline, WhatIf};
 use flushline_web::Inventory;
 
@@ -39,6 +40,12 @@ pub(crate) enum ScenarioAction {
     Adopt,
     /// Drops the flags of a link that have no control on the page.
     DropRest,
+    /// In a plan: what the deployed revision was run with, if not the entry.
+    DeployedWith(Option<String>),
+    /// In a plan: adds an extra variable to the new run alone.
+    Set(String),
+    /// Removes the variable of the new run that has this index.
+    Unset(usize),
     Again(bool),
     Log(Option<Rc<str>>),
 }
@@ -64,13 +71,17 @@ pub(super) struct Bookmark {
 }
 
 impl State {
-    /// The `flushline trace` command for the run that is shown, or else for the requested run.
+    /// The `trace` or `plan` command for the run that is shown, or else for the requested run.
     pub(crate) fn trace_command(&self) -> Option<Vec<String>> {
-        let choices = &self.project().choices;
+        let choices = self.project().choices_in_force();
         if let Some(witness) = self.current_run().filter(|run| !run.is_plain()) {
             return Some(witness.setup.command("trace"));
         }
-        Some([choices.setup(&self.menu)?.command("trace"), choices.further_flags()].concat())
+        let (verb, flags) = match self.project().deployed {
+            Some(_) => ("plan", plan_flags(choices.deployed_with.as_deref(), &choices.set)),
+            None => ("trace", choices.further_flags()),
+        };
+        Some([choices.setup(&self.menu)?.command(verb), flags].concat())
     }
 
     /// Why there is no run of the files and the choices as they are now.
@@ -96,7 +107,7 @@ impl State {
         match action {
             ScenarioAction::Entry(path) => {
                 let was_salt = choices.is_salt(&self.menu);
-                choices.entry = Some(path);
+                (choices.entry, choices.deployed_with) = (Some(path), None);
                 if was_salt != choices.is_salt(&self.menu) {
                     (choices.release, choices.log, choices.again) = (None, None, false);
                 }
@@ -123,13 +134,18 @@ impl State {
                 choices.what_ifs.remove(index);
             }
             ScenarioAction::DropRest => choices.rest = Scenario::default(),
+            ScenarioAction::DeployedWith(entry) => choices.deployed_with = entry,
+            ScenarioAction::Set(variable) => choices.set.push(variable),
+            ScenarioAction::Unset(index) if index < choices.set.len() => {
+                _ = choices.set.remove(index)
+            }
             ScenarioAction::Again(is_on) => choices.again = is_on,
             ScenarioAction::Log(log) => {
                 // "Nothing changes" would override every result in the log.
                 choices.nothing_changes &= log.is_none();
                 (choices.log, self.log_dialog) = (log, None);
             }
-            ScenarioAction::Withdraw(_) | ScenarioAction::Adopt => {}
+            ScenarioAction::Withdraw(_) | ScenarioAction::Unset(_) | ScenarioAction::Adopt => {}
         }
         self.analyse(false);
         if let Some(run) = self.run().filter(|_| is_same_run) {
@@ -154,11 +170,13 @@ impl State {
     fn adopt_witness(&mut self) {
         let (Some(Ok(run)), Some(analysis)) = (&self.run, &self.analysis) else { return };
         // The run that is loading already includes the witness, or something newer.
-        if analysis.is_plain(&run.setup) || self.is_stale || self.setback.is_some() {
+        if run.is_plain() || self.is_stale || self.setback.is_some() {
             return;
         }
         let choices = &mut self.workspace.project_mut().choices;
         choices.adopt((&run.setup, &run.timeline), (&analysis.asked, &analysis.plain));
+        // The plain run is then a plan, which says nothing of a fix for a first deploy.
+        self.baseline.take_if(|_| self.workspace.project().deployed.is_some());
         if let Some(baseline) = &mut self.baseline {
             Rc::make_mut(baseline).forget_witness();
         }

@@ -103,9 +103,11 @@ impl State {
             (request.finding, request.scope) = (Some(finding.clone()), Scope::Finding);
         }
         let step = run.selected_step().map(|step| StepMark::new(&run.timeline, step));
-        let handler = run.stepper.story().map(|it| run.timeline.lane(it.lane).name.to_string());
+        let story = run.stepper.story().filter(|_| run.stepper.item().is_none());
+        let handler = story.map(|it| run.timeline.lane(it.lane).name.to_string());
         let is_comparing = run.comparison.is_some();
-        Some(ShareRequest { options: request, log, step, handler, is_comparing, site })
+        let plan = run.plan().and_then(|_| self.project().plan_input());
+        Some(ShareRequest { options: request, log, plan, step, handler, is_comparing, site })
     }
 }
 

@@ -1,6 +1,7 @@
 //! The reducer, answered by the real engine in whatever order a browser might deliver.
 
 mod comparisons;
+mod plans;
 mod scenarios;
 
 use flushline::share::{Link, Scope};

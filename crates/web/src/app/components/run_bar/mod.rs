@@ -1,5 +1,6 @@
 //! The line that says what is run. It opens into the controls that change the scenario.
 
+mod deployed;
 mod restriction;
 mod salt_inputs;
 mod what_ifs;
@@ -13,6 +14,7 @@ use super::select::{Group, Select};
 use super::workspace::Lesson;
 use super::{Store, use_store};
 use crate::state::{Action, Pane, ScenarioAction, State};
+use deployed::DeployedButton;
 use restriction::Restriction;
 use salt_inputs::SaltInputs;
 pub(super) use what_ifs::withdraw;
@@ -53,6 +55,7 @@ pub(super) fn RunBar() -> Html {
             >
                 <strong>{"Scenario"}</strong>{" "}<span>{summary}</span>
             </button>
+            <DeployedButton />
             <div class="contents"><Chips /></div>
             <div class="contents"><Lesson /></div>
             <div id="scenario" hidden={!*is_open}>
@@ -80,7 +83,7 @@ pub(super) fn RunBar() -> Html {
 
 /// "site.yml · core 2.22 · 3 hosts", and each choice that differs from the default and has no chip.
 fn summary(state: &State, names_entry: bool) -> String {
-    let choices = &state.project().choices;
+    let choices = state.project().choices_in_force();
     let entry = choices.entry(&state.menu).filter(|_| names_entry);
     let mut parts: Vec<_> = entry.map(|path| entry_name(path)).into_iter().collect();
     if let Some(trace) = state.analysis.as_ref().map(|analysis| analysis.plain.trace()) {

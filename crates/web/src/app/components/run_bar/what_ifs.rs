@@ -19,20 +19,33 @@ pub(super) fn Chips() -> Html {
         let label = what_if.label(store.analysis.as_ref().map(|analysis| &*analysis.plain));
         chip(&label, store.mismatch_to(what_if), withdraw(&store, index))
     };
+    let has_plan = store.project().deployed.is_some();
+    let set_aside = has_plan.then(|| "a plan works out itself what changes".to_owned());
     let log = choices.log.as_ref().map(|_| {
         let report = store.analysis.as_ref().and_then(|analysis| analysis.account.log.as_ref());
         let mismatch = report.and_then(|report| Some(&report.as_ref().err()?.text));
+        let mismatch = mismatch.or(set_aside.as_ref());
         chip(&"As in your log".into(), mismatch, remove(&store, || ScenarioAction::Log(None)))
     });
-    let again = choices
-        .again
-        .then(|| chip(&"Second run".into(), None, remove(&store, || ScenarioAction::Again(false))));
+    let again = choices.again.then(|| {
+        chip(
+            &"Second run".into(),
+            set_aside.as_ref(),
+            remove(&store, || ScenarioAction::Again(false)),
+        )
+    });
     let rest = Some(choices.rest.arguments()).filter(|it| !it.is_empty()).map(|words| {
         let label = Prose(vec![Span::Code(shell_command(&words))]);
         chip(&label, None, remove(&store, || ScenarioAction::DropRest))
     });
     let what_ifs = choices.what_ifs.iter().enumerate().map(what_if);
-    let chips: Vec<_> = rest.into_iter().chain(log).chain(what_ifs).chain(again).collect();
+    let set = choices.set.iter().enumerate().filter(|_| has_plan).map(|(index, variable)| {
+        let label =
+            Prose(vec![Span::Code(variable.clone()), Span::Plain(" in the new run".into())]);
+        chip(&label, None, remove(&store, move || ScenarioAction::Unset(index)))
+    });
+    let chips: Vec<_> =
+        rest.into_iter().chain(log).chain(what_ifs).chain(set).chain(again).collect();
     html! {
             if !chips.is_empty() {
                 <ul class="chips" aria-label="What-ifs">{for chips}</ul>
@@ -48,17 +61,20 @@ pub(super) fn WhatIfs() -> Html {
     let usual = format!("Every {} that can change does", store.terms().task);
     let defaults = [("", &*usual), (NOTHING, "Nothing changes")];
     let run_again = store.on_leave(|| ScenarioAction::Again(true));
+    let has_plan = store.project().deployed.is_some();
     html! {
         <>
             <span class="caption divided">{"What if"}</span>
-            <Select
-                label="By default"
-                value={if choices.nothing_changes { NOTHING } else { "" }}
-                groups={vec![Group::new("", defaults.map(|(key, text)| (key.into(), text.into())))]}
-                onchange={store.on(|key| ScenarioAction::NothingChanges(key == NOTHING))}
-            />
+            if !has_plan {
+                <Select
+                    label="By default"
+                    value={if choices.nothing_changes { NOTHING } else { "" }}
+                    groups={vec![Group::new("", defaults.map(|(key, text)| (key.into(), text.into())))]}
+                    onchange={store.on(|key| ScenarioAction::NothingChanges(key == NOTHING))}
+                />
+            }
             {drop_down("add-what-if", "Add a what-if", html! { {"+ Add"} }, adder(&store))}
-            if !choices.again && !store.is_salt() {
+            if !choices.again && !store.is_salt() && !has_plan {
                 <button class="again" onclick={run_again}>{"Run it again"}</button>
             }
         </>
@@ -99,11 +115,19 @@ fn adder(store: &Store) -> Html {
         true => "grains.os_family == 'Debian'",
         false => "ansible_os_family == 'Debian'",
     };
+    let has_plan = store.project().deployed.is_some();
     let variable = html! {
         <>
             {field("Variable", "tls_enabled", "", true)}
             {field("Value", "true", "", false)}
-            <button>{"Set it"}</button>
+            <button>{if has_plan { "Set it in both revisions" } else { "Set it" }}</button>
+        </>
+    };
+    let set_in_new_run = store.on(|[it]: [String; 1]| ScenarioAction::Set(it.trim().to_owned()));
+    let of_new_run = html! {
+        <>
+            {field("Variable of the new run", "app_version=2.0", "", true)}
+            <button>{"Set it in the new run"}</button>
         </>
     };
     let condition = html! {
@@ -114,6 +138,7 @@ fn adder(store: &Store) -> Html {
     };
     html! {
         <>
+            {for has_plan.then(|| form(set_in_new_run, of_new_run))}
             {for (!store.is_salt()).then(|| form(set, variable))}
             {form(give, condition)}
             <p class="quiet">

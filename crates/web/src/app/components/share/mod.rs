@@ -86,6 +86,9 @@ fn extent(store: &Store, sharing: &Sharing) -> Html {
 fn contents(store: &Store, sharing: &Sharing) -> Html {
     let work = match sharing.request.options.scope {
         Scope::Finding => "Cutting the project down, and replaying it to confirm the finding…",
+        Scope::Run if sharing.request.plan.is_some() => {
+            "Gathering what the plan reads from both revisions, and replaying it…"
+        }
         Scope::Run => "Gathering what the run reads, and replaying it…",
     };
     match &sharing.share_result {

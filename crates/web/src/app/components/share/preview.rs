@@ -13,7 +13,13 @@ pub(super) fn preview(copy: &LinkedCopy) -> Html {
     };
     let open = copy.files.len() <= MAX_OPEN_FILES;
     let file = |(path, text): (&str, &std::sync::Arc<str>)| {
-        html! { <details {open}><summary>{path}</summary><pre>{&**text}</pre></details> }
+        html! { <details {open}><summary>{path.to_owned()}</summary><pre>{&**text}</pre></details> }
+    };
+    let old_file = |(path, text): &(String, Option<std::sync::Arc<str>>)| match text {
+        Some(text) => file((&format!("{path}, as deployed"), text)),
+        None => {
+            html! { <pre class="quiet">{format!("The deployed revision has no {path}.")}</pre> }
+        }
     };
     html! {
         <section class="preview" aria-label="What goes out">
@@ -30,6 +36,7 @@ pub(super) fn preview(copy: &LinkedCopy) -> Html {
             <div class="texts" role="group" aria-label="The shared text" tabindex="0">
                 <pre class="quiet">{&copy.command}</pre>
                 {for copy.files.iter().map(file)}
+                {for copy.deployed.iter().map(old_file)}
             </div>
             {left_behind(&copy.left_behind)}
         </section>

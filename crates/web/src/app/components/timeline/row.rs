@@ -107,8 +107,8 @@ impl Drawing {
                         <span class="owner" title={step.role.as_deref().map(str::to_owned)}>{owner}</span>
                     }
                     {name}
-                    if let Some(delegation) = run.delegation(id) {
-                        <span class="note" title={format!("Delegated: {delegation}")}>{delegation}</span>
+                    if let Some(note) = run.step_note(id) {
+                        <span class="note" title={run.delegation(id).map(|it| format!("Delegated: {it}"))}>{note}</span>
                     }
                 </>
             },

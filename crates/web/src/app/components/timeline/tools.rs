@@ -29,8 +29,11 @@ pub(super) fn Tools(Props { open }: &Props) -> Html {
         html! { <button aria-pressed={(stepper.detail() == detail).to_string()} {onclick}>{name}</button> }
     };
     let handler = store.terms().handler;
-    let narrowest =
-        format!("This {}", if stepper.evidence().is_some() { "finding" } else { handler });
+    let narrowest = match stepper.narrowest() {
+        Some(Detail::Changes) => "What changes".to_owned(),
+        Some(Detail::Chain) => "This finding".to_owned(),
+        _ => format!("This {handler}"),
+    };
     html! {
         <div class="timeline-tools">
             <div class="segments" role="group" aria-label="Rows shown">

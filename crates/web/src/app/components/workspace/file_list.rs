@@ -8,7 +8,7 @@ use super::path_form::{Naming, PathForm};
 use crate::browser::scroll_to_show;
 use crate::components::text::badge;
 use crate::components::{Store, glyph, use_store};
-use crate::project::{Change, is_within};
+use crate::project::{Change, FileEdit, is_within};
 use crate::state::{Action, WorkspaceAction};
 use crate::tree::{self, Line};
 
@@ -120,8 +120,9 @@ pub(super) fn FileList() -> Html {
             (_, None) => Gesture::Refocus,
         })
     };
+    let edits = store.project().edits();
     let item = |(index, line): (usize, &Line)| {
-        item(&store, &gesture, line, (index == active).then_some(&active_line))
+        item(&store, &gesture, line, &edits, (index == active).then_some(&active_line))
     };
     html! {
         <>
@@ -203,7 +204,13 @@ fn target_buttons(store: &Store, gesture: &Callback<Gesture>, path: String) -> H
     }
 }
 
-fn item(store: &Store, gesture: &Callback<Gesture>, line: &Line, active: Option<&NodeRef>) -> Html {
+fn item(
+    store: &Store,
+    gesture: &Callback<Gesture>,
+    line: &Line,
+    edits: &[(String, FileEdit)],
+    active: Option<&NodeRef>,
+) -> Html {
     let Line { path, label, depth, open } = line.clone();
     let holds = |file: &str| open != Some(true) && is_within(file, &path);
     let places = store.run().into_iter().flat_map(|run| run.stepper.places());
@@ -212,6 +219,8 @@ fn item(store: &Store, gesture: &Callback<Gesture>, line: &Line, active: Option<
         let worst = store.findings().iter().find(|finding| holds(&finding.at.file));
         marks.extend(worst.map(|finding| glyph::symbol(finding.severity, false)));
     }
+    let edit = edits.iter().find(|it| holds(&it.0));
+    let edit = edit.map(|it| if open.is_some() { FileEdit::Edited } else { it.1 }.word());
     let onclick = {
         let (store, path) = (store.clone(), path.clone());
         gesture.reform(move |_| match open {
@@ -230,12 +239,14 @@ fn item(store: &Store, gesture: &Callback<Gesture>, line: &Line, active: Option<
             style={format!("--depth: {depth}")}
             title={path.clone()}
             aria-label={path.clone()}
+            aria-description={edit}
             aria-expanded={open.map(|open| open.to_string())}
             aria-current={(store.source.file.as_deref() == Some(&path)).then_some("true")}
             {onclick}
         >
             {if open.is_some() { glyph::chevron() } else { glyph::file() }}
             <span class="name">{label}</span>
+            {for edit.map(|word| html! { <span class="edited" data-mark={word} /> })}
             {for marks}
         </button>
     }

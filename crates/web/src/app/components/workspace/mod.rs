@@ -20,3 +20,4 @@ pub(super) use files_pane::FilesPane;
 pub(super) use lesson::Lesson;
 pub(super) use paste_dialog::PasteDialog;
 pub(super) use top_bar::TopBar;
+pub(super) use ways_in::DeployedPickers;

@@ -69,7 +69,7 @@ impl State {
         self.workspace.project_mut().history = history;
     }
 
-    fn take_step(&mut self, label: String, change: &Change) {
+    pub(super) fn take_step(&mut self, label: String, change: &Change) {
         let reverse = self.make_and_show(change);
         self.workspace.project_mut().history.record(label, reverse);
     }
@@ -77,6 +77,9 @@ impl State {
     /// Applies a change, shows the affected file, and returns the reverse change.
     fn make_and_show(&mut self, change: &Change) -> Change {
         let reverse = self.change_files(|draft| draft.make(change));
+        if matches!(change, Change::Deploy(..)) {
+            self.forget_selection();
+        }
         let shown = self.source.file.as_deref().unwrap_or_default();
         let moved = change.moved(shown);
         let written = change.texts().map(|(path, _)| path).min_by_key(|path| *path != shown);

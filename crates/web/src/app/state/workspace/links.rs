@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use flushline_view::Prose;
-use flushline_view::link::{self, Fault, Link, Verdict};
+use flushline_view::link::{self, Fault, Link};
 
 use crate::project::{Kind, Project};
 use crate::state::{Progress, State};
@@ -24,8 +24,7 @@ impl State {
     pub(crate) fn change_of_verdict(&self) -> Option<Prose> {
         let then = self.project().as_arrived()?.verdict.as_ref()?;
         let analysis = self.analysis.as_ref().filter(|_| !self.is_stale)?;
-        let today = || Verdict::new(analysis.plain.trace(), &analysis.report.findings);
-        then.change(&(analysis.progress == Progress::Done).then(today)?)
+        then.change(&(analysis.progress == Progress::Done).then(|| analysis.verdict())?)
     }
 
     pub(super) fn open_link(&mut self, address: &str) {

@@ -1,5 +1,6 @@
 //! The open projects: bringing them in, changing their files and keeping them.
 
+mod deploying;
 mod drafts;
 mod files;
 mod links;
@@ -72,6 +73,11 @@ pub(crate) enum WorkspaceAction {
     DismissLink,
     ReadFolder,
     FolderRead(Result<Box<Project>, String>),
+    /// Takes the files as they are now to be what the hosts have.
+    MarkDeployed,
+    /// A folder or an archive has been read as the deployed revision of the project with this key.
+    DeployedRead(Key, Box<Project>),
+    DropDeployed,
     /// A file's text, from the editor.
     Type(Arc<str>, String),
     /// A file's text, from anywhere else. Those that are sent together are undone together.
@@ -179,6 +185,9 @@ impl State {
             WorkspaceAction::FolderRead(Err(why)) => {
                 (self.workspace.folder, self.pane) = (Folder::Refused(why), Pane::Timeline);
             }
+            WorkspaceAction::MarkDeployed => self.mark_deployed(),
+            WorkspaceAction::DeployedRead(key, old) => self.accept_deployed(key, *old),
+            WorkspaceAction::DropDeployed => self.drop_deployed(),
             WorkspaceAction::Type(path, text) => self.type_in(&path, text),
             WorkspaceAction::Edit(path, text) => self.edit(&path, text),
             WorkspaceAction::AddFile(path) => self.add_file(&path, ""),
