@@ -28,7 +28,7 @@ fn plan_with(
 ) -> Result<Plan, Error> {
     let (old, mut new) = (MemoryFiles::from_iter(files.iter().copied()), MemoryFiles::default());
     for (path, text) in files {
-        new.insert(*path, text.replace(from, to));
+        new.insert(path, text.replace(from, to));
     }
     plan::plan(&old, &new, request)
 }
