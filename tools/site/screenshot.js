@@ -40,4 +40,10 @@ await withSite(async (open) => {
   await button("fails").click();
   await answer.getByText("node2").first().waitFor();
   await save(page, "what-if", WITHOUT_FILES);
+
+  const label = "A version bump whose restart is lost";
+  await page.getByRole("combobox", { name: "Project" }).selectOption({ label });
+  await answer.getByText("left stale").waitFor();
+  await page.getByRole("button", { name: /Next finding/, disabled: false }).waitFor();
+  await save(page, "plan");
 });

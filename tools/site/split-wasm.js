@@ -11,14 +11,17 @@ import { join } from "node:path";
 /** Only workers may call these, because the page's own thread cannot wait for a download. */
 const DEFERRED_MODULES = [
   "flushline_(plan|report|runlog|salt|share|state)",
-  "flushline_ansible::(state|task::host_state)",
-  "flushline_web::planning::PlanInput",
+  "flushline_ansible::(state|task::host_state|plugins::(template_file|yaml))",
+  "flushline_jinja::eval::file",
+  "(aho_corasick|flushline_web::(planning::PlanInput|sharing::(pack|pack_plan|linked_copy)))",
   "(pulldown_cmark|unicase|flushline_paste::(join|markdown::parse_fenced_ranges))",
   "(regex_lite|flushline_jinja::python::(json|regex))",
   "flushline_ansible::plugins::(lookups|regex|sequence|sets|version)",
   "flushline_check::config::parse",
 ];
 const DEFERRED = new RegExp(`^<?(${DEFERRED_MODULES.join("|")})::`);
+/** A run calls these even if it is no plan. */
+const IN_EVERY_RUN = /::(host_state::.*::identity|eval::file::.*::gathered)\b/;
 /** The page itself copies and deserialises these crates' types. */
 const DERIVED = /::_::|as\\20core::/;
 /** The compiler merges equal functions, so the name of a small one does not tell who calls it. */
@@ -64,6 +67,7 @@ function deferredFunctions(module) {
   const isNeededFirst = (name) =>
     !DEFERRED.test(name) ||
     DERIVED.test(name) ||
+    IN_EVERY_RUN.test(name) ||
     (sizes.get(name) ?? 0) < MIN_INSTRUCTIONS_TO_TRUST_A_NAME;
   // The graph draws exports in gray, and targets of indirect calls with rounded corners.
   const roots = report.matchAll(/^ *"(.*)" \[.*(?:gray|rounded)/gm);

@@ -19,10 +19,10 @@ impl PlanReport<'_> {
         let plans: Vec<_> =
             self.plans.iter().map(|(trace, summary)| (&*trace.entry, summary)).collect();
         verdict_of_all(&plans).unwrap_or_else(|| match self.searched {
-            Some(1) => prose!["The edit does not reach the only playbook."],
+            Some(1) => prose!["The edit does not reach the only playbook, role or SLS file."],
             all => prose![format!(
-                "The edit reaches none of the {}.",
-                count(all.unwrap_or(0), "playbook")
+                "The edit reaches none of the {} playbooks, roles or SLS files.",
+                all.unwrap_or(0)
             )],
         })
     }

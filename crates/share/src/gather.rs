@@ -34,6 +34,8 @@ pub(super) struct Watched<'a> {
     follows_links: bool,
     /// Each file, and whether it was read or only found.
     used: RefCell<IndexMap<String, bool>>,
+    /// The folders that were listed.
+    listed: RefCell<IndexSet<String>>,
 }
 
 pub(super) struct Gathered {
@@ -45,7 +47,7 @@ pub(super) struct Gathered {
 impl<'a> Watched<'a> {
     /// For runs. It does not resolve symbolic links, because a copy cannot contain them.
     pub(super) fn new(files: &'a dyn Files) -> Self {
-        Self { files, follows_links: false, used: RefCell::default() }
+        Self { files, follows_links: false, used: RefCell::default(), listed: RefCell::default() }
     }
 
     /// For a search of the whole project, which needs real paths to avoid loops.
@@ -59,6 +61,17 @@ impl<'a> Watched<'a> {
 
     pub(super) fn read_so_far(&self) -> Vec<String> {
         self.used.borrow().iter().filter(|it| *it.1).map(|it| it.0.clone()).collect()
+    }
+
+    /// Puts an empty file in each folder that was listed and that `copy` lacks. A glob that matches
+    /// nothing there would otherwise be undecided.
+    pub(super) fn keep_listed_folders(&self, copy: &mut MemoryFiles) {
+        for folder in self.listed.borrow().iter().rev() {
+            let is_there = self.files.is_folder(folder) && is_inside(self.files, folder);
+            if is_there && copy.kind(folder).is_none() {
+                copy.insert(&path::join(folder, ".keep"), "");
+            }
+        }
     }
 
     /// Records each file that `other` has used, if it is among these files too.
@@ -162,6 +175,7 @@ impl Files for Watched<'_> {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
+        self.listed.borrow_mut().insert(folder.to_owned());
         self.files.list(folder)
     }
 

@@ -4,6 +4,7 @@ use flushline_trace::Terms;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use flushline_trace::plan::PlanVerdict;
 use flushline_trace::units::{Doubt, DoubtKind, Remedy, ServiceVerdict, StaleUnit};
 use flushline_trace::{EffectKind, EventId, Location, Trace};
 
@@ -95,7 +96,11 @@ impl Timeline {
             return None;
         }
         let verdict = Some(self.service_verdict()).filter(|it| *it != ServiceVerdict::Untouched)?;
-        Some(ServiceSummary { verdict, stale: self.stale_services(), doubts: self.doubts() })
+        let (stale, doubts) = (self.stale_services(), self.doubts());
+        // The run knows nothing of what the plan cannot see, so it must not give an all-clear.
+        let is_unproven = self.plan().is_some_and(|plan| plan.verdict > PlanVerdict::Changes);
+        let is_told = !is_unproven || !stale.is_empty() || !doubts.is_empty();
+        is_told.then_some(ServiceSummary { verdict, stale, doubts })
     }
 
     pub(crate) fn shows_host(&self, name: &str) -> bool {

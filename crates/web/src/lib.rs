@@ -32,7 +32,7 @@ pub enum Request {
     /// Turn pasted text into files, and say how it was read.
     Paste(PasteRequest),
     /// Make the plain run or the plan, and then check the files.
-    Analyse(Rc<MemoryFiles>, Choices, Option<PlanInput>),
+    Analyse(Rc<MemoryFiles>, Box<Choices>, Option<PlanInput>),
     /// Make the run that shows a finding.
     Replay(Rc<MemoryFiles>, Setup),
     /// Work out the fix for a finding of this plain run, and try it.

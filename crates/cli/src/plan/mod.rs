@@ -23,6 +23,12 @@ use crate::output;
 use crate::report::Reporter;
 pub(crate) use revisions::Revisions;
 
+impl PlanFormat {
+    fn draws_timeline(self) -> bool {
+        matches!(self, Self::Svg | Self::Html)
+    }
+}
+
 /// What was planned.
 struct Outcome {
     plans: Vec<Plan>,
@@ -38,7 +44,7 @@ pub(crate) fn run(args: &PlanArgs, masking: &Masking<'_>) -> Result<ExitCode, Er
     request.deployed_with = args.deployed_with.as_deref().map(Source::spell);
     request.shows_withheld = args.no_redact;
     let against = args.against.as_deref();
-    if args.replace_names && !matches!(args.format, PlanFormat::Svg | PlanFormat::Html) {
+    if args.replace_names && !args.format.draws_timeline() {
         return Err(Error::new("--replace-names needs --format svg or --format html"));
     }
     match &args.entries[..] {
@@ -64,7 +70,11 @@ fn answer(
     masking: &Masking<'_>,
 ) -> Result<ExitCode, Error> {
     let Outcome { mut plans, entries, searched } = plan_entries(named, revisions, request)?;
-    for plan in &mut plans {
+    for (plan, entry) in plans.iter_mut().zip(&entries) {
+        // Every role has the same made-up playbook, whose name only a timeline needs.
+        if plan.trace.generated.is_some() && !args.format.draws_timeline() {
+            plan.trace.entry = entry.as_str().into();
+        }
         plan.trace.warnings.extend(revisions.warnings.iter().cloned());
     }
     let draw = |format| draw(&entries, &plans, revisions, request, args, format);

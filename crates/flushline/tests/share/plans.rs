@@ -166,3 +166,20 @@ fn a_report_withholds_and_masks_what_the_terminal_does() {
         assert!(report.contains("is not shown") && !report.contains("haproxy"), "{report}");
     }
 }
+
+#[test]
+fn a_glob_that_matches_nothing_does_so_in_the_copy() {
+    let edit = Edit::new(
+        "args: site.yml
+-- site.yml --
+- hosts: all
+  tasks:
+    - {copy: {src: '{{ item }}', dest: /etc/keys/}, with_fileglob: 'keys/*.pub'}
+-- keys/README --
+Put the keys here.
+",
+    );
+    for shared in [edit.redacted(), edit.deploy().share(None)] {
+        assert_eq!(plan_of(&shared.unwrap()).verdict(), PlanVerdict::NoChange);
+    }
+}

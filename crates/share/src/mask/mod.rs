@@ -71,7 +71,10 @@ impl Secrets {
         for file in &plan.changes.files {
             let details = file.details.iter().flat_map(|it| [&it.before, &it.after]);
             let texts = [&file.before, &file.after].into_iter().chain(details).flatten();
-            texts.flat_map(|text| text.lines()).for_each(|line| _ = self.read_assignments(line));
+            for line in texts.flat_map(|text| text.lines()) {
+                self.read_assignments(line);
+                self.read_directive(line);
+            }
         }
     }
 

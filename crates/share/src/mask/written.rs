@@ -22,6 +22,15 @@ enum Place {
     Secret(Origin),
 }
 
+/// A plan for `--set app_version=1.2.3` is of no use if it hides the version.
+fn is_version(name: &str, value: &str) -> bool {
+    let mut numbers = value.strip_prefix('v').unwrap_or(value).split('.');
+    name.ends_with("version")
+        && !is_secret_name(name)
+        && value.contains('.')
+        && numbers.all(|it| it.parse::<u16>().is_ok())
+}
+
 impl Secrets {
     /// The value of `-e` or `--pillar`.
     pub(super) fn read_argument(&mut self, text: &str) {
@@ -33,7 +42,11 @@ impl Secrets {
         }
         let pieces = shlex::split(text).unwrap_or_else(|| vec![text.to_owned()]);
         for piece in &pieces {
-            self.add(piece.split_once('=').map_or(piece, |it| it.1), Origin::CommandLine);
+            let (name, value) = piece.split_once('=').unwrap_or(("", piece));
+            match is_version(name, value) {
+                true => self.public.push(value.into()),
+                false => self.add(value, Origin::CommandLine),
+            }
         }
     }
 
@@ -64,6 +77,29 @@ impl Secrets {
                     }
                 }
             }
+        }
+    }
+
+    /// Finds `requirepass VALUE`, `define('DB_PASSWORD', 'VALUE')` and `<password>VALUE</password>`.
+    /// Few names count, because `proxy_pass` and `auth_basic` hold no secret.
+    pub(super) fn read_directive(&mut self, line: &str) {
+        const NAMES: &str = "auth_pass bindpw masterauth requirepass rootpw";
+        const ENDINGS: [&str; 7] =
+            ["api_key", "apikey", "passphrase", "passwd", "password", "secret", "token"];
+        let is_separator = |it: char| it.is_whitespace() || "(),;<>'\"".contains(it);
+        let Some(name) = line.split(is_separator).find(|it| !matches!(*it, "" | "define")) else {
+            return;
+        };
+        let lower = name.to_lowercase();
+        if !among(&lower, NAMES) && !ENDINGS.iter().any(|it| lower.ends_with(it)) {
+            return;
+        }
+        let rest = line.split_once(name).map_or("", |it| it.1);
+        let value = rest.split("</").next().unwrap_or_default().trim_matches(is_separator);
+        let is_quoted = rest.trim_end_matches([' ', ')', ';']).ends_with(['"', '\'']);
+        let is_one_value = is_quoted || !value.contains(char::is_whitespace);
+        if is_one_value && !value.starts_with(['=', ':', '/', '{']) {
+            self.add(value, Origin::SecretName);
         }
     }
 

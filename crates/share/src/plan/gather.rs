@@ -55,7 +55,9 @@ impl<'a> Revisions<'a> {
         in_old.add_used_by(&in_new);
         in_new.add_used_by(&in_old);
         let revision = |origin, watched: &Watched<'_>, setup: Setup, trace| {
-            Ok::<_, Error>(Revision { origin, read: watched.copy(&setup, &trace)?, setup, trace })
+            let mut read = watched.copy(&setup, &trace)?;
+            watched.keep_listed_folders(&mut read.files);
+            Ok::<_, Error>(Revision { origin, read, setup, trace })
         };
         let old = revision(old, &in_old, old_setup, old_trace)?;
         Ok(Self { old, new: revision(new, &in_new, new_setup, new_trace)?, request, plan, code })
@@ -74,6 +76,9 @@ impl<'a> Revisions<'a> {
             usage.add(redactor.take_in(revision.origin, &code, &setup, &revision.trace));
             usage.add(Usage::of_content(files.iter().filter(|it| self.is_content(it.0))));
         }
+        // A plan reaches hosts that an ordinary run does not, such as the minions of a top file.
+        let nothing = Gathered { files: MemoryFiles::default(), outside: Vec::new() };
+        usage.add(redactor.take_in(self.new.origin, &nothing, &Setup::default(), &self.plan.trace));
         // Only the hosts and numbers that are learnt together keep their order.
         redactor.learn_usage(usage);
     }

@@ -91,6 +91,14 @@ impl PlanSummary {
         }
     }
 
+    /// What a plan has found counts for more than what another plan cannot see.
+    pub fn importance(&self) -> impl Ord + use<> {
+        let has = |kind| self.sections.iter().any(|it| it.kind == kind);
+        let changes = has(SectionKind::Files) || has(SectionKind::OtherChanges);
+        let alarm = self.verdict.max(PlanVerdict::Unproven);
+        (alarm, has(SectionKind::Failures), has(SectionKind::Services), changes, self.verdict)
+    }
+
     /// The same summary with `mask` applied to each text that may come from the project. The diffs
     /// are worked out before, so that a changed secret still shows as a changed line.
     #[must_use]

@@ -356,7 +356,7 @@ impl State {
         self.follow_edits();
         self.keep_unedited();
         let project = self.project();
-        let (choices, plan) = (project.choices_in_force(), project.plan_input());
+        let (choices, plan) = (Box::new(project.choices_in_force()), project.plan_input());
         self.start(Request::Analyse(project.files.clone(), choices, plan), typed);
         self.source_follows = !typed;
         let chosen = self.run().and_then(ShownRun::finding).filter(|_| typed).cloned();

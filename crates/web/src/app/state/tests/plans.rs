@@ -172,6 +172,9 @@ fn a_file_that_was_left_out_of_the_two_folders_is_a_gap() {
         act(&mut state, WorkspaceAction::DeployedRead(key, Box::new(old.clone())));
         assert_eq!(verdict(&state), Some(expected));
     }
+    edit(&mut state, "group_vars/all.yml", "port: 81\n");
+    assert_eq!(verdict(&state), Some(PlanVerdict::Unproven));
+    assert!(state.run().unwrap().timeline.service_row().is_none());
 }
 
 #[test]
