@@ -1,5 +1,6 @@
 //! Runs git. No command here touches the work tree or the index.
 
+use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdout, Command, Output, Stdio};
 
@@ -57,6 +58,16 @@ impl Commit {
             return Err(Error::new(format!("git cannot list {}: {why}", self.id)));
         }
         Ok(listing.stdout.split(|byte| *byte == 0).filter_map(parse_node).collect())
+    }
+
+    /// The absolute paths at which the work tree differs from this commit.
+    pub(crate) fn edited_paths(&self) -> Option<BTreeSet<String>> {
+        let options = ["-z", "--name-only", "--no-renames", "--no-relative", "--ignore-submodules"];
+        let diff =
+            run(&[&["--no-optional-locks", "diff"], &options[..], &[&self.id, "--"]].concat());
+        let names = diff.ok().filter(|it| it.status.success())?.stdout;
+        let names = names.split(|byte| *byte == 0).flat_map(std::str::from_utf8);
+        Some(names.map(|it| path::join(&self.root, it)).collect())
     }
 
     /// The absolute paths that no commit holds although a deploy has them: what git ignores, such as

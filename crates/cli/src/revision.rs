@@ -1,7 +1,7 @@
 //! The working folder as it would be with another commit checked out.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use flushline::{Error, FileKind, Files, ReadError};
@@ -18,6 +18,8 @@ pub(crate) struct Revision {
     /// The commit's contents, by absolute path.
     nodes: BTreeMap<String, Node>,
     blobs: RefCell<Blobs>,
+    /// The absolute paths at which the work tree differs from the commit, if git has said so.
+    edited: Option<BTreeSet<String>>,
     /// For what lies outside the repository, which no commit changes.
     disk: Disk,
 }
@@ -26,7 +28,15 @@ impl Revision {
     pub(crate) fn open(commit: &Commit, disk: Disk) -> Result<Self, Error> {
         let nodes = commit.list()?.into_iter().chain([(String::new(), Node::Folder)]);
         let nodes = nodes.map(|(place, node)| (path::join(&commit.root, &place), node)).collect();
-        Ok(Self { root: commit.root.clone(), nodes, blobs: Blobs::open()?.into(), disk })
+        let (blobs, edited) = (Blobs::open()?.into(), commit.edited_paths());
+        Ok(Self { root: commit.root.clone(), nodes, blobs, edited, disk })
+    }
+
+    /// A commit holds a file as it is before git checks it out, which may convert its line endings
+    /// or decrypt it. A file that is not edited is therefore read from the disk, at this path.
+    fn checked_out(&self, absolute: &str) -> Option<String> {
+        let local = path::relative_to(self.working_folder(), absolute);
+        (!self.edited.as_ref()?.contains(absolute) && self.disk.is_file(&local)).then_some(local)
     }
 
     fn is_in_repository(&self, absolute: &str) -> bool {
@@ -65,6 +75,9 @@ impl Files for Revision {
         let (name, file) = (file, self.resolve(file)?);
         match self.nodes.get(&file) {
             Some(Node::File { blob }) => {
+                if let Some(local) = self.checked_out(&file) {
+                    return self.disk.read(&local);
+                }
                 let bytes = self.blobs.borrow_mut().read(blob)?;
                 self.disk.count(name, bytes.len() as u64)?;
                 flushline::decode(&bytes).map(Arc::from)
@@ -102,7 +115,10 @@ impl Files for Revision {
     fn checksum(&self, file: &str) -> Option<u64> {
         let file = self.resolve(file).ok()?;
         match self.nodes.get(&file) {
-            Some(Node::File { blob }) => self.blobs.borrow_mut().checksum(blob).ok(),
+            Some(Node::File { blob }) => match self.checked_out(&file) {
+                Some(local) => self.disk.checksum(&local),
+                None => self.blobs.borrow_mut().checksum(blob).ok(),
+            },
             None if !self.is_in_repository(&file) => self.disk.checksum(&file),
             _ => None,
         }

@@ -1,12 +1,14 @@
 //! `flushline diff` on real folders and git repositories.
 #![cfg(test)]
 
+#[path = "support/sandbox.rs"]
+mod sandbox;
+
 use std::fs;
 use std::io::Write;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
-use flushline_source::bundle::Bundle;
-use tempfile::TempDir;
+use sandbox::Sandbox;
 
 const PROJECT: &str = "\
 -- site.yml --
@@ -23,50 +25,12 @@ const EDIT: &str = "\
 ";
 const CHANGE: &str = "ran → skipped";
 
-/// A temporary folder. Nothing above it, and none of the user's settings, can reach git.
-struct Sandbox(TempDir);
-
 impl Sandbox {
-    fn new() -> Self {
-        Self(TempDir::new().unwrap())
-    }
-
     /// A repository in which the project in `folder` is committed, and then edited.
     fn edited_repository(folder: &str) -> Self {
         let sandbox = Self::new();
         sandbox.write(folder, PROJECT).commit().write(folder, EDIT);
         sandbox
-    }
-
-    fn write(&self, folder: &str, bundle: &str) -> &Self {
-        for (path, text) in Bundle::parse(bundle).unwrap().files {
-            let path = self.0.path().join(folder).join(path);
-            fs::create_dir_all(path.parent().unwrap()).unwrap();
-            fs::write(path, text).unwrap();
-        }
-        self
-    }
-
-    fn command(&self, program: &str, folder: &str, arguments: &str) -> Command {
-        let mut command = Command::new(program);
-        command.current_dir(self.0.path().join(folder)).args(shlex::split(arguments).unwrap());
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap());
-        command.env("GIT_CEILING_DIRECTORIES", self.0.path().parent().unwrap());
-        command.env("GIT_CONFIG_NOSYSTEM", "1");
-        command
-    }
-
-    fn git(&self, arguments: &str) -> String {
-        let output = self.command("git", "", arguments).output().unwrap();
-        assert!(output.status.success(), "git {arguments}: {output:?}");
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    fn commit(&self) -> &Self {
-        self.git("init");
-        self.git("add .");
-        self.git("-c user.name=Test -c user.email=test@example.org commit -m Save");
-        self
     }
 
     /// What is printed on success, or else the complaint about a wrong call.
@@ -241,4 +205,13 @@ fn wrong_calls_are_explained() {
     }
     let complaint = Sandbox::new().write("", PROJECT).diff("", "site.yml --against HEAD");
     assert_has(&complaint.unwrap_err(), "not a git repository");
+}
+
+#[test]
+fn an_edit_that_changes_no_fate_points_to_plan() {
+    let sandbox = Sandbox::new();
+    sandbox.write("", PROJECT).commit();
+    assert!(!sandbox.diff("", "site.yml --against HEAD").unwrap().contains("flushline plan"));
+    sandbox.write("", "-- roles/app/defaults/main.yml --\nport: 81\n");
+    assert_has(&sandbox.diff("", "site.yml --against HEAD").unwrap(), "run `flushline plan`");
 }

@@ -4,21 +4,19 @@
 
 #[path = "support/records.rs"]
 mod records;
+#[path = "support/revisions.rs"]
+mod revisions;
 mod support;
-
-use std::fs;
 
 use fancy_regex::{Regex, escape};
 use serde_json::Value;
 use support::Case;
 
-const REMOVED: &str = "(removed)\n";
-
 #[test]
 fn every_recorded_plan_agrees_on_every_recorded_release() {
     let mut differences = Vec::new();
     for case in Case::all("../../tests/plan") {
-        unpack_revisions(&case);
+        revisions::unpack(&case);
         for (releases, record) in records::of(&case) {
             differences.extend(releases.split(',').find_map(|it| difference(&case, it, record)));
         }
@@ -33,22 +31,6 @@ fn a_hole_stands_for_a_fact_within_one_line() {
     assert!(fits(r#"n1 file /a "name n1\nsize 2\n""#));
     assert!(!fits(r#"n1 file /a "name n1\nsize 1\n""#));
     assert!(!fits(r#"n1 file /a "name n1\nmore\nsize 2\n""#));
-}
-
-/// Leaves each revision in a folder of its own, without the records and what the hosts had.
-fn unpack_revisions(case: &Case) {
-    let files = case.bundle().files;
-    let is_old = |path: &str| !["new/", "host/", "expected/"].iter().any(|it| path.starts_with(it));
-    let old = files.iter().filter(|file| is_old(file.0));
-    let both =
-        old.flat_map(|(path, text)| ["old", "new"].map(|it| (format!("{it}/{path}"), *text)));
-    let new = files.iter().filter(|file| file.0.starts_with("new/"));
-    fs::remove_dir_all(&case.folder).unwrap();
-    for (path, text) in both.chain(new.map(|(path, text)| ((*path).to_owned(), *text))) {
-        let path = case.folder.join(path);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        if text == REMOVED { fs::remove_file(path) } else { fs::write(path, text) }.unwrap();
-    }
 }
 
 fn difference(case: &Case, release: &str, record: &str) -> Option<String> {

@@ -71,7 +71,7 @@ pub mod plan {
     pub use flushline_plan::{Request, entries, is_reached, plan, plan_in_sessions};
     pub use flushline_trace::plan::{
         Changes, Detail, DetailKind, Failure, FileAction, FileChange, Plan, PlanVerdict,
-        ServiceAction, ServiceChange, TaskChange, UnmanagedFile, Withheld,
+        ServiceAction, ServiceChange, TaskChange, TaskChangeKind, UnmanagedFile, Withheld,
     };
 }
 

@@ -11,8 +11,12 @@ use crate::{Constant, Guard, Subject};
 /// The nodes that one operation may visit, and the most that a run may hold.
 const MAX_STEPS: u32 = 5_000;
 const MAX_NODES: usize = 1_000_000;
+/// One template must not use up the nodes of the whole run.
+const MAX_NODES_OF_TASK: usize = 20_000;
 /// Operations recurse once for each subject on a path, and a browser's stack is small.
 const MAX_HEIGHT: u32 = 400;
+/// Two guards whose heights add up to no more than this are always within the budget.
+const SAFE_HEIGHT: u32 = 8;
 
 /// A test of one subject. Newer subjects are nearer the root, so that adding a condition to a long
 /// guard reuses all of its nodes.
@@ -97,9 +101,14 @@ pub(crate) struct Diagram {
     recent: Recent,
     /// The opaque guard that replaces each result that exceeded the budget.
     opaque: FxHashMap<Operation, Guard>,
+    /// Whether an operation fits the budget depends on what `recent` holds at the time. Runs that
+    /// are compared with each other need one answer, so the first one is kept here.
+    answers: Option<FxHashMap<Operation, Option<Guard>>>,
     steps_left: u32,
     /// The nodes of earlier runs, which do not count against the budget.
     earlier_nodes: usize,
+    /// The number of nodes at which the current task has used up its share.
+    task_limit: Option<usize>,
     /// For each subject, a unique bit if the theory relates it to others, or else 0.
     marks: Vec<u64>,
     marked_subjects: u32,
@@ -114,8 +123,41 @@ impl Diagram {
         self.nodes.get(guard.0.checked_sub(2)? as usize)
     }
 
-    pub(crate) fn renew_budget(&mut self) {
+    pub(crate) fn start_comparable_run(&mut self) {
         self.earlier_nodes = self.nodes.len();
+        self.answers.get_or_insert_default();
+    }
+
+    pub(crate) fn start_task(&mut self) {
+        self.task_limit = self.answers.as_ref().map(|_| self.nodes.len() + MAX_NODES_OF_TASK);
+    }
+
+    pub(crate) fn end_task(&mut self) {
+        self.task_limit = None;
+    }
+
+    fn has_room(&self) -> bool {
+        self.nodes.len() < self.task_limit.unwrap_or(usize::MAX).min(self.earlier_nodes + MAX_NODES)
+    }
+
+    /// In comparable runs, `work` is done only the first time.
+    pub(crate) fn first_answer(
+        &mut self,
+        operation: Operation,
+        work: impl FnOnce(&mut Self) -> Option<Guard>,
+    ) -> Option<Guard> {
+        let Some(answers) = &self.answers else { return work(self) };
+        if let Some(answer) = answers.get(&operation) {
+            return *answer;
+        }
+        let answer = work(self);
+        self.answers.get_or_insert_default().insert(operation, answer);
+        answer
+    }
+
+    /// Whether an operation of comparable runs is so small that it is always done.
+    fn is_small(&self, left: Guard, right: Guard) -> bool {
+        self.answers.is_some() && self.height(left) + self.height(right) <= SAFE_HEIGHT
     }
 
     pub(crate) fn height(&self, guard: Guard) -> u32 {
@@ -194,19 +236,27 @@ impl Diagram {
 
     /// Returns `None` if the work exceeds the budget.
     pub(crate) fn combine(&mut self, op: Operator, left: Guard, right: Guard) -> Option<Guard> {
-        if let Some(opaque) = self.opaque.get(&key(op, left, right)) {
-            return Some(*opaque);
+        let work = |this: &mut Self, steps| {
+            this.steps_left = steps;
+            this.apply(op, left, right).filter(|result| this.height(*result) <= MAX_HEIGHT)
+        };
+        if self.is_small(left, right) {
+            return work(self, u32::MAX);
         }
-        self.steps_left =
-            if self.nodes.len() - self.earlier_nodes < MAX_NODES { MAX_STEPS } else { 0 };
-        self.apply(op, left, right).filter(|result| self.height(*result) <= MAX_HEIGHT)
+        let steps = if self.has_room() { MAX_STEPS } else { 0 };
+        self.first_answer(key(op, left, right), |this| work(this, steps))
     }
 
     /// Whether both can hold, or `None` if the work exceeds the budget. It builds no nodes and
     /// stops at the first solution, so it is far cheaper than their conjunction.
     pub(crate) fn meet(&mut self, left: Guard, right: Guard) -> Option<bool> {
         self.steps_left = MAX_STEPS;
-        self.search(left, right)
+        if self.is_small(left, right) || self.are_unrelated(left, right) {
+            return self.search(left, right);
+        }
+        let operation = key(Operator::Meet, left, right);
+        let meets = self.first_answer(operation, |this| this.search(left, right).map(Guard::from));
+        meets.map(Guard::is_always)
     }
 
     fn search(&mut self, left: Guard, right: Guard) -> Option<bool> {
@@ -241,6 +291,10 @@ impl Diagram {
         }
         self.recent.insert(operation, meets.into());
         Some(meets)
+    }
+
+    pub(crate) fn opaque(&self, op: Operator, left: Guard, right: Guard) -> Option<Guard> {
+        self.opaque.get(&key(op, left, right)).copied()
     }
 
     pub(crate) fn set_opaque(&mut self, op: Operator, left: Guard, right: Guard, result: Guard) {

@@ -17,9 +17,10 @@ mod theory;
 mod wording;
 
 use std::cell::{Cell, RefCell};
+use std::hash::{BuildHasher, Hash};
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use diagram::{Diagram, Operator, shortcut};
 pub use formula::{Formula, Test};
@@ -110,7 +111,7 @@ struct Label {
     plain: Rc<str>,
     negated: Option<Rc<str>>,
     term: Term,
-    /// It stands for a formula that was given up, so asking again gives another subject.
+    /// It stands for a formula that was given up.
     is_fresh: bool,
 }
 
@@ -215,6 +216,15 @@ impl Logic {
         self.truthy(subject)
     }
 
+    /// A guard that stands for a formula which is given up. It is related to no other guard, but the
+    /// same `identity` gives the same guard again.
+    pub fn instead_of(&self, label: &str, identity: impl Hash) -> Guard {
+        let identity = FxBuildHasher.hash_one((label, identity));
+        let subject = self.subject(identity, &label.into(), None);
+        self.names.borrow_mut().labels[subject.0 as usize].is_fresh = true;
+        self.truthy(subject)
+    }
+
     #[inline]
     pub fn not(&self, guard: Guard) -> Guard {
         if guard.is_decided() {
@@ -245,12 +255,14 @@ impl Logic {
     }
 
     fn combine(&self, operator: Operator, left: Guard, right: Guard) -> Guard {
-        let result = self.try_combine(operator, left, right).unwrap_or_else(|| {
-            self.overflows.set(self.overflows.get() + 1);
-            let opaque = self.fresh("(a condition too large to follow)");
-            self.diagram.borrow_mut().set_opaque(operator, left, right, opaque);
-            opaque
-        });
+        let given_up = self.diagram.borrow().opaque(operator, left, right);
+        let result =
+            given_up.or_else(|| self.try_combine(operator, left, right)).unwrap_or_else(|| {
+                self.overflows.set(self.overflows.get() + 1);
+                let opaque = self.fresh("(a condition too large to follow)");
+                self.diagram.borrow_mut().set_opaque(operator, left, right, opaque);
+                opaque
+            });
         match operator {
             _ if !self.may_be_related(result, result) => result,
             Operator::And if self.is_impossible(result) => Guard::NEVER,
@@ -279,9 +291,18 @@ impl Logic {
         self.diagram.borrow().height(guard)
     }
 
-    /// Gives another run that shares this logic as much room for formulas as the first has had.
-    pub fn renew_budget(&self) {
-        self.diagram.borrow_mut().renew_budget();
+    /// Starts one of several runs that share this logic. Each has the same room for formulas, and
+    /// gets the same result for an operation, even where that is near the budget.
+    pub fn start_comparable_run(&self) {
+        self.diagram.borrow_mut().start_comparable_run();
+    }
+
+    /// Does the `work` of one task. In a comparable run, that gets only a share of the room.
+    pub fn as_one_task<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.diagram.borrow_mut().start_task();
+        let result = work();
+        self.diagram.borrow_mut().end_task();
+        result
     }
 
     /// How many formulas outgrew the budget and became opaque.

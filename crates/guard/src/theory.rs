@@ -6,7 +6,7 @@
 
 use std::rc::Rc;
 
-use crate::diagram::{Node, Operator};
+use crate::diagram::{Diagram, Node, Operator};
 use crate::{Answer, Constant, Guard, Logic, Subject, Term};
 
 /// An engine's knowledge about subjects.
@@ -132,10 +132,16 @@ impl Logic {
     /// Whether the theory rules a guard out. Returns false if the work exceeds the budget.
     pub(crate) fn is_impossible(&self, guard: Guard) -> bool {
         let marks = self.diagram.borrow().marks(guard);
-        marks.count_ones() > 1
-            && self.topics.borrow().iter().any(|topic| {
+        let is_ruled_out = |diagram: &mut Diagram| {
+            let ruled_out = self.topics.borrow().iter().any(|topic| {
                 let axioms = topic.axioms.filter(|_| (marks & topic.marks).count_ones() > 1);
-                axioms.is_some_and(|it| self.diagram.borrow_mut().meet(guard, it) == Some(false))
-            })
+                axioms.is_some_and(|it| diagram.meet(guard, it) == Some(false))
+            });
+            Some(ruled_out.into())
+        };
+        // The axioms grow as a run goes on, so a later run would know more at the same place.
+        let question = (Operator::Meet, guard, Guard::NEVER);
+        marks.count_ones() > 1
+            && self.diagram.borrow_mut().first_answer(question, is_ruled_out) == Some(Guard::ALWAYS)
     }
 }

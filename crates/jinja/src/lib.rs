@@ -30,7 +30,7 @@ pub use containers::{Key, List, Map};
 pub use error::{Error, ErrorKind, Result, Undefined};
 pub use eval::{
     Dialect, Document, DocumentState, Evaluator, Library, Loader, Masks, Memo, Output, PRINTED,
-    Parsing, Place, Scope, loop_state,
+    Parsing, Place, Risks, Scope, loop_state,
 };
 pub use filters::require_text;
 pub use origins::Origins;

@@ -1,9 +1,11 @@
 //! Tells the changes that the edit causes from those that happen in every run.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
 use flushline_state::{Action, Thing};
+use flushline_trace::plan::Withheld;
 use flushline_trace::{Event, EventId, EventKind, FateKind, Location, Status, Trace};
 use rustc_hash::FxHashMap;
 
@@ -17,6 +19,8 @@ pub(crate) struct Causes<'a> {
     pub(crate) logic: &'a Logic,
     /// The guard under which each request changes something when the old revision runs again.
     repeated: FxHashMap<(&'a str, u64), Guard>,
+    /// The paths of each host whose content a task of any run keeps out of its output.
+    withheld: FxHashMap<(&'a str, &'a str), Withheld>,
     /// One for each event of the new run.
     steps: Vec<StepCause<'a>>,
 }
@@ -51,7 +55,8 @@ impl<'a> Causes<'a> {
             *changed = logic.or(*changed, action.changed);
         }
         let steps = vec![StepCause::default(); trace.events.len()];
-        let mut causes = Self { runs, request, trace, logic, repeated, steps };
+        let withheld = withheld_paths(runs);
+        let mut causes = Self { runs, request, trace, logic, repeated, withheld, steps };
         for actions in runs.new.actions.chunk_by(|one, next| one.event == next.event) {
             let own = logic.any(actions.iter().map(|it| causes.own_part(it, it.changed)));
             causes.steps[actions[0].event.0] = StepCause { actions, own, ..StepCause::default() };
@@ -75,6 +80,18 @@ impl<'a> Causes<'a> {
             true => Guard::NEVER,
             false => logic.decide(logic.without(guard, repeated)),
         }
+    }
+
+    /// Whether the old revision never asks for this.
+    pub(crate) fn is_new_request(&self, action: &Action) -> bool {
+        !self.runs.repeat.has_made(action) && !self.runs.first.has_made(action)
+    }
+
+    /// Why the content that an action handles must not be shown.
+    pub(crate) fn withheld(&self, action: &Action) -> Option<Withheld> {
+        let of_path = |thing: &Thing| self.withheld.get(&(&*action.host, thing.name())).copied();
+        let reasons = action.things.iter().filter_map(|it| of_path(&it.0)).chain(action.withheld);
+        reasons.min().filter(|_| !self.request.shows_withheld)
     }
 
     pub(crate) fn event(&self, id: EventId) -> &'a Event {
@@ -136,13 +153,13 @@ impl<'a> Causes<'a> {
                 continue;
             }
             let changing = self.actions(id).iter().filter(|it| !it.changed.is_never());
-            let inputs = changing.filter_map(|it| Some((&*it.host, it.inputs.as_deref()?)));
-            let by_content = inputs.clone().flat_map(|(host, inputs)| {
-                inputs.paths.iter().filter_map(|path| {
-                    path_and_parents(path).find_map(|it| writers.get(&(host, it)))
+            let explained = changing.filter_map(|it| Some((it, it.inputs.as_deref()?)));
+            let by_content = explained.clone().flat_map(|(action, _)| {
+                action.paths_read.iter().filter_map(|path| {
+                    path_and_parents(path).find_map(|it| writers.get(&(&*action.host, it)))
                 })
             });
-            let by_condition = inputs
+            let by_condition = explained
                 .flat_map(|it| &it.1.variables)
                 .filter_map(|read| results.get(&(event.host.as_deref(), read.at.as_ref()?)));
             let links = (senders.iter().map(|it| (Link::Notification, *it)))
@@ -167,6 +184,25 @@ impl<'a> Causes<'a> {
             }
         }
     }
+}
+
+/// A path stays withheld when its task loses `no_log`, and so does each copy of it.
+fn withheld_paths(runs: &Runs) -> FxHashMap<(&str, &str), Withheld> {
+    let mut by_path = BTreeMap::<(&str, &str), Withheld>::new();
+    for action in [&runs.first.actions, &runs.new.actions].into_iter().flatten() {
+        let host = &*action.host;
+        let sources = action.paths_read.iter().map(Thing::name).flat_map(|source| {
+            let following = by_path.range((host, source)..);
+            let alike =
+                following.take_while(move |it| it.0.0 == host && it.0.1.starts_with(source));
+            alike.filter(|it| it.0.1[source.len()..].chars().next().is_none_or(|it| it == '/'))
+        });
+        if let Some(why) = sources.map(|it| *it.1).chain(action.withheld).min() {
+            let paths = action.things.iter().filter(|it| it.0.is_path());
+            by_path.extend(paths.map(|it| ((host, it.0.name()), why)));
+        }
+    }
+    by_path.into_iter().collect()
 }
 
 fn path_and_parents(path: &Thing) -> impl Iterator<Item = &str> {

@@ -153,12 +153,13 @@ impl Causes<'_> {
         Some(format!("{verb} {}", thing.name()))
     }
 
-    fn edit_notes(&self, action: &Action) -> Vec<Note> {
+    pub(crate) fn edit_notes(&self, action: &Action) -> Vec<Note> {
         let (task, terms) = (&self.event(action.event).at, self.trace.terms());
-        let hides_values = action.withheld.is_some() && !self.request.shows_withheld;
+        let hides_values = self.withheld(action).is_some();
         let change =
             |name: &str, before: Option<String>, after: Option<String>| match (before, after) {
-                _ if hides_values => format!("{name} changes"),
+                // YAML has turned an octal mode into a number, and the file's item shows it anyway.
+                _ if hides_values || name == "mode" => format!("{name} changes"),
                 (Some(before), Some(after)) if before != after => {
                     format!("{name}: {before} → {after}")
                 }

@@ -139,7 +139,7 @@ fn variable_edits(old: &Inputs, new: &Inputs) -> Vec<Edit> {
     let pairs = new.variables.iter().filter_map(|read| {
         let before = old.variables.iter().find(|it| it.name == read.name)?;
         let is_result = matches!(&read.written, Value::Map(map) if map.rest.is_some());
-        (!is_result && before.written.fingerprint() != read.written.fingerprint())
+        (!is_result && before.written.identity() != read.written.identity())
             .then_some((before, read))
     });
     let (locals, defined): (Vec<_>, Vec<_>) = pairs.partition(|it| it.1.is_local);
@@ -171,7 +171,7 @@ type Member = (String, Option<String>, Option<String>);
 fn differing_members(name: String, old: &Value, new: &Value, found: &mut Vec<Member>) {
     let undefined = Value::undefined("");
     match (old, new) {
-        _ if old.fingerprint() == new.fingerprint() => {}
+        _ if old.identity() == new.identity() => {}
         (Value::Map(before), Value::Map(after)) => {
             let count = found.len();
             for key in after.keys().chain(before.keys().filter(|it| !after.contains_key(*it))) {

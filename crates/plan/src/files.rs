@@ -21,14 +21,14 @@ pub(crate) fn changes(causes: &Causes<'_>) -> Vec<FileChange> {
         }
     }
     let mut groups = IndexMap::<_, FileChange>::new();
-    for ((host, path), actions) in by_path {
-        let Some((change, main)) = change_of(host, path, &actions, causes) else { continue };
+    for ((host, thing), actions) in by_path {
+        let Some((change, main)) = change_of(host, thing, &actions, causes) else { continue };
         let FileChange { path, action, before, after, details, guard, every_run, .. } =
             change.clone();
         let group = groups
             .entry((path, action, before, after, details, guard, every_run))
             .or_insert_with(|| FileChange {
-                because: causes.chain(main.event, Some(main)),
+                because: causes.chain(main.event, Some(&main.about(thing))),
                 events: Vec::new(),
                 ..change.clone()
             });
@@ -63,12 +63,9 @@ fn change_of<'a>(
     let [old, new] = [start, end].map(|it| comparison.value(it.slot(path, Property::Content)));
     let [before, after] = [old, new].map(|it| comparison.text(it?));
     let has_private_key = before.iter().chain(&after).any(|it| it.contains("PRIVATE KEY"));
-    let withheld = actions
-        .iter()
-        .filter_map(|it| it.0.withheld)
-        .min()
-        .or(has_private_key.then_some(Withheld::PrivateKey));
-    let withheld = withheld.filter(|_| !causes.request.shows_withheld);
+    let of_key =
+        (has_private_key && !causes.request.shows_withheld).then_some(Withheld::PrivateKey);
+    let withheld = actions.iter().filter_map(|it| causes.withheld(it.0)).min().or(of_key);
     let mut details =
         differences.iter().filter_map(|it| comparison.detail(it.0)).unique().collect_vec();
     details.retain(|it| {
@@ -185,10 +182,7 @@ impl<'a> Comparison<'a> {
 /// A run with tags, or of another entry, leaves files alone that the revision still manages. It
 /// therefore lists none.
 pub(crate) fn unmanaged(causes: &Causes<'_>) -> Vec<UnmanagedFile> {
-    let (runs, scenario) = (causes.runs, &causes.request.scenario);
-    let is_partial = !scenario.tags.is_empty()
-        || !scenario.skip_tags.is_empty()
-        || scenario.start_at_task.is_some();
+    let (runs, is_partial) = (causes.runs, causes.request.leaves_out_tasks());
     let is_other_entry = runs.repeat.run.trace.entry != causes.trace.entry;
     if is_partial || is_other_entry || causes.trace.error.is_some() {
         return Vec::new();

@@ -10,7 +10,9 @@ pub mod again;
 mod causes;
 mod chain;
 mod edits;
+mod failures;
 mod files;
+mod inventory;
 mod plugins;
 mod reach;
 mod runs;
@@ -50,6 +52,11 @@ impl Request {
     pub fn new(entry: &str, scenario: Scenario) -> Self {
         Self { entry: entry.to_owned(), scenario, ..Self::default() }
     }
+
+    fn leaves_out_tasks(&self) -> bool {
+        let Scenario { tags, skip_tags, start_at_task, .. } = &self.scenario;
+        !tags.is_empty() || !skip_tags.is_empty() || start_at_task.is_some()
+    }
 }
 
 /// Simulates a deploy of `new` on hosts that have `old`.
@@ -86,6 +93,7 @@ pub fn plan_in_sessions(
         Ok(runs) => runs,
         Err(error) => return reach::left_out(new, request, error),
     };
+    runs.assume_old_revision_has_not_failed();
     let causes = Causes::of(&runs, request);
     let mut changes = Changes::default();
     changes.services = services::changes(&causes);
@@ -93,9 +101,11 @@ pub fn plan_in_sessions(
     changes.files = files::changes(&causes);
     changes.unmanaged = files::unmanaged(&causes);
     changes.tasks = tasks::changes(&causes, &changes.files);
-    changes.failures = tasks::failures(&causes);
+    changes.failures = failures::all(&causes);
+    changes.is_partial = request.leaves_out_tasks() || request.scenario.limit.is_some();
     changes.caused = causes.caused_events().collect();
     let mut trace = runs.into_trace();
     trace.gaps.extend(plugins::edited(old.files(), new.files(), &trace.files));
+    trace.gaps.extend(inventory::unseen_edits(old.files(), new.files(), &trace, &request.set));
     Ok(Plan::new(trace, changes))
 }

@@ -12,7 +12,7 @@ use flushline_source::{FileKind, Files, ReadError, path};
 use flushline_trace::plan::{Changes, Plan};
 use flushline_trace::{Error, Gap, GapKind, Location, Scenario, Trace};
 
-use crate::{Request, plugins, runs};
+use crate::{Request, inventory, plugins, runs};
 
 /// The playbooks in these folders test roles, and deploy nothing.
 const TEST_FOLDERS: [&str; 3] = ["molecule", "test", "tests"];
@@ -59,11 +59,11 @@ fn outermost_states(project: &Session<'_>, mut files: Vec<String>) -> Vec<String
     outermost.into_iter().map(|it| it.0).collect()
 }
 
-/// The plan of an entry that cannot be planned. An optional SLS file of a formula often loads only
-/// with its own pillar data. If nobody has named it, that is a gap and need not end the other plans.
+/// The plan of an entry that cannot be planned. Many load only with their own `-e` or pillar data.
+/// If nobody has named the entry, that is a gap and need not end the other plans.
 pub(crate) fn left_out(new: &Session<'_>, request: &Request, error: Error) -> Result<Plan, Error> {
     let Request { entry, scenario, may_be_new, .. } = request;
-    let is_optional = *may_be_new && salt::is_entry(entry) && path::file_name(entry) != "top.sls";
+    let is_optional = *may_be_new && path::file_name(entry) != "top.sls";
     if !is_optional || error.argument.is_some() {
         return Err(error);
     }
@@ -91,9 +91,11 @@ pub fn is_reached(old: &Session<'_>, new: &Session<'_>, entry: &str, scenario: &
             files.compare_tree(&path::relative_to(files.working_folder(), root), 0)
         });
     }
-    let has_edited_plugin =
-        |read: &[Arc<str>]| !plugins::edited(files.old, files.new, read).is_empty();
-    files.differs.get() || deployed.is_ok_and(|it| has_edited_plugin(&it.run.trace.files))
+    let has_unseen_edit = |trace: &Trace| {
+        !plugins::edited(files.old, files.new, &trace.files).is_empty()
+            || !inventory::unseen_edits(files.old, files.new, trace, &[]).is_empty()
+    };
+    files.differs.get() || deployed.is_ok_and(|it| has_unseen_edit(&it.run.trace))
 }
 
 /// Answers as the old revision does, and notes whether the new one would ever answer otherwise.

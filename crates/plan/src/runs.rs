@@ -5,7 +5,10 @@ use std::rc::Rc;
 use flushline_check::{Session, salt};
 use flushline_source::{Location, MemoryFiles, Overlay};
 use flushline_state::{Deploy, Deployed, Start};
-use flushline_trace::{Error, Gap, GapKind, Outcome, Scenario, Status, Trace};
+use flushline_trace::{
+    Error, Event, EventKind, Gap, GapKind, Outcome, ReasonKind, Scenario, Status, SymbolicTrace,
+    Trace,
+};
 use itertools::Itertools;
 
 use crate::Request;
@@ -58,6 +61,23 @@ impl Runs {
         Ok(Self { first, new, repeat })
     }
 
+    pub(crate) fn has_one_play(&self) -> bool {
+        let plays = |run: &Deployed| {
+            run.run.trace.events.iter().filter(|it| it.kind == EventKind::Play).count()
+        };
+        plays(&self.first) == 1 && plays(&self.new) == 1
+    }
+
+    /// A role that has files of variables for two systems has not been deployed to a third. Facts
+    /// are not told apart by host, so this is only safe for one host in one play.
+    pub(crate) fn assume_old_revision_has_not_failed(&self) {
+        let SymbolicTrace { trace, logic, .. } = &self.first.run;
+        if trace.hosts.len() == 1 && self.has_one_play() {
+            let risks = self.first.risks.iter().filter(|it| !it.is_about_variable);
+            risks.for_each(|it| logic.learn(logic.not(it.when)));
+        }
+    }
+
     /// The trace of the new run, with what the old revision adds to its gaps, files and secrets.
     pub(crate) fn into_trace(self) -> Trace {
         let Self { first, new, repeat } = self;
@@ -70,7 +90,8 @@ impl Runs {
             of_old.iter().flat_map(|it| &it.gaps).filter(|gap| gap.hides_tasks && !is_known(gap));
         let gaps =
             hiding.unique().cloned().update(|gap| gap.text = format!("{IN_OLD}: {}", gap.text));
-        let gaps = gaps.chain(failures_of(&first)).collect_vec();
+        let gaps = gaps.chain(failures_of(&first));
+        let gaps = gaps.chain(plays_without_hosts(&trace, &repeat.run.trace)).collect_vec();
         trace.gaps.extend(gaps);
         trace.files =
             trace.files.iter().chain(&first.run.trace.files).cloned().sorted().dedup().collect();
@@ -143,4 +164,22 @@ fn failures_of(first: &Deployed) -> Vec<Gap> {
         .iter()
         .map(|it| gap(&it.at, format!("the run of the old revision is aborted ({})", it.text)));
     failures.chain(abort).collect()
+}
+
+/// Many playbooks have a play for an empty group. That is worth a gap only if no play has hosts, or
+/// if the edit has taken them away.
+fn plays_without_hosts(new: &Trace, old: &Trace) -> Vec<Gap> {
+    let is_empty = |it: &&Event| it.cause == Some(ReasonKind::NoHosts);
+    let has_lost_a_play =
+        new.events.iter().filter(is_empty).count() > old.events.iter().filter(is_empty).count();
+    let is_new = |play: &&Event| {
+        has_lost_a_play && old.events.iter().filter(is_empty).all(|it| it.name != play.name)
+    };
+    let empty = new.events.iter().filter(is_empty);
+    let plays = match new.hosts.is_empty() {
+        true => empty.take(1).collect_vec(),
+        false => empty.filter(is_new).collect(),
+    };
+    let why = "this play matches no host, so the plan has not looked at its tasks";
+    plays.into_iter().map(|it| Gap::new(GapKind::NoHosts, it.at.note(why)).hiding_tasks()).collect()
 }

@@ -195,12 +195,20 @@ pub(crate) fn doubts(causes: &Causes<'_>) -> Vec<Doubt> {
             && !repeated.contains(&(doubt.kind, &doubt.host, &doubt.name)))
             || doubt.event.is_some_and(|id| causes.is_caused(id) || in_edited_role(id))
     };
+    let is_possible = |doubt: &&Doubt| {
+        let units = doubt.event.iter().flat_map(|id| causes.actions(*id)).flat_map(|it| &it.units);
+        let mut unknown = units.filter(|it| it.unit.contains("{{")).peekable();
+        doubt.kind != DoubtKind::UnknownUnit
+            || unknown.peek().is_none()
+            || unknown.any(|it| !causes.logic.decide(it.when).is_never())
+    };
     causes
         .trace
         .services
         .doubts
         .iter()
         .filter(|it| it.host.is_some())
+        .filter(is_possible)
         .filter(is_own)
         .cloned()
         .collect()

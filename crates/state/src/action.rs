@@ -35,6 +35,10 @@ pub struct Action {
     pub withheld: Option<Withheld>,
     /// An error that fails the task if it runs, but that did not stop the simulation.
     pub fault: Option<Note>,
+    /// It does nothing because a path exists already, as with `creates`.
+    pub is_held_back: bool,
+    /// The paths on the host that it takes content from.
+    pub paths_read: Vec<Thing>,
     /// Recorded only if the other revision does not make the same request.
     pub inputs: Option<Rc<Inputs>>,
 }
@@ -58,8 +62,16 @@ pub struct Inputs {
     /// The templates and files of the project, each with its text.
     pub sources: Vec<(Arc<str>, Arc<str>)>,
     pub variables: Vec<Read>,
-    /// The paths on the host that it takes content from.
-    pub paths: Vec<Thing>,
+}
+
+/// An error that fails a task only under an undecided condition.
+#[derive(Clone)]
+pub struct Risk {
+    pub event: EventId,
+    pub when: Guard,
+    pub reason: Arc<str>,
+    /// A variable that the project lacks may come from an inventory that was not given.
+    pub is_about_variable: bool,
 }
 
 /// A variable that a task mentions, itself or through other variables.
@@ -96,6 +108,13 @@ impl Action {
         self.changed = changed;
     }
 
+    /// The same action, as far as it concerns one of its things.
+    #[must_use]
+    pub fn about(&self, thing: &Thing) -> Self {
+        let things = self.things.iter().filter(|it| it.0 == *thing).cloned().collect();
+        Self { things, ..self.clone() }
+    }
+
     pub(crate) fn new(host: Arc<str>, ran: Guard) -> Self {
         Self {
             event: EventId(0),
@@ -109,6 +128,8 @@ impl Action {
             throttle: None,
             withheld: None,
             fault: None,
+            is_held_back: false,
+            paths_read: Vec::new(),
             inputs: None,
         }
     }

@@ -10,7 +10,7 @@ use flushline_trace::{Error, EventId, Scenario, SymbolicTrace};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::host::UndoLog;
-use crate::{Action, HostState, Visit};
+use crate::{Action, HostState, Risk, Visit};
 
 /// An engine whose runs can read and leave a state.
 pub trait Deploy {
@@ -36,6 +36,7 @@ pub struct Deployed {
     pub run: SymbolicTrace,
     pub hosts: BTreeMap<Arc<str>, HostState>,
     pub actions: Vec<Action>,
+    pub risks: Vec<Risk>,
     /// The premises of the scenario, without those that the run has added.
     pub givens: Guard,
     /// The hosts that are failed or unreachable at the end.
@@ -63,6 +64,7 @@ pub struct Deployment {
     outputs: FxHashMap<u64, u32>,
     uncommitted_outputs: Vec<u64>,
     met: FxHashSet<u64>,
+    pub risks: Vec<Risk>,
     pub givens: Guard,
     pub failed: BTreeSet<Arc<str>>,
 }
@@ -86,17 +88,19 @@ impl Deployment {
             outputs,
             uncommitted_outputs,
             met,
+            risks: Vec::new(),
             givens,
             failed: BTreeSet::new(),
         }
     }
 
-    /// The logic of the earlier run, with the premises that it started with.
-    pub fn shared_logic(&self) -> Option<Rc<Logic>> {
-        let logic = &self.earlier.as_ref()?.run.logic;
-        logic.replace_premises(self.givens);
-        logic.renew_budget();
-        Some(logic.clone())
+    /// Replaces the logic of a later run by that of the earlier one, with its given conditions.
+    pub fn share_logic(&self, logic: &mut Rc<Logic>) {
+        if let Some(earlier) = &self.earlier {
+            logic.clone_from(&earlier.run.logic);
+            logic.replace_premises(earlier.givens);
+        }
+        logic.start_comparable_run();
     }
 
     pub fn is_first(&self) -> bool {
@@ -213,9 +217,9 @@ impl Deployment {
         self.roll_back();
         // An abort can come between a task's work and its result.
         self.actions.truncate(self.recorded);
-        let Self { hosts, actions, met, givens, failed, .. } = self;
+        let Self { hosts, actions, risks, met, givens, failed, .. } = self;
         let requests = actions.iter().map(|it| digest((&it.host, it.request))).collect();
-        Deployed { run, hosts, actions, givens, failed, requests, met }
+        Deployed { run, hosts, actions, risks, givens, failed, requests, met }
     }
 }
 

@@ -12,7 +12,7 @@ mod deployment;
 mod host;
 mod text;
 
-pub use action::{Action, Inputs, Read, UnitAction};
+pub use action::{Action, Inputs, Read, Risk, UnitAction};
 pub use content::Content;
 pub use deployment::{Deploy, Deployed, Deployment, Start};
 pub use host::{Existence, HostState, PackageState, Property, Slot, Thing, Visit};

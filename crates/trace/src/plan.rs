@@ -31,6 +31,8 @@ pub struct Changes {
     pub doubts: Vec<Doubt>,
     /// The results that change because of the edit, in order.
     pub caused: Vec<EventId>,
+    /// Tags, a limit or a start task leave out a part of the new run, which may hold the edit.
+    pub is_partial: bool,
 }
 
 /// Ordered from best to worst.
@@ -42,7 +44,7 @@ pub enum PlanVerdict {
     NoChange,
     /// The whole run was followed, and the edit leaves no service stale.
     Changes,
-    /// The plan has a doubt about a service, or a gap that may hide a change.
+    /// The plan has a doubt about a service, a possible failure, or a gap that may hide a change.
     Unproven,
     /// The edit leaves a service stale, certainly or under some condition.
     Stale,
@@ -151,6 +153,7 @@ pub enum Withheld {
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TaskChange {
+    pub kind: TaskChangeKind,
     pub name: Arc<str>,
     #[serde(flatten)]
     pub at: Location,
@@ -160,6 +163,17 @@ pub struct TaskChange {
     pub every_run: bool,
     pub because: Vec<Note>,
     pub event: EventId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum TaskChangeKind {
+    Changed,
+    /// It does something new, but `changed_when` makes it report no change.
+    Unreported,
+    /// It is edited, but `creates`, `removes` or `force: false` keeps it from doing anything.
+    NotApplied,
 }
 
 /// A file that the old revision manages and the new one does not. It stays on the hosts.
@@ -194,11 +208,15 @@ impl Plan {
 
     pub fn verdict(&self) -> PlanVerdict {
         let Changes { services, failures, doubts, .. } = &self.changes;
-        if self.trace.outcome == Outcome::Aborted || failures.iter().any(|it| !it.every_run) {
+        let mut failures = failures.iter().filter(|it| !it.every_run);
+        if self.trace.outcome == Outcome::Aborted || failures.clone().any(|it| it.guard.is_none()) {
             PlanVerdict::Fails
         } else if services.iter().any(|it| it.action == ServiceAction::Stale && !it.every_run) {
             PlanVerdict::Stale
-        } else if !doubts.is_empty() || self.hiding_gaps().next().is_some() {
+        } else if failures.next().is_some()
+            || !doubts.is_empty()
+            || self.hiding_gaps().next().is_some()
+        {
             PlanVerdict::Unproven
         } else if self.has_own_change() {
             PlanVerdict::Changes

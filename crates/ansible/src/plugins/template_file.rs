@@ -195,9 +195,10 @@ impl Request<'_> {
 /// Parsed templates by their path, their syntax and whether a header was cut off. Each is used
 /// only while its text is the same.
 #[derive(Default)]
-pub(crate) struct TemplateCache(RefCell<FxHashMap<CacheKey, (Arc<str>, Rc<Template>)>>);
+pub(crate) struct TemplateCache(RefCell<FxHashMap<CacheKey, Parsed>>);
 
 type CacheKey = (Arc<str>, Rc<Syntax>, bool);
+type Parsed = (Arc<str>, Rc<Template>);
 /// A path, its text and its template.
 type Loaded = (Arc<str>, Arc<str>, Rc<Template>);
 

@@ -153,10 +153,13 @@ impl Member {
         let progress = self.roles.entry(role.identity).or_default();
         progress.worked = logic.or(progress.worked, guard);
         if logic.is_unwieldy(progress.worked) {
-            let unknown = || logic.fresh(&format!("(role {} has run before)", role.name));
-            let completed =
-                if progress.completed.is_decided() { progress.completed } else { unknown() };
-            *progress = Progress { worked: logic.or(unknown(), guard), completed };
+            let label = format!("(role {} has run before)", role.name);
+            let Progress { worked, mut completed } = *progress;
+            if !completed.is_decided() {
+                completed = logic.instead_of(&label, ("completed", completed));
+            }
+            let worked = logic.or(logic.instead_of(&label, ("worked", worked)), guard);
+            *progress = Progress { worked, completed };
         }
     }
 

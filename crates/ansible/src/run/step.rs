@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_jinja::{Value, python};
+use flushline_state::Risk;
 use flushline_trace::{EventId, EventKind, Status};
 use rustc_hash::FxHashMap;
 
@@ -44,6 +45,7 @@ struct StepResult {
     is_tolerated: bool,
     /// How many calls of a module it has made on hosts with a state.
     actions: usize,
+    risks: Vec<Risk>,
     seen: Observation,
 }
 
@@ -210,10 +212,15 @@ impl Batch<'_, '_> {
         let executor = self.executor(task, (member, guard), handler.is_some());
         let name = executor.name_for_class();
         self.run.world.note_texts(executor.host, |it| it.written(written_work(&task.syntax)));
-        let results = match runs_once && self.members[member].headcount > 1 {
+        // An error in a task's name, or in a preview of a handler, fails nothing.
+        self.run.world.memo.risks.iter().for_each(|it| drop(it.take()));
+        let is_apart = runs_once && self.members[member].headcount > 1;
+        let results = self.run.world.logic.as_one_task(|| match is_apart {
             true => executor.run_apart(),
             false => executor.for_class(Executor::run, ResultDigest::execution),
-        };
+        });
+        let mut risks = executor.take_risks();
+        risks.retain(|_| !self.members[member].cursor.can_be_rescued());
         let assumption = executor.for_class(Executor::assumption, ResultDigest::exact).own;
         let (member_values, execution) = (MemberValues::of(&results), results.own);
         let (taker, is_handler) = ((member, guard), handler.is_some());
@@ -244,6 +251,7 @@ impl Batch<'_, '_> {
             member_values,
             is_tolerated,
             actions,
+            risks,
             seen,
         };
         (!guard.is_never()).then_some(result)
@@ -294,6 +302,8 @@ impl Batch<'_, '_> {
         if let Some(deployment) = &world.deployment {
             let mut deployment = deployment.borrow_mut();
             let is_first = deployment.is_first();
+            let risks = work.risks.iter().filter(|_| !has_failed);
+            deployment.risks.extend(risks.map(|it| Risk { event: id, ..it.clone() }));
             let units = deployment.record(work.actions, id).iter().flat_map(|it| &it.units);
             let mut starts = units.filter(|it| it.kind == EffectKind::Starts).peekable();
             if !is_first && starts.peek().is_some() && starts.all(|it| it.finds_it_stopped) {

@@ -2,6 +2,7 @@
 
 use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Value};
+use flushline_source::words::among;
 use flushline_state::{Text, Thing};
 use indexmap::IndexMap;
 
@@ -88,8 +89,32 @@ impl<'a> Arguments<'a> {
 
     /// All arguments but these, as one text.
     pub(super) fn without(&self, names: &[&str]) -> Text {
-        let others = self.values.iter().filter(|it| !names.contains(&it.0.as_str()));
-        Text::of(&Value::map(others.map(|(name, value)| (name.as_str(), canonical(value)))))
+        self.selected(|name, _| !names.contains(&name))
+    }
+
+    /// The arguments that are in none of these lists of words, if there are any.
+    pub(super) fn other_than(&self, lists: &[&str]) -> Option<Text> {
+        let is_other = |name: &str| !lists.iter().any(|list| among(name, list));
+        self.values.keys().any(|it| is_other(it)).then(|| self.selected(|name, _| is_other(name)))
+    }
+
+    /// The arguments that decide what a module leaves on the host.
+    pub(super) fn effective(&self, module: &str) -> Text {
+        if self.is_open {
+            return self.text.clone();
+        }
+        // The default state of a container is `started`.
+        let is_default =
+            |value: &Value| value.as_text() == Some("present") && !module.contains("container");
+        self.selected(|name, value| match name {
+            "state" => !is_default(value),
+            _ => !among(name, "cache_valid_time update_cache validate_certs"),
+        })
+    }
+
+    fn selected(&self, selects: impl Fn(&str, &Value) -> bool) -> Text {
+        let selected = self.values.iter().filter(|it| selects(it.0, it.1));
+        Text::of(&Value::map(selected.map(|(name, value)| (name.as_str(), canonical(value)))))
     }
 }
 

@@ -14,6 +14,7 @@ impl Call<'_> {
             visit.asks_for(content);
         }
         let runs = self.when_creates_and_removes_allow(visit);
+        visit.is_held_back_if(visit.logic.not(runs));
         visit.under(runs, |visit| {
             visit.changes(Guard::ALWAYS);
             self.control_units(visit);

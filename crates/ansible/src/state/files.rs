@@ -83,6 +83,7 @@ impl Call<'_> {
     /// `unarchive`, and the modules that check out a repository.
     pub(super) fn fill_folder(&self, visit: &mut Visit<'_>) -> bool {
         let is_missing = self.when_creates_and_removes_allow(visit);
+        visit.is_held_back_if(visit.logic.not(is_missing));
         visit.under(is_missing, |visit| {
             for (guard, name, content) in self.archives(visit) {
                 visit.asks_for(&content);
@@ -194,6 +195,7 @@ impl Call<'_> {
             for (guard, path) in as_far_as_followed(self.args, visit, vec![(guard, path)]) {
                 let is_kept = logic.without(visit.existence(&path).present, overwrites);
                 visit.under(guard, |it| it.leaves_alone(&path));
+                visit.is_held_back_if(is_kept);
                 visit.under(logic.without(guard, is_kept), |visit| {
                     visit.write(&path, content);
                     self.set_attributes(visit, &path, &|_, _| Guard::ALWAYS);

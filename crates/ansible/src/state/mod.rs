@@ -7,6 +7,7 @@ mod files;
 mod inputs;
 mod lines;
 mod modes;
+mod options;
 mod software;
 mod sources;
 mod substitutions;
@@ -31,6 +32,8 @@ pub(crate) struct Call<'a> {
     pub(crate) name: &'a str,
     pub(crate) module: &'static Module,
     pub(crate) args: &'a Arguments<'a>,
+    /// The user that it runs as, and the environment of a command.
+    pub(crate) surroundings: Option<Text>,
     /// What the call takes from the project's files.
     pub(crate) source: &'a Source,
     /// Its effects on the host that is visited.
@@ -39,7 +42,7 @@ pub(crate) struct Call<'a> {
 
 impl Call<'_> {
     pub(crate) fn apply(&self, visit: &mut Visit<'_>) {
-        visit.asks_for((self.name, &self.args.text, &self.source.files));
+        visit.asks_for((self.name, &self.args.text, &self.surroundings, &self.source.files));
         let is_modelled = match self.module.effects {
             _ if self.args.is_open => false,
             _ if self.module.is_command() => self.command(visit),
@@ -54,6 +57,8 @@ impl Call<'_> {
         };
         if !is_modelled {
             self.by_arguments(visit);
+        } else if !self.module.is_command() {
+            self.other_options(visit);
         }
     }
 
@@ -72,8 +77,11 @@ impl Call<'_> {
         let of_host = paths.iter().filter(is_managed).flat_map(|path| visit.read(path));
         let contents: Vec<Text> = of_project.chain(of_host.map(|it| it.1.to_text())).collect();
         visit.asks_for(&contents);
-        let text = Text::join([&self.args.text].into_iter().chain(&contents));
+        let text = Text::join([&self.args.effective(self.name)].into_iter().chain(&contents));
         visit.call(self.name, &text, self.module.is_known());
+        if let Some(user) = &self.surroundings {
+            visit.call(self.name, &Text::join([&text, user]), false);
+        }
         self.control_units(visit);
         let forces_change = self.args.is("state", &["restarted", "reloaded"]);
         let is_one_off = self.name == "tempfile";

@@ -32,7 +32,7 @@ impl Call<'_> {
     fn package(&self, visit: &mut Visit<'_>, request: &Text) {
         let (logic, written) = (visit.logic, request.brief());
         let name = package_name::all_in(&written, Style::of(self.name)).next().unwrap_or_default();
-        let name = if name.is_empty() { &written } else { name };
+        let name = if name.is_empty() || name.contains("{{") { &written } else { name };
         let removes = self.args.is("state", &["absent", "removed"]);
         let wants_latest = self.args.is("state", &["latest"]);
         // A package file may keep its name when its content changes.

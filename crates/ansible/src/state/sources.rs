@@ -175,7 +175,12 @@ impl Loader<'_> {
         let mut found = Vec::new();
         for (guard, name) in self.args.options(&[argument]) {
             let possible = search.possible(name, self.evaluator);
-            let inside = possible.iter().flatten().filter(|it| !path::is_outside(&it.1));
+            // A plan prints these files, so a task must not reach for those of the controller.
+            let stays_in_project =
+                |name: &str| !name.starts_with(['/', '~']) && !name.contains("..");
+            let is_below_playbook = name.as_text().is_some_and(stays_in_project);
+            let inside = possible.iter().flatten();
+            let inside = inside.filter(|it| is_below_playbook || !path::is_outside(&it.1));
             let files: Vec<_> = inside.map(|it| (logic.and(guard, it.0), it.1.clone())).collect();
             let rest = logic.without(guard, logic.any(files.iter().map(|it| it.0)));
             found.extend(files);

@@ -4,7 +4,7 @@ use flushline_trace::Reason;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{ErrorKind, Evaluator, Key, Result, Template, Unknown, Value, python};
+use flushline_jinja::{Error, ErrorKind, Evaluator, Key, Result, Template, Unknown, Value, python};
 
 use super::report::{Ending, Report};
 use super::{Effect, Executor, flag};
@@ -64,7 +64,12 @@ impl Executor<'_> {
 
     fn assert(&self, evaluator: &Evaluator<'_>, message: String) -> Result<Report> {
         let assertions = &self.task.syntax.assertions;
-        if !self.all_hold(assertions, evaluator)?.is_never() {
+        let holds = self.all_hold(assertions, evaluator)?;
+        if !holds.is_never() {
+            if self.deployment().is_some() {
+                let fails = evaluator.logic.without(evaluator.care(), holds);
+                self.world.may_fail(fails, || Error::failed("an assertion is false"));
+            }
             return Ok(Report::default());
         }
         let is_false = |it: &&Rc<Condition>| {
@@ -102,7 +107,10 @@ impl Executor<'_> {
         }
         match evaluator.care().is_always() && !self.world.explores() {
             true => Report::failure(why),
-            false => Report::default(),
+            false => {
+                self.world.may_fail(evaluator.care(), || Error::failed(why));
+                Report::default()
+            }
         }
     }
 

@@ -110,6 +110,10 @@ impl Executor<'_> {
     ) -> Result<Option<T>> {
         match result.inspect_err(|error| self.report_syntax_error(error)) {
             Err(error) if error.is_certain() && evaluator.care().is_always() => Err(error),
+            Err(error) if error.is_certain() => {
+                self.world.may_fail(evaluator.care(), || error);
+                Ok(None)
+            }
             other => Ok(other.ok()),
         }
     }

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_host::catalogue::Module;
-use flushline_jinja::{Error, Evaluator, Result, Unknown, Value, digest, python};
-use flushline_state::{Action, Deployment, Inputs, Property, Thing};
+use flushline_jinja::{Error, ErrorKind, Evaluator, Result, Unknown, Value, digest, python};
+use flushline_state::{Action, Deployment, Inputs, Property, Risk, Text, Thing};
 use flushline_trace::plan::Withheld;
-use flushline_trace::{EffectKind, Gap, GapKind, GuardedEffect};
+use flushline_trace::{EffectKind, EventId, Gap, GapKind, GuardedEffect};
+use itertools::Itertools;
 
 use super::report::Report;
 use super::traits::mentioned;
@@ -52,12 +53,20 @@ impl<'a> Executor<'a> {
         let mut call = digest((name, &args.text));
         if modules::can_change(syntax) {
             let source = Source::load(name, &args, variables, evaluator);
-            let fault =
-                source.fault.as_ref().map(|it| self.judge_fault(it, &host, ran)).transpose()?;
+            let fault = source.fault.as_ref().map(|it| self.judge_fault(it, &host, evaluator));
+            let fault = fault.transpose()?;
             let is_there = |it: &&GuardedEffect| it.delegate.as_ref().is_none_or(|it| *it == host);
             let effects: Vec<_> = report.host_effects.iter().filter(is_there).collect();
             let module = Module::named(&syntax.module);
-            let call = Call { name, module, args: &args, source: &source, effects: &effects };
+            let surroundings = self.surroundings(module.is_command(), evaluator);
+            let call = Call {
+                name,
+                module,
+                args: &args,
+                surroundings,
+                source: &source,
+                effects: &effects,
+            };
             let (removed, mut action) = deployment.borrow_mut().visit(&host, ran, logic, |it| {
                 let removed = call.removed_file(it);
                 call.apply(it);
@@ -66,6 +75,7 @@ impl<'a> Executor<'a> {
             action.simplify(&format!("('{}' finds something to change)", syntax.label), logic);
             action.fault = fault.flatten().or_else(|| self.lacks_file(&host, &removed?));
             action.withheld = self.withheld(evaluator);
+            action.paths_read = call.paths_read();
             action.throttle = self.throttle(evaluator);
             if deployment.borrow().wants_inputs(&action) {
                 action.inputs = Some(self.inputs(&call, variables, evaluator).into());
@@ -137,14 +147,17 @@ impl<'a> Executor<'a> {
         &self,
         fault: &Fault,
         host: &str,
-        ran: Guard,
+        evaluator: &Evaluator<'_>,
     ) -> Result<Option<flushline_source::Note>> {
-        let Fault { guard, at, error } = fault;
+        let (Fault { guard, at, error }, ran) = (fault, evaluator.care());
         let meets =
             |it: &RefCell<Deployment>| it.borrow_mut().meets(digest((host, &error.message)));
         let (is_new, is_certain) =
             (self.deployment().is_some_and(meets), ran.is_always() && guard.is_always());
         let message = match at {
+            Some(at) if self.withheld(evaluator) == Some(Withheld::NoLog) => {
+                format!("the template fails at {at}, and no_log hides the error")
+            }
             Some(at) => format!("the template fails at {at}: {error}"),
             None => error.to_string(),
         };
@@ -157,7 +170,44 @@ impl<'a> Executor<'a> {
             let text = format!("{message}, so the plan cannot tell whether this task changes");
             self.world.gaps.add(Gap::new(kind, note.at.note(text)).hiding_tasks());
         }
+        if !guard.is_always() {
+            self.world.may_fail(self.world.logic.and(ran, *guard), || error.clone());
+        }
         Ok((is_new && guard.is_always()).then_some(note))
+    }
+
+    /// Takes the errors that the task has met under undecided conditions, unless it ignores them.
+    /// Their event is not known yet.
+    pub(crate) fn take_risks(&self) -> Vec<Risk> {
+        let errors = self.world.memo.risks.as_ref().map(|it| it.take()).unwrap_or_default();
+        let is_ignored = || {
+            !self.task.syntax.failed_when.is_empty()
+                || self.setting(Setting::IgnoreErrors).is_some_and(|it| !it.is_never())
+        };
+        if errors.is_empty() || is_ignored() {
+            return Vec::new();
+        }
+        let withheld = self.evaluate(None, self.guard, |_, evaluator| self.withheld(evaluator));
+        let risk = |(when, error): (Guard, Error)| Risk {
+            event: EventId(0),
+            when,
+            reason: match withheld {
+                Some(Withheld::NoLog) => "no_log hides the error".into(),
+                _ => (*error.message).into(),
+            },
+            is_about_variable: error.kind == ErrorKind::Undefined,
+        };
+        errors.into_iter().unique().map(risk).collect()
+    }
+
+    /// What decides the work of a module besides its arguments: its user, and a command's environment.
+    fn surroundings(&self, is_command: bool, evaluator: &Evaluator<'_>) -> Option<Text> {
+        let users = self.task.settings(Setting::BecomeUser).into_iter().take(1);
+        let environments = is_command.then(|| self.task.settings(Setting::Environment));
+        let values = users.chain(environments.into_iter().flatten());
+        let values = values.filter_map(|it| evaluator.resolve(&it).ok());
+        let values = values.filter(|it| it.as_text() != Some("root")).collect_vec();
+        (!values.is_empty()).then(|| Text::of(&Value::list(values)))
     }
 
     /// A command may have made the file again, so this never stops the simulation. If the old
@@ -224,7 +274,6 @@ impl<'a> Executor<'a> {
             rendered: [call.args.text.clone()].into_iter().chain(call.source.contents()).collect(),
             sources: call.source.texts.clone(),
             variables: state::variables_behind(names.cloned(), variables, evaluator),
-            paths: call.paths_read(),
         }
     }
 }

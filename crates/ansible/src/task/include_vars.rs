@@ -33,6 +33,11 @@ impl Executor<'_> {
             }
             world.gaps.missing_variables(gap);
         }
+        if self.deployment().is_some() && !places.is_empty() {
+            let is_missing =
+                logic.without(evaluator.care(), logic.any(places.iter().map(|it| it.0)));
+            world.may_fail(is_missing, || Error::failed("the file of variables does not exist"));
+        }
         let mut report = Report::default();
         let mut loaded = Vec::new();
         for (guard, place) in places {

@@ -277,7 +277,7 @@ pub(super) fn group_asked_about<'a>(container: &'a Unknown, item: &'a Value) -> 
 /// A value as another host sees it. An unknown such as `ansible_hostname` always refers to the
 /// current host, so it must be renamed when it moves to another host.
 pub(crate) fn foreign(value: &Value, label: &str, evaluator: &Evaluator<'_>) -> Value {
-    let renamed = || Unknown::named(label, ("foreign", value.fingerprint()));
+    let renamed = || Unknown::named(label, ("foreign", value.fingerprint())).as_volatile_as(value);
     match value {
         _ if value.is_known() => value.clone(),
         Value::List(items) => {

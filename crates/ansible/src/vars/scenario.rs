@@ -46,6 +46,10 @@ pub(crate) fn extra_vars(world: &World<'_>) -> std::result::Result<Vars, Error> 
 
 /// Assumes that the given conditions are true. They refer to unknowns by their labels.
 pub(crate) fn assume_givens(world: &World<'_>) -> std::result::Result<(), Error> {
+    // A later run on the same hosts shares the logic of the first, which has the conditions.
+    if world.deployment.as_ref().is_some_and(|it| !it.borrow().is_first()) {
+        return Ok(());
+    }
     let scope = Premises(Variables::new(world));
     let evaluator = Evaluator::new(&scope, &world.logic, world.dialect(), Guard::ALWAYS);
     for given in &world.scenario.givens {
@@ -59,9 +63,9 @@ pub(crate) fn assume_givens(world: &World<'_>) -> std::result::Result<(), Error>
             return Err(refuse("cannot be true"));
         }
     }
-    // A later run on the same hosts shares its logic, in which the labels are pinned already.
-    if world.deployment.as_ref().is_none_or(|it| it.borrow().is_first()) {
-        world.logic.pin_labels();
+    world.logic.pin_labels();
+    if let Some(deployment) = &world.deployment {
+        deployment.borrow_mut().givens = world.logic.premises();
     }
     Ok(())
 }

@@ -132,10 +132,16 @@ impl<'a> World<'a> {
     pub(crate) fn start_from(&mut self, start: Start<'_>) {
         let deployment = Deployment::new(start);
         self.memo.run = if deployment.is_first() { 1 } else { 2 };
-        if let Some(logic) = deployment.shared_logic() {
-            self.logic = logic;
-        }
+        self.memo.risks = Some(Default::default());
+        deployment.share_logic(&mut self.logic);
         self.deployment = Some(deployment.into());
+    }
+
+    /// Notes, for a plan, that the current task fails where `when` holds.
+    pub(crate) fn may_fail(&self, when: Guard, error: impl FnOnce() -> flushline_jinja::Error) {
+        if let Some(risks) = &self.memo.risks {
+            risks.add(when, error());
+        }
     }
 
     pub(crate) fn has(&self, switch: Switch) -> bool {

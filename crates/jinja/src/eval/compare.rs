@@ -171,7 +171,9 @@ impl Evaluator<'_> {
         let mut ways = Guard::NEVER;
         for at in text.char_indices().map(|(at, _)| at).chain([text.len()]) {
             let Some(left) = budget.checked_sub(1) else {
-                return self.logic.fresh(&format!("{} fits {text:?}", unknown.label));
+                let label = format!("{} fits {text:?}", unknown.label);
+                let parts: Vec<Value> = pattern.iter().map(Part::to_value).collect();
+                return self.logic.instead_of(&label, parts);
             };
             *budget = left;
             let (head, tail) = text.split_at(at);

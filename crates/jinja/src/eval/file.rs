@@ -140,8 +140,9 @@ impl Render<'_> {
             Statement::Text(_) | Statement::Print(_) | Statement::Block { .. } if has_parent => {}
             Statement::Print(expr) => {
                 // An undefined value must fail here, where its line is known.
-                let value = self.evaluator.defined(&self.value(expr)?)?;
-                output.push(value.require_defined()?.clone());
+                let value = self.value(expr)?;
+                self.note_risks(&value);
+                output.push(self.evaluator.defined(&value)?.require_defined()?.clone());
             }
             // Older releases of Ansible fail on these in some cases.
             Statement::Block { is_scoped: true, .. } if !self.evaluator.dialect.lazy_containers => {

@@ -12,6 +12,7 @@ use flushline_guard::Guard;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Evaluator;
+use super::risks::Risks;
 use crate::value::digest;
 use crate::{Args, Origins, Proxy, Result, Unknown, Value};
 
@@ -38,6 +39,8 @@ pub struct Memo {
     pub origins: Origins,
     /// Which run on the same hosts this is. A volatile value is another unknown in each.
     pub run: u32,
+    /// Absent unless the caller asks for them.
+    pub risks: Option<Risks>,
     /// The texts that must not be parsed, by address. Each weak reference reserves its address.
     protected: RefCell<FxHashMap<*const str, Weak<str>>>,
     /// The same for texts with holes, by their id.
@@ -101,6 +104,7 @@ impl Default for Memo {
             protected,
             protected_unknowns: RefCell::default(),
             run: 0,
+            risks: None,
             doubts: vec![Cell::new(0); SLOTS].into(),
         }
     }

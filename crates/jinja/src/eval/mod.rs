@@ -13,6 +13,7 @@ mod memo;
 mod order;
 mod output;
 mod result;
+mod risks;
 mod statement;
 mod tracking;
 mod unfollowed;
@@ -35,6 +36,7 @@ pub use loops::loop_state;
 pub use memo::Memo;
 use memo::{Input, Stamp};
 pub use result::Parsing;
+pub use risks::Risks;
 use statement::Render;
 
 /// The expressions and loop passes that one evaluator may work through.

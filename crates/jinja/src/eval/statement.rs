@@ -197,7 +197,11 @@ impl<'e> Render<'e> {
         }
         match statement {
             Statement::Text(text) => output.push(Value::Text(text.clone())),
-            Statement::Print(expr) => output.push(self.value(expr)?),
+            Statement::Print(expr) => {
+                let value = self.value(expr)?;
+                self.note_risks(&value);
+                output.push(value);
+            }
             Statement::If { test, then, otherwise } => {
                 let guard = self.condition(test)?;
                 if guard.is_decided() {
@@ -288,6 +292,7 @@ impl<'e> Render<'e> {
         });
         self.top_frames = top_frames;
         let printed = printed?;
+        self.note_risks(&printed);
         let mut names: Vec<_> = assigned.iter().flat_map(Frame::keys).cloned().collect();
         names.sort();
         names.dedup();

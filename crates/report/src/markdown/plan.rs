@@ -29,8 +29,9 @@ pub fn plan_markdown(report: &PlanReport<'_>, all: bool) -> String {
         all,
     };
     comment.push(format!("### {mark} {}", inline(&report.verdict())));
-    // The worst come first, because a long comment is cut at its end.
-    for (trace, summary) in report.plans.iter().sorted_by_key(|it| std::cmp::Reverse(it.1.verdict))
+    // The most important come first, because a long comment is cut at its end.
+    for (trace, summary) in
+        report.plans.iter().sorted_by_key(|it| std::cmp::Reverse(it.1.importance()))
     {
         if report.plans.len() > 1
             && !comment.add(format!(

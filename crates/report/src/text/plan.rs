@@ -1,9 +1,13 @@
 //! A plan as text. The verdict comes last, where a terminal leaves it in view.
 
+use std::collections::HashSet;
+
+use flushline_source::Note;
 use flushline_trace::plan::PlanVerdict;
 use flushline_view::count;
 use flushline_view::patch::Sign;
 use flushline_view::plan::{ASSUMPTION, DiffLine, Item, Mark, Section, SectionKind};
+use itertools::Itertools;
 
 use super::Options;
 use super::page::{Page, Style};
@@ -18,10 +22,14 @@ const MARGIN: usize = 7;
 
 pub fn render_plan(report: &PlanReport<'_>, options: &Options) -> String {
     let mut page = Page::new(options);
-    for (trace, summary) in &report.plans {
+    // The most important comes last, next to the verdict. One with no change needs no words.
+    let is_told = |verdict| report.plans.len() == 1 || verdict != PlanVerdict::NoChange;
+    let told = report.plans.iter().filter(|it| report.searched.is_none() || is_told(it.1.verdict));
+    for (trace, summary) in told.sorted_by_key(|it| it.1.importance()) {
         page.put(Style::Bold, &trace.entry).plain(" against ").plain(report.against).end();
         page.put(Style::Dim, basis(trace)).end();
-        summary.sections.iter().for_each(|section| write_section(&mut page, section));
+        let mut told = HashSet::new();
+        summary.sections.iter().for_each(|section| write_section(&mut page, section, &mut told));
         if !trace.warnings.is_empty() {
             page.heading("WARNINGS").end();
             trace.warnings.iter().for_each(|it| page.indent(2).put(Style::Yellow, it).end());
@@ -43,7 +51,12 @@ pub fn render_plan(report: &PlanReport<'_>, options: &Options) -> String {
     page.finish()
 }
 
-fn write_section(page: &mut Page, Section { kind, items }: &Section) {
+/// `told` has the links of chains that are printed already.
+fn write_section<'a>(
+    page: &mut Page,
+    Section { kind, items }: &'a Section,
+    told: &mut HashSet<&'a Note>,
+) {
     page.heading(&kind.title().to_uppercase()).end();
     let limit = match kind {
         _ if page.shows_all() => usize::MAX,
@@ -57,7 +70,7 @@ fn write_section(page: &mut Page, Section { kind, items }: &Section) {
             *kind == SectionKind::EveryRun && item.condition.is_some() && !page.shows_all();
         write_title(page, item);
         if !is_brief {
-            write_body(page, item);
+            write_body(page, item, told);
         }
     }
     if items.len() > limit {
@@ -82,13 +95,18 @@ fn write_title(page: &mut Page, item: &Item) {
         .end();
 }
 
-fn write_body(page: &mut Page, item: &Item) {
+fn write_body<'a>(page: &mut Page, item: &'a Item, told: &mut HashSet<&'a Note>) {
     if let Some(condition) = &item.condition {
         page.indent(MARGIN).plain("if ").code(condition).end();
     }
-    item.because
-        .iter()
-        .for_each(|note| page.indent(MARGIN).abridged(&note.text).place(&note.at).end());
+    // A file's chain is mostly that of its service, so only its ends are printed again.
+    let is_file = matches!(item.mark, Mark::Created | Mark::Changed | Mark::Removed);
+    for (index, note) in item.because.iter().enumerate() {
+        let is_end = index == 0 || index + 1 == item.because.len();
+        if told.insert(note) || is_end || !is_file || page.shows_all() {
+            page.indent(MARGIN).abridged(&note.text).place(&note.at).end();
+        }
+    }
     item.details.iter().for_each(|detail| page.indent(MARGIN).prose(detail).end());
     let limit = if page.shows_all() { usize::MAX } else { MAX_DIFF_LINES };
     for line in item.diff.iter().take(limit) {

@@ -30,10 +30,8 @@ pub(crate) fn deploy(
     // label of every unknown of the earlier runs.
     let inputs = Inputs::read(&world)?.with_overrides(&world)?;
     let mut deployment = Deployment::new(start);
-    match deployment.shared_logic() {
-        Some(logic) => world.logic = logic,
-        None => deployment.givens = world.logic.premises(),
-    }
+    deployment.share_logic(&mut world.logic);
+    deployment.givens = world.logic.premises();
     let givens = deployment.givens;
     world.memo.run = u32::from(!deployment.is_first());
     world.deployment = Some(deployment.into());

@@ -118,6 +118,7 @@ impl<'a> Host<'a> {
             deployment.visit(&self.name, when, &world.logic, |visit| call.apply(visit, works));
         let hides = ["show_changes", "show_diff"].iter().any(|it| state.flag(it) == Some(false));
         action.withheld = hides.then_some(Withheld::NoDiff);
+        action.paths_read = call.paths_read();
         if deployment.wants_inputs(&action) {
             action.inputs = Some(self.inputs(&call, &reads).into());
         }

@@ -86,7 +86,6 @@ impl Host<'_> {
             rendered: [args.all()].into_iter().chain(contents).collect(),
             sources: self.sources_of(&reads),
             variables: self.pillar_values(&reads),
-            paths: call.paths_read(),
         }
     }
 

@@ -55,6 +55,11 @@ impl Visit<'_> {
         self.action.changed = self.logic.or(self.action.changed, self.logic.and(self.when, guard));
     }
 
+    /// Says that the call does nothing where `guard` holds, because a path exists already.
+    pub fn is_held_back_if(&mut self, guard: Guard) {
+        self.action.is_held_back |= !guard.is_never() && self.logic.implies(self.when, guard);
+    }
+
     /// Gives a property a value, and returns the guard under which that is a change. `if_unset` is
     /// that guard for where no run has set the property.
     pub fn ensure(

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use flushline_source::Note;
 use flushline_trace::plan::{
     Detail, DetailKind, Failure, FileAction, FileChange, Plan, ServiceAction, ServiceChange,
-    TaskChange, UnmanagedFile, Withheld,
+    TaskChange, TaskChangeKind, UnmanagedFile, Withheld,
 };
 use flushline_trace::{Gap, Trace};
 use itertools::Itertools;
@@ -169,11 +169,19 @@ fn file(change: FileChange, diff: Vec<DiffLine>, trace: &Trace) -> Item {
         && diff.is_empty()
         && change.details.is_empty()
         && withheld.is_none();
-    let unknown = is_unexplained.then(|| prose!["What changes in it is not known."]);
+    let unknown = is_unexplained.then(|| match change.before.is_some() && change.after.is_some() {
+        true => prose!["The difference is in a part of its text that is unknown."],
+        false => prose!["Its text is not known."],
+    });
+    let spacing = change.before.as_ref().zip(change.after.as_ref()).and_then(|(before, after)| {
+        (before != after && before.split_whitespace().eq(after.split_whitespace()))
+            .then(|| prose!["Only white space or line endings differ."])
+    });
+    let remarks = withheld.into_iter().chain(unknown).chain(spacing);
     Item {
         condition: change.guard.as_deref().map(str::to_owned),
         because: change.because,
-        details: change.details.iter().map(detail).chain(withheld).chain(unknown).collect(),
+        details: change.details.iter().map(detail).chain(remarks).collect(),
         diff,
         events: change.events,
         ..Item::new(mark, prose![name(&change.path), predicate, on(&change.hosts, trace)])
@@ -209,13 +217,31 @@ fn unmanaged(file: &UnmanagedFile, trace: &Trace) -> Item {
 }
 
 fn task(task: &TaskChange, trace: &Trace) -> Item {
-    let predicate = if task.guard.is_some() { " may change" } else { " changes" };
+    let predicate = match task.kind {
+        TaskChangeKind::Unreported => " does something new, but reports no change",
+        TaskChangeKind::NotApplied => " is edited, but the edit is not applied",
+        _ if task.guard.is_some() => " may change",
+        _ => " changes",
+    };
+    let why = (task.kind == TaskChangeKind::NotApplied).then(|| {
+        let (creates, removes, force) = (code("creates"), code("removes"), code("force: false"));
+        prose![
+            "Its ",
+            creates,
+            ", ",
+            removes,
+            " or ",
+            force,
+            " keeps what the old revision has left."
+        ]
+    });
     // The last note only repeats the title, unless it says what notifies the task.
     let repeats_title = |note: &&Note| note.text.starts_with(&format!("'{}' reports", task.name));
     Item {
         condition: task.guard.as_deref().map(str::to_owned),
         at: Some(task.at.clone()),
         because: task.because.iter().filter(|it| !repeats_title(it)).cloned().collect(),
+        details: why.into_iter().collect(),
         events: vec![task.event],
         ..Item::new(Mark::Changed, prose![quoted(&task.name), predicate, on(&task.hosts, trace)])
     }

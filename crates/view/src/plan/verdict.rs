@@ -1,6 +1,6 @@
 //! The verdict of a plan in one line.
 
-use flushline_trace::plan::{Plan, PlanVerdict, ServiceAction};
+use flushline_trace::plan::{Plan, PlanVerdict, ServiceAction, TaskChangeKind};
 use itertools::Itertools;
 
 use super::PlanSummary;
@@ -28,10 +28,12 @@ pub(super) fn headline(plan: &Plan) -> Prose {
         failures.chain(services.clone().map(|it| service_clause(it, trace))).collect_vec();
     if clauses.len() > MAX_NAMED {
         let more = clauses.split_off(MAX_NAMED - 1).len();
-        clauses.push(format!("{more} more are listed below").into());
+        clauses.push(format!("and {more} more").into());
     }
     let files = changes.files.iter().filter(|it| !it.every_run).map(|it| &it.path).unique().count();
-    let tasks = changes.tasks.iter().filter(|it| !it.every_run).count();
+    let own_tasks = changes.tasks.iter().filter(|it| !it.every_run);
+    let unapplied = own_tasks.clone().filter(|it| it.kind == TaskChangeKind::NotApplied).count();
+    let tasks = own_tasks.count() - unapplied;
     let is_sure = changes.files.iter().any(|it| !it.every_run && it.guard.is_none());
     let may = if is_sure { "" } else { "may " };
     let work = match (files, tasks, changes.unmanaged.len()) {
@@ -61,8 +63,12 @@ pub(super) fn headline(plan: &Plan) -> Prose {
     });
     let main = match (clauses.is_empty(), work) {
         (true, None) if caveat.is_some() => prose!["No change was found."],
+        (true, None) if changes.is_partial => {
+            prose!["The edit changes nothing in the selected tasks and hosts."]
+        }
         (true, None) => prose!["The edit changes nothing."],
-        (true, Some(work)) if caveat.is_some() => prose![work, "."],
+        // A package or a command may restart a service by itself.
+        (true, Some(work)) if caveat.is_some() || tasks > 0 => prose![work, "."],
         (true, Some(work)) => prose![work, ", and that restarts no service."],
         (false, work) => {
             let clauses = Itertools::intersperse(clauses.into_iter(), prose!["; "]);
@@ -70,22 +76,24 @@ pub(super) fn headline(plan: &Plan) -> Prose {
             prose![Prose(clauses.flat_map(|it| it.0).collect()), ".", work]
         }
     };
-    prose![main, caveat, in_every_run]
+    let unapplied = (unapplied > 0)
+        .then(|| format!(" The edit of {} is not applied.", count(unapplied, trace.terms().task)));
+    prose![main, unapplied, caveat, in_every_run]
 }
 
-/// The verdict on several entries, which is that of the worst. `None` if there is no entry.
+/// The verdict on several entries, led by the most important. `None` if there is no entry.
 pub fn verdict_of_all(plans: &[(&str, &PlanSummary)]) -> Option<Prose> {
-    let (entry, worst) = plans.iter().rev().max_by_key(|it| it.1.verdict)?;
+    let (entry, worst) = plans.iter().rev().max_by_key(|it| it.1.importance())?;
     let others =
         plans.iter().filter(|it| it.1.verdict != PlanVerdict::NoChange).count().saturating_sub(1);
     Some(match (plans.len(), worst.verdict) {
         (1, _) => worst.headline.clone(),
         (all, PlanVerdict::NoChange) => {
-            prose![format!("The edit changes nothing in any of {all} playbooks.")]
+            prose![format!("The edit changes nothing in any of the {all} plans.")]
         }
         _ => {
             let others =
-                (others > 0).then(|| format!(" See also {}.", count(others, "other playbook")));
+                (others > 0).then(|| format!(" See also {}.", count(others, "other plan")));
             prose![name(entry), ": ", worst.headline.clone(), others]
         }
     })
