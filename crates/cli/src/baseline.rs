@@ -18,7 +18,7 @@ pub(crate) struct Baseline {
     pub(crate) label: String,
     /// Paths that the flags name and only the working folder has, such as a private inventory.
     borrowed: Vec<String>,
-    /// Paths that git does not hold, which are taken to be the same on both sides.
+    /// The absolute paths that git does not hold, which are taken to be the same on both sides.
     unversioned: BTreeSet<String>,
     own: Box<dyn Files>,
     working: Disk,
@@ -41,10 +41,9 @@ impl Baseline {
                 unversioned = commit.unversioned_paths()?;
                 (label, Box::new(Revision::open(&commit, working.clone())?))
             };
-        let local = unversioned.iter().map(|it| path::relative_to(working.working_folder(), it));
         // The commit's own file wins if git has come to ignore that path since.
         let is_lacking = |it: &String| !own.is_file(it) && own.list(it).is_empty();
-        let unversioned = local.filter(is_lacking).collect();
+        let unversioned = unversioned.into_iter().filter(is_lacking).collect();
         let mut baseline = Self { label, borrowed: Vec::new(), unversioned, own, working };
         for file in named_files(scenario) {
             baseline.borrow_if_missing(&file);
@@ -79,7 +78,9 @@ impl Baseline {
 
     fn ask<T>(&self, place: &str, question: impl FnOnce(&dyn Files, &str) -> T) -> T {
         let place = self.local(place);
-        let mut upwards = std::iter::successors(Some(&*place), |it| Some(it.rsplit_once('/')?.0));
+        let absolute = path::join(self.working_folder(), &place);
+        let mut upwards =
+            std::iter::successors(Some(&*absolute), |it| Some(it.rsplit_once('/')?.0));
         let is_borrowed = self.borrowed.iter().any(|it| Path::new(&place).starts_with(it))
             || upwards.any(|it| self.unversioned.contains(it));
         question(if is_borrowed { &self.working } else { &*self.own }, &place)
@@ -96,8 +97,8 @@ impl Files for Baseline {
     }
 
     fn list(&self, folder: &str) -> Vec<String> {
-        let local = self.local(folder);
-        let unversioned = self.unversioned.iter().filter(|it| path::parent(it) == local);
+        let absolute = path::join(self.working_folder(), folder);
+        let unversioned = self.unversioned.iter().filter(|it| path::parent(it) == absolute);
         let names = unversioned.map(|it| path::file_name(it).to_owned());
         let all: BTreeSet<String> =
             names.chain(self.ask(folder, |files, folder| files.list(folder))).collect();

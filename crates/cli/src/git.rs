@@ -85,6 +85,8 @@ impl Commit {
         let ignored = ignored.stdout.split(|byte| *byte == 0).flat_map(std::str::from_utf8);
         let mut paths: Vec<String> =
             ignored.filter(|it| !it.is_empty()).map(str::to_owned).collect();
+        // The search for roles and settings ends at the folder that has it.
+        paths.push(".git".to_owned());
         for (place, node) in self.list()? {
             if let Node::Submodule { commit } = node {
                 let checked_out = in_root(&["-C", &place, "rev-parse", "HEAD"])?;

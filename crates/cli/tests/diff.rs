@@ -78,6 +78,7 @@ fn a_revision_is_read_without_touching_the_work_tree() {
         after   `when: false` is false.  roles/app/handlers/main.yml:1
 
     1 of 1 notified handler changed.
+    The files differ, and diff takes every task to change. To see what this edit restarts or leaves stale, run `flushline plan`.
     ");
     assert_eq!(sandbox.git("status --porcelain"), status);
 }

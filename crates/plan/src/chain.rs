@@ -172,8 +172,7 @@ impl Causes<'_> {
             notes.push(match edit {
                 Edit::Variable { name, at, before, after, through } => {
                     passed_on.get_or_insert(through);
-                    let is_set =
-                        at.is_none() && self.request.set.iter().any(|it| it.contains(&name));
+                    let is_set = at.is_none() && self.request.sets(&name);
                     let origin = if is_set { " (from --set)" } else { "" };
                     at.as_ref().unwrap_or(task).note(change(&name, before, after) + origin)
                 }

@@ -62,9 +62,15 @@ pub(crate) fn behind(action: &Action, causes: &Causes<'_>) -> Vec<Edit> {
     };
     let is_visible = |edit: &Edit| matches!(edit, Edit::Variable { before: old, after: new, .. } if shows(old, &before) && shows(new, &after));
     let others = source_edits(old, new).chain(argument_edits(old, new)).collect_vec();
+    let is_set = |edit: &Edit| matches!(edit, Edit::Variable { name, at: None, .. } if causes.request.sets(name));
     if variables.iter().any(is_visible) {
-        variables.retain(is_visible);
+        variables.retain(|it| is_visible(it) || is_set(it));
     }
+    // A variable that a task sets mostly passes on an edit in a file of variables.
+    let has_tasks = |at: &Location| causes.trace.events.iter().any(|it| it.at.file == at.file);
+    variables.sort_by_cached_key(|edit| {
+        (!is_set(edit), matches!(edit, Edit::Variable { at: Some(at), .. } if has_tasks(at)))
+    });
     variables.truncate(MAX_EDITS - others.len().min(MAX_EDITS - 1));
     variables.into_iter().chain(others).take(MAX_EDITS).collect()
 }

@@ -12,6 +12,9 @@ use rustc_hash::FxHashSet;
 
 use crate::causes::Causes;
 
+/// An error that the old revision has too is compared only under a condition of at most this height.
+const MAX_QUESTIONS: u32 = 6;
+
 /// One failure on one host.
 struct Found {
     event: EventId,
@@ -77,7 +80,9 @@ fn risks(causes: &Causes<'_>) -> impl Iterator<Item = Found> {
         let is_alike =
             |old: &&Risk| old.reason == risk.reason || old_events[old.event.0].name == event.name;
         let (alike, others): (Vec<&Risk>, Vec<&Risk>) = of_host.iter().copied().partition(is_alike);
-        let is_incomparable = !alike.is_empty() && !logic.is_reproducible(risk.when);
+        // A long condition differs as soon as any of its unknowns does, and tells the reader nothing.
+        let is_incomparable = !alike.is_empty()
+            && (!logic.is_reproducible(risk.when) || logic.height(risk.when) > MAX_QUESTIONS);
         if is_incomparable || alike.iter().any(|old| old.when == risk.when) {
             return None;
         }

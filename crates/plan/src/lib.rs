@@ -53,6 +53,10 @@ impl Request {
         Self { entry: entry.to_owned(), scenario, ..Self::default() }
     }
 
+    fn sets(&self, variable: &str) -> bool {
+        self.set.iter().any(|it| it.contains(variable))
+    }
+
     fn leaves_out_tasks(&self) -> bool {
         let Scenario { tags, skip_tags, start_at_task, .. } = &self.scenario;
         !tags.is_empty() || !skip_tags.is_empty() || start_at_task.is_some()

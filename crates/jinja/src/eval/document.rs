@@ -200,7 +200,9 @@ impl<'a> Evaluator<'a> {
 
 impl Render<'_> {
     fn file(&mut self, template: &Template) -> Result<()> {
-        self.evaluator.step(|| self.body(&template.parsed()?.body, &mut Vec::new())).map(drop)
+        let evaluator = self.evaluator;
+        let run = || self.body(&template.parsed()?.body, &mut Vec::new());
+        evaluator.as_template(|| evaluator.step(run)).map(drop)
     }
 
     /// Runs a statement that behaves differently in a document. Returns `None` for any other.

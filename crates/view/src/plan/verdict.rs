@@ -1,6 +1,6 @@
 //! The verdict of a plan in one line.
 
-use flushline_trace::plan::{Plan, PlanVerdict, ServiceAction, TaskChangeKind};
+use flushline_trace::plan::{Plan, PlanVerdict, ServiceAction, ServiceChange, TaskChangeKind};
 use itertools::Itertools;
 
 use super::PlanSummary;
@@ -24,8 +24,14 @@ pub(super) fn headline(plan: &Plan) -> Prose {
     let failures =
         changes.failures.iter().filter(|it| !it.every_run).map(|it| failure_clause(it, trace));
     let services = changes.services.iter().filter(|it| !it.every_run);
-    let mut clauses =
-        failures.chain(services.clone().map(|it| service_clause(it, trace))).collect_vec();
+    // That a unit may restart says nothing new after "may be left stale".
+    let is_implied = |service: &&ServiceChange| {
+        let is_stale =
+            |it: &ServiceChange| it.action == ServiceAction::Stale && it.unit == service.unit;
+        service.guard.is_some() && !is_stale(service) && services.clone().any(is_stale)
+    };
+    let named = services.clone().filter(|it| !is_implied(it)).map(|it| service_clause(it, trace));
+    let mut clauses = failures.chain(named).collect_vec();
     if clauses.len() > MAX_NAMED {
         let more = clauses.split_off(MAX_NAMED - 1).len();
         clauses.push(format!("and {more} more").into());
