@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Output, Stdio};
 
 use flushline::{Error, ReadError};
@@ -87,7 +88,8 @@ impl Commit {
             ignored.filter(|it| !it.is_empty()).map(str::to_owned).collect();
         // The search for roles and settings ends at the folder that has it.
         paths.push(".git".to_owned());
-        for (place, node) in self.list()? {
+        let has_submodules = Path::new(&self.root).join(".gitmodules").exists();
+        for (place, node) in if has_submodules { self.list()? } else { Vec::new() } {
             if let Node::Submodule { commit } = node {
                 let checked_out = in_root(&["-C", &place, "rev-parse", "HEAD"])?;
                 paths.extend((first_line(&checked_out.stdout) == commit).then_some(place));

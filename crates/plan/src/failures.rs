@@ -83,7 +83,10 @@ fn risks(causes: &Causes<'_>) -> impl Iterator<Item = Found> {
         // A long condition differs as soon as any of its unknowns does, and tells the reader nothing.
         let is_incomparable = !alike.is_empty()
             && (!logic.is_reproducible(risk.when) || logic.height(risk.when) > MAX_QUESTIONS);
-        if is_incomparable || alike.iter().any(|old| old.when == risk.when) {
+        let is_same = |old: &&Risk| {
+            old.when == risk.when || (old.is_about_variable && old.reason == risk.reason)
+        };
+        if is_incomparable || alike.iter().any(is_same) {
             return None;
         }
         let own = logic.without(risk.when, logic.any(alike.iter().map(|it| it.when)));

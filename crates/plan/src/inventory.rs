@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use flushline_source::words::{among, names_in, unqualified};
+use flushline_source::words::{among, is_identifier, names_in, unqualified};
 use flushline_source::yaml::{self, Kind, Node};
 use flushline_source::{Files, Location, path};
 use flushline_trace::{EngineKind, Gap, GapKind, Trace};
@@ -51,7 +51,9 @@ pub(crate) fn unseen_edits(
         let why = "this file is edited, but a plan without an inventory does not read it";
         gap(Location::new(Arc::clone(file), 1), why)
     });
-    let set = set.iter().flat_map(|it| names_in(it)).map(str::to_owned).collect_vec();
+    let keys = set.iter().flat_map(|it| it.split_whitespace()).flat_map(|it| it.split('=').next());
+    let set =
+        keys.flat_map(names_in).filter(|it| is_identifier(it)).map(str::to_owned).collect_vec();
     let edited = edits.iter().flat_map(|it| it.1.iter().flatten()).chain(&set).cloned().collect();
     let (affected, mut of_hosts) = affected_names(edited, &texts, &inventory);
     of_hosts.extend(set);
@@ -110,6 +112,7 @@ fn definitions(text: &str) -> Option<Definitions> {
     let mut found = Definitions::new();
     for (name, value) in maps.into_iter().filter_map(Node::as_map).flatten() {
         let scalars = nodes_in(value).map(|node| match &node.kind {
+            Kind::Text(text) => format!("'{text}'"),
             Kind::List(items) => format!("[{}", items.len()),
             Kind::Map(entries) => format!("{{{}", entries.len()),
             scalar => format!("{scalar:?}"),
@@ -142,18 +145,20 @@ fn affected_names(
 ) -> (BTreeSet<String>, BTreeSet<String>) {
     let (mut users, mut of_hosts) = (BTreeMap::<String, Vec<String>>::new(), BTreeSet::new());
     let is_yaml = |file: &str| matches!(path::extension(file), "" | ".yaml" | ".yml");
-    for (file, text) in texts.iter().filter(|it| is_yaml(it.0)) {
-        let is_of_hosts = inventory.contains(*file) || text.contains("set_fact");
-        for (name, scalars) in definitions(text).unwrap_or_default() {
-            for used in names_in(&scalars) {
-                users.entry(used.to_owned()).or_default().push(name.clone());
-            }
-            of_hosts.extend(is_of_hosts.then_some(name));
-        }
-    }
+    // Few files mention an affected variable, and only those are parsed.
+    let mut unparsed = texts.iter().filter(|it| is_yaml(it.0)).collect_vec();
     let mut queue = edited.iter().cloned().collect_vec();
-    while let Some(name) = queue.pop() {
-        let users = users.remove(&name).into_iter().flatten();
+    while let Some(affected) = queue.pop() {
+        for (file, text) in unparsed.extract_if(.., |it| it.1.contains(&affected)) {
+            let is_of_hosts = inventory.contains(*file) || text.contains("set_fact");
+            for (name, scalars) in definitions(text).unwrap_or_default() {
+                for used in names_in(&scalars) {
+                    users.entry(used.to_owned()).or_default().push(name.clone());
+                }
+                of_hosts.extend(is_of_hosts.then_some(name));
+            }
+        }
+        let users = users.remove(&affected).into_iter().flatten();
         queue.extend(users.filter(|it| edited.insert(it.clone())));
     }
     (edited, of_hosts)
@@ -161,7 +166,8 @@ fn affected_names(
 
 /// The first line that has one of these variables as a member, in a file that uses `hostvars`.
 fn read_of_other_host(file: &Arc<str>, text: &str, variables: &BTreeSet<&str>) -> Option<Gap> {
-    if text.matches("hostvars").count() == text.matches("hostvars[inventory_hostname]").count() {
+    let count = |part| text.matches(part).count();
+    if variables.is_empty() || count("hostvars") == count("hostvars[inventory_hostname]") {
         return None;
     }
     text.lines().zip(1..).find_map(|(line, number)| {

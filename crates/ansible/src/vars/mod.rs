@@ -355,7 +355,10 @@ impl Scope for Variables<'_> {
         let is_in = |folder: &str| {
             let sources = project.files.list(folder).into_iter().filter(|it| it.ends_with(".py"));
             let mut texts = sources.flat_map(|file| project.text(&path::join(folder, &file)));
-            texts.any(|text| text.contains(name))
+            // A plugin with no mapping of its own takes its names from a package.
+            texts.any(|text| {
+                text.contains(name) || (text.contains("def filters") && !text.contains(['{', '=']))
+            })
         };
         let homes = world.plugin_homes.borrow();
         let mut folders = homes

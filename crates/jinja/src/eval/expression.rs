@@ -276,8 +276,12 @@ impl Render<'_> {
         }
         match callee {
             Expr::Attribute(target, name) => {
-                let target = self.reference(target)?;
-                self.call_method(target, name, args)
+                let owner = self.reference(target)?;
+                let is_copy = matches!(owner, Value::List(_) | Value::Map(_));
+                let is_named =
+                    matches!(**target, Expr::Variable(_) | Expr::Attribute(..) | Expr::Item(..));
+                self.has_lost_change |= is_copy && is_named && methods::mutates(name);
+                self.call_method(owner, name, args)
             }
             Expr::Variable(name) => {
                 // A macro that is defined under an undecided `if` is called only where it exists.

@@ -66,7 +66,7 @@ impl Evaluator<'_> {
         if !render.mutates && render.loaded().iter().any(mutates) {
             (result, render) = attempt(true);
         }
-        match result {
+        match if render.has_lost_change { Err(Error::undecided()) } else { result } {
             Err(error) if !error.is_certain() => {
                 let loaded = render.loaded().to_vec();
                 let each = loaded.iter().map(|it| self.unknown_result(it, &error).into());

@@ -61,6 +61,8 @@ impl Render<'_> {
         let evaluator = self.evaluator;
         let source = match reference {
             Value::Cell(cell) => cell.borrow().clone(),
+            // The result of `items()` holds cells, which the body may change.
+            Value::List(_) if self.mutates => reference.clone(),
             other => evaluator.settle(other)?,
         };
         let length = |list: &Value| if let Value::List(list) = list { list.len() } else { 0 };

@@ -37,6 +37,8 @@ pub(super) struct Render<'e> {
     pub(super) changes: Vec<(Slot, Value)>,
     /// Stands for all changes so far to containers that are themselves unknown.
     pub(super) untraced_changes: Option<Value>,
+    /// It has changed a container of which it has only a copy, such as an item from a filter.
+    pub(super) has_lost_change: bool,
     /// Its namespaces and joiners by address. Unlike lists and mappings, they are never copied.
     pub(super) objects: FxHashMap<*const RefCell<Value>, Rc<RefCell<Value>>>,
     /// The running macros, each with the `path` and the `unknown_loops` at its call.
@@ -94,6 +96,7 @@ impl<'e> Render<'e> {
             recursion: None,
             changes: Vec::new(),
             untraced_changes: None,
+            has_lost_change: false,
             objects: FxHashMap::default(),
             calls: Vec::new(),
         }

@@ -67,7 +67,8 @@ impl Secrets {
     /// A rendered file may hold a password that only its template has.
     pub fn add_plan(&mut self, plan: &Plan, old: &dyn Files, new: &dyn Files) {
         self.add_trace(&plan.trace, new);
-        self.add_run(&[], &plan.trace.files, old);
+        let edited = plan.trace.files.iter().filter(|file| old.read(file) != new.read(file));
+        self.add_run(&[], edited, old);
         for file in &plan.changes.files {
             let details = file.details.iter().flat_map(|it| [&it.before, &it.after]);
             let texts = [&file.before, &file.after].into_iter().chain(details).flatten();

@@ -21,8 +21,10 @@ pub(super) fn headline(plan: &Plan) -> Prose {
         };
         return prose![lead, format!(" at {}.", error.at)];
     }
-    let failures =
-        changes.failures.iter().filter(|it| !it.every_run).map(|it| failure_clause(it, trace));
+    let failures = |is_certain| {
+        let own = changes.failures.iter().filter(|it| !it.every_run);
+        own.filter(move |it| it.guard.is_none() == is_certain).map(|it| failure_clause(it, trace))
+    };
     let services = changes.services.iter().filter(|it| !it.every_run);
     // That a unit may restart says nothing new after "may be left stale".
     let is_implied = |service: &&ServiceChange| {
@@ -31,20 +33,23 @@ pub(super) fn headline(plan: &Plan) -> Prose {
         service.guard.is_some() && !is_stale(service) && services.clone().any(is_stale)
     };
     let named = services.clone().filter(|it| !is_implied(it)).map(|it| service_clause(it, trace));
-    let mut clauses = failures.chain(named).collect_vec();
+    let mut clauses = failures(true).chain(named).chain(failures(false)).collect_vec();
     if clauses.len() > MAX_NAMED {
         let more = clauses.split_off(MAX_NAMED - 1).len();
         clauses.push(format!("and {more} more").into());
     }
-    let files = changes.files.iter().filter(|it| !it.every_run).map(|it| &it.path).unique().count();
+    let own_files = changes.files.iter().filter(|it| !it.every_run);
+    let files = own_files.clone().map(|it| &it.path).unique().count();
+    let sure = own_files.filter(|it| it.guard.is_none()).map(|it| &it.path).unique().count();
     let own_tasks = changes.tasks.iter().filter(|it| !it.every_run);
     let unapplied = own_tasks.clone().filter(|it| it.kind == TaskChangeKind::NotApplied).count();
     let tasks = own_tasks.count() - unapplied;
-    let is_sure = changes.files.iter().any(|it| !it.every_run && it.guard.is_none());
-    let may = if is_sure { "" } else { "may " };
+    let others =
+        if files > sure { format!(", and {} more may", files - sure) } else { String::new() };
     let work = match (files, tasks, changes.unmanaged.len()) {
-        (1, ..) if is_sure => Some("1 file changes".to_owned()),
-        (1.., ..) => Some(format!("{} {may}change", count(files, "file"))),
+        _ if sure == 1 => Some(format!("1 file changes{others}")),
+        _ if sure > 1 => Some(format!("{sure} files change{others}")),
+        (1.., ..) => Some(format!("{} may change", count(files, "file"))),
         (_, 1.., _) => Some(format!("The edit affects {}", count(tasks, trace.terms().task))),
         (_, _, 1) => Some("1 file is no longer managed".to_owned()),
         (_, _, unmanaged @ 2..) => Some(format!("{unmanaged} files are no longer managed")),
