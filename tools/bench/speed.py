@@ -121,7 +121,8 @@ def main() -> int:
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     build = ["cargo", "build", "--release", "--locked", "--bin", "flushline", "--example", "floor"]
-    subprocess.run(build, cwd=TOP, check=True)
+    packages = ["-p", "flushline-cli", "-p", "flushline-source"]
+    subprocess.run([*build, *packages], cwd=TOP, check=True)
     if args.peers:
         os.environ["PATH"] = f"{args.peers}{os.pathsep}{os.environ['PATH']}"
 
