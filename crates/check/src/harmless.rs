@@ -27,7 +27,7 @@ impl Harmless {
         Self { unused_roles, tests: found.tests.clone(), deployed }
     }
 
-    /// An installation is a repository whose own playbooks apply most of its roles. A collection or a
+    /// An installation is a repository whose own playbooks apply over a third of its roles. A collection or a
     /// repository of roles is different: its roles are for other people's playbooks.
     fn unused_roles(
         checker: &Checker<'_>,
@@ -46,7 +46,7 @@ impl Harmless {
                     .files
                     .is_file(&path::join(path::parent(path::parent(role)), "galaxy.yml"))
         };
-        if used.len() <= unused_roles.len() || found.roles.iter().any(is_published) {
+        if used.len() * 2 <= unused_roles.len() || found.roles.iter().any(is_published) {
             return None;
         }
         // A playbook that did not load may still apply a role.
@@ -66,10 +66,10 @@ impl Harmless {
                 _ if finding.severity == Severity::Hint => return,
                 Some(role) => format!("no playbook applies the role {}", path::file_name(role)),
                 None if is_from_test && (self.unused_roles.is_some() || is_silent_in_deploys) => {
-                    "only a test playbook shows it".to_owned()
+                    "only a test or a retired playbook shows it".to_owned()
                 }
                 None if is_in_test && finding.severity == Severity::Warning => {
-                    "it is in a test".to_owned()
+                    "it is in a test or a retired playbook".to_owned()
                 }
                 None => return,
             };

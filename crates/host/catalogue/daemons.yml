@@ -20,7 +20,7 @@ nginx:
   units: [nginx, openresty]
   packages: [nginx, nginx-core, nginx-full, nginx-light, nginx-extras, openresty]
   reads: [/etc/nginx/, /etc/openresty/, /usr/local/openresty/nginx/conf/]
-  ignores: [/etc/nginx/html/, "*htpasswd*"]
+  ignores: [/etc/nginx/html/, /etc/nginx/auth/, /etc/nginx/auth_basic/, "*htpasswd*"]
   reload_commands: ["nginx -s reload", "openresty -s reload"]
   reload_signals: [HUP]
   processes: [nginx]
@@ -482,6 +482,7 @@ apparmor:
   packages: [apparmor]
   reads: [/etc/apparmor.d/]
   reload_commands: ["apparmor_parser -r", "apparmor_parser --replace", aa-enforce, aa-complain]
+  starts_by_itself: true
 
 # Debian 12 auditd 3.0: auditd.service, auditd(8), auditctl(8), postinst. The commands load the rules; the signal rereads the rest.
 auditd:
@@ -587,10 +588,11 @@ prometheus:
 
 # Upstream grafana-server.service. It has no reload, except of provisioning files over HTTP.
 grafana:
-  units: [grafana-server]
+  units: [grafana-server, grafana]
   packages: [grafana, grafana-enterprise]
   reads: [/etc/grafana/grafana.ini, /etc/grafana/ldap.toml, "/etc/grafana/provisioning/*/*.yml", "/etc/grafana/provisioning/*/*.yaml", /etc/default/grafana-server, /etc/sysconfig/grafana-server]
   restart_for: [/etc/grafana/grafana.ini, /etc/grafana/ldap.toml, "/etc/grafana/provisioning/*/*.yml", "/etc/grafana/provisioning/*/*.yaml", /etc/default/grafana-server, /etc/sysconfig/grafana-server]
+  ignores: ["*dashboards", "/var/lib/grafana/*dashboards/"]
   processes: [grafana, grafana-server]
   clients: ["grafana_*"]
   not_clients: [grafana_plugin]

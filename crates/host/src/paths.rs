@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use flushline_source::path;
-use flushline_source::words::among;
+use flushline_source::words::{among, words};
 use flushline_trace::pattern::is_wholly_templated;
 
 const UNIT_ENDINGS: &str = ".automount .mount .path .service .slice .socket .swap .target .timer";
@@ -142,6 +142,12 @@ fn is_script(file: &str) -> bool {
     among(path::extension(file), ".bash .pl .py .sh")
 }
 
+/// Whether a path has the version of a release in it, as `/opt/app-1.2.3/app` does.
+pub fn has_version(file: &str) -> bool {
+    let mut numbers = file.split(|it: char| !it.is_ascii_digit() && it != '.');
+    numbers.any(|it| it.split('.').filter(|part| !part.is_empty()).count() >= 3)
+}
+
 pub fn is_backup(file: &str) -> bool {
     among(path::extension(file), BACKUP_ENDINGS) || file.ends_with('~') || file.ends_with("backup")
 }
@@ -156,7 +162,8 @@ pub fn is_bystander(file: &str) -> bool {
         || ["readme", "license", "htpasswd"].iter().any(|it| name.contains(it))
         || file.contains("openssl")
         || among(&name, "ssh_config ssh_known_hosts ldap.conf rndc.conf")
-        || file.split('/').any(|part| among(part, "scripts bin examples backup backups tmp logs"))
+        || file.split('/').any(|part| among(part, "scripts bin examples tmp logs"))
+        || words(path::parent(file)).any(|word| among(word, "backup backups"))
         || (name.split(['-', '_', '.']).any(|word| among(word, "client cli")) && is_settings(file))
 }
 

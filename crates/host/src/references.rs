@@ -7,9 +7,10 @@ use itertools::Itertools;
 
 use crate::paths::{is_shared_folder, is_unread, shape, unit_defined_by};
 
-/// With one of these in the name of a setting, its file is read at each use, or is run.
+/// With one of these in the name of a setting, its file is read at each use, watched, run, or only
+/// passed on to another program.
 const READ_AT_EACH_USE: &str = "authorized userfile user_file groupfile htpasswd banner script \
-    command exec notify hook watch";
+    command exec notify hook watch emperor _param argv";
 /// With one of these, and none of the above, the file is loaded.
 const LOADED: &str = "cert key include conf store ssl tls pem rule secret";
 /// With one of these, and none of the above, the path is for the service's own data, or is served.
@@ -161,6 +162,7 @@ mod tests {
                 "rule_files:\n  - /etc/a/rules/*.yml\nfiles:\n  - /etc/a/targets",
                 "/etc/a/rules/*.yml",
             ),
+            (settings, "emperor = /etc/a/vassals\nuwsgi_param CONFIG /etc/b/brc;", ""),
             (settings, "auth_basic_user_file /etc/a/users;\ninclude /etc/{{ name }};", ""),
             (
                 "/srv/a/compose.yaml",

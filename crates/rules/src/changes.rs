@@ -1,17 +1,19 @@
 //! A change of a service's file that triggers no restart. Several rules report kinds of it.
 
+mod level;
+
 use std::sync::Arc;
 
 use flushline_guard::Guard;
 use flushline_host::daemons::{is_same_unit, runs_as_child};
-use flushline_host::paths::is_service;
+use flushline_host::paths::{has_version, is_key, is_service};
 use flushline_host::references::is_compose_file;
 use flushline_host::units::renewed_units;
 use flushline_source::{Location, Note};
 use flushline_trace::EffectKind::{Deletes, Reboots, Reloads, Removes, Starts, Stops, Writes};
-use flushline_trace::detail::Detail;
-use flushline_trace::units::{Doubt, DoubtKind, Reader, Remedy};
-use flushline_trace::{Assumption, GuardedEffect, RunMode, Severity, TaskOutcome};
+use flushline_trace::detail::{Detail, Usage};
+use flushline_trace::units::{Doubt, DoubtKind, Evidence, Reader, Remedy};
+use flushline_trace::{Assumption, GapKind, GuardedEffect, RunMode, Severity, Status, TaskOutcome};
 use itertools::Itertools;
 
 use crate::effects::RENEWS;
@@ -59,7 +61,8 @@ impl<'a> Run<'a> {
         silent.map(move |(task, reader)| {
             let is_made_good =
                 self.logic.or(self.renewed_anyway(task, reader), self.written_again(task, reader));
-            let when = self.logic.without(reader.when, is_made_good);
+            let when =
+                self.logic.without(reader.when, self.logic.or(is_made_good, self.fails_soon(task)));
             SilentChange { task, reader, when }
         })
     }
@@ -74,8 +77,20 @@ impl<'a> Run<'a> {
         is_service(&reader.unit)
             && !is_wholly_templated(&reader.unit)
             && !leaves_nothing_old
+            && !solver.needs_stopped_service(happens, &self.logic)
             && !self.is_for_first_install(task, &reader.unit)
+            && !self.changes_with_its_unit_file(reader)
             && !self.enables_notifying_file(task, reader)
+    }
+
+    /// Whether the unit file has the program's version in its path, and notifies a restart. A new
+    /// program then changes that file too.
+    fn changes_with_its_unit_file(self, reader: &Reader) -> bool {
+        let Evidence::Named(Usage::Program, id) = reader.evidence else { return false };
+        let unit_file = self.event_ref(id);
+        let mut references = unit_file.contents().flat_map(|it| &it.references);
+        references.any(|it| it.path.starts_with(&*reader.path) && has_version(&it.path))
+            && self.renewed_by(unit_file).any(|unit| *unit == reader.unit)
     }
 
     /// Whether the task links `sites-enabled/X` to a `sites-available/X` whose task notifies. Such a
@@ -148,8 +163,13 @@ impl<'a> Run<'a> {
         let acts = |step: EventRef<'a>, kinds| {
             step.doing(kinds).any(|it| may_be_same(it.0, unit) || runs_as_child(it.0, unit))
         };
-        let is_bare =
-            |it: &EventRef<'_>| it.is_task() && it.traits().is_some_and(|it| !it.tests_for_change);
+        // In `when: forced or config is changed`, the role's caller may have set `forced`.
+        let is_forced = |it: &EventRef<'_>| {
+            self.mode == RunMode::Explore && it.step.happens == task.step.happens
+        };
+        let is_bare = |it: &EventRef<'_>| {
+            it.is_task() && (it.traits().is_some_and(|it| !it.tests_for_change) || is_forced(it))
+        };
         let restarts = self.after(task).filter(is_bare).filter(|it| {
             let is_constant = it.traits().is_some_and(|it| it.always_changes);
             let mut actions = it.step.host_effects.iter();
@@ -174,6 +194,18 @@ impl<'a> Run<'a> {
             if is_trusted && !when.is_never() { Guard::ALWAYS } else { step.step.happens }
         };
         logic.any(stops.chain(restarts).map(when_it_helps))
+    }
+
+    /// When a later task of the same file fails the host. The run is then not green, and that failure
+    /// is the fault to fix first.
+    fn fails_soon(self, task: EventRef<'a>) -> Guard {
+        let later = self.after(task).take_while(|it| it.at.file == task.at.file);
+        let is_named_by_gap = |step: &EventRef<'_>| {
+            self.trace.gaps.iter().any(|it| it.kind == GapKind::Failure && it.at == step.at)
+        };
+        let failed = later.filter(|it| it.status == Some(Status::Failed) || is_named_by_gap(it));
+        let unrescued = failed.filter(|it| it.traits().is_some_and(|it| !it.is_rescued));
+        self.logic.any(unrescued.map(|it| it.step.reached))
     }
 
     /// When the run ends with the unit stale because of this step.
@@ -213,8 +245,11 @@ impl<'a> SilentChange<'a> {
         };
         let candidate = Candidate::new(rule, level, &reader.unit, &task.at, when)
             .shown_by_change_of(task, is_left, run);
-        // Several edits of one file have one cause.
+        // Several edits of one file have one cause, and so have a key and its certificates.
         match task.is_edit() {
+            false if is_key(&reader.path) => candidate
+                .caused_by(format!("{} {}", task.at.file, reader.unit))
+                .also_seen_as(self.note("and leaves it stale too")),
             true => candidate
                 .caused_by(format!(
                     "{} {}",

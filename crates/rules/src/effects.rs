@@ -26,6 +26,11 @@ impl<'a> EventRef<'a> {
         effects.filter_map(GuardedEffect::content)
     }
 
+    pub(crate) fn content_of(self, file: &str) -> Option<&'a Content> {
+        let effects = self.step.host_effects.iter().chain(&self.step.effects_if_changed);
+        effects.filter(|it| it.target.as_deref() == Some(file)).find_map(GuardedEffect::content)
+    }
+
     /// Whether it changes a part of a file, as `lineinfile` does.
     pub(crate) fn is_edit(self) -> bool {
         self.module.as_deref().is_some_and(|it| Module::named(it).effects == Effects::Edit)

@@ -122,6 +122,11 @@ pub trait WitnessSolver {
         false
     }
 
+    /// Whether `guard` holds only if `service_facts` has found that a service is not running.
+    fn needs_stopped_service(&self, _guard: Guard, _logic: &Logic) -> bool {
+        false
+    }
+
     /// When `guard` holds on a Linux distribution that the project's conditions name.
     fn on_named_platform(&self, guard: Guard, _logic: &Logic) -> Guard {
         guard
@@ -263,6 +268,8 @@ pub struct TaskTraits {
     pub registers: Option<Rc<str>>,
     /// The variables that its conditions, loop and arguments name.
     pub mentions: Vec<Rc<str>>,
+    /// The list of its loop is a template, or has one as an item.
+    pub has_computed_loop: bool,
     /// The variables that it sets for the host, besides its result.
     pub sets: Vec<Rc<str>>,
     /// The statement that has its `notify`, and the texts as written.
@@ -273,6 +280,8 @@ pub struct TaskTraits {
     pub is_gate: bool,
     /// It reports a change each time that it runs.
     pub always_changes: bool,
+    /// Its module applies the change to the running service, as `firewalld` does with `immediate`.
+    pub applies_own_change: bool,
     /// The scenario decides whether it changes, because it has no `changed_when`.
     pub heeds_assumptions: bool,
     /// The scenario says how it ends.

@@ -9,6 +9,7 @@ use flushline_jinja::{Part, Value, python};
 use flushline_source::path;
 use flushline_trace::detail::{Content, Extent};
 
+use super::sketch::is_mark;
 use super::{Call, among, base_name};
 
 const MAX_BRANCH_TEXT: usize = 100_000;
@@ -37,11 +38,30 @@ pub(super) fn of_edit(call: &Call<'_>, file: &str) -> Content {
             Some(call.arg(&["line", "block", "content", "replace"])).filter(|it| !it.is_undefined())
         }
     };
+    let text = text.filter(|_| !call.state_is_not(&["absent"]).is_never());
     let adds_lines = among(call.module, "lineinfile blockinfile")
         && call.state_is_not(&["absent"]).is_always()
         && call.flag(&["backrefs"], false).is_never();
     let extent = if adds_lines { Extent::Lines } else { Extent::Unknown };
     Content { extent, section: call.spelled_arg(&["section"]), ..of_text(file, text) }
+}
+
+/// A link changes again only if its target has a version or an unknown part. In a folder such as
+/// `sites-enabled`, its first creation matters too, because that switches a file on.
+pub(super) fn of_link(call: &Call<'_>, link: &str) -> Content {
+    let can_move = |target: &str| target.contains(|it: char| it.is_ascii_digit() || is_mark(it));
+    let targets = call.texts(&call.arg(&["src"]));
+    let folder = path::parent(link);
+    let matters = folder.ends_with("-enabled")
+        || folder.ends_with(".d")
+        || targets.is_empty()
+        || targets.iter().any(|it| {
+            can_move(path::file_name(&it.1))
+                || paths::has_version(&it.1)
+                || it.1.contains("release")
+        });
+    let extent = if matters { Extent::Unknown } else { Extent::OnlyIfMissing };
+    Content { extent, ..Content::default() }
 }
 
 /// Rendering takes time, and most templates that notify nothing are no files of a service.

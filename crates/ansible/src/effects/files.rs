@@ -5,7 +5,7 @@ use flushline_trace::EffectKind::{AddsRepository, Deletes, Writes};
 use flushline_trace::detail::{Content, Detail, Extent};
 
 use super::repositories::lists_sources;
-use super::{Call, base_name, content};
+use super::{Call, among, base_name, content};
 use flushline_host::shell::is_usual_folder;
 
 pub(super) fn copy(call: &mut Call<'_>) {
@@ -47,7 +47,11 @@ pub(super) fn pip(call: &mut Call<'_>) {
     let can_upgrade = names.iter().any(|it| it.1.contains(['=', '<', '>', '@', '/', '{']))
         || !call.has(&["version", "requirements"]).is_never()
         || !call.is(&call.arg(&["state"]), &["latest", "forcereinstall"], false).is_never();
-    let extent = if can_upgrade { Extent::Unknown } else { Extent::OnlyIfMissing };
+    // No service runs the tools that install the others.
+    let has_only_tools =
+        !names.is_empty() && names.iter().all(|it| among(&it.1, "pip setuptools wheel"));
+    let extent =
+        if can_upgrade && !has_only_tools { Extent::Unknown } else { Extent::OnlyIfMissing };
     call.only_if(call.has(&["virtualenv"]), |call| {
         call.for_each(&call.arg(&["virtualenv"]), |call, folder| {
             write_content(call, folder, Guard::NEVER, |_, _| Content {
@@ -69,7 +73,11 @@ pub(super) fn synchronize(call: &mut Call<'_>) {
 /// Creating a link counts as a write. Creating a folder, or changing a mode or a date, does not.
 pub(super) fn file(call: &mut Call<'_>) {
     let (state, path) = (call.arg(&["state"]), ["path", "dest", "name"]);
-    call.only_if(call.is(&state, &["link", "hard"], false), |call| write_to(call, &path));
+    call.only_if(call.is(&state, &["link", "hard"], false), |call| {
+        call.for_each(&call.main_arg(&path), |call, path| {
+            write_content(call, path, Guard::ALWAYS, content::of_link);
+        });
+    });
     call.only_if(call.is(&state, &["absent"], false), |call| {
         call.for_each(&call.main_arg(&path), delete);
     });

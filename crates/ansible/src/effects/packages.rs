@@ -41,6 +41,10 @@ pub(super) fn read(call: &mut Call<'_>) {
             let is_open = call.when(&state, false, &|it| matches!(it, Value::Unknown(_)).into());
             let masks =
                 logic.without(uses_apt(call), logic.or(is_open, call.flag(&["purge"], false)));
+            // Only RPM distributions name their packages like this.
+            let is_rpm = |name: &str| name.ends_with("-libs") || name.ends_with("-devel");
+            let has_rpm_names = call.texts(&packages).iter().any(|it| is_rpm(&it.1));
+            let masks = if has_rpm_names { Guard::NEVER } else { masks };
             call.for_each(&packages, |call, list| {
                 package_name::all_in(list, style).for_each(|it| remove(call, it, masks));
             });

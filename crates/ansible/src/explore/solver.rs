@@ -314,6 +314,15 @@ impl WitnessSolver for OverrideTable {
         })
     }
 
+    fn needs_stopped_service(&self, guard: Guard, logic: &Logic) -> bool {
+        let states = logic.subjects(guard).into_iter();
+        states.filter(|it| logic.label(*it).contains("services")).any(|state| {
+            let mut values = logic.compared_with(state).into_iter();
+            let running = values.find(|it| &*logic.spelling(*it) == "'running'");
+            running.is_some_and(|it| !logic.compatible(guard, logic.is(state, it)))
+        })
+    }
+
     fn on_named_platform(&self, guard: Guard, logic: &Logic) -> Guard {
         let is_platform =
             |it: &Subject| among(&logic.label(*it), "ansible_distribution ansible_os_family");

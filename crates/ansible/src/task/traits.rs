@@ -37,11 +37,13 @@ impl Executor<'_> {
             application: parent.application_id(),
             registers: syntax.register.clone(),
             mentions: names.chain(mentioned(syntax)).cloned().collect(),
+            has_computed_loop: syntax.repeat.as_ref().is_some_and(|it| it.items.is_deferred()),
             sets: facts.map(|it| it.0.clone()).collect(),
             notify: holder(Setting::Notify).filter(|_| notifies).map(|at| (at, texts)),
             inert: notifies.then(|| self.inert()).flatten(),
             is_gate: modules::is_validation(syntax) || !syntax.until.is_empty(),
             always_changes: always_changes(syntax),
+            applies_own_change: notifies && applies_own_change(syntax),
             heeds_assumptions: syntax.changed_when.is_empty() && self.can_notify(),
             is_assumed: self.assumption().is_some(),
             is_rescued,
@@ -297,6 +299,11 @@ pub(crate) fn always_changes(task: &syntax::Task) -> bool {
         true => modules::always_changes(task),
         false => task.changed_when.iter().all(|it| it.literal() == Some(true)),
     }
+}
+
+fn applies_own_change(task: &syntax::Task) -> bool {
+    let ModuleCall { module, args, .. } = written_work(task);
+    module == "firewalld" && args.get("immediate").is_some_and(|it| it == "true")
 }
 
 pub(crate) fn written_work(task: &syntax::Task) -> &ModuleCall {

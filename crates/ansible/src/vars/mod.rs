@@ -7,6 +7,7 @@ mod identity;
 mod layers;
 mod magic;
 mod own;
+mod own_plugins;
 mod scenario;
 mod stored_facts;
 mod task_folders;
@@ -371,7 +372,7 @@ impl Scope for Variables<'_> {
     }
 
     fn filter(&self, name: &str) -> Option<Plugin> {
-        plugins::filter(name, self.world.release)
+        plugins::filter(name, self.world.release).or_else(|| self.test_as_filter(name))
     }
 
     fn test(&self, name: &str) -> Option<Plugin> {
@@ -379,24 +380,7 @@ impl Scope for Variables<'_> {
     }
 
     fn may_have_plugin(&self, name: &str) -> bool {
-        let (world, project) = (self.world, self.world.project);
-        let is_in = |folder: &str| {
-            let sources = project.files.list(folder).into_iter().filter(|it| it.ends_with(".py"));
-            let mut texts = sources.flat_map(|file| project.text(&path::join(folder, &file)));
-            // A plugin with no mapping of its own takes its names from a package.
-            texts.any(|text| {
-                text.contains(name) || (text.contains("def filters") && !text.contains(['{', '=']))
-            })
-        };
-        let homes = world.plugin_homes.borrow();
-        let mut folders = homes
-            .iter()
-            .flat_map(|home| ["filter_plugins", "test_plugins"].map(|it| path::join(home, it)));
-        world.inventory.is_stand_in
-            || world.gaps.lacks_plugins.get()
-            || name.contains('.')
-            || project.config.plugin_folders.iter().any(|folder| is_in(folder))
-            || folders.any(|folder| is_in(&folder))
+        self.may_lack_plugins() || name.contains('.') || self.project_has_plugin(name)
     }
 
     fn call(&self, name: &str, args: &Args, evaluator: &Evaluator<'_>) -> Option<Result<Value>> {

@@ -11,6 +11,7 @@ use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
 use flushline_ansible::{EntryKind, entry_kind, folders_up_from};
+use flushline_source::words::{among, words};
 use flushline_source::{FileKind, Files, ReadError, path};
 use flushline_trace::{Error, Gap, GapKind, Location};
 use itertools::Itertools;
@@ -25,6 +26,8 @@ use walk::{Listing, walk};
 const USUAL_NAMES: [&str; 6] = ["site", "playbook", "main", "deploy", "cluster", "converge"];
 const TEST_FOLDERS: [&str; 9] =
     ["ci", "doc", "docs", "example", "examples", "molecule", "test", "testing", "tests"];
+/// A folder whose name starts with one of these words has playbooks that nobody runs any more.
+const RETIRED_FOLDERS: &str = "archive archived attic deprecated legacy obsolete retired";
 const PARTS_OF_A_ROLE: [&str; 7] =
     ["defaults", "files", "handlers", "meta", "tasks", "templates", "vars"];
 
@@ -33,7 +36,7 @@ pub(super) struct Discovery {
     pub(super) entries: Vec<String>,
     /// Each is run on its own, in this order, unless an earlier run has read any of its tasks.
     pub(super) roles: Vec<String>,
-    /// The playbooks that were found in the folders, other than tests and examples.
+    /// The playbooks that were found in the folders, other than tests, examples and retired ones.
     pub(super) playbooks: Vec<String>,
     pub(super) tests: Vec<String>,
     /// The SLS files under the folders that declare states. A file given by name is in `entries`.
@@ -233,7 +236,10 @@ impl Found {
     fn add(&mut self, folder: &str, contents: &Contents) {
         let is_test = |place: &&String| {
             let inside = place.strip_prefix(folder).unwrap_or(place);
-            path::parent(inside).split('/').any(|name| TEST_FOLDERS.contains(&name))
+            path::parent(inside).split('/').any(|name| {
+                TEST_FOLDERS.contains(&name)
+                    || words(name).next().is_some_and(|it| among(it, RETIRED_FOLDERS))
+            })
         };
         self.tests.extend(contents.playbooks.iter().filter(is_test).cloned());
         self.playbooks.extend(contents.playbooks.iter().filter(|it| !is_test(it)).cloned());

@@ -27,7 +27,7 @@ pub(super) struct Units {
     unstarted: BTreeSet<Arc<str>>,
     /// The services that a timer, a socket or a path starts.
     triggered: BTreeSet<String>,
-    /// The services whose program ends by itself.
+    /// The services whose program ends by itself, as that of a timer does.
     one_shots: BTreeSet<String>,
     daemons: BTreeMap<Arc<str>, &'static Daemon>,
 }
@@ -88,6 +88,7 @@ impl Units {
     fn note_trigger(&mut self, unit: &str) {
         let stem = [".timer", ".socket", ".path"].iter().find_map(|it| unit.strip_suffix(it));
         self.triggered.extend(stem.map(str::to_owned));
+        self.one_shots.extend(unit.strip_suffix(".timer").map(str::to_owned));
     }
 
     pub(super) fn is_empty(&self) -> bool {

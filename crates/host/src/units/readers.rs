@@ -69,7 +69,12 @@ impl Readers {
         }
         for _ in 0..MAX_REFERENCE_DEPTH {
             with_references.retain(|&(id, file, content)| {
-                let claims = readers.of_file(file, Some(content), &trace.events[id.0].role, units);
+                let mut claims =
+                    readers.of_file(file, Some(content), &trace.events[id.0].role, units);
+                // A guess about one file must not become evidence for the files that it names.
+                if claims.values().any(|it| *it <= Evidence::SameFile(id)) {
+                    claims.retain(|_, it| *it < Evidence::Convention);
+                }
                 for (unit, it) in claims.keys().cartesian_product(&content.references) {
                     readers.note_name(&it.path, unit, Evidence::Named(it.usage, id));
                 }
@@ -158,9 +163,12 @@ impl Readers {
         // A destination may be a folder without looking like one.
         let in_folder =
             content.and_then(|it| it.source_name.as_deref()).map(|it| path::join(file, it));
-        for (unit, evidence) in
-            self.naming(file).chain(in_folder.iter().flat_map(|it| self.naming(it)))
-        {
+        let is_folder = path::extension(file).is_empty()
+            && in_folder.as_ref().is_some_and(|it| !path::extension(it).is_empty());
+        let is_about_file =
+            |it: &(_, Evidence)| !(is_folder && matches!(it.1, Evidence::Named(Usage::Mount, _)));
+        let naming = self.naming(file).filter(is_about_file);
+        for (unit, evidence) in naming.chain(in_folder.iter().flat_map(|it| self.naming(it))) {
             add(unit, evidence);
         }
         for (unit, _) in units.daemons().filter(|it| {
@@ -186,6 +194,11 @@ impl Readers {
         }
         // `/etc/app/backup.json` is not for `app` if another unit says that it loads that file.
         let is_named = claims.values().any(|it| matches!(it, Evidence::Named(..)));
+        // Nor is `/etc/app/agent.yml`, if a change of it restarts `agent`.
+        let is_named = is_named
+            || claims.iter().any(|(unit, it)| {
+                matches!(it, Evidence::SameFile(_)) && path::file_name(file).contains(&**unit)
+            });
         claims.retain(|_, it| {
             !is_named || !matches!(it, Evidence::Convention | Evidence::RoleFolder)
         });
@@ -230,17 +243,19 @@ impl Readers {
         for (pattern, claims) in places.filter_map(|place| self.named.get(place)).flatten() {
             let is_named = **pattern == *file || (pattern.contains('*') && fnmatch(pattern, &file));
             let is_below = !is_named && !pattern.contains('*') && !paths::is_bystander(&file);
-            found.extend(claims.iter().map(|it| (it.0, *it.1)).filter(|it| match it.1 {
+            let for_file = |evidence| match evidence {
                 Evidence::Named(Usage::Setting, _) => {
-                    (is_named && !paths::is_run(&file)) || is_below
+                    ((is_named && !paths::is_run(&file)) || is_below).then_some(evidence)
                 }
                 // A mounted folder may hold data, or pages that are served.
-                Evidence::Named(Usage::Mount, _) => {
-                    is_named || (is_below && (paths::is_settings(&file) || paths::is_key(&file)))
+                Evidence::Named(Usage::Mount, id) if is_below => {
+                    let may_be_loaded = paths::is_settings(&file) || paths::is_key(&file);
+                    may_be_loaded.then_some(Evidence::InMountedFolder(id))
                 }
-                Evidence::Named(Usage::WorkingFolder, _) => false,
-                _ => is_named,
-            }));
+                Evidence::Named(Usage::WorkingFolder, _) => None,
+                _ => is_named.then_some(evidence),
+            };
+            found.extend(claims.iter().filter_map(|it| Some((it.0, for_file(*it.1)?))));
         }
         found.into_iter()
     }

@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use flushline_host::paths::{configures, unit_defined_by};
+use flushline_host::paths::{configures, defines, unit_defined_by};
 use flushline_trace::EffectKind::Writes;
 use flushline_trace::Severity::Warning;
 use flushline_trace::{EngineKind, FateKind};
@@ -111,7 +111,8 @@ fn suspect<'a>(run: &Run<'a>, delivery: &Delivery<'a>, unit: &Arc<str>) -> Optio
             configures(path, unit) || (is_set_up && run.renewed_by(task).any(|it| it == unit))
         })
     };
-    if run.before(flush).filter(|it| it.is_task() && it.role == sender.role).any(prepares) {
+    let earlier = || run.before(flush).filter(|it| it.is_task() && it.role == sender.role);
+    if earlier().any(prepares) || earlier().any(|it| waits_for_a_file(it, unit)) {
         return None;
     }
     let write = run.after(flush).filter(is_own).find(|it| prepares(*it))?;
@@ -128,4 +129,12 @@ fn suspect<'a>(run: &Run<'a>, delivery: &Delivery<'a>, unit: &Arc<str>) -> Optio
         )
         .advice("move the flush after the configuration tasks");
     Some(candidate)
+}
+
+/// Whether the task writes a unit that systemd does not start while some file is missing.
+fn waits_for_a_file(task: EventRef<'_>, unit: &str) -> bool {
+    let mut lines = task.contents().flat_map(|it| &it.text).flat_map(|it| it.lines());
+    task.step.paths().any(|file| defines(file, unit))
+        && lines
+            .any(|it| it.starts_with("ConditionFile") || it.starts_with("ConditionPathExists=/"))
 }

@@ -1,5 +1,7 @@
 use flushline_guard::Guard;
-use flushline_trace::Severity::{Error, Warning};
+use flushline_trace::EffectKind::Installs;
+use flushline_trace::GuardedEffect;
+use flushline_trace::Severity::{Error, Hint, Warning};
 use flushline_trace::{EngineKind, FalseCondition, FateKind, Origin, ValueRead};
 
 use crate::edit::use_include_role;
@@ -43,7 +45,7 @@ A skipped include loads no handlers.
 
 pub(crate) static RULE: Rule = Rule {
     name: "inherited-condition",
-    levels: &[Error, Warning],
+    levels: &[Error, Warning, Hint],
     engines: &[EngineKind::Ansible],
     summary: "A handler is notified and then skipped, by a condition that is not its own.",
     explanation: "\
@@ -161,6 +163,19 @@ fn suspect(run: &Run<'_>, skip: &Delivery<'_>) -> Option<Vec<Candidate>> {
     candidates.collect()
 }
 
+/// Whether the service has the change anyway. The task applies it, or installs that very service.
+fn is_needless(skip: &Delivery<'_>) -> bool {
+    let Delivery { sender, notification, .. } = skip;
+    let is_first_install = |effect: &GuardedEffect| {
+        let mut meant = notification.step.handler_effects.iter();
+        effect.kind == Installs
+            && effect.upgrades.is_never()
+            && meant.any(|it| it.1.target == effect.target)
+    };
+    sender.traits().is_some_and(|it| it.applies_own_change)
+        || sender.step.host_effects.iter().any(is_first_install)
+}
+
 fn describe(
     skip: &Delivery<'_>,
     condition: &FalseCondition,
@@ -174,6 +189,7 @@ fn describe(
         true => (Error, format!("{words} is notified but never runs")),
         false => (Warning, format!("{words} is notified but can be skipped")),
     };
+    let level = if is_needless(skip) && !is_always { Hint } else { level };
     let target = origin.target.as_deref().unwrap_or_default();
     let (statement, advice) = match &*origin.keyword {
         "import_role" => (

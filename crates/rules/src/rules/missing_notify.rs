@@ -1,18 +1,14 @@
 use flushline_host::daemons::Daemon;
-use flushline_host::paths::{defines, is_backup, may_be_loaded, unit_defined_by};
+use flushline_host::paths::unit_defined_by;
 use flushline_host::references::is_compose_file;
-use flushline_source::path;
-use flushline_trace::EffectKind::{
-    DaemonReload, Deletes, Probes, Reboots, Reloads, Restarts, Starts,
-};
+use flushline_trace::EffectKind::{DaemonReload, Probes, Reboots, Reloads, Restarts, Starts};
 use flushline_trace::EngineKind;
 use flushline_trace::Severity::{Hint, Warning};
-use flushline_trace::detail::{Content, Usage};
 use flushline_trace::units::{Evidence, Remedy};
 
 use crate::changes::SilentChange;
 use crate::edit::{Mapping, one_or_list};
-use crate::names::{is_templated, is_wholly_templated};
+use crate::names::is_templated;
 use crate::run::EventRef;
 use crate::{Candidate, Rule, Run, fixed};
 
@@ -54,8 +50,9 @@ where that daemon is known to look, such as `/etc/SERVICE/`, or beside similar f
 
 The rule is silent if the service is restarted anyway, if a condition reads the task's result, or if the file is \
 only written when it is missing. If nothing in the run starts or restarts the daemon, the finding is a hint, \
-unless the daemon is one that hosts run anyway, such as sshd. It is also a hint if the evidence is weak, if the role \
-restores the file from a backup, or if the file is a oneshot unit.
+unless the daemon is one that hosts run anyway, such as sshd. It is also a hint if the evidence is weak, as for a \
+key in a mounted folder. So it is if the role restores the file from a backup, removes a leftover that no task \
+creates, or writes a oneshot unit.
 
 A handler that only reloads does not count for a program, an environment file or a unit. A restart does not count for a \
 Compose file, because only `up` applies that.",
@@ -285,8 +282,7 @@ fn suspect<'a>(run: &Run<'a>, change: SilentChange<'a>) -> Candidate {
     };
     let surely_runs =
         !run.lacks_steps && Daemon::of_unit(unit).is_some_and(|it| it.starts_by_itself);
-    let is_sure =
-        (reader.is_managed || surely_runs) && !is_guess(run, change) && !is_minor(run, change);
+    let is_sure = (reader.is_managed || surely_runs) && change.is_worth_a_warning(run);
     let mut candidate = change.candidate(&RULE, if is_sure { Warning } else { Hint }, run);
     if proposal.is_none() {
         // The cause is that the service has no handler at all.
@@ -309,46 +305,6 @@ fn suspect<'a>(run: &Run<'a>, change: SilentChange<'a>) -> Candidate {
                 .for_review_if(caveat.as_ref()),
         )
     })
-}
-
-/// Whether the evidence is too weak for a warning.
-fn is_guess<'a>(run: &Run<'a>, SilentChange { task, reader, .. }: SilentChange<'a>) -> bool {
-    let name = path::file_name(&reader.path);
-    match reader.evidence {
-        // Services keep their state and their clients' files in their folders too.
-        Evidence::RoleFolder => {
-            (is_wholly_templated(name) || !may_be_loaded(&reader.path))
-                && !reader.unit.contains(name)
-        }
-        // A role that points the unit at its own settings deletes the packaged ones to tidy up.
-        Evidence::Daemon if reader.change == Deletes => {
-            let mut writers = run.before(task).chain(run.after(task)).filter(|it| {
-                it.role == task.role && it.step.paths().any(|file| defines(file, &reader.unit))
-            });
-            writers.any(|it| {
-                it.contents().flat_map(|it| &it.references).any(|it| it.usage == Usage::Setting)
-            })
-        }
-        _ => false,
-    }
-}
-
-/// Whether the author probably wants no restart. The role restores the file from a backup, edits a
-/// unit file in place, or writes a unit whose program has ended.
-fn is_minor<'a>(run: &Run<'a>, SilentChange { task, reader, .. }: SilentChange<'a>) -> bool {
-    let is_unit = reader.evidence == Evidence::UnitFile;
-    let is_oneshot =
-        |it: &Content| it.text.as_deref().is_some_and(|it| it.contains("Type=oneshot"));
-    let same_file = run.before(task).take_while(|it| it.role == task.role).chain([task]);
-    let same_file = same_file.filter(|it| it.step.paths().any(|file| *file == reader.path));
-    let mut sources = same_file.flat_map(EventRef::contents).flat_map(|it| &it.source_name);
-    sources.any(|it| is_backup(it))
-        || (is_unit && task.module.as_deref() == Some("replace"))
-        || (is_unit && task.contents().any(is_oneshot) && !task.contents().any(has_stop_command))
-}
-
-fn has_stop_command(unit: &Content) -> bool {
-    unit.text.as_deref().is_some_and(|it| it.contains("ExecStop="))
 }
 
 /// The `notify` of a task of the same role whose file needs the same of the unit.

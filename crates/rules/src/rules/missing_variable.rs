@@ -1,7 +1,7 @@
 use flushline_guard::Guard;
 use flushline_source::{Location, Note, path};
 use flushline_trace::Severity::Warning;
-use flushline_trace::{EngineKind, ScenarioPatch};
+use flushline_trace::{EngineKind, RunMode, ScenarioPatch};
 
 use crate::names::is_renamed;
 use crate::run::EventRef;
@@ -167,15 +167,20 @@ fn role_folder(step: EventRef<'_>) -> Option<&str> {
 
 /// Each file of variables that may be chosen for this host, with an alternative that has the variable.
 fn lacking_files<'a>(run: &Run<'a>, step: EventRef<'a>, name: &str, when: Guard) -> Vec<Sign> {
-    let loaded = run.before(step).filter_map(|it| it.traits()).flat_map(|it| &it.variable_files);
-    let signs =
-        loaded.filter(|it| run.logic.compatible(it.1, when)).filter_map(|(file, is_loaded)| {
+    let choices = run.before(step).filter_map(|it| it.traits()).map(|it| &it.variable_files);
+    let loaded = choices.flat_map(|files| files.iter().map(move |it| (&it.0, &it.1, files)));
+    let signs = loaded.filter(|it| run.logic.compatible(*it.1, when)).filter_map(
+        |(file, is_loaded, choice)| {
             let others = run.project.files_under(path::parent(file));
             let own = run.project.keys_in(file);
             let has_it = |other: &String| {
                 let keys = run.project.keys_in(other);
-                // Files that are alternatives have some variables in common.
-                let is_alternative = keys.iter().any(|key| own.iter().any(|it| it.0 == key.0));
+                // A replay has made the choice, and only has to show what the exploration has found.
+                let is_other_choice =
+                    run.mode == RunMode::Replay || choice.iter().any(|it| *it.0 == **other);
+                let has_common_key = keys.iter().any(|key| own.iter().any(|it| it.0 == key.0));
+                // An empty file is the fallback for the platforms that the role does not support.
+                let is_alternative = has_common_key || (is_other_choice && !own.is_empty());
                 keys.iter().find(|it| it.0 == name && is_alternative).map(|it| it.1.clone())
             };
             let (definition, at) =
@@ -186,7 +191,8 @@ fn lacking_files<'a>(run: &Run<'a>, step: EventRef<'a>, name: &str, when: Guard)
             ];
             let advice = format!("set `{name}` in {file}, or give it a default");
             Some(Sign { at, when: run.logic.and(when, *is_loaded), notes, advice })
-        });
+        },
+    );
     signs.collect()
 }
 

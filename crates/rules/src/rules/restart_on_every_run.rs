@@ -3,6 +3,7 @@ use std::sync::Arc;
 use flushline_guard::Guard;
 use flushline_host::catalogue::Module;
 use flushline_host::paths::defines;
+use flushline_source::Location;
 use flushline_trace::EffectKind::{DaemonReload, Restarts, Writes};
 use flushline_trace::Severity::{Hint, Warning};
 use flushline_trace::detail::{Content, Extent};
@@ -47,7 +48,8 @@ pub(crate) static RULE: Rule = Rule {
 A run that has nothing to change should not interrupt a service. These three mistakes make it do so:
 
 - A task restarts the service with no condition, in a run that also writes its settings. This is a warning if a \
-handler could do the restart. It is a hint if there is none, or if the task applies a unit file that the role has written.
+handler could do the restart. It is a hint if there is none, or if the restart looks intended: it applies a unit \
+file that the role has written, the role writes one file twice, or a comment above it speaks of handlers.
 - A file has the time or a random value in it, so its task changes and notifies in every run.
 - Two tasks write different content to one file, so each undoes the other and notifies.
 
@@ -218,7 +220,17 @@ fn bare_restart<'a>(
         && run.before(task).take_while(|it| it.role == task.role).any(|it| {
             it.step.paths().any(|file| defines(file, unit)) && run.renewed_by(it).next().is_none()
         });
-    let level = if handler.is_some() && !installs { Warning } else { Hint };
+    // A role that writes one file twice, as to create the first user, needs a restart after each.
+    let is_staged = writer.is_some_and(|writer| {
+        let others = run.before(writer).chain(run.after(writer));
+        let mut others = others.filter(|it| it.role == task.role && it.module == writer.module);
+        !writer.is_edit()
+            && others.any(|it| {
+                it.step.happens == writer.step.happens && it.step.paths().eq(writer.step.paths())
+            })
+    });
+    let is_meant = installs || is_staged || is_explained(run, &task.at);
+    let level = if handler.is_some() && !is_meant { Warning } else { Hint };
     let candidate = Candidate::new(&RULE, level, unit, &task.at, when)
         .settled_in_play_of(task.id)
         .on_host_of(&task)
@@ -228,6 +240,14 @@ fn bare_restart<'a>(
         .pointing_to(handler.map(|it| it.at.note("this handler can do it only after a change")))
         .advice("use `state: started` here, and notify a handler from the tasks that change the service's files");
     Some(candidate)
+}
+
+/// Whether the comment above a task speaks of handlers, and so says why none is used.
+fn is_explained(run: &Run<'_>, at: &Location) -> bool {
+    let text = run.project.files.read(&at.file).unwrap_or_default();
+    let above = text.lines().take((at.line as usize).saturating_sub(1)).collect_vec();
+    let mut comment = above.iter().rev().take_while(|it| it.trim_start().starts_with('#'));
+    comment.any(|line| line.contains("notify") || line.contains("handler"))
 }
 
 /// The unit that a change of this task has restarted, by a handler or by a condition.

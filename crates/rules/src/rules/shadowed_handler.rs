@@ -114,7 +114,14 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
         };
         // If the winner inherits a false condition, `inherited-condition` reports it.
         let inherited = run.logic.any(winner.inherited.iter().map(|it| it.1));
-        for loser in winner.namesakes.iter().filter(answers).filter(is_meant) {
+        // The winner may pass the notification on to a handler that does the same work.
+        let is_relayed = |loser: &&HandlerPreview| {
+            let relayed = run.sent_by(result).flat_map(|it| run.deliveries_of(it));
+            let mut handlers = relayed.filter_map(|it| it.result?.as_handler());
+            handlers.any(|it| does_the_work_of(&it.copy.work, &loser.work))
+        };
+        let losers = winner.namesakes.iter().filter(answers).filter(is_meant);
+        for loser in losers.filter(|it| !is_relayed(it)) {
             let runs_anyway = run.runs_after(delivery.notification, |other| {
                 other.as_handler().is_some_and(|other| other.copy.place == loser.place)
             });
@@ -239,8 +246,13 @@ fn is_needed_by(first: &ModuleCall, second: &ModuleCall) -> bool {
                 || (first.unit == second.unit && first.verb.as_deref() == Some("stop"))
         }
         (None, None) => false,
-        _ => !is_idle(first) && !is_idle(second),
+        _ => [first, second].into_iter().all(|it| !is_idle(it) && !is_unrelated(it)),
     }
+}
+
+/// Whether a handler neither prepares nor checks another service.
+fn is_unrelated(work: &ModuleCall) -> bool {
+    work.module == "meta" || work.module.ends_with("_container")
 }
 
 /// A task in an imported file may have the name of the import. Then only that task runs.

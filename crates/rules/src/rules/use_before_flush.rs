@@ -2,8 +2,8 @@ use flushline_guard::Guard;
 use flushline_source::words::unqualified;
 use flushline_trace::EffectKind::{AddsRepository, Installs, Probes, Reboots, RefreshesCache};
 use flushline_trace::EngineKind;
-use flushline_trace::Severity::Warning;
-use flushline_trace::detail::Detail;
+use flushline_trace::Severity::{Hint, Warning};
+use flushline_trace::detail::{Content, Detail};
 use flushline_trace::units::UnitState;
 
 use crate::edit::flush_before;
@@ -41,7 +41,7 @@ The restart comes first.
 
 pub(crate) static RULE: Rule = Rule {
     name: "use-before-flush",
-    levels: &[Warning],
+    levels: &[Warning, Hint],
     engines: &[EngineKind::Ansible],
     summary: "A task depends on a handler that is still pending.",
     explanation: "\
@@ -148,8 +148,10 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
 
 fn stale_probes<'a>(run: &Run<'a>, probe: EventRef<'a>) -> Vec<Candidate> {
     let mut found = Vec::new();
-    // A task that runs only while some file is missing is for a new host, which has no old process.
-    if run.solver.needs_missing_file(probe.step.happens, &run.logic) {
+    // A task that runs only while some file is missing, or the service is down, meets no old process.
+    if run.solver.needs_missing_file(probe.step.happens, &run.logic)
+        || run.solver.needs_stopped_service(probe.step.happens, &run.logic)
+    {
         return found;
     }
     for (_, stale) in
@@ -187,7 +189,10 @@ fn stale_probes<'a>(run: &Run<'a>, probe: EventRef<'a>) -> Vec<Candidate> {
                 .find(restarts)
                 .or(pending.first())
                 .and_then(|it| describe(run, it, probe, when, &harm));
-            found.extend(candidate.map(|it| {
+            found.extend(candidate.map(|mut it| {
+                if logs_in && !may_need_change(probe, run.event_ref(stale.since)) {
+                    it.finding.severity = Hint;
+                }
                 // Report only one check for each role and unit.
                 let it = it.caused_by(format!(
                     "{} {unit}",
@@ -198,6 +203,13 @@ fn stale_probes<'a>(run: &Run<'a>, probe: EventRef<'a>) -> Vec<Candidate> {
         }
     }
     found
+}
+
+/// Whether a login may depend on a change of the server's settings. Another role logs in with what
+/// the server allowed before, and a single rule for the network is meant for other clients.
+fn may_need_change(login: EventRef<'_>, change: EventRef<'_>) -> bool {
+    let is_for_network = |it: &Content| it.text.as_deref().is_some_and(|it| it.starts_with("host"));
+    login.role == change.role && !(change.is_edit() && change.contents().any(is_for_network))
 }
 
 /// A candidate for the first package installation after `adder`, in the same role.

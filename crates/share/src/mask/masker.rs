@@ -31,6 +31,8 @@ pub struct Masker {
     secrets: BTreeMap<String, Origin>,
     /// Values of vaults that are public words too, such as `postgres`. Inside a longer word, they stay.
     whole_words: BTreeSet<String>,
+    /// The public words that have a secret inside, as `iptables` has `tables`. They stay.
+    public_words: BTreeSet<String>,
     finder: Finder,
 }
 
@@ -59,9 +61,13 @@ impl Masker {
             texts.retain(|text, _| !(text.starts_with('/') && words_in(text).all(is_public)));
         }
         let candidates = Finder::new(texts.keys().map(String::as_str));
+        let mut public_words = BTreeSet::new();
         for text in public {
-            for found in candidates.find(text).filter(|found| is_whole_word(text, found)) {
-                texts.remove(&text[found].to_ascii_lowercase());
+            for found in candidates.find(text) {
+                match is_whole_word(text, &found) {
+                    true => _ = texts.remove(&text[found].to_ascii_lowercase()),
+                    false => _ = public_words.insert(word_around(text, &found).to_owned()),
+                }
             }
         }
         // That a vault has a public word as a value is a secret too.
@@ -75,7 +81,8 @@ impl Masker {
                 whole_words.insert(line);
             }
         }
-        Self { finder: Finder::new(texts.keys().map(String::as_str)), secrets: texts, whole_words }
+        let finder = Finder::new(texts.keys().map(String::as_str));
+        Self { finder, secrets: texts, whole_words, public_words }
     }
 
     pub fn mask<'t>(&self, text: &'t str) -> Cow<'t, str> {
@@ -100,7 +107,9 @@ impl Masker {
     }
 
     fn find(&self, text: &str) -> impl Iterator<Item = (Range<usize>, Origin)> {
-        let whole = self.finder.find(text).filter(|found| is_meant(text, found));
+        let whole = self.finder.find(text).filter(|found| {
+            is_meant(text, found) && !self.public_words.contains(word_around(text, found))
+        });
         let whole = whole.filter_map(|found| {
             let (secret, origin) =
                 self.secrets.get_key_value(&text[found.clone()].to_ascii_lowercase())?;
@@ -136,6 +145,13 @@ fn is_meant(text: &str, found: &Range<usize>) -> bool {
     let is_shown_as_value = before.ends_with(['=', '\'', '"']) || before.ends_with("= ");
     found.len() >= UNMISTAKABLE_LENGTH
         || (is_whole_word(text, found) && (is_shown_as_value || !is_tiny))
+}
+
+/// The match with the letters and digits that touch it.
+fn word_around<'t>(text: &'t str, found: &Range<usize>) -> &'t str {
+    let start = text[..found.start].trim_end_matches(char::is_alphanumeric).len();
+    let end = text.len() - text[found.end..].trim_start_matches(char::is_alphanumeric).len();
+    &text[start..end]
 }
 
 fn is_whole_word(text: &str, found: &Range<usize>) -> bool {

@@ -43,6 +43,8 @@ pub enum Evidence {
     Convention,
     /// This step writes a file of the same kind in the same folder, and has the unit restarted.
     Sibling(EventId),
+    /// This step mounts a folder above the path into the unit's container.
+    InMountedFolder(EventId),
     /// The path has a part of the name of a unit that the same role runs.
     RoleFolder,
 }
@@ -75,6 +77,9 @@ impl Reader {
                 about(id, format!("has {unit} take its environment from {path}"))
             }
             Evidence::Named(Usage::Mount, id) => about(id, format!("mounts {path} into {unit}")),
+            Evidence::InMountedFolder(id) => {
+                about(id, format!("mounts a folder that holds {path} into {unit}"))
+            }
             Evidence::Named(Usage::Setting, id) => {
                 about(id, format!("writes a file of {unit} that refers to {path}"))
             }
