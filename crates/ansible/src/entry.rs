@@ -5,6 +5,7 @@ use flushline_source::yaml::{self, Node, Style};
 use flushline_source::{Files, ReadError, fragment, path};
 use flushline_trace::Error;
 
+use crate::config::Molecule;
 use crate::project::{BARE_LAST, Project};
 use crate::syntax::short_name;
 
@@ -26,7 +27,13 @@ pub(crate) fn playbook_for(project: &mut Project<'_>, entry: &str) -> Result<Str
             Ok(_) if project.yaml(&place).is_ok_and(|tree| is_task_list(&tree)) => {
                 tasks_body(project, &place)
             }
-            Ok(_) => return Ok(place),
+            Ok(_) => {
+                // Molecule passes an inventory of its own containers.
+                if Molecule::at(project.files, path::parent(&place)).is_some() {
+                    project.config.inventories.clear();
+                }
+                return Ok(place);
+            }
         }
     };
     project.generated = Some((GENERATED_PLAYBOOK.into(), format!("- hosts: all\n{body}").into()));

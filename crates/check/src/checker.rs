@@ -41,14 +41,18 @@ pub(super) fn check(
     checker.unreached = unreached;
     (checker.runs, checker.pool, checker.tests) = (runs, pool, &found.tests);
     checker.gaps.extend(found.gaps.iter().cloned().map(|gap| (gap, None)));
-    checker.analyze_all(&found.entries, |_, _| true, emit)?;
+    let first_test = found.entries.iter().position(|it| found.tests.contains(it));
+    let (entries, tests) = found.entries.split_at(first_test.unwrap_or(found.entries.len()));
+    checker.analyze_all(entries, |_, _| true, emit)?;
+    // This saves the replays for findings that would end as unwanted hints.
+    checker.harmless = Harmless::of(&checker, &found).into();
+    checker.analyze_all(tests, |_, _| true, emit)?;
     let is_due: IsDue = |checker, role| {
         !checker.has_checked_role(role)
             && changed::may_reach(checker.request, role, &checker.unreached)
     };
     checker.analyze_all(&found.roles, is_due, emit)?;
     checker.analyze_tree(&found.states, emit)?;
-    checker.harmless = Harmless::of(&checker, &found);
     Ok(checker.report(&found.task_files))
 }
 
@@ -79,7 +83,8 @@ pub(super) struct Checker<'a> {
     pub(super) state_trees: super::states::StateTrees,
     /// The playbooks that are tests or examples.
     tests: &'a [String],
-    harmless: Harmless,
+    /// It lowers nothing until all playbooks other than tests are analyzed.
+    pub(super) harmless: Arc<Harmless>,
 }
 
 impl<'a> Checker<'a> {
@@ -109,7 +114,7 @@ impl<'a> Checker<'a> {
             totals,
             state_trees: Vec::new(),
             tests: &[],
-            harmless: Harmless::default(),
+            harmless: Arc::default(),
         }
     }
 
@@ -383,6 +388,12 @@ impl Policy for Checker<'_> {
 
     fn excludes(&self, at: &Location) -> bool {
         self.request.config.excludes(&at.file)
+    }
+
+    fn lowers_out_of_sight(&self, entry: &str, finding: &Finding, level: Severity) -> bool {
+        self.request.level < Severity::Hint
+            && !self.request.config.levels.contains_key(&*finding.rule)
+            && self.harmless.reason(entry, &finding.at, level).is_some()
     }
 
     fn ignores(&self, rule: &str, at: &Location) -> bool {

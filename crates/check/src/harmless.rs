@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use flushline_source::path;
+use flushline_source::{Location, path};
 
 use super::checker::Checker;
 use super::entries::{Discovery, lies_in};
@@ -57,23 +57,27 @@ impl Harmless {
     }
 
     pub(super) fn lower(&self, finding: &mut Finding) {
-        let is_from_test = self.tests.contains(&finding.entry);
-        let is_in_test = is_from_test && lies_in(&finding.at.file, path::parent(&finding.entry));
-        let is_silent_in_deploys =
-            finding.severity == Severity::Warning && self.deployed.contains(&finding.at.file);
-        let why =
-            match self.unused_roles.iter().flatten().find(|role| lies_in(&finding.at.file, role)) {
-                _ if finding.severity == Severity::Hint => return,
-                Some(role) => format!("no playbook applies the role {}", path::file_name(role)),
-                None if is_from_test && (self.unused_roles.is_some() || is_silent_in_deploys) => {
-                    "only a test or a retired playbook shows it".to_owned()
-                }
-                None if is_in_test && finding.severity == Severity::Warning => {
-                    "it is in a test or a retired playbook".to_owned()
-                }
-                None => return,
-            };
-        finding.severity = Severity::Hint;
-        finding.also.push(finding.at.note(format!("this is only a hint, because {why}")));
+        if let Some(why) = self.reason(&finding.entry, &finding.at, finding.severity) {
+            finding.severity = Severity::Hint;
+            finding.also.push(finding.at.note(format!("this is only a hint, because {why}")));
+        }
+    }
+
+    /// Why a finding of this entry, at this place and level, is only a hint.
+    pub(super) fn reason(&self, entry: &str, at: &Location, level: Severity) -> Option<String> {
+        let is_from_test = self.tests.iter().any(|it| it == entry);
+        let is_in_test = is_from_test && lies_in(&at.file, path::parent(entry));
+        let is_silent_in_deploys = level == Severity::Warning && self.deployed.contains(&at.file);
+        match self.unused_roles.iter().flatten().find(|role| lies_in(&at.file, role)) {
+            _ if level == Severity::Hint => None,
+            Some(role) => Some(format!("no playbook applies the role {}", path::file_name(role))),
+            None if is_from_test && (self.unused_roles.is_some() || is_silent_in_deploys) => {
+                Some("only a test or a retired playbook shows it".to_owned())
+            }
+            None if is_in_test && level == Severity::Warning => {
+                Some("it is in a test or a retired playbook".to_owned())
+            }
+            None => None,
+        }
     }
 }

@@ -22,7 +22,9 @@ pub(super) enum Reviewed {
 /// `entry` is the entry whose check produced the gap.
 pub(super) fn review(checker: &Checker<'_>, gap: &Gap, entry: &str) -> Reviewed {
     let severity = checker.level(INVALID_FILE.name, Severity::Error);
-    let is_refusal = gap.kind == GapKind::InvalidFile && !salt::is_entry(entry);
+    // In a file that no deploy runs, a refusal stays a gap.
+    let is_deployed = checker.harmless.reason(entry, &gap.at, Severity::Error).is_none();
+    let is_refusal = gap.kind == GapKind::InvalidFile && !salt::is_entry(entry) && is_deployed;
     let Some(severity) = severity.filter(|_| is_refusal) else { return Reviewed::Gap(gap.clone()) };
 
     // A limit that matches no host also aborts a run, but no file is to blame for that.

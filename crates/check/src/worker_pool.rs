@@ -38,7 +38,7 @@ impl WorkerPool<'_> {
         let due = entries.iter().filter(|entry| is_due(checker, entry)).count();
         let works_in_pairs = due * 2 <= self.threads;
         let (request, sources, known) = (checker.request, checker.sources, checker.known.clone());
-        let used_comments = checker.used_comments.clone();
+        let (used_comments, harmless) = (checker.used_comments.clone(), checker.harmless.clone());
         let ((assign, jobs), (deliver, results)) = (mpsc::channel::<Job>(), mpsc::channel());
         let jobs = Mutex::new(jobs);
         let work = |deliver: Sender<_>| {
@@ -46,6 +46,7 @@ impl WorkerPool<'_> {
             let mut checker = Checker::new(&session, request, sources);
             (checker.known, checker.used_comments) =
                 (Arc::clone(&known), Arc::clone(&used_comments));
+            checker.harmless = Arc::clone(&harmless);
             while let Some((place, part, worker)) = next(&jobs) {
                 let analyze = || match &worker {
                     Some(worker) => checker.with_analyzer(&entries[place], &mut |analyzer| {

@@ -1,6 +1,7 @@
 //! Explores one entry, asks the rules, and proves one candidate for each cause.
 
 mod cases;
+mod extra_scenario;
 mod per_host;
 
 use std::cell::OnceCell;
@@ -13,6 +14,7 @@ use flushline_trace::{
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
+use self::extra_scenario::ExtraScenario;
 use crate::candidate::{Candidate, Cause};
 use crate::witness::{
     Replayer, Witness, guess, isolate, notifiers_among_many_aborts, steer, unavoidable_aborts,
@@ -33,6 +35,11 @@ pub trait Policy {
     fn level(&self, rule: &str, level: Severity) -> Option<Severity>;
 
     fn excludes(&self, at: &Location) -> bool;
+
+    /// Whether a finding of this entry would be lowered from `level` to one that is not reported.
+    fn lowers_out_of_sight(&self, _entry: &str, _finding: &Finding, _level: Severity) -> bool {
+        false
+    }
 
     fn ignores(&self, rule: &str, at: &Location) -> bool;
 
@@ -75,7 +82,7 @@ pub(crate) struct Start {
 pub(crate) struct WorkList {
     pub(crate) start: Start,
     groups: Vec<CandidateGroup>,
-    extra_scenarios: Vec<Scenario>,
+    extra_scenarios: Vec<ExtraScenario>,
 }
 
 /// The candidates with one cause. The flag in `key` is set if an `ignore` comment covers them.
@@ -161,7 +168,7 @@ impl Analyzer<'_> {
             return Ok(analysis);
         };
         replayer.start_from(&start.base);
-        let (work_list, coverage) = self.work_list(&replayer, start, true)?;
+        let (work_list, coverage) = self.work_list(&replayer, start, None)?;
         analysis.absorb(coverage);
         for piece in 0..work_list.pieces() {
             self.work_on(&replayer, &work_list, piece, &mut analysis, emit)?;
@@ -183,8 +190,9 @@ impl Analyzer<'_> {
             proven.into_iter().for_each(|proven| analysis.add(proven, piece, emit));
             return Ok(());
         };
-        let start = work_list.start.with_base(&work_list.extra_scenarios[extra_scenario]);
-        let (further, coverage) = self.work_list(replayer, start, false)?;
+        let extra = &work_list.extra_scenarios[extra_scenario];
+        let start = work_list.start.with_base(&extra.scenario);
+        let (further, coverage) = self.work_list(replayer, start, Some(extra))?;
         analysis.absorb(coverage);
         for group in &further.groups {
             let is_same = |it: &Proven| it.piece < piece && it.key() == group.key;
@@ -220,10 +228,15 @@ impl Analyzer<'_> {
         &self,
         replayer: &Replayer<'_>,
         start: Start,
-        is_main: bool,
+        extra: Option<&ExtraScenario>,
     ) -> Result<(WorkList, Analysis), Error> {
-        let pinned = start.base.on_release(&start.release);
-        let exploration = self.explore_for_all_releases(&pinned)?;
+        let (pinned, is_main) = (start.base.on_release(&start.release), extra.is_none());
+        // A rule compares the runs of several releases step by step, so they need the same plays.
+        let part = extra.filter(|_| self.project.releases.is_empty());
+        let exploration = match part.and_then(|it| it.explore_part(self.engine, &pinned)) {
+            Some(exploration) => exploration,
+            None => self.explore_for_all_releases(&pinned)?,
+        };
         let mut analysis = Analysis::default();
         analysis.add_coverage(&exploration, is_main);
         if exploration.is_exhausted {
@@ -239,7 +252,7 @@ impl Analyzer<'_> {
             let why = format!("a run this long allows only {most} replays");
             analysis.gaps.extend(groups.drain(most..).filter_map(|group| group.given_up(&why)));
         }
-        let mut extra_scenarios = exploration.extra_scenarios;
+        let mut extra_scenarios = ExtraScenario::all_of(&exploration);
         if is_main && extra_scenarios.len() > most {
             let text = format!(
                 "only {most} of {} rescues were checked, as the run is long",
@@ -345,6 +358,9 @@ impl Analyzer<'_> {
             let patch = level.and_then(|_| steer(&candidate, &aborts, exploration));
             let (Some(level), Some(patch)) = (level, patch) else { continue };
             let key = (candidate.cause.clone(), self.policy.ignores(rule, at));
+            if self.policy.lowers_out_of_sight(self.entry, &candidate.finding, level) {
+                continue;
+            }
             candidate.finding.severity = level;
             candidate.host.take_if(|_| !has_many_hosts);
             let plays = candidate.settled_with.and_then(|event| exploration.plays_through(event));

@@ -144,7 +144,7 @@ impl Analyzer<'_> {
         if worker.common.start.get().is_some_and(is_wrong) {
             return None;
         }
-        analyzer.work_list(&replayer, guess, true).ok().filter(|_| !engine.has_given_up.get())
+        analyzer.work_list(&replayer, guess, None).ok().filter(|_| !engine.has_given_up.get())
     }
 
     fn build_work_list<'h>(
@@ -158,7 +158,7 @@ impl Analyzer<'_> {
         let Some(start) = worker.common.start.wait() else { return Ok(None) };
         let (work_list, coverage) = match early.filter(|early| early.0.start.is_like(start)) {
             Some(early) => early,
-            None => self.work_list(replayer, start.clone(), true)?,
+            None => self.work_list(replayer, start.clone(), None)?,
         };
         analysis.absorb(coverage);
         replayer.start_from(&start.base);

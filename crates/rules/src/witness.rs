@@ -283,24 +283,20 @@ fn unsupported_platforms(run: &SymbolicTrace) -> FxHashMap<usize, Guard> {
         tasks.filter(|(_, it)| it.validates_platform && it.can_fail && !it.is_rescued);
     // A validation that always fails has been assumed to pass, or else ends the run.
     for (index, task) in validations.filter(|it| !it.1.refuses.is_decided()) {
-        let refused = by_play.entry(play_of(EventId(index), run)).or_default();
+        let refused = by_play.entry(run.play_of(EventId(index))).or_default();
         *refused = run.logic.or(*refused, task.refuses);
     }
     by_play
 }
 
-fn play_of(event: EventId, run: &SymbolicTrace) -> usize {
-    run.plays.partition_point(|start| *start <= event).saturating_sub(1)
-}
-
 /// The plays that a candidate may be about, by their place in the run.
 fn plays_of(candidate: &Candidate, run: &SymbolicTrace) -> Vec<usize> {
     if let Some(event) = candidate.settled_with {
-        return vec![play_of(event, run)];
+        return vec![run.play_of(event)];
     }
     let events = (0..).map(EventId).zip(&run.trace.events);
     let here = events.filter(|it| it.1.at == candidate.finding.at);
-    here.map(|it| play_of(it.0, run)).dedup().collect()
+    here.map(|it| run.play_of(it.0)).dedup().collect()
 }
 
 /// The notifications that abort a replay under any assumptions, each with its guard.

@@ -26,13 +26,16 @@ pub enum RunMode {
 /// How much of a run is needed.
 #[derive(Clone, Copy)]
 pub struct RunExtent {
+    /// The run leaves out this many plays at its start. Any variable may have been set by them.
+    pub skipped_plays: usize,
+    /// The run ends after this many plays, the skipped ones included.
     pub plays: usize,
     /// The run may stop as soon as it is [heavy](SymbolicTrace::is_heavy).
     pub only_if_light: bool,
 }
 
 impl RunExtent {
-    pub const WHOLE: Self = Self { plays: usize::MAX, only_if_light: false };
+    pub const WHOLE: Self = Self { skipped_plays: 0, plays: usize::MAX, only_if_light: false };
 }
 
 pub struct SymbolicTrace {
@@ -82,9 +85,15 @@ impl SymbolicTrace {
         self
     }
 
+    /// The place of this event's play among the plays of the run.
+    pub fn play_of(&self, event: EventId) -> usize {
+        self.plays.partition_point(|start| *start <= event).saturating_sub(1)
+    }
+
     /// The number of plays up to and including this event's, or `None` in the last play.
     pub fn plays_through(&self, event: EventId) -> Option<usize> {
-        self.plays.iter().position(|start| *start > event)
+        Some(self.plays.partition_point(|start| *start <= event))
+            .filter(|it| *it < self.plays.len())
     }
 }
 

@@ -34,7 +34,12 @@ impl<'a> Fact<'a> {
     }
 
     fn values_beside(self, spelling: &str, other: &str) -> Option<&'static [&'static str]> {
-        platforms::values_beside((self.name, &|value| self.spell(value) == spelling), other)
+        let text = spelling.strip_prefix('\'')?.strip_suffix('\'')?;
+        let is_value = |value: &str| match self.is_lowered {
+            true => value.bytes().map(|it| it.to_ascii_lowercase()).eq(text.bytes()),
+            false => value == text,
+        };
+        platforms::values_beside((self.name, &is_value), other)
     }
 }
 
@@ -75,7 +80,7 @@ fn excludes(one: Claim<'_>, other: Claim<'_>) -> bool {
         Claim::Is { .. } => None,
     };
     platforms::FACTS.iter().any(|third| {
-        let both = implied(one, third).zip(implied(other, third));
+        let both = implied(one, third).and_then(|one| Some((one, implied(other, third)?)));
         both.is_some_and(|(one, other)| one.iter().all(|value| !other.contains(value)))
     })
 }

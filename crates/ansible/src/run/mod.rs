@@ -123,8 +123,7 @@ pub(crate) fn run(
                 _ => world.gaps.missing_variables(gap),
             }
         }
-        let (finished, mismatch, learnt) =
-            round(world, playbook, extent.plays, oracle.as_deref_mut())?;
+        let (finished, mismatch, learnt) = round(world, playbook, extent, oracle.as_deref_mut())?;
         if classes.iter().all(|class| learnt.keeps_together(class)) {
             if !classes.is_empty() && !finished.run.is_exhausted {
                 earlier.replace(learnt);
@@ -156,7 +155,7 @@ type Round = (Finished, Option<VersionMismatch>, Partition);
 fn round(
     mut world: World<'_>,
     playbook: &str,
-    plays: usize,
+    extent: RunExtent,
     mut oracle: Option<&mut (dyn StepOracle + '_)>,
 ) -> Result<Round, Error> {
     let World { scenario, release, mode, .. } = world;
@@ -187,12 +186,12 @@ fn round(
         unnotified: Default::default(),
     };
     run.recorder.reserve(run.world.project.usual_events.get());
-    let stop = run.playbook(playbook, plays).err();
+    let stop = run.playbook(playbook, extent).err();
     Ok(run.finish(stop))
 }
 
 impl RunState<'_> {
-    fn playbook(&mut self, file: &str, wanted: usize) -> Result<(), Stop> {
+    fn playbook(&mut self, file: &str, extent: RunExtent) -> Result<(), Stop> {
         let plays = compile::load(&mut self.world, file)?;
         let limit = hosts::limit(&self.world).map_err(|why| Location::new(file, 1).note(why))?;
         let is_local = |play: &Play| {
@@ -204,8 +203,12 @@ impl RunState<'_> {
         {
             self.world.inventory.name_stand_in(LOCALHOST[0]);
         }
-        for (index, play) in plays.iter().enumerate().take(wanted) {
+        for (index, play) in plays.iter().enumerate().take(extent.plays) {
             self.recorder.plays.push(EventId(self.recorder.steps.len()));
+            if index < extent.skipped_plays {
+                self.world.gaps.lacks_variables.set(true);
+                continue;
+            }
             if !self.play(play, &limit)? {
                 if let Some(next) = plays.get(index + 1) {
                     self.recorder.trace.explain(&next.stage.play.at, &EngineRule::RunStopped);

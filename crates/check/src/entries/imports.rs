@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use flushline_ansible::imports_of;
-use flushline_source::Files;
+use flushline_source::{Files, path};
+use itertools::Itertools;
 
 use super::likelihood;
 
@@ -14,7 +15,14 @@ const MAX_REACH: usize = 20;
 /// The playbooks that none of the others imports, in the order given.
 pub(super) fn outermost(files: &dyn Files, playbooks: &[String]) -> Vec<String> {
     let graph = Graph::of(files, playbooks);
-    graph.roots(&graph.split(&graph.roots(playbooks)))
+    let roots = graph.roots(&graph.split(&graph.roots(playbooks)));
+    // A renamed playbook often leaves a copy that only imports the same playbooks.
+    let content =
+        |playbook: &String| match graph.0.get(playbook).is_some_and(|it| it.is_only_a_list) {
+            true => (path::parent(playbook).to_owned(), files.read(playbook).ok()),
+            false => (playbook.clone(), None),
+        };
+    roots.into_iter().unique_by(content).collect()
 }
 
 /// `playbooks`, with each long list of imports replaced by its pieces.
@@ -25,6 +33,17 @@ pub(super) fn in_pieces(files: &dyn Files, playbooks: &[String]) -> Vec<String> 
 /// These playbooks, and all that they import.
 pub(super) fn reached(files: &dyn Files, playbooks: &[String]) -> BTreeSet<String> {
     Graph::of(files, playbooks).0.into_keys().collect()
+}
+
+/// Whether a playbook only imports some of the `reached` ones, and changes nothing about them.
+pub(super) fn only_repeats(files: &dyn Files, playbook: &str, reached: &BTreeSet<String>) -> bool {
+    let imports = imports_of(files, playbook);
+    let has_variables = |name| files.is_folder(&path::join(path::parent(playbook), name));
+    imports.are_all_there_is
+        && imports.are_all_found
+        && imports.narrowed.is_empty()
+        && imports.playbooks.iter().all(|it| reached.contains(it))
+        && !["group_vars", "host_vars"].into_iter().any(has_variables)
 }
 
 struct Graph(BTreeMap<String, Node>);

@@ -268,7 +268,9 @@ impl Found {
             entries.extend(self.roles.iter().filter(is_tested).cloned());
         }
         let reached = imports::reached(files, &entries);
-        self.tests.retain(|test| !reached.contains(test));
+        self.tests.retain(|test| {
+            !reached.contains(test) && !imports::only_repeats(files, test, &reached)
+        });
         entries.extend(imports::outermost(files, &self.tests));
         self.roles.extend(self.test_roles);
         remove_repeats(&mut entries);

@@ -15,6 +15,8 @@ use crate::paths::{is_user_unit, plain_name};
 
 /// The most pending changes for one unit. Each step on the unit scans all of them.
 pub(super) const MAX_CONDITIONS: usize = 2_000;
+/// The most unknowns in the condition of a doubt about package scripts.
+const MAX_DOUBT_HEIGHT: u32 = 12;
 
 /// A change that a unit has not loaded, or a mask that is still on it.
 #[derive(Clone)]
@@ -91,7 +93,12 @@ impl PendingChange {
     fn doubt(&mut self, new: Uncertainty, logic: &Logic) {
         if self.is_stale() && logic.compatible(self.when_certain(logic), new.when) {
             let before = self.uncertainty.map_or(Guard::NEVER, |it| it.when);
-            self.uncertainty = Some(Uncertainty { when: logic.or(before, new.when), ..new });
+            let when = logic.or(before, new.when);
+            // Each installation adds its condition, and a doubt may hold in more cases than needed.
+            let is_long =
+                new.kind == DoubtKind::PackageScripts && logic.height(when) > MAX_DOUBT_HEIGHT;
+            self.uncertainty =
+                Some(Uncertainty { when: if is_long { Guard::ALWAYS } else { when }, ..new });
         }
     }
 }

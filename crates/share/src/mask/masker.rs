@@ -53,7 +53,7 @@ impl Masker {
                 texts.entry(piece.to_ascii_lowercase()).or_insert(secret.origin);
             }
         }
-        texts.retain(|text, _| !NEVER_SECRET.contains(&text.as_str()));
+        texts.retain(|text, _| !NEVER_SECRET.contains(&text.trim_end_matches(':')));
         if texts.keys().any(|text| text.starts_with('/')) {
             let public: HashSet<&str> = public.iter().flat_map(|text| words_in(text)).collect();
             let is_public = |word: &str| public.contains(word) || words::is_known(word);
