@@ -18,7 +18,7 @@ const DEFERRED_MODULES = [
   "(regex_lite|flushline_jinja::python::(json|regex))",
   "flushline_ansible::plugins::(lookups|regex|sequence|sets|version)",
   "(flushline_ansible::inventory::toml|toml|toml_parser|toml_datetime)",
-  "flushline_check::config::parse",
+  "flushline_(check::(config::parse|why)|rules::why)",
 ];
 const DEFERRED = new RegExp(`^<?(${DEFERRED_MODULES.join("|")})::`);
 /** A run calls these even if it is no plan. */

@@ -16,7 +16,7 @@ use super::contract_coverage::unmatched_contracts;
 use super::entries::{self, Sources};
 use super::harmless::Harmless;
 use super::refusals::Reviewed;
-use super::trial::Trials;
+use super::trial;
 use super::worker_pool::WorkerPool;
 use super::{
     Coverage, Finding, Report, Request, Session, Severity, ignore, refusals, repeats,
@@ -81,6 +81,8 @@ pub(super) struct Checker<'a> {
     /// The tasks, handlers, reads and secrets of all entries so far.
     pub(super) totals: Analysis,
     pub(super) state_trees: super::states::StateTrees,
+    /// Selects the findings to prove. The trial of a fix needs only some.
+    pub(super) is_in_focus: &'a dyn Fn(&Finding) -> bool,
     /// The playbooks that are tests or examples.
     tests: &'a [String],
     /// It lowers nothing until all playbooks other than tests are analyzed.
@@ -113,6 +115,7 @@ impl<'a> Checker<'a> {
             unloaded,
             totals,
             state_trees: Vec::new(),
+            is_in_focus: &|_| true,
             tests: &[],
             harmless: Arc::default(),
         }
@@ -246,11 +249,12 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn report(self, task_files: &[String]) -> Report {
-        let trials = Trials::new(&self);
+        let proven = self.proven.values().filter(|it| !it.is_ignored);
+        let proposed = proven.map(|it| (&it.finding, it.proposal.as_ref())).collect_vec();
         let mut report = Report::default();
-        for Proven { finding, proposal, .. } in self.proven.values().filter(|it| !it.is_ignored) {
-            let mut finding = finding.clone();
-            finding.fix = trials.judge(&finding, proposal.as_ref());
+        for ((finding, _), fix) in proposed.iter().zip(trial::judge(&self, &proposed)) {
+            let mut finding = Finding::clone(finding);
+            finding.fix = fix;
             report.findings.push(finding);
         }
         report.ignored = self.proven.len() - report.findings.len();
@@ -390,10 +394,12 @@ impl Policy for Checker<'_> {
         self.request.config.excludes(&at.file)
     }
 
-    fn lowers_out_of_sight(&self, entry: &str, finding: &Finding, level: Severity) -> bool {
-        self.request.level < Severity::Hint
-            && !self.request.config.levels.contains_key(&*finding.rule)
-            && self.harmless.reason(entry, &finding.at, level).is_some()
+    fn is_unwanted(&self, entry: &str, finding: &Finding, level: Severity) -> bool {
+        let ends_as_hint = !self.request.config.levels.contains_key(&*finding.rule)
+            && self.harmless.reason(entry, &finding.at, level).is_some();
+        !(self.is_in_focus)(finding)
+            || (ends_as_hint && self.request.level < Severity::Hint)
+            || self.request.only_about.as_ref().is_some_and(|name| *name != *finding.name)
     }
 
     fn ignores(&self, rule: &str, at: &Location) -> bool {

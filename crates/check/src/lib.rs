@@ -55,6 +55,8 @@ pub struct Request {
     pub fixes_of: Vec<String>,
     /// Gives each task its own finding, even where several share a cause. A baseline needs that.
     pub each_task: bool,
+    /// If set, only the findings about the handler or the service of this name are wanted.
+    pub only_about: Option<String>,
     /// If set, only the entries that read one of these paths are checked.
     pub changed: Option<BTreeSet<String>>,
     /// With `changed`: the lines that the edit has removed. A playbook or a role that they name may
@@ -74,6 +76,7 @@ impl Default for Request {
             fixes_at: None,
             fixes_of: Vec::new(),
             each_task: false,
+            only_about: None,
             changed: None,
             removed_text: String::new(),
         }
@@ -149,6 +152,17 @@ pub fn trace(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trac
 /// Hosts that behave the same share one set of events: see [`Trace::crowds`].
 pub fn trace_by_kind(files: &dyn Files, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
     Session::new(files).trace_by_kind(entry, scenario)
+}
+
+/// A trace to compare with another. It is by kind of host if two whole ones would take much memory.
+#[doc(hidden)]
+pub fn trace_to_compare(
+    files: &dyn Files,
+    entry: &str,
+    scenario: &Scenario,
+) -> Result<Trace, Error> {
+    const MAX_RESULTS: usize = 20_000;
+    Session::new(files).trace_up_to(MAX_RESULTS, entry, scenario)
 }
 
 /// Lists Ansible's playbooks, roles, task files and inventories.

@@ -1,6 +1,7 @@
 //! A snapshot of a project's files, with caches for what was found and parsed in them.
 
 use std::cell::OnceCell;
+use std::collections::HashMap;
 use std::rc::Rc;
 
 use flushline_ansible::{Ansible, ParsedFiles, entry_kind};
@@ -97,6 +98,24 @@ impl<'a> Session<'a> {
     pub fn trace_by_kind(&self, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
         let options = AnalysisOptions { takes_crowds: true, ..AnalysisOptions::default() };
         Ok(self.run(entry, scenario, options)?.0)
+    }
+
+    /// Like [`Self::trace`] up to this number of results, and like [`Self::trace_by_kind`] above it.
+    #[doc(hidden)]
+    pub fn trace_up_to(
+        &self,
+        results: usize,
+        entry: &str,
+        scenario: &Scenario,
+    ) -> Result<Trace, Error> {
+        let merged = self.trace_by_kind(entry, scenario)?;
+        let sizes: HashMap<_, _> = merged.crowds.iter().map(|it| (it.first(), it.len())).collect();
+        let steps = merged.events.iter().filter(|event| event.status.is_some());
+        let count: usize = steps.map(|event| sizes.get(&event.host.as_ref()).unwrap_or(&1)).sum();
+        match sizes.is_empty() || count > results {
+            true => Ok(merged),
+            false => self.trace(entry, scenario),
+        }
     }
 
     /// Checks the project, and calls `emit` with each finding as soon as it is proven.

@@ -1,4 +1,8 @@
-//! Verifies a fix: applies its edits in memory, and checks the affected entries again.
+//! Verifies fixes: applies their edits in memory, and checks the affected entries again.
+//!
+//! Each trial costs about one check, so fixes are tried together. A group that fails is halved.
+
+mod summary;
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,113 +13,210 @@ use flushline_ansible::EntryKind;
 use flushline_rules::Sources;
 use flushline_source::yaml::change::differs_only_by;
 use flushline_source::{Files, MemoryFiles, Overlay};
-use flushline_trace::units::DoubtKind;
-use flushline_trace::{EventKind, FateKind, Reads, Scenario, Status, Trace};
+use flushline_trace::{Location, Scenario};
 use itertools::Itertools;
 
 use super::checker::Checker;
+use super::entries::outermost;
 use super::{Edit, Finding, Fix, Request, Session, Severity};
+use summary::{CheckSummary, RunSummary};
 
 /// A playbook, and the files that its plain run reads.
 type Caller<'a> = (&'a str, Vec<Arc<str>>);
 
-pub(super) struct Trials<'a> {
+/// The rule, the name and the place of some findings.
+type Places<'a> = BTreeSet<(&'a str, &'a str, Location)>;
+
+struct Trials<'a> {
     checker: &'a Checker<'a>,
-    /// The summary of each entry without any fix.
-    before: RefCell<BTreeMap<(&'a str, Severity), Rc<CheckSummary>>>,
+    /// The files that any of the fixes edits. A trial looks for findings that involve them.
+    edited_files: BTreeSet<Arc<str>>,
+    /// The summaries of each entry without any fix.
+    checks_before: RefCell<BTreeMap<(&'a str, Severity), Rc<CheckSummary>>>,
+    runs_before: RefCell<BTreeMap<String, Rc<RunSummary>>>,
     /// The project's playbooks that the check did not run.
     unchecked: OnceCell<Vec<Caller<'a>>>,
 }
 
-/// The result of checking one entry.
-#[derive(Default)]
-struct CheckSummary {
-    findings: Vec<Finding>,
-    gaps: usize,
-    reads: Reads,
-    work: BTreeSet<Action>,
-    /// The units that its plain run leaves stale, or may leave stale.
-    stale_units: BTreeSet<Arc<str>>,
+/// A finding with its proposed fix, and its place among all findings.
+#[derive(Clone, Copy)]
+struct Proposal<'p> {
+    place: usize,
+    finding: &'p Finding,
+    fix: &'p Fix,
 }
 
-/// Something that happens in an entry's plain run.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Action {
-    Task(Arc<str>),
-    /// A handler that runs, and the task that triggered it, through any chain of handlers.
-    Handler {
-        name: Arc<str>,
-        task: Arc<str>,
-    },
+/// For each finding, its proposed fix if that is wanted and works: it removes the finding, and adds
+/// no finding or gap. It needs review if a task or handler no longer runs. Only a fix that needs
+/// review anyway may leave a variable unset.
+pub(super) fn judge<'a>(
+    checker: &'a Checker<'a>,
+    proposed: &[(&Finding, Option<&Fix>)],
+) -> Vec<Option<Fix>> {
+    let request = checker.request;
+    let wanted = proposed.iter().enumerate().filter_map(|(place, &(finding, fix))| {
+        let is_wanted = request.fixes_at.as_ref().is_none_or(|at| *at == finding.at)
+            && (request.fixes_of.is_empty() || request.fixes_of.contains(&finding.rule));
+        Some(Proposal { place, finding, fix: fix.filter(|_| is_wanted)? })
+    });
+    let edits = wanted.clone().flat_map(|it| &it.fix.edits);
+    let trials = Trials {
+        checker,
+        edited_files: edits.map(|it| it.at.file.clone()).collect(),
+        checks_before: RefCell::default(),
+        runs_before: RefCell::default(),
+        unchecked: OnceCell::new(),
+    };
+    // `--fix` applies only the first kind, so those must work without the others.
+    let (automatic, reviewed): (Vec<_>, Vec<_>) =
+        wanted.partition(|it| it.fix.needs_review.is_none());
+    let mut fixes = vec![None; proposed.len()];
+    // One fix can make up for the harm of another, but a user may apply either one alone.
+    let is_alone = automatic.len() == 1;
+    let (safe, doubtful): (Vec<_>, Vec<_>) =
+        automatic.into_iter().partition(|it| is_alone || trials.loses_nothing(it));
+    let mut open = doubtful.into_iter().map(|it| vec![it]).chain([safe, reviewed]).collect_vec();
+    while let Some(mut group) = open.pop() {
+        match (trials.try_together(&group), &group[..]) {
+            (Err(Failure::Stays(place)), _) => {
+                group.retain(|it| it.place != place);
+                open.push(group);
+            }
+            (Err(Failure::Harms), [_]) => {}
+            (Ok(reasons), [only]) => {
+                fixes[only.place] = Some(with_reasons(only.fix.clone(), reasons))
+            }
+            (Ok(reasons), _) if reasons.is_empty() => {
+                group.iter().for_each(|it| fixes[it.place] = Some(it.fix.clone()));
+            }
+            _ => open.extend(group.chunks(group.len().div_ceil(2)).map(<[_]>::to_vec)),
+        }
+    }
+    fixes
+}
+
+enum Failure {
+    /// The finding at this place is still there.
+    Stays(usize),
+    /// The edits overlap, add a finding or a gap, or leave several findings.
+    Harms,
+}
+
+fn with_reasons(fix: Fix, reasons: Vec<String>) -> Fix {
+    match (&fix.needs_review, reasons.first()) {
+        (Some(own), Some(other)) => {
+            Fix { needs_review: Some(format!("{own}; also, {other}")), ..fix }
+        }
+        (_, first) => fix.for_review_if(first),
+    }
 }
 
 impl<'a> Trials<'a> {
-    pub(super) fn new(checker: &'a Checker<'a>) -> Self {
-        Self { checker, before: RefCell::default(), unchecked: OnceCell::new() }
-    }
-
-    /// The proposed fix, if it is wanted and works: it removes the finding, and adds no finding or
-    /// gap. It needs review if a task or handler no longer runs. Only a fix that needs review anyway
-    /// may leave a variable unset.
-    pub(super) fn judge(&self, finding: &Finding, proposal: Option<&Fix>) -> Option<Fix> {
+    /// Returns the reasons why a person must decide on one of the fixes.
+    fn try_together(&self, group: &[Proposal<'_>]) -> Result<Vec<String>, Failure> {
         let Checker { files, session, request, .. } = self.checker;
-        let is_wanted = request.fixes_at.as_ref().is_none_or(|at| *at == finding.at)
-            && (request.fixes_of.is_empty() || request.fixes_of.contains(&finding.rule));
-        let mut fix = proposal.filter(|_| is_wanted)?.clone();
-        let edited = edited(*files, &fix)?;
+        let Some(first) = group.first() else { return Ok(Vec::new()) };
+        let is_automatic = first.fix.needs_review.is_none();
+        let fix = Fix {
+            edits: group.iter().flat_map(|it| it.fix.edits.clone()).sorted().dedup().collect(),
+            changes: group.iter().flat_map(|it| it.fix.changes.clone()).sorted().dedup().collect(),
+            ..first.fix.clone()
+        };
+        let edited = edited(*files, &fix).ok_or(Failure::Harms)?;
         let patched = Overlay { top: &edited, base: *files };
         let patched = Session::with_cache(&patched, session.cache());
-        let mut has_gone = false;
         // A fix that is applied without review must add no warning, whatever level was asked for.
-        let level = match fix.needs_review {
-            Some(_) => request.level,
-            None => request.level.max(Severity::Warning),
-        };
-        let mut callers = self.callers(&edited);
-        callers.sort_by_key(|(entry, _)| *entry != finding.entry);
-        for (entry, scenario) in callers {
-            // Each trial is a whole check, and a person decides on this fix anyway.
-            if has_gone && fix.needs_review.is_some() {
+        let level = if is_automatic { request.level.max(Severity::Warning) } else { request.level };
+        let findings = group.iter().map(|it| it.finding).collect_vec();
+        let is_own = |entry: &str| findings.iter().any(|it| it.entry == entry);
+        // A person decides on the other kind, so the entries of its findings are enough.
+        let mut callers = self.callers(&edited, is_automatic);
+        callers.retain(|(entry, _)| is_automatic || is_own(entry));
+        if let Some(unseen) =
+            group.iter().find(|it| callers.iter().all(|caller| caller.0 != it.finding.entry))
+        {
+            return Err(Failure::Stays(unseen.place));
+        }
+        let others = self.other_findings(&findings, &fix.edits);
+        let mut reasons = Vec::new();
+        for (entry, scenario) in callers.into_iter().sorted_by_key(|it| !is_own(it.0)) {
+            let moved = shifted(&scenario, &fix.edits);
+            let after = self.check(&patched, (entry, &moved), level, &others);
+            let own = group.iter().filter(|it| it.finding.entry == entry);
+            match own.filter(|it| after.count(it.finding) > 0).at_most_one() {
+                Ok(None) => {}
+                Ok(Some(only)) => return Err(Failure::Stays(only.place)),
+                Err(_) => return Err(Failure::Harms),
+            }
+            if !after.has_nothing_new_for(self.checker) {
+                let check = || {
+                    self.check(session, (entry, &scenario), level, &self.other_findings(&[], &[]))
+                        .into()
+                };
+                let before = self
+                    .checks_before
+                    .borrow_mut()
+                    .entry((entry, level))
+                    .or_insert_with(check)
+                    .clone();
+                let lost_value = after.lost_value(&before);
+                if after.is_worse_than(&before, self.checker)
+                    || (is_automatic && lost_value.is_some())
+                {
+                    return Err(Failure::Harms);
+                }
+                reasons.extend(
+                    lost_value.map(|name| format!("`{name}` may then be undefined in {entry}")),
+                );
+            }
+            if is_automatic {
+                let before = self.run_before(entry, &scenario);
+                reasons.extend(
+                    RunSummary::of(&patched, entry, &moved).losses_since(&before, &findings, entry),
+                );
+            }
+            if group.len() > 1 && !reasons.is_empty() {
                 break;
             }
-            let before = self
-                .before
-                .borrow_mut()
-                .entry((entry, level))
-                .or_insert_with(|| self.summarize(session, entry, &scenario, level).into())
-                .clone();
-            let after = self.summarize(&patched, entry, &shifted(&scenario, &fix.edits), level);
-            if after.is_worse_than(&before) {
-                return None;
-            }
-            if let Some(name) = after.lost_value(&before) {
-                let reason = fix.needs_review.as_mut()?;
-                *reason = format!("{reason}; also, `{name}` may then be undefined in {entry}");
-            }
-            has_gone |= entry == finding.entry && after.count(finding) < before.count(finding);
-            let lost =
-                before.work.difference(&after.work).find(|work| !work.is_removed_by(finding));
-            fix = fix.for_review_if(lost.map(|work| match work {
-                Action::Task(name) => format!("in {entry}, the task '{name}' would no longer run"),
-                Action::Handler { name, task } => {
-                    format!("in {entry}, the handler '{name}' would no longer run after '{task}'")
-                }
-            }));
-            let stale = after.stale_units.difference(&before.stale_units).next();
-            fix = fix.for_review_if(
-                stale.map(|unit| format!("in {entry}, {unit} may then be left stale")),
-            );
         }
-        has_gone.then_some(fix)
+        Ok(reasons)
+    }
+
+    /// Whether the plain run of the finding's entry does all its work with this fix alone.
+    fn loses_nothing(&self, Proposal { finding, fix, .. }: &Proposal<'_>) -> bool {
+        let Checker { files, session, request, .. } = self.checker;
+        let Some(edited) = edited(*files, fix) else { return false };
+        let patched = Overlay { top: &edited, base: *files };
+        let patched = Session::with_cache(&patched, session.cache());
+        let after =
+            RunSummary::of(&patched, &finding.entry, &shifted(&request.scenario, &fix.edits));
+        let before = self.run_before(&finding.entry, &request.scenario);
+        after.losses_since(&before, &[finding], &finding.entry).is_empty()
+    }
+
+    fn run_before(&self, entry: &str, scenario: &Scenario) -> Rc<RunSummary> {
+        let run = || RunSummary::of(self.checker.session, entry, scenario).into();
+        self.runs_before.borrow_mut().entry(entry.to_owned()).or_insert_with(run).clone()
+    }
+
+    /// The findings that the fixes are not for, at their places after the edits.
+    fn other_findings(&self, fixed: &[&Finding], edits: &[Edit]) -> Places<'a> {
+        let fixed: BTreeSet<_> = fixed.iter().map(|it| (&*it.rule, &*it.name, &it.at)).collect();
+        let all = self.checker.proven.values().map(|it| &it.finding);
+        let others = all.map(|it| (&*it.rule, &*it.name, &it.at)).filter(|it| !fixed.contains(it));
+        let moved =
+            |at: &Location| Location::new(at.file.clone(), shifted_line(&at.file, at.line, edits));
+        others.map(|(rule, name, at)| (rule, name, moved(at))).collect()
     }
 
     /// The entries that read an edited file, each with the scenario to try it under.
-    fn callers(&self, edited: &MemoryFiles) -> Vec<(&'a str, Scenario)> {
+    fn callers(&self, edited: &MemoryFiles, has_unchecked: bool) -> Vec<(&'a str, Scenario)> {
         let Checker { request, entries, .. } = self.checker;
         let checked =
             entries.iter().filter(|(_, read)| edited.iter().any(|(file, _)| read.contains(file)));
         // A condition can hide a part of a role from a plain run, so any file of the role counts.
-        let unchecked = self.unchecked().iter().filter(|(_, read)| {
+        let unchecked = if has_unchecked { self.unchecked() } else { &[] };
+        let unchecked = unchecked.iter().filter(|(_, read)| {
             edited
                 .iter()
                 .any(|(file, _)| read.iter().any(|other| role_or_file(other) == role_or_file(file)))
@@ -131,98 +232,34 @@ impl<'a> Trials<'a> {
                 !entries.iter().any(|(_, read)| read.contains(file.as_str()))
                     && flushline_ansible::entry_kind(*files, file) == Some(EntryKind::Playbook)
             });
+            let outermost = outermost(*files, &unread.clone().cloned().collect_vec());
             let run = |playbook: &'a String| {
                 let trace = session.trace_by_kind(playbook, &Scenario::default()).ok()?;
                 Some((playbook.as_str(), trace.files.into_iter().collect()))
             };
-            unread.filter_map(run).collect()
+            unread.filter(|it| outermost.contains(it)).filter_map(run).collect()
         })
     }
 
-    fn summarize(
+    /// Proves only the findings that involve an edited file, and that are not `known`.
+    fn check(
         &self,
         session: &Session<'_>,
-        entry: &str,
-        scenario: &Scenario,
+        (entry, scenario): (&str, &Scenario),
         level: Severity,
+        known: &Places<'_>,
     ) -> CheckSummary {
         let request = Request { scenario: scenario.clone(), level, ..self.checker.request.clone() };
+        let is_in_focus = |finding: &Finding| {
+            let mut places = finding.because.iter().map(|it| &it.at).chain([&finding.at]);
+            places.any(|at| self.edited_files.contains(&at.file))
+                && !known.contains(&(&*finding.rule, &*finding.name, finding.at.clone()))
+        };
         let mut checker = Checker::new(session, &request, self.checker.sources);
         checker.state_trees.clone_from(&self.checker.state_trees);
-        if checker.analyze(entry, &mut |_| {}).is_err() {
-            return CheckSummary { gaps: usize::MAX, ..CheckSummary::default() };
-        }
-        let trace = session.trace_by_kind(entry, scenario).ok();
-        CheckSummary {
-            findings: checker.proven.values().map(|it| it.finding.clone()).collect(),
-            gaps: checker.gaps.len(),
-            reads: checker.totals.reads,
-            work: trace.as_ref().map(work_in).unwrap_or_default(),
-            stale_units: trace.iter().flat_map(stale_units_in).collect(),
-        }
+        checker.is_in_focus = &is_in_focus;
+        CheckSummary::of(checker, entry)
     }
-}
-
-impl CheckSummary {
-    /// Counts the findings like this one. Line numbers are ignored, because an edit moves them.
-    fn count(&self, like: &Finding) -> usize {
-        self.findings.iter().filter(|it| key(it) == key(like)).count()
-    }
-
-    fn is_worse_than(&self, before: &Self) -> bool {
-        let is_new = |it: &Finding| {
-            self.count(it) > before.count(it)
-                && !before.findings.iter().any(|old| it.is_noted_in(old))
-        };
-        self.findings.iter().any(is_new) || self.gaps > before.gaps
-    }
-
-    /// A variable that had a value wherever it was read before, and that is now read without one.
-    fn lost_value(&self, before: &Self) -> Option<&Arc<str>> {
-        let unset = self.reads.iter().filter(|it| !it.1 && !before.reads.contains(it));
-        unset.map(|it| &it.0).find(|name| before.reads.contains(&(Arc::clone(name), true)))
-    }
-}
-
-impl Action {
-    /// A finding about a handler may be fixed by removing that handler.
-    fn is_removed_by(&self, finding: &Finding) -> bool {
-        matches!(self, Self::Handler { name, .. } if *name == finding.name)
-    }
-}
-
-fn work_in(trace: &Trace) -> BTreeSet<Action> {
-    let mut work = BTreeSet::new();
-    // For each result of a handler, the tasks that have led to it.
-    let mut causes = BTreeMap::<usize, BTreeSet<&Arc<str>>>::new();
-    for event in &trace.events {
-        if event.kind == EventKind::Task && event.status != Some(Status::Skipped) {
-            work.insert(Action::Task(event.name.clone()));
-        }
-        let Some(sender) = event.source.filter(|_| event.kind == EventKind::Notify) else {
-            continue;
-        };
-        let tasks =
-            causes.get(&sender.0).cloned().unwrap_or_else(|| [&trace.events[sender.0].name].into());
-        let runs = event.fates.iter().filter(|fate| fate.fate == FateKind::Ran);
-        for result in runs.filter_map(|fate| fate.event) {
-            let name = &trace.events[result.0].name;
-            for &task in &tasks {
-                work.insert(Action::Handler { name: name.clone(), task: task.clone() });
-            }
-            causes.entry(result.0).or_default().extend(&tasks);
-        }
-    }
-    work
-}
-
-fn stale_units_in(trace: &Trace) -> impl Iterator<Item = Arc<str>> {
-    let doubts = trace.services.doubts.iter().filter(|it| it.kind != DoubtKind::HandlerNotRun);
-    trace.stale.iter().map(|it| it.unit.clone()).chain(doubts.filter_map(|it| it.name.clone()))
-}
-
-fn key(finding: &Finding) -> (&str, &str, &str) {
-    (&finding.rule, &finding.at.file, &finding.name)
 }
 
 /// The folder of the role that a task or handler file belongs to, or else the file itself.
@@ -249,15 +286,16 @@ fn shifted(scenario: &Scenario, edits: &[Edit]) -> Scenario {
     let shift = |target: &str| {
         let (file, rest) = target.rsplit_once(':')?;
         let (line, host) = rest.split_at(rest.find('@').unwrap_or(rest.len()));
-        let line: u32 = line.parse().ok()?;
-        let above =
-            edits.iter().filter(|it| *it.at.file == *file && it.at.line + it.removed <= line);
-        let moved = above.fold(line, |line, it| line + it.lines.len() as u32 - it.removed);
-        Some(format!("{file}:{moved}{host}"))
+        Some(format!("{file}:{}{host}", shifted_line(file, line.parse().ok()?, edits)))
     };
     let mut scenario = scenario.clone();
     for assumption in &mut scenario.assumptions {
         assumption.target = shift(&assumption.target).unwrap_or_else(|| assumption.target.clone());
     }
     scenario
+}
+
+fn shifted_line(file: &str, line: u32, edits: &[Edit]) -> u32 {
+    let above = edits.iter().filter(|it| *it.at.file == *file && it.at.line + it.removed <= line);
+    above.fold(line, |line, it| line + it.lines.len() as u32 - it.removed)
 }

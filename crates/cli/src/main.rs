@@ -68,7 +68,8 @@ fn start(mut command: Command) -> Result<ExitCode, Error> {
     if let (Ok(disk), Some(scenario)) = (&mut disk, command.scenario_mut()) {
         if !is_for_others {
             disk.keyring = Keyring::read(scenario.password_files()).into();
-            use_configured_facts(scenario.facts_mut(), disk);
+            let has_inventory = !scenario.to_scenario().inventories.is_empty();
+            use_configured_facts(scenario.facts_mut(), disk, has_inventory);
         } else if scenario.password_files().next().is_some() {
             output::tell("note", "a link or a report is made without the vault password");
         }
@@ -78,7 +79,8 @@ fn start(mut command: Command) -> Result<ExitCode, Error> {
     status
 }
 
-fn use_configured_facts(facts: &mut Vec<String>, disk: &Disk) {
+/// Facts are stored by host, so only a user who has named an inventory is told of an unused cache.
+fn use_configured_facts(facts: &mut Vec<String>, disk: &Disk, has_inventory: bool) {
     let Some(cache) = flushline::configured_fact_cache(disk).filter(|_| facts.is_empty()) else {
         return;
     };
@@ -88,7 +90,7 @@ fn use_configured_facts(facts: &mut Vec<String>, disk: &Disk) {
             &format!("the hosts' facts come from {cache}, the cache in Ansible's settings"),
         );
         facts.push(cache);
-    } else if disk.why_closed(&cache) == Some(ReadError::Outside) {
+    } else if has_inventory && disk.why_closed(&cache) == Some(ReadError::Outside) {
         output::tell(
             "note",
             &format!("the fact cache {cache} is outside the project; pass it to --facts to use it"),

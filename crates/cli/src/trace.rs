@@ -1,7 +1,5 @@
 //! `flushline trace`: one run, which may follow a log or an earlier run.
 
-use std::collections::HashMap;
-
 use flushline::again::Debt;
 use flushline::check::{Config, Finding};
 use flushline::log::LogReport;
@@ -109,7 +107,9 @@ fn simulate(
             input.with_files(|files| {
                 let session = Session::new(files);
                 let mut trace = match is_json {
-                    true => trace_for_json(&session, &input.entry, &input.scenario)?,
+                    true => {
+                        session.trace_up_to(MAX_RESULTS_BY_HOST, &input.entry, &input.scenario)?
+                    }
                     false => session.trace_by_kind(&input.entry, &input.scenario)?,
                 };
                 explain_other_releases(&session, input, &input.scenario, &mut trace);
@@ -127,20 +127,9 @@ fn cause_of_abort(session: &Session<'_>, input: &Input<'_>, trace: &Trace) -> Op
     let notification = trace.events.iter().filter(is_unmatched).rfind(|it| it.at == abort.at)?;
     let mut request = flushline::check::Request::default();
     (request.paths, request.scenario) = (vec![input.entry.clone()], input.scenario.clone());
+    request.only_about = Some(notification.name.to_string());
     let mut findings = session.check(&request, &mut |_| {}).ok()?.findings.into_iter();
     findings.find(|it| it.name == notification.name)
-}
-
-/// JSON has an event for each host, unless those are too many. It then lists `crowds`.
-fn trace_for_json(session: &Session<'_>, entry: &str, scenario: &Scenario) -> Result<Trace, Error> {
-    let merged = session.trace_by_kind(entry, scenario)?;
-    let sizes: HashMap<_, _> = merged.crowds.iter().map(|it| (it.first(), it.len())).collect();
-    let results = merged.events.iter().filter(|event| event.status.is_some());
-    let count: usize = results.map(|event| sizes.get(&event.host.as_ref()).unwrap_or(&1)).sum();
-    match sizes.is_empty() || count > MAX_RESULTS_BY_HOST {
-        true => Ok(merged),
-        false => session.trace(entry, scenario),
-    }
 }
 
 /// Renders the text. The log belongs to the first run, so it comes before a second run.

@@ -1,5 +1,7 @@
 //! The argument and result types of [`diff`](crate::diff()).
 
+use std::sync::Arc;
+
 use flushline_view::Timeline;
 use flushline_view::compare::compare;
 pub use flushline_view::compare::{
@@ -39,18 +41,38 @@ pub struct Run<'a> {
 /// # Ok::<(), flushline::Error>(())
 /// ```
 pub fn diff(before: &Run, after: &Run) -> Result<Diff, Error> {
-    let simulate = |run: &Run| match crate::trace(run.files, run.entry, run.scenario) {
-        Ok(trace) => Ok(Timeline::new(trace)),
-        Err(error) if before.label == after.label => Err(error),
-        Err(error) => Err(Error::new(format!("in {}: {error}", run.label))),
+    let simulate_both = |trace: Simulator| {
+        let simulate = |run: &Run| match trace(run.files, run.entry, run.scenario) {
+            Err(error) if before.label != after.label => {
+                Err(Error::new(format!("in {}: {error}", run.label)))
+            }
+            result => result,
+        };
+        // A wrong argument fails on both sides, and the error of the current side is more useful.
+        Ok::<_, Error>((simulate(after)?, simulate(before)?))
     };
-    // A wrong argument fails on both sides, and the error of the current side is more useful.
-    let (new, old) = (simulate(after)?, simulate(before)?);
-    let mut diff = compare((before.label, &old), (after.label, &new));
+    let (mut new, mut old) = simulate_both(flushline_check::trace_to_compare)?;
+    if new.crowds != old.crowds {
+        (new, old) = simulate_both(crate::trace)?;
+    }
+    // The search for an edit deploys to each host, so a large inventory is compared as text.
+    let mut scenario = before.scenario.clone();
+    let is_large = !old.crowds.is_empty();
+    let is_edited = |file: &Arc<str>| before.files.read(file) != after.files.read(file);
+    let has_edit = is_large && old.files.iter().chain(&new.files).any(is_edited);
+    if is_large {
+        (scenario.inventories, scenario.limit, scenario.no_inventory) = (Vec::new(), None, true);
+    }
+    let crowds = std::mem::take(&mut new.crowds);
+    old.crowds.clear();
+    let mut diff = compare((before.label, &Timeline::new(old)), (after.label, &Timeline::new(new)));
+    diff.name_all_hosts_of(&crowds);
     // Two releases that are compared have the same files.
     if before.label != after.label {
         let [old, new] = [before, after].map(|run| Session::new(run.files));
-        diff.files_differ = plan::is_reached(&old, &new, before.entry, before.scenario);
+        diff.files_differ = has_edit || plan::is_reached(&old, &new, before.entry, &scenario);
     }
     Ok(diff)
 }
+
+type Simulator = fn(&dyn Files, &str, &Scenario) -> Result<crate::Trace, Error>;

@@ -18,6 +18,25 @@ static UNITS: LazyLock<UnitIndex> = LazyLock::new(|| {
     UnitIndex { names: names.into_iter().collect(), patterns }
 });
 
+/// The rows by the start of each path that they read. Every write looks its path up.
+static READERS: LazyLock<BTreeMap<&str, Vec<usize>>> = LazyLock::new(|| {
+    let mut readers = BTreeMap::from([(ANYWHERE, Vec::new())]);
+    for (row, pattern) in
+        DAEMONS.iter().enumerate().flat_map(|(row, it)| it.reads.iter().map(move |it| (row, it)))
+    {
+        let start =
+            Some(first_parts(pattern)).filter(|it| it.starts_with('/') && !it.contains('*'));
+        readers.entry(start.unwrap_or(ANYWHERE)).or_default().push(row);
+    }
+    readers
+});
+const ANYWHERE: &str = "";
+
+/// `/etc/nginx` for `/etc/nginx/conf.d/a.conf`.
+fn first_parts(file: &str) -> &str {
+    file.match_indices('/').nth(2).map_or(file, |(end, _)| &file[..end])
+}
+
 struct UnitIndex {
     names: BTreeMap<&'static str, &'static Daemon>,
     patterns: Vec<(&'static str, &'static Daemon)>,
@@ -103,7 +122,8 @@ impl Daemon {
     }
 
     pub fn reading(file: &str) -> Option<&'static Self> {
-        DAEMONS.iter().find(|row| row.reads(file))
+        let rows = READERS.get(first_parts(file)).into_iter().flatten().chain(&READERS[ANYWHERE]);
+        rows.copied().filter(|row| DAEMONS[*row].reads(file)).min().map(|row| &DAEMONS[row])
     }
 
     /// The daemon that a line reloads or restarts through its own program.
@@ -202,7 +222,11 @@ pub fn is_same_unit(one: &str, other: &str) -> bool {
 
 /// Whether a restart of `parent` also restarts the daemon of `unit`.
 pub fn runs_as_child(parent: &str, unit: &str) -> bool {
-    Daemon::of_unit(parent).is_some_and(|it| it.children.contains(&unit))
+    children_of(parent).contains(&unit)
+}
+
+pub fn children_of(parent: &str) -> Patterns {
+    Daemon::of_unit(parent).map_or(&[], |it| it.children)
 }
 
 fn has_name(patterns: Patterns, name: &str) -> bool {

@@ -1,6 +1,7 @@
 //! What the conventions of Linux distributions say about a path.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use flushline_source::path;
 use flushline_source::words::{among, words};
@@ -130,7 +131,9 @@ pub fn is_shared_folder(folder: &str) -> bool {
 
 /// Whether no service keeps a copy of this file in memory, wherever else it is named.
 pub fn is_unread(file: &str) -> bool {
-    among(file, SYSTEM_FILES) || UNREAD_PLACES.split_whitespace().any(|it| file.starts_with(it))
+    static PLACES: LazyLock<Vec<&str>> =
+        LazyLock::new(|| UNREAD_PLACES.split_whitespace().collect());
+    among(file, SYSTEM_FILES) || PLACES.iter().any(|it| file.starts_with(it))
 }
 
 /// Whether a service that names this file runs it anew each time, and does not load it.

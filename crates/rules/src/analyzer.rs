@@ -36,8 +36,8 @@ pub trait Policy {
 
     fn excludes(&self, at: &Location) -> bool;
 
-    /// Whether a finding of this entry would be lowered from `level` to one that is not reported.
-    fn lowers_out_of_sight(&self, _entry: &str, _finding: &Finding, _level: Severity) -> bool {
+    /// Whether a finding of this entry and level would be left out in the end, and needs no proof.
+    fn is_unwanted(&self, _entry: &str, _finding: &Finding, _level: Severity) -> bool {
         false
     }
 
@@ -358,7 +358,7 @@ impl Analyzer<'_> {
             let patch = level.and_then(|_| steer(&candidate, &aborts, exploration));
             let (Some(level), Some(patch)) = (level, patch) else { continue };
             let key = (candidate.cause.clone(), self.policy.ignores(rule, at));
-            if self.policy.lowers_out_of_sight(self.entry, &candidate.finding, level) {
+            if self.policy.is_unwanted(self.entry, &candidate.finding, level) {
                 continue;
             }
             candidate.finding.severity = level;

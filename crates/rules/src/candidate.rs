@@ -33,6 +33,10 @@ pub(crate) struct Candidate {
     pub(crate) premise: Guard,
     /// What must be added to the scenario before a replay shows the problem.
     pub(crate) needs: Option<ScenarioPatch>,
+    /// Added to the witness without another replay, because it cannot change what comes before.
+    pub(crate) implied: Option<Assumption>,
+    /// A run in which no task changes shows it too, with an `implied` change.
+    pub(crate) needs_no_change: bool,
     /// The note to add if another candidate with the same cause is reported instead.
     pub(crate) also_seen: Option<Note>,
     pub(crate) fix: Option<FixBuilder>,
@@ -67,6 +71,8 @@ impl Candidate {
             when,
             premise: when,
             needs: None,
+            implied: None,
+            needs_no_change: false,
             also_seen: None,
             fix: None,
             is_worded_by_replay: false,

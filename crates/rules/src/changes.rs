@@ -14,7 +14,7 @@ use flushline_trace::EffectKind::{Deletes, Reboots, Reloads, Removes, Starts, St
 use flushline_trace::detail::{Detail, Usage};
 use flushline_trace::units::{Doubt, DoubtKind, Evidence, Reader, Remedy};
 use flushline_trace::{Assumption, GapKind, GuardedEffect, RunMode, Severity, Status, TaskOutcome};
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 use crate::effects::RENEWS;
 use crate::names::{is_wholly_templated, may_equal};
@@ -133,8 +133,11 @@ impl<'a> Run<'a> {
                     && other.step.happens != task.step.happens
                     && self.renewed_by(*other).next().is_some())
         };
-        let earlier = self.before(task).filter(|_| reader.change == Writes);
-        let others = earlier.chain(self.after(task)).filter(writes_it).filter(decides);
+        let others = match reader.change {
+            Writes => Either::Left(self.active_before(task).chain(self.active_after(task))),
+            _ => Either::Right(self.after(task)),
+        };
+        let others = others.filter(writes_it).filter(decides);
         self.logic.any(others.map(|it| it.step.happens))
     }
 
@@ -170,7 +173,7 @@ impl<'a> Run<'a> {
         let is_bare = |it: &EventRef<'_>| {
             it.is_task() && (it.traits().is_some_and(|it| !it.tests_for_change) || is_forced(it))
         };
-        let restarts = self.after(task).filter(is_bare).filter(|it| {
+        let restarts = self.active_after(task).filter(is_bare).filter(|it| {
             let is_constant = it.traits().is_some_and(|it| it.always_changes);
             let mut actions = it.step.host_effects.iter();
             acts(*it, RENEWS)
@@ -178,7 +181,7 @@ impl<'a> Run<'a> {
                 || !self.when_doing(*it, Reboots).is_never()
                 || (is_constant && self.renewed_by(*it).any(|it| may_be_same(it, unit)))
         });
-        let earlier = self.before(task).take_while(|it| it.role == task.role);
+        let earlier = self.active_before(task).take_while(|it| it.role == task.role);
         let stops = earlier.filter(is_bare).filter(|it| {
             acts(*it, &[Stops])
                 || it.doing(&[Removes]).any(|it| it.0.split('.').next() == Some(unit))
@@ -199,11 +202,14 @@ impl<'a> Run<'a> {
     /// When a later task of the same file fails the host. The run is then not green, and that failure
     /// is the fault to fix first.
     fn fails_soon(self, task: EventRef<'a>) -> Guard {
-        let later = self.after(task).take_while(|it| it.at.file == task.at.file);
-        let is_named_by_gap = |step: &EventRef<'_>| {
-            self.trace.gaps.iter().any(|it| it.kind == GapKind::Failure && it.at == step.at)
-        };
-        let failed = later.filter(|it| it.status == Some(Status::Failed) || is_named_by_gap(it));
+        let later = self.active_after(task).take_while(|it| it.at.file == task.at.file);
+        let gaps = self
+            .trace
+            .gaps
+            .iter()
+            .filter(|it| it.kind == GapKind::Failure && it.at.file == task.at.file);
+        let named_by_gaps = gaps.filter_map(|gap| self.after(task).find(|it| it.at == gap.at));
+        let failed = later.filter(|it| it.status == Some(Status::Failed)).chain(named_by_gaps);
         let unrescued = failed.filter(|it| it.traits().is_some_and(|it| !it.is_rescued));
         self.logic.any(unrescued.map(|it| it.step.reached))
     }
@@ -271,8 +277,8 @@ impl<'a> SilentChange<'a> {
     /// line of that condition's task.
     pub(crate) fn gate(self, run: &Run<'a>) -> Option<(EventRef<'a>, &'a Location)> {
         let near = run
-            .before(self.task)
-            .chain(run.after(self.task))
+            .active_before(self.task)
+            .chain(run.active_after(self.task))
             .filter(|it| it.role == self.task.role);
         near.into_iter().find_map(|other| {
             let mut gated = other.step.hints.iter().flat_map(|it| &it.gated_restarts);

@@ -90,7 +90,7 @@ impl<'a> Run<'a> {
 
     /// What the handlers of a step's play would do on its host, whether they are notified or not.
     pub(crate) fn handlers_at(self, step: EventRef<'a>) -> impl Iterator<Item = &'a Unrun> {
-        let hints = self.after(step).last().unwrap_or(step).step.hints.iter();
+        let hints = self.active_after(step).last().unwrap_or(step).step.hints.iter();
         hints.flat_map(|it| &it.unrun).filter(|it| it.notified_as.is_some())
     }
 

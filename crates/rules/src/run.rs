@@ -126,6 +126,18 @@ impl<'a> Run<'a> {
         std::iter::successors(previous(&end), previous)
     }
 
+    /// Like [`Self::after`], without the tasks that only change files and notify nothing.
+    pub(crate) fn active_after(self, start: EventRef<'a>) -> impl Iterator<Item = EventRef<'a>> {
+        let next = move |it: &EventRef<'a>| Some(self.event_ref(it.step.next_active?));
+        std::iter::successors(next(&start), next)
+    }
+
+    /// Like [`Self::before`], without the tasks that only change files and notify nothing.
+    pub(crate) fn active_before(self, end: EventRef<'a>) -> impl Iterator<Item = EventRef<'a>> {
+        let previous = move |it: &EventRef<'a>| Some(self.event_ref(it.step.previous_active?));
+        std::iter::successors(previous(&end), previous)
+    }
+
     /// The handlers and their notifications that directly follow `start` on the same host.
     pub(crate) fn rest_of_flush(self, start: EventRef<'a>) -> impl Iterator<Item = EventRef<'a>> {
         self.after(start).take_while(|it| it.handler.is_some() || it.kind == EventKind::Notify)
@@ -186,6 +198,19 @@ impl<'a> Run<'a> {
             }
         }
         tasks
+    }
+
+    /// Whether a change of `task` makes this handler run, through any chain.
+    pub(crate) fn triggers(self, task: EventRef<'a>, turn: EventRef<'a>) -> bool {
+        let (mut open, mut seen) = (vec![task], FxHashSet::default());
+        while let Some(sender) = open.pop() {
+            let results = self
+                .sent_by(sender)
+                .flat_map(|it| self.deliveries_of(it))
+                .filter_map(|it| it.result);
+            open.extend(results.filter(|it| seen.insert(it.id)));
+        }
+        seen.contains(&turn.id)
     }
 
     pub(crate) fn handler(self, id: HandlerId) -> &'a Handler {

@@ -1,7 +1,8 @@
 //! Searches for the scenario, nearest to the defaults, whose replay shows a fault.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::rc::Rc;
+use std::collections::HashMap;
+use std::rc::{Rc, Weak};
 
 use flushline_guard::Guard;
 use flushline_source::Location;
@@ -38,8 +39,15 @@ pub(crate) struct Replayer<'a> {
     pub(crate) has_run_out_of_rounds: Cell<bool>,
     /// The secrets of the runs so far, any of which a finding may quote.
     pub(crate) secrets: RefCell<IndexSet<Secret>>,
-    /// The latest rule's candidates in the base run. Many witnesses need nothing else.
-    base_candidates: RefCell<Option<(Rc<SymbolicTrace>, &'static str, Candidates)>>,
+    latest_results: RefCell<Option<RuleResults>>,
+}
+
+/// The latest replay that a rule has read.
+struct RuleResults {
+    replay: Weak<SymbolicTrace>,
+    rule: &'static str,
+    /// All of the rule's candidates by fingerprint, once several witnesses share the replay.
+    all: Option<HashMap<Vec<Location>, Candidates>>,
 }
 
 type Candidates = Vec<Rc<Candidate>>;
@@ -72,7 +80,7 @@ impl<'a> Replayer<'a> {
             kept: RefCell::default(),
             has_run_out_of_rounds: Cell::new(false),
             secrets: RefCell::default(),
-            base_candidates: RefCell::default(),
+            latest_results: RefCell::default(),
         }
     }
 
@@ -147,20 +155,25 @@ impl<'a> Replayer<'a> {
         replay: &Rc<SymbolicTrace>,
         scenario: &Scenario,
     ) -> Candidates {
-        let apply_rule = |focus| -> Candidates {
+        let apply_rule = |focus| {
             let found = self.apply_rule_at(rule, (replay, scenario, RunMode::Replay), focus);
-            found.into_iter().map(Rc::new).collect()
+            found.into_iter().map(|it| (it.fingerprint.clone(), Rc::new(it))).into_group_map()
         };
-        let pick = |all: &Candidates| {
-            all.iter().filter(|it| it.fingerprint == fingerprint).cloned().collect()
-        };
-        if self.base.get() != Some(scenario) {
-            return pick(&apply_rule(Some(fingerprint)));
+        let is_same =
+            |it: &RuleResults| it.replay.ptr_eq(&Rc::downgrade(replay)) && it.rule == rule.name;
+        let mut latest = self.latest_results.borrow_mut();
+        let is_shared = self.base.get() == Some(scenario) || latest.as_ref().is_some_and(is_same);
+        latest.take_if(|it| !is_same(it));
+        let results = latest.get_or_insert_with(|| RuleResults {
+            replay: Rc::downgrade(replay),
+            rule: rule.name,
+            all: None,
+        });
+        match is_shared {
+            true => results.all.get_or_insert_with(|| apply_rule(None)).get(fingerprint).cloned(),
+            false => apply_rule(Some(fingerprint)).remove(fingerprint),
         }
-        let said =
-            self.base_candidates.take().filter(|it| Rc::ptr_eq(&it.0, replay) && it.1 == rule.name);
-        let said = said.unwrap_or_else(|| (replay.clone(), rule.name, apply_rule(None)));
-        pick(&self.base_candidates.borrow_mut().insert(said).2)
+        .unwrap_or_default()
     }
 
     fn apply_rule_at(
@@ -258,7 +271,9 @@ impl<'a> Replayer<'a> {
                     let is_shown = givens.depends_only_on_results
                         || logic.implies(logic.decide(seen.premise), seen.when);
                     if needs.is_none() && is_shown {
-                        search.best = Some(Witness { scenario: scenario.clone(), seen });
+                        let mut scenario = scenario.clone();
+                        scenario.assumptions.extend(seen.implied.clone());
+                        search.best = Some(Witness { scenario, seen });
                     }
                     [Some(givens), needs]
                 }
@@ -347,7 +362,9 @@ pub(crate) fn isolate(
 ) -> Option<ScenarioPatch> {
     let own: Vec<_> = candidate.fingerprint.iter().filter(|at| notifiers.contains(at)).collect();
     let others = Assumption { target: "*".into(), outcome: TaskOutcome::Ok };
-    let changes = own.iter().map(|at| Assumption::at(at, TaskOutcome::Changed));
+    // Such candidates all share one replay.
+    let changing = own.iter().filter(|_| !candidate.needs_no_change);
+    let changes = changing.map(|at| Assumption::at(at, TaskOutcome::Changed));
     let assumptions = [others].into_iter().chain(changes).collect();
     (!own.is_empty()).then(|| ScenarioPatch { assumptions, ..ScenarioPatch::default() })
 }

@@ -1,5 +1,7 @@
 //! Writes a project tree with stand-ins, and verifies that the copy gives the same results.
 
+use std::collections::BTreeSet;
+
 use flushline_check::{Finding, Severity};
 use flushline_source::Files;
 use flushline_trace::{Error, Location, Trace};
@@ -24,7 +26,7 @@ pub(super) struct RunResults {
 
 impl RunResults {
     pub(super) fn of(files: &dyn Files, setup: &Setup, again: bool) -> Result<Self, Error> {
-        let trace = flushline_check::trace(files, &setup.entry, &setup.scenario)?;
+        let trace = flushline_check::trace_to_compare(files, &setup.entry, &setup.scenario)?;
         Self::after(trace, files, setup, again)
     }
 
@@ -72,7 +74,9 @@ pub(super) fn redact(
     // A finding may depend on a condition that only its witness reaches.
     let settled = tree.settled.len();
     for finding in pairing.lost(&real.findings).filter(|it| !it.entry.is_empty()) {
-        if let Ok(witness) = flushline_check::trace(files, &setup.entry, &finding.scenario) {
+        if let Ok(witness) =
+            flushline_check::trace_to_compare(files, &setup.entry, &finding.scenario)
+        {
             _ = settle(tree, stand_ins, &witness, Some(&finding.scenario));
         }
     }
@@ -137,14 +141,12 @@ struct Pairing(Vec<Option<usize>>);
 
 impl Pairing {
     fn new(real: &[Finding], copy: &[Finding], rendered: &RenderedProject) -> Self {
-        let mut pairs: Vec<Option<usize>> = Vec::new();
-        for finding in real {
-            let is_free = |index: &usize| !pairs.contains(&Some(*index));
-            let is_alike = |index: &usize| is_counterpart(finding, &copy[*index], rendered);
-            let counterpart = (0..copy.len()).filter(is_alike).find(is_free);
-            pairs.push(counterpart);
-        }
-        Self(pairs)
+        let mut free: BTreeSet<usize> = (0..copy.len()).collect();
+        let pair = |finding: &Finding| {
+            let index = *free.iter().find(|it| is_counterpart(finding, &copy[**it], rendered))?;
+            free.take(&index)
+        };
+        Self(real.iter().map(pair).collect())
     }
 
     fn lost<'a>(&self, real: &'a [Finding]) -> impl Iterator<Item = &'a Finding> {

@@ -11,7 +11,7 @@ use crate::states::StateGraphs;
 use crate::units::{Reader, ServiceHints, UnitCondition};
 use crate::{
     Assumption, EffectKind, EventId, EventKind, FalseCondition, GuardedEffect, HandlerId, Scenario,
-    Trace,
+    Status, Trace,
 };
 
 /// How much a run takes as known.
@@ -81,6 +81,23 @@ impl SymbolicTrace {
                 self.steps[index].previous = Some(EventId(previous));
                 self.steps[previous].next = (its_play == play).then_some(EventId(index));
             }
+        }
+        let mut is_active: Vec<bool> = self.steps.iter().map(|it| !it.is_quiet()).collect();
+        for (index, event) in self.trace.events.iter().enumerate() {
+            is_active[index] |=
+                event.kind != EventKind::Task || event.status == Some(Status::Failed);
+            event.source.into_iter().for_each(|sender| is_active[sender.0] = true);
+        }
+        for index in 0..self.steps.len() {
+            let link = |id: EventId| {
+                if is_active[id.0] { Some(id) } else { self.steps[id.0].previous_active }
+            };
+            self.steps[index].previous_active = self.steps[index].previous.and_then(link);
+        }
+        for index in (0..self.steps.len()).rev() {
+            let link =
+                |id: EventId| if is_active[id.0] { Some(id) } else { self.steps[id.0].next_active };
+            self.steps[index].next_active = self.steps[index].next.and_then(link);
         }
         self
     }
@@ -212,6 +229,9 @@ pub struct Step {
     pub previous: Option<EventId>,
     /// The same host's next event, if that is in the same play.
     pub next: Option<EventId>,
+    /// Like `previous` and `next`, but they pass over the steps that [are quiet](Step::is_quiet).
+    pub previous_active: Option<EventId>,
+    pub next_active: Option<EventId>,
     /// When the host gets there.
     pub reached: Guard,
     /// When it gets there and is not skipped. For a notification, when that is sent.
@@ -249,6 +269,18 @@ pub struct Step {
 }
 
 impl Step {
+    /// Whether it at most changes files. A task that notifies or fails is not quiet either.
+    fn is_quiet(&self) -> bool {
+        let is_on_file =
+            |it: &GuardedEffect| matches!(it.kind, EffectKind::Writes | EffectKind::Deletes);
+        self.host_effects.iter().all(is_on_file)
+            && self.handler_effects.is_empty()
+            && self
+                .hints
+                .as_ref()
+                .is_none_or(|it| it.gated_restarts.is_empty() && it.unrun.is_empty())
+    }
+
     /// The paths that it writes, or would write.
     pub fn paths(&self) -> impl Iterator<Item = &Arc<str>> {
         let effects = self.host_effects.iter().chain(&self.effects_if_changed);

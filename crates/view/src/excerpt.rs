@@ -1,8 +1,37 @@
 //! Finds the lines of a task in its file.
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use flushline_source::{indent, yaml};
+
+/// A text with the start of each line, for many excerpts from one file.
+pub struct Lines {
+    text: Arc<str>,
+    starts: Vec<usize>,
+}
+
+impl Lines {
+    pub fn of(text: Arc<str>) -> Self {
+        let later = text.match_indices('\n').map(|it| it.0 + 1);
+        let first = text.len() - text.trim_start_matches('\u{feff}').len();
+        Self { starts: [first].into_iter().chain(later).collect(), text }
+    }
+
+    /// The text from the start of a line, counted from 1.
+    fn rest(&self, number: u32) -> Option<&str> {
+        Some(&self.text[*self.starts.get((number as usize).checked_sub(1)?)?..])
+    }
+
+    pub fn get(&self, number: u32) -> Option<&str> {
+        self.rest(number)?.lines().next()
+    }
+
+    /// See [`extent`].
+    pub fn extent(&self, line: u32) -> RangeInclusive<u32> {
+        line..=line + self.rest(line).map_or(0, |rest| extent(rest, 1).end() - 1)
+    }
+}
 
 /// The lines, counted from 1, of the list item or key that starts at `line`.
 pub fn extent(text: &str, line: u32) -> RangeInclusive<u32> {

@@ -35,6 +35,7 @@ pub mod timeline;
 mod track;
 mod unnotified;
 mod what_if;
+pub mod why;
 
 pub use account::is_a_log;
 pub use evidence::{Evidence, finding_title};

@@ -101,6 +101,9 @@ impl Choices {
             Some(Inventory::None) => scenario.no_inventory = true,
             None => scenario.inventories.extend(menu.default_inventory.clone()),
         }
+        if scenario.facts.is_empty() {
+            scenario.facts.clone_from(&menu.facts);
+        }
         scenario.ansible_version.clone_from(&self.release);
         scenario.tags.clone_from(&self.tags);
         scenario.skip_tags.clone_from(&self.skip_tags);

@@ -29,6 +29,11 @@ pub fn answer(request: Request, reply: &mut dyn FnMut(Response)) {
         Request::Fix(files, plain, finding) => {
             reply(Response::Fixed(Box::new(try_fix(&files, &plain, &finding))));
         }
+        Request::Why(files, setup, subject) => {
+            let (mut request, _) = check_request(&files, &setup);
+            request.paths.clear();
+            reply(Response::Explained(Box::new(flushline::why(&*files, &subject, &request))));
+        }
         Request::Share(files, request) => reply(Response::Shared(Box::new(pack(&files, &request)))),
     }
 }
@@ -177,6 +182,7 @@ fn menu(files: &MemoryFiles, choices: &Choices) -> Menu {
         sls_files,
         default_inventory: survey.default_inventory.filter(|_| configured_inventories.is_empty()),
         configured_inventories,
+        facts: crate::facts::sources(files),
         ..Menu::default()
     };
     for entry in survey.entries {

@@ -5,6 +5,7 @@
 
 mod choices;
 pub mod engine;
+pub mod facts;
 pub mod pasting;
 pub mod planning;
 pub mod sharing;
@@ -13,6 +14,7 @@ use std::rc::Rc;
 
 use flushline_source::MemoryFiles;
 use flushline_trace::plan::Changes;
+use flushline_trace::why::Answer;
 use flushline_trace::{Debt, Error, Finding, Fix, LogReport, Report, Severity, Trace};
 use flushline_view::Setup;
 use serde::{Deserialize, Serialize};
@@ -37,6 +39,8 @@ pub enum Request {
     Replay(Rc<MemoryFiles>, Setup),
     /// Work out the fix for a finding of this plain run, and try it.
     Fix(Rc<MemoryFiles>, Setup, Box<Finding>),
+    /// Say what all entries do with a service, a handler, a path or a variable.
+    Why(Rc<MemoryFiles>, Setup, String),
     /// Cut down and redact a run, and write it in each form.
     Share(Rc<MemoryFiles>, Box<ShareRequest>),
 }
@@ -53,6 +57,7 @@ pub enum Response {
     Replayed(Box<Result<Trace, Error>>),
     /// The fix, if one works, with the finding's witness as it runs after that.
     Fixed(Box<Result<Option<(Fix, Trace)>, Error>>),
+    Explained(Box<Result<Answer, Error>>),
     Shared(Box<Result<ShareResult, Error>>),
 }
 
@@ -128,4 +133,6 @@ pub struct Menu {
     pub configured_inventories: Vec<String>,
     /// What is used if none is chosen and `ansible.cfg` names none.
     pub default_inventory: Option<String>,
+    /// The facts among the files. They are used unless a link has named others.
+    pub facts: Vec<String>,
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use flushline_guard::Guard;
-use flushline_jinja::{Value, python};
+use flushline_jinja::Value;
 use flushline_source::{Location, path};
 use flushline_trace::{Gap, GapKind};
 use itertools::Itertools;
@@ -14,7 +14,7 @@ use super::{Ancestor, Block, Node, Origin, Planner, Stage, Task};
 use crate::project::BARE_FIRST;
 use crate::release::Switch;
 use crate::syntax::{self, Keywords, PlaybookEntry, Vars};
-use crate::task::flag;
+use crate::task::{flag, source_of};
 use crate::vars::Variables;
 use crate::world::{Stop, TASKS_PER_LOAD, World};
 
@@ -111,11 +111,11 @@ fn find_playbook(
     at: &Location,
 ) -> Result<Option<String>, Stop> {
     let variables = Variables { locals: Some(locals), ..Variables::new(world) };
+    let written = source_of(name);
     let name = variables.evaluator(Guard::ALWAYS).resolve(name);
     let name = name.map_err(|error| at.note(error.to_string()))?;
     let Some(name) = name.as_text().map(str::trim) else {
-        let note =
-            at.note(format!("the playbook's name depends on {}", python::excerpt(&name, 80)));
+        let note = at.note(format!("the playbook's name depends on an unknown value: {written}"));
         world.gaps.missing_variables(Gap::new(GapKind::UnknownValue, note).hiding_tasks());
         return Ok(None);
     };

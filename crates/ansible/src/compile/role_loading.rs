@@ -99,9 +99,9 @@ impl Planner<'_> {
         world.spend(at)?;
         let FoundRole { name, collection, folder } = match found {
             Ok(found) => found,
-            Err(RoleNotFound(folder)) => {
+            Err(RoleNotFound { folder, collections }) => {
                 let name = request.name.to_string();
-                world.missing_role(MissingRole { name, at: at.clone(), folder });
+                world.missing_role(MissingRole { name, at: at.clone(), folder }, &collections);
                 return Ok(None);
             }
         };

@@ -17,8 +17,12 @@ pub(super) struct FoundRole {
     pub(super) folder: String,
 }
 
-/// The folder inside the working folder in which a missing role could be put.
-pub(super) struct RoleNotFound(pub(super) Option<String>);
+pub(super) struct RoleNotFound {
+    /// The folder inside the working folder in which the role could be put.
+    pub(super) folder: Option<String>,
+    /// The collections in which its short name was looked for.
+    pub(super) collections: Vec<String>,
+}
 
 /// The folders that hold roles. `beside` is the folder of the role that depends on the one sought.
 pub(super) fn role_search<'a>(world: &World<'a>, beside: Option<&str>) -> Search<'a> {
@@ -81,6 +85,10 @@ pub(super) fn find_role(
         };
         FoundRole { name, collection: None, folder }
     };
+    let not_found = |folder: String| RoleNotFound {
+        folder: Some(folder).filter(|it| !path::is_outside(it)),
+        collections: if qualified.is_some() { Vec::new() } else { collections.to_vec() },
+    };
     let (nearby, starts) = (&project.config.nearby, || starting_points(world, beside));
     let own_search =
         || Search::new(project, searched_by_ansible(world, beside), Some(FileKind::Folder));
@@ -92,26 +100,26 @@ pub(super) fn find_role(
         .or_else(|| in_collection(&|collection| nearby.collection(project, &starts(), collection)))
         .or_else(|| nearby.role(project, &starts(), name).map(at))
         .ok_or_else(|| {
-            missing_role(world, name, qualified.and(candidates.first().copied()), beside)
+            not_found(place_for(world, name, qualified.and(candidates.first().copied()), beside))
         })?;
     // Ansible runs an empty folder as an empty role, but it is probably an unfetched submodule.
     let is_empty = project.files.list(&found.folder).iter().all(|name| name.starts_with('.'));
     if is_empty && project.files.why_closed(&found.folder).is_none() {
-        return Err(RoleNotFound(Some(found.folder).filter(|it| !path::is_outside(it))));
+        return Err(not_found(found.folder));
     }
     found.folder = project.files.real_path(&found.folder);
     Ok(found)
 }
 
 /// Where a missing role belongs: in its collection if it names one, or else with the other roles.
-fn missing_role(
+fn place_for(
     world: &World<'_>,
     name: &str,
     qualified: Option<(&str, &str)>,
     beside: Option<&str>,
-) -> RoleNotFound {
+) -> String {
     let project = world.project;
-    let folder = if let Some((collection, role)) = qualified {
+    if let Some((collection, role)) = qualified {
         let installed = format!("collections/ansible_collections/{}", collection.replace('.', "/"));
         let home = collection_folder(world, collection);
         let home = home.unwrap_or_else(|| path::join(&world.folder, &installed));
@@ -123,8 +131,7 @@ fn missing_role(
         let homes = [&own].into_iter().chain(&project.config.roles_path).chain(&nearby);
         let mut homes = homes.filter(|it| !path::is_outside(it) && project.files.is_folder(it));
         project.join(homes.next().unwrap_or(&own), name)
-    };
-    RoleNotFound(Some(folder).filter(|it| !path::is_outside(it)))
+    }
 }
 
 /// The collections in which a short name is looked for under `parent`.

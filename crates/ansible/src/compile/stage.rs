@@ -144,7 +144,9 @@ impl Stage {
             }
             if layers.is_empty() && was_rendered && (host.is_some() || !entry.is_deferred()) {
                 let name = flushline_jinja::python::excerpt(entry, 80);
-                let note = at.note(format!("the vars file {name} was not found"));
+                let place = entry.as_text().map(|it| world.project.join(&world.folder, it));
+                let advice = place.map_or("", |it| world.submodule_advice(&it));
+                let note = at.note(format!("the vars file {name} was not found{advice}"));
                 world.gaps.missing_variables(Gap::new(GapKind::MissingFile, note));
             }
             self.vars_files.entry(host).or_default().extend(layers);

@@ -173,7 +173,10 @@ impl Batch<'_, '_> {
                 };
                 let went_well = matches!(turn.status, Status::Ok | Status::Changed);
                 let kind = if went_well { FateKind::Ran } else { FateKind::Failed };
-                settle(ledger, mark, kind, turn);
+                match turn.ran == guard {
+                    true => ledger.settle(mark, kind, handler, Some(turn.event)),
+                    false => settle(ledger, mark, kind, turn),
+                }
             }
         }
         // A `run_once` handler clears the marks of all other hosts, even those outside this flush.

@@ -105,7 +105,12 @@ impl Ledger {
 
     /// Removes and returns a copy's marks where `guard` holds. The rest stay pending.
     pub(super) fn take(&mut self, copy: CopyId, guard: Guard, logic: &Logic) -> Vec<Mark> {
+        // Each mark implies that the handler is due, and combining the two would be slow.
+        let takes_all = guard == self.due(copy, logic);
         let marks = self.marks.remove(&copy).unwrap_or_default();
+        if takes_all {
+            return marks;
+        }
         marks.iter().for_each(|mark| self.mark(copy, mark.under(logic.not(guard), logic)));
         let taken = marks.into_iter().map(|mark| mark.under(guard, logic));
         taken.filter(|mark| !mark.guard.is_never()).collect()

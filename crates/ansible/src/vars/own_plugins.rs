@@ -2,10 +2,15 @@
 
 use flushline_jinja::Plugin;
 use flushline_source::path;
+use flushline_source::words::among;
 use flushline_trace::{Gap, GapKind};
 
 use super::Variables;
 use crate::plugins;
+
+/// The tests that old projects use as filters. Jinja has filters with the names of some others.
+const OLD_FILTERS: &str =
+    "changed failed issubset issuperset match search skipped succeeded success version_compare";
 
 impl Variables<'_> {
     /// Whether the run sees only a part of the project, and so perhaps not its plugins.
@@ -34,8 +39,8 @@ impl Variables<'_> {
     /// Before Ansible 2.9, `result | changed` meant `result is changed`. Where an unread plugin could
     /// still supply that filter, the run goes on with the old meaning and has a gap.
     pub(super) fn test_as_filter(&self, name: &str) -> Option<Plugin> {
-        let test = plugins::test(name)
-            .filter(|_| self.may_lack_plugins() && !self.project_has_plugin(name))?;
+        let is_old_form = among(name, OLD_FILTERS) && self.may_lack_plugins();
+        let test = plugins::test(name).filter(|_| is_old_form && !self.project_has_plugin(name))?;
         let text = format!(
             "the filter '{name}' was removed in Ansible 2.9, so this task fails unless a plugin adds it; \
             write `is {name}`"

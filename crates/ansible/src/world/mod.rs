@@ -12,7 +12,7 @@ use flushline_guard::{Guard, Logic};
 use flushline_jinja::{Dialect, Memo, digest};
 use flushline_source::{Location, Note};
 use flushline_state::{Deployment, Start};
-use flushline_trace::{Gap, GapKind, MissingRole, RunMode, Scenario};
+use flushline_trace::{Gap, GapKind, RunMode, Scenario};
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
@@ -183,22 +183,6 @@ impl<'a> World<'a> {
 
     pub(crate) fn dialect(&self) -> Dialect {
         crate::plugins::dialect(self.release, self.project.config.jinja2_native)
-    }
-
-    pub(crate) fn missing_role(&self, role: MissingRole) {
-        let files = self.project.files;
-        let obstacle = role.folder.iter().find(|it| files.is_file(it)).map(|it| files.read(it));
-        let why = obstacle.and_then(Result::err).map(|it| format!(": {it}")).unwrap_or_default();
-        let requirements = self.requirements_for(&role.name);
-        let why = requirements.as_deref().map_or(why, |file| {
-            let file = shlex::try_quote(file).unwrap_or_default();
-            format!("; install it with `ansible-galaxy install -r {file}`")
-        });
-        let note = role.at.note(format!("role {} was not found{why}", role.name));
-        let mut gap = Gap::new(GapKind::MissingRole, note).named(&*role.name);
-        gap.requirements = requirements;
-        self.gaps.missing_tasks(gap);
-        self.gaps.add_missing_role(role);
     }
 
     /// Reads a vars file. An unreadable or encrypted file gives a gap and no variables.

@@ -13,7 +13,7 @@ use super::likelihood;
 const MAX_REACH: usize = 20;
 
 /// The playbooks that none of the others imports, in the order given.
-pub(super) fn outermost(files: &dyn Files, playbooks: &[String]) -> Vec<String> {
+pub(crate) fn outermost(files: &dyn Files, playbooks: &[String]) -> Vec<String> {
     let graph = Graph::of(files, playbooks);
     let roots = graph.roots(&graph.split(&graph.roots(playbooks)));
     // A renamed playbook often leaves a copy that only imports the same playbooks.

@@ -19,6 +19,7 @@ use itertools::Itertools;
 use super::Config;
 use crate::salt;
 pub(super) use globs::Globs;
+pub(super) use imports::outermost;
 pub use survey::{Entry, Survey};
 pub(super) use walk::lies_in;
 use walk::{Listing, walk};
@@ -281,7 +282,9 @@ impl Found {
 
 fn is_loose_tasks(file: &str) -> bool {
     let mut names = file.split('/').map(|name| name.split('.').next().unwrap_or(name));
-    !names.any(|name| matches!(name, "handlers" | "requirements" | "vars" | "defaults"))
+    !names.any(|name| {
+        matches!(name, "defaults" | "files" | "handlers" | "requirements" | "templates" | "vars")
+    })
 }
 
 /// A sort key that puts the most likely main playbook first.

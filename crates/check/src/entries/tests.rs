@@ -55,7 +55,8 @@ fn playbooks_are_told_by_what_they_hold() {
 #[test]
 fn tests_come_last_and_roles_may_nest() {
     let files = project(&[
-        ("tests/a.yml", &importing(["../site.yml"])),
+        ("tests/a.yml", PLAY),
+        ("tests/only-repeats.yml", &importing(["../site.yml"])),
         ("tests/roles/probe/tasks/main.yml", TASKS),
         ("ops/deep/b.yml", PLAY),
         ("site.yml", PLAY),

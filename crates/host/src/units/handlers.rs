@@ -119,7 +119,9 @@ impl<'a> Handlers<'a> {
         use FateKind::{Failed, Lost, Ran, Skipped, Unmatched};
         let mut later_runs = BTreeMap::<_, Guard>::new();
         let mut missed = Vec::new();
-        for delivery in self.deliveries.iter().rev() {
+        let first_miss = self.deliveries.iter().position(|it| it.fate.fate != Ran);
+        for delivery in self.deliveries[first_miss.unwrap_or(self.deliveries.len())..].iter().rev()
+        {
             let place = self.place_of(delivery);
             let ran = later_runs.entry(place).or_insert(Guard::NEVER);
             if delivery.fate.fate == Ran {

@@ -13,7 +13,7 @@ use super::handlers::Handlers;
 use super::known::Units;
 use super::readers::{Readers, remedy_for};
 use super::states::{PendingChange, Uncertainty, UnitStates};
-use crate::daemons::runs_as_child;
+use crate::daemons::children_of;
 use crate::references::is_compose_file;
 use flushline_trace::detail::Detail;
 use flushline_trace::pattern::{is_wholly_templated, may_equal};
@@ -275,8 +275,8 @@ impl<'a> Host<'a> {
             let uncertainty = Uncertainty { kind: DoubtKind::OpaqueStep, event: id, when };
             self.states.doubt(uncertainty, |it| it.condition.unit == *unit);
         }
-        if kind == EffectKind::Restarts {
-            self.states.clear(when, |it| it.is_stale() && runs_as_child(unit, &it.condition.unit));
+        for child in children_of(unit).iter().filter(|_| kind == EffectKind::Restarts) {
+            self.states.clear_on(child, when, PendingChange::is_stale);
         }
         let is_own_command = matches!(effect.detail, Detail::OwnCommand);
         for name in self

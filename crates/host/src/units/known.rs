@@ -10,7 +10,7 @@ use flushline_trace::pattern::may_equal;
 use flushline_trace::{EventId, GuardedEffect, Step, Trace};
 
 use crate::daemons::{Daemon, is_same_unit};
-use crate::paths::{configures, is_service, unit_defined_by};
+use crate::paths::{configures, is_service, plain_name, unit_defined_by};
 use crate::references::runs_once;
 
 type Role = Option<Arc<str>>;
@@ -23,6 +23,8 @@ pub(super) struct Units {
     started: BTreeMap<Arc<str>, Guard>,
     /// The units that each role starts or restarts. Tasks outside of roles count as one role.
     by_role: BTreeMap<Role, BTreeSet<Arc<str>>>,
+    /// The same units, each after the name that a folder would have.
+    by_folder_name: BTreeMap<Role, BTreeSet<(String, Arc<str>)>>,
     /// The units that only a task which does not run would start.
     unstarted: BTreeSet<Arc<str>>,
     /// The services that a timer, a socket or a path starts.
@@ -72,8 +74,11 @@ impl Units {
     fn add(&mut self, effect: &GuardedEffect, role: &Role, happens: Guard, logic: &Logic) {
         if let (Starts | Restarts | Reloads, Some(unit)) = (effect.kind, &effect.target) {
             widen(&mut self.all, unit, || logic.within(effect.when, happens), logic);
-            self.by_role.entry(role.clone()).or_default().insert(unit.clone());
-            self.note_trigger(unit);
+            if self.by_role.entry(role.clone()).or_default().insert(unit.clone()) {
+                let named = self.by_folder_name.entry(role.clone()).or_default();
+                named.insert((folder_name(unit), unit.clone()));
+                self.note_trigger(unit);
+            }
         }
     }
 
@@ -165,6 +170,14 @@ impl Units {
         names.filter(|name| is_service(name)).map(|name| (name, self.all[name]))
     }
 
+    /// The services of a role whose names start with that of a folder, each with the rest of its name.
+    pub(super) fn named_after(&self, folder: &str, role: &Role) -> Vec<(&Arc<str>, &str)> {
+        let start = (folder_name(folder), Arc::from(""));
+        let following = self.by_folder_name.get(role).into_iter().flat_map(|it| it.range(&start..));
+        let alike = following.map_while(|(name, unit)| Some((unit, name.strip_prefix(&start.0)?)));
+        alike.filter(|it| is_service(it.0)).collect()
+    }
+
     /// The units that an upgrade of this package may leave stale. No name means every package.
     pub(super) fn upgraded_by(
         &self,
@@ -178,6 +191,10 @@ impl Units {
     pub(super) fn of_package(&self, package: &str) -> Option<Arc<str>> {
         self.get(package.split('.').next()?).map(|found| found.0.clone())
     }
+}
+
+fn folder_name(unit: &str) -> String {
+    plain_name(unit).replace('_', "-").to_lowercase()
 }
 
 fn widen(

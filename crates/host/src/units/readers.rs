@@ -307,11 +307,9 @@ fn by_convention<'u>(
     let folders =
         owner.filter(|_| !paths::is_program(file)).into_iter().flat_map(|it| [Some(it), nested]);
     let of_role = folders.flatten().filter_map(|folder| {
-        let alike = units
-            .of_role(role)
-            .map(|it| it.0)
-            .filter(|it| is_short_for(folder, plain_name(it)))
-            .collect_vec();
+        let alike = units.named_after(folder, role).into_iter();
+        let alike = alike.filter(|it| folder != "systemd" && is_usual_ending(it.1));
+        let alike = alike.map(|it| it.0).collect_vec();
         // Of `salt-master` and `salt-minion`, the first reads `/etc/salt/master`.
         let is_in_path =
             |unit: &&&Arc<str>| unit.rsplit_once('-').is_some_and(|it| file.contains(it.1));
@@ -326,23 +324,13 @@ fn by_convention<'u>(
     by_name.chain(of_role).filter(|it| !is_left_to_table(it.0)).collect_vec().into_iter()
 }
 
-/// Whether a folder may be named after a unit, as `grafana` is after `grafana-server`.
-fn is_short_for(folder: &str, unit: &str) -> bool {
-    let (folder, unit) =
-        (folder.replace('_', "-").to_lowercase(), unit.replace('_', "-").to_lowercase());
-    let rest = unit.strip_prefix(&folder).filter(|_| folder != "systemd");
-    let is_kind = |word: &str| {
-        among(
-            word,
-            "agent agent2 api daemon manager master minion node proxy server service worker",
-        )
-    };
-    rest.is_some_and(|it| {
-        it.is_empty()
-            || it == "d"
-            || it.starts_with('@')
-            || it.strip_prefix('-').is_some_and(is_kind)
-    })
+/// Whether a folder may leave this ending of a unit's name out, as `grafana` does for `grafana-server`.
+fn is_usual_ending(ending: &str) -> bool {
+    const KINDS: &str =
+        "agent agent2 api daemon manager master minion node proxy server service worker";
+    matches!(ending, "" | "d")
+        || ending.starts_with('@')
+        || ending.strip_prefix('-').is_some_and(|kind| among(kind, KINDS))
 }
 
 /// Whether the table of daemons says that a unit needs no restart for this change.

@@ -113,6 +113,8 @@ pub(super) struct UnitStates<'a> {
     unloaded: BTreeMap<Arc<str>, PendingChange>,
     /// The masked units whose link has been replaced by a unit file.
     unlinked: BTreeMap<Arc<str>, Guard>,
+    /// Whether the name of some unit with a change is partly unknown.
+    has_unknown_name: bool,
     /// The first change that was past the limit.
     pub(super) overflow: Option<EventId>,
     /// The states that the current step has left units in.
@@ -122,7 +124,17 @@ pub(super) struct UnitStates<'a> {
 impl<'a> UnitStates<'a> {
     pub(super) fn new(logic: &'a Logic) -> Self {
         let (open, stopped, removed, unloaded, unlinked, notes) = Default::default();
-        Self { logic, open, stopped, removed, unloaded, unlinked, overflow: None, notes }
+        Self {
+            logic,
+            open,
+            stopped,
+            removed,
+            unloaded,
+            unlinked,
+            has_unknown_name: false,
+            overflow: None,
+            notes,
+        }
     }
 
     pub(super) fn open(&self) -> impl Iterator<Item = &PendingChange> {
@@ -142,6 +154,7 @@ impl<'a> UnitStates<'a> {
     /// Records a change that a unit must load, unless the unit is stopped.
     pub(super) fn mark_stale(&mut self, mut change: PendingChange) {
         let UnitCondition { unit, since, when, .. } = change.condition.clone();
+        self.has_unknown_name |= unit.contains('{');
         if change.needs == Remedy::DaemonReload {
             let unloaded = self.unloaded.entry(unit.clone()).or_insert_with(|| change.clone());
             unloaded.condition.when = self.logic.or(unloaded.condition.when, when);
@@ -308,6 +321,9 @@ impl<'a> UnitStates<'a> {
 
     /// A partly unknown name may refer to other units, so their pending changes become doubts.
     fn doubt_namesakes(&mut self, unit: &str, when: Guard, id: EventId) {
+        if !self.has_unknown_name && !unit.contains('{') {
+            return;
+        }
         let uncertainty = Uncertainty { kind: DoubtKind::UnknownUnit, event: id, when };
         let namesakes = self.open.iter_mut().filter(|it| **it.0 != *unit && may_equal(it.0, unit));
         namesakes.flat_map(|it| it.1).for_each(|it| it.doubt(uncertainty, self.logic));

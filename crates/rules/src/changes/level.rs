@@ -14,6 +14,8 @@ use crate::run::EventRef;
 
 /// In a mounted folder, these are a server's own settings. Other files may be read at each use.
 const SERVER_SETTINGS: &str = ".cfg .cnf .conf .hcl .ini .properties .toml .yaml .yml";
+/// A task that edits a restored file follows the restore within this many steps.
+const MAX_STEPS_SINCE_RESTORE: usize = 20;
 /// A daemon-reload applies the settings that start like this to a running unit.
 const RESOURCE_SETTINGS: [&str; 6] = ["CPU", "IO", "ManagedOOM", "Memory", "Restart", "Tasks"];
 
@@ -39,7 +41,7 @@ impl<'a> SilentChange<'a> {
                 && run.logic.compatible(later.step.happens, task.step.happens)
                 && run.renewed_by(later).any(|unit| *unit == reader.unit)
         };
-        reader.change != Deletes && !task.is_edit() && run.after(task).any(undoes_it)
+        reader.change != Deletes && !task.is_edit() && run.active_after(task).any(undoes_it)
     }
 
     /// Whether the evidence that the unit reads the file is weak.
@@ -84,7 +86,8 @@ impl<'a> SilentChange<'a> {
     /// unit file in place, only limits a unit's resources, or changes a unit whose program has ended.
     fn is_minor(self, run: &Run<'a>) -> bool {
         let Self { task, reader, .. } = self;
-        let same_file = run.before(task).take_while(|it| it.role == task.role).chain([task]);
+        let nearby = run.before(task).take(MAX_STEPS_SINCE_RESTORE);
+        let same_file = nearby.take_while(|it| it.role == task.role).chain([task]);
         let same_file = same_file.filter(|it| it.step.paths().any(|file| *file == reader.path));
         let mut sources = same_file.flat_map(EventRef::contents).flat_map(|it| &it.source_name);
         let is_minor_for_unit = match reader.evidence {

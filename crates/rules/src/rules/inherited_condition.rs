@@ -54,7 +54,8 @@ Each application of a role loads its own copy of the role's handlers, and that c
 loaded even if its condition is false, and the copy that is loaded last takes the name. So a task that really ran can \
 notify a copy that is skipped. The run stays green, and the service keeps its old binary or configuration.
 
-It is an error if the condition is false whenever one of the notifiers has run, and a warning if it can be.
+It is an error if the condition is false whenever one of the notifiers has run, and a warning if it can be. It is \
+a hint if the task applies its change itself, or only installs the service.
 
 `include_role` loads nothing when it is skipped, and does not pass its own condition on. Nor does it pass on other \
 keywords, which the fix moves under `apply`, and it hides the role's variables from the rest of the play.",

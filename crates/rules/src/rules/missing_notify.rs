@@ -325,7 +325,11 @@ fn like_another_task<'a>(run: &Run<'a>, change: SilentChange<'a>) -> Option<Prop
         Evidence::SameFile(id) | Evidence::Sibling(id) => Some(run.event_ref(id)),
         _ => None,
     };
-    let others = named.into_iter().chain(run.before(task)).chain(run.after(task)).filter(is_near);
+    let others = named
+        .into_iter()
+        .chain(run.active_before(task))
+        .chain(run.active_after(task))
+        .filter(is_near);
     let sibling =
         others.filter(|it| run.renewed_by(*it).any(|it| *it == reader.unit)).find(is_enough)?;
     let texts = sibling.traits()?.notify.as_ref()?.1.clone();

@@ -1,3 +1,4 @@
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use flushline_guard::Guard;
@@ -6,6 +7,9 @@ use flushline_trace::Severity::{Error, Hint, Warning};
 use flushline_trace::{
     Assumption, EngineKind, FateKind, GapKind, Placement, PlayHandler, TaskOutcome,
 };
+
+use flushline_trace::{RunMode, TaskTraits};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edit::{Mapping, renotify};
 use crate::names::{extends, is_near_miss, is_templated, may_equal};
@@ -87,16 +91,32 @@ args: site.yml
     check,
 };
 
+/// For each play, its handlers' names and topics in lower case, with their spelling and line.
+type Names<'a> = FxHashMap<(usize, String), (&'a str, &'a Location)>;
+
 fn check(run: &Run<'_>) -> Vec<Candidate> {
+    let names = LazyCell::new(|| names_by_play(run));
     let unmatched = run.deliveries().filter(|it| it.fate.fate == FateKind::Unmatched);
-    let sent = unmatched.map(|it| suspect(run, it.notification, &it.notification.name, it.when));
-    // A task that never changes would abort the run as soon as someone makes it change.
-    let inert = run.events().filter(|it| it.traits().is_some_and(|it| it.inert.is_some()));
-    let unsent = inert.flat_map(|task| task.step.unsent.iter().map(move |it| (task, it)));
+    let sent = unmatched.map(|it| Candidate {
+        needs_no_change: it.sender.is_task()
+            && it.sender.traits().is_some_and(|it| it.heeds_assumptions),
+        ..suspect(run, it.notification, &it.notification.name, it.when, &names)
+    });
+    // A task that does not change would abort the run as soon as it does.
+    let is_held_back =
+        |it: &TaskTraits| run.mode == RunMode::Replay && it.is_assumed && it.heeds_assumptions;
+    let unchanged = run
+        .events()
+        .filter(|it| it.traits().is_some_and(|it| it.inert.is_some() || is_held_back(it)));
+    let unsent = unchanged.flat_map(|task| task.step.unsent.iter().map(move |it| (task, it)));
     let unsent = unsent.filter(|(_, it)| !it.1.is_never()).map(|(task, (text, when))| {
-        let can_be_forced = task.traits().is_some_and(|it| it.heeds_assumptions);
-        let assumptions = vec![Assumption::at(&task.at, TaskOutcome::Changed)];
-        suspect(run, task, text, *when).assuming(can_be_forced.then_some(assumptions))
+        let candidate = suspect(run, task, text, *when, &names);
+        let change = Assumption::at(&task.at, TaskOutcome::Changed);
+        match task.traits().filter(|it| it.heeds_assumptions) {
+            Some(traits) if traits.inert.is_some() => candidate.assuming(Some(vec![change])),
+            Some(_) => Candidate { implied: Some(change), ..candidate },
+            None => candidate,
+        }
     });
     let mut found: Vec<Candidate> = sent.chain(unsent).collect();
     // If a task has a candidate with a known text, drop its candidates with a templated text.
@@ -106,19 +126,31 @@ fn check(run: &Run<'_>) -> Vec<Candidate> {
         .map(|it| it.finding.at.clone())
         .collect();
     found.retain(|it| !is_templated(&it.finding.name) || !known.contains(&it.finding.at));
-    found.retain(|it| !has_misplaced_listener(run, &it.finding.name));
+    let misplaced = LazyCell::new(|| misplaced_topics(run));
+    found.retain(|it| !misplaced.contains(&*it.finding.name));
     found
 }
 
-/// Whether a misplaced `listen` has this text. In that case `misplaced-notify` reports it.
-fn has_misplaced_listener(run: &Run<'_>, text: &str) -> bool {
+fn names_by_play<'a>(run: &Run<'a>) -> Names<'a> {
+    let mut names = Names::default();
+    for listing in &run.symbolic.listings {
+        for listed in &listing.handlers {
+            let (play, at) = (run.play_of(listing.play), &run.handler(listed.handler).at);
+            words(run, listed).for_each(|word| {
+                _ = names.entry((play, word.to_lowercase())).or_insert((word, at))
+            });
+        }
+    }
+    names
+}
+
+/// The texts of each misplaced `listen`. `misplaced-notify` reports those.
+fn misplaced_topics(run: &Run<'_>) -> FxHashSet<String> {
     let outlines = run.outlines();
-    let mut references = outlines.iter().flat_map(|outline| &outline.references);
-    references.any(|it| {
-        it.keyword == "listen"
-            && it.placement != Placement::Keyword
-            && it.texts.iter().any(|it| it.0 == text)
-    })
+    let references = outlines.iter().flat_map(|outline| &outline.references);
+    let misplaced =
+        references.filter(|it| it.keyword == "listen" && it.placement != Placement::Keyword);
+    misplaced.flat_map(|it| &it.texts).map(|it| it.0.clone()).collect()
 }
 
 /// `notification` is the task itself if it sends none.
@@ -127,6 +159,7 @@ fn suspect<'a>(
     notification: EventRef<'a>,
     text: &Arc<str>,
     when: Guard,
+    names: &Names<'a>,
 ) -> Candidate {
     let task = notification.source.map_or(notification, |id| run.event_ref(id));
     let at = task.traits().and_then(|it| it.notify.as_ref()).map_or(&task.at, |holder| &holder.0);
@@ -136,7 +169,11 @@ fn suspect<'a>(
     // The real play of a role that is checked alone may load the handler from another role.
     let is_answered =
         namesake.is_some() || (is_lone && unloaded(run, notification, text).is_some());
-    let near = near_miss(run, text, listed).filter(|_| !is_answered);
+    let other_case = names.get(&(run.play_of(notification.id), text.to_lowercase()));
+    let near =
+        other_case.copied().or_else(|| near_miss(run, text, listed)).filter(|_| !is_answered);
+    let near =
+        near.map(|(word, at)| (word.to_owned(), at.note(format!("this handler matches '{word}'"))));
     let may_be_unread = notification.step.is_in_doubt && (!is_lone || lacks_a_part(run));
     let level = match &near {
         _ if may_be_unread => Hint,
@@ -250,7 +287,11 @@ fn namesake(run: &Run<'_>, text: &str, listed: &[PlayHandler]) -> Option<Suggest
     })
 }
 
-fn near_miss(run: &Run<'_>, text: &str, listed: &[PlayHandler]) -> Option<(String, Note)> {
+fn near_miss<'a>(
+    run: &Run<'a>,
+    text: &str,
+    listed: &'a [PlayHandler],
+) -> Option<(&'a str, &'a Location)> {
     let all =
         listed.iter().flat_map(|it| words(run, it).map(|word| (word, &run.handler(it.handler).at)));
     // A handler that nothing notifies may have been renamed.
@@ -263,8 +304,7 @@ fn near_miss(run: &Run<'_>, text: &str, listed: &[PlayHandler]) -> Option<(Strin
     };
     let near = all
         .filter(|(word, _)| is_near_miss(text, word) || (extends(word, text) && is_unused(word)));
-    let (word, at) = near.min_by_key(|(word, _)| crate::names::distance(text, word))?;
-    Some((word.to_owned(), at.note(format!("this handler matches '{word}'"))))
+    near.min_by_key(|(word, _)| crate::names::distance(text, word))
 }
 
 /// An import of that name, or a handler of that name in another play, or in a file that this play does not load.

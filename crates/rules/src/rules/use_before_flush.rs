@@ -53,8 +53,8 @@ A check is a `wait_for` or `uri` aimed at the host, or a read-only command that 
 started the service.
 
 A module that logs in to a server, such as `postgresql_user`, meets the old access rules while the reload for the new \
-ones is pending. In the same way, a package is looked for in an old cache if the refresh for its new repository is \
-still pending.
+ones is pending. That is a hint if the login is in another role. In the same way, a package is looked for in an old \
+cache if the refresh for its new repository is still pending.
 
 Flush the handlers before the task that relies on them.",
     failing: FAILING,

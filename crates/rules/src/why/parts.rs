@@ -115,18 +115,17 @@ fn sequel<'a>(run: Run<'a>, change: EventRef<'a>, unit: &str) -> Sequel {
     if is_delegated(change) || handlers.any(is_delegated) {
         return Sequel::Unknown;
     }
-    let renewals = run.after(change).filter(|it| {
-        let mut effects = it.step.host_effects.iter();
-        run.logic.compatible(change.step.happens, it.step.happens)
-            && effects.any(|it| {
-                (RENEWS.contains(&it.kind) || it.is_compose_up())
-                    && it.target.as_ref().is_some_and(|it| is_same_unit(it, unit))
-            })
+    let renewals = run.active_after(change).filter(|it| {
+        it.step.host_effects.iter().any(|it| {
+            (RENEWS.contains(&it.kind) || it.is_compose_up())
+                && it.target.as_ref().is_some_and(|it| is_same_unit(it, unit))
+        }) && run.logic.compatible(change.step.happens, it.step.happens)
     });
     let is_triggered = |step: &EventRef<'a>| {
         let mut gated = change.step.hints.iter().flat_map(|it| &it.gated_restarts);
         gated.any(|it| it.0 == step.at)
-            || (step.handler.is_some() && run.causes_of(*step).contains(&change.at))
+            || (step.handler.is_some()
+                && (run.triggers(change, *step) || run.causes_of(*step).contains(&change.at)))
     };
     let is_bare = |it: &EventRef<'a>| {
         it.handler.is_none() && it.traits().is_none_or(|it| !it.tests_for_change)

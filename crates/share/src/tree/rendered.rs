@@ -1,5 +1,7 @@
 //! A project tree as it was written out, with a record of where each line went.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use flushline_source::MemoryFiles;
 use flushline_trace::{Location, Scenario};
 use flushline_view::Setup;
@@ -19,7 +21,11 @@ struct LineMap {
     /// The path as the run spells it, and the path with its links resolved.
     old_paths: [String; 2],
     /// The old and the new number of each line.
-    moves: Vec<(u32, u32)>,
+    moves: BTreeSet<(u32, u32)>,
+    /// For each new line, the first old line that went there.
+    origins: BTreeMap<u32, u32>,
+    /// For each old line, the first new line that it went to.
+    destinations: BTreeMap<u32, u32>,
 }
 
 impl LineMap {
@@ -42,7 +48,10 @@ impl RenderedProject {
         moves: Vec<(u32, u32)>,
     ) {
         self.files.insert(&path, text);
-        self.line_maps.insert(path, LineMap { old_paths, moves });
+        let origins = moves.iter().rev().map(|&(old, new)| (new, old)).collect();
+        let destinations = moves.iter().rev().copied().collect();
+        let moves = moves.into_iter().collect();
+        self.line_maps.insert(path, LineMap { old_paths, moves, origins, destinations });
     }
 
     /// Whether the line `old` of the project is the line `new` of this copy.
@@ -55,14 +64,14 @@ impl RenderedProject {
 
     pub(crate) fn origin(&self, new: &Location) -> Location {
         let Some(map) = self.line_maps.get(&*new.file) else { return new.clone() };
-        let line = map.moves.iter().find(|it| it.1 == new.line).map_or(new.line, |it| it.0);
+        let line = map.origins.get(&new.line).copied().unwrap_or(new.line);
         Location::new(&*map.old_paths[0], line)
     }
 
     /// The location of a project line in this copy, or `None` if the line was cut.
     pub(crate) fn destination(&self, old: &Location) -> Option<Location> {
         let (path, map) = self.line_maps.iter().find(|it| it.1.is_of(&old.file))?;
-        Some(Location::new(&**path, map.moves.iter().find(|it| it.0 == old.line)?.1))
+        Some(Location::new(&**path, *map.destinations.get(&old.line)?))
     }
 
     /// Rewrites an assumption about `FILE:LINE` for this copy. Returns `None` if its task was cut.

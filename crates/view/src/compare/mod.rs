@@ -17,7 +17,7 @@ mod shift;
 mod summary;
 mod upgrade;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub use report::{
@@ -28,6 +28,7 @@ pub use shift::{Shift, Standing};
 pub use summary::{Comparison, Edited, Version};
 pub use upgrade::{Upgrade, UpgradeCause, UpgradeEffect, differences};
 
+use flushline_trace::Crowd;
 use itertools::Itertools;
 
 use crate::Timeline;
@@ -87,6 +88,24 @@ impl Diff {
     /// The hosts of the later run, and then those that only the earlier has.
     pub fn hosts(&self) -> Vec<Arc<str>> {
         self.after.hosts.iter().chain(&self.before.hosts).unique().cloned().collect()
+    }
+
+    /// Replaces the first host of each crowd with all of its hosts.
+    #[doc(hidden)]
+    pub fn name_all_hosts_of(&mut self, crowds: &[Crowd]) {
+        let crowds: HashMap<_, _> =
+            crowds.iter().filter_map(|it| Some((it.first()?, it))).collect();
+        let changes =
+            self.handlers.iter_mut().flat_map(|it| &mut it.changes).map(|it| &mut it.hosts);
+        let sides = [&mut self.before, &mut self.after].into_iter().flat_map(|side| {
+            side.failures.iter_mut().map(|it| &mut it.hosts).chain([&mut side.hosts])
+        });
+        for hosts in changes.chain(sides) {
+            let all = |host: &Arc<str>| {
+                crowds.get(host).map_or_else(|| vec![host.clone()], |it| it.to_vec())
+            };
+            *hosts = hosts.iter().flat_map(all).collect();
+        }
     }
 
     /// The failures of the later run, on the hosts that did not fail at the same task before.

@@ -4,6 +4,7 @@ use flushline_guard::Guard;
 use flushline_jinja::{Evaluator, Value};
 use flushline_source::Note;
 use indexmap::IndexMap;
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::compile::{Stage, Task};
@@ -72,7 +73,10 @@ impl Stage {
 
     /// Searches without the cache. Clears `is_final` if a name may render differently later.
     fn search(&self, text: &Value, world: &World<'_>, is_final: &mut bool) -> Result<Reach, Note> {
-        world.budget.charge((self.handlers.copies.len() / HANDLERS_PASSED_PER_TASK) as u32);
+        let index = self.handlers.index();
+        let named = index.may_be_named(text);
+        let passed = named.len() + index.listeners().count();
+        world.budget.charge((passed / HANDLERS_PASSED_PER_TASK) as u32);
         let logic = &world.logic;
         let variables = Variables::new(world);
         let evaluator = variables.evaluator(Guard::ALWAYS);
@@ -84,11 +88,7 @@ impl Stage {
         let is_text = text.is_known() || matches!(text, Value::Unknown(it) if it.is_text());
         // A completely unknown notification is no evidence that a particular handler is meant.
         let is_guess = |guard: Guard| world.explores() && !is_text && !guard.is_always();
-        let may_answer = |copy: &HandlerCopy| {
-            let texts = text.as_text().zip(copy.name.get().and_then(Value::as_text));
-            texts.is_none_or(|(text, name)| text.ends_with(name))
-        };
-        for (id, copy, present) in self.handlers.search_order(logic, may_answer) {
+        for (id, copy, present) in named.into_iter().map(|it| self.handlers.at(it, logic)) {
             let name = self.name_of(copy, world)?;
             *is_final &= copy.has_final_name();
             let Some(name) = name else { continue };
@@ -108,8 +108,7 @@ impl Stage {
             }
         }
         let mut taken = FxHashMap::<u64, Guard>::default();
-        let listens = |copy: &HandlerCopy| copy.task.syntax.listen.is_some();
-        for (id, copy, present) in self.handlers.search_order(logic, listens) {
+        for (id, copy, present) in index.listeners().map(|it| self.handlers.at(it, logic)) {
             let Some((_, topics)) = &copy.task.syntax.listen else { continue };
             *is_final &= copy.has_final_name();
             let qualified = world.has(Switch::QualifiedTopics);
@@ -134,15 +133,16 @@ impl Stage {
 
     /// The other copies with the same name, each with the guard under which it is in the list.
     pub(crate) fn namesakes(&self, id: CopyId, world: &World<'_>) -> IndexMap<CopyId, Guard> {
-        let name = |id| {
-            let copy = self.handlers.copy(id);
-            let name = copy.name.get().cloned().or_else(|| self.render_name(copy, world)?.ok());
-            name.map(|name| name.fingerprint())
+        let name = |copy: &HandlerCopy| {
+            copy.name.get().cloned().or_else(|| self.render_name(copy, world)?.ok())
         };
-        let (logic, wanted) = (&world.logic, name(id));
-        let mut found = IndexMap::new();
-        for (other, present) in self.handlers.present(logic) {
-            if other != id && wanted.is_some() && name(other) == wanted {
+        let (logic, mut found) = (&world.logic, IndexMap::new());
+        let Some(wanted) = name(self.handlers.copy(id)) else { return found };
+        let alike =
+            self.handlers.index().may_be_named(&wanted).into_iter().sorted_by_key(|it| it.0);
+        for (other, copy, present) in alike.map(|it| self.handlers.at(it, logic)) {
+            if other != id && name(copy).is_some_and(|it| it.fingerprint() == wanted.fingerprint())
+            {
                 let guard = found.entry(other).or_default();
                 *guard = logic.or(*guard, present);
             }

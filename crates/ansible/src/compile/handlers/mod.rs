@@ -1,6 +1,7 @@
 //! The handler list of a play.
 
 mod building;
+mod index;
 mod lookup;
 
 use std::cell::{OnceCell, RefCell};
@@ -47,6 +48,7 @@ pub(crate) struct HandlerList {
     shared: FxHashMap<u64, Vec<SharedCopies>>,
     /// A cache, keyed by a notification's fingerprint and the number of groups, which only grows.
     reached: RefCell<FxHashMap<(u64, usize), Reach>>,
+    index: RefCell<Rc<index::Index>>,
 }
 
 /// The copies that were made for the first request for a role.
@@ -78,22 +80,17 @@ impl HandlerList {
         self.places().map(|(id, guard)| (id, logic.and(guard, self.copy(id).present)))
     }
 
-    /// The order of a search: the last group first, but each group from its front.
-    fn search_order<'l>(
-        &'l self,
-        logic: &'l Logic,
-        is_wanted: impl Fn(&HandlerCopy) -> bool,
-    ) -> impl Iterator<Item = (CopyId, &'l HandlerCopy, Guard)> {
-        let places = self.groups.iter().rev().flat_map(Group::places);
-        let places = places.filter(move |place| is_wanted(self.copy(place.0)));
-        places.map(|(id, guard)| (id, self.copy(id), logic.and(guard, self.copy(id).present)))
+    /// The copy at a place of the list, and when it is there and was loaded.
+    fn at(&self, (id, guard): (CopyId, Guard), logic: &Logic) -> (CopyId, &HandlerCopy, Guard) {
+        (id, self.copy(id), logic.and(guard, self.copy(id).present))
     }
 
     /// The name or topic that is closest to a misspelt notification.
     pub(crate) fn nearest(&self, text: &Value) -> Option<&str> {
         let words = self.copies.iter().flat_map(|copy| {
             let topics = copy.task.syntax.topics().iter().map(|topic| &**topic);
-            topics.chain(copy.name.get().and_then(Value::as_text))
+            topics
+                .chain(copy.name.get().or(copy.task.syntax.name.as_ref()).and_then(Value::as_text))
         });
         syntax::nearest(text.as_text()?, &[&words.collect::<Vec<_>>()])
     }

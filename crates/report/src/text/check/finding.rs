@@ -1,6 +1,10 @@
 //! One finding: what happens, where, why, what to do, and how to see it.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use flushline_trace::{Finding, Location};
+use flushline_view::excerpt::Lines;
 use flushline_view::shell_command;
 
 use super::snippet::Snippet;
@@ -11,11 +15,21 @@ use crate::text::page::{Page, Style};
 const OWN_LINES: usize = 8;
 const CAUSE_LINES: usize = 4;
 
-pub(super) fn write(page: &mut Page, number: usize, finding: &Finding, context: &CheckContext<'_>) {
+pub(super) fn write(
+    page: &mut Page,
+    number: usize,
+    finding: &Finding,
+    context: &CheckContext<'_>,
+    files: &mut HashMap<Arc<str>, Lines>,
+) {
     let shows_all = page.shows_all();
-    let snippet = |at: &Location, limit| {
-        let text = (context.source)(&at.file).unwrap_or_default();
-        Snippet::new(&text, at, if shows_all { usize::MAX } else { limit })
+    let mut snippet = |at: &Location, limit| {
+        let read = || Lines::of((context.source)(&at.file).unwrap_or_default());
+        Snippet::new(
+            files.entry(at.file.clone()).or_insert_with(read),
+            at,
+            if shows_all { usize::MAX } else { limit },
+        )
     };
     let own = snippet(&finding.at, OWN_LINES);
     let causes: Vec<_> = finding.because.iter().map(|it| snippet(&it.at, CAUSE_LINES)).collect();

@@ -44,12 +44,33 @@ fn write_list(page: &mut Page, heading: &str, caption: &str, gaps: &[&Gap]) {
             let more = kind.len() - shown;
             page.indent(4).put(Style::Dim, format!("… and {more} more like these")).end();
         }
+        if let Some(advice) = advice_for(kind[0].kind) {
+            page.indent(4).plain(advice).end();
+        }
         listed += shown;
     }
     if listed < gaps.len() {
         let more = gaps.len() - listed;
         page.indent(2).put(Style::Dim, format!("--all lists the other {more}.")).end();
     }
+}
+
+/// What the user can pass to close the gaps of a kind. The text of each other gap says what to fix.
+fn advice_for(kind: GapKind) -> Option<&'static str> {
+    Some(match kind {
+        GapKind::EncryptedFile => {
+            "Pass --vault-password-file FILE, or list the names under `vault-variables` in flushline.yml."
+        }
+        GapKind::MissingRole => {
+            "If a role is installed elsewhere, name its parent folder in ANSIBLE_ROLES_PATH."
+        }
+        GapKind::UnknownValue => {
+            "Pass the value with -e, --facts or --pillar, or the hosts with -i."
+        }
+        GapKind::Failure => "If a real run gets past this, pass the same -e, -i and --limit.",
+        GapKind::Limit => "Fewer unknowns need less work: pass -i, --facts or -e.",
+        _ => return None,
+    })
 }
 
 /// One line for all the roles that one command would install.

@@ -55,8 +55,9 @@ pub struct Repair {
 /// Renders the findings, the gaps and the summary.
 pub fn render_check(report: &Report, context: &CheckContext<'_>, options: &Options) -> String {
     let mut page = Page::new(options);
+    let mut files = Default::default();
     for (number, finding) in (1..).zip(&report.findings) {
-        finding::write(&mut page, number, finding, context);
+        finding::write(&mut page, number, finding, context, &mut files);
         page.end();
     }
     if let Fixes::Apply { repairs: repairs @ [_, ..], .. } = context.fixes {

@@ -7,7 +7,7 @@ use flushline_source::words::among;
 use flushline_trace::Location;
 
 use crate::text::page::{Page, Style};
-use flushline_view::excerpt::extent;
+use flushline_view::excerpt::Lines;
 
 /// The keys that are kept when a task is too long to show whole.
 const IMPORTANT_KEYS: [&str; 4] = ["notify", "listen", "when", "changed_when"];
@@ -27,17 +27,16 @@ pub(super) struct Snippet {
 
 impl Snippet {
     /// About `limit` lines starting at `at`, under the first line of the enclosing task.
-    pub(super) fn new(text: &str, at: &Location, limit: usize) -> Self {
-        let all: Vec<&str> = text.trim_start_matches('\u{feff}').lines().collect();
-        let line = |number: u32| all.get((number as usize).wrapping_sub(1)).copied();
+    pub(super) fn new(file: &Lines, at: &Location, limit: usize) -> Self {
+        let line = |number: u32| file.get(number);
         let is_content = |number: &u32| {
             line(*number).map(str::trim).is_some_and(|it| !it.is_empty() && !it.starts_with('#'))
         };
         // A finding may be about a comment.
         let is_shown =
             |number: &u32| is_content(number) || (*number == at.line && line(*number).is_some());
-        let own: Vec<u32> = extent(text, at.line).filter(is_shown).collect();
-        let head = head_above(&all, at.line);
+        let own: Vec<u32> = file.extent(at.line).filter(is_shown).collect();
+        let head = head_above(file, at.line);
         let mut chosen: BTreeSet<u32> = head.into_iter().collect();
         if own.len() <= limit {
             chosen.extend(own);
@@ -46,7 +45,7 @@ impl Snippet {
             chosen.extend(own.iter().take(limit / 2));
             for number in own.into_iter().filter(|it| line(*it).map(indent) <= depth) {
                 let kept = line(number).map_or(0, lines_worth_keeping);
-                chosen.extend(extent(text, number).filter(is_content).take(kept));
+                chosen.extend(file.extent(number).filter(is_content).take(kept));
             }
         }
         let margin = chosen.iter().filter_map(|it| line(*it)).map(indent).min().unwrap_or(0);
@@ -114,19 +113,21 @@ pub(super) fn bar<'p, 'o>(page: &'p mut Page<'o>, gutter: usize) -> &'p mut Page
 }
 
 /// The first line of the task that contains `line`. `None` if `line` starts a task.
-fn head_above(lines: &[&str], line: u32) -> Option<u32> {
+fn head_above(file: &Lines, line: u32) -> Option<u32> {
     let starts_a_task = |text: &str| {
         let first =
             text.trim_start().strip_prefix("- ").and_then(|it| it.split_whitespace().next());
         first.is_some_and(|word| word.ends_with(':') || word.starts_with('&'))
     };
-    let (own, above) = lines.get(..line as usize)?.split_last()?;
+    let own = file.get(line).filter(|it| !starts_a_task(it))?;
     let mut depth = indent(own);
-    let outer = (1..line).zip(above).rev().filter(|(_, text)| {
-        let is_outer =
-            indent(text) < depth && !matches!(text.trim().chars().next(), None | Some('#'));
-        depth = if is_outer { indent(text) } else { depth };
-        is_outer
-    });
-    outer.filter(|it| starts_a_task(it.1)).map(|it| it.0).next().filter(|_| !starts_a_task(own))
+    let outer = (1..line).rev().filter_map(|number| Some((number, file.get(number)?))).filter(
+        |(_, text)| {
+            let is_outer =
+                indent(text) < depth && !matches!(text.trim().chars().next(), None | Some('#'));
+            depth = if is_outer { indent(text) } else { depth };
+            is_outer
+        },
+    );
+    outer.filter(|it| starts_a_task(it.1)).map(|it| it.0).next()
 }

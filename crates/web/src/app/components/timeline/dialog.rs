@@ -3,12 +3,15 @@ use yew::prelude::*;
 
 use super::fate_table::{FateTable, table_title};
 use super::keys::key_list;
+use super::why::Why;
 use crate::components::use_store;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub(super) enum Topic {
     Keys,
     Fates,
+    /// A service, a handler, a path or a variable.
+    Why(AttrValue),
 }
 
 #[derive(Properties, PartialEq)]
@@ -29,6 +32,10 @@ pub(super) fn Dialog(Props { topic, onclose }: &Props) -> Html {
     });
     let (title, class, body) = match topic {
         Topic::Keys => ("Keys".to_owned(), "keys", key_list(&store)),
+        Topic::Why(subject) => {
+            let body = html! { <Why subject={subject.clone()} close={close.clone()} /> };
+            ("In the whole project".to_owned(), "why", body)
+        }
         Topic::Fates => {
             (table_title(store.terms()), "fates", html! { <FateTable close={close.clone()} /> })
         }

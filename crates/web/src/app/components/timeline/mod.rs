@@ -15,6 +15,7 @@ mod search;
 mod step_bar;
 mod tools;
 mod viewport;
+mod why;
 mod widths;
 
 use flushline_view::Bar;
@@ -37,7 +38,7 @@ pub(super) fn TimelinePane() -> Html {
             <grid::Grid open={open.clone()} />
             <step_bar::StepBar {open} />
             <legend::Legend />
-            if let Some(topic) = *topic {
+            if let Some(topic) = (*topic).clone() {
                 <Dialog {topic} {onclose} />
             }
         } else {

@@ -10,9 +10,15 @@ use crate::state::{Action, ShownRun};
 
 const SEARCH_ID: &str = "timeline-search";
 
+#[derive(Properties, PartialEq)]
+pub(super) struct Props {
+    /// Asks the whole project about the text.
+    pub why: Callback<AttrValue>,
+}
+
 /// Counts the matches as they are typed. Enter goes to the next, through any fold.
 #[component]
-pub(super) fn Search() -> Html {
+pub(super) fn Search(Props { why }: &Props) -> Html {
     let store = use_store();
     let query = use_state_eq(String::new);
     let scope = store.run().map(|run| (Shared(run.timeline.clone()), run.stepper.host()));
@@ -45,6 +51,7 @@ pub(super) fn Search() -> Html {
         Some(place) => format!("{} of {}", place + 1, matches.len()),
         None => count(matches.len(), "step"),
     };
+    let subject = AttrValue::from(query.trim().to_owned());
     html! {
         <div class="step-search" role="search">
             <input
@@ -59,6 +66,15 @@ pub(super) fn Search() -> Html {
                 {onkeydown}
             />
             <span id="timeline-matches" aria-live="polite">{status}</span>
+            if !subject.is_empty() {
+                <button
+                    aria-haspopup="dialog"
+                    title="What changes and restarts this service, or touches this handler, path or variable"
+                    onclick={why.reform(move |_| subject.clone())}
+                >
+                    {"Why"}
+                </button>
+            }
         </div>
     }
 }

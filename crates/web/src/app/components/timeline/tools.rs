@@ -48,7 +48,7 @@ pub(super) fn Tools(Props { open }: &Props) -> Html {
                     pick={(*pick).clone()}
                 />
             }
-            <Search />
+            <Search why={open.reform(Topic::Why)} />
             <button aria-haspopup="dialog" title={table_title(store.terms())} onclick={open.reform(|_| Topic::Fates)}>
                 {"Table"}
             </button>

@@ -3,10 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use flushline_source::Files;
+use flushline_source::{Files, MemoryFiles, path};
 use flushline_trace::MissingRole;
-use flushline_web::Inventory;
+use flushline_web::{Inventory, facts};
 
+use super::Folder;
 use crate::project::{Change, Project, free_path, is_within};
 use crate::state::{Pane, State};
 
@@ -39,6 +40,13 @@ impl State {
             let text = format!("# The tasks of {} go here.\n", role.name.escape_debug());
             self.add_file(&format!("{folder}/tasks/main.yml"), &text);
         }
+    }
+
+    pub(super) fn accept_facts(&mut self, files: &MemoryFiles) {
+        let place = |name| path::join(facts::FOLDER, path::file_name(name));
+        let texts = files.iter().map(|(name, text)| (place(name), Some(text.clone())));
+        self.workspace.folder = Folder::Idle;
+        self.take_step("Added the hosts' facts".into(), &Change::write(texts.collect()));
     }
 
     pub(super) fn rename(&mut self, from: String, typed: &str) {

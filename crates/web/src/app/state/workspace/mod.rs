@@ -15,6 +15,7 @@ use std::sync::Arc;
 use flushline::paste::Correction;
 use flushline_trace::{Error, MissingRole};
 use flushline_view::link;
+use flushline_web::facts;
 
 use super::{Action, Pane, State};
 use crate::project::{Key, Project, StorageResult};
@@ -209,6 +210,9 @@ impl State {
 
     /// Opens a folder. An identical draft is reused, so that the storage does not fill with copies.
     fn accept_folder(&mut self, project: Project) {
+        if facts::are_facts(&project.files) {
+            return self.accept_facts(&project.files);
+        }
         let is_same =
             |it: &Project| it.name.starts_with(&project.name) && it.files == project.files;
         match self.workspace.drafts().iter().position(is_same) {
