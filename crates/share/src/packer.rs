@@ -122,7 +122,7 @@ impl Packer<'_> {
         }
         let watched = Watched::new(self.files);
         let run = relative(self.files, &self.setup.entry, &finding.scenario);
-        let witness = flushline_check::trace_to_compare(&watched, &run.entry, &run.scenario)?;
+        let witness = flushline_check::trace(&watched, &run.entry, &run.scenario)?;
         for is_thorough in [false, true] {
             if is_thorough {
                 gather::check(self.files, &watched, &self.setup, Some(&finding.rule))?;

@@ -26,7 +26,7 @@ pub(super) struct RunResults {
 
 impl RunResults {
     pub(super) fn of(files: &dyn Files, setup: &Setup, again: bool) -> Result<Self, Error> {
-        let trace = flushline_check::trace_to_compare(files, &setup.entry, &setup.scenario)?;
+        let trace = flushline_check::trace(files, &setup.entry, &setup.scenario)?;
         Self::after(trace, files, setup, again)
     }
 
@@ -74,9 +74,7 @@ pub(super) fn redact(
     // A finding may depend on a condition that only its witness reaches.
     let settled = tree.settled.len();
     for finding in pairing.lost(&real.findings).filter(|it| !it.entry.is_empty()) {
-        if let Ok(witness) =
-            flushline_check::trace_to_compare(files, &setup.entry, &finding.scenario)
-        {
+        if let Ok(witness) = flushline_check::trace(files, &setup.entry, &finding.scenario) {
             _ = settle(tree, stand_ins, &witness, Some(&finding.scenario));
         }
     }

@@ -36,8 +36,7 @@ pub(super) fn settle(
         if is_pinned {
             scenario = scenario.on_release(&real.engine.version);
         }
-        let copy =
-            flushline_check::trace_to_compare(&rendered.files, &rendered.setup.entry, &scenario);
+        let copy = flushline_check::trace(&rendered.files, &rendered.setup.entry, &scenario);
         let copy = copy.map_err(|_| refusal(None, "its flags would not be valid"))?;
         if copy.engine.version != real.engine.version {
             tree.setup.scenario.ansible_version = Some(real.engine.version.clone());

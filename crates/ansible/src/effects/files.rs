@@ -122,7 +122,9 @@ fn write_from(call: &mut Call<'_>, source: &str) {
 pub(super) fn write(call: &mut Call<'_>, path: &str, adds_text: Guard) {
     write_content(call, path, adds_text, |call, _| {
         // A command with `removes` consumes that file, so it too runs once.
-        let runs_once = call.has(&["creates", "removes"]).is_always();
+        // In a folder such as `sites-enabled`, that one run switches a file on.
+        let runs_once =
+            call.has(&["creates", "removes"]).is_always() && !path.contains("-enabled/");
         let extent = if runs_once { Extent::OnlyIfMissing } else { Extent::Unknown };
         Content { extent, ..Content::default() }
     });

@@ -51,8 +51,8 @@ nor the `systemd` module does that by itself. A unit that systemd has never seen
 started, so a fresh host hides the fault.
 
 A reload counts only if it really runs: not one that is skipped, or that only another task notifies. A user's unit \
-needs a reload in the user's scope. A plain start is not reported if a reload follows, and a restart is only a hint \
-if a reload and another restart follow.
+needs a reload in the user's scope. A plain start is not reported if a reload follows, and it is only a hint if it \
+takes a variable that is not set by default. A restart is only a hint if a reload and another restart follow.
 
 Give the task that starts the unit `daemon_reload: true`.",
     failing: FAILING,
@@ -145,6 +145,7 @@ fn suspect<'a>(
                 Restarts if harm.is_never() => (Hint, when),
                 Restarts => (Warning, harm),
                 _ if is_switched_off(run, writer, step, harm) => continue,
+                _ if !run.solver.holds_by_default(harm, logic) => (Hint, harm),
                 _ => (Warning, harm),
             };
             let first = *first_start.get_or_insert(&step.at);

@@ -333,7 +333,18 @@ fn like_another_task<'a>(run: &Run<'a>, change: SilentChange<'a>) -> Option<Prop
     let sibling =
         others.filter(|it| run.renewed_by(*it).any(|it| *it == reader.unit)).find(is_enough)?;
     let texts = sibling.traits()?.notify.as_ref()?.1.clone();
-    Some(Proposal { texts, caveat: side_effect(run, sibling, &reader.unit) })
+    let caveat = side_effect(run, sibling, &reader.unit).or_else(|| foreign_handler(run, sibling));
+    Some(Proposal { texts, caveat })
+}
+
+/// A role can be used where a handler from outside it is missing, and a notify then ends the run.
+fn foreign_handler<'a>(run: &Run<'a>, sibling: EventRef<'a>) -> Option<String> {
+    sibling.role.as_ref()?;
+    let (role, _) = sibling.at.file.rsplit_once("tasks/")?;
+    let mut handlers = run.sent_by(sibling).flat_map(|it| &it.step.handler_effects);
+    handlers
+        .any(|(at, _)| !at.file.starts_with(role))
+        .then(|| "the handler is not in this role, so another playbook may not have it".into())
 }
 
 /// The gentlest handler that makes the unit load the change.

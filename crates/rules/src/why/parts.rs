@@ -115,12 +115,13 @@ fn sequel<'a>(run: Run<'a>, change: EventRef<'a>, unit: &str) -> Sequel {
     if is_delegated(change) || handlers.any(is_delegated) {
         return Sequel::Unknown;
     }
-    let renewals = run.active_after(change).filter(|it| {
+    let renews = |it: &EventRef<'a>| {
         it.step.host_effects.iter().any(|it| {
             (RENEWS.contains(&it.kind) || it.is_compose_up())
                 && it.target.as_ref().is_some_and(|it| is_same_unit(it, unit))
         }) && run.logic.compatible(change.step.happens, it.step.happens)
-    });
+    };
+    let renewals = run.active_after(change).filter(renews);
     let is_triggered = |step: &EventRef<'a>| {
         let mut gated = change.step.hints.iter().flat_map(|it| &it.gated_restarts);
         gated.any(|it| it.0 == step.at)
@@ -158,7 +159,9 @@ fn sequel<'a>(run: Run<'a>, change: EventRef<'a>, unit: &str) -> Sequel {
         (_, Some(step), _) if !is_stale => Sequel::RenewedAnyway(name_of(step)),
         (.., Some(handler)) => Sequel::NotRun(handler),
         _ if has_opaque_sequel(run, change) => Sequel::Unknown,
-        _ => Sequel::Nothing,
+        // A later play may have other hosts.
+        _ => (run.events().filter(|it| it.id > change.id && !is_stale).find(renews))
+            .map_or(Sequel::Nothing, |step| Sequel::Conditional(name_of(step))),
     }
 }
 
