@@ -252,6 +252,11 @@ impl Readers {
                     let may_be_loaded = paths::is_settings(&file) || paths::is_key(&file);
                     may_be_loaded.then_some(Evidence::InMountedFolder(id))
                 }
+                // A mount takes no pattern, so each `*` is an unknown value. Two paths that have such
+                // values in different places are probably two files.
+                Evidence::Named(Usage::Mount, _) if file.contains('*') && **pattern != *file => {
+                    None
+                }
                 Evidence::Named(Usage::WorkingFolder, _) => None,
                 _ => is_named.then_some(evidence),
             };
