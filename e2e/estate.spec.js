@@ -28,7 +28,7 @@ for (const [form, name, text] of [
 ]) {
   test(`dropped facts decide a condition: ${form}`, async ({ app }, info) => {
     await app.drop(await writeFolder(info.outputPath("project"), PROJECT));
-    await expect(app.headline).toContainText("reload nginx");
+    await expect(app.headline).toHaveText("The one notified handler runs");
     await app.drop(join(await writeFolder(info.outputPath("facts"), { [name]: text }), name));
     await expect(app.headline).toContainText(/No handler|not notified/i);
   });
@@ -36,7 +36,7 @@ for (const [form, name, text] of [
 
 test("the search says what every playbook does with a service", async ({ app, page }, info) => {
   await app.drop(await writeFolder(info.outputPath("project"), PROJECT));
-  await expect(app.headline).toContainText("reload nginx");
+  await expect(app.headline).toHaveText("The one notified handler runs");
   await page.getByRole("searchbox", { name: "Search the steps" }).fill("nginx");
   await app.button("Why").click();
   const dialog = page.getByRole("dialog", { name: "In the whole project" });

@@ -106,6 +106,9 @@ test.describe("with its service worker", () => {
       await page.evaluate(async () => (await navigator.serviceWorker.ready).update());
       expect(await kept()).toEqual([/newer$/, /newest$/].map((it) => expect.stringMatching(it)));
     }).toPass();
+    // The old cache is deleted while the new worker is still activating.
+    const state = () => page.evaluate(() => navigator.serviceWorker.controller.state);
+    await expect.poll(state).toBe("activated");
 
     await site.close();
     await page.reload();
