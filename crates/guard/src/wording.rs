@@ -90,6 +90,7 @@ impl Logic {
             let answer = self.comparison(&question, subjects);
             terms.push(match self.within(child, self.not(common)) {
                 Guard::ALWAYS => answer,
+                Guard::NEVER => continue,
                 rest => Formula::All(vec![self.spell(rest, subjects, budget)?, answer]),
             });
         }

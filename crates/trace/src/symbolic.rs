@@ -361,6 +361,8 @@ pub struct TaskTraits {
     /// The most hosts that can be at it together. Worked out only for contracts, and `None` if
     /// nothing limits the unknown hosts of a stand-in.
     pub most_at_once: Option<usize>,
+    /// The size of its play's batches is unknown, so fewer hosts than that may be at it together.
+    pub has_unknown_serial: bool,
     /// Set if it reads [`AnalysisOptions::watched_variable`](crate::AnalysisOptions).
     pub watched_read: Option<VariableRead>,
     /// Worked out only for a handler and for the tasks that it includes.

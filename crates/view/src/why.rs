@@ -109,7 +109,10 @@ pub fn sentence(part: &Part) -> Option<(String, Option<&Location>)> {
         }
         Sequel::NotRun(it) => (format!("notifies '{}', which does not run", it.name), Some(it)),
         Sequel::Conditional(it) => (
-            format!("depends on '{}', which runs only under a further condition", it.name),
+            format!(
+                "depends on '{}'{for_unit}, which runs only under a further condition",
+                it.name
+            ),
             Some(it),
         ),
         Sequel::Unknown => {

@@ -71,6 +71,8 @@ impl Executor<'_> {
             most_at_once: (self.world.project.options.wants_every_step)
                 .then(|| self.evaluate(None, self.guard, |_, it| self.most_at_once(it)))
                 .flatten(),
+            has_unknown_serial: self.world.project.options.wants_every_step
+                && self.evaluate(None, self.guard, |_, it| self.has_unknown_serial(it)),
             watched_read: self.watched_read(),
         }
     }
@@ -105,6 +107,11 @@ impl Executor<'_> {
             false => Some(self.stage.roster.batch.len()),
         };
         batch.into_iter().chain(throttle).min()
+    }
+
+    fn has_unknown_serial(&self, evaluator: &Evaluator<'_>) -> bool {
+        let serial = self.stage.play.option("serial");
+        serial.is_some_and(|it| !evaluator.resolve(it.0).is_ok_and(|it| it.is_known()))
     }
 
     fn becomes_root(&self) -> bool {

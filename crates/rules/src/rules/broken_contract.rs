@@ -200,7 +200,10 @@ fn over_limit(run: &Run<'_>, contract: &Contract, steps: &[Match]) -> Vec<Candid
     let candidate = |(step, excess): (&Match, Excess)| {
         let (event, why) = (run.event_ref(step.id), &contract.why);
         let when = run.logic.and(step.when, when_applying(contract, event));
-        let is_sure = step.fit == Fit::Certain && run.logic.decide(when).is_always();
+        let is_open = *allowed > 0 && event.traits().is_some_and(|it| it.has_unknown_serial);
+        let is_sure = step.fit == Fit::Certain && run.logic.decide(when).is_always() && !is_open;
+        let runs =
+            if is_open { "is in a play whose `serial` is unknown, so it may run" } else { "runs" };
         let advice = match excess {
             Excess::Forbidden => "remove this step, or change the contract".to_owned(),
             Excess::TooManyHosts { .. } => format!(
@@ -210,7 +213,7 @@ fn over_limit(run: &Run<'_>, contract: &Contract, steps: &[Match]) -> Vec<Candid
         Candidate::new(&RULE, if is_sure { Error } else { Warning }, event.label(), &event.at, when)
             .caused_by(format!("{clause} {}", event.at))
             .worded_by_replay()
-            .message(format!("'{}' runs {excess}: \"{why}\"", event.label()))
+            .message(format!("'{}' {runs} {excess}: \"{why}\"", event.label()))
             .because(clause.note(format!("the contract says this of {}", contract.step)))
             .advice(advice)
     };

@@ -159,8 +159,9 @@ fn sequel<'a>(run: Run<'a>, change: EventRef<'a>, unit: &str) -> Sequel {
         (_, Some(step), _) if !is_stale => Sequel::RenewedAnyway(name_of(step)),
         (.., Some(handler)) => Sequel::NotRun(handler),
         _ if has_opaque_sequel(run, change) => Sequel::Unknown,
+        _ if is_stale => Sequel::Nothing,
         // A later play may have other hosts.
-        _ => (run.events().filter(|it| it.id > change.id && !is_stale).find(renews))
+        _ => (run.events().filter(|it| it.id > change.id && is_bare(it)).find(renews))
             .map_or(Sequel::Nothing, |step| Sequel::Conditional(name_of(step))),
     }
 }
