@@ -72,7 +72,8 @@ test.describe("a run of 700 steps", () => {
   test("the search goes through folds, and round", async ({ app, page }) => {
     await app.timeline.press("/");
     await page.keyboard.type("configure 1");
-    await expect(page.getByRole("search")).toHaveText("3 steps");
+    const matches = page.getByRole("search").locator("[aria-live]");
+    await expect(matches).toHaveText("3 steps");
     for (const [key, task, place] of [
       ["Enter", /Configure 1 /, "1 of 3"],
       ["Enter", /Configure 10 /, "2 of 3"],
@@ -82,10 +83,10 @@ test.describe("a run of 700 steps", () => {
       await page.keyboard.press(key);
       await expect(app.selected).toHaveAccessibleName(task);
       await expect(app.selected).toBeInViewport();
-      await expect(page.getByRole("search")).toHaveText(place);
+      await expect(matches).toHaveText(place);
     }
     await page.keyboard.type(" nowhere");
-    await expect(page.getByRole("search")).toHaveText("no match");
+    await expect(matches).toHaveText("no match");
     await page.keyboard.press("Escape");
     await expect(app.timeline).toBeFocused();
   });
