@@ -318,10 +318,8 @@ impl Logic {
         if left.is_decided() || right.is_decided() {
             return !left.is_never() && !right.is_never();
         }
-        let meet = self.diagram.borrow_mut().meet(left, right) != Some(false);
-        let both = || self.try_combine(Operator::And, left, right);
-        meet && !(self.may_be_related(left, right)
-            && both().is_some_and(|it| self.is_impossible(it)))
+        self.diagram.borrow_mut().meet(left, right) != Some(false)
+            && !self.is_impossible_together(left, right)
     }
 
     pub fn implies(&self, premise: Guard, conclusion: Guard) -> bool {

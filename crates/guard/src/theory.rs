@@ -69,17 +69,22 @@ impl Logic {
         // When the marks run out, subjects stay independent. That only loses precision.
         let Some(mark) = self.diagram.borrow_mut().mark(subject) else { return };
         topic.marks |= mark;
+        let extended = |so_far: Option<Guard>, axiom| {
+            self.try_combine(Operator::And, so_far.unwrap_or(Guard::ALWAYS), axiom).or(so_far)
+        };
+        // The new axioms are joined first, because the earlier ones make a far larger formula.
+        let mut added = None;
         for &old in topic.answers.iter().filter(|old| old.0 != subject) {
             for axiom in [self.axiom(theory, new, old), self.axiom(theory, old, new)] {
                 let Some(axiom) = axiom else { continue };
-                let so_far = topic.axioms.unwrap_or(Guard::ALWAYS);
-                topic.axioms = self.try_combine(Operator::And, so_far, axiom).or(topic.axioms);
+                added = extended(added, axiom);
                 // A premise about one of two related subjects has an effect on the other.
                 if !self.names.borrow().pinned.is_empty() {
                     self.names.borrow_mut().unread.retain(|unread| *unread != old.0);
                 }
             }
         }
+        topic.axioms = added.into_iter().fold(topic.axioms, extended);
         topic.answers.push(new);
     }
 
@@ -127,6 +132,23 @@ impl Logic {
     pub(crate) fn may_be_related(&self, left: Guard, right: Guard) -> bool {
         let diagram = self.diagram.borrow();
         (diagram.marks(left) | diagram.marks(right)).count_ones() > 1
+    }
+
+    /// Whether the theory rules out that both guards hold.
+    pub(crate) fn is_impossible_together(&self, left: Guard, right: Guard) -> bool {
+        if !self.may_be_related(left, right) {
+            return false;
+        }
+        let is_independent = {
+            let diagram = self.diagram.borrow();
+            diagram.are_unrelated(left, right)
+                && (diagram.marks(left) == 0 || diagram.marks(right) == 0)
+        };
+        // This case is common, and building the conjunction would cost far more.
+        if is_independent {
+            return self.is_impossible(left) || self.is_impossible(right);
+        }
+        self.try_combine(Operator::And, left, right).is_some_and(|it| self.is_impossible(it))
     }
 
     /// Whether the theory rules a guard out. Returns false if the work exceeds the budget.

@@ -177,12 +177,7 @@ impl ResultDigest {
     pub(crate) fn traits(&mut self, traits: &TaskTraits) {
         let TaskTraits { is_assumed, can_fail, refuses, answers, privileged_by, .. } = traits;
         self.exact(&(is_assumed, can_fail, refuses, answers, privileged_by));
-        self.exact(&(
-            &traits.certain_error,
-            traits.needs_root_login,
-            &traits.unset,
-            &traits.variable_files,
-        ));
+        self.exact(&(&traits.certain_error, traits.needs_root_login, &traits.unset));
     }
 
     /// Adds the unrendered arguments, which the rules may search for the name of a unit.

@@ -44,7 +44,7 @@ pub(super) fn read(call: &mut Call<'_>) {
             // Only RPM distributions name their packages like this.
             let is_rpm = |name: &str| name.ends_with("-libs") || name.ends_with("-devel");
             let has_rpm_names = call.texts(&packages).iter().any(|it| is_rpm(&it.1));
-            let masks = if has_rpm_names { Guard::NEVER } else { masks };
+            let masks = if has_rpm_names { Guard::NEVER } else { where_removal_masks(call, masks) };
             call.for_each(&packages, |call, list| {
                 package_name::all_in(list, style).for_each(|it| remove(call, it, masks));
             });
@@ -60,8 +60,7 @@ pub(super) fn install(call: &mut Call<'_>, package: &str, upgrades: Guard) {
     }
 }
 
-pub(super) fn remove(call: &mut Call<'_>, package: &str, masks: Guard) {
-    let masks = where_removal_masks(call, masks);
+fn remove(call: &mut Call<'_>, package: &str, masks: Guard) {
     if let Some(effect) = call.add(Removes, package) {
         effect.masks = masks;
     }

@@ -9,6 +9,7 @@ use flushline_source::Location;
 use flushline_source::words::{among, is_identifier, names_in};
 use flushline_trace::{Assumption, ModuleCall, ScenarioPatch, TaskOutcome, WitnessSolver};
 use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::varied::Varied;
@@ -163,6 +164,20 @@ impl OverrideTable {
         let price = |subject| self.price(subject, logic);
         logic.cheapest_without(guard, &price, &|turns| {
             theory::conflict(turns, &|label| self.is_reused(label), logic)
+                .or_else(|| self.conflict_of_repeated_call(turns, logic))
+        })
+    }
+
+    /// Two different answers about the result of one call that several tasks make. One `--given`
+    /// applies to all of these tasks, so no witness can have both answers.
+    fn conflict_of_repeated_call(&self, turns: &[Turn], logic: &Logic) -> Option<[Guard; 2]> {
+        let is_repeated =
+            |turn: &&Turn| self.calls_differ(&logic.label(turn.subject)) == Some(false);
+        let mut pairs = turns.iter().filter(is_repeated).tuple_combinations();
+        pairs.find_map(|(one, other)| {
+            let is_contrary = logic.label(one.subject) == logic.label(other.subject)
+                && logic.describe(logic.not(one.condition)) == logic.describe(other.condition);
+            is_contrary.then_some([one.condition, other.condition])
         })
     }
 
@@ -176,8 +191,13 @@ impl OverrideTable {
 
     /// Whether a label is about a name that several different tasks register.
     fn is_reused(&self, label: &str) -> bool {
+        self.calls_differ(label) == Some(true)
+    }
+
+    /// Returns `None` if the label is not about a registered result.
+    fn calls_differ(&self, label: &str) -> Option<bool> {
         let name = label.split(['.', ' ', '[']).next().unwrap_or_default();
-        self.results.borrow().get(name).is_some_and(|it| it.1)
+        self.results.borrow().get(name).map(|it| it.1)
     }
 
     /// Whether the answer concerns one of several results that share a `register` name and a label.

@@ -13,7 +13,7 @@ use crate::classes::ResultDigest;
 use crate::compile::{CopyId, Task};
 use crate::syntax::Setting;
 use crate::task::{
-    Executor, Skip, always_changes, is_validation, source_of, spelled, written_work,
+    Execution, Executor, Skip, always_changes, is_validation, source_of, spelled, written_work,
 };
 
 /// The traits of a step, evaluated before its result changes any variable.
@@ -24,6 +24,12 @@ pub(super) struct Observation {
 }
 
 impl Observation {
+    pub(super) fn note_variable_files(&mut self, executor: &Executor<'_>, execution: &Execution) {
+        if let Some(task) = &mut self.task {
+            task.variable_files = executor.variable_files(execution);
+        }
+    }
+
     pub(super) fn take_as_assumed(&mut self) {
         self.task.iter_mut().for_each(|task| task.is_assumed = true);
     }

@@ -228,6 +228,7 @@ impl Batch<'_, '_> {
         risks.retain(|_| !self.members[member].cursor.can_be_rescued());
         let assumption = executor.for_class(Executor::assumption, ResultDigest::exact).own;
         let (member_values, execution) = (MemberValues::of(&results), results.own);
+        seen.note_variable_files(&executor, &execution);
         let (taker, is_handler) = ((member, guard), handler.is_some());
         let (guard, execution, was_seen) =
             self.consult_oracle(StepVisit { task, name: &name, taker, is_handler }, execution);

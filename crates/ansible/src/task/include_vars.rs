@@ -9,7 +9,7 @@ use flushline_trace::{Gap, GapKind};
 use indexmap::IndexMap;
 
 use super::report::Report;
-use super::{Effect, Executor};
+use super::{Effect, Execution, Executor};
 use crate::compile::Sought;
 use crate::folders::Walk;
 use crate::plugins::regex_finds;
@@ -75,17 +75,17 @@ impl Executor<'_> {
         Ok(report)
     }
 
-    /// The files that an `include_vars` chooses between, each with when it is loaded.
-    pub(super) fn variable_files(&self) -> Vec<(Arc<str>, Guard)> {
+    /// The files that an `include_vars` has chosen between, each with when it is loaded.
+    pub(crate) fn variable_files(&self, execution: &Execution) -> Vec<(Arc<str>, Guard)> {
         let syntax = &self.task.syntax;
         let is_chosen = syntax.repeat.is_some() || syntax.argument_values().any(Value::is_deferred);
         if &*syntax.module != "include_vars" || !is_chosen {
             return Vec::new();
         }
         let mut files = IndexMap::new();
-        for (guard, effect) in self.run().effects {
+        for (guard, effect) in &execution.effects {
             if let Effect::Set { var: Var { at: Some(at), .. }, .. } = effect {
-                files.entry(at.file).or_insert(guard);
+                files.entry(at.file.clone()).or_insert(*guard);
             }
         }
         files.into_iter().collect()

@@ -64,7 +64,7 @@ impl Executor<'_> {
             tests_for_change: self.task.conditions().any(|it| it.reads().change),
             unset: self.unset_variables(module.manages_services()),
             failed_without: None,
-            variable_files: self.variable_files(),
+            variable_files: Vec::new(),
             tags: self.tags(),
             has_delegate: !self.task.settings(Setting::DelegateTo).is_empty(),
             is_in_partial_run: self.world.selects_only_tagged_tasks(),
