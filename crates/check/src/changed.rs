@@ -3,14 +3,13 @@
 use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::thread;
 
 use flushline_source::{FileKind, Files, ReadError, path};
 use flushline_trace::RunMode;
 
 use crate::entries::{Discovery, lies_in};
-use crate::worker_pool::WorkerPool;
-use crate::{Request, STACK_BYTES, Session};
+use crate::worker_pool::{self, WorkerPool};
+use crate::{Request, Session};
 
 /// An entry that the edit does not reach, with the files that it reads.
 pub(super) type Unreached = (String, BTreeSet<Arc<str>>);
@@ -69,21 +68,8 @@ fn unreached(
     entries: &[String],
     request: &Request,
 ) -> Vec<Unreached> {
-    let Some(pool) = pool else { return in_turn(session, entries, request) };
-    thread::scope(|scope| {
-        let work = |part| move || in_turn(&Session::new(pool.files), part, request);
-        let start =
-            |part| thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work(part));
-        let threads: Vec<_> =
-            entries.chunks(entries.len().div_ceil(pool.threads).max(1)).flat_map(start).collect();
-        // The entries of a thread that did not finish are checked.
-        threads.into_iter().flat_map(|it| it.join().unwrap_or_default()).collect()
-    })
-}
-
-fn in_turn(session: &Session<'_>, entries: &[String], request: &Request) -> Vec<Unreached> {
     let Some(changed) = &request.changed else { return Vec::new() };
-    let explore = |entry: &String| {
+    let explore = |session: &Session<'_>, entry: &String| {
         let files = Watched { files: session.files(), changed, is_reached: Cell::new(false) };
         let watched = Session::with_cache(&files, session.cache());
         let engine = watched.open(entry, request.config.options()).ok()?;
@@ -97,7 +83,7 @@ fn in_turn(session: &Session<'_>, entries: &[String], request: &Request) -> Vec<
         let is_unreached = !files.is_reached.get() && !run.is_exhausted;
         is_unreached.then(|| (entry.clone(), run.trace.files.into_iter().collect()))
     };
-    entries.iter().filter_map(explore).collect()
+    worker_pool::map(pool, session, entries, explore).into_iter().flatten().collect()
 }
 
 /// Notes whether any answer may have been another one before the edit.

@@ -76,6 +76,8 @@ pub(super) struct Checker<'a> {
     pub(super) unreached: Vec<Unreached>,
     /// Each `ignore` comment and rule that has covered a candidate, shared with the worker threads.
     pub(super) used_comments: Arc<Mutex<BTreeSet<(Location, String)>>>,
+    /// Each candidate of a finding, shared with the worker threads. Only fixes need them.
+    pub(super) suspects: Arc<Mutex<BTreeSet<trial::Suspect>>>,
     /// The files of the entries that could not be loaded.
     unloaded: BTreeSet<Arc<str>>,
     /// The tasks, handlers, reads and secrets of all entries so far.
@@ -112,6 +114,7 @@ impl<'a> Checker<'a> {
             entries,
             unreached: Vec::new(),
             used_comments: Arc::default(),
+            suspects: Arc::default(),
             unloaded,
             totals,
             state_trees: Vec::new(),
@@ -395,6 +398,11 @@ impl Policy for Checker<'_> {
     }
 
     fn is_unwanted(&self, entry: &str, finding: &Finding, level: Severity) -> bool {
+        if self.request.fixes
+            && let Ok(mut suspects) = self.suspects.lock()
+        {
+            suspects.insert(trial::suspect(finding));
+        }
         let ends_as_hint = !self.request.config.levels.contains_key(&*finding.rule)
             && self.harmless.reason(entry, &finding.at, level).is_some();
         !(self.is_in_focus)(finding)

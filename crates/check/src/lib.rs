@@ -49,6 +49,9 @@ pub struct Request {
     pub config: Config,
     /// Whether to work out fixes, each of which takes further runs.
     pub fixes: bool,
+    /// Whether the fixes will be written. A playbook that `paths` leaves out is then checked with
+    /// each automatic fix too. Otherwise only its plain runs are compared.
+    pub applies_fixes: bool,
     /// If set, only the findings at this line get a fix, which saves runs.
     pub fixes_at: Option<Location>,
     /// The rules whose fixes are wanted. Empty means all.
@@ -73,6 +76,7 @@ impl Default for Request {
             level: Severity::Warning,
             config,
             fixes: false,
+            applies_fixes: false,
             fixes_at: None,
             fixes_of: Vec::new(),
             each_task: false,

@@ -1,6 +1,6 @@
 //! Checks Salt entries, each in the context of its state tree.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use flushline_rules::{Analysis, Analyzer, Proven, StateTree};
 use flushline_salt::{EXAMPLE_PILLAR, Salt, by_way_of, root_of, subject_of};
@@ -17,7 +17,7 @@ use crate::salt;
 const MAX_MINIONS: usize = 200;
 
 /// Each tree, with its root folder.
-pub(super) type StateTrees = Vec<(String, Rc<StateTree>)>;
+pub(super) type StateTrees = Vec<(String, Arc<StateTree>)>;
 
 impl Checker<'_> {
     /// Checks SLS files. An included file is checked alone only if no earlier run has read it.
@@ -85,11 +85,11 @@ impl Checker<'_> {
         by_way_of(self.files, &self.root(file), file).unwrap_or_else(|| file.to_owned())
     }
 
-    fn state_tree(&mut self, entry: &str) -> Rc<StateTree> {
+    fn state_tree(&mut self, entry: &str) -> Arc<StateTree> {
         let root = self.root(entry);
         let known = self.state_trees.iter().find(|it| it.0 == root).map(|it| it.1.clone());
         known.unwrap_or_else(|| {
-            let state_tree = Rc::new(self.read_state_tree(&root));
+            let state_tree = Arc::new(self.read_state_tree(&root));
             self.state_trees.push((root, state_tree.clone()));
             state_tree
         })

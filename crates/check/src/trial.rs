@@ -1,41 +1,39 @@
 //! Verifies fixes: applies their edits in memory, and checks the affected entries again.
 //!
-//! Each trial costs about one check, so fixes are tried together. A group that fails is halved.
+//! Each trial costs a large part of a check, so fixes are tried together. A group that fails is
+//! halved.
 
+mod callers;
+mod edits;
 mod summary;
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use flushline_ansible::EntryKind;
-use flushline_rules::Sources;
-use flushline_source::yaml::change::differs_only_by;
-use flushline_source::{Files, MemoryFiles, Overlay};
+use flushline_source::Overlay;
 use flushline_trace::{Location, Scenario};
 use itertools::Itertools;
 
 use super::checker::Checker;
-use super::entries::outermost;
-use super::{Edit, Finding, Fix, Request, Session, Severity};
-use summary::{CheckSummary, RunSummary};
+use super::entries::Sources;
+use super::states::StateTrees;
+use super::{Edit, Finding, Fix, Request, Session, Severity, worker_pool};
+use callers::Caller;
+use edits::{edited, shifted, shifted_line};
+use summary::{CheckSummary, Original, RunSummary};
 
-/// A playbook, and the files that its plain run reads.
-type Caller<'a> = (&'a str, Vec<Arc<str>>);
+/// The rule, the name and the place of a finding, whether it is proven or not.
+pub(super) type Suspect = (String, Arc<str>, Location);
 
-/// The rule, the name and the place of some findings.
-type Places<'a> = BTreeSet<(&'a str, &'a str, Location)>;
-
+/// The data that all trials share. Their threads each have their own session.
 struct Trials<'a> {
-    checker: &'a Checker<'a>,
+    request: &'a Request,
+    sources: &'a Sources,
+    state_trees: &'a StateTrees,
+    original: Original<'a>,
+    callers: Vec<Caller>,
     /// The files that any of the fixes edits. A trial looks for findings that involve them.
     edited_files: BTreeSet<Arc<str>>,
-    /// The summaries of each entry without any fix.
-    checks_before: RefCell<BTreeMap<(&'a str, Severity), Rc<CheckSummary>>>,
-    runs_before: RefCell<BTreeMap<String, Rc<RunSummary>>>,
-    /// The project's playbooks that the check did not run.
-    unchecked: OnceCell<Vec<Caller<'a>>>,
 }
 
 /// A finding with its proposed fix, and its place among all findings.
@@ -46,199 +44,191 @@ struct Proposal<'p> {
     fix: &'p Fix,
 }
 
+/// The result of a trial whose edits add no finding and no gap.
+#[derive(Default)]
+struct Verdict {
+    /// The places of the findings that are still there.
+    unfixed: Vec<usize>,
+    /// Why a person must decide on one of the fixes.
+    reasons: Vec<String>,
+}
+
 /// For each finding, its proposed fix if that is wanted and works: it removes the finding, and adds
 /// no finding or gap. It needs review if a task or handler no longer runs. Only a fix that needs
 /// review anyway may leave a variable unset.
-pub(super) fn judge<'a>(
-    checker: &'a Checker<'a>,
+pub(super) fn judge(
+    checker: &Checker<'_>,
     proposed: &[(&Finding, Option<&Fix>)],
 ) -> Vec<Option<Fix>> {
-    let request = checker.request;
+    let Checker { request, session, pool, .. } = checker;
     let wanted = proposed.iter().enumerate().filter_map(|(place, &(finding, fix))| {
         let is_wanted = request.fixes_at.as_ref().is_none_or(|at| *at == finding.at)
             && (request.fixes_of.is_empty() || request.fixes_of.contains(&finding.rule));
         Some(Proposal { place, finding, fix: fix.filter(|_| is_wanted)? })
     });
-    let edits = wanted.clone().flat_map(|it| &it.fix.edits);
-    let trials = Trials {
-        checker,
-        edited_files: edits.map(|it| it.at.file.clone()).collect(),
-        checks_before: RefCell::default(),
-        runs_before: RefCell::default(),
-        unchecked: OnceCell::new(),
-    };
-    // `--fix` applies only the first kind, so those must work without the others.
-    let (automatic, reviewed): (Vec<_>, Vec<_>) =
-        wanted.partition(|it| it.fix.needs_review.is_none());
+    let wanted = wanted.collect_vec();
     let mut fixes = vec![None; proposed.len()];
+    if wanted.is_empty() {
+        return fixes;
+    }
+    let trials = Trials::new(checker, &wanted);
+    // `--fix` applies only the first kind, so those must work without the others.
+    let (automatic, reviewed): (Vec<_>, Vec<_>) = wanted.into_iter().partition(is_automatic);
     // One fix can make up for the harm of another, but a user may apply either one alone.
-    let is_alone = automatic.len() == 1;
-    let (safe, doubtful): (Vec<_>, Vec<_>) =
-        automatic.into_iter().partition(|it| is_alone || trials.loses_nothing(it));
-    let mut open = doubtful.into_iter().map(|it| vec![it]).chain([safe, reviewed]).collect_vec();
-    while let Some(mut group) = open.pop() {
-        match (trials.try_together(&group), &group[..]) {
-            (Err(Failure::Stays(place)), _) => {
-                group.retain(|it| it.place != place);
-                open.push(group);
-            }
-            (Err(Failure::Harms), [_]) => {}
-            (Ok(reasons), [only]) => {
-                fixes[only.place] = Some(with_reasons(only.fix.clone(), reasons))
-            }
-            (Ok(reasons), _) if reasons.is_empty() => {
-                group.iter().for_each(|it| fixes[it.place] = Some(it.fix.clone()));
-            }
-            _ => open.extend(group.chunks(group.len().div_ceil(2)).map(<[_]>::to_vec)),
-        }
+    let is_safe = worker_pool::map(*pool, session, &automatic, |session, proposal| {
+        automatic.len() == 1 || trials.loses_nothing(session, proposal)
+    });
+    let mut open = vec![Vec::new(), reviewed];
+    for (proposal, is_safe) in automatic.into_iter().zip(is_safe) {
+        if is_safe { open[0].push(proposal) } else { open.push(vec![proposal]) }
+    }
+    open.retain(|group| !group.is_empty());
+    while !open.is_empty() {
+        let verdicts =
+            worker_pool::map(*pool, session, &open, |session, it| trials.try_together(session, it));
+        let tried = open.into_iter().zip(verdicts);
+        open = tried.flat_map(|(group, verdict)| decide(group, verdict, &mut fixes)).collect();
     }
     fixes
 }
 
-enum Failure {
-    /// The finding at this place is still there.
-    Stays(usize),
-    /// The edits overlap, add a finding or a gap, or leave several findings.
-    Harms,
+fn is_automatic(proposal: &Proposal<'_>) -> bool {
+    proposal.fix.needs_review.is_none()
 }
 
-fn with_reasons(fix: Fix, reasons: Vec<String>) -> Fix {
-    match (&fix.needs_review, reasons.first()) {
+/// Stores the fixes that a trial has settled. Returns the groups that need another trial.
+fn decide<'p>(
+    mut group: Vec<Proposal<'p>>,
+    verdict: Option<Verdict>,
+    fixes: &mut [Option<Fix>],
+) -> Vec<Vec<Proposal<'p>>> {
+    let halves = |group: &[Proposal<'p>]| match group {
+        [] | [_] => Vec::new(),
+        _ => group.chunks(group.len().div_ceil(2)).map(<[_]>::to_vec).collect(),
+    };
+    let Some(Verdict { unfixed, reasons }) = verdict else { return halves(&group) };
+    if !reasons.is_empty() && group.len() > 1 {
+        return halves(&group);
+    }
+    group.retain(|it| !unfixed.contains(&it.place));
+    // The automatic fixes that are left must also work without the ones that are dropped.
+    if !unfixed.is_empty() && group.iter().any(is_automatic) {
+        return vec![group];
+    }
+    group.iter().for_each(|it| fixes[it.place] = Some(with_reason(it.fix, reasons.first())));
+    Vec::new()
+}
+
+fn with_reason(fix: &Fix, reason: Option<&String>) -> Fix {
+    match (&fix.needs_review, reason) {
         (Some(own), Some(other)) => {
-            Fix { needs_review: Some(format!("{own}; also, {other}")), ..fix }
+            Fix { needs_review: Some(format!("{own}; also, {other}")), ..fix.clone() }
         }
-        (_, first) => fix.for_review_if(first),
+        _ => fix.clone().for_review_if(reason),
     }
 }
 
 impl<'a> Trials<'a> {
-    /// Returns the reasons why a person must decide on one of the fixes.
-    fn try_together(&self, group: &[Proposal<'_>]) -> Result<Vec<String>, Failure> {
-        let Checker { files, session, request, .. } = self.checker;
-        let Some(first) = group.first() else { return Ok(Vec::new()) };
-        let is_automatic = first.fix.needs_review.is_none();
+    fn new(checker: &'a Checker<'a>, proposals: &[Proposal<'_>]) -> Self {
+        let mut callers = Caller::checked_by(checker);
+        if proposals.iter().any(is_automatic) {
+            callers.extend(Caller::left_out_by(checker));
+        }
+        let edits = proposals.iter().flat_map(|it| &it.fix.edits);
+        Self {
+            request: checker.request,
+            sources: checker.sources,
+            state_trees: &checker.state_trees,
+            original: Original::of(checker),
+            callers,
+            edited_files: edits.map(|it| it.at.file.clone()).collect(),
+        }
+    }
+
+    /// Returns `None` if the edits overlap, or add a finding or a gap.
+    fn try_together(&self, session: &Session<'_>, group: &[Proposal<'_>]) -> Option<Verdict> {
+        let first = group.first()?;
+        let is_automatic = is_automatic(first);
         let fix = Fix {
             edits: group.iter().flat_map(|it| it.fix.edits.clone()).sorted().dedup().collect(),
             changes: group.iter().flat_map(|it| it.fix.changes.clone()).sorted().dedup().collect(),
             ..first.fix.clone()
         };
-        let edited = edited(*files, &fix).ok_or(Failure::Harms)?;
-        let patched = Overlay { top: &edited, base: *files };
+        let edited = edited(session.files(), &fix)?;
+        let patched = Overlay { top: &edited, base: session.files() };
         let patched = Session::with_cache(&patched, session.cache());
         // A fix that is applied without review must add no warning, whatever level was asked for.
-        let level = if is_automatic { request.level.max(Severity::Warning) } else { request.level };
+        let level = self.request.level;
+        let level = if is_automatic { level.max(Severity::Warning) } else { level };
         let findings = group.iter().map(|it| it.finding).collect_vec();
-        let is_own = |entry: &str| findings.iter().any(|it| it.entry == entry);
+        let is_own = |caller: &Caller| findings.iter().any(|it| it.entry == caller.entry);
         // A person decides on the other kind, so the entries of its findings are enough.
-        let mut callers = self.callers(&edited, is_automatic);
-        callers.retain(|(entry, _)| is_automatic || is_own(entry));
-        if let Some(unseen) =
-            group.iter().find(|it| callers.iter().all(|caller| caller.0 != it.finding.entry))
-        {
-            return Err(Failure::Stays(unseen.place));
-        }
-        let others = self.other_findings(&findings, &fix.edits);
-        let mut reasons = Vec::new();
-        for (entry, scenario) in callers.into_iter().sorted_by_key(|it| !is_own(it.0)) {
-            let moved = shifted(&scenario, &fix.edits);
-            let after = self.check(&patched, (entry, &moved), level, &others);
-            let own = group.iter().filter(|it| it.finding.entry == entry);
-            match own.filter(|it| after.count(it.finding) > 0).at_most_one() {
-                Ok(None) => {}
-                Ok(Some(only)) => return Err(Failure::Stays(only.place)),
-                Err(_) => return Err(Failure::Harms),
-            }
-            if !after.has_nothing_new_for(self.checker) {
-                let check = || {
-                    self.check(session, (entry, &scenario), level, &self.other_findings(&[], &[]))
-                        .into()
-                };
-                let before = self
-                    .checks_before
-                    .borrow_mut()
-                    .entry((entry, level))
-                    .or_insert_with(check)
-                    .clone();
-                let lost_value = after.lost_value(&before);
-                if after.is_worse_than(&before, self.checker)
-                    || (is_automatic && lost_value.is_some())
-                {
-                    return Err(Failure::Harms);
+        let callers = self.callers.iter().filter(|caller| {
+            (is_automatic || is_own(caller)) && edited.iter().any(|it| caller.may_read(it.0))
+        });
+        let callers = callers.sorted_by_key(|it| !is_own(it)).collect_vec();
+        let unseen =
+            group.iter().filter(|it| callers.iter().all(|by| by.entry != it.finding.entry));
+        let mut verdict =
+            Verdict { unfixed: unseen.map(|it| it.place).collect(), reasons: Vec::new() };
+        let known = self.known_suspects(&findings, &fix.edits);
+        for caller in callers {
+            let (entry, moved) = (&*caller.entry, shifted(&caller.scenario, &fix.edits));
+            if caller.is_checked || self.request.applies_fixes {
+                let mut after = self.check(&patched, (entry, &moved), level, &known);
+                let own = group.iter().filter(|it| it.finding.entry == entry);
+                let unfixed = own.filter(|it| after.count(it.finding) > 0).collect_vec();
+                verdict.unfixed.extend(unfixed.iter().map(|it| it.place));
+                unfixed.iter().for_each(|it| after.forget(it.finding));
+                if !after.has_nothing_new_for(&self.original) {
+                    let before = caller.checks[usize::from(!is_automatic)].get_or_init(|| {
+                        let known = self.known_suspects(&[], &[]);
+                        self.check(session, (entry, &caller.scenario), level, &known)
+                    });
+                    let lost_value = after.lost_value(before);
+                    if after.is_worse_than(before, &self.original)
+                        || (is_automatic && lost_value.is_some())
+                    {
+                        return None;
+                    }
+                    let undefined = |name| format!("`{name}` may then be undefined in {entry}");
+                    verdict.reasons.extend(lost_value.map(undefined));
                 }
-                reasons.extend(
-                    lost_value.map(|name| format!("`{name}` may then be undefined in {entry}")),
-                );
             }
             if is_automatic {
-                let before = self.run_before(entry, &scenario);
-                reasons.extend(
-                    RunSummary::of(&patched, entry, &moved).losses_since(&before, &findings, entry),
-                );
+                let (after, before) =
+                    (RunSummary::of(&patched, entry, &moved), caller.run_before(session));
+                verdict.reasons.extend(after.losses_since(before, &findings, entry));
             }
-            if group.len() > 1 && !reasons.is_empty() {
+            let needs_another_trial = (is_automatic && !verdict.unfixed.is_empty())
+                || (group.len() > 1 && !verdict.reasons.is_empty());
+            if needs_another_trial {
                 break;
             }
         }
-        Ok(reasons)
+        Some(verdict)
     }
 
     /// Whether the plain run of the finding's entry does all its work with this fix alone.
-    fn loses_nothing(&self, Proposal { finding, fix, .. }: &Proposal<'_>) -> bool {
-        let Checker { files, session, request, .. } = self.checker;
-        let Some(edited) = edited(*files, fix) else { return false };
-        let patched = Overlay { top: &edited, base: *files };
+    fn loses_nothing(&self, session: &Session<'_>, proposal: &Proposal<'_>) -> bool {
+        let Proposal { finding, fix, .. } = proposal;
+        let caller = self.callers.iter().find(|it| it.entry == finding.entry);
+        let (Some(caller), Some(edited)) = (caller, edited(session.files(), fix)) else {
+            return false;
+        };
+        let patched = Overlay { top: &edited, base: session.files() };
         let patched = Session::with_cache(&patched, session.cache());
-        let after =
-            RunSummary::of(&patched, &finding.entry, &shifted(&request.scenario, &fix.edits));
-        let before = self.run_before(&finding.entry, &request.scenario);
-        after.losses_since(&before, &[finding], &finding.entry).is_empty()
+        let after = RunSummary::of(&patched, &caller.entry, &shifted(&caller.scenario, &fix.edits));
+        after.losses_since(caller.run_before(session), &[finding], &caller.entry).is_empty()
     }
 
-    fn run_before(&self, entry: &str, scenario: &Scenario) -> Rc<RunSummary> {
-        let run = || RunSummary::of(self.checker.session, entry, scenario).into();
-        self.runs_before.borrow_mut().entry(entry.to_owned()).or_insert_with(run).clone()
-    }
-
-    /// The findings that the fixes are not for, at their places after the edits.
-    fn other_findings(&self, fixed: &[&Finding], edits: &[Edit]) -> Places<'a> {
-        let fixed: BTreeSet<_> = fixed.iter().map(|it| (&*it.rule, &*it.name, &it.at)).collect();
-        let all = self.checker.proven.values().map(|it| &it.finding);
-        let others = all.map(|it| (&*it.rule, &*it.name, &it.at)).filter(|it| !fixed.contains(it));
-        let moved =
-            |at: &Location| Location::new(at.file.clone(), shifted_line(&at.file, at.line, edits));
-        others.map(|(rule, name, at)| (rule, name, moved(at))).collect()
-    }
-
-    /// The entries that read an edited file, each with the scenario to try it under.
-    fn callers(&self, edited: &MemoryFiles, has_unchecked: bool) -> Vec<(&'a str, Scenario)> {
-        let Checker { request, entries, .. } = self.checker;
-        let checked =
-            entries.iter().filter(|(_, read)| edited.iter().any(|(file, _)| read.contains(file)));
-        // A condition can hide a part of a role from a plain run, so any file of the role counts.
-        let unchecked = if has_unchecked { self.unchecked() } else { &[] };
-        let unchecked = unchecked.iter().filter(|(_, read)| {
-            edited
-                .iter()
-                .any(|(file, _)| read.iter().any(|other| role_or_file(other) == role_or_file(file)))
-        });
-        let checked = checked.map(|(entry, _)| (&**entry, request.scenario.clone()));
-        checked.chain(unchecked.map(|(entry, _)| (*entry, Scenario::default()))).collect()
-    }
-
-    fn unchecked(&self) -> &[Caller<'a>] {
-        let Checker { files, session, sources, entries, .. } = self.checker;
-        self.unchecked.get_or_init(|| {
-            let unread = sources.list(*files).iter().filter(|file| {
-                !entries.iter().any(|(_, read)| read.contains(file.as_str()))
-                    && flushline_ansible::entry_kind(*files, file) == Some(EntryKind::Playbook)
-            });
-            let outermost = outermost(*files, &unread.clone().cloned().collect_vec());
-            let run = |playbook: &'a String| {
-                let trace = session.trace_by_kind(playbook, &Scenario::default()).ok()?;
-                Some((playbook.as_str(), trace.files.into_iter().collect()))
-            };
-            unread.filter(|it| outermost.contains(it)).filter_map(run).collect()
-        })
+    /// What the check has suspected apart from the `fixed` findings, at the places after the edits.
+    fn known_suspects(&self, fixed: &[&Finding], edits: &[Edit]) -> BTreeSet<Suspect> {
+        let moved = |(rule, name, at): Suspect| {
+            let line = shifted_line(&at.file, at.line, edits);
+            (rule, name, Location::new(at.file, line))
+        };
+        self.original.suspects_other_than(fixed).map(moved).collect()
     }
 
     /// Proves only the findings that involve an edited file, and that are not `known`.
@@ -247,55 +237,21 @@ impl<'a> Trials<'a> {
         session: &Session<'_>,
         (entry, scenario): (&str, &Scenario),
         level: Severity,
-        known: &Places<'_>,
+        known: &BTreeSet<Suspect>,
     ) -> CheckSummary {
-        let request = Request { scenario: scenario.clone(), level, ..self.checker.request.clone() };
+        let request = Request { scenario: scenario.clone(), level, ..self.request.clone() };
         let is_in_focus = |finding: &Finding| {
             let mut places = finding.because.iter().map(|it| &it.at).chain([&finding.at]);
             places.any(|at| self.edited_files.contains(&at.file))
-                && !known.contains(&(&*finding.rule, &*finding.name, finding.at.clone()))
+                && !known.contains(&suspect(finding))
         };
-        let mut checker = Checker::new(session, &request, self.checker.sources);
-        checker.state_trees.clone_from(&self.checker.state_trees);
+        let mut checker = Checker::new(session, &request, self.sources);
+        checker.state_trees.clone_from(self.state_trees);
         checker.is_in_focus = &is_in_focus;
         CheckSummary::of(checker, entry)
     }
 }
 
-/// The folder of the role that a task or handler file belongs to, or else the file itself.
-fn role_or_file(file: &str) -> &str {
-    file.rsplit_once("/tasks/")
-        .or_else(|| file.rsplit_once("/handlers/"))
-        .map_or(file, |(role, _)| role)
-}
-
-/// The files with the fix applied, or `None` if an automatic fix changes more than it declares.
-fn edited(files: &dyn Files, fix: &Fix) -> Option<MemoryFiles> {
-    let edit = |path: &str| {
-        let old = files.read(path).ok()?;
-        let new = Edit::apply(&old, fix.edits.iter().filter(|edit| *edit.at.file == *path))?;
-        (fix.needs_review.is_some() || differs_only_by(&old, &new, fix.changes_to(path)))
-            .then_some(new)
-    };
-    let paths = fix.edits.iter().map(|edit| &*edit.at.file).sorted().dedup().collect_vec();
-    paths.into_iter().map(|path| Some((path, edit(path)?))).collect()
-}
-
-/// The scenario with each `FILE:LINE` still on its task after the edits.
-fn shifted(scenario: &Scenario, edits: &[Edit]) -> Scenario {
-    let shift = |target: &str| {
-        let (file, rest) = target.rsplit_once(':')?;
-        let (line, host) = rest.split_at(rest.find('@').unwrap_or(rest.len()));
-        Some(format!("{file}:{}{host}", shifted_line(file, line.parse().ok()?, edits)))
-    };
-    let mut scenario = scenario.clone();
-    for assumption in &mut scenario.assumptions {
-        assumption.target = shift(&assumption.target).unwrap_or_else(|| assumption.target.clone());
-    }
-    scenario
-}
-
-fn shifted_line(file: &str, line: u32, edits: &[Edit]) -> u32 {
-    let above = edits.iter().filter(|it| *it.at.file == *file && it.at.line + it.removed <= line);
-    above.fold(line, |line, it| line + it.lines.len() as u32 - it.removed)
+pub(super) fn suspect(finding: &Finding) -> Suspect {
+    (finding.rule.clone(), finding.name.clone(), finding.at.clone())
 }

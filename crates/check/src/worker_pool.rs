@@ -5,13 +5,15 @@
 
 use std::collections::BTreeMap;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
-use std::thread;
+use std::{iter, thread};
 
 use flushline_rules::{Analysis, PairedWorker};
 use flushline_source::Files;
 use flushline_trace::Error;
+use itertools::Itertools;
 
 use super::Finding;
 use super::checker::{Checker, IsDue};
@@ -39,6 +41,7 @@ impl WorkerPool<'_> {
         let works_in_pairs = due * 2 <= self.threads;
         let (request, sources, known) = (checker.request, checker.sources, checker.known.clone());
         let (used_comments, harmless) = (checker.used_comments.clone(), checker.harmless.clone());
+        let suspects = checker.suspects.clone();
         let ((assign, jobs), (deliver, results)) = (mpsc::channel::<Job>(), mpsc::channel());
         let jobs = Mutex::new(jobs);
         let work = |deliver: Sender<_>| {
@@ -46,7 +49,7 @@ impl WorkerPool<'_> {
             let mut checker = Checker::new(&session, request, sources);
             (checker.known, checker.used_comments) =
                 (Arc::clone(&known), Arc::clone(&used_comments));
-            checker.harmless = Arc::clone(&harmless);
+            (checker.harmless, checker.suspects) = (Arc::clone(&harmless), Arc::clone(&suspects));
             while let Some((place, part, worker)) = next(&jobs) {
                 let analyze = || match &worker {
                     Some(worker) => checker.with_analyzer(&entries[place], &mut |analyzer| {
@@ -110,4 +113,33 @@ impl WorkerPool<'_> {
 
 fn next(jobs: &Mutex<Receiver<Job>>) -> Option<Job> {
     jobs.lock().ok()?.recv().ok()
+}
+
+/// The result of `work` for each item, in order. This thread works too, with its own `session`.
+pub(super) fn map<T: Sync, R: Send>(
+    pool: Option<WorkerPool<'_>>,
+    session: &Session<'_>,
+    items: &[T],
+    work: impl Fn(&Session<'_>, &T) -> R + Sync,
+) -> Vec<R> {
+    let Some(pool) = pool else { return items.iter().map(|it| work(session, it)).collect() };
+    let taken = AtomicUsize::new(0);
+    let take_items = |session: &Session<'_>| {
+        let places = iter::repeat_with(|| taken.fetch_add(1, Ordering::Relaxed));
+        places.map_while(|place| Some((place, work(session, items.get(place)?)))).collect_vec()
+    };
+    let mut results = thread::scope(|scope| {
+        let helpers = (1..pool.threads.min(items.len())).flat_map(|_| {
+            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            builder.spawn_scoped(scope, || take_items(&Session::new(pool.files)))
+        });
+        let helpers = helpers.collect_vec();
+        let mut results = take_items(session);
+        for helper in helpers {
+            results.extend(helper.join().unwrap_or_else(|panic| panic::resume_unwind(panic)));
+        }
+        results
+    });
+    results.sort_by_key(|(place, _)| *place);
+    results.into_iter().map(|(_, result)| result).collect()
 }

@@ -38,6 +38,7 @@ pub(crate) fn run(args: &CheckArgs, masking: &Masking<'_>) -> Result<ExitCode, E
     request.scenario = args.scenario.to_scenario();
     request.level = args.level;
     request.fixes = args.show_fixes || args.fix;
+    request.applies_fixes = args.fix;
     request.fixes_of.clone_from(&args.rules);
     if !request.fixes && !args.rules.is_empty() {
         return Err(Error::new("--rule chooses among fixes, so it needs --fix or --show-fixes"));

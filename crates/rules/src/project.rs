@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use flushline_source::words::names_in;
 use flushline_source::{Files, Location, path, yaml};
@@ -30,7 +31,7 @@ pub struct Project<'a> {
     /// The releases that the project supports, oldest first.
     pub(crate) releases: &'a [String],
     pub(crate) contracts: &'a [Contract],
-    pub(crate) tree: Rc<crate::StateTree>,
+    pub(crate) tree: Arc<crate::StateTree>,
     sources: &'a dyn Sources,
     read_outline: fn(&str, &str) -> Outline,
     outlines: RefCell<FxHashMap<String, Rc<Outline>>>,
@@ -55,7 +56,7 @@ impl<'a> Project<'a> {
             files,
             releases,
             contracts: &[],
-            tree: Rc::default(),
+            tree: Arc::default(),
             sources,
             read_outline,
             outlines,
@@ -75,7 +76,7 @@ impl<'a> Project<'a> {
     }
 
     #[must_use]
-    pub fn with_state_tree(self, tree: Rc<crate::StateTree>) -> Self {
+    pub fn with_state_tree(self, tree: Arc<crate::StateTree>) -> Self {
         Self { tree, ..self }
     }
 

@@ -6,15 +6,22 @@ use std::sync::Arc;
 use flushline_trace::units::DoubtKind;
 use flushline_trace::{EventKind, FateKind, Gap, Reads, Scenario, Status, Trace};
 
+use super::{Suspect, suspect};
 use crate::checker::Checker;
 use crate::{Finding, Session};
+
+/// What the project's own check has found.
+pub(super) struct Original<'a> {
+    findings: Vec<&'a Finding>,
+    suspects: BTreeSet<Suspect>,
+    gaps: Vec<&'a Gap>,
+    reads: &'a Reads,
+}
 
 /// The findings in focus, and all that the check could not read.
 #[derive(Default)]
 pub(super) struct CheckSummary {
-    pub(super) findings: Vec<Finding>,
-    /// How many findings there are of each [`key`].
-    counts: BTreeMap<(String, Arc<str>, Arc<str>), usize>,
+    findings: BTreeMap<Key, Vec<Finding>>,
     /// `None` if the check has failed.
     gaps: Option<Vec<Gap>>,
     reads: Reads,
@@ -39,41 +46,78 @@ enum Action {
     },
 }
 
+impl<'a> Original<'a> {
+    pub(super) fn of(checker: &'a Checker<'a>) -> Self {
+        Self {
+            findings: checker.proven.values().map(|it| &it.finding).collect(),
+            suspects: checker.suspects.lock().map(|it| it.clone()).unwrap_or_default(),
+            gaps: checker.gaps.keys().collect(),
+            reads: &checker.totals.reads,
+        }
+    }
+
+    /// An unproven suspect that is like a `fixed` finding is left out too, because it may have the
+    /// same cause. The fix must then remove it as well.
+    pub(super) fn suspects_other_than(&self, fixed: &[&Finding]) -> impl Iterator<Item = Suspect> {
+        let places: BTreeSet<Suspect> = fixed.iter().map(|it| suspect(it)).collect();
+        let keys: BTreeSet<Key> = fixed.iter().map(|it| key(it)).collect();
+        let proven = self.findings.iter().map(|it| suspect(it));
+        let unlike = self.suspects.iter().filter(move |(rule, name, at)| {
+            !keys.contains(&(rule.clone(), at.file.clone(), name.clone()))
+        });
+        proven.filter(move |it| !places.contains(it)).chain(unlike.cloned())
+    }
+
+    /// Whether one of its findings has the same cause, and mentions this one.
+    fn notes(&self, finding: &Finding) -> bool {
+        self.findings.iter().any(|it| finding.is_noted_in(it))
+    }
+}
+
 impl CheckSummary {
     pub(super) fn of(mut checker: Checker<'_>, entry: &str) -> Self {
         if checker.analyze(entry, &mut |_| {}).is_err() {
             return Self::default();
         }
-        let findings: Vec<Finding> = checker.proven.into_values().map(|it| it.finding).collect();
-        let mut counts = BTreeMap::new();
-        findings.iter().for_each(|it| *counts.entry(key(it)).or_default() += 1);
+        let mut findings = BTreeMap::<Key, Vec<Finding>>::new();
+        for proven in checker.proven.into_values() {
+            findings.entry(key(&proven.finding)).or_default().push(proven.finding);
+        }
         let gaps = Some(checker.gaps.into_keys().collect());
-        Self { findings, counts, gaps, reads: checker.totals.reads }
+        Self { findings, gaps, reads: checker.totals.reads }
     }
 
     pub(super) fn count(&self, like: &Finding) -> usize {
-        self.counts.get(&key(like)).copied().unwrap_or(0)
+        self.findings.get(&key(like)).map_or(0, Vec::len)
+    }
+
+    pub(super) fn forget(&mut self, like: &Finding) {
+        self.findings.remove(&key(like));
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.values().flatten()
     }
 
     /// Whether it has only the findings, gaps and unset variables of the project's own check.
     /// Then no check of the unedited entry is needed to compare it with.
-    pub(super) fn has_nothing_new_for(&self, original: &Checker<'_>) -> bool {
+    pub(super) fn has_nothing_new_for(&self, original: &Original<'_>) -> bool {
         let is_known = |gap: &Gap| {
-            original.gaps.keys().any(|it| (&it.at.file, &it.text) == (&gap.at.file, &gap.text))
+            original.gaps.iter().any(|it| (&it.at.file, &it.text) == (&gap.at.file, &gap.text))
         };
-        self.findings.iter().all(|it| is_noted_by(original, it))
+        self.all().all(|it| original.notes(it))
             && self.gaps.as_ref().is_some_and(|gaps| gaps.iter().all(is_known))
-            && self.reads.iter().all(|it| it.1 || original.totals.reads.contains(it))
+            && self.reads.iter().all(|it| it.1 || original.reads.contains(it))
     }
 
-    pub(super) fn is_worse_than(&self, before: &Self, original: &Checker<'_>) -> bool {
+    pub(super) fn is_worse_than(&self, before: &Self, original: &Original<'_>) -> bool {
         let is_new = |it: &Finding| {
             self.count(it) > before.count(it)
-                && !before.findings.iter().any(|old| it.is_noted_in(old))
-                && !is_noted_by(original, it)
+                && !before.all().any(|old| it.is_noted_in(old))
+                && !original.notes(it)
         };
         let gaps = |it: &Self| it.gaps.as_ref().map_or(usize::MAX, Vec::len);
-        self.findings.iter().any(is_new) || gaps(self) > gaps(before)
+        self.all().any(is_new) || gaps(self) > gaps(before)
     }
 
     /// A variable that had a value wherever it was read before, and that is now read without one.
@@ -83,20 +127,22 @@ impl CheckSummary {
     }
 }
 
-/// Whether a finding of the project's own check has the same cause, and mentions this one.
-fn is_noted_by(original: &Checker<'_>, finding: &Finding) -> bool {
-    original.proven.values().any(|it| finding.is_noted_in(&it.finding))
+/// A finding's rule, file and name. Its line is left out, because an edit moves it.
+type Key = (String, Arc<str>, Arc<str>);
+
+fn key(finding: &Finding) -> Key {
+    (finding.rule.to_string(), finding.at.file.clone(), finding.name.clone())
 }
 
-/// Line numbers are left out, because an edit moves them.
-fn key(finding: &Finding) -> (String, Arc<str>, Arc<str>) {
-    (finding.rule.to_string(), finding.at.file.clone(), finding.name.clone())
+impl From<&Trace> for RunSummary {
+    fn from(trace: &Trace) -> Self {
+        Self { work: work_in(trace), stale_units: stale_units_in(trace).collect() }
+    }
 }
 
 impl RunSummary {
     pub(super) fn of(session: &Session<'_>, entry: &str, scenario: &Scenario) -> Self {
-        let Ok(trace) = session.trace_by_kind(entry, scenario) else { return Self::default() };
-        Self { work: work_in(&trace), stale_units: stale_units_in(&trace).collect() }
+        session.trace_by_kind(entry, scenario).map(|it| Self::from(&it)).unwrap_or_default()
     }
 
     /// The reasons why a person must decide on the fix of these findings.
