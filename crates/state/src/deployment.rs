@@ -134,13 +134,7 @@ impl Deployment {
     /// Takes back what the latest visit has done to the state, as for a task in check mode.
     pub fn undo_visit(&mut self) {
         let Some((host, undo)) = self.undo.pop() else { return };
-        let things = &mut self.hosts.entry(host).or_default().things;
-        for (thing, properties) in undo.into_iter().rev() {
-            match properties {
-                Some(properties) => things.insert(thing, properties),
-                None => things.remove(&thing),
-            };
-        }
+        self.hosts.entry(host).or_default().undo(undo);
     }
 
     pub fn add(&mut self, action: Action) {

@@ -251,7 +251,7 @@ pub struct Step {
     /// On a notification, or on a task that sends none: the effects that its handlers, and the
     /// handlers that they notify, would have.
     pub handler_effects: Vec<(Location, GuardedEffect)>,
-    /// The stale and masked units that its effects act on.
+    /// The masked units that its effects act on, and the stale units that it checks.
     pub unit_states: Vec<(EffectKind, UnitCondition)>,
     /// The units that read the files which it changes.
     pub readers: Vec<Reader>,

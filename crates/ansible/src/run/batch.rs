@@ -126,6 +126,7 @@ impl Member {
     /// Moves a cursor to the next node that this member may have to run.
     fn advance(&self, cursor: &mut Cursor, logic: &Logic) -> Option<(Node, Guard)> {
         loop {
+            cursor.skip_handlers(|copy| !self.ledger.has_marks(copy));
             let (node, reached) = cursor.advance(self.host, logic)?;
             let wanted = match &node {
                 Node::Task(task) if !cursor.is_flushing() => {

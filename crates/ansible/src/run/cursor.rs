@@ -125,6 +125,14 @@ impl Cursor {
         }
     }
 
+    /// In a flush, moves past the next handlers that are not due. Most are not, in a long list.
+    pub(super) fn skip_handlers(&mut self, is_idle: impl Fn(CopyId) -> bool) {
+        let is_skipped = |node: &&Node| matches!(node, Node::Handler(copy, _) if is_idle(*copy));
+        if let Some(frame) = self.frames.last_mut().filter(|it| it.section == Section::Body) {
+            frame.next += frame.block.body.iter().skip(frame.next).take_while(is_skipped).count();
+        }
+    }
+
     /// Orders hosts by their progress through the play.
     pub(super) fn compare(&self, other: &Self) -> Ordering {
         let place = |frame: &Frame| (frame.section, frame.next);

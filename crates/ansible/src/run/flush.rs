@@ -1,7 +1,6 @@
 //! Flushes, and the running of each handler that is due.
 
 use flushline_trace::Reason;
-use std::rc::Rc;
 
 use flushline_guard::Guard;
 use flushline_trace::{Event, EventId, EventKind, FateKind, Status};
@@ -9,7 +8,7 @@ use flushline_trace::{Event, EventId, EventKind, FateKind, Status};
 use super::batch::{Batch, Takers};
 use super::ledger::{Cause, Ledger, Mark};
 use super::step::Turn;
-use crate::compile::{Block, CopyId, Node, Task};
+use crate::compile::{CopyId, Task};
 use crate::release::Switch;
 use crate::syntax::{Action, Setting};
 use crate::world::Stop;
@@ -54,8 +53,7 @@ impl Batch<'_, '_> {
     ) -> Result<(), Stop> {
         let Some(&(first, _, event)) = flushing.first() else { return Ok(()) };
         if self.has(Switch::FlushIsPerHost) {
-            let nodes = self.stage.handlers.places().map(|it| Node::Handler(it.0, it.1));
-            let handlers = Rc::new(Block::of(nodes.collect()));
+            let handlers = self.stage.handlers.as_block();
             let resumes = self.has(Switch::FlushResumesAfterFailure);
             for &(index, guard, event) in flushing {
                 self.resolve_texts(index, guard)?;

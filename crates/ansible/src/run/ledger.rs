@@ -69,6 +69,10 @@ impl Ledger {
         self.texts.is_empty() && self.marks.values().all(Vec::is_empty)
     }
 
+    pub(super) fn has_marks(&self, copy: CopyId) -> bool {
+        self.marks.contains_key(&copy)
+    }
+
     pub(super) fn has_certain_mark(&self) -> bool {
         self.marks.values().flatten().any(|mark| mark.guard.is_always())
     }
@@ -173,6 +177,7 @@ impl Ledger {
                     None => merged.push((fate, guard)),
                 }
             }
+            recorder.trace.events[event.0].fates.reserve_exact(merged.len());
             for (fate, guard) in merged {
                 let relative = logic.decide(logic.within(guard, sent));
                 if !relative.is_never() {

@@ -81,6 +81,9 @@ impl Recorder {
         ran: Guard,
         logic: &Logic,
     ) {
+        // Most steps have one effect, and the usual room for four would double a run's memory.
+        self.trace.events[event.0].effects.reserve_exact(host_effects.len());
+        self.steps[event.0].host_effects.reserve_exact(host_effects.len());
         for effect in host_effects {
             let when = logic.decide(effect.when);
             if !when.is_never() {
@@ -107,6 +110,7 @@ impl Recorder {
         effects: Vec<(Location, GuardedEffect)>,
     ) {
         let step = &mut self.steps[event.0];
+        step.handler_effects.reserve_exact(effects.len());
         for effect in effects {
             match effect.1.delegate {
                 Some(_) => step.hints_mut().delegated_handler_effects.push(effect),

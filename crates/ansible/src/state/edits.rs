@@ -173,7 +173,7 @@ impl Call<'_> {
                         .is_some_and(|it| !it.contains('\n') && selector.finds(it) == Some(true))
                         && (!adds || own.as_ref() != Some(line))
                 }
-                None => !adds && own.as_ref() == Some(line),
+                None => own.as_ref() == Some(line),
             };
             // Only one of the selected lines is replaced, and it may be the task's own.
             let has_own =
@@ -181,9 +181,10 @@ impl Call<'_> {
             let label = format!("(the task finds its own line in {})", path.name());
             let keeps_others = visit.logic.and(has_own, visit.undecided(&label, (path, key)));
             let keeps_others = visit.logic.or(keeps_others, args.flag("backrefs", false));
-            visit.under(visit.logic.not(keeps_others), |it| {
-                it.remove_edits(path, key, &is_replaced)
-            });
+            if selector.is_some() || !adds {
+                let replaces = visit.logic.not(keeps_others);
+                visit.under(replaces, |it| it.remove_edits(path, key, &is_replaced));
+            }
         }
         visit.under(visit.logic.not(is_in_block), |it| it.edit(path, key, &wanted));
     }
@@ -196,6 +197,9 @@ impl Call<'_> {
         adds: bool,
         is_selected: &dyn Fn(&str) -> bool,
     ) -> Guard {
+        if !visit.state().may_have_blocks(path) {
+            return Guard::NEVER;
+        }
         let has_line = |block: &Text| {
             block.known().is_some_and(|it| it.contains('\n') && it.lines().any(is_selected))
         };

@@ -122,7 +122,10 @@ fn annotate(
         let guard = describe(logic.within(when, steps[subject.0].happens));
         let (change, units) =
             (UnitChange::new(unit, state, guard), &mut trace.events[subject.0].units);
-        units.extend((!units.contains(&change)).then_some(change));
+        if !units.contains(&change) {
+            units.reserve_exact(usize::from(units.is_empty()));
+            units.push(change);
+        }
     }
 }
 

@@ -31,6 +31,8 @@ impl Host<'_> {
         };
         let unit = probed.as_ref().or(effect.target.as_ref()).filter(|_| effect.kind.is_on_unit());
         let met = unit.map_or(&[][..], |unit| self.states.open_on(unit)).iter();
+        // A stale unit matters only to a check of it, and a restart may meet thousands of changes.
+        let met = met.filter(|it| effect.kind == EffectKind::Probes || !it.is_stale());
         let met = met.filter_map(|it| it.for_rules(self.logic));
         let met =
             met.filter(|it| !matches!(effect.detail, Detail::Login) || self.affects_logins(it));

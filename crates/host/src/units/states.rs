@@ -17,6 +17,8 @@ use crate::paths::{is_user_unit, plain_name};
 pub(super) const MAX_CONDITIONS: usize = 2_000;
 /// The most unknowns in the condition of a doubt about package scripts.
 const MAX_DOUBT_HEIGHT: u32 = 12;
+/// A condition with more unknowns than this leaves a remainder that is too large to follow.
+const MAX_CLEARING_HEIGHT: u32 = 200;
 
 /// A change that a unit has not loaded, or a mask that is still on it.
 #[derive(Clone)]
@@ -401,9 +403,14 @@ fn clear(
         if logic.implies(before, when) {
             return false;
         }
-        entry.condition.when = logic.without(before, when);
-        if logic.overflows() == overflows && !logic.is_unwieldy(entry.condition.when) {
-            return !entry.condition.when.is_never();
+        if !logic.compatible(before, when) {
+            return true;
+        }
+        if logic.height(when) <= MAX_CLEARING_HEIGHT {
+            entry.condition.when = logic.without(before, when);
+            if logic.overflows() == overflows && !logic.is_unwieldy(entry.condition.when) {
+                return !entry.condition.when.is_never();
+            }
         }
         entry.condition.when = Guard::ALWAYS;
         *entry = entry.clone().doubted(DoubtKind::TooComplex, entry.condition.since);

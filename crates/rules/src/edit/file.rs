@@ -2,17 +2,17 @@
 
 use std::sync::Arc;
 
-use flushline_source::yaml::change::{Change, Path, Step, differs_only_by};
+use flushline_source::yaml::change::{Change, Path, Step};
 use flushline_source::yaml::{self, Document, Member, Node, Syntax};
-use flushline_trace::{Edit, Fix};
-use itertools::Itertools;
+use flushline_trace::Fix;
 
+use super::excerpt::Excerpt;
 use super::splice::{Placement, line_edits};
 
 pub(crate) struct YamlFile {
     pub(super) name: Arc<str>,
     /// The text as it was read. Edits are verified against it.
-    original: Arc<str>,
+    pub(super) original: Arc<str>,
     /// With no byte-order mark, and with `\n` after every line. Spans refer to this text. It has
     /// the same lines as the original, and an [`Edit`] holds no line endings.
     pub(super) text: String,
@@ -35,12 +35,10 @@ impl YamlFile {
             [Placement::AfterKey, Placement::BeforeKey].into_iter().filter_map(|placement| {
                 let edits =
                     line_edits(self, &changes, placement).filter(|edits| !edits.is_empty())?;
-                Some((Edit::apply(&self.original, &edits)?, edits))
+                Some((Excerpt::around(self, &changes, &edits)?, edits))
             });
-        let mut attempts = attempts.filter(|(text, _)| yaml::parse(text).is_ok());
-        let Some((text, edits)) =
-            attempts.clone().find(|(text, _)| differs_only_by(&self.original, text, &changes))
-        else {
+        let mut attempts = attempts.filter(|(excerpt, _)| excerpt.is_yaml());
+        let Some((excerpt, edits)) = attempts.clone().find(|it| it.0.has_only_its_changes()) else {
             let is_shared = changes.iter().any(|change| self.is_under_anchor(&change.path));
             let why =
                 "the edit is under a YAML anchor, so it also changes each place that has its alias";
@@ -51,9 +49,7 @@ impl YamlFile {
         };
         let mut fix = Fix::new(title, edits);
         fix.changes = changes.into_iter().map(|change| (self.name.clone(), change)).collect();
-        Some(fix.for_review_if(
-            (!self.has_its_comments_in(&text)).then_some("the edit removes a comment"),
-        ))
+        Some(fix.for_review_if((!excerpt.keeps_comments()).then_some("the edit removes a comment")))
     }
 
     /// The syntax node at a path, or `None` if the path goes through an alias or a merge key.
@@ -70,16 +66,6 @@ impl YamlFile {
     fn is_under_anchor(&self, path: &Path) -> bool {
         std::iter::successors(Some(path.clone()), Path::parent)
             .any(|path| self.written(&path).is_some_and(|node| node.has_anchor))
-    }
-
-    fn has_its_comments_in(&self, edited: &str) -> bool {
-        let comments =
-            Document::parse(edited).map(|document| document.comments).unwrap_or_default();
-        let kept = comments.into_iter().map(|span| &edited[span]).sorted().dedup().collect_vec();
-        self.document
-            .comments
-            .iter()
-            .all(|span| kept.binary_search(&&self.text[span.clone()]).is_ok())
     }
 }
 

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use flushline_source::Location;
 use flushline_source::yaml::change::{Action, Change, Path, Step, Value};
-use flushline_source::yaml::{Form, Node, Syntax};
+use flushline_source::yaml::{Form, Member, Node, Syntax};
 use flushline_trace::Fix;
 
 use super::YamlFile;
@@ -111,10 +111,12 @@ impl Mapping {
 
 fn find_on_line(file: &YamlFile, list: &Syntax, path: &Path, line: u32, found: &mut Vec<Path>) {
     let Form::List(_, items) = &list.form else { return };
-    for (index, item) in items.iter().enumerate() {
-        let lines = file.document.lines.lines_of(&item.value.span);
+    let lines_of = |item: &Member| file.document.lines.lines_of(&item.value.span);
+    let above = items.partition_point(|item| *lines_of(item).end() < line);
+    for (index, item) in items.iter().enumerate().skip(above) {
+        let lines = lines_of(item);
         if !lines.contains(&line) {
-            continue;
+            break;
         }
         let path = path.index(index);
         for (key, inner) in TASK_LISTS.iter().filter_map(|key| Some((key, item.value.entry(key)?)))

@@ -1,6 +1,7 @@
 //! Builds fixes. A rule states its [changes](Change) to a file's data, and this module writes the
 //! edits that make them, in the file's own layout.
 
+mod excerpt;
 mod file;
 mod include_role;
 mod mapping;

@@ -1,6 +1,7 @@
 //! Files, folders and links.
 
 use flushline_guard::Guard;
+use itertools::Itertools;
 
 use super::{Property, Thing, Visit};
 use crate::{Content, Text};
@@ -37,6 +38,7 @@ impl Visit<'_> {
         let is_edit = |property| matches!(property, Property::Edit(_));
         let differs = self.ensure(path, key, wanted, |it| match wanted {
             Content::Absent => it.finds_lines(path, key, wanted),
+            _ if !it.state.things.get(path).is_some_and(|it| it.may_have_edit(wanted)) => it.when,
             // The line is there already if only the pattern that finds it is new.
             _ => it.differs_from_all(path, wanted, is_edit),
         });
@@ -159,10 +161,11 @@ impl Visit<'_> {
         let (logic, slot) = (self.logic, self.state.slot(path, Property::Content));
         let is_present = |it: &Content| *it != Content::Absent;
         let holds_something = |thing: &Thing| {
-            logic.any(self.state.properties(thing).map(|it| match it.0 {
+            let cases = self.state.properties(thing).map(|it| match it.0 {
                 Property::Content => it.1.when(logic, is_present),
                 _ => logic.not(it.1.unset(logic)),
-            }))
+            });
+            logic.any(cases.take_while_inclusive(|it| !it.is_always()))
         };
         let mut present = holds_something(path);
         if !present.is_always() {

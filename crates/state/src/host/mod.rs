@@ -3,6 +3,7 @@
 mod archives;
 mod files;
 mod links;
+mod properties;
 mod slot;
 mod software;
 mod visit;
@@ -13,6 +14,7 @@ use std::rc::Rc;
 use flushline_jinja::digest;
 
 pub use files::Existence;
+use properties::Properties;
 pub use slot::Slot;
 pub use software::PackageState;
 pub(crate) use visit::UndoLog;
@@ -84,8 +86,6 @@ impl Property {
     }
 }
 
-pub(crate) type Properties = BTreeMap<Property, Slot>;
-
 #[derive(Clone, Default)]
 pub struct HostState {
     /// Each entry is shared with the earlier run's state until it changes.
@@ -96,12 +96,30 @@ pub struct HostState {
 
 impl HostState {
     pub fn properties(&self, thing: &Thing) -> impl Iterator<Item = (Property, &Slot)> {
-        self.things.get(thing).into_iter().flat_map(|it| it.iter()).map(|it| (*it.0, it.1))
+        self.things.get(thing).into_iter().flat_map(|it| &it.slots).map(|it| (*it.0, it.1))
     }
 
     pub fn slot(&self, thing: &Thing, property: Property) -> &Slot {
         const UNSET: &Slot = &Slot::UNSET;
-        self.things.get(thing).and_then(|it| it.get(&property)).unwrap_or(UNSET)
+        self.things.get(thing).and_then(|it| it.slots.get(&property)).unwrap_or(UNSET)
+    }
+
+    /// False if each edit of the file has managed a single known line.
+    pub fn may_have_blocks(&self, path: &Thing) -> bool {
+        self.things.get(path).is_some_and(|it| it.may_have_blocks())
+    }
+
+    pub(crate) fn undo(&mut self, log: UndoLog) {
+        for (thing, before) in log.into_iter().rev() {
+            match before {
+                Some((property, slot)) => _ = self.properties_mut(thing).set(property, slot),
+                None => _ = self.things.remove(&thing),
+            }
+        }
+    }
+
+    fn properties_mut(&mut self, thing: Thing) -> &mut Properties {
+        Rc::make_mut(self.things.entry(thing).or_default())
     }
 
     /// The paths whose names start with `prefix`.

@@ -1,17 +1,17 @@
 //! One call of a module on one host: what it finds there, and what it leaves.
 
 use std::hash::Hash;
-use std::rc::Rc;
 
 use flushline_guard::{Guard, Logic};
 use flushline_jinja::digest;
 
-use super::{HostState, Properties, Property, Slot, Thing};
+use super::{HostState, Property, Slot, Thing};
 use crate::content::undecided;
 use crate::{Action, Content, Text};
 
-/// The earlier properties of the things that a visit has changed, the latest last.
-pub(crate) type UndoLog = Vec<(Thing, Option<Rc<Properties>>)>;
+/// The earlier value of each property that a visit has changed, the latest last. `None` means that
+/// the thing itself is new.
+pub(crate) type UndoLog = Vec<(Thing, Option<(Property, Slot)>)>;
 
 pub struct Visit<'a> {
     pub logic: &'a Logic,
@@ -154,12 +154,9 @@ impl Visit<'_> {
         }
         let mut slot = before.clone();
         slot.set(self.when, content, self.logic);
-        self.undo.push((thing.clone(), self.state.things.get(thing).cloned()));
-        let properties = Rc::make_mut(self.state.things.entry(thing.clone()).or_default());
-        match slot.values() {
-            [] => properties.remove(&property),
-            _ => properties.insert(property, slot),
-        };
+        self.look_at(thing);
+        let before = self.state.properties_mut(thing.clone()).set(property, slot);
+        self.undo.push((thing.clone(), Some((property, before))));
     }
 
     pub fn undecided(&self, label: &str, identity: impl Hash) -> Guard {

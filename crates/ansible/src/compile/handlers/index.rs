@@ -1,5 +1,6 @@
 //! Finds the few handlers that a known text can reach, without a pass over all of them.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use flushline_guard::Guard;
@@ -8,6 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{CopyId, Group, HandlerCopy, HandlerList};
+use crate::compile::{Block, Node};
 
 /// A copy, and when its group is in the list.
 type Place = (CopyId, Guard);
@@ -22,6 +24,7 @@ pub(super) struct Index {
     by_fixed_name: FxHashMap<Rc<str>, Vec<usize>>,
     with_computed_name: Vec<usize>,
     listeners: Vec<usize>,
+    block: OnceCell<Rc<Block>>,
 }
 
 impl HandlerCopy {
@@ -40,6 +43,12 @@ impl HandlerList {
             *index = self.build_index().into();
         }
         index.clone()
+    }
+
+    /// The list as the block that a flush goes through.
+    pub(crate) fn as_block(&self) -> Rc<Block> {
+        let nodes = || self.places().map(|(copy, listed)| Node::Handler(copy, listed)).collect();
+        self.index().block.get_or_init(|| Block::of(nodes()).into()).clone()
     }
 
     fn build_index(&self) -> Index {
