@@ -62,6 +62,8 @@ switches! {
     ExtraFlushAtPlayEnd: 11..=13,
     /// The tasks of a file that a handler included can be notified from then on.
     IncludedHandlersJoinList: 11..=13,
+    /// `key=value` after the file of `import_playbook` sets a variable, and is not ignored.
+    PlaybookImportPassesParameters: 11..=13,
     /// A false condition skips a flush.
     FlushHonoursWhen: 14..,
     /// A flush affects only the hosts that reach it, and its handlers are steps of those hosts.
@@ -162,6 +164,8 @@ switches! {
     InvalidPublicAborts: 14..=18,
     /// The `label` of a loop cannot be a list or a mapping.
     LabelMustBeText: 15..,
+    /// `key=value` after the file of `import_playbook` is not a part of the file's name.
+    PlaybookImportAcceptsParameters: 11..=18,
     /// `import_playbook` among tasks fails when it is reached, instead of being a load error.
     MisplacedPlaybookImportFails: 19..,
     /// An invalid name for `register` aborts the run when the task's result arrives.

@@ -13,7 +13,7 @@ use super::role_search::collection_folder;
 use super::{Ancestor, Block, Node, Origin, Planner, Stage, Task};
 use crate::project::BARE_FIRST;
 use crate::release::Switch;
-use crate::syntax::{self, Keywords, PlaybookEntry, Vars};
+use crate::syntax::{self, InlineParameters, Keywords, PlaybookEntry, Vars};
 use crate::task::{flag, source_of};
 use crate::vars::Variables;
 use crate::world::{Stop, TASKS_PER_LOAD, World};
@@ -65,12 +65,16 @@ fn load_into(
                 world.spend(&play.at)?;
                 plays.push(Play::load(world, play, imports)?);
             }
-            PlaybookEntry::Import { at, file, keywords, is_bare_include } => {
+            PlaybookEntry::Import { at, file, keywords, is_bare_include, inline } => {
                 world.spend(&at)?;
                 check_depth(imports.len(), &at)?;
                 if is_bare_include {
                     world.require_bare_include(&at)?;
                 }
+                let (file, keywords) = match inline {
+                    Some(inline) => with_parameters(world, inline, keywords, &at)?,
+                    None => (file, keywords),
+                };
                 let mut refusals = keywords.refusals.iter();
                 if let Some(refusal) = refusals.find(|it| world.refuses(it, Guard::ALWAYS)) {
                     return Err(refusal.note.clone().into());
@@ -101,6 +105,23 @@ fn load_into(
         }
     }
     Ok(())
+}
+
+/// The file and the keywords of `import_playbook: other.yml key=value` in this release.
+fn with_parameters(
+    world: &World<'_>,
+    inline: InlineParameters,
+    own: Rc<Keywords>,
+    at: &Location,
+) -> Result<(Value, Rc<Keywords>), Stop> {
+    if !world.has(Switch::PlaybookImportAcceptsParameters) && !world.explores() {
+        let why = "from ansible-core 2.19, `key=value` counts as a part of the playbook's name";
+        let note = at.note(format!("{why}, so the file is not found; put it under `vars`"));
+        world.versions.report(note.clone(), Some(Switch::PlaybookImportAcceptsParameters), true);
+        return Err(note.into());
+    }
+    let passes_them = world.has(Switch::PlaybookImportPassesParameters);
+    Ok((inline.file, if passes_them { inline.keywords } else { own }))
 }
 
 /// The path of an imported playbook. An unknown name or a missing collection gives a gap.

@@ -4,7 +4,7 @@ use flushline_source::yaml::{self, Node};
 use flushline_source::{Files, path};
 
 use crate::project::{BARE_FIRST, Project};
-use crate::syntax::short_name;
+use crate::syntax::{inline_parameters, short_name};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Imports {
@@ -44,6 +44,7 @@ fn target(item: &Node) -> Option<&str> {
 
 fn find(files: &dyn Files, playbook: &str, name: &str) -> Option<String> {
     let folder = path::parent(playbook);
+    let name = inline_parameters(name).map_or_else(|| name.to_owned(), |it| it.0);
     let name = name.replace("{{ playbook_dir }}/", "");
     let file = path::relative_to(files.working_folder(), &path::join(folder, &name));
     let file = if files.is_file(&file) { file } else { in_collection(files, folder, &name)? };

@@ -21,7 +21,9 @@ pub(crate) use action::Action;
 pub(crate) use arguments::key_values;
 pub(crate) use keywords::{Condition, ConditionForm, Keywords, Setting};
 pub(crate) use loops::Loop;
-pub(crate) use play::{Play, PlaybookEntry, RoleEntry, RoleMeta, playbook};
+pub(crate) use play::{
+    InlineParameters, Play, PlaybookEntry, RoleEntry, RoleMeta, inline_parameters, playbook,
+};
 pub(crate) use refusal::{Refusal, fault_in_name};
 pub(crate) use task::{Statement, Task, is_task_keyword, statements};
 pub(crate) use value_type::ValueType;

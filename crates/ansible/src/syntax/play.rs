@@ -9,8 +9,8 @@ use flushline_source::{Location, Note};
 
 use super::keywords::{BELOW_PLAY, COMMON, TAGS};
 use super::{
-    Keywords, Refusal, Statement, Vars, at, boolean, entries, invalid_key, items, short_name,
-    statements, valid_entries, value_of,
+    Keywords, Refusal, Statement, Vars, at, boolean, entries, invalid_key, items, key_values,
+    short_name, statements, valid_entries, value_of,
 };
 use crate::release::Switch;
 
@@ -42,7 +42,13 @@ const ROLE_META: &[&str] = &["allow_duplicates", "argument_specs", "dependencies
 #[derive(Clone, Debug)]
 pub(crate) enum PlaybookEntry {
     Play(Rc<Play>),
-    Import { at: Location, file: Value, keywords: Rc<Keywords>, is_bare_include: bool },
+    Import {
+        at: Location,
+        file: Value,
+        keywords: Rc<Keywords>,
+        is_bare_include: bool,
+        inline: Option<InlineParameters>,
+    },
 }
 
 #[derive(Debug)]
@@ -68,6 +74,14 @@ pub(crate) struct RoleEntry {
     pub(crate) parameters: Rc<Vars>,
 }
 
+/// How older releases read `import_playbook: other.yml key=value`.
+#[derive(Clone, Debug)]
+pub(crate) struct InlineParameters {
+    pub(crate) file: Value,
+    /// The import's keywords, with the parameters as its variables and tags.
+    pub(crate) keywords: Rc<Keywords>,
+}
+
 #[derive(Debug, Default)]
 pub(crate) struct RoleMeta {
     pub(crate) dependencies: Vec<Rc<RoleEntry>>,
@@ -86,8 +100,12 @@ pub(crate) fn playbook(node: &Node, file: &Arc<str>) -> Result<Vec<PlaybookEntry
 impl PlaybookEntry {
     fn parse(node: &Node, file: &Arc<str>) -> Result<Self, Note> {
         let entries = entries(node, file, "a play")?;
-        let mut keywords = Keywords::default();
-        entries.iter().try_for_each(|&(name, _, value)| keywords.take(name, value, file))?;
+        let read_keywords = || {
+            let mut keywords = Keywords::default();
+            let taken = entries.iter().try_for_each(|it| keywords.take(it.0, it.2, file));
+            taken.map(|()| keywords)
+        };
+        let keywords = read_keywords()?;
         let is_import = |name| matches!(short_name(name), "import_playbook" | "include");
         let Some(&(name, _, target)) = entries.iter().find(|entry| is_import(entry.0)) else {
             return Play::parse(node, keywords, file).map(|play| Self::Play(Rc::new(play)));
@@ -97,12 +115,46 @@ impl PlaybookEntry {
         if let Some(invalid) = entries.iter().find(|entry| !is_valid(entry.0)) {
             return Err(invalid_key(file, invalid.1, short_name(name), &valid));
         }
+        let inline = match target.as_text().and_then(inline_parameters) {
+            Some((name, pairs)) => {
+                Some(InlineParameters::new(&name, pairs, read_keywords()?, &at(file, target)))
+            }
+            None => None,
+        };
         Ok(Self::Import {
+            inline,
             at: at(file, node),
             file: value_of(target, file),
             keywords: Rc::new(keywords),
             is_bare_include: short_name(name) == "include",
         })
+    }
+}
+
+/// Splits the argument of `import_playbook` into a file and `key=value` pairs, if it has any.
+pub(crate) fn inline_parameters(text: &str) -> Option<(String, Vec<(String, String)>)> {
+    let (pairs, file) = key_values(text, false)?;
+    (!pairs.is_empty() && !file.is_empty()).then_some((file, pairs))
+}
+
+impl InlineParameters {
+    fn new(
+        file: &str,
+        pairs: Vec<(String, String)>,
+        mut keywords: Keywords,
+        at: &Location,
+    ) -> Self {
+        for (name, value) in pairs {
+            match &*name {
+                "tags" => keywords.tags.extend(value.split(',').map(Value::from)),
+                _ => Rc::make_mut(&mut keywords.vars).set(
+                    &name,
+                    Value::written(value.into()),
+                    Some(at.clone()),
+                ),
+            }
+        }
+        Self { file: Value::written(file.into()), keywords: keywords.into() }
     }
 }
 

@@ -54,6 +54,7 @@ impl<'a> SilentChange<'a> {
             Evidence::RoleFolder => {
                 looks_unloaded || (is_wholly_templated(name) && !reader.unit.contains(name))
             }
+            Evidence::Convention if self.may_be_for_other_hosts(run) => true,
             Evidence::Convention | Evidence::Sibling(_) => {
                 looks_unloaded && !is_wholly_templated(name)
             }
@@ -80,6 +81,19 @@ impl<'a> SilentChange<'a> {
             }
             _ => false,
         }
+    }
+
+    /// Whether only other plays act on the unit. A stand-in host is in every play, but the real hosts
+    /// of this play may not have that unit.
+    fn may_be_for_other_hosts(self, run: &Run<'a>) -> bool {
+        let Self { task, reader, .. } = self;
+        let earlier = run.before(task).take_while(|it| run.play_of(it.id) == run.play_of(task.id));
+        let acts_on_unit = |it: EventRef<'a>| {
+            let of_handlers = it.step.handler_effects.iter().map(|it| &it.1);
+            let mut effects = it.step.host_effects.iter().chain(of_handlers);
+            effects.any(|it| it.target.as_ref() == Some(&reader.unit))
+        };
+        run.trace.stand_in && !earlier.chain(run.after(task)).any(acts_on_unit)
     }
 
     /// Whether the author probably wants no restart. The role restores the file from a backup, edits a

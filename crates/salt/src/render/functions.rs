@@ -3,7 +3,7 @@
 use flushline_jinja::{Args, Error, Evaluator, Result, Unknown, Value, python};
 use flushline_source::path;
 
-use super::{Context, dump, filters, location};
+use super::{Context, dump, filters, has_placeholder, location};
 use crate::target::Target;
 
 impl Context<'_> {
@@ -123,8 +123,12 @@ impl Context<'_> {
         let text = args.get(0, "tgt").map_or(Ok("*".into()), |it| evaluator.masked(it))?;
         let target = Target::of(&text, kind.map_or(Ok("glob"), Value::text)?);
         target.note_grains(self.world, &location(&evaluator.place()));
-        let ids =
-            fleet.query(self.world, &target, name == "manage.down").into_iter().map(Value::Text);
+        let ids = fleet.query(self.world, &target, name == "manage.down");
+        // A target with an unknown part may match minions that it is not known to match.
+        if ids.is_empty() && has_placeholder(&python::str(&text)) {
+            return Err(Error::undecided());
+        }
+        let ids = ids.into_iter().map(Value::Text);
         if name != "mine.get" {
             return Ok(Value::list(ids));
         }
