@@ -41,7 +41,8 @@ use flushline_trace::{
 use itertools::Itertools;
 
 pub use config::{
-    configured_fact_cache, configured_inventories, outside_settings, portable_config,
+    configured_fact_cache, configured_inventories, outside_settings, pin_before_all_releases,
+    portable_config,
 };
 pub use entry::GENERATED_PLAYBOOK;
 pub use inventory::{bare_host, expand_hosts};

@@ -23,7 +23,7 @@ pub struct Difference {
 
 /// The patch release on which each series was recorded, oldest first.
 const PATCHES: &[u8] = &[12, 10, 13, 18, 13, 20, 14, 19, 15, 10, 6, 0];
-const OLDEST: u8 = 11;
+pub(crate) const OLDEST: u8 = 11;
 
 macro_rules! switches {
     ($(#[doc = $doc:literal] $name:ident: $releases:pat,)*) => {

@@ -186,7 +186,12 @@ impl<'a> Checker<'a> {
         engine.limit_vaults_to(self.request.config.vault_variables.clone());
         let keeps_to_inventory = !self.request.scenario.no_inventory;
         let users_extra_vars = Some(self.request.scenario.extra_vars.len());
+        let explored_files = match self.request.level {
+            Severity::Hint => BTreeSet::new(),
+            _ => self.harmless.files_covered_for(entry),
+        };
         let mut engine = engine.asking(AnalysisOptions {
+            explored_files,
             keeps_to_inventory,
             users_extra_vars,
             ..self.request.config.options()

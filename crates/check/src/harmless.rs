@@ -56,6 +56,12 @@ impl Harmless {
         Some(unused_roles)
     }
 
+    /// The files in which a test's warnings would all end as hints. Any other entry has none.
+    pub(super) fn files_covered_for(&self, entry: &str) -> BTreeSet<Arc<str>> {
+        let is_test = self.tests.iter().any(|it| it == entry);
+        if is_test { self.deployed.clone() } else { BTreeSet::new() }
+    }
+
     pub(super) fn lower(&self, finding: &mut Finding) {
         if let Some(why) = self.reason(&finding.entry, &finding.at, finding.severity) {
             finding.severity = Severity::Hint;

@@ -3,8 +3,9 @@
 //! An exploration also loads files that no real run does, such as each file that an unknown name
 //! could mean. So a refusal becomes a finding only if a plain run shows it too.
 
-use flushline_ansible::{EntryKind, entry_kind};
+use flushline_ansible::{EntryKind, entry_kind, pin_before_all_releases};
 use flushline_rules::{INVALID_FILE, Policy, invalid_file};
+use flushline_source::yaml;
 use flushline_trace::{Gap, GapKind, Scenario};
 
 use super::checker::Checker;
@@ -26,6 +27,16 @@ pub(super) fn review(checker: &Checker<'_>, gap: &Gap, entry: &str) -> Reviewed 
     let is_deployed = checker.harmless.reason(entry, &gap.at, Severity::Error).is_none();
     let is_refusal = gap.kind == GapKind::InvalidFile && !salt::is_entry(entry) && is_deployed;
     let Some(severity) = severity.filter(|_| is_refusal) else { return Reviewed::Gap(gap.clone()) };
+
+    let is_yaml = checker.files.read(&gap.at.file).is_ok_and(|it| yaml::parse(&it).is_ok());
+    if is_yaml
+        && checker.request.scenario.ansible_version.is_none()
+        && let Some(pin) = pin_before_all_releases(checker.files)
+    {
+        let mut gap = gap.clone();
+        gap.text += &format!("; the older release that {pin} pins may accept this");
+        return Reviewed::Gap(gap);
+    }
 
     // A limit that matches no host also aborts a run, but no file is to blame for that.
     let mut scenario: Scenario = checker.request.scenario.clone();

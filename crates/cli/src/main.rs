@@ -70,8 +70,8 @@ fn start(mut command: Command) -> Result<ExitCode, Error> {
             disk.keyring = Keyring::read(scenario.password_files()).into();
             let has_inventory = !scenario.to_scenario().inventories.is_empty();
             use_configured_facts(scenario.facts_mut(), disk, has_inventory);
-        } else if scenario.password_files().next().is_some() {
-            output::tell("note", "a link or a report is made without the vault password");
+        } else {
+            tell_of_unused_inputs(scenario, disk);
         }
     }
     let status = run(&command, &disk);
@@ -79,12 +79,27 @@ fn start(mut command: Command) -> Result<ExitCode, Error> {
     status
 }
 
+/// A link or a report may show another run than the terminal does.
+fn tell_of_unused_inputs(scenario: &mut ScenarioArgs, disk: &Disk) {
+    if scenario.password_files().next().is_some() {
+        output::tell("note", "a link or a report is made without the vault password");
+    }
+    let cache = flushline::configured_fact_cache(disk).filter(|it| has_facts(it, disk));
+    if let Some(cache) = cache.filter(|_| scenario.facts_mut().is_empty()) {
+        output::tell("note", &format!("a link or a report is made without the facts in {cache}"));
+    }
+}
+
+fn has_facts(cache: &str, disk: &Disk) -> bool {
+    !disk.list(cache).iter().all(|name| name.starts_with('.'))
+}
+
 /// Facts are stored by host, so only a user who has named an inventory is told of an unused cache.
 fn use_configured_facts(facts: &mut Vec<String>, disk: &Disk, has_inventory: bool) {
     let Some(cache) = flushline::configured_fact_cache(disk).filter(|_| facts.is_empty()) else {
         return;
     };
-    if !disk.list(&cache).iter().all(|name| name.starts_with('.')) {
+    if has_facts(&cache, disk) {
         output::tell(
             "note",
             &format!("the hosts' facts come from {cache}, the cache in Ansible's settings"),

@@ -109,8 +109,10 @@ pub fn plan_in_sessions(
     changes.tasks = tasks::changes(&causes, &changes.files);
     changes.failures = failures::all(&causes);
     let most_at_once = |step| causes.actions(step).first()?.most_at_once;
+    let has_unknown_serial = |step| causes.actions(step).iter().any(|it| it.has_unknown_serial);
+    let (contracts, run) = (&settings?.contracts, &runs.new.run);
     changes.breaches =
-        breaches_of_limits(&settings?.contracts, &runs.new.run, new.files(), &most_at_once);
+        breaches_of_limits(contracts, run, new.files(), &most_at_once, &has_unknown_serial);
     changes.is_partial = request.leaves_out_tasks() || request.scenario.limit.is_some();
     changes.caused = causes.caused_events().collect();
     let mut trace = runs.into_trace();

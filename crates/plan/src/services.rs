@@ -41,6 +41,10 @@ pub(crate) fn changes(causes: &Causes<'_>) -> Vec<ServiceChange> {
             unit: Arc::clone(unit),
             action,
             hosts: hosts.iter().map(|it| it.host.clone()).collect(),
+            has_unknown_serial: hosts
+                .iter()
+                .flat_map(|it| &it.actions)
+                .any(|it| it.has_unknown_serial),
             at_once: if action == ServiceAction::Stale {
                 hosts.len()
             } else {

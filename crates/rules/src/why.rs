@@ -39,7 +39,12 @@ impl Question<'_> {
         let replayer = Replayer::new(self.engine, self.project);
         let exploration = replayer.inspect(scenario, RunMode::Explore)?;
         answer.files.extend(exploration.trace.files.iter().cloned());
-        answer.gaps.extend(exploration.trace.gaps.iter().filter(|it| it.hides_tasks).cloned());
+        // A stand-in host reaches the plays for which the default inventory has no hosts.
+        let with_stand_in = exploration.extra_scenarios.iter().find(|it| it.no_inventory);
+        let with_stand_in = with_stand_in.filter(|_| !scenario.no_inventory);
+        let is_open = |gap: &&Gap| with_stand_in.is_none() || gap.kind != GapKind::NoHosts;
+        let gaps = exploration.trace.gaps.iter().filter(|it| it.hides_tasks).filter(is_open);
+        answer.gaps.extend(gaps.cloned());
         answer.gaps.extend(
             exploration
                 .trace
@@ -77,7 +82,10 @@ impl Question<'_> {
             patches.retain(|it| it.0 != at && !found.contains(&it.0));
         }
         answer.secrets.extend(replayer.secrets.take());
-        self.add_unreached(answer, scenario)
+        match with_stand_in {
+            Some(scenario) => self.add_to(answer, scenario),
+            None => self.add_unreached(answer, scenario),
+        }
     }
 
     /// Adds a gap for each step that no replay has reached: one behind a variable that is set to false,

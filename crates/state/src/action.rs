@@ -32,6 +32,8 @@ pub struct Action {
     pub units: Vec<UnitAction>,
     /// The most hosts that the engine lets run the task at once. `None` is any number.
     pub most_at_once: Option<usize>,
+    /// Whether `most_at_once` may be too high, because the size of the play's batches is unknown.
+    pub has_unknown_serial: bool,
     pub withheld: Option<Withheld>,
     /// An error that fails the task if it runs, but that did not stop the simulation.
     pub fault: Option<Note>,
@@ -126,6 +128,7 @@ impl Action {
             things: Vec::new(),
             units: Vec::new(),
             most_at_once: None,
+            has_unknown_serial: false,
             withheld: None,
             fault: None,
             is_held_back: false,

@@ -86,7 +86,7 @@ flags! {
     Become | 'b' => becomes,
     /// Log in as this user unless a play or a variable names another
     User | 'u' = "NAME" => remote_user,
-    /// The release to simulate, 2.11 to 2.22 [default: the newest that accepts the project]
+    /// The release to simulate, 2.11 to 2.22 [default: the newest that accepts the project and that its pin allows]
     AnsibleVersion = "2.NN" => ansible_version,
     /// The release of Salt to simulate [default: the newest]
     SaltVersion = "3006|3008" => salt_version,

@@ -1,5 +1,6 @@
 //! The project settings that affect symbolic traces.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 #[derive(Clone, Default)]
@@ -22,6 +23,9 @@ pub struct AnalysisOptions {
     pub keeps_to_inventory: bool,
     /// The variable whose uses are recorded in `TaskTraits::watched_read`.
     pub watched_variable: Option<String>,
+    /// Files that other entries have explored. An exploration skips the plays that come from a
+    /// plain import of such a playbook.
+    pub explored_files: BTreeSet<Arc<str>>,
     /// A behaviour of Ansible, by its name, that the run has if its release lacks it, and the reverse.
     pub toggled_behaviour: Option<&'static str>,
     /// Set if there are contracts. Hosts whose texts match differently are simulated separately.

@@ -65,6 +65,9 @@ pub struct ServiceChange {
     pub hosts: Vec<Arc<str>>,
     /// The most hosts that can be at it together.
     pub at_once: usize,
+    /// Whether `at_once` may be too high, because the size of a play's batches is unknown.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_unknown_serial: bool,
     #[serde(rename = "if")]
     pub guard: Option<Arc<str>>,
     /// It also happens when the old revision is run again, and the edit adds no cause of its own.

@@ -25,6 +25,8 @@ pub(crate) struct Play {
     pub(crate) body: Rc<Block>,
     pub(crate) forces_handlers: bool,
     pub(crate) lacks_handlers: bool,
+    /// Whether another entry has explored it with the same variables, conditions and tags.
+    pub(crate) is_explored: bool,
 }
 
 /// An `import_playbook` that leads to the current playbook.
@@ -160,10 +162,22 @@ fn find_playbook(
     Ok(found)
 }
 
+impl Import {
+    fn is_plain(&self) -> bool {
+        let Keywords { when, tags, vars, .. } = &*self.keywords;
+        when.is_empty() && tags.is_empty() && vars.is_empty()
+    }
+}
+
 impl Play {
     fn load(world: &World<'_>, play: Rc<syntax::Play>, imports: &[Import]) -> Result<Self, Stop> {
         // The real playbook of a standalone role may define more handlers.
         world.gaps.lacks_handlers.set(world.project.generated.is_some());
+        let explored = &world.project.options.explored_files;
+        let is_explored = imports
+            .iter()
+            .take_while(|it| it.is_plain())
+            .any(|import| import.origin.target.as_ref().is_some_and(|it| explored.contains(&**it)));
         let passed = imports.iter().map(|import| import.keywords.vars.clone());
         let vars = passed.chain([Rc::new(play.prompts.clone()), play.keywords.vars.clone()]);
         let vars = vars.filter(|vars| !vars.is_empty()).collect();
@@ -219,6 +233,7 @@ impl Play {
             stage,
             gather_facts,
             body: Rc::new(Block::of(body)),
+            is_explored,
             forces_handlers,
             lacks_handlers: world.gaps.lacks_handlers.get(),
         })

@@ -15,6 +15,7 @@ use expand::search_path;
 use ini::Ini;
 pub(crate) use molecule::Molecule;
 pub(crate) use nearby::{Nearby, collection_in};
+pub use pin::pin_before_all_releases;
 pub(crate) use pin::pinned_release;
 pub(crate) use sources::Origin;
 use sources::{Key, Sources};

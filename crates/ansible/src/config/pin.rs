@@ -2,7 +2,7 @@
 
 use flushline_source::{Files, Location, Note, path};
 
-use crate::release::Release;
+use crate::release::{OLDEST, Release};
 use crate::survey::folders_up_from;
 
 const FILES: [&str; 3] = ["requirements.txt", "pyproject.toml", "Pipfile"];
@@ -11,25 +11,35 @@ const CORE_AHEAD_OF_PACKAGE: u8 = 7;
 
 /// The newest release that the nearest pin allows, with the line that says so.
 pub(crate) fn pinned_release(files: &dyn Files) -> Option<(Release, Note)> {
+    let (minor, at) = nearest_pin(files)?;
+    let release = Release::nearest_to(minor);
+    (release != Release::newest())
+        .then(|| (release, at.note("the project pins its version of Ansible")))
+}
+
+/// The line that pins a release which is older than any that can be simulated.
+pub fn pin_before_all_releases(files: &dyn Files) -> Option<Location> {
+    let (minor, at) = nearest_pin(files)?;
+    (minor < OLDEST).then_some(at)
+}
+
+fn nearest_pin(files: &dyn Files) -> Option<(u8, Location)> {
     let folders = folders_up_from(files, "");
     let mut places = folders.iter().flat_map(|folder| FILES.map(|name| path::join(folder, name)));
-    let (minor, at) = places.find_map(|file| {
+    places.find_map(|file| {
         let text = files.read(&file).ok()?;
         let pins =
             (1..).zip(text.lines()).filter_map(|(line, text)| Some((newest_minor(text)?, line)));
         // Several lines are for several versions of Python.
         pins.max().map(|(minor, line)| (minor, Location::new(file, line)))
-    })?;
-    let release = Release::nearest_to(minor);
-    (release != Release::newest())
-        .then(|| (release, at.note("the project pins its version of Ansible")))
+    })
 }
 
 /// The highest minor number of ansible-core that a line allows, if it has such a bound.
 fn newest_minor(line: &str) -> Option<u8> {
     let line = line.split(['#', ';']).next()?.replace(['"', '\'', ' '], "").replace('_', "-");
     let (name, clauses) = line.split_at(line.find(['=', '<', '>', '~'])?);
-    let is_core = match name {
+    let is_core = match name.split('[').next()? {
         "ansible-core" => true,
         "ansible" => false,
         _ => return None,
@@ -71,6 +81,7 @@ mod tests {
             ("ansible-core==2.16.3 \\", Some(16)),
             ("ansible==9.5.1  # comment", Some(16)),
             ("ansible==2.9.27", Some(9)),
+            ("ansible[azure]==2.8.4", Some(8)),
             ("    \"ansible-core>=2.15,<2.18\",", Some(17)),
             ("ansible-core<2.18.2; python_version > '3.10'", Some(18)),
             ("ansible-core~=2.16.0", Some(16)),

@@ -37,6 +37,9 @@ pub(crate) struct ExplorationState {
     rescued: RefCell<IndexSet<Location>>,
     /// The same for rescues that do not notify. They come last, as scenarios are limited.
     quietly_rescued: RefCell<IndexSet<Location>>,
+    /// The play variables that switch off a task with an unknown handler, each with the value that
+    /// switches it on.
+    pub(crate) switches: RefCell<IndexSet<(Rc<str>, bool)>>,
     /// Whether tags have excluded a task that may notify, or any task if `wants_every_step` is set.
     has_unselected: Cell<bool>,
     pub(crate) wants_every_step: bool,
@@ -78,6 +81,10 @@ impl ExplorationState {
         }
         if self.has_unselected.get() && scenario.tags.is_empty() && scenario.skip_tags.is_empty() {
             extra_scenarios.push(vary(&|it| it.tags.push("all,never".into())));
+        }
+        for (name, value) in self.switches.borrow().iter() {
+            let setting = solver::extra_var(name, &(*value).into());
+            extra_scenarios.push(vary(&|it| it.extra_vars.extend(setting.clone())));
         }
         for at in self.rescued.borrow().union(&self.quietly_rescued.borrow()) {
             let failure = Assumption::at(at, TaskOutcome::Failed);

@@ -375,7 +375,7 @@ fn replaced(whole: &Value, path: &[Rc<str>], new: Value) -> Value {
 }
 
 /// `name=text` gives only text, so any other value takes JSON.
-fn extra_var(name: &str, value: &Value) -> Option<String> {
+pub(super) fn extra_var(name: &str, value: &Value) -> Option<String> {
     let is_word = |c: char| c.is_ascii_alphanumeric() || "._-/".contains(c);
     match value.as_text() {
         Some(text)

@@ -119,7 +119,13 @@ impl PlayHosts {
             hosts = known.map(|host| (host, Guard::ALWAYS)).collect();
         }
 
-        let sizes = texts(option("serial")?).into_iter().map(|size| {
+        let serial = option("serial")?;
+        if serial.as_ref().is_some_and(|it| !it.is_known()) && hosts.len() > 1 && !world.explores()
+        {
+            let note = at("serial").note("`serial` is unknown, so all hosts run as one batch here");
+            world.gaps.add(Gap::new(GapKind::UnknownValue, note));
+        }
+        let sizes = texts(serial).into_iter().map(|size| {
             batch_size(&size, hosts.len()).ok_or_else(|| {
                 at("serial").note(format!("'{size}' is not a number or a percentage"))
             })

@@ -11,7 +11,7 @@ use indexmap::IndexMap;
 use super::batch::Batch;
 use crate::classes::ResultDigest;
 use crate::compile::{CopyId, Task};
-use crate::syntax::Setting;
+use crate::syntax::{Setting, one_or_many};
 use crate::task::{
     Execution, Executor, Skip, always_changes, is_validation, source_of, spelled, written_work,
 };
@@ -86,6 +86,23 @@ impl Batch<'_, '_> {
             step.is_in_doubt = world.gaps.lacks_handlers.get();
             step.unsent.push((spelled(&text), world.logic.and(guard, reach.unmatched)));
             self.run.recorder.add_handler_effects(event, meant);
+        }
+    }
+
+    /// An exploration takes a play's variables as they are written. A misspelt handler behind one of
+    /// them would stay unseen until someone switches it on, so that gets a scenario of its own.
+    pub(super) fn note_switched_off(&self, task: &Task, member: usize, execution: &Execution) {
+        let world = &self.run.world;
+        let is_off = |_: &&Skip| world.explores() && execution.ran.is_never();
+        let Some(skip) = execution.skip.as_ref().filter(is_off) else { return };
+        let notify = task.settings(Setting::Notify);
+        let is_unmatched = |text: &Value| {
+            text.as_text().is_some()
+                && self.stage.reach(text, world).is_ok_and(|it| it.unmatched.is_always())
+        };
+        if notify.first().is_some_and(|it| one_or_many(it).iter().any(is_unmatched)) {
+            let executor = self.executor(task, (member, Guard::ALWAYS), false);
+            world.exploration.switches.borrow_mut().extend(executor.play_switches(&skip.condition));
         }
     }
 

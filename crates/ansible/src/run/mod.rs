@@ -205,7 +205,7 @@ impl RunState<'_> {
         }
         for (index, play) in plays.iter().enumerate().take(extent.plays) {
             self.recorder.plays.push(EventId(self.recorder.steps.len()));
-            if index < extent.skipped_plays {
+            if index < extent.skipped_plays || (play.is_explored && self.world.explores()) {
                 self.world.gaps.lacks_variables.set(true);
                 continue;
             }

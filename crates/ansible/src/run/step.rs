@@ -150,6 +150,7 @@ impl Batch<'_, '_> {
             }
             self.note_run_once(task, event, runs_once);
             self.note_need(task, member, &execution);
+            self.note_switched_off(task, member, &execution);
             self.note_obstacle(member, task, event, execution.reason.as_ref());
             let Execution { status, ran, result, effects, can_recover, .. } = execution;
             let receivers = if runs_once { reachable.clone() } else { vec![member] };

@@ -122,6 +122,14 @@ impl Executor<'_> {
         }
     }
 
+    /// The variables of the play that a condition needs to be true or false.
+    pub(crate) fn play_switches(&self, condition: &Condition) -> Vec<(Rc<str>, bool)> {
+        let variables = self.variables(None);
+        let names = condition.names().iter().filter(|it| variables.is_set_by_play(it, self.guard));
+        let needed = |name: &Rc<str>| condition.template()?.required_truth(name);
+        names.filter_map(|name| Some((name.clone(), needed(name)?))).collect()
+    }
+
     fn is_strict(&self) -> bool {
         self.world.has(Switch::StrictConditionals)
             && !self.world.project.config.allow_broken_conditionals

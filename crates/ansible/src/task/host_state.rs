@@ -77,6 +77,7 @@ impl<'a> Executor<'a> {
             action.withheld = self.withheld(evaluator);
             action.paths_read = call.paths_read();
             action.most_at_once = self.most_at_once(evaluator);
+            action.has_unknown_serial = self.has_unknown_serial(evaluator);
             if deployment.borrow().wants_inputs(&action) {
                 action.inputs = Some(self.inputs(&call, variables, evaluator).into());
             }

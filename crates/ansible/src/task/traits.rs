@@ -109,7 +109,7 @@ impl Executor<'_> {
         batch.into_iter().chain(throttle).min()
     }
 
-    fn has_unknown_serial(&self, evaluator: &Evaluator<'_>) -> bool {
+    pub(super) fn has_unknown_serial(&self, evaluator: &Evaluator<'_>) -> bool {
         let serial = self.stage.play.option("serial");
         serial.is_some_and(|it| !evaluator.resolve(it.0).is_ok_and(|it| it.is_known()))
     }

@@ -42,6 +42,9 @@ const MAX_QUESTIONS: u32 = 8;
 const DEFAULTS: &str = "role defaults";
 const INVENTORY: &str = "the inventory";
 
+const PLAY_VARS: &str = "play vars";
+const VARS_FILES: &str = "vars_files";
+
 /// The variables that are visible in one context. A field that is `None` adds no variables.
 #[derive(Clone, Copy)]
 pub(crate) struct Variables<'a> {
@@ -141,8 +144,8 @@ impl<'a> Variables<'a> {
         let actor = self.host.map(|host| self.world.inventory.actor(host));
         if let Some(stage) = self.stage {
             guarded(stage.exposed_vars.that_may_hold(key), "role vars", &mut look)?;
-            guarded(stage.vars_files(actor).iter(), "vars_files", &mut look)?;
-            certain(&stage.vars, "play vars", &mut look)?;
+            guarded(stage.vars_files(actor).iter(), VARS_FILES, &mut look)?;
+            certain(&stage.vars, PLAY_VARS, &mut look)?;
         }
         if let Some((host, folders)) = self.host.zip(self.task_folders()) {
             guarded(self.layers_beside(host, folders).iter(), INVENTORY, &mut look)?;
@@ -188,6 +191,10 @@ impl<'a> Variables<'a> {
 
     pub(crate) fn is_default(&self, name: &str, care: Guard) -> bool {
         matches!(self.origin(name, care), Some((DEFAULTS | INVENTORY, _)))
+    }
+
+    pub(crate) fn is_set_by_play(&self, name: &str, care: Guard) -> bool {
+        matches!(self.origin(name, care), Some((PLAY_VARS | VARS_FILES, _)))
     }
 
     pub(crate) fn when_unset(&self, name: &str, evaluator: &Evaluator<'_>) -> Guard {

@@ -19,12 +19,14 @@ pub fn render_upgrade(upgrade: &Upgrade, options: &Options) -> String {
         .end();
     causes.iter().for_each(|cause| write_cause(&mut page, cause, upgrade));
     page.end();
-    if !incomplete.is_empty() {
+    if let Some(first) = incomplete.first() {
         let names = if options.all { incomplete.join(", ") } else { list_names(incomplete) };
         let caveat = format!(
             "More may change in {names}, because a run there is aborted, fails or has gaps."
         );
         page.put(Style::Yellow, caveat).end();
+        let check = ["flushline", "check", first, "--ansible-version", after].map(String::from);
+        page.plain(format!("`{}` shows why, and what to pass.", shell_command(&check))).end();
     }
     let places = count(causes.iter().map(|it| it.effects.len()).sum(), "place");
     let verdict = match (causes.len(), incomplete.is_empty()) {

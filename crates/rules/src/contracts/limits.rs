@@ -51,6 +51,7 @@ pub fn breaches_of_limits(
     run: &SymbolicTrace,
     files: &dyn Files,
     most_at_once: &dyn Fn(EventId) -> Option<usize>,
+    has_unknown_serial: &dyn Fn(EventId) -> bool,
 ) -> Vec<Breach> {
     let mut breaches = Vec::new();
     for (contract, (allowed, _)) in contracts.iter().filter_map(|it| Some((it, it.limit.as_ref()?)))
@@ -61,10 +62,13 @@ pub fn breaches_of_limits(
             let event = &run.trace.events[step.id.0];
             // A plan does not evaluate `if`, so that is one more undecided condition.
             let asked = contract.condition.as_ref().map(|it| it.1.clone());
-            let conditions = [event.guard.clone(), event.changed_if.clone(), asked]
-                .into_iter()
-                .flatten()
-                .collect_vec();
+            let has_large_batch = (*allowed > 0 && has_unknown_serial(step.id))
+                .then(|| format!("serial > {allowed}").into());
+            let conditions =
+                [event.guard.clone(), event.changed_if.clone(), asked, has_large_batch]
+                    .into_iter()
+                    .flatten()
+                    .collect_vec();
             breaches.push(Breach {
                 name: event.id.clone().unwrap_or_else(|| event.name.clone()),
                 at: event.at.clone(),

@@ -114,6 +114,7 @@ pub(super) fn service_clause(service: &ServiceChange, trace: &Trace) -> Prose {
         _ if service.action == ServiceAction::Stale => String::new(),
         (_, ..=1) => String::new(),
         (1, _) => ", one at a time".to_owned(),
+        _ if service.has_unknown_serial => ", in batches of unknown size".to_owned(),
         (at_once, all) if at_once >= all => ", all at once".to_owned(),
         (at_once, _) => format!(", {at_once} at a time"),
     };

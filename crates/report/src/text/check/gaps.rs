@@ -44,7 +44,7 @@ fn write_list(page: &mut Page, heading: &str, caption: &str, gaps: &[&Gap]) {
             let more = kind.len() - shown;
             page.indent(4).put(Style::Dim, format!("… and {more} more like these")).end();
         }
-        if let Some(advice) = advice_for(kind[0].kind) {
+        if let Some(advice) = advice_for(kind[0]) {
             page.indent(4).plain(advice).end();
         }
         listed += shown;
@@ -56,17 +56,18 @@ fn write_list(page: &mut Page, heading: &str, caption: &str, gaps: &[&Gap]) {
 }
 
 /// What the user can pass to close the gaps of a kind. The text of each other gap says what to fix.
-fn advice_for(kind: GapKind) -> Option<&'static str> {
-    Some(match kind {
+fn advice_for(gap: &Gap) -> Option<&'static str> {
+    Some(match gap.kind {
+        GapKind::UnknownValue if gap.at.file.ends_with(".sls") => {
+            "Pass the value with --pillar, --pillar-root or --grains, or the case with --given."
+        }
         GapKind::EncryptedFile => {
             "Pass --vault-password-file FILE, or list the names under `vault-variables` in flushline.yml."
         }
         GapKind::MissingRole => {
             "If a role is installed elsewhere, name its parent folder in ANSIBLE_ROLES_PATH."
         }
-        GapKind::UnknownValue => {
-            "Pass the value with -e, --facts or --pillar, or the hosts with -i."
-        }
+        GapKind::UnknownValue => "Pass the value with -e or --facts, or the hosts with -i.",
         GapKind::Failure => "If a real run gets past this, pass the same -e, -i and --limit.",
         GapKind::Limit => "Fewer unknowns need less work: pass -i, --facts or -e.",
         _ => return None,
