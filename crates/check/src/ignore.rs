@@ -51,9 +51,10 @@ pub(super) fn directives(file: &str, text: &str) -> Vec<Directive> {
         };
         let is_one = comment.split(OPENING).skip(1).any(is_attempt)
             && (starts_comment || (!rules.is_empty() && !is_template(file)));
-        is_one.then(|| Directive { line, rules: (!rules.is_empty()).then(|| rules.concat()) })
+        let rules = (!rules.is_empty()).then(|| rules.concat());
+        (is_one || is_misspelt(comment)).then_some(Directive { line, rules })
     };
-    if !text.contains(OPENING) {
+    if !text.contains("flushline") && !text.contains("Flushline") {
         return Vec::new();
     }
     if is_template(file) {
@@ -63,6 +64,13 @@ pub(super) fn directives(file: &str, text: &str) -> Vec<Directive> {
     let of_comment =
         |span: &Span| directive(document.lines.line_at(span.start), &text[span.clone()]);
     document.comments.iter().filter_map(of_comment).collect()
+}
+
+/// Whether a comment would be `# flushline: ignore[…]`, but for its colon or its capital letters.
+fn is_misspelt(comment: &str) -> bool {
+    let words = comment.trim_start().trim_start_matches(['#', '{']).to_lowercase();
+    let rest = words.trim_start().strip_prefix("flushline");
+    rest.and_then(|it| rules_in(it.trim_start_matches([' ', ':', '-']))).is_some()
 }
 
 fn is_template(file: &str) -> bool {

@@ -2,10 +2,13 @@
 
 use flushline_ansible::Release;
 use flushline_source::Note;
+use flushline_trace::{Engine, RunMode};
 use flushline_view::Timeline;
 use flushline_view::compare::{Upgrade, UpgradeCause, UpgradeEffect, differences};
 
 use crate::{Error, Files, Scenario, Session, plan, salt};
+
+const MAX_VALIDATIONS: usize = 32;
 
 /// Compares each playbook under `folder` on the release `before` and on that of the scenario, which
 /// is the newest by default.
@@ -32,7 +35,11 @@ pub fn upgrade(
     (report.format, report.before, report.after) = (1, first.to_string(), last.to_string());
     report.compared = entries.len();
     for entry in &entries {
-        let runs = Runs { session: &session, entry, scenario };
+        let passing = past_validations(&session, entry, scenario, [*first, *last])?;
+        let mut shown = passing.clone();
+        shown.ansible_version = None;
+        report.arguments.insert(entry.clone(), shown.arguments());
+        let runs = Runs { session: &session, entry, scenario: &passing };
         let ends = [runs.on(*first, None)?, runs.on(*last, None)?];
         let (mut open, is_complete) = differences(&ends[0], &ends[1]);
         report.incomplete.extend((!is_complete).then(|| entry.clone()));
@@ -60,6 +67,26 @@ fn releases_between(before: &str, after: Option<&str>) -> Result<Vec<Release>, E
     let after = after.map_or(Ok(Release::newest()), Release::parse).map_err(Error::new)?;
     let between = Release::all().filter(|it| (before.min(after)..=before.max(after)).contains(it));
     Ok(if before <= after { between.collect() } else { between.rev().collect() })
+}
+
+/// The scenario, with what it takes to pass the assertions that stop the run on both releases.
+fn past_validations(
+    session: &Session<'_>,
+    entry: &str,
+    scenario: &Scenario,
+    releases: [Release; 2],
+) -> Result<Scenario, Error> {
+    let (engine, mut scenario) = (session.open_ansible(entry, "this")?, scenario.clone());
+    for _ in 0..MAX_VALIDATIONS {
+        let repaired = |release: Release| {
+            let run = engine.inspect(&scenario.on_release(&release.to_string()), RunMode::Replay);
+            Some(run.ok()?.solver.repair()?.applied_to(&scenario))
+        };
+        let on_both = |it: &Scenario| *it != scenario && repaired(releases[1]).as_ref() == Some(it);
+        let Some(next) = repaired(releases[0]).filter(on_both) else { break };
+        scenario = next;
+    }
+    Ok(scenario)
 }
 
 struct Runs<'a> {

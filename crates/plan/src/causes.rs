@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use flushline_guard::{Guard, Logic};
-use flushline_state::{Action, Thing};
+use flushline_state::{Action, Deployed, Thing};
 use flushline_trace::plan::Withheld;
 use flushline_trace::{Event, EventId, EventKind, FateKind, Location, Status, Trace};
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::Request;
@@ -55,6 +56,9 @@ impl<'a> Causes<'a> {
         for action in &runs.repeat.actions {
             let changed = repeated.entry((&*action.host, action.request)).or_default();
             *changed = logic.or(*changed, action.changed);
+        }
+        for action in with_another_outcome(runs) {
+            repeated.remove(&(&*action.host, action.request));
         }
         let steps = vec![StepCause::default(); trace.events.len()];
         let withheld = withheld_paths(runs);
@@ -186,6 +190,32 @@ impl<'a> Causes<'a> {
             }
         }
     }
+}
+
+/// The actions that the old revision makes too, but whose file ends with another content. That
+/// happens if the edit removes or moves a task that has undone their change.
+fn with_another_outcome(runs: &Runs) -> Vec<&Action> {
+    let [old, new] = [&runs.repeat, &*runs.new].map(changes_by_path);
+    let requests = |actions: &[&Action]| actions.iter().map(|it| it.request).collect_vec();
+    let differing = new.into_iter().filter(|((host, path), actions)| {
+        let Some(before) = old.get(&(*host, *path)).map(|it| requests(it)) else { return false };
+        let ends = [&runs.repeat, &*runs.new].map(|it| it.hosts.get(*host));
+        let [old_end, new_end] = ends.map(|it| it.map(|it| it.properties(path).collect_vec()));
+        actions.iter().all(|it| before.contains(&it.request))
+            && before != requests(actions)
+            && old_end != new_end
+    });
+    differing.flat_map(|it| it.1).collect()
+}
+
+fn changes_by_path(run: &Deployed) -> FxHashMap<(&str, &Thing), Vec<&Action>> {
+    let mut by_path = FxHashMap::<_, Vec<_>>::default();
+    for action in &run.actions {
+        for (path, _) in action.things.iter().filter(|it| it.0.is_path() && !it.1.is_never()) {
+            by_path.entry((&*action.host, path)).or_default().push(action);
+        }
+    }
+    by_path
 }
 
 /// A path stays withheld when its task loses `no_log`, and so does each copy of it.

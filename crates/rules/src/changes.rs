@@ -156,7 +156,7 @@ impl<'a> Run<'a> {
         let enough = on_unit.iter().copied().filter(|it| can_apply(it, reader));
         enough.clone().any(GuardedEffect::is_compose_up)
             || renewed_units(enough).next().is_some()
-            || self.sent_by(task).any(|it| it.step.handler_effects.is_empty())
+            || self.sent_by(task).any(|it| self.is_opaque(it))
             || task.traits().and_then(|it| it.registers.as_ref()).is_some_and(is_read)
     }
 

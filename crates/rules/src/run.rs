@@ -210,7 +210,25 @@ impl<'a> Run<'a> {
                 .filter_map(|it| it.result);
             open.extend(results.filter(|it| seen.insert(it.id)));
         }
-        seen.contains(&turn.id)
+        // The tasks that a handler includes share its notifications.
+        let flush =
+            self.before(turn).take_while(|it| it.handler.is_some() || it.kind == EventKind::Notify);
+        let mut includes =
+            flush.filter(|it| it.kind == EventKind::Include && it.handler == turn.handler);
+        seen.contains(&turn.id) || includes.any(|it| seen.contains(&it.id))
+    }
+
+    /// Whether a notification may have effects that are not known. A message has none.
+    pub(crate) fn is_opaque(self, notification: EventRef<'a>) -> bool {
+        notification.step.handler_effects.is_empty() && !self.only_prints(notification)
+    }
+
+    pub(crate) fn only_prints(self, notification: EventRef<'a>) -> bool {
+        let prints = |handler: EventRef<'a>| {
+            handler.module.as_deref() == Some("debug") && self.sent_by(handler).next().is_none()
+        };
+        !notification.fates.is_empty()
+            && self.deliveries_of(notification).all(|it| it.result.is_some_and(prints))
     }
 
     pub(crate) fn handler(self, id: HandlerId) -> &'a Handler {

@@ -44,6 +44,9 @@ impl RoleRequest {
             if task.action == Action::IncludeRole { public.or(Some(false)) } else { public };
         let allows_duplicates = option("allow_duplicates")?.is_none_or(|guard| !guard.is_never());
         let name = evaluator.resolve(task.target().unwrap_or(&Value::None))?;
+        // Ansible reads a mapping here as it reads an entry of `roles`.
+        let inner = name.closed_map().ok().and_then(|it| it.field("role").or(it.field("name")));
+        let name = inner.unwrap_or(&name).clone();
         let names =
             role_search(world, None).spellings(&name, evaluator).unwrap_or_default().into_iter();
         let request = |name| Self { public, allows_duplicates, ..Self::named(name) };

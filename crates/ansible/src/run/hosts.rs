@@ -119,6 +119,11 @@ impl PlayHosts {
             hosts = known.map(|host| (host, Guard::ALWAYS)).collect();
         }
 
+        // A replay supplies the variable, so that the play is still checked.
+        let written = syntax.option("serial").map(|it| evaluator.resolve(it.0));
+        if let Some(name) = written.and_then(|it| it.err()?.variable) {
+            world.exploration.solver.blocked_without(&name, false);
+        }
         let serial = option("serial")?;
         if serial.as_ref().is_some_and(|it| !it.is_known()) && hosts.len() > 1 && !world.explores()
         {
@@ -153,7 +158,7 @@ impl PlayHosts {
 
     pub(super) fn inventory_view(&self, world: &World<'_>) -> InventoryView {
         let mut view = InventoryView::for_play(self.group.clone(), self.everyone.clone(), world);
-        view.is_for_localhost = self.is_for_localhost;
+        (view.is_for_localhost, view.is_free) = (self.is_for_localhost, self.is_free);
         view
     }
 

@@ -101,8 +101,9 @@ impl Executor<'_> {
             let sizes = evaluator.resolve(self.stage.play.option("serial")?.0).ok()?;
             one_or_many(&sizes).iter().map(number).collect::<Option<Vec<_>>>()?.into_iter().max()
         };
+        let view = &self.world.inventory_view;
         let batch = match self.world.inventory.is_stand_in {
-            _ if self.runs_once() || self.world.inventory_view.is_for_localhost => Some(1),
+            _ if (self.runs_once() && !view.is_free) || view.is_for_localhost => Some(1),
             true => serial(),
             false => Some(self.stage.roster.batch.len()),
         };

@@ -39,6 +39,8 @@ pub(crate) struct InventoryView {
     pub(crate) play_group: Option<Rc<str>>,
     /// Whether the play is for `localhost` alone, whose name is known without an inventory.
     pub(crate) is_for_localhost: bool,
+    /// Whether the play's hosts do not wait for each other. `run_once` then has no effect.
+    pub(crate) is_free: bool,
     /// A file of variables that Ansible would refuse.
     pub(crate) refusal: OnceCell<Note>,
 }

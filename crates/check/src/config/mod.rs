@@ -80,6 +80,10 @@ impl Config {
         self.covers(path, false)
     }
 
+    pub(super) fn excludes_anything(&self) -> bool {
+        !self.excluded.is_empty()
+    }
+
     pub(super) fn accepts(&self, gap: &Gap) -> bool {
         self.accepted_gaps.iter().any(|it| it.matches(gap, &self.working_folder))
     }

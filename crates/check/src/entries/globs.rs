@@ -36,6 +36,10 @@ impl Globs {
         Self { patterns, ..Self::new(base) }
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.patterns.is_empty()
+    }
+
     pub(crate) fn add(&mut self, pattern: &str) -> Result<(), &'static str> {
         self.patterns.push(Pattern::parse(pattern)?);
         Ok(())

@@ -68,6 +68,13 @@ impl flushline_rules::Sources for Sources {
 }
 
 impl Sources {
+    /// The playbooks that the settings exclude from the check. People may still run them.
+    pub(super) fn excluded_playbooks(&self, files: &dyn Files) -> Vec<String> {
+        let projects = self.projects.iter().filter(|_| self.config.excludes_anything());
+        let all = projects.flat_map(|it| Contents::of(files, &it.0, &Config::default()).playbooks);
+        all.filter(|it| self.config.excludes(it)).collect()
+    }
+
     fn contents(&self, files: &dyn Files, project: &str) -> Option<&Contents> {
         let (_, contents) = self.projects.iter().find(|it| it.0 == project)?;
         Some(contents.get_or_init(|| Contents::of(files, project, &self.config)))

@@ -41,7 +41,8 @@ impl Caller {
     /// The project's playbooks that the check did not run.
     pub(super) fn left_out_by(checker: &Checker<'_>) -> Vec<Self> {
         let Checker { files, session, sources, entries, pool, .. } = checker;
-        let unread = sources.list(*files).iter().filter(|file| {
+        let excluded = sources.excluded_playbooks(*files);
+        let unread = sources.list(*files).iter().chain(&excluded).filter(|file| {
             !entries.iter().any(|(_, read)| read.contains(file.as_str()))
                 && flushline_ansible::entry_kind(*files, file) == Some(EntryKind::Playbook)
         });

@@ -25,8 +25,7 @@ pub fn render_upgrade(upgrade: &Upgrade, options: &Options) -> String {
             "More may change in {names}, because a run there is aborted, fails or has gaps."
         );
         page.put(Style::Yellow, caveat).end();
-        let check = ["flushline", "check", first, "--ansible-version", after].map(String::from);
-        page.plain(format!("`{}` shows why, and what to pass.", shell_command(&check))).end();
+        page.plain(format!("`{}` shows why.", command_for(first, upgrade))).end();
     }
     let places = count(causes.iter().map(|it| it.effects.len()).sum(), "place");
     let verdict = match (causes.len(), incomplete.is_empty()) {
@@ -55,9 +54,14 @@ fn write_cause(page: &mut Page, cause: &UpgradeCause, upgrade: &Upgrade) {
         page.indent(4).put(Style::Dim, format!("in {entries}")).end();
     }
     if let Some(entry) = cause.effects.iter().flat_map(|it| &it.entries).next() {
-        let (before, after) = (&upgrade.before, &upgrade.after);
-        let words =
-            ["flushline", "diff", entry, "--against-version", before, "--ansible-version", after];
-        page.indent(2).put(Style::Dim, shell_command(&words.map(String::from))).end();
+        page.indent(2).put(Style::Dim, command_for(entry, upgrade)).end();
     }
+}
+
+/// The command that compares one entry.
+fn command_for(entry: &str, Upgrade { before, after, arguments, .. }: &Upgrade) -> String {
+    let words =
+        ["flushline", "diff", entry, "--against-version", before, "--ansible-version", after];
+    let own = arguments.get(entry).map_or(&[][..], Vec::as_slice);
+    shell_command(&[&words.map(String::from), own].concat())
 }

@@ -23,6 +23,7 @@ impl<'a> SilentChange<'a> {
     pub(crate) fn is_worth_a_warning(self, run: &Run<'a>) -> bool {
         !(self.is_guess(run)
             || self.is_minor(run)
+            || self.asks_for_a_manual_restart(run)
             || self.removes_a_leftover(run)
             || self.is_likely_undone(run))
     }
@@ -42,6 +43,11 @@ impl<'a> SilentChange<'a> {
                 && run.renewed_by(later).any(|unit| *unit == reader.unit)
         };
         reader.change != Deletes && !task.is_edit() && run.active_after(task).any(undoes_it)
+    }
+
+    /// A handler that only prints a message usually tells the operator what to restart.
+    fn asks_for_a_manual_restart(self, run: &Run<'a>) -> bool {
+        run.sent_by(self.task).any(|it| run.only_prints(it))
     }
 
     /// Whether the evidence that the unit reads the file is weak.

@@ -333,18 +333,25 @@ fn like_another_task<'a>(run: &Run<'a>, change: SilentChange<'a>) -> Option<Prop
     let sibling =
         others.filter(|it| run.renewed_by(*it).any(|it| *it == reader.unit)).find(is_enough)?;
     let texts = sibling.traits()?.notify.as_ref()?.1.clone();
-    let caveat = side_effect(run, sibling, &reader.unit).or_else(|| foreign_handler(run, sibling));
+    let caveat =
+        side_effect(run, sibling, &reader.unit).or_else(|| foreign_handler(run, task, sibling));
     Some(Proposal { texts, caveat })
 }
 
-/// A role can be used where a handler from outside it is missing, and a notify then ends the run.
-fn foreign_handler<'a>(run: &Run<'a>, sibling: EventRef<'a>) -> Option<String> {
-    sibling.role.as_ref()?;
-    let (role, _) = sibling.at.file.rsplit_once("tasks/")?;
+/// A role or a task file can be used where a handler from outside it is missing, and a notify then
+/// ends the run.
+fn foreign_handler<'a>(run: &Run<'a>, task: EventRef<'a>, sibling: EventRef<'a>) -> Option<String> {
+    let file = &*sibling.at.file;
+    let (home, noun) = match file.rsplit_once("tasks/").filter(|_| sibling.role.is_some()) {
+        Some((role, _)) => (role, "role"),
+        // Whoever uses the file needs that handler already.
+        None if run.logic.implies(task.step.happens, sibling.step.happens) => return None,
+        None => (file, "file"),
+    };
     let mut handlers = run.sent_by(sibling).flat_map(|it| &it.step.handler_effects);
     handlers
-        .any(|(at, _)| !at.file.starts_with(role))
-        .then(|| "the handler is not in this role, so another playbook may not have it".into())
+        .any(|(at, _)| !at.file.starts_with(home))
+        .then(|| format!("the handler is not in this {noun}, so another playbook may not have it"))
 }
 
 /// The gentlest handler that makes the unit load the change.

@@ -168,7 +168,7 @@ fn sequel<'a>(run: Run<'a>, change: EventRef<'a>, unit: &str) -> Sequel {
 
 /// Whether the step notifies a handler whose effects are unknown, or one that was not read.
 fn has_opaque_sequel<'a>(run: Run<'a>, step: EventRef<'a>) -> bool {
-    run.sent_by(step).any(|it| it.step.handler_effects.is_empty())
+    run.sent_by(step).any(|it| run.is_opaque(it))
 }
 
 fn name_of(step: EventRef<'_>) -> StepName {

@@ -64,8 +64,11 @@ impl Masker {
         let mut public_words = BTreeSet::new();
         for text in public {
             for found in candidates.find(text) {
+                let secret = text[found.clone()].to_ascii_lowercase();
                 match is_whole_word(text, &found) {
-                    true => _ = texts.remove(&text[found].to_ascii_lowercase()),
+                    true => _ = texts.remove(&secret),
+                    // A name may be made from a vault's value, as by `add_host`.
+                    false if texts.get(&secret) == Some(&Origin::Vault) && !is_common(&secret) => {}
                     false => _ = public_words.insert(word_around(text, &found).to_owned()),
                 }
             }
@@ -81,6 +84,7 @@ impl Masker {
                 whole_words.insert(line);
             }
         }
+        public_words.retain(|word| !whole_words.contains(&word.to_ascii_lowercase()));
         let finder = Finder::new(texts.keys().map(String::as_str));
         Self { finder, secrets: texts, whole_words, public_words }
     }

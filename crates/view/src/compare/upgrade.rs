@@ -1,5 +1,6 @@
 //! What an upgrade of Ansible changes in a whole project. The serialised form is JSON format 1.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use flushline_source::origin::Secret;
@@ -21,6 +22,9 @@ pub struct Upgrade {
     pub incomplete: Vec<String>,
     /// In the order of their releases.
     pub causes: Vec<UpgradeCause>,
+    /// For each entry, the flags of its runs. They include what it takes to pass its assertions.
+    #[serde(default)]
+    pub arguments: BTreeMap<String, Vec<String>>,
     /// The files that were read, for `flushline::mask`.
     #[serde(skip)]
     pub files: Vec<Arc<str>>,
