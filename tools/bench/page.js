@@ -9,11 +9,12 @@ import { withSite } from "../site/browser.js";
 
 /** @import { Locator, Page } from "@playwright/test" */
 
-const ROUNDS = 5;
+const ROUNDS = 3;
 const EDITS = 21;
 const STEPS = 201;
 const HEADLINE = '[aria-label="Run"][aria-busy="false"] h2';
 const FINDING = '[aria-label="Run"][aria-busy="false"] .headline .rule';
+const PROGRESS = "p.progress";
 
 const [folder, archive, playbook] = process.argv.slice(2);
 if (folder && !playbook)
@@ -56,9 +57,16 @@ async function openProject(page, way, path) {
   await (await chooser).setFiles(path);
   const menu = page.getByRole("combobox", { name: "Playbook", exact: true });
   await menu.locator(`option[value="${playbook}"]`).waitFor({ state: "attached" });
-  const [headline, finding] = await timeChoice(menu, playbook, [HEADLINE, FINDING]);
+  const [headline, finding, warnings, hints] = await timeChoice(menu, playbook, [
+    [HEADLINE, ""],
+    [FINDING, ""],
+    [PROGRESS, "^(?!Checking…)"],
+    [PROGRESS, "^(?!Checking)"],
+  ]);
   record(`${way}, files read to headline`, headline);
   record(`${way}, files read to the proven finding`, finding);
+  record(`${way}, files read to all errors and warnings`, warnings);
+  record(`${way}, files read to all hints`, hints);
 }
 
 /** @param {Page} page */
@@ -120,7 +128,6 @@ async function timeKeys(page, line, selector, lead) {
  * @param {Page} page
  */
 async function step(page) {
-  await page.getByRole("status").filter({ hasNotText: "Checking" }).waitFor({ timeout: 120_000 });
   await page.getByRole("button", { name: "Every step" }).click();
   await page.getByRole("button", { name: "Every step", pressed: true }).waitFor();
   const taken = await page.getByRole("treegrid").evaluate(async (grid, steps) => {
@@ -144,10 +151,10 @@ async function step(page) {
 }
 
 /**
- * Chooses an option, and gives the time until each selector has matched in turn.
+ * Chooses an option, and gives the time until each selector has matched its pattern in turn.
  * @param {Locator} field
  * @param {string} value
- * @param {string[]} selectors
+ * @param {[string, string][]} selectors
  */
 function timeChoice(field, value, selectors) {
   return field.evaluate(
@@ -155,9 +162,9 @@ function timeChoice(field, value, selectors) {
       const [start, taken] = [performance.now(), /** @type {number[]} */ ([])];
       field.value = value;
       field.dispatchEvent(new Event("change", { bubbles: true }));
-      for (const selector of selectors) {
+      for (const [selector, pattern] of selectors) {
         do await new Promise(requestAnimationFrame);
-        while (!document.querySelector(selector));
+        while (!document.querySelector(selector)?.textContent?.match(pattern));
         taken.push(performance.now() - start);
       }
       return taken;

@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""Time flushline against its peers on one project, and against itself on larger input.
+"""Time flushline against its peers on one project.
 
-    speed.py PROJECT PLAYBOOK [--peers BIN] [--rounds 3]
+    speed.py PROJECT PLAYBOOK [--peers BIN] [--estate FOLDER] [--rounds 3]
 
 PROJECT is a git checkout, whose last commit is the edit that is planned.
-BIN is a folder with ansible-playbook and ansible-lint. Each round runs every command in turn, so
-that all meet the same load, and the means are compared. It builds the release that it measures.
+BIN is a folder with ansible-playbook and ansible-lint. FOLDER is a second repository to check.
+Each round runs every command in turn, so that all meet the same load, and the means are compared.
+It builds the release that it measures.
 """
 
 from __future__ import annotations
@@ -16,52 +17,19 @@ import os
 import statistics
 import subprocess
 import sys
-import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from timing import TOP, Cost, measure, write
+from timing import TOP, Cost, measure
 
 BINARY = str(TOP / "target/release/flushline")
 FLOOR = str(TOP / "target/release/examples/floor")
 # A round repeats a command until it has had this long.
 MIN_SECONDS = 2.0
-KINDS = ["web", "db", "cache", "queue"]
-
-TASKS = """\
-- name: Configure {name} {number}
-  template:
-    src: app.j2
-    dest: "/etc/{name}/{{{{ inventory_hostname }}}}-{number}.conf"
-  when: {name}_enabled and ansible_os_family == 'Debian'
-  notify: restart {name}
-- name: Look at {name} {number}
-  command: "{name} --check {{{{ ansible_host }}}}"
-  register: {name}_state
-  when: inventory_hostname in groups.web
-"""
-
-
-def project(roles: int, hosts: int) -> dict[str, str]:
-    """Each role has 20 tasks and a handler. Each host has an address of its own."""
-    names = [f"app{number}" for number in range(roles)]
-    files = {"site.yml": f"- hosts: all\n  roles: [{', '.join(names)}]\n", "hosts": ""}
-    for name in names:
-        tasks = (TASKS.format(name=name, number=number) for number in range(10))
-        files[f"roles/{name}/tasks/main.yml"] = "".join(tasks)
-        files[f"roles/{name}/defaults/main.yml"] = f"{name}_enabled: true\n"
-        files[f"roles/{name}/handlers/main.yml"] = (
-            f"- name: restart {name}\n  service: {{name: {name}, state: restarted}}\n"
-        )
-    for place, kind in enumerate(KINDS):
-        own = range(place, hosts, len(KINDS))
-        lines = (f"{kind}{n} ansible_host=10.0.{n // 256}.{n % 256}\n" for n in own)
-        files["hosts"] += f"[{kind}]\n" + "".join(lines)
-    return files
 
 
 def jobs(
-    real: Path, playbook: str, peers: Path | None, scratch: Path
+    real: Path, playbook: str, peers: Path | None, estate: Path | None
 ) -> dict[str, tuple[list[str], Path]]:
     traced = json.loads(measure([BINARY, "trace", playbook, "--format", "json"], real).output)
     read = [name for name in traced["files"] if name.endswith((".yml", ".yaml"))]
@@ -70,18 +38,15 @@ def jobs(
         "trace": ([BINARY, "trace", playbook], real),
         "plan": ([BINARY, "plan", playbook, "--against", "HEAD^"], real),
         "check": ([BINARY, "check", playbook], real),
+        "fixes": ([BINARY, "check", playbook, "--show-fixes"], real),
         "check .": ([BINARY, "check", "."], real),
         "check . on one thread": ([BINARY, "check", ".", "--jobs", "1"], real),
     }
     if peers:
         found["--list-tasks"] = ([str(peers / "ansible-playbook"), "--list-tasks", playbook], real)
         found["ansible-lint"] = ([str(peers / "ansible-lint"), "--offline", playbook], real)
-    sizes = {"1,000 tasks": (50, 4), "10,000 tasks": (500, 4)}
-    sizes |= {"100 hosts": (10, 100), "10,000 hosts": (10, 10_000)}
-    for size, (roles, hosts) in sizes.items():
-        folder = write(scratch / size, project(roles, hosts))
-        for command in ["trace", "check"]:
-            found[f"{command} of {size}"] = ([BINARY, command, "site.yml", "-i", "hosts"], folder)
+    if estate:
+        found["check . of the estate"] = ([BINARY, "check", "."], estate)
     return found
 
 
@@ -91,11 +56,8 @@ RATIOS = [
     ("trace", "floor"),
     ("plan", "trace"),
     ("check . on one thread", "check ."),
-    *(
-        (f"{command} of {large}", f"{command} of {small}")
-        for large, small in [("10,000 tasks", "1,000 tasks"), ("10,000 hosts", "100 hosts")]
-        for command in ["trace", "check"]
-    ),
+    ("fixes", "check"),
+    ("check . of the estate", "check ."),
 ]
 
 
@@ -118,6 +80,7 @@ def main() -> int:
     parser.add_argument("project", type=Path)
     parser.add_argument("playbook")
     parser.add_argument("--peers", type=lambda text: Path(text).resolve())
+    parser.add_argument("--estate", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
     build = ["cargo", "build", "--release", "--locked", "--bin", "flushline", "--example", "floor"]
@@ -127,14 +90,14 @@ def main() -> int:
         os.environ["PATH"] = f"{args.peers}{os.pathsep}{os.environ['PATH']}"
 
     costs: dict[str, list[Cost]] = {}
-    with tempfile.TemporaryDirectory() as scratch:
-        commands = jobs(args.project, args.playbook, args.peers, Path(scratch))
-        for _ in range(args.rounds):
-            for name, job in commands.items():
-                costs.setdefault(name, []).extend(repeat(name, job, MIN_SECONDS))
-                # A peer takes so long that it meets the machine's quick and slow spells alike.
-                for quick in ["trace", "check"]:
-                    costs.setdefault(quick, []).extend(repeat(quick, commands[quick], 0))
+    commands = jobs(args.project, args.playbook, args.peers, args.estate)
+    for number in range(args.rounds):
+        print(f"round {number + 1} of {args.rounds}", file=sys.stderr)
+        for name, job in commands.items():
+            costs.setdefault(name, []).extend(repeat(name, job, MIN_SECONDS))
+            # A peer takes so long that it meets the machine's quick and slow spells alike.
+            for quick in ["trace", "check"]:
+                costs.setdefault(quick, []).extend(repeat(quick, commands[quick], 0))
 
     means = {name: statistics.mean(it.seconds for it in own) for name, own in costs.items()}
     for name, own in costs.items():

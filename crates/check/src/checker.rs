@@ -56,6 +56,14 @@ pub(super) fn check(
     Ok(checker.report(&found.task_files))
 }
 
+pub(super) fn first_error(session: &Session<'_>, request: &Request) -> Option<Finding> {
+    let found = entries::discover(session.files(), &request.paths, &request.config).ok()?;
+    let checker = Checker::new(session, request, &found.sources);
+    found.entries.iter().find_map(|entry| {
+        checker.with_analyzer(entry, &mut |it| Ok(it.first_error(&request.scenario))).ok()?
+    })
+}
+
 pub(super) struct Checker<'a> {
     pub(super) files: &'a dyn Files,
     pub(super) session: &'a Session<'a>,
@@ -177,11 +185,11 @@ impl<'a> Checker<'a> {
         self.with_analyzer(entry, &mut |analyzer| analyzer.analyze(&self.request.scenario, emit))
     }
 
-    pub(super) fn with_analyzer(
+    pub(super) fn with_analyzer<T>(
         &self,
         entry: &str,
-        work: &mut dyn FnMut(&Analyzer<'_>) -> Result<Analysis, Error>,
-    ) -> Result<Analysis, Error> {
+        work: &mut dyn FnMut(&Analyzer<'_>) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let mut engine = self.runs.open_ansible(entry, "this")?;
         engine.limit_vaults_to(self.request.config.vault_variables.clone());
         let keeps_to_inventory = !self.request.scenario.no_inventory;

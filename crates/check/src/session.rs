@@ -127,6 +127,12 @@ impl<'a> Session<'a> {
         crate::checker::check(self, self, None, request, emit)
     }
 
+    /// An error that a plain run of a playbook shows. This takes a fraction of a check's time.
+    #[doc(hidden)]
+    pub fn first_error(&self, request: &Request) -> Option<Finding> {
+        crate::checker::first_error(self, request)
+    }
+
     fn run(
         &self,
         entry: &str,

@@ -5,6 +5,7 @@ mod extra_scenario;
 mod per_host;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use flushline_source::{Location, Note};
 use flushline_trace::{
@@ -83,6 +84,8 @@ pub(crate) struct WorkList {
     pub(crate) start: Start,
     groups: Vec<CandidateGroup>,
     extra_scenarios: Vec<ExtraScenario>,
+    /// The tasks and plays that the exploration has reached.
+    reached: BTreeSet<Location>,
 }
 
 /// The candidates with one cause. The flag in `key` is set if an `ignore` comment covers them.
@@ -120,6 +123,14 @@ impl CandidateGroup {
         self.candidates.first().map(RankedCandidate::rank)
     }
 
+    /// Whether its candidates involve no other places than these.
+    fn lies_within(&self, places: &BTreeSet<Location>) -> bool {
+        self.candidates.iter().all(|RankedCandidate { candidate, .. }| {
+            let notes = candidate.finding.because.iter().map(|it| &it.at);
+            notes.chain(&candidate.fingerprint).all(|at| places.contains(at))
+        })
+    }
+
     /// The gap that is left when its candidates are neither proven nor ruled out.
     fn given_up(&self, why: &str) -> Option<Gap> {
         let at = &self.candidates.first().filter(|_| !self.key.1)?.candidate.finding.at;
@@ -146,6 +157,25 @@ impl Analyzer<'_> {
             EngineKind::Ansible => self.analyze_by_guards(scenario, emit),
             EngineKind::Salt => self.analyze_by_cases(scenario, emit),
         }
+    }
+
+    /// An error that the plain run shows with the project's defaults. It takes no exploration, so it
+    /// is known long before [`Self::analyze`] has its first finding.
+    pub fn first_error(&self, scenario: &Scenario) -> Option<Finding> {
+        let replayer = Replayer::new(self.engine, self.project);
+        let Start { base, .. } =
+            self.settle(&replayer, scenario, None, &mut Analysis::default()).ok()??;
+        replayer.start_from(&base);
+        let plain = replayer.replay(&base, None).ok()?;
+        let rules = self.rules().filter(|rule| rule.levels.contains(&Severity::Error));
+        let groups = rules.flat_map(|rule| {
+            self.by_cause(rule, replayer.apply_rule(rule, &plain, &base, RunMode::Replay), &plain)
+        });
+        let is_error = |group: &CandidateGroup| {
+            !group.key.1 && group.rank().is_some_and(|it| it.severity == Severity::Error)
+        };
+        let proven = groups.filter(is_error).filter_map(|it| self.prove(&replayer, &it, &base));
+        proven.map(|it| it.finding).find(|it| it.severity == Severity::Error && it.by_default)
     }
 
     /// The rules for this engine that the policy enables.
@@ -194,7 +224,10 @@ impl Analyzer<'_> {
         let start = work_list.start.with_base(&extra.scenario);
         let (further, coverage) = self.work_list(replayer, start, Some(extra))?;
         analysis.absorb(coverage);
-        for group in &further.groups {
+        // A rescue is explored without the plays around it, so its other candidates are mostly wrong.
+        let is_new =
+            |group: &&CandidateGroup| !extra.is_rescue() || !group.lies_within(&work_list.reached);
+        for group in further.groups.iter().filter(is_new) {
             let is_same = |it: &Proven| it.piece < piece && it.key() == group.key;
             if work_list.groups.iter().all(|it| it.key != group.key)
                 && !analysis.proven.iter().any(is_same)
@@ -240,8 +273,8 @@ impl Analyzer<'_> {
         let mut analysis = Analysis::default();
         analysis.add_coverage(&exploration, is_main);
         if exploration.is_exhausted {
-            let work_list = WorkList { start, groups: Vec::new(), extra_scenarios: Vec::new() };
-            return Ok((work_list, analysis));
+            let (groups, extra_scenarios, reached) = Default::default();
+            return Ok((WorkList { start, groups, extra_scenarios, reached }, analysis));
         }
         let mut groups = self.groups(&exploration, &mut |rule| {
             replayer.apply_rule(rule, &exploration, &pinned, RunMode::Explore)
@@ -262,7 +295,8 @@ impl Analyzer<'_> {
             analysis.gaps.insert(Gap::new(GapKind::Limit, note).hiding_tasks());
             extra_scenarios.truncate(most);
         }
-        Ok((WorkList { start, groups, extra_scenarios }, analysis))
+        let reached = analysis.reached.clone();
+        Ok((WorkList { start, groups, extra_scenarios, reached }, analysis))
     }
 
     /// A rule compares this run with runs on the other releases, host by host. The engine remembers

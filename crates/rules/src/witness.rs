@@ -30,7 +30,7 @@ const MAX_KEPT_EVENTS: usize = 10_000;
 pub(crate) struct Replayer<'a> {
     engine: &'a dyn Engine,
     project: &'a Project<'a>,
-    /// The scenario that most witnesses start from. Its replay always runs all plays.
+    /// The scenario that most witnesses start from. Its replay runs all plays, and stays cached.
     base: OnceCell<Scenario>,
     /// The fingerprints of all candidates in the base run, if another replayer has finished it.
     suspected_in_base: OnceCell<Fingerprints>,
@@ -131,7 +131,13 @@ impl<'a> Replayer<'a> {
         kept.insert(question, run.clone());
         let mut events: usize = kept.values().map(|run| run.steps.len()).sum();
         while kept.len() > MAX_KEPT_RUNS || (events > MAX_KEPT_EVENTS && kept.len() > 2) {
-            events -= kept.shift_remove_index(0).map_or(0, |(_, run)| run.steps.len());
+            let is_base = |(question, run): (&Question, &Rc<SymbolicTrace>)| {
+                Some(&question.0) == self.base.get()
+                    && question.1 == RunMode::Replay
+                    && !run.is_heavy
+            };
+            let oldest = kept.iter().position(|it| !is_base(it)).unwrap_or(0);
+            events -= kept.shift_remove_index(oldest).map_or(0, |(_, run)| run.steps.len());
         }
         Ok(run)
     }

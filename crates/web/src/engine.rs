@@ -112,14 +112,12 @@ fn check_in_stages(files: &MemoryFiles, plain: &Plain, reply: &mut dyn FnMut(Res
     };
     if is_large(&plain.run.trace) {
         request.level = Severity::Warning;
-        let mut early = Some(Report::default());
-        let report = session(files).check(&request, &mut |finding| {
-            let is_lead = finding.severity == Severity::Error && finding.by_default;
-            if let Some(mut report) = early.take_if(|_| is_lead) {
-                report.findings.push(finding.clone());
-                tell(Ok(report), None);
-            }
-        });
+        if let Some(finding) = session(files).first_error(&request) {
+            let mut report = Report::default();
+            report.findings.push(finding);
+            tell(Ok(report), None);
+        }
+        let report = session(files).check(&request, &mut |_| {});
         let has_failed = report.is_err();
         tell(report, Some(Severity::Warning));
         if has_failed {

@@ -38,6 +38,10 @@ impl ExtraScenario {
         exploration.extra_scenarios.iter().map(extra).collect()
     }
 
+    pub(super) fn is_rescue(&self) -> bool {
+        self.plays.is_some()
+    }
+
     /// Explores only the plays of the rescue, because the main exploration has covered the others.
     /// Returns `None` if the task is not reached without them, as when one of them adds its hosts.
     pub(super) fn explore_part(
