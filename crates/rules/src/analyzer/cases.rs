@@ -8,7 +8,7 @@ use flushline_trace::states::GivenSubject;
 use flushline_trace::{Gap, GapKind, RunMode, Scenario, SymbolicTrace};
 use indexmap::{IndexMap, IndexSet};
 
-use super::RankedCandidate;
+use super::CandidateGroup;
 use crate::candidate::Cause;
 use crate::witness::Replayer;
 use crate::{Analysis, Analyzer, Proven};
@@ -63,7 +63,7 @@ impl Analyzer<'_> {
                 });
                 for group in self.by_cause(rule, candidates, &exploration) {
                     let prove = |base: &Scenario| self.prove(&replayer, &group, base);
-                    let bases = witness_bases(&group.candidates, case, &exploration, index == 0);
+                    let bases = witness_bases(&group, case, &exploration, index == 0);
                     analysis.proven.extend(bases.iter().find_map(prove).map(|mut proven| {
                         proven.finding.by_default &= index == 0;
                         emit(&proven);
@@ -133,18 +133,17 @@ impl Analyzer<'_> {
 /// The scenarios that a witness may start from, best first. Real pillar and grain data is better
 /// than `--given`, and a release that runs the states is better than one that rejects them.
 fn witness_bases(
-    group: &[RankedCandidate],
+    group: &CandidateGroup,
     case: &Scenario,
     exploration: &SymbolicTrace,
     is_base: bool,
 ) -> Vec<Scenario> {
     let literal = exploration.states.literal.iter().filter(|_| !is_base);
     let cases: Vec<Scenario> = literal.chain([case]).cloned().collect();
-    let is_about_refusal = group.iter().any(|it| it.candidate.is_refusal);
     let older = exploration
         .fallback_release
         .as_ref()
-        .filter(|_| !is_about_refusal && case.salt_version.is_none());
+        .filter(|_| !group.is_about_refusal() && case.salt_version.is_none());
     let on_older = cases.iter().filter_map(|case| {
         let mut case = case.clone();
         case.salt_version = Some(older?.clone());
