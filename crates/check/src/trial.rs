@@ -145,7 +145,7 @@ impl<'a> Trials<'a> {
         }
     }
 
-    /// Returns `None` if the edits overlap, or add a finding or a gap.
+    /// Returns `None` if the edits overlap, or add a finding or a gap to a checked entry.
     fn try_together(&self, session: &Session<'_>, group: &[Proposal<'_>]) -> Option<Verdict> {
         let first = group.first()?;
         let is_automatic = is_automatic(first);
@@ -186,11 +186,13 @@ impl<'a> Trials<'a> {
                         self.check(session, (entry, &caller.scenario), level, &known)
                     });
                     let lost_value = after.lost_value(before);
-                    if after.is_worse_than(before, &self.original)
-                        || (is_automatic && lost_value.is_some())
-                    {
+                    let is_worse = after.is_worse_than(before, &self.original);
+                    if caller.is_checked && (is_worse || (is_automatic && lost_value.is_some())) {
                         return None;
                     }
+                    // The user has not seen this playbook in the report, so the reason must name it.
+                    let harm = || format!("it would add a finding or a gap in {entry}");
+                    verdict.reasons.extend(is_worse.then(harm));
                     let undefined = |name| format!("`{name}` may then be undefined in {entry}");
                     verdict.reasons.extend(lost_value.map(undefined));
                 }
