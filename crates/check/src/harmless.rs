@@ -56,7 +56,7 @@ impl Harmless {
         Some(unused_roles)
     }
 
-    /// The files in which a test's warnings would all end as hints. Any other entry has none.
+    /// The files in which a test's warnings would all end as hints. It is empty for other entries.
     pub(super) fn files_covered_for(&self, entry: &str) -> BTreeSet<Arc<str>> {
         let is_test = self.tests.iter().any(|it| it == entry);
         if is_test { self.deployed.clone() } else { BTreeSet::new() }

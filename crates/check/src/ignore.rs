@@ -66,7 +66,7 @@ pub(super) fn directives(file: &str, text: &str) -> Vec<Directive> {
     document.comments.iter().filter_map(of_comment).collect()
 }
 
-/// Whether a comment would be `# flushline: ignore[…]`, but for its colon or its capital letters.
+/// Whether a comment is `# flushline: ignore[…]` with a missing colon or with capital letters.
 fn is_misspelt(comment: &str) -> bool {
     let words = comment.trim_start().trim_start_matches(['#', '{']).to_lowercase();
     let rest = words.trim_start().strip_prefix("flushline");

@@ -79,7 +79,7 @@ fn start(mut command: Command) -> Result<ExitCode, Error> {
     status
 }
 
-/// A link or a report may show another run than the terminal does.
+/// A link or a report may show a different run than the terminal does.
 fn tell_of_unused_inputs(scenario: &mut ScenarioArgs, disk: &Disk) {
     if scenario.password_files().next().is_some() {
         output::tell("note", "a link or a report is made without the vault password");

@@ -7,6 +7,7 @@
 //!
 //! This crate is internal to flushline, which re-exports what is public.
 
+mod alternatives;
 mod attach;
 mod command;
 mod content;
@@ -95,7 +96,7 @@ pub fn read(text: &str, corrections: &[Correction]) -> Result<Paste, Error> {
     }
     let texts = pieces.iter().zip(&uses).filter(|it| !matches!(it.1.0, Use::File(_)));
     let scenario = command::scenario(texts.flat_map(|it| &lines[it.0.span.clone()]).copied());
-    let choices = place::choices(&layout, &pieces);
+    let choices = alternatives::choices(&layout, &pieces);
     let parts = pieces.iter().zip(uses).map(|(piece, (used_as, basis))| Part {
         first_line: piece.span.start as u32 + 1,
         last_line: piece.span.end as u32,

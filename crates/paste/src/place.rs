@@ -12,7 +12,7 @@ use crate::model::{Basis, Use};
 use crate::piece::{Name, Piece};
 use crate::{attach, line};
 
-const SITE: &str = "site.yml";
+pub(crate) const SITE: &str = "site.yml";
 pub(crate) const TASKS: &str = "tasks/main.yml";
 pub(crate) const HANDLERS: &str = "handlers/main.yml";
 
@@ -485,70 +485,14 @@ fn mentions(text: &str, role: &str) -> bool {
     !name.is_empty() && words.any(|it| it.eq_ignore_ascii_case(name))
 }
 
-fn inventory_name(piece: &Piece) -> &'static str {
+pub(crate) fn inventory_name(piece: &Piece) -> &'static str {
     let is_yaml = piece.text.lines().any(|it| it.trim_end().ends_with("hosts:"));
     if is_yaml { "inventory.yml" } else { "hosts" }
 }
 
-fn variables_path(layout: &Layout, role: &str) -> String {
+pub(crate) fn variables_path(layout: &Layout, role: &str) -> String {
     match layout.has_kind(Kind::Playbook) {
         true => "group_vars/all.yml".into(),
         false => path::join(role, "defaults/main.yml"),
-    }
-}
-
-/// The paths that a correction is likely to want.
-pub(crate) struct Choices {
-    tasks: Vec<String>,
-    playbook: String,
-    variables: String,
-}
-
-pub(crate) fn choices(layout: &Layout, pieces: &[Piece]) -> Choices {
-    const MAX_ROLES: usize = 3;
-    // The files of a bundle have their paths, so they are not parsed to find others.
-    let empty = Layout::default();
-    let layout = if pieces.iter().any(Piece::needs_a_place) { layout } else { &empty };
-    let missing = layout.missing();
-    let mut roles = layout.roles();
-    for role in missing.iter().filter(|it| it.need == Need::Role).filter_map(|it| role_of(&it.path))
-    {
-        if !roles.contains(&role) {
-            roles.push(role);
-        }
-    }
-    roles.truncate(MAX_ROLES);
-    if roles.is_empty() {
-        roles.push("");
-    }
-    let tasks = roles.iter().flat_map(|role| [TASKS, HANDLERS].map(|it| path::join(role, it)));
-    Choices {
-        tasks: tasks.collect(),
-        playbook: if layout.text(SITE).is_some() { layout.free_path(SITE) } else { SITE.into() },
-        variables: variables_path(layout, roles[0]),
-    }
-}
-
-impl Choices {
-    pub(crate) fn for_piece(&self, piece: &Piece, used_as: &Use) -> Vec<Use> {
-        let file = |path: &str| Use::File(path.to_owned());
-        let tasks = self.tasks.iter().map(|it| file(it));
-        let inventory = file(inventory_name(piece));
-        let mut uses: Vec<Use> = match (piece.content.kind, &piece.name) {
-            (_, Some(Name::Exact(own))) => vec![file(own)],
-            (Kind::Tasks, _) => tasks.collect(),
-            (Kind::Playbook, _) => vec![file(SITE)],
-            (Kind::Variables, _) => vec![file(&self.variables), inventory],
-            (Kind::Inventory, _) => vec![inventory, file(&self.variables)],
-            (Kind::Config, _) => vec![file("ansible.cfg")],
-            (Kind::States, _) => vec![file(STATES)],
-            (Kind::Log, _) => vec![Use::Log],
-            (Kind::Prose | Kind::Unknown, _) => tasks
-                .chain([file(&self.playbook), file(&self.variables), inventory, Use::Log])
-                .collect(),
-        };
-        uses.push(Use::Notes);
-        uses.retain(|it| it != used_as);
-        uses
     }
 }

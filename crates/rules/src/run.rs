@@ -218,7 +218,7 @@ impl<'a> Run<'a> {
         seen.contains(&turn.id) || includes.any(|it| seen.contains(&it.id))
     }
 
-    /// Whether a notification may have effects that are not known. A message has none.
+    /// Whether a notification may have effects that are not known. A `debug` handler has none.
     pub(crate) fn is_opaque(self, notification: EventRef<'a>) -> bool {
         notification.step.handler_effects.is_empty() && !self.only_prints(notification)
     }

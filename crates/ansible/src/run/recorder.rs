@@ -81,7 +81,7 @@ impl Recorder {
         ran: Guard,
         logic: &Logic,
     ) {
-        // Most steps have one effect, and the usual room for four would double a run's memory.
+        // Most steps have one effect, but a `Vec` reserves four. That adds up in a large run.
         self.trace.events[event.0].effects.reserve_exact(host_effects.len());
         self.steps[event.0].host_effects.reserve_exact(host_effects.len());
         for effect in host_effects {

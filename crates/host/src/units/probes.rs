@@ -31,7 +31,7 @@ impl Host<'_> {
         };
         let unit = probed.as_ref().or(effect.target.as_ref()).filter(|_| effect.kind.is_on_unit());
         let met = unit.map_or(&[][..], |unit| self.states.open_on(unit)).iter();
-        // A stale unit matters only to a check of it, and a restart may meet thousands of changes.
+        // The rules need stale units only for health checks, and a unit may have thousands of changes.
         let met = met.filter(|it| effect.kind == EffectKind::Probes || !it.is_stale());
         let met = met.filter_map(|it| it.for_rules(self.logic));
         let met =

@@ -344,7 +344,7 @@ fn foreign_handler<'a>(run: &Run<'a>, task: EventRef<'a>, sibling: EventRef<'a>)
     let file = &*sibling.at.file;
     let (home, noun) = match file.rsplit_once("tasks/").filter(|_| sibling.role.is_some()) {
         Some((role, _)) => (role, "role"),
-        // Whoever uses the file needs that handler already.
+        // The similar task always runs too, so each user of the file already needs that handler.
         None if run.logic.implies(task.step.happens, sibling.step.happens) => return None,
         None => (file, "file"),
     };
